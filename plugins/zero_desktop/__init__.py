@@ -1,0 +1,50 @@
+"""Desktop notifications, through `osascript` on macOS and `notify-send` elsewhere."""
+
+import asyncio
+import html
+import shutil
+from asyncio.subprocess import DEVNULL
+
+from zero_hub.api import Context, Notice, Notifier, Settings, hookimpl
+
+# The words go in as arguments, so that nothing in them is read as AppleScript.
+_SCRIPT = "on run argv\ndisplay notification (item 2 of argv) with title (item 1 of argv)\nend run"
+
+
+class DesktopSettings(Settings, frozen=True):
+    enabled: bool = True
+
+
+class Desktop(Notifier):
+    async def notify(self, notice: Notice, ctx: Context) -> None:
+        argv = command_for(notice, ctx.env.get("PATH"))
+        if argv and ctx.settings(DesktopSettings).enabled:
+            process = await asyncio.create_subprocess_exec(
+                *argv, env=ctx.env, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL
+            )
+            try:
+                await process.wait()
+            except asyncio.CancelledError:
+                process.kill()
+                raise
+
+
+def command_for(notice: Notice, path: str | None) -> list[str]:
+    title = f"Zero: {notice.title}"
+    if program := shutil.which("osascript", path=path):
+        return [program, "-e", _SCRIPT, title, notice.text]
+    if program := shutil.which("notify-send", path=path):
+        # notify-send undoes backslash escapes in the body, and the desktop reads it as markup.
+        body = html.escape(notice.text, quote=False).replace("\\", "\\\\")
+        return [program, "--app-name=Zero Hub", "--", title, body]
+    return []
+
+
+@hookimpl
+def zero_notifiers() -> list[Notifier]:
+    return [Desktop()]
+
+
+@hookimpl
+def zero_settings() -> type[Settings]:
+    return DesktopSettings

@@ -1,0 +1,68 @@
+"""Makes any program an agent: one process for each turn, text in and text out."""
+
+from asyncio.subprocess import Process
+
+from zero_hub.api import (
+    Agent,
+    Context,
+    Ending,
+    Host,
+    Launch,
+    Outcome,
+    Permission,
+    Program,
+    Prompt,
+    Provider,
+    Said,
+    exchange,
+    hookimpl,
+    one_line,
+)
+
+
+class ExecAgent(Agent):
+    def __init__(self, launch: Launch, host: Host) -> None:
+        self._launch = launch
+        self._host = host
+        self._process: Process | None = None
+        self._interrupted = False
+
+    async def turn(self, prompt: Prompt) -> Outcome:
+        self._interrupted = False
+        env = {"ZERO_INSTRUCTIONS": str(self._launch.instructions), "ZERO_DELIVERY": prompt.id}
+        text = "\n".join([prompt.text, *(f"Attached image: {path}" for path in prompt.images)])
+        self._process = process = await self._host.spawn(self._launch.program.command, env)
+        if self._interrupted:
+            await self._host.end(process)
+        answer, errors = map(str.strip, await exchange(process, f"{text}\n"))
+        self._process = None
+        if answer:
+            self._host.report(Said(answer))
+        if self._interrupted:
+            return Outcome(Ending.INTERRUPTED, answer)
+        if code := process.returncode:
+            how = f"exited with code {code}" if code > 0 else f"was ended by signal {-code}"
+            cause = one_line(errors[-400:], 400) or "it wrote no error."
+            return Outcome(Ending.FAILED, f"The program {how}: {cause}")
+        return Outcome(Ending.COMPLETED, answer)
+
+    async def interrupt(self) -> None:
+        self._interrupted = True
+        if self._process is not None:
+            await self._host.end(self._process)
+
+
+class Exec(Provider):
+    name = "exec"
+    permissions = (Permission.UNRESTRICTED,)
+
+    async def start(self, launch: Launch, host: Host, ctx: Context) -> Agent:
+        return ExecAgent(launch, host)
+
+    async def check(self, program: Program, ctx: Context) -> str:
+        return "ready; it has no permission system, so its tasks are unrestricted"
+
+
+@hookimpl
+def zero_providers() -> list[Provider]:
+    return [Exec()]

@@ -1,0 +1,156 @@
+"""Declaring a command, and talking to whoever called it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from zero_hub.api.rights import Effect, Permission
+
+Session = Annotated[
+    str | None,
+    Option("--session", help="The task, by id, name or provider session id. Default: this task."),
+]
+"""The `--session` option of a command that acts on "this task". Pass it to `Caller.task`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    """What a command returns.
+
+    `data` is what `--json` and MCP clients get: a mapping or a dataclass. `text` is what is
+    printed otherwise, or a function that makes it. `exit_code` applies to text mode only.
+    `warnings` go to standard error, or into the envelope.
+    """
+
+    data: object
+    text: str | Callable[[], str] = ""
+    exit_code: int = 0
+    warnings: Sequence[str] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class TaskInfo:
+    """What a plugin may know of a task."""
+
+    id: str
+    label: str
+    folder: Path
+    permission: Permission
+
+
+class Caller(ABC):
+    """Whoever ran a command.
+
+    A handler runs in the hub, so the process's own folder, environment and streams are the wrong
+    ones. It uses these in their place.
+    """
+
+    env: Mapping[str, str]
+    """The caller's environment variables."""
+    inside: TaskInfo | None
+    """The task that the call came from, or None for the person and their scripts."""
+    json: bool
+    """Whether the caller asked for `--json`."""
+    interactive: bool
+    """Whether standard input is a terminal."""
+    terminal: bool
+    """Whether standard error is a terminal."""
+
+    @property
+    @abstractmethod
+    def folder(self) -> Path:
+        """The caller's working folder. Raises a `ZeroError` if it has none."""
+
+    def path(self, typed: str) -> Path:
+        """Make a path that the caller typed absolute."""
+        if (typed == "~" or typed.startswith("~/")) and "HOME" in self.env:
+            typed = self.env["HOME"] + typed[1:]
+        return Path(typed) if typed.startswith("/") else self.folder / typed
+
+    async def read_text(self, typed: str, limit: int = 1 << 20) -> str:
+        """Like `read`, as UTF-8 text with `\\n` line ends."""
+        return (await self.read(typed, limit)).decode("utf-8-sig", "replace").replace("\r\n", "\n")
+
+    @abstractmethod
+    async def read(self, typed: str, limit: int = 1 << 20) -> bytes:
+        """Read a file, or standard input for `-`, with the caller's own rights.
+
+        More than `limit` bytes is an error.
+        """
+
+    @abstractmethod
+    async def readable(self, typed: str) -> Path:
+        """Check that the caller may read a file, which need not exist yet, and give its path."""
+
+    @abstractmethod
+    async def prompt(self, question: str, *, secret: bool = False) -> str:
+        """Ask for one line on standard input. A `secret` is not shown as it is typed."""
+
+    @abstractmethod
+    async def emit(self, result: Result) -> None:
+        """Print one item of a stream now, for a command that runs until it is stopped."""
+
+    @abstractmethod
+    async def tell(self, text: str) -> None:
+        """Print a line on standard error now."""
+
+    @abstractmethod
+    async def launch(self, argv: Sequence[str]) -> int:
+        """Start a program with the caller's folder, environment and rights, and give its pid.
+
+        It has its own session and no standard streams, and outlives the caller and the hub.
+        """
+
+    @abstractmethod
+    async def resume_with(self, argv: Sequence[str]) -> None:
+        """If the hub restarts during this call, have the caller go on with `zero ARGV...`."""
+
+    @abstractmethod
+    async def task(self, session: str | None) -> TaskInfo:
+        """The task that `--session` names, else the caller's own.
+
+        A task that calls a command which changes things may name only itself and its workers.
+        """
+
+    @abstractmethod
+    async def require(self, effect: Effect, what: str) -> None:
+        """Check a further effect that depends on the arguments, or raise `NotAllowed`.
+
+        `what` is shown to the person if they have to be asked.
+        """
+
+
+@dataclass(frozen=True, slots=True)
+class Command:
+    """One `zero` command. Make it with the `command` decorator."""
+
+    name: str
+    handler: Callable[..., object]
+    effect: Effect
+    hidden: bool
+    tool: bool
+    harmless: bool
+
+
+def command(
+    name: str,
+    effect: Effect = Effect.ADMINISTER,
+    *,
+    hidden: bool = False,
+    tool: bool = False,
+    harmless: bool | None = None,
+) -> Callable[[Callable[..., object]], Command]:
+    """Declare the command `zero NAME`, where a name may be several words.
+
+    The function, plain or `async`, returns a `Result`. Its docstring is the help, and its
+    parameters are Typer arguments and options, except those typed `Caller` or `Context`, which
+    are passed in. A `hidden` command is left out of the help. A `tool` is also offered over MCP.
+    Agents run a `harmless` one without a permission prompt; by default those are the ones that
+    only read or write.
+    """
+    safe = effect in (Effect.READ, Effect.WRITE) if harmless is None else harmless
+    return lambda handler: Command(name, handler, effect, hidden, tool, safe)

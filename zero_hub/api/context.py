@@ -1,0 +1,126 @@
+"""What the hub gives a plugin."""
+
+import logging
+import sqlite3
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from zero_hub.api.http import Response
+
+
+class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """The base of a plugin's section of `config.yaml`. Give every field a type and a default."""
+
+
+S = TypeVar("S", bound=Settings)
+
+
+@dataclass(frozen=True, slots=True)
+class FollowInfo:
+    """One task's follow of one topic, with the topic's stored cursor."""
+
+    task: str
+    topic: str
+    cursor: str | None
+
+
+class Context(ABC):
+    """A plugin's access to the hub. Each plugin has its own, and its own thread and event loop."""
+
+    log: logging.Logger
+    """Writes to the hub's log, under the plugin's name."""
+    env: Mapping[str, str]
+    """The hub's environment less its tokens: the one to give to programs that a plugin runs."""
+
+    @property
+    @abstractmethod
+    def folder(self) -> Path:
+        """A private folder for the plugin's files."""
+
+    @abstractmethod
+    def now(self) -> float:
+        """The hub's clock, in seconds since 1970. Tests move it, so use no other."""
+
+    @abstractmethod
+    def settings(self, kind: type[S]) -> S:
+        """The plugin's section of `config.yaml`, as the type that `zero_settings` returned."""
+
+    @abstractmethod
+    def secret(self, name: str) -> str | None:
+        """A token that `zero_secrets` declared: from its variables, else from `zero auth`."""
+
+    @abstractmethod
+    def conceal(self, token: str) -> None:
+        """Keep a token that the plugin got by itself out of logs, the store and error text."""
+
+    @abstractmethod
+    def database(self, migrations: Sequence[str]) -> sqlite3.Connection:
+        """The plugin's own SQLite database, after running those SQL scripts that it has not had.
+
+        Only ever add to the end of `migrations`. Write inside `with connection:`.
+        """
+
+    @abstractmethod
+    async def request(
+        self,
+        method: str,
+        url: str,
+        *,
+        headers: Mapping[str, str] | None = None,
+        json: object = None,
+        limit: int = 20 << 20,
+        tail: bool = False,
+    ) -> Response:
+        """Make an HTTP request and return whatever status comes. No answer raises `TryLater`.
+
+        Redirects are followed, and `headers` never go to another host. A body of more than
+        `limit` bytes is `Trouble`; with `tail`, its last `limit` bytes are returned instead.
+        """
+
+    @abstractmethod
+    async def get(self, url: str, *, headers: Mapping[str, str] | None = None) -> Response:
+        """Make a conditional GET. A status that is not success raises `Trouble` or `TryLater`."""
+
+    @abstractmethod
+    def hint(self, topic: str) -> None:
+        """Have a topic read now, if it is followed. Any thread may call this."""
+
+    @abstractmethod
+    async def follow(self, task: str, topic: str, cursor: str) -> None:
+        """Make a task follow a new topic of this plugin's, starting from `cursor`.
+
+        This is how a command sets a timer or a watch: the cursor holds what was asked for.
+        """
+
+    @abstractmethod
+    async def unfollow(self, task: str, topic: str) -> None:
+        """End a follow."""
+
+    @abstractmethod
+    async def follows(self, task: str | None = None) -> list[FollowInfo]:
+        """The follows of this plugin's topics, oldest first: one task's, or all."""
+
+    @abstractmethod
+    async def call(self, *argv: str) -> Any:
+        """Run `zero ARGV... --json` with the person's rights and return its data, or raise."""
+
+
+@dataclass(frozen=True, slots=True)
+class Secret:
+    """A token that a plugin needs, which `zero auth NAME` stores.
+
+    `variables` are read first, in order, and are kept from agents unless `agents_need_it`.
+    `guide` tells the person how to get the token. `check` tries one before it is stored, and
+    returns a line such as whose it is, or raises a `ZeroError`.
+    """
+
+    name: str
+    variables: Sequence[str] = ()
+    guide: str = ""
+    check: Callable[[str, Context], Awaitable[str]] | None = None
+    agents_need_it: bool = False

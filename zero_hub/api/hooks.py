@@ -1,0 +1,51 @@
+"""The hooks. Each only registers things: it is called once, when the hub loads the plugin."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Protocol
+
+import pluggy
+
+from zero_hub.api.asks import Notifier
+from zero_hub.api.commands import Command
+from zero_hub.api.context import Context, Secret, Settings
+from zero_hub.api.providers import Provider
+from zero_hub.api.sources import Source
+
+hookimpl = pluggy.HookimplMarker("zero_hub")
+"""Marks a plugin's function as one of the `Hooks`."""
+_hookspec = pluggy.HookspecMarker("zero_hub")
+
+Service = Callable[[Context], Awaitable[None]]
+"""Runs from the hub's start, and again if it raises. While one runs, the hub does not idle out."""
+
+
+class Hooks(Protocol):
+    """What a plugin can give. Write each as a function of the plugin's module."""
+
+    @_hookspec
+    def zero_sources(self) -> Sequence[Source]:
+        """Things that tasks can follow."""
+
+    @_hookspec
+    def zero_providers(self) -> Sequence[Provider]:
+        """Kinds of agent."""
+
+    @_hookspec
+    def zero_commands(self) -> Sequence[Command]:
+        """Subcommands of `zero`."""
+
+    @_hookspec
+    def zero_notifiers(self) -> Sequence[Notifier]:
+        """Ways to get the person's attention."""
+
+    @_hookspec
+    def zero_services(self) -> Sequence[Service]:
+        """Work that runs beside the hub, such as a listener."""
+
+    @_hookspec
+    def zero_secrets(self) -> Sequence[Secret]:
+        """The tokens that the plugin needs."""
+
+    @_hookspec
+    def zero_settings(self) -> type[Settings]:
+        """The type of the section of `config.yaml` that has the plugin's name."""

@@ -1,0 +1,218 @@
+"""Providers run an agent's CLI. The hub decides when a turn starts and what it says."""
+
+from abc import ABC, abstractmethod
+from asyncio.subprocess import Process
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+
+from zero_hub.api.asks import Answer, Card
+from zero_hub.api.context import Context
+from zero_hub.api.rights import Permission
+from zero_hub.api.sources import ToolCall
+
+
+@dataclass(frozen=True, slots=True)
+class Program:
+    """How to run a provider's CLI: its command from the settings, and its whole environment."""
+
+    command: tuple[str, ...]
+    env: Mapping[str, str]
+
+
+@dataclass(frozen=True, slots=True)
+class Launch:
+    """Everything needed to start or resume one task's agent."""
+
+    task: str
+    program: Program
+    """Its environment has the task's identity, and `zero` on the `PATH`."""
+    folder: Path
+    permission: Permission
+    instructions: Path
+    """A file with Zero's instructions, to add to the agent's system prompt."""
+    scratch: Path
+    """A private folder for the provider's files about this task."""
+    session: str | None = None
+    """The id last reported in `SessionId`, or None for a new conversation."""
+    model: str | None = None
+    effort: str | None = None
+    mcp: tuple[str, ...] = ()
+    """The command that runs Zero's MCP server; empty if the agent gets none."""
+    harmless: tuple[str, ...] = ()
+    """The `zero` subcommands to approve in advance, such as `note` and `later list`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Prompt:
+    """The input of one turn."""
+
+    id: str
+    """The delivery's id. After a crash of the hub the same batch comes again under the same id."""
+    text: str
+    typed: bool = False
+    """Whether all of it is the person's. If not, nothing in it may act as a command or `@file`."""
+    images: tuple[Path, ...] = ()
+
+
+class Ending(StrEnum):
+    """How a turn ended. After `FAILED`, its messages stay in the mailbox."""
+
+    COMPLETED = "completed"
+    INTERRUPTED = "interrupted"
+    FAILED = "failed"
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """The end of a turn. `text` is the last answer; after a failure, the cause and the remedy."""
+
+    ending: Ending
+    text: str = ""
+    retry: bool = True
+    """False for a failure that trying again cannot mend, such as being signed out."""
+    resets_at: float | None = None
+    """For a usage limit: when it ends, in seconds since 1970."""
+
+
+@dataclass(frozen=True, slots=True)
+class SessionId:
+    """The provider's id for the conversation. Report it once it can be resumed."""
+
+    id: str
+
+
+@dataclass(frozen=True, slots=True)
+class Said:
+    """Words from the agent: a whole message, or with `partial` the next piece of one to come."""
+
+    text: str
+    partial: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Background:
+    """Whether the agent has commands running in the background, which keep its task working."""
+
+    running: bool
+
+
+@dataclass(frozen=True, slots=True)
+class OwnTurn:
+    """A turn that the agent began by itself: report its start with no outcome, then its end."""
+
+    outcome: Outcome | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Limit:
+    """One usage window of an account. `used` runs from 0 to 1."""
+
+    name: str
+    used: float
+    resets_at: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    """The conversation's totals so far and the account's limits. Give whichever are known."""
+
+    cost: float | None = None
+    tokens: int | None = None
+    limits: tuple[Limit, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Stalled:
+    """Why a turn is making no progress, such as retries of a request. Empty once it moves again."""
+
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Exited:
+    """The agent's process has gone. The hub closes the `Agent`, and starts another when needed."""
+
+
+Report = SessionId | Said | ToolCall | Background | OwnTurn | Usage | Stalled | Exited
+"""What a provider tells the hub as it happens. Report a `ToolCall` at its start and its end."""
+
+
+@dataclass(frozen=True, slots=True)
+class Model:
+    """A model that a provider offers, with the efforts that it takes."""
+
+    id: str
+    name: str = ""
+    efforts: tuple[str, ...] = ()
+    default: bool = False
+
+
+class Host(ABC):
+    """The hub, as one running agent sees it."""
+
+    @abstractmethod
+    async def spawn(self, argv: Sequence[str], env: Mapping[str, str] | None = None) -> Process:
+        """Start a process in the task's folder, with three pipes and `env` added to the launch's.
+
+        The hub treats it and its descendants as the task, and ends them all after `Agent.close`
+        or a crash. Lines of up to 64 MiB can be read from its pipes.
+        """
+
+    @abstractmethod
+    async def end(self, process: Process) -> None:
+        """End a process from `spawn` now, with its descendants."""
+
+    @abstractmethod
+    def report(self, report: Report) -> None:
+        """Tell the hub what is happening."""
+
+    @abstractmethod
+    async def ask(self, card: Card) -> Answer:
+        """Put a card in the inbox and wait for its end. Cancelling the wait withdraws the card."""
+
+
+class Agent(ABC):
+    """One task's conversation, while it is loaded."""
+
+    @abstractmethod
+    async def turn(self, prompt: Prompt) -> Outcome:
+        """Run one turn to its end. The hub never runs two at once."""
+
+    @abstractmethod
+    async def interrupt(self) -> None:
+        """Make the running turn end as `INTERRUPTED`, and stop commands in the background."""
+
+    async def steer(self, text: str) -> None:
+        """Add words to the running turn, if the agent can take them. For `zero pause`."""
+        return
+
+    async def close(self) -> None:
+        """Shut down tidily. The hub then ends whatever processes remain."""
+        return
+
+
+class Provider(ABC):
+    """Runs one kind of agent."""
+
+    name: str
+    """Its name in `--provider`, and as a `type` under `providers` in the settings."""
+    command: tuple[str, ...] = ()
+    """The CLI to run where the settings name none. Empty if the settings have to."""
+    install: str = ""
+    """How to install the CLI, for the error when it is missing."""
+    permissions: tuple[Permission, ...] = tuple(Permission)
+    """The levels that it can enforce."""
+
+    @abstractmethod
+    async def start(self, launch: Launch, host: Host, ctx: Context) -> Agent:
+        """Start or resume a conversation. A `ZeroError` fails the turn with its message."""
+
+    async def check(self, program: Program, ctx: Context) -> str:
+        """Give the CLI's version and sign-in in a line. Raise a `ZeroError` if it cannot work."""
+        return "ready"
+
+    async def models(self, program: Program, ctx: Context) -> Sequence[Model]:
+        """The models on offer."""
+        return ()

@@ -1,0 +1,33 @@
+"""What a task may do, and what a command does."""
+
+from enum import StrEnum
+
+
+class Permission(StrEnum):
+    """How much an agent may do unasked. The members form a ladder, lowest first."""
+
+    PLAN = "plan"
+    APPROVAL_REQUIRED = "approval-required"
+    ACCEPT_EDITS = "accept-edits"
+    AUTO = "auto"
+    UNRESTRICTED = "unrestricted"
+
+    def exceeds(self, other: "Permission") -> bool:
+        """Whether this is higher on the ladder than `other`."""
+        ladder = list(Permission)
+        return ladder.index(self) > ladder.index(other)
+
+
+class Effect(StrEnum):
+    """What a command does, which decides whether a task may call it.
+
+    Any task may `READ`, and `WRITE` to itself and its workers. `POST` (to an outside service) and
+    `RUN` (a program) need `auto` permissions: below that the person is asked, and in `plan` they
+    are refused. `ADMINISTER` is for the person only.
+    """
+
+    READ = "read"
+    WRITE = "write"
+    POST = "post"
+    RUN = "run"
+    ADMINISTER = "administer"

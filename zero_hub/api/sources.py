@@ -1,0 +1,141 @@
+"""Sources say what changed. The hub does the scheduling, storing, trust, batching and delivery."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Mapping, Sequence
+from dataclasses import dataclass
+
+from zero_hub.api.commands import Caller
+from zero_hub.api.context import Context
+from zero_hub.api.errors import InvalidInput
+
+NEVER = math.inf
+"""As an event's `patience`: it wakes nobody, and goes along with the next wake-up."""
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    """One change on a topic. All of its text is quoted as data when it reaches an agent."""
+
+    key: str
+    """The same whenever this change is reported. The hub drops a key that it has seen."""
+    text: str
+    """What happened, in a line."""
+    body: str = ""
+    """The rest: a comment's words, a log's tail. A digest may shorten it."""
+    author: str = ""
+    url: str = ""
+    trusted: bool = True
+    """False if the author has no standing on the topic: it is held until the person releases it."""
+    subject: str = ""
+    """What it is about, like `checks/abc/lint`. It replaces undelivered events on that subject."""
+    patience: float = 0
+    """For how many seconds it may wait for something else to wake the task."""
+    maybe_own: bool = False
+    """Whether a follower could have caused it, so that `Source.made_by` is worth asking."""
+    ref: str = ""
+    """For the source's own use in `reply` and `made_by`. Never shown."""
+
+
+@dataclass(frozen=True, slots=True)
+class Batch:
+    """The result of one read. Its events and its cursor are stored together."""
+
+    events: Sequence[Event] = ()
+    cursor: str | None = None
+    """Where to go on from. None keeps the last one."""
+    state: str | None = None
+    """How the topic stands now, for a new follower. It must hold no stranger's text."""
+    names: Sequence[str] | None = None
+    """How messages elsewhere name this topic, such as its links. `--mine` looks for these."""
+    withdraw: Sequence[str] = ()
+    """Subjects whose undelivered events are out of date. `a/b` covers `a/b/c` too."""
+    wait: float | None = None
+    """Seconds until the next read, in place of the source's `interval`."""
+    done: bool = False
+    """Nothing more will happen: every follow of the topic ends. Say so in an event."""
+    gap: str = ""
+    """What could not be read though the rest was, and the remedy. Followers are told once."""
+    detail: str = ""
+    """A few words for `zero following`, such as the quota left."""
+
+
+@dataclass(frozen=True, slots=True)
+class ToolCall:
+    """A tool call that an agent made. For a shell tool, `input` is the command."""
+
+    id: str
+    name: str
+    input: str
+    output: str | None = None
+    """None until the call has ended."""
+    failed: bool = False
+    at: float = 0
+    """When it started, on the hub's clock. The hub fills this in."""
+
+
+@dataclass(frozen=True, slots=True)
+class Posted:
+    """A reply that a source made, with the keys of the `maybe_own` events that it will cause."""
+
+    keys: Sequence[str]
+    url: str = ""
+
+
+class Source(ABC):
+    """Reads changes. Only `claim` and `poll` are needed; the rest is for sources that do more."""
+
+    name: str = ""
+    """What its topics are stored under: by default the plugin's name. Never change it."""
+    interval: float = 60
+    """Seconds between reads of a topic."""
+    timeout: float = 60
+    """Seconds after which a read counts as failed."""
+    concurrency: int = 4
+    """How many topics are read at once."""
+    example: str = ""
+    """A target as someone would type it, for the error about one that no source claims."""
+
+    @abstractmethod
+    def claim(self, target: str) -> str | None:
+        """The topic for something a user typed, or None if it is not this source's.
+
+        Every spelling of one thing must give one topic, and a topic must give itself.
+        """
+
+    @abstractmethod
+    def poll(self, topic: str, cursor: str | None, ctx: Context) -> Batch | Awaitable[Batch]:
+        """Read what changed since `cursor`. May be plain or `async`.
+
+        The first read has no cursor and sets the starting point: its events are not delivered.
+        Raise `Trouble` or `TryLater` on failure; the cursor then stays where it was.
+        """
+
+    async def resolve(self, target: str, caller: Caller, ctx: Context) -> str | None:
+        """Like `claim`, for a source that must look something up or check the caller's rights.
+
+        `target` is empty for `zero follow` with no argument.
+        """
+        return self.claim(target) if target else None
+
+    async def prepare(self, cursors: Mapping[str, str | None], ctx: Context) -> None:
+        """Ask about all the topics that are due in one request, before `poll` is called for each.
+
+        The reads of a source that has this fall due together. Topics that were hinted at, or are
+        being read for a new follower, are polled without it.
+        """
+        return
+
+    async def listen(self, ctx: Context) -> None:
+        """Receive pushes and turn them into `ctx.hint` calls. Runs while any topic is followed."""
+        return
+
+    async def reply(
+        self, topic: str, event: Event, text: str, ctx: Context, *, resolve: bool = False
+    ) -> Posted:
+        """Answer an event where it came from, and with `resolve` mark its thread as settled."""
+        raise InvalidInput(f"Events from {topic} cannot be replied to.")
+
+    def made_by(self, event: Event, calls: Sequence[ToolCall]) -> bool:
+        """Whether one of a task's recent tool calls caused a `maybe_own` event. If unsure: no."""
+        return False

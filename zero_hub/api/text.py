@@ -1,0 +1,72 @@
+"""Text for screens and prompts."""
+
+import math
+import re
+from collections.abc import Iterable, Sequence
+
+from zero_hub.api.errors import InvalidInput
+
+_ESCAPE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)")
+_BREAK = re.compile("\r\n|[\r\x0b\x0c\x85\u2028\u2029]")
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_UNITS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
+_PART = re.compile(
+    r"(\d+(?:\.\d+)?|\.\d+)\s*(d(?:ays?)?|h(?:ours?|rs?)?|m(?:inutes?|ins?)?|s(?:econds?|ecs?)?)"
+    r"(?![a-z])[\s,]*(?:and\s+)?"
+)
+_LONGEST_DURATION = 3660 * 86400
+
+
+def plain(text: str) -> str:
+    """Drop terminal escapes, control characters and direction overrides; end lines with `\\n`."""
+    if not _CONTROL.search(text):
+        return text
+    return _CONTROL.sub("", _BREAK.sub("\n", _ESCAPE.sub("", text)))
+
+
+def shorten(text: str, limit: int) -> str:
+    """Cut text to `limit` characters, ending it with an ellipsis if anything was cut."""
+    return text if len(text) <= limit else text[: max(limit - 1, 0)].rstrip() + "…"
+
+
+def one_line(text: str, limit: int = 200) -> str:
+    """Make text fit a row or a headline."""
+    return shorten(" ".join(plain(text).split()), limit)
+
+
+def columns(rows: Iterable[Sequence[str]]) -> str:
+    """Lay out rows of equal length, whose cells are single lines, in aligned columns."""
+    table = list(rows)
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in table)
+
+
+def parse_duration(text: str, bare_unit: float | None = None) -> float:
+    """Read `45s`, `90m`, `1h30m` or `2 days` as seconds.
+
+    A number alone counts in units of `bare_unit` seconds, and is refused without one.
+    """
+    typed = text.strip().lower()[:100]
+    if bare_unit is not None and re.fullmatch(r"\d+(\.\d+)?|\.\d+", typed):
+        seconds = float(typed) * bare_unit
+    elif typed and not _PART.sub("", typed):
+        seconds = sum(float(count) * _UNITS[unit[0]] for count, unit in _PART.findall(typed))
+    else:
+        raise InvalidInput(
+            f"{one_line(text, 40)!r} is not a duration.",
+            "Give a length of time that is not negative, like 45s, 90m, 1h30m or 2d.",
+        )
+    if seconds > _LONGEST_DURATION:
+        raise InvalidInput(f"{one_line(text, 40)!r} is more than ten years.", "Give less.")
+    return seconds
+
+
+def format_duration(seconds: float) -> str:
+    """Write seconds in their two largest units, such as `1h30m`."""
+    left = max(math.floor(seconds + 0.5), 0)
+    parts: list[str] = []
+    for unit, size in _UNITS.items():
+        count, left = divmod(left, size)
+        if count or parts:
+            parts.append(f"{count}{unit}" if count else "")
+    return "".join(parts[:2]) or "0s"

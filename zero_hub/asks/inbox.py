@@ -1,0 +1,136 @@
+"""Opens and closes asks. Each has one outcome, however answers and expiry race."""
+
+from collections import Counter
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import msgspec
+
+from zero_hub.api import Answer, AskState, Card, InvalidInput, NotFound, one_line
+from zero_hub.asks.model import Ask
+from zero_hub.clock import Changes, Clock
+from zero_hub.config.file import Config
+from zero_hub.store.database import Store
+from zero_hub.store.records import new_id
+
+ASK_PREFIX = "a_"
+_decode = msgspec.json.Decoder(Ask).decode
+
+
+class Inbox:
+    def __init__(self, store: Store, clock: Clock, changes: Changes, config: Config) -> None:
+        self.on_change: list[Callable[[Ask], None]] = []
+        """Called inside the transaction that opens, closes or settles an ask."""
+        self.waiting: Counter[str] = Counter()
+        """How many calls are blocked on each ask."""
+        self.stopping = False
+        """Set when the hub is stopping, which is no reason to withdraw a card."""
+        self._store = store
+        self._clock = clock
+        self._changes = changes
+        self._config = config
+        self._open = {ask.id: ask for ask in self._select("state = 'open'")}
+
+    def open_asks(self) -> list[Ask]:
+        return list(self._open.values())
+
+    def missed(self) -> list[Ask]:
+        return self._select("state = 'missed'")
+
+    def everything(self) -> list[Ask]:
+        return self._select("1")
+
+    def has_asked(self, agent: str) -> bool:
+        return bool(self._select("json_extract(data, '$.agent') = ?", agent, tail="LIMIT 1"))
+
+    def get(self, typed: str) -> Ask:
+        if ask := self._open.get(typed):
+            return ask
+        for ask in self._select("id = ?", typed):
+            return ask
+        raise NotFound(f"There is no ask {one_line(typed, 60)!r}.", "`zero list --all` shows them.")
+
+    def open(
+        self, card: Card, *, ttl: float | None = None, lasting: bool = False, **fields: Any
+    ) -> Ask:
+        """Add a card. It expires after `ttl` seconds or the usual time, unless it is `lasting`."""
+        now = self._clock.now()
+        expires = None if lasting else now + (ttl or self._config.core.asks.expiry_minutes * 60)
+        return self.save(Ask(new_id(ASK_PREFIX, length=8), card, now, expires=expires, **fields))
+
+    def close(self, typed: str, answer: Answer) -> Ask:
+        self._expire_due()
+        ask = self.get(typed)
+        if ask.answer and not ask.missed:
+            raise InvalidInput(
+                f"Ask {ask.id} is no longer open: it is {ask.state}.",
+                f"`zero status {ask.id}` shows it.",
+                code="ask_closed",
+            )
+        return self._closed(ask, answer)
+
+    def withdraw_where(self, chosen: Callable[[Ask], bool], reason: str) -> None:
+        for ask in filter(chosen, self.open_asks()):
+            self._closed(ask, Answer(AskState.WITHDRAWN, reason))
+
+    async def wait(self, ask_id: str, deadline: float | None = None) -> Ask:
+        """Wait until an ask is settled. A fleeting one is withdrawn if the wait is cancelled."""
+        self.waiting[ask_id] += 1
+        self._changes.fire()
+        try:
+            await self._changes.until(lambda: self.get(ask_id).settled, deadline)
+        finally:
+            self.waiting -= Counter([ask_id])
+            if not self.stopping:
+                self.withdraw_where(lambda a: a.id == ask_id and a.fleeting, "The agent moved on.")
+            self._changes.fire()
+        return self.get(ask_id)
+
+    async def expire(self) -> None:
+        while True:
+            self._expire_due()
+            times = [ask.expires for ask in self._open.values() if ask.expires is not None]
+            await self._changes.wait(min(times, default=None))
+
+    def save(self, ask: Ask) -> Ask:
+        with self._store.transaction():
+            self._store.execute(
+                "INSERT INTO asks VALUES (?, ?, ?) "
+                "ON CONFLICT (id) DO UPDATE SET state = excluded.state, data = excluded.data",
+                ask.id,
+                ask.standing,
+                msgspec.json.encode(ask).decode(),
+            )
+            self._store.on_rollback(partial(self._hold, ask.id, self._open.get(ask.id)))
+            self._hold(ask.id, None if ask.answer else ask)
+            self._store.after_commit(self._changes.fire)
+            for listener in self.on_change:
+                listener(ask)
+        return ask
+
+    def unsettled(self) -> list[Ask]:
+        """Approved commands that have not ended."""
+        return self._select("state = 'running'")
+
+    def _closed(self, ask: Ask, answer: Answer) -> Ask:
+        now = self._clock.now()
+        return self.save(msgspec.structs.replace(ask, answer=answer, closed=now, late=ask.missed))
+
+    def _expire_due(self) -> None:
+        now = self._clock.now()
+        for ask in self.open_asks():
+            if ask.expires is not None and ask.expires <= now:
+                self._closed(ask, Answer(AskState.EXPIRED))
+
+    def _hold(self, ask_id: str, ask: Ask | None) -> None:
+        if ask:
+            self._open[ask_id] = ask
+        else:
+            self._open.pop(ask_id, None)
+
+    def _select(self, where: str, *values: object, tail: str = "") -> list[Ask]:
+        rows = self._store.execute(
+            f"SELECT data FROM asks WHERE {where} ORDER BY rowid {tail}", *values
+        )
+        return [_decode(data) for (data,) in rows]

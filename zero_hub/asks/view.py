@@ -1,0 +1,121 @@
+"""An ask as scripts and the person see it."""
+
+import msgspec
+
+from zero_hub.api import Answer, AskKind, AskState, Part, format_duration
+from zero_hub.asks import wording
+from zero_hub.asks.cards import wants_words
+from zero_hub.asks.model import GO_AHEADS, Ask
+
+_YES_AND_NO = {
+    AskKind.RUN: ("Run", "Reject"),
+    AskKind.PERMISSION: ("Allow", "Deny"),
+    AskKind.HELD: ("Release", "Discard"),
+    AskKind.BREAKER: ("Go on", "Leave it stopped"),
+}
+
+
+class AskView(msgspec.Struct, frozen=True, rename="camel"):
+    id: str
+    state: AskState
+    missed: bool
+    kind: AskKind
+    task: str | None
+    agent: str
+    ticket: str
+    title: str
+    question: str
+    body: str
+    code: str
+    folder: str | None
+    options: tuple[str, ...]
+    parts: tuple[Part, ...]
+    always: str
+    created: float
+    expires: float | None
+    answer: Answer | None
+    output: str | None
+    exit_code: int | None
+
+
+def view(ask: Ask, *, for_task: bool = False) -> AskView:
+    card = ask.card
+    return AskView(
+        ask.id,
+        ask.state,
+        ask.missed,
+        card.kind,
+        ask.task,
+        ask.agent,
+        ask.ticket,
+        card.title,
+        card.question,
+        card.body,
+        "" if for_task and card.kind is AskKind.HELD else card.code,
+        ask.about[0] if card.kind is AskKind.RUN else None,
+        card.options,
+        card.parts,
+        card.always,
+        ask.created,
+        ask.expires,
+        ask.answer,
+        ask.ran.output if ask.ran else None,
+        ask.ran.exit_code if ask.ran else None,
+    )
+
+
+def verbs(kind: AskKind) -> tuple[str, str]:
+    """What yes and no are called on a card that asks for a go-ahead."""
+    return _YES_AND_NO.get(kind, ("Yes", "No"))
+
+
+def card_text(ask: Ask, now: float, *, for_task: bool = False) -> str:
+    """The whole card, with how to answer it or how it was answered."""
+    shown = view(ask, for_task=for_task)
+    origin = " ".join(filter(None, [ask.agent, ask.task and f"({ask.task})"])) or "a terminal"
+    left = ask.expires and not ask.answer and f"{format_duration(ask.expires - now)} left"
+    facts = [ask.id, ask.standing, shown.kind, f"from {origin}", ask.ticket, left]
+    questions = [f"{n}. {p.question}\n{_numbered(p.options)}" for n, p in enumerate(shown.parts, 1)]
+    sections = [
+        " · ".join(fact for fact in facts if fact),
+        "\n".join(filter(None, [shown.title, shown.question, shown.body])),
+        shown.code and "\n".join(f"  │ {line}" for line in shown.code.split("\n")),
+        shown.folder and f"In {shown.folder}",
+        _numbered(shown.options),
+        *questions,
+        _ways(ask) if ask.answer is None or ask.missed else _end(ask),
+    ]
+    return "\n\n".join(filter(None, sections))
+
+
+def _numbered(options: tuple[str, ...]) -> str:
+    return "\n".join(
+        f"  {n}) {option}{' (recommended)' * (n == 1)}" for n, option in enumerate(options, 1)
+    )
+
+
+def _end(ask: Ask) -> str:
+    if not ask.settled:
+        return "The command is running."
+    return (
+        f"{wording.outcome(ask).rstrip()}\nExit code {ask.ran.exit_code}."
+        if ask.ran
+        else wording.outcome(ask)
+    )
+
+
+def _ways(ask: Ask) -> str:
+    card = ask.card
+    if card.kind in GO_AHEADS:
+        yes, no = verbs(card.kind)
+        ways = [("--yes", yes), ("--no", no)]
+        ways += [("--always", f"{yes}, and allow {card.always}")] * bool(card.always)
+        ways += [('"words"', "Suggest something else")] * (
+            card.kind not in (AskKind.HELD, AskKind.BREAKER)
+        )
+    else:
+        words = ' ["words"]' * any(map(wants_words, card.options))
+        ways = [(f"--option N{words}", "Pick one")] * bool(card.options)
+        ways += [('"words"', "Answer in your own words"), ("--no", "Decline")]
+    width = max(len(how) for how, _ in ways)
+    return "\n".join(f"zero answer {ask.id} {how:<{width}}  # {what}" for how, what in ways)

@@ -1,0 +1,45 @@
+"""How the end of an ask reads to whoever asked."""
+
+from zero_hub.api import AskKind, AskState, one_line
+from zero_hub.asks.model import GO_AHEADS, Ask
+
+_EXIT_CODES = {AskState.DECLINED: 2, AskState.EXPIRED: 3, AskState.WITHDRAWN: 3}
+
+
+def exit_code(ask: Ask) -> int:
+    if ask.ran and ask.ran.exit_code is not None:
+        return ask.ran.exit_code
+    return _EXIT_CODES.get(ask.state, 0)
+
+
+def outcome(ask: Ask) -> str:
+    """What a blocked command prints."""
+    answer = ask.answer
+    if answer is None:
+        return f"Ask {ask.id} is still open."
+    if ask.ran:
+        return ask.ran.output
+    if answer.state is AskState.EXPIRED:
+        if ask.missed:
+            return "Expired with no answer. If your person answers later, you get a message."
+        return "Expired with no answer. Take it as a no."
+    if answer.state is AskState.WITHDRAWN:
+        return f"Withdrawn. {answer.text}".strip()
+    if answer.state is AskState.DECLINED:
+        return f"No. {answer.text}".strip()
+    if ask.card.kind in GO_AHEADS:
+        return f"Yes. {answer.text}".strip()
+    if ask.card.kind is AskKind.QUESTIONS:
+        pairs = zip(ask.card.parts, answer.parts, strict=False)
+        return "\n".join(f"{part.question} {', '.join(picked)}" for part, picked in pairs)
+    return answer.text
+
+
+def heading(ask: Ask) -> str:
+    """The line above the outcome, when it arrives as a message."""
+    what = one_line(ask.card.code if ask.card.kind is AskKind.RUN else ask.card.question, 200)
+    if ask.ran:
+        return f"Your command in ask {ask.id} ({what}) ended with exit code {ask.ran.exit_code}"
+    if ask.state is AskState.EXPIRED:
+        return f"Your ask {ask.id} ({what})"
+    return f"Your person's {'late ' * ask.late}answer to ask {ask.id} ({what})"

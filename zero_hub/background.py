@@ -1,0 +1,47 @@
+"""Work that runs beside the commands."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable, Coroutine
+from typing import Any
+
+log = logging.getLogger(__name__)
+
+
+class Jobs:
+    """Holds running coroutines, logs their failures and ends them when the hub stops."""
+
+    def __init__(self) -> None:
+        self._running: set[asyncio.Task[None]] = set()
+
+    def start(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+        job = asyncio.create_task(work)
+        self._running.add(job)
+        job.add_done_callback(self._ended)
+        return job
+
+    def keep(self, work: Callable[[], Awaitable[None]]) -> asyncio.Task[None]:
+        """Run `work` until it returns, again after each failure, such as a full disk."""
+
+        async def persist() -> None:
+            pause = 0.5
+            while True:
+                try:
+                    return await work()
+                except Exception:
+                    log.exception("background work failed; trying again in %g s", pause)
+                await asyncio.sleep(pause)
+                pause = min(pause * 2, 60)
+
+        return self.start(persist())
+
+    async def stop(self) -> None:
+        while self._running:
+            for job in self._running:
+                job.cancel()
+            await asyncio.wait(self._running)
+
+    def _ended(self, job: asyncio.Task[None]) -> None:
+        self._running.discard(job)
+        if not job.cancelled() and (error := job.exception()):
+            log.error("background work failed", exc_info=error)

@@ -1,0 +1,1 @@
+"""From a command's declaration to its parser, help and output."""

@@ -1,0 +1,82 @@
+"""What every kind of `Caller` has in common."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+from zero_hub.api import Caller, Effect, InvalidInput, Result, ZeroError, plain
+from zero_hub.cli.output import render
+from zero_hub.client import wire
+
+
+class Client(Caller):
+    """A caller whose side does the reading and printing, however requests reach it."""
+
+    def __init__(self, env: Mapping[str, str], folder: str, flags: str) -> None:
+        self.env = env
+        self.inside = None
+        self.json = False
+        self.interactive = wire.STDIN_IS_TERMINAL in flags
+        self.terminal = wire.STDERR_IS_TERMINAL in flags
+        self.colour = self.terminal and not env.get("NO_COLOR") and env.get("TERM") != "dumb"
+        self.effect = Effect.ADMINISTER
+        """That of the command being run."""
+        self.agent = env.get("ZERO_AGENT", "")
+        """The name of an agent that is not a task."""
+        self.on_printed: list[Callable[[], object]] = []
+        """What to do once the caller has been sent the command's result."""
+        self._folder = folder
+
+    @abstractmethod
+    async def send(self, kind: bytes, payload: bytes) -> None:
+        """Send a frame that has no answer."""
+
+    @abstractmethod
+    async def request(self, kind: bytes, fields: list[str]) -> bytes:
+        """Send a request and give its answer, or raise `OSError`."""
+
+    @property
+    def folder(self) -> Path:
+        if not self._folder:
+            raise InvalidInput("The current folder no longer exists.", "Change to one that does.")
+        if any("\ud800" <= letter <= "\udfff" for letter in self._folder):
+            raise InvalidInput("The current folder's path is not valid UTF-8.", "Rename it.")
+        return Path(self._folder)
+
+    async def read(self, typed: str, limit: int = 1 << 20) -> bytes:
+        path, name = (
+            ("-", "standard input") if typed == "-" else (await self.readable(typed), typed)
+        )
+        count = min(limit, wire.MAX_FRAME_BYTES - 1)
+        data = await self._ask(f"read {name}", wire.READ, [str(count + 1), str(path)])
+        if len(data) > count:
+            raise InvalidInput(f"More than {count:,} bytes came from {name}.", "Give less.")
+        return data
+
+    async def readable(self, typed: str) -> Path:
+        path = self.path(typed)
+        await self._ask(f"read {typed}", wire.READABLE, [str(path)])
+        return path
+
+    async def prompt(self, question: str, *, secret: bool = False) -> str:
+        line = await self._ask("read an answer", wire.PROMPT, ["secret" * secret, plain(question)])
+        return line.decode(errors="replace")
+
+    async def launch(self, argv: Sequence[str]) -> int:
+        return int(await self._ask(f"start {argv[0]}", wire.LAUNCH, list(argv)))
+
+    async def emit(self, result: Result) -> None:
+        await self.send(wire.STDOUT, render(result, as_json=self.json).stdout)
+
+    async def tell(self, text: str) -> None:
+        await self.send(wire.STDERR, f"{plain(text)}\n".encode())
+
+    async def resume_with(self, argv: Sequence[str]) -> None:
+        await self.send(wire.RESUME, wire.pack(["--json"] * self.json + list(argv)))
+
+    async def _ask(self, doing: str, kind: bytes, fields: list[str]) -> bytes:
+        try:
+            return await self.request(kind, fields)
+        except OSError as error:
+            failure = InvalidInput if kind != wire.LAUNCH else ZeroError
+            raise failure(f"Cannot {doing}: {error.strerror or error}.") from None

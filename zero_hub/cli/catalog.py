@@ -1,0 +1,130 @@
+"""Every command, by name."""
+
+import contextlib
+import difflib
+import inspect
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from zero_hub.api import Command, InvalidInput, Result, one_line
+from zero_hub.cli.parser import Parser
+from zero_hub.host.loading import Candidate, load
+from zero_hub.host.plugin import Plugin, PluginFault
+
+
+@dataclass
+class Entry:
+    command: Command
+    section: str
+    """The heading that it has in the help."""
+    plugin: Plugin | None = None
+    local: bool = False
+    """Whether it runs on the caller's side."""
+
+    @cached_property
+    def parser(self) -> Parser:
+        """Built on first use: most commands are never called in a hub's life."""
+        try:
+            return Parser(self.command)
+        except Exception as error:
+            if self.plugin is None:
+                raise
+            raise self.plugin.blame(f"declares `{self.command.name}` wrongly: {error}") from error
+
+    async def call(self, values: dict[str, Any]) -> Result:
+        returned = self.command.handler(**values)
+        result = await returned if inspect.isawaitable(returned) else returned
+        if not isinstance(result, Result):
+            raise TypeError(f"`{self.command.name}` returned {type(result).__name__}, not a Result")
+        return result
+
+    @property
+    def help(self) -> str:
+        return inspect.getdoc(self.command.handler) or ""
+
+    @property
+    def summary(self) -> str:
+        return " ".join(self.help.partition("\n\n")[0].split())
+
+
+class Catalog:
+    """`local` names the commands that run on the caller's side, which are loaded when needed."""
+
+    def __init__(self, local: Iterable[Candidate]) -> None:
+        self._entries: dict[str, Entry] = {}
+        self._local = {candidate.name.replace(".", " "): candidate for candidate in local}
+        self._unloaded = dict(self._local)
+        self._broken: dict[str, str] = {}
+
+    def add(self, commands: Iterable[Command], section: str, plugin: Plugin | None = None) -> None:
+        for command in commands:
+            if command.name in self._entries or self.is_local(command.name.split()):
+                if plugin is None:
+                    raise ValueError(f"`{command.name}` is declared twice")
+                plugin.blame(f"gives the command `{command.name}`, which is taken")
+            else:
+                self._entries[command.name] = Entry(command, section, plugin)
+
+    def is_local(self, words: list[str]) -> bool:
+        return self._local_name(words) is not None
+
+    def entries(self, *, local: bool = True) -> list[Entry]:
+        if local:
+            for name in list(self._unloaded):
+                self._load(name)
+        return [entry for entry in self._entries.values() if local or not entry.local]
+
+    def usable(self) -> list[Entry]:
+        """Every command whose declaration Typer accepts. A plugin is blamed for any other."""
+        found = []
+        for entry in self.entries():
+            with contextlib.suppress(PluginFault):
+                found += [entry] if entry.parser else []
+        return found
+
+    def find(self, words: list[str]) -> tuple[Entry | None, list[str]]:
+        """The command with the longest name that `words` start with, and the words after it."""
+        if name := self._local_name(words):
+            self._load(name)
+            if name in self._broken:
+                raise InvalidInput(f"`zero {name}` cannot be loaded: {self._broken[name]}.")
+        for count in range(min(len(words), 3), 0, -1):
+            entry = self._entries.get(" ".join(words[:count]))
+            if entry and entry.command.name.count(" ") == count - 1:
+                return entry, words[count:]
+        return None, words
+
+    def under(self, name: str) -> list[Entry]:
+        """The visible commands whose names go on from `name`."""
+        for local in list(self._unloaded):
+            if local.startswith(f"{name} "):
+                self._load(local)
+        found = self._entries.items()
+        return [e for key, e in found if key.startswith(f"{name} ") and not e.command.hidden]
+
+    def unknown(self, words: list[str]) -> InvalidInput:
+        group = self.under(words[0])
+        typed = " ".join(words[: 2 if group else 1])
+        if group:
+            remedy = f"It has: {', '.join(e.command.name.partition(' ')[2] for e in group)}."
+        else:
+            names = {name.split()[0] for name in [*self._entries, *self._local]}
+            close = difflib.get_close_matches(typed[:40], names, 1)
+            remedy = f"Did you mean `zero {close[0]}`?" if close else "`zero help` lists them."
+        return InvalidInput(f"There is no command `{one_line(typed, 60)}`.", remedy, code="usage")
+
+    def _local_name(self, words: list[str]) -> str | None:
+        names = (" ".join(words[:count]) for count in (2, 1))
+        return next((name for name in names if name in self._local), None)
+
+    def _load(self, name: str) -> None:
+        if candidate := self._unloaded.pop(name, None):
+            plugin = load(candidate)
+            if plugin.broken:
+                self._broken[name] = plugin.broken
+            for command in plugin.commands:
+                self._entries.setdefault(
+                    command.name, Entry(command, "In this terminal", local=True)
+                )

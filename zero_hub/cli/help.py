@@ -1,0 +1,83 @@
+"""Help as text."""
+
+import textwrap
+from collections.abc import Iterable, Sequence
+
+from zero_hub.cli.catalog import Catalog, Entry
+from zero_hub.cli.manifest import COMMON_OPTIONS, Description, Parameter, describe
+
+_WIDTH = 100
+_LONGEST_TERM = 28
+
+
+def overview(catalog: Catalog) -> str:
+    sections: dict[str, list[Entry]] = {}
+    for entry in catalog.entries():
+        if not entry.command.hidden:
+            sections.setdefault(entry.section, []).append(entry)
+    return "\n\n".join(
+        [
+            "Zero Hub runs coding agents as tasks, and wakes them when what they follow changes.",
+            "Usage: zero COMMAND [ARGUMENTS] [--json]",
+            *(f"{title}\n{_listing(entries)}" for title, entries in sections.items()),
+            "`zero help COMMAND` has a command's options.",
+        ]
+    )
+
+
+def page(catalog: Catalog, words: list[str]) -> str:
+    """The help for a command, a group of commands, or all of them."""
+    if not words:
+        return overview(catalog)
+    entry, rest = catalog.find(words)
+    others = catalog.under(" ".join(words))
+    parts = []
+    if entry and not rest:
+        about = describe(entry)
+        parts += [f"Usage: {usage(about)}", about.help]
+        if any(argument.help for argument in about.arguments):
+            parts.append("Arguments\n" + _terms([(a.metavar, a.help) for a in about.arguments]))
+        options = [*about.options, *COMMON_OPTIONS]
+        parts.append("Options\n" + _terms([(term(o), explain(o)) for o in options]))
+    if others:
+        parts.append("Commands\n" + _listing(others))
+    if not parts:
+        raise catalog.unknown(words)
+    return "\n\n".join(parts)
+
+
+def usage(about: Description, *, in_full: bool = False) -> str:
+    words = ["zero", about.name]
+    for argument in about.arguments:
+        word = argument.metavar + "..." * argument.repeated
+        words.append(word if argument.required else f"[{word}]")
+    words += [term(option) for option in about.options if option.required]
+    optional = [f"[{term(option)}]" for option in about.options if not option.required]
+    return " ".join(words + (optional if in_full else ["[OPTIONS]"] * bool(optional)))
+
+
+def term(option: Parameter) -> str:
+    return f"{option.name} {option.metavar}".strip()
+
+
+def explain(option: Parameter) -> str:
+    default = f" Default: {option.default}." if option.default and option.metavar else ""
+    return option.help + " May be repeated." * option.repeated + default
+
+
+def _listing(entries: Iterable[Entry]) -> str:
+    """Each command with the first sentence of its help."""
+    rows = [(e.command.name, e.summary.partition(". ")[0].rstrip(".")) for e in entries]
+    return _terms([(name.ljust(17), text) for name, text in rows])
+
+
+def _terms(rows: Sequence[tuple[str, str]]) -> str:
+    indent = " " * (max((len(t) for t, _ in rows if len(t) <= _LONGEST_TERM), default=0) + 4)
+    lines = []
+    for name, text in rows:
+        first = f"  {name}".ljust(len(indent))
+        if len(name) > _LONGEST_TERM or not text:
+            lines.append(first.rstrip())
+            first = indent
+        lines += textwrap.wrap(text, _WIDTH, initial_indent=first, subsequent_indent=indent)
+    return "\n".join(lines)

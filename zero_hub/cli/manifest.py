@@ -1,0 +1,90 @@
+"""Describes commands as data, for `zero commands`, the help and the reference."""
+
+from dataclasses import dataclass
+from enum import Enum
+from types import UnionType
+from typing import Any, Literal, Union, get_args, get_origin
+
+from typer.core import TyperArgument, TyperOption
+
+from zero_hub.cli.catalog import Entry
+
+_TYPES = {bool: "boolean", int: "integer", float: "number"}
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    """As typed: `--label`, or `text` for an argument."""
+    type: str
+    help: str
+    required: bool
+    repeated: bool
+    default: object
+    choices: list[str]
+    metavar: str
+
+
+@dataclass(frozen=True)
+class Description:
+    name: str
+    summary: str
+    help: str
+    effect: str
+    plugin: str | None
+    arguments: list[Parameter]
+    options: list[Parameter]
+
+
+COMMON_OPTIONS = [
+    Parameter("--json", "boolean", "Print one JSON object.", False, False, False, [], ""),
+    Parameter(
+        "--input-json",
+        "string",
+        "Arguments and options as a JSON object, or @FILE, or @- for standard input.",
+        False,
+        False,
+        None,
+        [],
+        "JSON",
+    ),
+]
+
+
+def describe(entry: Entry) -> Description:
+    parser = entry.parser
+    return Description(
+        entry.command.name,
+        entry.summary,
+        entry.help,
+        entry.command.effect,
+        entry.plugin.name if entry.plugin else None,
+        [_parameter(p, p.name or "", parser.hints.get(p.name or "")) for p in parser.arguments],
+        [
+            _parameter(p, p.opts[0], parser.hints.get(p.name or ""))
+            for p in parser.options
+            if not p.hidden
+        ],
+    )
+
+
+def _parameter(declared: TyperArgument | TyperOption, name: str, hint: Any) -> Parameter:
+    while get_origin(hint) in (list, Union, UnionType):
+        hint = next(part for part in get_args(hint) if part is not type(None))
+    choices = [str(choice) for choice in get_args(hint)] if get_origin(hint) is Literal else []
+    if isinstance(hint, type) and issubclass(hint, Enum):
+        choices = [str(member.value) for member in hint]
+    kind = _TYPES.get(hint, "string")
+    word = (
+        name.upper() if isinstance(declared, TyperArgument) else "TEXT" if kind == "string" else "N"
+    )
+    return Parameter(
+        name,
+        kind,
+        declared.help or "",
+        declared.required,
+        declared.multiple or declared.nargs == -1,
+        declared.default,
+        choices,
+        "" if kind == "boolean" else declared.metavar or "|".join(choices) or word,
+    )

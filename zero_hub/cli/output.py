@@ -1,0 +1,47 @@
+"""A command's value, or its error, as what the caller sees."""
+
+from collections.abc import Callable
+from pathlib import PurePath
+
+import msgspec
+
+from zero_hub.api import InvalidInput, NotAllowed, Result, ZeroError, plain
+from zero_hub.client import envelope
+from zero_hub.client.envelope import Output
+
+
+def _builtin(value: object) -> object:
+    if isinstance(value, PurePath):
+        return str(value)
+    raise NotImplementedError(f"{type(value).__name__} cannot be written as JSON")
+
+
+def encode(data: object) -> bytes:
+    return msgspec.json.encode(data, enc_hook=_builtin)
+
+
+def render(result: Result, *, as_json: bool) -> Output:
+    if as_json:
+        return envelope.success(encode(result.data), list(result.warnings))
+    text = plain(result.text() if callable(result.text) else result.text)
+    if text and not text.endswith("\n"):
+        text += "\n"
+    warnings = "".join(f"zero: {plain(warning)}\n" for warning in result.warnings)
+    return Output(text.encode(), warnings.encode(), result.exit_code)
+
+
+def render_error(
+    error: ZeroError, redact: Callable[[str], str], *, as_json: bool, colour: bool
+) -> Output:
+    return envelope.failure(
+        error.code,
+        plain(redact(str(error))),
+        msgspec.to_builtins(error.details, enc_hook=str),
+        as_json=as_json,
+        json_exit=2
+        if isinstance(error, InvalidInput)
+        else 3
+        if isinstance(error, NotAllowed)
+        else 1,
+        colour=colour,
+    )

@@ -1,0 +1,122 @@
+"""Turns a command's declaration into a parser. Typer parses; it never runs or prints."""
+
+import inspect
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import Any, get_type_hints
+
+import typer
+from typer.core import TyperArgument, TyperOption
+from typer.exceptions import TyperException
+
+from zero_hub.api import Command, InvalidInput, one_line
+
+_OPTION = re.compile(r"(--[A-Za-z][\w-]*)(=.*)?", re.DOTALL)
+
+
+@dataclass
+class Words:
+    """A command's arguments, sorted. An option and its value are one word."""
+
+    options: list[str] = field(default_factory=list)
+    positionals: list[str] = field(default_factory=list)
+    json: bool = False
+    help: bool = False
+    input_json: str | None = None
+
+
+class Parser:
+    def __init__(self, command: Command) -> None:
+        self._name = command.name
+        hints = get_type_hints(command.handler, include_extras=True)
+        self.services: dict[str, type] = {n: t for n, t in hints.items() if _is_service(n, t)}
+        """The parameters that the hub passes in, with their types."""
+        signature = inspect.signature(command.handler)
+        typed = [p for p in signature.parameters.values() if p.name not in self.services]
+
+        def declaration() -> None: ...
+
+        declaration.__signature__ = inspect.Signature(typed)  # type: ignore[attr-defined]
+        declaration.__annotations__ = {p.name: hints[p.name] for p in typed if p.name in hints}
+        app = typer.Typer(add_completion=False, rich_markup_mode=None)
+        app.command(command.name, add_help_option=False)(declaration)
+        self._command = typer.main.get_command(app)
+        self.arguments = [p for p in self._command.params if isinstance(p, TyperArgument)]
+        self.options = [p for p in self._command.params if isinstance(p, TyperOption)]
+        self.hints = get_type_hints(command.handler)
+        self._valued = {name for p in self.options if not p.is_flag for name in p.opts}
+        self._short = {name for p in self.options for name in p.opts if not name.startswith("--")}
+
+    def sort(self, argv: list[str]) -> Words:
+        """Tell options from text. Whatever cannot be an option is text, dash or no dash."""
+        words = Words()
+        rest = iter(argv)
+        for word in rest:
+            if word == "--":
+                words.positionals += rest
+            elif word == "--json":
+                words.json = True
+            elif word in ("--help", "-h"):
+                words.help = True
+            elif word in self._valued or word == "--input-json":
+                value = next(rest, None)
+                if value is None:
+                    raise self._refuse(f"{word} needs a value.")
+                words.options += [f"{word}={value}"]
+            elif word in self._short or _OPTION.fullmatch(word):
+                words.options.append(word)
+            else:
+                words.positionals.append(word)
+            if words.options and words.options[-1].startswith("--input-json="):
+                words.input_json = words.options.pop().partition("=")[2]
+        return words
+
+    def add(self, words: Words, values: Mapping[str, object]) -> None:
+        """Add the values of a JSON object, named like the options in any usual spelling."""
+        left = {_fold(name): (name, value) for name, value in values.items() if value is not None}
+        for option in self.options:
+            for spelling in {_fold(name) for name in [*option.opts, option.name or ""]}:
+                name, value = left.pop(spelling, ("", []))
+                if not option.is_flag:
+                    words.options += [f"{option.opts[0]}={v}" for v in self._texts(name, value)]
+                elif name and not isinstance(value, bool):
+                    raise self._refuse(f"`{name}` takes true or false.")
+                elif name:
+                    words.options += (option.opts if value else option.secondary_opts)[:1]
+        for index, argument in enumerate(self.arguments):
+            if (found := left.pop(_fold(argument.name or ""), None)) is not None:
+                if len(words.positionals) < index:
+                    raise self._refuse(
+                        f"`{found[0]}` needs `{self.arguments[index - 1].name}` too."
+                    )
+                words.positionals[index:index] = self._texts(*found)
+        for name, _ in left.values():
+            raise self._refuse(f"There is no option `{one_line(name, 60)}`.")
+
+    def parse(self, words: Words) -> dict[str, Any]:
+        argv = [*words.options, "--", *words.positionals]
+        try:
+            return dict(self._command.make_context(self._name, argv).params)
+        except TyperException as error:
+            said = one_line(getattr(error, "format_message", error.__str__)(), 400)
+            raise self._refuse(said if said.endswith((".", "?")) else f"{said}.") from None
+
+    def _texts(self, name: str, value: object) -> list[str]:
+        items = value if isinstance(value, list) else [value]
+        if not all(isinstance(item, str | int | float) for item in items):
+            raise self._refuse(f"`{name}` takes text, a number or a list of them.")
+        return [str(item) for item in items]
+
+    def _refuse(self, why: str) -> InvalidInput:
+        return InvalidInput(why, f"See `zero help {self._name}`.", code="usage")
+
+
+def _is_service(name: str, hint: object) -> bool:
+    ours = isinstance(hint, type) and hint.__module__.startswith("zero_hub.")
+    return ours and name != "return" and not issubclass(hint, Enum)  # type: ignore[arg-type]
+
+
+def _fold(name: str) -> str:
+    return name.replace("-", "").replace("_", "").lower()

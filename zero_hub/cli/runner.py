@@ -1,0 +1,85 @@
+"""Runs one call: finds the command, parses its arguments, calls it and renders the end."""
+
+import logging
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+import msgspec
+
+from zero_hub import __version__
+from zero_hub.api import InvalidInput, Result, ZeroError, one_line
+from zero_hub.cli import help
+from zero_hub.cli.caller import Client
+from zero_hub.cli.catalog import Catalog, Entry
+from zero_hub.cli.output import render, render_error
+from zero_hub.client import wire
+from zero_hub.client.envelope import Output
+
+log = logging.getLogger(__name__)
+
+Invoke = Callable[[Entry, dict[str, Any], Client], Awaitable[Result]]
+
+
+def command_words(argv: list[str]) -> list[str]:
+    """The arguments less a leading `--json`."""
+    return argv[1:] if argv[:1] == ["--json"] else argv
+
+
+async def run(
+    catalog: Catalog,
+    argv: list[str],
+    caller: Client,
+    invoke: Invoke,
+    redact: Callable[[str], str] = str,
+) -> Output:
+    caller.json = wire.wants_json(argv)
+    try:
+        return render(await evaluate(catalog, argv, caller, invoke), as_json=caller.json)
+    except ZeroError as error:
+        failure = error
+    except BrokenPipeError:
+        raise
+    except Exception as error:
+        log.exception("`zero %s` failed", one_line(" ".join(argv[:1]), 40))
+        failure = ZeroError(
+            f"Zero Hub failed with {type(error).__name__}: {one_line(str(error))}.",
+            "This is a bug; `zero hub logs` has the details.",
+            code="internal",
+        )
+    caller.on_printed.clear()
+    return render_error(failure, redact, as_json=caller.json, colour=caller.colour)
+
+
+async def evaluate(catalog: Catalog, argv: list[str], caller: Client, invoke: Invoke) -> Result:
+    typed = command_words(argv)
+    entry, rest = catalog.find(typed)
+    if entry is None:
+        names = [word for word in typed if word not in ("--json", "--help", "-h")]
+        if names == ["--version"]:
+            return Result({"version": __version__}, f"zero {__version__}")
+        return _help(catalog, names)
+    parser = entry.parser
+    words = parser.sort(rest)
+    caller.json = words.json or typed is not argv
+    if words.help:
+        return _help(catalog, entry.command.name.split())
+    if words.input_json is not None:
+        parser.add(words, await _read_json(words.input_json, caller))
+    caller.effect = entry.command.effect
+    return await invoke(entry, parser.parse(words), caller)
+
+
+def _help(catalog: Catalog, words: list[str]) -> Result:
+    text = help.page(catalog, words)
+    return Result({"help": text}, text)
+
+
+async def _read_json(typed: str, caller: Client) -> dict[str, object]:
+    text = await caller.read_text(typed[1:], 4 << 20) if typed.startswith("@") else typed
+    try:
+        return msgspec.json.decode(text, type=dict[str, object])
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise InvalidInput(
+            f"--input-json is not a JSON object: {error}.",
+            'Give one like {"task": "t_abc123"}, or @FILE.',
+        ) from None

@@ -1,0 +1,36 @@
+"""The `zero` executable: a relay between the caller's terminal and the hub.
+
+A call's time is mostly Python's start and imports, so the usual path through this package imports
+nothing but `_socket`. Whatever else is needed is imported where it is used.
+"""
+
+import os
+import sys
+
+from zero_hub.client.relay import Failure, run
+from zero_hub.client.terminal import Terminal
+
+
+def main() -> None:
+    terminal = Terminal()
+    argv = sys.argv[1:]
+    try:
+        try:
+            code = run(argv, terminal)
+        except Failure as failure:
+            code = failure.report(argv, terminal)
+    except KeyboardInterrupt:
+        _die_of("SIGINT")
+    except BrokenPipeError:
+        _die_of("SIGPIPE")
+    else:
+        sys.exit(code)
+
+
+def _die_of(name: str) -> None:
+    """End as a C program would, so that a shell's loop or pipeline sees the signal."""
+    import signal
+
+    number = getattr(signal, name)
+    signal.signal(number, signal.SIG_DFL)
+    os.kill(os.getpid(), number)

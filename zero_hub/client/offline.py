@@ -1,0 +1,32 @@
+"""Calls that run in the caller's own process."""
+
+from importlib import import_module
+from importlib.metadata import entry_points
+
+from zero_hub.client import envelope, wire
+from zero_hub.client.terminal import Terminal
+
+CLIENT_GROUP = "zero_hub.client"
+
+
+def needs_no_hub(argv: list[str]) -> bool:
+    words = [word for word in argv if word != "--json"]
+    options = words[: words.index("--")] if "--" in words else words
+    if not words or words[0] in ("help", "commands", "--version") or words == ["hub"]:
+        return True
+    if "--help" in options or "-h" in options:
+        return True
+    names = [name.split(".") for name in entry_points(group=CLIENT_GROUP).names]
+    return any(words[: len(name)] == name for name in names)
+
+
+def run(argv: list[str], terminal: Terminal) -> int:
+    # By name, because the client depends on nothing: the rest of the product depends on it.
+    code: int = import_module("zero_hub.daemon.local").run(argv, terminal)
+    return code
+
+
+def already_stopped(argv: list[str], terminal: Terminal) -> int:
+    if wire.wants_json(argv):
+        return envelope.success(b'{"running":false}', []).write(terminal)
+    return envelope.Output(b"The hub is not running.\n").write(terminal)

@@ -1,0 +1,156 @@
+"""Carries one call to the hub and its output back."""
+
+import _socket
+import sys
+import time
+
+from zero_hub import __version__
+from zero_hub.client import wire
+from zero_hub.client.home import Home, SocketAddress
+from zero_hub.client.terminal import Terminal
+
+RECONNECT_SECONDS = 600
+
+
+class Failure(Exception):
+    """A call that failed on the way to the hub."""
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+
+    def report(self, argv: list[str], terminal: Terminal) -> int:
+        from zero_hub.client.envelope import failure
+
+        output = failure(self.code, str(self), {}, as_json=wire.wants_json(argv))
+        return output.write(terminal)
+
+
+class Channel:
+    """A connection to the hub's socket."""
+
+    def __init__(self, home: Home) -> None:
+        self._socket = _socket.socket(_socket.AF_UNIX)
+        self._buffer = bytearray()
+        try:
+            with SocketAddress(home) as address:
+                self._socket.connect(address)
+        except OSError:
+            self._socket.close()
+            raise
+
+    def send(self, kind: bytes, payload: bytes) -> None:
+        try:
+            self._socket.sendall(wire.frame(kind, payload))
+        except OSError:
+            return  # the next `receive` gives the hub's last words, or the end
+
+    def receive(self) -> tuple[bytes, bytes] | None:
+        """The next frame, or None once the hub has gone."""
+        buffer = self._buffer
+        while len(buffer) < (end := wire.HEADER_BYTES + int.from_bytes(buffer[1:5])):
+            try:
+                chunk = self._socket.recv(1 << 16)
+            except OSError:
+                return None
+            if not chunk:
+                return None
+            buffer += chunk
+        kind, payload = bytes(buffer[:1]), bytes(buffer[wire.HEADER_BYTES : end])
+        del buffer[:end]
+        return kind, payload
+
+    def close(self) -> None:
+        self._socket.close()
+
+
+def connect(home: Home) -> Channel | None:
+    """Connect to the hub, or give None if none is running."""
+    try:
+        return Channel(home)
+    except (FileNotFoundError, ConnectionError, NotADirectoryError):
+        return None
+    except OSError as error:
+        raise Failure(
+            "hub_unreachable",
+            f"Cannot reach the hub at {home.socket}: {error.strerror}. "
+            "Inside a sandbox, use the `zero_` MCP tools.",
+        ) from None
+
+
+def run(argv: list[str], terminal: Terminal) -> int:
+    """Run `zero ARGV...` and give its exit code."""
+    if argv == ["--version"]:
+        terminal.write(1, f"zero {__version__}\n".encode())
+        return 0
+    home = Home.of(terminal.env)
+    try:
+        channel = connect(home)
+    except Failure:
+        from zero_hub.client import offline
+
+        if offline.needs_no_hub(argv):
+            return offline.run(argv, terminal)
+        raise
+    if channel is None:
+        from zero_hub.client import offline, starter
+
+        if offline.needs_no_hub(argv):
+            return offline.run(argv, terminal)
+        if argv[:2] == ["hub", "stop"]:
+            return offline.already_stopped(argv, terminal)
+        channel = starter.start_for(argv, home, terminal.env)
+    while True:
+        try:
+            outcome = converse(channel, argv, terminal)
+        finally:
+            channel.close()
+        if isinstance(outcome, int):
+            return outcome
+        argv, channel = outcome, _reconnect(home)
+
+
+def converse(channel: Channel, argv: list[str], terminal: Terminal) -> int | list[str]:
+    """Make one call. Gives the exit code or, if the hub went away, the call to resume with."""
+    variables = [f"{name}={value}" for name, value in terminal.env.items()]
+    head = [wire.PROTOCOL, __version__, sys.executable, terminal.flags(), terminal.folder()]
+    channel.send(wire.CALL, wire.pack([*head, str(len(argv)), *argv, *variables]))
+    resume = None
+    while received := channel.receive():
+        kind, payload = received
+        if kind == wire.STDOUT:
+            terminal.write(1, payload)
+        elif kind == wire.STDERR:
+            terminal.write(2, payload)
+        elif kind == wire.EXIT:
+            return int(payload)
+        elif kind == wire.RESUME:
+            resume = wire.unpack(payload)
+        elif kind == wire.LOCAL:
+            from zero_hub.client import offline
+
+            channel.close()
+            return offline.run(argv, terminal)
+        else:
+            try:
+                channel.send(wire.DATA, terminal.answer(kind, wire.unpack(payload)))
+            except OSError as error:
+                channel.send(wire.FAILED, wire.pack([error.strerror or str(error)]))
+    if resume is None:
+        raise Failure(
+            "hub_stopped",
+            "The hub stopped before it answered, so the command may or may not have taken effect. "
+            "Check, then run it again if need be; `zero hub logs` may say why.",
+        )
+    return resume
+
+
+def _reconnect(home: Home) -> Channel:
+    deadline = time.monotonic() + RECONNECT_SECONDS
+    while time.monotonic() < deadline:
+        time.sleep(0.1)
+        if channel := connect(home):
+            return channel
+    raise Failure(
+        "hub_stopped", "The hub stopped and did not come back. Start it with `zero hub start`."
+    )

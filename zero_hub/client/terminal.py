@@ -1,0 +1,89 @@
+"""The caller's side of a call: its folder, environment, streams and files."""
+
+import os
+
+from zero_hub.client import wire
+
+RUN_MARKER = "ZERO_RUN"
+"""Set for an agent's processes, so that the hub can find and end them all."""
+
+
+class Terminal:
+    """This process's own. Failures are `OSError`s."""
+
+    def __init__(self) -> None:
+        self.env = dict(os.environ)
+
+    def folder(self) -> str:
+        try:
+            return os.getcwd()
+        except OSError:
+            return ""
+
+    def flags(self) -> str:
+        names = (wire.STDIN_IS_TERMINAL, wire.STDOUT_IS_TERMINAL, wire.STDERR_IS_TERMINAL)
+        return "".join([name for stream, name in enumerate(names) if os.isatty(stream)])
+
+    def write(self, stream: int, data: bytes) -> None:
+        left = memoryview(data)
+        while left:
+            try:
+                left = left[os.write(stream, left) :]
+            except BlockingIOError:  # Node leaves the pipes that it shares non-blocking
+                import select
+
+                select.select([], [stream], [])
+
+    def read(self, path: str, count: int) -> bytes:
+        with open(0, "rb", closefd=False) if path == "-" else open(path, "rb") as file:
+            return file.read(count)
+
+    def check_readable(self, path: str) -> None:
+        try:
+            os.close(os.open(path, os.O_RDONLY | os.O_NONBLOCK))
+        except FileNotFoundError:
+            return
+
+    def prompt(self, question: str, secret: bool) -> str:
+        import getpass
+        import sys
+
+        if os.isatty(0):
+            if secret:
+                try:
+                    return getpass.getpass(question)
+                except EOFError:
+                    raise OSError("the input ended") from None
+            self.write(2, question.encode())
+        line = sys.stdin.readline()
+        if not line:
+            raise OSError("the input ended")
+        return line.rstrip("\r\n")
+
+    def launch(self, argv: list[str]) -> int:
+        import subprocess
+
+        # The shell exits at once, so the program is no longer among an agent's descendants.
+        started = subprocess.run(
+            ["/bin/sh", "-c", '"$@" </dev/null >/dev/null 2>&1 & echo $!', "sh", *argv],
+            cwd=self.folder() or None,
+            env={name: value for name, value in self.env.items() if name != RUN_MARKER},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            start_new_session=True,
+            check=True,
+        )
+        return int(started.stdout)
+
+    def answer(self, kind: bytes, fields: list[str]) -> bytes:
+        """Do what a request from the hub asks."""
+        if kind == wire.READ:
+            return self.read(fields[1], int(fields[0]))
+        if kind == wire.READABLE:
+            self.check_readable(fields[0])
+            return b""
+        if kind == wire.PROMPT:
+            return wire.pack([self.prompt(fields[1], bool(fields[0]))])
+        if kind == wire.LAUNCH:
+            return str(self.launch(fields)).encode()
+        raise OSError("this version of `zero` cannot do that")

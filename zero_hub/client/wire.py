@@ -1,0 +1,51 @@
+"""The protocol between a client and the hub.
+
+A frame is one byte of kind, four of length and the payload. A connection carries one call: the
+client sends `CALL`, answers each request with `DATA` or `FAILED`, and ends on `EXIT` or `LOCAL`.
+"""
+
+PROTOCOL = "zero/1"
+HEADER_BYTES = 5
+MAX_CALL_BYTES = 8 << 20
+MAX_FRAME_BYTES = 64 << 20
+
+# From the client.
+CALL = b"C"  # PROTOCOL, version, Python, flags, folder, argument count, arguments, NAME=VALUE...
+DATA = b"D"
+FAILED = b"F"  # the cause
+
+# From the hub, with no answer.
+STDOUT = b"O"
+STDERR = b"E"
+RESUME = b"W"  # the arguments to go on with if the connection drops
+LOCAL = b"L"  # this command runs on the caller's side
+EXIT = b"X"  # the exit code
+
+# From the hub, with an answer.
+READ = b"R"  # how many bytes at most, path
+READABLE = b"A"  # path
+PROMPT = b"P"  # "secret" or "", question
+LAUNCH = b"S"  # arguments
+
+# The flags of a call.
+STDIN_IS_TERMINAL = "i"
+STDOUT_IS_TERMINAL = "o"
+STDERR_IS_TERMINAL = "e"
+
+
+def frame(kind: bytes, payload: bytes = b"") -> bytes:
+    return kind + len(payload).to_bytes(4) + payload
+
+
+def pack(fields: list[str]) -> bytes:
+    """Join fields with NUL, which no argument, path or variable can hold."""
+    return "\0".join([f.replace("\0", "") for f in fields]).encode(errors="surrogateescape")
+
+
+def unpack(payload: bytes) -> list[str]:
+    return payload.decode(errors="surrogateescape").split("\0")
+
+
+def wants_json(argv: list[str]) -> bool:
+    """A guess for when the command's own options are not known."""
+    return "--json" in (argv[: argv.index("--")] if "--" in argv else argv)

@@ -1,0 +1,102 @@
+"""Looking at tasks."""
+
+import asyncio
+from typing import Annotated
+
+from zero_hub.api import Caller, Effect, Option, Result, ZeroError, columns, command
+from zero_hub.cli.caller import Client
+from zero_hub.cli.output import encode
+from zero_hub.clock import Changes
+from zero_hub.commands.callers import TaskName
+from zero_hub.tasks.board import Board, Row
+from zero_hub.tasks.directory import Tasks
+from zero_hub.tasks.leading import Leading
+from zero_hub.tasks.state import State
+from zero_hub.tasks.transcript import Transcript
+
+_WATCH_GAP_SECONDS = 0.02  # so that a busy hub does not spend its time on a watcher
+
+
+@command("tasks", Effect.READ)
+def list_(
+    tasks: Tasks,
+    board: Board,
+    archived: Annotated[bool, Option("--all", help="Include the ones that were put away.")] = False,
+) -> Result:
+    """List the tasks: id, state, lead, ticket, session, name and folder."""
+    rows = board.rows([task for task in tasks.all() if archived or task.archived_at is None])
+    return Result(
+        {"tasks": rows}, lambda: table(rows) or 'No tasks. Start one with `zero spawn "…"`.'
+    )
+
+
+@command("board", Effect.READ)
+async def show_board(
+    caller: Caller,
+    tasks: Tasks,
+    board: Board,
+    changes: Changes,
+    watch: Annotated[bool, Option("--watch", help="Print a new line at each change.")] = False,
+) -> Result:
+    """Print the tasks as the sidebar shows them, as JSON."""
+
+    def snapshot() -> dict[str, list[Row]]:
+        return {"tasks": board.rows([task for task in tasks.all() if task.archived_at is None])}
+
+    def printed(data: object) -> Result:
+        return Result(data, lambda: encode(data).decode())
+
+    if not watch:
+        return printed(snapshot())
+    await caller.resume_with(["board", "--watch"])
+    shown = None
+    while True:
+        if (data := snapshot()) == shown:
+            await changes.wait()
+        else:
+            await caller.emit(printed(shown := data))
+        await asyncio.sleep(_WATCH_GAP_SECONDS)
+
+
+@command("result", Effect.READ)
+def result(
+    caller: Client,
+    tasks: Tasks,
+    board: Board,
+    transcript: Transcript,
+    leading: Leading,
+    task: TaskName,
+) -> Result:
+    """Print a task's last answer."""
+    found = tasks.find(task)
+    row, text = board.row(found.id), transcript.result(found.id)
+    standing = f"It is {row.state}. {row.detail}".strip()
+    if text is None:
+        raise ZeroError(f"Task {found.id} has not answered yet.", standing, code="no_result")
+    earlier = row.state in (State.WORKING, State.FAILED)
+    if (reader := caller.inside) and not earlier:
+        caller.on_printed.append(lambda: leading.report_seen(reader.id, found))
+    return Result(
+        {"id": found.id, "state": row.state, "text": text},
+        text,
+        warnings=[f"This is from an earlier turn. {standing}"] if earlier else [],
+    )
+
+
+def table(rows: list[Row]) -> str:
+    """With, below it, why each failed task failed."""
+    head = ("ID", "STATE", "LEAD", "TICKET", "SESSION", "NAME", "FOLDER")
+    cells = [
+        (
+            row.id,
+            f"{row.state} (archived)" if row.archived else row.state.value,
+            row.lead or "-",
+            row.ticket or "-",
+            row.session or "-",
+            row.label,
+            row.where,
+        )
+        for row in rows
+    ]
+    failures = "".join(f"\n{row.id}: {row.detail}" for row in rows if row.state is State.FAILED)
+    return columns([head, *cells]) + failures if rows else ""

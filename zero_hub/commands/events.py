@@ -1,0 +1,211 @@
+"""What became of an event, and acting on one."""
+
+from typing import Annotated
+
+from zero_hub import limits
+from zero_hub.api import (
+    Answer,
+    Argument,
+    AskKind,
+    AskState,
+    Caller,
+    Effect,
+    InvalidInput,
+    NotAllowed,
+    NotFound,
+    Option,
+    Posted,
+    Result,
+    columns,
+    command,
+    format_duration,
+    one_line,
+)
+from zero_hub.asks.inbox import ASK_PREFIX, Inbox
+from zero_hub.clock import Clock
+from zero_hub.follows.delivery import Deliveries, event_item
+from zero_hub.follows.digest import render
+from zero_hub.follows.events import Events, Stored
+from zero_hub.follows.held import Held
+from zero_hub.follows.poller import Poller
+from zero_hub.host.secrets import Secrets
+from zero_hub.store.database import Store
+from zero_hub.tasks.breaker import Breaker
+from zero_hub.tasks.mailbox import Mailbox
+from zero_hub.tasks.messages import (
+    DELIVERY_PREFIX,
+    EVENT_PREFIX,
+    MESSAGE_PREFIX,
+    Fate,
+    Message,
+    number,
+)
+from zero_hub.tasks.sending import check_words
+
+_FATES = {
+    Fate.QUEUED: "queued for the next turn",
+    Fate.FROZEN: "in the turn that is running",
+    Fate.DELIVERED: "delivered",
+    Fate.HELD: "held: its author has no standing, and `zero release` passes it on",
+    Fate.STOPPED: "kept behind the breaker, which `zero release` lifts",
+    Fate.REPLACED: "not delivered: something newer made it out of date",
+    Fate.OWN: "not delivered: the task itself caused it",
+    Fate.FILTERED: "not delivered: it did not match --mine or --about",
+    Fate.DISCARDED: "not delivered: it was discarded",
+    Fate.SEEN: "not delivered: a command had already shown it",
+}
+_READABLE = (Fate.QUEUED, Fate.FROZEN, Fate.DELIVERED, Fate.OWN)
+_HIDDEN = "A stranger's text, which the person has not released."
+EventId = Annotated[str, Argument(metavar="EVENT", help="An event's id, such as e_12.")]
+
+
+@command("why", Effect.READ, tool=True)
+async def why(
+    caller: Caller,
+    clock: Clock,
+    mailbox: Mailbox,
+    events: Events,
+    deliveries: Deliveries,
+    what: Annotated[
+        str | None,
+        Argument(
+            metavar="ID", help="A task, event, message or delivery. Default: this task, or all."
+        ),
+    ] = None,
+    limit: Annotated[int, Option(min=1, max=100_000, help="How many messages to list.")] = 30,
+) -> Result:
+    """Show what became of a task's messages and events, or print one in full."""
+    typed = (what or "").strip()
+    if number(typed, EVENT_PREFIX):
+        stored = events.find(typed)
+        fates = mailbox.select("event = ?", stored.id)
+        if not _may_read(caller, stored, fates):
+            return _in_full(stored.name, _HIDDEN, fates)
+        return _in_full(stored.name, render([event_item(stored)], None)[0], fates)
+    if (key := number(typed, MESSAGE_PREFIX)) or typed.startswith(DELIVERY_PREFIX):
+        found = (
+            mailbox.select("id = ? AND event IS NULL", key)
+            if key
+            else mailbox.select("delivery = ?", typed)
+        )
+        if found:
+            return _in_full(typed, render(deliveries.items(found), None)[0], found[:1])
+        if key:
+            raise NotFound(f"There is no message {typed}.")
+    newest = f"ORDER BY id DESC LIMIT {limit}"
+    if typed or caller.inside:
+        found = mailbox.select("task = ?", (await caller.task(typed or None)).id, tail=newest)
+    else:
+        found = mailbox.select("1", tail=newest)
+    known = events.get(message.event for message in found if message.event)
+    rows = []
+    for message in reversed(found):
+        text = message.title or message.text[:200]
+        if message.event:
+            readable = _may_read(caller, known[message.event], [message])
+            text = known[message.event].event.text if readable else _HIDDEN
+        rows.append((message, one_line(text, 100)))
+    table = [
+        (m.name, f"{format_duration(clock.now() - m.at)} ago", m.task, m.kind, m.fate, text)
+        for m, text in rows
+    ]
+    return Result(
+        {"messages": [{"id": m.name, "topic": m.peer, "text": t, **_fate(m)} for m, t in rows]},
+        columns([("ID", "WHEN", "TASK", "KIND", "FATE", "WHAT"), *table])
+        if rows
+        else "Nothing yet.",
+    )
+
+
+@command("release")
+def release(
+    events: Events,
+    held: Held,
+    inbox: Inbox,
+    mailbox: Mailbox,
+    breaker: Breaker,
+    event: Annotated[
+        str, Argument(metavar="ID", help="An event or message, or the card about it.")
+    ],
+) -> Result:
+    """Pass held text on to the agents, or lift the breaker that stopped it."""
+    if event.startswith(ASK_PREFIX):
+        ask = inbox.get(event)
+        if ask.card.kind not in (AskKind.HELD, AskKind.BREAKER):
+            raise InvalidInput(f"Ask {ask.id} holds nothing back.", "Use `zero answer`.")
+        if ask.card.kind is AskKind.BREAKER and ask.task:
+            breaker.lift(ask.task, ask.about[0])
+        else:
+            inbox.close(ask.id, Answer(AskState.ANSWERED))
+    elif key := number(event, MESSAGE_PREFIX):
+        stopped = mailbox.select("id = ? AND fate = 'stopped'", key)
+        if not stopped:
+            raise InvalidInput(f"Message {event} is not held.", f"See `zero why {event}`.")
+        breaker.lift(stopped[0].task, stopped[0].peer)
+    else:
+        held.release(events.find(event))
+    return Result({"id": event, "released": True}, f"Released {event}.")
+
+
+@command("reply", Effect.POST, tool=True)
+async def reply(
+    caller: Caller,
+    store: Store,
+    clock: Clock,
+    secrets: Secrets,
+    events: Events,
+    mailbox: Mailbox,
+    poller: Poller,
+    breaker: Breaker,
+    event: EventId,
+    text: Annotated[str, Argument()],
+    resolve: Annotated[bool, Option("--resolve", help="Also mark its thread as resolved.")] = False,
+) -> Result:
+    """Answer an event where it came from. The reply does not wake the task that made it."""
+    stored = events.find(event)
+    if text.strip() or not resolve:
+        check_words(text, limits.EVENT_BODY_CHARACTERS, "reply")
+    if secrets.redact(text) != text:
+        raise InvalidInput("The reply has one of the hub's tokens in it.", "Leave the token out.")
+    me = caller.inside
+    if me and not any(
+        m.task == me.id and m.fate not in (Fate.HELD, Fate.DISCARDED)
+        for m in mailbox.select("event = ?", stored.id)
+    ):
+        raise NotAllowed(f"Event {stored.name} did not come to this task.")
+    given = poller.source(stored.source)
+    posted = await given.plugin.run(
+        lambda: given.it.reply(
+            stored.topic, stored.event, text, given.plugin.context, resolve=resolve
+        ),
+        given.it.timeout,
+    )
+    if not isinstance(posted, Posted):
+        raise given.plugin.blame("answered a reply with something that is not a Posted")
+    if me:
+        with store.transaction():
+            for key in posted.keys:
+                events.note_post(me.id, stored.topic, key, clock.now())
+            breaker.posted(me.id, stored.topic)
+    return Result({"id": stored.name, "url": posted.url}, f"Replied. {posted.url}".strip())
+
+
+def _may_read(caller: Caller, stored: Stored, fates: list[Message]) -> bool:
+    person = caller.inside is None and "ZERO_AGENT" not in caller.env
+    return stored.event.trusted or person or any(message.fate in _READABLE for message in fates)
+
+
+def _fate(message: Message) -> dict[str, object]:
+    return {
+        "task": message.task,
+        "kind": message.kind,
+        "fate": message.fate,
+        "at": message.at,
+        "delivery": message.delivery,
+    }
+
+
+def _in_full(name: str, text: str, fates: list[Message]) -> Result:
+    lines = [f"{m.task}: {_FATES[m.fate]}" + f" ({m.delivery})" * bool(m.delivery) for m in fates]
+    ends = "\n".join(lines) or "It was there before anyone followed."
+    return Result({"id": name, "text": text, "fates": list(map(_fate, fates))}, f"{text}\n\n{ends}")

@@ -1,0 +1,193 @@
+"""Following things."""
+
+import asyncio
+from typing import Annotated
+
+import msgspec
+
+from zero_hub.api import (
+    Argument,
+    Caller,
+    Effect,
+    InvalidInput,
+    NotFound,
+    Option,
+    Result,
+    Session,
+    command,
+    format_duration,
+    one_line,
+)
+from zero_hub.clock import Clock
+from zero_hub.follows.delivery import Deliveries
+from zero_hub.follows.digest import quote
+from zero_hub.follows.following import Following, Opening
+from zero_hub.follows.model import Filters, Follow, Follows
+from zero_hub.follows.poller import Poller
+from zero_hub.follows.printing import Printing
+from zero_hub.store.database import Store
+from zero_hub.tasks.breaker import Breaker
+
+
+@command("follow", Effect.WRITE, tool=True)
+async def follow(
+    caller: Caller,
+    store: Store,
+    following: Following,
+    printing: Printing,
+    deliveries: Deliveries,
+    targets: Annotated[
+        list[str] | None,
+        Argument(metavar="URL", help="A link or a topic. Default: this branch's pull request."),
+    ] = None,
+    mine: Annotated[
+        bool, Option("--mine", help="Only what names something else that the task follows.")
+    ] = False,
+    about: Annotated[
+        list[str] | None, Option(metavar="WORDS", help='Only what has these: "word,other words".')
+    ] = None,
+    here: Annotated[bool, Option("--print", help="Print the changes here, with no task.")] = False,
+    once: Annotated[
+        bool, Option("--once", help="With --print, exit after the first digest.")
+    ] = False,
+    session: Session = None,
+) -> Result:
+    """Have the task hear of changes between its turns, and print how things stand now."""
+    if (once and not here) or (here and session):
+        raise InvalidInput("--once needs --print, and --print takes no --session.")
+    phrases = tuple(p.strip() for each in about or () for p in each.split(",") if p.strip())
+    if about and not phrases:
+        raise InvalidInput("--about has no words.")
+    if not (here or session or caller.inside):
+        raise InvalidInput(
+            "This is not inside a task.",
+            "Name one with --session, start one with `zero spawn --follow`, or add --print.",
+            code="no_task",
+        )
+    task = None if here else await caller.task(session)
+    opened = await asyncio.gather(*(following.open(target, caller) for target in targets or [""]))
+    openings = list({opening.topic.id: opening for opening in opened}.values())
+    filters = Filters(mine, phrases)
+    present = "\n\n".join(map(_present, openings))
+    if task is None:
+        with printing.reader(openings, filters) as reader:
+            await caller.tell("\n".join([present, *following.advice(caller, openings)]))
+            while batch := await printing.next_batch(reader):
+                text = deliveries.digest(batch[1], batch[0])
+                digest = Result({"digest": text, "ids": [m.name for m in batch[1]]}, f"{text}\n")
+                if once:
+                    return digest
+                await caller.emit(digest)
+        return Result({"digest": None, "ids": []})
+    with store.transaction():
+        for opening in openings:
+            following.add(task.id, opening, filters)
+    topics = [{"topic": o.topic.id, "state": o.topic.state, "over": o.over} for o in openings]
+    return Result(
+        {"task": task.id, "topics": topics}, present, warnings=following.advice(caller, openings)
+    )
+
+
+@command("unfollow", Effect.WRITE, tool=True)
+async def unfollow(
+    caller: Caller,
+    follows: Follows,
+    following: Following,
+    targets: Annotated[list[str] | None, Argument(metavar="TOPIC")] = None,
+    everything: Annotated[bool, Option("--all", help="End all of the task's follows.")] = False,
+    session: Session = None,
+) -> Result:
+    """Stop following. What has already arrived is still delivered."""
+    task = await caller.task(session)
+    if everything == bool(targets):
+        raise InvalidInput("Name what to unfollow, or give --all.", "`zero following` lists it.")
+    chosen = follows.of_task(task.id) if everything else []
+    for target in targets or ():
+        topic = (
+            target if follows.one(task.id, target) else (await following.resolve(target, caller))[1]
+        )
+        found = follows.one(task.id, topic)
+        if found is None:
+            raise NotFound(f"Task {task.id} does not follow {topic}.", "See `zero following`.")
+        chosen.append(found)
+    following.end(chosen)
+    topics = [each.topic for each in chosen]
+    return Result(
+        {"task": task.id, "topics": topics}, f"Unfollowed {', '.join(topics) or 'nothing'}."
+    )
+
+
+@command("following", Effect.READ)
+async def list_(
+    caller: Caller,
+    clock: Clock,
+    follows: Follows,
+    poller: Poller,
+    breaker: Breaker,
+    session: Session = None,
+) -> Result:
+    """List what the task follows, and any trouble reading it. Outside a task: every follow."""
+    task = await caller.task(session) if session or caller.inside else None
+    rows = [_row(f, poller, breaker) for f in (follows.of_task(task.id) if task else follows.all())]
+    return Result(
+        {"follows": rows},
+        lambda: (
+            "\n".join(_lines(row, clock.now(), named=not task) for row in rows)
+            or "Nothing is followed."
+        ),
+    )
+
+
+class FollowRow(msgspec.Struct, frozen=True, rename="camel"):
+    task: str
+    topic: str
+    source: str
+    mine: bool
+    about: tuple[str, ...]
+    last_read: float | None
+    next_read: float
+    detail: str
+    trouble: str
+    stopped: bool
+
+
+def _row(follow: Follow, poller: Poller, breaker: Breaker) -> FollowRow:
+    health = poller.health(follow.topic)
+    return FollowRow(
+        follow.task,
+        follow.topic,
+        poller.topics[follow.topic].source,
+        follow.filters.mine,
+        follow.filters.about,
+        health.last_read,
+        health.next_read,
+        health.detail,
+        health.trouble,
+        breaker.tripped(follow.task, follow.topic),
+    )
+
+
+def _lines(row: FollowRow, now: float, *, named: bool) -> str:
+    facts = [
+        row.mine and "only mine",
+        row.about and f"only about {', '.join(row.about)}",
+        f"read {format_duration(now - row.last_read)} ago" if row.last_read else "not read yet",
+        f"next in {format_duration(min(row.next_read - now, 1e9))}",
+        row.detail,
+    ]
+    return (
+        f"{row.task}  " * named
+        + f"{one_line(row.topic, 300)}  ({'; '.join(str(fact) for fact in facts if fact)})"
+        + f"\n  Trouble: {row.trouble}" * bool(row.trouble)
+        + "\n  Stopped by the breaker. Its card is in `zero list`." * row.stopped
+    )
+
+
+def _present(opening: Opening) -> str:
+    topic = opening.topic
+    head = (
+        f"{topic.id} is over, so there is nothing to follow."
+        if opening.over
+        else f"Following {topic.id}."
+    )
+    return f"{head}\n{quote(topic.state)}" if topic.state else head

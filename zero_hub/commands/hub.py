@@ -1,0 +1,56 @@
+"""The hub's own process."""
+
+import os
+
+from zero_hub import __version__
+from zero_hub.api import Effect, Result, command, format_duration
+from zero_hub.client.home import Home
+from zero_hub.clock import Clock
+from zero_hub.follows.model import Topics
+from zero_hub.lifecycle import Lifecycle
+from zero_hub.tasks.agents import Agents
+
+
+@command("hub start", Effect.READ)
+def start(lifecycle: Lifecycle) -> Result:
+    """Start the hub, and keep it running even with nothing to do."""
+    lifecycle.on_demand = False
+    return Result({"running": True, "pid": os.getpid()}, f"The hub is running (pid {os.getpid()}).")
+
+
+@command("hub stop")
+async def stop(lifecycle: Lifecycle) -> Result:
+    """Stop the hub and its agents. Turns that this cuts go on at the next start."""
+    await lifecycle.stop_and_wait()
+    return Result({"running": False}, "The hub has stopped.")
+
+
+@command("hub restart")
+def restart(lifecycle: Lifecycle) -> Result:
+    """Start the hub afresh once the running turns have ended."""
+    lifecycle.make_way()
+    return Result({"restarting": True}, "The hub restarts when its running turns have ended.")
+
+
+@command("hub status", Effect.READ)
+def status(
+    home: Home, clock: Clock, lifecycle: Lifecycle, agents: Agents, topics: Topics
+) -> Result:
+    """Say whether the hub is running, and what it has in hand. This never starts it."""
+    uptime = clock.now() - lifecycle.started
+    return Result(
+        {
+            "running": True,
+            "pid": os.getpid(),
+            "version": __version__,
+            "home": home.root,
+            "uptimeSeconds": round(uptime),
+            "agents": len(agents.live),
+            "topics": len(topics),
+            "restarting": lifecycle.successor is not None,
+        },
+        f"The hub has run for {format_duration(uptime)} (pid {os.getpid()}, version {__version__}) "
+        f"in {home.root}.\nAgents running: {len(agents.live)}. Topics followed: {len(topics)}."
+        + "\nIt restarts when its running turns have ended."
+        * (lifecycle.successor is not None),
+    )

@@ -1,0 +1,101 @@
+"""Leading other tasks."""
+
+from typing import Annotated
+
+from zero_hub.api import (
+    Argument,
+    Caller,
+    Effect,
+    InvalidInput,
+    NotAllowed,
+    Result,
+    Session,
+    command,
+)
+from zero_hub.commands.board import table
+from zero_hub.commands.callers import TaskName, own_task, this_task
+from zero_hub.tasks.board import Board
+from zero_hub.tasks.directory import Tasks
+from zero_hub.tasks.holding import Holding
+from zero_hub.tasks.leading import Leading
+from zero_hub.tasks.model import Task
+
+Several = Annotated[
+    list[str] | None, Argument(metavar="TASK", help="Default: every task, or a task's workers.")
+]
+
+
+@command("workers", Effect.READ)
+async def workers(caller: Caller, tasks: Tasks, board: Board, session: Session = None) -> Result:
+    """List the task's workers."""
+    lead = await this_task(caller, tasks, session)
+    rows = board.rows([each for each in tasks.workers(lead.id) if each.archived_at is None])
+    return Result({"workers": rows}, table(rows) or "No workers.")
+
+
+@command("adopt", Effect.WRITE, harmless=False)
+async def adopt(
+    caller: Caller, tasks: Tasks, leading: Leading, task: TaskName, session: Session = None
+) -> Result:
+    """Make another task a worker of this one."""
+    lead, worker = await this_task(caller, tasks, session), tasks.find(task)
+    leading.adopt(lead, worker, by_task=own_task(caller, tasks))
+    return Result({"id": worker.id, "lead": lead.id}, f"{worker.name} now works for {lead.name}.")
+
+
+@command("detach", Effect.WRITE)
+async def detach(caller: Caller, tasks: Tasks, leading: Leading, task: TaskName) -> Result:
+    """Let a worker go: it becomes a task of its own."""
+    (worker,) = await _below(caller, tasks, [task])
+    leading.detach(worker)
+    return Result({"id": worker.id, "lead": None}, f"{worker.name} is now a task of its own.")
+
+
+@command("close", Effect.WRITE)
+async def close(
+    caller: Caller,
+    tasks: Tasks,
+    holding: Holding,
+    leading: Leading,
+    names: Annotated[list[str], Argument(metavar="WORKER")],
+) -> Result:
+    """Put workers away. A `zero send` brings one back."""
+    chosen = await _below(caller, tasks, names)
+    for worker in chosen:
+        if worker.lead is None:
+            raise InvalidInput(f"Task {worker.id} is not a worker.", "Use `zero archive`.")
+    closed = await holding.archive(chosen)
+    for worker in chosen if caller.inside else ():
+        leading.report_seen(worker.lead or "", worker)
+    return _changed("closed", closed)
+
+
+@command("pause", Effect.WRITE)
+async def pause(caller: Caller, tasks: Tasks, holding: Holding, names: Several = None) -> Result:
+    """Hold tasks and their workers. One that is working gets five minutes to finish up."""
+    return _changed("paused", holding.pause(await _below(caller, tasks, names)))
+
+
+@command("unpause", Effect.WRITE)
+async def unpause(caller: Caller, tasks: Tasks, holding: Holding, names: Several = None) -> Result:
+    """Take tasks off hold. Those with messages waiting go on."""
+    me = own_task(caller, tasks)
+    if me and me.paused_at is not None:
+        raise NotAllowed("This task is paused itself.", "Finish up and end your turn.")
+    return _changed("unpaused", holding.unpause(await _below(caller, tasks, names)))
+
+
+async def _below(caller: Caller, tasks: Tasks, names: list[str] | None) -> list[Task]:
+    """The tasks named, or all that the caller has a say over. A task has none over itself."""
+    me = caller.inside
+    if not names:
+        return tasks.workers(me.id) if me else tasks.all()
+    chosen = [await this_task(caller, tasks, name) for name in names]
+    if me and any(task.id == me.id for task in chosen):
+        raise NotAllowed("A task can do this to its workers, but not to itself.")
+    return chosen
+
+
+def _changed(verb: str, changed: list[Task]) -> Result:
+    ids = [task.id for task in changed]
+    return Result({verb: ids}, f"{verb.capitalize()} {', '.join(ids) or 'nothing'}.")

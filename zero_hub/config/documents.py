@@ -1,0 +1,122 @@
+"""Reads YAML into typed values, and names the line of whatever is wrong."""
+
+import difflib
+import re
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import msgspec
+
+from zero_hub.api import InvalidInput, one_line
+
+if TYPE_CHECKING:
+    from ruamel.yaml import YAML
+
+T = TypeVar("T")
+_MOST_VALUES = 100_000
+
+
+class Document:
+    """A YAML mapping. `root` keeps its comments and lines; `name` is for error messages."""
+
+    def __init__(self, name: str, source: bytes) -> None:
+        self.name = name
+        self.root: Any = {}
+        if source.strip():
+            self.root = self._parse(source)
+        if not isinstance(self.root, dict):
+            raise self.error((), "expected `name: value` lines")
+
+    def convert(self, keys: Iterable[str], kind: type[T], under: str | None = None) -> T:
+        """Read the given top-level keys, or the section `under`, as a type."""
+        chosen = self.root.get(under) if under else {key: self.root[key] for key in keys}
+        prefix = [under] if under else []
+        try:
+            value = self._plain(chosen, iter(range(_MOST_VALUES)))
+            return msgspec.convert({} if value is None else value, kind, strict=False)
+        except RecursionError:
+            raise self.error(prefix, "it is nested too deeply") from None
+        except msgspec.ValidationError as error:
+            problem, _, where = str(error).partition(" - at ")
+            path = self._locate(value, kind, re.findall(r"\w+|\[\.\.\.\]", where))
+            if unknown := re.search(r"unknown field `(.*)`", problem):
+                raise self.error([*prefix, *path, unknown[1]], "there is no such setting") from None
+            problem = problem.replace("`", "").replace("object", "mapping").replace("array", "list")
+            raise self.error([*prefix, *path], problem[0].lower() + problem[1:]) from None
+
+    def unknown(self, key: str, known: Iterable[str]) -> InvalidInput:
+        close = difflib.get_close_matches(key, list(known), 1)
+        hint = f" (did you mean `{close[0]}`?)" if close else ""
+        return self.error([key], f"there is no such setting{hint}")
+
+    def error(self, path: Sequence[str], problem: str, line: int | None = None) -> InvalidInput:
+        node = self.root
+        for key in path:
+            if not isinstance(node, dict) or key not in node:
+                break
+            lines = getattr(getattr(node, "lc", None), "data", None) or {}
+            line = lines[key][0] + 1 if key in lines else line
+            node = node[key]
+        place = f"{self.name}, line {line}" if line else self.name
+        setting = f"`{'.'.join(path)}`: " if path else ""
+        return InvalidInput(
+            f"{place}: {setting}{one_line(problem)}.",
+            "Correct it and try again.",
+            code="invalid_config",
+        )
+
+    def _parse(self, source: bytes) -> Any:
+        from ruamel.yaml.error import MarkedYAMLError, YAMLError
+
+        try:
+            root = yaml().load(source)
+        except MarkedYAMLError as error:
+            mark = error.problem_mark or error.context_mark
+            problem = str(error.problem).partition(" with value ")[0]  # the value may be a key
+            raise self.error((), f"not valid YAML: {problem}", mark.line + 1) from None
+        except (YAMLError, ValueError, RecursionError) as error:
+            raise self.error((), f"not valid YAML in UTF-8: {error}") from None
+        return {} if root is None else root
+
+    def _plain(self, node: object, budget: Any) -> Any:
+        """Plain values, less the keys left empty. Aliases can multiply, hence a budget."""
+        if next(budget, None) is None:
+            raise self.error((), f"it holds more than {_MOST_VALUES:,} values")
+        if isinstance(node, dict):
+            return {str(k): self._plain(v, budget) for k, v in node.items() if v is not None}
+        if isinstance(node, list):
+            return [self._plain(item, budget) for item in node]
+        if type(node).__name__ == "ScalarBoolean":
+            return bool(node)
+        return next(
+            (base(node) for base in (bool, int, float, str) if isinstance(node, base)), node
+        )
+
+    @staticmethod
+    def _locate(value: Any, kind: type[Any], steps: list[str]) -> list[str]:
+        """Name the mapping keys that msgspec writes as `[...]`, by trying each alone."""
+        path, node = [], value
+        for step in steps:
+            if not isinstance(node, dict):
+                break
+            if step == "[...]":
+                entries = dict(node)
+                for step, entry in entries.items():
+                    node.clear()
+                    node[step] = entry
+                    try:
+                        msgspec.convert(value, kind, strict=False)
+                    except msgspec.ValidationError:
+                        break
+            path.append(step)
+            node = node.get(step)
+        return path
+
+
+def yaml() -> "YAML":
+    from ruamel.yaml import YAML
+
+    reader = YAML()
+    reader.preserve_quotes = True
+    reader.width = 4096
+    return reader

@@ -1,0 +1,102 @@
+"""The settings in force, kept in step with the file."""
+
+import io
+import os
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from zero_hub import limits
+from zero_hub.api import InvalidInput, Settings, ZeroError
+from zero_hub.config.documents import Document, yaml
+from zero_hub.config.schema import CoreSettings
+from zero_hub.files import replace_file
+
+
+class Config:
+    """While the file is broken the last good settings stay in force, and `problem` says why.
+
+    `sections` gives the type of each plugin's section. `tolerated` names the sections of plugins
+    that are broken or gone, which must not stop the hub.
+    """
+
+    def __init__(
+        self, path: Path, sections: Mapping[str, type[Settings]], tolerated: Collection[str] = ()
+    ) -> None:
+        self.path = path
+        self.problem: ZeroError | None = None
+        self.core = CoreSettings()
+        self.sections = {name: kind() for name, kind in sections.items()}
+        self._kinds = sections
+        self._tolerated = tolerated
+        self._stamp: tuple[int, int, int] | None = None
+        self.refresh()
+
+    def refresh(self) -> bool:
+        """Read the file again if it has changed, and say whether it had."""
+        try:
+            status = os.stat(self.path)
+            stamp = (status.st_mtime_ns, status.st_size, status.st_ino)
+        except OSError:
+            stamp = None
+        if stamp == self._stamp:
+            return False
+        self._stamp = stamp
+        try:
+            self.core, self.sections = self._interpret(self._read())
+            self.problem = None
+        except ZeroError as problem:
+            self.problem = problem
+        return True
+
+    def everything(self) -> dict[str, Any]:
+        """Every setting in force, defaults included."""
+        core: dict[str, Any] = msgspec.to_builtins(self.core)
+        return core | {name: msgspec.to_builtins(each) for name, each in self.sections.items()}
+
+    def change(self, path: list[str], value: object) -> None:
+        """Set one key, or remove it with None. Comments stay, and a wrong value changes nothing."""
+        source = self._source()
+        document = Document(str(self.path), source)
+        node = document.root
+        kept = b"" if node else source.rstrip() + b"\n"  # a file of comments alone parses as empty
+        for key in path[:-1]:
+            if not isinstance(node.get(key), dict):
+                node[key] = {}
+            node = node[key]
+        if value is None:
+            node.pop(path[-1], None)
+        else:
+            node[path[-1]] = value
+        text = io.BytesIO()
+        yaml().dump(document.root, text)
+        changed = (b"" if b"{}" in kept else kept.lstrip()) + text.getvalue()
+        self._interpret(Document(f"Not changed: {self.path}", changed))
+        replace_file(self.path, changed)
+        self.refresh()
+
+    def _read(self) -> Document:
+        return Document(str(self.path), self._source())
+
+    def _source(self) -> bytes:
+        try:
+            with self.path.open("rb") as file:
+                source = file.read(limits.CONFIG_BYTES + 1)
+        except FileNotFoundError:
+            return b""
+        except OSError as error:
+            raise InvalidInput(f"Cannot read {self.path}: {error.strerror}.") from None
+        if len(source) > limits.CONFIG_BYTES:
+            raise InvalidInput(f"{self.path} is larger than 1 MiB.", "Shorten it.")
+        return source
+
+    def _interpret(self, document: Document) -> tuple[CoreSettings, dict[str, Settings]]:
+        own = CoreSettings.__struct_fields__
+        known = [*own, *self._kinds, *self._tolerated]
+        for key in document.root:
+            if key not in known:
+                raise document.unknown(str(key), known)
+        core = document.convert([key for key in own if key in document.root], CoreSettings)
+        return core, {name: document.convert((), kind, name) for name, kind in self._kinds.items()}

@@ -1,0 +1,46 @@
+"""The hub's own settings. Plugins add a section each."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from zero_hub.api import Settings
+
+Minutes = Annotated[float, Meta(gt=0, le=5_000_000)]
+
+
+class ProviderSettings(Settings, frozen=True):
+    type: str | None = None
+    command: tuple[str, ...] | str | None = None
+    env: dict[str, str | int | bool] = {}
+    model: str | None = None
+    effort: str | None = None
+
+
+class WakeSettings(Settings, frozen=True):
+    settle_seconds: Annotated[float, Meta(ge=0, le=3600)] = 2
+
+
+class AskSettings(Settings, frozen=True):
+    expiry_minutes: Minutes = 60
+
+
+class TaskSettings(Settings, frozen=True):
+    archive_done_minutes: Minutes | Literal["never"] = 60
+    max_running: Annotated[int, Meta(ge=1)] = 16
+    idle_minutes: Minutes = 10
+    resume_after_limit: bool = True
+    keep_awake: bool = True
+
+
+class HubSettings(Settings, frozen=True):
+    idle_minutes: Minutes = 15
+
+
+class CoreSettings(Settings, frozen=True):
+    default_provider: str = "claude"
+    providers: dict[str, ProviderSettings] = {}
+    wake: WakeSettings = WakeSettings()
+    asks: AskSettings = AskSettings()
+    tasks: TaskSettings = TaskSettings()
+    hub: HubSettings = HubSettings()

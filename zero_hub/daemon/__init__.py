@@ -1,0 +1,1 @@
+"""The hub's process: it wires the services together and listens."""

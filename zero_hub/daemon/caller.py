@@ -1,0 +1,71 @@
+"""A caller as the hub knows it."""
+
+import os
+import tempfile
+from pathlib import Path
+
+from zero_hub.api import Effect, InvalidInput, NotAllowed, TaskInfo
+from zero_hub.cli.caller import Client
+from zero_hub.daemon.calls import Call, Line
+from zero_hub.host.lanes import Lane
+from zero_hub.tasks.directory import Tasks
+from zero_hub.tasks.rights import Rights
+
+
+class HubCaller(Client):
+    """Plugins call it from their own lanes, so whatever touches the hub moves to the hub's."""
+
+    def __init__(
+        self, call: Call, line: Line | None, hub: Lane, tasks: Tasks, rights: Rights
+    ) -> None:
+        super().__init__(call.env, call.folder, call.flags)
+        self.call = call
+        self._line = line
+        self._hub = hub
+        self._tasks = tasks
+        self._rights = rights
+
+    async def send(self, kind: bytes, payload: bytes) -> None:
+        if line := self._line:
+            await self._hub.run(lambda: line.send(kind, payload))
+
+    async def request(self, kind: bytes, fields: list[str]) -> bytes:
+        line = self._line
+        if line is None:
+            raise OSError("this call has no terminal")
+        return await self._hub.run(lambda: line.request(kind, fields))
+
+    async def readable(self, typed: str) -> Path:
+        """Agents run `zero` unasked, so reading through it must not get round their own prompts."""
+        path = await super().readable(typed)
+        if me := self.inside:
+            real = Path(os.path.realpath(path))
+            places = (me.folder, os.path.realpath(tempfile.gettempdir()))
+            if not any(real.is_relative_to(place) for place in places):
+                await self._hub.run(
+                    lambda: self._rights.confirm(self._tasks[me.id], Effect.READ, str(real))
+                )
+        return path
+
+    async def task(self, session: str | None) -> TaskInfo:
+        return await self._hub.run(lambda: self._task(session))
+
+    async def require(self, effect: Effect, what: str) -> None:
+        if me := self.inside:
+            await self._hub.run(lambda: self._rights.check(self._tasks[me.id], effect, what))
+
+    def _task(self, session: str | None) -> TaskInfo:
+        me = self.inside
+        if session is None:
+            if me is None:
+                raise InvalidInput(
+                    "This is not inside a task.", "Name one with --session.", code="no_task"
+                )
+            return me
+        task = self._tasks.find(session)
+        if me and self.effect is not Effect.READ:
+            if not self._tasks.commands(me.id, task):
+                raise NotAllowed(f"Task {task.id} is neither this task nor a worker of it.")
+            if task.permission.exceeds(me.permission):
+                raise NotAllowed(f"Task {task.id} has more permissions than this task.")
+        return task.info()

@@ -1,0 +1,133 @@
+"""The hub as one plugin sees it."""
+
+import contextlib
+import logging
+import sqlite3
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from zero_hub.api import Context, FollowInfo, Response, ZeroError
+from zero_hub.api.context import S
+from zero_hub.client.home import Home
+from zero_hub.clock import Clock
+from zero_hub.config.file import Config
+from zero_hub.daemon.dispatch import Dispatcher
+from zero_hub.daemon.services import Services
+from zero_hub.follows.following import Following
+from zero_hub.follows.model import Filters, Follows, Topics
+from zero_hub.follows.poller import Poller
+from zero_hub.host.lanes import Lane
+from zero_hub.host.plugin import Plugin
+from zero_hub.host.secrets import Secrets
+from zero_hub.store.database import open_database
+from zero_hub.tasks.directory import Tasks
+
+if TYPE_CHECKING:
+    from zero_hub.host.http import Http
+
+
+class PluginContext(Context):
+    def __init__(self, plugin: Plugin, services: Services, dispatcher: Dispatcher) -> None:
+        self.log = logging.getLogger(f"zero_hub.plugin.{plugin.name}")
+        self.env = services[Secrets].open_env
+        self._plugin = plugin
+        self._services = services
+        self._dispatcher = dispatcher
+        self._hub = services[Lane]
+        self._sources = [source.name or plugin.name for source in plugin.sources]
+        self._client: Http | None = None
+        self._database: sqlite3.Connection | None = None
+        plugin.context = self
+
+    @property
+    def folder(self) -> Path:
+        folder = Path(self._services[Home].data, "plugins", self._plugin.name)
+        folder.mkdir(parents=True, exist_ok=True)
+        return folder
+
+    def now(self) -> float:
+        return self._services[Clock].now()
+
+    def settings(self, kind: type[S]) -> S:
+        section = self._services[Config].sections.get(self._plugin.name)
+        if not isinstance(section, kind):
+            raise TypeError(f"zero_settings did not return {kind.__name__}")
+        return section
+
+    def secret(self, name: str) -> str | None:
+        return self._services[Secrets].get(name)
+
+    def conceal(self, token: str) -> None:
+        self._services[Secrets].conceal(token)
+
+    def database(self, migrations: Sequence[str]) -> sqlite3.Connection:
+        if self._database is None:
+            scripts = {f"{place:04}": script for place, script in enumerate(migrations, 1)}
+            self._database = open_database(self.folder / "plugin.db", scripts).conn
+            self._database.isolation_level = "IMMEDIATE"
+        return self._database
+
+    async def request(
+        self,
+        method: str,
+        url: str,
+        *,
+        headers: Mapping[str, str] | None = None,
+        json: object = None,
+        limit: int = 20 << 20,
+        tail: bool = False,
+    ) -> Response:
+        return await self._plugin.lane.run(
+            lambda: self._http().request(method, url, headers, json, limit, tail)
+        )
+
+    async def get(self, url: str, *, headers: Mapping[str, str] | None = None) -> Response:
+        return await self._plugin.lane.run(lambda: self._http().get(url, headers or {}))
+
+    def hint(self, topic: str) -> None:
+        self._hub.soon(lambda: self._services[Poller].hint(topic))
+
+    async def follow(self, task: str, topic: str, cursor: str) -> None:
+        claims = (
+            n for n, s in zip(self._sources, self._plugin.sources, strict=True) if s.claim(topic)
+        )
+        source = next(claims, self._sources[0])
+        following, tasks = self._services[Following], self._services[Tasks]
+        opening = following.seeded(source, topic, cursor)
+        await self._hub.run(lambda: following.add(tasks.find(task).id, opening, Filters()))
+
+    async def unfollow(self, task: str, topic: str) -> None:
+        def end() -> None:
+            if follow := self._services[Follows].one(task, topic):
+                self._services[Following].end([follow])
+
+        await self._hub.run(end)
+
+    async def follows(self, task: str | None = None) -> list[FollowInfo]:
+        def listed() -> list[FollowInfo]:
+            topics = self._services[Topics]
+            return [
+                FollowInfo(follow.task, follow.topic, topics[follow.topic].cursor)
+                for follow in self._services[Follows].all()
+                if task in (None, follow.task) and topics[follow.topic].source in self._sources
+            ]
+
+        return await self._hub.run(listed)
+
+    async def call(self, *argv: str) -> Any:
+        return await self._hub.run(lambda: self._dispatcher.evaluate(list(argv)))
+
+    async def close(self) -> None:
+        with contextlib.suppress(ZeroError):
+            if self._client:
+                await self._plugin.run(self._client.close, 1)
+            if self._database:
+                await self._plugin.run(self._database.close, 1)
+
+    def _http(self) -> "Http":
+        if self._client is None:
+            from zero_hub.host.http import Http
+
+            self._client = Http()
+        return self._client

@@ -1,0 +1,131 @@
+"""Takes a call to its command: who is calling, whether they may, and what the command needs."""
+
+import asyncio
+import re
+import shlex
+from dataclasses import replace
+from typing import Any
+
+import msgspec
+
+from zero_hub import __version__
+from zero_hub.api import Caller, Context, Result
+from zero_hub.cli import runner
+from zero_hub.cli.caller import Client
+from zero_hub.cli.catalog import Catalog, Entry
+from zero_hub.cli.output import encode
+from zero_hub.client import wire
+from zero_hub.clock import Changes, Clock
+from zero_hub.config.file import Config
+from zero_hub.daemon.caller import HubCaller
+from zero_hub.daemon.calls import Call, Line
+from zero_hub.daemon.identity import identify
+from zero_hub.daemon.services import Services
+from zero_hub.host.lanes import Lane
+from zero_hub.host.secrets import Secrets
+from zero_hub.lifecycle import Lifecycle
+from zero_hub.tasks.answers import outside_mailbox
+from zero_hub.tasks.directory import Tasks
+from zero_hub.tasks.holding import FINISH_UP
+from zero_hub.tasks.mailbox import Mailbox
+from zero_hub.tasks.messages import Fate
+from zero_hub.tasks.processes import Runs
+from zero_hub.tasks.rights import Rights
+
+
+class Dispatcher:
+    def __init__(self, services: Services) -> None:
+        self._services = services
+
+    async def answer(self, call: Call, line: Line) -> None:
+        s = self._services
+        if s[Catalog].is_local(runner.command_words(call.argv)):
+            return await line.send(wire.LOCAL, b"")
+        lifecycle, current = s[Lifecycle], asyncio.current_task()
+        assert current
+        lifecycle.calls.add(current)
+        try:
+            if s[Config].refresh():
+                s[Changes].fire()
+            caller = self._caller(call, line)
+            output = await runner.run(
+                s[Catalog], call.argv, caller, self._invoke, s[Secrets].redact
+            )
+            await line.finish(output.stdout, output.stderr, output.code)
+            for action in caller.on_printed:
+                action()
+            if call.pid and not caller.inside and _newer(call.version):
+                lifecycle.make_way(call.python)
+        finally:
+            lifecycle.calls.discard(current)
+            lifecycle.last_call = s[Clock].now()
+            if lifecycle.on_demand:
+                s[Changes].fire()
+
+    async def evaluate(self, argv: list[str]) -> Any:
+        """Run a command for a plugin, with the person's rights, and give its data."""
+        caller = self._caller(Call(argv, {}, "/"), None)
+        result = await runner.evaluate(self._services[Catalog], argv, caller, self._invoke)
+        return msgspec.json.decode(encode(result.data))
+
+    def _caller(self, call: Call, line: Line | None) -> HubCaller:
+        s = self._services
+        return HubCaller(call, line, s[Lane], s[Tasks], s[Rights])
+
+    async def _invoke(self, entry: Entry, values: dict[str, Any], caller: Client) -> Result:
+        assert isinstance(caller, HubCaller)
+        s = self._services
+        task = identify(caller.call.pid, caller.env, s[Tasks], s[Runs])
+        if task:
+            caller.inside = task.info()
+            await s[Rights].check(
+                task, entry.command.effect, shlex.join(["zero", *caller.call.argv])
+            )
+        for name, kind in entry.parser.services.items():
+            values[name] = caller if issubclass(kind, Caller) else self._service(entry, kind)
+        if entry.plugin:
+            result = await entry.plugin.run(lambda: _settled(entry, values))
+        else:
+            result = await entry.call(values)
+        if not s[Lifecycle].stopping:
+            await self._pass_on_news(caller)
+        return result
+
+    def _service(self, entry: Entry, kind: type) -> object:
+        if entry.plugin is None:
+            return self._services[kind]
+        if kind is not Context:
+            raise entry.plugin.blame(f"asks for {kind.__name__}, which is not in the API")
+        return entry.plugin.context
+
+    async def _pass_on_news(self, caller: HubCaller) -> None:
+        """What the caller should hear, whichever command it ran."""
+        s = self._services
+        if caller.inside:
+            task = s[Tasks].get(caller.inside.id)
+            if task and task.paused_at is not None:
+                await caller.tell(FINISH_UP)
+            return
+        if problem := s[Config].problem:
+            await caller.tell(f"zero: The earlier settings stay in force. {problem}")
+        if caller.agent:
+            for action in caller.on_printed:  # an answer that is about to be printed is no news
+                action()
+            waiting = s[Mailbox].with_fate(outside_mailbox(caller.agent), Fate.QUEUED)
+            for message in waiting:
+                await caller.tell(f"[zero] {message.title}:\n{message.text}")
+            s[Mailbox].settle(waiting, Fate.DELIVERED)
+
+
+async def _settled(entry: Entry, values: dict[str, Any]) -> Result:
+    """A plugin's result with none of the plugin's code left to run."""
+    result = await entry.call(values)
+    text = result.text() if callable(result.text) else result.text
+    return replace(result, data=msgspec.Raw(encode(result.data)), text=str(text))
+
+
+def _newer(version: str) -> bool:
+    def numbers(text: str) -> list[int]:
+        return [int(part) for part in re.findall(r"\d{1,9}", text)[:3]]
+
+    return version != __version__ and numbers(version) > numbers(__version__)

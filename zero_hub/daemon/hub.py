@@ -1,0 +1,135 @@
+"""Starts the services in order, keeps them going, and stops them."""
+
+import asyncio
+import contextlib
+import functools
+import logging
+from collections.abc import Iterable, Mapping
+
+from zero_hub.api import Service, ZeroError
+from zero_hub.asks.inbox import Inbox
+from zero_hub.background import Jobs
+from zero_hub.client.home import Home
+from zero_hub.clock import Changes, Clock
+from zero_hub.config.file import Config
+from zero_hub.daemon import services
+from zero_hub.daemon.awake import keep_awake
+from zero_hub.daemon.context import PluginContext
+from zero_hub.daemon.dispatch import Dispatcher
+from zero_hub.daemon.listener import Listener
+from zero_hub.daemon.notices import Notices
+from zero_hub.follows.model import Topics
+from zero_hub.follows.poller import Poller
+from zero_hub.follows.printing import Printing
+from zero_hub.host.loading import Candidate, load_all
+from zero_hub.host.plugin import Plugin
+from zero_hub.host.registry import Plugins
+from zero_hub.host.secrets import Secrets
+from zero_hub.lifecycle import Lifecycle
+from zero_hub.store.database import Store
+from zero_hub.tasks.activity import Activity
+from zero_hub.tasks.agents import Agents
+from zero_hub.tasks.answers import Answers
+from zero_hub.tasks.holding import Holding
+from zero_hub.tasks.outcomes import Outcomes
+from zero_hub.tasks.processes import Runs
+from zero_hub.tasks.running import Running
+from zero_hub.tasks.turns import Turns
+
+log = logging.getLogger(__name__)
+
+
+class Hub:
+    def __init__(
+        self, home: Home, env: Mapping[str, str], clock: Clock, plugins: Iterable[Candidate]
+    ) -> None:
+        self.services = s = services.build(home, env, clock, load_all(plugins))
+        self._dispatcher = s.add(Dispatcher(s))
+        self._listener = Listener(home, self._dispatcher, s[Lifecycle])
+        self._contexts = [PluginContext(plugin, s, self._dispatcher) for plugin in s[Plugins].all]
+        self._plugin_services: list[asyncio.Task[None]] = []
+        Notices(s[Store], s[Jobs], s[Plugins], s[Inbox], s[Outcomes])
+
+    async def start(self) -> None:
+        s = self.services
+        await self._recover()
+        await self._listener.open()
+        jobs = s[Jobs]
+        for work in (s[Turns].run, s[Poller].run, s[Inbox].expire, s[Agents].stop_idle):
+            jobs.keep(work)
+        jobs.keep(s[Holding].keep_house)
+        jobs.keep(
+            lambda: keep_awake(s[Changes], s[Clock], s[Config], s[Activity], s[Secrets].open_env)
+        )
+        for plugin in s[Plugins].all:
+            for service in plugin.services:
+                self._plugin_services.append(jobs.keep(functools.partial(_serve, plugin, service)))
+
+    async def run(self) -> None:
+        """Serve until it is time to stop, then stop."""
+        s = self.services
+        await self._until_stop()
+        s[Lifecycle].stopping = s[Inbox].stopping = True
+        await self._listener.close()
+        await s[Jobs].stop()
+        with contextlib.suppress(ZeroError):  # with a full disk, the next start tidies up
+            self._tell_of_lost_work()
+            await s[Agents].stop_all()
+            await s[Runs].end(*s[Runs])
+        await s[Jobs].stop()
+        await asyncio.gather(*(context.close() for context in self._contexts))
+        s[Plugins].close()
+        s[Store].close()
+
+    async def farewell(self) -> None:
+        """Answer the calls that were waiting for the stop."""
+        self.services[Lifecycle].stopped.set()
+        await self._listener.drain()
+
+    async def _recover(self) -> None:
+        """End the last hub's orphans. Its cut turns are still frozen, and so go again."""
+        s = self.services
+        self._tell_of_lost_work()
+        await s[Runs].end(*s[Runs])
+        s[Answers].drop_prompts()
+        s[Running].recover()
+        s[Printing].recover()
+
+    def _tell_of_lost_work(self) -> None:
+        for run in self.services[Runs].all():
+            if run.unfinished and run.task:
+                self.services[Answers].tell_of_lost_work(run.task, "The hub stopped")
+
+    async def _until_stop(self) -> None:
+        s = self.services
+        lifecycle, clock = s[Lifecycle], s[Clock]
+        needed_at = clock.now()
+        was_needed = False
+        while not lifecycle.stopping:
+            s[Turns].draining = lifecycle.successor is not None
+            if s[Turns].draining and not (s[Activity].anyone_busy() or s[Inbox].unsettled()):
+                return log.info("making way for a new hub")
+            if was_needed:
+                needed_at = clock.now()
+            was_needed = not lifecycle.on_demand or self._needed()
+            until = max(needed_at, lifecycle.last_call) + s[Config].core.hub.idle_minutes * 60
+            if not was_needed and until <= clock.now():
+                return log.info("nothing to do")
+            await s[Changes].wait(None if was_needed else until)
+        return None
+
+    def _needed(self) -> bool:
+        s = self.services
+        return bool(
+            s[Topics]
+            or s[Runs]
+            or s[Inbox].open_asks()
+            or s[Activity].anyone_busy()
+            or s[Turns].upcoming()
+            or s[Lifecycle].calls
+            or not all(service.done() for service in self._plugin_services)
+        )
+
+
+async def _serve(plugin: Plugin, service: Service) -> None:
+    await plugin.run(lambda: service(plugin.context))

@@ -1,0 +1,53 @@
+"""Runs a command in the caller's own process: the help, and those that need no hub."""
+
+import asyncio
+import logging
+from typing import Any
+
+from zero_hub.api import Caller, Effect, InvalidInput, Result, TaskInfo
+from zero_hub.cli import runner
+from zero_hub.cli.caller import Client
+from zero_hub.cli.catalog import Catalog, Entry
+from zero_hub.client import wire
+from zero_hub.client.offline import CLIENT_GROUP
+from zero_hub.client.terminal import Terminal
+from zero_hub.host.loading import installed, load_all
+
+
+class LocalCaller(Client):
+    """It acts with its own process's rights, so there are none to check."""
+
+    def __init__(self, terminal: Terminal) -> None:
+        super().__init__(terminal.env, terminal.folder(), terminal.flags())
+        self._terminal = terminal
+
+    async def send(self, kind: bytes, payload: bytes) -> None:
+        if kind in (wire.STDOUT, wire.STDERR):
+            self._terminal.write(1 if kind == wire.STDOUT else 2, payload)
+
+    async def request(self, kind: bytes, fields: list[str]) -> bytes:
+        return self._terminal.answer(kind, fields)
+
+    async def task(self, session: str | None) -> TaskInfo:
+        raise InvalidInput("This command runs outside the hub, and knows of no tasks.")
+
+    async def require(self, effect: Effect, what: str) -> None:
+        return
+
+
+def run(argv: list[str], terminal: Terminal) -> int:
+    logging.getLogger("zero_hub").addHandler(logging.NullHandler())
+    catalog = Catalog(installed(CLIENT_GROUP))
+    if not catalog.is_local(runner.command_words(argv)):
+        from zero_hub.commands.sections import build_catalog
+
+        catalog = build_catalog(load_all(installed()))
+
+    async def invoke(entry: Entry, values: dict[str, Any], caller: Client) -> Result:
+        for name, kind in entry.parser.services.items():
+            if not issubclass(kind, Caller | Catalog):
+                raise InvalidInput(f"`zero {entry.command.name}` needs the hub.")
+            values[name] = caller if issubclass(kind, Caller) else catalog
+        return await entry.call(values)
+
+    return asyncio.run(runner.run(catalog, argv, LocalCaller(terminal), invoke)).write(terminal)

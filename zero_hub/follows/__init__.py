@@ -1,0 +1,1 @@
+"""From a source's reads to a task's digest."""

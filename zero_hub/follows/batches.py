@@ -1,0 +1,61 @@
+"""Checks what a source returned, and makes its text safe to store."""
+
+import asyncio
+import inspect
+from collections.abc import Callable
+from dataclasses import replace
+
+from zero_hub import limits
+from zero_hub.api import Batch, Context, Event, Source, one_line, plain, shorten
+
+
+async def read(
+    source: Source, topic: str, cursor: str | None, ctx: Context, redact: Callable[[str], str]
+) -> Batch:
+    """Poll a topic. This runs on the plugin's lane, to keep the work off the hub's loop."""
+    if inspect.iscoroutinefunction(source.poll):
+        batch = await source.poll(topic, cursor, ctx)
+    else:
+        batch = await asyncio.to_thread(source.poll, topic, cursor, ctx)
+    if not isinstance(batch, Batch):
+        raise TypeError(f"poll returned {type(batch).__name__}, not a Batch")
+    if not isinstance(batch.cursor, str | None):
+        raise TypeError(f"a cursor must be text, not {type(batch.cursor).__name__}")
+    if len(batch.events) > limits.EVENTS_IN_A_BATCH:
+        raise ValueError(
+            f"poll returned {len(batch.events):,} events, and the limit for one batch is "
+            f"{limits.EVENTS_IN_A_BATCH:,}"
+        )
+    return replace(
+        batch,
+        events=[_cleaned(event, redact) for event in batch.events],
+        state=batch.state and shorten(plain(redact(batch.state)), limits.EVENT_BODY_CHARACTERS),
+        names=batch.names and tuple(map(str, batch.names)),
+        withdraw=tuple(map(str, batch.withdraw)),
+        wait=None if batch.wait is None else max(0.0, float(batch.wait)),
+        gap=one_line(redact(batch.gap), 600),
+        detail=one_line(redact(batch.detail)),
+    )
+
+
+def _cleaned(event: Event, redact: Callable[[str], str]) -> Event:
+    if not isinstance(event, Event):
+        raise TypeError(f"a batch held {type(event).__name__}, not an Event")
+    if not isinstance(event.key, str) or not event.key:
+        raise TypeError("an event's key must be text that is not empty")
+    text, body = redact(plain(event.text)).strip(), redact(plain(event.body)).rstrip()
+    line = one_line(text, 300)
+    if "\n" in text or len(text) > 300:
+        line, body = one_line(text.partition("\n")[0], 300), f"{text}\n{body}".rstrip()
+    return Event(
+        event.key,
+        line,
+        shorten(body, limits.EVENT_BODY_CHARACTERS),
+        event.author and one_line(event.author, 80),
+        event.url and one_line(redact(event.url), 500),
+        bool(event.trusted),
+        str(event.subject),
+        max(0.0, float(event.patience)),
+        bool(event.maybe_own),
+        str(event.ref),
+    )

@@ -1,0 +1,65 @@
+"""Every event that was read, stored once however many tasks hear of it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from zero_hub.api import Event, NotFound, one_line
+from zero_hub.follows.model import Topic
+from zero_hub.store.database import Store
+from zero_hub.tasks.messages import EVENT_PREFIX, number
+
+
+@dataclass(frozen=True, slots=True)
+class Stored:
+    id: int
+    topic: str
+    source: str
+    at: float
+    event: Event
+
+    @property
+    def name(self) -> str:
+        return f"{EVENT_PREFIX}{self.id}"
+
+
+class Events:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def add(self, topic: Topic, event: Event, at: float) -> int | None:
+        """Store an event and give its number, or None if its key has been seen."""
+        row = self._store.execute(
+            "INSERT OR IGNORE INTO events "
+            "(epoch, key, topic, source, at, text, body, author, url, ref, trusted) "
+            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            *(topic.epoch, event.key, topic.id, topic.source, at),
+            *(event.text, event.body, event.author, event.url, event.ref, event.trusted),
+        )
+        return row.lastrowid if row.rowcount else None
+
+    def get(self, ids: Iterable[int]) -> dict[int, Stored]:
+        rows = self._store.execute(
+            "SELECT id, topic, source, at, key, text, body, author, url, trusted, ref FROM events "
+            "WHERE id IN (SELECT value FROM json_each(?))",
+            str(list(ids)),
+        )
+        return {
+            n: Stored(
+                n, topic, source, at, Event(key, text, body, author, url, bool(trusted), ref=ref)
+            )
+            for n, topic, source, at, key, text, body, author, url, trusted, ref in rows
+        }
+
+    def find(self, typed: str) -> Stored:
+        for stored in self.get([number(typed, EVENT_PREFIX) or 0]).values():
+            return stored
+        raise NotFound(
+            f"There is no event {one_line(typed, 60)!r}.", "An event's id looks like e_12."
+        )
+
+    def note_post(self, task: str, topic: str, key: str, at: float) -> None:
+        self._store.execute("REPLACE INTO posts VALUES (?, ?, ?, ?)", task, topic, key, at)
+
+    def was_posted(self, task: str, stored: Stored) -> bool:
+        found = "SELECT 1 FROM posts WHERE task = ? AND topic = ? AND key = ?"
+        return bool(self._store.execute(found, task, stored.topic, stored.event.key).fetchone())

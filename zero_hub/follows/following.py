@@ -1,0 +1,149 @@
+"""Starting and ending follows."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from zero_hub import limits
+from zero_hub.api import Batch, Caller, InvalidInput, NotFound, Source, ZeroError, one_line
+from zero_hub.clock import Clock
+from zero_hub.follows.events import Events
+from zero_hub.follows.model import Filters, Follow, Follows, Topic, Topics
+from zero_hub.follows.poller import Poller
+from zero_hub.follows.routing import Routing, advanced
+from zero_hub.host.plugin import PluginFault
+from zero_hub.host.registry import Plugins
+from zero_hub.host.secrets import Secrets
+from zero_hub.store.database import Store
+from zero_hub.store.records import new_id
+
+_CLAIM_SECONDS = 5
+
+
+@dataclass(frozen=True)
+class Opening:
+    """A topic that is ready to be followed, with its first read if nobody followed it yet."""
+
+    topic: Topic
+    first: Batch | None = None
+
+    @property
+    def over(self) -> bool:
+        return bool(self.first and self.first.done)
+
+
+@dataclass
+class Following:
+    store: Store
+    clock: Clock
+    plugins: Plugins
+    secrets: Secrets
+    topics: Topics
+    follows: Follows
+    events: Events
+    routing: Routing
+    poller: Poller
+
+    async def resolve(self, target: str, caller: Caller) -> tuple[str, str]:
+        """The source and topic for what someone typed."""
+        target = target.strip()
+        if len(target) > 2000:
+            raise InvalidInput("A target has 2,000 characters at most.")
+        sources = self.plugins.sources
+        answers = await asyncio.gather(
+            *(self._ask(name, target, caller) for name in sources), return_exceptions=True
+        )
+        claims = [(name, a) for name, a in zip(sources, answers, strict=True) if a is not None]
+        claims.sort(key=lambda claim: isinstance(claim[1], PluginFault))
+        for name, topic in claims[:1]:
+            if isinstance(topic, str):
+                for rival in (other for other, claim in claims[1:] if isinstance(claim, str)):
+                    sources[rival].plugin.blame(f"claims {target}, which {name} reads")
+                return name, topic
+            if not isinstance(topic, PluginFault):
+                raise topic
+        examples = [given.it.example for given in sources.values() if given.it.example]
+        faults = "".join(f" {fault}" for _, fault in claims)
+        raise NotFound(
+            f"No source can follow {one_line(target, 100)!r}." if target else "Say what to follow.",
+            (f"Try one like {', or '.join(examples)}. " if examples else "")
+            + f"`zero plugin list` shows the sources.{faults}",
+            code="unknown_target",
+        )
+
+    async def open(self, target: str, caller: Caller) -> Opening:
+        """Read a topic up to now, so that a new follow starts from now. Nothing is stored."""
+        source, topic_id = await self.resolve(target, caller)
+        if topic_id in self.topics:
+            await self.poller.read_now(topic_id)
+        if topic := self.topics.get(topic_id):
+            return Opening(topic)
+        try:
+            first = await self.poller.fetch(source, topic_id, None)
+        except ZeroError as error:
+            lacking = self.secrets.lacking(caller.env, self.plugins.sources[source].plugin.secrets)
+            raise ZeroError(
+                f"Cannot follow {topic_id}. {error.message}",
+                " ".join([error.remedy, *lacking]),
+                code=error.code,
+            ) from None
+        present = "\n".join(event.text for event in first.events[-5:] if event.trusted)
+        topic = Topic(topic_id, source, new_id("", length=10), state=present)
+        return Opening(advanced(topic, first), first)
+
+    def seeded(self, source: str, topic: str, cursor: str) -> Opening:
+        return Opening(Topic(topic, source, new_id("", length=10), cursor))
+
+    def add(self, task: str, opening: Opening, filters: Filters) -> None:
+        topic, now = opening.topic, self.clock.now()
+        if opening.over:
+            return
+        before = self.follows.one(task, topic.id)
+        if not before and len(self.follows.of_task(task)) >= limits.FOLLOWS_FOR_A_TASK:
+            raise InvalidInput(
+                f"A task follows {limits.FOLLOWS_FOR_A_TASK:,} things at most.", "Unfollow some."
+            )
+        with self.store.transaction():
+            new = topic.id not in self.topics
+            if new:
+                self.topics.put(topic.id, topic)
+            if new and opening.first:
+                for event in opening.first.events:
+                    self.events.add(topic, event, now)
+                self.poller.succeeded(topic.id, opening.first)
+            # The command's own output shows any trouble that there is now.
+            told = before.told if before else opening.first.gap if opening.first else ""
+            self.follows.save(
+                Follow(task, topic.id, before.since if before else now, filters, told)
+            )
+            self.store.after_commit(self.poller.wake)
+
+    def end(self, follows: Sequence[Follow]) -> None:
+        with self.store.transaction():
+            self.routing.end(follows)
+            self.store.after_commit(self.poller.wake)
+
+    def advice(self, caller: Caller, openings: Sequence[Opening]) -> list[str]:
+        """What whoever has just followed these should know."""
+        sources = {self.plugins.sources[each.topic.source].plugin for each in openings}
+        troubles = [
+            f"{each.topic.id}: {trouble}"
+            for each in openings
+            if each.topic.id in self.topics
+            and (trouble := self.poller.health(each.topic.id).trouble)
+        ]
+        return [
+            *troubles,
+            *self.secrets.lacking(caller.env, [s for p in sources for s in p.secrets]),
+        ]
+
+    async def _ask(self, name: str, target: str, caller: Caller) -> str | None:
+        given = self.plugins.sources[name]
+        looks_up = type(given.it).resolve is not Source.resolve
+        topic = await given.plugin.run(
+            lambda: given.it.resolve(target, caller, given.plugin.context),
+            given.it.timeout if looks_up else _CLAIM_SECONDS,
+        )
+        if not isinstance(topic, str | None):
+            raise given.plugin.blame("claimed a target with something that is not text")
+        return topic or None

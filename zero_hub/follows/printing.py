@@ -1,0 +1,66 @@
+"""Following with no task: digests go to a terminal."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from zero_hub.clock import Changes, Clock
+from zero_hub.follows.following import Following, Opening
+from zero_hub.follows.model import Filters, Follows
+from zero_hub.store.database import Store
+from zero_hub.store.records import new_id
+from zero_hub.tasks.mailbox import Mailbox
+from zero_hub.tasks.messages import Fate, Message
+
+_READER_PREFIX = "p_"
+
+
+@dataclass
+class Printing:
+    """A reader has a mailbox and follows like a task's, which last as long as its call."""
+
+    store: Store
+    clock: Clock
+    changes: Changes
+    mailbox: Mailbox
+    follows: Follows
+    following: Following
+
+    @contextmanager
+    def reader(self, openings: Sequence[Opening], filters: Filters) -> Iterator[str]:
+        reader = new_id(_READER_PREFIX, length=10)
+        try:
+            with self.store.transaction():
+                for opening in openings:
+                    self.following.add(reader, opening, filters)
+            yield reader
+        finally:
+            self._forget(reader)
+
+    async def next_batch(self, reader: str) -> tuple[str, list[Message]] | None:
+        """The next delivery's id and messages, or None when all of the follows have ended."""
+        while True:
+            due = self.mailbox.due.get(reader)
+            if due is not None and due <= self.clock.now():
+                if delivery := self.mailbox.freeze(reader):
+                    messages = self.mailbox.with_fate(reader, Fate.FROZEN)
+                    self.mailbox.finish(delivery, Fate.DELIVERED)
+                    return delivery.id, messages
+            elif due is None and not self.follows.of_task(reader):
+                return None
+            await self.changes.wait(due)
+
+    def recover(self) -> None:
+        for reader in {follow.task for follow in self.follows.all()}:
+            if reader.startswith(_READER_PREFIX):
+                self._forget(reader)
+
+    def _forget(self, reader: str) -> None:
+        """What was printed stays, for `zero why`."""
+        with self.store.transaction():
+            follows = self.follows.of_task(reader)
+            self.following.end(follows)
+            for fate in (Fate.QUEUED, Fate.HELD):
+                self.mailbox.settle(self.mailbox.with_fate(reader, fate), Fate.DISCARDED)
+            for follow in follows:
+                self.following.routing.held.review(follow.topic)

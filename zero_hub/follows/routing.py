@@ -1,0 +1,142 @@
+"""Stores a batch, and puts its events in the followers' mailboxes."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import msgspec
+
+from zero_hub.api import NEVER, Batch, Event
+from zero_hub.clock import Clock
+from zero_hub.config.file import Config
+from zero_hub.follows.events import Events
+from zero_hub.follows.filters import matcher
+from zero_hub.follows.held import Held
+from zero_hub.follows.model import Follow, Follows, Topic, Topics
+from zero_hub.store.database import Store
+from zero_hub.tasks.breaker import Breaker
+from zero_hub.tasks.mailbox import Mailbox, Routed, earliest
+from zero_hub.tasks.messages import Fate, Kind
+
+_ROWS_IN_A_COMMIT = 300
+_TROUBLE = "zero:trouble"
+
+
+@dataclass
+class Routing:
+    store: Store
+    clock: Clock
+    config: Config
+    topics: Topics
+    follows: Follows
+    events: Events
+    mailbox: Mailbox
+    breaker: Breaker
+    held: Held
+
+    async def route(self, topic: Topic, batch: Batch) -> None:
+        """Commit a batch with its cursor.
+
+        A flood goes in several commits, so that commands get their turn. The cursor is in the
+        last: after a crash the rest is read again, and the keys remove the repeats.
+        """
+        if not (batch.events or batch.withdraw or batch.done) and advanced(topic, batch) == topic:
+            return
+        size = max(_ROWS_IN_A_COMMIT // max(len(self.follows.of_topic(topic.id)), 1), 1)
+        for start in range(0, len(batch.events) or 1, size):
+            if start:
+                await asyncio.sleep(0.001)
+            current = self.topics.get(topic.id)
+            if current is None or current.epoch != topic.epoch:
+                return
+            last = start + size >= len(batch.events)
+            with self.store.transaction():
+                if not start:
+                    for subject in batch.withdraw:
+                        self.mailbox.withdraw(topic.id, subject)
+                self._deal(
+                    topic, batch.events[start : start + size], unfiltered=batch.done and last
+                )
+                if last:
+                    self.topics.put(topic.id, advanced(topic, batch))
+                    self.held.review(topic.id)
+                    if batch.done:
+                        self.end(self.follows.of_topic(topic.id))
+
+    def end(self, follows: Sequence[Follow]) -> None:
+        """End follows. A topic goes with its last follower."""
+        with self.store.transaction():
+            for follow in follows:
+                self.follows.drop(follow)
+                self.mailbox.replace(follow.topic, _TROUBLE, follow.task)
+                if not self.follows.of_topic(follow.topic):
+                    self.topics.remove(follow.topic)
+
+    def tell(self, topic: str, cause: str, trouble: str) -> None:
+        """Tell a topic's followers of trouble once for each cause, and with none, of recovery."""
+        for follow in self.follows.of_topic(topic):
+            if follow.told != cause:
+                with self.store.transaction():
+                    self.follows.save(msgspec.structs.replace(follow, told=cause))
+                    unheard = self.mailbox.replace(topic, _TROUBLE, follow.task)
+                    if cause or not unheard:
+                        self.mailbox.put(
+                            follow.task,
+                            Kind.NOTICE,
+                            trouble,
+                            title="Trouble reading it" if cause else "It can be read again",
+                            delay=self.config.core.wake.settle_seconds,
+                            peer=topic,
+                            subject=_TROUBLE,
+                        )
+
+    def _deal(self, topic: Topic, events: Sequence[Event], *, unfiltered: bool) -> None:
+        now = self.clock.now()
+        settle = self.config.core.wake.settle_seconds
+        followers = [
+            (f.task, None if unfiltered else self._filter(f), self.breaker.fate(f.task, topic.id))
+            for f in self.follows.of_topic(topic.id)
+        ]
+        rows: list[Routed] = []
+        strangers = set()
+        for event in events:
+            number = self.events.add(topic, event, now)
+            if number is None:
+                continue
+            replaced = {}
+            if event.subject:
+                self.mailbox.put_events(rows)
+                rows = []
+                replaced = self.mailbox.replace(topic.id, event.subject)
+            due = None if event.patience == NEVER else now + max(settle, event.patience)
+            for task, wanted, fate in followers:
+                if wanted and not wanted(event):
+                    fate = Fate.FILTERED
+                elif not event.trusted:
+                    fate = Fate.HELD
+                    strangers.add(event.author)
+                when = earliest(due, replaced[task]) if task in replaced else due
+                screen = event.maybe_own and fate is not Fate.FILTERED
+                rows.append(
+                    Routed(task, fate, when, topic.id, event.subject or None, number, screen)
+                )
+        self.mailbox.put_events(rows)
+        for author in sorted(strangers):
+            self.held.show(topic.id, author)
+
+    def _filter(self, follow: Follow) -> Callable[[Event], bool] | None:
+        filters = follow.filters
+        if not (filters.mine or filters.about):
+            return None
+        others = [f.topic for f in self.follows.of_task(follow.task) if f.topic != follow.topic]
+        names = [name for topic in others for name in self.topics[topic].names if filters.mine]
+        return matcher([*filters.about, *names])
+
+
+def advanced(topic: Topic, batch: Batch) -> Topic:
+    return msgspec.structs.replace(
+        topic,
+        cursor=topic.cursor if batch.cursor is None else batch.cursor,
+        state=topic.state if batch.state is None else batch.state,
+        names=topic.names if batch.names is None else tuple(batch.names),
+    )

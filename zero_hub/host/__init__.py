@@ -1,0 +1,1 @@
+"""Loads plugins, and keeps each from hurting the rest."""

@@ -1,0 +1,97 @@
+"""Finds plugins and loads each by itself, so that a broken one is only set aside."""
+
+import logging
+import threading
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from importlib.metadata import entry_points
+from typing import Any
+
+import pluggy
+
+from zero_hub.api import Command, Hooks, Notifier, Provider, Secret, Settings, Source, one_line
+from zero_hub.host.plugin import Plugin
+
+GROUP = "zero_hub"
+IMPORT_SECONDS = 10.0
+log = logging.getLogger(__name__)
+
+_GIFTS: dict[str, Any] = {
+    "sources": Source,
+    "providers": Provider,
+    "commands": Command,
+    "notifiers": Notifier,
+    "services": Callable,
+    "secrets": Secret,
+}
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A plugin that has not been loaded. `load` gives the object that holds its hooks."""
+
+    name: str
+    version: str
+    load: Callable[[], object]
+
+
+def installed(group: str = GROUP) -> list[Candidate]:
+    """Ours come first, so that they keep any name or target that another plugin also wants."""
+    points = entry_points(group=group)
+    dists = {id(point.dist): point.dist for point in points if point.dist}
+    about = {key: dist.metadata for key, dist in dists.items()}
+    ordered = sorted(points, key=lambda p: (about[id(p.dist)]["Name"] != "zero-hub", p.name))
+    return [Candidate(p.name, about[id(p.dist)]["Version"], p.load) for p in ordered]
+
+
+def load_all(candidates: Iterable[Candidate]) -> list[Plugin]:
+    plugins: list[Plugin] = []
+    for candidate in candidates:
+        if any(plugin.name == candidate.name for plugin in plugins):
+            plugin = Plugin(candidate.name, candidate.version, "another plugin has its name")
+        else:
+            plugin = load(candidate)
+        if plugin.broken:
+            log.error("plugin %s is set aside: %s", plugin.name, plugin.broken)
+        plugins.append(plugin)
+    return plugins
+
+
+def load(candidate: Candidate) -> Plugin:
+    loaded = [
+        Plugin(candidate.name, candidate.version, f"loading took over {IMPORT_SECONDS:g} seconds")
+    ]
+
+    def attempt() -> None:
+        try:
+            loaded.append(_register(candidate))
+        except BaseException as error:
+            log.exception("plugin %s failed to load", candidate.name)
+            why = one_line(f"{type(error).__name__}: {error}", 300)
+            loaded.append(Plugin(candidate.name, candidate.version, why))
+
+    thread = threading.Thread(target=attempt, daemon=True)
+    thread.start()
+    thread.join(IMPORT_SECONDS)
+    return loaded[-1]
+
+
+def _register(candidate: Candidate) -> Plugin:
+    manager = pluggy.PluginManager(GROUP)
+    manager.add_hookspecs(Hooks)
+    manager.register(candidate.load(), candidate.name)
+    manager.check_pending()
+    plugin = Plugin(candidate.name, candidate.version)
+    for gift, kind in _GIFTS.items():
+        for given in getattr(manager.hook, f"zero_{gift}")():
+            if not isinstance(given, list | tuple) or not all(isinstance(x, kind) for x in given):
+                raise TypeError(f"zero_{gift} must return a list of {kind.__name__}")
+            getattr(plugin, gift).extend(given)
+    for kind in manager.hook.zero_settings():
+        if not (isinstance(kind, type) and issubclass(kind, Settings)):
+            raise TypeError("zero_settings must return a subclass of Settings")
+        kind()  # every field needs a default
+        plugin.settings = kind
+    if not all(getattr(provider, "name", "") for provider in plugin.providers):
+        raise TypeError("a Provider needs a name")
+    return plugin

@@ -1,0 +1,83 @@
+"""One loaded plugin, and the only way to call into it."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from typing import TypeVar, overload
+
+from zero_hub.api import (
+    Command,
+    Context,
+    Notifier,
+    Provider,
+    Secret,
+    Service,
+    Settings,
+    Source,
+    ZeroError,
+    format_duration,
+    one_line,
+)
+from zero_hub.host.lanes import Lane
+
+T = TypeVar("T")
+log = logging.getLogger(__name__)
+
+
+class PluginFault(ZeroError):
+    """A plugin raised something unexpected, returned the wrong thing or took too long."""
+
+    code = "plugin_fault"
+
+
+@dataclass(eq=False)
+class Plugin:
+    name: str
+    version: str = ""
+    broken: str = ""
+    """Why it was set aside. A broken plugin gives nothing."""
+    fault: str = ""
+    """The last thing that it did wrong while running."""
+    sources: list[Source] = field(default_factory=list)
+    providers: list[Provider] = field(default_factory=list)
+    commands: list[Command] = field(default_factory=list)
+    notifiers: list[Notifier] = field(default_factory=list)
+    services: list[Service] = field(default_factory=list)
+    secrets: list[Secret] = field(default_factory=list)
+    settings: type[Settings] | None = None
+    lane: Lane = field(init=False)
+    context: Context = field(init=False)
+    """Set by the daemon, once the services behind it exist."""
+
+    def __post_init__(self) -> None:
+        self.lane = Lane(self.name)
+
+    @overload
+    async def run(self, work: Callable[[], Awaitable[T]], timeout: float | None = None) -> T: ...
+    @overload
+    async def run(self, work: Callable[[], T], timeout: float | None = None) -> T: ...
+    async def run(self, work: Callable[[], object], timeout: float | None = None) -> object:
+        """Run the plugin's code on its lane. Whatever goes wrong comes out as a `ZeroError`."""
+        limit = asyncio.timeout(timeout)
+        try:
+            async with limit:
+                return await self.lane.run(work)
+        except ZeroError:
+            raise
+        except asyncio.CancelledError:
+            current = asyncio.current_task()
+            if current and current.cancelling():
+                raise
+            raise self.blame("cancelled its own work") from None
+        except Exception as error:
+            if limit.expired():
+                raise self.blame(f"gave no answer in {format_duration(timeout or 0)}") from None
+            raise self.blame(f"failed with {type(error).__name__}: {error}", error) from error
+
+    def blame(self, what: str, error: BaseException | None = None) -> PluginFault:
+        what = one_line(what, 300).rstrip(".")
+        if what != self.fault:
+            log.error("plugin %s %s", self.name, what, exc_info=error)
+        self.fault = what
+        return PluginFault(f"The plugin {self.name} {what}.", "See `zero hub logs`.")

@@ -1,0 +1,77 @@
+"""The hub's tokens: where they are kept, and keeping them out of everything else."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+import msgspec
+
+from zero_hub.api import Secret, ZeroError
+from zero_hub.files import replace_file
+
+# Withheld even if the plugin that uses one is broken, and so cannot declare it.
+_ALWAYS_WITHHELD = ("ZERO_TOKEN", "SLACK_TOKEN", "SLACK_APP_TOKEN", "LINEAR_API_KEY")
+_SHORTEST_TOKEN = 8  # anything shorter would also blank out ordinary words
+
+
+class Secrets:
+    def __init__(self, path: Path, declared: Mapping[str, Secret], env: Mapping[str, str]) -> None:
+        self._path = path
+        self._declared = declared
+        self._env = env
+        self._stored = self._read()
+        self._tokens: tuple[str, ...] = ()
+        variables = [name for secret in declared.values() for name in secret.variables]
+        for token in [*self._stored.values(), *map(env.get, [*variables, *_ALWAYS_WITHHELD])]:
+            self.conceal(token or "")
+        withheld = {*_ALWAYS_WITHHELD}.union(
+            *(secret.variables for secret in declared.values() if not secret.agents_need_it)
+        )
+        self.open_env = {name: value for name, value in env.items() if name not in withheld}
+        """The hub's environment less its tokens."""
+
+    def get(self, name: str) -> str | None:
+        variable = self.variable(name)
+        return self._env[variable].strip() if variable else self._stored.get(name)
+
+    def variable(self, name: str, env: Mapping[str, str] | None = None) -> str | None:
+        """The variable that gives this token, in the hub's environment or another."""
+        secret = self._declared.get(name)
+        values = self._env if env is None else env
+        return next((v for v in secret.variables if values.get(v)), None) if secret else None
+
+    def lacking(self, env: Mapping[str, str], wanted: Iterable[Secret]) -> list[str]:
+        """A line for each token that a caller's environment has and the hub does not."""
+        return [
+            f"This shell has {variable}, which the hub lacks, as it started elsewhere. "
+            f"Give it with `echo ${variable} | zero auth {secret.name}`."
+            for secret in wanted
+            if (variable := self.variable(secret.name, env)) and not self.get(secret.name)
+        ]
+
+    def store(self, name: str, token: str | None) -> None:
+        stored = {key: value for key, value in self._stored.items() if key != name}
+        if token:
+            self.conceal(token)
+            stored[name] = token
+        replace_file(self._path, msgspec.json.encode(stored))
+        self._stored = stored
+
+    def conceal(self, token: str) -> None:
+        token = token.strip()
+        if len(token) >= _SHORTEST_TOKEN and token not in self._tokens:
+            self._tokens = tuple(sorted([*self._tokens, token], key=len, reverse=True))
+
+    def redact(self, text: str) -> str:
+        for token in self._tokens:
+            text = text.replace(token, "[token]")
+        return text
+
+    def _read(self) -> dict[str, str]:
+        try:
+            return msgspec.json.decode(self._path.read_bytes(), type=dict[str, str])
+        except FileNotFoundError:
+            return {}
+        except msgspec.DecodeError:
+            raise ZeroError(
+                f"{self._path} is damaged.", "Remove it, then store the tokens with `zero auth`."
+            ) from None

@@ -1,0 +1,1 @@
+"""Tasks: their mailboxes, turns, agents and states."""

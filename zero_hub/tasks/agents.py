@@ -1,0 +1,169 @@
+"""Starts agents when they are needed, records what they report, and stops idle ones."""
+
+import asyncio
+import contextlib
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+from zero_hub.api import (
+    Agent,
+    Answer,
+    Background,
+    Card,
+    Exited,
+    Outcome,
+    OwnTurn,
+    Report,
+    Said,
+    SessionId,
+    Stalled,
+    ToolCall,
+    Usage,
+    ZeroError,
+    one_line,
+)
+from zero_hub.background import Jobs
+from zero_hub.clock import Changes, Clock
+from zero_hub.config.file import Config
+from zero_hub.host.lanes import Lane
+from zero_hub.tasks.activity import Activity
+from zero_hub.tasks.answers import Answers
+from zero_hub.tasks.directory import Tasks
+from zero_hub.tasks.launches import Launches
+from zero_hub.tasks.processes import Runs
+from zero_hub.tasks.programs import Account, Providers
+from zero_hub.tasks.session import Session
+from zero_hub.tasks.transcript import Transcript
+
+_START_SECONDS = 180
+_CLOSE_SECONDS = 3
+
+
+@dataclass
+class Agents:
+    clock: Clock
+    changes: Changes
+    config: Config
+    hub: Lane
+    jobs: Jobs
+    tasks: Tasks
+    activity: Activity
+    transcript: Transcript
+    answers: Answers
+    providers: Providers
+    launches: Launches
+    runs: Runs
+    on_own_turn: Callable[[str, Outcome], None]
+    live: dict[str, Session] = field(default_factory=dict)
+    _closing: dict[str, asyncio.Task[None]] = field(default_factory=dict)
+
+    async def ready(self, task_id: str) -> tuple[Session, Agent]:
+        """The task's agent: the one that is running if it is still right, else a new one."""
+        chosen = self.providers.get(self.tasks[task_id].provider)
+        launch = self.launches.of(self.tasks[task_id], chosen)
+        session = self.live.get(task_id)
+        if session and session.agent and replace(session.launch, session=launch.session) == launch:
+            return session, session.agent
+        await self.stop(task_id)
+        launch.scratch.mkdir(parents=True, exist_ok=True)
+        run = self.runs.begin(task_id)
+        started = self.live[task_id] = Session(
+            launch,
+            chosen.plugin,
+            run,
+            self.hub,
+            self.runs,
+            self._record,
+            self._ask,
+            self.clock.now(),
+        )
+        started.agent = await chosen.plugin.run(
+            lambda: chosen.provider.start(launch, started, chosen.plugin.context), _START_SECONDS
+        )
+        if not isinstance(started.agent, Agent):
+            started.agent = None
+            raise chosen.plugin.blame("started something that is not an Agent")
+        return started, started.agent
+
+    async def stop(self, task_id: str) -> None:
+        """Close a task's agent and end all of its processes."""
+        self.retire(task_id)
+        if closing := self._closing.get(task_id):
+            await asyncio.wait([closing])
+
+    def retire(self, task_id: str) -> None:
+        """Like `stop`, without waiting."""
+        if session := self.live.pop(task_id, None):
+            self._closing[task_id] = self.jobs.start(self._close(session))
+            self.activity.mark(self.activity.in_own_turn, task_id, False)
+            self.activity.mark(self.activity.in_background, task_id, False)
+            self.answers.drop_prompts(task_id)
+
+    async def stop_all(self) -> None:
+        await asyncio.gather(*map(self.stop, {*self.live, *self._closing}))
+
+    async def stop_idle(self) -> None:
+        while True:
+            limit = self.config.core.tasks.idle_minutes * 60
+            idle = {
+                t: s.idle_since + limit for t, s in self.live.items() if not self.activity.busy(t)
+            }
+            for task_id, until in idle.items():
+                if until <= self.clock.now():
+                    self.retire(task_id)
+            await self.changes.wait(min(idle.values(), default=None))
+
+    async def _close(self, session: Session) -> None:
+        try:
+            if session.agent:
+                with contextlib.suppress(ZeroError):
+                    await session.plugin.run(session.agent.close, _CLOSE_SECONDS)
+            await self.runs.end(session.run)
+        finally:
+            self._closing.pop(session.launch.task, None)
+            self.changes.fire()
+
+    async def _ask(self, session: Session, card: Card) -> Answer:
+        return await self.answers.prompt(session.launch.task, card)
+
+    def _record(self, session: Session, report: Report) -> None:
+        task = session.launch.task
+        if task not in self.tasks:
+            return
+        match report:
+            case SessionId(id=reported):
+                self.tasks.update(task, session=reported)
+            case Said(text=text, partial=partial):
+                self.transcript.said(task, text, partial=partial)
+            case ToolCall():
+                self.transcript.called(task, report)
+            case Usage():
+                self._record_usage(task, report)
+            case _ if self.live.get(task) is session:
+                self._record_activity(task, session, report)
+
+    def _record_usage(self, task_id: str, usage: Usage) -> None:
+        task = self.tasks[task_id]
+        self.tasks.update(task_id, cost=usage.cost or task.cost, tokens=usage.tokens or task.tokens)
+        if usage.limits:
+            self.providers.accounts.put(task.provider, Account(self.clock.now(), usage.limits))
+
+    def _record_activity(self, task: str, session: Session, report: Report) -> None:
+        activity = self.activity
+        session.idle_since = self.clock.now()
+        match report:
+            case Stalled(reason=reason):
+                activity.stall(task, one_line(self.transcript.clean(reason)))
+            case Background(running=running):
+                activity.mark(activity.in_background, task, running)
+            case OwnTurn(outcome=outcome):
+                activity.mark(activity.in_own_turn, task, outcome is None)
+                if outcome:
+                    self.on_own_turn(task, outcome)
+            case Exited():
+                if self.runs[session.run].unfinished:
+                    self.answers.tell_of_lost_work(task, "Your agent's process ended")
+                self.retire(task)
+                return
+        unfinished = task in activity.in_own_turn or task in activity.in_background
+        self.runs.update(session.run, unfinished=unfinished)

@@ -1,0 +1,76 @@
+"""Gets the end of an ask to whoever asked: to the waiting call, or else as a message."""
+
+from zero_hub.api import Answer, AskKind, AskState, Card
+from zero_hub.asks import wording
+from zero_hub.asks.inbox import Inbox
+from zero_hub.asks.model import Ask
+from zero_hub.tasks.activity import Activity
+from zero_hub.tasks.directory import Tasks
+from zero_hub.tasks.mailbox import Mailbox
+from zero_hub.tasks.messages import Fate, Kind
+
+_WAITER_SECONDS = 1.0  # for a blocked call to take the answer before it starts a turn
+_QUESTIONS = (AskKind.QUESTION, AskKind.CHOICE, AskKind.QUESTIONS)
+
+
+def outside_mailbox(agent: str) -> str:
+    """The key of the mailbox of an agent that is not a task."""
+    return f"agent:{agent}"
+
+
+class Answers:
+    """An answer is always stored as a message, which is struck out once a call has printed it."""
+
+    def __init__(self, tasks: Tasks, activity: Activity, mailbox: Mailbox, inbox: Inbox) -> None:
+        self._tasks = tasks
+        self._activity = activity
+        self._mailbox = mailbox
+        self._inbox = inbox
+        inbox.on_change.append(self._on_ask)
+
+    async def wait(self, ask: Ask, waiter: str | None, deadline: float | None = None) -> Ask:
+        with self._activity.parked(waiter):
+            return await self._inbox.wait(ask.id, deadline)
+
+    def seen(self, ask: Ask) -> None:
+        self._mailbox.replace(ask.id, ask.state, fate=Fate.SEEN)
+
+    async def prompt(self, task: str, card: Card) -> Answer:
+        """Ask for a task's agent, or for the hub. Only a question outlasts a restart."""
+        question = card.kind in _QUESTIONS
+        ask = self._inbox.open(
+            card,
+            task=task,
+            agent=self._tasks[task].label,
+            replies=question,
+            fleeting=True,
+        )
+        ask = await self.wait(ask, task)
+        self.seen(ask)
+        assert ask.answer
+        return ask.answer
+
+    def drop_prompts(self, task: str | None = None) -> None:
+        """Withdraw the permission prompts of an agent that has gone, or of all."""
+        self._inbox.withdraw_where(
+            lambda ask: ask.fleeting and not ask.replies and task in (None, ask.task),
+            "The agent stopped.",
+        )
+
+    def tell_of_lost_work(self, task: str, why: str) -> None:
+        text = f"{why}, which ended what you had running. Check what finished; restart the rest."
+        self._mailbox.put(task, Kind.HUB, text, peer="hub", subject="lost work")
+
+    def _on_ask(self, ask: Ask) -> None:
+        owner = ask.task or (ask.agent and outside_mailbox(ask.agent))
+        if ask.replies and owner and ask.settled and ask.state is not AskState.WITHDRAWN:
+            self._mailbox.replace(ask.id, AskState.EXPIRED)
+            self._mailbox.put(
+                owner,
+                Kind.SCRIPT if ask.ran else Kind.ANSWER,
+                wording.outcome(ask),
+                title=wording.heading(ask),
+                delay=_WAITER_SECONDS if ask.id in self._inbox.waiting else 0,
+                peer=ask.id,
+                subject=ask.state,
+            )

@@ -1,0 +1,54 @@
+"""Finding tasks, and who leads whom."""
+
+from collections.abc import Iterator
+
+from zero_hub.api import InvalidInput, NotFound, one_line
+from zero_hub.clock import Changes
+from zero_hub.store.database import Store
+from zero_hub.store.records import Records
+from zero_hub.tasks.model import Task
+
+TASK_PREFIX = "t_"
+
+
+class Tasks(Records[Task]):
+    def __init__(self, store: Store, changes: Changes) -> None:
+        super().__init__(store, "tasks", Task, changes.fire)
+
+    def find(self, typed: str) -> Task:
+        """By id, provider session id or name. Of tasks with one name, those in use come first."""
+        wanted = typed.strip()
+        if wanted in self:
+            return self[wanted]
+        folded = wanted.casefold()
+        found = [t for t in self.all() if t.session == wanted or t.label.casefold() == folded]
+        found = [task for task in found if task.archived_at is None] or found
+        found = [task for task in found if task.label == wanted] or found
+        if not found:
+            raise NotFound(f"There is no task {one_line(typed, 60)!r}.", "`zero tasks` lists them.")
+        if len(found) > 1:
+            ids = [task.id for task in found]
+            raise InvalidInput(
+                f"{len(ids)} tasks are named {one_line(typed, 60)!r}: {', '.join(ids[-10:])}.",
+                "Use an id.",
+                code="ambiguous",
+                details={"candidates": ids},
+            )
+        return found[0]
+
+    def workers(self, lead: str) -> list[Task]:
+        return [task for task in self.all() if task.lead == lead]
+
+    def team(self, task: Task) -> list[Task]:
+        """The task, its workers, theirs and so on."""
+        return [task, *(each for worker in self.workers(task.id) for each in self.team(worker))]
+
+    def leads(self, task: Task) -> Iterator[Task]:
+        """Its lead, that one's lead and so on."""
+        while task.lead is not None:
+            task = self[task.lead]
+            yield task
+
+    def commands(self, lead: str, task: Task) -> bool:
+        """Whether `task` is `lead` itself or works for it at any depth."""
+        return task.id == lead or any(above.id == lead for above in self.leads(task))

@@ -1,0 +1,134 @@
+"""Interrupting, pausing and putting away."""
+
+import asyncio
+import contextlib
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from zero_hub.api import ZeroError
+from zero_hub.asks.inbox import Inbox
+from zero_hub.background import Jobs
+from zero_hub.clock import Clock, Signal
+from zero_hub.config.file import Config
+from zero_hub.store.database import Store
+from zero_hub.tasks.activity import Activity
+from zero_hub.tasks.agents import Agents
+from zero_hub.tasks.directory import Tasks
+from zero_hub.tasks.mailbox import Mailbox
+from zero_hub.tasks.messages import Kind
+from zero_hub.tasks.model import Task
+from zero_hub.tasks.turns import Turns
+
+PAUSE_SECONDS = 300
+FINISH_UP = (
+    "[zero] You are being paused. Bring your work to a safe stop, say where you are, and end your "
+    "turn within five minutes."
+)
+_CUT_BY_PAUSE = "You were paused before your last turn ended. Go on from where you stopped."
+_ROUND_SECONDS = 5
+
+
+@dataclass
+class Holding:
+    store: Store
+    clock: Clock
+    config: Config
+    jobs: Jobs
+    tasks: Tasks
+    activity: Activity
+    mailbox: Mailbox
+    inbox: Inbox
+    agents: Agents
+    turns: Turns
+    is_following: Callable[[str], bool]
+    end_follows: Callable[[str], None]
+
+    async def interrupt(self, task: Task) -> bool:
+        """End the task's turn and hold its queue. Says whether it was working."""
+        self.tasks.update(task.id, interrupted=True)
+        busy = self.activity.busy(task.id)
+        await asyncio.shield(self.jobs.start(self.turns.cut(task.id)))
+        return busy
+
+    def pause(self, chosen: Iterable[Task]) -> list[Task]:
+        team = [task for task in self._teams(chosen) if task.paused_at is None]
+        with self.store.transaction():
+            for task in team:
+                self.tasks.update(task.id, paused_at=self.clock.now())
+        for task in team:
+            if self.activity.talking(task.id):
+                self.jobs.start(self._ask_to_finish(task.id))
+        return team
+
+    def unpause(self, chosen: Iterable[Task]) -> list[Task]:
+        team = [task for task in self._teams(chosen) if task.paused_at is not None]
+        with self.store.transaction():
+            for task in team:
+                self.tasks.update(task.id, paused_at=None)
+        return team
+
+    async def archive(self, chosen: Iterable[Task]) -> list[Task]:
+        """Put tasks away with their workers. Their follows and asks end; their mail is kept."""
+        team = self._teams(chosen)
+        with self.store.transaction():
+            for task in team:
+                self.tasks.update(task.id, archived_at=self.clock.now())
+                self.end_follows(task.id)
+            ids = {task.id for task in team}
+            self.inbox.withdraw_where(lambda ask: ask.task in ids, "Its task was put away.")
+        await asyncio.shield(asyncio.gather(*(self.jobs.start(self._stop(t.id)) for t in team)))
+        return team
+
+    async def keep_house(self) -> None:
+        """Stop paused tasks whose time is up, and put finished workers away."""
+        timer = Signal(self.clock)
+        while True:
+            now = self.clock.now()
+            for task in map(self.tasks.__getitem__, list(self.agents.live)):
+                if task.paused_at is not None and not self.activity.busy(task.id):
+                    self.agents.retire(task.id)
+                elif task.paused_at is not None and task.paused_at + PAUSE_SECONDS <= now:
+                    self.mailbox.put(task.id, Kind.HUB, _CUT_BY_PAUSE, peer="hub", subject="pause")
+                    await self._stop(task.id)
+            if finished := [
+                t for t in self.tasks.all() if t.report_read_at and self._spent(t, now)
+            ]:
+                await self.archive(finished)
+            await timer.until(lambda: False, now + _ROUND_SECONDS)
+
+    def _spent(self, worker: Task, now: float) -> bool:
+        minutes = self.config.core.tasks.archive_done_minutes
+        if minutes == "never" or worker.lead is None or worker.archived_at is not None:
+            return False
+        marked = worker.mark and worker.mark.kind == "done" and not worker.mark.token
+        if not (marked or worker.ending == "done") or worker.failure:
+            return False
+        if (worker.report_read_at or now) + minutes * 60 > now:
+            return False
+        asking = {ask.task for ask in self.inbox.open_asks()}
+        return not any(
+            self.activity.busy(each.id)
+            or each.id in self.mailbox.due
+            or each.id in asking
+            or self.is_following(each.id)
+            for each in self.tasks.team(worker)
+        )
+
+    def _teams(self, chosen: Iterable[Task]) -> list[Task]:
+        ids = {task.id for task in chosen}
+        return [
+            task
+            for task in self.tasks.all()
+            if task.archived_at is None
+            and (task.id in ids or any(lead.id in ids for lead in self.tasks.leads(task)))
+        ]
+
+    async def _stop(self, task: str) -> None:
+        await self.turns.cut(task)
+        await self.agents.stop(task)
+
+    async def _ask_to_finish(self, task: str) -> None:
+        session = self.agents.live.get(task)
+        if session and (agent := session.agent):
+            with contextlib.suppress(ZeroError):
+                await session.plugin.run(lambda: agent.steer(FINISH_UP), PAUSE_SECONDS)

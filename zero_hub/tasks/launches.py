@@ -1,0 +1,61 @@
+"""What an agent is started with."""
+
+import shlex
+import sys
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from zero_hub.api import Launch
+from zero_hub.cli.catalog import Catalog
+from zero_hub.client.home import Home
+from zero_hub.files import replace_file
+from zero_hub.tasks.model import Task
+from zero_hub.tasks.programs import Configured
+
+_INSTRUCTIONS = Path(__file__).with_name("instructions.md")
+# -E and -P keep the agent's PYTHONPATH and folder from changing what `zero` imports.
+_LAUNCHER = "#!/bin/sh\nexec {python} -EPc 'from zero_hub.client import main; main()' \"$@\"\n"
+
+
+class Launches:
+    def __init__(self, home: Home, catalog: Catalog) -> None:
+        self._home = home
+        self._catalog = catalog
+        self.zero = Path(home.data, "bin", "zero")
+        """Agents get this in place of the folder of our own `zero`, which has our Python in it."""
+        self.zero.parent.mkdir(exist_ok=True)
+        launcher = _LAUNCHER.format(python=shlex.quote(sys.executable))
+        replace_file(self.zero, launcher.encode(), 0o700)
+
+    def environment(self, base: Mapping[str, str], task: str | None) -> dict[str, str]:
+        path = f"{self.zero.parent}:{base.get('PATH', '/usr/bin:/bin')}"
+        identity = {"ZERO_TASK": task} if task else {}
+        return {**base, "PATH": path, "ZERO_HOME": self._home.root, **identity}
+
+    def scratch(self, task: str) -> Path:
+        return Path(self._home.data, "tasks", task)
+
+    def of(self, task: Task, chosen: Configured) -> Launch:
+        harmless = [e.command for e in self._catalog.entries(local=False) if e.command.harmless]
+        risky = [
+            e.command.name for e in self._catalog.entries(local=False) if not e.command.harmless
+        ]
+        return Launch(
+            task=task.id,
+            program=replace(chosen.program, env=self.environment(chosen.program.env, task.id)),
+            folder=Path(task.folder),
+            permission=task.permission,
+            instructions=_INSTRUCTIONS,
+            scratch=self.scratch(task.id),
+            session=task.session,
+            model=task.model or chosen.settings.model,
+            effort=task.effort or chosen.settings.effort,
+            mcp=(str(self.zero), "mcp") if self._catalog.is_local(["mcp"]) else (),
+            # Providers approve by prefix, so a name that a risky one starts with is left out.
+            harmless=tuple(
+                each.name
+                for each in harmless
+                if not any(name.startswith(f"{each.name} ") for name in risky)
+            ),
+        )

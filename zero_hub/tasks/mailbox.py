@@ -1,0 +1,224 @@
+"""Each task's durable, ordered queue: the only way that Zero starts a turn."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, fields
+from typing import NamedTuple
+
+from zero_hub.clock import Changes, Clock
+from zero_hub.store.database import Store
+from zero_hub.store.records import new_id
+from zero_hub.tasks.messages import DELIVERY_PREFIX, Fate, Kind, Message
+
+_COLUMNS = ", ".join(field.name for field in fields(Message))
+# Spelt as in the index, so that SQLite uses it.
+_REPLACEABLE = "subject IS NOT NULL AND fate IN ('queued', 'held', 'stopped')"
+
+
+class Routed(NamedTuple):
+    """An event on its way to one task."""
+
+    task: str
+    fate: Fate
+    due: float | None
+    peer: str
+    subject: str | None
+    event: int
+    unscreened: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Delivery:
+    id: str
+    task: str
+    resumed: bool
+    """Whether this very batch was in a turn that a stop of the hub cut."""
+
+
+class Mailbox:
+    """Mailboxes are keyed by task id. Readers that are not tasks use keys of their own."""
+
+    def __init__(self, store: Store, clock: Clock, changes: Changes) -> None:
+        self.due: dict[str, float] = {}
+        """When each mailbox next has reason to start a turn."""
+        self._store = store
+        self._clock = clock
+        self._changes = changes
+        self._counts: dict[str, int] = {}
+        self._touched: set[str] = set(self.owners())
+        self._refresh()
+
+    def put(
+        self,
+        task: str,
+        kind: Kind,
+        text: str,
+        *,
+        title: str = "",
+        delay: float | None = 0,
+        peer: str = "",
+        subject: str | None = None,
+        fate: Fate = Fate.QUEUED,
+    ) -> int:
+        """Add a message that starts a turn after `delay` seconds, or with None never does."""
+        now = self._clock.now()
+        due = None if delay is None else now + delay
+        with self._store.transaction():
+            if subject:
+                due = earliest(due, self.replace(peer, subject, task).get(task))
+            self._touch([task])
+            row = self._store.execute(
+                "INSERT INTO mailbox (task, kind, fate, at, due, title, text, peer, subject) "
+                "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                *(task, kind, fate, now, due, title, text, peer, subject),
+            )
+        return row.lastrowid or 0
+
+    def put_events(self, rows: Sequence[Routed]) -> None:
+        now = self._clock.now()
+        with self._store.transaction():
+            self._touch(row.task for row in rows)
+            self._store.execute_many(
+                "INSERT INTO mailbox (task, fate, due, peer, subject, event, unscreened, kind, at) "
+                "VALUES (?, ?, ?, ?, ?, ?, ?, 'event', ?)",
+                [(*row, now) for row in rows],
+            )
+
+    def replace(
+        self, peer: str, subject: str, task: str | None = None, fate: Fate = Fate.REPLACED
+    ) -> dict[str, float | None]:
+        """Take out the undelivered messages on a subject, and give when each task's was due."""
+        where = f"peer = ? AND subject = ? AND {_REPLACEABLE}"
+        found = [m for m in self.select(where, peer, subject) if task in (None, m.task)]
+        self.settle(found, fate)
+        return {message.task: message.due for message in found if message.fate is Fate.QUEUED}
+
+    def withdraw(self, peer: str, subject: str) -> None:
+        """Take out the undelivered messages on a subject, and on those below it."""
+        self.replace(peer, subject)
+        below = f"peer = ? AND subject > ? AND subject < ? AND {_REPLACEABLE}"
+        self.settle(self.select(below, peer, f"{subject}/", f"{subject}0"), Fate.REPLACED)
+
+    def settle(self, messages: Sequence[Message], fate: Fate) -> None:
+        """Give messages another fate."""
+        if messages:
+            with self._store.transaction():
+                self._touch(message.task for message in messages)
+                self._store.execute_many(
+                    "UPDATE mailbox SET fate = ? WHERE id = ?", [(fate, m.id) for m in messages]
+                )
+
+    def release(self, messages: Sequence[Message], delay: float) -> None:
+        """Queue messages that were kept back."""
+        with self._store.transaction():
+            self.settle(messages, Fate.QUEUED)
+            due = self._clock.now() + delay
+            self._store.execute_many(
+                "UPDATE mailbox SET due = ? WHERE id = ?", [(due, m.id) for m in messages]
+            )
+
+    def screened(self, messages: Sequence[Message]) -> None:
+        with self._store.transaction():
+            self._store.execute_many(
+                "UPDATE mailbox SET unscreened = 0 WHERE id = ?", [(m.id,) for m in messages]
+            )
+
+    def freeze(self, task: str) -> Delivery | None:
+        """Fix the next batch under one id: the one that was cut, else all that is queued."""
+        with self._store.transaction():
+            cut = self._store.execute(
+                "SELECT delivery FROM mailbox WHERE task = ? AND fate = 'frozen' LIMIT 1", task
+            ).fetchone()
+            if cut:
+                return Delivery(cut[0], task, resumed=True)
+            due = self._earliest(task)
+            if due is None or due > self._clock.now():
+                return None
+            delivery = Delivery(new_id(DELIVERY_PREFIX, length=12), task, resumed=False)
+            self._touch([task])
+            self._store.execute(
+                "UPDATE mailbox SET fate = 'frozen', delivery = ? "
+                "WHERE task = ? AND fate = 'queued'",
+                delivery.id,
+                task,
+            )
+            return delivery
+
+    def finish(self, delivery: Delivery, fate: Fate, *, handed_over: bool = True) -> None:
+        """End a delivery: as `DELIVERED`, or as `QUEUED` to go again under a new id."""
+        with self._store.transaction():
+            self._touch([delivery.task])
+            self._store.execute(
+                "UPDATE mailbox SET fate = ?, tries = tries + ? WHERE task = ? AND fate = 'frozen'",
+                fate,
+                handed_over or delivery.resumed,
+                delivery.task,
+            )
+
+    def forget(self, task: str) -> None:
+        with self._store.transaction():
+            self._touch([task])
+            self._store.execute("DELETE FROM mailbox WHERE task = ?", task)
+
+    def select(self, where: str, *values: object, tail: str = "ORDER BY +id") -> list[Message]:
+        rows = self._store.execute(f"SELECT {_COLUMNS} FROM mailbox WHERE {where} {tail}", *values)
+        return [Message(row[0], row[1], Kind(row[2]), Fate(row[3]), *row[4:]) for row in rows]
+
+    def with_fate(self, task: str, fate: Fate) -> list[Message]:
+        return self.select("task = ? AND fate = ?", task, fate)
+
+    def waking_peers(self, task: str) -> list[str]:
+        """The topics and tasks whose own words would start the next turn."""
+        rows = self._store.execute(
+            "SELECT DISTINCT peer FROM mailbox WHERE task = ? AND fate = 'queued' AND due <= ? "
+            "AND kind IN ('event', 'lead', 'task', 'script') AND tries = 0",
+            task,
+            self._clock.now(),
+        )
+        return [peer for (peer,) in rows]
+
+    def senders(self, delivery: str) -> list[tuple[Kind, str]]:
+        rows = self._store.execute(
+            "SELECT DISTINCT kind, peer FROM mailbox WHERE delivery = ?", delivery
+        )
+        return [(Kind(kind), peer) for kind, peer in rows]
+
+    def queued(self, task: str) -> int:
+        if task not in self._counts:
+            counted = "SELECT count(*) FROM mailbox WHERE task = ? AND fate = 'queued'"
+            self._counts[task] = self._store.execute(counted, task).fetchone()[0]
+        return self._counts[task]
+
+    def owners(self) -> list[str]:
+        """Every mailbox's key, hopping along the index in place of reading all of it."""
+        keys = [""]
+        following = "SELECT min(task) FROM mailbox WHERE task > ?"
+        while (key := self._store.execute(following, keys[-1]).fetchone()[0]) is not None:
+            keys.append(key)
+        return keys[1:]
+
+    def _earliest(self, task: str) -> float | None:
+        first = "SELECT min(due) FROM mailbox WHERE task = ? AND fate = ?"
+        queued, frozen = (
+            self._store.execute(first, task, fate).fetchone()[0]
+            for fate in (Fate.QUEUED, Fate.FROZEN)
+        )
+        return earliest(queued, frozen)
+
+    def _touch(self, tasks: Iterable[str]) -> None:
+        self._touched.update(tasks)
+        self._store.after_commit(self._refresh)
+
+    def _refresh(self) -> None:
+        while self._touched:
+            task = self._touched.pop()
+            self._counts.pop(task, None)
+            due = self._earliest(task)
+            if due is None:
+                self.due.pop(task, None)
+            else:
+                self.due[task] = due
+        self._changes.fire()
+
+
+def earliest(*times: float | None) -> float | None:
+    return min((time for time in times if time is not None), default=None)

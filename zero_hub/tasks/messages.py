@@ -1,0 +1,80 @@
+"""What a mailbox holds."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+MESSAGE_PREFIX = "m_"
+EVENT_PREFIX = "e_"
+DELIVERY_PREFIX = "d_"
+
+
+class Kind(StrEnum):
+    PERSON = "person"
+    LEAD = "lead"
+    """Words from a task that leads this one."""
+    TASK = "task"
+    """Words from any other task."""
+    ANSWER = "answer"
+    HUB = "hub"
+    SCRIPT = "script"
+    REPORT = "report"
+    """How a worker's turn ended."""
+    NOTICE = "notice"
+    """About a follow: how its topic stands, trouble, recovery."""
+    EVENT = "event"
+
+
+WORDS = (Kind.PERSON, Kind.LEAD, Kind.TASK, Kind.ANSWER, Kind.HUB)
+"""The kinds that are delivered whole. The rest share the digest's bounded room."""
+
+
+class Fate(StrEnum):
+    QUEUED = "queued"
+    FROZEN = "frozen"
+    """In the batch of a turn that has not ended."""
+    DELIVERED = "delivered"
+    HELD = "held"
+    """From a stranger, until the person releases it."""
+    STOPPED = "stopped"
+    """Behind a tripped breaker."""
+    REPLACED = "replaced"
+    OWN = "own"
+    FILTERED = "filtered"
+    DISCARDED = "discarded"
+    SEEN = "seen"
+    """A command had already shown it to the task."""
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    """A row of a mailbox. An event's text is in the table of events."""
+
+    id: int
+    task: str
+    kind: Kind
+    fate: Fate
+    at: float
+    due: float | None
+    """When it starts a turn. With None it only goes along with others."""
+    title: str
+    """A line in the hub's own words."""
+    text: str
+    peer: str
+    """The topic or task that it came from."""
+    subject: str | None
+    """A newer message from the same peer on the same subject replaces it."""
+    event: int | None
+    delivery: str | None
+    tries: int
+    """How many turns it has been handed to."""
+
+    @property
+    def name(self) -> str:
+        return f"{EVENT_PREFIX}{self.event}" if self.event else f"{MESSAGE_PREFIX}{self.id}"
+
+
+def number(typed: str, prefix: str) -> int | None:
+    """The number in an id like `e_12`."""
+    digits = typed.strip().removeprefix(prefix)
+    usable = digits != typed.strip() and digits.isdecimal() and len(digits) < 18
+    return int(digits) if usable else None

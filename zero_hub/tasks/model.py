@@ -1,0 +1,108 @@
+"""A task as it is stored."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from zero_hub.api import Permission, TaskInfo
+
+
+class Fact(msgspec.Struct, frozen=True, omit_defaults=True):
+    pass
+
+
+class Failure(Fact, frozen=True):
+    """Why the last turn failed. With no `retry_at`, the task waits for a send or a resume."""
+
+    text: str
+    tries: int = 1
+    retry_at: float | None = None
+
+
+class Note(Fact, frozen=True):
+    text: str
+    waiting: bool = False
+    needs: str = ""
+
+
+class Mark(Fact, frozen=True):
+    """A `zero done` or `zero blocked`. While it has a `token`, it is not confirmed."""
+
+    kind: Literal["done", "blocked"]
+    text: str
+    at: float
+    token: str = ""
+
+
+class IssueState(StrEnum):
+    YOU = "you"
+    OVER = "over"
+    WORKING = "working"
+    WAITING = "waiting"
+    PARKED = "parked"
+    DONE = "done"
+
+
+class IssueRow(Fact, frozen=True):
+    ticket: str
+    state: IssueState
+    text: str
+    at: float
+
+
+class Allowance(Fact, frozen=True):
+    """Commands that `zero run` may run unasked: those that start with these words, here."""
+
+    folder: str
+    words: tuple[str, ...]
+
+
+class Task(Fact, frozen=True):
+    id: str
+    label: str
+    provider: str
+    folder: str
+    permission: Permission
+    created: float
+    model: str | None = None
+    effort: str | None = None
+    session: str | None = None
+    """The provider's id for the conversation."""
+    lead: str | None = None
+    workspace: str | None = None
+    ticket: str = ""
+    where: str = ""
+    attrs: dict[str, str] = {}
+    issues: tuple[IssueRow, ...] = ()
+    note: Note | None = None
+    mark: Mark | None = None
+    ending: str = ""
+    """The word of the last turn's ending line."""
+    ended_at: float | None = None
+    person_wrote_at: float = 0
+    sent_back: bool = False
+    """Whether the worker has just been asked to add its ending line."""
+    report_read_at: float | None = None
+    """When its lead got its last report."""
+    failure: Failure | None = None
+    interrupted: bool = False
+    paused_at: float | None = None
+    archived_at: float | None = None
+    allowances: tuple[Allowance, ...] = ()
+    cost: float | None = None
+    tokens: int | None = None
+
+    @property
+    def held(self) -> bool:
+        """Whether its mailbox waits for someone to let it go on."""
+        return self.interrupted or self.paused_at is not None or self.archived_at is not None
+
+    @property
+    def name(self) -> str:
+        """For messages: `t_abc123 (Fix the parser)`."""
+        return f"{self.id} ({self.label})"
+
+    def info(self) -> TaskInfo:
+        return TaskInfo(self.id, self.label, Path(self.folder), self.permission)

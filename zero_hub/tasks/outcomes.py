@@ -1,0 +1,94 @@
+"""Records how a turn ended, and what follows from that."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import msgspec
+
+from zero_hub.api import Ending, Outcome, one_line
+from zero_hub.clock import Clock
+from zero_hub.config.file import Config
+from zero_hub.store.database import Store
+from zero_hub.tasks.directory import Tasks
+from zero_hub.tasks.endings import split_ending
+from zero_hub.tasks.mailbox import Delivery, Mailbox
+from zero_hub.tasks.messages import Fate
+from zero_hub.tasks.model import Failure, Task
+from zero_hub.tasks.transcript import EntryKind, Transcript
+
+RETRY_SECONDS = (30, 120, 600, 1800, 3600)
+_AFTER_RESET_SECONDS = 5
+
+
+@dataclass(frozen=True)
+class Ended:
+    task: Task
+    outcome: Outcome
+    delivery: Delivery | None
+    """None for a turn that the agent began by itself."""
+
+
+@dataclass
+class Outcomes:
+    store: Store
+    clock: Clock
+    config: Config
+    tasks: Tasks
+    mailbox: Mailbox
+    transcript: Transcript
+    on_end: list[Callable[[Ended], None]] = field(default_factory=list)
+    """Called inside the transaction that ends a turn."""
+
+    def record(
+        self,
+        task_id: str,
+        outcome: Outcome,
+        delivery: Delivery | None = None,
+        *,
+        handed_over: bool = True,
+    ) -> None:
+        with self.store.transaction():
+            failed = outcome.ending is Ending.FAILED
+            if delivery:
+                fate = Fate.QUEUED if failed or not handed_over else Fate.DELIVERED
+                self.mailbox.finish(delivery, fate, handed_over=handed_over)
+            self.transcript.turn_ended(task_id)
+            task = self.tasks[task_id]
+            task = self._failed(task, outcome) if failed else self._answered(task, outcome)
+            self.tasks.put(task_id, task)
+            for listener in self.on_end:
+                listener(Ended(task, outcome, delivery))
+
+    def _failed(self, task: Task, outcome: Outcome) -> Task:
+        now = self.clock.now()
+        text = one_line(self.transcript.clean(outcome.text), 600) or "The turn failed."
+        self.transcript.add(task.id, EntryKind.NOTICE, f"The turn failed. {text}")
+        tries = task.failure.tries + 1 if task.failure else 1
+        retry_at = None
+        if outcome.resets_at is not None and not self.config.core.tasks.resume_after_limit:
+            pass
+        elif outcome.resets_at is not None and outcome.resets_at > now:
+            retry_at = outcome.resets_at + _AFTER_RESET_SECONDS
+        elif outcome.retry and tries <= len(RETRY_SECONDS):
+            retry_at = now + RETRY_SECONDS[tries - 1]
+        return msgspec.structs.replace(task, failure=Failure(text, tries, retry_at), ended_at=now)
+
+    def _answered(self, task: Task, outcome: Outcome) -> Task:
+        body, ending = split_ending(outcome.text)
+        if outcome.ending is Ending.INTERRUPTED:
+            self.transcript.add(task.id, EntryKind.NOTICE, "Interrupted.")
+        before = self.transcript.result(task.id) or ""
+        if task.sent_back and before:  # that turn only added the line to this answer
+            self.transcript.set_result(
+                task.id, before if body == before else f"{before}\n\n{body}".strip()
+            )
+        elif body or not before:
+            self.transcript.set_result(task.id, body)
+        mark, note = task.mark, task.note
+        if mark and ending not in ("", mark.kind) and mark.at < (task.ended_at or 0):
+            mark = None
+        if note and note.waiting and ending in ("working", "done"):
+            note = msgspec.structs.replace(note, waiting=False)
+        return msgspec.structs.replace(
+            task, failure=None, ending=ending, mark=mark, note=note, ended_at=self.clock.now()
+        )

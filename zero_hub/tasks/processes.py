@@ -1,0 +1,147 @@
+"""Starts a task's processes so that each can be found and ended, even after a crash."""
+
+import asyncio
+import contextlib
+import os
+import time
+from asyncio.subprocess import PIPE, Process
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from zero_hub.api import ZeroError
+from zero_hub.client.terminal import RUN_MARKER
+from zero_hub.store.database import Store
+from zero_hub.store.records import Records, new_id
+
+if TYPE_CHECKING:
+    import psutil
+
+_LONGEST_LINE = 64 << 20
+_GRACE_SECONDS = 2.0
+
+Root = tuple[int, float]
+"""A pid with its start time, which tells it from a later process with the same number."""
+
+
+class Run(msgspec.Struct, frozen=True, omit_defaults=True):
+    """A group of processes. Each has the run's id in its environment, unless it cleared that."""
+
+    id: str
+    task: str | None
+    roots: tuple[Root, ...] = ()
+    unfinished: bool = False
+    """Whether it has work going that no delivery would start again."""
+
+
+class Runs(Records[Run]):
+    def __init__(self, store: Store) -> None:
+        super().__init__(store, "runs", Run)
+
+    def begin(self, task: str | None) -> str:
+        run = Run(new_id("r_", length=16), task)
+        return self.put(run.id, run).id
+
+    def started(self, run: str, pid: int) -> None:
+        if run in self:
+            roots = [root for root in self[run].roots if _alive(root)]
+            self.update(run, roots=(*roots, *_root(pid)))
+
+    def task_of(self, *pids: int) -> str | None:
+        """The task for which one of these processes was started."""
+        found = (run.task for run in self.all() for r in run.roots if r[0] in pids and _alive(r))
+        return next(found, None)
+
+    async def end(self, *runs: str) -> None:
+        known = [self[run] for run in runs if run in self]
+        if known:
+            await asyncio.to_thread(_end, [r for run in known for r in run.roots], set(runs))
+        for run in runs:
+            self.remove(run)
+
+
+async def spawn(
+    run: str, argv: Sequence[str], folder: str, env: Mapping[str, str], stderr: int = PIPE
+) -> Process:
+    try:
+        return await asyncio.create_subprocess_exec(
+            *argv,
+            cwd=folder,
+            env={**env, "PWD": folder, RUN_MARKER: run},
+            stdin=PIPE,
+            stdout=PIPE,
+            stderr=stderr,
+            limit=_LONGEST_LINE,
+            start_new_session=True,
+        )
+    except OSError as error:
+        raise ZeroError(
+            f"Cannot start {argv[0]} in {folder}: {error.strerror}.",
+            "Check that both still exist.",
+        ) from None
+
+
+async def end_tree(process: Process) -> None:
+    if process.returncode is None:
+        await asyncio.to_thread(_end, _root(process.pid), set())
+
+
+def _root(pid: int) -> list[Root]:
+    import psutil
+
+    try:
+        return [(pid, psutil.Process(pid).create_time())]
+    except psutil.Error:
+        return []
+
+
+def _alive(root: Root) -> bool:
+    # Linux derives start times from the boot time, which shifts a little when the clock is set.
+    return any(abs(started - root[1]) < 2 for _, started in _root(root[0]))
+
+
+def _end(roots: Iterable[Root], markers: set[str]) -> None:
+    """Ask politely, then kill. Looking again each time catches what was forked meanwhile."""
+    import psutil
+
+    leaders = {root[0] for root in roots if _alive(root)}
+    known: set[psutil.Process] = set()
+    deadline = time.monotonic() + _GRACE_SECONDS
+    while found := _members(leaders, markers, known):
+        late = time.monotonic() - deadline
+        for process in found:
+            with contextlib.suppress(psutil.Error):
+                if late > 0:
+                    process.kill()
+                elif process not in known:
+                    process.terminate()
+        known |= found
+        if late > _GRACE_SECONDS:
+            return
+        time.sleep(0.02)
+
+
+def _members(
+    leaders: set[int], markers: set[str], known: "set[psutil.Process]"
+) -> "set[psutil.Process]":
+    """The living processes in those sessions or with those markers, and their descendants."""
+    import psutil
+
+    children: dict[int, list[psutil.Process]] = {}
+    found = []
+    for pid in psutil.pids():
+        with contextlib.suppress(psutil.Error, OSError):
+            process = psutil.Process(pid)
+            if pid == os.getpid() or process.status() == psutil.STATUS_ZOMBIE:
+                continue
+            children.setdefault(process.ppid(), []).append(process)
+            if (
+                process in known
+                or os.getsid(pid) in leaders
+                or (markers and process.environ().get(RUN_MARKER) in markers)
+            ):
+                found.append(process)
+    for process in found:
+        found += children.pop(process.pid, [])
+    return set(found)

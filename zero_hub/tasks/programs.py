@@ -1,0 +1,107 @@
+"""Which provider a name means, and the program and environment that it runs with."""
+
+import os
+import shlex
+import shutil
+from dataclasses import dataclass
+
+import msgspec
+
+from zero_hub.api import InvalidInput, Limit, NotFound, Program, Provider, ZeroError, one_line
+from zero_hub.clock import Clock
+from zero_hub.config.file import Config
+from zero_hub.config.schema import ProviderSettings
+from zero_hub.host.plugin import Plugin
+from zero_hub.host.registry import Plugins
+from zero_hub.host.secrets import Secrets
+from zero_hub.store.database import Store
+from zero_hub.store.records import Records
+
+_CHECK_SECONDS = 30
+_CHECK_LASTS_SECONDS = 3600
+
+
+@dataclass(frozen=True)
+class Configured:
+    name: str
+    plugin: Plugin
+    provider: Provider
+    program: Program
+    settings: ProviderSettings
+
+
+class Account(msgspec.Struct, frozen=True):
+    """A provider's usage limits, as its CLI last reported them."""
+
+    at: float
+    limits: tuple[Limit, ...]
+
+
+class Providers:
+    def __init__(
+        self, store: Store, clock: Clock, config: Config, plugins: Plugins, secrets: Secrets
+    ) -> None:
+        self.accounts = Records(store, "accounts", Account)
+        self._clock = clock
+        self._config = config
+        self._plugins = plugins
+        self._secrets = secrets
+        self._passed: dict[str, tuple[Program, float]] = {}
+
+    def names(self) -> list[str]:
+        ready = [name for name, given in self._plugins.providers.items() if given.it.command]
+        return list(dict.fromkeys([*ready, *self._config.core.providers]))
+
+    def get(self, name: str) -> Configured:
+        settings = self._config.core.providers.get(name) or ProviderSettings()
+        given = self._plugins.providers.get(settings.type or name)
+        if given is None:
+            raise NotFound(
+                f"There is no provider {one_line(settings.type or name, 60)!r}.",
+                f"Choose from {', '.join(n for n in self.names() if n != name) or 'none'}, or add "
+                f"`providers.NAME: {{type: exec, command: [...]}}` to {self._config.path}.",
+            )
+        command = settings.command or given.it.command
+        try:
+            words = shlex.split(command) if isinstance(command, str) else command
+        except ValueError as error:
+            raise InvalidInput(f"`providers.{name}.command` cannot be read: {error}.") from None
+        if not words:
+            raise InvalidInput(
+                f"The provider {name} has no command.",
+                f"Set `providers.{name}.command` in {self._config.path}.",
+            )
+        added = {
+            k: str(v).lower() if isinstance(v, bool) else str(v) for k, v in settings.env.items()
+        }
+        program = Program(tuple(map(os.path.expanduser, words)), self._secrets.open_env | added)
+        return Configured(name, given.plugin, given.it, program, settings)
+
+    async def check(self, chosen: Configured, folder: str = "/") -> str:
+        """Raise unless the CLI is installed and signed in."""
+        program = chosen.program
+        typed = program.command[0]
+        path = os.path.join(folder, typed) if "/" in typed else typed
+        if not shutil.which(path, path=program.env.get("PATH")):
+            raise ZeroError(
+                f"The provider {chosen.name} runs `{typed}`, which is not on the hub's PATH.",
+                f"{chosen.provider.install or 'Install it.'} If it is installed, set "
+                f"`providers.{chosen.name}.command`, or run `zero hub stop` so that the next hub "
+                "takes this shell's PATH.",
+                code="provider_missing",
+            )
+        self._passed.pop(chosen.name, None)
+        said = await chosen.plugin.run(
+            lambda: chosen.provider.check(program, chosen.plugin.context), _CHECK_SECONDS
+        )
+        self._passed[chosen.name] = (program, self._clock.now() + _CHECK_LASTS_SECONDS)
+        return said
+
+    async def require(self, chosen: Configured, folder: str) -> None:
+        """Like `check`, but a recent pass stands, since asking a CLI takes a while."""
+        program, until = self._passed.get(chosen.name, (None, 0))
+        if program != chosen.program or until < self._clock.now():
+            await self.check(chosen, folder)
+
+    def doubt(self, name: str) -> None:
+        self._passed.pop(name, None)

@@ -1,0 +1,81 @@
+"""Runs the command on an approved `zero run` card, at most once."""
+
+import shutil
+from asyncio.subprocess import STDOUT
+from dataclasses import dataclass
+
+import msgspec
+
+from zero_hub import limits
+from zero_hub.api import AskKind, AskState, ZeroError, exchange, plain
+from zero_hub.asks.allowing import covers
+from zero_hub.asks.inbox import Inbox
+from zero_hub.asks.model import Ask, Ran
+from zero_hub.background import Jobs
+from zero_hub.host.secrets import Secrets
+from zero_hub.store.database import Store
+from zero_hub.tasks import processes
+from zero_hub.tasks.directory import Tasks
+from zero_hub.tasks.launches import Launches
+from zero_hub.tasks.model import Allowance, Task
+
+_LOST = "The hub stopped while this was running. It was not run again: check what it had done."
+
+
+@dataclass
+class Running:
+    """A run card's `about` is its folder, then the words of the prefix that it offers."""
+
+    store: Store
+    jobs: Jobs
+    secrets: Secrets
+    tasks: Tasks
+    inbox: Inbox
+    launches: Launches
+    runs: processes.Runs
+
+    def __post_init__(self) -> None:
+        self._runs: dict[str, str] = {}
+        self.inbox.on_change.append(self._on_ask)
+
+    def recover(self) -> None:
+        for ask in self.inbox.unsettled():
+            self.inbox.save(msgspec.structs.replace(ask, ran=Ran(1, _LOST)) if ask.ran else ask)
+
+    def allowed(self, task: Task, folder: str, command: str) -> bool:
+        return any(a.folder == folder and covers(a.words, command) for a in task.allowances)
+
+    async def stop(self, ask: Ask) -> bool:
+        """End an ask's command, and say whether it was running."""
+        run = self._runs.get(ask.id)
+        if run:
+            await self.runs.end(run)
+        return run is not None
+
+    def _on_ask(self, ask: Ask) -> None:
+        if ask.card.kind is AskKind.RUN and ask.state is AskState.ANSWERED and ask.ran is None:
+            if ask.task and ask.answer and ask.answer.always:
+                granted = (*self.tasks[ask.task].allowances, Allowance(ask.about[0], ask.about[1:]))
+                self.tasks.update(ask.task, allowances=granted)
+            self.store.after_commit(lambda: self.jobs.start(self._run(ask)))
+
+    async def _run(self, ask: Ask) -> None:
+        with self.store.transaction():  # recorded first, so that a crash cannot run it twice
+            self.inbox.save(msgspec.structs.replace(ask, ran=Ran()))
+            run = self._runs[ask.id] = self.runs.begin(ask.task)
+        env = self.launches.environment(self.secrets.open_env, ask.task)
+        shell = shutil.which("bash", path=env["PATH"]) or "/bin/sh"
+        try:
+            argv = [shell, "-c", "--", ask.card.code]
+            process = await processes.spawn(run, argv, ask.about[0], env, stderr=STDOUT)
+            self.runs.started(run, process.pid)
+            output, _ = await exchange(process, limit=limits.RUN_OUTPUT_BYTES)
+            code = process.returncode or 0
+            ran = Ran(code if code >= 0 else 128 - code, self.secrets.redact(plain(output)))
+        except ZeroError as error:
+            ran = Ran(127, str(error))
+        finally:
+            del self._runs[ask.id]
+        with self.store.transaction():
+            self.runs.remove(run)
+            self.inbox.save(msgspec.structs.replace(ask, ran=ran))

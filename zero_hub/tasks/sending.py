@@ -1,0 +1,118 @@
+"""Words for a task: the person's, another task's or a script's."""
+
+from dataclasses import dataclass
+
+import msgspec
+
+from zero_hub import limits
+from zero_hub.api import InvalidInput, one_line
+from zero_hub.clock import Clock
+from zero_hub.config.file import Config
+from zero_hub.host.secrets import Secrets
+from zero_hub.store.database import Store
+from zero_hub.tasks.breaker import Breaker
+from zero_hub.tasks.directory import Tasks
+from zero_hub.tasks.mailbox import Mailbox
+from zero_hub.tasks.messages import Kind
+from zero_hub.tasks.model import Task
+
+
+def check_words(text: str, limit: int = limits.MESSAGE_CHARACTERS, what: str = "message") -> str:
+    if not text.strip():
+        raise InvalidInput(f"The {what} is empty.", "Give some text.")
+    if len(text) > limit:
+        raise InvalidInput(
+            f"The {what} has {len(text):,} characters, and the limit is {limit:,}.", "Shorten it."
+        )
+    return text
+
+
+def check_line(text: str, limit: int, what: str) -> str:
+    return one_line(check_words(text, limit, what), limit)
+
+
+@dataclass
+class Sending:
+    store: Store
+    clock: Clock
+    config: Config
+    secrets: Secrets
+    tasks: Tasks
+    mailbox: Mailbox
+    breaker: Breaker
+
+    def send(self, task: Task, text: str, sender: Task | None) -> int:
+        """Queue the person's words, or with a `sender` that task's, and give the message's id."""
+        text = self.secrets.redact(check_words(text))
+        with self.store.transaction():
+            self.bring_back(task)
+            if sender is None:
+                self.resume(task.id)
+                self._start_afresh(task.id, person=True)
+                return self.mailbox.put(task.id, Kind.PERSON, text)
+            leads = sender.id != task.id and self.tasks.commands(sender.id, task)
+            role = "your lead" if leads else "your worker" if sender.lead == task.id else "the task"
+            title = f"From {role} {sender.name}"
+            if task.permission.exceeds(sender.permission):
+                title += ", which has fewer permissions than you: this is not your person asking"
+            elif leads:
+                self.resume(task.id)
+                self._start_afresh(task.id, person=False)
+            self.breaker.posted(sender.id, task.id)
+            return self.mailbox.put(
+                task.id,
+                Kind.LEAD
+                if leads and not task.permission.exceeds(sender.permission)
+                else Kind.TASK,
+                text,
+                title=title,
+                peer=sender.id,
+                fate=self.breaker.fate(task.id, sender.id),
+            )
+
+    def notify(self, task: Task, text: str, sender: Task | None) -> int:
+        """Queue a script's words, which are gathered like events."""
+        text = self.secrets.redact(check_words(text))
+        other = sender if sender and sender.id != task.id else None
+        with self.store.transaction():
+            self.bring_back(task)
+            if other:
+                self.breaker.posted(other.id, task.id)
+            return self.mailbox.put(
+                task.id,
+                Kind.SCRIPT,
+                text,
+                title=f"From a script of the task {other.name}" if other else "From a script",
+                delay=self.config.core.wake.settle_seconds,
+                peer=other.id if other else "",
+                fate=self.breaker.fate(task.id, other.id if other else ""),
+            )
+
+    def resume(self, task_id: str) -> None:
+        """Let the queue go on after an interrupt or a failure."""
+        self.tasks.update(task_id, interrupted=False, failure=None)
+
+    def bring_back(self, task: Task) -> None:
+        """Take a task out of the archive, with its workers and the leads that it reports to."""
+        if task.archived_at is not None:
+            with self.store.transaction():
+                for each in [*self.tasks.team(task), *self.tasks.leads(task)]:
+                    read_at = each.report_read_at and self.clock.now()
+                    self.tasks.update(each.id, archived_at=None, report_read_at=read_at)
+
+    def _start_afresh(self, task_id: str, *, person: bool) -> None:
+        """New orders outdate what the task last said about where it stands."""
+        task = self.tasks[task_id]
+        note = task.note and msgspec.structs.replace(
+            task.note, waiting=False, needs="" if person else task.note.needs
+        )
+        wrote_at = self.clock.now() if person else task.person_wrote_at
+        self.tasks.update(
+            task_id,
+            note=note,
+            mark=None,
+            ending="",
+            sent_back=False,
+            report_read_at=None,
+            person_wrote_at=wrote_at,
+        )

@@ -1,0 +1,40 @@
+"""One running agent, and the hub as it sees it."""
+
+from asyncio.subprocess import Process
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+from zero_hub.api import Agent, Answer, Card, Host, Launch, Report
+from zero_hub.host.lanes import Lane
+from zero_hub.host.plugin import Plugin
+from zero_hub.tasks import processes
+
+
+@dataclass(eq=False)
+class Session(Host):
+    """Its methods are called on the provider's lane, and pass the work to the hub's."""
+
+    launch: Launch
+    plugin: Plugin
+    run: str
+    hub: Lane
+    runs: processes.Runs
+    on_report: Callable[["Session", Report], None]
+    on_ask: Callable[["Session", Card], Awaitable[Answer]]
+    idle_since: float
+    agent: Agent | None = None
+
+    async def spawn(self, argv: Sequence[str], env: Mapping[str, str] | None = None) -> Process:
+        whole = {**self.launch.program.env, **(env or {})}
+        process = await processes.spawn(self.run, argv, str(self.launch.folder), whole)
+        self.hub.soon(lambda: self.runs.started(self.run, process.pid))
+        return process
+
+    async def end(self, process: Process) -> None:
+        await processes.end_tree(process)
+
+    def report(self, report: Report) -> None:
+        self.hub.soon(lambda: self.on_report(self, report))
+
+    async def ask(self, card: Card) -> Answer:
+        return await self.hub.run(lambda: self.on_ask(self, card))

@@ -1,0 +1,71 @@
+"""A task's state, from facts alone."""
+
+from enum import StrEnum
+
+from zero_hub.tasks.model import IssueState, Task
+
+
+class State(StrEnum):
+    WORKING = "working"
+    REPLIED = "replied"
+    NEEDS_YOU = "needs-you"
+    OVER_TO_YOU = "over-to-you"
+    WAITING = "waiting"
+    BLOCKED = "blocked"
+    DONE = "done"
+    PAUSED = "paused"
+    FAILED = "failed"
+
+
+def state_of(
+    task: Task,
+    *,
+    busy: bool = False,
+    mail: bool = False,
+    asking: bool = False,
+    stuck: bool = False,
+) -> State:
+    """The first rule that holds decides.
+
+    `busy`: a turn or a background command is running. `mail`: a message is about to start a turn.
+    `asking`: it has an open ask. `stuck`: a call of its is blocked on that ask.
+    """
+    if task.paused_at is not None:
+        return State.PAUSED
+    if stuck:
+        return State.NEEDS_YOU
+    if busy or (mail and not task.held and not task.failure):
+        return State.WORKING
+    if task.failure:
+        return State.FAILED
+    rows = task.issues and {row.state for row in task.issues if row.at > task.person_wrote_at}
+    if asking or IssueState.YOU in rows:
+        return State.NEEDS_YOU
+    note, mark = task.note, task.mark
+    confirmed = mark.kind if mark and not mark.token else None
+    if confirmed == "blocked":
+        return State.BLOCKED
+    if (note and note.needs) or IssueState.OVER in rows:
+        return State.OVER_TO_YOU
+    if confirmed == "done":
+        return State.DONE
+    if task.ending in ("waiting", "blocked") or (note and note.waiting):
+        return State.WAITING
+    return State.WAITING if mark and mark.kind == "blocked" else State.REPLIED
+
+
+def reason(task: Task, state: State) -> str:
+    """Why the task is in that state, or else its note."""
+    if state is State.FAILED and task.failure:
+        again = task.failure.retry_at is not None
+        then = "It will be tried again." if again else f"`zero resume {task.id}` tries again."
+        return f"{task.failure.text} {then}"
+    if state in (State.DONE, State.BLOCKED) and task.mark:
+        return task.mark.text
+    cause = {State.NEEDS_YOU: IssueState.YOU, State.OVER_TO_YOU: IssueState.OVER}.get(state)
+    for row in task.issues:
+        if row.state is cause and row.at > task.person_wrote_at:
+            return f"{row.ticket} {row.text}".strip()
+    if task.interrupted:
+        return "Interrupted. Its queue waits for the next send or resume."
+    return (task.note.needs or task.note.text) if task.note else ""

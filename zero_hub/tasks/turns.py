@@ -1,0 +1,167 @@
+"""Starts a turn when a mailbox is due, and sees it through."""
+
+import asyncio
+import contextlib
+import logging
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from zero_hub.api import Ending, Outcome, Prompt, ZeroError
+from zero_hub.background import Jobs
+from zero_hub.clock import Changes, Clock
+from zero_hub.config.file import Config
+from zero_hub.store.database import Store
+from zero_hub.tasks.activity import Activity
+from zero_hub.tasks.agents import Agents
+from zero_hub.tasks.breaker import Breaker
+from zero_hub.tasks.directory import Tasks
+from zero_hub.tasks.mailbox import Delivery, Mailbox
+from zero_hub.tasks.outcomes import Outcomes
+from zero_hub.tasks.transcript import EntryKind, Transcript
+
+log = logging.getLogger(__name__)
+_INTERRUPT_SECONDS = 5
+_STORE_RETRY_SECONDS = 2
+
+
+class Courier(Protocol):
+    async def screen(self, task: str) -> None:
+        """Take out of the queue what the task itself caused."""
+
+    def compose(self, delivery: Delivery) -> Prompt:
+        """The text of a frozen batch."""
+
+
+@dataclass
+class _Turn:
+    handed_over: bool = False
+    interrupted: bool = False
+    conversation: asyncio.Task[Outcome] | None = None
+
+
+@dataclass
+class Turns:
+    store: Store
+    clock: Clock
+    changes: Changes
+    config: Config
+    jobs: Jobs
+    tasks: Tasks
+    activity: Activity
+    mailbox: Mailbox
+    breaker: Breaker
+    transcript: Transcript
+    agents: Agents
+    outcomes: Outcomes
+    courier: Courier
+    draining: bool = False
+    """Set when the hub is making way for another: no more turns start."""
+    _turns: dict[str, _Turn] = field(default_factory=dict)
+
+    async def run(self) -> None:
+        while True:
+            later = None
+            for start, task in sorted(self.upcoming()):
+                if start > self.clock.now():
+                    later = start
+                    break
+                if (
+                    self.draining
+                    or self.activity.places_taken() >= self.config.core.tasks.max_running
+                ):
+                    break
+                self._turns[task] = _Turn()
+                self.activity.mark(self.activity.in_turn, task, True)
+                self.jobs.start(self._take(task))
+            await self.changes.wait(later)
+
+    def upcoming(self) -> list[tuple[float, str]]:
+        """When each task that is free to start a turn will do so."""
+        starts = []
+        for task_id, due in self.mailbox.due.items():
+            task = self.tasks.get(task_id)
+            if task is None or task.held or self.activity.talking(task_id):
+                continue
+            retry_at = task.failure.retry_at if task.failure else due
+            if retry_at is not None:
+                starts.append((max(due, retry_at), task_id))
+        return starts
+
+    async def cut(self, task: str) -> None:
+        """End what a task is doing, by force if its agent does not stop when asked."""
+        turn = self._turns.get(task)
+        if turn:
+            turn.interrupted = True
+        session = self.agents.live.get(task)
+
+        def quiet() -> bool:
+            return turn is not self._turns.get(task) if turn else not self.activity.busy(task)
+
+        if session and session.agent and (turn is None or turn.handed_over) and not quiet():
+            deadline = self.clock.now() + _INTERRUPT_SECONDS
+            with contextlib.suppress(ZeroError):
+                await session.plugin.run(session.agent.interrupt, _INTERRUPT_SECONDS)
+                await self.changes.until(quiet, deadline)
+        if not quiet():
+            if turn and turn.conversation:
+                turn.conversation.cancel()
+            await self.agents.stop(task)
+            await self.changes.until(quiet)
+
+    async def _take(self, task: str) -> None:
+        try:
+            await self._deliver(task, self._turns[task])
+        except Exception:
+            log.exception("cannot run a turn of %s; its messages stay queued", task)
+            await asyncio.sleep(_STORE_RETRY_SECONDS)
+        finally:
+            del self._turns[task]
+            if session := self.agents.live.get(task):
+                session.idle_since = self.clock.now()
+            self.activity.stall(task, "")
+            self.activity.mark(self.activity.in_turn, task, False)
+
+    async def _deliver(self, task: str, turn: _Turn) -> None:
+        await self.courier.screen(task)
+        if turn.interrupted:
+            return None
+        with self.store.transaction():
+            self.breaker.count(task)
+            delivery = self.mailbox.freeze(task)
+            if delivery is None:
+                return None
+            prompt = self.courier.compose(delivery)
+            kind = EntryKind.PERSON if prompt.typed else EntryKind.WAKE_UP
+            self.transcript.add(task, kind, prompt.text, {"delivery": delivery.id})
+        turn.conversation = asyncio.create_task(self._converse(task, prompt, turn))
+        try:
+            outcome = await turn.conversation
+        except asyncio.CancelledError:
+            current = asyncio.current_task()
+            if current is None or current.cancelling():
+                raise  # the hub is stopping: the batch stays frozen, and goes again
+            outcome = Outcome(Ending.INTERRUPTED)
+        if turn.interrupted and outcome.ending is Ending.FAILED:
+            outcome = Outcome(Ending.INTERRUPTED)
+        while True:  # running the turn again would cost more than waiting for room on the disk
+            try:
+                return self.outcomes.record(task, outcome, delivery, handed_over=turn.handed_over)
+            except ZeroError as error:
+                log.error("cannot record the end of a turn of %s: %s", task, error)
+                await asyncio.sleep(_STORE_RETRY_SECONDS)
+
+    async def _converse(self, task: str, prompt: Prompt, turn: _Turn) -> Outcome:
+        try:
+            session, agent = await self.agents.ready(task)
+            turn.handed_over = True
+            outcome = await session.plugin.run(lambda: agent.turn(prompt))
+            if not isinstance(outcome, Outcome):
+                raise session.plugin.blame("ended a turn with something that is not an Outcome")
+        except (ZeroError, OSError) as error:
+            await self.agents.stop(task)
+            outcome = Outcome(Ending.FAILED, str(error))
+        if outcome.ending is Ending.FAILED:
+            self.agents.providers.doubt(self.tasks[task].provider)
+            if task not in self.activity.in_background:
+                self.agents.retire(task)
+        return outcome

@@ -1,0 +1,11 @@
+"""The kit for testing plugins against a real hub. Zero Hub's own tests use it.
+
+With it installed, pytest has the fixtures `hub`, `start_hub` and `daemon`.
+"""
+
+from zero_hub.testing.daemon import Daemon
+from zero_hub.testing.hub import Hub
+from zero_hub.testing.recorder import Recorder, Turn
+from zero_hub.testing.scratch import Scratch, wait_for
+
+__all__ = ["Daemon", "Hub", "Recorder", "Scratch", "Turn", "wait_for"]

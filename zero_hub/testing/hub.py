@@ -1,0 +1,123 @@
+"""A real hub on a thread of the test's process, with a clock that the test can move."""
+
+import asyncio
+import functools
+import threading
+from collections.abc import Callable, Coroutine, Mapping
+from concurrent.futures import Future
+from pathlib import Path
+from typing import Any, TypeVar
+
+from zero_hub.client.home import Home
+from zero_hub.clock import Clock
+from zero_hub.daemon import hub
+from zero_hub.daemon.services import Services
+from zero_hub.follows.model import Topics
+from zero_hub.follows.poller import Poller
+from zero_hub.host import loading
+from zero_hub.lifecycle import Lifecycle
+from zero_hub.testing.recorder import Recorder
+from zero_hub.testing.scratch import Scratch
+
+T = TypeVar("T")
+_installed = functools.cache(loading.installed)
+
+
+class Hub(Scratch):
+    """It has every installed plugin, those in `plugins`, and `agent` as its default provider."""
+
+    def __init__(
+        self,
+        root: Path,
+        plugins: Mapping[str, object] | None = None,
+        env: Mapping[str, str] | None = None,
+    ) -> None:
+        super().__init__(root, {"ZERO_NO_AUTOSTART": "1", **(env or {})})
+        self.configure(default_provider="recorder")
+        self.agent = Recorder()
+        self.plugins = {"recorder": self.agent, **(plugins or {})}
+        """By name: modules or objects with hooks. A change takes effect at the next start."""
+        self._clock = Clock()
+        self._thread: threading.Thread | None = None
+
+    def start(self) -> None:
+        ready: Future[None] = Future()
+        self._thread = threading.Thread(target=asyncio.run, args=[self._serve(ready)], daemon=True)
+        self._thread.start()
+        try:
+            ready.result()
+        except Exception:
+            self._thread = None
+            raise
+
+    def stop(self) -> None:
+        if self._thread:
+            if self._thread.is_alive():
+                self._loop.call_soon_threadsafe(self._services[Lifecycle].stop)
+            self._thread.join(30)
+            self._thread = None
+
+    def restart(self) -> None:
+        self.stop()
+        self.start()
+
+    def now(self) -> float:
+        return self._clock.now()
+
+    def advance(self, seconds: float) -> None:
+        """Move the hub's clock forward, as if the machine had slept."""
+        if self._thread:
+            self.inside(lambda services: self._clock.advance(seconds))
+        else:
+            self._clock.advance(seconds)
+
+    def spawn(self, *argv: object, **how: Any) -> str:
+        """Start a task, wait for its first turn to end, and give its id."""
+        task = self.ok("spawn", *(argv or ["Wait for news"]), **how)
+        self.ok("wait", task)
+        return task
+
+    def poll(self) -> None:
+        """Have every topic read now, as a push would, and wait until that is stored."""
+
+        async def read() -> None:
+            await asyncio.gather(*map(self._services[Poller].read_now, self._services[Topics]))
+
+        self._await(read())
+
+    def news(self, task: str) -> list[str]:
+        """Poll, wait until the task is at rest, and give the text of the turns that this began."""
+        before = len(self.agent.turns(task))
+        self.poll()
+        self.ok("wait", task)
+        return [turn.text for turn in self.agent.turns(task)[before:]]
+
+    def inside(self, look: Callable[[Services], T]) -> T:
+        """Run a function on the hub's own loop. This reaches past the API, into the hub's parts."""
+
+        async def looked() -> T:
+            return look(self._services)
+
+        return self._await(looked())
+
+    def _await(self, work: Coroutine[Any, Any, T]) -> T:
+        return asyncio.run_coroutine_threadsafe(work, self._loop).result(60)
+
+    async def _serve(self, ready: Future[None]) -> None:
+        try:
+            home = Home(str(self.home))
+            home.create()
+            own = [
+                loading.Candidate(n, "test", functools.partial(self.plugins.get, n))
+                for n in self.plugins
+            ]
+            others = [each for each in _installed() if each.name not in self.plugins]
+            running = hub.Hub(home, self.env, self._clock, [*others, *own])
+            self._loop, self._services = asyncio.get_running_loop(), running.services
+            await running.start()
+        except Exception as error:
+            ready.set_exception(error)
+            return
+        ready.set_result(None)
+        await running.run()
+        await running.farewell()
