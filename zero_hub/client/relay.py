@@ -10,6 +10,7 @@ from zero_hub.client.home import Home, SocketAddress
 from zero_hub.client.terminal import Terminal
 
 RECONNECT_SECONDS = 600
+_TRIES = 20
 
 
 class Failure(Exception):
@@ -84,41 +85,59 @@ def run(argv: list[str], terminal: Terminal) -> int:
         terminal.write(1, f"zero {__version__}\n".encode())
         return 0
     home = Home.of(terminal.env)
-    try:
-        channel = connect(home)
-    except Failure:
-        from zero_hub.client import offline
-
-        if offline.needs_no_hub(argv):
-            return offline.run(argv, terminal)
-        raise
-    if channel is None:
-        from zero_hub.client import offline, starter
-
-        if offline.needs_no_hub(argv):
-            return offline.run(argv, terminal)
-        if argv[:2] == ["hub", "stop"]:
-            return offline.already_stopped(argv, terminal)
-        channel = starter.start_for(argv, home, terminal.env)
-    while True:
-        try:
-            outcome = converse(channel, argv, terminal)
-        finally:
-            channel.close()
-        if isinstance(outcome, int):
+    for _ in range(_TRIES):
+        channel = _reach(argv, home, terminal)
+        outcome = channel if isinstance(channel, int) else converse(channel, argv, terminal)
+        while isinstance(outcome, list):
+            argv = outcome
+            again = converse(_reconnect(home), argv, terminal)
+            outcome = argv if again is None else again
+        if outcome is not None:
             return outcome
-        argv, channel = outcome, _reconnect(home)
+        time.sleep(0.05)  # we caught a hub on its way out
+    raise Failure("hub_unreachable", "The hub does not take calls. See `zero hub logs`.")
 
 
-def converse(channel: Channel, argv: list[str], terminal: Terminal) -> int | list[str]:
-    """Make one call. Gives the exit code or, if the hub went away, the call to resume with."""
+def _reach(argv: list[str], home: Home, terminal: Terminal) -> Channel | int:
+    """A connection to the hub, or the exit code of a call that did without one."""
+    refusal = None
+    try:
+        if channel := connect(home):
+            return channel
+    except Failure as failure:
+        refusal = failure
+    from zero_hub.client import offline, starter
+
+    if offline.needs_no_hub(argv):
+        return offline.run(argv, terminal)
+    if refusal:
+        raise refusal
+    if [word for word in argv if word != "--json"] == ["hub", "stop"]:
+        return offline.already_stopped(argv, terminal)
+    return starter.start_for(argv, home, terminal.env)
+
+
+def converse(channel: Channel, argv: list[str], terminal: Terminal) -> int | list[str] | None:
+    """Make one call and give its exit code.
+
+    If the hub goes away, give the call to resume with, or None if it had not taken this one.
+    """
+    try:
+        return _converse(channel, argv, terminal)
+    finally:
+        channel.close()
+
+
+def _converse(channel: Channel, argv: list[str], terminal: Terminal) -> int | list[str] | None:
     variables = [f"{name}={value}" for name, value in terminal.env.items()]
     head = [wire.PROTOCOL, __version__, sys.executable, terminal.flags(), terminal.folder()]
     channel.send(wire.CALL, wire.pack([*head, str(len(argv)), *argv, *variables]))
-    resume = None
+    resume, taken = None, False
     while received := channel.receive():
         kind, payload = received
-        if kind == wire.STDOUT:
+        if kind == wire.TAKEN:
+            taken = True
+        elif kind == wire.STDOUT:
             terminal.write(1, payload)
         elif kind == wire.STDERR:
             terminal.write(2, payload)
@@ -136,7 +155,7 @@ def converse(channel: Channel, argv: list[str], terminal: Terminal) -> int | lis
                 channel.send(wire.DATA, terminal.answer(kind, wire.unpack(payload)))
             except OSError as error:
                 channel.send(wire.FAILED, wire.pack([error.strerror or str(error)]))
-    if resume is None:
+    if taken and resume is None:
         raise Failure(
             "hub_stopped",
             "The hub stopped before it answered, so the command may or may not have taken effect. "

@@ -15,6 +15,7 @@ DATA = b"D"
 FAILED = b"F"  # the cause
 
 # From the hub, with no answer.
+TAKEN = b"T"  # sent before anything is done, so a call that never got it can safely go again
 STDOUT = b"O"
 STDERR = b"E"
 RESUME = b"W"  # the arguments to go on with if the connection drops

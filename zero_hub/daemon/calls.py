@@ -100,6 +100,7 @@ async def serve_call(transport: Transport, dispatcher: "Dispatcher", pid: int | 
     except BadFrame as error:
         why = str(error) or "This is Zero Hub's socket, and that was not a call. Use `zero`."
         return await line.finish(b"", f"zero: {why}\n".encode(), 1)
+    await line.send(wire.TAKEN, b"")
     current = asyncio.current_task()
     assert current
     listening = asyncio.create_task(line.listen(current))
