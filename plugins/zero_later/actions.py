@@ -1,0 +1,214 @@
+"""What each `zero later` command does, with the limits and the rules for suggestions."""
+
+from collections.abc import Sequence
+from pathlib import PurePath
+from urllib.parse import urlsplit
+
+import msgspec
+
+from zero_hub.api import (
+    Caller,
+    Context,
+    InvalidInput,
+    NotAllowed,
+    NotFound,
+    Result,
+    one_line,
+    plain,
+)
+from zero_later import pages
+from zero_later.model import Author, Content, Item
+from zero_later.shelf import Shelf
+
+OPEN_SUGGESTIONS = 3
+SUGGESTION_SECONDS = 7 * 86400
+NOTE_CHARACTERS = 200
+SEARCH_CHARACTERS = 1000
+LINK_CHARACTERS = 2000
+LINKS = 50
+ATTACHMENTS = 20
+ATTACHMENT_BYTES = 25 << 20
+
+
+class Actions:
+    def __init__(self, caller: Caller, ctx: Context) -> None:
+        self._caller = caller
+        self._now = ctx.now
+        self._shelf = Shelf(ctx)
+        task = caller.inside
+        self._author = (
+            Author(task.id, task.label or task.id)
+            if task
+            else Author(None, one_line(caller.env.get("ZERO_AGENT", "")))
+        )
+
+    async def save(
+        self,
+        note: str,
+        file: str | None,
+        links: Sequence[str],
+        attach: Sequence[str],
+        *,
+        asked: bool,
+    ) -> Result:
+        headline, checked = _headline(note), _links(links)
+        text = await self._write_up(file) or ""
+        files = await self._files(attach)
+        if not asked:
+            self._check_room(self._author)
+        expires = None if asked else self._now() + SUGGESTION_SECONDS
+        item = self._shelf.add(Content(headline, text, checked), files, self._author, expires)
+        if asked:
+            return Result(item, f"Saved {item.id}.")
+        who = "the person keeps it" if self._author.name else f"you `zero later keep {item.id}`"
+        return Result(item, f"Saved {item.id} as a suggestion. It goes in a week unless {who}.")
+
+    def list(self, words: str, *, everything: bool) -> Result:
+        if len(words) > SEARCH_CHARACTERS:
+            raise InvalidInput(f"A search has {SEARCH_CHARACTERS:,} characters at most.")
+        words = plain(words).strip()
+        items = self._shelf.search(words) if words else self._shelf.newest(done_too=everything)
+        nothing = "No item has those words." if words else "Nothing is saved for later."
+        return Result({"items": items}, lambda: pages.listing(items, self._now()) or nothing)
+
+    def view(self, typed: str, number: int | None) -> Result:
+        item = self._shelf.find(typed)
+        if number is not None and not 1 <= number <= item.versions:
+            raise NotFound(
+                f"{item.id} has no version {number}.", f"Its versions are 1 to {item.versions}."
+            )
+        version = self._shelf.version(item, number or item.versions)
+        attachments = tuple(
+            msgspec.structs.replace(each, path=str(self._shelf.folder / each.path))
+            for each in version.content.attachments
+        )
+        content = msgspec.structs.replace(version.content, attachments=attachments)
+        return Result(
+            msgspec.to_builtins(item) | msgspec.to_builtins(content) | {"version": version.number},
+            pages.page(item, msgspec.structs.replace(version, content=content), self._now()),
+        )
+
+    async def edit(
+        self,
+        typed: str,
+        note: str | None,
+        file: str | None,
+        links: Sequence[str],
+        attach: Sequence[str],
+        remove: Sequence[str],
+    ) -> Result:
+        if note is None and file is None and not (links or attach or remove):
+            raise InvalidInput(
+                "Say what to change.", "Give --note, --file, --link, --attach or --remove."
+            )
+        self._shelf.find(typed)
+        text, files = await self._write_up(file), await self._files(attach)
+        # Only now, as another edit may have come while the files were read.
+        item = self._shelf.find(typed)
+        old = self._shelf.version(item, item.versions).content
+        for unknown in sorted(set(remove) - {*old.links, *(a.name for a in old.attachments)}):
+            raise NotFound(
+                f"{item.id} has no link or attachment {one_line(unknown, 100)!r}.",
+                f"See `zero later view {item.id}`.",
+            )
+        content = Content(
+            old.note if note is None else _headline(note),
+            old.text if text is None else text,
+            _links([*(link for link in old.links if link not in remove), *links]),
+            tuple(each for each in old.attachments if each.name not in remove),
+        )
+        _at_most(len({*files, *(a.name for a in content.attachments)}), ATTACHMENTS, "attachments")
+        new = self._shelf.revise(item, content, files, self._author)
+        said = "is unchanged" if new == item else f"is now at version {new.versions}"
+        return Result(new, f"{item.id} {said}.")
+
+    def mark(self, typed: str, *, done: bool) -> Result:
+        item = self._shelf.find(typed)
+        if item.suggested and item.state == "done" and not done:
+            self._check_room(Author(item.task, item.by))
+        item = self._shelf.restate(item, done=done, expires=item.expires_at)
+        return Result(item, f"{item.id} is {item.state}.")
+
+    def keep(self, typed: str) -> Result:
+        item = self._shelf.find(typed)
+        item = self._shelf.restate(item, done=item.state == "done", expires=None)
+        return Result(item, f"Kept {item.id}.")
+
+    async def delete(self, typed: str) -> Result:
+        item = self._shelf.find(typed)
+        if self._caller.inside and not await self._is_the_callers(item):
+            raise NotAllowed(
+                f"{item.id} was saved by neither this task nor a worker of it.",
+                f"Mark it with `zero later done {item.id}`, or leave it to your person.",
+            )
+        self._shelf.delete(item)
+        return Result({"id": item.id, "deleted": True}, f"Deleted {item.id}.")
+
+    async def _is_the_callers(self, item: Item) -> bool:
+        try:
+            return bool(item.task and await self._caller.task(item.task))
+        except (NotAllowed, NotFound):
+            return False
+
+    def _check_room(self, author: Author) -> None:
+        held = self._shelf.open_suggestions(author) if author.name else []
+        if len(held) >= OPEN_SUGGESTIONS:
+            raise InvalidInput(
+                f"A task has at most {OPEN_SUGGESTIONS} open suggestions, and {author.name} has "
+                f"{', '.join(item.id for item in held)}.",
+                "Add to one with `zero later edit`, or delete one. If the person asked for this "
+                "to be saved, add --asked.",
+                code="too_many_suggestions",
+            )
+
+    async def _write_up(self, file: str | None) -> str | None:
+        text = None if file is None else await self._caller.read_text(file)
+        if text and "\0" in text:
+            raise InvalidInput("The write-up is not UTF-8 text.", "Convert it, or use --attach.")
+        return text
+
+    async def _files(self, paths: Sequence[str]) -> dict[str, bytes]:
+        _at_most(len(set(paths)), ATTACHMENTS, "attachments")
+        files: dict[str, bytes] = {}
+        for path in dict.fromkeys(paths):
+            name = "stdin" if path == "-" else one_line(PurePath(path).name, 255)
+            if name in files:
+                raise InvalidInput(f"Two attachments are named {name!r}.", "Rename one.")
+            files[name or "file"] = await self._caller.read(path, ATTACHMENT_BYTES)
+        return files
+
+
+def _headline(note: str) -> str:
+    headline = one_line(note, NOTE_CHARACTERS + 2)
+    if not headline:
+        raise InvalidInput("The note is empty.", "Give a short headline.")
+    if len(headline) > NOTE_CHARACTERS:
+        raise InvalidInput(
+            f"A note is a headline of {NOTE_CHARACTERS} characters at most.",
+            "Shorten it, and give the rest with --file.",
+        )
+    return headline
+
+
+def _links(typed: Sequence[str]) -> tuple[str, ...]:
+    links = tuple(dict.fromkeys(link.strip() for link in typed))
+    _at_most(len(links), LINKS, "links")
+    for link in links:
+        if len(link) > LINK_CHARACTERS or not link.isprintable() or not _has_scheme(link):
+            raise InvalidInput(
+                f"{one_line(link, 60)!r} is not a link.",
+                f"Give a whole URL of at most {LINK_CHARACTERS:,} characters, like https://…",
+            )
+    return links
+
+
+def _has_scheme(link: str) -> bool:
+    try:
+        return bool(urlsplit(link).scheme)
+    except ValueError:
+        return False
+
+
+def _at_most(count: int, limit: int, what: str) -> None:
+    if count > limit:
+        raise InvalidInput(f"An item has {limit} {what} at most.", "Give fewer.")
