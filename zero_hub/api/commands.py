@@ -21,8 +21,9 @@ Session = Annotated[
 class Result:
     """What a command returns.
 
-    `data` is what `--json` and MCP clients get: a mapping or a dataclass. `text` is what is
-    printed otherwise, or a function that makes it. `exit_code` applies to text mode only.
+    `data` is what `--json` gives: a mapping or a dataclass. `text` is what is printed otherwise
+    and what a tool call gets, or a function that makes it.
+    `exit_code` applies to text mode only.
     `warnings` go to standard error, or into the envelope.
     """
 
@@ -134,6 +135,7 @@ class Command:
     hidden: bool
     tool: bool
     harmless: bool
+    tool_omits: tuple[str, ...] = ()
 
 
 def command(
@@ -143,6 +145,7 @@ def command(
     hidden: bool = False,
     tool: bool = False,
     harmless: bool | None = None,
+    tool_omits: Sequence[str] = (),
 ) -> Callable[[Callable[..., object]], Command]:
     """Declare the command `zero NAME`, where a name may be several words.
 
@@ -150,7 +153,7 @@ def command(
     parameters are Typer arguments and options, except those typed `Caller` or `Context`, which
     are passed in. A `hidden` command is left out of the help. A `tool` is also offered over MCP.
     Agents run a `harmless` one without a permission prompt; by default those are the ones that
-    only read or write.
+    only read or write. `tool_omits` names the arguments and `--options` that the tool lacks.
     """
     safe = effect in (Effect.READ, Effect.WRITE) if harmless is None else harmless
-    return lambda handler: Command(name, handler, effect, hidden, tool, safe)
+    return lambda handler: Command(name, handler, effect, hidden, tool, safe, tuple(tool_omits))

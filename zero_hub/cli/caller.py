@@ -19,6 +19,8 @@ class Client(Caller):
         self.interactive = wire.STDIN_IS_TERMINAL in flags
         self.terminal = wire.STDERR_IS_TERMINAL in flags
         self.colour = self.terminal and not env.get("NO_COLOR") and env.get("TERM") != "dumb"
+        self.confined = wire.CONFINED in flags
+        """Whether it is a tool call, whose side has rights that its agent may lack."""
         self.effect = Effect.ADMINISTER
         """That of the command being run."""
         self.agent = env.get("ZERO_AGENT", "")

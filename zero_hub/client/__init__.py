@@ -16,7 +16,7 @@ def main() -> None:
     argv = sys.argv[1:]
     try:
         try:
-            code = run(argv, terminal)
+            code = _serve_mcp(terminal) if argv == ["mcp"] else run(argv, terminal)
         except Failure as failure:
             code = failure.report(argv, terminal)
     except KeyboardInterrupt:
@@ -25,6 +25,12 @@ def main() -> None:
         _die_of("SIGPIPE")
     else:
         sys.exit(code)
+
+
+def _serve_mcp(terminal: Terminal) -> int:
+    from zero_hub.client.mcp import serve
+
+    return serve(terminal)
 
 
 def _die_of(name: str) -> None:

@@ -61,6 +61,13 @@ class Channel:
         del buffer[:end]
         return kind, payload
 
+    def hang_up(self) -> None:
+        """End the call from another thread."""
+        try:
+            self._socket.shutdown(_socket.SHUT_RDWR)
+        except OSError:
+            return  # it has ended
+
     def close(self) -> None:
         self._socket.close()
 
@@ -123,6 +130,7 @@ def converse(channel: Channel, argv: list[str], terminal: Terminal) -> int | lis
     If the hub goes away, give the call to resume with, or None if it had not taken this one.
     """
     try:
+        terminal.connected(channel)
         return _converse(channel, argv, terminal)
     finally:
         channel.close()

@@ -4,6 +4,10 @@ import os
 
 from zero_hub.client import wire
 
+TYPE_CHECKING = False  # importing `typing` would slow every call
+if TYPE_CHECKING:
+    from zero_hub.client.relay import Channel
+
 RUN_MARKER = "ZERO_RUN"
 """Set for an agent's processes, so that the hub can find and end them all."""
 
@@ -13,6 +17,9 @@ class Terminal:
 
     def __init__(self) -> None:
         self.env = dict(os.environ)
+
+    def connected(self, channel: "Channel") -> None:
+        """Called before each call is sent, for a caller that may want to hang up."""
 
     def folder(self) -> str:
         try:

@@ -32,6 +32,7 @@ LAUNCH = b"S"  # arguments
 STDIN_IS_TERMINAL = "i"
 STDOUT_IS_TERMINAL = "o"
 STDERR_IS_TERMINAL = "e"
+CONFINED = "c"  # a tool call: the agent may be in a sandbox, and the client is not
 
 
 def frame(kind: bytes, payload: bytes = b"") -> bytes:

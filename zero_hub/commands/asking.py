@@ -104,7 +104,7 @@ async def await_answer(
     return Result(shown, wording.outcome(ask), wording.exit_code(ask) if ask.settled else 3)
 
 
-@command("ask", Effect.WRITE, tool=True)
+@command("ask", Effect.WRITE, tool=True, tool_omits=["--block"])
 async def ask(
     caller: Client,
     asking: Asking,

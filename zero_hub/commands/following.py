@@ -29,7 +29,7 @@ from zero_hub.store.database import Store
 from zero_hub.tasks.breaker import Breaker
 
 
-@command("follow", Effect.WRITE, tool=True)
+@command("follow", Effect.WRITE, tool=True, tool_omits=["--print", "--once"])
 async def follow(
     caller: Caller,
     store: Store,

@@ -6,6 +6,7 @@ from zero_hub.api import Argument, Effect, Result, columns, command
 from zero_hub.cli import help as pages
 from zero_hub.cli.catalog import Catalog
 from zero_hub.cli.manifest import COMMON_OPTIONS, describe
+from zero_hub.cli.tools import tools
 
 
 @command("help", Effect.READ)
@@ -26,3 +27,10 @@ def commands(catalog: Catalog) -> Result:
         {"commands": described, "commonOptions": COMMON_OPTIONS},
         lambda: columns((each.effect, pages.usage(each, in_full=True)) for each in described),
     )
+
+
+@command("tools", Effect.READ, hidden=True)
+def list_tools(catalog: Catalog) -> Result:
+    """Describe the commands that are MCP tools, for `zero mcp`."""
+    found = tools(catalog)
+    return Result({"tools": found}, "\n".join(each["tool"]["name"] for each in found))

@@ -38,13 +38,18 @@ class HubCaller(Client):
     async def readable(self, typed: str) -> Path:
         """Agents run `zero` unasked, so reading through it must not get round their own prompts."""
         path = await super().readable(typed)
-        if me := self.inside:
-            real = Path(os.path.realpath(path))
-            places = (me.folder, os.path.realpath(tempfile.gettempdir()))
-            if not any(real.is_relative_to(place) for place in places):
-                await self._hub.run(
-                    lambda: self._rights.confirm(self._tasks[me.id], Effect.READ, str(real))
+        me, real, rights = self.inside, Path(os.path.realpath(path)), self._rights
+        if not (me or self.confined):
+            return path
+        places = (me.folder if me else self.folder, os.path.realpath(tempfile.gettempdir()))
+        if not any(real.is_relative_to(place) for place in places):
+            await self._hub.run(
+                lambda: (
+                    rights.confirm(self._tasks[me.id], Effect.READ, str(real), self.confined)
+                    if me
+                    else rights.confirm_outsider(self.agent, "read this file", str(real))
                 )
+            )
         return path
 
     async def task(self, session: str | None) -> TaskInfo:
@@ -52,7 +57,9 @@ class HubCaller(Client):
 
     async def require(self, effect: Effect, what: str) -> None:
         if me := self.inside:
-            await self._hub.run(lambda: self._rights.check(self._tasks[me.id], effect, what))
+            await self._hub.run(
+                lambda: self._rights.check(self._tasks[me.id], effect, what, self.confined)
+            )
 
     def _task(self, session: str | None) -> TaskInfo:
         me = self.inside

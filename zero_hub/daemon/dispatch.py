@@ -19,6 +19,7 @@ from zero_hub.clock import Changes, Clock
 from zero_hub.config.file import Config
 from zero_hub.daemon.caller import HubCaller
 from zero_hub.daemon.calls import Call, Line
+from zero_hub.daemon.confinement import reaches_out
 from zero_hub.daemon.identity import identify
 from zero_hub.daemon.services import Services
 from zero_hub.host.lanes import Lane
@@ -79,7 +80,11 @@ class Dispatcher:
         if task:
             caller.inside = task.info()
             await s[Rights].check(
-                task, entry.command.effect, shlex.join(["zero", *caller.call.argv])
+                task, entry.command.effect, shlex.join(["zero", *caller.call.argv]), caller.confined
+            )
+        elif caller.confined and reaches_out(entry.command, values):
+            await s[Rights].confirm_outsider(
+                caller.agent, "use Zero like this", shlex.join(["zero", *caller.call.argv])
             )
         for name, kind in entry.parser.services.items():
             values[name] = caller if issubclass(kind, Caller) else self._service(entry, kind)

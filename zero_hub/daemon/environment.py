@@ -7,6 +7,7 @@ from collections.abc import Mapping
 _MARKS = frozenset(
     """
     ZERO_TASK ZERO_AGENT ZERO_RUN ZERO_INSTRUCTIONS ZERO_DELIVERY ZERO_WS_URL ZERO_SESSION AGENT
+    ZERO_MCP
     AI_AGENT CLAUDECODE CLAUDE_PID CLAUDE_EFFORT CLAUDE_ENV_FILE CLAUDE_PROJECT_DIR
     CLAUDE_PLUGIN_ROOT CLAUDE_CODE_CHILD_SESSION CLAUDE_CODE_ENTRYPOINT CLAUDE_CODE_EXECPATH
     CLAUDE_CODE_SESSION_ID CLAUDE_CODE_SSE_PORT CODEX_CI CODEX_THREAD_ID CODEX_SANDBOX
@@ -21,7 +22,9 @@ _FENCE = "--zero-environment--"
 
 def hub_environment(given: Mapping[str, str], *, service: bool = False) -> dict[str, str]:
     """That of the shell that started the hub; from a service or a task, the login shell's."""
-    env = (_login_shell(given) if service or given.get("ZERO_TASK") else None) or given
+    # Codex gives its MCP servers next to no variables.
+    borrowed = service or given.get("ZERO_TASK") or given.get("ZERO_MCP")
+    env = (_login_shell(given) if borrowed else None) or given
     home = {"ZERO_HOME": given["ZERO_HOME"]} if "ZERO_HOME" in given else {}
     return {name: value for name, value in env.items() if name not in _MARKS} | home
 

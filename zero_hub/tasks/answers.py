@@ -50,6 +50,11 @@ class Answers:
         assert ask.answer
         return ask.answer
 
+    async def prompt_for_outsider(self, agent: str, card: Card) -> Answer:
+        ask = await self.wait(self._inbox.open(card, agent=agent, fleeting=True), None)
+        assert ask.answer
+        return ask.answer
+
     def drop_prompts(self, task: str | None = None) -> None:
         """Withdraw the permission prompts of an agent that has gone, or of all."""
         self._inbox.withdraw_where(

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from zero_hub.api import AskKind, AskState, Card, Effect, NotAllowed, Permission
+from zero_hub.api import Answer, AskKind, AskState, Card, Effect, NotAllowed, Permission
 from zero_hub.tasks.answers import Answers
 from zero_hub.tasks.model import Task
 
@@ -13,7 +13,7 @@ _DOING = {Effect.POST: "post outside", Effect.RUN: "run a program", Effect.READ:
 class Rights:
     answers: Answers
 
-    async def check(self, task: Task, effect: Effect, what: str) -> None:
+    async def check(self, task: Task, effect: Effect, what: str, confined: bool = False) -> None:
         """Return if the task may, asking the person where its permissions call for that."""
         if effect is Effect.ADMINISTER:
             raise NotAllowed(
@@ -27,12 +27,23 @@ class Rights:
                 f"A task with `plan` permissions may not {_DOING[effect]}.",
                 "Put it in your plan, or ask your person with `zero ask`.",
             )
-        await self.confirm(task, effect, what)
+        await self.confirm(task, effect, what, confined)
 
-    async def confirm(self, task: Task, effect: Effect, what: str) -> None:
-        """Below `auto`, ask the person."""
-        if Permission.AUTO.exceeds(task.permission):
+    async def confirm(self, task: Task, effect: Effect, what: str, confined: bool = False) -> None:
+        """Below `auto`, ask the person. A tool call gets round a sandbox, so it needs more."""
+        needed = (
+            Permission.UNRESTRICTED if confined and effect is not Effect.POST else Permission.AUTO
+        )
+        if needed.exceeds(task.permission):
             card = Card(AskKind.PERMISSION, f"Let this task {_DOING[effect]}?", code=what)
-            answer = await self.answers.prompt(task.id, card)
-            if answer.state is not AskState.ANSWERED:
-                raise NotAllowed(f"Your person did not allow it ({answer.state}).", answer.text)
+            _insist(await self.answers.prompt(task.id, card))
+
+    async def confirm_outsider(self, agent: str, doing: str, what: str) -> None:
+        """Ask the person about a tool call from an agent that is not a task."""
+        card = Card(AskKind.PERMISSION, f"Let this agent {doing}?", code=what)
+        _insist(await self.answers.prompt_for_outsider(agent, card))
+
+
+def _insist(answer: Answer) -> None:
+    if answer.state is not AskState.ANSWERED:
+        raise NotAllowed(f"Your person did not allow it ({answer.state}).", answer.text)
