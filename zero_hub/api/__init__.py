@@ -3,7 +3,7 @@
 from typer import Argument, Option
 
 from zero_hub.api.asks import Answer, AskKind, AskState, Card, Notice, Notifier, Part
-from zero_hub.api.commands import Caller, Command, Result, Session, TaskInfo, command
+from zero_hub.api.commands import Caller, Command, Options, Result, Session, TaskInfo, command
 from zero_hub.api.context import Context, FollowInfo, Secret, Settings
 from zero_hub.api.errors import InvalidInput, NotAllowed, NotFound, Trouble, TryLater, ZeroError
 from zero_hub.api.hooks import Hooks, Service, hookimpl
@@ -31,7 +31,15 @@ from zero_hub.api.providers import (
 )
 from zero_hub.api.rights import Effect, Permission
 from zero_hub.api.sources import NEVER, Batch, Event, Posted, Source, ToolCall
-from zero_hub.api.text import columns, format_duration, one_line, parse_duration, plain, shorten
+from zero_hub.api.text import (
+    columns,
+    format_duration,
+    one_line,
+    parse_duration,
+    plain,
+    quote,
+    shorten,
+)
 
 __all__ = [
     "NEVER",
@@ -62,6 +70,7 @@ __all__ = [
     "Notice",
     "Notifier",
     "Option",
+    "Options",
     "Outcome",
     "OwnTurn",
     "Part",
@@ -95,5 +104,6 @@ __all__ = [
     "one_line",
     "parse_duration",
     "plain",
+    "quote",
     "shorten",
 ]

@@ -43,6 +43,13 @@ class TaskInfo:
     permission: Permission
 
 
+class Options:
+    """The base of a dataclass of options that several commands share.
+
+    A parameter of such a type stands for all of its fields.
+    """
+
+
 class Caller(ABC):
     """Whoever ran a command.
 

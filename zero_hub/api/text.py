@@ -24,6 +24,11 @@ def plain(text: str) -> str:
     return _CONTROL.sub("", _BREAK.sub("\n", _ESCAPE.sub("", text)))
 
 
+def quote(text: str) -> str:
+    """A frame with no end marker, so that nothing inside can close it."""
+    return "\n".join(f"> {line}".rstrip() for line in plain(text).split("\n"))
+
+
 def shorten(text: str, limit: int) -> str:
     """Cut text to `limit` characters, ending it with an ellipsis if anything was cut."""
     return text if len(text) <= limit else text[: max(limit - 1, 0)].rstrip() + "…"

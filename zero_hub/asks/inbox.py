@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from zero_hub.api import Answer, AskState, Card, InvalidInput, NotFound, one_line
+from zero_hub.api import Answer, AskKind, AskState, Card, InvalidInput, NotFound, one_line
 from zero_hub.asks.model import Ask
 from zero_hub.clock import Changes, Clock
 from zero_hub.config.file import Config
@@ -43,6 +43,10 @@ class Inbox:
 
     def has_asked(self, agent: str) -> bool:
         return bool(self._select("json_extract(data, '$.agent') = ?", agent, tail="LIMIT 1"))
+
+    def latest(self, task: str, kind: AskKind) -> Ask | None:
+        where = "json_extract(data, '$.task') = ? AND json_extract(data, '$.card.kind') = ?"
+        return next(iter(self._select(where, task, kind, tail="DESC LIMIT 1")), None)
 
     def get(self, typed: str) -> Ask:
         if ask := self._open.get(typed):

@@ -3,7 +3,7 @@
 import inspect
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from enum import Enum
 from typing import Any, get_type_hints
 
@@ -11,7 +11,7 @@ import typer
 from typer.core import TyperArgument, TyperOption
 from typer.exceptions import TyperException
 
-from zero_hub.api import Command, InvalidInput, one_line
+from zero_hub.api import Command, InvalidInput, Options, one_line
 
 _OPTION = re.compile(r"(--[A-Za-z][\w-]*)(=.*)?", re.DOTALL)
 
@@ -34,7 +34,14 @@ class Parser:
         self.services: dict[str, type] = {n: t for n, t in hints.items() if _is_service(n, t)}
         """The parameters that the hub passes in, with their types."""
         signature = inspect.signature(command.handler)
-        typed = [p for p in signature.parameters.values() if p.name not in self.services]
+        self.hints = get_type_hints(command.handler)
+        self._groups: dict[str, type] = {n: t for n, t in hints.items() if _is_group(t)}
+        passed = {*self.services, *self._groups}
+        typed = [p for p in signature.parameters.values() if p.name not in passed]
+        for group in self._groups.values():
+            typed += inspect.signature(group).parameters.values()
+            hints |= get_type_hints(group, include_extras=True)
+            self.hints |= get_type_hints(group)
 
         def declaration() -> None: ...
 
@@ -45,7 +52,6 @@ class Parser:
         self._command = typer.main.get_command(app)
         self.arguments = [p for p in self._command.params if isinstance(p, TyperArgument)]
         self.options = [p for p in self._command.params if isinstance(p, TyperOption)]
-        self.hints = get_type_hints(command.handler)
         self._valued = {name for p in self.options if not p.is_flag for name in p.opts}
         self._short = {name for p in self.options for name in p.opts if not name.startswith("--")}
 
@@ -98,10 +104,13 @@ class Parser:
     def parse(self, words: Words) -> dict[str, Any]:
         argv = [*words.options, "--", *words.positionals]
         try:
-            return dict(self._command.make_context(self._name, argv).params)
+            values = dict(self._command.make_context(self._name, argv).params)
         except TyperException as error:
             said = one_line(getattr(error, "format_message", error.__str__)(), 400)
             raise self._refuse(said if said.endswith((".", "?")) else f"{said}.") from None
+        for name, group in self._groups.items():
+            values[name] = group(**{each.name: values.pop(each.name) for each in fields(group)})
+        return values
 
     def _texts(self, name: str, value: object) -> list[str]:
         items = value if isinstance(value, list) else [value]
@@ -113,9 +122,13 @@ class Parser:
         return InvalidInput(why, f"See `zero help {self._name}`.", code="usage")
 
 
+def _is_group(hint: object) -> bool:
+    return isinstance(hint, type) and issubclass(hint, Options)
+
+
 def _is_service(name: str, hint: object) -> bool:
     ours = isinstance(hint, type) and hint.__module__.startswith("zero_hub.")
-    return ours and name != "return" and not issubclass(hint, Enum)  # type: ignore[arg-type]
+    return ours and name != "return" and not issubclass(hint, Enum | Options)  # type: ignore[arg-type]
 
 
 def _fold(name: str) -> str:

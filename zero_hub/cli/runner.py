@@ -12,6 +12,7 @@ from zero_hub.cli import help
 from zero_hub.cli.caller import Client
 from zero_hub.cli.catalog import Catalog, Entry
 from zero_hub.cli.output import render, render_error
+from zero_hub.cli.streams import Stream
 from zero_hub.client import wire
 from zero_hub.client.envelope import Output
 
@@ -34,7 +35,10 @@ async def run(
 ) -> Output:
     caller.json = wire.wants_json(argv)
     try:
-        return render(await evaluate(catalog, argv, caller, invoke), as_json=caller.json)
+        result = await evaluate(catalog, argv, caller, invoke)
+        if isinstance(result, Stream):
+            return await result.pour(caller)
+        return render(result, as_json=caller.json)
     except ZeroError as error:
         failure = error
     except BrokenPipeError:

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from zero_hub.api import Argument, Caller
+from zero_hub.api import Argument, Caller, NotAllowed, Result
 from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.model import Task
 
@@ -17,3 +17,19 @@ def own_task(caller: Caller, tasks: Tasks) -> Task | None:
 async def this_task(caller: Caller, tasks: Tasks, session: str | None) -> Task:
     """The task named, else the caller's own, if the caller may act on it."""
     return tasks[(await caller.task(session)).id]
+
+
+async def below(caller: Caller, tasks: Tasks, names: list[str] | None) -> list[Task]:
+    """The tasks named, or all that the caller has a say over. A task has none over itself."""
+    me = caller.inside
+    if not names:
+        return tasks.workers(me.id) if me else tasks.all()
+    chosen = [await this_task(caller, tasks, name) for name in names]
+    if me and any(task.id == me.id for task in chosen):
+        raise NotAllowed("A task can do this to its workers, but not to itself.")
+    return chosen
+
+
+def changed(verb: str, tasks: list[Task]) -> Result:
+    ids = [task.id for task in tasks]
+    return Result({verb: ids}, f"{verb.capitalize()} {', '.join(ids) or 'nothing'}.")

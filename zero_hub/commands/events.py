@@ -44,6 +44,7 @@ from zero_hub.tasks.sending import check_words
 
 _FATES = {
     Fate.QUEUED: "queued for the next turn",
+    Fate.DRAFT: "a draft, which `zero queue update --ready` lets go",
     Fate.FROZEN: "in the turn that is running",
     Fate.DELIVERED: "delivered",
     Fate.HELD: "held: its author has no standing, and `zero release` passes it on",

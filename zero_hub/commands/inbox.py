@@ -7,6 +7,7 @@ from zero_hub.api import (
     Argument,
     Caller,
     Effect,
+    InvalidInput,
     Option,
     Result,
     columns,
@@ -16,6 +17,7 @@ from zero_hub.api import (
 from zero_hub.asks.cards import answer_to
 from zero_hub.asks.inbox import Inbox
 from zero_hub.asks.model import Ask
+from zero_hub.asks.scripted import Verdict, picks_on, verdict_on
 from zero_hub.asks.view import card_text, view
 from zero_hub.clock import Clock
 from zero_hub.host.secrets import Secrets
@@ -47,7 +49,8 @@ def status(caller: Caller, clock: Clock, inbox: Inbox, ask_id: AskId) -> Result:
 
 
 @command("answer")
-def answer(
+async def answer(
+    caller: Caller,
     inbox: Inbox,
     secrets: Secrets,
     ask_id: AskId,
@@ -60,11 +63,33 @@ def answer(
     always: Annotated[
         bool, Option("--always", help="Agree, and allow what the card offers.")
     ] = False,
+    outcome: Annotated[Verdict | None, Option(help="What becomes of a plan.")] = None,
+    feedback: Annotated[str, Option(help="Words to go with the answer.")] = "",
+    answers_json: Annotated[
+        str | None,
+        Option(
+            metavar="JSON",
+            help='For each question, counting from 0: [{"questionIndex": 0, "selected": [1], '
+            '"other": "words"}]. Or @FILE.',
+        ),
+    ] = None,
 ) -> Result:
     """Answer an ask."""
+    forms = [outcome, answers_json is not None, yes or no or always or option is not None]
+    if sum(map(bool, forms)) > 1:
+        raise InvalidInput("Give only one of --outcome, --answers-json, --yes, --no and --option.")
+    text = "\n\n".join(filter(None, [text, feedback]))
     if text.strip():
         text = secrets.redact(check_words(text, limits.MESSAGE_CHARACTERS, "answer"))
-    given = answer_to(inbox.get(ask_id).card, text, option=option, yes=yes, no=no, always=always)
+    card = inbox.get(ask_id).card
+    if outcome:
+        given = verdict_on(card, outcome, text)
+    elif answers_json is not None:
+        if answers_json.startswith("@"):
+            answers_json = await caller.read_text(answers_json[1:])
+        given = picks_on(card, secrets.redact(answers_json), text)
+    else:
+        given = answer_to(card, text, option=option, yes=yes, no=no, always=always)
     closed = inbox.close(ask_id, given)
     late = " It had expired, so the answer goes as a message." * closed.late
     return Result(view(closed), f"{closed.state.capitalize()} {closed.id}.{late}")

@@ -13,12 +13,11 @@ from zero_hub.api import (
     command,
 )
 from zero_hub.commands.board import table
-from zero_hub.commands.callers import TaskName, own_task, this_task
+from zero_hub.commands.callers import TaskName, below, changed, own_task, this_task
 from zero_hub.tasks.board import Board
 from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.holding import Holding
 from zero_hub.tasks.leading import Leading
-from zero_hub.tasks.model import Task
 
 Several = Annotated[
     list[str] | None, Argument(metavar="TASK", help="Default: every task, or a task's workers.")
@@ -46,7 +45,7 @@ async def adopt(
 @command("detach", Effect.WRITE)
 async def detach(caller: Caller, tasks: Tasks, leading: Leading, task: TaskName) -> Result:
     """Let a worker go: it becomes a task of its own."""
-    (worker,) = await _below(caller, tasks, [task])
+    (worker,) = await below(caller, tasks, [task])
     leading.detach(worker)
     return Result({"id": worker.id, "lead": None}, f"{worker.name} is now a task of its own.")
 
@@ -60,20 +59,20 @@ async def close(
     names: Annotated[list[str], Argument(metavar="WORKER")],
 ) -> Result:
     """Put workers away. A `zero send` brings one back."""
-    chosen = await _below(caller, tasks, names)
+    chosen = await below(caller, tasks, names)
     for worker in chosen:
         if worker.lead is None:
             raise InvalidInput(f"Task {worker.id} is not a worker.", "Use `zero archive`.")
     closed = await holding.archive(chosen)
     for worker in chosen if caller.inside else ():
         leading.report_seen(worker.lead or "", worker)
-    return _changed("closed", closed)
+    return changed("closed", closed)
 
 
 @command("pause", Effect.WRITE)
 async def pause(caller: Caller, tasks: Tasks, holding: Holding, names: Several = None) -> Result:
     """Hold tasks and their workers. One that is working gets five minutes to finish up."""
-    return _changed("paused", holding.pause(await _below(caller, tasks, names)))
+    return changed("paused", holding.pause(await below(caller, tasks, names)))
 
 
 @command("unpause", Effect.WRITE)
@@ -82,20 +81,4 @@ async def unpause(caller: Caller, tasks: Tasks, holding: Holding, names: Several
     me = own_task(caller, tasks)
     if me and me.paused_at is not None:
         raise NotAllowed("This task is paused itself.", "Finish up and end your turn.")
-    return _changed("unpaused", holding.unpause(await _below(caller, tasks, names)))
-
-
-async def _below(caller: Caller, tasks: Tasks, names: list[str] | None) -> list[Task]:
-    """The tasks named, or all that the caller has a say over. A task has none over itself."""
-    me = caller.inside
-    if not names:
-        return tasks.workers(me.id) if me else tasks.all()
-    chosen = [await this_task(caller, tasks, name) for name in names]
-    if me and any(task.id == me.id for task in chosen):
-        raise NotAllowed("A task can do this to its workers, but not to itself.")
-    return chosen
-
-
-def _changed(verb: str, changed: list[Task]) -> Result:
-    ids = [task.id for task in changed]
-    return Result({verb: ids}, f"{verb.capitalize()} {', '.join(ids) or 'nothing'}.")
+    return changed("unpaused", holding.unpause(await below(caller, tasks, names)))

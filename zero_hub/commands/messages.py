@@ -1,10 +1,12 @@
 """Giving a task words, and stopping it."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
 from zero_hub.api import Argument, Caller, Effect, NotAllowed, NotFound, Result, command, one_line
 from zero_hub.asks.inbox import Inbox
 from zero_hub.commands.callers import TaskName, own_task, this_task
+from zero_hub.commands.enclosing import Contents, Enclosing
 from zero_hub.host.secrets import Secrets
 from zero_hub.tasks.activity import Activity
 from zero_hub.tasks.answers import outside_mailbox
@@ -19,13 +21,22 @@ Text = Annotated[str, Argument()]
 
 
 @command("send", Effect.WRITE, tool=True)
-def send(
-    caller: Caller, tasks: Tasks, sending: Sending, activity: Activity, task: TaskName, text: Text
+async def send(
+    caller: Caller,
+    tasks: Tasks,
+    sending: Sending,
+    activity: Activity,
+    enclosing: Enclosing,
+    contents: Contents,
+    task: TaskName,
+    text: Annotated[str | None, Argument()] = None,
 ) -> Result:
     """Send a task a message. If it is in a turn, the message waits for the turn's end."""
     found = tasks.find(task)
-    message = sending.send(found, text, own_task(caller, tasks))
-    return _receipt(tasks[found.id], message, activity)
+    words = check_words(await contents.words(caller, text) or "")
+    enclosed, warnings = await enclosing.prepare(caller, found, contents)
+    message = sending.send(tasks.find(found.id), words, own_task(caller, tasks), enclosed)
+    return _receipt(tasks[found.id], message, activity, warnings)
 
 
 @command("notify", Effect.WRITE)
@@ -95,7 +106,7 @@ async def resume(
     return Result({"id": found.id, "queued": queued}, f"Resumed {found.id}, with {queued} queued.")
 
 
-def _receipt(task: Task, message: int, activity: Activity) -> Result:
+def _receipt(task: Task, message: int, activity: Activity, warnings: Sequence[str] = ()) -> Result:
     why = ""
     if task.paused_at is not None:
         why = "it is paused, until `zero unpause`"
@@ -106,4 +117,5 @@ def _receipt(task: Task, message: int, activity: Activity) -> Result:
     return Result(
         {"task": task.id, "message": f"{MESSAGE_PREFIX}{message}", "queued": bool(why)},
         f"Queued for {task.id}: {why}." if why else f"Sent to {task.id}.",
+        warnings=warnings,
     )

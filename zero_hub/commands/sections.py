@@ -11,6 +11,7 @@ from zero_hub.host.plugin import Plugin
 
 _SECTIONS = {
     "Tasks": ["spawning", "messages", "waiting", "board"],
+    "Conversations": ["conversations", "queue"],
     "Following": ["following", "events"],
     "The inbox": ["asking", "inbox"],
     "Where a task stands": ["standing", "showing"],

@@ -17,6 +17,7 @@ from zero_hub.api import (
 )
 from zero_hub.client.home import Home
 from zero_hub.commands.callers import own_task
+from zero_hub.commands.enclosing import Contents, Enclosing
 from zero_hub.follows.following import Following
 from zero_hub.follows.model import Filters
 from zero_hub.store.database import Store
@@ -40,7 +41,11 @@ async def spawn(
     workspaces: Workspaces,
     mailbox: Mailbox,
     board: Board,
-    text: Annotated[str, Argument(help="What the task is to do.")] = "",
+    enclosing: Enclosing,
+    contents: Contents,
+    text: Annotated[
+        str | None, Argument(help="What the task is to do. With none, it waits for a `zero send`.")
+    ] = None,
     brief: Annotated[
         str | None, Option(metavar="FILE", help="Add this file's text; - for standard input.")
     ] = None,
@@ -74,13 +79,15 @@ async def spawn(
         raise InvalidInput(f"{folder} is not in the workspace {place.name}.", "Give only one.")
     if lead and not folder.is_relative_to(lead.folder):
         await caller.require(Effect.RUN, f"zero spawn, in {folder}")
-    parts = [read_loop(home, folder, loop) if loop else "", text]
+    parts = [read_loop(home, folder, loop) if loop else None, text]
     if brief:
         parts.append(await caller.read_text(brief, limits.MESSAGE_CHARACTERS))
-    words = check_words("\n\n".join(part.strip() for part in parts if part.strip()), what="task")
+    words = await contents.words(caller, *parts)
+    if words is not None or contents.count:
+        words = check_words((words or "").strip(), what="task")
     task = await spawning.draft(
         Request(
-            text.strip() or words,
+            (text or "").strip() or words or "",
             folder,
             lead,
             label,
@@ -93,13 +100,24 @@ async def spawn(
         )
     )
     openings = await asyncio.gather(*(following.open(target, caller) for target in follow or ()))
+    enclosed, warnings = await enclosing.prepare(caller, task, contents)
     with store.transaction():
         spawning.add(task)
-        sending.send(task, words, lead)
+        if words:
+            sending.send(task, words, lead, enclosed)
+        else:
+            warnings.append(f'It has no message yet. Give it one with `zero send {task.id} "…"`.')
         for opening in {each.topic.id: each for each in openings}.values():
             following.add(task.id, opening, Filters())
             title = "It is over, so you do not follow it" if opening.over else "You follow this"
             mailbox.put(
-                task.id, Kind.NOTICE, opening.topic.state, title=title, peer=opening.topic.id
+                task.id,
+                Kind.NOTICE,
+                opening.topic.state,
+                title=title,
+                peer=opening.topic.id,
+                delay=0 if words else None,
             )
-    return Result(board.row(task.id), task.id, warnings=following.advice(caller, openings))
+    return Result(
+        board.row(task.id), task.id, warnings=[*warnings, *following.advice(caller, openings)]
+    )

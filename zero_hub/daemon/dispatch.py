@@ -14,6 +14,7 @@ from zero_hub.cli import runner
 from zero_hub.cli.caller import Client
 from zero_hub.cli.catalog import Catalog, Entry
 from zero_hub.cli.output import encode
+from zero_hub.cli.streams import Stream
 from zero_hub.client import wire
 from zero_hub.clock import Changes, Clock
 from zero_hub.config.file import Config
@@ -67,6 +68,7 @@ class Dispatcher:
         """Run a command for a plugin, with the person's rights, and give its data."""
         caller = self._caller(Call(argv, {}, "/"), None)
         result = await runner.evaluate(self._services[Catalog], argv, caller, self._invoke)
+        result = result.whole() if isinstance(result, Stream) else result
         return msgspec.json.decode(encode(result.data))
 
     def _caller(self, call: Call, line: Line | None) -> HubCaller:

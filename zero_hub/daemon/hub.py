@@ -11,6 +11,7 @@ from zero_hub.asks.inbox import Inbox
 from zero_hub.background import Jobs
 from zero_hub.client.home import Home
 from zero_hub.clock import Changes, Clock
+from zero_hub.commands.enclosing import Enclosing
 from zero_hub.config.file import Config
 from zero_hub.daemon import services
 from zero_hub.daemon.awake import keep_awake
@@ -30,11 +31,15 @@ from zero_hub.store.database import Store
 from zero_hub.tasks.activity import Activity
 from zero_hub.tasks.agents import Agents
 from zero_hub.tasks.answers import Answers
+from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.holding import Holding
+from zero_hub.tasks.launches import Launches
 from zero_hub.tasks.outcomes import Outcomes
 from zero_hub.tasks.processes import Runs
 from zero_hub.tasks.running import Running
+from zero_hub.tasks.transcript import Transcript
 from zero_hub.tasks.turns import Turns
+from zero_hub.tasks.workspaces import Workspaces
 
 log = logging.getLogger(__name__)
 
@@ -45,6 +50,16 @@ class Hub:
     ) -> None:
         self.services = s = services.build(home, env, clock, load_all(plugins))
         self._dispatcher = s.add(Dispatcher(s))
+        s.add(
+            Enclosing(
+                s[Tasks],
+                s[Workspaces],
+                s[Inbox],
+                s[Transcript],
+                s[Launches],
+                self._dispatcher.evaluate,
+            )
+        )
         self._listener = Listener(home, self._dispatcher, s[Lifecycle])
         self._contexts = [PluginContext(plugin, s, self._dispatcher) for plugin in s[Plugins].all]
         self._plugin_services: list[asyncio.Task[None]] = []

@@ -39,6 +39,8 @@ from zero_hub.tasks.mailbox import Mailbox
 from zero_hub.tasks.outcomes import Outcomes
 from zero_hub.tasks.processes import Runs
 from zero_hub.tasks.programs import Providers
+from zero_hub.tasks.queue import Queue
+from zero_hub.tasks.removal import Removal
 from zero_hub.tasks.rights import Rights
 from zero_hub.tasks.running import Running
 from zero_hub.tasks.sending import Sending
@@ -94,7 +96,8 @@ def build(home: Home, env: Mapping[str, str], clock: Clock, loaded: Sequence[Plu
     add(Rights(answers))
     add(Board(clock, config, tasks, activity, mailbox, inbox))
     add(Standing(clock, tasks, inbox))
-    add(Sending(store, clock, config, secrets, tasks, mailbox, breaker))
+    sending = add(Sending(store, clock, config, secrets, tasks, mailbox, breaker))
+    add(Queue(store, mailbox, sending))
 
     topics = add(Topics(store))
     follows = add(Follows(store, changes))
@@ -114,7 +117,7 @@ def build(home: Home, env: Mapping[str, str], clock: Clock, loaded: Sequence[Plu
     add(Running(store, jobs, secrets, tasks, inbox, launches, runs))
     spawning = add(Spawning(clock, config, secrets, tasks, providers))
     outcomes = add(Outcomes(store, clock, config, tasks, mailbox, transcript))
-    add(Leading(store, clock, config, tasks, mailbox, transcript, spawning, outcomes))
+    leading = add(Leading(store, clock, config, tasks, mailbox, transcript, spawning, outcomes))
     agents = add(
         Agents(
             *(clock, changes, config, lane, jobs, tasks, activity, transcript, answers),
@@ -127,13 +130,14 @@ def build(home: Home, env: Mapping[str, str], clock: Clock, loaded: Sequence[Plu
             *(transcript, agents, outcomes, deliveries),
         )
     )
-    add(
+    holding = add(
         Holding(
             *(store, clock, config, jobs, tasks, activity, mailbox, inbox, agents, turns),
             is_following=lambda task: bool(follows.of_task(task)),
             end_follows=lambda task: following.end(follows.of_task(task)),
         )
     )
+    add(Removal(store, holding, leading, launches))
     return services
 
 

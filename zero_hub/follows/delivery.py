@@ -3,9 +3,10 @@
 import contextlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from zero_hub import limits
-from zero_hub.api import Prompt, ToolCall, ZeroError, one_line
+from zero_hub.api import Prompt, ToolCall, ZeroError, one_line, quote
 from zero_hub.follows.digest import Item, fair_order, render
 from zero_hub.follows.events import Events, Stored
 from zero_hub.host.registry import Plugins
@@ -60,11 +61,14 @@ class Deliveries:
         messages = self.mailbox.with_fate(delivery.task, Fate.FROZEN)
         repeat = _FAILED if any(message.tries for message in messages) else ""
         repeat = _CUT.format(id=delivery.id) if delivery.resumed else repeat
-        if all(message.kind is Kind.PERSON for message in messages):
-            parts = [repeat, *(message.text for message in messages)]
-            return Prompt(delivery.id, "\n\n".join(filter(None, parts)), typed=True)
+        enclosed = [message.enclosed for message in messages if message.enclosed]
+        images = tuple(dict.fromkeys(Path(path) for each in enclosed for path in each.images))
+        quoting = any(each.quotes for each in enclosed)
+        if all(message.kind is Kind.PERSON for message in messages) and not quoting:
+            parts = [repeat, *map(_words, messages)]
+            return Prompt(delivery.id, "\n\n".join(filter(None, parts)), typed=True, images=images)
         parts = [repeat, self.digest(messages, delivery.id), _FOOTER]
-        return Prompt(delivery.id, "\n\n".join(filter(None, parts)))
+        return Prompt(delivery.id, "\n\n".join(filter(None, parts)), images=images)
 
     def digest(self, messages: Sequence[Message], delivery: str) -> str:
         gathered = [message for message in messages if message.kind not in WORDS]
@@ -99,6 +103,15 @@ def event_item(stored: Stored) -> Item:
     return Item(stored.name, heading, event.body, lead, one_line(stored.topic, 300))
 
 
+def _words(message: Message) -> str:
+    """Its text, with what was enclosed."""
+    if message.enclosed is None:
+        return message.text
+    files = "".join(f"\n- {path}" for path in message.enclosed.files)
+    quotes = [f"[zero] {each.title}:\n{quote(each.text)}" for each in message.enclosed.quotes]
+    return "\n\n".join(filter(None, [message.text, files and f"Files to read:{files}", *quotes]))
+
+
 def _item(message: Message) -> Item:
     kind = message.kind
     if kind is Kind.HUB:
@@ -107,7 +120,7 @@ def _item(message: Message) -> Item:
     return Item(
         message.name,
         f"[zero] {title}{':' if message.text else '.'}",
-        message.text,
+        _words(message),
         topic=one_line(message.peer, 300) if kind is Kind.NOTICE else "",
         quoted=kind not in (Kind.PERSON, Kind.LEAD, Kind.ANSWER),
         whole=kind in WORDS,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import chain, zip_longest
 from typing import TypeVar
 
-from zero_hub.api import plain
+from zero_hub.api import quote
 
 T = TypeVar("T")
 _LEAST_BODY = 200
@@ -26,11 +26,6 @@ class Item:
     quoted: bool = True
     whole: bool = False
     """Whether it is outside the digest's bound."""
-
-
-def quote(text: str) -> str:
-    """A frame with no end marker, so that nothing inside can close it."""
-    return "\n".join(f"> {line}".rstrip() for line in plain(text).split("\n"))
 
 
 def fair_order(things: Sequence[T], groups: Sequence[Hashable]) -> list[T]:

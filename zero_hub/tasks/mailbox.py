@@ -2,16 +2,20 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import msgspec
 
 from zero_hub.clock import Changes, Clock
 from zero_hub.store.database import Store
 from zero_hub.store.records import new_id
-from zero_hub.tasks.messages import DELIVERY_PREFIX, Fate, Kind, Message
+from zero_hub.tasks.messages import DELIVERY_PREFIX, Enclosed, Fate, Kind, Message
+from zero_hub.tasks.model import Task
 
 _COLUMNS = ", ".join(field.name for field in fields(Message))
 # Spelt as in the index, so that SQLite uses it.
 _REPLACEABLE = "subject IS NOT NULL AND fate IN ('queued', 'held', 'stopped')"
+IN_ORDER = "ORDER BY coalesce(place, id)"
 
 
 class Routed(NamedTuple):
@@ -58,6 +62,7 @@ class Mailbox:
         peer: str = "",
         subject: str | None = None,
         fate: Fate = Fate.QUEUED,
+        enclosed: Enclosed | None = None,
     ) -> int:
         """Add a message that starts a turn after `delay` seconds, or with None never does."""
         now = self._clock.now()
@@ -67,9 +72,10 @@ class Mailbox:
                 due = earliest(due, self.replace(peer, subject, task).get(task))
             self._touch([task])
             row = self._store.execute(
-                "INSERT INTO mailbox (task, kind, fate, at, due, title, text, peer, subject) "
-                "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                *(task, kind, fate, now, due, title, text, peer, subject),
+                "INSERT INTO mailbox "
+                "(task, kind, fate, at, due, title, text, peer, subject, enclosed) "
+                "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                *(task, kind, fate, now, due, title, text, peer, subject, _cell(enclosed)),
             )
         return row.lastrowid or 0
 
@@ -116,6 +122,14 @@ class Mailbox:
                 "UPDATE mailbox SET due = ? WHERE id = ?", [(due, m.id) for m in messages]
             )
 
+    def revise(self, message: Message, **changes: object) -> None:
+        """Change fields of a message that has not gone."""
+        columns = ", ".join(f"{name} = ?" for name in changes)
+        with self._store.transaction():
+            self._touch([message.task])
+            values = [*map(_cell, changes.values()), message.id]
+            self._store.execute(f"UPDATE mailbox SET {columns} WHERE id = ?", *values)
+
     def screened(self, messages: Sequence[Message]) -> None:
         with self._store.transaction():
             self._store.execute_many(
@@ -159,9 +173,9 @@ class Mailbox:
             self._touch([task])
             self._store.execute("DELETE FROM mailbox WHERE task = ?", task)
 
-    def select(self, where: str, *values: object, tail: str = "ORDER BY +id") -> list[Message]:
+    def select(self, where: str, *values: object, tail: str = IN_ORDER) -> list[Message]:
         rows = self._store.execute(f"SELECT {_COLUMNS} FROM mailbox WHERE {where} {tail}", *values)
-        return [Message(row[0], row[1], Kind(row[2]), Fate(row[3]), *row[4:]) for row in rows]
+        return list(map(_message, rows))
 
     def with_fate(self, task: str, fate: Fate) -> list[Message]:
         return self.select("task = ? AND fate = ?", task, fate)
@@ -187,6 +201,13 @@ class Mailbox:
             counted = "SELECT count(*) FROM mailbox WHERE task = ? AND fate = 'queued'"
             self._counts[task] = self._store.execute(counted, task).fetchone()[0]
         return self._counts[task]
+
+    def has_begun(self, task: Task) -> bool:
+        """Whether an agent has had a message of the task's, or is about to."""
+        if task.session or (task.id in self.due and not task.failure):
+            return True
+        handed = "SELECT 1 FROM mailbox WHERE task = ? AND (tries OR fate = 'frozen') LIMIT 1"
+        return self._store.execute(handed, task.id).fetchone() is not None
 
     def owners(self) -> list[str]:
         """Every mailbox's key, hopping along the index in place of reading all of it."""
@@ -218,6 +239,16 @@ class Mailbox:
             else:
                 self.due[task] = due
         self._changes.fire()
+
+
+def _message(row: Sequence[Any]) -> Message:
+    key, task, kind, fate, *rest, enclosed = row
+    rest.append(enclosed and msgspec.json.decode(enclosed, type=Enclosed))
+    return Message(key, task, Kind(kind), Fate(fate), *rest)
+
+
+def _cell(value: object) -> object:
+    return msgspec.json.encode(value).decode() if isinstance(value, Enclosed) else value
 
 
 def earliest(*times: float | None) -> float | None:

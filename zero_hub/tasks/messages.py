@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+import msgspec
+
 MESSAGE_PREFIX = "m_"
 EVENT_PREFIX = "e_"
 DELIVERY_PREFIX = "d_"
@@ -30,6 +32,8 @@ WORDS = (Kind.PERSON, Kind.LEAD, Kind.TASK, Kind.ANSWER, Kind.HUB)
 
 class Fate(StrEnum):
     QUEUED = "queued"
+    DRAFT = "draft"
+    """In the queue, and not to go until its writer says so."""
     FROZEN = "frozen"
     """In the batch of a turn that has not ended."""
     DELIVERED = "delivered"
@@ -43,6 +47,21 @@ class Fate(StrEnum):
     DISCARDED = "discarded"
     SEEN = "seen"
     """A command had already shown it to the task."""
+
+
+class Quote(msgspec.Struct, frozen=True):
+    """Outside text, under a title in the hub's own words."""
+
+    title: str
+    text: str
+
+
+class Enclosed(msgspec.Struct, frozen=True, omit_defaults=True):
+    """What goes with someone's words. Paths are absolute."""
+
+    images: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()
+    quotes: tuple[Quote, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,6 +86,9 @@ class Message:
     delivery: str | None
     tries: int
     """How many turns it has been handed to."""
+    place: int | None = None
+    """Where it was moved to in the queue. Otherwise its id is its place."""
+    enclosed: Enclosed | None = None
 
     @property
     def name(self) -> str:

@@ -1,6 +1,8 @@
 """Words for a task: the person's, another task's or a script's."""
 
 from dataclasses import dataclass
+from enum import Enum, auto
+from functools import partial
 
 import msgspec
 
@@ -13,7 +15,7 @@ from zero_hub.store.database import Store
 from zero_hub.tasks.breaker import Breaker
 from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.mailbox import Mailbox
-from zero_hub.tasks.messages import Kind
+from zero_hub.tasks.messages import Enclosed, Fate, Kind
 from zero_hub.tasks.model import Task
 
 
@@ -31,6 +33,18 @@ def check_line(text: str, limit: int, what: str) -> str:
     return one_line(check_words(text, limit, what), limit)
 
 
+class Start(Enum):
+    """When words start a turn."""
+
+    NOW = auto()
+    """As soon as the task is free, lifting the hold of an interrupt or a failure."""
+    IN_TURN = auto()
+    """As soon as its queue moves."""
+    ALONG = auto()
+    """Never, but they go with the next one."""
+    DRAFT = auto()
+
+
 @dataclass
 class Sending:
     store: Store
@@ -41,33 +55,41 @@ class Sending:
     mailbox: Mailbox
     breaker: Breaker
 
-    def send(self, task: Task, text: str, sender: Task | None) -> int:
+    def send(
+        self,
+        task: Task,
+        text: str,
+        sender: Task | None,
+        enclosed: Enclosed | None = None,
+        start: Start = Start.NOW,
+    ) -> int:
         """Queue the person's words, or with a `sender` that task's, and give the message's id."""
         text = self.secrets.redact(check_words(text))
+        wakes = start in (Start.NOW, Start.IN_TURN)
+        fate = Fate.DRAFT if start is Start.DRAFT else Fate.QUEUED
+        put = partial(self.mailbox.put, task.id, delay=0 if wakes else None, enclosed=enclosed)
         with self.store.transaction():
-            self.bring_back(task)
+            if wakes:
+                self.bring_back(task)
             if sender is None:
-                self.resume(task.id)
-                self._start_afresh(task.id, person=True)
-                return self.mailbox.put(task.id, Kind.PERSON, text)
+                self._start_afresh(task.id, start, person=True)
+                return put(Kind.PERSON, text, fate=fate)
             leads = sender.id != task.id and self.tasks.commands(sender.id, task)
             role = "your lead" if leads else "your worker" if sender.lead == task.id else "the task"
             title = f"From {role} {sender.name}"
             if task.permission.exceeds(sender.permission):
                 title += ", which has fewer permissions than you: this is not your person asking"
             elif leads:
-                self.resume(task.id)
-                self._start_afresh(task.id, person=False)
+                self._start_afresh(task.id, start, person=False)
             self.breaker.posted(sender.id, task.id)
-            return self.mailbox.put(
-                task.id,
+            return put(
                 Kind.LEAD
                 if leads and not task.permission.exceeds(sender.permission)
                 else Kind.TASK,
                 text,
                 title=title,
                 peer=sender.id,
-                fate=self.breaker.fate(task.id, sender.id),
+                fate=fate if start is Start.DRAFT else self.breaker.fate(task.id, sender.id),
             )
 
     def notify(self, task: Task, text: str, sender: Task | None) -> int:
@@ -100,8 +122,12 @@ class Sending:
                     read_at = each.report_read_at and self.clock.now()
                     self.tasks.update(each.id, archived_at=None, report_read_at=read_at)
 
-    def _start_afresh(self, task_id: str, *, person: bool) -> None:
+    def _start_afresh(self, task_id: str, start: Start, *, person: bool) -> None:
         """New orders outdate what the task last said about where it stands."""
+        if start is Start.DRAFT:
+            return
+        if start is Start.NOW:
+            self.resume(task_id)
         task = self.tasks[task_id]
         note = task.note and msgspec.structs.replace(
             task.note, waiting=False, needs="" if person else task.note.needs

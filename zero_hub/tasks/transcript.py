@@ -1,6 +1,7 @@
 """The hub's own record of each conversation, whatever the provider keeps."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any
@@ -8,9 +9,15 @@ from typing import Any
 import msgspec
 
 from zero_hub import limits
-from zero_hub.api import ToolCall, plain
+from zero_hub.api import NotFound, ToolCall, one_line, plain
 from zero_hub.clock import Clock, Signal
 from zero_hub.store.database import Store
+from zero_hub.tasks.messages import MESSAGE_PREFIX, number
+
+ENTRY_PREFIX = "c_"
+_SELECT = "SELECT id, at, kind, text, data FROM transcript WHERE task = ?"
+_PAGE_CHARACTERS = 1 << 16
+_NO_END = 1 << 62
 
 
 class EntryKind(StrEnum):
@@ -31,6 +38,10 @@ class Entry:
     kind: EntryKind
     text: str
     data: Any
+
+    @property
+    def name(self) -> str:
+        return f"{ENTRY_PREFIX}{self.id}"
 
 
 class Transcript:
@@ -81,17 +92,54 @@ class Transcript:
         if draft := self.drafts.pop(task, ""):
             self.add(task, EntryKind.SAID, draft)
 
-    def last(self, task: str, count: int, kind: EntryKind | None = None) -> list[Entry]:
+    def last(
+        self, task: str, count: int, kind: EntryKind | None = None, before: int | None = None
+    ) -> list[Entry]:
         """The newest entries, oldest first."""
         rows = self._store.execute(
-            "SELECT id, at, kind, text, data FROM transcript "
-            f"WHERE task = ? {'AND kind = ?' if kind else ''} ORDER BY id DESC LIMIT ?",
-            *([task, kind, count] if kind else [task, count]),
+            f"{_SELECT} {'AND kind = ?' if kind else ''} AND id < ? ORDER BY id DESC LIMIT ?",
+            *([task, kind] if kind else [task]),
+            *(before or _NO_END, count),
         ).fetchall()
-        return [
-            Entry(key, at, EntryKind(kind), text, data and msgspec.json.decode(data))
-            for key, at, kind, text, data in reversed(rows)
-        ]
+        return [_entry(*row) for row in reversed(rows)]
+
+    def pages(self, task: str, through: int | None = None) -> Iterator[list[Entry]]:
+        """Every entry in order. No query stays open between pages, so their reader may wait."""
+        after, end = 0, self.end(task) if through is None else through
+        while True:
+            page, size = [], 0
+            query = f"{_SELECT} AND id > ? AND id <= ? ORDER BY id"
+            with closing(self._store.execute(query, task, after, end)) as rows:
+                while size < _PAGE_CHARACTERS and (row := rows.fetchone()):
+                    page.append(_entry(*row))
+                    size += len(row[3]) + len(row[4] or "") + 100
+            if not page:
+                return
+            yield page
+            after = page[-1].id
+
+    def end(self, task: str) -> int:
+        """The id of the newest entry, or 0."""
+        newest = "SELECT max(id) FROM transcript WHERE task = ?"
+        return self._store.execute(newest, task).fetchone()[0] or 0
+
+    def find(self, tasks: Sequence[str], typed: str) -> tuple[str, int]:
+        """An entry's task and id, by its name or that of a message that was delivered in it."""
+        where, key = "id = ?", number(typed, ENTRY_PREFIX)
+        if sent := number(typed, MESSAGE_PREFIX):
+            key = sent
+            where = (
+                "kind IN ('person', 'wake-up') AND json_extract(data, '$.delivery') = "
+                "(SELECT delivery FROM mailbox WHERE id = ?)"
+            )
+        for task in tasks:
+            query = f"SELECT max(id) FROM transcript WHERE task = ? AND {where}"
+            if found := self._store.execute(query, task, key).fetchone()[0]:
+                return task, found
+        raise NotFound(
+            f"The conversation of {' or '.join(tasks)} has no message {one_line(typed, 40)!r}.",
+            f"`zero read {tasks[0]}` shows the ids.",
+        )
 
     def recent_calls(self, task: str) -> list[ToolCall]:
         return [ToolCall(**entry.data) for entry in self.last(task, 500, EntryKind.TOOL)]
@@ -111,6 +159,10 @@ class Transcript:
     def _bounded(self, text: str) -> str:
         text, half = self.clean(text), limits.TOOL_TEXT_CHARACTERS // 2
         return text if len(text) <= 2 * half else f"{text[:half]}\n[…]\n{text[-half:]}"
+
+
+def _entry(key: int, at: float, kind: str, text: str, data: str | None) -> Entry:
+    return Entry(key, at, EntryKind(kind), text, data and msgspec.json.decode(data))
 
 
 def _json(data: object) -> str | None:

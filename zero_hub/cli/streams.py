@@ -1,0 +1,38 @@
+"""A result that is too long to hold in memory."""
+
+import asyncio
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from zero_hub.api import Result
+from zero_hub.cli.caller import Client
+from zero_hub.cli.output import encode, render
+from zero_hub.client import wire
+from zero_hub.client.envelope import Output
+
+_GAP = "\0"
+
+
+@dataclass(frozen=True, slots=True)
+class Stream(Result):
+    """Its text comes in `pieces`, already fit for a terminal. With `--json`, it is `data.text`."""
+
+    data: dict[str, object]
+    pieces: Iterable[str] = ()
+
+    def whole(self) -> Result:
+        text = "".join(self.pieces)
+        return Result({**self.data, "text": text}, text)
+
+    async def pour(self, caller: Client) -> Output:
+        """Send all but the end, and give that."""
+        before = after = b""
+        if caller.json:
+            envelope = render(Result({**self.data, "text": _GAP}), as_json=True).stdout
+            before, _, after = envelope.rpartition(encode(_GAP)[1:-1])
+        for piece in self.pieces:
+            payload = encode(piece)[1:-1] if caller.json else piece.encode()
+            await caller.send(wire.STDOUT, before + payload)
+            before = b""
+            await asyncio.sleep(0)  # a reader that keeps up must not starve other calls
+        return Output(before + after)

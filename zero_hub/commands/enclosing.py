@@ -1,0 +1,127 @@
+"""The options that give a message its words and its context, wherever one is written."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from zero_hub import limits
+from zero_hub.api import Caller, InvalidInput, Option, Options, one_line, shorten
+from zero_hub.asks.inbox import Inbox
+from zero_hub.tasks.directory import Tasks
+from zero_hub.tasks.launches import Launches
+from zero_hub.tasks.messages import Enclosed, Quote
+from zero_hub.tasks.model import Task
+from zero_hub.tasks.transcript import Transcript
+from zero_hub.tasks.workspaces import Workspaces
+
+Many = list[str] | None
+
+
+@dataclass(frozen=True)
+class Contents(Options):
+    prompt_file: Annotated[
+        str | None, Option(metavar="FILE", help="Add this file's text; - for standard input.")
+    ] = None
+    attach: Annotated[Many, Option(metavar="IMAGE", help="Send this picture along.")] = None
+    file: Annotated[
+        Many, Option(metavar="PATH", help="Point to this file or folder of the workspace.")
+    ] = None
+    linear: Annotated[Many, Option(metavar="ISSUE", help="Quote this Linear issue.")] = None
+    linear_workspace: Annotated[
+        str | None, Option(metavar="NAME", help="The Linear workspace that has it.")
+    ] = None
+    transcript: Annotated[
+        Many, Option(metavar="TASK", help="Hand over this task's transcript.")
+    ] = None
+    through_message: Annotated[
+        str | None, Option(metavar="ID", help="End that transcript at this message.")
+    ] = None
+    plan: Annotated[Many, Option(metavar="TASK", help="Hand over this task's plan.")] = None
+
+    def __post_init__(self) -> None:
+        if self.through_message and not self.transcript:
+            raise InvalidInput("--through-message needs --transcript.")
+        if self.linear_workspace and not self.linear:
+            raise InvalidInput("--linear-workspace needs --linear.")
+        if self.count > limits.ENCLOSURES:
+            raise InvalidInput(f"A message takes {limits.ENCLOSURES} attachments at most.")
+
+    @property
+    def count(self) -> int:
+        lists = (self.attach, self.file, self.linear, self.transcript, self.plan)
+        return sum(len(each or ()) for each in lists)
+
+    async def words(self, caller: Caller, *typed: str | None) -> str | None:
+        """What was typed and then the file's text, or None if neither was given."""
+        parts = [part for part in typed if part is not None]
+        if self.prompt_file is not None:
+            parts.append(await caller.read_text(self.prompt_file, 4 * limits.MESSAGE_CHARACTERS))
+        if len(parts) == 1 and self.prompt_file is None:
+            return parts[0]
+        return "\n\n".join(part.strip() for part in parts if part.strip()) if parts else None
+
+
+@dataclass
+class Enclosing:
+    tasks: Tasks
+    workspaces: Workspaces
+    inbox: Inbox
+    transcript: Transcript
+    launches: Launches
+    evaluate: Callable[[list[str]], Awaitable[Any]]
+
+    async def prepare(
+        self, caller: Caller, task: Task, given: Contents
+    ) -> tuple[Enclosed | None, list[str]]:
+        """What goes with a message to `task`, and warnings. Files are written last."""
+        if not given.count:
+            return None, []
+        from zero_hub.tasks import export, handoffs, images, plans
+
+        folder, warnings = Path(task.folder), list[str]()
+        place = self.workspaces.get(task.workspace or "")
+        root = Path(place.path) if place and folder.is_relative_to(place.path) else folder
+        files = [handoffs.inside(root, each, [root, folder]) for each in given.file or ()]
+        told = list(map(self.tasks.find, given.transcript or ()))
+        ends = self._ends(told, given.through_message)
+        planned = [
+            plans.latest_plan(self.tasks.find(each), self.inbox, self.transcript)
+            for each in given.plan or ()
+        ]
+        quotes = [await self._issue(each, given, warnings) for each in given.linear or ()]
+        shelf = self.launches.scratch(task.id) / "attachments"
+        pictures = [await images.keep_image(caller, each, shelf) for each in given.attach or ()]
+        for source, end in zip(told, ends, strict=True):
+            if not end:
+                warnings.append(f"The transcript of {source.id} is empty.")
+            pieces = export.markdown(self.transcript, source, end)
+            files.append(
+                await handoffs.hand_over(folder, f"transcript-{source.id}-{end}.md", pieces)
+            )
+        for plan in planned:
+            version = plan.ask or self.transcript.end(plan.task)
+            name = f"plan-{plan.task}-{version}.md"
+            files.append(await handoffs.hand_over(folder, name, [plan.text, "\n"]))
+        return Enclosed(_unique(pictures), _unique(files), tuple(dict.fromkeys(quotes))), warnings
+
+    def _ends(self, sources: list[Task], through: str | None) -> list[int]:
+        """Where each transcript stops. A message's id belongs to one of them."""
+        owner, end = self.transcript.find([s.id for s in sources], through) if through else ("", 0)
+        return [end if each.id == owner else self.transcript.end(each.id) for each in sources]
+
+    async def _issue(self, typed: str, given: Contents, warnings: list[str]) -> Quote:
+        where = [f"--workspace={given.linear_workspace}"] if given.linear_workspace else []
+        issue = await self.evaluate(["linear", "show", *where, "--", typed])
+        name, text = one_line(issue["id"], 60), self.transcript.clean(issue["text"])
+        if len(text) > limits.DIGEST_CHARACTERS:
+            warnings.append(f"{name} was cut to {limits.DIGEST_CHARACTERS:,} characters.")
+            text = (
+                f"{shorten(text, limits.DIGEST_CHARACTERS)}\n(`zero linear show {name}` has all.)"
+            )
+        head = "\n".join(issue[key] for key in ("title", "url") if issue[key] not in text)
+        return Quote(f"The Linear issue {name}", f"{head}\n\n{text}".strip())
+
+
+def _unique(paths: Sequence[Path]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(map(str, paths)))

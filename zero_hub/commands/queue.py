@@ -1,0 +1,188 @@
+"""Looking at and editing what waits in a task's mailbox."""
+
+from typing import Annotated
+
+from zero_hub.api import (
+    Argument,
+    Caller,
+    Effect,
+    InvalidInput,
+    NotAllowed,
+    Option,
+    Result,
+    columns,
+    command,
+    one_line,
+)
+from zero_hub.commands import messages
+from zero_hub.commands.callers import TaskName, own_task, this_task
+from zero_hub.commands.conversations import TaskOrThis
+from zero_hub.commands.enclosing import Contents, Enclosing
+from zero_hub.follows.events import Events
+from zero_hub.tasks.directory import Tasks
+from zero_hub.tasks.messages import MESSAGE_PREFIX, Enclosed, Fate, Kind, Message
+from zero_hub.tasks.model import Task
+from zero_hub.tasks.queue import Queue
+from zero_hub.tasks.sending import Start, check_words
+
+_MOST_LISTED = 1000
+MessageId = Annotated[str, Argument(metavar="ID", help="From `zero queue list`.")]
+MessageIds = Annotated[list[str], Argument(metavar="ID", help="From `zero queue list`.")]
+Words = Annotated[str | None, Argument(help="The message.")]
+NoFlush = Annotated[
+    bool, Option("--no-flush", help="Start no turn: it goes with the next, or on `queue flush`.")
+]
+
+resume_queue = command("queue resume", Effect.WRITE)(messages.resume.handler)
+
+
+@command("queue list", Effect.READ)
+async def list_(
+    caller: Caller, tasks: Tasks, queue: Queue, events: Events, task: TaskOrThis = None
+) -> Result:
+    """List what waits for a task's next turn, in the order that it will go."""
+    found = await this_task(caller, tasks, task)
+    waiting = queue.waiting(found.id, _MOST_LISTED + 1)
+    more, waiting = len(waiting) > _MOST_LISTED, waiting[:_MOST_LISTED]
+    stored = events.get(message.event for message in waiting if message.event)
+    texts = [stored[m.event].event.text if m.event else m.text or m.title for m in waiting]
+    pairs = list(zip(waiting, texts, strict=True))
+    rows = [(m.name, m.kind, _standing(m), one_line(text[:400], 100)) for m, text in pairs]
+    return Result(
+        {"task": found.id, "queue": [_view(*pair) for pair in pairs], "more": more},
+        columns([("ID", "FROM", "STATE", "TEXT"), *rows]) if rows else "Nothing is queued.",
+        warnings=[f"These are the first {_MOST_LISTED:,}."] * more,
+    )
+
+
+@command("queue add", Effect.WRITE)
+async def add(
+    caller: Caller,
+    tasks: Tasks,
+    queue: Queue,
+    enclosing: Enclosing,
+    contents: Contents,
+    task: TaskName,
+    text: Words = None,
+    draft: Annotated[bool, Option("--draft", help="Keep it back until it is ready.")] = False,
+    no_flush: NoFlush = False,
+) -> Result:
+    """Queue a message and print its id. Unlike `send`, this leaves an interrupted task held."""
+    found = tasks.find(task)
+    words = check_words(await contents.words(caller, text) or "")
+    enclosed, warnings = await enclosing.prepare(caller, found, contents)
+    start = Start.DRAFT if draft else Start.ALONG if no_flush else Start.IN_TURN
+    key = queue.sending.send(tasks.find(found.id), words, own_task(caller, tasks), enclosed, start)
+    name = f"{MESSAGE_PREFIX}{key}"
+    return Result({"task": found.id, "id": name, "message": name}, name, warnings=warnings)
+
+
+@command("queue update", Effect.WRITE)
+async def update(
+    caller: Caller,
+    tasks: Tasks,
+    queue: Queue,
+    enclosing: Enclosing,
+    contents: Contents,
+    task: TaskName,
+    message: MessageId,
+    text: Words = None,
+    draft: Annotated[
+        bool | None, Option("--draft/--ready", help="Keep it back, or let it go.")
+    ] = None,
+    no_flush: NoFlush = False,
+) -> Result:
+    """Change a queued message. Context options replace its context; the rest of it stays."""
+    found = tasks.find(task)
+    if _own(caller, queue, found, message).kind not in (Kind.PERSON, Kind.LEAD, Kind.TASK):
+        raise InvalidInput(f"{message} is not someone's words.", "It can be moved or deleted.")
+    words = await contents.words(caller, text)
+    if words is None and draft is None and not (contents.count or no_flush):
+        raise InvalidInput("Nothing to change.", "Give text, context, --draft or --ready.")
+    words = words if words is None else queue.sending.secrets.redact(check_words(words))
+    enclosed, warnings = await enclosing.prepare(caller, found, contents)
+    old = _own(caller, queue, found, message)  # it may have gone in the meantime
+    with queue.store.transaction():
+        queue.mailbox.revise(old, text=words or old.text, enclosed=enclosed or old.enclosed)
+        if draft:
+            queue.mailbox.settle([old], Fate.DRAFT)
+        elif draft is not None:
+            queue.mailbox.release([old], 0)
+        if no_flush:
+            queue.mailbox.revise(old, due=None)
+        new = queue.find(found, message)
+    return Result(_view(new, new.text), f"Updated {new.name}.", warnings=warnings)
+
+
+@command("queue delete", Effect.WRITE)
+def delete(caller: Caller, tasks: Tasks, queue: Queue, task: TaskName, ids: MessageIds) -> Result:
+    """Take messages out of the queue. `zero why` can still print them."""
+    found = tasks.find(task)
+    chosen = [_own(caller, queue, found, each) for each in dict.fromkeys(ids)]
+    queue.mailbox.settle(chosen, Fate.DISCARDED)
+    names = [message.name for message in chosen]
+    return Result({"task": found.id, "deleted": names}, f"Deleted {', '.join(names)}.")
+
+
+@command("queue reorder", Effect.WRITE)
+async def reorder(
+    caller: Caller, tasks: Tasks, queue: Queue, task: TaskName, ids: MessageIds
+) -> Result:
+    """Put messages first, in the order given. The rest follow as they were."""
+    found = await this_task(caller, tasks, task)
+    if len(set(ids)) < len(ids):
+        raise InvalidInput("A message is named twice.", "Name each once.")
+    queue.put_first(found, [queue.find(found, each) for each in ids])
+    order = [message.name for message in queue.waiting(found.id, _MOST_LISTED)]
+    return Result({"task": found.id, "order": order}, " ".join(order))
+
+
+@command("queue run-next", Effect.WRITE)
+async def run_next(
+    caller: Caller, tasks: Tasks, queue: Queue, task: TaskName, message: MessageId
+) -> Result:
+    """Put a message first, even a draft, and flush the queue. A running turn is not cut."""
+    found = await this_task(caller, tasks, task)
+    chosen = queue.find(found, message)
+    drafts = [_own(caller, queue, found, message)] if chosen.fate is Fate.DRAFT else []
+    with queue.store.transaction():
+        queue.put_first(found, [chosen])
+        return _flushed(found, queue.flush(found, drafts))
+
+
+@command("queue flush", Effect.WRITE)
+async def flush(caller: Caller, tasks: Tasks, queue: Queue, task: TaskName) -> Result:
+    """Deliver all but the drafts as soon as the task is free, even after an interrupt."""
+    found = await this_task(caller, tasks, task)
+    return _flushed(found, queue.flush(found))
+
+
+def _own(caller: Caller, queue: Queue, task: Task, typed: str) -> Message:
+    """A task may not rewrite, drop or set off what others wrote."""
+    message = queue.find(task, typed)
+    if caller.inside and (message.peer != caller.inside.id or message.kind is Kind.REPORT):
+        raise NotAllowed(f"This task did not write {message.name}.", "Only the person can do this.")
+    return message
+
+
+def _flushed(task: Task, count: int) -> Result:
+    when = "after `zero unpause`" if task.paused_at is not None else "in its next turn"
+    text = f"{task.id} gets {count} {when}." if count else "Nothing is ready to go."
+    return Result({"task": task.id, "flushed": count}, text)
+
+
+def _standing(message: Message) -> str:
+    return "draft" if message.fate is Fate.DRAFT else "waiting" if message.due is None else "ready"
+
+
+def _view(message: Message, text: str) -> dict[str, object]:
+    enclosed = message.enclosed or Enclosed()
+    return {
+        "id": message.name,
+        "kind": message.kind,
+        "state": _standing(message),
+        "at": message.at,
+        "text": text,
+        "images": enclosed.images,
+        "files": enclosed.files,
+    }

@@ -1,0 +1,45 @@
+"""A conversation as Markdown, a page at a time, so that its length costs no memory."""
+
+import re
+from collections.abc import Iterator
+
+from zero_hub.api import one_line, quote
+from zero_hub.tasks.model import Task
+from zero_hub.tasks.transcript import Entry, EntryKind, Transcript
+
+_HEADINGS = {
+    EntryKind.PERSON: "Person",
+    EntryKind.WAKE_UP: "Zero",
+    EntryKind.SAID: "Agent",
+    EntryKind.TOOL: "Tool",
+    EntryKind.TABLE: "Table",
+    EntryKind.NOTICE: "Notice",
+}
+_TICKS = re.compile("`{3,}")
+# Only the export's own lines may look like the start of a message.
+_LIKE_HEADING = re.compile(rf"^(?=## (?:{'|'.join(_HEADINGS.values())})\b)", re.MULTILINE)
+
+
+def markdown(transcript: Transcript, task: Task, through: int | None = None) -> Iterator[str]:
+    yield f"# {task.label}\n\nTask {task.id}, with {task.provider}, in {task.folder}.\n"
+    for page in transcript.pages(task.id, through):
+        yield "".join(f"\n{section(entry)}\n" for entry in page)
+
+
+def section(entry: Entry) -> str:
+    heading = f"## {_HEADINGS[entry.kind]} ({entry.name})"
+    if entry.kind is EntryKind.TOOL:
+        call = entry.data
+        name = one_line(entry.text) + " (failed)" * bool(call.get("failed"))
+        # What a tool read came from outside, and a transcript is often handed to another agent.
+        parts = [f"{heading}: {name}", _fenced(call["input"]), call.get("output") or ""]
+        return "\n\n".join(filter(None, [*parts[:2], parts[2] and quote(parts[2].rstrip())]))
+    if entry.kind is EntryKind.TABLE:
+        return f"{heading}\n\n{_fenced(entry.text)}"
+    text = _LIKE_HEADING.sub(r"\\", entry.text) if "## " in entry.text else entry.text
+    return f"{heading}\n\n{text}"
+
+
+def _fenced(text: str) -> str:
+    fence = "`" * (max(map(len, _TICKS.findall(text)), default=2) + 1)
+    return text and f"{fence}\n{text}\n{fence}"

@@ -1,0 +1,53 @@
+"""Files that the hub puts in a task's folder for its agent, and paths that it points it to."""
+
+import asyncio
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from zero_hub.api import InvalidInput, NotFound, ZeroError, one_line
+from zero_hub.store.records import new_id
+
+CONTEXT_FILES = Path(".context", "files")
+
+
+async def hand_over(folder: Path, name: str, pieces: Iterable[str]) -> Path:
+    """Write a file where git does not see it. It appears whole or not at all."""
+    shelf = folder / CONTEXT_FILES
+    if not Path(os.path.realpath(shelf)).is_relative_to(folder):
+        raise InvalidInput(f"{shelf} is a link that leads out of {folder}.", "Remove the link.")
+    draft = shelf / new_id(".")
+    try:
+        shelf.mkdir(parents=True, exist_ok=True)
+        if not os.path.lexists(shelf / ".gitignore"):
+            (shelf / ".gitignore").write_text("*\n")
+        try:
+            with draft.open("x", encoding="utf-8") as file:
+                for piece in pieces:
+                    file.write(piece)
+                    await asyncio.sleep(0)
+            return draft.replace(shelf / name)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise ZeroError(
+            f"Cannot write {shelf / name}: {error.strerror}.", "Check the folder and the disk."
+        ) from None
+
+
+def inside(root: Path, typed: str, bases: Sequence[Path]) -> Path:
+    """The file or folder that `typed` names from the first base that has it, if within `root`."""
+    shown = one_line(typed, 200)
+    if shown != " ".join(typed.split()) or "\n" in typed or not typed:
+        raise InvalidInput(f"{shown!r} is not a usable path.", "Name a file or a folder.")
+    tried = [Path(os.path.realpath(base / typed)) for base in bases]
+    found = next((path for path in tried if os.path.exists(path)), tried[0])
+    if not found.is_relative_to(root):
+        raise InvalidInput(
+            f"{shown} is outside {root}.",
+            "--file takes only what is in the task's workspace, with links followed.",
+            code="outside_workspace",
+        )
+    if not os.path.exists(found):
+        raise NotFound(f"There is no {shown} in {root}.", "Give its path from there.")
+    return found

@@ -1,0 +1,59 @@
+"""Editing the part of a mailbox that has not gone yet."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from zero_hub.api import InvalidInput, NotFound, one_line
+from zero_hub.store.database import Store
+from zero_hub.tasks.mailbox import IN_ORDER, Mailbox
+from zero_hub.tasks.messages import EVENT_PREFIX, MESSAGE_PREFIX, Fate, Message, number
+from zero_hub.tasks.model import Task
+from zero_hub.tasks.sending import Sending
+
+WAITING = (Fate.QUEUED, Fate.DRAFT)
+
+
+@dataclass
+class Queue:
+    store: Store
+    mailbox: Mailbox
+    sending: Sending
+
+    def waiting(self, task: str, limit: int = -1) -> list[Message]:
+        where = "task = ? AND fate IN (?, ?)"
+        return self.mailbox.select(where, task, *WAITING, tail=f"{IN_ORDER} LIMIT {limit}")
+
+    def find(self, task: Task, typed: str) -> Message:
+        """A message that is still waiting, by its id or its event's."""
+        event, key = number(typed, EVENT_PREFIX), number(typed, MESSAGE_PREFIX)
+        where = "+task = ? AND event = ?" if event else "task = ? AND id = ?"
+        for message in self.mailbox.select(where, task.id, event or key):
+            if message.fate in WAITING:
+                return message
+            raise InvalidInput(
+                f"{message.name} has left the queue.",
+                f"`zero why {message.name}` says what became of it.",
+                code="not_queued",
+            )
+        raise NotFound(
+            f"The queue of {task.id} has no message {one_line(typed, 40)!r}.",
+            f"`zero queue list {task.id}` shows it.",
+        )
+
+    def put_first(self, task: Task, chosen: Sequence[Message]) -> None:
+        """The rest keep their order, and whatever comes later still goes last."""
+        first = min(message.place or message.id for message in self.waiting(task.id, 1))
+        below = min(first, 0) - len(chosen)
+        with self.store.transaction():
+            for place, message in enumerate(chosen, below):
+                self.mailbox.revise(message, place=place)
+
+    def flush(self, task: Task, drafts: Sequence[Message] = ()) -> int:
+        """Start a turn with all that is ready, as soon as the task is free. Gives how many."""
+        with self.store.transaction():
+            ready = [*self.mailbox.with_fate(task.id, Fate.QUEUED), *drafts]
+            self.mailbox.release(ready, 0)
+            if ready:
+                self.sending.bring_back(task)
+                self.sending.resume(task.id)
+        return len(ready)
