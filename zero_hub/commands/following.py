@@ -17,10 +17,10 @@ from zero_hub.api import (
     command,
     format_duration,
     one_line,
+    quote,
 )
 from zero_hub.clock import Clock
 from zero_hub.follows.delivery import Deliveries
-from zero_hub.follows.digest import quote
 from zero_hub.follows.following import Following, Opening
 from zero_hub.follows.model import Filters, Follow, Follows
 from zero_hub.follows.poller import Poller
