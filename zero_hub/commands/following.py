@@ -128,7 +128,10 @@ async def list_(
 ) -> Result:
     """List what the task follows, and any trouble reading it. Outside a task: every follow."""
     task = await caller.task(session) if session or caller.inside else None
-    rows = [_row(f, poller, breaker) for f in (follows.of_task(task.id) if task else follows.all())]
+    rows = [
+        follow_row(f, poller, breaker)
+        for f in (follows.of_task(task.id) if task else follows.all())
+    ]
     return Result(
         {"follows": rows},
         lambda: (
@@ -151,7 +154,7 @@ class FollowRow(msgspec.Struct, frozen=True, rename="camel"):
     stopped: bool
 
 
-def _row(follow: Follow, poller: Poller, breaker: Breaker) -> FollowRow:
+def follow_row(follow: Follow, poller: Poller, breaker: Breaker) -> FollowRow:
     health = poller.health(follow.topic)
     return FollowRow(
         follow.task,

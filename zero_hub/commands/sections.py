@@ -16,7 +16,7 @@ _SECTIONS = {
     "The inbox": ["asking", "inbox"],
     "Where a task stands": ["standing", "showing"],
     "Leading": ["leading", "places"],
-    "The hub": ["hub", "doctor", "settings", "plugins", "manual"],
+    "The hub": ["hub", "doctor", "settings", "plugins", "manual", "feeds"],
 }
 
 

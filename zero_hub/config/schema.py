@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from zero_hub.api import Settings
+from zero_hub.config import keys
 
 Minutes = Annotated[float, Meta(gt=0, le=5_000_000)]
 
@@ -37,6 +38,15 @@ class HubSettings(Settings, frozen=True):
     idle_minutes: Minutes = 15
 
 
+class WindowSettings(Settings, frozen=True):
+    theme: Literal["auto", "dark", "light", "terminal"] = "auto"
+    keys: dict[str, str] = {}
+
+    def __post_init__(self) -> None:
+        for action, chords in self.keys.items():
+            keys.check(action, chords)
+
+
 class CoreSettings(Settings, frozen=True):
     default_provider: str = "claude"
     providers: dict[str, ProviderSettings] = {}
@@ -44,3 +54,4 @@ class CoreSettings(Settings, frozen=True):
     asks: AskSettings = AskSettings()
     tasks: TaskSettings = TaskSettings()
     hub: HubSettings = HubSettings()
+    window: WindowSettings = WindowSettings()

@@ -1,0 +1,70 @@
+"""What the window reads. The work is in `zero_hub.commands.feeding`, imported on first use."""
+
+import asyncio
+from typing import Annotated
+
+from zero_hub.api import Argument, Caller, InvalidInput, Option, Result, command
+from zero_hub.client.folders import list_folder
+from zero_hub.clock import Changes
+from zero_hub.commands.callers import TaskName
+from zero_hub.config.file import Config
+from zero_hub.follows.events import Events
+from zero_hub.follows.model import Follows
+from zero_hub.follows.poller import Poller
+from zero_hub.tasks.board import Board
+from zero_hub.tasks.breaker import Breaker
+from zero_hub.tasks.directory import Tasks
+from zero_hub.tasks.programs import Providers
+from zero_hub.tasks.queue import Queue
+from zero_hub.tasks.transcript import Transcript
+
+
+@command("feed board", hidden=True)
+async def board(
+    caller: Caller,
+    board: Board,
+    follows: Follows,
+    poller: Poller,
+    breaker: Breaker,
+    changes: Changes,
+) -> Result:
+    """Print the tasks, asks, follows and window settings, then what changes in them."""
+    from zero_hub.commands.feeding.board import BoardFeed
+
+    return await BoardFeed(board, follows, poller, breaker, changes).run(caller)
+
+
+@command("feed conversation", hidden=True)
+async def conversation(
+    caller: Caller,
+    changes: Changes,
+    tasks: Tasks,
+    transcript: Transcript,
+    queue: Queue,
+    events: Events,
+    task: TaskName,
+    before: Annotated[
+        int | None, Option(min=0, max=1 << 62, help="Print the page before this entry, and end.")
+    ] = None,
+) -> Result:
+    """Print the end of a task's conversation and its queue, then what changes in them."""
+    from zero_hub.commands.feeding.conversation import ConversationFeed
+
+    feed = ConversationFeed(tasks.find(task).id, changes, transcript, queue, events)
+    return await feed.run(caller) if before is None else Result(feed.page(0, before))
+
+
+@command("feed folder", hidden=True)
+async def folder(path: Annotated[str, Argument(help="Default: the home folder.")] = "~") -> Result:
+    """List the folders in a folder of the hub's machine."""
+    try:
+        return Result(await asyncio.to_thread(list_folder, path, files=False))
+    except OSError as error:
+        raise InvalidInput(f"Cannot open {path}: {error.strerror}.", "Pick another.") from None
+
+
+@command("feed providers", hidden=True)
+def providers(config: Config, providers: Providers) -> Result:
+    """List the providers that a task can have, the default first."""
+    names = dict.fromkeys([config.core.default_provider, *providers.names()])
+    return Result({"providers": list(names)})
