@@ -35,12 +35,7 @@ class Actions:
         self._caller = caller
         self._now = ctx.now
         self._shelf = Shelf(ctx)
-        task = caller.inside
-        self._author = (
-            Author(task.id, task.label or task.id)
-            if task
-            else Author(None, one_line(caller.env.get("ZERO_AGENT", "")))
-        )
+        self._author = Author(caller.inside.id if caller.inside else None, caller.name)
 
     async def save(
         self,

@@ -9,6 +9,7 @@ from typing import Annotated
 from typer import Option
 
 from zero_hub.api.rights import Effect, Permission
+from zero_hub.api.text import one_line
 
 Session = Annotated[
     str | None,
@@ -72,6 +73,12 @@ class Caller(ABC):
     @abstractmethod
     def folder(self) -> Path:
         """The caller's working folder. Raises a `ZeroError` if it has none."""
+
+    @property
+    def name(self) -> str:
+        """Whom to credit: the task's label, or an outside agent's name. Empty for the person."""
+        task = self.inside
+        return (task.label or task.id) if task else one_line(self.env.get("ZERO_AGENT", ""))
 
     def path(self, typed: str) -> Path:
         """Make a path that the caller typed absolute."""
