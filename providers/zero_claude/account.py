@@ -1,0 +1,48 @@
+"""What Claude Code says of itself outside a task: version, sign-in and models."""
+
+import asyncio
+
+import msgspec
+
+from zero_claude.options import PROTOCOL
+from zero_claude.reports import SIGN_IN
+from zero_hub.api import Child, Model, Program, ZeroError, briefly, output_of
+
+
+class _Status(msgspec.Struct, rename="camel"):
+    logged_in: bool
+    auth_method: str = ""
+
+
+async def check(program: Program) -> str:
+    version, said = await asyncio.gather(
+        output_of(program, "--version"), output_of(program, "auth", "status", check=False)
+    )
+    name = f"Claude Code {version.partition(' ')[0]}"
+    try:
+        status = msgspec.json.decode(said, type=_Status)
+    except msgspec.DecodeError:
+        return f"{name}, which does not say whether it is signed in"
+    if not status.logged_in:
+        raise ZeroError(f"{name} is signed out.", SIGN_IN, code="signed_out")
+    return f"{name}, signed in ({status.auth_method.replace('_', ' ')})"
+
+
+async def models(program: Program) -> list[Model]:
+    quiet = ("--strict-mcp-config", "--settings", '{"disableAllHooks":true}')
+    async with briefly(program, *PROTOCOL, *quiet) as process:
+        child = Child("Claude Code", process)
+        request = {"subtype": "initialize"}
+        child.send({"type": "control_request", "request_id": "1", "request": request})
+        async for message in child.messages():
+            if message.get("type") == "control_response":
+                return [
+                    Model(
+                        each["value"],
+                        each.get("displayName", ""),
+                        tuple(each.get("supportedEffortLevels", ())),
+                        default=each["value"] == "default",
+                    )
+                    for each in message["response"].get("response", {}).get("models", ())
+                ]
+        raise ZeroError(await child.ending())

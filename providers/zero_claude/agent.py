@@ -1,0 +1,201 @@
+"""One Claude Code process, and the turns that it runs."""
+
+import asyncio
+import hashlib
+import uuid
+from dataclasses import replace
+
+from zero_claude import options, prompts, reports
+from zero_hub.api import (
+    AskState,
+    Background,
+    Child,
+    Context,
+    Conversation,
+    Granted,
+    Host,
+    Json,
+    Launch,
+    OwnTurn,
+    Permission,
+    Prompt,
+    Said,
+    SessionId,
+    ToolCall,
+    ZeroError,
+    encoded_image,
+    waits_for_zero,
+)
+
+_OWN_TURN_SECONDS = 1.0  # from a background command's end to the turn that reads its result
+_INITIALIZE = {
+    "subtype": "initialize",
+    "askWhenAutoModeCannotCheck": True,
+    "hooks": {"PreToolUse": [{"matcher": "Bash", "hookCallbackIds": ["bash"]}]},
+}
+
+
+async def start(launch: Launch, host: Host, ctx: Context) -> "ClaudeAgent":
+    first = launch.scratch / "claude-instructions"
+    current = hashlib.sha256(launch.instructions.read_bytes()).hexdigest()
+    if launch.session is None:
+        first.write_text(current)
+    renew = not first.exists() or first.read_text() != current
+    argv = options.arguments(launch, renew_instructions=renew)
+    child = Child("Claude Code", await host.spawn(argv, options.environment(launch)))
+    messages = child.messages()
+    child.send({"type": "control_request", "request_id": "start", "request": _INITIALIZE})
+    async for message in messages:
+        if message.get("type") == "control_response":
+            agent = ClaudeAgent(launch, host, ctx, child)
+            agent.listen(messages)
+            return agent
+        if message.get("startup_failure_reason") == "resume_target_not_found" and launch.session:
+            agent = await start(replace(launch, session=None), host, ctx)
+            agent.history_lost = True
+            return agent
+    raise ZeroError(await child.ending())
+
+
+class ClaudeAgent(Conversation):
+    def __init__(self, launch: Launch, host: Host, ctx: Context, child: Child) -> None:
+        super().__init__(launch, host, ctx, child)
+        self._session = launch.session
+        self._permission = launch.permission
+        self._prompt = ""
+        """The uuid of the hub's last prompt."""
+        self._calls: dict[str, ToolCall] = {}
+        self._background: list[str] = []
+        self._error = ""
+        self._resets_at: float | None = None
+
+    async def begin(self, prompt: Prompt, preface: str) -> None:
+        # Claude Code drops a uuid that it has seen, even if that turn was cut, so each is new.
+        self._prompt = str(uuid.uuid4())
+        content: list[Json] = [
+            {"type": "image", "source": {"type": "base64", "media_type": kind, "data": data}}
+            for kind, data in map(encoded_image, prompt.images)
+        ]
+        content += [{"type": "text", "text": text} for text in (preface, prompt.text) if text]
+        self._say(content, uuid=self._prompt, priority="later", client_composed=not prompt.typed)
+
+    async def steer(self, text: str) -> None:
+        if self.in_turn:
+            self._say([{"type": "text", "text": text}], client_composed=True)
+
+    async def interrupt(self) -> None:
+        self.interrupted = True
+        for task in self._background:
+            self._control(subtype="stop_task", task_id=task)
+        self._control(subtype="interrupt")
+
+    async def close(self) -> None:
+        if not self.in_turn and not self._background:
+            await self.child.finish(1)
+
+    def handle(self, message: Json) -> None:
+        match message:
+            case {"type": "stream_event", "event": {"delta": {"type": "text_delta", "text": text}}}:
+                if not message.get("parent_tool_use_id"):
+                    self.stall("")
+                    self.host.report(Said(text, partial=True))
+            case {"type": "assistant"}:
+                self._on_assistant(message)
+            case {"type": "user", "message": {"content": list(blocks)}}:
+                for block in blocks:
+                    if call := self._calls.pop(block.get("tool_use_id"), None):
+                        output, failed = reports.tool_output(block), bool(block.get("is_error"))
+                        self.host.report(replace(call, output=output, failed=failed))
+            case {"type": "result"}:
+                self._on_result(message)
+            case {"type": "system"}:
+                self._on_system(message)
+            case {"type": "rate_limit_event", "rate_limit_info": info}:
+                self._resets_at = info.get("resetsAt") if info["status"] == "rejected" else None
+                self.host.report(reports.limits(info))
+            case {"type": "control_request", "request_id": key, "request": request}:
+                self.attend(key, self._answer(key, request))
+            case {"type": "control_cancel_request", "request_id": key}:
+                self.withdraw(key)
+
+    def _on_system(self, message: Json) -> None:
+        match message:
+            case {"subtype": "init"}:  # every turn begins with one
+                self._note_session(message)
+                if not self.in_turn:
+                    self.host.report(OwnTurn())
+                if self.interrupted:  # the interrupt came before the turn had begun
+                    self._control(subtype="interrupt")
+            case {"subtype": "api_retry"}:
+                self.stall(reports.retrying(message))
+            case {"subtype": "background_tasks_changed", "tasks": tasks}:
+                self._background = [task["task_id"] for task in tasks if not task.get("ambient")]
+                if self._background:
+                    self.host.report(Background(True))
+                else:
+                    delay = 0 if self.in_turn else _OWN_TURN_SECONDS
+                    asyncio.get_running_loop().call_later(delay, self._report_background)
+
+    def _on_assistant(self, message: Json) -> None:
+        self.stall("")
+        is_own = not message.get("parent_tool_use_id")
+        if is_own:
+            self._error = message.get("error") or ""
+        for block in message["message"]["content"]:
+            if block["type"] == "tool_use":
+                self._calls[block["id"]] = call = reports.tool_call(block)
+                self.host.report(call)
+            elif block["type"] == "text" and is_own and not self._error:
+                self.host.report(Said(block["text"]))
+
+    def _on_result(self, result: Json) -> None:
+        answered = result.get("user_message_uuids")
+        ours = self._prompt in answered if answered else not result.get("origin")
+        self.end(reports.outcome(result, self._error, self._resets_at), own=not ours)
+        self._error = ""
+        self._note_session(result)
+        self._report_background()
+        self.host.report(reports.totals(result))
+
+    async def _answer(self, key: str, request: Json) -> None:
+        response: Json = {"subtype": "success", "request_id": key}
+        match request:
+            case {"subtype": "can_use_tool"}:
+                response["response"] = await self._decide(request)
+            case {"subtype": "hook_callback", "input": {"tool_input": dict(given)}}:
+                response["response"] = _with_time_to_wait(given)
+            case _:
+                response |= {"subtype": "error", "error": "Zero Hub does not know this request."}
+        self.child.send({"type": "control_response", "response": response})
+
+    async def _decide(self, request: Json) -> Json:
+        planning = self._permission is Permission.PLAN
+        after_plan = Permission.ACCEPT_EDITS if planning else self._permission
+        answer = await self.host.ask(prompts.card_for(request, after_plan))
+        approved = request["tool_name"] == "ExitPlanMode" and answer.state is AskState.ANSWERED
+        if approved and planning:
+            self._permission = after_plan
+            self.host.report(Granted(after_plan))
+        return prompts.decision(request, answer, options.MODES[after_plan])
+
+    def _note_session(self, message: Json) -> None:
+        if (session := message.get("session_id")) and session != self._session:
+            self._session = session
+            self.host.report(SessionId(session))
+
+    def _report_background(self) -> None:
+        self.host.report(Background(bool(self._background)))
+
+    def _say(self, content: list[Json], **more: object) -> None:
+        self.child.send({"type": "user", "message": {"role": "user", "content": content}, **more})
+
+    def _control(self, **request: object) -> None:
+        key = str(uuid.uuid4())
+        self.child.send({"type": "control_request", "request_id": key, "request": request})
+
+
+def _with_time_to_wait(given: Json) -> Json:
+    if not waits_for_zero(str(given.get("command"))):
+        return {}
+    patient = {**given, "timeout": options.LONGEST_WAIT_MS}
+    return {"hookSpecificOutput": {"hookEventName": "PreToolUse", "updatedInput": patient}}

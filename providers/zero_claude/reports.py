@@ -1,0 +1,68 @@
+"""Reads Claude Code's messages as the hub's terms."""
+
+import json
+
+from zero_hub.api import Ending, Json, Limit, Outcome, ToolCall, Usage
+
+SIGN_IN = "Run `claude auth login`."
+_WINDOWS = {"five_hour": "5 hours", "seven_day": "7 days"}
+_TOKENS = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
+
+
+def tool_call(block: Json) -> ToolCall:
+    given = block["input"]
+    command = given.get("command") if block["name"] == "Bash" else None
+    text = command if isinstance(command, str) else json.dumps(given, ensure_ascii=False)
+    return ToolCall(block["id"], block["name"], text)
+
+
+def tool_output(block: Json) -> str:
+    content = block.get("content") or ""
+    if isinstance(content, str):
+        return content
+    return "\n".join(part.get("text") or f"[{part.get('type')}]" for part in content)
+
+
+def totals(result: Json) -> Usage:
+    used = (result.get("modelUsage") or {}).values()
+    tokens = sum(each.get(kind) or 0 for each in used for kind in _TOKENS)
+    return Usage(result.get("total_cost_usd"), tokens)
+
+
+def limits(info: Json) -> Usage:
+    windows = info.get("unifiedWindows") or {info.get("rateLimitType", "usage"): info}
+    return Usage(
+        limits=tuple(
+            Limit(_WINDOWS.get(name, name.replace("_", " ")), each["utilization"], each.get("resetsAt"))
+            for name, each in windows.items()
+            if each and each.get("utilization") is not None
+        )
+    )
+
+
+def retrying(message: Json) -> str:
+    status = message.get("error_status")
+    causes = {None: "cannot reach its model", 401: "is refused sign-in", 429: "is rate-limited"}
+    cause = causes.get(status, f"got status {status} from its model")
+    return f"Claude Code {cause}; retry {message.get('attempt')} of {message.get('max_retries')}"
+
+
+def outcome(result: Json, error: str, resets_at: float | None) -> Outcome:
+    """`error` is the kind that the turn's last assistant message had; `resets_at` is a limit's."""
+    text = result.get("result") or ""
+    if str(result.get("terminal_reason")).startswith("aborted"):
+        return Outcome(Ending.INTERRUPTED, text)
+    if not result.get("is_error"):
+        return Outcome(Ending.COMPLETED, text)
+    text = text or " ".join(map(str, result.get("errors") or ())) or str(result.get("subtype"))
+    status = result.get("api_error_status")
+    if error == "authentication_failed" or status == 401:
+        return Outcome(Ending.FAILED, f"Claude Code is signed out. {SIGN_IN} ({text})", retry=False)
+    if error == "rate_limit" or status == 429:
+        what = "has reached its usage limit" if resets_at else "is rate-limited"
+        return Outcome(Ending.FAILED, f"Claude Code {what}. ({text})", resets_at=resets_at)
+    if error == "model_not_found":
+        return Outcome(Ending.FAILED, f"{text} `zero models` lists the models.", retry=False)
+    if error and status is None and "connect" in text.lower():
+        return Outcome(Ending.FAILED, f"Claude Code cannot reach its model. ({text})")
+    return Outcome(Ending.FAILED, f"Claude Code failed: {text}", retry=error != "billing_error")

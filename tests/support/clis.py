@@ -1,0 +1,103 @@
+"""Points the real agent CLIs at a scripted model: a scratch HOME, a dummy key, no telemetry."""
+
+import json
+
+from tests.support import tools
+
+NAMES = ("claude", "codex", "opencode")
+
+_CODEX = """\
+{model}
+model_provider = "mock"
+check_for_update_on_startup = false
+web_search = "disabled"
+[model_providers.mock]
+name = "mock"
+base_url = "{url}/v1"
+wire_api = "responses"
+env_key = "MOCK_KEY"
+request_max_retries = 0
+stream_max_retries = 1
+[analytics]
+enabled = false
+[feedback]
+enabled = false
+[features]
+plugins = false
+remote_plugin = false
+apps = false
+api_key_model_discovery = false
+"""
+
+
+def path(name):
+    """The pinned CLI. For Codex it is the binary itself, since npm's wrapper needs Node."""
+    if name == "codex":
+        tools.program(name)
+        return str(next(tools.package("@openai").glob("codex-*/vendor/*/*/codex")))
+    return tools.program(name)
+
+
+def environment(name, home, url, **options):
+    """The whole environment for running a CLI without a hub."""
+    (home / "tmp").mkdir(parents=True, exist_ok=True)
+    base = {"PATH": tools.SEARCHED, "HOME": str(home), "TMPDIR": str(home / "tmp")}
+    return {**base, "LANG": "C.UTF-8", **set_up(name, home, url, **options)}
+
+
+def set_up(name, home, url, *, allow=(), subscription=False, codex_model="mock-model"):
+    """Write a CLI's settings under `home`, and give the variables that it needs.
+
+    `allow` lists the person's own rules for Claude Code, such as `Bash(zero spawn *)`: a scripted
+    model gives no verdicts for `auto`, so any call that no rule covers becomes an ask.
+    `subscription` signs Claude Code in with a made-up token, which makes it report usage limits.
+    `codex_model=None` leaves Codex its default model, which calls tools from JavaScript.
+    """
+    if name == "claude":
+        _write(home / ".claude/settings.json", json.dumps({"permissions": {"allow": list(allow)}}))
+        return {
+            "ANTHROPIC_BASE_URL": url,
+            "CLAUDE_CODE_OAUTH_TOKEN" if subscription else "ANTHROPIC_API_KEY": "dummy-key",
+            "DISABLE_TELEMETRY": "1",
+            "DISABLE_AUTOUPDATER": "1",
+            "DISABLE_ERROR_REPORTING": "1",
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+        }
+    if name == "codex":
+        model = f'model = "{codex_model}"' if codex_model else ""
+        _write(home / ".codex/config.toml", _CODEX.format(model=model, url=url))
+        return {"MOCK_KEY": "dummy"}
+    _write(home / ".config/opencode/opencode.json", json.dumps(_opencode(url)))
+    off = "AUTOUPDATE MODELS_FETCH DEFAULT_PLUGINS LSP_DOWNLOAD CLAUDE_CODE EXTERNAL_SKILLS".split()
+    return {"npm_config_offline": "true", **{f"OPENCODE_DISABLE_{each}": "1" for each in off}}
+
+
+def _opencode(url):
+    model = {
+        "tool_call": True,
+        "attachment": True,
+        "reasoning": True,
+        "modalities": {"input": ["text", "image"], "output": ["text"]},
+        "limit": {"context": 100_000, "output": 4000},
+        "cost": {"input": 1, "output": 2},
+        "variants": {level: {"reasoningEffort": level} for level in ("low", "high")},
+    }
+    provider = {
+        "npm": "@ai-sdk/openai-compatible",
+        "name": "Mock",
+        "options": {"baseURL": f"{url}/v1", "apiKey": "dummy"},
+        "models": {name: {"name": name.upper(), **model} for name in ("m1", "m2")},
+    }
+    return {
+        "autoupdate": False,
+        "share": "disabled",
+        "model": "mock/m1",
+        "small_model": "mock/m1",
+        "enabled_providers": ["mock"],
+        "provider": {"mock": provider},
+    }
+
+
+def _write(file, text):
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_text(text)

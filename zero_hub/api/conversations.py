@@ -1,0 +1,135 @@
+"""The part of an `Agent` that is the same for every CLI that stays running between turns."""
+
+import asyncio
+from abc import abstractmethod
+from collections.abc import AsyncIterator, Coroutine, Hashable
+from typing import Any
+
+from zero_hub.api.context import Context
+from zero_hub.api.errors import ZeroError
+from zero_hub.api.programs import Child, Json
+from zero_hub.api.providers import (
+    Agent,
+    Ending,
+    Exited,
+    Host,
+    Launch,
+    Outcome,
+    OwnTurn,
+    Prompt,
+    Stalled,
+)
+
+_LOST = (
+    "[zero] Your earlier conversation could not be resumed, so this is a new one. "
+    "`zero read` prints what was said in it."
+)
+
+
+class Conversation(Agent):
+    """Reads a CLI's messages, and turns its death into a failed turn.
+
+    A subclass sends a prompt in `begin`, acts on each message in `handle`, and calls `end`.
+    """
+
+    def __init__(self, launch: Launch, host: Host, ctx: Context, child: Child) -> None:
+        self.launch = launch
+        self.host = host
+        self.ctx = ctx
+        self.child = child
+        self.history_lost = False
+        """Set it when the conversation could not be resumed: the next prompt then says so."""
+        self.interrupted = False
+        self._turn: asyncio.Future[Outcome] | None = None
+        self._replies: dict[Hashable, asyncio.Future[Json]] = {}
+        self._work: dict[Hashable, asyncio.Task[None]] = {}
+        self._gone = ""
+        self._stalled = ""
+
+    @abstractmethod
+    async def begin(self, prompt: Prompt, preface: str) -> None:
+        """Hand a prompt to the CLI, after `preface` if there is one."""
+
+    @abstractmethod
+    def handle(self, message: Json) -> None:
+        """Act on one message. Ignore unknown kinds; one of an unknown shape may simply raise."""
+
+    @property
+    def in_turn(self) -> bool:
+        """Whether a turn that the hub began is running."""
+        return self._turn is not None and not self._turn.done()
+
+    def listen(self, messages: AsyncIterator[Json]) -> None:
+        """Start passing messages to `handle`. Their end means that the CLI has gone."""
+        self._listening = asyncio.create_task(self._read(messages))
+
+    async def turn(self, prompt: Prompt) -> Outcome:
+        if self._gone:
+            raise ZeroError(self._gone)
+        self.interrupted = False
+        self._turn = asyncio.get_running_loop().create_future()
+        preface, self.history_lost = _LOST if self.history_lost else "", False
+        await self.begin(prompt, preface)
+        return await self._turn
+
+    def end(self, outcome: Outcome, *, own: bool = False) -> None:
+        """End the hub's turn; if there is none, or with `own`, the one that the agent began."""
+        self.stall("")
+        if self._turn and self.in_turn and not own:
+            self._turn.set_result(outcome)
+        else:
+            self.host.report(OwnTurn(outcome))
+
+    def stall(self, reason: str) -> None:
+        """Report why the turn is making no progress, if that is news."""
+        if reason != self._stalled:
+            self._stalled = reason
+            self.host.report(Stalled(reason))
+
+    async def exchange(self, key: Hashable, message: Json) -> Json:
+        """Send a request, and wait until `replied` is called with its key."""
+        if self._gone:
+            raise ZeroError(self._gone)
+        self._replies[key] = reply = asyncio.get_running_loop().create_future()
+        self.child.send(message)
+        try:
+            return await reply
+        finally:
+            del self._replies[key]
+
+    def replied(self, key: Hashable, reply: Json) -> None:
+        """Give `exchange` its reply."""
+        if key in self._replies and not self._replies[key].done():
+            self._replies[key].set_result(reply)
+
+    def attend(self, key: Hashable, work: Coroutine[Any, Any, None]) -> None:
+        """Do something that takes a while, such as asking the person, beside the reading."""
+        self._work[key] = task = asyncio.create_task(work)
+        task.add_done_callback(lambda _: self._attended(key, task))
+
+    def withdraw(self, key: Hashable) -> None:
+        """Cancel what `attend` started, which takes its card out of the inbox."""
+        if task := self._work.pop(key, None):
+            task.cancel()
+
+    def _attended(self, key: Hashable, task: asyncio.Task[None]) -> None:
+        if self._work.get(key) is task:
+            del self._work[key]
+        if not task.cancelled() and (error := task.exception()) and not self._gone:
+            # The CLI would wait for ever for the answer that this was to give.
+            self.ctx.log.error("cannot answer %s", self.child.name, exc_info=error)
+            self.end(Outcome(Ending.FAILED, f"Cannot answer {self.child.name}: {error}"))
+
+    async def _read(self, messages: AsyncIterator[Json]) -> None:
+        async for message in messages:
+            try:
+                self.handle(message)
+            except (LookupError, TypeError, AttributeError, ValueError) as error:
+                self.ctx.log.warning("ignored a message from %s: %r", self.child.name, error)
+        self._gone = await self.child.ending()
+        for reply in self._replies.values():
+            if not reply.done():
+                reply.set_exception(ZeroError(self._gone))
+        if self.in_turn:
+            self.end(Outcome(Ending.FAILED, self._gone))
+        self.host.report(Exited())

@@ -1,0 +1,131 @@
+"""Talking to an agent's CLI: brief runs, and long ones that speak JSON lines."""
+
+import asyncio
+import contextlib
+import os
+import signal
+from asyncio.subprocess import PIPE, Process
+from collections.abc import AsyncIterator
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from zero_hub.api.errors import ZeroError
+from zero_hub.api.pipes import exchange
+from zero_hub.api.providers import Program
+from zero_hub.api.text import one_line
+
+Json = dict[str, Any]
+"""An object in a CLI's own protocol."""
+
+_LONGEST_LINE = 64 << 20
+_ERROR_BYTES = 400
+
+
+@contextlib.asynccontextmanager
+async def briefly(program: Program, *arguments: str) -> AsyncIterator[Process]:
+    """Run a CLI outside any task, with three pipes. It ends, with its children, with the block."""
+    try:
+        process = await asyncio.create_subprocess_exec(
+            *program.command,
+            *arguments,
+            env=dict(program.env),
+            stdin=PIPE,
+            stdout=PIPE,
+            stderr=PIPE,
+            limit=_LONGEST_LINE,
+            start_new_session=True,
+        )
+    except OSError as error:
+        raise ZeroError(f"Cannot start {program.command[0]}: {error.strerror}.") from None
+    try:
+        yield process
+    finally:
+        if process.returncode is None:
+            with contextlib.suppress(OSError):
+                os.killpg(process.pid, signal.SIGKILL)
+        await exchange(process)
+
+
+async def output_of(program: Program, *arguments: str, check: bool = True) -> str:
+    """What a CLI prints. With `check`, a failure raises a `ZeroError` with its complaint."""
+    async with briefly(program, *arguments) as process:
+        output, errors = await exchange(process, limit=_LONGEST_LINE)
+    if check and process.returncode:
+        name = " ".join([*program.command, *arguments])
+        raise ZeroError(describe_exit(f"`{name}`", process.returncode, errors or output))
+    return output.strip()
+
+
+def describe_exit(name: str, code: int, errors: str) -> str:
+    """Say how a program ended, with the last of what it wrote to standard error."""
+    how = f"exited with code {code}" if code >= 0 else f"was ended by signal {-code}"
+    return f"{name} {how}: {one_line(errors[-_ERROR_BYTES:], _ERROR_BYTES) or 'it wrote no error.'}"
+
+
+class Child:
+    """A running CLI, whose standard error is drained and whose last words are kept."""
+
+    def __init__(self, name: str, process: Process) -> None:
+        assert process.stdin
+        assert process.stdout
+        self.name = name
+        self.process = process
+        self._input = process.stdin
+        self._output = process.stdout
+        self._errors = b""
+        self._draining = asyncio.create_task(self._drain())
+
+    def send(self, message: Json) -> None:
+        """Write one line of JSON. A CLI that has gone shows as the end of `messages`."""
+        if not self._input.is_closing():
+            self._input.write(msgspec.json.encode(message) + b"\n")
+
+    async def lines(self) -> AsyncIterator[bytes]:
+        """Its standard output, to the end. A line that is too long to read is left out."""
+        while not self._output.at_eof():
+            with contextlib.suppress(ValueError):
+                yield await self._output.readline()
+
+    async def messages(self) -> AsyncIterator[Json]:
+        """The JSON objects among its `lines`."""
+        import json  # unlike msgspec it takes lone surrogates, which JavaScript leaves in cut text
+
+        async for line in self.lines():
+            try:
+                message = json.loads(line)
+            except ValueError:
+                continue
+            if isinstance(message, dict):
+                yield message
+
+    async def ending(self) -> str:
+        """Once its output has ended: how it did, as a sentence."""
+        await self._exit(2)
+        await asyncio.wait([self._draining], timeout=0.25)
+        if self.process.returncode is None:
+            return f"{self.name} stopped answering."
+        errors = self._errors.decode(errors="replace")
+        return describe_exit(self.name, self.process.returncode, errors)
+
+    async def finish(self, seconds: float) -> None:
+        """Close its input, and give it a moment to save its state and exit."""
+        self._input.close()
+        await self._exit(seconds)
+
+    async def _exit(self, seconds: float) -> None:
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(self.process.wait(), seconds)
+
+    async def _drain(self) -> None:
+        while self.process.stderr and (chunk := await self.process.stderr.read(1 << 16)):
+            self._errors = (self._errors + chunk)[-_ERROR_BYTES:]
+
+
+def encoded_image(path: Path) -> tuple[str, str]:
+    """An image's media type, and its content in base64."""
+    import base64
+    import mimetypes
+
+    return mimetypes.guess_type(path)[0] or "image/png", base64.b64encode(path.read_bytes()).decode()

@@ -1,0 +1,62 @@
+"""From an agent CLI's own prompts to cards, and from answers back to words for the model."""
+
+import unicodedata
+from collections.abc import Sequence
+
+from zero_hub.api.asks import Answer, AskKind, AskState, Card, Part
+from zero_hub.api.text import one_line, plain
+
+_UNSHOWABLE = ("Cc", "Cf", "Cs", "Zl", "Zp")
+
+
+def permission_card(question: str, code: str, *, why: str = "", always: str = "") -> Card:
+    """A permission prompt. Characters that would hide part of `code` are shown as escapes."""
+    return Card(
+        AskKind.PERMISSION,
+        one_line(question),
+        body=plain(why).strip(),
+        code=_visible(code),
+        always=_visible(always),
+    )
+
+
+def plan_card(plan: str, then: str) -> Card:
+    """A plan to review. `then` says what approving it allows."""
+    return Card(AskKind.PLAN, "Go ahead with this plan?", body=then, code=plain(plan).strip())
+
+
+def questions_card(parts: Sequence[Part], detail: str = "") -> Card:
+    """One card for the questions that an agent asks at once."""
+    shown = tuple(
+        Part(one_line(p.question, 2000), tuple(map(one_line, p.options)), p.multiple) for p in parts
+    )
+    body = plain(detail).strip()
+    if len(shown) == 1 and not shown[0].multiple:
+        kind = AskKind.CHOICE if shown[0].options else AskKind.QUESTION
+        return Card(kind, shown[0].question, body=body, options=shown[0].options)
+    question = shown[0].question if len(shown) == 1 else f"{len(shown)} questions"
+    return Card(AskKind.QUESTIONS, question, body=body, parts=shown)
+
+
+def picks(answer: Answer) -> list[list[str]]:
+    """For each question of a `questions_card` that was answered, what the person chose or wrote."""
+    return [list(part) for part in answer.parts] or [[answer.text]]
+
+
+def refusal(answer: Answer) -> str:
+    """What to tell the model about a card that was not `ANSWERED`."""
+    if answer.state is AskState.DECLINED:
+        return f"Your person said no{f': {answer.text}' if answer.text else '.'}"
+    return (
+        "Your person did not answer in time, which is not a yes. "
+        "Go on without it, or end your turn and say what you need."
+    )
+
+
+def _visible(text: str) -> str:
+    if text.isprintable():
+        return text
+    return "".join(
+        ascii(c)[1:-1] if c not in "\n\t" and unicodedata.category(c) in _UNSHOWABLE else c
+        for c in text
+    )

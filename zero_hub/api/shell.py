@@ -1,0 +1,30 @@
+"""Reads the shell commands that agents run."""
+
+import re
+import shlex
+from collections.abc import Iterable
+
+# Words with nothing that chains, redirects or substitutes. Globs only add arguments, so they pass.
+_SIMPLE = re.compile(r"""(?:'[^'\n]*'|"[^"$`\\!\n]*"|[^'"$`\\!\n;&|<>(){}#])*+""")
+WAITS_FOR_ZERO = (
+    r"(?:^|[;&|(`{\n]|\b(?:if|then|else|do|while|until)\s)[ \t!]*(?:\w+=\S*[ \t]+)?"
+    r"zero[ \t]+(?:--json[ \t]+)?(?:ask|approve|run|wait|done)(?![\w-])"
+)
+"""Finds a call of `zero` that may wait for the person. JavaScript reads it the same way."""
+
+
+def simple_words(command: str) -> list[str] | None:
+    """The words of one simple command, or None if it is anything more."""
+    return (shlex.split(command) or None) if _SIMPLE.fullmatch(command) else None
+
+
+def calls_zero(command: str, names: Iterable[str]) -> bool:
+    """Whether a command does nothing but call one of those `zero` subcommands."""
+    words = simple_words(command) or []
+    prefixes = (["zero", *name.split()] for name in names)
+    return any(words[: len(prefix)] == prefix for prefix in prefixes)
+
+
+def waits_for_zero(command: str) -> bool:
+    """Whether a command needs longer than a shell tool's usual timeout."""
+    return re.search(WAITS_FOR_ZERO, command) is not None
