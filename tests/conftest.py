@@ -3,6 +3,8 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support.model import ScriptedModel
+
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -21,3 +23,11 @@ def _no_proxies():
         for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
             patch.delenv(name)
         yield
+
+
+@pytest.fixture
+def model():
+    """A scripted model for the real agent CLIs. `tests/support/model.py` shows its use."""
+    scripted = ScriptedModel()
+    yield scripted
+    scripted.close()

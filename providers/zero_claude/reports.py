@@ -33,7 +33,11 @@ def limits(info: Json) -> Usage:
     windows = info.get("unifiedWindows") or {info.get("rateLimitType", "usage"): info}
     return Usage(
         limits=tuple(
-            Limit(_WINDOWS.get(name, name.replace("_", " ")), each["utilization"], each.get("resetsAt"))
+            Limit(
+                _WINDOWS.get(name, name.replace("_", " ")),
+                each["utilization"],
+                each.get("resetsAt"),
+            )
             for name, each in windows.items()
             if each and each.get("utilization") is not None
         )

@@ -14,9 +14,9 @@ from zero_hub.api import (
     Prompt,
     Provider,
     Said,
+    describe_exit,
     exchange,
     hookimpl,
-    one_line,
 )
 
 
@@ -41,9 +41,7 @@ class ExecAgent(Agent):
         if self._interrupted:
             return Outcome(Ending.INTERRUPTED, answer)
         if code := process.returncode:
-            how = f"exited with code {code}" if code > 0 else f"was ended by signal {-code}"
-            cause = one_line(errors[-400:], 400) or "it wrote no error."
-            return Outcome(Ending.FAILED, f"The program {how}: {cause}")
+            return Outcome(Ending.FAILED, describe_exit("The program", code, errors))
         return Outcome(Ending.COMPLETED, answer)
 
     async def interrupt(self) -> None:

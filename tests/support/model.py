@@ -87,7 +87,10 @@ class ScriptedModel:
         """Make those CLIs the providers of a `Hub` or `Daemon`. `options` are `clis.set_up`'s."""
         home = Path(hub.env["HOME"])
         providers = {
-            name: {"command": [clis.path(name)], "env": clis.set_up(name, home, self.url, **options)}
+            name: {
+                "command": [clis.path(name)],
+                "env": clis.set_up(name, home, self.url, **options),
+            }
             for name in names
         }
         hub.configure(default_provider=names[0], providers=providers)

@@ -5,15 +5,19 @@ from typer import Argument, Option
 from zero_hub.api.asks import Answer, AskKind, AskState, Card, Notice, Notifier, Part
 from zero_hub.api.commands import Caller, Command, Options, Result, Session, TaskInfo, command
 from zero_hub.api.context import Context, FollowInfo, Secret, Settings
+from zero_hub.api.conversations import Conversation
 from zero_hub.api.errors import InvalidInput, NotAllowed, NotFound, Trouble, TryLater, ZeroError
 from zero_hub.api.hooks import Hooks, Service, hookimpl
 from zero_hub.api.http import Response
 from zero_hub.api.pipes import exchange
+from zero_hub.api.programs import Child, Json, briefly, describe_exit, encoded_image, output_of
+from zero_hub.api.prompts import permission_card, picks, plan_card, questions_card, refusal
 from zero_hub.api.providers import (
     Agent,
     Background,
     Ending,
     Exited,
+    Granted,
     Host,
     Launch,
     Limit,
@@ -30,6 +34,7 @@ from zero_hub.api.providers import (
     Usage,
 )
 from zero_hub.api.rights import Effect, Permission
+from zero_hub.api.shell import WAITS_FOR_ZERO, calls_zero, simple_words, waits_for_zero
 from zero_hub.api.sources import NEVER, Batch, Event, Posted, Source, ToolCall
 from zero_hub.api.text import (
     columns,
@@ -43,6 +48,7 @@ from zero_hub.api.text import (
 
 __all__ = [
     "NEVER",
+    "WAITS_FOR_ZERO",
     "Agent",
     "Answer",
     "Argument",
@@ -52,16 +58,20 @@ __all__ = [
     "Batch",
     "Caller",
     "Card",
+    "Child",
     "Command",
     "Context",
+    "Conversation",
     "Effect",
     "Ending",
     "Event",
     "Exited",
     "FollowInfo",
+    "Granted",
     "Hooks",
     "Host",
     "InvalidInput",
+    "Json",
     "Launch",
     "Limit",
     "Model",
@@ -96,14 +106,26 @@ __all__ = [
     "TryLater",
     "Usage",
     "ZeroError",
+    "briefly",
+    "calls_zero",
     "columns",
     "command",
+    "describe_exit",
+    "encoded_image",
     "exchange",
     "format_duration",
     "hookimpl",
     "one_line",
+    "output_of",
     "parse_duration",
+    "permission_card",
+    "picks",
     "plain",
+    "plan_card",
+    "questions_card",
     "quote",
+    "refusal",
     "shorten",
+    "simple_words",
+    "waits_for_zero",
 ]

@@ -128,4 +128,6 @@ def encoded_image(path: Path) -> tuple[str, str]:
     import base64
     import mimetypes
 
-    return mimetypes.guess_type(path)[0] or "image/png", base64.b64encode(path.read_bytes()).decode()
+    return mimetypes.guess_type(path)[0] or "image/png", base64.b64encode(
+        path.read_bytes()
+    ).decode()

@@ -43,6 +43,11 @@ class Launch:
     harmless: tuple[str, ...] = ()
     """The `zero` subcommands to approve in advance, such as `note` and `later list`."""
 
+    @property
+    def harmless_tools(self) -> tuple[str, ...]:
+        """What the MCP server would call those subcommands."""
+        return tuple("_".join(["zero", *name.replace("-", " ").split()]) for name in self.harmless)
+
 
 @dataclass(frozen=True, slots=True)
 class Prompt:
@@ -131,11 +136,18 @@ class Stalled:
 
 
 @dataclass(frozen=True, slots=True)
+class Granted:
+    """The person, by approving a plan, has moved the running agent to these permissions."""
+
+    permission: Permission
+
+
+@dataclass(frozen=True, slots=True)
 class Exited:
     """The agent's process has gone. The hub closes the `Agent`, and starts another when needed."""
 
 
-Report = SessionId | Said | ToolCall | Background | OwnTurn | Usage | Stalled | Exited
+Report = SessionId | Said | ToolCall | Background | OwnTurn | Usage | Stalled | Granted | Exited
 """What a provider tells the hub as it happens. Report a `ToolCall` at its start and its end."""
 
 

@@ -1,12 +1,9 @@
 """Which commands a `zero run --allow` prefix covers."""
 
-import re
-import shlex
 from collections.abc import Sequence
 from pathlib import PurePath
 
-# Words with nothing that chains, redirects or substitutes. Globs only add arguments, so they pass.
-_SIMPLE = re.compile(r"""(?:'[^'\n]*'|"[^"$`\\!\n]*"|[^'"$`\\!\n;&|<>(){}#])*+""")
+from zero_hub.api import simple_words
 
 # Each of these runs other programs, by design or through an option that may follow any prefix.
 _RUN_ANYTHING = frozenset(
@@ -33,11 +30,6 @@ _READING = frozenset(
     rev-parse show status top version view
     """.split()
 )
-
-
-def simple_words(command: str) -> list[str] | None:
-    """The words of one simple command, or None if it is anything more."""
-    return (shlex.split(command) or None) if _SIMPLE.fullmatch(command) else None
 
 
 def covers(prefix: Sequence[str], command: str) -> bool:

@@ -11,6 +11,7 @@ from zero_hub.api import (
     Background,
     Card,
     Exited,
+    Granted,
     Outcome,
     OwnTurn,
     Report,
@@ -137,6 +138,9 @@ class Agents:
                 self.transcript.said(task, text, partial=partial)
             case ToolCall():
                 self.transcript.called(task, report)
+            case Granted(permission=permission):
+                self.tasks.update(task, permission=permission)
+                session.launch = replace(session.launch, permission=permission)
             case Usage():
                 self._record_usage(task, report)
             case _ if self.live.get(task) is session:
