@@ -1,0 +1,129 @@
+"""A watched command, as the hub sees it through the files that its runner keeps."""
+
+import contextlib
+import errno
+import os
+import shutil
+import signal
+import sys
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from zero_hub.api import Batch, Event, format_duration, one_line, plain, shorten
+from zero_watch import runner
+from zero_watch.model import CommandWatch
+
+T = TypeVar("T")
+START_SECONDS = 30
+_KEPT_SECONDS = 7 * 86400
+_TAIL_LINES = 40
+_TAIL_CHARACTERS = 4000
+
+
+class Ended(msgspec.Struct, frozen=True):
+    code: int
+    """The exit code, or a signal's number negated."""
+    seconds: float
+
+    def describe(self) -> str:
+        if self.code >= 0:
+            verb = "failed" if self.code else "succeeded"
+            return f"{verb} with exit code {self.code} after {format_duration(self.seconds)}"
+        name = next((f" ({each.name})" for each in signal.Signals if each == -self.code), "")
+        return f"was ended by signal {-self.code}{name} after {format_duration(self.seconds)}"
+
+
+@dataclass(frozen=True)
+class Job:
+    folder: Path
+
+    @property
+    def output(self) -> Path:
+        return self.folder / runner.OUTPUT
+
+    def prepare(self) -> list[str]:
+        """Make the folder, and give the words that go before the command to start it."""
+        self.folder.mkdir(0o700)
+        os.mkfifo(self.folder / runner.CONTROL, 0o600)
+        return [sys.executable, "-I", "-S", runner.__file__, str(self.folder)]
+
+    def pid(self) -> int | None:
+        return self._recorded(runner.STARTED, int)
+
+    def refusal(self) -> str | None:
+        """Why the command could not be started."""
+        return self._recorded(runner.REFUSED, str)
+
+    def ended(self) -> Ended | None:
+        return self._recorded(runner.ENDED, Ended)
+
+    def running(self) -> bool:
+        return self._signal(b"")
+
+    def stop(self) -> None:
+        self._signal(b"!")
+
+    def remove(self) -> None:
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+    def tail(self) -> str:
+        try:
+            with self.output.open("rb") as file:
+                file.seek(max(file.seek(0, os.SEEK_END) - (64 << 10), 0))
+                text = file.read(64 << 10).decode("utf-8-sig", "replace")
+        except OSError:
+            return ""
+        # A progress bar rewrites its line, and only its last state is worth reading.
+        lines = [line.rstrip("\r").rpartition("\r")[2] for line in text.rstrip().split("\n")]
+        shown = "\n".join(plain(line) for line in lines[-_TAIL_LINES:])
+        return shorten(shown[::-1], _TAIL_CHARACTERS)[::-1]
+
+    def _recorded(self, name: str, kind: type[T]) -> T | None:
+        try:
+            return msgspec.json.decode((self.folder / name).read_bytes(), type=kind)
+        except FileNotFoundError:
+            return None
+
+    def _signal(self, message: bytes) -> bool:
+        """Write to the runner's pipe, which can be opened only while the runner lives."""
+        try:
+            pipe = os.open(self.folder / runner.CONTROL, os.O_WRONLY | os.O_NONBLOCK)
+        except OSError as error:
+            if error.errno in (errno.ENXIO, errno.ENOENT):
+                return False
+            raise
+        with contextlib.suppress(BrokenPipeError):
+            os.write(pipe, message)
+        os.close(pipe)
+        return True
+
+
+def poll(watch: CommandWatch, job: Job, now: float) -> Batch:
+    name = f"`{one_line(watch.command, 180)}`"
+    starting = now - watch.since < START_SECONDS and job.pid() is None
+    # In this order, since the runner records the end and only then exits.
+    running = starting or job.running()
+    if ended := job.ended():
+        text = f"{name} {ended.describe()}"
+    elif running:
+        return Batch(detail=f"running {name}")
+    elif job.pid() is None:
+        text = f"{name} never started: {job.refusal() or 'its start was interrupted'}"
+    else:
+        text = f"{name} was lost, with no exit code: the machine restarted or its runner was killed"
+    tail = job.tail()
+    body = f"All of its output is in {job.output}\nIt ends with:\n{tail}" if tail else "No output."
+    return Batch([Event("end", text, body)], done=True)
+
+
+def tidy(folder: Path, watched: Collection[str], now: float) -> None:
+    """Remove the output of commands that ended a week ago."""
+    for job in map(Job, folder.glob("w_*")):
+        with contextlib.suppress(OSError):
+            old = now - job.folder.stat().st_mtime > _KEPT_SECONDS
+            if old and job.folder.name not in watched and not job.running():
+                job.remove()

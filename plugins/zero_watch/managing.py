@@ -1,0 +1,63 @@
+"""Lists watches, and stops them."""
+
+import asyncio
+
+from zero_hub.api import Caller, Context, NotFound, Result, columns, format_duration, one_line
+from zero_watch.jobs import Job
+from zero_watch.logs import count_lines, samples
+from zero_watch.model import CommandWatch, Watch, decode
+from zero_watch.runner import GRACE_SECONDS
+
+
+async def list_watches(ctx: Context, task: str | None) -> Result:
+    watches = [(follow.task, decode(follow.cursor)) for follow in await ctx.follows(task)]
+    rows = [
+        [
+            watch.id,
+            *[owner] * (task is None),
+            "command" if isinstance(watch, CommandWatch) else "file",
+            f"for {format_duration(ctx.now() - watch.since)}",
+            one_line(watch.describe(), 300),
+        ]
+        for owner, watch in watches
+    ]
+    data = [_data(owner, watch, ctx) for owner, watch in watches]
+    return Result({"watches": data}, columns(rows) or "Nothing is watched.")
+
+
+async def stop_watch(caller: Caller, ctx: Context, typed: str, session: str | None) -> Result:
+    task = (await caller.task(session)).id if session else None
+    topic = f"watch:{typed.strip().removeprefix('watch:')}"
+    follow = next((each for each in await ctx.follows(task) if each.topic == topic), None)
+    if follow is None:
+        raise NotFound(
+            f"There is no watch {one_line(typed, 60)!r}.",
+            "It may have ended: see `zero watch list`.",
+        )
+    await caller.task(follow.task)
+    watch = decode(follow.cursor)
+    await ctx.unfollow(follow.task, topic)
+    data, text = _data(follow.task, watch, ctx), f"Stopped {watch.id}."
+    if isinstance(watch, CommandWatch):
+        job = Job(ctx.folder / watch.id)
+        job.stop()
+        for _ in range(GRACE_SECONDS * 200):
+            if not job.running():
+                break
+            await asyncio.sleep(0.02)
+        if ended := job.ended():
+            text += f" The command {ended.describe()}."
+        text += f" Its output is in {job.output}"
+    elif watch.held.count:
+        data["unreported"] = {"count": watch.held.count, "samples": samples(watch.held)}
+        quoted = "".join(f"\n> {line}" for line in samples(watch.held).split("\n"))
+        text += f" It had {count_lines(watch.held)} still to pass on:{quoted}"
+    return Result(data, text)
+
+
+def _data(task: str, watch: Watch, ctx: Context) -> dict[str, object]:
+    common = {"id": watch.id, "task": task, "since": watch.since}
+    if isinstance(watch, CommandWatch):
+        return {**common, "command": watch.command, "output": Job(ctx.folder / watch.id).output}
+    wishes = {"alert": watch.alerts, "until": watch.until, "quietSeconds": watch.quiet}
+    return {**common, "path": watch.path, **wishes}

@@ -1,0 +1,97 @@
+"""Watches as they are stored: each is the cursor of a topic of its own."""
+
+import secrets
+import shlex
+
+import msgspec
+
+from zero_hub.api import format_duration
+
+
+class Place(msgspec.Struct, frozen=True, omit_defaults=True):
+    """How far one file has been read."""
+
+    inode: int
+    offset: int = 0
+    """Where the first unfinished line starts."""
+    end: int = 0
+    """How many bytes have been looked at."""
+    head: int = 0
+    tail: int = 0
+    """Checksums of the first and last of those bytes, which know the file under any name."""
+    modified: int = 0
+    """The file's own time, in nanoseconds."""
+    grew_at: float = 0
+    tried: bool = False
+    """Whether the unfinished line has been matched as it stands."""
+    reported: bool = False
+    """Whether the unfinished line has already been counted as an alert."""
+    retired: bool = False
+    """Whether the file has been rotated away from the watched path."""
+
+
+class Held(msgspec.Struct, frozen=True, omit_defaults=True):
+    """Alerts that have not been passed on yet: their number, and samples from both ends."""
+
+    count: int = 0
+    first: tuple[str, ...] = ()
+    last: tuple[str, ...] = ()
+
+
+class FileWatch(msgspec.Struct, frozen=True, omit_defaults=True, tag="file"):
+    id: str
+    since: float
+    path: str
+    within: tuple[str, ...] = ("/",)
+    """The folders that the path may lead into, should it become a link."""
+    alerts: tuple[str, ...] = ()
+    until: tuple[str, ...] = ()
+    quiet: float | None = None
+    places: tuple[Place, ...] = ()
+    """Oldest first."""
+    held: Held = Held()
+    alerted_at: float = 0
+    grew_at: float = 0
+    said_quiet: bool = False
+    slow: tuple[str, ...] = ()
+    """Patterns that the task knows to have skipped a line."""
+    events: int = 0
+
+    def describe(self) -> str:
+        wishes = [
+            *(f"--alert {shlex.quote(text)}" for text in self.alerts),
+            *(f"--until {shlex.quote(text)}" for text in self.until),
+            *([f"--quiet {format_duration(self.quiet)}"] if self.quiet else []),
+        ]
+        return " ".join([self.path, *wishes])
+
+
+class CommandWatch(msgspec.Struct, frozen=True, tag="command"):
+    id: str
+    since: float
+    command: str
+    """As it is shown."""
+
+    def describe(self) -> str:
+        return self.command
+
+
+Watch = FileWatch | CommandWatch
+_DECODER = msgspec.json.Decoder(Watch)
+
+
+def new_id() -> str:
+    return f"w_{secrets.token_hex(4)}"
+
+
+def topic_of(watch: Watch) -> str:
+    return f"watch:{watch.id}"
+
+
+def encode(watch: Watch) -> str:
+    return msgspec.json.encode(watch).decode()
+
+
+def decode(cursor: str | None) -> Watch:
+    watch: Watch = _DECODER.decode(cursor or "")
+    return watch

@@ -1,0 +1,95 @@
+"""Reads what is new in a log, a block at a time, and gathers the lines that matter."""
+
+import time
+
+from msgspec.structs import replace
+
+from zero_watch.matching import LONGEST_TEXT, Matcher, excerpt, text_of
+from zero_watch.model import FileWatch, Held, Place
+from zero_watch.rotation import Opened
+
+BLOCK_BYTES = 128 << 10
+"""Small enough that no step on a block keeps the hub's other threads waiting."""
+UNFINISHED_SECONDS = 5
+"""How long a line with no end must stand still before it is matched as it is."""
+SAMPLES = 10
+_OVERLAP_BYTES = 4 * LONGEST_TEXT
+_SLICE_SECONDS = 0.5
+
+
+def last_line_start(data: bytes) -> int:
+    feed = data.rfind(b"\n")
+    return max(feed, data.rfind(b"\r", feed + 1)) + 1
+
+
+class Scan:
+    """One poll's reading. It stops after a slice of time, so that a burst is stored as it goes."""
+
+    def __init__(self, watch: FileWatch, now: float) -> None:
+        self.held = watch.held
+        self.ending: str | None = None
+        """The line that ends the watch."""
+        self.grew = False
+        self.behind = False
+        """Whether time ran out with more to read."""
+        self.matcher = Matcher()
+        self._watch = watch
+        self._now = now
+        self._deadline = time.monotonic() + _SLICE_SECONDS
+
+    def read(self, file: Opened, place: Place) -> Place:
+        started = place
+        while self.ending is None and not self.behind and file.status().st_size > place.end:
+            place = self._block(file.read(place.offset, BLOCK_BYTES), place)
+            self.grew = True
+            self.behind = time.monotonic() > self._deadline
+        if place is not started:
+            return file.mark(place)
+        if self.ending is None and not self.behind and self._stands_unfinished(place):
+            data = file.read(place.offset, place.end - place.offset)
+            alerted = self._match(data, place.reported)
+            return replace(place, tried=True, reported=place.reported or alerted)
+        return place
+
+    def _stands_unfinished(self, place: Place) -> bool:
+        waited = self._now - place.grew_at >= UNFINISHED_SECONDS
+        return place.offset < place.end and not place.tried and waited
+
+    def _block(self, data: bytes, place: Place) -> Place:
+        used, reported = last_line_start(data), place.reported
+        if used:
+            self._match(data[:used], reported)
+            reported = False
+        elif len(data) == BLOCK_BYTES:  # a line of any length goes by in overlapping pieces
+            reported |= self._match(data, reported)
+            used = BLOCK_BYTES - _OVERLAP_BYTES
+        return replace(
+            place,
+            offset=place.offset + used,
+            end=max(place.offset + len(data), place.end),
+            grew_at=self._now,
+            tried=False,
+            reported=reported,
+        )
+
+    def _match(self, data: bytes, first_is_reported: bool) -> bool:
+        """Take in some lines, and say whether any was an alert."""
+        watch, text = self._watch, text_of(data)
+        alerts = self.matcher.lines(text, watch.alerts)
+        if first_is_reported and alerts and alerts[0][0] == 0:
+            del alerts[0]
+        for number, line in self.matcher.lines(text, watch.until)[:1]:
+            self.ending = excerpt(line, watch.until)
+            alerts = [alert for alert in alerts if alert[0] < number]
+        if alerts:
+            room = SAMPLES - len(self.held.first)
+            first, last = (
+                tuple(excerpt(line, watch.alerts) for _, line in some)
+                for some in (alerts[:room], alerts[room:][-SAMPLES:])
+            )
+            self.held = Held(
+                self.held.count + len(alerts),
+                self.held.first + first,
+                (self.held.last + last)[-SAMPLES:],
+            )
+        return bool(alerts)

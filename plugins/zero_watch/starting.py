@@ -1,0 +1,154 @@
+"""Starts a watch."""
+
+import asyncio
+import os
+import re
+import shlex
+from collections.abc import Sequence
+
+from zero_hub.api import (
+    Caller,
+    Context,
+    InvalidInput,
+    Result,
+    TaskInfo,
+    Trouble,
+    ZeroError,
+    one_line,
+    parse_duration,
+)
+from zero_watch import jobs, matching
+from zero_watch.model import CommandWatch, FileWatch, Place, decode, encode, new_id, topic_of
+from zero_watch.rotation import open_log
+from zero_watch.scanning import BLOCK_BYTES, last_line_start
+
+_MOST_TEXTS = 50
+_SHELL_LINE = re.compile(r"[\s|&;<>()$`]")
+
+
+async def watch_file(
+    caller: Caller,
+    ctx: Context,
+    task: TaskInfo,
+    typed: str,
+    alerts: Sequence[str],
+    until: Sequence[str],
+    quiet: str | None,
+) -> Result:
+    seconds = _checked(typed, [*alerts, *until], quiet)
+    path = str(await caller.readable(typed))
+    within: tuple[str, ...] = ("/",)
+    if me := caller.inside:
+        within = (os.path.dirname(os.path.realpath(path)), os.path.realpath(me.folder))
+    place, last_lines = await asyncio.to_thread(_end_of, path, within)
+    now = ctx.now()
+    watch = FileWatch(
+        new_id(),
+        now,
+        path,
+        within,
+        tuple(dict.fromkeys(alerts)),
+        tuple(dict.fromkeys(until)),
+        seconds,
+        places=(place,) if place else (),
+        grew_at=now,
+    )
+    # Whoever starts a server and then waits for "listening" may be a moment too late.
+    already = await asyncio.to_thread(matching.Matcher().lines, last_lines, until)
+    warnings = [
+        f"The file already has {matching.excerpt(line, until)!r}. Only a new line ends the watch."
+        for _, line in already[-1:]
+    ]
+    await ctx.follow(task.id, topic_of(watch), encode(watch))
+    note = "" if place else " The file does not exist yet."
+    return Result(
+        {"id": watch.id, "task": task.id, "path": path, "exists": bool(place)},
+        f"{watch.id}: watching {one_line(watch.describe(), 1000)}.{note}",
+        warnings=warnings,
+    )
+
+
+async def watch_command(
+    caller: Caller, ctx: Context, task: TaskInfo, words: Sequence[str]
+) -> Result:
+    argv, shown = list(words), shlex.join(words)
+    if len(words) == 1 and _SHELL_LINE.search(words[0]) and not _is_file(caller, words[0]):
+        argv, shown = ["/bin/sh", "-c", words[0]], words[0]
+    watched = {decode(follow.cursor).id for follow in await ctx.follows()}
+    await asyncio.to_thread(jobs.tidy, ctx.folder, watched, ctx.now())
+    watch = CommandWatch(new_id(), ctx.now(), one_line(shown, 1000))
+    job = jobs.Job(ctx.folder / watch.id)
+    # Set here, because an agent can clear it, and the hub knows the command's calls by it.
+    identity = ["/usr/bin/env", f"ZERO_TASK={caller.inside.id}"] if caller.inside else []
+    # The follow comes first, so that no crash leaves a command running that nobody hears of.
+    await ctx.follow(task.id, topic_of(watch), encode(watch))
+    try:
+        await caller.launch([*identity, *job.prepare(), *argv])
+        pid = await _started(job, argv[0])
+    except ZeroError:
+        await ctx.unfollow(task.id, topic_of(watch))
+        job.stop()
+        job.remove()
+        raise
+    return Result(
+        {"id": watch.id, "task": task.id, "pid": pid, "output": job.output},
+        f"{watch.id}: running `{one_line(shown)}`. The task is told when it ends.\n"
+        f"Its output goes to {job.output}",
+    )
+
+
+def _checked(path: str, texts: Sequence[str], quiet: str | None) -> float | None:
+    """Refuse what cannot be watched for, and give `quiet` in seconds."""
+    if path in ("", "-"):
+        raise InvalidInput("--file needs the path of a file.")
+    if not texts and quiet is None:
+        raise InvalidInput("There is nothing to watch for.", "Add --alert, --until or --quiet.")
+    if len(texts) > _MOST_TEXTS:
+        raise InvalidInput(
+            f"A watch looks for {_MOST_TEXTS} texts at most.", "Join some in a /pattern/."
+        )
+    for text in texts:
+        matching.check(text)
+    seconds = None if quiet is None else parse_duration(quiet, 60)
+    if seconds is not None and seconds < 1:
+        raise InvalidInput("--quiet is less than a second.", "Give minutes, or a time like 45s.")
+    return seconds
+
+
+def _end_of(path: str, within: Sequence[str]) -> tuple[Place | None, str]:
+    """The place where a file ends now, and its last lines."""
+    try:
+        file = open_log(path, within)
+        if file is None:
+            return None, ""
+        status = file.status()
+        start = max(status.st_size - BLOCK_BYTES + 1, 0)
+        data = file.read(start, status.st_size - start)
+        place = Place(status.st_ino, start + last_line_start(data), start + len(data), tried=True)
+        return file.mark(place), matching.text_of(data)
+    except Trouble as trouble:
+        raise InvalidInput(trouble.message, trouble.remedy) from None
+    except OSError as error:
+        raise InvalidInput(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def _is_file(caller: Caller, word: str) -> bool:
+    return "/" in word and os.path.isfile(caller.path(word))
+
+
+async def _started(job: jobs.Job, program: str) -> int:
+    try:
+        async with asyncio.timeout(jobs.START_SECONDS / 2):
+            while (pid := job.pid()) is None:
+                if refusal := job.refusal():
+                    raise InvalidInput(
+                        f"Cannot run {one_line(program, 100)!r}: {refusal}.",
+                        "For a shell's own syntax, put the whole line in one pair of quotes.",
+                    )
+                await asyncio.sleep(0.01)
+    except TimeoutError:
+        raise ZeroError(
+            f"The command did not start, perhaps because it may not write in {job.folder.parent}.",
+            "In a sandbox, run it in the background yourself and watch its log with --file.",
+        ) from None
+    return pid
