@@ -1,0 +1,107 @@
+"""Schedules: a task is woken at a time, after a while, or again and again."""
+
+from typing import Annotated
+
+from zero_hub.api import (
+    Argument,
+    Batch,
+    Caller,
+    Command,
+    Context,
+    Effect,
+    Option,
+    Result,
+    Session,
+    Source,
+    command,
+    hookimpl,
+    parse_duration,
+)
+
+Words = Annotated[str, Argument(metavar="TEXT", help="What the task is woken for.")]
+
+
+@command("schedule", Effect.WRITE, tool=True)
+async def schedule(
+    caller: Caller,
+    ctx: Context,
+    text: Words,
+    at: Annotated[
+        str | None,
+        Option(metavar="TIME", help='Like 17:30, 5pm, 05:12Z, "tomorrow 9am" or 2031-05-04T09:00.'),
+    ] = None,
+    after: Annotated[
+        str | None, Option("--in", metavar="DURATION", help="Like 90m, 2h, 1d or 1h30m.")
+    ] = None,
+    every: Annotated[
+        str | None, Option(metavar="DURATION", help="Repeat. --at or --in sets the first time.")
+    ] = None,
+    cron: Annotated[
+        str | None, Option(metavar="FIELDS", help='Repeat as crontab would: "0 9 * * 1-5".')
+    ] = None,
+    session: Session = None,
+) -> Result:
+    """Wake the task later with "Scheduled:" and the words, and print the time as it was understood.
+
+    Times are on your clock unless they name a zone. Schedules stay when the hub restarts.
+    """
+    from zero_schedule import managing, planning
+
+    wish = planning.Wish(text, at, after, every, cron)
+    return await managing.add(caller, ctx, wish, session)
+
+
+@command("remind", Effect.WRITE)
+async def remind(
+    caller: Caller,
+    ctx: Context,
+    minutes: Annotated[str, Argument(metavar="MINUTES", help="A number, or a time like 45s.")],
+    text: Words,
+    session: Session = None,
+) -> Result:
+    """Wake the task in so many minutes, as `zero schedule --in` does."""
+    from zero_schedule import managing, planning
+
+    wish = planning.Wish(text, after=f"{parse_duration(minutes, 60):f}s")
+    return await managing.add(caller, ctx, wish, session)
+
+
+@command("schedule list", Effect.READ, tool=True)
+async def list_(caller: Caller, ctx: Context, session: Session = None) -> Result:
+    """List the task's schedules, soonest first. Outside a task: every schedule."""
+    from zero_schedule import managing
+
+    return await managing.show(caller, ctx, session)
+
+
+@command("schedule cancel", Effect.WRITE, tool=True)
+async def cancel(
+    caller: Caller,
+    ctx: Context,
+    id: Annotated[str, Argument(metavar="ID", help="From `zero schedule list`.")],
+    session: Session = None,
+) -> Result:
+    """Cancel a schedule."""
+    from zero_schedule import managing
+
+    return await managing.cancel(caller, ctx, id, session)
+
+
+class Schedules(Source):
+    def claim(self, target: str) -> None:
+        """Only `zero schedule` starts one."""
+
+    async def poll(self, topic: str, cursor: str | None, ctx: Context) -> Batch:
+        from zero_schedule import firing, model
+
+        return firing.poll(model.decode(cursor), ctx.now())
+
+
+@hookimpl
+def zero_commands() -> list[Command]:
+    return [schedule, list_, cancel, remind]
+
+
+@hookimpl
+def zero_sources() -> list[Source]:
+    return [Schedules()]

@@ -1,0 +1,73 @@
+"""Adds, lists and cancels schedules."""
+
+from datetime import datetime, tzinfo
+
+from zero_hub.api import Caller, Context, NotFound, Result, columns, format_duration, one_line
+from zero_schedule import zones
+from zero_schedule.model import Schedule, decode, encode
+from zero_schedule.planning import Wish, plan
+
+
+async def add(caller: Caller, ctx: Context, wish: Wish, session: str | None) -> Result:
+    now, zone = ctx.now(), _clock_of(caller)
+    schedule = plan(wish, now, caller.env.get("TZ"))
+    task = await caller.task(session)
+    await ctx.follow(task.id, schedule.topic, encode(schedule))
+    repeats = schedule.repeats and f", then {schedule.repeats}"
+    return Result(
+        _data(task.id, schedule, zone),
+        f"{schedule.id}: scheduled for {_when(schedule, now, zone)}{repeats}.",
+    )
+
+
+async def show(caller: Caller, ctx: Context, session: str | None) -> Result:
+    task = (await caller.task(session)).id if session or caller.inside else None
+    now, zone = ctx.now(), _clock_of(caller)
+    found = [(follow.task, decode(follow.cursor)) for follow in await ctx.follows(task)]
+    found.sort(key=lambda each: each[1].due)
+    rows = [
+        [
+            schedule.id,
+            *[owner] * (task is None),
+            _when(schedule, now, zone),
+            schedule.repeats or "once",
+            one_line(schedule.text, 120),
+        ]
+        for owner, schedule in found
+    ]
+    data = [_data(owner, schedule, zone) for owner, schedule in found]
+    return Result({"schedules": data}, columns(rows) or "Nothing is scheduled.")
+
+
+async def cancel(caller: Caller, ctx: Context, typed: str, session: str | None) -> Result:
+    for follow in await ctx.follows((await caller.task(session)).id if session else None):
+        schedule = decode(follow.cursor)
+        if typed.strip() in (schedule.id, schedule.topic):
+            await caller.task(follow.task)
+            await ctx.unfollow(follow.task, follow.topic)
+            data = _data(follow.task, schedule, _clock_of(caller))
+            return Result(data, f"Cancelled {schedule.id}: {one_line(schedule.text, 120)}")
+    raise NotFound(
+        f"There is no schedule {one_line(typed, 60)!r}.",
+        "It may have fired already: see `zero schedule list`.",
+    )
+
+
+def _clock_of(caller: Caller) -> tzinfo:
+    return zones.shown_in(caller.env.get("TZ"))
+
+
+def _when(schedule: Schedule, now: float, zone: tzinfo) -> str:
+    return f"{zones.show(schedule.due, zone)} (in {format_duration(schedule.due - now)})"
+
+
+def _data(task: str, schedule: Schedule, zone: tzinfo) -> dict[str, object]:
+    return {
+        "id": schedule.id,
+        "task": task,
+        "text": schedule.text,
+        "due": schedule.due,
+        "time": datetime.fromtimestamp(schedule.due, zone).isoformat(timespec="seconds"),
+        "everySeconds": schedule.every,
+        "cron": schedule.cron,
+    }

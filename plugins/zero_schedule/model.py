@@ -1,0 +1,36 @@
+"""A schedule as it is stored: it is the cursor of a topic of its own."""
+
+import msgspec
+
+from zero_hub.api import format_duration
+
+
+class Schedule(msgspec.Struct, frozen=True, omit_defaults=True):
+    id: str
+    text: str
+    due: float
+    zone: str | None = None
+    """As `TZ` would name it. None is the machine's."""
+    every: float | None = None
+    first: float = 0
+    """The time that `every` counts from."""
+    cron: str | None = None
+
+    @property
+    def topic(self) -> str:
+        return f"schedule:{self.id}"
+
+    @property
+    def repeats(self) -> str:
+        """How, in words. Empty if it does not."""
+        if self.cron:
+            return f"by cron {self.cron}"
+        return f"every {format_duration(self.every)}" if self.every else ""
+
+
+def encode(schedule: Schedule) -> str:
+    return msgspec.json.encode(schedule).decode()
+
+
+def decode(cursor: str | None) -> Schedule:
+    return msgspec.json.decode(cursor or "", type=Schedule)
