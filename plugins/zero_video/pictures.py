@@ -1,0 +1,41 @@
+"""Saves a frame as a picture: upright, with square pixels, and sized for a model to read."""
+
+import struct
+from pathlib import Path
+
+import av
+from av.sidedata.sidedata import Type
+from PIL import Image
+
+LONGEST_SIDE = 1568
+"""Models scale a larger picture down, so more would only cost time."""
+_QUALITY = 88
+# By the signs of a, b, c and d in the display matrix, which takes (x, y) to (ax + cy, bx + dy).
+_TURNS: dict[tuple[int, ...], Image.Transpose] = {
+    (0, -1, 1, 0): Image.Transpose.ROTATE_90,
+    (-1, 0, 0, -1): Image.Transpose.ROTATE_180,
+    (0, 1, -1, 0): Image.Transpose.ROTATE_270,
+    (-1, 0, 0, 1): Image.Transpose.FLIP_LEFT_RIGHT,
+    (1, 0, 0, -1): Image.Transpose.FLIP_TOP_BOTTOM,
+    (0, 1, 1, 0): Image.Transpose.TRANSPOSE,
+    (0, -1, -1, 0): Image.Transpose.TRANSVERSE,
+}
+
+
+def save(frame: av.VideoFrame, pixel_aspect: float, path: Path) -> None:
+    width, height = frame.width * pixel_aspect, frame.height
+    scale = min(LONGEST_SIDE / max(width, height), 1)
+    size = max(round(width * scale), 1), max(round(height * scale), 1)
+    # With the fourth byte, Pillow uses the pixels where they lie.
+    plane = frame.reformat(*size, "rgb0", threads=1).planes[0]
+    picture = Image.frombuffer("RGBX", size, memoryview(plane), "raw", "RGBX", plane.line_size, 1)  # type: ignore[arg-type]
+    turn = _turn(frame)
+    (picture if turn is None else picture.transpose(turn)).save(path, "JPEG", quality=_QUALITY)
+
+
+def _turn(frame: av.VideoFrame) -> Image.Transpose | None:
+    matrix = next((each for each in frame.side_data if each.type == Type.DISPLAYMATRIX), None)
+    if matrix is None:
+        return None
+    a, b, _, c, d = struct.unpack_from("5i", bytes(matrix))
+    return _TURNS.get(tuple((each > 0) - (each < 0) for each in (a, b, c, d)))
