@@ -1,0 +1,141 @@
+"""One browser for each task, and one for the person: started on first use, closed when idle."""
+
+import asyncio
+import contextlib
+import re
+import secrets
+from collections.abc import AsyncIterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import msgspec
+
+from zero_browser import BrowserSettings, launching, tools
+from zero_browser.server import Server
+from zero_hub.api import (
+    Caller,
+    Context,
+    InvalidInput,
+    NotAllowed,
+    Permission,
+    Result,
+    TaskInfo,
+    ZeroError,
+    one_line,
+    plain,
+)
+
+_LONGEST_TEXT = 50_000
+_LOOK_SECONDS = 1
+
+
+@dataclass
+class Seat:
+    """Where one owner's server is kept, with the settings that it was started under."""
+
+    turn: asyncio.Lock = field(default_factory=asyncio.Lock)
+    server: Server | None = None
+    settings: BrowserSettings | None = None
+    used_at: float = 0
+
+
+class Browsers:
+    def __init__(self, ctx: Context) -> None:
+        self._ctx = ctx
+        self._seats: dict[str, Seat] = {}
+        self._keepers: set[asyncio.Task[None]] = set()
+
+    async def use(self, caller: Caller, session: str | None, name: str, typed: str) -> Result:
+        task = await caller.task(session) if session or caller.inside else None
+        text = await caller.read_text("-") if typed == "-" else typed
+        arguments = tools.parse_arguments(text)
+        if tools.short_name(name).endswith("unsafe"):
+            _check_unrestricted(caller.inside, name)
+        async with self._server(caller, task) as server:
+            tool = tools.find(server.tools, name)
+            outcome = await server.call(tool.name, arguments)
+            if tools.short_name(name) == "close":
+                await server.close()
+        said = plain("\n".join(part.text for part in outcome.content)).strip()
+        if outcome.is_error:
+            kind = InvalidInput if "Invalid arguments" in said else ZeroError
+            raise kind(
+                one_line(said.removeprefix("### Error"), 2000),
+                f"See `zero browser tools {tools.short_name(name)}`." * (kind is InvalidInput),
+            )
+        folder = self._folder(task) / "files"
+        linked = re.findall(rf"\]\(({re.escape(str(folder))}/[^)\n]+)\)", said)
+        said = _bounded(said, folder)
+        return Result({"tool": tool.name, "text": said, "files": linked}, said or "Done.")
+
+    async def describe(self, caller: Caller, name: str | None) -> Result:
+        async with self._server(caller, caller.inside) as server:
+            listed = [tools.find(server.tools, name)] if name else server.tools
+        lines = [f"{tools.signature(tool)}\n  {one_line(tool.description)}" for tool in listed]
+        return Result({"tools": listed}, tools.in_full(listed[0]) if name else "\n".join(lines))
+
+    @contextlib.asynccontextmanager
+    async def _server(self, caller: Caller, task: TaskInfo | None) -> AsyncIterator[Server]:
+        seat = self._seats.setdefault(task.id if task else "", Seat())
+        async with seat.turn:
+            try:
+                settings = self._ctx.settings(BrowserSettings)
+                # At once, so that turning `own_chrome` off takes it away.
+                if seat.server and seat.settings != settings:
+                    await seat.server.close()
+                if not (seat.server and seat.server.alive):
+                    seat.server, seat.settings = await self._start(settings, caller, task), settings
+                    keeper = asyncio.create_task(self._keep(seat, seat.server, settings))
+                    self._keepers.add(keeper)
+                    keeper.add_done_callback(self._keepers.discard)
+                if not seat.server.tools:
+                    await seat.server.greet()
+                yield seat.server
+            finally:
+                seat.used_at = self._ctx.now()
+
+    async def _start(
+        self, settings: BrowserSettings, caller: Caller, task: TaskInfo | None
+    ) -> Server:
+        """It runs in the plugin's folder: in the task's, npx would obey the repository's files."""
+        folder, env = self._folder(task), self._ctx.env
+        (folder / "files").mkdir(parents=True, exist_ok=True)
+        config = folder / "config.json"
+        config.write_bytes(msgspec.json.encode(launching.configuration(settings, env)))
+        name = f"Zero: {one_line(task.label, 40)}" if task else "Zero"
+        return await Server.start(
+            launching.arguments(settings, name, folder / "files", config),
+            {**env, "ZERO_TASK": task.id} if task else env,
+            folder,
+            task.folder if task else caller.folder,
+        )
+
+    async def _keep(self, seat: Seat, server: Server, settings: BrowserSettings) -> None:
+        """Close a server once it is idle, or when the hub stops and so cancels this."""
+        try:
+            while server.alive:
+                await asyncio.sleep(_LOOK_SECONDS)
+                idle = self._ctx.now() - seat.used_at > settings.idle_minutes * 60
+                if idle and not seat.turn.locked():
+                    return
+        finally:
+            await server.close()
+
+    def _folder(self, task: TaskInfo | None) -> Path:
+        return self._ctx.folder / (task.id if task else "person")
+
+
+def _check_unrestricted(task: TaskInfo | None, name: str) -> None:
+    if task and task.permission is not Permission.UNRESTRICTED:
+        raise NotAllowed(
+            f"{name} runs code outside the task's sandbox, so it needs `unrestricted` permissions.",
+            "To run code in the page, use `evaluate`.",
+        )
+
+
+def _bounded(text: str, folder: Path) -> str:
+    if len(text) <= _LONGEST_TEXT:
+        return text
+    whole = folder / f"answer-{secrets.token_hex(4)}.txt"
+    whole.write_text(text, "utf-8")
+    return f"{text[:_LONGEST_TEXT]}\n[{len(text) - _LONGEST_TEXT:,} more characters: see {whole}]"
