@@ -1,4 +1,6 @@
+import os
 import shlex
+import signal
 import subprocess
 
 import pytest
@@ -38,7 +40,8 @@ def test_a_rejected_or_expired_command_is_not_run(hub):
 
 
 def test_output_is_bounded_and_a_lingering_child_does_not_hold_it(hub):
-    output = run(hub, "seq 300000; sleep 2 &")[1].stdout
+    output = run(hub, "seq 300000; sleep 600 & echo $! > pid")[1].stdout
+    os.kill(int((hub.folder / "pid").read_text()), signal.SIGKILL)
     assert output.startswith("1\n2\n")
     assert output.endswith("\n300000\n")
     assert "bytes left out" in output

@@ -48,7 +48,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, saved):
         ("wake: {}\nwake: {}", "line 2: not valid YAML: found duplicate key"),
         ("- a", "expected `name: value` lines"),
         (b"# caf\xe9", "UTF-8"),
-        ("a: " + "[" * 5000, "not valid YAML"),
+        ("a: " + "[" * 100, "not valid YAML"),
         ("#" * (2 << 20), "larger than"),
     ],
     ids=range(11),

@@ -1,4 +1,3 @@
-
 import pytest
 
 from zero_hub.api import hookimpl

@@ -51,7 +51,7 @@ def parse_duration(text: str, bare_unit: float | None = None) -> float:
 
     A number alone counts in units of `bare_unit` seconds, and is refused without one.
     """
-    typed = text.strip().lower()[:100]
+    typed = text.strip().lower() if len(text) < 100 else ""
     if bare_unit is not None and re.fullmatch(r"\d+(\.\d+)?|\.\d+", typed):
         seconds = float(typed) * bare_unit
     elif typed and not _PART.sub("", typed):

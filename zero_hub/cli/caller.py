@@ -23,6 +23,8 @@ class Client(Caller):
         """Whether it is a tool call, whose side has rights that its agent may lack."""
         self.effect = Effect.ADMINISTER
         """That of the command being run."""
+        self.command_line: list[str] = []
+        """The command being run, with whatever `--input-json` added."""
         self.agent = env.get("ZERO_AGENT", "")
         """The name of an agent that is not a task."""
         self.on_printed: list[Callable[[], object]] = []

@@ -70,6 +70,7 @@ async def evaluate(catalog: Catalog, argv: list[str], caller: Client, invoke: In
     if words.input_json is not None:
         parser.add(words, await _read_json(words.input_json, caller))
     caller.effect = entry.command.effect
+    caller.command_line = ["zero", *entry.command.name.split(), *words.positionals, *words.options]
     return await invoke(entry, parser.parse(words), caller)
 
 

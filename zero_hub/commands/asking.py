@@ -26,7 +26,6 @@ from zero_hub.asks.model import Ask
 from zero_hub.asks.view import view
 from zero_hub.cli.caller import Client
 from zero_hub.commands.callers import own_task
-from zero_hub.host.secrets import Secrets
 from zero_hub.store.database import Store
 from zero_hub.tasks.answers import Answers
 from zero_hub.tasks.directory import Tasks
@@ -53,7 +52,6 @@ class Asking:
 
     inbox: Inbox
     answers: Answers
-    secrets: Secrets
 
     def open(
         self,
@@ -68,8 +66,6 @@ class Asking:
         if seconds == 0:
             raise InvalidInput("--ttl must be more than 0.")
         card = cards.checked(card)
-        if self.secrets.redact(repr(card)) != repr(card):
-            raise InvalidInput("The ask has one of the hub's tokens in it.", "Leave the token out.")
         caller.agent = one_line(agent or caller.agent, limits.LABEL_CHARACTERS)
         task = caller.inside
         return self.inbox.open(

@@ -14,6 +14,7 @@ from zero_hub.api import (
     Result,
     Session,
     command,
+    shorten,
 )
 from zero_hub.cli.caller import Client
 from zero_hub.commands.asking import Asking
@@ -70,7 +71,9 @@ async def done(
     elif ask:
         if caller.inside is None:
             raise InvalidInput("--ask is for a task to ask its person.", "Leave it out.")
-        card = Card(AskKind.DONE, "Is this task done?", body=text)
+        card = Card(
+            AskKind.DONE, "Is this task done?", body=shorten(text, limits.DETAIL_CHARACTERS)
+        )
         return await asking.finish(caller, asking.open(caller, card), later=False)
     else:
         standing.confirm(task.id, "done", text, confirm)

@@ -119,4 +119,5 @@ def yaml() -> "YAML":
     reader = YAML()
     reader.preserve_quotes = True
     reader.width = 4096
+    reader.max_depth = 50
     return reader

@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 from zero_hub.api import Effect, InvalidInput, NotAllowed, TaskInfo
@@ -16,7 +17,13 @@ class HubCaller(Client):
     """Plugins call it from their own lanes, so whatever touches the hub moves to the hub's."""
 
     def __init__(
-        self, call: Call, line: Line | None, hub: Lane, tasks: Tasks, rights: Rights
+        self,
+        call: Call,
+        line: Line | None,
+        hub: Lane,
+        tasks: Tasks,
+        rights: Rights,
+        redact: Callable[[str], str],
     ) -> None:
         super().__init__(call.env, call.folder, call.flags)
         self.call = call
@@ -24,6 +31,7 @@ class HubCaller(Client):
         self._hub = hub
         self._tasks = tasks
         self._rights = rights
+        self._redact = redact
 
     async def send(self, kind: bytes, payload: bytes) -> None:
         if line := self._line:
@@ -34,6 +42,9 @@ class HubCaller(Client):
         if line is None:
             raise OSError("this call has no terminal")
         return await self._hub.run(lambda: line.request(kind, fields))
+
+    async def read_text(self, typed: str, limit: int = 1 << 20) -> str:
+        return self._redact(await super().read_text(typed, limit))
 
     async def readable(self, typed: str) -> Path:
         """Agents run `zero` unasked, so reading through it must not get round their own prompts."""

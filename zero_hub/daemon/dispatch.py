@@ -3,6 +3,7 @@
 import asyncio
 import re
 import shlex
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -73,21 +74,21 @@ class Dispatcher:
 
     def _caller(self, call: Call, line: Line | None) -> HubCaller:
         s = self._services
-        return HubCaller(call, line, s[Lane], s[Tasks], s[Rights])
+        return HubCaller(call, line, s[Lane], s[Tasks], s[Rights], s[Secrets].redact)
 
     async def _invoke(self, entry: Entry, values: dict[str, Any], caller: Client) -> Result:
         assert isinstance(caller, HubCaller)
         s = self._services
         task = identify(caller.call.pid, caller.env, s[Tasks], s[Runs])
+        redact = s[Secrets].redact
+        line = redact(shlex.join(caller.command_line))
+        if entry.command.harmless:  # their words are stored or shown, and never need a token
+            values = {name: _redacted(value, redact) for name, value in values.items()}
         if task:
             caller.inside = task.info()
-            await s[Rights].check(
-                task, entry.command.effect, shlex.join(["zero", *caller.call.argv]), caller.confined
-            )
+            await s[Rights].check(task, entry.command.effect, line, caller.confined)
         elif caller.confined and reaches_out(entry.command, values):
-            await s[Rights].confirm_outsider(
-                caller.agent, "use Zero like this", shlex.join(["zero", *caller.call.argv])
-            )
+            await s[Rights].confirm_outsider(caller.agent, "use Zero like this", line)
         for name, kind in entry.parser.services.items():
             values[name] = caller if issubclass(kind, Caller) else self._service(entry, kind)
         if entry.plugin:
@@ -129,6 +130,12 @@ async def _settled(entry: Entry, values: dict[str, Any]) -> Result:
     result = await entry.call(values)
     text = result.text() if callable(result.text) else result.text
     return replace(result, data=msgspec.Raw(encode(result.data)), text=str(text))
+
+
+def _redacted(value: object, redact: Callable[[str], str]) -> object:
+    if isinstance(value, list | tuple):
+        return [_redacted(each, redact) for each in value]
+    return redact(value) if type(value) is str else value
 
 
 def _newer(version: str) -> bool:

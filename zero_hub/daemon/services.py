@@ -92,7 +92,7 @@ def build(home: Home, env: Mapping[str, str], clock: Clock, loaded: Sequence[Plu
     activity = add(Activity(changes))
     breaker = add(Breaker(store, clock, tasks, mailbox, inbox))
     answers = add(Answers(tasks, activity, mailbox, inbox))
-    add(Asking(inbox, answers, secrets))
+    add(Asking(inbox, answers))
     add(Rights(answers))
     add(Board(clock, config, tasks, activity, mailbox, inbox))
     add(Standing(clock, tasks, inbox))
