@@ -6,6 +6,7 @@ from zero_hub.api.asks import Answer, AskKind, AskState, Card, Notice, Notifier,
 from zero_hub.api.commands import Caller, Command, Options, Result, Session, TaskInfo, command
 from zero_hub.api.context import Context, FollowInfo, Secret, Settings
 from zero_hub.api.conversations import Conversation
+from zero_hub.api.endings import split_ending
 from zero_hub.api.errors import InvalidInput, NotAllowed, NotFound, Trouble, TryLater, ZeroError
 from zero_hub.api.hooks import Hooks, Service, hookimpl
 from zero_hub.api.http import Response
@@ -23,6 +24,7 @@ from zero_hub.api.providers import (
     Limit,
     Model,
     Outcome,
+    Outside,
     OwnTurn,
     Program,
     Prompt,
@@ -31,9 +33,11 @@ from zero_hub.api.providers import (
     Said,
     SessionId,
     Stalled,
+    Typed,
     Usage,
 )
 from zero_hub.api.rights import Effect, Permission
+from zero_hub.api.screens import Screen
 from zero_hub.api.shell import WAITS_FOR_ZERO, calls_zero, simple_words, waits_for_zero
 from zero_hub.api.sources import NEVER, Batch, Event, Posted, Source, ToolCall
 from zero_hub.api.text import (
@@ -82,6 +86,7 @@ __all__ = [
     "Option",
     "Options",
     "Outcome",
+    "Outside",
     "OwnTurn",
     "Part",
     "Permission",
@@ -93,6 +98,7 @@ __all__ = [
     "Response",
     "Result",
     "Said",
+    "Screen",
     "Secret",
     "Service",
     "Session",
@@ -104,6 +110,7 @@ __all__ = [
     "ToolCall",
     "Trouble",
     "TryLater",
+    "Typed",
     "Usage",
     "ZeroError",
     "briefly",
@@ -127,5 +134,6 @@ __all__ = [
     "refusal",
     "shorten",
     "simple_words",
+    "split_ending",
     "waits_for_zero",
 ]

@@ -1,5 +1,6 @@
 """Providers run an agent's CLI. The hub decides when a turn starts and what it says."""
 
+import shutil
 from abc import ABC, abstractmethod
 from asyncio.subprocess import Process
 from collections.abc import Mapping, Sequence
@@ -10,6 +11,7 @@ from pathlib import Path
 from zero_hub.api.asks import Answer, Card
 from zero_hub.api.context import Context
 from zero_hub.api.rights import Permission
+from zero_hub.api.screens import Screen
 from zero_hub.api.sources import ToolCall
 
 
@@ -19,6 +21,11 @@ class Program:
 
     command: tuple[str, ...]
     env: Mapping[str, str]
+
+    @property
+    def installed(self) -> bool:
+        """Whether the command is there to run."""
+        return shutil.which(self.command[0], path=self.env.get("PATH")) is not None
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +49,8 @@ class Launch:
     """The command that runs Zero's MCP server; empty if the agent gets none."""
     harmless: tuple[str, ...] = ()
     """The `zero` subcommands to approve in advance, such as `note` and `later list`."""
+    terminal: bool = False
+    """Whether to run the CLI's own interface, with `Host.open_screen`."""
 
     @property
     def harmless_tools(self) -> tuple[str, ...]:
@@ -79,6 +88,8 @@ class Outcome:
     """False for a failure that trying again cannot mend, such as being signed out."""
     resets_at: float | None = None
     """For a usage limit: when it ends, in seconds since 1970."""
+    taken: bool = True
+    """False if the turn ended before the agent had its prompt, which then stays in the mailbox."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,6 +105,13 @@ class Said:
 
     text: str
     partial: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Typed:
+    """Words that the person gave the agent in its own interface."""
+
+    text: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -147,7 +165,9 @@ class Exited:
     """The agent's process has gone. The hub closes the `Agent`, and starts another when needed."""
 
 
-Report = SessionId | Said | ToolCall | Background | OwnTurn | Usage | Stalled | Granted | Exited
+Report = (
+    SessionId | Said | Typed | ToolCall | Background | OwnTurn | Usage | Stalled | Granted | Exited
+)
 """What a provider tells the hub as it happens. Report a `ToolCall` at its start and its end."""
 
 
@@ -161,6 +181,17 @@ class Model:
     default: bool = False
 
 
+@dataclass(frozen=True, slots=True)
+class Outside:
+    """A conversation that a CLI has stored. `open_in` names what still has it open, if any."""
+
+    id: str
+    folder: Path
+    title: str = ""
+    history: Sequence[Typed | Said | ToolCall] = ()
+    open_in: str = ""
+
+
 class Host(ABC):
     """The hub, as one running agent sees it."""
 
@@ -171,6 +202,12 @@ class Host(ABC):
         The hub treats it and its descendants as the task, and ends them all after `Agent.close`
         or a crash. Lines of up to 64 MiB can be read from its pipes.
         """
+
+    async def open_screen(
+        self, argv: Sequence[str], env: Mapping[str, str] | None = None
+    ) -> Screen:
+        """Like `spawn`, in the terminal that `zero attach` shows. An agent has one at most."""
+        raise NotImplementedError
 
     @abstractmethod
     async def end(self, process: Process) -> None:
@@ -216,6 +253,10 @@ class Provider(ABC):
     """How to install the CLI, for the error when it is missing."""
     permissions: tuple[Permission, ...] = tuple(Permission)
     """The levels that it can enforce."""
+    sandboxed: bool = False
+    """Whether the agent's commands run in a sandbox, below `unrestricted`."""
+    terminal: bool = False
+    """Whether it honours `Launch.terminal`."""
 
     @abstractmethod
     async def start(self, launch: Launch, host: Host, ctx: Context) -> Agent:
@@ -228,3 +269,15 @@ class Provider(ABC):
     async def models(self, program: Program, ctx: Context) -> Sequence[Model]:
         """The models on offer."""
         return ()
+
+    async def outside(self, session: str, program: Program, ctx: Context) -> Outside | None:
+        """The CLI's stored conversation with that id, if it has one. For `zero migrate`."""
+        return None
+
+    async def set_up(self, program: Program, server: Program, ctx: Context) -> str:
+        """Give the MCP `server` to agents that the person starts, and say what was done."""
+        return ""
+
+    async def remove_setup(self, program: Program, server: Program, ctx: Context) -> str:
+        """Take out what `set_up` added and nothing else, and say what was done."""
+        return ""

@@ -8,16 +8,20 @@ from zero_hub.api import (
     Effect,
     InvalidInput,
     NotAllowed,
+    NotFound,
     Result,
     Session,
     command,
 )
 from zero_hub.commands.board import table
 from zero_hub.commands.callers import TaskName, below, changed, own_task, this_task
+from zero_hub.store.database import Store
 from zero_hub.tasks.board import Board
 from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.holding import Holding
 from zero_hub.tasks.leading import Leading
+from zero_hub.tasks.migrating import Migrating
+from zero_hub.tasks.spawning import Request
 
 Several = Annotated[
     list[str] | None, Argument(metavar="TASK", help="Default: every task, or a task's workers.")
@@ -34,11 +38,30 @@ async def workers(caller: Caller, tasks: Tasks, board: Board, session: Session =
 
 @command("adopt", Effect.WRITE, harmless=False)
 async def adopt(
-    caller: Caller, tasks: Tasks, leading: Leading, task: TaskName, session: Session = None
+    caller: Caller,
+    store: Store,
+    tasks: Tasks,
+    leading: Leading,
+    migrating: Migrating,
+    task: Annotated[str, Argument(help="A task's id or name, or an agent's own session id.")],
+    session: Session = None,
 ) -> Result:
-    """Make another task a worker of this one."""
-    lead, worker = await this_task(caller, tasks, session), tasks.find(task)
-    leading.adopt(lead, worker, by_task=own_task(caller, tasks))
+    """Make another task, or a conversation from outside Zero, a worker of this one."""
+    lead, me = await this_task(caller, tasks, session), own_task(caller, tasks)
+    try:
+        worker, found = tasks.find(task), None
+    except NotFound as no_task:
+        try:
+            found = await migrating.find(task.strip())
+        except NotFound:
+            raise no_task from None
+        folder = found.conversation.folder
+        await caller.require(Effect.RUN, f"zero adopt {found.conversation.id}, in {folder}")
+        worker = await migrating.draft(found, Request("", folder, lead))
+    with store.transaction():
+        if found:
+            migrating.add(worker, found.conversation)
+        leading.adopt(lead, worker, by_task=me)
     return Result({"id": worker.id, "lead": lead.id}, f"{worker.name} now works for {lead.name}.")
 
 
@@ -50,7 +73,7 @@ async def detach(caller: Caller, tasks: Tasks, leading: Leading, task: TaskName)
     return Result({"id": worker.id, "lead": None}, f"{worker.name} is now a task of its own.")
 
 
-@command("close", Effect.WRITE)
+@command("close", Effect.WRITE, tool=True)
 async def close(
     caller: Caller,
     tasks: Tasks,

@@ -69,6 +69,9 @@ async def spawn(
     workspace: Annotated[str | None, Option(metavar="ID", help="Start in this workspace.")] = None,
     label: Annotated[str | None, Option(help="The task's name.")] = None,
     ticket: Annotated[str, Option(metavar="ID", help="The ticket that it is about.")] = "",
+    terminal: Annotated[
+        bool, Option("--terminal", help="Run the agent's own interface, for `zero attach`.")
+    ] = False,
 ) -> Result:
     """Start a task, or inside a task a worker of it, and print its id."""
     lead = own_task(caller, spawning.tasks)
@@ -97,8 +100,11 @@ async def spawn(
             permissions,
             ticket,
             place.id if place else lead.workspace if lead and not cwd else None,
+            terminal=terminal,
         )
     )
+    if lead and spawning.leaves_sandbox(lead, task):
+        await caller.require(Effect.RUN, f"zero spawn, with {task.provider}, which has no sandbox")
     openings = await asyncio.gather(*(following.open(target, caller) for target in follow or ()))
     enclosed, warnings = await enclosing.prepare(caller, task, contents)
     with store.transaction():
@@ -118,6 +124,8 @@ async def spawn(
                 peer=opening.topic.id,
                 delay=0 if words else None,
             )
+    if terminal and not lead:
+        warnings.append(f"`zero attach {task.id}` shows it.")
     return Result(
         board.row(task.id), task.id, warnings=[*warnings, *following.advice(caller, openings)]
     )

@@ -36,6 +36,7 @@ from zero_hub.tasks.holding import Holding
 from zero_hub.tasks.launches import Launches
 from zero_hub.tasks.leading import Leading
 from zero_hub.tasks.mailbox import Mailbox
+from zero_hub.tasks.migrating import Migrating
 from zero_hub.tasks.outcomes import Outcomes
 from zero_hub.tasks.processes import Runs
 from zero_hub.tasks.programs import Providers
@@ -124,6 +125,8 @@ def build(home: Home, env: Mapping[str, str], clock: Clock, loaded: Sequence[Plu
             *(providers, launches, runs, outcomes.record),
         )
     )
+    agents.on_typed.append(services[Sending].typed_directly)
+    add(Migrating(store, providers, spawning, transcript))
     turns = add(
         Turns(
             *(store, clock, changes, config, jobs, tasks, activity, mailbox, breaker),

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
@@ -19,6 +20,7 @@ from zero_hub.api import (
     SessionId,
     Stalled,
     ToolCall,
+    Typed,
     Usage,
     ZeroError,
     one_line,
@@ -34,7 +36,7 @@ from zero_hub.tasks.launches import Launches
 from zero_hub.tasks.processes import Runs
 from zero_hub.tasks.programs import Account, Providers
 from zero_hub.tasks.session import Session
-from zero_hub.tasks.transcript import Transcript
+from zero_hub.tasks.transcript import EntryKind, Transcript
 
 _START_SECONDS = 180
 _CLOSE_SECONDS = 3
@@ -56,10 +58,28 @@ class Agents:
     runs: Runs
     on_own_turn: Callable[[str, Outcome], None]
     live: dict[str, Session] = field(default_factory=dict)
+    on_typed: list[Callable[[str], None]] = field(default_factory=list)
+    """Called with a task whose person has typed in its terminal."""
+    _starting: dict[str, asyncio.Lock] = field(default_factory=lambda: defaultdict(asyncio.Lock))
     _closing: dict[str, asyncio.Task[None]] = field(default_factory=dict)
 
     async def ready(self, task_id: str) -> tuple[Session, Agent]:
         """The task's agent: the one that is running if it is still right, else a new one."""
+        async with self._starting[task_id]:
+            return await self._ready(task_id)
+
+    async def running(self, task_id: str) -> Session:
+        """The task's agent as it is, even in the middle of a turn, else a new one."""
+        async with self._starting[task_id]:
+            if (session := self.live.get(task_id)) and session.agent:
+                return session
+            try:
+                return (await self._ready(task_id))[0]
+            except BaseException:
+                self.retire(task_id)
+                raise
+
+    async def _ready(self, task_id: str) -> tuple[Session, Agent]:
         chosen = self.providers.get(self.tasks[task_id].provider)
         launch = self.launches.of(self.tasks[task_id], chosen)
         session = self.live.get(task_id)
@@ -107,7 +127,9 @@ class Agents:
         while True:
             limit = self.config.core.tasks.idle_minutes * 60
             idle = {
-                t: s.idle_since + limit for t, s in self.live.items() if not self.activity.busy(t)
+                t: s.idle_since + limit
+                for t, s in self.live.items()
+                if not (self.activity.busy(t) or s.launch.terminal)
             }
             for task_id, until in idle.items():
                 if until <= self.clock.now():
@@ -136,6 +158,10 @@ class Agents:
                 self.tasks.update(task, session=reported)
             case Said(text=text, partial=partial):
                 self.transcript.said(task, text, partial=partial)
+            case Typed(text=text):
+                self.transcript.add(task, EntryKind.PERSON, text)
+                for listener in self.on_typed:
+                    listener(task)
             case ToolCall():
                 self.transcript.called(task, report)
             case Granted(permission=permission):

@@ -49,6 +49,7 @@ class Launches:
             instructions=_INSTRUCTIONS,
             scratch=self.scratch(task.id),
             session=task.session,
+            terminal=task.terminal,
             model=task.model or chosen.settings.model,
             effort=task.effort or chosen.settings.effort,
             mcp=(str(self.zero), "mcp") if self._catalog.is_local(["mcp"]) else (),

@@ -93,6 +93,8 @@ class Task(Fact, frozen=True):
     allowances: tuple[Allowance, ...] = ()
     cost: float | None = None
     tokens: int | None = None
+    terminal: bool = False
+    """Whether its agent runs in its own interface, for `zero attach`."""
 
     @property
     def held(self) -> bool:

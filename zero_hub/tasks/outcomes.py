@@ -5,12 +5,11 @@ from dataclasses import dataclass, field
 
 import msgspec
 
-from zero_hub.api import Ending, Outcome, one_line
+from zero_hub.api import Ending, Outcome, one_line, split_ending
 from zero_hub.clock import Clock
 from zero_hub.config.file import Config
 from zero_hub.store.database import Store
 from zero_hub.tasks.directory import Tasks
-from zero_hub.tasks.endings import split_ending
 from zero_hub.tasks.mailbox import Delivery, Mailbox
 from zero_hub.tasks.messages import Fate
 from zero_hub.tasks.model import Failure, Task

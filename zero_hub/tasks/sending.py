@@ -110,6 +110,10 @@ class Sending:
                 fate=self.breaker.fate(task.id, other.id if other else ""),
             )
 
+    def typed_directly(self, task_id: str) -> None:
+        """Words in an agent's own terminal count as a send does."""
+        self._start_afresh(task_id, Start.NOW, person=True)
+
     def resume(self, task_id: str) -> None:
         """Let the queue go on after an interrupt or a failure."""
         self.tasks.update(task_id, interrupted=False, failure=None)

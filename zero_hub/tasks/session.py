@@ -4,7 +4,7 @@ from asyncio.subprocess import Process
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from zero_hub.api import Agent, Answer, Card, Host, Launch, Report
+from zero_hub.api import Agent, Answer, Card, Host, Launch, Report, Screen
 from zero_hub.host.lanes import Lane
 from zero_hub.host.plugin import Plugin
 from zero_hub.tasks import processes
@@ -29,6 +29,17 @@ class Session(Host):
         process = await processes.spawn(self.run, argv, str(self.launch.folder), whole)
         self.hub.soon(lambda: self.runs.started(self.run, process.pid))
         return process
+
+    async def open_screen(
+        self, argv: Sequence[str], env: Mapping[str, str] | None = None
+    ) -> Screen:
+        from zero_hub.tasks.screens import Tmux
+
+        launch = self.launch
+        screen = await Tmux.serve(self.run, launch.scratch, {**launch.program.env, **(env or {})})
+        self.hub.soon(lambda: self.runs.started(self.run, screen.server.pid))
+        await screen.show(launch.task, argv, launch.folder)
+        return screen
 
     async def end(self, process: Process) -> None:
         await processes.end_tree(process)

@@ -30,6 +30,7 @@ class Request:
     permission: Permission | None = None
     ticket: str = ""
     workspace: str | None = None
+    terminal: bool = False
 
 
 @dataclass
@@ -52,6 +53,8 @@ class Spawning:
         if request.label is not None:
             label = check_line(request.label, limits.LABEL_CHARACTERS, "label")
         await self.providers.require(chosen, folder)
+        if request.terminal:
+            await _check_terminal(chosen)
         return Task(
             new_id(TASK_PREFIX, self.tasks),
             label or "New task",
@@ -63,8 +66,14 @@ class Spawning:
             effort=request.effort,
             lead=lead.id if lead else None,
             workspace=request.workspace,
+            terminal=request.terminal,
             ticket=one_line(request.ticket, limits.LABEL_CHARACTERS),
         )
+
+    def leaves_sandbox(self, lead: Task, worker: Task) -> bool:
+        """Whether the worker's commands would run outside a sandbox, though its lead's do not."""
+        boxed = [self.providers.get(task.provider).provider.sandboxed for task in (lead, worker)]
+        return boxed == [True, False] and lead.permission is not Permission.UNRESTRICTED
 
     def add(self, task: Task) -> None:
         if task.lead:
@@ -89,6 +98,16 @@ def check_folder(folder: Path) -> str:
     if not os.path.isdir(folder):
         raise InvalidInput(f"There is no folder {folder}.", "Create it, or name another.")
     return os.path.realpath(folder)
+
+
+async def _check_terminal(chosen: Configured) -> None:
+    from zero_hub.tasks.screens import find_tmux
+
+    if not chosen.provider.terminal:
+        raise InvalidInput(
+            f"The provider {chosen.name} cannot run in a terminal.", "Leave out --terminal."
+        )
+    await find_tmux(chosen.program.env)
 
 
 def _permission(chosen: Configured, asked: Permission | None, lead: Task | None) -> Permission:

@@ -71,10 +71,10 @@ class Transcript:
             self.drafts.pop(task, None)
             self.add(task, EntryKind.SAID, text)
 
-    def called(self, task: str, call: ToolCall) -> None:
+    def called(self, task: str, call: ToolCall, at: float | None = None) -> None:
         """Record a tool call's start, or its end in the same entry."""
         calls = self._open_calls.setdefault(task, {})
-        entry, at = calls.pop(call.id, (None, self._clock.now()))
+        entry, at = calls.pop(call.id, (None, self._clock.now() if at is None else at))
         output = None if call.output is None else self._bounded(call.output)
         call = replace(call, input=self._bounded(call.input), output=output, at=at)
         if entry is None:

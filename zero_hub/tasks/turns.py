@@ -142,10 +142,11 @@ class Turns:
                 raise  # the hub is stopping: the batch stays frozen, and goes again
             outcome = Outcome(Ending.INTERRUPTED)
         if turn.interrupted and outcome.ending is Ending.FAILED:
-            outcome = Outcome(Ending.INTERRUPTED)
+            outcome = Outcome(Ending.INTERRUPTED, taken=outcome.taken)
         while True:  # running the turn again would cost more than waiting for room on the disk
             try:
-                return self.outcomes.record(task, outcome, delivery, handed_over=turn.handed_over)
+                taken = turn.handed_over and outcome.taken
+                return self.outcomes.record(task, outcome, delivery, handed_over=taken)
             except ZeroError as error:
                 log.error("cannot record the end of a turn of %s: %s", task, error)
                 await asyncio.sleep(_STORE_RETRY_SECONDS)

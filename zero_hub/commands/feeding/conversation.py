@@ -4,11 +4,10 @@ import asyncio
 from dataclasses import dataclass, field
 from typing import NoReturn
 
-from zero_hub.api import Caller, Result, one_line
+from zero_hub.api import Caller, Result, one_line, split_ending
 from zero_hub.clock import Changes
 from zero_hub.commands.feeding.board import GAP_SECONDS
 from zero_hub.follows.events import Events
-from zero_hub.tasks.endings import split_ending
 from zero_hub.tasks.mailbox import IN_ORDER
 from zero_hub.tasks.messages import Fate, Kind, Message
 from zero_hub.tasks.queue import Queue

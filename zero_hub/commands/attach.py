@@ -1,0 +1,53 @@
+"""`zero attach`, which runs on the caller's side because it takes over their terminal."""
+
+import os
+import subprocess
+from typing import Annotated, Any
+
+from zero_hub.api import (
+    Argument,
+    Caller,
+    Command,
+    InvalidInput,
+    NotAllowed,
+    Result,
+    ZeroError,
+    columns,
+    command,
+    hookimpl,
+)
+from zero_hub.client.calls import Captured, call
+
+_KINDS = {2: InvalidInput, 3: NotAllowed}
+
+
+@command("attach")
+def attach(
+    caller: Caller,
+    agent: Annotated[str | None, Argument(help="A task's id or name. Default: list them.")] = None,
+) -> Result:
+    """Show a terminal agent here, to watch or type in. Ctrl-] detaches."""
+    if agent is None:
+        listed = _ask(caller, "terminals")
+        rows = [(each["id"], each["state"], each["label"]) for each in listed["terminals"]]
+        return Result(listed, columns(rows) or "None. `zero spawn --terminal` starts one.")
+    opened = _ask(caller, "terminals", "open", "--", agent)
+    if not (caller.interactive and os.isatty(1)):
+        raise InvalidInput("`zero attach` needs a terminal.", "Run it in one, with no pipe.")
+    # tmux refuses to nest when it sees TMUX, and ours takes none of the outer one's keys.
+    env = {name: value for name, value in caller.env.items() if name != "TMUX"}
+    shown = subprocess.run(opened["argv"], cwd=opened["folder"], env=env, check=False)
+    return Result({"id": opened["id"]}, exit_code=shown.returncode)
+
+
+def _ask(caller: Caller, *argv: str) -> Any:
+    reply = call(["--json", *argv], Captured(caller.env, "/"))
+    if reply.code:
+        error = reply.envelope["error"]
+        raise _KINDS.get(reply.code, ZeroError)(error["message"], code=error["code"])
+    return reply.envelope["data"]
+
+
+@hookimpl
+def zero_commands() -> list[Command]:
+    return [attach]

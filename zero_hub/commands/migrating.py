@@ -1,0 +1,48 @@
+"""Bringing in a conversation from outside Zero."""
+
+from typing import Annotated
+
+from zero_hub.api import Argument, Caller, Effect, Option, Permission, Result, command
+from zero_hub.commands.callers import own_task
+from zero_hub.tasks.board import Board
+from zero_hub.tasks.migrating import Migrating
+from zero_hub.tasks.spawning import Request
+from zero_hub.tasks.workspaces import Workspaces
+
+
+@command("migrate", Effect.RUN)
+async def migrate(
+    caller: Caller,
+    migrating: Migrating,
+    workspaces: Workspaces,
+    board: Board,
+    session: Annotated[str, Argument(metavar="SESSION_ID", help="The agent's own id for it.")],
+    label: Annotated[str | None, Option(help="The task's name. Default: its title.")] = None,
+    workspace: Annotated[str | None, Option(metavar="ID", help="List it in this one.")] = None,
+    provider: Annotated[
+        str | None, Option(metavar="NAME", help="Whose it is. Default: ask each.")
+    ] = None,
+    permissions: Annotated[
+        Permission | None, Option(help="Default: this task's, else auto.")
+    ] = None,
+    cwd: Annotated[
+        str | None, Option(metavar="FOLDER", help="Default: the folder that it was in.")
+    ] = None,
+) -> Result:
+    """Bring a Claude Code, Codex or OpenCode conversation in as a task, and print its id.
+
+    It keeps its history, and waits for a `zero send`. One that is still open elsewhere is refused.
+    """
+    place = workspaces.find(workspace, str(caller.path(workspace))) if workspace else None
+    found = await migrating.find(session.strip(), provider)
+    request = Request(
+        "",
+        caller.path(cwd) if cwd else found.conversation.folder,
+        own_task(caller, migrating.spawning.tasks),
+        label,
+        permission=permissions,
+        workspace=place.id if place else None,
+    )
+    task = await migrating.draft(found, request)
+    migrating.add(task, found.conversation)
+    return Result(board.row(task.id), task.id)

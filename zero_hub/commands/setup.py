@@ -1,0 +1,53 @@
+"""Connecting the agents that the person starts themselves."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from zero_hub.api import Option, Program, Result, ZeroError, columns, command, one_line
+from zero_hub.client.home import Home
+from zero_hub.tasks.launches import Launches
+from zero_hub.tasks.programs import Configured, Providers
+
+_SECONDS = 120
+
+
+@dataclass(frozen=True)
+class Step:
+    provider: str
+    text: str
+    failed: bool = False
+
+
+@command("setup")
+async def setup(
+    home: Home,
+    providers: Providers,
+    launches: Launches,
+    remove: Annotated[bool, Option("--remove", help="Take out what it added.")] = False,
+    provider: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Only this one. Default: all.")
+    ] = None,
+) -> Result:
+    """Let the agents that you start in your own terminal reach Zero. Tasks need none of it.
+
+    It installs Zero's plugin in Claude Code, and adds Zero's MCP server to the settings of Codex
+    and OpenCode where those exist.
+    """
+    server = Program((str(launches.zero), "mcp"), {"ZERO_HOME": home.root})
+    chosen = [providers.get(name) for name in provider or providers.names()]
+    steps = [step for each in chosen if (step := await _apply(each, server, remove)).text]
+    text = columns((step.provider, one_line(step.text, 600)) for step in steps)
+    if any(step.failed for step in steps):
+        raise ZeroError(f"Not all of it was done.\n{text}", details={"steps": steps})
+    return Result({"steps": steps}, text or "There is nothing to set up for that.")
+
+
+async def _apply(chosen: Configured, server: Program, remove: bool) -> Step:
+    change = chosen.provider.remove_setup if remove else chosen.provider.set_up
+    try:
+        text = await chosen.plugin.run(
+            lambda: change(chosen.program, server, chosen.plugin.context), _SECONDS
+        )
+    except ZeroError as error:
+        return Step(chosen.name, str(error), failed=True)
+    return Step(chosen.name, text)

@@ -1,0 +1,37 @@
+"""The hub's side of `zero attach`."""
+
+from typing import Annotated
+
+from zero_hub.api import Argument, Effect, InvalidInput, Result, command
+from zero_hub.tasks.agents import Agents
+from zero_hub.tasks.board import Board
+from zero_hub.tasks.directory import Tasks
+
+
+@command("terminals", Effect.READ, hidden=True)
+def terminals(tasks: Tasks, board: Board, agents: Agents) -> Result:
+    """List the terminal agents."""
+    rows = board.rows([task for task in tasks.all() if task.terminal and task.archived_at is None])
+    listed = [
+        {"id": row.id, "label": row.label, "state": row.state, "running": row.id in agents.live}
+        for row in rows
+    ]
+    return Result({"terminals": listed})
+
+
+@command("terminals open", Effect.ADMINISTER, hidden=True)
+async def open_terminal(tasks: Tasks, agents: Agents, task: Annotated[str, Argument()]) -> Result:
+    """Start a terminal agent if it has stopped, and say how to attach to it."""
+    from zero_hub.tasks import screens
+
+    found = tasks.find(task)
+    if not found.terminal:
+        raise InvalidInput(
+            f"Task {found.name} has no terminal.", "Only `zero spawn --terminal` gives one."
+        )
+    if found.archived_at is not None:
+        raise InvalidInput(f"Task {found.name} is archived.", "`zero resume` brings it back.")
+    launch = (await agents.running(found.id)).launch
+    tmux = await screens.find_tmux(launch.program.env)
+    argv = [tmux, "-uN", "-S", screens.SOCKET, "attach-session"]
+    return Result({"id": found.id, "folder": launch.scratch, "argv": argv})
