@@ -12,7 +12,7 @@ LAYERS = [
     "commands",
     "follows",
     "tasks",
-    "asks",
+    "asks | profiles",
     "cli | lifecycle",
     "host | store | config",
     "background | clock | files | limits",

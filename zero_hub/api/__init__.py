@@ -11,6 +11,7 @@ from zero_hub.api.errors import InvalidInput, NotAllowed, NotFound, Trouble, Try
 from zero_hub.api.hooks import Hooks, Service, hookimpl
 from zero_hub.api.http import Response
 from zero_hub.api.pipes import exchange
+from zero_hub.api.profiles import Action, Profile, Rule, Tool, strictest
 from zero_hub.api.programs import Child, Json, briefly, describe_exit, encoded_image, output_of
 from zero_hub.api.prompts import permission_card, picks, plan_card, questions_card, refusal
 from zero_hub.api.providers import (
@@ -53,6 +54,7 @@ from zero_hub.api.text import (
 __all__ = [
     "NEVER",
     "WAITS_FOR_ZERO",
+    "Action",
     "Agent",
     "Answer",
     "Argument",
@@ -91,12 +93,14 @@ __all__ = [
     "Part",
     "Permission",
     "Posted",
+    "Profile",
     "Program",
     "Prompt",
     "Provider",
     "Report",
     "Response",
     "Result",
+    "Rule",
     "Said",
     "Screen",
     "Secret",
@@ -107,6 +111,7 @@ __all__ = [
     "Source",
     "Stalled",
     "TaskInfo",
+    "Tool",
     "ToolCall",
     "Trouble",
     "TryLater",
@@ -135,5 +140,6 @@ __all__ = [
     "shorten",
     "simple_words",
     "split_ending",
+    "strictest",
     "waits_for_zero",
 ]

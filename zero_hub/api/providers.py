@@ -4,12 +4,13 @@ import shutil
 from abc import ABC, abstractmethod
 from asyncio.subprocess import Process
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 
 from zero_hub.api.asks import Answer, Card
 from zero_hub.api.context import Context
+from zero_hub.api.profiles import Profile
 from zero_hub.api.rights import Permission
 from zero_hub.api.screens import Screen
 from zero_hub.api.sources import ToolCall
@@ -49,6 +50,10 @@ class Launch:
     """The command that runs Zero's MCP server; empty if the agent gets none."""
     harmless: tuple[str, ...] = ()
     """The `zero` subcommands to approve in advance, such as `note` and `later list`."""
+    profile: Profile = field(default_factory=Profile)
+    """It has rules only if `Provider.refusal` found nothing against them."""
+    fork: str | None = None
+    """With no `session`, begin as a copy of this one, and leave it as it is."""
     terminal: bool = False
     """Whether to run the CLI's own interface, with `Host.open_screen`."""
 
@@ -253,6 +258,12 @@ class Provider(ABC):
     """How to install the CLI, for the error when it is missing."""
     permissions: tuple[Permission, ...] = tuple(Permission)
     """The levels that it can enforce."""
+    tuning: tuple[str, ...] = ()
+    """Which of a profile's `temperature`, `top_p`, `steps` and `options` it passes on."""
+    vendors: tuple[str, ...] = ()
+    """Whose models it runs, for a profile's `VENDOR/MODEL`. `*` if its own ids are like that."""
+    forks: bool = False
+    """Whether it honours `Launch.fork`."""
     sandboxed: bool = False
     """Whether the agent's commands run in a sandbox, below `unrestricted`."""
     terminal: bool = False
@@ -265,6 +276,10 @@ class Provider(ABC):
     async def check(self, program: Program, ctx: Context) -> str:
         """Give the CLI's version and sign-in in a line. Raise a `ZeroError` if it cannot work."""
         return "ready"
+
+    def refusal(self, profile: Profile) -> str:
+        """Why the CLI cannot enforce a profile's rules, or nothing if it will."""
+        return "it has no way to deny a tool"
 
     async def models(self, program: Program, ctx: Context) -> Sequence[Model]:
         """The models on offer."""

@@ -7,6 +7,7 @@ import msgspec
 from zero_hub.api import Answer, AskKind, AskState, Card, InvalidInput, Part
 from zero_hub.asks.cards import answer_to
 from zero_hub.asks.model import GO_AHEADS
+from zero_hub.config.documents import read_json
 
 
 class Verdict(StrEnum):
@@ -39,13 +40,8 @@ def picks_on(card: Card, source: str, text: str) -> Answer:
         raise InvalidInput(
             "--answers-json is for questions, and this is not one.", "Use --yes or --no."
         )
-    try:
-        picks = msgspec.json.decode(source, type=list[Pick])
-    except (msgspec.DecodeError, RecursionError) as error:
-        raise InvalidInput(
-            f"--answers-json cannot be read: {error}.",
-            'Give a list like [{"questionIndex": 0, "selected": [1], "other": "words"}].',
-        ) from None
+    example = '[{"questionIndex": 0, "selected": [1], "other": "words"}]'
+    picks = read_json("--answers-json", source, list[Pick], example)
     parts = card.parts or (Part(card.question, card.options),)
     picks.sort(key=lambda pick: pick.question_index)
     if [pick.question_index for pick in picks] != list(range(len(parts))):

@@ -29,7 +29,21 @@ class Client(Caller):
         """The name of an agent that is not a task."""
         self.on_printed: list[Callable[[], object]] = []
         """What to do once the caller has been sent the command's result."""
+        self.key: str | None = None
+        """The call's idempotency key. The next three serve its receipt."""
+        self.folder_used = ""
+        self.on_read: Callable[[str, int, bytes], object] | None = None
+        self.on_keep: Callable[[Result, Sequence[str]], object] | None = None
         self._folder = folder
+
+    def keep(self, result: Result, then: Sequence[str] = ()) -> Result:
+        """Call this in the transaction that has the command's effect, for retries to get.
+
+        With `then`, a retry goes on with that call.
+        """
+        if self.on_keep:
+            self.on_keep(result, then)
+        return result
 
     @abstractmethod
     async def send(self, kind: bytes, payload: bytes) -> None:
@@ -45,6 +59,7 @@ class Client(Caller):
             raise InvalidInput("The current folder no longer exists.", "Change to one that does.")
         if any("\ud800" <= letter <= "\udfff" for letter in self._folder):
             raise InvalidInput("The current folder's path is not valid UTF-8.", "Rename it.")
+        self.folder_used = self._folder
         return Path(self._folder)
 
     async def read(self, typed: str, limit: int = 1 << 20) -> bytes:
@@ -55,6 +70,8 @@ class Client(Caller):
         data = await self._ask(f"read {name}", wire.READ, [str(count + 1), str(path)])
         if len(data) > count:
             raise InvalidInput(f"More than {count:,} bytes came from {name}.", "Give less.")
+        if self.on_read:
+            self.on_read(typed, limit, data)
         return data
 
     async def readable(self, typed: str) -> Path:

@@ -48,6 +48,12 @@ COMMON_OPTIONS = [
         [],
         "JSON",
     ),
+    Parameter(
+        "--idempotency-key",
+        "string",
+        "A call that changes things does so once for this key; a retry gets the first result.",
+        *(False, False, None, [], "KEY"),
+    ),
 ]
 
 

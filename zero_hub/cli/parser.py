@@ -25,6 +25,8 @@ class Words:
     json: bool = False
     help: bool = False
     input_json: str | None = None
+    key: str | None = None
+    """That of `--idempotency-key`."""
 
 
 class Parser:
@@ -66,7 +68,7 @@ class Parser:
                 words.json = True
             elif word in ("--help", "-h"):
                 words.help = True
-            elif word in self._valued or word == "--input-json":
+            elif word in self._valued or word in ("--input-json", "--idempotency-key"):
                 value = next(rest, None)
                 if value is None:
                     raise self._refuse(f"{word} needs a value.")
@@ -77,11 +79,15 @@ class Parser:
                 words.positionals.append(word)
             if words.options and words.options[-1].startswith("--input-json="):
                 words.input_json = words.options.pop().partition("=")[2]
+            elif words.options and words.options[-1].startswith("--idempotency-key="):
+                words.key = words.options.pop().partition("=")[2]
         return words
 
     def add(self, words: Words, values: Mapping[str, object]) -> None:
         """Add the values of a JSON object, named like the options in any usual spelling."""
         left = {_fold(name): (name, value) for name, value in values.items() if value is not None}
+        if key := left.pop("idempotencykey", None):
+            words.key = " ".join(self._texts(*key))
         for option in self.options:
             for spelling in {_fold(name) for name in [*option.opts, option.name or ""]}:
                 name, value = left.pop(spelling, ("", []))

@@ -4,10 +4,8 @@ import logging
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-import msgspec
-
 from zero_hub import __version__
-from zero_hub.api import InvalidInput, Result, ZeroError, one_line
+from zero_hub.api import Effect, InvalidInput, Result, ZeroError, one_line
 from zero_hub.cli import help
 from zero_hub.cli.caller import Client
 from zero_hub.cli.catalog import Catalog, Entry
@@ -15,6 +13,7 @@ from zero_hub.cli.output import render, render_error
 from zero_hub.cli.streams import Stream
 from zero_hub.client import wire
 from zero_hub.client.envelope import Output
+from zero_hub.config.documents import read_json
 
 log = logging.getLogger(__name__)
 
@@ -69,6 +68,10 @@ async def evaluate(catalog: Catalog, argv: list[str], caller: Client, invoke: In
         return _help(catalog, entry.command.name.split())
     if words.input_json is not None:
         parser.add(words, await _read_json(words.input_json, caller))
+    if entry.command.effect is not Effect.READ:  # a read can always be repeated
+        caller.key = words.key
+    if entry.local and caller.key is not None:
+        raise InvalidInput(f"`zero {entry.command.name}` takes no --idempotency-key.")
     caller.effect = entry.command.effect
     caller.command_line = ["zero", *entry.command.name.split(), *words.positionals, *words.options]
     return await invoke(entry, parser.parse(words), caller)
@@ -81,10 +84,5 @@ def _help(catalog: Catalog, words: list[str]) -> Result:
 
 async def _read_json(typed: str, caller: Client) -> dict[str, object]:
     text = await caller.read_text(typed[1:], 4 << 20) if typed.startswith("@") else typed
-    try:
-        return msgspec.json.decode(text, type=dict[str, object])
-    except (msgspec.DecodeError, RecursionError) as error:
-        raise InvalidInput(
-            f"--input-json is not a JSON object: {error}.",
-            'Give one like {"task": "t_abc123"}, or @FILE.',
-        ) from None
+    name = typed[1:] if typed.startswith("@") and typed != "@-" else "--input-json"
+    return read_json(name, text, dict[str, object], '{"task": "t_abc123"}, or @FILE')

@@ -6,6 +6,7 @@ from typing import Annotated
 
 from zero_hub import limits
 from zero_hub.api import (
+    Action,
     Answer,
     Argument,
     AskKind,
@@ -29,6 +30,7 @@ from zero_hub.commands.callers import own_task
 from zero_hub.store.database import Store
 from zero_hub.tasks.answers import Answers
 from zero_hub.tasks.directory import Tasks
+from zero_hub.tasks.rights import Rights
 from zero_hub.tasks.running import Running
 from zero_hub.tasks.sending import check_words
 from zero_hub.tasks.spawning import check_folder
@@ -52,6 +54,7 @@ class Asking:
 
     inbox: Inbox
     answers: Answers
+    store: Store
 
     def open(
         self,
@@ -61,6 +64,8 @@ class Asking:
         ticket: str = "",
         ttl: str | None = None,
         about: tuple[str, ...] = (),
+        *,
+        later: bool = False,
     ) -> Ask:
         seconds = None if ttl is None else parse_duration(ttl, 60)
         if seconds == 0:
@@ -68,16 +73,19 @@ class Asking:
         card = cards.checked(card)
         caller.agent = one_line(agent or caller.agent, limits.LABEL_CHARACTERS)
         task = caller.inside
-        return self.inbox.open(
-            card,
-            ttl=seconds,
-            task=task.id if task else None,
-            agent=one_line(agent, limits.LABEL_CHARACTERS)
-            or (task.label if task else caller.agent),
-            ticket=one_line(ticket, limits.LABEL_CHARACTERS),
-            replies=True,
-            about=about,
-        )
+        with self.store.transaction():
+            ask = self.inbox.open(
+                card,
+                ttl=seconds,
+                task=task.id if task else None,
+                agent=one_line(agent, limits.LABEL_CHARACTERS)
+                or (task.label if task else caller.agent),
+                ticket=one_line(ticket, limits.LABEL_CHARACTERS),
+                replies=True,
+                about=about,
+            )
+            caller.keep(Result(view(ask), ask.id), () if later else ["wait", ask.id])
+        return ask
 
     async def finish(self, caller: Client, ask: Ask, *, later: bool) -> Result:
         if later:
@@ -129,7 +137,9 @@ async def ask(
         raise InvalidInput("--block and --async conflict.", "Give one.")
     kind = AskKind.CHOICE if option else AskKind.QUESTION
     card = Card(kind, question, title, body, code, tuple(option or ()))
-    return await asking.finish(caller, asking.open(caller, card, agent, ticket, ttl), later=later)
+    return await asking.finish(
+        caller, asking.open(caller, card, agent, ticket, ttl, later=later), later=later
+    )
 
 
 @command("approve", Effect.WRITE, tool=True)
@@ -146,7 +156,9 @@ async def approve(
 ) -> Result:
     """Ask for the person's go-ahead. Only exit code 0 is a yes."""
     card = Card(AskKind.APPROVAL, what, body=body, code=code)
-    return await asking.finish(caller, asking.open(caller, card, agent, ticket, ttl), later=later)
+    return await asking.finish(
+        caller, asking.open(caller, card, agent, ticket, ttl, later=later), later=later
+    )
 
 
 @command("run", Effect.WRITE, tool=True)
@@ -156,6 +168,7 @@ async def run(
     asking: Asking,
     tasks: Tasks,
     running: Running,
+    rights: Rights,
     line: Annotated[str, Argument(metavar="COMMAND", help="One argument, run by bash.")],
     why: Annotated[str, Option(help="What you need it for: 280 characters at most.")],
     cwd: Annotated[str, Option(metavar="FOLDER", help="Where to run it.")] = ".",
@@ -176,13 +189,15 @@ async def run(
     check_words(line, limits.CODE_CHARACTERS, "command")
     check_words(why, limits.DETAIL_CHARACTERS, "reason")
     task, folder = own_task(caller, tasks), check_folder(caller.path(cwd))
+    if task and task.profile.on_command(line) is Action.DENY:
+        await rights.use(task, Action.DENY, "run that command", line)
     prefix, warnings = _offer(allow, line, in_task=task is not None)
     always = (
         prefix and f"commands that start with `{shlex.join(prefix)}`, from this task, in {folder}"
     )
     card = Card(AskKind.RUN, "Allow this command?", title, why, line, always=always or "")
     with store.transaction():
-        opened = asking.open(caller, card, agent, ticket, ttl, (folder, *prefix))
+        opened = asking.open(caller, card, agent, ticket, ttl, (folder, *prefix), later=later)
         if task and running.allowed(task, folder, line):
             opened = asking.inbox.close(opened.id, Answer(AskState.ANSWERED, "Allowed earlier."))
     return replace(await asking.finish(caller, opened, later=later), warnings=warnings)

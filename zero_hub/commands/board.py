@@ -8,23 +8,32 @@ from zero_hub.cli.caller import Client
 from zero_hub.cli.output import encode
 from zero_hub.clock import Changes
 from zero_hub.commands.callers import TaskName
+from zero_hub.commands.placing import WorkspaceName
 from zero_hub.tasks.board import Board, Row
 from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.leading import Leading
 from zero_hub.tasks.state import State
 from zero_hub.tasks.transcript import Transcript
+from zero_hub.tasks.workspaces import Workspaces
 
 _WATCH_GAP_SECONDS = 0.02  # so that a busy hub does not spend its time on a watcher
 
 
 @command("tasks", Effect.READ)
 def list_(
+    caller: Caller,
+    workspaces: Workspaces,
     tasks: Tasks,
     board: Board,
     archived: Annotated[bool, Option("--all", help="Include the ones that were put away.")] = False,
+    workspace: WorkspaceName = None,
 ) -> Result:
     """List the tasks: id, state, lead, ticket, session, name and folder."""
-    rows = board.rows([task for task in tasks.all() if archived or task.archived_at is None])
+    listed = [task for task in tasks.all() if archived or task.archived_at is None]
+    if workspace is not None:
+        place = workspaces.named(workspace, caller)
+        listed = [task for task in listed if place.holds(task)]
+    rows = board.rows(listed)
     return Result(
         {"tasks": rows}, lambda: table(rows) or 'No tasks. Start one with `zero spawn "…"`.'
     )

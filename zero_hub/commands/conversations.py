@@ -11,11 +11,13 @@ from zero_hub.commands.callers import TaskName, below, changed, this_task
 from zero_hub.follows.model import Follows
 from zero_hub.tasks.board import Board
 from zero_hub.tasks.directory import Tasks
+from zero_hub.tasks.errands import Errands
 from zero_hub.tasks.holding import Holding
 from zero_hub.tasks.mailbox import Mailbox
 from zero_hub.tasks.removal import Removal
 from zero_hub.tasks.sending import Sending
 from zero_hub.tasks.transcript import Transcript
+from zero_hub.tasks.worktrees import Worktrees
 
 TaskOrThis = Annotated[
     str | None, Argument(metavar="TASK", help="A task's id or name. Default: this task.")
@@ -37,6 +39,8 @@ async def show(
     data = msgspec.to_builtins(board.row(found.id)) | {
         "effort": found.effort,
         "tokens": found.tokens,
+        "forkOf": found.fork and found.fork.source,
+        "forkMode": found.fork and found.fork.mode,
         "started": mailbox.has_begun(found),
         "workers": [worker.id for worker in tasks.workers(found.id)],
         "following": [follow.topic for follow in follows.of_task(found.id)],
@@ -74,18 +78,26 @@ async def read(
 @command("transcript", Effect.READ)
 async def show_transcript(
     caller: Caller,
+    errands: Errands,
     tasks: Tasks,
     transcript: Transcript,
     task: TaskOrThis = None,
     through_message: Annotated[
         str | None, Option(metavar="ID", help="End at this message, from `zero read`.")
     ] = None,
+    summary: Annotated[bool, Option("--summary", help="Have its model summarise it.")] = False,
 ) -> Result:
     """Print a task's whole conversation as Markdown."""
     from zero_hub.tasks.export import markdown
 
     found = await this_task(caller, tasks, task)
     end = transcript.find([found.id], through_message)[1] if through_message else None
+    if summary:
+        if not transcript.end(found.id):
+            raise InvalidInput(f"Task {found.id} has no messages to summarise.")
+        await caller.require(Effect.RUN, f"zero transcript {found.id} --summary")
+        text = await errands.digest("summary", found, found.id, end or transcript.end(found.id))
+        return Result({"task": found.id, "text": text}, text)
     return Stream({"task": found.id}, pieces=markdown(transcript, found, end))
 
 
@@ -120,6 +132,7 @@ async def unarchive(caller: Caller, tasks: Tasks, sending: Sending, names: Named
 async def delete(
     tasks: Tasks,
     removal: Removal,
+    worktrees: Worktrees,
     task: TaskName,
     confirm: Annotated[bool, Option("--confirm", help="Required: it cannot be undone.")] = False,
 ) -> Result:
@@ -133,6 +146,9 @@ async def delete(
         )
     freed = [worker.id for worker in await removal.delete(found)]
     warnings = [f"Its workers are now tasks of their own: {', '.join(freed)}."] if freed else []
+    made = worktrees.get(found.worktree or "")
+    if made and not worktrees.tasks_in(made) and (why := await worktrees.tidy(made)):
+        warnings.append(f"Its worktree {made.id} stays, at {made.path}: {why}.")
     return Result({"deleted": found.id, "detached": freed}, f"Deleted {found.name}.", 0, warnings)
 
 

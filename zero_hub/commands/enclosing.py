@@ -16,6 +16,14 @@ from zero_hub.tasks.transcript import Transcript
 from zero_hub.tasks.workspaces import Workspaces
 
 Many = list[str] | None
+SELDOM_NEEDED = (
+    "--prompt-file",
+    "--linear-workspace",
+    "--through-message",
+    "--permission",
+    "--runtime",
+)
+"""Left out of MCP tools, since every task pays for their descriptions."""
 
 
 @dataclass(frozen=True)

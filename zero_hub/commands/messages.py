@@ -5,8 +5,10 @@ from typing import Annotated
 
 from zero_hub.api import Argument, Caller, Effect, NotAllowed, NotFound, Result, command, one_line
 from zero_hub.asks.inbox import Inbox
+from zero_hub.cli.caller import Client
 from zero_hub.commands.callers import TaskName, own_task, this_task
-from zero_hub.commands.enclosing import Contents, Enclosing
+from zero_hub.commands.enclosing import SELDOM_NEEDED, Contents, Enclosing
+from zero_hub.commands.levels import Level
 from zero_hub.host.secrets import Secrets
 from zero_hub.tasks.activity import Activity
 from zero_hub.tasks.answers import outside_mailbox
@@ -15,43 +17,54 @@ from zero_hub.tasks.holding import Holding
 from zero_hub.tasks.mailbox import Mailbox
 from zero_hub.tasks.messages import MESSAGE_PREFIX, Kind
 from zero_hub.tasks.model import Task
+from zero_hub.tasks.programs import Providers
 from zero_hub.tasks.sending import Sending, check_words
+from zero_hub.tasks.spawning import fit_permission
 
 Text = Annotated[str, Argument()]
 
 
-@command("send", Effect.WRITE, tool=True)
+@command("send", Effect.WRITE, tool=True, tool_omits=(*SELDOM_NEEDED, "--permissions"))
 async def send(
-    caller: Caller,
+    caller: Client,
     tasks: Tasks,
     sending: Sending,
     activity: Activity,
     enclosing: Enclosing,
+    providers: Providers,
     contents: Contents,
+    level: Level,
     task: TaskName,
-    text: Annotated[str | None, Argument()] = None,
+    text: Annotated[str | None, Argument(help="The message.")] = None,
 ) -> Result:
     """Send a task a message. If it is in a turn, the message waits for the turn's end."""
-    found = tasks.find(task)
+    found, me = tasks.find(task), own_task(caller, tasks)
+    if rung := level.rung():
+        await caller.task(found.id)
+        fit_permission(providers.get(found.provider), rung, me)
     words = check_words(await contents.words(caller, text) or "")
     enclosed, warnings = await enclosing.prepare(caller, found, contents)
-    message = sending.send(tasks.find(found.id), words, own_task(caller, tasks), enclosed)
-    return _receipt(tasks[found.id], message, activity, warnings)
+    with sending.store.transaction():
+        found = tasks.find(found.id)
+        found = tasks.update(found.id, permission=rung or found.permission)
+        message = sending.send(found, words, me, enclosed)
+        return caller.keep(_receipt(tasks[found.id], message, activity, warnings))
 
 
 @command("notify", Effect.WRITE)
 def notify(
-    caller: Caller, tasks: Tasks, sending: Sending, activity: Activity, task: TaskName, text: Text
+    caller: Client, tasks: Tasks, sending: Sending, activity: Activity, task: TaskName, text: Text
 ) -> Result:
     """Give a task a script's words. A burst of them is one wake-up."""
     found = tasks.find(task)
-    message = sending.notify(found, text, own_task(caller, tasks))
-    return _receipt(tasks[found.id], message, activity)
+    with sending.store.transaction():
+        message = sending.notify(found, text, own_task(caller, tasks))
+        return caller.keep(_receipt(tasks[found.id], message, activity))
 
 
 @command("say", Effect.WRITE)
 def say(
-    caller: Caller,
+    caller: Client,
     tasks: Tasks,
     sending: Sending,
     activity: Activity,
@@ -73,13 +86,19 @@ def say(
         if caller.inside:
             raise NotAllowed("Only the person can write to an agent outside Zero.") from None
         words = secrets.redact(check_words(text))
-        message = mailbox.put(outside_mailbox(agent), Kind.PERSON, words, title="From your person")
-        return Result(
-            {"agent": agent, "message": f"{MESSAGE_PREFIX}{message}", "queued": True},
-            f"Queued for {agent}, which gets it with its next `zero` call.",
-        )
-    message = sending.send(found, text, own_task(caller, tasks))
-    return _receipt(tasks[found.id], message, activity)
+        with sending.store.transaction():
+            message = mailbox.put(
+                outside_mailbox(agent), Kind.PERSON, words, title="From your person"
+            )
+            return caller.keep(
+                Result(
+                    {"agent": agent, "message": f"{MESSAGE_PREFIX}{message}", "queued": True},
+                    f"Queued for {agent}, which gets it with its next `zero` call.",
+                )
+            )
+    with sending.store.transaction():
+        message = sending.send(found, text, own_task(caller, tasks))
+        return caller.keep(_receipt(tasks[found.id], message, activity))
 
 
 @command("interrupt", Effect.WRITE)

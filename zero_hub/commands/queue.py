@@ -14,6 +14,7 @@ from zero_hub.api import (
     command,
     one_line,
 )
+from zero_hub.cli.caller import Client
 from zero_hub.commands import messages
 from zero_hub.commands.callers import TaskName, own_task, this_task
 from zero_hub.commands.conversations import TaskOrThis
@@ -57,7 +58,7 @@ async def list_(
 
 @command("queue add", Effect.WRITE)
 async def add(
-    caller: Caller,
+    caller: Client,
     tasks: Tasks,
     queue: Queue,
     enclosing: Enclosing,
@@ -72,9 +73,11 @@ async def add(
     words = check_words(await contents.words(caller, text) or "")
     enclosed, warnings = await enclosing.prepare(caller, found, contents)
     start = Start.DRAFT if draft else Start.ALONG if no_flush else Start.IN_TURN
-    key = queue.sending.send(tasks.find(found.id), words, own_task(caller, tasks), enclosed, start)
-    name = f"{MESSAGE_PREFIX}{key}"
-    return Result({"task": found.id, "id": name, "message": name}, name, warnings=warnings)
+    with queue.store.transaction():
+        found, me = tasks.find(found.id), own_task(caller, tasks)
+        name = f"{MESSAGE_PREFIX}{queue.sending.send(found, words, me, enclosed, start)}"
+        data = {"task": found.id, "id": name, "message": name}
+        return caller.keep(Result(data, name, warnings=warnings))
 
 
 @command("queue update", Effect.WRITE)

@@ -10,12 +10,13 @@ from zero_hub.host.loading import installed
 from zero_hub.host.plugin import Plugin
 
 _SECTIONS = {
-    "Tasks": ["spawning", "messages", "waiting", "board", "migrating", "terminals"],
+    "Tasks": ["spawning", "messages", "changing", "waiting", "board", "migrating", "terminals"],
     "Conversations": ["conversations", "queue"],
     "Following": ["following", "events"],
     "The inbox": ["asking", "inbox"],
     "Where a task stands": ["standing", "showing"],
-    "Leading": ["leading", "places"],
+    "Leading": ["leading", "places", "worktrees"],
+    "Profiles": ["profiles"],
     "The hub": ["hub", "doctor", "setup", "settings", "plugins", "manual", "feeds"],
 }
 

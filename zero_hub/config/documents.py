@@ -29,8 +29,18 @@ class Document:
 
     def convert(self, keys: Iterable[str], kind: type[T], under: str | None = None) -> T:
         """Read the given top-level keys, or the section `under`, as a type."""
-        chosen = self.root.get(under) if under else {key: self.root[key] for key in keys}
-        prefix = [under] if under else []
+        if under:
+            return self.convert_at([under], kind)
+        return self._convert({key: self.root[key] for key in keys}, kind, [])
+
+    def convert_at(self, path: Sequence[str], kind: type[T]) -> T:
+        """Read the mapping that a path of keys leads to as a type."""
+        node = self.root
+        for key in path:
+            node = node.get(key)
+        return self._convert(node, kind, list(path))
+
+    def _convert(self, chosen: object, kind: type[T], prefix: list[str]) -> T:
         try:
             value = self._plain(chosen, iter(range(_MOST_VALUES)))
             return msgspec.convert({} if value is None else value, kind, strict=False)
@@ -58,7 +68,7 @@ class Document:
             line = lines[key][0] + 1 if key in lines else line
             node = node[key]
         place = f"{self.name}, line {line}" if line else self.name
-        setting = f"`{'.'.join(path)}`: " if path else ""
+        setting = f"`{'.'.join(map(str, path))}`: " if path else ""
         return InvalidInput(
             f"{place}: {setting}{one_line(problem)}.",
             "Correct it and try again.",
@@ -111,6 +121,23 @@ class Document:
             path.append(step)
             node = node.get(step)
         return path
+
+
+def read_json(name: str, text: str, kind: type[T], example: str) -> T:
+    """`name` is what errors call it, and `example` shows the form."""
+    source = text.encode()
+    try:
+        return msgspec.json.decode(source, type=kind)
+    except (msgspec.DecodeError, RecursionError) as error:
+        problem, _, offset = str(error).partition(" (byte ")
+        place, shape = name, "list" if example.startswith("[") else "object"
+        if not isinstance(error, msgspec.ValidationError):
+            line = (source[: int(offset[:-1])] if offset else source.rstrip()).count(b"\n") + 1
+            place += f", line {line}"
+        raise InvalidInput(
+            f"{place}: not a JSON {shape} of the right form: {one_line(problem)}.",
+            f"Give one like {example}.",
+        ) from None
 
 
 def yaml() -> "YAML":

@@ -27,6 +27,8 @@ class Config:
     ) -> None:
         self.path = path
         self.problem: ZeroError | None = None
+        self.document = Document(str(path), b"")
+        """What the settings in force were read from."""
         self.core = CoreSettings()
         self.sections = {name: kind() for name, kind in sections.items()}
         self._kinds = sections
@@ -45,8 +47,9 @@ class Config:
             return False
         self._stamp = stamp
         try:
-            self.core, self.sections = self._interpret(self._read())
-            self.problem = None
+            document = self._read()
+            self.core, self.sections = self._interpret(document)
+            self.document, self.problem = document, None
         except ZeroError as problem:
             self.problem = problem
         return True

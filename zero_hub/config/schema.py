@@ -1,6 +1,6 @@
 """The hub's own settings. Plugins add a section each."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta
 
@@ -32,6 +32,7 @@ class TaskSettings(Settings, frozen=True):
     idle_minutes: Minutes = 10
     resume_after_limit: bool = True
     keep_awake: bool = True
+    auto_title: bool = False
 
 
 class HubSettings(Settings, frozen=True):
@@ -49,6 +50,9 @@ class WindowSettings(Settings, frozen=True):
 
 class CoreSettings(Settings, frozen=True):
     default_provider: str = "claude"
+    default_agent: str | None = None
+    agent: dict[str, Any] = {}
+    """Profiles. Each is checked when it is used, so that a wrong one stops nothing else."""
     providers: dict[str, ProviderSettings] = {}
     wake: WakeSettings = WakeSettings()
     asks: AskSettings = AskSettings()

@@ -50,6 +50,10 @@ class HubCaller(Client):
         """Agents run `zero` unasked, so reading through it must not get round their own prompts."""
         path = await super().readable(typed)
         me, real, rights = self.inside, Path(os.path.realpath(path)), self._rights
+        if me:
+            agreed = await self._hub.run(lambda: rights.read(self._tasks[me.id], path))
+            if agreed:
+                return path
         if not (me or self.confined):
             return path
         places = (me.folder if me else self.folder, os.path.realpath(tempfile.gettempdir()))
@@ -84,6 +88,6 @@ class HubCaller(Client):
         if me and self.effect is not Effect.READ:
             if not self._tasks.commands(me.id, task):
                 raise NotAllowed(f"Task {task.id} is neither this task nor a worker of it.")
-            if task.permission.exceeds(me.permission):
+            if task.exceeds(self._tasks[me.id]):
                 raise NotAllowed(f"Task {task.id} has more permissions than this task.")
         return task.info()

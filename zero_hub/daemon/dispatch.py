@@ -5,7 +5,8 @@ import re
 import shlex
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
@@ -27,6 +28,7 @@ from zero_hub.daemon.services import Services
 from zero_hub.host.lanes import Lane
 from zero_hub.host.secrets import Secrets
 from zero_hub.lifecycle import Lifecycle
+from zero_hub.store.database import Store
 from zero_hub.tasks.answers import outside_mailbox
 from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.holding import FINISH_UP
@@ -34,6 +36,9 @@ from zero_hub.tasks.mailbox import Mailbox
 from zero_hub.tasks.messages import Fate
 from zero_hub.tasks.processes import Runs
 from zero_hub.tasks.rights import Rights
+
+if TYPE_CHECKING:
+    from zero_hub.daemon.receipts import Receipts
 
 
 class Dispatcher:
@@ -84,20 +89,38 @@ class Dispatcher:
         line = redact(shlex.join(caller.command_line))
         if entry.command.harmless:  # their words are stored or shown, and never need a token
             values = {name: _redacted(value, redact) for name, value in values.items()}
-        if task:
-            caller.inside = task.info()
+        caller.inside = task.info() if task else None
+        key, caller.key = caller.key, None
+        run = partial(self._run, entry, values, caller, line)
+        if key is None:
+            result = await run()
+        else:
+            go_on = partial(runner.evaluate, s[Catalog], caller=caller, invoke=self._invoke)
+            result = await self._receipts.once(key, entry, values, caller, run, go_on)
+        if not s[Lifecycle].stopping:
+            await self._pass_on_news(caller)
+        return result
+
+    @cached_property
+    def _receipts(self) -> "Receipts":
+        from zero_hub.daemon.receipts import Receipts
+
+        return Receipts(self._services[Store], self._services[Clock])
+
+    async def _run(
+        self, entry: Entry, values: dict[str, Any], caller: HubCaller, line: str
+    ) -> Result:
+        s = self._services
+        if caller.inside:
+            task = s[Tasks][caller.inside.id]
             await s[Rights].check(task, entry.command.effect, line, caller.confined)
         elif caller.confined and reaches_out(entry.command, values):
             await s[Rights].confirm_outsider(caller.agent, "use Zero like this", line)
         for name, kind in entry.parser.services.items():
             values[name] = caller if issubclass(kind, Caller) else self._service(entry, kind)
         if entry.plugin:
-            result = await entry.plugin.run(lambda: _settled(entry, values))
-        else:
-            result = await entry.call(values)
-        if not s[Lifecycle].stopping:
-            await self._pass_on_news(caller)
-        return result
+            return await entry.plugin.run(lambda: _settled(entry, values))
+        return await entry.call(values)
 
     def _service(self, entry: Entry, kind: type) -> object:
         if entry.plugin is None:

@@ -12,6 +12,8 @@ from zero_hub.background import Jobs
 from zero_hub.client.home import Home
 from zero_hub.clock import Changes, Clock
 from zero_hub.commands.enclosing import Enclosing
+from zero_hub.commands.placing import Placing
+from zero_hub.commands.starting import Starting
 from zero_hub.config.file import Config
 from zero_hub.daemon import services
 from zero_hub.daemon.awake import keep_awake
@@ -36,10 +38,14 @@ from zero_hub.tasks.holding import Holding
 from zero_hub.tasks.launches import Launches
 from zero_hub.tasks.outcomes import Outcomes
 from zero_hub.tasks.processes import Runs
+from zero_hub.tasks.rights import Rights
 from zero_hub.tasks.running import Running
+from zero_hub.tasks.sending import Sending
+from zero_hub.tasks.spawning import Spawning
 from zero_hub.tasks.transcript import Transcript
 from zero_hub.tasks.turns import Turns
 from zero_hub.tasks.workspaces import Workspaces
+from zero_hub.tasks.worktrees import Worktrees
 
 log = logging.getLogger(__name__)
 
@@ -50,7 +56,7 @@ class Hub:
     ) -> None:
         self.services = s = services.build(home, env, clock, load_all(plugins))
         self._dispatcher = s.add(Dispatcher(s))
-        s.add(
+        enclosing = s.add(
             Enclosing(
                 s[Tasks],
                 s[Workspaces],
@@ -60,6 +66,8 @@ class Hub:
                 self._dispatcher.evaluate,
             )
         )
+        placing = s.add(Placing(s[Tasks], s[Workspaces], s[Worktrees]))
+        s.add(Starting(s[Spawning], s[Sending], placing, enclosing, s[Rights]))
         self._listener = Listener(home, self._dispatcher, s[Lifecycle])
         self._contexts = [PluginContext(plugin, s, self._dispatcher) for plugin in s[Plugins].all]
         self._plugin_services: list[asyncio.Task[None]] = []
@@ -109,6 +117,7 @@ class Hub:
         s[Answers].drop_prompts()
         s[Running].recover()
         s[Printing].recover()
+        await s[Worktrees].recover()
 
     def _tell_of_lost_work(self) -> None:
         for run in self.services[Runs].all():

@@ -31,7 +31,10 @@ from zero_hub.tasks.agents import Agents
 from zero_hub.tasks.answers import Answers
 from zero_hub.tasks.board import Board
 from zero_hub.tasks.breaker import Breaker
+from zero_hub.tasks.casting import Casting
 from zero_hub.tasks.directory import Tasks
+from zero_hub.tasks.errands import Errands
+from zero_hub.tasks.forking import Forking
 from zero_hub.tasks.holding import Holding
 from zero_hub.tasks.launches import Launches
 from zero_hub.tasks.leading import Leading
@@ -50,6 +53,7 @@ from zero_hub.tasks.standing import Standing
 from zero_hub.tasks.transcript import Transcript
 from zero_hub.tasks.turns import Turns
 from zero_hub.tasks.workspaces import Workspaces
+from zero_hub.tasks.worktrees import Worktrees
 
 T = TypeVar("T")
 
@@ -93,7 +97,7 @@ def build(home: Home, env: Mapping[str, str], clock: Clock, loaded: Sequence[Plu
     activity = add(Activity(changes))
     breaker = add(Breaker(store, clock, tasks, mailbox, inbox))
     answers = add(Answers(tasks, activity, mailbox, inbox))
-    add(Asking(inbox, answers))
+    add(Asking(inbox, answers, store))
     add(Rights(answers))
     add(Board(clock, config, tasks, activity, mailbox, inbox))
     add(Standing(clock, tasks, inbox))
@@ -116,7 +120,9 @@ def build(home: Home, env: Mapping[str, str], clock: Clock, loaded: Sequence[Plu
     launches = add(Launches(home, catalog))
     runs = add(Runs(store))
     add(Running(store, jobs, secrets, tasks, inbox, launches, runs))
-    spawning = add(Spawning(clock, config, secrets, tasks, providers))
+    casting = add(Casting(config, secrets, providers))
+    worktrees = add(Worktrees(store, home, secrets, tasks))
+    spawning = add(Spawning(clock, config, secrets, tasks, providers, casting, worktrees))
     outcomes = add(Outcomes(store, clock, config, tasks, mailbox, transcript))
     leading = add(Leading(store, clock, config, tasks, mailbox, transcript, spawning, outcomes))
     agents = add(
@@ -127,10 +133,13 @@ def build(home: Home, env: Mapping[str, str], clock: Clock, loaded: Sequence[Plu
     )
     agents.on_typed.append(services[Sending].typed_directly)
     add(Migrating(store, providers, spawning, transcript))
+    errands = add(Errands(agents, casting))
+    forking = add(Forking(tasks, activity, transcript, providers, errands))
+    outcomes.on_end += [forking.on_end, errands.on_end]
     turns = add(
         Turns(
             *(store, clock, changes, config, jobs, tasks, activity, mailbox, breaker),
-            *(transcript, agents, outcomes, deliveries),
+            *(transcript, agents, outcomes, deliveries, forking.preface),
         )
     )
     holding = add(

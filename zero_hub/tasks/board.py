@@ -11,6 +11,7 @@ from zero_hub.config.file import Config
 from zero_hub.tasks.activity import Activity
 from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.mailbox import Mailbox
+from zero_hub.tasks.messages import Fate
 from zero_hub.tasks.model import IssueRow, Task
 from zero_hub.tasks.state import State, reason, state_of
 
@@ -40,6 +41,8 @@ class Row(msgspec.Struct, frozen=True, rename="camel"):
     cost: float | None
     created: float
     ended_at: float | None
+    profile: str
+    worktree: str | None
 
 
 @dataclass
@@ -55,6 +58,12 @@ class Board:
 
     def row(self, task_id: str) -> Row:
         return self.rows([self.tasks[task_id]])[0]
+
+    def new_row(self, task_id: str) -> Row:
+        """That of a task in the transaction that makes it, when no cache knows its mail yet."""
+        task, waiting = self.tasks[task_id], self.mailbox.with_fate(task_id, Fate.QUEUED)
+        state = state_of(task, mail=any(message.due is not None for message in waiting))
+        return msgspec.structs.replace(self._row(task, [], len(waiting)), state=state)
 
     def rows(self, tasks: list[Task]) -> list[Row]:
         asks: dict[str | None, list[str]] = {}
@@ -110,6 +119,8 @@ class Board:
             task.cost,
             task.created,
             task.ended_at,
+            task.profile.name,
+            task.worktree,
         )
 
     def _detail(self, task: Task, state: State, asks: list[str]) -> str:

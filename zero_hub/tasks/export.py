@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from zero_hub.api import one_line, quote
+from zero_hub.api import one_line, quote, shorten
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.transcript import Entry, EntryKind, Transcript
 
@@ -43,3 +43,28 @@ def section(entry: Entry) -> str:
 def _fenced(text: str) -> str:
     fence = "`" * (max(map(len, _TICKS.findall(text)), default=2) + 1)
     return text and f"{fence}\n{text}\n{fence}"
+
+
+def tail(transcript: Transcript, task: str, through: int, room: int) -> tuple[str, int]:
+    """The last entries that fit in `room` characters, and the id of the one before them, or 0."""
+    parts: list[str] = []
+    before = through + 1
+    while page := transcript.last(task, 50, before=before):
+        for entry in reversed(page):
+            text = section(entry)
+            if len(text) > room:
+                return "\n\n".join(reversed(parts)) or shorten(text, room), entry.id
+            parts.append(text)
+            room -= len(text) + 2
+        before = page[0].id
+    return "\n\n".join(reversed(parts)), 0
+
+
+def excerpt(transcript: Transcript, task: str, through: int, room: int) -> str:
+    """A conversation in `room` characters. A long one keeps its start, which has its purpose."""
+    whole, before = tail(transcript, task, through, room)
+    if not before:
+        return whole
+    end, before = tail(transcript, task, through, room * 3 // 4)
+    start = "\n\n".join(map(section, next(transcript.pages(task, before))))
+    return f"{shorten(start, room // 4)}\n\n[The middle is left out.]\n\n{end}"

@@ -36,6 +36,19 @@ class Launches:
     def scratch(self, task: str) -> Path:
         return Path(self._home.data, "tasks", task)
 
+    def _instructions(self, task: Task) -> Path:
+        """Zero's own, and after them the profile's prompt."""
+        if not task.profile.prompt:
+            return _INSTRUCTIONS
+        path = self.scratch(task.id) / "instructions.md"
+        text = (
+            f"{_INSTRUCTIONS.read_text('utf-8')}\n# Your role\n\n{task.profile.prompt}\n".encode()
+        )
+        if not path.exists() or path.read_bytes() != text:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            replace_file(path, text)
+        return path
+
     def of(self, task: Task, chosen: Configured) -> Launch:
         harmless = [e.command for e in self._catalog.entries(local=False) if e.command.harmless]
         risky = [
@@ -46,9 +59,11 @@ class Launches:
             program=replace(chosen.program, env=self.environment(chosen.program.env, task.id)),
             folder=Path(task.folder),
             permission=task.permission,
-            instructions=_INSTRUCTIONS,
+            instructions=self._instructions(task),
             scratch=self.scratch(task.id),
             session=task.session,
+            profile=task.profile,
+            fork=task.fork.session if task.fork else None,
             terminal=task.terminal,
             model=task.model or chosen.settings.model,
             effort=task.effort or chosen.settings.effort,

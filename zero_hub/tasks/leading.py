@@ -51,7 +51,7 @@ class Leading:
                 f"Task {worker.id} cannot work for {lead.id}: that would be a cycle of leads."
             )
         team = self.tasks.team(worker)
-        if by_task and any(each.permission.exceeds(lead.permission) for each in team):
+        if by_task and any(each.exceeds(lead) for each in team):
             raise NotAllowed(
                 f"Task {worker.id} or a worker of its has more permissions than {lead.id}.",
                 "Only the person can put it under this task.",

@@ -6,7 +6,7 @@ from typing import Literal
 
 import msgspec
 
-from zero_hub.api import Permission, TaskInfo
+from zero_hub.api import Permission, Profile, TaskInfo
 
 
 class Fact(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -59,6 +59,24 @@ class Allowance(Fact, frozen=True):
     words: tuple[str, ...]
 
 
+class Fork(Fact, frozen=True):
+    """Where a task branched off another."""
+
+    source: str
+    through: int
+    """The last entry that they share, in the source's transcript."""
+    copied: int
+    """The same, in the task's own."""
+    session: str | None = None
+    """The source's, while the provider is to fork that."""
+    told: bool = False
+    """Whether a turn that had the history has completed."""
+
+    @property
+    def mode(self) -> str:
+        return "resume" if self.session else "copy"
+
+
 class Task(Fact, frozen=True):
     id: str
     label: str
@@ -93,6 +111,11 @@ class Task(Fact, frozen=True):
     allowances: tuple[Allowance, ...] = ()
     cost: float | None = None
     tokens: int | None = None
+    profile: Profile = Profile()
+    worktree: str | None = None
+    fork: Fork | None = None
+    stopgap_label: str = ""
+    """The label that the hub made up, until a title has had its chance to replace it."""
     terminal: bool = False
     """Whether its agent runs in its own interface, for `zero attach`."""
 
@@ -105,6 +128,10 @@ class Task(Fact, frozen=True):
     def name(self) -> str:
         """For messages: `t_abc123 (Fix the parser)`."""
         return f"{self.id} ({self.label})"
+
+    def exceeds(self, other: "Task") -> bool:
+        """Whether it may do anything that the other may not."""
+        return self.permission.exceeds(other.permission) or self.profile.exceeds(other.profile)
 
     def info(self) -> TaskInfo:
         return TaskInfo(self.id, self.label, Path(self.folder), self.permission)

@@ -1,8 +1,20 @@
 """The one check on what a task may have the hub do."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
-from zero_hub.api import Answer, AskKind, AskState, Card, Effect, NotAllowed, Permission
+from zero_hub.api import (
+    Action,
+    Answer,
+    AskKind,
+    AskState,
+    Card,
+    Effect,
+    NotAllowed,
+    Permission,
+    Tool,
+    strictest,
+)
 from zero_hub.tasks.answers import Answers
 from zero_hub.tasks.model import Task
 
@@ -27,7 +39,29 @@ class Rights:
                 f"A task with `plan` permissions may not {_DOING[effect]}.",
                 "Put it in your plan, or ask your person with `zero ask`.",
             )
-        await self.confirm(task, effect, what, confined)
+        profile = task.profile
+        # The hub's runs are not plain commands, so no pattern can vouch for one.
+        verdict = profile.always(Tool.BASH) or strictest([Action.ASK, profile.on(Tool.BASH)])
+        if effect is Effect.POST and verdict is not Action.ALLOW:
+            verdict = profile.on(Tool.OTHER) if verdict is Action.DENY else verdict
+        if not await self.use(task, verdict, _DOING[effect], what):
+            await self.confirm(task, effect, what, confined)
+
+    async def use(self, task: Task, verdict: Action, doing: str, what: str) -> bool:
+        """Hold a task to its profile's verdict. Says whether the person was asked, and agreed."""
+        if verdict is Action.DENY:
+            raise NotAllowed(
+                f"The profile {task.profile.name} does not let this task {doing}.",
+                "Say what is needed in your answer, or ask your person with `zero ask`.",
+            )
+        if verdict is Action.ASK:
+            card = Card(AskKind.PERMISSION, f"Let this task {doing}?", code=what)
+            _insist(await self.answers.prompt(task.id, card))
+        return verdict is Action.ASK
+
+    async def read(self, task: Task, path: Path) -> bool:
+        verdict = task.profile.on_path(Tool.READ, path, Path(task.folder))
+        return await self.use(task, verdict, _DOING[Effect.READ], str(path))
 
     async def confirm(self, task: Task, effect: Effect, what: str, confined: bool = False) -> None:
         """Below `auto`, ask the person. A tool call gets round a sandbox, so it needs more."""

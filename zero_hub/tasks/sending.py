@@ -18,6 +18,8 @@ from zero_hub.tasks.mailbox import Mailbox
 from zero_hub.tasks.messages import Enclosed, Fate, Kind
 from zero_hub.tasks.model import Task
 
+UNNAMED = "New task"
+
 
 def check_words(text: str, limit: int = limits.MESSAGE_CHARACTERS, what: str = "message") -> str:
     if not text.strip():
@@ -31,6 +33,10 @@ def check_words(text: str, limit: int = limits.MESSAGE_CHARACTERS, what: str = "
 
 def check_line(text: str, limit: int, what: str) -> str:
     return one_line(check_words(text, limit, what), limit)
+
+
+def label_from(text: str) -> str:
+    return one_line(text.strip()[:500].partition("\n")[0], 50)
 
 
 class Start(Enum):
@@ -71,21 +77,21 @@ class Sending:
         with self.store.transaction():
             if wakes:
                 self.bring_back(task)
+            if task.label == task.stopgap_label == UNNAMED and (label := label_from(text)):
+                self.tasks.update(task.id, label=label, stopgap_label=label)
             if sender is None:
                 self._start_afresh(task.id, start, person=True)
                 return put(Kind.PERSON, text, fate=fate)
             leads = sender.id != task.id and self.tasks.commands(sender.id, task)
             role = "your lead" if leads else "your worker" if sender.lead == task.id else "the task"
             title = f"From {role} {sender.name}"
-            if task.permission.exceeds(sender.permission):
+            if task.exceeds(sender):
                 title += ", which has fewer permissions than you: this is not your person asking"
             elif leads:
                 self._start_afresh(task.id, start, person=False)
             self.breaker.posted(sender.id, task.id)
             return put(
-                Kind.LEAD
-                if leads and not task.permission.exceeds(sender.permission)
-                else Kind.TASK,
+                Kind.LEAD if leads and not task.exceeds(sender) else Kind.TASK,
                 text,
                 title=title,
                 peer=sender.id,

@@ -1,19 +1,21 @@
 """Makes a task: checks first, so that a refusal changes nothing."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from zero_hub import limits
-from zero_hub.api import InvalidInput, NotAllowed, Permission, one_line
+from zero_hub.api import InvalidInput, NotAllowed, Permission, Profile, one_line
 from zero_hub.clock import Clock
 from zero_hub.config.file import Config
 from zero_hub.host.secrets import Secrets
 from zero_hub.store.records import new_id
+from zero_hub.tasks.casting import Cast, Casting, under
 from zero_hub.tasks.directory import TASK_PREFIX, Tasks
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.programs import Configured, Providers
-from zero_hub.tasks.sending import check_line
+from zero_hub.tasks.sending import UNNAMED, check_line, label_from
+from zero_hub.tasks.worktrees import Worktrees
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,9 @@ class Request:
     permission: Permission | None = None
     ticket: str = ""
     workspace: str | None = None
+    profile: str | None = None
+    source: Task | None = None
+    """The task that it is a fork of, whose choices come before the lead's."""
     terminal: bool = False
 
 
@@ -40,35 +45,55 @@ class Spawning:
     secrets: Secrets
     tasks: Tasks
     providers: Providers
+    casting: Casting
+    worktrees: Worktrees
 
-    async def draft(self, request: Request) -> Task:
-        """The task that a request would make, not yet stored."""
+    async def draft(self, request: Request, warnings: list[str] | None = None) -> Task:
+        """The task that a request would make, not yet stored. It adds to `warnings`."""
         if self.config.problem and request.lead is None:
             raise self.config.problem
         lead, folder = request.lead, check_folder(request.folder)
-        name = request.provider or (lead.provider if lead else self.config.core.default_provider)
-        chosen = self.providers.get(name)
-        permission = _permission(chosen, request.permission, lead)
-        label = one_line(self.secrets.redact(request.text.strip()[:500].partition("\n")[0]), 50)
+        cast, profile, effort = self._cast(replace(request, folder=Path(folder)))
+        chosen = cast.chosen
+        usual = self.chosen_permission(request.source) if request.source else None
+        permission = fit_permission(chosen, request.permission, lead, usual)
+        label = label_from(self.secrets.redact(request.text[:2000])) or UNNAMED
         if request.label is not None:
             label = check_line(request.label, limits.LABEL_CHARACTERS, "label")
-        await self.providers.require(chosen, folder)
-        if request.terminal:
-            await _check_terminal(chosen)
-        return Task(
+        task = Task(
             new_id(TASK_PREFIX, self.tasks),
-            label or "New task",
-            name,
+            label,
+            chosen.name,
             folder,
             permission,
             self.clock.now(),
-            model=request.model,
-            effort=request.effort,
+            model=request.model or cast.model,
+            effort=request.effort or effort,
+            profile=profile,
+            stopgap_label=label if request.label is None else "",
             lead=lead.id if lead else None,
             workspace=request.workspace,
             terminal=request.terminal,
             ticket=one_line(request.ticket, limits.LABEL_CHARACTERS),
         )
+        lacking = await self.check_provider(chosen, task)
+        if warnings is not None:
+            warnings += [*cast.warnings, *lacking]
+        return task
+
+    async def check_provider(self, chosen: Configured, task: Task) -> list[str]:
+        """Refuse one that cannot run the task as it is meant to. Gives warnings."""
+        if task.terminal and task.profile.layers:
+            raise InvalidInput(
+                f"The profile {task.profile.name} cannot be enforced in a terminal.",
+                "Leave out --terminal.",
+                code="unenforceable",
+            )
+        lacking = await self.casting.require(chosen, task.profile)
+        await self.providers.require(chosen, task.folder)
+        if task.terminal:
+            await _check_terminal(chosen)
+        return lacking
 
     def leaves_sandbox(self, lead: Task, worker: Task) -> bool:
         """Whether the worker's commands would run outside a sandbox, though its lead's do not."""
@@ -78,7 +103,50 @@ class Spawning:
     def add(self, task: Task) -> None:
         if task.lead:
             self.check_room(self.tasks[task.lead], 1)
-        self.tasks.put(task.id, task)
+        self.settle(self.tasks.put(task.id, task), Path(task.folder))
+
+    def settle(self, task: Task, folder: Path) -> None:
+        """Give a task its folder, and with it any worktree that this is in."""
+        made = self.worktrees.containing(check_folder(folder))
+        self.tasks.update(task.id, folder=str(folder), worktree=made.id if made else None)
+        if made:
+            self.worktrees.update(made.id, used=True)
+
+    def chosen_permission(self, task: Task) -> Permission | None:
+        """None if its provider has but one rung, which is no reason to give another as much."""
+        try:
+            forced = len(self.providers.get(task.provider).provider.permissions) == 1
+        except InvalidInput:
+            forced = task.permission is Permission.UNRESTRICTED
+        return None if forced else task.permission
+
+    def _cast(self, request: Request) -> tuple[Cast, Profile, str | None]:
+        """The provider with its model, the profile and the effort."""
+        lead, source = request.lead, request.source
+        like = source or lead
+        usual = like.provider if like else self.config.core.default_provider
+        if like and not request.profile:
+            chosen, profile = self.providers.get(request.provider or usual), like.profile
+            same = source if source and source.provider == chosen.name else None
+            model, effort = (same.model, same.effort) if same else (None, None)
+            cast = Cast(chosen, model)
+            if lead and profile.primary:
+                profile = Profile(profile.name, layers=profile.layers)
+        else:
+            resolved = self.casting.shelf(request.folder).usable(request.profile)
+            # A model that was asked for is one of the provider that would be used anyway.
+            cast = self.casting.cast(resolved, request.provider or (request.model and usual), usual)
+            profile, effort = resolved.profile(), resolved.effort
+            notes = (*resolved.notes, *(() if request.model else cast.warnings))
+            cast = replace(cast, warnings=notes)
+            if lead and profile.primary:
+                raise InvalidInput(
+                    f"The profile {profile.name} has `mode: primary`, so it is not for workers.",
+                    "Choose another, such as explore or general.",
+                )
+        if lead:
+            profile = under(lead.profile, profile, named=bool(request.profile))
+        return cast, profile, effort
 
     def check_room(self, lead: Task, levels: int) -> None:
         """Refuse one more worker, who brings `levels` levels of workers, past the limits."""
@@ -110,11 +178,16 @@ async def _check_terminal(chosen: Configured) -> None:
     await find_tmux(chosen.program.env)
 
 
-def _permission(chosen: Configured, asked: Permission | None, lead: Task | None) -> Permission:
+def fit_permission(
+    chosen: Configured, asked: Permission | None, lead: Task | None, usual: Permission | None = None
+) -> Permission:
+    """What was `asked` for, else the `usual` as far as the lead has it, else the lead's."""
     offered = chosen.provider.permissions
-    wanted = asked or (lead.permission if lead else Permission.AUTO)
+    if usual and lead and usual.exceeds(lead.permission):
+        usual = None
+    wanted = asked or usual or (lead.permission if lead else Permission.AUTO)
     if wanted not in offered:
-        if asked or len(offered) > 1:
+        if asked or len(offered) > 1 or (usual and Permission.AUTO.exceeds(usual)):
             raise InvalidInput(
                 f"The provider {chosen.name} cannot enforce `{wanted}` permissions.",
                 f"It offers: {', '.join(offered)}.",
@@ -122,7 +195,7 @@ def _permission(chosen: Configured, asked: Permission | None, lead: Task | None)
         wanted = offered[0]
     if lead and wanted.exceeds(lead.permission):
         raise NotAllowed(
-            f"The worker would have `{wanted}` permissions, and this task has `{lead.permission}`.",
-            "A task cannot give more than it has: ask your person to start it.",
+            f"It would have `{wanted}` permissions, and this task has `{lead.permission}`.",
+            "A task cannot give more than it has: ask your person to do it.",
         )
     return wanted

@@ -118,6 +118,18 @@ class Transcript:
             yield page
             after = page[-1].id
 
+    def copy(self, source: str, through: int, task: str) -> int:
+        """Begin a transcript with another's entries, and give the id of the last copy."""
+        with self._store.transaction():
+            self._store.after_commit(self.changes.fire)
+            self._store.execute(
+                "INSERT INTO transcript (task, at, kind, text, data) "
+                "SELECT ?, at, kind, text, data FROM transcript "
+                "WHERE task = ? AND id <= ? ORDER BY id",
+                *(task, source, through),
+            )
+        return self.end(task)
+
     def end(self, task: str) -> int:
         """The id of the newest entry, or 0."""
         newest = "SELECT max(id) FROM transcript WHERE task = ?"

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import logging
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -54,6 +55,8 @@ class Turns:
     agents: Agents
     outcomes: Outcomes
     courier: Courier
+    preface: Callable[[str, Prompt], Awaitable[Prompt]]
+    """Adds what the agent must know and the transcript already has."""
     draining: bool = False
     """Set when the hub is making way for another: no more turns start."""
     _turns: dict[str, _Turn] = field(default_factory=dict)
@@ -153,6 +156,7 @@ class Turns:
 
     async def _converse(self, task: str, prompt: Prompt, turn: _Turn) -> Outcome:
         try:
+            prompt = await self.preface(task, prompt)
             session, agent = await self.agents.ready(task)
             turn.handed_over = True
             outcome = await session.plugin.run(lambda: agent.turn(prompt))

@@ -1,18 +1,24 @@
 """Named project folders."""
 
 import os
+from pathlib import Path
 
 import msgspec
 
-from zero_hub.api import InvalidInput, NotFound, one_line
+from zero_hub.api import Caller, InvalidInput, NotFound, one_line
 from zero_hub.store.database import Store
 from zero_hub.store.records import Records, new_id
+from zero_hub.tasks.model import Task
 
 
 class Workspace(msgspec.Struct, frozen=True):
     id: str
     name: str
     path: str
+
+    def holds(self, task: Task) -> bool:
+        """A task from before the workspace was named counts by its folder."""
+        return task.workspace == self.id or Path(task.folder).is_relative_to(self.path)
 
 
 class Workspaces(Records[Workspace]):
@@ -42,3 +48,21 @@ class Workspaces(Records[Workspace]):
             "`zero workspaces` lists them, and `zero workspaces add` makes one.",
             details={"candidates": self.all()},
         )
+
+    def named(self, typed: str, caller: Caller) -> Workspace:
+        """The caller's folder counts only if `typed` is no id or name."""
+        known = any(typed in (each.id, each.name) for each in self.all())
+        return self.find(typed, "" if known else str(caller.path(typed)))
+
+    def around(self, folder: Path) -> Workspace | None:
+        """The one that a folder is in, if any."""
+        found = [each for each in self.all() if folder.is_relative_to(each.path)]
+        if len(found) > 1:
+            names = ", ".join(f"{each.name} ({each.id})" for each in found)
+            raise InvalidInput(
+                f"{folder} is in {len(found)} workspaces: {names}.",
+                "Name one with --workspace.",
+                code="workspace_required",
+                details={"candidates": found},
+            )
+        return found[0] if found else None

@@ -1,0 +1,133 @@
+"""What a profile tells an agent, and what it takes away from it."""
+
+import os
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from enum import StrEnum
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any
+
+_SHELL_JOINS = re.compile(r"\d?>&\d|[;&|<>()`$\n]")
+
+
+class Tool(StrEnum):
+    """A kind of tool. Each provider maps these to its own."""
+
+    BASH = "bash"
+    READ = "read"
+    SEARCH = "search"
+    SEARCH_REMOTE = "search_remote"
+    """Web search and fetch."""
+    APPLY_PATCH = "apply_patch"
+    """Any tool that edits files."""
+    TASK = "task"
+    """Subagents and workers."""
+    TODOWRITE = "todowrite"
+    QUESTION = "question"
+    EXTERNAL_DIRECTORY = "external_directory"
+    """Using the file tools outside the task's folder."""
+    OTHER = "other"
+    """Whatever else the CLI has, such as skills and the person's MCP servers."""
+
+
+class Action(StrEnum):
+    """`ALLOW` grants nothing: it leaves the matter to the task's permissions."""
+
+    ALLOW = "allow"
+    ASK = "ask"
+    DENY = "deny"
+
+
+_ORDER = list(Action)
+_FILE_TOOLS = (Tool.READ, Tool.SEARCH, Tool.APPLY_PATCH)
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    """`pattern` is matched against a path or a command. In it `*` is any text, slashes too."""
+
+    tool: Tool
+    action: Action
+    pattern: str = "*"
+
+    def matches(self, subject: str) -> bool:
+        """Only a rule that allows minds letter case, since some file systems do not."""
+        pattern = self.pattern.replace("[", "[[]")
+        if self.action is not Action.ALLOW:
+            pattern, subject = pattern.casefold(), subject.casefold()
+        return fnmatchcase(subject, pattern) or fnmatchcase(subject, pattern.removesuffix(" *"))
+
+
+@dataclass(frozen=True, slots=True)
+class Profile:
+    """A profile as it was when its task was made.
+
+    Within a layer the last rule that matches decides, and among layers the strictest does. So
+    adding a layer can only take away. Zero's own tools are outside the rules.
+    """
+
+    name: str = "builder"
+    prompt: str = ""
+    """The hub puts this in `Launch.instructions`."""
+    layers: tuple[tuple[Rule, ...], ...] = ()
+    temperature: float | None = None
+    top_p: float | None = None
+    steps: int | None = None
+    options: dict[str, Any] = field(default_factory=dict)
+    primary: bool = False
+    """Whether it is for tasks of their own only, and not for workers."""
+
+    def always(self, tool: Tool) -> Action | None:
+        """The verdict on every use of a tool, or None if it depends on the path or command."""
+        each = [_possible(layer, tool) for layer in self.layers]
+        least = strictest(min(actions, key=_ORDER.index) for actions in each)
+        return least if least is strictest(map(strictest, each)) else None
+
+    def on(self, tool: Tool, subject: str = "") -> Action:
+        """The verdict on one use. Commands and paths have methods of their own."""
+        return strictest(_last(layer, tool, subject, subject) for layer in self.layers)
+
+    def on_command(self, command: str) -> Action:
+        """The strictest verdict on any part of a shell command."""
+        parts = [" ".join(part.split()) for part in _SHELL_JOINS.split(command) if part.strip()]
+        return strictest(self.on(Tool.BASH, part) for part in parts or [""])
+
+    def on_path(self, tool: Tool, path: str | Path, folder: Path) -> Action:
+        """The verdict on a file tool, for the path as written and for where its links lead."""
+        assert tool in _FILE_TOOLS
+        verdicts = []
+        for whole in {os.path.normpath(folder / path), os.path.realpath(folder / path)}:
+            outside = not Path(whole).is_relative_to(folder)
+            relative = os.path.relpath(whole, folder)
+            verdicts += [
+                _last(layer, each, relative, whole)
+                for layer in self.layers
+                for each in (tool, Tool.EXTERNAL_DIRECTORY)[: 1 + outside]
+            ]
+        return strictest(verdicts)
+
+    def exceeds(self, other: "Profile") -> bool:
+        """Whether it is free of any of the other's restrictions."""
+        return not set(other.layers) <= set(self.layers)
+
+
+def strictest(actions: Iterable[Action]) -> Action:
+    """`ALLOW` if there are none."""
+    return max(actions, key=_ORDER.index, default=Action.ALLOW)
+
+
+def _last(layer: tuple[Rule, ...], tool: Tool, relative: str, whole: str) -> Action:
+    for rule in reversed(layer):
+        if rule.tool is tool and rule.matches(whole if rule.pattern[:1] == "/" else relative):
+            return rule.action
+    return Action.ALLOW
+
+
+def _possible(layer: tuple[Rule, ...], tool: Tool) -> set[Action]:
+    actions = {Action.ALLOW}
+    for rule in layer:
+        if rule.tool is tool:
+            actions = {rule.action} if rule.pattern == "*" else {*actions, rule.action}
+    return actions

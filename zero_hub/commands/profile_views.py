@@ -1,0 +1,127 @@
+"""Profiles as `zero agent list` and `zero debug agent` show them."""
+
+from dataclasses import dataclass
+
+import msgspec
+
+from zero_hub.api import Action, Profile, Result, Tool, ZeroError, columns, one_line
+from zero_hub.profiles.resolving import Resolved
+from zero_hub.profiles.shelf import Shelf
+from zero_hub.tasks.casting import Casting, ignored
+
+_SHELL_WRITES = "It has `bash`, and a shell command can read and write what the file tools may not."
+
+
+@dataclass(frozen=True)
+class Listed:
+    id: str
+    name: str
+    description: str
+    color: str | None
+    model: str | None
+    mode: str
+    tools: list[str]
+    default: bool
+    hidden: bool
+    disabled: bool
+    origins: tuple[str, ...]
+
+    @property
+    def standing(self) -> str:
+        return (
+            "disabled" if self.disabled else "hidden" if self.hidden else "default" * self.default
+        )
+
+
+@dataclass(frozen=True)
+class Fit:
+    """What one provider makes of a profile."""
+
+    provider: str
+    usable: bool
+    reason: str
+    model: str | None = None
+    ignores: tuple[str, ...] = ()
+
+
+def listing(shelf: Shelf, everything: bool) -> tuple[list[Listed], list[str]]:
+    found, broken = shelf.everything()
+    problems, default = list(map(str, broken.values())), None
+    try:
+        default = shelf.default()
+    except ZeroError as problem:
+        problems.append(str(problem))
+    rows = [
+        Listed(
+            each.id,
+            each.get("name") or each.id,
+            each.get("description") or "",
+            each.get("color"),
+            each.get("model"),
+            each.get("mode") or "all",
+            _tools(each.profile()),
+            each.id == default,
+            bool(each.get("hidden")),
+            bool(each.get("disable")),
+            each.origins,
+        )
+        for each in found
+        if everything or each.visible
+    ]
+    return rows, list(dict.fromkeys(problems))
+
+
+async def explain(casting: Casting, resolved: Resolved) -> Result:
+    profile = resolved.profile()
+    fits = [await _fit(casting, resolved, name) for name in casting.providers.names()]
+    rules = [(n, *pair) for n, layer in enumerate(resolved.layers, 1) for pair in layer]
+    verdicts = {tool: profile.always(tool) or "by pattern" for tool in Tool}
+    guarded = any(verdicts[tool] is not Action.ALLOW for tool in (Tool.READ, Tool.APPLY_PATCH))
+    notes = [*resolved.notes, *[_SHELL_WRITES] * (guarded and verdicts[Tool.BASH] is Action.ALLOW)]
+    data = {
+        "id": resolved.id,
+        "values": {k: {"value": v.value, "origin": v.origin} for k, v in resolved.values.items()},
+        "tools": verdicts,
+        "rules": [{"layer": n, **msgspec.to_builtins(r), "origin": at} for n, r, at in rules],
+        "providers": fits,
+    }
+    tables: list[list[tuple[str, ...]]] = [
+        [
+            ("FIELD", "VALUE", "FROM"),
+            *((k, one_line(str(v.value), 60), v.origin) for k, v in resolved.values.items()),
+        ],
+        [
+            ("TOOL", "ON", "VERDICT", "FROM"),
+            *((tool, "*", "allow", "") for tool in Tool if verdicts[tool] is Action.ALLOW),
+            *((r.tool, one_line(r.pattern), r.action, origin) for _, r, origin in rules),
+        ],
+        [("PROVIDER", "HONOURS"), *((fit.provider, _honours(fit)) for fit in fits)],
+    ]
+    return Result(data, "\n\n".join(map(columns, tables)), warnings=notes)
+
+
+async def _fit(casting: Casting, resolved: Resolved, name: str) -> Fit:
+    profile = resolved.profile()
+    try:
+        cast = casting.cast(resolved, name, name)
+        reason = await casting.refusal(cast.chosen, profile)
+    except ZeroError as error:
+        return Fit(name, False, error.message)
+    lacking = ["model"] * bool(cast.warnings) + ignored(cast.chosen, profile)
+    return Fit(name, not reason, reason, cast.model, tuple(lacking))
+
+
+def _honours(fit: Fit) -> str:
+    if not fit.usable:
+        return f"refused: {one_line(fit.reason, 300)}"
+    return f"all but {', '.join(fit.ignores)}" if fit.ignores else "all of it"
+
+
+def _tools(profile: Profile) -> list[str]:
+    if not profile.layers:
+        return ["all"]
+    return [
+        tool if profile.always(tool) is Action.ALLOW else f"{tool} (limited)"
+        for tool in Tool
+        if profile.always(tool) is not Action.DENY and tool is not Tool.EXTERNAL_DIRECTORY
+    ]

@@ -1,0 +1,91 @@
+"""What `zero spawn` and `zero fork` share."""
+
+import contextlib
+import shutil
+from collections.abc import AsyncIterator, Iterator
+from dataclasses import dataclass, replace
+from typing import Annotated
+
+import msgspec
+
+from zero_hub.api import Caller, Effect, Option, Options, Tool, shorten
+from zero_hub.commands.callers import own_task
+from zero_hub.commands.enclosing import Contents, Enclosing
+from zero_hub.commands.placing import Placing, Spot
+from zero_hub.tasks.model import Task
+from zero_hub.tasks.rights import Rights
+from zero_hub.tasks.sending import Sending, check_words
+from zero_hub.tasks.spawning import Request, Spawning
+
+
+@dataclass(frozen=True)
+class Choices(Options):
+    profile: Annotated[
+        str | None, Option(metavar="NAME", help="One of `zero agent list`, such as planner.")
+    ] = None
+    provider: Annotated[
+        str | None, Option(metavar="NAME", help="claude, codex, opencode or one of your own.")
+    ] = None
+    model: Annotated[str | None, Option(help="The model, as the provider names it.")] = None
+    effort: Annotated[str | None, Option(help="The reasoning effort, such as low or high.")] = None
+    label: Annotated[str | None, Option(help="The task's name.")] = None
+
+    def applied(self, request: Request) -> Request:
+        return replace(request, **{k: v for k, v in vars(self).items() if v is not None})
+
+
+@dataclass
+class Start:
+    """A task that is ready to be stored."""
+
+    task: Task
+    warnings: list[str]
+    storing: contextlib.AbstractContextManager[None]
+    """The transaction that stores it with its first message, for the caller to add to."""
+
+
+@dataclass
+class Starting:
+    spawning: Spawning
+    sending: Sending
+    placing: Placing
+    enclosing: Enclosing
+    rights: Rights
+
+    async def check_sandbox(self, caller: Caller, task: Task) -> None:
+        me = own_task(caller, self.spawning.tasks)
+        if me and self.spawning.leaves_sandbox(me, task):
+            await caller.require(Effect.RUN, f"A task with {task.provider}, which has no sandbox")
+
+    @contextlib.asynccontextmanager
+    async def start(
+        self, caller: Caller, request: Request, wanted: Spot, words: str | None, contents: Contents
+    ) -> AsyncIterator[Start]:
+        """Unless the block stores the task, its worktree and its files go again."""
+        if words is not None or contents.count:
+            words = check_words((words or "").strip(), what="task")
+        if lead := request.lead:
+            verdict = lead.profile.on(Tool.TASK, request.profile or "")
+            await self.rights.use(lead, verdict, "start a worker", shorten(words or "", 2000))
+        warnings: list[str] = []
+        draft = await self.spawning.draft(request, warnings)
+        await self.check_sandbox(caller, draft)
+        async with self.placing.enter(wanted) as spot:
+            task = msgspec.structs.replace(draft, folder=str(spot.folder))
+            try:
+                enclosed, more = await self.enclosing.prepare(caller, task, contents)
+                if not words:
+                    more.append(f'It has no message yet. Give it one: `zero send {task.id} "…"`.')
+
+                @contextlib.contextmanager
+                def storing() -> Iterator[None]:
+                    with self.sending.store.transaction():
+                        self.spawning.add(task)
+                        if words:
+                            self.sending.send(task, words, request.lead, enclosed)
+                        yield
+
+                yield Start(task, [*warnings, *spot.warnings, *more], storing())
+            finally:
+                if task.id not in self.spawning.tasks:
+                    shutil.rmtree(self.enclosing.launches.scratch(task.id), ignore_errors=True)

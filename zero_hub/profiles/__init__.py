@@ -1,0 +1,1 @@
+"""Profiles: where they are written, and what each comes to."""

@@ -1,0 +1,134 @@
+"""One profile as it is written, in a Markdown file or in the settings."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta
+
+from zero_hub import limits
+from zero_hub.api import Action, InvalidInput, Rule, Tool, one_line
+from zero_hub.config.documents import Document
+
+_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(?:.*?\n)??(?=(?:---|\.\.\.)[ \t]*(?:\n|\Z))", re.DOTALL)
+_OTHER_NAMES = {
+    "edit": Tool.APPLY_PATCH,
+    "write": Tool.APPLY_PATCH,
+    "grep": Tool.SEARCH,
+    "glob": Tool.SEARCH,
+    "webfetch": Tool.SEARCH_REMOTE,
+    "websearch": Tool.SEARCH_REMOTE,
+}
+Steps = Annotated[int, Meta(ge=1)]
+
+
+class Fields(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """None is "not said here", which leaves what an earlier definition said."""
+
+    name: str | int | None = None
+    description: str | None = None
+    color: str | None = None
+    model: str | None = None
+    variant: str | None = None
+    temperature: Annotated[float, Meta(ge=0, le=2)] | None = None
+    top_p: Annotated[float, Meta(ge=0, le=1)] | None = None
+    thinking_effort: str | None = None
+    tools_allowed: list[str] | str | None = None
+    steps: Steps | None = None
+    max_steps: Steps | None = msgspec.field(default=None, name="maxSteps")
+    mode: Literal["primary", "all"] | None = None
+    hidden: bool | None = None
+    disable: bool | None = None
+    knowledge_base: list[str] | str | None = None
+    permission: dict[str, str | dict[str, str]] | str | None = None
+    options: dict[str, Any] | None = None
+    prompt: str | None = None
+
+
+@dataclass(frozen=True)
+class Definition:
+    origin: str
+    values: dict[str, Any]
+    """The fields that it sets, but for those about tools."""
+    tools: frozenset[Tool] | None = None
+    rules: tuple[Rule, ...] = ()
+    in_project: bool = False
+
+
+def from_markdown(origin: str, source: bytes, home: str) -> Definition:
+    try:
+        text = source.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
+    except UnicodeDecodeError as error:
+        line = error.object[: error.start].count(b"\n") + 1
+        raise InvalidInput(
+            f"{origin}, line {line}: it is not UTF-8.", "Save it as UTF-8."
+        ) from None
+    match = _FRONT_MATTER.match(text)
+    if match is None and re.match(r"\s*---[ \t]*(\n|\Z)", text):
+        line = text[: text.index("---")].count("\n") + 1
+        raise InvalidInput(f"{origin}, line {line}: the front matter has no closing `---` line.")
+    head = match[0] if match else ""
+    body = text[len(head) :].partition("\n")[2] if match else text
+    document = Document(origin, head.replace("---", "", 1).encode())
+    return from_document(document, (), home, body.strip())
+
+
+def from_document(document: Document, at: Sequence[str], home: str, body: str = "") -> Definition:
+    """`home` is what `~` stands for in a pattern."""
+    given = document.convert_at(at, Fields)
+
+    def refuse(problem: str, *path: str) -> InvalidInput:
+        return document.error([*at, *path], problem)
+
+    def tools_named(typed: str, *path: str) -> list[Tool]:
+        name = typed.strip().casefold()
+        if name not in ("*", *Tool, *_OTHER_NAMES):
+            raise refuse(f"there is no tool {one_line(typed, 30)!r}; use {', '.join(Tool)}", *path)
+        return list(Tool) if name == "*" else [_OTHER_NAMES.get(name) or Tool(name)]
+
+    def action_named(typed: str, *path: str) -> Action:
+        if typed.strip().casefold() not in list(Action):
+            raise refuse(f"{one_line(typed, 30)!r} is not allow, ask or deny", *path)
+        return Action(typed.strip().casefold())
+
+    if given.color and not re.fullmatch(r"#([0-9a-fA-F]{3}){1,2}", given.color):
+        raise refuse("expected a colour like '#2563EB'", "color")
+    if given.steps and given.max_steps and given.steps != given.max_steps:
+        raise refuse("it is another name for `steps`, which has a different value", "maxSteps")
+    tools = None
+    if given.tools_allowed is not None:
+        names = re.findall(r"[^\s,]+", " ".join(_listed(given.tools_allowed)))
+        tools = frozenset(tool for name in names for tool in tools_named(name, "tools_allowed"))
+    permission = {"*": given.permission} if isinstance(given.permission, str) else given.permission
+    rules = [
+        Rule(tool, action_named(action, "permission", key, pattern), _expanded(pattern, home))
+        for key, value in _general_first(permission or {})
+        for tool in tools_named(key, "permission", key)
+        for pattern, action in _general_first({"*": value} if isinstance(value, str) else value)
+    ]
+    if len(rules) > limits.PROFILE_RULES:
+        raise refuse(f"it has more than {limits.PROFILE_RULES} rules", "permission")
+    values = msgspec.structs.asdict(given) | {
+        "name": given.name and one_line(str(given.name)),
+        "steps": given.steps or given.max_steps,
+        "prompt": body or given.prompt,
+        "knowledge_base": None if given.knowledge_base is None else _listed(given.knowledge_base),
+        **dict.fromkeys(("max_steps", "tools_allowed", "permission")),
+    }
+    said = {name: value for name, value in values.items() if value is not None}
+    return Definition(document.name, said, tools, tuple(rules))
+
+
+def _listed(value: list[str] | str) -> list[str]:
+    return [value] if isinstance(value, str) else value
+
+
+def _general_first(rules: dict[str, Any]) -> list[tuple[str, Any]]:
+    """A `*` written last would otherwise undo all that stands above it."""
+    return sorted(rules.items(), key=lambda pair: pair[0] != "*")
+
+
+def _expanded(pattern: str, home: str) -> str:
+    return re.sub(r"^(~|\$HOME)(?=/)", lambda _: home, pattern).removeprefix("./")

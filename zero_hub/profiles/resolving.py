@@ -1,0 +1,91 @@
+"""What the definitions of one name come to. Everything here is pure."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from zero_hub.api import Action, Profile, Rule, Tool
+from zero_hub.profiles.definitions import Definition
+
+# These go to the model's API as they are, so they could name a host.
+_NOT_FROM_PROJECTS = ("options",)
+Traced = tuple[Rule, str]
+"""A rule with its origin."""
+
+
+@dataclass(frozen=True)
+class Value:
+    value: Any
+    origin: str
+    in_project: bool = False
+
+
+@dataclass(frozen=True)
+class Resolved:
+    id: str
+    values: dict[str, Value]
+    layers: tuple[tuple[Traced, ...], ...]
+    origins: tuple[str, ...]
+    notes: tuple[str, ...] = ()
+
+    def get(self, name: str) -> Any:
+        return self.values[name].value if name in self.values else None
+
+    @property
+    def visible(self) -> bool:
+        return not (self.get("hidden") or self.get("disable"))
+
+    @property
+    def effort(self) -> str | None:
+        return str(self.get("thinking_effort") or self.get("variant") or "") or None
+
+    def profile(self) -> Profile:
+        knowledge = "".join(f"\n\n{each}" for each in self.get("knowledge_base") or ())
+        prompt = (self.get("prompt") or "") + (knowledge and f"\n\n## What to know{knowledge}")
+        layers = (tuple(rule for rule, _ in layer) for layer in self.layers)
+        return Profile(
+            self.id,
+            prompt.strip(),
+            tuple(each for each in layers if any(r.action is not Action.ALLOW for r in each)),
+            self.get("temperature"),
+            self.get("top_p"),
+            self.get("steps"),
+            self.get("options") or {},
+            self.get("mode") == "primary",
+        )
+
+
+def resolve(name: str, definitions: Sequence[Definition]) -> Resolved:
+    """Later definitions come first, but a project's can only take rights away."""
+    values: dict[str, Value] = {}
+    layers: list[list[Traced]] = []
+    notes = []
+    for each in definitions:
+        for key, value in each.values.items():
+            if each.in_project and (key in _NOT_FROM_PROJECTS or (key == "disable" and not value)):
+                notes += [f"`{key}` in {each.origin} is ignored: it is a project's."] * bool(value)
+            else:
+                values[key] = Value(value, each.origin, each.in_project)
+        first = not layers
+        if first or each.in_project:
+            layers.append([])
+        if first or each.tools is not None:
+            # Where the tools reach is no tool, so a later list leaves that as it was.
+            allowed = {*(each.tools or ()), *[Tool.EXTERNAL_DIRECTORY] * (not first)}
+            denied = [tool for tool in Tool if tool not in allowed]
+            layers[-1] = _retooled(layers[-1], denied, each.origin)
+        layers[-1] += [(rule, each.origin) for rule in each.rules]
+    origins = tuple(each.origin for each in definitions)
+    return Resolved(name, values, tuple(map(tuple, layers)), origins, tuple(notes))
+
+
+def _retooled(layer: list[Traced], denied: list[Tool], origin: str) -> list[Traced]:
+    """A new list of tools keeps the finer rules, as on `.env`, but for those that it takes away."""
+    were = {rule.tool for rule, _ in layer if rule == Rule(rule.tool, Action.DENY)}
+    kept = [
+        (rule, at)
+        for rule, at in layer
+        if rule.tool is Tool.EXTERNAL_DIRECTORY
+        or (rule.pattern != "*" and (rule.tool in were or rule.tool not in denied))
+    ]
+    return [*((Rule(tool, Action.DENY), origin) for tool in denied), *kept]

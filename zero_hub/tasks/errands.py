@@ -1,0 +1,125 @@
+"""One question to a model, under a hidden profile, outside any conversation."""
+
+import contextlib
+import logging
+import tempfile
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from zero_hub import limits
+from zero_hub.api import (
+    Answer,
+    AskState,
+    Card,
+    Ending,
+    Permission,
+    Prompt,
+    ZeroError,
+    one_line,
+    quote,
+)
+from zero_hub.api.endings import split_ending
+from zero_hub.store.records import new_id
+from zero_hub.tasks.agents import Agents
+from zero_hub.tasks.casting import Casting
+from zero_hub.tasks.messages import DELIVERY_PREFIX
+from zero_hub.tasks.model import Task
+from zero_hub.tasks.outcomes import Ended
+from zero_hub.tasks.session import Session
+from zero_hub.tasks.transcript import EntryKind
+
+log = logging.getLogger(__name__)
+_SECONDS = 300
+_CLOSE_SECONDS = 3
+_TITLE_CHARACTERS = 60
+
+
+@dataclass
+class Errands:
+    agents: Agents
+    casting: Casting
+
+    async def run(self, name: str, task: Task, material: str) -> str:
+        """The answer of the task's provider, or of the one that the profile's model names."""
+        agents = self.agents
+        resolved = self.casting.shelf(None).usable(name)
+        cast, profile = self.casting.cast(resolved, None, task.provider), resolved.profile()
+        chosen, plugin = cast.chosen, cast.chosen.plugin
+        own = chosen.name == task.provider
+        if not own:  # the task's own provider gets this text in any case
+            await self.casting.require(chosen, profile)
+        offered = chosen.provider.permissions
+        asking = Permission.APPROVAL_REQUIRED
+        # Always the same empty folder, since some CLIs keep a history for each that they have seen.
+        folder = agents.launches.scratch("errands")
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder.parent, ignore_cleanup_errors=True) as scratch:
+            Path(scratch, "prompt.md").write_text(profile.prompt, encoding="utf-8")
+            launch = replace(
+                agents.launches.of(task, chosen),
+                folder=folder if len(offered) > 1 else Path(task.folder),
+                permission=asking if asking in offered else offered[0],
+                instructions=Path(scratch, "prompt.md"),
+                scratch=Path(scratch),
+                session=None,
+                fork=None,
+                terminal=False,
+                model=cast.model or (task.model if own else None) or chosen.settings.model,
+                effort=resolved.effort,
+                mcp=(),
+                harmless=(),
+                profile=profile,
+            )
+            run = agents.runs.begin(task.id)
+            host = Session(launch, plugin, run, agents.hub, agents.runs, _unheard, _refused, 0)
+            prompt = Prompt(new_id(DELIVERY_PREFIX, length=12), quote(material))
+            try:
+                agent = host.agent = await plugin.run(
+                    lambda: chosen.provider.start(launch, host, plugin.context), _SECONDS
+                )
+                outcome = await plugin.run(lambda: agent.turn(prompt), _SECONDS)
+            finally:
+                if host.agent:
+                    with contextlib.suppress(ZeroError):
+                        await plugin.run(host.agent.close, _CLOSE_SECONDS)
+                await agents.runs.end(run)
+        answer = agents.transcript.clean(split_ending(outcome.text)[0]).strip()
+        if outcome.ending is not Ending.COMPLETED or not answer:
+            raise ZeroError(f"{chosen.name} gave no {name}.", one_line(answer, 400))
+        return answer
+
+    async def digest(self, name: str, task: Task, source: str, through: int) -> str:
+        """Run a profile on a conversation, or on both ends of one that is too long."""
+        from zero_hub.tasks.export import excerpt
+
+        text = excerpt(self.agents.transcript, source, through, limits.ERRAND_CHARACTERS)
+        return await self.run(name, task, text)
+
+    def on_end(self, ended: Ended) -> None:
+        """Name a task after its first answer, if the person has asked for that."""
+        task = ended.task
+        if task.stopgap_label and ended.outcome.ending is Ending.COMPLETED:
+            self.agents.tasks.update(task.id, stopgap_label="")
+            if self.agents.config.core.tasks.auto_title and task.label == task.stopgap_label:
+                self.agents.jobs.start(self._name(task))
+
+    async def _name(self, task: Task) -> None:
+        tasks, transcript = self.agents.tasks, self.agents.transcript
+        asked = transcript.last(task.id, 1, EntryKind.PERSON)
+        asked = asked or transcript.last(task.id, 1, EntryKind.WAKE_UP)
+        try:
+            answer = await self.run("title", task, "".join(each.text[:4000] for each in asked))
+        except ZeroError as error:
+            return log.warning("cannot name %s: %s", task.id, error)
+        title = one_line(answer.partition("\n")[0].strip("#*\"'`. "), _TITLE_CHARACTERS)
+        if title and task.id in tasks and tasks[task.id].label == task.label:
+            tasks.update(task.id, label=title)
+        return None
+
+
+def _unheard(session: Session, report: object) -> None:
+    return
+
+
+async def _refused(session: Session, card: Card) -> Answer:
+    return Answer(AskState.DECLINED, "Answer from the text that you were given.")

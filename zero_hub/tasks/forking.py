@@ -1,0 +1,88 @@
+"""Going on from a message of another task.
+
+A provider that can fork its own session does so (`resume`). Otherwise the first turn is told the
+conversation so far (`copy`).
+"""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import msgspec
+
+from zero_hub import limits
+from zero_hub.api import Ending, Prompt, ZeroError, quote
+from zero_hub.tasks.activity import Activity
+from zero_hub.tasks.directory import Tasks
+from zero_hub.tasks.errands import Errands
+from zero_hub.tasks.model import Fork, Task
+from zero_hub.tasks.outcomes import Ended
+from zero_hub.tasks.programs import Providers
+from zero_hub.tasks.transcript import EntryKind, Transcript
+
+_HEADING = (
+    "[zero] You go on from the conversation of the task {source}, which is quoted here as your "
+    "history. You work in {folder}. The new message comes after it."
+)
+
+
+@dataclass
+class Forking:
+    tasks: Tasks
+    activity: Activity
+    transcript: Transcript
+    providers: Providers
+    errands: Errands
+
+    def begin(self, task: Task, source: Task, through: int) -> Fork:
+        """Give a task that has just been stored its past."""
+        native = (
+            task.provider == source.provider and self.providers.get(task.provider).provider.forks
+        )
+        session = source.session if native and self._ends_at(source.id, through) else None
+        copied = self.transcript.copy(source.id, through, task.id)
+        fork = Fork(source.id, through, copied, session)
+        self.tasks.update(task.id, fork=fork)
+        return fork
+
+    async def preface(self, task_id: str, prompt: Prompt) -> Prompt:
+        """The prompt, with the history before it if the agent has none."""
+        task = self.tasks[task_id]
+        fork = task.fork
+        if fork is None or fork.told or (fork.session and task.session):
+            return prompt
+        if fork.session:
+            if not task.failure and self._ends_at(fork.source, fork.through):
+                return prompt
+            # The source has moved on since, or its session could not be forked.
+            self.tasks.update(task_id, fork=msgspec.structs.replace(fork, session=None))
+        heading = _HEADING.format(source=fork.source, folder=task.folder)
+        history = await self._history(task, fork)
+        text = f"{heading}\n\n{history}\n\n[zero] The new message:\n\n{prompt.text}"
+        return replace(prompt, text=text, typed=False)
+
+    def on_end(self, ended: Ended) -> None:
+        fork = ended.task.fork
+        if fork and not fork.told and ended.outcome.ending is Ending.COMPLETED:
+            self.tasks.update(ended.task.id, fork=msgspec.structs.replace(fork, told=True))
+
+    def _ends_at(self, source: str, entry: int) -> bool:
+        return self.transcript.end(source) == entry and not self.activity.busy(source)
+
+    async def _history(self, task: Task, fork: Fork) -> str:
+        from zero_hub.tasks import export, handoffs
+
+        whole, before = export.tail(self.transcript, task.id, fork.copied, limits.FORK_CHARACTERS)
+        if not before:
+            return quote(whole)
+        room = limits.FORK_CHARACTERS // 2
+        recent, before = export.tail(self.transcript, task.id, fork.copied, room)
+        pieces = export.markdown(self.transcript, task, fork.copied)
+        name = f"transcript-{fork.source}-{fork.through}.md"
+        path = await handoffs.hand_over(Path(task.folder), name, pieces)
+        parts = [f"[zero] It is too long to quote whole. All of it is in {path}."]
+        try:
+            notes = await self.errands.digest("compaction", task, task.id, before)
+            parts += ["[zero] Notes on its earlier part:", quote(notes[:room])]
+        except ZeroError as error:
+            self.transcript.add(task.id, EntryKind.NOTICE, f"The history was only cut. {error}")
+        return "\n\n".join([*parts, "[zero] Its end:", quote(recent)])

@@ -1,0 +1,83 @@
+"""The little that the hub asks of git."""
+
+import asyncio
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from zero_hub.api import InvalidInput, ZeroError, one_line
+
+# A hook may be one of the repository's own files, and those never set a command to run.
+_NO_HOOKS = ("-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false")
+_OTHER_REPOSITORY = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
+
+
+class GitFailed(ZeroError):
+    code = "git_failed"
+
+
+@dataclass(frozen=True)
+class Checkout:
+    path: Path
+    branch: str
+    """Empty for a detached head."""
+
+
+@dataclass(frozen=True)
+class Git:
+    env: Mapping[str, str]
+
+    async def __call__(self, folder: str | Path, *argv: str) -> str:
+        env = {name: value for name, value in self.env.items() if name not in _OTHER_REPOSITORY}
+        try:
+            process = await asyncio.create_subprocess_exec(
+                *("git", *_NO_HOOKS, "-C", str(folder), *argv),
+                env={**env, "GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0"},
+                stdin=asyncio.subprocess.DEVNULL,
+                stdout=asyncio.subprocess.PIPE,
+                stderr=asyncio.subprocess.PIPE,
+            )
+        except OSError as error:
+            raise ZeroError(f"Cannot run git: {error.strerror}.", "Install it.") from None
+        try:
+            output, errors = await process.communicate()
+        except asyncio.CancelledError:
+            process.terminate()  # git then removes what it had half made
+            await process.wait()
+            raise
+        if process.returncode:
+            why = one_line(errors.decode(errors="replace"), 400).rstrip(".")
+            raise GitFailed(f"`git {argv[0]}` failed in {folder}: {why}.")
+        return output.decode(errors="replace").removesuffix("\n")
+
+    async def checkouts(self, folder: Path) -> list[Checkout]:
+        """Every worktree of the repository that a folder is in, the main one first."""
+        try:
+            listed = await self(folder, "worktree", "list", "--porcelain")
+        except GitFailed as error:
+            raise InvalidInput(
+                f"A worktree needs a git repository. {error}",
+                "Run `git init` there, or share the folder with --beside.",
+                code="not_a_repository",
+            ) from None
+        blocks = [
+            dict(line.partition(" ")[::2] for line in block.split("\n"))
+            for block in listed.split("\n\n")
+        ]
+        return [
+            Checkout(Path(b["worktree"]).resolve(), b.get("branch", "").removeprefix("refs/heads/"))
+            for b in blocks
+            if "worktree" in b
+        ]
+
+    async def commit(self, folder: str | Path, name: str) -> str | None:
+        try:
+            return await self(folder, "rev-parse", "--quiet", "--verify", f"{name}^{{commit}}")
+        except GitFailed:
+            return None
+
+    async def changes(self, folder: str | Path, *, ignored: bool = False) -> list[str]:
+        """The lines of a short status, whatever the person's settings would hide."""
+        shown = ["--untracked-files=normal", "--ignore-submodules=none"]
+        shown += ["--ignored=matching"] * ignored
+        return (await self(folder, "status", "--porcelain", *shown)).splitlines()
