@@ -1,0 +1,31 @@
+"""Runs the person's own Codex, over its app-server protocol."""
+
+from collections.abc import Sequence
+
+from zero_hub.api import Agent, Context, Host, Launch, Model, Program, Provider, hookimpl
+
+
+class Codex(Provider):
+    name = "codex"
+    command = ("codex",)
+    install = "Install it with `npm install -g @openai/codex`."
+
+    async def start(self, launch: Launch, host: Host, ctx: Context) -> Agent:
+        from zero_codex.agent import start
+
+        return await start(launch, host, ctx)
+
+    async def check(self, program: Program, ctx: Context) -> str:
+        from zero_codex.account import check
+
+        return await check(program)
+
+    async def models(self, program: Program, ctx: Context) -> Sequence[Model]:
+        from zero_codex.account import models
+
+        return await models(program)
+
+
+@hookimpl
+def zero_providers() -> list[Provider]:
+    return [Codex()]

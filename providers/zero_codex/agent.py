@@ -1,0 +1,233 @@
+"""One `codex app-server` process with one thread, and the turns that it runs."""
+
+import contextlib
+import itertools
+
+from zero_codex import options, prompts, reports
+from zero_hub.api import (
+    Asked,
+    AskState,
+    Background,
+    Child,
+    Context,
+    Conversation,
+    Ending,
+    Host,
+    Json,
+    Launch,
+    Limit,
+    Outcome,
+    OwnTurn,
+    Permission,
+    Prompt,
+    Said,
+    SessionId,
+    Usage,
+    ZeroError,
+    refusal,
+    waits_for_zero,
+)
+
+
+async def start(launch: Launch, host: Host, ctx: Context) -> "CodexAgent":
+    child = Child("Codex", await host.spawn([*launch.program.command, "app-server"]))
+    agent = CodexAgent(launch, host, ctx, child)
+    agent.listen(child.messages())
+    await agent.open()
+    return agent
+
+
+class CodexAgent(Conversation):
+    def __init__(self, launch: Launch, host: Host, ctx: Context, child: Child) -> None:
+        super().__init__(launch, host, ctx, child)
+        self._ids = itertools.count()
+        self._thread: Json = {}
+        """`threadId`, as requests name it."""
+        self._model = ""
+        self._effort: str | None = None
+        self._running: str | None = None
+        """The id of Codex's turn. One of the hub's may take several, as when a plan is approved."""
+        self._items: dict[str, Json] = {}
+        """Those that have started and not ended."""
+        self._left: set[str] = set()
+        """The commands among them that the model has stopped waiting for."""
+        self._news: list[str] = []
+        self._answer = ""
+        self._plan = ""
+        self._limits: tuple[Limit, ...] = ()
+
+    async def open(self) -> None:
+        await self._call("initialize", options.INITIALIZE)
+        self.child.send({"method": "initialized"})
+        settings, instructions = options.thread(self.launch), options.instructions(self.launch)
+        opened = await self._resume(settings) if self.launch.session else None
+        resumed = opened is not None
+        if opened is None:
+            settings["developerInstructions"] = instructions
+            opened = await self._call("thread/start", settings)
+        self._thread = {"threadId": opened["thread"]["id"]}
+        self._model, self._effort = opened["model"], opened.get("reasoningEffort")
+        # A thread keeps its first instructions, so a migrated one has none of ours.
+        given = self.launch.scratch / "codex-instructions"
+        if resumed and not (given.exists() and given.read_text() == instructions):
+            await self._inject(instructions)
+        given.write_text(instructions)
+
+    async def begin(self, prompt: Prompt, preface: str) -> None:
+        images = [{"type": "localImage", "path": str(path)} for path in prompt.images]
+        await self._start_turn([*_text(preface, prompt.text), *images])
+
+    async def steer(self, text: str) -> None:
+        turn = {"expectedTurnId": self._running, "input": _text(text)}
+        with contextlib.suppress(ZeroError):  # the turn has ended
+            await self._call("turn/steer", self._thread | turn)
+
+    async def interrupt(self) -> None:
+        self.interrupted = True
+        self._news.clear()
+        with contextlib.suppress(ZeroError):  # the turn has ended
+            if self._running:
+                await self._call("turn/interrupt", self._thread | {"turnId": self._running})
+        if self.withdraw("plan"):
+            self.end(Outcome(Ending.INTERRUPTED, self._answer))
+        await self._call("thread/backgroundTerminals/clean", self._thread)
+
+    def handle(self, message: Json) -> None:
+        method, params = message.get("method"), message.get("params") or {}
+        if method is None:
+            return self.replied(message["id"], message)
+        if "id" in message:
+            return self.attend(message["id"], self._serve(message["id"], method, params))
+        ours = params.get("threadId") == self._thread.get("threadId")  # not a subagent's
+        match method:
+            case "item/started" | "item/completed":
+                self._on_item(params["item"], ended=method == "item/completed", ours=ours)
+            case "serverRequest/resolved":
+                self.withdraw(params["requestId"])
+            case "account/rateLimits/updated":
+                self._limits = reports.limits(params["rateLimits"]) or self._limits
+                self.host.report(Usage(limits=self._limits))
+            case "item/agentMessage/delta" if ours:
+                self.host.report(Said(params["delta"], partial=True))
+            case "thread/tokenUsage/updated" if ours:
+                self.host.report(Usage(tokens=params["tokenUsage"]["total"]["totalTokens"]))
+            case "error" if ours and params.get("willRetry"):
+                error = params["error"]
+                self.stall(f"Codex {reports.trouble(error)}: {error['message']}")
+            case "turn/started" if ours:
+                self._on_start(params["turn"])
+            case "turn/completed" if ours:
+                self._on_end(params["turn"])
+        return None
+
+    def _on_start(self, turn: Json) -> None:
+        self._running, self._answer, self._plan = turn["id"], "", ""
+        self.host.report(SessionId(self._thread["threadId"]))
+        if not self.in_turn:
+            self.host.report(OwnTurn())
+        if self.interrupted:  # the interrupt came before the turn had begun
+            self.attend("interrupt", self.interrupt())
+
+    def _on_item(self, item: Json, *, ended: bool, ours: bool) -> None:
+        key, kind = item["id"], item["type"]
+        if kind != "userMessage":
+            self.stall("")
+        if ended:
+            self._items.pop(key, None)
+        elif ours or kind != "commandExecution":
+            self._items[key] = item
+        if call := reports.tool_call(item, ended=ended):
+            self.host.report(call)
+            if ended and key in self._left:
+                self._left.remove(key)
+                self._on_late(reports.late_result(call, item.get("exitCode")), call.input)
+        elif ours and kind in ("agentMessage", "plan") and not ended:
+            self._leave_commands()
+        elif ours and kind in ("agentMessage", "plan") and item["text"].strip():
+            self.host.report(Said(item["text"]))
+            self._answer = item["text"]
+            self._plan = item["text"] if kind == "plan" else self._plan
+        if ended and ours and item.get("questions"):
+            self.host.report(Asked(prompts.passing_questions(item["questions"])))
+
+    def _leave_commands(self) -> None:
+        self._left |= {key for key, item in self._items.items() if item.get("processId")}
+
+    def _on_late(self, news: str, command: str) -> None:
+        """Codex does not wake the model when a command ends. In a turn, the model polls."""
+        if not self.interrupted and (not self._running or waits_for_zero(command)):
+            self._news.append(news)
+        if not self._running and not self.in_turn:
+            self._pass_news_on()
+
+    def _on_end(self, turn: Json) -> None:
+        self._running = None
+        self._leave_commands()
+        if turn["status"] == "failed":
+            self._finish(reports.failure(turn.get("error") or {}, self._limits, self.ctx.now()))
+        elif turn["status"] == "interrupted":
+            self._finish(Outcome(Ending.INTERRUPTED, self._answer))
+        elif self._plan and self.launch.permission is Permission.PLAN:
+            self.attend("plan", self._review(self._plan))
+        else:
+            self._finish(Outcome(Ending.COMPLETED, self._answer))
+
+    def _finish(self, outcome: Outcome) -> None:
+        self.host.report(Background(bool(self._left or self._news)))
+        self.end(outcome)
+        self._pass_news_on()
+
+    def _pass_news_on(self) -> None:
+        if news := _text(*self._news):
+            self._news.clear()
+            self.attend(object(), self._start_turn(news))
+        else:
+            self.host.report(Background(bool(self._left)))
+
+    async def _review(self, plan: str) -> None:
+        answer = await self.review(plan)
+        if answer.state is AskState.ANSWERED:
+            words = _text("Your person approved the plan. Carry it out.", answer.text)
+            await self._start_turn(words, options.after_plan())
+        elif answer.state is AskState.DECLINED and answer.text:
+            await self._start_turn(_text(refusal(answer)))
+        else:
+            self._finish(Outcome(Ending.COMPLETED, plan))
+
+    async def _serve(self, key: int | str, method: str, params: Json) -> None:
+        item = self._items.get(params.get("itemId", ""), {})
+        reply = await prompts.reply(method, params, item, self.launch, self.host)
+        if reply is None:
+            error = {"code": -32601, "message": "Zero Hub does not know this request."}
+            return self.child.send({"id": key, "error": error})
+        if reply.words and params.get("threadId") == self._thread["threadId"]:
+            await self.steer(f"[zero] {reply.words}")
+        return self.child.send({"id": key, "result": reply.result})
+
+    async def _resume(self, settings: Json) -> Json | None:
+        thread = {"threadId": self.launch.session, "excludeTurns": True}
+        try:
+            return await self._call("thread/resume", settings | thread)
+        except ZeroError as error:
+            if "no rollout found" not in error.message:
+                raise
+        self.history_lost = True
+        return None
+
+    async def _start_turn(self, given: list[Json], changes: Json | None = None) -> None:
+        mode = options.mode(self.launch.permission, self._model, self._effort)
+        await self._call("turn/start", self._thread | mode | (changes or {}) | {"input": given})
+
+    async def _inject(self, text: str) -> None:
+        content = [{"type": "input_text", "text": text}]
+        item = {"type": "message", "role": "developer", "content": content}
+        await self._call("thread/inject_items", self._thread | {"items": [item]})
+
+    async def _call(self, method: str, params: Json) -> Json:
+        key = f"zero-{next(self._ids)}"
+        request = {"id": key, "method": method, "params": params}
+        return reports.result_of(await self.exchange(key, request))
+
+
+def _text(*texts: str) -> list[Json]:
+    return [{"type": "text", "text": text} for text in texts if text]

@@ -1,0 +1,81 @@
+"""What Codex's threads and turns are started with."""
+
+from typing import NamedTuple
+
+from zero_hub.api import LONGEST_WAIT_SECONDS, Json, Launch, Permission
+
+INITIALIZE = {
+    "clientInfo": {"name": "zero_hub", "title": "Zero Hub", "version": "1"},
+    "capabilities": {"experimentalApi": True},  # for plan mode, and to stop background commands
+}
+_USE_TOOLS = (
+    "\nPrefer the `zero_` tools to the `zero` command: your sandbox may block the command, and "
+    "your shell does not wait for an answer.\n"
+)
+
+
+class _Level(NamedTuple):
+    sandbox: str
+    approval: str
+    reviewer: str = "user"
+
+
+_LEVELS = {
+    Permission.PLAN: _Level("read-only", "on-request"),
+    Permission.APPROVAL_REQUIRED: _Level("read-only", "untrusted"),
+    # Codex has no such level: it asks about every edit, and we accept those inside the folder.
+    Permission.ACCEPT_EDITS: _Level("workspace-write", "untrusted"),
+    Permission.AUTO: _Level("workspace-write", "on-request", "auto_review"),
+    Permission.UNRESTRICTED: _Level("danger-full-access", "never"),
+}
+
+
+def thread(launch: Launch) -> Json:
+    """For starting or resuming a thread. Codex forgets most of it between processes."""
+    level, env = _LEVELS[launch.permission], launch.program.env
+    identity = {name: env[name] for name in ("ZERO_TASK", "ZERO_HOME")}
+    # Commands run in a login shell, which would lose a PATH that only the process had.
+    shell = {**identity, "PATH": env["PATH"]}
+    config: Json = {f"shell_environment_policy.set.{name}": text for name, text in shell.items()}
+    config["features.default_mode_request_user_input"] = True
+    if launch.effort:
+        config["model_reasoning_effort"] = launch.effort
+    if launch.mcp:
+        unasked = launch.permission is Permission.UNRESTRICTED
+        config["mcp_servers.zero"] = {
+            "command": launch.mcp[0],
+            "args": launch.mcp[1:],
+            "env": identity,
+            "enabled": True,
+            "required": True,
+            "tool_timeout_sec": LONGEST_WAIT_SECONDS,
+            "default_tools_approval_mode": "approve" if unasked else "prompt",
+            "tools": {tool: {"approval_mode": "approve"} for tool in launch.harmless_tools},
+            # Called from code, a tool would hand control back after half a minute.
+            "omit_tools_from": ["code_mode", "deferred"],
+        }
+    return {
+        "cwd": str(launch.folder),
+        "model": launch.model,
+        "sandbox": level.sandbox,
+        "approvalPolicy": level.approval,
+        "approvalsReviewer": level.reviewer,
+        "config": config,
+    }
+
+
+def instructions(launch: Launch) -> str:
+    return launch.instructions.read_text() + (_USE_TOOLS if launch.mcp else "")
+
+
+def mode(permission: Permission, model: str, effort: str | None) -> Json:
+    """For `turn/start`. A thread keeps its mode, so each turn names it."""
+    settings = {"model": model, "reasoning_effort": effort, "developer_instructions": None}
+    name = "plan" if permission is Permission.PLAN else "default"
+    return {"collaborationMode": {"mode": name, "settings": settings}}
+
+
+def after_plan() -> Json:
+    """For `turn/start`: moves a running thread from `plan` to `accept-edits`."""
+    approval = _LEVELS[Permission.ACCEPT_EDITS].approval
+    return {"approvalPolicy": approval, "sandboxPolicy": {"type": "workspaceWrite"}}

@@ -1,0 +1,135 @@
+"""Answers Codex's requests for approval and its questions: by rule, or with a card."""
+
+import json
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from zero_codex import reports
+from zero_hub.api import (
+    Answer,
+    AskState,
+    Card,
+    Host,
+    Json,
+    Launch,
+    Part,
+    Permission,
+    calls_zero,
+    permission_card,
+    picks,
+    questions_card,
+    refusal,
+)
+
+# A change in these could make a later command run anything.
+_GUARDED = {".git", ".codex", ".agents"}
+_PLANNING = "This task may only plan. Propose the change in your plan."
+
+
+@dataclass(frozen=True)
+class Reply:
+    result: Json
+    words: str = ""
+    """For the model, since a refusal cannot carry any."""
+
+
+async def reply(method: str, params: Json, item: Json, launch: Launch, host: Host) -> Reply | None:
+    """`item` is the one that the request is about. None means that the request is unknown."""
+    why = params.get("reason") or ""
+    match method:
+        case "item/commandExecution/requestApproval":
+            if is_harmless(params, launch.harmless):
+                return Reply({"decision": "accept"})
+            answer = await host.ask(command_card(params, launch.folder))
+            rule = _offered_rule(params) if answer.always else None
+            return _decided(answer, {"decision": rule or "accept"}, {"decision": "decline"})
+        case "item/fileChange/requestApproval":
+            changes = item.get("changes", ())
+            if launch.permission is Permission.PLAN:
+                return Reply({"decision": "decline"}, _PLANNING)
+            if launch.permission is Permission.ACCEPT_EDITS and stays_in(launch.folder, changes):
+                return Reply({"decision": "accept"})
+            card = permission_card("Make this edit?", reports.patch(changes), why=why)
+            return _decided(await host.ask(card), {"decision": "accept"}, {"decision": "decline"})
+        case "item/permissions/requestApproval":
+            wanted = params["permissions"]
+            card = permission_card("Allow this access for the turn?", _shown(wanted), why=why)
+            granted = {"permissions": wanted, "scope": "turn"}
+            return _decided(await host.ask(card), granted, {"permissions": {}})
+        case "mcpServer/elicitation/request":
+            meta = params.get("_meta") or {}
+            if meta.get("codex_approval_kind") != "mcp_tool_call":
+                return Reply({"action": "decline"})
+            card = permission_card(params["message"], _shown(meta.get("tool_params", {})))
+            accepted = {"action": "accept", "content": {}}
+            return _decided(await host.ask(card), accepted, {"action": "decline"})
+        case "item/tool/requestUserInput":
+            questions = params["questions"]
+            answer = await host.ask(_questions(questions))
+            answered = answer.state is AskState.ANSWERED
+            given = picks(answer) if answered else [[refusal(answer)]] * len(questions)
+            pairs = zip(questions, given, strict=True)
+            return Reply({"answers": {q["id"]: {"answers": words} for q, words in pairs}})
+    return None
+
+
+def is_harmless(params: Json, harmless: Sequence[str]) -> bool:
+    more = params.get("networkApprovalContext") or params.get("additionalPermissions")
+    return not more and calls_zero(reports.script(params.get("command") or ""), harmless)
+
+
+def stays_in(folder: Path, changes: Sequence[Json]) -> bool:
+    named = [name for c in changes for name in (c["path"], c["kind"].get("move_path")) if name]
+    paths = [(folder / name).resolve() for name in named]
+    return bool(paths) and all(
+        path.is_relative_to(folder) and _GUARDED.isdisjoint(path.relative_to(folder).parts)
+        for path in paths
+    )
+
+
+def command_card(params: Json, folder: Path) -> Card:
+    host = (params.get("networkApprovalContext") or {}).get("host")
+    cwd, more = params.get("cwd"), params.get("additionalPermissions")
+    facts = [
+        params.get("reason"),
+        cwd and Path(cwd) != folder and f"In {cwd}",
+        more and f"With this access: {json.dumps(more)}",
+    ]
+    always = ""
+    if rule := _offered_rule(params):
+        prefix = shlex.join(rule["acceptWithExecpolicyAmendment"]["execpolicy_amendment"])
+        always = f"commands that start with `{prefix}`, outside the sandbox, wherever Codex runs"
+    return permission_card(
+        f"Let this command reach {host}?" if host else "Run this command?",
+        reports.script(params.get("command") or ""),
+        why="\n".join(filter(None, facts)),
+        always=always,
+    )
+
+
+def passing_questions(questions: Sequence[Json]) -> Card:
+    """For the questions that some models ask in a message, without waiting."""
+    return questions_card([Part(q["title"], tuple(q.get("options") or ())) for q in questions])
+
+
+def _questions(questions: Sequence[Json]) -> Card:
+    return questions_card([Part(q["question"], _labels(q)) for q in questions])
+
+
+def _labels(question: Json) -> tuple[str, ...]:
+    return tuple(option["label"] for option in question.get("options") or ())
+
+
+def _offered_rule(params: Json) -> Json | None:
+    offered = (each for each in params.get("availableDecisions") or () if isinstance(each, dict))
+    return next((each for each in offered if "acceptWithExecpolicyAmendment" in each), None)
+
+
+def _decided(answer: Answer, yes: Json, no: Json) -> Reply:
+    return Reply(yes) if answer.state is AskState.ANSWERED else Reply(no, refusal(answer))
+
+
+def _shown(value: object) -> str:
+    return json.dumps(value, indent=2, ensure_ascii=False)

@@ -1,0 +1,111 @@
+"""Reads Codex's messages as the hub's terms."""
+
+import json
+import shlex
+from collections.abc import Sequence
+from pathlib import PurePath
+
+from zero_hub.api import Ending, Json, Limit, Outcome, ToolCall, ZeroError, window_name
+
+SIGN_IN = "Run `codex login`."
+_UNKNOWN_RESET_SECONDS = 1800
+_LASTING = ("contextWindowExceeded", "badRequest", "modelNotFound")
+
+
+def result_of(reply: Json) -> Json:
+    if "error" in reply:
+        raise ZeroError(f"Codex refused: {reply['error'].get('message')}")
+    return reply.get("result") or {}
+
+
+def script(command: str) -> str:
+    """What the model wrote, without the `bash -lc` that Codex puts around it."""
+    try:
+        words = shlex.split(command)
+    except ValueError:
+        return command
+    match words:
+        case [shell, "-lc" | "-c", inner] if PurePath(shell).name in ("bash", "zsh", "sh"):
+            return inner
+    return command
+
+
+def patch(changes: Sequence[Json]) -> str:
+    def heading(change: Json) -> str:
+        moved = change["kind"].get("move_path")
+        return f"{change['kind']['type']} {change['path']}{f' -> {moved}' if moved else ''}"
+
+    return "\n".join(f"{heading(change)}\n{change['diff']}" for change in changes)
+
+
+def tool_call(item: Json, *, ended: bool) -> ToolCall | None:
+    match item["type"]:
+        case "commandExecution":
+            name, given, output = "shell", script(item["command"]), item.get("aggregatedOutput")
+        case "fileChange":
+            name, given, output = "apply_patch", patch(item["changes"]), item.get("status")
+        case "mcpToolCall":
+            name = f"mcp__{item['server']}__{item['tool']}"
+            given = json.dumps(item["arguments"], ensure_ascii=False)
+            parts = (item.get("result") or {}).get("content", ())
+            output = "\n".join(part.get("text") or f"[{part.get('type')}]" for part in parts)
+            output = output or (item.get("error") or {}).get("message")
+        case "webSearch" | "imageView" | "collabAgentToolCall":
+            name, output = item.get("tool") or item["type"], ""
+            given = item.get("query") or item.get("path") or item.get("prompt") or ""
+        case _:
+            return None
+    failed = item.get("status") in ("failed", "declined")
+    return ToolCall(item["id"], name, given, (output or "") if ended else None, failed)
+
+
+def limits(snapshot: Json) -> tuple[Limit, ...]:
+    return tuple(
+        Limit(
+            window_name(window["windowDurationMins"]) if window.get("windowDurationMins") else name,
+            window["usedPercent"] / 100,
+            window.get("resetsAt"),
+        )
+        for name in ("primary", "secondary")
+        if (window := snapshot.get(name))
+    )
+
+
+def trouble(error: Json) -> str:
+    """What an error is, to follow "Codex"."""
+    kind, status = _kind(error)
+    if kind == "unauthorized" or status == 401:
+        return "is signed out"
+    if kind == "usageLimitExceeded":
+        return "has reached its usage limit"
+    if kind == "rateLimitExceeded" or status == 429:
+        return "is rate-limited"
+    if status is None and kind.endswith(("ConnectionFailed", "Disconnected", "FailedAttempts")):
+        return "cannot reach its model"
+    return "got an error from its model"
+
+
+def failure(error: Json, known: Sequence[Limit], now: float) -> Outcome:
+    kind, status = _kind(error)
+    signed_out = kind == "unauthorized" or status == 401
+    remedy = f" {SIGN_IN}" if signed_out else ""
+    text = f"Codex {trouble(error)}.{remedy} ({error.get('message')})"
+    if kind == "usageLimitExceeded":
+        resets = [limit.resets_at for limit in known if limit.used >= 1 and limit.resets_at]
+        return Outcome(Ending.FAILED, text, resets_at=max(resets, default=now + _UNKNOWN_RESET_SECONDS))
+    lasting = signed_out or kind in _LASTING or kind.endswith("SpendLimitExceeded")
+    return Outcome(Ending.FAILED, text, retry=not lasting)
+
+
+def late_result(call: ToolCall, code: int | None) -> str:
+    """Tells the model of a command that it had stopped waiting for."""
+    quoted = "\n".join(f"> {line}" for line in f"$ {call.input[:400]}\n{(call.output or '')[-4000:]}".splitlines())
+    return f"[zero] A command that you left running has ended, with exit code {code}:\n{quoted}"
+
+
+def _kind(error: Json) -> tuple[str, int | None]:
+    info = error.get("codexErrorInfo") or "other"
+    if isinstance(info, str):
+        return info, None
+    kind, detail = next(iter(info.items()))
+    return kind, detail.get("httpStatusCode") if isinstance(detail, dict) else None

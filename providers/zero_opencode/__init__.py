@@ -1,0 +1,31 @@
+"""Runs the person's own OpenCode, over the HTTP server of `opencode serve`."""
+
+from collections.abc import Sequence
+
+from zero_hub.api import Agent, Context, Host, Launch, Model, Program, Provider, hookimpl
+
+
+class OpenCode(Provider):
+    name = "opencode"
+    command = ("opencode",)
+    install = "Install it with `npm install -g opencode-ai`."
+
+    async def start(self, launch: Launch, host: Host, ctx: Context) -> Agent:
+        from zero_opencode.agent import start
+
+        return await start(launch, host, ctx)
+
+    async def check(self, program: Program, ctx: Context) -> str:
+        from zero_opencode.account import check
+
+        return await check(program)
+
+    async def models(self, program: Program, ctx: Context) -> Sequence[Model]:
+        from zero_opencode.account import models
+
+        return await models(program)
+
+
+@hookimpl
+def zero_providers() -> list[Provider]:
+    return [OpenCode()]

@@ -1,0 +1,26 @@
+"""What OpenCode says of itself outside a task: version, sign-in and models."""
+
+import asyncio
+import json
+import re
+
+from zero_hub.api import Model, Program, ZeroError, output_of
+from zero_opencode.reports import SIGN_IN
+
+_LISTED = re.compile(r"^(\S+/.+)\n(?=\{)", re.MULTILINE)
+
+
+async def check(program: Program) -> str:
+    version, offered = await asyncio.gather(output_of(program, "--version"), models(program))
+    # It has no signed-out state as such: each of its providers has a sign-in of its own, or none.
+    providers = dict.fromkeys(model.id.partition("/")[0] for model in offered)
+    if not providers:
+        raise ZeroError(f"OpenCode {version} is signed out.", SIGN_IN, code="signed_out")
+    return f"OpenCode {version}, with models from {', '.join(providers)}"
+
+
+async def models(program: Program) -> list[Model]:
+    """It prints each model's name on a line, and then its details as JSON."""
+    text, decoder = await output_of(program, "models", "--verbose"), json.JSONDecoder()
+    found = [(each[1], decoder.raw_decode(text, each.end())[0]) for each in _LISTED.finditer(text)]
+    return [Model(key, it.get("name", ""), tuple(it.get("variants") or ())) for key, it in found]

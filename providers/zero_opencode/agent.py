@@ -1,0 +1,175 @@
+"""One OpenCode server with one session, and the turns that it runs."""
+
+import contextlib
+import time
+
+from zero_hub.api import (
+    Context,
+    Conversation,
+    Ending,
+    Host,
+    Json,
+    Launch,
+    NotFound,
+    Outcome,
+    OwnTurn,
+    Permission,
+    Prompt,
+    Said,
+    SessionId,
+    ZeroError,
+    encoded_image,
+)
+from zero_opencode import options, prompts, reports
+from zero_opencode.server import Server
+
+
+async def start(launch: Launch, host: Host, ctx: Context) -> "OpenCodeAgent":
+    server = await Server.start(launch, host)
+    agent, events = OpenCodeAgent(launch, host, ctx, server), server.events()
+    if await anext(events, None) is None:
+        raise ZeroError(f"OpenCode did not start: {await server.complaint()}")
+    agent.listen(events)
+    await agent.open()
+    return agent
+
+
+class OpenCodeAgent(Conversation):
+    def __init__(self, launch: Launch, host: Host, ctx: Context, server: Server) -> None:
+        super().__init__(launch, host, ctx, server.child)
+        self._server = server
+        self._session = ""
+        self._busy = False
+        self._streaming: set[str] = set()
+        """The text parts that are being written."""
+        self._inputs: dict[str, Json] = {}
+        """Of the tool calls that are running."""
+        self._summary = ""
+        """The message in which OpenCode last compacted the conversation."""
+        self._answer = ""
+        self._failure: Outcome | None = None
+
+    async def open(self) -> None:
+        call = self._server.call
+        if options.is_gated(self.launch.permission) and not _gates(await call("GET", "/config")):
+            raise ZeroError(
+                f"OpenCode did not load Zero's plugin, which enforces `{self.launch.permission}`.",
+                "Run it without OPENCODE_PURE or --pure.",
+            )
+        if self.launch.session:
+            with contextlib.suppress(NotFound):
+                self._session = (await call("GET", f"/session/{self.launch.session}"))["id"]
+            self.history_lost = not self._session
+        if not self._session:  # a title saves the model call that would make one up
+            title = f"Zero task {self.launch.task}"
+            self._session = (await call("POST", "/session", {"title": title}))["id"]
+
+    async def begin(self, prompt: Prompt, preface: str) -> None:
+        parts = [{"type": "text", "text": text} for text in (preface, prompt.text) if text]
+        parts += [
+            {"type": "file", "mime": kind, "url": f"data:{kind};base64,{data}"}
+            for kind, data in map(encoded_image, prompt.images)
+        ]
+        await self._post("prompt_async", {**options.prompt(self.launch), "parts": parts})
+
+    async def steer(self, text: str) -> None:
+        if self._busy:
+            await self.begin(Prompt("", text), "")
+
+    async def stop(self) -> None:
+        await self._post("abort")
+
+    def handle(self, message: Json) -> None:
+        event = message.get("properties") or {}
+        ours = event.get("sessionID") == self._session  # not a subagent's
+        match message["type"]:
+            case "message.part.delta" if event["partID"] in self._streaming:
+                self.host.report(Said(event["delta"], partial=True))
+            case "message.part.updated":
+                self._on_part(event["part"])
+            case "message.updated" if event["info"].get("summary") is True:
+                self._summary = event["info"]["id"]
+            case "permission.asked":
+                self.attend(event["id"], self._permit(event))
+            case "question.asked":
+                self.attend(event["id"], self._question(event))
+            case "permission.replied" | "question.replied" | "question.rejected":
+                self.withdraw(event["requestID"])
+            case "session.updated" if ours:
+                self._totals = reports.totals(event["info"])
+            case "session.status" if ours:
+                self._on_status(event["status"])
+            case "session.error" if ours and event["error"]["name"] != "MessageAbortedError":
+                self._failure = self._failure or reports.failure(event["error"])
+                if self.in_turn and not self._busy:  # it refused the prompt
+                    self.end(self._failure)
+
+    def _on_part(self, part: Json) -> None:
+        ours = part["sessionID"] == self._session and part["messageID"] != self._summary
+        match part:
+            case {"type": "tool", "callID": key, "state": {"status": status, "input": given}}:
+                if status == "running" and key not in self._inputs:
+                    self._inputs[key] = given
+                    self.host.report(reports.tool_call(part))
+                elif status in ("completed", "error"):
+                    self._inputs.pop(key, None)
+                    self.host.report(reports.tool_call(part))
+            case {"type": "text", "time": {"end": _}} if part["id"] in self._streaming:
+                self._streaming.remove(part["id"])
+                if part["text"].strip():
+                    self._answer = part["text"]
+                    self.host.report(Said(part["text"]))
+            case {"type": "text", "time": _, "text": ""} if ours:
+                self._streaming.add(part["id"])
+            case {"type": "step-start"} if ours:
+                self.stall("")
+                self._failure = None  # it has recovered, as by compacting
+
+    def _on_status(self, status: Json) -> None:
+        if status["type"] == "idle":
+            if self._busy:  # after an abort or an error, it says so twice
+                self._busy = False
+                self._on_end()
+            return
+        if not self._busy:
+            self._busy, self._answer, self._failure = True, "", None
+            self.host.report(SessionId(self._session))
+            self.began()
+        if status["type"] == "retry":
+            self.stall(reports.retrying(status))
+            if limit := reports.usage_limit(status, time.time()):  # by OpenCode's clock
+                self._failure = limit
+                self.attend("stop", self.stop())
+
+    def _on_end(self) -> None:
+        self.withdraw_all()  # an abort drops its prompts without a word
+        self.host.report(self._totals)
+        plan = reports.plan_in(self._answer) if self.launch.permission is Permission.PLAN else ""
+        if self.interrupted:
+            self.end(Outcome(Ending.INTERRUPTED, self._answer))
+        elif self._failure:
+            self.end(self._failure)
+        elif plan:
+            self.review(plan)
+        else:
+            self.end(Outcome(Ending.COMPLETED, self._answer))
+
+    async def _permit(self, request: Json) -> None:
+        given = self._inputs.get((request.get("tool") or {}).get("callID", ""), {})
+        reply = await prompts.permit(request, given, self.launch, self.host)
+        await self._reply("permission", request["id"], reply)
+
+    async def _question(self, request: Json) -> None:
+        reply = await prompts.answers(request["questions"], self.host)
+        await self._reply("question", request["id"], reply)
+
+    async def _reply(self, kind: str, key: str, reply: Json) -> None:
+        with contextlib.suppress(NotFound):  # the agent has moved on
+            await self._server.call("POST", f"/{kind}/{key}/reply", reply)
+
+    async def _post(self, action: str, body: Json | None = None) -> None:
+        await self._server.call("POST", f"/session/{self._session}/{action}", body)
+
+
+def _gates(config: Json) -> bool:
+    return bool(config.get("permission")) and "*_*" in config["permission"]

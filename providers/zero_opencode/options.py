@@ -1,0 +1,89 @@
+"""What OpenCode is launched with, and what goes with each prompt."""
+
+import json
+from pathlib import Path
+
+from zero_hub.api import (
+    LONGEST_WAIT_SECONDS,
+    WAITS_FOR_ZERO,
+    InvalidInput,
+    Json,
+    Launch,
+    Permission,
+)
+
+SERVE = ("serve", "--hostname", "127.0.0.1", "--port", "0")
+_PLUGIN = Path(__file__).with_name("zero.js")
+_GATED = ("bash", "edit", "webfetch", "websearch", "*_*")  # the last is every MCP tool
+# With any plugin, OpenCode waits for an npm install. Offline, npm's retries take minutes.
+_IMPATIENT_NPM = {"npm_config_fetch_retries": "0", "npm_config_fetch_timeout": "20000"}
+_PLANNING = (
+    "When your plan is ready for your person to review, end your answer with it, between "
+    "<proposed_plan> and </proposed_plan>, each on a line of its own."
+)
+
+
+def is_gated(permission: Permission) -> bool:
+    """Whether commands and edits come to us. From `auto` up, the person's own settings decide."""
+    return Permission.AUTO.exceeds(permission)
+
+
+def config(launch: Launch) -> Json:
+    """OpenCode merges this over the person's settings."""
+    given = _own_config(launch)
+    added: Json = {
+        "instructions": [*given.get("instructions", ()), str(launch.instructions)],
+        "plugin": [*given.get("plugin", ()), _PLUGIN.as_uri()],
+    }
+    if launch.mcp:
+        server = {
+            "type": "local",
+            "command": launch.mcp,
+            "enabled": True,
+            "timeout": LONGEST_WAIT_SECONDS * 1000,
+        }
+        added["mcp"] = {**given.get("mcp", {}), "zero": server}
+    return given | added
+
+
+def environment(launch: Launch, password: str) -> dict[str, str]:
+    lent = {k: v for k, v in _IMPATIENT_NPM.items() if k not in launch.program.env}
+    for_plugin = {
+        "gated": _GATED if is_gated(launch.permission) else (),
+        "waits": WAITS_FOR_ZERO,
+        "waitMs": LONGEST_WAIT_SECONDS * 1000,
+        "lent": list(lent),
+    }
+    return {
+        **lent,
+        "OPENCODE_SERVER_USERNAME": "opencode",
+        "OPENCODE_SERVER_PASSWORD": password,
+        "OPENCODE_CONFIG_CONTENT": json.dumps(config(launch)),
+        "ZERO_OPENCODE": json.dumps(for_plugin),
+    }
+
+
+def prompt(launch: Launch) -> Json:
+    """OpenCode keeps none of these from one prompt to the next, except the model."""
+    chosen: Json = {"variant": launch.effort} if launch.effort else {}
+    if launch.model:
+        provider, slash, model = launch.model.partition("/")
+        if not slash:
+            raise InvalidInput(
+                f"OpenCode names a model as PROVIDER/MODEL, and not as {launch.model!r}.",
+                "`zero models opencode` lists them.",
+            )
+        chosen["model"] = {"providerID": provider, "modelID": model}
+    if launch.permission is Permission.PLAN:
+        chosen |= {"agent": "plan", "system": _PLANNING}
+    return chosen
+
+
+def _own_config(launch: Launch) -> Json:
+    try:
+        return dict(json.loads(launch.program.env.get("OPENCODE_CONFIG_CONTENT") or "{}"))
+    except (ValueError, TypeError):
+        raise InvalidInput(
+            "OPENCODE_CONFIG_CONTENT is not a plain JSON object, so Zero cannot add to it.",
+            "Take out its comments, or move it to a file and name that in OPENCODE_CONFIG.",
+        ) from None

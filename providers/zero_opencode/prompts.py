@@ -1,0 +1,109 @@
+"""Answers OpenCode's permission requests and questions: by rule, or with a card."""
+
+import json
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import msgspec
+
+from zero_hub.api import (
+    AskState,
+    Card,
+    Host,
+    Json,
+    Launch,
+    Part,
+    Permission,
+    calls_zero,
+    permission_card,
+    picks,
+    questions_card,
+    refusal,
+)
+
+Rule = tuple[str, str]
+"""A permission, such as `bash`, and a pattern."""
+
+_ONCE = {"reply": "once"}
+_PLANNING = "This task may only plan. Propose the change in your plan."
+# A change in these could make a later command run anything, or widen what is allowed.
+_GUARDED = re.compile(r"(^|/)(\.git/|\.opencode/|opencode\.jsonc?$)")
+
+
+async def permit(request: Json, given: Json, launch: Launch, host: Host) -> Json:
+    """The reply to `permission.asked`. `given` is the input of the tool call that it is about."""
+    if request["permission"] == "edit" and launch.permission is Permission.PLAN:
+        return {"reply": "reject", "message": _PLANNING}
+    # OpenCode's own "always" is forgotten when it stops, so the rules are kept with the task.
+    saved = launch.scratch / "opencode-rules.json"
+    if is_allowed(request, launch, _read(saved)):
+        return _ONCE
+    answer = await host.ask(card_for(request, given))
+    if answer.state is not AskState.ANSWERED:
+        return {"reply": "reject", "message": refusal(answer)}
+    if answer.always:
+        rules = [*_read(saved), *((request["permission"], each) for each in request["always"])]
+        draft = saved.with_suffix(".new")
+        draft.write_bytes(msgspec.json.encode(rules))
+        draft.replace(saved)
+    return _ONCE
+
+
+async def answers(questions: Sequence[Json], host: Host) -> Json:
+    """The reply to `question.asked`. Rejecting it would end the turn, so a refusal is words."""
+    parts = [
+        Part(q["question"], tuple(o["label"] for o in q["options"]), bool(q.get("multiple")))
+        for q in questions
+    ]
+    answer = await host.ask(questions_card(parts))
+    answered = answer.state is AskState.ANSWERED
+    return {"answers": picks(answer) if answered else [[refusal(answer)]] * len(parts)}
+
+
+def is_allowed(request: Json, launch: Launch, rules: Sequence[Rule]) -> bool:
+    kind, patterns = request["permission"], request["patterns"]
+    if launch.permission is Permission.UNRESTRICTED:
+        return kind != "doom_loop"  # the same call again and again is worth a look at any level
+    if kind == "bash" and calls_zero(request["metadata"].get("command", ""), launch.harmless):
+        return True
+    if kind.startswith("zero_") and kind.removeprefix("zero_") in launch.harmless_tools:
+        return True
+    if kind == "edit" and launch.permission is Permission.ACCEPT_EDITS:
+        # A path outside the folder has had a prompt of its own.
+        return not any(map(_GUARDED.search, patterns))
+    own = [pattern for permission, pattern in rules if permission == kind]
+    return bool(patterns) and all(any(matches(rule, each) for rule in own) for each in patterns)
+
+
+def matches(rule: str, text: str) -> bool:
+    """`git log *` covers `git log`, with or without arguments."""
+    if rule.endswith("*"):
+        return text.startswith(rule[:-1]) or f"{text} *" == rule
+    return text == rule
+
+
+def card_for(request: Json, given: Json) -> Card:
+    kind, facts = request["permission"], request.get("metadata") or {}
+    match kind, facts:
+        case "bash", {"command": str(code)}:
+            question = "Run this command?"
+        case "edit", {"diff": str(code)}:
+            question = "Make this edit?"
+        case "external_directory", _:
+            question, code = "Work outside the task's folder?", "\n".join(request["patterns"])
+        case "doom_loop", _:
+            question, code = "Make the same call yet again?", _shown(facts)
+        case _:
+            question, code = f"Use {kind}?", _shown(facts or given or request["patterns"])
+    offered = request.get("always") or ()
+    scope = "every use" if "*" in offered else ", ".join(f"`{each}`" for each in offered)
+    return permission_card(question, code, always=scope and f"{kind}: {scope}, in this task")
+
+
+def _read(saved: Path) -> list[Rule]:
+    return msgspec.json.decode(saved.read_bytes(), type=list[Rule]) if saved.exists() else []
+
+
+def _shown(value: object) -> str:
+    return json.dumps(value, indent=2, ensure_ascii=False)

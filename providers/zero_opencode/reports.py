@@ -1,0 +1,63 @@
+"""Reads OpenCode's events as the hub's terms."""
+
+import json
+import re
+
+from zero_hub.api import Ending, Json, Outcome, ToolCall, Usage
+
+SIGN_IN = "Run `opencode auth login`."
+_PATIENCE_SECONDS = 300
+_PLAN = re.compile(r"^<proposed_plan>\s*^(.*)^</proposed_plan>", re.MULTILINE | re.DOTALL)
+
+
+def tool_call(part: Json) -> ToolCall:
+    state = part["state"]
+    command = state["input"].get("command") if part["tool"] == "bash" else None
+    given = command if isinstance(command, str) else json.dumps(state["input"], ensure_ascii=False)
+    output = {"completed": state.get("output") or "", "error": state.get("error") or ""}
+    failed = state["status"] == "error" or bool((state.get("metadata") or {}).get("exit"))
+    return ToolCall(part["id"], part["tool"], given, output.get(state["status"]), failed)
+
+
+def totals(session: Json) -> Usage:
+    tokens = session.get("tokens") or {}
+    counts = [*tokens.values(), *tokens.get("cache", {}).values()]
+    return Usage(session.get("cost"), sum(n for n in counts if isinstance(n, int)))
+
+
+def plan_in(answer: str) -> str:
+    found = _PLAN.search(answer)
+    return found[1].strip() if found else ""
+
+
+def retrying(status: Json) -> str:
+    return f"OpenCode {_trouble(status['message'])}; retry {status['attempt']}: {status['message']}"
+
+
+def usage_limit(status: Json, now: float) -> Outcome | None:
+    """A retry that is far off is a limit's reset, which is not worth keeping a process for."""
+    resets_at = status.get("next", 0) / 1000
+    if resets_at - now < _PATIENCE_SECONDS:
+        return None
+    text = f"OpenCode has reached its usage limit. ({status['message']})"
+    return Outcome(Ending.FAILED, text, resets_at=resets_at)
+
+
+def failure(error: Json) -> Outcome:
+    data = error.get("data") or {}
+    text, status = data.get("message") or error.get("name", ""), data.get("statusCode")
+    if error.get("name") == "ProviderAuthError" or status == 401:
+        return Outcome(Ending.FAILED, f"OpenCode is signed out. {SIGN_IN} ({text})", retry=False)
+    if "Model not found" in text:
+        text = f"{text.splitlines()[0]} `zero models opencode` lists the models."
+        return Outcome(Ending.FAILED, text, retry=False)
+    what = "is rate-limited" if status == 429 else _trouble(text)
+    return Outcome(Ending.FAILED, f"OpenCode {what}. ({text})")
+
+
+def _trouble(message: str) -> str:
+    if re.search(r"rate.?limit|too many requests", message, re.IGNORECASE):
+        return "is rate-limited"
+    if re.search(r"connect|fetch failed|network", message, re.IGNORECASE):
+        return "cannot reach its model"
+    return "got an error from its model"

@@ -1,0 +1,57 @@
+"""One `opencode serve` process, on loopback and behind a password of its own."""
+
+import contextlib
+import json
+import re
+import secrets
+from collections.abc import AsyncIterator
+from typing import Any
+
+import httpx
+
+from zero_hub.api import Child, Host, Json, Launch, NotFound, ZeroError
+from zero_opencode import options
+
+_LISTENING = re.compile(rb"listening on (http://127\.0\.0\.1:\d+)")
+
+
+class Server:
+    def __init__(self, child: Child, url: str, password: str) -> None:
+        self.child = child
+        # `verify` is off only to skip loading certificates: there is no TLS here.
+        self._http = httpx.AsyncClient(
+            base_url=url, auth=("opencode", password), timeout=None, trust_env=False, verify=False
+        )
+
+    @classmethod
+    async def start(cls, launch: Launch, host: Host) -> "Server":
+        password = secrets.token_urlsafe()
+        argv = [*launch.program.command, *options.SERVE]
+        child = Child("OpenCode", await host.spawn(argv, options.environment(launch, password)))
+        async for line in child.lines():
+            if listening := _LISTENING.search(line):
+                child.ignore_output()
+                return cls(child, listening[1].decode(), password)
+        raise ZeroError(await child.ending())
+
+    async def call(self, method: str, path: str, body: Json | None = None) -> Any:
+        try:
+            response = await self._http.request(method, path, json=body)
+        except httpx.HTTPError:
+            raise ZeroError(await self.child.ending()) from None
+        if response.is_error:
+            kind = NotFound if response.status_code == 404 else ZeroError
+            raise kind(f"OpenCode answered {path} with {response.status_code}: {response.text}")
+        return response.json() if response.content else None
+
+    async def events(self) -> AsyncIterator[Json]:
+        """Its events, until it goes. The first says that they are flowing."""
+        with contextlib.suppress(httpx.HTTPError):
+            async with self._http, self._http.stream("GET", "/event") as response:
+                # Not `aiter_lines`, which also splits at the U+2028 that JSON leaves unescaped.
+                rest = b""
+                async for chunk in response.aiter_bytes():
+                    *lines, rest = (rest + chunk).split(b"\n")
+                    for line in lines:
+                        if line.startswith(b"data:"):
+                            yield json.loads(line[5:])
