@@ -12,11 +12,9 @@ from zero_hub.api import (
     Child,
     Context,
     Conversation,
-    Granted,
     Host,
     Json,
     Launch,
-    OwnTurn,
     Permission,
     Prompt,
     Said,
@@ -61,7 +59,6 @@ class ClaudeAgent(Conversation):
     def __init__(self, launch: Launch, host: Host, ctx: Context, child: Child) -> None:
         super().__init__(launch, host, ctx, child)
         self._session = launch.session
-        self._permission = launch.permission
         self._prompt = ""
         """The uuid of the hub's last prompt."""
         self._calls: dict[str, ToolCall] = {}
@@ -83,8 +80,7 @@ class ClaudeAgent(Conversation):
         if self.in_turn:
             self._say([{"type": "text", "text": text}], client_composed=True)
 
-    async def interrupt(self) -> None:
-        self.interrupted = True
+    async def stop(self) -> None:
         for task in self._background:
             self._control(subtype="stop_task", task_id=task)
         self._control(subtype="interrupt")
@@ -122,10 +118,7 @@ class ClaudeAgent(Conversation):
         match message:
             case {"subtype": "init"}:  # every turn begins with one
                 self._note_session(message)
-                if not self.in_turn:
-                    self.host.report(OwnTurn())
-                if self.interrupted:  # the interrupt came before the turn had begun
-                    self._control(subtype="interrupt")
+                self.began()
             case {"subtype": "api_retry"}:
                 self.stall(reports.retrying(message))
             case {"subtype": "background_tasks_changed", "tasks": tasks}:
@@ -169,13 +162,12 @@ class ClaudeAgent(Conversation):
         self.child.send({"type": "control_response", "response": response})
 
     async def _decide(self, request: Json) -> Json:
-        planning = self._permission is Permission.PLAN
-        after_plan = Permission.ACCEPT_EDITS if planning else self._permission
+        planning = self.launch.permission is Permission.PLAN
+        after_plan = Permission.ACCEPT_EDITS if planning else self.launch.permission
         answer = await self.host.ask(prompts.card_for(request, after_plan))
         approved = request["tool_name"] == "ExitPlanMode" and answer.state is AskState.ANSWERED
         if approved and planning:
-            self._permission = after_plan
-            self.host.report(Granted(after_plan))
+            self.grant(after_plan)
         return prompts.decision(request, answer, options.MODES[after_plan])
 
     def _note_session(self, message: Json) -> None:

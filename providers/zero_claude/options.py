@@ -2,10 +2,10 @@
 
 import json
 
-from zero_hub.api import Launch, Permission
+from zero_hub.api import LONGEST_WAIT_SECONDS, Launch, Permission
 
 PROTOCOL = ("-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose")
-LONGEST_WAIT_MS = 3_900_000  # a little past an ask's usual expiry
+LONGEST_WAIT_MS = LONGEST_WAIT_SECONDS * 1000
 
 MODES = {
     Permission.PLAN: "plan",

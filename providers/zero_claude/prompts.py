@@ -8,6 +8,7 @@ from zero_hub.api import (
     Card,
     Json,
     Part,
+    Permission,
     permission_card,
     picks,
     plan_card,
@@ -16,13 +17,13 @@ from zero_hub.api import (
 )
 
 
-def card_for(request: Json, after_plan: str) -> Card:
+def card_for(request: Json, after_plan: Permission) -> Card:
     """The card for a `can_use_tool` request. `after_plan` is the level that a plan leads to."""
     tool, given = request["tool_name"], request["input"]
     if tool == "AskUserQuestion":
         return _questions(given["questions"])
     if tool == "ExitPlanMode":
-        return plan_card(given.get("plan", ""), f"It then goes on with `{after_plan}` permissions.")
+        return plan_card(given.get("plan", ""), after_plan)
     question, code = _action(tool, given)
     why = given.get("description") if tool == "Bash" else None
     if tool == "Bash" and given.get("dangerouslyDisableSandbox"):

@@ -5,7 +5,7 @@ import json
 from zero_hub.api import Ending, Json, Limit, Outcome, ToolCall, Usage
 
 SIGN_IN = "Run `claude auth login`."
-_WINDOWS = {"five_hour": "5 hours", "seven_day": "7 days"}
+_WINDOWS = {"five_hour": "5h", "seven_day": "7d"}
 _TOKENS = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
 
 

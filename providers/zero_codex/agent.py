@@ -6,7 +6,6 @@ import itertools
 from zero_codex import options, prompts, reports
 from zero_hub.api import (
     Asked,
-    AskState,
     Background,
     Child,
     Context,
@@ -17,14 +16,12 @@ from zero_hub.api import (
     Launch,
     Limit,
     Outcome,
-    OwnTurn,
     Permission,
     Prompt,
     Said,
     SessionId,
     Usage,
     ZeroError,
-    refusal,
     waits_for_zero,
 )
 
@@ -43,6 +40,7 @@ class CodexAgent(Conversation):
         self._ids = itertools.count()
         self._thread: Json = {}
         """`threadId`, as requests name it."""
+        self._opened_with = launch.permission
         self._model = ""
         self._effort: str | None = None
         self._running: str | None = None
@@ -82,14 +80,11 @@ class CodexAgent(Conversation):
         with contextlib.suppress(ZeroError):  # the turn has ended
             await self._call("turn/steer", self._thread | turn)
 
-    async def interrupt(self) -> None:
-        self.interrupted = True
+    async def stop(self) -> None:
         self._news.clear()
         with contextlib.suppress(ZeroError):  # the turn has ended
             if self._running:
                 await self._call("turn/interrupt", self._thread | {"turnId": self._running})
-        if self.withdraw("plan"):
-            self.end(Outcome(Ending.INTERRUPTED, self._answer))
         await self._call("thread/backgroundTerminals/clean", self._thread)
 
     def handle(self, message: Json) -> None:
@@ -123,10 +118,7 @@ class CodexAgent(Conversation):
     def _on_start(self, turn: Json) -> None:
         self._running, self._answer, self._plan = turn["id"], "", ""
         self.host.report(SessionId(self._thread["threadId"]))
-        if not self.in_turn:
-            self.host.report(OwnTurn())
-        if self.interrupted:  # the interrupt came before the turn had begun
-            self.attend("interrupt", self.interrupt())
+        self.began()
 
     def _on_item(self, item: Json, *, ended: bool, ours: bool) -> None:
         key, kind = item["id"], item["type"]
@@ -168,7 +160,7 @@ class CodexAgent(Conversation):
         elif turn["status"] == "interrupted":
             self._finish(Outcome(Ending.INTERRUPTED, self._answer))
         elif self._plan and self.launch.permission is Permission.PLAN:
-            self.attend("plan", self._review(self._plan))
+            self.review(self._plan)
         else:
             self._finish(Outcome(Ending.COMPLETED, self._answer))
 
@@ -183,16 +175,6 @@ class CodexAgent(Conversation):
             self.attend(object(), self._start_turn(news))
         else:
             self.host.report(Background(bool(self._left)))
-
-    async def _review(self, plan: str) -> None:
-        answer = await self.review(plan)
-        if answer.state is AskState.ANSWERED:
-            words = _text("Your person approved the plan. Carry it out.", answer.text)
-            await self._start_turn(words, options.after_plan())
-        elif answer.state is AskState.DECLINED and answer.text:
-            await self._start_turn(_text(refusal(answer)))
-        else:
-            self._finish(Outcome(Ending.COMPLETED, plan))
 
     async def _serve(self, key: int | str, method: str, params: Json) -> None:
         item = self._items.get(params.get("itemId", ""), {})
@@ -214,9 +196,12 @@ class CodexAgent(Conversation):
         self.history_lost = True
         return None
 
-    async def _start_turn(self, given: list[Json], changes: Json | None = None) -> None:
+    async def _start_turn(self, given: list[Json]) -> None:
         mode = options.mode(self.launch.permission, self._model, self._effort)
-        await self._call("turn/start", self._thread | mode | (changes or {}) | {"input": given})
+        if self.launch.permission is not self._opened_with:
+            mode |= options.after_plan()
+            self._opened_with = self.launch.permission
+        await self._call("turn/start", self._thread | mode | {"input": given})
 
     async def _inject(self, text: str) -> None:
         content = [{"type": "input_text", "text": text}]

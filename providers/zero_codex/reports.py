@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Sequence
 from pathlib import PurePath
 
-from zero_hub.api import Ending, Json, Limit, Outcome, ToolCall, ZeroError, window_name
+from zero_hub.api import Ending, Json, Limit, Outcome, ToolCall, ZeroError, format_duration
 
 SIGN_IN = "Run `codex login`."
 _UNKNOWN_RESET_SECONDS = 1800
@@ -62,7 +62,9 @@ def tool_call(item: Json, *, ended: bool) -> ToolCall | None:
 def limits(snapshot: Json) -> tuple[Limit, ...]:
     return tuple(
         Limit(
-            window_name(window["windowDurationMins"]) if window.get("windowDurationMins") else name,
+            format_duration(minutes * 60)
+            if (minutes := window.get("windowDurationMins"))
+            else name,
             window["usedPercent"] / 100,
             window.get("resetsAt"),
         )
@@ -92,14 +94,18 @@ def failure(error: Json, known: Sequence[Limit], now: float) -> Outcome:
     text = f"Codex {trouble(error)}.{remedy} ({error.get('message')})"
     if kind == "usageLimitExceeded":
         resets = [limit.resets_at for limit in known if limit.used >= 1 and limit.resets_at]
-        return Outcome(Ending.FAILED, text, resets_at=max(resets, default=now + _UNKNOWN_RESET_SECONDS))
+        return Outcome(
+            Ending.FAILED, text, resets_at=max(resets, default=now + _UNKNOWN_RESET_SECONDS)
+        )
     lasting = signed_out or kind in _LASTING or kind.endswith("SpendLimitExceeded")
     return Outcome(Ending.FAILED, text, retry=not lasting)
 
 
 def late_result(call: ToolCall, code: int | None) -> str:
     """Tells the model of a command that it had stopped waiting for."""
-    quoted = "\n".join(f"> {line}" for line in f"$ {call.input[:400]}\n{(call.output or '')[-4000:]}".splitlines())
+    quoted = "\n".join(
+        f"> {line}" for line in f"$ {call.input[:400]}\n{(call.output or '')[-4000:]}".splitlines()
+    )
     return f"[zero] A command that you left running has ended, with exit code {code}:\n{quoted}"
 
 

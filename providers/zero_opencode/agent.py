@@ -12,11 +12,11 @@ from zero_hub.api import (
     Launch,
     NotFound,
     Outcome,
-    OwnTurn,
     Permission,
     Prompt,
     Said,
     SessionId,
+    Usage,
     ZeroError,
     encoded_image,
 )
@@ -28,7 +28,8 @@ async def start(launch: Launch, host: Host, ctx: Context) -> "OpenCodeAgent":
     server = await Server.start(launch, host)
     agent, events = OpenCodeAgent(launch, host, ctx, server), server.events()
     if await anext(events, None) is None:
-        raise ZeroError(f"OpenCode did not start: {await server.complaint()}")
+        await server.call("GET", "/config")  # this says what is wrong with its settings
+        raise ZeroError(await server.child.ending())
     agent.listen(events)
     await agent.open()
     return agent
@@ -47,6 +48,7 @@ class OpenCodeAgent(Conversation):
         self._summary = ""
         """The message in which OpenCode last compacted the conversation."""
         self._answer = ""
+        self._totals = Usage()
         self._failure: Outcome | None = None
 
     async def open(self) -> None:
@@ -78,6 +80,9 @@ class OpenCodeAgent(Conversation):
 
     async def stop(self) -> None:
         await self._post("abort")
+
+    async def close(self) -> None:
+        await self._server.close()
 
     def handle(self, message: Json) -> None:
         event = message.get("properties") or {}

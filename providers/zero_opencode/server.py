@@ -44,10 +44,13 @@ class Server:
             raise kind(f"OpenCode answered {path} with {response.status_code}: {response.text}")
         return response.json() if response.content else None
 
+    async def close(self) -> None:
+        await self._http.aclose()
+
     async def events(self) -> AsyncIterator[Json]:
         """Its events, until it goes. The first says that they are flowing."""
         with contextlib.suppress(httpx.HTTPError):
-            async with self._http, self._http.stream("GET", "/event") as response:
+            async with self._http.stream("GET", "/event") as response:
                 # Not `aiter_lines`, which also splits at the U+2028 that JSON leaves unescaped.
                 rest = b""
                 async for chunk in response.aiter_bytes():

@@ -2,17 +2,17 @@
 
 import pytest
 
-from tests.support.steps import Shell
+from tests.support.steps import Mcp
 
 
-@pytest.fixture(params=["claude"])
+@pytest.fixture(params=["claude", "codex", "opencode"])
 def cli(request, hub, model):
     model.install(hub, request.param)
     return request.param
 
 
 def test_a_conversation(cli, hub, model):
-    model.script(Shell("zero note 'half way'"), "First answer.", "Second answer.")
+    model.script(Mcp("zero_note", {"text": "half way"}), "First answer.", "Second answer.")
     task = hub.spawn("Remember the word quince")
     assert hub.ok("result", task) == "First answer."
     assert "You run as a task of Zero Hub" in model.request(1).text

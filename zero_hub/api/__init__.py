@@ -16,6 +16,7 @@ from zero_hub.api.programs import Child, Json, briefly, describe_exit, encoded_i
 from zero_hub.api.prompts import permission_card, picks, plan_card, questions_card, refusal
 from zero_hub.api.providers import (
     Agent,
+    Asked,
     Background,
     Ending,
     Exited,
@@ -39,7 +40,13 @@ from zero_hub.api.providers import (
 )
 from zero_hub.api.rights import Effect, Permission
 from zero_hub.api.screens import Screen
-from zero_hub.api.shell import WAITS_FOR_ZERO, calls_zero, simple_words, waits_for_zero
+from zero_hub.api.shell import (
+    LONGEST_WAIT_SECONDS,
+    WAITS_FOR_ZERO,
+    calls_zero,
+    simple_words,
+    waits_for_zero,
+)
 from zero_hub.api.sources import NEVER, Batch, Event, Posted, Source, ToolCall
 from zero_hub.api.text import (
     columns,
@@ -52,6 +59,7 @@ from zero_hub.api.text import (
 )
 
 __all__ = [
+    "LONGEST_WAIT_SECONDS",
     "NEVER",
     "WAITS_FOR_ZERO",
     "Action",
@@ -60,6 +68,7 @@ __all__ = [
     "Argument",
     "AskKind",
     "AskState",
+    "Asked",
     "Background",
     "Batch",
     "Caller",

@@ -3,15 +3,19 @@
 import asyncio
 from abc import abstractmethod
 from collections.abc import AsyncIterator, Coroutine, Hashable
+from dataclasses import replace
 from typing import Any
 
+from zero_hub.api.asks import AskState
 from zero_hub.api.context import Context
 from zero_hub.api.errors import ZeroError
 from zero_hub.api.programs import Child, Json
+from zero_hub.api.prompts import plan_card, refusal
 from zero_hub.api.providers import (
     Agent,
     Ending,
     Exited,
+    Granted,
     Host,
     Launch,
     Outcome,
@@ -19,7 +23,9 @@ from zero_hub.api.providers import (
     Prompt,
     Stalled,
 )
+from zero_hub.api.rights import Permission
 
+_REVIEW = object()
 _LOST = (
     "[zero] Your earlier conversation could not be resumed, so this is a new one. "
     "`zero read` prints what was said in it."
@@ -29,7 +35,8 @@ _LOST = (
 class Conversation(Agent):
     """Reads a CLI's messages, and turns its death into a failed turn.
 
-    A subclass sends a prompt in `begin`, acts on each message in `handle`, and calls `end`.
+    A subclass sends a prompt in `begin`, acts on each message in `handle`, and calls `began` and
+    `end` as the CLI's turns do.
     """
 
     def __init__(self, launch: Launch, host: Host, ctx: Context, child: Child) -> None:
@@ -54,6 +61,10 @@ class Conversation(Agent):
     def handle(self, message: Json) -> None:
         """Act on one message. Ignore unknown kinds; one of an unknown shape may simply raise."""
 
+    @abstractmethod
+    async def stop(self) -> None:
+        """Ask the CLI to stop its turn, if it has one, and its commands in the background."""
+
     @property
     def in_turn(self) -> bool:
         """Whether a turn that the hub began is running."""
@@ -71,6 +82,28 @@ class Conversation(Agent):
         preface, self.history_lost = _LOST if self.history_lost else "", False
         await self.begin(prompt, preface)
         return await self._turn
+
+    async def interrupt(self) -> None:
+        self.interrupted = True
+        if self.withdraw(_REVIEW):
+            self.end(Outcome(Ending.INTERRUPTED))
+        await self.stop()
+
+    def began(self) -> None:
+        """Note that the CLI has begun a turn, whether for the hub or by itself."""
+        if not self.in_turn:
+            self.host.report(OwnTurn())
+        if self.interrupted:  # the interrupt came before there was a turn to stop
+            self.attend(object(), self.stop())
+
+    def review(self, plan: str) -> None:
+        """In place of `end`, for a CLI whose turn ends with its plan: ask, and go on as told."""
+        self.attend(_REVIEW, self._review(plan))
+
+    def grant(self, permission: Permission) -> None:
+        """Go on with the permissions that the person has just approved."""
+        self.launch = replace(self.launch, permission=permission)
+        self.host.report(Granted(permission))
 
     def end(self, outcome: Outcome, *, own: bool = False) -> None:
         """End the hub's turn; if there is none, or with `own`, the one that the agent began."""
@@ -107,10 +140,26 @@ class Conversation(Agent):
         self._work[key] = task = asyncio.create_task(work)
         task.add_done_callback(lambda _: self._attended(key, task))
 
-    def withdraw(self, key: Hashable) -> None:
-        """Cancel what `attend` started, which takes its card out of the inbox."""
-        if task := self._work.pop(key, None):
-            task.cancel()
+    def withdraw(self, key: Hashable) -> bool:
+        """Cancel what `attend` started, if it is running, which takes its card out of the inbox."""
+        return key in self._work and self._work.pop(key).cancel()
+
+    def withdraw_all(self) -> None:
+        """Cancel all that `attend` started."""
+        for key in list(self._work):
+            self.withdraw(key)
+
+    async def _review(self, plan: str) -> None:
+        answer = await self.host.ask(plan_card(plan, Permission.ACCEPT_EDITS))
+        del self._work[_REVIEW]
+        if answer.state is AskState.ANSWERED:
+            self.grant(Permission.ACCEPT_EDITS)
+            words = f"Your person approved the plan. Carry it out. {answer.text}".strip()
+        elif answer.state is AskState.DECLINED and answer.text:
+            words = refusal(answer)
+        else:
+            return self.end(Outcome(Ending.COMPLETED, plan))
+        return self.attend(object(), self.begin(Prompt("", f"[zero] {words}"), ""))
 
     def _attended(self, key: Hashable, task: asyncio.Task[None]) -> None:
         if self._work.get(key) is task:
@@ -127,6 +176,7 @@ class Conversation(Agent):
             except (LookupError, TypeError, AttributeError, ValueError) as error:
                 self.ctx.log.warning("ignored a message from %s: %r", self.child.name, error)
         self._gone = await self.child.ending()
+        self.withdraw_all()
         for reply in self._replies.values():
             if not reply.done():
                 reply.set_exception(ZeroError(self._gone))

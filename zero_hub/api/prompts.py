@@ -4,6 +4,7 @@ import unicodedata
 from collections.abc import Sequence
 
 from zero_hub.api.asks import Answer, AskKind, AskState, Card, Part
+from zero_hub.api.rights import Permission
 from zero_hub.api.text import one_line, plain
 
 _UNSHOWABLE = ("Cc", "Cf", "Cs", "Zl", "Zp")
@@ -20,9 +21,10 @@ def permission_card(question: str, code: str, *, why: str = "", always: str = ""
     )
 
 
-def plan_card(plan: str, then: str) -> Card:
-    """A plan to review. `then` says what approving it allows."""
-    return Card(AskKind.PLAN, "Go ahead with this plan?", body=then, code=plain(plan).strip())
+def plan_card(plan: str, then: Permission) -> Card:
+    """A plan to review. `then` is the level that approving it leads to."""
+    body = f"It then goes on with `{then}` permissions."
+    return Card(AskKind.PLAN, "Go ahead with this plan?", body=body, code=plain(plan).strip())
 
 
 def questions_card(parts: Sequence[Part], detail: str = "") -> Card:

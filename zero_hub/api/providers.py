@@ -159,6 +159,13 @@ class Stalled:
 
 
 @dataclass(frozen=True, slots=True)
+class Asked:
+    """A question that the agent does not wait for. Its answer comes as a message."""
+
+    card: Card
+
+
+@dataclass(frozen=True, slots=True)
 class Granted:
     """The person, by approving a plan, has moved the running agent to these permissions."""
 
@@ -171,7 +178,17 @@ class Exited:
 
 
 Report = (
-    SessionId | Said | Typed | ToolCall | Background | OwnTurn | Usage | Stalled | Granted | Exited
+    SessionId
+    | Said
+    | Typed
+    | ToolCall
+    | Background
+    | OwnTurn
+    | Usage
+    | Stalled
+    | Asked
+    | Granted
+    | Exited
 )
 """What a provider tells the hub as it happens. Report a `ToolCall` at its start and its end."""
 

@@ -6,6 +6,8 @@ from collections.abc import Iterable
 
 # Words with nothing that chains, redirects or substitutes. Globs only add arguments, so they pass.
 _SIMPLE = re.compile(r"""(?:'[^'\n]*'|"[^"$`\\!\n]*"|[^'"$`\\!\n;&|<>(){}#])*+""")
+LONGEST_WAIT_SECONDS = 3900
+"""How long a tool call may wait for the person: a little past an ask's usual expiry."""
 WAITS_FOR_ZERO = (
     r"(?:^|[;&|(`{\n]|\b(?:if|then|else|do|while|until)\s)[ \t!]*(?:\w+=\S*[ \t]+)?"
     r"zero[ \t]+(?:--json[ \t]+)?(?:ask|approve|run|wait|done)(?![\w-])"

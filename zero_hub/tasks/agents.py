@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from zero_hub.api import (
     Agent,
     Answer,
+    Asked,
     Background,
     Card,
     Exited,
@@ -167,6 +168,8 @@ class Agents:
             case Granted(permission=permission):
                 self.tasks.update(task, permission=permission)
                 session.launch = replace(session.launch, permission=permission)
+            case Asked(card=card):
+                self.answers.leave(task, card)
             case Usage():
                 self._record_usage(task, report)
             case _ if self.live.get(task) is session:

@@ -55,6 +55,10 @@ class Answers:
         assert ask.answer
         return ask.answer
 
+    def leave(self, task: str, card: Card) -> None:
+        """Ask for a task's agent, which does not wait."""
+        self._inbox.open(card, task=task, agent=self._tasks[task].label, replies=True)
+
     def drop_prompts(self, task: str | None = None) -> None:
         """Withdraw the permission prompts of an agent that has gone, or of all."""
         self._inbox.withdraw_where(
