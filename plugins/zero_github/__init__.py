@@ -1,0 +1,112 @@
+"""Follows pull requests, issues and comment threads on GitHub.
+
+This module only declares things. The rest is imported when the first GitHub topic is read.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from zero_github.settings import GitHubSettings
+from zero_hub.api import (
+    Batch,
+    Caller,
+    Context,
+    Event,
+    Posted,
+    Secret,
+    Settings,
+    Source,
+    ToolCall,
+    hookimpl,
+)
+
+if TYPE_CHECKING:
+    from zero_github.polling import Polling
+
+
+class GitHub(Source):
+    name = "github"
+    interval = 10
+    timeout = 120
+    example = "https://github.com/OWNER/REPO/pull/12"
+
+    def __init__(self) -> None:
+        self._started: Polling | None = None
+
+    def claim(self, target: str) -> str | None:
+        from zero_github.targets import parse
+
+        return found.topic if (found := parse(target)) else None
+
+    async def resolve(self, target: str, caller: Caller, ctx: Context) -> str | None:
+        from zero_github.targets import needs_checkout
+
+        if not (self.claim(target) or needs_checkout(target)):
+            return None
+        from zero_github.resolving import resolve
+
+        return await resolve(target, caller, self._polling(ctx).hosts, ctx)
+
+    async def prepare(self, cursors: Mapping[str, str | None], ctx: Context) -> None:
+        await self._polling(ctx).prepare(cursors)
+
+    async def poll(self, topic: str, cursor: str | None, ctx: Context) -> Batch:
+        return await self._polling(ctx).poll(topic, cursor)
+
+    async def reply(
+        self, topic: str, event: Event, text: str, ctx: Context, *, resolve: bool = False
+    ) -> Posted:
+        from zero_github.replies import reply
+
+        return await reply(topic, event, text, self._polling(ctx).hosts, ctx, resolve=resolve)
+
+    def made_by(self, event: Event, calls: Sequence[ToolCall]) -> bool:
+        from zero_github.own import made_by
+
+        return made_by(event, calls)
+
+    def _polling(self, ctx: Context) -> "Polling":
+        if self._started is None:
+            from zero_github.polling import Polling
+
+            self._started = Polling(ctx)
+        # The hub paces its retries by this.
+        self.interval = ctx.settings(GitHubSettings).poll_seconds
+        return self._started
+
+
+async def _check_token(token: str, ctx: Context) -> str:
+    from zero_github.api import whose
+
+    return await whose(token, ctx)
+
+
+@hookimpl
+def zero_sources() -> list[Source]:
+    return [GitHub()]
+
+
+@hookimpl
+def zero_settings() -> type[Settings]:
+    return GitHubSettings
+
+
+@hookimpl
+def zero_secrets() -> list[Secret]:
+    return [
+        Secret(
+            "github",
+            ("GH_TOKEN", "GITHUB_TOKEN"),
+            "Make a classic token with the `repo` scope at https://github.com/settings/tokens. "
+            "If `gh auth login` has been run, none is needed.",
+            _check_token,
+            agents_need_it=True,
+        ),
+        Secret(
+            "github-enterprise",
+            ("GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"),
+            "Make a classic token with the `repo` scope on your GitHub Enterprise Server, and "
+            "list that server under `github.hosts` in config.yaml.",
+            agents_need_it=True,
+        ),
+    ]

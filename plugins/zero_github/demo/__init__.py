@@ -1,0 +1,52 @@
+"""`zero demo`. It runs on the caller's side, and starts a hub of its own."""
+
+import asyncio
+import textwrap
+import time
+from typing import TYPE_CHECKING
+
+from zero_hub.api import Caller, Command, Effect, Result, command, hookimpl
+
+if TYPE_CHECKING:
+    from zero_github.demo.story import Beat
+
+_OPENING = """\
+Real: the hub, the `zero` command, the GitHub plugin, and every message that the agent gets.
+Stand-ins: GitHub (a local server) and the agent (a short script). No account or network is used.
+"""
+
+
+@command("demo", Effect.READ)
+async def demo(caller: Caller) -> Result:
+    """See a pull request wake a task, with no account, token or agent. Nothing is left behind."""
+    from zero_github.demo.stage import staged
+    from zero_github.demo.story import play
+
+    async def show(text: str) -> None:
+        if not caller.json:
+            await caller.emit(Result({}, text))
+
+    start = time.monotonic()
+    await show(f"{_OPENING}\n")
+    beats = []
+    async with staged() as stage:
+        async for beat in play(stage):
+            beats.append(beat)
+            await show(f"{_printed(beat)}\n")
+            await asyncio.sleep(0.8 * caller.terminal)  # time to read it
+    wake_ups = sum(beat.who == "hub" for beat in beats)
+    return Result(
+        {"wakeUps": wake_ups, "beats": beats},
+        f"Done in {time.monotonic() - start:.0f} s: {wake_ups} wake-ups, and nothing left behind.\n"
+        'With a real one: zero spawn "Look after this pull request" --follow URL',
+    )
+
+
+def _printed(beat: "Beat") -> str:
+    detail = textwrap.indent(beat.detail, " " * 8 + "│ ", lambda line: True)
+    return "\n".join(filter(None, [f"{beat.who:<8}{beat.what}", detail])) + "\n"
+
+
+@hookimpl
+def zero_commands() -> list[Command]:
+    return [demo]

@@ -1,0 +1,28 @@
+"""The demo's agent: a script in place of a model. It is run once for each turn."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+
+def answer(told: str) -> str:
+    if "was merged" in told:
+        return "It is merged, so my work is done.\n[zero: done]"
+    comments = re.findall(r"\[(e_\d+)\]\n> \S+ commented on ", told)
+    for event in comments:
+        subprocess.run(["zero", "reply", event, "Done."], check=True, capture_output=True)
+    if comments:
+        return f"I answered {len(comments)} comments with `zero reply`.\n[zero: waiting]"
+    return "Nothing to do yet. I will wait for the checks and a review.\n[zero: waiting]"
+
+
+def main() -> None:
+    told = sys.stdin.read()
+    Path("next.txt").write_text(told)
+    Path("next.txt").rename(f"turn-{len(list(Path().glob('turn-*.txt'))) + 1:03}.txt")
+    print(answer(told))
+
+
+if __name__ == "__main__":
+    main()

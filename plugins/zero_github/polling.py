@@ -1,0 +1,180 @@
+"""Decides whether a topic needs reading, how deeply, and when to look again."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from zero_github import item
+from zero_github.api import Limited
+from zero_github.cursor import Cursor, dump, load
+from zero_github.gate import THREADS
+from zero_github.hosts import Host, Hosts
+from zero_github.quota import LOW, Urgency, pace
+from zero_github.reading import Depth, Reading, begin
+from zero_github.settings import GitHubSettings
+from zero_github.targets import Target, of_topic
+from zero_hub.api import Batch, Context
+
+ACTIVE_SECONDS = 900
+_SWEEP_SECONDS = 780
+"""Leaves two minutes of the promised fifteen for a sweep that has to wait its turn."""
+_SLOW_EVERY = 5
+_FEW_TOPICS = 10
+
+
+@dataclass(slots=True)
+class _Watch:
+    """What is known of a topic that is not worth storing."""
+
+    target: Target
+    scheduled: bool = False
+    """False for a read that a push or a person asked for."""
+    probe: str = ""
+    read_at_probe: str = ""
+    swept: float = 0
+    slow_round: float = -1
+    wait: float = 0
+
+
+class Polling:
+    def __init__(self, ctx: Context) -> None:
+        self.hosts = Hosts(ctx)
+        self._ctx = ctx
+        self._watches: dict[str, _Watch] = {}
+        self._topics: Counter[str] = Counter()
+        self._slow: dict[str, asyncio.Task[None]] = {}
+
+    async def prepare(self, cursors: Mapping[str, str | None]) -> None:
+        followed = {follow.topic for follow in await self._ctx.follows()}
+        self._watches = {topic: self._watch(topic) for topic in followed | cursors.keys()}
+        self._topics = Counter(watch.target.host for watch in self._watches.values())
+        by_host: dict[str, dict[str, Cursor]] = {}
+        for topic, cursor in cursors.items():
+            watch = self._watches[topic]
+            watch.scheduled, watch.probe = True, ""
+            if cursor and self.hosts.listed(watch.target.host):
+                by_host.setdefault(watch.target.host, {})[topic] = load(cursor)
+        await asyncio.gather(*(self._probe(name, due) for name, due in by_host.items()))
+
+    async def poll(self, topic: str, stored: str | None) -> Batch:
+        watch, now = self._watch(topic), self._ctx.now()
+        scheduled, probe = watch.scheduled, watch.probe
+        watch.scheduled, watch.probe = False, ""
+        host = await self.hosts.get(watch.target.host)
+        cursor = load(stored) if stored else None
+        depth = self._depth(host, watch, cursor, probe) if cursor and scheduled else Depth.FULL
+        if cursor and depth is None:
+            wait = self._pace(host, watch, cursor, gated=True)
+            return Batch(wait=wait, gap=_gap(cursor), detail=self._detail(host, cursor))
+        if not self._has_room(host, Urgency.SCHEDULED if scheduled else Urgency.ASKED):
+            raise Limited(
+                f"Reads from {host.api.host} are being spread out to keep within its rate limit.",
+                "Try again in a minute; what is followed goes on by itself.",
+                after=self._poll_seconds,
+            )
+        first = cursor is None
+        cursor = cursor or await begin(host, watch.target)
+        lull = 1.5 * self._poll_seconds
+        reading = Reading(host, watch.target, cursor, depth or Depth.FULL, now, lull, first)
+        await reading.run()
+        news, complete = reading.news, not reading.failures
+        if not complete and (first or not news.events):
+            raise max(reading.failures, key=lambda failure: failure.after or 0)
+        if news.events:
+            cursor.serial, cursor.changed, cursor.probe = cursor.serial + 1, now, ""
+        if complete and depth is not Depth.LIGHT:
+            watch.swept = now
+        if probe:
+            # REST may lag behind GraphQL, so a fingerprint is believed after a second read.
+            sure = (
+                complete and not cursor.unmatched and probe in (watch.read_at_probe, cursor.probe)
+            )
+            cursor.probe, watch.read_at_probe = probe if sure else "", probe
+        gated = bool(probe) or (not scheduled and host.gate.is_open())
+        return Batch(
+            news.events,
+            dump(cursor),
+            item.describe(cursor, watch.target),
+            item.names(cursor.item, watch.target),
+            news.withdraw,
+            self._pace(host, watch, cursor, gated=gated),
+            done=complete and cursor.item.state == "merged" and not cursor.unmatched,
+            gap=_gap(cursor),
+            detail="; ".join([self._detail(host, cursor), *(f.message for f in reading.failures)]),
+            hurry=news.hurry,
+        )
+
+    @property
+    def _poll_seconds(self) -> float:
+        return self._ctx.settings(GitHubSettings).poll_seconds
+
+    def _watch(self, topic: str) -> _Watch:
+        if topic not in self._watches:
+            self._watches[topic] = _Watch(of_topic(topic))
+        return self._watches[topic]
+
+    async def _probe(self, name: str, due: dict[str, Cursor]) -> None:
+        host, now = await self.hosts.get(name), self._ctx.now()
+        found = await host.gate.fingerprints([cursor.item.node for cursor in due.values()])
+        slow = {}
+        idle = name not in self._slow or self._slow[name].done()
+        for topic, cursor in due.items():
+            watch = self._watch(topic)
+            watch.probe = found.get(cursor.item.node, "")
+            slow_round = now // (_SLOW_EVERY * (watch.wait or self._poll_seconds))
+            if idle and cursor.item.head and slow_round != watch.slow_round:
+                slow[topic], watch.slow_round = cursor, slow_round
+        if slow:
+            # GitHub may take seconds over this, and the other news does not wait for it.
+            self._slow[name] = asyncio.create_task(self._ask_slowly(host, slow))
+            await asyncio.wait([self._slow[name]], timeout=0.5)
+
+    async def _ask_slowly(self, host: Host, cursors: dict[str, Cursor]) -> None:
+        for topic in await host.gate.out_of_date(cursors):
+            self._ctx.hint(topic)
+
+    def _depth(self, host: Host, watch: _Watch, cursor: Cursor, probe: str) -> Depth | None:
+        """For a read that fell due. None if there is no need of one."""
+        api, now = host.api, self._ctx.now()
+        spare = self._has_room(host, Urgency.SWEEP) and not api.quota.rest.under(LOW, now)
+        stale = now >= watch.swept + _SWEEP_SECONDS * (1 if api.token else 4)
+        if probe and probe == cursor.probe:
+            return Depth.SWEEP if stale and spare else None
+        if stale and spare and cursor.gaps:
+            return Depth.FULL
+        few = api.token and self._topics[api.host] <= _FEW_TOPICS
+        return Depth.USUAL if probe or ((stale or few) and spare) else Depth.LIGHT
+
+    def _has_room(self, host: Host, urgency: Urgency) -> bool:
+        return host.api.quota.has_room(urgency, self._ctx.now(), self._poll_seconds)
+
+    def _pace(self, host: Host, watch: _Watch, cursor: Cursor, *, gated: bool) -> float:
+        api, now = host.api, self._ctx.now()
+        running = any(check.outcome == "running" for check in cursor.checks.seen.values())
+        watch.wait = pace(
+            self._poll_seconds,
+            max(self._topics[api.host], 1),
+            api.quota.rest,
+            now,
+            quiet=not running and now > cursor.changed + ACTIVE_SECONDS,
+            gated=gated,
+            token=bool(api.token),
+        )
+        return watch.wait
+
+    def _detail(self, host: Host, cursor: Cursor) -> str:
+        api, now = host.api, self._ctx.now()
+        facts = [
+            api.quota.summary(now),
+            "slowed to spare it" * api.quota.rest.under(LOW, now),
+            "no token" * (not api.token),
+            "REST only" * (not host.gate.is_open()),
+            "resolved threads are not seen"
+            * bool(cursor.inline and not host.gate.is_open(THREADS)),
+        ]
+        return "; ".join(filter(None, facts))
+
+
+def _gap(cursor: Cursor) -> str:
+    return " ".join(gap for _, gap in sorted(cursor.gaps.items()))

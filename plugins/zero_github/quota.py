@@ -1,0 +1,103 @@
+"""What GitHub has said of its limits, and how often that lets a topic be read."""
+
+import math
+from collections import deque
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import IntEnum
+
+LOW = 0.2
+"""Under this share of a quota, reads slow down: the agents' own `gh` draws on the same one."""
+RESERVE = 0.05
+"""This share is left to the agents altogether."""
+MANY_TOPICS = 25
+_REQUESTS_IN_A_READ = 3
+
+
+class Urgency(IntEnum):
+    """How many requests in the last minute still leave room for a read. GitHub allows 900."""
+
+    SWEEP = 300
+    SCHEDULED = 650
+    ASKED = 850
+
+
+@dataclass
+class Allowance:
+    """One hourly quota. An Enterprise Server may have none."""
+
+    limit: int = 0
+    remaining: int = 0
+    reset: float = 0
+
+    def note(self, headers: Mapping[str, str]) -> None:
+        said = [headers.get(f"x-ratelimit-{name}", "") for name in ("limit", "remaining", "reset")]
+        if all(value.isdecimal() for value in said):
+            self.limit, self.remaining, self.reset = map(int, said)
+
+    def under(self, share: float, now: float) -> bool:
+        return now < self.reset and self.remaining < share * self.limit
+
+    def until_reset(self, now: float) -> float:
+        return min(max(self.reset - now, 0), 3600) + 1
+
+
+class Quota:
+    """For one token on one host."""
+
+    def __init__(self) -> None:
+        self.rest = Allowance()
+        self.graphql = Allowance()
+        self._blocked_until = 0.0
+        self._strikes = 0
+        self._sent: deque[float] = deque(maxlen=1000)
+
+    def sent(self, now: float) -> None:
+        self._sent.append(now)
+
+    def has_room(self, urgency: Urgency, now: float, poll: float) -> bool:
+        return len(self._sent) < urgency or self._sent[-urgency] <= now - _minute(poll)
+
+    def blocked_for(self, now: float) -> float:
+        return max(self._blocked_until - now, 0)
+
+    def block(self, retry_after: str, now: float) -> float:
+        """Obey a secondary limit: for as long as GitHub says, else a minute and doubling."""
+        wait = int(retry_after) if retry_after.isdecimal() else 60 * 2 ** min(self._strikes, 4)
+        if not self.blocked_for(now):
+            self._strikes += 1
+        self._blocked_until = max(self._blocked_until, now + wait)
+        return wait
+
+    def passed(self, now: float) -> None:
+        if not self.blocked_for(now):
+            self._strikes = 0
+
+    def summary(self, now: float) -> str:
+        quotas = {"REST": self.rest, "GraphQL": self.graphql}
+        left = [
+            f"{each.remaining if now < each.reset else each.limit:,} of {each.limit:,} {name}"
+            for name, each in quotas.items()
+            if each.limit
+        ]
+        return f"quota left: {', '.join(left)}" if left else ""
+
+
+def pace(
+    poll: float, topics: int, rest: Allowance, now: float, *, quiet: bool, gated: bool, token: bool
+) -> float:
+    """Seconds to a topic's next read: a multiple of `poll`, so that reads fall due together."""
+    wait = poll * 3 if quiet and topics > MANY_TOPICS else poll
+    if not token and rest.limit:
+        # With no token even a 304 is charged. One request in four is kept for what changed.
+        wait = max(wait, 3600 * topics * (_REQUESTS_IN_A_READ + 1) / (rest.limit * (1 - LOW)))
+    elif not gated:
+        wait = max(wait, _minute(poll) * topics * _REQUESTS_IN_A_READ / 500)
+    if token and rest.under(LOW, now):
+        wait *= 6
+    return math.ceil(round(wait / poll, 6)) * poll
+
+
+def _minute(poll: float) -> float:
+    """Polls of under a second are for a server of one's own, so its minute shrinks with them."""
+    return 60 * min(poll, 1)

@@ -1,0 +1,276 @@
+"""One read of one topic, by conditional REST.
+
+Each part moves its own share of the cursor, and only when it has been read whole. So a part that
+fails neither holds up the others nor skips anything.
+"""
+
+import contextlib
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from zero_github import checks, item, remarks, verdicts, wire
+from zero_github.api import Api, Refused, decode
+from zero_github.cursor import Checks, Cursor, News, Page, SeenReview
+from zero_github.gate import THREADS
+from zero_github.hosts import Host
+from zero_github.remarks import Voice
+from zero_github.targets import Target
+from zero_github.text import answers, visible
+from zero_hub.api import Response, Trouble, TryLater, ZeroError
+
+_NO_CHECK_RUNS = (
+    "The token may not read check runs, as is usual for a fine-grained one. Actions workflows and "
+    "commit statuses are followed where it may read those. For the rest, use a classic token: {}."
+)
+
+
+class Depth(Enum):
+    LIGHT = auto()
+    """The item and its checks, and the lists only if the item says that they moved."""
+    USUAL = auto()
+    SWEEP = auto()
+    """All but the item, which is known to be as it was: this finds silent edits."""
+    FULL = auto()
+    """Also the review threads, and what the token was refused before."""
+
+
+async def find(api: Api, target: Target) -> tuple[wire.Issue, Response]:
+    """Pull requests and issues share their numbers, and a link may give the wrong kind."""
+    try:
+        response = await api.rest(f"/repos/{target.repo}/pulls/{target.number}")
+        return decode(response, wire.Pull), response
+    except Refused as refusal:
+        if refusal.status not in (403, 404):
+            raise
+        response = await api.rest(f"/repos/{target.repo}/issues/{target.number}")
+        issue = decode(response, wire.Issue)
+        if issue.html_url.rpartition("/")[0].endswith("/pull"):
+            raise
+        return issue, response
+
+
+async def begin(host: Host, target: Target) -> Cursor:
+    found, response = await find(host.api, target)
+    trusted = await host.trust.has_standing(found, target.repo, item.privacy(found))
+    summary = item.summarise(found, target, None, trusted=trusted)
+    return Cursor(summary, response.headers.get("etag", ""), changed=found.updated_at.timestamp())
+
+
+@dataclass
+class Reading:
+    host: Host
+    target: Target
+    cursor: Cursor
+    depth: Depth
+    now: float
+    lull: float
+    first: bool = False
+    news: News = field(default_factory=News)
+    failures: list[TryLater] = field(default_factory=list)
+    _last: News = field(default_factory=News)
+
+    async def run(self) -> None:
+        cursor, target = self.cursor, self.target
+        if not self.first and self.depth is not Depth.SWEEP:
+            await self._item()
+        is_pull = bool(cursor.item.head)
+        moved = cursor.listed != cursor.item.stamp or cursor.item.state == "merged"
+        if self.depth is not Depth.LIGHT or moved or cursor.unmatched:
+            if not target.inline:
+                await self._part("comments", self._comments)
+            if is_pull and not target.comment:
+                await self._part("reviews", self._reviews)
+            cursor.listed = "" if self.failures else cursor.item.stamp
+        if is_pull and not target.comment and self.depth is Depth.FULL:
+            await self._threads()
+        if is_pull and target.whole:
+            await self._checks()
+        self.news.add(self._last)
+
+    @property
+    def _root(self) -> str:
+        return f"/repos/{self.cursor.item.repo}"
+
+    async def _part(self, name: str, read: Callable[[], Awaitable[None]]) -> None:
+        if name in self.cursor.gaps and self.depth in (Depth.LIGHT, Depth.USUAL):
+            return  # each refusal is charged
+        try:
+            await read()
+            self.cursor.gaps.pop(name, None)
+        except TryLater as failure:
+            self.failures.append(failure)
+        except Trouble as trouble:
+            if isinstance(trouble, Refused) and trouble.status == 401:
+                raise
+            self.cursor.gaps[name] = f"Its {name} cannot be read. {trouble}"
+
+    async def _item(self) -> None:
+        cursor, api, old = self.cursor, self.host.api, self.cursor.item
+        path = f"{self._root}/{'pulls' if old.head else 'issues'}/{old.number}"
+        response = await api.rest(path, cursor.etag)
+        if response.status == 304:
+            return
+        found = decode(response, wire.Pull if old.head else wire.Issue)
+        voice = await self._voice(found, item.privacy(found))
+        new = item.summarise(found, self.target, old, trusted=voice.trusted)
+        if self.target.whole:
+            if new.head != old.head:
+                compared = await self._compare(old.head, new.head)
+                at = found.updated_at.timestamp()
+                self.news.events.append(item.pushed(old, new, compared, cursor.serial, at))
+            self.news.add(item.changes(old, new, found, cursor.serial, ours=voice.ours))
+        if new.state == "merged" != old.state:
+            self._last = News([item.merged(new, found)], ["checks", "conflict"])
+        cursor.item, cursor.etag = new, response.headers.get("etag", "")
+
+    async def _compare(self, before: str, after: str) -> wire.Comparison | None:
+        with contextlib.suppress(ZeroError):
+            path = f"{self._root}/compare/{before}...{after}"
+            return await self.host.api.get(path, wire.Comparison)
+        return None
+
+    async def _voice(self, text: wire.Authored, private: bool | None = None) -> Voice:
+        known = self.cursor.item
+        private = known.private if private is None else private
+        trusted = await self.host.trust.has_standing(text, known.repo, private)
+        return Voice(trusted, trusted and text.login.lower() == await self.host.api.viewer())
+
+    async def _comments(self) -> None:
+        cursor = self.cursor
+        path = f"{self._root}/issues/{cursor.item.number}/comments"
+        known = cursor.pages.get("comments", ())
+        listing = await self.host.api.pages(path, list[wire.Comment], known)
+        marks, fresh = _unseen(cursor.comments, [c for page in listing.changed for c in page])
+        if (anchor := self.target.comment) and fresh:
+            start = await self.host.api.get(f"{self._root}/issues/comments/{anchor}", wire.Comment)
+            said = visible(start.body)
+            fresh = [
+                c
+                for c in fresh
+                if c.id == anchor
+                or (c.id > anchor and answers(visible(c.body), anchor, start.login, said))
+            ]
+        self.news.add(await self._told(fresh, cursor.comments))
+        cursor.comments |= marks
+        cursor.pages["comments"] = listing.pages
+
+    async def _reviews(self) -> None:
+        """Reviews, then inline comments, as one part: a review must arrive with its comments."""
+        cursor, api = self.cursor, self.host.api
+        path = f"{self._root}/pulls/{cursor.item.number}"
+        reviews = await api.pages(
+            f"{path}/reviews", list[wire.Review], cursor.pages.get("reviews", ())
+        )
+        inline = await api.pages(
+            f"{path}/comments", list[wire.InlineComment], cursor.pages.get("inline", ())
+        )
+        seen, news = dict(cursor.reviews), News()
+        for review in (review for page in reviews.changed for review in page):
+            before = seen.get(review.id)
+            seen[review.id] = SeenReview(review.state, remarks.mark(review), review.login)
+            if self.first or not self.target.whole or review.state == "PENDING":
+                continue
+            changed = not before or (before.state, before.body) != (
+                review.state,
+                remarks.mark(review),
+            )
+            if changed and remarks.worth_telling(review):
+                before = before if before and before.state != "PENDING" else None
+                voice = await self._voice(review)
+                news.events.append(remarks.reviewed(review, before, voice, cursor.serial))
+        ready: list[wire.Comment] = []
+        drafts, unmatched = False, []
+        for comment in (comment for page in inline.changed for comment in page):
+            wrapper = comment.pull_request_review_id
+            if self.target.inline not in (0, comment.root):
+                continue
+            if wrapper in seen and seen[wrapper].state == "PENDING":
+                drafts = True
+            elif wrapper and wrapper not in seen and not self._met(comment):
+                unmatched.append(comment.id)  # its review came between the two requests
+            else:
+                ready.append(comment)
+        marks, fresh = _unseen(cursor.inline, ready)
+        news.add(await self._told(fresh, cursor.inline))
+        self.news.add(news)
+        cursor.reviews, cursor.unmatched = seen, unmatched
+        cursor.inline |= marks
+        cursor.pages["reviews"] = reviews.pages
+        # What was passed over must be sent again.
+        again = drafts or unmatched
+        cursor.pages["inline"] = [Page("") for _ in inline.pages] if again else inline.pages
+
+    def _met(self, comment: wire.Comment) -> bool:
+        return self.first or comment.id in self.cursor.unmatched or comment.id in self.cursor.inline
+
+    async def _told(self, fresh: list[wire.Comment], seen: dict[int, str]) -> News:
+        news, cursor = News(), self.cursor
+        for comment in () if self.first else fresh:
+            edit = cursor.serial if comment.id in seen else None
+            event = remarks.commented(comment, cursor.item, await self._voice(comment), edit)
+            if event.body or edit is not None:  # some bots post only a hidden marker
+                news.events.append(event)
+        return news
+
+    async def _threads(self) -> None:
+        cursor = self.cursor
+        if not cursor.inline and "reviews" in cursor.pages:
+            cursor.threads = cursor.threads or {}
+        elif self.host.gate.is_open(THREADS):
+            with contextlib.suppress(ZeroError):  # the slow query asks for another try
+                threads = await self.host.gate.threads(cursor.item.node)
+                flips, changed = remarks.flipped(cursor.threads or {}, threads)
+                self.news.events += [
+                    remarks.settled(thread, flips[thread.id], cursor.item, self.now)
+                    for thread in (changed if cursor.threads is not None else ())
+                    if self.target.inline in (0, thread.root)
+                ]
+                cursor.threads = flips
+
+    async def _checks(self) -> None:
+        cursor, api, pull = self.cursor, self.host.api, self.cursor.item
+        if pull.state == "merged" and not self.first:
+            return
+        if cursor.checks.sha != pull.head:
+            cursor.checks = Checks(pull.head, denied=cursor.checks.denied)
+        state, read = cursor.checks, {}
+
+        async def runs() -> None:
+            retry = self.depth in (Depth.SWEEP, Depth.FULL)
+            read[verdicts.RUN] = await checks.read_runs(
+                api, pull.repo, pull.head, state, retry=retry
+            )
+
+        async def statuses() -> None:
+            read[verdicts.STATUS] = await checks.read_statuses(api, pull.repo, pull.head, state)
+
+        failures, pages = len(self.failures), dict(state.pages)
+        await self._part("check runs", runs)
+        await self._part("statuses", statuses)
+        cursor.gaps.pop("checks", None)
+        if state.denied:
+            cursor.gaps["checks"] = _NO_CHECK_RUNS.format(api.how_to_sign_in)
+        now, failed = verdicts.advance(state.seen, {k: v for k, v in read.items() if v is not None})
+        if len(self.failures) > failures and not failed:
+            state.pages = pages  # "all passed" cannot be said of a half
+            return
+        if not self.first:
+            first_time = [check for check in failed if now[check.key].failures == 1]
+            evidence = await checks.gather_evidence(api, pull, first_time)
+            known = [(check, evidence.get(check.key, verdicts.Evidence())) for check in failed]
+            partial = bool(cursor.gaps.keys() & {"checks", "check runs", "statuses"})
+            self.news.add(
+                verdicts.news(
+                    state.seen, now, known, pull, cursor.serial, lull=self.lull, partial=partial
+                )
+            )
+        state.seen = now
+
+
+def _unseen(
+    seen: dict[int, str], comments: list[wire.Comment]
+) -> tuple[dict[int, str], list[wire.Comment]]:
+    """Ids and times cannot be a cursor: a comment drafted long ago has old ones."""
+    marks = {comment.id: remarks.mark(comment) for comment in comments}
+    return marks, [comment for comment in comments if seen.get(comment.id) != marks[comment.id]]

@@ -1,0 +1,206 @@
+"""The REST endpoints of one repository, under the names that GitHub's description gives them."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from zero_github.standin import shapes
+from zero_github.standin.world import ACTIONS, Issue, Pull, Repo, Review
+
+T = TypeVar("T")
+
+
+@dataclass
+class Reply:
+    """A body that is not bytes is sent as JSON. A list is paged, or `paged` names the one that is."""
+
+    body: Any
+    status: int = 200
+    headers: dict[str, str] = field(default_factory=dict)
+    paged: str = ""
+
+
+class Denied(Exception):
+    def __init__(self, status: int = 404, message: str = "Not Found") -> None:
+        self.reply = Reply({"message": message}, status)
+
+
+@dataclass(frozen=True)
+class Call:
+    repo: Repo
+    viewer: str | None
+    query: Mapping[str, str]
+    sent: Any
+    logs_url: str
+
+    def issue(self, number: str) -> Issue:
+        item = _one(each for each in self.repo.items if str(each.number) == number)
+        if item.deleted:
+            raise Denied(410, "This issue was deleted")
+        return item
+
+    def pull(self, number: str) -> Pull:
+        return _one(p for p in self.repo.items if isinstance(p, Pull) and str(p.number) == number)
+
+    def sha(self, ref: str) -> str:
+        return self.repo.main if ref == "main" else _one(s for s in self.repo.commits if s == ref)
+
+    def sees(self, review: Review | None) -> bool:
+        return review is None or review.state != "PENDING" or review.author == self.viewer
+
+
+@dataclass(frozen=True)
+class Route:
+    method: str
+    template: str
+    pattern: re.Pattern[str]
+    answer: Callable[..., Reply]
+
+
+ROUTES: list[Route] = []
+
+
+def route(method: str, path: str) -> Callable[[Callable[..., Reply]], None]:
+    pattern = re.compile(re.sub(r"\{\w+\}", "([^/]+)", path))
+    return lambda answer: ROUTES.append(
+        Route(method, "/repos/{owner}/{repo}" + path, pattern, answer)
+    )
+
+
+@route("GET", "")
+def _repository(call: Call) -> Reply:
+    return Reply(shapes.repository(call.repo))
+
+
+@route("GET", "/collaborators/{username}/permission")
+def _role(call: Call, login: str) -> Reply:
+    writers = call.repo.members | call.repo.private_members
+    if call.viewer not in writers:
+        raise Denied(403, "Must have push access to view collaborator permission.")
+    role = "write" if login in writers else "read"
+    return Reply({"permission": role, "role_name": role})
+
+
+@route("GET", "/issues/comments/{comment_id}")
+def _comment(call: Call, number: str) -> Reply:
+    found = ((i, c) for i in call.repo.items for c in i.comments if str(c.id) == number)
+    return Reply(shapes.comment(*_one(found)))
+
+
+@route("GET", "/pulls/comments/{comment_id}")
+def _inline_comment(call: Call, number: str) -> Reply:
+    pulls = (item for item in call.repo.items if isinstance(item, Pull))
+    return Reply(
+        shapes.comment(*_one((p, c) for p in pulls for c in p.inline if str(c.id) == number))
+    )
+
+
+@route("GET", "/issues/{issue_number}")
+def _issue(call: Call, number: str) -> Reply:
+    return Reply(shapes.issue(call.issue(number)))
+
+
+@route("GET", "/issues/{issue_number}/comments")
+def _comments(call: Call, number: str) -> Reply:
+    item = call.issue(number)
+    return Reply([shapes.comment(item, each) for each in item.comments])
+
+
+@route("POST", "/issues/{issue_number}/comments")
+def _post_comment(call: Call, number: str) -> Reply:
+    item = call.issue(number)
+    return Reply(shapes.comment(item, item.comment(call.viewer, call.sent["body"])), 201)
+
+
+@route("GET", "/pulls")
+def _pulls(call: Call) -> Reply:
+    owner, _, branch = call.query.get("head", "").partition(":")
+    return Reply(
+        [
+            shapes.listed_pull(pull)
+            for pull in reversed(call.repo.items)
+            if isinstance(pull, Pull)
+            and pull.branch == branch
+            and owner == (pull.author if pull.fork else call.repo.name.partition("/")[0])
+            and call.query.get("state", "open") in ("all", pull.state)
+        ]
+    )
+
+
+@route("GET", "/pulls/{pull_number}")
+def _pull(call: Call, number: str) -> Reply:
+    return Reply(shapes.pull(call.pull(number)))
+
+
+@route("GET", "/pulls/{pull_number}/reviews")
+def _reviews(call: Call, number: str) -> Reply:
+    pull = call.pull(number)
+    return Reply([shapes.review(pull, each) for each in pull.reviews if call.sees(each)])
+
+
+@route("GET", "/pulls/{pull_number}/comments")
+def _inline_comments(call: Call, number: str) -> Reply:
+    pull = call.pull(number)
+    return Reply([shapes.comment(pull, each) for each in pull.inline if call.sees(each.review)])
+
+
+@route("POST", "/pulls/{pull_number}/comments/{comment_id}/replies")
+def _post_reply(call: Call, number: str, comment: str) -> Reply:
+    pull = call.pull(number)
+    root = _one(each for each in pull.inline if str(each.id) == comment and not each.root)
+    return Reply(shapes.comment(pull, pull.reply(call.viewer, root, call.sent["body"])), 201)
+
+
+@route("GET", "/commits/{ref}/check-runs")
+def _check_runs(call: Call, ref: str) -> Reply:
+    sha = call.sha(ref)
+    runs = [shapes.check_run(call.repo, run) for run in reversed(call.repo.runs) if run.sha == sha]
+    return Reply({"total_count": len(runs), "check_runs": runs}, paged="check_runs")
+
+
+@route("GET", "/commits/{ref}/status")
+def _statuses(call: Call, ref: str) -> Reply:
+    sha = call.sha(ref)
+    found = [shapes.status(each) for each in call.repo.statuses if each.sha == sha]
+    states = {each["state"] for each in found} or {"pending"}
+    state = "failure" if states & {"failure", "error"} else min(states)
+    return Reply({"state": state, "total_count": len(found), "statuses": found}, paged="statuses")
+
+
+@route("GET", "/compare/{basehead}")
+def _compare(call: Call, span: str) -> Reply:
+    def history(sha: str) -> list[str]:
+        return [*history(call.repo.commits[sha][0]), sha] if sha else []
+
+    base, head = (history(call.sha(ref)) for ref in span.split("..."))
+    new = [
+        {"sha": s, "commit": {"message": call.repo.commits[s][1]}} for s in head if s not in base
+    ]
+    status = "ahead" if base[-1] in head else "diverged" if new else "behind"
+    return Reply({"status": status, "total_commits": len(new), "commits": new})
+
+
+@route("GET", "/actions/runs")
+def _workflow_runs(call: Call) -> Reply:
+    suites = [s for s in call.repo.suites if (s.sha, s.app) == (call.query["head_sha"], ACTIONS)]
+    runs = [shapes.workflow_run(call.repo, suite) for suite in reversed(suites)]
+    return Reply({"total_count": len(runs), "workflow_runs": runs}, paged="workflow_runs")
+
+
+@route("GET", "/actions/runs/{run_id}/jobs")
+def _jobs(call: Call, suite: str) -> Reply:
+    jobs = [shapes.job(run) for run in call.repo.runs if str(run.suite.id) == suite]
+    return Reply({"total_count": len(jobs), "jobs": jobs}, paged="jobs")
+
+
+@route("GET", "/actions/jobs/{job_id}/logs")
+def _log(call: Call, job: str) -> Reply:
+    run = _one(run for run in call.repo.runs if str(run.id) == job and run.log)
+    return Reply(b"", 302, {"location": f"{call.logs_url}/logs/{run.id}"})
+
+
+def _one(found: Iterable[T]) -> T:
+    for each in found:
+        return each
+    raise Denied

@@ -1,0 +1,240 @@
+"""The stand-in's HTTP side: tokens, quotas, paging, ETags and injected faults."""
+
+import contextlib
+import hashlib
+import json
+import re
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Any, Self
+from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
+
+from zero_github.standin import shapes
+from zero_github.standin.routes import ROUTES, Call, Denied, Reply
+from zero_github.standin.world import Issue, Pull, World
+
+TOKEN = "stand-in-token-of-alice"
+_REPO = re.compile(r"/(?:repos/([^/]+/[^/]+)|repositories/(\d+))(.*)")
+
+
+@dataclass
+class Exchange:
+    """One request that was answered."""
+
+    method: str
+    path: str
+    headers: Mapping[str, str]
+    at: float
+    status: int = 0
+    template: str = ""
+    cost: int = 0
+
+
+@dataclass
+class Fault:
+    pattern: str
+    reply: Reply
+    times: int | None
+
+
+class StandIn(World):
+    """The token in `env` is alice's. She and bob are members of every repository."""
+
+    def __init__(self, now: Callable[[], float] = time.time, host: str = "github.com") -> None:
+        super().__init__(now, host)
+        self.tokens = {TOKEN: "alice"}
+        self.env = {"GH_TOKEN": TOKEN}
+        self.limits = {"core": 5000, "graphql": 5000, "anonymous": 60}
+        self.used: Counter[str] = Counter()
+        self.requests: list[Exchange] = []
+        self.faults: list[Fault] = []
+        self.graphql: Callable[[str | None, Any], tuple[Any, int]] | None = None
+        """Gives a query's answer and its cost. Without it, GraphQL is refused."""
+        self.observe: Callable[[Exchange, Reply], None] = lambda exchange, reply: None
+        self.lock = threading.RLock()
+        """Hold it to make several changes as one."""
+        self._reset = 0
+        # Logs are on a second port, as GitHub keeps them on another host.
+        self._servers = [_Server(self._answer), _Server(self._answer_log)]
+        self.url, self._logs_url = (f"http://127.0.0.1:{s.server_port}" for s in self._servers)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The `github` section that points a hub here."""
+        return {"hosts": {self.host: {"api_url": self.url}}}
+
+    def __enter__(self) -> Self:
+        for server in self._servers:
+            threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        for server in self._servers:
+            server.shutdown()
+            server.server_close()
+
+    def pull(
+        self, repo: str = "acme/app", title: str = "Add a thing", author: str = "alice", **more: Any
+    ) -> Pull:
+        return Pull(self.repo(repo), title, author, **more)
+
+    def issue(
+        self, repo: str = "acme/app", title: str = "It breaks", author: str = "alice", **more: Any
+    ) -> Issue:
+        return Issue(self.repo(repo), title, author, **more)
+
+    def fail(
+        self,
+        pattern: str = "",
+        status: int = 502,
+        body: Any = b"<html>Bad gateway</html>",
+        *,
+        headers: dict[str, str] | None = None,
+        times: int | None = None,
+    ) -> None:
+        """Give this answer where the path matches: so many times, or until `faults` is cleared."""
+        self.faults.append(Fault(pattern, Reply(body, status, headers or {}), times))
+
+    def spend(self, resource: str, cost: int) -> dict[str, str]:
+        """Charge a quota, and give the headers that tell of it."""
+        if self.now() >= self._reset:
+            self._reset = int(self.now()) + 3600
+            self.used.clear()
+        self.used[resource] += cost
+        return {
+            "x-ratelimit-limit": str(self.limits[resource]),
+            "x-ratelimit-remaining": str(max(self.limits[resource] - self.used[resource], 0)),
+            "x-ratelimit-reset": str(self._reset),
+        }
+
+    def _answer(self, method: str, path: str, headers: Mapping[str, str], sent: bytes) -> Reply:
+        with self.lock:
+            exchange = Exchange(method, path, headers, self.now())
+            self.requests.append(exchange)
+            reply = self._fault(path) or self._metered(exchange, json.loads(sent or "null"))
+            exchange.status = reply.status
+            return reply
+
+    def _answer_log(self, method: str, path: str, headers: Mapping[str, str], sent: bytes) -> Reply:
+        self.requests.append(Exchange(method, path, headers, self.now(), 200))
+        logs = (r.log for repo in self.repos for r in repo.runs if path == f"/logs/{r.id}")
+        return Reply(next(logs, "").encode(), headers={"content-type": "text/plain"})
+
+    def _fault(self, path: str) -> Reply | None:
+        for fault in self.faults:
+            if fault.times != 0 and re.search(fault.pattern, path):
+                fault.times = None if fault.times is None else fault.times - 1
+                return fault.reply
+        return None
+
+    def _metered(self, exchange: Exchange, sent: Any) -> Reply:
+        token = exchange.headers.get("authorization", " ").partition(" ")[2]
+        viewer = self.tokens.get(token)
+        if not viewer and (token or exchange.method != "GET"):
+            return Denied(401, "Bad credentials").reply
+        asks_graphql = exchange.path == "/graphql" and self.graphql is not None
+        resource = "graphql" if asks_graphql else "core" if viewer else "anonymous"
+        if self.spend(resource, 0)["x-ratelimit-remaining"] == "0":
+            said = {"message": "API rate limit exceeded"}
+            refusal = {"errors": [{"type": "RATE_LIMITED", **said}]}
+            reply = Reply(refusal) if asks_graphql else Reply(said, 403)
+        elif asks_graphql and self.graphql:
+            answer, exchange.cost = self.graphql(viewer, sent)
+            reply = Reply(answer)
+        else:
+            reply = self._rest(exchange, viewer, sent)
+            exchange.cost = int(reply.status != 304 or not viewer)
+        reply.headers |= self.spend(resource, exchange.cost)
+        return reply
+
+    def _rest(self, exchange: Exchange, viewer: str | None, sent: Any) -> Reply:
+        url = urlsplit(exchange.path)
+        query = dict(parse_qsl(url.query))
+        try:
+            reply = self._routed(exchange, viewer, query, sent)
+        except Denied as denied:
+            return denied.reply
+        if reply.status == 200:
+            _page(reply, self.url + url.path, query)
+            seed = json.dumps([reply.body, exchange.headers.get("authorization")])
+            reply.headers["etag"] = f'W/"{hashlib.sha256(seed.encode()).hexdigest()}"'
+            if exchange.headers.get("if-none-match") == reply.headers["etag"]:
+                return Reply(b"", 304, {"etag": reply.headers["etag"]})
+        self.observe(exchange, reply)
+        return reply
+
+    def _routed(
+        self, exchange: Exchange, viewer: str | None, query: dict[str, str], sent: Any
+    ) -> Reply:
+        path, mark, tail = exchange.path.partition("?")
+        if path == "/user" and viewer:
+            exchange.template = path
+            return Reply(shapes.user(viewer))
+        name, number, rest = found.groups() if (found := _REPO.fullmatch(path)) else ("", "", "")
+        for repo in self.repos:
+            if repo.private and viewer not in repo.members:
+                continue
+            if (name or "").lower() in map(str.lower, repo.old_names):
+                moved = f"{self.url}/repositories/{repo.id}{rest}{mark}{tail}"
+                status = 301 if exchange.method == "GET" else 307
+                return Reply({"message": "Moved Permanently"}, status, {"location": moved})
+            if (name or "").lower() == repo.name.lower() or number == str(repo.id):
+                for each in ROUTES:
+                    if each.method == exchange.method and (given := each.pattern.fullmatch(rest)):
+                        exchange.template = each.template
+                        call = Call(repo, viewer, query, sent, self._logs_url)
+                        return each.answer(call, *map(unquote, given.groups()))
+        raise Denied
+
+
+def _page(reply: Reply, url: str, query: dict[str, str]) -> None:
+    items = reply.body[reply.paged] if reply.paged else reply.body
+    if isinstance(items, list):
+        size, page = min(int(query.get("per_page", 30)), 100), int(query.get("page", 1))
+        if len(items) > size * page:
+            reply.headers["link"] = f'<{url}?{urlencode({**query, "page": page + 1})}>; rel="next"'
+        items[:] = items[size * (page - 1) : size * page]
+
+
+class _Server(ThreadingHTTPServer):
+    request_queue_size = 128
+
+    def __init__(self, answer: Callable[[str, str, Mapping[str, str], bytes], Reply]) -> None:
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.answer = answer
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: _Server
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def handle(self) -> None:
+        with contextlib.suppress(ConnectionError):  # a hub that was stopped or killed
+            super().handle()
+
+    def do_GET(self) -> None:
+        headers = {name.lower(): value for name, value in self.headers.items()}
+        sent = self.rfile.read(int(headers.get("content-length", 0)))
+        reply = self.server.answer(self.command, self.path, headers, sent)
+        raw = isinstance(reply.body, bytes)
+        body = reply.body if raw else json.dumps(reply.body).encode()
+        kind = "text/html" if raw else "application/json"
+        self.send_response(reply.status)
+        for name, value in {
+            "content-type": kind,
+            "content-length": len(body),
+            **reply.headers,
+        }.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(body)
+
+    do_POST = do_GET
+
+    def log_message(self, format: str, *args: Any) -> None:
+        pass

@@ -1,0 +1,266 @@
+"""What is on the stand-in, and what people do there. It moves `updated` only where GitHub does."""
+
+import hashlib
+import itertools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+ACTIONS = "github-actions"
+
+
+@dataclass
+class World:
+    now: Callable[[], float]
+    host: str = "github.com"
+    repos: list["Repo"] = field(default_factory=list)
+    ids: "itertools.count[int]" = field(default_factory=lambda: itertools.count(1001))
+
+    def repo(self, name: str = "acme/app") -> "Repo":
+        """The repository of that name, made if need be."""
+        if not (found := [repo for repo in self.repos if repo.name == name]):
+            self.repos += (found := [Repo(self, next(self.ids), name)])
+        return found[0]
+
+    def sha(self) -> str:
+        return hashlib.sha1(str(next(self.ids)).encode()).hexdigest()
+
+
+@dataclass
+class Run:
+    """A check run. Without a conclusion it is running."""
+
+    id: int
+    sha: str
+    name: str
+    suite: "Suite"
+    conclusion: str | None = None
+    at: float = 0
+    log: str = ""
+    summary: str = ""
+
+
+@dataclass(frozen=True)
+class Suite:
+    id: int
+    sha: str
+    workflow: str
+    app: str
+
+
+@dataclass
+class Status:
+    id: int
+    sha: str
+    context: str
+    state: str
+    description: str
+    at: float
+
+
+@dataclass
+class Review:
+    id: int
+    author: str | None
+    body: str
+    state: str = "PENDING"
+    at: float | None = None
+
+
+@dataclass
+class Comment:
+    """An author of None is a deleted user. One on the diff has a review and a path."""
+
+    id: int
+    author: str | None
+    body: str
+    created: float
+    updated: float
+    review: Review | None = None
+    path: str = ""
+    line: int = 0
+    root: int | None = None
+    resolved_by: str | None = None
+
+
+@dataclass
+class Repo:
+    world: World = field(repr=False)
+    id: int
+    name: str
+    private: bool = False
+    members: set[str] = field(default_factory=lambda: {"alice", "bob"})
+    private_members: set[str] = field(default_factory=set)
+    """They may write, and their comments do not show it."""
+    old_names: list[str] = field(default_factory=list)
+    stars: int = 0
+    """In every pull request's answer, so a change alters their ETags."""
+    items: list["Issue"] = field(default_factory=list)
+    commits: dict[str, tuple[str, str]] = field(default_factory=dict)
+    """Each one's parent and message."""
+    suites: list[Suite] = field(default_factory=list)
+    runs: list[Run] = field(default_factory=list)
+    statuses: list[Status] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.main = self.commit("", "Start")
+
+    def commit(self, parent: str, message: str) -> str:
+        sha = self.world.sha()
+        self.commits[sha] = (parent, message)
+        return sha
+
+    def rename(self, name: str) -> None:
+        self.old_names.append(self.name)
+        self.name = name
+
+    def check(
+        self,
+        sha: str,
+        name: str,
+        conclusion: str | None = None,
+        *,
+        log: str = "",
+        summary: str = "",
+        workflow: str = "CI",
+        app: str = ACTIONS,
+        afresh: bool = False,
+    ) -> Run:
+        """Start, end or rerun a check. `afresh` begins another run of its whole workflow."""
+        ids = self.world.ids
+        suites = [s for s in self.suites if (s.sha, s.workflow, s.app) == (sha, workflow, app)]
+        if afresh or not suites:
+            self.suites += (suites := [Suite(next(ids), sha, workflow, app)])
+        last = next((r for r in self.runs if (r.suite, r.name) == (suites[-1], name)), None)
+        number = last.id if last and last.conclusion is None else next(ids)
+        run = Run(number, sha, name, suites[-1], conclusion, self.world.now(), log, summary)
+        self.runs = [*(each for each in self.runs if each is not last), run]
+        return run
+
+    def status(self, sha: str, context: str, state: str, description: str = "") -> None:
+        new = Status(next(self.world.ids), sha, context, state, description, self.world.now())
+        self.statuses = [*(s for s in self.statuses if (s.sha, s.context) != (sha, context)), new]
+
+
+@dataclass
+class Issue:
+    repo: Repo = field(repr=False)
+    title: str
+    author: str | None
+    body: str = ""
+    state: str = "open"
+    labels: Sequence[str] = ()
+    assignees: Sequence[str] = ()
+    deleted: bool = False
+    comments: list[Comment] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.id = next(self.repo.world.ids)
+        self.number = len(self.repo.items) + 1
+        self.created = self.updated = self.repo.world.now()
+        self.repo.items.append(self)
+
+    @property
+    def url(self) -> str:
+        kind = "pull" if isinstance(self, Pull) else "issues"
+        return f"https://{self.repo.world.host}/{self.repo.name}/{kind}/{self.number}"
+
+    def link(self, to: Comment | Review) -> str:
+        if isinstance(to, Review):
+            return f"{self.url}#pullrequestreview-{to.id}"
+        return f"{self.url}#{'discussion_r' if to.review else 'issuecomment-'}{to.id}"
+
+    def change(self, **fields: object) -> None:
+        """Set `title`, `body`, `state`, `labels`, `assignees`, `draft` or `base`."""
+        vars(self).update(fields)
+        # A second on, as GitHub's times are whole seconds and a test is quicker than a person.
+        self.updated = max(self.repo.world.now(), self.updated + 1)
+
+    def comment(self, author: str | None, body: str) -> Comment:
+        now = self.repo.world.now()
+        self.comments.append(comment := Comment(next(self.repo.world.ids), author, body, now, now))
+        self.change()
+        return comment
+
+    def edit(self, what: Comment | Review, body: str) -> None:
+        """An edit of a review or an inline comment leaves no other trace."""
+        what.body = body
+        if isinstance(what, Comment):
+            what.updated = self.repo.world.now()
+            if not what.review:
+                self.change()
+
+
+@dataclass
+class Pull(Issue):
+    branch: str = "topic"
+    base: str = "main"
+    fork: bool = False
+    draft: bool = False
+    mergeable: bool | None = True
+    merged_by: str | None = None
+    reviews: list[Review] = field(default_factory=list)
+    inline: list[Comment] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.head = self.repo.commit(self.repo.main, self.title)
+        super().__post_init__()
+
+    def draft_review(
+        self, author: str | None, body: str = "", comments: Sequence[tuple[str, int, str]] = ()
+    ) -> Review:
+        """Each comment is a path, a line and its words."""
+        world = self.repo.world
+        self.reviews.append(review := Review(next(world.ids), author, body))
+        self.inline += [
+            Comment(next(world.ids), author, words, world.now(), world.now(), review, path, line)
+            for path, line, words in comments
+        ]
+        return review
+
+    def submit(self, review: Review, state: str = "COMMENTED") -> Review:
+        review.at = self.repo.world.now()
+        for comment in self.inline:
+            if comment.review is review:
+                comment.updated = review.at
+        review.state = state
+        self.change()
+        return review
+
+    def review(
+        self,
+        author: str | None,
+        body: str = "",
+        state: str = "COMMENTED",
+        comments: Sequence[tuple[str, int, str]] = (),
+    ) -> Review:
+        return self.submit(self.draft_review(author, body, comments), state)
+
+    def dismiss(self, review: Review) -> None:
+        review.state = "DISMISSED"
+        self.change()
+
+    def comment_on(
+        self, author: str | None, path: str, line: int, body: str, root: int | None = None
+    ) -> Comment:
+        review = self.draft_review(author, "", [(path, line, body)])
+        comment = next(each for each in self.inline if each.review is review)
+        comment.root = root
+        self.submit(review)
+        return comment
+
+    def reply(self, author: str | None, to: Comment, body: str) -> Comment:
+        return self.comment_on(author, to.path, to.line, body, to.root or to.id)
+
+    def push(self, message: str = "Change it", *, force: bool = False) -> str:
+        self.change(head=self.repo.commit(self.repo.main if force else self.head, message))
+        return self.head
+
+    def check(self, name: str, conclusion: str | None = None, *, log: str = "") -> Run:
+        """A job of the workflow "CI" on the head. `Repo.check` can do more."""
+        return self.repo.check(self.head, name, conclusion, log=log)
+
+    def status(self, context: str, state: str, description: str = "") -> None:
+        self.repo.status(self.head, context, state, description)
+
+    def merge(self, by: str = "bob") -> None:
+        self.change(state="closed", merged_by=by, mergeable=None)

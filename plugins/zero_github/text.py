@@ -1,0 +1,90 @@
+"""Text from GitHub, as a person would see it there. Everything here is pure."""
+
+import re
+
+from zero_hub.api import plain, shorten
+
+_INVISIBLE = re.compile(
+    "[\u00ad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200f\u2060-\u206f\u3164"
+    "\ufe00-\ufe0f\ufeff\uffa0\ufff0-\ufffb\U0001bca0-\U0001bca3\U0001d173-\U0001d17a"
+    "\U000e0000-\U000e0fff]"
+)
+# In code a comment shows, so it stays. One that opens a line and never closes hides all the rest.
+_CODE_OR_COMMENT = re.compile(
+    r"(?P<code>^ {0,3}(?P<fence>`{3,}+(?=[^`\n]*$)|~{3,}+).*?(?:^ {0,3}(?P=fence)[`~]*+ *$|\Z)"
+    r"|(?<![`\\])(?P<ticks>`++)[^`\n]++(?P=ticks)(?!`))"
+    r"|<!--(?:-?>|.*?(?:-->|\Z))",
+    re.DOTALL | re.MULTILINE,
+)
+_TIMESTAMP = re.compile(r"^\d{4}-\d\d-\d\dT[\d:.]+Z ?", re.MULTILINE)
+_TELLING = re.compile(r"\b(FAIL(ED)?|\w*Error|error|panic(ked)?|fatal)\b")
+_ERROR = "##[error]"
+_LOG_LINES = 40
+_LOG_CHARACTERS = 2500
+_HUNK_LINES = 6
+
+
+def legible(text: str) -> str:
+    return _INVISIBLE.sub("", plain(text))
+
+
+def visible(markdown: str | None) -> str:
+    """Leave out what a reader of the page would not see, and so could not have vetted."""
+    return _CODE_OR_COMMENT.sub(lambda found: found["code"] or "", legible(markdown or "")).strip()
+
+
+def hunk_end(hunk: str) -> str:
+    """A diff hunk ends at the line that the comment is on."""
+    return "\n".join(shorten(line, 200) for line in legible(hunk).split("\n")[-_HUNK_LINES:])
+
+
+def place(path: str, line: int | None, *, foreign: bool, start: int | None = None) -> str:
+    """A stranger names their own files, so a name that could be a sentence is left out."""
+    if foreign and not re.fullmatch(r"[\w./-]{1,100}", path, re.ASCII):
+        path = "a file"
+    span = f"{start}-{line}" if start and start != line else line
+    return shorten(legible(path), 150) + (f":{span}" if line else "")
+
+
+def failing_part(log: str) -> str:
+    """The end of the step that failed in an Actions log, without times, colours and markers."""
+    lines = _TIMESTAMP.sub("", legible(log)).rstrip().split("\n")
+    errors = [n for n, line in enumerate(lines) if line.startswith(_ERROR)]
+    if errors:
+        steps = [n for n, line in enumerate(lines) if line.startswith("##[group]Run ")]
+        start = max((n for n in steps if n < errors[0]), default=0)
+        following = min((n for n in steps if n > errors[0]), default=len(lines))
+        lines = lines[start : max(n for n in errors if n < following) + 1]
+    lines = [
+        shorten(line.replace(_ERROR, "Error: ").removeprefix("##[group]").rstrip(), 300)
+        for line in lines
+        if line.strip() and line != "##[endgroup]"
+    ]
+    kept = lines[-_LOG_LINES:]
+    while sum(map(len, kept)) + len(kept) > _LOG_CHARACTERS:
+        del kept[0]
+    # A crowded digest keeps only the start of a body, so the likeliest cause goes there.
+    causes = [
+        n for n, line in enumerate(lines) if _TELLING.search(line) and "exit code" not in line
+    ]
+    lead = [
+        lines[n]
+        for n in causes[-2:]
+        if n >= len(lines) - len(kept) + 5 or n < len(lines) - len(kept)
+    ]
+    return "\n".join([*lead, "…", *kept] if lead else kept)
+
+
+def answers(text: str, anchor: int, author: str, original: str) -> bool:
+    """Whether a comment on an issue links another, quotes it or mentions its author."""
+    if re.search(
+        rf"issuecomment-{anchor}(?!\d)|(?<![\w/])@{re.escape(author)}(?![\w-])", text, re.I
+    ):
+        return True
+    said = " ".join(original.split())
+    quotes = (" ".join(line.split()) for line in re.findall(r"^ {0,3}>(?! *>)(.*)", text, re.M))
+    return any(quote and quote in said and (len(quote) >= 10 or quote == said) for quote in quotes)
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"

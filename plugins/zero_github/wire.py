@@ -1,0 +1,183 @@
+"""The parts of GitHub's REST answers that are read.
+
+A field with no default is one that GitHub's OpenAPI description requires. States are plain text,
+since GitHub adds to them.
+"""
+
+from datetime import datetime
+
+from msgspec import Struct
+
+
+class User(Struct):
+    login: str
+    type: str = "User"
+
+
+class Authored(Struct, kw_only=True):
+    user: User | None = None
+    author_association: str = "NONE"
+    body: str | None = None
+
+    @property
+    def login(self) -> str:
+        return self.user.login if self.user else "ghost"  # GitHub's name for a deleted user
+
+
+class Repository(Struct):
+    full_name: str
+    private: bool
+
+
+class Branch(Struct):
+    ref: str
+    sha: str
+    repo: Repository | None = None
+
+
+class Label(Struct):
+    name: str = ""
+
+
+class Issue(Authored, kw_only=True):
+    node_id: str
+    html_url: str
+    state: str
+    title: str
+    updated_at: datetime
+    comments: int
+    labels: list[Label | str]
+    assignees: list[User] | None = None
+    state_reason: str | None = None
+    closed_by: User | None = None
+
+
+class Pull(Issue, kw_only=True):
+    head: Branch
+    base: Branch
+    merged: bool
+    mergeable: bool | None
+    merged_by: User | None
+    review_comments: int
+    draft: bool = False
+
+
+class ListedPull(Struct):
+    number: int
+    state: str
+    head: Branch
+
+
+class Comment(Authored, kw_only=True):
+    id: int
+    html_url: str
+    updated_at: datetime
+
+
+class InlineComment(Comment, kw_only=True):
+    path: str
+    diff_hunk: str
+    pull_request_review_id: int | None
+    in_reply_to_id: int | None = None
+    line: int | None = None
+    start_line: int | None = None
+    original_line: int | None = None
+
+    @property
+    def root(self) -> int:
+        return self.in_reply_to_id or self.id
+
+
+class Review(Authored, kw_only=True):
+    id: int
+    html_url: str
+    state: str
+    submitted_at: datetime | None = None
+
+
+class App(Struct):
+    slug: str = ""
+
+
+class Suite(Struct):
+    id: int
+
+
+class Output(Struct):
+    title: str | None = None
+    summary: str | None = None
+    text: str | None = None
+
+
+class CheckRun(Struct):
+    id: int
+    name: str
+    head_sha: str
+    status: str
+    conclusion: str | None
+    completed_at: str | None
+    html_url: str | None
+    output: Output
+    app: App | None = None
+    check_suite: Suite | None = None
+
+
+class CheckRuns(Struct):
+    check_runs: list[CheckRun]
+
+
+class Status(Struct):
+    id: int
+    context: str
+    state: str
+    description: str | None
+    target_url: str | None
+
+
+class Statuses(Struct):
+    statuses: list[Status]
+
+
+class WorkflowRun(Struct):
+    id: int
+    workflow_id: int
+    event: str
+    status: str | None
+    conclusion: str | None
+    html_url: str
+    name: str | None = None
+    check_suite_id: int = 0
+    run_attempt: int = 1
+
+
+class WorkflowRuns(Struct):
+    workflow_runs: list[WorkflowRun]
+
+
+class Job(Struct):
+    id: int
+    conclusion: str | None
+
+
+class Jobs(Struct):
+    jobs: list[Job]
+
+
+class Message(Struct):
+    message: str
+
+
+class Commit(Struct):
+    sha: str
+    commit: Message
+
+
+class Comparison(Struct):
+    status: str
+    total_commits: int
+    commits: list[Commit]
+
+
+class Role(Struct):
+    permission: str
+    role_name: str = ""
