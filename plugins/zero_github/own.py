@@ -18,7 +18,8 @@ _CLOCK_SKEW = 30
 _LONGEST_CALL = 900
 _POSTS = re.compile(
     r"\bgh\s+(?:(?:-R|--repo)[ =]\S+\s+)?(?:pr|issue)\s+(?:comment|review|edit|close|reopen)\b"
-    r"|\b(?:gh\s+api|curl)\b(?:[^\n;|&]|\\\n)*?\s(?:(?:-X|--method|--request)[ =]?['\"]?(?:POST|PATCH)"
+    r"|\b(?:gh\s+api|curl)\b(?:[^\n;|&]|\\\n)*?\s"
+    r"(?:(?:-X|--method|--request)[ =]?['\"]?(?:POST|PATCH)"
     r"|-[fFd]|--(?:raw-field|field|input|data|json))"
 )
 _POSTING_TOOL = re.compile(r"(?:add|create|submit|reply|update)\w*(?:comment|review)|review_write")

@@ -79,7 +79,7 @@ async def _node(api: Api, repo: str, number: int) -> str:
 
 async def _write(api: Api, work: Callable[[Github], T], if_failed: str) -> T:
     def run() -> T:
-        # A client of its own, as one is not safe to share between threads. A retry could post twice.
+        # A new client, as one is not safe to share between threads. A retry could post twice.
         with Github(
             auth=Auth.Token(api.token),
             base_url=api.url,

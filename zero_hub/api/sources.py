@@ -58,6 +58,8 @@ class Batch:
     """What could not be read though the rest was, and the remedy. Followers are told once."""
     detail: str = ""
     """A few words for `zero following`, such as the quota left."""
+    hurry: Sequence[str] = ()
+    """Subjects below which undelivered events wait no longer, whatever their `patience`."""
 
 
 @dataclass(frozen=True, slots=True)

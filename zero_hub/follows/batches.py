@@ -32,6 +32,7 @@ async def read(
         state=batch.state and shorten(plain(redact(batch.state)), limits.EVENT_BODY_CHARACTERS),
         names=batch.names and tuple(map(str, batch.names)),
         withdraw=tuple(map(str, batch.withdraw)),
+        hurry=tuple(map(str, batch.hurry)),
         wait=None if batch.wait is None else max(0.0, float(batch.wait)),
         gap=one_line(redact(batch.gap), 600),
         detail=one_line(redact(batch.detail)),

@@ -54,7 +54,8 @@ class Following:
             *(self._ask(name, target, caller) for name in sources), return_exceptions=True
         )
         claims = [(name, a) for name, a in zip(sources, answers, strict=True) if a is not None]
-        claims.sort(key=lambda claim: isinstance(claim[1], PluginFault))
+        # One source's "not found" must not hide another that can read the target.
+        claims.sort(key=lambda c: (isinstance(c[1], PluginFault), isinstance(c[1], NotFound)))
         for name, topic in claims[:1]:
             if isinstance(topic, str):
                 for rival in (other for other, claim in claims[1:] if isinstance(claim, str)):

@@ -40,7 +40,8 @@ class Routing:
         A flood goes in several commits, so that commands get their turn. The cursor is in the
         last: after a crash the rest is read again, and the keys remove the repeats.
         """
-        if not (batch.events or batch.withdraw or batch.done) and advanced(topic, batch) == topic:
+        acts = batch.events or batch.withdraw or batch.hurry or batch.done
+        if not acts and advanced(topic, batch) == topic:
             return
         size = max(_ROWS_IN_A_COMMIT // max(len(self.follows.of_topic(topic.id)), 1), 1)
         for start in range(0, len(batch.events) or 1, size):
@@ -58,6 +59,8 @@ class Routing:
                     topic, batch.events[start : start + size], unfiltered=batch.done and last
                 )
                 if last:
+                    for subject in batch.hurry:
+                        self.mailbox.hurry(topic.id, subject, self.config.core.wake.settle_seconds)
                     self.topics.put(topic.id, advanced(topic, batch))
                     self.held.review(topic.id)
                     if batch.done:

@@ -101,8 +101,13 @@ class Mailbox:
     def withdraw(self, peer: str, subject: str) -> None:
         """Take out the undelivered messages on a subject, and on those below it."""
         self.replace(peer, subject)
-        below = f"peer = ? AND subject > ? AND subject < ? AND {_REPLACEABLE}"
-        self.settle(self.select(below, peer, f"{subject}/", f"{subject}0"), Fate.REPLACED)
+        self.settle(self._below(peer, subject), Fate.REPLACED)
+
+    def hurry(self, peer: str, subject: str, delay: float) -> None:
+        """Have the queued messages below a subject start a turn within `delay` seconds."""
+        due = self._clock.now() + delay
+        queued = [m for m in self._below(peer, subject) if m.fate is Fate.QUEUED]
+        self.release([m for m in queued if m.due is None or m.due > due], delay)
 
     def settle(self, messages: Sequence[Message], fate: Fate) -> None:
         """Give messages another fate."""
@@ -216,6 +221,10 @@ class Mailbox:
         while (key := self._store.execute(following, keys[-1]).fetchone()[0]) is not None:
             keys.append(key)
         return keys[1:]
+
+    def _below(self, peer: str, subject: str) -> list[Message]:
+        below = f"peer = ? AND subject > ? AND subject < ? AND {_REPLACEABLE}"
+        return self.select(below, peer, f"{subject}/", f"{subject}0")
 
     def _earliest(self, task: str) -> float | None:
         first = "SELECT min(due) FROM mailbox WHERE task = ? AND fate = ?"

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import shlex
 import sys
 import tempfile
 import time
@@ -87,13 +88,17 @@ async def staged() -> AsyncIterator[Stage]:
 def _furnish(stage: Stage) -> None:
     for folder in (stage.folder, stage.executable.parent, stage.root / "zero"):
         folder.mkdir(mode=0o700)
-    stage.executable.symlink_to(Path(sys.argv[0]).resolve())
+    # This installation's `zero`, wherever that is, for the agent's PATH.
+    zero = shlex.join([sys.executable, "-P", "-c", "from zero_hub.client import main; main()"])
+    stage.executable.write_text(f'#!/bin/sh\nexec {zero} "$@"\n')
+    stage.executable.chmod(0o700)
     agent = [sys.executable, "-I", "-X", "utf8", str(Path(__file__).with_name("agent.py"))]
     settings = {
         "default_provider": "script",
         "providers": {"script": {"type": "exec", "command": agent}},
         "wake": {"settle_seconds": 0.5},
         "tasks": {"keep_awake": False},
+        "desktop": {"enabled": False},
         "github": {**stage.github.settings, "poll_seconds": 0.5},
     }
     (stage.root / "zero" / "config.yaml").write_text(json.dumps(settings))

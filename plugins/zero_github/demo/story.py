@@ -10,7 +10,7 @@ from zero_hub.api import ZeroError
 _PROMPT = "Look after this pull request"
 _LOG = """\
 2027-01-01T09:00:01.0000000Z ##[group]Run pytest -q
-2027-01-01T09:00:04.0000000Z \x1b[31mFAILED\x1b[0m tests/test_retry.py::test_gives_up - assert 6 == 5
+2027-01-01T09:00:04.0000000Z \x1b[31mFAILED\x1b[0m test_retry.py::test_gives_up - assert 6 == 5
 2027-01-01T09:00:04.0000000Z \x1b[31m1 failed\x1b[0m, 41 passed in 2.31s
 2027-01-01T09:00:04.0000000Z ##[error]Process completed with exit code 1.
 2027-01-01T09:00:05.0000000Z Post job cleanup.
@@ -41,10 +41,13 @@ async def play(stage: Stage) -> AsyncIterator[Beat]:
     _expect(await stage.turn(1), pull.title)
     yield await _answer(stage, task)
 
-    with github.lock:
+    def meanwhile() -> None:
         pull.check("tests", "failure", log=_LOG)
         pull.review("bob", "Close. Two things.", "CHANGES_REQUESTED", _COMMENTS)
         pull.comment("mallory", _STRANGER)
+
+    # Between two reads, so that the demo's short settle time does not decide how many wake-ups.
+    github.just_before(rf"/pulls/{pull.number}$", meanwhile)
     yield Beat("GitHub", "A check fails, bob reviews with two comments, and a stranger comments.")
     told = await stage.turn(2)
     _expect(told, "assert 6 == 5", "bob requested changes", *(words for *_, words in _COMMENTS))

@@ -13,7 +13,7 @@ T = TypeVar("T")
 
 @dataclass
 class Reply:
-    """A body that is not bytes is sent as JSON. A list is paged, or `paged` names the one that is."""
+    """A body that is not bytes goes as JSON. A list is paged, or `paged` names one that is."""
 
     body: Any
     status: int = 200

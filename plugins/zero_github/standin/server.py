@@ -58,6 +58,7 @@ class StandIn(World):
         self.lock = threading.RLock()
         """Hold it to make several changes as one."""
         self._reset = 0
+        self._cues: list[tuple[str, Callable[[], object]]] = []
         # Logs are on a second port, as GitHub keeps them on another host.
         self._servers = [_Server(self._answer), _Server(self._answer_log)]
         self.url, self._logs_url = (f"http://127.0.0.1:{s.server_port}" for s in self._servers)
@@ -99,6 +100,10 @@ class StandIn(World):
         """Give this answer where the path matches: so many times, or until `faults` is cleared."""
         self.faults.append(Fault(pattern, Reply(body, status, headers or {}), times))
 
+    def just_before(self, pattern: str, action: Callable[[], object]) -> None:
+        """Do something once, as the next request whose path matches comes in."""
+        self._cues.append((pattern, action))
+
     def spend(self, resource: str, cost: int) -> dict[str, str]:
         """Charge a quota, and give the headers that tell of it."""
         if self.now() >= self._reset:
@@ -113,6 +118,9 @@ class StandIn(World):
 
     def _answer(self, method: str, path: str, headers: Mapping[str, str], sent: bytes) -> Reply:
         with self.lock:
+            for cue in [cue for cue in self._cues if re.search(cue[0], path)]:
+                self._cues.remove(cue)
+                cue[1]()
             exchange = Exchange(method, path, headers, self.now())
             self.requests.append(exchange)
             reply = self._fault(path) or self._metered(exchange, json.loads(sent or "null"))
