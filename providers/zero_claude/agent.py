@@ -85,10 +85,6 @@ class ClaudeAgent(Conversation):
             self._control(subtype="stop_task", task_id=task)
         self._control(subtype="interrupt")
 
-    async def close(self) -> None:
-        if not self.in_turn and not self._background:
-            await self.child.finish(1)
-
     def handle(self, message: Json) -> None:
         match message:
             case {"type": "stream_event", "event": {"delta": {"type": "text_delta", "text": text}}}:

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+import tempfile
 
 from zero_hub.api import Model, Program, ZeroError, output_of
 from zero_opencode.reports import SIGN_IN
@@ -21,6 +22,9 @@ async def check(program: Program) -> str:
 
 async def models(program: Program) -> list[Model]:
     """It prints each model's name on a line, and then its details as JSON."""
-    text, decoder = await output_of(program, "models", "--verbose"), json.JSONDecoder()
+    # It exits holding a lock in its state folder, which would stall the next start for a minute.
+    with tempfile.TemporaryDirectory(prefix="zero-") as state:
+        apart = Program(program.command, {**program.env, "XDG_STATE_HOME": state})
+        text, decoder = await output_of(apart, "models", "--verbose"), json.JSONDecoder()
     found = [(each[1], decoder.raw_decode(text, each.end())[0]) for each in _LISTED.finditer(text)]
     return [Model(key, it.get("name", ""), tuple(it.get("variants") or ())) for key, it in found]

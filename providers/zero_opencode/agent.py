@@ -82,6 +82,8 @@ class OpenCodeAgent(Conversation):
         await self._post("abort")
 
     async def close(self) -> None:
+        await self.host.end(self.child.process)  # it takes no notice of its input
+        await super().close()
         await self._server.close()
 
     def handle(self, message: Json) -> None:

@@ -50,6 +50,7 @@ class Conversation(Agent):
         self._turn: asyncio.Future[Outcome] | None = None
         self._replies: dict[Hashable, asyncio.Future[Json]] = {}
         self._work: dict[Hashable, asyncio.Task[None]] = {}
+        self._working = False
         self._gone = ""
         self._stalled = ""
 
@@ -89,8 +90,14 @@ class Conversation(Agent):
             self.end(Outcome(Ending.INTERRUPTED))
         await self.stop()
 
+    async def close(self) -> None:
+        if self._working:  # with only its input closed, a CLI would finish the turn unwatched
+            await self.host.end(self.child.process)
+        await self.child.finish(1)
+
     def began(self) -> None:
         """Note that the CLI has begun a turn, whether for the hub or by itself."""
+        self._working = True
         if not self.in_turn:
             self.host.report(OwnTurn())
         if self.interrupted:  # the interrupt came before there was a turn to stop
@@ -107,6 +114,7 @@ class Conversation(Agent):
 
     def end(self, outcome: Outcome, *, own: bool = False) -> None:
         """End the hub's turn; if there is none, or with `own`, the one that the agent began."""
+        self._working = False
         self.stall("")
         if self._turn and self.in_turn and not own:
             self._turn.set_result(outcome)

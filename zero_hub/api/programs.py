@@ -25,27 +25,34 @@ _ERROR_BYTES = 400
 
 @contextlib.asynccontextmanager
 async def briefly(program: Program, *arguments: str) -> AsyncIterator[Process]:
-    """Run a CLI outside any task, with three pipes. It ends, with its children, with the block."""
-    try:
-        process = await asyncio.create_subprocess_exec(
-            *program.command,
-            *arguments,
-            env=dict(program.env),
-            stdin=PIPE,
-            stdout=PIPE,
-            stderr=PIPE,
-            limit=_LONGEST_LINE,
-            start_new_session=True,
-        )
-    except OSError as error:
-        raise ZeroError(f"Cannot start {program.command[0]}: {error.strerror}.") from None
-    try:
-        yield process
-    finally:
-        if process.returncode is None:
-            with contextlib.suppress(OSError):
-                os.killpg(process.pid, signal.SIGKILL)
-        await exchange(process)
+    """Run a CLI in an empty folder, with three pipes. It and its children end with the block."""
+    import tempfile
+
+    with tempfile.TemporaryDirectory(prefix="zero-") as folder:
+        try:
+            process = await asyncio.create_subprocess_exec(
+                *program.command,
+                *arguments,
+                cwd=folder,
+                env=dict(program.env),
+                stdin=PIPE,
+                stdout=PIPE,
+                stderr=PIPE,
+                limit=_LONGEST_LINE,
+                start_new_session=True,
+            )
+        except OSError as error:
+            raise ZeroError(f"Cannot start {program.command[0]}: {error.strerror}.") from None
+        try:
+            yield process
+        finally:
+            if process.returncode is None:
+                with contextlib.suppress(OSError):
+                    os.killpg(process.pid, signal.SIGKILL)
+            assert process.stdin
+            process.stdin.close()
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(process.wait(), 2)
 
 
 async def output_of(program: Program, *arguments: str, check: bool = True) -> str:
