@@ -9,14 +9,12 @@ from zero_schedule.model import Schedule, encode
 from zero_schedule.zones import show, shown_in
 
 _LATE_SECONDS = 5
-_LONGEST_WAIT = 60
-"""A wait counts from after the poll, and the machine could fall asleep just then."""
 _MOST_COUNTED = 1000
 
 
 def poll(schedule: Schedule, now: float) -> Batch:
     if now < schedule.due:
-        return _waiting(schedule, now, [])
+        return _waiting(schedule, [])
     zone, notes, following = shown_in(schedule.zone), [], None
     if (late := now - schedule.due) >= _LATE_SECONDS:
         notes.append(
@@ -39,13 +37,13 @@ def poll(schedule: Schedule, now: float) -> Batch:
     event = Event(repr(schedule.due), f"Scheduled: {schedule.text}", " ".join(notes), subject="due")
     if following is None:
         return Batch([event], done=True)
-    return _waiting(replace(schedule, due=following), now, [event])
+    return _waiting(replace(schedule, due=following), [event])
 
 
-def _waiting(schedule: Schedule, now: float, events: list[Event]) -> Batch:
+def _waiting(schedule: Schedule, events: list[Event]) -> Batch:
     return Batch(
         events,
         encode(schedule),
-        wait=min(schedule.due - now, _LONGEST_WAIT),
+        next_read=schedule.due,
         detail=f"due {show(schedule.due, shown_in(schedule.zone))}: {one_line(schedule.text, 60)}",
     )

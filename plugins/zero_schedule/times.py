@@ -39,7 +39,7 @@ def duration(typed: str) -> float:
     text = re.sub(
         r"(?<![\d.])(\d{1,9}(?:\.\d+)?) ?w(?:eeks?)?(?![a-z])",
         lambda weeks: f"{float(weeks[1]) * 7:f}d",
-        text[:100],
+        text,
     )
     return parse_duration(text or typed)
 

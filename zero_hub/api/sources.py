@@ -60,6 +60,8 @@ class Batch:
     """A few words for `zero following`, such as the quota left."""
     hurry: Sequence[str] = ()
     """Subjects below which undelivered events wait no longer, whatever their `patience`."""
+    next_read: float | None = None
+    """The time of the next read on the hub's clock. Unlike `wait`, no sleep can put it off."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -34,6 +34,7 @@ async def read(
         withdraw=tuple(map(str, batch.withdraw)),
         hurry=tuple(map(str, batch.hurry)),
         wait=None if batch.wait is None else max(0.0, float(batch.wait)),
+        next_read=None if batch.next_read is None else max(0.0, float(batch.next_read)),
         gap=one_line(redact(batch.gap), 600),
         detail=one_line(redact(batch.detail)),
     )

@@ -109,6 +109,8 @@ class Poller:
         wait = max(source.interval if batch.wait is None else batch.wait, _SHORTEST_WAIT)
         # On a grid, so that one `prepare` call covers many topics.
         health.next_read = (math.floor(now / wait) + 1) * wait if _prepares(source) else now + wait
+        if batch.next_read is not None:
+            health.next_read = max(batch.next_read, now + _SHORTEST_WAIT)
         health.last_read, health.failures = now, 0
         health.trouble, health.detail = batch.gap, batch.detail
         self.routing.tell(topic, batch.gap, batch.gap)
