@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from zero_hub.api import Batch, Event, Trouble, format_duration, one_line
-from zero_watch.matching import excerpt, text_of
+from zero_watch.matching import Block, excerpt
 from zero_watch.model import FileWatch, Held, encode
 from zero_watch.rotation import Opened, OpenFiles, locate, open_log
 from zero_watch.scanning import Scan
@@ -101,6 +101,6 @@ def _silence(name: str, seconds: float, live: Opened | None) -> News:
     if live is None:
         return News(f"{name} does not exist, and nothing has come for {format_duration(seconds)}")
     size = live.status().st_size
-    lines = text_of(live.read(max(size - 4096, 0), 4096)).rstrip().splitlines()[-3:]
+    lines = Block(live.read(max(size - 4096, 0), 4096)).text.rstrip().splitlines()[-3:]
     body = "\n".join(["It ends with:", *(excerpt(line, ()) for line in lines)]) if lines else ""
     return News(f"{name} has not grown for {format_duration(seconds)}", body)

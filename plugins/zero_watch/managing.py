@@ -2,7 +2,16 @@
 
 import asyncio
 
-from zero_hub.api import Caller, Context, NotFound, Result, columns, format_duration, one_line
+from zero_hub.api import (
+    Caller,
+    Context,
+    NotFound,
+    Result,
+    columns,
+    format_duration,
+    one_line,
+    quote,
+)
 from zero_watch.jobs import Job
 from zero_watch.logs import count_lines, samples
 from zero_watch.model import CommandWatch, Watch, decode
@@ -50,8 +59,7 @@ async def stop_watch(caller: Caller, ctx: Context, typed: str, session: str | No
         text += f" Its output is in {job.output}"
     elif watch.held.count:
         data["unreported"] = {"count": watch.held.count, "samples": samples(watch.held)}
-        quoted = "".join(f"\n> {line}" for line in samples(watch.held).split("\n"))
-        text += f" It had {count_lines(watch.held)} still to pass on:{quoted}"
+        text += f" It had {count_lines(watch.held)} still to pass on:\n{quote(samples(watch.held))}"
     return Result(data, text)
 
 

@@ -22,14 +22,21 @@ _PATTERN = re.compile(r"/(.+)/(i?)")
 _COLOUR = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
 
 
-def text_of(data: bytes) -> str:
-    """A log's bytes as a person would see them, with `\\n` at each line's end."""
-    text = data.decode("utf-8-sig", "replace")
-    if "\0" in text:  # what truncation leaves, if the writer keeps its offset
-        text = text.replace("\0", "")
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    return _COLOUR.sub("", text) if "\x1b" in text else text
+class Block:
+    """Some of a log's bytes, as a person would see them."""
+
+    def __init__(self, data: bytes) -> None:
+        text = data.decode("utf-8-sig", "replace")
+        if "\0" in text:  # what truncation leaves, if the writer keeps its offset
+            text = text.replace("\0", "")
+        if "\r" in text:
+            text = text.replace("\r\n", "\n").replace("\r", "\n")
+        self.text = _COLOUR.sub("", text) if "\x1b" in text else text
+
+    @functools.cached_property
+    def lines(self) -> list[str]:
+        """Most blocks have none of the texts that are wanted, and so are never split."""
+        return self.text.split("\n")
 
 
 def check(typed: str) -> None:
@@ -51,26 +58,22 @@ class Matcher:
         self.hopeless: set[str] = set()
         """Patterns that used up the time for a whole block, and are no longer tried."""
 
-    def lines(self, block: str, wanted: Iterable[str]) -> list[tuple[int, str]]:
-        """The lines that match any of `wanted`, in order, each with its number in the block."""
-        # Most blocks have none of the texts, and so are never split into lines.
-        possible = [each for each in wanted if _compiled(each) or each in block]
-        if not possible:
-            return []
-        lines = block.split("\n")
-        found = [self._matching(lines, each) for each in possible if each not in self.hopeless]
-        return found[0] if len(found) == 1 else sorted(dict(chain(*found)).items())
+    def find(self, block: Block, wanted: Iterable[str]) -> list[int]:
+        """The numbers of the block's lines that match any of `wanted`, in order."""
+        possible = [each for each in wanted if _compiled(each) or each in block.text]
+        found = [self._find(block.lines, each) for each in possible if each not in self.hopeless]
+        return found[0] if len(found) == 1 else sorted(set(chain(*found)))
 
-    def _matching(self, lines: Sequence[str], typed: str) -> list[tuple[int, str]]:
+    def _find(self, lines: Sequence[str], typed: str) -> list[int]:
         pattern = _compiled(typed)
         if pattern is None:
-            return [pair for pair in enumerate(lines) if typed in pair[1]]
+            return [number for number, line in enumerate(lines) if typed in line]
         found = []
         started, look_at = time.thread_time(), 0.0
         for number, line in enumerate(lines):
             try:
                 if line and pattern.search(line, timeout=_LINE_SECONDS, concurrent=True):
-                    found.append((number, line))
+                    found.append(number)
             except (TimeoutError, MemoryError):
                 self.skipped.add(typed)
             # The processor's time is what counts, but only the wall's is cheap to read.

@@ -20,7 +20,7 @@ class Place(msgspec.Struct, frozen=True, omit_defaults=True):
     tail: int = 0
     """Checksums of the first and last of those bytes, which know the file under any name."""
     modified: int = 0
-    """The file's own time, in nanoseconds."""
+    """The file's own time, in nanoseconds. While it is empty, that of the newest file read."""
     grew_at: float = 0
     tried: bool = False
     """Whether the unfinished line has been matched as it stands."""

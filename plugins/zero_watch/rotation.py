@@ -89,36 +89,46 @@ def locate(
     Afterwards `files` has the file of each of those places, and no other.
     """
     inode = live.status().st_ino if live else None
-    known = {inode, *(place.inode for place in places)}
     found: dict[int, tuple[Place, Opened]] = {}
     lost = False
     for place in places:
         kept = live if place.inode == inode else files.get(place.inode)
         if kept and not kept.holds(place):
             kept = None
+        if live and kept is live and not place.end and live.status().st_mtime_ns > place.modified:
+            # It was empty, so only a newer copy beside it can show that it was truncated since.
+            for each, file in _generations(path, place, places, inode)[1]:
+                found[each.inode] = replace(each, retired=True), file
         if kept and (kept is live or place.retired):
             found[place.inode] = replace(place, retired=kept is not live), kept
             continue
-        ours, later = _generations(Path(os.path.realpath(path)), place, known)
+        ours, later = _generations(path, place, places, inode)
         if kept:
             ours = place, kept
         lost |= not (ours or place.retired or place.inode in files or place.inode == inode)
         for each, file in [*([ours] if ours else []), *([] if place.retired else later)]:
             found[each.inode] = replace(each, retired=True), file
-    if live and inode is not None and inode not in found:
-        found[inode] = Place(inode), live
+    if live and inode is not None:
+        place = found.pop(inode, (Place(inode), live))[0]
+        if not place.end:
+            newest = [file.status().st_mtime_ns for _, file in [*found.values(), (place, live)]]
+            place = replace(place, modified=max(place.modified, *newest))
+        found[inode] = place, live
     files.clear()
     files.update({number: file for number, (_, file) in found.items()})
     return [place for place, _ in found.values()], lost
 
 
 def _generations(
-    path: Path, place: Place, known: set[int | None]
+    watched: str, place: Place, places: Sequence[Place], live: int | None
 ) -> tuple[tuple[Place, Opened] | None, list[tuple[Place, Opened]]]:
     """What became of the file of `place`, and the files that were rotated away after it."""
+    path = Path(os.path.realpath(watched))
+    known = {live, *(each.inode for each in places)}
     numbered = re.compile(re.escape(path.name) + r"[._-](\d[\d._T:-]*?)(\.gz)?")
-    ours, later = None, []
-    for status, sibling in _changed_siblings(path, place.modified, numbered):
+    ours = None
+    later: list[tuple[Place, Opened]] = []
+    for status, sibling in _changed_siblings(path, place, numbered):
         same = status.st_ino == place.inode
         if not same and (status.st_ino in known or not sibling.name.startswith(path.stem)):
             continue
@@ -127,13 +137,15 @@ def _generations(
             if file.is_copy_of(place) or (same and file.holds(place)):
                 if ours is None:
                     ours, later = (replace(place, inode=status.st_ino), file), []
+            elif any(map(file.is_copy_of, places)):
+                continue
             elif numbered.fullmatch(sibling.name) and (ours or status.st_mtime_ns > place.modified):
                 later.append((Place(status.st_ino), file))
     return ours, later
 
 
 def _changed_siblings(
-    path: Path, since: int, numbered: re.Pattern[str]
+    path: Path, place: Place, numbered: re.Pattern[str]
 ) -> list[tuple[os.stat_result, Path]]:
     """Oldest first. Of two with one time, `log.2` is older than `log.1`."""
     found = []
@@ -141,7 +153,8 @@ def _changed_siblings(
         for sibling in path.parent.iterdir():
             with contextlib.suppress(OSError):
                 status = sibling.lstat()
-                if sibling != path and stat.S_ISREG(status.st_mode) and status.st_mtime_ns >= since:
+                changed = status.st_mtime_ns >= place.modified or status.st_ino == place.inode
+                if changed and sibling != path and stat.S_ISREG(status.st_mode):
                     name = numbered.fullmatch(sibling.name)
                     age = int(name[1]) if name and name[1].isdecimal() else 0
                     found.append((status.st_mtime_ns, -age, sibling, status))

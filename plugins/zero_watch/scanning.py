@@ -4,7 +4,7 @@ import time
 
 from msgspec.structs import replace
 
-from zero_watch.matching import LONGEST_TEXT, Matcher, excerpt, text_of
+from zero_watch.matching import LONGEST_TEXT, Block, Matcher, excerpt
 from zero_watch.model import FileWatch, Held, Place
 from zero_watch.rotation import Opened
 
@@ -38,13 +38,16 @@ class Scan:
         self._deadline = time.monotonic() + _SLICE_SECONDS
 
     def read(self, file: Opened, place: Place) -> Place:
-        started = place
         while self.ending is None and not self.behind and file.status().st_size > place.end:
-            place = self._block(file.read(place.offset, BLOCK_BYTES), place)
+            data = file.read(place.offset, BLOCK_BYTES)
+            if place.offset + len(data) <= place.end:  # truncated just now
+                return place
+            # Marked before the slow part, to leave a truncation no time to come in between.
+            marked = file.mark(replace(place, end=place.offset + len(data)))
+            place = self._block(data, marked)
             self.grew = True
             self.behind = time.monotonic() > self._deadline
-        if place is not started:
-            return file.mark(place)
+            time.sleep(0)  # a read is too short a pause for another thread to take the GIL
         if self.ending is None and not self.behind and self._stands_unfinished(place):
             data = file.read(place.offset, place.end - place.offset)
             alerted = self._match(data, place.reported)
@@ -66,7 +69,6 @@ class Scan:
         return replace(
             place,
             offset=place.offset + used,
-            end=max(place.offset + len(data), place.end),
             grew_at=self._now,
             tried=False,
             reported=reported,
@@ -74,17 +76,17 @@ class Scan:
 
     def _match(self, data: bytes, first_is_reported: bool) -> bool:
         """Take in some lines, and say whether any was an alert."""
-        watch, text = self._watch, text_of(data)
-        alerts = self.matcher.lines(text, watch.alerts)
-        if first_is_reported and alerts and alerts[0][0] == 0:
+        watch, block = self._watch, Block(data)
+        alerts = self.matcher.find(block, watch.alerts)
+        if first_is_reported and alerts[:1] == [0]:
             del alerts[0]
-        for number, line in self.matcher.lines(text, watch.until)[:1]:
-            self.ending = excerpt(line, watch.until)
-            alerts = [alert for alert in alerts if alert[0] < number]
+        for end in self.matcher.find(block, watch.until)[:1]:
+            self.ending = excerpt(block.lines[end], watch.until)
+            alerts = [number for number in alerts if number < end]
         if alerts:
             room = SAMPLES - len(self.held.first)
             first, last = (
-                tuple(excerpt(line, watch.alerts) for _, line in some)
+                tuple(excerpt(block.lines[number], watch.alerts) for number in some)
                 for some in (alerts[:room], alerts[room:][-SAMPLES:])
             )
             self.held = Held(

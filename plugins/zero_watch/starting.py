@@ -4,7 +4,10 @@ import asyncio
 import os
 import re
 import shlex
+import time
 from collections.abc import Sequence
+
+from msgspec.structs import replace
 
 from zero_hub.api import (
     Caller,
@@ -40,7 +43,7 @@ async def watch_file(
     within: tuple[str, ...] = ("/",)
     if me := caller.inside:
         within = (os.path.dirname(os.path.realpath(path)), os.path.realpath(me.folder))
-    place, last_lines = await asyncio.to_thread(_end_of, path, within)
+    place, last = await asyncio.to_thread(_end_of, path, within)
     now = ctx.now()
     watch = FileWatch(
         new_id(),
@@ -54,10 +57,11 @@ async def watch_file(
         grew_at=now,
     )
     # Whoever starts a server and then waits for "listening" may be a moment too late.
-    already = await asyncio.to_thread(matching.Matcher().lines, last_lines, until)
+    already = await asyncio.to_thread(matching.Matcher().find, last, until)
     warnings = [
-        f"The file already has {matching.excerpt(line, until)!r}. Only a new line ends the watch."
-        for _, line in already[-1:]
+        f"The file already has {matching.excerpt(last.lines[number], until)!r}. "
+        "Only a new line ends the watch."
+        for number in already[-1:]
     ]
     await ctx.follow(task.id, topic_of(watch), encode(watch))
     note = "" if place else " The file does not exist yet."
@@ -115,17 +119,19 @@ def _checked(path: str, texts: Sequence[str], quiet: str | None) -> float | None
     return seconds
 
 
-def _end_of(path: str, within: Sequence[str]) -> tuple[Place | None, str]:
+def _end_of(path: str, within: Sequence[str]) -> tuple[Place | None, matching.Block]:
     """The place where a file ends now, and its last lines."""
     try:
         file = open_log(path, within)
         if file is None:
-            return None, ""
+            return None, matching.Block(b"")
         status = file.status()
         start = max(status.st_size - BLOCK_BYTES + 1, 0)
         data = file.read(start, status.st_size - start)
         place = Place(status.st_ino, start + last_line_start(data), start + len(data), tried=True)
-        return file.mark(place), matching.text_of(data)
+        # Whatever was rotated away before now is not news, even if it is newer than an empty file.
+        since = {} if data else {"modified": time.time_ns()}
+        return replace(file.mark(place), **since), matching.Block(data)
     except Trouble as trouble:
         raise InvalidInput(trouble.message, trouble.remedy) from None
     except OSError as error:
