@@ -26,18 +26,31 @@ def spread(
     inside = frames[bisect_left(frames, showing(frames, start)) : bisect_right(frames, end + SLACK)]
     if len(inside) <= len(times):
         return list(inside or frames[:1])
-    reach = _REACH * (end - start) / len(times)
-    chosen = set()
-    for time in times:
-        near = keyframes[
-            bisect_left(keyframes, time - reach) : bisect_left(keyframes, time + reach)
-        ]
-        chosen.add(min(near, key=lambda key: abs(key - time), default=showing(inside, time)))
+    moved = _nearer_keyframes(keyframes, times, (end - start) / len(times))
+    chosen = {showing(inside, time) for time in moved}
     # Where the screen stood still, several times share a frame. Their pictures go to the frames
     # that are furthest from any other picture.
     while len(chosen) < len(times):
         chosen.add(_loneliest(inside, sorted(chosen)))
     return sorted(chosen)
+
+
+def _nearer_keyframes(
+    keyframes: Sequence[float], times: Sequence[float], step: float
+) -> list[float]:
+    """Move each time to a keyframe within its reach, or else to where it needs less decoding."""
+    reach = _REACH * step
+    moved: list[float] = []
+    for time in times:
+        first, beyond = (bisect_left(keyframes, edge) for edge in (time - reach, time + reach))
+        if first < beyond:
+            moved.append(min(keyframes[first:beyond], key=lambda key: abs(key - time)))
+        elif time != times[-1] and bisect_left(keyframes, time + step + reach) > beyond:
+            # The next picture starts from a later keyframe, so decoding stops at this one.
+            moved.append(max([time - reach, *(last + step / 2 for last in moved[-1:])]))
+        else:
+            moved.append(time)
+    return moved
 
 
 def _loneliest(frames: Sequence[float], chosen: list[float]) -> float:

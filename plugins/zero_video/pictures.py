@@ -34,7 +34,7 @@ def save(frame: av.VideoFrame, pixel_aspect: float, path: Path) -> None:
 
 
 def _turn(frame: av.VideoFrame) -> Image.Transpose | None:
-    matrix = next((each for each in frame.side_data if each.type == Type.DISPLAYMATRIX), None)
+    matrix = frame.side_data.get(Type.DISPLAYMATRIX)
     if matrix is None:
         return None
     a, b, _, c, d = struct.unpack_from("5i", bytes(matrix))

@@ -43,9 +43,11 @@ class Work:
         queue = stretches(self.timeline, wanted)
         cores = min(os.cpu_count() or 1, _MOST_THREADS)
         workers = min(cores, len(queue))
+        # With few stretches some threads would end early, so their decoders share the cores too.
+        each = cores if len(queue) < 3 * cores else 1
         shared = iter(queue)
         threads = asyncio.gather(
-            *(asyncio.to_thread(self._work, shared, cores // workers) for _ in range(workers))
+            *(asyncio.to_thread(self._work, shared, each) for _ in range(workers))
         )
         try:
             while not threads.done():
