@@ -2,9 +2,11 @@
 
 import asyncio
 import contextlib
+import os
 import re
 import secrets
-from collections.abc import AsyncIterator
+import shutil
+from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -27,6 +29,7 @@ from zero_hub.api import (
 
 _LONGEST_TEXT = 50_000
 _LOOK_SECONDS = 1
+_KEPT_SECONDS = 7 * 86400
 
 
 @dataclass
@@ -60,11 +63,12 @@ class Browsers:
         if outcome.is_error:
             kind = InvalidInput if "Invalid arguments" in said else ZeroError
             raise kind(
-                one_line(said.removeprefix("### Error"), 2000),
+                one_line(said.removeprefix("### Error"), 2000).removeprefix("Error: ").rstrip(".")
+                + ".",
                 f"See `zero browser tools {tools.short_name(name)}`." * (kind is InvalidInput),
             )
         folder = self._folder(task) / "files"
-        linked = re.findall(rf"\]\(({re.escape(str(folder))}/[^)\n]+)\)", said)
+        linked = _linked(said, [folder, server.root])
         said = _bounded(said, folder)
         return Result({"tool": tool.name, "text": said, "files": linked}, said or "Done.")
 
@@ -99,6 +103,7 @@ class Browsers:
     ) -> Server:
         """It runs in the plugin's folder: in the task's, npx would obey the repository's files."""
         folder, env = self._folder(task), self._ctx.env
+        await asyncio.to_thread(_tidy, self._ctx.folder, self._ctx.now())
         (folder / "files").mkdir(parents=True, exist_ok=True)
         config = folder / "config.json"
         config.write_bytes(msgspec.json.encode(launching.configuration(settings, env)))
@@ -131,6 +136,21 @@ def _check_unrestricted(task: TaskInfo | None, name: str) -> None:
             f"{name} runs code outside the task's sandbox, so it needs `unrestricted` permissions.",
             "To run code in the page, use `evaluate`.",
         )
+
+
+def _tidy(folder: Path, now: float) -> None:
+    """Remove the files of browsers that have not been used for a week."""
+    for files in folder.glob("*/files"):
+        with contextlib.suppress(OSError):
+            used = max(path.stat().st_mtime for path in (files, files.parent / "config.json"))
+            if now - used > _KEPT_SECONDS:
+                shutil.rmtree(files.parent)
+
+
+def _linked(text: str, folders: Sequence[Path]) -> list[str]:
+    """The files that an answer says were saved. A page can forge a link, but not a folder."""
+    paths = map(os.path.normpath, re.findall(r"^- \[[^]\n]*\]\((/.+)\)$", text, re.MULTILINE))
+    return [path for path in paths if any(map(Path(path).is_relative_to, folders))]
 
 
 def _bounded(text: str, folder: Path) -> str:

@@ -69,7 +69,7 @@ class Server:
 
     def __init__(self, process: Process, root: Path, log: Path) -> None:
         self.tools: list[Tool] = []
-        self._process, self._root, self._log = process, root, log
+        self._process, self.root, self._log = process, root, log
         self._numbers = itertools.count(1)
         self._closed = False
 
@@ -149,7 +149,7 @@ class Server:
                 if message.method is None and message.id == number:
                     return message
                 if message.method == "roots/list":
-                    self._send(id=message.id, result={"roots": [{"uri": self._root.as_uri()}]})
+                    self._send(id=message.id, result={"roots": [{"uri": self.root.as_uri()}]})
                 elif message.method == "ping":
                     self._send(id=message.id, result={})
                 elif message.method and message.id is not None:
