@@ -134,8 +134,9 @@ async def _same_input(first: Receipt, mine: Receipt, caller: Client) -> bool:
         try:
             if _digest(await caller.read(typed, limit)) != digest:
                 return False
-        except InvalidInput:
-            continue  # a temporary file that has gone since says nothing against it
+        except InvalidInput as error:
+            if error.code == "too_long":  # a temporary file that has gone is no difference
+                return False
     return True
 
 

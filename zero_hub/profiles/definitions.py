@@ -1,5 +1,6 @@
 """One profile as it is written, in a Markdown file or in the settings."""
 
+import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -97,6 +98,10 @@ def from_document(document: Document, at: Sequence[str], home: str, body: str = 
         raise refuse("expected a colour like '#2563EB'", "color")
     if given.steps and given.max_steps and given.steps != given.max_steps:
         raise refuse("it is another name for `steps`, which has a different value", "maxSteps")
+    try:
+        json.dumps(given.options, allow_nan=False)
+    except (TypeError, ValueError):
+        raise refuse("it can hold only what JSON can", "options") from None
     tools = None
     if given.tools_allowed is not None:
         names = re.findall(r"[^\s,]+", " ".join(_listed(given.tools_allowed)))
