@@ -69,7 +69,9 @@ class Client(Caller):
         count = min(limit, wire.MAX_FRAME_BYTES - 1)
         data = await self._ask(f"read {name}", wire.READ, [str(count + 1), str(path)])
         if len(data) > count:
-            raise InvalidInput(f"More than {count:,} bytes came from {name}.", "Give less.")
+            raise InvalidInput(
+                f"More than {count:,} bytes came from {name}.", "Give less.", code="too_long"
+            )
         if self.on_read:
             self.on_read(typed, limit, data)
         return data

@@ -12,6 +12,7 @@ from zero_hub.api import (
     Host,
     Launch,
     Outcome,
+    Profile,
     Prompt,
     Provider,
     Said,
@@ -71,6 +72,9 @@ class Recorder(Provider):
         self.started += 1
         host.report(SessionId(launch.session or f"session-{launch.task}"))
         return _Recording(self, launch, host)
+
+    def refusal(self, profile: Profile) -> str:
+        return ""  # it uses no tools
 
     @hookimpl
     def zero_providers(self) -> list[Provider]:
