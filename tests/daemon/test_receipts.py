@@ -9,7 +9,6 @@ from tests.support.git import repository
 from zero_hub.api import Effect, InvalidInput, Result, command, hookimpl
 from zero_hub.client.home import Home
 from zero_hub.store.database import Store
-from zero_hub.testing import wait_for
 
 KEY = "--idempotency-key=k"
 CALLS = [
@@ -25,7 +24,9 @@ CALLS = [
 
 
 def effects(hub):
-    counts = "SELECT (SELECT count(*) FROM mailbox), (SELECT count(*) FROM asks), count(*) FROM tasks"
+    counts = (
+        "SELECT (SELECT count(*) FROM mailbox), (SELECT count(*) FROM asks), count(*) FROM tasks"
+    )
     with closing(sqlite3.connect(Home(str(hub.home)).store)) as store:
         return store.execute(counts).fetchone()
 
@@ -47,7 +48,10 @@ def test_the_effect_and_its_receipt_commit_together_and_once(hub, call):
     hub.restart()
     assert hub.zero("--json", *call, KEY) == first
     changed = hub.zero(*["Stop" if word == "Go" else word for word in call], KEY, "--json")
-    assert (changed.code, json.loads(changed.stdout)["error"]["code"]) == (2, "idempotency_conflict")
+    assert (changed.code, json.loads(changed.stdout)["error"]["code"]) == (
+        2,
+        "idempotency_conflict",
+    )
     assert effects(hub) == once
 
 
@@ -72,7 +76,11 @@ def test_input_is_what_was_read_and_where_but_not_how_it_was_spelt(hub):
     first = hub.ok(*argv, stdin="Piped")
     spelt = json.dumps({"idempotencyKey": "k", "promptFile": "-", "brief": "brief"})
     assert hub.ok("spawn", "--input-json", spelt, stdin="Piped") == first
-    for other in ({"stdin": "Other"}, {"stdin": "x" * 5_000_000}, {"stdin": "Piped", "cwd": hub.root}):
+    for other in (
+        {"stdin": "Other"},
+        {"stdin": "x" * 5_000_000},
+        {"stdin": "Piped", "cwd": hub.root},
+    ):
         assert "different input" in hub.fails(*argv, **other)
     (hub.folder / "brief").write_text("Edited")
     assert "different input" in hub.fails(*argv, stdin="Piped")

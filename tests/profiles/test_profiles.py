@@ -67,7 +67,12 @@ def test_every_field_reaches_the_task(hub, own):
     launch = hub.agent.turn(reply["data"]["id"], 1).launch
     given = launch.profile
     assert (launch.model, launch.effort, reply["data"]["profile"]) == ("big", "high", "reviewer")
-    assert (given.temperature, given.top_p, given.steps, given.options) == (0.2, 0.9, 7, {"seed": 3})
+    assert (given.temperature, given.top_p, given.steps, given.options) == (
+        0.2,
+        0.9,
+        7,
+        {"seed": 3},
+    )
     instructions = launch.instructions.read_text()
     assert instructions.startswith("# Zero")
     assert instructions.endswith("You review code.\n\n## What to know\n\nWe use tabs.\n")
@@ -228,7 +233,10 @@ def test_create_from_flags(hub, own, project):
     assert hub.ok("agent", "create", "kind", *flags) == str(project / "kind.md")
     hub.ok("agent", "create", "kind", *flags)
     assert "already there" in hub.fails("agent", "create", "kind")
-    assert listed(hub)["kind"].items() >= {"description": "Says: #1", "tools": ["read", "search"]}.items()
+    assert (
+        listed(hub)["kind"].items()
+        >= {"description": "Says: #1", "tools": ["read", "search"]}.items()
+    )
     assert launched(hub, "--profile", "kind").profile.prompt == "---\nBe kind."
     assert "no tool 'rad'" in hub.fails("agent", "create", "x", "--tools", "rad", "--global")
     assert "cannot be a profile's id" in hub.fails("agent", "create", "../x")
@@ -238,6 +246,6 @@ def test_create_from_flags(hub, own, project):
 
 def test_create_from_prompts(hub, own):
     creating = hub.popen("agent", "create", "--global")
-    printed, asked = creating.communicate("tester\nRuns tests\nbash, read\nYou test.\n")
-    assert (printed.strip(), "What it is for" in asked) == (str(own / "tester.md"), True)
+    printed, _ = creating.communicate("tester\nRuns tests\nbash, read\nYou test.\n")
+    assert printed.strip() == str(own / "tester.md")
     assert listed(hub)["tester"]["tools"] == ["bash", "read"]

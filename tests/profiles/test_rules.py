@@ -28,7 +28,9 @@ Last line.
 
 
 def parsed(source):
-    return from_markdown("a.md", source if isinstance(source, bytes) else source.encode(), "/home/p")
+    return from_markdown(
+        "a.md", source if isinstance(source, bytes) else source.encode(), "/home/p"
+    )
 
 
 def profile(front_matter):
@@ -84,7 +86,10 @@ def test_any_text_is_read_or_refused(pieces):
     try:
         resolve("a", [parsed(f"---\n{''.join(pieces)}\n---\n")]).profile()
     except InvalidInput as error:
-        assert str(error).startswith("a.md")
+        refusal = str(error)
+    else:
+        refusal = "a.md is fine"
+    assert refusal.startswith("a.md")
 
 
 def test_a_custom_profile_starts_with_everything_denied():
@@ -144,7 +149,9 @@ def test_outside_its_folder_a_custom_profile_needs_leave():
     assert verdicts == [ALLOW, DENY, ALLOW]
 
 
-_RULES = st.builds(Rule, st.just(Tool.BASH), st.sampled_from(Action), st.sampled_from(["*", "a*", "*b"]))
+_RULES = st.builds(
+    Rule, st.just(Tool.BASH), st.sampled_from(Action), st.sampled_from(["*", "a*", "*b"])
+)
 _LAYERS = st.lists(st.lists(_RULES, max_size=4).map(tuple), max_size=3).map(tuple)
 
 

@@ -9,7 +9,9 @@ def git(folder, *argv):
     env = {"PATH": tools.SEARCHED, "GIT_CONFIG_NOSYSTEM": "1", "GIT_CONFIG_GLOBAL": "/dev/null"}
     who = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
     command = [tools.program("git"), *who, "-C", str(folder), *map(str, argv)]
-    return subprocess.run(command, env=env, check=True, capture_output=True, text=True).stdout.strip()
+    return subprocess.run(
+        command, env=env, check=True, capture_output=True, text=True
+    ).stdout.strip()
 
 
 def commit(folder, name, text="text"):

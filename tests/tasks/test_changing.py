@@ -74,4 +74,7 @@ def test_a_task_gives_nobody_more_than_it_has(hub):
         assert "more than it has" in hub.fails("set", target, "--runtime", "full-access", task=lead)
         assert "more than it has" in hub.fails("send", target, "x", "--permissions=auto", task=lead)
     assert "neither" in hub.fails("send", other, "x", "--permission", "plan", task=lead)
-    assert hub.data("set", worker, "--permission", "default", task=lead)["permission"] == "approval-required"
+    assert (
+        hub.data("set", worker, "--permission", "default", task=lead)["permission"]
+        == "approval-required"
+    )

@@ -211,7 +211,9 @@ def test_delete_needs_confirming_and_leaves_only_the_workers(hub):
     hub.agent.release()
     assert not (hub.home / "data" / "tasks" / lead).exists()
     hub.restart()
-    assert [(row["id"], row["lead"]) for row in hub.data("tasks", "--all")["tasks"]] == [(worker, None)]
+    assert [(row["id"], row["lead"]) for row in hub.data("tasks", "--all")["tasks"]] == [
+        (worker, None)
+    ]
     assert hub.data("list", "--all")["asks"] == []
     for table in ("transcript", "mailbox", "results"):
         count = f"SELECT count(*) FROM {table} WHERE task = ?"

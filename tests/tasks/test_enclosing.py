@@ -49,11 +49,28 @@ def test_a_file_is_taken_from_the_workspace_and_never_from_outside(hub):
     (hub.folder / "inner").symlink_to("src")
     hub.ok("workspaces", "add")
     task = hub.ok("spawn", "--cwd", "src")
-    for outside in ("../../secret", "link/secret", hub.root / "secret", hub.root / "work2", "../../no"):
+    for outside in (
+        "../../secret",
+        "link/secret",
+        hub.root / "secret",
+        hub.root / "work2",
+        "../../no",
+    ):
         assert "is outside" in hub.fails("send", task, "Look", "--file", outside)
     assert "There is no b.py" in hub.fails("send", task, "Look", "--file", "b.py")
     assert "not a usable path" in hub.fails("send", task, "Look", "--file", "a\n[zero] b")
-    hub.ok("send", task, "Look", "--file", "inner/a.py", "--file", "a.py", "--file", "src", cwd=hub.root)
+    hub.ok(
+        "send",
+        task,
+        "Look",
+        "--file",
+        "inner/a.py",
+        "--file",
+        "a.py",
+        "--file",
+        "src",
+        cwd=hub.root,
+    )
     assert files_of(hub.agent.turn(task, 1)) == [hub.folder / "src" / "a.py", hub.folder / "src"]
 
 

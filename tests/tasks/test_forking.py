@@ -30,7 +30,11 @@ def test_at_the_end_the_provider_forks_its_own_session(hub, source):
     wanted = {"forkMode": "resume", "source": source, "model": "big", "permission": "accept-edits"}
     assert made.items() >= {**wanted, "folder": str(hub.folder)}.items()
     turn = hub.agent.turn(made["id"], 1)
-    assert (turn.text, turn.launch.fork, turn.launch.session) == ("Go on", f"session-{source}", None)
+    assert (turn.text, turn.launch.fork, turn.launch.session) == (
+        "Go on",
+        f"session-{source}",
+        None,
+    )
     assert said(hub, made["id"]) == [*said(hub, source), "Go on", "Answer 1"]
 
 
@@ -80,7 +84,9 @@ def test_a_fork_that_waits_keeps_the_past_that_it_was_made_with(hub, source, cha
 
 
 @pytest.mark.parametrize("compaction", ["Notes on quince", Outcome(Ending.FAILED, "No credit")])
-def test_a_long_history_is_shortened_by_the_compaction_profile(hub, source, monkeypatch, compaction):
+def test_a_long_history_is_shortened_by_the_compaction_profile(
+    hub, source, monkeypatch, compaction
+):
     hub.agent.forks = False
     monkeypatch.setattr(limits, "FORK_CHARACTERS", 96)
     hub.agent.script = lambda t: compaction if t.launch.profile.name == "compaction" else "ok"

@@ -1,7 +1,6 @@
 import json
 from pathlib import Path
 
-import msgspec
 import pytest
 
 from tests.support.git import commit, git, repository
@@ -37,7 +36,9 @@ def test_fresh_main_an_existing_one_and_beside(hub, main):
     assert hub.data("spawn", "--worktree", "main", cwd=folder)["folder"] == str(main)
     git(main, "worktree", "add", hub.root / "own")
     assert hub.data("spawn", "--worktree", "../own")["folder"] == str(hub.root / "own")
-    assert f"fresh, main, {hub.root}" in hub.fails("spawn", "--worktree", "wt_none").replace(f"{worktree}, ", "")
+    assert f"fresh, main, {hub.root}" in hub.fails("spawn", "--worktree", "wt_none").replace(
+        f"{worktree}, ", ""
+    )
     assert "conflicts" in hub.fails("spawn", "--worktree", "fresh", "--beside", task)
 
 

@@ -72,7 +72,7 @@ def from_markdown(origin: str, source: bytes, home: str) -> Definition:
         raise InvalidInput(f"{origin}, line {line}: the front matter has no closing `---` line.")
     head = match[0] if match else ""
     body = text[len(head) :].partition("\n")[2] if match else text
-    document = Document(origin, head.replace("---", "", 1).encode())
+    document = Document(origin, re.sub(r"---[ \t]*", "", head, count=1).encode())
     return from_document(document, (), home, body.strip())
 
 

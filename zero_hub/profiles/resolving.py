@@ -46,7 +46,7 @@ class Resolved:
         return Profile(
             self.id,
             prompt.strip(),
-            tuple(each for each in layers if any(r.action is not Action.ALLOW for r in each)),
+            tuple(filter(_restricts, layers)),
             self.get("temperature"),
             self.get("top_p"),
             self.get("steps"),
@@ -77,6 +77,10 @@ def resolve(name: str, definitions: Sequence[Definition]) -> Resolved:
         layers[-1] += [(rule, each.origin) for rule in each.rules]
     origins = tuple(each.origin for each in definitions)
     return Resolved(name, values, tuple(map(tuple, layers)), origins, tuple(notes))
+
+
+def _restricts(layer: tuple[Rule, ...]) -> bool:
+    return any(Profile(layers=(layer,)).always(tool) is not Action.ALLOW for tool in Tool)
 
 
 def _retooled(layer: list[Traced], denied: list[Tool], origin: str) -> list[Traced]:
