@@ -1,6 +1,8 @@
 """What the window reads. The work is in `zero_hub.commands.feeding`, imported on first use."""
 
 import asyncio
+import os
+from pathlib import Path
 from typing import Annotated
 
 from zero_hub.api import Argument, Caller, InvalidInput, Option, Result, command
@@ -11,11 +13,16 @@ from zero_hub.config.file import Config
 from zero_hub.follows.events import Events
 from zero_hub.follows.model import Follows
 from zero_hub.follows.poller import Poller
+from zero_hub.host.registry import Plugins
+from zero_hub.host.secrets import Secrets
 from zero_hub.tasks.board import Board
 from zero_hub.tasks.breaker import Breaker
+from zero_hub.tasks.casting import Casting
 from zero_hub.tasks.directory import Tasks
+from zero_hub.tasks.mailbox import Mailbox
 from zero_hub.tasks.programs import Providers
 from zero_hub.tasks.queue import Queue
+from zero_hub.tasks.spawning import check_folder
 from zero_hub.tasks.transcript import Transcript
 
 
@@ -63,8 +70,38 @@ async def folder(path: Annotated[str, Argument(help="Default: the home folder.")
         raise InvalidInput(f"Cannot open {path}: {error.strerror}.", "Pick another.") from None
 
 
-@command("feed providers", hidden=True)
-def providers(config: Config, providers: Providers) -> Result:
-    """List the providers that a task can have, the default first."""
-    names = dict.fromkeys([config.core.default_provider, *providers.names()])
-    return Result({"providers": list(names)})
+@command("feed agents", hidden=True)
+def agents(
+    config: Config, providers: Providers, casting: Casting, path: Annotated[str, Argument()]
+) -> Result:
+    """List the providers and the profiles that a task in a folder can have, the defaults first."""
+    from zero_hub.commands.profile_views import listing
+
+    shelf = casting.shelf(Path(check_folder(Path(os.path.expanduser(path)))))
+    rows = sorted(listing(shelf, everything=False)[0], key=lambda row: not row.default)
+    return Result(
+        {
+            "providers": list(dict.fromkeys([config.core.default_provider, *providers.names()])),
+            "profiles": [{"name": row.id, "description": row.description} for row in rows],
+        }
+    )
+
+
+@command("feed events", hidden=True)
+def recent(mailbox: Mailbox, events: Events) -> Result:
+    """List the newest events, and what became of each."""
+    from zero_hub.commands.feeding.overview import recent_events
+
+    return Result({"events": recent_events(mailbox, events)})
+
+
+@command("feed integrations", hidden=True)
+def integrations(plugins: Plugins, secrets: Secrets, providers: Providers) -> Result:
+    """List the plugins, with their health, tokens and usage limits."""
+    from zero_hub.commands.feeding.overview import integration
+
+    rows = []
+    for plugin in plugins.all:
+        tokens = [name for name, given in plugins.secrets.items() if given.plugin is plugin]
+        rows.append(integration(plugin, tokens, secrets, providers))
+    return Result({"integrations": rows})

@@ -17,7 +17,7 @@ ACTIONS: dict[str, dict[str, tuple[str, str]]] = {
         "settings": ("f7, alt+6", "Settings"),
         "next_page": ("]", "Next page"),
         "previous_page": ("[", "Previous page"),
-        "start_hub": ("ctrl+r", "Start the hub, if it has stopped"),
+        "resume": ("ctrl+r", "Resume the task, or start a stopped hub"),
         "help": ("f1, ?", "These keys"),
         "cancel": ("ctrl+c", "Interrupt the turn, else quit"),
         "quit": ("ctrl+q, q", "Quit; the tasks go on"),
@@ -48,7 +48,6 @@ ACTIONS: dict[str, dict[str, tuple[str, str]]] = {
         "details": ("ctrl+t", "Show or hide the details"),
         "move_up": ("shift+up, K", "Move a queued message up"),
         "move_down": ("shift+down, J", "Move a queued message down"),
-        "resume": ("r", "Let a held queue go on"),
     },
     "Other pages": {
         "keep": ("y", "Keep a suggestion"),

@@ -46,9 +46,14 @@ class BoardFeed:
 
     def _update(self) -> dict[str, object]:
         board, config = self.board, self.board.config
-        rows = board.rows([task for task in board.tasks.all() if task.archived_at is None])
+        tasks = [task for task in board.tasks.all() if task.archived_at is None]
         present: dict[str, Mapping[str, object]] = {
-            "tasks": {row.id: row for row in rows},
+            "tasks": {row.id: row for row in board.rows(tasks)},
+            "turns": {
+                task.id: "interrupted" if task.interrupted else "running"
+                for task in tasks
+                if task.interrupted or board.activity.busy(task.id)
+            },
             "asks": {a.id: _card(a) for a in [*board.inbox.open_asks(), *board.inbox.missed()]},
             "follows": {
                 f"{follow.task} {follow.topic}": follow_row(follow, self.poller, self.breaker)

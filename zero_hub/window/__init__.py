@@ -1,0 +1,28 @@
+"""The terminal window: a client of the hub like any other."""
+
+import contextlib
+import gc
+import os
+
+from zero_hub.client.terminal import Terminal
+
+
+def run(terminal: Terminal) -> int:
+    """Show the window on this process's terminal until the person leaves it."""
+    if not os.environ.get("NO_COLOR"):
+        os.environ.pop("NO_COLOR", None)  # an empty one means nothing, and Textual reads it as set
+    gc.disable()  # importing makes many objects and no garbage
+    from zero_hub.window.app import Window
+    from zero_hub.window.connection import Connection
+    from zero_hub.window.launch import launch_folder
+    from zero_hub.window.status import FAREWELL
+
+    window = Window(Connection(terminal.env), launch_folder(terminal.folder()))
+    gc.freeze()
+    gc.enable()
+    try:
+        window.run()
+    finally:
+        with contextlib.suppress(OSError):  # the terminal may be what has gone
+            terminal.write(2, FAREWELL.encode())
+    return window.return_code or 0

@@ -1,0 +1,250 @@
+"""The window itself: its pages, its feed, and the actions that work anywhere."""
+
+from functools import cached_property
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from textual.app import ComposeResult
+from textual.containers import Container
+from textual.dom import DOMNode
+
+from zero_hub.window import status
+from zero_hub.window.board import URGENT, Board
+from zero_hub.window.connection import Connection, Feed, HubError
+from zero_hub.window.launch import Launch
+from zero_hub.window.pages.inbox import InboxPage
+from zero_hub.window.pages.page import Page
+from zero_hub.window.pages.task import TaskPage
+from zero_hub.window.shell import Shell
+from zero_hub.window.widgets import bars
+from zero_hub.window.widgets.base import InWindow
+from zero_hub.window.widgets.lines import Lines, fixed
+from zero_hub.window.widgets.sidebar import Sidebar
+
+if TYPE_CHECKING:
+    from zero_hub.window.starter import Starter
+
+_TICK_SECONDS = 5
+
+
+class Window(Shell):
+    def __init__(self, connection: Connection, launch: Launch) -> None:
+        super().__init__(connection.env)
+        self.connection = connection
+        self.launch = launch
+        self.board = Board()
+        self.sidebar = Sidebar()
+        self.inbox = InboxPage()
+        self.task_page = TaskPage()
+        self.pages: dict[str, Page] = {"inbox": self.inbox, "tasks": self.task_page}
+        self.page = "inbox"
+        self._body = Container(self.sidebar, *self.pages.values(), id="body")
+        self._tabs = Lines("tabs", "bar", focusable=False)
+        self._status_line = Lines("status", "bar", focusable=False)
+        self._feed: Feed | None = None
+
+    @cached_property
+    def starter(self) -> "Starter":
+        from zero_hub.window.starter import Starter
+
+        return Starter(self)
+
+    def compose(self) -> ComposeResult:
+        self.task_page.display = False
+        yield from (self._tabs, self._body, self._status_line)
+
+    def on_mount(self) -> None:
+        self.connect(self.connection, start=True)
+        self.set_interval(_TICK_SECONDS, self._tick)
+        self.inbox.enter()
+
+    def on_unmount(self) -> None:
+        if self._feed:
+            self._feed.close()
+
+    def connect(self, connection: Connection, *, start: bool = False) -> None:
+        """Show this hub, in place of any other."""
+        if self._feed:
+            self._feed.close()
+        self.connection, self.board = connection, Board()
+        self.task_page.turn_to(None)
+        self._feed = Feed(connection, ["feed", "board"], self._got, self._lost, start=start)
+        self._redraw()
+
+    async def tell(self, *argv: str, said: str = "") -> None:
+        """Run a command, and then say so."""
+        await self.connection.call(*argv)
+        if said:
+            self.say(said)
+
+    def show_task(self, key: str | None, *, write: bool = True) -> None:
+        focused = self.screen_stack[0].focused
+        self.task_page.turn_to(self.board.tasks.get(key or ""))
+        self.sidebar.rows.point(key)
+        self._turn_page("tasks")
+        if not write:
+            self.screen_stack[0].set_focus(focused)
+
+    def close_task(self, key: str | None) -> None:
+        if key not in self.board.tasks:
+            return self.say("No task is chosen.")
+        return self.work(self._close(key))
+
+    async def show_page(self, name: str) -> None:
+        if name not in self.pages:
+            self.pages[name] = import_module(f"zero_hub.window.pages.{name}").PAGE()
+            await self._body.mount(self.pages[name])
+        if name == "tasks" and self.task_page.shown is None:
+            self.show_task(next(iter(self.sidebar.rows.keys()), None))
+        else:
+            self._turn_page(name)
+
+    def redraw_bars(self) -> None:
+        if not self.screen_stack:
+            return
+        board, focused = self.board, self.screen_stack[0].focused
+        counts = {
+            "inbox": len(board.asks),
+            "following": sum(bool(f.trouble or f.stopped) for f in board.follows.values()),
+        }
+        self._tabs.show([fixed("tabs", bars.Tabs(self.page, counts, self.keymap))])
+        nodes = focused.ancestors_with_self if focused else []
+        hints = [hint for node in nodes if isinstance(node, InWindow) for hint in node.hints()]
+        hints += [("new_task", "new"), ("switch_task", "switch"), ("help", "keys")]
+        left = bars.standing(board, self.connection.computer, self.keymap)
+        if self.saying:
+            left = left[:2].append(self.saying)
+        self._status_line.show([fixed("status", bars.StatusLine(left, hints, self.keymap))])
+
+    def around_focus(self) -> list[DOMNode]:
+        """With nothing focused, the page still gets the keys."""
+        nodes = super().around_focus()
+        return (
+            nodes if len(self.screen_stack) > 1 or self.focused else [self.pages[self.page], *nodes]
+        )
+
+    async def do_inbox(self) -> None:
+        shown = self.task_page.shown
+        if self.page == "tasks" and shown and shown.asks:
+            self.inbox.choose(shown.asks[0])
+        await self.show_page("inbox")
+
+    async def do_tasks(self) -> None:
+        await self.show_page("tasks")
+
+    async def do_later(self) -> None:
+        await self.show_page("later")
+
+    async def do_following(self) -> None:
+        await self.show_page("following")
+
+    async def do_integrations(self) -> None:
+        await self.show_page("integrations")
+
+    async def do_settings(self) -> None:
+        await self.show_page("settings")
+
+    async def do_next_page(self) -> None:
+        await self._leaf(1)
+
+    async def do_previous_page(self) -> None:
+        await self._leaf(-1)
+
+    def do_new_task(self) -> None:
+        self.starter.new()
+
+    def do_switch_task(self) -> None:
+        self.starter.switch()
+
+    def do_close_task(self) -> None:
+        if self.page == "tasks":
+            self.sidebar.do_close_task()
+
+    def do_next_urgent(self) -> None:
+        keys = [task.id for task in self.board.by_urgency() if task.state in URGENT]
+        here = self.sidebar.rows.cursor if self.page == "tasks" else None
+        if keys:
+            self.show_task(keys[(keys.index(here) + 1) % len(keys) if here in keys else 0])
+        else:
+            self.say("No task needs you.")
+
+    def do_details(self) -> None:
+        if self.page == "tasks":
+            self.task_page.toggle_details()
+
+    def do_resume(self) -> None:
+        if not (self.board.connected or self.connection.computer):
+            self.work(self.tell("hub", "start", said="The hub is running."))
+        elif self.page == "tasks" and (task := self.task_page.shown):
+            command = "unpause" if task.state == "paused" else "resume"
+            self.work(self.tell(command, task.id, said="Resumed."))
+
+    def do_help(self) -> None:
+        from zero_hub.window.dialogs.help import Help
+
+        self.ask(Help(self.keymap))
+
+    def do_cancel(self) -> None:
+        task = self.task_page.shown if self.page == "tasks" else None
+        if selected := self.screen.get_selected_text():
+            self.copy(selected)
+            self.clear_selection()
+        elif task and self.board.connected and self.task_page.in_turn:
+            self.say("Interrupting…")
+            self.work(self.tell("interrupt", task.id, said="Interrupted."))
+        else:
+            self.exit()
+
+    async def _leaf(self, by: int) -> None:
+        await self.show_page(bars.PAGES[(bars.PAGES.index(self.page) + by) % len(bars.PAGES)])
+        if self.page == "tasks":  # in the composer, the key that brought us here would be typed
+            self.screen.set_focus(self.sidebar.rows)
+
+    async def _close(self, key: str) -> None:
+        order, name = self.sidebar.rows.keys(), self.board.name(key)
+        gone = (await self.connection.call("archive", key))["archived"]
+        self.say(f"Closed {name}. {self.keymap.label('switch_task')} brings it back.")
+        if self.task_page.shown and self.task_page.shown.id in gone:
+            place = order.index(key)
+            near = [each for each in order[place:] + order[:place][::-1] if each not in gone]
+            self.task_page.turn_to(self.board.tasks.get(near[0]) if near else None)
+            self.sidebar.rows.point(near[0] if near else None)
+            self._redraw()
+
+    def _turn_page(self, name: str) -> None:
+        self.page = name
+        for key, page in self.pages.items():
+            page.display = key == name
+        self.sidebar.display = self.pages[name].with_sidebar
+        self.pages[name].enter()
+        self.redraw_bars()
+        self._publish()
+
+    def _got(self, update: Any, first: bool) -> None:
+        problem = self.board.problem
+        self.board.apply(update, first)
+        if "settings" in update:
+            self.prefer(self.board.preferences)
+        if self.board.problem not in ("", problem):
+            self.complain(f"The earlier settings stay in force. {self.board.problem}")
+        self._redraw(tasks=first or "tasks" in update)
+
+    def _lost(self, error: HubError) -> None:
+        why = "It has stopped. The window connects again as soon as it is back."
+        why = why if error.absent else str(error)
+        if why != self.board.trouble:
+            self.board.connected, self.board.trouble = False, why
+            self._redraw()
+
+    def _redraw(self, *, tasks: bool = True) -> None:
+        if tasks:
+            self.sidebar.update()
+        self.pages[self.page].update()
+        self.redraw_bars()
+        self._publish()
+
+    def _tick(self) -> None:
+        self.pages[self.page].tick()
+
+    def _publish(self) -> None:
+        self.publish(status.most_urgent(self.board, self.sidebar.rows.cursor))

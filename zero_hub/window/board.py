@@ -1,0 +1,96 @@
+"""The window's copy of the hub's tasks, asks and follows, and the order that they are shown in."""
+
+import time
+from collections.abc import Iterator, Mapping
+from typing import Any, TypeVar
+
+import msgspec
+
+from zero_hub.window.model import Ask, Follow, Preferences, Task
+
+T = TypeVar("T")
+URGENT = ("needs-you", "failed", "over-to-you", "blocked")
+_RANKS = {state: rank for rank, state in enumerate([*URGENT, "working"])}
+
+
+class Board:
+    def __init__(self) -> None:
+        self.tasks: dict[str, Task] = {}
+        self.asks: dict[str, Ask] = {}
+        """Oldest first, so that a new one moves none of the others."""
+        self.follows: dict[str, Follow] = {}
+        self.turns: dict[str, str] = {}
+        """The tasks whose turns are `running`, or were `interrupted`."""
+        self.preferences = Preferences()
+        self.problem = ""
+        """What is wrong with the settings file."""
+        self.connected = False
+        self.trouble = ""
+        """Why it is not connected. Empty until the first try has ended."""
+        self._skew = 0.0
+
+    def now(self) -> float:
+        """The time on the hub's clock."""
+        return time.time() + self._skew
+
+    def apply(self, update: Mapping[str, Any], first: bool) -> None:
+        self.connected, self.trouble = True, ""
+        self._skew = update["now"] - time.time()
+        if first:
+            self.tasks, self.asks, self.follows, self.turns = {}, {}, {}, {}
+        _merge(self.tasks, update.get("tasks", {}), Task)
+        _merge(self.asks, update.get("asks", {}), Ask)
+        _merge(self.follows, update.get("follows", {}), Follow)
+        _merge(self.turns, update.get("turns", {}), str)
+        settings = update.get("settings", {})
+        self.problem = settings.get("problem", self.problem)
+        if "window" in settings:
+            self.preferences = msgspec.convert(settings["window"], Preferences)
+
+    def name(self, task: str | None) -> str:
+        return self.tasks[task].label if task in self.tasks else task or ""
+
+    def asker(self, ask: Ask) -> str:
+        return self.name(ask.task) or ask.agent or "a terminal"
+
+    def outside_agents(self) -> list[str]:
+        asks = (ask for ask in self.asks.values() if ask.from_outside and not ask.missed)
+        return list(dict.fromkeys(map(self.asker, asks)))
+
+    def by_urgency(self) -> list[Task]:
+        return sorted(self.tasks.values(), key=lambda task: (rank(task), -task.created))
+
+    def teams(self) -> list[list[tuple[int, Task]]]:
+        """Each lead and then its workers, with their depths.
+
+        Teams that need the person come first, the most urgent on top. The rest are newest first
+        whatever their states, so that rows stay still while agents work.
+        """
+        workers: dict[str | None, list[Task]] = {}
+        for task in self.tasks.values():
+            workers.setdefault(task.lead if task.lead in self.tasks else None, []).append(task)
+
+        def team(task: Task, depth: int) -> Iterator[tuple[int, Task]]:
+            yield depth, task
+            for worker in workers.get(task.id, ()):
+                yield from team(worker, depth + 1)
+
+        teams = [list(team(lead, 0)) for lead in workers.get(None, ())]
+        return sorted(teams, key=lambda each: (urgency(each), -each[0][1].created))
+
+
+def rank(task: Task) -> int:
+    return _RANKS.get(task.state, len(_RANKS))
+
+
+def urgency(team: list[tuple[int, Task]]) -> int:
+    """The rank of its most urgent task, or `len(URGENT)` if none is."""
+    return min(len(URGENT), *(rank(task) for _, task in team))
+
+
+def _merge(held: dict[str, T], changes: Mapping[str, Any], kind: type[T]) -> None:
+    for key, value in changes.items():
+        if value is None:
+            held.pop(key, None)
+        else:
+            held[key] = msgspec.convert(value, kind)

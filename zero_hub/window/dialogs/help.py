@@ -1,0 +1,39 @@
+"""The keys in force."""
+
+from rich.console import Group, RenderableType
+from rich.text import Text
+
+from zero_hub.config.keys import ACTIONS
+from zero_hub.window.dialogs.picker import Dialog
+from zero_hub.window.drawing.pieces import Spread, heading, line
+from zero_hub.window.keymap import Keymap, key_label
+from zero_hub.window.widgets.lines import Lines, fixed
+from zero_hub.window.widgets.writer import COMMANDS
+
+_FIXED = {
+    "Inbox": {"1 to 9": "Pick that option"},
+    "Composer": {"shift+arrows": "Select", "@": "Name a profile", **COMMANDS},
+}
+
+
+class Help(Dialog):
+    def __init__(self, keymap: Keymap) -> None:
+        page = Lines("keys")
+        super().__init__("Keys", page, classes="tall")
+        rebind = "zero config set window.keys.NAME KEY"
+        self.box.border_subtitle = Text(f"↑↓ scroll · rebind: {rebind}")
+        page.show([fixed(name, _group(name, keymap)) for name in ACTIONS])
+
+    def do_help(self) -> None:
+        self.end(None)
+
+
+def _group(name: str, keymap: Keymap) -> RenderableType:
+    rows = [(keys, about, "") for keys, about in _FIXED.get(name, {}).items()]
+    for action, (_, about) in ACTIONS[name].items():
+        rows.append((" ".join(map(key_label, keymap.keys[action][:2])) or "(none)", about, action))
+    shown = [
+        Spread(line((f"{keys:<20} ", "bold blue"), about), Text(action, "dim"))
+        for keys, about, action in rows
+    ]
+    return Group(heading(name), *shown, Text())

@@ -1,0 +1,149 @@
+"""A list to choose from, narrowed by typing."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from rich.console import RenderableType
+from rich.text import Text
+from textual import events
+from textual.app import ComposeResult
+from textual.containers import Container
+from textual.screen import ModalScreen
+from textual.widget import Widget
+
+from zero_hub.window.drawing.pieces import Spread, line, on_click
+from zero_hub.window.inert import inert
+from zero_hub.window.keymap import perform
+from zero_hub.window.widgets.base import InWindow
+from zero_hub.window.widgets.lines import Block, Lines, fixed
+
+
+@dataclass(frozen=True)
+class Item:
+    key: str
+    left: Text
+    right: Text
+
+
+class Dialog(InWindow, ModalScreen[str | None]):
+    """While one is open, the window's own keys rest."""
+
+    def __init__(self, title: str, *parts: Widget, classes: str = "") -> None:
+        super().__init__(classes=classes)
+        self.box = Container(*parts, id="dialog")
+        self.box.border_title = Text(title)
+
+    def compose(self) -> ComposeResult:
+        yield self.box
+
+    def end(self, chosen: str | None) -> None:
+        if self.app.screen is self:
+            self.dismiss(chosen)
+
+    def do_back(self) -> None:
+        self.end(None)
+
+    def do_cancel(self) -> None:
+        self.end(None)
+
+    def on_click(self, event: events.Click) -> None:
+        if event.widget is self:
+            self.end(None)
+
+
+class Picker(Dialog):
+    """With `tabs`, a second choice is made beside the list, with Tab or the arrows."""
+
+    def __init__(self, title: str, verb: str, tabs_name: str = "") -> None:
+        self.rows = Lines("choices", "rows", focusable=False)
+        self.rows.clicked = self.pick
+        self._head = Lines("typed", "bar fit", focusable=False)
+        super().__init__(title, self._head, self.rows)
+        self.typed = ""
+        self.tabs: Sequence[str] = ()
+        self.tab = ""
+        self._tabs_name = tabs_name
+        self._verb = verb
+        self._items: Sequence[Item] | None = None
+        self._eager = False
+        """Whether Enter came before the items did."""
+
+    def on_mount(self) -> None:
+        key = self.window.keymap.label
+        tabs = f"{key('next_pane')} {self._tabs_name.lower()} · " * bool(self._tabs_name)
+        self.box.border_subtitle = Text(f"{key('open')} {self._verb} · {tabs}{key('back')} cancel")
+        self.narrow(keep=True)
+
+    def fill(self, items: Sequence[Item]) -> None:
+        self._items = items
+        self.narrow(keep=True)
+        if self._eager:
+            self._eager = False
+            self.do_open()
+
+    def narrow(self, *, keep: bool = False) -> None:
+        found = self.matching(self._items or ())
+        nothing = Text("Loading…" if self._items is None else "Nothing matches.", "dim")
+        blocks = [Block(item.key, partial(_row, item)) for item in found]
+        self.rows.show(blocks or [fixed("none", nothing)])
+        if not (keep and self.rows.holds(self.rows.cursor)):
+            self.rows.point(found[0].key if found else None)
+        hint = ("" if self.typed else "type to narrow", "dim")
+        head = [line(("› ", "blue"), self.typed, (" ", "reverse"), hint), Text()]
+        if self.tabs:
+            tabs = [
+                Text.assemble(
+                    (f" {tab} ", on_click("tab", tab)), style="reverse blue" * (tab == self.tab)
+                )
+                for tab in self.tabs
+            ]
+            head[:0] = [line((f"{self._tabs_name}  ", "dim"), *tabs), Text()]
+        self._head.show([fixed(str(place), row) for place, row in enumerate(head)])
+
+    def matching(self, items: Sequence[Item]) -> list[Item]:
+        words = self.typed.casefold().split()
+        texts = ((item, f"{item.left.plain} {item.right.plain}".casefold()) for item in items)
+        return [item for item, text in texts if all(word in text for word in words)]
+
+    def pick(self, key: str) -> None:
+        self.end(key)
+
+    async def take_key(self, event: events.Key) -> bool:
+        if event.is_printable:
+            self.take_paste(event.character or "")
+        elif event.key in ("backspace", "ctrl+u"):
+            self.typed = self.typed[:-1] if event.key == "backspace" else ""
+            self.narrow()
+        elif event.key in ("left", "right"):
+            self._next_tab(1 if event.key == "right" else -1)
+        else:
+            return await perform([self.rows], self.window.keymap.actions(event))
+        return True
+
+    def take_paste(self, text: str) -> None:
+        self.typed += inert(text.strip("\r\n"))
+        self.narrow()
+
+    def do_open(self) -> None:
+        self._eager = self._items is None
+        if self.rows.cursor:
+            self.pick(self.rows.cursor)
+
+    def do_tab(self, tab: str) -> None:
+        self.tab = tab
+        self.narrow(keep=True)
+
+    def do_next_pane(self) -> None:
+        self._next_tab(1)
+
+    def do_previous_pane(self) -> None:
+        self._next_tab(-1)
+
+    def _next_tab(self, by: int) -> None:
+        if self.tabs:
+            self.do_tab(self.tabs[(self.tabs.index(self.tab) + by) % len(self.tabs)])
+
+
+def _row(item: Item) -> RenderableType:
+    return Spread(item.left, item.right)

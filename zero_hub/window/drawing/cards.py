@@ -1,0 +1,87 @@
+"""An ask, as a row of the inbox and as a card."""
+
+from rich.console import Group, RenderableType
+from rich.text import Text
+
+from zero_hub.window.drawing.entries import prose
+from zero_hub.window.drawing.pieces import (
+    Exact,
+    Spread,
+    barred,
+    counted,
+    hanging,
+    line,
+    linked,
+    span,
+)
+from zero_hub.window.model import Ask
+
+_KINDS = {
+    "run": ("command", "yellow"),
+    "permission": ("permission", "yellow"),
+    "approval": ("go-ahead", "yellow"),
+    "plan": ("plan", "cyan"),
+    "done": ("done?", "green"),
+    "held": ("held text", "magenta"),
+    "breaker": ("loop", "red"),
+}
+_SOON_SECONDS = 300
+
+
+def kind(ask: Ask) -> Text:
+    return Text(*_KINDS.get(ask.kind, ("question", "blue")))
+
+
+def time_left(ask: Ask, now: float) -> Text:
+    if ask.missed:
+        return Text("missed", "red")
+    if ask.expires is None:
+        return Text()
+    left = ask.expires - now
+    return Text(
+        f"{span(left) if left >= 60 else '<1m'} left", "red" if left < _SOON_SECONDS else "dim"
+    )
+
+
+def row(ask: Ask, asker: str, left: Text) -> RenderableType:
+    what = kind(ask)
+    what.align("left", 11)
+    headline = ask.code[:200] if ask.kind == "run" and not ask.title else ask.question
+    return Spread(line(what, headline, (f"  {asker}", "dim")), left)
+
+
+def card(ask: Ask, asker: str, left: Text) -> RenderableType:
+    origin = line(
+        ("From ", "dim"),
+        asker,
+        (" (outside Zero)" * ask.from_outside, "dim"),
+        (f" · {ask.ticket}" * bool(ask.ticket), "dim"),
+    )
+    rows: list[RenderableType] = [Spread(origin, left), Text()]
+    rows += [Text(ask.title, kind(ask).style)] if ask.title else []
+    rows.append(Text(ask.question, "bold"))
+    if ask.body:
+        rows.append(linked(ask.body))
+    if ask.kind == "plan":
+        rows += [Text(), barred(prose(ask.code))]
+    elif ask.code:
+        rows += [Text(), Exact(ask.code, "" if ask.kind == "held" else "cyan")]
+        lines = ask.code.count("\n") + 1
+        notes = [ask.folder and f"in {ask.folder}", lines > 3 and counted(lines, "line")]
+        if any(notes):
+            rows.append(Text(" · ".join(note for note in notes if note), "dim", overflow="fold"))
+    if ask.missed:
+        rows += [Text(), Text("This expired. An answer now goes to the agent as a message.", "dim")]
+    return Group(*rows, Text())
+
+
+def part_question(question: str, number: int, count: int) -> RenderableType:
+    return Text.assemble((f"{number} of {count}  ", "dim"), (question, "bold"))
+
+
+def choice(key: str, label: str, recommended: bool, armed: bool) -> RenderableType:
+    words = Text.assemble(
+        (label, "bold" if recommended else ""), ("  recommended" * recommended, "green")
+    )
+    cap = Text(f"[{key or ' '}]", "bold blue" if armed else "dim")
+    return hanging(line(cap, " "), words)

@@ -1,0 +1,43 @@
+"""What a page says when it has nothing to show: what to do next."""
+
+from rich.console import Group, RenderableType
+from rich.text import Text
+
+from zero_hub.window.board import URGENT, Board
+from zero_hub.window.drawing.pieces import counted, hanging
+from zero_hub.window.keymap import Keymap
+
+
+def advice(title: str, about: str, *steps: tuple[str, str]) -> RenderableType:
+    width = max((len(how) for how, _ in steps), default=0)
+    rows = [
+        hanging(Text(f"{how:<{width}}  ", "bold blue"), Text(what)) for how, what in steps if how
+    ]
+    return Group(Text(), Text(title, "bold"), Text(about, "dim"), Text(), *rows)
+
+
+def nothing_open(board: Board, keymap: Keymap) -> RenderableType:
+    key = keymap.label
+    if board.trouble:
+        return advice("The hub cannot be reached.", board.trouble, (key("resume"), "Start it"))
+    if not board.connected:
+        return Text()
+    if not board.tasks:
+        return advice(
+            "Welcome to Zero.",
+            "It runs coding agents as tasks, wakes them when what they follow changes, and brings "
+            "their questions to this inbox.",
+            (key("new_task"), "Start a task in this folder"),
+            (key("help"), "See every key"),
+            ("zero demo --window", "Watch it work; no account needed"),
+            ("zero doctor", "Check your agents' CLIs"),
+        )
+    states = [task.state for task in board.tasks.values()]
+    urgent = sum(state in URGENT for state in states)
+    return advice(
+        "No open asks.",
+        f"{counted(len(states), 'task')}, {states.count('working')} working.",
+        (key("next_urgent") * bool(urgent), f"Go to the {counted(urgent, 'task')} left to you"),
+        (key("switch_task"), "Open a task"),
+        (key("new_task"), "Start a task"),
+    )

@@ -1,0 +1,129 @@
+"""The entries of a conversation."""
+
+import time
+
+from rich import box
+from rich.console import Group, RenderableType
+from rich.table import Table as Grid
+from rich.text import Text
+
+from zero_hub.window.drawing.pieces import (
+    STATES,
+    Exact,
+    Spread,
+    barred,
+    counted,
+    hanging,
+    line,
+    linked,
+    pill,
+    state_named,
+)
+from zero_hub.window.model import Call, Entry, Message, Table
+
+_FOLDED_CHARACTERS = 8_000
+_FOLDED_ROWS = 30
+_RISKS = {"low": "green", "medium": "yellow", "high": "red"}
+_GAP = Text()
+
+
+def prose(text: str) -> RenderableType:
+    from zero_hub.window.drawing.markdown import Markdown
+
+    return Markdown(text)
+
+
+def entry(shown: Entry, unfolded: bool, gap: bool) -> RenderableType:
+    return Group(*[_GAP] * gap, _body(shown, unfolded))
+
+
+def draft(text: str, working: bool) -> RenderableType:
+    doing = line(("● ", "blue"), ("writing…" if text else "working…", "dim"))
+    return Group(*[_GAP, prose(text)] if text else [], *[_GAP, doing] if working else [])
+
+
+def earlier_calls(count: int, failed: int, gap: bool) -> RenderableType:
+    said = line((f"▸ {counted(count, 'earlier tool call')}", "dim"))
+    return Group(*[_GAP] * gap, said.append(f", {failed} failed" * bool(failed), "red"))
+
+
+def message_line(message: Message) -> Text:
+    text = message.text[:300]
+    if message.kind == "person":
+        return line(("draft · " * message.draft, "yellow"), text)
+    return line(message.title, ": " * bool(message.title and text), (text, "dim"))
+
+
+def _body(shown: Entry, unfolded: bool) -> RenderableType:
+    if shown.call:
+        return _call(shown.call, unfolded)
+    if shown.table:
+        return _table(shown.table, unfolded)
+    if shown.kind == "wake-up":
+        return _wake_up(shown, unfolded)
+    text = shown.text if unfolded else shown.text[:_FOLDED_CHARACTERS]
+    rest = _left_out(len(shown.text) - len(text), "more character")
+    if shown.kind == "person":
+        return _from_person(shown, text, rest)
+    if shown.kind == "said":
+        ending = [line((f"— {shown.ending}", "dim"))] if shown.ending else []
+        return Group(*[prose(text)] if text else [], *rest, *ending)
+    return hanging(Text("! ", "bold yellow"), Group(linked(text, "yellow"), *rest))
+
+
+def _call(call: Call, unfolded: bool) -> RenderableType:
+    mark = ("…", "blue") if call.output is None else ("✗", "red") if call.failed else ("✓", "green")
+    head = line(("▾ " if unfolded else "▸ ", "dim"), mark, " ", (call.name, "cyan"), " ")
+    if not unfolded:
+        return head.append(line(call.input[:300], style="dim"))
+    output = [Exact(call.output.rstrip("\n"), "dim")] if call.output else []
+    return Group(head, hanging(Text("  "), Group(Exact(call.input), *output)))
+
+
+def _from_person(shown: Entry, text: str, rest: list[Text]) -> RenderableType:
+    head = Spread(Text("You", "bold blue"), _clock(shown))
+    return barred(Group(head, linked(text), *rest), "blue")
+
+
+def _wake_up(shown: Entry, unfolded: bool) -> RenderableType:
+    """Folded, a line for each cause. Unfolded, the very text that the agent got."""
+    words = "\n\n".join(cause.text for cause in shown.causes if cause.kind == "person")
+    others = [cause for cause in shown.causes if cause.kind != "person"]
+    topics = ", ".join(dict.fromkeys(cause.topic for cause in others if cause.topic))
+    title = line(("Sent along" if words else "Wake-up", "bold magenta"), (f"  {topics}", "dim"))
+    head = Spread(title, Text() if words else _clock(shown))
+    if unfolded:
+        return barred(Group(head, linked(shown.text)), "magenta")
+    rows = [line(("• ", "magenta"), message_line(cause)) for cause in others]
+    rows += [line(("▸ and more", "dim"))] * shown.more
+    gist = rows or [line(shown.text[:300], style="dim")]
+    mine = [_from_person(shown, words[:_FOLDED_CHARACTERS], [])] if words else []
+    return Group(*mine, barred(Group(head, *gist), "magenta"))
+
+
+def _table(table: Table, unfolded: bool) -> RenderableType:
+    grid = Grid(box=box.ROUNDED, border_style="dim", header_style="bold")
+    for name in table.columns:
+        grid.add_column(Text(name), overflow="fold")
+    rows = table.rows if unfolded else table.rows[:_FOLDED_ROWS]
+    for row in rows:
+        grid.add_row(*map(cell, table.columns, row))
+    rest = _left_out(len(table.rows) - len(rows), "more row")
+    return Group(Text(table.title, "bold"), grid, *rest)
+
+
+def cell(column: str, words: str) -> Text:
+    if "risk" in column.lower() and words.lower() in _RISKS:
+        return pill(words, _RISKS[words.lower()])
+    state = state_named(words)
+    return pill(words, STATES[state][1]) if state else linked(words)
+
+
+def _left_out(count: int, thing: str) -> list[Text]:
+    return [line((f"▸ {counted(count, thing)}", "dim"))] if count else []
+
+
+def _clock(shown: Entry) -> Text:
+    at = time.localtime(shown.at)
+    today = at[:3] == time.localtime()[:3]
+    return Text(time.strftime("%H:%M" if today else "%d %b %H:%M", at), "dim")

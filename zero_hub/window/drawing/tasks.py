@@ -1,0 +1,82 @@
+"""A task, as a row of the sidebar and in full."""
+
+from rich.console import Group, RenderableType
+from rich.text import Text
+
+from zero_hub.window.board import URGENT
+from zero_hub.window.drawing.pieces import (
+    STATES,
+    Spread,
+    facts,
+    hanging,
+    heading,
+    line,
+    linked,
+    on_click,
+    sign,
+    state_words,
+)
+from zero_hub.window.model import Follow, Task
+
+_ISSUES_SHOWN = 6
+
+
+def row(task: Task, depth: int) -> RenderableType:
+    indent = "  " * depth
+    urgent = task.state in URGENT
+    branch = (indent[2:] + "└ " * bool(depth), "dim")
+    name = line(branch, sign(task.state), " ", (task.label, "bold" if urgent else ""))
+    close = line((f"+{task.queued} " * bool(task.queued), "cyan"), ("✕", "dim"))
+    close.stylize(on_click("close_task", task.id), -1)
+    state = (task.state.replace("-", " "), STATES.get(task.state, STATES["replied"])[1])
+    why = task.why or task.ticket
+    rows: list[RenderableType] = [
+        Spread(name, close),
+        line(indent, "  ", state, (f" · {why}" * bool(why), "dim")),
+    ]
+    for issue in task.issues[:_ISSUES_SHOWN]:
+        said = (f" {issue.text}", "dim")
+        rows.append(line(indent, "  ", sign(issue.state), " ", issue.ticket, said))
+    if more := len(task.issues[_ISSUES_SHOWN:]):
+        rows.append(line(indent, (f"    and {more} more", "dim")))
+    return Group(*rows)
+
+
+def health(follow: Follow) -> Text:
+    if follow.stopped:
+        return Text("■ stopped", "red")
+    if follow.trouble:
+        return Text("✗ trouble", "red")
+    return Text("✓ healthy", "green") if follow.last_read else Text("○ not read yet", "dim")
+
+
+def details(task: Task, lead: str, follows: tuple[Follow, ...]) -> RenderableType:
+    about = facts(
+        ("State", state_words(task.state)),
+        ("", task.why),
+        ("Note", task.note if task.note != task.why else ""),
+        ("Ticket", task.ticket),
+        ("Lead", lead),
+        ("Agent", " · ".join(filter(None, [task.provider, task.profile]))),
+        ("Model", task.model),
+        ("Rights", task.permission),
+        ("Where", task.where),
+        ("Cost", None if task.cost is None else f"${task.cost:,.2f}"),
+        ("Id", task.id),
+    )
+    issues = [
+        hanging(line(sign(issue.state), " "), linked(f"{issue.ticket} {issue.text}"))
+        for issue in task.issues
+    ]
+    sections: dict[str, list[RenderableType]] = {
+        "Attributes": [facts(*task.attrs.items())] if task.attrs else [],
+        "Issues": [*issues],
+        "Following": list(map(_follow, follows)),
+    }
+    parts = [Group(Text(), heading(name), *rows) for name, rows in sections.items() if rows]
+    return Group(about, *parts)
+
+
+def _follow(follow: Follow) -> RenderableType:
+    why = [Text(follow.trouble, "red")] if follow.trouble else []
+    return Group(linked(follow.topic), hanging(Text("  "), Group(health(follow), *why)))

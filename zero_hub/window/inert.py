@@ -1,0 +1,25 @@
+"""Makes text harmless to a terminal, and hides none of it."""
+
+import re
+from typing import Any
+
+_ACTIVE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def inert(text: str) -> str:
+    """Control characters become their pictures (␛), and direction overrides become �."""
+    return _ACTIVE.sub(_picture, text.replace("\r\n", "\n"))
+
+
+def all_inert(value: Any) -> Any:
+    """The same for every string in a JSON value."""
+    if isinstance(value, str):
+        return value if value.isprintable() else inert(value)
+    if isinstance(value, dict):
+        return {all_inert(key): all_inert(each) for key, each in value.items()}
+    return list(map(all_inert, value)) if isinstance(value, list) else value
+
+
+def _picture(match: re.Match[str]) -> str:
+    code = ord(match[0])
+    return chr(0x2400 + code) if code < 0x20 else "\ufffd"

@@ -1,0 +1,51 @@
+"""From keys and clicks to actions.
+
+An action `NAME` is done by the nearest `do_NAME` method, from the focused widget up to the window.
+One that returns False passes it on. Unlike with Textual's bindings, each key is dealt with before
+the next is looked at, so what is typed quickly after Enter is never part of the message.
+"""
+
+import inspect
+from collections.abc import Iterable, Mapping
+
+from textual.dom import DOMNode
+from textual.events import Key
+
+from zero_hub.config.keys import DEFAULTS, chords
+
+_NAMES = {"escape": "esc", "pageup": "pgup", "pagedown": "pgdn", "up": "↑", "down": "↓"}
+
+
+class Keymap:
+    def __init__(self, rebound: Mapping[str, str]) -> None:
+        self.keys = {action: chords(keys) for action, keys in {**DEFAULTS, **rebound}.items()}
+        self._actions: dict[str, list[str]] = {}
+        for action in sorted(self.keys, key=lambda action: action not in rebound):
+            for key in self.keys[action]:
+                self._actions.setdefault(key, []).append(action)
+
+    def actions(self, event: Key) -> list[str]:
+        """Those that the person bound to this key, and then those that have it by default."""
+        names = dict.fromkeys([event.key, event.character if event.is_printable else None])
+        return [action for name in names for action in self._actions.get(name or "", ())]
+
+    def label(self, action: str) -> str:
+        """The first key of an action, as hints show it."""
+        return next(map(key_label, self.keys[action]), "")
+
+
+def key_label(key: str) -> str:
+    if key[1:].isdecimal() and key[0] == "f":
+        return key.upper()
+    return "+".join(_NAMES.get(part, part) for part in key.split("+"))
+
+
+async def perform(nodes: Iterable[DOMNode], actions: list[str], *given: object) -> bool:
+    """Have the first node that can do one of the actions do it."""
+    for node in nodes:
+        for action in actions:
+            if handler := getattr(node, f"do_{action}", None):
+                outcome = handler(*given)
+                if (await outcome if inspect.isawaitable(outcome) else outcome) is not False:
+                    return True
+    return False

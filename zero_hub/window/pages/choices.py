@@ -1,0 +1,87 @@
+"""The ways to answer a card, as arguments of `zero answer`."""
+
+import json
+from dataclasses import dataclass, field
+
+from zero_hub.window.model import Ask, Part
+
+_SOMETHING_ELSE = "Something else…"
+
+
+@dataclass(frozen=True)
+class Choice:
+    name: str
+    """An option's number, or the action that picks it."""
+    label: str
+    flags: tuple[str, ...] = ()
+    words: bool = False
+    """Whether it opens the box for the person's own words."""
+    recommended: bool = False
+
+
+def choices(ask: Ask) -> list[Choice]:
+    if ask.verbs:
+        yes, no = ask.verbs
+        return [
+            Choice("yes", yes, ("--yes",)),
+            *[Choice("always", f"{yes}, and allow {ask.always}", ("--always",))] * bool(ask.always),
+            Choice("no", no, ("--no",)),
+            *[Choice("own_words", "Suggest something else…", ("--no",), words=True)]
+            * (not ask.from_hub),
+        ]
+    options = [
+        Choice(str(n), label, (f"--option={n}",), _wants_words(label), n == 1)
+        for n, label in enumerate(ask.options, 1)
+    ]
+    own = Choice("own_words", _SOMETHING_ELSE if options else "Answer…", words=True)
+    offered = any(option.words for option in options)
+    return [*options, *[own] * (not offered), Choice("no", "Decline", ("--no",))]
+
+
+def _wants_words(option: str) -> bool:
+    return option.endswith(("…", "..."))
+
+
+@dataclass
+class Form:
+    """A card with several questions, which are answered one after another."""
+
+    parts: tuple[Part, ...]
+    picked: set[int] = field(default_factory=set)
+    given: list[dict[str, object]] = field(default_factory=list)
+
+    @property
+    def part(self) -> Part:
+        return self.parts[len(self.given)]
+
+    def choices(self) -> list[Choice]:
+        part = self.part
+        options = [
+            Choice(str(n + 1), f"{'■' if n in self.picked else '□'} {label}")
+            if part.multiple
+            else Choice(str(n + 1), label, recommended=n == 0)
+            for n, label in enumerate(part.options)
+        ]
+        return [
+            *options,
+            *[Choice("yes", "Go on with these")] * bool(self.picked),
+            Choice("own_words", _SOMETHING_ELSE if options else "Answer…", words=True),
+            Choice("no", "Decline", ("--no",)),
+        ]
+
+    def take(self, choice: Choice, words: str) -> tuple[str, ...] | None:
+        """The flags that answer the whole card, once this was its last question."""
+        picked = self.picked ^ {int(choice.name) - 1} if choice.name.isdecimal() else self.picked
+        if choice.name.isdecimal() and self.part.multiple:
+            self.picked = picked
+            return None
+        answer = {"questionIndex": len(self.given), "selected": sorted(picked)}
+        given = [*self.given, answer | ({"other": words} if words else {})]
+        if len(given) == len(self.parts):
+            return (f"--answers-json={json.dumps(given)}",)
+        self.given, self.picked = given, set()
+        return None
+
+    def back(self) -> bool:
+        self.picked = set()
+        return bool(self.given and self.given.pop())

@@ -1,0 +1,78 @@
+"""What each task follows, and whether it can be read."""
+
+from functools import partial
+
+from rich.console import Group, RenderableType
+from rich.text import Text
+
+from zero_hub.window.dialogs.prompts import confirm
+from zero_hub.window.drawing import empty
+from zero_hub.window.drawing.pieces import Spread, facts, line, span
+from zero_hub.window.drawing.tasks import health
+from zero_hub.window.model import Follow
+from zero_hub.window.pages.happenings import WithEvents
+from zero_hub.window.widgets.base import Hints
+from zero_hub.window.widgets.lines import Block, fixed
+
+
+class FollowingPage(WithEvents):
+    def __init__(self) -> None:
+        super().__init__("Following")
+
+    def hints(self) -> Hints:
+        return [*super().hints(), ("go_to_task", "open task"), ("remove", "unfollow")]
+
+    def listed(self) -> list[Block]:
+        board = self.window.board
+        ailing_first = sorted(
+            board.follows.items(), key=lambda f: not (f[1].trouble or f[1].stopped)
+        )
+        return [
+            Block(key, partial(_row, each, board.name(each.task))) for key, each in ailing_first
+        ]
+
+    def in_full(self, key: str) -> list[Block]:
+        board = self.window.board
+        follow, now = board.follows[key], board.now()
+        only = [*["what names its other follows"] * follow.mine, *follow.about]
+        about = facts(
+            ("Topic", follow.topic),
+            ("Task", board.name(follow.task)),
+            ("Health", health(follow)),
+            ("", Text(follow.trouble, "red")),
+            ("", "The breaker stopped it. Its card is in the inbox." * follow.stopped),
+            ("Read", f"{span(now - follow.last_read)} ago" if follow.last_read else ""),
+            ("Next", f"in {span(follow.next_read - now)}" if follow.next_read else ""),
+            ("Only", ", ".join(only)),
+            ("Status", follow.detail),
+        )
+        own = [e for e in self.happenings if (e.task, e.topic) == (follow.task, follow.topic)]
+        return [fixed("about", about), *self.events(own)]
+
+    def nothing(self) -> RenderableType:
+        return empty.advice(
+            "Nothing is followed.",
+            "A task that follows a pull request, an issue or a thread is woken when it changes. "
+            "Tell an agent to follow one, or:",
+            ("zero follow URL --session TASK", "Have a task follow it"),
+            ('zero spawn "…" --follow URL', "Start a task that follows it"),
+        )
+
+    def do_go_to_task(self) -> None:
+        if self.chosen:
+            self.window.show_task(self.window.board.follows[self.chosen].task)
+
+    def do_remove(self) -> None:
+        if self.chosen:
+            follow = self.window.board.follows[self.chosen]
+            argv = ("unfollow", f"--session={follow.task}", "--", follow.topic)
+            confirm(
+                self.window, "Unfollow?", follow.topic, partial(self.act, *argv, said="Unfollowed.")
+            )
+
+
+def _row(follow: Follow, task: str) -> RenderableType:
+    return Group(Spread(Text(follow.topic), health(follow)), line((f"  {task}", "dim")))
+
+
+PAGE = FollowingPage

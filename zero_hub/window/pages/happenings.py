@@ -1,0 +1,96 @@
+"""What Following and Integrations share: recent events, and what became of each."""
+
+from collections.abc import Collection
+from functools import partial
+
+import msgspec
+from rich.console import Group, RenderableType
+from rich.text import Text
+
+from zero_hub.window.drawing.pieces import Spread, barred, heading, line, linked, span
+from zero_hub.window.model import Shown
+from zero_hub.window.pages.listing import Listing
+from zero_hub.window.widgets.base import Hints
+from zero_hub.window.widgets.lines import Block, fixed
+
+_FATES = {
+    "delivered": ("delivered", "green"),
+    "frozen": ("in this turn", "blue"),
+    "queued": ("queued", "blue"),
+    "held": ("held", "yellow"),
+    "stopped": ("stopped", "red"),
+    "own": ("its own", "dim"),
+    "replaced": ("out of date", "dim"),
+}
+
+
+class Happening(Shown, frozen=True):
+    id: str
+    task: str
+    topic: str
+    source: str
+    fate: str
+    at: float
+    text: str
+
+    @property
+    def key(self) -> str:
+        return f"{self.id} {self.task}"
+
+
+class WithEvents(Listing):
+    def __init__(self, title: str) -> None:
+        super().__init__(title)
+        self.full.clicked = lambda key: self.do_open()
+        self.happenings: list[Happening] = []
+        self._unfolded: dict[str, str] = {}
+
+    def hints(self) -> Hints:
+        if self.full.has_focus:
+            return [("open", "in full"), ("release", "release"), ("back", "back")]
+        return [("open", "events")]
+
+    async def fetch(self) -> None:
+        data = await self.window.connection.call("feed", "events")
+        self.happenings = msgspec.convert(data["events"], list[Happening])
+
+    def events(self, shown: Collection[Happening]) -> list[Block]:
+        board = self.window.board
+        blocks = [
+            Block(
+                each.key,
+                partial(
+                    _row,
+                    each,
+                    span(board.now() - each.at),
+                    board.name(each.task),
+                    self._unfolded.get(each.key),
+                ),
+            )
+            for each in shown
+        ]
+        title = fixed("events", Group(Text(), heading("Recent events")))
+        return [title, *(blocks or [fixed("quiet", Text("None yet.", "dim"))])]
+
+    def do_open(self) -> None:
+        if not self.full.has_focus:
+            super().do_open()
+        elif (key := self.full.cursor) and self._unfolded.pop(key, None) is None:
+            self.window.work(self._unfold(key))
+        self.update()
+
+    def do_release(self) -> None:
+        if self.full.has_focus and self.full.cursor:
+            self.act("release", self.full.cursor.split()[0], said="Released.")
+
+    async def _unfold(self, key: str) -> None:
+        self._unfolded[key] = (await self.window.connection.call("why", key.split()[0]))["text"]
+        self.update()
+
+
+def _row(shown: Happening, age: str, task: str, whole: str | None) -> RenderableType:
+    fate = Text(*_FATES.get(shown.fate, (shown.fate, "dim")))
+    row = Spread(line((f"{age:>3} ", "dim"), shown.text), fate)
+    if whole is None:
+        return row
+    return Group(row, barred(Group(Text(f"For {task}", "dim"), linked(whole[:20_000]))))

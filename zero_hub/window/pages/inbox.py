@@ -1,0 +1,270 @@
+"""The open asks, the chosen one's card, and a box for words."""
+
+import time
+from functools import partial
+
+from rich.text import Text
+from textual import events
+from textual.app import ComposeResult
+from textual.timer import Timer
+
+from zero_hub.window.connection import HubError
+from zero_hub.window.drafts import Draft
+from zero_hub.window.drawing import cards, empty
+from zero_hub.window.model import Ask
+from zero_hub.window.pages.choices import Choice, Form, choices
+from zero_hub.window.pages.guard import Guard
+from zero_hub.window.pages.page import Page
+from zero_hub.window.widgets.base import Hints
+from zero_hub.window.widgets.lines import Block, Lines, fixed
+from zero_hub.window.widgets.writer import Purpose, Writer
+
+_ANSWERS = ("yes", "no", "always", "own_words")
+
+
+class InboxPage(Page):
+    """The cursor follows an ask, not a place, and moves only when the person moves or answers."""
+
+    with_sidebar = True
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.rows = Lines("asks", "rows fit pane")
+        self.rows.border_title = "Inbox"
+        self.rows.moved = self.choose
+        self.card = Lines("card", "pane")
+        self.card.clicked = lambda name: self._pick(name, time.monotonic())
+        self.writer = Writer()
+        self.guard = Guard()
+        self.ask: Ask | None = None
+        """The card on show. It may have left the inbox since."""
+        self._forms: dict[str, Form] = {}
+        self._writing: Choice | None = None
+        self._answering: set[str] = set()
+        self._arming: Timer | None = None
+
+    def compose(self) -> ComposeResult:
+        yield from (self.rows, self.card, self.writer)
+
+    def hints(self) -> Hints:
+        if self.ask is None or self.writer.composer.has_focus:
+            return [("back", "back")] * bool(self.ask)
+        return [("down", "next"), ("message", "message"), ("go_to_task", "open task")]
+
+    def enter(self) -> None:
+        self._disturb()
+        self.update()
+        self.screen.set_focus(self.rows)
+
+    def update(self) -> None:
+        board = self.window.board
+        asks = [ask for ask in board.asks.values() if ask.id not in self._answering]
+        self._answering &= board.asks.keys()
+        self._forms = {key: form for key, form in self._forms.items() if key in board.asks}
+        if self.ask and self.ask.id not in board.asks and not (asks or self.writer.composer.text):
+            self._turn_to(None)
+        if self.ask is None and asks:
+            self._turn_to(asks[0])
+        elif self.ask and (now := board.asks.get(self.ask.id, self.ask)) != self.ask:
+            self.ask = now
+            self._disturb()
+        now_ = board.now()
+        self.rows.show(
+            [
+                Block(ask.id, partial(cards.row, ask, board.asker(ask), cards.time_left(ask, now_)))
+                for ask in asks
+            ]
+            or [fixed("none", Text("Nothing is waiting for you.", "dim"))]
+        )
+        self._draw_card()
+
+    def choose(self, key: str) -> None:
+        if (ask := self.window.board.asks.get(key)) and ask != self.ask:
+            self._turn_to(ask)
+            self.update()
+
+    async def take_key(self, event: events.Key) -> bool:
+        if not event.is_printable:
+            return False
+        actions = self.window.keymap.actions(event)
+        names = [event.character or "", *(action for action in actions if action in _ANSWERS)]
+        for choice in self._choices():
+            if choice.name in names or (choice.words and "own_words" in names):
+                self._pick(choice.name, event.time)
+                return True
+        if not actions or event.time < self.guard.armed_at:
+            self._disturb(event.time)  # someone is typing words that were meant for a box
+        return False
+
+    def do_yes(self) -> None:
+        self._pick("yes", self.window.pressed_at)
+
+    def do_no(self) -> None:
+        self._pick("no", self.window.pressed_at)
+
+    def do_always(self) -> None:
+        self._pick("always", self.window.pressed_at)
+
+    def do_own_words(self) -> None:
+        self._pick("own_words", self.window.pressed_at)
+
+    def do_open(self) -> None:
+        if self.card.has_focus and self.card.cursor:
+            self._pick(self.card.cursor, self.window.pressed_at)
+        elif names := self.card.keys():
+            self.screen.set_focus(self.card)
+            self.card.point(names[0])
+            self._disturb()
+
+    def do_back(self) -> None:
+        form = self._form()
+        if form and not self.writer.composer.has_focus and form.back():
+            self._disturb()
+        self._writing = None
+        self.screen.set_focus(self.rows)
+        self.update()
+
+    def do_message(self) -> None:
+        if self.writer.display:
+            self.screen.set_focus(self.writer.composer)
+
+    def do_go_to_task(self) -> None:
+        if self.ask and self.ask.task in self.window.board.tasks:
+            self.window.show_task(self.ask.task)
+
+    def do_yank(self) -> None:
+        if self.ask:
+            self.window.copy(self.ask.code or self.ask.question)
+
+    def scrolled(self) -> Lines:
+        return self.card
+
+    def _turn_to(self, ask: Ask | None) -> None:
+        self.ask, self._writing = ask, None
+        self.rows.point(ask.id if ask else None)
+        self.card.show([], afresh=True)
+        self._disturb()
+
+    def _disturb(self, at: float | None = None) -> None:
+        self.guard.disturb(at or time.monotonic())
+        self._light_keys_later()
+
+    def _light_keys_later(self) -> None:
+        if self._arming:
+            self._arming.stop()
+        wait = max(self.guard.armed_at - time.monotonic(), 0)
+        self._arming = self.set_timer(wait + 0.01, self._draw_card)
+
+    def _form(self) -> Form | None:
+        ask = self.ask
+        return self._forms.setdefault(ask.id, Form(ask.parts)) if ask and ask.parts else None
+
+    def _choices(self) -> list[Choice]:
+        if self.ask is None or self.ask.id not in self.window.board.asks:
+            return []
+        return form.choices() if (form := self._form()) else choices(self.ask)
+
+    def _draw_card(self) -> None:
+        ask, board, keymap = self.ask, self.window.board, self.window.keymap
+        self.card.border_title = cards.kind(ask).plain.capitalize() if ask else None
+        self.writer.display = bool(ask and (self._writing or _reachable(ask)))
+        if ask is None:
+            return self.card.show([fixed("empty", empty.nothing_open(board, keymap))])
+        shown = partial(cards.card, ask, board.asker(ask), cards.time_left(ask, board.now()))
+        blocks = [Block(f"card {ask.id}", shown, selectable=False)]
+        if ask.id not in board.asks:
+            gone = "This ask has left the inbox: it expired, was withdrawn or was answered."
+            blocks = [
+                fixed("gone", empty.advice(ask.question, gone, (keymap.label("down"), "Next")))
+            ]
+        elif form := self._form():
+            asked = cards.part_question(form.part.question, len(form.given) + 1, len(form.parts))
+            blocks.append(fixed("part", asked))
+        armed = time.monotonic() >= self.guard.armed_at
+        for each in self._choices():
+            key = (
+                keymap.label(each.name)
+                if each.name in _ANSWERS
+                else each.name * (len(each.name) < 2)
+            )
+            blocks.append(
+                Block(each.name, partial(cards.choice, key, each.label, each.recommended, armed))
+            )
+        self.card.show(blocks)
+        return self.writer.serve(self._purpose(ask))
+
+    def _purpose(self, ask: Ask) -> Purpose:
+        if choice := self._writing:
+            key = f"answer {ask.id} {len(form.given) if (form := self._form()) else ''}"
+            return Purpose(key, choice.label, partial(self._answer_in_words, ask, choice))
+        board = self.window.board
+        if task := board.tasks.get(ask.task or ""):
+            return self.window.task_page.message_to(task, f"inbox {task.id}")
+        return Purpose(
+            f"agent {ask.agent}",
+            f"Message {ask.agent}",
+            lambda draft: self.window.tell("say", "--", ask.task or ask.agent, draft.text),
+        )
+
+    def _pick(self, name: str, at: float) -> None:
+        choice = next((each for each in self._choices() if each.name == name), None)
+        if self.ask is None or choice is None or self.writer.composer.has_focus:
+            return
+        if choice.words:
+            self._writing = choice
+            self._draw_card()
+            self.screen.set_focus(self.writer.composer)
+        elif self.guard.allows(at):
+            self._take(self.ask, choice)
+        else:
+            self._light_keys_later()
+            self.window.say(
+                "Not answered: the card is new, or keys were still coming. Press again."
+            )
+
+    def _take(self, ask: Ask, choice: Choice) -> None:
+        if (flags := self._flags(ask, choice, "")) is not None:
+            self._move_on(ask)
+            self.window.work(self._answer(ask, choice, flags))
+
+    async def _answer_in_words(self, ask: Ask, choice: Choice, draft: Draft) -> None:
+        flags = self._flags(ask, choice, draft.text)
+        if flags is not None:
+            await self._answer(ask, choice, flags, *[draft.text] * (not ask.parts))
+            self._move_on(ask)
+        if self.display:
+            self.screen.set_focus(self.rows)
+
+    def _flags(self, ask: Ask, choice: Choice, words: str) -> tuple[str, ...] | None:
+        """None while the card has more questions."""
+        form = self._forms.get(ask.id)
+        if form is None or choice.name == "no":
+            return choice.flags
+        answered = len(form.given)
+        flags = form.take(choice, words)
+        if len(form.given) > answered:
+            self._turn_to(ask)
+        self._draw_card()
+        return flags
+
+    def _move_on(self, answered: Ask) -> None:
+        keys = self.rows.keys()
+        after = keys[keys.index(answered.id) + 1 :] if answered.id in keys else []
+        self._answering.add(answered.id)
+        if self.ask and self.ask.id == answered.id:
+            self._turn_to(self.window.board.asks.get(after[0]) if after else None)
+        self.update()
+
+    async def _answer(self, ask: Ask, choice: Choice, flags: tuple[str, ...], *words: str) -> None:
+        try:
+            await self.window.connection.call("answer", *flags, "--", ask.id, *words)
+        except HubError:
+            self._answering.discard(ask.id)
+            self.update()
+            raise
+        said = "your answer" if choice.words or ask.parts else f"“{choice.label}”"
+        self.window.say(f"Sent {said} to {self.window.board.asker(ask)}.")
+
+
+def _reachable(ask: Ask) -> bool:
+    return bool(ask.task or (ask.agent and not ask.from_hub))

@@ -1,0 +1,116 @@
+"""Every setting in force, each of which can be changed here."""
+
+import json
+from collections.abc import Iterator, Mapping
+from functools import partial
+from typing import Any
+
+from rich.console import Group
+from rich.text import Text
+
+from zero_hub.config.keys import ACTIONS, DEFAULTS
+from zero_hub.window.dialogs.prompts import Prompt
+from zero_hub.window.drawing import empty
+from zero_hub.window.drawing.pieces import Exact, Spread, facts, heading
+from zero_hub.window.pages.listing import Listing
+from zero_hub.window.widgets.base import Hints
+from zero_hub.window.widgets.lines import Block, fixed
+
+_ABOUT = {
+    "default_provider": "The agent that a task gets unless it names another.",
+    "default_agent": "The profile that a task gets unless it names another.",
+    "wake.settle_seconds": "How long a burst of events is gathered for. Your words never wait.",
+    "asks.expiry_minutes": "How long an ask waits for you, unless it sets its own time.",
+    "tasks.archive_done_minutes": "When a task that is done is put away: minutes, or never.",
+    "tasks.max_running": "How many turns may run at once.",
+    "tasks.idle_minutes": "When an idle agent's process is stopped. A message starts it again.",
+    "tasks.resume_after_limit": "Whether a task goes on by itself after a usage limit.",
+    "tasks.keep_awake": "Whether the machine is kept from sleeping while a turn runs.",
+    "hub.idle_minutes": "When a hub that a command started exits, with nothing to do.",
+    "window.theme": "auto, dark, light, or terminal for the terminal's own colours.",
+    **{
+        f"window.keys.{action}": f"{group}: {about}. Give keys with commas between them."
+        for group, actions in ACTIONS.items()
+        for action, (_, about) in actions.items()
+    },
+}
+
+
+class SettingsPage(Listing):
+    def __init__(self) -> None:
+        super().__init__("Settings")
+        self._values: dict[str, object] = {}
+        self._path = ""
+
+    def hints(self) -> Hints:
+        return [("edit", "change"), ("remove", "reset")]
+
+    async def fetch(self) -> None:
+        data = await self.window.connection.call("config")
+        settings, self._path = data["settings"], data["path"]
+        window = settings.pop("window")
+        settings["window"] = window | {"keys": DEFAULTS | window["keys"]}
+        self._values = dict(sorted(flattened(settings), key=lambda pair: "." in pair[0]))
+
+    def listed(self) -> list[Block]:
+        blocks: list[Block] = []
+        section = None
+        for key, value in self._values.items():
+            first, _, rest = key.partition(".")
+            if (name := first if rest else "General") != section:
+                section = name
+                blocks.append(fixed(f" {name}", Group(*[Text()] * bool(blocks), heading(name))))
+            shown = Text(_shown(key, value), "cyan")
+            blocks.append(Block(key, partial(Spread, Text(rest or first), shown)))
+        return blocks
+
+    def in_full(self, key: str) -> list[Block]:
+        label = self.window.keymap.label
+        steps = (label("edit"), "Change it, at once"), (label("remove"), "Back to its default")
+        about = empty.advice(key, _ABOUT.get(key, ""), *steps)
+        value = Exact(_shown(key, self._values[key]), "cyan")
+        return [fixed("about", Group(about, Text(), value, Text(), facts(("File", self._path))))]
+
+    def do_open(self) -> None:
+        self.do_edit()
+
+    def do_edit(self) -> None:
+        if key := self.chosen:
+            value = "" if _private(key) else _shown(key, self._values[key])
+            self.window.ask(Prompt(key, _ABOUT.get(key, ""), value, partial(self._set, key)))
+
+    def do_remove(self) -> None:
+        if self.chosen:
+            self.act("config", "unset", "--", self.chosen, said=f"Reset {self.chosen}.")
+
+    async def _set(self, key: str, typed: str) -> None:
+        words = key.startswith("window.keys.") or _private(key)  # `?` and `]` are not YAML
+        value = json.dumps(typed) if words else typed
+        await self.window.tell("config", "set", "--", key, value, said=f"Set {key}.")
+        self.tick()
+
+
+def flattened(settings: Mapping[str, Any], above: str = "") -> Iterator[tuple[str, object]]:
+    """Each value with its name for `zero config set`, in which a step with dots is quoted."""
+    for name, value in settings.items():
+        key = above + (f'"{name}"' if "." in name else name)
+        if isinstance(value, dict) and value:
+            yield from flattened(value, f"{key}.")
+        else:
+            yield key, value
+
+
+def _private(key: str) -> bool:
+    """An agent's environment often holds its API key, and screens get shared."""
+    return ".env." in key
+
+
+def _shown(key: str, value: object) -> str:
+    if _private(key):
+        return "••••••"
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+PAGE = SettingsPage

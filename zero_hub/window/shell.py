@@ -1,0 +1,184 @@
+"""The window's dealings with the terminal: keys, colours, the clipboard, signals and the title."""
+
+import asyncio
+import signal
+import sys
+import threading
+from collections.abc import Awaitable, Coroutine, Mapping
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from rich.theme import Theme
+from textual import events
+from textual.app import App
+from textual.dom import DOMNode
+from textual.screen import Screen
+from textual.timer import Timer
+
+from zero_hub.client.home import Home
+from zero_hub.window import status, themes
+from zero_hub.window.connection import HubError
+from zero_hub.window.drafts import Draft, Drafts
+from zero_hub.window.inert import inert
+from zero_hub.window.keymap import Keymap, perform
+from zero_hub.window.model import Preferences
+
+_SAY_SECONDS = 4
+_SAVE_SECONDS = 1
+_ENDING_SIGNALS = (signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGQUIT)
+_MARKDOWN_STYLES = {
+    "markdown.code": "cyan",
+    "markdown.code_block": "none",
+    "markdown.block_quote": "dim",
+    "markdown.item.bullet": "dim",
+    "markdown.item.number": "dim",
+    "markdown.table.border": "dim",
+    "markdown.table.header": "bold",
+    **{f"markdown.h{level}": "bold" for level in range(1, 7)},
+}
+
+
+class Shell(App[None], inherit_bindings=False):
+    CSS_PATH = Path(__file__).with_name("window.tcss")
+    ENABLE_COMMAND_PALETTE = False
+    AUTO_FOCUS = None
+    HORIZONTAL_BREAKPOINTS = [(0, "narrow"), (120, "wide")]
+
+    def __init__(self, env: Mapping[str, str]) -> None:
+        super().__init__(ansi_color=True if env.get("NO_COLOR") else None)
+        self.keymap = Keymap({})
+        self.drafts = Drafts(Path(Home.of(dict(env)).data, "drafts"))
+        self.pressed_at = 0.0
+        """When the key that is being dealt with was pressed."""
+        self.saying = ""
+        self.published: status.Status | None = None
+        self._env = env
+        self._unsay: Timer | None = None
+        self._saving: Timer | None = None
+        self.ansi_theme_dark, self.ansi_theme_light = themes.DARK_COLOURS, themes.LIGHT_COLOURS
+        for theme in (themes.DARK, themes.LIGHT, themes.TERMINAL):
+            self.register_theme(theme)
+        self.theme = themes.theme_name("auto", env)
+        self.console.push_theme(Theme(_MARKDOWN_STYLES))
+
+    def on_mount(self) -> None:
+        self._to_terminal(status.SAVE_TITLE)
+        if not self.is_headless:
+            for number in _ENDING_SIGNALS:
+                asyncio.get_running_loop().add_signal_handler(number, self._end_on, number)
+        self.set_timer(0.3, _warm_up)
+
+    def on_unmount(self) -> None:
+        self.drafts.save()
+
+    def prefer(self, preferences: Preferences) -> None:
+        self.keymap = Keymap(preferences.keys)
+        self.theme = themes.theme_name(preferences.theme, self._env)
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Key) and not event.is_forwarded:
+            self.app_focus, self.pressed_at = True, event.time
+            await self._press(event)
+        elif isinstance(event, events.Paste) and not event.is_forwarded:
+            for node in [n for n in self.around_focus() if hasattr(n, "take_paste")][:1]:
+                node.take_paste(event.text)
+        else:
+            await super().on_event(event)
+
+    def around_focus(self) -> list[DOMNode]:
+        """The focused widget and those that hold it. Under a dialog, the window is not one."""
+        nodes = (self.focused or self.screen).ancestors_with_self
+        return [node for node in nodes if node is not self or not self.screen.is_modal]
+
+    def on_descendant_focus(self) -> None:
+        self.redraw_bars()
+
+    def redraw_bars(self) -> None:
+        """Show `saying`, and the keys that work where the focus is."""
+
+    def say(self, words: str) -> None:
+        """Put a few words on the status line, for a moment."""
+        if self._unsay:
+            self._unsay.stop()
+        self.saying = inert(words)
+        self._unsay = self.set_timer(_SAY_SECONDS, lambda: self.say("")) if words else None
+        self.redraw_bars()
+
+    def complain(self, words: str) -> None:
+        self.notify(inert(words), severity="error", timeout=12, markup=False)
+
+    def work(self, job: Coroutine[Any, Any, object]) -> None:
+        """Run a job that calls the hub. If that fails, the person is told why."""
+
+        async def reported() -> None:
+            try:
+                await job
+            except HubError as error:
+                self.complain(str(error))
+
+        self.run_worker(reported())
+
+    def ask(self, dialog: Screen[str | None]) -> Awaitable[str | None]:
+        """Open a dialog now, so that it gets the very next key, and give what comes of it."""
+        chosen: asyncio.Future[str | None] = asyncio.get_running_loop().create_future()
+        self.push_screen(dialog, lambda key: None if chosen.done() else chosen.set_result(key))
+        return chosen
+
+    def keep_draft(self, key: str, draft: Draft) -> None:
+        self.drafts.put(key, draft)
+        if not self.is_running:
+            self.drafts.save()
+        elif self._saving is None:
+            self._saving = self.set_timer(_SAVE_SECONDS, self._save_drafts)
+
+    def copy(self, text: str) -> None:
+        self.copy_to_clipboard(text)
+        self.say("Copied.")
+
+    def publish(self, standing: status.Status) -> None:
+        if standing != self.published and self.is_running:
+            self.published = standing
+            self._to_terminal(standing.escapes)
+
+    def do_open_link(self, url: str) -> None:
+        """With no desktop, a browser would open in this very terminal."""
+        if sys.platform == "darwin" or {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"} & self._env.keys():
+            threading.Thread(target=self.open_url, args=[url], daemon=True).start()
+        else:
+            self.copy_to_clipboard(url)
+            self.say("Copied the link: there is no browser here.")
+
+    def do_next_pane(self) -> None:
+        self.screen.focus_next()
+
+    def do_previous_pane(self) -> None:
+        self.screen.focus_previous()
+
+    def do_quit(self) -> None:
+        self.exit()
+
+    async def _press(self, event: events.Key) -> None:
+        nodes, actions = self.around_focus(), self.keymap.actions(event)
+        for hook in ("take_key_first", "take_key"):
+            for node in nodes:
+                if hasattr(node, hook) and await getattr(node, hook)(event):
+                    return
+        if not await perform(nodes, actions) and "quit" in actions and not event.is_printable:
+            self.exit()
+
+    def _save_drafts(self) -> None:
+        self._saving = None
+        self.drafts.save()
+
+    def _end_on(self, number: int) -> None:
+        self.exit(return_code=128 + number)
+
+    def _to_terminal(self, escapes: str) -> None:
+        if self._driver:
+            self._driver.write(escapes)
+
+
+def _warm_up() -> None:
+    """Import what a conversation needs before the first one is opened."""
+    threading.Thread(target=import_module, args=["zero_hub.window.drawing.markdown"]).start()

@@ -1,0 +1,72 @@
+"""The row of pages at the top, and the status line."""
+
+import zlib
+from dataclasses import dataclass
+
+from rich.console import Console, ConsoleOptions, RenderResult
+from rich.text import Text
+
+from zero_hub.window.board import Board
+from zero_hub.window.drawing.pieces import Spread, line, on_click
+from zero_hub.window.keymap import Keymap
+from zero_hub.window.widgets.base import Hints
+
+PAGES = ("inbox", "tasks", "later", "following", "integrations", "settings")
+_DOTS = ("magenta", "cyan", "yellow", "blue", "green")
+
+
+@dataclass
+class Tabs:
+    page: str
+    counts: dict[str, int]
+    keymap: Keymap
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        for brand, keys in [(True, True), (False, True), (False, False)]:
+            row = line(("Zero  " * brand, "bold blue"), *(self._tab(p, keys) for p in PAGES))
+            if row.cell_len <= options.max_width:
+                break
+        yield row
+
+    def _tab(self, page: str, with_key: bool) -> Text:
+        here, count = page == self.page, self.counts.get(page)
+        tab = line(
+            (f" {self.keymap.label(page)}" * with_key, "" if here else "dim"),
+            f" {page.capitalize()} ",
+            (f"{count} " * bool(count), "" if here else "bold yellow"),
+            style="bold reverse blue" if here else "",
+        )
+        tab.stylize(on_click(page))
+        return tab
+
+
+@dataclass
+class StatusLine:
+    left: Text
+    hints: Hints
+    keymap: Keymap
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        """As many hints as fit, and always the one for the help."""
+        keyed = [(self.keymap.label(action), words) for action, words in self.hints]
+        shown = [line("  ", (key, "bold"), (f" {words}", "dim")) for key, words in keyed if key]
+        room = options.max_width - self.left.cell_len - 1
+        while len(shown) > 1 and sum(each.cell_len for each in shown) > room:
+            del shown[-2]
+        yield Spread(self.left, line(*shown), share=1)
+
+
+def standing(board: Board, computer: str, keymap: Keymap) -> Text:
+    """The connection, and a dot for each outside agent that has an open ask."""
+    if not board.connected:
+        if not board.trouble:
+            return Text("○ connecting…", "dim")
+        start = f" · {keymap.label('resume')} starts the hub" * (not computer)
+        return line(("✗ reconnecting…", "bold red"), (start, "dim"))
+    text = line(("● ", "green"), (computer or "connected", "dim"))
+    if board.problem:
+        text.append(Text.assemble(("  ! settings", on_click("settings")), style="red"))
+    for name in board.outside_agents():
+        colour = _DOTS[zlib.crc32(name.encode()) % len(_DOTS)]
+        text.append(Text.assemble((f"  ◆ {name}", on_click("inbox")), style=colour))
+    return text

@@ -1,0 +1,22 @@
+"""What every part of the window can reach."""
+
+from typing import TYPE_CHECKING, cast
+
+from textual.dom import DOMNode
+
+if TYPE_CHECKING:
+    from zero_hub.window.app import Window
+
+Hints = list[tuple[str, str]]
+"""Actions for the status line, each with a word or two."""
+
+
+class InWindow:
+    """Not a `DOMNode` itself, as Textual takes a widget's styles from its first such base."""
+
+    @property
+    def window(self) -> "Window":
+        return cast("Window", cast(DOMNode, self).app)
+
+    def hints(self) -> Hints:
+        return []

@@ -1,0 +1,64 @@
+"""What waits for a task's next turn."""
+
+from collections.abc import Callable
+from functools import partial
+
+from zero_hub.window.drawing.entries import message_line
+from zero_hub.window.model import Message
+from zero_hub.window.widgets.base import Hints
+from zero_hub.window.widgets.lines import Block, Lines
+
+
+class Queue(Lines):
+    def __init__(self) -> None:
+        super().__init__("queue", "rows fit pane")
+        self.display = False
+        self.task_id = ""
+        self.messages: dict[str, Message] = {}
+        self.edit: Callable[[Message], object] = lambda message: None
+
+    def hints(self) -> Hints:
+        return [("edit", "edit"), ("remove", "delete"), ("move_up", "move")]
+
+    def fill(self, messages: tuple[Message, ...]) -> None:
+        if messages == tuple(self.messages.values()):
+            return
+        self.messages = {message.id: message for message in messages}
+        self.border_title = f"Queue · {len(messages)}"
+        self.display = bool(messages)
+        self.show([Block(each.id, partial(message_line, each)) for each in messages])
+
+    def on_focus(self) -> None:
+        if not self.holds(self.cursor):
+            self.point(next(iter(self.messages), None))
+
+    def do_edit(self) -> None:
+        message = self.messages.get(self.cursor or "")
+        if message and message.kind == "person":
+            self.edit(message)
+        elif message:
+            self.window.say("Only your own words can be edited. This can be moved or deleted.")
+
+    def do_open(self) -> None:
+        self.do_edit()
+
+    def do_remove(self) -> None:
+        """The cursor does not move on, so that a second press deletes nothing."""
+        if self.cursor in self.messages:
+            self.window.work(
+                self.window.tell("queue", "delete", self.task_id, self.cursor, said="Deleted.")
+            )
+
+    def do_move_up(self) -> None:
+        self._reorder(-1)
+
+    def do_move_down(self) -> None:
+        self._reorder(1)
+
+    def _reorder(self, by: int) -> None:
+        order = [*self.messages]
+        if self.cursor in order and 0 <= (place := order.index(self.cursor) + by) < len(order):
+            order.insert(place, order.pop(place - by))
+            self.fill(tuple(self.messages[key] for key in order))
+            self.point(self.cursor)
+            self.window.work(self.window.tell("queue", "reorder", self.task_id, *order))

@@ -1,0 +1,63 @@
+"""The tasks, with their workers."""
+
+import time
+from functools import partial
+
+from rich.console import Group
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.widget import Widget
+
+from zero_hub.window.board import URGENT, urgency
+from zero_hub.window.drawing import tasks
+from zero_hub.window.drawing.pieces import Spread, counted, heading, line, on_click
+from zero_hub.window.pages.guard import PAUSE_SECONDS
+from zero_hub.window.widgets.base import Hints, InWindow
+from zero_hub.window.widgets.lines import Block, Lines, fixed
+
+
+class Sidebar(InWindow, Widget):
+    def __init__(self) -> None:
+        super().__init__(classes="pane")
+        self.border_title = "Tasks"
+        self.rows = Lines("tasks", "rows")
+        self.rows.moved = lambda task: self.window.show_task(task, write=False)
+        self.rows.clicked = lambda task: self.window.show_task(task)
+        self._head = Lines("tasks-head", "bar", focusable=False)
+        self._shape: list[tuple[str, int]] = []
+        self._shifted_at = 0.0
+
+    def compose(self) -> ComposeResult:
+        yield from (self._head, self.rows)
+
+    def hints(self) -> Hints:
+        return [("open", "write"), ("close_task", "close"), ("next_urgent", "next urgent")]
+
+    def update(self) -> None:
+        board = self.window.board
+        teams = board.teams()
+        urgent = sum(urgency(team) < len(URGENT) for team in teams)
+        blocks = [fixed("urgent", heading("For you"))] if urgent else []
+        for place, team in enumerate(teams):
+            if urgent and place == urgent:
+                blocks.append(fixed("others", Group(Text(), heading("Others"))))
+            blocks += [Block(task.id, partial(tasks.row, task, depth)) for depth, task in team]
+        shape = [(task.id, len(task.issues)) for team in teams for _, task in team]
+        if self._shape and shape != self._shape:
+            self._shifted_at = time.monotonic()
+        self._shape = shape
+        self.rows.show(blocks)
+        buttons = line(("[+]", on_click("new_task")), " ", ("[-]", on_click("close_task")))
+        working = sum(task.state == "working" for task in board.tasks.values())
+        summary = f"{working} of {len(shape)} working" if working else counted(len(shape), "task")
+        self._head.show([fixed("head", Spread(Text(summary, "dim"), buttons))])
+
+    def do_open(self) -> None:
+        if task := self.rows.cursor or next(iter(self.rows.keys()), None):
+            self.window.show_task(task)
+
+    def do_close_task(self, clicked: str | None = None) -> None:
+        if time.monotonic() - self._shifted_at < PAUSE_SECONDS:
+            self.window.say("The list has just moved, so nothing was closed.")
+        else:
+            self.window.close_task(clicked or self.rows.cursor)

@@ -1,0 +1,213 @@
+"""A message box: the composer with its draft, attachments, commands and completions."""
+
+import asyncio
+import os
+import re
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from functools import partial
+
+from rich.text import Text
+from textual import events
+from textual.app import ComposeResult
+from textual.widget import Widget
+
+from zero_hub.window.connection import HubError
+from zero_hub.window.drafts import Draft
+from zero_hub.window.drawing.pieces import line, on_click
+from zero_hub.window.inert import inert
+from zero_hub.window.keymap import perform
+from zero_hub.window.widgets.base import Hints, InWindow
+from zero_hub.window.widgets.composer import Composer
+from zero_hub.window.widgets.lines import Block, Lines, fixed
+
+COMMANDS = {
+    "/attach": "Attach a picture or a file of the project",
+    "/detach": "Take the attachments off",
+    "/change-directory": "Start a new task in another folder",
+}
+_MENTION = re.compile(r"(?<!\S)@[\w./-]*$")
+
+
+@dataclass(frozen=True)
+class Purpose:
+    """What the box is for at the moment. Each `key` has a draft of its own."""
+
+    key: str
+    title: str
+    send: Callable[[Draft], Awaitable[object]]
+    folder: str = ""
+    """The task's, if it is for one: then files can be attached."""
+    text: str = ""
+    """What it starts with, where there is no draft."""
+
+
+class Writer(InWindow, Widget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.composer = Composer()
+        self.composer.edited = self._edited
+        self.purpose: Purpose | None = None
+        self.files: tuple[str, ...] = ()
+        self._offers = Lines("offers", "rows fit", focusable=False)
+        self._offers.clicked = lambda key: self.do_complete()
+        self._attached = Lines("attached", "bar fit", focusable=False)
+        self._profiles: dict[str, str] | None = None
+        self._sending = asyncio.Lock()
+
+    def compose(self) -> ComposeResult:
+        yield from (self._offers, self._attached, self.composer)
+
+    def hints(self) -> Hints:
+        if self._offers.blocks:
+            return [("complete", "complete"), ("back", "close")]
+        return [("send", "send"), ("newline", "new line")]
+
+    def serve(self, purpose: Purpose) -> None:
+        fresh = self.purpose is None or self.purpose.key != purpose.key
+        if fresh or (self.purpose and self.purpose.title != purpose.title):
+            self.border_title = Text(purpose.title)
+        self.purpose = purpose
+        if fresh:
+            draft = self.window.drafts.get(self._key(purpose))
+            self._profiles = None
+            self._load(Draft(draft.text or purpose.text, draft.files))
+
+    def discard(self) -> None:
+        self._load(Draft())
+        self._keep()
+
+    async def take_key_first(self, event: events.Key) -> bool:
+        """While completions are on offer, the keys of a list work on them."""
+        actions = [] if event.is_printable else self.window.keymap.actions(event)
+        if self._offers.blocks and "back" in actions:
+            self._offer({})
+            return True
+        moves = [action for action in actions if action in ("up", "down")]
+        return bool(self._offers.blocks) and await perform([self._offers], moves)
+
+    def do_complete(self) -> bool:
+        offer, word = self._offers.cursor, self._word()
+        if not (offer and self._offers.blocks and word):
+            return False
+        row, column = end = self.composer.cursor_location
+        start = (row, column - len(word))
+        self.composer.replace(f"{offer} ", start, end, maintain_selection_offset=False)
+        return True
+
+    def do_send(self) -> None:
+        if self._word() != self._offers.cursor and self.do_complete() and "@" in self.composer.text:
+            return
+        purpose, draft = self.purpose, Draft(self.composer.text, self.files)
+        name, _, rest = draft.text.strip().partition(" ")
+        if name in COMMANDS and "\n" not in rest:
+            self._load(Draft("", self.files))
+            self._keep()
+            self._command(name, rest.strip())
+        elif purpose and draft.text.strip():
+            self.discard()
+            self.window.work(self._send(purpose, draft))
+        elif draft.files:
+            self.window.say("Add a few words to send the attachment with.")
+
+    def do_browse_files(self) -> None:
+        self._command("/attach", "")
+
+    def do_detach(self, path: str) -> None:
+        self._set_files(tuple(each for each in self.files if each != path))
+        self._keep()
+
+    def _command(self, name: str, rest: str) -> None:
+        if name == "/change-directory":
+            self.window.starter.elsewhere(self.purpose.folder if self.purpose else "")
+        elif name == "/detach":
+            self._set_files(())
+            self._keep()
+        elif self.purpose and self.purpose.folder:
+            self.window.work(self._add_file(self.purpose, rest))
+        else:
+            self.window.say("Files can go only with a message to a task.")
+
+    async def _add_file(self, purpose: Purpose, typed: str) -> None:
+        from zero_hub.window.dialogs.browser import pick_file
+
+        here = self.window.launch.path if self.window.connection.computer else purpose.folder
+        path = os.path.join(here, os.path.expanduser(typed.strip("'\"")))
+        if typed and not os.path.exists(path):
+            raise HubError(f"There is no file {path}. `/attach` alone opens a browser.")
+        picked = path if os.path.isfile(path) else await pick_file(self.window, path or "~")
+        if picked and self.purpose and self.purpose.key == purpose.key:
+            self._set_files(tuple(dict.fromkeys([*self.files, os.path.normpath(picked)])))
+            self._keep()
+
+    async def _send(self, purpose: Purpose, draft: Draft) -> None:
+        """Messages go in order, and one that fails is put back before what was typed since."""
+        key = self._key(purpose)
+        try:
+            async with self._sending:
+                await purpose.send(draft)
+        except (HubError, asyncio.CancelledError):
+            since = self.window.drafts.get(key)
+            text = "\n".join(filter(None, [draft.text, since.text]))
+            whole = Draft(text, tuple(dict.fromkeys(draft.files + since.files)))
+            self.window.keep_draft(key, whole)
+            if self.is_running and self.purpose and self.purpose.key == purpose.key:
+                self._load(whole)
+            raise
+
+    def _key(self, purpose: Purpose) -> str:
+        return f"{self.window.connection.computer} {purpose.key}"
+
+    def _load(self, draft: Draft) -> None:
+        self.composer.start(draft.text)
+        self._set_files(draft.files)
+        self._offer({})
+
+    def _set_files(self, files: tuple[str, ...]) -> None:
+        self.files = files
+        self._attached.show([fixed(path, _attachment(path)) for path in files])
+
+    def _keep(self) -> None:
+        if self.purpose:
+            self.window.keep_draft(self._key(self.purpose), Draft(self.composer.text, self.files))
+
+    def _edited(self) -> None:
+        self._keep()
+        self._suggest()
+
+    def _word(self) -> str:
+        """The command or mention that ends at the cursor."""
+        row, column = self.composer.cursor_location
+        before = self.composer.document[row][:column]
+        if before.startswith("/") and before == self.composer.text:
+            return before
+        found = _MENTION.search(before[-200:])
+        return found[0] if found else ""
+
+    def _suggest(self) -> None:
+        word = self._word()
+        if word.startswith("@") and self._profiles is None:
+            self._profiles = {}
+            self.window.work(self._learn_profiles())
+        known = COMMANDS | (self._profiles or {})
+        self._offer({k: v for k, v in known.items() if word and k.lower().startswith(word.lower())})
+
+    async def _learn_profiles(self) -> None:
+        found = await self.window.starter.profiles(self.purpose.folder if self.purpose else "")
+        self._profiles = {f"@{each.name}": each.description for each in found}
+        self._suggest()
+
+    def _offer(self, offers: dict[str, str]) -> None:
+        if offers or self._offers.blocks:
+            self._offers.show([Block(k, partial(_offer, k, v)) for k, v in offers.items()])
+            self._offers.point(next(iter(offers), None))
+            self.window.redraw_bars()
+
+
+def _offer(name: str, about: str) -> Text:
+    return line((name, "bold"), (f"  {about}", "dim"))
+
+
+def _attachment(path: str) -> Text:
+    name = inert(os.path.basename(path))
+    return line(("+ ", "dim"), (name, "cyan"), " ", ("✕", on_click("detach", path)))
