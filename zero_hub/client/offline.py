@@ -4,6 +4,7 @@ from importlib import import_module
 from importlib.metadata import entry_points
 
 from zero_hub.client import envelope, wire
+from zero_hub.client.relay import wants_window
 from zero_hub.client.terminal import Terminal
 
 CLIENT_GROUP = "zero_hub.client"
@@ -22,7 +23,10 @@ def needs_no_hub(argv: list[str]) -> bool:
 
 def run(argv: list[str], terminal: Terminal) -> int:
     # By name, because the client depends on nothing: the rest of the product depends on it.
-    code: int = import_module("zero_hub.daemon.local").run(argv, terminal)
+    if wants_window(argv, terminal):
+        code: int = import_module("zero_hub.window").run(terminal)
+    else:
+        code = import_module("zero_hub.daemon.local").run(argv, terminal)
     return code
 
 

@@ -105,11 +105,17 @@ def run(argv: list[str], terminal: Terminal) -> int:
     raise Failure("hub_unreachable", "The hub does not take calls. See `zero hub logs`.")
 
 
+def wants_window(argv: list[str], terminal: Terminal) -> bool:
+    """`zero` alone opens the window where one can be drawn, and prints the help elsewhere."""
+    streams = {wire.STDIN_IS_TERMINAL, wire.STDOUT_IS_TERMINAL, wire.STDERR_IS_TERMINAL}
+    return not argv and streams <= set(terminal.flags()) and terminal.env.get("TERM") != "dumb"
+
+
 def _reach(argv: list[str], home: Home, terminal: Terminal) -> Channel | int:
     """A connection to the hub, or the exit code of a call that did without one."""
     refusal = None
     try:
-        if channel := connect(home):
+        if not wants_window(argv, terminal) and (channel := connect(home)):
             return channel
     except Failure as failure:
         refusal = failure

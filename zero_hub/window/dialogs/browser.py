@@ -60,7 +60,7 @@ class Browser(Picker):
             self.narrow()
             raise
         self.typed = ""
-        self.box.border_title = Text(f"{self._title} · {folder.path}")
+        self.box.border_title = Text(f"{self._title} {folder.path}")
         self.rows.point(None)
         return self.fill(
             [
@@ -86,4 +86,4 @@ def pick_file(window: "Window", start: str) -> Awaitable[str | None]:
         except OSError as error:
             raise HubError(f"Cannot open {path}: {error.strerror}.") from None
 
-    return window.ask(Browser("Attach", look, start, files=True))
+    return window.ask(Browser("Attach from", look, start, files=True))

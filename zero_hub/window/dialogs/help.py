@@ -17,6 +17,8 @@ _FIXED = {
 
 
 class Help(Dialog):
+    AUTO_FOCUS = "Lines"
+
     def __init__(self, keymap: Keymap) -> None:
         page = Lines("keys")
         super().__init__("Keys", page, classes="tall")
@@ -31,9 +33,9 @@ class Help(Dialog):
 def _group(name: str, keymap: Keymap) -> RenderableType:
     rows = [(keys, about, "") for keys, about in _FIXED.get(name, {}).items()]
     for action, (_, about) in ACTIONS[name].items():
-        rows.append((" ".join(map(key_label, keymap.keys[action][:2])) or "(none)", about, action))
+        rows.append((", ".join(map(key_label, keymap.keys[action][:2])) or "(none)", about, action))
     shown = [
-        Spread(line((f"{keys:<20} ", "bold blue"), about), Text(action, "dim"))
+        Spread(line((f"{keys:<21} ", "bold blue"), about), Text(action, "dim"))
         for keys, about, action in rows
     ]
     return Group(heading(name), *shown, Text())

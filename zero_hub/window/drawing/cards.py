@@ -47,7 +47,7 @@ def row(ask: Ask, asker: str, left: Text) -> RenderableType:
     what = kind(ask)
     what.align("left", 11)
     headline = ask.code[:200] if ask.kind == "run" and not ask.title else ask.question
-    return Spread(line(what, headline, (f"  {asker}", "dim")), left)
+    return Spread(line(what, headline, (f"  {asker}" * (ask.kind != "held"), "dim")), left)
 
 
 def card(ask: Ask, asker: str, left: Text) -> RenderableType:
@@ -57,8 +57,8 @@ def card(ask: Ask, asker: str, left: Text) -> RenderableType:
         (" (outside Zero)" * ask.from_outside, "dim"),
         (f" · {ask.ticket}" * bool(ask.ticket), "dim"),
     )
-    rows: list[RenderableType] = [Spread(origin, left), Text()]
-    rows += [Text(ask.title, kind(ask).style)] if ask.title else []
+    rows: list[RenderableType] = [] if ask.kind == "held" else [Spread(origin, left), Text()]
+    rows += [Text(ask.title, kind(ask).style)] if ask.title and not ask.from_hub else []
     rows.append(Text(ask.question, "bold"))
     if ask.body:
         rows.append(linked(ask.body))

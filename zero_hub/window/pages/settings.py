@@ -9,7 +9,7 @@ from rich.console import Group
 from rich.text import Text
 
 from zero_hub.config.keys import ACTIONS, DEFAULTS
-from zero_hub.window.dialogs.prompts import Prompt
+from zero_hub.window.dialogs.prompts import Prompt, confirm
 from zero_hub.window.drawing import empty
 from zero_hub.window.drawing.pieces import Exact, Spread, facts, heading
 from zero_hub.window.pages.listing import Listing
@@ -26,6 +26,7 @@ _ABOUT = {
     "tasks.idle_minutes": "When an idle agent's process is stopped. A message starts it again.",
     "tasks.resume_after_limit": "Whether a task goes on by itself after a usage limit.",
     "tasks.keep_awake": "Whether the machine is kept from sleeping while a turn runs.",
+    "tasks.auto_title": "Whether a model names each new task. This costs tokens.",
     "hub.idle_minutes": "When a hub that a command started exits, with nothing to do.",
     "window.theme": "auto, dark, light, or terminal for the terminal's own colours.",
     **{
@@ -60,7 +61,7 @@ class SettingsPage(Listing):
             if (name := first if rest else "General") != section:
                 section = name
                 blocks.append(fixed(f" {name}", Group(*[Text()] * bool(blocks), heading(name))))
-            shown = Text(_shown(key, value), "cyan")
+            shown = Text(words, "cyan") if (words := _shown(key, value)) else Text("not set", "dim")
             blocks.append(Block(key, partial(Spread, Text(rest or first), shown)))
         return blocks
 
@@ -80,8 +81,9 @@ class SettingsPage(Listing):
             self.window.ask(Prompt(key, _ABOUT.get(key, ""), value, partial(self._set, key)))
 
     def do_remove(self) -> None:
-        if self.chosen:
-            self.act("config", "unset", "--", self.chosen, said=f"Reset {self.chosen}.")
+        if key := self.chosen:
+            reset = partial(self.act, "config", "unset", "--", key, said=f"Reset {key}.")
+            confirm(self.window, "Put it back to its default?", key, reset)
 
     async def _set(self, key: str, typed: str) -> None:
         words = key.startswith("window.keys.") or _private(key)  # `?` and `]` are not YAML
@@ -94,7 +96,7 @@ def flattened(settings: Mapping[str, Any], above: str = "") -> Iterator[tuple[st
     """Each value with its name for `zero config set`, in which a step with dots is quoted."""
     for name, value in settings.items():
         key = above + (f'"{name}"' if "." in name else name)
-        if isinstance(value, dict) and value:
+        if isinstance(value, dict):
             yield from flattened(value, f"{key}.")
         else:
             yield key, value
@@ -108,6 +110,8 @@ def _private(key: str) -> bool:
 def _shown(key: str, value: object) -> str:
     if _private(key):
         return "••••••"
+    if value is None:
+        return ""
     if isinstance(value, float) and value.is_integer():
         value = int(value)
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
