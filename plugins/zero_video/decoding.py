@@ -86,8 +86,9 @@ class Decoder:
     def _from(self, key: Keyframe) -> Iterator["av.Packet[Any]"]:
         """The packets from a keyframe on. Formats seek by different stamps, and some roughly."""
         second = round(1 / (self._stream.time_base or 1))
-        first = key == min(self._timeline.keyframes)
-        for stamp in () if first else (key.pts, key.dts, key.dts - 10 * second):
+        # An MPEG program stream stamps only some frames, and after a seek the rest come out wrong.
+        from_start = key == min(self._timeline.keyframes) or self._container.format.name == "mpeg"
+        for stamp in () if from_start else (key.pts, key.dts, key.dts - 10 * second):
             with contextlib.suppress(av.FFmpegError):
                 self._container.seek(stamp, stream=self._stream)
                 packets = self._packets()

@@ -43,3 +43,20 @@ def open_video(path: Path) -> Iterator[tuple[InputContainer, av.VideoStream]]:
                 f"There is no decoder for the video in {path.name}.", "Convert it to H.264."
             )
         yield container, stream
+
+
+def ends_abruptly(path: Path, container: InputContainer) -> bool:
+    """Whether a file stops short of where its format says, which FFmpeg reads without a word."""
+    size, kind = path.stat().st_size, container.format.name.partition(",")[0]
+    if kind == "mov":
+        lasts = [index[len(index) - 1] for s in container.streams if len(index := s.index_entries)]
+        return any(last.pos + last.size > size for last in lasts)
+    with path.open("rb") as file:
+        head = file.read(8)
+        file.seek(max(size - 64, 0))
+        tail = file.read(64)
+    if kind == "avi":
+        return int.from_bytes(head[4:], "little") + 8 > size
+    if kind == "gif":
+        return b"\0;" not in tail  # the last block's end, and the trailer
+    return kind == "mpegts" and all(size % packet for packet in (188, 192, 204))

@@ -76,7 +76,7 @@ async def take(caller: Caller, typed: str, request: Request, out: str | None) ->
         what = "is not a file" if video.exists() else "does not exist"
         raise InvalidInput(f"{one_line(typed, 300)} {what}.", "Give the path of a video.")
     with open_video(video) as (container, stream):
-        timeline = Timeline(container, stream)
+        timeline = Timeline(video, container, stream)
         if not timeline.frames:
             raise InvalidInput(f"{video.name} has no frame that can be read.")
         shots = _plan(request, timeline)

@@ -4,11 +4,14 @@ import contextlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 import av
 import av.logging
 from av.container import InputContainer
+
+from zero_video.media import ends_abruptly
 
 WHOLE_READ_BYTES = 24 << 20
 """Of a larger file that has an index, only the end and the places of the pictures are read."""
@@ -25,7 +28,7 @@ class Keyframe:
 class Timeline:
     """Frames are named by their timestamps. `seconds` gives the time that a player shows."""
 
-    def __init__(self, container: InputContainer, stream: av.VideoStream) -> None:
+    def __init__(self, path: Path, container: InputContainer, stream: av.VideoStream) -> None:
         self.frames: set[int] = set()
         self.keyframes: set[Keyframe] = set()
         self.cut_off = False
@@ -42,7 +45,7 @@ class Timeline:
         start = first if container.start_time is None else container.start_time / av.time_base
         # Sound often starts a little before zero, which players do not show.
         self._origin = min(max(start, 0) if first >= 0 else first, first)
-        self.cut_off |= self._falls_short()
+        self.cut_off |= ends_abruptly(path, container)
         end = self._video_end if self.cut_off else max(self._video_end, self._media_end)
         self.length = max(end - self._origin, 0)
 
@@ -68,7 +71,8 @@ class Timeline:
 
     def _survey(self) -> None:
         container, stream = self._container, self._stream
-        if self._format in _INDEXED and container.duration and self._size > WHOLE_READ_BYTES:
+        large = (container.size or 0) > WHOLE_READ_BYTES
+        if large and self._format in _INDEXED and container.duration:
             with contextlib.suppress(av.FFmpegError):
                 next(self._packets(), None)
                 known = len(self.frames)
@@ -79,10 +83,6 @@ class Timeline:
             container.seek(0, stream=stream)
         self._read_on()
         self._whole = True
-
-    @property
-    def _size(self) -> int:
-        return self._container.size or 0
 
     def _read_on(self) -> None:
         with _complaints() as complaints:
@@ -117,13 +117,6 @@ class Timeline:
             self.frames.add(pts)
             lasts = (packet.duration or 0) * self._tick or 1 / self._rate
             self._video_end = max(self._video_end, pts * self._tick + lasts)
-
-    def _falls_short(self) -> bool:
-        """Whether the file's index names more than the file holds."""
-        if self._format != "mov":
-            return False
-        indexes = [each.index_entries for each in self._container.streams]
-        return any(i[len(i) - 1].pos + i[len(i) - 1].size > self._size for i in indexes if len(i))
 
 
 @contextlib.contextmanager

@@ -31,6 +31,7 @@ KINDS = {
     "h264.ts": H264,
     "h264.avi": H264,
     "mpeg4.avi": ("mpeg4", {"g": "40"}),
+    "mpeg2.mpg": ("mpeg2video", {"g": "12", "bf": "2"}),
     "h264.flv": H264,
     "moving.gif": ("gif", {}),
 }
@@ -167,12 +168,12 @@ def test_a_video_that_was_trimmed_without_encoding_it_again(zero):
 
 
 @pytest.mark.parametrize("whole", [0, timeline.WHOLE_READ_BYTES])
-@pytest.mark.parametrize("name", ["cut.mp4", "cut.webm"])
+@pytest.mark.parametrize("name", ["h264.mp4", "vp9.webm", "mpeg4.avi", "h264.ts", "moving.gif"])
 def test_a_cut_off_file_gives_what_can_be_read_and_says_so(zero, clip, name, whole, monkeypatch):
     monkeypatch.setattr(timeline, "WHOLE_READ_BYTES", whole)
     video = zero.folder / name
-    data = (clip if name == "cut.mp4" else make(video, VP9)).read_bytes()
-    video.write_bytes(data[: len(data) * 4 // 5])
+    data = (clip if name == "h264.mp4" else make(video, KINDS[name])).read_bytes()
+    video.write_bytes(data[: len(data) * 4 // 5 | 1])
     spread = seen(zero, video)
     assert spread == frames(*(tenth for tenth, _ in spread))
     assert len(spread) == 12
