@@ -24,7 +24,7 @@ def run() -> None:
             max(delays) <= 1,
         )
         _burst(hub, task, "a rare text", "ERROR", 1000, target=True)
-        _burst(hub, task, "a text on every line", "INFO", 250, target=True)
+        _burst(hub, task, "a text on every line", "INFO", 1000, target=True)
         _burst(hub, task, "a pattern", r"/ in \d{4,} ms/", 50, target=False)
 
 

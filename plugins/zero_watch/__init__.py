@@ -51,7 +51,7 @@ async def watch(
     """Run a command in the background, or watch a log, and wake the task with the news.
 
     `zero watch -- make test` tells the task how the command ended. It goes on if the hub restarts.
-    `zero watch --file app.log --alert ERROR --until /exited \\d+/` reads the log from now on.
+    `zero watch --file app.log --alert ERROR --until '/exited \\d+/'` reads the log from now on.
     """
     from zero_watch import starting
 

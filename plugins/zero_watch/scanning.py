@@ -15,6 +15,7 @@ UNFINISHED_SECONDS = 5
 SAMPLES = 10
 _OVERLAP_BYTES = 4 * LONGEST_TEXT
 _SLICE_SECONDS = 0.5
+_PAUSE_EVERY_SECONDS = 0.001
 
 
 def last_line_start(data: bytes) -> int:
@@ -35,7 +36,8 @@ class Scan:
         self.matcher = Matcher()
         self._watch = watch
         self._now = now
-        self._deadline = time.monotonic() + _SLICE_SECONDS
+        self._paused_at = time.monotonic()
+        self._deadline = self._paused_at + _SLICE_SECONDS
 
     def read(self, file: Opened, place: Place) -> Place:
         while self.ending is None and not self.behind and file.status().st_size > place.end:
@@ -46,13 +48,19 @@ class Scan:
             marked = file.mark(replace(place, end=place.offset + len(data)))
             place = self._block(data, marked)
             self.grew = True
-            self.behind = time.monotonic() > self._deadline
-            time.sleep(0)  # a read is too short a pause for another thread to take the GIL
+            self._pace()
         if self.ending is None and not self.behind and self._stands_unfinished(place):
             data = file.read(place.offset, place.end - place.offset)
             alerted = self._match(data, place.reported)
             return replace(place, tried=True, reported=place.reported or alerted)
         return place
+
+    def _pace(self) -> None:
+        now = time.monotonic()
+        self.behind = now > self._deadline
+        if now - self._paused_at > _PAUSE_EVERY_SECONDS:
+            time.sleep(0)  # a read is too short a pause for another thread to take the GIL
+            self._paused_at = time.monotonic()
 
     def _stands_unfinished(self, place: Place) -> bool:
         waited = self._now - place.grew_at >= UNFINISHED_SECONDS

@@ -1,5 +1,6 @@
 """The pinned Playwright MCP server and a real Chromium, on a loopback page."""
 
+import contextlib
 import json
 import os
 import re
@@ -58,8 +59,12 @@ def short_tmpdir():
 
 def servers(pid):
     """The browser's processes under a hub."""
-    found = [p for p in psutil.Process(pid).children() if "cli.js" in " ".join(p.cmdline())]
-    return [each.pid for server in found for each in (server, *server.children(recursive=True))]
+    found = []
+    for child in psutil.Process(pid).children():
+        with contextlib.suppress(psutil.Error):
+            if "cli.js" in " ".join(child.cmdline()):
+                found += [each.pid for each in (child, *child.children(recursive=True))]
+    return found
 
 
 def test_a_task_keeps_its_page_between_calls(short_tmpdir, start_hub, settings, page):

@@ -33,7 +33,7 @@ def test_a_log_is_watched_from_now_and_across_a_restart(hub, task):
     hub.start()
     text = hub.agent.turn(task, 2).text
     assert "> ERROR [zero: done]" in text
-    assert "old" not in text.replace(str(log), "")
+    assert "ERROR old" not in text
     with log.open("a") as file:
         file.write("ready again\n")
     assert "> ready again" in hub.agent.turn(task, 3).text
