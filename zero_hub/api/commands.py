@@ -90,6 +90,13 @@ class Caller(ABC):
         """Like `read`, as UTF-8 text with `\\n` line ends."""
         return (await self.read(typed, limit)).decode("utf-8-sig", "replace").replace("\r\n", "\n")
 
+    async def words_from_person(self) -> Sequence[str]:
+        """The person's own latest messages to the calling task and its leads. No task's words.
+
+        For a rule like "only what the person has named". Outside a task there are none.
+        """
+        return ()
+
     @abstractmethod
     async def read(self, typed: str, limit: int = 1 << 20) -> bytes:
         """Read a file, or standard input for `-`, with the caller's own rights.

@@ -84,6 +84,8 @@ class Posted:
 
     keys: Sequence[str]
     url: str = ""
+    topics: Sequence[str] = ()
+    """Other topics on which it will show under those keys, such as a thread's channel."""
 
 
 class Source(ABC):

@@ -185,8 +185,9 @@ async def reply(
         raise given.plugin.blame("answered a reply with something that is not a Posted")
     if me:
         with store.transaction():
-            for key in posted.keys:
-                events.note_post(me.id, stored.topic, key, clock.now())
+            for topic in {stored.topic, *posted.topics}:
+                for key in posted.keys:
+                    events.note_post(me.id, topic, key, clock.now())
             breaker.posted(me.id, stored.topic)
     return Result({"id": stored.name, "url": posted.url}, f"Replied. {posted.url}".strip())
 

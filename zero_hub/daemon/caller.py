@@ -10,7 +10,12 @@ from zero_hub.cli.caller import Client
 from zero_hub.daemon.calls import Call, Line
 from zero_hub.host.lanes import Lane
 from zero_hub.tasks.directory import Tasks
+from zero_hub.tasks.mailbox import Mailbox
+from zero_hub.tasks.messages import Fate, Kind
+from zero_hub.tasks.model import Task
 from zero_hub.tasks.rights import Rights
+
+_LATEST = "ORDER BY id DESC LIMIT 200"
 
 
 class HubCaller(Client):
@@ -22,6 +27,7 @@ class HubCaller(Client):
         line: Line | None,
         hub: Lane,
         tasks: Tasks,
+        mailbox: Mailbox,
         rights: Rights,
         redact: Callable[[str], str],
     ) -> None:
@@ -30,6 +36,7 @@ class HubCaller(Client):
         self._line = line
         self._hub = hub
         self._tasks = tasks
+        self._mailbox = mailbox
         self._rights = rights
         self._redact = redact
 
@@ -69,6 +76,21 @@ class HubCaller(Client):
 
     async def task(self, session: str | None) -> TaskInfo:
         return await self._hub.run(lambda: self._task(session))
+
+    async def words_from_person(self) -> list[str]:
+        def said(task: Task) -> list[str]:
+            return [
+                message.text
+                for each in (task, *self._tasks.leads(task))
+                for message in self._mailbox.select(
+                    "task = ? AND kind = ? AND fate IN (?, ?, ?)",
+                    *(each.id, Kind.PERSON, Fate.QUEUED, Fate.FROZEN, Fate.DELIVERED),
+                    tail=_LATEST,
+                )
+            ]
+
+        me = self.inside
+        return await self._hub.run(lambda: said(self._tasks[me.id])) if me else []
 
     async def require(self, effect: Effect, what: str) -> None:
         if me := self.inside:

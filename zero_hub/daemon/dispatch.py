@@ -79,7 +79,7 @@ class Dispatcher:
 
     def _caller(self, call: Call, line: Line | None) -> HubCaller:
         s = self._services
-        return HubCaller(call, line, s[Lane], s[Tasks], s[Rights], s[Secrets].redact)
+        return HubCaller(call, line, s[Lane], s[Tasks], s[Mailbox], s[Rights], s[Secrets].redact)
 
     async def _invoke(self, entry: Entry, values: dict[str, Any], caller: Client) -> Result:
         assert isinstance(caller, HubCaller)

@@ -1,22 +1,31 @@
 """`--about` and `--mine`."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterable
 
 from zero_hub.api import Event
 
+# Thai, Japanese and Chinese put no spaces between words, so a word may end at any of their letters.
+_LETTER = r"[^\W\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]"
+
 
 def matcher(phrases: Iterable[str]) -> Callable[[Event], bool]:
     """Tests whether an event has one of the phrases as whole words, in any letter case."""
-    patterns = [_whole(phrase.casefold()) for phrase in phrases if phrase.strip()]
+    patterns = [_whole(_folded(phrase)) for phrase in phrases if phrase.strip()]
     if not patterns:
         return lambda event: False
     search = re.compile("|".join(patterns)).search
-    return lambda event: bool(search((event.body or event.text).casefold()))
+    return lambda event: bool(search(_folded(event.body or event.text)))
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFC", text.casefold())
 
 
 def _whole(phrase: str) -> str:
+    """An underscore joins words, as in `deploy_id`, except as the mark of `_emphasis_`."""
     words = phrase.split()
-    before = r"(?<!\w)" if re.match(r"\w", words[0]) else ""
-    after = r"(?!\w)" if re.search(r"\w$", words[-1]) else ""
+    before = rf"(?<!{_LETTER})_{{0,2}}" if re.match(_LETTER, words[0]) else ""
+    after = rf"_{{0,2}}(?!{_LETTER})" if re.match(_LETTER, words[-1][-1]) else ""
     return before + r"\s+".join(map(re.escape, words)) + after

@@ -1,0 +1,119 @@
+"""Follows Slack channels and threads. slack_sdk is imported when a target is Slack's."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Annotated
+
+from msgspec import Meta
+
+from zero_hub.api import (
+    Batch,
+    Caller,
+    Context,
+    Event,
+    Posted,
+    Secret,
+    Settings,
+    Source,
+    ToolCall,
+    hookimpl,
+)
+
+if TYPE_CHECKING:
+    from zero_slack.service import Service
+
+GUIDE = """\
+1. At https://api.slack.com/apps choose Create New App, then From a manifest, and paste this:
+
+display_information: {name: Zero Hub}
+oauth_config:
+  scopes:
+    user: [channels:history, channels:read, groups:history, groups:read, users:read, chat:write]
+settings:
+  token_rotation_enabled: false
+  socket_mode_enabled: true
+  event_subscriptions:
+    user_events: [message.channels, message.groups]
+
+2. Install the app to your workspace.
+3. Copy the User OAuth Token (xoxp-…) from OAuth & Permissions."""
+APP_GUIDE = """\
+This token is optional: it turns on Socket Mode, which brings messages at once. In your Slack app,
+under Basic Information, generate an App-Level Token (xapp-…) with the scope connections:write."""
+
+
+class SlackSettings(Settings, frozen=True):
+    poll_seconds: Annotated[float, Meta(gt=0)] = 15
+    api_url: Annotated[str, Meta(pattern="^https?://[^/]")] = "https://slack.com/api/"
+    requests_per_minute: Annotated[float, Meta(ge=1)] = 50
+    private: tuple[str, ...] = ()
+
+
+class Slack(Source):
+    interval = 15
+    example = "https://acme.slack.com/archives/C012AB3CD"
+
+    @cached_property
+    def _service(self) -> "Service":
+        from zero_slack.service import Service
+
+        return Service()
+
+    def claim(self, target: str) -> str | None:
+        from zero_slack.links import Place, parse
+
+        place = parse(target)
+        return place.topic if isinstance(place, Place) else None
+
+    async def resolve(self, target: str, caller: Caller, ctx: Context) -> str | None:
+        from zero_slack.links import parse
+
+        found = parse(target)
+        return await self._service.resolve(found, caller, ctx) if found else None
+
+    async def poll(self, topic: str, cursor: str | None, ctx: Context) -> Batch:
+        self.interval = ctx.settings(SlackSettings).poll_seconds
+        return await self._service.poll(topic, cursor, ctx)
+
+    async def listen(self, ctx: Context) -> None:
+        await self._service.listen(ctx)
+
+    async def reply(
+        self, topic: str, event: Event, text: str, ctx: Context, *, resolve: bool = False
+    ) -> Posted:
+        return await self._service.reply(event, text, ctx, resolve=resolve)
+
+    def made_by(self, event: Event, calls: Sequence[ToolCall]) -> bool:
+        from zero_slack.posting import made_by
+
+        return made_by(event, calls)
+
+
+async def _check(token: str, ctx: Context) -> str:
+    from zero_slack.tokens import check_token
+
+    return await check_token(token, ctx)
+
+
+async def _check_app(token: str, ctx: Context) -> str:
+    from zero_slack.tokens import check_app_token
+
+    return await check_app_token(token, ctx)
+
+
+@hookimpl
+def zero_sources() -> list[Source]:
+    return [Slack()]
+
+
+@hookimpl
+def zero_secrets() -> list[Secret]:
+    return [
+        Secret("slack", ["SLACK_TOKEN"], GUIDE, _check),
+        Secret("slack-app", ["SLACK_APP_TOKEN"], APP_GUIDE, _check_app),
+    ]
+
+
+@hookimpl
+def zero_settings() -> type[Settings]:
+    return SlackSettings

@@ -1,0 +1,73 @@
+"""A message as Slack gives it."""
+
+import hashlib
+from typing import Any
+
+import msgspec
+
+from zero_slack.flatten import flatten
+
+# Any other subtype is Slack's own bookkeeping: a join, a new topic, a pin, a deleted parent.
+_SPOKEN = {
+    None,
+    "bot_message",
+    "document_mention",
+    "file_comment",
+    "file_share",
+    "me_message",
+    "reply_broadcast",
+    "slackbot_response",
+    "thread_broadcast",
+}
+
+
+class Bot(msgspec.Struct, frozen=True):
+    name: str | None = None
+    team_id: str | None = None
+
+
+class Edit(msgspec.Struct, frozen=True):
+    ts: str | None = None
+
+
+class Message(msgspec.Struct, frozen=True):
+    """A `ts` always has 10 and 6 digits, so comparing two as text compares their times."""
+
+    ts: str
+    subtype: str | None = None
+    text: str | None = None
+    blocks: Any = None
+    attachments: Any = None
+    files: Any = None
+    edited: Edit | None = None
+    user: str | None = None
+    username: str | None = None
+    bot_id: str | None = None
+    bot_profile: Bot | None = None
+    team: str | None = None
+    thread_ts: str | None = None
+    reply_count: int | None = None
+    latest_reply: str | None = None
+
+    @property
+    def root(self) -> str:
+        return self.thread_ts or self.ts
+
+    @property
+    def replies(self) -> str:
+        """Changes when the thread under this message does. Empty if there is none."""
+        return f"{self.reply_count}/{self.latest_reply or ''}" if self.reply_count else ""
+
+    def markup(self, *, previews: bool = True) -> str:
+        """All that it says, in Slack's markup. Empty if it is noise."""
+        if self.subtype not in _SPOKEN:
+            return ""
+        return flatten(self.text, self.blocks, self.attachments, self.files, previews=previews)
+
+    def fingerprint(self) -> str:
+        """Changes with an edit. Slack adds link previews later, and they are not edits.
+
+        `edited` would not do: a bot that updates its blocks does not always get one.
+        """
+        said = self.markup(previews=False) or self.markup()
+        return said and hashlib.blake2s(said.encode(errors="replace"), digest_size=5).hexdigest()

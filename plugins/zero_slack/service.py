@@ -1,0 +1,63 @@
+"""What the source does, with the state that lasts as long as the hub runs."""
+
+from dataclasses import replace
+
+from zero_hub.api import Batch, Caller, Context, Event, InvalidInput, Posted, Trouble
+from zero_slack import SlackSettings, access, posting
+from zero_slack.links import Named, Place
+from zero_slack.sockets import Socket
+from zero_slack.workspace import Workspace
+
+
+class Service:
+    def __init__(self) -> None:
+        self._socket = Socket(self._note_reply)
+        self._current: tuple[object, Workspace] | None = None
+        self._pushed: dict[str, dict[str, str]] = {}
+        """By followed channel's topic: the threads that pushes named, and the time of the first."""
+
+    async def resolve(self, target: Place | Named, caller: Caller, ctx: Context) -> str:
+        # With no request, so that a topic that Slack refuses can still be unfollowed by its link.
+        follows = await ctx.follows(caller.inside and caller.inside.id)
+        if isinstance(target, Place) and any(each.topic == target.topic for each in follows):
+            return target.topic
+        if isinstance(target, Place) and not (caller.inside or target.maybe_reply):
+            return target.topic
+        workspace = self._workspace(ctx)
+        place = await access.locate(target, workspace)
+        await access.check_right(target, place, workspace, caller, ctx)
+        return place.topic
+
+    async def poll(self, topic: str, cursor: str | None, ctx: Context) -> Batch:
+        workspace, place = self._workspace(ctx), Place.of(topic)
+        followed = {follow.topic for follow in await ctx.follows()}
+        self._pushed = {each: self._pushed.get(each, {}) for each in {*followed, topic}}
+        pushed, self._pushed[topic] = self._pushed[topic], {}
+        try:
+            batch = await workspace.poll(place, cursor, followed, pushed)
+        except BaseException:
+            self._pushed.setdefault(topic, {}).update(pushed)
+            raise
+        return replace(batch, detail="; ".join(filter(None, [batch.detail, self._socket.status])))
+
+    async def listen(self, ctx: Context) -> None:
+        await self._socket.run(ctx)
+
+    async def reply(self, event: Event, text: str, ctx: Context, *, resolve: bool) -> Posted:
+        if resolve:
+            raise InvalidInput("A Slack thread cannot be resolved.", "Leave out --resolve.")
+        return await posting.reply(self._workspace(ctx), event, text)
+
+    def _note_reply(self, thread: Place, ts: str) -> None:
+        threads = self._pushed.get(Place(thread.channel).topic)
+        if threads is not None:
+            threads[thread.root] = min(ts, threads.get(thread.root, ts))
+
+    def _workspace(self, ctx: Context) -> Workspace:
+        token, settings = ctx.secret("slack"), ctx.settings(SlackSettings)
+        if not token:
+            raise Trouble("There is no Slack token.", "Run `zero auth slack`, or set SLACK_TOKEN.")
+        key = token, settings.api_url, settings.requests_per_minute
+        if self._current is None or self._current[0] != key:
+            self._current = key, Workspace(token, ctx)
+        return self._current[1]

@@ -1,0 +1,44 @@
+"""What `zero auth` checks before it stores a token."""
+
+import msgspec
+
+from zero_hub.api import Context, InvalidInput
+from zero_slack.directory import Identity
+from zero_slack.web import Web
+
+_NEEDED = ("channels:history", "channels:read", "users:read")
+_OPTIONAL = {
+    "groups:history": "reading private channels",
+    "groups:read": "finding private channels by name",
+    "chat:write": "`zero reply`",
+}
+
+
+async def check_token(token: str, ctx: Context) -> str:
+    if token.startswith("xapp-"):
+        raise InvalidInput("That is an app-level token.", "Store it with `zero auth slack-app`.")
+    answer = await Web(token, ctx).call("auth.test")
+    me = msgspec.convert(answer.data, Identity)
+    lines = [f"It is {me.user}'s, in {me.team}."]
+    if answer.scopes is None:
+        lines.append("Slack did not say which scopes it has.")
+    elif missing := [scope for scope in _NEEDED if scope not in answer.scopes]:
+        raise InvalidInput(
+            f"The token lacks {', '.join(missing)}.",
+            "Add that under OAuth & Permissions, reinstall the app, and run this again.",
+        )
+    else:
+        lacking = (scope for scope in _OPTIONAL if scope not in answer.scopes)
+        lines += [f"It lacks {scope}, for {_OPTIONAL[scope]}." for scope in lacking]
+    if me.bot_id:
+        lines.append("A bot reads only the channels that it has been invited to.")
+    return " ".join(lines)
+
+
+async def check_app_token(token: str, ctx: Context) -> str:
+    if not token.startswith("xapp-"):
+        raise InvalidInput(
+            "An app-level token starts with xapp-.", "Store a user token with `zero auth slack`."
+        )
+    await Web(token, ctx, "slack-app").call("apps.connections.open")
+    return "Socket Mode works."

@@ -1,0 +1,37 @@
+"""A loopback server for a stand-in whose service takes POSTs and answers in JSON."""
+
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+class Answering:
+    def __init__(self):
+        answer = self.answer
+
+        class Handler(BaseHTTPRequestHandler):
+            def do_POST(self):
+                body = self.rfile.read(int(self.headers.get("Content-Length") or 0))
+                status, headers, data = answer(self.path, self.headers, body)
+                sent = data if isinstance(data, bytes) else json.dumps(data).encode()
+                self.send_response(status)
+                usual = {"Content-Type": "application/json", "Content-Length": len(sent)}
+                for name, value in (usual | headers).items():
+                    self.send_header(name, str(value))
+                self.end_headers()
+                self.wfile.write(sent)
+
+            def log_message(self, *_):
+                pass
+
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self._server.server_port}/api/"
+        threading.Thread(target=self._server.serve_forever, args=[0.02], daemon=True).start()
+
+    def answer(self, path, headers, body):
+        """The status, the headers, and bytes or data to send as JSON."""
+        raise NotImplementedError
+
+    def close(self):
+        self._server.shutdown()
+        self._server.server_close()
