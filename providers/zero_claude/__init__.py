@@ -2,15 +2,37 @@
 
 from collections.abc import Sequence
 
-from zero_hub.api import Agent, Context, Host, Launch, Model, Program, Provider, hookimpl
+from zero_claude import hooks
+from zero_hub.api import (
+    Agent,
+    Command,
+    Context,
+    Host,
+    Launch,
+    Model,
+    Outside,
+    Program,
+    Provider,
+    Service,
+    hookimpl,
+)
+
+_MARKETPLACE = "marketplace"
 
 
 class Claude(Provider):
     name = "claude"
     command = ("claude",)
     install = "Install it with `npm install -g @anthropic-ai/claude-code`."
+    terminal = True
 
     async def start(self, launch: Launch, host: Host, ctx: Context) -> Agent:
+        if launch.terminal:
+            from zero_claude.terminal import TerminalAgent
+
+            hooks.terminals[launch.task] = agent = TerminalAgent(launch, host)
+            await agent.start()
+            return agent
         from zero_claude.agent import start
 
         return await start(launch, host, ctx)
@@ -24,6 +46,38 @@ class Claude(Provider):
         from zero_claude.account import models
 
         return await models(program)
+
+    async def outside(self, session: str, program: Program, ctx: Context) -> Outside | None:
+        from zero_claude.history import outside
+
+        return await outside(session, program)
+
+    async def set_up(self, program: Program, server: Program, ctx: Context) -> str:
+        from zero_claude.installing import install
+
+        return await install(program, server, ctx.folder / _MARKETPLACE)
+
+    async def remove_setup(self, program: Program, server: Program, ctx: Context) -> str:
+        from zero_claude.installing import uninstall
+
+        return await uninstall(program)
+
+
+async def _update_plugin(ctx: Context) -> None:
+    if (ctx.folder / _MARKETPLACE).exists():
+        from zero_claude.installing import write
+
+        write(ctx.folder / _MARKETPLACE)
+
+
+@hookimpl
+def zero_commands() -> list[Command]:
+    return hooks.commands()
+
+
+@hookimpl
+def zero_services() -> list[Service]:
+    return [_update_plugin]
 
 
 @hookimpl

@@ -1,7 +1,6 @@
 """One Claude Code process, and the turns that it runs."""
 
 import asyncio
-import hashlib
 import uuid
 from dataclasses import replace
 
@@ -22,7 +21,6 @@ from zero_hub.api import (
     ToolCall,
     ZeroError,
     encoded_image,
-    waits_for_zero,
 )
 
 _OWN_TURN_SECONDS = 1.0  # from a background command's end to the turn that reads its result
@@ -34,12 +32,7 @@ _INITIALIZE = {
 
 
 async def start(launch: Launch, host: Host, ctx: Context) -> "ClaudeAgent":
-    first = launch.scratch / "claude-instructions"
-    current = hashlib.sha256(launch.instructions.read_bytes()).hexdigest()
-    if launch.session is None:
-        first.write_text(current)
-    renew = not first.exists() or first.read_text() != current
-    argv = options.arguments(launch, renew_instructions=renew)
+    argv = options.arguments(launch)
     child = Child("Claude Code", await host.spawn(argv, options.environment(launch)))
     messages = child.messages()
     child.send({"type": "control_request", "request_id": "start", "request": _INITIALIZE})
@@ -152,7 +145,7 @@ class ClaudeAgent(Conversation):
             case {"subtype": "can_use_tool"}:
                 response["response"] = await self._decide(request)
             case {"subtype": "hook_callback", "input": {"tool_input": dict(given)}}:
-                response["response"] = _with_time_to_wait(given)
+                response["response"] = prompts.with_time_to_wait(given)
             case _:
                 response |= {"subtype": "error", "error": "Zero Hub does not know this request."}
         self.child.send({"type": "control_response", "response": response})
@@ -180,10 +173,3 @@ class ClaudeAgent(Conversation):
     def _control(self, **request: object) -> None:
         key = str(uuid.uuid4())
         self.child.send({"type": "control_request", "request_id": key, "request": request})
-
-
-def _with_time_to_wait(given: Json) -> Json:
-    if not waits_for_zero(str(given.get("command"))):
-        return {}
-    patient = {**given, "timeout": options.LONGEST_WAIT_MS}
-    return {"hookSpecificOutput": {"hookEventName": "PreToolUse", "updatedInput": patient}}

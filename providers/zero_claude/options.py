@@ -1,10 +1,13 @@
 """What Claude Code is launched with."""
 
+import hashlib
 import json
+from pathlib import Path
 
 from zero_hub.api import LONGEST_WAIT_SECONDS, Launch, Permission
 
 PROTOCOL = ("-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose")
+PLUGIN = Path(__file__).with_name("plugin")
 LONGEST_WAIT_MS = LONGEST_WAIT_SECONDS * 1000
 
 MODES = {
@@ -18,17 +21,34 @@ MODES = {
 _TIMERS = ("ScheduleWakeup", "CronCreate", "CronDelete", "CronList")
 
 
-def arguments(launch: Launch, *, renew_instructions: bool = False) -> list[str]:
-    """Claude Code keeps a session's first system prompt, unless `renew_instructions`."""
+def arguments(launch: Launch) -> list[str]:
+    hosted = ("--include-partial-messages", "--permission-prompt-tool=stdio")
+    return [*launch.program.command, *PROTOCOL, *hosted, *_options(launch)]
+
+
+def in_terminal(launch: Launch) -> list[str]:
+    """With the plugin from our own files, so that it needs no `zero setup`."""
+    return [*launch.program.command, f"--plugin-dir={PLUGIN}", *_options(launch)]
+
+
+def _has_old_instructions(launch: Launch) -> bool:
+    """Claude Code keeps a session's first system prompt, unless it is told not to."""
+    first = launch.scratch / "claude-instructions"
+    current = hashlib.sha256(launch.instructions.read_bytes()).hexdigest()
+    if launch.session is None:
+        first.write_text(current)
+    return not first.exists() or first.read_text() != current
+
+
+def _options(launch: Launch) -> list[str]:
     allowed = [f"Bash(zero {name} *)" for name in launch.harmless]
     allowed += [f"mcp__zero__{tool}" for tool in launch.harmless_tools]
-    # The plugin's hooks would race our own prompts, and give two cards for each.
+    # The installed plugin would give every tool a second time.
     settings = {"enabledPlugins": {"zero@zero-hub": False}}
     options = {
-        "--permission-prompt-tool": "stdio",
         "--permission-mode": MODES[launch.permission],
         "--append-system-prompt-file": str(launch.instructions),
-        "--system-prompt-snapshot": "off" if renew_instructions else None,
+        "--system-prompt-snapshot": "off" if _has_old_instructions(launch) else None,
         "--settings": json.dumps(settings),
         "--allowedTools": ",".join(allowed),
         "--disallowedTools": ",".join(_TIMERS),
@@ -37,8 +57,7 @@ def arguments(launch: Launch, *, renew_instructions: bool = False) -> list[str]:
         "--effort": launch.effort,
         "--resume": launch.session,
     }
-    given = [f"{name}={value}" for name, value in options.items() if value]
-    return [*launch.program.command, *PROTOCOL, "--include-partial-messages", *given]
+    return [f"{name}={value}" for name, value in options.items() if value]
 
 
 def environment(launch: Launch) -> dict[str, str]:

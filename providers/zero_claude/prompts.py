@@ -2,6 +2,7 @@
 
 import json
 
+from zero_claude import options
 from zero_hub.api import (
     Answer,
     AskState,
@@ -14,6 +15,7 @@ from zero_hub.api import (
     plan_card,
     questions_card,
     refusal,
+    waits_for_zero,
 )
 
 
@@ -52,8 +54,8 @@ def _questions(questions: list[Json]) -> Card:
         Part(q["question"], tuple(o["label"] for o in q["options"]), bool(q.get("multiSelect")))
         for q in questions
     ]
-    options = [option for q in questions for option in q["options"] if option.get("description")]
-    return questions_card(parts, "\n".join(f"{o['label']}: {o['description']}" for o in options))
+    told = [option for q in questions for option in q["options"] if option.get("description")]
+    return questions_card(parts, "\n".join(f"{o['label']}: {o['description']}" for o in told))
 
 
 def _action(tool: str, given: Json) -> tuple[str, str]:
@@ -84,3 +86,11 @@ def _rules(request: Json) -> list[Json]:
 def _rule_text(rule: Json) -> str:
     tool, content = rule["toolName"], rule.get("ruleContent")
     return f"{tool}({content})" if content else f"every use of {tool}"
+
+
+def with_time_to_wait(given: Json) -> Json:
+    """The reply to the hook before a Bash call: a `zero` that waits gets a long timeout."""
+    if not waits_for_zero(str(given.get("command"))):
+        return {}
+    patient = {**given, "timeout": options.LONGEST_WAIT_MS}
+    return {"hookSpecificOutput": {"hookEventName": "PreToolUse", "updatedInput": patient}}

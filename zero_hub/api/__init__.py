@@ -5,7 +5,7 @@ from typer import Argument, Option
 from zero_hub.api.asks import Answer, AskKind, AskState, Card, Notice, Notifier, Part
 from zero_hub.api.commands import Caller, Command, Options, Result, Session, TaskInfo, command
 from zero_hub.api.context import Context, FollowInfo, Secret, Settings
-from zero_hub.api.conversations import Conversation
+from zero_hub.api.conversations import HISTORY_LOST, Conversation
 from zero_hub.api.endings import split_ending
 from zero_hub.api.errors import InvalidInput, NotAllowed, NotFound, Trouble, TryLater, ZeroError
 from zero_hub.api.hooks import Hooks, Service, hookimpl
@@ -59,6 +59,7 @@ from zero_hub.api.text import (
 )
 
 __all__ = [
+    "HISTORY_LOST",
     "LONGEST_WAIT_SECONDS",
     "NEVER",
     "WAITS_FOR_ZERO",

@@ -26,7 +26,7 @@ from zero_hub.api.providers import (
 from zero_hub.api.rights import Permission
 
 _REVIEW = object()
-_LOST = (
+HISTORY_LOST = (
     "[zero] Your earlier conversation could not be resumed, so this is a new one. "
     "`zero read` prints what was said in it."
 )
@@ -80,7 +80,7 @@ class Conversation(Agent):
             raise ZeroError(self._gone)
         self.interrupted = False
         self._turn = asyncio.get_running_loop().create_future()
-        preface, self.history_lost = _LOST if self.history_lost else "", False
+        preface, self.history_lost = HISTORY_LOST if self.history_lost else "", False
         await self.begin(prompt, preface)
         return await self._turn
 

@@ -1,0 +1,143 @@
+"""Reads the transcripts that Claude Code keeps. Their format is internal, so we are lenient."""
+
+import asyncio
+import contextlib
+import json
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from zero_claude import reports
+from zero_hub.api import Json, Outside, Program, Said, ToolCall, Typed, output_of
+
+Entry = Typed | Said | ToolCall
+_NOT_TYPED = ("<command-", "<local-command-", "<task-notification>", "<bash-", "[Request interrupt")
+_PASTE_MARK = re.compile(r'\n*</?pasted_content id="\w+">\n*')
+
+
+def settings_folder(program: Program) -> Path:
+    return Path(program.env.get("CLAUDE_CONFIG_DIR") or f"{program.env.get('HOME', '')}/.claude")
+
+
+def transcript_of(session: str, program: Program) -> Path | None:
+    return next(settings_folder(program).glob(f"projects/*/{session}.jsonl"), None)
+
+
+def rows_in(lines: Iterable[bytes]) -> Iterator[Json]:
+    for line in lines:
+        with contextlib.suppress(ValueError, RecursionError):
+            if isinstance(row := json.loads(line), dict):
+                yield row
+
+
+def words_typed(text: str) -> str:
+    """What the person wrote, or nothing if this is a message of Claude Code's own."""
+    return "" if text.lstrip().startswith(_NOT_TYPED) else _PASTE_MARK.sub("\n", text).strip()
+
+
+class Reader:
+    """Turns rows into entries. A tool call comes twice, the second time with its output."""
+
+    def __init__(self) -> None:
+        self._calls: dict[str, ToolCall] = {}
+
+    def entries(self, row: Json) -> list[Entry]:
+        hidden = ("isMeta", "isCompactSummary", "isSidechain", "isApiErrorMessage")
+        try:
+            return [] if any(map(row.get, hidden)) else list(self._entries(row))
+        except (LookupError, TypeError, AttributeError):
+            return []
+
+    def _entries(self, row: Json) -> Iterator[Entry]:
+        match row:
+            case {"type": "attachment", "attachment": {"type": "queued_command", "prompt": given}}:
+                content = given
+            case {"type": "user" | "assistant", "message": {"content": given}}:
+                content = given
+            case _:
+                return
+        for block in [{"type": "text", "text": content}] if isinstance(content, str) else content:
+            match block:
+                case {"type": "text", "text": str(text)} if row["type"] == "assistant":
+                    yield Said(text)
+                case {"type": "text", "text": str(text)} if words_typed(text):
+                    yield Typed(words_typed(text))
+                case {"type": "tool_use", "id": str(key), "name": str()}:
+                    self._calls[key] = reports.tool_call(block)
+                    yield self._calls[key]
+                case {"type": "tool_result", "tool_use_id": str(key)} if key in self._calls:
+                    output, failed = reports.tool_output(block), bool(block.get("is_error"))
+                    yield replace(self._calls.pop(key), output=output, failed=failed)
+
+
+def thread(rows: list[Json]) -> list[Json]:
+    """The rows that lead to the last message. A rewind leaves others behind, as a dead branch."""
+    left = {
+        r["uuid"]: r for r in rows if isinstance(r.get("uuid"), str) and not r.get("isSidechain")
+    }
+    results = {_answered_call(row): row for row in left.values()}
+    row = next((r for r in reversed(left.values()) if r.get("type") in ("user", "assistant")), None)
+    found = []
+    while row:
+        found.append(left.pop(row["uuid"]))
+        row = left.get(str(row.get("parentUuid") or row.get("logicalParentUuid")))
+    # Of calls made side by side, only the last one's result is on the path.
+    aside = [row for key, row in results.items() if key and row["uuid"] in left]
+    return [*reversed(found), *aside]
+
+
+def _answered_call(row: Json) -> str:
+    match row:
+        case {"message": {"content": [{"tool_use_id": str(key)}, *_]}}:
+            return key
+    return ""
+
+
+def conversation(session: str, rows: list[Json]) -> Outside | None:
+    path, reader = thread(rows), Reader()
+    # The first, since later rows have wherever the agent's shell had got to.
+    folder = next((row["cwd"] for row in path if isinstance(row.get("cwd"), str)), None)
+    if folder is None:
+        return None
+    history: dict[object, Entry] = {}
+    for entry in (entry for row in path for entry in reader.entries(row)):
+        history[entry.id if isinstance(entry, ToolCall) else len(history)] = entry
+    titles = [row[key] for key in ("aiTitle", "customTitle") for row in rows if row.get(key)]
+    return Outside(session, Path(folder), str(titles[-1]) if titles else "", [*history.values()])
+
+
+async def outside(session: str, program: Program) -> Outside | None:
+    if (path := transcript_of(session, program)) is None:
+        return None
+
+    def read() -> Outside | None:
+        with path.open("rb") as lines:
+            kept = (
+                row for row in rows_in(lines) if "uuid" in row or "title" in str(row.get("type"))
+            )
+            return conversation(session, list(kept))
+
+    found, listed = await asyncio.gather(
+        asyncio.to_thread(read), output_of(program, "agents", "--json")
+    )
+    pids = [each.get("pid") for each in json.loads(listed) if each.get("sessionId") == session]
+    return replace(found, open_in=f"Claude Code (pid {pids[0]})") if found and pids else found
+
+
+class Tail:
+    """The rows that a transcript gains from now on."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._offset = path.stat().st_size if path.exists() else 0
+
+    def rows(self) -> list[Json]:
+        try:
+            with self.path.open("rb") as file:
+                file.seek(self._offset)
+                whole, end, _ = file.read().rpartition(b"\n")
+        except FileNotFoundError:
+            return []
+        self._offset += len(whole + end)
+        return list(rows_in(whole.split(b"\n")))

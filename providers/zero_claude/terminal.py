@@ -1,0 +1,209 @@
+"""Claude Code in its own interface: messages go in as a person's would, and hooks answer."""
+
+import asyncio
+import time
+from dataclasses import replace
+from pathlib import Path
+
+from zero_claude import history, manners, options, prompts
+from zero_claude.watching import LOOK_SECONDS, Watch
+from zero_hub.api import (
+    HISTORY_LOST,
+    Agent,
+    AskState,
+    Ending,
+    Exited,
+    Granted,
+    Host,
+    Json,
+    Launch,
+    Outcome,
+    Permission,
+    Prompt,
+    Screen,
+    SessionId,
+    Stalled,
+)
+
+_PATIENCE_SECONDS = 3.0
+_ENTER_AGAIN_SECONDS = 0.5
+_TAKE_SECONDS = 60.0
+
+
+class TerminalAgent(Agent):
+    _screen: Screen
+
+    def __init__(self, launch: Launch, host: Host) -> None:
+        lost = launch.session and not history.transcript_of(launch.session, launch.program)
+        self._launch = replace(launch, session=None) if lost else launch
+        self._preface = HISTORY_LOST if lost else ""
+        self._host = host
+        self._permission = launch.permission
+        self._watch = Watch(host, history.settings_folder(launch.program))
+        self._offered: tuple[str, asyncio.Future[Outcome]] | None = None
+        self._interrupted = False
+        self._cut = False
+        """Whether our Escape may have put our own message back in the input box."""
+        self._gone = ""
+
+    async def start(self) -> None:
+        # The hooks do nothing without the mark, so they leave the person's own Claude Code alone.
+        env = options.environment(self._launch) | {"ZERO_TERMINAL": "1"}
+        self._screen = await self._host.open_screen(options.in_terminal(self._launch), env)
+        self._jobs = [asyncio.create_task(job) for job in (self._watch.run(), self._await_exit())]
+
+    async def turn(self, prompt: Prompt) -> Outcome:
+        self._interrupted = False
+        end: asyncio.Future[Outcome] = asyncio.get_running_loop().create_future()
+        self._offered = prompt.id, end
+        try:
+            if await self._until_free():
+                await self._hand_over(prompt)
+            taken = self._offered is None
+        finally:
+            self._offered = None
+        if not taken:
+            if self._interrupted:
+                return Outcome(Ending.INTERRUPTED, taken=False)
+            why = self._gone or "Claude Code did not take the message that was typed in for it."
+            return Outcome(Ending.FAILED, why, taken=False)
+        self._preface = ""
+        if self._interrupted:
+            await self.interrupt()
+        return await end
+
+    async def interrupt(self) -> None:
+        self._interrupted = True
+        if self._watch.turn:
+            self._cut = True
+            await self._screen.press("Escape")
+
+    async def steer(self, text: str) -> None:
+        if self._watch.status() == "busy" and await self._draft() == "":
+            await self._screen.paste(f"[zero] {text} ")
+            await asyncio.sleep(_ENTER_AGAIN_SECONDS)
+            if await self._is_ours("[zero]"):
+                await self._screen.press("Enter")
+
+    async def close(self) -> None:
+        for job in self._jobs:
+            job.cancel()
+
+    async def hook(self, name: str, event: Json, pid: str) -> Json | None:
+        """The reply to a hook. `pid` tells ours from that of a Claude Code which ours started."""
+        watch = self._watch
+        watch.pid = pid if watch.pid is None else watch.pid
+        match name if pid == watch.pid else None, event:
+            case "session-start", {"transcript_path": str(path)}:
+                watch.follow(Path(path))
+                return _reply(event, additionalContext=manners.AT_START)
+            case "prompt", {"prompt": str(text), "session_id": str(session)}:
+                self._host.report(SessionId(session))
+                if self._is_typed(text):
+                    return _reply(event, additionalContext=manners.TYPED_HERE)
+            case "permission", {"tool_name": str(tool)} if tool != "AskUserQuestion":
+                if verdict := await self._ask(event):
+                    return _reply(event, decision=verdict)
+            case "question", {"tool_name": "Bash", "tool_input": dict(given)}:
+                return prompts.with_time_to_wait(given)
+            case "question", {"tool_name": "AskUserQuestion"}:
+                if not (watch.turn and watch.turn.watched) and (verdict := await self._ask(event)):
+                    return _reply(
+                        event,
+                        permissionDecision=verdict["behavior"],
+                        permissionDecisionReason=verdict.get("message", ""),
+                        updatedInput=verdict.get("updatedInput", event["tool_input"]),
+                    )
+            case "turn-end", _:
+                if why := watch.stopping(event):
+                    return {"decision": "block", "reason": why}
+        return None
+
+    def _is_typed(self, text: str) -> bool:
+        """Note a prompt, and say whether it is the person's."""
+        if self._offered and f"[zero {self._offered[0]}]" in text:
+            end, self._offered = self._offered[1], None
+            self._watch.begin(lambda outcome: None if end.done() else end.set_result(outcome))
+            return False
+        typed = "" if text.startswith("[zero") else history.words_typed(text)
+        self._watch.prompted(typed)
+        return bool(typed)
+
+    async def _until_free(self) -> bool:
+        """Wait until keys would go into an empty input box, and not a dialog or a draft."""
+        patience, told = time.monotonic() + _PATIENCE_SECONDS, ""
+        try:
+            while not (self._gone or self._interrupted):
+                obstacle = await self._obstacle()
+                if not obstacle:
+                    return True
+                if obstacle != told and time.monotonic() > patience:
+                    told = obstacle
+                    self._host.report(Stalled(f"{obstacle}: `zero attach {self._launch.task}`"))
+                await asyncio.sleep(LOOK_SECONDS * (5 if told else 1))
+            return False
+        finally:
+            self._host.report(Stalled(""))
+
+    async def _obstacle(self) -> str:
+        draft, watch = await self._draft(), self._watch
+        if watch.turn or watch.status() == "busy":
+            return "A message waits for the turn in its terminal"
+        if watch.pid is None or draft is None or watch.status() == "waiting":
+            return "Claude Code is waiting for you in its terminal"
+        cut, self._cut = self._cut, False
+        if cut and draft.startswith("[zero d_"):
+            await self._screen.press("C-c")
+        return draft and "A message waits for the unsent text in its terminal"
+
+    async def _hand_over(self, prompt: Prompt) -> None:
+        await self._screen.type(manners.lead_in(prompt))
+        await asyncio.sleep(LOOK_SECONDS)  # read together, the two would count as one paste
+        await self._screen.paste(manners.to_paste(prompt, self._preface))
+        deadline, press_at = time.monotonic() + _TAKE_SECONDS, 0.0
+        while self._offered and not self._gone and time.monotonic() < deadline:
+            await asyncio.sleep(LOOK_SECONDS)
+            if time.monotonic() > press_at and await self._is_ours(f"[zero {prompt.id}]"):
+                await self._screen.press("Enter")
+                press_at = time.monotonic() + _ENTER_AGAIN_SECONDS
+
+    async def _is_ours(self, mark: str) -> bool:
+        """Enter is pressed only on our own text: at a dialog it would give an answer."""
+        return (await self._draft() or "").startswith(mark)
+
+    async def _draft(self) -> str | None:
+        return manners.draft_on(await self._screen.lines())
+
+    async def _ask(self, event: Json) -> Json | None:
+        """The person's verdict; None if they gave none, or gave it in the terminal."""
+        request = {**event, "input": event["tool_input"]}
+        planning = self._permission is Permission.PLAN
+        after_plan = Permission.ACCEPT_EDITS if planning else self._permission
+        asking = asyncio.create_task(self._host.ask(prompts.card_for(request, after_plan)))
+        turn, shown = self._watch.turn, False
+        try:
+            while not asking.done():
+                await asyncio.wait([asking], timeout=LOOK_SECONDS * 2)
+                status = self._watch.status()
+                shown = shown or status == "waiting"
+                moved_on = self._watch.turn is not turn or (shown and status not in ("waiting", ""))
+                if moved_on and not asking.done():
+                    return None
+        finally:
+            asking.cancel()
+        answer = asking.result()
+        if answer.state not in (AskState.ANSWERED, AskState.DECLINED):
+            return None
+        if planning and event["tool_name"] == "ExitPlanMode" and answer.state is AskState.ANSWERED:
+            self._permission = after_plan
+            self._host.report(Granted(after_plan))
+        return prompts.decision(request, answer, options.MODES[after_plan])
+
+    async def _await_exit(self) -> None:
+        self._gone = f"Claude Code left its terminal. {await self._screen.ended()}".strip()
+        self._watch.end(Outcome(Ending.FAILED, self._gone))
+        self._host.report(Exited())
+
+
+def _reply(event: Json, **fields: object) -> Json:
+    return {"hookSpecificOutput": {"hookEventName": event.get("hook_event_name"), **fields}}

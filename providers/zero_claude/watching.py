@@ -1,0 +1,158 @@
+"""Follows the turns of a Claude Code that runs in its own interface.
+
+A hook says when a turn begins, and the transcript what happens in it. No hook follows an interrupt
+or a failure, so its end comes from the status that Claude Code publishes for `claude agents`.
+"""
+
+import asyncio
+import json
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from zero_claude import history, manners, reports
+from zero_hub.api import Background, Ending, Host, Json, Outcome, OwnTurn, Said, Typed, split_ending
+
+LOOK_SECONDS = 0.1
+_LAST_ROWS_SECONDS = 1.0  # they may be written a little after the turn's end
+
+
+@dataclass
+class Turn:
+    finish: Callable[[Outcome], None]
+    watched: bool = False
+    """Whether the person has typed in it."""
+    began: float = field(default_factory=time.time)
+    answer: str | None = None
+    """Set once the agent has ended the turn itself."""
+    first_answer: str | None = None
+    """The one that it was sent back for."""
+    said: str = ""
+    failure: Outcome | None = None
+    recorded: bool = False
+    """Whether the transcript has its end."""
+
+
+class Watch:
+    def __init__(self, host: Host, settings: Path) -> None:
+        self.turn: Turn | None = None
+        self.pid: str | None = None
+        self._host = host
+        self._settings = settings
+        self._tail: history.Tail | None = None
+        self._reader = history.Reader()
+        self._background = False
+        self._stirred = asyncio.Event()
+
+    def follow(self, transcript: Path) -> None:
+        """It changes with `/clear` and `/resume`."""
+        if self._tail is None or self._tail.path != transcript:
+            self._read()
+            self._tail = history.Tail(transcript)
+
+    def status(self, since: float = 0) -> str:
+        """`idle`, `busy`, `waiting` at a dialog, `shell` with commands in the background, or ``."""
+        try:
+            published = json.loads((self._settings / f"sessions/{self.pid}.json").read_bytes())
+            is_new = published["statusUpdatedAt"] >= int(since * 1000)
+            return str(published["status"]) if is_new else "busy"
+        except (OSError, ValueError, LookupError, TypeError):
+            return ""
+
+    def begin(self, finish: Callable[[Outcome], None]) -> None:
+        """A turn of the hub's has begun."""
+        self.end()
+        self.turn = Turn(finish)
+        self._stirred.set()
+
+    def prompted(self, typed: str) -> None:
+        """The agent has a prompt that is not the hub's; `typed` is the person's words in it."""
+        if self.turn is None or self.turn.answer is not None:
+            self.begin(lambda outcome: self._host.report(OwnTurn(outcome)))
+            self._host.report(OwnTurn())
+        if typed and self.turn:
+            self.turn.watched = True
+            self._host.report(Typed(typed))
+
+    def stopping(self, event: Json) -> str:
+        """The agent means to end its turn. Give the reason to send it back, if there is one."""
+        turn, answer = self.turn, str(event.get("last_assistant_message") or "")
+        if turn is None:
+            return ""
+        self._background = bool(event.get("background_tasks"))
+        self._host.report(Background(self._background))
+        if not turn.watched and turn.first_answer is None and (why := manners.send_back(answer)):
+            turn.first_answer = answer
+            return why
+        turn.answer = answer
+        return ""
+
+    def end(self, failure: Outcome | None = None) -> None:
+        self._read()
+        turn, self.turn = self.turn, None
+        if turn and turn.answer is not None:
+            # An answer that only adds the ending line leaves the first one standing.
+            first = "" if split_ending(turn.answer)[0] else split_ending(turn.first_answer or "")[0]
+            turn.finish(Outcome(Ending.COMPLETED, f"{first}\n{turn.answer}".strip()))
+        elif turn:
+            turn.finish(turn.failure or failure or Outcome(Ending.INTERRUPTED, turn.said))
+
+    async def run(self) -> None:
+        while True:
+            if not (self.turn or self._background):
+                self._stirred.clear()
+                await self._stirred.wait()
+            await asyncio.sleep(LOOK_SECONDS)
+            self._read()
+            if (turn := self.turn) and self._is_over(turn):
+                await self._last_rows(turn)
+                if self.turn is turn:
+                    self.end()
+            elif not turn and self.status() == "idle":
+                # Claude Code starts a turn when a command ends, but not when one is stopped.
+                await asyncio.sleep(_LAST_ROWS_SECONDS)
+                if not self.turn and self.status() == "idle":
+                    self._background = False
+                    self._host.report(Background(False))
+
+    def _is_over(self, turn: Turn) -> bool:
+        status = self.status(turn.began)
+        return status in ("idle", "shell") or (turn.recorded and status != "busy")
+
+    async def _last_rows(self, turn: Turn) -> None:
+        deadline = time.monotonic() + _LAST_ROWS_SECONDS
+        while not turn.recorded and self.turn is turn and time.monotonic() < deadline:
+            await asyncio.sleep(LOOK_SECONDS / 4)
+            self._read()
+
+    def _read(self) -> None:
+        for row in self._tail.rows() if self._tail else ():
+            said = ""
+            for entry in self._reader.entries(row):
+                if not isinstance(entry, Typed):  # the hook has told of those
+                    self._host.report(entry)
+                    said = entry.text if isinstance(entry, Said) else said
+            if turn := self.turn:
+                turn.said = said or turn.said
+                turn.failure = _failure(row) or (None if said else turn.failure)
+                turn.recorded = _ends_a_turn(row) or (turn.recorded and "message" not in row)
+
+
+def _failure(row: Json) -> Outcome | None:
+    match row:
+        case {"isApiErrorMessage": True, "message": {"content": [{"text": str(text)}, *_]}}:
+            result = {
+                "is_error": True,
+                "result": text,
+                "api_error_status": row.get("apiErrorStatus"),
+            }
+            return reports.outcome(result, str(row.get("error") or ""), None)
+    return None
+
+
+def _ends_a_turn(row: Json) -> bool:
+    match row:
+        case {"message": {"content": [{"text": str(text)}]}, "type": "user"}:
+            return text.startswith("[Request interrupted by user")
+    return row.get("subtype") == "turn_duration"
