@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from zero_claude import options, prompts, reports
 from zero_hub.api import (
+    ONLY_PLAN,
     AskState,
     Background,
     Child,
@@ -152,6 +153,8 @@ class ClaudeAgent(Conversation):
 
     async def _decide(self, request: Json) -> Json:
         planning = self.launch.permission is Permission.PLAN
+        if planning and request["tool_name"] in prompts.EDITS:
+            return {"behavior": "deny", "message": ONLY_PLAN}
         after_plan = Permission.ACCEPT_EDITS if planning else self.launch.permission
         answer = await self.host.ask(prompts.card_for(request, after_plan))
         approved = request["tool_name"] == "ExitPlanMode" and answer.state is AskState.ANSWERED

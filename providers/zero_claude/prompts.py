@@ -18,6 +18,8 @@ from zero_hub.api import (
     waits_for_zero,
 )
 
+EDITS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
+
 
 def card_for(request: Json, after_plan: Permission) -> Card:
     """The card for a `can_use_tool` request. `after_plan` is the level that a plan leads to."""

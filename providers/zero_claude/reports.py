@@ -67,6 +67,6 @@ def outcome(result: Json, error: str, resets_at: float | None) -> Outcome:
         return Outcome(Ending.FAILED, f"Claude Code {what}. ({text})", resets_at=resets_at)
     if error == "model_not_found":
         return Outcome(Ending.FAILED, f"{text} `zero models` lists the models.", retry=False)
-    if error and status is None and "connect" in text.lower():
+    if result.get("api_error") == "connection_failed":
         return Outcome(Ending.FAILED, f"Claude Code cannot reach its model. ({text})")
     return Outcome(Ending.FAILED, f"Claude Code failed: {text}", retry=error != "billing_error")

@@ -35,6 +35,8 @@ async def start(launch: Launch, host: Host, ctx: Context) -> "CodexAgent":
 
 
 class CodexAgent(Conversation):
+    seconds_to_exit = 0.25  # it saves a thread as each turn ends, yet lingers for two seconds
+
     def __init__(self, launch: Launch, host: Host, ctx: Context, child: Child) -> None:
         super().__init__(launch, host, ctx, child)
         self._ids = itertools.count()

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from zero_codex import reports
 from zero_hub.api import (
+    ONLY_PLAN,
     Answer,
     AskState,
     Card,
@@ -25,7 +26,6 @@ from zero_hub.api import (
 
 # A change in these could make a later command run anything.
 _GUARDED = {".git", ".codex", ".agents"}
-_PLANNING = "This task may only plan. Propose the change in your plan."
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ async def reply(method: str, params: Json, item: Json, launch: Launch, host: Hos
         case "item/fileChange/requestApproval":
             changes = item.get("changes", ())
             if launch.permission is Permission.PLAN:
-                return Reply({"decision": "decline"}, _PLANNING)
+                return Reply({"decision": "decline"}, ONLY_PLAN)
             if launch.permission is Permission.ACCEPT_EDITS and stays_in(launch.folder, changes):
                 return Reply({"decision": "accept"})
             card = permission_card("Make this edit?", reports.patch(changes), why=why)

@@ -8,6 +8,7 @@ from pathlib import Path
 import msgspec
 
 from zero_hub.api import (
+    ONLY_PLAN,
     AskState,
     Card,
     Host,
@@ -26,7 +27,6 @@ Rule = tuple[str, str]
 """A permission, such as `bash`, and a pattern."""
 
 _ONCE = {"reply": "once"}
-_PLANNING = "This task may only plan. Propose the change in your plan."
 # A change in these could make a later command run anything, or widen what is allowed.
 _GUARDED = re.compile(r"(^|/)(\.git/|\.opencode/|opencode\.jsonc?$)")
 
@@ -34,7 +34,7 @@ _GUARDED = re.compile(r"(^|/)(\.git/|\.opencode/|opencode\.jsonc?$)")
 async def permit(request: Json, given: Json, launch: Launch, host: Host) -> Json:
     """The reply to `permission.asked`. `given` is the input of the tool call that it is about."""
     if request["permission"] == "edit" and launch.permission is Permission.PLAN:
-        return {"reply": "reject", "message": _PLANNING}
+        return {"reply": "reject", "message": ONLY_PLAN}
     # OpenCode's own "always" is forgotten when it stops, so the rules are kept with the task.
     saved = launch.scratch / "opencode-rules.json"
     if is_allowed(request, launch, _read(saved)):

@@ -57,7 +57,8 @@ def set_up(name, home, url, *, allow=(), subscription=False, codex_model="mock-m
         _write(home / ".claude/settings.json", json.dumps({"permissions": {"allow": list(allow)}}))
         return {
             "ANTHROPIC_BASE_URL": url,
-            "CLAUDE_CODE_OAUTH_TOKEN" if subscription else "ANTHROPIC_API_KEY": "dummy-key",
+            "ANTHROPIC_API_KEY": "" if subscription else "dummy-key",
+            **({"CLAUDE_CODE_OAUTH_TOKEN": "dummy-token"} if subscription else {}),
             "DISABLE_TELEMETRY": "1",
             "DISABLE_AUTOUPDATER": "1",
             "DISABLE_ERROR_REPORTING": "1",

@@ -13,7 +13,14 @@ from zero_hub.api.http import Response
 from zero_hub.api.pipes import exchange
 from zero_hub.api.profiles import Action, Profile, Rule, Tool, strictest
 from zero_hub.api.programs import Child, Json, briefly, describe_exit, encoded_image, output_of
-from zero_hub.api.prompts import permission_card, picks, plan_card, questions_card, refusal
+from zero_hub.api.prompts import (
+    ONLY_PLAN,
+    permission_card,
+    picks,
+    plan_card,
+    questions_card,
+    refusal,
+)
 from zero_hub.api.providers import (
     Agent,
     Asked,
@@ -62,6 +69,7 @@ __all__ = [
     "HISTORY_LOST",
     "LONGEST_WAIT_SECONDS",
     "NEVER",
+    "ONLY_PLAN",
     "WAITS_FOR_ZERO",
     "Action",
     "Agent",

@@ -39,6 +39,9 @@ class Conversation(Agent):
     `end` as the CLI's turns do.
     """
 
+    seconds_to_exit = 1.5
+    """How long the CLI gets, from the end of its input, before it is killed."""
+
     def __init__(self, launch: Launch, host: Host, ctx: Context, child: Child) -> None:
         self.launch = launch
         self.host = host
@@ -93,7 +96,7 @@ class Conversation(Agent):
     async def close(self) -> None:
         if self._working:  # with only its input closed, a CLI would finish the turn unwatched
             await self.host.end(self.child.process)
-        await self.child.finish(1)
+        await self.child.finish(self.seconds_to_exit)
 
     def began(self) -> None:
         """Note that the CLI has begun a turn, whether for the hub or by itself."""

@@ -46,13 +46,7 @@ async def briefly(program: Program, *arguments: str) -> AsyncIterator[Process]:
         try:
             yield process
         finally:
-            if process.returncode is None:
-                with contextlib.suppress(OSError):
-                    os.killpg(process.pid, signal.SIGKILL)
-            assert process.stdin
-            process.stdin.close()
-            with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(process.wait(), 2)
+            await _finish(process, 0)
 
 
 async def output_of(program: Program, *arguments: str, check: bool = True) -> str:
@@ -118,7 +112,7 @@ class Child:
 
     async def ending(self) -> str:
         """Once its output has ended: how it did, as a sentence."""
-        await self._exit(2)
+        await _exit(self.process, 2)
         await asyncio.wait([self._draining], timeout=0.25)
         if self.process.returncode is None:
             return f"{self.name} stopped answering."
@@ -126,13 +120,8 @@ class Child:
         return describe_exit(self.name, self.process.returncode, errors)
 
     async def finish(self, seconds: float) -> None:
-        """Close its input, and give it a moment to save its state and exit."""
-        self._input.close()
-        await self._exit(seconds)
-
-    async def _exit(self, seconds: float) -> None:
-        with contextlib.suppress(TimeoutError):
-            await asyncio.wait_for(self.process.wait(), seconds)
+        """Close its input, give it that long to save its state and exit, and then kill it."""
+        await _finish(self.process, seconds)
 
     async def _drain(self) -> None:
         while self.process.stderr and (chunk := await self.process.stderr.read(1 << 16)):
@@ -147,3 +136,18 @@ def encoded_image(path: Path) -> tuple[str, str]:
     return mimetypes.guess_type(path)[0] or "image/png", base64.b64encode(
         path.read_bytes()
     ).decode()
+
+
+async def _finish(process: Process, seconds: float) -> None:
+    if process.stdin:
+        process.stdin.close()
+    await _exit(process, seconds)
+    if process.returncode is None:
+        with contextlib.suppress(OSError):
+            os.killpg(process.pid, signal.SIGKILL)
+        await _exit(process, 1)
+
+
+async def _exit(process: Process, seconds: float) -> None:
+    with contextlib.suppress(TimeoutError):
+        await asyncio.wait_for(process.wait(), seconds)

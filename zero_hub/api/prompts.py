@@ -7,6 +7,8 @@ from zero_hub.api.asks import Answer, AskKind, AskState, Card, Part
 from zero_hub.api.rights import Permission
 from zero_hub.api.text import one_line, plain
 
+ONLY_PLAN = "This task may only plan. Propose the change in your plan."
+"""What to tell a model whose edit is refused under `plan` permissions."""
 _UNSHOWABLE = ("Cc", "Cf", "Cs", "Zl", "Zp")
 
 

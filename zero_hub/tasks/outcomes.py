@@ -1,5 +1,6 @@
 """Records how a turn ended, and what follows from that."""
 
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -61,6 +62,10 @@ class Outcomes:
     def _failed(self, task: Task, outcome: Outcome) -> Task:
         now = self.clock.now()
         text = one_line(self.transcript.clean(outcome.text), 600) or "The turn failed."
+        if outcome.resets_at is not None and outcome.resets_at > now:
+            text += time.strftime(
+                " It resets at %H:%M on %a %d %b.", time.localtime(outcome.resets_at)
+            )
         self.transcript.add(task.id, EntryKind.NOTICE, f"The turn failed. {text}")
         tries = task.failure.tries + 1 if task.failure else 1
         retry_at = None
