@@ -1,0 +1,57 @@
+"""A home as it is after months of heavy use."""
+
+import time
+from pathlib import Path
+
+import msgspec
+
+from zero_hub.api import Permission
+from zero_hub.client.home import Home
+from zero_hub.store.database import Store
+from zero_hub.tasks.model import Note, Task
+from zero_hub.testing import Daemon
+
+TASKS = 1000
+EVENTS = 1_000_000
+
+
+def large_home(root: Path) -> Daemon:
+    """Written straight into the store: routing a million events would take minutes."""
+    hub = Daemon(root)
+    home = Home(str(hub.home))
+    home.create()
+    store, now = Store(Path(home.store)), time.time()
+    tasks = [
+        Task(
+            f"t_{n:06}",
+            f"Fix the flaky test number {n}",
+            "quiet",
+            str(hub.folder),
+            Permission.AUTO,
+            now,
+            session=f"{n:036}",
+            lead=f"t_{n - n % 5:06}" if n % 5 else None,
+            note=Note("Waiting for a review", waiting=True),
+            ended_at=now,
+        )
+        for n in range(TASKS)
+    ]
+    with store.transaction():
+        rows = [(task.id, msgspec.json.encode(task).decode()) for task in tasks]
+        store.execute_many("INSERT INTO tasks VALUES (?, ?)", rows)
+        store.execute(
+            "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < ?) "
+            "INSERT INTO events "
+            "(epoch, key, topic, source, at, text, body, author, url, ref, trusted) "
+            "SELECT 'old', printf('%07d', i), 'topic', 'gone', ?, 'A comment', "
+            "'Please rename this, and add a test.', 'ann', '', '', 1 FROM n",
+            *(EVENTS, now),
+        )
+        store.execute(
+            "INSERT INTO mailbox (task, kind, fate, at, due, peer, event, delivery, tries) "
+            "SELECT printf('t_%06d', id / ?), 'event', 'delivered', at, at, topic, id, "
+            "printf('d_%07d', id / 10), 1 FROM events",
+            EVENTS // TASKS + 1,
+        )
+    store.close()
+    return hub
