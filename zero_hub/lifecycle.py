@@ -17,6 +17,8 @@ class Lifecycle:
     stopping: bool = False
     successor: str | None = None
     """The Python to start again with, once the running turns have ended."""
+    draining: bool = False
+    """Whether it starts no more turns meanwhile."""
     calls: set[asyncio.Task[object]] = field(default_factory=set)
     """The calls in progress, which a stop cancels."""
     stopped: asyncio.Event = field(default_factory=asyncio.Event)
@@ -31,7 +33,9 @@ class Lifecycle:
         self.stop()
         await self.stopped.wait()
 
-    def make_way(self, python: str = sys.executable) -> None:
+    def make_way(self, python: str = sys.executable, *, patient: bool = False) -> None:
+        """A `patient` restart holds no turn back, and waits for a quiet moment to come by."""
         if not self.stopping:
+            self.draining = self.draining or not patient
             self.successor = python
             self.changes.fire()

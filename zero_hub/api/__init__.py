@@ -8,7 +8,7 @@ from zero_hub.api.context import Context, FollowInfo, Secret, Settings
 from zero_hub.api.conversations import HISTORY_LOST, Conversation
 from zero_hub.api.endings import split_ending
 from zero_hub.api.errors import InvalidInput, NotAllowed, NotFound, Trouble, TryLater, ZeroError
-from zero_hub.api.hooks import Hooks, Service, hookimpl
+from zero_hub.api.hooks import API_VERSION, Hooks, Service, hookimpl
 from zero_hub.api.http import Response
 from zero_hub.api.pipes import exchange
 from zero_hub.api.profiles import Action, Profile, Rule, Tool, strictest
@@ -66,6 +66,7 @@ from zero_hub.api.text import (
 )
 
 __all__ = [
+    "API_VERSION",
     "HISTORY_LOST",
     "LONGEST_WAIT_SECONDS",
     "NEVER",

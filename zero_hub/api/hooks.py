@@ -11,6 +11,10 @@ from zero_hub.api.context import Context, Secret, Settings
 from zero_hub.api.providers import Provider
 from zero_hub.api.sources import Source
 
+API_VERSION = 1
+"""Rises only with a change that breaks plugins. A plugin's `ZERO_API` names the one that it is
+written for, 1 by default, and a plugin for another is set aside."""
+
 hookimpl = pluggy.HookimplMarker("zero_hub")
 """Marks a plugin's function as one of the `Hooks`."""
 _hookspec = pluggy.HookspecMarker("zero_hub")

@@ -19,7 +19,7 @@ _LONGEST_DURATION = 3660 * 86400
 
 def plain(text: str) -> str:
     """Drop terminal escapes, control characters and direction overrides; end lines with `\\n`."""
-    if not _CONTROL.search(text):
+    if text.replace("\n", "").isprintable():  # the usual case, and several times quicker
         return text
     return _CONTROL.sub("", _BREAK.sub("\n", _ESCAPE.sub("", text)))
 

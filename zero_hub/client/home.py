@@ -17,6 +17,7 @@ class Home:
         self.start_lock = self.run + "/start.lock"
         self.data = self.root + "/data"
         self.store = self.data + "/hub.db"
+        self.install_suggested = self.data + "/install-suggested"
         self.log = self.data + "/hub.log"
 
     @classmethod

@@ -4,19 +4,22 @@ from importlib import import_module
 from importlib.metadata import entry_points
 
 from zero_hub.client import envelope, wire
+from zero_hub.client.home import Home
+from zero_hub.client.packages import add_to_path
 from zero_hub.client.relay import wants_window
 from zero_hub.client.terminal import Terminal
 
 CLIENT_GROUP = "zero_hub.client"
 
 
-def needs_no_hub(argv: list[str]) -> bool:
+def needs_no_hub(argv: list[str], home: Home) -> bool:
     words = [word for word in argv if word != "--json"]
     options = words[: words.index("--")] if "--" in words else words
     if not words or words[0] in ("help", "commands", "--version") or words == ["hub"]:
         return True
     if "--help" in options or "-h" in options:
         return True
+    add_to_path(home)
     names = [name.split(".") for name in entry_points(group=CLIENT_GROUP).names]
     return any(words[: len(name)] == name for name in names)
 

@@ -121,7 +121,7 @@ def _reach(argv: list[str], home: Home, terminal: Terminal) -> Channel | int:
         refusal = failure
     from zero_hub.client import offline, starter
 
-    if offline.needs_no_hub(argv):
+    if offline.needs_no_hub(argv, home):
         return offline.run(argv, terminal)
     if refusal:
         raise refusal

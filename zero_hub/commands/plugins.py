@@ -1,8 +1,14 @@
 """Plugins."""
 
-from zero_hub.api import Effect, Result, columns, command
+import asyncio
+from typing import Annotated
+
+from zero_hub.api import Argument, Caller, Effect, InvalidInput, Result, ZeroError, columns, command
+from zero_hub.client.home import Home
 from zero_hub.host.plugin import Plugin
 from zero_hub.host.registry import Plugins
+from zero_hub.lifecycle import Lifecycle
+from zero_hub.tasks.activity import Activity
 
 
 @command("plugin list", Effect.READ)
@@ -36,3 +42,73 @@ def _gifts(plugin: Plugin) -> list[str]:
         *("notifier" for _ in plugin.notifiers),
         *("service" for _ in plugin.services),
     ]
+
+
+@command("plugin install")
+async def install(
+    caller: Caller,
+    home: Home,
+    lifecycle: Lifecycle,
+    activity: Activity,
+    what: Annotated[
+        str, Argument(metavar="PATH|NAME", help="A .py file, a folder, or whatever pip takes.")
+    ],
+) -> Result:
+    """Install or update a plugin. It runs with all of your rights: install only what you trust."""
+    from zero_hub.host import installing
+
+    path = caller.path(what)
+    if what.endswith(".py"):
+        names = installing.install_file(home, path.name, await caller.read(what))
+    elif path.exists() or not what.startswith((".", "/", "~")):
+        names = await installing.install_package(
+            home, str(path) if path.exists() else what, caller.env
+        )
+    else:
+        raise InvalidInput(f"There is no file or folder {path}.")
+    return await _take_effect(caller, lifecycle, activity, "Installed", names)
+
+
+@command("plugin uninstall")
+async def uninstall(
+    caller: Caller,
+    home: Home,
+    lifecycle: Lifecycle,
+    activity: Activity,
+    name: Annotated[str, Argument()],
+) -> Result:
+    """Remove a plugin. Its follows, settings and data are kept for when it is back."""
+    from zero_hub.host import installing
+
+    installing.uninstall(home, name)
+    return await _take_effect(caller, lifecycle, activity, "Uninstalled", [name])
+
+
+@command("plugin changed", Effect.READ, hidden=True)
+def changed(
+    plugins: Plugins, verb: Annotated[str, Argument()], names: Annotated[list[str], Argument()]
+) -> Result:
+    """How an install or uninstall ends, once the hub has started afresh."""
+    for plugin in plugins.all:
+        if plugin.name in names and plugin.broken and verb == "Installed":
+            raise ZeroError(
+                f"The plugin {plugin.name} is installed, but set aside: {plugin.broken}.",
+                "`zero hub logs` has the details.",
+            )
+    return Result({"plugins": names, "inEffect": True}, f"{verb} {', '.join(names)}.")
+
+
+async def _take_effect(
+    caller: Caller, lifecycle: Lifecycle, activity: Activity, verb: str, names: list[str]
+) -> Result:
+    """Code cannot be unloaded, so the hub starts afresh: at the first moment that cuts nothing."""
+    if activity.anyone_busy():
+        lifecycle.make_way(patient=True)
+        return Result(
+            {"plugins": names, "inEffect": False},
+            f"{verb} {', '.join(names)}. This takes effect when no turn is running; "
+            "`zero hub restart` holds new turns until then.",
+        )
+    await caller.resume_with(["plugin", "changed", verb, *names])
+    lifecycle.make_way(patient=True)
+    return await asyncio.Future[Result]()  # the restart cancels this, and the caller goes on

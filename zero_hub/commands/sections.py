@@ -17,7 +17,17 @@ _SECTIONS = {
     "Where a task stands": ["standing", "showing"],
     "Leading": ["leading", "places", "worktrees"],
     "Profiles": ["profiles"],
-    "The hub": ["hub", "doctor", "providers", "setup", "settings", "plugins", "manual", "feeds"],
+    "The hub": [
+        "hub",
+        "upkeep",
+        "doctor",
+        "providers",
+        "setup",
+        "settings",
+        "plugins",
+        "manual",
+        "feeds",
+    ],
 }
 
 

@@ -37,6 +37,7 @@ class TaskSettings(Settings, frozen=True):
 
 class HubSettings(Settings, frozen=True):
     idle_minutes: Minutes = 15
+    keep_days: Annotated[float, Meta(ge=1)] = 14
 
 
 class WindowSettings(Settings, frozen=True):

@@ -19,7 +19,7 @@ def main() -> None:
         os.execve(sys.executable, argv, env)
     from zero_hub.daemon.process import run
 
-    run(on_demand="--on-demand" in sys.argv)
+    run(on_demand="--on-demand" in sys.argv, service="--service" in sys.argv)
 
 
 main()

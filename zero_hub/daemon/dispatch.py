@@ -40,6 +40,8 @@ from zero_hub.tasks.rights import Rights
 if TYPE_CHECKING:
     from zero_hub.daemon.receipts import Receipts
 
+_STUCK_SECONDS = 10
+
 
 class Dispatcher:
     def __init__(self, services: Services) -> None:

@@ -10,7 +10,7 @@ from zero_hub.api import Service, ZeroError
 from zero_hub.asks.inbox import Inbox
 from zero_hub.background import Jobs
 from zero_hub.client.home import Home
-from zero_hub.clock import Changes, Clock
+from zero_hub.clock import Changes, Clock, Signal
 from zero_hub.commands.enclosing import Enclosing
 from zero_hub.commands.placing import Placing
 from zero_hub.commands.starting import Starting
@@ -48,6 +48,8 @@ from zero_hub.tasks.workspaces import Workspaces
 from zero_hub.tasks.worktrees import Worktrees
 
 log = logging.getLogger(__name__)
+_FIRST_PRUNE_SECONDS = 600
+_DAY = 86400
 
 
 class Hub:
@@ -81,6 +83,7 @@ class Hub:
         for work in (s[Turns].run, s[Poller].run, s[Inbox].expire, s[Agents].stop_idle):
             jobs.keep(work)
         jobs.keep(s[Holding].keep_house)
+        jobs.keep(self._prune)
         jobs.keep(
             lambda: keep_awake(s[Changes], s[Clock], s[Config], s[Activity], s[Secrets].open_env)
         )
@@ -119,6 +122,18 @@ class Hub:
         s[Printing].recover()
         await s[Worktrees].recover()
 
+    async def _prune(self) -> None:
+        s = self.services
+        clock, timer = s[Clock], Signal(s[Clock])
+        await timer.until(lambda: False, clock.now() + _FIRST_PRUNE_SECONDS)
+        while True:
+            from zero_hub.store.pruning import prune
+
+            now = clock.now()
+            epochs = [topic.epoch for topic in s[Topics].all()]
+            await prune(s[Store], now - s[Config].core.hub.keep_days * _DAY, epochs)
+            await timer.until(lambda: False, now + _DAY)
+
     def _tell_of_lost_work(self) -> None:
         for run in self.services[Runs].all():
             if run.unfinished and run.task:
@@ -130,8 +145,8 @@ class Hub:
         needed_at = clock.now()
         was_needed = False
         while not lifecycle.stopping:
-            s[Turns].draining = lifecycle.successor is not None
-            if s[Turns].draining and not (s[Activity].anyone_busy() or s[Inbox].unsettled()):
+            s[Turns].draining = lifecycle.draining
+            if lifecycle.successor and not (s[Activity].anyone_busy() or s[Inbox].unsettled()):
                 return log.info("making way for a new hub")
             if was_needed:
                 needed_at = clock.now()

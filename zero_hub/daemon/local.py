@@ -9,9 +9,11 @@ from zero_hub.cli import runner
 from zero_hub.cli.caller import Client
 from zero_hub.cli.catalog import Catalog, Entry
 from zero_hub.client import wire
+from zero_hub.client.home import Home
 from zero_hub.client.offline import CLIENT_GROUP
+from zero_hub.client.packages import add_to_path
 from zero_hub.client.terminal import Terminal
-from zero_hub.host.loading import installed, load_all
+from zero_hub.host.loading import available, installed, load_all
 
 
 class LocalCaller(Client):
@@ -37,11 +39,13 @@ class LocalCaller(Client):
 
 def run(argv: list[str], terminal: Terminal) -> int:
     logging.getLogger("zero_hub").addHandler(logging.NullHandler())
+    home = Home.of(terminal.env)
+    add_to_path(home)
     catalog = Catalog(installed(CLIENT_GROUP))
     if not catalog.is_local(runner.command_words(argv)):
         from zero_hub.commands.sections import build_catalog
 
-        catalog = build_catalog(load_all(installed()))
+        catalog = build_catalog(load_all(available(home)))
 
     async def invoke(entry: Entry, values: dict[str, Any], caller: Client) -> Result:
         for name, kind in entry.parser.services.items():

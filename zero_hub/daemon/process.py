@@ -1,6 +1,7 @@
 """The hub as a process: its lock, log, signals and exit."""
 
 import asyncio
+import contextlib
 import fcntl
 import gc
 import logging
@@ -19,13 +20,14 @@ from zero_hub.client.home import Home
 from zero_hub.client.relay import connect
 from zero_hub.clock import Clock
 from zero_hub.daemon.hub import Hub
-from zero_hub.host.loading import installed
+from zero_hub.host.loading import available
 from zero_hub.host.secrets import Secrets
 from zero_hub.lifecycle import Lifecycle
 
 log = logging.getLogger(__name__)
 _LOG_BYTES = 2 << 20
 _LOCK_SECONDS = 30
+_STOPPED = b"stopped"
 _OPEN_FILES = 10_240  # each agent takes three, and macOS starts a process with 256
 
 
@@ -36,11 +38,12 @@ class _Redacting(logging.Formatter):
         return self.redact(super().format(record))
 
 
-def run(*, on_demand: bool) -> NoReturn:
+def run(*, on_demand: bool, service: bool) -> NoReturn:
     home = Home.of(dict(os.environ))
     os.chdir("/")
     home.create()
-    lock = _lock(home)
+    lock = _stand_by(home) if service else _lock(home)
+    os.ftruncate(lock, 0)
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     if 0 <= soft < _OPEN_FILES:
         resource.setrlimit(
@@ -70,6 +73,16 @@ def _lock(home: Home) -> int:
     sys.exit(f"Another hub holds {home.root}. If it does not answer, end its process.")
 
 
+def _stand_by(home: Home) -> int:
+    """Become the hub, now or when the one that is running crashes. Exit if that one is stopped."""
+    lock = os.open(home.hub_lock, os.O_RDWR | os.O_CREAT, 0o600)
+    waiting = connect(home)
+    fcntl.flock(lock, fcntl.LOCK_EX)
+    if waiting and os.read(lock, len(_STOPPED)) == _STOPPED:
+        sys.exit(0)
+    return lock
+
+
 async def _serve(home: Home, lock: int, *, on_demand: bool) -> NoReturn:
     formatter = _Redacting("%(asctime)s %(levelname)s %(name)s: %(message)s")
     handler = RotatingFileHandler(home.log, maxBytes=_LOG_BYTES, backupCount=2, encoding="utf-8")
@@ -78,7 +91,7 @@ async def _serve(home: Home, lock: int, *, on_demand: bool) -> NoReturn:
     logging.getLogger("zero_hub").setLevel(logging.INFO)
     logging.captureWarnings(True)
 
-    hub = Hub(home, dict(os.environ), Clock(), installed())
+    hub = Hub(home, dict(os.environ), Clock(), available(home))
     formatter.redact = hub.services[Secrets].redact
     lifecycle = hub.services[Lifecycle]
     lifecycle.on_demand = on_demand
@@ -93,6 +106,9 @@ async def _serve(home: Home, lock: int, *, on_demand: bool) -> NoReturn:
         os.dup2(nowhere, 2)
     await hub.run()
     log.info("stopped")
+    if not lifecycle.successor:
+        with contextlib.suppress(OSError):
+            os.pwrite(lock, _STOPPED, 0)
     os.close(lock)
     await hub.farewell()
     if python := lifecycle.successor:

@@ -111,7 +111,7 @@ def build(home: Home, env: Mapping[str, str], clock: Clock, loaded: Sequence[Plu
     routing = add(Routing(store, clock, config, topics, follows, events, mailbox, breaker, held))
     poller = add(Poller(clock, jobs, plugins, secrets, topics, routing))
     following = add(
-        Following(store, clock, plugins, secrets, topics, follows, events, routing, poller)
+        Following(home, store, clock, plugins, secrets, topics, follows, events, routing, poller)
     )
     add(Printing(store, clock, changes, mailbox, follows, following))
     deliveries = add(Deliveries(store, plugins, mailbox, breaker, transcript, events))

@@ -1,11 +1,13 @@
 """Starting and ending follows."""
 
-import asyncio
+import contextlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from zero_hub import limits
 from zero_hub.api import Batch, Caller, InvalidInput, NotFound, Source, ZeroError, one_line
+from zero_hub.client.home import Home
 from zero_hub.clock import Clock
 from zero_hub.follows.events import Events
 from zero_hub.follows.model import Filters, Follow, Follows, Topic, Topics
@@ -34,6 +36,7 @@ class Opening:
 
 @dataclass
 class Following:
+    home: Home
     store: Store
     clock: Clock
     plugins: Plugins
@@ -49,22 +52,18 @@ class Following:
         target = target.strip()
         if len(target) > 2000:
             raise InvalidInput("A target has 2,000 characters at most.")
-        sources = self.plugins.sources
-        answers = await asyncio.gather(
-            *(self._ask(name, target, caller) for name in sources), return_exceptions=True
-        )
-        claims = [(name, a) for name, a in zip(sources, answers, strict=True) if a is not None]
-        # One source's "not found" must not hide another that can read the target.
-        claims.sort(key=lambda c: (isinstance(c[1], PluginFault), isinstance(c[1], NotFound)))
-        for name, topic in claims[:1]:
-            if isinstance(topic, str):
-                for rival in (other for other, claim in claims[1:] if isinstance(claim, str)):
-                    sources[rival].plugin.blame(f"claims {target}, which {name} reads")
+        sources, faults = self.plugins.sources, ""
+        for name in sources:
+            try:
+                topic = await self._ask(name, target, caller)
+            except PluginFault as fault:
+                faults += f" {fault}"
+                continue
+            if topic:
+                for rival in list(sources)[list(sources).index(name) + 1 :]:
+                    self.poller.jobs.start(self._check_rival(rival, target, name))
                 return name, topic
-            if not isinstance(topic, PluginFault):
-                raise topic
         examples = [given.it.example for given in sources.values() if given.it.example]
-        faults = "".join(f" {fault}" for _, fault in claims)
         raise NotFound(
             f"No source can follow {one_line(target, 100)!r}." if target else "Say what to follow.",
             (f"Try one like {', or '.join(examples)}. " if examples else "")
@@ -133,10 +132,20 @@ class Following:
             if each.topic.id in self.topics
             and (trouble := self.poller.health(each.topic.id).trouble)
         ]
+        suggested = Path(self.home.install_suggested)
+        if openings and not caller.inside and not suggested.exists():
+            suggested.touch()
+            troubles.append("`zero hub install` keeps follows going after a reboot.")
         return [
             *troubles,
             *self.secrets.lacking(caller.env, [s for p in sources for s in p.secrets]),
         ]
+
+    async def _check_rival(self, name: str, target: str, holder: str) -> None:
+        given = self.plugins.sources[name]
+        with contextlib.suppress(ZeroError):
+            if target and await given.plugin.run(lambda: given.it.claim(target), _CLAIM_SECONDS):
+                given.plugin.blame(f"claims {target}, which {holder} reads")
 
     async def _ask(self, name: str, target: str, caller: Caller) -> str | None:
         given = self.plugins.sources[name]

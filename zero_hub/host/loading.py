@@ -1,15 +1,31 @@
 """Finds plugins and loads each by itself, so that a broken one is only set aside."""
 
 import logging
+import sys
 import threading
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from importlib.metadata import entry_points
+from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import pluggy
 
-from zero_hub.api import Command, Hooks, Notifier, Provider, Secret, Settings, Source, one_line
+from zero_hub.api import (
+    API_VERSION,
+    Command,
+    Hooks,
+    Notifier,
+    Provider,
+    Secret,
+    Settings,
+    Source,
+    one_line,
+)
+from zero_hub.client.home import Home
+from zero_hub.client.packages import add_to_path
 from zero_hub.host.plugin import Plugin
 
 GROUP = "zero_hub"
@@ -42,6 +58,29 @@ def installed(group: str = GROUP) -> list[Candidate]:
     about = {key: dist.metadata for key, dist in dists.items()}
     ordered = sorted(points, key=lambda p: (about[id(p.dist)]["Name"] != "zero-hub", p.name))
     return [Candidate(p.name, about[id(p.dist)]["Version"], p.load) for p in ordered]
+
+
+def files_folder(home: Home) -> Path:
+    return Path(home.root, "plugins")
+
+
+def single_files(home: Home) -> list[Candidate]:
+    files = sorted(files_folder(home).glob("[!._]*.py"))
+    return [Candidate(file.stem, "file", partial(_import_file, file)) for file in files]
+
+
+def available(home: Home) -> list[Candidate]:
+    """Every plugin for this home."""
+    add_to_path(home)
+    return [*installed(), *single_files(home)]
+
+
+def _import_file(file: Path) -> ModuleType:
+    module = sys.modules[f"zero_plugin_{file.stem}"] = ModuleType(f"zero_plugin_{file.stem}")
+    module.__file__ = str(file)
+    # Not through the import system, whose cache can miss an edit made within the same second.
+    exec(compile(file.read_bytes(), file, "exec"), vars(module))
+    return module
 
 
 def load_all(candidates: Iterable[Candidate]) -> list[Plugin]:
@@ -77,10 +116,18 @@ def load(candidate: Candidate) -> Plugin:
 
 
 def _register(candidate: Candidate) -> Plugin:
+    hooks = candidate.load()
+    wanted = getattr(hooks, "ZERO_API", 1)
+    if wanted != API_VERSION:
+        behind = "Zero Hub" if isinstance(wanted, int) and wanted > API_VERSION else "the plugin"
+        why = f"it is written for API {wanted!r}, and this hub has API {API_VERSION}; upgrade {behind}"
+        return Plugin(candidate.name, candidate.version, why)
     manager = pluggy.PluginManager(GROUP)
     manager.add_hookspecs(Hooks)
-    manager.register(candidate.load(), candidate.name)
+    manager.register(hooks, candidate.name)
     manager.check_pending()
+    if not manager.get_hookcallers(hooks):
+        raise TypeError("it has no hooks; mark them with @hookimpl")
     plugin = Plugin(candidate.name, candidate.version)
     for gift, kind in _GIFTS.items():
         for given in getattr(manager.hook, f"zero_{gift}")():

@@ -67,6 +67,9 @@ class Store:
     def execute(self, sql: str, *values: object) -> sqlite3.Cursor:
         return self._connection.execute(sql, values)
 
+    def execute_named(self, sql: str, values: Mapping[str, object]) -> None:
+        self._connection.execute(sql, values)
+
     def execute_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
         self._connection.executemany(sql, rows)
 

@@ -1,11 +1,23 @@
 """The kit for testing plugins against a real hub. Zero Hub's own tests use it.
 
-With it installed, pytest has the fixtures `hub`, `start_hub` and `daemon`.
+With it installed, pytest has the fixtures `hub`, `start_hub`, `daemon` and `website`.
 """
 
+from zero_hub.testing.contracts import check_provider, check_source
 from zero_hub.testing.daemon import Daemon
 from zero_hub.testing.hub import Hub
 from zero_hub.testing.recorder import Recorder, Turn
 from zero_hub.testing.scratch import Scratch, wait_for
+from zero_hub.testing.website import Website
 
-__all__ = ["Daemon", "Hub", "Recorder", "Scratch", "Turn", "wait_for"]
+__all__ = [
+    "Daemon",
+    "Hub",
+    "Recorder",
+    "Scratch",
+    "Turn",
+    "Website",
+    "check_provider",
+    "check_source",
+    "wait_for",
+]

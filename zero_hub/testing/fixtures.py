@@ -8,6 +8,7 @@ import pytest
 
 from zero_hub.testing.daemon import Daemon
 from zero_hub.testing.hub import Hub
+from zero_hub.testing.website import Website
 
 
 @pytest.fixture
@@ -43,3 +44,11 @@ def daemon(tmp_path: Path) -> Iterator[Daemon]:
     scratch = Daemon(tmp_path / "daemon")
     yield scratch
     scratch.stop()
+
+
+@pytest.fixture
+def website() -> Iterator[Website]:
+    """A web server on loopback."""
+    site = Website()
+    yield site
+    site.close()

@@ -112,7 +112,9 @@ class Hub(Scratch):
                 for n in self.plugins
             ]
             others = [each for each in _installed() if each.name not in self.plugins]
-            running = hub.Hub(home, self.env, self._clock, [*others, *own])
+            running = hub.Hub(
+                home, self.env, self._clock, [*others, *loading.single_files(home), *own]
+            )
             self._loop, self._services = asyncio.get_running_loop(), running.services
             await running.start()
         except Exception as error:

@@ -47,6 +47,8 @@ class Scratch:
             "LANG": "C.UTF-8",
             **(env or {}),
         }
+        (self.home / "data").mkdir(exist_ok=True)
+        (self.home / "data/install-suggested").touch()
         self.settings: dict[str, Any] = {}
         self.configure(wake={"settle_seconds": 0.05}, tasks={"keep_awake": False})
 

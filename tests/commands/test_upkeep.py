@@ -1,0 +1,128 @@
+import os
+import plistlib
+import subprocess
+import sys
+
+import psutil
+import pytest
+
+from tests.support.feed import Feed
+from tests.support.tools import program
+from zero_hub.client.home import Home
+from zero_hub.commands.units import unit_for
+from zero_hub.store import pruning
+from zero_hub.store.database import Store
+from zero_hub.testing import Hub, wait_for
+
+DAY = 86400
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="systemd is Linux's")
+def test_install_writes_a_unit_that_systemd_accepts(tmp_path):
+    calls = tmp_path / "calls"
+    (tmp_path / "systemctl").write_text(f'#!/bin/sh\necho "$@" >> {calls}\n')
+    (tmp_path / "systemctl").chmod(0o755)
+    hub = Hub(tmp_path / '100% "odd" home', env={"PATH": str(tmp_path)})
+    hub.start()
+    try:
+        unit = hub.data("hub", "install")["path"]
+        verify = [program("systemd-analyze"), "verify", unit]
+        verified = subprocess.run(verify, env={}, capture_output=True, text=True, check=False)
+        assert (verified.returncode, "zero-hub" in verified.stderr) == (0, False), verified.stderr
+        hub.ok("hub", "uninstall")
+        assert [line.split()[1] for line in calls.read_text().splitlines()] == [
+            "daemon-reload",
+            "enable",
+            "disable",
+        ]
+        (tmp_path / "systemctl").unlink()
+        assert "zero hub start" in hub.fails("hub", "install")
+        assert not os.path.exists(unit)
+    finally:
+        hub.stop()
+
+
+def test_the_launchd_agent():
+    unit = unit_for(Home("/Users/a/.zero"), {"HOME": "/Users/a"}, "darwin")
+    assert str(unit.path) == "/Users/a/Library/LaunchAgents/zero-hub.plist"
+    assert plistlib.loads(unit.content)["ProgramArguments"][-1] == "--service"
+
+
+def test_a_service_takes_over_from_a_hub_that_crashes(daemon):
+    daemon.ok("hub", "start")
+    argv = [sys.executable, "-m", "zero_hub.daemon", "--service"]
+    with subprocess.Popen(argv, env=daemon.env) as service:
+        daemon.kill()
+        wait_for(lambda: daemon.zero("hub", "status").code == 0)
+        assert daemon.pid == service.pid
+        daemon.ok("hub", "stop")
+    assert service.returncode == 0
+
+
+def test_a_newer_client_makes_the_hub_hand_over(daemon, monkeypatch):
+    daemon.ok("hub", "start")
+    monkeypatch.setattr("zero_hub.client.relay.__version__", "999.0.0")
+    daemon.ok("tasks")
+    monkeypatch.undo()
+    wait_for(lambda: daemon.ok("hub", "logs").count("started") == 2)
+    assert "making way" in daemon.ok("hub", "logs")
+
+
+def test_the_first_follow_suggests_installing(start_hub):
+    hub = start_hub({"feed": Feed()})
+    (hub.home / "data/install-suggested").unlink()
+    said = [hub.zero("spawn", "x", "--follow", "feed:a").stderr for _ in range(2)]
+    assert ["zero hub install" in each for each in said] == [True, False]
+
+
+def test_a_backup_is_a_home_without_tokens(hub, tmp_path):
+    task = hub.spawn()
+    hub.ok("later", "save", "An idea", "--asked")
+    (hub.home / "data/tokens.json").write_text('{"x": "secret"}')
+    copy = Hub(tmp_path / "copy")
+    hub.ok("hub", "backup", "backup")
+    assert "exists" in hub.fails("hub", "backup", "backup")
+    copy.home.rename(tmp_path / "unused")
+    (hub.folder / "backup").rename(copy.home)
+    assert not (copy.home / "data/tokens.json").exists()
+    copy.start()
+    try:
+        assert copy.ok("result", task) == "ok"
+        assert "An idea" in copy.ok("later", "list")
+    finally:
+        copy.stop()
+
+
+def test_a_month_leaves_the_store_flat_and_loses_nothing_that_matters(start_hub, monkeypatch):
+    monkeypatch.setattr(pruning, "KEYS_KEPT", 200)
+    feed = Feed()
+    hub = start_hub({"feed": feed}, hub={"keep_days": 7})
+    busy = hub.spawn("My own words", "--follow", "feed:a")
+    paused = hub.spawn("x", "--follow", "feed:quiet")
+    hub.ok("pause", paused)
+    feed.post("undelivered", topic="feed:quiet")
+    feed.post("held", topic="feed:quiet", trusted=False)
+
+    def count(sql):
+        return hub.inside(lambda services: services[Store].execute(sql).fetchone()[0])
+
+    pages, files = [], []
+    for day in range(30):
+        for number in range(60):
+            feed.post(f"{day}-{number}", body="words " * 100)
+        hub.news(busy)
+        hub.advance(DAY)
+        old = f"SELECT count(*) FROM events WHERE text != '' AND at < {hub.now() - 8 * DAY}"
+        wait_for(lambda old=old: count(old) <= 2)
+        pages.append(count("PRAGMA page_count"))
+        files.append(psutil.Process().num_fds())
+    assert pages[-1] <= pages[14] * 1.05
+    assert min(files[-5:]) <= max(files[5:10])
+    assert "My own words" in hub.ok("transcript", busy)
+    feed.post("20-0")
+    feed.events["feed:a"] += feed.events["feed:a"][-150:-140]
+    assert hub.news(busy)[0].count("[e_") == 1  # the newest keys are kept, and older ones are not
+    hub.ok("answer", hub.next_ask()["id"], "--yes")
+    hub.ok("unpause")
+    wake = hub.agent.turn(paused, 2).text
+    assert ("> undelivered" in wake, "> held" in wake) == (True, True)

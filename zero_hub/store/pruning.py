@@ -1,0 +1,58 @@
+"""Removes what is old and of no more use. Never what is undelivered, or what the person wrote."""
+
+import asyncio
+import json
+from collections.abc import Collection
+
+from zero_hub.store.database import Store
+
+KEYS_KEPT = 5_000
+"""For each followed topic: a source may report an old change again, and only its key stops it."""
+_STEP = 500
+_RANGE = "id >= :low AND id < :high AND at < :before"
+_ORPHAN = "NOT EXISTS (SELECT 1 FROM mailbox WHERE event = events.id)"
+
+_STEPS = {
+    "transcript": [
+        f"""DELETE FROM transcript WHERE {_RANGE}
+        AND (kind IN ('tool', 'notice') OR kind = 'wake-up'
+        AND NOT EXISTS (SELECT 1 FROM mailbox WHERE delivery = json_extract(data, '$.delivery')
+        AND kind IN ('person', 'answer', 'lead')))"""
+    ],
+    "mailbox": [
+        f"""DELETE FROM mailbox WHERE {_RANGE} AND kind NOT IN ('person', 'answer', 'lead')
+        AND fate IN ('delivered', 'replaced', 'own', 'filtered', 'discarded', 'seen')"""
+    ],
+    "events": [
+        f"""DELETE FROM events WHERE {_RANGE} AND {_ORPHAN} AND id < coalesce(
+        (SELECT value FROM json_each(:floors) WHERE key = events.epoch), id + 1)""",
+        f"""UPDATE events SET text = '', body = '', author = '', url = '', ref = ''
+        WHERE {_RANGE} AND text != '' AND {_ORPHAN}""",
+    ],
+}
+
+
+async def prune(store: Store, before: float, epochs: Collection[str]) -> None:
+    """`epochs` are those of the topics being followed. Works in small commits."""
+    newest = "SELECT id FROM events WHERE epoch = ? ORDER BY id DESC LIMIT 1 OFFSET ?"
+    floors = {}
+    for epoch in epochs:
+        floors[epoch] = (store.execute(newest, epoch, KEYS_KEPT - 1).fetchone() or [0])[0]
+        await asyncio.sleep(0)
+    fixed = {"before": before, "floors": json.dumps(floors)}
+    for table, statements in _STEPS.items():
+        following = f"SELECT id, at FROM {table} WHERE id >= ? ORDER BY id LIMIT 1"
+        low = 0
+        while (row := store.execute(following, low).fetchone()) and row[1] < before:
+            with store.transaction():
+                for statement in statements:
+                    store.execute_named(statement, fixed | {"low": row[0], "high": row[0] + _STEP})
+            low = row[0] + _STEP
+            await asyncio.sleep(0.005)
+    with store.transaction():
+        store.execute("DELETE FROM posts WHERE at < ?", before)
+        store.execute(
+            "DELETE FROM asks WHERE state IN ('expired', 'withdrawn') "
+            "AND json_extract(data, '$.closed') < ?",
+            before,
+        )

@@ -1,0 +1,113 @@
+"""What any source and any provider must do, checked through a real hub."""
+
+import shlex
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+
+from zero_hub.follows.model import Topics
+from zero_hub.host.registry import Plugins
+from zero_hub.tasks.transcript import EntryKind, Transcript
+from zero_hub.testing.daemon import running
+from zero_hub.testing.hub import Hub
+from zero_hub.testing.scratch import wait_for
+
+_FOREIGN = ("", "hello", "other:thing", "https://example.test/owner/app/pull/1", "/tmp/a file", "%")
+
+
+def check_source(
+    hub: Hub,
+    target: str | Callable[[str], object],
+    change: Callable[[], str],
+    outage: Callable[[], AbstractContextManager[object]] | None = None,
+) -> None:
+    """Raise `AssertionError` unless a source keeps its contract.
+
+    `target` is something to follow, or a function that makes the given task follow it. `change`
+    makes one change there, and returns words that its wake-up must hold and no other's does.
+    Reads fail inside `outage`; leave it out only for a source that cannot fail.
+    """
+    task = hub.spawn()
+    if callable(target):
+        target(task)
+    else:
+        hub.ok("follow", target, task=task)
+    (followed,) = hub.data("following", task=task)["follows"]
+    topic = followed["topic"]
+    source = hub.inside(lambda services: services[Plugins].sources[followed["source"]].it)
+    for foreign in _FOREIGN:
+        _hold(source.claim(foreign) is None, f"foreign targets are left alone, but not {foreign!r}")
+    _hold(source.claim(topic) in (topic, None), "a topic is claimed as itself")
+
+    def cursor() -> str | None:
+        return hub.inside(lambda services: services[Topics][topic].cursor)
+
+    def heard(since: int) -> str:
+        hub.news(task)
+        return "\n".join(turn.text for turn in hub.agent.turns(task)[since:])
+
+    def turns() -> int:
+        return len(hub.agent.turns(task))
+
+    _hold(not hub.news(task), "a second poll has no news")
+    before, first = turns(), change()
+    _hold(first in heard(before), "a change wakes the task")
+    _hold(not hub.news(task), "a second poll has no news")
+
+    hub.stop()
+    before, second = turns(), change()
+    hub.start()
+    told = heard(before)
+    _hold(second in told and first not in told, "a cursor survives a restart")
+
+    if outage:
+        before, stood = turns(), cursor()
+        with outage():
+            third = change()
+            hub.poll()
+            (followed,) = hub.data("following", task=task)["follows"]
+            _hold(followed["trouble"], 'an error is never read as "nothing changed"')
+            _hold(cursor() == stood, "errors do not move the cursor")
+        hub.advance(max(followed["nextRead"] - hub.now(), 0))
+        _hold(third in heard(before), "a change made during an outage arrives")
+
+
+def check_provider(
+    hub: Hub, provider: str, say: Callable[[str], str], run: Callable[[str], str]
+) -> None:
+    """Raise `AssertionError` unless a provider keeps its contract.
+
+    Each function prepares the agent's next turn and returns the prompt for it. After `say` the
+    agent answers with the given words; after `run` it runs the given shell command and waits.
+    """
+
+    def answered(words: str) -> bool:
+        hub.ok("wait", task)
+        return words in hub.zero("result", task).stdout
+
+    def entries(kind: EntryKind) -> list[str]:
+        found = hub.inside(lambda services: services[Transcript].last(task, 100, kind))
+        return [entry.text for entry in found]
+
+    task = hub.ok("spawn", say("first-answer"), "--provider", provider)
+    _hold(answered("first-answer"), "a turn ends with its answer")
+    said = "".join(entries(EntryKind.SAID))
+    _hold("first-answer" in said, "what the agent says is reported")
+
+    file = hub.folder / "contract.pid"
+    path = shlex.quote(str(file))
+    script = f"echo $$ > {path}.new; mv {path}.new {path}; exec sleep 600"
+    hub.ok("send", task, run(f"sh -c {shlex.quote(script)}"))
+    wait_for(file.exists, 60)
+    hub.ok("interrupt", task)
+    _hold(hub.row(task)["state"] == "replied", "an interrupt ends the turn")
+    hub.stop()
+    _hold(not running(int(file.read_text())), "no process is left: start them with Host.spawn")
+
+    hub.start()
+    hub.ok("send", task, say("second-answer"))
+    _hold(answered("second-answer"), "a task goes on after a restart")
+
+
+def _hold(kept: object, promise: str) -> None:
+    if not kept:
+        raise AssertionError(f"The contract is broken: {promise}.")
