@@ -1,6 +1,5 @@
 """What a plugin gets from its `Context`."""
 
-
 from zero_hub.api import Context, Effect, Result, Settings, command, hookimpl
 from zero_hub.testing import Website
 

@@ -121,6 +121,8 @@ class Dispatcher:
         for name, kind in entry.parser.services.items():
             values[name] = caller if issubclass(kind, Caller) else self._service(entry, kind)
         if entry.plugin:
+            # A command may take any time, but a plugin that has blocked its lane never starts it.
+            await entry.plugin.run(lambda: None, _STUCK_SECONDS)
             return await entry.plugin.run(lambda: _settled(entry, values))
         return await entry.call(values)
 

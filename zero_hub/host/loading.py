@@ -120,7 +120,7 @@ def _register(candidate: Candidate) -> Plugin:
     wanted = getattr(hooks, "ZERO_API", 1)
     if wanted != API_VERSION:
         behind = "Zero Hub" if isinstance(wanted, int) and wanted > API_VERSION else "the plugin"
-        why = f"it is written for API {wanted!r}, and this hub has API {API_VERSION}; upgrade {behind}"
+        why = f"it is for API {wanted!r}, and this hub has API {API_VERSION}; upgrade {behind}"
         return Plugin(candidate.name, candidate.version, why)
     manager = pluggy.PluginManager(GROUP)
     manager.add_hookspecs(Hooks)
