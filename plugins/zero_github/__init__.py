@@ -6,14 +6,17 @@ This module only declares things. The rest is imported when the first GitHub top
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from zero_github.settings import GitHubSettings
+from zero_github.serving import serve, serve_if_set
+from zero_github.settings import WEBHOOK_SECRET, GitHubSettings
 from zero_hub.api import (
     Batch,
     Caller,
+    Command,
     Context,
     Event,
     Posted,
     Secret,
+    Service,
     Settings,
     Source,
     ToolCall,
@@ -26,7 +29,7 @@ if TYPE_CHECKING:
 
 class GitHub(Source):
     name = "github"
-    interval = 10
+    interval: float = 10
     timeout = 120
     example = "https://github.com/OWNER/REPO/pull/12"
 
@@ -87,6 +90,16 @@ def zero_sources() -> list[Source]:
 
 
 @hookimpl
+def zero_commands() -> list[Command]:
+    return [serve]
+
+
+@hookimpl
+def zero_services() -> list[Service]:
+    return [serve_if_set]
+
+
+@hookimpl
 def zero_settings() -> type[Settings]:
     return GitHubSettings
 
@@ -108,5 +121,10 @@ def zero_secrets() -> list[Secret]:
             "Make a classic token with the `repo` scope on your GitHub Enterprise Server, and "
             "list that server under `github.hosts` in config.yaml.",
             agents_need_it=True,
+        ),
+        Secret(
+            WEBHOOK_SECRET,
+            ("GITHUB_WEBHOOK_SECRET",),
+            "Make one up, such as with `openssl rand -hex 20`, and give GitHub's webhook the same.",
         ),
     ]

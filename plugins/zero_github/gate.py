@@ -114,9 +114,9 @@ class Gate:
 
 
 def _differs(node: Any, cursor: Cursor) -> bool:
-    conflicts = {"CONFLICTING": True, "MERGEABLE": False}.get(node.get("mergeable"))
     item = cursor.item
-    if item.state == "open" and conflicts not in (None, item.conflict == item.head):
+    conflict = {"CONFLICTING": item.head, "MERGEABLE": ""}.get(node.get("mergeable"))
+    if item.state == "open" and conflict not in (None, item.conflict):
         return True
     threads = node.get("reviewThreads") or {"totalCount": 0, "nodes": []}
     if cursor.threads is None or threads["totalCount"] > len(threads["nodes"]):

@@ -55,8 +55,9 @@ def summarise(found: wire.Issue, target: Target, before: Item | None, *, trusted
 
 def changes(old: Item, new: Item, found: wire.Issue, serial: int, *, ours: bool) -> News:
     events = [*_edits(old, new, found, serial, ours), *_standing(old, new, found, serial)]
-    out_of_date = ["conflict"] if old.conflict and not new.conflict else []
-    return News(events, out_of_date + ([f"checks/{old.head}"] if old.head != new.head else []))
+    if old.head != new.head:
+        return News(events, ["conflict", f"checks/{old.head}"])
+    return News(events, ["conflict"] if old.conflict and not new.conflict else [])
 
 
 def pushed(old: Item, new: Item, compared: wire.Comparison | None, serial: int, at: float) -> Event:

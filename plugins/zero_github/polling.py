@@ -19,6 +19,7 @@ from zero_hub.api import Batch, Context
 ACTIVE_SECONDS = 900
 _SWEEP_SECONDS = 780
 """Leaves two minutes of the promised fifteen for a sweep that has to wait its turn."""
+_PATIENCE_SECONDS = 240
 _SLOW_EVERY = 5
 _FEW_TOPICS = 10
 
@@ -35,6 +36,7 @@ class _Watch:
     swept: float = 0
     slow_round: float = -1
     wait: float = 0
+    failing_since: float = 0
 
 
 class Polling:
@@ -78,19 +80,31 @@ class Polling:
         lull = 1.5 * self._poll_seconds
         reading = Reading(host, watch.target, cursor, depth or Depth.FULL, now, lull, first)
         await reading.run()
-        news, complete = reading.news, not reading.failures
-        if not complete and (first or not news.events):
-            raise max(reading.failures, key=lambda failure: failure.after or 0)
+        return self._conclude(reading, watch, probe, scheduled=scheduled)
+
+    def _conclude(self, reading: Reading, watch: _Watch, probe: str, *, scheduled: bool) -> Batch:
+        host, cursor, news, now = reading.host, reading.cursor, reading.news, reading.now
+        failure = max(reading.failures, key=lambda each: each.after or 0, default=None)
+        gap = _gap(cursor)
+        if failure:
+            watch.swept, watch.failing_since = 0, watch.failing_since or now
+            lasting = now - watch.failing_since >= _PATIENCE_SECONDS and not failure.after
+            if reading.first or not (news.events or lasting):
+                raise failure
+            # From here on the hub does not back off, so the parts that work stay current.
+            gap += " A part of it keeps failing, and the rest is read." * lasting
+        else:
+            watch.failing_since = 0
+            watch.swept = watch.swept if reading.depth is Depth.LIGHT else now
+        complete = not failure and not cursor.unmatched
         if news.events:
             cursor.serial, cursor.changed, cursor.probe = cursor.serial + 1, now, ""
-        if complete and depth is not Depth.LIGHT:
-            watch.swept = now
         if probe:
             # REST may lag behind GraphQL, so a fingerprint is believed after a second read.
-            sure = (
-                complete and not cursor.unmatched and probe in (watch.read_at_probe, cursor.probe)
-            )
+            sure = complete and probe in (watch.read_at_probe, cursor.probe)
             cursor.probe, watch.read_at_probe = probe if sure else "", probe
+        elif not complete:
+            cursor.probe = ""
         gated = bool(probe) or (not scheduled and host.gate.is_open())
         return Batch(
             news.events,
@@ -99,9 +113,9 @@ class Polling:
             item.names(cursor.item, watch.target),
             news.withdraw,
             self._pace(host, watch, cursor, gated=gated),
-            done=complete and cursor.item.state == "merged" and not cursor.unmatched,
-            gap=_gap(cursor),
-            detail="; ".join([self._detail(host, cursor), *(f.message for f in reading.failures)]),
+            done=complete and cursor.item.state == "merged",
+            gap=gap,
+            detail=self._detail(host, cursor) + (f"; {failure.message}" if failure else ""),
             hurry=news.hurry,
         )
 
@@ -123,7 +137,8 @@ class Polling:
             watch = self._watch(topic)
             watch.probe = found.get(cursor.item.node, "")
             slow_round = now // (_SLOW_EVERY * (watch.wait or self._poll_seconds))
-            if idle and cursor.item.head and slow_round != watch.slow_round:
+            wanted = cursor.item.head and not watch.target.comment
+            if idle and wanted and slow_round != watch.slow_round:
                 slow[topic], watch.slow_round = cursor, slow_round
         if slow:
             # GitHub may take seconds over this, and the other news does not wait for it.

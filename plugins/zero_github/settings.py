@@ -8,6 +8,7 @@ import msgspec
 from zero_hub.api import Settings
 
 DOT_COM = "github.com"
+WEBHOOK_SECRET = "github-webhook"
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
@@ -22,6 +23,13 @@ class HostSettings(Settings, frozen=True):
             raise ValueError("api_url must start with https://, as a token is sent there")
 
 
+class WebhookSettings(Settings, frozen=True):
+    port: Annotated[int, msgspec.Meta(ge=1, le=65535)] | None = None
+    """With one, the hub listens from its start."""
+    address: str = "127.0.0.1"
+    hosts: tuple[str, ...] = ()
+
+
 class GitHubSettings(Settings, frozen=True):
     poll_seconds: Annotated[float, msgspec.Meta(ge=0.01, le=86400)] = 10
     hosts: dict[str, HostSettings | None] = msgspec.field(
@@ -29,6 +37,7 @@ class GitHubSettings(Settings, frozen=True):
     )
     trusted: tuple[str, ...] = ()
     """Logins whose text is never held."""
+    webhook: WebhookSettings = WebhookSettings()
 
     def api_url(self, host: str) -> str | None:
         """The root of a host's REST API, or None if no token may go to that host."""

@@ -13,7 +13,8 @@ _INVISIBLE = re.compile(
 _CODE_OR_COMMENT = re.compile(
     r"(?P<code>^ {0,3}(?P<fence>`{3,}+(?=[^`\n]*$)|~{3,}+).*?(?:^ {0,3}(?P=fence)[`~]*+ *$|\Z)"
     r"|(?<![`\\])(?P<ticks>`++)[^`\n]++(?P=ticks)(?!`))"
-    r"|<!--(?:-?>|.*?(?:-->|\Z))",
+    r"|<!--(?:-?>|.*?(?:-->|(?P<unclosed>\Z)))"
+    r"|^ {0,3}\[[^\]\n]{1,40}\]: *(?:#|<>) +[(\"'][^\n]*",  # the `[//]: # (words)` idiom
     re.DOTALL | re.MULTILINE,
 )
 _TIMESTAMP = re.compile(r"^\d{4}-\d\d-\d\dT[\d:.]+Z ?", re.MULTILINE)
@@ -30,7 +31,7 @@ def legible(text: str) -> str:
 
 def visible(markdown: str | None) -> str:
     """Leave out what a reader of the page would not see, and so could not have vetted."""
-    return _CODE_OR_COMMENT.sub(lambda found: found["code"] or "", legible(markdown or "")).strip()
+    return _CODE_OR_COMMENT.sub(_shown, legible(markdown or "")).strip()
 
 
 def hunk_end(hunk: str) -> str:
@@ -64,14 +65,8 @@ def failing_part(log: str) -> str:
     while sum(map(len, kept)) + len(kept) > _LOG_CHARACTERS:
         del kept[0]
     # A crowded digest keeps only the start of a body, so the likeliest cause goes there.
-    causes = [
-        n for n, line in enumerate(lines) if _TELLING.search(line) and "exit code" not in line
-    ]
-    lead = [
-        lines[n]
-        for n in causes[-2:]
-        if n >= len(lines) - len(kept) + 5 or n < len(lines) - len(kept)
-    ]
+    causes = [line for line in lines if _TELLING.search(line) and "exit code" not in line]
+    lead = [line for line in causes[-2:] if line not in kept[:5]]
     return "\n".join([*lead, "…", *kept] if lead else kept)
 
 
@@ -88,3 +83,12 @@ def answers(text: str, anchor: int, author: str, original: str) -> bool:
 
 def count(number: int, noun: str) -> str:
     return f"{number} {noun}{'s' * (number != 1)}"
+
+
+def _shown(found: re.Match[str]) -> str:
+    if found["unclosed"] is None:
+        return found["code"] or ""
+    # In the middle of a plain sentence, one that never closes is only text.
+    before = found.string[: found.start()]
+    in_sentence = "<" not in before and re.search(r"[^\W\d]", before.rpartition("\n")[2])
+    return "<!--" + found[0][4:].partition("<!--")[0] if in_sentence else ""

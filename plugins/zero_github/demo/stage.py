@@ -37,7 +37,8 @@ class Stage:
     async def zero(self, *argv: str) -> Any:
         """Run the real `zero` and give its data."""
         process = await asyncio.create_subprocess_exec(
-            *(self.executable, "--json", *argv),
+            self.executable,
+            *("--json", *argv),
             env=self.env,
             cwd=self.folder,
             stdin=DEVNULL,

@@ -1,0 +1,91 @@
+from dataclasses import dataclass
+
+import pytest
+
+from tests.support.github import check_rest, serve_graphql, tick
+from zero_github.standin import Issue, StandIn
+from zero_hub.testing import Hub
+
+
+@pytest.fixture
+def github():
+    """It speaks REST alone until a test asks for `gated`."""
+    with StandIn() as standin:
+        yield standin
+
+
+@pytest.fixture
+def described(github):
+    faults = check_rest(github)
+    yield
+    assert faults == []
+
+
+@pytest.fixture
+def gated(github):
+    return serve_graphql(github)
+
+
+@pytest.fixture
+def hub(start_hub, github):
+    hub = start_hub(env=github.env, github=github.settings, wake={"settle_seconds": 0})
+    github.now = hub.now
+    return hub
+
+
+@dataclass
+class Followed:
+    hub: Hub
+    item: Issue
+    task: str
+    told: int = 1
+
+    def wake_ups(self):
+        """The turns since the last look."""
+        self.hub.ok("wait", self.task)
+        turns = self.hub.agent.turns(self.task)[self.told :]
+        self.told += len(turns)
+        return [turn.text for turn in turns]
+
+    def news(self):
+        """Read now, as after a push."""
+        self.hub.poll()
+        return self.wake_ups()
+
+    def one(self):
+        (text,) = self.news()
+        return text
+
+    def after(self, *spans):
+        """Let time pass, with the reads that fall due."""
+        for seconds in spans:
+            tick(self.hub, seconds)
+        return self.wake_ups()
+
+    @property
+    def first(self):
+        return self.hub.agent.turn(self.task, 1).text
+
+    @property
+    def row(self):
+        return self.hub.data("following", "--session", self.task)["follows"][0]
+
+
+@pytest.fixture
+def follow(hub):
+    def start(item, link=None):
+        # Just past a tick, so that no read falls due unless the test moves the clock.
+        hub.advance(30 - hub.now() % 30)
+        return Followed(hub, item, hub.spawn("Look after it", "--follow", link or item.url))
+
+    return start
+
+
+@pytest.fixture
+def pull(hub, github):
+    return github.pull()
+
+
+@pytest.fixture
+def pr(follow, pull):
+    return follow(pull)

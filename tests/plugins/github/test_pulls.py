@@ -1,0 +1,266 @@
+import re
+
+import pytest
+
+pytestmark = pytest.mark.usefixtures("described")
+
+
+def test_following_starts_from_now_and_gives_the_present_state(follow, pull, gated):
+    pull.comment("bob", "Old words")
+    pull.review("bob", "", "CHANGES_REQUESTED", [("a.py", 1, "Old too")])
+    pull.check("lint", "failure")
+    pull.check("tests")
+    pull.change(mergeable=False, labels=["bug"])
+    pr = follow(pull)
+    for fact in (
+        "Pull request #1 by alice, open: Add a thing",
+        "goes into main, and conflicts with it",
+        "1 failed (CI / lint), 1 running",
+        "1 change request, 1 comment, 1 inline comment, 1 unresolved thread",
+        "Labels: bug",
+    ):
+        assert fact in pr.first
+    assert "Old" not in pr.first
+    assert pr.news() == []
+
+
+def test_every_kind_of_remark_arrives_once(pr, pull):
+    pull.comment("bob", "A comment")
+    pull.review("bob", "A review")
+    inline = pull.comment_on("bob", "src/a.py", 7, "An inline comment")
+    pull.reply("alice", inline, "A reply")
+    pull.review("bob", "", "APPROVED")
+    text = pr.one()
+    assert re.findall(r"> (\w+ [^·\n]+) · ", text) == [
+        "bob commented",
+        "bob reviewed",
+        "bob approved",
+        "bob commented on src/a.py:7",
+        "alice replied on src/a.py:7",
+    ]
+    assert "An inline comment\n> ```diff\n> @@ -7,0 +7,1 @@\n> +line 7 of src/a.py" in text
+    assert pull.link(inline) in text
+    assert pr.news() == []
+
+
+def test_a_review_with_thirty_comments_and_a_failed_check_is_one_wake_up(pr, pull):
+    comments = [("a.py", n, f"Point {n}. " + "More words. " * 5) for n in range(1, 31)]
+    pull.review("bob", "Lots", "CHANGES_REQUESTED", comments)
+    pull.check("tests", "failure", log="noise\n" * 900 + "FAILED test_x\n##[error]exit code 1")
+    text = pr.one()
+    assert all(f"Point {n}." in text for n in range(1, 31))
+    assert "FAILED test_x" in text
+
+
+@pytest.mark.parametrize("author", ["alice", "bob"])
+def test_a_draft_review_arrives_when_it_is_submitted(pr, pull, author):
+    draft = pull.draft_review(author, "Overall", [("a.py", 1, "Drafted early")])
+    pull.comment_on("bob", "b.py", 2, "Has a higher id")
+    assert "Drafted" not in pr.one()
+    pr.hub.advance(86400)
+    assert pr.news() == []
+    pull.submit(draft)
+    text = pr.one()
+    assert text.count("Drafted early") == text.count("Overall") == 1
+    assert "edited" not in text
+
+
+def test_a_review_that_lands_in_the_middle_of_a_read_is_not_split(pr, pull, github):
+    github.just_before(
+        "/pulls/1/comments", lambda: pull.review("bob", "Whole", comments=[("a.py", 1, "Part")])
+    )
+    assert pr.news() == []
+    assert re.search("Whole.*Part", pr.one(), re.DOTALL)
+
+
+def test_edits_and_dismissals(pr, pull):
+    comment = pull.comment("bob", "One")
+    review = pull.review("bob", "Fine", "APPROVED", [("a.py", 1, "Two")])
+    pr.one()
+    for what in (comment, review, pull.inline[0]):
+        for words in ("Changed", "Back", "Changed"):
+            pull.edit(what, words)
+            assert re.search(rf"\(edited\).*\n> {words}", pr.one())
+    pull.edit(comment, "Changed <!-- only a marker -->")
+    assert pr.news() == []
+    pull.dismiss(review)
+    assert "The review by bob was dismissed" in pr.one()
+
+
+def test_a_comment_edited_before_delivery_appears_once(pr, pull):
+    pr.hub.ok("pause", pr.task)
+    comment = pull.comment("bob", "Frist")
+    pr.hub.poll()
+    pull.edit(comment, "First")
+    pr.hub.poll()
+    pr.hub.ok("unpause", pr.task)
+    text = pr.one()
+    assert "Frist" not in text
+    assert text.count("First") == 1
+
+
+def test_a_bot_that_keeps_rewriting_its_comment_wakes_once(pr, pull):
+    comment = pull.comment("helper[bot]", "Working: 0")
+    pr.one()
+    for step in (1, 2, 3):
+        pull.edit(comment, f"Working: {step}")
+        assert pr.news() == []
+    (text,) = pr.after(61)
+    assert re.findall(r"Working: \d", text) == ["Working: 3"]
+
+
+@pytest.mark.parametrize("before", [100, 230])
+def test_any_number_of_pages(follow, pull, before):
+    for n in range(before):
+        pull.comment("bob", f"Old {n}")
+        pull.comment_on("bob", "a.py", 1, f"Old {n}")
+    pr = follow(pull)
+    pull.comment("bob", "The newest")
+    pull.review("bob", "The last review", comments=[("a.py", 1, "The last inline")])
+    pull.edit(pull.comments[0], "The oldest, edited")
+    text = pr.one()
+    assert re.findall("> (The .*)", text) == [
+        "The oldest, edited",
+        "The newest",
+        "The last review",
+        "The last inline",
+    ]
+
+
+def test_pushes(pr, pull):
+    start = pull.head
+    pull.push("First\n\nIts body")
+    pull.push("Second")
+    text = pr.one()
+    assert f"Pushed 2 commits: {start[:7]} → {pull.head[:7]}" in text
+    assert f"{pull.head[:7]} Second" in text
+    assert "Its body" not in text
+    kept = pull.head
+    for move in (lambda: pull.push(force=True), lambda: pull.change(head=kept)):
+        move()
+        assert "Force-pushed" in pr.one()
+
+
+def test_a_state_that_comes_back_is_news_again(pr, pull):
+    for _ in range(2):
+        for change, words in [
+            ({"draft": True}, "Turned into a draft"),
+            ({"draft": False}, "ready for review"),
+            ({"state": "closed"}, "closed without being merged"),
+            ({"state": "open"}, "reopened"),
+            ({"title": "Other"}, "The title was edited"),
+            ({"title": "Add a thing", "base": "main"}, "Add a thing"),
+        ]:
+            pull.change(**change)
+            assert words in pr.one()
+
+
+def test_a_conflict_is_one_wake_up_within_six_polls(gated, pr, pull):
+    assert pr.after(10, 10, 10) == []
+    for _ in range(2):
+        pull.mergeable = False  # the base moved, and `updated_at` stays
+        (text,) = pr.after(*[10] * 6)
+        assert "conflicts with main" in text
+        for mergeable in (None, False, True):
+            pull.mergeable = mergeable
+            assert pr.news() == []
+
+
+def test_threads_resolved_and_reopened(gated, follow, pull):
+    pull.review("bob", comments=[("a.py", n, "Hm") for n in range(1, 103)])
+    pull.inline[0].resolved_by = "bob"
+    pr = follow(pull)
+    assert pr.after(10, 10) == []
+    for by, words in [("bob", "resolved"), (None, "reopened"), ("bob", "resolved")]:
+        pull.inline[-1].resolved_by = by
+        (text,) = pr.after(30, 30)
+        assert re.findall("The thread on (.*?) ·", text) == [f"a.py:102 was {words}"]
+
+
+def test_ten_tasks_cost_one_read_and_none_after_the_merge(follow, pull, github):
+    prs = [follow(pull) for _ in range(10)]
+    github.requests.clear()
+    prs[0].after(10)
+    assert len(github.requests) == 6
+    pull.comment("bob", "Last words")
+    pull.merge()
+    prs[0].hub.poll()
+    for pr in prs:
+        assert re.search(
+            "Last words.*merged into main. This follow has ended", pr.wake_ups()[0], re.S
+        )
+    github.requests.clear()
+    assert prs[0].after(3600) == github.requests == []
+    assert "is over" in prs[0].hub.ok("follow", pull.url, task=prs[0].task)
+
+
+def test_a_renamed_repository_stays_one_topic(pr, pull, github):
+    old = pull.url
+    pull.repo.rename("acme/tool")
+    pull.comment("bob", "Still here")
+    assert re.search("moved to acme/tool#1.*Still here", pr.one(), re.DOTALL)
+    github.requests.clear()
+    pr.hub.poll()
+    assert {request.status for request in github.requests} == {304}
+    pr.hub.ok("follow", pull.url, old, task=pr.task)
+    assert len(pr.hub.data("following")["follows"]) == 1
+    pr.hub.ok("unfollow", pull.url, task=pr.task)
+
+
+def test_issues(hub, follow, github):
+    issue = github.issue()
+    followed = follow(issue)
+    assert "Issue #1 by alice, open: It breaks" in followed.first
+    comment = issue.comment("bob", "Me too")
+    assert "Me too" in followed.one()
+    issue.edit(comment, "Not me")
+    assert "Not me" in followed.one()
+    for change, words in [
+        ({"labels": ["bug", "p1"]}, "Labels: added bug, added p1"),
+        ({"labels": ["bug"]}, "Labels: removed p1"),
+        ({"assignees": ["bob"]}, "Assignees: added bob"),
+        ({"body": "Steps"}, "The description was edited"),
+        ({"state": "closed"}, "The issue was closed"),
+        ({"state": "open"}, "The issue was reopened"),
+    ]:
+        issue.change(**change)
+        assert words in followed.one()
+
+
+def test_one_thread_on_the_diff(gated, follow, pull):
+    root = pull.comment_on("bob", "a.py", 1, "Root")
+    other = pull.comment_on("bob", "b.py", 1, "Other")
+    reply = pull.reply("alice", root, "Early")
+    thread = follow(pull, pull.link(reply))
+    assert thread.row["topic"] == f"github.com/acme/app#1/discussion_r{root.id}"
+    pull.reply("bob", other, "Elsewhere")
+    pull.comment("bob", "Elsewhere")
+    pull.push()
+    pull.check("tests", "failure")
+    other.resolved_by = "bob"
+    assert thread.news() == []
+    pull.reply("bob", root, "In the thread")
+    root.resolved_by = "bob"
+    assert re.findall("In the thread|Elsewhere|resolved", thread.one()) == [
+        "In the thread",
+        "resolved",
+    ]
+    pull.merge()
+    assert "This follow has ended" in thread.one()
+
+
+def test_one_thread_on_an_issue(hub, follow, github):
+    issue = github.issue()
+    start = issue.comment("bob", "Should the cache be\nper user or shared?")
+    thread = follow(issue, issue.link(start))
+    for words in ("Unrelated", "@bobby hi", "> another question entirely", f"{issue.link(start)}0"):
+        issue.comment("alice", words)
+    assert thread.news() == []
+    for words in ("> per user or shared?\n\nPer user", f"See {issue.link(start)}", "@Bob, yes"):
+        issue.comment("alice", words)
+        assert words.split("\n")[-1] in thread.one()
+    issue.edit(start, "Never mind")
+    assert "Never mind" in thread.one()
+    assert "has no comment 5" in hub.fails(
+        "follow", f"{issue.url}#issuecomment-5", task=thread.task
+    )

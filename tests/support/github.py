@@ -1,0 +1,244 @@
+"""Holds the stand-in GitHub to GitHub's own descriptions of itself.
+
+`serve_graphql` runs queries on the official schema, and `check_rest` checks each REST answer
+against the official OpenAPI description.
+"""
+
+import functools
+import json
+from collections import Counter
+
+import graphql
+import jsonschema
+import msgspec
+
+from tests.support.tools import package
+from zero_github.standin import Pull, shapes
+from zero_hub.follows.poller import Poller
+from zero_hub.testing import wait_for
+
+
+@functools.cache
+def schema():
+    found = json.loads((package("@octokit/graphql-schema") / "schema.json").read_bytes())
+    return graphql.build_client_schema(found.get("data", found), assume_valid=True)
+
+
+@functools.cache
+def description():
+    """With each part left as bytes until it is wanted, since the whole is 13 MB."""
+
+    class Components(msgspec.Struct):
+        schemas: dict[str, msgspec.Raw]
+
+    class Description(msgspec.Struct):
+        paths: dict[str, msgspec.Raw]
+        components: Components
+
+    path = package("@octokit/openapi") / "generated" / "api.github.com.json"
+    return msgspec.json.decode(path.read_bytes(), type=Description)
+
+
+def component(name):
+    return msgspec.json.decode(description().components.schemas[name])
+
+
+def rest_faults(method, template, status, body):
+    """How an answer departs from the description. It may leave fields out, and add none."""
+    return [error.message for error in _validator(method, template, status).iter_errors(body)]
+
+
+def check_rest(github):
+    """Gives the list that every departure is added to."""
+    faults, checked = [], set()
+    description()
+
+    def observe(exchange, reply):
+        if reply.status < 300 and (key := json.dumps(reply.body)) not in checked:
+            checked.add(key)
+            body = reply.body[:3] if isinstance(reply.body, list) else reply.body
+            found = rest_faults(exchange.method, exchange.template, reply.status, body)
+            faults.extend(f"{exchange.template}: {fault}" for fault in found)
+
+    github.observe = observe
+    return faults
+
+
+def serve_graphql(github):
+    """Gives a set: the node ids put in it are answered with an error in place of their checks."""
+    broken = set()
+    schema()
+
+    def answer(viewer, sent):
+        document, errors = _parsed(sent["query"])
+        if errors:
+            return {"errors": [error.formatted for error in errors]}, 1
+        root = _Root(github, viewer, broken)
+        result = graphql.execute_sync(schema(), document, root, None, sent.get("variables"))
+        nodes = len(sent.get("variables", {}).get("ids", [0]))
+        return result.formatted, max(round(nodes * _requests(document.definitions[0]) / 100), 1)
+
+    github.graphql = answer
+    return broken
+
+
+def tick(hub, seconds=10):
+    """Move the clock, and wait for the reads that fall due. Unlike `hub.poll`, these are gated."""
+
+    def busy(services):
+        poller, now = services[Poller], hub.now()
+        healths = [poller.health(topic.id) for topic in poller.topics.all()]
+        due = (h.not_before if h.hinted else h.next_read for h in healths)
+        return any(h.reading for h in healths) or any(at <= now for at in due)
+
+    hub.advance(seconds)
+    wait_for(lambda: not hub.inside(busy), 120)
+
+
+@functools.cache
+def _validator(method, template, status):
+    operation = msgspec.json.decode(description().paths[template])[method.lower()]
+    described = operation["responses"][str(status)]["content"]["application/json"]["schema"]
+    return jsonschema.Draft4Validator(_closed(described))
+
+
+def _closed(node):
+    if "$ref" in node:
+        return _closed_component(node["$ref"].rpartition("/")[2])
+    if "allOf" in node:
+        return _closed(node["allOf"][0])
+    closed = {key: node[key] for key in ("type", "enum") if key in node}
+    if "properties" in node:
+        closed["properties"] = {name: _closed(each) for name, each in node["properties"].items()}
+        closed["additionalProperties"] = False
+    if "items" in node:
+        closed["items"] = _closed(node["items"])
+    if choices := node.get("oneOf") or node.get("anyOf"):
+        closed["anyOf"] = [_closed(choice) for choice in choices]
+    return {"anyOf": [{"type": "null"}, closed]} if node.get("nullable") else closed
+
+
+@functools.cache
+def _closed_component(name):
+    return _closed(component(name))
+
+
+@functools.cache
+def _parsed(query):
+    document = graphql.parse(query)
+    return document, graphql.validate(schema(), document)
+
+
+def _requests(node):
+    """GitHub's count: one for each connection, times the page sizes of those around it."""
+    arguments = getattr(node, "arguments", None) or ()
+    size = next((int(a.value.value) for a in arguments if a.name.value in ("first", "last")), 0)
+    inner = node.selection_set.selections if node.selection_set else ()
+    kinds = Counter()
+    for each in inner:  # a node is of one type, so only the dearest fragment counts
+        kinds[getattr(each, "type_condition", None)] += _requests(each)
+    within = kinds.pop(None, 0) + max(kinds.values(), default=0)
+    return 1 + size * within if size else within
+
+
+def _connection(nodes, **more):
+    def page(info, first=None, last=None, after=None):
+        start = int(after or 0)
+        chosen = nodes[-last:] if last else nodes[start : start + first]
+        end = start + len(chosen)
+        about = {"hasNextPage": end < len(nodes), "endCursor": str(end)}
+        return {"totalCount": len(nodes), "nodes": chosen, "pageInfo": about, **more}
+
+    return page
+
+
+def _counts(states):
+    return [{"state": state, "count": count} for state, count in sorted(Counter(states).items())]
+
+
+class _Root:
+    def __init__(self, github, viewer, broken):
+        self._viewer = viewer
+        self._broken = broken
+        self._items = {
+            shapes.node_id(item): item
+            for repo in github.repos
+            for item in repo.items
+            if not item.deleted and (viewer in repo.members or not repo.private)
+        }
+
+    def nodes(self, info, ids):
+        return [self.node(info, each) for each in ids]
+
+    def node(self, info, id):
+        if (item := self._items.get(id)) is None:
+            return graphql.GraphQLError(f"Could not resolve to a node with the global id of {id}")
+        node = {
+            "__typename": "Issue",
+            "url": item.url,
+            "updatedAt": shapes.moment(item.updated),
+            "state": item.state.upper(),
+            "comments": _connection(item.comments),
+        }
+        return node | self._pull(item) if isinstance(item, Pull) else node
+
+    def resolveReviewThread(self, info, input):
+        pulls = (item for item in self._items.values() if isinstance(item, Pull))
+        (root,) = (c for p in pulls for c in p.inline if f"PRRT_{c.id}" == input["threadId"])
+        root.resolved_by = self._viewer
+        return {"thread": {"id": input["threadId"]}}
+
+    def _pull(self, pull):
+        def seen(review):
+            return review.state != "PENDING" or review.author == self._viewer
+
+        threads = [
+            {
+                "id": f"PRRT_{root.id}",
+                "isResolved": bool(root.resolved_by),
+                "resolvedBy": root.resolved_by and {"login": root.resolved_by},
+                "path": root.path,
+                "line": root.line,
+                "comments": _connection([{"fullDatabaseId": str(root.id), "url": pull.link(root)}]),
+            }
+            for root in pull.inline
+            if not root.root and seen(root.review)
+        ]
+        return {
+            "__typename": "PullRequest",
+            "state": "MERGED" if pull.merged_by else pull.state.upper(),
+            "isDraft": pull.draft,
+            "headRefOid": pull.head,
+            "baseRefName": pull.base,
+            "mergeable": {True: "MERGEABLE", False: "CONFLICTING", None: "UNKNOWN"}[pull.mergeable],
+            "reviews": _connection(list(filter(seen, pull.reviews))),
+            "reviewThreads": _connection(threads),
+            "statusCheckRollup": lambda info: self._rollup(pull),
+        }
+
+    def _rollup(self, pull):
+        if shapes.node_id(pull) in self._broken:
+            raise graphql.GraphQLError("Resource not accessible by personal access token")
+        runs = [run for run in pull.repo.runs if run.sha == pull.head]
+        statuses = [status for status in pull.repo.statuses if status.sha == pull.head]
+        ends = [(run.conclusion or "in_progress").upper() for run in runs]
+        states = [status.state.upper() for status in statuses]
+        contexts = [
+            {"__typename": kind, "id": str(each.id), when: shapes.moment(each.at)}
+            for kind, when, group in [
+                ("CheckRun", "completedAt", runs),
+                ("StatusContext", "createdAt", statuses),
+            ]
+            for each in group
+        ]
+        every = {*ends, *states}
+        waiting = "PENDING" if every & {"IN_PROGRESS", "PENDING"} else "SUCCESS"
+        rollup = {
+            "state": "FAILURE" if "FAILURE" in every else waiting,
+            "contexts": _connection(
+                contexts,
+                checkRunCountsByState=_counts(ends),
+                statusContextCountsByState=_counts(states),
+            ),
+        }
+        return rollup if contexts else None
