@@ -68,10 +68,8 @@ class Pads:
     def write(self, name: str, text: str, author: str) -> Pad:
         """Store the next revision, which also takes a pad out of the archive."""
         key, old = fold(name), self.get(name)
-        pad = Pad(
-            *(old.name if old else name, old.revision + 1 if old else 1),
-            *(len(text.splitlines()), author, self._now(), False),
-        )
+        name, revision = (old.name, old.revision + 1) if old else (name, 1)
+        pad = Pad(name, revision, len(text.splitlines()), author, self._now(), archived=False)
         with self._db:
             self._db.execute(
                 "INSERT INTO pads VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT (key) DO "

@@ -50,7 +50,7 @@ class SlackSettings(Settings, frozen=True):
 
 
 class Slack(Source):
-    interval = 15
+    interval = 15.0
     example = "https://acme.slack.com/archives/C012AB3CD"
 
     @cached_property

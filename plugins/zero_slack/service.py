@@ -18,7 +18,7 @@ class Service:
 
     async def resolve(self, target: Place | Named, caller: Caller, ctx: Context) -> str:
         # With no request, so that a topic that Slack refuses can still be unfollowed by its link.
-        follows = await ctx.follows(caller.inside and caller.inside.id)
+        follows = await ctx.follows(caller.inside.id if caller.inside else None)
         if isinstance(target, Place) and any(each.topic == target.topic for each in follows):
             return target.topic
         if isinstance(target, Place) and not (caller.inside or target.maybe_reply):

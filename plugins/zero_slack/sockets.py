@@ -1,28 +1,47 @@
-"""Socket Mode. A push only says which topics to read now, so a lost one loses nothing."""
+"""Socket Mode. A push only says which topics to read now, so a lost one loses nothing.
+
+This speaks the protocol over `websockets`. slack_sdk's own client spins a core until its pings
+time out when a connection ends with no close frame, which would slow the whole hub.
+"""
 
 import asyncio
-import threading
 from collections.abc import Callable
-from typing import Any
-from urllib.parse import urlsplit
-from urllib.request import proxy_bypass
 
-from zero_hub.api import Context, TryLater, ZeroError
+import msgspec
+
+from zero_hub.api import Context, Trouble, TryLater, ZeroError
 from zero_slack.links import Place, is_ts
-from zero_slack.web import SILENT, Web
+from zero_slack.web import SILENT, Web, tls
 
-_CHECK_SECONDS = 1
+_TOKEN_CHECK_SECONDS = 2
+_FIRST_PAUSE = 0.25
 _LONGEST_PAUSE = 300
+_STEADY_SECONDS = 60
 
 
-def pushed(frame: dict[str, Any]) -> tuple[Place, str] | None:
-    """The thread that a frame is about, and if it is about a reply, the time of the change."""
-    event = (frame.get("payload") or {}).get("event") or {}
-    message = event.get("message") or event.get("previous_message") or event
-    root, ts = str(message.get("thread_ts") or message.get("ts")), str(event.get("ts"))
-    if event.get("type") == "message" and is_ts(root) and is_ts(ts):
-        return Place(str(event.get("channel")), root), ts if root != message.get("ts") else ""
-    return None
+class _Message(msgspec.Struct):
+    ts: str = ""
+    thread_ts: str | None = None
+
+
+class _Event(_Message):
+    """For an edit or a deletion, `ts` is when that happened, and the message is inside."""
+
+    type: str = ""
+    channel: object = None
+    message: _Message | None = None
+    previous_message: _Message | None = None
+
+
+class _Payload(msgspec.Struct):
+    event: _Event | None = None
+
+
+class _Frame(msgspec.Struct):
+    type: str = ""
+    envelope_id: str = ""
+    reason: str = ""
+    payload: _Payload | None = None
 
 
 class Socket:
@@ -32,72 +51,74 @@ class Socket:
         self.status = ""
         """For `zero following`."""
         self._on_reply = on_reply
-        self._pause = 1.0
 
     async def run(self, ctx: Context) -> None:
+        """Stay connected with whichever app-level token there is."""
         while True:
-            self.status = ""
-            await _until(lambda: bool(ctx.secret("slack-app")))
-            await self._keep_connected(ctx.secret("slack-app") or "", ctx)
+            self.status, token = "", ctx.secret("slack-app")
+            async with asyncio.TaskGroup() as group:
+                connecting = token and group.create_task(self._keep_connected(token, ctx))
+                while ctx.secret("slack-app") == token:
+                    await asyncio.sleep(_TOKEN_CHECK_SECONDS)
+                if connecting:
+                    connecting.cancel()
 
     async def _keep_connected(self, token: str, ctx: Context) -> None:
-        def replaced() -> bool:
-            return ctx.secret("slack-app") != token
-
-        self._pause = 1.0
-        while not replaced():
+        pause = _FIRST_PAUSE
+        while True:
+            began, asked = ctx.now(), 0.0
             try:
-                await self._connection(token, ctx, replaced)
+                await self._connection(token, ctx)
                 self.status = "Socket Mode is reconnecting"
             except ZeroError as error:
                 if self.status != (status := f"Socket Mode is down: {error.message}"):
                     ctx.log.warning("%s %s", status, error.remedy)
-                self.status = status
-                self._pause = max(self._pause, getattr(error, "after", None) or 0)
-            await _until(replaced, self._pause)
-            self._pause = min(self._pause * 2, _LONGEST_PAUSE)
+                self.status, asked = status, getattr(error, "after", None) or 0
+            if ctx.now() - began > _STEADY_SECONDS:
+                pause = _FIRST_PAUSE
+            await asyncio.sleep(max(pause, asked))
+            pause = min(pause * 2, _LONGEST_PAUSE)
 
-    async def _connection(self, token: str, ctx: Context, replaced: Callable[[], bool]) -> None:
-        """Returns when the connection is lost or the token changes."""
-        from slack_sdk.socket_mode import SocketModeClient
+    async def _connection(self, token: str, ctx: Context) -> None:
+        """Returns when Slack asks for a new connection, or closes this one."""
+        from websockets.asyncio.client import connect
+        from websockets.exceptions import InvalidURI, WebSocketException
 
-        web, loop = Web(token, ctx, "slack-app"), asyncio.get_running_loop()
-        url = (await web.call("apps.connections.open")).data["url"]
-        client = SocketModeClient(
-            token, SILENT, web.client, auto_reconnect_enabled=False, concurrency=1
-        )
-        client.wss_uri = url
-        if proxy_bypass(urlsplit(url).hostname or ""):
-            client.proxy = None
-
-        def receive(_: object, frame: dict[str, Any], raw: str | None) -> None:
-            asyncio.run_coroutine_threadsafe(self._handle(frame, ctx), loop)
-            if "envelope_id" in frame:
-                client.send_socket_mode_response({"envelope_id": frame["envelope_id"]})
-
-        client.message_listeners.append(receive)
+        url = (await Web(token, ctx, "slack-app").call("apps.connections.open")).data["url"]
+        secure = tls() if url.startswith("wss:") else None
         try:
-            await asyncio.to_thread(client.connect)
-            if not client.is_connected():
-                raise TryLater("Cannot open its connection.", "Check the network and any proxy.")
-            await _until(lambda: not client.is_connected() or replaced())
-        finally:
-            threading.Thread(target=client.close, daemon=True).start()  # this takes seconds
+            async with connect(url, ssl=secure, logger=SILENT, close_timeout=0.5) as socket:
+                async for raw in socket:
+                    frame = _decoded(raw)
+                    if frame.envelope_id:
+                        done = msgspec.json.encode({"envelope_id": frame.envelope_id})
+                        await socket.send(done.decode())
+                    if frame.reason == "link_disabled":
+                        raise Trouble("It is off in the app's settings.", "Turn it on there.")
+                    if frame.type == "disconnect":
+                        return
+                    await self._handle(frame, ctx)
+        except (OSError, WebSocketException) as error:
+            said = "a bad address" if isinstance(error, InvalidURI) else error  # it has a ticket
+            raise TryLater(f"Its connection failed: {said}.", "Polling goes on.") from None
 
-    async def _handle(self, frame: dict[str, Any], ctx: Context) -> None:
-        if frame.get("type") == "hello":
-            self.status, self._pause = "Socket Mode is on", 1.0
-            for follow in await ctx.follows():  # what came while there was no connection
+    async def _handle(self, frame: _Frame, ctx: Context) -> None:
+        event = frame.payload and frame.payload.event
+        if frame.type == "hello":
+            self.status = "Socket Mode is on"
+            for follow in await ctx.follows():  # for what came while there was no connection
                 ctx.hint(follow.topic)
-        elif found := pushed(frame):
-            if found[1]:
-                self._on_reply(*found)
-            ctx.hint(found[0].topic)
-            ctx.hint(Place(found[0].channel).topic)
+        elif event and event.type == "message" and is_ts(event.ts):
+            message = event.message or event.previous_message or event
+            thread = Place(str(event.channel), message.thread_ts or message.ts)
+            if thread.root != message.ts:
+                self._on_reply(thread, event.ts)
+            ctx.hint(thread.topic)
+            ctx.hint(Place(thread.channel).topic)
 
 
-async def _until(happened: Callable[[], bool], seconds: float | None = None) -> None:
-    waited = 0.0
-    while not happened() and (seconds is None or waited < seconds):
-        await asyncio.sleep(_CHECK_SECONDS)
-        waited += _CHECK_SECONDS
+def _decoded(raw: str | bytes) -> _Frame:
+    try:
+        return msgspec.json.decode(raw, type=_Frame)
+    except msgspec.DecodeError:
+        return _Frame()

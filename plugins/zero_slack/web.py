@@ -20,8 +20,8 @@ from zero_slack.pace import Pace
 
 _TIMEOUT_SECONDS = 15
 _RETRY_SECONDS = 30
-SILENT = logging.Logger("slack_sdk", logging.CRITICAL)
-"""Failures are reported as a follow's trouble. The library would log each retry, with tickets."""
+SILENT = logging.Logger("silent", logging.CRITICAL)
+"""Failures are reported as a follow's trouble. The libraries would log each retry, with tickets."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Answer:
 
 
 @functools.cache
-def _tls() -> ssl.SSLContext:
+def tls() -> ssl.SSLContext:
     """The hub's other requests trust these certificates, and loading them for each call is slow."""
     import httpx
 
@@ -50,7 +50,7 @@ class Web:
             token,
             settings.api_url.rstrip("/") + "/",
             _TIMEOUT_SECONDS,
-            ssl=_tls() if settings.api_url.startswith("https:") else None,
+            ssl=tls() if settings.api_url.startswith("https:") else None,
             logger=SILENT,
             retry_handlers=[],  # its own retry could post a reply twice
         )

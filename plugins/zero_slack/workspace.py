@@ -65,7 +65,8 @@ class Workspace:
         self, telling: Telling, before: Cursor | None
     ) -> tuple[Changes, Cursor, str | None]:
         place, cursor = telling.place, before or Cursor()
-        messages = await self.pages.after(place, cursor.window.floor, before and place.topic)
+        in_turn = place.topic if before else None
+        messages = await self.pages.after(place, cursor.window.floor, in_turn)
         changes, window = compare(cursor.window, messages)
         state = None if before and window == before.window else await telling.state(messages)
         cursor = replace(cursor, window=trimmed(window, MOST_MESSAGES))

@@ -5,6 +5,7 @@ import json
 import threading
 import time
 from contextlib import suppress
+from socket import SHUT_RDWR
 from urllib.parse import parse_qsl
 
 from websockets.exceptions import ConnectionClosed
@@ -91,7 +92,8 @@ class Slack(Answering):
 
     def drop_sockets(self):
         for socket in self.sockets:
-            socket.close_socket()
+            with suppress(OSError):
+                socket.socket.shutdown(SHUT_RDWR)  # with no close frame
 
     def answer(self, path, headers, body):
         method, params = path.rpartition("/")[2], dict(parse_qsl(body.decode()))

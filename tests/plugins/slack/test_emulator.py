@@ -1,0 +1,86 @@
+"""Against `emulate`, a Slack that someone else wrote."""
+
+import json
+import socket
+import subprocess
+
+import pytest
+from slack_sdk import WebClient
+
+from tests.support.slack import SCOPES
+from tests.support.tools import package, program
+from zero_hub.testing import wait_for
+
+AGENT = """
+turn=$(cat)
+case $turn in *merged*) zero reply $(echo "$turn" | grep -o 'e_[0-9][0-9]*') 'Not yet';; esac
+echo "$turn" >> heard
+echo '[zero: waiting]'
+"""
+
+
+@pytest.fixture
+def api_url(tmp_path):
+    names = ["alice", "bob"]
+    seed = {
+        "team": {"name": "Acme", "domain": "acme"},
+        "users": [{"name": name} for name in names],
+        "channels": [{"name": "reviews"}],
+        "tokens": [{"token": f"xoxp-{n}", "user": n, "scopes": SCOPES.split(",")} for n in names],
+        "strict_scopes": True,
+    }
+    (tmp_path / "seed.json").write_text(json.dumps({"slack": seed}))
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    argv = [program("node"), package("emulate") / "dist/index.js", "start", "--service", "slack"]
+    argv += ["--host", "127.0.0.1", "--port", str(port), "--seed", "seed.json"]
+
+    def listening():
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", port)) == 0
+
+    with subprocess.Popen(argv, cwd=tmp_path, env={"HOME": str(tmp_path)}) as emulator:
+        try:
+            wait_for(listening, 60)
+            yield f"http://127.0.0.1:{port}/api/"
+        finally:
+            emulator.kill()
+
+
+def test_following_replying_and_a_crash(daemon, api_url):
+    bob = WebClient("xoxp-bob", api_url)
+    [channel] = (c["id"] for c in bob.conversations_list()["channels"] if c["name"] == "reviews")
+
+    def post(text, **more):
+        return bob.chat_postMessage(channel=channel, text=text, **more)["ts"]
+
+    heard = daemon.folder / "heard"
+
+    def hears(words):
+        wait_for(lambda: heard.exists() and words in heard.read_text())
+        daemon.ok("wait", task)
+
+    root = post("Old parent")
+    post("Old reply", thread_ts=root)
+    daemon.add_agent("listener", AGENT)
+    daemon.configure(slack={"api_url": api_url, "poll_seconds": 0.1, "requests_per_minute": 6000})
+    assert "alice's, in Acme" in daemon.ok("auth", "slack", stdin="xoxp-alice\n")
+    task = daemon.ok("spawn", "Listen")
+    daemon.ok("follow", "#reviews", task=task)
+    card = {"title": "Build 7", "title_link": "https://ci.example/7"}
+    bob.api_call("chat.postMessage", json={"channel": channel, "attachments": [card]})
+    hears("> Build 7 https://ci.example/7")
+    question = post("Is it merged?", thread_ts=root)
+    hears("bob replied in a thread in #reviews")
+    assert bob.conversations_replies(channel=channel, ts=root)["messages"][-1]["text"] == "Not yet"
+    bob.chat_update(channel=channel, ts=question, text="Is it released?")
+    hears("> Is it released?")
+    daemon.kill()
+    post("While it was down")
+    daemon.ok("hub", "start")
+    hears("While it was down")
+    counts = [heard.read_text().count(words) for words in ["Old ", "Not yet", "Build 7", "merged"]]
+    assert counts == [0, 0, 1, 1]
+    link = bob.chat_getPermalink(channel=channel, message_ts=root)["permalink"]
+    typed = "https://acme.slack.com/archives/" + link.partition("/archives/")[2]
+    assert "bob: Old parent" in daemon.ok("follow", typed, task=task)
