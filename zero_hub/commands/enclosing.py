@@ -77,7 +77,7 @@ class Enclosing:
     inbox: Inbox
     transcript: Transcript
     launches: Launches
-    evaluate: Callable[[list[str]], Awaitable[Any]]
+    evaluate: Callable[[list[str], Caller], Awaitable[Any]]
 
     async def prepare(
         self, caller: Caller, task: Task, given: Contents
@@ -97,7 +97,7 @@ class Enclosing:
             plans.latest_plan(self.tasks.find(each), self.inbox, self.transcript)
             for each in given.plan or ()
         ]
-        quotes = [await self._issue(each, given, warnings) for each in given.linear or ()]
+        quotes = [await self._issue(caller, each, given, warnings) for each in given.linear or ()]
         shelf = self.launches.scratch(task.id) / "attachments"
         pictures = [await images.keep_image(caller, each, shelf) for each in given.attach or ()]
         for source, end in zip(told, ends, strict=True):
@@ -118,9 +118,12 @@ class Enclosing:
         owner, end = self.transcript.find([s.id for s in sources], through) if through else ("", 0)
         return [end if each.id == owner else self.transcript.end(each.id) for each in sources]
 
-    async def _issue(self, typed: str, given: Contents, warnings: list[str]) -> Quote:
+    async def _issue(
+        self, caller: Caller, typed: str, given: Contents, warnings: list[str]
+    ) -> Quote:
         where = [f"--workspace={given.linear_workspace}"] if given.linear_workspace else []
-        issue = await self.evaluate(["linear", "show", *where, "--", typed])
+        issue = await self.evaluate(["linear", "show", *where, "--", typed], caller)
+        warnings += issue.get("omissions", ())
         name, text = one_line(issue["id"], 60), self.transcript.clean(issue["text"])
         if len(text) > limits.DIGEST_CHARACTERS:
             warnings.append(f"{name} was cut to {limits.DIGEST_CHARACTERS:,} characters.")

@@ -72,9 +72,12 @@ class Dispatcher:
             if lifecycle.on_demand:
                 s[Changes].fire()
 
-    async def evaluate(self, argv: list[str]) -> Any:
-        """Run a command for a plugin, with the person's rights, and give its data."""
-        caller = self._caller(Call(argv, {}, "/"), None)
+    async def evaluate(self, argv: list[str], like: Caller | None = None) -> Any:
+        """Run a command and give its data: as the agent that `like` is, else as the person."""
+        env = {"ZERO_AGENT": like.name} if like and like.name else {}
+        if like and like.inside:
+            env = {"ZERO_TASK": like.inside.id}
+        caller = self._caller(Call(argv, env, "/"), None)
         result = await runner.evaluate(self._services[Catalog], argv, caller, self._invoke)
         result = result.whole() if isinstance(result, Stream) else result
         return msgspec.json.decode(encode(result.data))

@@ -1,0 +1,119 @@
+"""Follows Linear issues, and prints one for an agent to read. The rest is imported on first use."""
+
+import re
+from typing import Annotated
+
+from msgspec import Meta
+
+from zero_hub.api import (
+    Argument,
+    Batch,
+    Caller,
+    Command,
+    Context,
+    Effect,
+    Event,
+    Option,
+    Posted,
+    Result,
+    Secret,
+    Settings,
+    Source,
+    command,
+    hookimpl,
+)
+
+_KEY = r"(?P<key>[a-z][a-z0-9]{0,9}-[1-9][0-9]{0,8}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})"
+_LINK = rf"(?:https?://)?linear\.app/(?P<workspace>[\w-]+)/issue/{_KEY}(?:[/?#]\S*)?"
+_GUIDE = (
+    "In Linear, open Settings, then Security & access, and make a personal API key. It needs "
+    "Read, and for `zero reply` Write."
+)
+
+
+class LinearSettings(Settings, frozen=True):
+    poll_seconds: Annotated[float, Meta(gt=0)] = 30
+    requests_per_hour: Annotated[float, Meta(ge=1)] = 600
+    api_url: Annotated[str, Meta(pattern="^https?://[^/]")] = "https://api.linear.app/graphql"
+
+
+def parse(target: str, *, bare: bool) -> tuple[str, str] | None:
+    """An issue's identifier or id, and its workspace if a link gives it. `bare` takes `ENG-12`."""
+    for pattern in (_LINK, f"(?:linear:){'?' * bare}{_KEY}"):
+        if found := re.fullmatch(pattern, target.strip(), re.IGNORECASE | re.ASCII):
+            key = found["key"]
+            workspace = found.groupdict().get("workspace", "")
+            return key.upper() if key.count("-") == 1 else key.lower(), workspace
+    return None
+
+
+class Linear(Source):
+    interval = 30.0
+    example = "linear:ENG-123"
+
+    def claim(self, target: str) -> str | None:
+        found = parse(target, bare=False)
+        return f"linear:{found[0]}" if found else None
+
+    async def resolve(self, target: str, caller: Caller, ctx: Context) -> str | None:
+        # Other trackers' issues look the same, so `ENG-123` is ours only once there is a key.
+        if found := parse(target, bare=bool(ctx.secret("linear"))):
+            from zero_linear.following import resolve
+
+            return await resolve(*found, ctx)
+        return None
+
+    async def poll(self, topic: str, cursor: str | None, ctx: Context) -> Batch:
+        from zero_linear.following import poll
+
+        self.interval = ctx.settings(LinearSettings).poll_seconds
+        return await poll(topic, cursor, ctx)
+
+    async def reply(
+        self, topic: str, event: Event, text: str, ctx: Context, *, resolve: bool = False
+    ) -> Posted:
+        from zero_linear.following import reply
+
+        return await reply(event, text, ctx, resolve=resolve)
+
+
+@command("linear show", Effect.READ)
+async def show(
+    caller: Caller,
+    ctx: Context,
+    issue: Annotated[str, Argument(metavar="ID", help="An identifier like ENG-123, id or link.")],
+    workspace: Annotated[
+        str, Option(metavar="NAME", help="The workspace that it must be in: id, name or URL key.")
+    ] = "",
+) -> Result:
+    """Print a Linear issue as Markdown: its facts, description, links and comments."""
+    from zero_linear.showing import show
+
+    return await show(issue, workspace, caller, ctx)
+
+
+async def _check(key: str, ctx: Context) -> str:
+    from zero_linear.graphql import VIEWER, ask
+
+    data = await ask(VIEWER, {}, ctx, key)
+    return f"It is {data['viewer']['name']}'s, in {data['organization']['name']}."
+
+
+@hookimpl
+def zero_sources() -> list[Source]:
+    return [Linear()]
+
+
+@hookimpl
+def zero_commands() -> list[Command]:
+    return [show]
+
+
+@hookimpl
+def zero_secrets() -> list[Secret]:
+    return [Secret("linear", ["LINEAR_API_KEY"], _GUIDE, _check)]
+
+
+@hookimpl
+def zero_settings() -> type[Settings]:
+    return LinearSettings

@@ -1,0 +1,90 @@
+"""What has changed on an issue since its cursor."""
+
+import hashlib
+from datetime import datetime, timedelta
+
+import msgspec
+
+from zero_hub.api import NEVER, Event
+from zero_linear.issues import EVER, Comment, Issue
+
+# A comment may become visible after one with a later time.
+_OVERLAP = timedelta(minutes=1)
+# Linear saves a description as it is typed.
+_TYPING_SECONDS = 300
+
+
+class Facts(msgspec.Struct, frozen=True):
+    state: str
+    assignee: str
+    wording: str
+    """A hash of the title and the description."""
+
+
+class Cursor(msgspec.Struct, frozen=True):
+    id: str
+    """Unlike the identifier, it stays when the issue moves to another team."""
+    facts: Facts
+    since: datetime = EVER
+    seen: tuple[str, ...] = ()
+    """The keys of the comments that have changed since then."""
+    changes: int = 0
+    """Goes into keys, so that a second move to one state is news too."""
+
+
+def advance(cursor: Cursor | None, issue: Issue) -> tuple[list[Event], Cursor]:
+    words = f"{issue.title}\n{issue.description or ''}".encode()
+    assignee = issue.assignee.name if issue.assignee else "nobody"
+    facts = Facts(issue.state.name, assignee, hashlib.sha256(words).hexdigest()[:16])
+    before, comments = cursor or Cursor(issue.id, facts), issue.comments.nodes
+    events = [
+        _said(issue, comment)
+        for comment in comments
+        if (comment.edited_at or comment.created_at) > before.since
+        and comment.key not in before.seen
+    ]
+    moves = _moves(issue, before, facts)
+    since = max([before.since, *(comment.updated_at - _OVERLAP for comment in comments)])
+    seen = tuple(comment.key for comment in comments if comment.updated_at > since)
+    return events + moves, Cursor(issue.id, facts, since, seen, before.changes + bool(moves))
+
+
+def _said(issue: Issue, comment: Comment) -> Event:
+    author = comment.author
+    did = (
+        "edited a comment" if comment.edited_at else "replied" if comment.parent_id else "commented"
+    )
+    return Event(
+        comment.key,
+        f"{author.name} {did} on {issue.identifier}",
+        comment.text,
+        author.name,
+        comment.url.replace(issue.url, issue.link),
+        trusted=author.trusted,
+        subject=f"comment/{comment.id}",
+        maybe_own=author.own,
+        ref=f"{issue.id} {comment.thread}",
+    )
+
+
+def _moves(issue: Issue, before: Cursor, new: Facts) -> list[Event]:
+    old, name = before.facts, issue.identifier
+    reworded = f"The title or description changed: `zero linear show {name}` prints it"
+    possible = [
+        ("state", old.state, new.state, f"{name} moved from {old.state} to {new.state}", 0),
+        ("assignee", old.assignee, new.assignee, f"{name} is assigned to {new.assignee}", NEVER),
+        ("wording", old.wording, new.wording, reworded, _TYPING_SECONDS),
+        ("ending", "", issue.ending, f"{name} was {issue.ending}, so the follow has ended", 0),
+    ]
+    return [
+        Event(
+            f"{subject}/{before.changes}/{now}",
+            text,
+            url=issue.link,
+            subject=subject,
+            patience=patience,
+            ref=issue.id,
+        )
+        for subject, was, now, text, patience in possible
+        if was != now
+    ]

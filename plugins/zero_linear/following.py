@@ -1,0 +1,76 @@
+"""Finding, polling and answering an issue."""
+
+from datetime import UTC, datetime
+
+import msgspec
+
+from zero_hub.api import (
+    Batch,
+    Context,
+    Event,
+    InvalidInput,
+    Posted,
+    Trouble,
+    TryLater,
+    ZeroError,
+    format_duration,
+)
+from zero_linear import LinearSettings
+from zero_linear.changes import Cursor, advance
+from zero_linear.graphql import COMMENT, RESOLVE, ask
+from zero_linear.issues import EVER, fetch
+from zero_linear.showing import summary
+
+
+async def resolve(key: str, workspace: str, ctx: Context) -> str:
+    follows = await ctx.follows()
+    try:
+        issue = await fetch(key, ctx, datetime.fromtimestamp(ctx.now(), UTC), workspace)
+    except (Trouble, TryLater):
+        # One that cannot be read can still be unfollowed.
+        if any(follow.topic == f"linear:{key}" for follow in follows):
+            return f"linear:{key}"
+        raise
+    # It may be followed under the identifier that it had before a move.
+    same = (follow.topic for follow in follows if issue.id in (follow.cursor or ""))
+    return next(same, f"linear:{issue.identifier}")
+
+
+async def poll(topic: str, stored: str | None, ctx: Context) -> Batch:
+    before = msgspec.json.decode(stored, type=Cursor) if stored else None
+    key, since = (before.id, before.since) if before else (topic.removeprefix("linear:"), EVER)
+    issue = await fetch(key, ctx, since)
+    events, cursor = advance(before, issue)
+    settings = ctx.settings(LinearSettings)
+    topics = {topic, *(follow.topic for follow in await ctx.follows())}
+    shared = 3600 * len(topics) / settings.requests_per_hour
+    slowed = f"; read every {format_duration(shared)} to share Linear's rate limit"
+    return Batch(
+        events,
+        msgspec.json.encode(cursor).decode(),
+        summary(issue),
+        names=[issue.identifier],
+        wait=max(settings.poll_seconds, shared),
+        done=bool(issue.ending),
+        detail=issue.state.name + slowed * (shared > settings.poll_seconds),
+    )
+
+
+async def reply(event: Event, text: str, ctx: Context, *, resolve: bool) -> Posted:
+    issue, _, thread = event.ref.partition(" ")
+    if resolve and not thread:
+        raise InvalidInput("Only a comment's thread can be resolved.", "Leave out --resolve.")
+    posted = Posted([])
+    # Resolving goes first: it can be done twice, so any failure leaves nothing to repeat.
+    if resolve:
+        resolved = await ask(RESOLVE, {"thread": thread}, ctx)
+        posted = Posted([], resolved["commentResolve"]["comment"]["url"])
+    if text.strip():
+        try:
+            made = await ask(COMMENT, {"issue": issue, "thread": thread or None, "body": text}, ctx)
+        except TryLater as error:
+            unsure = "The reply may have been posted; look before you send it again."
+            raise error if error.after is not None else ZeroError(error.message, unsure) from None
+        comment = made["commentCreate"]["comment"]
+        posted = Posted([comment["id"]], comment["url"])
+    return posted
