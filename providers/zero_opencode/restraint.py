@@ -1,0 +1,110 @@
+"""Holds OpenCode to a profile.
+
+A tool that is always denied is denied in its settings, which hides it. Zero's plugin holds every
+other call, in subagents too, until we have judged it: it asks on the server's standard output, and
+reads the answer from its standard input.
+"""
+
+import asyncio
+import json
+import os
+import re
+from collections.abc import Sequence
+
+from zero_hub.api import (
+    Action,
+    AskState,
+    Child,
+    Host,
+    Json,
+    Launch,
+    Tool,
+    permission_card,
+    refusal,
+)
+
+MARK = "zero_profile"
+"""A permission that the plugin adds, which shows that it has loaded."""
+_ASKS = b"zero-profile "
+_NAMES = {
+    Tool.BASH: ("bash",),
+    Tool.READ: ("read",),
+    Tool.SEARCH: ("grep", "glob", "list"),
+    Tool.SEARCH_REMOTE: ("webfetch", "websearch", "codesearch"),
+    Tool.APPLY_PATCH: ("edit", "write", "apply_patch", "multiedit"),
+    Tool.TASK: ("task",),
+    Tool.TODOWRITE: ("todowrite", "todoread"),
+    Tool.QUESTION: ("question",),
+    Tool.OTHER: ("skill", "lsp"),
+}
+_KINDS = {name: tool for tool, names in _NAMES.items() for name in names}
+_PATCHED = re.compile(r"\*\*\* (?:(?:Add|Update|Delete) File|Move to):(.*)")
+
+
+def for_plugin(launch: Launch) -> Json:
+    profile = launch.profile
+    denied = [name for name, tool in _KINDS.items() if profile.always(tool) is Action.DENY]
+    tuning = {name: getattr(profile, name) for name in ("temperature", "top_p", "steps")}
+    return {
+        "judged": bool(profile.layers),
+        "denied": [*denied, MARK] if profile.layers else [],
+        "ownServersOnly": profile.always(Tool.OTHER) is Action.DENY,
+        "tuning": {name: value for name, value in tuning.items() if value is not None},
+        "options": profile.options,
+    }
+
+
+class Restraint:
+    """Reads the rest of the server's output, and answers the plugin's questions in it."""
+
+    def __init__(self, child: Child, launch: Launch, host: Host) -> None:
+        self._child = child
+        self._launch = launch
+        self._host = host
+        self._judging: set[asyncio.Task[None]] = set()
+        self._reading = asyncio.create_task(self._read())
+
+    def withdraw(self) -> None:
+        """The turn has ended, so its cards mean nothing."""
+        for task in self._judging:
+            task.cancel()
+
+    async def _read(self) -> None:
+        async for line in self._child.lines():
+            if line.startswith(_ASKS):
+                task = asyncio.create_task(self._answer(json.loads(line.removeprefix(_ASKS))))
+                self._judging.add(task)
+                task.add_done_callback(self._judging.discard)
+        self.withdraw()
+
+    async def _answer(self, call: Json) -> None:
+        objection = "The call was not judged."
+        try:
+            objection = await self._objection(call["tool"], call["args"] or {})
+        finally:
+            self._child.send({"id": call["id"], "objection": objection})
+
+    async def _objection(self, name: str, given: Json) -> str:
+        if name.startswith("zero_zero_") or name == "invalid":  # that one only reports a bad call
+            return ""
+        tool = _KINDS.get(name, Tool.OTHER)
+        subjects = _subjects(tool, name, {k: v for k, v in given.items() if isinstance(v, str)})
+        verdict = self._launch.verdict(tool, subjects)
+        if verdict is Action.ASK:
+            answer = await self._host.ask(permission_card(f"Use {name}?", "\n".join(subjects)))
+            return "" if answer.state is AskState.ANSWERED else refusal(answer)
+        return self._launch.profile.denial if verdict is Action.DENY else ""
+
+
+def _subjects(tool: Tool, name: str, given: dict[str, str]) -> Sequence[str]:
+    def first(*keys: str) -> str:
+        return next((given[key] for key in keys if key in given), "")
+
+    if name == "apply_patch":
+        return [path.strip() for path in _PATCHED.findall(first("patchText"))] or [""]
+    if tool is Tool.SEARCH:
+        within = first("pattern") if name == "glob" else first("include")
+        return [first("path") or ".", os.path.join(first("path"), within)]
+    if tool in (Tool.READ, Tool.APPLY_PATCH):
+        return [first("filePath")]
+    return [name if tool is Tool.OTHER else first("command", "url", "query", "subagent_type")]
