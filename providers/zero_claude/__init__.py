@@ -11,6 +11,7 @@ from zero_hub.api import (
     Launch,
     Model,
     Outside,
+    Profile,
     Program,
     Provider,
     Service,
@@ -24,6 +25,9 @@ class Claude(Provider):
     name = "claude"
     command = ("claude",)
     install = "Install it with `npm install -g @anthropic-ai/claude-code`."
+    tuning = ("steps",)
+    vendors = ("anthropic",)
+    forks = True
     terminal = True
 
     async def start(self, launch: Launch, host: Host, ctx: Context) -> Agent:
@@ -36,6 +40,9 @@ class Claude(Provider):
         from zero_claude.agent import start
 
         return await start(launch, host, ctx)
+
+    def refusal(self, profile: Profile) -> str:
+        return ""
 
     async def check(self, program: Program, ctx: Context) -> str:
         from zero_claude.account import check

@@ -4,7 +4,7 @@ import asyncio
 import uuid
 from dataclasses import replace
 
-from zero_claude import options, prompts, reports
+from zero_claude import options, prompts, reports, restraint
 from zero_hub.api import (
     ONLY_PLAN,
     AskState,
@@ -25,25 +25,29 @@ from zero_hub.api import (
 )
 
 _OWN_TURN_SECONDS = 1.0  # from a background command's end to the turn that reads its result
-_INITIALIZE = {
-    "subtype": "initialize",
-    "askWhenAutoModeCannotCheck": True,
-    "hooks": {"PreToolUse": [{"matcher": "Bash", "hookCallbackIds": ["bash"]}]},
-}
+
+
+def _initialize(launch: Launch) -> Json:
+    hooks = [{"matcher": "Bash", "hookCallbackIds": ["bash"]}, *restraint.hooks(launch.profile)]
+    return {
+        "subtype": "initialize",
+        "askWhenAutoModeCannotCheck": True,
+        "hooks": {"PreToolUse": hooks},
+    }
 
 
 async def start(launch: Launch, host: Host, ctx: Context) -> "ClaudeAgent":
     argv = options.arguments(launch)
     child = Child("Claude Code", await host.spawn(argv, options.environment(launch)))
     messages = child.messages()
-    child.send({"type": "control_request", "request_id": "start", "request": _INITIALIZE})
+    child.send({"type": "control_request", "request_id": "start", "request": _initialize(launch)})
     async for message in messages:
         if message.get("type") == "control_response":
             agent = ClaudeAgent(launch, host, ctx, child)
             agent.listen(messages)
             return agent
         if message.get("startup_failure_reason") == "resume_target_not_found" and launch.session:
-            agent = await start(replace(launch, session=None), host, ctx)
+            agent = await start(replace(launch, session=None, fork=None), host, ctx)
             agent.history_lost = True
             return agent
     raise ZeroError(await child.ending())
@@ -53,6 +57,7 @@ class ClaudeAgent(Conversation):
     def __init__(self, launch: Launch, host: Host, ctx: Context, child: Child) -> None:
         super().__init__(launch, host, ctx, child)
         self._session = launch.session
+        self._restraint = restraint.Restraint(launch)
         self._prompt = ""
         """The uuid of the hub's last prompt."""
         self._calls: dict[str, ToolCall] = {}
@@ -107,6 +112,7 @@ class ClaudeAgent(Conversation):
     def _on_system(self, message: Json) -> None:
         match message:
             case {"subtype": "init"}:  # every turn begins with one
+                self._restraint.calls = 0
                 self._note_session(message)
                 self.began()
             case {"subtype": "api_retry"}:
@@ -145,6 +151,8 @@ class ClaudeAgent(Conversation):
         match request:
             case {"subtype": "can_use_tool"}:
                 response["response"] = await self._decide(request)
+            case {"subtype": "hook_callback", "callback_id": restraint.HOOK, "input": call}:
+                response["response"] = self._restraint.answer(call)
             case {"subtype": "hook_callback", "input": {"tool_input": dict(given)}}:
                 response["response"] = prompts.with_time_to_wait(given)
             case _:

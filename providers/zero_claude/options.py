@@ -4,6 +4,7 @@ import hashlib
 import json
 from pathlib import Path
 
+from zero_claude import restraint
 from zero_hub.api import LONGEST_WAIT_SECONDS, Launch, Permission
 
 PROTOCOL = ("-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose")
@@ -51,13 +52,16 @@ def _options(launch: Launch) -> list[str]:
         "--system-prompt-snapshot": "off" if _has_old_instructions(launch) else None,
         "--settings": json.dumps(settings),
         "--allowedTools": ",".join(allowed),
-        "--disallowedTools": ",".join(_TIMERS),
+        "--disallowedTools": ",".join([*_TIMERS, *restraint.denied(launch.profile)]),
         "--mcp-config": _mcp(launch.mcp),
         "--model": launch.model,
         "--effort": launch.effort,
-        "--resume": launch.session,
+        "--resume": launch.session or launch.fork,
     }
-    return [f"{name}={value}" for name, value in options.items() if value]
+    given = [f"{name}={value}" for name, value in options.items() if value]
+    given += restraint.arguments(launch)
+    given += ["--fork-session"] if launch.fork and not launch.session else []
+    return given
 
 
 def environment(launch: Launch) -> dict[str, str]:

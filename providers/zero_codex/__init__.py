@@ -2,18 +2,25 @@
 
 from collections.abc import Sequence
 
-from zero_hub.api import Agent, Context, Host, Launch, Model, Program, Provider, hookimpl
+from zero_hub.api import Agent, Context, Host, Launch, Model, Profile, Program, Provider, hookimpl
 
 
 class Codex(Provider):
     name = "codex"
     command = ("codex",)
     install = "Install it with `npm install -g @openai/codex`."
+    vendors = ("openai",)
+    forks = True
 
     async def start(self, launch: Launch, host: Host, ctx: Context) -> Agent:
         from zero_codex.agent import start
 
         return await start(launch, host, ctx)
+
+    def refusal(self, profile: Profile) -> str:
+        from zero_codex.restraint import refusal
+
+        return refusal(profile)
 
     async def check(self, program: Program, ctx: Context) -> str:
         from zero_codex.account import check

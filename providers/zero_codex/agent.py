@@ -3,7 +3,7 @@
 import contextlib
 import itertools
 
-from zero_codex import options, prompts, reports
+from zero_codex import options, prompts, reports, restraint
 from zero_hub.api import (
     Asked,
     Background,
@@ -60,16 +60,24 @@ class CodexAgent(Conversation):
         await self._call("initialize", options.INITIALIZE)
         self.child.send({"method": "initialized"})
         settings, instructions = options.thread(self.launch), options.instructions(self.launch)
+        more = await self._restrain(settings) if self.launch.profile.layers else {}
         opened = await self._resume(settings) if self.launch.session else None
+        if self.launch.fork and not self.launch.session:
+            source = {"threadId": self.launch.fork, "excludeTurns": True}
+            opened = await self._call("thread/fork", settings | source)
         resumed = opened is not None
         if opened is None:
             settings["developerInstructions"] = instructions
-            opened = await self._call("thread/start", settings)
+            opened = await self._call("thread/start", settings | more)
         self._thread = {"threadId": opened["thread"]["id"]}
         self._model, self._effort = opened["model"], opened.get("reasoningEffort")
         # A thread keeps its first instructions, so a migrated one has none of ours.
         given = self.launch.scratch / "codex-instructions"
-        if resumed and not (given.exists() and given.read_text() == instructions):
+        if (
+            resumed
+            and self.launch.session
+            and not (given.exists() and given.read_text() == instructions)
+        ):
             await self._inject(instructions)
         given.write_text(instructions)
 
@@ -188,6 +196,14 @@ class CodexAgent(Conversation):
             await self.steer(f"[zero] {reply.words}")
         return self.child.send({"id": key, "result": reply.result})
 
+    async def _restrain(self, settings: Json) -> Json:
+        """Narrow the settings to the profile, and give those that only a new thread takes."""
+        from zero_codex.reading import offered
+
+        own = await self._call("config/read", {"cwd": str(self.launch.folder)})
+        restraint.restrain(settings, self.launch, own["config"].get("mcp_servers") or ())
+        return {"dynamicTools": offered(self.launch.profile)}
+
     async def _resume(self, settings: Json) -> Json | None:
         thread = {"threadId": self.launch.session, "excludeTurns": True}
         try:
@@ -202,6 +218,8 @@ class CodexAgent(Conversation):
         mode = options.mode(self.launch.permission, self._model, self._effort)
         if self.launch.permission is not self._opened_with:
             mode |= options.after_plan()
+            if not restraint.may_write(self.launch.profile):
+                del mode["sandboxPolicy"]
             self._opened_with = self.launch.permission
         await self._call("turn/start", self._thread | mode | {"input": given})
 

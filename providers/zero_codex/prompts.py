@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from zero_codex import reports
+from zero_codex import reports, restraint
 from zero_hub.api import (
     ONLY_PLAN,
+    Action,
     Answer,
     AskState,
     Card,
@@ -17,6 +18,7 @@ from zero_hub.api import (
     Launch,
     Part,
     Permission,
+    Tool,
     calls_zero,
     permission_card,
     picks,
@@ -49,11 +51,16 @@ async def reply(method: str, params: Json, item: Json, launch: Launch, host: Hos
             changes = item.get("changes", ())
             if launch.permission is Permission.PLAN:
                 return Reply({"decision": "decline"}, ONLY_PLAN)
-            if launch.permission is Permission.ACCEPT_EDITS and stays_in(launch.folder, changes):
+            verdict = launch.verdict(Tool.APPLY_PATCH, _paths(changes) or [""])
+            if verdict is Action.DENY:
+                return Reply({"decision": "decline"}, launch.profile.denial)
+            if verdict is Action.ALLOW and edits_unasked(launch, changes):
                 return Reply({"decision": "accept"})
             card = permission_card("Make this edit?", reports.patch(changes), why=why)
             return _decided(await host.ask(card), {"decision": "accept"}, {"decision": "decline"})
         case "item/permissions/requestApproval":
+            if restraint.judges_edits(launch.profile):
+                return Reply({"permissions": {}}, launch.profile.denial)
             wanted = params["permissions"]
             card = permission_card("Allow this access for the turn?", _shown(wanted), why=why)
             granted = {"permissions": wanted, "scope": "turn"}
@@ -65,6 +72,10 @@ async def reply(method: str, params: Json, item: Json, launch: Launch, host: Hos
             card = permission_card(params["message"], _shown(meta.get("tool_params", {})))
             accepted = {"action": "accept", "content": {}}
             return _decided(await host.ask(card), accepted, {"action": "decline"})
+        case "item/tool/call":
+            from zero_codex import reading
+
+            return Reply(await reading.call(params, launch, host))
         case "item/tool/requestUserInput":
             questions = params["questions"]
             answer = await host.ask(_questions(questions))
@@ -80,9 +91,21 @@ def is_harmless(params: Json, harmless: Sequence[str]) -> bool:
     return not more and calls_zero(reports.script(params.get("command") or ""), harmless)
 
 
+def edits_unasked(launch: Launch, changes: Sequence[Json]) -> bool:
+    """Above `accept-edits`, a patch that Codex would make unasked comes here only for a profile."""
+    level = launch.permission
+    judged = level.exceeds(Permission.ACCEPT_EDITS) and restraint.judges_edits(launch.profile)
+    if judged and level is Permission.UNRESTRICTED:
+        return True
+    return (judged or level is Permission.ACCEPT_EDITS) and stays_in(launch.folder, changes)
+
+
+def _paths(changes: Sequence[Json]) -> list[str]:
+    return [name for c in changes for name in (c["path"], c["kind"].get("move_path")) if name]
+
+
 def stays_in(folder: Path, changes: Sequence[Json]) -> bool:
-    named = [name for c in changes for name in (c["path"], c["kind"].get("move_path")) if name]
-    paths = [(folder / name).resolve() for name in named]
+    paths = [(folder / name).resolve() for name in _paths(changes)]
     return bool(paths) and all(
         path.is_relative_to(folder) and _GUARDED.isdisjoint(path.relative_to(folder).parts)
         for path in paths

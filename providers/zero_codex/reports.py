@@ -50,6 +50,9 @@ def tool_call(item: Json, *, ended: bool) -> ToolCall | None:
             parts = (item.get("result") or {}).get("content", ())
             output = "\n".join(part.get("text") or f"[{part.get('type')}]" for part in parts)
             output = output or (item.get("error") or {}).get("message")
+        case "dynamicToolCall":
+            name, given = item["tool"], json.dumps(item["arguments"], ensure_ascii=False)
+            output = "\n".join(part.get("text", "") for part in item.get("contentItems") or ())
         case "webSearch" | "imageView" | "collabAgentToolCall":
             name, output = item.get("tool") or item["type"], ""
             given = item.get("query") or item.get("path") or item.get("prompt") or ""

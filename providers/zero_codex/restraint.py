@@ -8,7 +8,6 @@ from collections.abc import Iterable
 
 from zero_hub.api import Action, Json, Launch, Profile, Tool
 
-
 _SWITCHES = {
     Tool.BASH: ("features.shell_tool",),
     Tool.TASK: ("features.multi_agent", "features.multi_agent_v2", "agents.enabled"),
@@ -31,7 +30,9 @@ def refusal(profile: Profile) -> str:
     if has_shell(profile):
         for tool in (Tool.READ, Tool.SEARCH):
             if not _free(profile, tool):
-                return f"it reads and searches with its shell, so with `bash` it cannot limit `{tool}`"
+                return (
+                    f"it reads and searches with its shell, so with `bash` it cannot limit `{tool}`"
+                )
     return ""
 
 

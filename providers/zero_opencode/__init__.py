@@ -2,18 +2,24 @@
 
 from collections.abc import Sequence
 
-from zero_hub.api import Agent, Context, Host, Launch, Model, Program, Provider, hookimpl
+from zero_hub.api import Agent, Context, Host, Launch, Model, Profile, Program, Provider, hookimpl
 
 
 class OpenCode(Provider):
     name = "opencode"
     command = ("opencode",)
     install = "Install it with `npm install -g opencode-ai`."
+    tuning = ("temperature", "top_p", "steps", "options")
+    vendors = ("*",)
+    forks = True
 
     async def start(self, launch: Launch, host: Host, ctx: Context) -> Agent:
         from zero_opencode.agent import start
 
         return await start(launch, host, ctx)
+
+    def refusal(self, profile: Profile) -> str:
+        return ""
 
     async def check(self, program: Program, ctx: Context) -> str:
         from zero_opencode.account import check

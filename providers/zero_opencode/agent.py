@@ -20,7 +20,7 @@ from zero_hub.api import (
     ZeroError,
     encoded_image,
 )
-from zero_opencode import options, prompts, reports
+from zero_opencode import options, prompts, reports, restraint
 from zero_opencode.server import Server
 
 
@@ -58,6 +58,15 @@ class OpenCodeAgent(Conversation):
                 f"OpenCode did not load Zero's plugin, which enforces `{self.launch.permission}`.",
                 "Run it without OPENCODE_PURE or --pure.",
             )
+        if self.launch.profile.layers:
+            rules = (await call("GET", "/config")).get("permission") or {}
+            if restraint.MARK not in rules:
+                raise ZeroError(
+                    "OpenCode did not load Zero's plugin, which enforces the task's profile.",
+                    "Run it without OPENCODE_PURE or --pure.",
+                )
+        if self.launch.fork and not self.launch.session:
+            self._session = (await call("POST", f"/session/{self.launch.fork}/fork", {}))["id"]
         if self.launch.session:
             with contextlib.suppress(NotFound):
                 self._session = (await call("GET", f"/session/{self.launch.session}"))["id"]
@@ -150,6 +159,7 @@ class OpenCodeAgent(Conversation):
 
     def _on_end(self) -> None:
         self.withdraw_all()  # an abort drops its prompts without a word
+        self._server.restraint.withdraw()
         self.host.report(self._totals)
         plan = reports.plan_in(self._answer) if self.launch.permission is Permission.PLAN else ""
         if self.interrupted:

@@ -11,6 +11,7 @@ from zero_hub.api import (
     Launch,
     Permission,
 )
+from zero_opencode import restraint
 
 SERVE = ("serve", "--hostname", "127.0.0.1", "--port", "0")
 _PLUGIN = Path(__file__).with_name("zero.js")
@@ -53,6 +54,7 @@ def environment(launch: Launch, password: str) -> dict[str, str]:
         "waits": WAITS_FOR_ZERO,
         "waitMs": LONGEST_WAIT_SECONDS * 1000,
         "lent": list(lent),
+        "profile": restraint.for_plugin(launch),
     }
     return {
         **lent,

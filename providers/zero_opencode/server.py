@@ -11,13 +11,15 @@ import httpx
 
 from zero_hub.api import Child, Host, Json, Launch, NotFound, ZeroError
 from zero_opencode import options
+from zero_opencode.restraint import Restraint
 
 _LISTENING = re.compile(rb"listening on (http://127\.0\.0\.1:\d+)")
 
 
 class Server:
-    def __init__(self, child: Child, url: str, password: str) -> None:
+    def __init__(self, child: Child, url: str, password: str, restraint: Restraint) -> None:
         self.child = child
+        self.restraint = restraint
         # `verify` is off only to skip loading certificates: there is no TLS here.
         self._http = httpx.AsyncClient(
             base_url=url, auth=("opencode", password), timeout=None, trust_env=False, verify=False
@@ -30,8 +32,7 @@ class Server:
         child = Child("OpenCode", await host.spawn(argv, options.environment(launch, password)))
         async for line in child.lines():
             if listening := _LISTENING.search(line):
-                child.ignore_output()
-                return cls(child, listening[1].decode(), password)
+                return cls(child, listening[1].decode(), password, Restraint(child, launch, host))
         raise ZeroError(await child.ending())
 
     async def call(self, method: str, path: str, body: Json | None = None) -> Any:

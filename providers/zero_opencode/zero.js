@@ -1,5 +1,7 @@
 // Loaded into each OpenCode that the hub starts, for what its settings cannot express.
 
+import { createInterface } from "node:readline"
+
 // Turns "allow everything" into "ask". Narrower rules and denials stay as the person wrote them.
 function gate(rules, gated) {
   const given = Object.entries(typeof rules === "string" ? { "*": rules } : (rules ?? {}))
@@ -13,11 +15,54 @@ function gate(rules, gated) {
   return Object.fromEntries(narrowed)
 }
 
+// The last rule that matches wins, so the profile's denials go last.
+function deny(rules, denied) {
+  const given = Object.entries(typeof rules === "string" ? { "*": rules } : (rules ?? {}))
+  const kept = given.filter(([name]) => !denied.includes(name))
+  return Object.fromEntries([...kept, ...denied.map((name) => [name, "deny"])])
+}
+
+function applyProfile(config, { denied, ownServersOnly, tuning, options }) {
+  if (denied.length) {
+    config.permission = deny(config.permission, denied)
+    for (const agent of Object.values(config.agent ?? {})) {
+      if (agent?.permission) agent.permission = deny(agent.permission, denied)
+    }
+  }
+  for (const name of ownServersOnly ? Object.keys(config.mcp ?? {}) : []) {
+    if (name !== "zero") delete config.mcp[name]
+  }
+  if (!Object.keys({ ...tuning, ...options }).length) return
+  config.agent ??= {}
+  for (const name of [config.default_agent ?? "build", "plan"]) {
+    const own = config.agent[name] ?? {}
+    config.agent[name] = { ...own, ...tuning, options: { ...own.options, ...options } }
+  }
+}
+
+const waiting = new Map()
+let answers
+
+// Asks the hub what the profile has against a call. Gives "" if it may go on.
+function objectionTo(tool, args) {
+  answers ??= createInterface({ input: process.stdin }).on("line", (line) => {
+    const { id, objection } = JSON.parse(line)
+    waiting.get(id)?.(objection)
+    waiting.delete(id)
+  })
+  const id = crypto.randomUUID()
+  return new Promise((resolve) => {
+    waiting.set(id, resolve)
+    process.stdout.write(`\nzero-profile ${JSON.stringify({ id, tool, args })}\n`)
+  })
+}
+
 export const Zero = async () => {
-  const { gated, waits, waitMs, lent } = JSON.parse(process.env.ZERO_OPENCODE)
+  const { gated, waits, waitMs, lent, profile } = JSON.parse(process.env.ZERO_OPENCODE)
   for (const name of lent) delete process.env[name]
   return {
     config: async (config) => {
+      applyProfile(config, profile)
       if (!gated.length) return
       const own = gate(config.permission, gated)
       // The last rule that matches wins, so ours go first.
@@ -32,6 +77,8 @@ export const Zero = async () => {
       output.env.OPENCODE_SERVER_PASSWORD = ""
     },
     "tool.execute.before": async (input, output) => {
+      const objection = profile.judged && (await objectionTo(input.tool, output.args))
+      if (objection) throw new Error(objection)
       if (input.tool === "bash" && new RegExp(waits).test(output.args.command)) {
         output.args.timeout = waitMs
       }

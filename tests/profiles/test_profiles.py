@@ -75,7 +75,7 @@ def test_every_field_reaches_the_task(hub, own):
     )
     instructions = launch.instructions.read_text()
     assert instructions.startswith("# Zero")
-    assert instructions.endswith("You review code.\n\n## What to know\n\nWe use tabs.\n")
+    assert "You review code.\n\n## What to know\n\nWe use tabs.\n" in instructions
     shown = {"name": "Reviewer", "color": "#059669", "description": "Reads code"}
     assert listed(hub)["reviewer"].items() >= shown.items()
     flagged = launched(hub, "--profile", "reviewer", "--model", "small", "--effort", "low")

@@ -2,7 +2,6 @@
 
 import json
 import os
-import sys
 
 import pytest
 
@@ -25,12 +24,18 @@ def in_code(call):
 
 
 def run(cli, command):
-    return in_code(f"exec_command({json.dumps({'cmd': command})})") if cli == "codex" else Shell(command)
+    return (
+        in_code(f"exec_command({json.dumps({'cmd': command})})")
+        if cli == "codex"
+        else Shell(command)
+    )
 
 
 def write(cli, path):
     patch = f"*** Begin Patch\n*** Add File: {path}\n+The steps\n*** End Patch"
-    return in_code(f"apply_patch({json.dumps(patch)})") if cli == "codex" else Write(path, "The steps")
+    return (
+        in_code(f"apply_patch({json.dumps(patch)})") if cli == "codex" else Write(path, "The steps")
+    )
 
 
 def read(cli, path):
@@ -70,7 +75,7 @@ def test_a_planner_and_its_fork_can_read_and_plan_but_not_edit_or_run(hub, model
         *(read(cli, folder / ".env"), "Planned quince."),
     )
     task = hub.ok("spawn", "Plan it", "--profile", "planner", *most)
-    model.request(7)
+    assert "needs-you" in hub.ok("wait", task)
     ask = hub.next_ask()
     assert ".env" in ask["code"]
     hub.ok("answer", ask["id"], "--no")
@@ -86,7 +91,9 @@ def test_a_planner_and_its_fork_can_read_and_plan_but_not_edit_or_run(hub, model
 
     fork = hub.data("fork", task)
     there = type(folder)(fork["folder"])
-    model.script(write(cli, there / "edited"), write(cli, ".zero/plans/b.md"), read(cli, there / "README"))
+    model.script(
+        write(cli, there / "edited"), write(cli, ".zero/plans/b.md"), read(cli, there / "README")
+    )
     hub.ok("send", fork["id"], "Another way")
     finish(hub, fork["id"])
     assert hub.data("show", fork["id"])["forkMode"] == "resume"

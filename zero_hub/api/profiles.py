@@ -108,6 +108,24 @@ class Profile:
             ]
         return strictest(verdicts)
 
+    def on_use(self, tool: Tool, subject: str, folder: Path) -> Action:
+        """The verdict on a command, a path or a name, whichever the tool takes."""
+        if tool is Tool.BASH:
+            return self.on_command(subject)
+        if tool not in _FILE_TOOLS:
+            return self.on(tool, subject)
+        # A search shows what is in a file, so the rules on which files may be read hold for it.
+        also = [Tool.READ] if tool is Tool.SEARCH and self.always(Tool.READ) is None else []
+        try:
+            return strictest(self.on_path(each, subject, folder) for each in (tool, *also))
+        except ValueError:  # no file can have that name
+            return Action.DENY
+
+    @property
+    def denial(self) -> str:
+        """What to tell a model whose call was denied."""
+        return f"The profile {self.name} does not allow this. Do not look for a way round it."
+
     def exceeds(self, other: "Profile") -> bool:
         """Whether it is free of any of the other's restrictions."""
         return not set(other.layers) <= set(self.layers)

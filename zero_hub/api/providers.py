@@ -10,7 +10,7 @@ from pathlib import Path
 
 from zero_hub.api.asks import Answer, Card
 from zero_hub.api.context import Context
-from zero_hub.api.profiles import Profile
+from zero_hub.api.profiles import Action, Profile, Tool, strictest
 from zero_hub.api.rights import Permission
 from zero_hub.api.screens import Screen
 from zero_hub.api.sources import ToolCall
@@ -56,6 +56,13 @@ class Launch:
     """With no `session`, begin as a copy of this one, and leave it as it is."""
     terminal: bool = False
     """Whether to run the CLI's own interface, with `Host.open_screen`."""
+
+    def verdict(self, tool: Tool, subjects: Sequence[str]) -> Action:
+        """The profile's, on a call with these paths, this command or this name."""
+        # Some CLIs expand a `~` and some take it as it is, so both must pass.
+        home = self.program.env.get("HOME", "/")
+        expanded = [home + each[1:] for each in subjects if each.partition("/")[0] == "~"]
+        return strictest(self.profile.on_use(tool, s, self.folder) for s in [*subjects, *expanded])
 
     @property
     def harmless_tools(self) -> tuple[str, ...]:

@@ -23,6 +23,10 @@ _HEADING = (
     "[zero] You go on from the conversation of the task {source}, which is quoted here as your "
     "history. You work in {folder}. The new message comes after it."
 )
+_MOVED = (
+    "[zero] This conversation was forked, and you now work in {folder}. Paths above are in the "
+    "other task's folder: leave that alone.\n\n"
+)
 
 
 @dataclass
@@ -35,9 +39,9 @@ class Forking:
 
     def begin(self, task: Task, source: Task, through: int) -> Fork:
         """Give a task that has just been stored its past."""
-        native = (
-            task.provider == source.provider and self.providers.get(task.provider).provider.forks
-        )
+        # A session keeps the instructions and tools that it began with.
+        alike = (task.provider, task.profile) == (source.provider, source.profile)
+        native = alike and self.providers.get(task.provider).provider.forks
         session = source.session if native and self._ends_at(source.id, through) else None
         copied = self.transcript.copy(source.id, through, task.id)
         fork = Fork(source.id, through, copied, session)
@@ -52,7 +56,8 @@ class Forking:
             return prompt
         if fork.session:
             if not task.failure and self._ends_at(fork.source, fork.through):
-                return prompt
+                moved = self.tasks[fork.source].folder != task.folder
+                return replace(prompt, text=_MOVED.format(folder=task.folder) * moved + prompt.text)
             # The source has moved on since, or its session could not be forked.
             self.tasks.update(task_id, fork=msgspec.structs.replace(fork, session=None))
         heading = _HEADING.format(source=fork.source, folder=task.folder)

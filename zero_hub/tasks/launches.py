@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from zero_hub.api import Launch
+from zero_hub.api import Action, Launch, Tool
 from zero_hub.cli.catalog import Catalog
 from zero_hub.client.home import Home
 from zero_hub.files import replace_file
@@ -14,6 +14,7 @@ from zero_hub.tasks.model import Task
 from zero_hub.tasks.programs import Configured
 
 _INSTRUCTIONS = Path(__file__).with_name("instructions.md")
+_USE_TOOLS = "Your profile limits your shell, so use the `zero_` tools in place of the command."
 # -E and -P keep the agent's PYTHONPATH and folder from changing what `zero` imports.
 _LAUNCHER = "#!/bin/sh\nexec {python} -EPc 'from zero_hub.client import main; main()' \"$@\"\n"
 
@@ -38,12 +39,12 @@ class Launches:
 
     def _instructions(self, task: Task) -> Path:
         """Zero's own, and after them the profile's prompt."""
-        if not task.profile.prompt:
+        shell_less = task.profile.always(Tool.BASH) is not Action.ALLOW
+        role = "\n\n".join(filter(None, [task.profile.prompt, _USE_TOOLS * shell_less]))
+        if not role:
             return _INSTRUCTIONS
         path = self.scratch(task.id) / "instructions.md"
-        text = (
-            f"{_INSTRUCTIONS.read_text('utf-8')}\n# Your role\n\n{task.profile.prompt}\n".encode()
-        )
+        text = f"{_INSTRUCTIONS.read_text('utf-8')}\n# Your role\n\n{role}\n".encode()
         if not path.exists() or path.read_bytes() != text:
             path.parent.mkdir(parents=True, exist_ok=True)
             replace_file(path, text)
