@@ -28,6 +28,7 @@ class Claude(Provider):
     tuning = ("steps",)
     vendors = ("anthropic",)
     forks = True
+    forks_elsewhere = True
     terminal = True
 
     async def start(self, launch: Launch, host: Host, ctx: Context) -> Agent:

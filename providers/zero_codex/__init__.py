@@ -11,6 +11,7 @@ class Codex(Provider):
     install = "Install it with `npm install -g @openai/codex`."
     vendors = ("openai",)
     forks = True
+    forks_elsewhere = True
 
     async def start(self, launch: Launch, host: Host, ctx: Context) -> Agent:
         from zero_codex.agent import start

@@ -1,5 +1,6 @@
 """Answers Codex's requests for approval and its questions: by rule, or with a card."""
 
+import contextlib
 import json
 import shlex
 from collections.abc import Sequence
@@ -54,10 +55,15 @@ async def reply(method: str, params: Json, item: Json, launch: Launch, host: Hos
             verdict = launch.verdict(Tool.APPLY_PATCH, _paths(changes) or [""])
             if verdict is Action.DENY:
                 return Reply({"decision": "decline"}, launch.profile.denial)
-            if verdict is Action.ALLOW and edits_unasked(launch, changes):
-                return Reply({"decision": "accept"})
-            card = permission_card("Make this edit?", reports.patch(changes), why=why)
-            return _decided(await host.ask(card), {"decision": "accept"}, {"decision": "decline"})
+            if verdict is Action.ASK or not edits_unasked(launch, changes):
+                card = permission_card("Make this edit?", reports.patch(changes), why=why)
+                if (answer := await host.ask(card)).state is not AskState.ANSWERED:
+                    return Reply({"decision": "decline"}, refusal(answer))
+            # Approval opens a read-only sandbox to the files, but not to folders that they need.
+            for name in _paths(changes):
+                with contextlib.suppress(OSError):
+                    (launch.folder / name).parent.mkdir(parents=True, exist_ok=True)
+            return Reply({"decision": "accept"})
         case "item/permissions/requestApproval":
             if restraint.judges_edits(launch.profile):
                 return Reply({"permissions": {}}, launch.profile.denial)

@@ -2,6 +2,7 @@
 
 import json
 import os
+from pathlib import Path
 
 import pytest
 
@@ -89,8 +90,9 @@ def test_a_planner_and_its_fork_can_read_and_plan_but_not_edit_or_run(hub, model
     assert hub.row(task)["note"] == "half way"
     assert "hush-hush" not in model.request(8).text
 
-    fork = hub.data("fork", task)
-    there = type(folder)(fork["folder"])
+    # OpenCode keeps a forked session in its first folder, so elsewhere it gets a copy.
+    fork = hub.data("fork", task, *["--beside"] * (cli == "opencode"))
+    there = Path(fork["folder"])
     model.script(
         write(cli, there / "edited"), write(cli, ".zero/plans/b.md"), read(cli, there / "README")
     )

@@ -54,7 +54,13 @@ def test_it_gets_a_fresh_worktree_at_the_source_s_commit(hub):
     repository(hub.folder)
     source = hub.spawn("Go", "--worktree", "fresh")
     commit(Path(hub.row(source)["folder"]), "work")
+    hub.agent.forks = True
     made = hub.data("fork", source)
+    assert made["forkMode"] == "copy"
+    hub.agent.forks_elsewhere = True
+    moved = hub.data("fork", source, "Go on")
+    assert moved["forkMode"] == "resume"
+    assert f"you now work in {moved['folder']}." in hub.agent.turn(moved["id"], 1).text
     assert made["worktree"] not in (None, hub.row(source)["worktree"])
     assert (Path(made["folder"]) / "work").exists()
     assert hub.data("fork", source, "--worktree", "main")["folder"] == str(hub.folder)

@@ -288,6 +288,8 @@ class Provider(ABC):
     """Whose models it runs, for a profile's `VENDOR/MODEL`. `*` if its own ids are like that."""
     forks: bool = False
     """Whether it honours `Launch.fork`."""
+    forks_elsewhere: bool = False
+    """Whether it does so in another folder than the source's, too."""
     sandboxed: bool = False
     """Whether the agent's commands run in a sandbox, below `unrestricted`."""
     terminal: bool = False

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from zero_hub.api import Action, InvalidInput, NotAllowed, NotFound, Permission, Profile, Tool
+from zero_hub.api import Action, InvalidInput, NotAllowed, NotFound, Profile, Tool
 from zero_hub.config.file import Config
 from zero_hub.host.secrets import Secrets
 from zero_hub.tasks.programs import Configured, Providers
@@ -41,9 +41,10 @@ class Casting:
         if not written:
             return Cast(first, None)
         others = [] if asked else [each for each in self._others() if each.name != first.name]
-        if resolved.values["model"].in_project:  # it must not pick a program with no permissions
-            others = [each for each in others if Permission.PLAN in each.provider.permissions]
+        if resolved.values["model"].in_project:  # the same rung allows more in some CLIs
+            others = [each for each in others if each.provider.sandboxed]
         named = written.partition("/")[0]
+        others = [each for each in others if each.name == named or each.installed]
         for chosen in sorted([first, *others], key=lambda each: each.name != named):
             if model := _model_for(chosen, written):
                 return Cast(chosen, model)

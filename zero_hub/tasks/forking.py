@@ -39,10 +39,7 @@ class Forking:
 
     def begin(self, task: Task, source: Task, through: int) -> Fork:
         """Give a task that has just been stored its past."""
-        # A session keeps the instructions and tools that it began with.
-        alike = (task.provider, task.profile) == (source.provider, source.profile)
-        native = alike and self.providers.get(task.provider).provider.forks
-        session = source.session if native and self._ends_at(source.id, through) else None
+        session = source.session if self._can_resume(task, source.id, through) else None
         copied = self.transcript.copy(source.id, through, task.id)
         fork = Fork(source.id, through, copied, session)
         self.tasks.update(task.id, fork=fork)
@@ -55,7 +52,7 @@ class Forking:
         if fork is None or fork.told or (fork.session and task.session):
             return prompt
         if fork.session:
-            if not task.failure and self._ends_at(fork.source, fork.through):
+            if not task.failure and self._can_resume(task, fork.source, fork.through):
                 moved = self.tasks[fork.source].folder != task.folder
                 return replace(prompt, text=_MOVED.format(folder=task.folder) * moved + prompt.text)
             # The source has moved on since, or its session could not be forked.
@@ -70,8 +67,15 @@ class Forking:
         if fork and not fork.told and ended.outcome.ending is Ending.COMPLETED:
             self.tasks.update(ended.task.id, fork=msgspec.structs.replace(fork, told=True))
 
-    def _ends_at(self, source: str, entry: int) -> bool:
-        return self.transcript.end(source) == entry and not self.activity.busy(source)
+    def _can_resume(self, task: Task, source_id: str, through: int) -> bool:
+        if self.transcript.end(source_id) != through or self.activity.busy(source_id):
+            return False
+        source, provider = self.tasks[source_id], self.providers.get(task.provider).provider
+        # A session keeps the instructions and the tools that it began with.
+        alike = (task.provider, task.profile) == (source.provider, source.profile)
+        return (
+            alike and provider.forks and (provider.forks_elsewhere or task.folder == source.folder)
+        )
 
     async def _history(self, task: Task, fork: Fork) -> str:
         from zero_hub.tasks import export, handoffs
