@@ -1,5 +1,6 @@
 """Fits a profile to a provider and to a lead."""
 
+import shutil
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -44,7 +45,7 @@ class Casting:
         if resolved.values["model"].in_project:  # the same rung allows more in some CLIs
             others = [each for each in others if each.provider.sandboxed]
         named = written.partition("/")[0]
-        others = [each for each in others if each.name == named or each.installed]
+        others = [each for each in others if each.name == named or _installed(each)]
         for chosen in sorted([first, *others], key=lambda each: each.name != named):
             if model := _model_for(chosen, written):
                 return Cast(chosen, model)
@@ -92,6 +93,10 @@ def under(lead: Profile, profile: Profile, *, named: bool) -> Profile:
                 "A task cannot give more than it has: use `--profile explore`, or ask your person.",
             )
     return replace(profile, layers=tuple(dict.fromkeys([*lead.layers, *profile.layers])))
+
+
+def _installed(chosen: Configured) -> bool:
+    return bool(shutil.which(chosen.program.command[0], path=chosen.program.env.get("PATH")))
 
 
 def _model_for(chosen: Configured, written: str) -> str | None:
