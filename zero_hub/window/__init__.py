@@ -15,11 +15,12 @@ def run(terminal: Terminal) -> int:
     from zero_hub.window.app import Window
     from zero_hub.window.connection import Connection
     from zero_hub.window.launch import launch_folder
-    from zero_hub.window.status import FAREWELL
+    from zero_hub.window.status import FAREWELL, SAVE_TITLE
 
     window = Window(Connection(terminal.env), launch_folder(terminal.folder()))
     gc.freeze()
     gc.enable()
+    terminal.write(2, SAVE_TITLE.encode())
     try:
         window.run()
     finally:

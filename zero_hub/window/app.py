@@ -42,6 +42,7 @@ class Window(Shell):
         self._tabs = Lines("tabs", "bar", focusable=False)
         self._status_line = Lines("status", "bar", focusable=False)
         self._feed: Feed | None = None
+        self._opening = connection.env.get("ZERO_OPEN_TASK")
 
     @cached_property
     def starter(self) -> "Starter":
@@ -78,12 +79,11 @@ class Window(Shell):
             self.say(said)
 
     def show_task(self, key: str | None, *, write: bool = True) -> None:
-        focused = self.screen_stack[0].focused
         self.task_page.turn_to(self.board.tasks.get(key or ""))
         self.sidebar.rows.point(key)
         self._turn_page("tasks")
         if not write:
-            self.screen_stack[0].set_focus(focused)
+            self.screen_stack[0].set_focus(self.sidebar.rows)
 
     def close_task(self, key: str | None) -> None:
         if key not in self.board.tasks:
@@ -228,6 +228,9 @@ class Window(Shell):
         if self.board.problem not in ("", problem):
             self.complain(f"The earlier settings stay in force. {self.board.problem}")
         self._redraw(tasks=first or "tasks" in update)
+        if self._opening in self.board.tasks:
+            self.show_task(self._opening, write=False)
+        self._opening = None
 
     def _lost(self, error: HubError) -> None:
         why = "It has stopped. The window connects again as soon as it is back."

@@ -63,7 +63,6 @@ class Shell(App[None], inherit_bindings=False):
         self.console.push_theme(Theme(_MARKDOWN_STYLES))
 
     def on_mount(self) -> None:
-        self._to_terminal(status.SAVE_TITLE)
         if not self.is_headless:
             for number in _ENDING_SIGNALS:
                 asyncio.get_running_loop().add_signal_handler(number, self._end_on, number)

@@ -48,7 +48,7 @@ class Dialog(InWindow, ModalScreen[str | None]):
         self.end(None)
 
     def on_click(self, event: events.Click) -> None:
-        if event.widget is self:
+        if not self.box.region.contains_point(event.screen_offset):
             self.end(None)
 
 

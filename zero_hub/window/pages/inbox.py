@@ -65,13 +65,13 @@ class InboxPage(Page):
             self._turn_to(None)
         if self.ask is None and asks:
             self._turn_to(asks[0])
-        elif self.ask and (now := board.asks.get(self.ask.id, self.ask)) != self.ask:
-            self.ask = now
+        elif self.ask and (current := board.asks.get(self.ask.id, self.ask)) != self.ask:
+            self.ask = current
             self._disturb()
-        now_ = board.now()
+        now = board.now()
         self.rows.show(
             [
-                Block(ask.id, partial(cards.row, ask, board.asker(ask), cards.time_left(ask, now_)))
+                Block(ask.id, partial(cards.row, ask, board.asker(ask), cards.time_left(ask, now)))
                 for ask in asks
             ]
             or [fixed("none", Text("Nothing is waiting for you.", "dim"))]
@@ -167,6 +167,7 @@ class InboxPage(Page):
     def _draw_card(self) -> None:
         ask, board, keymap = self.ask, self.window.board, self.window.keymap
         self.card.border_title = cards.kind(ask).plain.capitalize() if ask else None
+        self.card.more_below = f"↓ more: {keymap.label('page_down')}"
         self.writer.display = bool(ask and (self._writing or _reachable(ask)))
         if ask is None:
             return self.card.show([fixed("empty", empty.nothing_open(board, keymap))])

@@ -13,6 +13,7 @@ from rich.cells import cell_len
 from rich.console import RenderableType
 from rich.segment import Segment
 from rich.style import Style
+from rich.text import Text
 from textual import events
 from textual.geometry import Size
 from textual.selection import Selection
@@ -61,6 +62,8 @@ class Lines(InWindow, Widget):
         """Called when the person moves the cursor."""
         self.clicked: Callable[[str], object] = lambda key: None
         self.reached_top: Callable[[], object] = lambda: None
+        self.more_below = ""
+        """What its border says while the end is out of view."""
         self._tail = tail
         self._at_end = tail
         self._top: Place = (0, 0)
@@ -242,7 +245,13 @@ class Lines(InWindow, Widget):
                 strips = self._strips(index)[first : first + room]
                 self._view += [((index, row), strip) for row, strip in enumerate(strips, first)]
                 index, first = index + 1, 0
+            if self.more_below:
+                self.call_later(self._mark_the_end, self._top < end)
         return self._view
+
+    def _mark_the_end(self, hidden: bool) -> None:
+        if hidden != bool(self.border_subtitle):
+            self.border_subtitle = Text(self.more_below, "bold") if hidden else None
 
     def _revealing(self, index: int) -> Place:
         if (index, 0) < self._top:

@@ -27,8 +27,10 @@ class Queue(Lines):
         self.border_title = f"Queue · {len(messages)}"
         self.display = bool(messages)
         self.show([Block(each.id, partial(message_line, each)) for each in messages])
+        if not self.has_focus:
+            self._point_at_one()
 
-    def on_focus(self) -> None:
+    def _point_at_one(self) -> None:
         if not self.holds(self.cursor):
             self.point(next(iter(self.messages), None))
 

@@ -96,7 +96,8 @@ class Writer(InWindow, Widget):
         return True
 
     def do_send(self) -> None:
-        if self._word() != self._offers.cursor and self.do_complete() and "@" in self.composer.text:
+        word = self._word()
+        if word != self._offers.cursor and self.do_complete() and word.startswith("@"):
             return
         purpose, draft = self.purpose, Draft(self.composer.text, self.files)
         name, _, rest = draft.text.strip().partition(" ")
@@ -179,7 +180,7 @@ class Writer(InWindow, Widget):
         """The command or mention that ends at the cursor."""
         row, column = self.composer.cursor_location
         before = self.composer.document[row][:column]
-        if before.startswith("/") and before == self.composer.text:
+        if before.startswith("/") and " " not in before and before == self.composer.text:
             return before
         found = _MENTION.search(before[-200:])
         return found[0] if found else ""

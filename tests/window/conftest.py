@@ -1,0 +1,113 @@
+import asyncio
+import time
+
+import pytest
+from textual import events
+from textual.keys import _character_to_key
+
+from zero_hub.window.app import Window
+from zero_hub.window.connection import Connection
+from zero_hub.window.launch import launch_folder
+
+
+class Person:
+    """Someone at a window that Textual's pilot runs. It moves only during these calls."""
+
+    def __init__(self, window, size):
+        self.window = window
+        self.escapes = []
+        window._to_terminal = self.escapes.append
+        self._runner = asyncio.Runner()
+        self._session = window.run_test(size=size, notifications=True)
+        self.pilot = self._runner.run(self._session.__aenter__())
+
+    def leave(self):
+        if self._session:
+            session, self._session = self._session, None
+            with self._runner:
+                self._runner.run(session.__aexit__(None, None, None))
+
+    def do(self, action):
+        async def done():
+            result = action()
+            await self.pilot.pause(0)
+            return result
+
+        return self._runner.run(done())
+
+    def press(self, *keys, at=None):
+        """All at once, as from a fast typist; `at` is when, on the monotonic clock."""
+        for key in keys:
+            event = (
+                events.Key(_character_to_key(key), key) if len(key) == 1 else events.Key(key, None)
+            )
+            event.time = at or event.time
+            self._post(event)
+        self.do(lambda: None)
+
+    def _post(self, event):
+        self._runner.get_loop().call_soon(self.window.post_message, event)
+
+    def answer(self, *keys):
+        """Press each key once the card has stood still for long enough."""
+        for key in keys:
+            self.press(key, at=max(time.monotonic(), self.window.inbox.guard.armed_at))
+
+    def paste(self, text):
+        self.do(lambda: self.window.post_message(events.Paste(text)))
+
+    def click(self, words, *, after=""):
+        """Click on some words, in the first row that has them after `after`."""
+        rows = self.see(words).splitlines()
+        y, row = next(
+            (y, r) for y, r in enumerate(rows) if after in r and words in r[r.index(after) :]
+        )
+        self._runner.run(self.pilot.click(offset=(row.index(words, row.index(after)), y)))
+
+    def until(self, found):
+        async def waited():
+            deadline = time.monotonic() + 30
+            while not (value := found()):
+                assert time.monotonic() < deadline, self._screen()
+                await asyncio.sleep(0.02)
+            return value
+
+        return self._runner.run(waited())
+
+    def see(self, *words):
+        return self.until(lambda: all(map((text := self._screen()).__contains__, words)) and text)
+
+    def lose_sight_of(self, words):
+        self.until(lambda: words not in self._screen())
+
+    def open_task(self, task):
+        self.until(lambda: task in self.window.board.tasks)
+        self.do(lambda: self.window.show_task(task))
+        self.until(lambda: self.window.task_page.conversation.loaded)
+
+    def strips(self):
+        return self.do(self.window.screen._compositor.render_strips)
+
+    @property
+    def typed(self):
+        return self.window.focused.text
+
+    def _screen(self):
+        return "\n".join(strip.text for strip in self.window.screen._compositor.render_strips())
+
+
+@pytest.fixture
+def sit(hub):
+    """`sit()` opens a window on the hub, and waits until it is connected."""
+    people = []
+
+    def sit_down(size=(130, 40), folder=None, computer="", env=None, on=hub):
+        launch = launch_folder(str(on.folder) if folder is None else folder)
+        person = Person(Window(Connection(on.env | (env or {}), computer), launch), size)
+        people.append(person)
+        person.until(lambda: person.window.board.connected or person.window.board.trouble)
+        return person
+
+    yield sit_down
+    for person in people:
+        person.leave()

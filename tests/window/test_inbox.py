@@ -1,0 +1,167 @@
+import asyncio
+import time
+
+from zero_hub.api import AskKind, AskState, Batch, Card, Event, Part, Source, hookimpl
+from zero_hub.window.pages.guard import PAUSE_SECONDS, Guard
+
+
+def ask(hub, *argv, **how):
+    return hub.ok(*argv, "--async", **how)
+
+
+def answered(hub, person, key):
+    return person.until(lambda: hub.data("status", key)["answer"])
+
+
+def test_one_key_answers_each_kind_of_card(hub, sit):
+    task = hub.spawn("Tidy up")
+    choice = ask(hub, "ask", "Which?", "--option", "Left", "--option", "Right", "--ticket", "ENG-1")
+    approval = ask(hub, "approve", "Ship it?", "--body", "All is green.", "--ttl", "10.9")
+    code = "echo  '[b]two  spaces[/]'"
+    run = ask(hub, "run", code, "--why", "To see", "--allow", "echo", task=task)
+    person = sit(size=(80, 24))
+    person.see("[1] Left  recommended", "[2] Right", "ENG-1", "59m left", "Inbox 3")
+    person.answer("2")
+    assert answered(hub, person, choice)["text"] == "Right"
+    person.see("All is green.", "10m left", "[y] Yes", "[n] No", "[o] Suggest something else…")
+    person.answer("n")
+    assert answered(hub, person, approval)["state"] == "declined"
+    person.see("Allow this command?", f"│ {code}", "[y] Run", "[a] Run, and allow")
+    person.press("pagedown")
+    person.see("[n] Reject")
+    person.answer("c", "a")
+    assert person.window.clipboard == code
+    assert answered(hub, person, run)["always"]
+    person.see("No open asks.")
+
+
+def test_own_words_and_the_message_box(hub, sit):
+    bot = {"ZERO_AGENT": "deploy-bot"}
+    choice = ask(hub, "ask", "Where?", "--option", "Here", "--option", "Elsewhere…", env=bot)
+    approval = ask(hub, "approve", "Delete it?", env=bot)
+    person = sit()
+    person.see("◆ deploy-bot", "(outside Zero)")
+    person.press("m", *"--no rush", "enter", "escape")
+    heard = []
+    person.until(lambda: heard.append(hub.zero("list", env=bot).stderr) or "--no rush" in heard[-1])
+    person.press("2", *"on staging", "enter")
+    assert answered(hub, person, choice)["text"] == "Elsewhere: on staging"
+    person.see("[o] Suggest something else…")
+    person.press("o", *"yes", "enter")  # words in this box are never a go-ahead
+    given = answered(hub, person, approval)
+    assert (given["state"], given["text"]) == ("declined", "yes")
+    person.lose_sight_of("◆ deploy-bot")
+
+
+def test_a_card_that_arrives_under_the_fingers_is_not_answered(hub, sit):
+    person = sit()
+    first = ask(hub, "approve", "Drop the database?")
+    person.see("[y] Yes")
+    arrived = person.window.inbox.guard.armed_at - PAUSE_SECONDS
+    for repeat in range(20):  # a key that is held, for far longer than the pause
+        person.press("y", at=arrived + repeat * 0.1)
+    person.see("Not answered")
+    later = person.window.inbox.guard.armed_at + 5
+    person.press(*"why not", at=later)  # words that were meant for a box
+    person.press("escape")
+    assert hub.data("status", first)["state"] == "open"
+
+
+def test_a_double_press_answers_one_card(hub, sit):
+    first, second = ask(hub, "approve", "First?"), ask(hub, "approve", "Second?")
+    person = sit()
+    person.see("[y] Yes")
+    person.until(lambda: time.monotonic() > person.window.inbox.guard.armed_at)
+    person.press("y", "y", at=time.monotonic())
+    assert answered(hub, person, first)["state"] == "answered"
+    assert hub.data("status", second)["state"] == "open"
+
+
+def test_no_card_takes_the_place_of_one_that_went(hub, sit):
+    first, second = ask(hub, "approve", "Harmless?"), ask(hub, "approve", "Dangerous?")
+    person = sit()
+    person.see("[y] Yes")
+    third = ask(hub, "approve", "Newest?")
+    person.see("Newest?")
+    assert person.window.inbox.ask.id == first
+    hub.ok("withdraw", first)
+    person.see("has left the inbox")
+    person.answer("y", "enter", "enter")
+    assert [each["id"] for each in hub.data("list")["asks"]] == [second, third]
+    person.press("down")
+    person.until(lambda: time.monotonic() > person.window.inbox.guard.armed_at)
+    person.click("[n] No")
+    assert answered(hub, person, second)["state"] == "declined"
+
+
+def test_a_missed_question_stays_and_can_be_answered_late(hub, sit):
+    task = hub.spawn()
+    ask(hub, "ask", "Still there?", task=task)
+    person = sit()
+    hub.advance(4000)
+    person.see("missed", "goes to the agent as a message")
+    person.press("o", *"I am", "enter")
+    person.until(
+        lambda: len(hub.agent.turns(task)) > 1 and "I am" in hub.agent.turns(task)[-1].text
+    )
+
+
+def test_several_questions_and_many_options(hub, sit):
+    parts = (Part("Toppings?", ("Ham", "Egg", "Leek"), True), Part("Size?", tuple("abcdefghijkl")))
+    parts += (Part("Name?"),)
+    got = []
+
+    def script(turn):
+        got.append(asyncio.run(turn.host.ask(Card(AskKind.QUESTIONS, "Lunch", parts=parts))))
+        return "ok"
+
+    hub.agent.script = script
+    hub.ok("spawn", "Order")
+    person = sit()
+    person.see("1 of 3  Toppings?")
+    person.answer("1", "2", "3", "2", "y")
+    person.see("2 of 3  Size?")
+    person.answer("enter", *["down"] * 10, "enter")
+    person.see("3 of 3  Name?")
+    person.press("o", *"Kim", "enter")
+    person.until(lambda: got)
+    assert (got[0].state, got[0].parts) == (AskState.ANSWERED, (("Ham", "Leek"), ("k",), ("Kim",)))
+
+
+class Forum(Source):
+    def __init__(self):
+        self.events = []
+
+    def claim(self, target):
+        return target if target.startswith("forum:") else None
+
+    def poll(self, topic, cursor, ctx):
+        return Batch(list(self.events), "1")
+
+    @hookimpl
+    def zero_sources(self):
+        return [self]
+
+
+def test_held_text_is_shown_as_it_is_and_guarded_again_when_it_grows(start_hub, sit):
+    forum = Forum()
+    hub = start_hub({"forum": forum})
+    task = hub.spawn("Watch", "--follow", "forum:1")
+    forum.events.append(Event("1", "A post", "[@click=app.quit]**hi**[/]", "eve", trusted=False))
+    hub.poll()
+    person = sit(on=hub)
+    person.see("[@click=app.quit]**hi**[/]", "[y] Release", "[n] Discard")
+    before = person.window.inbox.guard.armed_at
+    forum.events.append(Event("2", "Another", "and now the trap", "eve", trusted=False))
+    hub.poll()
+    person.see("and now the trap")
+    assert person.window.inbox.guard.armed_at > before
+    person.answer("y")
+    person.until(lambda: len(hub.agent.turns(task)) == 2)
+    assert "and now the trap" in hub.agent.turn(task, 2).text
+
+
+def test_the_guard_waits_for_a_quiet_keyboard():
+    guard = Guard()
+    guard.disturb(10)
+    assert [guard.allows(at) for at in (10.1, 10.5, 11.0, 11.7)] == [False, False, False, True]

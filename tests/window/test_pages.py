@@ -1,0 +1,107 @@
+from zero_hub.api import Batch, Event, Limit, Source, Trouble, Usage, hookimpl
+from zero_hub.window.themes import theme_name
+
+
+class Shop(Source):
+    def __init__(self):
+        self.events, self.broken = [], False
+
+    def claim(self, target):
+        return target if target.startswith("shop:") else None
+
+    def poll(self, topic, cursor, ctx):
+        if self.broken:
+            raise Trouble("The key is wrong.", "Make another.")
+        return Batch(list(self.events), "1", detail="90 requests left")
+
+    @hookimpl
+    def zero_sources(self):
+        return [self]
+
+
+def test_following_and_integrations(start_hub, sit):
+    shop = Shop()
+    hub = start_hub({"shop": shop})
+    hub.agent.script = lambda t: t.host.report(Usage(limits=(Limit("Week", 0.5),))) or "ok"
+    task = hub.spawn("Mind the shop", "--follow", "shop:1")
+    shop.events += [Event("1", "An order", "Two hats"), Event("2", "A stranger", trusted=False)]
+    hub.news(task)
+    person = sit(on=hub)
+    person.press("f6")
+    person.see("✓ 1 follow", "90 requests left", "An order", "delivered", "held", "50% used")
+    person.press("f5", "enter")
+    person.see("shop:1", "✓ healthy", "Mind the shop", "An order")
+    person.click("An order")
+    person.see("Two hats")
+    person.press("up", "r")
+    person.until(lambda: "A stranger" in hub.agent.turns(task)[-1].text)
+    shop.broken = True
+    hub.poll()
+    person.see("✗ trouble", "The key is wrong. Make another.", "Following 1")
+    person.press("d", "y")
+    person.see("Nothing is followed.")
+    assert hub.data("following")["follows"] == []
+
+
+def test_later_keeps_suggestions(hub, sit):
+    hub.ok("later", "save", "An idea", "--file", "-", stdin="The **whole** of it", task=hub.spawn())
+    person = sit()
+    person.press("f4")
+    person.see("SUGGESTED BY AGENTS", "goes in 6d", "The whole of it")
+    person.press("y")
+    person.see("SAVED")
+    assert hub.data("later", "list")["items"][0]["expiresAt"] is None
+    person.press("x")
+    person.see("DONE")
+    person.press("d", "n", "d", "y")
+    person.see("Nothing is saved for later.")
+
+
+def test_settings_are_changed_and_a_wrong_value_is_explained(hub, sit):
+    hub.configure(providers={"bot": {"type": "recorder", "env": {"KEY": "hunter2"}}})
+    person = sit()
+    person.press("f7")
+    assert "hunter2" not in person.see("bot.env.KEY")
+    person.click("expiry_minutes")
+    person.press("enter", *"soon", "enter")
+    person.see("Not changed")
+    person.press("ctrl+a", "5", "enter")
+    person.see("Set asks.expiry_minutes.")
+    assert hub.data("config", "get", "asks.expiry_minutes")["value"] == 5
+
+
+def test_keys_are_rebound_at_once_and_the_help_shows_them(hub, sit):
+    person = sit(size=(80, 24))
+    hub.ok("config", "set", "window.keys.switch_task", "F9, ctrl+k")
+    person.see("F9 switch")
+    person.press("ctrl+s", "?")
+    assert "ctrl+s" not in person.see("F9, ctrl+k", "Switch task")
+    person.press("end")
+    person.see("/change-directory", "(none)")
+    person.press("escape", "f9")
+    person.see("type to narrow")
+    assert "no action swich" in hub.fails("config", "set", "window.keys.swich", "f9")
+    assert "not a key" in hub.fails("config", "set", "window.keys.quit", "control-q")
+
+
+def test_every_page_fits_a_small_light_terminal(hub, sit):
+    hub.configure(window={"theme": "light"})
+    task = hub.spawn("Small")
+    person = sit(size=(80, 24))
+    assert not person.window.current_theme.dark
+    for words in ["─ Small ─", "Nothing is saved", "Nothing is followed", "AGENTS", "GENERAL"]:
+        person.press("]")
+        person.see(words, "F2 Inbox", "F7 Settings", "F1 keys")
+    person.open_task(task)
+    person.press("ctrl+t")
+    person.see("Details", task)
+    person.press("escape")
+    person.see("─ Message ─")
+
+
+def test_the_theme_follows_the_terminal():
+    rich = {"COLORTERM": "truecolor"}
+    assert theme_name("auto", rich) == "dark"
+    assert theme_name("auto", rich | {"COLORFGBG": "0;15"}) == "light"
+    assert theme_name("auto", {}) == "terminal"
+    assert theme_name("dark", {"NO_COLOR": "1"}) == "terminal"

@@ -1,0 +1,234 @@
+import os
+import threading
+import time
+
+import pytest
+
+from zero_hub.api import Said, ToolCall, Usage
+from zero_hub.store.database import Store
+from zero_hub.tasks.transcript import EntryKind, Transcript
+from zero_hub.window.pages.guard import PAUSE_SECONDS
+
+
+def tasks(hub):
+    return hub.data("tasks")["tasks"]
+
+
+def still(person):
+    person.until(lambda: time.monotonic() > person.window.sidebar._shifted_at + PAUSE_SECONDS)
+
+
+def test_the_sidebar_puts_what_needs_the_person_first(hub, sit):
+    urgent, lead = hub.spawn("Old but urgent"), hub.spawn("The lead")
+    worker = hub.spawn("Its worker", task=lead)
+    hub.ok("wait", lead)
+    hub.ok("note", "reading logs", task=lead)
+    hub.ok("issue", "ENG-7", "working", "the cart", task=lead)
+    person = sit()
+    assert person.window.sidebar.rows.keys() == [lead, worker, urgent]
+    hub.ok("note", "ready", "--needs", "merge it", task=urgent)
+    person.see(
+        "FOR YOU", "over to you · merge it", "└ ◔ Its worker", "reading logs", "ENG-7 the cart"
+    )
+    assert person.window.sidebar.rows.keys() == [urgent, lead, worker]
+    person.press("ctrl+g")
+    assert person.window.task_page.shown.id == urgent
+
+
+def test_switching_and_closing_by_key_and_click(hub, sit):
+    apple, pear, plum = hub.spawn("Apple"), hub.spawn("Pear"), hub.spawn("Plum")
+    person = sit()
+    page = person.window.task_page
+    person.press("ctrl+s", "down", "down", "up", "enter")
+    person.until(lambda: page.shown and page.shown.id == pear)
+    person.click("Plum")
+    assert page.shown.id == plum
+    hub.agent.hold()
+    hub.ok("send", apple, "a long job")
+    person.see("1 of 3 working")
+    person.click("✕", after="Apple")
+    person.until(lambda: apple not in person.window.board.tasks)
+    assert (hub.row(apple)["archived"], page.shown.id) == (True, plum)
+    hub.agent.release()
+    still(person)
+    person.click("[-]")
+    person.until(lambda: page.shown.id == pear)
+    person.press("ctrl+s", *"app")
+    person.see("closed", "Apple")
+    person.press("enter")
+    person.see("a long job")
+    assert [row["id"] for row in tasks(hub)] == [apple, pear]
+
+
+def test_a_new_task_gets_the_profile_the_provider_and_the_launch_folder(hub, sit):
+    hub.configure(providers={"zother": {"type": "recorder"}})
+    project = hub.root / "project"
+    project.mkdir()
+    person = sit(folder=str(project))
+    person.see("Welcome to Zero.", "ctrl+n", "Start a task in this folder")
+    person.click("[+]")
+    person.see("builder", "planner", "zother")
+    person.click("zother")
+    person.press("enter")
+    person.see("Nothing has been said yet.")
+    person.press(*"Fix the parser", "enter")
+    person.see("— waiting")
+    (row,) = tasks(hub)
+    made = (row["provider"], row["profile"], row["folder"], row["label"])
+    assert made == ("zother", "builder", str(project), "Fix the parser")
+
+
+@pytest.mark.parametrize(
+    ("name", "why"),
+    [("", "is gone"), (os.fsdecode(b"/caf\xe9"), "valid UTF-8"), ("/no/such", "no folder")],
+)
+def test_no_task_starts_in_another_folder_unasked(hub, sit, name, why):
+    person = sit(folder=name)
+    person.press("ctrl+n", "enter")
+    person.until(lambda: any(why in note.message for note in person.window._notifications))
+    assert tasks(hub) == []
+
+
+def test_change_directory_starts_another_task_and_moves_none(hub, sit):
+    task = hub.spawn("Stay")
+    (hub.folder / "inner").mkdir()
+    person = sit()
+    person.open_task(task)
+    person.press(*"/change-directory", "enter")
+    person.see("inner/")
+    person.press("escape")
+    person.see("No folder was picked")
+    person.press(*"/change-directory", "enter")
+    person.see("inner/")
+    person.press(*"/nowhere", "enter")
+    person.until(lambda: any("Cannot open" in n.message for n in person.window._notifications))
+    person.press("ctrl+u", *"inn", "enter")
+    person.lose_sight_of("inner/")
+    person.press("enter")
+    person.see("builder")
+    assert person.window.task_page.shown.id == task
+    person.press("enter")
+    person.see("Nothing has been said yet.")
+    assert [row["folder"] for row in tasks(hub)] == [str(hub.folder), str(hub.folder / "inner")]
+
+
+def test_on_another_computer_the_folder_is_picked_there(hub, sit):
+    person = sit(computer="studio", folder="/only/here")
+    person.press("ctrl+n")
+    person.see("Use this folder")
+    person.press(*str(hub.folder), "enter")
+    person.until(lambda: person.window.screen.folder.path == str(hub.folder))
+    person.press("enter")
+    person.see("builder")
+    person.press("enter")
+    assert person.until(lambda: tasks(hub))[0]["folder"] == str(hub.folder)
+
+
+def test_the_conversation_streams_folds_and_shows_what_woke_it(hub, sit):
+    task, go_on = hub.spawn("Start"), threading.Event()
+
+    def script(turn):
+        turn.host.report(ToolCall("1", "Bash", "make test"))
+        turn.host.report(Said("So **far** so", partial=True))
+        go_on.wait(30)
+        turn.host.report(ToolCall("1", "Bash", "make test", "3 passed"))
+        turn.host.report(Usage(cost=1.5))
+        return "So **far** so good, with List<T>.\n[zero: waiting]"
+
+    hub.agent.script = script
+    person = sit()
+    person.open_task(task)
+    hub.ok("notify", task, "the build is out")
+    person.see("Wake-up", "From a script: the build is out", "… Bash make test", "So far so")
+    go_on.set()
+    screen = person.see("✓ Bash make test", "So far so good, with List<T>.", "$1.50")
+    assert "3 passed" not in screen
+    assert "[zero:" not in screen
+    person.click("Bash")
+    person.see("3 passed")
+    hub.ok(
+        "table", "PRs", "--column", "State", "--column", "Risk", "--row", "done | high", task=task
+    )
+    hub.ok("attr", "PR", "https://a.example/1", task=task)
+    person.see("high", "https://a.example/1")
+    pills = [s.text for strip in person.strips() for s in strip if s.style and s.style.reverse]
+    assert {" done ", " high "} <= set(pills)
+    person.click("https://a.example/1")
+    assert person.window.clipboard == "https://a.example/1"  # there is no desktop to open it on
+
+
+def test_a_long_conversation_comes_in_pages(hub, sit):
+    task = hub.spawn("The very first")
+
+    def fill(services):
+        with services[Store].transaction():
+            for number in range(150):
+                services[Transcript].add(task, EntryKind.SAID, f"Line {number}.")
+
+    hub.inside(fill)
+    person = sit(size=(80, 24))
+    person.open_task(task)
+    person.see("Line 149.")
+    conversation = person.window.task_page.conversation
+    assert len(conversation.entries) == 60
+    person.press("pageup")
+    top = conversation.in_view()[0]
+    hub.inside(lambda services: services[Transcript].add(task, EntryKind.SAID, "Newest."))
+    person.until(lambda: len(conversation.entries) == 61)
+    assert conversation.in_view()[0] == top
+    person.press("shift+tab")
+    for count in (121, 153):
+        person.press("home")
+        person.until(lambda count=count: len(conversation.entries) == count)
+    person.press("home")
+    person.see("│ The very first")
+    person.press("end")
+    person.see("Newest.")
+
+
+def test_the_queue_is_edited_reordered_and_deleted_from(hub, sit):
+    task = hub.spawn()
+    hub.agent.hold()
+    hub.ok("send", task, "busy")
+    hub.agent.turn(task, 2)
+    person = sit()
+    person.open_task(task)
+    person.press(*"one", "enter", *"two", "enter", *"three", "enter", *"my draft")
+
+    def queued(*texts):
+        person.until(
+            lambda: tuple(m["text"] for m in hub.data("queue", "list", task)["queue"]) == texts
+        )
+        queue = person.window.task_page.queue
+        person.until(lambda: tuple(m.text for m in queue.messages.values()) == texts)
+
+    queued("one", "two", "three")
+    person.press("shift+tab", "J")
+    queued("two", "one", "three")
+    person.press("e", "ctrl+z", "!", "enter")
+    queued("two", "one!", "three")
+    person.until(lambda: person.typed == "my draft")
+    person.press("shift+tab", "down", "d")
+    queued("two", "one!")
+    person.press("d")
+    hub.agent.release()
+    assert hub.agent.turn(task, 3).text == "two\n\none!"
+
+
+def test_outside_text_is_never_markup_or_an_escape(hub, sit):
+    evil = "[b]x[/] [/nope] [@click=app.quit]"
+    hub.agent.script = lambda turn: (
+        f"{evil} &#x202E; [file](file:///etc) [bank](https://evil.example)"
+    )
+    task = hub.spawn(evil)
+    hub.ok("attr", evil, evil, task=task)
+    hub.ok("ask", evil, "--option", evil, "--async", task=task)
+    hub.agent.hold()
+    hub.ok("send", task, "busy")
+    hub.agent.turn(task, 2)
+    hub.ok("send", task, "\x1b]2;owned\x07")
+    person = sit(size=(200, 30))
+    assert person.see(f"[1] {evil}").count(evil) >= 5
+    person.open_task(task)
+    screen = person.see("␛]2;owned␇", "[file](file:///etc)", "bank (evil.example)", f"─ {evil} ─")
+    assert all(row.isprintable() for row in screen.splitlines())
