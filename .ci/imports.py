@@ -10,7 +10,7 @@ LAYERS = [
     "testing",
     "daemon | (window)",
     "commands",
-    "follows",
+    "follows | remote",
     "tasks",
     "asks | profiles",
     "cli | lifecycle",

@@ -68,6 +68,11 @@ class Caller(ABC):
     """Whether standard input is a terminal."""
     terminal: bool
     """Whether standard error is a terminal."""
+    remote: bool = False
+    """Whether it is on another computer, so that it has no folder or environment here.
+
+    `read` then still reads on its side; `path` and `readable` give paths on the hub's computer.
+    """
 
     @property
     @abstractmethod

@@ -63,11 +63,9 @@ class Client(Caller):
         return Path(self._folder)
 
     async def read(self, typed: str, limit: int = 1 << 20) -> bytes:
-        path, name = (
-            ("-", "standard input") if typed == "-" else (await self.readable(typed), typed)
-        )
+        path, name = ("-", "standard input") if typed == "-" else (await self.locate(typed), typed)
         count = min(limit, wire.MAX_FRAME_BYTES - 1)
-        data = await self._ask(f"read {name}", wire.READ, [str(count + 1), str(path)])
+        data = await self._ask(f"read {name}", wire.READ, [str(count + 1), path])
         if len(data) > count:
             raise InvalidInput(
                 f"More than {count:,} bytes came from {name}.", "Give less.", code="too_long"
@@ -75,6 +73,10 @@ class Client(Caller):
         if self.on_read:
             self.on_read(typed, limit, data)
         return data
+
+    async def locate(self, typed: str) -> str:
+        """How to name a file to the caller's side."""
+        return str(await self.readable(typed))
 
     async def readable(self, typed: str) -> Path:
         path = self.path(typed)

@@ -54,6 +54,16 @@ COMMON_OPTIONS = [
         "A call that changes things does so once for this key; a retry gets the first result.",
         *(False, False, None, [], "KEY"),
     ),
+    Parameter(
+        "--computer",
+        "string",
+        "Use a paired computer's hub; or give --ws-url and --token.",
+        False,
+        False,
+        None,
+        [],
+        "NAME",
+    ),
 ]
 
 

@@ -1,7 +1,6 @@
 """Carries one call to the hub and its output back."""
 
 import _socket
-import sys
 import time
 
 from zero_hub import __version__
@@ -9,26 +8,40 @@ from zero_hub.client import wire
 from zero_hub.client.home import Home, SocketAddress
 from zero_hub.client.terminal import Terminal
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
 RECONNECT_SECONDS = 600
+INVALID, NOT_AUTHORISED = 2, 3  # exit codes with `--json`
 _TRIES = 20
 
 
 class Failure(Exception):
     """A call that failed on the way to the hub."""
 
-    def __init__(self, code: str, message: str) -> None:
+    def __init__(self, code: str, message: str, json_exit: int = 1) -> None:
         super().__init__(message)
         self.code = code
+        self.json_exit = json_exit
 
     def report(self, argv: list[str], terminal: Terminal) -> int:
         from zero_hub.client.envelope import failure
 
-        output = failure(self.code, str(self), {}, as_json=wire.wants_json(argv))
+        as_json = wire.wants_json(argv)
+        output = failure(self.code, str(self), {}, as_json=as_json, json_exit=self.json_exit)
         return output.write(terminal)
+
+
+class Cut(Failure):
+    """A call that cannot be resumed lost its hub part of the way through."""
 
 
 class Channel:
     """A connection to the hub's socket."""
+
+    lossless = True
+    """Whether all that the hub sent arrives, even if the connection then ends."""
 
     def __init__(self, home: Home) -> None:
         self._socket = _socket.socket(_socket.AF_UNIX)
@@ -91,16 +104,22 @@ def run(argv: list[str], terminal: Terminal) -> int:
     if argv == ["--version"]:
         terminal.write(1, f"zero {__version__}\n".encode())
         return 0
+    options = {word.partition("=")[0] for word in argv if word[:2] == "--"}
+    named = terminal.env.get("ZERO_COMPUTER") or terminal.env.get("ZERO_WS_URL")
+    if named or options & {"--computer", "--ws-url"} or "computer" in argv[:2]:
+        from zero_hub.client import remote
+
+        return remote.run(argv, terminal)
+    return run_at_home(argv, terminal)
+
+
+def run_at_home(argv: list[str], terminal: Terminal) -> int:
     home = Home.of(terminal.env)
     for _ in range(_TRIES):
         channel = _reach(argv, home, terminal)
         outcome = channel if isinstance(channel, int) else converse(channel, argv, terminal)
-        while isinstance(outcome, list):
-            argv = outcome
-            again = converse(_reconnect(home), argv, terminal)
-            outcome = argv if again is None else again
         if outcome is not None:
-            return outcome
+            return resume(outcome, terminal, lambda: _reconnect(home))
         time.sleep(0.05)  # we caught a hub on its way out
     raise Failure("hub_unreachable", "The hub does not take calls. See `zero hub logs`.")
 
@@ -109,6 +128,17 @@ def wants_window(argv: list[str], terminal: Terminal) -> bool:
     """`zero` alone opens the window where one can be drawn, and prints the help elsewhere."""
     streams = {wire.STDIN_IS_TERMINAL, wire.STDOUT_IS_TERMINAL, wire.STDERR_IS_TERMINAL}
     return not argv and streams <= set(terminal.flags()) and terminal.env.get("TERM") != "dumb"
+
+
+def resume(outcome: int | list[str], terminal: Terminal, reconnect: "Callable[[], Channel]") -> int:
+    """Go on with a call until it has an exit code."""
+    while isinstance(outcome, list):
+        try:
+            again = converse(reconnect(), outcome, terminal)
+        except Cut:
+            continue  # a call to resume with is safe to repeat
+        outcome = outcome if again is None else again
+    return outcome
 
 
 def _reach(argv: list[str], home: Home, terminal: Terminal) -> Channel | int:
@@ -144,9 +174,9 @@ def converse(channel: Channel, argv: list[str], terminal: Terminal) -> int | lis
 
 def _converse(channel: Channel, argv: list[str], terminal: Terminal) -> int | list[str] | None:
     variables = [f"{name}={value}" for name, value in terminal.env.items()]
-    head = [wire.PROTOCOL, __version__, sys.executable, terminal.flags(), terminal.folder()]
+    head = [wire.PROTOCOL, __version__, terminal.python, terminal.flags(), terminal.folder()]
     channel.send(wire.CALL, wire.pack([*head, str(len(argv)), *argv, *variables]))
-    resume, taken = None, False
+    again, taken = None, not channel.lossless
     while received := channel.receive():
         kind, payload = received
         if kind == wire.TAKEN:
@@ -158,24 +188,22 @@ def _converse(channel: Channel, argv: list[str], terminal: Terminal) -> int | li
         elif kind == wire.EXIT:
             return int(payload)
         elif kind == wire.RESUME:
-            resume = wire.unpack(payload)
+            again = wire.unpack(payload)
         elif kind == wire.LOCAL:
-            from zero_hub.client import offline
-
             channel.close()
-            return offline.run(argv, terminal)
+            return terminal.run_here(argv)
         else:
             try:
                 channel.send(wire.DATA, terminal.answer(kind, wire.unpack(payload)))
             except OSError as error:
                 channel.send(wire.FAILED, wire.pack([error.strerror or str(error)]))
-    if taken and resume is None:
-        raise Failure(
+    if taken and again is None:
+        raise Cut(
             "hub_stopped",
             "The hub stopped before it answered, so the command may or may not have taken effect. "
             "Check, then run it again if need be; `zero hub logs` may say why.",
         )
-    return resume
+    return again
 
 
 def _reconnect(home: Home) -> Channel:

@@ -1,6 +1,7 @@
 """The caller's side of a call: its folder, environment, streams and files."""
 
 import os
+import sys
 
 from zero_hub.client import wire
 
@@ -14,6 +15,8 @@ RUN_MARKER = "ZERO_RUN"
 
 class Terminal:
     """This process's own. Failures are `OSError`s."""
+
+    python = sys.executable
 
     def __init__(self) -> None:
         self.env = dict(os.environ)
@@ -53,7 +56,6 @@ class Terminal:
 
     def prompt(self, question: str, secret: bool) -> str:
         import getpass
-        import sys
 
         if os.isatty(0):
             if secret:
@@ -81,6 +83,12 @@ class Terminal:
             check=True,
         )
         return int(started.stdout)
+
+    def run_here(self, argv: list[str]) -> int:
+        """Run a command that belongs on the caller's side."""
+        from zero_hub.client import offline
+
+        return offline.run(argv, self)
 
     def answer(self, kind: bytes, fields: list[str]) -> bytes:
         """Do what a request from the hub asks."""

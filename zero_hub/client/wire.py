@@ -9,6 +9,10 @@ HEADER_BYTES = 5
 MAX_CALL_BYTES = 8 << 20
 MAX_FRAME_BYTES = 64 << 20
 
+# Between computers, over WebSocket.
+PROTOCOL_HEADER = "Zero-Protocol"
+PING_SECONDS = 15
+
 # From the client.
 CALL = b"C"  # PROTOCOL, version, Python, flags, folder, argument count, arguments, NAME=VALUE...
 DATA = b"D"

@@ -15,6 +15,7 @@ from zero_hub.follows.model import Topics
 from zero_hub.follows.poller import Poller
 from zero_hub.host.registry import Plugins
 from zero_hub.host.secrets import Secrets
+from zero_hub.remote.listening import Listening
 from zero_hub.tasks.programs import Providers
 
 _LEAST_FREE_BYTES = 200 << 20
@@ -37,6 +38,7 @@ async def doctor(
     providers: Providers,
     topics: Topics,
     poller: Poller,
+    listening: Listening,
 ) -> Result:
     """Check the settings, plugins, agent CLIs and follows, with a remedy for each problem."""
     free = shutil.disk_usage(home.data).free
@@ -64,6 +66,8 @@ async def doctor(
             if (trouble := poller.health(topic).trouble)
         ),
     ]
+    if listening.problem:
+        found.append(Finding("problem", "other computers", str(listening.problem)))
     healthy = all(finding.level != "problem" for finding in found)
     return Result(
         {"healthy": healthy, "findings": found},

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
@@ -15,6 +16,7 @@ from zero_hub.follows.model import Follows
 from zero_hub.follows.poller import Poller
 from zero_hub.host.registry import Plugins
 from zero_hub.host.secrets import Secrets
+from zero_hub.remote.roots import Roots
 from zero_hub.tasks.board import Board
 from zero_hub.tasks.breaker import Breaker
 from zero_hub.tasks.casting import Casting
@@ -62,8 +64,14 @@ async def conversation(
 
 
 @command("feed folder", hidden=True)
-async def folder(path: Annotated[str, Argument(help="Default: the home folder.")] = "~") -> Result:
-    """List the folders in a folder of the hub's machine."""
+async def folder(
+    caller: Caller,
+    roots: Roots,
+    path: Annotated[str, Argument(help="Default: the home folder.")] = "~",
+) -> Result:
+    """List the folders in a folder of the hub's machine. Another computer sees only the roots."""
+    if caller.remote:
+        return Result({**asdict(roots.listing("" if roots.above(path) else path)), "files": []})
     try:
         return Result(await asyncio.to_thread(list_folder, path, files=False))
     except OSError as error:

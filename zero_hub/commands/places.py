@@ -1,6 +1,7 @@
 """Workspaces and loops."""
 
 import os
+from pathlib import Path
 from typing import Annotated
 
 from zero_hub import limits
@@ -53,7 +54,7 @@ def remove(
 @command("loops", Effect.READ)
 def loops(caller: Caller, home: Home) -> Result:
     """List the loops: prompts to reuse, from your home and this project."""
-    found = find_loops(home, caller.folder)
+    found = find_loops(home, _project(caller))
     return Result(
         {"loops": [{"name": name, "path": path} for name, path in found.items()]},
         columns((name, str(path)) for name, path in found.items())
@@ -64,5 +65,10 @@ def loops(caller: Caller, home: Home) -> Result:
 @command("loop", Effect.READ)
 def loop(caller: Caller, home: Home, name: Annotated[str, Argument()]) -> Result:
     """Print a loop's words."""
-    text = read_loop(home, caller.folder, name)
+    text = read_loop(home, _project(caller), name)
     return Result({"name": name, "text": text}, text)
+
+
+def _project(caller: Caller) -> Path:
+    """A caller on another computer is in no project here."""
+    return Path("/") if caller.remote else caller.folder

@@ -17,6 +17,7 @@ _SECTIONS = {
     "Where a task stands": ["standing", "showing"],
     "Leading": ["leading", "places", "worktrees"],
     "Profiles": ["profiles"],
+    "Other computers": ["listening"],
     "The hub": [
         "hub",
         "upkeep",

@@ -15,6 +15,7 @@ from zero_hub.api import (
     one_line,
 )
 from zero_hub.clock import Changes
+from zero_hub.commands.listening import only_here
 from zero_hub.config.documents import Document, yaml
 from zero_hub.config.file import Config
 from zero_hub.follows.model import Topics
@@ -51,6 +52,7 @@ def get(config: Config, key: Key) -> Result:
 
 @command("config set")
 def set_(
+    caller: Caller,
     config: Config,
     changes: Changes,
     key: Key,
@@ -58,15 +60,15 @@ def set_(
 ) -> Result:
     """Change one setting, at once. The file keeps its comments."""
     parsed = Document("The value", f"value: {value}".encode()).root["value"]
-    config.change(_steps(key, config.everything()), parsed)
+    config.change(_changeable(key, config, caller), parsed)
     changes.fire()
     return Result({"key": key}, f"Set {key}.")
 
 
 @command("config unset")
-def unset(config: Config, changes: Changes, key: Key) -> Result:
+def unset(caller: Caller, config: Config, changes: Changes, key: Key) -> Result:
     """Put one setting back to its default."""
-    config.change(_steps(key, config.everything()), None)
+    config.change(_changeable(key, config, caller), None)
     changes.fire()
     return Result({"key": key}, f"Unset {key}.")
 
@@ -112,6 +114,13 @@ async def auth(
         f"Stored the {name} token. {found}".strip(),
         warnings=[f"The hub has {variable} set, which comes first."] if variable else [],
     )
+
+
+def _changeable(key: str, config: Config, caller: Caller) -> list[str]:
+    steps = _steps(key, config.everything())
+    if steps[0] == "remote":
+        only_here(caller)
+    return steps
 
 
 def _steps(key: str, settings: Any) -> list[str]:

@@ -49,6 +49,27 @@ class WindowSettings(Settings, frozen=True):
             keys.check(action, chords)
 
 
+class RemoteSettings(Settings, frozen=True):
+    listen: bool = False
+    host: Annotated[str, Meta(min_length=1)] = "127.0.0.1"
+    port: Annotated[int, Meta(ge=0, le=65535)] = 7433
+    roots: tuple[str, ...] = ()
+    certificate: str | None = None
+    key: str | None = None
+    plain: bool = False
+
+    def __post_init__(self) -> None:
+        for path in filter(None, [self.certificate, self.key]):
+            _check_whole(path)
+        for path in self.roots:
+            _check_whole(path)
+
+
+def _check_whole(path: str) -> None:
+    if not f"{path}/".startswith(("/", "~/")) or not path:
+        raise ValueError(f"`{path}` must start with / or ~/")
+
+
 class CoreSettings(Settings, frozen=True):
     default_provider: str = "claude"
     default_agent: str | None = None
@@ -59,4 +80,5 @@ class CoreSettings(Settings, frozen=True):
     asks: AskSettings = AskSettings()
     tasks: TaskSettings = TaskSettings()
     hub: HubSettings = HubSettings()
+    remote: RemoteSettings = RemoteSettings()
     window: WindowSettings = WindowSettings()

@@ -34,6 +34,8 @@ class Call:
     version: str = ""
     python: str = ""
     pid: int | None = None
+    client: str = ""
+    """The paired computer that it came from, if it came from one."""
 
 
 def parse_call(payload: bytes, pid: int | None) -> Call:
@@ -89,7 +91,9 @@ class Line:
         call.cancel()
 
 
-async def serve_call(transport: Transport, dispatcher: "Dispatcher", pid: int | None) -> None:
+async def serve_call(
+    transport: Transport, dispatcher: "Dispatcher", pid: int | None, client: str = ""
+) -> None:
     line = Line(transport)
     try:
         async with asyncio.timeout(_CALL_SECONDS):
@@ -97,6 +101,8 @@ async def serve_call(transport: Transport, dispatcher: "Dispatcher", pid: int | 
         if first is None:
             return None
         call = parse_call(first[1], pid)
+        if client:  # whatever it says of a folder or an environment means nothing here
+            call = Call(call.argv, {}, flags=call.flags, client=client)
     except BadFrame as error:
         why = str(error) or "This is Zero Hub's socket, and that was not a call. Use `zero`."
         return await line.finish(b"", f"zero: {why}\n".encode(), 1)

@@ -25,9 +25,11 @@ from zero_hub.daemon.calls import Call, Line
 from zero_hub.daemon.confinement import reaches_out
 from zero_hub.daemon.identity import identify
 from zero_hub.daemon.services import Services
+from zero_hub.daemon.visitor import Visitor
 from zero_hub.host.lanes import Lane
 from zero_hub.host.secrets import Secrets
 from zero_hub.lifecycle import Lifecycle
+from zero_hub.remote.roots import Roots
 from zero_hub.store.database import Store
 from zero_hub.tasks.answers import outside_mailbox
 from zero_hub.tasks.directory import Tasks
@@ -84,7 +86,11 @@ class Dispatcher:
 
     def _caller(self, call: Call, line: Line | None) -> HubCaller:
         s = self._services
-        return HubCaller(call, line, s[Lane], s[Tasks], s[Mailbox], s[Rights], s[Secrets].redact)
+        kind = Visitor if call.client else HubCaller
+        caller = kind(call, line, s[Lane], s[Tasks], s[Mailbox], s[Rights], s[Secrets].redact)
+        if isinstance(caller, Visitor):
+            caller.roots = s[Roots]
+        return caller
 
     async def _invoke(self, entry: Entry, values: dict[str, Any], caller: Client) -> Result:
         assert isinstance(caller, HubCaller)

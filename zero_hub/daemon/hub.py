@@ -5,6 +5,7 @@ import contextlib
 import functools
 import logging
 from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING
 
 from zero_hub.api import Service, ZeroError
 from zero_hub.asks.inbox import Inbox
@@ -29,6 +30,8 @@ from zero_hub.host.plugin import Plugin
 from zero_hub.host.registry import Plugins
 from zero_hub.host.secrets import Secrets
 from zero_hub.lifecycle import Lifecycle
+from zero_hub.remote.clients import Clients
+from zero_hub.remote.listening import Listening, Port
 from zero_hub.store.database import Store
 from zero_hub.tasks.activity import Activity
 from zero_hub.tasks.agents import Agents
@@ -46,6 +49,9 @@ from zero_hub.tasks.transcript import Transcript
 from zero_hub.tasks.turns import Turns
 from zero_hub.tasks.workspaces import Workspaces
 from zero_hub.tasks.worktrees import Worktrees
+
+if TYPE_CHECKING:
+    from ssl import SSLContext
 
 log = logging.getLogger(__name__)
 _FIRST_PRUNE_SECONDS = 600
@@ -71,6 +77,7 @@ class Hub:
         placing = s.add(Placing(s[Tasks], s[Workspaces], s[Worktrees]))
         s.add(Starting(s[Spawning], s[Sending], placing, enclosing, s[Rights]))
         self._listener = Listener(home, self._dispatcher, s[Lifecycle])
+        s[Listening].open_port = self._open_port
         self._contexts = [PluginContext(plugin, s, self._dispatcher) for plugin in s[Plugins].all]
         self._plugin_services: list[asyncio.Task[None]] = []
         Notices(s[Store], s[Jobs], s[Plugins], s[Inbox], s[Outcomes])
@@ -78,12 +85,14 @@ class Hub:
     async def start(self) -> None:
         s = self.services
         await self._recover()
+        await s[Listening].follow_settings()
         await self._listener.open()
         jobs = s[Jobs]
         for work in (s[Turns].run, s[Poller].run, s[Inbox].expire, s[Agents].stop_idle):
             jobs.keep(work)
         jobs.keep(s[Holding].keep_house)
         jobs.keep(self._prune)
+        jobs.keep(s[Listening].run)
         jobs.keep(
             lambda: keep_awake(s[Changes], s[Clock], s[Config], s[Activity], s[Secrets].open_env)
         )
@@ -96,6 +105,7 @@ class Hub:
         s = self.services
         await self._until_stop()
         s[Lifecycle].stopping = s[Inbox].stopping = True
+        s[Listening].close()
         await self._listener.close()
         await s[Jobs].stop()
         with contextlib.suppress(ZeroError):  # with a full disk, the next start tidies up
@@ -111,6 +121,14 @@ class Hub:
         """Answer the calls that were waiting for the stop."""
         self.services[Lifecycle].stopped.set()
         await self._listener.drain()
+        if remote := self.services[Clients].calls:
+            await asyncio.wait(remote, timeout=1)
+
+    async def _open_port(self, host: str, port: int, tls: "SSLContext | None") -> Port:
+        from zero_hub.daemon.wss import WebPort
+
+        s = self.services
+        return await WebPort(self._dispatcher, s[Clients], s[Lifecycle]).open(host, port, tls)
 
     async def _recover(self) -> None:
         """End the last hub's orphans. Its cut turns are still frozen, and so go again."""
@@ -166,6 +184,7 @@ class Hub:
             or s[Activity].anyone_busy()
             or s[Turns].upcoming()
             or s[Lifecycle].calls
+            or s[Config].core.remote.listen
             or not all(service.done() for service in self._plugin_services)
         )
 

@@ -25,6 +25,9 @@ from zero_hub.host.plugin import Plugin
 from zero_hub.host.registry import Plugins
 from zero_hub.host.secrets import Secrets
 from zero_hub.lifecycle import Lifecycle
+from zero_hub.remote.clients import Clients
+from zero_hub.remote.listening import Listening
+from zero_hub.remote.roots import Roots
 from zero_hub.store.database import Store
 from zero_hub.tasks.activity import Activity
 from zero_hub.tasks.agents import Agents
@@ -150,6 +153,9 @@ def build(home: Home, env: Mapping[str, str], clock: Clock, loaded: Sequence[Plu
         )
     )
     add(Removal(store, holding, leading, launches))
+    add(Clients(store, clock))
+    add(Roots(config, secrets, services[Workspaces]))
+    add(Listening(home, clock, changes, config))
     return services
 
 

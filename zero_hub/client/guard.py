@@ -1,0 +1,90 @@
+"""What another computer's hub gets of the caller: its streams, and the files that it named."""
+
+import json
+
+from zero_hub.client import wire
+from zero_hub.client.relay import Channel
+from zero_hub.client.terminal import Terminal
+
+_JSON_OPTION = "--input-json"
+
+
+class Guarded(Terminal):
+    """It has no folder or environment, and starts no program, whatever the hub asks for.
+
+    `argv` is what the caller typed. The arguments that a hub gives to resume with name nothing.
+    """
+
+    def __init__(self, terminal: Terminal, argv: list[str], computer: str) -> None:
+        self.env = {}
+        self.python = ""
+        self._terminal = terminal
+        self._computer = computer
+        self._argv = argv
+        self._named: set[str] = set()
+        self._json_files: set[str] = set()
+        for before, word in zip(["", *argv], argv, strict=False):
+            option, equals, value = word.partition("=")
+            if not (equals and option.startswith("--")):
+                option, value = before, word
+            if option != _JSON_OPTION:
+                self._named.add(value)
+            elif value.startswith("@"):
+                self._json_files.add(value[1:])
+            else:
+                self._name_values(value)
+
+    def connected(self, channel: Channel) -> None:
+        self._terminal.connected(channel)
+
+    def folder(self) -> str:
+        return ""
+
+    def flags(self) -> str:
+        flags, env = self._terminal.flags(), self._terminal.env
+        plain = env.get("NO_COLOR") or env.get("TERM") == "dumb"
+        return flags.replace(wire.STDERR_IS_TERMINAL, "") if plain else flags
+
+    def write(self, stream: int, data: bytes) -> None:
+        self._terminal.write(stream, data)
+
+    def read(self, path: str, count: int) -> bytes:
+        if path not in self._named | self._json_files:
+            raise OSError("another computer may read only the files that your command names")
+        if path.startswith("~/") and "HOME" in self._terminal.env:
+            found = self._terminal.env["HOME"] + path[1:]
+        else:
+            found = path if path == "-" or path[:1] == "/" else f"{self._terminal.folder()}/{path}"
+        data = self._terminal.read(found, count)
+        if path in self._json_files:
+            self._name_values(data.decode("utf-8-sig", "replace"))
+        return data
+
+    def prompt(self, question: str, secret: bool) -> str:
+        """Piped input is only for `auth`, which is the one command that is meant to get it so."""
+        words = [word for word in self._argv if word != "--json"]
+        if wire.STDIN_IS_TERMINAL not in self._terminal.flags() and words[:1] != ["auth"]:
+            raise OSError("another computer may ask questions only at a terminal")
+        return self._terminal.prompt(f"[{self._computer}] {question}", secret)
+
+    def answer(self, kind: bytes, fields: list[str]) -> bytes:
+        reads = kind == wire.READ and fields[0].isdecimal() and len(fields[0]) < 9
+        if len(fields) != 2 or not (reads or kind == wire.PROMPT):
+            raise OSError("another computer may not do that on this one")
+        return super().answer(kind, fields)
+
+    def run_here(self, argv: list[str]) -> int:
+        raise RunsHere
+
+    def _name_values(self, text: str) -> None:
+        try:
+            values = json.loads(text)
+        except (ValueError, RecursionError):
+            return  # the hub will say what is wrong with it
+        for value in values.values() if isinstance(values, dict) else ():
+            items = value if isinstance(value, list) else [value]
+            self._named.update(item for item in items if isinstance(item, str))
+
+
+class RunsHere(Exception):
+    """The hub says that the command is one for the caller's side. That is not taken on trust."""

@@ -1,0 +1,96 @@
+"""Carries one call to another computer's hub."""
+
+import copy
+import time
+
+from zero_hub.client import computers, relay
+from zero_hub.client.computers import Computer
+from zero_hub.client.guard import Guarded, RunsHere
+from zero_hub.client.home import Home
+from zero_hub.client.relay import INVALID, NOT_AUTHORISED, Channel, Failure
+from zero_hub.client.terminal import Terminal
+
+_LONGEST_PAUSE = 3.0
+
+
+def run(typed: list[str], terminal: Terminal) -> int:
+    """Run a call whose options or variables name a computer."""
+    argv, given = computers.split_options(typed)
+    words = [word for word in argv if word != "--json"]
+    terminal = copy.copy(terminal)
+    # As variables, the choice also reaches the calls that the window makes.
+    terminal.env = computers.with_choice(terminal.env, given)
+    computer = None if words[:1] == ["computer"] else computers.chosen(terminal.env)
+    if computer is None:
+        return relay.run_at_home(argv, terminal)
+    require_person(terminal.env)
+    if words[:1] == ["window"] or relay.wants_window(argv, terminal):
+        return terminal.run_here(argv or ["window"])
+    try:
+        return call(computer, argv, terminal)
+    except RunsHere:
+        from zero_hub.client import offline
+
+        if given or not offline.needs_no_hub(argv):
+            raise Failure(
+                "invalid_input",
+                "That command runs in the terminal that it is typed in, so it cannot be "
+                f"sent to {computer.name}. Run it there.",
+                INVALID,
+            ) from None
+        return terminal.run_here(argv)
+
+
+def call(computer: Computer, argv: list[str], terminal: Terminal) -> int:
+    """Make a call, and go on with it for as long as it can be resumed."""
+    from zero_hub.client.wss import RemoteChannel
+
+    guarded = Guarded(terminal, argv, computer.name)
+    try:
+        outcome = relay.converse(RemoteChannel(computer), argv, guarded)
+    except relay.Cut:
+        raise Failure(
+            "connection_lost",
+            f"The connection to {computer.name} dropped before it answered, so the command may or "
+            "may not have taken effect. Check, then run it again if need be.",
+        ) from None
+    assert outcome is not None  # only a lossless channel can tell that a call never arrived
+    return relay.resume(outcome, guarded, lambda: _reconnect(computer))
+
+
+def require_person(env: dict[str, str]) -> None:
+    """A pairing is the person's. A task can clear its variables, so its own hub is asked too."""
+    if not env.get("ZERO_TASK"):
+        channel = relay.connect(Home.of(env))
+        if channel is None or relay.converse(channel, ["hub", "person"], _Quiet()) in (0, None):
+            return
+    raise Failure(
+        "not_authorised",
+        "Only the person may use other computers, and the call came from a task. "
+        "Ask them with `zero ask`.",
+        NOT_AUTHORISED,
+    )
+
+
+class _Quiet(Terminal):
+    def __init__(self) -> None:
+        self.env = {}
+
+    def write(self, stream: int, data: bytes) -> None:
+        return
+
+
+def _reconnect(computer: Computer) -> Channel:
+    from zero_hub.client.wss import RemoteChannel, Unreachable
+
+    # Not a deadline by the clock: a laptop that slept through it should still try.
+    pause, waited = 0.1, 0.0
+    while True:
+        time.sleep(pause)
+        try:
+            return RemoteChannel(computer)
+        except Unreachable:
+            waited += pause
+            if waited > relay.RECONNECT_SECONDS:
+                raise
+        pause = min(pause * 1.5, _LONGEST_PAUSE)

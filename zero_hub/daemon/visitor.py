@@ -1,0 +1,34 @@
+"""A caller on another computer."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from zero_hub.api import InvalidInput
+from zero_hub.daemon.caller import HubCaller
+from zero_hub.remote.roots import Roots
+
+
+class Visitor(HubCaller):
+    """What it has read is read on its side. Any other path is one on this computer."""
+
+    remote = True
+    roots: Roots
+
+    @property
+    def folder(self) -> Path:
+        raise self.roots.no_folder()
+
+    def path(self, typed: str) -> Path:
+        return self.roots.path(typed)
+
+    async def readable(self, typed: str) -> Path:
+        return self.path(typed)
+
+    async def locate(self, typed: str) -> str:
+        return typed
+
+    async def launch(self, argv: Sequence[str]) -> int:
+        raise InvalidInput(
+            "This starts a program beside its caller, and you are on another computer.",
+            "Run it on the hub's own.",
+        )

@@ -1,0 +1,1 @@
+"""The hub's side of being reached from other computers."""
