@@ -162,6 +162,7 @@ class Command:
     tool: bool
     harmless: bool
     tool_omits: tuple[str, ...] = ()
+    stands_in_for: str = ""
 
 
 def command(
@@ -172,6 +173,7 @@ def command(
     tool: bool = False,
     harmless: bool | None = None,
     tool_omits: Sequence[str] = (),
+    stands_in_for: str = "",
 ) -> Callable[[Callable[..., object]], Command]:
     """Declare the command `zero NAME`, where a name may be several words.
 
@@ -180,6 +182,11 @@ def command(
     are passed in. A `hidden` command is left out of the help. A `tool` is also offered over MCP.
     Agents run a `harmless` one without a permission prompt; by default those are the ones that
     only read or write. `tool_omits` names the arguments and `--options` that the tool lacks.
+
+    With `stands_in_for="spawn --pool"`, it also runs in place of `zero spawn` when that is given
+    `--pool`, which must be an option of its own and not of the other command's.
     """
     safe = effect in (Effect.READ, Effect.WRITE) if harmless is None else harmless
-    return lambda handler: Command(name, handler, effect, hidden, tool, safe, tuple(tool_omits))
+    return lambda handler: Command(
+        name, handler, effect, hidden, tool, safe, tuple(tool_omits), stands_in_for
+    )

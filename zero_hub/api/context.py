@@ -3,7 +3,7 @@
 import logging
 import sqlite3
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -59,6 +59,10 @@ class Context(ABC):
         """Keep a token that the plugin got by itself out of logs, the store and error text."""
 
     @abstractmethod
+    def redact(self, text: str) -> str:
+        """Blank out the hub's tokens, in text that is about to leave the machine."""
+
+    @abstractmethod
     def database(self, migrations: Sequence[str]) -> sqlite3.Connection:
         """The plugin's own SQLite database, after running those SQL scripts that it has not had.
 
@@ -89,6 +93,14 @@ class Context(ABC):
     @abstractmethod
     def hint(self, topic: str) -> None:
         """Have a topic read now, if it is followed. Any thread may call this."""
+
+    @abstractmethod
+    def hints(self, plugins: Collection[str]) -> AsyncIterator[str]:
+        """The topics that the named plugins hint at from now on, for passing on to other hubs.
+
+        Their sources `listen` meanwhile, even with nothing followed. This plugin's own hints are
+        then shown to no other, so nothing echoes. Repeats that wait to be read are merged.
+        """
 
     @abstractmethod
     async def follow(self, task: str, topic: str, cursor: str) -> None:

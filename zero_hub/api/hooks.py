@@ -20,7 +20,10 @@ hookimpl = pluggy.HookimplMarker("zero_hub")
 _hookspec = pluggy.HookspecMarker("zero_hub")
 
 Service = Callable[[Context], Awaitable[None]]
-"""Runs from the hub's start, and again if it raises. While one runs, the hub does not idle out."""
+"""Runs from the hub's start, again if it raises, and afresh when the plugin's settings change.
+
+While one runs, the hub does not idle out.
+"""
 
 
 class Hooks(Protocol):

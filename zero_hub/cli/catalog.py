@@ -57,6 +57,7 @@ class Catalog:
         self._local = {candidate.name.replace(".", " "): candidate for candidate in local}
         self._unloaded = dict(self._local)
         self._broken: dict[str, str] = {}
+        self._stand_ins: dict[str, dict[str, Entry]] = {}
 
     def add(self, commands: Iterable[Command], section: str, plugin: Plugin | None = None) -> None:
         for command in commands:
@@ -65,7 +66,15 @@ class Catalog:
                     raise ValueError(f"`{command.name}` is declared twice")
                 plugin.blame(f"gives the command `{command.name}`, which is taken")
             else:
-                self._entries[command.name] = Entry(command, section, plugin)
+                entry = self._entries[command.name] = Entry(command, section, plugin)
+                other, _, option = command.stands_in_for.rpartition(" ")
+                self._stand_ins.setdefault(other, {}).setdefault(option, entry)
+
+    def stand_ins(self, entry: Entry) -> dict[str, Entry]:
+        """By option, the commands that run in this one's place when it is given."""
+        offered = self._stand_ins.get(entry.command.name, {})
+        own = {name for option in entry.parser.options for name in option.opts} if offered else ()
+        return {option: other for option, other in offered.items() if option not in own}
 
     def is_local(self, words: list[str]) -> bool:
         return self._local_name(words) is not None

@@ -38,7 +38,10 @@ def page(catalog: Catalog, words: list[str]) -> str:
         if any(argument.help for argument in about.arguments):
             parts.append("Arguments\n" + _terms([(a.metavar, a.help) for a in about.arguments]))
         options = [*about.options, *COMMON_OPTIONS]
-        parts.append("Options\n" + _terms([(term(o), explain(o)) for o in options]))
+        rows = [(term(o), explain(o)) for o in options]
+        for option, other in catalog.stand_ins(entry).items():
+            rows.append((option, f"Run `zero {other.command.name}` instead. {other.summary}"))
+        parts.append("Options\n" + _terms(rows))
     if others:
         parts.append("Commands\n" + _listing(others))
     if not parts:

@@ -64,10 +64,18 @@ async def evaluate(catalog: Catalog, argv: list[str], caller: Client, invoke: In
     parser = entry.parser
     words = parser.sort(rest)
     caller.json = words.json or typed is not argv
+    reads = words.input_json is not None and not words.help
+    values = await _read_json(words.input_json or "", caller) if reads else {}
+    for option, other in catalog.stand_ins(entry).items():
+        typed_too = any(word.partition("=")[0] == option for word in words.options)
+        if typed_too or values.get(option.removeprefix("--")) is not None:
+            entry, parser = other, other.parser
+            words = parser.sort(rest)
+            break
     if words.help:
         return _help(catalog, entry.command.name.split())
-    if words.input_json is not None:
-        parser.add(words, await _read_json(words.input_json, caller))
+    if values:
+        parser.add(words, values)
     if entry.command.effect is not Effect.READ:  # a read can always be repeated
         caller.key = words.key
     if entry.local and caller.key is not None:

@@ -31,7 +31,7 @@ def run(typed: list[str], terminal: Terminal) -> int:
     except RunsHere:
         from zero_hub.client import offline
 
-        if given or not offline.needs_no_hub(argv):
+        if given or not offline.needs_no_hub(argv, Home.of(terminal.env)):
             raise Failure(
                 "invalid_input",
                 "That command runs in the terminal that it is typed in, so it cannot be "

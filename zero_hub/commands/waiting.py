@@ -22,6 +22,7 @@ from zero_hub.tasks.answers import Answers
 from zero_hub.tasks.board import Board, Row
 from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.leading import Leading
+from zero_hub.tasks.model import Task
 from zero_hub.tasks.state import State
 from zero_hub.tasks.transcript import Transcript
 
@@ -79,6 +80,7 @@ async def wait(
         {
             "tasks": [
                 {"id": r.id, "label": r.label, "state": r.state, "detail": r.detail, "text": text}
+                | {"archived": r.archived, "retrying": _retrying(tasks[r.id])}
                 for r, text in ends
             ],
             "timedOut": not over,
@@ -86,6 +88,10 @@ async def wait(
         "\n".join(_ending(row, text) for row, text in ends),
         0 if over else _TIMED_OUT,
     )
+
+
+def _retrying(task: Task) -> bool:
+    return task.failure is not None and task.failure.retry_at is not None
 
 
 def _is_task(typed: str, tasks: Tasks) -> bool:

@@ -3,7 +3,7 @@
 import contextlib
 import logging
 import sqlite3
-from collections.abc import Mapping, Sequence
+from collections.abc import AsyncIterator, Collection, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,10 +13,10 @@ from zero_hub.client.home import Home
 from zero_hub.clock import Clock
 from zero_hub.config.file import Config
 from zero_hub.daemon.dispatch import Dispatcher
+from zero_hub.daemon.hints import Hints
 from zero_hub.daemon.services import Services
 from zero_hub.follows.following import Following
 from zero_hub.follows.model import Filters, Follows, Topics
-from zero_hub.follows.poller import Poller
 from zero_hub.host.lanes import Lane
 from zero_hub.host.plugin import Plugin
 from zero_hub.host.secrets import Secrets
@@ -61,6 +61,9 @@ class PluginContext(Context):
     def conceal(self, token: str) -> None:
         self._services[Secrets].conceal(token)
 
+    def redact(self, text: str) -> str:
+        return self._services[Secrets].redact(text)
+
     def database(self, migrations: Sequence[str]) -> sqlite3.Connection:
         if self._database is None:
             scripts = {f"{place:04}": script for place, script in enumerate(migrations, 1)}
@@ -86,7 +89,10 @@ class PluginContext(Context):
         return await self._plugin.lane.run(lambda: self._http().get(url, headers or {}))
 
     def hint(self, topic: str) -> None:
-        self._hub.soon(lambda: self._services[Poller].hint(topic))
+        self._hub.soon(lambda: self._services[Hints].give(self._plugin, topic))
+
+    def hints(self, plugins: Collection[str]) -> AsyncIterator[str]:
+        return self._services[Hints].observe(self._plugin, plugins)
 
     async def follow(self, task: str, topic: str, cursor: str) -> None:
         claims = (

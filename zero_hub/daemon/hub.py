@@ -2,12 +2,11 @@
 
 import asyncio
 import contextlib
-import functools
 import logging
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
-from zero_hub.api import Service, ZeroError
+from zero_hub.api import ZeroError
 from zero_hub.asks.inbox import Inbox
 from zero_hub.background import Jobs
 from zero_hub.client.home import Home
@@ -22,11 +21,11 @@ from zero_hub.daemon.context import PluginContext
 from zero_hub.daemon.dispatch import Dispatcher
 from zero_hub.daemon.listener import Listener
 from zero_hub.daemon.notices import Notices
+from zero_hub.daemon.plugin_services import PluginServices
 from zero_hub.follows.model import Topics
 from zero_hub.follows.poller import Poller
 from zero_hub.follows.printing import Printing
 from zero_hub.host.loading import Candidate, load_all
-from zero_hub.host.plugin import Plugin
 from zero_hub.host.registry import Plugins
 from zero_hub.host.secrets import Secrets
 from zero_hub.lifecycle import Lifecycle
@@ -79,7 +78,7 @@ class Hub:
         self._listener = Listener(home, self._dispatcher, s[Lifecycle])
         s[Listening].open_port = self._open_port
         self._contexts = [PluginContext(plugin, s, self._dispatcher) for plugin in s[Plugins].all]
-        self._plugin_services: list[asyncio.Task[None]] = []
+        self._plugin_services = PluginServices(s[Plugins], s[Config], s[Changes], s[Jobs])
         Notices(s[Store], s[Jobs], s[Plugins], s[Inbox], s[Outcomes])
 
     async def start(self) -> None:
@@ -96,9 +95,7 @@ class Hub:
         jobs.keep(
             lambda: keep_awake(s[Changes], s[Clock], s[Config], s[Activity], s[Secrets].open_env)
         )
-        for plugin in s[Plugins].all:
-            for service in plugin.services:
-                self._plugin_services.append(jobs.keep(functools.partial(_serve, plugin, service)))
+        self._plugin_services.start()
 
     async def run(self) -> None:
         """Serve until it is time to stop, then stop."""
@@ -185,9 +182,5 @@ class Hub:
             or s[Turns].upcoming()
             or s[Lifecycle].calls
             or s[Config].core.remote.listen
-            or not all(service.done() for service in self._plugin_services)
+            or self._plugin_services.busy
         )
-
-
-async def _serve(plugin: Plugin, service: Service) -> None:
-    await plugin.run(lambda: service(plugin.context))

@@ -12,6 +12,7 @@ from zero_hub.clock import Changes, Clock
 from zero_hub.commands.asking import Asking
 from zero_hub.commands.sections import build_catalog
 from zero_hub.config.file import Config
+from zero_hub.daemon.hints import Hints
 from zero_hub.follows.delivery import Deliveries
 from zero_hub.follows.events import Events
 from zero_hub.follows.following import Following
@@ -113,6 +114,7 @@ def build(home: Home, env: Mapping[str, str], clock: Clock, loaded: Sequence[Plu
     held = add(Held(store, config, mailbox, breaker, inbox, events))
     routing = add(Routing(store, clock, config, topics, follows, events, mailbox, breaker, held))
     poller = add(Poller(clock, jobs, plugins, secrets, topics, routing))
+    add(Hints(lane, poller))
     following = add(
         Following(home, store, clock, plugins, secrets, topics, follows, events, routing, poller)
     )

@@ -46,6 +46,8 @@ class Poller:
     secrets: Secrets
     topics: Topics
     routing: Routing
+    observed: set[str] = field(default_factory=set)
+    """The plugins whose hints are passed on, so that they listen even with nothing followed."""
     _health: dict[str, Health] = field(default_factory=dict)
     """By the topic's epoch."""
     _limits: dict[str, asyncio.Semaphore] = field(default_factory=dict)
@@ -193,6 +195,7 @@ class Poller:
             self.routing.tell(topic, error.code, health.trouble)
 
     def _listen(self, sources: set[str]) -> None:
+        sources |= {n for n, it in self.plugins.sources.items() if it.plugin.name in self.observed}
         for name in self._listeners.keys() - sources:
             self._listeners.pop(name).cancel()
         for name in sources.intersection(self.plugins.sources) - self._listeners.keys():

@@ -1,0 +1,114 @@
+"""What goes through NATS for a pool, and the decisions about it."""
+
+import os
+import re
+from pathlib import Path
+
+import msgspec
+
+from zero_hub.api import NEVER, Event, InvalidInput, Permission, one_line
+from zero_nats.settings import PoolSettings
+
+KEPT_DAYS = 30
+"""How long the server remembers what became of a job."""
+_ID = r"p_[0-9a-f]{16}"
+_FINAL = ("done", "replied", "blocked", "over-to-you", "failed")
+
+
+class Choices(msgspec.Struct, frozen=True, omit_defaults=True):
+    """The options of `zero spawn` that a sender may give. None names a place or widens rights."""
+
+    label: str | None = None
+    ticket: str | None = None
+    profile: str | None = None
+    provider: str | None = None
+    model: str | None = None
+    effort: str | None = None
+
+
+class Job(msgspec.Struct, frozen=True):
+    id: str
+    pool: str
+    text: str
+    choices: Choices = Choices()
+    permission: Permission | None = None
+
+    def __post_init__(self) -> None:
+        if not re.fullmatch(_ID, self.id):
+            raise ValueError("that is not a job's id")
+
+
+class Standing(msgspec.Struct, frozen=True):
+    """What became of a job. Only one hub can create this, and so comes to own the job."""
+
+    state: str = "queued"
+    """`queued`, `cancelled`, `taken`, or the state of its task."""
+    computer: str | None = None
+    task: str | None = None
+    permission: Permission | None = None
+    ended: bool = False
+    text: str = ""
+    claim: str = ""
+    """Random. By this a hub knows its own claim again after a crash."""
+
+
+class Waited(msgspec.Struct, frozen=True):
+    """A task, as `zero wait` gives it."""
+
+    state: str
+    detail: str = ""
+    text: str | None = None
+    retrying: bool = False
+    archived: bool = False
+
+    @property
+    def over(self) -> bool:
+        return self.archived or (self.state in _FINAL and not self.retrying)
+
+
+def new_id() -> str:
+    return f"p_{os.urandom(8).hex()}"
+
+
+def check_id(typed: str) -> str:
+    if not re.fullmatch(_ID, typed):
+        raise InvalidInput(f"{one_line(typed, 60)!r} is not a job's id.", "See `zero pool list`.")
+    return typed
+
+
+def topic_of(job: str) -> str:
+    return f"pool:{job}"
+
+
+def granted(job: Job, pool: PoolSettings) -> Permission:
+    asked = job.permission or pool.permissions
+    return pool.permissions if asked.exceeds(pool.permissions) else asked
+
+
+def spawn_arguments(job: Job, pool: PoolSettings, folder: Path) -> list[str]:
+    """The sender's words stay values, and the place and the ceiling are this hub's."""
+    options = msgspec.structs.asdict(job.choices) | {
+        "provider": job.choices.provider or pool.provider,
+        "workspace": pool.workspace,
+        "worktree": pool.worktree or ("fresh" if (folder / ".git").exists() else None),
+        "permissions": granted(job, pool),
+        "idempotency-key": f"pool-{job.id}",
+    }
+    given = [f"--{name}={value}" for name, value in options.items() if value is not None]
+    return ["spawn", *given, "--", job.text]
+
+
+def summary(job: str, standing: Standing) -> str:
+    if standing.computer is None:
+        return f"Job {job} {'was cancelled' if standing.ended else 'waits for a machine'}."
+    where = f"{standing.computer}, as task {standing.task}" if standing.task else standing.computer
+    verb = "ended" if standing.ended else "is"
+    return one_line(f"Job {job} {verb} on {where}: {standing.state}.", 300)
+
+
+def events(job: str, standing: Standing) -> list[Event]:
+    """Only the end is worth a wake-up, and it replaces the news that the job was taken."""
+    text = summary(job, standing)
+    if standing.ended:
+        return [Event("ended", text, standing.text, subject="job")]
+    return [Event("taken", text, subject="job", patience=NEVER)] if standing.task else []

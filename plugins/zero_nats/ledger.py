@@ -1,0 +1,93 @@
+"""The jobs that this hub has sent and those that it holds, stored before NATS hears of them."""
+
+import msgspec
+
+from zero_hub.api import Context, Permission
+from zero_nats.jobs import KEPT_DAYS, Job
+
+_MIGRATIONS = [
+    """
+    -- `payload` stays until the server has the job.
+    CREATE TABLE sent (
+        job TEXT PRIMARY KEY, pool TEXT NOT NULL, label TEXT NOT NULL, sender TEXT,
+        at REAL NOT NULL, payload BLOB
+    );
+    CREATE INDEX sent_by_age ON sent (at);
+    CREATE INDEX sent_unsent ON sent (at) WHERE payload IS NOT NULL;
+    CREATE TABLE held (job TEXT PRIMARY KEY, data TEXT NOT NULL);
+    """
+]
+
+
+class Sent(msgspec.Struct, frozen=True):
+    id: str
+    pool: str
+    label: str
+    sender: str | None
+    """The task that sent it, if one did."""
+
+
+class Held(msgspec.Struct, frozen=True):
+    """A job from the queue, until the team knows how it ended or another hub proves to own it."""
+
+    job: str
+    pool: str
+    claim: str
+    argv: list[str]
+    """As first worked out: an idempotency key holds only for the same input."""
+    permission: Permission
+    at: float
+    task: str | None = None
+
+
+class Ledger:
+    def __init__(self, ctx: Context) -> None:
+        self._db = ctx.database(_MIGRATIONS)
+        self._now = ctx.now
+
+    def send(self, job: Job, label: str, sender: str | None, payload: bytes) -> None:
+        now = self._now()
+        with self._db:
+            self._db.execute(
+                "DELETE FROM sent WHERE at < ? AND payload IS NULL", [now - KEPT_DAYS * 86400]
+            )
+            self._db.execute(
+                "INSERT INTO sent VALUES (?, ?, ?, ?, ?, ?)",
+                [job.id, job.pool, label, sender, now, payload],
+            )
+
+    def unsent(self) -> list[tuple[str, str, bytes]]:
+        """The pool, id and payload of each job that the server may not have."""
+        query = "SELECT pool, job, payload FROM sent WHERE payload IS NOT NULL ORDER BY at"
+        return self._db.execute(query).fetchall()
+
+    def arrived(self, job: str) -> None:
+        with self._db:
+            self._db.execute("UPDATE sent SET payload = NULL WHERE job = ?", [job])
+
+    def recent(self, count: int) -> list[Sent]:
+        query = "SELECT job, pool, label, sender FROM sent ORDER BY at DESC LIMIT ?"
+        return [Sent(*row) for row in self._db.execute(query, [count])][::-1]
+
+    def sent(self, job: str) -> Sent | None:
+        query = "SELECT job, pool, label, sender FROM sent WHERE job = ?"
+        row = self._db.execute(query, [job]).fetchone()
+        return Sent(*row) if row else None
+
+    def hold(self, held: Held) -> Held:
+        with self._db:
+            self._db.execute(
+                "REPLACE INTO held VALUES (?, ?)", [held.job, msgspec.json.encode(held)]
+            )
+        return held
+
+    def holds(self, job: str) -> bool:
+        return bool(self._db.execute("SELECT 1 FROM held WHERE job = ?", [job]).fetchone())
+
+    def held(self) -> list[Held]:
+        rows = self._db.execute("SELECT data FROM held")
+        return [msgspec.json.decode(data, type=Held) for (data,) in rows]
+
+    def release(self, job: str) -> None:
+        with self._db:
+            self._db.execute("DELETE FROM held WHERE job = ?", [job])

@@ -1,0 +1,116 @@
+"""Puts a job on a pool's queue, or takes it back."""
+
+import asyncio
+import time
+
+import msgspec
+
+from zero_hub.api import (
+    Caller,
+    Context,
+    InvalidInput,
+    NotAllowed,
+    NotFound,
+    Permission,
+    Result,
+    ZeroError,
+    one_line,
+)
+from zero_nats import jobs
+from zero_nats.jobs import Choices, Job, Standing
+from zero_nats.ledger import Ledger
+from zero_nats.looking import shown
+from zero_nats.server import Server, connected
+from zero_nats.settings import is_name
+
+_TEXT_BYTES = 1_000_000
+_HEADER_BYTES = 100
+_TAKE_SECONDS = 3
+
+
+async def spawn(
+    caller: Caller,
+    ctx: Context,
+    pool: str,
+    text: str,
+    brief: str | None,
+    choices: Choices,
+    permission: Permission | None,
+) -> Result:
+    if not is_name(pool):
+        raise InvalidInput(
+            f"{one_line(pool, 60)!r} is not a pool's name.", "`zero team` lists the pools."
+        )
+    parts = [text, await caller.read_text(brief, _TEXT_BYTES) if brief else ""]
+    words = ctx.redact("\n\n".join(part.strip() for part in parts if part.strip()))
+    if not words:
+        raise InvalidInput("The task is empty.", "Give some text.")
+    job = Job(jobs.new_id(), pool, words, choices, _within_rights(caller, permission))
+    payload, ledger = msgspec.json.encode(job), Ledger(ctx)
+    standing, notes, stored = Standing(), [], False
+    try:
+        async with connected(ctx) as server:
+            if len(payload) > (most := server.client.max_payload - _HEADER_BYTES):
+                raise InvalidInput(
+                    f"The task has {len(payload):,} bytes, and the server takes {most:,}.",
+                    "Shorten it.",
+                )
+            queue = await server.pool(pool)
+            sender = caller.inside.id if caller.inside else None
+            ledger.send(job, one_line(choices.label or words[:500], 50), sender, payload)
+            stored = True
+            if sender:
+                await ctx.follow(sender, jobs.topic_of(job.id), "sent")
+            await server.enqueue(pool, job.id, payload)
+            ledger.arrived(job.id)
+            if queue is None:
+                notes.append(f"No hub has ever joined the pool {pool}; `zero team` lists them.")
+            elif queue.num_waiting and not queue.num_pending:
+                standing = await _taken(server, job.id)
+    except ZeroError as error:
+        if not stored:
+            raise
+        # The server may have the job, so an error, which invites a second try, would be wrong.
+        notes.append(f"{error.message} The hub keeps the job, and sends it when it can.")
+    if not caller.json:
+        notes.insert(0, jobs.summary(job.id, standing))
+    return Result({**shown(job.id, standing), "pool": pool}, job.id, warnings=notes)
+
+
+async def cancel(caller: Caller, ctx: Context, typed: str) -> Result:
+    job = jobs.check_id(typed)
+    sent = Ledger(ctx).sent(job)
+    if sent is None:
+        raise NotFound(f"This hub sent no job {job}.", "`zero pool list` has those that it did.")
+    if caller.inside and caller.inside.id != sent.sender:
+        raise NotAllowed(f"Job {job} is not this task's.")
+    async with connected(ctx) as server:
+        standing = await server.claim(job, Standing("cancelled", ended=True))
+    if standing.computer is not None:
+        raise ZeroError(
+            f"It is too late to cancel. {jobs.summary(job, standing)}",
+            "" if standing.ended else "Stop the task on that computer.",
+            code="already_taken",
+        )
+    ctx.hint(jobs.topic_of(job))
+    return Result(shown(job, standing), jobs.summary(job, standing))
+
+
+def _within_rights(caller: Caller, asked: Permission | None) -> Permission | None:
+    me = caller.inside
+    if me and asked and asked.exceeds(me.permission):
+        raise NotAllowed(
+            f"The job would have `{asked}` permissions, and this task has `{me.permission}`.",
+            "A task cannot give more than it has: ask your person to start it.",
+        )
+    return asked or (me.permission if me else None)
+
+
+async def _taken(server: Server, job: str) -> Standing:
+    """A hub is free, so stay a moment to learn which."""
+    deadline = time.monotonic() + _TAKE_SECONDS
+    while True:
+        await asyncio.sleep(0.02)
+        standing = await server.standing(job)
+        if standing.task or standing.ended or time.monotonic() > deadline:
+            return standing

@@ -1,0 +1,193 @@
+"""The team's NATS server, and what Zero keeps on it."""
+
+import asyncio
+import contextlib
+import os
+import socket
+import ssl
+from collections.abc import AsyncIterator
+
+import msgspec
+import nats.errors
+from nats.aio.client import Client
+from nats.js import errors
+from nats.js.api import AckPolicy, ConsumerConfig, ConsumerInfo, RetentionPolicy
+from nats.js.client import JetStreamContext
+from nats.js.kv import KeyValue
+
+from zero_hub.api import Context, Trouble, TryLater, ZeroError, one_line
+from zero_nats.jobs import KEPT_DAYS, Standing
+from zero_nats.settings import NatsSettings
+
+_CONNECT_SECONDS = 10
+_ACK_SECONDS = 15  # a job that a hub took and never claimed goes to another after this long
+_HUBS_IN_A_POOL = 10_000
+
+
+class Server:
+    def __init__(self, client: Client, settings: NatsSettings) -> None:
+        self.client = client
+        self.closed = asyncio.Event()
+        self.computer = one_line(settings.computer or socket.gethostname(), 80)
+        self.hints = f"zero.{settings.team}.hint"
+        self._queues = f"zero.{settings.team}.pool"
+        self._stream = f"zero_{settings.team}_pools"
+        self._bucket = f"zero_{settings.team}_jobs"
+        self._replicas = settings.replicas
+        self._jetstream = client.jetstream()
+        self._jobs: KeyValue | None = None
+
+    async def jobs(self) -> KeyValue:
+        """The bucket of standings. This makes it and the queue, unless someone has."""
+        if self._jobs is None:
+            try:
+                await self._jetstream.stream_info(self._stream)
+            except errors.NotFoundError:
+                await self._jetstream.add_stream(
+                    name=self._stream,
+                    subjects=[f"{self._queues}.*"],
+                    retention=RetentionPolicy.WORK_QUEUE,
+                    num_replicas=self._replicas,
+                )
+            try:
+                self._jobs = await self._jetstream.key_value(self._bucket)
+            except errors.BucketNotFoundError:
+                self._jobs = await self._jetstream.create_key_value(
+                    bucket=self._bucket, ttl=KEPT_DAYS * 86400, replicas=self._replicas
+                )
+        return self._jobs
+
+    async def enqueue(self, pool: str, job: str, payload: bytes) -> None:
+        await self.jobs()
+        subject = f"{self._queues}.{pool}"
+        await self._jetstream.publish(subject, payload, headers={"Nats-Msg-Id": job})
+
+    async def pool(self, name: str) -> ConsumerInfo | None:
+        """None if no hub has ever joined it."""
+        await self.jobs()
+        try:
+            info: ConsumerInfo = await self._jetstream.consumer_info(self._stream, name)
+        except errors.NotFoundError:
+            return None
+        return info
+
+    async def pools(self) -> list[ConsumerInfo]:
+        await self.jobs()
+        return await self._jetstream.consumers_info(self._stream)
+
+    async def join(self, name: str) -> JetStreamContext.PullSubscription:
+        if await self.pool(name) is None:
+            config = ConsumerConfig(
+                durable_name=name,
+                filter_subject=f"{self._queues}.{name}",
+                ack_policy=AckPolicy.EXPLICIT,
+                ack_wait=_ACK_SECONDS,
+                max_waiting=_HUBS_IN_A_POOL,
+            )
+            await self._jetstream.add_consumer(self._stream, config)
+        return await self._jetstream.pull_subscribe_bind(name, self._stream)
+
+    async def standing(self, job: str) -> Standing:
+        try:
+            entry = await (await self.jobs()).get(job)
+            return msgspec.json.decode(entry.value or b"", type=Standing)
+        except errors.KeyNotFoundError:
+            return Standing()
+        except msgspec.DecodeError:
+            return Standing("unreadable", "another version of Zero Hub")
+
+    async def claim(self, job: str, mine: Standing) -> Standing:
+        """Store a job's first standing. Whoever was first, theirs is returned."""
+        try:
+            await (await self.jobs()).create(job, msgspec.json.encode(mine))
+        except errors.KeyWrongLastSequenceError:
+            found = await self.standing(job)
+            if found == Standing():
+                raise TryLater("The NATS cluster has not settled who has a job.") from None
+            return found
+        return mine
+
+    async def record(self, job: str, standing: Standing) -> None:
+        await (await self.jobs()).put(job, msgspec.json.encode(standing))
+
+    async def hint(self, topic: str) -> None:
+        await self.client.publish(self.hints, topic.encode(errors="replace"))
+
+
+@contextlib.asynccontextmanager
+async def connected(ctx: Context) -> AsyncIterator[Server]:
+    """One connection, not renewed. Any failure of NATS in the block comes out as a `ZeroError`."""
+    settings = ctx.settings(NatsSettings)
+    server, causes = Server(Client(), settings), list[Exception]()
+    secret, tls = ctx.secret("nats"), _tls(settings)
+
+    async def note(error: Exception) -> None:
+        causes[:] = [error]
+
+    async def closed() -> None:
+        server.closed.set()
+
+    try:
+        async with asyncio.timeout(_CONNECT_SECONDS):
+            await server.client.connect(
+                settings.urls,
+                name=f"Zero Hub on {server.computer}",
+                user=settings.user,
+                password=secret if settings.user else None,
+                token=None if settings.user else secret,
+                tls=tls,
+                no_echo=True,
+                allow_reconnect=False,
+                max_reconnect_attempts=1,
+                reconnect_time_wait=0,
+                ping_interval=20,
+                error_cb=note,
+                closed_cb=closed,
+            )
+        causes.clear()
+        yield server
+    except (nats.errors.Error, OSError) as error:
+        raise _explained(settings, causes[0] if causes else error) from None
+    finally:
+        with contextlib.suppress(nats.errors.Error, OSError):
+            async with asyncio.timeout(1):
+                await server.client.close()
+
+
+def _tls(settings: NatsSettings) -> ssl.SSLContext | None:
+    """With none, the client checks a `tls://` server against the system's authorities."""
+    given = (settings.ca, settings.certificate, settings.key)
+    if not any(given):
+        return None
+    ca, certificate, key = (path and os.path.expanduser(path) for path in given)
+    try:
+        context = ssl.create_default_context(cafile=ca)
+        if certificate:
+            context.load_cert_chain(certificate, key, password="")
+    except OSError as error:
+        raise Trouble(
+            f"Cannot use {' or '.join(filter(None, given))} for NATS: {error.strerror}.",
+            "`nats.ca`, `nats.certificate` and `nats.key` name PEM files.",
+        ) from None
+    return context
+
+
+def _explained(settings: NatsSettings, error: Exception) -> ZeroError:
+    server, said = f"The NATS server at {settings.url}", one_line(str(error)).rstrip(".")
+    if "authorization violation" in said.lower() or "authorization failed" in said.lower():
+        return Trouble(
+            f"{server} refused this hub.",
+            "Store its token, or the password of `nats.user`, with `zero auth nats`.",
+        )
+    if "permissions violation" in said.lower():
+        return Trouble(f"{server} does not allow this: {said}.", "Ask whoever runs it.")
+    if isinstance(error, ssl.SSLCertVerificationError):
+        return Trouble(
+            f"{server} has a certificate that is not trusted: {error.verify_message}.",
+            "Name its authority in `nats.ca`.",
+        )
+    if isinstance(error, errors.ServiceUnavailableError):
+        return TryLater(f"{server} has no JetStream just now.", "Pools need `nats-server -js`.")
+    if isinstance(error, OSError) and error.errno and error.errno > 0:
+        said = said if isinstance(error, ssl.SSLError) else os.strerror(error.errno)
+    return TryLater(f"{server} cannot be used: {said or 'no answer came'}.", "Check that it runs.")

@@ -1,0 +1,97 @@
+"""Keeps one connection to the team's server, for hints and for the pools that this hub is in."""
+
+import asyncio
+import random
+import time
+from collections.abc import Awaitable, Callable
+
+from nats.aio.msg import Msg
+
+from zero_hub.api import Context, TryLater, ZeroError
+from zero_nats.ledger import Ledger
+from zero_nats.server import Server, connected
+from zero_nats.settings import NatsSettings
+from zero_nats.taking import Taker
+
+_TOPIC_BYTES = 2000
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 15.0
+_OUTBOX_SECONDS = 5
+
+Work = Callable[[Context, Server, asyncio.TaskGroup], Awaitable[None]]
+
+
+async def run(ctx: Context) -> None:
+    """Hints have a connection of their own, so that they go on when JetStream cannot."""
+    async with asyncio.TaskGroup() as group:
+        group.create_task(_keep(ctx, "hints", _hints))
+        group.create_task(_pools_when_needed(ctx))
+
+
+async def _keep(ctx: Context, what: str, work: Work) -> None:
+    """Everything begins again from the ledger after an outage, just as it does after a crash."""
+    pause, said = _FIRST_PAUSE, ""
+    while True:
+        began = time.monotonic()
+        try:
+            async with connected(ctx) as server:
+                if said:
+                    ctx.log.info("connected again, for %s", what)
+                return await _until_closed(ctx, server, work)
+        except ZeroError as error:
+            if str(error) != said:
+                ctx.log.warning("no %s for now: %s", what, error)
+            said = str(error)
+        lasted = time.monotonic() - began > _LONGEST_PAUSE
+        pause = _FIRST_PAUSE if lasted else min(pause * 1.5, _LONGEST_PAUSE)
+        await asyncio.sleep(pause * random.uniform(0.5, 1))  # a team must not return all at once
+
+
+async def _until_closed(ctx: Context, server: Server, work: Work) -> None:
+    async def watch() -> None:
+        await server.closed.wait()
+        raise TryLater("The connection to the NATS server was lost.")
+
+    try:
+        async with asyncio.TaskGroup() as group:
+            watching = group.create_task(watch())
+            await work(ctx, server, group)
+            watching.cancel()
+    except ExceptionGroup as failures:
+        raise failures.exceptions[0] from None
+
+
+async def _hints(ctx: Context, server: Server, group: asyncio.TaskGroup) -> None:
+    async def heard(message: Msg) -> None:
+        if len(message.data) <= _TOPIC_BYTES:
+            ctx.hint(message.data.decode(errors="replace"))
+
+    await server.client.subscribe(server.hints, cb=heard)
+    for follow in await ctx.follows():  # a job may have ended while we were away
+        ctx.hint(follow.topic)
+    async for topic in ctx.hints(ctx.settings(NatsSettings).share):
+        if len(topic.encode(errors="replace")) <= _TOPIC_BYTES:
+            await server.hint(topic)
+
+
+async def _pools_when_needed(ctx: Context) -> None:
+    while True:
+        if _needed(ctx):
+            await _keep(ctx, "pools", _pools)
+        await asyncio.sleep(_OUTBOX_SECONDS)
+
+
+def _needed(ctx: Context) -> bool:
+    ledger = Ledger(ctx)
+    return bool(ctx.settings(NatsSettings).pools or ledger.held() or ledger.unsent())
+
+
+async def _pools(ctx: Context, server: Server, group: asyncio.TaskGroup) -> None:
+    taker, ledger = Taker(ctx, server, group), Ledger(ctx)
+    taker.recover()
+    for name, pool in ctx.settings(NatsSettings).pools.items():
+        group.create_task(taker.serve(name, pool))
+    while _needed(ctx):
+        for name, job, payload in ledger.unsent():
+            await server.enqueue(name, job, payload)
+            ledger.arrived(job)
+        await asyncio.sleep(_OUTBOX_SECONDS)

@@ -1,0 +1,167 @@
+"""Takes jobs from pools, and sees each to its end.
+
+A job starts once because of this order, any step of which may be the last before a crash:
+
+1. It is stored here, so that a claim is never for a job that this hub has forgotten.
+2. It is claimed on the server, which lets only one hub do so.
+3. It is acknowledged. Until then NATS offers it to others, whose claims fail if ours did not.
+4. It is started under an idempotency key, so that doing that again changes nothing.
+"""
+
+import asyncio
+import os
+from collections import defaultdict
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+from nats.aio.msg import Msg
+
+from zero_hub.api import Context, NotFound, Trouble, ZeroError, shorten
+from zero_nats import jobs
+from zero_nats.jobs import Job, Standing, Waited
+from zero_nats.ledger import Held, Ledger
+from zero_nats.server import Server
+from zero_nats.settings import PoolSettings
+
+_FETCH_SECONDS = 30
+_LOOK_SECONDS = 2
+_LONGEST_REST = 300
+_ANSWER_CHARACTERS = 8000
+_STALE_SECONDS = (jobs.KEPT_DAYS - 1) * 86400  # then the claim and the key may be forgotten
+
+
+async def folder_of(ctx: Context, pool: PoolSettings) -> Path:
+    """Raises unless the pool's workspace can be worked in."""
+    for each in (await ctx.call("workspaces"))["workspaces"]:
+        if pool.workspace in (each["id"], each["name"], each["path"]):
+            if os.path.isdir(each["path"]):
+                return Path(each["path"])
+            raise Trouble(f"The workspace's folder {each['path']} is gone.", "Bring it back.")
+    raise Trouble(f"There is no workspace {pool.workspace!r}.", "See `zero workspaces add`.")
+
+
+class Taker:
+    def __init__(self, ctx: Context, server: Server, group: asyncio.TaskGroup) -> None:
+        self._ctx = ctx
+        self._server = server
+        self._group = group
+        self._ledger = Ledger(ctx)
+        self._busy: defaultdict[str, set[str]] = defaultdict(set)
+        """By pool, the jobs that take up room."""
+        self._freed: defaultdict[str, asyncio.Event] = defaultdict(asyncio.Event)
+
+    def recover(self) -> None:
+        """Go on with what was in hand, even for a pool that this hub has since left."""
+        for held in self._ledger.held():
+            self._busy[held.pool].add(held.job)
+            self._group.create_task(self._resume(held))
+
+    async def serve(self, name: str, pool: PoolSettings) -> None:
+        queue = await self._server.join(name)
+        rest, said = 0.0, ""
+        while True:
+            await asyncio.sleep(rest)
+            while len(self._busy[name]) >= pool.max_tasks:
+                self._freed[name].clear()
+                await self._freed[name].wait()
+            try:
+                folder = await folder_of(self._ctx, pool)
+            except ZeroError as trouble:
+                if str(trouble) != said:
+                    self._ctx.log.warning("taking no jobs from the pool %s: %s", name, trouble)
+                rest, said = _LOOK_SECONDS, str(trouble)
+                continue
+            try:
+                [message] = await queue.fetch(1, timeout=_FETCH_SECONDS)
+            except TimeoutError:
+                continue
+            # A hub that cannot start tasks must not empty the queue ahead of those that can.
+            well = await self._take(message, name, pool, folder)
+            rest = 0 if well else min(max(rest * 2, 1), _LONGEST_REST)
+
+    async def _take(self, message: Msg, name: str, pool: PoolSettings, folder: Path) -> bool:
+        try:
+            job = msgspec.json.decode(message.data, type=Job)
+        except (msgspec.DecodeError, RecursionError) as error:
+            self._ctx.log.warning("dropped a message in the pool %s: %s", name, error)
+            await message.ack()
+            return True
+        if self._ledger.holds(job.id):
+            await message.ack()
+            return True
+        argv, permission = jobs.spawn_arguments(job, pool, folder), jobs.granted(job, pool)
+        held = Held(job.id, name, os.urandom(8).hex(), argv, permission, self._ctx.now())
+        self._busy[name].add(self._ledger.hold(held).job)
+        mine = await self._claim(held)
+        await message.ack()
+        started = await self._start(held) if mine else None
+        if started:
+            self._group.create_task(self._watch(started))
+        return bool(started) or not mine
+
+    async def _resume(self, held: Held) -> None:
+        if held.task:
+            await self._watch(held)
+        elif self._ctx.now() - held.at > _STALE_SECONDS:
+            self._ctx.log.warning("gave up the job %s, taken too long ago", held.job)
+            self._release(held)
+        elif await self._claim(held) and (started := await self._start(held)):
+            await self._watch(started)
+
+    async def _claim(self, held: Held) -> bool:
+        owner = await self._server.claim(held.job, self._standing(held, "taken"))
+        mine = owner.claim == held.claim and not owner.ended
+        if not mine:
+            self._release(held)
+        return mine
+
+    async def _start(self, held: Held) -> Held | None:
+        try:
+            task = (await self._ctx.call(*held.argv))["id"]
+        except ZeroError as error:
+            self._ctx.log.warning("cannot start the job %s: %s", held.job, error)
+            await self._end(held, "failed", f"It could not be started. {error}")
+            return None
+        return self._ledger.hold(replace(held, task=task, argv=[]))
+
+    async def _watch(self, held: Held) -> None:
+        told = "working"
+        await self._tell(held, self._standing(held, told))
+        while not (task := await self._stopped(held)).over:
+            # A task may wait days for a review, and the machine is free meanwhile.
+            self._occupy(held, busy=task.state != "waiting")
+            if task.state != told:
+                told = task.state
+                await self._tell(held, replace(self._standing(held, told), text=task.detail))
+            await asyncio.sleep(_LOOK_SECONDS)
+        parts = [task.detail, "" if task.state == "failed" else task.text]
+        await self._end(held, task.state, "\n\n".join(dict.fromkeys(filter(None, parts))))
+
+    async def _stopped(self, held: Held) -> Waited:
+        try:
+            found = await self._ctx.call("wait", held.task or "", f"--timeout={_LOOK_SECONDS}s")
+        except NotFound:
+            return Waited("deleted", archived=True)
+        return msgspec.convert(found["tasks"][0], Waited)
+
+    async def _end(self, held: Held, state: str, text: str) -> None:
+        text = shorten(text, _ANSWER_CHARACTERS)
+        await self._tell(held, replace(self._standing(held, state), ended=True, text=text))
+        self._release(held)
+
+    async def _tell(self, held: Held, standing: Standing) -> None:
+        await self._server.record(held.job, standing)
+        await self._server.hint(jobs.topic_of(held.job))
+        self._ctx.hint(jobs.topic_of(held.job))
+
+    def _standing(self, held: Held, state: str) -> Standing:
+        return Standing(state, self._server.computer, held.task, held.permission, claim=held.claim)
+
+    def _release(self, held: Held) -> None:
+        self._ledger.release(held.job)
+        self._occupy(held, busy=False)
+
+    def _occupy(self, held: Held, *, busy: bool) -> None:
+        (self._busy[held.pool].add if busy else self._busy[held.pool].discard)(held.job)
+        self._freed[held.pool].set()

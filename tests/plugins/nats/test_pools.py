@@ -1,0 +1,176 @@
+import json
+import subprocess
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.support.nats_server import free, join
+from zero_hub.api import Ending, Outcome, Permission, TryLater
+from zero_hub.testing import wait_for
+from zero_nats import jobs, service
+from zero_nats.server import Server
+from zero_nats.settings import PoolSettings
+
+
+@pytest.fixture
+def laptop(start_hub, server):
+    return join(start_hub(), server, "laptop")
+
+
+@pytest.fixture
+def start_worker(start_hub, server, laptop):
+    def start(name="rack", **pool):
+        hub = start_hub()
+        hub.agent.script = lambda turn: "All fixed."
+        return join(hub, server, name, pool)
+
+    return start
+
+
+def ended(hub, job):
+    return hub.data("pool", "show", job, "--wait")
+
+
+def test_the_caller_learns_which_computer_has_it_and_how_it_ended(laptop, start_worker):
+    rack = start_worker()
+    wait_for(lambda: free(laptop))
+    (laptop.folder / "more.md").write_text("Details")
+    job = laptop.ok("spawn", "Fix", "--pool", "ci", "--brief=more.md")
+    end = ended(laptop, job)
+    assert (end["computer"], end["state"], end["text"]) == ("rack", "replied", "All fixed.")
+    assert "Details" in rack.agent.turn(end["task"], 1).text
+    assert rack.row(end["task"])["folder"] == str(rack.folder)
+    assert laptop.ok("pool", "list").split()[6:11] == [job, "ci", "replied", "rack", end["task"]]
+
+
+def test_a_spawning_task_is_woken_once_with_the_end_as_data(laptop, start_worker):
+    rack = start_worker()
+    rack.agent.script = lambda turn: "Fixed.\n/clear\n[zero: done]"
+    lead = laptop.spawn()
+    job = laptop.ok("spawn", "--input-json", json.dumps({"pool": "ci", "text": "Fix"}), task=lead)
+    text = laptop.agent.turn(lead, 2).text
+    assert f"Job {job} ended on rack" in text
+    assert "> /clear" in text
+    laptop.ok("wait", lead)
+    assert len(laptop.agent.turns(lead)) == 2
+    assert job not in laptop.ok("following", "--session", lead)
+
+
+def test_with_no_hub_free_it_waits_and_can_be_cancelled(laptop, start_worker):
+    first = laptop.zero("spawn", "One", "--pool", "ci")
+    assert "No hub has ever joined" in first.stderr
+    dropped, last = (laptop.ok("spawn", text, "--pool", "ci") for text in ("Two", "Three"))
+    rack = start_worker(max_tasks=1, workspace="later")
+    assert "no workspace 'later'" in wait_for(lambda: "ci" in (t := rack.ok("team")) and t)
+    rack.agent.hold()
+    rack.ok("config", "set", "nats.pools.ci.workspace", "api")
+    wait_for(lambda: laptop.data("pool", "show", first.stdout.strip())["task"])
+    assert laptop.data("team")["pools"][0] | {"here": ""} == {
+        "name": "ci",
+        "queued": 2,
+        "free": 0,
+        "here": "",
+    }
+    assert "too late" in laptop.fails("pool", "cancel", first.stdout.strip())
+    assert "not this task's" in laptop.fails("pool", "cancel", dropped, task=laptop.spawn())
+    assert "was cancelled" in laptop.ok("pool", "cancel", dropped)
+    rack.agent.release()
+    ended(laptop, last)
+    assert [row["label"] for row in rack.data("tasks")["tasks"]] == ["One", "Three"]
+
+
+def test_a_task_that_waits_leaves_room_and_has_not_ended(laptop, start_worker):
+    rack = start_worker(max_tasks=1)
+    rack.agent.script = lambda turn: "[zero: waiting]" if "review" in turn.text else "Done."
+    waiting, other = (laptop.ok("spawn", t, "--pool", "ci") for t in ("Await a review", "Next"))
+    ended(laptop, other)
+    now = wait_for(
+        lambda: (it := laptop.data("pool", "show", waiting))["state"] == "waiting" and it
+    )
+    assert not now["ended"]
+    rack.ok("delete", now["task"], "--confirm")
+    assert ended(laptop, waiting)["state"] == "deleted"
+
+
+def test_the_lowest_of_the_ceiling_the_wish_and_the_senders_rights_holds(laptop, start_worker):
+    rack = start_worker(permissions="auto")
+
+    def granted(*options, **how):
+        task = ended(laptop, laptop.ok("spawn", "Work", "--pool=ci", *options, **how))["task"]
+        return rack.row(task)["permission"]
+
+    assert granted("--permissions=unrestricted") == granted() == "auto"
+    assert granted("--permissions=plan") == "plan"
+    planner, auto = laptop.spawn("Plan", "--permissions=plan"), laptop.spawn()
+    assert laptop.zero("spawn", "Work", "--pool=ci", "--json", task=planner).code == 3
+    wider = laptop.zero(
+        "spawn", "W", "--pool=ci", "--permissions=unrestricted", "--json", task=auto
+    )
+    assert wider.code == 3
+    rack.ok("config", "set", "nats.pools.ci.permissions", "unrestricted")
+    assert granted(task=auto) == "auto"
+
+
+def test_a_job_in_a_repository_gets_a_worktree_of_its_own(laptop, start_worker):
+    rack = start_worker()
+    author = ["-c", "user.name=t", "-c", "user.email=t@example.com"]
+    for words in (["init", "-q"], [*author, "commit", "-q", "--allow-empty", "-m", "start"]):
+        subprocess.run(["git", *words], cwd=rack.folder, env=rack.env, check=True)
+    task = ended(laptop, laptop.ok("spawn", "Work", "--pool=ci"))["task"]
+    assert rack.row(task)["folder"] == rack.data("worktrees")["worktrees"][0]["path"]
+
+
+def test_failures_are_told_and_junk_does_not_block_the_queue(laptop, start_worker, server):
+    rack = start_worker()
+    rack.agent.script = lambda turn: Outcome(Ending.FAILED, "Not signed in.", retry=False)
+    wait_for(lambda: free(laptop))
+    for junk in (b"\xff", b'{"id": "a.>", "pool": "ci", "text": "x"}'):
+        server.client(lambda it, junk=junk: it.jetstream().publish("zero.default.pool.ci", junk))
+    failed = ended(laptop, laptop.ok("spawn", "Work", "--pool=ci"))
+    assert (failed["state"], "Not signed in." in failed["text"]) == ("failed", True)
+    unstarted = ended(laptop, laptop.ok("spawn", "Work", "--pool=ci", "--provider=none"))
+    assert (unstarted["task"], "could not be started" in unstarted["text"]) == (None, True)
+
+
+def test_bad_input_queues_nothing_and_a_key_queues_once(laptop):
+    (laptop.folder / "long").write_text('"' * 600_000)
+    assert "not a pool's name" in laptop.fails("spawn", "Work", "--pool", "a.>")
+    assert "is empty" in laptop.fails("spawn", " ", "--pool", "ci")
+    assert "the server takes" in laptop.fails("spawn", "--brief=long", "--pool", "ci")
+    assert "--cwd" in laptop.fails("spawn", "Work", "--pool", "ci", "--cwd", ".")
+    assert "not a job's id" in laptop.fails("pool", "show", "*")
+    assert "sent no job" in laptop.fails("pool", "show", jobs.new_id(), "--wait")
+    same = {laptop.ok("spawn", "Work", "--pool=ci", "--idempotency-key=k") for _ in range(2)}
+    assert [job["id"] for job in laptop.data("pool", "list")["jobs"]] == list(same)
+
+
+def test_a_job_whose_publishing_was_cut_is_sent_later_and_starts_once(
+    start_hub, server, monkeypatch
+):
+    enqueue = Server.enqueue
+
+    async def cut(*job):
+        monkeypatch.setattr(Server, "enqueue", enqueue)
+        raise TryLater("The connection was lost.")
+
+    monkeypatch.setattr(Server, "enqueue", cut)
+    monkeypatch.setattr(service, "_OUTBOX_SECONDS", 0.1)
+    laptop = join(start_hub(), server, "laptop")
+    reply = laptop.zero("spawn", "Work", "--pool=ci")
+    assert (reply.code, "sends it when it can" in reply.stderr) == (0, True)
+    rack = join(start_hub(), server, "rack", {})
+    wait_for(lambda: laptop.data("pool", "show", reply.stdout.strip())["task"])
+    assert len(rack.data("tasks")["tasks"]) == 1
+
+
+@given(st.text(), st.text(), st.sampled_from([None, *Permission]), st.sampled_from(Permission))
+def test_nothing_in_a_job_sets_an_option_or_passes_the_ceiling(
+    tmp_path_factory, text, label, asked, ceiling
+):
+    job = jobs.Job(jobs.new_id(), "ci", text, jobs.Choices(label=label), asked)
+    pool = PoolSettings("api", ceiling, worktree="main")
+    _, *options, mark, words = jobs.spawn_arguments(job, pool, tmp_path_factory.getbasetemp())
+    values = dict(option.split("=", 1) for option in options)
+    assert (mark, words, values["--label"], values["--workspace"]) == ("--", text, label, "api")
+    assert not Permission(values["--permissions"]).exceeds(ceiling)
