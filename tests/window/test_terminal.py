@@ -39,6 +39,11 @@ class Tmux:
         except AssertionError:
             pytest.fail(f"no {words!r} in:\n{self('capture-pane', '-p')}")
 
+    def say_yes(self):
+        """Once the card's keys have lit up. Then go back to the task."""
+        wait_for(lambda: re.search(r"\[1m[^ ]*\[y\]", self("capture-pane", "-pe")))
+        self("send-keys", "y", "F3")
+
     def wrote(self, escapes):
         return wait_for(lambda: escapes in (raw := self._raw.read_text(errors="replace")) and raw)
 
@@ -93,6 +98,19 @@ def test_a_folder_that_is_gone_and_a_terminal_that_closes(daemon, tmux):
     pid = tmux.pid
     tmux("kill-server")
     wait_for(lambda: not running(pid))
+
+
+def test_the_demo_plays_in_the_window(daemon, tmux):
+    tmux.start("demo", "--window")
+    tmux.see("◆ Tell bob that it is ready")
+    tmux("send-keys", "F2")
+    tmux.see("held text")
+    tmux.say_yes()
+    tmux.see("It is merged, so my work is done.")
+    tmux("send-keys", "C-q")
+    tmux.see("exit 0")
+    assert list((daemon.root / "tmp").iterdir()) == []
+    assert "needs a terminal" in daemon.popen("demo", "--window").communicate()[1]
 
 
 def test_with_no_terminal_it_prints_the_help(hub):

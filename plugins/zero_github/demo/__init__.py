@@ -1,11 +1,12 @@
 """`zero demo`. It runs on the caller's side, and starts a hub of its own."""
 
 import asyncio
+import os
 import textwrap
 import time
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
-from zero_hub.api import Caller, Command, Effect, Result, command, hookimpl
+from zero_hub.api import Caller, Command, Effect, InvalidInput, Option, Result, command, hookimpl
 
 if TYPE_CHECKING:
     from zero_github.demo.story import Beat
@@ -17,10 +18,18 @@ Stand-ins: GitHub (a local server) and the agent (a short script). No account or
 
 
 @command("demo", Effect.READ)
-async def demo(caller: Caller) -> Result:
+async def demo(
+    caller: Caller,
+    window: Annotated[
+        bool, Option("--window", help="Play it in the window, with an ask to answer.")
+    ] = False,
+) -> Result:
     """See a pull request wake a task, with no account, token or agent. Nothing is left behind."""
     from zero_github.demo.stage import staged
     from zero_github.demo.story import play
+
+    if window:
+        return await _in_the_window(caller)
 
     async def show(text: str) -> None:
         if not caller.json:
@@ -40,6 +49,18 @@ async def demo(caller: Caller) -> Result:
         f"Done in {time.monotonic() - start:.0f} s: {wake_ups} wake-ups, and nothing left behind.\n"
         'With a real one: zero spawn "Look after this pull request" --follow URL',
     )
+
+
+async def _in_the_window(caller: Caller) -> Result:
+    from zero_github.demo.stage import staged
+    from zero_github.demo.tour import tour
+
+    # This runs on the caller's side, so the process's streams are the caller's.
+    if caller.json or not all(map(os.isatty, (0, 1, 2))) or caller.env.get("TERM") == "dumb":
+        raise InvalidInput("--window needs a terminal, and no --json.", "Use `zero demo` alone.")
+    async with staged() as stage:
+        await tour(stage, caller.env)
+    return Result({}, f"{_OPENING}Nothing is left behind. `zero` opens the window on your own hub.")
 
 
 def _printed(beat: "Beat") -> str:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from zero_github.demo.stage import Stage
+from zero_github.standin import Pull
 from zero_hub.api import ZeroError
 
 _PROMPT = "Look after this pull request"
@@ -31,23 +32,32 @@ class Beat:
     detail: str = ""
 
 
-async def play(stage: Stage) -> AsyncIterator[Beat]:
-    """The story goes on when the next beat is asked for."""
-    github = stage.github
-    pull = github.pull("acme/app", "Retry failed uploads")
+async def open_pull(stage: Stage) -> tuple[Pull, str]:
+    """A pull request, and the id of a task that follows it."""
+    pull = stage.github.pull("acme/app", "Retry failed uploads")
     pull.check("tests")
     task = (await stage.zero("spawn", _PROMPT, "--label", pull.title, "--follow", pull.url))["id"]
-    yield Beat("you", f'zero spawn "{_PROMPT}" --follow {pull.url}')
-    _expect(await stage.turn(1), pull.title)
-    yield await _answer(stage, task)
+    return pull, task
 
+
+def review(stage: Stage, pull: Pull) -> None:
     def meanwhile() -> None:
         pull.check("tests", "failure", log=_LOG)
         pull.review("bob", "Close. Two things.", "CHANGES_REQUESTED", _COMMENTS)
         pull.comment("mallory", _STRANGER)
 
     # Between two reads, so that the demo's short settle time does not decide how many wake-ups.
-    github.just_before(rf"/pulls/{pull.number}$", meanwhile)
+    stage.github.just_before(rf"/pulls/{pull.number}$", meanwhile)
+
+
+async def play(stage: Stage) -> AsyncIterator[Beat]:
+    """The story goes on when the next beat is asked for."""
+    pull, task = await open_pull(stage)
+    yield Beat("you", f'zero spawn "{_PROMPT}" --follow {pull.url}')
+    _expect(await stage.turn(1), pull.title)
+    yield await _answer(stage, task)
+
+    review(stage, pull)
     yield Beat("GitHub", "A check fails, bob reviews with two comments, and a stranger comments.")
     told = await stage.turn(2)
     _expect(told, "assert 6 == 5", "bob requested changes", *(words for *_, words in _COMMENTS))
