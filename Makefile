@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup demo test lint format bench tools
+.PHONY: setup demo test lint format bench docs tools
 
 setup: .venv/ready
 
@@ -28,6 +28,9 @@ format: setup
 
 bench: setup
 	$(BIN)/python -m benchmarks $(ARGS)
+
+docs: setup
+	$(BIN)/python docs/generate.py
 
 # The outside programs that some tests drive. Without them those tests skip.
 tools:

@@ -15,7 +15,7 @@ CLIENT_GROUP = "zero_hub.client"
 def needs_no_hub(argv: list[str], home: Home) -> bool:
     words = [word for word in argv if word != "--json"]
     options = words[: words.index("--")] if "--" in words else words
-    if not words or words[0] in ("help", "commands", "--version") or words == ["hub"]:
+    if not words or words[0] in ("help", "commands", "completion", "--version") or words == ["hub"]:
         return True
     if "--help" in options or "-h" in options:
         return True

@@ -27,6 +27,7 @@ _SECTIONS = {
         "settings",
         "plugins",
         "manual",
+        "completion",
         "feeds",
     ],
 }

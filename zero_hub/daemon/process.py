@@ -49,6 +49,8 @@ def run(*, on_demand: bool, service: bool) -> NoReturn:
         resource.setrlimit(
             resource.RLIMIT_NOFILE, (_OPEN_FILES if hard < 0 else min(hard, _OPEN_FILES), hard)
         )
+    # Importing httpx would load its own command-line tool, and with that rich and pygments: 3 MiB.
+    sys.modules["httpx._main"] = None  # type: ignore[assignment]
     sys.setswitchinterval(0.001)  # a plugin that computes keeps a command waiting for this long
     try:
         with asyncio.Runner() as runner:

@@ -144,7 +144,10 @@ class Following:
     async def _check_rival(self, name: str, target: str, holder: str) -> None:
         given = self.plugins.sources[name]
         with contextlib.suppress(ZeroError):
-            if target and await given.plugin.run(lambda: given.it.claim(target), _CLAIM_SECONDS):
+            claims = await given.plugin.run(
+                lambda: bool(target and given.it.claim(target)), _CLAIM_SECONDS
+            )
+            if claims:
                 given.plugin.blame(f"claims {target}, which {holder} reads")
 
     async def _ask(self, name: str, target: str, caller: Caller) -> str | None:

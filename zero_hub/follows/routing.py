@@ -18,7 +18,8 @@ from zero_hub.tasks.breaker import Breaker
 from zero_hub.tasks.mailbox import Mailbox, Routed, earliest
 from zero_hub.tasks.messages import Fate, Kind
 
-_ROWS_IN_A_COMMIT = 300
+_ROWS_IN_A_COMMIT = 200
+_BREATH_SECONDS = 0.004  # about what a command needs from start to end
 _TROUBLE = "zero:trouble"
 
 
@@ -46,7 +47,7 @@ class Routing:
         size = max(_ROWS_IN_A_COMMIT // max(len(self.follows.of_topic(topic.id)), 1), 1)
         for start in range(0, len(batch.events) or 1, size):
             if start:
-                await asyncio.sleep(0.001)
+                await asyncio.sleep(_BREATH_SECONDS)
             current = self.topics.get(topic.id)
             if current is None or current.epoch != topic.epoch:
                 return

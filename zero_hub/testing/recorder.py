@@ -24,6 +24,8 @@ from zero_hub.testing.scratch import wait_for
 
 @dataclass(frozen=True)
 class Turn:
+    """One turn that the recording agent was given. `host` lets a test report as the agent."""
+
     task: str
     prompt: Prompt
     launch: Launch

@@ -1,0 +1,81 @@
+"""The plugin that benchmarks/plugins.py installs. It uses only the public API."""
+
+import asyncio
+import time
+
+from zero_hub.api import (
+    Agent,
+    Batch,
+    Context,
+    Effect,
+    Ending,
+    Event,
+    Host,
+    Launch,
+    Outcome,
+    Prompt,
+    Provider,
+    Result,
+    Said,
+    Source,
+    command,
+    hookimpl,
+)
+
+BATCH = 5000
+delays: list[float] = []
+
+
+class Flood(Source):
+    """`flood:N` has N events, as fast as the hub will take them."""
+
+    def claim(self, target: str) -> str | None:
+        return target if target.startswith("flood:") else None
+
+    async def poll(self, topic: str, cursor: str | None, ctx: Context) -> Batch:
+        if cursor is None:
+            return Batch(cursor="0", wait=0)
+        numbers = range(int(cursor), int(cursor) + BATCH)
+        events = [Event(str(n), f"Comment {n}", "Please add a test.", "ann") for n in numbers]
+        return Batch(events, str(numbers.stop), wait=0, done=numbers.stop >= int(topic[6:]))
+
+
+class Timed(Agent):
+    """`busy` starts a turn that keeps talking. Any other prompt is the time when it was sent."""
+
+    def __init__(self, host: Host) -> None:
+        self.host = host
+
+    async def turn(self, prompt: Prompt) -> Outcome:
+        while prompt.text == "busy":
+            self.host.report(Said("Still working on it."))
+            await asyncio.sleep(0.5)
+        if prompt.text[0].isdigit():
+            delays.append(time.time() - float(prompt.text))
+        return Outcome(Ending.COMPLETED, "ok")
+
+    async def interrupt(self) -> None:
+        return
+
+
+class Timing(Provider):
+    name = "timed"
+    command = ("true",)
+
+    async def start(self, launch: Launch, host: Host, ctx: Context) -> Agent:
+        return Timed(host)
+
+
+@hookimpl
+def zero_sources() -> list[object]:
+    return [Flood()]
+
+
+@hookimpl
+def zero_providers() -> list[object]:
+    return [Timing()]
+
+
+@hookimpl
+def zero_commands() -> list[object]:
+    return [command("delays", Effect.READ)(lambda: Result({"seconds": delays}))]

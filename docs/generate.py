@@ -1,0 +1,103 @@
+"""Writes the reference pages from the code: `make docs`. A test fails if they are out of date."""
+
+import ast
+import inspect
+import sys
+from itertools import groupby
+from pathlib import Path
+
+from zero_hub import api, testing
+from zero_hub.cli import help
+from zero_hub.cli.manifest import describe
+from zero_hub.commands.sections import build_catalog
+from zero_hub.host.loading import installed, load_all
+
+DOCS = Path(__file__).parent
+NOTE = "<!-- Written by `make docs`. Change the code, not this page. -->"
+FROM_TYPER = {"Argument", "Option"}
+
+
+def commands_page() -> str:
+    entries = [e for e in build_catalog(load_all(installed())).entries() if not e.command.hidden]
+    parts = [
+        "# Commands",
+        NOTE,
+        "Every command also takes `--json` and `--input-json`; see [scripting](scripting.md). "
+        "Its effect decides whether a task may call it; see [security](security.md).",
+    ]
+    sections = list(dict.fromkeys(entry.section for entry in entries))
+    entries.sort(key=lambda entry: sections.index(entry.section))
+    for section, group in groupby(entries, lambda entry: entry.section):
+        parts.append(f"## {section}")
+        for about in map(describe, group):
+            rows = [(a.metavar, a.help) for a in about.arguments if a.help]
+            rows += [(help.term(option), help.explain(option)) for option in about.options]
+            lines = [f"| `{term}` | {text} |" for term, text in (map(_cell, row) for row in rows)]
+            parts += [f"### zero {about.name}", f"`{help.usage(about)}` · effect: {about.effect}"]
+            parts.append(about.help)
+            parts += ["\n".join(["| | |", "|---|---|", *lines])] * bool(lines)
+    return "\n\n".join(parts) + "\n"
+
+
+def api_page() -> str:
+    parts = [
+        "# Plugin API",
+        NOTE,
+        "Every name of `zero_hub.api`, then of `zero_hub.testing`. `Argument` and `Option` are "
+        "Typer's. [Writing a plugin](plugins.md) is the place to start.",
+    ]
+    for package in (api, testing):
+        for file, nodes in definitions(package).items():
+            summary = ast.get_docstring(ast.parse(file.read_text()))
+            parts += [f"## {package.__name__}: {file.stem}", str(summary)]
+            for name, node, doc in nodes:
+                parts += [f"### {name}", f"```python\n{_heading(node)}\n```", doc, _members(node)]
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def definitions(package: object) -> dict[Path, list[tuple[str, ast.stmt, str]]]:
+    """A package's public names by file, each with its definition and its doc."""
+    public = set(vars(package)["__all__"]) - FROM_TYPER
+    found = {}
+    for file in sorted(Path(vars(package)["__file__"]).parent.glob("[!_]*.py")):
+        nodes = [each for each in documented(ast.parse(file.read_text()).body) if each[0] in public]
+        if nodes:
+            found[file] = nodes
+    return found
+
+
+def documented(body: list[ast.stmt]) -> list[tuple[str, ast.stmt, str]]:
+    found = []
+    for node, after in zip(body, [*body[1:], None], strict=True):
+        if isinstance(node, ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef):
+            found.append((node.name, node, ast.get_docstring(node) or ""))
+        elif isinstance(node, ast.Assign | ast.AnnAssign):
+            name = ast.unparse(node.targets[0] if isinstance(node, ast.Assign) else node.target)
+            said = isinstance(after, ast.Expr) and isinstance(after.value, ast.Constant)
+            found.append((name, node, inspect.cleandoc(after.value.value) if said else ""))
+    return [each for each in found if not each[0].startswith("_")]
+
+
+def _heading(node: ast.stmt) -> str:
+    lines = [line for line in ast.unparse(node).split("\n") if not line.startswith("@")]
+    return lines[0].removesuffix(":").replace("(self, ", "(").replace("(self)", "()")
+
+
+def _members(node: ast.stmt) -> str:
+    members = documented(node.body) if isinstance(node, ast.ClassDef) else []
+    return "\n".join(
+        f"- `{_heading(member)}`" + f": {' '.join(doc.split())}" * bool(doc)
+        for _, member, doc in members
+    )
+
+
+def _cell(text: str) -> str:
+    return text.replace("|", "\\|")
+
+
+PAGES = {"commands.md": commands_page, "plugin-api.md": api_page}
+
+if __name__ == "__main__":
+    for name, page in PAGES.items():
+        (DOCS / name).write_text(page())
+        print(f"wrote docs/{name}", file=sys.stderr)
