@@ -32,7 +32,7 @@ def undone(person):
 def test_what_ends_a_group_of_typing(person):
     now = time.monotonic()
     person.press(*"one two ", at=now)
-    person.press(*"slow", at=now + 1.9)
+    person.press("left_shift", *"slow", at=now + 1.9)
     person.press(*" late", at=now + 4)
     person.press("left", "right", *"!?", "ctrl+j", "x", at=now + 4)
     person.paste("p")

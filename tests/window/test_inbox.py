@@ -1,6 +1,8 @@
 import asyncio
 import time
 
+from textual.events import Key
+
 from zero_hub.api import AskKind, AskState, Batch, Card, Event, Part, Source, hookimpl
 from zero_hub.window.pages.guard import PAUSE_SECONDS, Guard
 
@@ -44,10 +46,12 @@ def test_own_words_and_the_message_box(hub, sit):
     person.press("m", *"--no rush", "enter", "escape")
     heard = []
     person.until(lambda: heard.append(hub.zero("list", env=bot).stderr) or "--no rush" in heard[-1])
-    person.press("2", *"on staging", "enter")
+    person.answer("2")
+    person.press(*"on staging", "enter")
     assert answered(hub, person, choice)["text"] == "Elsewhere: on staging"
     person.see("[o] Suggest something else…")
-    person.press("o", *"yes", "enter")  # words in this box are never a go-ahead
+    person.answer("o")
+    person.press(*"yes", "enter")  # words in this box are never a go-ahead
     given = answered(hub, person, approval)
     assert (given["state"], given["text"]) == ("declined", "yes")
     person.lose_sight_of("◆ deploy-bot")
@@ -62,8 +66,13 @@ def test_a_card_that_arrives_under_the_fingers_is_not_answered(hub, sit):
         person.press("y", at=arrived + repeat * 0.1)
     person.see("Not answered")
     later = person.window.inbox.guard.armed_at + 5
-    person.press(*"why not", at=later)  # words that were meant for a box
-    person.press("escape")
+    person.press(*"why not go", "enter", "enter", at=later)  # words that were meant for a box
+    alt_y = Key("alt+y", "y")
+    alt_y.time = later + 5
+    person.do(lambda: person.window.post_message(alt_y))
+    person.press("c")
+    assert person.window.inbox.ask.id == first
+    assert not person.window.inbox.writer.composer.has_focus
     assert hub.data("status", first)["state"] == "open"
 
 
@@ -100,7 +109,8 @@ def test_a_missed_question_stays_and_can_be_answered_late(hub, sit):
     person = sit()
     hub.advance(4000)
     person.see("missed", "goes to the agent as a message")
-    person.press("o", *"I am", "enter")
+    person.answer("o")
+    person.press(*"I am", "enter")
     person.until(
         lambda: len(hub.agent.turns(task)) > 1 and "I am" in hub.agent.turns(task)[-1].text
     )
@@ -123,7 +133,8 @@ def test_several_questions_and_many_options(hub, sit):
     person.see("2 of 3  Size?")
     person.answer("enter", *["down"] * 10, "enter")
     person.see("3 of 3  Name?")
-    person.press("o", *"Kim", "enter")
+    person.answer("o")
+    person.press(*"Kim", "enter")
     person.until(lambda: got)
     assert (got[0].state, got[0].parts) == (AskState.ANSWERED, (("Ham", "Leek"), ("k",), ("Kim",)))
 

@@ -4,6 +4,7 @@ from functools import cached_property
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from textual import events
 from textual.app import ComposeResult
 from textual.containers import Container
 from textual.dom import DOMNode
@@ -38,7 +39,7 @@ class Window(Shell):
         self.task_page = TaskPage()
         self.pages: dict[str, Page] = {"inbox": self.inbox, "tasks": self.task_page}
         self.page = "inbox"
-        self._body = Container(self.sidebar, *self.pages.values(), id="body")
+        self._body = Container(self.sidebar, self.inbox, id="body")
         self._tabs = Lines("tabs", "bar", focusable=False)
         self._status_line = Lines("status", "bar", focusable=False)
         self._feed: Feed | None = None
@@ -51,13 +52,27 @@ class Window(Shell):
         return Starter(self)
 
     def compose(self) -> ComposeResult:
-        self.task_page.display = False
         yield from (self._tabs, self._body, self._status_line)
 
     def on_mount(self) -> None:
-        self.connect(self.connection, start=True)
-        self.set_interval(_TICK_SECONDS, self._tick)
         self.inbox.enter()
+        self._redraw()
+        self.call_after_refresh(self._finish)
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.InputEvent):
+            await self._finish()
+        await super().on_event(event)
+
+    async def _finish(self) -> None:
+        """Add what the first paint can do without, and connect."""
+        if self._feed is None:
+            self.task_page.display = False
+            mounted = self._body.mount(self.task_page)
+            await self.inbox.finish()
+            await mounted
+            self.connect(self.connection, start=True)
+            self.set_interval(_TICK_SECONDS, self._tick)
 
     def on_unmount(self) -> None:
         if self._feed:
@@ -81,9 +96,7 @@ class Window(Shell):
     def show_task(self, key: str | None, *, write: bool = True) -> None:
         self.task_page.turn_to(self.board.tasks.get(key or ""))
         self.sidebar.rows.point(key)
-        self._turn_page("tasks")
-        if not write:
-            self.screen_stack[0].set_focus(self.sidebar.rows)
+        self._turn_page("tasks", enter=write)
 
     def close_task(self, key: str | None) -> None:
         if key not in self.board.tasks:
@@ -211,12 +224,16 @@ class Window(Shell):
             self.sidebar.rows.point(near[0] if near else None)
             self._redraw()
 
-    def _turn_page(self, name: str) -> None:
+    def _turn_page(self, name: str, *, enter: bool = True) -> None:
         self.page = name
         for key, page in self.pages.items():
             page.display = key == name
         self.sidebar.display = self.pages[name].with_sidebar
-        self.pages[name].enter()
+        if enter:
+            self.pages[name].enter()
+        else:
+            self.pages[name].update()
+            self.screen_stack[0].set_focus(self.sidebar.rows)
         self.redraw_bars()
         self._publish()
 

@@ -7,13 +7,13 @@ import json
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from zero_hub.client import calls, relay
 from zero_hub.window.inert import all_inert, inert
 
-_RETRY_SECONDS = 0.5
+_RETRY_SECONDS = (0.1, 0.2, 0.5, 0.5, 1, 1, 2)
 _ABSENT = ("hub_not_running", "hub_stopped")
 
 
@@ -31,7 +31,7 @@ class HubError(Exception):
 
 @dataclass(frozen=True)
 class Connection:
-    env: Mapping[str, str]
+    env: Mapping[str, str] = field(repr=False)  # a crash report shows locals
     computer: str = ""
     """The name of the other machine whose hub this is. Then no folder of this one is sent."""
 
@@ -79,6 +79,7 @@ class Feed:
         self._loop = asyncio.get_running_loop()
         self._context = contextvars.copy_context()  # Textual finds its app there
         self._closed = threading.Event()
+        self._misses = 0
         self._channel: relay.Channel | None = None
         threading.Thread(target=self._keep_up, args=[start], daemon=True).start()
 
@@ -93,6 +94,7 @@ class Feed:
             raise HubError("The feed was closed.")
 
     def deliver(self, line: bytes, first: bool) -> None:
+        self._misses = 0
         self._on_loop(self._got, _data(line), first)
 
     def _keep_up(self, start: bool) -> None:
@@ -102,7 +104,8 @@ class Feed:
             except HubError as error:
                 self._on_loop(self._lost, error)
             start = False
-            self._closed.wait(_RETRY_SECONDS)
+            self._closed.wait(_RETRY_SECONDS[min(self._misses, len(_RETRY_SECONDS) - 1)])
+            self._misses += 1
 
     def _on_loop(self, listener: Callable[..., None], *given: object) -> None:
         def tell() -> None:

@@ -6,6 +6,7 @@ the next is looked at, so what is typed quickly after Enter is never part of the
 """
 
 import inspect
+import re
 from collections.abc import Iterable, Mapping
 
 from textual.dom import DOMNode
@@ -13,6 +14,9 @@ from textual.events import Key
 
 from zero_hub.config.keys import DEFAULTS, chords
 
+_MODIFIER = re.compile(
+    r"((left|right)_(shift|control|alt|super|hyper|meta)|_lock|iso_level._shift)$"
+)
 _NAMES = {"escape": "esc", "pageup": "pgup", "pagedown": "pgdn", "up": "↑", "down": "↓"}
 
 
@@ -26,12 +30,23 @@ class Keymap:
 
     def actions(self, event: Key) -> list[str]:
         """Those that the person bound to this key, and then those that have it by default."""
-        names = dict.fromkeys([event.key, event.character if event.is_printable else None])
-        return [action for name in names for action in self._actions.get(name or "", ())]
+        names = dict.fromkeys([event.key, typed(event)])
+        return [action for name in names for action in self._actions.get(name, ())]
 
     def label(self, action: str) -> str:
         """The first key of an action, as hints show it."""
         return next(map(key_label, self.keys[action]), "")
+
+
+def typed(event: Key) -> str:
+    """The character that a key types, if any. Textual also gives `alt+y` one."""
+    held = {"ctrl", "alt", "super", "meta", "hyper"}.intersection(event.key.split("+")[:-1])
+    return (event.character or "") if event.is_printable and not held else ""
+
+
+def is_modifier(event: Key) -> bool:
+    """Some terminals report Shift by itself, which must not count as a key."""
+    return _MODIFIER.search(event.key) is not None
 
 
 def key_label(key: str) -> str:

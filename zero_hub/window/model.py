@@ -138,7 +138,8 @@ class Page(Shown, frozen=True):
     more: bool = False
     ended: tuple[Entry, ...] = ()
     draft: str = ""
-    queue: tuple[Message, ...] = ()
+    queue: tuple[Message, ...] | None = None
+    """None if it has not changed."""
 
 
 class Folder(Shown, frozen=True):

@@ -21,7 +21,7 @@ from zero_hub.window import status, themes
 from zero_hub.window.connection import HubError
 from zero_hub.window.drafts import Draft, Drafts
 from zero_hub.window.inert import inert
-from zero_hub.window.keymap import Keymap, perform
+from zero_hub.window.keymap import Keymap, is_modifier, perform, typed
 from zero_hub.window.model import Preferences
 
 _SAY_SECONDS = 4
@@ -78,7 +78,8 @@ class Shell(App[None], inherit_bindings=False):
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key) and not event.is_forwarded:
             self.app_focus, self.pressed_at = True, event.time
-            await self._press(event)
+            if not is_modifier(event):
+                await self._press(event)
         elif isinstance(event, events.Paste) and not event.is_forwarded:
             for node in [n for n in self.around_focus() if hasattr(n, "take_paste")][:1]:
                 node.take_paste(event.text)
@@ -163,7 +164,7 @@ class Shell(App[None], inherit_bindings=False):
             for node in nodes:
                 if hasattr(node, hook) and await getattr(node, hook)(event):
                     return
-        if not await perform(nodes, actions) and "quit" in actions and not event.is_printable:
+        if not await perform(nodes, actions) and "quit" in actions and not typed(event):
             self.exit()
 
     def _save_drafts(self) -> None:

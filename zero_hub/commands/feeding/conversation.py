@@ -31,13 +31,14 @@ class ConversationFeed:
     """The tool calls that were sent without their ends."""
 
     async def run(self, caller: Caller) -> NoReturn:
-        shown = None
+        draft, queue = "", None
         while True:
             seen = self._signals()
-            update = self._news()
-            state = {"draft": self._draft(), "queue": self._queue()}
-            if update or state != shown:
-                await caller.emit(Result(update | (shown := state)))
+            update, said = self._news(), self._draft()
+            if (waiting := self._queue()) != queue:
+                update["queue"] = queue = waiting
+            if update or said != draft:
+                await caller.emit(Result(update | {"draft": (draft := said)}))
             await self._change_since(seen)
             await asyncio.sleep(GAP_SECONDS)
 

@@ -14,7 +14,7 @@ from textual.widget import Widget
 
 from zero_hub.window.drawing.pieces import Spread, line, on_click
 from zero_hub.window.inert import inert
-from zero_hub.window.keymap import perform
+from zero_hub.window.keymap import perform, typed
 from zero_hub.window.widgets.base import InWindow
 from zero_hub.window.widgets.lines import Block, Lines, fixed
 
@@ -110,8 +110,8 @@ class Picker(Dialog):
         self.end(key)
 
     async def take_key(self, event: events.Key) -> bool:
-        if event.is_printable:
-            self.take_paste(event.character or "")
+        if character := typed(event):
+            self.take_paste(character)
         elif event.key in ("backspace", "ctrl+u"):
             self.typed = self.typed[:-1] if event.key == "backspace" else ""
             self.narrow()

@@ -23,6 +23,7 @@ from zero_hub.window.model import Call, Entry, Message, Table
 
 _FOLDED_CHARACTERS = 8_000
 _FOLDED_ROWS = 30
+_MOST_COLUMNS = 16
 _RISKS = {"low": "green", "medium": "yellow", "high": "red"}
 _GAP = Text()
 
@@ -103,12 +104,15 @@ def _wake_up(shown: Entry, unfolded: bool) -> RenderableType:
 
 def _table(table: Table, unfolded: bool) -> RenderableType:
     grid = Grid(box=box.ROUNDED, border_style="dim", header_style="bold")
-    for name in table.columns:
+    columns = table.columns[:_MOST_COLUMNS]
+    for name in columns:
         grid.add_column(Text(name), overflow="fold")
     rows = table.rows if unfolded else table.rows[:_FOLDED_ROWS]
     for row in rows:
-        grid.add_row(*map(cell, table.columns, row))
+        grid.add_row(*map(cell, columns, row))
     rest = _left_out(len(table.rows) - len(rows), "more row")
+    if more := len(table.columns) - len(columns):
+        rest.append(Text(f"{counted(more, 'more column')}; copying the table gives all.", "dim"))
     return Group(Text(table.title, "bold"), grid, *rest)
 
 

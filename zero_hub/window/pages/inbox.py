@@ -11,6 +11,7 @@ from textual.timer import Timer
 from zero_hub.window.connection import HubError
 from zero_hub.window.drafts import Draft
 from zero_hub.window.drawing import cards, empty
+from zero_hub.window.keymap import typed
 from zero_hub.window.model import Ask
 from zero_hub.window.pages.choices import Choice, Form, choices
 from zero_hub.window.pages.guard import Guard
@@ -44,7 +45,11 @@ class InboxPage(Page):
         self._arming: Timer | None = None
 
     def compose(self) -> ComposeResult:
-        yield from (self.rows, self.card, self.writer)
+        yield from (self.rows, self.card)
+
+    async def finish(self) -> None:
+        """Add what the first paint can do without."""
+        await self.mount(self.writer)
 
     def hints(self) -> Hints:
         if self.ask is None or self.writer.composer.has_focus:
@@ -52,6 +57,8 @@ class InboxPage(Page):
         return [("down", "next"), ("message", "message"), ("go_to_task", "open task")]
 
     def enter(self) -> None:
+        if self.ask and self.ask.id not in self.window.board.asks and not self.writer.composer.text:
+            self._turn_to(None)
         self._disturb()
         self.update()
         self.screen.set_focus(self.rows)
@@ -84,10 +91,10 @@ class InboxPage(Page):
             self.update()
 
     async def take_key(self, event: events.Key) -> bool:
-        if not event.is_printable:
+        if not (character := typed(event)):
             return False
         actions = self.window.keymap.actions(event)
-        names = [event.character or "", *(action for action in actions if action in _ANSWERS)]
+        names = [character, *(action for action in actions if action in _ANSWERS)]
         for choice in self._choices():
             if choice.name in names or (choice.words and "own_words" in names):
                 self._pick(choice.name, event.time)
@@ -169,6 +176,8 @@ class InboxPage(Page):
         self.card.border_title = cards.kind(ask).plain.capitalize() if ask else None
         self.card.more_below = f"↓ more: {keymap.label('page_down')}"
         self.writer.display = bool(ask and (self._writing or _reachable(ask)))
+        if self.screen.focused is self.writer.composer and not self.writer.display:
+            self.screen.set_focus(self.rows)
         if ask is None:
             return self.card.show([fixed("empty", empty.nothing_open(board, keymap))])
         shown = partial(cards.card, ask, board.asker(ask), cards.time_left(ask, board.now()))
@@ -199,29 +208,34 @@ class InboxPage(Page):
             key = f"answer {ask.id} {len(form.given) if (form := self._form()) else ''}"
             return Purpose(key, choice.label, partial(self._answer_in_words, ask, choice))
         board = self.window.board
+        hint = f"{self.window.keymap.label('message')} writes here; it is not an answer"
         if task := board.tasks.get(ask.task or ""):
-            return self.window.task_page.message_to(task, f"inbox {task.id}")
+            send = partial(self.window.task_page.send, task)
+            return Purpose(f"inbox {task.id}", f"Message {task.label}", send, task.folder, hint)
         return Purpose(
             f"agent {ask.agent}",
             f"Message {ask.agent}",
-            lambda draft: self.window.tell("say", "--", ask.task or ask.agent, draft.text),
+            lambda draft: self.window.tell(
+                "say", "--", ask.task or ask.agent, draft.text, said="Sent."
+            ),
+            hint=hint,
         )
 
     def _pick(self, name: str, at: float) -> None:
         choice = next((each for each in self._choices() if each.name == name), None)
         if self.ask is None or choice is None or self.writer.composer.has_focus:
             return
-        if choice.words:
-            self._writing = choice
-            self._draw_card()
-            self.screen.set_focus(self.writer.composer)
-        elif self.guard.allows(at):
-            self._take(self.ask, choice)
-        else:
+        if not self.guard.allows(at):
             self._light_keys_later()
             self.window.say(
                 "Not answered: the card is new, or keys were still coming. Press again."
             )
+        elif choice.words:
+            self._writing = choice
+            self._draw_card()
+            self.screen.set_focus(self.writer.composer)
+        else:
+            self._take(self.ask, choice)
 
     def _take(self, ask: Ask, choice: Choice) -> None:
         if (flags := self._flags(ask, choice, "")) is not None:

@@ -84,9 +84,6 @@ class TaskPage(Page):
         self._banner.show(self._call_to_act(task, closed))
         return self.writer.serve(self._purpose(task))
 
-    def message_to(self, task: Task, key: str) -> Purpose:
-        return Purpose(key, f"Message {task.label}", partial(self._send, task), task.folder)
-
     def scrolled(self) -> Lines:
         return self.conversation
 
@@ -140,9 +137,10 @@ class TaskPage(Page):
             save = partial(self._save, task, message)
             return Purpose(f"edit {message.id}", "Edit the queued message", save, text=message.text)
         busy = " · waits for the turn's end" * (task.state == "working")
-        return Purpose(f"task {task.id}", f"Message{busy}", partial(self._send, task), task.folder)
+        send, hint = partial(self.send, task), "/ for commands, @ for profiles"
+        return Purpose(f"task {task.id}", f"Message{busy}", send, task.folder, hint)
 
-    async def _send(self, task: Task, draft: Draft) -> None:
+    async def send(self, task: Task, draft: Draft) -> None:
         far = bool(self.window.connection.computer)  # its hub has none of this machine's files
         files = [
             f"--{'attach' if far or path.lower().endswith(_PICTURES) else 'file'}={path}"
@@ -165,7 +163,7 @@ class TaskPage(Page):
                 "queue", "update", "--", task.id, message.id, draft.text, said="Saved."
             )
         else:
-            await self._send(task, draft)
+            await self.send(task, draft)
             self.window.say("That message had already gone, so this went as a new one.")
         self._editing = None
         self.update()

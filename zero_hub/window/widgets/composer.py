@@ -8,7 +8,7 @@ from textual.widgets import TextArea
 from textual.widgets.text_area import Edit, EditResult
 
 from zero_hub.window.inert import inert
-from zero_hub.window.keymap import perform
+from zero_hub.window.keymap import perform, typed
 from zero_hub.window.widgets.base import InWindow
 from zero_hub.window.widgets.history import History, Moment
 
@@ -51,9 +51,9 @@ class Composer(InWindow, TextArea, inherit_bindings=False):
         self.replace(text, *self.selection, maintain_selection_offset=False)
 
     async def take_key(self, event: events.Key) -> bool:
-        if event.is_printable and event.character and not event.key.startswith(("alt+", "super+")):
+        if character := typed(event):
             self._typed_at = event.time
-            self.put(event.character)
+            self.put(character)
             return True
         self._groups.end_group()
         if await perform([self], self.window.keymap.actions(event)):

@@ -82,7 +82,8 @@ class Conversation(Lines):
         self.entries |= {each.id: each for each in [*ended, *page.entries]}
         self._draft, self.loaded = page.draft, True
         self._show(rebuild=first or bool(ended or page.entries))
-        self.queue_changed(page.queue)
+        if page.queue is not None:
+            self.queue_changed(page.queue)
 
     def _want_earlier(self) -> None:
         if self._more and self._task_id and not self._fetching:

@@ -10,13 +10,14 @@ from functools import partial
 from rich.text import Text
 from textual import events
 from textual.app import ComposeResult
+from textual.content import Content
 from textual.widget import Widget
 
 from zero_hub.window.connection import HubError
 from zero_hub.window.drafts import Draft
 from zero_hub.window.drawing.pieces import line, on_click
 from zero_hub.window.inert import inert
-from zero_hub.window.keymap import perform
+from zero_hub.window.keymap import perform, typed
 from zero_hub.window.widgets.base import Hints, InWindow
 from zero_hub.window.widgets.composer import Composer
 from zero_hub.window.widgets.lines import Block, Lines, fixed
@@ -38,6 +39,8 @@ class Purpose:
     send: Callable[[Draft], Awaitable[object]]
     folder: str = ""
     """The task's, if it is for one: then files can be attached."""
+    hint: str = ""
+    """What it shows while it is empty."""
     text: str = ""
     """What it starts with, where there is no draft."""
 
@@ -67,6 +70,8 @@ class Writer(InWindow, Widget):
         fresh = self.purpose is None or self.purpose.key != purpose.key
         if fresh or (self.purpose and self.purpose.title != purpose.title):
             self.border_title = Text(purpose.title)
+        if self.purpose is None or self.purpose.hint != purpose.hint:
+            self.composer.placeholder = Content(purpose.hint)
         self.purpose = purpose
         if fresh:
             draft = self.window.drafts.get(self._key(purpose))
@@ -79,7 +84,7 @@ class Writer(InWindow, Widget):
 
     async def take_key_first(self, event: events.Key) -> bool:
         """While completions are on offer, the keys of a list work on them."""
-        actions = [] if event.is_printable else self.window.keymap.actions(event)
+        actions = [] if typed(event) else self.window.keymap.actions(event)
         if self._offers.blocks and "back" in actions:
             self._offer({})
             return True
@@ -129,12 +134,12 @@ class Writer(InWindow, Widget):
         else:
             self.window.say("Files can go only with a message to a task.")
 
-    async def _add_file(self, purpose: Purpose, typed: str) -> None:
+    async def _add_file(self, purpose: Purpose, given: str) -> None:
         from zero_hub.window.dialogs.browser import pick_file
 
         here = self.window.launch.path if self.window.connection.computer else purpose.folder
-        path = os.path.join(here, os.path.expanduser(typed.strip("'\"")))
-        if typed and not os.path.exists(path):
+        path = os.path.join(here, os.path.expanduser(given.strip("'\"")))
+        if given and not os.path.exists(path):
             raise HubError(f"There is no file {path}. `/attach` alone opens a browser.")
         picked = path if os.path.isfile(path) else await pick_file(self.window, path or "~")
         if picked and self.purpose and self.purpose.key == purpose.key:

@@ -1,0 +1,71 @@
+import io
+
+from hypothesis import example, given
+from hypothesis import strategies as st
+from rich.console import Console
+
+from zero_hub.window.drawing import entries
+from zero_hub.window.drawing.pieces import Exact
+from zero_hub.window.model import Entry, Table
+
+MARKDOWN = [
+    *(
+        "\n",
+        "\n\n",
+        " ",
+        "    ",
+        "\t",
+        "# ",
+        "> ",
+        "- ",
+        "1. ",
+        "999999999. ",
+        "```",
+        "`",
+        "**",
+        "~~",
+    ),
+    *(
+        "|",
+        "|-|",
+        "|a|\n|-|\n",
+        "---",
+        "[",
+        "](",
+        ")",
+        "![",
+        "<",
+        ">",
+        "http://",
+        "http://[",
+        "a",
+        "漢",
+    ),
+    *("&#27;", "&#x202e;", "&#155;", "\\", "[b]", "[/]", "<b>", "[a]: http://b", "[a]"),
+]
+
+
+def rows(picture, width):
+    console = Console(file=io.StringIO(), width=width)
+    return ["".join(s.text for s in row) for row in console.render_lines(picture, pad=False)]
+
+
+@given(st.lists(st.sampled_from(MARKDOWN), max_size=30).map("".join), st.integers(4, 60))
+@example("> " * 3000 + "deep", 20)
+def test_any_markdown_is_drawn_with_no_control_character(text, width):
+    assert all(row.isprintable() for row in rows(entries.prose(text), width))
+
+
+@given(st.text("ab 漢\n", min_size=1), st.integers(4, 12))
+def test_code_keeps_every_character_at_any_width(code, width):
+    drawn = "".join(("\n" if row[0] == "│" else "") + row[2:] for row in rows(Exact(code), width))
+    assert drawn == f"\n{code}"
+
+
+def test_what_is_huge_is_folded_and_counted():
+    wide = Table("T", ("c",) * 100, (("x",) * 100,) * 100)
+    table = "\n".join(rows(entries.entry(Entry(1, "table", "", table=wide), False, False), 120))
+    assert "70 more rows" in table
+    assert "84 more columns" in table
+    long = Entry(1, "said", "word " * 200_000)
+    assert rows(entries.entry(long, False, False), 80)[-1] == "▸ 992,000 more characters"
