@@ -1,7 +1,6 @@
 """Calls that run in the caller's own process."""
 
 from importlib import import_module
-from importlib.metadata import entry_points
 
 from zero_hub.client import envelope, wire
 from zero_hub.client.home import Home
@@ -19,6 +18,8 @@ def needs_no_hub(argv: list[str], home: Home) -> bool:
         return True
     if "--help" in options or "-h" in options:
         return True
+    from importlib.metadata import entry_points  # slow, and the window does without it
+
     add_to_path(home)
     names = [name.split(".") for name in entry_points(group=CLIENT_GROUP).names]
     return any(words[: len(name)] == name for name in names)
