@@ -1,5 +1,6 @@
 """The window itself: its pages, its feed, and the actions that work anywhere."""
 
+import asyncio
 from functools import cached_property
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -43,6 +44,7 @@ class Window(Shell):
         self._tabs = Lines("tabs", "bar", focusable=False)
         self._status_line = Lines("status", "bar", focusable=False)
         self._feed: Feed | None = None
+        self._finishing = asyncio.Lock()
         self._opening = connection.env.get("ZERO_OPEN_TASK")
 
     @cached_property
@@ -66,13 +68,14 @@ class Window(Shell):
 
     async def _finish(self) -> None:
         """Add what the first paint can do without, and connect."""
-        if self._feed is None:
-            self.task_page.display = False
-            mounted = self._body.mount(self.task_page)
-            await self.inbox.finish()
-            await mounted
-            self.connect(self.connection, start=True)
-            self.set_interval(_TICK_SECONDS, self._tick)
+        async with self._finishing:
+            if self._feed is None:
+                self.task_page.display = False
+                mounted = self._body.mount(self.task_page)
+                await self.inbox.finish()
+                await mounted
+                self.connect(self.connection, start=True)
+                self.set_interval(_TICK_SECONDS, self._tick)
 
     def on_unmount(self) -> None:
         if self._feed:
