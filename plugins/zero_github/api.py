@@ -1,5 +1,6 @@
 """Requests to one GitHub host: the token, the limits, ETags, paging, and naming what went wrong."""
 
+import asyncio
 import contextlib
 import re
 from collections.abc import Sequence
@@ -18,6 +19,7 @@ from zero_hub.api import Context, Response, Trouble, TryLater, one_line
 
 T = TypeVar("T")
 PAGE_SIZE = 100
+_AT_ONCE = 6  # GitHub counts a crowd of requests against its secondary limit
 _NEXT = re.compile(r'<([^>]*)>\s*;\s*rel="next"')
 _GOES_ON = "Reading goes on by itself, and nothing is lost."
 
@@ -50,6 +52,7 @@ class Api:
         self._ctx = ctx
         self._tokens = Tokens(host, ctx)
         self._viewer: str | None = None
+        self._in_flight = asyncio.Semaphore(_AT_ONCE)
 
     async def sign_in(self) -> None:
         """Take up the token that is in force now."""
@@ -108,16 +111,17 @@ class Api:
         )
 
     async def rest(self, path: str, etag: str = "", *, tail: int = 0) -> Response:
-        now, allowance = self._ctx.now(), self.quota.rest
-        if allowance.under(RESERVE, now):
-            raise self._spent(allowance)
-        self._obey()
-        self.quota.sent(now)
         headers = _headers(self.token) | ({"if-none-match": etag} if etag else {})
-        response = await self._ctx.request(
-            "GET", self.url + path, headers=headers, limit=tail or 20 << 20, tail=bool(tail)
-        )
-        return self._checked(response, allowance)
+        async with self._in_flight:
+            now, allowance = self._ctx.now(), self.quota.rest
+            if allowance.under(RESERVE, now):
+                raise self._spent(allowance)
+            self._obey()
+            self.quota.sent(now)
+            response = await self._ctx.request(
+                "GET", self.url + path, headers=headers, limit=tail or 20 << 20, tail=bool(tail)
+            )
+            return self._checked(response, allowance)
 
     async def graphql(self, query: str, **variables: object) -> tuple[Any, list[Any]]:
         """The data and the errors, of which GitHub may send both."""

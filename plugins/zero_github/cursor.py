@@ -114,6 +114,7 @@ class Ref(Struct, frozen=True, omit_defaults=True):
     """A digest of the text."""
     ours: bool = False
     """Whether the author is the token's own user."""
+    edit: bool = False
 
 
 @dataclass

@@ -16,12 +16,16 @@ from zero_hub.api import Event, ToolCall
 
 _CLOCK_SKEW = 30
 _LONGEST_CALL = 900
+# To the end of the simple command, or to a quoted line break inside it.
+_REQUEST = re.compile(r"(?<![\w.-])(?:gh|curl|wget)\s(?:\\\n|[^\n;|&])*")
 _POSTS = re.compile(
-    r"\bgh\s+(?:(?:-R|--repo)[ =]\S+\s+)?(?:pr|issue)\s+(?:comment|review|edit|close|reopen)\b"
-    r"|\b(?:gh\s+api|curl)\b(?:[^\n;|&]|\\\n)*?\s"
-    r"(?:(?:-X|--method|--request)[ =]?['\"]?(?:POST|PATCH)"
-    r"|-[fFd]|--(?:raw-field|field|input|data|json))"
+    r"gh\s+(?:(?:-R|--repo)[ =]\S+\s+)?(?:pr|issue)\s+(?:comment|review|edit|close|reopen)\b"
+    r"|gh\s+api\b.*\s(?:-[fF]|--(?:raw-field|field|input))"
+    r"|curl\b.*\s(?:-[sSLf]*d|--data|--json)",
+    re.DOTALL,
 )
+_READS = re.compile(r"\s(?:-X|--method|--request)[ =]?['\"]?GET\b|\s(?:-G|--get)\s")
+_EDITS = re.compile(r"\bPATCH\b|--edit-last\b")
 _POSTING_TOOL = re.compile(r"(?:add|create|submit|reply|update)\w*(?:comment|review)|review_write")
 _ANCHOR = re.compile(r"#((?:issuecomment-|discussion_r|pullrequestreview-)\d+)")
 _HEREDOC = re.compile(r"<<-?\s*['\"]?(\w+)['\"]?[^\n]*\n(.*?)\n\s*\1\b", re.DOTALL)
@@ -46,32 +50,42 @@ def made_by(event: Event, calls: Sequence[ToolCall]) -> bool:
 
 
 def _pushed(sha: str, calls: Sequence[ToolCall], timely: Sequence[ToolCall]) -> bool:
-    def shown(pattern: re.Pattern[str], among: Sequence[ToolCall]) -> bool:
-        return any(sha.startswith(s) for call in among for s in pattern.findall(call.output or ""))
-
-    # A fetch prints the same kind of line, for someone else's push, under "From".
     pushes = [call for call in calls if _PUSH.search(call.input)]
-    sent = [
-        part.partition("\nFrom ")[0]
-        for call in pushes
-        for part in re.split(r"(?m)^To ", call.output or "")[1:]
-    ]
-    if any(sha.startswith(short) for part in sent for short in _PUSHED.findall(part)):
+    if any(sha.startswith(short) for call in pushes for short in _PUSHED.findall(_sent(call))):
         return True
     # A quiet push prints nothing, but the commit was made here.
-    return any(call in timely and not call.failed for call in pushes) and shown(_COMMITTED, calls)
+    made = (short for call in calls for short in _COMMITTED.findall(call.output or ""))
+    quiet = any(call in timely and not call.failed for call in pushes)
+    return quiet and any(map(sha.startswith, made))
+
+
+def _sent(push: ToolCall) -> str:
+    """What a push printed. A fetch prints the same kind of line, for other people's commits."""
+    if not re.search(r"\s(?:fetch|pull)\b", push.input):
+        return push.output or ""
+    parts = re.split(r"(?m)^To ", push.output or "")[1:]
+    return "\n".join(part.partition("\nFrom ")[0] for part in parts)
 
 
 def _posted(ref: Ref, call: ToolCall) -> bool:
-    posts = len(_POSTS.findall(call.input)) or len(_POSTING_TOOL.findall(call.name.lower()))
-    if not posts:
+    requests = _REQUEST.findall(call.input)
+    posts = [
+        bool(_POSTS.match(request))
+        and not _READS.search(request)
+        and ("graphql" not in request or "mutation" in call.input)
+        for request in requests
+    ]
+    if _POSTING_TOOL.search(call.name.lower()):
+        posts = [True]
+    if not any(posts):
         return False
     kind = ref.id.rstrip("0123456789")
-    named = {a for a in _ANCHOR.findall(call.output or "") if kind and a.startswith(kind)}
+    printed = set(_ANCHOR.findall(call.output or "")) - set(_ANCHOR.findall(call.input))
+    named = {anchor for anchor in printed if kind and anchor.startswith(kind)}
     if named and ref.id not in named:
         return False
-    # More links than posts means that the call also listed other people's comments.
-    if named and len(named) <= posts and not re.search(r"(?:-X|--method)[ =]?GET\b", call.input):
+    # A call that also reads may have printed anyone's link, and anyone may edit what it posted.
+    if named and all(posts) and (not ref.edit or _EDITS.search(call.input)):
         return True
     if call.failed or not ref.ours:
         return False

@@ -69,10 +69,12 @@ class Polling:
         if cursor and depth is None:
             wait = self._pace(host, watch, cursor, gated=True)
             return Batch(wait=wait, gap=_gap(cursor), detail=self._detail(host, cursor))
+        while cursor is None and not self._has_room(host, Urgency.ASKED):
+            await asyncio.sleep(0.2)  # a long list of new follows takes its time, and succeeds
         if not self._has_room(host, Urgency.SCHEDULED if scheduled else Urgency.ASKED):
             raise Limited(
                 f"Reads from {host.api.host} are being spread out to keep within its rate limit.",
-                "Try again in a minute; what is followed goes on by itself.",
+                "Its turn comes within a minute or two, and nothing is lost.",
                 after=self._poll_seconds,
             )
         first = cursor is None
@@ -87,7 +89,8 @@ class Polling:
         failure = max(reading.failures, key=lambda each: each.after or 0, default=None)
         gap = _gap(cursor)
         if failure:
-            watch.swept, watch.failing_since = 0, watch.failing_since or now
+            watch.swept, watch.read_at_probe = 0, ""
+            watch.failing_since = watch.failing_since or now
             lasting = now - watch.failing_since >= _PATIENCE_SECONDS and not failure.after
             if reading.first or not (news.events or lasting):
                 raise failure
@@ -102,7 +105,7 @@ class Polling:
         if probe:
             # REST may lag behind GraphQL, so a fingerprint is believed after a second read.
             sure = complete and probe in (watch.read_at_probe, cursor.probe)
-            cursor.probe, watch.read_at_probe = probe if sure else "", probe
+            cursor.probe, watch.read_at_probe = probe if sure else "", probe if complete else ""
         elif not complete:
             cursor.probe = ""
         gated = bool(probe) or (not scheduled and host.gate.is_open())
@@ -156,6 +159,8 @@ class Polling:
         stale = now >= watch.swept + _SWEEP_SECONDS * (1 if api.token else 4)
         if probe and probe == cursor.probe:
             return Depth.SWEEP if stale and spare else None
+        if probe and probe == watch.read_at_probe and not spare:
+            return None  # the second read, which seldom finds anything, gives way to others
         if stale and spare and cursor.gaps:
             return Depth.FULL
         few = api.token and self._topics[api.host] <= _FEW_TOPICS

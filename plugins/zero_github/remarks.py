@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
+import msgspec
+
 from zero_github import wire
 from zero_github.cursor import Item, Ref, SeenReview, digest, dump
 from zero_github.gate import Thread
@@ -106,5 +108,5 @@ def _said(
         subject=ref.id,
         patience=_BOT_EDITS_WAIT if bot and edit is not None else 0,
         maybe_own=True,
-        ref=dump(ref),
+        ref=dump(msgspec.structs.replace(ref, edit=edit is not None)),
     )

@@ -5,10 +5,13 @@ against the official OpenAPI description.
 """
 
 import functools
+import hashlib
+import hmac
 import json
 from collections import Counter
 
 import graphql
+import httpx
 import jsonschema
 import msgspec
 
@@ -16,6 +19,9 @@ from tests.support.tools import package
 from zero_github.standin import Pull, shapes
 from zero_hub.follows.poller import Poller
 from zero_hub.testing import wait_for
+
+SECRET = "a-webhook-secret"
+REPOSITORY = {"full_name": "Acme/App", "html_url": "https://github.com/Acme/App"}
 
 
 @functools.cache
@@ -80,6 +86,14 @@ def serve_graphql(github):
 
     github.graphql = answer
     return broken
+
+
+def deliver(url, payload, secret=SECRET, **headers):
+    """Send a webhook as GitHub does, and give the status."""
+    body = payload if isinstance(payload, bytes) else json.dumps(payload).encode()
+    signature = "sha256=" + hmac.new(secret.encode(), body, hashlib.sha256).hexdigest()
+    headers = {"x-hub-signature-256": signature, **headers} if secret else headers
+    return httpx.post(url, content=body, headers=headers, verify=False).status_code
 
 
 def tick(hub, seconds=10):

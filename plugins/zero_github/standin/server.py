@@ -104,6 +104,12 @@ class StandIn(World):
         """Do something once, as the next request whose path matches comes in."""
         self._cues.append((pattern, action))
 
+    def calm(self) -> None:
+        """Drop the faults and the actions that are still to come."""
+        with self.lock:
+            self.faults.clear()
+            self._cues.clear()
+
     def spend(self, resource: str, cost: int) -> dict[str, str]:
         """Charge a quota, and give the headers that tell of it."""
         if self.now() >= self._reset:

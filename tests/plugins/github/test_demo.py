@@ -1,0 +1,47 @@
+import asyncio
+import subprocess
+import sys
+
+import psutil
+import pytest
+
+from zero_github.demo import stage, story
+from zero_hub.api import ZeroError
+
+
+def test_the_demo_runs_and_leaves_nothing_behind(daemon):
+    before = sorted(daemon.root.rglob("*"))
+    with daemon.popen("demo", env={"GH_TOKEN": "the-persons-own"}) as demo:
+        printed, errors = demo.communicate()
+    assert (demo.returncode, errors) == (0, "")
+    for part in (
+        "Stand-ins:",
+        "assert 6 == 5",
+        "bob requested changes",
+        "was merged",
+        "2 wake-ups",
+    ):
+        assert part in printed
+    assert sorted(daemon.root.rglob("*")) == before
+    folders = [process.info["cwd"] or "" for process in psutil.process_iter(["cwd"])]
+    assert [folder for folder in folders if folder.startswith(str(daemon.root))] == []
+
+
+def test_the_demo_fails_if_the_task_is_not_woken(monkeypatch):
+    async def play():
+        async with stage.staged() as scene:
+            async for beat in story.play(scene):
+                if beat.who == "agent":
+                    scene.github.fail()
+                    monkeypatch.setattr(stage, "_PATIENCE_SECONDS", 0.2)
+
+    with pytest.raises(ZeroError, match="turn 2 never began"):
+        asyncio.run(play())
+
+
+def test_the_hub_loads_neither_the_demo_nor_pygithub():
+    code = (
+        "import sys, zero_github, zero_github.polling, zero_github.resolving; print(*sys.modules)"
+    )
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True, env={}).split()
+    assert not {"github", "zero_github.standin", "zero_github.demo"} & set(loaded)

@@ -1,0 +1,190 @@
+import json
+import re
+import shlex
+
+import pytest
+
+from zero_github.cursor import Ref, digest, dump
+from zero_github.own import made_by
+from zero_hub.api import Event, ToolCall
+
+LINK = "https://github.com/acme/app/pull/1#issuecomment-"
+WORDS = 'Fixed in a1b2c3; it\'s "done".\nThanks'
+API = "repos/acme/app/issues/1/comments"
+SHA = "def5678" + "0" * 33
+
+
+def call(command, output="", at=1000, name="Bash", failed=False):
+    return ToolCall("id", name, command, output, failed, at)
+
+
+def event(*fields, **more):
+    return Event("key", "text", ref=dump(Ref(*fields, at=1002, **more)))
+
+
+def events_in(text):
+    return re.findall(r"\[(e_\d+)\]", text)
+
+
+@pytest.mark.parametrize(
+    "posting",
+    [
+        call("gh pr comment 1 --body-file notes.md", f"{LINK}7\n"),
+        call('for f in a b; do gh pr comment 1 -F "$f"; done', f"{LINK}6\n{LINK}7\n"),
+        call(f"gh -R acme/app issue comment 1 -b {shlex.quote(WORDS)} >/dev/null"),
+        call(f"gh pr comment 1 --body \"$(cat <<'EOF'\n{WORDS}\nEOF\n)\"", None),
+        call(f"gh api {API} -f body={shlex.quote(WORDS)} --silent"),
+        call(f"gh api {API} \\\n  --input x.json", json.dumps({"html_url": f"{LINK}7"})),
+        call(f"curl -s -X POST https://x/{API} -d {shlex.quote(json.dumps({'body': WORDS}))}"),
+        call(f"gh pr comment 1 -b {shlex.quote(WORDS)}; gh api {API}", f"{LINK}6 {LINK}7"),
+        call(json.dumps({"body": WORDS}), name="mcp__github__add_issue_comment"),
+    ],
+)
+def test_a_comment_that_the_task_posted(posting):
+    assert made_by(event("words", "issuecomment-7", words=digest(WORDS), ours=True), [posting])
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        call(f"gh api {API}", f'"html_url": "{LINK}7"'),
+        call(f"gh api -X GET {API} -f per_page=1", f"{LINK}7"),
+        call(f"curl -fsSL https://x/{API}", f"{LINK}7"),
+        call("gh api graphql -f query='{ viewer { login } }'", f"{LINK}7"),
+        call("gh pr view 1 --comments", f"{LINK}7 {WORDS}"),
+        call(f"gh pr comment 1 -b other && gh api {API}", f"{LINK}7 {LINK}8"),
+        call(f"gh pr comment 1 -b other >/dev/null; gh api {API} --jq '.[0].html_url'", f"{LINK}7"),
+        call(f"gh pr comment 1 -b {shlex.quote(WORDS)}", f"{LINK}70"),
+        call(f"gh pr comment 1 -b {shlex.quote(f'> {WORDS} I agree')}"),
+        call(f"gh pr comment 1 -b {shlex.quote(WORDS)}", "HTTP 502", failed=True),
+        call(f"gh pr comment 1 -b {shlex.quote(WORDS)}", at=1),
+        call(f"gh pr comment 1 -b {shlex.quote(WORDS)}", at=2000),
+        call(f"echo {shlex.quote(WORDS)}"),
+    ],
+)
+def test_when_unsure_it_is_not_the_tasks(other):
+    assert not made_by(event("words", "issuecomment-7", words=digest(WORDS), ours=True), [other])
+
+
+def test_the_same_words_from_another_login_are_not_the_tasks():
+    theirs = event("words", "issuecomment-7", words=digest("LGTM"))
+    assert not made_by(theirs, [call("gh pr comment 1 -b LGTM")])
+
+
+def test_an_edit_of_the_tasks_comment_is_its_own_only_if_it_edited():
+    edit = event("words", "issuecomment-7", words=digest("Reworded"), ours=True, edit=True)
+    assert not made_by(edit, [call("gh pr comment 1 -b First", f"{LINK}7")])
+    assert made_by(edit, [call("gh pr comment 1 --edit-last -F notes.md", f"{LINK}7")])
+
+
+def test_a_review_that_the_task_posted_brings_its_comments():
+    sent = json.dumps({"body": "Overall", "comments": [{"path": "a", "body": "Here"}]})
+    posting = call(
+        f"gh api repos/a/b/pulls/1/reviews --input - <<EOF\n{sent}\nEOF", "#pullrequestreview-3"
+    )
+    assert made_by(event("words", "pullrequestreview-3"), [posting])
+    assert made_by(event("words", "discussion_r4", words=digest("Here"), ours=True), [posting])
+
+
+@pytest.mark.parametrize(
+    ("calls", "own"),
+    [
+        ([call("git push", "To github.com:a/b\n   abc1234..def5678  x -> x")], True),
+        ([call("git -C d push -f", "To x\n + abc1234...def5678 x -> x (forced update)")], True),
+        ([call("git push 2>&1 | tail -1", "   abc1234..def5678  x -> x")], True),
+        ([call("git commit -m x", "[x def5678] x"), call("git push -q")], True),
+        ([call("git commit -m x", "[x def5678] x")], False),
+        ([call("git push", "To x\n   abc1234..aaa1111  x -> x")], False),
+        ([call("git fetch; git push", "From x\n   abc1234..def5678  x -> origin/x\n")], False),
+        (
+            [
+                call(
+                    "git push; git fetch", "To x\n ! [rejected]\nFrom x\n abc1234..def5678 x -> o/x"
+                )
+            ],
+            False,
+        ),
+    ],
+)
+def test_pushes(calls, own):
+    assert made_by(event("push", SHA), calls) == own
+
+
+def test_under_one_login_only_the_person_wakes_the_task(hub, pr, pull):
+    def work(turn):
+        before, comment = pull.head, pull.comment("alice", "By the agent")
+        pushed = f"To github.com:acme/app\n   {before[:7]}..{pull.push()[:7]}  topic -> topic"
+        hub.poll()  # before the provider has reported the calls
+        turn.host.report(ToolCall("1", "Bash", "gh pr comment 1 -F notes.md", pull.link(comment)))
+        turn.host.report(ToolCall("2", "Bash", "git push", pushed))
+        return "ok"
+
+    idle, hub.agent.script = hub.agent.script, work
+    hub.ok("send", pr.task, "Go")
+    assert pr.wake_ups() == ["Go"]
+    hub.agent.script = idle
+    pull.comment("alice", "By the person")
+    pull.push("By the person too")
+    assert re.findall("By the .*", pr.one()) == ["By the person too", "By the person"]
+
+
+def test_replies_go_to_the_right_thread_and_wake_only_others(described, gated, hub, follow, pull):
+    root = pull.comment_on("bob", "a.py", 1, "Root")
+    pr, other = follow(pull), follow(pull)
+    pull.comment("bob", "General")
+    pull.reply("bob", root, "In a thread")
+    general, threaded = events_in(pr.one())
+    other.wake_ups()
+    assert "Only a thread on the diff" in hub.fails(
+        "reply", general, "x", "--resolve", task=pr.task
+    )
+    assert hub.ok("reply", general, "To all", task=pr.task).endswith(pull.link(pull.comments[-1]))
+    hub.ok("reply", threaded, "To the thread", "--resolve", task=pr.task)
+    assert [comment.body for comment in pull.comments] == ["General", "To all"]
+    assert (pull.inline[-1].root, pull.inline[-1].body) == (root.id, "To the thread")
+    assert root.resolved_by == "alice"
+    assert pr.news() == []
+    assert re.search("To all.*To the thread.*was resolved", "".join(other.wake_ups()), re.DOTALL)
+    for by, words in [(None, "reopened"), ("bob", "resolved")]:
+        root.resolved_by = by
+        assert words in pr.one()
+
+
+def test_a_reply_in_an_issues_thread_stays_in_it(hub, follow, github):
+    issue = github.issue()
+    start = issue.comment("bob", "A question")
+    thread = follow(issue, issue.link(start))
+    issue.comment("bob", f"More on {issue.link(start)}")
+    hub.ok("reply", events_in(thread.one())[0], "An answer", task=thread.task)
+    assert issue.comments[-1].body == f"An answer\n\nIn reply to {issue.link(start)}"
+    assert thread.news() == []
+
+
+def test_a_reply_that_fails_says_what_was_done(gated, hub, pr, pull, github):
+    pull.comment_on("bob", "a.py", 1, "Root")
+    (event_id,) = events_in(pr.one())
+    github.fail("/replies", 403, {"message": "Resource not accessible"}, times=1)
+    assert "Resource not accessible" in hub.fails("reply", event_id, "One")
+    github.fail("/replies", times=1)
+    assert "HTTP 502" in hub.fails("reply", event_id, "Two")
+    github.just_before("/replies", lambda: github.fail("/graphql", 403, {"message": "No"}))
+    assert "not resolved. The reply was posted" in hub.fails(
+        "reply", event_id, "Three", "--resolve"
+    )
+    assert "403" in hub.fails("reply", event_id, "Four", "--resolve")
+    assert [comment.body for comment in pull.inline] == ["Root", "Three"]
+
+
+def test_a_bot_that_answers_every_reply_trips_the_breaker(hub, pr, pull):
+    def answer(turn):
+        hub.ok("reply", events_in(turn.text)[-1], "Done", task=turn.task)
+        return "ok"
+
+    hub.agent.script = answer
+    wake_ups = 0
+    for n in range(14):
+        pull.comment("reviewer[bot]", f"Round {n}.")
+        wake_ups += len(pr.news())
+    assert (wake_ups, pr.row["stopped"]) == (11, True)
+    hub.ok("release", hub.next_ask()["id"])
+    assert re.findall(r"Round (\d+)", pr.wake_ups()[0]) == ["11", "12", "13"]
