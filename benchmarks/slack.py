@@ -25,11 +25,12 @@ def following(env: dict[str, str]) -> Iterator[tuple[Daemon, Slack, str]]:
 def delay(hub: Daemon, slack: Slack, task: str) -> float:
     woken = hub.folder / "woken"
     woken.unlink()
-    posted = time.time()
+    posted = time.perf_counter()
     slack.post("Hello")
     wait_for(woken.exists, 60)
+    taken = time.perf_counter() - posted
     hub.ok("wait", task)
-    return woken.stat().st_mtime - posted
+    return taken
 
 
 def run() -> None:
