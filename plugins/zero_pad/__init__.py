@@ -51,7 +51,7 @@ def read(
     return _actions(caller, ctx).read(name, start, lines, revision)
 
 
-@command("pad write", Effect.WRITE, tool=True)
+@command("pad write", Effect.WRITE, tool=True, tool_omits=["--file"])
 async def write(
     caller: Caller,
     ctx: Context,

@@ -1,12 +1,13 @@
 import json
 import re
-from contextlib import closing
+from contextlib import closing, contextmanager
 
 import graphql
 import pytest
 
 import zero_linear.graphql
 from tests.support.linear import ALICE, GUEST, KEY, Linear, failed, schema
+from zero_hub.testing import check_source
 from zero_linear import parse
 
 LINK = "https://linear.app/acme/issue/ENG-1"
@@ -57,6 +58,18 @@ def test_every_query_fits_linears_published_types_and_a_wrong_one_does_not():
 )
 def test_targets(target, found):
     assert parse(target, bare=False) == found
+
+
+def test_it_keeps_the_contract_of_a_source(hub, linear):
+    words = iter(["alpha", "beta", "gamma"])
+
+    @contextmanager
+    def outage():
+        linear.failure = 502, {}, b""
+        yield
+        linear.failure = None
+
+    check_source(hub, LINK, lambda: linear.comment(next(words))["body"], outage)
 
 
 def test_every_spelling_is_one_topic_and_another_workspace_is_refused(hub, linear, task):

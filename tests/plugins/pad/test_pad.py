@@ -1,3 +1,5 @@
+import json
+
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -19,6 +21,24 @@ def test_tasks_and_the_person_share_a_pad(hub):
     assert hub.data("pad", "read", "plans/café", "--revision", 1)["text"] == "one\ntwo\n"
     [pad] = hub.data("pad", "list")["pads"]
     assert (pad["name"], pad["revision"], pad["lines"], pad["by"]) == ("Plans/Café", 3, 3, "parser")
+
+
+def test_an_agent_has_them_as_mcp_tools(hub):
+    with hub.popen("mcp") as server:
+
+        def tool(verb, **arguments):
+            params = {"name": f"zero_pad_{verb}", "arguments": arguments}
+            call = {"jsonrpc": "2.0", "id": verb, "method": "tools/call", "params": params}
+            print(json.dumps(call), file=server.stdin, flush=True)
+            return json.loads(server.stdout.readline())["result"]["content"][0]["text"].strip()
+
+        tool("write", name="plan", text="- step one", append=True)
+        tool("edit", name="plan", old="one", new="two")
+        tool("move", name="plan", to="work/")
+        assert tool("search", words=["two"]) == "work/plan\n  1: - step two"
+        assert tool("read", name="work/plan") == "- step two"
+        tool("archive", name="work/plan")
+        assert "work/plan" in tool("list", archived=True)
 
 
 def test_writers_at_the_same_time_lose_nothing(hub):

@@ -1,16 +1,4 @@
-from zero_hub.api import Batch, Source, hookimpl
-
-
-class Pulls(Source):
-    def claim(self, target):
-        return target if target.startswith("pull:") else None
-
-    def poll(self, topic, cursor, ctx):
-        return Batch(names=[f"git.example/acme/app/pull/{topic[5:]}"])
-
-    @hookimpl
-    def zero_sources(self):
-        return [self]
+from zero_github.standin import StandIn
 
 
 def passes(hub, slack, task, text, **more):
@@ -19,21 +7,24 @@ def passes(hub, slack, task, text, **more):
 
 
 def test_mine_matches_exactly_the_pull_requests_followed_at_that_moment(hub, slack):
-    hub.plugins["pulls"] = Pulls()
-    hub.restart()
-    task, link = hub.spawn(), "https://git.example/acme/app/pull/"
-    hub.ok("follow", "#reviews", "--mine", task=task)
-    assert not passes(hub, slack, task, f"<{link}12>")
-    hub.ok("follow", "pull:12", task=task)
-    card = {"pretext": "Review requested", "title": "Fix it", "title_link": f"{link}12"}
-    slack.post("", None, bot_id="B1", username="GitHub", attachments=[card])
-    assert f"> Review requested\n> Fix it {link}12\n" in hub.news(task)[0]
-    button = {"type": "button", "text": {"type": "plain_text", "text": "Open"}, "url": f"{link}12"}
-    assert passes(hub, slack, task, "CI", blocks=[{"type": "actions", "elements": [button]}])
-    assert passes(hub, slack, task, f"_<{link}12/files|this one>_")
-    assert not passes(hub, slack, task, f"<{link}123> and <{link}1>")
-    hub.ok("unfollow", "pull:12", task=task)
-    assert not passes(hub, slack, task, f"<{link}12>")
+    with StandIn() as github:
+        hub.stop()
+        hub.env |= github.env
+        hub.configure(github=github.settings)
+        hub.start()
+        task, link = hub.spawn(), github.pull().url
+        hub.ok("follow", "#reviews", "--mine", task=task)
+        assert not passes(hub, slack, task, f"<{link}>")
+        hub.ok("follow", link, task=task)
+        card = {"pretext": "Review requested", "title": "Fix it", "title_link": link}
+        slack.post("", None, bot_id="B1", username="GitHub", attachments=[card])
+        assert f"> Review requested\n> Fix it {link}\n" in hub.news(task)[0]
+        button = {"type": "button", "text": {"type": "plain_text", "text": "Open"}, "url": link}
+        assert passes(hub, slack, task, "CI", blocks=[{"type": "actions", "elements": [button]}])
+        assert passes(hub, slack, task, f"_<{link}/files|this one>_")
+        assert not passes(hub, slack, task, f"<{link}3>")
+        hub.ok("unfollow", link, task=task)
+        assert not passes(hub, slack, task, f"<{link}>")
 
 
 def test_about_matches_whole_words_of_the_message_alone(hub, slack, task):

@@ -1,7 +1,11 @@
+import random
+import re
+from contextlib import contextmanager
+
 import pytest
 
 from tests.support.slack import Refusal
-from zero_hub.testing import wait_for
+from zero_hub.testing import check_source, wait_for
 
 DAY = 86400
 
@@ -192,6 +196,45 @@ def test_polling_needs_no_push(hub, slack, task):
     slack.post("hello")
     hub.advance(15)
     assert "hello" in wait_for(lambda: hub.agent.turns(task)[1:])[0].text
+
+
+@pytest.mark.parametrize("thread", [False, True])
+def test_it_keeps_the_contract_of_a_source(hub, slack, thread):
+    root, words = slack.post("root"), iter(["alpha", "beta", "gamma"])
+
+    def change():
+        slack.post(word := next(words), thread=root)
+        return word
+
+    @contextmanager
+    def outage():
+        slack.gate = lambda *_: refuse("internal_error")
+        yield
+        slack.gate = lambda *_: None
+
+    check_source(hub, slack.link("CREVIEWS", root * thread), change, outage)
+
+
+def test_every_message_arrives_once_whichever_requests_fail(hub, slack, task):
+    chance, faults = random.Random(1), random.Random(2)
+    roots = [slack.post("old")]
+    hub.ok("follow", "#reviews", task=task)
+    slack.page_size = 25
+    slack.gate = lambda *_: faults.random() < 0.1 and refuse("internal_error")
+    for number in range(200):
+        if chance.random() < 0.6:
+            roots.append(slack.post(f"m{number}."))
+        else:
+            also = chance.choice([None, None, "thread_broadcast"])
+            slack.post(f"m{number}.", thread=chance.choice(roots[-15:]), subtype=also)
+        if chance.random() < 0.1:
+            hub.poll()
+    slack.gate = lambda *_: None
+    for _ in range(4):
+        hub.news(task)
+    deliveries = [turn.prompt.id for turn in hub.agent.turns(task)]
+    heard = "".join(hub.ok("why", delivery) for delivery in deliveries)
+    assert sorted(map(int, re.findall(r"> m(\d+)\.", heard))) == list(range(200))
 
 
 def refuse(error):
