@@ -2,19 +2,36 @@
 
 from collections.abc import Sequence
 
-from zero_hub.api import Agent, Context, Host, Launch, Model, Profile, Program, Provider, hookimpl
+from zero_hub.api import (
+    Agent,
+    Context,
+    Host,
+    Launch,
+    Model,
+    Outside,
+    Profile,
+    Program,
+    Provider,
+    ServerEntry,
+    hookimpl,
+)
 
 
 class Codex(Provider):
     name = "codex"
     command = ("codex",)
     install = "Install it with `npm install -g @openai/codex`."
+    sandboxed = True
+    terminal = True
     vendors = ("openai",)
     forks = True
     forks_elsewhere = True
 
     async def start(self, launch: Launch, host: Host, ctx: Context) -> Agent:
-        from zero_codex.agent import start
+        if launch.terminal:
+            from zero_codex.terminal import start
+        else:
+            from zero_codex.agent import start
 
         return await start(launch, host, ctx)
 
@@ -32,6 +49,16 @@ class Codex(Provider):
         from zero_codex.account import models
 
         return await models(program)
+
+    async def outside(self, session: str, program: Program, ctx: Context) -> Outside | None:
+        from zero_codex.history import outside
+
+        return await outside(session, program)
+
+    def server_entry(self, program: Program, server: Program) -> ServerEntry:
+        from zero_codex.installing import Entry
+
+        return Entry(program, server)
 
 
 @hookimpl

@@ -1,8 +1,13 @@
 """What Codex says of itself outside a task: version, sign-in and models."""
 
+import contextlib
+from collections.abc import AsyncIterator, Awaitable, Callable
+
 from zero_codex.options import INITIALIZE
 from zero_codex.reports import SIGN_IN, result_of
 from zero_hub.api import Child, Json, Model, Program, ZeroError, briefly
+
+Inquire = Callable[[str, Json], Awaitable[Json]]
 
 
 async def check(program: Program) -> str:
@@ -29,14 +34,24 @@ async def models(program: Program) -> list[Model]:
 
 async def _inquire(program: Program, method: str, params: Json) -> tuple[str, Json]:
     """Codex's version, and its answer to one request."""
+    async with inquiry(program) as (version, ask):
+        return version, await ask(method, params)
+
+
+@contextlib.asynccontextmanager
+async def inquiry(program: Program) -> AsyncIterator[tuple[str, Inquire]]:
+    """Codex's version, and a function that makes one request at a time."""
     async with briefly(program, "app-server") as process:
-        child, version = Child("Codex", process), ""
-        child.send({"id": "hello", "method": "initialize", "params": INITIALIZE})
-        async for message in child.messages():
-            if message.get("id") == "hello":
-                version = result_of(message)["userAgent"].partition("/")[2].partition(" ")[0]
-                child.send({"method": "initialized"})
-                child.send({"id": "inquiry", "method": method, "params": params})
-            elif message.get("id") == "inquiry":
-                return version, result_of(message)
-        raise ZeroError(await child.ending())
+        child = Child("Codex", process)
+        messages = child.messages()
+
+        async def ask(method: str, params: Json) -> Json:
+            child.send({"id": method, "method": method, "params": params})
+            async for message in messages:
+                if message.get("id") == method:
+                    return result_of(message)
+            raise ZeroError(await child.ending())
+
+        hello = await ask("initialize", INITIALIZE)
+        child.send({"method": "initialized"})
+        yield hello["userAgent"].partition("/")[2].partition(" ")[0], ask

@@ -81,6 +81,12 @@ class CodexAgent(Conversation):
             await self._inject(instructions)
         given.write_text(instructions)
 
+    async def stored(self) -> str:
+        """The thread's id, once another client can join it: an empty thread is not yet saved."""
+        if self.history_lost or not self.launch.session:
+            await self._inject("Your person may also type to you in a terminal.")
+        return str(self._thread["threadId"])
+
     async def begin(self, prompt: Prompt, preface: str) -> None:
         images = [{"type": "localImage", "path": str(path)} for path in prompt.images]
         await self._start_turn([*_text(preface, prompt.text), *images])
@@ -134,6 +140,8 @@ class CodexAgent(Conversation):
         key, kind = item["id"], item["type"]
         if kind != "userMessage":
             self.stall("")
+        elif ours and ended:
+            self.prompted(reports.words_of(item))
         if ended:
             self._items.pop(key, None)
         elif ours or kind != "commandExecution":

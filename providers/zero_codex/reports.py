@@ -38,6 +38,10 @@ def patch(changes: Sequence[Json]) -> str:
     return "\n".join(f"{heading(change)}\n{change['diff']}" for change in changes)
 
 
+def words_of(message: Json) -> str:
+    return "\n".join(part["text"] for part in message["content"] if part["type"] == "text")
+
+
 def tool_call(item: Json, *, ended: bool) -> ToolCall | None:
     match item["type"]:
         case "commandExecution":

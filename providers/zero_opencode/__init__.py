@@ -2,13 +2,26 @@
 
 from collections.abc import Sequence
 
-from zero_hub.api import Agent, Context, Host, Launch, Model, Profile, Program, Provider, hookimpl
+from zero_hub.api import (
+    Agent,
+    Context,
+    Host,
+    Launch,
+    Model,
+    Outside,
+    Profile,
+    Program,
+    Provider,
+    ServerEntry,
+    hookimpl,
+)
 
 
 class OpenCode(Provider):
     name = "opencode"
     command = ("opencode",)
     install = "Install it with `npm install -g opencode-ai`."
+    terminal = True
     tuning = ("temperature", "top_p", "steps", "options")
     vendors = ("*",)
     forks = True
@@ -30,6 +43,16 @@ class OpenCode(Provider):
         from zero_opencode.account import models
 
         return await models(program)
+
+    async def outside(self, session: str, program: Program, ctx: Context) -> Outside | None:
+        from zero_opencode.history import outside
+
+        return await outside(session, program)
+
+    def server_entry(self, program: Program, server: Program) -> ServerEntry:
+        from zero_opencode.installing import Entry
+
+        return Entry(program, server)
 
 
 @hookimpl

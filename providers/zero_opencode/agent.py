@@ -32,6 +32,8 @@ async def start(launch: Launch, host: Host, ctx: Context) -> "OpenCodeAgent":
         raise ZeroError(await server.child.ending())
     agent.listen(events)
     await agent.open()
+    if launch.terminal:
+        await agent.attach()
     return agent
 
 
@@ -74,6 +76,17 @@ class OpenCodeAgent(Conversation):
         if not self._session:  # a title saves the model call that would make one up
             title = f"Zero task {self.launch.task}"
             self._session = (await call("POST", "/session", {"title": title}))["id"]
+
+    async def attach(self) -> None:
+        """Its interface is one more client of the server."""
+        argv = [
+            *self.launch.program.command,
+            "attach",
+            self._server.url,
+            "--session",
+            self._session,
+        ]
+        await self.show(argv, self._server.sign_in)
 
     async def begin(self, prompt: Prompt, preface: str) -> None:
         parts = [{"type": "text", "text": text} for text in (preface, prompt.text) if text]
@@ -137,6 +150,8 @@ class OpenCodeAgent(Conversation):
                     self.host.report(Said(part["text"]))
             case {"type": "text", "time": _, "text": ""} if ours:
                 self._streaming.add(part["id"])
+            case {"type": "text", "text": text} if ours and not {"time", "synthetic"} & part.keys():
+                self.prompted(text)
             case {"type": "step-start"} if ours:
                 self.stall("")
                 self._failure = None  # it has recovered, as by compacting

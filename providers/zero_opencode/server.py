@@ -19,6 +19,11 @@ _LISTENING = re.compile(rb"listening on (http://127\.0\.0\.1:\d+)")
 class Server:
     def __init__(self, child: Child, url: str, password: str, restraint: Restraint) -> None:
         self.child = child
+        self.url = url
+        self.sign_in = {
+            "OPENCODE_SERVER_USERNAME": "opencode",
+            "OPENCODE_SERVER_PASSWORD": password,
+        }
         self.restraint = restraint
         # `verify` is off only to skip loading certificates: there is no TLS here.
         self._http = httpx.AsyncClient(

@@ -47,6 +47,7 @@ from zero_hub.api.providers import (
 )
 from zero_hub.api.rights import Effect, Permission
 from zero_hub.api.screens import Screen
+from zero_hub.api.setup import ServerEntry
 from zero_hub.api.shell import (
     LONGEST_WAIT_SECONDS,
     WAITS_FOR_ZERO,
@@ -123,6 +124,7 @@ __all__ = [
     "Said",
     "Screen",
     "Secret",
+    "ServerEntry",
     "Service",
     "Session",
     "SessionId",

@@ -2,7 +2,7 @@
 
 import asyncio
 from abc import abstractmethod
-from collections.abc import AsyncIterator, Coroutine, Hashable
+from collections.abc import AsyncIterator, Coroutine, Hashable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -22,6 +22,7 @@ from zero_hub.api.providers import (
     OwnTurn,
     Prompt,
     Stalled,
+    Typed,
 )
 from zero_hub.api.rights import Permission
 
@@ -55,6 +56,7 @@ class Conversation(Agent):
         self._work: dict[Hashable, asyncio.Task[None]] = {}
         self._working = False
         self._gone = ""
+        self._quit = ""
         self._stalled = ""
 
     @abstractmethod
@@ -98,12 +100,29 @@ class Conversation(Agent):
             await self.host.end(self.child.process)
         await self.child.finish(self.seconds_to_exit)
 
+    async def show(self, argv: Sequence[str], env: Mapping[str, str] | None = None) -> None:
+        """Open the CLI's own interface on this conversation. Quitting it stops the agent."""
+        screen = await self.host.open_screen(argv, env)
+
+        async def end_with_it() -> None:
+            self._quit = f"{self.child.name} left its terminal. {await screen.ended()}".strip()
+            await self.host.end(self.child.process)
+
+        self._showing = asyncio.create_task(end_with_it())
+
+    def prompted(self, text: str) -> None:
+        """Note a prompt that the CLI says it has, in case the person typed it there."""
+        if self.launch.terminal and not self.in_turn and not text.startswith("[zero]"):
+            self.interrupted = False
+            self.host.report(Typed(text))
+
     def began(self) -> None:
         """Note that the CLI has begun a turn, whether for the hub or by itself."""
         self._working = True
         if not self.in_turn:
             self.host.report(OwnTurn())
-        if self.interrupted:  # the interrupt came before there was a turn to stop
+        typed = self.launch.terminal and not self.in_turn
+        if self.interrupted and not typed:  # the interrupt came before there was a turn to stop
             self.attend(object(), self.stop())
 
     def review(self, plan: str) -> None:
@@ -186,7 +205,7 @@ class Conversation(Agent):
                 self.handle(message)
             except (LookupError, TypeError, AttributeError, ValueError) as error:
                 self.ctx.log.warning("ignored a message from %s: %r", self.child.name, error)
-        self._gone = await self.child.ending()
+        self._gone = self._quit or await self.child.ending()
         self.withdraw_all()
         for reply in self._replies.values():
             if not reply.done():

@@ -13,6 +13,7 @@ from zero_hub.api.context import Context
 from zero_hub.api.profiles import Action, Profile, Tool, strictest
 from zero_hub.api.rights import Permission
 from zero_hub.api.screens import Screen
+from zero_hub.api.setup import ServerEntry
 from zero_hub.api.sources import ToolCall
 
 
@@ -313,6 +314,10 @@ class Provider(ABC):
 
     async def outside(self, session: str, program: Program, ctx: Context) -> Outside | None:
         """The CLI's stored conversation with that id, if it has one. For `zero migrate`."""
+        return None
+
+    def server_entry(self, program: Program, server: Program) -> ServerEntry | None:
+        """For a CLI that `zero setup` connects by editing its settings; others have `set_up`."""
         return None
 
     async def set_up(self, program: Program, server: Program, ctx: Context) -> str:

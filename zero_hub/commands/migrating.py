@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from zero_hub.api import Argument, Caller, Effect, Option, Permission, Result, command
+from zero_hub.api import Argument, Caller, Effect, InvalidInput, Option, Permission, Result, command
 from zero_hub.commands.callers import own_task
 from zero_hub.tasks.board import Board
 from zero_hub.tasks.migrating import Migrating
@@ -35,6 +35,10 @@ async def migrate(
     """
     place = workspaces.find(workspace, str(caller.path(workspace))) if workspace else None
     found = await migrating.find(session.strip(), provider)
+    if not (cwd or found.conversation.folder.is_dir()):
+        raise InvalidInput(
+            f"Its folder, {found.conversation.folder}, has gone.", "Name another with --cwd."
+        )
     request = Request(
         "",
         caller.path(cwd) if cwd else found.conversation.folder,

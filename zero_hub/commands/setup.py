@@ -43,11 +43,17 @@ async def setup(
 
 
 async def _apply(chosen: Configured, server: Program, remove: bool) -> Step:
-    change = chosen.provider.remove_setup if remove else chosen.provider.set_up
+    from zero_hub.tasks import entries
+
+    provider = chosen.provider
+
+    async def change() -> str:
+        if entry := provider.server_entry(chosen.program, server):
+            return entries.change(entry, remove=remove)
+        own_way = provider.remove_setup if remove else provider.set_up
+        return await own_way(chosen.program, server, chosen.plugin.context)
+
     try:
-        text = await chosen.plugin.run(
-            lambda: change(chosen.program, server, chosen.plugin.context), _SECONDS
-        )
+        return Step(chosen.name, await chosen.plugin.run(change, _SECONDS))
     except ZeroError as error:
         return Step(chosen.name, str(error), failed=True)
-    return Step(chosen.name, text)

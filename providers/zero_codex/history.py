@@ -1,0 +1,55 @@
+"""Reads a thread that Codex has stored, through its app server."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from zero_codex import reports
+from zero_codex.account import Inquire, inquiry
+from zero_hub.api import Json, Outside, Program, Said, ToolCall, Typed, ZeroError
+
+_THREAD_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_MISSING = re.compile(r"not found|not loaded|no rollout", re.IGNORECASE)
+
+
+async def outside(session: str, program: Program) -> Outside | None:
+    if not _THREAD_ID.fullmatch(session):
+        return None
+    named = {"threadId": session}
+    async with inquiry(program) as (_, ask):
+        try:
+            thread = (await ask("thread/read", named))["thread"]
+        except ZeroError as error:
+            if _MISSING.search(error.message):
+                return None
+            raise
+        history: list[Typed | Said | ToolCall] = []
+        page: Json = {"itemsView": "full", "sortDirection": "asc", "limit": 100}
+        while True:
+            listed = await ask("thread/turns/list", named | page)
+            history += [e for turn in listed["data"] for i in turn["items"] for e in _entries(i)]
+            if not listed.get("nextCursor"):
+                break
+            page["cursor"] = listed["nextCursor"]
+        open_in = "another Codex" if await _has_a_writer(ask, named) else ""
+    return Outside(session, Path(thread["cwd"]), thread.get("name") or "", history, open_in)
+
+
+async def _has_a_writer(ask: Inquire, named: Json) -> bool:
+    """Codex tells only by refusing a second one."""
+    try:
+        await ask("thread/resume", named | {"excludeTurns": True})
+    except ZeroError as error:
+        if "active writer" in error.message:
+            return True
+        raise
+    return False
+
+
+def _entries(item: Json) -> Iterator[Typed | Said | ToolCall]:
+    if item["type"] == "userMessage":
+        yield Typed(reports.words_of(item))
+    elif item["type"] in ("agentMessage", "plan"):
+        yield Said(item["text"])
+    elif call := reports.tool_call(item, ended=True):
+        yield call

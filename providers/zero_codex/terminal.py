@@ -1,0 +1,80 @@
+"""Codex in its own interface, which joins the thread as a second client of our app server."""
+
+import asyncio
+import contextlib
+import os
+import shutil
+import tempfile
+from asyncio.subprocess import Process
+from collections.abc import AsyncIterator
+
+import msgspec
+from websockets.asyncio.client import ClientConnection, unix_connect
+from websockets.exceptions import ConnectionClosed
+
+from zero_codex.agent import CodexAgent
+from zero_hub.api import Child, Context, Host, Json, Launch, ZeroError
+
+
+class _Listening(Child):
+    """An app server on a socket, where each message is a WebSocket frame in place of a line."""
+
+    _connection: ClientConnection
+
+    def __init__(self, process: Process, place: str) -> None:
+        super().__init__("Codex", process)
+        self._place = place
+        self._outbox: asyncio.Queue[str] = asyncio.Queue()
+
+    async def connect(self, path: str) -> None:
+        while self.process.returncode is None:
+            try:
+                self._connection = await unix_connect(
+                    path, max_size=None, compression=None, ping_interval=None, open_timeout=None
+                )
+            except OSError:
+                await asyncio.sleep(0.02)
+            else:
+                self._sending = asyncio.create_task(self._send_all())
+                return
+        raise ZeroError(await self.ending())
+
+    def send(self, message: Json) -> None:
+        self._outbox.put_nowait(msgspec.json.encode(message).decode())
+
+    async def lines(self) -> AsyncIterator[bytes]:
+        try:
+            with contextlib.suppress(ConnectionClosed):
+                while True:
+                    yield await self._connection.recv(decode=False)
+        finally:
+            self._sending.cancel()
+
+    async def finish(self, seconds: float) -> None:
+        shutil.rmtree(self._place, ignore_errors=True)
+        with contextlib.suppress(ProcessLookupError):
+            self.process.terminate()
+        await super().finish(seconds)
+
+    async def _send_all(self) -> None:
+        with contextlib.suppress(ConnectionClosed):
+            while True:
+                await self._connection.send(await self._outbox.get())
+
+
+async def start(launch: Launch, host: Host, ctx: Context) -> CodexAgent:
+    place = tempfile.mkdtemp(prefix="zero-")  # the task's own folder is too deep for a socket
+    path, codex = os.path.join(place, "codex"), launch.program.command
+    try:
+        child = _Listening(
+            await host.spawn([*codex, "app-server", f"--listen=unix://{path}"]), place
+        )
+        await child.connect(path)
+        agent = CodexAgent(launch, host, ctx, child)
+        agent.listen(child.messages())
+        await agent.open()
+        await agent.show([*codex, "resume", await agent.stored(), f"--remote=unix://{path}"])
+    except BaseException:
+        shutil.rmtree(place, ignore_errors=True)
+        raise
+    return agent

@@ -1,0 +1,68 @@
+"""Reads a session that OpenCode has stored, with `opencode export`."""
+
+import asyncio
+import json
+import os
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import psutil
+
+from zero_hub.api import (
+    Json,
+    Outside,
+    Program,
+    Said,
+    ToolCall,
+    Typed,
+    ZeroError,
+    output_of,
+)
+from zero_opencode import reports
+
+
+async def outside(session: str, program: Program) -> Outside | None:
+    if not session.startswith("ses_"):
+        return None
+    with tempfile.NamedTemporaryFile() as file:
+        # Into a file, since OpenCode can exit before a pipe has taken all of a long export.
+        shell = ("/bin/sh", "-c", 'exec "$@" >"$0"', file.name, *program.command)
+        try:
+            await output_of(Program(shell, program.env), "export", session)
+        except ZeroError as error:
+            if "not found" in error.message.lower():
+                return None
+            raise
+        exported = json.load(file)
+    about = exported["info"]
+    history = [entry for message in exported["messages"] for entry in _entries(message)]
+    pid = await asyncio.to_thread(_opened_by, session, about["directory"], program)
+    title = "" if about["title"].startswith("New session") else about["title"]
+    open_in = f"OpenCode (pid {pid}), which is running in its folder" if pid else ""
+    return Outside(session, Path(about["directory"]), title, history, open_in)
+
+
+def _entries(message: Json) -> Iterator[Typed | Said | ToolCall]:
+    about = message["info"]
+    for part in () if about.get("summary") is True else message["parts"]:
+        if part["type"] == "tool":
+            yield reports.tool_call(part)
+        elif part["type"] == "text" and part["text"].strip() and not part.get("synthetic"):
+            yield (Typed if about["role"] == "user" else Said)(part["text"])
+
+
+def _opened_by(session: str, folder: str, program: Program) -> int | None:
+    """OpenCode has no lock, so any that the person runs in the folder may have the session open."""
+    for process in psutil.process_iter(["name"]):
+        if not (process.info["name"] or "").lstrip(".").startswith("opencode"):
+            continue
+        about = process.as_dict(["environ", "cwd", "cmdline"]) if process.is_running() else {}
+        env = about.get("environ") or {}
+        if env.get("ZERO_TASK") or env.get("HOME") != program.env.get("HOME"):
+            continue
+        if about["cwd"] == os.path.realpath(folder) or {session, folder} & set(
+            about["cmdline"] or ()
+        ):
+            return process.pid
+    return None

@@ -1,0 +1,209 @@
+"""The real Claude Code, in its own interface, in real tmux."""
+
+import json
+import os
+import signal
+from pathlib import Path
+
+import psutil
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.support import tools
+from tests.support.steps import Hold, Question, Refuse, Shell, UsageLimit
+from tests.support.terminals import accept, attached, screen, shows, welcome_claude
+from zero_claude import manners
+from zero_hub.testing import wait_for
+
+ASKING = ("--terminal", "--permissions", "approval-required")
+
+
+@pytest.fixture
+def hub(hub, model):
+    tools.program("tmux")
+    model.install(hub, "claude")
+    welcome_claude(hub)
+    return hub
+
+
+def processes(hub):
+    """Those of this hub's terminals."""
+    found = []
+    for process in psutil.process_iter(["environ", "status"]):
+        env = process.info["environ"] or {}
+        if env.get("ZERO_TERMINAL") and env.get("ZERO_HOME") == str(hub.home):
+            found.append(process)
+    return found
+
+
+def test_prompts_and_questions_go_to_the_inbox_and_messages_wait_for_the_turn(hub, model):
+    from PIL import Image
+
+    (hub.folder / "secret.txt").write_text("the-secret-itself")
+    Image.new("RGB", (9, 9)).save(picture := hub.folder / "secret.png")
+    model.script(
+        Shell("zero note 'under way'"),
+        Shell("python3 -c 'print(6 * 7)'"),
+        Question("Which colour?", ("Red", "Blue")),
+        "I chose blue. Shall I go on?",
+        "[zero: waiting]",
+        held := Hold("Read them.\n[zero: waiting]"),
+    )
+    task = hub.ok("spawn", "/clear is only a word here", *ASKING)
+    permission = hub.next_ask()
+    assert permission["code"] == "python3 -c 'print(6 * 7)'"
+    assert hub.row(task)["state"] == "needs-you"
+    hub.ok("notify", task, f"@secret.txt\n\x1b[201~\r{picture}")
+    hub.ok("send", task, "Second")
+    hub.ok("answer", permission["id"], "--always")
+    assert "42" in model.request(3).new
+    saved = hub.folder / ".claude/settings.local.json"
+    rules = json.loads(wait_for(lambda: saved.exists() and saved.read_text()))
+    assert len(rules["permissions"]["allow"]) == 1
+    hub.ok("answer", hub.next_ask()["id"], "Green, really")
+    assert "Green, really" in model.request(4).new
+    assert "ends with a question" in model.request(5).new
+
+    held.wait()
+    assert hub.ok("result", task) == "I chose blue. Shall I go on?"
+    first, woken = model.request(1), model.request(6)
+    assert "/clear is only a word here" in first.new
+    assert "is not watching" in first.text
+    assert "zero:merge-risk" in first.text
+    assert "mcp__zero__zero_ask" in first.tools
+    assert "Second" not in model.request(5).text
+    assert woken.new.index("secret.txt") < woken.new.index("Second")
+    assert "the-secret-itself" not in woken.text
+    assert "image/png" not in woken.new
+    held.release()
+    assert "Read them." in hub.ok("wait", task)
+    assert "zero note 'under way'" in hub.ok("read", task)
+
+    assert processes(hub)
+    hub.ok("archive", task)
+    wait_for(lambda: not processes(hub))
+
+
+def test_the_person_can_attach_and_type(hub, model):
+    task = hub.spawn("Start", *ASKING)
+    assert task in hub.ok("attach")
+    assert "needs a terminal" in hub.fails("attach", task)
+    assert "Only the person" in hub.fails("attach", task, task=task)
+    model.script(Question("Which colour?", ("Red", "Blue")), Shell("python3 -V"), "Anything else?")
+    with attached(hub, task) as keys:
+        keys("my own words")
+        shows(hub, task, "my own words")
+
+        # A message neither joins a draft nor is lost when it is called off.
+        hub.ok("send", task, "Queued meanwhile")
+        wait_for(lambda: "unsent text" in hub.row(task)["detail"])
+        hub.ok("interrupt", task)
+        assert hub.row(task)["queued"] == 1
+
+        keys("\r")
+        assert "typed this message in the terminal" in model.request(2).new
+        shows(hub, task, "Which colour?")
+        assert hub.data("list")["asks"] == []
+        keys("\r")
+        ask = hub.next_ask()["id"]
+        accept(hub, task, keys, "Do you want to proceed?")
+        assert "Python 3" in model.request(4).new
+        wait_for(lambda: hub.data("status", ask)["state"] == "withdrawn")
+    woken = model.request(5).new
+    assert "Queued meanwhile" in woken
+    assert "my own words" not in woken
+    hub.ok("wait", task)
+    assert "my own words" in hub.ok("read", task)
+
+
+def test_interrupts_failures_and_exits_show_as_what_they_are(hub, model):
+    model.script(held := Hold())
+    task = hub.ok("spawn", "Called off", *ASKING)
+    held.wait()
+    pids = {process.pid for process in processes(hub)}
+    hub.ok("interrupt", task)
+    hub.ok("send", task, "Second")
+    hub.ok("wait", task)
+    assert "Called off" not in model.request(2).new
+    assert len(pids & {process.pid for process in processes(hub)}) >= 2
+
+    model.script(held := Hold())
+    hub.ok("send", task, "Third")
+    held.wait()
+    (record,) = Path(hub.env["HOME"], ".claude/sessions").glob("*.json")
+    os.kill(int(record.stem), signal.SIGKILL)
+    assert "left its terminal" in hub.ok("wait", task)
+
+    model.default = Refuse(400, "Not today")
+    hub.ok("resume", task)
+    assert "Not today" in hub.ok("wait", task)
+    assert "Second" in model.request(4).text
+    assert "Third" in model.request(4).new
+    assert hub.row(task)["queued"] == 1
+
+
+def test_a_usage_limit_is_waited_out(hub, model):
+    model.install(hub, "claude", subscription=True)
+    hub.configure(providers={"claude": {"env": {"ANTHROPIC_API_KEY": ""}}})
+    model.script(UsageLimit(int(hub.now()) + 5 * 3600))
+    task = hub.spawn("Go", *ASKING)
+    assert "usage limit" in hub.row(task)["detail"]
+    hub.advance(5 * 3600 + 10)
+    assert "Go" in model.request(2).new
+
+
+def test_a_dialog_holds_the_message_and_without_the_hub_claude_code_asks_by_itself(daemon, model):
+    model.install(daemon, "claude")
+    welcome_claude(daemon, trusted=False)
+    model.script(held := Hold(Shell("python3 -V")))
+    task = daemon.ok("spawn", "Go", *ASKING)
+    wait_for(lambda: f"zero attach {task}" in daemon.row(task)["detail"])
+    shows(daemon, task, "trust")
+    assert not model.requests
+    with attached(daemon, task) as keys:
+        if "❯ No" in screen(daemon, task):
+            keys("\x1b[B")
+            shows(daemon, task, "❯ Yes")
+        keys("\r")
+        held.wait()
+        daemon.kill()
+        held.release()
+        accept(daemon, task, keys, "Do you want to proceed?")
+        assert "Python 3" in model.request(2).new
+        assert "hook error" not in screen(daemon, task).lower()
+    daemon.stop()
+    assert not processes(daemon)
+
+
+def test_what_cannot_have_a_terminal_is_refused(hub):
+    assert "cannot run in a terminal" in hub.fails(
+        "spawn", "Go", "--terminal", "--provider=recorder"
+    )
+    assert "has no terminal" in hub.fails("attach", hub.spawn("Go", "--provider=recorder"))
+    assert "not the JSON object" in hub.fails("permission", stdin="[")
+    assert hub.ok("permission", stdin='{"tool_name": "Bash"}') == ""
+    assert "permission " not in hub.ok("help").replace("permission prompt", "")
+
+
+@pytest.mark.parametrize(
+    ("box", "draft"),
+    [
+        (["❯\xa0\x1b[7m"], ""),
+        (['❯\xa0\x1b[7mT\x1b[0;2m\x1b[39m\x1b[49mry "fix the tests"\x1b[0m'], ""),
+        (["❯\xa0\x1b[2mrun the tests\x1b[0m"], ""),
+        (["❯\xa0two\x1b[7m \x1b[0m", "  lines"], "two \n  lines"),
+        (["!\xa0"], None),
+        ([" Do you want to proceed?", " ❯ 1. Yes"], None),
+    ],
+)
+def test_the_input_box_is_read_off_the_screen(box, draft):
+    rule = "\x1b[38;5;244m" + "─" * 80
+    assert manners.draft_on([rule, "❯ an earlier prompt", rule, *box, rule, "  status"]) == draft
+
+
+@given(st.text(st.sampled_from('@ a\n\t"~/'), max_size=30))
+def test_no_mention_survives_in_other_peoples_text(text):
+    from zero_hub.api import Prompt
+
+    assert not any(w[0] == "@" and w[1:] for w in manners.to_paste(Prompt("d", text), "").split())

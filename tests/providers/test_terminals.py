@@ -1,0 +1,41 @@
+"""Codex and OpenCode in their own interfaces, which join the conversation that the hub drives."""
+
+import pytest
+
+from tests.support import tools
+from tests.support.steps import Hold, Shell
+from tests.support.terminals import accept, attached, screen, shows
+from zero_hub.testing import wait_for
+
+
+@pytest.mark.parametrize("name", ["codex", "opencode"])
+def test_the_hub_and_the_person_share_one_conversation(hub, model, name):
+    tools.program("tmux")
+    model.install(hub, name)
+    made = hub.folder / "made"
+    model.script("Hello from the model\n[zero: waiting]", held := Hold("Typed answer"))
+    task = hub.spawn("Start here", "--terminal", "--permissions", "approval-required")
+    with attached(hub, task) as keys:
+        shows(hub, task, "Hello from the model")
+        keys("my own words")
+        shows(hub, task, "my own words")
+        accept(hub, task, keys, until=held.reached.is_set)
+        assert "my own words" in model.request(2).new
+        wait_for(lambda: hub.row(task)["state"] == "working")
+        model.script(Shell(f"touch {made}"))
+        assert "Queued" in hub.ok("send", task, "Sent meanwhile")
+        held.release()
+        assert "Sent meanwhile" in model.request(3).new
+        assert "Typed answer" in model.request(3).text
+        ask = hub.next_ask()
+        assert not made.exists()
+        hub.ok("answer", ask["id"], "--yes")
+        hub.ok("wait", task)
+        assert made.exists()
+        shows(hub, task, "Sent meanwhile")
+    assert "my own words" in hub.ok("read", task)
+
+    hub.restart()
+    assert not screen(hub, task)
+    with attached(hub, task):
+        shows(hub, task, "Sent meanwhile")
