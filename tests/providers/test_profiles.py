@@ -1,7 +1,6 @@
 """Profiles and forks, with each of the real CLIs."""
 
 import json
-import os
 from pathlib import Path
 
 import pytest
@@ -17,7 +16,7 @@ EVERYTHING = ["Bash", "Edit", "Write", "Read"]
 def install(hub, model, cli):
     """Codex gets its default model, since only a real one has its patch tool."""
     model.install(hub, cli, allow=EVERYTHING, codex_model=None)
-    return ["--permissions", "auto" if cli == "claude" and os.geteuid() == 0 else "unrestricted"]
+    return ["--permissions", "accept-edits" if cli == "claude" else "unrestricted"]
 
 
 def in_code(call):
@@ -103,3 +102,64 @@ def test_a_planner_and_its_fork_can_read_and_plan_but_not_edit_or_run(hub, model
     assert hub.row(fork["id"])["session"] not in (None, hub.row(task)["session"])
     assert ((there / "edited").exists(), (there / ".zero/plans/b.md").exists()) == (False, True)
     assert "text" in model.request(12).new
+
+
+def subagent(cli):
+    given = {"description": "Do it", "prompt": "Edit for me"}
+    if cli == "claude":
+        return Tool(
+            "Agent", {**given, "subagent_type": "general-purpose", "run_in_background": False}
+        )
+    return Tool("task", {**given, "subagent_type": "general"})
+
+
+@pytest.mark.parametrize("cli", ["claude", "opencode"])
+def test_patterns_hold_in_subagents_and_tuning_reaches_the_model(hub, model, cli):
+    most, folder = install(hub, model, cli), hub.folder
+    rules = {"bash": {"touch ok*": "allow"}, "edit": {"ok*": "allow"}}
+    tuning = {"temperature": 0.25, "top_p": 0.5, "options": {"seed": 7}, "steps": 20}
+    hub.configure(agent={"picky": {"tools_allowed": "task, read", "permission": rules, **tuning}})
+    model.script(
+        *(Shell("touch ok1"), Shell("touch ok2 && touch no1"), read(cli, hub.home / "config.yaml")),
+        *(
+            subagent(cli),
+            Write(folder / "no2", "x"),
+            Shell("touch no3"),
+            Write(folder / "ok3", "x"),
+        ),
+        *("The subagent's answer", "Done."),
+    )
+    task = hub.ok("spawn", "Go", "--profile", "picky", *most)
+    finish(hub, task)
+    assert hub.ok("result", task) == "Done."
+    assert sorted(file.name for file in folder.glob("[no]*")) == ["ok1", "ok3"]
+    assert "does not allow" in model.request(4).new
+    if cli == "opencode":
+        assert model.request(1).body.items() >= {"top_p": 0.5, "seed": 7}.items()
+
+
+def test_claude_code_stops_at_its_steps_and_summarises_with_no_tools(hub, model):
+    install(hub, model, "claude")
+    hub.configure(agent={"builder": {"steps": 1}})
+    model.script(Shell("touch 1"), Shell("touch 2"), "Done.", Shell("touch 3"), "Done again.")
+    task = hub.spawn()
+    hub.ok("send", task, "Go on")
+    finish(hub, task)
+    assert sorted(file.name for file in hub.folder.iterdir()) == ["1", "3"]
+    # The scripted model gives this answer only to a request that offers no tool.
+    assert hub.ok("transcript", task, "--summary") == "A title"
+
+
+def test_codex_with_a_shell_and_no_edits_writes_nothing_and_refuses_the_rest(hub, model):
+    most = install(hub, model, "codex")
+    with (hub.root / "home/.codex/config.toml").open("a") as settings:
+        settings.write('[mcp_servers."their-own"]\ncommand = "false"\nrequired = true\n')
+    looking = {"tools_allowed": "bash, read, search"}
+    picky = {"permission": {"bash": {"git *": "allow"}}}
+    hub.configure(agent={"looking": looking, "picky": picky, "blind": {"tools_allowed": "bash"}})
+    assert "cannot ask about it or go by a pattern" in hub.fails("spawn", "--profile", "picky")
+    assert "cannot limit `read`" in hub.fails("spawn", "--profile", "blind")
+    model.script(run("codex", "echo $((6*7))x; touch ran"), write("codex", hub.folder / "edited"))
+    finish(hub, hub.ok("spawn", "Go", "--profile", "looking", *most))
+    assert "42x" in model.request(2).new
+    assert list(hub.folder.iterdir()) == []
