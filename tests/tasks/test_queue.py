@@ -92,3 +92,14 @@ def test_a_task_cannot_touch_what_others_wrote(hub, busy):
     hub.ok("queue", "update", worker, own, "better", task=busy)
     assert listed(hub, worker) == [("the person's", "draft"), ("better", "waiting")]
     assert "neither this task" in hub.fails("queue", "flush", busy, task=worker)
+
+
+def test_the_task_and_the_message_may_be_given_as_options(hub, busy):
+    a, b = (hub.ok("queue", "add", text, "--session", busy) for text in "ab")
+    hub.ok("queue", "reorder", "--session", busy, "--queue", b, f"--queue={a}")
+    hub.ok("queue", "update", "A", "--input-json", f'{{"queue": "{a}"}}', "--session", busy)
+    assert [each["text"] for each in hub.data("queue", "list", "--session", busy)["queue"]] == [
+        "b",
+        "A",
+    ]
+    assert "given 2 times" in hub.fails("send", "--session", busy, "--session", busy)

@@ -3,7 +3,7 @@
 from typer import Argument, Option
 
 from zero_hub.api.asks import Answer, AskKind, AskState, Card, Notice, Notifier, Part
-from zero_hub.api.commands import Caller, Command, Options, Result, Session, TaskInfo, command
+from zero_hub.api.commands import Also, Caller, Command, Options, Result, Session, TaskInfo, command
 from zero_hub.api.context import Context, FollowInfo, Secret, Settings
 from zero_hub.api.conversations import HISTORY_LOST, Conversation
 from zero_hub.api.endings import split_ending
@@ -75,6 +75,7 @@ __all__ = [
     "WAITS_FOR_ZERO",
     "Action",
     "Agent",
+    "Also",
     "Answer",
     "Argument",
     "AskKind",

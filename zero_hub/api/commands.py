@@ -44,6 +44,13 @@ class TaskInfo:
     permission: Permission
 
 
+@dataclass(frozen=True, slots=True)
+class Also:
+    """In an argument's `Annotated`: an option that may give it, unless the command has that."""
+
+    option: str
+
+
 class Options:
     """The base of a dataclass of options that several commands share.
 

@@ -1,6 +1,6 @@
 """Describes commands as data, for `zero commands`, the help and the reference."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 from types import UnionType
 from typing import Any, Literal, Union, get_args, get_origin
@@ -8,6 +8,7 @@ from typing import Any, Literal, Union, get_args, get_origin
 from typer.core import TyperArgument, TyperOption
 
 from zero_hub.cli.catalog import Entry
+from zero_hub.cli.parser import Parser
 
 _TYPES = {bool: "boolean", int: "integer", float: "number"}
 
@@ -75,13 +76,20 @@ def describe(entry: Entry) -> Description:
         entry.help,
         entry.command.effect,
         entry.plugin.name if entry.plugin else None,
-        [_parameter(p, p.name or "", parser.hints.get(p.name or "")) for p in parser.arguments],
+        [_argument(p, parser) for p in parser.arguments],
         [
             _parameter(p, p.opts[0], parser.hints.get(p.name or ""))
             for p in parser.options
             if not p.hidden
         ],
     )
+
+
+def _argument(declared: TyperArgument, parser: Parser) -> Parameter:
+    name = declared.name or ""
+    found = _parameter(declared, name, parser.hints.get(name))
+    also = f" Or give it with {parser.also[name]}." if name in parser.also else ""
+    return replace(found, help=(found.help + also).strip())
 
 
 def _parameter(declared: TyperArgument | TyperOption, name: str, hint: Any) -> Parameter:

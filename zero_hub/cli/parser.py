@@ -11,7 +11,7 @@ import typer
 from typer.core import TyperArgument, TyperOption
 from typer.exceptions import TyperException
 
-from zero_hub.api import Command, InvalidInput, Options, one_line
+from zero_hub.api import Also, Command, InvalidInput, Options, one_line
 
 _OPTION = re.compile(r"(--[A-Za-z][\w-]*)(=.*)?", re.DOTALL)
 
@@ -25,6 +25,8 @@ class Words:
     json: bool = False
     help: bool = False
     input_json: str | None = None
+    named: dict[str, list[str]] = field(default_factory=dict)
+    """Arguments that were given by name."""
     key: str | None = None
     """That of `--idempotency-key`."""
 
@@ -54,7 +56,16 @@ class Parser:
         self._command = typer.main.get_command(app)
         self.arguments = [p for p in self._command.params if isinstance(p, TyperArgument)]
         self.options = [p for p in self._command.params if isinstance(p, TyperOption)]
+        taken = {name for p in self.options for name in p.opts}
+        self.also = {
+            name: mark.option
+            for name, hint in hints.items()
+            for mark in getattr(hint, "__metadata__", ())
+            if isinstance(mark, Also) and mark.option not in taken
+        }
+        """For some arguments, an option that gives the same."""
         self._valued = {name for p in self.options if not p.is_flag for name in p.opts}
+        self._valued.update(self.also.values())
         self._short = {name for p in self.options for name in p.opts if not name.startswith("--")}
 
     def sort(self, argv: list[str]) -> Words:
@@ -81,6 +92,10 @@ class Parser:
                 words.input_json = words.options.pop().partition("=")[2]
             elif words.options and words.options[-1].startswith("--idempotency-key="):
                 words.key = words.options.pop().partition("=")[2]
+        for name, option in self.also.items():
+            if given := [word for word in words.options if word.startswith(f"{option}=")]:
+                words.named[name] = [word.partition("=")[2] for word in given]
+                words.options = [word for word in words.options if word not in given]
         return words
 
     def add(self, words: Words, values: Mapping[str, object]) -> None:
@@ -97,15 +112,23 @@ class Parser:
                     raise self._refuse(f"`{name}` takes true or false.")
                 elif name:
                     words.options += (option.opts if value else option.secondary_opts)[:1]
-        for index, argument in enumerate(self.arguments):
-            if (found := left.pop(_fold(argument.name or ""), None)) is not None:
-                if len(words.positionals) < index:
-                    raise self._refuse(
-                        f"`{found[0]}` needs `{self.arguments[index - 1].name}` too."
-                    )
-                words.positionals[index:index] = self._texts(*found)
+        for name in (argument.name or "" for argument in self.arguments):
+            for spelling in (name, self.also.get(name, name)):
+                if found := left.pop(_fold(spelling), None):
+                    words.named.setdefault(name, []).extend(self._texts(*found))
         for name, _ in left.values():
             raise self._refuse(f"There is no option `{one_line(name, 60)}`.")
+
+    def place(self, words: Words) -> None:
+        """Put the arguments that were given by name among the others."""
+        for index, argument in enumerate(self.arguments):
+            if given := words.named.pop(argument.name or "", None):
+                if len(words.positionals) < index:
+                    before = self.arguments[index - 1].name
+                    raise self._refuse(f"`{argument.name}` needs `{before}` too.")
+                if len(given) > 1 and argument.nargs == 1:
+                    raise self._refuse(f"`{argument.name}` is given {len(given)} times.")
+                words.positionals[index:index] = given
 
     def parse(self, words: Words) -> dict[str, Any]:
         argv = [*words.options, "--", *words.positionals]

@@ -81,6 +81,7 @@ async def evaluate(catalog: Catalog, argv: list[str], caller: Client, invoke: In
     if entry.local and caller.key is not None:
         raise InvalidInput(f"`zero {entry.command.name}` takes no --idempotency-key.")
     caller.effect = entry.command.effect
+    parser.place(words)
     caller.command_line = ["zero", *entry.command.name.split(), *words.positionals, *words.options]
     return await invoke(entry, parser.parse(words), caller)
 

@@ -2,11 +2,11 @@
 
 from typing import Annotated
 
-from zero_hub.api import Argument, Caller, NotAllowed, Result
+from zero_hub.api import Also, Argument, Caller, NotAllowed, Result
 from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.model import Task
 
-TaskName = Annotated[str, Argument(metavar="TASK", help="A task's id or name.")]
+TaskName = Annotated[str, Argument(metavar="TASK", help="A task's id or name."), Also("--session")]
 
 
 def own_task(caller: Caller, tasks: Tasks) -> Task | None:

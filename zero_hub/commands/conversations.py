@@ -4,7 +4,17 @@ from typing import Annotated
 
 import msgspec
 
-from zero_hub.api import Argument, Caller, Effect, InvalidInput, Option, Result, columns, command
+from zero_hub.api import (
+    Also,
+    Argument,
+    Caller,
+    Effect,
+    InvalidInput,
+    Option,
+    Result,
+    columns,
+    command,
+)
 from zero_hub.asks.inbox import Inbox
 from zero_hub.cli.streams import Stream
 from zero_hub.commands.callers import TaskName, below, changed, this_task
@@ -20,9 +30,11 @@ from zero_hub.tasks.transcript import Transcript
 from zero_hub.tasks.worktrees import Worktrees
 
 TaskOrThis = Annotated[
-    str | None, Argument(metavar="TASK", help="A task's id or name. Default: this task.")
+    str | None,
+    Argument(metavar="TASK", help="A task's id or name. Default: this task."),
+    Also("--session"),
 ]
-Named = Annotated[list[str], Argument(metavar="TASK")]
+Named = Annotated[list[str], Argument(metavar="TASK"), Also("--session")]
 
 
 @command("show", Effect.READ)

@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from zero_hub.api import (
+    Also,
     Argument,
     Caller,
     Effect,
@@ -27,8 +28,10 @@ from zero_hub.tasks.queue import Queue
 from zero_hub.tasks.sending import Start, check_words
 
 _MOST_LISTED = 1000
-MessageId = Annotated[str, Argument(metavar="ID", help="From `zero queue list`.")]
-MessageIds = Annotated[list[str], Argument(metavar="ID", help="From `zero queue list`.")]
+MessageId = Annotated[str, Argument(metavar="ID", help="From `zero queue list`."), Also("--queue")]
+MessageIds = Annotated[
+    list[str], Argument(metavar="ID", help="From `zero queue list`."), Also("--queue")
+]
 Words = Annotated[str | None, Argument(help="The message.")]
 NoFlush = Annotated[
     bool, Option("--no-flush", help="Start no turn: it goes with the next, or on `queue flush`.")
