@@ -1,0 +1,98 @@
+"""Every built-in source and provider keeps the contract that third parties are held to."""
+
+from contextlib import closing, contextmanager
+from itertools import count
+
+import pytest
+
+from tests.support import clis
+from tests.support.linear import KEY, Linear
+from tests.support.slack import TOKEN, Slack
+from tests.support.steps import Shell
+from zero_github.standin import StandIn
+from zero_hub.testing import check_provider, check_source
+
+
+def changes(make):
+    numbers = count()
+
+    def change():
+        words = f"change-{next(numbers)}"
+        make(words)
+        return words
+
+    return change
+
+
+def test_github(start_hub):
+    @contextmanager
+    def outage():
+        github.fail()
+        yield
+        github.faults.clear()
+
+    with StandIn() as github:
+        hub = start_hub(env=github.env, github=github.settings)
+        github.now = hub.now
+        pull = github.pull()
+        check_source(hub, pull.url, changes(lambda words: pull.comment("bob", words)), outage)
+
+
+@contextmanager
+def failing(server):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(server, "answer", lambda *request: (503, {}, {}))
+        yield
+
+
+def test_slack(start_hub):
+    with closing(Slack()) as slack:
+        hub = start_hub(env={"SLACK_TOKEN": TOKEN}, slack={"api_url": slack.url})
+        slack.now = hub.now
+        check_source(hub, slack.link("CREVIEWS"), changes(slack.post), lambda: failing(slack))
+
+
+def test_linear(start_hub):
+    with closing(Linear()) as linear:
+        hub = start_hub(env={"LINEAR_API_KEY": KEY}, linear={"api_url": linear.url})
+        linear.now = hub.now
+        link = "https://linear.app/acme/issue/ENG-1"
+        check_source(hub, link, changes(linear.comment), lambda: failing(linear))
+
+
+def test_a_watched_file(hub):
+    log = hub.folder / "app.log"
+
+    def write(words):
+        with log.open("a") as file:
+            file.write(f"{words}\n")
+        hub.advance(61)
+
+    def watch(task):
+        hub.ok("watch", "--file", log, "--alert", "change", task=task)
+
+    check_source(hub, watch, changes(write))
+
+
+def test_a_schedule(hub):
+    start, rounds = hub.now(), count(1)
+
+    def oversleep():
+        number = next(rounds)
+        hub.advance(start + number * 11 * 3600 + 20 - hub.now())
+        return f"{number}h late"
+
+    check_source(
+        hub, lambda task: hub.ok("schedule", "Look", "--every", "10h", task=task), oversleep
+    )
+
+
+@pytest.mark.parametrize("name", clis.NAMES)
+def test_the_agent_clis(start_hub, model, name):
+    def prepared(step):
+        model.script(step)
+        return "Go on"
+
+    hub = start_hub()
+    model.install(hub, name, allow=["Bash(sh *)"])
+    check_provider(hub, name, prepared, lambda line: prepared(Shell(line)))
