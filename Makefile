@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup demo test lint format bench docs tools
+.PHONY: setup demo test lint format bench docs soak tools
 
 setup: .venv/ready
 
@@ -31,6 +31,9 @@ bench: setup
 
 docs: setup
 	$(BIN)/python docs/generate.py
+
+soak: setup
+	ZERO_SOAK_KILLS=1000 $(BIN)/pytest -q -n 2 tests/soak
 
 # The outside programs that some tests drive. Without them those tests skip.
 tools:

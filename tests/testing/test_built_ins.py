@@ -1,13 +1,11 @@
-"""Every built-in source and provider keeps the contract that third parties are held to."""
+"""The built-ins keep the contracts too. Slack and Linear are checked among their own tests."""
 
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from itertools import count
 
 import pytest
 
 from tests.support import clis
-from tests.support.linear import KEY, Linear
-from tests.support.slack import TOKEN, Slack
 from tests.support.steps import Shell
 from zero_github.standin import StandIn
 from zero_hub.testing import check_provider, check_source
@@ -36,28 +34,6 @@ def test_github(start_hub):
         github.now = hub.now
         pull = github.pull()
         check_source(hub, pull.url, changes(lambda words: pull.comment("bob", words)), outage)
-
-
-@contextmanager
-def failing(server):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(server, "answer", lambda *request: (503, {}, {}))
-        yield
-
-
-def test_slack(start_hub):
-    with closing(Slack()) as slack:
-        hub = start_hub(env={"SLACK_TOKEN": TOKEN}, slack={"api_url": slack.url})
-        slack.now = hub.now
-        check_source(hub, slack.link("CREVIEWS"), changes(slack.post), lambda: failing(slack))
-
-
-def test_linear(start_hub):
-    with closing(Linear()) as linear:
-        hub = start_hub(env={"LINEAR_API_KEY": KEY}, linear={"api_url": linear.url})
-        linear.now = hub.now
-        link = "https://linear.app/acme/issue/ENG-1"
-        check_source(hub, link, changes(linear.comment), lambda: failing(linear))
 
 
 def test_a_watched_file(hub):

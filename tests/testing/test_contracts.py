@@ -104,10 +104,15 @@ class Leaking(ExecAgent):
     leaked = []
 
     async def turn(self, prompt):
-        if "sleep" not in prompt.text:
+        if "contract.sh" not in prompt.text:
             return await super().turn(prompt)
         self.leaked.append(
-            subprocess.Popen(f"exec {prompt.text}", shell=True, env={"PATH": "/bin:/usr/bin"})
+            subprocess.Popen(
+                f"exec {prompt.text}",
+                shell=True,
+                cwd=self._launch.folder,
+                env={"PATH": "/bin:/usr/bin"},
+            )
         )
         while not self._interrupted:
             await asyncio.sleep(0.01)

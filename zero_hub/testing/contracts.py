@@ -1,8 +1,10 @@
 """What any source and any provider must do, checked through a real hub."""
 
-import shlex
+import secrets
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+
+import psutil
 
 from zero_hub.follows.model import Topics
 from zero_hub.host.registry import Plugins
@@ -11,7 +13,7 @@ from zero_hub.testing.daemon import running
 from zero_hub.testing.hub import Hub
 from zero_hub.testing.scratch import wait_for
 
-_FOREIGN = ("", "hello", "other:thing", "https://example.test/owner/app/pull/1", "/tmp/a file", "%")
+_FOREIGN = ("", "hello", "other:thing", "https://example.test/a/page", "/tmp/a file", "%")
 
 
 def check_source(
@@ -93,15 +95,17 @@ def check_provider(
     said = "".join(entries(EntryKind.SAID))
     _hold("first-answer" in said, "what the agent says is reported")
 
-    file = hub.folder / "contract.pid"
-    path = shlex.quote(str(file))
-    script = f"echo $$ > {path}.new; mv {path}.new {path}; exec sleep 600"
-    hub.ok("send", task, run(f"sh -c {shlex.quote(script)}"))
-    wait_for(file.exists, 60)
+    # Found by its arguments, since inside a sandbox it has a pid that means nothing out here.
+    sleep = ["sleep", f"600.{secrets.randbelow(10**9)}"]
+    (hub.folder / "contract.sh").write_text(f"exec {' '.join(sleep)}\n")
+    hub.ok("send", task, run("sh contract.sh"))
+    (pid,) = wait_for(
+        lambda: [p.pid for p in psutil.process_iter(["cmdline"]) if p.info["cmdline"] == sleep], 60
+    )
     hub.ok("interrupt", task)
     _hold(hub.row(task)["state"] == "replied", "an interrupt ends the turn")
     hub.stop()
-    _hold(not running(int(file.read_text())), "no process is left: start them with Host.spawn")
+    _hold(not running(pid), "no process is left: start them with Host.spawn")
 
     hub.start()
     hub.ok("send", task, say("second-answer"))
