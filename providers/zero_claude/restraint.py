@@ -6,6 +6,7 @@ rule can overrule.
 """
 
 import os
+import re
 
 from zero_hub.api import Action, Json, Launch, Profile, Tool
 
@@ -58,8 +59,25 @@ class Restraint:
             return _decided(Action.DENY, "This turn has used all its steps. Answer with text now.")
         tool = _KINDS.get(name, Tool.OTHER)
         verdict = self._launch.verdict(tool, _subjects(tool, name, call))
+        if name == "Grep" and verdict is Action.ALLOW and (left_out := _unreadable(profile)):
+            given = call["tool_input"]
+            narrowed = {**given, "glob": " ".join([given.get("glob") or "", *left_out]).strip()}
+            return {"hookSpecificOutput": {"hookEventName": "PreToolUse", "updatedInput": narrowed}}
         why = profile.denial if verdict is Action.DENY else f"The profile {profile.name} asks."
         return {} if verdict is Action.ALLOW else _decided(verdict, why)
+
+
+def _unreadable(profile: Profile) -> list[str]:
+    """Globs that keep a search of a folder out of files that may not be read unasked."""
+    guarded = {
+        rule.pattern
+        for layer in profile.layers
+        for rule in layer
+        if rule.tool in (Tool.READ, Tool.SEARCH) and rule.action is not Action.ALLOW
+    }
+    # Claude Code splits its globs at spaces and commas.
+    plain = [re.sub(r"[\s,{}\[\]]", "?", each).lstrip("/") for each in sorted(guarded - {"*"})]
+    return [f"!**/{each}" for each in plain]
 
 
 def _subjects(tool: Tool, name: str, call: Json) -> list[str]:

@@ -38,6 +38,7 @@ _NAMES = {
     Tool.OTHER: ("skill", "lsp"),
 }
 _KINDS = {name: tool for tool, names in _NAMES.items() for name in names}
+_MATCHES = re.compile(r"^(\S.*):(?:\n+  Line .*)+", re.MULTILINE)
 _PATCHED = re.compile(r"\*\*\* (?:(?:Add|Update|Delete) File|Move to):(.*)")
 
 
@@ -78,11 +79,25 @@ class Restraint:
         self.withdraw()
 
     async def _answer(self, call: Json) -> None:
-        objection = "The call was not judged."
+        answer, given = "The call was not judged.", call.get("args") or {}
         try:
-            objection = await self._objection(call["tool"], call["args"] or {})
+            if "output" in call:
+                answer = self._readable(call["output"], given.get("path") or ".")
+            else:
+                answer = await self._objection(call["tool"], given)
         finally:
-            self._child.send({"id": call["id"], "objection": objection})
+            self._child.send({"id": call["id"], "answer": answer})
+
+    def _readable(self, matches: str, searched: str) -> str:
+        """A search's output, less the lines of files that may not be read unasked."""
+        launch = self._launch
+        granted = {Action.ALLOW, launch.verdict(Tool.SEARCH, [searched])}
+
+        def shown(found: re.Match[str]) -> str:
+            allowed = launch.verdict(Tool.SEARCH, [found[1]]) in granted
+            return found[0] if allowed else f"{found[1]}:\n  (Not shown. Read the file itself.)"
+
+        return _MATCHES.sub(shown, matches)
 
     async def _objection(self, name: str, given: Json) -> str:
         if name.startswith("zero_zero_") or name == "invalid":  # that one only reports a bad call

@@ -43,17 +43,18 @@ function applyProfile(config, { denied, ownServersOnly, tuning, options }) {
 const waiting = new Map()
 let answers
 
-// Asks the hub what the profile has against a call. Gives "" if it may go on.
-function objectionTo(tool, args) {
+// Before a call, the hub answers with what the profile has against it, or "" if it may go on.
+// Given a call's output, it answers with as much of that as the model may see.
+function askHub(tool, args, output) {
   answers ??= createInterface({ input: process.stdin }).on("line", (line) => {
-    const { id, objection } = JSON.parse(line)
-    waiting.get(id)?.(objection)
+    const { id, answer } = JSON.parse(line)
+    waiting.get(id)?.(answer)
     waiting.delete(id)
   })
   const id = crypto.randomUUID()
   return new Promise((resolve) => {
     waiting.set(id, resolve)
-    process.stdout.write(`\nzero-profile ${JSON.stringify({ id, tool, args })}\n`)
+    process.stdout.write(`\nzero-profile ${JSON.stringify({ id, tool, args, output })}\n`)
   })
 }
 
@@ -76,8 +77,13 @@ export const Zero = async () => {
     "shell.env": async (_, output) => {
       output.env.OPENCODE_SERVER_PASSWORD = ""
     },
+    "tool.execute.after": async (input, output) => {
+      if (profile.judged && input.tool === "grep") {
+        output.output = await askHub(input.tool, input.args, output.output)
+      }
+    },
     "tool.execute.before": async (input, output) => {
-      const objection = profile.judged && (await objectionTo(input.tool, output.args))
+      const objection = profile.judged && (await askHub(input.tool, output.args))
       if (objection) throw new Error(objection)
       if (input.tool === "bash" && new RegExp(waits).test(output.args.command)) {
         output.args.timeout = waitMs

@@ -46,6 +46,7 @@ def profile(front_matter):
         "\n" + CLEAN.replace("---\n", "--- \t\n", 2).rstrip(),
         CLEAN.replace("\n  - read\n  - search", " Read, search,"),
         CLEAN.replace("\n  - read\n  - search", " ['read,search']"),
+        CLEAN.replace("First line.", "\x1b[32mFirst line.\x1b[0m\0"),
         CLEAN.replace("edit: deny", "Edit: Deny"),
     ],
 )

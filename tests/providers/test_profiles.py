@@ -71,7 +71,7 @@ def test_a_planner_and_its_fork_can_read_and_plan_but_not_edit_or_run(hub, model
     model.script(
         *(run(cli, "touch ran"), write(cli, folder / "edited")),
         *(write(cli, folder / ".zero/plans/a.md"), read(cli, folder / "README")),
-        *(search(cli, "med.ar"), Mcp("zero_note", {"text": "half way"})),
+        *(search(cli, "med.ar|KEY"), Mcp("zero_note", {"text": "half way"})),
         *(read(cli, folder / ".env"), "Planned quince."),
     )
     task = hub.ok("spawn", "Plan it", "--profile", "planner", *most)

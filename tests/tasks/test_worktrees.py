@@ -120,6 +120,16 @@ def test_uncommitted_or_unmerged_work_is_never_deleted(hub, main, work, why):
     assert git(main, "branch", "--list", f"zero/{worktree}")
 
 
+def test_a_commit_that_only_a_fork_s_branch_still_has_is_kept(hub, main):
+    source, _, folder = fresh(hub, "Go")
+    commit(folder, "work")
+    hub.ok("wait", source)
+    first, second = (hub.data("fork", source) for _ in range(2))
+    assert hub.zero("delete", first["id"], "--confirm").stderr == ""
+    git(folder, "reset", "--hard", "trunk")
+    assert "not merged" in hub.zero("delete", second["id"], "--confirm").stderr
+
+
 def test_merged_work_goes_with_its_last_task(hub, main):
     task, worktree, folder = fresh(hub, "Go", "--transcript", hub.spawn())
     other = hub.ok("spawn", "--beside", task)

@@ -33,6 +33,7 @@ MessageIds = Annotated[
     list[str], Argument(metavar="ID", help="From `zero queue list`."), Also("--queue")
 ]
 Words = Annotated[str | None, Argument(help="The message.")]
+Draft = Annotated[bool, Option("--draft", help="Keep it back until it is ready.")]
 NoFlush = Annotated[
     bool, Option("--no-flush", help="Start no turn: it goes with the next, or on `queue flush`.")
 ]
@@ -68,7 +69,7 @@ async def add(
     contents: Contents,
     task: TaskName,
     text: Words = None,
-    draft: Annotated[bool, Option("--draft", help="Keep it back until it is ready.")] = False,
+    draft: Draft = False,
     no_flush: NoFlush = False,
 ) -> Result:
     """Queue a message and print its id. Unlike `send`, this leaves an interrupted task held."""
@@ -93,17 +94,18 @@ async def update(
     task: TaskName,
     message: MessageId,
     text: Words = None,
-    draft: Annotated[
-        bool | None, Option("--draft/--ready", help="Keep it back, or let it go.")
-    ] = None,
+    draft: Draft = False,
+    ready: Annotated[bool, Option("--ready", help="Let a draft go.")] = False,
     no_flush: NoFlush = False,
 ) -> Result:
     """Change a queued message. Context options replace its context; the rest of it stays."""
+    if draft and ready:
+        raise InvalidInput("--draft and --ready conflict.", "Give one.")
     found = tasks.find(task)
     if _own(caller, queue, found, message).kind not in (Kind.PERSON, Kind.LEAD, Kind.TASK):
         raise InvalidInput(f"{message} is not someone's words.", "It can be moved or deleted.")
     words = await contents.words(caller, text)
-    if words is None and draft is None and not (contents.count or no_flush):
+    if words is None and not (draft or ready or contents.count or no_flush):
         raise InvalidInput("Nothing to change.", "Give text, context, --draft or --ready.")
     words = words if words is None else queue.sending.secrets.redact(check_words(words))
     enclosed, warnings = await enclosing.prepare(caller, found, contents)
@@ -112,7 +114,7 @@ async def update(
         queue.mailbox.revise(old, text=words or old.text, enclosed=enclosed or old.enclosed)
         if draft:
             queue.mailbox.settle([old], Fate.DRAFT)
-        elif draft is not None:
+        elif ready:
             queue.mailbox.release([old], 0)
         if no_flush:
             queue.mailbox.revise(old, due=None)

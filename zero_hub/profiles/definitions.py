@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Meta
 
 from zero_hub import limits
-from zero_hub.api import Action, InvalidInput, Rule, Tool, one_line
+from zero_hub.api import Action, InvalidInput, Rule, Tool, one_line, plain
 from zero_hub.config.documents import Document
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(?:.*?\n)??(?=(?:---|\.\.\.)[ \t]*(?:\n|\Z))", re.DOTALL)
@@ -122,7 +122,7 @@ def from_document(document: Document, at: Sequence[str], home: str, body: str = 
         "knowledge_base": None if given.knowledge_base is None else _listed(given.knowledge_base),
         **dict.fromkeys(("max_steps", "tools_allowed", "permission")),
     }
-    said = {name: value for name, value in values.items() if value is not None}
+    said = {k: plain(v) if isinstance(v, str) else v for k, v in values.items() if v is not None}
     return Definition(document.name, said, tools, tuple(rules))
 
 

@@ -97,6 +97,9 @@ class Worktrees(Records[Worktree]):
 
     async def tidy(self, worktree: Worktree, *, ignored_too: bool = False) -> str:
         """Remove it with its branch, unless that could lose work. Gives why it was kept."""
+        if not (os.path.exists(worktree.path) or os.path.exists(worktree.repository)):
+            self.remove(worktree.id)
+            return ""
         async with self._one_at_a_time:
             try:
                 return await self._work_in(worktree, ignored_too) or await self._remove(worktree)
@@ -115,7 +118,11 @@ class Worktrees(Records[Worktree]):
             tips.append(await git.commit(worktree.path, "HEAD"))
         if any(tips):
             heads = [await git.commit(main, name) for name in ("HEAD", "refs/remotes/origin/HEAD")]
-            merged = [f"^{each}" for each in (*heads, worktree.base) if each]
+            # What it began with is not its work, as long as another branch still has that.
+            holders = await git(main, "branch", "--format=%(refname)", "--contains", worktree.base)
+            if set(holders.splitlines()) - {f"refs/heads/{worktree.branch}"}:
+                heads.append(worktree.base)
+            merged = [f"^{each}" for each in heads if each]
             if await git(main, "rev-list", "-1", *filter(None, tips), *merged):
                 return "it has commits that are not merged"
         if not ignored_too and (own := [n for n in ignored if not n.startswith(".context/files/")]):
