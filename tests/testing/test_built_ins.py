@@ -70,5 +70,5 @@ def test_the_agent_clis(start_hub, model, name):
         return "Go on"
 
     hub = start_hub()
-    model.install(hub, name, allow=["Bash(sh *)"])
+    model.install(hub, name, allow=["Bash(./contract.sh)"])
     check_provider(hub, name, prepared, lambda line: prepared(Shell(line)))

@@ -97,8 +97,9 @@ def check_provider(
 
     # Found by its arguments, since inside a sandbox it has a pid that means nothing out here.
     sleep = ["sleep", f"600.{secrets.randbelow(10**9)}"]
-    (hub.folder / "contract.sh").write_text(f"exec {' '.join(sleep)}\n")
-    hub.ok("send", task, run("sh contract.sh"))
+    (hub.folder / "contract.sh").write_text(f"#!/bin/sh\nexec {' '.join(sleep)}\n")
+    (hub.folder / "contract.sh").chmod(0o755)
+    hub.ok("send", task, run("./contract.sh"))
     (pid,) = wait_for(
         lambda: [p.pid for p in psutil.process_iter(["cmdline"]) if p.info["cmdline"] == sleep], 60
     )
