@@ -206,6 +206,7 @@ def test_denials_hold_against_zero_itself_but_leave_asking_and_finishing(hub, ow
     (hub.folder / "notes").write_text("Text")
     for argv in (
         ["run", "ls", "--why", "to see", "--async"],
+        ["watch", "--", "true"],
         ["reply", "e_1", "Hello"],
         ["spawn", "Go"],
         ["fork", task, "--beside"],
