@@ -10,6 +10,7 @@ import tempfile
 
 import pytest
 
+from tests.support.computers import pair
 from tests.support.tools import program
 from zero_hub.testing import wait_for
 from zero_hub.testing.daemon import running
@@ -123,3 +124,14 @@ def test_the_window_imports_nothing_of_the_hub(hub):
     python = [os.path.join(os.path.dirname(ZERO), "python"), "-c", code]
     loaded = subprocess.check_output(python, env=hub.env, text=True).split()
     assert not {"typer", "zero_hub.api", "zero_hub.tasks", "markdown_it"} & set(loaded)
+
+
+def test_the_window_opens_on_another_computer(daemon, hub, tmux):
+    pair(daemon, hub)
+    hub.ok("ask", "Asked on the desk?", "--async")
+    tmux.start("--computer", "desk")
+    tmux.see("Asked on the desk?")
+    tmux.see("● desk")
+    tmux("send-keys", "C-o", "Enter")
+    tmux.see("Welcome to Zero.")
+    tmux.see("▪ desk 1")

@@ -24,6 +24,10 @@ def main() -> None:
     except BrokenPipeError:
         _die_of("SIGPIPE")
     else:
+        if "ssl" in sys.modules:  # a last collection is a seventh of a call to another computer
+            import gc
+
+            gc.freeze()
         sys.exit(code)
 
 

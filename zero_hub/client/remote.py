@@ -1,6 +1,7 @@
 """Carries one call to another computer's hub."""
 
 import copy
+import gc
 import time
 
 from zero_hub.client import computers, relay
@@ -24,8 +25,8 @@ def run(typed: list[str], terminal: Terminal) -> int:
     if computer is None:
         return relay.run_at_home(argv, terminal)
     require_person(terminal.env)
-    if words[:1] == ["window"] or relay.wants_window(argv, terminal):
-        return terminal.run_here(argv or ["window"])
+    if relay.wants_window(argv, terminal):
+        return terminal.run_here(argv)
     try:
         return call(computer, argv, terminal)
     except RunsHere:
@@ -43,7 +44,11 @@ def run(typed: list[str], terminal: Terminal) -> int:
 
 def call(computer: Computer, argv: list[str], terminal: Terminal) -> int:
     """Make a call, and go on with it for as long as it can be resumed."""
-    from zero_hub.client.wss import RemoteChannel
+    gc.disable()  # importing makes many objects and no garbage
+    try:
+        from zero_hub.client.wss import RemoteChannel
+    finally:
+        gc.enable()
 
     guarded = Guarded(terminal, argv, computer.name)
     try:

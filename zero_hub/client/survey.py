@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass
 
-from zero_hub.client import relay
+from zero_hub.client import relay, remote
 from zero_hub.client.calls import Captured
 from zero_hub.client.computers import LOCAL, Computer
 from zero_hub.client.guard import Guarded, RunsHere
@@ -29,6 +29,7 @@ def look(computer: Computer | None, env: dict[str, str]) -> Standing:
         if computer:
             from zero_hub.client.wss import RemoteChannel
 
+            remote.require_person(env)
             channel: relay.Channel | None = RemoteChannel(computer, _PATIENCE_SECONDS)
         else:
             channel = relay.connect(Home.of(env))

@@ -71,7 +71,13 @@ async def folder(
 ) -> Result:
     """List the folders in a folder of the hub's machine. Another computer sees only the roots."""
     if caller.remote:
-        return Result({**asdict(roots.listing("" if roots.above(path) else path)), "files": []})
+        listing = roots.listing("" if roots.above(path) else path)
+        if not (listing.path or listing.folders):
+            raise InvalidInput(
+                "That computer opens no folder to others.",
+                "There, run `zero workspaces add FOLDER` or `zero hub listen --root FOLDER`.",
+            )
+        return Result({**asdict(listing), "files": []})
     try:
         return Result(await asyncio.to_thread(list_folder, path, files=False))
     except OSError as error:

@@ -6,6 +6,7 @@ ACTIONS: dict[str, dict[str, tuple[str, str]]] = {
     "Anywhere": {
         "new_task": ("ctrl+n", "Start a task"),
         "switch_task": ("ctrl+s", "Switch task"),
+        "switch_computer": ("ctrl+o, f8", "Switch computer"),
         "next_urgent": ("ctrl+g", "Go to the next task that needs you"),
         "next_pane": ("tab", "Next pane"),
         "previous_pane": ("shift+tab", "Previous pane"),

@@ -13,11 +13,11 @@ def run(terminal: Terminal) -> int:
         os.environ.pop("NO_COLOR", None)  # an empty one means nothing, and Textual reads it as set
     gc.disable()  # importing makes many objects and no garbage
     from zero_hub.window.app import Window
-    from zero_hub.window.connection import Connection
+    from zero_hub.window.computers import first_connection
     from zero_hub.window.launch import launch_folder
     from zero_hub.window.status import FAREWELL, SAVE_TITLE
 
-    window = Window(Connection(terminal.env), launch_folder(terminal.folder()))
+    window = Window(first_connection(terminal.env), launch_folder(terminal.folder()))
     gc.freeze()
     gc.enable()
     terminal.write(2, SAVE_TITLE.encode())

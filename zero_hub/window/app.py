@@ -12,6 +12,7 @@ from textual.dom import DOMNode
 
 from zero_hub.window import status
 from zero_hub.window.board import URGENT, Board
+from zero_hub.window.computers import Computers
 from zero_hub.window.connection import Connection, Feed, HubError
 from zero_hub.window.launch import Launch
 from zero_hub.window.pages.inbox import InboxPage
@@ -34,6 +35,7 @@ class Window(Shell):
         super().__init__(connection.env)
         self.connection = connection
         self.launch = launch
+        self.computers = Computers(self)
         self.board = Board()
         self.sidebar = Sidebar()
         self.inbox = InboxPage()
@@ -76,6 +78,7 @@ class Window(Shell):
                 await mounted
                 self.connect(self.connection, start=True)
                 self.set_interval(_TICK_SECONDS, self._tick)
+                self.computers.survey()
 
     def on_unmount(self) -> None:
         if self._feed:
@@ -128,6 +131,7 @@ class Window(Shell):
         hints = [hint for node in nodes if isinstance(node, InWindow) for hint in node.hints()]
         hints += [("new_task", "new"), ("switch_task", "switch"), ("help", "keys")]
         left = bars.standing(board, self.connection.computer, self.keymap)
+        left.append(self.computers.waiting())
         if self.saying:
             left = left[:2].append(self.saying)
         self._status_line.show([fixed("status", bars.StatusLine(left, hints, self.keymap))])
@@ -171,6 +175,12 @@ class Window(Shell):
 
     def do_switch_task(self) -> None:
         self.starter.switch()
+
+    def do_switch_computer(self) -> None:
+        self.computers.switch()
+
+    async def do_go_to_computer(self, name: str) -> None:
+        await self.computers.show(name)
 
     def do_close_task(self) -> None:
         if self.page == "tasks":
@@ -268,6 +278,7 @@ class Window(Shell):
 
     def _tick(self) -> None:
         self.pages[self.page].tick()
+        self.computers.survey()
 
     def _publish(self) -> None:
         self.publish(status.most_urgent(self.board, self.sidebar.rows.cursor))

@@ -14,7 +14,7 @@ from zero_hub.client import calls, relay
 from zero_hub.window.inert import all_inert, inert
 
 _RETRY_SECONDS = (0.1, 0.2, 0.5, 0.5, 1, 1, 2)
-_ABSENT = ("hub_not_running", "hub_stopped")
+_ABSENT = ("hub_not_running", "hub_stopped", "connection_lost")
 
 
 class HubError(Exception):

@@ -16,7 +16,7 @@ from zero_hub.window.model import Folder
 if TYPE_CHECKING:
     from zero_hub.window.app import Window
 
-_HERE, _UP, _TYPED = "/here", "/up", "/typed"  # no name in a folder starts with a slash
+_HERE, _UP, _TYPED = "//here", "//up", "//typed"  # no name or root starts with two slashes
 
 
 class Browser(Picker):
@@ -62,10 +62,13 @@ class Browser(Picker):
         self.typed = ""
         self.box.border_title = Text(f"{self._title} {folder.path}")
         self.rows.point(None)
+        around = [
+            *[Item(_HERE, Text("✓ Use this folder", "bold green"), Text())] * (not self._files),
+            Item(_UP, Text("../", "blue"), Text("up", "dim")),
+        ]
         return self.fill(
             [
-                *[Item(_HERE, Text("✓ Use this folder", "bold green"), Text())] * (not self._files),
-                Item(_UP, Text("../", "blue"), Text("up", "dim")),
+                *(around if folder.path else ()),  # with no path, these are another hub's roots
                 *(Item(name, Text(f"{name}/", "blue"), Text()) for name in folder.folders),
                 *(Item(name, Text(name), Text()) for name in folder.files),
             ]

@@ -16,8 +16,11 @@ def advice(title: str, about: str, *steps: tuple[str, str]) -> RenderableType:
     return Group(Text(), Text(title, "bold"), Text(about, "dim"), Text(), *rows)
 
 
-def nothing_open(board: Board, keymap: Keymap) -> RenderableType:
+def nothing_open(board: Board, keymap: Keymap, computer: str) -> RenderableType:
     key = keymap.label
+    if board.trouble and computer:
+        step = (key("switch_computer"), "Go to another computer")
+        return advice("That computer cannot be used.", board.trouble, step)
     if board.trouble:
         return advice("The hub cannot be reached.", board.trouble, (key("resume"), "Start it"))
     if not board.connected:
@@ -27,7 +30,7 @@ def nothing_open(board: Board, keymap: Keymap) -> RenderableType:
             "Welcome to Zero.",
             "It runs coding agents as tasks, wakes them when what they follow changes, and brings "
             "their questions to this inbox.",
-            (key("new_task"), "Start a task in this folder"),
+            (key("new_task"), f"Start a task {'there' if computer else 'in this folder'}"),
             (key("help"), "See every key"),
             ("zero demo --window", "Watch it work; no account needed"),
             ("zero doctor", "Check your agents' CLIs"),

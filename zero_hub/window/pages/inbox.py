@@ -179,7 +179,8 @@ class InboxPage(Page):
         if self.screen.focused is self.writer.composer and not self.writer.display:
             self.screen.set_focus(self.rows)
         if ask is None:
-            return self.card.show([fixed("empty", empty.nothing_open(board, keymap))])
+            advice = empty.nothing_open(board, keymap, self.window.connection.computer)
+            return self.card.show([fixed("empty", advice)])
         shown = partial(cards.card, ask, board.asker(ask), cards.time_left(ask, board.now()))
         blocks = [Block(f"card {ask.id}", shown, selectable=False)]
         if ask.id not in board.asks:

@@ -71,7 +71,14 @@ class TaskPage(Page):
             self.conversation.border_title = self.conversation.border_subtitle = None
             self._banner.show([])
             return self.conversation.show(
-                [fixed("empty", empty.nothing_open(board, self.window.keymap))]
+                [
+                    fixed(
+                        "empty",
+                        empty.nothing_open(
+                            board, self.window.keymap, self.window.connection.computer
+                        ),
+                    )
+                ]
             )
         task = self.shown = board.tasks.get(self.shown.id, self.shown)
         closed = task.id not in board.tasks

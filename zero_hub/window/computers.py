@@ -1,0 +1,146 @@
+"""The paired computers: how many asks wait on each, and switching between them."""
+
+import asyncio
+import contextlib
+import contextvars
+import threading
+from collections.abc import Awaitable, Mapping
+from typing import TYPE_CHECKING
+
+from rich.text import Text
+
+from zero_hub.client import computers
+from zero_hub.client.computers import COMPUTER, LOCAL, TOKEN, URL, Computer, Pairings
+from zero_hub.client.home import Home
+from zero_hub.client.relay import Failure
+from zero_hub.window.connection import Connection
+from zero_hub.window.drawing.pieces import counted, line, on_click
+from zero_hub.window.inert import inert
+
+if TYPE_CHECKING:
+    from zero_hub.client.survey import Standing
+    from zero_hub.window.app import Window
+    from zero_hub.window.dialogs.picker import Item, Picker
+
+
+def first_connection(env: dict[str, str]) -> Connection:
+    """To the computer that `--computer`, `--ws-url` or their variables chose."""
+    computer = computers.chosen(env)
+    return Connection(env, computer.name if computer else "")
+
+
+class Computers:
+    def __init__(self, window: "Window") -> None:
+        self._window = window
+        self._first = window.connection
+        self._standings: dict[str, Standing] = {}
+        self._asking: set[str] = set()
+        self._known: dict[str, Computer | None] = {}
+        self._picker: Picker | None = None
+
+    def survey(self) -> None:
+        """Ask those that are not on show, each on a thread, as one that is off takes seconds."""
+        with contextlib.suppress(Failure):  # the switcher says what is wrong
+            self._read()
+        loop, context = asyncio.get_running_loop(), contextvars.copy_context()
+
+        def ask(computer: Computer | None) -> None:
+            from zero_hub.client import survey
+
+            found = survey.look(computer, dict(self._first.env))
+            with contextlib.suppress(RuntimeError):  # the window has gone
+                loop.call_soon_threadsafe(self._heard, found, context=context)
+
+        for name in self._known.keys() - {self._shown, *self._asking}:
+            self._asking.add(name)
+            threading.Thread(target=ask, args=[self._known[name]], daemon=True).start()
+
+    def waiting(self) -> Text:
+        """For the status line: each other computer that has asks."""
+        return line(
+            *(
+                Text.assemble((f"  ▪ {inert(name)} {it.asks}", on_click("go_to_computer", name)))
+                for name, it in self._standings.items()
+                if it.asks and name != self._shown and name in self._known
+            ),
+            style="bold yellow",
+        )
+
+    def switch(self) -> None:
+        from zero_hub.window.dialogs.picker import Picker
+
+        try:
+            self._read()
+        except Failure as failure:
+            return self._window.complain(str(failure))
+        if len(self._known) == 1:
+            return self._window.say("No other computer is paired. `zero computer add` pairs one.")
+        self._picker = Picker("Switch computer", "switch")
+        chosen = self._window.ask(self._picker)
+        self._picker.fill(self._items())
+        self.survey()
+        return self._window.work(self._picked(chosen))
+
+    async def show(self, name: str) -> None:
+        if name != self._shown:
+            self._standings.pop(self._shown, None)  # it is from before that one came on show
+            self._window.connect(self._connection(name), start=name == LOCAL)
+            await self._window.show_page("inbox")
+            self.survey()
+
+    @property
+    def _shown(self) -> str:
+        return self._window.connection.computer or LOCAL
+
+    def _read(self) -> None:
+        env = dict(self._first.env)
+        first = {self._first.computer: computers.chosen(env)} if env.get(URL) else {}
+        self._known = {LOCAL: None, **Pairings(Home.of(env)).read(), **first}
+
+    def _connection(self, name: str) -> Connection:
+        if name == self._first.computer:
+            return self._first
+        env = _unchosen(self._first.env)
+        return Connection(env) if name == LOCAL else Connection(env | {COMPUTER: name}, name)
+
+    async def _picked(self, chosen: Awaitable[str | None]) -> None:
+        name = await chosen
+        self._picker = None
+        if name:
+            await self.show(name)
+
+    def _heard(self, standing: "Standing") -> None:
+        self._asking.discard(standing.name)
+        if standing != self._standings.get(standing.name) and self._window.is_running:
+            self._standings[standing.name] = standing
+            self._window.redraw_bars()
+            if self._picker:
+                self._picker.fill(self._items())
+
+    def _items(self) -> "list[Item]":
+        """The one on show comes last, so that Enter alone goes to another."""
+        from zero_hub.window.dialogs.picker import Item
+
+        names = sorted(self._known, key=lambda name: name == self._shown)
+        return [Item(name, self._title(name), self._count(name)) for name in names]
+
+    def _title(self, name: str) -> Text:
+        computer = self._known[name]
+        about = "on show" if name == self._shown else computer.url if computer else "this computer"
+        return line(inert(name), (f"  {about}", "dim"))
+
+    def _count(self, name: str) -> Text:
+        board, standing = self._window.board, self._standings.get(name)
+        if name == self._shown:
+            asks = sum(not ask.missed for ask in board.asks.values()) if board.connected else None
+        elif standing is None:
+            return Text("…", "dim")
+        else:
+            asks = standing.asks
+        if asks is None:
+            return Text("not running", "dim") if name == LOCAL else Text("cannot be used", "red")
+        return Text(counted(asks, "ask"), "bold yellow") if asks else Text("no asks", "dim")
+
+
+def _unchosen(env: Mapping[str, str]) -> dict[str, str]:
+    return {name: value for name, value in env.items() if name not in (COMPUTER, URL, TOKEN)}
