@@ -64,6 +64,13 @@ class Person:
         )
         self._runner.run(self.pilot.click(offset=(row.index(words, row.index(after)), y)))
 
+    def drag_over(self, words):
+        y, row = next((y, r) for y, r in enumerate(self.see(words).splitlines()) if words in r)
+        start, end = (row.index(words), y), (row.index(words) + len(words) - 1, y)
+        self._runner.run(self.pilot.mouse_down(offset=start))
+        self._runner.run(self.pilot.hover(offset=end))
+        self._runner.run(self.pilot.mouse_up(offset=end))
+
     def until(self, found):
         async def waited():
             deadline = time.monotonic() + 30

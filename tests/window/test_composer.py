@@ -83,6 +83,12 @@ def test_ctrl_c_copies_else_interrupts_else_quits(hub, person, task):
     person.until(lambda: person.window.return_code == 0)
 
 
+def test_a_message_sent_just_before_quitting_arrives(hub, person, task):
+    person.press(*"last words", "enter", "ctrl+q")
+    person.until(lambda: person.window.return_code == 0)
+    assert "last words" in hub.ok("why", task)
+
+
 def test_a_paste_is_one_inert_message_with_its_lines(hub, person, task):
     person.paste("a\r\nb\rc \x1b[31m")
     assert person.typed == "a\nb\nc ␛[31m"

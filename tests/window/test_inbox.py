@@ -3,7 +3,18 @@ import time
 
 from textual.events import Key
 
-from zero_hub.api import AskKind, AskState, Batch, Card, Event, Part, Source, hookimpl
+from zero_hub.api import (
+    AskKind,
+    AskState,
+    Batch,
+    Card,
+    Event,
+    Part,
+    Source,
+    hookimpl,
+    permission_card,
+    plan_card,
+)
 from zero_hub.window.pages.guard import PAUSE_SECONDS, Guard
 
 
@@ -137,6 +148,32 @@ def test_several_questions_and_many_options(hub, sit):
     person.press(*"Kim", "enter")
     person.until(lambda: got)
     assert (got[0].state, got[0].parts) == (AskState.ANSWERED, (("Ham", "Leek"), ("k",), ("Kim",)))
+
+
+def test_permissions_plans_and_done(hub, sit):
+    cards = [
+        permission_card("Edit this file?", "a.py\n\tx = 1", always="Edit in this folder"),
+        plan_card("## Steps\n\n1. **Read** it", "It may then edit."),
+    ]
+    got = []
+    hub.agent.script = lambda t: got.extend(asyncio.run(t.host.ask(c)) for c in cards) or "ok"
+    task = hub.ok("spawn", "Work")
+    person = sit()
+    person.open_task(task)
+    person.see("◆ Edit this file?", "F2 answer")
+    person.press("f2")
+    person.see("│ →   x = 1", "[a] Allow, and allow Edit in this folder", "[n] Deny")
+    person.answer("n")
+    person.see("│ Steps", "1 Read it", "It may then edit.")
+    person.answer("y")
+    person.until(lambda: len(got) == 2)
+    assert [each.state for each in got] == [AskState.DECLINED, AskState.ANSWERED]
+    hub.ok("wait", task)
+    hub.begin("done", "All merged", "--ask", task=task)
+    person.see("Done?", "All merged")
+    hub.agent.script = lambda turn: "ok"
+    person.answer("y")
+    person.see("done · All merged")
 
 
 class Forum(Source):

@@ -145,7 +145,9 @@ def test_the_conversation_streams_folds_and_shows_what_woke_it(hub, sit):
     assert "3 passed" not in screen
     assert "[zero:" not in screen
     person.click("Bash")
-    person.see("3 passed")
+    person.drag_over("3 passed")
+    person.press("ctrl+c")
+    assert person.window.clipboard == "3 passed"
     hub.ok(
         "table", "PRs", "--column", "State", "--column", "Risk", "--row", "done | high", task=task
     )

@@ -210,7 +210,7 @@ class Window(Shell):
 
         self.ask(Help(self.keymap))
 
-    def do_cancel(self) -> None:
+    async def do_cancel(self) -> None:
         task = self.task_page.shown if self.page == "tasks" else None
         if selected := self.screen.get_selected_text():
             self.copy(selected)
@@ -219,7 +219,7 @@ class Window(Shell):
             self.say("Interrupting…")
             self.work(self.tell("interrupt", task.id, said="Interrupted."))
         else:
-            self.exit()
+            await self.do_quit()
 
     async def _leaf(self, by: int) -> None:
         await self.show_page(bars.PAGES[(bars.PAGES.index(self.page) + by) % len(bars.PAGES)])

@@ -1,6 +1,7 @@
 """The window's dealings with the terminal: keys, colours, the clipboard, signals and the title."""
 
 import asyncio
+import contextlib
 import signal
 import sys
 import threading
@@ -26,6 +27,7 @@ from zero_hub.window.model import Preferences
 
 _SAY_SECONDS = 4
 _SAVE_SECONDS = 1
+_LEAVE_SECONDS = 2
 _ENDING_SIGNALS = (signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGQUIT)
 _MARKDOWN_STYLES = {
     "markdown.code": "cyan",
@@ -51,6 +53,8 @@ class Shell(App[None], inherit_bindings=False):
         self.drafts = Drafts(Path(Home.of(dict(env)).data, "drafts"))
         self.pressed_at = 0.0
         """When the key that is being dealt with was pressed."""
+        self.sending = asyncio.Lock()
+        """Held while a message goes to the hub, so that they arrive in order."""
         self.saying = ""
         self.published: status.Status | None = None
         self._env = env
@@ -155,7 +159,12 @@ class Shell(App[None], inherit_bindings=False):
     def do_previous_pane(self) -> None:
         self.screen.focus_previous()
 
-    def do_quit(self) -> None:
+    async def do_quit(self) -> None:
+        """A message that is on its way gets a moment to arrive; after that it is a draft again."""
+        await asyncio.sleep(0)  # one sent with the very last key has yet to take the lock
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(_LEAVE_SECONDS), self.sending:
+                pass
         self.exit()
 
     async def _press(self, event: events.Key) -> None:
@@ -165,7 +174,7 @@ class Shell(App[None], inherit_bindings=False):
                 if hasattr(node, hook) and await getattr(node, hook)(event):
                     return
         if not await perform(nodes, actions) and "quit" in actions and not typed(event):
-            self.exit()
+            await self.do_quit()
 
     def _save_drafts(self) -> None:
         self._saving = None

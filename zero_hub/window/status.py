@@ -4,6 +4,7 @@ A task's name comes from its prompt, so it is never used. A task is "named" when
 other than the built-in one. For any other, its provider stands for it.
 """
 
+import functools
 import re
 from dataclasses import dataclass
 from enum import IntEnum
@@ -80,6 +81,7 @@ def _awaited(ask: Ask) -> str:
     return "awaiting approval" if ask.verbs else "awaiting an answer"
 
 
+@functools.lru_cache(256)
 def _status(progress: Progress, name: str, doing: str) -> Status:
     sign = {Progress.CLEAR: "✓", Progress.INDETERMINATE: "⏳", Progress.WARNING: "⚠"}[progress]
     alias = re.sub(r"[^\w .-]", "", name)[:_NAME_CHARACTERS] or "zero"

@@ -21,7 +21,7 @@ from zero_hub.window.model import Follow, Task
 _ISSUES_SHOWN = 6
 
 
-def row(task: Task, depth: int) -> RenderableType:
+def row(task: Task, depth: int, narrow: bool) -> RenderableType:
     indent = "  " * depth
     urgent = task.state in URGENT
     branch = (indent[2:] + "└ " * bool(depth), "dim")
@@ -30,13 +30,12 @@ def row(task: Task, depth: int) -> RenderableType:
     close.stylize(on_click("close_task", task.id), -1)
     state = (task.state.replace("-", " "), STATES.get(task.state, STATES["replied"])[1])
     why = task.why or task.ticket
-    rows: list[RenderableType] = [
-        Spread(name, close),
-        line(indent, "  ", state, (f" · {why}" * bool(why), "dim")),
-    ]
+    # With no room for both, the sign tells the state.
+    said = [(why, "dim")] if narrow and why else [state, (f" · {why}" * bool(why), "dim")]
+    rows: list[RenderableType] = [Spread(name, close), line(indent, "  ", *said)]
     for issue in task.issues[:_ISSUES_SHOWN]:
-        said = (f" {issue.text}", "dim")
-        rows.append(line(indent, "  ", sign(issue.state), " ", issue.ticket, said))
+        text = (f" {issue.text}", "dim")
+        rows.append(line(indent, "  ", sign(issue.state), " ", issue.ticket, text))
     if more := len(task.issues[_ISSUES_SHOWN:]):
         rows.append(line(indent, (f"    and {more} more", "dim")))
     return Group(*rows)

@@ -44,8 +44,7 @@ class TaskPage(Page):
     def hints(self) -> Hints:
         if self._editing:
             return [("back", "cancel")]
-        working = self.in_turn
-        return [*[("cancel", "interrupt")] * working, ("details", "details")]
+        return [("details", "details")]
 
     @property
     def in_turn(self) -> bool:
@@ -143,8 +142,9 @@ class TaskPage(Page):
         if message := self._editing:
             save = partial(self._save, task, message)
             return Purpose(f"edit {message.id}", "Edit the queued message", save, text=message.text)
-        busy = " · waits for the turn's end" * (task.state == "working")
-        send, hint = partial(self.send, task), "/ for commands, @ for profiles"
+        stop = self.window.keymap.label("cancel")
+        busy = (" · goes after this turn" + f" · {stop} interrupts" * bool(stop)) * self.in_turn
+        send, hint = partial(self.send, task), "Write here. / for commands, @ for profiles"
         return Purpose(f"task {task.id}", f"Message{busy}", send, task.folder, hint)
 
     async def send(self, task: Task, draft: Draft) -> None:

@@ -15,7 +15,7 @@ from rich.segment import Segment
 from rich.style import Style
 from rich.text import Text
 from textual import events
-from textual.geometry import Size
+from textual.geometry import Region, Size
 from textual.selection import Selection
 from textual.strip import Strip
 from textual.widget import Widget
@@ -26,6 +26,7 @@ from zero_hub.window.widgets.base import InWindow
 Place = tuple[int, int]
 _WHEEL_ROWS = 3
 _MOST_DRAWN = 600
+_THUMB = Style(dim=True)
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +36,10 @@ class Block:
     key: str
     draw: partial[Any]
     selectable: bool = True
+
+    @property
+    def recipe(self) -> object:
+        return self.key, self.draw.func, self.draw.args
 
 
 def fixed(key: str, picture: RenderableType) -> Block:
@@ -68,6 +73,7 @@ class Lines(InWindow, Widget):
         self._at_end = tail
         self._top: Place = (0, 0)
         self._reveal = False
+        self._painted: list[Strip] | None = None
         self._places: dict[str, int] = {}
         self._drawn: dict[str, tuple[object, list[Strip]]] = {}
         self._view: list[tuple[Place, Strip]] | None = None
@@ -78,6 +84,9 @@ class Lines(InWindow, Widget):
 
     def show(self, blocks: Sequence[Block], *, afresh: bool = False) -> None:
         """What is in view stays where it is, unless this starts `afresh`."""
+        same = (new.recipe == old.recipe for new, old in zip(blocks, self.blocks, strict=True))
+        if len(blocks) == len(self.blocks) and all(same) and not afresh:
+            return
         index, row = self._top
         anchored = index < len(self.blocks) and (self._tail or self._top > (0, 0))
         anchor = self.blocks[index].key if anchored else ""
@@ -178,21 +187,31 @@ class Lines(InWindow, Widget):
         text = "\n".join(strip.text.rstrip() for _, strip in self._rows())
         return selection.extract(text + "\n" * self.size.height).rstrip("\n"), "\n"
 
+    def render_lines(self, crop: Region) -> list[Strip]:
+        self._painted = None
+        return super().render_lines(crop)
+
     def render_line(self, y: int) -> Strip:
-        rows, base = self._rows(), self.rich_style
-        if y >= len(rows):
-            return Strip.blank(self.size.width, base)
-        (index, _), strip = rows[y]
-        if self.allow_select:
-            strip = self._with_selection(strip, y).apply_offsets(0, y)
-        shown = self.has_focus or self.has_class("rows")
-        here = shown and self.blocks[index].key == self.cursor
+        if self._painted is None:
+            self._painted = self._paint()
+        return self._painted[min(y, len(self._painted) - 1)]
+
+    def _paint(self) -> list[Strip]:
+        """Every row and then a blank one, at once, as Textual's styles are slow to look up."""
+        rows, base, shaded = self._rows(), self.rich_style, self.has_class("rows")
         bar = self.get_component_rich_style("lines--bar", partial=True)
-        left = Segment("▌" if here and strip.text.strip() else " ", bar)
-        right = Segment("▕" if y in self._thumb() else " ", Style(dim=True))
-        if here and self.has_class("rows"):
-            base = self.get_component_rich_style("lines--cursor")
-        return Strip([left, *strip, right]).apply_style(base)
+        cursor = self.get_component_rich_style("lines--cursor") if shaded else base
+        marked = self.cursor if shaded or self.has_focus else None
+        thumb = self._thumb() if rows else range(0)
+        painted = []
+        for y, ((index, _), strip) in enumerate(rows):
+            if self.allow_select:
+                strip = self._with_selection(strip, y).apply_offsets(0, y)
+            here = self.blocks[index].key == marked
+            left = Segment("▌" if here and strip.text.strip() else " ", bar)
+            right = Segment("▕" if y in thumb else " ", _THUMB)
+            painted.append(Strip([left, *strip, right]).apply_style(cursor if here else base))
+        return [*painted, Strip.blank(self.size.width, base)]
 
     def _with_selection(self, strip: Strip, y: int) -> Strip:
         found = self.text_selection and self.text_selection.get_span(y)
@@ -286,7 +305,7 @@ class Lines(InWindow, Widget):
 
     def _strips(self, index: int) -> list[Strip]:
         block, width = self.blocks[index], max(self.size.width - 2, 4)
-        made_of = (width, block.draw.func, block.draw.args)
+        made_of = (width, block.recipe)
         known = self._drawn.get(block.key)
         if known is None or known[0] != made_of:
             if len(self._drawn) > _MOST_DRAWN:

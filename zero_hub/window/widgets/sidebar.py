@@ -15,6 +15,8 @@ from zero_hub.window.pages.guard import PAUSE_SECONDS
 from zero_hub.window.widgets.base import Hints, InWindow
 from zero_hub.window.widgets.lines import Block, Lines, fixed
 
+_ROOMY_COLUMNS = 110
+
 
 class Sidebar(InWindow, Widget):
     def __init__(self) -> None:
@@ -35,13 +37,15 @@ class Sidebar(InWindow, Widget):
 
     def update(self) -> None:
         board = self.window.board
-        teams = board.teams()
+        teams, narrow = board.teams(), self.app.size.width < _ROOMY_COLUMNS
         urgent = sum(urgency(team) < len(URGENT) for team in teams)
         blocks = [fixed("urgent", heading("For you"))] if urgent else []
         for place, team in enumerate(teams):
             if urgent and place == urgent:
                 blocks.append(fixed("others", Group(Text(), heading("Others"))))
-            blocks += [Block(task.id, partial(tasks.row, task, depth)) for depth, task in team]
+            blocks += [
+                Block(task.id, partial(tasks.row, task, depth, narrow)) for depth, task in team
+            ]
         shape = [(task.id, len(task.issues)) for team in teams for _, task in team]
         if self._shape and shape != self._shape:
             self._shifted_at = time.monotonic()
@@ -51,6 +55,9 @@ class Sidebar(InWindow, Widget):
         working = sum(task.state == "working" for task in board.tasks.values())
         summary = f"{working} of {len(shape)} working" if working else counted(len(shape), "task")
         self._head.show([fixed("head", Spread(Text(summary, "dim"), buttons))])
+
+    def on_resize(self) -> None:
+        self.update()
 
     def do_open(self) -> None:
         if task := self.rows.cursor or next(iter(self.rows.keys()), None):

@@ -56,7 +56,6 @@ class Writer(InWindow, Widget):
         self._offers.clicked = lambda key: self.do_complete()
         self._attached = Lines("attached", "bar fit", focusable=False)
         self._profiles: dict[str, str] | None = None
-        self._sending = asyncio.Lock()
 
     def compose(self) -> ComposeResult:
         yield from (self._offers, self._attached, self.composer)
@@ -150,7 +149,7 @@ class Writer(InWindow, Widget):
         """Messages go in order, and one that fails is put back before what was typed since."""
         key = self._key(purpose)
         try:
-            async with self._sending:
+            async with self.window.sending:
                 await purpose.send(draft)
         except (HubError, asyncio.CancelledError):
             since = self.window.drafts.get(key)
