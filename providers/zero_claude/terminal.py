@@ -25,7 +25,7 @@ from zero_hub.api import (
     Stalled,
 )
 
-_PATIENCE_SECONDS = 3.0
+_PATIENCE_SECONDS = 1.5
 _ENTER_AGAIN_SECONDS = 0.5
 _TAKE_SECONDS = 60.0
 
@@ -149,7 +149,9 @@ class TerminalAgent(Agent):
         draft, watch = await self._draft(), self._watch
         if watch.turn or watch.status() == "busy":
             return "A message waits for the turn in its terminal"
-        if watch.pid is None or draft is None or watch.status() == "waiting":
+        if watch.pid is None:
+            return "Claude Code is starting, or waiting for you in its terminal"
+        if draft is None or watch.status() == "waiting":
             return "Claude Code is waiting for you in its terminal"
         cut, self._cut = self._cut, False
         if cut and draft.startswith("[zero d_"):

@@ -147,7 +147,8 @@ def _failure(row: Json) -> Outcome | None:
                 "result": text,
                 "api_error_status": row.get("apiErrorStatus"),
             }
-            return reports.outcome(result, str(row.get("error") or ""), None)
+            resets_at = (row.get("quotaLimits") or {}).get("resetsAt")
+            return reports.outcome(result, str(row.get("error") or ""), resets_at)
     return None
 
 

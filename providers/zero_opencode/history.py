@@ -25,22 +25,29 @@ from zero_opencode import reports
 async def outside(session: str, program: Program) -> Outside | None:
     if not session.startswith("ses_"):
         return None
-    with tempfile.NamedTemporaryFile() as file:
-        # Into a file, since OpenCode can exit before a pipe has taken all of a long export.
-        shell = ("/bin/sh", "-c", 'exec "$@" >"$0"', file.name, *program.command)
-        try:
-            await output_of(Program(shell, program.env), "export", session)
-        except ZeroError as error:
-            if "not found" in error.message.lower():
-                return None
-            raise
-        exported = json.load(file)
+    try:
+        exported = await _export(session, program)
+    except ZeroError as error:
+        if "not found" in error.message.lower():
+            return None
+        raise
     about = exported["info"]
     history = [entry for message in exported["messages"] for entry in _entries(message)]
     pid = await asyncio.to_thread(_opened_by, session, about["directory"], program)
     title = "" if about["title"].startswith("New session") else about["title"]
     open_in = f"OpenCode (pid {pid}), which is running in its folder" if pid else ""
     return Outside(session, Path(about["directory"]), title, history, open_in)
+
+
+async def _export(session: str, program: Program) -> Json:
+    with tempfile.TemporaryDirectory() as place:
+        # Away from the person's settings: OpenCode begins an npm install there, and an export that
+        # ends first leaves a lock that holds up the next start for a minute.
+        aside = {"XDG_CONFIG_HOME": place, "XDG_STATE_HOME": place, "npm_config_offline": "true"}
+        # Into a file, which unlike a pipe has all of a long export by the time that it exits.
+        shell = ("/bin/sh", "-c", 'cd "$0" && exec "$@" >export', place, *program.command)
+        await output_of(Program(shell, {**program.env, **aside}), "export", session)
+        return dict(json.loads(Path(place, "export").read_bytes()))
 
 
 def _entries(message: Json) -> Iterator[Typed | Said | ToolCall]:
