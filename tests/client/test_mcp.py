@@ -15,7 +15,7 @@ from tests.support.mcp import Wire
 from zero_hub.api import Argument, Caller, Effect, Option, Result, command, hookimpl
 from zero_hub.client import mcp
 from zero_hub.client.calls import Captured
-from zero_hub.testing import wait_for
+from zero_hub.testing import Recorder, wait_for
 from zero_hub.testing.scratch import ZERO
 
 
@@ -48,7 +48,9 @@ def admin() -> Result:
 @pytest.fixture
 def hub(start_hub):
     commands = hookimpl(lambda: [start, read, prompt, run, admin])
-    return start_hub({"probe": SimpleNamespace(zero_commands=commands)})
+    unboxed = Recorder()
+    unboxed.name = "open"
+    return start_hub({"probe": SimpleNamespace(zero_commands=commands), "open": unboxed})
 
 
 def test_the_official_client_lists_and_calls_tools(hub):
@@ -72,8 +74,8 @@ def test_the_official_client_lists_and_calls_tools(hub):
             return tools, noted, await asking
 
     tools, noted, asked = asyncio.run(use())
-    wanted = "ask run note issue done blocked follow reply spawn send probe_read".split()
-    assert {f"zero_{name}" for name in wanted} <= tools.keys()
+    wanted = "ask run note issue done blocked follow reply spawn send watch schedule browser"
+    assert {f"zero_{name}" for name in [*wanted.split(), "pad_read"]} <= tools.keys()
     assert not {"zero_answer", "zero_probe_admin"} & tools.keys()
     for tool in tools.values():
         jsonschema.Draft202012Validator.check_schema(tool.input_schema)
@@ -152,8 +154,11 @@ def test_what_would_get_round_a_sandbox_needs_the_person(hub):
     task = hub.spawn()
     assert hub.ok("probe", "run", task=task) == "ran"
     with Wire(hub, task) as wire:
+        assert wire.call("zero_probe_run") == (False, "ran")  # its shell could do as much
+        hub.agent.sandboxed = True
         for tool, arguments in [
             ("zero_probe_run", {}),
+            ("zero_spawn", {"text": "Go", "provider": "open"}),
             ("zero_probe_read", {"path": sys.executable}),
             ("zero_spawn", {"text": "Go", "cwd": str(hub.root)}),
         ]:
@@ -161,6 +166,10 @@ def test_what_would_get_round_a_sandbox_needs_the_person(hub):
             hub.ok("answer", hub.next_ask()["id"], "--no")
             assert wire.finish(key) == (True, "zero: Your person did not allow it (declined).")
         assert not wire.call("zero_spawn", text="Work here")[0]
+        key = wire.begin("zero_probe_run")
+        hub.ok("answer", hub.next_ask()["id"], "--always")
+        assert wire.finish(key) == wire.call("zero_probe_run") == (False, "ran")
+        assert "has no `command`" in wire.call("zero_watch", command=["true"])[1]
 
 
 def test_an_agent_outside_zero_is_named_and_is_not_taken_for_the_person(hub):

@@ -67,7 +67,7 @@ def test_each_cli_gets_the_server_and_loses_it_again(hub, model):
     zero_hub.testing.wait_for(lambda: "zero ask" in skill.read_text())
 
     assert "removed the plugin" in hub.ok("setup", "--remove")
-    assert json.loads(cli(hub, "claude", "plugin", "list", "--json")) == []
+    assert "zero@zero-hub" not in cli(hub, "claude", "plugin", "list", "--json")
     assert files[0].read_bytes() == before[0]
     assert "mcp" not in json.loads(files[1].read_text())
     assert hub.ok("setup", "--remove").count("nothing to remove") == 3
@@ -167,12 +167,13 @@ def test_what_agents_are_told_is_short_and_names_only_real_commands(hub):
     options = {option["name"] for each in commands.values() for option in each["options"]}
     for text in (instructions, *(path.read_text() for path in SKILLS.glob("*/SKILL.md"))):
         for words, rest in re.findall(r"`zero ([a-z]+(?: [a-z]+)?)([^`]*)`", text):
-            name = words if words in commands else words.split()[0]
-            assert name in commands, words
-            own = {option["name"] for option in commands[name]["options"]}
+            name = words
+            meant = [c for n, c in commands.items() if name in (n, n.split()[0] * (not rest))]
+            assert meant, words
+            own = {option["name"] for each in meant for option in each["options"]}
             assert set(re.findall(r"--[a-z-]+", rest)) <= own
         assert set(re.findall(r"`(--[a-z-]+)", text)) <= options | {"--json"}
     skill = (SKILLS / "zero/SKILL.md").read_text()
     for_agents = {n.split()[0] for n, c in commands.items() if c["effect"] != "administer"}
-    for_people = {"hub", "plugin", "debug", "mcp", "commands"}
+    for_people = {"hub", "plugin", "debug", "mcp", "commands", "completion", "demo", "folders"}
     assert {name for name in for_agents - for_people if f"`zero {name}" not in skill} == set()

@@ -23,9 +23,10 @@ def tools(catalog: Catalog) -> list[dict[str, Any]]:
 def _tool(entry: Entry) -> dict[str, Any]:
     about, command = describe(entry), entry.command
     offered = [p for p in (*about.arguments, *about.options) if p.name not in command.tool_omits]
+    lacks = [f"This tool takes no {p.metavar}." for p in about.arguments if p not in offered]
     return {
         "name": f"zero_{_name(command.name)}",
-        "description": " ".join(about.help.split()),
+        "description": " ".join([*about.help.split(), *lacks]),
         "inputSchema": {
             "type": "object",
             "properties": {_name(p.name): _schema(p) for p in offered},

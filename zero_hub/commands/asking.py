@@ -203,7 +203,7 @@ async def run(
     return replace(await asking.finish(caller, opened, later=later), warnings=warnings)
 
 
-@command("withdraw", Effect.WRITE)
+@command("withdraw", Effect.WRITE, tool=True)
 async def withdraw(
     caller: Client,
     inbox: Inbox,

@@ -67,7 +67,7 @@ async def show_board(
         await asyncio.sleep(_WATCH_GAP_SECONDS)
 
 
-@command("result", Effect.READ)
+@command("result", Effect.READ, tool=True)
 def result(
     caller: Client,
     tasks: Tasks,

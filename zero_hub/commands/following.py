@@ -117,7 +117,7 @@ async def unfollow(
     )
 
 
-@command("following", Effect.READ)
+@command("following", Effect.READ, tool=True)
 async def list_(
     caller: Caller,
     clock: Clock,

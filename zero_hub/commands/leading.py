@@ -28,7 +28,7 @@ Several = Annotated[
 ]
 
 
-@command("workers", Effect.READ)
+@command("workers", Effect.READ, tool=True)
 async def workers(caller: Caller, tasks: Tasks, board: Board, session: Session = None) -> Result:
     """List the task's workers."""
     lead = await this_task(caller, tasks, session)

@@ -31,7 +31,7 @@ class Table(msgspec.Struct, forbid_unknown_fields=True):
     title: str = ""
 
 
-@command("table", Effect.WRITE)
+@command("table", Effect.WRITE, tool=True)
 async def table(
     caller: Caller,
     tasks: Tasks,

@@ -30,7 +30,7 @@ _TIMED_OUT = 3
 _ANSWER_CHARACTERS = 2000
 
 
-@command("wait", Effect.READ)
+@command("wait", Effect.READ, tool=True)
 async def wait(
     caller: Client,
     clock: Clock,

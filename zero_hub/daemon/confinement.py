@@ -1,14 +1,50 @@
-"""The check on a tool call from an agent that is not a task.
-
-Its MCP server runs outside its sandbox, and the hub would otherwise take it for the person.
-"""
+"""The further check on a tool call, whose MCP server runs outside its agent's sandbox."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 
-from zero_hub.api import Command, Effect
+from zero_hub.api import Card, Command, Effect, Permission, permission_card
+from zero_hub.cli.caller import Client
+from zero_hub.tasks.answers import Answers
+from zero_hub.tasks.model import Task
+from zero_hub.tasks.programs import Providers
+from zero_hub.tasks.rights import insist
 
 
-def reaches_out(command: Command, values: Mapping[str, object]) -> bool:
-    """Whether the call starts, posts or changes something beyond the caller's own asks and pads."""
-    names_a_task = bool(values.get("task") or values.get("session") or values.get("names"))
-    return command.effect is not Effect.READ and (names_a_task or not command.harmless)
+@dataclass
+class Confinement:
+    answers: Answers
+    providers: Providers
+    _allowed: set[tuple[str, str]] = field(default_factory=set)
+    """Who may use which command unasked, so that a browser is not a card for every click."""
+
+    async def check_task(self, task: Task, command: Command, line: str) -> None:
+        """Below `auto` the person has been asked already, and above it there is no sandbox."""
+        at_stake = command.effect is Effect.RUN and task.permission is Permission.AUTO
+        if at_stake and self.providers.get(task.provider).provider.sandboxed:
+            key = (task.id, command.name)
+            if key not in self._allowed:
+                card = _card("Let this task use this outside its sandbox?", command, line, True)
+                self._remember(key, insist(await self.answers.prompt(task.id, card)).always)
+
+    async def check_outsider(
+        self, caller: Client, command: Command, values: Mapping[str, object], line: str
+    ) -> None:
+        """The hub would otherwise take an agent that is not a task for the person."""
+        names_a_task = any(values.get(name) for name in ("task", "session", "names"))
+        if command.effect is Effect.READ or (command.harmless and not names_a_task):
+            return
+        key, lasting = (caller.agent, command.name), command.effect is Effect.RUN
+        if names_a_task or key not in self._allowed:
+            card = _card("Let this agent do this?", command, line, lasting and not names_a_task)
+            answer = insist(await self.answers.prompt_for_outsider(caller.agent, card))
+            self._remember(key, answer.always)
+
+    def _remember(self, key: tuple[str, str], always: bool) -> None:
+        if always:
+            self._allowed.add(key)
+
+
+def _card(question: str, command: Command, line: str, lasting: bool) -> Card:
+    always = f"every `zero {command.name}` of this agent's, until the hub stops" * lasting
+    return permission_card(question, line, always=always)

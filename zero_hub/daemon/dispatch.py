@@ -22,7 +22,7 @@ from zero_hub.clock import Changes, Clock
 from zero_hub.config.file import Config
 from zero_hub.daemon.caller import HubCaller
 from zero_hub.daemon.calls import Call, Line
-from zero_hub.daemon.confinement import reaches_out
+from zero_hub.daemon.confinement import Confinement
 from zero_hub.daemon.identity import identify
 from zero_hub.daemon.services import Services
 from zero_hub.daemon.visitor import Visitor
@@ -124,9 +124,11 @@ class Dispatcher:
         s = self._services
         if caller.inside:
             task = s[Tasks][caller.inside.id]
-            await s[Rights].check(task, entry.command.effect, line, caller.confined)
-        elif caller.confined and reaches_out(entry.command, values):
-            await s[Rights].confirm_outsider(caller.agent, "use Zero like this", line)
+            await s[Rights].check(task, entry.command.effect, line)
+            if caller.confined:
+                await s[Confinement].check_task(task, entry.command, line)
+        elif caller.confined:
+            await s[Confinement].check_outsider(caller, entry.command, values, line)
         for name, kind in entry.parser.services.items():
             values[name] = caller if issubclass(kind, Caller) else self._service(entry, kind)
         if entry.plugin:

@@ -12,6 +12,7 @@ from zero_hub.clock import Changes, Clock
 from zero_hub.commands.asking import Asking
 from zero_hub.commands.sections import build_catalog
 from zero_hub.config.file import Config
+from zero_hub.daemon.confinement import Confinement
 from zero_hub.daemon.hints import Hints
 from zero_hub.follows.delivery import Deliveries
 from zero_hub.follows.events import Events
@@ -137,6 +138,7 @@ def build(home: Home, env: Mapping[str, str], clock: Clock, loaded: Sequence[Plu
         )
     )
     agents.on_typed.append(services[Sending].typed_directly)
+    add(Confinement(answers, providers))
     add(Migrating(store, providers, spawning, transcript))
     errands = add(Errands(agents, casting))
     forking = add(Forking(tasks, activity, transcript, providers, errands))

@@ -56,7 +56,7 @@ class Rights:
             )
         if verdict is Action.ASK:
             card = Card(AskKind.PERMISSION, f"Let this task {doing}?", code=what)
-            _insist(await self.answers.prompt(task.id, card))
+            insist(await self.answers.prompt(task.id, card))
         return verdict is Action.ASK
 
     async def read(self, task: Task, path: Path) -> bool:
@@ -70,14 +70,16 @@ class Rights:
         )
         if needed.exceeds(task.permission):
             card = Card(AskKind.PERMISSION, f"Let this task {_DOING[effect]}?", code=what)
-            _insist(await self.answers.prompt(task.id, card))
+            insist(await self.answers.prompt(task.id, card))
 
     async def confirm_outsider(self, agent: str, doing: str, what: str) -> None:
         """Ask the person about a tool call from an agent that is not a task."""
         card = Card(AskKind.PERMISSION, f"Let this agent {doing}?", code=what)
-        _insist(await self.answers.prompt_for_outsider(agent, card))
+        insist(await self.answers.prompt_for_outsider(agent, card))
 
 
-def _insist(answer: Answer) -> None:
+def insist(answer: Answer) -> Answer:
+    """Anything but a yes is a refusal."""
     if answer.state is not AskState.ANSWERED:
         raise NotAllowed(f"Your person did not allow it ({answer.state}).", answer.text)
+    return answer
