@@ -1,4 +1,7 @@
+import pytest
+
 from zero_hub.api import Batch, Event, Limit, Source, Trouble, Usage, hookimpl
+from zero_hub.config.keys import ACTIONS, chords
 from zero_hub.window.themes import theme_name
 
 
@@ -82,6 +85,12 @@ def test_keys_are_rebound_at_once_and_the_help_shows_them(hub, sit):
     person.see("type to narrow")
     assert "no action swich" in hub.fails("config", "set", "window.keys.swich", "f9")
     assert "not a key" in hub.fails("config", "set", "window.keys.quit", "control-q")
+
+
+@pytest.mark.parametrize("group", ACTIONS)
+def test_no_two_actions_of_a_group_share_a_default_key(group):
+    keys = [key for default, _ in ACTIONS[group].values() for key in chords(default)]
+    assert len(keys) == len(set(keys))
 
 
 def test_every_page_fits_a_small_light_terminal(hub, sit):

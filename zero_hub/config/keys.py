@@ -10,7 +10,7 @@ ACTIONS: dict[str, dict[str, tuple[str, str]]] = {
         "next_urgent": ("ctrl+g", "Go to the next task that needs you"),
         "next_pane": ("tab", "Next pane"),
         "previous_pane": ("shift+tab", "Previous pane"),
-        "inbox": ("f2, ctrl+o", "Inbox"),
+        "inbox": ("f2", "Inbox"),
         "tasks": ("f3", "Tasks"),
         "later": ("f4", "Later"),
         "following": ("f5", "Following"),

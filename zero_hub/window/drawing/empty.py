@@ -36,11 +36,11 @@ def nothing_open(board: Board, keymap: Keymap, computer: str) -> RenderableType:
             ("zero doctor", "Check your agents' CLIs"),
         )
     states = [task.state for task in board.tasks.values()]
-    urgent = sum(state in URGENT for state in states)
+    urgent = any(state in URGENT for state in states)
     return advice(
         "No open asks.",
         f"{counted(len(states), 'task')}, {states.count('working')} working.",
-        (key("next_urgent") * bool(urgent), f"Go to the {counted(urgent, 'task')} left to you"),
+        (key("next_urgent") * urgent, "Go to a task that needs you"),
         (key("switch_task"), "Open a task"),
         (key("new_task"), "Start a task"),
     )
