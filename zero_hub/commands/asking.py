@@ -73,6 +73,12 @@ class Asking:
         card = cards.checked(card)
         caller.agent = one_line(agent or caller.agent, limits.LABEL_CHARACTERS)
         task = caller.inside
+        asker = task.id if task else None
+        if sum(a.replies and a.task == asker for a in self.inbox.open_asks()) >= limits.OPEN_ASKS:
+            raise InvalidInput(
+                f"You have {limits.OPEN_ASKS:,} open asks, which is the limit.",
+                "Wait for answers, or withdraw some.",
+            )
         with self.store.transaction():
             ask = self.inbox.open(
                 card,

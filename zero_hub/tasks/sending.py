@@ -82,6 +82,7 @@ class Sending:
             if sender is None:
                 self._start_afresh(task.id, start, person=True)
                 return put(Kind.PERSON, text, fate=fate)
+            self._check_room(task)
             leads = sender.id != task.id and self.tasks.commands(sender.id, task)
             role = "your lead" if leads else "your worker" if sender.lead == task.id else "the task"
             title = f"From {role} {sender.name}"
@@ -101,6 +102,7 @@ class Sending:
     def notify(self, task: Task, text: str, sender: Task | None) -> int:
         """Queue a script's words, which are gathered like events."""
         text = self.secrets.redact(check_words(text))
+        self._check_room(task)
         other = sender if sender and sender.id != task.id else None
         with self.store.transaction():
             self.bring_back(task)
@@ -131,6 +133,17 @@ class Sending:
                 for each in [*self.tasks.team(task), *self.tasks.leads(task)]:
                     read_at = each.report_read_at and self.clock.now()
                     self.tasks.update(each.id, archived_at=None, report_read_at=read_at)
+
+    def _check_room(self, task: Task) -> None:
+        most = limits.WAITING_MESSAGES
+        if self.mailbox.queued(task.id) < most:
+            return
+        words = "task = ? AND fate = 'queued' AND event IS NULL"
+        if self.mailbox.select(words, task.id, tail=f"LIMIT 1 OFFSET {most - 1}"):
+            raise InvalidInput(
+                f"Task {task.id} has {most:,} messages waiting, which is the limit.",
+                "Let it catch up; `zero tasks` shows whether it is held.",
+            )
 
     def _start_afresh(self, task_id: str, start: Start, *, person: bool) -> None:
         """New orders outdate what the task last said about where it stands."""

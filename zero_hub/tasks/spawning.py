@@ -101,6 +101,11 @@ class Spawning:
         return boxed == [True, False] and lead.permission is not Permission.UNRESTRICTED
 
     def add(self, task: Task) -> None:
+        if sum(each.archived_at is None for each in self.tasks.all()) >= limits.TASKS_IN_USE:
+            raise InvalidInput(
+                f"There are {limits.TASKS_IN_USE:,} tasks, which is the limit.",
+                "Put finished ones away with `zero archive`.",
+            )
         if task.lead:
             self.check_room(self.tasks[task.lead], 1)
         self.settle(self.tasks.put(task.id, task), Path(task.folder))
