@@ -1,7 +1,8 @@
 """Following GitHub: how soon, how often, and at what cost, beside two plain pollers.
 
 All three read the same stand-in, whose GraphQL runs on GitHub's schema and is charged by GitHub's
-formula. Long spans are simulated by moving the hub's clock; a request takes no time there.
+formula. Long spans are simulated by moving the hub's clock. A request takes no time unless its
+row says so.
 """
 
 import http.client
@@ -27,6 +28,7 @@ from zero_hub.testing import Hub, wait_for
 BASELINES = {"six plain requests each 30 s": False, "conditional requests each 30 s": True}
 BASELINE_TICK = 30
 SETTLE = 2
+LATENCY = 0.25
 SPAN = 900  # longer than the slowest thing that the hub does regularly
 
 
@@ -46,15 +48,15 @@ class Baseline:
             own, commit = f"pulls/{pull.number}", f"commits/{pull.head}"
             lists = [f"issues/{pull.number}/comments", f"{own}/reviews", f"{own}/comments"]
             for path in [own, *lists, f"{commit}/check-runs", f"{commit}/status"]:
-                headers = {"authorization": f"Bearer {TOKEN}"}
-                if self._conditional and path in self._etags:
-                    headers["if-none-match"] = self._etags[path]
                 url = f"/repos/{pull.repo.name}/{path}?per_page=100"
+                headers = {"authorization": f"Bearer {TOKEN}"}
+                if self._conditional and url in self._etags:
+                    headers["if-none-match"] = self._etags[url]
                 self._connection.request("GET", url, headers=headers)
                 response = self._connection.getresponse()
                 response.read()
-                changed |= self._etags.get(path) != response.headers["etag"]
-                self._etags[path] = response.headers["etag"]
+                changed |= self._etags.get(url) != response.headers["etag"]
+                self._etags[url] = response.headers["etag"]
         return changed
 
 
@@ -113,14 +115,22 @@ def step(hub, task, seconds):
 
 
 def detection():
-    with following(25) as (hub, _, pulls, task):
+    with following(25) as (hub, github, pulls, task):
 
         def worst(period, change, grain=0.1):
             align(hub, period)  # just after a read
-            return seconds_to_turn(hub, task, change, grain)
+            github.latency = LATENCY * (grain < 1)
+            took = seconds_to_turn(hub, task, change, grain)
+            github.latency = 0
+            return took
 
-        took = max(worst(10, lambda p=p: p.comment("bob", "New")) for p in pulls[:3])
-        report("Comment to turn, worst case, 25 pull requests", f"{took:.1f} s", "14 s", took <= 14)
+        took = max(worst(10, lambda p=p: p.comment("bob", "New")) for p in pulls[:2])
+        report(
+            "Comment to turn, worst case of 25, at 250 ms a request",
+            f"{took:.1f} s",
+            "14 s",
+            took <= 14,
+        )
         report("  both baselines, by their period", f"{BASELINE_TICK + SETTLE} s")
         took = worst(50, lambda: setattr(pulls[3], "mergeable", False), 1)
         report("Conflict to turn, worst case", f"{took:.0f} s", "six polls", took <= 60)
@@ -245,8 +255,8 @@ def at_rest():
         daemon.ok("follow", "--session", task, *(pull.url for pull in make_pulls(github, 25)))
         hub = psutil.Process(daemon.pid)
         # Two polls confirm what the first read found.
-        wait_for(lambda: sum(r.path.endswith("/pulls/1") for r in github.requests) >= 3 * 4, 60)
-        time.sleep(5)
+        wait_for(lambda: sum(r.template.endswith("/status") for r in github.requests) >= 75, 120)
+        time.sleep(2)
         before, seconds = sum(hub.cpu_times()[:2]), 30
         time.sleep(seconds)
         share, size = (sum(hub.cpu_times()[:2]) - before) / seconds, memory_mib(hub.pid)

@@ -30,7 +30,8 @@ if TYPE_CHECKING:
 class GitHub(Source):
     name = "github"
     interval: float = 10
-    timeout = 120
+    timeout = 240
+    concurrency = 32  # most polls make no request, and `Polling` queues those that do
     example = "https://github.com/OWNER/REPO/pull/12"
 
     def __init__(self) -> None:

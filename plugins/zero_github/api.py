@@ -70,7 +70,9 @@ class Api:
         if self._viewer is None and self.token:
             try:
                 self._viewer = (await self.get("/user", wire.User)).login.lower()
-            except Refused:
+            except Refused as refusal:
+                if refusal.status == 401:
+                    raise
                 self._viewer = ""
         return self._viewer or ""
 

@@ -1,8 +1,9 @@
 """Decides whether a topic needs reading, how deeply, and when to look again."""
 
 import asyncio
+import contextlib
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import AsyncIterator, Mapping
 from dataclasses import dataclass
 
 from zero_github import item
@@ -14,7 +15,7 @@ from zero_github.quota import LOW, Urgency, pace
 from zero_github.reading import Depth, Reading, begin
 from zero_github.settings import GitHubSettings
 from zero_github.targets import Target, of_topic
-from zero_hub.api import Batch, Context
+from zero_hub.api import Batch, Context, TryLater, ZeroError
 
 ACTIVE_SECONDS = 900
 _SWEEP_SECONDS = 780
@@ -22,6 +23,8 @@ _SWEEP_SECONDS = 780
 _PATIENCE_SECONDS = 240
 _SLOW_EVERY = 5
 _FEW_TOPICS = 10
+_MOST_CHORES = 16
+"""About as many as are done by the next poll."""
 
 
 @dataclass(slots=True)
@@ -37,6 +40,8 @@ class _Watch:
     slow_round: float = -1
     wait: float = 0
     failing_since: float = 0
+    gap_since: float = 0
+    retry_gaps: float = 0
 
 
 class Polling:
@@ -46,6 +51,9 @@ class Polling:
         self._watches: dict[str, _Watch] = {}
         self._topics: Counter[str] = Counter()
         self._slow: dict[str, asyncio.Task[None]] = {}
+        self._few_reads = asyncio.Semaphore(4)
+        self._one_chore = asyncio.Semaphore(1)
+        self._chores = 0
 
     async def prepare(self, cursors: Mapping[str, str | None]) -> None:
         followed = {follow.topic for follow in await self._ctx.follows()}
@@ -60,7 +68,7 @@ class Polling:
         await asyncio.gather(*(self._probe(name, due) for name, due in by_host.items()))
 
     async def poll(self, topic: str, stored: str | None) -> Batch:
-        watch, now = self._watch(topic), self._ctx.now()
+        watch = self._watch(topic)
         scheduled, probe = watch.scheduled, watch.probe
         watch.scheduled, watch.probe = False, ""
         host = await self.hosts.get(watch.target.host)
@@ -69,29 +77,44 @@ class Polling:
         if cursor and depth is None:
             wait = self._pace(host, watch, cursor, gated=True)
             return Batch(wait=wait, gap=_gap(cursor), detail=self._detail(host, cursor))
-        while cursor is None and not self._has_room(host, Urgency.ASKED):
-            await asyncio.sleep(0.2)  # a long list of new follows takes its time, and succeeds
-        if not self._has_room(host, Urgency.SCHEDULED if scheduled else Urgency.ASKED):
-            raise Limited(
-                f"Reads from {host.api.host} are being spread out to keep within its rate limit.",
-                "Its turn comes within a minute or two, and nothing is lost.",
-                after=self._poll_seconds,
-            )
-        first = cursor is None
-        cursor = cursor or await begin(host, watch.target)
-        lull = 1.5 * self._poll_seconds
-        reading = Reading(host, watch.target, cursor, depth or Depth.FULL, now, lull, first)
-        await reading.run()
+        chore = cursor is not None and probe in (cursor.probe, watch.read_at_probe) and bool(probe)
+        async with self._turn(chore=chore):
+            first = cursor is None
+            await self._find_room(host, Urgency.SCHEDULED if scheduled else Urgency.ASKED, first)
+            cursor = cursor or await begin(host, watch.target)
+            now, lull = self._ctx.now(), 1.5 * self._poll_seconds
+            reading = Reading(host, watch.target, cursor, depth or Depth.FULL, now, lull, first)
+            await reading.run()
         return self._conclude(reading, watch, probe, scheduled=scheduled)
+
+    @contextlib.asynccontextmanager
+    async def _turn(self, *, chore: bool) -> AsyncIterator[None]:
+        """Reads that expect no news queue apart, so that they never delay one that does."""
+        self._chores += chore
+        try:
+            async with self._one_chore if chore else self._few_reads:
+                yield
+        finally:
+            self._chores -= chore
+
+    async def _find_room(self, host: Host, urgency: Urgency, wait: bool) -> None:
+        while not self._has_room(host, urgency):
+            if not wait:
+                raise Limited(
+                    f"Reads from {host.api.host} are being spread out to keep to its rate limit.",
+                    "Its turn comes within a minute or two, and nothing is lost.",
+                    after=self._poll_seconds,
+                )
+            await asyncio.sleep(0.2)  # a long list of new follows takes its time, and succeeds
 
     def _conclude(self, reading: Reading, watch: _Watch, probe: str, *, scheduled: bool) -> Batch:
         host, cursor, news, now = reading.host, reading.cursor, reading.news, reading.now
-        failure = max(reading.failures, key=lambda each: each.after or 0, default=None)
+        failure = max(reading.failures.values(), key=_wait_asked, default=None)
         gap = _gap(cursor)
         if failure:
             watch.swept, watch.read_at_probe = 0, ""
             watch.failing_since = watch.failing_since or now
-            lasting = now - watch.failing_since >= _PATIENCE_SECONDS and not failure.after
+            lasting = now - watch.failing_since >= _PATIENCE_SECONDS and not _wait_asked(failure)
             if reading.first or not (news.events or lasting):
                 raise failure
             # From here on the hub does not back off, so the parts that work stay current.
@@ -99,6 +122,12 @@ class Polling:
         else:
             watch.failing_since = 0
             watch.swept = watch.swept if reading.depth is Depth.LIGHT else now
+        if not cursor.gaps:
+            watch.gap_since = 0
+        elif not watch.gap_since or reading.depth in (Depth.SWEEP, Depth.FULL):
+            # Each refusal is charged, so the tries grow further apart.
+            watch.gap_since = watch.gap_since or now
+            watch.retry_gaps = now + min(max(now - watch.gap_since, 30), _SWEEP_SECONDS)
         complete = not failure and not cursor.unmatched
         if news.events:
             cursor.serial, cursor.changed, cursor.probe = cursor.serial + 1, now, ""
@@ -157,11 +186,13 @@ class Polling:
         api, now = host.api, self._ctx.now()
         spare = self._has_room(host, Urgency.SWEEP) and not api.quota.rest.under(LOW, now)
         stale = now >= watch.swept + _SWEEP_SECONDS * (1 if api.token else 4)
+        retry = bool(cursor.gaps) and now >= watch.retry_gaps
+        idle = spare and self._chores < _MOST_CHORES
         if probe and probe == cursor.probe:
-            return Depth.SWEEP if stale and spare else None
-        if probe and probe == watch.read_at_probe and not spare:
-            return None  # the second read, which seldom finds anything, gives way to others
-        if stale and spare and cursor.gaps:
+            return Depth.SWEEP if (stale or retry) and idle else None
+        if probe and probe == watch.read_at_probe:
+            return Depth.USUAL if idle else None
+        if retry and spare:
             return Depth.FULL
         few = api.token and self._topics[api.host] <= _FEW_TOPICS
         return Depth.USUAL if probe or ((stale or few) and spare) else Depth.LIGHT
@@ -194,6 +225,10 @@ class Polling:
             * bool(cursor.inline and not host.gate.is_open(THREADS)),
         ]
         return "; ".join(filter(None, facts))
+
+
+def _wait_asked(failure: ZeroError) -> float:
+    return (failure.after or 0) if isinstance(failure, TryLater) else 0
 
 
 def _gap(cursor: Cursor) -> str:

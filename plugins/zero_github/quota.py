@@ -17,8 +17,8 @@ _REQUESTS_IN_A_READ = 3
 class Urgency(IntEnum):
     """How many requests in the last minute still leave room for a read. GitHub allows 900."""
 
-    SWEEP = 300
-    SCHEDULED = 650
+    SWEEP = 550
+    SCHEDULED = 750
     ASKED = 850
 
 

@@ -4,10 +4,13 @@ Each part moves its own share of the cursor, and only when it has been read whol
 fails neither holds up the others nor skips anything.
 """
 
+import asyncio
 import contextlib
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from functools import partial
+from typing import TypeVar
 
 from zero_github import checks, item, remarks, verdicts, wire
 from zero_github.api import Api, Refused, decode
@@ -19,6 +22,7 @@ from zero_github.targets import Target
 from zero_github.text import answers, visible
 from zero_hub.api import Response, Trouble, TryLater, ZeroError
 
+T = TypeVar("T")
 _NO_CHECK_RUNS = (
     "The token may not read check runs, as is usual for a fine-grained one. Actions workflows and "
     "commit statuses are followed where it may read those. For the rest, use a classic token: {}."
@@ -67,7 +71,8 @@ class Reading:
     lull: float
     first: bool = False
     news: News = field(default_factory=News)
-    failures: list[TryLater] = field(default_factory=list)
+    failures: dict[str, ZeroError] = field(default_factory=dict)
+    """By part: what should pass, or is no fault of that part. Other trouble is a gap."""
     _last: News = field(default_factory=News)
 
     async def run(self) -> None:
@@ -76,34 +81,42 @@ class Reading:
             await self._item()
         is_pull = bool(cursor.item.head)
         moved = cursor.listed != cursor.item.stamp or cursor.item.state == "merged"
-        if self.depth is not Depth.LIGHT or moved or cursor.unmatched:
-            if not target.inline:
-                await self._part("comments", self._comments)
-            if is_pull and not target.comment:
-                await self._part("reviews", self._reviews)
+        lists = self.depth is not Depth.LIGHT or moved or bool(cursor.unmatched)
+        parts = []
+        if lists and not target.inline:
+            parts.append(self._part("comments", self._comments))
+        if lists and is_pull and not target.comment:
+            parts.append(self._part("reviews", self._reviews))
+        if is_pull and target.whole:
+            parts.append(self._checks())
+        for news in await asyncio.gather(*parts):
+            self.news.add(news or News())
+        if lists:
             cursor.listed = "" if self.failures else cursor.item.stamp
         if is_pull and not target.comment and self.depth is Depth.FULL:
             await self._threads()
-        if is_pull and target.whole:
-            await self._checks()
         self.news.add(self._last)
 
     @property
     def _root(self) -> str:
         return f"/repos/{self.cursor.item.repo}"
 
-    async def _part(self, name: str, read: Callable[[], Awaitable[None]]) -> None:
+    async def _part(self, name: str, read: Callable[[], Awaitable[T]]) -> T | None:
         if name in self.cursor.gaps and self.depth in (Depth.LIGHT, Depth.USUAL):
-            return  # each refusal is charged
+            return None  # each refusal is charged
         try:
-            await read()
-            self.cursor.gaps.pop(name, None)
+            found = await read()
         except TryLater as failure:
-            self.failures.append(failure)
+            self.failures[name] = failure
         except Trouble as trouble:
             if isinstance(trouble, Refused) and trouble.status == 401:
-                raise
-            self.cursor.gaps[name] = f"Its {name} cannot be read. {trouble}"
+                self.failures[name] = trouble
+            else:
+                self.cursor.gaps[name] = f"Its {name} cannot be read. {trouble}"
+        else:
+            self.cursor.gaps.pop(name, None)
+            return found
+        return None
 
     async def _item(self) -> None:
         cursor, api, old = self.cursor, self.host.api, self.cursor.item
@@ -136,7 +149,7 @@ class Reading:
         trusted = await self.host.trust.has_standing(text, known.repo, private)
         return Voice(trusted, trusted and text.login.lower() == await self.host.api.viewer())
 
-    async def _comments(self) -> None:
+    async def _comments(self) -> News:
         cursor = self.cursor
         path = f"{self._root}/issues/{cursor.item.number}/comments"
         known = cursor.pages.get("comments", ())
@@ -151,11 +164,12 @@ class Reading:
                 if c.id == anchor
                 or (c.id > anchor and answers(visible(c.body), anchor, start.login, said))
             ]
-        self.news.add(await self._told(fresh, cursor.comments))
+        news = await self._told(fresh, cursor.comments)
         cursor.comments |= marks
         cursor.pages["comments"] = listing.pages
+        return news
 
-    async def _reviews(self) -> None:
+    async def _reviews(self) -> News:
         """Reviews, then inline comments, as one part: a review must arrive with its comments."""
         cursor, api = self.cursor, self.host.api
         path = f"{self._root}/pulls/{cursor.item.number}"
@@ -171,11 +185,7 @@ class Reading:
             seen[review.id] = SeenReview(review.state, remarks.mark(review), review.login)
             if self.first or not self.target.whole or review.state == "PENDING":
                 continue
-            changed = not before or (before.state, before.body) != (
-                review.state,
-                remarks.mark(review),
-            )
-            if changed and remarks.worth_telling(review):
+            if remarks.differs(before, seen[review.id]) and remarks.worth_telling(review):
                 before = before if before and before.state != "PENDING" else None
                 voice = await self._voice(review)
                 news.events.append(remarks.reviewed(review, before, voice, cursor.serial))
@@ -193,13 +203,13 @@ class Reading:
                 ready.append(comment)
         marks, fresh = _unseen(cursor.inline, ready)
         news.add(await self._told(fresh, cursor.inline))
-        self.news.add(news)
         cursor.reviews, cursor.unmatched = seen, unmatched
         cursor.inline |= marks
         cursor.pages["reviews"] = reviews.pages
         # What was passed over must be sent again.
         again = drafts or unmatched
         cursor.pages["inline"] = [Page("") for _ in inline.pages] if again else inline.pages
+        return news
 
     def _met(self, comment: wire.Comment) -> bool:
         return self.first or comment.id in self.cursor.unmatched or comment.id in self.cursor.inline
@@ -228,44 +238,33 @@ class Reading:
                 ]
                 cursor.threads = flips
 
-    async def _checks(self) -> None:
+    async def _checks(self) -> News | None:
         cursor, api, pull = self.cursor, self.host.api, self.cursor.item
         if pull.state == "merged" and not self.first:
-            return
+            return None
         if cursor.checks.sha != pull.head:
             cursor.checks = Checks(pull.head, denied=cursor.checks.denied)
-        state, read = cursor.checks, {}
-
-        async def runs() -> None:
-            retry = self.depth in (Depth.SWEEP, Depth.FULL)
-            read[verdicts.RUN] = await checks.read_runs(
-                api, pull.repo, pull.head, state, retry=retry
-            )
-
-        async def statuses() -> None:
-            read[verdicts.STATUS] = await checks.read_statuses(api, pull.repo, pull.head, state)
-
-        failures, pages = len(self.failures), dict(state.pages)
-        await self._part("check runs", runs)
-        await self._part("statuses", statuses)
+        state, pages = cursor.checks, dict(cursor.checks.pages)
+        where, retry = (api, pull.repo, pull.head, state), self.depth in (Depth.SWEEP, Depth.FULL)
+        runs, statuses = await asyncio.gather(
+            self._part("check runs", partial(checks.read_runs, *where, retry=retry)),
+            self._part("statuses", partial(checks.read_statuses, *where)),
+        )
         cursor.gaps.pop("checks", None)
         if state.denied:
             cursor.gaps["checks"] = _NO_CHECK_RUNS.format(api.how_to_sign_in)
-        now, failed = verdicts.advance(state.seen, {k: v for k, v in read.items() if v is not None})
-        if len(self.failures) > failures and not failed:
+        now, failed = verdicts.advance(state.seen, {verdicts.RUN: runs, verdicts.STATUS: statuses})
+        if self.failures.keys() & {"check runs", "statuses"} and not failed:
             state.pages = pages  # "all passed" cannot be said of a half
-            return
-        if not self.first:
-            first_time = [check for check in failed if now[check.key].failures == 1]
-            evidence = await checks.gather_evidence(api, pull, first_time)
-            known = [(check, evidence.get(check.key, verdicts.Evidence())) for check in failed]
-            partial = bool(cursor.gaps.keys() & {"checks", "check runs", "statuses"})
-            self.news.add(
-                verdicts.news(
-                    state.seen, now, known, pull, cursor.serial, lull=self.lull, partial=partial
-                )
-            )
-        state.seen = now
+            return None
+        before, state.seen = state.seen, now
+        if self.first:
+            return None
+        first_time = [check for check in failed if now[check.key].failures == 1]
+        evidence = await checks.gather_evidence(api, pull, first_time)
+        known = [(check, evidence.get(check.key, verdicts.Evidence())) for check in failed]
+        some = bool(cursor.gaps.keys() & {"checks", "check runs", "statuses"})
+        return verdicts.news(before, now, known, pull, cursor.serial, lull=self.lull, partial=some)
 
 
 def _unseen(

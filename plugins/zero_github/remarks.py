@@ -63,6 +63,11 @@ def reviewed(review: wire.Review, before: SeenReview | None, voice: Voice, seria
     return _said(review, text, visible(review.body), ref, voice, serial if before else None)
 
 
+def differs(before: SeenReview | None, now: SeenReview) -> bool:
+    """An author who is renamed or deleted has not reviewed again."""
+    return before is None or (before.state, before.body) != (now.state, now.body)
+
+
 def worth_telling(review: wire.Review) -> bool:
     """GitHub wraps each lone inline comment in a review with no words and no verdict."""
     return review.state != "COMMENTED" or bool(visible(review.body))

@@ -110,12 +110,12 @@ def from_statuses(statuses: Iterable[wire.Status]) -> list[Check]:
 
 
 def advance(
-    seen: Mapping[str, SeenCheck], read: Mapping[str, Sequence[Check]]
+    seen: Mapping[str, SeenCheck], read: Mapping[str, Sequence[Check] | None]
 ) -> tuple[dict[str, SeenCheck], list[Check]]:
-    """What is known once these kinds have been read, and the checks that have newly failed."""
-    now = {key: each for key, each in seen.items() if key[0] not in read}
+    """What is known now, and the checks that have newly failed. A kind that is None stays."""
+    now = {key: each for key, each in seen.items() if read[key[0]] is None}
     failed = []
-    for check in (check for checks in read.values() for check in checks):
+    for check in (check for checks in read.values() for check in checks or ()):
         before = seen.get(check.key)
         failures = before.failures if before and check.outcome != "passed" else 0
         known = before and (before.outcome, before.attempt) == ("failed", check.attempt)

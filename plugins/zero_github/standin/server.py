@@ -57,6 +57,8 @@ class StandIn(World):
         self.observe: Callable[[Exchange, Reply], None] = lambda exchange, reply: None
         self.lock = threading.RLock()
         """Hold it to make several changes as one."""
+        self.latency = 0.0
+        """Real seconds that each answer takes."""
         self._reset = 0
         self._cues: list[tuple[str, Callable[[], object]]] = []
         # Logs are on a second port, as GitHub keeps them on another host.
@@ -123,6 +125,7 @@ class StandIn(World):
         }
 
     def _answer(self, method: str, path: str, headers: Mapping[str, str], sent: bytes) -> Reply:
+        time.sleep(self.latency)
         with self.lock:
             for cue in [cue for cue in self._cues if re.search(cue[0], path)]:
                 self._cues.remove(cue)

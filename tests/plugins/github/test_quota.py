@@ -130,7 +130,7 @@ def test_pace():
 
 def test_requests_stay_under_the_limit_for_a_minute():
     quota = Quota()
-    for _ in range(700):
+    for _ in range(800):
         quota.sent(0)
     assert [quota.has_room(urgency, 59, 10) for urgency in Urgency] == [False, False, True]
     assert quota.has_room(Urgency.SWEEP, 60, 10)

@@ -70,6 +70,16 @@ def test_a_failing_part_starves_no_other_and_skips_nothing(pr, pull, github):
     assert pr.hub.data("following")["follows"] == []
 
 
+@pytest.mark.parametrize("gate", [False, True])
+def test_a_part_that_was_refused_is_soon_tried_again(request, pr, pull, github, gate):
+    if gate:
+        request.getfixturevalue("gated")
+    github.fail("/reviews", 403, FORBIDDEN, times=1)
+    pull.review("bob", "Kept")
+    assert "Its reviews cannot be read" in pr.after(10)[0]
+    assert re.search("Kept.*read again", "".join(pr.after(10, 10, 20)), re.DOTALL)
+
+
 def test_all_passed_is_not_said_of_half_the_checks(pr, pull, github):
     pull.check("tests", "success")
     pull.status("deploy", "pending")
