@@ -1,4 +1,7 @@
-"""The three model APIs that the agent CLIs speak: how each asks, and how a step is answered."""
+"""The three model APIs that the agent CLIs speak: how each asks, and how a step is answered.
+
+`aside` answers the requests that a CLI makes for its own ends, which take no step of a script.
+"""
 
 import json
 import time
@@ -33,8 +36,8 @@ class Messages:
     def effort(self, body):
         return body.get("output_config", {}).get("effort")
 
-    def is_aside(self, body):
-        return not body.get("tools")
+    def aside(self, body):
+        return None if body.get("tools") else "A title"
 
     def tool(self, step):
         match step:
@@ -104,8 +107,11 @@ class Responses:
     def effort(self, body):
         return (body.get("reasoning") or {}).get("effort")
 
-    def is_aside(self, body):
-        return False
+    def aside(self, body):
+        """With `auto` permissions, a second model judges each request to leave the sandbox."""
+        verdict = {"outcome": "allow", "risk_level": "low", "user_authorization": "high"}
+        is_review = "risk_level" in json.dumps(body.get("text"))
+        return json.dumps({**verdict, "rationale": "Scripted."}) if is_review else None
 
     def tool(self, step):
         match step:
@@ -174,8 +180,8 @@ class Chat:
     def effort(self, body):
         return body.get("reasoning_effort")
 
-    def is_aside(self, body):
-        return not body.get("tools")
+    def aside(self, body):
+        return None if body.get("tools") else "A title"
 
     def tool(self, step):
         match step:

@@ -71,6 +71,7 @@ class Request:
 class ScriptedModel:
     def __init__(self):
         self.requests = []
+        self.asides = []
         self.default = "ok\n[zero: waiting]"
         """The step for a request that no script covers."""
         self.limits = None
@@ -120,8 +121,9 @@ class ScriptedModel:
         self._server.server_close()
 
     def step_for(self, request):
-        if request.dialect.is_aside(request.body):
-            return "A title"
+        if aside := request.dialect.aside(request.body):
+            self.asides.append(request)
+            return aside
         with self._lock:
             self.requests.append(request)
             fitting = (

@@ -1,0 +1,64 @@
+import json
+import os
+
+from tests.support.steps import Shell, Tool, Write
+from zero_claude import prompts
+from zero_hub.api import Answer, AskState, Permission
+
+
+def test_unrestricted_never_asks_unless_claude_code_refuses_it(hub, model, talk):
+    model.install(hub, "claude")
+    model.script(Shell("git init -q made"), Write(hub.root / "outside.txt", "x"), "Done")
+    talk.begin("--permissions", "unrestricted")
+    if os.geteuid() == 0:
+        detail = talk.rest()["detail"]
+        assert "refuses `unrestricted` permissions to root" in detail
+        assert "will be tried again" not in detail
+    else:
+        assert talk.result() == "Done"
+        assert (hub.root / "outside.txt").exists()
+
+
+def test_always_saves_only_the_rule_on_the_card(hub, model, talk):
+    model.install(hub, "claude")
+    model.script(Shell("zero tasks"), Shell("mkdir made"), Write(hub.folder / "a.txt", "a"))
+    card = talk.begin("--permissions", "approval-required").answer("--always")
+    saved = json.loads((hub.folder / ".claude/settings.local.json").read_text())
+    (rule,) = saved["permissions"].pop("allow")
+    assert card["always"] == f"{rule} in this folder"
+    assert saved == {"permissions": {}}
+    assert talk.card()["always"] == ""  # for an edit it suggests a whole mode
+
+
+def test_several_questions_share_a_card():
+    options = [{"label": "Red"}, {"label": "Blue", "description": "Calm"}]
+    questions = [
+        {"question": "Which?", "options": options, "multiSelect": True},
+        {"question": "Why?", "options": options},
+    ]
+    request = {"tool_name": "AskUserQuestion", "input": {"questions": questions}}
+    card = prompts.card_for(request, Permission.AUTO)
+    assert [(p.question, p.multiple) for p in card.parts] == [("Which?", True), ("Why?", False)]
+    assert card.body == "Blue: Calm"
+    answer = Answer(AskState.ANSWERED, parts=(("Red", "Blue"), ("Because",)))
+    given = prompts.decision(request, answer, "auto")["updatedInput"]
+    assert given["answers"] == {"Which?": "Red, Blue", "Why?": "Because"}
+
+
+def test_an_expired_prompt_is_a_refusal(hub, model, talk):
+    model.install(hub, "claude")
+    model.script(Shell("mkdir made"), "Without it")
+    talk.begin("--permissions", "approval-required").card()
+    hub.advance(3601)
+    model.heard("did not answer in time")
+    assert talk.result() == "Without it"
+    assert not (hub.folder / "made").exists()
+
+
+def test_a_subagents_words_are_not_the_answer(hub, model, talk):
+    model.install(hub, "claude")
+    brief = {"description": "Look", "prompt": "Look around", "run_in_background": False}
+    model.script(Tool("Agent", brief), Shell("mkdir made"), "Inner", "Outer")
+    assert talk.begin("--permissions", "approval-required").answer("--yes")["code"] == "mkdir made"
+    assert talk.result() == "Outer"
+    assert talk.entries("said") == ["Outer"]

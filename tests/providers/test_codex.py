@@ -1,0 +1,70 @@
+import pytest
+
+from tests.support.steps import Mcp, Shell, Tool, Write
+from zero_codex import prompts, reports
+
+
+def test_auto_works_in_the_sandbox_and_a_reviewer_judges_the_rest(hub, model, talk):
+    model.install(hub, "codex")
+    outside = hub.root / "home" / "outside"
+    (hub.root / "home" / "w").mkdir()
+    model.script(Shell("touch inside"), Write(hub.folder / "a.txt", "a\n"), "Done")
+    assert talk.begin().result() == "Done"
+    assert sorted(path.name for path in hub.folder.iterdir() if path.is_file()) == [
+        "a.txt",
+        "inside",
+    ]
+
+    model.script(Shell("zero note blocked"), Shell(f"touch {outside}", escalate=True), "Done")
+    assert talk.send().result() == "Done"
+    assert hub.row(talk.task)["note"] == ""
+    assert outside.exists()
+    assert len(model.asides) == 1
+    assert [call["input"] for call in talk.entries("tool")[2:]] == [
+        "zero note blocked",
+        f"touch {outside}",
+    ]
+
+
+def test_unrestricted_has_no_sandbox_and_never_asks(hub, model, talk):
+    model.install(hub, "codex")
+    model.script(Shell("zero note free"), Mcp("zero_spawn", {"text": "Hi", "provider": "recorder"}))
+    assert talk.begin("--permissions", "unrestricted").rest()["note"] == "free"
+    assert len(hub.data("tasks")["tasks"]) == 2
+    assert (hub.data("list", "--all")["asks"], model.asides) == ([], [])
+
+
+def test_the_default_model_gets_blocking_tools_and_asks_in_passing(hub, model, talk):
+    model.install(hub, "codex", codex_model=None)
+    question = {"questions": [{"title": "Which colour?", "options": ["Red", "Blue"]}]}
+    model.script(Mcp("zero_ask", {"question": "Which port?"}))
+    model.script(Tool("request_user_input_async", question, "functions"), "Asked")
+    talk.begin().answer("8642")
+    assert "8642" in model.request(2).new
+    card = talk.card()
+    assert (card["question"], card["options"]) == ("Which colour?", ["Red", "Blue"])
+    hub.restart()
+    hub.ok("answer", card["id"], "--option", 2)
+    assert "Blue" in model.request(4).new
+
+
+@pytest.mark.parametrize(
+    ("path", "moved", "stays"),
+    [
+        ("src/a.py", None, True),
+        ("../a.py", None, False),
+        ("link/a.py", None, False),
+        ("src/a.py", "/etc/a.py", False),
+        (".git/hooks/pre-commit", None, False),
+        (".codex/config.toml", None, False),
+    ],
+)
+def test_which_edits_stay_in_the_folder(tmp_path, path, moved, stays):
+    (tmp_path / "link").symlink_to(tmp_path.parent)
+    change = {"path": str(tmp_path / path), "kind": {"type": "update", "move_path": moved}}
+    assert prompts.stays_in(tmp_path, [change]) is stays
+
+
+def test_a_usage_limit_with_no_known_reset_is_tried_again_later():
+    outcome = reports.failure({"message": "x", "codexErrorInfo": "usageLimitExceeded"}, (), 1000)
+    assert outcome.resets_at == 2800

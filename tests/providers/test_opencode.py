@@ -1,0 +1,62 @@
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.support.steps import Refuse, Shell, Tool, Write
+from zero_hub.testing import wait_for
+from zero_opencode import prompts
+
+
+def test_settings_can_narrow_but_not_widen_and_subagents_ask_too(hub, model, talk):
+    model.install(hub, "opencode")
+    rules = {"*": "allow", "bash": {"*": "allow", "rm *": "deny"}}
+    agents = {name: {"permission": {"edit": "allow"}} for name in ("build", "general")}
+    (hub.folder / "opencode.json").write_text(json.dumps({"permission": rules, "agent": agents}))
+    brief = {"description": "Look", "prompt": "Look around", "subagent_type": "explore"}
+    model.script(Shell("rm opencode.json"), Write(hub.folder / "a.txt", "a"))
+    model.script(Tool("task", brief), Shell("mkdir made"), "Inner", "Outer")
+    assert "a.txt" in talk.begin("--permissions", "approval-required").answer("--no")["code"]
+    assert talk.answer("--yes")["code"] == "mkdir made"
+    assert talk.result() == "Outer"
+    assert talk.entries("said") == ["Outer"]
+    assert sorted(path.name for path in hub.folder.iterdir()) == ["made", "opencode.json"]
+
+    # With its history gone, and now unrestricted.
+    hub.restart()
+    shutil.rmtree(Path(hub.env["HOME"], ".local/share/opencode"))
+    model.script(Write(hub.root / "outside.txt", "x"), "Anew")
+    assert talk.send("Go on", "--permissions", "unrestricted").result() == "Anew"
+    assert "could not be resumed" in model.requests[-1].text
+    assert (hub.root / "outside.txt").exists()
+
+    model.default = Refuse(429, "Rate limit reached", {"retry-after": 1})
+    talk.send()
+    wait_for(lambda: "OpenCode is rate-limited" in hub.row(talk.task)["detail"])
+    model.close()
+    wait_for(lambda: "OpenCode cannot reach its model" in hub.row(talk.task)["detail"])
+
+
+def test_a_task_that_cannot_run_as_asked_says_why(hub, model, talk):
+    model.install(hub, "opencode")
+    assert "PROVIDER/MODEL" in talk.begin("--model", "m1").rest()["detail"]
+    detail = talk.begin("--model", "mock/m9").rest()["detail"]
+    assert "`zero models opencode` lists" in detail
+    assert "will be tried again" not in detail
+    hub.configure(providers={"opencode": {"env": {"OPENCODE_PURE": 1}}})
+    assert "did not load Zero's plugin" in talk.begin("--permissions", "plan").rest()["detail"]
+    assert model.requests == []
+
+
+@pytest.mark.parametrize(
+    ("rule", "command", "covered"),
+    [
+        ("git log *", "git log", True),
+        ("git log *", "git log -3", True),
+        ("git log *", "git logout", False),
+        ("a?c", "abc", False),
+    ],
+)
+def test_what_a_saved_rule_covers(rule, command, covered):
+    assert prompts.matches(rule, command) is covered
