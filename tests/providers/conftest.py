@@ -1,3 +1,5 @@
+import subprocess
+
 import psutil
 import pytest
 
@@ -13,6 +15,8 @@ def cli(request, hub, model):
 
 @pytest.fixture
 def talk(hub):
+    # Claude Code saves rules at the root of a repository, so none may lie further up.
+    subprocess.run(["git", "init", "-q"], cwd=hub.folder, env=hub.env, check=True)
     return Talk(hub)
 
 
@@ -56,6 +60,10 @@ class Talk:
             for each in messages
             if each["kind"] == kind
         ]
+
+    def files(self):
+        """The names in the task's folder, less the hidden ones."""
+        return sorted(path.name for path in self.hub.folder.glob("[!.]*"))
 
     def processes(self):
         """Those that run for the task, oldest first."""

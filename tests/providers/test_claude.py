@@ -23,18 +23,18 @@ def test_always_saves_only_the_rule_on_the_card(hub, model, talk):
     model.install(hub, "claude")
     model.script(Shell("zero tasks"), Shell("mkdir made"), Write(hub.folder / "a.txt", "a"))
     card = talk.begin("--permissions", "approval-required").answer("--always")
+    assert talk.card()["always"] == ""  # for an edit it suggests a whole mode
     saved = json.loads((hub.folder / ".claude/settings.local.json").read_text())
     (rule,) = saved["permissions"].pop("allow")
-    assert card["always"] == f"{rule} in this folder"
+    assert card["always"] == f"{rule} in this project"
     assert saved == {"permissions": {}}
-    assert talk.card()["always"] == ""  # for an edit it suggests a whole mode
 
 
 def test_several_questions_share_a_card():
     options = [{"label": "Red"}, {"label": "Blue", "description": "Calm"}]
     questions = [
         {"question": "Which?", "options": options, "multiSelect": True},
-        {"question": "Why?", "options": options},
+        {"question": "Why?", "options": options[:1]},
     ]
     request = {"tool_name": "AskUserQuestion", "input": {"questions": questions}}
     card = prompts.card_for(request, Permission.AUTO)

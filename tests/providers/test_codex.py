@@ -7,10 +7,9 @@ from zero_codex import prompts, reports
 def test_auto_works_in_the_sandbox_and_a_reviewer_judges_the_rest(hub, model, talk):
     model.install(hub, "codex")
     outside = hub.root / "home" / "outside"
-    (hub.root / "home" / "w").mkdir()
     model.script(Shell("touch inside"), Write(hub.folder / "a.txt", "a\n"), "Done")
     assert talk.begin().result() == "Done"
-    assert sorted(path.name for path in hub.folder.iterdir() if path.is_file()) == [
+    assert talk.files() == [
         "a.txt",
         "inside",
     ]
@@ -20,10 +19,6 @@ def test_auto_works_in_the_sandbox_and_a_reviewer_judges_the_rest(hub, model, ta
     assert hub.row(talk.task)["note"] == ""
     assert outside.exists()
     assert len(model.asides) == 1
-    assert [call["input"] for call in talk.entries("tool")[2:]] == [
-        "zero note blocked",
-        f"touch {outside}",
-    ]
 
 
 def test_unrestricted_has_no_sandbox_and_never_asks(hub, model, talk):

@@ -1,5 +1,6 @@
 """The same behaviours from each of the real CLIs. Starts are slow, so a test covers several."""
 
+import re
 import time
 
 import pytest
@@ -9,13 +10,12 @@ from tests.support.steps import Hold, Mcp, Question, Refuse, Shell, Tool, UsageL
 from zero_hub.testing import wait_for
 
 NAMES = {"claude": "Claude Code", "codex": "Codex", "opencode": "OpenCode"}
+ECHO = "echo one $ZERO_TASK$OPENCODE_SERVER_PASSWORD$npm_config_fetch_retries"
 MODELS = {"claude": "claude-sonnet-5-6", "codex": "other-model", "opencode": "mock/m2"}
 
 
 def test_a_conversation(cli, hub, model, talk):
-    model.script(
-        Mcp("zero_note", {"text": "half way"}), Shell("echo one $ZERO_TASK"), "First ✓ answer."
-    )
+    model.script(Mcp("zero_note", {"text": "half way"}), Shell(ECHO), "First ✓ answer.")
     talk.begin("--model", MODELS[cli], "--effort", "high")
     if cli == "claude":  # its `auto` needs a verdict that a scripted model does not give
         talk.answer("--yes")
@@ -26,7 +26,7 @@ def test_a_conversation(cli, hub, model, talk):
     assert talk.entries("said") == ["First ✓ answer."]
     note, echo = talk.entries("tool")
     assert "half way" in note["input"]
-    assert (echo["input"], echo["output"].strip()) == ("echo one $ZERO_TASK", f"one {talk.task}")
+    assert (echo["input"], echo["output"].strip()) == (ECHO, f"one {talk.task}")
     shown = hub.data("show", talk.task)
     assert (shown["note"], shown["tokens"]) == ("half way", 3 * 107)
 
@@ -66,7 +66,7 @@ def test_prompts_become_asks(cli, hub, model, talk):
         model.heard(f"Not {len(command)}, please")
     assert "more" in talk.answer("--no")["code"]
     assert talk.result() == "ok"
-    assert [path.name for path in hub.folder.iterdir()] == []
+    assert talk.files() == []
     assert len(hub.data("tasks")["tasks"]) == 1
 
     model.script(Write(hub.folder / "a.txt", "apple\n"), Question("Which colour?", ("Red", "Blue")))
@@ -97,12 +97,13 @@ def test_prompts_become_asks(cli, hub, model, talk):
 
 def test_a_plan_is_reviewed_and_leads_to_edits(cli, hub, model, talk):
     def plan(text):
-        if cli == "claude":
-            return Tool("ExitPlanMode", {"plan": text})
-        return f"<proposed_plan>\n{text}\n</proposed_plan>"
+        if cli != "claude":
+            return [f"<proposed_plan>\n{text}\n</proposed_plan>"]
+        named = r"/\S+/plans/\S+\.md"
+        return [lambda r: Write(re.search(named, r.text)[0], text), Tool("ExitPlanMode", {})]
 
     early, late = hub.folder / "early.txt", hub.folder / "late.txt"
-    model.script(Write(early, "x\n"), plan("1. Paint it red"), plan("1. Paint it blue"))
+    model.script(Write(early, "x\n"), *plan("1. Paint it red"), *plan("1. Paint it blue"))
     model.script(Write(late, "y\n"), Shell("git init -q made"), "Painted")
     card = talk.begin("--permissions", "plan").answer("I prefer blue")
     assert (card["kind"], card["code"]) == ("plan", "1. Paint it red")
@@ -135,6 +136,26 @@ def test_a_plan_is_reviewed_and_leads_to_edits(cli, hub, model, talk):
     assert talk.send().result() == "Back again"
     assert talk.entries("notice") == ["Interrupted."] * 2
     assert agent.is_running()
+
+
+def test_only_a_wait_for_the_person_outlasts_the_tools_timeout(cli, hub, model, talk):
+    brief = {"BASH_DEFAULT_TIMEOUT_MS": 500, "OPENCODE_EXPERIMENTAL_BASH_DEFAULT_TIMEOUT_MS": 500}
+    hub.configure(providers={cli: {"env": brief}})
+    model.install(hub, cli, allow=["Bash(tail *)"])
+    # Codex's shell never waits long, so there the answer has to reach a turn that has ended.
+    leaves = cli == "codex"
+    model.script(Shell("zero ask 'Which port?'", background=leaves), *["Waiting"] * leaves)
+    model.script(Shell("tail -f /dev/null", background=leaves), slow := Hold(Shell("echo next")))
+    card = talk.begin("--permissions", "unrestricted" if leaves else "auto").card()
+    wait_for(lambda: time.time() > card["created"] + 1 and len(model.requests) == 1 + leaves)
+    hub.ok("answer", card["id"], "Port 8642")
+    assert "Port 8642" in model.request(2 + leaves).new
+    slow.wait()
+
+    # A pause reaches the turn that is running.
+    hub.ok("pause", talk.task)
+    slow.release()
+    model.heard("pause")
 
 
 def test_failures_show_as_what_they_are(cli, hub, model, talk):

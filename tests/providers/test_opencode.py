@@ -21,7 +21,7 @@ def test_settings_can_narrow_but_not_widen_and_subagents_ask_too(hub, model, tal
     assert talk.answer("--yes")["code"] == "mkdir made"
     assert talk.result() == "Outer"
     assert talk.entries("said") == ["Outer"]
-    assert sorted(path.name for path in hub.folder.iterdir()) == ["made", "opencode.json"]
+    assert talk.files() == ["made", "opencode.json"]
 
     # With its history gone, and now unrestricted.
     hub.restart()

@@ -18,6 +18,9 @@ wire_api = "responses"
 env_key = "MOCK_KEY"
 request_max_retries = 0
 stream_max_retries = 1
+# The sandbox leaves an empty .git in each folder that it may write, and /tmp is not ours.
+[sandbox_workspace_write]
+exclude_slash_tmp = true
 [analytics]
 enabled = false
 [feedback]
