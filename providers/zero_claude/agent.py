@@ -7,12 +7,14 @@ from dataclasses import replace
 from zero_claude import options, prompts, reports, restraint
 from zero_hub.api import (
     ONLY_PLAN,
+    AskKind,
     AskState,
     Background,
     Child,
     Context,
     Conversation,
     Host,
+    InvalidInput,
     Json,
     Launch,
     Permission,
@@ -22,6 +24,7 @@ from zero_hub.api import (
     ToolCall,
     ZeroError,
     encoded_image,
+    plan_card,
 )
 
 _OWN_TURN_SECONDS = 1.0  # from a background command's end to the turn that reads its result
@@ -50,7 +53,13 @@ async def start(launch: Launch, host: Host, ctx: Context) -> "ClaudeAgent":
             agent = await start(replace(launch, session=None, fork=None), host, ctx)
             agent.history_lost = True
             return agent
-    raise ZeroError(await child.ending())
+    ending = await child.ending()
+    if "cannot be used with root" in ending:
+        raise InvalidInput(
+            "Claude Code refuses `unrestricted` permissions to root.",
+            f"Run the hub as another user, or `zero send {launch.task} --permissions auto ...`.",
+        )
+    raise ZeroError(ending)
 
 
 class ClaudeAgent(Conversation):
@@ -62,6 +71,7 @@ class ClaudeAgent(Conversation):
         """The uuid of the hub's last prompt."""
         self._calls: dict[str, ToolCall] = {}
         self._background: list[str] = []
+        self._said = ""
         self._error = ""
         self._resets_at: float | None = None
 
@@ -135,7 +145,8 @@ class ClaudeAgent(Conversation):
                 self._calls[block["id"]] = call = reports.tool_call(block)
                 self.host.report(call)
             elif block["type"] == "text" and is_own and not self._error:
-                self.host.report(Said(block["text"]))
+                self._said = block["text"]
+                self.host.report(Said(self._said))
 
     def _on_result(self, result: Json) -> None:
         answered = result.get("user_message_uuids")
@@ -164,7 +175,10 @@ class ClaudeAgent(Conversation):
         if planning and request["tool_name"] in prompts.EDITS:
             return {"behavior": "deny", "message": ONLY_PLAN}
         after_plan = Permission.ACCEPT_EDITS if planning else self.launch.permission
-        answer = await self.host.ask(prompts.card_for(request, after_plan))
+        card = prompts.card_for(request, after_plan)
+        if card.kind is AskKind.PLAN and not card.code:  # it may give the plan in words instead
+            card = plan_card(self._said, after_plan)
+        answer = await self.host.ask(card)
         approved = request["tool_name"] == "ExitPlanMode" and answer.state is AskState.ANSWERED
         if approved and planning:
             self.grant(after_plan)

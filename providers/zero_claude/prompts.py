@@ -33,7 +33,7 @@ def card_for(request: Json, after_plan: Permission) -> Card:
     if tool == "Bash" and given.get("dangerouslyDisableSandbox"):
         question = "Run this command outside the sandbox?"
     rules = [_rule_text(rule) for update in _rules(request) for rule in update["rules"]]
-    always = f"{', '.join(rules)} in this folder" if rules else ""
+    always = f"{', '.join(rules)} in this project" if rules else ""
     return permission_card(question, code, why=why or "", always=always)
 
 

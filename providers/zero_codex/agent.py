@@ -92,9 +92,7 @@ class CodexAgent(Conversation):
         await self._start_turn([*_text(preface, prompt.text), *images])
 
     async def steer(self, text: str) -> None:
-        turn = {"expectedTurnId": self._running, "input": _text(text)}
-        with contextlib.suppress(ZeroError):  # the turn has ended
-            await self._call("turn/steer", self._thread | turn)
+        await self._add(text)
 
     async def stop(self) -> None:
         self._news.clear()
@@ -145,15 +143,14 @@ class CodexAgent(Conversation):
         if ended:
             self._items.pop(key, None)
         elif ours or kind != "commandExecution":
+            self._leave_commands()  # the model has gone on to something else
             self._items[key] = item
         if call := reports.tool_call(item, ended=ended):
             self.host.report(call)
             if ended and key in self._left:
                 self._left.remove(key)
                 self._on_late(reports.late_result(call, item.get("exitCode")), call.input)
-        elif ours and kind in ("agentMessage", "plan") and not ended:
-            self._leave_commands()
-        elif ours and kind in ("agentMessage", "plan") and item["text"].strip():
+        elif ended and ours and kind in ("agentMessage", "plan") and item["text"].strip():
             self.host.report(Said(item["text"]))
             self._answer = item["text"]
             self._plan = item["text"] if kind == "plan" else self._plan
@@ -165,10 +162,29 @@ class CodexAgent(Conversation):
 
     def _on_late(self, news: str, command: str) -> None:
         """Codex does not wake the model when a command ends. In a turn, the model polls."""
-        if not self.interrupted and (not self._running or waits_for_zero(command)):
+        if self._running and waits_for_zero(command):  # an answer is too important to leave to that
+            self.attend(object(), self._tell(news))
+        elif not self._running:
+            self._keep(news)
+
+    async def _tell(self, news: str) -> None:
+        if not await self._add(news):
+            self._keep(news)
+
+    def _keep(self, news: str) -> None:
+        if not self.interrupted:
             self._news.append(news)
         if not self._running and not self.in_turn:
             self._pass_news_on()
+
+    async def _add(self, text: str) -> bool:
+        """Add words to the running turn, unless it has ended."""
+        turn = {"expectedTurnId": self._running, "input": _text(text)}
+        try:
+            await self._call("turn/steer", self._thread | turn)
+        except ZeroError:
+            return False
+        return True
 
     def _on_end(self, turn: Json) -> None:
         self._running = None

@@ -71,7 +71,8 @@ class OpenCodeAgent(Conversation):
             self._session = (await call("POST", f"/session/{self.launch.fork}/fork", {}))["id"]
         if self.launch.session:
             with contextlib.suppress(NotFound):
-                self._session = (await call("GET", f"/session/{self.launch.session}"))["id"]
+                session = await call("GET", f"/session/{self.launch.session}")
+                self._session, self._totals = session["id"], reports.added(self._totals, session)
             self.history_lost = not self._session
         if not self._session:  # a title saves the model call that would make one up
             title = f"Zero task {self.launch.task}"
@@ -124,8 +125,6 @@ class OpenCodeAgent(Conversation):
                 self.attend(event["id"], self._question(event))
             case "permission.replied" | "question.replied" | "question.rejected":
                 self.withdraw(event["requestID"])
-            case "session.updated" if ours:
-                self._totals = reports.totals(event["info"])
             case "session.status" if ours:
                 self._on_status(event["status"])
             case "session.error" if ours and event["error"]["name"] != "MessageAbortedError":
@@ -152,6 +151,9 @@ class OpenCodeAgent(Conversation):
                 self._streaming.add(part["id"])
             case {"type": "text", "text": text} if ours and not {"time", "synthetic"} & part.keys():
                 self.prompted(text)
+            case {"type": "step-finish"} if part["sessionID"] == self._session:
+                self._totals = reports.added(self._totals, part)
+                self.host.report(self._totals)
             case {"type": "step-start"} if ours:
                 self.stall("")
                 self._failure = None  # it has recovered, as by compacting
@@ -175,7 +177,6 @@ class OpenCodeAgent(Conversation):
     def _on_end(self) -> None:
         self.withdraw_all()  # an abort drops its prompts without a word
         self._server.restraint.withdraw()
-        self.host.report(self._totals)
         plan = reports.plan_in(self._answer) if self.launch.permission is Permission.PLAN else ""
         if self.interrupted:
             self.end(Outcome(Ending.INTERRUPTED, self._answer))

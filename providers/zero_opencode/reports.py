@@ -19,10 +19,12 @@ def tool_call(part: Json) -> ToolCall:
     return ToolCall(part["id"], part["tool"], given, output.get(state["status"]), failed)
 
 
-def totals(session: Json) -> Usage:
-    tokens = session.get("tokens") or {}
-    counts = [*tokens.values(), *tokens.get("cache", {}).values()]
-    return Usage(session.get("cost"), sum(n for n in counts if isinstance(n, int)))
+def added(totals: Usage, spent: Json) -> Usage:
+    """Add what a step cost, or a whole session."""
+    tokens = spent.get("tokens") or {}
+    counts = [tokens.get(kind, 0) for kind in ("input", "output", "reasoning")]
+    count = sum(counts) + sum(tokens.get("cache", {}).values())
+    return Usage((totals.cost or 0) + spent.get("cost", 0), (totals.tokens or 0) + count)
 
 
 def plan_in(answer: str) -> str:

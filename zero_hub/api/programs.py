@@ -101,15 +101,6 @@ class Child:
             if isinstance(message, dict):
                 yield message
 
-    def ignore_output(self) -> None:
-        """Discard the rest of its standard output, so that a full pipe never blocks it."""
-
-        async def discard() -> None:
-            async for _ in self.lines():
-                pass
-
-        self._discarding = asyncio.create_task(discard())
-
     async def ending(self) -> str:
         """Once its output has ended: how it did, as a sentence."""
         await _exit(self.process, 2)

@@ -10,7 +10,7 @@ LONGEST_WAIT_SECONDS = 3900
 """How long a tool call may wait for the person: a little past an ask's usual expiry."""
 WAITS_FOR_ZERO = (
     r"(?:^|[;&|(`{\n]|\b(?:if|then|else|do|while|until)\s)[ \t!]*(?:\w+=\S*[ \t]+)?"
-    r"zero[ \t]+(?:--json[ \t]+)?(?:ask|approve|run|wait|done)(?![\w-])"
+    r"zero[ \t]+(?:--json[ \t]+)?(?:ask|approve|run|wait|done|reply|spawn|follow)(?![\w-])"
 )
 """Finds a call of `zero` that may wait for the person. JavaScript reads it the same way."""
 

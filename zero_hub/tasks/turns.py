@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from zero_hub.api import Ending, Outcome, Prompt, ZeroError
+from zero_hub.api import Ending, InvalidInput, Outcome, Prompt, ZeroError
 from zero_hub.background import Jobs
 from zero_hub.clock import Changes, Clock
 from zero_hub.config.file import Config
@@ -164,7 +164,7 @@ class Turns:
                 raise session.plugin.blame("ended a turn with something that is not an Outcome")
         except (ZeroError, OSError) as error:
             await self.agents.stop(task)
-            outcome = Outcome(Ending.FAILED, str(error))
+            outcome = Outcome(Ending.FAILED, str(error), retry=not isinstance(error, InvalidInput))
         if outcome.ending is Ending.FAILED:
             self.agents.providers.doubt(self.tasks[task].provider)
             if task not in self.activity.in_background:
