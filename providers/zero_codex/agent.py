@@ -42,7 +42,6 @@ class CodexAgent(Conversation):
         self._ids = itertools.count()
         self._thread: Json = {}
         """`threadId`, as requests name it."""
-        self._opened_with = launch.permission
         self._model = ""
         self._effort: str | None = None
         self._running: str | None = None
@@ -240,11 +239,6 @@ class CodexAgent(Conversation):
 
     async def _start_turn(self, given: list[Json]) -> None:
         mode = options.mode(self.launch.permission, self._model, self._effort)
-        if self.launch.permission is not self._opened_with:
-            mode |= options.after_plan()
-            if not restraint.may_write(self.launch.profile):
-                del mode["sandboxPolicy"]
-            self._opened_with = self.launch.permission
         await self._call("turn/start", self._thread | mode | {"input": given})
 
     async def _inject(self, text: str) -> None:

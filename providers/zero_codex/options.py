@@ -20,11 +20,13 @@ class _Level(NamedTuple):
     reviewer: str = "user"
 
 
+# Below `auto`, every edit, and every command that does more than read, comes to us. Not with the
+# policy `untrusted`, which runs an approved command inside the sandbox, where it fails.
+_ASKING = _Level("read-only", "on-request")
 _LEVELS = {
-    Permission.PLAN: _Level("read-only", "on-request"),
-    Permission.APPROVAL_REQUIRED: _Level("read-only", "untrusted"),
-    # Codex has no such level: it asks about every edit, and we accept those inside the folder.
-    Permission.ACCEPT_EDITS: _Level("workspace-write", "untrusted"),
+    Permission.PLAN: _ASKING,
+    Permission.APPROVAL_REQUIRED: _ASKING,
+    Permission.ACCEPT_EDITS: _ASKING,
     Permission.AUTO: _Level("workspace-write", "on-request", "auto_review"),
     Permission.UNRESTRICTED: _Level("danger-full-access", "never"),
 }
@@ -73,9 +75,3 @@ def mode(permission: Permission, model: str, effort: str | None) -> Json:
     settings = {"model": model, "reasoning_effort": effort, "developer_instructions": None}
     name = "plan" if permission is Permission.PLAN else "default"
     return {"collaborationMode": {"mode": name, "settings": settings}}
-
-
-def after_plan() -> Json:
-    """For `turn/start`: moves a running thread from `plan` to `accept-edits`."""
-    approval = _LEVELS[Permission.ACCEPT_EDITS].approval
-    return {"approvalPolicy": approval, "sandboxPolicy": {"type": "workspaceWrite"}}

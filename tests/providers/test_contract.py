@@ -1,5 +1,6 @@
 """The same behaviours from each of the real CLIs. Starts are slow, so a test covers several."""
 
+import os
 import re
 import time
 
@@ -12,6 +13,11 @@ from zero_hub.testing import wait_for
 NAMES = {"claude": "Claude Code", "codex": "Codex", "opencode": "OpenCode"}
 ECHO = "echo one $ZERO_TASK$OPENCODE_SERVER_PASSWORD$npm_config_fetch_retries"
 MODELS = {"claude": "claude-sonnet-5-6", "codex": "other-model", "opencode": "mock/m2"}
+
+
+def run(command):
+    """A command that does more than read, for which Codex's model asks to leave the sandbox."""
+    return Shell(command, escalate=True)
 
 
 def test_a_conversation(cli, hub, model, talk):
@@ -52,13 +58,13 @@ def test_a_conversation(cli, hub, model, talk):
 
 
 def test_prompts_become_asks(cli, hub, model, talk):
-    model.script(Shell("zero note 'on the PATH'"), Mcp("zero_note", {"text": "by tool"}), "ok")
+    model.script(run("zero note 'on the PATH'"), Mcp("zero_note", {"text": "by tool"}), "ok")
     assert talk.begin("--permissions", "approval-required").result() == "ok"
     assert hub.data("list", "--all")["asks"] == []
     assert [call["failed"] for call in talk.entries("tool")] == [False, False]
 
     risky = ["zero spawn 'more'", "zero note hi > noted", "zero note hi; touch sneaked"]
-    model.script(*map(Shell, risky), Mcp("zero_spawn", {"text": "more"}), "ok")
+    model.script(*map(run, risky), Mcp("zero_spawn", {"text": "more"}), "ok")
     talk.send()
     for command in risky:
         card = talk.answer(f"Not {len(command)}, please")
@@ -78,8 +84,8 @@ def test_prompts_become_asks(cli, hub, model, talk):
     assert (hub.folder / "a.txt").read_text() == "apple\n"
 
     # "Always" covers the command that the card named, and neither edits nor other programs.
-    again = Shell("git init -q made")
-    model.script(again, again, Write(hub.folder / "b.txt", "b\n"), Shell("mkdir other"))
+    again = run("git init -q made")
+    model.script(again, again, Write(hub.folder / "b.txt", "b\n"), run("mkdir other"))
     assert "git init" in talk.send().answer("--always")["always"]
     assert "b.txt" in talk.answer("--no")["code"]
     assert (hub.folder / "made" / ".git").exists()
@@ -104,7 +110,7 @@ def test_a_plan_is_reviewed_and_leads_to_edits(cli, hub, model, talk):
 
     early, late = hub.folder / "early.txt", hub.folder / "late.txt"
     model.script(Write(early, "x\n"), *plan("1. Paint it red"), *plan("1. Paint it blue"))
-    model.script(Write(late, "y\n"), Shell("git init -q made"), "Painted")
+    model.script(Write(late, "y\n"), run("git init -q made"), "Painted")
     card = talk.begin("--permissions", "plan").answer("I prefer blue")
     assert (card["kind"], card["code"]) == ("plan", "1. Paint it red")
     assert "accept-edits" in card["body"]
@@ -123,7 +129,7 @@ def test_a_plan_is_reviewed_and_leads_to_edits(cli, hub, model, talk):
 
     # An interrupt ends a command, or a wait for the model, and the same process goes on.
     agent = talk.processes()[0]
-    model.script(Shell('python -c \'import os; os.execlp("sleep", "sleep", "601")\''))
+    model.script(run('python -c \'import os; os.execlp("sleep", "sleep", "601")\''))
     talk.send().answer("--yes")
     wait_for(lambda: talk.runs("sleep", "601"))
     hub.ok("interrupt", talk.task)
@@ -141,11 +147,12 @@ def test_a_plan_is_reviewed_and_leads_to_edits(cli, hub, model, talk):
 def test_only_a_wait_for_the_person_outlasts_the_tools_timeout(cli, hub, model, talk):
     brief = {"BASH_DEFAULT_TIMEOUT_MS": 500, "OPENCODE_EXPERIMENTAL_BASH_DEFAULT_TIMEOUT_MS": 500}
     hub.configure(providers={cli: {"env": brief}})
-    model.install(hub, cli, allow=["Bash(tail *)"])
+    model.install(hub, cli, allow=["Bash(cat *)"])
+    os.mkfifo(hub.folder / "pipe")
     # Codex's shell never waits long, so there the answer has to reach a turn that has ended.
     leaves = cli == "codex"
     model.script(Shell("zero ask 'Which port?'", background=leaves), *["Waiting"] * leaves)
-    model.script(Shell("tail -f /dev/null", background=leaves), slow := Hold(Shell("echo next")))
+    model.script(Shell("cat pipe", background=leaves), slow := Hold(Shell("echo next")))
     card = talk.begin("--permissions", "unrestricted" if leaves else "auto").card()
     wait_for(lambda: time.time() > card["created"] + 1 and len(model.requests) == 1 + leaves)
     hub.ok("answer", card["id"], "Port 8642")
@@ -155,7 +162,7 @@ def test_only_a_wait_for_the_person_outlasts_the_tools_timeout(cli, hub, model, 
     # A pause reaches the turn that is running.
     hub.ok("pause", talk.task)
     slow.release()
-    model.heard("pause")
+    model.heard("You are being paused")
 
 
 def test_failures_show_as_what_they_are(cli, hub, model, talk):

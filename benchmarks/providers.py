@@ -1,0 +1,179 @@
+"""From `zero send` to the model's request, beside the same CLI driven directly.
+
+The model is a scripted one on loopback. The direct runs have the hub's launch options, so both
+sides start Zero's MCP server. `zero send` is called in this process, which leaves out the
+command's own start. Needs `make tools`.
+"""
+
+import json
+import statistics
+import subprocess
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import httpx
+import psutil
+
+import zero_hub.tasks
+from benchmarks.harness import report, scratch_hub
+from tests.support import clis, tools
+from tests.support.model import ScriptedModel
+from zero_claude import options as claude
+from zero_codex import options as codex
+from zero_hub.api import Launch, Permission, Program
+from zero_hub.testing import Daemon, wait_for
+from zero_opencode import options as opencode
+
+WARM_ROUNDS = 15
+RESUMED_ROUNDS = {"claude": 7, "codex": 7, "opencode": 3}
+TARGET_MS = 20
+
+
+class Direct:
+    """The least that a host must do. A turn starts the CLI if it is not running."""
+
+    def __init__(self, launch: Launch) -> None:
+        self.launch = launch
+        self.process: Any = None
+
+    def turn(self, text: str) -> None:
+        raise NotImplementedError
+
+    def start(self, argv: list[str], env: dict[str, str]) -> None:
+        self.process = subprocess.Popen(
+            argv,
+            cwd=self.launch.folder,
+            env={**self.launch.program.env, **env},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+        )
+
+    def stop(self) -> None:
+        if self.process:
+            self.process.terminate()
+            self.process.communicate()
+            self.process = None
+
+    def talk(self, message: object, until: Callable[[Any], object]) -> Any:
+        self.process.stdin.write(json.dumps(message).encode() + b"\n")
+        self.process.stdin.flush()
+        return next(filter(until, map(json.loads, self.process.stdout)))
+
+
+class Claude(Direct):
+    def turn(self, text: str) -> None:
+        if not self.process:
+            self.start(claude.arguments(self.launch), claude.environment(self.launch))
+        message = {"type": "user", "message": {"role": "user", "content": text}}
+        result = self.talk(message, lambda m: m["type"] == "result")
+        self.launch = replace(self.launch, session=result["session_id"])
+
+
+class Codex(Direct):
+    def turn(self, text: str) -> None:
+        if not self.process:
+            self.start([*self.launch.program.command, "app-server"], {})
+            self.call("initialize", codex.INITIALIZE)
+            old = self.launch.session and {"threadId": self.launch.session, "excludeTurns": True}
+            new = {"developerInstructions": codex.instructions(self.launch)}
+            method = "thread/resume" if old else "thread/start"
+            opened = self.call(method, codex.thread(self.launch) | (old or new))
+            self.launch = replace(self.launch, session=opened["thread"]["id"])
+        params = {"threadId": self.launch.session, "input": [{"type": "text", "text": text}]}
+        message = {"id": 2, "method": "turn/start", "params": params}
+        self.talk(message, lambda m: m.get("method") == "turn/completed")
+
+    def call(self, method: str, params: object) -> Any:
+        message = {"id": 1, "method": method, "params": params}
+        return self.talk(message, lambda m: m.get("id") == 1)["result"]
+
+
+class OpenCode(Direct):
+    def turn(self, text: str) -> None:
+        if not self.process:
+            argv = [*self.launch.program.command, *opencode.SERVE]
+            self.start(argv, opencode.environment(self.launch, "password"))
+            self.http = httpx.Client(
+                base_url=self.process.stdout.readline().split()[-1].decode(),
+                auth=("opencode", "password"),
+                timeout=120,
+                trust_env=False,
+                verify=False,
+            )
+        if not self.launch.session:
+            made = self.http.post("/session", json={"title": "Direct"}).json()
+            self.launch = replace(self.launch, session=made["id"])
+        body = {"parts": [{"type": "text", "text": text}]}
+        self.http.post(f"/session/{self.launch.session}/message", json=body).raise_for_status()
+
+
+DRIVERS = {"claude": Claude, "codex": Codex, "opencode": OpenCode}
+
+
+def run() -> None:
+    for name in clis.NAMES:
+        if not (tools.BIN / name).exists():
+            report(f"{name}: send to the model's request", "skipped; run `make tools`")
+            continue
+        model = ScriptedModel()
+        try:
+            with scratch_hub() as hub:
+                _measure(name, hub, model)
+        finally:
+            model.close()
+
+
+def _measure(name: str, hub: Daemon, model: ScriptedModel) -> None:
+    model.install(hub, name)
+    task = hub.ok("spawn", "Hello")
+    hub.ok("wait", task)
+    direct, daemon = DRIVERS[name](_launch(name, hub, task)), psutil.Process(hub.pid)
+
+    def by_hub(text: str) -> None:
+        hub.ok("send", task, text)
+        model.heard(text)  # a `wait` that began now would compete with the delivery
+        hub.ok("wait", task)
+
+    def until_stopped() -> None:
+        direct.stop()
+        wait_for(lambda: not daemon.children())
+
+    def compare(how: str, rounds: int, between: Callable[[], object]) -> None:
+        times: dict[Callable[[str], None], list[float]] = {by_hub: [], direct.turn: []}
+        for _ in range(rounds):
+            for send, taken in times.items():
+                between()
+                count, start = len(model.requests), time.perf_counter()
+                send(f"Message {count}.")
+                taken.append((model.requests[count].at - start) * 1000)
+        ours, theirs = map(statistics.median, times.values())
+        figure = f"{ours:.0f} ms, directly {theirs:.0f} ms: {ours - theirs:+.0f} ms"
+        what = f"{name}: send to the model's request, {how}"
+        report(what, figure, f"+{TARGET_MS} ms", ours - theirs <= TARGET_MS)
+
+    try:
+        direct.turn("Hello")
+        compare("warm", WARM_ROUNDS, lambda: time.sleep(0.15))  # the last turn's tidying ends
+        hub.configure(tasks={"idle_minutes": 0.001})
+        by_hub("From now on the agent is stopped after each turn.")
+        compare("resumed", RESUMED_ROUNDS[name], until_stopped)
+    finally:
+        direct.stop()
+
+
+def _launch(name: str, hub: Daemon, task: str) -> Launch:
+    settings = hub.settings["providers"][name]
+    env = {**hub.env, **settings["env"], "ZERO_TASK": task}
+    return Launch(
+        task,
+        Program(tuple(settings["command"]), env),
+        hub.folder,
+        Permission.AUTO,
+        Path(zero_hub.tasks.__file__).with_name("instructions.md"),
+        hub.root / "tmp",
+        mcp=(str(hub.home / "data" / "bin" / "zero"), "mcp"),
+    )
