@@ -1,8 +1,9 @@
 """A caller as the hub knows it."""
 
 import os
+import shlex
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from zero_hub.api import Effect, InvalidInput, NotAllowed, TaskInfo
@@ -73,6 +74,12 @@ class HubCaller(Client):
                 )
             )
         return path
+
+    async def launch(self, argv: Sequence[str]) -> int:
+        if me := self.inside:
+            line = self._redact(shlex.join(self.command_line))
+            await self._hub.run(lambda: self._rights.launch(self._tasks[me.id], line))
+        return await super().launch(argv)
 
     async def task(self, session: str | None) -> TaskInfo:
         return await self._hub.run(lambda: self._task(session))

@@ -39,9 +39,7 @@ class Rights:
                 f"A task with `plan` permissions may not {_DOING[effect]}.",
                 "Put it in your plan, or ask your person with `zero ask`.",
             )
-        profile = task.profile
-        # The hub's runs are not plain commands, so no pattern can vouch for one.
-        verdict = profile.always(Tool.BASH) or strictest([Action.ASK, profile.on(Tool.BASH)])
+        profile, verdict = task.profile, _on_running(task)
         if effect is Effect.POST and verdict is not Action.ALLOW:
             verdict = profile.on(Tool.OTHER) if verdict is Action.DENY else verdict
         if not await self.use(task, verdict, _DOING[effect], what):
@@ -58,6 +56,10 @@ class Rights:
             card = Card(AskKind.PERMISSION, f"Let this task {doing}?", code=what)
             insist(await self.answers.prompt(task.id, card))
         return verdict is Action.ASK
+
+    async def launch(self, task: Task, what: str) -> None:
+        """A program on the caller's side has the caller's sandbox, but not its profile."""
+        await self.use(task, _on_running(task), _DOING[Effect.RUN], what)
 
     async def read(self, task: Task, path: Path) -> bool:
         verdict = task.profile.on_path(Tool.READ, path, Path(task.folder))
@@ -76,6 +78,11 @@ class Rights:
         """Ask the person about a tool call from an agent that is not a task."""
         card = Card(AskKind.PERMISSION, f"Let this agent {doing}?", code=what)
         insist(await self.answers.prompt_for_outsider(agent, card))
+
+
+def _on_running(task: Task) -> Action:
+    """What Zero runs is not a plain command, so no pattern can vouch for it."""
+    return task.profile.always(Tool.BASH) or strictest([Action.ASK, task.profile.on(Tool.BASH)])
 
 
 def insist(answer: Answer) -> Answer:
