@@ -58,6 +58,7 @@ class Telling:
             subject=message.ts,
             maybe_own=author.own,
             ref=f"{thread.topic} {message.ts}",
+            shared=f"{self.place.channel}/{message.ts}",
         )
 
     async def _line(self, message: Message) -> str:

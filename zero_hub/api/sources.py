@@ -35,6 +35,8 @@ class Event:
     """Whether a follower could have caused it, so that `Source.made_by` is worth asking."""
     ref: str = ""
     """For the source's own use in `reply` and `made_by`. Never shown."""
+    shared: str = ""
+    """Names a message that shows on several topics. A task that follows them gets its body once."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -52,6 +52,7 @@ _FATES = {
     Fate.REPLACED: "not delivered: something newer made it out of date",
     Fate.OWN: "not delivered: the task itself caused it",
     Fate.FILTERED: "not delivered: it did not match --mine or --about",
+    Fate.REPEATED: "not delivered: the task has it from another of its follows",
     Fate.DISCARDED: "not delivered: it was discarded",
     Fate.SEEN: "not delivered: a command had already shown it",
 }

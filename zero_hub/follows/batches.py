@@ -60,4 +60,5 @@ def _cleaned(event: Event, redact: Callable[[str], str]) -> Event:
         max(0.0, float(event.patience)),
         bool(event.maybe_own),
         str(event.ref),
+        str(event.shared),
     )

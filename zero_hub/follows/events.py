@@ -30,12 +30,23 @@ class Events:
         """Store an event and give its number, or None if its key has been seen."""
         row = self._store.execute(
             "INSERT OR IGNORE INTO events "
-            "(epoch, key, topic, source, at, text, body, author, url, ref, trusted) "
-            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "(epoch, key, topic, source, at, text, body, author, url, ref, trusted, shared) "
+            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             *(topic.epoch, event.key, topic.id, topic.source, at),
             *(event.text, event.body, event.author, event.url, event.ref, event.trusted),
+            event.shared or None,
         )
         return row.lastrowid if row.rowcount else None
+
+    def had_elsewhere(self, topic: Topic, event: Event) -> set[str]:
+        """The tasks whose latest copy of a shared message is from another topic, and the same."""
+        rows = self._store.execute(
+            "SELECT task, topic != ? AND body = ? FROM events "
+            "CROSS JOIN mailbox ON event = events.id WHERE source = ? AND shared = ? "
+            "AND fate NOT IN ('filtered', 'replaced', 'repeated') ORDER BY events.id",
+            *(topic.id, event.body, topic.source, event.shared),
+        )
+        return {task for task, same in dict(rows.fetchall()).items() if same}
 
     def get(self, ids: Iterable[int]) -> dict[int, Stored]:
         rows = self._store.execute(

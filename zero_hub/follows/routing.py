@@ -113,9 +113,12 @@ class Routing:
                 rows = []
                 replaced = self.mailbox.replace(topic.id, event.subject)
             due = None if event.patience == NEVER else now + max(settle, event.patience)
+            had = self.events.had_elsewhere(topic, event) if event.shared else ()
             for task, wanted, fate in followers:
                 if wanted and not wanted(event):
                     fate = Fate.FILTERED
+                elif task in had:
+                    fate = Fate.REPEATED
                 elif not event.trusted:
                     fate = Fate.HELD
                     strangers.add(event.author)

@@ -21,7 +21,7 @@ _STEPS = {
     ],
     "mailbox": [
         f"""DELETE FROM mailbox WHERE {_RANGE} AND kind NOT IN ('person', 'answer', 'lead')
-        AND fate IN ('delivered', 'replaced', 'own', 'filtered', 'discarded', 'seen')"""
+        AND fate IN ('delivered', 'replaced', 'own', 'filtered', 'repeated', 'discarded', 'seen')"""
     ],
     "events": [
         f"""DELETE FROM events WHERE {_RANGE} AND {_ORPHAN} AND id < coalesce(

@@ -44,6 +44,8 @@ class Fate(StrEnum):
     REPLACED = "replaced"
     OWN = "own"
     FILTERED = "filtered"
+    REPEATED = "repeated"
+    """The task has it from another topic."""
     DISCARDED = "discarded"
     SEEN = "seen"
     """A command had already shown it to the task."""

@@ -107,6 +107,30 @@ def test_what_is_edited_or_deleted_during_a_turn_arrives_as_it_now_is(hub, slack
     assert [news.count(word) for word in words] == [1, 1, 0, 0, 0, 0]
 
 
+def test_following_a_channel_and_its_thread_brings_each_reply_once(hub, slack, task):
+    root, narrow, other = slack.post("root"), hub.spawn(), hub.spawn()
+    hub.ok("follow", "#reviews", task=task)
+    hub.ok("follow", "#reviews", "--about", "deploy", task=narrow)
+    for follower in (task, narrow, other):
+        hub.ok("follow", slack.link("CREVIEWS", root), task=follower)
+
+    def heard(follower):
+        hub.news(follower)
+        return re.findall(r"^> (\w+)$", "".join(t.text for t in hub.agent.turns(follower)), re.M)
+
+    ts = slack.post("A", thread=root)
+    for text in "ABA":
+        slack.change(ts, text=text)
+        for follower in (task, narrow, other):
+            heard(follower)
+    slack.post("orders", "UGUEST", thread=root)
+    assert heard(task) == heard(narrow) == heard(other) == ["A", "B", "A"]
+    assert [m["fate"] for m in hub.data("why", task)["messages"]].count("repeated") == 4
+    while asks := [ask for ask in hub.data("list")["asks"] if ask["state"] == "open"]:
+        hub.ok("answer", asks[0]["id"], "--yes")
+    assert heard(task) == ["A", "B", "A", "orders"]
+
+
 def test_a_day_offline_loses_nothing_however_much_was_said(hub, slack, task):
     old = slack.post("old parent")
     hub.ok("follow", "#reviews", task=task)
