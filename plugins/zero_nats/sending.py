@@ -45,6 +45,7 @@ async def spawn(
     words = ctx.redact("\n\n".join(part.strip() for part in parts if part.strip()))
     if not words:
         raise InvalidInput("The task is empty.", "Give some text.")
+    choices = Choices(*(each and ctx.redact(each) for each in msgspec.structs.astuple(choices)))
     job = Job(jobs.new_id(), pool, words, choices, _within_rights(caller, permission))
     payload, ledger = msgspec.json.encode(job), Ledger(ctx)
     standing, notes, stored = Standing(), [], False

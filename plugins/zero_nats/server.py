@@ -123,6 +123,8 @@ async def connected(ctx: Context) -> AsyncIterator[Server]:
 
     async def note(error: Exception) -> None:
         causes[:] = [error]
+        if "permissions violation" in str(error):  # for a hint, nothing else would ever tell
+            ctx.log.warning("%s", _explained(settings, error))
 
     async def closed() -> None:
         server.closed.set()

@@ -68,6 +68,8 @@ def test_briefs_pictures_and_input_are_read_on_the_callers_side(desk, laptop):
 def test_a_command_of_the_callers_side_is_not_run_in_the_wrong_place(desk, laptop):
     assert "cannot be sent to desk" in laptop.fails("hub", "logs", *DESK)
     assert laptop.zero("hub", "logs", env={"ZERO_COMPUTER": "desk"}).code == 0
+    desk.stop()
+    assert laptop.zero("hub", "logs", env={"ZERO_COMPUTER": "desk"}).code == 0
 
 
 def test_loops_are_those_of_the_hubs_home(desk, laptop):

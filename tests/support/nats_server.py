@@ -6,6 +6,7 @@ import subprocess
 import nats
 
 from tests.support.tools import program
+from zero_hub.follows.poller import Poller
 from zero_hub.testing import wait_for
 
 
@@ -75,3 +76,10 @@ def free(scratch):
     """How many hubs wait for a job."""
     reply = scratch.zero("team", "--json")
     return sum(pool["free"] for pool in reply.envelope["data"]["pools"]) if not reply.code else 0
+
+
+def in_team(hub, server, **more):
+    """Join, and wait until the hub hears and passes on hints."""
+    join(hub, server, "any", **more)
+    wait_for(lambda: hub.inside(lambda services: services[Poller].observed))
+    return hub

@@ -135,7 +135,10 @@ class Source(ABC):
         return
 
     async def listen(self, ctx: Context) -> None:
-        """Receive pushes and turn them into `ctx.hint` calls. Runs while any topic is followed."""
+        """Receive pushes and turn them into `ctx.hint` calls.
+
+        Runs while any topic is followed, or another plugin passes this one's hints on.
+        """
         return
 
     async def reply(

@@ -30,16 +30,20 @@ def run(typed: list[str], terminal: Terminal) -> int:
     try:
         return call(computer, argv, terminal)
     except RunsHere:
-        from zero_hub.client import offline
+        failure = Failure(
+            "invalid_input",
+            "That command runs in the terminal that it is typed in, so it cannot be "
+            f"sent to {computer.name}. Run it there.",
+            INVALID,
+        )
+    except Failure as error:
+        failure = error
+    from zero_hub.client import offline
 
-        if given or not offline.needs_no_hub(argv, Home.of(terminal.env)):
-            raise Failure(
-                "invalid_input",
-                "That command runs in the terminal that it is typed in, so it cannot be "
-                f"sent to {computer.name}. Run it there.",
-                INVALID,
-            ) from None
-        return terminal.run_here(argv)
+    # Asked only now, as it takes as long as the call: a variable must not break such commands.
+    if given or not offline.needs_no_hub(argv, Home.of(terminal.env)):
+        raise failure
+    return terminal.run_here(argv)
 
 
 def call(computer: Computer, argv: list[str], terminal: Terminal) -> int:

@@ -1,7 +1,7 @@
 import asyncio
 import threading
 
-from tests.support.nats_server import join
+from tests.support.nats_server import in_team
 from zero_hub.api import Batch, Event, Source, hookimpl
 from zero_hub.testing import wait_for
 
@@ -35,7 +35,7 @@ class News(Source):
 
 def member(start_hub, server, lines, **settings):
     news = News(lines)
-    hub = join(start_hub(plugins={"news": news}), server, "any", share=["news"], **settings)
+    hub = in_team(start_hub(plugins={"news": news}), server, share=["news"], **settings)
     wait_for(lambda: news.ctx)  # it listens once the team is there to hear it
     return hub, news
 
@@ -58,7 +58,7 @@ def test_a_hint_is_its_topic_alone_goes_round_once_and_stays_in_its_team(start_h
     (_, front), (other, back) = (member(start_hub, server, []) for _ in range(2))
     outsider, apart = member(start_hub, server, [], team="apart")
     private = News([])
-    quiet = join(start_hub(plugins={"news": private}), server, "any")
+    quiet = in_team(start_hub(plugins={"news": private}), server)
     for hub in (other, outsider, quiet):
         hub.spawn("Wait", "--follow", "news:a")
 

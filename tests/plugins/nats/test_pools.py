@@ -93,6 +93,14 @@ def test_a_task_that_waits_leaves_room_and_has_not_ended(laptop, start_worker):
     assert ended(laptop, waiting)["state"] == "deleted"
 
 
+def test_a_failure_that_will_be_tried_again_is_not_the_end(laptop, start_worker):
+    rack = start_worker()
+    rack.agent.script = lambda turn: Outcome(Ending.FAILED, "Overloaded.", retry=True)
+    job = laptop.ok("spawn", "Work", "--pool", "ci")
+    now = wait_for(lambda: (it := laptop.data("pool", "show", job))["state"] == "failed" and it)
+    assert not now["ended"]
+
+
 def test_the_lowest_of_the_ceiling_the_wish_and_the_senders_rights_holds(laptop, start_worker):
     rack = start_worker(permissions="auto")
 
