@@ -33,6 +33,8 @@ class Cursor(msgspec.Struct, frozen=True, omit_defaults=True):
     threads: dict[str, Thread] = {}
     edits: int = 0
     """Goes into an edit's key, so that a message that changes back and forth is news each time."""
+    horizon: str = ""
+    """Every thread that starts after this is in `threads`. Empty means the window's floor."""
 
 
 @dataclass(frozen=True)

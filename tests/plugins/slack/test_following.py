@@ -148,6 +148,33 @@ def test_a_day_offline_loses_nothing_however_much_was_said(hub, slack, task):
     assert told.count("Bob replied in a thread in #reviews") == 13
 
 
+def test_a_busy_channel_brings_replies_to_the_threads_of_the_last_week(hub, slack, task):
+    early, bare = slack.post("asked before the follow"), slack.post("unanswered")
+    slack.post("not news", thread=early)
+    for number in range(150):
+        slack.post(f"filler {number}")
+    hub.ok("follow", "#reviews", "--about", "answer", task=task)
+    late = slack.post("asked since")
+    slack.post("answer 0", thread=late)
+    for number in range(150):
+        slack.post(f"filler {number}")
+    assert bodies(hub, task) == ["answer 0"]
+    for day in (1, 2):
+        hub.advance(DAY)
+        hub.poll()
+        slack.calls.clear()
+        for root in (early, bare, late):
+            slack.post(f"answer {day}", thread=root)
+        assert hub.news(task) == []
+        assert len(slack.calls) == 1
+        hub.advance(300)
+        hub.news(task)
+    heard = "".join(turn.text for turn in hub.agent.turns(task))
+    assert re.findall(r"> answer (\d)", heard) == list("0111222")
+    told = hub.data("why", task, "--limit", 1000)["messages"]
+    assert sum("replied" in message["text"] for message in told) == 7
+
+
 def test_a_quiet_channel_costs_one_small_request(hub, slack, task):
     posts = [slack.post(f"message {number}") for number in range(150)]
     slack.post("reply", thread=posts[-1])
