@@ -20,6 +20,7 @@ from zero_watch.model import CommandWatch
 T = TypeVar("T")
 START_SECONDS = 30
 _KEPT_SECONDS = 7 * 86400
+_TAIL_BYTES = 64 << 10
 _TAIL_LINES = 40
 _TAIL_CHARACTERS = 4000
 
@@ -70,13 +71,26 @@ class Job:
     def remove(self) -> None:
         shutil.rmtree(self.folder, ignore_errors=True)
 
+    def parts(self) -> list[Path]:
+        """The files that have its output, in order."""
+        names = (runner.FIRST_OUTPUT, runner.EARLIER_OUTPUT, runner.OUTPUT)
+        return [self.folder / name for name in names if (self.folder / name).exists()]
+
+    def whereabouts(self) -> str:
+        *before, last = self.parts() or [self.output]
+        if not before:
+            return f"All of its output is in {last}"
+        return (
+            f"Its output was long. Its start and end are in {', '.join(map(str, before))}, {last}"
+        )
+
     def tail(self) -> str:
-        try:
-            with self.output.open("rb") as file:
-                file.seek(max(file.seek(0, os.SEEK_END) - (64 << 10), 0))
-                text = file.read(64 << 10).decode("utf-8-sig", "replace")
-        except OSError:
-            return ""
+        data = b""
+        for part in self.parts()[-2:]:
+            with contextlib.suppress(OSError), part.open("rb") as file:
+                file.seek(max(file.seek(0, os.SEEK_END) - _TAIL_BYTES, 0))
+                data = (data + file.read(_TAIL_BYTES))[-_TAIL_BYTES:]
+        text = data.decode("utf-8-sig", "replace")
         # A progress bar rewrites its line, and only its last state is worth reading.
         lines = [line.rstrip("\r").rpartition("\r")[2] for line in text.rstrip().split("\n")]
         shown = "\n".join(plain(line) for line in lines[-_TAIL_LINES:])
@@ -116,7 +130,7 @@ def poll(watch: CommandWatch, job: Job, now: float) -> Batch:
     else:
         text = f"{name} was lost, with no exit code: the machine restarted or its runner was killed"
     tail = job.tail()
-    body = f"All of its output is in {job.output}\nIt ends with:\n{tail}" if tail else "No output."
+    body = f"{job.whereabouts()}\nIt ends with:\n{tail}" if tail else "No output."
     return Batch([Event("end", text, body)], done=True)
 
 

@@ -56,7 +56,7 @@ async def stop_watch(caller: Caller, ctx: Context, typed: str, session: str | No
             await asyncio.sleep(0.02)
         if ended := job.ended():
             text += f" The command {ended.describe()}."
-        text += f" Its output is in {job.output}"
+        text += f" {job.whereabouts()}"
     elif watch.held.count:
         data["unreported"] = {"count": watch.held.count, "samples": samples(watch.held)}
         text += f" It had {count_lines(watch.held)} still to pass on:\n{quote(samples(watch.held))}"

@@ -6,8 +6,10 @@ command. So the hub never acts on a process id, which a reboot or a sandbox woul
 """
 
 import contextlib
+import io
 import json
 import os
+import select
 import signal
 import subprocess
 import sys
@@ -15,26 +17,79 @@ import threading
 import time
 
 CONTROL, OUTPUT, STARTED, REFUSED, ENDED = "control", "output.log", "started", "refused", "ended"
+FIRST_OUTPUT, EARLIER_OUTPUT = "start.log", "output.log.1"
 GRACE_SECONDS = 3
+PART_BYTES = 32 << 20
+_PIPE_BYTES = 1 << 20  # the most that a pipe holds
+
+
+class Output:
+    """Copies a pipe to disk. Of a long output it keeps the first part and the last two."""
+
+    def __init__(self, folder: str) -> None:
+        self._folder = folder
+        self._file = self._open()
+        self._turn = threading.Lock()
+        self._pipe, self.inlet = os.pipe()
+        os.set_blocking(self._pipe, False)
+
+    def keep_copying(self) -> None:
+        while select.select([self._pipe], [], []) and self.copy():
+            pass
+
+    def copy(self) -> bool:
+        """Take all that the pipe holds now, and say whether more can come."""
+        # A full disk costs output, and must not stop the command.
+        with self._turn, contextlib.suppress(OSError):
+            if not (data := os.read(self._pipe, _PIPE_BYTES)):
+                return False
+            if self._file.tell() >= PART_BYTES:
+                self._rotate()
+            self._file.write(data)
+        return True
+
+    def _rotate(self) -> None:
+        first, earlier, output = (
+            os.path.join(self._folder, name) for name in (FIRST_OUTPUT, EARLIER_OUTPUT, OUTPUT)
+        )
+        with contextlib.suppress(FileNotFoundError):
+            os.replace(output, earlier if os.path.exists(first) else first)
+        full, self._file = self._file, self._open()
+        full.close()
+
+    def _open(self) -> io.FileIO:
+        return io.FileIO(os.path.join(self._folder, OUTPUT), "a")
 
 
 def main(folder: str, argv: list[str]) -> None:
     control = os.open(os.path.join(folder, CONTROL), os.O_RDWR)
     # Handling these also undoes, for the command, the way that a shell's `&` ignores some.
-    for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
+    endings = (signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGQUIT)
+    for number in endings:
         signal.signal(number, lambda *_: os.write(control, b"!"))
     began = time.time()
     try:
-        with open(os.path.join(folder, OUTPUT), "ab") as output:
-            process = subprocess.Popen(argv, stdout=output, stderr=output, start_new_session=True)
+        output = Output(folder)
+        process = subprocess.Popen(
+            argv, stdout=output.inlet, stderr=output.inlet, start_new_session=True
+        )
     except OSError as error:
         return _record(folder, REFUSED, error.strerror)
+    os.close(output.inlet)
+    # No daemon: what the command leaves in the background would die of writing to a closed pipe.
+    threading.Thread(target=output.keep_copying).start()
     stopping = threading.Lock()
     threading.Thread(target=_stop, args=[control, process.pid, stopping], daemon=True).start()
     _record(folder, STARTED, process.pid)
     code = process.wait()
-    with stopping:
+    stopping.acquire()  # for good, since the group's id may now become another's
+    output.copy()
+    for number in endings:
+        signal.signal(number, signal.SIG_DFL)
+    try:
         return _record(folder, ENDED, {"code": code, "seconds": time.time() - began})
+    finally:
+        os.unlink(os.path.join(folder, CONTROL))
 
 
 def _stop(control: int, group: int, stopping: "threading.Lock") -> None:

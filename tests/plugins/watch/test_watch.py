@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import signal
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import pytest
 
 from zero_hub.testing import wait_for
 from zero_hub.testing.daemon import running
+from zero_watch.runner import PART_BYTES
 
 UNTIL_GO = 'while [ ! -e go ] && [ -d "$HOME" ]; do sleep 0.05; done'
 
@@ -92,6 +94,29 @@ def test_a_command_has_the_callers_folder_and_variables_and_its_words_stay_words
 def test_one_quoted_line_goes_to_the_shell_and_a_signal_is_named(hub, task):
     hub.ok("watch", "--", "true && kill -INT $$", task=task)
     assert "was ended by signal 2 (SIGINT)" in hub.agent.turn(task, 2).text
+
+
+def test_of_a_flood_of_output_the_start_and_the_end_are_kept(hub, task):
+    flood = f"echo first; dd if=/dev/zero bs={PART_BYTES // 32} count=130; echo; seq 3"
+    folder = Path(hub.data("watch", "--", flood, task=task)["output"]).parent
+    text = hub.agent.turn(task, 2).text
+    parts = sorted(folder.glob("*.log*"))
+    assert "> 1\n> 2\n> 3\n" in text
+    assert all(str(part) in text for part in parts)
+    assert sum(part.stat().st_size for part in parts) < 3 * PART_BYTES
+    with (folder / "start.log").open() as start:
+        assert start.readline() == "first\n"
+    shutil.rmtree(folder)
+
+
+def test_output_survives_being_opened_again_and_the_end_of_the_command(hub, task):
+    script = f"echo one; echo two > /dev/stderr; ({UNTIL_GO}; echo three) &"
+    output = Path(hub.data("watch", "--", script, task=task)["output"])
+    try:
+        assert "> one\n> two\n" in hub.agent.turn(task, 2).text
+    finally:
+        (hub.folder / "go").touch()
+    wait_for(lambda: output.read_text() == "one\ntwo\nthree\n")
 
 
 def test_over_mcp_a_file_can_be_watched_but_no_command_run(hub, task):
