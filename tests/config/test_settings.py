@@ -112,3 +112,7 @@ def test_auth_checks_a_token_then_stores_it_privately(start_hub):
     assert stat.S_IMODE((hub.home / "data/tokens.json").stat().st_mode) == 0o600
     hub.ok("auth", "mine", "--remove")
     assert hub.data("auth")["tokens"]["mine"] == "not set"
+
+
+def test_an_emoji_as_json_writes_it(tmp_path):
+    assert read(tmp_path, '{"default_provider": "\\ud83d\\ude00"}').core.default_provider == "😀"

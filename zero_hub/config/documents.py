@@ -96,11 +96,11 @@ class Document:
             return {str(k): self._plain(v, budget) for k, v in node.items() if v is not None}
         if isinstance(node, list):
             return [self._plain(item, budget) for item in node]
+        if isinstance(node, str):  # JSON writes an emoji as two escapes, which YAML leaves apart
+            return node.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
         if type(node).__name__ == "ScalarBoolean":
             return bool(node)
-        return next(
-            (base(node) for base in (bool, int, float, str) if isinstance(node, base)), node
-        )
+        return next((base(node) for base in (bool, int, float) if isinstance(node, base)), node)
 
     @staticmethod
     def _locate(value: Any, kind: type[Any], steps: list[str]) -> list[str]:

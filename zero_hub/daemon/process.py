@@ -100,6 +100,7 @@ async def _serve(home: Home, lock: int, *, on_demand: bool) -> NoReturn:
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         asyncio.get_running_loop().add_signal_handler(number, lifecycle.stop)
     await hub.start()
+    gc.collect()
     gc.freeze()  # what is loaded by now stays for good, so no collection need walk it
     log.info("started, version %s, pid %d", __version__, os.getpid())
     if on_demand:

@@ -61,7 +61,8 @@ class Following:
                 continue
             if topic:
                 for rival in list(sources)[list(sources).index(name) + 1 :]:
-                    self.poller.jobs.start(self._check_rival(rival, target, name))
+                    if not sources[rival].plugin.built_in:  # asking would start its lane
+                        self.poller.jobs.start(self._check_rival(rival, target, name))
                 return name, topic
         examples = [given.it.example for given in sources.values() if given.it.example]
         raise NotFound(

@@ -49,6 +49,7 @@ class Candidate:
     name: str
     version: str
     load: Callable[[], object]
+    built_in: bool = False
 
 
 def installed(group: str = GROUP) -> list[Candidate]:
@@ -56,8 +57,13 @@ def installed(group: str = GROUP) -> list[Candidate]:
     points = entry_points(group=group)
     dists = {id(point.dist): point.dist for point in points if point.dist}
     about = {key: dist.metadata for key, dist in dists.items()}
-    ordered = sorted(points, key=lambda p: (about[id(p.dist)]["Name"] != "zero-hub", p.name))
-    return [Candidate(p.name, about[id(p.dist)]["Version"], p.load) for p in ordered]
+    found = [
+        Candidate(
+            p.name, about[id(p.dist)]["Version"], p.load, about[id(p.dist)]["Name"] == "zero-hub"
+        )
+        for p in points
+    ]
+    return sorted(found, key=lambda each: (not each.built_in, each.name))
 
 
 def files_folder(home: Home) -> Path:
@@ -128,7 +134,7 @@ def _register(candidate: Candidate) -> Plugin:
     manager.check_pending()
     if not manager.get_hookcallers(hooks):
         raise TypeError("it has no hooks; mark them with @hookimpl")
-    plugin = Plugin(candidate.name, candidate.version)
+    plugin = Plugin(candidate.name, candidate.version, built_in=candidate.built_in)
     for gift, kind in _GIFTS.items():
         for given in getattr(manager.hook, f"zero_{gift}")():
             if not isinstance(given, list | tuple) or not all(isinstance(x, kind) for x in given):

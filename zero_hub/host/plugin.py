@@ -39,6 +39,7 @@ class Plugin:
     """Why it was set aside. A broken plugin gives nothing."""
     fault: str = ""
     """The last thing that it did wrong while running."""
+    built_in: bool = False
     sources: list[Source] = field(default_factory=list)
     providers: list[Provider] = field(default_factory=list)
     commands: list[Command] = field(default_factory=list)

@@ -55,7 +55,9 @@ class Scratch:
     def configure(self, **sections: Any) -> None:
         """Merge settings into `config.yaml`. The hub has them from its next call."""
         self.settings = _merged(self.settings, sections)
-        replace_file(self.home / "config.yaml", json.dumps(self.settings).encode())
+        replace_file(
+            self.home / "config.yaml", json.dumps(self.settings, ensure_ascii=False).encode()
+        )
 
     def zero(
         self,
