@@ -49,8 +49,7 @@ def to_paste(prompt: Prompt, preface: str) -> str:
     text = prompt.text
     if not prompt.typed:
         text = _PICTURE.sub(r"\1 .", _MENTION.sub(r"\\@", text))
-    pictures = [f"Read the picture {path} ." for path in prompt.images]
-    return "\n" + "\n\n".join(filter(None, [preface, text, *pictures])) + " "
+    return "\n" + "\n\n".join(filter(None, [preface, text])) + " "
 
 
 def draft_on(lines: list[str]) -> str | None:

@@ -28,6 +28,7 @@ from zero_hub.api import (
 _PATIENCE_SECONDS = 1.5
 _ENTER_AGAIN_SECONDS = 0.5
 _TAKE_SECONDS = 60.0
+_PICTURE_SECONDS = 15.0
 
 
 class TerminalAgent(Agent):
@@ -162,12 +163,22 @@ class TerminalAgent(Agent):
         await self._screen.type(manners.lead_in(prompt))
         await asyncio.sleep(LOOK_SECONDS)  # read together, the two would count as one paste
         await self._screen.paste(manners.to_paste(prompt, self._preface))
+        for count, picture in enumerate(prompt.images, 1):
+            await self._attach(picture, count)
         deadline, press_at = time.monotonic() + _TAKE_SECONDS, 0.0
         while self._offered and not self._gone and time.monotonic() < deadline:
             await asyncio.sleep(LOOK_SECONDS)
             if time.monotonic() > press_at and await self._is_ours(f"[zero {prompt.id}]"):
                 await self._screen.press("Enter")
                 press_at = time.monotonic() + _ENTER_AGAIN_SECONDS
+
+    async def _attach(self, picture: Path, count: int) -> None:
+        """A path that is pasted by itself becomes the picture, once Claude Code has read it."""
+        await asyncio.sleep(LOOK_SECONDS)
+        await self._screen.paste(str(picture))
+        deadline = time.monotonic() + _PICTURE_SECONDS
+        while (await self._draft() or "").count("[Image") < count and time.monotonic() < deadline:
+            await asyncio.sleep(LOOK_SECONDS)
 
     async def _is_ours(self, mark: str) -> bool:
         """Enter is pressed only on our own text: at a dialog it would give an answer."""

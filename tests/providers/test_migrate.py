@@ -50,7 +50,9 @@ def outside(hub, model, name, folder):
 def test_a_conversation_comes_in_with_its_history_once_it_is_closed(hub, model, name):
     model.install(hub, *clis.NAMES, allow=["Bash(echo *)"])
     (folder := hub.root / "elsewhere").mkdir()
+    hub.ok("setup", "--provider", "opencode")  # checked here, since it takes long to start
     with outside(hub, model, name, folder) as session:
+        assert name != "opencode" or "zero_zero_ask" in model.request(2).tools
         assert "still open in" in hub.fails("migrate", session)
     assert hub.data("tasks")["tasks"] == []
 

@@ -59,7 +59,6 @@ def test_each_cli_gets_the_server_and_loses_it_again(hub, model):
     assert "is not watching" not in model.request(1).text.replace("are not watching", "")
     assert "Hello" in hub.ok("pad", "read", "n")
     assert json.loads(cli(hub, "codex", "mcp", "get", "zero", "--json"))["tool_timeout_sec"] > 3600
-    assert re.search(r"zero.*connected", cli(hub, "opencode", "mcp", "list"))
 
     skill = market / "zero/skills/zero/SKILL.md"
     skill.write_text("From an older version")

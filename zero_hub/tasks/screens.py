@@ -32,7 +32,12 @@ set -g status-left " Zero: #S "
 set -g status-left-length 40
 set -g status-right "Ctrl-] detaches "
 set -g window-status-current-format ""
-set-hook -g pane-died "capture-pane -J -S -40 ; save-buffer {_LAST_LINES} ; kill-server"
+set-hook -g pane-died {{
+  capture-pane -J -S -40
+  save-buffer "#{{session_path}}/{_LAST_LINES}"
+  set -g exit-empty on
+  kill-session
+}}
 """
 
 

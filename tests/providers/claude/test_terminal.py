@@ -11,12 +11,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support import tools
-from tests.support.steps import Hold, Question, Refuse, Shell, UsageLimit
+from tests.support.steps import Hold, Question, Refuse, Shell, Tool, UsageLimit
 from tests.support.terminals import accept, attached, screen, shows, welcome_claude
 from zero_claude import manners
 from zero_hub.testing import wait_for
 
 ASKING = ("--terminal", "--permissions", "approval-required")
+_REFUSING = 'case "$1" in --plugin-dir*) echo "No terminal today" >&2; exit 3;; esac'
 
 
 @pytest.fixture
@@ -79,6 +80,9 @@ def test_prompts_and_questions_go_to_the_inbox_and_messages_wait_for_the_turn(hu
     held.release()
     assert "Read them." in hub.ok("wait", task)
     assert "zero note 'under way'" in hub.ok("read", task)
+
+    hub.ok("send", task, "Look at this", "--attach", picture)
+    assert "image/png" in model.request(7).new
 
     assert processes(hub)
     hub.ok("archive", task)
@@ -143,6 +147,33 @@ def test_interrupts_failures_and_exits_show_as_what_they_are(hub, model):
     assert hub.row(task)["queued"] == 1
 
 
+def test_plans_background_commands_pauses_and_long_messages(hub, model):
+    gate = hub.folder / "gate"
+    waiting = f"until test -e {gate}; do sleep 0.1; done"
+    model.script(Tool("ExitPlanMode", {}), Shell(waiting, background=True))
+    task = hub.ok("spawn", "Plan it", "--terminal", "--permissions", "plan")
+    plan = hub.next_ask()
+    assert plan["kind"] == "plan"
+    hub.ok("answer", plan["id"], "--yes")
+    wait_for(lambda: hub.zero("result", task).stdout == "ok\n")
+    assert (hub.row(task)["state"], hub.row(task)["permission"]) == ("working", "accept-edits")
+    model.script("It ended.\n[zero: waiting]")
+    gate.touch()
+    assert "It ended." in hub.ok("wait", task)
+
+    model.script(held := Hold(Shell("true")))
+    long = "\n".join(f"\tLine {number} é;" for number in range(8000))
+    hub.ok("send", task, long)
+    held.wait()
+    assert model.requests[-1].new.count(" é;") == 8000
+    nested = {"task": task, "env": {"CLAUDE_PID": "1"}, "stdin": "{}"}
+    assert hub.ok("turn-end", **nested) == ""
+    hub.ok("pause", task)
+    shows(hub, task, "queued")
+    held.release()
+    model.heard("You are being paused")
+
+
 def test_a_usage_limit_is_waited_out(hub, model):
     model.install(hub, "claude", subscription=True)
     hub.configure(providers={"claude": {"env": {"ANTHROPIC_API_KEY": ""}}})
@@ -174,6 +205,14 @@ def test_a_dialog_holds_the_message_and_without_the_hub_claude_code_asks_by_itse
         assert "hook error" not in screen(daemon, task).lower()
     daemon.stop()
     assert not processes(daemon)
+
+
+def test_an_agent_that_exits_at_once_leaves_its_last_words_and_no_litter(hub):
+    hub.configure(providers={"claude": {"command": ["sh", "-c", _REFUSING, "claude"]}})
+    task = hub.spawn("Go", *ASKING)
+    assert "left its terminal. No terminal today" in hub.row(task)["detail"]
+    assert hub.row(task)["queued"] == 1
+    assert [path.parent.name for path in hub.root.rglob("terminal.last")] == [task]
 
 
 def test_what_cannot_have_a_terminal_is_refused(hub):
