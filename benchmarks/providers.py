@@ -27,7 +27,7 @@ from zero_hub.api import Launch, Permission, Program
 from zero_hub.testing import Daemon, wait_for
 from zero_opencode import options as opencode
 
-WARM_ROUNDS = 15
+WARM_ROUNDS = 11
 RESUMED_ROUNDS = {"claude": 7, "codex": 7, "opencode": 3}
 TARGET_MS = 20
 
@@ -134,8 +134,9 @@ def _measure(name: str, hub: Daemon, model: ScriptedModel) -> None:
     direct, daemon = DRIVERS[name](_launch(name, hub, task)), psutil.Process(hub.pid)
 
     def by_hub(text: str) -> None:
+        before = len(model.requests)
         hub.ok("send", task, text)
-        model.heard(text)  # a `wait` that began now would compete with the delivery
+        model.request(before + 1)  # a `wait` that began now would compete with the delivery
         hub.ok("wait", task)
 
     def until_stopped() -> None:

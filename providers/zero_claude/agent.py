@@ -25,6 +25,7 @@ from zero_hub.api import (
     ZeroError,
     encoded_image,
     plan_card,
+    proviso,
 )
 
 _OWN_TURN_SECONDS = 1.0  # from a background command's end to the turn that reads its result
@@ -179,9 +180,11 @@ class ClaudeAgent(Conversation):
         if card.kind is AskKind.PLAN and not card.code:  # it may give the plan in words instead
             card = plan_card(self._said, after_plan)
         answer = await self.host.ask(card)
-        approved = request["tool_name"] == "ExitPlanMode" and answer.state is AskState.ANSWERED
-        if approved and planning:
-            self.grant(after_plan)
+        if answer.state is AskState.ANSWERED and card.kind in (AskKind.PERMISSION, AskKind.PLAN):
+            if answer.text:
+                await self.steer(proviso(answer))
+            if card.kind is AskKind.PLAN and planning:
+                self.grant(after_plan)
         return prompts.decision(request, answer, options.MODES[after_plan])
 
     def _note_session(self, message: Json) -> None:

@@ -23,6 +23,7 @@ from zero_hub.api import (
     calls_zero,
     permission_card,
     picks,
+    proviso,
     questions_card,
     refusal,
 )
@@ -35,7 +36,7 @@ _GUARDED = {".git", ".codex", ".agents"}
 class Reply:
     result: Json
     words: str = ""
-    """For the model, since a refusal cannot carry any."""
+    """For the model, since the reply cannot carry any."""
 
 
 async def reply(method: str, params: Json, item: Json, launch: Launch, host: Host) -> Reply | None:
@@ -55,15 +56,17 @@ async def reply(method: str, params: Json, item: Json, launch: Launch, host: Hos
             verdict = launch.verdict(Tool.APPLY_PATCH, _paths(changes) or [""])
             if verdict is Action.DENY:
                 return Reply({"decision": "decline"}, launch.profile.denial)
+            words = ""
             if verdict is Action.ASK or not edits_unasked(launch, changes):
                 card = permission_card("Make this edit?", reports.patch(changes), why=why)
                 if (answer := await host.ask(card)).state is not AskState.ANSWERED:
                     return Reply({"decision": "decline"}, refusal(answer))
+                words = proviso(answer)
             # Approval opens a read-only sandbox to the files, but not to folders that they need.
             for name in _paths(changes):
                 with contextlib.suppress(OSError):
                     (launch.folder / name).parent.mkdir(parents=True, exist_ok=True)
-            return Reply({"decision": "accept"})
+            return Reply({"decision": "accept"}, words)
         case "item/permissions/requestApproval":
             if restraint.judges_edits(launch.profile):
                 return Reply({"permissions": {}}, launch.profile.denial)
@@ -123,7 +126,7 @@ def command_card(params: Json, folder: Path) -> Card:
     cwd, more = params.get("cwd"), params.get("additionalPermissions")
     facts = [
         params.get("reason"),
-        cwd and Path(cwd) != folder and f"In {cwd}",
+        f"In {cwd}" if cwd and Path(cwd) != folder else "",
         more and f"With this access: {json.dumps(more)}",
     ]
     always = ""
@@ -157,7 +160,9 @@ def _offered_rule(params: Json) -> Json | None:
 
 
 def _decided(answer: Answer, yes: Json, no: Json) -> Reply:
-    return Reply(yes) if answer.state is AskState.ANSWERED else Reply(no, refusal(answer))
+    if answer.state is AskState.ANSWERED:
+        return Reply(yes, proviso(answer))
+    return Reply(no, refusal(answer))
 
 
 def _shown(value: object) -> str:

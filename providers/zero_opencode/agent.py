@@ -25,6 +25,7 @@ from zero_opencode.server import Server
 
 
 async def start(launch: Launch, host: Host, ctx: Context) -> "OpenCodeAgent":
+    options.prompt(launch)  # a wrong model is refused before the slow start
     server = await Server.start(launch, host)
     agent, events = OpenCodeAgent(launch, host, ctx, server), server.events()
     if await anext(events, None) is None:
@@ -190,6 +191,8 @@ class OpenCodeAgent(Conversation):
     async def _permit(self, request: Json) -> None:
         given = self._inputs.get((request.get("tool") or {}).get("callID", ""), {})
         reply = await prompts.permit(request, given, self.launch, self.host)
+        if reply["reply"] == "once" and reply.get("message"):  # it passes on only a refusal's words
+            await self.steer(reply["message"])
         await self._reply("permission", request["id"], reply)
 
     async def _question(self, request: Json) -> None:

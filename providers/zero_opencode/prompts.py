@@ -19,6 +19,7 @@ from zero_hub.api import (
     calls_zero,
     permission_card,
     picks,
+    proviso,
     questions_card,
     refusal,
 )
@@ -47,7 +48,7 @@ async def permit(request: Json, given: Json, launch: Launch, host: Host) -> Json
         draft = saved.with_suffix(".new")
         draft.write_bytes(msgspec.json.encode(rules))
         draft.replace(saved)
-    return _ONCE
+    return _ONCE | {"message": proviso(answer)}
 
 
 async def answers(questions: Sequence[Json], host: Host) -> Json:
@@ -62,7 +63,7 @@ async def answers(questions: Sequence[Json], host: Host) -> Json:
 
 
 def is_allowed(request: Json, launch: Launch, rules: Sequence[Rule]) -> bool:
-    kind, patterns = request["permission"], request["patterns"]
+    kind, patterns = str(request["permission"]), request["patterns"]
     if launch.permission is Permission.UNRESTRICTED:
         return kind != "doom_loop"  # the same call again and again is worth a look at any level
     if kind == "bash" and calls_zero(request["metadata"].get("command", ""), launch.harmless):

@@ -63,4 +63,5 @@ class Server:
                     *lines, rest = (rest + chunk).split(b"\n")
                     for line in lines:
                         if line.startswith(b"data:"):
-                            yield json.loads(line[5:])
+                            with contextlib.suppress(ValueError):
+                                yield json.loads(line[5:])

@@ -77,7 +77,8 @@ def test_prompts_become_asks(cli, hub, model, talk):
 
     model.script(Write(hub.folder / "a.txt", "apple\n"), Question("Which colour?", ("Red", "Blue")))
     model.script(lambda request: "Blue it is" if "Blue" in request.new else request.new)
-    assert "apple" in talk.send().answer("--yes")["code"]
+    assert "apple" in talk.send().answer("--yes", "Pears next time")["code"]
+    model.heard("said yes, and added: Pears next time")
     card = talk.answer("--option", 2)
     assert (card["question"], card["options"]) == ("Which colour?", ["Red", "Blue"])
     assert talk.result() == "Blue it is"

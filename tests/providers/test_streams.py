@@ -9,7 +9,8 @@ import pytest
 
 from tests.providers.test_contract import NAMES
 from tests.support import clis
-from tests.support.steps import Hold, Refuse, Shell, Write
+from tests.support.steps import Hold, Refuse, Shell, UsageLimit, Write
+from zero_hub.tasks.transcript import Transcript
 from zero_hub.testing import wait_for
 
 pytestmark = pytest.mark.parametrize("cli", ["claude", "codex"], indirect=True)
@@ -59,9 +60,20 @@ def test_a_background_command_keeps_the_task_working(cli, hub, model, talk):
     assert agent.is_running()
 
 
-def test_text_shows_while_it_is_written(cli, hub, model, talk):
-    from zero_hub.tasks.transcript import Transcript
+def test_a_turn_of_its_own_that_hits_a_limit_goes_on_after_the_reset(cli, hub, model, talk):
+    model.install(hub, cli, allow=["Bash(cat *)"], subscription=True)
+    os.mkfifo(pipe := hub.folder / "pipe")
+    model.script(Shell("cat pipe", background=True), "Started", UsageLimit(hub.now() + 600), "Back")
+    talk.begin()
+    wait_for(lambda: hub.zero("result", talk.task).stdout.strip() == "Started")
+    pipe.write_text("built\n")
+    assert "usage limit" in talk.rest()["detail"]
+    hub.advance(700)
+    assert "Your last turn failed" in model.request(4).new
+    assert talk.result() == "Back"
 
+
+def test_text_shows_while_it_is_written(cli, hub, model, talk):
     drafts = []
 
     def watch(services):

@@ -18,6 +18,7 @@ from zero_hub.api.prompts import (
     permission_card,
     picks,
     plan_card,
+    proviso,
     questions_card,
     refusal,
 )
@@ -156,6 +157,7 @@ __all__ = [
     "picks",
     "plain",
     "plan_card",
+    "proviso",
     "questions_card",
     "quote",
     "refusal",

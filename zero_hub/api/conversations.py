@@ -153,10 +153,10 @@ class Conversation(Agent):
         """Send a request, and wait until `replied` is called with its key."""
         if self._gone:
             raise ZeroError(self._gone)
-        self._replies[key] = reply = asyncio.get_running_loop().create_future()
+        self._replies[key] = asyncio.get_running_loop().create_future()
         self.child.send(message)
         try:
-            return await reply
+            return await self._replies[key]
         finally:
             del self._replies[key]
 

@@ -2,14 +2,13 @@
 
 import asyncio
 import contextlib
+import json  # unlike msgspec it takes lone surrogates, which JavaScript leaves in cut text
 import os
 import signal
 from asyncio.subprocess import PIPE, Process
 from collections.abc import AsyncIterator
 from pathlib import Path
 from typing import Any
-
-import msgspec
 
 from zero_hub.api.errors import ZeroError
 from zero_hub.api.pipes import exchange
@@ -81,7 +80,7 @@ class Child:
     def send(self, message: Json) -> None:
         """Write one line of JSON. A CLI that has gone shows as the end of `messages`."""
         if not self._input.is_closing():
-            self._input.write(msgspec.json.encode(message) + b"\n")
+            self._input.write(f"{json.dumps(message)}\n".encode())
 
     async def lines(self) -> AsyncIterator[bytes]:
         """Its standard output, to the end. A line that is too long to read is left out."""
@@ -91,8 +90,6 @@ class Child:
 
     async def messages(self) -> AsyncIterator[Json]:
         """The JSON objects among its `lines`."""
-        import json  # unlike msgspec it takes lone surrogates, which JavaScript leaves in cut text
-
         async for line in self.lines():
             try:
                 message = json.loads(line)

@@ -57,6 +57,11 @@ def refusal(answer: Answer) -> str:
     )
 
 
+def proviso(answer: Answer) -> str:
+    """What to tell the model of the words that came with a yes. Empty if there were none."""
+    return answer.text and f"Your person said yes, and added: {answer.text}"
+
+
 def _visible(text: str) -> str:
     if text.isprintable():
         return text

@@ -20,6 +20,7 @@ from zero_hub.api import (
     command,
     one_line,
     parse_duration,
+    simple_words,
 )
 from zero_hub.asks import allowing, cards, wording
 from zero_hub.asks.inbox import Inbox
@@ -235,7 +236,7 @@ def _offer(allow: str | None, line: str, *, in_task: bool) -> tuple[list[str], l
     """The prefix that the card offers to allow, or a warning that says why it offers none."""
     if allow is None:
         return [], []
-    prefix = allowing.simple_words(allow)
+    prefix = simple_words(allow)
     if not in_task:
         why = "it applies only inside a task"
     elif not prefix or not allowing.covers(prefix, line):

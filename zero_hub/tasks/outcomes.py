@@ -12,12 +12,13 @@ from zero_hub.config.file import Config
 from zero_hub.store.database import Store
 from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.mailbox import Delivery, Mailbox
-from zero_hub.tasks.messages import Fate
+from zero_hub.tasks.messages import Fate, Kind
 from zero_hub.tasks.model import Failure, Task
 from zero_hub.tasks.transcript import EntryKind, Transcript
 
 RETRY_SECONDS = (30, 120, 600, 1800, 3600)
 _AFTER_RESET_SECONDS = 5
+_OWN_TURN_FAILED = "Your last turn failed before its end. Check what you have done, then go on."
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,8 @@ class Outcomes:
             if delivery:
                 fate = Fate.QUEUED if failed or not handed_over else Fate.DELIVERED
                 self.mailbox.finish(delivery, fate, handed_over=handed_over)
+            elif failed:  # with nothing in the mailbox, no retry would start a turn
+                self.mailbox.put(task_id, Kind.HUB, _OWN_TURN_FAILED, peer="hub", subject="failed")
             self.transcript.turn_ended(task_id)
             task = self.tasks[task_id]
             task = self._failed(task, outcome) if failed else self._answered(task, outcome)
