@@ -175,7 +175,7 @@ def wake_ups():
     for name, story, start, target in stories:
         with following(1) as (hub, github, pulls, task):
             baseline, theirs = Baseline(github, pulls, True), 0
-            for second in range(0, 700, 10):
+            for second in range(0, 420, 10):
                 if second == start:  # what sets the scene is not counted
                     before, theirs = len(hub.agent.turns(task)), 0
                 story(pulls[0], second)
@@ -239,10 +239,10 @@ def quota():
             pulls = make_pulls(github, 200)
             baseline, changes = Baseline(github, pulls, conditional), activity(pulls)
             github.requests.clear()
-            for _ in range(4):
+            for _ in range(2):
                 list(itertools.islice(changes, 3))
                 baseline.tick()
-            rest, _, rate = hourly(github, 4 * BASELINE_TICK)
+            rest, _, rate = hourly(github, 2 * BASELINE_TICK)
         report(f"  {name}", f"{rest:.0%} REST; {rate:.0f} requests a minute (GitHub allows 900)")
 
 

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from zero_github.standin import StandIn
 from zero_github.standin.server import TOKEN
 from zero_github.targets import parse, parse_remote
+from zero_hub.api import Batch, Source, hookimpl
 
 
 @pytest.mark.parametrize(
@@ -160,3 +161,20 @@ def test_a_token_from_gh_or_from_zero_auth(start_hub, github, pull, tmp_path):
     assert "alice's" in hub.ok("auth", "github", stdin=f"{TOKEN}\n")
     assert hub.news(task) == []
     assert github.requests[-1].headers["authorization"] == f"Bearer {TOKEN}"
+
+
+def test_a_link_to_an_unlisted_host_is_left_to_a_source_that_reads_it(start_hub):
+    class Forge(Source):
+        def claim(self, target):
+            return target if "forge.example" in target else None
+
+        def poll(self, topic, cursor, ctx):
+            return Batch(state="Read by the other")
+
+        @hookimpl
+        def zero_sources(self):
+            return [self]
+
+    hub = start_hub({"forge": Forge()})
+    link = "https://forge.example/a/b/issues/1"
+    assert "Read by the other" in hub.ok("follow", link, task=hub.spawn())
