@@ -28,10 +28,10 @@ _READS = re.compile(r"\s(?:-X|--method|--request)[ =]?['\"]?GET\b|\s(?:-G|--get)
 _EDITS = re.compile(r"\bPATCH\b|--edit-last\b")
 _POSTING_TOOL = re.compile(r"(?:add|create|submit|reply|update)\w*(?:comment|review)|review_write")
 _ANCHOR = re.compile(r"#((?:issuecomment-|discussion_r|pullrequestreview-)\d+)")
-_HEREDOC = re.compile(r"<<-?\s*['\"]?(\w+)['\"]?[^\n]*\n(.*?)\n\s*\1\b", re.DOTALL)
+_HEREDOC = re.compile(r"<<-?\s*['\"]?(\w+)['\"]?[^\n]*\n(.*?)(?:\n\s*\1\b|\Z)", re.DOTALL)
 _JSON_BODY = re.compile(r'"?(?:body|title)"?\s*:\s*("(?:[^"\\]|\\.)*")')
-_PUSH = re.compile(r"\bgit\b[^\n;|&]*\spush\b")
-_PUSHED = re.compile(r"[0-9a-f]{7,}\.{2,3}([0-9a-f]{7,})\s+\S+ -> ")
+_PUSH = re.compile(r"\bgit\b[^\n;|&]{0,300}\spush\b")
+_PUSHED = re.compile(r"\.\.([0-9a-f]{7,64})\s+\S+ -> ")
 _COMMITTED = re.compile(r"^\[[^\]\n]* ([0-9a-f]{7,})\] ", re.MULTILINE)
 
 

@@ -53,17 +53,23 @@ class Following:
         if len(target) > 2000:
             raise InvalidInput("A target has 2,000 characters at most.")
         sources, faults = self.plugins.sources, ""
+        missing: NotFound | None = None
         for name in sources:
             try:
                 topic = await self._ask(name, target, caller)
             except PluginFault as fault:
                 faults += f" {fault}"
                 continue
+            except NotFound as error:  # a later source may know it
+                missing = missing or error
+                continue
             if topic:
                 for rival in list(sources)[list(sources).index(name) + 1 :]:
                     if not sources[rival].plugin.built_in:  # asking would start its lane
                         self.poller.jobs.start(self._check_rival(rival, target, name))
                 return name, topic
+        if missing:
+            raise missing
         examples = [given.it.example for given in sources.values() if given.it.example]
         raise NotFound(
             f"No source can follow {one_line(target, 100)!r}." if target else "Say what to follow.",

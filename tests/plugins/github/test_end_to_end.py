@@ -121,7 +121,11 @@ def test_the_other_changes_as_the_emulator_tells_them(start_hub, emulator):
         event="APPROVE", comments=[inline]
     )
     repo.create_check_run(
-        "lint", pull.head.sha, conclusion="failure", output={"title": "E501", "summary": "Long"}
+        "lint",
+        pull.head.sha,
+        status="completed",
+        conclusion="failure",
+        output={"title": "E501", "summary": "Long"},
     )
     issue.edit(state="closed")
     text = "".join(hub.news(task))
