@@ -20,7 +20,7 @@ from zero_hub.follows.model import Filters, Follows, Topics
 from zero_hub.host.lanes import Lane
 from zero_hub.host.plugin import Plugin
 from zero_hub.host.secrets import Secrets
-from zero_hub.store.database import open_database
+from zero_hub.store.opening import open_database
 from zero_hub.tasks.directory import Tasks
 
 if TYPE_CHECKING:
@@ -67,7 +67,7 @@ class PluginContext(Context):
     def database(self, migrations: Sequence[str]) -> sqlite3.Connection:
         if self._database is None:
             scripts = {f"{place:04}": script for place, script in enumerate(migrations, 1)}
-            self._database = open_database(self.folder / "plugin.db", scripts).conn
+            self._database = open_database(self.folder / "plugin.db", scripts)
             self._database.isolation_level = "IMMEDIATE"
         return self._database
 

@@ -8,10 +8,12 @@ import logging
 import os
 import resource
 import signal
+import sqlite3
 import sys
 import time
 from collections.abc import Callable
 from logging.handlers import RotatingFileHandler
+from pathlib import Path
 from typing import NoReturn
 
 from zero_hub import __version__
@@ -23,6 +25,8 @@ from zero_hub.daemon.hub import Hub
 from zero_hub.host.loading import available
 from zero_hub.host.secrets import Secrets
 from zero_hub.lifecycle import Lifecycle
+from zero_hub.store.database import Store, migrations
+from zero_hub.store.opening import is_behind
 
 log = logging.getLogger(__name__)
 _LOG_BYTES = 2 << 20
@@ -49,6 +53,7 @@ def run(*, on_demand: bool, service: bool) -> NoReturn:
         resource.setrlimit(
             resource.RLIMIT_NOFILE, (_OPEN_FILES if hard < 0 else min(hard, _OPEN_FILES), hard)
         )
+    _migrate_aside(Path(home.store))
     # Importing httpx would load its own command-line tool, and with that rich and pygments: 3 MiB.
     sys.modules["httpx._main"] = None  # type: ignore[assignment]
     sys.setswitchinterval(0.001)  # a plugin that computes keeps a command waiting for this long
@@ -83,6 +88,19 @@ def _stand_by(home: Home) -> int:
     if waiting and os.read(lock, len(_STOPPED)) == _STOPPED:
         sys.exit(0)
     return lock
+
+
+def _migrate_aside(store: Path) -> None:
+    """In a child, so that the hub never holds the library. Opening the store reports a failure."""
+    with contextlib.suppress(ZeroError, sqlite3.Error):
+        if is_behind(store, migrations()):
+            if child := os.fork():
+                os.waitpid(child, 0)
+                return
+            try:
+                Store(store).close()
+            finally:
+                os._exit(0)
 
 
 async def _serve(home: Home, lock: int, *, on_demand: bool) -> NoReturn:

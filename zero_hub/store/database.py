@@ -1,66 +1,25 @@
-"""The connection, its migrations and its transactions. Only the hub's own loop uses it."""
+"""The connection and its transactions. Only the hub's own loop uses it."""
 
-import logging
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
-
-import sqlite_utils
 
 from zero_hub.api import ZeroError
+from zero_hub.store.opening import open_database
 
-log = logging.getLogger(__name__)
 _MIGRATIONS = Path(__file__).with_name("migrations")
-_SET = "zero"
 
 
-def open_database(path: Path, scripts: Mapping[str, str]) -> sqlite_utils.Database:
-    """Open a database and run the named scripts that it has not had. A newer one is not touched."""
-    migrations = sqlite_utils.Migrations(_SET)
-    for name, script in scripts.items():
-        migrations(name=name)(_runner(script))
-    try:
-        if path.exists():
-            _refuse_newer(path, migrations, scripts)
-        connection = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
-        database = sqlite_utils.Database(connection, execute_plugins=False)
-        connection.execute("PRAGMA journal_mode = WAL")
-        connection.execute("PRAGMA synchronous = FULL")
-        connection.execute("PRAGMA foreign_keys = ON")
-        migrations.apply(database)
-    except sqlite3.DatabaseError as error:
-        raise ZeroError(
-            f"Cannot open the store {path}: {error}.",
-            "Check the disk, or restore the file from a backup.",
-            code="store_unusable",
-        ) from error
-    return database
-
-
-def _refuse_newer(path: Path, migrations: sqlite_utils.Migrations, known: Iterable[str]) -> None:
-    with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as reader:
-        applied = migrations.applied(sqlite_utils.Database(reader, execute_plugins=False))
-    if {migration.name for migration in applied}.difference(known):
-        raise ZeroError(
-            f"{path} was written by a newer version, and was left as it is.",
-            "Upgrade to open it.",
-            code="store_too_new",
-        )
-
-
-def _runner(script: str) -> Any:
-    return lambda database: database.executescript(script)
+def migrations() -> dict[str, str]:
+    return {file.stem: file.read_text() for file in sorted(_MIGRATIONS.glob("*.sql"))}
 
 
 class Store:
     """Keeps what is in memory in step with what is committed."""
 
     def __init__(self, path: Path) -> None:
-        scripts = {file.stem: file.read_text() for file in sorted(_MIGRATIONS.glob("*.sql"))}
-        self._database = open_database(path, scripts)
-        self._connection: sqlite3.Connection = self._database.conn
+        self._connection = open_database(path, migrations())
         self._after: dict[Callable[[], object], None] = {}
         self._undo: list[Callable[[], object]] = []
 
@@ -80,7 +39,8 @@ class Store:
             yield
             return
         try:
-            with self._database.atomic():
+            with self._connection:
+                self._connection.execute("BEGIN IMMEDIATE")
                 yield
         except BaseException as error:
             self._after.clear()
