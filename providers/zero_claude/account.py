@@ -6,7 +6,7 @@ import msgspec
 
 from zero_claude.options import PROTOCOL
 from zero_claude.reports import SIGN_IN
-from zero_hub.api import Child, Model, Program, ZeroError, briefly, output_of
+from zero_hub.api import Child, InvalidInput, Json, Model, Program, ZeroError, briefly, output_of
 
 
 class _Status(msgspec.Struct, rename="camel"):
@@ -36,13 +36,25 @@ async def models(program: Program) -> list[Model]:
         child.send({"type": "control_request", "request_id": "1", "request": request})
         async for message in child.messages():
             if message.get("type") == "control_response":
-                return [
-                    Model(
-                        each["value"],
-                        each.get("displayName", ""),
-                        tuple(each.get("supportedEffortLevels", ())),
-                        default=each["value"] == "default",
-                    )
-                    for each in message["response"].get("response", {}).get("models", ())
-                ]
+                return models_in(message)
         raise ZeroError(await child.ending())
+
+
+def models_in(reply: Json) -> list[Model]:
+    """Those in the reply to `initialize`."""
+    return [
+        Model(
+            each["value"],
+            each.get("displayName", ""),
+            tuple(each.get("supportedEffortLevels", ())),
+            default=each["value"] == "default",
+        )
+        for each in reply["response"].get("response", {}).get("models", ())
+    ]
+
+
+def check_effort(effort: str | None, offered: list[Model]) -> None:
+    """Claude Code would run with its usual effort, and say nothing."""
+    known = dict.fromkeys(level for model in offered for level in model.efforts)
+    if effort and known and effort not in known:
+        raise InvalidInput(f"Claude Code has no effort {effort!r}.", f"It has {', '.join(known)}.")

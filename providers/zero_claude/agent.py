@@ -4,7 +4,7 @@ import asyncio
 import uuid
 from dataclasses import replace
 
-from zero_claude import options, prompts, reports, restraint
+from zero_claude import account, options, prompts, reports, restraint
 from zero_hub.api import (
     ONLY_PLAN,
     AskKind,
@@ -47,6 +47,7 @@ async def start(launch: Launch, host: Host, ctx: Context) -> "ClaudeAgent":
     child.send({"type": "control_request", "request_id": "start", "request": _initialize(launch)})
     async for message in messages:
         if message.get("type") == "control_response":
+            account.check_effort(launch.effort, account.models_in(message))
             agent = ClaudeAgent(launch, host, ctx, child)
             agent.listen(messages)
             return agent

@@ -19,6 +19,13 @@ def test_unrestricted_never_asks_unless_claude_code_refuses_it(hub, model, talk)
         assert (hub.root / "outside.txt").exists()
 
 
+def test_an_effort_that_it_would_ignore_is_refused(hub, model, talk):
+    model.install(hub, "claude")
+    detail = talk.begin("--effort", "hihg").rest()["detail"]
+    assert detail.startswith("Claude Code has no effort 'hihg'. It has low, medium, high")
+    assert model.requests == []
+
+
 def test_always_saves_only_the_rule_on_the_card(hub, model, talk):
     model.install(hub, "claude")
     model.script(Shell("zero tasks"), Shell("mkdir made"), Write(hub.folder / "a.txt", "a"))
