@@ -95,6 +95,11 @@ class Catalog:
 
     def find(self, words: list[str]) -> tuple[Entry | None, list[str]]:
         """The command with the longest name that `words` start with, and the words after it."""
+        # In `watch --session TASK list`, `list` is not a program to watch.
+        if skipped := _shared_options(words[1:]):
+            entry, rest = self.find([words[0], *words[1 + len(skipped) :]])
+            if entry and " " in entry.command.name:
+                return entry, [*skipped, *rest]
         if name := self._local_name(words):
             self._load(name)
             if name in self._broken:
@@ -137,3 +142,11 @@ class Catalog:
                 self._entries.setdefault(
                     command.name, Entry(command, "In this terminal", local=True)
                 )
+
+
+def _shared_options(words: list[str]) -> list[str]:
+    """The leading options of the kind that people also type between a command's two words."""
+    count = 0
+    while count < len(words) and words[count].partition("=")[0] in ("--json", "--session"):
+        count += 2 if words[count] == "--session" else 1
+    return words[:count]

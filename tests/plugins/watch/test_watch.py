@@ -46,6 +46,8 @@ def test_stopping_a_watch_gives_the_alerts_that_it_held(hub, task):
     made = hub.data("watch", "--file", "new.log", "--alert", "a", "--quiet", "5", task=task)
     assert made["exists"] is False
     assert "new.log --alert a --quiet 5m" in hub.ok("watch", "list", task=task)
+    assert made["id"] in hub.ok("watch", "--session", task, "list")
+    assert made["id"] in hub.ok("watch", f"--session={task}", "--json", "list")
     (hub.folder / "new.log").write_text("a1\n")
     assert "> a1" in hub.agent.turn(task, 2).text
     (hub.folder / "new.log").write_text("a1\na2\n")
