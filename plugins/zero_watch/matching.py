@@ -4,7 +4,8 @@ import functools
 import math
 import re
 import time
-from collections.abc import Iterable, Sequence
+import unicodedata
+from collections.abc import Iterable
 from itertools import chain
 from typing import TYPE_CHECKING
 
@@ -38,6 +39,12 @@ class Block:
         """Most blocks have none of the texts that are wanted, and so are never split."""
         return self.text.split("\n")
 
+    @functools.cached_property
+    def composed(self) -> "Block":
+        """With each accent joined to its letter. In names from a Mac's disk, they come apart."""
+        text = _composed(self.text)
+        return self if text == self.text else Block(text.encode())
+
 
 def check(typed: str) -> None:
     """Refuse what could never match, or could not be compiled."""
@@ -60,19 +67,27 @@ class Matcher:
 
     def find(self, block: Block, wanted: Iterable[str]) -> list[int]:
         """The numbers of the block's lines that match any of `wanted`, in order."""
-        possible = [each for each in wanted if _compiled(each) or each in block.text]
-        found = [self._find(block.lines, each) for each in possible if each not in self.hopeless]
+        found = [
+            self._find(block if each.isascii() else block.composed, each)
+            for each in wanted
+            if each not in self.hopeless
+        ]
         return found[0] if len(found) == 1 else sorted(set(chain(*found)))
 
-    def _find(self, lines: Sequence[str], typed: str) -> list[int]:
+    def _find(self, block: Block, typed: str) -> list[int]:
         pattern = _compiled(typed)
         if pattern is None:
-            return [number for number, line in enumerate(lines) if typed in line]
-        found = []
+            text = _composed(typed)
+            lines = block.lines if text in block.text else []
+            return [number for number, line in enumerate(lines) if text in line]
+        found, anchored = [], "$" in typed
+        search = functools.partial(pattern.search, timeout=_LINE_SECONDS, concurrent=True)
         started, look_at = time.thread_time(), 0.0
-        for number, line in enumerate(lines):
+        for number, line in enumerate(block.lines):
             try:
-                if line and pattern.search(line, timeout=_LINE_SECONDS, concurrent=True):
+                # Nobody sees the spaces that pad a line, so `$` may match before them.
+                padded = anchored and line[-1:].isspace()
+                if line and (search(line) or (padded and search(line.rstrip()))):
                     found.append(number)
             except (TimeoutError, MemoryError):
                 self.skipped.add(typed)
@@ -94,10 +109,14 @@ def excerpt(line: str, wanted: Iterable[str]) -> str:
     return "…" * bool(start) + shorten(plain(line[start : start + 2 * _EXCERPT]), _EXCERPT)
 
 
+def _composed(text: str) -> str:
+    return unicodedata.normalize("NFC", text)
+
+
 def _position(line: str, typed: str) -> int:
     pattern = _compiled(typed)
     if pattern is None:
-        return line.find(typed)
+        return _composed(line).find(_composed(typed))
     try:
         match = pattern.search(line, timeout=_LINE_SECONDS, concurrent=True)
     except (TimeoutError, MemoryError):
@@ -116,7 +135,7 @@ def _compiled(typed: str) -> "regex.Pattern[str] | None":
     try:
         if _copies(parts[1]) > _MOST_COPIES:
             raise ValueError("it repeats too much")
-        return regex.compile(parts[1], regex.IGNORECASE if parts[2] else 0)
+        return regex.compile(_composed(parts[1]), regex.IGNORECASE if parts[2] else 0)
     except (regex.error, ValueError, OverflowError, RecursionError) as error:
         raise InvalidInput(
             f"{one_line(typed, 60)} is not a usable pattern: {error}.",

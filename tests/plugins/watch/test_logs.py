@@ -250,6 +250,13 @@ def test_lines_as_programs_write_them(tmp_path, data):
     assert log.lines() == ["ERROR: x"]
 
 
+@pytest.mark.parametrize("line", ["at caf\xe9", "at cafe\u0301", "at caf\xe9  \t"])
+def test_a_line_matches_as_it_looks(line):
+    block = matching.Block(f"at cafe\n{line}\n".encode())
+    for typed in ["caf\xe9", "cafe\u0301", "/caf\xe9$/", "/CAFE\u0301$/i"]:
+        assert matching.Matcher().find(block, [typed]) == [1]
+
+
 def test_a_huge_line_is_searched_in_flat_memory_and_shown_where_it_matches(log):
     log.write(b"x" * (scanning.BLOCK_BYTES - 2) + b"ERROR here" + b"y" * 10_000_000 + b"ERROR\n")
     tracemalloc.start()
