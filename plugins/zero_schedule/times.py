@@ -31,6 +31,9 @@ class _Refusal(Exception):
 def duration(typed: str) -> float:
     """Seconds, from the hub's usual forms and also `1h30`, `2 weeks`, `an hour` or `PT90M`."""
     text = typed.strip().lower().removeprefix("in ").removeprefix("+")
+    if text.isdecimal():
+        number = one_line(text, 20)
+        raise InvalidInput(f"{number!r} has no unit.", f"Add one, like {number}s or {number}m.")
     if period := _PERIOD.fullmatch(text):
         text = "".join(filter(None, period.groups()))
     text = re.sub(r"^half an? hour$", "30m", text)
@@ -72,7 +75,9 @@ def _read(text: str, now: float, zone: tzinfo) -> tuple[float, tzinfo]:
     text = text.lower().replace(", ", " ")
     found = _CLOCK.search(text)
     if found is None:
-        if text.isdecimal() and len(text) < 3:
+        if text.startswith(("in ", "+")):
+            raise _Refusal("is a length of time", "Give it with --in.")
+        if re.fullmatch(r"(\D+ at |today |tonight |tomorrow )?\d\d?( ?o'clock)?", text):
             raise _Refusal("is ambiguous", "Add am or pm, or the minutes: 5pm, 17:00.")
         raise _Refusal("has no time of day that can be read", _FORMS)
     words = f"{text[: found.start()]} {text[found.end() :]}".split()

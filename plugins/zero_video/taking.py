@@ -92,7 +92,10 @@ async def take(caller: Caller, typed: str, request: Request, out: str | None) ->
             "Name another folder with --out.",
         ) from None
     if not work.saved:
-        raise InvalidInput(f"No frame of {video.name} can be decoded there.", "It is damaged.")
+        raise InvalidInput(
+            f"No frame of {video.name} can be decoded there.",
+            "It is damaged, or of a kind that cannot be read, such as animated WebP.",
+        )
     return _report(request, work, shots)
 
 

@@ -53,6 +53,8 @@ def test_times_as_people_type_them(meant, forms):
     [
         ("in the past", ["2027-03-09 09:00", "today 9am", "yesterday 5pm", "Mar 9 9am"]),
         ("ambiguous", ["5", "4/5/2027 9am", "5pm CST", "next friday 9am", "friday midnight"]),
+        ("Add am or pm", ["tomorrow at 9", "tonight 8", "5 o'clock"]),
+        ("with --in", ["in 5 minutes", "+2h"]),
         ("clocks go back", ["2027-11-07 01:30", "2027-11-07T01:30"]),
         ("clocks go forward", ["2027-03-14 02:30", "sunday 2:30am"]),
         ("no time of day", ["2027-04-01", "tomorrow", "", "soon", "5:7"]),
