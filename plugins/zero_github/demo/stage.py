@@ -3,6 +3,7 @@
 import asyncio
 import json
 import shlex
+import signal
 import sys
 import tempfile
 import time
@@ -80,10 +81,27 @@ async def staged() -> AsyncIterator[Stage]:
         stage = Stage(root, github, env)
         _furnish(stage)
         try:
-            await stage.zero("hub", "start")
-            yield stage
+            async with _until_ended():
+                await stage.zero("hub", "start")
+                yield stage
         finally:
             await stage.zero("hub", "stop")
+
+
+@asynccontextmanager
+async def _until_ended() -> AsyncIterator[None]:
+    """A `kill` or a closed terminal must not leave the demo's hub running."""
+    loop, ends = asyncio.get_running_loop(), (signal.SIGTERM, signal.SIGHUP)
+    try:
+        async with asyncio.timeout(None) as limit:
+            for end in ends:
+                loop.add_signal_handler(end, lambda: limit.expired() or limit.reschedule(0))
+            yield
+    except TimeoutError:
+        raise ZeroError("The demo was stopped.") from None
+    finally:
+        for end in ends:
+            loop.remove_signal_handler(end)
 
 
 def _furnish(stage: Stage) -> None:

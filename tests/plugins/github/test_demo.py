@@ -27,6 +27,14 @@ def test_the_demo_runs_and_leaves_nothing_behind(daemon):
     assert [folder for folder in folders if folder.startswith(str(daemon.root))] == []
 
 
+def test_a_demo_that_is_killed_clears_up(daemon):
+    with daemon.popen("demo") as demo:
+        next(line for line in demo.stdout if line.startswith("you"))
+        demo.terminate()
+        assert "was stopped" in demo.communicate()[1]
+    assert list((daemon.root / "tmp").iterdir()) == []
+
+
 def test_the_demo_fails_if_the_task_is_not_woken(monkeypatch):
     async def play():
         async with stage.staged() as scene:
