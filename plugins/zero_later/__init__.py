@@ -31,7 +31,7 @@ def _actions(caller: Caller, ctx: Context) -> "Actions":
     return Actions(caller, ctx)
 
 
-@command("later save", Effect.WRITE)
+@command("later save", Effect.WRITE, resumable=True)
 async def save(
     caller: Caller,
     ctx: Context,
@@ -71,7 +71,7 @@ def view(
     return _actions(caller, ctx).view(item, version)
 
 
-@command("later edit", Effect.WRITE)
+@command("later edit", Effect.WRITE, resumable=True)
 async def edit(
     caller: Caller,
     ctx: Context,

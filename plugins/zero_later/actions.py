@@ -1,6 +1,7 @@
 """What each `zero later` command does, with the limits and the rules for suggestions."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import PurePath
 from urllib.parse import urlsplit
 
@@ -34,6 +35,7 @@ class Actions:
     def __init__(self, caller: Caller, ctx: Context) -> None:
         self._caller = caller
         self._now = ctx.now
+        self._keep = partial(ctx.keep, caller)
         self._shelf = Shelf(ctx)
         self._author = Author(caller.inside.id if caller.inside else None, caller.name)
 
@@ -52,11 +54,11 @@ class Actions:
         if not asked:
             self._check_room(self._author)
         expires = None if asked else self._now() + SUGGESTION_SECONDS
-        item = self._shelf.add(Content(headline, text, checked), files, self._author, expires)
-        if asked:
-            return Result(item, f"Saved {item.id}.")
-        who = "the person keeps it" if self._author.name else f"you `zero later keep {item.id}`"
-        return Result(item, f"Saved {item.id} as a suggestion. It goes in a week unless {who}.")
+        with self._shelf.transaction():
+            item = self._shelf.add(Content(headline, text, checked), files, self._author, expires)
+            who = "the person keeps it" if self._author.name else f"you `zero later keep {item.id}`"
+            how = "" if asked else f" as a suggestion. It goes in a week unless {who}"
+            return self._keep(Result(item, f"Saved {item.id}{how}."))
 
     def list(self, words: str, *, everything: bool) -> Result:
         if len(words) > SEARCH_CHARACTERS:
@@ -113,9 +115,10 @@ class Actions:
             tuple(each for each in old.attachments if each.name not in remove),
         )
         _at_most(len({*files, *(a.name for a in content.attachments)}), ATTACHMENTS, "attachments")
-        new = self._shelf.revise(item, content, files, self._author)
-        said = "is unchanged" if new == item else f"is now at version {new.versions}"
-        return Result(new, f"{item.id} {said}.")
+        with self._shelf.transaction():
+            new = self._shelf.revise(item, content, files, self._author)
+            said = "is unchanged" if new == item else f"is now at version {new.versions}"
+            return self._keep(Result(new, f"{item.id} {said}."))
 
     def mark(self, typed: str, *, done: bool) -> Result:
         item = self._shelf.find(typed)

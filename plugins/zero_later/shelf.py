@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from typing import Any
 
 import msgspec
@@ -53,6 +54,10 @@ class Shelf:
         for item in self._select("WHERE expires <= ?", self._now()):
             self.delete(item)
 
+    def transaction(self) -> AbstractContextManager[object]:
+        """`add` and `revise` go in one."""
+        return self._db
+
     def find(self, typed: str) -> Item:
         number = re.fullmatch(rf"(?:{_PREFIX})?([0-9]{{1,15}})", typed.strip())
         for item in self._select("WHERE id = ?", int(number[1]) if number else 0):
@@ -89,19 +94,12 @@ class Shelf:
     def add(
         self, content: Content, files: Mapping[str, bytes], author: Author, expires: float | None
     ) -> Item:
-        with self._db:
-            row = self._db.execute(
-                "INSERT INTO items (note, task, author, created, updated, expires) "
-                "VALUES ('', ?1, ?2, ?3, ?3, ?4)",
-                (author.task, author.name, self._now(), expires),
-            )
-            return self._write(self.find(str(row.lastrowid)), content, files, author)
-
-    def revise(
-        self, item: Item, content: Content, files: Mapping[str, bytes], author: Author
-    ) -> Item:
-        with self._db:
-            return self._write(item, content, files, author)
+        row = self._db.execute(
+            "INSERT INTO items (note, task, author, created, updated, expires) "
+            "VALUES ('', ?1, ?2, ?3, ?3, ?4)",
+            (author.task, author.name, self._now(), expires),
+        )
+        return self.revise(self.find(str(row.lastrowid)), content, files, author)
 
     def restate(self, item: Item, *, done: bool, expires: float | None) -> Item:
         with self._db:
@@ -117,7 +115,7 @@ class Shelf:
             self._db.execute("DELETE FROM search WHERE rowid = ?", (_key(item),))
         shutil.rmtree(self.folder / item.id, ignore_errors=True)
 
-    def _write(
+    def revise(
         self, item: Item, content: Content, files: Mapping[str, bytes], author: Author
     ) -> Item:
         """Add a version, unless it is the same as the last. A file replaces one of its name."""

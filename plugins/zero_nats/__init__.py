@@ -29,7 +29,7 @@ from zero_nats.settings import NatsSettings
 JobId = Annotated[str, Argument(metavar="ID", help="As `zero spawn --pool` printed it.")]
 
 
-@command("pool spawn", Effect.RUN, stands_in_for="spawn --pool")
+@command("pool spawn", Effect.RUN, stands_in_for="spawn --pool", resumable=True)
 async def spawn(
     caller: Caller,
     ctx: Context,

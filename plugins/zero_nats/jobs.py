@@ -66,8 +66,9 @@ class Waited(msgspec.Struct, frozen=True):
         return self.archived or (self.state in _FINAL and not self.retrying)
 
 
-def new_id() -> str:
-    return f"p_{os.urandom(8).hex()}"
+def new_id(digits: str = "") -> str:
+    """From a call's id, if it is to be the same in a retry."""
+    return f"p_{digits[:16] or os.urandom(8).hex()}"
 
 
 def check_id(typed: str) -> str:

@@ -46,9 +46,13 @@ async def spawn(
     if not words:
         raise InvalidInput("The task is empty.", "Give some text.")
     choices = Choices(*(each and ctx.redact(each) for each in msgspec.structs.astuple(choices)))
-    job = Job(jobs.new_id(), pool, words, choices, _within_rights(caller, permission))
+    job = Job(jobs.new_id(caller.call_id), pool, words, choices, _within_rights(caller, permission))
     payload, ledger = msgspec.json.encode(job), Ledger(ctx)
     standing, notes, stored = Standing(), [], False
+    if earlier := ledger.sent(job.id):  # by a call that was cut off; the hub sees it to the server
+        if earlier.sender:
+            await ctx.follow(earlier.sender, jobs.topic_of(job.id), "sent")
+        return Result({**shown(job.id, standing), "pool": pool}, job.id)
     try:
         async with connected(ctx) as server:
             if len(payload) > (most := server.client.max_payload - _HEADER_BYTES):

@@ -51,7 +51,7 @@ def read(
     return _actions(caller, ctx).read(name, start, lines, revision)
 
 
-@command("pad write", Effect.WRITE, tool=True, tool_omits=["--file"])
+@command("pad write", Effect.WRITE, tool=True, tool_omits=["--file"], resumable=True)
 async def write(
     caller: Caller,
     ctx: Context,
@@ -69,7 +69,7 @@ async def write(
     return await _actions(caller, ctx).write(name, text, file, if_revision, append=append)
 
 
-@command("pad edit", Effect.WRITE, tool=True)
+@command("pad edit", Effect.WRITE, tool=True, resumable=True)
 def edit(
     caller: Caller,
     ctx: Context,

@@ -1,5 +1,6 @@
 """What each `zero pad` command does."""
 
+from functools import partial
 from itertools import islice
 
 import msgspec
@@ -32,6 +33,7 @@ class Actions:
     def __init__(self, caller: Caller, ctx: Context) -> None:
         self._caller = caller
         self._now = ctx.now
+        self._keep = partial(ctx.keep, caller)
         self._pads = Pads(ctx)
 
     def list(self, folder: str, *, archived: bool) -> Result:
@@ -146,8 +148,8 @@ class Actions:
             raise InvalidInput("A scratchpad holds UTF-8 text, and that is something else.")
         if len(text.encode()) > PAD_BYTES:
             raise InvalidInput(f"A scratchpad holds {PAD_BYTES:,} bytes at most.", "Start another.")
-        pad = self._pads.write(name, text, self._caller.name)
-        return Result(pad, f"{pad.name} is at revision {pad.revision}.")
+        with self._pads.writing(name, text, self._caller.name) as pad:
+            return self._keep(Result(pad, f"{pad.name} is at revision {pad.revision}."))
 
     def _find(self, name: str) -> Pad:
         if pad := self._pads.get(names.required(name)):

@@ -1,6 +1,7 @@
 """The scratchpads' tables."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 
 import msgspec
 
@@ -65,8 +66,9 @@ class Pads:
         ).fetchone()
         return str(text)
 
-    def write(self, name: str, text: str, author: str) -> Pad:
-        """Store the next revision, which also takes a pad out of the archive."""
+    @contextmanager
+    def writing(self, name: str, text: str, author: str) -> Iterator[Pad]:
+        """Commit the next revision with the block. It also takes a pad out of the archive."""
         key, old = fold(name), self.get(name)
         name, revision = (old.name, old.revision + 1) if old else (name, 1)
         pad = Pad(name, revision, len(text.splitlines()), author, self._now(), archived=False)
@@ -82,7 +84,7 @@ class Pads:
                 "DELETE FROM revisions WHERE pad = ? AND number <= ?",
                 (key, pad.revision - REVISIONS),
             )
-        return pad
+            yield pad
 
     def rename(self, names: Mapping[str, str]) -> None:
         rename = "UPDATE pads SET key = ?, name = ? WHERE key = ?"

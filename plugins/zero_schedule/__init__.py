@@ -21,7 +21,7 @@ from zero_hub.api import (
 Words = Annotated[str, Argument(metavar="TEXT", help="What the task is woken for.")]
 
 
-@command("schedule", Effect.WRITE, tool=True)
+@command("schedule", Effect.WRITE, tool=True, resumable=True)
 async def schedule(
     caller: Caller,
     ctx: Context,
@@ -51,7 +51,7 @@ async def schedule(
     return await managing.add(caller, ctx, wish, session)
 
 
-@command("remind", Effect.WRITE)
+@command("remind", Effect.WRITE, resumable=True)
 async def remind(
     caller: Caller,
     ctx: Context,

@@ -12,12 +12,13 @@ async def add(caller: Caller, ctx: Context, wish: Wish, session: str | None) -> 
     now, zone = ctx.now(), _clock_of(caller)
     schedule = plan(wish, now, caller.env.get("TZ"))
     task = await caller.task(session)
-    await ctx.follow(task.id, schedule.topic, encode(schedule))
     repeats = schedule.repeats and f", then {schedule.repeats}"
-    return Result(
+    result = Result(
         _data(task.id, schedule, zone),
         f"{schedule.id}: scheduled for {_when(schedule, now, zone)}{repeats}.",
     )
+    await ctx.follow(task.id, schedule.topic, encode(schedule), keep=(caller, result))
+    return result
 
 
 async def show(caller: Caller, ctx: Context, session: str | None) -> Result:

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 _SWEEP_SECONDS = 10
 
 
-@command("watch", Effect.WRITE, tool=True, harmless=False, tool_omits=["command"])
+@command("watch", Effect.WRITE, tool=True, harmless=False, tool_omits=["command"], resumable=True)
 async def watch(
     caller: Caller,
     ctx: Context,

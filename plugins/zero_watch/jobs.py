@@ -48,8 +48,9 @@ class Job:
 
     def prepare(self) -> list[str]:
         """Make the folder, and give the words that go before the command to start it."""
-        self.folder.mkdir(0o700)
-        os.mkfifo(self.folder / runner.CONTROL, 0o600)
+        self.folder.mkdir(0o700, exist_ok=True)
+        with contextlib.suppress(FileExistsError):
+            os.mkfifo(self.folder / runner.CONTROL, 0o600)
         return [sys.executable, "-I", "-S", runner.__file__, str(self.folder)]
 
     def pid(self) -> int | None:

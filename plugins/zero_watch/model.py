@@ -1,6 +1,5 @@
 """Watches as they are stored: each is the cursor of a topic of its own."""
 
-import secrets
 import shlex
 
 import msgspec
@@ -80,8 +79,9 @@ Watch = FileWatch | CommandWatch
 _DECODER = msgspec.json.Decoder(Watch)
 
 
-def new_id() -> str:
-    return f"w_{secrets.token_hex(4)}"
+def id_for(call_id: str) -> str:
+    """A retry of a call gets the same one."""
+    return f"w_{call_id[:8]}"
 
 
 def topic_of(watch: Watch) -> str:

@@ -62,6 +62,10 @@ class Output:
 
 
 def main(folder: str, argv: list[str]) -> None:
+    try:
+        os.mkdir(os.path.join(folder, "taken"))
+    except FileExistsError:
+        return None  # a retried call started two runners, and the other has the command
     control = os.open(os.path.join(folder, CONTROL), os.O_RDWR)
     # Handling these also undoes, for the command, the way that a shell's `&` ignores some.
     endings = (signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGQUIT)

@@ -21,7 +21,7 @@ from zero_hub.api import (
     parse_duration,
 )
 from zero_watch import jobs, matching
-from zero_watch.model import CommandWatch, FileWatch, Place, decode, encode, new_id, topic_of
+from zero_watch.model import CommandWatch, FileWatch, Place, decode, encode, id_for, topic_of
 from zero_watch.rotation import open_log
 from zero_watch.scanning import BLOCK_BYTES, last_line_start
 
@@ -46,7 +46,7 @@ async def watch_file(
     place, last = await asyncio.to_thread(_end_of, path, within)
     now = ctx.now()
     watch = FileWatch(
-        new_id(),
+        id_for(caller.call_id),
         now,
         path,
         within,
@@ -63,13 +63,14 @@ async def watch_file(
         "Only a new line ends the watch."
         for number in already[-1:]
     ]
-    await ctx.follow(task.id, topic_of(watch), encode(watch))
     note = "" if place else " The file does not exist yet."
-    return Result(
+    result = Result(
         {"id": watch.id, "task": task.id, "path": path, "exists": bool(place)},
         f"{watch.id}: watching {one_line(watch.describe(), 1000)}.{note}",
         warnings=warnings,
     )
+    await ctx.follow(task.id, topic_of(watch), encode(watch), keep=(caller, result))
+    return result
 
 
 async def watch_command(
@@ -80,25 +81,34 @@ async def watch_command(
         argv, shown = ["/bin/sh", "-c", words[0]], words[0]
     watched = {decode(follow.cursor).id for follow in await ctx.follows()}
     await asyncio.to_thread(jobs.tidy, ctx.folder, watched, ctx.now())
-    watch = CommandWatch(new_id(), ctx.now(), one_line(shown, 1000))
+    watch = CommandWatch(id_for(caller.call_id), ctx.now(), one_line(shown, 1000))
     job = jobs.Job(ctx.folder / watch.id)
-    # Set here, because an agent can clear it, and the hub knows the command's calls by it.
-    identity = ["/usr/bin/env", f"ZERO_TASK={caller.inside.id}"] if caller.inside else []
-    # The follow comes first, so that no crash leaves a command running that nobody hears of.
-    await ctx.follow(task.id, topic_of(watch), encode(watch))
-    try:
-        await caller.launch([*identity, *job.prepare(), *argv])
-        pid = await _started(job, argv[0])
-    except ZeroError:
-        await ctx.unfollow(task.id, topic_of(watch))
-        job.stop()
-        job.remove()
-        raise
+    pid = job.pid() or await _launch(caller, ctx, task, watch, argv)  # a retry may find it started
     return Result(
         {"id": watch.id, "task": task.id, "pid": pid, "output": job.output},
         f"{watch.id}: running `{one_line(shown)}`. The task is told when it ends.\n"
         f"Its output goes to {job.output}",
     )
+
+
+async def _launch(
+    caller: Caller, ctx: Context, task: TaskInfo, watch: CommandWatch, argv: Sequence[str]
+) -> int:
+    job = jobs.Job(ctx.folder / watch.id)
+    # Set here, because an agent can clear it, and the hub knows the command's calls by it.
+    identity = ["/usr/bin/env", f"ZERO_TASK={caller.inside.id}"] if caller.inside else []
+    # That of a call which was cut off is about to say that its command never started.
+    await ctx.unfollow(task.id, topic_of(watch))
+    # The follow comes first, so that no crash leaves a command running that nobody hears of.
+    await ctx.follow(task.id, topic_of(watch), encode(watch))
+    try:
+        await caller.launch([*identity, *job.prepare(), *argv])
+        return await _started(job, argv[0])
+    except ZeroError:
+        await ctx.unfollow(task.id, topic_of(watch))
+        job.stop()
+        job.remove()
+        raise
 
 
 def _checked(path: str, texts: Sequence[str], quiet: str | None) -> float | None:

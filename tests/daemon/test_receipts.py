@@ -6,9 +6,11 @@ from types import SimpleNamespace
 import pytest
 
 from tests.support.git import repository
-from zero_hub.api import Effect, InvalidInput, Result, command, hookimpl
+from tests.support.receipts import without_receipts
+from zero_hub.api import Effect, InvalidInput, Result, TryLater, command, hookimpl
 from zero_hub.client.home import Home
 from zero_hub.store.database import Store
+from zero_hub.testing import wait_for
 
 KEY = "--idempotency-key=k"
 CALLS = [
@@ -19,13 +21,15 @@ CALLS = [
     ["notify", "TASK", "Go"],
     ["queue", "add", "TASK", "Go"],
     ["ask", "Go", "--async"],
+    ["table", "Go", "--column", "a", "--session", "TASK"],
     ["run", "Go", "--why", "why", "--async"],
 ]
 
 
 def effects(hub):
     counts = (
-        "SELECT (SELECT count(*) FROM mailbox), (SELECT count(*) FROM asks), count(*) FROM tasks"
+        "SELECT (SELECT count(*) FROM mailbox), (SELECT count(*) FROM asks), "
+        "(SELECT count(*) FROM transcript WHERE kind = 'table'), count(*) FROM tasks"
     )
     with closing(sqlite3.connect(Home(str(hub.home)).store)) as store:
         return store.execute(counts).fetchone()
@@ -53,6 +57,52 @@ def test_the_effect_and_its_receipt_commit_together_and_once(hub, call):
         "idempotency_conflict",
     )
     assert effects(hub) == once
+
+
+def test_a_plugin_s_command_that_was_cut_off_takes_effect_once_and_gives_its_result(hub):
+    on = ["--session", hub.spawn()]
+    (hub.folder / "text").write_text("Read")
+    calls = [
+        ["schedule", "Go", "--in", "1h", *on],
+        ["remind", "60", "Go", *on],
+        ["watch", "--file", "log", "--alert", "x", *on],
+        ["later", "save", "Go", "--file", "text"],
+        ["later", "edit", "l_1", "--note", "Stop"],
+        ["pad", "write", "p", "a", "--append"],
+        ["pad", "edit", "p", "a", "ab"],
+    ]
+    calls = [[*call, f"--idempotency-key={key}"] for key, call in enumerate(calls)]
+    for call in calls:
+        without_receipts(hub, *call)
+    hub.restart()
+    results = [hub.data(*call) for call in calls]
+    assert [hub.data(*call) for call in calls] == results
+    listed = hub.data("schedule", "list")["schedules"] + hub.data("watch", "list")["watches"]
+    assert {each["id"] for each in listed} == {each["id"] for each in results[:3]}
+    assert (len(listed), hub.data("later", "list")["items"]) == (3, [results[4]])
+    assert (results[3]["note"], hub.ok("pad", "read", "p")) == ("Go", "ab")
+    (hub.folder / "text").write_text("Edited")
+    assert "different input" in hub.fails(*calls[3])
+
+
+@pytest.mark.parametrize("started", [True, False])
+def test_a_watched_command_runs_once_wherever_its_call_was_cut_off(hub, monkeypatch, started):
+    task = hub.spawn()
+    call = ["watch", KEY, "--session", task, "--", "echo x >> ran"]
+    with monkeypatch.context() as patch:
+        if not started:
+            patch.setattr("zero_hub.daemon.caller.HubCaller.launch", None)
+        without_receipts(hub, *call)
+    hub.restart()
+    assert hub.data(*call)["pid"]
+    wait_for(lambda: [t for t in hub.agent.turns(task) if "succeeded" in t.text])
+    assert (hub.folder / "ran").read_text() == "x\n"
+
+
+def test_a_retry_of_a_pairing_has_no_token_since_none_is_stored(hub):
+    hub.ok("hub", "listen", "--port", "0", "--plain")
+    assert hub.data("hub", "pair", "laptop", KEY)["token"]
+    assert hub.data("hub", "pair", "laptop", KEY)["token"] is None
 
 
 def test_calls_at_the_same_time_make_one_task_and_one_worktree(hub):
@@ -117,11 +167,13 @@ def test_a_plugin_s_command_runs_at_most_once(start_hub):
         ran.append(how)
         if how == "refused":
             raise InvalidInput("No.")
+        if how == "unanswered":
+            raise TryLater("No answer.")
         return Result({"count": len(ran) // (how != "cut")}, "Posted.")
 
     hub = start_hub({"poster": SimpleNamespace(zero_commands=hookimpl(lambda: [post]))})
     assert [hub.data("post", KEY) for _ in range(2)] == [{"count": 1}] * 2
-    for how in ("refused", "refused", "cut", "cut"):
+    for how in ("refused", "refused", "cut", "cut", "unanswered", "unanswered"):
         last = hub.fails("post", "--how", how, "--idempotency-key", how)
-    assert ran == ["well", "refused", "refused", "cut"]
+    assert ran == ["well", "refused", "refused", "cut", "unanswered"]
     assert "may or may not" in last

@@ -75,6 +75,8 @@ class Caller(ABC):
     """Whether standard input is a terminal."""
     terminal: bool
     """Whether standard error is a terminal."""
+    call_id: str
+    """Random hex digits, which are the same in every retry under one idempotency key."""
     remote: bool = False
     """Whether it is on another computer, so that it has no folder or environment here.
 
@@ -170,6 +172,7 @@ class Command:
     harmless: bool
     tool_omits: tuple[str, ...] = ()
     stands_in_for: str = ""
+    resumable: bool = False
 
 
 def command(
@@ -181,6 +184,7 @@ def command(
     harmless: bool | None = None,
     tool_omits: Sequence[str] = (),
     stands_in_for: str = "",
+    resumable: bool = False,
 ) -> Callable[[Callable[..., object]], Command]:
     """Declare the command `zero NAME`, where a name may be several words.
 
@@ -192,8 +196,12 @@ def command(
 
     With `stands_in_for="spawn --pool"`, it also runs in place of `zero spawn` when that is given
     `--pool`, which must be an option of its own and not of the other command's.
+
+    Under an idempotency key, a call that was cut off is not run again, unless the command is
+    `resumable`. Such a one commits its result with its effect (`Context.keep`, `Context.follow`),
+    or finds what it has already done by `Caller.call_id`.
     """
     safe = effect in (Effect.READ, Effect.WRITE) if harmless is None else harmless
     return lambda handler: Command(
-        name, handler, effect, hidden, tool, safe, tuple(tool_omits), stands_in_for
+        name, handler, effect, hidden, tool, safe, tuple(tool_omits), stands_in_for, resumable
     )

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from zero_hub.api.commands import Caller, Result
 from zero_hub.api.http import Response
 
 
@@ -70,6 +71,13 @@ class Context(ABC):
         """
 
     @abstractmethod
+    def keep(self, caller: Caller, result: Result) -> Result:
+        """Commit a command's result with its effect, for retries of the call to get.
+
+        Call it last in the `with connection:` block of `database` that has the effect.
+        """
+
+    @abstractmethod
     async def request(
         self,
         method: str,
@@ -103,10 +111,13 @@ class Context(ABC):
         """
 
     @abstractmethod
-    async def follow(self, task: str, topic: str, cursor: str) -> None:
+    async def follow(
+        self, task: str, topic: str, cursor: str, *, keep: tuple[Caller, Result] | None = None
+    ) -> None:
         """Make a task follow a new topic of this plugin's, starting from `cursor`.
 
         This is how a command sets a timer or a watch: the cursor holds what was asked for.
+        With `keep`, the command's result commits with the follow, for retries of the call to get.
         """
 
     @abstractmethod

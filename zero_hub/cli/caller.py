@@ -1,5 +1,6 @@
 """What every kind of `Caller` has in common."""
 
+import os
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -30,10 +31,12 @@ class Client(Caller):
         self.on_printed: list[Callable[[], object]] = []
         """What to do once the caller has been sent the command's result."""
         self.key: str | None = None
-        """The call's idempotency key. The next three serve its receipt."""
+        """The call's idempotency key. The next five serve its receipt."""
+        self.call_id = os.urandom(16).hex()
         self.folder_used = ""
         self.on_read: Callable[[str, int, bytes], object] | None = None
         self.on_keep: Callable[[Result, Sequence[str]], object] | None = None
+        self.as_receipt: Callable[[Result], str] | None = None
         self._folder = folder
 
     def keep(self, result: Result, then: Sequence[str] = ()) -> Result:

@@ -20,6 +20,7 @@ from zero_hub.api import (
     command,
     format_duration,
 )
+from zero_hub.cli.caller import Client as ClientCaller
 from zero_hub.clock import Clock
 from zero_hub.config.file import Config
 from zero_hub.remote.clients import Clients
@@ -85,7 +86,7 @@ async def listen(
 
 @command("hub pair")
 def pair(
-    caller: Caller,
+    caller: ClientCaller,
     config: Config,
     listening: Listening,
     clients: Clients,
@@ -104,6 +105,9 @@ def pair(
     # An authority's certificate is renewed every few months, and a pin would then break.
     if listening.fingerprint and (pin or not config.core.remote.certificate):
         token = pinned(token, listening.fingerprint)
+    # A retry's result is stored, and the store holds no token.
+    shown = f"The token for {name} was shown once. For another, revoke it and pair again."
+    caller.keep(Result({"name": name, "url": url, "token": None}, warnings=[shown]))
     here = socket.gethostname().partition(".")[0]
     return Result(
         {"name": name, "url": url, "token": token},

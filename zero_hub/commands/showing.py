@@ -18,7 +18,9 @@ from zero_hub.api import (
     command,
     one_line,
 )
+from zero_hub.cli.caller import Client
 from zero_hub.commands.callers import this_task
+from zero_hub.store.database import Store
 from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.sending import check_line
 from zero_hub.tasks.standing import Standing
@@ -33,7 +35,8 @@ class Table(msgspec.Struct, forbid_unknown_fields=True):
 
 @command("table", Effect.WRITE, tool=True)
 async def table(
-    caller: Caller,
+    caller: Client,
+    store: Store,
     tasks: Tasks,
     transcript: Transcript,
     title: Annotated[str, Argument()] = "",
@@ -72,8 +75,10 @@ async def table(
     name = check_line(title or given.title, limits.LABEL_CHARACTERS, "title")
     head, body = list(map(cell, given.columns)), [list(map(cell, each)) for each in given.rows]
     data = {"title": name, "columns": head, "rows": body}
-    transcript.add(task.id, EntryKind.TABLE, f"{name}\n{columns([head, *body])}", data)
-    return Result({"id": task.id, "table": data}, f"Showed the table, with {len(body)} rows.")
+    with store.transaction():
+        transcript.add(task.id, EntryKind.TABLE, f"{name}\n{columns([head, *body])}", data)
+        said = f"Showed the table, with {len(body)} rows."
+        return caller.keep(Result({"id": task.id, "table": data}, said))
 
 
 @command("attr", Effect.WRITE)

@@ -4,14 +4,17 @@ import contextlib
 import logging
 import sqlite3
 from collections.abc import AsyncIterator, Collection, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from zero_hub.api import Context, FollowInfo, Response, ZeroError
+from zero_hub.api import Caller, Context, FollowInfo, Response, Result, ZeroError
 from zero_hub.api.context import S
+from zero_hub.cli.caller import Client
 from zero_hub.client.home import Home
 from zero_hub.clock import Clock
 from zero_hub.config.file import Config
+from zero_hub.daemon import plugin_receipts
 from zero_hub.daemon.dispatch import Dispatcher
 from zero_hub.daemon.hints import Hints
 from zero_hub.daemon.services import Services
@@ -20,6 +23,7 @@ from zero_hub.follows.model import Filters, Follows, Topics
 from zero_hub.host.lanes import Lane
 from zero_hub.host.plugin import Plugin
 from zero_hub.host.secrets import Secrets
+from zero_hub.store.database import Store
 from zero_hub.store.opening import open_database
 from zero_hub.tasks.directory import Tasks
 
@@ -67,9 +71,17 @@ class PluginContext(Context):
     def database(self, migrations: Sequence[str]) -> sqlite3.Connection:
         if self._database is None:
             scripts = {f"{place:04}": script for place, script in enumerate(migrations, 1)}
-            self._database = open_database(self.folder / "plugin.db", scripts)
+            self._database = open_database(self.folder / plugin_receipts.DATABASE, scripts)
             self._database.isolation_level = "IMMEDIATE"
         return self._database
+
+    def keep(self, caller: Caller, result: Result) -> Result:
+        if self._database is None:
+            raise RuntimeError("`keep` belongs in a transaction of the plugin's database")
+        if isinstance(caller, Client) and caller.as_receipt:
+            receipt = caller.as_receipt(result)
+            plugin_receipts.put(self._database, caller.call_id, self.now(), receipt)
+        return result
 
     async def request(
         self,
@@ -94,14 +106,25 @@ class PluginContext(Context):
     def hints(self, plugins: Collection[str]) -> AsyncIterator[str]:
         return self._services[Hints].observe(self._plugin, plugins)
 
-    async def follow(self, task: str, topic: str, cursor: str) -> None:
+    async def follow(
+        self, task: str, topic: str, cursor: str, *, keep: tuple[Caller, Result] | None = None
+    ) -> None:
         claims = (
             n for n, s in zip(self._sources, self._plugin.sources, strict=True) if s.claim(topic)
         )
         source = next(claims, self._sources[0])
         following, tasks = self._services[Following], self._services[Tasks]
         opening = following.seeded(source, topic, cursor)
-        await self._hub.run(lambda: following.add(tasks.find(task).id, opening, Filters()))
+        if keep and callable(text := keep[1].text):  # the plugin's code stays on its own lane
+            keep = keep[0], replace(keep[1], text=text())
+
+        def add() -> None:
+            with self._services[Store].transaction():
+                following.add(tasks.find(task).id, opening, Filters())
+                if keep and isinstance(keep[0], Client):
+                    keep[0].keep(keep[1])
+
+        await self._hub.run(add)
 
     async def unfollow(self, task: str, topic: str) -> None:
         def end() -> None:

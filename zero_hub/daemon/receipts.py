@@ -2,7 +2,8 @@
 
 A command of the hub's that makes something calls `caller.keep` inside its transaction, so the
 receipt and the effect commit together. One whose effect is outside the store is marked as begun
-first: after a crash it is never run twice, and the retry says that its outcome is unknown.
+first. If it is cut off, a retry looks for a receipt in its plugin's database, and with none runs it
+again only if it is `resumable`. Otherwise the retry says that its outcome is unknown.
 """
 
 import asyncio
@@ -11,15 +12,19 @@ from collections.abc import Awaitable, Callable, Sequence
 from weakref import WeakValueDictionary
 
 import msgspec
+from msgspec.structs import replace
 
 from zero_hub import limits
-from zero_hub.api import Effect, InvalidInput, Result, ZeroError, one_line
+from zero_hub.api import Effect, InvalidInput, Result, TryLater, ZeroError, one_line
 from zero_hub.cli.caller import Client
 from zero_hub.cli.catalog import Entry
 from zero_hub.cli.output import encode
 from zero_hub.clock import Clock
-from zero_hub.host.plugin import PluginFault
+from zero_hub.daemon import plugin_receipts
+from zero_hub.host.plugin import Plugin, PluginFault
 from zero_hub.store.database import Store
+
+_LOOK_SECONDS = 10
 
 
 class Kept(msgspec.Struct, frozen=True):
@@ -39,6 +44,7 @@ class Receipt(msgspec.Struct, omit_defaults=True):
     result: Kept | None = None
     then: Sequence[str] = ()
     """The call that sees it to its end, such as a wait for an ask's answer."""
+    call_id: str = ""
 
 
 class Receipts:
@@ -59,17 +65,22 @@ class Receipts:
         if not key.strip() or len(key) > limits.LABEL_CHARACTERS:
             raise InvalidInput(f"An idempotency key has 1 to {limits.LABEL_CHARACTERS} characters.")
         place = (caller.inside.id if caller.inside else "", key)
-        mine = Receipt(_digest(encode([entry.command.name, values])))
+        mine = Receipt(_digest(encode([entry.command.name, values])), call_id=caller.call_id)
         async with self._turns.setdefault(place, asyncio.Lock()):
             first = self._load(place)
             if first is None:
                 return await self._first(place, mine, entry, caller, run)
+            if entry.plugin and first.result is None:
+                first = await self._cut_off(place, first, entry.plugin)
             if not await _same_input(first, mine, caller):
                 raise InvalidInput(
                     f"The idempotency key {one_line(key)!r} was used with different input.",
                     "Use a new key for new work.",
                     code="idempotency_conflict",
                 )
+            if first.result is None and first.call_id and entry.command.resumable:
+                mine.call_id = caller.call_id = first.call_id
+                return await self._first(place, mine, entry, caller, run, again=True)
         if first.then:
             return await go_on([*first.then, *["--json"] * caller.json])
         if (kept := first.result) is None:
@@ -88,12 +99,18 @@ class Receipts:
         entry: Entry,
         caller: Client,
         run: Callable[[], Awaitable[Result]],
+        *,
+        again: bool = False,
     ) -> Result:
-        def keep(result: Result, then: Sequence[str]) -> None:
+        def finished(result: Result, then: Sequence[str] = ()) -> Receipt:
             text = result.text() if callable(result.text) else result.text
             data = msgspec.Raw(encode(result.data))
-            receipt.result = Kept(data, text, result.exit_code, result.warnings)
-            receipt.folder, receipt.then = caller.folder_used, then
+            kept = Kept(data, text, result.exit_code, result.warnings)
+            return replace(receipt, result=kept, folder=caller.folder_used, then=then)
+
+        def keep(result: Result, then: Sequence[str]) -> None:
+            nonlocal receipt
+            receipt = finished(result, then)
             self._save(place, receipt)
 
         caller.folder_used = ""
@@ -101,19 +118,27 @@ class Receipts:
             (typed, most, _digest(data))
         )
         caller.on_keep = keep
+        caller.as_receipt = lambda result: encode(finished(result)).decode()
         outside = entry.plugin is not None or entry.command.effect in (Effect.POST, Effect.RUN)
-        if outside:
+        if outside and not again:
             self._save(place, receipt)
         try:
             result = await run()
         except ZeroError as error:
-            if outside and not isinstance(error, PluginFault):  # a refusal did nothing
+            if outside and not again and _did_nothing(error, entry.command.effect):
                 with self._store.transaction():
                     self._store.execute("DELETE FROM receipts WHERE owner = ? AND key = ?", *place)
             raise
         if receipt.result is None:
             keep(result, ())
         return result
+
+    async def _cut_off(self, place: tuple[str, str], begun: Receipt, plugin: Plugin) -> Receipt:
+        """Looked for on the plugin's lane, so after whatever the first call was still doing."""
+        found = await plugin.run(
+            lambda: plugin_receipts.get(plugin.context.folder, begun.call_id), _LOOK_SECONDS
+        )
+        return msgspec.json.decode(found, type=Receipt) if found else self._load(place) or begun
 
     def _load(self, place: tuple[str, str]) -> Receipt | None:
         query = "SELECT data FROM receipts WHERE owner = ? AND key = ?"
@@ -125,6 +150,12 @@ class Receipts:
         with self._store.transaction():
             self._store.execute("DELETE FROM receipts WHERE at < ?", now - limits.KEY_DAYS * 86400)
             self._store.execute("REPLACE INTO receipts VALUES (?, ?, ?, ?)", *place, now, data)
+
+
+def _did_nothing(error: ZeroError, effect: Effect) -> bool:
+    """A refusal did nothing, but a post that got no answer may have arrived."""
+    unanswered = effect is Effect.POST and isinstance(error, TryLater) and error.after is None
+    return not (unanswered or isinstance(error, PluginFault))
 
 
 async def _same_input(first: Receipt, mine: Receipt, caller: Client) -> bool:

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.nats_server import free, join
+from tests.support.receipts import without_receipts
 from zero_hub.api import Ending, Outcome, Permission, TryLater
 from zero_hub.testing import wait_for
 from zero_nats import jobs, service
@@ -36,7 +37,10 @@ def test_the_caller_learns_which_computer_has_it_and_how_it_ended(laptop, start_
     rack = start_worker()
     wait_for(lambda: free(laptop))
     (laptop.folder / "more.md").write_text("Details")
-    job = laptop.ok("spawn", "Fix", "--pool", "ci", "--brief=more.md")
+    call = ["spawn", "Fix", "--pool", "ci", "--brief=more.md", "--idempotency-key=k"]
+    without_receipts(laptop, *call)
+    job = laptop.ok(*call)
+    assert laptop.ok("pool", "list").count("p_") == 1
     end = ended(laptop, job)
     assert (end["computer"], end["state"], end["text"]) == ("rack", "replied", "All fixed.")
     assert "Details" in rack.agent.turn(end["task"], 1).text
