@@ -94,8 +94,13 @@ async def _until_ended() -> AsyncIterator[None]:
     loop, ends = asyncio.get_running_loop(), (signal.SIGTERM, signal.SIGHUP)
     try:
         async with asyncio.timeout(None) as limit:
+
+            def stop() -> None:
+                if not limit.expired():
+                    limit.reschedule(0)
+
             for end in ends:
-                loop.add_signal_handler(end, lambda: limit.expired() or limit.reschedule(0))
+                loop.add_signal_handler(end, stop)
             yield
     except TimeoutError:
         raise ZeroError("The demo was stopped.") from None
