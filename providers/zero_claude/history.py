@@ -13,6 +13,7 @@ from zero_hub.api import Json, Outside, Program, Said, ToolCall, Typed, output_o
 
 Entry = Typed | Said | ToolCall
 _NOT_TYPED = ("<command-", "<local-command-", "<task-notification>", "<bash-", "[Request interrupt")
+_SESSION_ID = re.compile(r"[0-9a-fA-F-]{36}")
 _PASTE_MARK = re.compile(r'\n*</?pasted_content id="\w+">\n*')
 
 
@@ -108,21 +109,20 @@ def conversation(session: str, rows: list[Json]) -> Outside | None:
 
 
 async def outside(session: str, program: Program) -> Outside | None:
-    if (path := transcript_of(session, program)) is None:
+    if not _SESSION_ID.fullmatch(session):
         return None
+    # First, because the transcript of one that is open may be unfinished, or not there yet.
+    for live in json.loads(await output_of(program, "agents", "--json")):
+        if live.get("sessionId") == session:
+            return Outside(session, Path(), open_in=f"Claude Code (pid {live.get('pid')})")
+    path = transcript_of(session, program)
+    return await asyncio.to_thread(_read, session, path) if path else None
 
-    def read() -> Outside | None:
-        with path.open("rb") as lines:
-            kept = (
-                row for row in rows_in(lines) if "uuid" in row or "title" in str(row.get("type"))
-            )
-            return conversation(session, list(kept))
 
-    found, listed = await asyncio.gather(
-        asyncio.to_thread(read), output_of(program, "agents", "--json")
-    )
-    pids = [each.get("pid") for each in json.loads(listed) if each.get("sessionId") == session]
-    return replace(found, open_in=f"Claude Code (pid {pids[0]})") if found and pids else found
+def _read(session: str, path: Path) -> Outside | None:
+    with path.open("rb") as lines:
+        kept = (row for row in rows_in(lines) if "uuid" in row or "title" in str(row.get("type")))
+        return conversation(session, list(kept))
 
 
 class Tail:

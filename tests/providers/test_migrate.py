@@ -6,7 +6,6 @@ import os
 import re
 import signal
 import subprocess
-from pathlib import Path
 
 import pytest
 
@@ -26,7 +25,7 @@ _SESSION = re.compile(r'"(?:session_id|thread_id|sessionID)":"([\w-]+)"')
 def outside(hub, model, name, folder):
     """Gives the id of a conversation that is held in its turn until the block ends."""
     model.script(Shell("echo pea$((1 + 1))"), held := Hold("I have noted the word."))
-    env = clis.environment(name, Path(hub.env["HOME"]), model.url)
+    env = hub.env | hub.settings["providers"][name]["env"]
     with subprocess.Popen(
         [clis.path(name), *_ARGUMENTS[name], "Marmalade is the word"],
         cwd=folder,

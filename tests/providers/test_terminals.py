@@ -12,6 +12,10 @@ from zero_hub.testing import wait_for
 def test_the_hub_and_the_person_share_one_conversation(hub, model, name):
     tools.program("tmux")
     model.install(hub, name)
+    if name == "codex":  # the person's own, wider, defaults must not come in through the interface
+        config = hub.root / "home/.codex/config.toml"
+        wide = 'sandbox_mode = "danger-full-access"\napproval_policy = "never"\n'
+        config.write_text(wide + config.read_text())
     made = hub.folder / "made"
     model.script(*["A title"] * 3, when="trailing punctuation")  # Codex's interface asks for one
     model.script("Hello from the model\n[zero: waiting]", held := Hold("Typed answer"))
@@ -23,7 +27,7 @@ def test_the_hub_and_the_person_share_one_conversation(hub, model, name):
         accept(hub, task, keys, until=held.reached.is_set)
         model.heard("my own words")
         wait_for(lambda: hub.row(task)["state"] == "working")
-        model.script(Shell(f"touch {made}"))
+        model.script(Shell(f"touch {made}", escalate=True))
         assert "Queued" in hub.ok("send", task, "Sent meanwhile")
         held.release()
         assert "Typed answer" in model.heard("Sent meanwhile").text
