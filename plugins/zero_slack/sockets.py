@@ -1,7 +1,8 @@
 """Socket Mode. A push only says which topics to read now, so a lost one loses nothing.
 
 This speaks the protocol over `websockets`. slack_sdk's own client spins a core until its pings
-time out when a connection ends with no close frame, which would slow the whole hub.
+time out when a connection ends with no close frame, which would slow the whole hub, and its
+asynchronous clients need aiohttp.
 """
 
 import asyncio
