@@ -185,3 +185,14 @@ def test_a_follow_outlives_its_plugin(hub, feed, task):
     hub.plugins["feed"] = feed
     hub.restart()
     assert "waited" in hub.agent.turn(task, 3).text
+
+
+def test_recovery_is_told_even_if_the_last_trouble_never_was(hub, feed, task):
+    feed.failure = Trouble("Signed out.", "Sign in.")
+    assert "Signed out." in hub.news(task)[0]
+    hub.ok("pause", task)
+    for failure in (Trouble("Not found.", "Check the link."), None):
+        feed.failure = failure
+        hub.poll()
+    hub.ok("unpause", task)
+    assert "It can be read again" in hub.agent.turn(task, 3).text

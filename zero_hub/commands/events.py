@@ -194,7 +194,7 @@ async def reply(
 
 
 def _may_read(caller: Caller, stored: Stored, fates: list[Message]) -> bool:
-    person = caller.inside is None and "ZERO_AGENT" not in caller.env
+    person = not caller.name
     return stored.event.trusted or person or any(message.fate in _READABLE for message in fates)
 
 

@@ -182,7 +182,8 @@ def _lines(row: FollowRow, now: float, *, named: bool) -> str:
         f"{row.task}  " * named
         + f"{one_line(row.topic, 300)}  ({'; '.join(str(fact) for fact in facts if fact)})"
         + f"\n  Trouble: {row.trouble}" * bool(row.trouble)
-        + "\n  Stopped by the breaker. Its card is in `zero list`." * row.stopped
+        + "\n  Stopped by the breaker. `zero why` lists what is kept, for `zero release`."
+        * row.stopped
     )
 
 

@@ -36,24 +36,30 @@ class Held:
         inbox.on_change.append(self._on_ask)
 
     def show(self, topic: str, author: str) -> None:
-        """Open, update or withdraw the card, so that it shows what is held."""
+        """Open, update or withdraw the card, so that it shows what is held.
+
+        A card is about its topic, author and newest event. It never takes in later text or an
+        edit, since the person may have read it by then, and their yes is to what they read.
+        """
         ids = sorted({message.event for message in self._held(topic, author) if message.event})
         found = (a for a in self._inbox.open_asks() if a.card.kind is AskKind.HELD)
-        ask = next((ask for ask in found if ask.about == (topic, author)), None)
-        if not ids:
-            if ask:
-                self._inbox.close(ask.id, Answer(AskState.WITHDRAWN, "Nothing is held any more."))
+        ask = next((ask for ask in found if ask.about[:2] == (topic, author)), None)
+        covered = [each for each in ids if ask and each <= int(ask.about[2])]
+        if ask and covered:
+            card = self._card(topic, author, covered, len(ids) - len(covered))
+            if ask.card != card:
+                self._inbox.save(msgspec.structs.replace(ask, card=card))
             return
-        card = _card(topic, author, list(self._events.get(ids[:_SHOWN]).values()), len(ids))
-        if ask is None:
-            self._inbox.open(card, lasting=True, agent="zero", about=(topic, author))
-        elif ask.card != card:
-            self._inbox.save(msgspec.structs.replace(ask, card=card))
+        if ask:
+            self._inbox.close(ask.id, Answer(AskState.WITHDRAWN, "That text is held no more."))
+        if ids:
+            card, about = self._card(topic, author, ids, 0), (topic, author, str(ids[-1]))
+            self._inbox.open(card, lasting=True, agent="zero", about=about)
 
     def review(self, topic: str) -> None:
         for ask in self._inbox.open_asks():
             if ask.card.kind is AskKind.HELD and ask.about[0] == topic:
-                self.show(*ask.about)
+                self.show(*ask.about[:2])
 
     def release(self, stored: Stored) -> list[str]:
         """Pass one event on, lifting the breaker if that is what stopped it. Gives the tasks."""
@@ -78,7 +84,13 @@ class Held:
                 AskState.DECLINED: lambda held: self._mailbox.settle(held, Fate.DISCARDED),
             }
             if ask.state in acts:
-                acts[ask.state](self._held(*ask.about))
+                topic, author, newest = ask.about
+                held = self._held(topic, author)
+                acts[ask.state]([m for m in held if (m.event or 0) <= int(newest)])
+                self.show(topic, author)
+
+    def _card(self, topic: str, author: str, ids: list[int], later: int) -> Card:
+        return _card(topic, author, list(self._events.get(ids[:_SHOWN]).values()), len(ids), later)
 
     def _pass_on(self, messages: list[Message]) -> None:
         self._mailbox.release(messages, self._config.core.wake.settle_seconds)
@@ -91,7 +103,7 @@ class Held:
         )
 
 
-def _card(topic: str, author: str, shown: list[Stored], count: int) -> Card:
+def _card(topic: str, author: str, shown: list[Stored], count: int, later: int) -> Card:
     parts = [f"{s.name}: {s.event.text}\n{shorten(s.event.body, 1000)}".rstrip() for s in shown]
     if count > len(shown):
         parts.append(f"And {count - len(shown)} more.")
@@ -100,6 +112,8 @@ def _card(topic: str, author: str, shown: list[Stored], count: int) -> Card:
         f"Pass on {'this text' if count == 1 else f'{count} texts'} from {author or 'a stranger'}?",
         title="Held text",
         body=f"They have no standing on {topic}, so no agent has seen it. "
-        "`zero why EVENT` prints one in full, and `zero release EVENT` passes on one alone.",
+        "`zero why EVENT` prints one in full, and `zero release EVENT` passes on one alone."
+        + f" {later} more came since, for the next card."
+        * bool(later),
         code="\n\n".join(parts),
     )

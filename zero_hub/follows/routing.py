@@ -21,6 +21,7 @@ from zero_hub.tasks.messages import Fate, Kind
 _ROWS_IN_A_COMMIT = 200
 _BREATH_SECONDS = 0.004  # about what a command needs from start to end
 _TROUBLE = "zero:trouble"
+_TROUBLE_TITLE = "Trouble reading it"
 
 
 @dataclass
@@ -83,16 +84,25 @@ class Routing:
                 with self.store.transaction():
                     self.follows.save(msgspec.structs.replace(follow, told=cause))
                     unheard = self.mailbox.replace(topic, _TROUBLE, follow.task)
-                    if cause or not unheard:
+                    if cause or not unheard or self._knows_of_trouble(follow):
                         self.mailbox.put(
                             follow.task,
                             Kind.NOTICE,
                             trouble,
-                            title="Trouble reading it" if cause else "It can be read again",
+                            title=_TROUBLE_TITLE if cause else "It can be read again",
                             delay=self.config.core.wake.settle_seconds,
                             peer=topic,
                             subject=_TROUBLE,
                         )
+
+    def _knows_of_trouble(self, follow: Follow) -> bool:
+        """Whether the last that the task heard of the topic's health was bad."""
+        heard = self.mailbox.select(
+            "task = ? AND fate IN ('frozen', 'delivered') AND peer = ? AND subject = ?",
+            *(follow.task, follow.topic, _TROUBLE),
+            tail="ORDER BY id DESC LIMIT 1",
+        )
+        return any(message.title == _TROUBLE_TITLE for message in heard)
 
     def _deal(self, topic: Topic, events: Sequence[Event], *, unfiltered: bool) -> None:
         now = self.clock.now()
