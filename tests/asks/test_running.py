@@ -129,6 +129,10 @@ def test_anything_more_than_a_simple_command_asks_again(line):
         "X=1",
         "npm run",
         "gh api",
+        "yarn status",
+        "go list",
+        "./check",
+        "/usr/../tmp/check",
         ".",
     ],
 )
@@ -137,7 +141,7 @@ def test_prefixes_that_can_run_anything(prefix):
 
 
 @pytest.mark.parametrize(
-    "prefix", ["cat", "tail -n 50", "git log", "gh pr view", "kubectl get pods"]
+    "prefix", ["cat", "/bin/cat", "tail -n 50", "git log", "gh pr view", "kubectl get pods"]
 )
 def test_prefixes_that_are_offered(prefix):
     assert not can_run_anything(shlex.split(prefix))

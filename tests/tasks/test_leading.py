@@ -185,3 +185,9 @@ def test_workspaces_loops_and_the_other_spawn_flags(hub):
     assert (launch.permission, hub.row(task)["ticket"]) == ("auto", "T-7")
     hub.ok("workspaces", "remove", workspace)
     assert hub.data("workspaces") == {"workspaces": []}
+
+
+def test_an_empty_loop_is_refused(hub):
+    (hub.home / "loops").mkdir()
+    (hub.home / "loops/review.md").write_text("\n")
+    assert "is empty" in hub.fails("spawn", "--loop", "review")

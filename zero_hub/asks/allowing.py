@@ -1,5 +1,6 @@
 """Which commands a `zero run --allow` prefix covers."""
 
+import os
 from collections.abc import Sequence
 from pathlib import PurePath
 
@@ -19,17 +20,18 @@ _RUN_ANYTHING = frozenset(
     """.split()
 )
 # These do too, unless the prefix goes as far as one of the subcommands that only read.
-_SUBCOMMAND_FIRST = frozenset(
-    """
-    brew bundle cargo conda docker gh git go helm kubectl npm pip pnpm podman poetry uv yarn
-    """.split()
-)
-_READING = frozenset(
-    """
-    blame checks describe diff get images info inspect list log logs ls ls-files outdated ps
-    rev-parse show status top version view
-    """.split()
-)
+# Each has its own list, since `yarn status` runs a script of the project's.
+_READING = {
+    **dict.fromkeys(["bundle", "cargo", "go", "uv", "yarn"], ""),
+    **dict.fromkeys(["brew", "npm", "pnpm"], "info list ls outdated"),
+    **dict.fromkeys(["conda", "pip", "poetry"], "list show"),
+    **dict.fromkeys(["docker", "podman"], "diff images info inspect logs ps top version"),
+    "gh": "checks diff list status view",
+    "git": "blame describe diff log ls-files rev-parse show status version",
+    "helm": "get list ls show status version",
+    "kubectl": "describe get logs top version",
+}
+_SYSTEM_FOLDERS = ("/bin", "/sbin", "/usr", "/opt")
 
 
 def covers(prefix: Sequence[str], command: str) -> bool:
@@ -40,8 +42,11 @@ def covers(prefix: Sequence[str], command: str) -> bool:
 def can_run_anything(prefix: Sequence[str]) -> bool:
     if "=" in prefix[0] or any(letter in word for word in prefix for letter in "*?["):
         return True
+    path = PurePath(os.path.normpath(prefix[0]))
+    if "/" in prefix[0] and not any(map(path.is_relative_to, _SYSTEM_FOLDERS)):
+        return True  # the task may be able to rewrite it
     program = PurePath(prefix[0]).name.casefold().rstrip("0123456789.") or "."
-    if program in _SUBCOMMAND_FIRST:
+    if program in _READING:
         subcommands = prefix[1 : 3 if program == "gh" else 2]
-        return not _READING.intersection(subcommands[-1:])
+        return set(_READING[program].split()).isdisjoint(subcommands[-1:])
     return program in _RUN_ANYTHING

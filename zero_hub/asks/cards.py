@@ -90,6 +90,9 @@ def answer_to(
         if len(given) != len(card.parts) or not all(part and all(part) for part in given):
             raise InvalidInput(f"This card has {len(card.parts)} questions.", "Answer each.")
         return Answer(AskState.ANSWERED, text, parts=given)
+    numbers = [str(place) for place in range(1, len(card.options) + 1)]
+    if text in numbers and not yes and not any(map(_has_digits, card.options)):
+        return _picked(card, int(text), "")  # the asker never saw the card's numbers
     if yes and card.options:
         raise InvalidInput(
             "This card has options.", "Pick one with --option, or use your own words."
@@ -97,6 +100,10 @@ def answer_to(
     if not (text or yes):
         raise InvalidInput("The answer is empty.", "Give words, --option N, or --no to decline.")
     return Answer(AskState.ANSWERED, f"Yes. {text}".strip() if yes else text)
+
+
+def _has_digits(option: str) -> bool:
+    return any(map(str.isdigit, option))
 
 
 def _picked(card: Card, option: int, text: str) -> Answer:

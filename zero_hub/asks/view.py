@@ -1,5 +1,7 @@
 """An ask as scripts and the person see it."""
 
+from dataclasses import replace
+
 import msgspec
 
 from zero_hub.api import Answer, AskKind, AskState, Part, format_duration
@@ -38,8 +40,10 @@ class AskView(msgspec.Struct, frozen=True, rename="camel"):
     exit_code: int | None
 
 
-def view(ask: Ask, *, for_task: bool = False) -> AskView:
+def view(ask: Ask, *, for_agent: bool = False) -> AskView:
     card = ask.card
+    if for_agent and card.kind is AskKind.HELD:  # a stranger chooses their own name, too
+        card = replace(card, question="Pass on a stranger's text?", code="")
     return AskView(
         ask.id,
         ask.state,
@@ -51,7 +55,7 @@ def view(ask: Ask, *, for_task: bool = False) -> AskView:
         card.title,
         card.question,
         card.body,
-        "" if for_task and card.kind is AskKind.HELD else card.code,
+        card.code,
         ask.about[0] if card.kind is AskKind.RUN else None,
         card.options,
         card.parts,
@@ -69,9 +73,9 @@ def verbs(kind: AskKind) -> tuple[str, str]:
     return _YES_AND_NO.get(kind, ("Yes", "No"))
 
 
-def card_text(ask: Ask, now: float, *, for_task: bool = False) -> str:
+def card_text(ask: Ask, now: float, *, for_agent: bool = False) -> str:
     """The whole card, with how to answer it or how it was answered."""
-    shown = view(ask, for_task=for_task)
+    shown = view(ask, for_agent=for_agent)
     origin = " ".join(filter(None, [ask.agent, ask.task and f"({ask.task})"])) or "a terminal"
     left = ask.expires and not ask.answer and f"{format_duration(ask.expires - now)} left"
     facts = [ask.id, ask.standing, shown.kind, f"from {origin}", ask.ticket, left]

@@ -4,6 +4,7 @@ from zero_hub.api import AskKind, AskState, one_line
 from zero_hub.asks.model import GO_AHEADS, Ask
 
 _EXIT_CODES = {AskState.DECLINED: 2, AskState.EXPIRED: 3, AskState.WITHDRAWN: 3}
+ALLOWED_EARLIER = "Allowed earlier."
 
 
 def exit_code(ask: Ask) -> int:
@@ -31,8 +32,16 @@ def outcome(ask: Ask) -> str:
         return f"Yes. {answer.text}".strip()
     if ask.card.kind is AskKind.QUESTIONS:
         pairs = zip(ask.card.parts, answer.parts, strict=False)
-        return "\n".join(f"{part.question} {', '.join(picked)}" for part, picked in pairs)
+        lines = [f"{part.question} {', '.join(picked)}" for part, picked in pairs]
+        more = answer.text not in ("", *(word for picked in answer.parts for word in picked))
+        return "\n".join(lines + [answer.text] * more)
     return answer.text
+
+
+def remark(ask: Ask) -> str:
+    """The words that came with the yes to a command, which its output has no place for."""
+    words = ask.answer.text if ask.ran and ask.answer else ""
+    return "" if words in ("", ALLOWED_EARLIER) else f"With their yes, your person said: {words}"
 
 
 def heading(ask: Ask) -> str:
@@ -40,6 +49,6 @@ def heading(ask: Ask) -> str:
     what = one_line(ask.card.code if ask.card.kind is AskKind.RUN else ask.card.question, 200)
     if ask.ran:
         return f"Your command in ask {ask.id} ({what}) ended with exit code {ask.ran.exit_code}"
-    if ask.state is AskState.EXPIRED:
+    if ask.state in (AskState.EXPIRED, AskState.WITHDRAWN):
         return f"Your ask {ask.id} ({what})"
     return f"Your person's {'late ' * ask.late}answer to ask {ask.id} ({what})"

@@ -112,8 +112,9 @@ class Parser:
                     raise self._refuse(f"`{name}` takes true or false.")
                 elif name:
                     words.options += (option.opts if value else option.secondary_opts)[:1]
-        for name in (argument.name or "" for argument in self.arguments):
-            for spelling in (name, self.also.get(name, name)):
+        for argument in self.arguments:
+            name = argument.name or ""
+            for spelling in (name, self.also.get(name, name), argument.metavar or name):
                 if found := left.pop(_fold(spelling), None):
                     words.named.setdefault(name, []).extend(self._texts(*found))
         for name, _ in left.values():
@@ -145,6 +146,8 @@ class Parser:
         items = value if isinstance(value, list) else [value]
         if not all(isinstance(item, str | int | float) for item in items):
             raise self._refuse(f"`{name}` takes text, a number or a list of them.")
+        if any("\0" in str(item) for item in items):  # as no argument can have one
+            raise self._refuse(f"`{name}` has a NUL character in it.")
         return [str(item) for item in items]
 
     def _refuse(self, why: str) -> InvalidInput:

@@ -4,6 +4,8 @@ import shlex
 from dataclasses import dataclass, replace
 from typing import Annotated
 
+from msgspec.structs import replace as replace_fields
+
 from zero_hub import limits
 from zero_hub.api import (
     Action,
@@ -91,13 +93,13 @@ class Asking:
                 replies=True,
                 about=about,
             )
-            caller.keep(Result(view(ask), ask.id), () if later else ["wait", ask.id])
+            caller.keep(Result(view(ask), ask.id), () if later else _wait_for(ask, caller))
         return ask
 
     async def finish(self, caller: Client, ask: Ask, *, later: bool) -> Result:
         if later:
             return Result(view(ask), ask.id)
-        await caller.resume_with(["wait", ask.id])
+        await caller.resume_with(_wait_for(ask, caller))
         if ask.answer is None:
             await caller.tell(f"zero: waiting for the answer to {ask.id}")
         return await await_answer(caller, self.answers, ask)
@@ -107,12 +109,25 @@ async def await_answer(
     caller: Client, answers: Answers, ask: Ask, deadline: float | None = None
 ) -> Result:
     task = caller.inside.id if caller.inside else None
-    await caller.resume_with(["wait", ask.id, *([f"--deadline={deadline}"] if deadline else [])])
+    limit = [f"--deadline={deadline}"] if deadline else []
+    await caller.resume_with([*_wait_for(ask, caller), *limit])
     ask = await answers.wait(ask, task, deadline)
-    if ask.settled and ask.task == task:
+    if ask.settled and _is_asker(caller, ask):
         caller.on_printed.append(lambda: answers.seen(ask))
-    shown = view(ask, for_task=task is not None)
-    return Result(shown, wording.outcome(ask), wording.exit_code(ask) if ask.settled else 3)
+    shown = view(ask, for_agent=bool(caller.name))
+    code = wording.exit_code(ask) if ask.settled else 3
+    return Result(shown, wording.outcome(ask), code, list(filter(None, [wording.remark(ask)])))
+
+
+def _wait_for(ask: Ask, caller: Client) -> list[str]:
+    return ["wait", ask.id, f"--agent={caller.agent}"]
+
+
+def _is_asker(caller: Client, ask: Ask) -> bool:
+    """Anyone else who looks at an answer must not take it from the asker."""
+    if caller.inside:
+        return ask.task == caller.inside.id
+    return ask.task is None and ask.agent == one_line(caller.agent, limits.LABEL_CHARACTERS)
 
 
 @command("ask", Effect.WRITE, tool=True, tool_omits=["--block"])
@@ -206,14 +221,19 @@ async def run(
     with store.transaction():
         opened = asking.open(caller, card, agent, ticket, ttl, (folder, *prefix), later=later)
         if task and running.allowed(task, folder, line):
-            opened = asking.inbox.close(opened.id, Answer(AskState.ANSWERED, "Allowed earlier."))
-    return replace(await asking.finish(caller, opened, later=later), warnings=warnings)
+            opened = asking.inbox.close(
+                opened.id, Answer(AskState.ANSWERED, wording.ALLOWED_EARLIER)
+            )
+    result = await asking.finish(caller, opened, later=later)
+    return replace(result, warnings=[*warnings, *result.warnings])
 
 
 @command("withdraw", Effect.WRITE, tool=True)
 async def withdraw(
     caller: Client,
+    store: Store,
     inbox: Inbox,
+    answers: Answers,
     tasks: Tasks,
     running: Running,
     ask_id: Annotated[str, Argument(metavar="ID")],
@@ -228,7 +248,11 @@ async def withdraw(
         raise InvalidInput("This card cannot be withdrawn.", f"Use `zero answer {found.id}`.")
     if await running.stop(found):
         return Result(view(found), f"Stopped the command of {found.id}.")
-    closed = inbox.close(found.id, Answer(AskState.WITHDRAWN, one_line(reason, 280)))
+    with store.transaction():
+        closed = inbox.close(found.id, Answer(AskState.WITHDRAWN, one_line(reason, 280)))
+        if not _is_asker(caller, closed):  # or the asker would wait for good
+            # A lead's reason would read as the person's.
+            answers.tell(replace_fields(closed, answer=Answer(closed.state)) if me else closed)
     return Result(view(closed), f"Withdrew {closed.id}.")
 
 

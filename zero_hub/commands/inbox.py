@@ -36,7 +36,7 @@ def list_(
     asks = inbox.everything() if everything else [*inbox.open_asks(), *inbox.missed()]
     rows = [(a.id, a.standing, a.card.kind, a.agent or "-", _headline(a)) for a in asks]
     return Result(
-        {"asks": [view(ask, for_task=caller.inside is not None) for ask in asks]},
+        {"asks": [view(ask, for_agent=bool(caller.name)) for ask in asks]},
         columns([("ID", "STATE", "KIND", "AGENT", "TITLE"), *rows]) if rows else "No open asks.",
     )
 
@@ -44,8 +44,8 @@ def list_(
 @command("status", Effect.READ)
 def status(caller: Caller, clock: Clock, inbox: Inbox, ask_id: AskId) -> Result:
     """Print an ask's whole card, its state and its answer."""
-    ask, for_task = inbox.get(ask_id), caller.inside is not None
-    return Result(view(ask, for_task=for_task), card_text(ask, clock.now(), for_task=for_task))
+    ask, for_agent = inbox.get(ask_id), bool(caller.name)
+    return Result(view(ask, for_agent=for_agent), card_text(ask, clock.now(), for_agent=for_agent))
 
 
 @command("answer")

@@ -48,7 +48,7 @@ async def send(
         found = tasks.find(found.id)
         found = tasks.update(found.id, permission=rung or found.permission)
         message = sending.send(found, words, me, enclosed)
-        return caller.keep(_receipt(tasks[found.id], message, activity, warnings))
+        return caller.keep(_receipt(tasks[found.id], message, activity, sending.mailbox, warnings))
 
 
 @command("notify", Effect.WRITE)
@@ -59,7 +59,7 @@ def notify(
     found = tasks.find(task)
     with sending.store.transaction():
         message = sending.notify(found, text, own_task(caller, tasks))
-        return caller.keep(_receipt(tasks[found.id], message, activity))
+        return caller.keep(_receipt(tasks[found.id], message, activity, sending.mailbox))
 
 
 @command("say", Effect.WRITE)
@@ -98,7 +98,7 @@ def say(
             )
     with sending.store.transaction():
         message = sending.send(found, text, own_task(caller, tasks))
-        return caller.keep(_receipt(tasks[found.id], message, activity))
+        return caller.keep(_receipt(tasks[found.id], message, activity, sending.mailbox))
 
 
 @command("interrupt", Effect.WRITE)
@@ -125,10 +125,16 @@ async def resume(
     return Result({"id": found.id, "queued": queued}, f"Resumed {found.id}, with {queued} queued.")
 
 
-def _receipt(task: Task, message: int, activity: Activity, warnings: Sequence[str] = ()) -> Result:
+def _receipt(
+    task: Task, message: int, activity: Activity, mailbox: Mailbox, warnings: Sequence[str] = ()
+) -> Result:
     why = ""
-    if task.paused_at is not None:
+    if mailbox.select("id = ? AND fate = 'stopped'", message):
+        why = "the breaker has stopped your messages to it, until the person lets them go on"
+    elif task.paused_at is not None:
         why = "it is paused, until `zero unpause`"
+    elif task.failure and task.failure.retry_at and not task.interrupted:
+        why = "its last turn failed, and this goes with the next try"
     elif task.interrupted or task.failure:
         why = f"it {'failed' if task.failure else 'was interrupted'}; `zero resume` lets it go on"
     elif activity.talking(task.id):

@@ -55,7 +55,8 @@ class Starting:
     async def check_sandbox(self, caller: Caller, task: Task) -> None:
         me = own_task(caller, self.spawning.tasks)
         if me and self.spawning.leaves_sandbox(me, task):
-            await caller.require(Effect.RUN, f"A task with {task.provider}, which has no sandbox")
+            what = f"A task with {task.provider} in {task.folder}, outside this task's sandbox"
+            await caller.require(Effect.RUN, what)
 
     @contextlib.asynccontextmanager
     async def start(

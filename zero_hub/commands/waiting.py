@@ -48,16 +48,24 @@ async def wait(
         str | None, Option(metavar="MINUTES", help="Give up then, with exit code 3.")
     ] = None,
     deadline: Annotated[float | None, Option(hidden=True)] = None,
+    agent: Annotated[str, Option(hidden=True)] = "",
 ) -> Result:
     """Wait until tasks stop working, or for an ask's answer, and print how each ended."""
     if timeout is not None:
         deadline = clock.now() + parse_duration(timeout, 60)
     if len(ids) == 1 and ids[0].startswith(ASK_PREFIX) and not _is_task(ids[0], tasks):
+        caller.agent = agent or caller.agent
         return await await_answer(caller, answers, inbox.get(ids[0]), deadline)
     wanted = list(dict.fromkeys(tasks.find(typed).id for typed in ids))
     me = caller.inside.id if caller.inside else None
     if me in wanted:
         raise InvalidInput("A task cannot wait for itself.")
+    stuck = [each for each in wanted if me in activity.awaited_by([each])]
+    if stuck and deadline is None and (stuck == wanted or not any_one):
+        raise InvalidInput(
+            f"Task {stuck[0]} is waiting for this one, so neither wait would end.",
+            "End your turn: a message will wake you.",
+        )
     limit = [f"--deadline={deadline}"] if deadline else []
     await caller.resume_with(["wait", *wanted, *["--any"] * any_one, *limit])
 
@@ -68,14 +76,15 @@ async def wait(
         finishing = row.state is State.PAUSED and activity.busy(row.id)
         return row.state is not State.WORKING and not finishing
 
-    with activity.parked(me):
+    with activity.parked(me, wanted):
         over = await changes.until(
             lambda: (any if any_one else all)(map(stopped, rows())), deadline
         )
-    ends = [(row, transcript.result(row.id) if stopped(row) else None) for row in rows()]
+    # One that has stopped on an ask, in the middle of a turn, has no new answer yet.
+    ended = {row.id for row in rows() if stopped(row) and not activity.talking(row.id)}
+    ends = [(row, transcript.result(row.id) if row.id in ended else None) for row in rows()]
     if me:
-        told = [tasks[row.id] for row, _ in ends if stopped(row)]
-        caller.on_printed += [partial(leading.report_seen, me, each) for each in told]
+        caller.on_printed += [partial(leading.report_seen, me, tasks[each]) for each in ended]
     return Result(
         {
             "tasks": [
@@ -102,7 +111,7 @@ def _ending(row: Row, answer: str | None) -> str:
     head = (
         f"{row.id} ({row.label}): {row.state}{' (archived)' * row.archived}. {row.detail}".strip()
     )
-    if not answer or row.state in (State.FAILED, State.NEEDS_YOU):
+    if not answer or row.state is State.FAILED:
         return head
     shown = shorten(answer, _ANSWER_CHARACTERS)
     more = f"\n  (`zero result {row.id}` prints all of it.)" if shown != answer else ""

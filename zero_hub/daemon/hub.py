@@ -161,7 +161,9 @@ class Hub:
         was_needed = False
         while not lifecycle.stopping:
             s[Turns].draining = lifecycle.draining
-            if lifecycle.successor and not (s[Activity].anyone_busy() or s[Inbox].unsettled()):
+            # A command in the background may never end, so no turn is held back for one.
+            busy = s[Activity].anyone_talking() if lifecycle.draining else s[Activity].anyone_busy()
+            if lifecycle.successor and not (busy or s[Inbox].unsettled()):
                 return log.info("making way for a new hub")
             if was_needed:
                 needed_at = clock.now()

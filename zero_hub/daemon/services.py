@@ -107,6 +107,7 @@ def build(home: Home, env: Mapping[str, str], clock: Clock, loaded: Sequence[Plu
     add(Board(clock, config, tasks, activity, mailbox, inbox))
     add(Standing(clock, tasks, inbox))
     sending = add(Sending(store, clock, config, secrets, tasks, mailbox, breaker))
+    inbox.on_change.append(sending.on_ask)
     add(Queue(store, mailbox, sending))
 
     topics = add(Topics(store))

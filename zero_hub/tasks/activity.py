@@ -1,7 +1,7 @@
 """What each task is doing at this moment. None of it outlives the hub."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
 from zero_hub.clock import Changes
@@ -14,6 +14,7 @@ class Activity:
         self.in_background: set[str] = set()
         self.stalled: dict[str, str] = {}
         self._parked: Counter[str] = Counter()
+        self._waits: list[tuple[str | None, Collection[str]]] = []
         self._changes = changes
 
     def mark(self, doing: set[str], task: str, on: bool) -> None:
@@ -33,19 +34,31 @@ class Activity:
     def busy(self, task: str) -> bool:
         return self.talking(task) or task in self.in_background
 
+    def anyone_talking(self) -> bool:
+        return bool(self.in_turn or self.in_own_turn)
+
     def anyone_busy(self) -> bool:
-        return bool(self.in_turn or self.in_own_turn or self.in_background)
+        return self.anyone_talking() or bool(self.in_background)
+
+    def awaited_by(self, tasks: Collection[str]) -> set[str]:
+        """The tasks that these are waiting for, and those that they wait for in turn."""
+        found: set[str] = set()
+        while tasks := {t for who, on in self._waits if who in tasks for t in on} - found:
+            found |= tasks
+        return found
 
     def places_taken(self) -> int:
         return len((self.in_turn | self.in_own_turn).difference(self._parked))
 
     @contextmanager
-    def parked(self, task: str | None) -> Iterator[None]:
+    def parked(self, task: str | None, on: Collection[str] = ()) -> Iterator[None]:
         """While a task waits on workers or an ask, it holds no place among the running agents."""
         waiting = Counter([task] if task else [])
         self._parked += waiting
+        self._waits.append((task, on))
         self._changes.fire()
         try:
             yield
         finally:
             self._parked -= waiting
+            self._waits.remove((task, on))

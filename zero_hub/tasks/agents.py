@@ -86,6 +86,8 @@ class Agents:
         session = self.live.get(task_id)
         if session and session.agent and replace(session.launch, session=launch.session) == launch:
             return session, session.agent
+        if task_id in self.activity.in_background:
+            self.answers.tell_of_lost_work(task_id, "Your agent was restarted with new settings")
         await self.stop(task_id)
         launch.scratch.mkdir(parents=True, exist_ok=True)
         run = self.runs.begin(task_id)

@@ -10,6 +10,7 @@ from zero_hub.tasks.mailbox import Mailbox
 from zero_hub.tasks.messages import Fate, Kind
 
 _WAITER_SECONDS = 1.0  # for a blocked call to take the answer before it starts a turn
+_REMARK = "remark"
 _QUESTIONS = (AskKind.QUESTION, AskKind.CHOICE, AskKind.QUESTIONS)
 
 
@@ -34,6 +35,7 @@ class Answers:
 
     def seen(self, ask: Ask) -> None:
         self._mailbox.replace(ask.id, ask.state, fate=Fate.SEEN)
+        self._mailbox.replace(ask.id, _REMARK, fate=Fate.SEEN)
 
     async def prompt(self, task: str, card: Card) -> Answer:
         """Ask for a task's agent, or for the hub. Only a question outlasts a restart."""
@@ -71,8 +73,13 @@ class Answers:
         self._mailbox.put(task, Kind.HUB, text, peer="hub", subject="lost work")
 
     def _on_ask(self, ask: Ask) -> None:
+        if ask.settled and ask.state is not AskState.WITHDRAWN:
+            self.tell(ask)
+
+    def tell(self, ask: Ask) -> None:
+        """Queue the end of an ask for whoever asked."""
         owner = ask.task or (ask.agent and outside_mailbox(ask.agent))
-        if ask.replies and owner and ask.settled and ask.state is not AskState.WITHDRAWN:
+        if ask.replies and owner:
             self._mailbox.replace(ask.id, AskState.EXPIRED)
             self._mailbox.put(
                 owner,
@@ -83,3 +90,5 @@ class Answers:
                 peer=ask.id,
                 subject=ask.state,
             )
+            if remark := wording.remark(ask):
+                self._mailbox.put(owner, Kind.HUB, remark, delay=None, peer=ask.id, subject=_REMARK)

@@ -76,7 +76,7 @@ class Holding:
                 self.end_follows(task.id)
             ids = {task.id for task in team}
             self.inbox.withdraw_where(lambda ask: ask.task in ids, "Its task was put away.")
-        await asyncio.shield(asyncio.gather(*(self.jobs.start(self._stop(t.id)) for t in team)))
+        await asyncio.shield(asyncio.gather(*(self.jobs.start(self._shut(t.id)) for t in team)))
         return team
 
     async def keep_house(self) -> None:
@@ -84,7 +84,7 @@ class Holding:
         timer = Signal(self.clock)
         while True:
             now = self.clock.now()
-            for task in map(self.tasks.__getitem__, list(self.agents.live)):
+            for task in filter(None, map(self.tasks.get, list(self.agents.live))):
                 if task.paused_at is not None and not self.activity.busy(task.id):
                     self.agents.retire(task.id)
                 elif task.paused_at is not None and task.paused_at + PAUSE_SECONDS <= now:
@@ -125,7 +125,15 @@ class Holding:
 
     async def _stop(self, task: str) -> None:
         await self.turns.cut(task)
-        await self.agents.stop(task)
+        if task not in self.tasks or self.tasks[task].held:  # else its agent has a new turn
+            await self.agents.stop(task)
+
+    async def _shut(self, task: str) -> None:
+        """End its agent, and whatever else the hub runs for it, such as a `zero run`."""
+        runs, session = self.agents.runs, self.agents.live.get(task)
+        others = {run.id for run in runs.all() if run.task == task} - {session and session.run}
+        await self._stop(task)
+        await runs.end(*others)
 
     async def _ask_to_finish(self, task: str) -> None:
         session = self.agents.live.get(task)

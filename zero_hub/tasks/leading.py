@@ -8,13 +8,14 @@ from zero_hub.config.file import Config
 from zero_hub.store.database import Store
 from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.mailbox import Mailbox
-from zero_hub.tasks.messages import Fate, Kind
+from zero_hub.tasks.messages import Fate, Kind, Message
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.outcomes import Ended, Outcomes
 from zero_hub.tasks.spawning import Spawning
 from zero_hub.tasks.transcript import Transcript
 
 _REPORT = "report"
+_EARLIER = "earlier report"
 _SEND_BACK = (
     "You are a worker, and your turn had no ending line. Answer with one alone: `[zero: done]`, "
     "`[zero: waiting]`, `[zero: asked ID]`, `[zero: working]` or `[zero: blocked]`."
@@ -72,10 +73,17 @@ class Leading:
 
     def report_seen(self, lead: str, worker: Task) -> None:
         """A command has shown a lead how its worker ended, so the report need not wake it."""
-        if worker.lead == lead and worker.ended_at is not None:
+        now = self.tasks.get(worker.id)
+        if now and now.lead == lead and now.ended_at and now.ended_at == worker.ended_at:
             with self.store.transaction():
+                for earlier in self._unread(lead, worker.id, _EARLIER):
+                    self.mailbox.revise(earlier, due=None)
                 self.mailbox.replace(worker.id, _REPORT, lead, Fate.SEEN)
                 self.tasks.update(worker.id, report_read_at=self.clock.now())
+
+    def _unread(self, lead: str, worker: str, subject: str) -> list[Message]:
+        where = "task = ? AND fate = 'queued' AND peer = ? AND subject = ?"
+        return self.mailbox.select(where, lead, worker, subject)
 
     def _assign(self, worker: Task, lead: str | None, news: str) -> None:
         with self.store.transaction():
@@ -111,6 +119,11 @@ class Leading:
             # A worker that handles an event and goes back to waiting has no news for its lead.
             prompted = any(kind in (Kind.LEAD, Kind.HUB) for kind, _ in heard)
             wakes = task.ending != "waiting" or prompted or mark is not None
+        # A report replaces the one before it, unless that has news which this one lacks.
+        for unread in self._unread(task.lead, task.id, _REPORT):
+            if unread.due is not None and unread.text not in text:
+                title = f"{unread.title}, in an earlier turn"
+                self.mailbox.revise(unread, subject=_EARLIER, title=title)
         self.mailbox.put(
             task.lead,
             Kind.REPORT,

@@ -32,6 +32,8 @@ def read_loop(home: Home, folder: Path, name: str) -> str:
     try:
         if file.stat().st_size > limits.MESSAGE_CHARACTERS:
             raise InvalidInput(f"{file} has more than {limits.MESSAGE_CHARACTERS:,} bytes.")
-        return file.read_text("utf-8-sig").strip()
+        if words := file.read_text("utf-8-sig").strip():
+            return words
+        raise InvalidInput(f"The loop {file} is empty.", "Write its prompt there.")
     except (OSError, UnicodeDecodeError) as error:
         raise InvalidInput(f"Cannot read {file}: {error}.", "It must be UTF-8 text.") from None

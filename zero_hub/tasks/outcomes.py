@@ -55,6 +55,8 @@ class Outcomes:
                 self.mailbox.finish(delivery, fate, handed_over=handed_over)
             elif failed:  # with nothing in the mailbox, no retry would start a turn
                 self.mailbox.put(task_id, Kind.HUB, _OWN_TURN_FAILED, peer="hub", subject="failed")
+            else:  # it has gone on by itself
+                self.mailbox.replace("hub", "failed", task_id)
             self.transcript.turn_ended(task_id)
             task = self.tasks[task_id]
             task = self._failed(task, outcome) if failed else self._answered(task, outcome)

@@ -78,4 +78,5 @@ class Running:
             del self._runs[ask.id]
         with self.store.transaction():
             self.runs.remove(run)
-            self.inbox.save(msgspec.structs.replace(ask, ran=ran))
+            if ask.task is None or ask.task in self.tasks:  # a deleted task's asks went with it
+                self.inbox.save(msgspec.structs.replace(ask, ran=ran))

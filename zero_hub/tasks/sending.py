@@ -7,7 +7,8 @@ from functools import partial
 import msgspec
 
 from zero_hub import limits
-from zero_hub.api import InvalidInput, one_line
+from zero_hub.api import AskState, InvalidInput, one_line
+from zero_hub.asks.model import Ask
 from zero_hub.clock import Clock
 from zero_hub.config.file import Config
 from zero_hub.host.secrets import Secrets
@@ -144,6 +145,11 @@ class Sending:
                 f"Task {task.id} has {most:,} messages waiting, which is the limit.",
                 "Let it catch up; `zero tasks` shows whether it is held.",
             )
+
+    def on_ask(self, ask: Ask) -> None:
+        """A late answer is the person's words, so it brings back a task that was put away."""
+        if ask.late and ask.task and ask.state is not AskState.WITHDRAWN:
+            self.bring_back(self.tasks[ask.task])
 
     def _start_afresh(self, task_id: str, start: Start, *, person: bool) -> None:
         """New orders outdate what the task last said about where it stands."""

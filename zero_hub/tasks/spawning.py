@@ -4,6 +4,8 @@ import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from msgspec.structs import replace as replace_fields
+
 from zero_hub import limits
 from zero_hub.api import InvalidInput, NotAllowed, Permission, Profile, one_line
 from zero_hub.clock import Clock
@@ -59,7 +61,7 @@ class Spawning:
         permission = fit_permission(chosen, request.permission, lead, usual)
         label = label_from(self.secrets.redact(request.text[:2000])) or UNNAMED
         if request.label is not None:
-            label = check_line(request.label, limits.LABEL_CHARACTERS, "label")
+            label = check_line(self.secrets.redact(request.label), limits.LABEL_CHARACTERS, "label")
         task = Task(
             new_id(TASK_PREFIX, self.tasks),
             label,
@@ -74,7 +76,7 @@ class Spawning:
             lead=lead.id if lead else None,
             workspace=request.workspace,
             terminal=request.terminal,
-            ticket=one_line(request.ticket, limits.LABEL_CHARACTERS),
+            ticket=one_line(self.secrets.redact(request.ticket), limits.LABEL_CHARACTERS),
         )
         lacking = await self.check_provider(chosen, task)
         if warnings is not None:
@@ -96,9 +98,10 @@ class Spawning:
         return lacking
 
     def leaves_sandbox(self, lead: Task, worker: Task) -> bool:
-        """Whether the worker's commands would run outside a sandbox, though its lead's do not."""
+        """Whether the worker could reach what its lead's sandbox keeps the lead from."""
         boxed = [self.providers.get(task.provider).provider.sandboxed for task in (lead, worker)]
-        return boxed == [True, False] and lead.permission is not Permission.UNRESTRICTED
+        inside = boxed[1] and Path(worker.folder).is_relative_to(lead.folder)
+        return boxed[0] and not inside and lead.permission is not Permission.UNRESTRICTED
 
     def add(self, task: Task) -> None:
         if sum(each.archived_at is None for each in self.tasks.all()) >= limits.TASKS_IN_USE:
@@ -107,7 +110,11 @@ class Spawning:
                 "Put finished ones away with `zero archive`.",
             )
         if task.lead:
-            self.check_room(self.tasks[task.lead], 1)
+            lead = self.tasks.find(task.lead)
+            if lead.archived_at is not None:
+                raise InvalidInput(f"Task {lead.id} has been put away, so it starts no workers.")
+            self.check_room(lead, 1)
+            task = replace_fields(task, paused_at=lead.paused_at)
         self.settle(self.tasks.put(task.id, task), Path(task.folder))
 
     def settle(self, task: Task, folder: Path) -> None:

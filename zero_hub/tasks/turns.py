@@ -58,7 +58,7 @@ class Turns:
     preface: Callable[[str, Prompt], Awaitable[Prompt]]
     """Adds what the agent must know and the transcript already has."""
     draining: bool = False
-    """Set when the hub is making way for another: no more turns start."""
+    """Set when the hub is making way for another: no turn starts that no other waits for."""
     _turns: dict[str, _Turn] = field(default_factory=dict)
 
     async def run(self) -> None:
@@ -68,11 +68,10 @@ class Turns:
                 if start > self.clock.now():
                     later = start
                     break
-                if (
-                    self.draining
-                    or self.activity.places_taken() >= self.config.core.tasks.max_running
-                ):
+                if self.activity.places_taken() >= self.config.core.tasks.max_running:
                     break
+                if self.draining and not self._holds_up_a_turn(task):
+                    continue
                 self._turns[task] = _Turn()
                 self.activity.mark(self.activity.in_turn, task, True)
                 self.jobs.start(self._take(task))
@@ -98,7 +97,9 @@ class Turns:
         session = self.agents.live.get(task)
 
         def quiet() -> bool:
-            return turn is not self._turns.get(task) if turn else not self.activity.busy(task)
+            if turn is not self._turns.get(task):  # a turn that began since is not ours to cut
+                return True
+            return turn is None and not self.activity.busy(task)
 
         if session and session.agent and (turn is None or turn.handed_over) and not quiet():
             deadline = self.clock.now() + _INTERRUPT_SECONDS
@@ -110,6 +111,9 @@ class Turns:
                 turn.conversation.cancel()
             await self.agents.stop(task)
             await self.changes.until(quiet)
+
+    def _holds_up_a_turn(self, task: str) -> bool:
+        return task in self.activity.awaited_by(self.activity.in_turn | self.activity.in_own_turn)
 
     async def _take(self, task: str) -> None:
         try:
@@ -126,7 +130,7 @@ class Turns:
 
     async def _deliver(self, task: str, turn: _Turn) -> None:
         await self.courier.screen(task)
-        if turn.interrupted:
+        if turn.interrupted or self.tasks[task].held:
             return None
         with self.store.transaction():
             self.breaker.count(task)
