@@ -2,7 +2,6 @@ import base64
 import json
 import shlex
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -44,6 +43,43 @@ def test_folders_outside_the_roots_are_refused_however_they_are_named(desk, lapt
     assert laptop.ok("folders", "~/code", *DESK) == str(outside / "app")
     task = laptop.ok("spawn", "Work", "--cwd", "~/code/app", *DESK)
     assert desk.row(task)["folder"] == str(outside / "app")
+
+
+def test_no_other_option_starts_a_task_outside_the_roots(desk, laptop):
+    outside = desk.root / "linked"
+    author = ["-c", "user.name=t", "-c", "user.email=t@example.com"]
+    commit = [*author, "commit", "-q", "--allow-empty", "-m", "start"]
+    for words in (["init", "-q"], commit, ["worktree", "add", "-q", outside]):
+        subprocess.run(["git", *words], cwd=desk.folder, env=desk.env, check=True)
+    (outside / ".zero/agents").mkdir(parents=True)
+    (outside / ".zero/agents/private.md").write_text("---\ndescription: Ours\n---\nHello")
+    there = desk.spawn("Work", cwd=outside)
+    for argv in (
+        ["spawn", "Work", "--beside", there],
+        ["spawn", "Work", "--workspace=api", "--worktree", outside],
+        ["spawn", "Work", "--workspace=api", "--worktree=linked"],
+        ["fork", there],
+    ):
+        assert laptop.zero(*argv, "--json", *DESK).code == 3, argv
+    assert "private" in desk.ok("feed", "agents", outside, "--json")
+    assert "private" not in laptop.ok("feed", "agents", outside, "--json", *DESK)
+    assert "NUL" in laptop.fails("spawn", "--input-json", json.dumps({"cwd": "/a\0"}), *DESK)
+    fresh = laptop.ok("spawn", "Work", "--workspace=api", "--worktree=fresh", *DESK)
+    laptop.ok("spawn", "More", "--beside", fresh, *DESK)
+
+
+def test_an_agent_outside_zero_keeps_its_name(desk, laptop):
+    laptop.ok("ask", "Which?", "--async", *DESK, env={"ZERO_AGENT": "helper"})
+    assert "helper" in desk.ok("list")
+
+
+def test_answers_and_tables_are_read_on_the_callers_side(desk, laptop):
+    task, table = desk.spawn(), json.dumps({"title": "T", "columns": ["A"], "rows": [["b"]]})
+    laptop.ok("table", "--session", task, *DESK, stdin=table)
+    (laptop.folder / "picks.json").write_text("no JSON")
+    ask = desk.ok("ask", "Which?", "--async")
+    said = desk.fails("answer", ask, "--answers-json", "no JSON")
+    assert laptop.fails("answer", ask, "--answers-json", "@picks.json", *DESK) == said
 
 
 def test_briefs_pictures_and_input_are_read_on_the_callers_side(desk, laptop):
@@ -153,13 +189,15 @@ def test_a_task_cannot_use_its_persons_pairing(daemon, hub):
 
 @pytest.mark.parametrize(
     ("options", "absent"),
-    [((), ["ssl", "json", "zero_hub.client.remote"]), (DESK, ["asyncio", "importlib.metadata"])],
+    [
+        ((), ["ssl", "json", "zero_hub.client.remote"]),
+        (DESK, ["asyncio", "importlib.metadata", "encodings.idna"]),
+    ],
 )
 def test_a_call_imports_only_what_it_needs(desk, laptop, options, absent):
-    script = (
-        "import sys\nfrom zero_hub.client import main\ntry: main()\nfinally: print(*sys.modules)"
+    call = (laptop if options else desk).popen(
+        "tasks", *options, env={"PYTHONPROFILEIMPORTTIME": "1"}
     )
-    env = (laptop if options else desk).env
-    argv = [sys.executable, "-c", script, "tasks", *options]
-    loaded = subprocess.run(argv, env=env, capture_output=True, text=True, check=True).stdout
-    assert not set(absent) & set(loaded.split())
+    loaded = set(call.communicate()[1].split())
+    assert (call.returncode, "zero_hub.client.relay" in loaded) == (0, True)
+    assert not set(absent) & loaded

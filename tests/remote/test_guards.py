@@ -64,6 +64,21 @@ def test_a_hub_reads_only_what_the_arguments_name(stand_in, laptop):
     assert not mark.exists()
 
 
+@pytest.mark.parametrize(
+    "argv",
+    [
+        [".env"],
+        ["watch", ".env"],
+        ["send", "t", "Look", "--file", ".env"],
+        ["spawn", "--input-json", '{"file": [".env"]}'],
+    ],
+)
+def test_a_word_that_is_meant_for_the_hub_opens_no_file_here(stand_in, laptop, argv):
+    (laptop.folder / ".env").write_text("private")
+    _, [_, (kind, _)] = stand_in(argv, [(wire.READ, "99", ".env"), END])
+    assert kind == wire.FAILED
+
+
 def test_the_arguments_to_resume_with_name_no_file_and_run_nothing_here(stand_in, laptop):
     (laptop.folder / "key").write_text("private")
     resume = [(wire.RESUME, "hub", "logs", "key")]

@@ -1,6 +1,7 @@
 import json
 import socket
 import stat
+import string
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -48,6 +49,8 @@ def test_options_and_variables_choose_the_computer(desk, laptop):
     assert "not running" in here
     assert "Choose from local, desk" in laptop.fails("tasks", "--computer", "dsek")
     assert refusal(laptop.zero("tasks", "--json", "--ws-url", desk.url)) == (2, "invalid_input")
+    for options in ([], ["--computer", "desk"]):
+        assert "goes with --ws-url" in laptop.fails("tasks", "--token", desk.token, *options)
 
 
 def test_list_shows_the_asks_on_each_and_remove_forgets(desk, laptop, start_hub):
@@ -83,6 +86,11 @@ def test_a_token_is_in_no_file_of_the_hub_and_no_later_output(daemon, laptop):
     assert not [content for content in files if secret.encode() in content]
     for private in (laptop.home / "data/computers.json", daemon.home / "data/certificate.pem"):
         assert stat.S_IMODE(private.stat().st_mode) == 0o600
+
+
+def test_a_token_in_someones_words_reaches_no_agent(desk, laptop):
+    task = laptop.ok("spawn", f"Use {desk.token}", "--workspace=api", "--computer=desk")
+    assert desk.agent.turn(task, 1).text.startswith("Use [token]")
 
 
 def test_revoking_one_client_cuts_its_calls_and_spares_the_others(desk, laptop):
@@ -206,7 +214,10 @@ def test_plain_text_off_loopback_is_no_address(url):
     assert refused.value.json_exit == 2
 
 
-@given(st.sampled_from(["", "ws://", "wss://", "wss://["]), st.text(), st.text())
+TEXT = st.text(f"{string.printable}\0é\u3002\ufeff")
+
+
+@given(st.sampled_from(["", "ws://", "wss://", "wss://["]), TEXT, TEXT)
 def test_an_address_and_token_are_refused_or_fit_a_header(scheme, rest, token):
     try:
         computer = Computer("desk", scheme + rest, token)
@@ -216,7 +227,7 @@ def test_an_address_and_token_are_refused_or_fit_a_header(scheme, rest, token):
     assert len(f"{computer.url}{computer.secret}".encode("ascii").split()) == 1
 
 
-@given(st.lists(st.text().filter(lambda word: not word.startswith("--"))), st.lists(st.text()))
+@given(st.lists(TEXT.filter(lambda word: not word.startswith("--"))), st.lists(TEXT))
 def test_only_the_choice_is_taken_from_the_arguments(words, tail):
     argv = [*words, "--computer", "desk", "--token=a=b", "--", "--computer", *tail]
     given = {"ZERO_COMPUTER": "desk", "ZERO_TOKEN": "a=b"}

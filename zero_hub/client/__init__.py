@@ -24,7 +24,9 @@ def main() -> None:
     except BrokenPipeError:
         _die_of("SIGPIPE")
     else:
-        if "ssl" in sys.modules:  # a last collection is a seventh of a call to another computer
+        if "websocket" in sys.modules and "asyncio" not in sys.modules:
+            os._exit(code)  # only relayed, so nothing is buffered, and tidying up would be slow
+        if "ssl" in sys.modules:  # a last collection would go through all that was imported
             import gc
 
             gc.freeze()

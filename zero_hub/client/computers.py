@@ -36,9 +36,11 @@ class Computer:
         url, self.token = url.strip(), token.strip("\ufeff \t\r\n'\"")
         try:
             parts = urlsplit(url if "://" in url else f"wss://{url}")
-            self.host = (parts.hostname or "").encode("idna").decode()
+            host = parts.hostname or ""
+            self.host = host if host.isascii() else host.encode("idna").decode()  # a slow import
             self.port = parts.port or DEFAULT_PORT
-            usable = parts.scheme in ("ws", "wss") and self.host and _is_word(parts.geturl())
+            named = all(0 < len(label) < 64 for label in host.removesuffix(".").split("."))
+            usable = parts.scheme in ("ws", "wss") and named and _is_word(parts.geturl())
         except ValueError:
             usable = False
         if not usable or parts.username is not None or parts.query or parts.fragment:
@@ -116,9 +118,11 @@ def with_choice(env: dict[str, str], given: dict[str, str]) -> dict[str, str]:
     return {name: value for name, value in env.items() if name not in outranked} | given
 
 
-def chosen(env: dict[str, str]) -> Computer | None:
+def chosen(env: dict[str, str], *, token_typed: bool = False) -> Computer | None:
     """The computer that the variables name, or None for this one."""
     name, url, token = (env.get(variable, "") for variable in (COMPUTER, URL, TOKEN))
+    if token_typed and not url:
+        raise _invalid("--token goes with --ws-url. A paired computer has its own token.")
     if url and token:
         return Computer(name, url, token)
     if name and name != LOCAL:

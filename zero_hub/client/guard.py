@@ -7,28 +7,32 @@ from zero_hub.client.relay import Channel
 from zero_hub.client.terminal import Terminal
 
 _JSON_OPTION = "--input-json"
+_AGENT = "ZERO_AGENT"
+_PIPED_TO = ("auth", "table")  # these take standard input with no `-` to say so
+_FILES_THERE = ("spawn", "fork", "send", "queue")  # their `--file` is in the task's workspace
 
 
 class Guarded(Terminal):
-    """It has no folder or environment, and starts no program, whatever the hub asks for.
+    """It has no folder, no variable but an agent's name, and starts no program.
 
     `argv` is what the caller typed. The arguments that a hub gives to resume with name nothing.
     """
 
     def __init__(self, terminal: Terminal, argv: list[str], computer: str) -> None:
-        self.env = {}
+        # Without its name, an agent outside Zero would pass for the person.
+        self.env = {name: value for name, value in terminal.env.items() if name == _AGENT}
         self.python = ""
         self._terminal = terminal
         self._computer = computer
-        self._argv = argv
-        self._named: set[str] = set()
+        self._command, *words = [word for word in argv if word != "--json"] or [""]
+        self._named = {"-"} if self._command in _PIPED_TO else set()
         self._json_files: set[str] = set()
-        for before, word in zip(["", *argv], argv, strict=False):
+        for before, word in zip(["", *words], words, strict=False):
             option, equals, value = word.partition("=")
             if not (equals and option.startswith("--")):
                 option, value = before, word
             if option != _JSON_OPTION:
-                self._named.add(value)
+                self._name(option, value)
             elif value.startswith("@"):
                 self._json_files.add(value[1:])
             else:
@@ -61,9 +65,7 @@ class Guarded(Terminal):
         return data
 
     def prompt(self, question: str, secret: bool) -> str:
-        """Piped input is only for `auth`, which is the one command that is meant to get it so."""
-        words = [word for word in self._argv if word != "--json"]
-        if wire.STDIN_IS_TERMINAL not in self._terminal.flags() and words[:1] != ["auth"]:
+        if wire.STDIN_IS_TERMINAL not in self._terminal.flags() and self._command not in _PIPED_TO:
             raise OSError("another computer may ask questions only at a terminal")
         return self._terminal.prompt(f"[{self._computer}] {question}", secret)
 
@@ -81,9 +83,15 @@ class Guarded(Terminal):
             values = json.loads(text)
         except (ValueError, RecursionError):
             return  # the hub will say what is wrong with it
-        for value in values.values() if isinstance(values, dict) else ():
-            items = value if isinstance(value, list) else [value]
-            self._named.update(item for item in items if isinstance(item, str))
+        for key, value in values.items() if isinstance(values, dict) else ():
+            for item in value if isinstance(value, list) else [value]:
+                if isinstance(item, str):
+                    self._name(f"--{key}", item)
+
+    def _name(self, option: str, value: str) -> None:
+        """A path that is meant for the hub's computer may well exist on this one too."""
+        if not (self._command == "watch" or (option == "--file" and self._command in _FILES_THERE)):
+            self._named.add(value.removeprefix("@") if option.lower().endswith("json") else value)
 
 
 class RunsHere(Exception):

@@ -106,7 +106,7 @@ def run(argv: list[str], terminal: Terminal) -> int:
         return 0
     options = {word.partition("=")[0] for word in argv if word[:2] == "--"}
     named = terminal.env.get("ZERO_COMPUTER") or terminal.env.get("ZERO_WS_URL")
-    if named or options & {"--computer", "--ws-url"} or "computer" in argv[:2]:
+    if named or options & {"--computer", "--ws-url", "--token"} or "computer" in argv[:2]:
         from zero_hub.client import remote
 
         return remote.run(argv, terminal)

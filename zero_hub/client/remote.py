@@ -21,7 +21,9 @@ def run(typed: list[str], terminal: Terminal) -> int:
     terminal = copy.copy(terminal)
     # As variables, the choice also reaches the calls that the window makes.
     terminal.env = computers.with_choice(terminal.env, given)
-    computer = None if words[:1] == ["computer"] else computers.chosen(terminal.env)
+    computer = None
+    if words[:1] != ["computer"]:
+        computer = computers.chosen(terminal.env, token_typed=computers.TOKEN in given)
     if computer is None:
         return relay.run_at_home(argv, terminal)
     require_person(terminal.env)

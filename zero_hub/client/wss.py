@@ -90,15 +90,16 @@ class RemoteChannel(Channel):
 
 def _open(computer: Computer, seconds: float) -> socket.socket:
     """Connect, and make sure of who is there before anything is sent."""
-    connection = socket.create_connection((computer.host, computer.port), seconds)
+    host = computer.host.encode()  # for text, both modules would import the IDNA codec
+    connection = socket.create_connection((host, computer.port), seconds)  # type: ignore[arg-type]
     connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     if not computer.secure:
         return connection
     if not computer.fingerprint:
-        return ssl.create_default_context().wrap_socket(connection, server_hostname=computer.host)
+        return ssl.create_default_context().wrap_socket(connection, server_hostname=host)
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     context.check_hostname, context.verify_mode = False, ssl.CERT_NONE  # the pin does both jobs
-    secured = context.wrap_socket(connection, server_hostname=computer.host)
+    secured = context.wrap_socket(connection, server_hostname=host)
     found = hashlib.sha256(secured.getpeercert(binary_form=True) or b"").hexdigest()
     if found != computer.fingerprint:
         secured.close()

@@ -6,10 +6,11 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
-from zero_hub.api import Argument, Caller, InvalidInput, Option, Result, command
+from zero_hub.api import Argument, Caller, InvalidInput, NotAllowed, Option, Result, command
 from zero_hub.client.folders import list_folder
 from zero_hub.clock import Changes
 from zero_hub.commands.callers import TaskName
+from zero_hub.commands.placing import Placing
 from zero_hub.config.file import Config
 from zero_hub.follows.events import Events
 from zero_hub.follows.model import Follows
@@ -86,12 +87,22 @@ async def folder(
 
 @command("feed agents", hidden=True)
 def agents(
-    config: Config, providers: Providers, casting: Casting, path: Annotated[str, Argument()]
+    caller: Caller,
+    config: Config,
+    providers: Providers,
+    casting: Casting,
+    placing: Placing,
+    path: Annotated[str, Argument()],
 ) -> Result:
     """List the providers and the profiles that a task in a folder can have, the defaults first."""
     from zero_hub.commands.profile_views import listing
 
-    shelf = casting.shelf(Path(check_folder(Path(os.path.expanduser(path)))))
+    place = Path(os.path.realpath(os.path.expanduser(path)))
+    try:
+        placing.check_roots(caller, place)
+    except NotAllowed:
+        place = Path("/")  # only the profiles that apply everywhere
+    shelf = casting.shelf(Path(check_folder(place)))
     rows = sorted(listing(shelf, everything=False)[0], key=lambda row: not row.default)
     return Result(
         {

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from zero_hub.api import Argument, Caller, Effect, InvalidInput, Option, Permission, Result, command
 from zero_hub.commands.callers import own_task
+from zero_hub.commands.placing import Placing
 from zero_hub.tasks.board import Board
 from zero_hub.tasks.migrating import Migrating
 from zero_hub.tasks.spawning import Request
@@ -13,6 +14,7 @@ from zero_hub.tasks.workspaces import Workspaces
 @command("migrate", Effect.RUN)
 async def migrate(
     caller: Caller,
+    placing: Placing,
     migrating: Migrating,
     workspaces: Workspaces,
     board: Board,
@@ -47,6 +49,7 @@ async def migrate(
         permission=permissions,
         workspace=place.id if place else None,
     )
+    placing.check_roots(caller, request.folder)
     task = await migrating.draft(found, request)
     migrating.add(task, found.conversation)
     return Result(board.row(task.id), task.id)

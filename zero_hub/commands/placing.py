@@ -76,11 +76,20 @@ class Placing:
             path = Path(spot.folder, given.worktree)
             checkout = await self.worktrees.existing(given.worktree, spot.folder, path)
             spot = replace(spot, folder=await self._same_place(spot.folder, checkout))
+        self.check_roots(caller, spot.folder)
         me = caller.inside
         if me and (spot.fresh or not spot.folder.is_relative_to(me.folder)):
             where = f"a new worktree of {spot.folder}" if spot.fresh else spot.folder
             await caller.require(Effect.RUN, f"A task in {where}")
         return spot
+
+    def check_roots(self, caller: Caller, folder: Path) -> None:
+        """Hold another computer to the roots. A task's worktree counts as what it was made from."""
+        made = self.worktrees.containing(folder)
+        if caller.remote and not (made and made.workspace in self.workspaces):
+            caller.path(
+                str(Path(made.repository, folder.relative_to(made.path)) if made else folder)
+            )
 
     @contextlib.asynccontextmanager
     async def enter(self, spot: Spot) -> AsyncIterator[Spot]:

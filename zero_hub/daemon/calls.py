@@ -101,8 +101,9 @@ async def serve_call(
         if first is None:
             return None
         call = parse_call(first[1], pid)
-        if client:  # whatever it says of a folder or an environment means nothing here
-            call = Call(call.argv, {}, flags=call.flags, client=client)
+        if client:  # its folder and its variables mean nothing here, but for an agent's name
+            env = {name: value for name, value in call.env.items() if name == "ZERO_AGENT"}
+            call = Call(call.argv, env, flags=call.flags, client=client)
     except BadFrame as error:
         why = str(error) or "This is Zero Hub's socket, and that was not a call. Use `zero`."
         return await line.finish(b"", f"zero: {why}\n".encode(), 1)

@@ -1,5 +1,6 @@
 """The hub's tokens: where they are kept, and keeping them out of everything else."""
 
+import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
@@ -11,6 +12,8 @@ from zero_hub.files import replace_file
 # Withheld even if the plugin that uses one is broken, and so cannot declare it.
 _ALWAYS_WITHHELD = ("ZERO_TOKEN", "SLACK_TOKEN", "SLACK_APP_TOKEN", "LINEAR_API_KEY")
 _SHORTEST_TOKEN = 8  # anything shorter would also blank out ordinary words
+# One that `zero hub pair` made, here or elsewhere. No hub holds these, so they are known by shape.
+_PAIRING = re.compile("zt_[0-9a-f]{64}")
 
 
 class Secrets:
@@ -64,7 +67,7 @@ class Secrets:
     def redact(self, text: str) -> str:
         for token in self._tokens:
             text = text.replace(token, "[token]")
-        return text
+        return _PAIRING.sub("[token]", text)
 
     def _read(self) -> dict[str, str]:
         try:

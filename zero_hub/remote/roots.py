@@ -80,6 +80,8 @@ class Roots:
         )
 
     def _real(self, path: str) -> Path:
+        if "\0" in path:
+            raise InvalidInput("A path cannot hold a NUL character.", "Remove it.")
         if path.startswith("~"):
             path = self.secrets.open_env.get("HOME", "/") + path[1:]
         return Path(os.path.realpath(path))
