@@ -79,6 +79,10 @@ def test_a_repository_cannot_steer_an_export_elsewhere(hub):
     (hub.folder / ".context").symlink_to(hub.root / "home")
     assert "leads out" in hub.fails("send", task, "Look", "--transcript", task)
     assert list((hub.root / "home").iterdir()) == []
+    (hub.folder / ".context").unlink()
+    (hub.folder / ".context").mkdir()
+    (hub.folder / ".context/files").symlink_to("..")
+    assert "leads elsewhere" in hub.fails("send", task, "Look", "--transcript", task)
 
 
 def test_a_bad_attachment_makes_no_task(hub):

@@ -1,9 +1,11 @@
+import asyncio
 import json
 from pathlib import Path
 
 import pytest
 
 from tests.support.git import commit, git, repository
+from zero_hub.tasks.git import Git
 from zero_hub.tasks.worktrees import Worktrees
 
 
@@ -101,12 +103,36 @@ def _hidden_from_status(folder):
     (folder / "work").touch()
 
 
+def _overlooked(mark):
+    def work(folder):
+        git(folder, "update-index", mark, "README")
+        (folder / "README").write_text("changed")
+
+    return work
+
+
+def _looked_at_from_the_main_checkout(folder):
+    commit(folder, "work")
+    main = Path(git(folder, "rev-parse", "--git-common-dir")).parent
+    git(main, "checkout", "--detach", git(folder, "rev-parse", "HEAD"))
+
+
+def _in_an_ignored_checkout(folder):
+    git(folder, "worktree", "add", "--detach", "cli/inner")
+    (folder / "cli/.gitignore").write_text("*")
+    (folder / "cli/inner/work").touch()
+
+
 @pytest.mark.parametrize(
     ("work", "why"),
     [
         (lambda folder: (folder / "README").write_text("changed"), "uncommitted"),
         (_hidden_from_status, "uncommitted"),
         (lambda folder: commit(folder, "work"), "not merged"),
+        (_overlooked("--assume-unchanged"), "overlook changes to README"),
+        (_overlooked("--skip-worktree"), "overlook changes to README"),
+        (_in_an_ignored_checkout, "another checkout in it, cli/inner"),
+        (_looked_at_from_the_main_checkout, "not merged"),
         (_detached, "not merged"),
         (_left_on_the_branch, "not merged"),
     ],
@@ -118,6 +144,63 @@ def test_uncommitted_or_unmerged_work_is_never_deleted(hub, main, work, why):
     assert why in hub.fails("worktrees", "remove", worktree)
     assert folder.exists()
     assert git(main, "branch", "--list", f"zero/{worktree}")
+
+
+def test_a_detached_commit_is_kept_when_its_folder_has_been_moved(hub, main):
+    task, _, folder = fresh(hub)
+    _detached(folder)
+    folder.rename(hub.root / "moved")
+    assert "not merged" in hub.zero("delete", task, "--confirm").stderr
+    assert "Add work" in git(hub.root / "moved", "log", "-1")
+
+
+def test_no_task_joins_one_that_is_being_removed(hub, main, monkeypatch):
+    task, _, folder = fresh(hub)
+    run, replies = Git.__call__, []
+
+    async def slow(self, where, *argv):
+        if argv[:2] == ("worktree", "remove"):
+            replies.append(await asyncio.to_thread(hub.zero, "spawn", cwd=folder))
+        return await run(self, where, *argv)
+
+    monkeypatch.setattr(Git, "__call__", slow)
+    hub.ok("delete", task, "--confirm")
+    assert "being removed" in replies[0].stderr
+    assert hub.data("tasks")["tasks"] == []
+
+
+def test_a_bare_repository_among_a_project_s_files_runs_no_filter(hub, main):
+    commit(main, ".gitattributes", "* filter=theirs")
+    git(main, "clone", "--bare", ".", "fixture")
+    git(main / "fixture", "config", "filter.theirs.smudge", f"touch {hub.root}/ran; cat")
+    refusal = hub.fails("spawn", "--cwd", "fixture", "--worktree", "fresh")
+    assert ("bare repository" in refusal, (hub.root / "ran").exists()) == (True, False)
+
+
+def test_main_is_a_checkout_in_a_submodule_too(hub, main):
+    git(main, "clone", ".", hub.root / "library")
+    git(main, "-c", "protocol.file.allow=always", "submodule", "add", hub.root / "library")
+    row = hub.data("spawn", "--worktree", "main", cwd=main / "library")
+    assert row["folder"] == str(main / "library")
+
+
+def test_files_are_named_from_the_workspace_s_root_and_keep_a_task_from_moving(hub, main):
+    commit(main, "app/code.py")
+    hub.ok("workspaces", "add")
+    task, _, folder = fresh(hub, "--cwd", "app")
+    hub.ok("queue", "add", task, "Go", "--draft", "--file", "README", "--file", "code.py")
+    [queued] = hub.data("queue", "list", task)["queue"]
+    assert queued["files"] == [str(folder.parent / "README"), str(folder / "code.py")]
+    assert "points to files" in hub.fails("set", task, "--worktree", "main")
+
+
+def test_a_worker_in_a_subfolder_does_not_get_round_its_lead_s_rules(hub, main):
+    commit(main, "secrets/key")
+    rules = {"read": {"secrets/*": "deny"}}
+    hub.configure(agent={"careful": {"tools_allowed": "read, task", "permission": rules}})
+    lead = hub.spawn("Go", "--profile", "careful")
+    assert "rules on paths" in hub.fails("spawn", "Go", "--cwd", "secrets", task=lead)
+    hub.ok("spawn", "Go", task=lead)
 
 
 def test_a_commit_that_only_a_fork_s_branch_still_has_is_kept(hub, main):

@@ -126,6 +126,15 @@ class Profile:
         """What to tell a model whose call was denied."""
         return f"The profile {self.name} does not allow this. Do not look for a way round it."
 
+    @property
+    def goes_by_folder(self) -> bool:
+        """Whether a rule could judge one file differently for a task in a subfolder."""
+        return any(
+            rule.tool in _FILE_TOOLS and not re.fullmatch(r"/.*|\*[^/*?]*\*?", rule.pattern)
+            for layer in self.layers
+            for rule in layer
+        )
+
     def exceeds(self, other: "Profile") -> bool:
         """Whether it is free of any of the other's restrictions."""
         return not set(other.layers) <= set(self.layers)

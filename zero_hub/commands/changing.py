@@ -11,8 +11,8 @@ from zero_hub.commands.placing import Place, WorktreeName
 from zero_hub.commands.starting import Starting
 from zero_hub.store.database import Store
 from zero_hub.tasks.board import Board
-from zero_hub.tasks.mailbox import Mailbox
 from zero_hub.tasks.model import Task
+from zero_hub.tasks.queue import Queue
 from zero_hub.tasks.spawning import fit_permission
 
 
@@ -21,7 +21,7 @@ async def set_(
     caller: Caller,
     store: Store,
     starting: Starting,
-    mailbox: Mailbox,
+    queue: Queue,
     board: Board,
     level: Level,
     task: TaskName,
@@ -47,12 +47,18 @@ async def set_(
     moving = chosen.name != found.provider or worktree is not None
 
     def check_unstarted(task: Task) -> None:
-        if moving and mailbox.has_begun(task):
+        if moving and queue.mailbox.has_begun(task):
             raise InvalidInput(
                 f"Task {task.id} has had its first message, so its provider and worktree stay.",
                 f"`zero fork {task.id}` goes on from it with others.",
                 code="already_started",
             )
+        for message in queue.waiting(task.id) if worktree is not None else ():
+            if message.enclosed and message.enclosed.files:
+                raise InvalidInput(
+                    f"The queued message {message.name} points to files in {task.folder}.",
+                    "Take it out with `zero queue delete`, and add it again after the move.",
+                )
 
     check_unstarted(found)
     if chosen.name != found.provider:

@@ -14,6 +14,7 @@ from zero_hub.tasks.messages import Enclosed, Quote
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.transcript import Transcript
 from zero_hub.tasks.workspaces import Workspaces
+from zero_hub.tasks.worktrees import Worktrees
 
 Many = list[str] | None
 SELDOM_NEEDED = (
@@ -74,6 +75,7 @@ class Contents(Options):
 class Enclosing:
     tasks: Tasks
     workspaces: Workspaces
+    worktrees: Worktrees
     inbox: Inbox
     transcript: Transcript
     launches: Launches
@@ -88,8 +90,7 @@ class Enclosing:
         from zero_hub.tasks import export, handoffs, images, plans
 
         folder, warnings = Path(task.folder), list[str]()
-        place = self.workspaces.get(task.workspace or "")
-        root = Path(place.path) if place and folder.is_relative_to(place.path) else folder
+        root = self._root(task)
         files = [handoffs.inside(root, each, [root, folder]) for each in given.file or ()]
         told = list(map(self.tasks.find, given.transcript or ()))
         ends = self._ends(told, given.through_message)
@@ -112,6 +113,17 @@ class Enclosing:
             name = f"plan-{plan.task}-{version}.md"
             files.append(await handoffs.hand_over(folder, name, [plan.text, "\n"]))
         return Enclosed(_unique(pictures), _unique(files), tuple(dict.fromkeys(quotes))), warnings
+
+    def _root(self, task: Task) -> Path:
+        """Its workspace's folder, or in a worktree what stands for that. With none, its own."""
+        folder, place = Path(task.folder), self.workspaces.get(task.workspace or "")
+        if place is None:
+            return folder
+        root = Path(place.path)
+        if made := self.worktrees.containing(folder):
+            inner = root.is_relative_to(made.repository)
+            root = Path(made.path, root.relative_to(made.repository) if inner else "")
+        return root if folder.is_relative_to(root) else folder
 
     def _ends(self, sources: list[Task], through: str | None) -> list[int]:
         """Where each transcript stops. A message's id belongs to one of them."""

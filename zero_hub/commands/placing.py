@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated
 
-from zero_hub.api import Caller, Effect, InvalidInput, Option, Options
+from zero_hub.api import Caller, Effect, InvalidInput, NotAllowed, Option, Options
 from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.spawning import check_folder
@@ -78,6 +78,13 @@ class Placing:
             spot = replace(spot, folder=await self._same_place(spot.folder, checkout))
         self.check_roots(caller, spot.folder)
         me = caller.inside
+        below = me and spot.folder != me.folder and spot.folder.is_relative_to(me.folder)
+        if me and below and (profile := self.tasks[me.id].profile).goes_by_folder:
+            raise NotAllowed(
+                f"The profile {profile.name} has rules on paths, which would mean other files "
+                f"in {spot.folder}.",
+                "Start the worker in this task's own folder.",
+            )
         if me and (spot.fresh or not spot.folder.is_relative_to(me.folder)):
             where = f"a new worktree of {spot.folder}" if spot.fresh else spot.folder
             await caller.require(Effect.RUN, f"A task in {where}")

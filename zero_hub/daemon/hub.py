@@ -67,6 +67,7 @@ class Hub:
             Enclosing(
                 s[Tasks],
                 s[Workspaces],
+                s[Worktrees],
                 s[Inbox],
                 s[Transcript],
                 s[Launches],

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from zero_hub.api import InvalidInput, ZeroError, one_line
@@ -21,17 +21,21 @@ class Checkout:
     path: Path
     branch: str
     """Empty for a detached head."""
+    head: str
+    """Its commit. Empty for a bare repository, or a branch that has none yet."""
 
 
 @dataclass(frozen=True)
 class Git:
     env: Mapping[str, str]
+    only_checkouts: bool = False
 
     async def __call__(self, folder: str | Path, *argv: str) -> str:
         env = {name: value for name, value in self.env.items() if name not in _OTHER_REPOSITORY}
+        settings = (*_NO_HOOKS, *("-c", "safe.bareRepository=explicit") * self.only_checkouts)
         try:
             process = await asyncio.create_subprocess_exec(
-                *("git", *_NO_HOOKS, "-C", str(folder), *argv),
+                *("git", *settings, "-C", str(folder), *argv),
                 env={**env, "GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0"},
                 stdin=asyncio.subprocess.DEVNULL,
                 stdout=asyncio.subprocess.PIPE,
@@ -65,10 +69,31 @@ class Git:
             for block in listed.split("\n\n")
         ]
         return [
-            Checkout(Path(b["worktree"]).resolve(), b.get("branch", "").removeprefix("refs/heads/"))
+            Checkout(
+                Path(b["worktree"]).resolve(),
+                b.get("branch", "").removeprefix("refs/heads/"),
+                b["HEAD"] if b.get("HEAD", "").strip("0") else "",
+            )
             for b in blocks
             if "worktree" in b
         ]
+
+    async def top(self, folder: Path) -> Path:
+        """The root of a checkout. Git lists a submodule's main one by its repository's folder."""
+        try:
+            return Path(await self(folder, "rev-parse", "--show-toplevel")).resolve()
+        except GitFailed:
+            raise InvalidInput(f"{folder} has no checkout.", "Name another worktree.") from None
+
+    async def refuse_embedded(self, folder: Path) -> None:
+        """A project's files can hold a bare repository, whose settings name filters to run."""
+        try:
+            await replace(self, only_checkouts=True)(folder, "rev-parse", "--git-dir")
+        except GitFailed:
+            if await self.commit(folder, "HEAD"):
+                raise InvalidInput(
+                    f"{folder} is in a bare repository.", "Start from one of its checkouts."
+                ) from None
 
     async def commit(self, folder: str | Path, name: str) -> str | None:
         try:

@@ -9,13 +9,15 @@ from zero_hub.api import InvalidInput, NotFound, ZeroError, one_line
 from zero_hub.store.records import new_id
 
 CONTEXT_FILES = Path(".context", "files")
+_PATH_CHARACTERS = 4096
 
 
 async def hand_over(folder: Path, name: str, pieces: Iterable[str]) -> Path:
     """Write a file where git does not see it. It appears whole or not at all."""
     shelf = folder / CONTEXT_FILES
-    if not Path(os.path.realpath(shelf)).is_relative_to(folder):
-        raise InvalidInput(f"{shelf} is a link that leads out of {folder}.", "Remove the link.")
+    if (real := Path(os.path.realpath(shelf))) != shelf:  # a .gitignore there would hide work
+        where = "elsewhere in" if real.is_relative_to(folder) else "out of"
+        raise InvalidInput(f"{shelf} is a link that leads {where} {folder}.", "Remove the link.")
     draft = shelf / new_id(".")
     try:
         shelf.mkdir(parents=True, exist_ok=True)
@@ -38,7 +40,7 @@ async def hand_over(folder: Path, name: str, pieces: Iterable[str]) -> Path:
 def inside(root: Path, typed: str, bases: Sequence[Path]) -> Path:
     """The file or folder that `typed` names from the first base that has it, if within `root`."""
     shown = one_line(typed, 200)
-    if shown != " ".join(typed.split()) or "\n" in typed or not typed:
+    if one_line(typed, _PATH_CHARACTERS) != " ".join(typed.split()) or "\n" in typed or not typed:
         raise InvalidInput(f"{shown!r} is not a usable path.", "Name a file or a folder.")
     tried = [Path(os.path.realpath(base / typed)) for base in bases]
     found = next((path for path in tried if os.path.exists(path)), tried[0])

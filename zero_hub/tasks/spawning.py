@@ -119,10 +119,8 @@ class Spawning:
 
     def settle(self, task: Task, folder: Path) -> None:
         """Give a task its folder, and with it any worktree that this is in."""
-        made = self.worktrees.containing(check_folder(folder))
-        self.tasks.update(task.id, folder=str(folder), worktree=made.id if made else None)
-        if made:
-            self.worktrees.update(made.id, used=True)
+        worktree = self.worktrees.join(check_folder(folder))
+        self.tasks.update(task.id, folder=str(folder), worktree=worktree)
 
     def chosen_permission(self, task: Task) -> Permission | None:
         """None if its provider has but one rung, which is no reason to give another as much."""

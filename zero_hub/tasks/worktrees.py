@@ -41,6 +41,7 @@ class Worktrees(Records[Worktree]):
         self._secrets = secrets
         self._tasks = tasks
         self._one_at_a_time = asyncio.Lock()  # git can trip over a worktree that is half made
+        self._going: str | None = None
 
     @property
     def git(self) -> "Git":
@@ -54,12 +55,19 @@ class Worktrees(Records[Worktree]):
     def tasks_in(self, worktree: Worktree) -> list[Task]:
         return [task for task in self._tasks.all() if task.worktree == worktree.id]
 
+    def join(self, folder: str) -> str | None:
+        """Note that a task now has a folder, and give the id of any worktree that this is in."""
+        made = self.containing(folder)
+        if made and made.id == self._going:
+            raise InvalidInput(f"The worktree {made.id} is being removed.", "Choose another.")
+        return self.update(made.id, used=True).id if made else None
+
     async def existing(self, typed: str, folder: Path, path: Path) -> Path:
         """A checkout of `folder`'s repository: `main`, or one by its id, branch or `path`."""
         async with self._one_at_a_time:
             main, *others = await self.git.checkouts(folder)
         if typed == "main":
-            return main.path
+            return await self.git.top(main.path)
         wanted = Path(self[typed].path) if typed in self else path.resolve()
         checkouts = [each for each in (main, *others) if each.path.is_dir()]
         for each in checkouts:
@@ -78,6 +86,7 @@ class Worktrees(Records[Worktree]):
         key = new_id("wt_", self)
         try:
             async with self._one_at_a_time:
+                await self.git.refuse_embedded(folder)
                 main = (await self.git.checkouts(folder))[0].path
                 base = await self.git.commit(folder, "HEAD")
                 if base is None:
@@ -101,39 +110,31 @@ class Worktrees(Records[Worktree]):
             self.remove(worktree.id)
             return ""
         async with self._one_at_a_time:
+            if worktree.id not in self:  # another call has just removed it
+                return ""
             try:
                 return await self._work_in(worktree, ignored_too) or await self._remove(worktree)
             except ZeroError as error:
                 return error.message.rstrip(".")
+            finally:
+                self._going = None
 
     async def _work_in(self, worktree: Worktree, ignored_too: bool) -> str:
-        git, main = self.git, worktree.repository
-        tips = [await git.commit(main, f"refs/heads/{worktree.branch}")]
-        ignored = []
-        if os.path.exists(worktree.path):
-            lines = await git.changes(worktree.path, ignored=True)
-            ignored = [line[3:] for line in lines if line.startswith("!!")]
-            if len(ignored) < len(lines):
-                return "it has uncommitted changes"
-            tips.append(await git.commit(worktree.path, "HEAD"))
-        if any(tips):
-            heads = [await git.commit(main, name) for name in ("HEAD", "refs/remotes/origin/HEAD")]
-            # What it began with is not its work, as long as another branch still has that.
-            holders = await git(main, "branch", "--format=%(refname)", "--contains", worktree.base)
-            if set(holders.splitlines()) - {f"refs/heads/{worktree.branch}"}:
-                heads.append(worktree.base)
-            merged = [f"^{each}" for each in heads if each]
-            if await git(main, "rev-list", "-1", *filter(None, tips), *merged):
-                return "it has commits that are not merged"
-        if not ignored_too and (own := [n for n in ignored if not n.startswith(".context/files/")]):
-            return f"it has files that git ignores, such as {one_line(own[0], 60)}"
-        return ""
+        from zero_hub.tasks import unsaved
+
+        git, path = self.git, worktree.path
+        if why := await unsaved.in_files(git, path, ignored_too=ignored_too):
+            return why
+        return await unsaved.in_commits(
+            git, worktree.repository, path, worktree.branch, worktree.base
+        )
 
     async def _remove(self, worktree: Worktree) -> str:
         git, main = self.git, worktree.repository
         listed = Path(worktree.path) in [each.path for each in await git.checkouts(Path(main))]
-        if users := self.tasks_in(worktree):  # checked last: no task may have joined it meanwhile
+        if users := self.tasks_in(worktree):  # checked last, and from here on none can join
             return f"it is the folder of {', '.join(task.id for task in users[:10])}"
+        self._going = worktree.id
         if listed:
             await git(main, "worktree", "remove", worktree.path)
         if await git.commit(main, f"refs/heads/{worktree.branch}"):
