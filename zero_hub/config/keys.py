@@ -34,7 +34,7 @@ ACTIONS: dict[str, dict[str, tuple[str, str]]] = {
         "back": ("escape", "Back"),
         "yank": ("c", "Copy the message or code"),
         "edit": ("e", "Edit the queued message or setting"),
-        "remove": ("d", "Delete, unfollow or reset"),
+        "remove": ("d, delete", "Delete, unfollow or reset"),
     },
     "Inbox": {
         "yes": ("y", "Yes"),
