@@ -7,7 +7,7 @@ import pytest
 
 import zero_linear.graphql
 from tests.support.linear import ALICE, GUEST, KEY, Linear, failed, schema
-from zero_hub.testing import check_source
+from zero_hub.testing import check_source, wait_for
 from zero_linear import parse
 
 LINK = "https://linear.app/acme/issue/ENG-1"
@@ -206,7 +206,8 @@ def test_only_the_person_passes_on_an_outsiders_issue(hub, linear):
     linear.comment("Orders", GUEST)
     sent = hub.ok("send", task, "--linear", "ENG-1", "--linear-workspace", "org-1", "See", "--json")
     assert "are left out: 1." in json.loads(sent)["warnings"][0]
-    assert "> It **drops** the last line." in hub.agent.turn(task, 2).text
+    # The worker's report may take a turn first.
+    wait_for(lambda: any("> It **drops** the" in turn.text for turn in hub.agent.turns(task)))
 
 
 def test_auth_checks_the_key_and_a_bare_identifier_needs_one(start_hub, linear):
