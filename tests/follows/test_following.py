@@ -1,4 +1,6 @@
 from zero_hub.api import NEVER, Trouble, TryLater
+from zero_hub.follows.following import Following, Opening
+from zero_hub.follows.model import Filters, Topics
 from zero_hub.testing import wait_for
 
 
@@ -196,3 +198,13 @@ def test_recovery_is_told_even_if_the_last_trouble_never_was(hub, feed, task):
         hub.poll()
     hub.ok("unpause", task)
     assert "It can be read again" in hub.agent.turn(task, 3).text
+
+
+def test_a_topic_that_ends_while_a_follow_is_being_made_still_tells_its_end(hub, feed, task):
+    late = hub.spawn()
+    opening = Opening(hub.inside(lambda services: services[Topics]["feed:a"]))
+    feed.post("merged")
+    feed.extra = {"done": True}
+    hub.poll()
+    hub.inside(lambda services: services[Following].add(late, opening, Filters()))
+    assert "merged" in hub.agent.turn(late, 2).text

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import msgspec
+
 from zero_hub import limits
 from zero_hub.api import Batch, Caller, InvalidInput, NotFound, Source, ZeroError, one_line
 from zero_hub.client.home import Home
@@ -112,6 +114,9 @@ class Following:
             )
         with self.store.transaction():
             new = topic.id not in self.topics
+            if new and not opening.first:
+                # It was dropped since it was opened, so what was read meanwhile must come again.
+                topic = msgspec.structs.replace(topic, epoch=new_id("", length=10))
             if new:
                 self.topics.put(topic.id, topic)
             if new and opening.first:
