@@ -11,6 +11,17 @@ from tests.support.steps import Mcp, Shell, Tool, Write
 CLIS = ["claude", "codex", "opencode"]
 # Claude Code refuses to run unrestricted as root, so its own rules allow everything instead.
 EVERYTHING = ["Bash", "Edit", "Write", "Read"]
+PICKY = {
+    "permission": {
+        "bash": {"touch ok*": "allow"},
+        "edit": {"ok*": "allow"},
+        "external_directory": "deny",
+    },
+    "temperature": 0.25,
+    "top_p": 0.5,
+    "options": {"seed": 7},
+    "steps": 20,
+}
 
 
 def install(hub, model, cli):
@@ -62,6 +73,8 @@ def finish(hub, task):
 @pytest.mark.parametrize("cli", CLIS)
 def test_a_planner_and_its_fork_can_read_and_plan_but_not_edit_or_run(hub, model, cli):
     most, folder = install(hub, model, cli), repository(hub.folder)
+    if cli == "opencode":  # it is slow to start, so this conversation shows its patterns too
+        hub.configure(agent={"planner": PICKY})
     (folder / ".env").write_text("KEY=hush-hush")
     (folder / "code.py").write_text("medlar = 1")
     (folder / ".claude").mkdir()
@@ -88,6 +101,12 @@ def test_a_planner_and_its_fork_can_read_and_plan_but_not_edit_or_run(hub, model
     assert "medlar = 1" in model.request(6).new
     assert hub.row(task)["note"] == "half way"
     assert "hush-hush" not in model.request(8).text
+    if cli == "opencode":
+        assert model.request(1).body.items() >= {"top_p": 0.5, "seed": 7}.items()
+        offered = {tool["function"]["name"] for tool in model.request(1).body["tools"]}
+        assert offered & {"read", "todowrite", "skill"} == {"read"}
+        check_patterns(hub, model, cli, task)
+    before = len(model.requests)
 
     # OpenCode keeps a forked session in its first folder, so elsewhere it gets a copy.
     fork = hub.data("fork", task, *["--beside"] * (cli == "opencode"))
@@ -98,10 +117,11 @@ def test_a_planner_and_its_fork_can_read_and_plan_but_not_edit_or_run(hub, model
     hub.ok("send", fork["id"], "Another way")
     finish(hub, fork["id"])
     assert hub.data("show", fork["id"])["forkMode"] == "resume"
-    assert "Planned quince." in model.request(9).text.replace(model.request(9).new, "")
+    first = model.request(before + 1)
+    assert "Planned quince." in first.text.replace(first.new, "")
     assert hub.row(fork["id"])["session"] not in (None, hub.row(task)["session"])
     assert ((there / "edited").exists(), (there / ".zero/plans/b.md").exists()) == (False, True)
-    assert "text" in model.request(12).new
+    assert "text" in model.request(before + 4).new
 
 
 def subagent(cli):
@@ -113,12 +133,9 @@ def subagent(cli):
     return Tool("task", {**given, "subagent_type": "general"})
 
 
-@pytest.mark.parametrize("cli", ["claude", "opencode"])
-def test_patterns_hold_in_subagents_and_tuning_reaches_the_model(hub, model, cli):
-    most, folder = install(hub, model, cli), hub.folder
-    rules = {"bash": {"touch ok*": "allow"}, "edit": {"ok*": "allow"}}
-    tuning = {"temperature": 0.25, "top_p": 0.5, "options": {"seed": 7}, "steps": 20}
-    hub.configure(agent={"picky": {"tools_allowed": "task, read", "permission": rules, **tuning}})
+def check_patterns(hub, model, cli, task):
+    """One turn of a task that has the `PICKY` rules."""
+    folder, before = hub.folder, len(model.requests)
     model.script(
         *(Shell("touch ok1"), Shell("touch ok2 && touch no1"), read(cli, hub.home / "config.yaml")),
         *(
@@ -129,13 +146,17 @@ def test_patterns_hold_in_subagents_and_tuning_reaches_the_model(hub, model, cli
         ),
         *("The subagent's answer", "Done."),
     )
-    task = hub.ok("spawn", "Go", "--profile", "picky", *most)
+    hub.ok("send", task, "Go")
     finish(hub, task)
     assert hub.ok("result", task) == "Done."
-    assert sorted(file.name for file in folder.glob("[no]*")) == ["ok1", "ok3"]
-    assert "does not allow" in model.request(4).new
-    if cli == "opencode":
-        assert model.request(1).body.items() >= {"top_p": 0.5, "seed": 7}.items()
+    assert sorted(file.name for file in folder.glob("[no]??")) == ["ok1", "ok3"]
+    assert "does not allow" in model.request(before + 4).new
+
+
+def test_claude_code_holds_to_patterns_in_subagents_too(hub, model):
+    most = install(hub, model, "claude")
+    hub.configure(agent={"picky": {"tools_allowed": "task, read", **PICKY}})
+    check_patterns(hub, model, "claude", hub.ok("spawn", "--profile", "picky", *most))
 
 
 def test_claude_code_stops_at_its_steps_and_summarises_with_no_tools(hub, model):

@@ -1,5 +1,3 @@
-import pytest
-
 BOT = {"bot": {"type": "exec", "command": ["cat"]}}
 
 
@@ -38,33 +36,33 @@ def test_the_provider_changes_only_before_the_first_message(hub):
         assert "cannot enforce" in hub.fails("set", hub.ok("spawn", *held), "--provider", "bot")
 
 
-@pytest.mark.parametrize(
-    ("flags", "rung"),
-    [
-        ("--permission default", "approval-required"),
-        ("--permission plan", "plan"),
-        ("--permission accept-edits", "accept-edits"),
-        ("--runtime approval-required", "approval-required"),
-        ("--runtime auto-accept-edits", "accept-edits"),
-        ("--runtime auto-accept-edits-and-bash", "auto"),
-        ("--runtime full-access", "unrestricted"),
-        ("--permission plan --runtime approval-required", "plan"),
-        ("--permission default --runtime full-access", "unrestricted"),
-        ("--permission accept-edits --permissions accept-edits", "accept-edits"),
-        ("--permission plan --runtime full-access", None),
-        ("--permission accept-edits --runtime approval-required", None),
-        ("--permissions auto --runtime full-access", None),
-    ],
-)
-def test_modes_map_onto_the_ladder(hub, flags, rung):
-    task, flags = hub.ok("spawn"), flags.split()
-    if rung is None:
-        assert "conflict" in hub.fails("send", task, "Go", *flags)
-        assert hub.data("show", task)["started"] is False
-        return
-    assert hub.data("set", hub.ok("spawn"), *flags)["permission"] == rung
-    hub.ok("send", task, "Go", *flags)
-    assert hub.agent.turn(task, 1).launch.permission == rung
+MODES = [
+    ("--permission default", "approval-required"),
+    ("--permission plan", "plan"),
+    ("--permission accept-edits", "accept-edits"),
+    ("--runtime approval-required", "approval-required"),
+    ("--runtime auto-accept-edits", "accept-edits"),
+    ("--runtime auto-accept-edits-and-bash", "auto"),
+    ("--runtime full-access", "unrestricted"),
+    ("--permission plan --runtime approval-required", "plan"),
+    ("--permission default --runtime full-access", "unrestricted"),
+    ("--permission accept-edits --permissions accept-edits", "accept-edits"),
+    ("--permission plan --runtime full-access", None),
+    ("--permission accept-edits --runtime approval-required", None),
+    ("--permissions auto --runtime full-access", None),
+]
+
+
+def test_modes_map_onto_the_ladder(hub):
+    for flags, rung in MODES:
+        task, typed = hub.ok("spawn"), flags.split()
+        if rung is None:
+            assert "conflict" in hub.fails("send", task, "Go", *typed), flags
+            assert hub.data("show", task)["started"] is False
+            continue
+        assert hub.data("set", hub.ok("spawn"), *typed)["permission"] == rung, flags
+        hub.ok("send", task, "Go", *typed)
+        assert hub.agent.turn(task, 1).launch.permission == rung, flags
 
 
 def test_a_task_gives_nobody_more_than_it_has(hub):
