@@ -1,5 +1,7 @@
 import pytest
 
+from zero_hub.tasks.breaker import WAKE_UPS
+
 
 @pytest.fixture
 def busy(hub):
@@ -92,6 +94,21 @@ def test_a_task_cannot_touch_what_others_wrote(hub, busy):
     hub.ok("queue", "update", worker, own, "better", task=busy)
     assert listed(hub, worker) == [("the person's", "draft"), ("better", "waiting")]
     assert "neither this task" in hub.fails("queue", "flush", busy, task=worker)
+
+
+def test_a_draft_gets_round_neither_the_breaker_nor_a_rise_in_permissions(hub):
+    lead, other = hub.spawn("Lead", "--permission", "accept-edits"), hub.spawn()
+    worker = hub.ok("spawn", task=lead)
+    draft = hub.ok("queue", "add", worker, "Mild", "--draft", task=lead)
+    hub.ok("set", worker, "--runtime", "full-access")
+    assert "more permissions" in hub.fails("queue", "update", worker, draft, "Wild", task=lead)
+    for _ in range(WAKE_UPS + 1):
+        hub.ok("send", other, "Ping", task=lead)
+        hub.ok("wait", other)
+        hub.ok("send", lead, "Pong", task=other)
+        hub.ok("wait", lead)
+    draft = hub.ok("queue", "add", lead, "Pong", "--draft", task=other)
+    assert "possible loop" in hub.fails("queue", "update", lead, draft, "--ready", task=other)
 
 
 def test_the_task_and_the_message_may_be_given_as_options(hub, busy):

@@ -109,7 +109,7 @@ async def update(
         raise InvalidInput("Nothing to change.", "Give text, context, --draft or --ready.")
     words = words if words is None else queue.sending.secrets.redact(check_words(words))
     enclosed, warnings = await enclosing.prepare(caller, found, contents)
-    old = _own(caller, queue, found, message)  # it may have gone in the meantime
+    old = _sendable(caller, tasks, queue, found, message)  # it may have gone in the meantime
     with queue.store.transaction():
         queue.mailbox.revise(old, text=words or old.text, enclosed=enclosed or old.enclosed)
         if draft:
@@ -152,7 +152,7 @@ async def run_next(
     """Put a message first, even a draft, and flush the queue. A running turn is not cut."""
     found = await this_task(caller, tasks, task)
     chosen = queue.find(found, message)
-    drafts = [_own(caller, queue, found, message)] if chosen.fate is Fate.DRAFT else []
+    drafts = [_sendable(caller, tasks, queue, found, message)] if chosen.fate is Fate.DRAFT else []
     with queue.store.transaction():
         queue.put_first(found, [chosen])
         return _flushed(found, queue.flush(found, drafts))
@@ -170,6 +170,21 @@ def _own(caller: Caller, queue: Queue, task: Task, typed: str) -> Message:
     message = queue.find(task, typed)
     if caller.inside and (message.peer != caller.inside.id or message.kind is Kind.REPORT):
         raise NotAllowed(f"This task did not write {message.name}.", "Only the person can do this.")
+    return message
+
+
+def _sendable(caller: Caller, tasks: Tasks, queue: Queue, task: Task, typed: str) -> Message:
+    """Rewriting a message or letting a draft go is sending, and must not get round its checks."""
+    message, me = _own(caller, queue, task, typed), own_task(caller, tasks)
+    if me and queue.sending.breaker.tripped(task.id, me.id):
+        raise NotAllowed(
+            f"This task's messages to {task.id} were stopped as a possible loop.",
+            "Your person has a card that lets them go on.",
+        )
+    if me and message.kind is Kind.LEAD and tasks[task.id].exceeds(me):
+        raise NotAllowed(
+            f"Task {task.id} has more permissions than this task now.", "Send a new message."
+        )
     return message
 
 
