@@ -2,15 +2,12 @@
 
 import hashlib
 import hmac
-from collections.abc import Iterable
 from urllib.parse import parse_qs, urlsplit
 
 import msgspec
 from msgspec import Struct
 
-from zero_github.cursor import load
-from zero_github.targets import Target, of_topic
-from zero_hub.api import FollowInfo
+from zero_github.targets import Target, commit_name
 
 
 class _Numbered(Struct):
@@ -54,21 +51,15 @@ def read(body: bytes) -> Delivery | None:
         return None
 
 
-def topics(delivery: Delivery, follows: Iterable[FollowInfo]) -> set[str]:
-    """Topics that are not followed here are among them, as another hub may follow those."""
+def topics(delivery: Delivery) -> set[str]:
+    """What to hint at, whatever is followed here, as another hub may follow it."""
     if delivery.repository is None:
         return set()
     repo = delivery.repository.full_name.lower()
+    host = urlsplit(delivery.repository.html_url).netloc.lower()
     check = delivery.check_run or delivery.check_suite or delivery.workflow_run or _Checked()
     named = [delivery.pull_request, delivery.issue, *(check.pull_requests or ())]
-    numbers = {each.number for each in named if each}
+    found = {Target(host, repo, each.number).topic for each in named if each}
     # A status, or a check on a fork's pull request, names only its commit.
     sha = check.head_sha or delivery.sha
-    found, covered = set(), set()
-    for topic, cursor in {follow.topic: follow.cursor for follow in follows}.items():
-        item = load(cursor).item if cursor else None
-        if item and item.repo == repo and (item.number in numbers or (sha and sha == item.head)):
-            found.add(topic)
-            covered |= {item.number} if of_topic(topic).whole else set()
-    host = urlsplit(delivery.repository.html_url).netloc.lower()
-    return found | {Target(host, repo, number).topic for number in numbers - covered if host}
+    return found or ({commit_name(host, repo, sha)} if sha else set())

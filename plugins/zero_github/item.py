@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from zero_github import wire
 from zero_github.cursor import Cursor, Item, News, Ref, digest, dump
-from zero_github.targets import Target
+from zero_github.targets import Target, commit_name
 from zero_github.text import count, legible, visible
 from zero_github.verdicts import tally
 from zero_hub.api import NEVER, Event, one_line
@@ -125,6 +125,12 @@ def names(item: Item, target: Target) -> list[str]:
     homes = dict.fromkeys([(item.repo, item.number), (target.repo, target.number)])
     links = [f"{repo}/{kind}/{number}" for repo, number in homes for kind in kinds]
     return [*links, *(f"{repo.partition('/')[2]}#{number}" for repo, number in homes)]
+
+
+def aliases(item: Item, target: Target) -> list[str]:
+    """How a delivery names it: never by a thread, and by its present name if it has moved."""
+    head = [commit_name(target.host, item.repo, item.head)] if item.head and target.whole else []
+    return [Target(target.host, item.repo, item.number).topic, *head]
 
 
 def _edits(old: Item, new: Item, found: wire.Issue, serial: int, ours: bool) -> Iterator[Event]:

@@ -149,6 +149,7 @@ class Polling:
             gap=gap,
             detail=self._detail(host, cursor) + (f"; {failure.message}" if failure else ""),
             hurry=news.hurry,
+            aliases=item.aliases(cursor.item, watch.target),
         )
 
     @property

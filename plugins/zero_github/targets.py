@@ -70,6 +70,11 @@ def of_topic(topic: str) -> Target:
     return found
 
 
+def commit_name(host: str, repo: str, sha: str) -> str:
+    """For a hint at whichever pull requests have this head."""
+    return f"{host}/{repo}@{sha}"
+
+
 def needs_checkout(typed: str) -> bool:
     """Whether it is `#12` or nothing, which only a git checkout gives a meaning."""
     return bool(_IN_CHECKOUT.fullmatch(typed))

@@ -91,7 +91,7 @@ class _Listener:
         delivery = deliveries.read(bytes(body))
         if delivery is None:
             raise _Refusal(400, "That is not a delivery from GitHub.")
-        for topic in deliveries.topics(delivery, await self._ctx.follows()):
+        for topic in deliveries.topics(delivery):
             self._ctx.hint(topic)
         return "Accepted."
 

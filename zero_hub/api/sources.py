@@ -64,6 +64,8 @@ class Batch:
     """Subjects below which undelivered events wait no longer, whatever their `patience`."""
     next_read: float | None = None
     """The time of the next read on the hub's clock. Unlike `wait`, no sleep can put it off."""
+    aliases: Sequence[str] | None = None
+    """Other names by which a hint has this topic read, such as its commit's. None keeps them."""
 
 
 @dataclass(frozen=True, slots=True)

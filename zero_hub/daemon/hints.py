@@ -26,7 +26,8 @@ class Hints:
 
     def give(self, plugin: Plugin, topic: str) -> None:
         """What an observer hints came from elsewhere, so passing that on would echo for ever."""
-        self.poller.hint(topic)
+        for name in (topic, *(t.id for t in self.poller.topics.all() if topic in t.aliases)):
+            self.poller.hint(name)
         if all(each.plugin is not plugin for each in self._observers):
             for each in self._observers:
                 if plugin.name in each.wanted:

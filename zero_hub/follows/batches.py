@@ -31,6 +31,7 @@ async def read(
         events=[_cleaned(event, redact) for event in batch.events],
         state=batch.state and shorten(plain(redact(batch.state)), limits.EVENT_BODY_CHARACTERS),
         names=batch.names and tuple(map(str, batch.names)),
+        aliases=batch.aliases and tuple(map(str, batch.aliases)),
         withdraw=tuple(map(str, batch.withdraw)),
         hurry=tuple(map(str, batch.hurry)),
         wait=None if batch.wait is None else max(0.0, float(batch.wait)),

@@ -15,6 +15,7 @@ class Topic(msgspec.Struct, frozen=True, omit_defaults=True):
     cursor: str | None = None
     state: str = ""
     names: tuple[str, ...] = ()
+    aliases: tuple[str, ...] = ()
 
 
 class Filters(msgspec.Struct, frozen=True, omit_defaults=True):

@@ -156,4 +156,5 @@ def advanced(topic: Topic, batch: Batch) -> Topic:
         cursor=topic.cursor if batch.cursor is None else batch.cursor,
         state=topic.state if batch.state is None else batch.state,
         names=topic.names if batch.names is None else tuple(batch.names),
+        aliases=topic.aliases if batch.aliases is None else tuple(batch.aliases),
     )

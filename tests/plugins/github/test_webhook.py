@@ -1,5 +1,4 @@
 import json
-import signal
 import socket
 from urllib.parse import urlencode
 
@@ -26,7 +25,7 @@ def url(hub):
             url = serving.stdout.readline().split()[-1]
             yield url
         finally:
-            serving.send_signal(signal.SIGINT)
+            serving.terminate()
     wait_for(lambda: not listens(httpx.URL(url).port))
 
 
@@ -79,7 +78,7 @@ def test_the_setting_listens_from_the_hubs_start(start_hub):
 
 def test_a_topic_that_only_another_hub_follows_is_hinted_at():
     said = {"repository": REPOSITORY, "check_run": {"pull_requests": [{"number": 7}]}}
-    assert topics(read(json.dumps(said).encode()), []) == {"github.com/acme/app#7"}
+    assert topics(read(json.dumps(said).encode())) == {"github.com/acme/app#7"}
 
 
 def test_the_signature_in_githubs_documentation():

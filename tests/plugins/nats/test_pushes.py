@@ -1,6 +1,5 @@
 """The real GitHub and Slack plugins: a hub that follows nothing takes the pushes for another."""
 
-import signal
 from contextlib import closing
 
 from tests.support.github import REPOSITORY, SECRET, deliver
@@ -16,16 +15,22 @@ def test_one_webhook_wakes_a_task_on_another_hub(start_hub, server):
         front = in_team(start_hub(github=settings), server)
         laptop = in_team(start_hub(env=github.env, github=settings), server)
         pull = github.pull()
+        first = pull.comment_on("bob", "app.py", 1, "Why?")
         task = laptop.spawn("Look after it", "--follow", pull.url)
+        threaded = laptop.spawn("Answer", "--follow", pull.link(first))
         front.ok("auth", "github-webhook", stdin=SECRET)
         with front.popen("webhook", "serve", "--port", 0) as serving:
             try:
                 url = serving.stdout.readline().split()[-1]
-                pull.comment("bob", "Please rename it")
+                pull.reply("bob", first, "Please rename it")
                 deliver(url, {"repository": REPOSITORY, "issue": {"number": pull.number}})
+                for each in (task, threaded):
+                    assert "Please rename it" in laptop.agent.turn(each, 2).text
+                pull.status("deploy", "failure")
+                deliver(url, {"repository": REPOSITORY, "sha": pull.head})
             finally:
-                serving.send_signal(signal.SIGINT)
-        assert "Please rename it" in laptop.agent.turn(task, 2).text
+                serving.terminate()
+        assert "deploy failed" in laptop.agent.turn(task, 3).text
 
 
 def test_one_slack_socket_wakes_a_task_on_another_hub(start_hub, server):
