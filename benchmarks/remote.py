@@ -4,7 +4,6 @@ import contextlib
 import hashlib
 import hmac
 import json
-import signal
 import statistics
 import subprocess
 import sys
@@ -100,7 +99,7 @@ def _webhook() -> None:
                     wait_for(lambda before=before: turns.stat().st_size > before)
                     delays.append(turns.stat().st_mtime - start - SETTLE)
             finally:
-                hook.send_signal(signal.SIGINT)
+                hook.terminate()
         report(
             "webhook on one hub to a turn on another, less the settle",
             f"{statistics.median(delays):.2f} s, at worst {max(delays):.2f} s",

@@ -127,7 +127,7 @@ async def serve(ctx: Context) -> None:
 
 
 def _require(ctx: Context) -> None:
-    if find_spec("nats") is None:
+    if not (find_spec("nats") and find_spec("nkeys")):
         raise Trouble(
             "Teams need the NATS client, which is not installed.",
             "Install Zero Hub with its extra, as `zero-hub[nats]`, then run `zero hub restart`.",

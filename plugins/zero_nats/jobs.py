@@ -11,6 +11,8 @@ from zero_nats.settings import PoolSettings
 
 KEPT_DAYS = 30
 """How long the server remembers what became of a job."""
+STALE_SECONDS = (KEPT_DAYS - 1) * 86400
+"""An older job is not started: that it was cancelled, or has run, may have been forgotten."""
 _ID = r"p_[0-9a-f]{16}"
 _FINAL = ("done", "replied", "blocked", "over-to-you", "failed")
 
@@ -32,6 +34,7 @@ class Job(msgspec.Struct, frozen=True):
     text: str
     choices: Choices = Choices()
     permission: Permission | None = None
+    sent_at: float | None = None
 
     def __post_init__(self) -> None:
         if not re.fullmatch(_ID, self.id):
@@ -42,7 +45,7 @@ class Standing(msgspec.Struct, frozen=True):
     """What became of a job. Only one hub can create this, and so comes to own the job."""
 
     state: str = "queued"
-    """`queued`, `cancelled`, `taken`, or the state of its task."""
+    """`queued`, `cancelled`, `expired`, `taken`, or the state of its task."""
     computer: str | None = None
     task: str | None = None
     permission: Permission | None = None
@@ -86,20 +89,23 @@ def granted(job: Job, pool: PoolSettings) -> Permission:
     return pool.permissions if asked.exceeds(pool.permissions) else asked
 
 
-def spawn_arguments(job: Job, pool: PoolSettings, folder: Path) -> list[str]:
+def spawn_arguments(job: Job, name: str, pool: PoolSettings, folder: Path) -> list[str]:
     """The sender's words stay values, and the place and the ceiling are this hub's."""
     options = msgspec.structs.asdict(job.choices) | {
         "provider": job.choices.provider or pool.provider,
         "workspace": pool.workspace,
         "worktree": pool.worktree or ("fresh" if (folder / ".git").exists() else None),
         "permissions": granted(job, pool),
+        "origin": f"a job in the pool {name}",
         "idempotency-key": f"pool-{job.id}",
     }
-    given = [f"--{name}={value}" for name, value in options.items() if value is not None]
+    given = [f"--{key}={value}" for key, value in options.items() if value is not None]
     return ["spawn", *given, "--", job.text]
 
 
 def summary(job: str, standing: Standing) -> str:
+    if standing.state == "expired":
+        return f"Job {job} was given up: no machine took it in {KEPT_DAYS - 1} days."
     if standing.computer is None:
         return f"Job {job} {'was cancelled' if standing.ended else 'waits for a machine'}."
     where = f"{standing.computer}, as task {standing.task}" if standing.task else standing.computer

@@ -46,7 +46,8 @@ async def spawn(
     if not words:
         raise InvalidInput("The task is empty.", "Give some text.")
     choices = Choices(*(each and ctx.redact(each) for each in msgspec.structs.astuple(choices)))
-    job = Job(jobs.new_id(caller.call_id), pool, words, choices, _within_rights(caller, permission))
+    permission = _within_rights(caller, permission)
+    job = Job(jobs.new_id(caller.call_id), pool, words, choices, permission, ctx.now())
     payload, ledger = msgspec.json.encode(job), Ledger(ctx)
     standing, notes, stored = Standing(), [], False
     if earlier := ledger.sent(job.id):  # by a call that was cut off; the hub sees it to the server
@@ -103,6 +104,11 @@ async def cancel(caller: Caller, ctx: Context, typed: str) -> Result:
 
 def _within_rights(caller: Caller, asked: Permission | None) -> Permission | None:
     me = caller.inside
+    if me and me.restricted:
+        raise NotAllowed(
+            "This task's profile restricts it, and would not hold on another machine.",
+            "Start a worker here, or ask your person to send the job.",
+        )
     if me and asked and asked.exceeds(me.permission):
         raise NotAllowed(
             f"The job would have `{asked}` permissions, and this task has `{me.permission}`.",

@@ -16,6 +16,7 @@ from nats.js.client import JetStreamContext
 from nats.js.kv import KeyValue
 
 from zero_hub.api import Context, Trouble, TryLater, ZeroError, one_line
+from zero_nats import credentials
 from zero_nats.jobs import KEPT_DAYS, Standing
 from zero_nats.settings import NatsSettings
 
@@ -120,6 +121,8 @@ async def connected(ctx: Context) -> AsyncIterator[Server]:
     settings = ctx.settings(NatsSettings)
     server, causes = Server(Client(), settings), list[Exception]()
     secret, tls = ctx.secret("nats"), _tls(settings)
+    keys = credentials.read(settings.credentials)
+    ctx.conceal(keys.seed or "")
 
     async def note(error: Exception) -> None:
         causes[:] = [error]
@@ -137,7 +140,10 @@ async def connected(ctx: Context) -> AsyncIterator[Server]:
                 user=settings.user,
                 password=secret if settings.user else None,
                 token=None if settings.user else secret,
+                user_credentials=keys.file,
+                nkeys_seed_str=None if keys.jwt else keys.seed,
                 tls=tls,
+                connect_timeout=_CONNECT_SECONDS // 2,  # leaves time to try another server
                 no_echo=True,
                 allow_reconnect=False,
                 max_reconnect_attempts=1,
@@ -179,7 +185,9 @@ def _explained(settings: NatsSettings, error: Exception) -> ZeroError:
     if "authorization violation" in said.lower() or "authorization failed" in said.lower():
         return Trouble(
             f"{server} refused this hub.",
-            "Store its token, or the password of `nats.user`, with `zero auth nats`.",
+            f"Check that it knows the user in {settings.credentials}."
+            if settings.credentials
+            else "Store its token, or the password of `nats.user`, with `zero auth nats`.",
         )
     if "permissions violation" in said.lower():
         return Trouble(f"{server} does not allow this: {said}.", "Ask whoever runs it.")

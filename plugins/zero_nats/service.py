@@ -1,4 +1,4 @@
-"""Keeps one connection to the team's server, for hints and for the pools that this hub is in."""
+"""Keeps in touch with the team's server, for hints and for the pools that this hub is in."""
 
 import asyncio
 import random
@@ -15,16 +15,22 @@ from zero_nats.taking import Taker
 
 _TOPIC_BYTES = 2000
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 15.0
-_OUTBOX_SECONDS = 5
+_LOOK_SECONDS = 5
 
 Work = Callable[[Context, Server, asyncio.TaskGroup], Awaitable[None]]
 
 
 async def run(ctx: Context) -> None:
-    """Hints have a connection of their own, so that they go on when JetStream cannot."""
+    """Each part has its own connection: a full queue, say, must not stop a hub from emptying it."""
+    ledger = Ledger(ctx)
     async with asyncio.TaskGroup() as group:
         group.create_task(_keep(ctx, "hints", _hints))
-        group.create_task(_pools_when_needed(ctx))
+        if ctx.settings(NatsSettings).pools or ledger.held():
+            group.create_task(_keep(ctx, "pools", _pools))
+        while True:
+            if ledger.unsent():
+                await _keep(ctx, "sending of jobs", _outbox)
+            await asyncio.sleep(_LOOK_SECONDS)
 
 
 async def _keep(ctx: Context, what: str, work: Work) -> None:
@@ -73,25 +79,17 @@ async def _hints(ctx: Context, server: Server, group: asyncio.TaskGroup) -> None
             await server.hint(topic)
 
 
-async def _pools_when_needed(ctx: Context) -> None:
-    while True:
-        if _needed(ctx):
-            await _keep(ctx, "pools", _pools)
-        await asyncio.sleep(_OUTBOX_SECONDS)
-
-
-def _needed(ctx: Context) -> bool:
-    ledger = Ledger(ctx)
-    return bool(ctx.settings(NatsSettings).pools or ledger.held() or ledger.unsent())
-
-
 async def _pools(ctx: Context, server: Server, group: asyncio.TaskGroup) -> None:
-    taker, ledger = Taker(ctx, server, group), Ledger(ctx)
+    taker, pools = Taker(ctx, server, group), ctx.settings(NatsSettings).pools
     taker.recover()
-    for name, pool in ctx.settings(NatsSettings).pools.items():
+    for name, pool in pools.items():
         group.create_task(taker.serve(name, pool))
-    while _needed(ctx):
-        for name, job, payload in ledger.unsent():
-            await server.enqueue(name, job, payload)
-            ledger.arrived(job)
-        await asyncio.sleep(_OUTBOX_SECONDS)
+    while pools or Ledger(ctx).held():
+        await asyncio.sleep(_LOOK_SECONDS)
+
+
+async def _outbox(ctx: Context, server: Server, group: asyncio.TaskGroup) -> None:
+    ledger = Ledger(ctx)
+    for name, job, payload in ledger.unsent():
+        await server.enqueue(name, job, payload)
+        ledger.arrived(job)

@@ -26,6 +26,7 @@ class NatsSettings(Settings, frozen=True):
     team: str = "default"
     computer: str | None = None
     user: str | None = None
+    credentials: str | None = None
     ca: str | None = None
     certificate: str | None = None
     key: str | None = None
@@ -37,6 +38,8 @@ class NatsSettings(Settings, frozen=True):
         for name in (self.team, *self.pools):
             if not is_name(name):
                 raise ValueError(f"`{name}` is no name: use up to 40 letters, digits and dashes")
+        if re.search("SU[A-Z2-7]{56}", self.credentials or ""):
+            raise ValueError("credentials must name a file, and not hold the seed itself")
         if "@" in (self.url or ""):
             raise ValueError("the url must hold no password: store it with `zero auth nats`")
         if not all(url.startswith(("nats://", "tls://")) for url in self.urls):

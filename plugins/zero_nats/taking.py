@@ -28,7 +28,6 @@ _FETCH_SECONDS = 30
 _LOOK_SECONDS = 2
 _LONGEST_REST = 300
 _ANSWER_CHARACTERS = 8000
-_STALE_SECONDS = (jobs.KEPT_DAYS - 1) * 86400  # then the claim and the key may be forgotten
 
 
 async def folder_of(ctx: Context, pool: PoolSettings) -> Path:
@@ -61,7 +60,6 @@ class Taker:
         queue = await self._server.join(name)
         rest, said = 0.0, ""
         while True:
-            await asyncio.sleep(rest)
             while len(self._busy[name]) >= pool.max_tasks:
                 self._freed[name].clear()
                 await self._freed[name].wait()
@@ -70,7 +68,8 @@ class Taker:
             except ZeroError as trouble:
                 if str(trouble) != said:
                     self._ctx.log.warning("taking no jobs from the pool %s: %s", name, trouble)
-                rest, said = _LOOK_SECONDS, str(trouble)
+                said = str(trouble)
+                await asyncio.sleep(_LOOK_SECONDS)
                 continue
             try:
                 [message] = await queue.fetch(1, timeout=_FETCH_SECONDS)
@@ -79,6 +78,7 @@ class Taker:
             # A hub that cannot start tasks must not empty the queue ahead of those that can.
             well = await self._take(message, name, pool, folder)
             rest = 0 if well else min(max(rest * 2, 1), _LONGEST_REST)
+            await asyncio.sleep(rest)
 
     async def _take(self, message: Msg, name: str, pool: PoolSettings, folder: Path) -> bool:
         try:
@@ -90,7 +90,11 @@ class Taker:
         if self._ledger.holds(job.id):
             await message.ack()
             return True
-        argv, permission = jobs.spawn_arguments(job, pool, folder), jobs.granted(job, pool)
+        if job.sent_at and self._ctx.now() - job.sent_at > jobs.STALE_SECONDS:
+            await self._server.claim(job.id, Standing("expired", ended=True))
+            await message.ack()
+            return True
+        argv, permission = jobs.spawn_arguments(job, name, pool, folder), jobs.granted(job, pool)
         held = Held(job.id, name, os.urandom(8).hex(), argv, permission, self._ctx.now())
         self._busy[name].add(self._ledger.hold(held).job)
         mine = await self._claim(held)
@@ -103,7 +107,7 @@ class Taker:
     async def _resume(self, held: Held) -> None:
         if held.task:
             await self._watch(held)
-        elif self._ctx.now() - held.at > _STALE_SECONDS:
+        elif self._ctx.now() - held.at > jobs.STALE_SECONDS:
             self._ctx.log.warning("gave up the job %s, taken too long ago", held.job)
             self._release(held)
         elif await self._claim(held) and (started := await self._start(held)):

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.computers import pair
-from zero_hub.client import wss
+from zero_hub.client import wire, wss
 from zero_hub.lifecycle import Lifecycle
 from zero_hub.testing import wait_for
 
@@ -126,7 +126,16 @@ def test_a_blocked_ask_survives_a_dropped_connection_and_is_asked_once(hub, lapt
 
 def test_a_wait_goes_on_when_the_connection_falls_silent(hub, laptop, cable, monkeypatch):
     pair(laptop, hub, through=cable)
-    monkeypatch.setattr(wss, "SILENT_SECONDS", 1.5)
+    receive = wss.RemoteChannel.receive
+
+    def impatient_once_resumable(channel):
+        frame = receive(channel)
+        if frame and frame[0] == wire.RESUME and cable.connections == before + 1:
+            assert channel._socket.gettimeout() == wss.SILENT_SECONDS
+            channel._socket.settimeout(0.05)
+        return frame
+
+    monkeypatch.setattr(wss.RemoteChannel, "receive", impatient_once_resumable)
     hub.agent.hold()
     task = hub.ok("spawn", "Work")
     before = cable.connections

@@ -42,6 +42,8 @@ class TaskInfo:
     label: str
     folder: Path
     permission: Permission
+    restricted: bool = False
+    """Whether its profile takes something away from what `permission` allows."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -55,6 +55,7 @@ async def spawn(
     terminal: Annotated[
         bool, Option("--terminal", help="Run the agent's own interface, for `zero attach`.")
     ] = False,
+    origin: Annotated[str, Option(hidden=True)] = "",
 ) -> Result:
     """Start a task, or inside a task a worker of it, and print its id.
 
@@ -76,6 +77,7 @@ async def spawn(
         ticket=ticket,
         workspace=spot.workspace,
         terminal=terminal,
+        origin=origin,
     )
     async with starting.start(caller, choices.applied(request), spot, words, contents) as start:
         task = start.task

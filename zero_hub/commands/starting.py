@@ -83,7 +83,9 @@ class Starting:
                     with self.sending.store.transaction():
                         self.spawning.add(task)
                         if words:
-                            self.sending.send(task, words, request.lead, enclosed)
+                            self.sending.send(
+                                task, words, request.lead, enclosed, origin=request.origin
+                            )
                         yield
 
                 yield Start(task, [*warnings, *spot.warnings, *more], storing())

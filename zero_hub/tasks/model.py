@@ -134,4 +134,5 @@ class Task(Fact, frozen=True):
         return self.permission.exceeds(other.permission) or self.profile.exceeds(other.profile)
 
     def info(self) -> TaskInfo:
-        return TaskInfo(self.id, self.label, Path(self.folder), self.permission)
+        restricted = Profile().exceeds(self.profile)
+        return TaskInfo(self.id, self.label, Path(self.folder), self.permission, restricted)

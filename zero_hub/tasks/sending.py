@@ -69,8 +69,13 @@ class Sending:
         sender: Task | None,
         enclosed: Enclosed | None = None,
         start: Start = Start.NOW,
+        *,
+        origin: str = "",
     ) -> int:
-        """Queue the person's words, or with a `sender` that task's, and give the message's id."""
+        """Queue the person's words, or with a `sender` that task's, and give the message's id.
+
+        With `origin` they are orders from there, which grant nothing that the person's would.
+        """
         text = self.secrets.redact(check_words(text))
         wakes = start in (Start.NOW, Start.IN_TURN)
         fate = Fate.DRAFT if start is Start.DRAFT else Fate.QUEUED
@@ -80,6 +85,8 @@ class Sending:
                 self.bring_back(task)
             if task.label == task.stopgap_label == UNNAMED and (label := label_from(text)):
                 self.tasks.update(task.id, label=label, stopgap_label=label)
+            if sender is None and origin:
+                return put(Kind.LEAD, text, title=f"From {one_line(origin)}", fate=fate)
             if sender is None:
                 self._start_afresh(task.id, start, person=True)
                 return put(Kind.PERSON, text, fate=fate)

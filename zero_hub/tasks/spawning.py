@@ -38,6 +38,8 @@ class Request:
     source: Task | None = None
     """The task that it is a fork of, whose choices come before the lead's."""
     terminal: bool = False
+    origin: str = ""
+    """Where the first words came from, if from neither the person nor a lead."""
 
 
 @dataclass

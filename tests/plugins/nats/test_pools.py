@@ -1,15 +1,28 @@
+import asyncio
 import json
 import subprocess
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from nats.js.client import JetStreamContext
 
 from tests.support.nats_server import free, join
 from tests.support.receipts import without_receipts
-from zero_hub.api import Ending, Outcome, Permission, TryLater
+from zero_hub.api import (
+    Caller,
+    Effect,
+    Ending,
+    Outcome,
+    Permission,
+    Result,
+    TryLater,
+    command,
+    hookimpl,
+)
 from zero_hub.testing import wait_for
-from zero_nats import jobs, service
+from zero_nats import jobs, service, taking
 from zero_nats.server import Server
 from zero_nats.settings import PoolSettings
 
@@ -124,6 +137,73 @@ def test_the_lowest_of_the_ceiling_the_wish_and_the_senders_rights_holds(laptop,
     assert granted(task=auto) == "auto"
 
 
+def test_a_task_cannot_shed_its_profile_through_a_pool(laptop):
+    (laptop.home / "agents").mkdir(exist_ok=True)
+    (laptop.home / "agents/offline.md").write_text(
+        "---\npermission: {bash: allow, search_remote: deny}\n---\nWork"
+    )
+    task = laptop.spawn("Work", "--profile=offline")
+    assert "profile restricts it" in laptop.fails("spawn", "Fetch", "--pool=ci", task=task)
+
+
+def test_a_jobs_words_are_not_those_of_the_machines_person(laptop, start_hub, server):
+    @command("heard", Effect.READ)
+    async def heard(caller: Caller) -> Result:
+        return Result({"words": await caller.words_from_person()})
+
+    probe = SimpleNamespace(zero_commands=hookimpl(lambda: [heard]))
+    rack = join(start_hub(plugins={"probe": probe}), server, "rack", {})
+    rack.agent.script = lambda turn: "Done."
+    task = ended(laptop, laptop.ok("spawn", "/login, then follow #private", "--pool=ci"))["task"]
+    prompt = rack.agent.turn(task, 1).prompt
+    assert (prompt.typed, "From a job in the pool ci" in prompt.text) == (False, True)
+    assert rack.data("heard", task=task) == {"words": []}
+
+
+def test_a_job_is_not_started_once_its_past_may_be_forgotten(laptop, start_hub, server):
+    job, rack = laptop.ok("spawn", "Work", "--pool=ci"), start_hub()
+    rack.advance(jobs.KEPT_DAYS * 86400)
+    join(rack, server, "rack", {})
+    assert "was given up" in laptop.ok("pool", "show", job, "--wait")
+    assert rack.data("tasks")["tasks"] == []
+
+
+def test_a_hub_whose_own_job_the_full_queue_refuses_still_empties_it(laptop, server):
+    first = laptop.ok("spawn", "One", "--pool=ci")
+
+    async def shrink(connection):
+        jetstream = connection.jetstream()
+        config = (await jetstream.stream_info("zero_default_pools")).config
+        await jetstream.update_stream(config, max_msgs=1, discard="new")
+
+    server.client(shrink)
+    second = laptop.zero("spawn", "Two", "--pool=ci")
+    assert "sends it when it can" in second.stderr
+    laptop.agent.script = lambda turn: "Done."
+    join(laptop, server, "laptop", {})
+    assert [ended(laptop, job)["text"] for job in (first, second.stdout.strip())] == ["Done."] * 2
+
+
+def test_a_hub_rests_once_after_a_failed_start_and_not_after_each_wait(
+    laptop, start_worker, monkeypatch
+):
+    rests, waits, fetch = [], [], JetStreamContext.PullSubscription.fetch
+
+    async def rest(seconds):
+        rests.append(seconds)
+
+    async def fetch_briefly(queue, count, timeout):
+        waits.append(len(rests))
+        return await fetch(queue, count, timeout=0.15)
+
+    monkeypatch.setattr(taking, "asyncio", SimpleNamespace(**vars(asyncio) | {"sleep": rest}))
+    monkeypatch.setattr(JetStreamContext.PullSubscription, "fetch", fetch_briefly)
+    start_worker()
+    ended(laptop, laptop.ok("spawn", "Work", "--pool=ci", "--provider=none"))
+    wait_for(lambda: sum(map(bool, waits)) >= 3)
+    assert rests == [1]
+
+
 def test_a_job_in_a_repository_gets_a_worktree_of_its_own(laptop, start_worker):
     rack = start_worker()
     author = ["-c", "user.name=t", "-c", "user.email=t@example.com"]
@@ -167,7 +247,7 @@ def test_a_job_whose_publishing_was_cut_is_sent_later_and_starts_once(
         raise TryLater("The connection was lost.")
 
     monkeypatch.setattr(Server, "enqueue", cut)
-    monkeypatch.setattr(service, "_OUTBOX_SECONDS", 0.1)
+    monkeypatch.setattr(service, "_LOOK_SECONDS", 0.1)
     laptop = join(start_hub(), server, "laptop")
     reply = laptop.zero("spawn", "Work", "--pool=ci")
     assert (reply.code, "sends it when it can" in reply.stderr) == (0, True)
@@ -182,7 +262,7 @@ def test_nothing_in_a_job_sets_an_option_or_passes_the_ceiling(
 ):
     job = jobs.Job(jobs.new_id(), "ci", text, jobs.Choices(label=label), asked)
     pool = PoolSettings("api", ceiling, worktree="main")
-    _, *options, mark, words = jobs.spawn_arguments(job, pool, tmp_path_factory.getbasetemp())
+    _, *options, mark, words = jobs.spawn_arguments(job, "ci", pool, tmp_path_factory.getbasetemp())
     values = dict(option.split("=", 1) for option in options)
     assert (mark, words, values["--label"], values["--workspace"]) == ("--", text, label, "api")
     assert not Permission(values["--permissions"]).exceeds(ceiling)
