@@ -169,6 +169,7 @@ def _measure(name: str, hub: Daemon, model: ScriptedModel) -> None:
 def _launch(name: str, hub: Daemon, task: str) -> Launch:
     settings = hub.settings["providers"][name]
     env = {**hub.env, **settings["env"], "ZERO_TASK": task}
+    commands = hub.data("commands")["commands"]
     return Launch(
         task,
         Program(tuple(settings["command"]), env),
@@ -177,4 +178,5 @@ def _launch(name: str, hub: Daemon, task: str) -> Launch:
         Path(zero_hub.tasks.__file__).with_name("instructions.md"),
         hub.root / "tmp",
         mcp=(str(hub.home / "data" / "bin" / "zero"), "mcp"),
+        harmless=tuple(each["name"] for each in commands if each["effect"] in ("read", "write")),
     )
