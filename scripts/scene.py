@@ -169,10 +169,20 @@ class Scene:
             Card(AskKind.QUESTIONS, "Two questions about the load test", parts=parts),
             Card(AskKind.PLAN, "Go ahead with this plan?", code=plan),
         ]
-        count = len(self.hub.data("list")["asks"])
-        for number, card in enumerate(cards, count + 1):
-            threading.Thread(target=_wait_on, args=[host, card], daemon=True).start()
-            wait_for(lambda n=number: len(self.hub.data("list")["asks"]) == n)
+        for card in cards:
+            self._open(host, card)
+
+    def _open(self, host: Host, card: Card) -> None:
+        threading.Thread(target=_wait_on, args=[host, card], daemon=True).start()
+        wait_for(lambda: self.hub.next_ask()["question"] == card.question)
+
+    def trip_the_breaker(self) -> None:
+        """Two tasks answer each other until the hub stops them."""
+        one, other = self.tasks["Triage this week's bugs"], self.tasks["Invoice PDF fonts"]
+        while all(ask["kind"] != "breaker" for ask in self.hub.data("list")["asks"]):
+            self.hub.ok("send", other, "Thanks!", task=one)
+            self.hub.zero("wait", other)
+            one, other = other, one
 
     def _later(self) -> None:
         ok, lead = self.hub.ok, self.tasks[LEAD]

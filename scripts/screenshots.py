@@ -25,6 +25,7 @@ _TOUR = {
     "inbox-held": ["down"],
     "inbox-questions": ["down", "1"],
     "inbox-plan": ["down"],
+    "inbox-loop": ["down"],
     "task": ["ctrl+s", *"retry", "enter"],
     "task-details": ["ctrl+t"],
     "task-queue": ["ctrl+t", "ctrl+s", *"speed", "enter", "/"],
@@ -82,6 +83,7 @@ def main() -> None:
         if given.all:
             given.all.mkdir(parents=True, exist_ok=True)
             scene.ask_several()
+            scene.trip_the_breaker()
         asyncio.run(shoot(scene, (columns, rows), given.all))
 
 

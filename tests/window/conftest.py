@@ -51,7 +51,7 @@ class Person:
     def answer(self, *keys):
         """Press each key once the card has stood still for long enough."""
         for key in keys:
-            self.press(key, at=max(time.monotonic(), self.window.inbox.guard.armed_at))
+            self.press(key, at=max(time.monotonic(), self.window.inbox.trigger.keys.armed_at))
 
     def paste(self, text):
         self.do(lambda: self.window.post_message(events.Paste(text)))

@@ -3,10 +3,12 @@ import io
 from hypothesis import example, given
 from hypothesis import strategies as st
 from rich.console import Console
+from rich.text import Text
 
-from zero_hub.window.drawing import entries
+from zero_hub.window.drawing import cards, entries, tasks
 from zero_hub.window.drawing.pieces import Exact
-from zero_hub.window.model import Entry, Table
+from zero_hub.window.inert import inert
+from zero_hub.window.model import Ask, Call, Entry, Follow, Issue, Message, Table, Task
 
 MARKDOWN = [
     *(
@@ -60,6 +62,37 @@ def test_any_markdown_is_drawn_with_no_control_character(text, width):
 def test_code_keeps_every_character_at_any_width(code, width):
     drawn = "".join(("\n" if row[0] == "│" else "") + row[2:] for row in rows(Exact(code), width))
     assert drawn == f"\n{code}"
+
+
+def test_code_hides_nothing_in_characters_that_take_no_room():
+    assert rows(Exact("é\u200b\U000e0041"), 40) == ["│ é⟨U+200B⟩⟨U+E0041⟩"]
+
+
+@given(
+    st.lists(st.sampled_from([*MARKDOWN, "\r", "\x1b[2J", "\u0301", "👩‍💻"]), max_size=8).map(
+        "".join
+    ),
+    st.sampled_from(["run", "plan", "held", "breaker", "of a newer hub"]),
+    st.integers(4, 60),
+)
+def test_any_text_in_any_field_is_drawn_with_no_control_character(given, kind, width):
+    odd = inert(given)
+    ask = Ask("a", kind, odd, odd, odd, odd, odd, agent=odd, ticket=odd)
+    task = Task("t", odd, odd, odd, issues=(Issue(odd, odd, odd),), attrs={odd: odd}, note=odd)
+    said = [
+        Entry(1, kind, odd),
+        Entry(1, "tool", odd, call=Call(odd, odd, odd)),
+        Entry(1, "table", odd, table=Table(odd, (odd, odd), ((odd,), (odd,) * 3))),
+        Entry(1, "wake-up", odd, causes=(Message("m", "event", odd, odd, odd),)),
+    ]
+    pictures = [
+        *(draw(ask, odd, Text()) for draw in (cards.row, cards.card)),
+        tasks.row(task, 3, False),
+        tasks.details(task, odd, (Follow("t", odd, odd, trouble=odd),)),
+        *(entries.entry(each, unfolded, False) for each in said for unfolded in (False, True)),
+    ]
+    drawn = "".join(row for picture in pictures for row in rows(picture, width))
+    assert drawn.replace("\u200d", "").isprintable()
 
 
 def test_what_is_huge_is_folded_and_counted():

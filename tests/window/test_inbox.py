@@ -1,6 +1,7 @@
 import asyncio
 import time
 
+import pytest
 from textual.events import Key
 
 from zero_hub.api import (
@@ -15,6 +16,7 @@ from zero_hub.api import (
     permission_card,
     plan_card,
 )
+from zero_hub.window.pages import guard
 from zero_hub.window.pages.guard import PAUSE_SECONDS, Guard
 
 
@@ -40,8 +42,7 @@ def test_one_key_answers_each_kind_of_card(hub, sit):
     person.answer("n")
     assert answered(hub, person, approval)["state"] == "declined"
     person.see("Allow this command?", f"│ {code}", "[y] Run", "[a] Run, and allow")
-    person.press("pagedown")
-    person.see("[n] Reject")
+    person.see("y run  n reject")
     person.answer("c", "a")
     assert person.window.clipboard == code
     assert answered(hub, person, run)["always"]
@@ -72,11 +73,11 @@ def test_a_card_that_arrives_under_the_fingers_is_not_answered(hub, sit):
     person = sit()
     first = ask(hub, "approve", "Drop the database?")
     person.see("[y] Yes")
-    arrived = person.window.inbox.guard.armed_at - PAUSE_SECONDS
+    arrived = person.window.inbox.trigger.keys.armed_at - PAUSE_SECONDS
     for repeat in range(20):  # a key that is held, for far longer than the pause
         person.press("y", at=arrived + repeat * 0.1)
     person.see("Not answered")
-    later = person.window.inbox.guard.armed_at + 5
+    later = person.window.inbox.trigger.keys.armed_at + 5
     person.press(*"why not go", "enter", "enter", at=later)  # words that were meant for a box
     alt_y = Key("alt+y", "y")
     alt_y.time = later + 5
@@ -87,11 +88,91 @@ def test_a_card_that_arrives_under_the_fingers_is_not_answered(hub, sit):
     assert hub.data("status", first)["state"] == "open"
 
 
+@pytest.mark.parametrize("words", ["and then quit", "yes, that", "no more"])
+def test_the_first_letter_of_a_sentence_answers_nothing(hub, sit, words):
+    run = ask(hub, "run", "cat x", "--why", "To see", "--allow", "cat", task=hub.spawn())
+    person = sit()
+    person.see("[a] Run, and allow")
+    person.press(*words, at=person.window.inbox.trigger.keys.armed_at)
+    person.see("that looked like typing")
+    assert (person.window.focused.id, person.window.return_code) == ("asks", None)
+    person.answer("n", "down")  # a key that types nothing sends the answer at once
+    assert answered(hub, person, run)["state"] == "declined"
+
+
+def test_an_answer_given_just_before_quitting_arrives(hub, sit):
+    approval = ask(hub, "approve", "Go?")
+    person = sit()
+    person.see("[y] Yes")
+    person.press("y", "ctrl+q", at=person.window.inbox.trigger.keys.armed_at)
+    person.until(lambda: person.window.return_code == 0)
+    assert hub.data("status", approval)["state"] == "answered"
+
+
+def test_a_click_on_a_card_that_has_just_moved_answers_nothing(hub, sit, monkeypatch):
+    first = ask(hub, "approve", "Drop the database?")
+    person = sit()
+    person.see("[n] No")
+    person.until(lambda: person.window.inbox.trigger.armed)
+    monkeypatch.setattr(guard, "PAUSE_SECONDS", 600)
+    ask(hub, "approve", "Newest?")  # its row pushes Yes to where No was
+    person.see("Newest?")
+    person.click("[y] Yes")
+    person.see("the card has just moved")
+    assert hub.data("status", first)["state"] == "open"
+
+
+def test_words_for_a_dialog_that_closes_by_itself_answer_nothing(hub, sit):
+    approval = ask(hub, "approve", "Go?")
+    person = sit(folder="/no/such")
+    person.see("[y] Yes")
+    person.until(lambda: person.window.inbox.trigger.armed)
+    opened = time.monotonic()
+    person.press("ctrl+n")
+    person.until(lambda: len(person.window._notifications))
+    person.press("y", at=opened)
+    person.see("Not answered")
+    assert hub.data("status", approval)["state"] == "open"
+
+
+def test_words_for_an_ask_that_goes_become_the_tasks_draft(hub, sit):
+    task = hub.spawn("Tidy up")
+    question = ask(hub, "ask", "Which?", task=task)
+    person = sit(size=(80, 24))
+    assert "─ Message" not in person.see("[o] Answer…")
+    person.answer("o")
+    person.press(*"a long answer")
+    hub.ok("withdraw", question)
+    person.see("has left the inbox", "─ Message Tidy up", "a long answer")
+    person.open_task(task)
+    person.press("!")
+    assert person.typed == "a long answer!"
+    person.press("enter")
+    ask(hub, "ask", "And now?", task=task)
+    person.until(lambda: len(person.window.board.asks) == 1)
+    person.press("f2", "m")
+    assert person.typed == ""
+
+
+def test_the_breakers_card_lets_a_loop_go_on(hub, sit):
+    one, other = hub.spawn("Ping"), hub.spawn("Pong")
+    while not hub.data("list")["asks"]:
+        hub.ok("send", other, "Thanks!", task=one)
+        hub.zero("wait", other)
+        one, other = other, one
+    turns = len(hub.agent.turns(one))
+    person = sit(size=(80, 24))
+    screen = person.see("About P", "A possible loop was stopped", "[y] Go on", "[n] Leave it")
+    assert "[o]" not in screen
+    person.answer("y")
+    person.until(lambda: len(hub.agent.turns(one)) > turns)
+
+
 def test_a_double_press_answers_one_card(hub, sit):
     first, second = ask(hub, "approve", "First?"), ask(hub, "approve", "Second?")
     person = sit()
     person.see("[y] Yes")
-    person.until(lambda: time.monotonic() > person.window.inbox.guard.armed_at)
+    person.until(lambda: time.monotonic() > person.window.inbox.trigger.keys.armed_at)
     person.press("y", "y", at=time.monotonic())
     assert answered(hub, person, first)["state"] == "answered"
     assert hub.data("status", second)["state"] == "open"
@@ -109,7 +190,8 @@ def test_no_card_takes_the_place_of_one_that_went(hub, sit):
     person.answer("y", "enter", "enter")
     assert [each["id"] for each in hub.data("list")["asks"]] == [second, third]
     person.press("down")
-    person.until(lambda: time.monotonic() > person.window.inbox.guard.armed_at)
+    person.until(lambda: time.monotonic() > person.window.inbox.trigger.keys.armed_at)
+    person.until(lambda: time.monotonic() > person.window.inbox.trigger.clicks.armed_at)
     person.click("[n] No")
     assert answered(hub, person, second)["state"] == "declined"
 
@@ -191,7 +273,7 @@ class Forum(Source):
         return [self]
 
 
-def test_held_text_is_shown_as_it_is_and_guarded_again_when_it_grows(start_hub, sit):
+def test_held_text_is_shown_as_it_is_and_what_comes_later_has_the_next_card(start_hub, sit):
     forum = Forum()
     hub = start_hub({"forum": forum})
     task = hub.spawn("Watch", "--follow", "forum:1")
@@ -199,14 +281,15 @@ def test_held_text_is_shown_as_it_is_and_guarded_again_when_it_grows(start_hub, 
     hub.poll()
     person = sit(on=hub)
     person.see("[@click=app.quit]**hi**[/]", "[y] Release", "[n] Discard")
-    before = person.window.inbox.guard.armed_at
+    before = person.window.inbox.trigger.keys.armed_at
     forum.events.append(Event("2", "Another", "and now the trap", "eve", trusted=False))
     hub.poll()
-    person.see("and now the trap")
-    assert person.window.inbox.guard.armed_at > before
+    assert "and now the trap" not in person.see("1 more came since")
+    assert person.window.inbox.trigger.keys.armed_at > before
     person.answer("y")
     person.until(lambda: len(hub.agent.turns(task)) == 2)
-    assert "and now the trap" in hub.agent.turn(task, 2).text
+    assert "and now the trap" not in hub.agent.turn(task, 2).text
+    person.see("and now the trap")
 
 
 def test_the_guard_waits_for_a_quiet_keyboard():

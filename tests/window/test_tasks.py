@@ -1,4 +1,5 @@
 import os
+import tempfile
 import threading
 import time
 
@@ -7,7 +8,6 @@ import pytest
 from zero_hub.api import Said, ToolCall, Usage
 from zero_hub.store.database import Store
 from zero_hub.tasks.transcript import EntryKind, Transcript
-from zero_hub.window.pages.guard import PAUSE_SECONDS
 
 
 def tasks(hub):
@@ -15,7 +15,7 @@ def tasks(hub):
 
 
 def still(person):
-    person.until(lambda: time.monotonic() > person.window.sidebar._shifted_at + PAUSE_SECONDS)
+    person.until(lambda: time.monotonic() > person.window.sidebar.guard.armed_at)
 
 
 def test_the_sidebar_puts_what_needs_the_person_first(hub, sit):
@@ -78,15 +78,28 @@ def test_a_new_task_gets_the_profile_the_provider_and_the_launch_folder(hub, sit
     assert made == ("zother", "builder", str(project), "Fix the parser")
 
 
-@pytest.mark.parametrize(
-    ("name", "why"),
-    [("", "is gone"), (os.fsdecode(b"/caf\xe9"), "valid UTF-8"), ("/no/such", "no folder")],
-)
-def test_no_task_starts_in_another_folder_unasked(hub, sit, name, why):
-    person = sit(folder=name)
-    person.press("ctrl+n", "enter")
-    person.until(lambda: any(why in note.message for note in person.window._notifications))
+@pytest.mark.parametrize(("name", "why"), [("", "is gone"), (os.fsdecode(b"/caf\xe9"), "UTF-8")])
+def test_a_launch_folder_that_cannot_be_used_is_explained_and_another_offered(hub, sit, name, why):
+    person = sit(folder=name, size=(80, 24))
+    person.press("ctrl+n")
+    person.see(why, "No task was started.", "Use this folder")
+    person.press("escape")
+    person.see("No folder was picked")
     assert tasks(hub) == []
+
+
+def test_no_task_starts_in_another_folder_unasked(hub, sit):
+    person = sit(folder="/no/such")
+    person.press("ctrl+n", "enter")
+    person.until(lambda: any("no folder" in note.message for note in person.window._notifications))
+    assert tasks(hub) == []
+
+
+def test_the_name_of_the_launch_folder_is_never_an_escape(hub, sit):
+    with tempfile.TemporaryDirectory("\x1b]2;owned[b]", dir="/tmp") as folder:  # a short path
+        person = sit(folder=folder)
+        person.press("ctrl+n")
+        person.see("␛]2;owned[b]", "builder")
 
 
 def test_change_directory_starts_another_task_and_moves_none(hub, sit):
@@ -210,7 +223,7 @@ def test_the_queue_is_edited_reordered_and_deleted_from(hub, sit):
     person.press("e", "ctrl+z", "!", "enter")
     queued("two", "one!", "three")
     person.until(lambda: person.typed == "my draft")
-    person.press("shift+tab", "down", "d")
+    person.press("shift+tab", "down", "delete")  # which elsewhere closes the task
     queued("two", "one!")
     person.press("d")
     hub.agent.release()

@@ -90,6 +90,7 @@ class Window(Shell):
             self._feed.close()
         self.connection, self.board = connection, Board()
         self.task_page.turn_to(None)
+        self.catch_up_drafts()  # each computer has its own
         self._feed = Feed(connection, ["feed", "board"], self._got, self._lost, start=start)
         self._redraw()
 
@@ -135,6 +136,13 @@ class Window(Shell):
         if self.saying:
             left = left[:2].append(self.saying)
         self._status_line.show([fixed("status", bars.StatusLine(left, hints, self.keymap))])
+
+    def catch_up_drafts(self) -> None:
+        self.inbox.writer.catch_up()
+        self.task_page.writer.catch_up()
+
+    def dialog_closed(self) -> None:
+        self.inbox.trigger.disturb()  # one may close by itself, in the middle of a word
 
     def around_focus(self) -> list[DOMNode]:
         """With nothing focused, the page still gets the keys."""
@@ -238,6 +246,8 @@ class Window(Shell):
             self._redraw()
 
     def _turn_page(self, name: str, *, enter: bool = True) -> None:
+        if name != self.page:
+            self.catch_up_drafts()
         self.page = name
         for key, page in self.pages.items():
             page.display = key == name

@@ -1,6 +1,7 @@
 """Makes text harmless to a terminal, and hides none of it."""
 
 import re
+import unicodedata
 from typing import Any
 
 _ACTIVE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -18,6 +19,18 @@ def all_inert(value: Any) -> Any:
     if isinstance(value, dict):
         return {all_inert(key): all_inert(each) for key, each in value.items()}
     return list(map(all_inert, value)) if isinstance(value, list) else value
+
+
+def spelt_out(code: str) -> str:
+    """Characters that take no room, and so can hide an instruction, become ⟨U+200B⟩."""
+    if code.isascii():
+        return code
+    return "".join(f"⟨U+{ord(each):04X}⟩" if _is_unseen(each) else each for each in code)
+
+
+def _is_unseen(character: str) -> bool:
+    """Those for formatting, tags among them, and the selectors that can carry a message."""
+    return unicodedata.category(character) == "Cf" or "\U000e0000" <= character <= "\U000e0fff"
 
 
 def _picture(match: re.Match[str]) -> str:

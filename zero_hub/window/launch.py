@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-_REMEDY = "Type /change-directory in a message box to pick one, or open `zero` in another folder."
-
 
 @dataclass(frozen=True)
 class Launch:
@@ -15,9 +13,8 @@ class Launch:
 def launch_folder(path: str) -> Launch:
     """`path` is empty if the process has no folder, and has surrogates if it is not UTF-8."""
     if not path:
-        return Launch(problem=f"The folder that the window was opened in is gone. {_REMEDY}")
+        return Launch(problem="The folder that the window was opened in is gone.")
     try:
         return Launch(path.encode().decode())
     except UnicodeError:
-        problem = "The path of the folder that the window was opened in is not valid UTF-8."
-        return Launch(problem=f"{problem} {_REMEDY}")
+        return Launch(problem="The window was opened in a path that is not valid UTF-8.")

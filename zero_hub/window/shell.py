@@ -10,6 +10,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+import msgspec
 from rich.theme import Theme
 from textual import events
 from textual.app import App
@@ -120,6 +121,8 @@ class Shell(App[None], inherit_bindings=False):
                 await job
             except HubError as error:
                 self.complain(str(error))
+            except msgspec.ValidationError as error:
+                self.complain(f"The hub's answer cannot be read ({error}). Is it another version?")
 
         self.run_worker(reported())
 
@@ -128,6 +131,9 @@ class Shell(App[None], inherit_bindings=False):
         chosen: asyncio.Future[str | None] = asyncio.get_running_loop().create_future()
         self.push_screen(dialog, lambda key: None if chosen.done() else chosen.set_result(key))
         return chosen
+
+    def dialog_closed(self) -> None:
+        """The page has the keys again."""
 
     def keep_draft(self, key: str, draft: Draft) -> None:
         self.drafts.put(key, draft)

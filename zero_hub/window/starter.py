@@ -34,14 +34,14 @@ class Starter:
         if window.connection.computer:
             self.elsewhere("")
         elif window.launch.problem:
-            window.complain(f"No task was started. {window.launch.problem}")
+            self.elsewhere("", f"{window.launch.problem}\nNo task was started. Pick a folder.")
         else:
             self._choose_agent(window.launch.path)
 
-    def elsewhere(self, start: str) -> None:
+    def elsewhere(self, start: str, why: str = "") -> None:
         """The task on show stays as it is, in its own folder."""
         local = "" if self.window.connection.computer else self.window.launch.path
-        self.window.work(self._in_picked(pick_folder(self.window, start or local)))
+        self.window.work(self._in_picked(pick_folder(self.window, start or local, why)))
 
     def switch(self) -> None:
         picker = Picker("Switch task", "switch")

@@ -75,11 +75,13 @@ class Browser(Picker):
         )
 
 
-def pick_folder(window: "Window", start: str) -> Awaitable[str | None]:
+def pick_folder(window: "Window", start: str, why: str = "") -> Awaitable[str | None]:
     def look(path: str) -> Awaitable[Any]:
         return window.connection.call("feed", "folder", "--", path)
 
-    return window.ask(Browser("Start a task in", look, start or "~", files=False))
+    browser = Browser("Start a task in", look, start or "~", files=False)
+    browser.notice = why
+    return window.ask(browser)
 
 
 def pick_file(window: "Window", start: str) -> Awaitable[str | None]:

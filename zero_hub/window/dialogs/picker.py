@@ -32,13 +32,14 @@ class Dialog(InWindow, ModalScreen[str | None]):
     def __init__(self, title: str, *parts: Widget, classes: str = "") -> None:
         super().__init__(classes=classes)
         self.box = Container(*parts, id="dialog")
-        self.box.border_title = Text(title)
+        self.box.border_title = line(title)
 
     def compose(self) -> ComposeResult:
         yield self.box
 
     def end(self, chosen: str | None) -> None:
         if self.app.screen is self:
+            self.window.dialog_closed()
             self.dismiss(chosen)
 
     def do_back(self) -> None:
@@ -61,6 +62,8 @@ class Picker(Dialog):
         self._head = Lines("typed", "bar fit", focusable=False)
         super().__init__(title, self._head, self.rows)
         self.typed = ""
+        self.notice = ""
+        """Why it has opened, if the person did not ask for it."""
         self.tabs: Sequence[str] = ()
         self.tab = ""
         self._tabs_name = tabs_name
@@ -99,6 +102,8 @@ class Picker(Dialog):
                 for tab in self.tabs
             ]
             head[:0] = [line((f"{self._tabs_name}  ", "dim"), *tabs), Text()]
+        if self.notice:
+            head[:0] = [line(row, style="yellow") for row in self.notice.splitlines()] + [Text()]
         self._head.show([fixed(str(place), row) for place, row in enumerate(head)])
 
     def matching(self, items: Sequence[Item]) -> list[Item]:

@@ -52,13 +52,13 @@ def row(ask: Ask, asker: str, left: Text) -> RenderableType:
 
 def card(ask: Ask, asker: str, left: Text) -> RenderableType:
     origin = line(
-        ("From ", "dim"),
+        ("About " if ask.from_hub else "From ", "dim"),
         asker,
         (" (outside Zero)" * ask.from_outside, "dim"),
         (f" · {ask.ticket}" * bool(ask.ticket), "dim"),
     )
     rows: list[RenderableType] = [] if ask.kind == "held" else [Spread(origin, left), Text()]
-    rows += [Text(ask.title, kind(ask).style)] if ask.title and not ask.from_hub else []
+    rows += [Text(ask.title, kind(ask).style)] if ask.title and ask.kind != "held" else []
     rows.append(Text(ask.question, "bold"))
     if ask.body:
         rows.append(linked(ask.body))

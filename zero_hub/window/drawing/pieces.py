@@ -9,6 +9,8 @@ from rich.segment import Segment
 from rich.style import Style
 from rich.text import Text
 
+from zero_hub.window.inert import inert, spelt_out
+
 _LINK = re.compile(r"https?://[^\s<>\"]*[^\s<>\".,;:!?)]")
 STATES = {
     "needs-you": ("◆", "yellow"),
@@ -63,9 +65,10 @@ def linked(words: str, style: str = "") -> Text:
 
 
 def line(*parts: str | Text | tuple[str, str | Style], style: str = "") -> Text:
-    """One row, cut with an ellipsis."""
+    """One row, cut with an ellipsis. It is inert even if it comes from this machine's files."""
     text = Text.assemble(*parts, style=style, no_wrap=True, overflow="ellipsis")
-    text.plain = text.plain.replace("\n", " ").replace("\t", " ")
+    if not text.plain.isprintable():
+        text.plain = inert(text.plain.replace("\n", " ").replace("\t", " "))
     return text
 
 
@@ -129,13 +132,13 @@ def hanging(first: Text, inner: RenderableType) -> Edged:
 
 @dataclass
 class Exact:
-    """Code, with every space kept. A row that was too long goes on after a ↪."""
+    """Code, with every space kept and nothing unseen. A row that was too long goes on after a ↪."""
 
     code: str
     style: str = ""
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        for row in self.code.replace("\t", "→   ").split("\n"):
+        for row in spelt_out(self.code).replace("\t", "→   ").split("\n"):
             for number, piece in enumerate(chop_cells(row, max(options.max_width - 2, 2)) or [""]):
                 yield Segment("↪ " if number else "│ ", Style(dim=True))
                 yield Segment(piece, console.get_style(self.style or "none"))

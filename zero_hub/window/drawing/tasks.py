@@ -29,7 +29,8 @@ def row(task: Task, depth: int, narrow: bool) -> RenderableType:
     close = line((f"+{task.queued} " * bool(task.queued), "cyan"), ("✕", "dim"))
     close.stylize(on_click("close_task", task.id), -1)
     state = (task.state.replace("-", " "), STATES.get(task.state, STATES["replied"])[1])
-    why = task.why or task.ticket
+    echoes = any(task.why.startswith(f"{issue.ticket} ") for issue in task.issues[:_ISSUES_SHOWN])
+    why = task.why if task.why and not echoes else task.ticket
     # With no room for both, the sign tells the state.
     said = [(why, "dim")] if narrow and why else [state, (f" · {why}" * bool(why), "dim")]
     rows: list[RenderableType] = [Spread(name, close), line(indent, "  ", *said)]

@@ -3,8 +3,10 @@
 import json
 from dataclasses import dataclass, field
 
+from zero_hub.window.keymap import Keymap
 from zero_hub.window.model import Ask, Part
 
+ANSWERS = ("yes", "no", "always", "own_words")
 _SOMETHING_ELSE = "Something else…"
 
 
@@ -17,6 +19,12 @@ class Choice:
     words: bool = False
     """Whether it opens the box for the person's own words."""
     recommended: bool = False
+    ticks: bool = False
+    """Whether it only ticks a box, and answers nothing yet."""
+
+    def key(self, keymap: Keymap) -> str:
+        """Options past the ninth have none."""
+        return keymap.label(self.name) if self.name in ANSWERS else self.name * (len(self.name) < 2)
 
 
 def choices(ask: Ask) -> list[Choice]:
@@ -57,7 +65,7 @@ class Form:
     def choices(self) -> list[Choice]:
         part = self.part
         options = [
-            Choice(str(n + 1), f"{'■' if n in self.picked else '□'} {label}")
+            Choice(str(n + 1), f"{'■' if n in self.picked else '□'} {label}", ticks=True)
             if part.multiple
             else Choice(str(n + 1), label, recommended=n == 0)
             for n, label in enumerate(part.options)
@@ -72,7 +80,7 @@ class Form:
     def take(self, choice: Choice, words: str) -> tuple[str, ...] | None:
         """The flags that answer the whole card, once this was its last question."""
         picked = self.picked ^ {int(choice.name) - 1} if choice.name.isdecimal() else self.picked
-        if choice.name.isdecimal() and self.part.multiple:
+        if choice.ticks:
             self.picked = picked
             return None
         answer = {"questionIndex": len(self.given), "selected": sorted(picked)}

@@ -6,21 +6,20 @@ from functools import partial
 from rich.text import Text
 from textual import events
 from textual.app import ComposeResult
-from textual.timer import Timer
 
 from zero_hub.window.connection import HubError
 from zero_hub.window.drafts import Draft
 from zero_hub.window.drawing import cards, empty
 from zero_hub.window.keymap import typed
 from zero_hub.window.model import Ask
-from zero_hub.window.pages.choices import Choice, Form, choices
-from zero_hub.window.pages.guard import Guard
+from zero_hub.window.pages.choices import ANSWERS, Choice, Form, choices
 from zero_hub.window.pages.page import Page
+from zero_hub.window.pages.trigger import Trigger
 from zero_hub.window.widgets.base import Hints
 from zero_hub.window.widgets.lines import Block, Lines, fixed
 from zero_hub.window.widgets.writer import Purpose, Writer
 
-_ANSWERS = ("yes", "no", "always", "own_words")
+_ROOMY_ROWS = 30
 
 
 class InboxPage(Page):
@@ -34,15 +33,14 @@ class InboxPage(Page):
         self.rows.border_title = "Inbox"
         self.rows.moved = self.choose
         self.card = Lines("card", "pane")
-        self.card.clicked = lambda name: self._pick(name, time.monotonic())
+        self.card.clicked = self._clicked
         self.writer = Writer()
-        self.guard = Guard()
+        self.trigger = Trigger(self, self._draw_card)
         self.ask: Ask | None = None
         """The card on show. It may have left the inbox since."""
         self._forms: dict[str, Form] = {}
         self._writing: Choice | None = None
         self._answering: set[str] = set()
-        self._arming: Timer | None = None
 
     def compose(self) -> ComposeResult:
         yield from (self.rows, self.card)
@@ -54,12 +52,14 @@ class InboxPage(Page):
     def hints(self) -> Hints:
         if self.ask is None or self.writer.composer.has_focus:
             return [("back", "back")] * bool(self.ask)
-        return [("down", "next"), ("message", "message"), ("go_to_task", "open task")]
+        verbs = [*zip(("yes", "no"), map(str.lower, self.ask.verbs), strict=False)]
+        message = [("message", "message")] * _reachable(self.ask)
+        return [*verbs, *message, ("down", "next"), *[("go_to_task", "task")] * bool(self.ask.task)]
 
     def enter(self) -> None:
         if self.ask and self.ask.id not in self.window.board.asks and not self.writer.composer.text:
             self._turn_to(None)
-        self._disturb()
+        self.trigger.disturb()
         self.update()
         self.screen.set_focus(self.rows)
 
@@ -67,14 +67,19 @@ class InboxPage(Page):
         board = self.window.board
         asks = [ask for ask in board.asks.values() if ask.id not in self._answering]
         self._answering &= board.asks.keys()
-        self._forms = {key: form for key, form in self._forms.items() if key in board.asks}
+        shown = self.ask.id if self.ask else None
+        self._forms = {k: form for k, form in self._forms.items() if k in board.asks or k == shown}
+        if self.ask and self._writing and shown not in board.asks:
+            self._keep_as_a_message(self.ask)
         if self.ask and self.ask.id not in board.asks and not (asks or self.writer.composer.text):
             self._turn_to(None)
         if self.ask is None and asks:
             self._turn_to(asks[0])
         elif self.ask and (current := board.asks.get(self.ask.id, self.ask)) != self.ask:
             self.ask = current
-            self._disturb()
+            self.trigger.disturb()
+        if max(len(asks), 1) != len(self.rows.blocks):  # the list grows, and the card gives way
+            self.trigger.clicks.disturb(time.monotonic())
         now = board.now()
         self.rows.show(
             [
@@ -89,18 +94,26 @@ class InboxPage(Page):
         if (ask := self.window.board.asks.get(key)) and ask != self.ask:
             self._turn_to(ask)
             self.update()
+            self.window.redraw_bars()
+
+    async def take_key_first(self, event: events.Key) -> bool:
+        return self.trigger.is_typing(typed(event), event.time)
 
     async def take_key(self, event: events.Key) -> bool:
         if not (character := typed(event)):
             return False
+        if self.trigger.amid_words(event.time):
+            return True
         actions = self.window.keymap.actions(event)
-        names = [character, *(action for action in actions if action in _ANSWERS)]
+        names = [character, *(action for action in actions if action in ANSWERS)]
         for choice in self._choices():
             if choice.name in names or (choice.words and "own_words" in names):
-                self._pick(choice.name, event.time)
+                self._pick(choice.name, event.time, character)
                 return True
-        if not actions or event.time < self.guard.armed_at:
-            self._disturb(event.time)  # someone is typing words that were meant for a box
+        if not actions:
+            self.trigger.stray(event.time)
+        elif event.time < self.trigger.keys.armed_at:
+            self.trigger.disturb(event.time)
         return False
 
     def do_yes(self) -> None:
@@ -121,18 +134,19 @@ class InboxPage(Page):
         elif names := self.card.keys():
             self.screen.set_focus(self.card)
             self.card.point(names[0])
-            self._disturb()
+            self.trigger.disturb()
 
     def do_back(self) -> None:
         form = self._form()
         if form and not self.writer.composer.has_focus and form.back():
-            self._disturb()
+            self.trigger.disturb()
         self._writing = None
         self.screen.set_focus(self.rows)
         self.update()
 
     def do_message(self) -> None:
-        if self.writer.display:
+        if self.ask and (self._writing or _reachable(self.ask)):
+            self.writer.display = True
             self.screen.set_focus(self.writer.composer)
 
     def do_go_to_task(self) -> None:
@@ -150,17 +164,16 @@ class InboxPage(Page):
         self.ask, self._writing = ask, None
         self.rows.point(ask.id if ask else None)
         self.card.show([], afresh=True)
-        self._disturb()
+        self.trigger.disturb()
 
-    def _disturb(self, at: float | None = None) -> None:
-        self.guard.disturb(at or time.monotonic())
-        self._light_keys_later()
-
-    def _light_keys_later(self) -> None:
-        if self._arming:
-            self._arming.stop()
-        wait = max(self.guard.armed_at - time.monotonic(), 0)
-        self._arming = self.set_timer(wait + 0.01, self._draw_card)
+    def _keep_as_a_message(self, gone: Ask) -> None:
+        """Words that can no longer be an answer can still reach the agent."""
+        composer = self.writer.composer
+        if (words := composer.text) and _reachable(gone):
+            self.writer.discard()
+            self._writing = None
+            self.writer.serve(self._purpose(gone))
+            composer.put("\n" * bool(composer.text) + words)
 
     def _form(self) -> Form | None:
         ask = self.ask
@@ -175,9 +188,7 @@ class InboxPage(Page):
         ask, board, keymap = self.ask, self.window.board, self.window.keymap
         self.card.border_title = cards.kind(ask).plain.capitalize() if ask else None
         self.card.more_below = f"↓ more: {keymap.label('page_down')}"
-        self.writer.display = bool(ask and (self._writing or _reachable(ask)))
-        if self.screen.focused is self.writer.composer and not self.writer.display:
-            self.screen.set_focus(self.rows)
+        self._serve_box()
         if ask is None:
             advice = empty.nothing_open(board, keymap, self.window.connection.computer)
             return self.card.show([fixed("empty", advice)])
@@ -191,18 +202,23 @@ class InboxPage(Page):
         elif form := self._form():
             asked = cards.part_question(form.part.question, len(form.given) + 1, len(form.parts))
             blocks.append(fixed("part", asked))
-        armed = time.monotonic() >= self.guard.armed_at
-        for each in self._choices():
-            key = (
-                keymap.label(each.name)
-                if each.name in _ANSWERS
-                else each.name * (len(each.name) < 2)
-            )
-            blocks.append(
-                Block(each.name, partial(cards.choice, key, each.label, each.recommended, armed))
-            )
-        self.card.show(blocks)
-        return self.writer.serve(self._purpose(ask))
+        armed = self.trigger.armed
+        blocks += [
+            Block(c.name, partial(cards.choice, c.key(keymap), c.label, c.recommended, armed))
+            for c in self._choices()
+        ]
+        return self.card.show(blocks)
+
+    def _serve_box(self) -> None:
+        """In a short window the card needs the rows, so an idle box is put away."""
+        ask, composer = self.ask, self.writer.composer
+        if ask:
+            self.writer.serve(self._purpose(ask))
+        focused = self.screen.focused is composer
+        wanted = focused or composer.text or self.app.size.height >= _ROOMY_ROWS
+        self.writer.display = bool(ask and (self._writing or (_reachable(ask) and wanted)))
+        if focused and not self.writer.display:
+            self.screen.set_focus(self.rows)
 
     def _purpose(self, ask: Ask) -> Purpose:
         if choice := self._writing:
@@ -212,7 +228,7 @@ class InboxPage(Page):
         hint = f"Press {self.window.keymap.label('message')} to write. This is not an answer."
         if task := board.tasks.get(ask.task or ""):
             send = partial(self.window.task_page.send, task)
-            return Purpose(f"inbox {task.id}", f"Message {task.label}", send, task.folder, hint)
+            return Purpose(f"task {task.id}", f"Message {task.label}", send, task.folder, hint)
         return Purpose(
             f"agent {ask.agent}",
             f"Message {ask.agent}",
@@ -222,26 +238,33 @@ class InboxPage(Page):
             hint=hint,
         )
 
-    def _pick(self, name: str, at: float) -> None:
-        choice = next((each for each in self._choices() if each.name == name), None)
-        if self.ask is None or choice is None or self.writer.composer.has_focus:
+    def _clicked(self, name: str) -> None:
+        if self.trigger.allows_click(at := time.monotonic()):
+            self._pick(name, at)
+
+    def _pick(self, name: str, at: float, character: str = "") -> None:
+        ask, choice = self.ask, next((each for each in self._choices() if each.name == name), None)
+        if not (ask and choice) or self.writer.composer.has_focus or not self.trigger.allows(at):
             return
-        if not self.guard.allows(at):
-            self._light_keys_later()
-            self.window.say(
-                "Not answered: the card is new, or keys were still coming. Press again."
-            )
-        elif choice.words:
+        if choice.words:
             self._writing = choice
             self._draw_card()
             self.screen.set_focus(self.writer.composer)
+        elif character and not choice.ticks:
+            self.trigger.linger(character, at, partial(self._take, ask, choice))
         else:
-            self._take(self.ask, choice)
+            self._take(ask, choice)
 
     def _take(self, ask: Ask, choice: Choice) -> None:
-        if (flags := self._flags(ask, choice, "")) is not None:
+        async def answered(flags: tuple[str, ...]) -> None:
+            async with self.window.sending:  # quitting waits for it
+                await self._answer(ask, choice, flags)
+
+        if self.window.board.asks.get(ask.id) != ask:
+            self.window.say("Not answered: the card has just changed.")
+        elif (flags := self._flags(ask, choice, "")) is not None:
             self._move_on(ask)
-            self.window.work(self._answer(ask, choice, flags))
+            self.window.work(answered(flags))
 
     async def _answer_in_words(self, ask: Ask, choice: Choice, draft: Draft) -> None:
         flags = self._flags(ask, choice, draft.text)
@@ -279,7 +302,8 @@ class InboxPage(Page):
             self.update()
             raise
         said = "your answer" if choice.words or ask.parts else f"“{choice.label}”"
-        self.window.say(f"Sent {said} to {self.window.board.asker(ask)}.")
+        to = "" if ask.from_hub else f" to {self.window.board.asker(ask)}"
+        self.window.say(f"Sent {said}{to}.")
 
 
 def _reachable(ask: Ask) -> bool:

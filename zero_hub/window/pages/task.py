@@ -143,7 +143,7 @@ class TaskPage(Page):
             save = partial(self._save, task, message)
             return Purpose(f"edit {message.id}", "Edit the queued message", save, text=message.text)
         stop = self.window.keymap.label("cancel")
-        busy = (" · goes after this turn" + f" · {stop} interrupts" * bool(stop)) * self.in_turn
+        busy = (" · joins the queue" + f" · {stop} interrupts" * bool(stop)) * self.in_turn
         send, hint = partial(self.send, task), "Write here. / for commands, @ for profiles"
         return Purpose(f"task {task.id}", f"Message{busy}", send, task.folder, hint)
 

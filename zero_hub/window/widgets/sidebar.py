@@ -11,7 +11,7 @@ from textual.widget import Widget
 from zero_hub.window.board import URGENT, urgency
 from zero_hub.window.drawing import tasks
 from zero_hub.window.drawing.pieces import Spread, counted, heading, line, on_click
-from zero_hub.window.pages.guard import PAUSE_SECONDS
+from zero_hub.window.pages.guard import Guard
 from zero_hub.window.widgets.base import Hints, InWindow
 from zero_hub.window.widgets.lines import Block, Lines, fixed
 
@@ -27,7 +27,7 @@ class Sidebar(InWindow, Widget):
         self.rows.clicked = lambda task: self.window.show_task(task)
         self._head = Lines("tasks-head", "bar", focusable=False)
         self._shape: list[tuple[str, int]] = []
-        self._shifted_at = 0.0
+        self.guard = Guard()
 
     def compose(self) -> ComposeResult:
         yield from (self._head, self.rows)
@@ -48,7 +48,7 @@ class Sidebar(InWindow, Widget):
             ]
         shape = [(task.id, len(task.issues)) for team in teams for _, task in team]
         if self._shape and shape != self._shape:
-            self._shifted_at = time.monotonic()
+            self.guard.disturb(time.monotonic())
         self._shape = shape
         self.rows.show(blocks)
         buttons = line(("[+]", on_click("new_task")), " ", ("[-]", on_click("close_task")))
@@ -64,7 +64,7 @@ class Sidebar(InWindow, Widget):
             self.window.show_task(task)
 
     def do_close_task(self, clicked: str | None = None) -> None:
-        if time.monotonic() - self._shifted_at < PAUSE_SECONDS:
+        if time.monotonic() < self.guard.armed_at:
             self.window.say("The list has just moved, so nothing was closed.")
         else:
             self.window.close_task(clicked or self.rows.cursor)

@@ -73,9 +73,14 @@ class Writer(InWindow, Widget):
             self.composer.placeholder = Content(purpose.hint)
         self.purpose = purpose
         if fresh:
-            draft = self.window.drafts.get(self._key(purpose))
             self._profiles = None
-            self._load(Draft(draft.text or purpose.text, draft.files))
+            self._load(self._kept(purpose))
+
+    def catch_up(self) -> None:
+        """The draft may have changed in another box: the inbox's and the task's share one."""
+        held = Draft(self.composer.text, self.files)
+        if self.purpose and (draft := self._kept(self.purpose)) != held:
+            self._load(draft)
 
     def discard(self) -> None:
         self._load(Draft())
@@ -156,12 +161,16 @@ class Writer(InWindow, Widget):
             text = "\n".join(filter(None, [draft.text, since.text]))
             whole = Draft(text, tuple(dict.fromkeys(draft.files + since.files)))
             self.window.keep_draft(key, whole)
-            if self.is_running and self.purpose and self.purpose.key == purpose.key:
-                self._load(whole)
+            if self.is_running:
+                self.window.catch_up_drafts()
             raise
 
     def _key(self, purpose: Purpose) -> str:
         return f"{self.window.connection.computer} {purpose.key}"
+
+    def _kept(self, purpose: Purpose) -> Draft:
+        draft = self.window.drafts.get(self._key(purpose))
+        return Draft(draft.text or purpose.text, draft.files)
 
     def _load(self, draft: Draft) -> None:
         self.composer.start(draft.text)
