@@ -34,6 +34,10 @@ def shown(job: str, standing: Standing) -> dict[str, object]:
     return {"id": job} | {name: value for name, value in fields.items() if name != "claim"}
 
 
+def told(job: str, standing: Standing) -> str:
+    return jobs.summary(job, standing) + (f"\n{quote(standing.text)}" if standing.text else "")
+
+
 async def poll(ctx: Context, topic: str, cursor: str | None) -> Batch:
     job = jobs.check_id(topic.partition(":")[2])
     async with connected(ctx) as server:
@@ -55,8 +59,7 @@ async def show(caller: Caller, ctx: Context, typed: str, *, wait: bool) -> Resul
                 while not (standing := await server.standing(job)).ended:
                     await asyncio.sleep(_LOOK_SECONDS)
         await asyncio.sleep(0 if standing.ended else _LOOK_SECONDS * 4)
-    more = f"\n{quote(standing.text)}" if standing.text else ""
-    return Result(shown(job, standing), jobs.summary(job, standing) + more)
+    return Result(shown(job, standing), told(job, standing))
 
 
 async def recent(ctx: Context) -> Result:

@@ -19,7 +19,7 @@ from zero_hub.api import (
 from zero_nats import jobs
 from zero_nats.jobs import Choices, Job, Standing
 from zero_nats.ledger import Ledger
-from zero_nats.looking import shown
+from zero_nats.looking import shown, told
 from zero_nats.server import Server, connected
 from zero_nats.settings import is_name
 
@@ -79,7 +79,7 @@ async def spawn(
         # The server may have the job, so an error, which invites a second try, would be wrong.
         notes.append(f"{error.message} The hub keeps the job, and sends it when it can.")
     if not caller.json:
-        notes.insert(0, jobs.summary(job.id, standing))
+        notes.insert(0, told(job.id, standing))
     return Result({**shown(job.id, standing), "pool": pool}, job.id, warnings=notes)
 
 

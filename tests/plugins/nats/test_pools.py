@@ -22,7 +22,7 @@ from zero_hub.api import (
     hookimpl,
 )
 from zero_hub.testing import wait_for
-from zero_nats import jobs, service, taking
+from zero_nats import jobs, sending, service, taking
 from zero_nats.server import Server
 from zero_nats.settings import PoolSettings
 
@@ -223,6 +223,13 @@ def test_failures_are_told_and_junk_does_not_block_the_queue(laptop, start_worke
     assert (failed["state"], "Not signed in." in failed["text"]) == ("failed", True)
     unstarted = ended(laptop, laptop.ok("spawn", "Work", "--pool=ci", "--provider=none"))
     assert (unstarted["task"], "could not be started" in unstarted["text"]) == (None, True)
+
+
+def test_a_job_that_fails_at_once_says_why_at_once(laptop, start_worker, monkeypatch):
+    monkeypatch.setattr(sending, "_TAKE_SECONDS", 30)
+    start_worker()
+    wait_for(lambda: free(laptop))
+    assert "could not be started" in laptop.zero("spawn", "W", "--pool=ci", "--provider=no").stderr
 
 
 def test_bad_input_queues_nothing_and_a_key_queues_once(laptop):
