@@ -127,7 +127,7 @@ def test_no_process_is_left_by_tasks_that_finish_fail_or_are_closed(daemon):
         "case $(cat) in *fail*) exit 3;; *stay*) sleep 600;; esac; echo '[zero: done]'",
     )
     lead = daemon.ok("spawn", "lead")
-    daemon.ok("pause", lead)
+    daemon.ok("interrupt", lead)
     workers = [daemon.ok("spawn", word, task=lead) for word in ["end", "fail", "stay"] * 8]
     pids = daemon.folder / "pids"
     wait_for(lambda: pids.exists() and len(pids.read_text().split()) >= 24)
