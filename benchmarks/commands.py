@@ -1,5 +1,6 @@
-"""A `zero` command beside `python -c pass`, installed with pip, on a new home and a large one."""
+"""Each command through the CLI (installed with pip), MCP and WSS, on a new home and a large one."""
 
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -7,11 +8,15 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks.harness import percentile, report, side_by_side
+from benchmarks.calls import Values, calls
+from benchmarks.harness import percentile, report, scratch_hub
 from benchmarks.homes import large_home
+from tests.support.computers import pair
+from tests.support.mcp import Wire
 from zero_hub.testing import Daemon, wait_for
+from zero_hub.testing.scratch import ZERO
 
-ROUNDS = 15
+ROUNDS = 11
 TARGET = 2.5
 
 
@@ -39,78 +44,69 @@ def _install(scratch: Path) -> Path:
 
 
 def _commands(name: str, hub: Daemon, scripts: Path) -> None:
-    task = hub.ok("spawn", "x")
-    worker = hub.ok("spawn", "x", task=task)
-    hub.ok("wait", worker)
-    hub.ok("wait", task)
-    hub.ok("interrupt", task)  # so that no turn competes with what is being timed
-    ask = hub.ok("ask", "Which?", "--async")
-    answerable = [hub.ok("ask", "Which?", "--async") for _ in range(ROUNDS + 1)]
-    mine = ["--session", task]
-    calls: list[list[str] | Callable[[], list[str]]] = [
-        ["hub", "status"],
-        ["tasks"],
-        ["board"],
-        ["result", worker],
-        ["wait", worker],
-        ["notify", task, "news"],
-        ["why", task],
-        ["following"],
-        ["list"],
-        ["status", ask],
-        ["ask", "Which?", "--option", "A", "--async"],
-        ["approve", "Ship?", "--async"],
-        ["run", "ls", "--why", "x", "--async"],
-        lambda: ["answer", answerable.pop(), "A"],
-        lambda: ["note", str(time.time()), *mine],
-        lambda: ["done", str(time.time()), "--session", worker],
-        lambda: ["issue", "T-1", "working", str(time.time()), *mine],
-        lambda: ["attr", "A", str(time.time()), *mine],
-        lambda: ["label", str(time.time()), *mine],
-        ["table", "T", "--column", "A", "--row", "1", *mine],
-        ["workers", *mine],
-        ["pause", worker],
-        ["unpause", worker],
-        ["workspaces"],
-        ["loops"],
-        ["later", "save", "x", "--asked"],
-        ["later", "list"],
-        ["pad", "list"],
-        ["send", worker, "x"],
-        ["spawn", "x"],
-        ["help"],
-    ]
+    described = {each["name"]: each for each in hub.data("commands")["commands"]}
+    hub.configure(remote={"roots": [str(hub.folder)]})
+    local, remote, tool = {}, {}, {}
+    with scratch_hub() as laptop, Wire(hub, hub.ok("spawn")) as mcp:
+        pair(laptop, hub)
+        tools = {each["name"] for each in mcp.request("tools/list")["result"]["tools"]}
+        for command, values in calls(hub).items():
 
-    def start(*argv: object) -> None:
-        subprocess.run(
-            list(map(str, argv)), env=hub.env, cwd=hub.folder, capture_output=True, check=True
-        )
+            def argv(command: str = command, values: Callable[[], Values] = values) -> list[str]:
+                return _argv(described[command], values())
 
-    ratios = {}
-    for call in calls:
-        words = call if callable(call) else call.copy
-        first = words()
-        start(scripts / "zero", *first)
-        times = side_by_side(
-            {
-                "python": lambda: start(scripts / "python", "-c", "pass"),
-                "zero": lambda words=words: start(scripts / "zero", *words()),
-            },
-            ROUNDS,
-        )
-        ratios[" ".join(first[: 2 if first[0] in ("hub", "later", "pad") else 1])] = (
-            times["zero"] / times["python"]
-        )
-    worst = max(ratios, key=ratios.__getitem__)
-    report(f"{name}: python -c pass", f"{times['python'] * 1000:.1f} ms")
-    print("  " + ", ".join(f"{command} {ratio:.2f}" for command, ratio in ratios.items()))
-    median = percentile(list(ratios.values()), 0.5)
-    report(
-        f"{name}: {len(ratios)} commands",
-        f"median {median:.2f} ×, worst {ratios[worst]:.2f} × ({worst})",
-        f"{TARGET} ×",
-        ratios[worst] <= TARGET,
-    )
+            _timed(hub, scripts / "zero", *argv())
+            rounds = [
+                (
+                    _timed(hub, scripts / "python", "-c", "pass"),
+                    _timed(hub, scripts / "zero", *argv()),
+                )
+                for _ in range(ROUNDS)
+            ]
+            python, ours = map(statistics.median, zip(*rounds, strict=True))
+            local[command] = ours / python
+            far = ["--computer", "desk"]
+            if laptop.zero(*argv(), *far).code == 0:
+                rounds = [
+                    (_timed(hub, ZERO, *argv()), _timed(laptop, ZERO, *argv(), *far))
+                    for _ in range(3)
+                ]
+                remote[command] = statistics.median(there / here for here, there in rounds)
+            if (called := f"zero_{command.replace(' ', '_')}") in tools:
+                given = {key: value for key, value in values().items() if key != "session"}
+                start = time.perf_counter()
+                if not mcp.call(called, **given)[0]:
+                    tool[command] = (time.perf_counter() - start) / python
+    report(f"{name}: python -c pass", f"{python * 1000:.1f} ms")
+    _summary(f"{name}: CLI, beside that", local, TARGET)
+    _summary(f"{name}: MCP tool call, beside that", tool, TARGET)
+    _summary(f"{name}: WSS, beside the CLI", remote, 5)
+
+
+def _argv(described: Values, values: Values) -> list[str]:
+    words = described["name"].split()
+    positional = [argument["name"] for argument in described["arguments"]]
+    for key, value in values.items():
+        for each in value if isinstance(value, list) else [value]:
+            words += (
+                [each] if key in positional else [f"--{key}", *([] if each is True else [each])]
+            )
+    return words
+
+
+def _timed(hub: Daemon, *argv: str | Path) -> float:
+    start = time.perf_counter()
+    ran = subprocess.run(argv, env=hub.env, cwd=hub.folder, capture_output=True, check=False)
+    took = time.perf_counter() - start
+    assert ran.returncode == 0, ran
+    return took
+
+
+def _summary(what: str, ratios: dict[str, float], target: float) -> None:
+    worst = sorted(ratios, key=ratios.__getitem__, reverse=True)[:4]
+    slowest = ", ".join(f"{command} {ratios[command]:.2f}" for command in worst)
+    figure = f"{len(ratios)} commands, median {statistics.median(ratios.values()):.2f} ×; {slowest}"
+    report(what, figure, f"{target:g} ×", ratios[worst[0]] <= target)
 
 
 def _answers(name: str, hub: Daemon) -> None:
