@@ -2,13 +2,17 @@ import base64
 import json
 import shlex
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from tests.support.computers import pair
 from zero_hub.client import wire, wss
+from zero_hub.client.tools import Confined
 from zero_hub.lifecycle import Lifecycle
+from zero_hub.tasks.migrating import Migrating
 from zero_hub.testing import wait_for
 
 DESK = ("--computer", "desk")
@@ -71,6 +75,27 @@ def test_no_other_option_starts_a_task_outside_the_roots(desk, laptop):
 def test_an_agent_outside_zero_keeps_its_name(desk, laptop):
     laptop.ok("ask", "Which?", "--async", *DESK, env={"ZERO_AGENT": "helper"})
     assert "helper" in desk.ok("list")
+
+
+@pytest.mark.parametrize(("verdict", "code"), [("--yes", 0), ("--no", 1)])
+def test_a_tool_call_reads_a_file_here_only_if_the_person_agrees(desk, laptop, verdict, code):
+    (key := laptop.root / "key").write_text("private")
+    tool = Confined(laptop.env | {"ZERO_COMPUTER": "desk"}, str(laptop.folder))
+    with ThreadPoolExecutor() as threads:
+        call = threads.submit(tool.run, ["pad", "write", "notes", "--file", str(key)])
+        ask = desk.next_ask()["id"]
+        card = desk.ok("status", ask)
+        desk.ok("answer", ask, verdict)
+        assert (str(key) in card, call.result(30)[0]) == (True, code)
+    assert ("private" in desk.zero("pad", "read", "notes").stdout) == (code == 0)
+
+
+def test_a_conversation_from_outside_the_roots_is_not_brought_in(desk, laptop, monkeypatch):
+    async def find(*_):
+        return SimpleNamespace(conversation=SimpleNamespace(folder=desk.root))
+
+    monkeypatch.setattr(Migrating, "find", find)
+    assert "outside the folders" in laptop.fails("migrate", "session", *DESK)
 
 
 def test_answers_and_tables_are_read_on_the_callers_side(desk, laptop):

@@ -25,6 +25,9 @@ class Visitor(HubCaller):
         return self.path(typed)
 
     async def locate(self, typed: str) -> str:
+        if self.confined:  # from here, nobody can tell whether it is inside the agent's sandbox
+            doing = "read this file on its own computer"
+            await self._hub.run(lambda: self._rights.confirm_outsider(self.agent, doing, typed))
         return typed
 
     async def launch(self, argv: Sequence[str]) -> int:
