@@ -37,6 +37,8 @@ def test_following_and_integrations(start_hub, sit):
     person.click("An order")
     person.see("Two hats")
     person.press("up", "r")
+    person.see("Pass this on to the agent?")
+    person.press("y")
     person.until(lambda: "A stranger" in hub.agent.turns(task)[-1].text)
     shop.broken = True
     hub.poll()

@@ -71,8 +71,7 @@ def test_a_first_day(daemon, tmux):
     tmux.wrote(f"\x1b]52;c;{base64.b64encode(b'hello there').decode()}\x07")
     wait_for(lambda: tmux("display", "-p", "#{pane_title}") == "⚠ bot — awaiting approval\n")
     tmux("send-keys", "F2")
-    wait_for(lambda: re.search(r"\[1m[^ ]*\[y\]", tmux("capture-pane", "-pe")))  # the keys light up
-    tmux("send-keys", "y", "F3")
+    tmux.say_yes()
     tmux.see("got hello there")
 
     daemon.ok("hub", "stop")

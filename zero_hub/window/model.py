@@ -56,6 +56,8 @@ class Ask(Shown, frozen=True):
     code: str = ""
     folder: str | None = None
     options: tuple[str, ...] = ()
+    wordy: tuple[str, ...] = ()
+    """The options that open a box for the person's own words."""
     parts: tuple[Part, ...] = ()
     always: str = ""
     verbs: tuple[str, ...] = ()

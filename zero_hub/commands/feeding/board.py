@@ -8,6 +8,7 @@ from typing import NoReturn
 import msgspec
 
 from zero_hub.api import Caller, Result
+from zero_hub.asks.cards import wants_words
 from zero_hub.asks.model import GO_AHEADS, Ask
 from zero_hub.asks.view import verbs, view
 from zero_hub.clock import Changes
@@ -78,4 +79,8 @@ def differences(old: Mapping[str, object], new: Mapping[str, object]) -> dict[st
 
 def _card(ask: Ask) -> dict[str, object]:
     shown = msgspec.to_builtins(view(ask))
-    return {**shown, "verbs": verbs(ask.card.kind) if ask.card.kind in GO_AHEADS else ()}
+    return {
+        **shown,
+        "verbs": verbs(ask.card.kind) if ask.card.kind in GO_AHEADS else (),
+        "wordy": list(filter(wants_words, ask.card.options)),
+    }

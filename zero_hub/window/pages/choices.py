@@ -27,7 +27,9 @@ class Choice:
         return keymap.label(self.name) if self.name in ANSWERS else self.name * (len(self.name) < 2)
 
 
-def choices(ask: Ask) -> list[Choice]:
+def choices(ask: Ask, form: "Form | None") -> list[Choice]:
+    if form:
+        return form.choices()
     if ask.verbs:
         yes, no = ask.verbs
         return [
@@ -38,16 +40,11 @@ def choices(ask: Ask) -> list[Choice]:
             * (not ask.from_hub),
         ]
     options = [
-        Choice(str(n), label, (f"--option={n}",), _wants_words(label), n == 1)
+        Choice(str(n), label, (f"--option={n}",), label in ask.wordy, n == 1)
         for n, label in enumerate(ask.options, 1)
     ]
     own = Choice("own_words", _SOMETHING_ELSE if options else "Answer…", words=True)
-    offered = any(option.words for option in options)
-    return [*options, *[own] * (not offered), Choice("no", "Decline", ("--no",))]
-
-
-def _wants_words(option: str) -> bool:
-    return option.endswith(("…", "..."))
+    return [*options, *[own] * (not ask.wordy), Choice("no", "Decline", ("--no",))]
 
 
 @dataclass

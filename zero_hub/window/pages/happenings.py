@@ -7,6 +7,7 @@ import msgspec
 from rich.console import Group, RenderableType
 from rich.text import Text
 
+from zero_hub.window.dialogs.prompts import confirm
 from zero_hub.window.drawing.pieces import Spread, barred, heading, line, linked, span
 from zero_hub.window.model import Shown
 from zero_hub.window.pages.listing import Listing
@@ -80,8 +81,10 @@ class WithEvents(Listing):
         self.update()
 
     def do_release(self) -> None:
-        if self.full.has_focus and self.full.cursor:
-            self.act("release", self.full.cursor.split()[0], said="Released.")
+        for each in self.happenings:
+            if self.full.has_focus and each.key == self.full.cursor:
+                release = partial(self.act, "release", each.id, said="Released.")
+                confirm(self.window, "Pass this on to the agent?", each.text, release)
 
     async def _unfold(self, key: str) -> None:
         self._unfolded[key] = (await self.window.connection.call("why", key.split()[0]))["text"]

@@ -13,6 +13,7 @@ from zero_hub.window.drawing import cards, empty
 from zero_hub.window.keymap import typed
 from zero_hub.window.model import Ask
 from zero_hub.window.pages.choices import ANSWERS, Choice, Form, choices
+from zero_hub.window.pages.face import card_face
 from zero_hub.window.pages.page import Page
 from zero_hub.window.pages.trigger import Trigger
 from zero_hub.window.widgets.base import Hints
@@ -182,7 +183,7 @@ class InboxPage(Page):
     def _choices(self) -> list[Choice]:
         if self.ask is None or self.ask.id not in self.window.board.asks:
             return []
-        return form.choices() if (form := self._form()) else choices(self.ask)
+        return choices(self.ask, self._form())
 
     def _draw_card(self) -> None:
         ask, board, keymap = self.ask, self.window.board, self.window.keymap
@@ -191,23 +192,9 @@ class InboxPage(Page):
         self._serve_box()
         if ask is None:
             advice = empty.nothing_open(board, keymap, self.window.connection.computer)
-            return self.card.show([fixed("empty", advice)])
-        shown = partial(cards.card, ask, board.asker(ask), cards.time_left(ask, board.now()))
-        blocks = [Block(f"card {ask.id}", shown, selectable=False)]
-        if ask.id not in board.asks:
-            gone = "This ask has left the inbox: it expired, was withdrawn or was answered."
-            blocks = [
-                fixed("gone", empty.advice(ask.question, gone, (keymap.label("down"), "Next")))
-            ]
-        elif form := self._form():
-            asked = cards.part_question(form.part.question, len(form.given) + 1, len(form.parts))
-            blocks.append(fixed("part", asked))
-        armed = self.trigger.armed
-        blocks += [
-            Block(c.name, partial(cards.choice, c.key(keymap), c.label, c.recommended, armed))
-            for c in self._choices()
-        ]
-        return self.card.show(blocks)
+            self.card.show([fixed("empty", advice)])
+        else:
+            self.card.show(card_face(ask, self._form(), board, keymap, armed=self.trigger.armed))
 
     def _serve_box(self) -> None:
         """In a short window the card needs the rows, so an idle box is put away."""
