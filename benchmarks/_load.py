@@ -3,24 +3,8 @@
 import asyncio
 import time
 
-from zero_hub.api import (
-    Agent,
-    Batch,
-    Context,
-    Effect,
-    Ending,
-    Event,
-    Host,
-    Launch,
-    Outcome,
-    Prompt,
-    Provider,
-    Result,
-    Said,
-    Source,
-    command,
-    hookimpl,
-)
+from zero_hub.api import Batch, Context, Effect, Event, Result, Source, command, hookimpl
+from zero_hub.api.agents import Agent, Ending, Host, Launch, Outcome, Prompt, Provider, Said
 
 BATCH = 5000
 delays: list[float] = []

@@ -23,7 +23,8 @@ from tests.support import clis, tools
 from tests.support.model import ScriptedModel
 from zero_claude import options as claude
 from zero_codex import options as codex
-from zero_hub.api import Launch, Permission, Program
+from zero_hub.api import Permission
+from zero_hub.api.agents import Launch, Program
 from zero_hub.testing import Daemon, wait_for
 from zero_opencode import options as opencode
 

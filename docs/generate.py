@@ -5,8 +5,10 @@ import inspect
 import sys
 from itertools import groupby
 from pathlib import Path
+from types import ModuleType
 
 from zero_hub import api, testing
+from zero_hub.api import agents
 from zero_hub.cli import help
 from zero_hub.cli.manifest import describe
 from zero_hub.commands.sections import build_catalog
@@ -40,13 +42,26 @@ def commands_page() -> str:
 
 
 def api_page() -> str:
-    parts = [
-        "# Plugin API",
-        NOTE,
+    intro = (
         "Every name of `zero_hub.api`, then of `zero_hub.testing`. `Argument` and `Option` are "
-        "Typer's. [Writing a plugin](plugins.md) is the place to start.",
-    ]
-    for package in (api, testing):
+        "Typer's. [Writing a plugin](plugins.md) is the place to start, and providers have "
+        "[more names](provider-api.md)."
+    )
+    return _reference("Plugin API", intro, api, testing)
+
+
+def provider_page() -> str:
+    intro = (
+        "Every name of `zero_hub.api.agents`, which a provider uses beside the "
+        "[plugin API](plugin-api.md). [Writing a provider](writing-a-provider.md) is the place to "
+        "start."
+    )
+    return _reference("Provider API", intro, agents)
+
+
+def _reference(title: str, intro: str, *packages: ModuleType) -> str:
+    parts = [f"# {title}", NOTE, intro]
+    for package in packages:
         for file, nodes in definitions(package).items():
             summary = ast.get_docstring(ast.parse(file.read_text()))
             parts += [f"## {package.__name__}: {file.stem}", str(summary)]
@@ -55,11 +70,11 @@ def api_page() -> str:
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
-def definitions(package: object) -> dict[Path, list[tuple[str, ast.stmt, str]]]:
+def definitions(package: ModuleType) -> dict[Path, list[tuple[str, ast.stmt, str]]]:
     """A package's public names by file, each with its definition and its doc."""
-    public = set(vars(package)["__all__"]) - FROM_TYPER
+    public = set(package.__all__) - FROM_TYPER
     found = {}
-    for file in sorted(Path(vars(package)["__file__"]).parent.glob("[!_]*.py")):
+    for file in sorted(Path(package.__file__).parent.glob("[!_]*.py")):
         nodes = [each for each in documented(ast.parse(file.read_text()).body) if each[0] in public]
         if nodes:
             found[file] = nodes
@@ -95,7 +110,7 @@ def _cell(text: str) -> str:
     return text.replace("|", "\\|")
 
 
-PAGES = {"commands.md": commands_page, "plugin-api.md": api_page}
+PAGES = {"commands.md": commands_page, "plugin-api.md": api_page, "provider-api.md": provider_page}
 
 if __name__ == "__main__":
     for name, page in PAGES.items():

@@ -5,22 +5,8 @@ import contextlib
 import threading
 from pathlib import Path
 
-from zero_hub.api import (
-    AskKind,
-    Batch,
-    Card,
-    Context,
-    Event,
-    Host,
-    Limit,
-    Part,
-    Said,
-    Source,
-    ToolCall,
-    Trouble,
-    Usage,
-    hookimpl,
-)
+from zero_hub.api import Batch, Context, Event, Source, ToolCall, Trouble, hookimpl
+from zero_hub.api.agents import AskKind, Card, Host, Limit, Part, Said, Usage
 from zero_hub.testing import Hub, Turn, wait_for
 
 PULL = "github:acme/shop#482"

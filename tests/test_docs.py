@@ -7,6 +7,7 @@ import pytest
 
 from docs import generate
 from zero_hub import api, testing
+from zero_hub.api import agents
 
 ROOT = Path(__file__).parents[1]
 
@@ -16,7 +17,7 @@ def test_the_reference_is_current(name):
     assert (ROOT / "docs" / name).read_text() == generate.PAGES[name](), "run `make docs`"
 
 
-@pytest.mark.parametrize("package", [api, testing])
+@pytest.mark.parametrize("package", [api, agents, testing])
 def test_every_public_name_has_a_doc(package):
     found = [each for nodes in generate.definitions(package).values() for each in nodes]
     assert {name for name, _, doc in found if doc} == set(package.__all__) - generate.FROM_TYPER

@@ -10,7 +10,7 @@ from zero_hub.api import (
     Context,
     Effect,
     Result,
-    Session,
+    SessionOption,
     Settings,
     command,
     hookimpl,
@@ -48,7 +48,7 @@ def zero_commands() -> list[Command]:
         arguments: Annotated[
             str, Argument(metavar="JSON", help='The tool\'s own, like {"url": "https://…"}.')
         ] = "{}",
-        session: Session = None,
+        session: SessionOption = None,
     ) -> Result:
         """Use a browser that keeps the task's pages between calls. Screenshots go to files.
 

@@ -11,7 +11,7 @@ from zero_hub.api import (
     Effect,
     Option,
     Result,
-    Session,
+    SessionOption,
     Source,
     command,
     hookimpl,
@@ -39,7 +39,7 @@ async def schedule(
     cron: Annotated[
         str | None, Option(metavar="FIELDS", help='Repeat as crontab would: "0 9 * * 1-5".')
     ] = None,
-    session: Session = None,
+    session: SessionOption = None,
 ) -> Result:
     """Wake the task later with "Scheduled:" and the words, and print the time as it was understood.
 
@@ -57,7 +57,7 @@ async def remind(
     ctx: Context,
     minutes: Annotated[str, Argument(metavar="MINUTES", help="A number, or a time like 45s.")],
     text: Words,
-    session: Session = None,
+    session: SessionOption = None,
 ) -> Result:
     """Wake the task in so many minutes, as `zero schedule --in` does."""
     from zero_schedule import managing, planning
@@ -67,7 +67,7 @@ async def remind(
 
 
 @command("schedule list", Effect.READ, tool=True)
-async def list_(caller: Caller, ctx: Context, session: Session = None) -> Result:
+async def list_(caller: Caller, ctx: Context, session: SessionOption = None) -> Result:
     """List the task's schedules, soonest first. Outside a task: every schedule."""
     from zero_schedule import managing
 
@@ -79,7 +79,7 @@ async def cancel(
     caller: Caller,
     ctx: Context,
     id: Annotated[str, Argument(metavar="ID", help="From `zero schedule list`.")],
-    session: Session = None,
+    session: SessionOption = None,
 ) -> Result:
     """Cancel a schedule."""
     from zero_schedule import managing

@@ -13,7 +13,7 @@ from zero_hub.api import (
     InvalidInput,
     Option,
     Result,
-    Session,
+    SessionOption,
     Source,
     command,
     hookimpl,
@@ -46,7 +46,7 @@ async def watch(
     quiet: Annotated[
         str | None, Option(metavar="MINUTES", help="Say when the file has not grown for so long.")
     ] = None,
-    session: Session = None,
+    session: SessionOption = None,
 ) -> Result:
     """Run a command in the background, or watch a log, and wake the task with the news.
 
@@ -67,7 +67,7 @@ async def watch(
 
 
 @command("watch list", Effect.READ, tool=True)
-async def list_(caller: Caller, ctx: Context, session: Session = None) -> Result:
+async def list_(caller: Caller, ctx: Context, session: SessionOption = None) -> Result:
     """List the task's watches. Outside a task: every watch."""
     from zero_watch.managing import list_watches
 
@@ -80,7 +80,7 @@ async def stop(
     caller: Caller,
     ctx: Context,
     id: Annotated[str, Argument(metavar="ID", help="From `zero watch list`.")],
-    session: Session = None,
+    session: SessionOption = None,
 ) -> Result:
     """Stop a watch. A command is ended, with its whole process group."""
     from zero_watch.managing import stop_watch

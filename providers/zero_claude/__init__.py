@@ -3,20 +3,8 @@
 from collections.abc import Sequence
 
 from zero_claude import hooks
-from zero_hub.api import (
-    Agent,
-    Command,
-    Context,
-    Host,
-    Launch,
-    Model,
-    Outside,
-    Profile,
-    Program,
-    Provider,
-    Service,
-    hookimpl,
-)
+from zero_hub.api import Command, Context, Service, hookimpl
+from zero_hub.api.agents import Agent, Host, Launch, Model, Outside, Profile, Program, Provider
 
 _MARKETPLACE = "marketplace"
 

@@ -6,7 +6,8 @@ import msgspec
 
 from zero_claude.options import PROTOCOL
 from zero_claude.reports import SIGN_IN
-from zero_hub.api import Child, InvalidInput, Json, Model, Program, ZeroError, briefly, output_of
+from zero_hub.api import InvalidInput, ZeroError
+from zero_hub.api.agents import Child, Json, Model, Program, output_of, run_briefly
 
 
 class _Status(msgspec.Struct, rename="camel"):
@@ -30,7 +31,7 @@ async def check(program: Program) -> str:
 
 async def models(program: Program) -> list[Model]:
     quiet = ("--strict-mcp-config", "--settings", '{"disableAllHooks":true}')
-    async with briefly(program, *PROTOCOL, *quiet) as process:
+    async with run_briefly(program, *PROTOCOL, *quiet) as process:
         child = Child("Claude Code", process)
         request = {"subtype": "initialize"}
         child.send({"type": "control_request", "request_id": "1", "request": request})

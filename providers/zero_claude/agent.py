@@ -5,27 +5,23 @@ import uuid
 from dataclasses import replace
 
 from zero_claude import account, options, prompts, reports, restraint
-from zero_hub.api import (
+from zero_hub.api import Context, InvalidInput, Permission, ToolCall, ZeroError
+from zero_hub.api.agents import (
     ONLY_PLAN,
     AskKind,
     AskState,
     Background,
     Child,
-    Context,
     Conversation,
     Host,
-    InvalidInput,
     Json,
     Launch,
-    Permission,
     Prompt,
     Said,
     SessionId,
-    ToolCall,
-    ZeroError,
     encoded_image,
     plan_card,
-    proviso,
+    words_for_yes,
 )
 
 _OWN_TURN_SECONDS = 1.0  # from a background command's end to the turn that reads its result
@@ -183,7 +179,7 @@ class ClaudeAgent(Conversation):
         answer = await self.host.ask(card)
         if answer.state is AskState.ANSWERED and card.kind in (AskKind.PERMISSION, AskKind.PLAN):
             if answer.text:
-                await self.steer(proviso(answer))
+                await self.steer(words_for_yes(answer))
             if card.kind is AskKind.PLAN and planning:
                 self.grant(after_plan)
         return prompts.decision(request, answer, options.MODES[after_plan])

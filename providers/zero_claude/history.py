@@ -9,7 +9,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from zero_claude import reports
-from zero_hub.api import Json, Outside, Program, Said, ToolCall, Typed, output_of
+from zero_hub.api import ToolCall
+from zero_hub.api.agents import Json, Outside, Program, Said, Typed, output_of
 
 Entry = Typed | Said | ToolCall
 _NOT_TYPED = ("<command-", "<local-command-", "<task-notification>", "<bash-", "[Request interrupt")

@@ -6,7 +6,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from zero_claude.options import PLUGIN
-from zero_hub.api import Json, Program, output_of
+from zero_hub.api.agents import Json, Program, output_of
 
 _MARKETPLACE = "zero-hub"
 _ID = f"zero@{_MARKETPLACE}"

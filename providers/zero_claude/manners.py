@@ -2,7 +2,8 @@
 
 import re
 
-from zero_hub.api import Prompt, plain, split_ending
+from zero_hub.api import plain
+from zero_hub.api.agents import Prompt, split_ending
 
 AT_START = (
     "Zero Hub started you in a terminal that your person is not watching. You reach them only "

@@ -5,7 +5,8 @@ import json
 from pathlib import Path
 
 from zero_claude import restraint
-from zero_hub.api import LONGEST_WAIT_SECONDS, Launch, Permission
+from zero_hub.api import Permission
+from zero_hub.api.agents import LONGEST_WAIT_SECONDS, Launch
 
 PROTOCOL = ("-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose")
 PLUGIN = Path(__file__).with_name("plugin")

@@ -3,19 +3,19 @@
 import json
 
 from zero_claude import options
-from zero_hub.api import (
+from zero_hub.api import Permission
+from zero_hub.api.agents import (
+    WAITS_FOR_ZERO,
     Answer,
     AskState,
     Card,
     Json,
     Part,
-    Permission,
     permission_card,
     picks,
     plan_card,
     questions_card,
-    refusal,
-    waits_for_zero,
+    words_for_no,
 )
 
 EDITS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
@@ -41,7 +41,7 @@ def decision(request: Json, answer: Answer, mode_after_plan: str) -> Json:
     """The reply to a `can_use_tool` request."""
     tool, given = request["tool_name"], request["input"]
     if answer.state is not AskState.ANSWERED:
-        return {"behavior": "deny", "message": refusal(answer)}
+        return {"behavior": "deny", "message": words_for_no(answer)}
     updates = _rules(request) if answer.always else []
     if tool == "AskUserQuestion":
         pairs = zip(given["questions"], picks(answer), strict=True)
@@ -92,7 +92,7 @@ def _rule_text(rule: Json) -> str:
 
 def with_time_to_wait(given: Json) -> Json:
     """The reply to the hook before a Bash call: a `zero` that waits gets a long timeout."""
-    if not waits_for_zero(str(given.get("command"))):
+    if not WAITS_FOR_ZERO.search(str(given.get("command"))):
         return {}
     patient = {**given, "timeout": options.LONGEST_WAIT_MS}
     return {"hookSpecificOutput": {"hookEventName": "PreToolUse", "updatedInput": patient}}

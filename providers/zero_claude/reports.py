@@ -2,7 +2,8 @@
 
 import json
 
-from zero_hub.api import Ending, Json, Limit, Outcome, ToolCall, Usage
+from zero_hub.api import ToolCall
+from zero_hub.api.agents import Ending, Json, Limit, Outcome, Usage
 
 SIGN_IN = "Run `claude auth login`."
 _WINDOWS = {"five_hour": "5h", "seven_day": "7d"}

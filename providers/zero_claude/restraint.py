@@ -8,7 +8,7 @@ rule can overrule.
 import os
 import re
 
-from zero_hub.api import Action, Json, Launch, Profile, Tool
+from zero_hub.api.agents import Action, Json, Launch, Profile, Tool
 
 HOOK = "profile"
 _NAMES = {

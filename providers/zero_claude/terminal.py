@@ -7,7 +7,8 @@ from pathlib import Path
 
 from zero_claude import history, manners, options, prompts
 from zero_claude.watching import LOOK_SECONDS, Watch
-from zero_hub.api import (
+from zero_hub.api import Permission
+from zero_hub.api.agents import (
     HISTORY_LOST,
     Agent,
     AskState,
@@ -18,7 +19,6 @@ from zero_hub.api import (
     Json,
     Launch,
     Outcome,
-    Permission,
     Prompt,
     Screen,
     SessionId,

@@ -12,7 +12,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from zero_claude import history, manners, reports
-from zero_hub.api import Background, Ending, Host, Json, Outcome, OwnTurn, Said, Typed, split_ending
+from zero_hub.api.agents import (
+    Background,
+    Ending,
+    Host,
+    Json,
+    Outcome,
+    OwnTurn,
+    Said,
+    Typed,
+    split_ending,
+)
 
 LOOK_SECONDS = 0.1
 _LAST_ROWS_SECONDS = 1.0  # they may be written a little after the turn's end

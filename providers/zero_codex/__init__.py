@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from zero_hub.api import (
+from zero_hub.api import Context, hookimpl
+from zero_hub.api.agents import (
     Agent,
-    Context,
     Host,
     Launch,
     Model,
@@ -13,7 +13,6 @@ from zero_hub.api import (
     Program,
     Provider,
     ServerEntry,
-    hookimpl,
 )
 
 

@@ -5,7 +5,8 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 
 from zero_codex.options import INITIALIZE
 from zero_codex.reports import SIGN_IN, result_of
-from zero_hub.api import Child, Json, Model, Program, ZeroError, briefly
+from zero_hub.api import ZeroError
+from zero_hub.api.agents import Child, Json, Model, Program, run_briefly
 
 Inquire = Callable[[str, Json], Awaitable[Json]]
 
@@ -41,7 +42,7 @@ async def _inquire(program: Program, method: str, params: Json) -> tuple[str, Js
 @contextlib.asynccontextmanager
 async def inquiry(program: Program) -> AsyncIterator[tuple[str, Inquire]]:
     """Codex's version, and a function that makes one request at a time."""
-    async with briefly(program, "app-server") as process:
+    async with run_briefly(program, "app-server") as process:
         child = Child("Codex", process)
         messages = child.messages()
 

@@ -4,11 +4,12 @@ import contextlib
 import itertools
 
 from zero_codex import options, prompts, reports, restraint
-from zero_hub.api import (
+from zero_hub.api import Context, Permission, ZeroError
+from zero_hub.api.agents import (
+    WAITS_FOR_ZERO,
     Asked,
     Background,
     Child,
-    Context,
     Conversation,
     Ending,
     Host,
@@ -16,13 +17,10 @@ from zero_hub.api import (
     Launch,
     Limit,
     Outcome,
-    Permission,
     Prompt,
     Said,
     SessionId,
     Usage,
-    ZeroError,
-    waits_for_zero,
 )
 
 
@@ -161,7 +159,9 @@ class CodexAgent(Conversation):
 
     def _on_late(self, news: str, command: str) -> None:
         """Codex does not wake the model when a command ends. In a turn, the model polls."""
-        if self._running and waits_for_zero(command):  # an answer is too important to leave to that
+        if self._running and WAITS_FOR_ZERO.search(
+            command
+        ):  # an answer is too important to leave to that
             self.attend(object(), self._tell(news))
         elif not self._running:
             self._keep(news)

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from zero_codex import reports
 from zero_codex.account import Inquire, inquiry
-from zero_hub.api import Json, Outside, Program, Said, ToolCall, Typed, ZeroError
+from zero_hub.api import ToolCall, ZeroError
+from zero_hub.api.agents import Json, Outside, Program, Said, Typed
 
 _THREAD_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _MISSING = re.compile(r"not found|not loaded|no rollout", re.IGNORECASE)

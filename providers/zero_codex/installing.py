@@ -8,7 +8,7 @@ from typing import cast
 import tomlkit
 from tomlkit.items import InlineTable, Table
 
-from zero_hub.api import LONGEST_WAIT_SECONDS, Json, Program, ServerEntry
+from zero_hub.api.agents import LONGEST_WAIT_SECONDS, Json, Program, ServerEntry
 
 # With the line end before it, which `added` put there.
 _HEADER = re.compile(

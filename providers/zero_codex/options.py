@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from zero_hub.api import LONGEST_WAIT_SECONDS, Json, Launch, Permission
+from zero_hub.api import Permission
+from zero_hub.api.agents import LONGEST_WAIT_SECONDS, Json, Launch
 
 INITIALIZE = {
     "clientInfo": {"name": "zero_hub", "title": "Zero Hub", "version": "1"},

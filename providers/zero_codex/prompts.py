@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from zero_codex import reports, restraint
-from zero_hub.api import (
+from zero_hub.api import Permission
+from zero_hub.api.agents import (
     ONLY_PLAN,
     Action,
     Answer,
@@ -18,14 +19,13 @@ from zero_hub.api import (
     Json,
     Launch,
     Part,
-    Permission,
     Tool,
     calls_zero,
     permission_card,
     picks,
-    proviso,
     questions_card,
-    refusal,
+    words_for_no,
+    words_for_yes,
 )
 
 # A change in these could make a later command run anything.
@@ -60,8 +60,8 @@ async def reply(method: str, params: Json, item: Json, launch: Launch, host: Hos
             if verdict is Action.ASK or not edits_unasked(launch, changes):
                 card = permission_card("Make this edit?", reports.patch(changes), why=why)
                 if (answer := await host.ask(card)).state is not AskState.ANSWERED:
-                    return Reply({"decision": "decline"}, refusal(answer))
-                words = proviso(answer)
+                    return Reply({"decision": "decline"}, words_for_no(answer))
+                words = words_for_yes(answer)
             # Approval opens a read-only sandbox to the files, but not to folders that they need.
             for name in _paths(changes):
                 with contextlib.suppress(OSError):
@@ -89,7 +89,7 @@ async def reply(method: str, params: Json, item: Json, launch: Launch, host: Hos
             questions = params["questions"]
             answer = await host.ask(_questions(questions))
             answered = answer.state is AskState.ANSWERED
-            given = picks(answer) if answered else [[refusal(answer)]] * len(questions)
+            given = picks(answer) if answered else [[words_for_no(answer)]] * len(questions)
             pairs = zip(questions, given, strict=True)
             return Reply({"answers": {q["id"]: {"answers": words} for q, words in pairs}})
     return None
@@ -161,8 +161,8 @@ def _offered_rule(params: Json) -> Json | None:
 
 def _decided(answer: Answer, yes: Json, no: Json) -> Reply:
     if answer.state is AskState.ANSWERED:
-        return Reply(yes, proviso(answer))
-    return Reply(no, refusal(answer))
+        return Reply(yes, words_for_yes(answer))
+    return Reply(no, words_for_no(answer))
 
 
 def _shown(value: object) -> str:

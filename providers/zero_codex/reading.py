@@ -12,7 +12,8 @@ import msgspec
 import regex
 
 from zero_codex import restraint
-from zero_hub.api import (
+from zero_hub.api import shorten
+from zero_hub.api.agents import (
     Action,
     AskState,
     Host,
@@ -21,8 +22,7 @@ from zero_hub.api import (
     Profile,
     Tool,
     permission_card,
-    refusal,
-    shorten,
+    words_for_no,
 )
 
 _MOST_CHARACTERS = 40_000
@@ -86,7 +86,7 @@ async def _run(params: Json, launch: Launch, host: Host) -> str:
     if verdict is Action.ASK:
         answer = await host.ask(permission_card(f"Let this task {tool} here?", str(path)))
         if answer.state is not AskState.ANSWERED:
-            raise PermissionError(refusal(answer))
+            raise PermissionError(words_for_no(answer))
     if isinstance(given, ReadFile):
         numbered = (f"{number}\t{line}" for number, line in enumerate(_lines(path), 1))
         return await asyncio.to_thread(_bounded, islice(numbered, max(given.line - 1, 0), None))

@@ -5,7 +5,8 @@ import shlex
 from collections.abc import Sequence
 from pathlib import PurePath
 
-from zero_hub.api import Ending, Json, Limit, Outcome, ToolCall, ZeroError, format_duration
+from zero_hub.api import ToolCall, ZeroError, format_duration
+from zero_hub.api.agents import Ending, Json, Limit, Outcome
 
 SIGN_IN = "Run `codex login`."
 _UNKNOWN_RESET_SECONDS = 1800

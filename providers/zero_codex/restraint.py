@@ -6,7 +6,7 @@ each patch comes to us for approval and is judged by its paths.
 
 from collections.abc import Iterable
 
-from zero_hub.api import Action, Json, Launch, Profile, Tool
+from zero_hub.api.agents import Action, Json, Launch, Profile, Tool
 
 _SWITCHES = {
     Tool.BASH: ("features.shell_tool",),

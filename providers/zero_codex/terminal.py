@@ -13,7 +13,8 @@ from websockets.asyncio.client import ClientConnection, unix_connect
 from websockets.exceptions import ConnectionClosed
 
 from zero_codex.agent import CodexAgent
-from zero_hub.api import Child, Context, Host, Json, Launch, ZeroError
+from zero_hub.api import Context, ZeroError
+from zero_hub.api.agents import Child, Host, Json, Launch
 
 
 class _Listening(Child):

@@ -2,21 +2,19 @@
 
 from asyncio.subprocess import Process
 
-from zero_hub.api import (
+from zero_hub.api import Context, Permission, hookimpl
+from zero_hub.api.agents import (
     Agent,
-    Context,
     Ending,
     Host,
     Launch,
     Outcome,
-    Permission,
     Program,
     Prompt,
     Provider,
     Said,
+    communicate,
     describe_exit,
-    exchange,
-    hookimpl,
 )
 
 
@@ -34,7 +32,7 @@ class ExecAgent(Agent):
         self._process = process = await self._host.spawn(self._launch.program.command, env)
         if self._interrupted:
             await self._host.end(process)
-        answer, errors = map(str.strip, await exchange(process, f"{text}\n"))
+        answer, errors = map(str.strip, await communicate(process, f"{text}\n"))
         self._process = None
         if answer:
             self._host.report(Said(answer))

@@ -5,7 +5,8 @@ import json
 import re
 import tempfile
 
-from zero_hub.api import Model, Program, ZeroError, output_of
+from zero_hub.api import ZeroError
+from zero_hub.api.agents import Model, Program, output_of
 from zero_opencode.reports import SIGN_IN
 
 _LISTED = re.compile(r"^(\S+/.+)\n(?=\{)", re.MULTILINE)

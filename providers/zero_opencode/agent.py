@@ -3,21 +3,18 @@
 import contextlib
 import time
 
-from zero_hub.api import (
-    Context,
+from zero_hub.api import Context, NotFound, Permission, ZeroError
+from zero_hub.api.agents import (
     Conversation,
     Ending,
     Host,
     Json,
     Launch,
-    NotFound,
     Outcome,
-    Permission,
     Prompt,
     Said,
     SessionId,
     Usage,
-    ZeroError,
     encoded_image,
 )
 from zero_opencode import options, prompts, reports, restraint

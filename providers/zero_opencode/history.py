@@ -9,16 +9,8 @@ from pathlib import Path
 
 import psutil
 
-from zero_hub.api import (
-    Json,
-    Outside,
-    Program,
-    Said,
-    ToolCall,
-    Typed,
-    ZeroError,
-    output_of,
-)
+from zero_hub.api import ToolCall, ZeroError
+from zero_hub.api.agents import Json, Outside, Program, Said, Typed, output_of
 from zero_opencode import reports
 
 

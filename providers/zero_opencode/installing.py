@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from zero_hub.api import LONGEST_WAIT_SECONDS, Program, ServerEntry
+from zero_hub.api.agents import LONGEST_WAIT_SECONDS, Program, ServerEntry
 from zero_opencode import jsonc
 
 

@@ -3,14 +3,8 @@
 import json
 from pathlib import Path
 
-from zero_hub.api import (
-    LONGEST_WAIT_SECONDS,
-    WAITS_FOR_ZERO,
-    InvalidInput,
-    Json,
-    Launch,
-    Permission,
-)
+from zero_hub.api import InvalidInput, Permission
+from zero_hub.api.agents import LONGEST_WAIT_SECONDS, WAITS_FOR_ZERO, Json, Launch
 from zero_opencode import restraint
 
 SERVE = ("serve", "--hostname", "127.0.0.1", "--port", "0")
@@ -51,7 +45,7 @@ def environment(launch: Launch, password: str) -> dict[str, str]:
     lent = {k: v for k, v in _IMPATIENT_NPM.items() if k not in launch.program.env}
     for_plugin = {
         "gated": _GATED if is_gated(launch.permission) else (),
-        "waits": WAITS_FOR_ZERO,
+        "waits": WAITS_FOR_ZERO.pattern,
         "waitMs": LONGEST_WAIT_SECONDS * 1000,
         "lent": list(lent),
         "profile": restraint.for_plugin(launch),

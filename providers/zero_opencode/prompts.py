@@ -7,7 +7,8 @@ from pathlib import Path
 
 import msgspec
 
-from zero_hub.api import (
+from zero_hub.api import Permission
+from zero_hub.api.agents import (
     ONLY_PLAN,
     AskState,
     Card,
@@ -15,13 +16,12 @@ from zero_hub.api import (
     Json,
     Launch,
     Part,
-    Permission,
     calls_zero,
     permission_card,
     picks,
-    proviso,
     questions_card,
-    refusal,
+    words_for_no,
+    words_for_yes,
 )
 
 Rule = tuple[str, str]
@@ -42,13 +42,13 @@ async def permit(request: Json, given: Json, launch: Launch, host: Host) -> Json
         return _ONCE
     answer = await host.ask(card_for(request, given))
     if answer.state is not AskState.ANSWERED:
-        return {"reply": "reject", "message": refusal(answer)}
+        return {"reply": "reject", "message": words_for_no(answer)}
     if answer.always:
         rules = [*_read(saved), *((request["permission"], each) for each in request["always"])]
         draft = saved.with_suffix(".new")
         draft.write_bytes(msgspec.json.encode(rules))
         draft.replace(saved)
-    return _ONCE | {"message": proviso(answer)}
+    return _ONCE | {"message": words_for_yes(answer)}
 
 
 async def answers(questions: Sequence[Json], host: Host) -> Json:
@@ -59,7 +59,7 @@ async def answers(questions: Sequence[Json], host: Host) -> Json:
     ]
     answer = await host.ask(questions_card(parts))
     answered = answer.state is AskState.ANSWERED
-    return {"answers": picks(answer) if answered else [[refusal(answer)]] * len(parts)}
+    return {"answers": picks(answer) if answered else [[words_for_no(answer)]] * len(parts)}
 
 
 def is_allowed(request: Json, launch: Launch, rules: Sequence[Rule]) -> bool:

@@ -3,7 +3,8 @@
 import json
 import re
 
-from zero_hub.api import Ending, Json, Outcome, ToolCall, Usage
+from zero_hub.api import ToolCall
+from zero_hub.api.agents import Ending, Json, Outcome, Usage
 
 SIGN_IN = "Run `opencode auth login`."
 _PATIENCE_SECONDS = 300

@@ -11,7 +11,7 @@ import os
 import re
 from collections.abc import Sequence
 
-from zero_hub.api import (
+from zero_hub.api.agents import (
     Action,
     AskState,
     Child,
@@ -20,7 +20,7 @@ from zero_hub.api import (
     Launch,
     Tool,
     permission_card,
-    refusal,
+    words_for_no,
 )
 
 MARK = "zero_profile"
@@ -107,7 +107,7 @@ class Restraint:
         verdict = self._launch.verdict(tool, subjects)
         if verdict is Action.ASK:
             answer = await self._host.ask(permission_card(f"Use {name}?", "\n".join(subjects)))
-            return "" if answer.state is AskState.ANSWERED else refusal(answer)
+            return "" if answer.state is AskState.ANSWERED else words_for_no(answer)
         return self._launch.profile.denial if verdict is Action.DENY else ""
 
 

@@ -9,7 +9,8 @@ from typing import Any
 
 import httpx
 
-from zero_hub.api import Child, Host, Json, Launch, NotFound, ZeroError
+from zero_hub.api import NotFound, ZeroError
+from zero_hub.api.agents import Child, Host, Json, Launch
 from zero_opencode import options
 from zero_opencode.restraint import Restraint
 

@@ -2,8 +2,9 @@ import asyncio
 
 import pytest
 
-from zero_hub.api import AskKind, Card, hookimpl
 from zero_hub.api import Notifier as BaseNotifier
+from zero_hub.api import hookimpl
+from zero_hub.api.agents import AskKind, Card
 from zero_hub.testing import wait_for
 
 OPTIONS = ["--option", "Keep", "--option", "Rename it…", "--option", "Other..."]

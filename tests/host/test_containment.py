@@ -7,7 +7,8 @@ import threading
 import pytest
 
 from tests.support.feed import Feed
-from zero_hub.api import Batch, Effect, Event, Provider, Result, Source, command, hookimpl
+from zero_hub.api import Batch, Effect, Event, Result, Source, command, hookimpl
+from zero_hub.api.agents import Provider
 from zero_hub.daemon import dispatch
 
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from zero_hub.api import Action, Tool
+from zero_hub.api.agents import Action, Tool
 
 BOT = {"bot": {"type": "exec", "command": ["cat"]}}
 EVERY_FIELD = """\

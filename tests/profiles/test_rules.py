@@ -4,7 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from zero_hub.api import Action, InvalidInput, Profile, Rule, Tool, strictest
+from zero_hub.api import InvalidInput
+from zero_hub.api.agents import Action, Profile, Rule, Tool
+from zero_hub.api.agents.profiles import strictest
 from zero_hub.profiles.builtin import built_in
 from zero_hub.profiles.definitions import from_markdown
 from zero_hub.profiles.resolving import resolve

@@ -3,7 +3,8 @@ import os
 
 from tests.support.steps import Shell, Tool, Write
 from zero_claude import prompts
-from zero_hub.api import Answer, AskState, Permission
+from zero_hub.api import Permission
+from zero_hub.api.agents import Answer, AskState
 
 
 def test_unrestricted_never_asks_unless_claude_code_refuses_it(hub, model, talk):

@@ -11,7 +11,7 @@ import pytest
 
 from tests.support import clis
 from tests.support.steps import Hold, Shell
-from zero_hub.api import Outside, Typed
+from zero_hub.api.agents import Outside, Typed
 
 _ARGUMENTS = {
     "claude": ["-p", "--output-format=stream-json", "--verbose", "--permission-mode=default"],

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from zero_codex.reports import script
-from zero_hub.api import calls_zero, permission_card, waits_for_zero
+from zero_hub.api.agents import WAITS_FOR_ZERO, calls_zero, permission_card
 
 HARMLESS = ("note", "later list")
 lines = st.text(st.characters(exclude_characters="\n'", exclude_categories=["Cs"]))
@@ -51,7 +51,7 @@ def test_near_misses_are_not_harmless(command):
     ],
 )
 def test_which_commands_wait(command, waits):
-    assert waits_for_zero(command) is waits
+    assert bool(WAITS_FOR_ZERO.search(command)) is waits
 
 
 @given(st.text())

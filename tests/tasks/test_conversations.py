@@ -3,7 +3,8 @@ import tracemalloc
 
 import pytest
 
-from zero_hub.api import AskKind, Card, Part, ToolCall
+from zero_hub.api import ToolCall
+from zero_hub.api.agents import AskKind, Card, Part
 from zero_hub.asks.inbox import Inbox
 from zero_hub.store.database import Store
 from zero_hub.tasks.directory import Tasks

@@ -5,7 +5,7 @@ import pytest
 
 from tests.support.git import commit, repository
 from zero_hub import limits
-from zero_hub.api import Ending, Outcome
+from zero_hub.api.agents import Ending, Outcome
 
 BOT = {"bot": {"type": "exec", "command": ["cat"]}}
 

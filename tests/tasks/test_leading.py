@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.feed import Feed
-from zero_hub.api import Ending, Outcome
+from zero_hub.api.agents import Ending, Outcome
 from zero_hub.testing import wait_for
 
 

@@ -1,4 +1,4 @@
-from zero_hub.api import Background, Ending, Exited, Outcome, OwnTurn
+from zero_hub.api.agents import Background, Ending, Exited, Outcome, OwnTurn
 from zero_hub.testing import wait_for
 
 

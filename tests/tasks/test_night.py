@@ -2,7 +2,7 @@
 
 import pytest
 
-from zero_hub.api import Background, Ending, Outcome, OwnTurn
+from zero_hub.api.agents import Background, Ending, Outcome, OwnTurn
 from zero_hub.lifecycle import Lifecycle
 from zero_hub.tasks.activity import Activity
 from zero_hub.testing import wait_for

@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from zero_hub.api import Permission, split_ending
+from zero_hub.api import Permission
+from zero_hub.api.agents import split_ending
 from zero_hub.tasks.model import Failure, IssueRow, IssueState, Mark, Note, Task
 from zero_hub.tasks.state import state_of
 

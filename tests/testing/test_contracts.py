@@ -8,7 +8,8 @@ import pytest
 
 from tests.support.feed import Feed
 from zero_exec import Exec, ExecAgent
-from zero_hub.api import Batch, Ending, Event, Outcome, TryLater, hookimpl
+from zero_hub.api import Batch, Event, TryLater, hookimpl
+from zero_hub.api.agents import Ending, Outcome
 from zero_hub.testing import check_provider, check_source
 
 

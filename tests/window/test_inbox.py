@@ -4,18 +4,8 @@ import time
 import pytest
 from textual.events import Key
 
-from zero_hub.api import (
-    AskKind,
-    AskState,
-    Batch,
-    Card,
-    Event,
-    Part,
-    Source,
-    hookimpl,
-    permission_card,
-    plan_card,
-)
+from zero_hub.api import Batch, Event, Source, hookimpl
+from zero_hub.api.agents import AskKind, AskState, Card, Part, permission_card, plan_card
 from zero_hub.window.pages import guard
 from zero_hub.window.pages.guard import PAUSE_SECONDS, Guard
 

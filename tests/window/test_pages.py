@@ -1,6 +1,7 @@
 import pytest
 
-from zero_hub.api import Batch, Event, Limit, Source, Trouble, Usage, hookimpl
+from zero_hub.api import Batch, Event, Source, Trouble, hookimpl
+from zero_hub.api.agents import Limit, Usage
 from zero_hub.config.keys import ACTIONS, chords
 from zero_hub.window.themes import theme_name
 

@@ -5,7 +5,8 @@ import time
 
 import pytest
 
-from zero_hub.api import Said, ToolCall, Usage
+from zero_hub.api import ToolCall
+from zero_hub.api.agents import Said, Usage
 from zero_hub.store.database import Store
 from zero_hub.tasks.transcript import EntryKind, Transcript
 

@@ -1,61 +1,14 @@
-"""All that a plugin may import from Zero Hub."""
+"""What a plugin imports from Zero Hub. What only a provider needs is in `zero_hub.api.agents`."""
 
 from typer import Argument, Option
 
-from zero_hub.api.asks import Answer, AskKind, AskState, Card, Notice, Notifier, Part
-from zero_hub.api.commands import Also, Caller, Command, Options, Result, Session, TaskInfo, command
+from zero_hub.api.commands import Caller, Command, Result, SessionOption, TaskInfo, command
 from zero_hub.api.context import Context, FollowInfo, Secret, Settings
-from zero_hub.api.conversations import HISTORY_LOST, Conversation
-from zero_hub.api.endings import split_ending
 from zero_hub.api.errors import InvalidInput, NotAllowed, NotFound, Trouble, TryLater, ZeroError
 from zero_hub.api.hooks import API_VERSION, Hooks, Service, hookimpl
 from zero_hub.api.http import Response
-from zero_hub.api.pipes import exchange
-from zero_hub.api.profiles import Action, Profile, Rule, Tool, strictest
-from zero_hub.api.programs import Child, Json, briefly, describe_exit, encoded_image, output_of
-from zero_hub.api.prompts import (
-    ONLY_PLAN,
-    permission_card,
-    picks,
-    plan_card,
-    proviso,
-    questions_card,
-    refusal,
-)
-from zero_hub.api.providers import (
-    Agent,
-    Asked,
-    Background,
-    Ending,
-    Exited,
-    Granted,
-    Host,
-    Launch,
-    Limit,
-    Model,
-    Outcome,
-    Outside,
-    OwnTurn,
-    Program,
-    Prompt,
-    Provider,
-    Report,
-    Said,
-    SessionId,
-    Stalled,
-    Typed,
-    Usage,
-)
+from zero_hub.api.notifiers import Notice, Notifier
 from zero_hub.api.rights import Effect, Permission
-from zero_hub.api.screens import Screen
-from zero_hub.api.setup import ServerEntry
-from zero_hub.api.shell import (
-    LONGEST_WAIT_SECONDS,
-    WAITS_FOR_ZERO,
-    calls_zero,
-    simple_words,
-    waits_for_zero,
-)
 from zero_hub.api.sources import NEVER, Batch, Event, Posted, Source, ToolCall
 from zero_hub.api.text import (
     columns,
@@ -69,101 +22,43 @@ from zero_hub.api.text import (
 
 __all__ = [
     "API_VERSION",
-    "HISTORY_LOST",
-    "LONGEST_WAIT_SECONDS",
     "NEVER",
-    "ONLY_PLAN",
-    "WAITS_FOR_ZERO",
-    "Action",
-    "Agent",
-    "Also",
-    "Answer",
     "Argument",
-    "AskKind",
-    "AskState",
-    "Asked",
-    "Background",
     "Batch",
     "Caller",
-    "Card",
-    "Child",
     "Command",
     "Context",
-    "Conversation",
     "Effect",
-    "Ending",
     "Event",
-    "Exited",
     "FollowInfo",
-    "Granted",
     "Hooks",
-    "Host",
     "InvalidInput",
-    "Json",
-    "Launch",
-    "Limit",
-    "Model",
     "NotAllowed",
     "NotFound",
     "Notice",
     "Notifier",
     "Option",
-    "Options",
-    "Outcome",
-    "Outside",
-    "OwnTurn",
-    "Part",
     "Permission",
     "Posted",
-    "Profile",
-    "Program",
-    "Prompt",
-    "Provider",
-    "Report",
     "Response",
     "Result",
-    "Rule",
-    "Said",
-    "Screen",
     "Secret",
-    "ServerEntry",
     "Service",
-    "Session",
-    "SessionId",
+    "SessionOption",
     "Settings",
     "Source",
-    "Stalled",
     "TaskInfo",
-    "Tool",
     "ToolCall",
     "Trouble",
     "TryLater",
-    "Typed",
-    "Usage",
     "ZeroError",
-    "briefly",
-    "calls_zero",
     "columns",
     "command",
-    "describe_exit",
-    "encoded_image",
-    "exchange",
     "format_duration",
     "hookimpl",
     "one_line",
-    "output_of",
     "parse_duration",
-    "permission_card",
-    "picks",
     "plain",
-    "plan_card",
-    "proviso",
-    "questions_card",
     "quote",
-    "refusal",
     "shorten",
-    "simple_words",
-    "split_ending",
-    "strictest",
-    "waits_for_zero",
 ]

@@ -11,7 +11,7 @@ from typer import Option
 from zero_hub.api.rights import Effect, Permission
 from zero_hub.api.text import one_line
 
-Session = Annotated[
+SessionOption = Annotated[
     str | None,
     Option("--session", help="The task, by id, name or provider session id. Default: this task."),
 ]
@@ -44,20 +44,6 @@ class TaskInfo:
     permission: Permission
     restricted: bool = False
     """Whether its profile takes something away from what `permission` allows."""
-
-
-@dataclass(frozen=True, slots=True)
-class Also:
-    """In an argument's `Annotated`: an option that may give it, unless the command has that."""
-
-    option: str
-
-
-class Options:
-    """The base of a dataclass of options that several commands share.
-
-    A parameter of such a type stands for all of its fields.
-    """
 
 
 class Caller(ABC):

@@ -5,10 +5,10 @@ from typing import Protocol
 
 import pluggy
 
-from zero_hub.api.asks import Notifier
+from zero_hub.api.agents.providers import Provider
 from zero_hub.api.commands import Command
 from zero_hub.api.context import Context, Secret, Settings
-from zero_hub.api.providers import Provider
+from zero_hub.api.notifiers import Notifier
 from zero_hub.api.sources import Source
 
 API_VERSION = 1

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import PurePath
 
-from zero_hub.api import simple_words
+from zero_hub.api.agents.shell import simple_words
 
 # Each of these runs other programs, by design or through an option that may follow any prefix.
 _RUN_ANYTHING = frozenset(

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from zero_hub import limits
-from zero_hub.api import Answer, AskKind, AskState, Card, InvalidInput, one_line, plain
+from zero_hub.api import InvalidInput, one_line, plain
+from zero_hub.api.agents import Answer, AskKind, AskState, Card
 from zero_hub.asks.model import GO_AHEADS
 
 _CHOICES = re.compile(

@@ -7,7 +7,8 @@ from typing import Any
 
 import msgspec
 
-from zero_hub.api import Answer, AskKind, AskState, Card, InvalidInput, NotFound, one_line
+from zero_hub.api import InvalidInput, NotFound, one_line
+from zero_hub.api.agents import Answer, AskKind, AskState, Card
 from zero_hub.asks.model import Ask
 from zero_hub.clock import Changes, Clock
 from zero_hub.config.file import Config

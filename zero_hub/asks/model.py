@@ -2,7 +2,7 @@
 
 import msgspec
 
-from zero_hub.api import Answer, AskKind, AskState, Card
+from zero_hub.api.agents import Answer, AskKind, AskState, Card
 
 GO_AHEADS = (
     AskKind.APPROVAL,

@@ -4,7 +4,8 @@ from enum import StrEnum
 
 import msgspec
 
-from zero_hub.api import Answer, AskKind, AskState, Card, InvalidInput, Part
+from zero_hub.api import InvalidInput
+from zero_hub.api.agents import Answer, AskKind, AskState, Card, Part
 from zero_hub.asks.cards import answer_to
 from zero_hub.asks.model import GO_AHEADS
 from zero_hub.config.documents import read_json

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import msgspec
 
-from zero_hub.api import Answer, AskKind, AskState, Part, format_duration
+from zero_hub.api import format_duration
+from zero_hub.api.agents import Answer, AskKind, AskState, Part
 from zero_hub.asks import wording
 from zero_hub.asks.cards import wants_words
 from zero_hub.asks.model import GO_AHEADS, Ask

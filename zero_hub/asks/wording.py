@@ -1,6 +1,7 @@
 """How the end of an ask reads to whoever asked."""
 
-from zero_hub.api import AskKind, AskState, one_line
+from zero_hub.api import one_line
+from zero_hub.api.agents import AskKind, AskState
 from zero_hub.asks.model import GO_AHEADS, Ask
 
 _EXIT_CODES = {AskState.DECLINED: 2, AskState.EXPIRED: 3, AskState.WITHDRAWN: 3}

@@ -11,7 +11,8 @@ import typer
 from typer.core import TyperArgument, TyperOption
 from typer.exceptions import TyperException
 
-from zero_hub.api import Also, Command, InvalidInput, Options, one_line
+from zero_hub.api import Command, InvalidInput, one_line
+from zero_hub.cli.marks import Also, Options
 
 _OPTION = re.compile(r"(--[A-Za-z][\w-]*)(=.*)?", re.DOTALL)
 

@@ -8,12 +8,7 @@ from msgspec.structs import replace as replace_fields
 
 from zero_hub import limits
 from zero_hub.api import (
-    Action,
-    Answer,
     Argument,
-    AskKind,
-    AskState,
-    Card,
     Effect,
     InvalidInput,
     NotAllowed,
@@ -22,8 +17,9 @@ from zero_hub.api import (
     command,
     one_line,
     parse_duration,
-    simple_words,
 )
+from zero_hub.api.agents import Action, Answer, AskKind, AskState, Card
+from zero_hub.api.agents.shell import simple_words
 from zero_hub.asks import allowing, cards, wording
 from zero_hub.asks.inbox import Inbox
 from zero_hub.asks.model import Ask

@@ -2,7 +2,8 @@
 
 from typing import Annotated
 
-from zero_hub.api import Also, Argument, Caller, NotAllowed, Result
+from zero_hub.api import Argument, Caller, NotAllowed, Result
+from zero_hub.cli.marks import Also
 from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.model import Task
 

@@ -4,18 +4,9 @@ from typing import Annotated
 
 import msgspec
 
-from zero_hub.api import (
-    Also,
-    Argument,
-    Caller,
-    Effect,
-    InvalidInput,
-    Option,
-    Result,
-    columns,
-    command,
-)
+from zero_hub.api import Argument, Caller, Effect, InvalidInput, Option, Result, columns, command
 from zero_hub.asks.inbox import Inbox
+from zero_hub.cli.marks import Also
 from zero_hub.cli.streams import Stream
 from zero_hub.commands.callers import TaskName, below, changed, this_task
 from zero_hub.follows.model import Follows

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from zero_hub import limits
-from zero_hub.api import Caller, InvalidInput, Option, Options, one_line, shorten
+from zero_hub.api import Caller, InvalidInput, Option, one_line, shorten
 from zero_hub.asks.inbox import Inbox
+from zero_hub.cli.marks import Options
 from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.launches import Launches
 from zero_hub.tasks.messages import Enclosed, Quote

@@ -4,10 +4,7 @@ from typing import Annotated
 
 from zero_hub import limits
 from zero_hub.api import (
-    Answer,
     Argument,
-    AskKind,
-    AskState,
     Caller,
     Effect,
     InvalidInput,
@@ -21,6 +18,7 @@ from zero_hub.api import (
     format_duration,
     one_line,
 )
+from zero_hub.api.agents import Answer, AskKind, AskState
 from zero_hub.asks.inbox import ASK_PREFIX, Inbox
 from zero_hub.clock import Clock
 from zero_hub.follows.delivery import Deliveries, event_item

@@ -13,7 +13,7 @@ from zero_hub.api import (
     NotFound,
     Option,
     Result,
-    Session,
+    SessionOption,
     command,
     format_duration,
     one_line,
@@ -50,7 +50,7 @@ async def follow(
     once: Annotated[
         bool, Option("--once", help="With --print, exit after the first digest.")
     ] = False,
-    session: Session = None,
+    session: SessionOption = None,
 ) -> Result:
     """Have the task hear of changes between its turns, and print how things stand now."""
     if (once and not here) or (here and session):
@@ -95,7 +95,7 @@ async def unfollow(
     following: Following,
     targets: Annotated[list[str] | None, Argument(metavar="TOPIC")] = None,
     everything: Annotated[bool, Option("--all", help="End all of the task's follows.")] = False,
-    session: Session = None,
+    session: SessionOption = None,
 ) -> Result:
     """Stop following. What has already arrived is still delivered."""
     task = await caller.task(session)
@@ -124,7 +124,7 @@ async def list_(
     follows: Follows,
     poller: Poller,
     breaker: Breaker,
-    session: Session = None,
+    session: SessionOption = None,
 ) -> Result:
     """List what the task follows, and any trouble reading it. Outside a task: every follow."""
     task = await caller.task(session) if session or caller.inside else None

@@ -10,7 +10,7 @@ from zero_hub.api import (
     NotAllowed,
     NotFound,
     Result,
-    Session,
+    SessionOption,
     command,
 )
 from zero_hub.commands.board import table
@@ -29,7 +29,9 @@ Several = Annotated[
 
 
 @command("workers", Effect.READ, tool=True)
-async def workers(caller: Caller, tasks: Tasks, board: Board, session: Session = None) -> Result:
+async def workers(
+    caller: Caller, tasks: Tasks, board: Board, session: SessionOption = None
+) -> Result:
     """List the task's workers."""
     lead = await this_task(caller, tasks, session)
     rows = board.rows([each for each in tasks.workers(lead.id) if each.archived_at is None])
@@ -44,7 +46,7 @@ async def adopt(
     leading: Leading,
     migrating: Migrating,
     task: Annotated[str, Argument(help="A task's id or name, or an agent's own session id.")],
-    session: Session = None,
+    session: SessionOption = None,
 ) -> Result:
     """Make another task, or a conversation from outside Zero, a worker of this one."""
     lead, me = await this_task(caller, tasks, session), own_task(caller, tasks)

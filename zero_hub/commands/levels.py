@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
-from zero_hub.api import InvalidInput, Option, Options, Permission
+from zero_hub.api import InvalidInput, Option, Permission
+from zero_hub.cli.marks import Options
 
 _RUNTIMES = {
     "approval-required": Permission.APPROVAL_REQUIRED,

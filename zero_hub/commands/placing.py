@@ -6,7 +6,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated
 
-from zero_hub.api import Caller, Effect, InvalidInput, NotAllowed, Option, Options
+from zero_hub.api import Caller, Effect, InvalidInput, NotAllowed, Option
+from zero_hub.cli.marks import Options
 from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.spawning import check_folder

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import msgspec
 
-from zero_hub.api import Action, Profile, Result, Tool, ZeroError, columns, one_line
+from zero_hub.api import Result, ZeroError, columns, one_line
+from zero_hub.api.agents import Action, Profile, Tool
 from zero_hub.profiles.resolving import Resolved
 from zero_hub.profiles.shelf import Shelf
 from zero_hub.tasks.casting import Casting, ignored

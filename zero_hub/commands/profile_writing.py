@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from zero_hub import limits
-from zero_hub.api import Caller, InvalidInput, Tool, ZeroError, one_line
+from zero_hub.api import Caller, InvalidInput, ZeroError, one_line
+from zero_hub.api.agents import Tool
 from zero_hub.config.documents import yaml
 from zero_hub.files import replace_file
 from zero_hub.profiles.definitions import from_markdown

@@ -7,8 +7,6 @@ from typing import Annotated
 from zero_hub.api import (
     Argument,
     Effect,
-    Limit,
-    Model,
     Result,
     ZeroError,
     columns,
@@ -16,6 +14,7 @@ from zero_hub.api import (
     format_duration,
     one_line,
 )
+from zero_hub.api.agents import Limit, Model
 from zero_hub.clock import Clock
 from zero_hub.tasks.programs import Providers
 

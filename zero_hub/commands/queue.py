@@ -3,7 +3,6 @@
 from typing import Annotated
 
 from zero_hub.api import (
-    Also,
     Argument,
     Caller,
     Effect,
@@ -16,6 +15,7 @@ from zero_hub.api import (
     one_line,
 )
 from zero_hub.cli.caller import Client
+from zero_hub.cli.marks import Also
 from zero_hub.commands import messages
 from zero_hub.commands.callers import TaskName, own_task, this_task
 from zero_hub.commands.conversations import TaskOrThis

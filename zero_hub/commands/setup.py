@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Annotated
 
-from zero_hub.api import Option, Program, Result, ZeroError, columns, command, one_line
+from zero_hub.api import Option, Result, ZeroError, columns, command, one_line
+from zero_hub.api.agents import Program
 from zero_hub.client.home import Home
 from zero_hub.tasks.launches import Launches
 from zero_hub.tasks.programs import Configured, Providers

@@ -13,7 +13,7 @@ from zero_hub.api import (
     InvalidInput,
     Option,
     Result,
-    Session,
+    SessionOption,
     columns,
     command,
     one_line,
@@ -44,7 +44,7 @@ async def table(
     row: Annotated[
         list[str] | None, Option(help='A row, as "a | b". Write \\| for a bar in a cell.')
     ] = None,
-    session: Session = None,
+    session: SessionOption = None,
 ) -> Result:
     """Show a table in the task's conversation.
 
@@ -88,7 +88,7 @@ async def attr(
     standing: Standing,
     name: Annotated[str, Argument()],
     value: Annotated[str, Argument(help="With none, the attribute is removed.")] = "",
-    session: Session = None,
+    session: SessionOption = None,
 ) -> Result:
     """Set an attribute in the task's details, such as its pull request's link."""
     task = await this_task(caller, tasks, session)
@@ -111,7 +111,7 @@ async def label(
     where: Annotated[
         str | None, Option(metavar="PLACE", help='Show this in place of its folder; "" undoes it.')
     ] = None,
-    session: Session = None,
+    session: SessionOption = None,
 ) -> Result:
     """Rename the task."""
     task = await this_task(caller, tasks, session)

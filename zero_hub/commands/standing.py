@@ -5,17 +5,16 @@ from typing import Annotated
 from zero_hub import limits
 from zero_hub.api import (
     Argument,
-    AskKind,
     Caller,
-    Card,
     Effect,
     InvalidInput,
     Option,
     Result,
-    Session,
+    SessionOption,
     command,
     shorten,
 )
+from zero_hub.api.agents import AskKind, Card
 from zero_hub.cli.caller import Client
 from zero_hub.commands.asking import Asking
 from zero_hub.commands.callers import this_task
@@ -40,7 +39,7 @@ async def note(
     needs: Annotated[
         str | None, Option(help="Your work is done; this step is left for the person.")
     ] = None,
-    session: Session = None,
+    session: SessionOption = None,
 ) -> Result:
     """Show a few words on the task's row."""
     task = await this_task(caller, tasks, session)
@@ -58,7 +57,7 @@ async def done(
     text: Annotated[str, Argument(help="What is done.")],
     confirm: Confirm = None,
     ask: Annotated[bool, Option("--ask", help="Ask the person whether it is done.")] = False,
-    session: Session = None,
+    session: SessionOption = None,
 ) -> Result:
     """Mark the task done.
 
@@ -87,7 +86,7 @@ async def blocked(
     standing: Standing,
     text: Annotated[str, Argument(help="What blocks it.")],
     confirm: Confirm = None,
-    session: Session = None,
+    session: SessionOption = None,
 ) -> Result:
     """Mark the task blocked on something outside it and its person.
 
@@ -111,7 +110,7 @@ async def issue(
         Argument(help="`you`: it needs the person's decision. `over`: a step is left for them."),
     ],
     text: Annotated[str, Argument()] = "",
-    session: Session = None,
+    session: SessionOption = None,
 ) -> Result:
     """Set the row, under the task, for an issue that it leads."""
     task = await this_task(caller, tasks, session)

@@ -8,7 +8,9 @@ from typing import Annotated
 
 import msgspec
 
-from zero_hub.api import Caller, Effect, Option, Options, Tool, shorten
+from zero_hub.api import Caller, Effect, Option, shorten
+from zero_hub.api.agents import Tool
+from zero_hub.cli.marks import Options
 from zero_hub.commands.callers import own_task
 from zero_hub.commands.enclosing import Contents, Enclosing
 from zero_hub.commands.placing import Placing, Spot

@@ -9,16 +9,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated
 
-from zero_hub.api import (
-    Argument,
-    Caller,
-    InvalidInput,
-    Result,
-    ZeroError,
-    command,
-    exchange,
-    one_line,
-)
+from zero_hub.api import Argument, Caller, InvalidInput, Result, ZeroError, command, one_line
+from zero_hub.api.agents import communicate
 from zero_hub.client.home import Home
 from zero_hub.files import replace_file
 from zero_hub.host.registry import Plugins
@@ -98,7 +90,7 @@ async def _manage(argv: list[str], env: Mapping[str, str]) -> None:
         process = await asyncio.create_subprocess_exec(
             *argv, env=env, stdin=DEVNULL, stdout=PIPE, stderr=STDOUT
         )
-        said, _ = await exchange(process)
+        said, _ = await communicate(process)
         if not process.returncode:
             return
     except OSError as error:

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from zero_hub.api import Card, Command, Effect, Permission, permission_card
+from zero_hub.api import Command, Effect, Permission
+from zero_hub.api.agents import Card, permission_card
 from zero_hub.cli.caller import Client
 from zero_hub.tasks.answers import Answers
 from zero_hub.tasks.model import Task

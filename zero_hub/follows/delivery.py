@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from zero_hub import limits
-from zero_hub.api import Prompt, ToolCall, ZeroError, one_line, quote
+from zero_hub.api import ToolCall, ZeroError, one_line, quote
+from zero_hub.api.agents import Prompt
 from zero_hub.follows.digest import Item, fair_order, render
 from zero_hub.follows.events import Events, Stored
 from zero_hub.host.registry import Plugins

@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 import msgspec
 
-from zero_hub.api import Answer, AskKind, AskState, Card, InvalidInput, shorten
+from zero_hub.api import InvalidInput, shorten
+from zero_hub.api.agents import Answer, AskKind, AskState, Card
 from zero_hub.asks.inbox import Inbox
 from zero_hub.asks.model import Ask
 from zero_hub.config.file import Config

@@ -11,7 +11,8 @@ from collections.abc import Mapping
 from importlib.metadata import Distribution, distributions
 from pathlib import Path
 
-from zero_hub.api import InvalidInput, NotFound, ZeroError, exchange, one_line
+from zero_hub.api import InvalidInput, NotFound, ZeroError, one_line
+from zero_hub.api.agents import communicate
 from zero_hub.client.home import Home
 from zero_hub.client.offline import CLIENT_GROUP
 from zero_hub.client.packages import import_folders, packages_folder
@@ -86,7 +87,7 @@ async def _pip(arguments: list[str], env: Mapping[str, str]) -> None:
         stderr=STDOUT,
     )
     try:
-        output, _ = await asyncio.wait_for(exchange(pip), _PIP_SECONDS)
+        output, _ = await asyncio.wait_for(communicate(pip), _PIP_SECONDS)
     except TimeoutError:
         raise ZeroError("pip took more than 15 minutes. Nothing was changed.") from None
     finally:

@@ -13,17 +13,8 @@ from typing import Any
 
 import pluggy
 
-from zero_hub.api import (
-    API_VERSION,
-    Command,
-    Hooks,
-    Notifier,
-    Provider,
-    Secret,
-    Settings,
-    Source,
-    one_line,
-)
+from zero_hub.api import API_VERSION, Command, Hooks, Notifier, Secret, Settings, Source, one_line
+from zero_hub.api.agents import Provider
 from zero_hub.client.home import Home
 from zero_hub.client.packages import add_to_path
 from zero_hub.host.plugin import Plugin

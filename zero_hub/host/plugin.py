@@ -10,7 +10,6 @@ from zero_hub.api import (
     Command,
     Context,
     Notifier,
-    Provider,
     Secret,
     Service,
     Settings,
@@ -19,6 +18,7 @@ from zero_hub.api import (
     format_duration,
     one_line,
 )
+from zero_hub.api.agents import Provider
 from zero_hub.host.lanes import Lane
 
 T = TypeVar("T")

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from zero_hub.api import Provider, Secret, Source
+from zero_hub.api import Secret, Source
+from zero_hub.api.agents import Provider
 from zero_hub.host.plugin import Plugin
 
 T = TypeVar("T")

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from zero_hub.api import Action, Rule, Tool
+from zero_hub.api.agents import Action, Rule, Tool
 from zero_hub.profiles.definitions import Definition
 
 PLAN_FOLDERS = (".zero/plans", ".zeroxzero/plans")

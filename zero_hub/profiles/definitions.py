@@ -10,7 +10,8 @@ import msgspec
 from msgspec import Meta
 
 from zero_hub import limits
-from zero_hub.api import Action, InvalidInput, Rule, Tool, one_line, plain
+from zero_hub.api import InvalidInput, one_line, plain
+from zero_hub.api.agents import Action, Rule, Tool
 from zero_hub.config.documents import Document
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(?:.*?\n)??(?=(?:---|\.\.\.)[ \t]*(?:\n|\Z))", re.DOTALL)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from zero_hub.api import Action, Profile, Rule, Tool
+from zero_hub.api.agents import Action, Profile, Rule, Tool
 from zero_hub.profiles.definitions import Definition
 
 # These go to the model's API as they are, so they could name a host.

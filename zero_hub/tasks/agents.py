@@ -6,7 +6,8 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-from zero_hub.api import (
+from zero_hub.api import ToolCall, ZeroError, one_line
+from zero_hub.api.agents import (
     Agent,
     Answer,
     Asked,
@@ -20,11 +21,8 @@ from zero_hub.api import (
     Said,
     SessionId,
     Stalled,
-    ToolCall,
     Typed,
     Usage,
-    ZeroError,
-    one_line,
 )
 from zero_hub.background import Jobs
 from zero_hub.clock import Changes, Clock

@@ -1,6 +1,6 @@
 """Gets the end of an ask to whoever asked: to the waiting call, or else as a message."""
 
-from zero_hub.api import Answer, AskKind, AskState, Card
+from zero_hub.api.agents import Answer, AskKind, AskState, Card
 from zero_hub.asks import wording
 from zero_hub.asks.inbox import Inbox
 from zero_hub.asks.model import Ask

@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 
 import msgspec
 
-from zero_hub.api import AskKind, Permission
+from zero_hub.api import Permission
+from zero_hub.api.agents import AskKind
 from zero_hub.asks.inbox import Inbox
 from zero_hub.clock import Clock
 from zero_hub.config.file import Config

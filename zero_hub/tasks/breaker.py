@@ -2,7 +2,8 @@
 
 import msgspec
 
-from zero_hub.api import Answer, AskKind, AskState, Card, one_line
+from zero_hub.api import one_line
+from zero_hub.api.agents import Answer, AskKind, AskState, Card
 from zero_hub.asks.inbox import Inbox
 from zero_hub.asks.model import Ask
 from zero_hub.clock import Clock

@@ -3,7 +3,8 @@
 from pathlib import Path
 from typing import Literal
 
-from zero_hub.api import ServerEntry, ZeroError
+from zero_hub.api import ZeroError
+from zero_hub.api.agents import ServerEntry
 from zero_hub.files import replace_file
 
 _BOM = "\ufeff"

@@ -7,18 +7,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from zero_hub import limits
-from zero_hub.api import (
-    Answer,
-    AskState,
-    Card,
-    Ending,
-    Permission,
-    Prompt,
-    ZeroError,
-    one_line,
-    quote,
-)
-from zero_hub.api.endings import split_ending
+from zero_hub.api import Permission, ZeroError, one_line, quote
+from zero_hub.api.agents import Answer, AskState, Card, Ending, Prompt
+from zero_hub.api.agents.endings import split_ending
 from zero_hub.store.records import new_id
 from zero_hub.tasks.agents import Agents
 from zero_hub.tasks.casting import Casting

@@ -10,7 +10,8 @@ from pathlib import Path
 import msgspec
 
 from zero_hub import limits
-from zero_hub.api import Ending, Prompt, ZeroError, quote
+from zero_hub.api import ZeroError, quote
+from zero_hub.api.agents import Ending, Prompt
 from zero_hub.tasks.activity import Activity
 from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.errands import Errands

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from zero_hub.api import Action, Launch, Tool
+from zero_hub.api.agents import Action, Launch, Tool
 from zero_hub.cli.catalog import Catalog
 from zero_hub.client.home import Home
 from zero_hub.files import replace_file

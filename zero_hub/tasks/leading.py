@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from zero_hub.api import Ending, InvalidInput, NotAllowed
+from zero_hub.api import InvalidInput, NotAllowed
+from zero_hub.api.agents import Ending
 from zero_hub.clock import Clock
 from zero_hub.config.file import Config
 from zero_hub.store.database import Store

@@ -5,16 +5,8 @@ from dataclasses import dataclass, replace
 
 import msgspec
 
-from zero_hub.api import (
-    InvalidInput,
-    NotFound,
-    Outside,
-    Said,
-    ToolCall,
-    Typed,
-    ZeroError,
-    one_line,
-)
+from zero_hub.api import InvalidInput, NotFound, ToolCall, ZeroError, one_line
+from zero_hub.api.agents import Outside, Said, Typed
 from zero_hub.store.database import Store
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.programs import Providers

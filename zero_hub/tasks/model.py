@@ -6,7 +6,8 @@ from typing import Literal
 
 import msgspec
 
-from zero_hub.api import Permission, Profile, TaskInfo
+from zero_hub.api import Permission, TaskInfo
+from zero_hub.api.agents import Profile
 
 
 class Fact(msgspec.Struct, frozen=True, omit_defaults=True):

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 
 import msgspec
 
-from zero_hub.api import Ending, Outcome, one_line, split_ending
+from zero_hub.api import one_line
+from zero_hub.api.agents import Ending, Outcome, split_ending
 from zero_hub.clock import Clock
 from zero_hub.config.file import Config
 from zero_hub.store.database import Store

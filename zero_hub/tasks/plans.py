@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from zero_hub import limits
-from zero_hub.api import AskKind, Permission, ZeroError
+from zero_hub.api import Permission, ZeroError
+from zero_hub.api.agents import AskKind
 from zero_hub.asks.inbox import Inbox
 from zero_hub.profiles.builtin import PLAN_FOLDERS
 from zero_hub.tasks.model import Task

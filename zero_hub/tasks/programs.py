@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 import msgspec
 
-from zero_hub.api import InvalidInput, Limit, NotFound, Program, Provider, ZeroError, one_line
+from zero_hub.api import InvalidInput, NotFound, ZeroError, one_line
+from zero_hub.api.agents import Limit, Program, Provider
 from zero_hub.clock import Clock
 from zero_hub.config.file import Config
 from zero_hub.config.schema import ProviderSettings

@@ -3,18 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from zero_hub.api import (
-    Action,
-    Answer,
-    AskKind,
-    AskState,
-    Card,
-    Effect,
-    NotAllowed,
-    Permission,
-    Tool,
-    strictest,
-)
+from zero_hub.api import Effect, NotAllowed, Permission
+from zero_hub.api.agents import Action, Answer, AskKind, AskState, Card, Tool
+from zero_hub.api.agents.profiles import strictest
 from zero_hub.tasks.answers import Answers
 from zero_hub.tasks.model import Task
 

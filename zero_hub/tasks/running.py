@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import msgspec
 
 from zero_hub import limits
-from zero_hub.api import AskKind, AskState, ZeroError, exchange, plain
+from zero_hub.api import ZeroError, plain
+from zero_hub.api.agents import AskKind, AskState, communicate
 from zero_hub.asks.allowing import covers
 from zero_hub.asks.inbox import Inbox
 from zero_hub.asks.model import Ask, Ran
@@ -69,7 +70,7 @@ class Running:
             argv = [shell, "-c", "--", ask.card.code]
             process = await processes.spawn(run, argv, ask.about[0], env, stderr=STDOUT)
             self.runs.started(run, process.pid)
-            output, _ = await exchange(process, limit=limits.RUN_OUTPUT_BYTES)
+            output, _ = await communicate(process, limit=limits.RUN_OUTPUT_BYTES)
             code = process.returncode or 0
             ran = Ran(code if code >= 0 else 128 - code, self.secrets.redact(plain(output)))
         except ZeroError as error:

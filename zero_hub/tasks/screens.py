@@ -8,7 +8,8 @@ from asyncio.subprocess import DEVNULL, PIPE, Process
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from zero_hub.api import Screen, ZeroError, exchange, one_line, plain
+from zero_hub.api import ZeroError, one_line, plain
+from zero_hub.api.agents import Screen, communicate
 from zero_hub.files import replace_file
 from zero_hub.tasks import processes
 
@@ -45,7 +46,7 @@ async def find_tmux(env: Mapping[str, str]) -> str:
     found = shutil.which("tmux", path=env.get("PATH"))
     if found is None:
         raise ZeroError("A terminal agent needs tmux, which is not on the hub's PATH.", _INSTALL)
-    said, _ = await exchange(
+    said, _ = await communicate(
         await asyncio.create_subprocess_exec(found, "-V", stdin=DEVNULL, stdout=PIPE, env=env)
     )
     version = re.search(r"(\d+)\.(\d+)", said)
@@ -81,7 +82,7 @@ class Tmux(Screen):
             if (self._place / SOCKET).exists() and await self._tmux(*start) is not None:
                 return
             await asyncio.sleep(0.02)
-        raise ZeroError(f"tmux did not start: {one_line((await exchange(self.server))[1])}")
+        raise ZeroError(f"tmux did not start: {one_line((await communicate(self.server))[1])}")
 
     async def type(self, text: str) -> None:
         await self._tmux("load-buffer", "-", ";", "paste-buffer", "-d", text=one_line(text, 1000))

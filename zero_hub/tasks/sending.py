@@ -7,7 +7,8 @@ from functools import partial
 import msgspec
 
 from zero_hub import limits
-from zero_hub.api import AskState, InvalidInput, one_line
+from zero_hub.api import InvalidInput, one_line
+from zero_hub.api.agents import AskState
 from zero_hub.asks.model import Ask
 from zero_hub.clock import Clock
 from zero_hub.config.file import Config

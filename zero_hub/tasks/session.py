@@ -4,7 +4,7 @@ from asyncio.subprocess import Process
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from zero_hub.api import Agent, Answer, Card, Host, Launch, Report, Screen
+from zero_hub.api.agents import Agent, Answer, Card, Host, Launch, Report, Screen
 from zero_hub.host.lanes import Lane
 from zero_hub.host.plugin import Plugin
 from zero_hub.tasks import processes

@@ -7,7 +7,8 @@ from pathlib import Path
 from msgspec.structs import replace as replace_fields
 
 from zero_hub import limits
-from zero_hub.api import InvalidInput, NotAllowed, Permission, Profile, one_line
+from zero_hub.api import InvalidInput, NotAllowed, Permission, one_line
+from zero_hub.api.agents import Profile
 from zero_hub.clock import Clock
 from zero_hub.config.file import Config
 from zero_hub.host.secrets import Secrets

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from typing import Literal, TypeVar
 
 from zero_hub import limits
-from zero_hub.api import AskKind, AskState, InvalidInput, ZeroError
+from zero_hub.api import InvalidInput, ZeroError
+from zero_hub.api.agents import AskKind, AskState
 from zero_hub.asks.inbox import Inbox
 from zero_hub.asks.model import Ask
 from zero_hub.clock import Clock

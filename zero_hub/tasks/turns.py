@@ -7,7 +7,8 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from zero_hub.api import Ending, InvalidInput, Outcome, Prompt, ZeroError
+from zero_hub.api import InvalidInput, ZeroError
+from zero_hub.api.agents import Ending, Outcome, Prompt
 from zero_hub.background import Jobs
 from zero_hub.clock import Changes, Clock
 from zero_hub.config.file import Config

@@ -5,9 +5,9 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from zero_hub.api import (
+from zero_hub.api import Context, hookimpl
+from zero_hub.api.agents import (
     Agent,
-    Context,
     Ending,
     Host,
     Launch,
@@ -17,7 +17,6 @@ from zero_hub.api import (
     Provider,
     Said,
     SessionId,
-    hookimpl,
 )
 from zero_hub.testing.scratch import wait_for
 

@@ -10,17 +10,8 @@ from nats.js.client import JetStreamContext
 
 from tests.support.nats_server import free, join
 from tests.support.receipts import without_receipts
-from zero_hub.api import (
-    Caller,
-    Effect,
-    Ending,
-    Outcome,
-    Permission,
-    Result,
-    TryLater,
-    command,
-    hookimpl,
-)
+from zero_hub.api import Caller, Effect, Permission, Result, TryLater, command, hookimpl
+from zero_hub.api.agents import Ending, Outcome
 from zero_hub.testing import wait_for
 from zero_nats import jobs, sending, service, taking
 from zero_nats.server import Server

@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from zero_claude import history
-from zero_hub.api import Said, ToolCall, Typed
+from zero_hub.api import ToolCall
+from zero_hub.api.agents import Said, Typed
 
 
 def row(uuid, parent, kind, content, **more):

@@ -243,6 +243,6 @@ def test_the_input_box_is_read_off_the_screen(box, draft):
 
 @given(st.text(st.sampled_from('@ a\n\t"~/'), max_size=30))
 def test_no_mention_survives_in_other_peoples_text(text):
-    from zero_hub.api import Prompt
+    from zero_hub.api.agents import Prompt
 
     assert not any(w[0] == "@" and w[1:] for w in manners.to_paste(Prompt("d", text), "").split())

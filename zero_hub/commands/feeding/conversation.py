@@ -4,7 +4,8 @@ import asyncio
 from dataclasses import dataclass, field
 from typing import NoReturn
 
-from zero_hub.api import Caller, Result, one_line, split_ending
+from zero_hub.api import Caller, Result, one_line
+from zero_hub.api.agents import split_ending
 from zero_hub.clock import Changes
 from zero_hub.commands.feeding.board import GAP_SECONDS
 from zero_hub.follows.events import Events

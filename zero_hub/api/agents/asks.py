@@ -1,10 +1,7 @@
 """Cards in the inbox, and the person's answers."""
 
-from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from enum import StrEnum
-
-from zero_hub.api.context import Context
 
 
 class AskKind(StrEnum):
@@ -73,20 +70,3 @@ class Answer:
     option: int | None = None
     always: bool = False
     parts: tuple[tuple[str, ...], ...] = ()
-
-
-@dataclass(frozen=True, slots=True)
-class Notice:
-    """Something that needs the person: a new ask, or a task. `id` is the ask's or the task's."""
-
-    id: str
-    title: str
-    text: str
-
-
-class Notifier(ABC):
-    """Gets the person's attention."""
-
-    @abstractmethod
-    async def notify(self, notice: Notice, ctx: Context) -> None:
-        """Show a notice."""

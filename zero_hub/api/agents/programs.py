@@ -10,9 +10,9 @@ from collections.abc import AsyncIterator
 from pathlib import Path
 from typing import Any
 
+from zero_hub.api.agents.pipes import communicate
+from zero_hub.api.agents.providers import Program
 from zero_hub.api.errors import ZeroError
-from zero_hub.api.pipes import exchange
-from zero_hub.api.providers import Program
 from zero_hub.api.text import one_line
 
 Json = dict[str, Any]
@@ -23,7 +23,7 @@ _ERROR_BYTES = 400
 
 
 @contextlib.asynccontextmanager
-async def briefly(program: Program, *arguments: str) -> AsyncIterator[Process]:
+async def run_briefly(program: Program, *arguments: str) -> AsyncIterator[Process]:
     """Run a CLI in an empty folder, with three pipes. It and its children end with the block."""
     import tempfile
 
@@ -50,8 +50,8 @@ async def briefly(program: Program, *arguments: str) -> AsyncIterator[Process]:
 
 async def output_of(program: Program, *arguments: str, check: bool = True) -> str:
     """What a CLI prints. With `check`, a failure raises a `ZeroError` with its complaint."""
-    async with briefly(program, *arguments) as process:
-        output, errors = await exchange(process, limit=_LONGEST_LINE)
+    async with run_briefly(program, *arguments) as process:
+        output, errors = await communicate(process, limit=_LONGEST_LINE)
     if check and process.returncode:
         name = " ".join([*program.command, *arguments])
         raise ZeroError(describe_exit(f"`{name}`", process.returncode, errors or output))

@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 
-from zero_hub.api.asks import Answer, Card
+from zero_hub.api.agents.asks import Answer, Card
+from zero_hub.api.agents.profiles import Action, Profile, Tool, strictest
+from zero_hub.api.agents.screens import Screen
+from zero_hub.api.agents.setup import ServerEntry
 from zero_hub.api.context import Context
-from zero_hub.api.profiles import Action, Profile, Tool, strictest
 from zero_hub.api.rights import Permission
-from zero_hub.api.screens import Screen
-from zero_hub.api.setup import ServerEntry
 from zero_hub.api.sources import ToolCall
 
 

@@ -4,7 +4,7 @@ import asyncio
 from asyncio.subprocess import Process
 
 
-async def exchange(process: Process, text: str = "", limit: int = 1 << 20) -> tuple[str, str]:
+async def communicate(process: Process, text: str = "", limit: int = 1 << 20) -> tuple[str, str]:
     """Write `text` to a process, and return its standard output and error once it has exited.
 
     Past `limit` bytes, a stream's middle is left out. A child that the process left running may

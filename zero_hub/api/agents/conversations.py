@@ -6,12 +6,10 @@ from collections.abc import AsyncIterator, Coroutine, Hashable, Mapping, Sequenc
 from dataclasses import replace
 from typing import Any
 
-from zero_hub.api.asks import AskState
-from zero_hub.api.context import Context
-from zero_hub.api.errors import ZeroError
-from zero_hub.api.programs import Child, Json
-from zero_hub.api.prompts import plan_card, refusal
-from zero_hub.api.providers import (
+from zero_hub.api.agents.asks import AskState
+from zero_hub.api.agents.programs import Child, Json
+from zero_hub.api.agents.prompts import plan_card, words_for_no
+from zero_hub.api.agents.providers import (
     Agent,
     Ending,
     Exited,
@@ -24,6 +22,8 @@ from zero_hub.api.providers import (
     Stalled,
     Typed,
 )
+from zero_hub.api.context import Context
+from zero_hub.api.errors import ZeroError
 from zero_hub.api.rights import Permission
 
 _REVIEW = object()
@@ -31,6 +31,7 @@ HISTORY_LOST = (
     "[zero] Your earlier conversation could not be resumed, so this is a new one. "
     "`zero read` prints what was said in it."
 )
+"""What to put before the first prompt of a conversation that could not be resumed."""
 
 
 class Conversation(Agent):
@@ -186,7 +187,7 @@ class Conversation(Agent):
             self.grant(Permission.ACCEPT_EDITS)
             words = f"Your person approved the plan. Carry it out. {answer.text}".strip()
         elif answer.state is AskState.DECLINED and answer.text:
-            words = refusal(answer)
+            words = words_for_no(answer)
         else:
             return self.end(Outcome(Ending.COMPLETED, plan))
         return self.attend(object(), self.begin(Prompt("", f"[zero] {words}"), ""))

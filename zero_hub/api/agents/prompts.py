@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Sequence
 
-from zero_hub.api.asks import Answer, AskKind, AskState, Card, Part
+from zero_hub.api.agents.asks import Answer, AskKind, AskState, Card, Part
 from zero_hub.api.rights import Permission
 from zero_hub.api.text import one_line, plain
 
@@ -47,7 +47,7 @@ def picks(answer: Answer) -> list[list[str]]:
     return [list(part) for part in answer.parts] or [[answer.text]]
 
 
-def refusal(answer: Answer) -> str:
+def words_for_no(answer: Answer) -> str:
     """What to tell the model about a card that was not `ANSWERED`."""
     if answer.state is AskState.DECLINED:
         return f"Your person said no{f': {answer.text}' if answer.text else '.'}"
@@ -57,7 +57,7 @@ def refusal(answer: Answer) -> str:
     )
 
 
-def proviso(answer: Answer) -> str:
+def words_for_yes(answer: Answer) -> str:
     """What to tell the model of the words that came with a yes. Empty if there were none."""
     return answer.text and f"Your person said yes, and added: {answer.text}"
 

@@ -8,11 +8,14 @@ from collections.abc import Iterable
 _SIMPLE = re.compile(r"""(?:'[^'\n]*'|"[^"$`\\!\n]*"|[^'"$`\\!\n;&|<>(){}#])*+""")
 LONGEST_WAIT_SECONDS = 3900
 """How long a tool call may wait for the person: a little past an ask's usual expiry."""
-WAITS_FOR_ZERO = (
+WAITS_FOR_ZERO = re.compile(
     r"(?:^|[;&|(`{\n]|\b(?:if|then|else|do|while|until)\s)[ \t!]*(?:\w+=\S*[ \t]+)?"
     r"zero[ \t]+(?:--json[ \t]+)?(?:ask|approve|run|wait|done|reply|spawn|follow)(?![\w-])"
 )
-"""Finds a call of `zero` that may wait for the person. JavaScript reads it the same way."""
+"""Finds a call of `zero` that may wait for the person, and so outlast a shell tool's timeout.
+
+JavaScript reads its pattern the same way.
+"""
 
 
 def simple_words(command: str) -> list[str] | None:
@@ -25,8 +28,3 @@ def calls_zero(command: str, names: Iterable[str]) -> bool:
     words = simple_words(command) or []
     prefixes = (["zero", *name.split()] for name in names)
     return any(words[: len(prefix)] == prefix for prefix in prefixes)
-
-
-def waits_for_zero(command: str) -> bool:
-    """Whether a command needs longer than a shell tool's usual timeout."""
-    return re.search(WAITS_FOR_ZERO, command) is not None
