@@ -126,7 +126,7 @@ def test_no_process_is_left_by_tasks_that_finish_fail_or_are_closed(daemon):
         "(setsid sleep 600 >/dev/null 2>&1 & echo $! >> pids); "
         "case $(cat) in *fail*) exit 3;; *stay*) sleep 600;; esac; echo '[zero: done]'",
     )
-    lead = daemon.ok("spawn", "lead")
+    lead = daemon.ok("spawn", "--label", "lead")  # with no turn, so that every pid is a worker's
     daemon.ok("interrupt", lead)
     workers = [daemon.ok("spawn", word, task=lead) for word in ["end", "fail", "stay"] * 8]
     pids = daemon.folder / "pids"
