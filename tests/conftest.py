@@ -26,7 +26,18 @@ def _no_proxies():
 
 
 @pytest.fixture
-def model():
+def signed_in(monkeypatch):
+    """Spares each new hub the CLI starts that check a sign-in. `test_accounts.py` keeps them."""
+
+    async def check(*_):
+        return "signed in"
+
+    for provider in ("zero_claude.Claude", "zero_codex.Codex", "zero_opencode.OpenCode"):
+        monkeypatch.setattr(f"{provider}.check", check)
+
+
+@pytest.fixture
+def model(signed_in):
     """A scripted model for the real agent CLIs. `tests/support/model.py` shows its use."""
     scripted = ScriptedModel()
     yield scripted

@@ -9,6 +9,11 @@ import pytest
 from tests.support import clis, tools
 
 
+@pytest.fixture
+def signed_in():
+    """Here the CLIs are really asked."""
+
+
 def test_doctor_and_models(hub, model):
     model.install(hub, *clis.NAMES)
     pinned = (Path(tools.__file__).parents[1] / "tools.txt").read_text()

@@ -73,7 +73,14 @@ def set_up(name, home, url, *, allow=(), subscription=False, codex_model="mock-m
         return {"MOCK_KEY": "dummy"}
     _write(home / ".config/opencode/opencode.json", json.dumps(_opencode(url)))
     off = "AUTOUPDATE MODELS_FETCH DEFAULT_PLUGINS LSP_DOWNLOAD CLAUDE_CODE EXTERNAL_SKILLS".split()
-    return {"npm_config_offline": "true", **{f"OPENCODE_DISABLE_{each}": "1" for each in off}}
+    _write(catalogue := home / ".cache/no-models.json", "{}")
+    return {
+        **{f"OPENCODE_DISABLE_{each}": "1" for each in off},
+        "npm_config_offline": "true",
+        # Half of a start goes on reading the catalogue of hosted models, which no test uses.
+        "OPENCODE_MODELS_PATH": str(catalogue),
+        "BUN_JSC_useDFGJIT": "0",  # optimising costs a short run more than it saves
+    }
 
 
 def _opencode(url):
