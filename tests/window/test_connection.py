@@ -16,7 +16,10 @@ def test_it_reconnects_and_keeps_the_words_that_could_not_be_sent(hub, sit):
     person.open_task(task)
     working = "\x1b]2;⏳ recorder — working\x07\x1b]9;4;3;0\x07"
     person.until(lambda: person.escapes[-1] == working)
+    person.do(lambda: person.window.say("All is well."))
     hub.stop()
+    person.until(lambda: not person.window.board.connected)
+    assert not person.window.saying
     person.see("reconnecting")
     assert person.escapes[-1] == "\x1b]2;✓ zero\x07\x1b]9;4;0;0\x07"
     person.press(*"still here", "enter")

@@ -277,6 +277,7 @@ class Window(Shell):
         why = why if error.absent else str(error)
         if why != self.board.trouble:
             self.board.connected, self.board.trouble = False, why
+            self.say("")  # or the last good news would hide this
             self._redraw()
 
     def _redraw(self, *, tasks: bool = True) -> None:
