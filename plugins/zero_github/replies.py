@@ -1,20 +1,32 @@
-"""`zero reply`, through PyGithub. It is large, so it is imported by the first reply."""
+"""`zero reply`: finds the place, and has `writer` post there."""
 
-import asyncio
-from collections.abc import Callable
-from typing import TypeVar
+import contextlib
+import sys
+from dataclasses import replace
 
-from github import Auth, Github, GithubException
+import msgspec
 
+from zero_github import item, writer
 from zero_github.api import Api
 from zero_github.cursor import load, ref_of
 from zero_github.gate import Thread
 from zero_github.hosts import Hosts
+from zero_github.reading import find
 from zero_github.remarks import comment_key, thread_key
 from zero_github.targets import of_topic
-from zero_hub.api import Context, Event, InvalidInput, Posted, ZeroError
+from zero_hub.api import (
+    Context,
+    Event,
+    InvalidInput,
+    Posted,
+    Program,
+    ZeroError,
+    briefly,
+    describe_exit,
+    exchange,
+    format_duration,
+)
 
-T = TypeVar("T")
 _LONGEST_COMMENT = 65_536
 
 
@@ -32,70 +44,54 @@ async def reply(
         raise InvalidInput("Only a thread on the diff can be resolved.", "Leave out --resolve.")
     stored = next((f.cursor for f in await ctx.follows() if f.topic == topic), None)
     cursor = load(stored) if stored else None
-    repo, number = (
-        (cursor.item.repo, cursor.item.number) if cursor else (target.repo, target.number)
-    )
+    repo, number, node = target.repo, target.number, ""
+    if cursor:
+        repo, number, node = cursor.item.repo, cursor.item.number, cursor.item.node
+    # A write does not follow a rename, and there may have been one since the last read.
+    with contextlib.suppress(ZeroError) if cursor else contextlib.nullcontext():
+        found, _ = await find(api, replace(target, repo=repo, number=number))
+        (repo, number), node = item.home(found, repo, number), found.node_id
 
     thread: Thread | None = None
     if resolve:  # found first, so that a failure here has posted nothing
-        node = cursor.item.node if cursor else await _node(api, repo, number)
         thread = next((t for t in await host.gate.threads(node) if t.root == ref.root), None)
         if thread is None:
             raise InvalidInput("That thread is no longer there.", "Nothing was posted.")
 
-    def post(github: Github) -> tuple[int, str]:
-        repository = github.get_repo(repo)
-        if ref.root:
-            inline = repository.get_pull(number).create_review_comment_reply(ref.root, text)
-            return inline.id, inline.html_url
-        # An issue's comments are flat: it is the link that puts this one in the thread.
-        link = f"{event.url.partition('#')[0]}#{comment_key(target.comment, inline=False)}"
-        comment = repository.get_issue(number).create_comment(
-            f"{text}\n\nIn reply to {link}" if target.comment else text
-        )
-        return comment.id, comment.html_url
-
     keys, url = [], event.url
     if text.strip():
-        comment, url = await _write(api, post, "Look at the page before you try again.")
-        keys.append(comment_key(comment, inline=bool(ref.root)))
+        if target.comment:
+            # An issue's comments are flat: it is the link that puts this one in the thread.
+            anchor = comment_key(target.comment, inline=False)
+            text += f"\n\nIn reply to {event.url.partition('#')[0]}#{anchor}"
+        post = writer.Post(repo, number, text, ref.root)
+        posted = await _write(api, ctx, post, "Look at the page before you try again.")
+        keys, url = [comment_key(posted.id, inline=bool(ref.root))], posted.url
     if thread and not thread.resolved:
-        given = {"threadId": thread.id}
-        await _write(
-            api,
-            lambda github: github.requester.graphql_named_mutation(
-                "resolveReviewThread", given, "thread { id }"
-            ),
-            "The thread is not resolved." + f" The reply was posted: {url}" * bool(keys),
-        )
+        if_failed = "The thread is not resolved." + f" The reply was posted: {url}" * bool(keys)
+        await _write(api, ctx, writer.Resolve(thread.id), if_failed)
         flips = (cursor.threads or {}).get(thread.id, 0) if cursor else 0
         keys += [thread_key(thread.id, flips + 1)] if flips % 2 == 0 else []
     return Posted(keys, url)
 
 
-async def _node(api: Api, repo: str, number: int) -> str:
-    return str((await api.rest(f"/repos/{repo}/pulls/{number}")).json()["node_id"])
-
-
-async def _write(api: Api, work: Callable[[Github], T], if_failed: str) -> T:
-    def run() -> T:
-        # A new client, as one is not safe to share between threads. A retry could post twice.
-        with Github(
-            auth=Auth.Token(api.token),
-            base_url=api.url,
-            retry=None,
-            seconds_between_requests=None,
-            seconds_between_writes=None,
-            lazy=True,
-        ) as github:
-            return work(github)
-
-    try:
-        return await asyncio.to_thread(run)
-    except GithubException as error:
-        data = error.data if isinstance(error.data, dict) else {}
-        said = str(data.get("message") or data.get("errors") or "")
-        cause = api.failure(error.status, said, (error.headers or {}).get("retry-after", ""))
-        raise ZeroError(f"GitHub did not take it. {cause.message}", if_failed) from None
-    except (OSError, RuntimeError) as error:  # the latter is a redirect to another host
-        raise ZeroError(f"No answer from {api.host}: {type(error).__name__}.", if_failed) from None
+async def _write(
+    api: Api, ctx: Context, write: writer.Post | writer.Resolve, if_failed: str
+) -> writer.Written:
+    if wait := api.quota.blocked_for(ctx.now()):
+        remedy = f"Try again in {format_duration(wait)}. {if_failed}"
+        raise ZeroError(f"{api.host} asked for a pause (a rate limit).", remedy)
+    # The rest stays, for the proxies and certificates that it may name.
+    env = {k: v for k, v in ctx.env.items() if not k.endswith("_TOKEN") and api.token not in v}
+    order = msgspec.json.encode(writer.Order(api.url, api.token, write)).decode()
+    async with briefly(Program((sys.executable, "-P", writer.__file__), env)) as process:
+        printed, errors = await exchange(process, order)
+    if process.returncode:
+        raise ZeroError(describe_exit("PyGithub", process.returncode, errors), if_failed)
+    outcome: writer.Outcome = msgspec.json.decode(printed, type=writer.Outcome)
+    if isinstance(outcome, writer.Declined):
+        cause = api.failure(outcome.status, outcome.said, outcome.retry_after)
+        raise ZeroError(f"GitHub did not take it. {cause.message}", if_failed)
+    if isinstance(outcome, writer.Unanswered):
+        raise ZeroError(f"No answer from {api.host}: {outcome.why}.", if_failed)
+    return outcome

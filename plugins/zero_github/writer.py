@@ -1,0 +1,100 @@
+"""Makes one write with PyGithub, as a program of its own, so that the hub never holds the library.
+
+An `Order` comes on standard input, which other processes cannot read as they can arguments and
+variables. An `Outcome` goes to standard output. It is run by its path, and imports nothing of ours.
+"""
+
+import os
+import sys
+from typing import TYPE_CHECKING
+
+import msgspec
+from msgspec import Struct
+
+if TYPE_CHECKING:
+    from github import Github
+
+
+class Post(Struct, tag=True):
+    repo: str
+    number: int
+    text: str
+    root: int = 0
+    """The first comment of the thread on the diff, or 0 for the conversation."""
+
+
+class Resolve(Struct, tag=True):
+    thread: str
+
+
+class Order(Struct):
+    api_url: str
+    token: str
+    write: Post | Resolve
+
+
+class Written(Struct, tag=True):
+    id: int = 0
+    url: str = ""
+
+
+class Declined(Struct, tag=True):
+    status: int
+    said: str
+    retry_after: str = ""
+
+
+class Unanswered(Struct, tag=True):
+    why: str
+
+
+Outcome = Written | Declined | Unanswered
+
+
+def carry_out(order: Order) -> Outcome:
+    from github import Auth, Github, GithubException
+
+    try:
+        with Github(
+            auth=Auth.Token(order.token),
+            base_url=order.api_url,
+            # The hub's reads trust these, which PyGithub's transport would not look at.
+            verify=os.environ.get("SSL_CERT_FILE") or os.environ.get("SSL_CERT_DIR") or True,
+            retry=None,  # a retry could post twice
+            seconds_between_requests=None,
+            seconds_between_writes=None,
+            lazy=True,
+        ) as github:
+            return _write(github, order.write)
+    except GithubException as error:
+        data = error.data if isinstance(error.data, dict) else {}
+        # A 422 says only "Validation Failed", and has its reasons in a list.
+        reasons = [data, *(data.get("errors") or ())]
+        said = (each.get("message") if isinstance(each, dict) else each for each in reasons)
+        wait = (error.headers or {}).get("retry-after", "")
+        return Declined(error.status, ": ".join(map(str, filter(None, said))), wait)
+    except (OSError, RuntimeError) as error:  # the latter is a redirect to another host
+        return Unanswered(type(error).__name__)
+
+
+def _write(github: "Github", write: Post | Resolve) -> Outcome:
+    if isinstance(write, Resolve):
+        given = {"threadId": write.thread}
+        _, data = github.requester.graphql_named_mutation(
+            "resolveReviewThread", given, "thread { id }"
+        )
+        return Written() if data else Unanswered("what came back is not a thread")
+    where = f"pulls/{write.number}/comments/{write.root}/replies"
+    where = where if write.root else f"issues/{write.number}/comments"
+    # PyGithub's own comment objects take a 307, or a proxy's page, for success.
+    _, data = github.requester.requestJsonAndCheck(
+        "POST", f"/repos/{write.repo}/{where}", input={"body": write.text}
+    )
+    if not isinstance(data, dict) or "html_url" not in data:
+        return Unanswered("what came back is not a comment")
+    return Written(data["id"], data["html_url"])
+
+
+if __name__ == "__main__":
+    sent = msgspec.json.decode(sys.stdin.buffer.read(), type=Order)
+    sys.stdout.buffer.write(msgspec.json.encode(carry_out(sent)))
