@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 from urllib.parse import urlsplit
@@ -41,6 +41,13 @@ class Listing(Generic[T]):
     changed: list[T]
     """The pages that GitHub sent. It is empty if all were as before."""
     pages: list[Page]
+    unchanged: list[Page]
+
+    def lacks(self, ids: Iterable[int]) -> set[int]:
+        """Those that are on none of its pages, as far as that can be told."""
+        sent = {each for page in self.changed for each in _ids(page)}
+        spans = [page.ids for page in self.unchanged]
+        return {n for n in set(ids) - sent if not any(low <= n <= high for low, high in spans)}
 
 
 class Api:
@@ -83,6 +90,7 @@ class Api:
         """Ask about every page of a list. A full first page stays the same as the list grows."""
         changed: list[T] = []
         pages: list[Page] = []
+        unchanged: list[Page] = []
         path, _, query = path.partition("?")
         query = f"{query}&per_page={PAGE_SIZE}".lstrip("&")
         asked = set()
@@ -92,16 +100,18 @@ class Api:
             response = await self.rest(f"{path}?{query}", before.etag)
             if response.status == 304:
                 pages.append(before)
+                unchanged.append(before)
             else:
                 changed.append(decode(response, kind))
                 # Only the link's query is used, so that no link can lead the token elsewhere.
                 link = _NEXT.search(response.headers.get("link", ""))
                 after = urlsplit(link[1]).query if link else ""
                 # A 304 for a last page that is full would hide that another now follows.
-                full = not after and _length(changed[-1]) >= PAGE_SIZE
-                pages.append(Page("" if full else response.headers.get("etag", ""), after))
+                ids = _ids(changed[-1])
+                etag = response.headers.get("etag", "") if after or len(ids) < PAGE_SIZE else ""
+                pages.append(Page(etag, after, (min(ids, default=0), max(ids, default=0))))
             query = pages[-1].next
-        return Listing(changed, pages)
+        return Listing(changed, pages, unchanged)
 
     async def whole(self, path: str, kind: type[T], known: Sequence[Page] = ()) -> Listing[T]:
         """Like `pages`, with every page if any has changed."""
@@ -245,7 +255,7 @@ def _headers(token: str) -> dict[str, str]:
     return {"accept": "application/vnd.github+json", **signed}
 
 
-def _length(page: object) -> int:
+def _ids(page: object) -> list[int]:
     """A page is a list, or an object whose one field is."""
     items = msgspec.structs.astuple(page)[0] if isinstance(page, msgspec.Struct) else page
-    return len(items) if isinstance(items, list) else 0
+    return [each.id for each in items] if isinstance(items, list) else []

@@ -10,6 +10,8 @@ from msgspec import Struct
 from zero_hub.api import Event
 
 Outcome = Literal["running", "passed", "failed", "cancelled"]
+DELETED = ""
+"""In place of a comment's digest."""
 
 
 class Page(Struct, frozen=True, array_like=True):
@@ -17,6 +19,8 @@ class Page(Struct, frozen=True, array_like=True):
 
     etag: str
     next: str = ""
+    ids: tuple[int, int] = (0, 0)
+    """The lowest and the highest on it."""
 
 
 class Item(Struct, frozen=True, omit_defaults=True):
@@ -85,6 +89,8 @@ class Cursor(Struct, omit_defaults=True):
     serial: int = 0
     """Counts the reads that found news. In a key, it makes a state that comes back news again."""
     changed: float = 0
+    turned: float = 0
+    """When a change of state, draft, base, labels or assignees was last found."""
     probe: str = ""
     """The GraphQL fingerprint that this cursor is known to be up to date with."""
     listed: str = ""
@@ -104,14 +110,20 @@ class Cursor(Struct, omit_defaults=True):
 class Ref(Struct, frozen=True, omit_defaults=True):
     """What an event carries for `zero reply`, and for telling whether the task caused it."""
 
-    kind: Literal["words", "push", "thread", "other"] = "other"
+    kind: Literal["words", "push", "thread", "standing", "other"] = "other"
     id: str = ""
-    """A comment's anchor in its link, a commit, or a thread's node."""
+    """A comment's anchor in its link, a commit, a thread's node, or `owner/repo#12`."""
     root: int = 0
     """The first comment of its thread on the diff."""
     at: float = 0
     words: str = ""
-    """A digest of the text."""
+    """A digest of the text, or of the subject of a commit that was never rewritten."""
+    since: float = 0
+    """When that commit was made, or the time before which no call can have been the cause."""
+    moves: tuple[str, ...] = ()
+    """What changed in its standing, in the words of `gh`: `close`, `--add-label bug`."""
+    viewer: str = ""
+    """Whom `@me` means in those."""
     ours: bool = False
     """Whether the author is the token's own user."""
     edit: bool = False

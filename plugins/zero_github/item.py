@@ -3,9 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 
 from zero_github import wire
-from zero_github.cursor import Cursor, Item, News, Ref, digest, dump
+from zero_github.cursor import DELETED, Cursor, Item, News, Ref, digest, dump
 from zero_github.targets import Target, commit_name
 from zero_github.text import count, legible, visible
 from zero_github.verdicts import tally
@@ -54,10 +55,51 @@ def summarise(found: wire.Issue, target: Target, before: Item | None, *, trusted
 
 
 def changes(old: Item, new: Item, found: wire.Issue, serial: int, *, ours: bool) -> News:
-    events = [*_edits(old, new, found, serial, ours), *_standing(old, new, found, serial)]
+    events = [*_edits(old, new, found, serial, ours), *_conflict(old, new, serial)]
     if old.head != new.head:
         return News(events, ["conflict", f"checks/{old.head}"])
     return News(events, ["conflict"] if old.conflict and not new.conflict else [])
+
+
+def standing(
+    old: Item, new: Item, found: wire.Issue, cursor: Cursor, viewer: str
+) -> Iterator[Event]:
+    """The changes of its home, base, draft, labels, assignees and state."""
+
+    def event(subject: str, text: str, *moves: str, patience: float = 0) -> Event:
+        name, at = f"{new.repo}#{new.number}", found.updated_at.timestamp()
+        ref = Ref("standing", name, at=at, since=cursor.turned, moves=moves, viewer=viewer)
+        fact = _fact(new, cursor.serial, subject, text, patience)
+        return replace(fact, maybe_own=bool(moves), ref=dump(ref))
+
+    noun = "pull request" if new.head else "issue"
+    if (old.repo, old.number) != (new.repo, new.number):
+        yield event("home", f"It has moved to {new.repo}#{new.number}", patience=NEVER)
+    if old.base != new.base:
+        text = f"The base branch changed from {old.base} to {new.base}"
+        yield event("base", text, f"--base {new.base}")
+    if new.draft and not old.draft:
+        yield event("draft", "Turned into a draft", "draft")
+    elif old.draft and not new.draft:
+        yield event("draft", "Marked as ready for review", "ready")
+    lists = {"label": (old.labels, new.labels), "assignee": (old.assignees, new.assignees)}
+    for name, (before, after) in lists.items():
+        moves = [("added", "add", each) for each in after if each not in before]
+        moves += [("removed", "remove", each) for each in before if each not in after]
+        if moves:  # on a pull request these are mostly bots' bookkeeping
+            yield event(
+                f"{name}s/{cursor.serial}",
+                f"{name.title()}s: {', '.join(f'{did} {each}' for did, _, each in moves)}",
+                *(f"--{do}-{name} {each}" for _, do, each in moves),
+                patience=NEVER if new.head else 0,
+            )
+    if (old.state, new.state) == ("closed", "open"):
+        yield event("state", f"The {noun} was reopened", "reopen")
+    elif (old.state, new.state) == ("open", "closed"):
+        reason = f" as {found.state_reason.replace('_', ' ')}" if found.state_reason else ""
+        how = " without being merged" if new.head else reason
+        by = found.closed_by.login if found.closed_by else ""
+        yield replace(event("state", f"The {noun} was closed{how}", "close"), author=by)
 
 
 def pushed(old: Item, new: Item, compared: wire.Comparison | None, serial: int, at: float) -> Event:
@@ -70,13 +112,16 @@ def pushed(old: Item, new: Item, compared: wire.Comparison | None, serial: int, 
         text = f"Force-pushed: {move}"
     commits = compared.commits[-_COMMITS_SHOWN:] if compared and not new.foreign else []
     subjects = [(c.sha[:7], legible(c.commit.message).partition("\n")[0]) for c in commits]
+    ref = Ref("push", new.head, at=at)
+    if commits and commits[-1].sha == new.head and (made := commits[-1].commit.made):
+        ref = Ref("push", new.head, at=at, words=digest(subjects[-1][1]), since=made.timestamp())
     return Event(
         f"push/{serial}/{new.head}",
         text,
         "\n".join(f"{sha} {one_line(subject, 100)}" for sha, subject in subjects),
         url=f"{new.url}/commits",
         maybe_own=True,
-        ref=dump(Ref("push", new.head, at=at)),
+        ref=dump(ref),
     )
 
 
@@ -106,8 +151,8 @@ def describe(cursor: Cursor, target: Target) -> str:
     numbers = {
         "approval": last["APPROVED"],
         "change request": last["CHANGES_REQUESTED"],
-        "comment": len(cursor.comments),
-        "inline comment": len(cursor.inline),
+        "comment": sum(mark != DELETED for mark in cursor.comments.values()),
+        "inline comment": sum(mark != DELETED for mark in cursor.inline.values()),
         "unresolved thread": sum(flips % 2 == 0 for flips in (cursor.threads or {}).values()),
     }
     lists = {
@@ -155,33 +200,14 @@ def _edits(old: Item, new: Item, found: wire.Issue, serial: int, ours: bool) -> 
             )
 
 
-def _standing(old: Item, new: Item, found: wire.Issue, serial: int) -> Iterator[Event]:
-    def event(subject: str, text: str, patience: float = 0, by: str = "") -> Event:
-        key = f"{subject}/{serial}/{digest(text)}"
-        return Event(key, legible(text), "", by, new.url, subject=subject, patience=patience)
-
-    noun = "pull request" if new.head else "issue"
-    if (old.repo, old.number) != (new.repo, new.number):
-        yield event("home", f"It has moved to {new.repo}#{new.number}", NEVER)
-    if old.base != new.base:
-        yield event("base", f"The base branch changed from {old.base} to {new.base}")
-    if old.draft != new.draft:
-        yield event("draft", "Turned into a draft" if new.draft else "Marked as ready for review")
+def _conflict(old: Item, new: Item, serial: int) -> Iterator[Event]:
     if new.conflict and new.conflict != old.conflict:
-        yield event("conflict", f"{new.head[:7]} conflicts with {new.base}: merge it or rebase")
+        text = f"{new.head[:7]} conflicts with {new.base}: merge it or rebase"
+        yield _fact(new, serial, "conflict", text)
     elif old.conflict and not new.conflict:
-        yield event("conflict", f"It no longer conflicts with {new.base}", NEVER)
-    lists = {"Labels": (old.labels, new.labels), "Assignees": (old.assignees, new.assignees)}
-    for name, (before, after) in lists.items():
-        moves = [f"added {each}" for each in after if each not in before]
-        moves += [f"removed {each}" for each in before if each not in after]
-        if moves:  # on a pull request these are mostly bots' bookkeeping
-            text = f"{name}: {', '.join(moves)}"
-            yield event(f"{name.lower()}/{serial}", text, NEVER if new.head else 0)
-    if (old.state, new.state) == ("closed", "open"):
-        yield event("state", f"The {noun} was reopened")
-    elif (old.state, new.state) == ("open", "closed"):
-        reason = f" as {found.state_reason.replace('_', ' ')}" if found.state_reason else ""
-        how = " without being merged" if new.head else reason
-        by = found.closed_by.login if found.closed_by else ""
-        yield event("state", f"The {noun} was closed{how}", by=by)
+        yield _fact(new, serial, "conflict", f"It no longer conflicts with {new.base}", NEVER)
+
+
+def _fact(item: Item, serial: int, subject: str, text: str, patience: float = 0) -> Event:
+    key = f"{subject}/{serial}/{digest(text)}"
+    return Event(key, legible(text), url=item.url, subject=subject, patience=patience)

@@ -5,17 +5,19 @@ posts, made at the right time, that names this very comment or commit.
 """
 
 import contextlib
+import itertools
 import json
 import re
 import shlex
 from collections.abc import Iterator, Sequence
 
 from zero_github.cursor import Ref, digest, ref_of
-from zero_github.text import visible
+from zero_github.text import legible, visible
 from zero_hub.api import Event, ToolCall
 
 _CLOCK_SKEW = 30
 _LONGEST_CALL = 900
+_COMMIT_WITHIN = 120
 # To the end of the simple command, or to a quoted line break inside it.
 _REQUEST = re.compile(r"(?<![\w.-])(?:gh|curl|wget)\s(?:\\\n|[^\n;|&])*")
 _POSTS = re.compile(
@@ -33,13 +35,27 @@ _JSON_BODY = re.compile(r'"?(?:body|title)"?\s*:\s*("(?:[^"\\]|\\.)*")')
 _PUSH = re.compile(r"\bgit\b[^\n;|&]{0,300}\spush\b")
 _PUSHED = re.compile(r"\.\.([0-9a-f]{7,64})\s+\S+ -> ")
 _COMMITTED = re.compile(r"^\[[^\]\n]* ([0-9a-f]{7,})\] ", re.MULTILINE)
+_COMMIT = re.compile(r"\bgit\b[^\n;|&]{0,300}\scommit\b")
+_NOT_PUSHED = re.compile(r"rejected\]|^error: failed to push|^fatal: ", re.MULTILINE)
+_GH = r"\bgh\s+(?:(?:-R|--repo)[ =]\S+\s+)?(?:pr|issue)\s+"
+# The command for each move, and what it prints only if it was the one to make it.
+_MOVES = {
+    "ready": ("ready", 'pull request {} is marked as "ready for review"'),
+    "draft": ("ready", 'pull request {} is converted to "draft"'),
+    "close": ("close", "closed (?:pull request|issue) {} "),
+    "reopen": ("reopen", "reopened (?:pull request|issue) {} "),
+}
 
 
 def made_by(event: Event, calls: Sequence[ToolCall]) -> bool:
     ref = ref_of(event)
     timely = [call for call in calls if -_CLOCK_SKEW <= ref.at - call.at <= _LONGEST_CALL]
     if ref.kind == "push":
-        return _pushed(ref.id, calls, timely)
+        return _pushed(ref, calls, timely)
+    if ref.kind == "standing":
+        # An earlier call was the cause of an earlier change, which someone has undone since.
+        later = [call for call in timely if call.at >= ref.since]
+        return all(any(_moved(ref, move, call) for call in later) for move in ref.moves)
     if ref.kind == "thread":
         return any(
             re.search(r"\bresolveReviewThread\b", call.input) and ref.id in call.input
@@ -49,14 +65,52 @@ def made_by(event: Event, calls: Sequence[ToolCall]) -> bool:
     return ref.kind == "words" and any(_posted(ref, call) for call in timely)
 
 
-def _pushed(sha: str, calls: Sequence[ToolCall], timely: Sequence[ToolCall]) -> bool:
+def _pushed(ref: Ref, calls: Sequence[ToolCall], timely: Sequence[ToolCall]) -> bool:
     pushes = [call for call in calls if _PUSH.search(call.input)]
-    if any(sha.startswith(short) for call in pushes for short in _PUSHED.findall(_sent(call))):
+    if any(ref.id.startswith(short) for call in pushes for short in _PUSHED.findall(_sent(call))):
         return True
-    # A quiet push prints nothing, but the commit was made here.
-    made = (short for call in calls for short in _COMMITTED.findall(call.output or ""))
-    quiet = any(call in timely and not call.failed for call in pushes)
-    return quiet and any(map(sha.startswith, made))
+    # A quiet push prints nothing, but the commit was made here before it.
+    quiet = [
+        push.at
+        for push in pushes
+        if push in timely and not push.failed and not _NOT_PUSHED.search(push.output or "")
+    ]
+    return bool(quiet) and any(_committed(ref, call) for call in calls if call.at <= max(quiet))
+
+
+def _committed(ref: Ref, call: ToolCall) -> bool:
+    if any(map(ref.id.startswith, _COMMITTED.findall(call.output or ""))):
+        return True
+    # A quiet commit prints nothing either. It is known by its subject, and by when it was made.
+    during = -1 <= ref.since - call.at <= _COMMIT_WITHIN  # one clock, cut to whole seconds
+    if not (ref.words and during and _COMMIT.search(call.input)):
+        return False
+    subjects = (legible(text).strip().partition("\n")[0] for text in _texts(call.input))
+    return any(subject and digest(subject) == ref.words for subject in subjects)
+
+
+def _moved(ref: Ref, move: str, call: ToolCall) -> bool:
+    repo, _, number = ref.id.partition("#")
+    verb, printed = _MOVES.get(move, ("edit", ""))
+    # An older `gh` leaves the repository out. `edit` prints only the link.
+    printed = printed.format(f"(?:{re.escape(repo)})?#{number}")
+    printed = printed or rf"/{re.escape(repo)}/(?:pull|issues)/{number}(?![\w#])"
+    if not re.search(printed, legible(call.output or ""), re.IGNORECASE):
+        return False
+    commands = [each for each in _REQUEST.findall(call.input) if re.match(_GH + verb, each)]
+    if move in _MOVES:
+        return bool(commands)
+    # With several in one call, the link does not tell which options went with it.
+    return len(commands) == 1 and not call.failed and move.lower() in _options(commands[0], ref)
+
+
+def _options(command: str, ref: Ref) -> Iterator[str]:
+    """Each long option with each of its values, in lower case."""
+    with contextlib.suppress(ValueError):
+        words = shlex.split(re.sub(r"(\s--[a-z-]+)=", r"\1 ", command.lower()))
+        for option, values in itertools.pairwise(words):
+            for value in values.split(","):
+                yield f"{option} {ref.viewer if value == '@me' else value}"
 
 
 def _sent(push: ToolCall) -> str:

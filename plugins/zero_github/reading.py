@@ -13,8 +13,8 @@ from functools import partial
 from typing import TypeVar
 
 from zero_github import checks, item, remarks, verdicts, wire
-from zero_github.api import Api, Refused, decode
-from zero_github.cursor import Checks, Cursor, News, Page, SeenReview
+from zero_github.api import Api, Listing, Refused, decode
+from zero_github.cursor import DELETED, Checks, Cursor, News, Page, SeenReview
 from zero_github.gate import THREADS
 from zero_github.hosts import Host
 from zero_github.remarks import Voice
@@ -133,6 +133,10 @@ class Reading:
                 at = found.updated_at.timestamp()
                 self.news.events.append(item.pushed(old, new, compared, cursor.serial, at))
             self.news.add(item.changes(old, new, found, cursor.serial, ours=voice.ours))
+            viewer = await api.viewer() if old.assignees != new.assignees else ""
+            if turns := list(item.standing(old, new, found, cursor, viewer)):
+                self.news.events += turns
+                cursor.turned = self.now
         if new.state == "merged" != old.state:
             self._last = News([item.merged(new, found)], ["checks", "conflict"])
         cursor.item, cursor.etag = new, response.headers.get("etag", "")
@@ -156,15 +160,16 @@ class Reading:
         listing = await self.host.api.pages(path, list[wire.Comment], known)
         marks, fresh = _unseen(cursor.comments, [c for page in listing.changed for c in page])
         if (anchor := self.target.comment) and fresh:
-            start = await self.host.api.get(f"{self._root}/issues/comments/{anchor}", wire.Comment)
-            said = visible(start.body)
+            start = await self._comment(anchor, inline=False)
+            author, said = (start.login, visible(start.body)) if start else ("", "")
             fresh = [
                 c
                 for c in fresh
                 if c.id == anchor
-                or (c.id > anchor and answers(visible(c.body), anchor, start.login, said))
+                or (c.id > anchor and answers(visible(c.body), anchor, author, said))
             ]
         news = await self._told(fresh, cursor.comments)
+        marks |= await self._deleted(listing, cursor.comments, news, inline=False)
         cursor.comments |= marks
         cursor.pages["comments"] = listing.pages
         return news
@@ -203,6 +208,7 @@ class Reading:
                 ready.append(comment)
         marks, fresh = _unseen(cursor.inline, ready)
         news.add(await self._told(fresh, cursor.inline))
+        marks |= await self._deleted(inline, cursor.inline, news, inline=True)
         cursor.reviews, cursor.unmatched = seen, unmatched
         cursor.inline |= marks
         cursor.pages["reviews"] = reviews.pages
@@ -210,6 +216,25 @@ class Reading:
         again = drafts or unmatched
         cursor.pages["inline"] = [Page("") for _ in inline.pages] if again else inline.pages
         return news
+
+    async def _deleted(
+        self, listing: Listing[T], seen: dict[int, str], news: News, *, inline: bool
+    ) -> dict[int, str]:
+        """Withdraws the comments that are gone, and gives their new marks."""
+        missing = listing.lacks(n for n, mark in seen.items() if mark != DELETED)
+        # A list that lags, or shifts between two pages, leaves out comments that are still there.
+        gone = [n for n in sorted(missing) if await self._comment(n, inline=inline) is None]
+        news.withdraw += [remarks.comment_key(n, inline=inline) for n in gone]
+        return dict.fromkeys(gone, DELETED)
+
+    async def _comment(self, number: int, *, inline: bool) -> wire.Comment | None:
+        path = f"{self._root}/{'pulls' if inline else 'issues'}/comments/{number}"
+        try:
+            return await self.host.api.get(path, wire.Comment)
+        except Refused as refusal:
+            if refusal.status not in (404, 410):
+                raise
+            return None
 
     def _met(self, comment: wire.Comment) -> bool:
         return self.first or comment.id in self.cursor.unmatched or comment.id in self.cursor.inline

@@ -47,7 +47,7 @@ def commented(comment: wire.Comment, item: Item, voice: Voice, edit: int | None)
         if inline.diff_hunk and not item.foreign:
             body += f"\n```diff\n{hunk_end(inline.diff_hunk)}\n```"
     at = comment.updated_at.timestamp()
-    ref = Ref("words", anchor, inline.root if inline else 0, at, mark(comment), voice.ours)
+    ref = Ref("words", anchor, inline.root if inline else 0, at, mark(comment), ours=voice.ours)
     return _said(comment, text, body, ref, voice, edit)
 
 
@@ -59,7 +59,7 @@ def reviewed(review: wire.Review, before: SeenReview | None, voice: Voice, seria
     text = f"{review.login} {_VERBS.get(review.state, 'reviewed')}"
     text = dismissed if review.state == "DISMISSED" else text
     at = review.submitted_at.timestamp() if review.submitted_at and not before else 0
-    ref = Ref("words", anchor, 0, at, mark(review), voice.ours)
+    ref = Ref("words", anchor, 0, at, mark(review), ours=voice.ours)
     return _said(review, text, visible(review.body), ref, voice, serial if before else None)
 
 

@@ -28,8 +28,10 @@ async def resolve(typed: str, caller: Caller, hosts: Hosts, ctx: Context) -> str
         return target.topic  # with 60 requests an hour, none is spent on a possible rename
     try:
         found, _ = await find(api, target)
-    except ZeroError:
-        return target.topic  # the first read says why
+    except ZeroError as error:
+        if target.whole or isinstance(error, Refused):
+            return target.topic  # the first read says why
+        raise  # that read might work, and follow a reply as if it began a thread
     repo, number = item.home(found, target.repo, target.number)
     target = await _thread(api, replace(target, repo=repo, number=number), found)
     for topic, cursor in followed.items():  # it may be followed under an earlier name

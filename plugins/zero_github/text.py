@@ -72,9 +72,8 @@ def failing_part(log: str) -> str:
 
 def answers(text: str, anchor: int, author: str, original: str) -> bool:
     """Whether a comment on an issue links another, quotes it or mentions its author."""
-    if re.search(
-        rf"issuecomment-{anchor}(?!\d)|(?<![\w/])@{re.escape(author)}(?![\w-])", text, re.I
-    ):
+    mention = rf"|(?<![\w/])@{re.escape(author)}(?![\w-])" * bool(author)
+    if re.search(rf"issuecomment-{anchor}(?!\d){mention}", text, re.I):
         return True
     said = " ".join(original.split())
     quotes = (" ".join(line.split()) for line in re.findall(r"^ {0,3}>(?! *>)(.*)", text, re.M))

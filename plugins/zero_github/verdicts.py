@@ -69,7 +69,8 @@ def from_runs(
                 kin,
                 _name(f"{flow.name} / {run.name}" if flow and flow.name else run.name),
                 run.conclusion if run.status == "completed" else None,
-                digest(f"{run.id} {run.completed_at}"),
+                # Not its id: a rerun of one job lists the others again, under new ones.
+                digest(run.completed_at or str(run.id)),
                 run.html_url or "",
                 shorten("\n".join(filter(None, map(visible, output))), 2000),
                 job=run.id if app == ACTIONS else 0,

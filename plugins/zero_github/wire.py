@@ -167,9 +167,24 @@ class Message(Struct):
     message: str
 
 
+class Signature(Struct):
+    date: datetime | None = None
+
+
+class GitCommit(Struct):
+    message: str
+    author: Signature | None
+    committer: Signature | None
+
+    @property
+    def made(self) -> datetime | None:
+        """None once it has been amended or rebased, which moves only the committer's date."""
+        return self.author.date if self.author and self.author == self.committer else None
+
+
 class Commit(Struct):
     sha: str
-    commit: Message
+    commit: GitCommit
 
 
 class Comparison(Struct):

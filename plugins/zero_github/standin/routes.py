@@ -171,12 +171,10 @@ def _statuses(call: Call, ref: str) -> Reply:
 @route("GET", "/compare/{basehead}")
 def _compare(call: Call, span: str) -> Reply:
     def history(sha: str) -> list[str]:
-        return [*history(call.repo.commits[sha][0]), sha] if sha else []
+        return [*history(call.repo.commits[sha].parent), sha] if sha else []
 
     base, head = (history(call.sha(ref)) for ref in span.split("..."))
-    new = [
-        {"sha": s, "commit": {"message": call.repo.commits[s][1]}} for s in head if s not in base
-    ]
+    new = [shapes.commit(sha, call.repo.commits[sha]) for sha in head if sha not in base]
     status = "ahead" if base[-1] in head else "diverged" if new else "behind"
     return Reply({"status": status, "total_commits": len(new), "commits": new})
 

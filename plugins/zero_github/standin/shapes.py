@@ -4,7 +4,7 @@ import time
 import zlib
 from typing import Any
 
-from zero_github.standin.world import Comment, Issue, Pull, Repo, Review, Run, Status, Suite
+from zero_github.standin.world import Comment, Commit, Issue, Pull, Repo, Review, Run, Status, Suite
 
 Json = dict[str, Any]
 
@@ -96,6 +96,14 @@ def review(item: Pull, said: Review) -> Json:
         "html_url": item.link(said),
         "state": said.state,
         **({"submitted_at": moment(said.at)} if said.at else {}),
+    }
+
+
+def commit(sha: str, made: Commit) -> Json:
+    author, committer = ({"date": moment(at)} for at in (made.authored, made.committed))
+    return {
+        "sha": sha,
+        "commit": {"message": made.message, "author": author, "committer": committer},
     }
 
 

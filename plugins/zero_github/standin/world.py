@@ -83,6 +83,14 @@ class Comment:
 
 
 @dataclass
+class Commit:
+    parent: str
+    message: str
+    authored: float
+    committed: float
+
+
+@dataclass
 class Repo:
     world: World = field(repr=False)
     id: int
@@ -95,8 +103,7 @@ class Repo:
     stars: int = 0
     """In every pull request's answer, so a change alters their ETags."""
     items: list["Issue"] = field(default_factory=list)
-    commits: dict[str, tuple[str, str]] = field(default_factory=dict)
-    """Each one's parent and message."""
+    commits: dict[str, Commit] = field(default_factory=dict)
     suites: list[Suite] = field(default_factory=list)
     runs: list[Run] = field(default_factory=list)
     statuses: list[Status] = field(default_factory=list)
@@ -106,7 +113,7 @@ class Repo:
 
     def commit(self, parent: str, message: str) -> str:
         sha = self.world.sha()
-        self.commits[sha] = (parent, message)
+        self.commits[sha] = Commit(parent, message, now := self.world.now(), now)
         return sha
 
     def rename(self, name: str) -> None:
@@ -132,7 +139,10 @@ class Repo:
             self.suites += (suites := [Suite(next(ids), sha, workflow, app)])
         last = next((r for r in self.runs if (r.suite, r.name) == (suites[-1], name)), None)
         number = last.id if last and last.conclusion is None else next(ids)
-        run = Run(number, sha, name, suites[-1], conclusion, self.world.now(), log, summary)
+        # No two attempts end in the same second, however quick a test is.
+        ended = [r.at + 1 for r in self.runs if (r.sha, r.name) == (sha, name)]
+        at = max([self.world.now(), *ended])
+        run = Run(number, sha, name, suites[-1], conclusion, at, log, summary)
         self.runs = [*(each for each in self.runs if each is not last), run]
         return run
 
@@ -180,6 +190,12 @@ class Issue:
         self.comments.append(comment := Comment(next(self.repo.world.ids), author, body, now, now))
         self.change()
         return comment
+
+    def delete(self, comment: Comment) -> None:
+        (self.inline if isinstance(self, Pull) and comment.review else self.comments).remove(
+            comment
+        )
+        self.change()
 
     def edit(self, what: Comment | Review, body: str) -> None:
         """An edit of a review or an inline comment leaves no other trace."""

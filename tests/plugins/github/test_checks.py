@@ -38,6 +38,15 @@ def test_without_a_log_it_has_the_summary(pr, pull):
     assert re.search(r"Check deploy failed on \w+ \(error\) · https://ci.*\n> No space left", text)
 
 
+def test_a_failure_that_another_jobs_rerun_lists_again_is_no_news(pr, pull):
+    untouched = pull.check("lint", "failure")
+    pull.check("tests", "failure")
+    pr.one()
+    untouched.id = next(pull.repo.world.ids)
+    pull.check("tests", "failure")
+    assert re.findall(r"(\w+) failed again", pr.one()) == ["tests"]
+
+
 def test_it_says_when_the_base_fails_too(pr, pull):
     repo = pull.repo
     repo.check(repo.main, "tests", "failure")

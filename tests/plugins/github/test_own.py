@@ -1,9 +1,12 @@
+import contextlib
 import json
 import re
 import shlex
 
+import psutil
 import pytest
 
+from zero_github import writer
 from zero_github.cursor import Ref, digest, dump
 from zero_github.own import made_by
 from zero_hub.api import Event, ToolCall
@@ -94,6 +97,14 @@ def test_a_review_that_the_task_posted_brings_its_comments():
         ([call("git push 2>&1 | tail -1", "   abc1234..def5678  x -> x")], True),
         ([call("git commit -m x", "[x def5678] x"), call("git push -q")], True),
         ([call("git commit -m x", "[x def5678] x")], False),
+        ([call("git commit -qam 'Fix it' && git push -q")], True),
+        ([call("git commit -qF - <<'EOF'\nFix it\n\nWhy\nEOF"), call("git push -q")], True),
+        ([call("git commit -qm 'Fix it too' && git push -q")], False),
+        ([call("git commit -qm 'Fix it' && git push -q", failed=True)], False),
+        ([call("git commit -qm 'Fix it'; git push -q | cat", " ! [rejected] x -> x")], False),
+        ([call("git commit -qm 'Fix it'", at=800), call("git push -q")], False),
+        ([call("git push -q", at=990), call("git commit -qm 'Fix it'")], False),
+        ([call("git log --grep 'Fix it'; git push -q")], False),
         ([call("git push", "To x\n   abc1234..aaa1111  x -> x")], False),
         ([call("git fetch; git push", "From x\n   abc1234..def5678  x -> origin/x\n")], False),
         (
@@ -107,7 +118,71 @@ def test_a_review_that_the_task_posted_brings_its_comments():
     ],
 )
 def test_pushes(calls, own):
-    assert made_by(event("push", SHA), calls) == own
+    assert made_by(event("push", SHA, words=digest("Fix it"), since=1001), calls) == own
+
+
+READY = '✓ Pull request Acme/App#1 is marked as "ready for review"'
+ISSUE = "https://github.com/acme/app/issues/1"
+
+
+@pytest.mark.parametrize(
+    ("moves", "made", "own"),
+    [
+        (["ready"], call("git push && gh pr ready", READY), True),
+        (["ready"], call("gh pr ready", READY.replace("Acme/App", "")), True),
+        (["ready"], call("gh pr ready 12", READY.replace("#1", "#12")), False),
+        (["ready"], call("gh pr ready -R b/c 1", READY.replace("Acme", "NotAcme")), False),
+        (["ready"], call("gh pr ready", READY.replace("marked as", "already")), False),
+        (["ready"], call("gh pr ready", READY, at=800), False),
+        (["ready"], call("cat notes.md", READY), False),
+        (["draft"], call("gh pr ready", READY), False),
+        (["draft"], call("gh pr ready --undo", 'Pull request #1 is converted to "draft"'), True),
+        (["close"], call("gh pr close 1", "✓ Closed pull request acme/app#1 (Add)"), True),
+        (["close"], call("gh issue close 1", "! Issue acme/app#1 (It) is already closed"), False),
+        (["reopen"], call("gh issue reopen 1", "✓ Reopened issue acme/app#1 (It)"), True),
+        (["--add-label A b"], call("gh issue edit 1 --add-label='c,a b'", ISSUE), True),
+        (["--add-assignee Alice"], call("gh issue edit 1 --add-assignee @me", ISSUE), True),
+        (["--add-label a", "--add-label b"], call("gh issue edit 1 --add-label a", ISSUE), False),
+        (["--remove-label a"], call("gh issue edit 1 --add-label a", ISSUE), False),
+        (["--add-label a"], call("gh issue edit 12 --add-label a", f"{ISSUE}2"), False),
+    ],
+)
+def test_changes_of_standing(moves, made, own):
+    change = event("standing", "acme/app#1", since=900, moves=tuple(moves), viewer="alice")
+    assert made_by(change, [made]) == own
+
+
+def in_a_turn(pr, command, printed, effect):
+    """The wake-ups that follow a tool call of the task's."""
+
+    def work(turn):
+        turn.host.report(ToolCall("1", "Bash", command))
+        effect()
+        turn.host.report(ToolCall("1", "Bash", command, printed))
+        return "ok"
+
+    idle, pr.hub.agent.script = pr.hub.agent.script, work
+    pr.hub.ok("send", pr.task, "Go")
+    assert pr.wake_ups() == ["Go"]
+    pr.hub.agent.script = idle
+    return pr.news()
+
+
+def test_a_quiet_push_wakes_nobody_and_the_persons_amending_of_it_does(described, pr, pull):
+    command = "git commit -qm 'Fix it' && git push -q"
+    assert in_a_turn(pr, command, "", lambda: pull.push("Fix it\n\nWhy")) == []
+    pull.repo.commits[pull.push("Fix it", force=True)].committed += 5
+    assert "Force-pushed" in pr.one()
+
+
+def test_the_tasks_gh_pr_ready_accounts_for_one_change_only(pr, pull):
+    pull.change(draft=True)
+    pr.one()
+    assert in_a_turn(pr, "gh pr ready", READY, lambda: pull.change(draft=False)) == []
+    pr.hub.advance(1)
+    for draft, words in [(True, "into a draft"), (False, "ready for review")]:
+        pull.change(draft=draft)
+        assert words in pr.one()
 
 
 def test_under_one_login_only_the_person_wakes_the_task(hub, pr, pull):
@@ -163,10 +238,9 @@ def test_a_reply_in_an_issues_thread_stays_in_it(hub, follow, github):
 def test_a_reply_that_fails_says_what_was_done(gated, hub, pr, pull, github):
     pull.comment_on("bob", "a.py", 1, "Root")
     (event_id,) = events_in(pr.one())
-    github.fail("/replies", 403, {"message": "Resource not accessible"}, times=1)
-    assert "Resource not accessible" in hub.fails("reply", event_id, "One")
-    github.fail("/replies", times=1)
-    assert "HTTP 502" in hub.fails("reply", event_id, "Two")
+    reasons = {"message": "Validation Failed", "errors": [{"message": "one pending review"}]}
+    github.fail("/replies", 422, reasons, times=1)
+    assert "Validation Failed: one pending review" in hub.fails("reply", event_id, "One")
     github.just_before("/replies", lambda: github.fail("/graphql", 403, {"message": "No"}))
     assert "not resolved. The reply was posted" in hub.fails(
         "reply", event_id, "Three", "--resolve"
@@ -175,9 +249,42 @@ def test_a_reply_that_fails_says_what_was_done(gated, hub, pr, pull, github):
     assert [comment.body for comment in pull.inline] == ["Root", "Three"]
 
 
+def test_a_reply_is_never_called_posted_unless_it_was(hub, pr, pull, github):
+    pull.comment("bob", "Why?")
+    (event_id,) = events_in(pr.one())
+    github.fail("/comments$", 307, {"message": "Moved Permanently"}, times=1)
+    assert "not a comment" in hub.fails("reply", event_id, "Moved")
+    github.fail("/comments$", 429, headers={"retry-after": "90"}, times=1)
+    assert "rate limit" in hub.fails("reply", event_id, "Too soon")
+    github.requests.clear()
+    assert "Try again in" in hub.fails("reply", event_id, "Still too soon")
+    assert github.requests == []
+
+
+def test_a_reply_after_an_unseen_rename_by_a_process_that_shows_no_token(hub, pr, pull, github):
+    seen = {}
+
+    def look():
+        for child in psutil.Process().children():
+            with contextlib.suppress(psutil.Error):
+                if writer.__file__ in child.cmdline():
+                    seen[child] = f"{child.cmdline()} {child.environ()}"
+
+    pull.comment("bob", "Why?")
+    (event_id,) = events_in(pr.one())
+    pull.repo.rename("acme/new")
+    github.just_before("/comments$", look)
+    hub.ok("reply", event_id, "Parce que 😀")
+    ((child, shown),) = seen.items()
+    assert github.env["GH_TOKEN"] not in shown
+    assert not child.is_running()
+    assert pull.comments[-1].body == "Parce que 😀"
+
+
 def test_a_bot_that_answers_every_reply_trips_the_breaker(hub, pr, pull):
     def answer(turn):
-        hub.ok("reply", events_in(turn.text)[-1], "Done", task=turn.task)
+        link = pull.link(pull.comment("alice", "Done"))
+        turn.host.report(ToolCall(link, "Bash", "gh pr comment 1 -F answer.md", link))
         return "ok"
 
     hub.agent.script = answer

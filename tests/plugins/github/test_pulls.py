@@ -99,6 +99,55 @@ def test_a_comment_edited_before_delivery_appears_once(pr, pull):
     assert text.count("First") == 1
 
 
+def test_a_comment_deleted_before_delivery_is_withdrawn(hub, follow, pull):
+    for n in range(100):
+        pull.comment("bob", f"Fills the first page {n}")
+    pr = follow(pull)
+    hub.ok("pause", pr.task)
+    doomed = [pull.comment(login, "Oops") for login in ("bob", "mallory")]
+    doomed += [pull.comment_on(login, "a.py", 1, "Oops") for login in ("bob", "mallory")]
+    pull.comment("bob", "Stays")
+    hub.poll()
+    assert hub.next_ask()["state"] == "open"
+    for comment in doomed:
+        pull.delete(comment)
+    pull.repo.world.requests.clear()
+    hub.poll()
+    hub.poll()
+    assert sum("/comments/" in request.path for request in pull.repo.world.requests) == 4
+    assert [ask for ask in hub.data("list")["asks"] if ask["state"] == "open"] == []
+    hub.ok("unpause", pr.task)
+    assert re.findall("Oops|Stays", pr.one()) == ["Stays"]
+    assert "So far: 101 comments." in hub.ok("follow", pull.url, task=pr.task)
+
+
+def test_a_comment_that_a_list_leaves_out_is_not_taken_for_deleted(pr, pull, github):
+    pr.hub.ok("pause", pr.task)
+    pull.comment("bob", "Still there")
+    pr.hub.poll()
+    github.fail("/issues/1/comments", 200, [], times=1)
+    pr.hub.poll()
+    pr.hub.ok("unpause", pr.task)
+    assert "Still there" in pr.wake_ups()[0]
+    assert pr.news() == []
+
+
+def test_an_issues_thread_outlives_its_first_comment(follow, github):
+    issue = github.issue()
+    start = issue.comment("bob", "A question")
+    thread = follow(issue, issue.link(start))
+    issue.delete(start)
+    issue.comment("bob", "Unrelated @ all")
+    issue.comment("bob", f"More on {issue.link(start)}")
+    assert re.findall("Unrelated|More on|cannot be read", thread.one()) == ["More on"]
+
+
+def test_a_link_to_a_reply_is_not_followed_unless_its_thread_was_found(hub, pull, github):
+    reply = pull.reply("bob", pull.comment_on("bob", "a.py", 1, "Root"), "Reply")
+    github.fail("/pulls/1$", times=1)
+    assert "HTTP 502" in hub.fails("spawn", "Look", "--follow", pull.link(reply))
+
+
 def test_a_bot_that_keeps_rewriting_its_comment_wakes_once(pr, pull):
     comment = pull.comment("helper[bot]", "Working: 0")
     pr.one()
