@@ -1,3 +1,8 @@
+import asyncio
+
+import pytest
+
+from tests.support.feed import Feed
 from zero_hub.api import NEVER, Trouble, TryLater
 from zero_hub.follows.following import Following, Opening
 from zero_hub.follows.model import Filters, Topics
@@ -14,6 +19,33 @@ def test_following_starts_from_now_and_gives_the_present_state(hub, feed):
     (wake,) = hub.news(task)
     assert "> A comment · by ann · https://feed.test/1\n> Please fix" in wake
     assert "old" not in wake
+
+
+@pytest.mark.parametrize(
+    "argv",
+    [
+        ["follow", "--print", "feed:slow", "feed:bad"],
+        ["spawn", "Look", "--follow", "feed:slow", "--follow", "feed:bad"],
+    ],
+)
+def test_a_target_that_fails_ends_the_reads_of_the_others(start_hub, argv):
+    began, cancelled = asyncio.Event(), []
+
+    class Stuck(Feed):
+        timeout = 3600
+
+        async def poll(self, topic, cursor, ctx):
+            if topic == "feed:bad":
+                await began.wait()
+                raise Trouble("It is not there.")
+            began.set()
+            try:
+                await asyncio.Future()
+            finally:
+                cancelled.append(topic)
+
+    assert "It is not there" in start_hub({"feed": Stuck()}).fails(*argv)
+    assert wait_for(lambda: cancelled) == ["feed:slow"]
 
 
 def test_a_second_follower_gets_nothing_from_before_it_followed(hub, feed, task):

@@ -1,6 +1,5 @@
 """Following things."""
 
-import asyncio
 from typing import Annotated
 
 import msgspec
@@ -65,8 +64,7 @@ async def follow(
             code="no_task",
         )
     task = None if here else await caller.task(session)
-    opened = await asyncio.gather(*(following.open(target, caller) for target in targets or [""]))
-    openings = list({opening.topic.id: opening for opening in opened}.values())
+    openings = await following.open_all(targets or [""], caller)
     filters = Filters(mine, phrases)
     present = "\n\n".join(map(_present, openings))
     if task is None:

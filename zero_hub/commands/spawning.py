@@ -1,6 +1,5 @@
 """Starting tasks."""
 
-import asyncio
 from typing import Annotated
 
 import msgspec
@@ -81,9 +80,9 @@ async def spawn(
     )
     async with starting.start(caller, choices.applied(request), spot, words, contents) as start:
         task = start.task
-        openings = await asyncio.gather(*(following.open(each, caller) for each in follow or ()))
+        openings = await following.open_all(follow or (), caller)
         with start.storing:
-            for opening in {each.topic.id: each for each in openings}.values():
+            for opening in openings:
                 following.add(task.id, opening, Filters())
                 title = "It is over, so you do not follow it" if opening.over else "You follow this"
                 mailbox.put(

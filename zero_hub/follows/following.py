@@ -1,5 +1,6 @@
 """Starting and ending follows."""
 
+import asyncio
 import contextlib
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -79,6 +80,15 @@ class Following:
             + f"`zero plugin list` shows the sources.{faults}",
             code="unknown_target",
         )
+
+    async def open_all(self, targets: Sequence[str], caller: Caller) -> list[Opening]:
+        """One opening for each topic. The first failure ends the other reads, which cost quota."""
+        reads = [asyncio.create_task(self.open(target, caller)) for target in targets]
+        try:
+            return list({each.topic.id: each for each in await asyncio.gather(*reads)}.values())
+        finally:
+            for read in reads:
+                read.cancel()
 
     async def open(self, target: str, caller: Caller) -> Opening:
         """Read a topic up to now, so that a new follow starts from now. Nothing is stored."""
