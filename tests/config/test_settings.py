@@ -72,6 +72,7 @@ def test_set_keeps_comments_and_refuses_wrong_values(hub):
     assert path.read_text() == CLEAN.replace("5", "7")
     hub.ok("config", "set", "providers.bot.command", "[python, bot.py]")
     assert hub.data("config", "get", "providers.bot.command")["value"] == ["python", "bot.py"]
+    assert "no setting" in hub.fails("config", "unset", "wake.nope")
     hub.ok("config", "unset", "wake.settle_seconds")
     assert hub.ok("config", "get", "wake.settle_seconds") == "2"
     path.write_text("# Only a comment\n")

@@ -240,3 +240,16 @@ def test_a_topic_that_ends_while_a_follow_is_being_made_still_tells_its_end(hub,
     hub.poll()
     hub.inside(lambda services: services[Following].add(late, opening, Filters()))
     assert "merged" in hub.agent.turn(late, 2).text
+
+
+def test_a_task_that_is_put_away_cannot_follow(hub, task):
+    hub.ok("archive", task)
+    for argv in (["follow", "feed:b"], ["remind", "5", "Look"]):
+        assert "zero unarchive" in hub.fails(*argv, "--session", task)
+
+
+def test_a_reply_made_for_a_task_does_not_wake_it(hub, feed, task):
+    feed.post("question")
+    hub.news(task)
+    hub.ok("reply", "e_1", "On its behalf", "--session", task)
+    assert hub.news(task) == []

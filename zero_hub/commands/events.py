@@ -13,6 +13,7 @@ from zero_hub.api import (
     Option,
     Posted,
     Result,
+    SessionOption,
     columns,
     command,
     format_duration,
@@ -160,6 +161,7 @@ async def reply(
     event: EventId,
     text: Annotated[str, Argument()],
     resolve: Annotated[bool, Option("--resolve", help="Also mark its thread as resolved.")] = False,
+    session: SessionOption = None,
 ) -> Result:
     """Answer an event where it came from. The reply does not wake the task that made it."""
     stored = events.find(event)
@@ -167,7 +169,7 @@ async def reply(
         check_words(text, limits.EVENT_BODY_CHARACTERS, "reply")
     if secrets.redact(text) != text:
         raise InvalidInput("The reply has one of the hub's tokens in it.", "Leave the token out.")
-    me = caller.inside
+    me = await caller.task(session) if session else caller.inside
     if me and not any(
         m.task == me.id and m.fate not in (Fate.HELD, Fate.DISCARDED)
         for m in mailbox.select("event = ?", stored.id)

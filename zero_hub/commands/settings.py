@@ -40,6 +40,11 @@ def show(config: Config) -> Result:
 @command("config get")
 def get(config: Config, key: Key) -> Result:
     """Print one setting."""
+    value = _value(config, key)
+    return Result({"key": key, "value": value}, _text(value))
+
+
+def _value(config: Config, key: str) -> object:
     value: Any = config.everything()
     for step in _steps(key, value):
         if not isinstance(value, dict) or step not in value:
@@ -47,7 +52,7 @@ def get(config: Config, key: Key) -> Result:
                 f"There is no setting {one_line(key, 80)!r}.", "`zero config` lists them."
             )
         value = value[step]
-    return Result({"key": key, "value": value}, _text(value))
+    return value
 
 
 @command("config set")
@@ -68,6 +73,8 @@ def set_(
 @command("config unset")
 def unset(caller: Caller, config: Config, changes: Changes, key: Key) -> Result:
     """Put one setting back to its default."""
+    if not config.problem:  # else the key may be the wrong one that is being taken out
+        _value(config, key)
     config.change(_changeable(key, config, caller), None)
     changes.fire()
     return Result({"key": key}, f"Unset {key}.")

@@ -118,7 +118,9 @@ def build(home: Home, env: Mapping[str, str], clock: Clock, loaded: Sequence[Plu
     poller = add(Poller(clock, jobs, plugins, secrets, topics, routing))
     add(Hints(lane, poller))
     following = add(
-        Following(home, store, clock, plugins, secrets, topics, follows, events, routing, poller)
+        Following(
+            home, store, clock, plugins, secrets, tasks, topics, follows, events, routing, poller
+        )
     )
     add(Printing(store, clock, changes, mailbox, follows, following))
     deliveries = add(Deliveries(store, plugins, mailbox, breaker, transcript, events))

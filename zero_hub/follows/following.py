@@ -21,6 +21,7 @@ from zero_hub.host.registry import Plugins
 from zero_hub.host.secrets import Secrets
 from zero_hub.store.database import Store
 from zero_hub.store.records import new_id
+from zero_hub.tasks.directory import Tasks
 
 _CLAIM_SECONDS = 5
 
@@ -44,6 +45,7 @@ class Following:
     clock: Clock
     plugins: Plugins
     secrets: Secrets
+    tasks: Tasks
     topics: Topics
     follows: Follows
     events: Events
@@ -117,6 +119,11 @@ class Following:
         topic, now = opening.topic, self.clock.now()
         if opening.over:
             return
+        if task in self.tasks and self.tasks[task].archived_at is not None:
+            raise InvalidInput(
+                f"Task {task} is put away, so nothing would wake it.",
+                f"Run `zero unarchive {task}`.",
+            )
         before = self.follows.one(task, topic.id)
         if not before and len(self.follows.of_task(task)) >= limits.FOLLOWS_FOR_A_TASK:
             raise InvalidInput(

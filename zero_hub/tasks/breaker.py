@@ -73,7 +73,7 @@ class Breaker:
         self._set(task, peer, Exchange(tripped=True))
         queued = self._mailbox.select("task = ? AND fate = 'queued' AND peer = ?", task, peer)
         self._mailbox.settle([m for m in queued if m.kind is not Kind.REPORT], Fate.STOPPED)
-        other = self._tasks[peer].name if peer in self._tasks else one_line(peer)
+        other = f"{self._tasks[peer].label} ({peer})" if peer in self._tasks else one_line(peer)
         card = Card(
             AskKind.BREAKER,
             f"Let {other} go on waking this task?",
