@@ -62,6 +62,7 @@ def provider_page() -> str:
 def _reference(title: str, intro: str, *packages: ModuleType) -> str:
     parts = [f"# {title}", NOTE, intro]
     for package in packages:
+        parts += [f"## {package.__name__}", str(package.__doc__).strip()]
         for file, nodes in definitions(package).items():
             summary = ast.get_docstring(ast.parse(file.read_text()))
             parts += [f"## {package.__name__}: {file.stem}", str(summary)]
@@ -90,7 +91,7 @@ def documented(body: list[ast.stmt]) -> list[tuple[str, ast.stmt, str]]:
             name = ast.unparse(node.targets[0] if isinstance(node, ast.Assign) else node.target)
             said = isinstance(after, ast.Expr) and isinstance(after.value, ast.Constant)
             found.append((name, node, inspect.cleandoc(after.value.value) if said else ""))
-    return [each for each in found if not each[0].startswith("_")]
+    return [each for each in found if each[0] == "__init__" or not each[0].startswith("_")]
 
 
 def _heading(node: ast.stmt) -> str:

@@ -1,3 +1,4 @@
+import ast
 import re
 import subprocess
 import sys
@@ -21,6 +22,19 @@ def test_the_reference_is_current(name):
 def test_every_public_name_has_a_doc(package):
     found = [each for nodes in generate.definitions(package).values() for each in nodes]
     assert {name for name, _, doc in found if doc} == set(package.__all__) - generate.FROM_TYPER
+
+
+@pytest.mark.parametrize("package", [api, agents, testing])
+def test_every_public_method_has_a_doc(package):
+    found = [node for nodes in generate.definitions(package).values() for _, node, _ in nodes]
+    assert not [
+        f"{kind.name}.{name}"
+        for kind in found
+        if isinstance(kind, ast.ClassDef)
+        for name, member, doc in generate.documented(kind.body)
+        if isinstance(member, ast.FunctionDef | ast.AsyncFunctionDef)
+        and not (doc or name == "__init__")
+    ]
 
 
 def test_links_between_pages_lead_somewhere():

@@ -40,6 +40,7 @@ class TaskInfo:
 
     id: str
     label: str
+    """Its name, else its title."""
     folder: Path
     permission: Permission
     restricted: bool = False
@@ -150,7 +151,7 @@ class Caller(ABC):
 
 @dataclass(frozen=True, slots=True)
 class Command:
-    """One `zero` command. Make it with the `command` decorator."""
+    """One `zero` command. Make it with the `command` decorator, which explains the fields."""
 
     name: str
     handler: Callable[..., object]

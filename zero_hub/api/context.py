@@ -28,6 +28,7 @@ class FollowInfo:
     task: str
     topic: str
     cursor: str | None
+    """None until a read has given one."""
 
 
 class Context(ABC):

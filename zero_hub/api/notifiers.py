@@ -12,6 +12,7 @@ class Notice:
 
     id: str
     title: str
+    """The headline."""
     text: str
 
 

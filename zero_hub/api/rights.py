@@ -7,10 +7,15 @@ class Permission(StrEnum):
     """How much an agent may do unasked. The members form a ladder, lowest first."""
 
     PLAN = "plan"
+    """It reads and proposes. Edits are refused."""
     APPROVAL_REQUIRED = "approval-required"
+    """Edits ask, as do commands that do more than read."""
     ACCEPT_EDITS = "accept-edits"
+    """Edits in its folder do not ask."""
     AUTO = "auto"
+    """The CLI's own judgement or sandbox decides what asks."""
     UNRESTRICTED = "unrestricted"
+    """No sandbox and no prompts."""
 
     def exceeds(self, other: "Permission") -> bool:
         """Whether this is higher on the ladder than `other`."""

@@ -24,7 +24,9 @@ class Event:
     body: str = ""
     """The rest: a comment's words, a log's tail. A digest may shorten it."""
     author: str = ""
+    """Who did it, as the service names them."""
     url: str = ""
+    """Where a person can see it."""
     trusted: bool = True
     """False if the author has no standing on the topic: it is held until the person releases it."""
     subject: str = ""
@@ -44,6 +46,7 @@ class Batch:
     """The result of one read. Its events and its cursor are stored together."""
 
     events: Sequence[Event] = ()
+    """Oldest first."""
     cursor: str | None = None
     """Where to go on from. None keeps the last one."""
     state: str | None = None
@@ -73,6 +76,7 @@ class ToolCall:
     """A tool call that an agent made. For a shell tool, `input` is the command."""
 
     id: str
+    """The same in the reports of its start and its end."""
     name: str
     input: str
     output: str | None = None
@@ -88,6 +92,7 @@ class Posted:
 
     keys: Sequence[str]
     url: str = ""
+    """Where a person can see the reply."""
     topics: Sequence[str] = ()
     """Other topics on which it will show under those keys, such as a thread's channel."""
 

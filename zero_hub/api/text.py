@@ -25,7 +25,7 @@ def plain(text: str) -> str:
 
 
 def quote(text: str) -> str:
-    """A frame with no end marker, so that nothing inside can close it."""
+    """Put `> ` before each line: a frame with no end marker, which nothing inside can close."""
     return "\n".join(f"> {line}".rstrip() for line in plain(text).split("\n"))
 
 

@@ -1,6 +1,11 @@
 """The kit for testing plugins against a real hub. Zero Hub's own tests use it.
 
-With it installed, pytest has the fixtures `hub`, `start_hub`, `daemon` and `website`.
+With it installed, pytest has these fixtures:
+
+- `hub`: a running `Hub`.
+- `start_hub(plugins={"name": module}, env={...}, **sections of config.yaml)`: starts a `Hub`.
+- `daemon`: a `Daemon`.
+- `website`: a `Website`.
 """
 
 from zero_hub.testing.contracts import check_provider, check_source

@@ -20,6 +20,7 @@ class Daemon(Scratch):
 
     @property
     def pid(self) -> int:
+        """The hub's process id."""
         return int(self.data("hub", "status")["pid"])
 
     def add_agent(self, name: str, script: str) -> None:

@@ -24,7 +24,11 @@ _installed = functools.cache(loading.installed)
 
 
 class Hub(Scratch):
-    """It has every installed plugin, those in `plugins`, and `agent` as its default provider."""
+    """It has every installed plugin, those in `plugins`, and `agent` as its default provider.
+
+    `plugins` holds modules or objects with hooks, by name. A change to it takes effect at the next
+    start. `agent` is a `Recorder`. The methods that run `zero` are those of `Scratch`.
+    """
 
     def __init__(
         self,
@@ -36,11 +40,11 @@ class Hub(Scratch):
         self.configure(default_provider="recorder")
         self.agent = Recorder()
         self.plugins = {"recorder": self.agent, **(plugins or {})}
-        """By name: modules or objects with hooks. A change takes effect at the next start."""
         self._clock = Clock()
         self._thread: threading.Thread | None = None
 
     def start(self) -> None:
+        """Start the hub, and wait until it answers."""
         ready: Future[None] = Future()
         self._thread = threading.Thread(target=asyncio.run, args=[self._serve(ready)], daemon=True)
         self._thread.start()
@@ -51,6 +55,7 @@ class Hub(Scratch):
             raise
 
     def stop(self) -> None:
+        """Stop the hub tidily. Its home and its clock are kept."""
         if self._thread:
             if self._thread.is_alive():
                 self._loop.call_soon_threadsafe(self._services[Lifecycle].stop)
@@ -58,10 +63,12 @@ class Hub(Scratch):
             self._thread = None
 
     def restart(self) -> None:
+        """Stop the hub, and start a new one on the same home."""
         self.stop()
         self.start()
 
     def now(self) -> float:
+        """The hub's clock, in seconds since 1970."""
         return self._clock.now()
 
     def advance(self, seconds: float) -> None:

@@ -32,6 +32,7 @@ class Turn:
 
     @property
     def text(self) -> str:
+        """What the agent was told."""
         return self.prompt.text
 
 
@@ -39,7 +40,7 @@ class Recorder(Provider):
     """The provider `recorder`.
 
     `script` gives each turn's answer or `Outcome`. It runs on a thread of its own, so it may
-    call `zero`.
+    call `zero`. `started` counts its agents, and `steered` has the words added to their turns.
     """
 
     name = "recorder"
@@ -48,7 +49,6 @@ class Recorder(Provider):
     def __init__(self) -> None:
         self.script: Callable[[Turn], str | Outcome] = lambda turn: "ok\n[zero: waiting]"
         self.started = 0
-        """How many agents have been started."""
         self.steered: list[str] = []
         self._turns: list[Turn] = []
         self._gate = threading.Event()
@@ -67,21 +67,26 @@ class Recorder(Provider):
         self._gate.clear()
 
     def release(self) -> None:
+        """Let the turns that `hold` kept end."""
         self._gate.set()
 
     async def start(self, launch: Launch, host: Host, ctx: Context) -> Agent:
+        """Its conversations can always be resumed."""
         self.started += 1
         host.report(SessionId(launch.session or f"session-{launch.task}"))
         return _Recording(self, launch, host)
 
     def refusal(self, profile: Profile) -> str:
-        return ""  # it uses no tools
+        """It takes any profile, since it uses no tools."""
+        return ""
 
     @hookimpl
     def zero_providers(self) -> list[Provider]:
+        """It is its own plugin."""
         return [self]
 
     async def play(self, turn: Turn) -> Outcome:
+        """Record a turn, and answer it with `script`."""
         self._turns.append(turn)
         while not self._gate.is_set():
             await asyncio.sleep(0.005)

@@ -47,6 +47,7 @@ class Website:
             self._down = False
 
     def close(self) -> None:
+        """Stop serving. The fixture does this for you."""
         self._server.shutdown()
         self._server.server_close()
 

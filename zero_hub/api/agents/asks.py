@@ -8,15 +8,25 @@ class AskKind(StrEnum):
     """What sort of card an ask is."""
 
     QUESTION = "question"
+    """Answered in words."""
     CHOICE = "choice"
+    """Answered with one of `Card.options`."""
     APPROVAL = "approval"
+    """A yes or a no, from `zero approve`."""
     RUN = "run"
+    """A command to run on a yes, from `zero run`."""
     PERMISSION = "permission"
+    """A CLI's own permission prompt."""
     PLAN = "plan"
+    """A plan to review."""
     QUESTIONS = "questions"
+    """Several questions at once, in `Card.parts`."""
     DONE = "done"
+    """Whether to close a task, from `zero done --ask`."""
     HELD = "held"
+    """The hub's own: whether to release a stranger's text."""
     BREAKER = "breaker"
+    """The hub's own: whether to go on with what it stopped as a loop."""
 
 
 class AskState(StrEnum):
@@ -25,8 +35,11 @@ class AskState(StrEnum):
     OPEN = "open"
     ANSWERED = "answered"
     DECLINED = "declined"
+    """The person said no."""
     EXPIRED = "expired"
+    """Nobody answered in time."""
     WITHDRAWN = "withdrawn"
+    """Whoever asked took it back."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +63,7 @@ class Card:
     question: str
     title: str = ""
     body: str = ""
+    """What explains the question."""
     code: str = ""
     options: tuple[str, ...] = ()
     always: str = ""
@@ -69,4 +83,5 @@ class Answer:
     text: str = ""
     option: int | None = None
     always: bool = False
+    """Whether the person also granted what `Card.always` offered."""
     parts: tuple[tuple[str, ...], ...] = ()

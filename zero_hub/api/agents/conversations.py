@@ -38,7 +38,9 @@ class Conversation(Agent):
     """Reads a CLI's messages, and turns its death into a failed turn.
 
     A subclass sends a prompt in `begin`, acts on each message in `handle`, and calls `began` and
-    `end` as the CLI's turns do.
+    `end` as the CLI's turns do. It has the constructor's arguments as attributes, and
+    `interrupted` says whether this turn was. Set `history_lost` when the conversation could not be
+    resumed: the next prompt then says so.
     """
 
     seconds_to_exit = 1.5
@@ -50,7 +52,6 @@ class Conversation(Agent):
         self.ctx = ctx
         self.child = child
         self.history_lost = False
-        """Set it when the conversation could not be resumed: the next prompt then says so."""
         self.interrupted = False
         self._turn: asyncio.Future[Outcome] | None = None
         self._replies: dict[Hashable, asyncio.Future[Json]] = {}
@@ -82,6 +83,7 @@ class Conversation(Agent):
         self._listening = asyncio.create_task(self._read(messages))
 
     async def turn(self, prompt: Prompt) -> Outcome:
+        """Calls `begin`, and waits for `end`."""
         if self._gone:
             raise ZeroError(self._gone)
         self.interrupted = False
@@ -91,12 +93,14 @@ class Conversation(Agent):
         return await self._turn
 
     async def interrupt(self) -> None:
+        """Withdraws a plan under review, and calls `stop`."""
         self.interrupted = True
         if self.withdraw(_REVIEW):
             self.end(Outcome(Ending.INTERRUPTED))
         await self.stop()
 
     async def close(self) -> None:
+        """Ends the CLI: at once in a turn, else after `seconds_to_exit`."""
         if self._working:  # with only its input closed, a CLI would finish the turn unwatched
             await self.host.end(self.child.process)
         await self.child.finish(self.seconds_to_exit)

@@ -18,6 +18,7 @@ class Tool(StrEnum):
     BASH = "bash"
     READ = "read"
     SEARCH = "search"
+    """Finding files, and text in them."""
     SEARCH_REMOTE = "search_remote"
     """Web search and fetch."""
     APPLY_PATCH = "apply_patch"
@@ -25,7 +26,9 @@ class Tool(StrEnum):
     TASK = "task"
     """Subagents and workers."""
     TODOWRITE = "todowrite"
+    """The agent's own to-do list."""
     QUESTION = "question"
+    """The CLI's own tool for asking the person."""
     EXTERNAL_DIRECTORY = "external_directory"
     """Using the file tools outside the task's folder."""
     OTHER = "other"
@@ -33,7 +36,7 @@ class Tool(StrEnum):
 
 
 class Action(StrEnum):
-    """`ALLOW` grants nothing: it leaves the matter to the task's permissions."""
+    """A verdict on a tool call. `ALLOW` grants nothing: it leaves that to the permissions."""
 
     ALLOW = "allow"
     ASK = "ask"
@@ -53,7 +56,7 @@ class Rule:
     pattern: str = "*"
 
     def matches(self, subject: str) -> bool:
-        """Only a rule that allows minds letter case, since some file systems do not."""
+        """Whether `pattern` fits. Only `ALLOW` minds letter case: some file systems do not."""
         pattern = self.pattern.replace("[", "[[]")
         if self.action is not Action.ALLOW:
             pattern, subject = pattern.casefold(), subject.casefold()
@@ -72,10 +75,13 @@ class Profile:
     prompt: str = ""
     """The hub puts this in `Launch.instructions`."""
     layers: tuple[tuple[Rule, ...], ...] = ()
+    """Its rules, with those of the profiles that it may not exceed."""
     temperature: float | None = None
     top_p: float | None = None
     steps: int | None = None
+    """The most steps of the model in one turn."""
     options: dict[str, Any] = field(default_factory=dict)
+    """Further settings for the model, to pass on as they are."""
     primary: bool = False
     """Whether it is for tasks of their own only, and not for workers."""
 

@@ -35,6 +35,7 @@ class Launch:
     """Everything needed to start or resume one task's agent."""
 
     task: str
+    """The task's id."""
     program: Program
     """Its environment has the task's identity, and `zero` on the `PATH`."""
     folder: Path
@@ -46,7 +47,9 @@ class Launch:
     session: str | None = None
     """The id last reported in `SessionId`, or None for a new conversation."""
     model: str | None = None
+    """None for the CLI's default."""
     effort: str | None = None
+    """How hard the model thinks, as one of its `Model.efforts`. None for the default."""
     mcp: tuple[str, ...] = ()
     """The command that runs Zero's MCP server; empty if the agent gets none."""
     harmless: tuple[str, ...] = ()
@@ -59,7 +62,7 @@ class Launch:
     """Whether to run the CLI's own interface, with `Host.open_screen`."""
 
     def verdict(self, tool: Tool, subjects: Sequence[str]) -> Action:
-        """The profile's, on a call with these paths, this command or this name."""
+        """The profile's verdict on a call with these paths, this command or this name."""
         # Some CLIs expand a `~` and some take it as it is, so both must pass.
         home = self.program.env.get("HOME", "/")
         expanded = [home + each[1:] for each in subjects if each.partition("/")[0] == "~"]
@@ -67,7 +70,7 @@ class Launch:
 
     @property
     def harmless_tools(self) -> tuple[str, ...]:
-        """What the MCP server would call those subcommands."""
+        """What the MCP server calls the `harmless` subcommands."""
         return tuple("_".join(["zero", *name.replace("-", " ").split()]) for name in self.harmless)
 
 
@@ -146,8 +149,10 @@ class Limit:
     """One usage window of an account. `used` runs from 0 to 1."""
 
     name: str
+    """What the person sees it called."""
     used: float
     resets_at: float | None = None
+    """In seconds since 1970."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -155,6 +160,7 @@ class Usage:
     """The conversation's totals so far and the account's limits. Give whichever are known."""
 
     cost: float | None = None
+    """In US dollars."""
     tokens: int | None = None
     limits: tuple[Limit, ...] = ()
 
@@ -206,9 +212,12 @@ class Model:
     """A model that a provider offers, with the efforts that it takes."""
 
     id: str
+    """What `--model` takes."""
     name: str = ""
+    """What the person sees it called."""
     efforts: tuple[str, ...] = ()
     default: bool = False
+    """Whether the CLI uses it when none is named."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -217,8 +226,10 @@ class Outside:
 
     id: str
     folder: Path
+    """Where the agent worked."""
     title: str = ""
     history: Sequence[Typed | Said | ToolCall] = ()
+    """Oldest first. It becomes the task's transcript."""
     open_in: str = ""
 
 
