@@ -14,18 +14,8 @@ from zero_github.hosts import Hosts
 from zero_github.reading import find
 from zero_github.remarks import comment_key, thread_key
 from zero_github.targets import of_topic
-from zero_hub.api import (
-    Context,
-    Event,
-    InvalidInput,
-    Posted,
-    Program,
-    ZeroError,
-    briefly,
-    describe_exit,
-    exchange,
-    format_duration,
-)
+from zero_hub.api import Context, Event, InvalidInput, Posted, ZeroError, format_duration
+from zero_hub.api.agents import Program, communicate, describe_exit, run_briefly
 
 _LONGEST_COMMENT = 65_536
 
@@ -84,8 +74,8 @@ async def _write(
     # The rest stays, for the proxies and certificates that it may name.
     env = {k: v for k, v in ctx.env.items() if not k.endswith("_TOKEN") and api.token not in v}
     order = msgspec.json.encode(writer.Order(api.url, api.token, write)).decode()
-    async with briefly(Program((sys.executable, "-P", writer.__file__), env)) as process:
-        printed, errors = await exchange(process, order)
+    async with run_briefly(Program((sys.executable, "-P", writer.__file__), env)) as process:
+        printed, errors = await communicate(process, order)
     if process.returncode:
         raise ZeroError(describe_exit("PyGithub", process.returncode, errors), if_failed)
     outcome: writer.Outcome = msgspec.json.decode(printed, type=writer.Outcome)
