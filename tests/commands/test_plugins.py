@@ -76,3 +76,16 @@ def test_an_install_waits_for_running_turns_and_a_broken_one_says_so(daemon):
     wait_for(lambda: "SyntaxError" in daemon.zero("plugin", "list").stdout)
     assert daemon.ok("result", task) == "once"
     assert "set aside: SyntaxError" in daemon.fails("plugin", "install", "bad.py")
+
+
+def test_a_file_whose_name_would_not_work_is_refused(hub):
+    for name in ("__init__.py", "_mine.py", "my plugin.py", "my.plugin.py"):
+        (hub.folder / name).touch()
+        assert "cannot name a plugin" in hub.fails("plugin", "install", name)
+    assert not list(hub.home.glob("plugins/*"))
+
+
+def test_the_list_leaves_out_hidden_commands(hub):
+    gives = {plugin["name"]: plugin["gives"] for plugin in hub.data("plugin", "list")["plugins"]}
+    assert "zero later" in gives["later"]
+    assert "zero turn-end" not in gives["claude"]

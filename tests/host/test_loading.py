@@ -1,6 +1,6 @@
 import pytest
 
-from zero_hub.api import hookimpl
+from zero_hub.api import Settings, hookimpl
 from zero_hub.testing import Daemon
 
 
@@ -42,3 +42,14 @@ class WrongType:
 def test_a_wrong_hook_is_named(start_hub, plugin, why):
     listed = start_hub({"mine": plugin}).ok("plugin", "list").splitlines()
     assert why in next(line for line in listed if line.startswith("mine") and "set aside" in line)
+
+
+def test_a_plugin_cannot_take_a_section_of_the_hub_s_settings(start_hub):
+    class Mine:
+        @hookimpl
+        def zero_settings(self):
+            return Settings
+
+    hub = start_hub({"tasks": Mine()})
+    assert "section of that name" in hub.ok("plugin", "list")
+    assert hub.ok("config", "get", "tasks.keep_awake") == "false"

@@ -40,7 +40,7 @@ class TaskInfo:
 
     id: str
     label: str
-    """Its name, else its title."""
+    """What the board calls it."""
     folder: Path
     permission: Permission
     restricted: bool = False

@@ -46,7 +46,7 @@ def page(catalog: Catalog, words: list[str]) -> str:
         parts.append("Commands\n" + _listing(others))
     if not parts:
         raise catalog.unknown(words)
-    return "\n\n".join(parts)
+    return "\n\n".join(filter(None, parts))
 
 
 def usage(about: Description, *, in_full: bool = False) -> str:

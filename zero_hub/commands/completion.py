@@ -6,6 +6,7 @@ from zero_hub.api import Argument, Effect, Result, command
 from zero_hub.asks.inbox import Inbox
 from zero_hub.cli.catalog import Catalog
 from zero_hub.cli.manifest import COMMON_OPTIONS, Parameter, describe
+from zero_hub.host.registry import Plugins
 from zero_hub.tasks.directory import Tasks
 
 _SCRIPTS = {
@@ -19,10 +20,15 @@ complete -o default -F _zero zero""",
   found=(${(f)"$(zero complete -- "${(@)words[2,CURRENT]}" 2>/dev/null)"})
   if (( $#found )); then compadd -a found; else _files; fi
 }
+(( $+functions[compdef] )) || { autoload -Uz compinit && compinit -i; }
 compdef _zero zero""",
-    "fish": "complete -c zero -a "
-    "'(set -l word (commandline -ct); "
-    'zero complete -- (commandline -opc)[2..] "$word" 2>/dev/null)\'',
+    "fish": """function __zero_complete
+  set -l word (commandline -ct)
+  set -l found (zero complete -- (commandline -opc)[2..] "$word" 2>/dev/null | string match -v '')
+  if set -q found[1]; printf '%s\\n' $found; else; __fish_complete_path "$word"; end
+end
+complete -c zero -f -a '(__zero_complete)'\
+""",
 }
 
 
@@ -38,7 +44,11 @@ def completion(shell: Annotated[Literal["bash", "zsh", "fish"], Argument()]) -> 
 
 @command("complete", Effect.READ, hidden=True)
 def complete(
-    catalog: Catalog, tasks: Tasks, inbox: Inbox, words: Annotated[list[str], Argument()]
+    catalog: Catalog,
+    tasks: Tasks,
+    inbox: Inbox,
+    plugins: Plugins,
+    words: Annotated[list[str], Argument()],
 ) -> Result:
     """The ways to finish the last word."""
     *before, last = words
@@ -62,5 +72,7 @@ def complete(
             found += [task.id for task in tasks.all() if task.archived_at is None]
         if wanted.name in ("ask_id", "ids"):
             found += [ask.id for ask in inbox.open_asks()]
+        if wanted.metavar == "PLUGIN":
+            found += [plugin.name for plugin in plugins.all if not plugin.built_in]
     matches = [word for word in dict.fromkeys(found) if word.startswith(last)]
     return Result({"words": matches}, "\n".join(matches))

@@ -38,7 +38,9 @@ def _gifts(plugin: Plugin) -> list[str]:
     return [
         *(f"source {source.name or plugin.name}" for source in plugin.sources),
         *(f"provider {provider.name}" for provider in plugin.providers),
-        *dict.fromkeys(f"zero {each.name.split()[0]}" for each in plugin.commands),
+        *dict.fromkeys(
+            f"zero {each.name.split()[0]}" for each in plugin.commands if not each.hidden
+        ),
         *("notifier" for _ in plugin.notifiers),
         *("service" for _ in plugin.services),
     ]
@@ -75,7 +77,7 @@ async def uninstall(
     home: Home,
     lifecycle: Lifecycle,
     activity: Activity,
-    name: Annotated[str, Argument()],
+    name: Annotated[str, Argument(metavar="PLUGIN", help="Its name, or its package's.")],
 ) -> Result:
     """Remove a plugin. Its follows, settings and data are kept for when it is back."""
     from zero_hub.host import installing

@@ -15,6 +15,7 @@ from zero_hub.commands.enclosing import Enclosing
 from zero_hub.commands.placing import Placing
 from zero_hub.commands.starting import Starting
 from zero_hub.config.file import Config
+from zero_hub.config.schema import CoreSettings
 from zero_hub.daemon import services
 from zero_hub.daemon.awake import keep_awake
 from zero_hub.daemon.context import PluginContext
@@ -61,7 +62,8 @@ class Hub:
     def __init__(
         self, home: Home, env: Mapping[str, str], clock: Clock, plugins: Iterable[Candidate]
     ) -> None:
-        self.services = s = services.build(home, env, clock, load_all(plugins))
+        loaded = load_all(plugins, CoreSettings.__struct_fields__)
+        self.services = s = services.build(home, env, clock, loaded)
         self._dispatcher = s.add(Dispatcher(s))
         enclosing = s.add(
             Enclosing(

@@ -23,6 +23,11 @@ _PIP_SECONDS = 900
 
 
 def install_file(home: Home, name: str, content: bytes) -> list[str]:
+    if not re.fullmatch(r"[^\W_][\w-]*\.py", name):
+        raise InvalidInput(
+            f"{one_line(name, 60)!r} cannot name a plugin.",
+            "Give the file a name like my_tracker.py, or install the folder of its package.",
+        )
     files_folder(home).mkdir(exist_ok=True)
     replace_file(files_folder(home) / name, content)
     return [Path(name).stem]
@@ -65,7 +70,8 @@ def uninstall(home: Home, name: str) -> None:
             return shutil.rmtree(prefix)
     raise NotFound(
         f"No plugin {one_line(name, 60)!r} was installed with `zero plugin install`.",
-        "`zero plugin list` names them. One in Zero Hub's own environment goes the way it came.",
+        "`zero plugin list` names them. A built-in one cannot be removed; for one that pip, pipx "
+        "or uv put beside Zero Hub, use that tool.",
     )
 
 

@@ -3,7 +3,7 @@
 import logging
 import sys
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import entry_points
@@ -80,11 +80,15 @@ def _import_file(file: Path) -> ModuleType:
     return module
 
 
-def load_all(candidates: Iterable[Candidate]) -> list[Plugin]:
+def load_all(candidates: Iterable[Candidate], sections: Container[str] = ()) -> list[Plugin]:
+    """`sections` names the hub's own parts of the settings, which no plugin may take over."""
     plugins: list[Plugin] = []
     for candidate in candidates:
         if any(plugin.name == candidate.name for plugin in plugins):
             plugin = Plugin(candidate.name, candidate.version, "another plugin has its name")
+        elif candidate.name in sections:
+            why = "the hub's own settings have a section of that name; rename the plugin"
+            plugin = Plugin(candidate.name, candidate.version, why)
         else:
             plugin = load(candidate)
         if plugin.broken:

@@ -75,11 +75,11 @@ class Profile:
     prompt: str = ""
     """The hub puts this in `Launch.instructions`."""
     layers: tuple[tuple[Rule, ...], ...] = ()
-    """Its rules, with those of the profiles that it may not exceed."""
+    """Its rules. Each definition in a project is a layer of its own."""
     temperature: float | None = None
     top_p: float | None = None
     steps: int | None = None
-    """The most steps of the model in one turn."""
+    """How many steps a turn has before it must answer with text."""
     options: dict[str, Any] = field(default_factory=dict)
     """Further settings for the model, to pass on as they are."""
     primary: bool = False
