@@ -101,6 +101,18 @@ class Secretive(ExecAgent):
         return Outcome(Ending.COMPLETED, prompt.text)
 
 
+class Stubborn(ExecAgent):
+    async def interrupt(self):
+        return
+
+
+class Amnesiac(ExecAgent):
+    async def turn(self, prompt):
+        if "second-answer" in prompt.text:
+            return Outcome(Ending.COMPLETED, "Where was I?")
+        return await super().turn(prompt)
+
+
 class Leaking(ExecAgent):
     leaked = []
 
@@ -140,7 +152,12 @@ def test_exec_passes(start_hub):
 
 @pytest.mark.parametrize(
     ("agent", "promise"),
-    [(Mute, "ends with its answer"), (Secretive, "is reported"), (Leaking, "no process is left")],
+    [
+        (Mute, "ends with its answer"),
+        (Secretive, "is reported"),
+        (Leaking, "no process is left"),
+        (Amnesiac, "after a restart"),
+    ],
 )
 def test_a_wrong_provider_fails(start_hub, agent, promise):
     try:
@@ -150,3 +167,9 @@ def test_a_wrong_provider_fails(start_hub, agent, promise):
         for process in Leaking.leaked:
             process.kill()
             process.wait()
+
+
+def test_a_provider_that_ignores_an_interrupt_fails(start_hub, monkeypatch):
+    monkeypatch.setattr("zero_hub.testing.contracts._INTERRUPT_SECONDS", 0.1)
+    with pytest.raises(AssertionError, match="an interrupt ends the turn"):
+        check_agent(start_hub, Stubborn)

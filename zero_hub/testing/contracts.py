@@ -1,18 +1,21 @@
 """What any source and any provider must do, checked through a real hub."""
 
+import asyncio
 import secrets
 from collections.abc import Callable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 
 import psutil
 
 from zero_hub.follows.model import Topics
 from zero_hub.host.registry import Plugins
+from zero_hub.tasks.agents import Agents
 from zero_hub.tasks.transcript import EntryKind, Transcript
 from zero_hub.testing.daemon import running
 from zero_hub.testing.hub import Hub
 from zero_hub.testing.scratch import wait_for
 
+_INTERRUPT_SECONDS = 30.0
 _FOREIGN = ("", "hello", "other:thing", "https://example.test/a/page", "/tmp/a file", "%")
 
 
@@ -103,8 +106,14 @@ def check_provider(
     (pid,) = wait_for(
         lambda: [p.pid for p in psutil.process_iter(["cmdline"]) if p.info["cmdline"] == sleep], 60
     )
-    hub.ok("interrupt", task)
-    _hold(hub.row(task)["state"] == "replied", "an interrupt ends the turn")
+    # Not `zero interrupt`, which would soon use force, and so pass an agent that takes no notice.
+    session = hub.inside(lambda services: services[Agents].live[task])
+    assert session.agent
+    interrupt = session.agent.interrupt
+    hub.inside(lambda _: asyncio.ensure_future(session.plugin.run(interrupt)))
+    with suppress(AssertionError):
+        wait_for(lambda: hub.row(task)["state"] != "working", _INTERRUPT_SECONDS)
+    _hold("Interrupted." in entries(EntryKind.NOTICE), "an interrupt ends the turn as INTERRUPTED")
     hub.stop()
     _hold(not running(pid), "no process is left: start them with Host.spawn")
 
