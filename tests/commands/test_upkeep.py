@@ -71,6 +71,9 @@ def test_a_newer_client_makes_the_hub_hand_over(daemon, monkeypatch):
 def test_the_first_follow_suggests_installing(start_hub):
     hub = start_hub({"feed": Feed()})
     (hub.home / "data/install-suggested").unlink()
+    with hub.popen("follow", "--print", "feed:a") as printing:
+        assert printing.stderr.readline().startswith("Following")
+        printing.terminate()
     said = [hub.zero("spawn", "x", "--follow", "feed:a").stderr for _ in range(2)]
     assert ["zero hub install" in each for each in said] == [True, False]
 

@@ -69,7 +69,8 @@ async def follow(
     present = "\n\n".join(map(_present, openings))
     if task is None:
         with printing.reader(openings, filters) as reader:
-            await caller.tell("\n".join([present, *following.advice(caller, openings)]))
+            advice = following.advice(caller, openings, lasting=False)
+            await caller.tell("\n".join([present, *advice]))
             while batch := await printing.next_batch(reader):
                 text = deliveries.digest(batch[1], batch[0])
                 digest = Result({"digest": text, "ids": [m.name for m in batch[1]]}, f"{text}\n")

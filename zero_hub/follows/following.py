@@ -152,8 +152,10 @@ class Following:
             self.routing.end(follows)
             self.store.after_commit(self.poller.wake)
 
-    def advice(self, caller: Caller, openings: Sequence[Opening]) -> list[str]:
-        """What whoever has just followed these should know."""
+    def advice(
+        self, caller: Caller, openings: Sequence[Opening], *, lasting: bool = True
+    ) -> list[str]:
+        """What whoever has just followed these should know. `--print` follows are not `lasting`."""
         sources = {self.plugins.sources[each.topic.source].plugin for each in openings}
         troubles = [
             f"{each.topic.id}: {trouble}"
@@ -162,7 +164,7 @@ class Following:
             and (trouble := self.poller.health(each.topic.id).trouble)
         ]
         suggested = Path(self.home.install_suggested)
-        if openings and not caller.inside and not suggested.exists():
+        if lasting and openings and not caller.inside and not suggested.exists():
             suggested.touch()
             troubles.append("`zero hub install` keeps follows going after a reboot.")
         return [
