@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.support import clis, tools
+from zero_hub.api.agents import Model
 
 
 @pytest.fixture
@@ -38,6 +39,10 @@ def test_doctor_and_models(hub, model):
     assert "high" in default["efforts"]
     assert default["id"] in hub.ok("models", "codex")
     assert "There is no provider 'gemini'" in hub.fails("models", "gemini")
+    for name in clis.NAMES:
+        refusal = hub.fails("spawn", "Hi", "--provider", name, "--effort", "hihg")
+        assert f"{name} has no effort 'hihg'. It has low, medium, high" in " ".join(refusal.split())
+    assert hub.data("tasks", "--all")["tasks"] == []
     assert model.requests == []
 
 
@@ -81,3 +86,18 @@ def test_usage_is_what_the_cli_last_reported(hub, model, name):
     hub.restart()
     hub.advance(6000)
     assert "was 42%, and has reset since" in hub.ok("usage")
+
+
+def test_an_effort_is_judged_by_the_model_that_it_is_for(hub):
+    async def models(program, ctx):
+        asked.append(program)
+        return [Model("small", "", ("low",)), Model("big", "", ("low", "max"))]
+
+    asked, hub.agent.models = [], models
+    task = hub.spawn("Go", "--model", "big", "--effort", "max")
+    hub.ok("set", task, "--effort", "low")
+    assert len(asked) == 1
+    assert "no effort 'max' for small" in hub.fails("set", task, "--model=small", "--effort=max")
+    assert "no effort 'mx' for big" in hub.fails("set", task, "--effort=mx")
+    assert hub.data("show", task)["effort"] == "low"
+    hub.ok("set", task, "--model=unlisted", "--effort=any")

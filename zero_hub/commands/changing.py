@@ -71,6 +71,9 @@ async def set_(
         changes["permission"] = fit_permission(chosen, rung, own_task(caller, tasks), usual)
     given = {"model": model, "effort": effort}
     changes |= {name: value or None for name, value in given.items() if value is not None}
+    if effort:
+        kept = found.model if chosen.name == found.provider else None
+        await spawning.providers.require_effort(chosen, kept if model is None else model, effort)
     if worktree is None:
         check_unstarted(tasks.find(found.id))
         tasks.update(found.id, **changes)

@@ -18,7 +18,6 @@ from zero_hub.api.agents import Limit, Model
 from zero_hub.clock import Clock
 from zero_hub.tasks.programs import Providers
 
-_LIST_SECONDS = 60
 _NOTHING_REPORTED = (
     "No agent has reported a usage limit. Claude Code and Codex do so during a turn, "
     "when signed in with a subscription."
@@ -76,9 +75,7 @@ def usage(providers: Providers, clock: Clock) -> Result:
 async def _models(providers: Providers, name: str) -> Sequence[Model]:
     chosen = providers.get(name)
     await providers.require(chosen, "/")
-    return await chosen.plugin.run(
-        lambda: chosen.provider.models(chosen.program, chosen.plugin.context), _LIST_SECONDS
-    )
+    return await providers.models(chosen)
 
 
 def _standing(limit: Limit, now: float) -> str:

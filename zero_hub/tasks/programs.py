@@ -3,12 +3,13 @@
 import os
 import shlex
 import shutil
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import msgspec
 
 from zero_hub.api import InvalidInput, NotFound, ZeroError, one_line
-from zero_hub.api.agents import Limit, Program, Provider
+from zero_hub.api.agents import Limit, Model, Program, Provider
 from zero_hub.clock import Clock
 from zero_hub.config.file import Config
 from zero_hub.config.schema import ProviderSettings
@@ -19,6 +20,7 @@ from zero_hub.store.database import Store
 from zero_hub.store.records import Records
 
 _CHECK_SECONDS = 30
+_LIST_SECONDS = 60
 _CHECK_LASTS_SECONDS = 3600
 
 
@@ -48,6 +50,7 @@ class Providers:
         self._plugins = plugins
         self._secrets = secrets
         self._passed: dict[str, tuple[Program, float]] = {}
+        self._listed: dict[str, tuple[Program, Sequence[Model]]] = {}
 
     def names(self) -> list[str]:
         ready = [name for name, given in self._plugins.providers.items() if given.it.command]
@@ -104,5 +107,35 @@ class Providers:
         if program != chosen.program or until < self._clock.now():
             await self.check(chosen, folder)
 
+    async def models(self, chosen: Configured) -> Sequence[Model]:
+        offered = await chosen.plugin.run(
+            lambda: chosen.provider.models(chosen.program, chosen.plugin.context), _LIST_SECONDS
+        )
+        self._listed[chosen.name] = chosen.program, offered
+        return offered
+
+    async def require_effort(self, chosen: Configured, model: str | None, effort: str) -> None:
+        """Refuse an effort that the CLI's own list rules out. Some would ignore it in silence."""
+        model = model or chosen.settings.model
+        program, offered = self._listed.get(chosen.name, (None, ()))
+        if program == chosen.program and effort in _efforts(offered, model):
+            return
+        try:
+            known = _efforts(await self.models(chosen), model)
+        except ZeroError:
+            return  # a CLI that cannot list its models may still run one
+        if known and effort not in known:
+            raise InvalidInput(
+                f"The provider {chosen.name} has no effort {one_line(effort, 60)!r}"
+                f"{f' for {model}' if model else ''}.",
+                f"It has {one_line(', '.join(known))}.",
+            )
+
     def doubt(self, name: str) -> None:
         self._passed.pop(name, None)
+
+
+def _efforts(offered: Sequence[Model], model: str | None) -> list[str]:
+    """With no model named, those of any. None for a model that is not listed."""
+    fitting = (each for each in offered if model in (None, each.id))
+    return list(dict.fromkeys(effort for each in fitting for effort in each.efforts))

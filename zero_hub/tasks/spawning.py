@@ -82,6 +82,8 @@ class Spawning:
             ticket=one_line(self.secrets.redact(request.ticket), limits.LABEL_CHARACTERS),
         )
         lacking = await self.check_provider(chosen, task)
+        if request.effort:
+            await self.providers.require_effort(chosen, task.model, request.effort)
         if warnings is not None:
             warnings += [*cast.warnings, *lacking]
         return task
