@@ -2,10 +2,12 @@
 
 The model is a scripted one on loopback. The direct runs have the hub's launch options, so both
 sides start Zero's MCP server. `zero send` is called in this process, which leaves out the
-command's own start. Needs `make tools`.
+command's own start. Each figure is the median difference within pairs of runs, with its 96%
+interval; one that holds the target gives no verdict. Needs `make tools`.
 """
 
 import json
+import operator
 import statistics
 import subprocess
 import time
@@ -28,8 +30,8 @@ from zero_hub.api.agents import Launch, Program
 from zero_hub.testing import Daemon, wait_for
 from zero_opencode import options as opencode
 
-WARM_ROUNDS = 11
-RESUMED_ROUNDS = {"claude": 7, "codex": 7, "opencode": 3}
+ROUNDS = 12
+_OUTLIERS = 2  # of 12 differences, the middle 8 hold their true median 96 times in 100
 TARGET_MS = 20
 
 
@@ -144,25 +146,30 @@ def _measure(name: str, hub: Daemon, model: ScriptedModel) -> None:
         direct.stop()
         wait_for(lambda: not daemon.children())
 
-    def compare(how: str, rounds: int, between: Callable[[], object]) -> None:
+    def compare(how: str, between: Callable[[], object]) -> None:
         times: dict[Callable[[str], None], list[float]] = {by_hub: [], direct.turn: []}
-        for _ in range(rounds):
-            for send, taken in times.items():
+        for number in range(ROUNDS):
+            for send, taken in list(times.items())[:: 1 if number % 2 else -1]:
                 between()
                 count, start = len(model.requests), time.perf_counter()
                 send(f"Message {count}.")
                 taken.append((model.requests[count].at - start) * 1000)
         ours, theirs = map(statistics.median, times.values())
-        figure = f"{ours:.0f} ms, directly {theirs:.0f} ms: {ours - theirs:+.0f} ms"
-        what = f"{name}: send to the model's request, {how}"
-        report(what, figure, f"+{TARGET_MS} ms", ours - theirs <= TARGET_MS)
+        added = sorted(map(operator.sub, *times.values()))
+        least, most = added[_OUTLIERS], added[-1 - _OUTLIERS]
+        figure = (
+            f"{ours:.0f} ms, directly {theirs:.0f} ms: "
+            f"{statistics.median(added):+.0f} ms ({least:+.0f} to {most:+.0f})"
+        )
+        met = None if least <= TARGET_MS < most else most <= TARGET_MS
+        report(f"{name}: send to the model's request, {how}", figure, f"+{TARGET_MS} ms", met)
 
     try:
         direct.turn("Hello")
-        compare("warm", WARM_ROUNDS, lambda: time.sleep(0.15))  # the last turn's tidying ends
+        compare("warm", lambda: time.sleep(0.15))  # the last turn's tidying ends
         hub.configure(tasks={"idle_minutes": 0.001})
         by_hub("From now on the agent is stopped after each turn.")
-        compare("resumed", RESUMED_ROUNDS[name], until_stopped)
+        compare("resumed", until_stopped)
     finally:
         direct.stop()
 
