@@ -5,11 +5,8 @@ import uuid
 from dataclasses import replace
 
 from zero_claude import account, options, prompts, reports, restraint
-from zero_hub.api import Context, InvalidInput, Permission, ToolCall, ZeroError
+from zero_hub.api import Context, InvalidInput, ToolCall, ZeroError
 from zero_hub.api.agents import (
-    ONLY_PLAN,
-    AskKind,
-    AskState,
     Background,
     Child,
     Conversation,
@@ -20,8 +17,6 @@ from zero_hub.api.agents import (
     Said,
     SessionId,
     encoded_image,
-    plan_card,
-    words_for_yes,
 )
 
 _OWN_TURN_SECONDS = 1.0  # from a background command's end to the turn that reads its result
@@ -69,13 +64,15 @@ class ClaudeAgent(Conversation):
         """The uuid of the hub's last prompt."""
         self._calls: dict[str, ToolCall] = {}
         self._background: list[str] = []
+        self._busy = False
+        """Whether it is in a turn, be that the hub's or its own."""
         self._said = ""
         self._error = ""
         self._resets_at: float | None = None
 
     async def begin(self, prompt: Prompt, preface: str) -> None:
         # Claude Code drops a uuid that it has seen, even if that turn was cut, so each is new.
-        self._prompt = str(uuid.uuid4())
+        self._prompt, self._busy = str(uuid.uuid4()), True
         content: list[Json] = [
             {"type": "image", "source": {"type": "base64", "media_type": kind, "data": data}}
             for kind, data in map(encoded_image, prompt.images)
@@ -84,7 +81,7 @@ class ClaudeAgent(Conversation):
         self._say(content, uuid=self._prompt, priority="later", client_composed=not prompt.typed)
 
     async def steer(self, text: str) -> None:
-        if self.in_turn:
+        if self._busy:
             self._say([{"type": "text", "text": text}], client_composed=True)
 
     async def stop(self) -> None:
@@ -120,7 +117,7 @@ class ClaudeAgent(Conversation):
     def _on_system(self, message: Json) -> None:
         match message:
             case {"subtype": "init"}:  # every turn begins with one
-                self._restraint.calls = 0
+                self._restraint.calls, self._busy = 0, True
                 self._note_session(message)
                 self.began()
             case {"subtype": "api_retry"}:
@@ -147,6 +144,7 @@ class ClaudeAgent(Conversation):
                 self.host.report(Said(self._said))
 
     def _on_result(self, result: Json) -> None:
+        self._busy = False
         answered = result.get("user_message_uuids")
         ours = self._prompt in answered if answered else not result.get("origin")
         self.end(reports.outcome(result, self._error, self._resets_at), own=not ours)
@@ -169,20 +167,12 @@ class ClaudeAgent(Conversation):
         self.child.send({"type": "control_response", "response": response})
 
     async def _decide(self, request: Json) -> Json:
-        planning = self.launch.permission is Permission.PLAN
-        if planning and request["tool_name"] in prompts.EDITS:
-            return {"behavior": "deny", "message": ONLY_PLAN}
-        after_plan = Permission.ACCEPT_EDITS if planning else self.launch.permission
-        card = prompts.card_for(request, after_plan)
-        if card.kind is AskKind.PLAN and not card.code:  # it may give the plan in words instead
-            card = plan_card(self._said, after_plan)
-        answer = await self.host.ask(card)
-        if answer.state is AskState.ANSWERED and card.kind in (AskKind.PERMISSION, AskKind.PLAN):
-            if answer.text:
-                await self.steer(words_for_yes(answer))
-            if card.kind is AskKind.PLAN and planning:
-                self.grant(after_plan)
-        return prompts.decision(request, answer, options.MODES[after_plan])
+        verdict = await prompts.settle(request, self.launch, self.host, self._said)
+        if verdict.words:
+            await self.steer(verdict.words)
+        if verdict.granted:
+            self.grant(verdict.granted)
+        return verdict.reply
 
     def _note_session(self, message: Json) -> None:
         if (session := message.get("session_id")) and session != self._session:

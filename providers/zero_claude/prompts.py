@@ -1,39 +1,70 @@
 """Claude Code's permission prompts, questions and plan reviews, as cards and back."""
 
+import contextlib
 import json
+from dataclasses import dataclass
+from pathlib import Path
 
 from zero_claude import options
 from zero_hub.api import Permission
 from zero_hub.api.agents import (
+    ONLY_PLAN,
     WAITS_FOR_ZERO,
     Answer,
     AskState,
     Card,
+    Host,
     Json,
-    Part,
+    Launch,
+    options_card,
     permission_card,
     picks,
     plan_card,
-    questions_card,
     words_for_no,
+    words_for_yes,
 )
 
-EDITS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
+_EDITS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
 
 
-def card_for(request: Json, after_plan: Permission) -> Card:
-    """The card for a `can_use_tool` request. `after_plan` is the level that a plan leads to."""
+@dataclass(frozen=True)
+class Verdict:
+    reply: Json
+    lapsed: bool = False
+    """Whether the card went unanswered, which `reply` takes as a no."""
+    words: str = ""
+    """For the model, since a reply that allows cannot carry any."""
+    granted: Permission | None = None
+
+
+async def settle(request: Json, launch: Launch, host: Host, said: str) -> Verdict:
+    """Answer a `can_use_tool` request. `said` is the agent's last text, which may be its plan."""
+    tool, planning = request["tool_name"], launch.permission is Permission.PLAN
+    if planning and tool in _EDITS:
+        return Verdict({"behavior": "deny", "message": ONLY_PLAN})
+    after_plan = Permission.ACCEPT_EDITS if planning else launch.permission
+    answer = await host.ask(card_for(request, launch.folder, after_plan, said))
+    reply = decision(request, answer, options.MODES[after_plan])
+    if answer.state is not AskState.ANSWERED:
+        return Verdict(reply, lapsed=answer.state is not AskState.DECLINED)
+    words = "" if tool == "AskUserQuestion" else words_for_yes(answer)
+    granted = after_plan if planning and tool == "ExitPlanMode" else None
+    return Verdict(reply, words=words, granted=granted)
+
+
+def card_for(request: Json, folder: Path, after_plan: Permission, said: str = "") -> Card:
+    """`after_plan` is the level that a plan leads to."""
     tool, given = request["tool_name"], request["input"]
     if tool == "AskUserQuestion":
-        return _questions(given["questions"])
+        return options_card(given["questions"], "multiSelect")
     if tool == "ExitPlanMode":
-        return plan_card(given.get("plan", ""), after_plan)
+        return plan_card(given.get("plan") or said, after_plan)
     question, code = _action(tool, given)
     why = given.get("description") if tool == "Bash" else None
     if tool == "Bash" and given.get("dangerouslyDisableSandbox"):
         question = "Run this command outside the sandbox?"
     rules = [_rule_text(rule) for update in _rules(request) for rule in update["rules"]]
-    always = f"{', '.join(rules)} in this project" if rules else ""
+    always = f"{', '.join(rules)} {_reach(folder)}" if rules else ""
     return permission_card(question, code, why=why or "", always=always)
 
 
@@ -49,15 +80,6 @@ def decision(request: Json, answer: Answer, mode_after_plan: str) -> Json:
     elif tool == "ExitPlanMode":
         updates = [{"type": "setMode", "mode": mode_after_plan, "destination": "session"}]
     return {"behavior": "allow", "updatedInput": given, "updatedPermissions": updates}
-
-
-def _questions(questions: list[Json]) -> Card:
-    parts = [
-        Part(q["question"], tuple(o["label"] for o in q["options"]), bool(q.get("multiSelect")))
-        for q in questions
-    ]
-    told = [option for q in questions for option in q["options"] if option.get("description")]
-    return questions_card(parts, "\n".join(f"{o['label']}: {o['description']}" for o in told))
 
 
 def _action(tool: str, given: Json) -> tuple[str, str]:
@@ -83,6 +105,18 @@ def _rules(request: Json) -> list[Json]:
         for update in request.get("permission_suggestions") or ()
         if update.get("type") == "addRules" and update.get("behavior") == "allow"
     ]
+
+
+def _reach(folder: Path) -> str:
+    """Claude Code saves a rule at the top of the repository: for a worktree, of its main one."""
+    top = next((each for each in (folder, *folder.parents) if (each / ".git").exists()), None)
+    if top is None:
+        return f"in {folder}"
+    with contextlib.suppress(OSError, ValueError):  # only a worktree has these two files
+        own = top / (top / ".git").read_text().removeprefix("gitdir:").strip()
+        shared = (own / (own / "commondir").read_text().strip()).resolve()
+        top = shared.parent if shared.name == ".git" else shared
+    return f"in all of the repository {top} and its worktrees"
 
 
 def _rule_text(rule: Json) -> str:

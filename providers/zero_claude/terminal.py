@@ -7,11 +7,9 @@ from pathlib import Path
 
 from zero_claude import history, manners, options, prompts
 from zero_claude.watching import LOOK_SECONDS, Watch
-from zero_hub.api import Permission
 from zero_hub.api.agents import (
     HISTORY_LOST,
     Agent,
-    AskState,
     Ending,
     Exited,
     Granted,
@@ -39,12 +37,13 @@ class TerminalAgent(Agent):
         self._launch = replace(launch, session=None) if lost else launch
         self._preface = HISTORY_LOST if lost else ""
         self._host = host
-        self._permission = launch.permission
         self._watch = Watch(host, history.settings_folder(launch.program))
         self._offered: tuple[str, asyncio.Future[Outcome]] | None = None
         self._interrupted = False
         self._cut = False
         """Whether our Escape may have put our own message back in the input box."""
+        self._added: list[str] = []
+        """Words that came with a yes. They go with the next hook that can carry any."""
         self._gone = ""
 
     async def start(self) -> None:
@@ -106,7 +105,9 @@ class TerminalAgent(Agent):
                 if verdict := await self._ask(event):
                     return _reply(event, decision=verdict)
             case "question", {"tool_name": "Bash", "tool_input": dict(given)}:
-                return prompts.with_time_to_wait(given)
+                reply = prompts.with_time_to_wait(given).get("hookSpecificOutput", {})
+                reply |= {"additionalContext": self._take_added()} if self._added else {}
+                return _reply(event, **reply) if reply else None
             case "question", {"tool_name": "AskUserQuestion"}:
                 if not (watch.turn and watch.turn.watched) and (verdict := await self._ask(event)):
                     return _reply(
@@ -116,7 +117,7 @@ class TerminalAgent(Agent):
                         updatedInput=verdict.get("updatedInput", event["tool_input"]),
                     )
             case "turn-end", _:
-                if why := watch.stopping(event):
+                if why := self._take_added() or watch.stopping(event):
                     return {"decision": "block", "reason": why}
         return None
 
@@ -190,10 +191,9 @@ class TerminalAgent(Agent):
     async def _ask(self, event: Json) -> Json | None:
         """The person's verdict; None if they gave none, or gave it in the terminal."""
         request = {**event, "input": event["tool_input"]}
-        planning = self._permission is Permission.PLAN
-        after_plan = Permission.ACCEPT_EDITS if planning else self._permission
-        asking = asyncio.create_task(self._host.ask(prompts.card_for(request, after_plan)))
         turn, shown = self._watch.turn, False
+        said = turn.said if turn else ""
+        asking = asyncio.create_task(prompts.settle(request, self._launch, self._host, said))
         try:
             while not asking.done():
                 await asyncio.wait([asking], timeout=LOOK_SECONDS * 2)
@@ -204,13 +204,16 @@ class TerminalAgent(Agent):
                     return None
         finally:
             asking.cancel()
-        answer = asking.result()
-        if answer.state not in (AskState.ANSWERED, AskState.DECLINED):
-            return None
-        if planning and event["tool_name"] == "ExitPlanMode" and answer.state is AskState.ANSWERED:
-            self._permission = after_plan
-            self._host.report(Granted(after_plan))
-        return prompts.decision(request, answer, options.MODES[after_plan])
+        verdict = asking.result()
+        if verdict.granted:
+            self._launch = replace(self._launch, permission=verdict.granted)
+            self._host.report(Granted(verdict.granted))
+        self._added += [verdict.words] * bool(verdict.words)
+        return None if verdict.lapsed else verdict.reply
+
+    def _take_added(self) -> str:
+        added, self._added = self._added, []
+        return "\n".join(added)
 
     async def _await_exit(self) -> None:
         self._gone = f"Claude Code left its terminal. {await self._screen.ended()}".strip()

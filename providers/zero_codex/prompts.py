@@ -21,6 +21,7 @@ from zero_hub.api.agents import (
     Part,
     Tool,
     calls_zero,
+    options_card,
     permission_card,
     picks,
     questions_card,
@@ -87,7 +88,7 @@ async def reply(method: str, params: Json, item: Json, launch: Launch, host: Hos
             return Reply(await reading.call(params, launch, host))
         case "item/tool/requestUserInput":
             questions = params["questions"]
-            answer = await host.ask(_questions(questions))
+            answer = await host.ask(options_card(questions))
             answered = answer.state is AskState.ANSWERED
             given = picks(answer) if answered else [[words_for_no(answer)]] * len(questions)
             pairs = zip(questions, given, strict=True)
@@ -144,14 +145,6 @@ def command_card(params: Json, folder: Path) -> Card:
 def passing_questions(questions: Sequence[Json]) -> Card:
     """For the questions that some models ask in a message, without waiting."""
     return questions_card([Part(q["title"], tuple(q.get("options") or ())) for q in questions])
-
-
-def _questions(questions: Sequence[Json]) -> Card:
-    return questions_card([Part(q["question"], _labels(q)) for q in questions])
-
-
-def _labels(question: Json) -> tuple[str, ...]:
-    return tuple(option["label"] for option in question.get("options") or ())
 
 
 def _offered_rule(params: Json) -> Json | None:

@@ -15,11 +15,10 @@ from zero_hub.api.agents import (
     Host,
     Json,
     Launch,
-    Part,
     calls_zero,
+    options_card,
     permission_card,
     picks,
-    questions_card,
     words_for_no,
     words_for_yes,
 )
@@ -53,13 +52,9 @@ async def permit(request: Json, given: Json, launch: Launch, host: Host) -> Json
 
 async def answers(questions: Sequence[Json], host: Host) -> Json:
     """The reply to `question.asked`. Rejecting it would end the turn, so a refusal is words."""
-    parts = [
-        Part(q["question"], tuple(o["label"] for o in q["options"]), bool(q.get("multiple")))
-        for q in questions
-    ]
-    answer = await host.ask(questions_card(parts))
+    answer = await host.ask(options_card(questions, "multiple"))
     answered = answer.state is AskState.ANSWERED
-    return {"answers": picks(answer) if answered else [[words_for_no(answer)]] * len(parts)}
+    return {"answers": picks(answer) if answered else [[words_for_no(answer)]] * len(questions)}
 
 
 def is_allowed(request: Json, launch: Launch, rules: Sequence[Rule]) -> bool:

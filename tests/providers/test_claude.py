@@ -1,10 +1,14 @@
 import json
 import os
+import subprocess
+from pathlib import Path
 
+from tests.support.git import repository
 from tests.support.steps import Shell, Tool, Write
 from zero_claude import prompts
 from zero_hub.api import Permission
 from zero_hub.api.agents import Answer, AskState
+from zero_hub.testing import wait_for
 
 
 def test_unrestricted_never_asks_unless_claude_code_refuses_it(hub, model, talk):
@@ -22,7 +26,8 @@ def test_unrestricted_never_asks_unless_claude_code_refuses_it(hub, model, talk)
 
 def test_an_effort_that_it_would_ignore_is_refused(hub, model, talk):
     model.install(hub, "claude")
-    detail = talk.begin("--effort", "hihg").rest()["detail"]
+    hub.configure(providers={"claude": {"effort": "hihg"}})
+    detail = talk.begin().rest()["detail"]
     assert detail.startswith("Claude Code has no effort 'hihg'. It has low, medium, high")
     assert model.requests == []
 
@@ -34,19 +39,44 @@ def test_always_saves_only_the_rule_on_the_card(hub, model, talk):
     assert talk.card()["always"] == ""  # for an edit it suggests a whole mode
     saved = json.loads((hub.folder / ".claude/settings.local.json").read_text())
     (rule,) = saved["permissions"].pop("allow")
-    assert card["always"] == f"{rule} in this project"
+    assert card["always"] == f"{rule} in all of the repository {hub.folder} and its worktrees"
     assert saved == {"permissions": {}}
 
 
+def test_always_names_the_place_where_the_rule_is_saved(hub, model, talk):
+    model.install(hub, "claude")
+    (main := hub.root / "main").mkdir()
+    tree = ["git", "worktree", "add", "-q", hub.root / "tree"]
+    subprocess.run(tree, cwd=repository(main), env=hub.env, check=True)
+    (deep := hub.root / "tree/deep").mkdir()
+    model.script(Shell("mkdir made"), "Made")
+    card = talk.begin("--permissions", "approval-required", "--cwd", deep).answer("--always")
+    assert talk.result() == "Made"
+    assert card["always"].endswith(f"in all of the repository {main} and its worktrees")
+    assert [saved.parents[1] for saved in hub.root.rglob("settings.local.json")] == [main]
+
+
+def test_words_with_a_yes_reach_a_turn_that_it_began_itself(hub, model, talk):
+    model.install(hub, "claude", allow=["Bash(cat *)"])
+    os.mkfifo(pipe := hub.folder / "pipe")
+    model.script(Shell("cat pipe", background=True), "Started", Shell("mkdir made"))
+    talk.begin("--permissions", "approval-required")
+    wait_for(lambda: hub.zero("result", talk.task).stdout.strip() == "Started")
+    pipe.write_text("built\n")
+    talk.answer("--yes", "Only this once")
+    assert "Only this once" in model.request(4).new
+
+
 def test_several_questions_share_a_card():
-    options = [{"label": "Red"}, {"label": "Blue", "description": "Calm"}]
+    options = [{"label": "Red..."}, {"label": "Blue", "description": "Calm"}]
     questions = [
         {"question": "Which?", "options": options, "multiSelect": True},
         {"question": "Why?", "options": options[:1]},
     ]
     request = {"tool_name": "AskUserQuestion", "input": {"questions": questions}}
-    card = prompts.card_for(request, Permission.AUTO)
+    card = prompts.card_for(request, Path("/"), Permission.AUTO)
     assert [(p.question, p.multiple) for p in card.parts] == [("Which?", True), ("Why?", False)]
+    assert card.parts[0].options == ("Red", "Blue")  # dots would make it an option for words
     assert card.body == "Blue: Calm"
     answer = Answer(AskState.ANSWERED, parts=(("Red", "Blue"), ("Because",)))
     given = prompts.decision(request, answer, "auto")["updatedInput"]

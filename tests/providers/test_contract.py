@@ -8,6 +8,7 @@ import pytest
 from PIL import Image
 
 from tests.support.steps import Hold, Mcp, Question, Refuse, Shell, Tool, UsageLimit, Write
+from zero_hub.tasks.transcript import Transcript
 from zero_hub.testing import wait_for
 
 NAMES = {"claude": "Claude Code", "codex": "Codex", "opencode": "OpenCode"}
@@ -20,12 +21,26 @@ def run(command):
     return Shell(command, escalate=True)
 
 
+def watch_drafts(hub):
+    drafts = []
+
+    def watch(services):
+        transcript = services[Transcript]
+        said = transcript.said
+        transcript.said = lambda *a, **k: (said(*a, **k), drafts.extend(transcript.drafts.values()))
+
+    hub.inside(watch)
+    return drafts
+
+
 def test_a_conversation(cli, hub, model, talk):
+    drafts = watch_drafts(hub)
     model.script(Mcp("zero_note", {"text": "half way"}), Shell(ECHO), "First ✓ answer.")
     talk.begin("--model", MODELS[cli], "--effort", "high")
     if cli == "claude":  # its `auto` needs a verdict that a scripted model does not give
         talk.answer("--yes")
     assert talk.result() == "First ✓ answer."
+    assert drafts == ["First ✓", "First ✓ answer."]  # it showed while it was written
     first = model.request(1)
     assert first.text.count("You run as a task of Zero Hub") == 1
     assert (first.model, first.effort) == (MODELS[cli].removeprefix("mock/"), "high")
@@ -76,11 +91,14 @@ def test_prompts_become_asks(cli, hub, model, talk):
     assert len(hub.data("tasks")["tasks"]) == 1
 
     model.script(Write(hub.folder / "a.txt", "apple\n"), Question("Which colour?", ("Red", "Blue")))
-    model.script(lambda request: "Blue it is" if "Blue" in request.new else request.new)
+    model.script(lambda r: Question("Which shade?", ("Dark", "Pale")) if "Blue" in r.new else r.new)
+    model.script(lambda request: "Blue it is" if "Navy, really" in request.new else request.new)
     assert "apple" in talk.send().answer("--yes", "Pears next time")["code"]
     model.heard("said yes, and added: Pears next time")
     card = talk.answer("--option", 2)
     assert (card["question"], card["options"]) == ("Which colour?", ["Red", "Blue"])
+    assert card["body"] == "Red: Go with Red\nBlue: Go with Blue"
+    assert talk.answer("Navy, really")["options"] == ["Dark", "Pale"]
     assert talk.result() == "Blue it is"
     assert (hub.folder / "a.txt").read_text() == "apple\n"
 

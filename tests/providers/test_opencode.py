@@ -7,8 +7,33 @@ import pytest
 from tests.support.steps import Refuse, Shell, Tool, Write
 from zero_hub.testing import wait_for
 from zero_opencode import prompts
+from zero_opencode.server import Server
+
+# What a newer version might say: new kinds, and known kinds in new shapes.
+NEWER = [
+    [1, 2],
+    {"hologram": True},
+    {"type": "hologram.shown", "properties": {"text": "\ud83d"}},
+    {"type": "message.part.updated", "properties": {"part": None}},
+    {"type": "message.part.delta", "properties": 7},
+    {"type": "permission.asked", "properties": {}},
+]
 
 
+@pytest.fixture
+def newer(monkeypatch):
+    """Adds those after each of the real server's events."""
+    real = Server.events
+
+    async def events(server):
+        async for event in real(server):
+            for each in (event, *NEWER):
+                yield each
+
+    monkeypatch.setattr(Server, "events", events)
+
+
+@pytest.mark.usefixtures("newer")
 def test_settings_can_narrow_but_not_widen_and_subagents_ask_too(hub, model, talk):
     model.install(hub, "opencode")
     rules = {"*": "allow", "bash": {"*": "allow", "rm *": "deny"}}

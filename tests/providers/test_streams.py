@@ -10,7 +10,6 @@ import pytest
 from tests.providers.test_contract import NAMES
 from tests.support import clis
 from tests.support.steps import Hold, Refuse, Shell, UsageLimit, Write
-from zero_hub.tasks.transcript import Transcript
 from zero_hub.testing import wait_for
 
 pytestmark = pytest.mark.parametrize("cli", ["claude", "codex"], indirect=True)
@@ -71,20 +70,6 @@ def test_a_turn_of_its_own_that_hits_a_limit_goes_on_after_the_reset(cli, hub, m
     hub.advance(700)
     assert "Your last turn failed" in model.request(4).new
     assert talk.result() == "Back"
-
-
-def test_text_shows_while_it_is_written(cli, hub, model, talk):
-    drafts = []
-
-    def watch(services):
-        transcript = services[Transcript]
-        said = transcript.said
-        transcript.said = lambda *a, **k: (said(*a, **k), drafts.extend(transcript.drafts.values()))
-
-    hub.inside(watch)
-    model.script("abcdef")
-    assert talk.begin().result() == "abcdef"
-    assert drafts == ["abc", "abcdef"]
 
 
 def test_a_conversation_that_the_cli_has_lost_starts_again(cli, hub, model, talk):

@@ -121,6 +121,7 @@ def _ways(ask: Ask) -> str:
     else:
         words = ' ["words"]' * any(map(wants_words, card.options))
         ways = [(f"--option N{words}", "Pick one")] * bool(card.options)
-        ways += [('"words"', "Answer in your own words"), ("--no", "Decline")]
+        own = "Something else, in your own words" if card.options else "Answer in your own words"
+        ways += [('"words"', own), ("--no", "Decline")]
     width = max(len(how) for how, _ in ways)
     return "\n".join(f"zero answer {ask.id} {how:<{width}}  # {what}" for how, what in ways)

@@ -47,6 +47,7 @@ def test_prompts_and_questions_go_to_the_inbox_and_messages_wait_for_the_turn(hu
         Shell("zero note 'under way'"),
         Shell("python3 -c 'print(6 * 7)'"),
         Question("Which colour?", ("Red", "Blue")),
+        "Summed.",
         "I chose blue. Shall I go on?",
         "[zero: waiting]",
         held := Hold("Read them.\n[zero: waiting]"),
@@ -57,23 +58,24 @@ def test_prompts_and_questions_go_to_the_inbox_and_messages_wait_for_the_turn(hu
     assert hub.row(task)["state"] == "needs-you"
     hub.ok("notify", task, f"@secret.txt\n\x1b[201~\r{picture}")
     hub.ok("send", task, "Second")
-    hub.ok("answer", permission["id"], "--always")
+    hub.ok("answer", permission["id"], "--always", "Mind the sum")
     assert "42" in model.request(3).new
     saved = hub.folder / ".claude/settings.local.json"
     rules = json.loads(wait_for(lambda: saved.exists() and saved.read_text()))
     assert len(rules["permissions"]["allow"]) == 1
     hub.ok("answer", hub.next_ask()["id"], "Green, really")
     assert "Green, really" in model.request(4).new
-    assert "ends with a question" in model.request(5).new
+    assert "said yes, and added: Mind the sum" in model.request(5).new
+    assert "ends with a question" in model.request(6).new
 
     held.wait()
     assert hub.ok("result", task) == "I chose blue. Shall I go on?"
-    first, woken = model.request(1), model.request(6)
+    first, woken = model.request(1), model.request(7)
     assert "/clear is only a word here" in first.new
     assert "is not watching" in first.text
     assert "zero:merge-risk" in first.text
     assert "mcp__zero__zero_ask" in first.tools
-    assert "Second" not in model.request(5).text
+    assert "Second" not in model.request(6).text
     assert woken.new.index("secret.txt") < woken.new.index("Second")
     assert "the-secret-itself" not in woken.text
     assert "image/png" not in woken.new
@@ -82,7 +84,7 @@ def test_prompts_and_questions_go_to_the_inbox_and_messages_wait_for_the_turn(hu
     assert "zero note 'under way'" in hub.ok("read", task)
 
     hub.ok("send", task, "Look at this", "--attach", picture)
-    assert "image/png" in model.request(7).new
+    assert "image/png" in model.request(8).new
 
     assert processes(hub)
     hub.ok("archive", task)
@@ -154,7 +156,8 @@ def test_plans_background_commands_pauses_and_long_messages(hub, model):
     task = hub.ok("spawn", "Plan it", "--terminal", "--permissions", "plan")
     plan = hub.next_ask()
     assert plan["kind"] == "plan"
-    hub.ok("answer", plan["id"], "--yes")
+    hub.ok("answer", plan["id"], "--yes", "Start small")
+    assert "added: Start small" in model.request(3).new
     wait_for(lambda: hub.zero("result", task).stdout == "ok\n")
     assert (hub.row(task)["state"], hub.row(task)["permission"]) == ("working", "accept-edits")
     model.script("It ended.\n[zero: waiting]")

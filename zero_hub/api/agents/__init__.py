@@ -15,6 +15,7 @@ from zero_hub.api.agents.programs import (
 )
 from zero_hub.api.agents.prompts import (
     ONLY_PLAN,
+    options_card,
     permission_card,
     picks,
     plan_card,
@@ -95,6 +96,7 @@ __all__ = [
     "communicate",
     "describe_exit",
     "encoded_image",
+    "options_card",
     "output_of",
     "permission_card",
     "picks",

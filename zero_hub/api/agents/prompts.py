@@ -4,6 +4,7 @@ import unicodedata
 from collections.abc import Sequence
 
 from zero_hub.api.agents.asks import Answer, AskKind, AskState, Card, Part
+from zero_hub.api.agents.programs import Json
 from zero_hub.api.rights import Permission
 from zero_hub.api.text import one_line, plain
 
@@ -32,7 +33,7 @@ def plan_card(plan: str, then: Permission) -> Card:
 def questions_card(parts: Sequence[Part], detail: str = "") -> Card:
     """One card for the questions that an agent asks at once."""
     shown = tuple(
-        Part(one_line(p.question, 2000), tuple(map(one_line, p.options)), p.multiple) for p in parts
+        Part(one_line(p.question, 2000), tuple(map(_option, p.options)), p.multiple) for p in parts
     )
     body = plain(detail).strip()
     if len(shown) == 1 and not shown[0].multiple:
@@ -40,6 +41,20 @@ def questions_card(parts: Sequence[Part], detail: str = "") -> Card:
         return Card(kind, shown[0].question, body=body, options=shown[0].options)
     question = shown[0].question if len(shown) == 1 else f"{len(shown)} questions"
     return Card(AskKind.QUESTIONS, question, body=body, parts=shown)
+
+
+def options_card(questions: Sequence[Json], multiple: str = "") -> Card:
+    """A `questions_card` from `{question, options: [{label, description}]}`, as most CLIs ask.
+
+    `multiple` is the key that marks a question which takes several answers.
+    """
+    offered = [question.get("options") or () for question in questions]
+    parts = [
+        Part(question["question"], tuple(o["label"] for o in options), bool(question.get(multiple)))
+        for question, options in zip(questions, offered, strict=True)
+    ]
+    told = [o for options in offered for o in options if o.get("description")]
+    return questions_card(parts, "\n".join(f"{o['label']}: {o['description']}" for o in told))
 
 
 def picks(answer: Answer) -> list[list[str]]:
@@ -60,6 +75,12 @@ def words_for_no(answer: Answer) -> str:
 def words_for_yes(answer: Answer) -> str:
     """What to tell the model of the words that came with a yes. Empty if there were none."""
     return answer.text and f"Your person said yes, and added: {answer.text}"
+
+
+def _option(label: str) -> str:
+    """With a last `…` it would need words, and take the place of "Something else…"."""
+    line = one_line(label, 2000)
+    return line.rstrip("…. ") or "(none)" if line.endswith(("…", "...")) else line
 
 
 def _visible(text: str) -> str:
