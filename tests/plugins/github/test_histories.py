@@ -52,6 +52,11 @@ def test_each_change_arrives_once(gated, hub, pr, pull, github, seed):
         if heard := [each for each in remarks if each.body and each.body in "".join(told)]:
             pull.edit(chance.choice(heard), mark())
 
+    def delete():
+        """Of one that has arrived. Those after it move up, and may change pages."""
+        if heard := [each for each in pull.comments if each.body in "".join(told)]:
+            pull.delete(chance.choice(heard))
+
     changes = [
         lambda: pull.comment(author(), mark()),
         lambda: [pull.comment(author(), mark()) for _ in range(35)],
@@ -61,6 +66,7 @@ def test_each_change_arrives_once(gated, hub, pr, pull, github, seed):
         lambda: drafts and pull.submit(drafts.pop(0)),
         draft,
         edit,
+        delete,
     ]
     mishaps = [
         lambda: github.fail(
