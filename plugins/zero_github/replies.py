@@ -59,7 +59,12 @@ async def reply(
         keys, url = [comment_key(posted.id, inline=bool(ref.root))], posted.url
     if thread and not thread.resolved:
         if_failed = "The thread is not resolved." + f" The reply was posted: {url}" * bool(keys)
-        await _write(api, ctx, writer.Resolve(thread.id), if_failed)
+        try:
+            await _write(api, ctx, writer.Resolve(thread.id), if_failed)
+        except ZeroError as error:
+            if not keys:
+                raise
+            return Posted(keys, url, unfinished=error)
         flips = (cursor.threads or {}).get(thread.id, 0) if cursor else 0
         keys += [thread_key(thread.id, flips + 1)] if flips % 2 == 0 else []
     return Posted(keys, url)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from zero_hub.api.commands import Caller
 from zero_hub.api.context import Context
-from zero_hub.api.errors import InvalidInput
+from zero_hub.api.errors import InvalidInput, ZeroError
 
 NEVER = math.inf
 """As an event's `patience`: it wakes nobody, and goes along with the next wake-up."""
@@ -95,6 +95,8 @@ class Posted:
     """Where a person can see the reply."""
     topics: Sequence[str] = ()
     """Other topics on which it will show under those keys, such as a thread's channel."""
+    unfinished: ZeroError | None = None
+    """Why the rest failed, once something was posted. It is raised after `keys` are noted."""
 
 
 class Source(ABC):

@@ -157,6 +157,7 @@ async def reply(
     events: Events,
     mailbox: Mailbox,
     poller: Poller,
+    deliveries: Deliveries,
     breaker: Breaker,
     event: EventId,
     text: Annotated[str, Argument()],
@@ -176,20 +177,23 @@ async def reply(
     ):
         raise NotAllowed(f"Event {stored.name} did not come to this task.")
     given = poller.source(stored.source)
-    posted = await given.plugin.run(
-        lambda: given.it.reply(
-            stored.topic, stored.event, text, given.plugin.context, resolve=resolve
-        ),
-        given.it.timeout,
-    )
-    if not isinstance(posted, Posted):
-        raise given.plugin.blame("answered a reply with something that is not a Posted")
-    if me:
-        with store.transaction():
-            for topic in {stored.topic, *posted.topics}:
-                for key in posted.keys:
-                    events.note_post(me.id, topic, key, clock.now())
-            breaker.posted(me.id, stored.topic)
+    with deliveries.replying(me.id if me else None):
+        posted = await given.plugin.run(
+            lambda: given.it.reply(
+                stored.topic, stored.event, text, given.plugin.context, resolve=resolve
+            ),
+            given.it.timeout,
+        )
+        if not isinstance(posted, Posted):
+            raise given.plugin.blame("answered a reply with something that is not a Posted")
+        if me:
+            with store.transaction():
+                for topic in {stored.topic, *posted.topics}:
+                    for key in posted.keys:
+                        events.note_post(me.id, topic, key, clock.now())
+                breaker.posted(me.id, stored.topic)
+    if posted.unfinished:
+        raise posted.unfinished
     return Result({"id": stored.name, "url": posted.url}, f"Replied. {posted.url}".strip())
 
 

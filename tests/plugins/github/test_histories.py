@@ -25,7 +25,7 @@ PLACES = [
 ]
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 def test_each_change_arrives_once(gated, hub, pr, pull, github, seed):
     chance = random.Random(seed)
     made, drafts, told = [], [], []

@@ -243,10 +243,11 @@ def test_a_reply_that_fails_says_what_was_done(gated, hub, pr, pull, github):
     assert "Validation Failed: one pending review" in hub.fails("reply", event_id, "One")
     github.just_before("/replies", lambda: github.fail("/graphql", 403, {"message": "No"}))
     assert "not resolved. The reply was posted" in hub.fails(
-        "reply", event_id, "Three", "--resolve"
+        "reply", event_id, "Three", "--resolve", task=pr.task
     )
     assert "403" in hub.fails("reply", event_id, "Four", "--resolve")
     assert [comment.body for comment in pull.inline] == ["Root", "Three"]
+    assert pr.news() == []
 
 
 def test_a_reply_is_never_called_posted_unless_it_was(hub, pr, pull, github):
