@@ -102,6 +102,7 @@ def _opencode(url):
     return {
         "autoupdate": False,
         "share": "disabled",
+        "snapshot": False,  # its undo history, which runs git several times for each step
         "model": "mock/m1",
         "small_model": "mock/m1",
         "enabled_providers": ["mock"],
