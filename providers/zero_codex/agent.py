@@ -3,7 +3,7 @@
 import contextlib
 import itertools
 
-from zero_codex import options, prompts, reports, restraint
+from zero_codex import mentions, options, prompts, reports, restraint
 from zero_hub.api import Context, Permission, ZeroError
 from zero_hub.api.agents import (
     WAITS_FOR_ZERO,
@@ -86,7 +86,8 @@ class CodexAgent(Conversation):
 
     async def begin(self, prompt: Prompt, preface: str) -> None:
         images = [{"type": "localImage", "path": str(path)} for path in prompt.images]
-        await self._start_turn([*_text(preface, prompt.text), *images])
+        text = prompt.text if prompt.typed else await self._inert(prompt.text)
+        await self._start_turn([*_text(preface, text), *images])
 
     async def steer(self, text: str) -> None:
         await self._add(text)
@@ -178,7 +179,7 @@ class CodexAgent(Conversation):
 
     async def _add(self, text: str) -> bool:
         """Add words to the running turn, unless it has ended."""
-        turn = {"expectedTurnId": self._running, "input": _text(text)}
+        turn = {"expectedTurnId": self._running, "input": _text(await self._inert(text))}
         try:
             await self._call("turn/steer", self._thread | turn)
         except ZeroError:
@@ -203,9 +204,9 @@ class CodexAgent(Conversation):
         self._pass_news_on()
 
     def _pass_news_on(self) -> None:
-        if news := _text(*self._news):
+        if news := "\n\n".join(self._news):
             self._news.clear()
-            self.attend(object(), self._start_turn(news))
+            self.attend(object(), self.begin(Prompt("", news), ""))
         else:
             self.host.report(Background(bool(self._left)))
 
@@ -236,6 +237,16 @@ class CodexAgent(Conversation):
                 raise
         self.history_lost = True
         return None
+
+    async def _inert(self, text: str) -> str:
+        """Other people's words and commands' output must not call up a skill."""
+        if not mentions.may_have(text):
+            return text
+        skills = None
+        with contextlib.suppress(ZeroError, LookupError, TypeError):
+            listed = await self._call("skills/list", {"cwds": [str(self.launch.folder)]})
+            skills = mentions.skills_in(listed)
+        return mentions.defused(text, skills)
 
     async def _start_turn(self, given: list[Json]) -> None:
         mode = options.mode(self.launch.permission, self._model, self._effort)
