@@ -22,6 +22,7 @@ from zero_hub.api.agents import (
     words_for_no,
     words_for_yes,
 )
+from zero_opencode import redirects
 
 Rule = tuple[str, str]
 """A permission, such as `bash`, and a pattern."""
@@ -68,6 +69,8 @@ def is_allowed(request: Json, launch: Launch, rules: Sequence[Rule]) -> bool:
     if kind == "edit" and launch.permission is Permission.ACCEPT_EDITS:
         # A path outside the folder has had a prompt of its own.
         return not any(map(_GUARDED.search, patterns))
+    if kind == "bash" and redirects.may_write(request["metadata"].get("command", "")):
+        return False  # a rule for a program is not one for writing any file
     own = [pattern for permission, pattern in rules if permission == kind]
     return bool(patterns) and all(any(matches(rule, each) for rule in own) for each in patterns)
 
@@ -84,6 +87,8 @@ def card_for(request: Json, given: Json) -> Card:
     match kind, facts:
         case "bash", {"command": str(code)}:
             question = "Run this command?"
+            if code.startswith(redirects.MARK):  # no rule would cover it
+                return permission_card(question, code.removeprefix(redirects.MARK))
         case "edit", {"diff": str(code)}:
             question = "Make this edit?"
         case "external_directory", _:

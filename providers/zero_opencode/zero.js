@@ -59,7 +59,7 @@ function askHub(tool, args, output) {
 }
 
 export const Zero = async () => {
-  const { gated, waits, waitMs, lent, profile } = JSON.parse(process.env.ZERO_OPENCODE)
+  const { gated, waits, waitMs, redirects, lent, profile } = JSON.parse(process.env.ZERO_OPENCODE)
   for (const name of lent) delete process.env[name]
   return {
     config: async (config) => {
@@ -85,8 +85,11 @@ export const Zero = async () => {
     "tool.execute.before": async (input, output) => {
       const objection = profile.judged && (await askHub(input.tool, output.args))
       if (objection) throw new Error(objection)
-      if (input.tool === "bash" && new RegExp(waits).test(output.args.command)) {
-        output.args.timeout = waitMs
+      if (input.tool !== "bash") return
+      const { command } = output.args
+      if (new RegExp(waits).test(command)) output.args.timeout = waitMs
+      if (gated.length && command.replace(new RegExp(redirects.noFile, "g"), "$1").includes(">")) {
+        output.args.command = redirects.mark + command
       }
     },
   }

@@ -104,8 +104,10 @@ def test_prompts_become_asks(cli, hub, model, talk):
 
     # "Always" covers the command that the card named, and neither edits nor other programs.
     again = run("git init -q made")
-    model.script(again, again, Write(hub.folder / "b.txt", "b\n"), run("mkdir other"))
+    model.script(again, again, run("git init -q made > c.txt"))
+    model.script(Write(hub.folder / "b.txt", "b\n"), run("mkdir other"))
     assert "git init" in talk.send().answer("--always")["always"]
+    assert "c.txt" in talk.answer("--no")["code"]
     assert "b.txt" in talk.answer("--no")["code"]
     assert (hub.folder / "made" / ".git").exists()
     card = talk.card()

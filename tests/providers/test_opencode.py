@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.steps import Refuse, Shell, Tool, Write
 from zero_hub.testing import wait_for
-from zero_opencode import prompts
+from zero_opencode import prompts, redirects
 from zero_opencode.server import Server
 
 # What a newer version might say: new kinds, and known kinds in new shapes.
@@ -48,6 +48,15 @@ def test_settings_can_narrow_but_not_widen_and_subagents_ask_too(hub, model, tal
     assert talk.entries("said") == ["Outer"]
     assert talk.files() == ["made", "opencode.json"]
 
+    # OpenCode itself asks nothing about a command with no program in it.
+    bare = ["> opencode.json", "cd . > b", "export A=b > c"]
+    model.script(*map(Shell, bare), "Refused")
+    talk.send()
+    assert [talk.answer("--no")["code"] for _ in bare] == bare
+    assert talk.result() == "Refused"
+    assert [call["input"] for call in talk.entries("tool")[-3:]] == bare
+    assert talk.files() == ["made", "opencode.json"]
+
     # With its history gone, and now unrestricted.
     hub.restart()
     shutil.rmtree(Path(hub.env["HOME"], ".local/share/opencode"))
@@ -85,3 +94,19 @@ def test_a_task_that_cannot_run_as_asked_says_why(hub, model, talk):
 )
 def test_what_a_saved_rule_covers(rule, command, covered):
     assert prompts.matches(rule, command) is covered
+
+
+@pytest.mark.parametrize(
+    ("command", "writes"),
+    [
+        ("make 2>&1 | tail >/dev/null", False),
+        ("git commit -m 'a -> b'", False),
+        ("(make) > log", True),
+        ("echo \\' > log \\'", True),
+        ("make >&1x", True),
+        ("make >/dev/null.txt", True),
+        ('echo "$(make >> log)"', True),
+    ],
+)
+def test_which_commands_write_a_file(command, writes):
+    assert redirects.may_write(command) is writes
