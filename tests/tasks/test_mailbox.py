@@ -175,3 +175,14 @@ def test_bad_input_changes_nothing(hub):
     ]:
         assert cause in hub.fails(*argv)
     assert hub.data("tasks")["tasks"] == []
+
+
+def test_interrupt_also_ends_background_work_that_outlasts_the_turn(hub):
+    hub.agent.hold()
+    task = hub.ok("spawn", "slow")
+    hub.agent.turn(task, 1).host.report(Background(True))
+    interrupting = hub.begin("interrupt", task)
+    wait_for(lambda: "Interrupted." in hub.ok("read", task))
+    hub.advance(6)
+    assert interrupting.result(30).code == 0
+    assert hub.row(task)["state"] == "replied"

@@ -52,7 +52,7 @@ def test_a_new_task_starts_in_a_folder_picked_among_the_roots(hub, desk, sit):
     desk.ok("workspaces", "add")
     person.press("ctrl+n")
     assert "Use this folder" not in person.see(f"{desk.folder.name}/")
-    person.press(*str(hub.folder), "enter")
+    person.press(*"/usr", "enter")
     person.see("outside the folders")
     person.press("ctrl+u", "enter")
     person.see("Use this folder", "app/")

@@ -98,9 +98,8 @@ class Turns:
         session = self.agents.live.get(task)
 
         def quiet() -> bool:
-            if turn is not self._turns.get(task):  # a turn that began since is not ours to cut
-                return True
-            return turn is None and not self.activity.busy(task)
+            began_since = self._turns.get(task, turn) is not turn  # and so is not ours to cut
+            return began_since or not self.activity.busy(task)
 
         if session and session.agent and (turn is None or turn.handed_over) and not quiet():
             deadline = self.clock.now() + _INTERRUPT_SECONDS

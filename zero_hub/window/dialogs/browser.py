@@ -69,10 +69,16 @@ class Browser(Picker):
         return self.fill(
             [
                 *(around if folder.path else ()),  # with no path, these are another hub's roots
-                *(Item(name, Text(f"{name}/", "blue"), Text()) for name in folder.folders),
+                *map(_folder_item, folder.folders),
                 *(Item(name, Text(name), Text()) for name in folder.files),
             ]
         )
+
+
+def _folder_item(path: str) -> Item:
+    """A root comes as a whole path. Its name goes first, so that a long one does not hide it."""
+    above, name = posixpath.split(path)
+    return Item(path, Text(f"{name}/", "blue"), Text(above, "dim"))
 
 
 def pick_folder(window: "Window", start: str, why: str = "") -> Awaitable[str | None]:
