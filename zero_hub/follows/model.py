@@ -42,6 +42,10 @@ class Topics(Records[Topic]):
 class Follows(Records[Follow]):
     def __init__(self, store: Store, changes: Changes) -> None:
         super().__init__(store, "follows", Follow, changes.fire)
+        self._by_task: dict[str, dict[str, Follow]] = {}
+        self._by_topic: dict[str, dict[str, Follow]] = {}
+        for key, follow in self.items():
+            self._index(key, follow, follow)
 
     def one(self, task: str, topic: str) -> Follow | None:
         return self.get(f"{task} {topic}")
@@ -53,7 +57,18 @@ class Follows(Records[Follow]):
         self.remove(f"{follow.task} {follow.topic}")
 
     def of_task(self, task: str) -> list[Follow]:
-        return [follow for follow in self.all() if follow.task == task]
+        return list(self._by_task.get(task, {}).values())
 
     def of_topic(self, topic: str) -> list[Follow]:
-        return [follow for follow in self.all() if follow.topic == topic]
+        return list(self._by_topic.get(topic, {}).values())
+
+    def _hold(self, key: str, record: Follow | None) -> None:
+        self._index(key, record or self[key], record)
+        super()._hold(key, record)
+
+    def _index(self, key: str, follow: Follow, now: Follow | None) -> None:
+        for index, name in ((self._by_task, follow.task), (self._by_topic, follow.topic)):
+            if now:
+                index.setdefault(name, {})[key] = now
+            elif index[name].pop(key) and not index[name]:
+                del index[name]

@@ -201,6 +201,13 @@ class Mailbox:
         )
         return [(Kind(kind), peer) for kind, peer in rows]
 
+    def queued_words(self, task: str) -> int:
+        """How many of the queued messages are not events."""
+        counted = (
+            "SELECT count(*) FROM mailbox WHERE task = ? AND fate = 'queued' AND event IS NULL"
+        )
+        return int(self._store.execute(counted, task).fetchone()[0])
+
     def queued(self, task: str) -> int:
         if task not in self._counts:
             counted = "SELECT count(*) FROM mailbox WHERE task = ? AND fate = 'queued'"

@@ -1,6 +1,6 @@
 """Words for a task: the person's, another task's or a script's."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import partial
 
@@ -62,6 +62,7 @@ class Sending:
     tasks: Tasks
     mailbox: Mailbox
     breaker: Breaker
+    _room: dict[str, int] = field(default_factory=dict)
 
     def send(
         self,
@@ -144,11 +145,12 @@ class Sending:
                     self.tasks.update(each.id, archived_at=None, report_read_at=read_at)
 
     def _check_room(self, task: Task) -> None:
+        """Counting takes time, so it is done again only when the room last found is used up."""
         most = limits.WAITING_MESSAGES
-        if self.mailbox.queued(task.id) < most:
-            return
-        words = "task = ? AND fate = 'queued' AND event IS NULL"
-        if self.mailbox.select(words, task.id, tail=f"LIMIT 1 OFFSET {most - 1}"):
+        room = self._room.pop(task.id, 0) or most - self.mailbox.queued_words(task.id)
+        if room > 0:
+            self._room[task.id] = room - 1
+        else:
             raise InvalidInput(
                 f"Task {task.id} has {most:,} messages waiting, which is the limit.",
                 "Let it catch up; `zero tasks` shows whether it is held.",
