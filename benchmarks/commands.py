@@ -16,7 +16,7 @@ from tests.support.mcp import Wire
 from zero_hub.testing import Daemon, wait_for
 from zero_hub.testing.scratch import ZERO
 
-ROUNDS = 11
+ROUNDS = 21
 TARGET = 2.5
 
 

@@ -55,6 +55,20 @@ class Skipping(Feed):
         return await super().poll(topic, cursor, ctx)
 
 
+class Drifting(Feed):
+    def claim(self, target):
+        return f"{target}/" if target.startswith("feed:") else None
+
+
+class Discarding(Feed):
+    """It throws away what came during an outage."""
+
+    async def poll(self, topic, cursor, ctx):
+        if self.failure:
+            self.events[topic].pop()
+        return await super().poll(topic, cursor, ctx)
+
+
 def check_feed(start_hub, feed):
     def change():
         words = f"change-{len(feed.events.get('feed:a', []))}"
@@ -78,6 +92,8 @@ def test_a_right_source_passes(start_hub):
     ("kind", "promise"),
     [
         (Greedy, "foreign targets are left alone"),
+        (Drifting, "claimed as itself"),
+        (Discarding, "during an outage arrives"),
         (Repeating, "a second poll has no news"),
         (Deaf, "a change wakes the task"),
         (Forgetful, "a cursor survives a restart"),

@@ -1,7 +1,10 @@
 """Settings and tokens."""
 
+import functools
 import io
 from typing import Annotated, Any
+
+import msgspec
 
 from zero_hub.api import (
     Argument,
@@ -14,6 +17,7 @@ from zero_hub.api import (
     command,
     one_line,
 )
+from zero_hub.cli.output import encode
 from zero_hub.clock import Changes
 from zero_hub.commands.listening import only_here
 from zero_hub.config.documents import Document, yaml
@@ -149,6 +153,11 @@ def _steps(key: str, settings: Any) -> list[str]:
 
 
 def _text(value: object) -> str:
+    return _as_yaml(encode(value))
+
+
+@functools.lru_cache(maxsize=2)  # writing YAML takes longer than all the rest of a call
+def _as_yaml(encoded: bytes) -> str:
     text = io.StringIO()
-    yaml().dump(value, text)
+    yaml().dump(msgspec.json.decode(encoded), text)
     return text.getvalue().removesuffix("...\n")

@@ -20,6 +20,7 @@ PATIENCE_SECONDS = 300
 """How long a failure that should pass by itself may last before tasks are told of it."""
 _LONGEST_BACKOFF = 300
 _SHORTEST_WAIT = 0.01
+_SECONDS_FOR_A_TOPIC = 0.00005
 
 
 @dataclass
@@ -55,6 +56,7 @@ class Poller:
 
     def __post_init__(self) -> None:
         self._alarm = Signal(self.clock)
+        self._waking: asyncio.TimerHandle | None = None
 
     def health(self, topic: str) -> Health:
         epoch = self.topics[topic].epoch
@@ -70,6 +72,7 @@ class Poller:
 
     def wake(self) -> None:
         """Look again at which topics there are."""
+        self._waking = None
         self._alarm.fire()
 
     def hint(self, topic: str) -> None:
@@ -174,7 +177,14 @@ class Poller:
         finally:
             health.reading = False
             health.reads += 1
-            self.wake()
+            self._wake_soon()
+
+    def _wake_soon(self) -> None:
+        """Each waking looks at every topic, so with many, reads that end together share one."""
+        if self._waking is None:
+            self._waking = asyncio.get_running_loop().call_later(
+                len(self.topics) * _SECONDS_FOR_A_TOPIC, self.wake
+            )
 
     def _failed(self, topic: str, source: str, health: Health, error: ZeroError) -> None:
         now = self.clock.now()
