@@ -1,11 +1,14 @@
 import os
 import plistlib
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import psutil
 import pytest
 
+import zero_hub
 from tests.support.feed import Feed
 from tests.support.tools import program
 from zero_hub.client.home import Home
@@ -129,3 +132,11 @@ def test_a_month_leaves_the_store_flat_and_loses_nothing_that_matters(start_hub,
     hub.ok("unpause")
     wake = hub.agent.turn(paused, 2).text
     assert ("> undelivered" in wake, "> held" in wake) == (True, True)
+
+
+def test_a_hub_whose_files_were_replaced_hands_over_by_itself(daemon, tmp_path):
+    copy = shutil.copytree(Path(zero_hub.__file__).parent, tmp_path / "site/zero_hub")
+    daemon.ok("hub", "start", env={"PYTHONPATH": str(copy.parent)})
+    (copy / "__init__.py").write_text('__version__ = "99.0.0"')
+    daemon.ok("tasks")
+    wait_for(lambda: '"version":"99.0.0"' in daemon.zero("hub", "status", "--json").stdout)

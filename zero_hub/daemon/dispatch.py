@@ -1,7 +1,6 @@
 """Takes a call to its command: who is calling, whether they may, and what the command needs."""
 
 import asyncio
-import re
 import shlex
 from collections.abc import Callable
 from dataclasses import replace
@@ -10,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from zero_hub import __version__
 from zero_hub.api import Caller, Context, Result
 from zero_hub.cli import runner
 from zero_hub.cli.caller import Client
@@ -25,6 +23,7 @@ from zero_hub.daemon.calls import Call, Line
 from zero_hub.daemon.confinement import Confinement
 from zero_hub.daemon.identity import identify
 from zero_hub.daemon.services import Services
+from zero_hub.daemon.upgrades import outdated_by
 from zero_hub.daemon.visitor import Visitor
 from zero_hub.host.lanes import Lane
 from zero_hub.host.secrets import Secrets
@@ -66,7 +65,7 @@ class Dispatcher:
             await line.finish(output.stdout, output.stderr, output.code)
             for action in caller.on_printed:
                 action()
-            if call.pid and not caller.inside and _newer(call.version):
+            if call.pid and not caller.inside and outdated_by(call.version):
                 lifecycle.make_way(call.python)
         finally:
             lifecycle.calls.discard(current)
@@ -174,10 +173,3 @@ def _redacted(value: object, redact: Callable[[str], str]) -> object:
     if isinstance(value, list | tuple):
         return [_redacted(each, redact) for each in value]
     return redact(value) if type(value) is str else value
-
-
-def _newer(version: str) -> bool:
-    def numbers(text: str) -> list[int]:
-        return [int(part) for part in re.findall(r"\d{1,9}", text)[:3]]
-
-    return version != __version__ and numbers(version) > numbers(__version__)
