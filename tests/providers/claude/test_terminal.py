@@ -74,7 +74,8 @@ def test_prompts_and_questions_go_to_the_inbox_and_messages_wait_for_the_turn(hu
     assert "/clear is only a word here" in first.new
     assert "is not watching" in first.text
     assert "zero:merge-risk" in first.text
-    assert "mcp__zero__zero_ask" in first.tools
+    # Its interface connects to MCP servers in the background, so a first request may lack them.
+    assert "mcp__zero__zero_ask" in woken.tools
     assert "Second" not in model.request(6).text
     assert woken.new.index("secret.txt") < woken.new.index("Second")
     assert "the-secret-itself" not in woken.text
