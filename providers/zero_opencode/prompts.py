@@ -30,6 +30,8 @@ Rule = tuple[str, str]
 _ONCE = {"reply": "once"}
 # A change in these could make a later command run anything, or widen what is allowed.
 _GUARDED = re.compile(r"(^|/)(\.git/|\.opencode/|opencode\.jsonc?$)")
+_ASSIGNS = re.compile(r"\$\{[^}]*=|\$\(\(|\$\[|\(\(")
+_IDLE = re.compile(r"(cd(\s[^$`]*)?|\d?)")  # the digit is what is left of `2>&1`
 
 
 async def permit(request: Json, given: Json, launch: Launch, host: Host) -> Json:
@@ -71,8 +73,20 @@ def is_allowed(request: Json, launch: Launch, rules: Sequence[Rule]) -> bool:
         return not any(map(_GUARDED.search, patterns))
     if kind == "bash" and redirects.may_write(request["metadata"].get("command", "")):
         return False  # a rule for a program is not one for writing any file
+    if kind == "bash" and not only_runs(request["metadata"].get("command", ""), patterns):
+        return False
     own = [pattern for permission, pattern in rules if permission == kind]
     return bool(patterns) and all(any(matches(rule, each) for rule in own) for each in patterns)
+
+
+def only_runs(command: str, programs: Sequence[str]) -> bool:
+    """OpenCode's patterns leave out `export A=b` and the like, which change what a program does."""
+    if _ASSIGNS.search(command):
+        return False
+    for each in sorted(programs, key=len, reverse=True):
+        command = re.sub(rf"(?<![^\s;&|(]){re.escape(each)}(?![^\s;&|)])", ";", command)
+    rest = re.split(r"[;&|()\n]", redirects.NO_FILE.sub(r"\1", command))
+    return all(_IDLE.fullmatch(each.strip()) for each in rest)
 
 
 def matches(rule: str, text: str) -> bool:
