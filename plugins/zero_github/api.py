@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import msgspec
 
@@ -19,6 +19,7 @@ from zero_hub.api import Context, Response, Trouble, TryLater, one_line
 
 T = TypeVar("T")
 PAGE_SIZE = 100
+_MAY_BE_FULL = PAGE_SIZE // 2  # to look past every short page would double the requests
 _AT_ONCE = 6  # GitHub counts a crowd of requests against its secondary limit
 _NEXT = re.compile(r'<([^>]*)>\s*;\s*rel="next"')
 _GOES_ON = "Reading goes on by itself, and nothing is lost."
@@ -86,8 +87,13 @@ class Api:
     async def get(self, path: str, kind: type[T]) -> T:
         return decode(await self.rest(path), kind)
 
-    async def pages(self, path: str, kind: type[T], known: Sequence[Page] = ()) -> Listing[T]:
-        """Ask about every page of a list. A full first page stays the same as the list grows."""
+    async def pages(
+        self, path: str, kind: type[T], known: Sequence[Page] = (), *, sparse: bool = False
+    ) -> Listing[T]:
+        """Ask about every page of a list. A full first page stays the same as the list grows.
+
+        In a `sparse` list, other people's drafts may take up room on a page without being shown.
+        """
         changed: list[T] = []
         pages: list[Page] = []
         unchanged: list[Page] = []
@@ -98,18 +104,22 @@ class Api:
             asked.add(query)
             before = known[len(pages)] if len(pages) < len(known) else Page("")
             response = await self.rest(f"{path}?{query}", before.etag)
+            # Only the link's query is used, so that no link can lead the token elsewhere.
+            link = _NEXT.search(response.headers.get("link", ""))
+            after = urlsplit(link[1]).query if link else ""
             if response.status == 304:
-                pages.append(before)
+                pages.append(Page(before.etag, after or before.next, before.ids))
                 unchanged.append(before)
             else:
                 changed.append(decode(response, kind))
-                # Only the link's query is used, so that no link can lead the token elsewhere.
-                link = _NEXT.search(response.headers.get("link", ""))
-                after = urlsplit(link[1]).query if link else ""
                 # A 304 for a last page that is full would hide that another now follows.
                 ids = _ids(changed[-1])
+                span = (min(ids, default=0), max(ids, default=0))
+                repeated = bool(pages) and pages[-1].ids == span
+                if sparse and not after and not repeated and len(ids) >= _MAY_BE_FULL:
+                    after = urlencode(dict(parse_qsl(query)) | {"page": str(len(pages) + 2)})
                 etag = response.headers.get("etag", "") if after or len(ids) < PAGE_SIZE else ""
-                pages.append(Page(etag, after, (min(ids, default=0), max(ids, default=0))))
+                pages.append(Page(etag, after, span))
             query = pages[-1].next
         return Listing(changed, pages, unchanged)
 

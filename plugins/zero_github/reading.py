@@ -179,10 +179,13 @@ class Reading:
         cursor, api = self.cursor, self.host.api
         path = f"{self._root}/pulls/{cursor.item.number}"
         reviews = await api.pages(
-            f"{path}/reviews", list[wire.Review], cursor.pages.get("reviews", ())
+            f"{path}/reviews", list[wire.Review], cursor.pages.get("reviews", ()), sparse=True
         )
         inline = await api.pages(
-            f"{path}/comments", list[wire.InlineComment], cursor.pages.get("inline", ())
+            f"{path}/comments",
+            list[wire.InlineComment],
+            cursor.pages.get("inline", ()),
+            sparse=True,
         )
         seen, news = dict(cursor.reviews), News()
         for review in (review for page in reviews.changed for review in page):

@@ -2,6 +2,8 @@ import re
 
 import pytest
 
+from zero_github.standin import server
+
 pytestmark = pytest.mark.usefixtures("described")
 
 
@@ -313,3 +315,19 @@ def test_one_thread_on_an_issue(hub, follow, github):
     assert "has no comment 5" in hub.fails(
         "follow", f"{issue.url}#issuecomment-5", task=thread.task
     )
+
+
+def test_a_full_page_that_looks_short_does_not_hide_the_next(follow, pull, monkeypatch):
+    page = server._page
+
+    def with_drafts_left_out(reply, url, query):
+        page(reply, url, query)
+        if re.search(r"/pulls/\d+/(reviews|comments)$", url) and "page" not in query:
+            del reply.body[:3]
+
+    monkeypatch.setattr(server, "_page", with_drafts_left_out)
+    for n in range(100):
+        pull.review("bob", f"Old {n}", comments=[("a.py", 1, f"Old {n}")])
+    pr = follow(pull)
+    pull.review("bob", "The last review", comments=[("a.py", 1, "The last inline")])
+    assert re.findall("> (The .*)", pr.one()) == ["The last review", "The last inline"]
