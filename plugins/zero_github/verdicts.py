@@ -102,7 +102,8 @@ def from_statuses(statuses: Iterable[wire.Status]) -> list[Check]:
             f"status {each.context.lower()}",
             _name(each.context),
             None if each.state == "pending" else each.state,
-            str(each.id),
+            # Not its id: some services post the same status again without having run anything.
+            digest(f"{each.state} {each.target_url} {each.description}"),
             each.target_url or "",
             visible(each.description),
         )

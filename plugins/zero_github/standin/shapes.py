@@ -145,7 +145,7 @@ def status(said: Status) -> Json:
         "context": said.context,
         "state": said.state,
         "description": said.description or None,
-        "target_url": f"https://ci.example.com/{said.id}",
+        "target_url": said.url or f"https://ci.example.com/{said.id}",
         "created_at": moment(said.at),
     }
 

@@ -55,6 +55,7 @@ class Status:
     state: str
     description: str
     at: float
+    url: str = ""
 
 
 @dataclass

@@ -163,3 +163,16 @@ def test_more_checks_than_fit_a_page(follow, pull):
     pull.repo.runs[0].conclusion = "failure"
     pull.status("deploy", "success")
     assert "1 failed (CI / job0), 130 passed" in pr.one()
+
+
+def test_a_status_that_is_only_posted_again_is_no_news(pr, pull):
+    def post(state, build):
+        pull.status("deploy", state)
+        pull.repo.statuses[-1].url = f"https://ci.example.com/{build}"
+        return pr.news()
+
+    assert "deploy failed on" in post("failure", 1)[0]
+    assert post("failure", 1) == pr.after(600) == []
+    assert "failed again" in post("failure", 2)[0]
+    assert post("pending", 2) == []
+    assert "failed again" in post("failure", 2)[0]
