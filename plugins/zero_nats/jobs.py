@@ -13,6 +13,8 @@ KEPT_DAYS = 30
 """How long the server remembers what became of a job."""
 STALE_SECONDS = (KEPT_DAYS - 1) * 86400
 """An older job is not started: that it was cancelled, or has run, may have been forgotten."""
+DEPTH = 5
+"""How long a chain of jobs may be, each sent by the task of the one before."""
 _ID = r"p_[0-9a-f]{16}"
 _FINAL = ("done", "replied", "blocked", "over-to-you", "failed")
 
@@ -35,9 +37,10 @@ class Job(msgspec.Struct, frozen=True):
     choices: Choices = Choices()
     permission: Permission | None = None
     sent_at: float | None = None
+    depth: int = 1
 
     def __post_init__(self) -> None:
-        if not re.fullmatch(_ID, self.id):
+        if not is_id(self.id):
             raise ValueError("that is not a job's id")
 
 
@@ -74,8 +77,12 @@ def new_id(digits: str = "") -> str:
     return f"p_{digits[:16] or os.urandom(8).hex()}"
 
 
+def is_id(text: str) -> bool:
+    return bool(re.fullmatch(_ID, text))
+
+
 def check_id(typed: str) -> str:
-    if not re.fullmatch(_ID, typed):
+    if not is_id(typed):
         raise InvalidInput(f"{one_line(typed, 60)!r} is not a job's id.", "See `zero pool list`.")
     return typed
 

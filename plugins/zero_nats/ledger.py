@@ -15,7 +15,9 @@ _MIGRATIONS = [
     CREATE INDEX sent_by_age ON sent (at);
     CREATE INDEX sent_unsent ON sent (at) WHERE payload IS NOT NULL;
     CREATE TABLE held (job TEXT PRIMARY KEY, data TEXT NOT NULL);
-    """
+    """,
+    # Apart from `held`, since a task can be woken after its job has ended.
+    "CREATE TABLE depths (task TEXT PRIMARY KEY, depth INTEGER NOT NULL);",
 ]
 
 
@@ -38,6 +40,7 @@ class Held(msgspec.Struct, frozen=True):
     permission: Permission
     at: float
     task: str | None = None
+    depth: int = 1
 
 
 class Ledger:
@@ -79,7 +82,13 @@ class Ledger:
             self._db.execute(
                 "REPLACE INTO held VALUES (?, ?)", [held.job, msgspec.json.encode(held)]
             )
+            if held.task:
+                self._db.execute("REPLACE INTO depths VALUES (?, ?)", [held.task, held.depth])
         return held
+
+    def depths(self) -> dict[str, int]:
+        """For each task that a job started, that job's depth."""
+        return dict(self._db.execute("SELECT task, depth FROM depths"))
 
     def holds(self, job: str) -> bool:
         return bool(self._db.execute("SELECT 1 FROM held WHERE job = ?", [job]).fetchone())

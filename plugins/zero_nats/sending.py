@@ -47,7 +47,8 @@ async def spawn(
         raise InvalidInput("The task is empty.", "Give some text.")
     choices = Choices(*(each and ctx.redact(each) for each in msgspec.structs.astuple(choices)))
     permission = _within_rights(caller, permission)
-    job = Job(jobs.new_id(caller.call_id), pool, words, choices, permission, ctx.now())
+    depth = await _depth(caller, ctx)
+    job = Job(jobs.new_id(caller.call_id), pool, words, choices, permission, ctx.now(), depth)
     payload, ledger = msgspec.json.encode(job), Ledger(ctx)
     standing, notes, stored = Standing(), [], False
     if earlier := ledger.sent(job.id):  # by a call that was cut off; the hub sees it to the server
@@ -115,6 +116,21 @@ def _within_rights(caller: Caller, asked: Permission | None) -> Permission | Non
             "A task cannot give more than it has: ask your person to start it.",
         )
     return asked or (me.permission if me else None)
+
+
+async def _depth(caller: Caller, ctx: Context) -> int:
+    """One more than that of the job which the caller, or a lead of its, was started for."""
+    if not caller.inside or not (depths := Ledger(ctx).depths()):
+        return 1
+    leads = {row["id"]: row.get("lead") for row in (await ctx.call("tasks"))["tasks"]}
+    task, depth = caller.inside.id, 0
+    while task:
+        task, depth = leads.pop(task, None) or "", max(depth, depths.get(task, 0))
+    if depth >= jobs.DEPTH:
+        raise NotAllowed(
+            f"Jobs that send jobs go {jobs.DEPTH} levels deep at most.", "Do this work yourself."
+        )
+    return depth + 1
 
 
 async def _taken(server: Server, job: str) -> Standing:

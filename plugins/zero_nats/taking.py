@@ -85,6 +85,7 @@ class Taker:
             job = msgspec.json.decode(message.data, type=Job)
         except (msgspec.DecodeError, RecursionError) as error:
             self._ctx.log.warning("dropped a message in the pool %s: %s", name, error)
+            await self._refuse((message.headers or {}).get("Nats-Msg-Id", ""), error)
             await message.ack()
             return True
         if self._ledger.holds(job.id):
@@ -96,6 +97,7 @@ class Taker:
             return True
         argv, permission = jobs.spawn_arguments(job, name, pool, folder), jobs.granted(job, pool)
         held = Held(job.id, name, os.urandom(8).hex(), argv, permission, self._ctx.now())
+        held = replace(held, depth=min(job.depth, jobs.DEPTH))
         self._busy[name].add(self._ledger.hold(held).job)
         mine = await self._claim(held)
         await message.ack()
@@ -103,6 +105,17 @@ class Taker:
         if started:
             self._group.create_task(self._watch(started))
         return bool(started) or not mine
+
+    async def _refuse(self, job: str, error: Exception) -> None:
+        """Ends a job that cannot be read, so that its sender does not wait for ever."""
+        if jobs.is_id(job):
+            text = (
+                f"That hub cannot read the job: {shorten(str(error), 300)}. "
+                "Run the same version of Zero Hub on both computers, and send it again."
+            )
+            failed = Standing("failed", self._server.computer, ended=True, text=text)
+            await self._server.claim(job, failed)
+            await self._hint(job)
 
     async def _resume(self, held: Held) -> None:
         if held.task:
@@ -156,8 +169,11 @@ class Taker:
 
     async def _tell(self, held: Held, standing: Standing) -> None:
         await self._server.record(held.job, standing)
-        await self._server.hint(jobs.topic_of(held.job))
-        self._ctx.hint(jobs.topic_of(held.job))
+        await self._hint(held.job)
+
+    async def _hint(self, job: str) -> None:
+        await self._server.hint(jobs.topic_of(job))
+        self._ctx.hint(jobs.topic_of(job))
 
     def _standing(self, held: Held, state: str) -> Standing:
         return Standing(state, self._server.computer, held.task, held.permission, claim=held.claim)

@@ -264,3 +264,27 @@ def test_nothing_in_a_job_sets_an_option_or_passes_the_ceiling(
     values = dict(option.split("=", 1) for option in options)
     assert (mark, words, values["--label"], values["--workspace"]) == ("--", text, label, "api")
     assert not Permission(values["--permissions"]).exceeds(ceiling)
+
+
+def test_the_sender_hears_of_a_job_that_cannot_be_read(laptop, start_worker, monkeypatch):
+    enqueue = Server.enqueue
+
+    async def from_a_newer_hub(server, pool, job, payload):
+        newer = json.loads(payload) | {"permission": "newer"}
+        await enqueue(server, pool, job, json.dumps(newer).encode())
+
+    monkeypatch.setattr(Server, "enqueue", from_a_newer_hub)
+    start_worker()
+    end = ended(laptop, laptop.ok("spawn", "Work", "--pool=ci"))
+    assert (end["state"], end["computer"]) == ("failed", "rack")
+    assert "cannot read the job" in end["text"]
+
+
+def test_jobs_that_send_jobs_stop_at_a_depth(laptop, start_worker, monkeypatch):
+    monkeypatch.setattr(jobs, "DEPTH", 2)
+    rack, send = start_worker(permissions="unrestricted"), ["spawn", "Work", "--pool=ci"]
+    first = ended(laptop, laptop.ok(*send))["task"]
+    second = ended(rack, rack.ok(*send, task=first))["task"]
+    worker = rack.data("spawn", "Help", task=second)["id"]
+    for task in (second, worker):
+        assert "2 levels deep" in rack.fails(*send, task=task)
