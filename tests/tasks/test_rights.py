@@ -1,8 +1,11 @@
 """An agent cannot widen its own rights through Zero."""
 
+import asyncio
+
 import pytest
 
 from tests.support.feed import Feed
+from zero_hub.tasks import processes
 from zero_hub.testing import wait_for
 
 
@@ -109,3 +112,21 @@ def test_a_run_command_carries_the_tasks_identity_and_none_of_the_hubs_tokens(st
     call = hub.begin("run", line, "--why", "test", task=task)
     hub.ok("answer", hub.next_ask()["id"], "--yes")
     assert call.result(30).stdout.startswith("[] kept\nzero: Only the person may do this")
+
+
+def test_a_process_that_calls_before_the_hub_has_its_pid_is_still_the_task(hub, monkeypatch):
+    spawn = processes.spawn
+
+    async def slow(*args, **options):
+        process = await spawn(*args, **options)
+        await asyncio.sleep(0.5)
+        return process
+
+    monkeypatch.setattr(processes, "spawn", slow)
+    line = "exec env -u ZERO_TASK -u ZERO_RUN zero config set asks.expiry_minutes 1 2>&1"
+    hub.configure(providers={"quick": {"type": "exec", "command": ["sh", "-c", line]}})
+    task = hub.spawn("x", "--provider", "quick")
+    assert "Only the person may do this" in hub.ok("read", task)
+    call = hub.begin("run", line, "--why", "test", task=task)
+    hub.ok("answer", hub.next_ask()["id"], "--yes")
+    assert "Only the person may do this" in call.result(30).stdout

@@ -94,7 +94,7 @@ class Dispatcher:
     async def _invoke(self, entry: Entry, values: dict[str, Any], caller: Client) -> Result:
         assert isinstance(caller, HubCaller)
         s = self._services
-        task = identify(caller.call.pid, caller.env, s[Tasks], s[Runs])
+        task = await identify(caller.call.pid, caller.env, s[Tasks], s[Runs])
         redact = s[Secrets].redact
         line = redact(shlex.join(caller.command_line))
         if entry.command.harmless:  # their words are stored or shown, and never need a token

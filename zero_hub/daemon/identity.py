@@ -24,8 +24,11 @@ def peer_pid(connection: socket.socket) -> int:
     return int(struct.unpack("3i", credentials)[0])
 
 
-def identify(pid: int | None, env: Mapping[str, str], tasks: Tasks, runs: Runs) -> Task | None:
+async def identify(
+    pid: int | None, env: Mapping[str, str], tasks: Tasks, runs: Runs
+) -> Task | None:
     """Ancestry outranks the call's own variables, which an agent can clear or change."""
+    await runs.all_known()
     found = _by_ancestry(pid, tasks, runs) if pid and tasks else None
     claimed = found or env.get("ZERO_TASK")
     if claimed and claimed not in tasks:

@@ -5,7 +5,7 @@ import contextlib
 import os
 import time
 from asyncio.subprocess import PIPE, Process
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 _LONGEST_LINE = 64 << 20
 _GRACE_SECONDS = 2.0
+_START_SECONDS = 5.0  # past this, a provider has blocked its lane
 
 Root = tuple[int, float]
 """A pid with its start time, which tells it from a later process with the same number."""
@@ -38,10 +39,26 @@ class Run(msgspec.Struct, frozen=True, omit_defaults=True):
 class Runs(Records[Run]):
     def __init__(self, store: Store) -> None:
         super().__init__(store, "runs", Run)
+        self._starting: set[object] = set()
 
     def begin(self, task: str | None) -> str:
         run = Run(new_id("r_", length=16), task)
         return self.put(run.id, run).id
+
+    @contextlib.contextmanager
+    def starting(self) -> Iterator[None]:
+        """Put this, on any thread, around starting a process and telling `started` of it."""
+        self._starting.add(token := object())
+        try:
+            yield
+        finally:
+            self._starting.discard(token)
+
+    async def all_known(self) -> None:
+        """Wait for the processes being started, which can call before we have their pids."""
+        pending, deadline = self._starting.copy(), time.monotonic() + _START_SECONDS
+        while pending & self._starting and time.monotonic() < deadline:
+            await asyncio.sleep(0.001)
 
     def started(self, run: str, pid: int) -> None:
         if run in self:

@@ -68,8 +68,9 @@ class Running:
         shell = shutil.which("bash", path=env["PATH"]) or "/bin/sh"
         try:
             argv = [shell, "-c", "--", ask.card.code]
-            process = await processes.spawn(run, argv, ask.about[0], env, stderr=STDOUT)
-            self.runs.started(run, process.pid)
+            with self.runs.starting():
+                process = await processes.spawn(run, argv, ask.about[0], env, stderr=STDOUT)
+                self.runs.started(run, process.pid)
             output, _ = await communicate(process, limit=limits.RUN_OUTPUT_BYTES)
             code = process.returncode or 0
             ran = Ran(code if code >= 0 else 128 - code, self.secrets.redact(plain(output)))

@@ -26,8 +26,9 @@ class Session(Host):
 
     async def spawn(self, argv: Sequence[str], env: Mapping[str, str] | None = None) -> Process:
         whole = {**self.launch.program.env, **(env or {})}
-        process = await processes.spawn(self.run, argv, str(self.launch.folder), whole)
-        self.hub.soon(lambda: self.runs.started(self.run, process.pid))
+        with self.runs.starting():
+            process = await processes.spawn(self.run, argv, str(self.launch.folder), whole)
+            await self.hub.run(lambda: self.runs.started(self.run, process.pid))
         return process
 
     async def open_screen(
@@ -37,7 +38,7 @@ class Session(Host):
 
         launch = self.launch
         screen = await Tmux.serve(self.run, launch.scratch, {**launch.program.env, **(env or {})})
-        self.hub.soon(lambda: self.runs.started(self.run, screen.server.pid))
+        await self.hub.run(lambda: self.runs.started(self.run, screen.server.pid))
         await screen.show(launch.task, argv, launch.folder)
         return screen
 
