@@ -1,11 +1,14 @@
 """Terminals for agents: a tmux server for each, which is one of the task's processes."""
 
 import asyncio
+import os
 import re
 import shlex
 import shutil
+import signal
 from asyncio.subprocess import DEVNULL, PIPE, Process
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from zero_hub.api import ZeroError, one_line, plain
@@ -17,6 +20,7 @@ SOCKET = "terminal.sock"
 """Always used from the task's private folder, whose whole path may be too long for a socket."""
 _LAST_LINES = "terminal.last"
 _OLDEST_TMUX = (3, 2)
+_REMIND_SECONDS = 1.0
 _INSTALL = "Install tmux 3.2 or later: `brew install tmux` or `apt install tmux`."
 _SETTINGS = f"""
 set -g prefix None
@@ -99,7 +103,13 @@ class Tmux(Screen):
         return (await self._tmux("capture-pane", "-pe") or "").splitlines()
 
     async def ended(self) -> str:
-        await self.server.wait()
+        while self.server.returncode is None:
+            # A tmux built with utempter, as Debian's is, can miss the signal of its pane's death,
+            # and then never runs `pane-died`. Another signal makes it look.
+            with suppress(ProcessLookupError):
+                os.kill(self.server.pid, signal.SIGCHLD)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self.server.wait(), _REMIND_SECONDS)
         last = self._place / _LAST_LINES
         shown = last.read_text(errors="replace").splitlines() if last.exists() else []
         kept = [line for line in shown if line.strip() and not line.startswith("Pane is dead")]
