@@ -85,6 +85,12 @@ def test_a_backup_is_a_home_without_tokens(hub, tmp_path):
     task = hub.spawn()
     hub.ok("later", "save", "An idea", "--asked")
     (hub.home / "data/tokens.json").write_text('{"x": "secret"}')
+    (hub.home / "data/plugins/packages").mkdir()
+    (hub.home / "data/plugins/packages/run").write_text("A plugin's")
+    (hub.root / "dotfile.md").write_text("Linked")
+    (hub.home / "loops").mkdir()
+    (hub.home / "loops/daily.md").symlink_to("../../dotfile.md")
+    (hub.home / "loops/gone.md").symlink_to("nowhere")
     copy = Hub(tmp_path / "copy")
     hub.ok("hub", "backup", "backup")
     assert "exists" in hub.fails("hub", "backup", "backup")
@@ -95,6 +101,8 @@ def test_a_backup_is_a_home_without_tokens(hub, tmp_path):
     try:
         assert copy.ok("result", task) == "ok"
         assert "An idea" in copy.ok("later", "list")
+        assert copy.ok("loop", "daily") == "Linked"
+        assert (copy.home / "data/plugins/packages/run").read_text() == "A plugin's"
     finally:
         copy.stop()
 
