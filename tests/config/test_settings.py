@@ -75,9 +75,10 @@ def test_set_keeps_comments_and_refuses_wrong_values(hub):
     assert "no setting" in hub.fails("config", "unset", "wake.nope")
     hub.ok("config", "unset", "wake.settle_seconds")
     assert hub.ok("config", "get", "wake.settle_seconds") == "2"
-    path.write_text("# Only a comment\n")
-    hub.ok("config", "set", "asks.expiry_minutes", "5")
-    assert path.read_text() == "# Only a comment\nasks:\n  expiry_minutes: 5\n"
+    for empty in ("# env: {}\n", "# env: {}", "# env: {}\n{}\n", "{} # env: {}\n"):
+        path.write_text(empty)
+        hub.ok("config", "set", "asks.expiry_minutes", "5")
+        assert path.read_text() == "# env: {}\nasks:\n  expiry_minutes: 5\n"
 
 
 def test_a_file_broken_overnight_does_not_stop_the_tasks(hub):

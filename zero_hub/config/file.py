@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
@@ -64,7 +65,10 @@ class Config:
         source = self._source()
         document = Document(str(self.path), source)
         node = document.root
-        kept = b"" if node else source.rstrip() + b"\n"  # a file of comments alone parses as empty
+        comments = b""
+        if not node:  # with no setting to hang on, the parser drops them
+            comments = b"".join(re.findall(rb"#.*\n", source + b"\n"))
+            node = document.root = {}
         for key in path[:-1]:
             if not isinstance(node.get(key), dict):
                 node[key] = {}
@@ -75,7 +79,7 @@ class Config:
             node[path[-1]] = value
         text = io.BytesIO()
         yaml().dump(document.root, text)
-        changed = (b"" if b"{}" in kept else kept.lstrip()) + text.getvalue()
+        changed = comments + text.getvalue()
         self._interpret(Document(f"Not changed: {self.path}", changed))
         replace_file(self.path, changed)
         self.refresh()
