@@ -10,6 +10,7 @@ import subprocess
 import pytest
 
 from tests.support import clis
+from tests.support.receipts import without_receipts
 from tests.support.steps import Hold, Shell
 from zero_hub.api.agents import Outside, Typed
 
@@ -103,3 +104,16 @@ def test_a_folder_that_has_gone_and_a_very_long_history(hub):
     assert hub.row(task)["label"] == "Long"
     assert "Line 5002" in hub.ok("read", task)
     assert "3 earlier entries" in hub.ok("transcript", task)
+
+
+def test_a_retry_of_a_call_that_was_cut_off_makes_one_task(hub):
+    async def stored(session, program, ctx):
+        return Outside(session, hub.folder, "", [Typed("Hello")])
+
+    hub.agent.outside = stored
+    call = ["migrate", "an-old-one", "--idempotency-key=k"]
+    without_receipts(hub, *call)
+    hub.restart()
+    task = hub.ok(*call)
+    assert hub.ok(*call) == task
+    assert [row["id"] for row in hub.data("tasks")["tasks"]] == [task]

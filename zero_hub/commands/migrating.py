@@ -2,18 +2,23 @@
 
 from typing import Annotated
 
-from zero_hub.api import Argument, Caller, Effect, InvalidInput, Option, Permission, Result, command
+from zero_hub.api import Argument, Effect, InvalidInput, Option, Permission, Result, command
+from zero_hub.cli.caller import Client
 from zero_hub.commands.callers import own_task
 from zero_hub.commands.placing import Placing
+from zero_hub.store.database import Store
 from zero_hub.tasks.board import Board
+from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.migrating import Migrating
 from zero_hub.tasks.spawning import Request
 from zero_hub.tasks.workspaces import Workspaces
 
 
-@command("migrate", Effect.RUN)
+@command("migrate", Effect.RUN, resumable=True)
 async def migrate(
-    caller: Caller,
+    caller: Client,
+    store: Store,
+    tasks: Tasks,
     placing: Placing,
     migrating: Migrating,
     workspaces: Workspaces,
@@ -35,7 +40,7 @@ async def migrate(
 
     It keeps its history, and waits for a `zero send`. One that is still open elsewhere is refused.
     """
-    place = workspaces.find(workspace, str(caller.path(workspace))) if workspace else None
+    place = workspaces.named(workspace, caller) if workspace else None
     found = await migrating.find(session.strip(), provider)
     if not (cwd or found.conversation.folder.is_dir()):
         raise InvalidInput(
@@ -44,12 +49,13 @@ async def migrate(
     request = Request(
         "",
         caller.path(cwd) if cwd else found.conversation.folder,
-        own_task(caller, migrating.spawning.tasks),
+        own_task(caller, tasks),
         label,
         permission=permissions,
         workspace=place.id if place else None,
     )
     placing.check_roots(caller, request.folder)
     task = await migrating.draft(found, request)
-    migrating.add(task, found.conversation)
-    return Result(board.row(task.id), task.id)
+    with store.transaction():
+        migrating.add(task, found.conversation)
+        return caller.keep(Result(board.new_row(task.id), task.id))
