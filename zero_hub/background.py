@@ -2,10 +2,12 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any
 
 log = logging.getLogger(__name__)
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.5, 60.0
 
 
 class Jobs:
@@ -24,14 +26,17 @@ class Jobs:
         """Run `work` until it returns, again after each failure, such as a full disk."""
 
         async def persist() -> None:
-            pause = 0.5
+            pause = _FIRST_PAUSE
             while True:
+                began = time.monotonic()
                 try:
                     return await work()
                 except Exception:
+                    if time.monotonic() - began > _LONGEST_PAUSE:  # it had recovered
+                        pause = _FIRST_PAUSE
                     log.exception("background work failed; trying again in %g s", pause)
                 await asyncio.sleep(pause)
-                pause = min(pause * 2, 60)
+                pause = min(pause * 2, _LONGEST_PAUSE)
 
         return self.start(persist())
 

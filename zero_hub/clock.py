@@ -26,6 +26,10 @@ class Clock:
         for sleeper in self._sleepers:
             _wake(sleeper)
 
+    async def sleep_until(self, when: float) -> None:
+        while self.now() < when:
+            await self.nap(asyncio.get_running_loop().create_future(), when)
+
     async def nap(self, alarm: asyncio.Future[None], until: float | None) -> None:
         """Return when `alarm` is set or the time comes, and sometimes sooner."""
         timer = None

@@ -219,3 +219,20 @@ def test_delete_needs_confirming_and_leaves_only_the_workers(hub):
     for table in ("transcript", "mailbox", "results"):
         count = f"SELECT count(*) FROM {table} WHERE task = ?"
         assert hub.inside(lambda s, q=count: s[Store].execute(q, lead).fetchone()) == (0,)
+
+
+def test_a_tool_call_does_not_outlive_its_agent(hub):
+    def script(turn):
+        turn.host.report(ToolCall("1", "Bash", "make"))
+        turn.host.report(ToolCall("2", "Bash", "ls", "a.txt"))
+        return "Started."
+
+    def calls():
+        shown = [each["data"] for each in hub.data("read", task)["messages"]]
+        return [(call["output"], call["failed"]) for call in shown if call and "input" in call]
+
+    hub.agent.script = script
+    task = hub.spawn()
+    assert calls() == [(None, False), ("a.txt", False)]
+    hub.ok("archive", task)
+    assert calls() == [("The agent stopped before this ended.", True), ("a.txt", False)]

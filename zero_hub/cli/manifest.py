@@ -1,5 +1,6 @@
 """Describes commands as data, for `zero commands`, the help and the reference."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
 from types import UnionType
@@ -19,11 +20,11 @@ class Parameter:
     """As typed: `--label`, or `text` for an argument."""
     type: str
     help: str
-    required: bool
-    repeated: bool
-    default: object
-    choices: list[str]
-    metavar: str
+    required: bool = False
+    repeated: bool = False
+    default: object = None
+    choices: Sequence[str] = ()
+    metavar: str = ""
 
 
 @dataclass(frozen=True)
@@ -38,32 +39,24 @@ class Description:
 
 
 COMMON_OPTIONS = [
-    Parameter("--json", "boolean", "Print one JSON object.", False, False, False, [], ""),
+    Parameter("--json", "boolean", "Print one JSON object.", default=False),
     Parameter(
         "--input-json",
         "string",
         "Arguments and options as a JSON object, or @FILE, or @- for standard input.",
-        False,
-        False,
-        None,
-        [],
-        "JSON",
+        metavar="JSON",
     ),
     Parameter(
         "--idempotency-key",
         "string",
         "A call that changes things does so once for this key; a retry gets the first result.",
-        *(False, False, None, [], "KEY"),
+        metavar="KEY",
     ),
     Parameter(
         "--computer",
         "string",
         "Use a paired computer's hub; or give --ws-url and --token.",
-        False,
-        False,
-        None,
-        [],
-        "NAME",
+        metavar="NAME",
     ),
 ]
 

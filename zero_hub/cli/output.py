@@ -8,6 +8,10 @@ import msgspec
 from zero_hub.api import InvalidInput, NotAllowed, Result, ZeroError, plain
 from zero_hub.client import envelope
 from zero_hub.client.envelope import Output
+from zero_hub.client.relay import INVALID, NOT_AUTHORISED
+
+ERRORS: dict[int, type[ZeroError]] = {INVALID: InvalidInput, NOT_AUTHORISED: NotAllowed}
+"""The errors that have an exit code of their own under `--json`."""
 
 
 def _builtin(value: object) -> object:
@@ -38,10 +42,6 @@ def render_error(
         plain(redact(str(error))),
         msgspec.to_builtins(error.details, enc_hook=str),
         as_json=as_json,
-        json_exit=2
-        if isinstance(error, InvalidInput)
-        else 3
-        if isinstance(error, NotAllowed)
-        else 1,
+        json_exit=next((code for code, kind in ERRORS.items() if isinstance(error, kind)), 1),
         colour=colour,
     )

@@ -9,16 +9,14 @@ from zero_hub.api import (
     Caller,
     Command,
     InvalidInput,
-    NotAllowed,
     Result,
     ZeroError,
     columns,
     command,
     hookimpl,
 )
+from zero_hub.cli.output import ERRORS
 from zero_hub.client.calls import Captured, call
-
-_KINDS = {2: InvalidInput, 3: NotAllowed}
 
 
 @command("attach")
@@ -44,7 +42,7 @@ def _ask(caller: Caller, *argv: str) -> Any:
     reply = call(["--json", *argv], Captured(caller.env, "/"))
     if reply.code:
         error = reply.envelope["error"]
-        raise _KINDS.get(reply.code, ZeroError)(error["message"], code=error["code"])
+        raise ERRORS.get(reply.code, ZeroError)(error["message"], code=error["code"])
     return reply.envelope["data"]
 
 

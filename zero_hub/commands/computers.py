@@ -14,13 +14,13 @@ from zero_hub.api import (
     Caller,
     Command,
     InvalidInput,
-    NotAllowed,
     Result,
     ZeroError,
     columns,
     command,
     hookimpl,
 )
+from zero_hub.cli.output import ERRORS
 from zero_hub.client import relay, remote, survey
 from zero_hub.client.computers import LOCAL, TOKEN, URL, Computer, Pairings
 from zero_hub.client.home import Home
@@ -93,8 +93,7 @@ def _as_person(caller: Caller) -> Iterator[Home]:
         remote.require_person(env)
         yield Home.of(env)
     except relay.Failure as failure:
-        kinds = {relay.INVALID: InvalidInput, relay.NOT_AUTHORISED: NotAllowed}
-        raise kinds.get(failure.json_exit, ZeroError)(str(failure), code=failure.code) from None
+        raise ERRORS.get(failure.json_exit, ZeroError)(str(failure), code=failure.code) from None
 
 
 @contextmanager

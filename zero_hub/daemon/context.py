@@ -32,12 +32,11 @@ if TYPE_CHECKING:
 
 
 class PluginContext(Context):
-    def __init__(self, plugin: Plugin, services: Services, dispatcher: Dispatcher) -> None:
+    def __init__(self, plugin: Plugin, services: Services) -> None:
         self.log = logging.getLogger(f"zero_hub.plugin.{plugin.name}")
         self.env = services[Secrets].open_env
         self._plugin = plugin
         self._services = services
-        self._dispatcher = dispatcher
         self._hub = services[Lane]
         self._sources = [source.name or plugin.name for source in plugin.sources]
         self._client: Http | None = None
@@ -145,7 +144,7 @@ class PluginContext(Context):
         return await self._hub.run(listed)
 
     async def call(self, *argv: str) -> Any:
-        return await self._hub.run(lambda: self._dispatcher.evaluate(list(argv)))
+        return await self._hub.run(lambda: self._services[Dispatcher].evaluate(list(argv)))
 
     async def close(self) -> None:
         with contextlib.suppress(ZeroError):

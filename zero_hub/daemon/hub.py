@@ -10,18 +10,14 @@ from zero_hub.api import ZeroError
 from zero_hub.asks.inbox import Inbox
 from zero_hub.background import Jobs
 from zero_hub.client.home import Home
-from zero_hub.clock import Changes, Clock, Signal
-from zero_hub.commands.enclosing import Enclosing
-from zero_hub.commands.placing import Placing
-from zero_hub.commands.starting import Starting
+from zero_hub.clock import Changes, Clock
 from zero_hub.config.file import Config
 from zero_hub.config.schema import CoreSettings
-from zero_hub.daemon import services
+from zero_hub.daemon import wiring
 from zero_hub.daemon.awake import keep_awake
 from zero_hub.daemon.context import PluginContext
 from zero_hub.daemon.dispatch import Dispatcher
 from zero_hub.daemon.listener import Listener
-from zero_hub.daemon.notices import Notices
 from zero_hub.daemon.plugin_services import PluginServices
 from zero_hub.follows.model import Topics
 from zero_hub.follows.poller import Poller
@@ -36,18 +32,11 @@ from zero_hub.store.database import Store
 from zero_hub.tasks.activity import Activity
 from zero_hub.tasks.agents import Agents
 from zero_hub.tasks.answers import Answers
-from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.holding import Holding
-from zero_hub.tasks.launches import Launches
-from zero_hub.tasks.outcomes import Outcomes
 from zero_hub.tasks.processes import Runs
-from zero_hub.tasks.rights import Rights
 from zero_hub.tasks.running import Running
-from zero_hub.tasks.sending import Sending
-from zero_hub.tasks.spawning import Spawning
 from zero_hub.tasks.transcript import Transcript
 from zero_hub.tasks.turns import Turns
-from zero_hub.tasks.workspaces import Workspaces
 from zero_hub.tasks.worktrees import Worktrees
 
 if TYPE_CHECKING:
@@ -63,32 +52,15 @@ class Hub:
         self, home: Home, env: Mapping[str, str], clock: Clock, plugins: Iterable[Candidate]
     ) -> None:
         loaded = load_all(plugins, CoreSettings.__struct_fields__)
-        self.services = s = services.build(home, env, clock, loaded)
-        self._dispatcher = s.add(Dispatcher(s))
-        enclosing = s.add(
-            Enclosing(
-                s[Tasks],
-                s[Workspaces],
-                s[Worktrees],
-                s[Inbox],
-                s[Transcript],
-                s[Launches],
-                self._dispatcher.evaluate,
-            )
-        )
-        placing = s.add(Placing(s[Tasks], s[Workspaces], s[Worktrees]))
-        s.add(Starting(s[Spawning], s[Sending], placing, enclosing, s[Rights]))
-        self._listener = Listener(home, self._dispatcher, s[Lifecycle])
+        self.services = s = wiring.build(home, env, clock, loaded)
         s[Listening].open_port = self._open_port
-        self._contexts = [PluginContext(plugin, s, self._dispatcher) for plugin in s[Plugins].all]
-        self._plugin_services = PluginServices(s[Plugins], s[Config], s[Changes], s[Jobs])
-        Notices(s[Store], s[Jobs], s[Plugins], s[Inbox], s[Outcomes])
+        self._contexts = [PluginContext(plugin, s) for plugin in s[Plugins].all]
 
     async def start(self) -> None:
         s = self.services
         await self._recover()
         await s[Listening].follow_settings()
-        await self._listener.open()
+        await s[Listener].open()
         jobs = s[Jobs]
         for work in (s[Turns].run, s[Poller].run, s[Inbox].expire, s[Agents].stop_idle):
             jobs.keep(work)
@@ -98,7 +70,7 @@ class Hub:
         jobs.keep(
             lambda: keep_awake(s[Changes], s[Clock], s[Config], s[Activity], s[Secrets].open_env)
         )
-        self._plugin_services.start()
+        s[PluginServices].start()
 
     async def run(self) -> None:
         """Serve until it is time to stop, then stop."""
@@ -106,7 +78,7 @@ class Hub:
         await self._until_stop()
         s[Lifecycle].stopping = s[Inbox].stopping = True
         s[Listening].close()
-        await self._listener.close()
+        await s[Listener].close()
         await s[Jobs].stop()
         with contextlib.suppress(ZeroError):  # with a full disk, the next start tidies up
             self._tell_of_lost_work()
@@ -119,21 +91,24 @@ class Hub:
 
     async def farewell(self) -> None:
         """Answer the calls that were waiting for the stop."""
-        self.services[Lifecycle].stopped.set()
-        await self._listener.drain()
-        if remote := self.services[Clients].calls:
+        s = self.services
+        s[Lifecycle].stopped.set()
+        await s[Listener].drain()
+        if remote := s[Clients].calls:
             await asyncio.wait(remote, timeout=1)
 
     async def _open_port(self, host: str, port: int, tls: "SSLContext | None") -> Port:
         from zero_hub.daemon.wss import WebPort
 
         s = self.services
-        return await WebPort(self._dispatcher, s[Clients], s[Lifecycle]).open(host, port, tls)
+        return await WebPort(s[Dispatcher], s[Clients], s[Lifecycle]).open(host, port, tls)
 
     async def _recover(self) -> None:
         """End the last hub's orphans. Its cut turns are still frozen, and so go again."""
         s = self.services
         self._tell_of_lost_work()
+        for task in {run.task for run in s[Runs].all() if run.task}:
+            s[Transcript].agent_gone(task)
         await s[Runs].end(*s[Runs])
         s[Answers].drop_prompts()
         s[Running].recover()
@@ -142,15 +117,15 @@ class Hub:
 
     async def _prune(self) -> None:
         s = self.services
-        clock, timer = s[Clock], Signal(s[Clock])
-        await timer.until(lambda: False, clock.now() + _FIRST_PRUNE_SECONDS)
+        clock = s[Clock]
+        await clock.sleep_until(clock.now() + _FIRST_PRUNE_SECONDS)
         while True:
             from zero_hub.store.pruning import prune
 
             now = clock.now()
             epochs = [topic.epoch for topic in s[Topics].all()]
             await prune(s[Store], now - s[Config].core.hub.keep_days * _DAY, epochs)
-            await timer.until(lambda: False, now + _DAY)
+            await clock.sleep_until(now + _DAY)
 
     def _tell_of_lost_work(self) -> None:
         for run in self.services[Runs].all():
@@ -187,5 +162,5 @@ class Hub:
             or s[Turns].upcoming()
             or s[Lifecycle].calls
             or s[Config].core.remote.listen
-            or self._plugin_services.busy
+            or s[PluginServices].busy
         )

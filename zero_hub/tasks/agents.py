@@ -56,9 +56,9 @@ class Agents:
     launches: Launches
     runs: Runs
     on_own_turn: Callable[[str, Outcome], None]
-    live: dict[str, Session] = field(default_factory=dict)
-    on_typed: list[Callable[[str], None]] = field(default_factory=list)
+    on_typed: Callable[[str], None]
     """Called with a task whose person has typed in its terminal."""
+    live: dict[str, Session] = field(default_factory=dict)
     _starting: dict[str, asyncio.Lock] = field(default_factory=lambda: defaultdict(asyncio.Lock))
     _closing: dict[str, asyncio.Task[None]] = field(default_factory=dict)
 
@@ -143,6 +143,7 @@ class Agents:
                 with contextlib.suppress(ZeroError):
                     await session.plugin.run(session.agent.close, _CLOSE_SECONDS)
             await self.runs.end(session.run)
+            self.transcript.agent_gone(session.launch.task)
         finally:
             self._closing.pop(session.launch.task, None)
             self.changes.fire()
@@ -161,8 +162,7 @@ class Agents:
                 self.transcript.said(task, text, partial=partial)
             case Typed(text=text):
                 self.transcript.add(task, EntryKind.PERSON, text)
-                for listener in self.on_typed:
-                    listener(task)
+                self.on_typed(task)
             case ToolCall():
                 self.transcript.called(task, report)
             case Granted(permission=permission):

@@ -69,6 +69,10 @@ class Breaker:
                 if ask.card.kind is AskKind.BREAKER and (ask.task, ask.about) == (task, (peer,)):
                     self._inbox.close(ask.id, Answer(AskState.ANSWERED))
 
+    def forget(self, task: str) -> None:
+        for key in [key for key in self._exchanges if key.startswith(f"{task} ")]:
+            self._exchanges.remove(key)
+
     def _trip(self, task: str, peer: str) -> None:
         self._set(task, peer, Exchange(tripped=True))
         queued = self._mailbox.select("task = ? AND fate = 'queued' AND peer = ?", task, peer)

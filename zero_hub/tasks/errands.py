@@ -10,14 +10,19 @@ from zero_hub import limits
 from zero_hub.api import Permission, ZeroError, one_line, quote
 from zero_hub.api.agents import Answer, AskState, Card, Ending, Prompt
 from zero_hub.api.agents.endings import split_ending
+from zero_hub.background import Jobs
+from zero_hub.config.file import Config
+from zero_hub.host.lanes import Lane
 from zero_hub.store.records import new_id
-from zero_hub.tasks.agents import Agents
 from zero_hub.tasks.casting import Casting
+from zero_hub.tasks.directory import Tasks
+from zero_hub.tasks.launches import Launches
 from zero_hub.tasks.messages import DELIVERY_PREFIX
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.outcomes import Ended
+from zero_hub.tasks.processes import Runs
 from zero_hub.tasks.session import Session
-from zero_hub.tasks.transcript import EntryKind
+from zero_hub.tasks.transcript import EntryKind, Transcript
 
 log = logging.getLogger(__name__)
 _SECONDS = 300
@@ -27,12 +32,17 @@ _TITLE_CHARACTERS = 60
 
 @dataclass
 class Errands:
-    agents: Agents
+    config: Config
+    hub: Lane
+    jobs: Jobs
+    tasks: Tasks
+    transcript: Transcript
+    launches: Launches
+    runs: Runs
     casting: Casting
 
     async def run(self, name: str, task: Task, material: str) -> str:
         """The answer of the task's provider, or of the one that the profile's model names."""
-        agents = self.agents
         resolved = self.casting.shelf(None).usable(name)
         cast, profile = self.casting.cast(resolved, None, task.provider), resolved.profile()
         chosen, plugin = cast.chosen, cast.chosen.plugin
@@ -42,12 +52,12 @@ class Errands:
         offered = chosen.provider.permissions
         asking = Permission.APPROVAL_REQUIRED
         # Always the same empty folder, since some CLIs keep a history for each that they have seen.
-        folder = agents.launches.scratch("errands")
+        folder = self.launches.scratch("errands")
         folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=folder.parent, ignore_cleanup_errors=True) as scratch:
             Path(scratch, "prompt.md").write_text(profile.prompt, encoding="utf-8")
             launch = replace(
-                agents.launches.of(task, chosen),
+                self.launches.of(task, chosen),
                 folder=folder if len(offered) > 1 else Path(task.folder),
                 permission=asking if asking in offered else offered[0],
                 instructions=Path(scratch, "prompt.md"),
@@ -61,8 +71,8 @@ class Errands:
                 harmless=(),
                 profile=profile,
             )
-            run = agents.runs.begin(task.id)
-            host = Session(launch, plugin, run, agents.hub, agents.runs, _unheard, _refused, 0)
+            run = self.runs.begin(task.id)
+            host = Session(launch, plugin, run, self.hub, self.runs, _unheard, _refused, 0)
             prompt = Prompt(new_id(DELIVERY_PREFIX, length=12), quote(material))
             try:
                 agent = host.agent = await plugin.run(
@@ -73,8 +83,8 @@ class Errands:
                 if host.agent:
                     with contextlib.suppress(ZeroError):
                         await plugin.run(host.agent.close, _CLOSE_SECONDS)
-                await agents.runs.end(run)
-        answer = agents.transcript.clean(split_ending(outcome.text)[0]).strip()
+                await self.runs.end(run)
+        answer = self.transcript.clean(split_ending(outcome.text)[0]).strip()
         if outcome.ending is not Ending.COMPLETED or not answer:
             raise ZeroError(f"{chosen.name} gave no {name}.", one_line(answer, 400))
         return answer
@@ -83,19 +93,19 @@ class Errands:
         """Run a profile on a conversation, or on both ends of one that is too long."""
         from zero_hub.tasks.export import excerpt
 
-        text = excerpt(self.agents.transcript, source, through, limits.ERRAND_CHARACTERS)
+        text = excerpt(self.transcript, source, through, limits.ERRAND_CHARACTERS)
         return await self.run(name, task, text)
 
     def on_end(self, ended: Ended) -> None:
         """Name a task after its first answer, if the person has asked for that."""
         task = ended.task
         if task.stopgap_label and ended.outcome.ending is Ending.COMPLETED:
-            self.agents.tasks.update(task.id, stopgap_label="")
-            if self.agents.config.core.tasks.auto_title and task.label == task.stopgap_label:
-                self.agents.jobs.start(self._name(task))
+            self.tasks.update(task.id, stopgap_label="")
+            if self.config.core.tasks.auto_title and task.label == task.stopgap_label:
+                self.jobs.start(self._name(task))
 
     async def _name(self, task: Task) -> None:
-        tasks, transcript = self.agents.tasks, self.agents.transcript
+        tasks, transcript = self.tasks, self.transcript
         asked = transcript.last(task.id, 1, EntryKind.PERSON)
         asked = asked or transcript.last(task.id, 1, EntryKind.WAKE_UP)
         try:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from zero_hub.api import ZeroError
 from zero_hub.asks.inbox import Inbox
 from zero_hub.background import Jobs
-from zero_hub.clock import Clock, Signal
+from zero_hub.clock import Clock
 from zero_hub.config.file import Config
 from zero_hub.store.database import Store
 from zero_hub.tasks.activity import Activity
@@ -17,6 +17,7 @@ from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.mailbox import Mailbox
 from zero_hub.tasks.messages import Kind
 from zero_hub.tasks.model import Task
+from zero_hub.tasks.processes import Runs
 from zero_hub.tasks.turns import Turns
 
 PAUSE_SECONDS = 300
@@ -40,6 +41,7 @@ class Holding:
     inbox: Inbox
     agents: Agents
     turns: Turns
+    runs: Runs
     is_following: Callable[[str], bool]
     end_follows: Callable[[str], None]
 
@@ -81,7 +83,6 @@ class Holding:
 
     async def keep_house(self) -> None:
         """Stop paused tasks whose time is up, and put finished workers away."""
-        timer = Signal(self.clock)
         while True:
             now = self.clock.now()
             for task in filter(None, map(self.tasks.get, list(self.agents.live))):
@@ -94,7 +95,7 @@ class Holding:
                 t for t in self.tasks.all() if t.report_read_at and self._spent(t, now)
             ]:
                 await self.archive(finished)
-            await timer.until(lambda: False, now + _ROUND_SECONDS)
+            await self.clock.sleep_until(now + _ROUND_SECONDS)
 
     def _spent(self, worker: Task, now: float) -> bool:
         minutes = self.config.core.tasks.archive_done_minutes
@@ -130,10 +131,10 @@ class Holding:
 
     async def _shut(self, task: str) -> None:
         """End its agent, and whatever else the hub runs for it, such as a `zero run`."""
-        runs, session = self.agents.runs, self.agents.live.get(task)
-        others = {run.id for run in runs.all() if run.task == task} - {session and session.run}
+        session = self.agents.live.get(task)
+        others = [run for run in self.runs.of_task(task) if not (session and session.run == run)]
         await self._stop(task)
-        await runs.end(*others)
+        await self.runs.end(*others)
 
     async def _ask_to_finish(self, task: str) -> None:
         session = self.agents.live.get(task)

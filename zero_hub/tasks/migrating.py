@@ -8,6 +8,7 @@ import msgspec
 from zero_hub.api import InvalidInput, NotFound, ToolCall, ZeroError, one_line
 from zero_hub.api.agents import Outside, Said, Typed
 from zero_hub.store.database import Store
+from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.programs import Providers
 from zero_hub.tasks.spawning import Request, Spawning
@@ -27,6 +28,7 @@ class Found:
 @dataclass
 class Migrating:
     store: Store
+    tasks: Tasks
     providers: Providers
     spawning: Spawning
     transcript: Transcript
@@ -93,7 +95,7 @@ class Migrating:
         )
 
     def _refuse_a_second(self, session: str) -> None:
-        for task in self.spawning.tasks.all():
+        for task in self.tasks.all():
             if task.session == session:
                 raise InvalidInput(
                     f"That conversation is already the task {task.name}.",

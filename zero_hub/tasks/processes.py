@@ -65,6 +65,9 @@ class Runs(Records[Run]):
             roots = [root for root in self[run].roots if _alive(root)]
             self.update(run, roots=(*roots, *_root(pid)))
 
+    def of_task(self, task: str) -> list[str]:
+        return [run.id for run in self.all() if run.task == task]
+
     def task_of(self, *pids: int) -> str | None:
         """The task for which one of these processes was started."""
         found = (run.task for run in self.all() for r in run.roots if r[0] in pids and _alive(r))

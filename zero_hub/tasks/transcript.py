@@ -18,6 +18,8 @@ ENTRY_PREFIX = "c_"
 _SELECT = "SELECT id, at, kind, text, data FROM transcript WHERE task = ?"
 _PAGE_CHARACTERS = 1 << 16
 _NO_END = 1 << 62
+_RECENT_CALLS = 500
+_CUT = "The agent stopped before this ended."
 
 
 class EntryKind(StrEnum):
@@ -88,6 +90,21 @@ class Transcript:
         if call.output is None:
             calls[call.id] = (entry, at)
 
+    def agent_gone(self, task: str) -> None:
+        """End the tool calls that it left running. After a crash, only the store knows them."""
+        self._open_calls.pop(task, None)
+        with self._store.transaction():
+            self._store.after_commit(self.changes.fire)
+            self._store.execute(
+                "UPDATE transcript "
+                "SET data = json_set(data, '$.output', ?, '$.failed', json('true')) "
+                "WHERE json_extract(data, '$.output') IS NULL AND id IN (SELECT id FROM transcript "
+                "WHERE task = ? AND kind = 'tool' ORDER BY id DESC LIMIT ?)",
+                _CUT,
+                task,
+                _RECENT_CALLS,
+            )
+
     def turn_ended(self, task: str) -> None:
         if draft := self.drafts.pop(task, ""):
             self.add(task, EntryKind.SAID, draft)
@@ -154,7 +171,7 @@ class Transcript:
         )
 
     def recent_calls(self, task: str) -> list[ToolCall]:
-        return [ToolCall(**entry.data) for entry in self.last(task, 500, EntryKind.TOOL)]
+        return [ToolCall(**entry.data) for entry in self.last(task, _RECENT_CALLS, EntryKind.TOOL)]
 
     def result(self, task: str) -> str | None:
         """The task's last answer."""

@@ -1,0 +1,137 @@
+"""Builds the services, each after those that it needs, and connects their listeners."""
+
+import asyncio
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from zero_hub.asks.inbox import Inbox
+from zero_hub.background import Jobs
+from zero_hub.client.home import Home
+from zero_hub.clock import Changes, Clock
+from zero_hub.commands.asking import Asking
+from zero_hub.commands.enclosing import Enclosing
+from zero_hub.commands.placing import Placing
+from zero_hub.commands.sections import build_catalog
+from zero_hub.commands.starting import Starting
+from zero_hub.config.file import Config
+from zero_hub.daemon.confinement import Confinement
+from zero_hub.daemon.dispatch import Dispatcher
+from zero_hub.daemon.hints import Hints
+from zero_hub.daemon.listener import Listener
+from zero_hub.daemon.notices import Notices
+from zero_hub.daemon.plugin_services import PluginServices
+from zero_hub.daemon.services import Services
+from zero_hub.follows.delivery import Deliveries
+from zero_hub.follows.events import Events
+from zero_hub.follows.following import Following
+from zero_hub.follows.held import Held
+from zero_hub.follows.model import Follows, Topics
+from zero_hub.follows.poller import Poller
+from zero_hub.follows.printing import Printing
+from zero_hub.follows.routing import Routing
+from zero_hub.host.lanes import Lane
+from zero_hub.host.plugin import Plugin
+from zero_hub.host.registry import Plugins
+from zero_hub.host.secrets import Secrets
+from zero_hub.lifecycle import Lifecycle
+from zero_hub.remote.clients import Clients
+from zero_hub.remote.listening import Listening
+from zero_hub.remote.roots import Roots
+from zero_hub.store.database import Store
+from zero_hub.tasks.activity import Activity
+from zero_hub.tasks.agents import Agents
+from zero_hub.tasks.answers import Answers
+from zero_hub.tasks.board import Board
+from zero_hub.tasks.breaker import Breaker
+from zero_hub.tasks.casting import Casting
+from zero_hub.tasks.directory import Tasks
+from zero_hub.tasks.errands import Errands
+from zero_hub.tasks.forking import Forking
+from zero_hub.tasks.holding import Holding
+from zero_hub.tasks.launches import Launches
+from zero_hub.tasks.leading import Leading
+from zero_hub.tasks.mailbox import Mailbox
+from zero_hub.tasks.migrating import Migrating
+from zero_hub.tasks.outcomes import Outcomes
+from zero_hub.tasks.processes import Runs
+from zero_hub.tasks.programs import Providers
+from zero_hub.tasks.queue import Queue
+from zero_hub.tasks.removal import Removal
+from zero_hub.tasks.rights import Rights
+from zero_hub.tasks.running import Running
+from zero_hub.tasks.sending import Sending
+from zero_hub.tasks.spawning import Spawning
+from zero_hub.tasks.standing import Standing
+from zero_hub.tasks.transcript import Transcript
+from zero_hub.tasks.turns import Turns
+from zero_hub.tasks.workspaces import Workspaces
+from zero_hub.tasks.worktrees import Worktrees
+
+
+def build(home: Home, env: Mapping[str, str], clock: Clock, loaded: Sequence[Plugin]) -> Services:
+    s = Services()
+    s.add(home)
+    s.add(clock)
+    _ground(s, env, loaded)
+    _mail(s)
+    _follows(s)
+    _agents(s)
+    _calls(s)
+    return s
+
+
+def _ground(s: Services, env: Mapping[str, str], loaded: Sequence[Plugin]) -> None:
+    home, plugins = s[Home], s.add(Plugins(loaded))
+    s.add(_config(home, loaded))
+    declared = {name: given.it for name, given in plugins.secrets.items()}
+    s.add(Secrets(Path(home.data, "tokens.json"), declared, env))
+    s.add(build_catalog(loaded))
+    s.add(Store(Path(home.store)))
+    s.add(Jobs())
+    s.add(Lane("hub", asyncio.get_running_loop()))
+    s.make(Changes)
+    s.make(Lifecycle, started=s[Clock].now())
+
+
+def _mail(s: Services) -> None:
+    s.make_all(Inbox, Tasks, Workspaces, Mailbox, Activity, Breaker, Answers, Rights, Board)
+    s.make(Transcript, redact=s[Secrets].redact)
+    s.make_all(Standing, Sending, Queue)
+    s[Inbox].on_change.append(s[Sending].on_ask)
+
+
+def _follows(s: Services) -> None:
+    s.make_all(Topics, Follows, Events, Held, Routing, Poller, Following, Printing, Deliveries)
+
+
+def _agents(s: Services) -> None:
+    s.make_all(Providers, Launches, Runs, Running, Casting, Worktrees, Spawning, Outcomes)
+    s.make(Agents, on_own_turn=s[Outcomes].record, on_typed=s[Sending].typed_directly)
+    s.make_all(Leading, Migrating, Errands, Forking)
+    s[Outcomes].on_end += [s[Forking].on_end, s[Errands].on_end]
+    s.make(Turns, courier=s[Deliveries], preface=s[Forking].preface)
+    s.make(
+        Holding,
+        is_following=lambda task: bool(s[Follows].of_task(task)),
+        end_follows=lambda task: s[Following].end(s[Follows].of_task(task)),
+    )
+    s.make(Removal)
+
+
+def _calls(s: Services) -> None:
+    s.make(Enclosing, evaluate=s.add(Dispatcher(s)).evaluate)
+    s.make_all(Asking, Placing, Starting, Confinement, Clients, Roots, Listening, Listener)
+    s.make_all(Hints, PluginServices, Notices)
+
+
+def _config(home: Home, loaded: Sequence[Plugin]) -> Config:
+    """A plugin's folder stays when it has gone, and keeps its settings from being an error."""
+    folders = Path(home.data, "plugins")
+    sections = {plugin.name: plugin.settings for plugin in loaded if plugin.settings}
+    for name in sections:
+        (folders / name).mkdir(parents=True, exist_ok=True)
+    broken = [plugin.name for plugin in loaded if plugin.broken]
+    config = Config(Path(home.config), sections, [*broken, *(f.name for f in folders.glob("*"))])
+    if config.problem:
+        raise config.problem
+    return config
