@@ -19,7 +19,7 @@ _PASTE_MARK = re.compile(r'\n*</?pasted_content id="\w+">\n*')
 
 
 def settings_folder(program: Program) -> Path:
-    return Path(program.env.get("CLAUDE_CONFIG_DIR") or f"{program.env.get('HOME', '')}/.claude")
+    return program.folder("CLAUDE_CONFIG_DIR", ".claude")
 
 
 def transcript_of(session: str, program: Program) -> Path | None:

@@ -2,7 +2,6 @@
 
 import re
 import tomllib
-from pathlib import Path
 from typing import cast
 
 import tomlkit
@@ -18,8 +17,8 @@ _HEADER = re.compile(
 
 class Entry(ServerEntry):
     def __init__(self, program: Program, server: Program) -> None:
-        folder = program.env.get("CODEX_HOME") or f"{program.env.get('HOME', '')}/.codex"
-        super().__init__([Path(folder, "config.toml")], server.command, server.env)
+        file = program.folder("CODEX_HOME", ".codex") / "config.toml"
+        super().__init__([file], server.command, server.env)
 
     def program(self, text: str) -> object:
         match tomllib.loads(text):

@@ -1,18 +1,14 @@
 """Zero's MCP server in the person's `opencode.json` or `opencode.jsonc`."""
 
-from pathlib import Path
-
 from zero_hub.api.agents import LONGEST_WAIT_SECONDS, Program, ServerEntry
 from zero_opencode import jsonc
 
 
 class Entry(ServerEntry):
     def __init__(self, program: Program, server: Program) -> None:
-        base = program.env.get("XDG_CONFIG_HOME") or f"{program.env.get('HOME', '')}/.config"
-        names = ("opencode.json", "opencode.jsonc")
-        super().__init__(
-            [Path(base, "opencode", name) for name in names], server.command, server.env
-        )
+        folder = program.folder("XDG_CONFIG_HOME", ".config") / "opencode"
+        files = [folder / "opencode.json", folder / "opencode.jsonc"]
+        super().__init__(files, server.command, server.env)
 
     def program(self, text: str) -> object:
         settings = jsonc.load(text if text.strip() else "{}")

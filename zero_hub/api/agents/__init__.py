@@ -3,6 +3,7 @@
 from zero_hub.api.agents.asks import Answer, AskKind, AskState, Card, Part
 from zero_hub.api.agents.conversations import HISTORY_LOST, Conversation
 from zero_hub.api.agents.endings import split_ending
+from zero_hub.api.agents.launches import Launch, Program, Prompt
 from zero_hub.api.agents.pipes import communicate
 from zero_hub.api.agents.profiles import Action, Profile, Rule, Tool
 from zero_hub.api.agents.programs import (
@@ -23,23 +24,16 @@ from zero_hub.api.agents.prompts import (
     words_for_no,
     words_for_yes,
 )
-from zero_hub.api.agents.providers import (
-    Agent,
+from zero_hub.api.agents.providers import Agent, Host, Model, Outside, Provider
+from zero_hub.api.agents.reports import (
     Asked,
     Background,
     Ending,
     Exited,
     Granted,
-    Host,
-    Launch,
     Limit,
-    Model,
     Outcome,
-    Outside,
     OwnTurn,
-    Program,
-    Prompt,
-    Provider,
     Report,
     Said,
     SessionId,

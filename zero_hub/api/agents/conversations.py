@@ -7,21 +7,11 @@ from dataclasses import replace
 from typing import Any
 
 from zero_hub.api.agents.asks import AskState
+from zero_hub.api.agents.launches import Launch, Prompt
 from zero_hub.api.agents.programs import Child, Json
 from zero_hub.api.agents.prompts import plan_card, words_for_no
-from zero_hub.api.agents.providers import (
-    Agent,
-    Ending,
-    Exited,
-    Granted,
-    Host,
-    Launch,
-    Outcome,
-    OwnTurn,
-    Prompt,
-    Stalled,
-    Typed,
-)
+from zero_hub.api.agents.providers import Agent, Host
+from zero_hub.api.agents.reports import Ending, Exited, Granted, Outcome, OwnTurn, Stalled, Typed
 from zero_hub.api.context import Context
 from zero_hub.api.errors import ZeroError
 from zero_hub.api.rights import Permission

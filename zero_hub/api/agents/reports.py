@@ -1,0 +1,129 @@
+"""What a provider tells the hub: how a turn ended, and what happens on the way."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from zero_hub.api.agents.asks import Card
+from zero_hub.api.rights import Permission
+from zero_hub.api.sources import ToolCall
+
+
+class Ending(StrEnum):
+    """How a turn ended. After `FAILED`, its messages stay in the mailbox."""
+
+    COMPLETED = "completed"
+    INTERRUPTED = "interrupted"
+    FAILED = "failed"
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """The end of a turn. `text` is the last answer; after a failure, the cause and the remedy."""
+
+    ending: Ending
+    text: str = ""
+    retry: bool = True
+    """False for a failure that trying again cannot mend, such as being signed out."""
+    resets_at: float | None = None
+    """For a usage limit: when it ends, in seconds since 1970."""
+    taken: bool = True
+    """False if the turn ended before the agent had its prompt, which then stays in the mailbox."""
+
+
+@dataclass(frozen=True, slots=True)
+class SessionId:
+    """The provider's id for the conversation. Report it once it can be resumed."""
+
+    id: str
+
+
+@dataclass(frozen=True, slots=True)
+class Said:
+    """Words from the agent: a whole message, or with `partial` the next piece of one to come."""
+
+    text: str
+    partial: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Typed:
+    """Words that the person gave the agent in its own interface."""
+
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Background:
+    """Whether the agent has commands running in the background, which keep its task working."""
+
+    running: bool
+
+
+@dataclass(frozen=True, slots=True)
+class OwnTurn:
+    """A turn that the agent began by itself: report its start with no outcome, then its end."""
+
+    outcome: Outcome | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Limit:
+    """One usage window of an account. `used` runs from 0 to 1."""
+
+    name: str
+    """What the person sees it called."""
+    used: float
+    resets_at: float | None = None
+    """In seconds since 1970."""
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    """The conversation's totals so far and the account's limits. Give whichever are known."""
+
+    cost: float | None = None
+    """In US dollars."""
+    tokens: int | None = None
+    limits: tuple[Limit, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Stalled:
+    """Why a turn is making no progress, such as retries of a request. Empty once it moves again."""
+
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Asked:
+    """A question that the agent does not wait for. Its answer comes as a message."""
+
+    card: Card
+
+
+@dataclass(frozen=True, slots=True)
+class Granted:
+    """The person, by approving a plan, has moved the running agent to these permissions."""
+
+    permission: Permission
+
+
+@dataclass(frozen=True, slots=True)
+class Exited:
+    """The agent's process has gone. The hub closes the `Agent`, and starts another when needed."""
+
+
+Report = (
+    SessionId
+    | Said
+    | Typed
+    | ToolCall
+    | Background
+    | OwnTurn
+    | Usage
+    | Stalled
+    | Asked
+    | Granted
+    | Exited
+)
+"""What a provider tells the hub as it happens. Report a `ToolCall` at its start and its end."""
