@@ -114,10 +114,10 @@ def _ways(ask: Ask) -> str:
     if card.kind in GO_AHEADS:
         yes, no = verbs(card.kind)
         ways = [("--yes", yes), ("--no", no)]
-        ways += [("--always", f"{yes}, and allow {card.always}")] * bool(card.always)
-        ways += [('"words"', "Suggest something else")] * (
-            card.kind not in (AskKind.HELD, AskKind.BREAKER)
-        )
+        if card.always:
+            ways.append(("--always", f"{yes}, and allow {card.always}"))
+        if card.kind not in (AskKind.HELD, AskKind.BREAKER):
+            ways.append(('"words"', "Suggest something else"))
     else:
         words = ' ["words"]' * any(map(wants_words, card.options))
         ways = [(f"--option N{words}", "Pick one")] * bool(card.options)

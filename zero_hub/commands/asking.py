@@ -182,6 +182,7 @@ async def approve(
 @command("run", Effect.WRITE, tool=True)
 async def run(
     caller: Client,
+    inbox: Inbox,
     store: Store,
     asking: Asking,
     tasks: Tasks,
@@ -217,9 +218,7 @@ async def run(
     with store.transaction():
         opened = asking.open(caller, card, agent, ticket, ttl, (folder, *prefix), later=later)
         if task and running.allowed(task, folder, line):
-            opened = asking.inbox.close(
-                opened.id, Answer(AskState.ANSWERED, wording.ALLOWED_EARLIER)
-            )
+            opened = inbox.close(opened.id, Answer(AskState.ANSWERED, wording.ALLOWED_EARLIER))
     result = await asking.finish(caller, opened, later=later)
     return replace(result, warnings=[*warnings, *result.warnings])
 

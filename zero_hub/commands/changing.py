@@ -7,18 +7,30 @@ import msgspec
 from zero_hub.api import Caller, Effect, InvalidInput, Option, Result, command
 from zero_hub.commands.callers import TaskName, own_task, this_task
 from zero_hub.commands.levels import Level
-from zero_hub.commands.placing import Place, WorktreeName
+from zero_hub.commands.placing import Place, Placing, WorktreeName
 from zero_hub.commands.starting import Starting
 from zero_hub.store.database import Store
+from zero_hub.tasks.activity import Activity
 from zero_hub.tasks.board import Board
+from zero_hub.tasks.directory import Tasks
+from zero_hub.tasks.mailbox import Mailbox
 from zero_hub.tasks.model import Task
+from zero_hub.tasks.programs import Providers
 from zero_hub.tasks.queue import Queue
-from zero_hub.tasks.spawning import fit_permission
+from zero_hub.tasks.spawning import Spawning, fit_permission
+from zero_hub.tasks.worktrees import Worktrees
 
 
 @command("set", Effect.WRITE, harmless=False)
 async def set_(
     caller: Caller,
+    tasks: Tasks,
+    mailbox: Mailbox,
+    activity: Activity,
+    providers: Providers,
+    worktrees: Worktrees,
+    spawning: Spawning,
+    placing: Placing,
     store: Store,
     starting: Starting,
     queue: Queue,
@@ -36,18 +48,17 @@ async def set_(
 
     Its provider and its worktree can be changed until its first message; after that, fork it.
     """
-    spawning, placing = starting.spawning, starting.placing
-    tasks, rung = spawning.tasks, level.rung()
+    rung = level.rung()
     found = await this_task(caller, tasks, task)
     changes: dict[str, object] = {}
     warnings: list[str] = []
     if not (rung or provider) and model is None and effort is None and worktree is None:
         raise InvalidInput("Nothing to change.", "See `zero help set`.")
-    chosen = spawning.providers.get(provider or found.provider)
+    chosen = providers.get(provider or found.provider)
     moving = chosen.name != found.provider or worktree is not None
 
     def check_unstarted(task: Task) -> None:
-        if moving and queue.mailbox.has_begun(task):
+        if moving and mailbox.has_begun(task):
             raise InvalidInput(
                 f"Task {task.id} has had its first message, so its provider and worktree stay.",
                 f"`zero fork {task.id}` goes on from it with others.",
@@ -73,7 +84,7 @@ async def set_(
     changes |= {name: value or None for name, value in given.items() if value is not None}
     if effort:
         kept = found.model if chosen.name == found.provider else None
-        await spawning.providers.require_effort(chosen, kept if model is None else model, effort)
+        await providers.require_effort(chosen, kept if model is None else model, effort)
     if worktree is None:
         check_unstarted(tasks.find(found.id))
         tasks.update(found.id, **changes)
@@ -84,8 +95,8 @@ async def set_(
             with store.transaction():
                 check_unstarted(tasks.find(found.id))
                 spawning.settle(tasks.update(found.id, **changes), spot.folder)
-        if left := placing.worktrees.get(found.worktree or ""):
-            await placing.worktrees.tidy(left)
-    if board.activity.busy(found.id):
+        if left := worktrees.get(found.worktree or ""):
+            await worktrees.tidy(left)
+    if activity.busy(found.id):
         warnings.append("It is working, and goes on as it was until its next turn.")
     return Result(board.row(found.id), f"Updated {found.name}.", warnings=warnings)

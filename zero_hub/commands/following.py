@@ -177,13 +177,13 @@ def _lines(row: FollowRow, now: float, *, named: bool) -> str:
         f"next in {format_duration(min(row.next_read - now, 1e9))}",
         row.detail,
     ]
-    return (
-        f"{row.task}  " * named
-        + f"{one_line(row.topic, 300)}  ({'; '.join(str(fact) for fact in facts if fact)})"
-        + f"\n  Trouble: {row.trouble}" * bool(row.trouble)
-        + "\n  Stopped by the breaker. `zero why` lists what is kept, for `zero release`."
-        * row.stopped
-    )
+    head = f"{one_line(row.topic, 300)}  ({'; '.join(str(fact) for fact in facts if fact)})"
+    lines = [f"{row.task}  {head}" if named else head]
+    if row.trouble:
+        lines.append(f"Trouble: {row.trouble}")
+    if row.stopped:
+        lines.append("Stopped by the breaker. `zero why` lists what is kept, for `zero release`.")
+    return "\n  ".join(lines)
 
 
 def _present(opening: Opening) -> str:

@@ -37,7 +37,7 @@ def status(
     home: Home, clock: Clock, lifecycle: Lifecycle, agents: Agents, topics: Topics
 ) -> Result:
     """Say whether the hub is running, and what it has in hand. This never starts it."""
-    uptime = clock.now() - lifecycle.started
+    uptime, restarting = clock.now() - lifecycle.started, lifecycle.successor is not None
     return Result(
         {
             "running": True,
@@ -47,10 +47,9 @@ def status(
             "uptimeSeconds": round(uptime),
             "agents": len(agents.live),
             "topics": len(topics),
-            "restarting": lifecycle.successor is not None,
+            "restarting": restarting,
         },
         f"The hub has run for {format_duration(uptime)} (pid {os.getpid()}, version {__version__}) "
         f"in {home.root}.\nAgents running: {len(agents.live)}. Topics followed: {len(topics)}."
-        + "\nIt restarts when its running turns have ended."
-        * (lifecycle.successor is not None),
+        + ("\nIt restarts when its running turns have ended." if restarting else ""),
     )

@@ -10,6 +10,7 @@ from zero_hub.commands.callers import TaskName, own_task, this_task
 from zero_hub.commands.enclosing import SELDOM_NEEDED, Contents, Enclosing
 from zero_hub.commands.levels import Level
 from zero_hub.host.secrets import Secrets
+from zero_hub.store.database import Store
 from zero_hub.tasks.activity import Activity
 from zero_hub.tasks.answers import outside_mailbox
 from zero_hub.tasks.directory import Tasks
@@ -27,6 +28,8 @@ Text = Annotated[str, Argument()]
 @command("send", Effect.WRITE, tool=True, tool_omits=(*SELDOM_NEEDED, "--permissions"))
 async def send(
     caller: Client,
+    store: Store,
+    mailbox: Mailbox,
     tasks: Tasks,
     sending: Sending,
     activity: Activity,
@@ -44,27 +47,35 @@ async def send(
         fit_permission(providers.get(found.provider), rung, me)
     words = check_words(await contents.words(caller, text) or "")
     enclosed, warnings = await enclosing.prepare(caller, found, contents)
-    with sending.store.transaction():
+    with store.transaction():
         found = tasks.find(found.id)
         found = tasks.update(found.id, permission=rung or found.permission)
         message = sending.send(found, words, me, enclosed)
-        return caller.keep(_receipt(tasks[found.id], message, activity, sending.mailbox, warnings))
+        return caller.keep(_receipt(tasks[found.id], message, activity, mailbox, warnings))
 
 
 @command("notify", Effect.WRITE)
 def notify(
-    caller: Client, tasks: Tasks, sending: Sending, activity: Activity, task: TaskName, text: Text
+    caller: Client,
+    store: Store,
+    mailbox: Mailbox,
+    tasks: Tasks,
+    sending: Sending,
+    activity: Activity,
+    task: TaskName,
+    text: Text,
 ) -> Result:
     """Give a task a script's words. A burst of them is one wake-up."""
     found = tasks.find(task)
-    with sending.store.transaction():
+    with store.transaction():
         message = sending.notify(found, text, own_task(caller, tasks))
-        return caller.keep(_receipt(tasks[found.id], message, activity, sending.mailbox))
+        return caller.keep(_receipt(tasks[found.id], message, activity, mailbox))
 
 
 @command("say", Effect.WRITE)
 def say(
     caller: Client,
+    store: Store,
     tasks: Tasks,
     sending: Sending,
     activity: Activity,
@@ -86,7 +97,7 @@ def say(
         if caller.inside:
             raise NotAllowed("Only the person can write to an agent outside Zero.") from None
         words = secrets.redact(check_words(text))
-        with sending.store.transaction():
+        with store.transaction():
             message = mailbox.put(
                 outside_mailbox(agent), Kind.PERSON, words, title="From your person"
             )
@@ -96,9 +107,9 @@ def say(
                     f"Queued for {agent}, which gets it with its next `zero` call.",
                 )
             )
-    with sending.store.transaction():
+    with store.transaction():
         message = sending.send(found, text, own_task(caller, tasks))
-        return caller.keep(_receipt(tasks[found.id], message, activity, sending.mailbox))
+        return caller.keep(_receipt(tasks[found.id], message, activity, mailbox))
 
 
 @command("interrupt", Effect.WRITE)

@@ -21,11 +21,15 @@ from zero_hub.commands.callers import TaskName, own_task, this_task
 from zero_hub.commands.conversations import TaskOrThis
 from zero_hub.commands.enclosing import Contents, Enclosing
 from zero_hub.follows.events import Events
+from zero_hub.host.secrets import Secrets
+from zero_hub.store.database import Store
+from zero_hub.tasks.breaker import Breaker
 from zero_hub.tasks.directory import Tasks
+from zero_hub.tasks.mailbox import Mailbox
 from zero_hub.tasks.messages import MESSAGE_PREFIX, Enclosed, Fate, Kind, Message
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.queue import Queue
-from zero_hub.tasks.sending import Start, check_words
+from zero_hub.tasks.sending import Sending, Start, check_words
 
 _MOST_LISTED = 1000
 MessageId = Annotated[str, Argument(metavar="ID", help="From `zero queue list`."), Also("--queue")]
@@ -63,8 +67,9 @@ async def list_(
 @command("queue add", Effect.WRITE)
 async def add(
     caller: Client,
+    store: Store,
+    sending: Sending,
     tasks: Tasks,
-    queue: Queue,
     enclosing: Enclosing,
     contents: Contents,
     task: TaskName,
@@ -77,9 +82,9 @@ async def add(
     words = check_words(await contents.words(caller, text) or "")
     enclosed, warnings = await enclosing.prepare(caller, found, contents)
     start = Start.DRAFT if draft else Start.ALONG if no_flush else Start.IN_TURN
-    with queue.store.transaction():
+    with store.transaction():
         found, me = tasks.find(found.id), own_task(caller, tasks)
-        name = f"{MESSAGE_PREFIX}{queue.sending.send(found, words, me, enclosed, start)}"
+        name = f"{MESSAGE_PREFIX}{sending.send(found, words, me, enclosed, start)}"
         data = {"task": found.id, "id": name, "message": name}
         return caller.keep(Result(data, name, warnings=warnings))
 
@@ -87,6 +92,10 @@ async def add(
 @command("queue update", Effect.WRITE)
 async def update(
     caller: Caller,
+    store: Store,
+    secrets: Secrets,
+    mailbox: Mailbox,
+    breaker: Breaker,
     tasks: Tasks,
     queue: Queue,
     enclosing: Enclosing,
@@ -107,27 +116,31 @@ async def update(
     words = await contents.words(caller, text)
     if words is None and not (draft or ready or contents.count or no_flush):
         raise InvalidInput("Nothing to change.", "Give text, context, --draft or --ready.")
-    words = words if words is None else queue.sending.secrets.redact(check_words(words))
+    words = words if words is None else secrets.redact(check_words(words))
     enclosed, warnings = await enclosing.prepare(caller, found, contents)
-    old = _sendable(caller, tasks, queue, found, message)  # it may have gone in the meantime
-    with queue.store.transaction():
-        queue.mailbox.revise(old, text=words or old.text, enclosed=enclosed or old.enclosed)
+    old = _sendable(
+        caller, tasks, queue, breaker, found, message
+    )  # it may have gone in the meantime
+    with store.transaction():
+        mailbox.revise(old, text=words or old.text, enclosed=enclosed or old.enclosed)
         if draft:
-            queue.mailbox.settle([old], Fate.DRAFT)
+            mailbox.settle([old], Fate.DRAFT)
         elif ready:
-            queue.mailbox.release([old], 0)
+            mailbox.release([old], 0)
         if no_flush:
-            queue.mailbox.revise(old, due=None)
+            mailbox.revise(old, due=None)
         new = queue.find(found, message)
     return Result(_view(new, new.text), f"Updated {new.name}.", warnings=warnings)
 
 
 @command("queue delete", Effect.WRITE)
-def delete(caller: Caller, tasks: Tasks, queue: Queue, task: TaskName, ids: MessageIds) -> Result:
+def delete(
+    caller: Caller, mailbox: Mailbox, tasks: Tasks, queue: Queue, task: TaskName, ids: MessageIds
+) -> Result:
     """Take messages out of the queue. `zero why` can still print them."""
     found = tasks.find(task)
     chosen = [_own(caller, queue, found, each) for each in dict.fromkeys(ids)]
-    queue.mailbox.settle(chosen, Fate.DISCARDED)
+    mailbox.settle(chosen, Fate.DISCARDED)
     names = [message.name for message in chosen]
     return Result({"task": found.id, "deleted": names}, f"Deleted {', '.join(names)}.")
 
@@ -147,13 +160,23 @@ async def reorder(
 
 @command("queue run-next", Effect.WRITE)
 async def run_next(
-    caller: Caller, tasks: Tasks, queue: Queue, task: TaskName, message: MessageId
+    caller: Caller,
+    store: Store,
+    breaker: Breaker,
+    tasks: Tasks,
+    queue: Queue,
+    task: TaskName,
+    message: MessageId,
 ) -> Result:
     """Put a message first, even a draft, and flush the queue. A running turn is not cut."""
     found = await this_task(caller, tasks, task)
     chosen = queue.find(found, message)
-    drafts = [_sendable(caller, tasks, queue, found, message)] if chosen.fate is Fate.DRAFT else []
-    with queue.store.transaction():
+    drafts = (
+        [_sendable(caller, tasks, queue, breaker, found, message)]
+        if chosen.fate is Fate.DRAFT
+        else []
+    )
+    with store.transaction():
         queue.put_first(found, [chosen])
         return _flushed(found, queue.flush(found, drafts))
 
@@ -173,10 +196,12 @@ def _own(caller: Caller, queue: Queue, task: Task, typed: str) -> Message:
     return message
 
 
-def _sendable(caller: Caller, tasks: Tasks, queue: Queue, task: Task, typed: str) -> Message:
+def _sendable(
+    caller: Caller, tasks: Tasks, queue: Queue, breaker: Breaker, task: Task, typed: str
+) -> Message:
     """Rewriting a message or letting a draft go is sending, and must not get round its checks."""
     message, me = _own(caller, queue, task, typed), own_task(caller, tasks)
-    if me and queue.sending.breaker.tripped(task.id, me.id):
+    if me and breaker.tripped(task.id, me.id):
         raise NotAllowed(
             f"This task's messages to {task.id} were stopped as a possible loop.",
             "Your person has a card that lets them go on.",

@@ -11,17 +11,18 @@ from zero_hub.client.home import Home
 from zero_hub.commands.callers import TaskName, own_task
 from zero_hub.commands.enclosing import SELDOM_NEEDED, Contents
 from zero_hub.commands.levels import Level
-from zero_hub.commands.placing import FRESH, Place, WorktreeName
+from zero_hub.commands.placing import FRESH, Place, Placing, WorktreeName
 from zero_hub.commands.starting import Choices, Starting
 from zero_hub.follows.following import Following
 from zero_hub.follows.model import Filters
 from zero_hub.tasks.board import Board
+from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.forking import Forking
 from zero_hub.tasks.loops import read_loop
 from zero_hub.tasks.mailbox import Mailbox
 from zero_hub.tasks.messages import Kind
 from zero_hub.tasks.spawning import Request
-from zero_hub.tasks.transcript import ENTRY_PREFIX
+from zero_hub.tasks.transcript import ENTRY_PREFIX, Transcript
 
 Opening = Annotated[
     str | None, Argument(help="What the task is to do. With none, it waits for a `zero send`.")
@@ -31,6 +32,8 @@ Opening = Annotated[
 @command("spawn", Effect.WRITE, tool=True, harmless=False, tool_omits=SELDOM_NEEDED)
 async def spawn(
     caller: Client,
+    tasks: Tasks,
+    placing: Placing,
     home: Home,
     starting: Starting,
     following: Following,
@@ -61,8 +64,8 @@ async def spawn(
     A worker has its lead's folder, permissions and profile unless it is given others. Any other
     task has this folder and `auto` permissions.
     """
-    lead, rung = own_task(caller, board.tasks), level.rung()
-    spot = await starting.placing.choose(caller, place, lead)
+    lead, rung = own_task(caller, tasks), level.rung()
+    spot = await placing.choose(caller, place, lead)
     parts = [read_loop(home, spot.folder, loop) if loop else None, text]
     if brief:
         parts.append(await caller.read_text(brief, limits.MESSAGE_CHARACTERS))
@@ -78,10 +81,10 @@ async def spawn(
         terminal=terminal,
         origin=origin,
     )
-    async with starting.start(caller, choices.applied(request), spot, words, contents) as start:
-        task = start.task
+    async with starting.start(caller, choices.applied(request), spot, words, contents) as ready:
+        task = ready.task
         openings = await following.open_all(follow or (), caller)
-        with start.storing:
+        with ready.storing:
             for opening in openings:
                 following.add(task.id, opening, Filters())
                 title = "It is over, so you do not follow it" if opening.over else "You follow this"
@@ -93,7 +96,7 @@ async def spawn(
                     peer=opening.topic.id,
                     delay=0 if words else None,
                 )
-            warnings = [*start.warnings, *following.advice(caller, openings)]
+            warnings = [*ready.warnings, *following.advice(caller, openings)]
             if terminal and not lead:
                 warnings.append(f"`zero attach {task.id}` shows it.")
             return caller.keep(Result(board.new_row(task.id), task.id, warnings=warnings))
@@ -102,6 +105,9 @@ async def spawn(
 @command("fork", Effect.WRITE, harmless=False)
 async def fork(
     caller: Client,
+    tasks: Tasks,
+    transcript: Transcript,
+    placing: Placing,
     starting: Starting,
     forking: Forking,
     board: Board,
@@ -121,28 +127,28 @@ async def fork(
     It gets a fresh worktree unless it is given a place, and the source's provider, model,
     permissions and profile unless it is given others.
     """
-    lead, source, rung = own_task(caller, board.tasks), board.tasks.find(task), level.rung()
-    transcript = forking.transcript
+    lead, source, rung = own_task(caller, tasks), tasks.find(task), level.rung()
     through = transcript.find([source.id], message)[1] if message else transcript.end(source.id)
     if not through:
         raise InvalidInput(f"Task {source.id} has no messages to fork.", "Use `zero spawn`.")
     place = Place(
         worktree=worktree or (None if beside else FRESH), beside=source.id if beside else None
     )
-    spot = await starting.placing.choose(caller, place, source)
+    spot = await placing.choose(caller, place, source)
     words = await contents.words(caller, text)
     request = Request(
         (words or "").strip() or f"Fork of {source.label}",
-        *(spot.folder, lead),
+        spot.folder,
+        lead,
         permission=rung,
         ticket=source.ticket,
         workspace=spot.workspace,
         source=source,
     )
-    async with starting.start(caller, choices.applied(request), spot, words, contents) as start:
-        with start.storing:
-            mode = forking.begin(start.task, board.tasks.find(source.id), through).mode
-            data = msgspec.to_builtins(board.new_row(start.task.id))
+    async with starting.start(caller, choices.applied(request), spot, words, contents) as ready:
+        with ready.storing:
+            mode = forking.begin(ready.task, tasks.find(source.id), through).mode
+            data = msgspec.to_builtins(board.new_row(ready.task.id))
             data |= {"forkMode": mode, "source": source.id, "message": f"{ENTRY_PREFIX}{through}"}
-            notes = start.warnings if caller.json else [f"forkMode: {mode}", *start.warnings]
-            return caller.keep(Result(data, start.task.id, warnings=notes))
+            notes = ready.warnings if caller.json else [f"forkMode: {mode}", *ready.warnings]
+            return caller.keep(Result(data, ready.task.id, warnings=notes))

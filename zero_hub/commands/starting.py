@@ -14,6 +14,9 @@ from zero_hub.cli.marks import Options
 from zero_hub.commands.callers import own_task
 from zero_hub.commands.enclosing import Contents, Enclosing
 from zero_hub.commands.placing import Placing, Spot
+from zero_hub.store.database import Store
+from zero_hub.tasks.directory import Tasks
+from zero_hub.tasks.launches import Launches
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.rights import Rights
 from zero_hub.tasks.sending import Sending, check_words
@@ -37,7 +40,7 @@ class Choices(Options):
 
 
 @dataclass
-class Start:
+class Ready:
     """A task that is ready to be stored."""
 
     task: Task
@@ -48,6 +51,9 @@ class Start:
 
 @dataclass
 class Starting:
+    store: Store
+    tasks: Tasks
+    launches: Launches
     spawning: Spawning
     sending: Sending
     placing: Placing
@@ -55,7 +61,7 @@ class Starting:
     rights: Rights
 
     async def check_sandbox(self, caller: Caller, task: Task) -> None:
-        me = own_task(caller, self.spawning.tasks)
+        me = own_task(caller, self.tasks)
         if me and self.spawning.leaves_sandbox(me, task):
             what = f"A task with {task.provider} in {task.folder}, outside this task's sandbox"
             await caller.require(Effect.RUN, what)
@@ -63,7 +69,7 @@ class Starting:
     @contextlib.asynccontextmanager
     async def start(
         self, caller: Caller, request: Request, wanted: Spot, words: str | None, contents: Contents
-    ) -> AsyncIterator[Start]:
+    ) -> AsyncIterator[Ready]:
         """Unless the block stores the task, its worktree and its files go again."""
         if words is not None or contents.count:
             words = check_words((words or "").strip(), what="task")
@@ -82,7 +88,7 @@ class Starting:
 
                 @contextlib.contextmanager
                 def storing() -> Iterator[None]:
-                    with self.sending.store.transaction():
+                    with self.store.transaction():
                         self.spawning.add(task)
                         if words:
                             self.sending.send(
@@ -90,7 +96,7 @@ class Starting:
                             )
                         yield
 
-                yield Start(task, [*warnings, *spot.warnings, *more], storing())
+                yield Ready(task, [*warnings, *spot.warnings, *more], storing())
             finally:
-                if task.id not in self.spawning.tasks:
-                    shutil.rmtree(self.enclosing.launches.scratch(task.id), ignore_errors=True)
+                if task.id not in self.tasks:
+                    shutil.rmtree(self.launches.scratch(task.id), ignore_errors=True)

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Callable, Collection
 from dataclasses import dataclass, field
 
+from zero_hub.follows.model import Topics
 from zero_hub.follows.poller import Poller
 from zero_hub.host.lanes import Lane
 from zero_hub.host.plugin import Plugin
@@ -21,12 +22,13 @@ class _Observer:
 @dataclass
 class Hints:
     hub: Lane
+    topics: Topics
     poller: Poller
     _observers: set[_Observer] = field(default_factory=set)
 
     def give(self, plugin: Plugin, topic: str) -> None:
         """What an observer hints came from elsewhere, so passing that on would echo for ever."""
-        for name in (topic, *(t.id for t in self.poller.topics.all() if topic in t.aliases)):
+        for name in (topic, *(t.id for t in self.topics.all() if topic in t.aliases)):
             self.poller.hint(name)
         if all(each.plugin is not plugin for each in self._observers):
             for each in self._observers:

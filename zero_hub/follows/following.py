@@ -10,6 +10,7 @@ import msgspec
 
 from zero_hub import limits
 from zero_hub.api import Batch, Caller, InvalidInput, NotFound, Source, ZeroError, one_line
+from zero_hub.background import Jobs
 from zero_hub.client.home import Home
 from zero_hub.clock import Clock
 from zero_hub.follows.events import Events
@@ -43,6 +44,7 @@ class Following:
     home: Home
     store: Store
     clock: Clock
+    jobs: Jobs
     plugins: Plugins
     secrets: Secrets
     tasks: Tasks
@@ -71,7 +73,7 @@ class Following:
             if topic:
                 for rival in list(sources)[list(sources).index(name) + 1 :]:
                     if not sources[rival].plugin.built_in:  # asking would start its lane
-                        self.poller.jobs.start(self._check_rival(rival, target, name))
+                        self.jobs.start(self._check_rival(rival, target, name))
                 return name, topic
         if missing:
             raise missing

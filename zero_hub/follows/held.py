@@ -114,7 +114,6 @@ def _card(topic: str, author: str, shown: list[Stored], count: int, later: int) 
         title="Held text",
         body=f"They have no standing on {topic}, so no agent has seen it. "
         "`zero why EVENT` prints one in full, and `zero release EVENT` passes on one alone."
-        + f" {later} more came since, for the next card."
-        * bool(later),
+        + (f" {later} more came since, for the next card." if later else ""),
         code="\n\n".join(parts),
     )

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from zero_hub.clock import Changes, Clock
 from zero_hub.follows.following import Following, Opening
+from zero_hub.follows.held import Held
 from zero_hub.follows.model import Filters, Follows
 from zero_hub.store.database import Store
 from zero_hub.store.records import new_id
@@ -25,6 +26,7 @@ class Printing:
     mailbox: Mailbox
     follows: Follows
     following: Following
+    held: Held
 
     @contextmanager
     def reader(self, openings: Sequence[Opening], filters: Filters) -> Iterator[str]:
@@ -63,4 +65,4 @@ class Printing:
             for fate in (Fate.QUEUED, Fate.HELD):
                 self.mailbox.settle(self.mailbox.with_fate(reader, fate), Fate.DISCARDED)
             for follow in follows:
-                self.following.routing.held.review(follow.topic)
+                self.held.review(follow.topic)

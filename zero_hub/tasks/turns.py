@@ -19,6 +19,7 @@ from zero_hub.tasks.breaker import Breaker
 from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.mailbox import Delivery, Mailbox
 from zero_hub.tasks.outcomes import Outcomes
+from zero_hub.tasks.programs import Providers
 from zero_hub.tasks.transcript import EntryKind, Transcript
 
 log = logging.getLogger(__name__)
@@ -53,6 +54,7 @@ class Turns:
     mailbox: Mailbox
     breaker: Breaker
     transcript: Transcript
+    providers: Providers
     agents: Agents
     outcomes: Outcomes
     courier: Courier
@@ -170,7 +172,7 @@ class Turns:
             await self.agents.stop(task)
             outcome = Outcome(Ending.FAILED, str(error), retry=not isinstance(error, InvalidInput))
         if outcome.ending is Ending.FAILED:
-            self.agents.providers.doubt(self.tasks[task].provider)
+            self.providers.doubt(self.tasks[task].provider)
             if task not in self.activity.in_background:
                 self.agents.retire(task)
         return outcome
