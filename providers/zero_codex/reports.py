@@ -9,6 +9,8 @@ from zero_hub.api import ToolCall, ZeroError, format_duration
 from zero_hub.api.agents import Ending, Json, Limit, Outcome
 
 SIGN_IN = "Run `codex login`."
+_LIMITED, _UNREACHABLE = "is rate-limited", "cannot reach its model"
+_DOWN = ("serverOverloaded", "internalServerError")
 _UNKNOWN_RESET_SECONDS = 1800
 _LASTING = ("contextWindowExceeded", "badRequest", "modelNotFound")
 
@@ -89,9 +91,9 @@ def trouble(error: Json) -> str:
     if kind == "usageLimitExceeded":
         return "has reached its usage limit"
     if kind == "rateLimitExceeded" or status == 429:
-        return "is rate-limited"
+        return _LIMITED
     if status is None and kind.endswith(("ConnectionFailed", "Disconnected", "FailedAttempts")):
-        return "cannot reach its model"
+        return _UNREACHABLE
     return "got an error from its model"
 
 
@@ -106,7 +108,8 @@ def failure(error: Json, known: Sequence[Limit], now: float) -> Outcome:
             Ending.FAILED, text, resets_at=max(resets, default=now + _UNKNOWN_RESET_SECONDS)
         )
     lasting = signed_out or kind in _LASTING or kind.endswith("SpendLimitExceeded")
-    return Outcome(Ending.FAILED, text, retry=not lasting)
+    outage = trouble(error) in (_LIMITED, _UNREACHABLE) or kind in _DOWN or (status or 0) >= 500
+    return Outcome(Ending.FAILED, text, retry=not lasting, outage=outage)
 
 
 def late_result(call: ToolCall, code: int | None) -> str:

@@ -8,6 +8,7 @@ from zero_hub.api.agents import Ending, Json, Outcome, Usage
 from zero_opencode import redirects
 
 SIGN_IN = "Run `opencode auth login`."
+_OTHER = "got an error from its model"
 _PATIENCE_SECONDS = 300
 _PLAN = re.compile(r"^<proposed_plan>\s*^(.*)^</proposed_plan>", re.MULTILINE | re.DOTALL)
 
@@ -57,7 +58,8 @@ def failure(error: Json) -> Outcome:
         text = f"{text.splitlines()[0]} `zero models opencode` lists the models."
         return Outcome(Ending.FAILED, text, retry=False)
     what = "is rate-limited" if status == 429 else _trouble(text)
-    return Outcome(Ending.FAILED, f"OpenCode {what}. ({text})")
+    outage = what != _OTHER or (status or 0) >= 500
+    return Outcome(Ending.FAILED, f"OpenCode {what}. ({text})", outage=outage)
 
 
 def _trouble(message: str) -> str:
@@ -65,4 +67,4 @@ def _trouble(message: str) -> str:
         return "is rate-limited"
     if re.search(r"connect|fetch failed|network", message, re.IGNORECASE):
         return "cannot reach its model"
-    return "got an error from its model"
+    return _OTHER

@@ -76,6 +76,18 @@ def test_a_failed_turn_keeps_its_messages_and_retries_are_bounded(hub):
     assert hub.ok("result", task) == "fine"
 
 
+def test_a_day_offline_does_not_use_up_the_retries(hub):
+    hub.agent.script = lambda turn: Outcome(Ending.FAILED, "No network.", outage=True)
+    task = hub.spawn("work")
+    for hour in range(2, 26):
+        hub.advance(3601)
+        hub.agent.turn(task, hour)
+        hub.ok("wait", task)
+    hub.agent.script = lambda turn: "fine"
+    hub.advance(3601)
+    assert hub.agent.turn(task, 26).text.endswith("work")
+
+
 def test_a_usage_limit_is_waited_out(hub):
     hub.agent.script = lambda turn: Outcome(Ending.FAILED, "Limit.", resets_at=hub.now() + 18000)
     task = hub.spawn("work")

@@ -74,14 +74,18 @@ class Outcomes:
             )
         self.transcript.add(task.id, EntryKind.NOTICE, f"The turn failed. {text}")
         tries = task.failure.tries + 1 if task.failure else 1
-        retry_at = None
-        if outcome.resets_at is not None and not self.config.core.tasks.resume_after_limit:
-            pass
-        elif outcome.resets_at is not None and outcome.resets_at > now:
-            retry_at = outcome.resets_at + _AFTER_RESET_SECONDS
-        elif outcome.retry and tries <= len(RETRY_SECONDS):
-            retry_at = now + RETRY_SECONDS[tries - 1]
-        return msgspec.structs.replace(task, failure=Failure(text, tries, retry_at), ended_at=now)
+        failure = Failure(text, tries, self._retry_at(outcome, tries, now))
+        return msgspec.structs.replace(task, failure=failure, ended_at=now)
+
+    def _retry_at(self, outcome: Outcome, tries: int, now: float) -> float | None:
+        if outcome.resets_at is not None:
+            if not self.config.core.tasks.resume_after_limit:
+                return None
+            if outcome.resets_at > now:
+                return outcome.resets_at + _AFTER_RESET_SECONDS
+        if not outcome.retry or (tries > len(RETRY_SECONDS) and not outcome.outage):
+            return None
+        return now + RETRY_SECONDS[min(tries, len(RETRY_SECONDS)) - 1]
 
     def _answered(self, task: Task, outcome: Outcome) -> Task:
         body, ending = split_ending(outcome.text)

@@ -28,6 +28,8 @@ class Outcome:
     """For a usage limit: when it ends, in seconds since 1970."""
     taken: bool = True
     """False if the turn ended before the agent had its prompt, which then stays in the mailbox."""
+    outage: bool = False
+    """True if the model was out of reach, down or rate-limiting. Such retries never run out."""
 
 
 @dataclass(frozen=True, slots=True)

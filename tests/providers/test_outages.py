@@ -1,0 +1,22 @@
+"""Which failures pass by themselves, in the forms that each CLI reports them."""
+
+import pytest
+
+from zero_claude import reports as claude
+from zero_codex import reports as codex
+from zero_opencode import reports as opencode
+
+
+@pytest.mark.parametrize(
+    ("status", "outage"), [(None, True), (429, True), (529, True), (400, False), (401, False)]
+)
+def test_by_status(status, outage):
+    result = {"is_error": True, "result": "No", "api_error_status": status}
+    result["api_error"] = None if status else "connection_failed"
+    info = {"httpConnectionFailed": {"httpStatusCode": status}}
+    data = {"message": "No" if status else "Unable to connect", "statusCode": status}
+    assert [
+        claude.outcome(result, "", None).outage,
+        codex.failure({"message": "No", "codexErrorInfo": info}, (), 0).outage,
+        opencode.failure({"name": "APIError", "data": data}).outage,
+    ] == [outage] * 3
