@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import av
 from av.container import InputContainer
@@ -11,15 +12,16 @@ from av.stream import Disposition
 from zero_hub.api import InvalidInput
 
 _TEXT_CODECS = ("ansi", "bintext", "xbin", "idf")  # FFmpeg will draw a text file as a film
+# PyAV 18, the last for Python 3.11, fails on a tag that is not UTF-8 unless it is told otherwise.
+# Later ones read any tag, and refuse the option.
+_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
 
 
 @contextlib.contextmanager
 def open_video(path: Path) -> Iterator[tuple[InputContainer, av.VideoStream]]:
     try:
         # A playlist can name addresses, and looking at a file must not call them.
-        container = av.open(
-            f"file:{path}", options={"protocol_whitelist": "file"}, metadata_errors="replace"
-        )
+        container = av.open(f"file:{path}", "r", options={"protocol_whitelist": "file"}, **_TAGS)
     except av.FFmpegError as error:
         raise InvalidInput(
             f"{path.name} cannot be read as a video: {error.strerror}.",

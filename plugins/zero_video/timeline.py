@@ -98,7 +98,7 @@ class Timeline:
                 if packet.size and packet.stream_index == self._stream.index:
                     self._note(packet)
                     yield packet
-                elif packet.pts is not None and packet.stream.type == "audio":
+                elif packet.pts is not None and isinstance(packet.stream, av.AudioStream):
                     end = (packet.pts + (packet.duration or 0)) * float(packet.time_base)
                     self._media_end = max(self._media_end, end)
         except (av.FFmpegError, IndexError):  # the second is PyAV's, for a stream found late

@@ -239,3 +239,13 @@ def test_spread_frames_are_distinct_and_as_many_as_can_be(keyed, count):
     assert len(chosen) == min(count, len(every))
     assert set(chosen) <= set(every)
     assert all(a < b for a, b in pairwise(chosen))
+
+
+def test_a_title_that_is_not_utf8_is_no_obstacle(zero, tmp_path):
+    def name(stream):
+        stream.container.metadata["title"] = "cafX"
+
+    path = make(tmp_path / "titled.mp4", times=range(3), prepare=name)
+    path.write_bytes(path.read_bytes().replace(b"cafX", "café".encode("latin-1")))
+    (line,) = zero.ok("video", path, "--at", "0.2").splitlines()
+    assert number_in(line.split(maxsplit=1)[1]) == 2
