@@ -1,4 +1,4 @@
-"""The plugin that benchmarks/plugins.py installs. It uses only the public API."""
+"""The plugin that benchmarks install. It uses only the public API."""
 
 import asyncio
 import time
@@ -22,6 +22,22 @@ class Flood(Source):
         numbers = range(int(cursor), int(cursor) + BATCH)
         events = [Event(str(n), f"Comment {n}", "Please add a test.", "ann") for n in numbers]
         return Batch(events, str(numbers.stop), wait=0, done=numbers.stop >= int(topic[6:]))
+
+
+class Local(Source):
+    """`quiet:NAME` has no events, and `stranger:NAME` has one that is held."""
+
+    name = "local"
+
+    def claim(self, target: str) -> str | None:
+        return target if target.startswith(("quiet:", "stranger:")) else None
+
+    async def poll(self, topic: str, cursor: str | None, ctx: Context) -> Batch:
+        if topic.startswith("quiet:"):
+            return Batch(cursor="0", wait=3600)
+        if cursor is None:
+            return Batch(cursor="0", wait=0)
+        return Batch([Event("1", "A comment", author=topic, trusted=False)], "1", wait=3600)
 
 
 class Timed(Agent):
@@ -52,7 +68,7 @@ class Timing(Provider):
 
 @hookimpl
 def zero_sources() -> list[object]:
-    return [Flood()]
+    return [Flood(), Local()]
 
 
 @hookimpl
@@ -62,4 +78,4 @@ def zero_providers() -> list[object]:
 
 @hookimpl
 def zero_commands() -> list[object]:
-    return [command("delays", Effect.READ)(lambda: Result({"seconds": delays}))]
+    return [command("delays", Effect.READ, hidden=True)(lambda: Result({"seconds": delays}))]

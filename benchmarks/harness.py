@@ -47,3 +47,10 @@ def report(what: str, figure: str, target: str = "", met: bool | None = None) ->
     print(
         f"{what:<58} {figure}" + (f"  (target: {target})" if target else "") + verdict, flush=True
     )
+
+
+def report_delays(what: str, seconds: Sequence[float], target_ms: float) -> None:
+    """The target is for the 95th percentile."""
+    usual, slow = (percentile(seconds, share) * 1000 for share in (0.5, 0.95))
+    figure = f"median {usual:.1f} ms, 95th percentile {slow:.1f} ms"
+    report(what, figure, f"{target_ms:g} ms", slow <= target_ms)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from benchmarks.harness import percentile, report, scratch_hub, side_by_side
+from benchmarks.harness import percentile, report, report_delays, scratch_hub, side_by_side
 from zero_hub.testing import Daemon
 
 FLOOD = 100_000
@@ -83,6 +83,4 @@ def _delivery() -> None:
             hub.ok("wait", task)
             hub.ok("send", task, time.time())
         delays = hub.data("delays")["seconds"]
-    slow = percentile(delays, 0.95) * 1000
-    figure = f"median {percentile(delays, 0.5) * 1000:.1f} ms, 95th percentile {slow:.1f} ms"
-    report("A send to a warm agent's input, with 50 tasks busy", figure, "20 ms", slow <= 20)
+    report_delays("A send to a warm agent's input, with 50 tasks busy", delays, 20)

@@ -6,6 +6,8 @@ from pathlib import Path
 import msgspec
 
 from zero_hub.api import Permission
+from zero_hub.api.agents import Answer, AskKind, AskState, Card
+from zero_hub.asks.model import Ask
 from zero_hub.client.home import Home
 from zero_hub.store.database import Store
 from zero_hub.tasks.model import Note, Task
@@ -13,6 +15,9 @@ from zero_hub.testing import Daemon
 
 TASKS = 1000
 EVENTS = 1_000_000
+ASKS = 10_000
+OLDEST = "t_000000"
+"""A lead. Like every task, it has had 1,000 events in 100 turns, and has asked 10 questions."""
 
 
 def large_home(root: Path) -> Daemon:
@@ -27,7 +32,7 @@ def large_home(root: Path) -> Daemon:
             f"Fix the flaky test number {n}",
             "quiet",
             str(hub.folder),
-            Permission.AUTO,
+            Permission.UNRESTRICTED,
             now,
             session=f"{n:036}",
             lead=f"t_{n - n % 5:06}" if n % 5 else None,
@@ -36,7 +41,14 @@ def large_home(root: Path) -> Daemon:
         )
         for n in range(TASKS)
     ]
+    card, answer = Card(AskKind.QUESTION, "Which of the two?"), Answer(AskState.ANSWERED, "Both.")
+    asks = [
+        Ask(f"a_{n:08}", card, now, task.id, task.label, answer=answer, closed=now)
+        for n, task in enumerate(tasks * (ASKS // TASKS))
+    ]
     with store.transaction():
+        rows = [(ask.id, ask.standing, msgspec.json.encode(ask).decode()) for ask in asks]
+        store.execute_many("INSERT INTO asks VALUES (?, ?, ?)", rows)
         rows = [(task.id, msgspec.json.encode(task).decode()) for task in tasks]
         store.execute_many("INSERT INTO tasks VALUES (?, ?)", rows)
         store.execute(
@@ -52,6 +64,11 @@ def large_home(root: Path) -> Daemon:
             "SELECT printf('t_%06d', id / ?), 'event', 'delivered', at, at, topic, id, "
             "printf('d_%07d', id / 10), 1 FROM events",
             EVENTS // TASKS + 1,
+        )
+        store.execute(
+            "INSERT INTO transcript (task, at, kind, text) "
+            "SELECT task, at, iif(id % 10, 'said', 'wake-up'), 'A comment, and its answer.' "
+            "FROM mailbox WHERE id % 5 = 0"
         )
     store.close()
     return hub
