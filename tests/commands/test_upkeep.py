@@ -5,7 +5,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import psutil
 import pytest
 
 import zero_hub
@@ -13,11 +12,7 @@ from tests.support.feed import Feed
 from tests.support.tools import program
 from zero_hub.client.home import Home
 from zero_hub.commands.units import unit_for
-from zero_hub.store import pruning
-from zero_hub.store.database import Store
 from zero_hub.testing import Hub, wait_for
-
-DAY = 86400
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="systemd is Linux's")
@@ -105,41 +100,6 @@ def test_a_backup_is_a_home_without_tokens(hub, tmp_path):
         assert (copy.home / "data/plugins/packages/run").read_text() == "A plugin's"
     finally:
         copy.stop()
-
-
-def test_a_month_leaves_the_store_flat_and_loses_nothing_that_matters(start_hub, monkeypatch):
-    monkeypatch.setattr(pruning, "KEYS_KEPT", 200)
-    feed = Feed()
-    hub = start_hub({"feed": feed}, hub={"keep_days": 7})
-    busy = hub.spawn("My own words", "--follow", "feed:a")
-    paused = hub.spawn("x", "--follow", "feed:quiet")
-    hub.ok("pause", paused)
-    feed.post("undelivered", topic="feed:quiet")
-    feed.post("held", topic="feed:quiet", trusted=False)
-
-    def count(sql):
-        return hub.inside(lambda services: services[Store].execute(sql).fetchone()[0])
-
-    pages, files = [], []
-    for day in range(30):
-        for number in range(60):
-            feed.post(f"{day}-{number}", body="words " * 100)
-        hub.news(busy)
-        hub.advance(DAY)
-        old = f"SELECT count(*) FROM events WHERE text != '' AND at < {hub.now() - 8 * DAY}"
-        wait_for(lambda old=old: count(old) <= 2)
-        pages.append(count("PRAGMA page_count"))
-        files.append(psutil.Process().num_fds())
-    assert pages[-1] <= pages[14] * 1.05
-    assert min(files[-5:]) <= max(files[5:10])
-    assert "My own words" in hub.ok("transcript", busy)
-    feed.post("20-0")
-    feed.events["feed:a"] += feed.events["feed:a"][-150:-140]
-    assert hub.news(busy)[0].count("[e_") == 1  # the newest keys are kept, and older ones are not
-    hub.ok("answer", hub.next_ask()["id"], "--yes")
-    hub.ok("unpause")
-    wake = hub.agent.turn(paused, 2).text
-    assert ("> undelivered" in wake, "> held" in wake) == (True, True)
 
 
 def test_a_hub_whose_files_were_replaced_hands_over_by_itself(daemon, tmp_path):

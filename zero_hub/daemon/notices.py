@@ -1,7 +1,7 @@
 """Tells the notifiers of a new ask, and of a task that needs the person."""
 
 import contextlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from zero_hub.api import Notice, Notifier, ZeroError, one_line
 from zero_hub.asks.inbox import Inbox
@@ -10,6 +10,7 @@ from zero_hub.background import Jobs
 from zero_hub.host.plugin import Plugin
 from zero_hub.host.registry import Plugins
 from zero_hub.store.database import Store
+from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.outcomes import Ended, Outcomes
 from zero_hub.tasks.state import State, reason, state_of
 
@@ -29,9 +30,10 @@ class Notices:
     plugins: Plugins
     inbox: Inbox
     outcomes: Outcomes
-    _told: dict[str, State] = field(default_factory=dict)
+    tasks: Tasks
 
     def __post_init__(self) -> None:
+        self._told: dict[str, State] = self.tasks.memo()
         self._announced = {ask.id for ask in self.inbox.open_asks()}
         self.inbox.on_change.append(self._on_ask)
         self.outcomes.on_end.append(self._on_end)

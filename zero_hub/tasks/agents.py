@@ -2,9 +2,9 @@
 
 import asyncio
 import contextlib
-from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from weakref import WeakValueDictionary
 
 from zero_hub.api import ToolCall, ZeroError, one_line
 from zero_hub.api.agents import (
@@ -59,17 +59,17 @@ class Agents:
     on_typed: Callable[[str], None]
     """Called with a task whose person has typed in its terminal."""
     live: dict[str, Session] = field(default_factory=dict)
-    _starting: dict[str, asyncio.Lock] = field(default_factory=lambda: defaultdict(asyncio.Lock))
+    _starting: WeakValueDictionary[str, asyncio.Lock] = field(default_factory=WeakValueDictionary)
     _closing: dict[str, asyncio.Task[None]] = field(default_factory=dict)
 
     async def ready(self, task_id: str) -> tuple[Session, Agent]:
         """The task's agent: the one that is running if it is still right, else a new one."""
-        async with self._starting[task_id]:
+        async with self._starting.setdefault(task_id, asyncio.Lock()):
             return await self._ready(task_id)
 
     async def running(self, task_id: str) -> Session:
         """The task's agent as it is, even in the middle of a turn, else a new one."""
-        async with self._starting[task_id]:
+        async with self._starting.setdefault(task_id, asyncio.Lock()):
             if (session := self.live.get(task_id)) and session.agent:
                 return session
             try:

@@ -1,6 +1,6 @@
 """Where every task stands, as lists and the window show it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import msgspec
 
@@ -54,8 +54,10 @@ class Board:
     activity: Activity
     mailbox: Mailbox
     inbox: Inbox
-    _at_rest: dict[str, tuple[Task, Row]] = field(default_factory=dict)
-    """The rows of tasks with nothing going on, which change only when the task's record does."""
+
+    def __post_init__(self) -> None:
+        self._at_rest: dict[str, tuple[Task, Row]] = self.tasks.memo()
+        """The rows of tasks with nothing going on, which change only with the task's record."""
 
     def row(self, task_id: str) -> Row:
         return self.rows([self.tasks[task_id]])[0]

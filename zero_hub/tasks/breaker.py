@@ -15,6 +15,7 @@ from zero_hub.tasks.messages import Fate, Kind
 
 WAKE_UPS = 10
 WINDOW_SECONDS = 3600
+_STALE_SECONDS = 86400
 
 
 class Exchange(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -24,6 +25,8 @@ class Exchange(msgspec.Struct, frozen=True, omit_defaults=True):
     """Whether the task has posted there since that last woke it."""
     wake_ups: tuple[float, ...] = ()
     tripped: bool = False
+    at: float = 0
+    """When this last changed."""
 
 
 class Breaker:
@@ -95,4 +98,16 @@ class Breaker:
         return self._exchanges.get(f"{task} {peer}") or Exchange()
 
     def _set(self, task: str, peer: str, exchange: Exchange) -> None:
-        self._exchanges.put(f"{task} {peer}", exchange)
+        key, now = f"{task} {peer}", self._clock.now()
+        if exchange == self._exchanges.get(key):
+            return
+        with self._store.transaction():
+            if key not in self._exchanges:
+                self._drop_stale(now)
+            self._exchanges.put(key, msgspec.structs.replace(exchange, at=now))
+
+    def _drop_stale(self, now: float) -> None:
+        """Topics and other tasks come and go, and what is this old is no part of a loop."""
+        for key, exchange in list(self._exchanges.items()):
+            if not exchange.tripped and exchange.at < now - _STALE_SECONDS:
+                self._exchanges.remove(key)

@@ -1,6 +1,7 @@
 """Finding tasks, and who leads whom."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from zero_hub.api import InvalidInput, NotFound, one_line
 from zero_hub.clock import Changes
@@ -14,6 +15,17 @@ TASK_PREFIX = "t_"
 class Tasks(Records[Task]):
     def __init__(self, store: Store, changes: Changes) -> None:
         super().__init__(store, "tasks", Task, changes.fire)
+        self._memos: list[dict[str, Any]] = []
+
+    def memo(self) -> dict[str, Any]:
+        """A new dictionary by task id, from which a task's entry goes when it is deleted."""
+        self._memos.append({})
+        return self._memos[-1]
+
+    def remove(self, key: str) -> None:
+        super().remove(key)
+        for memo in self._memos:
+            memo.pop(key, None)
 
     def find(self, typed: str) -> Task:
         """By id, provider session id or name. Of tasks with one name, those in use come first."""

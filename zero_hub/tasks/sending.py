@@ -1,6 +1,6 @@
 """Words for a task: the person's, another task's or a script's."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import Enum, auto
 from functools import partial
 
@@ -62,7 +62,9 @@ class Sending:
     tasks: Tasks
     mailbox: Mailbox
     breaker: Breaker
-    _room: dict[str, int] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self._room: dict[str, int] = self.tasks.memo()
 
     def send(
         self,
