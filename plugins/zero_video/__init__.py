@@ -9,7 +9,7 @@ from zero_hub.api import Argument, Caller, Command, Effect, Option, Result, comm
 @command("video", Effect.READ, harmless=False)
 async def video(
     caller: Caller,
-    file: Annotated[str, Argument(metavar="FILE", help="A video, or a GIF.")],
+    file: Annotated[str, Argument(metavar="FILE", help="A video, or an animated GIF or WebP.")],
     frames: Annotated[
         int | None, Option(metavar="N", help="How many pictures to spread over it. Default: 12.")
     ] = None,

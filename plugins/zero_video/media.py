@@ -11,6 +11,8 @@ from av.stream import Disposition
 
 from zero_hub.api import InvalidInput
 
+REORDERED = 16
+"""How many frames can be stored after one that is shown later than they are."""
 _TEXT_CODECS = ("ansi", "bintext", "xbin", "idf")  # FFmpeg will draw a text file as a film
 # PyAV 18, the last for Python 3.11, fails on a tag that is not UTF-8 unless it is told otherwise.
 # Later ones read any tag, and refuse the option.

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import av
 from av.sidedata.sidedata import Type
+from av.video.reformatter import VideoReformatter
 from PIL import Image
 
 LONGEST_SIDE = 1568
@@ -22,15 +23,15 @@ _TURNS: dict[tuple[int, ...], Image.Transpose] = {
 }
 
 
-def save(frame: av.VideoFrame, pixel_aspect: float, path: Path) -> None:
+def save(frame: av.VideoFrame, pixel_aspect: float, path: Path, scaler: VideoReformatter) -> None:
     width, height = frame.width * pixel_aspect, frame.height
     scale = min(LONGEST_SIDE / max(width, height), 1)
     size = max(round(width * scale), 1), max(round(height * scale), 1)
     # With the fourth byte, Pillow uses the pixels where they lie.
-    plane = frame.reformat(*size, "rgb0", threads=1).planes[0]
+    plane = scaler.reformat(frame, *size, "rgb0", threads=1).planes[0]
     picture = Image.frombuffer("RGBX", size, memoryview(plane), "raw", "RGBX", plane.line_size, 1)  # type: ignore[arg-type]
     turn = _turn(frame)
-    (picture if turn is None else picture.transpose(turn)).save(path, "JPEG", quality=_QUALITY)
+    (picture if turn is None else picture.transpose(turn)).save(path, quality=_QUALITY)
 
 
 def _turn(frame: av.VideoFrame) -> Image.Transpose | None:

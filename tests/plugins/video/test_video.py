@@ -1,5 +1,6 @@
 """Each frame of these videos shows its own number in binary, so a picture proves its time."""
 
+import functools
 import json
 import os
 import pty
@@ -7,6 +8,7 @@ import wave
 from fractions import Fraction
 from itertools import pairwise
 from pathlib import Path
+from random import Random
 
 import av
 import pytest
@@ -15,7 +17,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from zero_hub.testing import Scratch
-from zero_video import choosing, timeline
+from zero_video import choosing, survey
 from zero_video.request import parse_time, show_time
 
 BITS = 8
@@ -26,6 +28,7 @@ X265 = "log-level=none:keyint=40:scenecut=0:b-adapt=0:bframes=7:rc-lookahead=10:
 KINDS = {
     "h264.mp4": H264,
     "open-gop.mkv": ("libx264", {"g": "40", "x264-params": "open-gop=1:b-adapt=0:scenecut=0"}),
+    "live.mp4": ("libx264", {"g": "20", "x264-params": "intra-refresh=1:scenecut=0"}),
     "hevc.mov": ("libx265", {"preset": "ultrafast", "x265-params": X265}),
     "vp9.webm": VP9,
     "h264.ts": H264,
@@ -37,6 +40,15 @@ KINDS = {
 }
 
 
+def numbered(number, size=(128, 64)):
+    picture = Image.new("L", (BITS, 2))
+    picture.putdata([255 * (number >> bit & 1) for bit in range(BITS)] + [128] * BITS)
+    picture = picture.resize(size, Image.Resampling.NEAREST)
+    # Without some noise, a frame would be too few bytes to damage a part of it.
+    picture.paste(Image.frombytes("L", (32, 16), Random(number).randbytes(512)), (0, size[1] - 16))
+    return picture
+
+
 def make(path, encoder=H264, times=None, size=(128, 64), options=None, prepare=None):
     """By default ten seconds, at ten frames a second."""
     codec, settings = encoder
@@ -46,9 +58,7 @@ def make(path, encoder=H264, times=None, size=(128, 64), options=None, prepare=N
         if prepare:
             prepare(stream)
         for number, tenth in enumerate(range(100) if times is None else times):
-            picture = Image.new("L", (BITS, 2))
-            picture.putdata([255 * (number >> bit & 1) for bit in range(BITS)] + [128] * BITS)
-            frame = av.VideoFrame.from_image(picture.resize(size, Image.Resampling.NEAREST))
+            frame = av.VideoFrame.from_image(numbered(number, size))
             frame.pts, frame.time_base = tenth, Fraction(1, 10)
             container.mux(stream.encode(frame))
         container.mux(stream.encode())
@@ -72,6 +82,13 @@ def clip(tmp_path_factory):
     return make(tmp_path_factory.mktemp("clip") / "clip.mp4", options={"movflags": "faststart"})
 
 
+@pytest.fixture(scope="module")
+def made(tmp_path_factory):
+    """Gives the video of one of `KINDS`, which is encoded once and must not be changed."""
+    folder = tmp_path_factory.mktemp("kinds")
+    return functools.cache(lambda name: make(folder / name, KINDS[name]))
+
+
 def seen(zero, *words):
     """Each picture's stated time in tenths of a second, and the number that it shows."""
     pictures = zero.data("video", *words)["pictures"]
@@ -83,16 +100,16 @@ def frames(*numbers):
 
 
 @pytest.mark.parametrize("name", KINDS)
-def test_pictures_show_the_time_that_they_state(zero, name, monkeypatch):
-    video = make(zero.folder / name, KINDS[name])
-    for whole in (timeline.WHOLE_READ_BYTES, 0):
-        monkeypatch.setattr(timeline, "WHOLE_READ_BYTES", whole)
+def test_pictures_show_the_time_that_they_state(zero, made, name, monkeypatch):
+    video = made(name)
+    for whole in (survey.WHOLE_READ_BYTES, 0):
+        monkeypatch.setattr(survey, "WHOLE_READ_BYTES", whole)
         exact = seen(zero, video, "--at", "7.95,0,0:03.9", "--at", "4,4.1,3.8,6.2,10")
         assert exact == frames(79, 0, 39, 40, 41, 38, 62, 99)
         spread = seen(zero, video)
         assert spread == frames(*(tenth for tenth, _ in spread))
         assert [int((tenth + 0.5) * 12 / 100) for tenth, _ in spread] == list(range(12))
-        assert zero.data("video", video, "--frames", "1")["cutOff"] is False
+        assert zero.zero("video", video, "--every", "1.3").stderr == ""
 
 
 def test_a_stream_with_no_timestamps(zero):
@@ -167,12 +184,14 @@ def test_a_video_that_was_trimmed_without_encoding_it_again(zero):
     assert seen(zero, video, "--at", "0,3") == [(0, 15), (30, 45)]
 
 
-@pytest.mark.parametrize("whole", [0, timeline.WHOLE_READ_BYTES])
+@pytest.mark.parametrize("whole", [0, survey.WHOLE_READ_BYTES])
 @pytest.mark.parametrize("name", ["h264.mp4", "vp9.webm", "mpeg4.avi", "h264.ts", "moving.gif"])
-def test_a_cut_off_file_gives_what_can_be_read_and_says_so(zero, clip, name, whole, monkeypatch):
-    monkeypatch.setattr(timeline, "WHOLE_READ_BYTES", whole)
+def test_a_cut_off_file_gives_what_can_be_read_and_says_so(
+    zero, clip, made, name, whole, monkeypatch
+):
+    monkeypatch.setattr(survey, "WHOLE_READ_BYTES", whole)
     video = zero.folder / name
-    data = (clip if name == "h264.mp4" else make(video, KINDS[name])).read_bytes()
+    data = (clip if name == "h264.mp4" else made(name)).read_bytes()
     video.write_bytes(data[: len(data) * 4 // 5 | 1])
     spread = seen(zero, video)
     assert spread == frames(*(tenth for tenth, _ in spread))
@@ -181,6 +200,70 @@ def test_a_cut_off_file_gives_what_can_be_read_and_says_so(zero, clip, name, who
     assert (reply.code, len(reply.stdout.splitlines())) == (0, 1)
     assert "is cut off" in reply.stderr
     assert "is cut off at" in zero.fails("video", video, "--at", "9.9")
+
+
+def overwritten(video, copy, tenth):
+    """A copy in which the second half of the frame at a time is zeros."""
+    data = bytearray(video.read_bytes())
+    with av.open(video) as container:
+        packet = next(p for p in container.demux() if p.pts * p.time_base == Fraction(tenth, 10))
+        start = data.index(bytes(packet), packet.pos)
+    half = packet.size // 2
+    data[start + half : start + 2 * half] = bytes(half)
+    copy.write_bytes(data)
+    return copy
+
+
+@pytest.mark.parametrize("cores", [1, 4])
+@pytest.mark.parametrize("name", ["h264.mp4", "mpeg4.avi"])
+def test_pictures_that_are_drawn_from_a_damaged_frame_say_so(zero, made, name, cores, monkeypatch):
+    monkeypatch.setattr(os, "cpu_count", lambda: cores)
+    video = overwritten(made(name), zero.folder / name, 40)
+    reply = zero.zero("video", video, "--at", "1,3.5,4.5,7.5,9")
+    marked = ["may be wrong" in line for line in reply.stdout.splitlines()]
+    assert marked == [False, False, True, True, False]
+    assert "damaged, so its pictures at 0:04.500, 0:07.500 may be wrong" in reply.stderr
+    assert seen(zero, video, "--at", "3.5,9") == frames(35, 90)
+
+
+@pytest.mark.parametrize("name", ["vp9.webm", "open-gop.mkv", "h264.ts"])
+def test_no_picture_is_wrong_without_a_word_when_a_part_of_the_file_is_lost(zero, made, name):
+    data = made(name).read_bytes()
+    middle, lost = len(data) // 2, len(data) // 10
+    (zero.folder / name).write_bytes(data[:middle] + b"\xff" * lost + data[middle + lost :])
+    reply = zero.zero("video", name, "--every", "0.5", "--json").envelope
+    pictures = reply["data"]["pictures"]
+    wrong = [each for each in pictures if number_in(each["path"]) != round(each["asked"] * 10)]
+    assert wrong
+    assert all(each["damaged"] for each in wrong)
+    assert not pictures[0]["damaged"]
+    assert "is damaged" in " ".join(reply["warnings"])
+
+
+def test_a_gif_is_doubtful_from_its_damage_to_its_end(zero, made):
+    data = bytearray(made("moving.gif").read_bytes())
+    with av.open(made("moving.gif")) as container:
+        packet = list(container.demux())[50]
+    end = packet.pos + packet.size - 2  # the last block of its pixels ends here
+    data[end - 8 : end] = b"\xff" * 8
+    (zero.folder / "bad.gif").write_bytes(data)
+    pictures = zero.data("video", "bad.gif", "--at", "4.9,5,9")["pictures"]
+    assert [each["damaged"] for each in pictures] == [False, True, True]
+
+
+def test_an_animated_webp(zero):
+    video = zero.folder / "moving.webp"
+    first, *rest = map(numbered, range(30))
+    first.save(video, save_all=True, append_images=rest, duration=[100] * 20 + [1000] + [0] * 9)
+    assert seen(zero, video, "--at", "0,1.3,2.9,3.5") == [(0, 0), (13, 13), (20, 20), (35, 26)]
+    assert len(set(seen(zero, video))) == 12
+    assert "ends at 0:03.900" in zero.fails("video", video, "--at", "5")
+    data = video.read_bytes()
+    video.write_bytes(data[: len(data) // 2])
+    assert seen(zero, video, "--at", "0.5") == frames(5)
+    assert "is cut off" in zero.zero("video", video).stderr
+    video.write_bytes(data[:40])
+    assert "no frame" in zero.fails("video", video)
 
 
 def test_bad_input_is_refused_with_the_cause(zero, clip):
