@@ -1,11 +1,13 @@
 """What each `zero later` command does, with the limits and the rules for suggestions."""
 
+import re
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import PurePath
-from urllib.parse import urlsplit
 
 import msgspec
+from msgspec.structs import replace
 
 from zero_hub.api import (
     Caller,
@@ -29,6 +31,9 @@ LINK_CHARACTERS = 2000
 LINKS = 50
 ATTACHMENTS = 20
 ATTACHMENT_BYTES = 25 << 20
+CALL_BYTES = 50 << 20
+"""What one call attaches is all in the hub's memory until it is saved."""
+_URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:\S+")
 
 
 class Actions:
@@ -49,13 +54,13 @@ class Actions:
         asked: bool,
     ) -> Result:
         headline, checked = _headline(note), _links(links)
-        text = await self._write_up(file) or ""
-        files = await self._files(attach)
+        text, files = await self._read(file, attach)
         if not asked:
             self._check_room(self._author)
         expires = None if asked else self._now() + SUGGESTION_SECONDS
         with self._shelf.transaction():
-            item = self._shelf.add(Content(headline, text, checked), files, self._author, expires)
+            content = Content(headline, text or "", checked)
+            item = self._shelf.add(content, files, self._author, expires)
             who = "the person keeps it" if self._author.name else f"you `zero later keep {item.id}`"
             how = "" if asked else f" as a suggestion. It goes in a week unless {who}"
             return self._keep(Result(item, f"Saved {item.id}{how}."))
@@ -76,13 +81,13 @@ class Actions:
             )
         version = self._shelf.version(item, number or item.versions)
         attachments = tuple(
-            msgspec.structs.replace(each, path=str(self._shelf.folder / each.path))
+            replace(each, path=str(self._shelf.folder / each.path))
             for each in version.content.attachments
         )
-        content = msgspec.structs.replace(version.content, attachments=attachments)
+        content = replace(version.content, attachments=attachments)
         return Result(
             msgspec.to_builtins(item) | msgspec.to_builtins(content) | {"version": version.number},
-            pages.page(item, msgspec.structs.replace(version, content=content), self._now()),
+            pages.page(item, replace(version, content=content), self._now()),
         )
 
     async def edit(
@@ -99,13 +104,13 @@ class Actions:
                 "Say what to change.", "Give --note, --file, --link, --attach or --remove."
             )
         self._shelf.find(typed)
-        text, files = await self._write_up(file), await self._files(attach)
+        text, files = await self._read(file, attach)
         # Only now, as another edit may have come while the files were read.
         item = self._shelf.find(typed)
         old = self._shelf.version(item, item.versions).content
-        for unknown in sorted(set(remove) - {*old.links, *(a.name for a in old.attachments)}):
+        if unknown := set(remove) - {*old.links, *(each.name for each in old.attachments)}:
             raise NotFound(
-                f"{item.id} has no link or attachment {one_line(unknown, 100)!r}.",
+                f"{item.id} has no link or attachment {one_line(min(unknown), 100)!r}.",
                 f"See `zero later view {item.id}`.",
             )
         content = Content(
@@ -134,19 +139,20 @@ class Actions:
 
     async def delete(self, typed: str) -> Result:
         item = self._shelf.find(typed)
-        if self._caller.inside and not await self._is_the_callers(item):
+        if self._caller.inside and (whose := await self._not_the_callers(item)):
             raise NotAllowed(
-                f"{item.id} was saved by neither this task nor a worker of it.",
+                f"{item.id} {whose}.",
                 f"Mark it with `zero later done {item.id}`, or leave it to your person.",
             )
         self._shelf.delete(item)
         return Result({"id": item.id, "deleted": True}, f"Deleted {item.id}.")
 
-    async def _is_the_callers(self, item: Item) -> bool:
-        try:
-            return bool(item.task and await self._caller.task(item.task))
-        except (NotAllowed, NotFound):
-            return False
+    async def _not_the_callers(self, item: Item) -> str:
+        """Why a task may not delete an item. Empty if it may."""
+        with suppress(NotAllowed, NotFound):
+            if item.task and await self._caller.task(item.task):
+                return "has the person's own edits" if self._shelf.edited_by_person(item) else ""
+        return "was saved by neither this task nor a worker of it"
 
     def _check_room(self, author: Author) -> None:
         held = self._shelf.open_suggestions(author) if author.name else []
@@ -159,21 +165,36 @@ class Actions:
                 code="too_many_suggestions",
             )
 
-    async def _write_up(self, file: str | None) -> str | None:
+    async def _read(
+        self, file: str | None, attach: Sequence[str]
+    ) -> tuple[str | None, dict[str, bytes]]:
+        """The write-up, and the attachments by name."""
+        if file == "-" and "-" in attach:
+            raise InvalidInput("Standard input cannot be both --file and --attach.", "Name a file.")
         text = None if file is None else await self._caller.read_text(file)
         if text and "\0" in text:
             raise InvalidInput("The write-up is not UTF-8 text.", "Convert it, or use --attach.")
-        return text
+        return text, await self._files(attach)
 
     async def _files(self, paths: Sequence[str]) -> dict[str, bytes]:
         _at_most(len(set(paths)), ATTACHMENTS, "attachments")
         files: dict[str, bytes] = {}
         for path in dict.fromkeys(paths):
-            name = "stdin" if path == "-" else one_line(PurePath(path).name, 255)
+            name = _attachment_name(path)
             if name in files:
                 raise InvalidInput(f"Two attachments are named {name!r}.", "Rename one.")
-            files[name or "file"] = await self._caller.read(path, ATTACHMENT_BYTES)
+            files[name] = await self._caller.read(path, ATTACHMENT_BYTES)
+            if sum(map(len, files.values())) > CALL_BYTES:
+                raise InvalidInput(
+                    f"One call attaches {CALL_BYTES >> 20} MiB at most.",
+                    "Give fewer files, then add the rest with `zero later edit --attach`.",
+                )
         return files
+
+
+def _attachment_name(path: str) -> str:
+    name = "stdin" if path == "-" else one_line(PurePath(path).name, 255)
+    return name if name.strip(".") else "file"
 
 
 def _headline(note: str) -> str:
@@ -192,19 +213,12 @@ def _links(typed: Sequence[str]) -> tuple[str, ...]:
     links = tuple(dict.fromkeys(link.strip() for link in typed))
     _at_most(len(links), LINKS, "links")
     for link in links:
-        if len(link) > LINK_CHARACTERS or not link.isprintable() or not _has_scheme(link):
+        if len(link) > LINK_CHARACTERS or not link.isprintable() or not _URL.fullmatch(link):
             raise InvalidInput(
                 f"{one_line(link, 60)!r} is not a link.",
                 f"Give a whole URL of at most {LINK_CHARACTERS:,} characters, like https://…",
             )
     return links
-
-
-def _has_scheme(link: str) -> bool:
-    try:
-        return bool(urlsplit(link).scheme)
-    except ValueError:
-        return False
 
 
 def _at_most(count: int, limit: int, what: str) -> None:

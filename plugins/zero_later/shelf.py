@@ -60,8 +60,8 @@ class Shelf:
 
     def find(self, typed: str) -> Item:
         number = re.fullmatch(rf"(?:{_PREFIX})?([0-9]{{1,15}})", typed.strip())
-        for item in self._select("WHERE id = ?", int(number[1]) if number else 0):
-            return item
+        if number and (found := self._select("WHERE id = ?", int(number[1]))):
+            return found[0]
         raise NotFound(
             f"There is no Later item {one_line(typed, 60)!r}.", "`zero later list` shows them."
         )
@@ -81,8 +81,13 @@ class Shelf:
         return self._select(
             "WHERE expires IS NOT NULL AND NOT done AND task IS ?1 "
             "AND (?1 IS NOT NULL OR author = ?2) ORDER BY id",
-            *(author.task, author.name),
+            author.task,
+            author.name,
         )
+
+    def edited_by_person(self, item: Item) -> bool:
+        query = "SELECT 1 FROM versions WHERE item = ? AND author = ''"
+        return bool(self._db.execute(query, (_key(item),)).fetchone())
 
     def version(self, item: Item, number: int) -> Version:
         at, author, content = self._db.execute(
@@ -164,8 +169,16 @@ class Shelf:
 def _item(row: Any) -> Item:
     key, note, done, task, author, created, updated, expires, versions = row
     return Item(
-        *(f"{_PREFIX}{key}", note, "done" if done else "open", expires is not None),
-        *(task, author, created, updated, expires, versions),
+        id=f"{_PREFIX}{key}",
+        note=note,
+        state="done" if done else "open",
+        suggested=expires is not None,
+        task=task,
+        by=author,
+        created_at=created,
+        updated_at=updated,
+        expires_at=expires,
+        versions=versions,
     )
 
 

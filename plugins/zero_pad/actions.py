@@ -16,7 +16,7 @@ from zero_hub.api import (
     one_line,
 )
 from zero_pad import names
-from zero_pad.pads import REVISIONS, Pad, Pads
+from zero_pad.pads import REVISIONS, Pad, Pads, lines_of
 
 PAD_BYTES = 1 << 20
 SEARCH_WORDS = 20
@@ -40,7 +40,9 @@ class Actions:
         pads = [pad for pad in self._pads.under(names.clean(folder)) if pad.archived == archived]
         rows = [
             (
-                *(pad.name, str(pad.lines), str(pad.revision)),
+                pad.name,
+                str(pad.lines),
+                str(pad.revision),
                 f"{format_duration(self._now() - pad.updated_at)} ago",
                 one_line(pad.by or "the person", 40),
             )
@@ -56,7 +58,7 @@ class Actions:
             raise NotFound(
                 f"{pad.name} has no revision {revision}.", f"It has {oldest} to {pad.revision}."
             )
-        lines = self._pads.text(pad, revision).splitlines(keepends=True)
+        lines = lines_of(self._pads.text(pad, revision))
         if start > max(len(lines), 1):
             raise InvalidInput(f"{pad.name} ends at line {len(lines)}.", "Give an earlier --from.")
         text = "".join(lines[start - 1 :][:count])
@@ -69,7 +71,7 @@ class Actions:
         name = names.required(name)
         if file is not None and text is None:
             text = await self._caller.read_text(file, PAD_BYTES)
-        elif file is not None or text is None:
+        elif file is not None or text is None or text == "-":  # which would drop what is piped in
             raise InvalidInput("Give either the text or --file.", "`--file -` is standard input.")
         pad = self._pads.get(name)
         present = pad.revision if pad else 0
@@ -86,7 +88,7 @@ class Actions:
 
     def edit(self, name: str, old: str, new: str) -> Result:
         pad = self._find(name)
-        text = self._pads.text(pad)
+        text, old = self._pads.text(pad), old.replace("\r\n", "\n")
         first = text.find(old)
         if first < 0:
             raise NotFound(f"{pad.name} does not have that text.", "Read it, and copy it exactly.")
@@ -105,7 +107,7 @@ class Actions:
         for pad in pads[:_PADS_SHOWN]:
             matching = (
                 Match(number, one_line(line))
-                for number, line in enumerate(self._pads.text(pad).splitlines(), 1)
+                for number, line in enumerate(lines_of(self._pads.text(pad)), 1)
                 if any(map(names.fold(line).__contains__, words))
             )
             matches = tuple(islice(matching, _LINES_SHOWN))
@@ -144,6 +146,7 @@ class Actions:
         return Result({"name": pad.name, "deleted": True}, f"Deleted {pad.name}.")
 
     def _store(self, name: str, text: str) -> Result:
+        text = text.replace("\r\n", "\n")  # as `read` prints it, so that `edit` finds a copy
         if "\0" in text:
             raise InvalidInput("A scratchpad holds UTF-8 text, and that is something else.")
         if len(text.encode()) > PAD_BYTES:
@@ -154,6 +157,10 @@ class Actions:
     def _find(self, name: str) -> Pad:
         if pad := self._pads.get(names.required(name)):
             return pad
+        if self._pads.under(folder := names.clean(name)):
+            raise InvalidInput(
+                f"{folder} is a folder.", "Name a scratchpad in it: `zero pad list`."
+            )
         raise NotFound(
             f"There is no scratchpad {one_line(name, 60)!r}.", "`zero pad list` shows them."
         )

@@ -1,5 +1,6 @@
 """The scratchpads' tables."""
 
+import io
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
@@ -41,13 +42,18 @@ class Pad(msgspec.Struct, frozen=True, rename="camel"):
     archived: bool
 
 
+def lines_of(text: str) -> list[str]:
+    """With their ends. `splitlines` would also split at a form feed and the like."""
+    return io.StringIO(text).readlines()
+
+
 class Pads:
     def __init__(self, ctx: Context) -> None:
         self._db = ctx.database(_MIGRATIONS)
         self._now = ctx.now
 
     def get(self, name: str) -> Pad | None:
-        return next(iter(self._select("key = ? ORDER BY key", fold(name))), None)
+        return next(iter(self._select("key = ?", fold(name))), None)
 
     def under(self, folder: str) -> list[Pad]:
         """Those in a folder at any depth, and the one that has the folder's own name."""
@@ -55,9 +61,11 @@ class Pads:
         return self._select(where, fold(folder))
 
     def having(self, words: Sequence[str], *, archived: bool) -> list[Pad]:
-        tests = " AND (instr(key, ?) OR instr(folded, ?))" * len(words)
-        twice = [fold(word) for word in words for _ in range(2)]
-        return self._select(f"archived = ?{tests} ORDER BY updated DESC", archived, *twice)
+        """Those with each of these folded words in their name or their text, newest first."""
+        tests = "".join(
+            f" AND (instr(key, ?{n}) OR instr(folded, ?{n}))" for n, _ in enumerate(words, 2)
+        )
+        return self._select(f"archived = ?1{tests} ORDER BY updated DESC", archived, *words)
 
     def text(self, pad: Pad, revision: int | None = None) -> str:
         [text] = self._db.execute(
@@ -71,7 +79,7 @@ class Pads:
         """Commit the next revision with the block. It also takes a pad out of the archive."""
         key, old = fold(name), self.get(name)
         name, revision = (old.name, old.revision + 1) if old else (name, 1)
-        pad = Pad(name, revision, len(text.splitlines()), author, self._now(), archived=False)
+        pad = Pad(name, revision, len(lines_of(text)), author, self._now(), archived=False)
         with self._db:
             self._db.execute(
                 "INSERT INTO pads VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT (key) DO "

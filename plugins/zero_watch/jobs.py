@@ -13,7 +13,7 @@ from typing import TypeVar
 
 import msgspec
 
-from zero_hub.api import Batch, Event, format_duration, one_line, plain, shorten
+from zero_hub.api import Batch, Event, format_duration, one_line, plain
 from zero_watch import runner
 from zero_watch.model import CommandWatch
 
@@ -95,7 +95,7 @@ class Job:
         # A progress bar rewrites its line, and only its last state is worth reading.
         lines = [line.rstrip("\r").rpartition("\r")[2] for line in text.rstrip().split("\n")]
         shown = "\n".join(plain(line) for line in lines[-_TAIL_LINES:])
-        return shorten(shown[::-1], _TAIL_CHARACTERS)[::-1]
+        return shown if len(shown) <= _TAIL_CHARACTERS else f"…{shown[1 - _TAIL_CHARACTERS :]}"
 
     def _recorded(self, name: str, kind: type[T]) -> T | None:
         try:

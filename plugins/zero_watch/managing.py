@@ -1,6 +1,7 @@
 """Lists watches, and stops them."""
 
 import asyncio
+import time
 
 from zero_hub.api import (
     Caller,
@@ -16,6 +17,8 @@ from zero_watch.jobs import Job
 from zero_watch.logs import count_lines, samples
 from zero_watch.model import CommandWatch, Watch, decode
 from zero_watch.runner import GRACE_SECONDS
+
+_STOP_SECONDS = 4 * GRACE_SECONDS
 
 
 async def list_watches(ctx: Context, task: str | None) -> Result:
@@ -50,9 +53,8 @@ async def stop_watch(caller: Caller, ctx: Context, typed: str, session: str | No
     if isinstance(watch, CommandWatch):
         job = Job(ctx.folder / watch.id)
         job.stop()
-        for _ in range(GRACE_SECONDS * 200):
-            if not job.running():
-                break
+        deadline = time.monotonic() + _STOP_SECONDS
+        while job.running() and time.monotonic() < deadline:
             await asyncio.sleep(0.02)
         if ended := job.ended():
             text += f" The command {ended.describe()}."

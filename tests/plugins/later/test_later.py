@@ -1,6 +1,8 @@
 from concurrent.futures import wait
 from pathlib import Path
 
+from zero_later import actions
+
 DAY = 86400
 
 
@@ -125,10 +127,20 @@ def test_a_task_deletes_only_its_own_items_and_its_workers(hub):
     hub.ok("later", "delete", save(hub, "Worker's", task=worker), task=lead)
     hub.ok("later", "done", persons, task=lead)
     assert listed(hub, "--all") == [others, persons]
+    hub.ok("later", "edit", others, "--note", "In my words")
+    assert "person's own edits" in hub.fails("later", "delete", others, task=other)
 
 
-def test_bad_input_is_refused_and_changes_nothing(hub):
+def test_an_attachment_whose_name_shows_as_dots_stays_in_its_folder(hub):
+    (hub.folder / "..\x1b").write_text("data")
+    [copy] = hub.data("later", "view", save(hub, "Odd", "--attach", "..\x1b"))["attachments"]
+    assert (copy["name"], Path(copy["path"]).read_text()) == ("file", "data")
+
+
+def test_bad_input_is_refused_and_changes_nothing(hub, monkeypatch):
+    monkeypatch.setattr(actions, "CALL_BYTES", 3)
     item = save(hub, "Fine", "--asked")
+    (hub.folder / "other").write_text("ab")
     with (hub.folder / "huge").open("wb") as huge:
         huge.truncate((25 << 20) + 1)
     (hub.folder / "binary").write_bytes(b"\0\1")
@@ -136,11 +148,13 @@ def test_bad_input_is_refused_and_changes_nothing(hub):
         (["save", " \n"], "empty"),
         (["save", "x" * 201], "200 characters"),
         (["save", "x", "--link", "not a link"], "not a link"),
-        (["save", "x", "--link", "http://[oops"], "not a link"),
+        (["save", "x", "--link", "Note: see above"], "not a link"),
         (["save", "x", "--attach", "missing"], "missing"),
         (["save", "x", "--attach", "."], "directory"),
         (["save", "x", "--attach", "huge"], "More than"),
         (["save", "x", "--attach", "binary", "--attach", "./binary"], "Two attachments"),
+        (["save", "x", "--attach", "binary", "--attach", "other"], "One call attaches"),
+        (["save", "x", "--file", "-", "--attach", "-"], "both"),
         (["save", "x", "--file", "binary"], "--attach"),
         (["edit", item], "Say what"),
         (["edit", item, "--note", "New", "--remove", "nothing"], "no link or attachment"),

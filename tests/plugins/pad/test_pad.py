@@ -23,6 +23,13 @@ def test_tasks_and_the_person_share_a_pad(hub):
     assert (pad["name"], pad["revision"], pad["lines"], pad["by"]) == ("Plans/Café", 3, 3, "parser")
 
 
+def test_lines_end_where_an_editor_ends_them(hub):
+    assert hub.data("pad", "write", "pad", "one\fstill\r\ntwo\r\nthree")["lines"] == 3
+    hub.ok("pad", "edit", "pad", "still\ntwo", "still\r\n2")
+    hub.ok("pad", "edit", "pad", "2\r\nthree", "2\n3")
+    assert hub.data("pad", "read", "pad", "--from", 2)["text"] == "2\n3"
+
+
 def test_an_agent_has_them_as_mcp_tools(hub):
     with hub.popen("mcp") as server:
 
@@ -96,10 +103,13 @@ def test_a_task_may_archive_and_only_the_person_may_delete(hub):
 
 def test_bad_input_is_refused_and_changes_nothing(hub):
     hub.ok("pad", "write", "pad", "aaa")
+    hub.ok("pad", "write", "folder/pad", "aaa")
     for argv, cause in [
         (["write", "/", "x"], "name is empty"),
         (["write", "x" * 201, "x"], "200 characters"),
         (["write", "pad"], "either"),
+        (["write", "pad", "-"], "`--file -` is standard input"),
+        (["archive", "folder"], "is a folder"),
         (["write", "pad", "x", "--file", "-"], "either"),
         (["write", "pad", "x" * (1 << 20), "--append"], "at most"),
         (["edit", "pad", "aa", "b"], "more than once"),

@@ -50,7 +50,8 @@ def test_stopping_a_watch_gives_the_alerts_that_it_held(hub, task):
     assert made["id"] in hub.ok("watch", f"--session={task}", "--json", "list")
     (hub.folder / "new.log").write_text("a1\n")
     assert "> a1" in hub.agent.turn(task, 2).text
-    (hub.folder / "new.log").write_text("a1\na2\n")
+    with (hub.folder / "new.log").open("a") as file:
+        file.write("a2\n")
     hub.poll()
     other = hub.spawn()
     assert hub.data("watch", "list", task=other) == {"watches": []}
