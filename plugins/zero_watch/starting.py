@@ -100,7 +100,7 @@ async def _launch(
     # That of a call which was cut off is about to say that its command never started.
     await ctx.unfollow(task.id, topic_of(watch))
     # The follow comes first, so that no crash leaves a command running that nobody hears of.
-    await ctx.follow(task.id, topic_of(watch), encode(watch))
+    await ctx.follow(task.id, topic_of(watch), encode(watch), work=True)
     try:
         await caller.launch([*identity, *job.prepare(), *argv])
         return await _started(job, argv[0])

@@ -72,6 +72,7 @@ def test_wait_any_and_timeout(hub, lead):
     reply = hub.zero("wait", slow, "--timeout", "0.1s")
     assert (reply.code, reply.stdout) == (3, f"{slow} (slow): working.\n")
     assert "itself" in hub.fails("wait", lead, task=lead)
+    assert "waited for alone" in hub.fails("wait", lead, hub.ok("ask", "Which?", "--async"))
 
 
 def test_finished_workers_are_put_away_and_brought_back(start_hub):

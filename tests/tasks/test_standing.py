@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from zero_hub.testing import wait_for
+
 
 @pytest.fixture
 def task(hub):
@@ -39,6 +41,36 @@ def test_done_lasts_through_a_wake_up_unless_the_agent_says_otherwise(hub, task)
         hub.agent.script = lambda turn, line=line: f"[zero: {line}]"
         hub.ok("notify", task, "news")
         assert hub.data("wait", task)["tasks"][0]["state"] == state
+
+
+def test_a_task_with_no_message_waits_for_one(hub):
+    row = hub.row(hub.ok("spawn"))
+    assert (row["state"], row["detail"]) == ("waiting", "It has had no message yet.")
+
+
+def test_a_done_task_is_put_away_an_hour_after_the_person_has_seen_it(hub, task):
+    unseen, woken, replied = hub.spawn(), hub.spawn(), hub.spawn()
+    for each in (task, unseen, woken):
+        hub.ok("done", "x", "--confirm", token(hub, each, "done"), task=each)
+    hub.ok("result", unseen, task=replied)
+    hub.ok("wait", woken, replied)
+    hub.ok("notify", woken, "news")
+    hub.ok("wait", woken, task=replied)
+    hub.ok("result", task)
+    hub.advance(3500)
+    assert not hub.row(task)["archived"]
+    hub.advance(110)
+    wait_for(lambda: hub.row(task)["archived"])
+    left = {row["id"]: row["state"] for row in hub.data("board")["tasks"]}
+    assert left == {unseen: "done", woken: "done", replied: "replied"}
+
+
+def test_the_window_has_seen_a_done_task_once_it_leaves_it(hub, task):
+    hub.ok("done", "x", "--confirm", token(hub, task, "done"), task=task)
+    with hub.popen("feed", "conversation", task, "--json") as window:
+        window.stdout.readline()
+        window.terminate()
+    wait_for(lambda: hub.advance(3700) or hub.row(task)["archived"])
 
 
 @pytest.mark.parametrize(("flag", "code", "state"), [("--yes", 0, "done"), ("--no", 2, "replied")])

@@ -43,13 +43,19 @@ def row(state, at=5):
         ({}, {"busy": True, "asking": True}, "working"),
         ({}, {"busy": True, "asking": True, "stuck": True}, "needs-you"),
         ({"mark": DONE}, {"busy": True}, "working"),
+        ({"ending": "waiting"}, {"awaiting": True}, "working"),
+        ({"interrupted": True}, {"awaiting": True}, "replied"),
+        ({"mark": DONE}, {"awaiting": True}, "done"),
+        ({}, {"awaiting": True, "asking": True}, "needs-you"),
+        ({"ended_at": None}, {}, "waiting"),
+        ({"ended_at": None, "session": "brought-in"}, {}, "replied"),
         ({"paused_at": 1}, {"busy": True}, "paused"),
         ({"failure": Failure("x")}, {"mail": True}, "failed"),
         ({"failure": Failure("x")}, {"busy": True}, "working"),
     ],
 )
 def test_rules(stored, live, state):
-    task = Task("t_1", "x", "p", "/", Permission.AUTO, 0, **stored)
+    task = Task("t_1", "x", "p", "/", Permission.AUTO, 0, **{"ended_at": 1, **stored})
     assert state_of(task, **live) == state
 
 

@@ -113,12 +113,19 @@ class Context(ABC):
 
     @abstractmethod
     async def follow(
-        self, task: str, topic: str, cursor: str, *, keep: tuple[Caller, Result] | None = None
+        self,
+        task: str,
+        topic: str,
+        cursor: str,
+        *,
+        keep: tuple[Caller, Result] | None = None,
+        work: bool = False,
     ) -> None:
         """Make a task follow a new topic of this plugin's, starting from `cursor`.
 
         This is how a command sets a timer or a watch: the cursor holds what was asked for.
         With `keep`, the command's result commits with the follow, for retries of the call to get.
+        With `work`, the topic is work of the task's own: waiting for it counts as working.
         """
 
     @abstractmethod

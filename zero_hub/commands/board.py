@@ -79,12 +79,13 @@ def result(
     """Print a task's last answer."""
     found = tasks.find(task)
     row, text = board.row(found.id), transcript.result(found.id)
-    standing = f"It is {row.state}. {row.detail}".strip()
+    standing = f"Its state is {row.state}. {row.detail}".strip()
     if text is None:
         raise ZeroError(f"Task {found.id} has not answered yet.", standing, code="no_result")
     earlier = row.state in (State.WORKING, State.FAILED)
-    if (reader := caller.inside) and not earlier:
-        caller.on_printed.append(lambda: leading.report_seen(reader.id, found))
+    if not earlier:
+        reader = caller.inside.id if caller.inside else None
+        caller.on_printed.append(lambda: leading.report_seen(reader, found))
     return Result(
         {"id": found.id, "state": row.state, "text": text},
         text,

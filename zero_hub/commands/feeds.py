@@ -1,12 +1,22 @@
 """What the window reads. The work is in `zero_hub.commands.feeding`, imported on first use."""
 
 import asyncio
+import contextlib
 import os
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
-from zero_hub.api import Argument, Caller, InvalidInput, NotAllowed, Option, Result, command
+from zero_hub.api import (
+    Argument,
+    Caller,
+    InvalidInput,
+    NotAllowed,
+    Option,
+    Result,
+    ZeroError,
+    command,
+)
 from zero_hub.client.folders import list_folder
 from zero_hub.clock import Changes
 from zero_hub.commands.callers import TaskName
@@ -22,6 +32,7 @@ from zero_hub.tasks.board import Board
 from zero_hub.tasks.breaker import Breaker
 from zero_hub.tasks.casting import Casting
 from zero_hub.tasks.directory import Tasks
+from zero_hub.tasks.leading import Leading
 from zero_hub.tasks.mailbox import Mailbox
 from zero_hub.tasks.programs import Providers
 from zero_hub.tasks.queue import Queue
@@ -52,6 +63,7 @@ async def conversation(
     transcript: Transcript,
     queue: Queue,
     events: Events,
+    leading: Leading,
     task: TaskName,
     before: Annotated[
         int | None, Option(min=0, max=1 << 62, help="Print the page before this entry, and end.")
@@ -61,7 +73,14 @@ async def conversation(
     from zero_hub.commands.feeding.conversation import ConversationFeed
 
     feed = ConversationFeed(tasks.find(task).id, changes, transcript, queue, events)
-    return await feed.run(caller) if before is None else Result(feed.page(0, before))
+    if before is not None:
+        return Result(feed.page(0, before))
+    try:
+        return await feed.run(caller)
+    finally:  # only now, so that a window left open overnight has not put its task away
+        if feed.task in tasks:
+            with contextlib.suppress(ZeroError):
+                leading.report_seen(None, tasks[feed.task])
 
 
 @command("feed folder", hidden=True)

@@ -90,7 +90,7 @@ async def close(
             raise InvalidInput(f"Task {worker.id} is not a worker.", "Use `zero archive`.")
     closed = await holding.archive(chosen)
     for worker in chosen if caller.inside else ():
-        leading.report_seen(worker.lead or "", tasks[worker.id])
+        leading.report_seen(worker.lead, tasks[worker.id])
     return changed("closed", closed)
 
 

@@ -53,7 +53,9 @@ async def wait(
     """Wait until tasks stop working, or for an ask's answer, and print how each ended."""
     if timeout is not None:
         deadline = clock.now() + parse_duration(timeout, 60)
-    if len(ids) == 1 and ids[0].startswith(ASK_PREFIX) and not _is_task(ids[0], tasks):
+    if any(typed.startswith(ASK_PREFIX) and not _is_task(typed, tasks) for typed in ids):
+        if len(ids) > 1:
+            raise InvalidInput("An ask is waited for alone.", "Give tasks, or one ask.")
         caller.agent = agent or caller.agent
         return await await_answer(caller, answers, inbox.get(ids[0]), deadline)
     wanted = list(dict.fromkeys(tasks.find(typed).id for typed in ids))
@@ -83,8 +85,7 @@ async def wait(
     # One that has stopped on an ask, in the middle of a turn, has no new answer yet.
     ended = {row.id for row in rows() if stopped(row) and not activity.talking(row.id)}
     ends = [(row, transcript.result(row.id) if row.id in ended else None) for row in rows()]
-    if me:
-        caller.on_printed += [partial(leading.report_seen, me, tasks[each]) for each in ended]
+    caller.on_printed += [partial(leading.report_seen, me, tasks[each]) for each in ended]
     return Result(
         {
             "tasks": [

@@ -106,7 +106,13 @@ class PluginContext(Context):
         return self._services[Hints].observe(self._plugin, plugins)
 
     async def follow(
-        self, task: str, topic: str, cursor: str, *, keep: tuple[Caller, Result] | None = None
+        self,
+        task: str,
+        topic: str,
+        cursor: str,
+        *,
+        keep: tuple[Caller, Result] | None = None,
+        work: bool = False,
     ) -> None:
         claims = (
             n for n, s in zip(self._sources, self._plugin.sources, strict=True) if s.claim(topic)
@@ -119,7 +125,7 @@ class PluginContext(Context):
 
         def add() -> None:
             with self._services[Store].transaction():
-                following.add(tasks.find(task).id, opening, Filters())
+                following.add(tasks.find(task).id, opening, Filters(), work=work)
                 if keep and isinstance(keep[0], Client):
                     keep[0].keep(keep[1])
 

@@ -94,14 +94,15 @@ def _ground(s: Services, env: Mapping[str, str], loaded: Sequence[Plugin]) -> No
 
 
 def _mail(s: Services) -> None:
-    s.make_all(Inbox, Tasks, Workspaces, Mailbox, Activity, Breaker, Answers, Rights, Board)
+    s.make_all(Inbox, Tasks, Workspaces, Mailbox, Activity, Breaker, Answers, Rights)
+    s.make(Board, awaiting=s.make(Follows).work)
     s.make(Transcript, redact=s[Secrets].redact)
     s.make_all(Standing, Sending, Queue)
     s[Inbox].on_change.append(s[Sending].on_ask)
 
 
 def _follows(s: Services) -> None:
-    s.make_all(Topics, Follows, Events, Held, Routing, Poller, Following, Printing, Deliveries)
+    s.make_all(Topics, Events, Held, Routing, Poller, Following, Printing, Deliveries)
 
 
 def _agents(s: Services) -> None:

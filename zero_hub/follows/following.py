@@ -117,7 +117,7 @@ class Following:
     def seeded(self, source: str, topic: str, cursor: str) -> Opening:
         return Opening(Topic(topic, source, new_id("", length=10), cursor))
 
-    def add(self, task: str, opening: Opening, filters: Filters) -> None:
+    def add(self, task: str, opening: Opening, filters: Filters, *, work: bool = False) -> None:
         topic, now = opening.topic, self.clock.now()
         if opening.over:
             return
@@ -145,7 +145,7 @@ class Following:
             # The command's own output shows any trouble that there is now.
             told = before.told if before else opening.first.gap if opening.first else ""
             self.follows.save(
-                Follow(task, topic.id, before.since if before else now, filters, told)
+                Follow(task, topic.id, before.since if before else now, filters, told, work)
             )
             self.store.after_commit(self.poller.wake)
 

@@ -32,6 +32,8 @@ class Follow(msgspec.Struct, frozen=True, omit_defaults=True):
     filters: Filters = Filters()
     told: str = ""
     """The cause of the trouble that the task was last told of."""
+    work: bool = False
+    """Whether the topic is work of the task's own, such as a command that it started."""
 
 
 class Topics(Records[Topic]):
@@ -44,6 +46,8 @@ class Follows(Records[Follow]):
         super().__init__(store, "follows", Follow, changes.fire)
         self._by_task: dict[str, dict[str, Follow]] = {}
         self._by_topic: dict[str, dict[str, Follow]] = {}
+        self.work: dict[str, dict[str, Follow]] = {}
+        """By task, the follows that are work of its own."""
         for key, follow in self.items():
             self._index(key, follow, follow)
 
@@ -67,8 +71,12 @@ class Follows(Records[Follow]):
         super()._hold(key, record)
 
     def _index(self, key: str, follow: Follow, now: Follow | None) -> None:
-        for index, name in ((self._by_task, follow.task), (self._by_topic, follow.topic)):
-            if now:
+        for index, name, wanted in (
+            (self._by_task, follow.task, True),
+            (self._by_topic, follow.topic, True),
+            (self.work, follow.task, follow.work),
+        ):
+            if now and wanted:
                 index.setdefault(name, {})[key] = now
-            elif index[name].pop(key) and not index[name]:
+            elif index.get(name, {}).pop(key, None) and not index[name]:
                 del index[name]

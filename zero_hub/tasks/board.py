@@ -1,5 +1,6 @@
 """Where every task stands, as lists and the window show it."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import msgspec
@@ -54,6 +55,8 @@ class Board:
     activity: Activity
     mailbox: Mailbox
     inbox: Inbox
+    awaiting: Collection[str]
+    """The tasks that follow work of their own. It is kept up to date for us."""
 
     def __post_init__(self) -> None:
         self._at_rest: dict[str, tuple[Task, Row]] = self.tasks.memo()
@@ -75,7 +78,7 @@ class Board:
                 asks.setdefault(ask.task, []).append(ask.id)
         activity = self.activity
         lively = {*asks, *self.mailbox.due, *activity.in_turn, *activity.in_own_turn}
-        lively |= activity.in_background
+        lively.update(activity.in_background, self.awaiting)
         rows = []
         for task in tasks:
             queued = self.mailbox.queued(task.id)
@@ -95,6 +98,7 @@ class Board:
             busy=self.activity.busy(task.id),
             mail=due is not None and due <= self.clock.now() + self.config.core.wake.settle_seconds,
             asking=bool(asks),
+            awaiting=task.id in self.awaiting,
             stuck=self.activity.talking(task.id) and any(ask in self.inbox.waiting for ask in asks),
         )
         note = task.note

@@ -18,6 +18,7 @@ from zero_hub.tasks.mailbox import Mailbox
 from zero_hub.tasks.messages import Kind
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.processes import Runs
+from zero_hub.tasks.state import State, state_of
 from zero_hub.tasks.turns import Turns
 
 PAUSE_SECONDS = 300
@@ -82,7 +83,7 @@ class Holding:
         return team
 
     async def keep_house(self) -> None:
-        """Stop paused tasks whose time is up, and put finished workers away."""
+        """Stop paused tasks whose time is up, and put finished tasks away."""
         while True:
             now = self.clock.now()
             for task in filter(None, map(self.tasks.get, list(self.agents.live))):
@@ -97,14 +98,16 @@ class Holding:
                 await self.archive(finished)
             await self.clock.sleep_until(now + _ROUND_SECONDS)
 
-    def _spent(self, worker: Task, now: float) -> bool:
+    def _spent(self, task: Task, now: float) -> bool:
         minutes = self.config.core.tasks.archive_done_minutes
-        if minutes == "never" or worker.lead is None or worker.archived_at is not None:
+        if minutes == "never" or task.archived_at is not None:
             return False
-        marked = worker.mark and worker.mark.kind == "done" and not worker.mark.token
-        if not (marked or worker.ending == "done") or worker.failure:
-            return False
-        if (worker.report_read_at or now) + minutes * 60 > now:
+        if task.lead is None:
+            finished = state_of(task) is State.DONE
+        else:
+            marked = task.mark and task.mark.kind == "done" and not task.mark.token
+            finished = bool(marked or task.ending == "done") and not task.failure
+        if not finished or (task.report_read_at or now) + minutes * 60 > now:
             return False
         asking = {ask.task for ask in self.inbox.open_asks()}
         return not any(
@@ -112,7 +115,7 @@ class Holding:
             or each.id in self.mailbox.due
             or each.id in asking
             or self.is_following(each.id)
-            for each in self.tasks.team(worker)
+            for each in self.tasks.team(task)
         )
 
     def _teams(self, chosen: Iterable[Task]) -> list[Task]:

@@ -13,6 +13,7 @@ from zero_hub.tasks.messages import Fate, Kind, Message
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.outcomes import Ended, Outcomes
 from zero_hub.tasks.spawning import Spawning
+from zero_hub.tasks.state import State, state_of
 from zero_hub.tasks.transcript import Transcript
 
 _REPORT = "report"
@@ -72,15 +73,22 @@ class Leading:
             raise InvalidInput(f"Task {worker.id} is not a worker.")
         self._assign(worker, None, "You are no longer a worker, but a task of your own.")
 
-    def report_seen(self, lead: str, worker: Task) -> None:
-        """A command has shown a lead how its worker ended, so the report need not wake it."""
-        now = self.tasks.get(worker.id)
-        if now and now.lead == lead and now.ended_at and now.ended_at == worker.ended_at:
+    def report_seen(self, reader: str | None, task: Task) -> None:
+        """A task, or with None the person, has been shown how `task` ended.
+
+        If it works for that reader, the report need not wake them, and it may be put away in time.
+        """
+        now = self.tasks.get(task.id)
+        if not (now and now.lead == reader and now.ended_at and now.ended_at == task.ended_at):
+            return
+        if reader:
             with self.store.transaction():
-                for earlier in self._unread(lead, worker.id, _EARLIER):
+                for earlier in self._unread(reader, task.id, _EARLIER):
                     self.mailbox.revise(earlier, due=None)
-                self.mailbox.replace(worker.id, _REPORT, lead, Fate.SEEN)
-                self.tasks.update(worker.id, report_read_at=self.clock.now())
+                self.mailbox.replace(task.id, _REPORT, reader, Fate.SEEN)
+                self.tasks.update(task.id, report_read_at=self.clock.now())
+        elif state_of(now) is State.DONE:
+            self.tasks.update(task.id, report_read_at=self.clock.now())
 
     def _unread(self, lead: str, worker: str, subject: str) -> list[Message]:
         where = "task = ? AND fate = 'queued' AND peer = ? AND subject = ?"
@@ -98,6 +106,7 @@ class Leading:
             if kind is Kind.REPORT and ending is not Ending.FAILED and peer in self.tasks:
                 self.tasks.update(peer, report_read_at=self.clock.now())
         if task.lead is None:
+            self.tasks.update(task.id, report_read_at=None)
             return
         if ending is Ending.COMPLETED and not task.ending and not task.sent_back:
             self.tasks.update(task.id, sent_back=True)

@@ -104,7 +104,7 @@ class Task(Fact, frozen=True):
     sent_back: bool = False
     """Whether the worker has just been asked to add its ending line."""
     report_read_at: float | None = None
-    """When its lead got its last report."""
+    """When its lead got its last report, or with no lead, the person saw it done."""
     failure: Failure | None = None
     interrupted: bool = False
     paused_at: float | None = None

@@ -24,11 +24,13 @@ def state_of(
     mail: bool = False,
     asking: bool = False,
     stuck: bool = False,
+    awaiting: bool = False,
 ) -> State:
     """The first rule that holds decides.
 
     `busy`: a turn or a background command is running. `mail`: a message is about to start a turn.
     `asking`: it has an open ask. `stuck`: a call of its is blocked on that ask.
+    `awaiting`: it follows work of its own. That may never end, so what it has said comes first.
     """
     if task.paused_at is not None:
         return State.PAUSED
@@ -49,7 +51,9 @@ def state_of(
         return State.OVER_TO_YOU
     if confirmed == "done":
         return State.DONE
-    if task.ending in ("waiting", "blocked") or (note and note.waiting):
+    if awaiting and not task.held:
+        return State.WORKING
+    if task.ending in ("waiting", "blocked") or (note and note.waiting) or _is_new(task):
         return State.WAITING
     return State.WAITING if mark and mark.kind == "blocked" else State.REPLIED
 
@@ -68,4 +72,11 @@ def reason(task: Task, state: State) -> str:
             return f"{row.ticket} {row.text}".strip()
     if task.interrupted:
         return "Interrupted. Its queue waits for the next send or resume."
-    return (task.note.needs or task.note.text) if task.note else ""
+    if task.note:
+        return task.note.needs or task.note.text
+    return "It has had no message yet." if state is State.WAITING and _is_new(task) else ""
+
+
+def _is_new(task: Task) -> bool:
+    """One that was brought in from outside has a session, and has replied there."""
+    return task.ended_at is None and task.session is None

@@ -94,6 +94,17 @@ def test_a_command_has_the_callers_folder_and_variables_and_its_words_stay_words
     assert Path(made["output"]).read_text().startswith("1\n2\n")
 
 
+def test_a_task_works_for_as_long_as_its_command_runs_but_not_for_a_log(hub, task):
+    hub.ok("watch", "--file", "app.log", "--alert", "x", task=task)
+    assert hub.row(task)["state"] != "working"
+    hub.ok("watch", "--", UNTIL_GO, task=task)
+    hub.restart()
+    assert hub.row(task)["state"] == "working"
+    (hub.folder / "go").touch()
+    hub.ok("wait", task)
+    assert "while" in hub.agent.turns(task)[-1].text
+
+
 def test_one_quoted_line_goes_to_the_shell_and_a_signal_is_named(hub, task):
     hub.ok("watch", "--", "true && kill -INT $$", task=task)
     assert "was ended by signal 2 (SIGINT)" in hub.agent.turn(task, 2).text
@@ -178,7 +189,8 @@ def test_a_command_outlives_its_agent_and_the_hub_and_keeps_the_tasks_identity(d
     start = "[ -e turns ] || env -u ZERO_TASK zero watch -- sh job.sh; cat >> turns"
     daemon.add_agent("bot", start)
     try:
-        daemon.ok("wait", daemon.ok("spawn", "Start"))
+        task = daemon.ok("spawn", "Start")
+        wait_for(lambda: daemon.row(task)["endedAt"])
         daemon.kill()
         daemon.ok("hub", "start")
     finally:
