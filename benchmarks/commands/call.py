@@ -15,8 +15,8 @@ class Call:
     """Whether it goes on until it is stopped, and so is timed to its first output."""
     undo: Callable[[], object] = lambda: None
     """Runs afterwards, untimed."""
-    imports: str = ""
-    """What the baseline's Python imports."""
+    program: str = "pass"
+    """What the baseline's Python runs."""
     direct: Callable[[], object] = lambda: None
     """The call's work outside the hub, done directly. Its time is part of the baseline."""
 

@@ -54,7 +54,6 @@ CASES: dict[str, Callable[[Stage], Call]] = {
     **dict.fromkeys(_OF_A_TASK, lambda s: call(task=s.task)),
     **dict.fromkeys(_OF_THIS_TASK, lambda s: call(session=s.task)),
     "board (--watch)": lambda s: Call({"watch": True}, streams=True),
-    "list (--all)": lambda s: call(all=True),
     "why (of every task)": lambda s: call(),
     "result": lambda s: call(task=s.worker),
     "wait": lambda s: call(ids=[s.worker]),

@@ -15,8 +15,18 @@ from zero_hub.client.home import Home
 from zero_hub.testing import wait_for
 
 Case = Callable[[Stage, StandIns], Call]
-_PARSER = "asyncio, typer"
-_HUB = "asyncio, typer, msgspec, pluggy, sqlite3, ruamel.yaml"
+_TYPER = """
+import asyncio, typer
+def main(lines: int = 1): pass
+typer.run(main)
+"""
+_HUB = f"import msgspec, pluggy, psutil, sqlite3, ruamel.yaml{_TYPER}"
+_ASKS = """
+import json, sqlite3
+for (data,) in sqlite3.connect({store!r}).execute("SELECT data FROM asks"):
+    ask = json.loads(data)
+    print(ask["id"], ask["card"]["question"])
+"""
 _PLUGIN = """
 from zero_hub.api import hookimpl
 
@@ -68,6 +78,11 @@ def _backup(s: Stage, o: StandIns) -> Call:
     return Call({"folder": folder}, direct=copy, undo=lambda: shutil.rmtree(folder, True))
 
 
+def _every_ask(s: Stage, o: StandIns) -> Call:
+    store = Home(str(s.hub.home)).store
+    return Call({"all": True}, program=_ASKS.format(store=store))
+
+
 def _follow(s: Stage, o: StandIns) -> Call:
     values = {"targets": [o.github.pull().url], "session": s.task}
     o.github.requests.clear()
@@ -81,7 +96,9 @@ def _reply(s: Stage, o: StandIns) -> Call:
     event = s.next_event(s.task, lambda: pull.comment("bob", "Why?"))
     s.hub.configure(github={"poll_seconds": 3600})
     o.github.requests.clear()
-    return Call({"event": event, "text": "Because."}, imports="github", direct=o.ask_github_again)
+    return Call(
+        {"event": event, "text": "Because."}, program="import github", direct=o.ask_github_again
+    )
 
 
 def _job(s: Stage, o: StandIns) -> Call:
@@ -94,7 +111,7 @@ def _add_computer(s: Stage, o: StandIns) -> Call:
     return Call(
         {"name": name, "url": url},
         stdin=token,
-        imports=_PARSER,
+        program=_TYPER,
         undo=lambda: s.hub.zero("computer", "remove", name),
     )
 
@@ -102,26 +119,26 @@ def _add_computer(s: Stage, o: StandIns) -> Call:
 def _remove_computer(s: Stage, o: StandIns) -> Call:
     adding = _add_computer(s, o)
     s.hub.ok("computer", "add", *adding.values.values(), stdin=adding.stdin)
-    return Call({"name": adding.values["name"]}, imports=_PARSER)
+    return Call({"name": adding.values["name"]}, program=_TYPER)
 
 
 def _video(s: Stage, o: StandIns) -> Call:
     out = s.new_folder()
     return Call(
         {"file": o.video, "at": "1", "out": out},
-        imports=_PARSER,
+        program=_TYPER,
         direct=lambda: o.ffmpeg("-ss", "1", "-i", o.video, "-frames:v", "1", out / "direct.jpg"),
     )
 
 
 def _mcp(s: Stage, o: StandIns) -> Call:
     asked = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
-    return Call(stdin=json.dumps(asked) + "\n", streams=True, imports="json")
+    return Call(stdin=json.dumps(asked) + "\n", streams=True, program="import json")
 
 
 def _start(s: Stage, o: StandIns) -> Call:
     s.hub.ok("hub", "stop")
-    return Call(imports=_HUB)
+    return Call(program=_HUB)
 
 
 def _restart(s: Stage, o: StandIns) -> Call:
@@ -134,23 +151,23 @@ def _restart(s: Stage, o: StandIns) -> Call:
 
 def _install_plugin(s: Stage, o: StandIns) -> Call:
     (file := s.hub.folder / "extra.py").write_text(_PLUGIN)
-    return Call({"what": file}, imports=_HUB)
+    return Call({"what": file}, program=_HUB)
 
 
 def _uninstall_plugin(s: Stage, o: StandIns) -> Call:
     if not (s.hub.home / "plugins/extra.py").exists():
         s.hub.ok("plugin", "install", *_install_plugin(s, o).values.values())
-    return Call({"name": "extra"}, imports=_HUB)
+    return Call({"name": "extra"}, program=_HUB)
 
 
 CALLERS_SIDE: dict[str, Case] = {
-    "attach": lambda s, o: Call(imports=_PARSER),
+    "attach": lambda s, o: Call(program=_TYPER),
     "computer add": _add_computer,
-    "computer list": lambda s, o: Call(imports=_PARSER),
+    "computer list": lambda s, o: Call(program=_TYPER),
     "computer remove": _remove_computer,
-    "hub logs": lambda s, o: Call(imports=_PARSER),
-    "plugin new": lambda s, o: Call({"name": s.name()}, imports=_PARSER),
-    "demo": lambda s, o: Call(streams=True, imports=_PARSER),
+    "hub logs": lambda s, o: Call(program=_TYPER),
+    "plugin new": lambda s, o: Call({"name": s.name()}, program=_TYPER),
+    "demo": lambda s, o: Call(streams=True, program=_TYPER),
     "video": _video,
     "mcp": _mcp,
 }
@@ -167,7 +184,7 @@ GROUPS: dict[str, dict[str, Case]] = {
         "worktrees remove": _remove_worktree,
         "hub backup": _backup,
         "watch (a command)": lambda s, o: Call(
-            {"session": s.task, "command": ["true"]}, imports="subprocess"
+            {"session": s.task, "command": ["true"]}, program="import subprocess"
         ),
     },
     "Python's start and the service's answers": {
@@ -183,10 +200,11 @@ GROUPS: dict[str, dict[str, Case]] = {
         "pool cancel": _job,
         "team": lambda s, o: Call(direct=o.ask_nats),
     },
-    "a Python that imports its parser": CALLERS_SIDE,
-    "a Python that imports the hub's libraries": {
+    "a Python that prints the same from the store": {"list (--all)": _every_ask},
+    "an empty Typer program": CALLERS_SIDE,
+    "that program with the hub's libraries": {
         "hub start (cold)": _start,
-        "hub stop": lambda s, o: Call(imports=_HUB, undo=lambda: s.hub.ok("hub", "start")),
+        "hub stop": lambda s, o: Call(program=_HUB, undo=lambda: s.hub.ok("hub", "start")),
         "hub restart": _restart,
         "plugin install": _install_plugin,
         "plugin uninstall": _uninstall_plugin,

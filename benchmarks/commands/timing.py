@@ -50,8 +50,7 @@ def baseline(hub: Daemon, scripts: Path, call: Call) -> float:
     start = time.perf_counter()
     call.direct()
     direct = time.perf_counter() - start
-    program = f"import {call.imports}" if call.imports else "pass"
-    return direct + process(hub, [scripts / "python", "-c", program], Call())
+    return direct + process(hub, [scripts / "python", "-c", call.program], Call())
 
 
 def tool(mcp: Wire, described: dict, call: Call) -> float:

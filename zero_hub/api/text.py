@@ -9,6 +9,7 @@ from zero_hub.api.errors import InvalidInput
 _ESCAPE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)")
 _BREAK = re.compile("\r\n|[\r\x0b\x0c\x85\u2028\u2029]")
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_PLAIN_ASCII = b"\n" + bytes(range(0x20, 0x7F))
 _UNITS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
 _PART = re.compile(
     r"(\d+(?:\.\d+)?|\.\d+)\s*(d(?:ays?)?|h(?:ours?|rs?)?|m(?:inutes?|ins?)?|s(?:econds?|ecs?)?)"
@@ -19,7 +20,10 @@ _LONGEST_DURATION = 3660 * 86400
 
 def plain(text: str) -> str:
     """Drop terminal escapes, control characters and direction overrides; end lines with `\\n`."""
-    if text.replace("\n", "").isprintable():  # the usual case, and several times quicker
+    # The usual cases, each several times quicker than the next.
+    if text.isascii() and not text.encode().translate(None, _PLAIN_ASCII):
+        return text
+    if text.replace("\n", "").isprintable():
         return text
     return _CONTROL.sub("", _BREAK.sub("\n", _ESCAPE.sub("", text)))
 

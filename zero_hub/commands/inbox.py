@@ -34,10 +34,11 @@ def list_(
 ) -> Result:
     """List the open asks, and the questions that were missed: id, state, kind, agent and title."""
     asks = inbox.everything() if everything else [*inbox.open_asks(), *inbox.missed()]
-    rows = [(a.id, a.standing, a.card.kind, a.agent or "-", _headline(a)) for a in asks]
+    rows = ((a.id, a.standing, a.card.kind, a.agent or "-", _headline(a)) for a in asks)
+    head, for_agent = ("ID", "STATE", "KIND", "AGENT", "TITLE"), bool(caller.name)
     return Result(
-        {"asks": [view(ask, for_agent=bool(caller.name)) for ask in asks]},
-        columns([("ID", "STATE", "KIND", "AGENT", "TITLE"), *rows]) if rows else "No open asks.",
+        {"asks": [view(ask, for_agent=for_agent) for ask in asks]},
+        lambda: columns([head, *rows]) if asks else "No open asks.",
     )
 
 

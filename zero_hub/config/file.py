@@ -32,6 +32,7 @@ class Config:
         """What the settings in force were read from."""
         self.core = CoreSettings()
         self.sections = {name: kind() for name, kind in sections.items()}
+        self._parsed = b"", self.document
         self._kinds = sections
         self._tolerated = tolerated
         self._stamp: tuple[int, int, int] | None = None
@@ -80,12 +81,19 @@ class Config:
         text = io.BytesIO()
         yaml().dump(document.root, text)
         changed = comments + text.getvalue()
-        self._interpret(Document(f"Not changed: {self.path}", changed))
+        checked = Document(f"Not changed: {self.path}", changed)
+        self._interpret(checked)
         replace_file(self.path, changed)
+        checked.name = str(self.path)
+        self._parsed = changed, checked
         self.refresh()
 
     def _read(self) -> Document:
-        return Document(str(self.path), self._source())
+        """Parsing is most of a change's time, so what was just written is not parsed again."""
+        source = self._source()
+        if source != self._parsed[0]:
+            self._parsed = source, Document(str(self.path), source)
+        return self._parsed[1]
 
     def _source(self) -> bytes:
         try:

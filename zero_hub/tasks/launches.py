@@ -4,6 +4,7 @@ import shlex
 import sys
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 
 from zero_hub.api.agents import Action, Launch, Tool
@@ -51,10 +52,6 @@ class Launches:
         return path
 
     def of(self, task: Task, chosen: Configured) -> Launch:
-        harmless = [e.command for e in self._catalog.entries(local=False) if e.command.harmless]
-        risky = [
-            e.command.name for e in self._catalog.entries(local=False) if not e.command.harmless
-        ]
         return Launch(
             task=task.id,
             program=replace(chosen.program, env=self.environment(chosen.program.env, task.id)),
@@ -69,10 +66,16 @@ class Launches:
             model=task.model or chosen.settings.model,
             effort=task.effort or chosen.settings.effort,
             mcp=(str(self.zero), "mcp") if self._catalog.is_local(["mcp"]) else (),
-            # Providers approve by prefix, so a name that a risky one starts with is left out.
-            harmless=tuple(
-                each.name
-                for each in harmless
-                if not any(name.startswith(f"{each.name} ") for name in risky)
-            ),
+            harmless=self._harmless,
+        )
+
+    @cached_property
+    def _harmless(self) -> tuple[str, ...]:
+        """Providers approve by prefix, so a name that a risky one starts with is left out."""
+        commands = [entry.command for entry in self._catalog.entries(local=False)]
+        risky = [each.name for each in commands if not each.harmless]
+        return tuple(
+            each.name
+            for each in commands
+            if each.harmless and not any(name.startswith(f"{each.name} ") for name in risky)
         )
