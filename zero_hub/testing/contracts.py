@@ -4,6 +4,7 @@ import asyncio
 import secrets
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
+from typing import Any
 
 import psutil
 
@@ -24,19 +25,30 @@ def check_source(
     target: str | Callable[[str], object],
     change: Callable[[], str],
     outage: Callable[[], AbstractContextManager[object]] | None = None,
+    *,
+    ends: bool = False,
 ) -> None:
     """Raise `AssertionError` unless a source keeps its contract.
 
     `target` is something to follow, or a function that makes the given task follow it. `change`
     makes one change there, and returns words that its wake-up must hold and no other's does.
-    Reads fail inside `outage`; leave it out only for a source that cannot fail.
+    Reads fail inside `outage`; leave it out only for a source that cannot fail. With `ends`, a
+    change ends the topic, as a job's end does, and `target` must give a new one each time.
     """
     task = hub.spawn()
-    if callable(target):
-        target(task)
-    else:
-        hub.ok("follow", target, task=task)
-    (followed,) = hub.data("following", task=task)["follows"]
+
+    def following() -> Any:
+        (followed,) = hub.data("following", task=task)["follows"]
+        return followed
+
+    def follow() -> None:
+        if callable(target):
+            target(task)
+        else:
+            hub.ok("follow", target, task=task)
+
+    follow()
+    followed = following()
     topic = followed["topic"]
     source = hub.inside(lambda services: services[Plugins].sources[followed["source"]].it)
     for foreign in _FOREIGN:
@@ -44,7 +56,8 @@ def check_source(
     _hold(source.claim(topic) in (topic, None), "a topic is claimed as itself")
 
     def cursor() -> str | None:
-        return hub.inside(lambda services: services[Topics][topic].cursor)
+        present = following()["topic"]
+        return hub.inside(lambda services: services[Topics][present].cursor)
 
     def heard(since: int) -> str:
         hub.news(task)
@@ -58,6 +71,9 @@ def check_source(
     _hold(first in heard(before), "a change wakes the task")
     _hold(not hub.news(task), "a second poll has no news")
 
+    if ends:
+        _hold(not hub.data("following", task=task)["follows"], "a topic that is done ends")
+        follow()
     hub.stop()
     before, second = turns(), change()
     hub.start()
@@ -65,11 +81,13 @@ def check_source(
     _hold(second in told and first not in told, "a cursor survives a restart")
 
     if outage:
+        if ends:
+            follow()
         before, stood = turns(), cursor()
         with outage():
             third = change()
             hub.poll()
-            (followed,) = hub.data("following", task=task)["follows"]
+            followed = following()
             _hold(followed["trouble"], 'an error is never read as "nothing changed"')
             _hold(cursor() == stood, "errors do not move the cursor")
         hub.advance(max(followed["nextRead"] - hub.now(), 0))
