@@ -82,7 +82,7 @@ async def show(
 
 @command("pool cancel", Effect.WRITE)
 async def cancel(caller: Caller, ctx: Context, job: JobId) -> Result:
-    """Take back a job that no machine has taken yet."""
+    """Take back a job that no machine has taken, or give up one whose machine is silent."""
     _require(ctx)
     from zero_nats import sending
 

@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from zero_hub.api import NEVER, Event, InvalidInput, Permission, one_line
 from zero_nats.settings import PoolSettings
@@ -13,6 +14,9 @@ KEPT_DAYS = 30
 """How long the server remembers what became of a job."""
 STALE_SECONDS = (KEPT_DAYS - 1) * 86400
 """An older job is not started: that it was cancelled, or has run, may have been forgotten."""
+BEAT_SECONDS = 60
+"""How often a hub says that it still has a job."""
+SILENT_SECONDS = 10 * BEAT_SECONDS
 DEPTH = 5
 """How long a chain of jobs may be, each sent by the task of the one before."""
 _ID = r"p_[0-9a-f]{16}"
@@ -48,7 +52,7 @@ class Standing(msgspec.Struct, frozen=True):
     """What became of a job. Only one hub can create this, and so comes to own the job."""
 
     state: str = "queued"
-    """`queued`, `cancelled`, `expired`, `taken`, or the state of its task."""
+    """`queued`, `cancelled`, `expired`, `taken`, `silent`, `abandoned`, or its task's state."""
     computer: str | None = None
     task: str | None = None
     permission: Permission | None = None
@@ -56,6 +60,13 @@ class Standing(msgspec.Struct, frozen=True):
     text: str = ""
     claim: str = ""
     """Random. By this a hub knows its own claim again after a crash."""
+    heard_at: float | None = None
+    """When its hub last said that it has the job."""
+
+    def at(self, now: float) -> "Standing":
+        """`silent` is never stored, since nobody is there to store it."""
+        overdue = self.heard_at is not None and now - self.heard_at > SILENT_SECONDS
+        return replace(self, state="silent") if overdue and not self.ended else self
 
 
 class Waited(msgspec.Struct, frozen=True):
@@ -110,19 +121,37 @@ def spawn_arguments(job: Job, name: str, pool: PoolSettings, folder: Path) -> li
     return ["spawn", *given, "--", job.text]
 
 
+def cancelled(standing: Standing) -> Standing:
+    """What cancelling makes of a job. It is too late for one that a hub is at work on."""
+    if standing.state == "silent":
+        return replace(standing, state="abandoned", ended=True, text="")
+    return Standing("cancelled", ended=True) if standing == Standing() else standing
+
+
 def summary(job: str, standing: Standing) -> str:
     if standing.state == "expired":
         return f"Job {job} was given up: no machine took it in {KEPT_DAYS - 1} days."
     if standing.computer is None:
         return f"Job {job} {'was cancelled' if standing.ended else 'waits for a machine'}."
     where = f"{standing.computer}, as task {standing.task}" if standing.task else standing.computer
+    where = one_line(where, 160)
+    if standing.state == "silent":
+        return (
+            f"Job {job} is on {where}, whose hub has not been heard from for over "
+            f"{SILENT_SECONDS // 60} minutes. It goes on when that hub is back. Or give it up with "
+            f"`zero pool cancel {job}`, check what it has done, and send it again."
+        )
+    if standing.state == "abandoned":
+        return f"Job {job} was given up on {where}. It may have done some of its work."
     verb = "ended" if standing.ended else "is"
     return one_line(f"Job {job} {verb} on {where}: {standing.state}.", 300)
 
 
 def events(job: str, standing: Standing) -> list[Event]:
-    """Only the end is worth a wake-up, and it replaces the news that the job was taken."""
+    """Only the end and a silence are worth a wake-up. Each event replaces those before it."""
     text = summary(job, standing)
     if standing.ended:
         return [Event("ended", text, standing.text, subject="job")]
+    if standing.state == "silent":
+        return [Event(f"silent-{standing.heard_at}", text, subject="job")]
     return [Event("taken", text, subject="job", patience=NEVER)] if standing.task else []

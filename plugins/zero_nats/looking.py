@@ -31,7 +31,9 @@ _LOOK_SECONDS = 0.5
 
 def shown(job: str, standing: Standing) -> dict[str, object]:
     fields = msgspec.structs.asdict(standing)
-    return {"id": job} | {name: value for name, value in fields.items() if name != "claim"}
+    del fields["claim"]
+    fields["heardAt"] = fields.pop("heard_at")
+    return {"id": job} | fields
 
 
 def told(job: str, standing: Standing) -> str:
@@ -42,8 +44,17 @@ async def poll(ctx: Context, topic: str, cursor: str | None) -> Batch:
     job = jobs.check_id(topic.partition(":")[2])
     async with connected(ctx) as server:
         standing = await (server.standing(job) if cursor else _known(ctx, server, job))
+    state, silent = jobs.summary(job, standing), standing.state == "silent"
+    if silent and cursor != "silent":
+        # After an outage of the server every job looks silent, until its hub has connected again.
+        return Batch([], "silent", state)
     return Batch(
-        jobs.events(job, standing), "sent", jobs.summary(job, standing), done=standing.ended
+        jobs.events(job, standing),
+        "silent" if silent else "sent",
+        state,
+        withdraw=["job"] if cursor == "silent" and not silent else [],
+        done=standing.ended,
+        detail=f"{standing.computer} is silent: see `zero pool show {job}`" if silent else "",
     )
 
 
@@ -53,13 +64,23 @@ async def show(caller: Caller, ctx: Context, typed: str, *, wait: bool) -> Resul
         standing = await _known(ctx, server, job)
     if wait:
         await caller.resume_with(["pool", "show", job, "--wait"])
-    while wait and not standing.ended:
+        standing = standing if standing.ended else await _end_of(caller, ctx, job)
+    return Result(shown(job, standing), told(job, standing))
+
+
+async def _end_of(caller: Caller, ctx: Context, job: str) -> Standing:
+    """Waits through outages of the server."""
+    last = ""
+    while True:
         with contextlib.suppress(TryLater):
             async with connected(ctx) as server:
                 while not (standing := await server.standing(job)).ended:
+                    if standing.state == "silent" and last != "silent":
+                        await caller.tell(jobs.summary(job, standing))
+                    last = standing.state
                     await asyncio.sleep(_LOOK_SECONDS)
-        await asyncio.sleep(0 if standing.ended else _LOOK_SECONDS * 4)
-    return Result(shown(job, standing), told(job, standing))
+                return standing
+        await asyncio.sleep(_LOOK_SECONDS * 4)
 
 
 async def recent(ctx: Context) -> Result:
@@ -77,6 +98,7 @@ async def recent(ctx: Context) -> Result:
         columns([("ID", "POOL", "STATE", "COMPUTER", "TASK", "NAME"), *rows])
         if rows
         else 'No jobs. Send one with `zero spawn --pool NAME "…"`.',
+        warnings=[jobs.summary(s.id, now) for s, now in found if now.state == "silent"],
     )
 
 

@@ -1,4 +1,4 @@
-"""Puts a job on a pool's queue, or takes it back."""
+"""Puts a job on a pool's queue, takes it back, or gives it up."""
 
 import asyncio
 import time
@@ -92,8 +92,8 @@ async def cancel(caller: Caller, ctx: Context, typed: str) -> Result:
     if caller.inside and caller.inside.id != sent.sender:
         raise NotAllowed(f"Job {job} is not this task's.")
     async with connected(ctx) as server:
-        standing = await server.claim(job, Standing("cancelled", ended=True))
-    if standing.computer is not None:
+        standing = await server.amend(job, jobs.cancelled)
+    if standing.computer is not None and standing.state != "abandoned":
         raise ZeroError(
             f"It is too late to cancel. {jobs.summary(job, standing)}",
             "" if standing.ended else "Stop the task on that computer.",
@@ -123,9 +123,11 @@ async def _depth(caller: Caller, ctx: Context) -> int:
     if not caller.inside or not (depths := Ledger(ctx).depths()):
         return 1
     leads = {row["id"]: row.get("lead") for row in (await ctx.call("tasks"))["tasks"]}
-    task, depth = caller.inside.id, 0
+    task: str | None = caller.inside.id
+    depth = 0
     while task:
-        task, depth = leads.pop(task, None) or "", max(depth, depths.get(task, 0))
+        depth = max(depth, depths.get(task, 0))
+        task = leads.pop(task, None)
     if depth >= jobs.DEPTH:
         raise NotAllowed(
             f"Jobs that send jobs go {jobs.DEPTH} levels deep at most.", "Do this work yourself."

@@ -5,7 +5,7 @@ import contextlib
 import os
 import socket
 import ssl
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 
 import msgspec
 import nats.errors
@@ -23,11 +23,13 @@ from zero_nats.settings import NatsSettings
 _CONNECT_SECONDS = 10
 _ACK_SECONDS = 15  # a job that a hub took and never claimed goes to another after this long
 _HUBS_IN_A_POOL = 10_000
+_AMEND_TRIES = 3
 
 
 class Server:
-    def __init__(self, client: Client, settings: NatsSettings) -> None:
+    def __init__(self, client: Client, settings: NatsSettings, now: Callable[[], float]) -> None:
         self.client = client
+        self._now = now
         self.closed = asyncio.Event()
         self.computer = one_line(settings.computer or socket.gethostname(), 80)
         self.hints = f"zero.{settings.team}.hint"
@@ -89,13 +91,7 @@ class Server:
         return await self._jetstream.pull_subscribe_bind(name, self._stream)
 
     async def standing(self, job: str) -> Standing:
-        try:
-            entry = await (await self.jobs()).get(job)
-            return msgspec.json.decode(entry.value or b"", type=Standing)
-        except errors.KeyNotFoundError:
-            return Standing()
-        except msgspec.DecodeError:
-            return Standing("unreadable", "another version of Zero Hub")
+        return (await self._entry(job))[0]
 
     async def claim(self, job: str, mine: Standing) -> Standing:
         """Store a job's first standing. Whoever was first, theirs is returned."""
@@ -108,18 +104,38 @@ class Server:
             return found
         return mine
 
-    async def record(self, job: str, standing: Standing) -> None:
-        await (await self.jobs()).put(job, msgspec.json.encode(standing))
+    async def amend(self, job: str, decide: Callable[[Standing], Standing]) -> Standing:
+        """Store what `decide` makes of a job's standing, with no other change in between."""
+        for _ in range(_AMEND_TRIES):
+            found, revision = await self._entry(job)
+            if (new := decide(found)) == found:
+                return found
+            with contextlib.suppress(errors.KeyWrongLastSequenceError):
+                await (await self.jobs()).update(job, msgspec.json.encode(new), revision)
+                return new
+        raise TryLater("The NATS cluster has not settled how a job stands.")
 
     async def hint(self, topic: str) -> None:
         await self.client.publish(self.hints, topic.encode(errors="replace"))
+
+    async def _entry(self, job: str) -> tuple[Standing, int | None]:
+        """A job's standing and its revision."""
+        try:
+            entry = await (await self.jobs()).get(job)
+        except errors.KeyNotFoundError as absent:  # it has an entry if someone deleted the key
+            return Standing(), absent.entry.revision if absent.entry else None
+        try:
+            standing = msgspec.json.decode(entry.value or b"", type=Standing)
+        except msgspec.DecodeError:
+            standing = Standing("unreadable", "another version of Zero Hub")
+        return standing.at(self._now()), entry.revision
 
 
 @contextlib.asynccontextmanager
 async def connected(ctx: Context) -> AsyncIterator[Server]:
     """One connection, not renewed. Any failure of NATS in the block comes out as a `ZeroError`."""
     settings = ctx.settings(NatsSettings)
-    server, causes = Server(Client(), settings), list[Exception]()
+    server, causes = Server(Client(), settings, ctx.now), list[Exception]()
     secret, tls = ctx.secret("nats"), _tls(settings)
     keys = credentials.read(settings.credentials)
     ctx.conceal(keys.seed or "")

@@ -6,9 +6,13 @@ A job starts once because of this order, any step of which may be the last befor
 2. It is claimed on the server, which lets only one hub do so.
 3. It is acknowledged. Until then NATS offers it to others, whose claims fail if ours did not.
 4. It is started under an idempotency key, so that doing that again changes nothing.
+
+So a job is never given to another hub. Its hub keeps saying that it has it, and if that stops, the
+sender may give it up.
 """
 
 import asyncio
+import contextlib
 import os
 from collections import defaultdict
 from pathlib import Path
@@ -143,19 +147,30 @@ class Taker:
         return self._ledger.hold(replace(held, task=task, argv=[]))
 
     async def _watch(self, held: Held) -> None:
-        told = "working"
-        await self._tell(held, self._standing(held, told))
-        while not (task := await self._stopped(held)).over:
+        task, told, told_at = Waited("working"), "", 0.0
+        while not task.over:
             # A task may wait days for a review, and the machine is free meanwhile.
             self._occupy(held, busy=task.state != "waiting")
-            if task.state != told:
-                told = task.state
-                await self._tell(held, replace(self._standing(held, told), text=task.detail))
-            await asyncio.sleep(_LOOK_SECONDS)
+            if task.state != told or not 0 <= self._ctx.now() - told_at < jobs.BEAT_SECONDS:
+                if not await self._record(held, task.state, task.detail):
+                    return await self._put_away(held)
+                if task.state != told:
+                    await self._hint(held.job)
+                told, told_at = task.state, self._ctx.now()
+            task = await self._stopped(held, since=told)
         parts = [task.detail, "" if task.state == "failed" else task.text]
-        await self._end(held, task.state, "\n\n".join(dict.fromkeys(filter(None, parts))))
+        return await self._end(held, task.state, "\n\n".join(dict.fromkeys(filter(None, parts))))
 
-    async def _stopped(self, held: Held) -> Waited:
+    async def _put_away(self, held: Held) -> None:
+        """Its sender may have sent it again, and two machines must not do the same work."""
+        self._ctx.log.warning("the job %s was given up, so its task is archived", held.job)
+        with contextlib.suppress(NotFound):
+            await self._ctx.call("archive", held.task or "")
+        self._release(held)
+
+    async def _stopped(self, held: Held, since: str) -> Waited:
+        if since != "working":  # `wait` would return at once
+            await asyncio.sleep(_LOOK_SECONDS)
         try:
             found = await self._ctx.call("wait", held.task or "", f"--timeout={_LOOK_SECONDS}s")
         except NotFound:
@@ -163,20 +178,25 @@ class Taker:
         return msgspec.convert(found["tasks"][0], Waited)
 
     async def _end(self, held: Held, state: str, text: str) -> None:
-        text = shorten(text, _ANSWER_CHARACTERS)
-        await self._tell(held, replace(self._standing(held, state), ended=True, text=text))
+        await self._record(held, state, shorten(text, _ANSWER_CHARACTERS), ended=True)
+        await self._hint(held.job)
         self._release(held)
 
-    async def _tell(self, held: Held, standing: Standing) -> None:
-        await self._server.record(held.job, standing)
-        await self._hint(held.job)
+    async def _record(self, held: Held, state: str, text: str, *, ended: bool = False) -> bool:
+        """False if its sender has given the job up, which stands."""
+        mine = replace(self._standing(held, state), text=text, ended=ended)
+        stored = await self._server.amend(
+            held.job, lambda found: found if found.state == "abandoned" else mine
+        )
+        return stored.state != "abandoned"
 
     async def _hint(self, job: str) -> None:
         await self._server.hint(jobs.topic_of(job))
         self._ctx.hint(jobs.topic_of(job))
 
     def _standing(self, held: Held, state: str) -> Standing:
-        return Standing(state, self._server.computer, held.task, held.permission, claim=held.claim)
+        computer, now = self._server.computer, self._ctx.now()
+        return Standing(state, computer, held.task, held.permission, claim=held.claim, heard_at=now)
 
     def _release(self, held: Held) -> None:
         self._ledger.release(held.job)

@@ -8,7 +8,7 @@ from zero_nats import looking, service, taking
 def _short_pauses(monkeypatch):
     """For the hubs in this process."""
     monkeypatch.setattr(looking, "_LOOK_SECONDS", 0.1)
-    monkeypatch.setattr(taking, "_LOOK_SECONDS", 1)
+    monkeypatch.setattr(taking, "_LOOK_SECONDS", 0.2)
     monkeypatch.setattr(service, "_LONGEST_PAUSE", 1)
 
 

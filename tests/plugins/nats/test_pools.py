@@ -1,6 +1,7 @@
 import asyncio
 import json
 import subprocess
+from contextlib import contextmanager
 from types import SimpleNamespace
 
 import pytest
@@ -12,7 +13,7 @@ from tests.support.nats_server import free, join
 from tests.support.receipts import without_receipts
 from zero_hub.api import Caller, Effect, Permission, Result, TryLater, command, hookimpl
 from zero_hub.api.agents import Ending, Outcome
-from zero_hub.testing import wait_for
+from zero_hub.testing import check_source, wait_for
 from zero_nats import jobs, sending, service, taking
 from zero_nats.server import Server
 from zero_nats.settings import PoolSettings
@@ -99,6 +100,72 @@ def test_a_task_that_waits_leaves_room_and_has_not_ended(laptop, start_worker):
     assert not now["ended"]
     rack.ok("delete", now["task"], "--confirm")
     assert ended(laptop, waiting)["state"] == "deleted"
+
+
+def waiting_job(laptop, rack, **how):
+    rack.agent.script = lambda turn: "[zero: waiting]"
+    job = laptop.ok("spawn", "Await a review", "--pool", "ci", **how)
+    return wait_for(lambda: (it := laptop.data("pool", "show", job))["state"] == "waiting" and it)
+
+
+def test_a_job_whose_hub_is_gone_is_reported_and_can_be_given_up(laptop, start_worker):
+    rack, lead = start_worker(), laptop.spawn()
+    taken = waiting_job(laptop, rack, task=lead)
+    job = taken["id"]
+    assert "too late" in laptop.fails("pool", "cancel", job)
+    rack.stop()
+    laptop.advance(jobs.SILENT_SECONDS + 1)
+    laptop.poll()
+    laptop.poll()
+    assert f"zero pool cancel {job}" in laptop.agent.turn(lead, 2).text
+    laptop.ok("wait", lead)
+    assert laptop.news(lead) == []
+    assert "rack is silent" in laptop.ok("following", task=lead)
+    assert "has not been heard from" in laptop.zero("pool", "list").stderr
+    with laptop.popen("pool", "show", job, "--wait") as waiting:
+        assert "has not been heard from" in waiting.stderr.readline()
+        assert "was given up on rack" in laptop.ok("pool", "cancel", job, task=lead)
+        assert "was given up on rack" in waiting.stdout.read()
+    rack.start()
+    wait_for(lambda: not rack.data("tasks")["tasks"])
+    assert [row["id"] for row in rack.data("tasks", "--all")["tasks"]] == [taken["task"]]
+    assert laptop.data("pool", "show", job)["state"] == "abandoned"
+
+
+def test_a_job_whose_hub_wakes_from_a_sleep_goes_on(laptop, start_worker):
+    rack = start_worker()
+    job = waiting_job(laptop, rack)["id"]
+    laptop.advance(3600)
+    assert laptop.data("pool", "show", job)["state"] == "silent"
+    rack.advance(3600)
+    wait_for(lambda: laptop.data("pool", "show", job)["state"] == "waiting")
+    assert "too late" in laptop.fails("pool", "cancel", job)
+
+
+def test_the_source_keeps_the_contract(laptop, server):
+    sent = []
+
+    def send(task):
+        sent.append(laptop.ok("spawn", "Work", "--pool=ci", task=task))
+
+    def end():
+        async def record(connection):
+            bucket = await connection.jetstream().key_value("zero_default_jobs")
+            standing = {"state": "done", "computer": "rack", "ended": True}
+            await bucket.put(sent[-1], json.dumps(standing).encode())
+
+        server.client(record)
+        return f"Job {sent[-1]} ended on rack"
+
+    @contextmanager
+    def outage():
+        laptop.configure(nats={"credentials": str(laptop.root / "gone")})
+        laptop.ok("hub", "status")
+        yield
+        laptop.configure(nats={"credentials": None})
+        laptop.ok("hub", "status")
+
+    check_source(laptop, send, end, outage, ends=True)
 
 
 def test_a_failure_that_will_be_tried_again_is_not_the_end(laptop, start_worker):
