@@ -203,3 +203,9 @@ def test_notifiers_hear_of_new_asks_and_of_tasks_that_need_the_person(start_hub)
     hub.ok("answer", hub.ok("ask", "Name?", "--async", "--agent", "bot"), "Ada")
     wait_for(lambda: len(notices) > 1)
     assert notices == [("Ship is over to you", "Merge it"), ("bot asks", "Name?")]
+
+
+def test_an_asker_with_no_name_is_promised_no_message(hub):
+    ask = hub.ok("ask", "Which?", "--async", "--ttl", "1")
+    hub.advance(61)
+    assert f"`zero status {ask}` shows" in hub.zero("wait", ask).stdout

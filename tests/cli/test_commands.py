@@ -81,7 +81,32 @@ def test_every_command_is_described_and_has_help(hub):
     assert described["answer"]["effect"] == "administer"
     assert hub.ok("spawn", "--help") == hub.ok("help", "spawn")
     assert "hub status" in hub.ok("hub")
-    assert "Did you mean `zero spawn`?" in hub.fails("spwan")
+
+
+def test_a_slip_is_named_with_what_was_probably_meant(hub):
+    for typed, said in {
+        "spwan": "Did you mean `zero spawn`?",
+        "logs": "Did you mean `zero hub logs`?",
+        "version": "Did you mean `zero --version`?",
+        "session": "`zero help` lists them.",  # and not the hidden `session-start`
+        "ask": "zero: QUESTION is missing.",
+        "reply e_1": "zero: TEXT is missing.",
+        "spawn fix the bug": "'the' is one argument too many. Put quotes around",
+        "spawn x --lable=y": "There is no option --lable. Did you mean --label?",
+        "spawn x --project app": "There is no option --project. See",
+        "spawn x --permissions all": "'--permissions': 'all' is not one of 'plan',",
+        "agent create": "Give a name",
+    }.items():
+        assert said in hub.fails(*typed.split())
+
+
+def test_a_bug_in_a_command_that_no_hub_runs_says_where_it_is(hub, monkeypatch):
+    monkeypatch.setattr("zero_video.request.parse_time", None)
+    (hub.folder / "a.mp4").touch()
+    said = hub.zero("video", "a.mp4", "--at", "1").stderr
+    assert "This is a bug" in said
+    assert "zero_video" in said
+    assert "hub logs" not in said
 
 
 def test_an_agents_escapes_never_reach_the_terminal(hub):
@@ -95,3 +120,10 @@ def test_doctor_names_problems_and_remedies(hub):
     reply = hub.zero("doctor")
     assert reply.code == 1
     assert "providers.bot.command" in reply.stdout
+    hub.configure(
+        default_agent="nope", agent={"mine": {"steps": 0}}, providers={"x": {"command": "x"}}
+    )
+    said = hub.zero("doctor").stdout
+    assert "`default_agent`: there is no profile nope" in said
+    assert "`agent.mine.steps`" in said
+    assert "has no `type`" in said

@@ -139,7 +139,7 @@ def test_a_tool_starts_no_program_and_never_reads_the_protocol(hub):
             ("zero_probe_read", {"path": "/dev/stdin"}, "only ordinary files"),
             ("zero_probe_read", {"path": "pipe"}, "only ordinary files"),
             ("zero_probe_read", {"path": "brief.md", "forever": True}, "It takes: path."),
-            ("zero_note", {}, "Missing"),
+            ("zero_note", {}, "TEXT is missing"),
         ]:
             failed, text = wire.call(tool, **arguments)
             assert failed

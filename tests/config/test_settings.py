@@ -41,9 +41,12 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, saved):
     [
         ("\nwaek: {}", "line 2: `waek`: there is no such setting (did you mean `wake`?)"),
         ("wake:\n  settle: 1", "line 2: `wake.settle`: there is no such setting"),
-        ("wake:\n\n  settle_seconds: -1", "line 3: `wake.settle_seconds`: expected float >= 0"),
+        ("wake:\n\n  settle_seconds: -1", "line 3: `wake.settle_seconds`: expected a number >= 0"),
         ("providers:\n  a: {}\n  b:\n    comand: x\n  c: {}", "line 4: `providers.b.comand`"),
-        ("providers:\n  a: {}\n  b:\n    env: 3", "line 4: `providers.b.env`: expected mapping"),
+        ("providers:\n  a: {}\n  b:\n    env: 3", "line 4: `providers.b.env`: expected `name: v"),
+        ("providers: {a: {comand: x}}", "no such setting (did you mean `command`?)"),
+        ("tasks: {archive_done_minutes: Never}", "expected a number or `never`."),
+        ("default_agent: [a]", "expected text, got a list."),
         ("wake:\n\tsettle_seconds: 1", "line 2: not valid YAML"),
         ("wake: {}\nwake: {}", "line 2: not valid YAML: found duplicate key"),
         ("- a", "expected `name: value` lines"),
@@ -51,7 +54,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, saved):
         ("a: " + "[" * 100, "not valid YAML"),
         ("#" * (2 << 20), "larger than"),
     ],
-    ids=range(11),
+    ids=range(14),
 )
 def test_what_is_wrong_is_named_with_its_place(tmp_path, content, said):
     assert said in str(read(tmp_path, content).problem)

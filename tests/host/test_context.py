@@ -32,7 +32,7 @@ def test_typed_settings_which_outlast_their_plugin(start_hub):
     assert hub.data("mine") == 3
     hub.ok("config", "set", "mine.size", "4")
     assert hub.data("mine") == 4
-    assert "`mine.size`: expected int" in hub.fails("config", "set", "mine.size", "big")
+    assert "`mine.size`: expected a whole number" in hub.fails("config", "set", "mine.size", "big")
     del hub.plugins["mine"]
     hub.restart()
     assert hub.zero("tasks").stderr == ""

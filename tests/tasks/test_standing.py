@@ -97,6 +97,7 @@ def test_issue_rows(hub, task):
     hub.ok("issue", "T-1", "you", "Pick a name", task=task)
     row = hub.row(task)
     assert (row["state"], row["detail"], len(row["issues"])) == ("needs-you", "T-1 Pick a name", 1)
+    assert "  T-1 (you) Pick a name\n" in hub.ok("show", task)
     hub.ok("send", task, "Call it Ada")
     assert hub.data("wait", task)["tasks"][0]["state"] == "replied"
     assert "parked" in hub.fails("issue", "T-1", "stuck", task=task)
@@ -108,7 +109,8 @@ def test_attributes_and_labels(hub, task):
     row = hub.row(task)
     assert (row["attrs"], row["label"]) == ({"PR": "https://example.test/1"}, "New name")
     assert (row["ticket"], row["where"]) == ("T-9", "gpu box")
-    hub.ok("attr", "PR", task=task)
+    assert hub.ok("attr", "PR", task=task) == "Removed PR."
+    assert hub.ok("attr", "PR", task=task) == "There is no attribute PR."
     hub.ok("label", "--where", "", task=task)
     row = hub.row(task)
     assert (row["attrs"], row["where"], row["label"]) == ({}, str(hub.folder), "New name")
@@ -121,6 +123,7 @@ def test_tables_from_flags_or_json(hub, task):
     saved = "\ufeff" + json.dumps({**want, "rows": [[1, "x|y"], [2, None]]}, indent=1)
     assert hub.data("table", task=task, stdin=saved.replace("\n", "\r\n"))["table"] == want
     assert "Row 3 has 3 cells" in hub.fails("table", *flags, "--row", "a|b|c", task=task)
+    assert "has no columns" in hub.fails("table", "T", task=task)
     assert "not a table" in hub.fails("table", task=task, stdin="[1")
     assert "bytes came from standard input" in hub.fails("table", task=task, stdin=" " * 5_000_000)
 

@@ -22,6 +22,8 @@ def outcome(ask: Ask) -> str:
     if ask.ran:
         return ask.ran.output
     if answer.state is AskState.EXPIRED:
+        if ask.missed and not (ask.task or ask.agent):  # there is nobody to send a message to
+            return f"Expired with no answer. `zero status {ask.id}` shows one that comes later."
         if ask.missed:
             return "Expired with no answer. If your person answers later, you get a message."
         return "Expired with no answer. Take it as a no."

@@ -124,9 +124,14 @@ class Catalog:
         if group:
             remedy = f"It has: {', '.join(e.command.name.partition(' ')[2] for e in group)}."
         else:
-            names = {name.split()[0] for name in [*self._entries, *self._local]}
-            close = difflib.get_close_matches(typed[:40], names, 1)
-            remedy = f"Did you mean `zero {close[0]}`?" if close else "`zero help` lists them."
+            names = [*(n for n, e in self._entries.items() if not e.command.hidden), *self._local]
+            close = [
+                name for name in [*names, "--version"] if name.endswith((f" {typed}", f"--{typed}"))
+            ]
+            firsts = {name.split()[0] for name in names}
+            close = close[:3] or difflib.get_close_matches(typed[:40], firsts, 1, 0.75)
+            guesses = " or ".join(f"`zero {name}`" for name in close)
+            remedy = f"Did you mean {guesses}?" if close else "`zero help` lists them."
         return InvalidInput(f"There is no command `{one_line(typed, 60)}`.", remedy, code="usage")
 
     def _local_name(self, words: list[str]) -> str | None:

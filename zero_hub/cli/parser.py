@@ -1,5 +1,6 @@
 """Turns a command's declaration into a parser. Typer parses; it never runs or prints."""
 
+import difflib
 import inspect
 import re
 from collections.abc import Mapping
@@ -133,15 +134,35 @@ class Parser:
                 words.positionals[index:index] = given
 
     def parse(self, words: Words) -> dict[str, Any]:
+        self._check_shape(words)
         argv = [*words.options, "--", *words.positionals]
         try:
             values = dict(self._command.make_context(self._name, argv).params)
         except TyperException as error:
             said = one_line(getattr(error, "format_message", error.__str__)(), 400)
+            said = said.replace("Value error, ", "")
             raise self._refuse(said if said.endswith((".", "?")) else f"{said}.") from None
         for name, group in self._groups.items():
             values[name] = group(**{each.name: values.pop(each.name) for each in fields(group)})
         return values
+
+    def _check_shape(self, words: Words) -> None:
+        """Typer would refuse these too, in words that name no remedy."""
+        known = {name: p.hidden for p in self.options for name in [*p.opts, *p.secondary_opts]}
+        for name in (word.partition("=")[0] for word in words.options):
+            if name not in known:
+                offered = ["--json", *self.also.values(), *(n for n in known if not known[n])]
+                close = difflib.get_close_matches(name[:40], offered, 1, 0.75)
+                hint = f" Did you mean {close[0]}?" if close else ""
+                raise self._refuse(f"There is no option {one_line(name, 60)}.{hint}")
+        given = len(words.positionals)
+        if lacking := [each for each in self.arguments[given:] if each.required]:
+            raise self._refuse(f"{lacking[0].metavar or str(lacking[0].name).upper()} is missing.")
+        if given > len(self.arguments) and all(each.nargs == 1 for each in self.arguments):
+            extra = one_line(words.positionals[len(self.arguments)], 60)
+            raise self._refuse(
+                f"{extra!r} is one argument too many. Put quotes around text that has spaces."
+            )
 
     def _texts(self, name: str, value: object) -> list[str]:
         items = value if isinstance(value, list) else [value]

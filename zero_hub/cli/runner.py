@@ -1,6 +1,7 @@
 """Runs one call: finds the command, parses its arguments, calls it and renders the end."""
 
 import logging
+import traceback
 from collections.abc import Awaitable, Callable
 from typing import Any
 
@@ -31,7 +32,10 @@ async def run(
     caller: Client,
     invoke: Invoke,
     redact: Callable[[str], str] = str,
+    *,
+    logged: bool = True,
 ) -> Output:
+    """Unless failures are `logged`, the error of a bug carries its own details."""
     caller.json = wire.wants_json(argv)
     try:
         result = await evaluate(catalog, argv, caller, invoke)
@@ -46,7 +50,9 @@ async def run(
         log.exception("`zero %s` failed", one_line(" ".join(argv[:1]), 40))
         failure = ZeroError(
             f"Zero Hub failed with {type(error).__name__}: {one_line(str(error))}.",
-            "This is a bug; `zero hub logs` has the details.",
+            "This is a bug; `zero hub logs` has the details."
+            if logged
+            else f"This is a bug, at:\n{''.join(traceback.format_tb(error.__traceback__, -3))}",
             code="internal",
         )
     caller.on_printed.clear()

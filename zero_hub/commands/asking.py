@@ -190,7 +190,7 @@ async def run(
     rights: Rights,
     line: Annotated[str, Argument(metavar="COMMAND", help="One argument, run by bash.")],
     why: Annotated[str, Option(help="What you need it for: 280 characters at most.")],
-    cwd: Annotated[str, Option(metavar="FOLDER", help="Where to run it.")] = ".",
+    cwd: Annotated[str, Option(metavar="FOLDER", help="Default: this folder.")] = "",
     title: Title = "",
     allow: Annotated[
         str | None,
@@ -207,7 +207,7 @@ async def run(
     """
     check_words(line, limits.CODE_CHARACTERS, "command")
     check_words(why, limits.DETAIL_CHARACTERS, "reason")
-    task, folder = own_task(caller, tasks), check_folder(caller.path(cwd))
+    task, folder = own_task(caller, tasks), check_folder(caller.path(cwd or "."))
     if task and task.profile.on_command(line) is Action.DENY:
         await rights.use(task, Action.DENY, "run that command", line)
     prefix, warnings = _offer(allow, line, in_task=task is not None)

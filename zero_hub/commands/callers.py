@@ -33,4 +33,9 @@ async def below(caller: Caller, tasks: Tasks, names: list[str] | None) -> list[T
 
 def changed(verb: str, tasks: list[Task]) -> Result:
     ids = [task.id for task in tasks]
-    return Result({verb: ids}, f"{verb.capitalize()} {', '.join(ids) or 'nothing'}.")
+    said = f"{verb.capitalize()} {', '.join(ids)}." if ids else f"No task needed to be {verb}."
+    return Result({verb: ids}, said)
+
+
+def counted(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'s' * (count != 1)}"

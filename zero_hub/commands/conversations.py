@@ -1,5 +1,6 @@
 """Reading a task's conversation, and putting it away."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
 import msgspec
@@ -15,6 +16,7 @@ from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.errands import Errands
 from zero_hub.tasks.holding import Holding
 from zero_hub.tasks.mailbox import Mailbox
+from zero_hub.tasks.model import IssueRow
 from zero_hub.tasks.removal import Removal
 from zero_hub.tasks.sending import Sending
 from zero_hub.tasks.transcript import Transcript
@@ -48,7 +50,7 @@ async def show(
         "workers": [worker.id for worker in tasks.workers(found.id)],
         "following": [follow.topic for follow in follows.of_task(found.id)],
     }
-    return Result(data, lambda: _details(data))
+    return Result(data, lambda: _details(data, found.issues))
 
 
 @command("read", Effect.READ)
@@ -155,7 +157,7 @@ async def delete(
     return Result({"deleted": found.id, "detached": freed}, f"Deleted {found.name}.", 0, warnings)
 
 
-def _details(data: dict[str, object]) -> str:
+def _details(data: dict[str, object], issues: Sequence[IssueRow]) -> str:
     from datetime import datetime
 
     def cell(name: str, value: object) -> str:
@@ -168,4 +170,5 @@ def _details(data: dict[str, object]) -> str:
         return "yes" if value is True else " ".join(str(value).split())
 
     shown = {**data, "where": data["where"] != data["folder"] and data["where"]}
+    shown["issues"] = [f"{each.ticket} ({each.state}) {each.text}" for each in issues]
     return columns((name, cell(name, value)) for name, value in shown.items() if value)

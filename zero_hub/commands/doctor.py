@@ -16,6 +16,7 @@ from zero_hub.follows.poller import Poller
 from zero_hub.host.registry import Plugins
 from zero_hub.host.secrets import Secrets
 from zero_hub.remote.listening import Listening
+from zero_hub.tasks.casting import Casting
 from zero_hub.tasks.programs import Providers
 
 _LEAST_FREE_BYTES = 200 << 20
@@ -36,11 +37,16 @@ async def doctor(
     plugins: Plugins,
     secrets: Secrets,
     providers: Providers,
+    casting: Casting,
     topics: Topics,
     poller: Poller,
     listening: Listening,
 ) -> Result:
-    """Check the settings, plugins, agent CLIs and follows, with a remedy for each problem."""
+    """Check the settings, profiles, plugins, agent CLIs and follows, and give the remedies."""
+    from zero_hub.commands.profile_views import listing
+
+    # The caller's folder means nothing on another computer.
+    _, faults = listing(casting.shelf(None if caller.remote else caller.path(".")), everything=True)
     free = shutil.disk_usage(home.data).free
     default = config.core.default_provider
     names = dict.fromkeys([default, *providers.names()])
@@ -54,6 +60,7 @@ async def doctor(
         if free > _LEAST_FREE_BYTES
         else Finding("problem", "disk", f"Only {free >> 20} MiB are free. Make room."),
         *await asyncio.gather(*(_provider(providers, name, name == default) for name in names)),
+        *(Finding("problem", "profile", fault) for fault in faults),
         *(
             Finding("problem" if p.broken else "note", f"plugin {p.name}", health(p))
             for p in plugins.all

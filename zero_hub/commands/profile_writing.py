@@ -31,7 +31,10 @@ async def interview(caller: Caller, given: Draft) -> Draft:
     async def ask(value: str | None, question: str) -> str:
         return (await caller.prompt(question)).strip() if value is None and asking else value or ""
 
-    name = (await ask(given.name, "Name: ")).removesuffix(".md")
+    try:
+        name = (await ask(given.name, "Name: ")).removesuffix(".md")
+    except InvalidInput as error:
+        raise InvalidInput(error.message, "Give a name: `zero agent create reviewer`.") from None
     if not re.fullmatch(r"\w[\w.-]{0,59}", name):
         raise InvalidInput(
             f"{one_line(name, 60)!r} cannot be a profile's id.",

@@ -17,7 +17,7 @@ from zero_hub.api import (
 from zero_hub.cli.caller import Client
 from zero_hub.cli.marks import Also
 from zero_hub.commands import messages
-from zero_hub.commands.callers import TaskName, own_task, this_task
+from zero_hub.commands.callers import TaskName, counted, own_task, this_task
 from zero_hub.commands.conversations import TaskOrThis
 from zero_hub.commands.enclosing import Contents, Enclosing
 from zero_hub.follows.events import Events
@@ -215,7 +215,11 @@ def _sendable(
 
 def _flushed(task: Task, count: int) -> Result:
     when = "after `zero unpause`" if task.paused_at is not None else "in its next turn"
-    text = f"{task.id} gets {count} {when}." if count else "Nothing is ready to go."
+    text = (
+        f"{task.id} gets {counted(count, 'message')} {when}."
+        if count
+        else "Nothing is ready to go."
+    )
     return Result({"task": task.id, "flushed": count}, text)
 
 

@@ -19,7 +19,7 @@ from zero_hub.api import (
     one_line,
 )
 from zero_hub.cli.caller import Client
-from zero_hub.commands.callers import this_task
+from zero_hub.commands.callers import counted, this_task
 from zero_hub.store.database import Store
 from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.sending import check_line
@@ -53,10 +53,10 @@ async def table(
     task = await this_task(caller, tasks, session)
     if column:
         given = Table(column, [list(_cells(each, len(column))) for each in row or ()])
-    elif row or caller.interactive:
-        raise InvalidInput("The table has no columns.", "Give --column for each, or pipe in JSON.")
+    elif not (row or caller.interactive) and (piped := await caller.read_text("-", 4 << 20)):
+        given = _decode(piped)
     else:
-        given = _decode(await caller.read_text("-", 4 << 20))
+        raise InvalidInput("The table has no columns.", "Give --column for each, or pipe in JSON.")
     if not given.columns or len(given.columns) * (len(given.rows) + 1) > limits.TABLE_CELLS:
         raise InvalidInput(
             f"A table has at least a column, and {limits.TABLE_CELLS:,} cells at most."
@@ -64,8 +64,8 @@ async def table(
     for place, cells in enumerate(given.rows, 1):
         if len(cells) != len(given.columns):
             raise InvalidInput(
-                f"Row {place} has {len(cells)} cells, and there are {len(given.columns)} columns.",
-                "Give one cell for each column.",
+                f"Row {place} has {counted(len(cells), 'cell')}.",
+                f"Give one for each column: {len(given.columns)}.",
             )
 
     def cell(value: object) -> str:
@@ -77,7 +77,7 @@ async def table(
     data = {"title": name, "columns": head, "rows": body}
     with store.transaction():
         transcript.add(task.id, EntryKind.TABLE, f"{name}\n{columns([head, *body])}", data)
-        said = f"Showed the table, with {len(body)} rows."
+        said = f"Showed the table, with {counted(len(body), 'row')}."
         return caller.keep(Result({"id": task.id, "table": data}, said))
 
 
@@ -97,9 +97,8 @@ async def attr(
         task.id, name, value.strip() and check_line(value, limits.NOTE_CHARACTERS, "value")
     )
     attrs = tasks[task.id].attrs
-    return Result(
-        {"id": task.id, "attrs": attrs}, f"{'Set' if name in attrs else 'Removed'} {name}."
-    )
+    did = "Set" if name in attrs else "Removed" if name in task.attrs else "There is no attribute"
+    return Result({"id": task.id, "attrs": attrs}, f"{did} {name}.")
 
 
 @command("label", Effect.WRITE)

@@ -28,6 +28,11 @@ Opening = Annotated[
     str | None, Argument(help="What the task is to do. With none, it waits for a `zero send`.")
 ]
 
+_FORKED = {
+    "resume": "The agent goes on from its own copy of the session.",
+    "copy": "The agent gets the history quoted in its first turn.",
+}
+
 
 @command("spawn", Effect.WRITE, tool=True, harmless=False, tool_omits=SELDOM_NEEDED)
 async def spawn(
@@ -150,5 +155,5 @@ async def fork(
             mode = forking.begin(ready.task, tasks.find(source.id), through).mode
             data = msgspec.to_builtins(board.new_row(ready.task.id))
             data |= {"forkMode": mode, "source": source.id, "message": f"{ENTRY_PREFIX}{through}"}
-            notes = ready.warnings if caller.json else [f"forkMode: {mode}", *ready.warnings]
+            notes = ready.warnings if caller.json else [_FORKED[mode], *ready.warnings]
             return caller.keep(Result(data, ready.task.id, warnings=notes))

@@ -116,4 +116,4 @@ async def issue(
     task = await this_task(caller, tasks, session)
     name = check_line(ticket, limits.LABEL_CHARACTERS, "ticket")
     row = standing.set_issue(task.id, name, state, text.strip() and _line(text, "text"))
-    return Result({"id": task.id, "issue": row}, f"{name} is {state}.")
+    return Result({"id": task.id, "issue": row}, f"Set {name} to `{state}`.")

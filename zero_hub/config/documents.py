@@ -47,17 +47,18 @@ class Document:
         except RecursionError:
             raise self.error(prefix, "it is nested too deeply") from None
         except msgspec.ValidationError as error:
+            from zero_hub.config.expected import names_at, reworded
+
             problem, _, where = str(error).partition(" - at ")
             path = self._locate(value, kind, re.findall(r"\w+|\[\.\.\.\]", where))
             if unknown := re.search(r"unknown field `(.*)`", problem):
-                raise self.error([*prefix, *path, unknown[1]], "there is no such setting") from None
-            problem = problem.replace("`", "").replace("object", "mapping").replace("array", "list")
-            raise self.error([*prefix, *path], problem[0].lower() + problem[1:]) from None
+                raise self.unknown([*prefix, *path, unknown[1]], names_at(kind, path)) from None
+            raise self.error([*prefix, *path], reworded(problem, kind, path)) from None
 
-    def unknown(self, key: str, known: Iterable[str]) -> InvalidInput:
-        close = difflib.get_close_matches(key, list(known), 1)
+    def unknown(self, path: Sequence[str], known: Iterable[str]) -> InvalidInput:
+        close = difflib.get_close_matches(path[-1], list(known), 1)
         hint = f" (did you mean `{close[0]}`?)" if close else ""
-        return self.error([key], f"there is no such setting{hint}")
+        return self.error(path, f"there is no such setting{hint}")
 
     def error(self, path: Sequence[str], problem: str, line: int | None = None) -> InvalidInput:
         node = self.root

@@ -112,6 +112,6 @@ class Config:
         known = [*own, *self._kinds, *self._tolerated]
         for key in document.root:
             if key not in known:
-                raise document.unknown(str(key), known)
+                raise document.unknown([str(key)], known)
         core = document.convert([key for key in own if key in document.root], CoreSettings)
         return core, {name: document.convert((), kind, name) for name, kind in self._kinds.items()}

@@ -54,4 +54,5 @@ def run(argv: list[str], terminal: Terminal) -> int:
             values[name] = caller if issubclass(kind, Caller) else catalog
         return await entry.call(values)
 
-    return asyncio.run(runner.run(catalog, argv, LocalCaller(terminal), invoke)).write(terminal)
+    work = runner.run(catalog, argv, LocalCaller(terminal), invoke, logged=False)
+    return asyncio.run(work).write(terminal)

@@ -66,6 +66,8 @@ class Shelf:
         """Projects have no say in this, or one could swap in a profile that allows more."""
         own = Shelf(self._config, self._user_home, None)
         if name := self._config.core.default_agent:
+            if name not in self._readers:
+                raise self._config.document.error(["default_agent"], f"there is no profile {name}")
             if not (own if name in own._readers else self).get(name).visible:
                 raise self._config.document.error(
                     ["default_agent"], f"{name} is hidden or disabled"

@@ -59,6 +59,11 @@ class Providers:
     def get(self, name: str) -> Configured:
         settings = self._config.core.providers.get(name) or ProviderSettings()
         given = self._plugins.providers.get(settings.type or name)
+        if given is None and settings.command and not settings.type:
+            raise NotFound(
+                f"`providers.{name}` in {self._config.path} has no `type`.",
+                "Add `type: exec` for a program of your own, or the agent CLI that it runs.",
+            )
         if given is None:
             raise NotFound(
                 f"There is no provider {one_line(settings.type or name, 60)!r}.",
