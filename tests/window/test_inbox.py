@@ -6,8 +6,8 @@ from textual.events import Key
 
 from zero_hub.api import Batch, Event, Source, hookimpl
 from zero_hub.api.agents import AskKind, AskState, Card, Part, permission_card, plan_card
-from zero_hub.window.pages import guard
-from zero_hub.window.pages.guard import PAUSE_SECONDS, Guard
+from zero_hub.window import guard
+from zero_hub.window.guard import PAUSE_SECONDS, Guard
 
 
 def ask(hub, *argv, **how):

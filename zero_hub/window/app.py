@@ -21,7 +21,8 @@ from zero_hub.window.pages.task import TaskPage
 from zero_hub.window.shell import Shell
 from zero_hub.window.widgets import bars
 from zero_hub.window.widgets.base import InWindow
-from zero_hub.window.widgets.lines import Lines, fixed
+from zero_hub.window.widgets.blocks import fixed
+from zero_hub.window.widgets.lines import Lines
 from zero_hub.window.widgets.sidebar import Sidebar
 
 if TYPE_CHECKING:

@@ -17,7 +17,8 @@ from zero_hub.window.dialogs.browser import pick_folder
 from zero_hub.window.dialogs.picker import Dialog, Item, Picker
 from zero_hub.window.drawing.pieces import line, sign
 from zero_hub.window.model import Profile, Task
-from zero_hub.window.widgets.lines import Lines, fixed
+from zero_hub.window.widgets.blocks import fixed
+from zero_hub.window.widgets.lines import Lines
 
 if TYPE_CHECKING:
     from zero_hub.window.app import Window

@@ -7,7 +7,8 @@ from zero_hub.config.keys import ACTIONS
 from zero_hub.window.dialogs.picker import Dialog
 from zero_hub.window.drawing.pieces import Spread, heading, line
 from zero_hub.window.keymap import Keymap, key_label
-from zero_hub.window.widgets.lines import Lines, fixed
+from zero_hub.window.widgets.blocks import fixed
+from zero_hub.window.widgets.lines import Lines
 from zero_hub.window.widgets.writer import COMMANDS
 
 _FIXED = {

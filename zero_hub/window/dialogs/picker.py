@@ -16,7 +16,8 @@ from zero_hub.window.drawing.pieces import Spread, line, on_click
 from zero_hub.window.inert import inert
 from zero_hub.window.keymap import perform, typed
 from zero_hub.window.widgets.base import InWindow
-from zero_hub.window.widgets.lines import Block, Lines, fixed
+from zero_hub.window.widgets.blocks import Block, fixed
+from zero_hub.window.widgets.lines import Lines
 
 
 @dataclass(frozen=True)

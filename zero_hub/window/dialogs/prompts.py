@@ -10,8 +10,9 @@ from zero_hub.window.dialogs.picker import Dialog
 from zero_hub.window.drawing.cards import choice
 from zero_hub.window.drawing.pieces import line
 from zero_hub.window.shell import Shell
+from zero_hub.window.widgets.blocks import fixed
 from zero_hub.window.widgets.composer import Composer
-from zero_hub.window.widgets.lines import Lines, fixed
+from zero_hub.window.widgets.lines import Lines
 
 
 class Prompt(Dialog):

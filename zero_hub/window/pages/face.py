@@ -7,7 +7,7 @@ from zero_hub.window.drawing import cards, empty
 from zero_hub.window.keymap import Keymap
 from zero_hub.window.model import Ask
 from zero_hub.window.pages.choices import Form, choices
-from zero_hub.window.widgets.lines import Block, fixed
+from zero_hub.window.widgets.blocks import Block, fixed
 
 _GONE = "This ask has left the inbox: it expired, was withdrawn or was answered."
 

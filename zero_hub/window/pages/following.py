@@ -12,7 +12,7 @@ from zero_hub.window.drawing.tasks import health
 from zero_hub.window.model import Follow
 from zero_hub.window.pages.happenings import WithEvents
 from zero_hub.window.widgets.base import Hints
-from zero_hub.window.widgets.lines import Block, fixed
+from zero_hub.window.widgets.blocks import Block, fixed
 
 
 class FollowingPage(WithEvents):

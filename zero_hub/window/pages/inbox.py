@@ -17,7 +17,8 @@ from zero_hub.window.pages.face import card_face
 from zero_hub.window.pages.page import Page
 from zero_hub.window.pages.trigger import Trigger
 from zero_hub.window.widgets.base import Hints
-from zero_hub.window.widgets.lines import Block, Lines, fixed
+from zero_hub.window.widgets.blocks import Block, fixed
+from zero_hub.window.widgets.lines import Lines
 from zero_hub.window.widgets.writer import Purpose, Writer
 
 _ROOMY_ROWS = 30

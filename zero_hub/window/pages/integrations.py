@@ -10,7 +10,7 @@ from zero_hub.window.drawing.pieces import Spread, counted, facts, heading, line
 from zero_hub.window.drawing.tasks import health
 from zero_hub.window.model import Follow, Shown
 from zero_hub.window.pages.happenings import WithEvents
-from zero_hub.window.widgets.lines import Block, fixed
+from zero_hub.window.widgets.blocks import Block, fixed
 
 _GAUGE_CELLS = 12
 

@@ -13,7 +13,7 @@ from zero_hub.window.drawing.pieces import Spread, facts, heading, line, span
 from zero_hub.window.model import Shown
 from zero_hub.window.pages.listing import Listing
 from zero_hub.window.widgets.base import Hints
-from zero_hub.window.widgets.lines import Block, fixed
+from zero_hub.window.widgets.blocks import Block, fixed
 
 _SECTIONS = ("Suggested by agents", "Saved", "Done")
 

@@ -8,7 +8,8 @@ from textual.app import ComposeResult
 from zero_hub.window.connection import HubError
 from zero_hub.window.drawing import empty
 from zero_hub.window.pages.page import Page
-from zero_hub.window.widgets.lines import Block, Lines, fixed
+from zero_hub.window.widgets.blocks import Block, fixed
+from zero_hub.window.widgets.lines import Lines
 
 
 class Listing(Page):

@@ -14,7 +14,7 @@ from zero_hub.window.drawing import empty
 from zero_hub.window.drawing.pieces import Exact, Spread, facts, heading
 from zero_hub.window.pages.listing import Listing
 from zero_hub.window.widgets.base import Hints
-from zero_hub.window.widgets.lines import Block, fixed
+from zero_hub.window.widgets.blocks import Block, fixed
 
 _ABOUT = {
     "default_provider": "The agent that a task gets unless it names another.",

@@ -12,8 +12,9 @@ from zero_hub.window.drawing.pieces import Spread, line, on_click, state_words
 from zero_hub.window.model import Message, Task
 from zero_hub.window.pages.page import Page
 from zero_hub.window.widgets.base import Hints
+from zero_hub.window.widgets.blocks import Block, fixed
 from zero_hub.window.widgets.conversation import Conversation
-from zero_hub.window.widgets.lines import Block, Lines, fixed
+from zero_hub.window.widgets.lines import Lines
 from zero_hub.window.widgets.queue import Queue
 from zero_hub.window.widgets.writer import Purpose, Writer
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from textual.timer import Timer
 
-from zero_hub.window.pages.guard import Guard
+from zero_hub.window.guard import Guard
 from zero_hub.window.pages.page import Page
 
 LINGER_SECONDS = 0.35

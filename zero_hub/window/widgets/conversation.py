@@ -11,7 +11,8 @@ from zero_hub.window.connection import Feed
 from zero_hub.window.drawing import empty, entries
 from zero_hub.window.model import Entry, Message, Page
 from zero_hub.window.widgets.base import Hints
-from zero_hub.window.widgets.lines import Block, Lines, fixed
+from zero_hub.window.widgets.blocks import Block, fixed
+from zero_hub.window.widgets.lines import Lines
 
 _CALLS_SHOWN = 4
 _NEW = (

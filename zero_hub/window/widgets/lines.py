@@ -1,16 +1,8 @@
-"""A scrolling list of blocks that draws only those in view, however many there are.
+"""A scrolling list of blocks with a cursor. It draws only those in view, however many there are."""
 
-Its place is a block and a row within it, so it never needs the heights of the others.
-"""
-
-import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import partial
-from typing import Any
 
 from rich.cells import cell_len
-from rich.console import RenderableType
 from rich.segment import Segment
 from rich.style import Style
 from rich.text import Text
@@ -22,33 +14,12 @@ from textual.widget import Widget
 
 from zero_hub.window.keymap import perform
 from zero_hub.window.widgets.base import InWindow
+from zero_hub.window.widgets.blocks import Block
+from zero_hub.window.widgets.viewport import START, Place, Viewport
 
-Place = tuple[int, int]
 _WHEEL_ROWS = 3
 _MOST_DRAWN = 600
 _THUMB = Style(dim=True)
-
-
-@dataclass(frozen=True, slots=True)
-class Block:
-    """It is drawn again only when the function or arguments of `draw` change."""
-
-    key: str
-    draw: partial[Any]
-    selectable: bool = True
-
-    @property
-    def recipe(self) -> object:
-        return self.key, self.draw.func, self.draw.args
-
-
-def fixed(key: str, picture: RenderableType) -> Block:
-    """A block that the cursor passes over."""
-    return Block(key, partial(_itself, picture), selectable=False)
-
-
-def _itself(picture: RenderableType) -> RenderableType:
-    return picture
 
 
 class Lines(InWindow, Widget):
@@ -61,7 +32,6 @@ class Lines(InWindow, Widget):
     ) -> None:
         super().__init__(id=id, classes=classes)
         self.can_focus = focusable
-        self.blocks: Sequence[Block] = ()
         self.cursor: str | None = None
         self.moved: Callable[[str], object] = lambda key: None
         """Called when the person moves the cursor."""
@@ -69,14 +39,15 @@ class Lines(InWindow, Widget):
         self.reached_top: Callable[[], object] = lambda: None
         self.more_below = ""
         """What its border says while the end is out of view."""
-        self._tail = tail
-        self._at_end = tail
-        self._top: Place = (0, 0)
+        self._port = Viewport(self._strips, tail=tail)
         self._reveal = False
         self._painted: list[Strip] | None = None
-        self._places: dict[str, int] = {}
         self._drawn: dict[str, tuple[object, list[Strip]]] = {}
         self._view: list[tuple[Place, Strip]] | None = None
+
+    @property
+    def blocks(self) -> Sequence[Block]:
+        return self._port.blocks
 
     @property
     def allow_select(self) -> bool:
@@ -87,15 +58,10 @@ class Lines(InWindow, Widget):
         same = (new.recipe == old.recipe for new, old in zip(blocks, self.blocks, strict=True))
         if len(blocks) == len(self.blocks) and all(same) and not afresh:
             return
-        index, row = self._top
-        anchored = index < len(self.blocks) and (self._tail or self._top > (0, 0))
-        anchor = self.blocks[index].key if anchored else ""
         resized = len(blocks) != len(self.blocks) and self.has_class("fit")
-        self.blocks = blocks
-        self._places = {block.key: place for place, block in enumerate(blocks)}
-        self._top = (self._places[anchor], row) if anchor in self._places else (index, row)
+        self._port.fill(blocks)
         if afresh:
-            self._top, self._at_end, self.cursor = (0, 0), self._tail, None
+            self._port.top, self._port.at_end, self.cursor = START, self._port.tail, None
         self._redraw(layout=resized)
 
     def point(self, key: str | None) -> None:
@@ -104,25 +70,23 @@ class Lines(InWindow, Widget):
         self._redraw()
 
     def holds(self, key: str | None) -> bool:
-        return key in self._places
+        return key in self._port.indexes
 
     def keys(self) -> list[str]:
         return [block.key for block in self.blocks if block.selectable]
 
     def in_view(self) -> list[str]:
-        return list(dict.fromkeys(self.blocks[index].key for (index, _), _ in self._rows()))
+        return list(dict.fromkeys(self.blocks[place.block].key for place, _ in self._rows()))
 
     def follow_the_end(self) -> None:
-        self._at_end, self.cursor = True, None
+        self._port.at_end, self.cursor = True, None
         self._redraw()
 
     def slide(self, rows: int) -> None:
         self._rows()
-        end = self._end()
-        self._top = min(self._shifted(self._top, rows), end)
-        self._at_end = self._tail and self._top == end
+        self._port.slide(rows)
         self._redraw()
-        if self._top[0] == 0:
+        if self._port.top.block == 0:
             self.reached_top()
 
     def step(self, by: int) -> None:
@@ -132,13 +96,13 @@ class Lines(InWindow, Widget):
             return self.slide(by)
         if self.cursor not in keys:
             seen = [key for key in self.in_view() if key in keys]
-            return self._move(seen[-1 if self._tail else 0]) if seen else self.slide(by)
-        place, here = keys.index(self.cursor) + by, self._places[self.cursor]
-        edge, row = rows[-1 if by > 0 else 0][0] if rows else (-1, 0)
-        cut = edge == here and 0 <= row + by < len(self._strips(here))
-        if abs(by) == 1 and (cut or not 0 <= place < len(keys)):
+            return self._move(seen[-1 if self._port.tail else 0]) if seen else self.slide(by)
+        wanted, here = keys.index(self.cursor) + by, self._port.indexes[self.cursor]
+        edge = rows[-1 if by > 0 else 0][0] if rows else Place(-1)
+        cut = edge.block == here and 0 <= edge.row + by < self._port.height_of(here)
+        if abs(by) == 1 and (cut or not 0 <= wanted < len(keys)):
             return self.slide(by * _WHEEL_ROWS)
-        return self._move(keys[max(0, min(place, len(keys) - 1))])
+        return self._move(keys[max(0, min(wanted, len(keys) - 1))])
 
     def do_up(self) -> None:
         self.step(-1)
@@ -153,10 +117,10 @@ class Lines(InWindow, Widget):
         return self._page(1)
 
     def do_first(self) -> None:
-        self._jump(self.keys()[:1], (0, 0))
+        self._jump(self.keys()[:1], START)
 
     def do_last(self) -> None:
-        self._jump(self.keys()[-1:], self._end())
+        self._jump(self.keys()[-1:], self._port.end)
 
     def on_resize(self) -> None:
         self._redraw()
@@ -175,7 +139,7 @@ class Lines(InWindow, Widget):
         if press := event.style.meta.get("press"):
             await perform(self.ancestors_with_self, [press[0]], *press[1:])
         elif at is not None and at.y < len(rows) and not self.text_selection:
-            block = self.blocks[rows[at.y][0][0]]
+            block = self.blocks[rows[at.y][0].block]
             if block.selectable:
                 self._move(block.key)
                 self.clicked(block.key)
@@ -202,12 +166,12 @@ class Lines(InWindow, Widget):
         bar = self.get_component_rich_style("lines--bar", partial=True)
         cursor = self.get_component_rich_style("lines--cursor") if shaded else base
         marked = self.cursor if shaded or self.has_focus else None
-        thumb = self._thumb() if rows else range(0)
+        thumb = self._port.thumb(rows[0][0], rows[-1][0]) if rows else range(0)
         painted = []
-        for y, ((index, _), strip) in enumerate(rows):
+        for y, (place, strip) in enumerate(rows):
             if self.allow_select:
                 strip = self._with_selection(strip, y).apply_offsets(0, y)
-            here = self.blocks[index].key == marked
+            here = self.blocks[place.block].key == marked
             left = Segment("▌" if here and strip.text.strip() else " ", bar)
             right = Segment("▕" if y in thumb else " ", _THUMB)
             painted.append(Strip([left, *strip, right]).apply_style(cursor if here else base))
@@ -241,7 +205,7 @@ class Lines(InWindow, Widget):
     def _jump(self, keys: list[str], top: Place) -> None:
         for key in keys:
             self._move(key)
-        self._top, self._at_end, self._reveal = top, False, False
+        self._port.top, self._port.at_end, self._reveal = top, False, False
         self.slide(0)
 
     def _redraw(self, *, layout: bool = False) -> None:
@@ -249,62 +213,25 @@ class Lines(InWindow, Widget):
         self.refresh(layout=layout)
 
     def _rows(self) -> list[tuple[Place, Strip]]:
-        height = self.size.height
-        if not (height and self.blocks):
+        port = self._port
+        port.height = self.size.height
+        if not (port.height and port.blocks):
             return []
         if self._view is None:
-            end = self._end()
-            self._top = end if self._at_end else min(self._top, end)
-            if self._reveal and self.cursor in self._places:
-                self._top = self._revealing(self._places[self.cursor])
-                self._at_end = self._tail and self._top == end
-            self._reveal, self._view = False, []
-            index, first = self._top
-            while index < len(self.blocks) and (room := height - len(self._view)):
-                strips = self._strips(index)[first : first + room]
-                self._view += [((index, row), strip) for row, strip in enumerate(strips, first)]
-                index, first = index + 1, 0
+            port.settle()
+            if self._reveal and self.cursor in port.indexes:
+                port.reveal(port.indexes[self.cursor], with_heading=self.has_class("rows"))
+            self._reveal, self._view = False, port.rows()
             if self.more_below:
-                self.call_later(self._mark_the_end, self._top < end)
+                self.call_later(self._mark_the_end, port.top < port.end)
         return self._view
 
     def _mark_the_end(self, hidden: bool) -> None:
         if hidden != bool(self.border_subtitle):
             self.border_subtitle = Text(self.more_below, "bold") if hidden else None
 
-    def _revealing(self, index: int) -> Place:
-        if (index, 0) < self._top:
-            under_heading = (
-                index and not self.blocks[index - 1].selectable and self.has_class("rows")
-            )
-            return (index - 1 if under_heading else index, 0)
-        return max(self._top, min((index, 0), self._shifted((index + 1, 0), -self.size.height)))
-
-    def _end(self) -> Place:
-        return self._shifted((len(self.blocks), 0), -self.size.height)
-
-    def _shifted(self, place: Place, rows: int) -> Place:
-        index, row = place[0], place[1] + rows
-        while row < 0 and index > 0:
-            index -= 1
-            row += len(self._strips(index))
-        while index < len(self.blocks) and row >= len(self._strips(index)):
-            row -= len(self._strips(index))
-            index += 1
-        return index, max(row, 0)
-
-    def _thumb(self) -> range:
-        """The rows that show how far down the view is, going by blocks."""
-        rows = self._rows()
-        (first, start), (last, stop) = rows[0][0], rows[-1][0]
-        top = (first + start / len(self._strips(first))) / len(self.blocks)
-        bottom = (last + (stop + 1) / len(self._strips(last))) / len(self.blocks)
-        if (top, bottom) == (0, 1):
-            return range(0)
-        return range(min(int(top * len(rows)), len(rows) - 1), math.ceil(bottom * len(rows)))
-
-    def _strips(self, index: int) -> list[Strip]:
-        block, width = self.blocks[index], max(self.size.width - 2, 4)
+    def _strips(self, block: Block) -> list[Strip]:
+        width = max(self.size.width - 2, 4)
         made_of = (width, block.recipe)
         known = self._drawn.get(block.key)
         if known is None or known[0] != made_of:

@@ -6,7 +6,8 @@ from functools import partial
 from zero_hub.window.drawing.entries import message_line
 from zero_hub.window.model import Message
 from zero_hub.window.widgets.base import Hints
-from zero_hub.window.widgets.lines import Block, Lines
+from zero_hub.window.widgets.blocks import Block
+from zero_hub.window.widgets.lines import Lines
 
 
 class Queue(Lines):

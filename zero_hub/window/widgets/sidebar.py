@@ -11,9 +11,10 @@ from textual.widget import Widget
 from zero_hub.window.board import URGENT, urgency
 from zero_hub.window.drawing import tasks
 from zero_hub.window.drawing.pieces import Spread, counted, heading, line, on_click
-from zero_hub.window.pages.guard import Guard
+from zero_hub.window.guard import Guard
 from zero_hub.window.widgets.base import Hints, InWindow
-from zero_hub.window.widgets.lines import Block, Lines, fixed
+from zero_hub.window.widgets.blocks import Block, fixed
+from zero_hub.window.widgets.lines import Lines
 
 _ROOMY_COLUMNS = 110
 

@@ -19,8 +19,9 @@ from zero_hub.window.drawing.pieces import line, on_click
 from zero_hub.window.inert import inert
 from zero_hub.window.keymap import perform, typed
 from zero_hub.window.widgets.base import Hints, InWindow
+from zero_hub.window.widgets.blocks import Block, fixed
 from zero_hub.window.widgets.composer import Composer
-from zero_hub.window.widgets.lines import Block, Lines, fixed
+from zero_hub.window.widgets.lines import Lines
 
 COMMANDS = {
     "/attach": "Attach a picture or a file of the project",
