@@ -15,7 +15,6 @@ from textual.pilot import Pilot
 from scripts.scene import LEAD, Scene
 from zero_hub.window.app import Window
 from zero_hub.window.connection import Connection
-from zero_hub.window.launch import Launch
 
 PICTURE = Path(__file__).parents[1] / "docs" / "window.svg"
 _TOUR = {
@@ -55,7 +54,7 @@ async def settle(pilot: Pilot[None], ready: Callable[[], object] = lambda: True)
 
 
 async def shoot(scene: Scene, size: tuple[int, int], folder: Path | None) -> None:
-    window = Window(Connection(scene.hub.env), Launch(str(scene.hub.folder)))
+    window = Window(Connection(scene.hub.env), str(scene.hub.folder))
     async with window.run_test(size=size, notifications=True) as pilot:
         await settle(pilot, lambda: window.board.connected)
         if folder is None:

@@ -5,9 +5,9 @@ import pytest
 from textual import events
 from textual.keys import _character_to_key
 
+from zero_hub.window import shell
 from zero_hub.window.app import Window
 from zero_hub.window.connection import Connection
-from zero_hub.window.launch import launch_folder
 
 
 class Person:
@@ -36,6 +36,11 @@ class Person:
         return self._runner.run(done())
 
     def press(self, *keys, at=None):
+        """Type, and wait until each key has been dealt with."""
+        self.type_ahead(*keys, at=at)
+        self._settle()
+
+    def type_ahead(self, *keys, at=None):
         """All at once, as from a fast typist; `at` is when, on the monotonic clock."""
         for key in keys:
             event = (
@@ -44,6 +49,11 @@ class Person:
             event.time = at or event.time
             self._post(event)
         self.do(lambda: None)
+
+    def _settle(self):
+        if not self.window.keyboard.idle and self.window.return_code is None:
+            self.until(lambda: self.window.keyboard.idle)
+            self.do(lambda: None)
 
     def _post(self, event):
         self._runner.get_loop().call_soon(self.window.post_message, event)
@@ -63,6 +73,7 @@ class Person:
             (y, r) for y, r in enumerate(rows) if after in r and words in r[r.index(after) :]
         )
         self._runner.run(self.pilot.click(offset=(row.index(words, row.index(after)), y)))
+        self._settle()
 
     def drag_over(self, words):
         y, row = next((y, r) for y, r in enumerate(self.see(words).splitlines()) if words in r)
@@ -75,6 +86,7 @@ class Person:
         async def waited():
             deadline = time.monotonic() + 30
             while not (value := found()):
+                assert self.window._exception is None
                 assert time.monotonic() < deadline, self._screen()
                 await asyncio.sleep(0.02)
             return value
@@ -104,12 +116,15 @@ class Person:
 
 
 @pytest.fixture
-def sit(hub):
+def sit(hub, monkeypatch):
     """`sit()` opens a window on the hub, and waits until it is connected."""
     people = []
+    monkeypatch.setattr(shell, "_SAY_SECONDS", 600)  # so that a slow test cannot miss the words
+    monkeypatch.setattr(shell, "_COMPLAINT_SECONDS", 600)
+    monkeypatch.setattr(shell, "_LEAVE_SECONDS", 30)
 
     def sit_down(size=(130, 40), folder=None, computer="", env=None, on=hub):
-        launch = launch_folder(str(on.folder) if folder is None else folder)
+        launch = str(on.folder) if folder is None else folder
         person = Person(Window(Connection(on.env | (env or {}), computer), launch), size)
         people.append(person)
         person.until(lambda: person.window.board.connected or person.window.board.trouble)

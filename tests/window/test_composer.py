@@ -117,15 +117,15 @@ def test_attachments_are_browsed_for_and_undo_leaves_them(hub, person, task):
     (hub.folder / "my notes.md").write_text("notes")
     person.press(*"/att", "tab", "enter")
     person.see("shots/", "my notes.md")
-    person.press(*"sho", "enter")
-    person.see("error.png")
-    person.press(*"err", "enter")
+    person.press(*"sho", "enter", *"err", "enter")
     person.see("+ error.png")
-    person.press(*"/attach my notes.md", "enter")
-    person.see("+ my notes.md")
-    person.press(*"/attach nowhere", "enter")
+    person.press(*"/attach my\\ notes.mx", "enter")
     person.see("There is no file")
-    person.press(*"oops", "ctrl+z", "ctrl+z", *"Look", "enter")
+    person.press("backspace", "d", "enter", "ctrl+z")
+    assert person.typed == "/attach my\\ notes.md"
+    person.press("ctrl+u", *"/detach it", "enter")
+    person.see("+ error.png", "+ my notes.md", "/detach it")
+    person.press("ctrl+u", *"Look", "enter")
     person.until(lambda: len(hub.agent.turns(task)) == 2)
     prompt = hub.agent.turn(task, 2).prompt
     assert [image.read_bytes() for image in prompt.images] == [PNG]

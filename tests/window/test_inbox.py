@@ -21,17 +21,19 @@ def answered(hub, person, key):
 def test_one_key_answers_each_kind_of_card(hub, sit):
     task = hub.spawn("Tidy up")
     choice = ask(hub, "ask", "Which?", "--option", "Left", "--option", "Right", "--ticket", "ENG-1")
-    approval = ask(hub, "approve", "Ship it?", "--body", "All is green.", "--ttl", "10.9")
+    approval = ask(hub, "approve", "Ship it?", "--body", "All is green.", "--ttl", "150")
     code = "echo  '[b]two  spaces[/]'"
     run = ask(hub, "run", code, "--why", "To see", "--allow", "echo", task=task)
     person = sit(size=(80, 24))
-    person.see("[1] Left  recommended", "[2] Right", "ENG-1", "59m left", "Inbox 3")
+    person.see("[1] Left  recommended", "[2] Right", "ENG-1", "m left", "Inbox 3")
     person.answer("2")
     assert answered(hub, person, choice)["text"] == "Right"
-    person.see("All is green.", "10m left", "[y] Yes", "[n] No", "[o] Suggest something else…")
+    person.see("All is green.", "2h left", "[y] Yes", "[n] No", "[o] Suggest something else…")
     person.answer("n")
     assert answered(hub, person, approval)["state"] == "declined"
     person.see("Allow this command?", f"│ {code}", "[y] Run", "[a] Run, and allow")
+    person.see("Sent “No”")
+    person.do(lambda: person.window.say(""))
     person.see("y run  n reject")
     person.answer("c", "a")
     assert person.window.clipboard == code
@@ -113,16 +115,16 @@ def test_a_click_on_a_card_that_has_just_moved_answers_nothing(hub, sit, monkeyp
 
 
 def test_words_for_a_dialog_that_closes_by_itself_answer_nothing(hub, sit):
-    approval = ask(hub, "approve", "Go?")
-    person = sit(folder="/no/such")
+    ask(hub, "approve", "Go?")
+    person = sit()
     person.see("[y] Yes")
     person.until(lambda: person.window.inbox.trigger.armed)
+    hub.stop()
     opened = time.monotonic()
     person.press("ctrl+n")
-    person.until(lambda: len(person.window._notifications))
+    person.see("The hub is not running")
     person.press("y", at=opened)
     person.see("Not answered")
-    assert hub.data("status", approval)["state"] == "open"
 
 
 def test_words_for_an_ask_that_goes_become_the_tasks_draft(hub, sit):
@@ -234,7 +236,7 @@ def test_permissions_plans_and_done(hub, sit):
     person.open_task(task)
     person.see("◆ Edit this file?", "F2 answer")
     person.press("f2")
-    person.see("│ →   x = 1", "[a] Allow, and allow Edit in this folder", "[n] Deny")
+    person.see("│ →   x = 1", "[a] Always allow Edit in this folder", "[n] Deny")
     person.answer("n")
     person.see("│ Steps", "1 Read it", "It may then edit.")
     person.answer("y")

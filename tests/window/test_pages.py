@@ -68,12 +68,15 @@ def test_settings_are_changed_and_a_wrong_value_is_explained(hub, sit):
     person = sit()
     person.press("f7")
     assert "hunter2" not in person.see("bot.env.KEY")
+    person.click("bot.env.KEY")
+    person.press("enter", "enter")  # the box is empty, as the value is hidden
     person.click("expiry_minutes")
     person.press("enter", *"soon", "enter")
     person.see("Not changed")
     person.press("ctrl+a", "5", "enter")
     person.see("Set asks.expiry_minutes.")
     assert hub.data("config", "get", "asks.expiry_minutes")["value"] == 5
+    assert "hunter2" in (hub.home / "config.yaml").read_text()
 
 
 def test_keys_are_rebound_at_once_and_the_help_shows_them(hub, sit):

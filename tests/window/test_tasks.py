@@ -61,6 +61,30 @@ def test_switching_and_closing_by_key_and_click(hub, sit):
     assert [row["id"] for row in tasks(hub)] == [apple, pear]
 
 
+def test_closing_asks_first_if_it_would_end_something(hub, sit):
+    lead = hub.spawn("Lead")
+    worker = hub.spawn("Worker", task=lead)
+    hub.ok("wait", lead)
+    hub.ok("schedule", "look again", "--in", "2h", task=worker)
+    hub.ok("ask", "Which?", "--async", task=lead)
+    hub.agent.hold()
+    hub.ok("send", lead, "a long job")
+    person = sit(size=(80, 24))
+    person.open_task(lead)
+    person.until(lambda: person.window.board.in_turn(lead))
+    still(person)
+    person.press("escape", "ctrl+w")
+    person.see("Close Lead?", "This ends 1 running turn, 1 open ask, 1 follow.")
+    person.press("n")
+    person.click("[-]")
+    person.see("This ends 1 open ask, 1 follow.")
+    assert not hub.row(lead)["archived"]
+    person.click("[y] Yes")
+    person.see("Closed Lead.", "Welcome to Zero.")
+    assert hub.row(worker)["archived"]
+    assert person.window.focused is person.window.sidebar.rows
+
+
 def test_a_new_task_gets_the_profile_the_provider_and_the_launch_folder(hub, sit):
     hub.configure(providers={"zother": {"type": "recorder"}})
     project = hub.root / "project"
@@ -79,20 +103,15 @@ def test_a_new_task_gets_the_profile_the_provider_and_the_launch_folder(hub, sit
     assert made == ("zother", "builder", str(project), "Fix the parser")
 
 
-@pytest.mark.parametrize(("name", "why"), [("", "is gone"), (os.fsdecode(b"/caf\xe9"), "UTF-8")])
+@pytest.mark.parametrize(
+    ("name", "why"), [("", "is gone"), ("/no/such", "is gone"), (os.fsdecode(b"/caf\xe9"), "UTF-8")]
+)
 def test_a_launch_folder_that_cannot_be_used_is_explained_and_another_offered(hub, sit, name, why):
     person = sit(folder=name, size=(80, 24))
     person.press("ctrl+n")
     person.see(why, "No task was started.", "Use this folder")
     person.press("escape")
     person.see("No folder was picked")
-    assert tasks(hub) == []
-
-
-def test_no_task_starts_in_another_folder_unasked(hub, sit):
-    person = sit(folder="/no/such")
-    person.press("ctrl+n", "enter")
-    person.until(lambda: any("no folder" in note.message for note in person.window._notifications))
     assert tasks(hub) == []
 
 
@@ -112,13 +131,11 @@ def test_change_directory_starts_another_task_and_moves_none(hub, sit):
     person.see("inner/")
     person.press("escape")
     person.see("No folder was picked")
-    person.press(*"/change-directory", "enter")
-    person.see("inner/")
+    person.press(*"/change-directory /missing", "enter")
+    person.see("Cannot open /missing", "Use this folder")
     person.press(*"/nowhere", "enter")
-    person.until(lambda: any("Cannot open" in n.message for n in person.window._notifications))
-    person.press("ctrl+u", *"inn", "enter")
-    person.lose_sight_of("inner/")
-    person.press("enter")
+    person.see("Cannot open /nowhere")
+    person.press("escape", *"/change-directory inner", "enter", "enter")
     person.see("builder")
     assert person.window.task_page.shown.id == task
     person.press("enter")
@@ -130,11 +147,7 @@ def test_on_another_computer_the_folder_is_picked_there(hub, sit):
     person = sit(computer="studio", folder="/only/here")
     person.press("ctrl+n")
     person.see("Use this folder")
-    person.press(*str(hub.folder), "enter")
-    person.until(lambda: person.window.screen.folder.path == str(hub.folder))
-    person.press("enter")
-    person.see("builder")
-    person.press("enter")
+    person.press(*str(hub.folder), "enter", "enter", "enter")
     assert person.until(lambda: tasks(hub))[0]["folder"] == str(hub.folder)
 
 
@@ -203,7 +216,7 @@ def test_a_long_conversation_comes_in_pages(hub, sit):
 
 
 def test_the_queue_is_edited_reordered_and_deleted_from(hub, sit):
-    task = hub.spawn()
+    task, other = hub.spawn(), hub.spawn()
     hub.agent.hold()
     hub.ok("send", task, "busy")
     hub.agent.turn(task, 2)
@@ -221,14 +234,24 @@ def test_the_queue_is_edited_reordered_and_deleted_from(hub, sit):
     queued("one", "two", "three")
     person.press("shift+tab", "J")
     queued("two", "one", "three")
-    person.press("e", "ctrl+z", "!", "enter")
+    person.press("e", "ctrl+z", "!", "escape")
+    person.see("Drop your changes?")
+    person.press("n", "enter", "?")
     queued("two", "one!", "three")
-    person.until(lambda: person.typed == "my draft")
-    person.press("shift+tab", "down", "delete")  # which elsewhere closes the task
+    assert person.typed == "my draft?"
+    person.press("shift+tab", "d")
+    person.see("Delete this from the queue?")
+    person.press("n", "down", "delete", "y")  # which elsewhere closes the task
     queued("two", "one!")
-    person.press("d")
+    person.press("down", "e", "?")
+    person.open_task(other)
+    person.open_task(task)
+    assert person.typed == "one!?"
     hub.agent.release()
     assert hub.agent.turn(task, 3).text == "two\n\none!"
+    person.press("enter")
+    person.see("That message had already gone")
+    assert hub.agent.turn(task, 4).text == "one!?"
 
 
 def test_outside_text_is_never_markup_or_an_escape(hub, sit):

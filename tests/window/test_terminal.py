@@ -65,9 +65,7 @@ def test_a_first_day(daemon, tmux):
     daemon.add_agent("bot", 'read words; zero approve "Go on?" >/dev/null && echo "got $words"')
     tmux.start(before="export NO_COLOR=1")
     tmux.see("Welcome to Zero.")
-    tmux("send-keys", "C-n", "Enter")
-    tmux.see("Nothing has been said yet.")
-    tmux("send-keys", "hello there", "C-a", "C-c", "Enter")
+    tmux("send-keys", "C-n", "Enter", "hello there", "C-a", "C-c", "Enter")
     tmux.wrote(f"\x1b]52;c;{base64.b64encode(b'hello there').decode()}\x07")
     wait_for(lambda: tmux("display", "-p", "#{pane_title}") == "⚠ bot — awaiting approval\n")
     tmux("send-keys", "F2")
@@ -78,7 +76,8 @@ def test_a_first_day(daemon, tmux):
     tmux.see("reconnecting")
     assert daemon.zero("hub", "status").code == 1
     tmux("send-keys", "C-r")
-    tmux.see("The hub is running.")
+    wait_for(lambda: daemon.zero("hub", "status").code == 0)
+    wait_for(lambda: "reconnecting" not in tmux("capture-pane", "-p"))
 
     os.kill(tmux.pid, signal.SIGTERM)
     tmux.see("exit 143")

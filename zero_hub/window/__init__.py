@@ -14,10 +14,9 @@ def run(terminal: Terminal) -> int:
     gc.disable()  # importing makes many objects and no garbage
     from zero_hub.window.app import Window
     from zero_hub.window.computers import first_connection
-    from zero_hub.window.launch import launch_folder
     from zero_hub.window.status import FAREWELL, SAVE_TITLE
 
-    window = Window(first_connection(terminal.env), launch_folder(terminal.folder()))
+    window = Window(first_connection(terminal.env), terminal.folder())
     gc.freeze()
     gc.enable()
     terminal.write(2, SAVE_TITLE.encode())

@@ -14,7 +14,6 @@ from zero_hub.window import status
 from zero_hub.window.board import URGENT, Board
 from zero_hub.window.computers import Computers
 from zero_hub.window.connection import Connection, Feed, HubError
-from zero_hub.window.launch import Launch
 from zero_hub.window.pages.inbox import InboxPage
 from zero_hub.window.pages.page import Page
 from zero_hub.window.pages.task import TaskPage
@@ -32,10 +31,11 @@ _TICK_SECONDS = 5
 
 
 class Window(Shell):
-    def __init__(self, connection: Connection, launch: Launch) -> None:
+    def __init__(self, connection: Connection, folder: str) -> None:
         super().__init__(connection.env)
         self.connection = connection
-        self.launch = launch
+        self.folder = folder
+        """Where it was opened, which is where new tasks on this machine start."""
         self.computers = Computers(self)
         self.board = Board()
         self.sidebar = Sidebar()
@@ -61,7 +61,7 @@ class Window(Shell):
 
     def on_mount(self) -> None:
         self.inbox.enter()
-        self._redraw()
+        self.redraw()
         self.call_after_refresh(self._finish)
 
     async def on_event(self, event: events.Event) -> None:
@@ -93,7 +93,7 @@ class Window(Shell):
         self.task_page.turn_to(None)
         self.catch_up_drafts()  # each computer has its own
         self._feed = Feed(connection, ["feed", "board"], self._got, self._lost, start=start)
-        self._redraw()
+        self.redraw()
 
     async def tell(self, *argv: str, said: str = "") -> None:
         """Run a command, and then say so."""
@@ -102,14 +102,12 @@ class Window(Shell):
             self.say(said)
 
     def show_task(self, key: str | None, *, write: bool = True) -> None:
+        self.choose_task(key)
+        self.turn_page("tasks", enter=write)
+
+    def choose_task(self, key: str | None) -> None:
         self.task_page.turn_to(self.board.tasks.get(key or ""))
         self.sidebar.rows.point(key)
-        self._turn_page("tasks", enter=write)
-
-    def close_task(self, key: str | None) -> None:
-        if key not in self.board.tasks:
-            return self.say("No task is chosen.")
-        return self.work(self._close(key))
 
     async def show_page(self, name: str) -> None:
         if name not in self.pages:
@@ -118,7 +116,29 @@ class Window(Shell):
         if name == "tasks" and self.task_page.shown is None:
             self.show_task(next(iter(self.sidebar.rows.keys()), None))
         else:
-            self._turn_page(name)
+            self.turn_page(name)
+
+    def turn_page(self, name: str, *, enter: bool = True) -> None:
+        if name != self.page:
+            self.catch_up_drafts()
+        self.page = name
+        for key, page in self.pages.items():
+            page.display = key == name
+        self.sidebar.display = self.pages[name].with_sidebar
+        if enter:
+            self.pages[name].enter()
+        else:
+            self.pages[name].update()
+            self.screen_stack[0].set_focus(self.sidebar.rows)
+        self.redraw_bars()
+        self._publish()
+
+    def redraw(self, *, tasks: bool = True) -> None:
+        if tasks:
+            self.sidebar.update()
+        self.pages[self.page].update()
+        self.redraw_bars()
+        self._publish()
 
     def redraw_bars(self) -> None:
         if not self.screen_stack:
@@ -142,8 +162,8 @@ class Window(Shell):
         self.inbox.writer.catch_up()
         self.task_page.writer.catch_up()
 
-    def dialog_closed(self) -> None:
-        self.inbox.trigger.disturb()  # one may close by itself, in the middle of a word
+    def keys_missed(self, at: float) -> None:
+        self.inbox.trigger.disturb(at)
 
     def around_focus(self) -> list[DOMNode]:
         """With nothing focused, the page still gets the keys."""
@@ -188,8 +208,8 @@ class Window(Shell):
     def do_switch_computer(self) -> None:
         self.computers.switch()
 
-    async def do_go_to_computer(self, name: str) -> None:
-        await self.computers.show(name)
+    def do_go_to_computer(self, name: str) -> None:
+        self.computers.show(name)
 
     def do_close_task(self) -> None:
         if self.page == "tasks":
@@ -217,7 +237,7 @@ class Window(Shell):
     def do_help(self) -> None:
         from zero_hub.window.dialogs.help import Help
 
-        self.ask(Help(self.keymap))
+        self.open(Help(self.keymap))
 
     async def do_cancel(self) -> None:
         task = self.task_page.shown if self.page == "tasks" else None
@@ -235,32 +255,6 @@ class Window(Shell):
         if self.page == "tasks":  # in the composer, the key that brought us here would be typed
             self.screen.set_focus(self.sidebar.rows)
 
-    async def _close(self, key: str) -> None:
-        order, name = self.sidebar.rows.keys(), self.board.name(key)
-        gone = (await self.connection.call("archive", key))["archived"]
-        self.say(f"Closed {name}. {self.keymap.label('switch_task')} brings it back.")
-        if self.task_page.shown and self.task_page.shown.id in gone:
-            place = order.index(key)
-            near = [each for each in order[place:] + order[:place][::-1] if each not in gone]
-            self.task_page.turn_to(self.board.tasks.get(near[0]) if near else None)
-            self.sidebar.rows.point(near[0] if near else None)
-            self._redraw()
-
-    def _turn_page(self, name: str, *, enter: bool = True) -> None:
-        if name != self.page:
-            self.catch_up_drafts()
-        self.page = name
-        for key, page in self.pages.items():
-            page.display = key == name
-        self.sidebar.display = self.pages[name].with_sidebar
-        if enter:
-            self.pages[name].enter()
-        else:
-            self.pages[name].update()
-            self.screen_stack[0].set_focus(self.sidebar.rows)
-        self.redraw_bars()
-        self._publish()
-
     def _got(self, update: Any, first: bool) -> None:
         problem = self.board.problem
         self.board.apply(update, first)
@@ -268,9 +262,11 @@ class Window(Shell):
             self.prefer(self.board.preferences)
         if self.board.problem not in ("", problem):
             self.complain(f"The earlier settings stay in force. {self.board.problem}")
-        self._redraw(tasks=first or "tasks" in update)
+        self.redraw(tasks=first or "tasks" in update)
         if self._opening in self.board.tasks:
             self.show_task(self._opening, write=False)
+        elif first and self.page == "tasks" and self.task_page.shown is None:
+            self.show_task(next(iter(self.sidebar.rows.keys()), None))
         self._opening = None
 
     def _lost(self, error: HubError) -> None:
@@ -279,14 +275,7 @@ class Window(Shell):
         if why != self.board.trouble:
             self.board.connected, self.board.trouble = False, why
             self.say("")  # or the last good news would hide this
-            self._redraw()
-
-    def _redraw(self, *, tasks: bool = True) -> None:
-        if tasks:
-            self.sidebar.update()
-        self.pages[self.page].update()
-        self.redraw_bars()
-        self._publish()
+            self.redraw()
 
     def _tick(self) -> None:
         self.pages[self.page].tick()

@@ -53,6 +53,14 @@ class Board:
     def asker(self, ask: Ask) -> str:
         return self.name(ask.task) or ask.agent or "a terminal"
 
+    def in_turn(self, key: str) -> bool:
+        working = key in self.tasks and self.tasks[key].state == "working"
+        return working or self.turns.get(key) == "running"
+
+    def team(self, key: str) -> set[str]:
+        """A task, its workers and theirs."""
+        return {key}.union(*(self.team(t.id) for t in self.tasks.values() if t.lead == key))
+
     def outside_agents(self) -> list[str]:
         asks = (ask for ask in self.asks.values() if ask.from_outside and not ask.missed)
         return list(dict.fromkeys(map(self.asker, asks)))

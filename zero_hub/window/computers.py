@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import contextvars
 import threading
-from collections.abc import Awaitable, Mapping
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from rich.text import Text
@@ -75,17 +75,16 @@ class Computers:
             return self._window.complain(str(failure))
         if len(self._known) == 1:
             return self._window.say("No other computer is paired. `zero computer add` pairs one.")
-        self._picker = Picker("Switch computer", "switch")
-        chosen = self._window.ask(self._picker)
+        self._picker = Picker("Switch computer", "switch", self.show)
         self._picker.fill(self._items())
-        self.survey()
-        return self._window.work(self._picked(chosen))
+        self._window.open(self._picker)
+        return self.survey()
 
-    async def show(self, name: str) -> None:
+    def show(self, name: str) -> None:
         if name != self._shown:
             self._standings.pop(self._shown, None)  # it is from before that one came on show
             self._window.connect(self._connection(name), start=name == LOCAL)
-            await self._window.show_page("inbox")
+            self._window.turn_page("inbox")
             self.survey()
 
     @property
@@ -103,18 +102,12 @@ class Computers:
         env = _unchosen(self._first.env)
         return Connection(env) if name == LOCAL else Connection(env | {COMPUTER: name}, name)
 
-    async def _picked(self, chosen: Awaitable[str | None]) -> None:
-        name = await chosen
-        self._picker = None
-        if name:
-            await self.show(name)
-
     def _heard(self, standing: "Standing") -> None:
         self._asking.discard(standing.name)
         if standing != self._standings.get(standing.name) and self._window.is_running:
             self._standings[standing.name] = standing
             self._window.redraw_bars()
-            if self._picker:
+            if self._picker and self._picker.is_open:
                 self._picker.fill(self._items())
 
     def _items(self) -> "list[Item]":

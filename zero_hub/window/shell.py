@@ -5,10 +5,9 @@ import contextlib
 import signal
 import sys
 import threading
-from collections.abc import Awaitable, Coroutine, Mapping
+from collections.abc import Awaitable, Mapping
 from importlib import import_module
 from pathlib import Path
-from typing import Any
 
 import msgspec
 from rich.theme import Theme
@@ -23,10 +22,12 @@ from zero_hub.window import status, themes
 from zero_hub.window.connection import HubError
 from zero_hub.window.drafts import Draft, Drafts
 from zero_hub.window.inert import inert
-from zero_hub.window.keymap import Keymap, is_modifier, perform, typed
+from zero_hub.window.keyboard import Keyboard
+from zero_hub.window.keymap import Keymap
 from zero_hub.window.model import Preferences
 
 _SAY_SECONDS = 4
+_COMPLAINT_SECONDS = 12
 _SAVE_SECONDS = 1
 _LEAVE_SECONDS = 2
 _ENDING_SIGNALS = (signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGQUIT)
@@ -52,8 +53,7 @@ class Shell(App[None], inherit_bindings=False):
         super().__init__(ansi_color=True if env.get("NO_COLOR") else None)
         self.keymap = Keymap({})
         self.drafts = Drafts(Path(Home.of(dict(env)).data, "drafts"))
-        self.pressed_at = 0.0
-        """When the key that is being dealt with was pressed."""
+        self.keyboard = Keyboard(self)
         self.sending = asyncio.Lock()
         """Held while a message goes to the hub, so that they arrive in order."""
         self.saying = ""
@@ -81,13 +81,9 @@ class Shell(App[None], inherit_bindings=False):
         self.theme = themes.theme_name(preferences.theme, self._env)
 
     async def on_event(self, event: events.Event) -> None:
-        if isinstance(event, events.Key) and not event.is_forwarded:
-            self.app_focus, self.pressed_at = True, event.time
-            if not is_modifier(event):
-                await self._press(event)
-        elif isinstance(event, events.Paste) and not event.is_forwarded:
-            for node in [n for n in self.around_focus() if hasattr(n, "take_paste")][:1]:
-                node.take_paste(event.text)
+        if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
+            self.app_focus = True
+            await self.keyboard.take(event)
         else:
             await super().on_event(event)
 
@@ -111,10 +107,15 @@ class Shell(App[None], inherit_bindings=False):
         self.redraw_bars()
 
     def complain(self, words: str) -> None:
-        self.notify(inert(words), severity="error", timeout=12, markup=False)
+        self.notify(inert(words), severity="error", timeout=_COMPLAINT_SECONDS, markup=False)
 
-    def work(self, job: Coroutine[Any, Any, object]) -> None:
-        """Run a job that calls the hub. If that fails, the person is told why."""
+    def work(self, job: Awaitable[object], *, keys_wait: bool = False) -> None:
+        """Run a job that calls the hub. If that fails, the person is told why.
+
+        `keys_wait` is for one that moves the focus: what is typed meanwhile is meant for there.
+        """
+        if keys_wait:
+            job = self.keyboard.wait_for(job)
 
         async def reported() -> None:
             try:
@@ -126,14 +127,12 @@ class Shell(App[None], inherit_bindings=False):
 
         self.run_worker(reported())
 
-    def ask(self, dialog: Screen[str | None]) -> Awaitable[str | None]:
-        """Open a dialog now, so that it gets the very next key, and give what comes of it."""
-        chosen: asyncio.Future[str | None] = asyncio.get_running_loop().create_future()
-        self.push_screen(dialog, lambda key: None if chosen.done() else chosen.set_result(key))
-        return chosen
+    def open(self, dialog: Screen[None]) -> None:
+        """The dialog gets the very next key."""
+        self.work(self.push_screen(dialog), keys_wait=True)
 
-    def dialog_closed(self) -> None:
-        """The page has the keys again."""
+    def keys_missed(self, at: float) -> None:
+        """Keys that were meant for something else may be coming to the page."""
 
     def keep_draft(self, key: str, draft: Draft) -> None:
         self.drafts.put(key, draft)
@@ -142,9 +141,9 @@ class Shell(App[None], inherit_bindings=False):
         elif self._saving is None:
             self._saving = self.set_timer(_SAVE_SECONDS, self._save_drafts)
 
-    def copy(self, text: str) -> None:
+    def copy(self, text: str, said: str = "Copied.") -> None:
         self.copy_to_clipboard(text)
-        self.say("Copied.")
+        self.say(said)
 
     def publish(self, standing: status.Status) -> None:
         if standing != self.published and self.is_running:
@@ -156,8 +155,7 @@ class Shell(App[None], inherit_bindings=False):
         if sys.platform == "darwin" or {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"} & self._env.keys():
             threading.Thread(target=self.open_url, args=[url], daemon=True).start()
         else:
-            self.copy_to_clipboard(url)
-            self.say("Copied the link: there is no browser here.")
+            self.copy(url, "Copied the link: there is no browser here.")
 
     def do_next_pane(self) -> None:
         self.screen.focus_next()
@@ -172,15 +170,6 @@ class Shell(App[None], inherit_bindings=False):
             async with asyncio.timeout(_LEAVE_SECONDS), self.sending:
                 pass
         self.exit()
-
-    async def _press(self, event: events.Key) -> None:
-        nodes, actions = self.around_focus(), self.keymap.actions(event)
-        for hook in ("take_key_first", "take_key"):
-            for node in nodes:
-                if hasattr(node, hook) and await getattr(node, hook)(event):
-                    return
-        if not await perform(nodes, actions) and "quit" in actions and not typed(event):
-            await self.do_quit()
 
     def _save_drafts(self) -> None:
         self._saving = None

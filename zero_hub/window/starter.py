@@ -4,8 +4,8 @@ On this machine a new task starts in the folder that the window was opened in. O
 starts in a folder picked there: this machine's is never sent.
 """
 
-import asyncio
-from collections.abc import Awaitable
+import contextlib
+import os
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -34,43 +34,55 @@ class Starter:
         window = self.window
         if window.connection.computer:
             self.elsewhere("")
-        elif window.launch.problem:
-            self.elsewhere("", f"{window.launch.problem}\nNo task was started. Pick a folder.")
+        elif problem := _problem_with(window.folder):
+            self.elsewhere("", f"{problem}\nNo task was started. Pick a folder.")
         else:
-            self._choose_agent(window.launch.path)
+            self._choose_agent(window.folder)
 
     def elsewhere(self, start: str, why: str = "") -> None:
         """The task on show stays as it is, in its own folder."""
-        local = "" if self.window.connection.computer else self.window.launch.path
-        self.window.work(self._in_picked(pick_folder(self.window, start or local, why)))
+        pick_folder(self.window, start, self._choose_agent, why)
 
     def switch(self) -> None:
-        picker = Picker("Switch task", "switch")
-        chosen = self.window.ask(picker)
-        live = self.window.board.by_urgency()
-        picker.fill(list(map(_item, live)))
-        self.window.work(self._switch(picker, chosen, live))
+        window, closed = self.window, dict[str, Task]()
+        live = list(map(_item, window.board.by_urgency()))
+
+        def go_to(key: str) -> None:
+            if key in closed:
+                window.work(self._bring_back(closed[key]), keys_wait=True)
+            else:
+                window.show_task(key)
+
+        async def add_closed() -> None:
+            with contextlib.suppress(HubError):  # the others can still be picked
+                closed.update({task.id: task for task in await self._closed()})
+                picker.fill([*live, *map(_item, closed.values())])
+
+        picker = Picker("Switch task", "switch", go_to)
+        picker.fill(live)
+        window.open(picker)
+        if window.board.connected:
+            window.work(add_closed(), keys_wait=True)
 
     async def profiles(self, folder: str) -> list[Profile]:
         data = await self.window.connection.call("feed", "agents", "--", folder or "~")
         return msgspec.convert(data["profiles"], list[Profile])
 
-    async def _in_picked(self, picking: Awaitable[str | None]) -> None:
-        if folder := await picking:
-            self._choose_agent(folder)
-        else:
-            self.window.say("No folder was picked, so nothing has changed.")
-
     def _choose_agent(self, folder: str) -> None:
-        picker = Picker(f"New task in {folder}", "start", "Provider")
-        self.window.work(self._start(picker, self.window.ask(picker), folder))
+        def start(profile: str) -> None:
+            # The first is left unsaid, so that a profile whose model names a provider gets that.
+            provider = [] if picker.tab == picker.tabs[0] else [f"--provider={picker.tab}"]
+            self._start(f"--cwd={folder}", f"--profile={profile}", *provider)
 
-    async def _start(self, picker: Picker, chosen: Awaitable[str | None], folder: str) -> None:
-        call = self.window.connection.call
+        picker = Picker(f"New task in {folder}", "start", start, "Provider")
+        self.window.open(picker)
+        self.window.work(self._offer_agents(picker, folder), keys_wait=True)
+
+    async def _offer_agents(self, picker: Picker, folder: str) -> None:
         try:
-            offered = await call("feed", "agents", "--", folder)
+            offered = await self.window.connection.call("feed", "agents", "--", folder)
         except HubError:
-            picker.end(None)
+            picker.close()
             raise
         picker.tabs, picker.tab = offered["providers"], offered["providers"][0]
         picker.fill(
@@ -79,43 +91,44 @@ class Starter:
                 for each in msgspec.convert(offered["profiles"], list[Profile])
             ]
         )
-        if not (profile := await chosen):
-            return
-        # The first is left unsaid, so that a profile whose model names a provider gets that one.
-        provider = [f"--provider={picker.tab}"] * (picker.tab != picker.tabs[0])
-        waiting = _waiting("Starting…")
-        self.window.ask(waiting)  # or the first words would go to the task that was on show
-        try:
-            row = await call("spawn", f"--cwd={folder}", *provider, f"--profile={profile}")
-        finally:
-            waiting.end(None)
-        self._show(msgspec.convert(row, Task))
 
-    async def _switch(
-        self, picker: Picker, chosen: Awaitable[str | None], live: list[Task]
-    ) -> None:
-        closed: dict[str, Task] = {}
+    def _start(self, *flags: str) -> None:
+        waiting = _waiting("Starting… What you type now is kept for it.")
 
-        async def add_closed() -> None:
-            rows = (await self.window.connection.call("tasks", "--all"))["tasks"]
-            away = msgspec.convert([row for row in rows if row["archived"]], list[Task])
-            closed.update({task.id: task for task in reversed(away[-_CLOSED_LISTED:])})
-            picker.fill([*map(_item, live), *map(_item, closed.values())])
+        async def spawn() -> None:
+            try:
+                task = msgspec.convert(await self.window.connection.call("spawn", *flags), Task)
+                awaited = waiting.is_open
+            finally:
+                waiting.close()
+            if awaited:  # or the person has gone on, and may be writing to another task
+                self._show(task)
 
-        adding = asyncio.create_task(add_closed())
-        key = await chosen
-        adding.cancel()
-        await asyncio.gather(adding, return_exceptions=True)
-        if key in closed:
-            await self.window.connection.call("unarchive", key)
-            self._show(closed[key])
-        elif key:
-            self.window.show_task(key)
+        self.window.open(waiting)
+        self.window.work(spawn(), keys_wait=True)
+
+    async def _closed(self) -> list[Task]:
+        rows = (await self.window.connection.call("tasks", "--all"))["tasks"]
+        newest_first = [row for row in reversed(rows) if row["archived"]]
+        return msgspec.convert(newest_first[:_CLOSED_LISTED], list[Task])
+
+    async def _bring_back(self, task: Task) -> None:
+        await self.window.connection.call("unarchive", task.id)
+        self._show(task)
 
     def _show(self, task: Task) -> None:
         self.window.board.tasks.setdefault(task.id, task)  # the feed may not have brought it yet
         self.window.sidebar.update()
         self.window.show_task(task.id)
+
+
+def _problem_with(folder: str) -> str:
+    """Why no task can start in the launch folder, which is empty if the process had none."""
+    try:
+        folder.encode()
+    except UnicodeError:
+        return "The window was opened in a path that is not valid UTF-8."
+    return "" if os.path.isdir(folder) else "The folder that the window was opened in is gone."
 
 
 def _item(task: Task) -> Item:

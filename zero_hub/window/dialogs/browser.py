@@ -23,17 +23,17 @@ class Browser(Picker):
     """Typing narrows the list. What starts with `/` or `~` is a path to go to."""
 
     def __init__(
-        self, title: str, look: Callable[[str], Awaitable[Any]], start: str, *, files: bool
+        self, title: str, look: Callable[[str], Awaitable[Any]], then: Callable[[str], object]
     ) -> None:
-        super().__init__(title, "open")
+        super().__init__(title, "open", then)
         self._title = title
         self._look = look
-        self._start = start
-        self._files = files
+        self.for_files = False
         self.folder: Folder | None = None
 
-    def on_mount(self) -> None:
-        self.window.work(self._open(self._start, "~"))
+    def open_at(self, window: "Window", start: str) -> None:
+        window.open(self)
+        window.work(self._begin(start), keys_wait=True)
 
     def matching(self, items: Sequence[Item]) -> list[Item]:
         if self.typed.startswith(("/", "~")):
@@ -43,30 +43,32 @@ class Browser(Picker):
     def pick(self, key: str) -> None:
         here = self.folder.path if self.folder else "/"
         if key == _HERE:
-            self.end(here)
+            super().pick(here)
         elif self.folder and key in self.folder.files:
-            self.end(posixpath.join(here, key))
+            super().pick(posixpath.join(here, key))
         else:
             path = {_UP: posixpath.dirname(here), _TYPED: self.typed}.get(key)
-            self.rows.point(None)
-            self.window.work(self._open(path or posixpath.join(here, key)))
+            self.window.work(self._open(path or posixpath.join(here, key)), keys_wait=True)
 
-    async def _open(self, path: str, otherwise: str = "") -> None:
+    async def _begin(self, start: str) -> None:
         try:
-            folder = self.folder = msgspec.convert(await self._look(path), Folder)
-        except HubError:
-            if otherwise and otherwise != path:
-                return await self._open(otherwise)
-            self.narrow()
-            raise
+            await self._open(start or "~")
+        except HubError as error:
+            if not start:
+                raise
+            self.notice = self.notice or str(error)
+            await self._open("~")
+
+    async def _open(self, path: str) -> None:
+        folder = self.folder = msgspec.convert(await self._look(path), Folder)
         self.typed = ""
         self.box.border_title = Text(f"{self._title} {folder.path}")
         self.rows.point(None)
         around = [
-            *[Item(_HERE, Text("✓ Use this folder", "bold green"), Text())] * (not self._files),
+            *[Item(_HERE, Text("✓ Use this folder", "bold green"), Text())] * (not self.for_files),
             Item(_UP, Text("../", "blue"), Text("up", "dim")),
         ]
-        return self.fill(
+        self.fill(
             [
                 *(around if folder.path else ()),  # with no path, these are another hub's roots
                 *map(_folder_item, folder.folders),
@@ -81,20 +83,23 @@ def _folder_item(path: str) -> Item:
     return Item(path, Text(f"{name}/", "blue"), Text(above, "dim"))
 
 
-def pick_folder(window: "Window", start: str, why: str = "") -> Awaitable[str | None]:
+def pick_folder(window: "Window", start: str, then: Callable[[str], object], why: str) -> None:
     def look(path: str) -> Awaitable[Any]:
         return window.connection.call("feed", "folder", "--", path)
 
-    browser = Browser("Start a task in", look, start or "~", files=False)
+    browser = Browser("Start a task in", look, then)
     browser.notice = why
-    return window.ask(browser)
+    browser.cancelled = lambda: window.say("No folder was picked, so nothing has changed.")
+    browser.open_at(window, start)
 
 
-def pick_file(window: "Window", start: str) -> Awaitable[str | None]:
+def pick_file(window: "Window", start: str, then: Callable[[str], object]) -> None:
     async def look(path: str) -> object:
         try:
             return await asyncio.to_thread(list_folder, path, files=True)
         except OSError as error:
             raise HubError(f"Cannot open {path}: {error.strerror}.") from None
 
-    return window.ask(Browser("Attach from", look, start, files=True))
+    browser = Browser("Attach from", look, then)
+    browser.for_files = True
+    browser.open_at(window, start)

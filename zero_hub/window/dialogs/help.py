@@ -28,13 +28,13 @@ class Help(Dialog):
         page.show([fixed(name, _group(name, keymap)) for name in ACTIONS])
 
     def do_help(self) -> None:
-        self.end(None)
+        self.close()
 
 
 def _group(name: str, keymap: Keymap) -> RenderableType:
     rows = [(keys, about, "") for keys, about in _FIXED.get(name, {}).items()]
     for action, (_, about) in ACTIONS[name].items():
-        rows.append((", ".join(map(key_label, keymap.keys[action][:2])) or "(none)", about, action))
+        rows.append((", ".join(map(key_label, keymap.keys[action])) or "(none)", about, action))
     shown = [
         Spread(line((f"{keys:<21} ", "bold blue"), about), Text(action, "dim"))
         for keys, about, action in rows

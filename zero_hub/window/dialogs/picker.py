@@ -1,6 +1,7 @@
 """A list to choose from, narrowed by typing."""
 
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -27,37 +28,49 @@ class Item:
     right: Text
 
 
-class Dialog(InWindow, ModalScreen[str | None]):
+class Dialog(InWindow, ModalScreen[None]):
     """While one is open, the window's own keys rest."""
 
     def __init__(self, title: str, *parts: Widget, classes: str = "") -> None:
         super().__init__(classes=classes)
         self.box = Container(*parts, id="dialog")
         self.box.border_title = line(title)
+        self.cancelled: Callable[[], object] = lambda: None
+
+    @property
+    def is_open(self) -> bool:
+        return self.app.screen is self
 
     def compose(self) -> ComposeResult:
         yield self.box
 
-    def end(self, chosen: str | None) -> None:
-        if self.app.screen is self:
-            self.window.dialog_closed()
-            self.dismiss(chosen)
+    def close(self) -> None:
+        if self.is_open:
+            self.window.keys_missed(time.monotonic())  # it may be in the middle of a word
+            self.dismiss()
 
     def do_back(self) -> None:
-        self.end(None)
+        self.close()
+        self.cancelled()
 
     def do_cancel(self) -> None:
-        self.end(None)
+        self.do_back()
 
     def on_click(self, event: events.Click) -> None:
-        if not self.box.region.contains_point(event.screen_offset):
-            self.end(None)
+        if self.is_open and not self.box.region.contains_point(event.screen_offset):
+            self.window.keyboard.give_up()
+            self.do_back()
 
 
 class Picker(Dialog):
-    """With `tabs`, a second choice is made beside the list, with Tab or the arrows."""
+    """`then` has the key of the chosen item before the next key press is looked at.
 
-    def __init__(self, title: str, verb: str, tabs_name: str = "") -> None:
+    With `tabs`, a second choice is made beside the list, with Tab or the arrows.
+    """
+
+    def __init__(
+        self, title: str, verb: str, then: Callable[[str], object], tabs_name: str = ""
+    ) -> None:
         self.rows = Lines("choices", "rows", focusable=False)
         self.rows.clicked = self.pick
         self._head = Lines("typed", "bar fit", focusable=False)
@@ -69,9 +82,8 @@ class Picker(Dialog):
         self.tab = ""
         self._tabs_name = tabs_name
         self._verb = verb
+        self._then = then
         self._items: Sequence[Item] | None = None
-        self._eager = False
-        """Whether Enter came before the items did."""
 
     def on_mount(self) -> None:
         key = self.window.keymap.label
@@ -82,9 +94,6 @@ class Picker(Dialog):
     def fill(self, items: Sequence[Item]) -> None:
         self._items = items
         self.narrow(keep=True)
-        if self._eager:
-            self._eager = False
-            self.do_open()
 
     def narrow(self, *, keep: bool = False) -> None:
         found = self.matching(self._items or ())
@@ -113,7 +122,9 @@ class Picker(Dialog):
         return [item for item, text in texts if all(word in text for word in words)]
 
     def pick(self, key: str) -> None:
-        self.end(key)
+        if self.is_open:  # the second of a double click finds it closed
+            self.close()
+            self._then(key)
 
     async def take_key(self, event: events.Key) -> bool:
         if character := typed(event):
@@ -132,7 +143,6 @@ class Picker(Dialog):
         self.narrow()
 
     def do_open(self) -> None:
-        self._eager = self._items is None
         if self.rows.cursor:
             self.pick(self.rows.cursor)
 

@@ -1,16 +1,17 @@
 """Asking the person for a value, or whether they are sure."""
 
 from collections.abc import Awaitable, Callable
+from functools import partial
 
-from rich.console import Group
 from rich.text import Text
 
 from zero_hub.window.connection import HubError
 from zero_hub.window.dialogs.picker import Dialog
 from zero_hub.window.drawing.cards import choice
 from zero_hub.window.drawing.pieces import line
+from zero_hub.window.keymap import Keymap
 from zero_hub.window.shell import Shell
-from zero_hub.window.widgets.blocks import fixed
+from zero_hub.window.widgets.blocks import Block, fixed
 from zero_hub.window.widgets.composer import Composer
 from zero_hub.window.widgets.lines import Lines
 
@@ -36,7 +37,10 @@ class Prompt(Dialog):
         self.set_focus(self.composer)
 
     def do_send(self) -> None:
-        self.window.work(self._try())
+        if self.composer.text == self._value:  # for a value that is hidden, this would blank it
+            self.close()
+        else:
+            self.window.work(self._try())
 
     async def _try(self) -> None:
         try:
@@ -44,26 +48,32 @@ class Prompt(Dialog):
         except HubError as error:
             self._said.show([fixed("about", Text(f"\n{error}", "red"))])
         else:
-            self.end(None)
+            self.close()
 
 
 class _Confirm(Dialog):
-    def __init__(self, title: str, said: Lines, then: Callable[[], object]) -> None:
-        super().__init__(title, said, classes="low")
+    def __init__(
+        self, question: str, about: str, keymap: Keymap, then: Callable[[], object]
+    ) -> None:
+        said = Lines("about", "bar fit", focusable=False)
+        said.clicked = lambda way: self.do_yes() if way == "yes" else self.close()
+        ways = [
+            Block(way, partial(choice, keymap.label(way), way.capitalize(), False, True))
+            for way in ("yes", "no")
+        ]
+        rows = [Text(), line(about), Text()]
+        said.show([*(fixed(str(place), row) for place, row in enumerate(rows)), *ways])
+        super().__init__(question, said, classes="low")
         self._then = then
 
     def do_yes(self) -> None:
-        self.end(None)
-        self._then()
+        if self.is_open:
+            self.close()
+            self._then()
 
     def do_no(self) -> None:
-        self.end(None)
+        self.close()
 
 
 def confirm(window: Shell, question: str, about: str, then: Callable[[], object]) -> None:
-    ways = [
-        choice(window.keymap.label(way), way.capitalize(), False, True) for way in ("yes", "no")
-    ]
-    said = Lines("about", focusable=False)
-    said.show([fixed("about", Group(Text(), line(about), Text(), *ways))])
-    window.ask(_Confirm(question, said, then))
+    window.open(_Confirm(question, about, window.keymap, then))

@@ -27,7 +27,7 @@ def row(task: Task, depth: int, narrow: bool) -> RenderableType:
     branch = (indent[2:] + "└ " * bool(depth), "dim")
     name = line(branch, sign(task.state), " ", (task.label, "bold" if urgent else ""))
     close = line((f"+{task.queued} " * bool(task.queued), "cyan"), ("✕", "dim"))
-    close.stylize(on_click("close_task", task.id), -1)
+    close.stylize(on_click("close_clicked", task.id), -1)
     state = (task.state.replace("-", " "), STATES.get(task.state, STATES["replied"])[1])
     echoes = any(task.why.startswith(f"{issue.ticket} ") for issue in task.issues[:_ISSUES_SHOWN])
     why = task.why if task.why and not echoes else task.ticket

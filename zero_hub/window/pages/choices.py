@@ -32,9 +32,10 @@ def choices(ask: Ask, form: "Form | None") -> list[Choice]:
         return form.choices()
     if ask.verbs:
         yes, no = ask.verbs
+        always = "Always allow" if ask.kind == "permission" else f"{yes}, and allow"
         return [
             Choice("yes", yes, ("--yes",)),
-            *[Choice("always", f"{yes}, and allow {ask.always}", ("--always",))] * bool(ask.always),
+            *[Choice("always", f"{always} {ask.always}", ("--always",))] * bool(ask.always),
             Choice("no", no, ("--no",)),
             *[Choice("own_words", "Suggest something else…", ("--no",), words=True)]
             * (not ask.from_hub),

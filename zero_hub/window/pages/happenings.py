@@ -47,7 +47,7 @@ class WithEvents(Listing):
         self._unfolded: dict[str, str] = {}
 
     def hints(self) -> Hints:
-        if self.full.has_focus:
+        if self.full.has_keys:
             return [("open", "in full"), ("release", "release"), ("back", "back")]
         return [("open", "events")]
 
@@ -74,7 +74,7 @@ class WithEvents(Listing):
         return [title, *(blocks or [fixed("quiet", Text("None yet.", "dim"))])]
 
     def do_open(self) -> None:
-        if not self.full.has_focus:
+        if not self.full.has_keys:
             super().do_open()
         elif (key := self.full.cursor) and self._unfolded.pop(key, None) is None:
             self.window.work(self._unfold(key))
@@ -82,7 +82,7 @@ class WithEvents(Listing):
 
     def do_release(self) -> None:
         for each in self.happenings:
-            if self.full.has_focus and each.key == self.full.cursor:
+            if self.full.has_keys and each.key == self.full.cursor:
                 release = partial(self.act, "release", each.id, said="Released.")
                 confirm(self.window, "Pass this on to the agent?", each.text, release)
 

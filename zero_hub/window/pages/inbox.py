@@ -52,7 +52,7 @@ class InboxPage(Page):
         await self.mount(self.writer)
 
     def hints(self) -> Hints:
-        if self.ask is None or self.writer.composer.has_focus:
+        if self.ask is None or self.writer.composer.has_keys:
             return [("back", "back")] * bool(self.ask)
         verbs = [*zip(("yes", "no"), map(str.lower, self.ask.verbs), strict=False)]
         message = [("message", "message")] * _reachable(self.ask)
@@ -104,35 +104,31 @@ class InboxPage(Page):
     async def take_key(self, event: events.Key) -> bool:
         if not (character := typed(event)):
             return False
-        if self.trigger.amid_words(event.time):
-            return True
         actions = self.window.keymap.actions(event)
         names = [character, *(action for action in actions if action in ANSWERS)]
         for choice in self._choices():
             if choice.name in names or (choice.words and "own_words" in names):
                 self._pick(choice.name, event.time, character)
                 return True
-        if not actions:
-            self.trigger.stray(event.time)
-        elif event.time < self.trigger.keys.armed_at:
+        if event.time < self.trigger.keys.armed_at:
             self.trigger.disturb(event.time)
         return False
 
     def do_yes(self) -> None:
-        self._pick("yes", self.window.pressed_at)
+        self._pressed("yes")
 
     def do_no(self) -> None:
-        self._pick("no", self.window.pressed_at)
+        self._pressed("no")
 
     def do_always(self) -> None:
-        self._pick("always", self.window.pressed_at)
+        self._pressed("always")
 
     def do_own_words(self) -> None:
-        self._pick("own_words", self.window.pressed_at)
+        self._pressed("own_words")
 
     def do_open(self) -> None:
-        if self.card.has_focus and self.card.cursor:
-            self._pick(self.card.cursor, self.window.pressed_at)
+        if self.card.has_keys and self.card.cursor:
+            self._pressed(self.card.cursor)
         elif names := self.card.keys():
             self.screen.set_focus(self.card)
             self.card.point(names[0])
@@ -140,7 +136,7 @@ class InboxPage(Page):
 
     def do_back(self) -> None:
         form = self._form()
-        if form and not self.writer.composer.has_focus and form.back():
+        if form and not self.writer.composer.has_keys and form.back():
             self.trigger.disturb()
         self._writing = None
         self.screen.set_focus(self.rows)
@@ -202,7 +198,7 @@ class InboxPage(Page):
         ask, composer = self.ask, self.writer.composer
         if ask:
             self.writer.serve(self._purpose(ask))
-        focused = self.screen.focused is composer
+        focused = composer.has_keys
         wanted = focused or composer.text or self.app.size.height >= _ROOMY_ROWS
         self.writer.display = bool(ask and (self._writing or (_reachable(ask) and wanted)))
         if focused and not self.writer.display:
@@ -226,13 +222,16 @@ class InboxPage(Page):
             hint=hint,
         )
 
+    def _pressed(self, name: str) -> None:
+        self._pick(name, self.window.keyboard.pressed_at)
+
     def _clicked(self, name: str) -> None:
         if self.trigger.allows_click(at := time.monotonic()):
             self._pick(name, at)
 
     def _pick(self, name: str, at: float, character: str = "") -> None:
         ask, choice = self.ask, next((each for each in self._choices() if each.name == name), None)
-        if not (ask and choice) or self.writer.composer.has_focus or not self.trigger.allows(at):
+        if not (ask and choice) or self.writer.composer.has_keys or not self.trigger.allows(at):
             return
         if choice.words:
             self._writing = choice

@@ -28,6 +28,8 @@ _ABOUT = {
     "tasks.keep_awake": "Whether the machine is kept from sleeping while a turn runs.",
     "tasks.auto_title": "Whether a model names each new task. This costs tokens.",
     "hub.idle_minutes": "When a hub that a command started exits, with nothing to do.",
+    "hub.keep_days": "How long old events and tool calls are kept. What you wrote stays.",
+    "desktop.enabled": "Whether the desktop shows notifications.",
     "window.theme": "auto, dark, light, or terminal for the terminal's own colours.",
     **{
         f"window.keys.{action}": f"{group}: {about}. Give keys with commas between them."
@@ -78,7 +80,7 @@ class SettingsPage(Listing):
     def do_edit(self) -> None:
         if key := self.chosen:
             value = "" if _private(key) else _shown(key, self._values[key])
-            self.window.ask(Prompt(key, _ABOUT.get(key, ""), value, partial(self._set, key)))
+            self.window.open(Prompt(key, _ABOUT.get(key, ""), value, partial(self._set, key)))
 
     def do_remove(self) -> None:
         if key := self.chosen:

@@ -6,6 +6,7 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Container
 
+from zero_hub.window.connection import HubError
 from zero_hub.window.drafts import Draft
 from zero_hub.window.drawing import empty, tasks
 from zero_hub.window.drawing.pieces import Spread, line, on_click, state_words
@@ -35,7 +36,8 @@ class TaskPage(Page):
         self.details = Lines("details", "pane")
         self.details.border_title = "Details"
         self._banner = Lines("banner", "bar fit", focusable=False)
-        self._editing: Message | None = None
+        self._edits: dict[str, Message] = {}
+        """For each task, the queued message that its box is editing."""
 
     def compose(self) -> ComposeResult:
         with Container(id="talk"):
@@ -49,57 +51,45 @@ class TaskPage(Page):
 
     @property
     def in_turn(self) -> bool:
-        board, task = self.window.board, self.shown
-        return bool(task and (task.state == "working" or board.turns.get(task.id) == "running"))
+        return bool(self.shown and self.window.board.in_turn(self.shown.id))
+
+    @property
+    def _editing(self) -> Message | None:
+        return self._edits.get(self.shown.id) if self.shown else None
 
     def turn_to(self, task: Task | None) -> None:
         if (task and task.id) != (self.shown and self.shown.id):
-            self._editing = None
             self.queue.task_id = task.id if task else ""
             self.shown = task
             self.conversation.turn_to(task.id if task else None)
 
     def enter(self) -> None:
         self.update()
-        writable = self.shown and not self._details_cover()
-        self.screen.set_focus(self.writer.composer if writable else self.window.sidebar.rows)
+        self.screen.set_focus(
+            self.writer.composer if self._writable() else self.window.sidebar.rows
+        )
 
     def update(self) -> None:
-        board = self.window.board
         self.set_class(self.shown is None, "empty")
-        if self.shown is None:
-            self.conversation.border_title = self.conversation.border_subtitle = None
-            self._banner.show([])
-            return self.conversation.show(
-                [
-                    fixed(
-                        "empty",
-                        empty.nothing_open(
-                            board, self.window.keymap, self.window.connection.computer
-                        ),
-                    )
-                ]
-            )
-        task = self.shown = board.tasks.get(self.shown.id, self.shown)
-        closed = task.id not in board.tasks
-        self.conversation.border_title = Text(task.label)
-        self.conversation.border_subtitle = Text("closed") if closed else state_words(task.state)
-        self.conversation.set_working(task.state == "working" and not closed)
-        follows = tuple(each for each in board.follows.values() if each.task == task.id)
-        about = partial(tasks.details, task, board.name(task.lead), follows)
-        self.details.show([Block("details", about, selectable=False)])
-        self._banner.show(self._call_to_act(task, closed))
-        return self.writer.serve(self._purpose(task))
+        if self.shown:
+            self._draw(self.shown)
+        else:
+            self._draw_nothing()
+
+    async def take_words(self, words: str) -> bool:
+        """Someone who has clicked on the conversation, and then types, means the composer."""
+        if writable := self._writable():
+            self.screen.set_focus(self.writer.composer)
+            self.writer.composer.take_paste(words)
+        return writable
 
     def scrolled(self) -> Lines:
         return self.conversation
 
     def do_back(self) -> None:
         if self._editing:
-            self.writer.discard()
-            self._editing = None
-            self.update()
-        elif self.writer.composer.has_focus:
+            self._cancel_edit(self._editing)
+        elif self.writer.composer.has_keys:
             self.screen.set_focus(self.window.sidebar.rows)
         else:
             self.set_class(self.has_class("toggled") and not self._details_cover(), "toggled")
@@ -112,37 +102,57 @@ class TaskPage(Page):
         else:
             self.enter()
 
+    def _draw_nothing(self) -> None:
+        window = self.window
+        self.conversation.border_title = self.conversation.border_subtitle = None
+        self._banner.show([])
+        advice = empty.nothing_open(window.board, window.keymap, window.connection.computer)
+        self.conversation.show([fixed("empty", advice)])
+        if self.writer.composer.has_keys:
+            self.screen.set_focus(window.sidebar.rows)
+
+    def _draw(self, task: Task) -> None:
+        board = self.window.board
+        task = self.shown = board.tasks.get(task.id, task)
+        closed = task.id not in board.tasks
+        self.conversation.border_title = Text(task.label)
+        self.conversation.border_subtitle = Text("closed") if closed else state_words(task.state)
+        self.conversation.set_working(task.state == "working" and not closed)
+        follows = tuple(each for each in board.follows.values() if each.task == task.id)
+        about = partial(tasks.details, task, board.name(task.lead), follows)
+        self.details.show([Block("details", about, selectable=False)])
+        self._banner.show(self._call_to_act(task, closed))
+        self.writer.serve(self._purpose(task))
+
+    def _writable(self) -> bool:
+        return self.shown is not None and not self._details_cover()
+
     def _details_cover(self) -> bool:
         """In a narrow window the details take the conversation's place."""
         return self.has_class("toggled") and self.screen.has_class("narrow")
 
     def _call_to_act(self, task: Task, closed: bool) -> list[Block]:
-        key = self.window.keymap.label
-        resume = f"{key('resume')} resume"
+        def banner(said: Text, action: str, verb: str) -> list[Block]:
+            hint = line((f"{self.window.keymap.label(action)} {verb}", on_click(action)))
+            return [fixed("banner", Spread(said, line(hint, style="bold")))]
+
         if closed:
-            said, action, hint = (
-                Text("This task is closed. A message brings it back.", "dim"),
-                "",
-                "",
-            )
-        elif task.asks:
-            said, action, hint = (
-                Text(f"◆ {task.why}", "bold yellow"),
-                "inbox",
-                f"{key('inbox')} answer",
-            )
-        elif task.state in ("failed", "paused"):
-            said, action, hint = line(state_words(task.state), " ", task.why), "resume", resume
-        elif self.window.board.turns.get(task.id) == "interrupted":
-            said, action, hint = Text("Interrupted. The queue is held.", "yellow"), "resume", resume
-        else:
-            return []
-        return [fixed("banner", Spread(said, line((hint, on_click(action)), style="bold")))]
+            return [
+                fixed("banner", line("This task is closed. A message brings it back.", style="dim"))
+            ]
+        if task.asks:
+            return banner(Text(f"◆ {task.why}", "bold yellow"), "inbox", "answer")
+        if task.state in ("failed", "paused"):
+            return banner(line(state_words(task.state), " ", task.why), "resume", "resume")
+        if self.window.board.turns.get(task.id) == "interrupted":
+            return banner(Text("Interrupted. The queue is held.", "yellow"), "resume", "resume")
+        return []
 
     def _purpose(self, task: Task) -> Purpose:
         if message := self._editing:
             save = partial(self._save, task, message)
-            return Purpose(f"edit {message.id}", "Edit the queued message", save, text=message.text)
+            title = "Edit the queued message"
+            return Purpose(f"edit {message.id}", title, save, text=message.text, once=True)
         stop = self.window.keymap.label("cancel")
         busy = (" · joins the queue" + f" · {stop} interrupts" * bool(stop)) * self.in_turn
         send, hint = partial(self.send, task), "Write here. / for commands, @ for profiles"
@@ -161,22 +171,37 @@ class TaskPage(Page):
             self.conversation.follow_the_end()
 
     def _edit(self, message: Message) -> None:
-        self._editing = message
+        self._edits[self.queue.task_id] = message
         self.enter()
+
+    def _cancel_edit(self, message: Message) -> None:
+        from zero_hub.window.dialogs.prompts import confirm
+
+        def cancel() -> None:
+            self.writer.discard()
+            self._edits.pop(self.queue.task_id, None)
+            self.update()
+
+        if self.writer.composer.text in ("", message.text):
+            cancel()
+        else:
+            confirm(self.window, "Drop your changes?", self.writer.composer.text, cancel)
 
     async def _save(self, task: Task, message: Message, draft: Draft) -> None:
         """If the message went while it was being edited, the new words follow it."""
-        if message.id in self.queue.messages:
+        try:
             await self.window.tell(
                 "queue", "update", "--", task.id, message.id, draft.text, said="Saved."
             )
-        else:
+        except HubError as error:
+            if error.code != "not_queued":
+                raise
             await self.send(task, draft)
             self.window.say("That message had already gone, so this went as a new one.")
-        self._editing = None
+        self._edits.pop(task.id, None)
         self.update()
 
     def _queue_changed(self, messages: tuple[Message, ...]) -> None:
-        if not messages and self.queue.has_focus:
+        if not messages and self.queue.has_keys:
             self.screen.set_focus(self.writer.composer)
         self.queue.fill(messages)

@@ -26,7 +26,6 @@ class Trigger:
         self.keys = Guard()
         self.clicks = Guard()
         """Disturbed when the card moves on the screen, which matters to the mouse alone."""
-        self._words = Guard()
         self._page = page
         self._lit = lit
         self._lighting: Timer | None = None
@@ -70,20 +69,9 @@ class Trigger:
             self._fire(stroke)
             return False
         self._lingering = None
-        self.stray(at)
+        self._page.window.keyboard.stray(at)
         self._refuse("that looked like typing", at)
         return True
-
-    def stray(self, at: float) -> None:
-        """A character came that was meant for a box."""
-        self._words.disturb(at)
-        self.disturb(at)
-
-    def amid_words(self, at: float) -> bool:
-        """Whether a character is more of the same. Then `t` opens nothing, and `q` stays."""
-        if amid := at < self._words.armed_at:
-            self.stray(at)
-        return amid
 
     def _fire(self, stroke: _Stroke) -> None:
         if stroke is self._lingering:

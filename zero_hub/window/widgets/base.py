@@ -18,5 +18,10 @@ class InWindow:
     def window(self) -> "Window":
         return cast("Window", cast(DOMNode, self).app)
 
+    @property
+    def has_keys(self) -> bool:
+        """Whether it has the focus. Textual's `has_focus` lags behind keys that come quickly."""
+        return any(screen.focused is cast(object, self) for screen in self.window.screen_stack)
+
     def hints(self) -> Hints:
         return []

@@ -28,10 +28,6 @@ class Queue(Lines):
         self.border_title = f"Queue · {len(messages)}"
         self.display = bool(messages)
         self.show([Block(each.id, partial(message_line, each)) for each in messages])
-        if not self.has_focus:
-            self._point_at_one()
-
-    def _point_at_one(self) -> None:
         if not self.holds(self.cursor):
             self.point(next(iter(self.messages), None))
 
@@ -46,10 +42,15 @@ class Queue(Lines):
         self.do_edit()
 
     def do_remove(self) -> None:
-        """The cursor does not move on, so that a second press deletes nothing."""
-        if self.cursor in self.messages:
-            self.window.work(
-                self.window.tell("queue", "delete", self.task_id, self.cursor, said="Deleted.")
+        from zero_hub.window.dialogs.prompts import confirm
+
+        if message := self.messages.get(self.cursor or ""):
+            argv = ("queue", "delete", self.task_id, message.id)
+            confirm(
+                self.window,
+                "Delete this from the queue?",
+                message_line(message).plain,
+                lambda: self.window.work(self.window.tell(*argv, said="Deleted.")),
             )
 
     def do_move_up(self) -> None:

@@ -52,7 +52,7 @@ class Sidebar(InWindow, Widget):
             self.guard.disturb(time.monotonic())
         self._shape = shape
         self.rows.show(blocks)
-        buttons = line(("[+]", on_click("new_task")), " ", ("[-]", on_click("close_task")))
+        buttons = line(("[+]", on_click("new_task")), " ", ("[-]", on_click("close_clicked")))
         working = sum(task.state == "working" for task in board.tasks.values())
         summary = f"{working} of {len(shape)} working" if working else counted(len(shape), "task")
         self._head.show([fixed("head", Spread(Text(summary, "dim"), buttons))])
@@ -64,8 +64,18 @@ class Sidebar(InWindow, Widget):
         if task := self.rows.cursor or next(iter(self.rows.keys()), None):
             self.window.show_task(task)
 
-    def do_close_task(self, clicked: str | None = None) -> None:
+    def do_close_task(self) -> None:
+        self._close(self.rows.cursor, clicked=False)
+
+    def do_close_clicked(self, task: str | None = None) -> None:
+        self._close(task or self.rows.cursor, clicked=True)
+
+    def _close(self, task: str | None, *, clicked: bool) -> None:
+        from zero_hub.window.closing import close
+
         if time.monotonic() < self.guard.armed_at:
             self.window.say("The list has just moved, so nothing was closed.")
+        elif task in self.window.board.tasks:
+            close(self.window, task, clicked=clicked)
         else:
-            self.window.close_task(clicked or self.rows.cursor)
+            self.window.say("No task is chosen.")

@@ -3,7 +3,7 @@
 import asyncio
 import os
 import re
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 
@@ -44,6 +44,8 @@ class Purpose:
     """What it shows while it is empty."""
     text: str = ""
     """What it starts with, where there is no draft."""
+    once: bool = False
+    """Whether the box turns to something else once this has been sent."""
 
 
 class Writer(InWindow, Widget):
@@ -112,44 +114,54 @@ class Writer(InWindow, Widget):
         purpose, draft = self.purpose, Draft(self.composer.text, self.files)
         name, _, rest = draft.text.strip().partition(" ")
         if name in COMMANDS and "\n" not in rest:
-            self._load(Draft("", self.files))
-            self._keep()
-            self._command(name, rest.strip())
+            if refusal := self._command(name, rest.strip()):
+                self.window.complain(refusal)
+            else:
+                self.composer.clear()
         elif purpose and draft.text.strip():
             self.discard()
-            self.window.work(self._send(purpose, draft))
+            self.window.work(self._send(purpose, draft), keys_wait=purpose.once)
         elif draft.files:
             self.window.say("Add a few words to send the attachment with.")
 
     def do_browse_files(self) -> None:
-        self._command("/attach", "")
+        if refusal := self._add_file(""):
+            self.window.complain(refusal)
 
     def do_detach(self, path: str) -> None:
-        self._set_files(tuple(each for each in self.files if each != path))
-        self._keep()
+        self._change_files(each for each in self.files if each != path)
 
-    def _command(self, name: str, rest: str) -> None:
+    def _command(self, name: str, rest: str) -> str:
+        """Why it cannot be done, if it cannot. Then its words stay in the box."""
+        path = rest.strip("'\"").replace("\\ ", " ")  # as a terminal writes a dropped file
+        if name == "/attach":
+            return self._add_file(path)
         if name == "/change-directory":
-            self.window.starter.elsewhere(self.purpose.folder if self.purpose else "")
-        elif name == "/detach":
-            self._set_files(())
-            self._keep()
-        elif self.purpose and self.purpose.folder:
-            self.window.work(self._add_file(self.purpose, rest))
+            here = self.purpose.folder if self.purpose else ""
+            self.window.starter.elsewhere(path if path[:1] == "~" else os.path.join(here, path))
+        elif rest:
+            return "`/detach` takes every attachment off. To take off one, click its ✕."
         else:
-            self.window.say("Files can go only with a message to a task.")
+            self._change_files(())
+        return ""
 
-    async def _add_file(self, purpose: Purpose, given: str) -> None:
+    def _add_file(self, given: str) -> str:
         from zero_hub.window.dialogs.browser import pick_file
 
-        here = self.window.launch.path if self.window.connection.computer else purpose.folder
-        path = os.path.join(here, os.path.expanduser(given.strip("'\"")))
-        if given and not os.path.exists(path):
-            raise HubError(f"There is no file {path}. `/attach` alone opens a browser.")
-        picked = path if os.path.isfile(path) else await pick_file(self.window, path or "~")
-        if picked and self.purpose and self.purpose.key == purpose.key:
-            self._set_files(tuple(dict.fromkeys([*self.files, os.path.normpath(picked)])))
-            self._keep()
+        def add(path: str) -> None:
+            self._change_files([*self.files, os.path.normpath(path)])
+
+        if not (self.purpose and self.purpose.folder):
+            return "Files can go only with a new message to a task."
+        here = self.window.folder if self.window.connection.computer else self.purpose.folder
+        path = os.path.join(here, os.path.expanduser(given))
+        if os.path.isfile(path):
+            add(path)
+        elif os.path.isdir(path) or not given:
+            pick_file(self.window, path, add)
+        else:
+            return f"There is no file {path}. `/attach` alone opens a browser."
+        return ""
 
     async def _send(self, purpose: Purpose, draft: Draft) -> None:
         """Messages go in order, and one that fails is put back before what was typed since."""
@@ -181,6 +193,10 @@ class Writer(InWindow, Widget):
     def _set_files(self, files: tuple[str, ...]) -> None:
         self.files = files
         self._attached.show([fixed(path, _attachment(path)) for path in files])
+
+    def _change_files(self, files: Iterable[str]) -> None:
+        self._set_files(tuple(dict.fromkeys(files)))
+        self._keep()
 
     def _keep(self) -> None:
         if self.purpose:

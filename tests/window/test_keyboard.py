@@ -1,0 +1,104 @@
+"""Typing reaches what it was meant for, or the person is told that it did not."""
+
+import threading
+import time
+
+import pytest
+
+from zero_hub.window.connection import Connection, HubError
+
+
+class Gate:
+    """Keeps the window's `zero spawn` from the hub until it is opened."""
+
+    def __init__(self, monkeypatch):
+        self.opened, self.error = threading.Event(), None
+        run = Connection.run
+
+        def gated(connection, argv, caller):
+            if argv[0] == "spawn" and self.opened.wait(30) and self.error:
+                raise self.error
+            return run(connection, argv, caller)
+
+        monkeypatch.setattr(Connection, "run", gated)
+
+
+@pytest.fixture
+def gate(monkeypatch):
+    gate = Gate(monkeypatch)
+    yield gate
+    gate.opened.set()
+
+
+def test_what_is_typed_while_a_task_starts_is_for_that_task(hub, sit, gate):
+    old = hub.spawn("Old")
+    person = sit()
+    person.open_task(old)
+    person.type_ahead("ctrl+n", *"plan", "enter", *"Fix ita", "backspace")
+    person.see("Starting…")
+    person.paste(" now")
+    person.type_ahead("enter", *"and then")
+    gate.opened.set()
+    person.see("— waiting", "and then")
+    new = person.window.task_page.shown
+    assert (new.profile, hub.agent.turn(new.id, 1).text) == ("planner", "Fix it now")
+    person.open_task(old)
+    assert (person.typed, len(hub.agent.turns(old))) == ("", 1)
+
+
+@pytest.mark.parametrize("end", ["failure", "escape", "click"])
+def test_words_for_a_task_that_does_not_come_are_copied(hub, sit, gate, end):
+    old = hub.spawn("Old")
+    person = sit()
+    person.open_task(old)
+    person.type_ahead("ctrl+n", "enter", *"Fix it", "enter")
+    person.see("Starting…")
+    if end == "failure":
+        gate.error = HubError("No room.")
+    elif end == "escape":
+        person.press("escape", at=time.monotonic() + 2)
+    else:
+        person.click("Zero")
+    gate.opened.set()
+    person.see("has been copied")
+    person.until(lambda: not person.window.workers)
+    assert (person.window.task_page.shown.id, person.typed) == (old, "")
+    assert (person.window.clipboard, len(hub.agent.turns(old))) == ("Fix it", 1)
+
+
+def test_words_straight_after_a_switch_go_to_that_task(hub, sit):
+    apple, pear, plum = hub.spawn("Apple"), hub.spawn("Pear"), hub.spawn("Plum")
+    hub.ok("archive", plum)
+    person = sit()
+    person.open_task(apple)
+    person.press(
+        *("ctrl+s", *"pear", "enter", *"for pear", "enter"),
+        *("ctrl+s", *"plum", "enter", *"for plum", "enter"),
+    )
+    person.until(lambda: len(hub.agent.turns(pear) + hub.agent.turns(plum)) == 4)
+    assert [hub.agent.turn(task, 2).text for task in (pear, plum)] == ["for pear", "for plum"]
+
+
+def test_typing_on_the_conversation_goes_to_the_composer(hub, sit):
+    person = sit()
+    person.open_task(hub.spawn())
+    person.press("shift+tab", *"go on, quickly", at=time.monotonic())  # `g` is a key there
+    assert person.typed == "go on, quickly"
+    person.press("shift+tab")
+    person.paste("!")
+    assert person.typed == "go on, quickly!"
+
+
+def test_a_sentence_typed_on_a_list_is_not_a_row_of_commands(hub, sit):
+    hub.ok("later", "save", "An idea", "--asked")
+    person = sit()
+    person.press("f4")
+    person.see("An idea")
+    now = time.monotonic()
+    person.press(*"fix the body, quick", at=now)
+    person.see("Not typed")
+    person.press(*"deploy", at=now + 1)
+    person.see("Delete for good?")
+    person.until(lambda: not person.window.workers)
+    assert [item["state"] for item in hub.data("later", "list")["items"]] == ["open"]
+    assert person.window.return_code is None
