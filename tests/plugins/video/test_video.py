@@ -54,7 +54,8 @@ def make(path, encoder=H264, times=None, size=(128, 64), options=None, prepare=N
     codec, settings = encoder
     with av.open(f"file:{path}", "w", options=options or {}) as container:
         stream = container.add_stream(codec, 10, settings, width=size[0], height=size[1])
-        stream.pix_fmt = "rgb8" if codec == "gif" else "yuv420p"
+        stream.codec_context.pix_fmt = "rgb8" if codec == "gif" else "yuv420p"
+        stream.codec_context.thread_count = 1  # for the same bytes on every machine
         if prepare:
             prepare(stream)
         for number, tenth in enumerate(range(100) if times is None else times):
