@@ -4,8 +4,8 @@ import asyncio
 import uuid
 from dataclasses import replace
 
-from zero_claude import account, options, prompts, reports, restraint
-from zero_hub.api import Context, InvalidInput, ToolCall, ZeroError
+from zero_claude import account, hooks, options, prompts, reports, restraint
+from zero_hub.api import Context, ToolCall
 from zero_hub.api.agents import (
     Background,
     Child,
@@ -23,11 +23,11 @@ _OWN_TURN_SECONDS = 1.0  # from a background command's end to the turn that read
 
 
 def _initialize(launch: Launch) -> Json:
-    hooks = [{"matcher": "Bash", "hookCallbackIds": ["bash"]}, *restraint.hooks(launch.profile)]
+    before = [{"matcher": "Bash", "hookCallbackIds": ["bash"]}, *restraint.hooks(launch.profile)]
     return {
         "subtype": "initialize",
         "askWhenAutoModeCannotCheck": True,
-        "hooks": {"PreToolUse": hooks},
+        "hooks": {"PreToolUse": before},
     }
 
 
@@ -46,13 +46,7 @@ async def start(launch: Launch, host: Host, ctx: Context) -> "ClaudeAgent":
             agent = await start(replace(launch, session=None, fork=None), host, ctx)
             agent.history_lost = True
             return agent
-    ending = await child.ending()
-    if "cannot be used with root" in ending:
-        raise InvalidInput(
-            "Claude Code refuses `unrestricted` permissions to root.",
-            f"Run the hub as another user, or `zero send {launch.task} --permissions auto ...`.",
-        )
-    raise ZeroError(ending)
+    raise reports.exit_error(await child.ending(), launch.task)
 
 
 class ClaudeAgent(Conversation):
@@ -100,8 +94,7 @@ class ClaudeAgent(Conversation):
             case {"type": "user", "message": {"content": list(blocks)}}:
                 for block in blocks:
                     if call := self._calls.pop(block.get("tool_use_id"), None):
-                        output, failed = reports.tool_output(block), bool(block.get("is_error"))
-                        self.host.report(replace(call, output=output, failed=failed))
+                        self.host.report(reports.finished(call, block))
             case {"type": "result"}:
                 self._on_result(message)
             case {"type": "system"}:
@@ -159,9 +152,9 @@ class ClaudeAgent(Conversation):
             case {"subtype": "can_use_tool"}:
                 response["response"] = await self._decide(request)
             case {"subtype": "hook_callback", "callback_id": restraint.HOOK, "input": call}:
-                response["response"] = self._restraint.answer(call)
-            case {"subtype": "hook_callback", "input": {"tool_input": dict(given)}}:
-                response["response"] = prompts.with_time_to_wait(given)
+                response["response"] = hooks.reply(call, self._restraint.answer(call))
+            case {"subtype": "hook_callback", "input": {"tool_input": dict(given)} as call}:
+                response["response"] = hooks.reply(call, prompts.with_time_to_wait(given))
             case _:
                 response |= {"subtype": "error", "error": "Zero Hub does not know this request."}
         self.child.send({"type": "control_response", "response": response})

@@ -5,7 +5,6 @@ import contextlib
 import json
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from pathlib import Path
 
 from zero_claude import reports
@@ -69,8 +68,7 @@ class Reader:
                     self._calls[key] = reports.tool_call(block)
                     yield self._calls[key]
                 case {"type": "tool_result", "tool_use_id": str(key)} if key in self._calls:
-                    output, failed = reports.tool_output(block), bool(block.get("is_error"))
-                    yield replace(self._calls.pop(key), output=output, failed=failed)
+                    yield reports.finished(self._calls.pop(key), block)
 
 
 def thread(rows: list[Json]) -> list[Json]:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from weakref import WeakValueDictionary
 
 from zero_hub.api import Caller, Command, Effect, InvalidInput, Result, command
+from zero_hub.api.agents import Json
 
 if TYPE_CHECKING:
     from zero_claude.terminal import TerminalAgent
@@ -20,6 +21,12 @@ def commands() -> list[Command]:
     return [_hook(name) for name in _NAMES]
 
 
+def reply(event: Json, fields: Json) -> Json:
+    """What a hook answers with. With no fields it has no effect."""
+    named = {"hookEventName": event.get("hook_event_name"), **fields}
+    return {"hookSpecificOutput": named} if fields else {}
+
+
 def _hook(name: str) -> Command:
     async def hook(caller: Caller) -> Result:
         """Answer one of Claude Code's hooks. Zero's plugin runs this; you never need to."""
@@ -33,7 +40,7 @@ def _hook(name: str) -> Command:
             raise InvalidInput("Standard input is not the JSON object that a hook is given.")
         agent = terminals.get(caller.inside.id) if caller.inside else None
         pid = caller.env.get("CLAUDE_PID", "")
-        reply = await agent.hook(name, event, pid) if agent else None
-        return Result(reply or {}, json.dumps(reply) if reply else "")
+        said = await agent.hook(name, event, pid) if agent else {}
+        return Result(said, json.dumps(said) if said else "")
 
     return command(name, Effect.WRITE, hidden=True, harmless=False)(hook)

@@ -53,6 +53,11 @@ def to_paste(prompt: Prompt, preface: str) -> str:
     return "\n" + "\n\n".join(filter(None, [preface, text])) + " "
 
 
+def has_dialog(lines: list[str]) -> bool:
+    """Whether something has taken the input box's place. While it starts, there is no arrow."""
+    return draft_on(lines) is None and any("❯" in line for line in lines)
+
+
 def draft_on(lines: list[str]) -> str | None:
     """What is in the input box, less Claude Code's dim hints; None if the box is not on show."""
     rules = [place for place, line in enumerate(lines) if plain(line).startswith("──")]

@@ -1,7 +1,6 @@
 """Claude Code's permission prompts, questions and plan reviews, as cards and back."""
 
 import contextlib
-import json
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -75,14 +74,14 @@ def decision(request: Json, answer: Answer, mode_after_plan: str) -> Json:
         return {"behavior": "deny", "message": words_for_no(answer)}
     updates = _rules(request) if answer.always else []
     if tool == "AskUserQuestion":
-        pairs = zip(given["questions"], picks(answer), strict=True)
+        pairs = zip(given["questions"], picks(answer, len(given["questions"])), strict=True)
         given = {**given, "answers": {q["question"]: ", ".join(words) for q, words in pairs}}
     elif tool == "ExitPlanMode":
         updates = [{"type": "setMode", "mode": mode_after_plan, "destination": "session"}]
     return {"behavior": "allow", "updatedInput": given, "updatedPermissions": updates}
 
 
-def _action(tool: str, given: Json) -> tuple[str, str]:
+def _action(tool: str, given: Json) -> tuple[str, object]:
     match tool, given:
         case "Bash", {"command": str(command)}:
             return "Run this command?", command
@@ -93,7 +92,7 @@ def _action(tool: str, given: Json) -> tuple[str, str]:
             lines += [f"+{line}" for line in new.split("\n")]
             scope = ", wherever it matches" if given.get("replace_all") else ""
             return f"Make this edit{scope}?", "\n".join([path, "", *lines])
-    return f"Use {tool}?", json.dumps(given, indent=2, ensure_ascii=False)
+    return f"Use {tool}?", given
 
 
 def _rules(request: Json) -> list[Json]:
@@ -125,8 +124,6 @@ def _rule_text(rule: Json) -> str:
 
 
 def with_time_to_wait(given: Json) -> Json:
-    """The reply to the hook before a Bash call: a `zero` that waits gets a long timeout."""
-    if not WAITS_FOR_ZERO.search(str(given.get("command"))):
-        return {}
-    patient = {**given, "timeout": options.LONGEST_WAIT_MS}
-    return {"hookSpecificOutput": {"hookEventName": "PreToolUse", "updatedInput": patient}}
+    """For the reply to the hook before a Bash call: a `zero` that waits gets a long timeout."""
+    waits = WAITS_FOR_ZERO.search(str(given.get("command")))
+    return {"updatedInput": {**given, "timeout": options.LONGEST_WAIT_MS}} if waits else {}

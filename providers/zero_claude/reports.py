@@ -1,8 +1,9 @@
 """Reads Claude Code's messages as the hub's terms."""
 
 import json
+from dataclasses import replace
 
-from zero_hub.api import ToolCall
+from zero_hub.api import InvalidInput, ToolCall, ZeroError
 from zero_hub.api.agents import Ending, Json, Limit, Outcome, Usage
 
 SIGN_IN = "Run `claude auth login`."
@@ -17,11 +18,11 @@ def tool_call(block: Json) -> ToolCall:
     return ToolCall(block["id"], block["name"], text)
 
 
-def tool_output(block: Json) -> str:
-    content = block.get("content") or ""
-    if isinstance(content, str):
-        return content
-    return "\n".join(part.get("text") or f"[{part.get('type')}]" for part in content)
+def finished(call: ToolCall, result: Json) -> ToolCall:
+    output = result.get("content") or ""
+    if not isinstance(output, str):
+        output = "\n".join(part.get("text") or f"[{part.get('type')}]" for part in output)
+    return replace(call, output=output, failed=bool(result.get("is_error")))
 
 
 def totals(result: Json) -> Usage:
@@ -50,6 +51,16 @@ def retrying(message: Json) -> str:
     causes = {None: "cannot reach its model", 401: "is refused sign-in", 429: "is rate-limited"}
     cause = causes.get(status, f"got status {status} from its model")
     return f"Claude Code {cause}; retry {message.get('attempt')} of {message.get('max_retries')}"
+
+
+def exit_error(ending: str, task: str) -> ZeroError:
+    """What its last words mean. An `InvalidInput` is not worth another try."""
+    if "cannot be used with root" not in ending:
+        return ZeroError(ending)
+    return InvalidInput(
+        "Claude Code refuses `unrestricted` permissions to root.",
+        f"Run the hub as another user, or `zero send {task} --permissions auto ...`.",
+    )
 
 
 def outcome(result: Json, error: str, resets_at: float | None) -> Outcome:

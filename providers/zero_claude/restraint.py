@@ -50,7 +50,7 @@ class Restraint:
         """In this turn. Claude Code's own limit on steps would fail the turn."""
 
     def answer(self, call: Json) -> Json:
-        """The hook's reply. With no decision, the usual permission checks go on."""
+        """For the hook's reply. With no decision, the usual permission checks go on."""
         name, profile = str(call.get("tool_name")), self._launch.profile
         if name.startswith("mcp__zero__") or name in _HARMLESS:
             return {}
@@ -62,7 +62,7 @@ class Restraint:
         if name == "Grep" and verdict is Action.ALLOW and (left_out := _unreadable(profile)):
             given = call["tool_input"]
             narrowed = {**given, "glob": " ".join([given.get("glob") or "", *left_out]).strip()}
-            return {"hookSpecificOutput": {"hookEventName": "PreToolUse", "updatedInput": narrowed}}
+            return {"updatedInput": narrowed}
         why = profile.denial if verdict is Action.DENY else f"The profile {profile.name} asks."
         return {} if verdict is Action.ALLOW else _decided(verdict, why)
 
@@ -95,5 +95,4 @@ def _subjects(tool: Tool, name: str, call: Json) -> list[str]:
 
 
 def _decided(verdict: Action, why: str) -> Json:
-    decision = {"permissionDecision": verdict, "permissionDecisionReason": why}
-    return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **decision}}
+    return {"permissionDecision": verdict, "permissionDecisionReason": why}

@@ -5,8 +5,9 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from zero_claude import history, manners, options, prompts
+from zero_claude import history, holdups, hooks, manners, options, prompts, reports
 from zero_claude.watching import LOOK_SECONDS, Watch
+from zero_hub.api import InvalidInput
 from zero_hub.api.agents import (
     HISTORY_LOST,
     Agent,
@@ -23,10 +24,11 @@ from zero_hub.api.agents import (
     Stalled,
 )
 
-_PATIENCE_SECONDS = 1.5
+_TYPING_SECONDS = 60.0  # a draft that has not changed for so long has been left
 _ENTER_AGAIN_SECONDS = 0.5
 _TAKE_SECONDS = 60.0
 _PICTURE_SECONDS = 15.0
+_NOT_TAKEN = Outcome(Ending.FAILED, "Claude Code did not take the message that was typed in.")
 
 
 class TerminalAgent(Agent):
@@ -37,14 +39,17 @@ class TerminalAgent(Agent):
         self._launch = replace(launch, session=None) if lost else launch
         self._preface = HISTORY_LOST if lost else ""
         self._host = host
-        self._watch = Watch(host, history.settings_folder(launch.program))
+        self._holdups = holdups.Holdups(host, launch.task)
+        self._watch = Watch(host, history.settings_folder(launch.program), self._holdups)
+        self._last_draft = "", 0.0
+        """The person's, and since when it has been so."""
         self._offered: tuple[str, asyncio.Future[Outcome]] | None = None
         self._interrupted = False
         self._cut = False
         """Whether our Escape may have put our own message back in the input box."""
         self._added: list[str] = []
         """Words that came with a yes. They go with the next hook that can carry any."""
-        self._gone = ""
+        self._gone: Outcome | None = None
 
     async def start(self) -> None:
         # The hooks do nothing without the mark, so they leave the person's own Claude Code alone.
@@ -65,8 +70,7 @@ class TerminalAgent(Agent):
         if not taken:
             if self._interrupted:
                 return Outcome(Ending.INTERRUPTED, taken=False)
-            why = self._gone or "Claude Code did not take the message that was typed in for it."
-            return Outcome(Ending.FAILED, why, taken=False)
+            return replace(self._gone or _NOT_TAKEN, taken=False)
         self._preface = ""
         if self._interrupted:
             await self.interrupt()
@@ -89,37 +93,42 @@ class TerminalAgent(Agent):
         for job in self._jobs:
             job.cancel()
 
-    async def hook(self, name: str, event: Json, pid: str) -> Json | None:
+    async def hook(self, name: str, event: Json, pid: str) -> Json:
         """The reply to a hook. `pid` tells ours from that of a Claude Code which ours started."""
         watch = self._watch
-        watch.pid = pid if watch.pid is None else watch.pid
-        match name if pid == watch.pid else None, event:
+        if watch.pid is None:
+            watch.pid = pid
+        if pid != watch.pid:
+            return {}
+        if name == "turn-end":
+            why = self._take_added() or watch.stopping(event)
+            return {"decision": "block", "reason": why} if why else {}
+        return hooks.reply(event, await self._hook_fields(name, event))
+
+    async def _hook_fields(self, name: str, event: Json) -> Json:
+        turn = self._watch.turn
+        match name, event:
             case "session-start", {"transcript_path": str(path)}:
-                watch.follow(Path(path))
-                return _reply(event, additionalContext=manners.AT_START)
+                self._watch.follow(Path(path))
+                return {"additionalContext": manners.AT_START}
             case "prompt", {"prompt": str(text), "session_id": str(session)}:
                 self._host.report(SessionId(session))
                 if self._is_typed(text):
-                    return _reply(event, additionalContext=manners.TYPED_HERE)
+                    return {"additionalContext": manners.TYPED_HERE}
             case "permission", {"tool_name": str(tool)} if tool != "AskUserQuestion":
                 if verdict := await self._ask(event):
-                    return _reply(event, decision=verdict)
+                    return {"decision": verdict}
             case "question", {"tool_name": "Bash", "tool_input": dict(given)}:
-                reply = prompts.with_time_to_wait(given).get("hookSpecificOutput", {})
-                reply |= {"additionalContext": self._take_added()} if self._added else {}
-                return _reply(event, **reply) if reply else None
-            case "question", {"tool_name": "AskUserQuestion"}:
-                if not (watch.turn and watch.turn.watched) and (verdict := await self._ask(event)):
-                    return _reply(
-                        event,
-                        permissionDecision=verdict["behavior"],
-                        permissionDecisionReason=verdict.get("message", ""),
-                        updatedInput=verdict.get("updatedInput", event["tool_input"]),
-                    )
-            case "turn-end", _:
-                if why := self._take_added() or watch.stopping(event):
-                    return {"decision": "block", "reason": why}
-        return None
+                added = {"additionalContext": self._take_added()} if self._added else {}
+                return prompts.with_time_to_wait(given) | added
+            case "question", {"tool_name": "AskUserQuestion"} if not (turn and turn.watched):
+                if verdict := await self._ask(event):
+                    return {
+                        "permissionDecision": verdict["behavior"],
+                        "permissionDecisionReason": verdict.get("message", ""),
+                        "updatedInput": verdict.get("updatedInput", event["tool_input"]),
+                    }
+        return {}
 
     def _is_typed(self, text: str) -> bool:
         """Note a prompt, and say whether it is the person's."""
@@ -133,32 +142,35 @@ class TerminalAgent(Agent):
 
     async def _until_free(self) -> bool:
         """Wait until keys would go into an empty input box, and not a dialog or a draft."""
-        patience, told = time.monotonic() + _PATIENCE_SECONDS, ""
         try:
             while not (self._gone or self._interrupted):
-                obstacle = await self._obstacle()
-                if not obstacle:
-                    return True
-                if obstacle != told and time.monotonic() > patience:
-                    told = obstacle
-                    self._host.report(Stalled(f"{obstacle}: `zero attach {self._launch.task}`"))
-                await asyncio.sleep(LOOK_SECONDS * (5 if told else 1))
+                lines = await self._screen.lines()
+                if not self._watch.turn:  # in one, the watch tells of any holdup
+                    if (holdup := await self._holdup(lines)) is None:
+                        return True
+                    self._holdups.note(holdup)
+                await asyncio.sleep(LOOK_SECONDS * (5 if self._holdups.told else 1))
             return False
         finally:
-            self._host.report(Stalled(""))
+            self._holdups.note(holdups.NONE)
 
-    async def _obstacle(self) -> str:
-        draft, watch = await self._draft(), self._watch
-        if watch.turn or watch.status() == "busy":
-            return "A message waits for the turn in its terminal"
-        if watch.pid is None:
-            return "Claude Code is starting, or waiting for you in its terminal"
-        if draft is None or watch.status() == "waiting":
-            return "Claude Code is waiting for you in its terminal"
-        cut, self._cut = self._cut, False
-        if cut and draft.startswith("[zero d_"):
+    async def _holdup(self, lines: list[str]) -> Stalled | None:
+        draft, status = manners.draft_on(lines), self._watch.status()
+        if status == "waiting" or manners.has_dialog(lines):
+            return holdups.DIALOG
+        if status == "busy":
+            return holdups.NONE
+        if draft is None or self._watch.pid is None:
+            return holdups.STARTING
+        if not draft:
+            return None
+        if draft.startswith("[zero d_") and self._cut:
+            self._cut = False
             await self._screen.press("C-c")
-        return draft and "A message waits for the unsent text in its terminal"
+        if draft != self._last_draft[0]:
+            self._last_draft = draft, time.monotonic()
+        is_left = time.monotonic() >= self._last_draft[1] + _TYPING_SECONDS
+        return holdups.DRAFT_LEFT if is_left else holdups.DRAFT
 
     async def _hand_over(self, prompt: Prompt) -> None:
         await self._screen.type(manners.lead_in(prompt))
@@ -194,6 +206,8 @@ class TerminalAgent(Agent):
         turn, shown = self._watch.turn, False
         said = turn.said if turn else ""
         asking = asyncio.create_task(prompts.settle(request, self._launch, self._host, said))
+        self._watch.cards += 1
+        self._holdups.note(holdups.NONE)
         try:
             while not asking.done():
                 await asyncio.wait([asking], timeout=LOOK_SECONDS * 2)
@@ -204,22 +218,25 @@ class TerminalAgent(Agent):
                     return None
         finally:
             asking.cancel()
+            self._watch.cards -= 1
         verdict = asking.result()
         if verdict.granted:
             self._launch = replace(self._launch, permission=verdict.granted)
             self._host.report(Granted(verdict.granted))
-        self._added += [verdict.words] * bool(verdict.words)
-        return None if verdict.lapsed else verdict.reply
+        if verdict.words:
+            self._added.append(verdict.words)
+        if verdict.lapsed:
+            return None
+        self._watch.answered = time.time()
+        return verdict.reply
 
     def _take_added(self) -> str:
         added, self._added = self._added, []
         return "\n".join(added)
 
     async def _await_exit(self) -> None:
-        self._gone = f"Claude Code left its terminal. {await self._screen.ended()}".strip()
-        self._watch.end(Outcome(Ending.FAILED, self._gone))
+        ending = f"Claude Code left its terminal. {await self._screen.ended()}".strip()
+        error = reports.exit_error(ending, self._launch.task)
+        self._gone = Outcome(Ending.FAILED, str(error), retry=not isinstance(error, InvalidInput))
+        self._watch.end(self._gone)
         self._host.report(Exited())
-
-
-def _reply(event: Json, **fields: object) -> Json:
-    return {"hookSpecificOutput": {"hookEventName": event.get("hook_event_name"), **fields}}

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from zero_claude import history, manners, reports
+from zero_claude import history, holdups, manners, reports
 from zero_hub.api.agents import (
     Background,
     Ending,
@@ -45,10 +45,15 @@ class Turn:
 
 
 class Watch:
-    def __init__(self, host: Host, settings: Path) -> None:
+    def __init__(self, host: Host, settings: Path, held: holdups.Holdups) -> None:
         self.turn: Turn | None = None
         self.pid: str | None = None
+        self.cards = 0
+        """How many of its dialogs are in the inbox."""
+        self.answered = 0.0
+        """When the inbox last answered one, which then takes a moment to close."""
         self._host = host
+        self._holdups = held
         self._settings = settings
         self._tail: history.Tail | None = None
         self._reader = history.Reader()
@@ -100,6 +105,7 @@ class Watch:
 
     def end(self, failure: Outcome | None = None) -> None:
         self._read()
+        self._holdups.note(holdups.NONE)
         turn, self.turn = self.turn, None
         if turn and turn.answer is not None:
             # An answer that only adds the ending line leaves the first one standing.
@@ -119,7 +125,10 @@ class Watch:
                 await self._last_rows(turn)
                 if self.turn is turn:
                     self.end()
-            elif not turn and self.status() == "idle":
+            elif turn:
+                at_dialog = not self.cards and self.status(self.answered) == "waiting"
+                self._holdups.note(holdups.DIALOG if at_dialog else holdups.NONE)
+            elif self.status() == "idle":
                 # Claude Code starts a turn when a command ends, but not when one is stopped.
                 await asyncio.sleep(_LAST_ROWS_SECONDS)
                 if not self.turn and self.status() == "idle":

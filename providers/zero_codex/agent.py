@@ -1,10 +1,8 @@
-"""One `codex app-server` process with one thread, and the turns that it runs."""
+"""One `codex app-server` process: what it says of its thread's turns, and what follows."""
 
-import contextlib
-import itertools
-
-from zero_codex import mentions, options, prompts, reports, restraint
-from zero_hub.api import Context, Permission, ZeroError
+from zero_codex import options, prompts, reports
+from zero_codex.threads import Thread
+from zero_hub.api import Context, Permission
 from zero_hub.api.agents import (
     WAITS_FOR_ZERO,
     Asked,
@@ -26,10 +24,7 @@ from zero_hub.api.agents import (
 
 async def start(launch: Launch, host: Host, ctx: Context) -> "CodexAgent":
     child = Child("Codex", await host.spawn([*launch.program.command, "app-server"]))
-    agent = CodexAgent(launch, host, ctx, child)
-    agent.listen(child.messages())
-    await agent.open()
-    return agent
+    return await CodexAgent(launch, host, ctx, child).open()
 
 
 class CodexAgent(Conversation):
@@ -37,67 +32,35 @@ class CodexAgent(Conversation):
 
     def __init__(self, launch: Launch, host: Host, ctx: Context, child: Child) -> None:
         super().__init__(launch, host, ctx, child)
-        self._ids = itertools.count()
-        self._thread: Json = {}
-        """`threadId`, as requests name it."""
-        self._model = ""
-        self._effort: str | None = None
-        self._running: str | None = None
-        """The id of Codex's turn. One of the hub's may take several, as when a plan is approved."""
+        self.thread = Thread(launch, self.exchange)
         self._items: dict[str, Json] = {}
         """Those that have started and not ended."""
         self._left: set[str] = set()
         """The commands among them that the model has stopped waiting for."""
         self._news: list[str] = []
+        """The results of such commands, which the model has yet to hear."""
         self._answer = ""
         self._plan = ""
         self._limits: tuple[Limit, ...] = ()
 
-    async def open(self) -> None:
-        await self._call("initialize", options.INITIALIZE)
+    async def open(self) -> "CodexAgent":
+        self.listen(self.child.messages())
+        await self.thread.call("initialize", options.INITIALIZE)
         self.child.send({"method": "initialized"})
-        settings, instructions = options.thread(self.launch), options.instructions(self.launch)
-        more = await self._restrain(settings) if self.launch.profile.layers else {}
-        opened = await self._resume(settings) if self.launch.session else None
-        if self.launch.fork and not self.launch.session:
-            source = {"threadId": self.launch.fork, "excludeTurns": True}
-            opened = await self._call("thread/fork", settings | source)
-        resumed = opened is not None
-        if opened is None:
-            settings["developerInstructions"] = instructions
-            opened = await self._call("thread/start", settings | more)
-        self._thread = {"threadId": opened["thread"]["id"]}
-        self._model, self._effort = opened["model"], opened.get("reasoningEffort")
-        # A thread keeps its first instructions, so a migrated one has none of ours.
-        given = self.launch.scratch / "codex-instructions"
-        if (
-            resumed
-            and self.launch.session
-            and not (given.exists() and given.read_text() == instructions)
-        ):
-            await self._inject(instructions)
-        given.write_text(instructions)
-
-    async def stored(self) -> str:
-        """The thread's id, once another client can join it: an empty thread is not yet saved."""
-        if self.history_lost or not self.launch.session:
-            await self._inject("Your person may also type to you in a terminal.")
-        return str(self._thread["threadId"])
+        await self.thread.open()
+        self.history_lost = bool(self.launch.session) and not self.thread.resumed
+        return self
 
     async def begin(self, prompt: Prompt, preface: str) -> None:
-        images = [{"type": "localImage", "path": str(path)} for path in prompt.images]
-        text = prompt.text if prompt.typed else await self._inert(prompt.text)
-        await self._start_turn([*_text(preface, text), *images])
+        text = prompt.text if prompt.typed else await self.thread.inert(prompt.text)
+        await self.thread.start_turn(self.launch.permission, [preface, text], prompt.images)
 
     async def steer(self, text: str) -> None:
-        await self._add(text)
+        await self.thread.steer(text)
 
     async def stop(self) -> None:
         self._news.clear()
-        with contextlib.suppress(ZeroError):  # the turn has ended
-            if self._running:
-                await self._call("turn/interrupt", self._thread | {"turnId": self._running})
-        await self._call("thread/backgroundTerminals/clean", self._thread)
+        await self.thread.stop()
 
     def handle(self, message: Json) -> None:
         method, params = message.get("method"), message.get("params") or {}
@@ -105,7 +68,7 @@ class CodexAgent(Conversation):
             return self.replied(message["id"], message)
         if "id" in message:
             return self.attend(message["id"], self._serve(message["id"], method, params))
-        ours = params.get("threadId") == self._thread.get("threadId")  # not a subagent's
+        ours = params.get("threadId") == self.thread.id  # not a subagent's
         match method:
             case "item/started" | "item/completed":
                 self._on_item(params["item"], ended=method == "item/completed", ours=ours)
@@ -128,8 +91,8 @@ class CodexAgent(Conversation):
         return None
 
     def _on_start(self, turn: Json) -> None:
-        self._running, self._answer, self._plan = turn["id"], "", ""
-        self.host.report(SessionId(self._thread["threadId"]))
+        self.thread.turn, self._answer, self._plan = turn["id"], "", ""
+        self.host.report(SessionId(self.thread.id))
         self.began()
 
     def _on_item(self, item: Json, *, ended: bool, ours: bool) -> None:
@@ -160,34 +123,23 @@ class CodexAgent(Conversation):
 
     def _on_late(self, news: str, command: str) -> None:
         """Codex does not wake the model when a command ends. In a turn, the model polls."""
-        if self._running and WAITS_FOR_ZERO.search(
-            command
-        ):  # an answer is too important to leave to that
-            self.attend(object(), self._tell(news))
-        elif not self._running:
+        if not self.thread.turn:
             self._keep(news)
+        elif WAITS_FOR_ZERO.search(command):  # an answer is too important to leave to that
+            self.attend(object(), self._tell(news))
 
     async def _tell(self, news: str) -> None:
-        if not await self._add(news):
+        if not await self.thread.steer(news):
             self._keep(news)
 
     def _keep(self, news: str) -> None:
         if not self.interrupted:
             self._news.append(news)
-        if not self._running and not self.in_turn:
+        if not self.thread.turn and not self.in_turn:
             self._pass_news_on()
 
-    async def _add(self, text: str) -> bool:
-        """Add words to the running turn, unless it has ended."""
-        turn = {"expectedTurnId": self._running, "input": _text(await self._inert(text))}
-        try:
-            await self._call("turn/steer", self._thread | turn)
-        except ZeroError:
-            return False
-        return True
-
     def _on_end(self, turn: Json) -> None:
-        self._running = None
+        self.thread.turn = None
         self._leave_commands()
         if turn["status"] == "failed":
             self._finish(reports.failure(turn.get("error") or {}, self._limits, self.ctx.now()))
@@ -216,52 +168,6 @@ class CodexAgent(Conversation):
         if reply is None:
             error = {"code": -32601, "message": "Zero Hub does not know this request."}
             return self.child.send({"id": key, "error": error})
-        if reply.words and params.get("threadId") == self._thread["threadId"]:
+        if reply.words and params.get("threadId") == self.thread.id:
             await self.steer(f"[zero] {reply.words}")
         return self.child.send({"id": key, "result": reply.result})
-
-    async def _restrain(self, settings: Json) -> Json:
-        """Narrow the settings to the profile, and give those that only a new thread takes."""
-        from zero_codex.reading import offered
-
-        own = await self._call("config/read", {"cwd": str(self.launch.folder)})
-        restraint.restrain(settings, self.launch, own["config"].get("mcp_servers") or ())
-        return {"dynamicTools": offered(self.launch.profile)}
-
-    async def _resume(self, settings: Json) -> Json | None:
-        thread = {"threadId": self.launch.session, "excludeTurns": True}
-        try:
-            return await self._call("thread/resume", settings | thread)
-        except ZeroError as error:
-            if "no rollout found" not in error.message:
-                raise
-        self.history_lost = True
-        return None
-
-    async def _inert(self, text: str) -> str:
-        """Other people's words and commands' output must not call up a skill."""
-        if not mentions.may_have(text):
-            return text
-        skills = None
-        with contextlib.suppress(ZeroError, LookupError, TypeError):
-            listed = await self._call("skills/list", {"cwds": [str(self.launch.folder)]})
-            skills = mentions.skills_in(listed)
-        return mentions.defused(text, skills)
-
-    async def _start_turn(self, given: list[Json]) -> None:
-        mode = options.mode(self.launch.permission, self._model, self._effort)
-        await self._call("turn/start", self._thread | mode | {"input": given})
-
-    async def _inject(self, text: str) -> None:
-        content = [{"type": "input_text", "text": text}]
-        item = {"type": "message", "role": "developer", "content": content}
-        await self._call("thread/inject_items", self._thread | {"items": [item]})
-
-    async def _call(self, method: str, params: Json) -> Json:
-        key = f"zero-{next(self._ids)}"
-        request = {"id": key, "method": method, "params": params}
-        return reports.result_of(await self.exchange(key, request))
-
-
-def _text(*texts: str) -> list[Json]:
-    return [{"type": "text", "text": text} for text in texts if text]

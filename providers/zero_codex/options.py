@@ -68,7 +68,7 @@ def thread(launch: Launch) -> Json:
 
 
 def instructions(launch: Launch) -> str:
-    return launch.instructions.read_text() + (_USE_TOOLS if launch.mcp else "")
+    return launch.instructions.read_text("utf-8") + (_USE_TOOLS if launch.mcp else "")
 
 
 def mode(permission: Permission, model: str, effort: str | None) -> Json:

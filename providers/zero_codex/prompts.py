@@ -31,6 +31,7 @@ from zero_hub.api.agents import (
 
 # A change in these could make a later command run anything.
 _GUARDED = {".git", ".codex", ".agents"}
+_ACCEPT, _DECLINE = {"decision": "accept"}, {"decision": "decline"}
 
 
 @dataclass(frozen=True)
@@ -46,40 +47,24 @@ async def reply(method: str, params: Json, item: Json, launch: Launch, host: Hos
     match method:
         case "item/commandExecution/requestApproval":
             if is_harmless(params, launch.harmless):
-                return Reply({"decision": "accept"})
+                return Reply(_ACCEPT)
             answer = await host.ask(command_card(params, launch.folder))
             rule = _offered_rule(params) if answer.always else None
-            return _decided(answer, {"decision": rule or "accept"}, {"decision": "decline"})
+            return _decided(answer, {"decision": rule} if rule else _ACCEPT, _DECLINE)
         case "item/fileChange/requestApproval":
-            changes = item.get("changes", ())
-            if launch.permission is Permission.PLAN:
-                return Reply({"decision": "decline"}, ONLY_PLAN)
-            verdict = launch.verdict(Tool.APPLY_PATCH, _paths(changes) or [""])
-            if verdict is Action.DENY:
-                return Reply({"decision": "decline"}, launch.profile.denial)
-            words = ""
-            if verdict is Action.ASK or not edits_unasked(launch, changes):
-                card = permission_card("Make this edit?", reports.patch(changes), why=why)
-                if (answer := await host.ask(card)).state is not AskState.ANSWERED:
-                    return Reply({"decision": "decline"}, words_for_no(answer))
-                words = words_for_yes(answer)
-            # Approval opens a read-only sandbox to the files, but not to folders that they need.
-            for name in _paths(changes):
-                with contextlib.suppress(OSError):
-                    (launch.folder / name).parent.mkdir(parents=True, exist_ok=True)
-            return Reply({"decision": "accept"}, words)
+            return await _on_edit(item.get("changes", ()), why, launch, host)
         case "item/permissions/requestApproval":
             if restraint.judges_edits(launch.profile):
                 return Reply({"permissions": {}}, launch.profile.denial)
             wanted = params["permissions"]
-            card = permission_card("Allow this access for the turn?", _shown(wanted), why=why)
+            card = permission_card("Allow this access for the turn?", wanted, why=why)
             granted = {"permissions": wanted, "scope": "turn"}
             return _decided(await host.ask(card), granted, {"permissions": {}})
         case "mcpServer/elicitation/request":
             meta = params.get("_meta") or {}
             if meta.get("codex_approval_kind") != "mcp_tool_call":
                 return Reply({"action": "decline"})
-            card = permission_card(params["message"], _shown(meta.get("tool_params", {})))
+            card = permission_card(params["message"], meta.get("tool_params", {}))
             accepted = {"action": "accept", "content": {}}
             return _decided(await host.ask(card), accepted, {"action": "decline"})
         case "item/tool/call":
@@ -89,11 +74,26 @@ async def reply(method: str, params: Json, item: Json, launch: Launch, host: Hos
         case "item/tool/requestUserInput":
             questions = params["questions"]
             answer = await host.ask(options_card(questions))
-            answered = answer.state is AskState.ANSWERED
-            given = picks(answer) if answered else [[words_for_no(answer)]] * len(questions)
-            pairs = zip(questions, given, strict=True)
+            pairs = zip(questions, picks(answer, len(questions)), strict=True)
             return Reply({"answers": {q["id"]: {"answers": words} for q, words in pairs}})
     return None
+
+
+async def _on_edit(changes: Sequence[Json], why: str, launch: Launch, host: Host) -> Reply:
+    if launch.permission is Permission.PLAN:
+        return Reply(_DECLINE, ONLY_PLAN)
+    verdict = launch.verdict(Tool.APPLY_PATCH, _paths(changes) or [""])
+    if verdict is Action.DENY:
+        return Reply(_DECLINE, launch.profile.denial)
+    answer = Answer(AskState.ANSWERED)
+    if verdict is Action.ASK or not edits_unasked(launch, changes):
+        answer = await host.ask(permission_card("Make this edit?", reports.patch(changes), why=why))
+    if answer.state is AskState.ANSWERED:
+        # Approval opens a read-only sandbox to the files, but not to folders that they need.
+        for name in _paths(changes):
+            with contextlib.suppress(OSError):
+                (launch.folder / name).parent.mkdir(parents=True, exist_ok=True)
+    return _decided(answer, _ACCEPT, _DECLINE)
 
 
 def is_harmless(params: Json, harmless: Sequence[str]) -> bool:
@@ -156,7 +156,3 @@ def _decided(answer: Answer, yes: Json, no: Json) -> Reply:
     if answer.state is AskState.ANSWERED:
         return Reply(yes, words_for_yes(answer))
     return Reply(no, words_for_no(answer))
-
-
-def _shown(value: object) -> str:
-    return json.dumps(value, indent=2, ensure_ascii=False)

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Sequence
 from pathlib import PurePath
 
-from zero_hub.api import ToolCall, ZeroError, format_duration
+from zero_hub.api import ToolCall, ZeroError, format_duration, quote
 from zero_hub.api.agents import Ending, Json, Limit, Outcome
 
 SIGN_IN = "Run `codex login`."
@@ -70,17 +70,14 @@ def tool_call(item: Json, *, ended: bool) -> ToolCall | None:
 
 
 def limits(snapshot: Json) -> tuple[Limit, ...]:
-    return tuple(
-        Limit(
-            format_duration(minutes * 60)
-            if (minutes := window.get("windowDurationMins"))
-            else name,
-            window["usedPercent"] / 100,
-            window.get("resetsAt"),
-        )
-        for name in ("primary", "secondary")
-        if (window := snapshot.get(name))
-    )
+    windows = ((name, snapshot.get(name)) for name in ("primary", "secondary"))
+    return tuple(_limit(name, window) for name, window in windows if window)
+
+
+def _limit(name: str, window: Json) -> Limit:
+    if minutes := window.get("windowDurationMins"):
+        name = format_duration(minutes * 60)
+    return Limit(name, window["usedPercent"] / 100, window.get("resetsAt"))
 
 
 def trouble(error: Json) -> str:
@@ -114,9 +111,7 @@ def failure(error: Json, known: Sequence[Limit], now: float) -> Outcome:
 
 def late_result(call: ToolCall, code: int | None) -> str:
     """Tells the model of a command that it had stopped waiting for."""
-    quoted = "\n".join(
-        f"> {line}" for line in f"$ {call.input[:400]}\n{(call.output or '')[-4000:]}".splitlines()
-    )
+    quoted = quote(f"$ {call.input[:400]}\n{(call.output or '')[-4000:]}".rstrip())
     return f"[zero] A command that you left running has ended, with exit code {code}:\n{quoted}"
 
 

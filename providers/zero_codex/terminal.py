@@ -2,13 +2,13 @@
 
 import asyncio
 import contextlib
+import json
 import os
 import shutil
 import tempfile
 from asyncio.subprocess import Process
 from collections.abc import AsyncIterator
 
-import msgspec
 from websockets.asyncio.client import ClientConnection, unix_connect
 from websockets.exceptions import ConnectionClosed
 
@@ -41,7 +41,7 @@ class _Listening(Child):
         raise ZeroError(await self.ending())
 
     def send(self, message: Json) -> None:
-        self._outbox.put_nowait(msgspec.json.encode(message).decode())
+        self._outbox.put_nowait(json.dumps(message))
 
     async def lines(self) -> AsyncIterator[bytes]:
         try:
@@ -67,14 +67,13 @@ async def start(launch: Launch, host: Host, ctx: Context) -> CodexAgent:
     place = tempfile.mkdtemp(prefix="zero-")  # the task's own folder is too deep for a socket
     path, codex = os.path.join(place, "codex"), launch.program.command
     try:
-        child = _Listening(
-            await host.spawn([*codex, "app-server", f"--listen=unix://{path}"]), place
-        )
+        process = await host.spawn([*codex, "app-server", f"--listen=unix://{path}"])
+        child = _Listening(process, place)
         await child.connect(path)
-        agent = CodexAgent(launch, host, ctx, child)
-        agent.listen(child.messages())
-        await agent.open()
-        await agent.show([*codex, "resume", await agent.stored(), f"--remote=unix://{path}"])
+        agent = await CodexAgent(launch, host, ctx, child).open()
+        if not agent.thread.resumed:  # no other client can join an empty thread: it is not saved
+            await agent.thread.inject("Your person may also type to you in a terminal.")
+        await agent.show([*codex, "resume", agent.thread.id, f"--remote=unix://{path}"])
     except BaseException:
         shutil.rmtree(place, ignore_errors=True)
         raise

@@ -24,14 +24,12 @@ from zero_opencode.server import Server
 async def start(launch: Launch, host: Host, ctx: Context) -> "OpenCodeAgent":
     options.prompt(launch)  # a wrong model is refused before the slow start
     server = await Server.start(launch, host)
-    agent, events = OpenCodeAgent(launch, host, ctx, server), server.events()
-    if await anext(events, None) is None:
-        await server.call("GET", "/config")  # this says what is wrong with its settings
-        raise ZeroError(await server.child.ending())
-    agent.listen(events)
-    await agent.open()
-    if launch.terminal:
-        await agent.attach()
+    agent = OpenCodeAgent(launch, host, ctx, server)
+    try:
+        await agent.open()
+    except BaseException:
+        await server.close()
+        raise
     return agent
 
 
@@ -52,19 +50,32 @@ class OpenCodeAgent(Conversation):
         self._failure: Outcome | None = None
 
     async def open(self) -> None:
-        call = self._server.call
-        if options.is_gated(self.launch.permission) and not _gates(await call("GET", "/config")):
-            raise ZeroError(
-                f"OpenCode did not load Zero's plugin, which enforces `{self.launch.permission}`.",
-                "Run it without OPENCODE_PURE or --pure.",
-            )
-        if self.launch.profile.layers:
-            rules = (await call("GET", "/config")).get("permission") or {}
-            if restraint.MARK not in rules:
+        server, events = self._server, self._server.events()
+        if await anext(events, None) is None:
+            await server.call("GET", "/config")  # this says what is wrong with its settings
+            raise ZeroError(await self.child.ending())
+        self.listen(events)
+        await self._require_plugin()
+        await self._open_session()
+        if self.launch.terminal:  # its interface is one more client of the server
+            attach = ("attach", server.url, "--session", self._session)
+            await self.show([*self.launch.program.command, *attach], server.sign_in)
+
+    async def _require_plugin(self) -> None:
+        """What the plugin enforces leaves a mark among the permissions."""
+        marks = {restraint.MARK: "the task's profile"} if self.launch.profile.layers else {}
+        if options.is_gated(self.launch.permission):
+            marks[options.MCP_TOOLS] = f"`{self.launch.permission}`"
+        config = await self._server.call("GET", "/config") if marks else {}
+        for mark, enforced in marks.items():
+            if mark not in (config.get("permission") or ()):
                 raise ZeroError(
-                    "OpenCode did not load Zero's plugin, which enforces the task's profile.",
+                    f"OpenCode did not load Zero's plugin, which enforces {enforced}.",
                     "Run it without OPENCODE_PURE or --pure.",
                 )
+
+    async def _open_session(self) -> None:
+        call = self._server.call
         if self.launch.fork and not self.launch.session:
             self._session = (await call("POST", f"/session/{self.launch.fork}/fork", {}))["id"]
         if self.launch.session:
@@ -75,17 +86,6 @@ class OpenCodeAgent(Conversation):
         if not self._session:  # a title saves the model call that would make one up
             title = f"Zero task {self.launch.task}"
             self._session = (await call("POST", "/session", {"title": title}))["id"]
-
-    async def attach(self) -> None:
-        """Its interface is one more client of the server."""
-        argv = [
-            *self.launch.program.command,
-            "attach",
-            self._server.url,
-            "--session",
-            self._session,
-        ]
-        await self.show(argv, self._server.sign_in)
 
     async def begin(self, prompt: Prompt, preface: str) -> None:
         parts = [{"type": "text", "text": text} for text in (preface, prompt.text) if text]
@@ -202,7 +202,3 @@ class OpenCodeAgent(Conversation):
 
     async def _post(self, action: str, body: Json | None = None) -> None:
         await self._server.call("POST", f"/session/{self._session}/{action}", body)
-
-
-def _gates(config: Json) -> bool:
-    return bool(config.get("permission")) and "*_*" in config["permission"]

@@ -60,8 +60,7 @@ def _opened_by(session: str, folder: str, program: Program) -> int | None:
         env = about.get("environ") or {}
         if env.get("ZERO_TASK") or env.get("HOME") != program.env.get("HOME"):
             continue
-        if about["cwd"] == os.path.realpath(folder) or {session, folder} & set(
-            about["cmdline"] or ()
-        ):
+        named = {session, folder}.intersection(about["cmdline"] or ())
+        if named or about["cwd"] == os.path.realpath(folder):
             return process.pid
     return None

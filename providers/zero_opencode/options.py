@@ -9,7 +9,8 @@ from zero_opencode import redirects, restraint
 
 SERVE = ("serve", "--hostname", "127.0.0.1", "--port", "0")
 _PLUGIN = Path(__file__).with_name("zero.js")
-_GATED = ("bash", "edit", "webfetch", "websearch", "*_*")  # the last is every MCP tool
+MCP_TOOLS = "*_*"
+_GATED = ("bash", "edit", "webfetch", "websearch", MCP_TOOLS)
 # With any plugin, OpenCode waits for an npm install. Offline, npm's retries take minutes.
 _IMPATIENT_NPM = {"npm_config_fetch_retries": "0", "npm_config_fetch_timeout": "20000"}
 _PLANNING = (

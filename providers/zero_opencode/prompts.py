@@ -1,6 +1,5 @@
 """Answers OpenCode's permission requests and questions: by rule, or with a card."""
 
-import json
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -56,25 +55,23 @@ async def permit(request: Json, given: Json, launch: Launch, host: Host) -> Json
 async def answers(questions: Sequence[Json], host: Host) -> Json:
     """The reply to `question.asked`. Rejecting it would end the turn, so a refusal is words."""
     answer = await host.ask(options_card(questions, "multiple"))
-    answered = answer.state is AskState.ANSWERED
-    return {"answers": picks(answer) if answered else [[words_for_no(answer)]] * len(questions)}
+    return {"answers": picks(answer, len(questions))}
 
 
 def is_allowed(request: Json, launch: Launch, rules: Sequence[Rule]) -> bool:
     kind, patterns = str(request["permission"]), request["patterns"]
+    command = (request.get("metadata") or {}).get("command", "")
     if launch.permission is Permission.UNRESTRICTED:
         return kind != "doom_loop"  # the same call again and again is worth a look at any level
-    if kind == "bash" and calls_zero(request["metadata"].get("command", ""), launch.harmless):
+    if kind == "bash" and calls_zero(command, launch.harmless):
         return True
     if kind.startswith("zero_") and kind.removeprefix("zero_") in launch.harmless_tools:
         return True
     if kind == "edit" and launch.permission is Permission.ACCEPT_EDITS:
         # A path outside the folder has had a prompt of its own.
         return not any(map(_GUARDED.search, patterns))
-    if kind == "bash" and redirects.may_write(request["metadata"].get("command", "")):
-        return False  # a rule for a program is not one for writing any file
-    if kind == "bash" and not only_runs(request["metadata"].get("command", ""), patterns):
-        return False
+    if kind == "bash" and (redirects.may_write(command) or not only_runs(command, patterns)):
+        return False  # a rule for a program is not one for whatever else a shell can do
     own = [pattern for permission, pattern in rules if permission == kind]
     return bool(patterns) and all(any(matches(rule, each) for rule in own) for each in patterns)
 
@@ -98,19 +95,20 @@ def matches(rule: str, text: str) -> bool:
 
 def card_for(request: Json, given: Json) -> Card:
     kind, facts = request["permission"], request.get("metadata") or {}
+    code: object
     match kind, facts:
-        case "bash", {"command": str(code)}:
-            question = "Run this command?"
-            if code.startswith(redirects.MARK):  # no rule would cover it
-                return permission_card(question, code.removeprefix(redirects.MARK))
-        case "edit", {"diff": str(code)}:
-            question = "Make this edit?"
+        case "bash", {"command": str(command)}:
+            question, code = "Run this command?", command.removeprefix(redirects.MARK)
+            if code != command:  # no rule would cover it
+                return permission_card(question, code)
+        case "edit", {"diff": str(diff)}:
+            question, code = "Make this edit?", diff
         case "external_directory", _:
             question, code = "Work outside the task's folder?", "\n".join(request["patterns"])
         case "doom_loop", _:
-            question, code = "Make the same call yet again?", _shown(facts)
+            question, code = "Make the same call yet again?", facts
         case _:
-            question, code = f"Use {kind}?", _shown(facts or given or request["patterns"])
+            question, code = f"Use {kind}?", facts or given or request["patterns"]
     offered = request.get("always") or ()
     scope = "every use" if "*" in offered else ", ".join(f"`{each}`" for each in offered)
     return permission_card(question, code, always=scope and f"{kind}: {scope}, in this task")
@@ -118,7 +116,3 @@ def card_for(request: Json, given: Json) -> Card:
 
 def _read(saved: Path) -> list[Rule]:
     return msgspec.json.decode(saved.read_bytes(), type=list[Rule]) if saved.exists() else []
-
-
-def _shown(value: object) -> str:
-    return json.dumps(value, indent=2, ensure_ascii=False)

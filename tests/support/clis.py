@@ -72,14 +72,16 @@ def set_up(name, home, url, *, allow=(), subscription=False, codex_model="mock-m
         _write(home / ".codex/config.toml", _CODEX.format(model=model, url=url))
         return {"MOCK_KEY": "dummy"}
     _write(home / ".config/opencode/opencode.json", json.dumps(_opencode(url)))
-    off = "AUTOUPDATE MODELS_FETCH DEFAULT_PLUGINS LSP_DOWNLOAD CLAUDE_CODE EXTERNAL_SKILLS".split()
+    off = "AUTOUPDATE MODELS_FETCH DEFAULT_PLUGINS LSP_DOWNLOAD CLAUDE_CODE EXTERNAL_SKILLS FFF"
     _write(catalogue := home / ".cache/no-models.json", "{}")
     return {
-        **{f"OPENCODE_DISABLE_{each}": "1" for each in off},
+        **{f"OPENCODE_DISABLE_{each}": "1" for each in off.split()},
         "npm_config_offline": "true",
         # Half of a start goes on reading the catalogue of hosted models, which no test uses.
         "OPENCODE_MODELS_PATH": str(catalogue),
-        "BUN_JSC_useDFGJIT": "0",  # optimising costs a short run more than it saves
+        # Optimising and collecting garbage cost a short run more than they save.
+        "BUN_JSC_useDFGJIT": "0",
+        "BUN_JSC_useGC": "0",
     }
 
 

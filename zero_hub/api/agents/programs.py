@@ -121,9 +121,8 @@ def encoded_image(path: Path) -> tuple[str, str]:
     import base64
     import mimetypes
 
-    return mimetypes.guess_type(path)[0] or "image/png", base64.b64encode(
-        path.read_bytes()
-    ).decode()
+    kind = mimetypes.guess_type(path)[0] or "image/png"
+    return kind, base64.b64encode(path.read_bytes()).decode()
 
 
 async def _finish(process: Process, seconds: float) -> None:

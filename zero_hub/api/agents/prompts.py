@@ -1,5 +1,6 @@
 """From an agent CLI's own prompts to cards, and from answers back to words for the model."""
 
+import json
 import unicodedata
 from collections.abc import Sequence
 
@@ -13,13 +14,17 @@ ONLY_PLAN = "This task may only plan. Propose the change in your plan."
 _UNSHOWABLE = ("Cc", "Cf", "Cs", "Zl", "Zp")
 
 
-def permission_card(question: str, code: str, *, why: str = "", always: str = "") -> Card:
-    """A permission prompt. Characters that would hide part of `code` are shown as escapes."""
+def permission_card(question: str, code: object, *, why: str = "", always: str = "") -> Card:
+    """A permission prompt. Characters that would hide part of `code` are shown as escapes.
+
+    `code` that is not text is shown as JSON.
+    """
+    text = code if isinstance(code, str) else json.dumps(code, indent=2, ensure_ascii=False)
     return Card(
         AskKind.PERMISSION,
         one_line(question),
         body=plain(why).strip(),
-        code=_visible(code),
+        code=_visible(text),
         always=_visible(always),
     )
 
@@ -57,8 +62,10 @@ def options_card(questions: Sequence[Json], multiple: str = "") -> Card:
     return questions_card(parts, "\n".join(f"{o['label']}: {o['description']}" for o in told))
 
 
-def picks(answer: Answer) -> list[list[str]]:
-    """For each question of a `questions_card` that was answered, what the person chose or wrote."""
+def picks(answer: Answer, count: int) -> list[list[str]]:
+    """For each of `count` questions on a card, what the person chose or wrote, or else why not."""
+    if answer.state is not AskState.ANSWERED:
+        return [[words_for_no(answer)]] * count
     return [list(part) for part in answer.parts] or [[answer.text]]
 
 

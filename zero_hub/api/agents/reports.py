@@ -94,6 +94,8 @@ class Stalled:
     """Why a turn is making no progress, such as retries of a request. Empty once it moves again."""
 
     reason: str
+    needs_person: bool = False
+    """Whether only the person can end it, and with no card: the task is then `needs-you`."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,0 +1,110 @@
+"""One thread of an app server: opening it, and the requests that are made of it."""
+
+import contextlib
+import itertools
+from collections.abc import Awaitable, Callable, Sequence
+from pathlib import Path
+
+from zero_codex import mentions, options, reports, restraint
+from zero_hub.api import Permission, ZeroError
+from zero_hub.api.agents import Json, Launch
+
+
+class Thread:
+    def __init__(self, launch: Launch, exchange: Callable[[str, Json], Awaitable[Json]]) -> None:
+        self.id = ""
+        self.turn: str | None = None
+        """The id of the running one. A turn of the hub's may take several, as with a plan."""
+        self._launch = launch
+        self._exchange = exchange
+        self._keys = itertools.count()
+        self._model = ""
+        self._effort: str | None = None
+
+    async def open(self) -> None:
+        """Resume the launch's thread, or fork one, or start one. A lost one gets a new id."""
+        launch = self._launch
+        settings, instructions = options.thread(launch), options.instructions(launch)
+        only_new: Json = {"developerInstructions": instructions}
+        if launch.profile.layers:
+            from zero_codex.reading import offered
+
+            own = await self.call("config/read", {"cwd": str(launch.folder)})
+            restraint.restrain(settings, launch, own["config"].get("mcp_servers") or ())
+            only_new["dynamicTools"] = offered(launch.profile)
+        opened = await self._reopen(settings) or await self.call(
+            "thread/start", settings | only_new
+        )
+        self.id = opened["thread"]["id"]
+        self._model, self._effort = opened["model"], opened.get("reasoningEffort")
+        # A thread keeps its first instructions, so a migrated one has none of ours.
+        given = launch.scratch / "codex-instructions"
+        if self.resumed and not (given.exists() and given.read_text("utf-8") == instructions):
+            await self.inject(instructions)
+        given.write_text(instructions, "utf-8")
+
+    @property
+    def resumed(self) -> bool:
+        return self.id == self._launch.session
+
+    async def start_turn(
+        self, permission: Permission, texts: Sequence[str], images: Sequence[Path]
+    ) -> None:
+        given = [*_input(texts), *({"type": "localImage", "path": str(path)} for path in images)]
+        mode = options.mode(permission, self._model, self._effort)
+        await self._ask("turn/start", mode | {"input": given})
+
+    async def steer(self, text: str) -> bool:
+        """Add words to the running turn, unless it has ended."""
+        turn = {"expectedTurnId": self.turn, "input": _input([await self.inert(text)])}
+        try:
+            await self._ask("turn/steer", turn)
+        except ZeroError:
+            return False
+        return True
+
+    async def stop(self) -> None:
+        with contextlib.suppress(ZeroError):  # the turn has ended
+            if self.turn:
+                await self._ask("turn/interrupt", {"turnId": self.turn})
+        await self._ask("thread/backgroundTerminals/clean", {})
+
+    async def inject(self, text: str) -> None:
+        """Add to the history, with no turn."""
+        content = [{"type": "input_text", "text": text}]
+        item = {"type": "message", "role": "developer", "content": content}
+        await self._ask("thread/inject_items", {"items": [item]})
+
+    async def inert(self, text: str) -> str:
+        """Other people's words and commands' output must not call up a skill."""
+        if not mentions.may_have(text):
+            return text
+        skills = None
+        with contextlib.suppress(ZeroError, LookupError, TypeError):
+            listed = await self.call("skills/list", {"cwds": [str(self._launch.folder)]})
+            skills = mentions.skills_in(listed)
+        return mentions.defused(text, skills)
+
+    async def call(self, method: str, params: Json) -> Json:
+        key = f"zero-{next(self._keys)}"
+        request = {"id": key, "method": method, "params": params}
+        return reports.result_of(await self._exchange(key, request))
+
+    async def _ask(self, method: str, params: Json) -> Json:
+        return await self.call(method, {"threadId": self.id, **params})
+
+    async def _reopen(self, settings: Json) -> Json | None:
+        session, fork = self._launch.session, self._launch.fork
+        settings = settings | {"threadId": session or fork, "excludeTurns": True}
+        if not session:
+            return await self.call("thread/fork", settings) if fork else None
+        try:
+            return await self.call("thread/resume", settings)
+        except ZeroError as error:
+            if "no rollout found" not in error.message:
+                raise
+        return None
+
+
+def _input(texts: Sequence[str]) -> list[Json]:
+    return [{"type": "text", "text": text} for text in texts if text]
