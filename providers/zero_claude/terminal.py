@@ -144,9 +144,8 @@ class TerminalAgent(Agent):
         """Wait until keys would go into an empty input box, and not a dialog or a draft."""
         try:
             while not (self._gone or self._interrupted):
-                lines = await self._screen.lines()
                 if not self._watch.turn:  # in one, the watch tells of any holdup
-                    if (holdup := await self._holdup(lines)) is None:
+                    if (holdup := await self._holdup()) is None:
                         return True
                     self._holdups.note(holdup)
                 await asyncio.sleep(LOOK_SECONDS * (5 if self._holdups.told else 1))
@@ -154,18 +153,19 @@ class TerminalAgent(Agent):
         finally:
             self._holdups.note(holdups.NONE)
 
-    async def _holdup(self, lines: list[str]) -> Stalled | None:
+    async def _holdup(self) -> Stalled | None:
+        lines = await self._screen.lines()
         draft, status = manners.draft_on(lines), self._watch.status()
         if status == "waiting" or manners.has_dialog(lines):
             return holdups.DIALOG
-        if status == "busy":
+        if status == "busy" or self._watch.turn:
             return holdups.NONE
         if draft is None or self._watch.pid is None:
             return holdups.STARTING
+        cut, self._cut = self._cut, False
         if not draft:
             return None
-        if draft.startswith("[zero d_") and self._cut:
-            self._cut = False
+        if cut and draft.startswith("[zero d_"):
             await self._screen.press("C-c")
         if draft != self._last_draft[0]:
             self._last_draft = draft, time.monotonic()

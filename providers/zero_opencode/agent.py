@@ -25,11 +25,7 @@ async def start(launch: Launch, host: Host, ctx: Context) -> "OpenCodeAgent":
     options.prompt(launch)  # a wrong model is refused before the slow start
     server = await Server.start(launch, host)
     agent = OpenCodeAgent(launch, host, ctx, server)
-    try:
-        await agent.open()
-    except BaseException:
-        await server.close()
-        raise
+    await agent.open()
     return agent
 
 
@@ -105,7 +101,6 @@ class OpenCodeAgent(Conversation):
     async def close(self) -> None:
         await self.host.end(self.child.process)  # it takes no notice of its input
         await super().close()
-        await self._server.close()
 
     def handle(self, message: Json) -> None:
         event = message.get("properties") or {}

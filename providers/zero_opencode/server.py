@@ -26,9 +26,14 @@ class Server:
             "OPENCODE_SERVER_PASSWORD": password,
         }
         self.restraint = restraint
-        # `verify` is off only to skip loading certificates: there is no TLS here.
         self._http = httpx.AsyncClient(
-            base_url=url, auth=("opencode", password), timeout=None, trust_env=False, verify=False
+            base_url=url,
+            auth=("opencode", password),
+            timeout=None,
+            trust_env=False,
+            verify=False,  # only to skip loading certificates: there is no TLS here
+            # It may close an idle connection as we use it again. And so there is nothing to close.
+            limits=httpx.Limits(max_keepalive_connections=0),
         )
 
     @classmethod
@@ -50,9 +55,6 @@ class Server:
             kind = NotFound if response.status_code == 404 else ZeroError
             raise kind(f"OpenCode answered {path} with {response.status_code}: {response.text}")
         return response.json() if response.content else None
-
-    async def close(self) -> None:
-        await self._http.aclose()
 
     async def events(self) -> AsyncIterator[Json]:
         """Its events, until it goes. The first says that they are flowing."""

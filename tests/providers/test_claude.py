@@ -1,27 +1,67 @@
 import json
 import os
 import subprocess
+import tempfile
 from pathlib import Path
 
+import pytest
+
+from tests.support import clis, tools
 from tests.support.git import repository
-from tests.support.steps import Shell, Tool, Write
+from tests.support.steps import Question, Shell, Tool, Write
 from zero_claude import prompts
 from zero_hub.api import Permission
 from zero_hub.api.agents import Answer, AskState
-from zero_hub.testing import wait_for
+from zero_hub.testing import Hub, wait_for
+
+# The CLI is opened first, since it may be in a folder that only root can enter.
+AS_NOBODY = """
+chown -R 65534:65534 "$HOME/.."
+exec setpriv --reuid=65534 --regid=65534 --clear-groups /dev/fd/3 "$@" 3<"$0"
+"""
 
 
-def test_unrestricted_never_asks_unless_claude_code_refuses_it(hub, model, talk):
+@pytest.fixture
+def unprivileged(model):
+    """A hub whose Claude Code is not root, in a folder that another user can be given."""
+    with tempfile.TemporaryDirectory() as root:
+        hub = Hub(Path(root).resolve())
+        model.install(hub, "claude")
+        if os.geteuid() == 0:
+            command = ["sh", "-c", AS_NOBODY, clis.path("claude")]
+            role = {"prompt": "With a role, the instructions are in that folder too."}
+            hub.configure(providers={"claude": {"command": command}}, agent={"builder": role})
+        hub.start()
+        yield hub
+        hub.stop()
+
+
+def test_unrestricted_asks_only_questions_and_still_holds_to_a_profile(unprivileged, model):
+    hub = unprivileged
+    hub.configure(agent={"builder": {"permission": {"bash": {"*": "allow", "mkdir *": "deny"}}}})
+    model.script(Shell("id -u > ../user"), Write(hub.root / "outside.txt", "x"), Shell("mkdir no"))
+    model.script(Question("Which colour?", ("Red", "Blue")), "Done")
+    task = hub.spawn("Go", "--permissions", "unrestricted")
+    (ask,) = hub.data("list", "--all")["asks"]
+    assert ask["question"] == "Which colour?"
+    hub.ok("answer", ask["id"], "--option", 2)
+    assert "Done" in hub.ok("wait", task)
+    assert int((hub.root / "user").read_text()) != 0
+    assert (hub.root / "outside.txt").exists()
+    assert not (hub.folder / "no").exists()
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root is refused")
+@pytest.mark.parametrize("how", [[], ["--terminal"]])
+def test_root_is_told_why_it_cannot_be_unrestricted(hub, model, talk, how):
+    tools.program("tmux")
     model.install(hub, "claude")
-    model.script(Shell("git init -q made"), Write(hub.root / "outside.txt", "x"), "Done")
-    talk.begin("--permissions", "unrestricted")
-    if os.geteuid() == 0:
-        detail = talk.rest()["detail"]
-        assert "refuses `unrestricted` permissions to root" in detail
-        assert "will be tried again" not in detail
-    else:
-        assert talk.result() == "Done"
-        assert (hub.root / "outside.txt").exists()
+    row = talk.begin("--permissions", "unrestricted", *how).rest()
+    assert row["detail"].startswith("Claude Code refuses `unrestricted` permissions to root.")
+    assert "will be tried again" not in row["detail"]
+    assert row["queued"] == 1
+    if not how:
+        assert talk.send("Go on", "--permissions", "auto").result() == "ok"
 
 
 def test_an_effort_that_it_would_ignore_is_refused(hub, model, talk):

@@ -94,7 +94,7 @@ def result(
 
 
 def table(rows: list[Row]) -> str:
-    """With, below it, why each failed task failed."""
+    """With, below it, why each task that has failed or stalled did so."""
     head = ("ID", "STATE", "LEAD", "TICKET", "SESSION", "NAME", "FOLDER")
     cells = [
         (
@@ -108,5 +108,10 @@ def table(rows: list[Row]) -> str:
         )
         for row in rows
     ]
-    failures = "".join(f"\n{row.id}: {row.detail}" for row in rows if row.state is State.FAILED)
-    return columns([head, *cells]) + failures if rows else ""
+    troubles = "".join(f"\n{row.id}: {row.detail}" for row in rows if _in_trouble(row))
+    return columns([head, *cells]) + troubles if rows else ""
+
+
+def _in_trouble(row: Row) -> bool:
+    going = row.state is State.WORKING or (row.state is State.NEEDS_YOU and not row.asks)
+    return row.state is State.FAILED or (going and row.detail not in ("", row.note, row.needs))

@@ -10,6 +10,7 @@ from zero_hub.background import Jobs
 from zero_hub.host.plugin import Plugin
 from zero_hub.host.registry import Plugins
 from zero_hub.store.database import Store
+from zero_hub.tasks.activity import Activity
 from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.outcomes import Ended, Outcomes
 from zero_hub.tasks.state import State, reason, state_of
@@ -31,12 +32,14 @@ class Notices:
     inbox: Inbox
     outcomes: Outcomes
     tasks: Tasks
+    activity: Activity
 
     def __post_init__(self) -> None:
         self._told: dict[str, State] = self.tasks.memo()
         self._announced = {ask.id for ask in self.inbox.open_asks()}
         self.inbox.on_change.append(self._on_ask)
         self.outcomes.on_end.append(self._on_end)
+        self.activity.on_needs_person.append(self._on_stall)
 
     def _on_ask(self, ask: Ask) -> None:
         self.store.after_commit(lambda: self._announce(ask))
@@ -58,6 +61,9 @@ class Notices:
         if news and state in _CALLS:
             notice = Notice(task.id, f"{task.label} {_CALLS[state]}", one_line(reason(task, state)))
             self.store.after_commit(lambda: self._send(notice))
+
+    def _on_stall(self, task: str, why: str) -> None:
+        self._send(Notice(task, f"{self.tasks[task].label} {_CALLS[State.NEEDS_YOU]}", why))
 
     def _send(self, notice: Notice) -> None:
         for plugin in self.plugins.all:

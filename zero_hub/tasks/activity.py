@@ -1,9 +1,10 @@
 """What each task is doing at this moment. None of it outlives the hub."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 
+from zero_hub.api.agents import Stalled
 from zero_hub.clock import Changes
 
 
@@ -12,7 +13,9 @@ class Activity:
         self.in_turn: set[str] = set()
         self.in_own_turn: set[str] = set()
         self.in_background: set[str] = set()
-        self.stalled: dict[str, str] = {}
+        self.stalled: dict[str, Stalled] = {}
+        self.on_needs_person: list[Callable[[str, str], None]] = []
+        """Called with a task and the reason, when it stalls on what only the person can end."""
         self._parked: Counter[str] = Counter()
         self._waits: list[tuple[str | None, Collection[str]]] = []
         self._changes = changes
@@ -22,11 +25,14 @@ class Activity:
             doing.symmetric_difference_update([task])
             self._changes.fire()
 
-    def stall(self, task: str, reason: str) -> None:
-        if self.stalled.pop(task, "") != reason:
+    def stall(self, task: str, reason: str, needs_person: bool = False) -> None:
+        stalled = Stalled(reason, needs_person) if reason else None
+        if self.stalled.pop(task, None) != stalled:
             self._changes.fire()
-        if reason:
-            self.stalled[task] = reason
+            for listener in self.on_needs_person if needs_person else ():
+                listener(task, reason)
+        if stalled:
+            self.stalled[task] = stalled
 
     def talking(self, task: str) -> bool:
         return task in self.in_turn or task in self.in_own_turn

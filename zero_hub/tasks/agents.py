@@ -119,6 +119,7 @@ class Agents:
             self._closing[task_id] = self.jobs.start(self._close(session))
             self.activity.mark(self.activity.in_own_turn, task_id, False)
             self.activity.mark(self.activity.in_background, task_id, False)
+            self.activity.stall(task_id, "")
             self.answers.drop_prompts(task_id)
 
     async def stop_all(self) -> None:
@@ -185,8 +186,8 @@ class Agents:
         activity = self.activity
         session.idle_since = self.clock.now()
         match report:
-            case Stalled(reason=reason):
-                activity.stall(task, one_line(self.transcript.clean(reason)))
+            case Stalled(reason=reason, needs_person=needs_person):
+                activity.stall(task, one_line(self.transcript.clean(reason)), needs_person)
             case Background(running=running):
                 activity.mark(activity.in_background, task, running)
             case OwnTurn(outcome=outcome):

@@ -99,7 +99,7 @@ class Board:
             mail=due is not None and due <= self.clock.now() + self.config.core.wake.settle_seconds,
             asking=bool(asks),
             awaiting=task.id in self.awaiting,
-            stuck=self.activity.talking(task.id) and any(ask in self.inbox.waiting for ask in asks),
+            stuck=self._is_stuck(task.id, asks),
         )
         note = task.note
         return Row(
@@ -130,7 +130,13 @@ class Board:
             task.worktree,
         )
 
+    def _is_stuck(self, task: str, asks: list[str]) -> bool:
+        stalled = self.activity.stalled.get(task)
+        blocked = any(ask in self.inbox.waiting for ask in asks)
+        return self.activity.talking(task) and (blocked or bool(stalled and stalled.needs_person))
+
     def _detail(self, task: Task, state: State, asks: list[str]) -> str:
         if state is State.NEEDS_YOU and asks:
             return f"{asks[0]}: {self.inbox.get(asks[0]).card.question}"
-        return self.activity.stalled.get(task.id) or reason(task, state)
+        stalled = self.activity.stalled.get(task.id)
+        return stalled.reason if stalled else reason(task, state)

@@ -1,8 +1,9 @@
 """One running agent, and the hub as it sees it."""
 
+import asyncio
 from asyncio.subprocess import Process
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from zero_hub.api.agents import Agent, Answer, Card, Host, Launch, Report, Screen
 from zero_hub.host.lanes import Lane
@@ -23,12 +24,13 @@ class Session(Host):
     on_ask: Callable[["Session", Card], Awaitable[Answer]]
     idle_since: float
     agent: Agent | None = None
+    _keepers: set[asyncio.Task[None]] = field(default_factory=set)
 
     async def spawn(self, argv: Sequence[str], env: Mapping[str, str] | None = None) -> Process:
         whole = {**self.launch.program.env, **(env or {})}
         with self.runs.starting():
             process = await processes.spawn(self.run, argv, str(self.launch.folder), whole)
-            await self.hub.run(lambda: self.runs.started(self.run, process.pid))
+            await self._adopt(process)
         return process
 
     async def open_screen(
@@ -38,7 +40,7 @@ class Session(Host):
 
         launch = self.launch
         screen = await Tmux.serve(self.run, launch.scratch, {**launch.program.env, **(env or {})})
-        await self.hub.run(lambda: self.runs.started(self.run, screen.server.pid))
+        await self._adopt(screen.server)
         await screen.show(launch.task, argv, launch.folder)
         return screen
 
@@ -50,3 +52,20 @@ class Session(Host):
 
     async def ask(self, card: Card) -> Answer:
         return await self.hub.run(lambda: self.on_ask(self, card))
+
+    async def _adopt(self, process: Process) -> None:
+        self._keepers.add(keeper := asyncio.create_task(_see_out(process)))
+        keeper.add_done_callback(self._keepers.discard)
+        await self.hub.run(lambda: self.runs.started(self.run, process.pid))
+
+
+async def _see_out(process: Process) -> None:
+    """Keep a lane that is closing open until it has noticed the process's end, and shut its pipes.
+
+    The hub ends processes from another thread, and closes the lane right after.
+    """
+    try:
+        await process.wait()
+    except asyncio.CancelledError:
+        await process.wait()
+        raise

@@ -92,7 +92,7 @@ def test_prompts_and_questions_go_to_the_inbox_and_messages_wait_for_the_turn(hu
     wait_for(lambda: not processes(hub))
 
 
-def test_the_person_can_attach_and_type(hub, model):
+def test_the_person_can_attach_and_type(hub, model, monkeypatch):
     task = hub.spawn("Start", *ASKING)
     assert task in hub.ok("attach")
     assert "needs a terminal" in hub.fails("attach", task)
@@ -104,13 +104,17 @@ def test_the_person_can_attach_and_type(hub, model):
 
         # A message neither joins a draft nor is lost when it is called off.
         hub.ok("send", task, "Queued meanwhile")
-        wait_for(lambda: "unsent text" in hub.row(task)["detail"])
+        wait_for(lambda: "unsent text" in hub.ok("tasks"))
+        assert hub.row(task)["state"] == "working"
+        monkeypatch.setattr("zero_claude.terminal._TYPING_SECONDS", 0)
+        wait_for(lambda: hub.row(task)["state"] == "needs-you")
         hub.ok("interrupt", task)
         assert hub.row(task)["queued"] == 1
 
         keys("\r")
         assert "typed this message in the terminal" in model.request(2).new
         shows(hub, task, "Which colour?")
+        assert "waiting for you in its terminal" in hub.ok("wait", task)
         assert hub.data("list")["asks"] == []
         keys("\r")
         ask = hub.next_ask()["id"]
@@ -193,7 +197,8 @@ def test_a_dialog_holds_the_message_and_without_the_hub_claude_code_asks_by_itse
     welcome_claude(daemon, trusted=False)
     model.script(held := Hold(Shell("python3 -V")))
     task = daemon.ok("spawn", "Go", *ASKING)
-    wait_for(lambda: f"zero attach {task}" in daemon.row(task)["detail"])
+    assert "needs-you" in daemon.ok("wait", task)
+    assert f"waiting for you in its terminal: `zero attach {task}`" in daemon.ok("tasks")
     shows(daemon, task, "trust")
     assert not model.requests
     with attached(daemon, task) as keys:
@@ -202,6 +207,7 @@ def test_a_dialog_holds_the_message_and_without_the_hub_claude_code_asks_by_itse
             shows(daemon, task, "❯ Yes")
         keys("\r")
         held.wait()
+        assert daemon.row(task)["state"] == "working"
         daemon.kill()
         held.release()
         accept(daemon, task, keys, "Do you want to proceed?")
@@ -242,7 +248,10 @@ def test_what_cannot_have_a_terminal_is_refused(hub):
 )
 def test_the_input_box_is_read_off_the_screen(box, draft):
     rule = "\x1b[38;5;244m" + "─" * 80
-    assert manners.draft_on([rule, "❯ an earlier prompt", rule, *box, rule, "  status"]) == draft
+    lines = [rule, "❯ an earlier prompt", rule, *box, rule, "  status"]
+    assert manners.draft_on(lines) == draft
+    assert manners.has_dialog(lines) is (draft is None)
+    assert not manners.has_dialog(["", "A warning as it starts"])
 
 
 @given(st.text(st.sampled_from('@ a\n\t"~/'), max_size=30))
