@@ -15,7 +15,7 @@ ACTIONS: dict[str, dict[str, tuple[str, str]]] = {
         "later": ("f4", "Later"),
         "following": ("f5", "Following"),
         "integrations": ("f6", "Integrations"),
-        "settings": ("f7", "Settings"),
+        "settings": ("f7, super+comma", "Settings"),
         "next_page": ("]", "Next page"),
         "previous_page": ("[", "Previous page"),
         "resume": ("ctrl+r", "Resume the task, or start a stopped hub"),
