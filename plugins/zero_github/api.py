@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
-from urllib.parse import parse_qsl, urlencode, urlsplit
+from urllib.parse import urlsplit
 
 import msgspec
 
@@ -18,8 +18,8 @@ from zero_github.tokens import Tokens
 from zero_hub.api import Context, Response, Trouble, TryLater, one_line
 
 T = TypeVar("T")
-PAGE_SIZE = 100
-_MAY_BE_FULL = PAGE_SIZE // 2  # to look past every short page would double the requests
+E = TypeVar("E", bound=wire.Entry)
+_PAGE_SIZE = 100
 _AT_ONCE = 6  # GitHub counts a crowd of requests against its secondary limit
 _NEXT = re.compile(r'<([^>]*)>\s*;\s*rel="next"')
 _GOES_ON = "Reading goes on by itself, and nothing is lost."
@@ -38,15 +38,19 @@ class Limited(TryLater):
 
 
 @dataclass(frozen=True)
-class Listing(Generic[T]):
-    changed: list[T]
-    """The pages that GitHub sent. It is empty if all were as before."""
+class Listing(Generic[E]):
+    sent: list[E]
+    """What is on the pages that GitHub sent."""
     pages: list[Page]
     unchanged: list[Page]
 
+    @property
+    def changed(self) -> bool:
+        return len(self.unchanged) < len(self.pages)
+
     def lacks(self, ids: Iterable[int]) -> set[int]:
         """Those that are on none of its pages, as far as that can be told."""
-        sent = {each for page in self.changed for each in _ids(page)}
+        sent = {each.id for each in self.sent}
         spans = [page.ids for page in self.unchanged]
         return {n for n in set(ids) - sent if not any(low <= n <= high for low, high in spans)}
 
@@ -88,17 +92,14 @@ class Api:
         return decode(await self.rest(path), kind)
 
     async def pages(
-        self, path: str, kind: type[T], known: Sequence[Page] = (), *, sparse: bool = False
-    ) -> Listing[T]:
-        """Ask about every page of a list. A full first page stays the same as the list grows.
-
-        In a `sparse` list, other people's drafts may take up room on a page without being shown.
-        """
-        changed: list[T] = []
+        self, path: str, kind: type[Iterable[E]], known: Sequence[Page] = ()
+    ) -> Listing[E]:
+        """Ask about every page of a list. A full first page stays the same as the list grows."""
+        sent: list[E] = []
         pages: list[Page] = []
         unchanged: list[Page] = []
         path, _, query = path.partition("?")
-        query = f"{query}&per_page={PAGE_SIZE}".lstrip("&")
+        query = f"{query}&per_page={_PAGE_SIZE}".lstrip("&")
         asked = set()
         while query and query not in asked:
             asked.add(query)
@@ -111,26 +112,21 @@ class Api:
                 pages.append(Page(before.etag, after or before.next, before.ids))
                 unchanged.append(before)
             else:
-                changed.append(decode(response, kind))
+                entries = list(decode(response, kind))
+                sent += entries
+                ids = [each.id for each in entries]
                 # A 304 for a last page that is full would hide that another now follows.
-                ids = _ids(changed[-1])
-                span = (min(ids, default=0), max(ids, default=0))
-                repeated = bool(pages) and pages[-1].ids == span
-                if sparse and not after and not repeated and len(ids) >= _MAY_BE_FULL:
-                    after = urlencode(dict(parse_qsl(query)) | {"page": str(len(pages) + 2)})
-                etag = response.headers.get("etag", "") if after or len(ids) < PAGE_SIZE else ""
-                pages.append(Page(etag, after, span))
+                etag = response.headers.get("etag", "") if after or len(ids) < _PAGE_SIZE else ""
+                pages.append(Page(etag, after, (min(ids, default=0), max(ids, default=0))))
             query = pages[-1].next
-        return Listing(changed, pages, unchanged)
+        return Listing(sent, pages, unchanged)
 
-    async def whole(self, path: str, kind: type[T], known: Sequence[Page] = ()) -> Listing[T]:
+    async def whole(
+        self, path: str, kind: type[Iterable[E]], known: Sequence[Page] = ()
+    ) -> Listing[E]:
         """Like `pages`, with every page if any has changed."""
         listing = await self.pages(path, kind, known)
-        return (
-            await self.pages(path, kind)
-            if 0 < len(listing.changed) < len(listing.pages)
-            else listing
-        )
+        return await self.pages(path, kind) if listing.changed and listing.unchanged else listing
 
     async def rest(self, path: str, etag: str = "", *, tail: int = 0) -> Response:
         headers = _headers(self.token) | ({"if-none-match": etag} if etag else {})
@@ -263,9 +259,3 @@ async def whose(token: str, ctx: Context) -> str:
 def _headers(token: str) -> dict[str, str]:
     signed = {"authorization": f"Bearer {token}"} if token else {}
     return {"accept": "application/vnd.github+json", **signed}
-
-
-def _ids(page: object) -> list[int]:
-    """A page is a list, or an object whose one field is."""
-    items = msgspec.structs.astuple(page)[0] if isinstance(page, msgspec.Struct) else page
-    return [each.id for each in items] if isinstance(items, list) else []

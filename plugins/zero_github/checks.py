@@ -30,11 +30,10 @@ async def read_runs(
             state.pages.pop("runs", None)
             state.denied = True
         else:
-            runs = [run for page in listing.changed for run in page.check_runs]
-            await _learn_workflows(api, repo, runs, state)
+            await _learn_workflows(api, repo, listing.sent, state)
             state.pages.pop("workflows", None)
             state.pages["runs"], state.denied = listing.pages, False
-            return verdicts.from_runs(runs, state.workflows) if listing.changed else None
+            return verdicts.from_runs(listing.sent, state.workflows) if listing.changed else None
     # A fine-grained token may not read check runs, and may well read Actions.
     try:
         path = f"/repos/{repo}/actions/runs?head_sha={quote(ref)}"
@@ -42,8 +41,7 @@ async def read_runs(
     except Refused:
         return None
     state.pages["workflows"] = flows.pages
-    found = [run for page in flows.changed for run in page.workflow_runs]
-    return verdicts.from_workflow_runs(found) if flows.changed else None
+    return verdicts.from_workflow_runs(flows.sent) if flows.changed else None
 
 
 async def read_statuses(api: Api, repo: str, ref: str, state: Checks) -> list[Check] | None:
@@ -55,8 +53,7 @@ async def read_statuses(api: Api, repo: str, ref: str, state: Checks) -> list[Ch
             return None
         raise
     state.pages["statuses"] = listing.pages
-    found = [status for page in listing.changed for status in page.statuses]
-    return verdicts.from_statuses(found) if listing.changed else None
+    return verdicts.from_statuses(listing.sent) if listing.changed else None
 
 
 async def gather_evidence(api: Api, item: Item, failed: list[Check]) -> dict[str, Evidence]:
@@ -97,9 +94,8 @@ async def _learn_workflows(api: Api, repo: str, runs: list[wire.CheckRun], state
     known: dict[int, Workflow] = {}
     with contextlib.suppress(Refused):
         path = f"/repos/{repo}/actions/runs?head_sha={quote(runs[0].head_sha)}"
-        for page in (await api.pages(path, wire.WorkflowRuns)).changed:
-            for run in page.workflow_runs:
-                known[run.check_suite_id] = Workflow(run.workflow_id, run.event, run.name or "")
+        for run in (await api.pages(path, wire.WorkflowRuns)).sent:
+            known[run.check_suite_id] = Workflow(run.workflow_id, run.event, run.name or "")
     # What is known of a suite never changes, or its checks would get new keys.
     state.workflows = {suite: known.get(suite) for suite in suites} | state.workflows
 
@@ -107,5 +103,5 @@ async def _learn_workflows(api: Api, repo: str, runs: list[wire.CheckRun], state
 async def _failed_job(api: Api, repo: str, run: int) -> int:
     if not run:
         return 0
-    pages = (await api.pages(f"/repos/{repo}/actions/runs/{run}/jobs", wire.Jobs)).changed
-    return next((job.id for page in pages for job in page.jobs if job.conclusion == "failure"), 0)
+    jobs = (await api.pages(f"/repos/{repo}/actions/runs/{run}/jobs", wire.Jobs)).sent
+    return next((job.id for job in jobs if job.conclusion == "failure"), 0)

@@ -81,6 +81,8 @@ class Checks(Struct, omit_defaults=True):
     pages: dict[str, list[Page]] = {}
     denied: bool = False
     """The token may not read check runs, so workflow runs stand in for them."""
+    ended: float = 0
+    """When they were found to have ended with no failure, until a later read has confirmed it."""
 
 
 class Cursor(Struct, omit_defaults=True):

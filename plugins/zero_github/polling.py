@@ -17,11 +17,13 @@ from zero_github.settings import GitHubSettings
 from zero_github.targets import Target, of_topic
 from zero_hub.api import Batch, Context, TryLater, ZeroError
 
-ACTIVE_SECONDS = 900
+_ACTIVE_SECONDS = 900
 _SWEEP_SECONDS = 780
 """Leaves two minutes of the promised fifteen for a sweep that has to wait its turn."""
 _PATIENCE_SECONDS = 240
 _SLOW_EVERY = 5
+_LULL = 0.75
+"""In polls. Under one, since two polls' reads may begin a little less than a poll apart."""
 _FEW_TOPICS = 10
 _MOST_CHORES = 16
 """About as many as are done by the next poll."""
@@ -77,12 +79,12 @@ class Polling:
         if cursor and depth is None:
             wait = self._pace(host, watch, cursor, gated=True)
             return Batch(wait=wait, gap=_gap(cursor), detail=self._detail(host, cursor))
-        chore = cursor is not None and probe in (cursor.probe, watch.read_at_probe) and bool(probe)
+        chore = bool(cursor and probe and probe in (cursor.probe, watch.read_at_probe))
         async with self._turn(chore=chore):
             first = cursor is None
             await self._find_room(host, Urgency.SCHEDULED if scheduled else Urgency.ASKED, first)
             cursor = cursor or await begin(host, watch.target)
-            now, lull = self._ctx.now(), 1.5 * self._poll_seconds
+            now, lull = self._ctx.now(), _LULL * self._poll_seconds
             reading = Reading(host, watch.target, cursor, depth or Depth.FULL, now, lull, first)
             await reading.run()
         return self._conclude(reading, watch, probe, scheduled=scheduled)
@@ -189,6 +191,8 @@ class Polling:
         stale = now >= watch.swept + _SWEEP_SECONDS * (1 if api.token else 4)
         retry = bool(cursor.gaps) and now >= watch.retry_gaps
         idle = spare and self._chores < _MOST_CHORES
+        if probe and cursor.checks.ended:
+            return Depth.USUAL
         if probe and probe == cursor.probe:
             return Depth.SWEEP if (stale or retry) and idle else None
         if probe and probe == watch.read_at_probe:
@@ -209,7 +213,7 @@ class Polling:
             max(self._topics[api.host], 1),
             api.quota.rest,
             now,
-            quiet=not running and now > cursor.changed + ACTIVE_SECONDS,
+            quiet=not running and now > cursor.changed + _ACTIVE_SECONDS,
             gated=gated,
             token=bool(api.token),
         )

@@ -13,13 +13,12 @@ from functools import partial
 from typing import TypeVar
 
 from zero_github import checks, item, remarks, verdicts, wire
-from zero_github.api import Api, Listing, Refused, decode
-from zero_github.cursor import DELETED, Checks, Cursor, News, Page, SeenReview
+from zero_github.api import Api, Refused, decode
+from zero_github.conversation import Conversation
+from zero_github.cursor import Checks, Cursor, News
 from zero_github.gate import THREADS
 from zero_github.hosts import Host
-from zero_github.remarks import Voice
 from zero_github.targets import Target
-from zero_github.text import answers, visible
 from zero_hub.api import Response, Trouble, TryLater, ZeroError
 
 T = TypeVar("T")
@@ -69,6 +68,7 @@ class Reading:
     depth: Depth
     now: float
     lull: float
+    """How long checks must stay ended to be believed, as a job is listed only once it starts."""
     first: bool = False
     news: News = field(default_factory=News)
     failures: dict[str, ZeroError] = field(default_factory=dict)
@@ -82,15 +82,20 @@ class Reading:
         is_pull = bool(cursor.item.head)
         moved = cursor.listed != cursor.item.stamp or cursor.item.state == "merged"
         lists = self.depth is not Depth.LIGHT or moved or bool(cursor.unmatched)
+        conversation = Conversation(self.host, target, cursor, self.first)
+        if moved:
+            conversation.doubt_last_pages()
         parts = []
         if lists and not target.inline:
-            parts.append(self._part("comments", self._comments))
+            parts.append(self._part("comments", conversation.comments))
         if lists and is_pull and not target.comment:
-            parts.append(self._part("reviews", self._reviews))
+            parts.append(self._part("reviews", conversation.reviews))
         if is_pull and target.whole:
             parts.append(self._checks())
         for news in await asyncio.gather(*parts):
             self.news.add(news or News())
+        if moved and not (self.first or self.news.events):  # the lists may lag behind the item
+            conversation.doubt_last_pages()
         if lists:
             cursor.listed = "" if self.failures else cursor.item.stamp
         if is_pull and not target.comment and self.depth is Depth.FULL:
@@ -125,7 +130,7 @@ class Reading:
         if response.status == 304:
             return
         found = decode(response, wire.Pull if old.head else wire.Issue)
-        voice = await self._voice(found, item.privacy(found))
+        voice = await self.host.trust.voice(found, old.repo, item.privacy(found))
         new = item.summarise(found, self.target, old, trusted=voice.trusted)
         if self.target.whole:
             if new.head != old.head:
@@ -146,110 +151,6 @@ class Reading:
             path = f"{self._root}/compare/{before}...{after}"
             return await self.host.api.get(path, wire.Comparison)
         return None
-
-    async def _voice(self, text: wire.Authored, private: bool | None = None) -> Voice:
-        known = self.cursor.item
-        private = known.private if private is None else private
-        trusted = await self.host.trust.has_standing(text, known.repo, private)
-        return Voice(trusted, trusted and text.login.lower() == await self.host.api.viewer())
-
-    async def _comments(self) -> News:
-        cursor = self.cursor
-        path = f"{self._root}/issues/{cursor.item.number}/comments"
-        known = cursor.pages.get("comments", ())
-        listing = await self.host.api.pages(path, list[wire.Comment], known)
-        marks, fresh = _unseen(cursor.comments, [c for page in listing.changed for c in page])
-        if (anchor := self.target.comment) and fresh:
-            start = await self._comment(anchor, inline=False)
-            author, said = (start.login, visible(start.body)) if start else ("", "")
-            fresh = [
-                c
-                for c in fresh
-                if c.id == anchor
-                or (c.id > anchor and answers(visible(c.body), anchor, author, said))
-            ]
-        news = await self._told(fresh, cursor.comments)
-        marks |= await self._deleted(listing, cursor.comments, news, inline=False)
-        cursor.comments |= marks
-        cursor.pages["comments"] = listing.pages
-        return news
-
-    async def _reviews(self) -> News:
-        """Reviews, then inline comments, as one part: a review must arrive with its comments."""
-        cursor, api = self.cursor, self.host.api
-        path = f"{self._root}/pulls/{cursor.item.number}"
-        reviews = await api.pages(
-            f"{path}/reviews", list[wire.Review], cursor.pages.get("reviews", ()), sparse=True
-        )
-        inline = await api.pages(
-            f"{path}/comments",
-            list[wire.InlineComment],
-            cursor.pages.get("inline", ()),
-            sparse=True,
-        )
-        seen, news = dict(cursor.reviews), News()
-        for review in (review for page in reviews.changed for review in page):
-            before = seen.get(review.id)
-            seen[review.id] = SeenReview(review.state, remarks.mark(review), review.login)
-            if self.first or not self.target.whole or review.state == "PENDING":
-                continue
-            if remarks.differs(before, seen[review.id]) and remarks.worth_telling(review):
-                before = before if before and before.state != "PENDING" else None
-                voice = await self._voice(review)
-                news.events.append(remarks.reviewed(review, before, voice, cursor.serial))
-        ready: list[wire.Comment] = []
-        drafts, unmatched = False, []
-        for comment in (comment for page in inline.changed for comment in page):
-            wrapper = comment.pull_request_review_id
-            if self.target.inline not in (0, comment.root):
-                continue
-            if wrapper in seen and seen[wrapper].state == "PENDING":
-                drafts = True
-            elif wrapper and wrapper not in seen and not self._met(comment):
-                unmatched.append(comment.id)  # its review came between the two requests
-            else:
-                ready.append(comment)
-        marks, fresh = _unseen(cursor.inline, ready)
-        news.add(await self._told(fresh, cursor.inline))
-        marks |= await self._deleted(inline, cursor.inline, news, inline=True)
-        cursor.reviews, cursor.unmatched = seen, unmatched
-        cursor.inline |= marks
-        cursor.pages["reviews"] = reviews.pages
-        # What was passed over must be sent again.
-        again = drafts or unmatched
-        cursor.pages["inline"] = [Page("") for _ in inline.pages] if again else inline.pages
-        return news
-
-    async def _deleted(
-        self, listing: Listing[T], seen: dict[int, str], news: News, *, inline: bool
-    ) -> dict[int, str]:
-        """Withdraws the comments that are gone, and gives their new marks."""
-        missing = listing.lacks(n for n, mark in seen.items() if mark != DELETED)
-        # A list that lags, or shifts between two pages, leaves out comments that are still there.
-        gone = [n for n in sorted(missing) if await self._comment(n, inline=inline) is None]
-        news.withdraw += [remarks.comment_key(n, inline=inline) for n in gone]
-        return dict.fromkeys(gone, DELETED)
-
-    async def _comment(self, number: int, *, inline: bool) -> wire.Comment | None:
-        path = f"{self._root}/{'pulls' if inline else 'issues'}/comments/{number}"
-        try:
-            return await self.host.api.get(path, wire.Comment)
-        except Refused as refusal:
-            if refusal.status not in (404, 410):
-                raise
-            return None
-
-    def _met(self, comment: wire.Comment) -> bool:
-        return self.first or comment.id in self.cursor.unmatched or comment.id in self.cursor.inline
-
-    async def _told(self, fresh: list[wire.Comment], seen: dict[int, str]) -> News:
-        news, cursor = News(), self.cursor
-        for comment in () if self.first else fresh:
-            edit = cursor.serial if comment.id in seen else None
-            event = remarks.commented(comment, cursor.item, await self._voice(comment), edit)
-            if event.body or edit is not None:  # some bots post only a hidden marker
-                news.events.append(event)
-        return news
 
     async def _threads(self) -> None:
         cursor = self.cursor
@@ -292,12 +193,10 @@ class Reading:
         evidence = await checks.gather_evidence(api, pull, first_time)
         known = [(check, evidence.get(check.key, verdicts.Evidence())) for check in failed]
         some = bool(cursor.gaps.keys() & {"checks", "check runs", "statuses"})
-        return verdicts.news(before, now, known, pull, cursor.serial, lull=self.lull, partial=some)
-
-
-def _unseen(
-    seen: dict[int, str], comments: list[wire.Comment]
-) -> tuple[dict[int, str], list[wire.Comment]]:
-    """Ids and times cannot be a cursor: a comment drafted long ago has old ones."""
-    marks = {comment.id: remarks.mark(comment) for comment in comments}
-    return marks, [comment for comment in comments if seen.get(comment.id) != marks[comment.id]]
+        news = verdicts.news(before, now, known, pull, cursor.serial, partial=some)
+        if now != before:
+            state.ended = self.now if verdicts.verdict(now) in ("passed", "cancelled") else 0
+        elif state.ended and self.now >= state.ended + self.lull:
+            state.ended = 0
+            news.hurry.append(verdicts.ending_of(pull.head))
+        return news

@@ -1,7 +1,6 @@
 """Comments, reviews and threads as events. Everything here is pure."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 
 import msgspec
 
@@ -9,17 +8,12 @@ from zero_github import wire
 from zero_github.cursor import Item, Ref, SeenReview, digest, dump
 from zero_github.gate import Thread
 from zero_github.text import hunk_end, place, visible
+from zero_github.trust import Voice
 from zero_hub.api import Event
 
 _VERBS = {"APPROVED": "approved", "CHANGES_REQUESTED": "requested changes"}
 _BOT_EDITS_WAIT = 60
 """Bots rewrite one comment again and again as they work."""
-
-
-@dataclass(frozen=True, slots=True)
-class Voice:
-    trusted: bool
-    ours: bool
 
 
 def comment_key(comment: int, *, inline: bool) -> str:
@@ -51,26 +45,31 @@ def commented(comment: wire.Comment, item: Item, voice: Voice, edit: int | None)
     return _said(comment, text, body, ref, voice, edit)
 
 
-def reviewed(review: wire.Review, before: SeenReview | None, voice: Voice, serial: int) -> Event:
-    anchor = f"pullrequestreview-{review.id}"
-    dismissed = f"The review by {review.login} was dismissed"
-    if before and review.state == "DISMISSED" != before.state and before.body == mark(review):
-        return Event(f"{anchor}/dismissed", dismissed, url=review.html_url)
+def is_news(review: wire.Review, before: SeenReview | None) -> bool:
+    """Whether it has a verdict or words that have not been told. A dismissal is told apart."""
+    if review.state == "PENDING":
+        return False
+    # GitHub wraps each lone inline comment in a review with no words and no verdict.
+    has_something = review.state in _VERBS or bool(visible(review.body))
+    return has_something and (before is None or before.body != mark(review))
+
+
+def reviewed(review: wire.Review, voice: Voice, edit: int | None) -> Event:
     text = f"{review.login} {_VERBS.get(review.state, 'reviewed')}"
-    text = dismissed if review.state == "DISMISSED" else text
-    at = review.submitted_at.timestamp() if review.submitted_at and not before else 0
-    ref = Ref("words", anchor, 0, at, mark(review), ours=voice.ours)
-    return _said(review, text, visible(review.body), ref, voice, serial if before else None)
+    at = review.submitted_at.timestamp() if review.submitted_at and edit is None else 0
+    ref = Ref("words", f"pullrequestreview-{review.id}", 0, at, mark(review), ours=voice.ours)
+    return _said(review, text, visible(review.body), ref, voice, edit)
 
 
-def differs(before: SeenReview | None, now: SeenReview) -> bool:
-    """An author who is renamed or deleted has not reviewed again."""
-    return before is None or (before.state, before.body) != (now.state, now.body)
-
-
-def worth_telling(review: wire.Review) -> bool:
-    """GitHub wraps each lone inline comment in a review with no words and no verdict."""
-    return review.state != "COMMENTED" or bool(visible(review.body))
+def dismissed(review: wire.Review, how: wire.IssueEvent | None) -> Event:
+    """It takes write access to dismiss a review, so the reason is never a stranger's text."""
+    return Event(
+        f"pullrequestreview-{review.id}/dismissed",
+        f"The review by {review.login} was dismissed",
+        visible(how.dismissed_review.dismissal_message) if how and how.dismissed_review else "",
+        how.actor.login if how and how.actor else "",
+        review.html_url,
+    )
 
 
 def flipped(

@@ -1,5 +1,6 @@
 """Who has standing in a repository."""
 
+from dataclasses import dataclass
 from urllib.parse import quote
 
 from zero_github import wire
@@ -11,12 +12,23 @@ _STANDING = ("OWNER", "MEMBER", "COLLABORATOR")
 _REMEMBER_SECONDS = 3600
 
 
+@dataclass(frozen=True, slots=True)
+class Voice:
+    trusted: bool
+    ours: bool
+    """Whether it is the token's own user."""
+
+
 class Trust:
     def __init__(self, api: Api, ctx: Context) -> None:
         self._api = api
         self._ctx = ctx
         self._answers: dict[str, bool] = {}
         self._since = 0.0
+
+    async def voice(self, text: wire.Authored, repo: str, private: bool | None) -> Voice:
+        trusted = await self.has_standing(text, repo, private)
+        return Voice(trusted, trusted and text.login.lower() == await self._api.viewer())
 
     async def has_standing(self, text: wire.Authored, repo: str, private: bool | None) -> bool:
         """The free tests come first. `private` is None where it has to be asked."""

@@ -12,7 +12,7 @@ from zero_hub.api import NEVER, Event, one_line, shorten
 ACTIONS = "github-actions"
 RUN, STATUS = "r", "s"
 """A key starts with one of these, as the two kinds are read apart."""
-LATER_FAILURES_WAIT = 300
+LONGEST_WAIT = 300
 RERUNS_REPORTED = 3
 _PASSED = ("success", "neutral", "skipped")
 _CANCELLED = ("cancelled", "stale")
@@ -144,6 +144,11 @@ def tally(seen: Mapping[str, SeenCheck], *, named: bool) -> str:
     return ", ".join(parts)
 
 
+def ending_of(head: str) -> str:
+    """The subject above the event that says how a commit's checks ended."""
+    return f"checks/{head}/end"
+
+
 def news(
     before: Mapping[str, SeenCheck],
     now: Mapping[str, SeenCheck],
@@ -151,13 +156,11 @@ def news(
     item: Item,
     serial: int,
     *,
-    lull: float,
     partial: bool,
 ) -> News:
-    """`lull` is how long "all passed" waits, since a later job is listed only once it starts."""
     sha, found = item.head[:7], News()
-    each, ending = f"checks/{item.head}/each", f"checks/{item.head}/end"
-    patience = LATER_FAILURES_WAIT if any(seen.failures for seen in before.values()) else 0
+    each, ending = f"checks/{item.head}/each", ending_of(item.head)
+    patience = LONGEST_WAIT if any(seen.failures for seen in before.values()) else 0
     for check, evidence in failed:
         key = f"check/{serial}/{check.key}/{check.attempt}"
         blank = Event(key, "", url=check.url, subject=f"{each}/{check.key}", patience=patience)
@@ -185,8 +188,8 @@ def news(
                 f"checks/{serial}/{item.head}/{ended}",
                 text,
                 url=f"{item.url}/checks",
-                subject=ending,
-                patience=NEVER if ended == "failed" else lull,
+                subject=f"{ending}/verdict",
+                patience=NEVER if ended == "failed" else LONGEST_WAIT,
             )
         )
     if ended == "failed" and now != before:

@@ -4,9 +4,17 @@ A field with no default is one that GitHub's OpenAPI description requires. State
 since GitHub adds to them.
 """
 
+from collections.abc import Iterator
 from datetime import datetime
+from typing import Protocol
 
 from msgspec import Struct
+
+
+class Entry(Protocol):
+    """Of a list that comes in pages. A page is iterable, whatever GitHub wraps it in."""
+
+    id: int
 
 
 class User(Struct):
@@ -57,6 +65,7 @@ class Pull(Issue, kw_only=True):
     base: Branch
     merged: bool
     mergeable: bool | None
+    merged_at: datetime | None
     merged_by: User | None
     review_comments: int
     draft: bool = False
@@ -95,6 +104,17 @@ class Review(Authored, kw_only=True):
     submitted_at: datetime | None = None
 
 
+class Dismissal(Struct):
+    review_id: int
+    dismissal_message: str | None
+
+
+class IssueEvent(Struct):
+    id: int = 0
+    actor: User | None = None
+    dismissed_review: Dismissal | None = None
+
+
 class App(Struct):
     slug: str = ""
 
@@ -125,6 +145,9 @@ class CheckRun(Struct):
 class CheckRuns(Struct):
     check_runs: list[CheckRun]
 
+    def __iter__(self) -> Iterator[CheckRun]:
+        return iter(self.check_runs)
+
 
 class Status(Struct):
     id: int
@@ -136,6 +159,9 @@ class Status(Struct):
 
 class Statuses(Struct):
     statuses: list[Status]
+
+    def __iter__(self) -> Iterator[Status]:
+        return iter(self.statuses)
 
 
 class WorkflowRun(Struct):
@@ -153,6 +179,9 @@ class WorkflowRun(Struct):
 class WorkflowRuns(Struct):
     workflow_runs: list[WorkflowRun]
 
+    def __iter__(self) -> Iterator[WorkflowRun]:
+        return iter(self.workflow_runs)
+
 
 class Job(Struct):
     id: int
@@ -161,6 +190,9 @@ class Job(Struct):
 
 class Jobs(Struct):
     jobs: list[Job]
+
+    def __iter__(self) -> Iterator[Job]:
+        return iter(self.jobs)
 
 
 class Message(Struct):

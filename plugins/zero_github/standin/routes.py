@@ -113,6 +113,12 @@ def _post_comment(call: Call, number: str) -> Reply:
     return Reply(shapes.comment(item, item.comment(call.viewer, call.sent["body"])), 201)
 
 
+@route("GET", "/issues/{issue_number}/events")
+def _events(call: Call, number: str) -> Reply:
+    reviews = call.pull(number).reviews
+    return Reply([shapes.dismissal(each, *each.dismissal) for each in reviews if each.dismissal])
+
+
 @route("GET", "/pulls")
 def _pulls(call: Call) -> Reply:
     owner, _, branch = call.query.get("head", "").partition(":")

@@ -56,6 +56,7 @@ def pull(item: Pull) -> Json:
         "base": {"ref": item.base, "sha": item.repo.main, "repo": home},
         "draft": item.draft,
         "merged": item.merged_by is not None,
+        "merged_at": item.merged_at and moment(item.merged_at),
         "merged_by": user(item.merged_by),
         "mergeable": item.mergeable,
         "review_comments": sum(
@@ -96,6 +97,16 @@ def review(item: Pull, said: Review) -> Json:
         "html_url": item.link(said),
         "state": said.state,
         **({"submitted_at": moment(said.at)} if said.at else {}),
+    }
+
+
+def dismissal(of: Review, by: str, why: str | None) -> Json:
+    dismissed = {"review_id": of.id, "dismissal_message": why}
+    return {
+        "id": of.id,
+        "event": "review_dismissed",
+        "actor": user(by),
+        "dismissed_review": dismissed,
     }
 
 

@@ -65,6 +65,8 @@ class Review:
     body: str
     state: str = "PENDING"
     at: float | None = None
+    dismissal: tuple[str, str | None] | None = None
+    """Who dismissed it, and why."""
 
 
 @dataclass
@@ -215,6 +217,7 @@ class Pull(Issue):
     draft: bool = False
     mergeable: bool | None = True
     merged_by: str | None = None
+    merged_at: float | None = None
     reviews: list[Review] = field(default_factory=list)
     inline: list[Comment] = field(default_factory=list)
 
@@ -252,8 +255,8 @@ class Pull(Issue):
     ) -> Review:
         return self.submit(self.draft_review(author, body, comments), state)
 
-    def dismiss(self, review: Review) -> None:
-        review.state = "DISMISSED"
+    def dismiss(self, review: Review, by: str = "alice", why: str | None = None) -> None:
+        review.state, review.dismissal = "DISMISSED", (by, why)
         self.change()
 
     def comment_on(
@@ -280,4 +283,4 @@ class Pull(Issue):
         self.repo.status(self.head, context, state, description)
 
     def merge(self, by: str = "bob") -> None:
-        self.change(state="closed", merged_by=by, mergeable=None)
+        self.change(state="closed", merged_by=by, merged_at=self.repo.world.now(), mergeable=None)

@@ -2,6 +2,7 @@ from dataclasses import dataclass
 
 import pytest
 
+from tests.support.clocks import stop_the_clock
 from tests.support.github import check_rest, serve_graphql, tick
 from zero_github.standin import Issue, StandIn
 from zero_hub.testing import Hub
@@ -28,7 +29,7 @@ def gated(github):
 
 @pytest.fixture
 def hub(start_hub, github):
-    hub = start_hub(env=github.env, github=github.settings, wake={"settle_seconds": 0})
+    hub = stop_the_clock(start_hub(env=github.env, github=github.settings))
     github.now = hub.now
     return hub
 
@@ -74,7 +75,7 @@ class Followed:
 @pytest.fixture
 def follow(hub):
     def start(item, link=None):
-        # Just past a tick, so that no read falls due unless the test moves the clock.
+        # On a tick, so that the next falls due a whole poll later.
         hub.advance(30 - hub.now() % 30)
         return Followed(hub, item, hub.spawn("Look after it", "--follow", link or item.url))
 

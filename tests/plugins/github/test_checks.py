@@ -95,6 +95,26 @@ def test_all_passed_waits_for_a_job_that_starts_late(pr, pull):
     assert text.count(f"All checks passed on {pull.head[:7]} (3)") == 1
 
 
+@pytest.mark.parametrize("gate", [False, True])
+def test_all_passed_goes_with_the_next_read_that_confirms_it(request, pr, pull, github, gate):
+    if gate:
+        request.getfixturevalue("gated")
+    pull.check("build", "success")
+    assert pr.after(10) == pr.news() == [], "a read that comes at once confirms nothing"
+    pr.hub.restart()
+    assert "All checks passed" in pr.after(10)[0]
+
+    pull.push()
+    assert len(pr.after(10)) == 1
+    pull.check("build", "success")
+    assert pr.after(10) == []
+    github.fail()
+    pull.check("late")
+    assert pr.after(10, 20) == [], "nor does one that fails"
+    github.calm()
+    assert pr.after(60, 600) == []
+
+
 def test_reruns_are_one_line_and_the_third_is_the_last(pr, pull):
     pull.check("tests", "failure", log="FAILED it")
     assert "FAILED it" in pr.one()

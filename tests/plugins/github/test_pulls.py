@@ -85,8 +85,21 @@ def test_edits_and_dismissals(pr, pull):
             assert re.search(rf"\(edited\).*\n> {words}", pr.one())
     pull.edit(comment, "Changed <!-- only a marker -->")
     assert pr.news() == []
-    pull.dismiss(review)
-    assert "The review by bob was dismissed" in pr.one()
+    pull.dismiss(review, "alice", "It was of an older commit<!-- hidden -->")
+    told = f"The review by bob was dismissed · by alice · {pull.link(review)}"
+    assert f"> {told}\n> It was of an older commit\n" in pr.one()
+    assert pr.news() == []
+
+
+def test_a_review_that_is_dismissed_before_it_is_read_comes_with_the_reason(pr, pull):
+    pull.dismiss(pull.review("bob", "Its words", "CHANGES_REQUESTED"), why="The reason")
+    assert re.search("bob reviewed.*Its words.*was dismissed.*The reason", pr.one(), re.DOTALL)
+
+
+def test_a_dismissal_is_told_even_if_its_reason_cannot_be_read(pr, pull, github):
+    github.fail("/events")
+    pull.dismiss(pull.review("bob", "", "APPROVED"), why="The reason")
+    assert re.findall(r"> (.*?) ·", pr.one()) == ["The review by bob was dismissed"]
 
 
 def test_a_comment_edited_before_delivery_appears_once(pr, pull):
@@ -317,17 +330,23 @@ def test_one_thread_on_an_issue(hub, follow, github):
     )
 
 
-def test_a_full_page_that_looks_short_does_not_hide_the_next(follow, pull, monkeypatch):
+@pytest.mark.parametrize(("shown", "lag"), [(97, False), (0, False), (1, True)])
+def test_a_page_that_drafts_fill_does_not_hide_the_next(follow, pull, monkeypatch, shown, lag):
     page = server._page
 
     def with_drafts_left_out(reply, url, query):
         page(reply, url, query)
         if re.search(r"/pulls/\d+/(reviews|comments)$", url) and "page" not in query:
-            del reply.body[:3]
+            del reply.body[shown:]
 
     monkeypatch.setattr(server, "_page", with_drafts_left_out)
     for n in range(100):
         pull.review("bob", f"Old {n}", comments=[("a.py", 1, f"Old {n}")])
     pr = follow(pull)
     pull.review("bob", "The last review", comments=[("a.py", 1, "The last inline")])
+    if lag:
+        late = pull.reviews.pop(), pull.inline.pop()
+        assert pr.news() == []
+        pull.reviews.append(late[0])
+        pull.inline.append(late[1])
     assert re.findall("> (The .*)", pr.one()) == ["The last review", "The last inline"]

@@ -40,6 +40,7 @@ def departures(ours, theirs, path):
         (wire.Comment, "issue-comment"),
         (wire.InlineComment, "pull-request-review-comment"),
         (wire.Review, "pull-request-review"),
+        (wire.IssueEvent, "review-dismissed-issue-event"),
         (wire.CheckRun, "check-run"),
         (wire.Statuses, "combined-commit-status"),
         (wire.WorkflowRun, "workflow-run"),

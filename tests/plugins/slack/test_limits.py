@@ -3,8 +3,14 @@ from collections import Counter
 
 import pytest
 
+from tests.support.clocks import stop_the_clock
 from tests.support.slack import Refusal
 from zero_slack.pace import Pace, polling_interval
+
+
+@pytest.fixture
+def hub(hub):
+    return stop_the_clock(hub)
 
 
 class Limit:
