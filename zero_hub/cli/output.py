@@ -5,6 +5,7 @@ from pathlib import PurePath
 
 import msgspec
 
+from zero_hub import limits
 from zero_hub.api import InvalidInput, NotAllowed, Result, ZeroError, plain
 from zero_hub.client import envelope
 from zero_hub.client.envelope import Output
@@ -37,9 +38,11 @@ def render(result: Result, *, as_json: bool) -> Output:
 def render_error(
     error: ZeroError, redact: Callable[[str], str], *, as_json: bool, colour: bool
 ) -> Output:
+    text, half = plain(redact(str(error))), limits.ERROR_CHARACTERS // 2
     return envelope.failure(
         error.code,
-        plain(redact(str(error))),
+        # It may repeat what it was given, with the cause and the remedy after that.
+        text if len(text) <= 2 * half else f"{text[:half]}…{text[-half:]}",
         msgspec.to_builtins(error.details, enc_hook=str),
         as_json=as_json,
         json_exit=next((code for code, kind in ERRORS.items() if isinstance(error, kind)), 1),

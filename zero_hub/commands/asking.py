@@ -255,7 +255,7 @@ def _offer(allow: str | None, line: str, *, in_task: bool) -> tuple[list[str], l
     """The prefix that the card offers to allow, or a warning that says why it offers none."""
     if allow is None:
         return [], []
-    prefix = simple_words(allow)
+    prefix = simple_words(allow) if len(allow) <= limits.CODE_CHARACTERS else None
     if not in_task:
         why = "it applies only inside a task"
     elif not prefix or not allowing.covers(prefix, line):

@@ -17,7 +17,7 @@ from zero_hub.tasks.mailbox import Mailbox
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.programs import Providers
 from zero_hub.tasks.queue import Queue
-from zero_hub.tasks.spawning import Spawning, fit_permission
+from zero_hub.tasks.spawning import Spawning, check_names, fit_permission
 from zero_hub.tasks.worktrees import Worktrees
 
 
@@ -49,6 +49,7 @@ async def set_(
     Its provider and its worktree can be changed until its first message; after that, fork it.
     """
     rung = level.rung()
+    check_names(model=model, effort=effort)
     found = await this_task(caller, tasks, task)
     changes: dict[str, object] = {}
     warnings: list[str] = []

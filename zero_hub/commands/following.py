@@ -4,6 +4,7 @@ from typing import Annotated
 
 import msgspec
 
+from zero_hub import limits
 from zero_hub.api import (
     Argument,
     Caller,
@@ -26,6 +27,7 @@ from zero_hub.follows.poller import Poller
 from zero_hub.follows.printing import Printing
 from zero_hub.store.database import Store
 from zero_hub.tasks.breaker import Breaker
+from zero_hub.tasks.sending import check_words
 
 
 @command("follow", Effect.WRITE, tool=True, tool_omits=["--print", "--once"])
@@ -57,6 +59,10 @@ async def follow(
     phrases = tuple(p.strip() for each in about or () for p in each.split(",") if p.strip())
     if about and not phrases:
         raise InvalidInput("--about has no words.")
+    if len(phrases) > limits.PHRASES:
+        raise InvalidInput(f"--about takes {limits.PHRASES} phrases at most.", "Give fewer.")
+    for phrase in phrases:
+        check_words(phrase, limits.LABEL_CHARACTERS, "phrase")
     if not (here or session or caller.inside):
         raise InvalidInput(
             "This is not inside a task.",

@@ -54,11 +54,11 @@ def write(draft: Draft, more: Mapping[str, str | None], folder: Path) -> Path:
     fields = {
         name: value for name, value in {"description": draft.description, **more}.items() if value
     }
+    _check_size(sum(map(len, [*fields.values(), *(draft.tools or ())])))  # as YAML is slow to write
     head = io.StringIO()
     yaml().dump({**fields, "tools_allowed": draft.tools}, head)
     content = f"---\n{head.getvalue()}---\n\n{(draft.prompt or '').strip()}\n".encode()
-    if len(content) > limits.PROFILE_BYTES:
-        raise InvalidInput(f"A profile has {limits.PROFILE_BYTES:,} bytes at most.", "Shorten it.")
+    _check_size(len(content))
     from_markdown("The new profile", content, "~")
     path = folder / f"{draft.name}.md"
     try:
@@ -69,3 +69,8 @@ def write(draft: Draft, more: Mapping[str, str | None], folder: Path) -> Path:
     except OSError as error:
         raise ZeroError(f"Cannot write {path}: {error.strerror}.") from None
     return path
+
+
+def _check_size(size: int) -> None:
+    if size > limits.PROFILE_BYTES:
+        raise InvalidInput(f"A profile has {limits.PROFILE_BYTES:,} bytes at most.", "Shorten it.")

@@ -81,6 +81,8 @@ class Config:
         text = io.BytesIO()
         yaml().dump(document.root, text)
         changed = comments + text.getvalue()
+        if len(changed) > limits.CONFIG_BYTES:
+            raise InvalidInput(f"Not changed: {self.path} would be larger than 1 MiB.")
         checked = Document(f"Not changed: {self.path}", changed)
         self._interpret(checked)
         replace_file(self.path, changed)

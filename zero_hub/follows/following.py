@@ -57,8 +57,8 @@ class Following:
     async def resolve(self, target: str, caller: Caller) -> tuple[str, str]:
         """The source and topic for what someone typed."""
         target = target.strip()
-        if len(target) > 2000:
-            raise InvalidInput("A target has 2,000 characters at most.")
+        if len(target) > limits.TARGET_CHARACTERS:
+            raise InvalidInput(f"A target has {limits.TARGET_CHARACTERS:,} characters at most.")
         sources, faults = self.plugins.sources, ""
         missing: NotFound | None = None
         for name in sources:
@@ -87,6 +87,8 @@ class Following:
 
     async def open_all(self, targets: Sequence[str], caller: Caller) -> list[Opening]:
         """One opening for each topic. The first failure ends the other reads, which cost quota."""
+        targets = list(dict.fromkeys(targets))
+        _check_count(len(targets))
         reads = [asyncio.create_task(self.open(target, caller)) for target in targets]
         try:
             return list({each.topic.id: each for each in await asyncio.gather(*reads)}.values())
@@ -127,10 +129,8 @@ class Following:
                 f"Run `zero unarchive {task}`.",
             )
         before = self.follows.one(task, topic.id)
-        if not before and len(self.follows.of_task(task)) >= limits.FOLLOWS_FOR_A_TASK:
-            raise InvalidInput(
-                f"A task follows {limits.FOLLOWS_FOR_A_TASK:,} things at most.", "Unfollow some."
-            )
+        if not before:
+            _check_count(len(self.follows.of_task(task)) + 1)
         with self.store.transaction():
             new = topic.id not in self.topics
             if new and not opening.first:
@@ -193,3 +193,10 @@ class Following:
         if not isinstance(topic, str | None):
             raise given.plugin.blame("claimed a target with something that is not text")
         return topic or None
+
+
+def _check_count(follows: int) -> None:
+    if follows > limits.FOLLOWS_FOR_A_TASK:
+        raise InvalidInput(
+            f"A task follows {limits.FOLLOWS_FOR_A_TASK:,} things at most.", "Follow fewer."
+        )

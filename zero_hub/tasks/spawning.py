@@ -17,7 +17,7 @@ from zero_hub.tasks.casting import Cast, Casting, under
 from zero_hub.tasks.directory import TASK_PREFIX, Tasks
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.programs import Configured, Providers
-from zero_hub.tasks.sending import UNNAMED, check_line, label_from
+from zero_hub.tasks.sending import UNNAMED, check_line, check_words, label_from
 from zero_hub.tasks.worktrees import Worktrees
 
 
@@ -57,6 +57,7 @@ class Spawning:
         """The task that a request would make, not yet stored. It adds to `warnings`."""
         if self.config.problem and request.lead is None:
             raise self.config.problem
+        check_names(model=request.model, effort=request.effort, ticket=request.ticket)
         lead, folder = request.lead, check_folder(request.folder)
         cast, profile, effort = self._cast(replace(request, folder=Path(folder)))
         chosen = cast.chosen
@@ -175,6 +176,12 @@ class Spawning:
                 f"Task {lead.id} has {len(active)} workers, which is the limit.",
                 "Put finished ones away with `zero close`.",
             )
+
+
+def check_names(**given: str | None) -> None:
+    for what, name in given.items():
+        if name and name.strip():
+            check_words(name, limits.LABEL_CHARACTERS, what)
 
 
 def check_folder(folder: Path) -> str:
