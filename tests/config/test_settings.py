@@ -49,12 +49,15 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, saved):
         ("default_agent: [a]", "expected text, got a list."),
         ("wake:\n\tsettle_seconds: 1", "line 2: not valid YAML"),
         ("wake: {}\nwake: {}", "line 2: not valid YAML: found duplicate key"),
+        ("wake: !!bool x", "not valid YAML"),
+        ("wake: {{a: [1]}: 1}", "not valid YAML"),
+        ("wake: !soon", "needs quotes"),
         ("- a", "expected `name: value` lines"),
         (b"# caf\xe9", "UTF-8"),
         ("a: " + "[" * 100, "not valid YAML"),
         ("#" * (2 << 20), "larger than"),
     ],
-    ids=range(14),
+    ids=range(17),
 )
 def test_what_is_wrong_is_named_with_its_place(tmp_path, content, said):
     assert said in str(read(tmp_path, content).problem)

@@ -87,6 +87,8 @@ class Document:
             raise self.error((), f"not valid YAML: {problem}", mark.line + 1) from None
         except (YAMLError, ValueError, RecursionError) as error:
             raise self.error((), f"not valid YAML in UTF-8: {error}") from None
+        except (LookupError, TypeError):  # as ruamel does for `!!bool x`, or a mapping as a key
+            raise self.error((), "not valid YAML: a tag or a key does not fit its value") from None
         return {} if root is None else root
 
     def _plain(self, node: object, budget: Any) -> Any:
@@ -99,6 +101,8 @@ class Document:
             return [self._plain(item, budget) for item in node]
         if isinstance(node, str):  # JSON writes an emoji as two escapes, which YAML leaves apart
             return node.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        if type(node).__name__ == "TaggedScalar":
+            raise self.error((), "text that starts with `!`, or is `<<` or `=`, needs quotes")
         if type(node).__name__ == "ScalarBoolean":
             return bool(node)
         return next((base(node) for base in (bool, int, float) if isinstance(node, base)), node)
