@@ -3,8 +3,8 @@ import tracemalloc
 
 import pytest
 
-from zero_hub.api import ToolCall
-from zero_hub.api.agents import AskKind, Card, Part
+from zero_hub.api import Permission, ToolCall
+from zero_hub.api.agents import AskKind, Card, Part, plan_card
 from zero_hub.asks.inbox import Inbox
 from zero_hub.store.database import Store
 from zero_hub.tasks.directory import Tasks
@@ -127,8 +127,8 @@ def test_naming_a_task_is_opt_in_and_never_replaces_the_person_s_name(hub):
 def test_plan_is_the_last_one_reviewed_else_a_planning_task_s_answer(hub):
     task = talk(hub, "one")
     assert "no plan" in hub.fails("plan", task)
-    for body in ("Old", "1. New"):
-        ask = open_card(hub, task, Card(AskKind.PLAN, "Go ahead?", body=body))
+    for plan in ("Old", "1. New"):
+        ask = open_card(hub, task, plan_card(plan, Permission.ACCEPT_EDITS))
     assert hub.data("plan", task).items() >= {"text": "1. New", "ask": ask}.items()
     assert hub.ok("plan", hub.spawn("think", "--permission", "plan")) == "Heard think"
 

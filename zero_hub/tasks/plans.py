@@ -24,7 +24,7 @@ class Plan:
 def latest_plan(task: Task, inbox: Inbox, transcript: Transcript) -> Plan:
     """The last one put up for review, else the last one written, else a planner's last answer."""
     if ask := inbox.latest(task.id, AskKind.PLAN):
-        return Plan(task.id, ask.card.body or ask.card.code, ask.id, ask.state)
+        return Plan(task.id, ask.card.code or ask.card.body, ask.id, ask.state)
     if file := _written(task, transcript):
         with file.open(encoding="utf-8-sig", errors="replace") as opened:
             return Plan(task.id, transcript.clean(opened.read(limits.MESSAGE_CHARACTERS)).strip())
