@@ -87,7 +87,7 @@ class Document:
             raise self.error((), f"not valid YAML: {problem}", mark.line + 1) from None
         except (YAMLError, ValueError, RecursionError) as error:
             raise self.error((), f"not valid YAML in UTF-8: {error}") from None
-        except (LookupError, TypeError):  # as ruamel does for `!!bool x`, or a mapping as a key
+        except Exception:  # ruamel fails in many ways on `!!bool x`, or on a mapping as a key
             raise self.error((), "not valid YAML: a tag or a key does not fit its value") from None
         return {} if root is None else root
 
