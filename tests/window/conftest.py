@@ -5,9 +5,11 @@ import pytest
 from textual import events
 from textual.keys import _character_to_key
 
+from zero_hub.api import Batch, Source, Trouble, hookimpl
 from zero_hub.window import shell
 from zero_hub.window.app import Window
 from zero_hub.window.connection import Connection
+from zero_hub.window.pages import trigger
 
 
 class Person:
@@ -115,17 +117,46 @@ class Person:
         return "\n".join(strip.text for strip in self.window.screen._compositor.render_strips())
 
 
+class Shop(Source):
+    """A plugin whose events and trouble a test sets."""
+
+    def __init__(self):
+        self.events, self.broken = [], False
+
+    def claim(self, target):
+        return target if target.startswith("shop:") else None
+
+    def poll(self, topic, cursor, ctx):
+        if self.broken:
+            raise Trouble("The key is wrong.", "Make another.")
+        return Batch(list(self.events), "1", detail="90 requests left")
+
+    @hookimpl
+    def zero_sources(self):
+        return [self]
+
+
+@pytest.fixture
+def shop():
+    return Shop()
+
+
+@pytest.fixture
+def hub(start_hub, shop):
+    return start_hub({"shop": shop})
+
+
 @pytest.fixture
 def sit(hub, monkeypatch):
     """`sit()` opens a window on the hub, and waits until it is connected."""
     people = []
-    monkeypatch.setattr(shell, "_SAY_SECONDS", 600)  # so that a slow test cannot miss the words
-    monkeypatch.setattr(shell, "_COMPLAINT_SECONDS", 600)
-    monkeypatch.setattr(shell, "_LEAVE_SECONDS", 30)
+    for name in ("_SAY_SECONDS", "_COMPLAINT_SECONDS", "_LEAVE_SECONDS"):
+        monkeypatch.setattr(shell, name, 600)  # so that a slow machine misses nothing
+    monkeypatch.setattr(trigger, "LINGER_SECONDS", 0.02)  # keys here bring their own times
 
-    def sit_down(size=(130, 40), folder=None, computer="", env=None, on=hub):
-        launch = str(on.folder) if folder is None else folder
-        person = Person(Window(Connection(on.env | (env or {}), computer), launch), size)
+    def sit_down(size=(130, 40), folder=None, computer="", env=None):
+        launch = str(hub.folder) if folder is None else folder
+        person = Person(Window(Connection(hub.env | (env or {}), computer), launch), size)
         people.append(person)
         person.until(lambda: person.window.board.connected or person.window.board.trouble)
         return person

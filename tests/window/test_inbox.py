@@ -4,7 +4,7 @@ import time
 import pytest
 from textual.events import Key
 
-from zero_hub.api import Batch, Event, Source, hookimpl
+from zero_hub.api import Event
 from zero_hub.api.agents import AskKind, AskState, Card, Part, permission_card, plan_card
 from zero_hub.window import guard
 from zero_hub.window.guard import PAUSE_SECONDS, Guard
@@ -250,31 +250,14 @@ def test_permissions_plans_and_done(hub, sit):
     person.see("done · All merged")
 
 
-class Forum(Source):
-    def __init__(self):
-        self.events = []
-
-    def claim(self, target):
-        return target if target.startswith("forum:") else None
-
-    def poll(self, topic, cursor, ctx):
-        return Batch(list(self.events), "1")
-
-    @hookimpl
-    def zero_sources(self):
-        return [self]
-
-
-def test_held_text_is_shown_as_it_is_and_what_comes_later_has_the_next_card(start_hub, sit):
-    forum = Forum()
-    hub = start_hub({"forum": forum})
-    task = hub.spawn("Watch", "--follow", "forum:1")
-    forum.events.append(Event("1", "A post", "[@click=app.quit]**hi**[/]", "eve", trusted=False))
+def test_held_text_is_shown_as_it_is_and_what_comes_later_has_the_next_card(hub, shop, sit):
+    task = hub.spawn("Watch", "--follow", "shop:1")
+    shop.events.append(Event("1", "A post", "[@click=app.quit]**hi**[/]", "eve", trusted=False))
     hub.poll()
-    person = sit(on=hub)
+    person = sit()
     person.see("[@click=app.quit]**hi**[/]", "[y] Release", "[n] Discard")
     before = person.window.inbox.trigger.keys.armed_at
-    forum.events.append(Event("2", "Another", "and now the trap", "eve", trusted=False))
+    shop.events.append(Event("2", "Another", "and now the trap", "eve", trusted=False))
     hub.poll()
     assert "and now the trap" not in person.see("1 more came since")
     assert person.window.inbox.trigger.keys.armed_at > before

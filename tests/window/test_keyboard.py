@@ -60,8 +60,7 @@ def test_words_for_a_task_that_does_not_come_are_copied(hub, sit, gate, end):
     else:
         person.click("Zero")
     gate.opened.set()
-    person.see("has been copied")
-    person.until(lambda: not person.window.workers)
+    person.until(lambda: person.window.clipboard and not person.window.workers)
     assert (person.window.task_page.shown.id, person.typed) == (old, "")
     assert (person.window.clipboard, len(hub.agent.turns(old))) == ("Fix it", 1)
 

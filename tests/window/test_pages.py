@@ -1,36 +1,17 @@
 import pytest
 
-from zero_hub.api import Batch, Event, Source, Trouble, hookimpl
+from zero_hub.api import Event
 from zero_hub.api.agents import Limit, Usage
 from zero_hub.config.keys import ACTIONS, chords
 from zero_hub.window.themes import theme_name
 
 
-class Shop(Source):
-    def __init__(self):
-        self.events, self.broken = [], False
-
-    def claim(self, target):
-        return target if target.startswith("shop:") else None
-
-    def poll(self, topic, cursor, ctx):
-        if self.broken:
-            raise Trouble("The key is wrong.", "Make another.")
-        return Batch(list(self.events), "1", detail="90 requests left")
-
-    @hookimpl
-    def zero_sources(self):
-        return [self]
-
-
-def test_following_and_integrations(start_hub, sit):
-    shop = Shop()
-    hub = start_hub({"shop": shop})
+def test_following_and_integrations(hub, shop, sit):
     hub.agent.script = lambda t: t.host.report(Usage(limits=(Limit("Week", 0.5),))) or "ok"
     task = hub.spawn("Mind the shop", "--follow", "shop:1")
     shop.events += [Event("1", "An order", "Two hats"), Event("2", "A stranger", trusted=False)]
     hub.news(task)
-    person = sit(on=hub)
+    person = sit()
     person.press("f6")
     person.see("✓ 1 follow", "90 requests left", "An order", "delivered", "held", "50% used")
     person.press("f5", "enter")
@@ -66,7 +47,7 @@ def test_later_keeps_suggestions(hub, sit):
 def test_settings_are_changed_and_a_wrong_value_is_explained(hub, sit):
     hub.configure(providers={"bot": {"type": "recorder", "env": {"KEY": "hunter2"}}})
     person = sit()
-    person.press("f7")
+    person.press("super+comma")
     assert "hunter2" not in person.see("bot.env.KEY")
     person.click("bot.env.KEY")
     person.press("enter", "enter")  # the box is empty, as the value is hidden
@@ -89,7 +70,7 @@ def test_keys_are_rebound_at_once_and_the_help_shows_them(hub, sit):
     person.see("/change-directory", "(none)")
     person.press("escape", "f9")
     person.see("type to narrow")
-    assert "no action swich" in hub.fails("config", "set", "window.keys.swich", "f9")
+    assert "no action `swich`" in hub.fails("config", "set", "window.keys.swich", "f9")
     assert "not a key" in hub.fails("config", "set", "window.keys.quit", "control-q")
 
 
@@ -104,7 +85,7 @@ def test_every_page_fits_a_small_light_terminal(hub, sit):
     task = hub.spawn("Small")
     person = sit(size=(80, 24))
     assert not person.window.current_theme.dark
-    for words in ["─ Small ─", "Nothing is saved", "Nothing is followed", "AGENTS", "GENERAL"]:
+    for words in ["─ Small ─", "Nothing is saved", "Nothing is followed", "SERVICES", "GENERAL"]:
         person.press("]")
         person.see(words, "F2 Inbox", "F7 Settings", "F1 keys")
     person.open_task(task)

@@ -46,10 +46,11 @@ def test_switching_and_closing_by_key_and_click(hub, sit):
     assert page.shown.id == plum
     hub.agent.hold()
     hub.ok("send", apple, "a long job")
-    person.see("1 of 3 working")
+    person.see("1/3 working")
     person.click("✕", after="Apple")
     person.until(lambda: apple not in person.window.board.tasks)
     assert (hub.row(apple)["archived"], page.shown.id) == (True, plum)
+    assert person.window.focused is page.writer.composer
     hub.agent.release()
     still(person)
     person.click("[-]")
@@ -87,15 +88,15 @@ def test_closing_asks_first_if_it_would_end_something(hub, sit):
 
 def test_a_new_task_gets_the_profile_the_provider_and_the_launch_folder(hub, sit):
     hub.configure(providers={"zother": {"type": "recorder"}})
-    project = hub.root / "project"
+    project = hub.root / ("long-" * 20 + "project")
     project.mkdir()
     person = sit(folder=str(project))
     person.see("Welcome to Zero.", "ctrl+n", "Start a task in this folder")
     person.click("[+]")
-    person.see("builder", "planner", "zother")
+    person.see("builder", "planner", "zother", "long-project ─")
     person.click("zother")
     person.press("enter")
-    person.see("Nothing has been said yet.")
+    person.see("Nothing has been said yet.", "Started in …")
     person.press(*"Fix the parser", "enter")
     person.see("— waiting")
     (row,) = tasks(hub)

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 _PATIENCE_SECONDS = 1
 """After this much of a wait, Escape is the person giving up, and not typing ahead."""
+_NOT_TYPED = "Not typed: no box has the focus."
 _GIVING_UP = {"back", "cancel", "quit"}
 
 
@@ -76,7 +77,7 @@ class Keyboard:
     def stray(self, at: float) -> None:
         """Text came that no box took. The rest of its sentence must not be read as commands."""
         if at >= self._strays.armed_at or not self._shell.saying:
-            self._shell.say("Not typed: no box has the focus.")
+            self._shell.say(_NOT_TYPED)
         self._strays.disturb(at)
         self._shell.keys_missed(at)
 
@@ -94,6 +95,8 @@ class Keyboard:
                 box.take_paste(event.text)
             else:
                 await self._place(event.text, event.time, nodes)
+        if self._shell.saying == _NOT_TYPED and _box(self._shell.around_focus()):
+            self._shell.say("")
 
     async def _press(self, event: Key, nodes: list[DOMNode]) -> None:
         if is_modifier(event):

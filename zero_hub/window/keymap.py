@@ -17,7 +17,14 @@ from zero_hub.config.keys import DEFAULTS, chords
 _MODIFIER = re.compile(
     r"((left|right)_(shift|control|alt|super|hyper|meta)|_lock|iso_level._shift)$"
 )
-_NAMES = {"escape": "esc", "pageup": "pgup", "pagedown": "pgdn", "up": "↑", "down": "↓"}
+_NAMES = {
+    "escape": "esc",
+    "pageup": "pgup",
+    "pagedown": "pgdn",
+    "up": "↑",
+    "down": "↓",
+    "comma": ",",
+}
 
 
 class Keymap:

@@ -15,7 +15,7 @@ from rich.text import Text
 from zero_hub.window.connection import HubError
 from zero_hub.window.dialogs.browser import pick_folder
 from zero_hub.window.dialogs.picker import Dialog, Item, Picker
-from zero_hub.window.drawing.pieces import line, sign
+from zero_hub.window.drawing.pieces import line, path_end, sign
 from zero_hub.window.model import Profile, Task
 from zero_hub.window.widgets.blocks import fixed
 from zero_hub.window.widgets.lines import Lines
@@ -74,7 +74,7 @@ class Starter:
             provider = [] if picker.tab == picker.tabs[0] else [f"--provider={picker.tab}"]
             self._start(f"--cwd={folder}", f"--profile={profile}", *provider)
 
-        picker = Picker(f"New task in {folder}", "start", start, "Provider")
+        picker = Picker(f"New task in {path_end(folder)}", "start", start, "Provider")
         self.window.open(picker)
         self.window.work(self._offer_agents(picker, folder), keys_wait=True)
 
@@ -103,6 +103,7 @@ class Starter:
                 waiting.close()
             if awaited:  # or the person has gone on, and may be writing to another task
                 self._show(task)
+            self.window.say(f"Started in {path_end(task.folder)}")
 
         self.window.open(waiting)
         self.window.work(spawn(), keys_wait=True)

@@ -11,6 +11,7 @@ from rich.text import Text
 from zero_hub.client.folders import list_folder
 from zero_hub.window.connection import HubError
 from zero_hub.window.dialogs.picker import Item, Picker
+from zero_hub.window.drawing.pieces import path_end
 from zero_hub.window.model import Folder
 
 if TYPE_CHECKING:
@@ -62,7 +63,7 @@ class Browser(Picker):
     async def _open(self, path: str) -> None:
         folder = self.folder = msgspec.convert(await self._look(path), Folder)
         self.typed = ""
-        self.box.border_title = Text(f"{self._title} {folder.path}")
+        self.box.border_title = Text(f"{self._title} {path_end(folder.path)}")
         self.rows.point(None)
         around = [
             *[Item(_HERE, Text("✓ Use this folder", "bold green"), Text())] * (not self.for_files),

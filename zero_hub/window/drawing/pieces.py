@@ -12,6 +12,7 @@ from rich.text import Text
 from zero_hub.window.inert import inert, spelt_out
 
 _LINK = re.compile(r"https?://[^\s<>\"]*[^\s<>\".,;:!?)]")
+_PATH_CHARACTERS = 48
 STATES = {
     "needs-you": ("◆", "yellow"),
     "failed": ("✗", "red"),
@@ -82,6 +83,11 @@ def span(seconds: float) -> str:
         if seconds >= size:
             return f"{int(seconds // size)}{unit}"
     return f"{max(int(seconds), 0)}s"
+
+
+def path_end(path: str) -> str:
+    """As much as fits in a title. The end of a path is what tells it from others."""
+    return path if len(path) <= _PATH_CHARACTERS else f"…{path[1 - _PATH_CHARACTERS :]}"
 
 
 def counted(count: int, thing: str) -> str:

@@ -209,7 +209,7 @@ class InboxPage(Page):
             key = f"answer {ask.id} {len(form.given) if (form := self._form()) else ''}"
             return Purpose(key, choice.label, partial(self._answer_in_words, ask, choice))
         board = self.window.board
-        hint = f"Press {self.window.keymap.label('message')} to write. This is not an answer."
+        hint = f"A message ({self.window.keymap.label('message')}) leaves the ask open."
         if task := board.tasks.get(ask.task or ""):
             send = partial(self.window.task_page.send, task)
             return Purpose(f"task {task.id}", f"Message {task.label}", send, task.folder, hint)

@@ -65,7 +65,10 @@ class IntegrationsPage(WithEvents):
         about = facts(
             ("Plugin", Text("✓ loaded", "green") if shown.ok else Text(shown.health, "red")),
             *(
-                ("Token", "set" if there else f"none given to Zero; `zero auth {name}` stores one")
+                (
+                    "Token",
+                    f"{name} is set" if there else f"none given; `zero auth {name}` stores one",
+                )
                 for name, there in shown.tokens.items()
             ),
             *(("Status", detail) for detail in list(dict.fromkeys(f.detail for f in follows))[:3]),

@@ -54,7 +54,7 @@ class Sidebar(InWindow, Widget):
         self.rows.show(blocks)
         buttons = line(("[+]", on_click("new_task")), " ", ("[-]", on_click("close_clicked")))
         working = sum(task.state == "working" for task in board.tasks.values())
-        summary = f"{working} of {len(shape)} working" if working else counted(len(shape), "task")
+        summary = f"{working}/{len(shape)} working" if working else counted(len(shape), "task")
         self._head.show([fixed("head", Spread(Text(summary, "dim"), buttons))])
 
     def on_resize(self) -> None:
@@ -68,6 +68,7 @@ class Sidebar(InWindow, Widget):
         self._close(self.rows.cursor, clicked=False)
 
     def do_close_clicked(self, task: str | None = None) -> None:
+        self.window.pages[self.window.page].enter()  # the click has brought the focus here
         self._close(task or self.rows.cursor, clicked=True)
 
     def _close(self, task: str | None, *, clicked: bool) -> None:
