@@ -82,6 +82,11 @@ class Waited(msgspec.Struct, frozen=True):
     def over(self) -> bool:
         return self.archived or (self.state in _FINAL and not self.retrying)
 
+    @property
+    def outcome(self) -> str:
+        """Of a task that is over. One that is being deleted is archived first, so those are one."""
+        return self.state if self.state in _FINAL else "put-away"
+
 
 def new_id(digits: str = "") -> str:
     """From a call's id, if it is to be the same in a retry."""

@@ -159,7 +159,7 @@ class Taker:
                 told, told_at = task.state, self._ctx.now()
             task = await self._stopped(held, since=told)
         parts = [task.detail, "" if task.state == "failed" else task.text]
-        return await self._end(held, task.state, "\n\n".join(dict.fromkeys(filter(None, parts))))
+        return await self._end(held, task.outcome, "\n\n".join(dict.fromkeys(filter(None, parts))))
 
     async def _put_away(self, held: Held) -> None:
         """Its sender may have sent it again, and two machines must not do the same work."""

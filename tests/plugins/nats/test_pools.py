@@ -89,7 +89,8 @@ def test_with_no_hub_free_it_waits_and_can_be_cancelled(laptop, start_worker):
     assert [row["label"] for row in rack.data("tasks")["tasks"]] == ["One", "Three"]
 
 
-def test_a_task_that_waits_leaves_room_and_has_not_ended(laptop, start_worker):
+@pytest.mark.parametrize("ending", [["archive"], ["delete", "--confirm"]], ids=lambda it: it[0])
+def test_a_task_that_waits_leaves_room_and_has_not_ended(laptop, start_worker, ending):
     rack = start_worker(max_tasks=1)
     rack.agent.script = lambda turn: "[zero: waiting]" if "review" in turn.text else "Done."
     waiting, other = (laptop.ok("spawn", t, "--pool", "ci") for t in ("Await a review", "Next"))
@@ -98,8 +99,8 @@ def test_a_task_that_waits_leaves_room_and_has_not_ended(laptop, start_worker):
         lambda: (it := laptop.data("pool", "show", waiting))["state"] == "waiting" and it
     )
     assert not now["ended"]
-    rack.ok("delete", now["task"], "--confirm")
-    assert ended(laptop, waiting)["state"] == "deleted"
+    rack.ok(*ending, now["task"])
+    assert ended(laptop, waiting)["state"] == "put-away"
 
 
 def waiting_job(laptop, rack, **how):

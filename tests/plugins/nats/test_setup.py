@@ -30,8 +30,8 @@ def test_without_the_extra_the_plugin_loads_and_names_it(start_hub, server, monk
     [
         ("nats.url", "nats://me:secret@127.0.0.1", "zero auth nats"),
         ("nats.url", "127.0.0.1:4222", "nats://"),
-        ("nats.team", "a.b", "a.b is no name"),
-        ("nats.pools", "{a*: {workspace: api}}", "a* is no name"),
+        ("nats.team", "a.b", "`a.b` is no name"),
+        ("nats.pools", "{a*: {workspace: api}}", "`a*` is no name"),
         ("nats.pools.ci.max_tasks", "2", "workspace"),
     ],
 )
