@@ -6,9 +6,14 @@ from pathlib import Path
 import pytest
 
 from tests.support.feed import Feed
+from zero_browser import browsers
 from zero_hub import limits
-from zero_hub.api import Event, ToolCall
+from zero_hub.api import Event, InvalidInput, ToolCall
+from zero_hub.config.documents import Document
 from zero_hub.follows import poller
+from zero_hub.profiles.definitions import from_markdown
+from zero_hub.tasks.export import excerpt
+from zero_hub.tasks.transcript import Transcript
 
 PAGE = (Path(__file__).parents[1] / "docs/limits.md").read_text()
 
@@ -137,6 +142,37 @@ def test_a_change_cannot_make_the_settings_too_large_to_read(hub, monkeypatch):
     assert "would be larger" in hub.fails("config", "set", "default_agent", "x" * 200)
     assert "depth" in hub.fails("config", "set", "default_agent", "[" * 51 + "]" * 51)
     assert (hub.home / "config.yaml").read_bytes() == before
+
+
+def test_yaml_that_is_small_and_means_much():
+    def profile(rules):
+        lines = "".join(f"    a{n}: deny\n" for n in range(rules))
+        return from_markdown("It", f"---\npermission:\n  bash:\n{lines}---\n".encode(), "~")
+
+    profile(1000)
+    with pytest.raises(InvalidInput, match="1000 rules"):
+        profile(1001)
+    doubling = "".join(f"- &a{n + 1} [*a{n}, *a{n}]\n" for n in range(20))
+    with pytest.raises(InvalidInput, match="100,000 values"):
+        Document("It", f"a:\n- &a0 x\n{doubling}".encode()).convert(["a"], dict)
+
+
+def test_a_long_answer_keeps_both_ends_and_a_summary_is_given_the_purpose(hub):
+    talk = ["sh", "-c", "echo first; yes | head -c 2000000; echo last"]
+    hub.configure(providers={"talker": {"type": "exec", "command": talk}})
+    task = hub.spawn("The purpose", "--provider=talker")
+    answer = hub.ok("result", task)
+    assert (answer[:5], answer[-4:], round(len(answer) / 1024)) == ("first", "last", 1024)
+    room = limits.ERRAND_CHARACTERS
+    told = hub.inside(lambda s: excerpt(s[Transcript], task, s[Transcript].end(task), room))
+    assert ("The purpose" in told, room / 2 < len(told) < room + 100) == (True, True)
+
+
+def test_a_long_page_in_the_browser_goes_to_a_file(tmp_path):
+    shown = browsers._bounded("x" * 50_001, tmp_path)
+    [whole] = tmp_path.iterdir()
+    assert shown == f"{'x' * 50_000}\n[1 more characters: see {whole}]"
+    assert len(whole.read_text()) == 50_001
 
 
 def test_what_is_shortened(hub, feed):

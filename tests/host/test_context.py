@@ -76,6 +76,8 @@ def test_get_is_conditional_and_failures_are_errors(start_hub, website):
         assert code(urls[0]) == "try_later"
     assert code(website.serve("/html", "<html>")) == "try_later"
     assert code(f"{urls[0]}/missing") == code("not a url") == "trouble"
+    urls.append(website.serve("/large", "x" * ((20 << 20) + 1)))
+    assert "more than 20,971,520 bytes" in hub.fails("mine")
     gone = Website()
     gone.close()
     assert code(gone.serve("/", "")) == "try_later"

@@ -253,6 +253,7 @@ def test_a_reply_that_fails_says_what_was_done(gated, hub, pr, pull, github):
 def test_a_reply_is_never_called_posted_unless_it_was(hub, pr, pull, github):
     pull.comment("bob", "Why?")
     (event_id,) = events_in(pr.one())
+    assert "65,536 characters" in hub.fails("reply", event_id, "x" * 65_537)
     github.fail("/comments$", 307, {"message": "Moved Permanently"}, times=1)
     assert "not a comment" in hub.fails("reply", event_id, "Moved")
     github.fail("/comments$", 429, headers={"retry-after": "90"}, times=1)
