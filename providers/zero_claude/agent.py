@@ -19,7 +19,7 @@ from zero_hub.api.agents import (
     encoded_image,
 )
 
-_OWN_TURN_SECONDS = 1.0  # from a background command's end to the turn that reads its result
+_OWN_TURN_SECONDS = 10.0  # at most, from a background command's end to the turn that it starts
 
 
 def _initialize(launch: Launch) -> Json:
@@ -120,7 +120,7 @@ class ClaudeAgent(Conversation):
                 if self._background:
                     self.host.report(Background(True))
                 else:
-                    delay = 0 if self.in_turn else _OWN_TURN_SECONDS
+                    delay = 0 if self._busy or self.interrupted else _OWN_TURN_SECONDS
                     asyncio.get_running_loop().call_later(delay, self._report_background)
 
     def _on_assistant(self, message: Json) -> None:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from zero_claude import history, holdups, hooks, manners, options, prompts, reports
+from zero_claude.keyboard import Keyboard
 from zero_claude.watching import LOOK_SECONDS, Watch
 from zero_hub.api import InvalidInput
 from zero_hub.api.agents import (
@@ -25,14 +26,12 @@ from zero_hub.api.agents import (
 )
 
 _TYPING_SECONDS = 60.0  # a draft that has not changed for so long has been left
-_ENTER_AGAIN_SECONDS = 0.5
-_TAKE_SECONDS = 60.0
-_PICTURE_SECONDS = 15.0
 _NOT_TAKEN = Outcome(Ending.FAILED, "Claude Code did not take the message that was typed in.")
 
 
 class TerminalAgent(Agent):
     _screen: Screen
+    _keys: Keyboard
 
     def __init__(self, launch: Launch, host: Host) -> None:
         lost = launch.session and not history.transcript_of(launch.session, launch.program)
@@ -55,6 +54,7 @@ class TerminalAgent(Agent):
         # The hooks do nothing without the mark, so they leave the person's own Claude Code alone.
         env = options.environment(self._launch) | {"ZERO_TERMINAL": "1"}
         self._screen = await self._host.open_screen(options.in_terminal(self._launch), env)
+        self._keys = Keyboard(self._screen)
         self._jobs = [asyncio.create_task(job) for job in (self._watch.run(), self._await_exit())]
 
     async def turn(self, prompt: Prompt) -> Outcome:
@@ -78,16 +78,14 @@ class TerminalAgent(Agent):
 
     async def interrupt(self) -> None:
         self._interrupted = True
-        if self._watch.turn:
-            self._cut = True
+        if (turn := self._watch.turn) and not turn.cut:  # a second Escape would open a dialog
+            turn.cut = self._cut = True
             await self._screen.press("Escape")
 
     async def steer(self, text: str) -> None:
-        if self._watch.status() == "busy" and await self._draft() == "":
-            await self._screen.paste(f"[zero] {text} ")
-            await asyncio.sleep(_ENTER_AGAIN_SECONDS)
-            if await self._is_ours("[zero]"):
-                await self._screen.press("Enter")
+        if self._watch.status() == "busy" and await self._keys.draft() == "":
+            await self._keys.write("[zero]", f" {text} ")
+            await self._keys.enter("[zero]")
 
     async def close(self) -> None:
         for job in self._jobs:
@@ -173,32 +171,11 @@ class TerminalAgent(Agent):
         return holdups.DRAFT_LEFT if is_left else holdups.DRAFT
 
     async def _hand_over(self, prompt: Prompt) -> None:
-        await self._screen.type(manners.lead_in(prompt))
-        await asyncio.sleep(LOOK_SECONDS)  # read together, the two would count as one paste
-        await self._screen.paste(manners.to_paste(prompt, self._preface))
-        for count, picture in enumerate(prompt.images, 1):
-            await self._attach(picture, count)
-        deadline, press_at = time.monotonic() + _TAKE_SECONDS, 0.0
-        while self._offered and not self._gone and time.monotonic() < deadline:
-            await asyncio.sleep(LOOK_SECONDS)
-            if time.monotonic() > press_at and await self._is_ours(f"[zero {prompt.id}]"):
-                await self._screen.press("Enter")
-                press_at = time.monotonic() + _ENTER_AGAIN_SECONDS
-
-    async def _attach(self, picture: Path, count: int) -> None:
-        """A path that is pasted by itself becomes the picture, once Claude Code has read it."""
-        await asyncio.sleep(LOOK_SECONDS)
-        await self._screen.paste(str(picture))
-        deadline = time.monotonic() + _PICTURE_SECONDS
-        while (await self._draft() or "").count("[Image") < count and time.monotonic() < deadline:
-            await asyncio.sleep(LOOK_SECONDS)
-
-    async def _is_ours(self, mark: str) -> bool:
-        """Enter is pressed only on our own text: at a dialog it would give an answer."""
-        return (await self._draft() or "").startswith(mark)
-
-    async def _draft(self) -> str | None:
-        return manners.draft_on(await self._screen.lines())
+        text = manners.to_paste(prompt, self._preface)
+        await self._keys.write(manners.lead_in(prompt), text, prompt.images)
+        await self._keys.submit(
+            f"[zero {prompt.id}]", lambda: bool(self._offered and not self._gone)
+        )
 
     async def _ask(self, event: Json) -> Json | None:
         """The person's verdict; None if they gave none, or gave it in the terminal."""

@@ -26,6 +26,7 @@ from zero_hub.api.agents import (
 
 LOOK_SECONDS = 0.1
 _LAST_ROWS_SECONDS = 1.0  # they may be written a little after the turn's end
+_NEWS_SECONDS = 10.0  # how long it must be idle before no news means that none is coming
 
 
 @dataclass
@@ -40,6 +41,8 @@ class Turn:
     """The one that it was sent back for."""
     said: str = ""
     failure: Outcome | None = None
+    cut: bool = False
+    """Whether the hub has interrupted it."""
     recorded: bool = False
     """Whether the transcript has its end."""
 
@@ -58,6 +61,7 @@ class Watch:
         self._tail: history.Tail | None = None
         self._reader = history.Reader()
         self._background = False
+        self._last_busy = 0.0
         self._stirred = asyncio.Event()
 
     def follow(self, transcript: Path) -> None:
@@ -78,7 +82,7 @@ class Watch:
     def begin(self, finish: Callable[[Outcome], None]) -> None:
         """A turn of the hub's has begun."""
         self.end()
-        self.turn = Turn(finish)
+        self.turn, self._last_busy = Turn(finish), time.monotonic()
         self._stirred.set()
 
     def prompted(self, typed: str) -> None:
@@ -121,29 +125,29 @@ class Watch:
                 await self._stirred.wait()
             await asyncio.sleep(LOOK_SECONDS)
             self._read()
-            if (turn := self.turn) and self._is_over(turn):
-                await self._last_rows(turn)
-                if self.turn is turn:
-                    self.end()
-            elif turn:
-                at_dialog = not self.cards and self.status(self.answered) == "waiting"
-                self._holdups.note(holdups.DIALOG if at_dialog else holdups.NONE)
-            elif self.status() == "idle":
-                # Claude Code starts a turn when a command ends, but not when one is stopped.
-                await asyncio.sleep(_LAST_ROWS_SECONDS)
-                if not self.turn and self.status() == "idle":
-                    self._background = False
-                    self._host.report(Background(False))
+            if self.turn:
+                self._look_at(self.turn)
+            # Claude Code starts a turn when a command ends, but not when one is stopped.
+            elif self._idle_for(self.status() == "idle") > _NEWS_SECONDS:
+                self._background = False
+                self._host.report(Background(False))
 
-    def _is_over(self, turn: Turn) -> bool:
+    def _look_at(self, turn: Turn) -> None:
         status = self.status(turn.began)
-        return status in ("idle", "shell") or (turn.recorded and status != "busy")
+        # With no rows it counts as interrupted, so a failure's that come late would lose a message.
+        is_known = turn.answer is not None or turn.failure or turn.cut
+        patience = _LAST_ROWS_SECONDS if is_known else _NEWS_SECONDS
+        idle = self._idle_for(status in ("idle", "shell"))
+        if idle > patience or (turn.recorded and status != "busy"):
+            self.end()
+        else:
+            at_dialog = not self.cards and self.status(self.answered) == "waiting"
+            self._holdups.note(holdups.DIALOG if at_dialog else holdups.NONE)
 
-    async def _last_rows(self, turn: Turn) -> None:
-        deadline = time.monotonic() + _LAST_ROWS_SECONDS
-        while not turn.recorded and self.turn is turn and time.monotonic() < deadline:
-            await asyncio.sleep(LOOK_SECONDS / 4)
-            self._read()
+    def _idle_for(self, is_idle: bool) -> float:
+        if not is_idle:
+            self._last_busy = time.monotonic()
+        return time.monotonic() - self._last_busy
 
     def _read(self) -> None:
         for row in self._tail.rows() if self._tail else ():

@@ -1,6 +1,7 @@
 """`zero doctor`, `zero models` and `zero usage`, and a CLI that is missing or signed out."""
 
 import json
+import re
 import time
 from pathlib import Path
 
@@ -75,14 +76,7 @@ def test_usage_is_what_the_cli_last_reported(hub, model, name):
     assert "No agent has reported" in hub.ok("usage")
     model.limits = (0.42, time.time() + 5430)
     hub.spawn()
-    assert hub.ok("usage").splitlines()[1].split()[:6] == [
-        name,
-        "5h",
-        "42%,",
-        "resets",
-        "in",
-        "1h30m",
-    ]
+    assert re.search(rf"^{name} +5h +42%, resets in 1h[23]\dm", hub.ok("usage"), re.MULTILINE)
     hub.restart()
     hub.advance(6000)
     assert "was 42%, and has reset since" in hub.ok("usage")

@@ -9,10 +9,7 @@ def test_auto_works_in_the_sandbox_and_a_reviewer_judges_the_rest(hub, model, ta
     outside = hub.root / "home" / "outside"
     model.script(Shell("touch inside"), Write(hub.folder / "a.txt", "a\n"), "Done")
     assert talk.begin().result() == "Done"
-    assert talk.files() == [
-        "a.txt",
-        "inside",
-    ]
+    assert talk.files() == ["a.txt", "inside"]
 
     model.script(Shell("zero note blocked"), Shell(f"touch {outside}", escalate=True), "Done")
     assert talk.send().result() == "Done"

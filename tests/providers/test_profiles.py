@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
+from tests.support import clis
 from tests.support.git import repository
 from tests.support.steps import Mcp, Shell, Tool, Write
 
-CLIS = ["claude", "codex", "opencode"]
 # Claude Code refuses to run unrestricted as root, so its own rules allow everything instead.
 EVERYTHING = ["Bash", "Edit", "Write", "Read"]
 PICKY = {
@@ -70,7 +70,7 @@ def finish(hub, task):
     assert hub.row(task)["state"] not in ("failed", "needs-you"), hub.row(task)
 
 
-@pytest.mark.parametrize("cli", CLIS)
+@pytest.mark.parametrize("cli", clis.NAMES)
 def test_a_planner_and_its_fork_can_read_and_plan_but_not_edit_or_run(hub, model, cli):
     most, folder = install(hub, model, cli), repository(hub.folder)
     if cli == "opencode":  # it is slow to start, so this conversation shows its patterns too

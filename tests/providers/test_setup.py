@@ -165,10 +165,9 @@ def test_what_agents_are_told_is_short_and_names_only_real_commands(hub):
     commands = {each["name"]: each for each in hub.data("commands")["commands"]}
     options = {option["name"] for each in commands.values() for option in each["options"]}
     for text in (instructions, *(path.read_text() for path in SKILLS.glob("*/SKILL.md"))):
-        for words, rest in re.findall(r"`zero ([a-z]+(?: [a-z]+)?)([^`]*)`", text):
-            name = words
+        for name, rest in re.findall(r"`zero ([a-z]+(?: [a-z]+)?)([^`]*)`", text):
             meant = [c for n, c in commands.items() if name in (n, n.split()[0] * (not rest))]
-            assert meant, words
+            assert meant, name
             own = {option["name"] for each in meant for option in each["options"]}
             assert set(re.findall(r"--[a-z-]+", rest)) <= own
         assert set(re.findall(r"`(--[a-z-]+)", text)) <= options | {"--json"}

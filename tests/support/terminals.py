@@ -53,7 +53,7 @@ def accept(hub, task, keys, dialog="", until=None):
 
 
 @contextlib.contextmanager
-def attached(hub, task):
+def attached(hub, task, showing="Ctrl-] detaches"):
     """Gives a function that types. Leaving the block presses Ctrl-]."""
     import termios
 
@@ -76,7 +76,7 @@ def attached(hub, task):
     reader = threading.Thread(target=drain, daemon=True)
     reader.start()
     try:
-        wait_for(lambda: b"Ctrl-] detaches" in seen or process.poll() is not None, 90)
+        wait_for(lambda: showing.encode() in seen or process.poll() is not None, 90)
         assert process.poll() is None, seen
         yield lambda keys: os.write(ours, keys.encode())
         os.write(ours, b"\x1d")

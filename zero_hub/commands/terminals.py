@@ -1,5 +1,6 @@
 """The hub's side of `zero attach`."""
 
+import re
 from typing import Annotated
 
 from zero_hub.api import Argument, Effect, InvalidInput, Result, command
@@ -33,5 +34,17 @@ async def open_terminal(tasks: Tasks, agents: Agents, task: Annotated[str, Argum
         raise InvalidInput(f"Task {found.name} is archived.", "`zero resume` brings it back.")
     launch = (await agents.running(found.id)).launch
     tmux = await screens.find_tmux(launch.program.env)
-    argv = [tmux, "-uN", "-S", screens.SOCKET, "attach-session"]
+    argv = [tmux, "-uN", "-S", screens.SOCKET, *_attaching(found.id, found.label)]
     return Result({"id": found.id, "folder": launch.scratch, "argv": argv})
+
+
+def _attaching(task: str, label: str) -> list[str]:
+    """tmux's commands. It would act on a `#` or `%` in the label."""
+    title = re.sub(r"[^\w .,:/-]", "", label)[:50]
+    return [
+        *("set", "-g", "status-left", f" Zero: {title} ({task}) ", ";"),
+        *("set", "-g", "status-left-length", "80", ";"),
+        # An agent that suspended itself would wait for ever, with no shell to bring it back.
+        *("bind", "-n", "C-z", "display-message", "To leave it running, press Ctrl-]", ";"),
+        "attach-session",
+    ]

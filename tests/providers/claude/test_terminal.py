@@ -93,21 +93,23 @@ def test_prompts_and_questions_go_to_the_inbox_and_messages_wait_for_the_turn(hu
 
 
 def test_the_person_can_attach_and_type(hub, model, monkeypatch):
-    task = hub.spawn("Start", *ASKING)
+    task = hub.spawn("Start", "--label", "#(touch ran) %d", *ASKING)
     assert task in hub.ok("attach")
     assert "needs a terminal" in hub.fails("attach", task)
     assert "Only the person" in hub.fails("attach", task, task=task)
     model.script(Question("Which colour?", ("Red", "Blue")), Shell("python3 -V"), "Anything else?")
-    with attached(hub, task) as keys:
-        keys("my own words")
+    with attached(hub, task, f"Zero: touch ran d ({task})") as keys:
+        keys("\x1amy own words")  # Ctrl-Z would suspend it for good
         shows(hub, task, "my own words")
 
         # A message neither joins a draft nor is lost when it is called off.
-        hub.ok("send", task, "Queued meanwhile")
-        wait_for(lambda: "unsent text" in hub.ok("tasks"))
-        assert hub.row(task)["state"] == "working"
-        monkeypatch.setattr("zero_claude.terminal._TYPING_SECONDS", 0)
-        wait_for(lambda: hub.row(task)["state"] == "needs-you")
+        with monkeypatch.context() as hurry:
+            hurry.setattr("zero_claude.holdups._PATIENCE_SECONDS", 0)
+            hub.ok("send", task, "Queued meanwhile")
+            wait_for(lambda: "unsent text" in hub.ok("tasks"))
+            assert hub.row(task)["state"] == "working"
+            hurry.setattr("zero_claude.terminal._TYPING_SECONDS", 0)
+            assert "needs-you" in hub.ok("wait", task)
         hub.ok("interrupt", task)
         assert hub.row(task)["queued"] == 1
 
