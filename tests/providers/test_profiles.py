@@ -102,7 +102,9 @@ def test_a_planner_and_its_fork_can_read_and_plan_but_not_edit_or_run(hub, model
     assert hub.row(task)["note"] == "half way"
     assert "hush-hush" not in model.request(8).text
     if cli == "opencode":
-        assert model.request(1).body.items() >= {"top_p": 0.5, "seed": 7}.items()
+        assert (
+            model.request(1).body.items() >= {"temperature": 0.25, "top_p": 0.5, "seed": 7}.items()
+        )
         offered = {tool["function"]["name"] for tool in model.request(1).body["tools"]}
         assert offered & {"read", "todowrite", "skill"} == {"read"}
         check_patterns(hub, model, cli, task)

@@ -90,6 +90,7 @@ def _opencode(url):
         "tool_call": True,
         "attachment": True,
         "reasoning": True,
+        "temperature": True,
         "modalities": {"input": ["text", "image"], "output": ["text"]},
         "limit": {"context": 100_000, "output": 4000},
         "cost": {"input": 1, "output": 2},
