@@ -3,7 +3,7 @@
 This module only declares things. The rest is imported when the first GitHub topic is read.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from zero_github.serving import serve, serve_if_set
@@ -13,13 +13,13 @@ from zero_hub.api import (
     Caller,
     Command,
     Context,
+    Doings,
     Event,
     Posted,
     Secret,
     Service,
     Settings,
     Source,
-    ToolCall,
     hookimpl,
 )
 
@@ -64,10 +64,10 @@ class GitHub(Source):
 
         return await reply(topic, event, text, self._polling(ctx).hosts, ctx, resolve=resolve)
 
-    def made_by(self, event: Event, calls: Sequence[ToolCall]) -> bool:
+    async def made_by(self, event: Event, doings: Doings, ctx: Context) -> bool | None:
         from zero_github.own import made_by
 
-        return made_by(event, calls)
+        return await made_by(event, doings, ctx)
 
     def _polling(self, ctx: Context) -> "Polling":
         if self._started is None:

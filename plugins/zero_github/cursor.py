@@ -93,6 +93,8 @@ class Cursor(Struct, omit_defaults=True):
     changed: float = 0
     turned: float = 0
     """When a change of state, draft, base, labels or assignees was last found."""
+    pushed: float = 0
+    """When a push was last found."""
     probe: str = ""
     """The GraphQL fingerprint that this cursor is known to be up to date with."""
     listed: str = ""
@@ -112,16 +114,20 @@ class Cursor(Struct, omit_defaults=True):
 class Ref(Struct, frozen=True, omit_defaults=True):
     """What an event carries for `zero reply`, and for telling whether the task caused it."""
 
-    kind: Literal["words", "push", "thread", "standing", "other"] = "other"
+    kind: Literal["words", "push", "merge", "thread", "standing", "other"] = "other"
     id: str = ""
-    """A comment's anchor in its link, a commit, a thread's node, or `owner/repo#12`."""
+    """A comment's anchor in its link, a thread's node, or `owner/repo#12`."""
     root: int = 0
     """The first comment of its thread on the diff."""
     at: float = 0
     words: str = ""
     """A digest of the text, or of the subject of a commit that was never rewritten."""
     since: float = 0
-    """When that commit was made, or the time before which no call can have been the cause."""
+    """The time before which no call can have been the cause."""
+    branch: str = ""
+    commit: str = ""
+    made: float = 0
+    """When that commit was made, if it was never rewritten."""
     moves: tuple[str, ...] = ()
     """What changed in its standing, in the words of `gh`: `close`, `--add-label bug`."""
     viewer: str = ""

@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
+from msgspec import structs
+
 from zero_github import wire
 from zero_github.cursor import DELETED, Cursor, Item, News, Ref, digest, dump
 from zero_github.targets import Target, commit_name
@@ -102,8 +104,8 @@ def standing(
         yield replace(event("state", f"The {noun} was closed{how}", "close"), author=by)
 
 
-def pushed(old: Item, new: Item, compared: wire.Comparison | None, serial: int, at: float) -> Event:
-    move = f"{old.head[:7]} → {new.head[:7]}"
+def pushed(cursor: Cursor, new: Item, found: wire.Pull, compared: wire.Comparison | None) -> Event:
+    move = f"{cursor.item.head[:7]} → {new.head[:7]}"
     if compared is None:
         text = f"The branch was pushed to: {move}"
     elif compared.status == "ahead":
@@ -112,11 +114,12 @@ def pushed(old: Item, new: Item, compared: wire.Comparison | None, serial: int, 
         text = f"Force-pushed: {move}"
     commits = compared.commits[-_COMMITS_SHOWN:] if compared and not new.foreign else []
     subjects = [(c.sha[:7], legible(c.commit.message).partition("\n")[0]) for c in commits]
-    ref = Ref("push", new.head, at=at)
+    at = found.updated_at.timestamp()
+    ref = Ref("push", at=at, since=cursor.pushed, branch=found.head.ref, commit=new.head)
     if commits and commits[-1].sha == new.head and (made := commits[-1].commit.made):
-        ref = Ref("push", new.head, at=at, words=digest(subjects[-1][1]), since=made.timestamp())
+        ref = structs.replace(ref, words=digest(subjects[-1][1]), made=made.timestamp())
     return Event(
-        f"push/{serial}/{new.head}",
+        f"push/{cursor.serial}/{new.head}",
         text,
         "\n".join(f"{sha} {one_line(subject, 100)}" for sha, subject in subjects),
         url=f"{new.url}/commits",
@@ -125,10 +128,18 @@ def pushed(old: Item, new: Item, compared: wire.Comparison | None, serial: int, 
     )
 
 
-def merged(item: Item, found: wire.Issue) -> Event:
-    by = found.merged_by.login if isinstance(found, wire.Pull) and found.merged_by else ""
+def merged(item: Item, found: wire.Pull, viewer: str) -> Event:
+    by = found.merged_by.login if found.merged_by else ""
     text = f"The pull request was merged into {item.base}. This follow has ended."
-    return Event("merged", text, author=by, url=item.url)
+    ref = Ref(
+        "merge",
+        f"{item.repo}#{item.number}",
+        at=found.merged_at.timestamp() if found.merged_at else 0,
+        branch=found.head.ref,
+        commit=item.head,
+    )
+    ours = bool(by) and by.lower() == viewer
+    return Event("merged", text, author=by, url=item.url, maybe_own=ours, ref=dump(ref))
 
 
 def describe(cursor: Cursor, target: Target) -> str:

@@ -133,17 +133,17 @@ class Reading:
         voice = await self.host.trust.voice(found, old.repo, item.privacy(found))
         new = item.summarise(found, self.target, old, trusted=voice.trusted)
         if self.target.whole:
-            if new.head != old.head:
+            if isinstance(found, wire.Pull) and new.head != old.head:
                 compared = await self._compare(old.head, new.head)
-                at = found.updated_at.timestamp()
-                self.news.events.append(item.pushed(old, new, compared, cursor.serial, at))
+                self.news.events.append(item.pushed(cursor, new, found, compared))
+                cursor.pushed = self.now
             self.news.add(item.changes(old, new, found, cursor.serial, ours=voice.ours))
             viewer = await api.viewer() if old.assignees != new.assignees else ""
             if turns := list(item.standing(old, new, found, cursor, viewer)):
                 self.news.events += turns
                 cursor.turned = self.now
-        if new.state == "merged" != old.state:
-            self._last = News([item.merged(new, found)], ["checks", "conflict"])
+        if isinstance(found, wire.Pull) and found.merged and old.state != "merged":
+            self._last = News([item.merged(new, found, await api.viewer())], ["checks", "conflict"])
         cursor.item, cursor.etag = new, response.headers.get("etag", "")
 
     async def _compare(self, before: str, after: str) -> wire.Comparison | None:

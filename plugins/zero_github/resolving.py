@@ -2,15 +2,15 @@
 
 import contextlib
 from dataclasses import replace
+from functools import partial
 from urllib.parse import urlencode
 
-from zero_github import item, wire
+from zero_github import item, programs, wire
 from zero_github.api import Api, Refused
 from zero_github.cursor import load
 from zero_github.hosts import Hosts, unlisted
 from zero_github.reading import find
 from zero_github.targets import Target, of_topic, parse, parse_remote
-from zero_github.tokens import output
 from zero_hub.api import Caller, Context, NotFound, ZeroError
 
 _GIVE_LINK = "Give its link, like https://github.com/OWNER/REPO/pull/12."
@@ -61,9 +61,7 @@ async def _thread(api: Api, target: Target, found: wire.Issue) -> Target:
 
 
 async def _in_checkout(typed: str, caller: Caller, hosts: Hosts, ctx: Context) -> Target:
-    async def git(*words: str) -> str:
-        return await output(["git", *words], ctx.env, caller.folder)
-
+    git = partial(programs.git, ctx.env, caller.folder)
     lines = (await git("config", "--get-regexp", r"^remote\..*\.url$")).splitlines()
     pairs = (line.partition(" ") for line in lines)
     remotes = {

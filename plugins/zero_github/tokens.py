@@ -1,11 +1,8 @@
 """Finds the token for a host, in the order that `gh` does."""
 
 import asyncio
-import contextlib
-from asyncio.subprocess import DEVNULL, PIPE
-from collections.abc import Mapping
-from pathlib import Path
 
+from zero_github.programs import output
 from zero_github.settings import run_by_github
 from zero_hub.api import Context
 
@@ -29,7 +26,7 @@ class Tokens:
             if self._ctx.now() >= self._good_until:
                 argv = ["gh", "auth", "token", "--hostname", self._host]
                 # A locked keyring must not turn a private repository into a missing one.
-                self._from_gh = await output(argv, self._ctx.env) or self._from_gh
+                self._from_gh = await output(self._ctx.env, *argv) or self._from_gh
                 self._ctx.conceal(self._from_gh)
                 self._good_until = self._ctx.now() + (
                     _ASK_GH_EVERY if self._from_gh else _ASK_AGAIN
@@ -38,21 +35,3 @@ class Tokens:
 
     def refused(self) -> None:
         self._good_until = 0
-
-
-async def output(argv: list[str], env: Mapping[str, str], folder: Path | None = None) -> str:
-    """What a program prints, or nothing if it is missing, fails or hangs."""
-    try:
-        process = await asyncio.create_subprocess_exec(
-            *argv, env=env, cwd=folder, stdin=DEVNULL, stdout=PIPE, stderr=DEVNULL
-        )
-    except OSError:
-        return ""
-    try:
-        printed, _ = await asyncio.wait_for(process.communicate(), 15)
-    except TimeoutError:
-        return ""
-    finally:
-        with contextlib.suppress(ProcessLookupError):
-            process.kill()
-    return "" if process.returncode else printed.decode(errors="replace").strip()

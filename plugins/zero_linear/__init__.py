@@ -11,6 +11,7 @@ from zero_hub.api import (
     Caller,
     Command,
     Context,
+    Doings,
     Effect,
     Event,
     Option,
@@ -75,6 +76,11 @@ class Linear(Source):
         from zero_linear.following import reply
 
         return await reply(event, text, ctx, resolve=resolve)
+
+    async def made_by(self, event: Event, doings: Doings, ctx: Context) -> bool | None:
+        from zero_linear.following import made_by
+
+        return made_by(event, doings)
 
 
 @command("linear show", Effect.READ)

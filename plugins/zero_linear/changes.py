@@ -21,6 +21,15 @@ class Facts(msgspec.Struct, frozen=True):
     """A hash of the title and the description."""
 
 
+class Ref(msgspec.Struct, frozen=True, omit_defaults=True):
+    """What an event carries for `zero reply`, and for telling whether the task caused it."""
+
+    issue: str
+    thread: str = ""
+    posted: float = 0
+    """When a comment was made, unless this is an edit of it."""
+
+
 class Cursor(msgspec.Struct, frozen=True):
     id: str
     """Unlike the identifier, it stays when the issue moves to another team."""
@@ -54,6 +63,7 @@ def _said(issue: Issue, comment: Comment) -> Event:
     did = (
         "edited a comment" if comment.edited_at else "replied" if comment.parent_id else "commented"
     )
+    posted = 0 if comment.edited_at else comment.created_at.timestamp()
     return Event(
         comment.key,
         f"{author.name} {did} on {issue.identifier}",
@@ -63,7 +73,7 @@ def _said(issue: Issue, comment: Comment) -> Event:
         trusted=author.trusted,
         subject=f"comment/{comment.id}",
         maybe_own=author.own,
-        ref=f"{issue.id} {comment.thread}",
+        ref=msgspec.json.encode(Ref(issue.id, comment.thread, posted)).decode(),
     )
 
 
@@ -83,7 +93,7 @@ def _moves(issue: Issue, before: Cursor, new: Facts) -> list[Event]:
             url=issue.link,
             subject=subject,
             patience=patience,
-            ref=issue.id,
+            ref=msgspec.json.encode(Ref(issue.id)).decode(),
         )
         for subject, was, now, text, patience in possible
         if was != now

@@ -7,6 +7,7 @@ import msgspec
 from zero_hub.api import (
     Batch,
     Context,
+    Doings,
     Event,
     InvalidInput,
     Posted,
@@ -16,7 +17,7 @@ from zero_hub.api import (
     format_duration,
 )
 from zero_linear import LinearSettings
-from zero_linear.changes import Cursor, advance
+from zero_linear.changes import Cursor, Ref, advance
 from zero_linear.graphql import COMMENT, RESOLVE, ask
 from zero_linear.issues import EVER, fetch
 from zero_linear.showing import summary
@@ -57,7 +58,8 @@ async def poll(topic: str, stored: str | None, ctx: Context) -> Batch:
 
 
 async def reply(event: Event, text: str, ctx: Context, *, resolve: bool) -> Posted:
-    issue, _, thread = event.ref.partition(" ")
+    ref = msgspec.json.decode(event.ref, type=Ref)
+    issue, thread = ref.issue, ref.thread
     if resolve and not thread:
         raise InvalidInput("Only a comment's thread can be resolved.", "Leave out --resolve.")
     posted = Posted([])
@@ -69,8 +71,15 @@ async def reply(event: Event, text: str, ctx: Context, *, resolve: bool) -> Post
         try:
             made = await ask(COMMENT, {"issue": issue, "thread": thread or None, "body": text}, ctx)
         except TryLater as error:
+            if error.after is not None:  # a rate limit, which posts nothing
+                raise
             unsure = "The reply may have been posted; look before you send it again."
-            raise error if error.after is not None else ZeroError(error.message, unsure) from None
+            raise ZeroError(error.message, unsure) from None
         comment = made["commentCreate"]["comment"]
         posted = Posted([comment["id"]], comment["url"])
     return posted
+
+
+def made_by(event: Event, doings: Doings) -> bool | None:
+    at = msgspec.json.decode(event.ref, type=Ref).posted
+    return bool(at) and doings.posted(event.body, at, event.key)

@@ -67,8 +67,8 @@ async def ask(
     body = response.json() if response.status < 500 else None
     if not isinstance(body, dict) or not (body.get("errors") or body.get("data")):
         raise TryLater(f"Linear gave no usable answer (status {response.status}).")
-    for error in body.get("errors") or ():
-        raise _failure(error, response, ctx.now())
+    if errors := body.get("errors"):
+        raise _failure(errors[0], response, ctx.now())
     return body["data"]
 
 

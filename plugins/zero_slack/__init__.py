@@ -1,6 +1,5 @@
 """Follows Slack channels and threads. slack_sdk is imported when a target is Slack's."""
 
-from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,12 +9,12 @@ from zero_hub.api import (
     Batch,
     Caller,
     Context,
+    Doings,
     Event,
     Posted,
     Secret,
     Settings,
     Source,
-    ToolCall,
     hookimpl,
 )
 
@@ -83,10 +82,9 @@ class Slack(Source):
     ) -> Posted:
         return await self._service.reply(event, text, ctx, resolve=resolve)
 
-    def made_by(self, event: Event, calls: Sequence[ToolCall]) -> bool:
-        from zero_slack.posting import made_by
-
-        return made_by(event, calls)
+    async def made_by(self, event: Event, doings: Doings, ctx: Context) -> bool | None:
+        ts = event.ref.partition(" ")[2]
+        return event.key == ts and doings.posted(event.body, float(ts), ts)  # an edit's key is more
 
 
 async def _check(token: str, ctx: Context) -> str:

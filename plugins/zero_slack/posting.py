@@ -1,16 +1,13 @@
-"""Replies, and telling a task's own posts from its person's."""
+"""`zero reply`."""
 
-import re
-from collections.abc import Sequence
 from html import escape
 
-from zero_hub.api import Event, InvalidInput, Posted, ToolCall, TryLater
+from zero_hub.api import Event, InvalidInput, Posted, TryLater
 from zero_slack.errors import Waiting
 from zero_slack.links import Place
 from zero_slack.workspace import Workspace
 
 REPLY_CHARACTERS = 4000  # Slack's advised limit, past which it may split or cut a message
-_CLOCK_SLACK_SECONDS = 2
 
 
 async def reply(workspace: Workspace, event: Event, text: str) -> Posted:
@@ -36,19 +33,3 @@ async def reply(workspace: Workspace, event: Event, text: str) -> Posted:
         ) from None
     ts = answer.data["ts"]
     return Posted([ts], thread.permalink(site, ts), [thread.topic, Place(thread.channel).topic])
-
-
-def made_by(event: Event, calls: Sequence[ToolCall]) -> bool:
-    """For an agent with Slack tools of its own: it sent these words, and got this `ts` back."""
-    ts, words = event.ref.partition(" ")[2], _letters(event.body)[:30]
-    return bool(words and event.key == ts) and any(
-        not call.failed
-        and call.at < float(ts) + _CLOCK_SLACK_SECONDS
-        and ts.replace(".", "") in (call.output or "").replace(".", "")
-        and words in _letters(call.input.replace("\\n", " "))
-        for call in calls
-    )
-
-
-def _letters(text: str) -> str:
-    return re.sub(r"\W+", "", text)

@@ -51,6 +51,7 @@ class ExecAgent(Agent):
 class Exec(Provider):
     name = "exec"
     permissions = (Permission.UNRESTRICTED,)
+    reports_calls = False
 
     async def start(self, launch: Launch, host: Host, ctx: Context) -> Agent:
         return ExecAgent(launch, host)

@@ -33,8 +33,8 @@ class Feed(Source):
         self.post(key, topic=topic, body=text, maybe_own=True)
         return Posted([key], "https://feed.test/reply")
 
-    def made_by(self, event, calls):
-        return any(event.body in call.input for call in calls)
+    async def made_by(self, event, doings, ctx):
+        return any(event.body in call.input for call in doings.calls)
 
     @hookimpl
     def zero_sources(self):

@@ -4,12 +4,13 @@ from typer import Argument, Option
 
 from zero_hub.api.commands import Caller, Command, Result, SessionOption, TaskInfo, command
 from zero_hub.api.context import Context, FollowInfo, Secret, Settings
+from zero_hub.api.doings import Doings, ToolCall
 from zero_hub.api.errors import InvalidInput, NotAllowed, NotFound, Trouble, TryLater, ZeroError
 from zero_hub.api.hooks import API_VERSION, Hooks, Service, hookimpl
 from zero_hub.api.http import Response
 from zero_hub.api.notifiers import Notice, Notifier
 from zero_hub.api.rights import Effect, Permission
-from zero_hub.api.sources import NEVER, Batch, Event, Posted, Source, ToolCall
+from zero_hub.api.sources import NEVER, Batch, Event, Posted, Source
 from zero_hub.api.text import (
     columns,
     format_duration,
@@ -28,6 +29,7 @@ __all__ = [
     "Caller",
     "Command",
     "Context",
+    "Doings",
     "Effect",
     "Event",
     "FollowInfo",

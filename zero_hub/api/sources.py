@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from zero_hub.api.commands import Caller
 from zero_hub.api.context import Context
+from zero_hub.api.doings import Doings
 from zero_hub.api.errors import InvalidInput, ZeroError
 
 NEVER = math.inf
@@ -69,21 +70,6 @@ class Batch:
     """The time of the next read on the hub's clock. Unlike `wait`, no sleep can put it off."""
     aliases: Sequence[str] | None = None
     """Other names by which a hint has this topic read, such as its commit's. None keeps them."""
-
-
-@dataclass(frozen=True, slots=True)
-class ToolCall:
-    """A tool call that an agent made. For a shell tool, `input` is the command."""
-
-    id: str
-    """The same in the reports of its start and its end."""
-    name: str
-    input: str
-    output: str | None = None
-    """None until the call has ended."""
-    failed: bool = False
-    at: float = 0
-    """When it started, on the hub's clock. The hub fills this in."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -156,6 +142,9 @@ class Source(ABC):
         """Answer an event where it came from, and with `resolve` mark its thread as settled."""
         raise InvalidInput(f"Events from {topic} cannot be replied to.")
 
-    def made_by(self, event: Event, calls: Sequence[ToolCall]) -> bool:
-        """Whether one of a task's recent tool calls caused a `maybe_own` event. If unsure: no."""
+    async def made_by(self, event: Event, doings: Doings, ctx: Context) -> bool | None:
+        """Whether a task caused a `maybe_own` event, which then does not wake it. If unsure: no.
+
+        None is a no for what it may well have done unseen. That counts towards the breaker.
+        """
         return False

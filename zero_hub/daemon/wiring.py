@@ -102,13 +102,13 @@ def _mail(s: Services) -> None:
 
 
 def _follows(s: Services) -> None:
-    s.make_all(Topics, Events, Held, Routing, Poller, Following, Printing, Deliveries)
+    s.make_all(Topics, Events, Held, Routing, Poller, Following, Printing)
 
 
 def _agents(s: Services) -> None:
     s.make_all(Providers, Launches, Runs, Running, Casting, Worktrees, Spawning, Outcomes)
     s.make(Agents, on_own_turn=s[Outcomes].record, on_typed=s[Sending].typed_directly)
-    s.make_all(Leading, Migrating, Errands, Forking)
+    s.make_all(Leading, Migrating, Errands, Forking, Deliveries)
     s[Outcomes].on_end += [s[Forking].on_end, s[Errands].on_end]
     s.make(Turns, courier=s[Deliveries], preface=s[Forking].preface)
     s.make(

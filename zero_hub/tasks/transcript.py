@@ -17,6 +17,7 @@ from zero_hub.tasks.messages import MESSAGE_PREFIX, number
 ENTRY_PREFIX = "c_"
 _SELECT = "SELECT id, at, kind, text, data FROM transcript WHERE task = ?"
 _PAGE_CHARACTERS = 1 << 16
+_RECENT_ENTRIES = 40
 _NO_END = 1 << 62
 _RECENT_CALLS = 500
 _CUT = "The agent stopped before this ended."
@@ -78,7 +79,8 @@ class Transcript:
         calls = self._open_calls.setdefault(task, {})
         entry, at = calls.pop(call.id, (None, self._clock.now() if at is None else at))
         output = None if call.output is None else self._bounded(call.output)
-        call = replace(call, input=self._bounded(call.input), output=output, at=at)
+        ended = self._clock.now() if at and output is not None else 0
+        call = replace(call, input=self._bounded(call.input), output=output, at=at, ended=ended)
         if entry is None:
             entry = self.add(task, EntryKind.TOOL, call.name, call)
         else:
@@ -172,6 +174,18 @@ class Transcript:
 
     def recent_calls(self, task: str) -> list[ToolCall]:
         return [ToolCall(**entry.data) for entry in self.last(task, _RECENT_CALLS, EntryKind.TOOL)]
+
+    def recent_turns(self, task: str, last_ended: float) -> list[ToolCall]:
+        """Each as one call, for an agent that reports none. A turn ends with its answer."""
+        turns: list[ToolCall] = []
+        for entry in self.last(task, _RECENT_ENTRIES):
+            if entry.kind in (EntryKind.PERSON, EntryKind.WAKE_UP):
+                turns.append(ToolCall(entry.name, "", "", "", at=entry.at))
+            elif turns and entry.kind is EntryKind.SAID:
+                turns[-1] = replace(turns[-1], output=entry.text, ended=entry.at)
+        if turns and not turns[-1].ended:
+            turns[-1] = replace(turns[-1], ended=last_ended)
+        return turns
 
     def result(self, task: str) -> str | None:
         """The task's last answer."""

@@ -5,6 +5,7 @@ import pytest
 from tests.support.clocks import stop_the_clock
 from tests.support.github import check_rest, serve_graphql, tick
 from zero_github.standin import Issue, StandIn
+from zero_hub.api import ToolCall
 from zero_hub.testing import Hub
 
 
@@ -62,6 +63,21 @@ class Followed:
         for seconds in spans:
             tick(self.hub, seconds)
         return self.wake_ups()
+
+    def in_a_turn(self, command, printed, effect):
+        """The wake-ups that follow a tool call of the task's."""
+
+        def work(turn):
+            turn.host.report(ToolCall("1", "Bash", command))
+            effect()
+            turn.host.report(ToolCall("1", "Bash", command, printed))
+            return "ok"
+
+        idle, self.hub.agent.script = self.hub.agent.script, work
+        self.hub.ok("send", self.task, "Go")
+        assert self.wake_ups() == ["Go"]
+        self.hub.agent.script = idle
+        return self.news()
 
     @property
     def first(self):

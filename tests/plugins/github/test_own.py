@@ -1,15 +1,18 @@
+import asyncio
 import contextlib
 import json
 import re
 import shlex
+from pathlib import Path
+from types import SimpleNamespace
 
 import psutil
 import pytest
 
-from zero_github import writer
+from tests.support import tools
+from zero_github import own, writer
 from zero_github.cursor import Ref, digest, dump
-from zero_github.own import made_by
-from zero_hub.api import Event, ToolCall
+from zero_hub.api import Doings, Event, ToolCall
 
 LINK = "https://github.com/acme/app/pull/1#issuecomment-"
 WORDS = 'Fixed in a1b2c3; it\'s "done".\nThanks'
@@ -18,7 +21,13 @@ SHA = "def5678" + "0" * 33
 
 
 def call(command, output="", at=1000, name="Bash", failed=False):
-    return ToolCall("id", name, command, output, failed, at)
+    return ToolCall("id", name, command, output, failed, at, at + 5)
+
+
+def made_by(event, calls=(), blind_turns=()):
+    """For a task with no checkout."""
+    doings = Doings(Path("/nowhere"), calls, blind_turns)
+    return asyncio.run(own.made_by(event, doings, SimpleNamespace(env={"PATH": "/nowhere"})))
 
 
 def event(*fields, **more):
@@ -90,7 +99,7 @@ def test_a_review_that_the_task_posted_brings_its_comments():
 
 
 @pytest.mark.parametrize(
-    ("calls", "own"),
+    ("calls", "its_own"),
     [
         ([call("git push", "To github.com:a/b\n   abc1234..def5678  x -> x")], True),
         ([call("git -C d push -f", "To x\n + abc1234...def5678 x -> x (forced update)")], True),
@@ -117,8 +126,46 @@ def test_a_review_that_the_task_posted_brings_its_comments():
         ),
     ],
 )
-def test_pushes(calls, own):
-    assert made_by(event("push", SHA, words=digest("Fix it"), since=1001), calls) == own
+def test_pushes(calls, its_own):
+    assert made_by(event("push", commit=SHA, words=digest("Fix it"), made=1001), calls) == its_own
+
+
+@pytest.mark.parametrize(
+    ("made", "its_own"),
+    [
+        (call("gh pr merge 1 --squash"), True),
+        (call("gh pr checks --watch && gh pr merge -t 2 --body=3 topic 2>&1 | tail"), True),
+        (call("gh pr merge \\\n -s https://github.com/Acme/App/pull/1"), True),
+        (call("gh api -X PUT repos/acme/app/pulls/1/merge"), True),
+        (call('{"pullNumber": 1}', name="mcp__github__merge_pull_request"), True),
+        (call("gh pr merge 12 --subject 1"), False),
+        (call("gh pr merge https://github.com/acme/app/pull/12"), False),
+        (call("gh pr merge"), False),
+        (call("gh pr merge 1 --auto"), False),
+        (call("gh pr merge 1", at=990), False),
+        (call("gh pr merge 1", "! Pull request acme/app#1 was already merged"), False),
+        (call("gh pr merge 1", "X Pull request #1 is not mergeable", failed=True), False),
+        (call("gh api repos/acme/app/pulls/1/merge"), False),
+    ],
+)
+def test_merges(made, its_own):
+    assert made_by(event("merge", "acme/app#1", branch="topic", commit=SHA), [made]) == its_own
+
+
+@pytest.mark.parametrize(
+    ("answer", "facts", "verdict"),
+    [
+        (f"Done\n{LINK}7\n[zero: waiting]", {"ours": True}, True),
+        (f"I saw {LINK}7", {"ours": True}, None),
+        (f"{LINK}70", {"ours": True}, None),
+        (f"{LINK}7", {"ours": True, "edit": True}, None),
+        (f"{LINK}7", {}, False),
+    ],
+)
+def test_a_comment_made_during_a_turn_whose_calls_are_unseen(answer, facts, verdict):
+    comment = event("words", "issuecomment-7", **facts)
+    assert made_by(comment, blind_turns=[call("", answer)]) is verdict
+    assert made_by(comment, blind_turns=[call("", answer, at=1010)]) is False
 
 
 READY = '✓ Pull request Acme/App#1 is marked as "ready for review"'
@@ -126,7 +173,7 @@ ISSUE = "https://github.com/acme/app/issues/1"
 
 
 @pytest.mark.parametrize(
-    ("moves", "made", "own"),
+    ("moves", "made", "its_own"),
     [
         (["ready"], call("git push && gh pr ready", READY), True),
         (["ready"], call("gh pr ready", READY.replace("Acme/App", "")), True),
@@ -147,38 +194,39 @@ ISSUE = "https://github.com/acme/app/issues/1"
         (["--add-label a"], call("gh issue edit 12 --add-label a", f"{ISSUE}2"), False),
     ],
 )
-def test_changes_of_standing(moves, made, own):
+def test_changes_of_standing(moves, made, its_own):
     change = event("standing", "acme/app#1", since=900, moves=tuple(moves), viewer="alice")
-    assert made_by(change, [made]) == own
-
-
-def in_a_turn(pr, command, printed, effect):
-    """The wake-ups that follow a tool call of the task's."""
-
-    def work(turn):
-        turn.host.report(ToolCall("1", "Bash", command))
-        effect()
-        turn.host.report(ToolCall("1", "Bash", command, printed))
-        return "ok"
-
-    idle, pr.hub.agent.script = pr.hub.agent.script, work
-    pr.hub.ok("send", pr.task, "Go")
-    assert pr.wake_ups() == ["Go"]
-    pr.hub.agent.script = idle
-    return pr.news()
+    assert made_by(change, [made]) == its_own
 
 
 def test_a_quiet_push_wakes_nobody_and_the_persons_amending_of_it_does(described, pr, pull):
     command = "git commit -qm 'Fix it' && git push -q"
-    assert in_a_turn(pr, command, "", lambda: pull.push("Fix it\n\nWhy")) == []
+    assert pr.in_a_turn(command, "", lambda: pull.push("Fix it\n\nWhy")) == []
     pull.repo.commits[pull.push("Fix it", force=True)].committed += 5
     assert "Force-pushed" in pr.one()
+
+
+def test_going_back_to_a_commit_that_the_task_pushed_wakes_it(pr, pull):
+    its = pull.repo.commit(pull.head, "Fix it")
+    printed = f"   {pull.head[:7]}..{its[:7]}  topic -> topic"
+    assert pr.in_a_turn("git push", printed, lambda: pull.change(head=its)) == []
+    pr.hub.advance(1)
+    pull.push()
+    pr.one()
+    pull.change(head=its)
+    assert "Force-pushed" in pr.one()
+
+
+@pytest.mark.parametrize(("by", "wake_ups"), [("alice", 0), ("bob", 1)])
+def test_the_tasks_merge_ends_the_follow_without_waking_it(described, pr, pull, by, wake_ups):
+    assert len(pr.in_a_turn("gh pr merge 1", "", lambda: pull.merge(by))) == wake_ups
+    assert pr.hub.data("following")["follows"] == []
 
 
 def test_the_tasks_gh_pr_ready_accounts_for_one_change_only(pr, pull):
     pull.change(draft=True)
     pr.one()
-    assert in_a_turn(pr, "gh pr ready", READY, lambda: pull.change(draft=False)) == []
+    assert pr.in_a_turn("gh pr ready", READY, lambda: pull.change(draft=False)) == []
     pr.hub.advance(1)
     for draft, words in [(True, "into a draft"), (False, "ready for review")]:
         pull.change(draft=draft)
@@ -297,3 +345,18 @@ def test_a_bot_that_answers_every_reply_trips_the_breaker(hub, pr, pull):
     assert (wake_ups, pr.row["stopped"]) == (11, True)
     hub.ok("release", hub.next_ask()["id"])
     assert re.findall(r"Round (\d+)", pr.wake_ups()[0]) == ["11", "12", "13"]
+
+
+@pytest.mark.parametrize(("shown", "turns"), [("cat", 1), ("cat >/dev/null", 11)])
+def test_an_exec_program_that_always_comments_cannot_loop(hub, pull, github, shown, turns):
+    post = [tools.program("curl"), "-s", f"{github.url}/{API}", "-d", '{"body": "Seen"}']
+    post += ["--noproxy", "*", "-H", f"authorization: Bearer {github.env['GH_TOKEN']}"]
+    link = "grep -o 'https://[^\"]*#issuecomment-[0-9]*'"
+    script = f"cat >/dev/null; {shlex.join(map(str, post))} | {link} | {shown}"
+    hub.configure(providers={"bot": {"type": "exec", "command": ["sh", "-c", script]}})
+    task = hub.spawn("Look", "--provider", "bot", "--follow", pull.url)
+    for _ in range(turns):
+        hub.poll()
+        hub.ok("wait", task)
+    assert len(pull.comments) == turns
+    assert hub.data("following")["follows"][0]["stopped"] == (turns > 1)

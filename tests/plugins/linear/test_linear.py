@@ -7,6 +7,7 @@ import pytest
 
 import zero_linear.graphql
 from tests.support.linear import ALICE, GUEST, KEY, Linear, failed, schema
+from zero_hub.api import ToolCall
 from zero_hub.testing import check_source, wait_for
 from zero_linear import parse
 
@@ -146,6 +147,21 @@ def test_a_reply_goes_under_the_threads_root_and_does_not_wake_its_task(hub, lin
     assert (len(linear.comments), linear.comments[-1]["parentId"]) == (4, None)
     linear.failure = 502, {}, b""
     assert "may have been posted" in hub.fails("reply", event, "Again", task=task)
+
+
+def test_a_comment_by_the_agents_own_linear_tool_does_not_wake_it(hub, linear, task):
+    def script(turn):
+        turn.host.report(ToolCall("1", "create_comment", '{"body": "All fixed"}'))
+        own, persons = linear.comment("All fixed", ALICE), linear.comment("Thanks", ALICE)
+        turn.host.report(ToolCall("1", "create_comment", '{"body": "All fixed"}', json.dumps(own)))
+        turn.host.report(ToolCall("2", "list_comments", "{}", json.dumps([own, persons])))
+        return "[zero: waiting]"
+
+    usual, hub.agent.script = hub.agent.script, script
+    hub.ok("send", task, "Tell them")
+    hub.ok("wait", task)
+    hub.agent.script = usual
+    assert re.findall("All fixed|Thanks", hub.news(task)[0]) == ["Thanks"]
 
 
 def test_failures_are_shown_and_nothing_is_lost(hub, linear, task):

@@ -13,8 +13,8 @@ from zero_hub.api.agents.reports import Outcome, Report, Said, Typed
 from zero_hub.api.agents.screens import Screen
 from zero_hub.api.agents.setup import ServerEntry
 from zero_hub.api.context import Context
+from zero_hub.api.doings import ToolCall
 from zero_hub.api.rights import Permission
-from zero_hub.api.sources import ToolCall
 
 
 @dataclass(frozen=True, slots=True)
@@ -116,6 +116,8 @@ class Provider(ABC):
     """Whether the agent's commands run in a sandbox, below `unrestricted`."""
     terminal: bool = False
     """Whether it honours `Launch.terminal`."""
+    reports_calls: bool = True
+    """Whether its agents report each `ToolCall`. If not, sources judge by their whole turns."""
 
     @abstractmethod
     async def start(self, launch: Launch, host: Host, ctx: Context) -> Agent:
