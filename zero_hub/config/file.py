@@ -63,24 +63,16 @@ class Config:
 
     def change(self, path: list[str], value: object) -> None:
         """Set one key, or remove it with None. Comments stay, and a wrong value changes nothing."""
-        source = self._source()
-        document = Document(str(self.path), source)
-        node = document.root
-        comments = b""
-        if not node:  # with no setting to hang on, the parser drops them
-            comments = b"".join(re.findall(rb"#.*\n", source + b"\n"))
-            node = document.root = {}
-        for key in path[:-1]:
-            if not isinstance(node.get(key), dict):
-                node[key] = {}
-            node = node[key]
-        if value is None:
-            node.pop(path[-1], None)
-        else:
-            node[path[-1]] = value
-        text = io.BytesIO()
-        yaml().dump(document.root, text)
-        changed = comments + text.getvalue()
+        document = self._read()
+        source = self._parsed[0]
+        try:
+            self._write(_edited(document, source, path, value))
+        except BaseException:
+            document.root = Document(document.name, source).root
+            raise
+        self.refresh()
+
+    def _write(self, changed: bytes) -> None:
         if len(changed) > limits.CONFIG_BYTES:
             raise InvalidInput(f"Not changed: {self.path} would be larger than 1 MiB.")
         checked = Document(f"Not changed: {self.path}", changed)
@@ -88,10 +80,9 @@ class Config:
         replace_file(self.path, changed)
         checked.name = str(self.path)
         self._parsed = changed, checked
-        self.refresh()
 
     def _read(self) -> Document:
-        """Parsing is most of a change's time, so what was just written is not parsed again."""
+        """Parsing is most of a change's time, so the same text is never parsed twice."""
         source = self._source()
         if source != self._parsed[0]:
             self._parsed = source, Document(str(self.path), source)
@@ -117,3 +108,23 @@ class Config:
                 raise document.unknown([str(key)], known)
         core = document.convert([key for key in own if key in document.root], CoreSettings)
         return core, {name: document.convert((), kind, name) for name, kind in self._kinds.items()}
+
+
+def _edited(document: Document, source: bytes, path: list[str], value: object) -> bytes:
+    """Change the document in place, and give its new text."""
+    node = document.root
+    comments = b""
+    if not node:  # with no setting to hang on, the parser drops them
+        comments = b"".join(re.findall(rb"#.*\n", source + b"\n"))
+        node = document.root = {}
+    for key in path[:-1]:
+        if not isinstance(node.get(key), dict):
+            node[key] = {}
+        node = node[key]
+    if value is None:
+        node.pop(path[-1], None)
+    else:
+        node[path[-1]] = value
+    text = io.BytesIO()
+    yaml().dump(document.root, text)
+    return comments + text.getvalue()
