@@ -30,6 +30,17 @@ def test_following_and_integrations(hub, shop, sit):
     assert hub.data("following")["follows"] == []
 
 
+def test_an_event_at_the_bottom_unfolds_into_view(hub, shop, sit):
+    task = hub.spawn("Mind the shop", "--follow", "shop:1")
+    shop.events.append(Event("1", "An order", "One\nTwo\nThree hats"))
+    hub.news(task)
+    person = sit(size=(80, 24))
+    person.press("f5")
+    person.see("An order")
+    person.press("enter", "enter")
+    person.see("Three hats")
+
+
 def test_later_keeps_suggestions(hub, sit):
     hub.ok("later", "save", "An idea", "--file", "-", stdin="The **whole** of it", task=hub.spawn())
     person = sit()
@@ -68,7 +79,7 @@ def test_keys_are_rebound_at_once_and_the_help_shows_them(hub, sit):
     assert "ctrl+s" not in person.see("F9, ctrl+k", "Switch task")
     person.press("end")
     person.see("/change-directory", "(none)")
-    person.press("escape", "f9")
+    person.press("q", "f9")
     person.see("type to narrow")
     assert "no action `swich`" in hub.fails("config", "set", "window.keys.swich", "f9")
     assert "not a key" in hub.fails("config", "set", "window.keys.quit", "control-q")

@@ -233,7 +233,7 @@ def test_the_queue_is_edited_reordered_and_deleted_from(hub, sit):
         person.until(lambda: tuple(m.text for m in queue.messages.values()) == texts)
 
     queued("one", "two", "three")
-    person.press("shift+tab", "J")
+    person.press("shift+tab", "J", "J", "K")
     queued("two", "one", "three")
     person.press("e", "ctrl+z", "!", "escape")
     person.see("Drop your changes?")

@@ -2,11 +2,12 @@
 
 from rich.console import Group, RenderableType
 from rich.text import Text
+from textual.events import Key
 
 from zero_hub.config.keys import ACTIONS
 from zero_hub.window.dialogs.picker import Dialog
 from zero_hub.window.drawing.pieces import Spread, heading, line
-from zero_hub.window.keymap import Keymap, key_label
+from zero_hub.window.keymap import Keymap, key_label, typed
 from zero_hub.window.widgets.blocks import fixed
 from zero_hub.window.widgets.lines import Lines
 from zero_hub.window.widgets.writer import COMMANDS
@@ -26,6 +27,12 @@ class Help(Dialog):
         rebind = "zero config set window.keys.NAME KEY"
         self.box.border_subtitle = Text(f"↑↓ scroll · rebind: {rebind}")
         page.show([fixed(name, _group(name, keymap)) for name in ACTIONS])
+
+    async def take_key(self, event: Key) -> bool:
+        """`q` closes it, as it does a pager."""
+        if closes := bool(typed(event)) and "quit" in self.window.keymap.actions(event):
+            self.close()
+        return closes
 
     def do_help(self) -> None:
         self.close()

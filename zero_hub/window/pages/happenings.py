@@ -89,6 +89,7 @@ class WithEvents(Listing):
     async def _unfold(self, key: str) -> None:
         self._unfolded[key] = (await self.window.connection.call("why", key.split()[0]))["text"]
         self.update()
+        self.full.point(self.full.cursor)  # it has grown, perhaps past the bottom
 
 
 def _row(shown: Happening, age: str, task: str, whole: str | None) -> RenderableType:

@@ -65,4 +65,8 @@ class Queue(Lines):
             order.insert(place, order.pop(place - by))
             self.fill(tuple(self.messages[key] for key in order))
             self.point(self.cursor)
-            self.window.work(self.window.tell("queue", "reorder", self.task_id, *order))
+            self.window.work(self._send_order(self.task_id, order))
+
+    async def _send_order(self, task: str, order: list[str]) -> None:
+        async with self.window.sending:  # or an earlier move could reach the hub last
+            await self.window.tell("queue", "reorder", task, *order)
