@@ -162,7 +162,7 @@ async def fetch(
     comments: dict[str, Comment] = {}
     after = None
     while True:
-        first = _FULL_PAGE if after or since == EVER else _POLL_PAGE
+        first = _FULL_PAGE if after or in_full else _POLL_PAGE
         asked = {"id": key, "since": since.isoformat(), "first": first, "after": after}
         try:
             answer = msgspec.convert(await ask(ISSUE, asked | {"all": in_full}, ctx), _Answer)

@@ -72,6 +72,7 @@ class Linear(Answering):
         self.failure = None
         self.comments = []
         self.resolved = []
+        self.page_sizes = []
         self.issue = {
             "id": str(uuid.UUID(int=1)),
             "identifier": "ENG-1",
@@ -124,6 +125,7 @@ class Linear(Answering):
         return self.issue
 
     def _comments(self, info, first, filter, after=None):
+        self.page_sizes.append(first)
         since, start = datetime.fromisoformat(filter["updatedAt"]["gt"]), int(after or 0)
         found = [c for c in self.comments[::-1] if datetime.fromisoformat(c["updatedAt"]) > since]
         page = {"hasNextPage": start + first < len(found), "endCursor": str(start + first)}

@@ -105,6 +105,11 @@ def test_comments_and_edits_arrive_once_and_a_reaction_is_no_news(hub, linear):
     assert f"> Bob edited a comment on ENG-1 · {LINK}#comment-{old['id'][:8]}\n> New words" in news
 
 
+def test_an_issue_with_no_comments_is_polled_for_a_small_page(hub, linear, task):
+    assert hub.news(task) == []
+    assert set(linear.page_sizes) == {10}
+
+
 def test_each_change_of_state_wakes_and_lesser_changes_go_along(hub, linear, task):
     linear.issue |= {"assignee": {"name": "Bob"}, "description": "Being typed"}
     assert hub.news(task) == []
