@@ -1,16 +1,13 @@
 """The real Claude Code follows a pull request on a GitHub that we did not write."""
 
-import json
 import re
-import socket
-import subprocess
 
 import pytest
 from github import Auth, Github
 
 from tests.support import tools
+from tests.support.emulator import emulated
 from tests.support.steps import Shell
-from zero_hub.testing import wait_for
 
 SEED = {
     "tokens": {
@@ -26,28 +23,8 @@ REVIEW = "Please handle the empty list."
 
 @pytest.fixture(scope="module")
 def emulator(tmp_path_factory):
-    home = tmp_path_factory.mktemp("emulator")
-    (home / "seed.json").write_text(json.dumps(SEED))
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    url = f"http://127.0.0.1:{port}"
-    argv = [tools.program("node"), tools.package("emulate") / "dist" / "index.js", "start"]
-    argv += ["--host", "127.0.0.1", "--port", str(port), "--base-url", url]
-    argv += ["--service", "github", "--seed", "seed.json"]
-
-    def is_up():
-        assert process.poll() is None
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", port)) == 0
-
-    with subprocess.Popen(
-        argv, cwd=home, env={"HOME": str(home)}, stdout=subprocess.DEVNULL
-    ) as process:
-        try:
-            wait_for(is_up, 90)
-            yield url
-        finally:
-            process.kill()
+    with emulated("github", SEED, tmp_path_factory.mktemp("emulator")) as url:
+        yield url
 
 
 def repository(url, login):

@@ -1,9 +1,10 @@
-import subprocess
+from functools import partial
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.support import git as repositories
 from zero_github.standin import StandIn
 from zero_github.standin.server import TOKEN
 from zero_github.targets import parse, parse_remote
@@ -100,18 +101,8 @@ def test_remotes(url):
     assert parse_remote(url) == ("github.com", "acme/app")
 
 
-@pytest.fixture
-def git(hub):
-    def run(*words):
-        subprocess.run(
-            ["git", *words], cwd=hub.folder, env=hub.env, check=True, capture_output=True
-        )
-
-    return run
-
-
-def test_in_a_checkout(hub, github, git):
-    task = hub.spawn()
+def test_in_a_checkout(hub, github):
+    task, git = hub.spawn(), partial(repositories.git, hub.folder)
 
     def followed(*target):
         return hub.data("follow", *target, task=task)["topics"][0]["topic"]

@@ -6,14 +6,10 @@ import httpx
 import pytest
 
 from tests.support.github import REPOSITORY, SECRET, deliver
+from tests.support.ports import listens, reserved_port
 from zero_github.deliveries import is_signed, read, topics
 from zero_github.webhook import LARGEST_DELIVERY
 from zero_hub.testing import wait_for
-
-
-def listens(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 @pytest.fixture
@@ -67,8 +63,7 @@ def test_it_needs_a_secret_and_the_person(hub):
 
 
 def test_the_setting_listens_from_the_hubs_start(start_hub):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = reserved_port()
     hub = start_hub(env={"GITHUB_WEBHOOK_SECRET": SECRET}, github={"webhook": {"port": port}})
     wait_for(lambda: listens(port))
     assert deliver(f"http://127.0.0.1:{port}/", {}) == 202

@@ -1,14 +1,10 @@
 """Against `emulate`, a Slack that someone else wrote."""
 
-import json
-import socket
-import subprocess
-
 import pytest
 from slack_sdk import WebClient
 
+from tests.support.emulator import emulated
 from tests.support.slack import SCOPES
-from tests.support.tools import package, program
 from zero_hub.testing import wait_for
 
 AGENT = """
@@ -29,22 +25,8 @@ def api_url(tmp_path):
         "tokens": [{"token": f"xoxp-{n}", "user": n, "scopes": SCOPES.split(",")} for n in names],
         "strict_scopes": True,
     }
-    (tmp_path / "seed.json").write_text(json.dumps({"slack": seed}))
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    argv = [program("node"), package("emulate") / "dist/index.js", "start", "--service", "slack"]
-    argv += ["--host", "127.0.0.1", "--port", str(port), "--seed", "seed.json"]
-
-    def listening():
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", port)) == 0
-
-    with subprocess.Popen(argv, cwd=tmp_path, env={"HOME": str(tmp_path)}) as emulator:
-        try:
-            wait_for(listening, 60)
-            yield f"http://127.0.0.1:{port}/api/"
-        finally:
-            emulator.kill()
+    with emulated("slack", {"slack": seed}, tmp_path) as url:
+        yield f"{url}/api/"
 
 
 def test_following_replying_and_a_crash(daemon, api_url):

@@ -50,7 +50,8 @@ def test_pushes_bring_messages_replies_and_edits_with_no_poll(hub, slack, task, 
 def test_a_silent_or_lost_socket_loses_nothing(hub, slack, task):
     slack.pushing = False
     slack.post("unannounced")
-    assert "unannounced" in hub.news(task)[0]
+    hub.advance(3600)
+    hears(hub, task, "unannounced")
     slack.post("before it dropped")
     slack.drop_sockets()
     hears(hub, task, "before it dropped")
