@@ -57,6 +57,16 @@ def test_settings_can_narrow_but_not_widen_and_subagents_ask_too(hub, model, tal
     assert [call["input"] for call in talk.entries("tool")[-3:]] == bare
     assert talk.files() == ["made", "opencode.json"]
 
+    # A saved rule does not cover a changed environment.
+    changed = ["export A=b; git init b", "A=b git init c", "A=b; git init d"]
+    changed += ["for A in b; do git init e; done", "git init f ${A:=b}", "unset A && git init g"]
+    covered = "cd . && git init 'h=i' 2>&1; git init j"
+    model.script(*map(Shell, ["git init a", *changed, covered]), "Over")
+    talk.send().answer("--always")
+    assert [talk.answer("--no")["code"] for _ in changed] == changed
+    assert talk.result() == "Over"
+    assert talk.files() == ["a", "h=i", "j", "made", "opencode.json"]
+
     # With its history gone, and now unrestricted.
     hub.restart()
     shutil.rmtree(Path(hub.env["HOME"], ".local/share/opencode"))
@@ -110,16 +120,3 @@ def test_what_a_saved_rule_covers(rule, command, covered):
 )
 def test_which_commands_write_a_file(command, writes):
     assert redirects.may_write(command) is writes
-
-
-def test_a_saved_rule_does_not_cover_a_changed_environment(hub, model, talk):
-    model.install(hub, "opencode")
-    changed = ["export A=b; git init b", "A=b git init c", "A=b; git init d"]
-    changed += ["for A in b; do git init e; done", "git init f ${A:=b}", "unset A && git init g"]
-    model.script(
-        *map(Shell, ["git init a", *changed, "cd . && git init 'h=i' 2>&1; git init j"]), "Over"
-    )
-    talk.begin("--permissions", "approval-required").answer("--always")
-    assert [talk.answer("--no")["code"] for _ in changed] == changed
-    assert talk.result() == "Over"
-    assert talk.files() == ["a", "h=i", "j"]

@@ -71,7 +71,13 @@ def set_up(name, home, url, *, allow=(), subscription=False, codex_model="mock-m
         model = f'model = "{codex_model}"' if codex_model else ""
         _write(home / ".codex/config.toml", _CODEX.format(model=model, url=url))
         return {"MOCK_KEY": "dummy"}
-    _write(home / ".config/opencode/opencode.json", json.dumps(_opencode(url)))
+    settings = home / ".config/opencode"
+    _write(settings / "opencode.json", json.dumps(_opencode(url)))
+    # As after a first start. Else each one tries an npm install, under a lock that may outlive it.
+    installed = {"dependencies": {"@opencode-ai/plugin": "*"}}
+    _write(settings / "package.json", json.dumps(installed))
+    _write(settings / "package-lock.json", json.dumps({"packages": {"": installed}}))
+    (settings / "node_modules").mkdir(exist_ok=True)
     off = "AUTOUPDATE MODELS_FETCH DEFAULT_PLUGINS LSP_DOWNLOAD CLAUDE_CODE EXTERNAL_SKILLS FFF"
     _write(catalogue := home / ".cache/no-models.json", "{}")
     return {
