@@ -1,7 +1,6 @@
 """Reads the transcripts that Claude Code keeps. Their format is internal, so we are lenient."""
 
 import asyncio
-import contextlib
 import json
 import re
 from collections.abc import Iterable, Iterator
@@ -9,7 +8,7 @@ from pathlib import Path
 
 from zero_claude import reports
 from zero_hub.api import ToolCall
-from zero_hub.api.agents import Json, Outside, Program, Said, Typed, output_of
+from zero_hub.api.agents import Json, Outside, Program, Said, Typed, json_object, output_of
 
 Entry = Typed | Said | ToolCall
 _NOT_TYPED = ("<command-", "<local-command-", "<task-notification>", "<bash-", "[Request interrupt")
@@ -26,10 +25,7 @@ def transcript_of(session: str, program: Program) -> Path | None:
 
 
 def rows_in(lines: Iterable[bytes]) -> Iterator[Json]:
-    for line in lines:
-        with contextlib.suppress(ValueError, RecursionError):
-            if isinstance(row := json.loads(line), dict):
-                yield row
+    return filter(None, map(json_object, lines))
 
 
 def words_typed(text: str) -> str:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from weakref import WeakValueDictionary
 
 from zero_hub.api import Caller, Command, Effect, InvalidInput, Result, command
-from zero_hub.api.agents import Json
+from zero_hub.api.agents import Json, json_object
 
 if TYPE_CHECKING:
     from zero_claude.terminal import TerminalAgent
@@ -32,11 +32,8 @@ def _hook(name: str) -> Command:
         """Answer one of Claude Code's hooks. Zero's plugin runs this; you never need to."""
         if caller.interactive:
             raise InvalidInput(f"`zero {name}` is for Claude Code's hooks.", "See `zero help`.")
-        try:
-            event = json.loads(await caller.read("-", _LARGEST_INPUT))
-        except (ValueError, RecursionError):
-            event = None
-        if not isinstance(event, dict):
+        event = json_object(await caller.read("-", _LARGEST_INPUT))
+        if event is None:
             raise InvalidInput("Standard input is not the JSON object that a hook is given.")
         agent = terminals.get(caller.inside.id) if caller.inside else None
         pid = caller.env.get("CLAUDE_PID", "")

@@ -1,6 +1,7 @@
 """Reads a session that OpenCode has stored, with `opencode export`."""
 
 import asyncio
+import contextlib
 import json
 import os
 import tempfile
@@ -54,13 +55,11 @@ def _entries(message: Json) -> Iterator[Typed | Said | ToolCall]:
 def _opened_by(session: str, folder: str, program: Program) -> int | None:
     """OpenCode has no lock, so any that the person runs in the folder may have the session open."""
     for process in psutil.process_iter(["name"]):
-        if not (process.info["name"] or "").lstrip(".").startswith("opencode"):
-            continue
-        about = process.as_dict(["environ", "cwd", "cmdline"]) if process.is_running() else {}
-        env = about.get("environ") or {}
-        if env.get("ZERO_TASK") or env.get("HOME") != program.env.get("HOME"):
-            continue
-        named = {session, folder}.intersection(about["cmdline"] or ())
-        if named or about["cwd"] == os.path.realpath(folder):
-            return process.pid
+        if (process.info["name"] or "").lstrip(".").startswith("opencode"):
+            with contextlib.suppress(psutil.Error):  # it has just ended, or is another user's
+                env = process.environ()
+                is_theirs = env.get("HOME") == program.env.get("HOME") and "ZERO_TASK" not in env
+                named = {session, folder}.intersection(process.cmdline())
+                if is_theirs and (named or process.cwd() == os.path.realpath(folder)):
+                    return process.pid
     return None

@@ -1,7 +1,6 @@
 """One `opencode serve` process, on loopback and behind a password of its own."""
 
 import contextlib
-import json
 import re
 import secrets
 from collections.abc import AsyncIterator
@@ -10,7 +9,7 @@ from typing import Any
 import httpx
 
 from zero_hub.api import NotFound, ZeroError
-from zero_hub.api.agents import Child, Host, Json, Launch
+from zero_hub.api.agents import Child, Host, Json, Launch, json_object
 from zero_opencode import options
 from zero_opencode.restraint import Restraint
 
@@ -61,10 +60,11 @@ class Server:
         with contextlib.suppress(httpx.HTTPError):
             async with self._http.stream("GET", "/event") as response:
                 # Not `aiter_lines`, which also splits at the U+2028 that JSON leaves unescaped.
-                rest = b""
+                unread = bytearray()
                 async for chunk in response.aiter_bytes():
-                    *lines, rest = (rest + chunk).split(b"\n")
-                    for line in lines:
-                        if line.startswith(b"data:"):
-                            with contextlib.suppress(ValueError):
-                                yield json.loads(line[5:])
+                    unread += chunk
+                    if b"\n" in chunk:
+                        *lines, unread = unread.split(b"\n")
+                        for line in lines:
+                            if event := json_object(bytes(line).removeprefix(b"data:")):
+                                yield event

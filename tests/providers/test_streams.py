@@ -21,6 +21,7 @@ cli = subprocess.Popen(sys.argv[1:], stdout=subprocess.PIPE)
 for line in cli.stdout:
     sys.stdout.buffer.write(line + (b'''Update available!
 [1, 2]
+''' + b'[' * 100_000 + b'''
 {"type": "hologram", "method": "hologram/shown", "text": "\\ud83d"}
 {"type": "assistant", "message": 7, "method": "item/started", "params": {"item": null}}
 ''' if line.startswith(b'{"') else b""))

@@ -11,6 +11,7 @@ from zero_hub.api.agents.programs import (
     Json,
     describe_exit,
     encoded_image,
+    json_object,
     output_of,
     run_briefly,
 )
@@ -90,6 +91,7 @@ __all__ = [
     "communicate",
     "describe_exit",
     "encoded_image",
+    "json_object",
     "options_card",
     "output_of",
     "permission_card",

@@ -42,10 +42,12 @@ async def run_briefly(program: Program, *arguments: str) -> AsyncIterator[Proces
             )
         except OSError as error:
             raise ZeroError(f"Cannot start {program.command[0]}: {error.strerror}.") from None
+        closed = asyncio.create_task(process.wait())  # begun now, it waits for the pipes too
         try:
             yield process
         finally:
-            await _finish(process, 0)
+            _kill(process)
+            await asyncio.wait([closed], timeout=1)
 
 
 async def output_of(program: Program, *arguments: str, check: bool = True) -> str:
@@ -91,11 +93,7 @@ class Child:
     async def messages(self) -> AsyncIterator[Json]:
         """The JSON objects among its `lines`."""
         async for line in self.lines():
-            try:
-                message = json.loads(line)
-            except ValueError:
-                continue
-            if isinstance(message, dict):
+            if (message := json_object(line)) is not None:
                 yield message
 
     async def ending(self) -> str:
@@ -109,11 +107,24 @@ class Child:
 
     async def finish(self, seconds: float) -> None:
         """Close its input, give it that long to save its state and exit, and then kill it."""
-        await _finish(self.process, seconds)
+        self._input.close()
+        await _exit(self.process, seconds)
+        if self.process.returncode is None:
+            _kill(self.process)
+            await _exit(self.process, 1)
 
     async def _drain(self) -> None:
         while self.process.stderr and (chunk := await self.process.stderr.read(1 << 16)):
             self._errors = (self._errors + chunk)[-_ERROR_BYTES:]
+
+
+def json_object(text: bytes) -> Json | None:
+    """The JSON object that `text` is, or None if it is anything else."""
+    try:
+        found = json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+    return found if isinstance(found, dict) else None
 
 
 def encoded_image(path: Path) -> tuple[str, str]:
@@ -125,14 +136,10 @@ def encoded_image(path: Path) -> tuple[str, str]:
     return kind, base64.b64encode(path.read_bytes()).decode()
 
 
-async def _finish(process: Process, seconds: float) -> None:
-    if process.stdin:
-        process.stdin.close()
-    await _exit(process, seconds)
-    if process.returncode is None:
-        with contextlib.suppress(OSError):
-            os.killpg(process.pid, signal.SIGKILL)
-        await _exit(process, 1)
+def _kill(process: Process) -> None:
+    """With the rest of its group, which may have outlived it."""
+    with contextlib.suppress(OSError):
+        os.killpg(process.pid, signal.SIGKILL)
 
 
 async def _exit(process: Process, seconds: float) -> None:
