@@ -202,10 +202,12 @@ GROUPS: dict[str, dict[str, Case]] = {
     },
     "a Python that prints the same from the store": {"list (--all)": _every_ask},
     "an empty Typer program": CALLERS_SIDE,
-    "that program with the hub's libraries": {
-        "hub start (cold)": _start,
-        "hub stop": lambda s, o: Call(program=_HUB, undo=lambda: s.hub.ok("hub", "start")),
+    "python -c pass": {
+        "hub stop": lambda s, o: Call(undo=lambda: s.hub.ok("hub", "start")),
         "hub restart": _restart,
+    },
+    "an empty Typer program with the hub's libraries": {
+        "hub start (cold)": _start,
         "plugin install": _install_plugin,
         "plugin uninstall": _uninstall_plugin,
     },
