@@ -4,6 +4,7 @@ import contextlib
 import hashlib
 import json
 import re
+import socket
 import threading
 import time
 from collections import Counter
@@ -72,13 +73,12 @@ class StandIn(World):
 
     def __enter__(self) -> Self:
         for server in self._servers:
-            threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
+            server.thread.start()
         return self
 
     def __exit__(self, *error: object) -> None:
         for server in self._servers:
-            server.shutdown()
-            server.server_close()
+            server.stop()
 
     def pull(
         self, repo: str = "acme/app", title: str = "Add a thing", author: str = "alice", **more: Any
@@ -223,6 +223,19 @@ class _Server(ThreadingHTTPServer):
     def __init__(self, answer: Callable[[str, str, Mapping[str, str], bytes], Reply]) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
         self.answer = answer
+        self.thread = threading.Thread(target=self._serve, daemon=True)
+        self._stopping = False
+
+    def stop(self) -> None:
+        """At once, where `shutdown` would wait for the next look of `serve_forever`."""
+        self._stopping = True
+        socket.create_connection(("127.0.0.1", self.server_port)).close()
+        self.thread.join()
+        self.server_close()
+
+    def _serve(self) -> None:
+        while not self._stopping:
+            self.handle_request()
 
 
 class _Handler(BaseHTTPRequestHandler):
