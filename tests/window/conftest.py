@@ -1,4 +1,5 @@
 import asyncio
+import gc
 import time
 
 import pytest
@@ -154,13 +155,16 @@ def sit(hub, monkeypatch):
         monkeypatch.setattr(shell, name, 600)  # so that a slow machine misses nothing
     monkeypatch.setattr(trigger, "LINGER_SECONDS", 0.02)  # keys here bring their own times
 
-    def sit_down(size=(130, 40), folder=None, computer="", env=None):
+    def sit_down(size=(124, 32), folder=None, computer="", env=None):
         launch = str(hub.folder) if folder is None else folder
         person = Person(Window(Connection(hub.env | (env or {}), computer), launch), size)
         people.append(person)
         person.until(lambda: person.window.board.connected or person.window.board.trouble)
         return person
 
+    usual = gc.get_threshold()
+    gc.set_threshold(100_000)  # painting makes so many objects that collecting slows every test
     yield sit_down
+    gc.set_threshold(*usual)
     for person in people:
         person.leave()

@@ -138,6 +138,7 @@ def test_change_directory_starts_another_task_and_moves_none(hub, sit):
     person.see("Cannot open /nowhere")
     person.press("escape", *"/change-directory inner", "enter", "enter")
     person.see("builder")
+    person.lose_sight_of("Cannot open")
     assert person.window.task_page.shown.id == task
     person.press("enter")
     person.see("Nothing has been said yet.")

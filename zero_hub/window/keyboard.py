@@ -103,6 +103,8 @@ class Keyboard:
             return
         at = self.pressed_at = event.time
         actions = self._shell.keymap.actions(event)
+        if "back" in actions:
+            self._shell.clear_notifications()
         loose = "" if _box(nodes) else typed(event)
         self._run = self._run + loose if loose and at < self._running.armed_at else loose
         self._running.disturb(at)
