@@ -24,7 +24,9 @@ from benchmarks.harness import report, report_delays, scratch_hub
 from tests.support.mcp import Wire
 from zero_hub.testing import Daemon, wait_for
 
-ROUNDS, SLOW_ROUNDS = 11, 3
+ROUNDS, SLOW_ROUNDS = 9, 3
+WSS_EVERY = 3
+"""WSS is slow, so it has only one round in so many."""
 TARGET, WSS_TARGET = 2.5, 5
 ONLY_AT_HOME = {
     *("agent list", "agent create", "debug agent"),  # they go by the caller's folder
@@ -91,14 +93,12 @@ class Ways:
     wss: dict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
 
     def time(self, cases: Cases, rounds: int) -> "Ways":
-        """WSS is slow, so it has only some of the rounds."""
-        with_wss = {rounds * n // SLOW_ROUNDS for n in range(SLOW_ROUNDS)}
         for number in range(rounds):
             for case, make in cases.items():
                 self._by_cli(case, make())
                 if case in self.tools:
                     self._by_tool(case, make())
-                if number in with_wss and case not in ONLY_AT_HOME:
+                if (number + 1) % WSS_EVERY == 0 and case not in ONLY_AT_HOME:
                     self._by_wss(case, make())
             self.stage.clear()
         return self

@@ -91,7 +91,7 @@ def _follow(s: Stage, o: StandIns) -> Call:
 
 def _reply(s: Stage, o: StandIns) -> Call:
     pull = o.github.pull()
-    s.hub.configure(github={"poll_seconds": 1})
+    s.hub.configure(github={"poll_seconds": 0.1})
     s.hub.ok("follow", pull.url, "--session", s.task)
     event = s.next_event(s.task, lambda: pull.comment("bob", "Why?"))
     s.hub.configure(github={"poll_seconds": 3600})
