@@ -14,7 +14,8 @@ from hypothesis import strategies as st
 
 import zero_linear
 from zero_codex import mentions
-from zero_github import own, targets
+from zero_github import targets
+from zero_github.own import calls
 from zero_hub.api import (
     Argument,
     Effect,
@@ -22,6 +23,7 @@ from zero_hub.api import (
     InvalidInput,
     Option,
     Result,
+    ToolCall,
     Trouble,
     command,
     parse_duration,
@@ -203,8 +205,9 @@ def test_a_watchs_text_is_refused_or_can_be_looked_for(typed):
 
 
 @given(made_of('gh pr comment --body = \' " \\ << EOF { } "body": $( ;', " ", "\n", size=14))
-def test_any_shell_command_can_be_searched_for_what_it_posted(text):
-    assert all(isinstance(each, str) for each in own._texts(text))
+def test_a_posted_text_is_found_whatever_follows_its_command(rest):
+    call = ToolCall("1", "Bash", f"gh pr comment 1 --body-file - <<'END'\nMy words\nEND\n{rest}")
+    assert "My words" in list(calls.texts(call))
 
 
 @given(made_of("$ @ [ ] ( ) skill a :", " "))
