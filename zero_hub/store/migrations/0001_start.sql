@@ -6,11 +6,17 @@ CREATE TABLE runs (id TEXT PRIMARY KEY, data TEXT NOT NULL);
 CREATE TABLE exchanges (id TEXT PRIMARY KEY, data TEXT NOT NULL);
 CREATE TABLE accounts (id TEXT PRIMARY KEY, data TEXT NOT NULL);
 CREATE TABLE workspaces (id TEXT PRIMARY KEY, data TEXT NOT NULL);
+CREATE TABLE worktrees (id TEXT PRIMARY KEY, data TEXT NOT NULL);
+CREATE TABLE clients (id TEXT PRIMARY KEY, data TEXT NOT NULL);
 
 CREATE TABLE asks (id TEXT PRIMARY KEY, state TEXT NOT NULL, data TEXT NOT NULL);
 CREATE INDEX asks_by_state ON asks (state);
+-- Answered asks are kept for good, so finding one task's or agent's must not read them all.
+CREATE INDEX asks_by_task ON asks (json_extract(data, '$.task'));
+CREATE INDEX asks_by_agent ON asks (json_extract(data, '$.agent'));
 
 -- `epoch` tells one stretch of following a topic from the next, whose keys may start again.
+-- `shared` is a source's name for a message that shows on several of its topics.
 CREATE TABLE events (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     epoch TEXT NOT NULL,
@@ -24,8 +30,10 @@ CREATE TABLE events (
     url TEXT NOT NULL,
     ref TEXT NOT NULL,
     trusted INTEGER NOT NULL,
+    shared TEXT,
     UNIQUE (epoch, key)
 );
+CREATE INDEX events_shared ON events (source, shared) WHERE shared IS NOT NULL;
 
 -- The keys under which a task's own replies will be read back.
 CREATE TABLE posts (
@@ -37,6 +45,7 @@ CREATE TABLE posts (
 ) WITHOUT ROWID;
 
 -- A row stays after it has left the queue: its `fate` is what `zero why` shows.
+-- `enclosed` is what came with it, as JSON. `place` is its place in the queue, if not its id.
 CREATE TABLE mailbox (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     task TEXT NOT NULL,
@@ -51,7 +60,9 @@ CREATE TABLE mailbox (
     event INTEGER,
     unscreened INTEGER NOT NULL DEFAULT 0,
     delivery TEXT,
-    tries INTEGER NOT NULL DEFAULT 0
+    tries INTEGER NOT NULL DEFAULT 0,
+    enclosed TEXT,
+    place INTEGER
 );
 CREATE INDEX mailbox_by_task ON mailbox (task, fate, due);
 CREATE INDEX mailbox_in_order ON mailbox (task);
@@ -74,3 +85,13 @@ CREATE INDEX transcript_by_task ON transcript (task);
 CREATE INDEX transcript_by_kind ON transcript (task, kind);
 
 CREATE TABLE results (task TEXT PRIMARY KEY, text TEXT NOT NULL);
+
+-- What came of each call that had an idempotency key. `owner` is the calling task, or ''.
+CREATE TABLE receipts (
+    owner TEXT NOT NULL,
+    key TEXT NOT NULL,
+    at REAL NOT NULL,
+    data TEXT NOT NULL,
+    PRIMARY KEY (owner, key)
+);
+CREATE INDEX receipts_by_age ON receipts (at);
