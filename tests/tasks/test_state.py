@@ -45,6 +45,8 @@ def row(state, at=5):
         ({"mark": DONE}, {"busy": True}, "working"),
         ({"ending": "waiting"}, {"awaiting": True}, "working"),
         ({"interrupted": True}, {"awaiting": True}, "replied"),
+        ({"ending": "done"}, {"awaiting": True}, "replied"),
+        ({"ending": "blocked"}, {"awaiting": True}, "waiting"),
         ({"mark": DONE}, {"awaiting": True}, "done"),
         ({}, {"awaiting": True, "asking": True}, "needs-you"),
         ({"ended_at": None}, {}, "waiting"),

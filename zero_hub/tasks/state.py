@@ -51,7 +51,7 @@ def state_of(
         return State.OVER_TO_YOU
     if confirmed == "done":
         return State.DONE
-    if awaiting and not task.held:
+    if awaiting and not task.held and task.ending not in ("done", "blocked"):
         return State.WORKING
     if task.ending in ("waiting", "blocked") or (note and note.waiting) or _is_new(task):
         return State.WAITING
