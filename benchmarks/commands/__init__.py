@@ -29,7 +29,7 @@ WSS_EVERY = 3
 """WSS is slow, so it has only one round in so many."""
 TARGET, WSS_TARGET = 2.5, 5
 ONLY_AT_HOME = {
-    *("agent list", "agent create", "debug agent"),  # they go by the caller's folder
+    "agent create",  # it writes in the caller's folder
     *("hub listen", "hub pair"),  # they change who may call
     *("watch (a command)", "hub start (cold)", *outside.CALLERS_SIDE),  # they run beside the caller
 }

@@ -35,6 +35,16 @@ def test_a_remote_task_needs_a_workspace_or_a_folder_there(desk, laptop):
         assert desk.row(laptop.ok("spawn", "Work", *where, *DESK))["folder"] == str(folder)
 
 
+def test_profiles_there_are_those_of_a_workspace_or_of_no_project(desk, laptop):
+    create = ["agent", "create", "ours", "--tools", "read", *DESK]
+    assert "--workspace (api)" in laptop.fails(*create)
+    assert laptop.ok(*create, "--workspace", "api") == str(desk.folder / ".zero/agents/ours.md")
+    assert laptop.data("debug", "agent", "ours", "--workspace", "api", *DESK)["id"] == "ours"
+    for where, names in [([], []), (["--workspace", "api"], ["ours"])]:
+        listed = laptop.data("agent", "list", *where, *DESK)["agents"]
+        assert [each["id"] for each in listed] == ["builder", "planner", *names]
+
+
 def test_folders_outside_the_roots_are_refused_however_they_are_named(desk, laptop):
     outside = desk.root / "home" / "code"
     (outside / "app").mkdir(parents=True)
