@@ -3,7 +3,6 @@ import io
 import json
 import os
 import subprocess
-import sys
 from types import SimpleNamespace
 from typing import Annotated
 
@@ -159,7 +158,7 @@ def test_what_would_get_round_a_sandbox_needs_the_person(hub):
         for tool, arguments in [
             ("zero_probe_run", {}),
             ("zero_spawn", {"text": "Go", "provider": "open"}),
-            ("zero_probe_read", {"path": sys.executable}),
+            ("zero_probe_read", {"path": "/bin/sh"}),
             ("zero_spawn", {"text": "Go", "cwd": str(hub.root)}),
         ]:
             key = wire.begin(tool, **arguments)
@@ -187,7 +186,7 @@ def test_an_agent_outside_zero_is_named_and_is_not_taken_for_the_person(hub):
         for tool, arguments in [
             ("zero_spawn", {"text": "Go", "permissions": "unrestricted"}),
             ("zero_note", {"text": "Mine now", "session": task}),
-            ("zero_probe_read", {"path": sys.executable}),
+            ("zero_probe_read", {"path": "/bin/sh"}),
         ]:
             key = wire.begin(tool, **arguments)
             hub.ok("answer", hub.next_ask()["id"], "--no")
