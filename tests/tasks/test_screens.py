@@ -11,8 +11,7 @@ async def last_words(place):
     place.mkdir()
     screen = await Tmux.serve(place.name, place, {"PATH": os.environ["PATH"], "HOME": str(place)})
     try:
-        await screen.show("t", ["sh", "-c", "echo Bye; read line; kill -9 $$"], place)
-        await screen.press("Enter")
+        await screen.show("t", ["sh", "-c", "echo Bye; kill -9 $$"], place)
         return await asyncio.wait_for(screen.ended(), 60)
     finally:
         if screen.server.returncode is None:
@@ -21,7 +20,7 @@ async def last_words(place):
 
 
 def test_the_end_of_a_program_is_never_missed(tmp_path):
-    """Left to itself, Debian's tmux misses about one in twenty."""
+    """Left to itself, Debian's tmux misses about one in twenty, and drops some last words."""
     tools.program("tmux")
 
     async def many():

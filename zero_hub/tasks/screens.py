@@ -82,8 +82,10 @@ class Tmux(Screen):
         script = f"unset TMUX TMUX_PANE\ncd {shlex.quote(str(folder))} && exec {shlex.join(argv)}\n"
         replace_file(self._place / "terminal.sh", script.encode())
         start = ("new-session", "-d", "-s", name, "-x", "120", "-y", "40", "/bin/sh", "terminal.sh")
+        # Only for a pane with a pipe does tmux 3.3 read what is left before it calls it dead.
+        pipe = (";", "pipe-pane", "exec cat >/dev/null")
         while self.server.returncode is None:
-            if (self._place / SOCKET).exists() and await self._tmux(*start) is not None:
+            if (self._place / SOCKET).exists() and await self._tmux(*start, *pipe) is not None:
                 return
             await asyncio.sleep(0.02)
         raise ZeroError(f"tmux did not start: {one_line((await communicate(self.server))[1])}")
