@@ -1,5 +1,6 @@
 """One OpenCode server with one session, and the turns that it runs."""
 
+import asyncio
 import contextlib
 import time
 
@@ -47,12 +48,13 @@ class OpenCodeAgent(Conversation):
 
     async def open(self) -> None:
         server, events = self._server, self._server.events()
-        if await anext(events, None) is None:
+        first, _ = await asyncio.gather(anext(events, None), self._find_session())
+        if first is None:
             await server.call("GET", "/config")  # this says what is wrong with its settings
             raise ZeroError(await self.child.ending())
         self.listen(events)
         await self._require_plugin()
-        await self._open_session()
+        self._session = self._session or await self._new_session()
         if self.launch.terminal:  # its interface is one more client of the server
             attach = ("attach", server.url, "--session", self._session)
             await self.show([*self.launch.program.command, *attach], server.sign_in)
@@ -70,18 +72,20 @@ class OpenCodeAgent(Conversation):
                     "Run it without OPENCODE_PURE or --pure.",
                 )
 
-    async def _open_session(self) -> None:
-        call = self._server.call
-        if self.launch.fork and not self.launch.session:
-            self._session = (await call("POST", f"/session/{self.launch.fork}/fork", {}))["id"]
+    async def _find_session(self) -> None:
         if self.launch.session:
             with contextlib.suppress(NotFound):
-                session = await call("GET", f"/session/{self.launch.session}")
+                session = await self._server.call("GET", f"/session/{self.launch.session}")
                 self._session, self._totals = session["id"], reports.added(self._totals, session)
             self.history_lost = not self._session
-        if not self._session:  # a title saves the model call that would make one up
-            title = f"Zero task {self.launch.task}"
-            self._session = (await call("POST", "/session", {"title": title}))["id"]
+
+    async def _new_session(self) -> str:
+        call = self._server.call
+        if self.launch.fork and not self.launch.session:
+            made = await call("POST", f"/session/{self.launch.fork}/fork", {})
+        else:  # a title saves the model call that would make one up
+            made = await call("POST", "/session", {"title": f"Zero task {self.launch.task}"})
+        return str(made["id"])
 
     async def begin(self, prompt: Prompt, preface: str) -> None:
         parts = [{"type": "text", "text": text} for text in (preface, prompt.text) if text]
