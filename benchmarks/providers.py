@@ -30,8 +30,8 @@ from zero_hub.api.agents import Launch, Program
 from zero_hub.testing import Daemon, wait_for
 from zero_opencode import options as opencode
 
-ROUNDS = 12
-_OUTLIERS = 2  # of 12 differences, the middle 8 hold their true median 96 times in 100
+ROUNDS = 30
+_OUTLIERS = 9  # of 30 differences, the middle 12 hold their true median 96 times in 100
 TARGET_MS = 20
 
 

@@ -1,6 +1,7 @@
 """Cost at a limit beside a tenth of it, and how quickly input past it is refused."""
 
 import json
+import statistics
 import tempfile
 import time
 from collections.abc import Callable
@@ -59,6 +60,14 @@ def _tasks(hub: Hub, feed: Feed, task: str, size: int) -> None:
 
 
 def _seconds(work: Work, size: int) -> float:
+    """Quick work is the median of five runs, as one pause of the machine would be most of it."""
+    first = _once(work, size)
+    if first > 0.5:
+        return first
+    return statistics.median([first, *(_once(work, size) for _ in range(4))])
+
+
+def _once(work: Work, size: int) -> float:
     with tempfile.TemporaryDirectory() as root:
         feed = Feed()
         hub = Hub(Path(root), {"feed": feed})
