@@ -39,6 +39,9 @@ class CodexAgent(Conversation):
         """The commands among them that the model has stopped waiting for."""
         self._news: list[str] = []
         """The results of such commands, which the model has yet to hear."""
+        self._this_step: list[str] = []
+        self._last_step: list[str] = []
+        """The results that came in those steps of a turn. Codex tells the next step of them."""
         self._answer = ""
         self._plan = ""
         self._limits: tuple[Limit, ...] = ()
@@ -80,6 +83,7 @@ class CodexAgent(Conversation):
             case "item/agentMessage/delta" if ours:
                 self.host.report(Said(params["delta"], partial=True))
             case "thread/tokenUsage/updated" if ours:
+                self._on_step_end()
                 self.host.report(Usage(tokens=params["tokenUsage"]["total"]["totalTokens"]))
             case "error" if ours and params.get("willRetry"):
                 error = params["error"]
@@ -118,6 +122,11 @@ class CodexAgent(Conversation):
         if ended and ours and item.get("questions"):
             self.host.report(Asked(prompts.passing_questions(item["questions"])))
 
+    def _on_step_end(self) -> None:
+        """The model has answered one request, and the tools that it called have returned."""
+        self._leave_commands()
+        self._last_step, self._this_step = self._this_step, []
+
     def _leave_commands(self) -> None:
         self._left |= {key for key, item in self._items.items() if item.get("processId")}
 
@@ -127,6 +136,8 @@ class CodexAgent(Conversation):
             self._keep(news)
         elif WAITS_FOR_ZERO.search(command):  # an answer is too important to leave to that
             self.attend(object(), self._tell(news))
+        else:
+            self._this_step.append(news)
 
     async def _tell(self, news: str) -> None:
         if not await self.thread.steer(news):
@@ -141,6 +152,7 @@ class CodexAgent(Conversation):
     def _on_end(self, turn: Json) -> None:
         self.thread.turn = None
         self._leave_commands()
+        unheard, self._last_step, self._this_step = self._last_step + self._this_step, [], []
         if turn["status"] == "failed":
             self._finish(reports.failure(turn.get("error") or {}, self._limits, self.ctx.now()))
         elif turn["status"] == "interrupted":
@@ -148,6 +160,7 @@ class CodexAgent(Conversation):
         elif self._plan and self.launch.permission is Permission.PLAN:
             self.review(self._plan)
         else:
+            self._news += [] if self.interrupted else unheard
             self._finish(Outcome(Ending.COMPLETED, self._answer))
 
     def _finish(self, outcome: Outcome) -> None:

@@ -1,7 +1,10 @@
+import os
+
 import pytest
 
-from tests.support.steps import Mcp, Shell, Tool, Write
+from tests.support.steps import Hold, Mcp, Shell, Tool, Write
 from zero_codex import prompts, reports
+from zero_hub.testing import wait_for
 
 
 def test_auto_works_in_the_sandbox_and_a_reviewer_judges_the_rest(hub, model, talk):
@@ -38,6 +41,30 @@ def test_the_default_model_gets_blocking_tools_and_asks_in_passing(hub, model, t
     hub.restart()
     hub.ok("answer", card["id"], "--option", 2)
     assert "Blue" in model.request(4).new
+
+
+def test_a_command_that_ends_during_the_last_answer_starts_a_turn(hub, model, talk):
+    def end_the_command_during(hold, count):
+        hold.wait()
+        pipe.write_text("built\n")
+        wait_for(lambda: [c["output"] for c in talk.entries("tool")] == ["built\n"] * count)
+        hold.release()
+
+    model.install(hub, "codex")
+    model.limits = 0.5, hub.now() + 600  # as a subscription has, which Codex reports on too
+    os.mkfifo(pipe := hub.folder / "pipe")
+    model.script(Shell("cat pipe", background=True), hold := Hold("Started"), "It has ended")
+    talk.begin()
+    end_the_command_during(hold, 1)
+    assert talk.result() == "It has ended"
+    assert "> built" in model.request(3).new
+
+    # Codex itself tells a model that goes on to another step.
+    model.script(Shell("cat pipe", background=True), hold := Hold(Shell("true")), "Over")
+    talk.send()
+    end_the_command_during(hold, 2)
+    assert talk.result() == "Over"
+    assert "exited" in model.request(6).new.partition("<command_sessions>")[2]
 
 
 @pytest.mark.parametrize(
