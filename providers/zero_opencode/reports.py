@@ -57,7 +57,7 @@ def failure(error: Json) -> Outcome:
     if "Model not found" in text:
         text = f"{text.splitlines()[0]} `zero models opencode` lists the models."
         return Outcome(Ending.FAILED, text, retry=False)
-    what = "is rate-limited" if status == 429 else _trouble(text)
+    what = "is rate-limited" if status == 429 else _OTHER if status else _trouble(text)
     outage = what != _OTHER or (status or 0) >= 500
     return Outcome(Ending.FAILED, f"OpenCode {what}. ({text})", outage=outage)
 

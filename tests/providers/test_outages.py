@@ -20,3 +20,10 @@ def test_by_status(status, outage):
         codex.failure({"message": "No", "codexErrorInfo": info}, (), 0).outage,
         opencode.failure({"name": "APIError", "data": data}).outage,
     ] == [outage] * 3
+
+
+def test_a_refusal_that_speaks_of_connecting_is_no_outage():
+    data = {"message": "Invalid schema for the tool connect_db", "statusCode": 400}
+    outcome = opencode.failure({"name": "APIError", "data": data})
+    assert not outcome.outage
+    assert outcome.text.startswith("OpenCode got an error from its model.")
