@@ -7,10 +7,9 @@ from textual import events
 from textual.keys import _character_to_key
 
 from zero_hub.api import Batch, Source, Trouble, hookimpl
-from zero_hub.window import shell
+from zero_hub.window import keyboard, shell
 from zero_hub.window.app import Window
 from zero_hub.window.connection import Connection
-from zero_hub.window.pages import trigger
 
 
 class Person:
@@ -153,7 +152,7 @@ def sit(hub, monkeypatch):
     people = []
     for name in ("_SAY_SECONDS", "_COMPLAINT_SECONDS", "_LEAVE_SECONDS"):
         monkeypatch.setattr(shell, name, 600)  # so that a slow machine misses nothing
-    monkeypatch.setattr(trigger, "LINGER_SECONDS", 0.02)  # keys here bring their own times
+    monkeypatch.setattr(keyboard, "LINGER_SECONDS", 0.02)  # keys here bring their own times
 
     def sit_down(size=(124, 32), folder=None, computer="", env=None):
         launch = str(hub.folder) if folder is None else folder

@@ -101,3 +101,55 @@ def test_a_sentence_typed_on_a_list_is_not_a_row_of_commands(hub, sit):
     person.until(lambda: not person.window.workers)
     assert [item["state"] for item in hub.data("later", "list")["items"]] == ["open"]
     assert person.window.return_code is None
+
+
+def test_q_quits_unless_it_begins_a_sentence(hub, sit):
+    person = sit()
+    person.open_task(hub.spawn())
+    now = time.monotonic()
+    person.press("shift+tab", *"quick question", at=now)
+    assert person.typed == "quick question"
+    for later, page in enumerate(["f2", "f4"], 1):
+        person.press(page, *"query", at=now + later)
+    person.see("Not typed")
+    assert person.window.return_code is None
+    person.type_ahead("q", at=now + 3)
+    person.until(lambda: person.window.return_code == 0)
+
+
+def test_d_and_y_delete_unless_they_begin_a_sentence(hub, sit):
+    hub.ok("later", "save", "An idea", "--asked")
+    person = sit()
+    person.press("f4")
+    person.see("An idea")
+    now = time.monotonic()
+    person.press(*"dynamic", at=now)
+    person.see("Delete for good?")
+    person.press("y", at=now + 1)
+    person.until(lambda: not hub.data("later", "list")["items"])
+
+
+def test_the_rest_of_a_sentence_for_a_task_that_fails_to_start_goes_to_no_other(hub, sit, gate):
+    old = hub.spawn("Old")
+    person = sit()
+    person.open_task(old)
+    person.type_ahead("ctrl+n", "enter")
+    person.see("Starting…")
+    person.type_ahead(*"Drop", at=time.monotonic() + 600)  # so they are still typing
+    gate.error = HubError("No room.")
+    gate.opened.set()
+    person.lose_sight_of("Starting…")
+    person.type_ahead(*" it", at=time.monotonic() + 600)
+    person.type_ahead("enter", at=time.monotonic() - 1)
+    person.see("No room.")
+    assert (person.window.clipboard, len(hub.agent.turns(old))) == ("Drop it", 1)
+
+
+def test_keys_straight_after_an_answer_in_words_are_not_lost_in_its_box(hub, sit):
+    first, second = (hub.ok("ask", question, "--async") for question in ("Port?", "Host?"))
+    person = sit()
+    person.see("Port?", "Host?")
+    person.answer("o")
+    person.press(*"80", "enter", "o", *"db", "enter", at=time.monotonic() + 600)
+    person.until(lambda: not hub.data("list")["asks"])
+    assert [hub.ok("wait", each) for each in (first, second)] == ["80", "db"]

@@ -4,12 +4,13 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 
 from rich.text import Text
+from textual.events import Key
 
 from zero_hub.window.connection import HubError
 from zero_hub.window.dialogs.picker import Dialog
 from zero_hub.window.drawing.cards import choice
 from zero_hub.window.drawing.pieces import line
-from zero_hub.window.keymap import Keymap
+from zero_hub.window.keymap import Keymap, typed
 from zero_hub.window.shell import Shell
 from zero_hub.window.widgets.blocks import Block, fixed
 from zero_hub.window.widgets.composer import Composer
@@ -65,6 +66,12 @@ class _Confirm(Dialog):
         said.show([*(fixed(str(place), row) for place, row in enumerate(rows)), *ways])
         super().__init__(question, said, classes="low")
         self._then = then
+
+    async def take_key(self, event: Key) -> bool:
+        """The key that opened this may have begun a word, as in `dynamic`."""
+        if agrees := bool(typed(event)) and "yes" in self.window.keymap.actions(event):
+            self.window.keyboard.linger(typed(event), self.do_yes)
+        return agrees
 
     def do_yes(self) -> None:
         if self.is_open:

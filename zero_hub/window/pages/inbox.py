@@ -98,9 +98,6 @@ class InboxPage(Page):
             self.update()
             self.window.redraw_bars()
 
-    async def take_key_first(self, event: events.Key) -> bool:
-        return self.trigger.is_typing(typed(event), event.time)
-
     async def take_key(self, event: events.Key) -> bool:
         if not (character := typed(event)):
             return False
@@ -207,7 +204,8 @@ class InboxPage(Page):
     def _purpose(self, ask: Ask) -> Purpose:
         if choice := self._writing:
             key = f"answer {ask.id} {len(form.given) if (form := self._form()) else ''}"
-            return Purpose(key, choice.label, partial(self._answer_in_words, ask, choice))
+            answer = partial(self._answer_in_words, ask, choice)
+            return Purpose(key, choice.label, answer, once=True)
         board = self.window.board
         hint = f"A message ({self.window.keymap.label('message')}) leaves the ask open."
         if task := board.tasks.get(ask.task or ""):
@@ -238,7 +236,7 @@ class InboxPage(Page):
             self._draw_card()
             self.screen.set_focus(self.writer.composer)
         elif character and not choice.ticks:
-            self.trigger.linger(character, at, partial(self._take, ask, choice))
+            self.trigger.linger(character, partial(self._take, ask, choice))
         else:
             self._take(ask, choice)
 

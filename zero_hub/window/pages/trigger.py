@@ -2,22 +2,12 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from functools import partial
 
 from textual.timer import Timer
 
 from zero_hub.window.guard import Guard
 from zero_hub.window.pages.page import Page
-
-LINGER_SECONDS = 0.35
-"""Longer than the gap between two letters of a word."""
-
-
-@dataclass(frozen=True, eq=False)
-class _Stroke:
-    character: str
-    at: float
-    fire: Callable[[], object]
 
 
 class Trigger:
@@ -29,7 +19,6 @@ class Trigger:
         self._page = page
         self._lit = lit
         self._lighting: Timer | None = None
-        self._lingering: _Stroke | None = None
 
     @property
     def armed(self) -> bool:
@@ -54,29 +43,9 @@ class Trigger:
         self._refuse("the card has just moved", at)
         return False
 
-    def linger(self, character: str, at: float, fire: Callable[[], object]) -> None:
-        """Fire in a moment, unless the key turns out to be the first of a sentence."""
-        window = self._page.window
-        stroke = self._lingering = _Stroke(character, at, fire)
-        # Through the window's queue, so that keys which a slow window has yet to read come first.
-        self._page.set_timer(LINGER_SECONDS, lambda: window.call_later(self._fire, stroke))
-
-    def is_typing(self, character: str, at: float) -> bool:
-        """Settle a lingering key by the one that follows it, which may type no character."""
-        if (stroke := self._lingering) is None:
-            return False
-        if character in ("", stroke.character) or at - stroke.at >= LINGER_SECONDS:
-            self._fire(stroke)
-            return False
-        self._lingering = None
-        self._page.window.keyboard.stray(at)
-        self._refuse("that looked like typing", at)
-        return True
-
-    def _fire(self, stroke: _Stroke) -> None:
-        if stroke is self._lingering:
-            self._lingering = None
-            stroke.fire()
+    def linger(self, character: str, fire: Callable[[], object]) -> None:
+        refused = partial(self._refuse, "that looked like typing")
+        self._page.window.keyboard.linger(character, fire, refused)
 
     def _refuse(self, why: str, at: float) -> None:
         self.disturb(at)
