@@ -109,7 +109,8 @@ class Decoder:
         self._only_logs = self._codec.name in _ONLY_LOG_DAMAGE
         if self._only_logs:
             av.logging.set_level(av.logging.ERROR)  # not for all, as it slows a decoder's threads
-        self._codec.open()  # now, since dav1d reads `skip_frame` once, as it opens
+        with contextlib.suppress(av.FFmpegError):  # each packet then fails, as damage does
+            self._codec.open()  # now, since dav1d reads `skip_frame` once, as it opens
 
     def _packets(self) -> Packets:
         self._unread = False

@@ -252,6 +252,14 @@ def test_a_gif_is_doubtful_from_its_damage_to_its_end(zero, made):
     assert [each["damaged"] for each in pictures] == [False, True, True]
 
 
+def test_a_video_whose_decoder_cannot_be_opened(zero, made):
+    data = bytearray(made("hevc.mov").read_bytes())
+    parameters = data.index(b"hvcC") + 4 + 23
+    data[parameters : parameters + 8] = b"\xff" * 8
+    (zero.folder / "bad.mov").write_bytes(data)
+    assert "No frame of bad.mov can be decoded" in zero.fails("video", "bad.mov")
+
+
 def test_an_animated_webp(zero):
     video = zero.folder / "moving.webp"
     first, *rest = map(numbered, range(30))
