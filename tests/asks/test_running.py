@@ -155,3 +155,11 @@ def test_a_simple_commands_words_are_the_ones_that_bash_sees(tail):
             ["bash", "-c", line], capture_output=True, text=True, env={}, check=True
         )
         assert seen.stdout.split("\0")[:-1] == words[2:]
+
+
+def test_a_command_has_the_variables_of_its_task_s_agent(hub):
+    hub.configure(providers={"recorder": {"env": {"STAGE": "test"}}})
+    for task, printed in [(hub.spawn(), "[test]"), (None, "[]")]:
+        ask = hub.ok("run", 'echo "[$STAGE]"', "--why", "To see", "--async", task=task)
+        hub.ok("answer", ask, "--yes")
+        assert hub.ok("wait", ask, task=task) == printed

@@ -1,7 +1,9 @@
 """Runs the command on an approved `zero run` card, at most once."""
 
+import contextlib
 import shutil
 from asyncio.subprocess import STDOUT
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import msgspec
@@ -19,6 +21,7 @@ from zero_hub.tasks import processes
 from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.launches import Launches
 from zero_hub.tasks.model import Allowance, Task
+from zero_hub.tasks.programs import Providers
 
 _LOST = "The hub stopped while this was running. It was not run again: check what it had done."
 
@@ -32,6 +35,7 @@ class Running:
     secrets: Secrets
     tasks: Tasks
     inbox: Inbox
+    providers: Providers
     launches: Launches
     runs: processes.Runs
 
@@ -60,11 +64,18 @@ class Running:
                 self.tasks.update(ask.task, allowances=granted)
             self.store.after_commit(lambda: self.jobs.start(self._run(ask)))
 
+    def _variables(self, ask: Ask) -> Mapping[str, str]:
+        """Those of the asker's agent, unless it has none or its provider has left the settings."""
+        if task := self.tasks.get(ask.task or ""):
+            with contextlib.suppress(ZeroError):
+                return self.providers.get(task.provider).program.env
+        return self.secrets.open_env
+
     async def _run(self, ask: Ask) -> None:
         with self.store.transaction():  # recorded first, so that a crash cannot run it twice
             self.inbox.save(msgspec.structs.replace(ask, ran=Ran()))
             run = self._runs[ask.id] = self.runs.begin(ask.task)
-        env = self.launches.environment(self.secrets.open_env, ask.task)
+        env = self.launches.environment(self._variables(ask), ask.task)
         shell = shutil.which("bash", path=env["PATH"]) or "/bin/sh"
         try:
             argv = [shell, "-c", "--", ask.card.code]
