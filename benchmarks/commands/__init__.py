@@ -24,7 +24,7 @@ from benchmarks.harness import report, report_delays, scratch_hub
 from tests.support.mcp import Wire
 from zero_hub.testing import Daemon, wait_for
 
-ROUNDS, SLOW_ROUNDS = 9, 3
+ROUNDS, SLOW_ROUNDS = 15, 3
 WSS_EVERY = 3
 """WSS is slow, so it has only one round in so many."""
 TARGET, WSS_TARGET = 2.5, 5
@@ -131,12 +131,19 @@ def _summary(
 ) -> None:
     if not ours:
         return
-    ratios = {case: statistics.median(ours[case]) / statistics.median(bases[case]) for case in ours}
+    ratios = {case: _ratio(ours[case], bases[case]) for case in ours}
     worst = sorted(ratios, key=ratios.__getitem__, reverse=True)
     named = worst if os.environ.get("ZERO_BENCH_ALL") else worst[:4]
     figure = f"{len(ratios)} cases, median {statistics.median(ratios.values()):.2f} ×; "
     figure += ", ".join(f"{case} {ratios[case]:.2f}" for case in named)
     report(what, figure, *((f"{target:g} ×", ratios[worst[0]] <= target) if target else ()))
+
+
+def _ratio(ours: list[float], bases: list[float]) -> float:
+    """The median within rounds, since the machine's speed drifts between them."""
+    every = len(bases) // len(ours)
+    pairs = zip(ours, bases[every - 1 :: every], strict=True)
+    return statistics.median(mine / base for mine, base in pairs)
 
 
 def _answers(hub: Daemon) -> list[float]:
