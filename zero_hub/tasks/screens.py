@@ -44,6 +44,16 @@ set-hook -g pane-died {{
   kill-session
 }}
 """
+# Without TMUX, the agent's own tmux commands do not come to this server. tmux drops what it has
+# not read when a pane's process dies, so that outlives the terminal: tmux then reads to the end,
+# and hangs up on it.
+_SCRIPT = """
+unset TMUX TMUX_PANE
+trap : INT QUIT
+exec 3>&2 2>/dev/null
+(exec 2>&3 3>&-; cd {folder} && exec {command})
+exec sleep 2 </dev/null >/dev/null 3>&-
+"""
 
 
 async def find_tmux(env: Mapping[str, str]) -> str:
@@ -77,15 +87,12 @@ class Tmux(Screen):
         return cls(tmux, place, env, await processes.spawn(run, argv, str(place), env))
 
     async def show(self, name: str, argv: Sequence[str], folder: Path) -> None:
-        # From a file, since tmux limits a command's length and reads `;` and `#` in it. Without
-        # TMUX, the agent's own tmux commands do not come to this server.
-        script = f"unset TMUX TMUX_PANE\ncd {shlex.quote(str(folder))} && exec {shlex.join(argv)}\n"
+        # From a file, since tmux limits a command's length and reads `;` and `#` in it.
+        script = _SCRIPT.format(folder=shlex.quote(str(folder)), command=shlex.join(argv))
         replace_file(self._place / "terminal.sh", script.encode())
         start = ("new-session", "-d", "-s", name, "-x", "120", "-y", "40", "/bin/sh", "terminal.sh")
-        # Only for a pane with a pipe does tmux 3.3 read what is left before it calls it dead.
-        pipe = (";", "pipe-pane", "exec cat >/dev/null")
         while self.server.returncode is None:
-            if (self._place / SOCKET).exists() and await self._tmux(*start, *pipe) is not None:
+            if (self._place / SOCKET).exists() and await self._tmux(*start) is not None:
                 return
             await asyncio.sleep(0.02)
         raise ZeroError(f"tmux did not start: {one_line((await communicate(self.server))[1])}")
@@ -127,5 +134,11 @@ class Tmux(Screen):
             stdout=PIPE,
             stderr=DEVNULL,
         )
-        output, _ = await client.communicate(text.encode())
+        try:
+            output, _ = await client.communicate(text.encode())
+        except asyncio.CancelledError:
+            with suppress(ProcessLookupError):
+                client.kill()
+            await client.wait()
+            raise
         return None if client.returncode else output.decode(errors="replace")
