@@ -18,7 +18,7 @@ from zero_hub.tasks.model import Task
 from zero_hub.tasks.programs import Providers
 from zero_hub.tasks.queue import Queue
 from zero_hub.tasks.spawning import Spawning, check_names, fit_permission
-from zero_hub.tasks.worktrees import Worktrees
+from zero_hub.workspaces.worktrees import Worktrees
 
 
 @command("set", Effect.WRITE, harmless=False)

@@ -20,7 +20,7 @@ from zero_hub.tasks.model import IssueRow
 from zero_hub.tasks.removal import Removal
 from zero_hub.tasks.sending import Sending
 from zero_hub.tasks.transcript import Transcript
-from zero_hub.tasks.worktrees import Worktrees
+from zero_hub.workspaces.worktrees import Worktrees
 
 TaskOrThis = Annotated[
     str | None,

@@ -14,8 +14,8 @@ from zero_hub.tasks.launches import Launches
 from zero_hub.tasks.messages import Enclosed, Quote
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.transcript import Transcript
-from zero_hub.tasks.workspaces import Workspaces
-from zero_hub.tasks.worktrees import Worktrees
+from zero_hub.workspaces.named_folders import Workspaces
+from zero_hub.workspaces.worktrees import Worktrees
 
 Many = list[str] | None
 SELDOM_NEEDED = (

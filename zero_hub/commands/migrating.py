@@ -11,7 +11,7 @@ from zero_hub.tasks.board import Board
 from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.migrating import Migrating
 from zero_hub.tasks.spawning import Request
-from zero_hub.tasks.workspaces import Workspaces
+from zero_hub.workspaces.named_folders import Workspaces
 
 
 @command("migrate", Effect.RUN, resumable=True)

@@ -11,8 +11,8 @@ from zero_hub.cli.marks import Options
 from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.spawning import check_folder
-from zero_hub.tasks.workspaces import Workspaces
-from zero_hub.tasks.worktrees import Worktrees
+from zero_hub.workspaces.named_folders import Workspaces
+from zero_hub.workspaces.worktrees import Worktrees
 
 FRESH = "fresh"
 WorktreeName = Annotated[

@@ -17,7 +17,7 @@ from zero_hub.api import (
 from zero_hub.client.home import Home
 from zero_hub.commands.placing import WorkspaceName
 from zero_hub.tasks.casting import Casting
-from zero_hub.tasks.workspaces import Workspaces
+from zero_hub.workspaces.named_folders import Workspaces
 
 
 @command("agent list", Effect.READ)

@@ -18,11 +18,11 @@ from zero_hub.follows.model import Filters
 from zero_hub.tasks.board import Board
 from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.forking import Forking
-from zero_hub.tasks.loops import read_loop
 from zero_hub.tasks.mailbox import Mailbox
 from zero_hub.tasks.messages import Kind
 from zero_hub.tasks.spawning import Request
 from zero_hub.tasks.transcript import ENTRY_PREFIX, Transcript
+from zero_hub.workspaces.loop_prompts import read_loop
 
 Opening = Annotated[
     str | None, Argument(help="What the task is to do. With none, it waits for a `zero send`.")

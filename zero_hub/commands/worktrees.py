@@ -5,7 +5,7 @@ from typing import Annotated
 import msgspec
 
 from zero_hub.api import Argument, Effect, NotFound, Result, ZeroError, columns, command, one_line
-from zero_hub.tasks.worktrees import Worktrees
+from zero_hub.workspaces.worktrees import Worktrees
 
 
 @command("worktrees", Effect.READ)

@@ -37,7 +37,7 @@ from zero_hub.tasks.processes import Runs
 from zero_hub.tasks.running import Running
 from zero_hub.tasks.transcript import Transcript
 from zero_hub.tasks.turns import Turns
-from zero_hub.tasks.worktrees import Worktrees
+from zero_hub.workspaces.worktrees import Worktrees
 
 if TYPE_CHECKING:
     from ssl import SSLContext

@@ -64,8 +64,8 @@ from zero_hub.tasks.spawning import Spawning
 from zero_hub.tasks.standing import Standing
 from zero_hub.tasks.transcript import Transcript
 from zero_hub.tasks.turns import Turns
-from zero_hub.tasks.workspaces import Workspaces
-from zero_hub.tasks.worktrees import Worktrees
+from zero_hub.workspaces.named_folders import Workspaces
+from zero_hub.workspaces.worktrees import Worktrees
 
 
 def build(home: Home, env: Mapping[str, str], clock: Clock, loaded: Sequence[Plugin]) -> Services:

@@ -10,7 +10,7 @@ from zero_hub.api import InvalidInput, NotAllowed, one_line
 from zero_hub.client.folders import list_folder
 from zero_hub.config.file import Config
 from zero_hub.host.secrets import Secrets
-from zero_hub.tasks.workspaces import Workspaces
+from zero_hub.workspaces.named_folders import Workspaces
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from zero_hub.tasks.directory import TASK_PREFIX, Tasks
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.programs import Configured, Providers
 from zero_hub.tasks.sending import UNNAMED, check_line, check_words, label_from
-from zero_hub.tasks.worktrees import Worktrees
+from zero_hub.workspaces.worktrees import Worktrees
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ import os
 from pathlib import Path
 
 from zero_hub.api import one_line
-from zero_hub.tasks.git import Git
 from zero_hub.tasks.handoffs import CONTEXT_FILES
+from zero_hub.workspaces.git import Git
 
 
 async def in_files(git: Git, path: str, *, ignored_too: bool) -> str:

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from tests.support.git import commit, git, repository
-from zero_hub.tasks.git import Git
-from zero_hub.tasks.worktrees import Worktrees
+from zero_hub.workspaces.git import Git
+from zero_hub.workspaces.worktrees import Worktrees
 
 
 @pytest.fixture

@@ -18,7 +18,7 @@ from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.model import Task
 
 if TYPE_CHECKING:
-    from zero_hub.tasks.git import Git
+    from zero_hub.workspaces.git import Git
 
 
 class Worktree(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -45,7 +45,7 @@ class Worktrees(Records[Worktree]):
 
     @property
     def git(self) -> "Git":
-        from zero_hub.tasks.git import Git
+        from zero_hub.workspaces.git import Git
 
         return Git(self._secrets.open_env)
 
@@ -120,12 +120,12 @@ class Worktrees(Records[Worktree]):
                 self._going = None
 
     async def _work_in(self, worktree: Worktree, ignored_too: bool) -> str:
-        from zero_hub.tasks import unsaved
+        from zero_hub.workspaces import unsaved_work
 
         git, path = self.git, worktree.path
-        if why := await unsaved.in_files(git, path, ignored_too=ignored_too):
+        if why := await unsaved_work.in_files(git, path, ignored_too=ignored_too):
             return why
-        return await unsaved.in_commits(
+        return await unsaved_work.in_commits(
             git, worktree.repository, path, worktree.branch, worktree.base
         )
 

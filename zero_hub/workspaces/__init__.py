@@ -1,0 +1,1 @@
+"""Project folders, git and the worktrees that the hub makes."""
