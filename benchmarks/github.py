@@ -22,7 +22,7 @@ from benchmarks.harness import memory_mib, report, scratch_hub
 from tests.support.github import REPOSITORY, SECRET, deliver, serve_graphql, tick
 from zero_github.standin import StandIn
 from zero_github.standin.server import TOKEN
-from zero_hub.tasks.mailbox import Mailbox
+from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.testing import Hub, wait_for
 
 BASELINES = {"six plain requests each 30 s": False, "conditional requests each 30 s": True}

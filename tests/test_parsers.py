@@ -37,7 +37,7 @@ from zero_hub.config import keys
 from zero_hub.config.documents import Document
 from zero_hub.config.schema import CoreSettings
 from zero_hub.follows.filters import matcher
-from zero_hub.tasks.messages import number
+from zero_hub.mailbox.messages import number
 from zero_nats import credentials, jobs
 from zero_nats.settings import is_name
 from zero_opencode import redirects

@@ -9,14 +9,14 @@ from zero_hub.commands.callers import TaskName, own_task, this_task
 from zero_hub.commands.levels import Level
 from zero_hub.commands.placing import Place, Placing, WorktreeName
 from zero_hub.commands.starting import Starting
+from zero_hub.mailbox.mailbox import Mailbox
+from zero_hub.mailbox.queue_editor import Queue
 from zero_hub.store.database import Store
 from zero_hub.tasks.activity import Activity
 from zero_hub.tasks.board import Board
 from zero_hub.tasks.directory import Tasks
-from zero_hub.tasks.mailbox import Mailbox
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.programs import Providers
-from zero_hub.tasks.queue import Queue
 from zero_hub.tasks.spawning import Spawning, check_names, fit_permission
 from zero_hub.workspaces.worktrees import Worktrees
 

@@ -28,10 +28,9 @@ from zero_hub.follows.events import Events, Stored
 from zero_hub.follows.held import Held
 from zero_hub.follows.poller import Poller
 from zero_hub.host.secrets import Secrets
-from zero_hub.store.database import Store
-from zero_hub.tasks.breaker import Breaker
-from zero_hub.tasks.mailbox import Mailbox
-from zero_hub.tasks.messages import (
+from zero_hub.mailbox.loop_breaker import Breaker
+from zero_hub.mailbox.mailbox import Mailbox
+from zero_hub.mailbox.messages import (
     DELIVERY_PREFIX,
     EVENT_PREFIX,
     MESSAGE_PREFIX,
@@ -39,7 +38,8 @@ from zero_hub.tasks.messages import (
     Message,
     number,
 )
-from zero_hub.tasks.sending import check_words
+from zero_hub.mailbox.sender import check_words
+from zero_hub.store.database import Store
 
 _FATES = {
     Fate.QUEUED: "queued for the next turn",

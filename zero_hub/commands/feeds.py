@@ -27,15 +27,15 @@ from zero_hub.follows.model import Follows
 from zero_hub.follows.poller import Poller
 from zero_hub.host.registry import Plugins
 from zero_hub.host.secrets import Secrets
+from zero_hub.mailbox.loop_breaker import Breaker
+from zero_hub.mailbox.mailbox import Mailbox
+from zero_hub.mailbox.queue_editor import Queue
 from zero_hub.remote.roots import Roots
 from zero_hub.tasks.board import Board
-from zero_hub.tasks.breaker import Breaker
 from zero_hub.tasks.casting import Casting
 from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.leading import Leading
-from zero_hub.tasks.mailbox import Mailbox
 from zero_hub.tasks.programs import Providers
-from zero_hub.tasks.queue import Queue
 from zero_hub.tasks.spawning import check_folder
 from zero_hub.tasks.transcript import Transcript
 

@@ -25,9 +25,9 @@ from zero_hub.follows.following import Following, Opening
 from zero_hub.follows.model import Filters, Follow, Follows
 from zero_hub.follows.poller import Poller
 from zero_hub.follows.printing import Printing
+from zero_hub.mailbox.loop_breaker import Breaker
+from zero_hub.mailbox.sender import check_words
 from zero_hub.store.database import Store
-from zero_hub.tasks.breaker import Breaker
-from zero_hub.tasks.sending import check_words
 
 
 @command("follow", Effect.WRITE, tool=True, tool_omits=["--print", "--once"])

@@ -21,7 +21,7 @@ from zero_hub.asks.scripted import Verdict, picks_on, verdict_on
 from zero_hub.asks.view import card_text, view
 from zero_hub.clock import Clock
 from zero_hub.host.secrets import Secrets
-from zero_hub.tasks.sending import check_words
+from zero_hub.mailbox.sender import check_words
 
 AskId = Annotated[str, Argument(metavar="ID")]
 

@@ -10,16 +10,16 @@ from zero_hub.commands.callers import TaskName, own_task, this_task
 from zero_hub.commands.enclosing import SELDOM_NEEDED, Contents, Enclosing
 from zero_hub.commands.levels import Level
 from zero_hub.host.secrets import Secrets
+from zero_hub.mailbox.ask_answers import outside_mailbox
+from zero_hub.mailbox.mailbox import Mailbox
+from zero_hub.mailbox.messages import MESSAGE_PREFIX, Kind
+from zero_hub.mailbox.sender import Sending, check_words
 from zero_hub.store.database import Store
 from zero_hub.tasks.activity import Activity
-from zero_hub.tasks.answers import outside_mailbox
 from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.holding import Holding
-from zero_hub.tasks.mailbox import Mailbox
-from zero_hub.tasks.messages import MESSAGE_PREFIX, Kind
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.programs import Providers
-from zero_hub.tasks.sending import Sending, check_words
 from zero_hub.tasks.spawning import fit_permission
 
 Text = Annotated[str, Argument()]

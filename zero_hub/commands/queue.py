@@ -22,14 +22,14 @@ from zero_hub.commands.conversations import TaskOrThis
 from zero_hub.commands.enclosing import Contents, Enclosing
 from zero_hub.follows.events import Events
 from zero_hub.host.secrets import Secrets
+from zero_hub.mailbox.loop_breaker import Breaker
+from zero_hub.mailbox.mailbox import Mailbox
+from zero_hub.mailbox.messages import MESSAGE_PREFIX, Enclosed, Fate, Kind, Message
+from zero_hub.mailbox.queue_editor import Queue
+from zero_hub.mailbox.sender import Sending, Start, check_words
 from zero_hub.store.database import Store
-from zero_hub.tasks.breaker import Breaker
 from zero_hub.tasks.directory import Tasks
-from zero_hub.tasks.mailbox import Mailbox
-from zero_hub.tasks.messages import MESSAGE_PREFIX, Enclosed, Fate, Kind, Message
 from zero_hub.tasks.model import Task
-from zero_hub.tasks.queue import Queue
-from zero_hub.tasks.sending import Sending, Start, check_words
 
 _MOST_LISTED = 1000
 MessageId = Annotated[str, Argument(metavar="ID", help="From `zero queue list`."), Also("--queue")]

@@ -27,7 +27,7 @@ from zero_hub.follows.model import Topics
 from zero_hub.follows.poller import Poller
 from zero_hub.host.registry import Plugins
 from zero_hub.host.secrets import Secrets
-from zero_hub.tasks.sending import check_words
+from zero_hub.mailbox.sender import check_words
 
 Key = Annotated[str, Argument(help="A setting, such as wake.settle_seconds.")]
 

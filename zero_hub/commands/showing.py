@@ -20,9 +20,9 @@ from zero_hub.api import (
 )
 from zero_hub.cli.caller import Client
 from zero_hub.commands.callers import counted, this_task
+from zero_hub.mailbox.sender import check_line
 from zero_hub.store.database import Store
 from zero_hub.tasks.directory import Tasks
-from zero_hub.tasks.sending import check_line
 from zero_hub.tasks.standing import Standing
 from zero_hub.tasks.transcript import EntryKind, Transcript
 

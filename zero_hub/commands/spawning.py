@@ -15,11 +15,11 @@ from zero_hub.commands.placing import FRESH, Place, Placing, WorktreeName
 from zero_hub.commands.starting import Choices, Starting
 from zero_hub.follows.following import Following
 from zero_hub.follows.model import Filters
+from zero_hub.mailbox.mailbox import Mailbox
+from zero_hub.mailbox.messages import Kind
 from zero_hub.tasks.board import Board
 from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.forking import Forking
-from zero_hub.tasks.mailbox import Mailbox
-from zero_hub.tasks.messages import Kind
 from zero_hub.tasks.spawning import Request
 from zero_hub.tasks.transcript import ENTRY_PREFIX, Transcript
 from zero_hub.workspaces.loop_prompts import read_loop

@@ -14,12 +14,12 @@ from zero_hub.cli.marks import Options
 from zero_hub.commands.callers import own_task
 from zero_hub.commands.enclosing import Contents, Enclosing
 from zero_hub.commands.placing import Placing, Spot
+from zero_hub.mailbox.rights import Rights
+from zero_hub.mailbox.sender import Sending, check_words
 from zero_hub.store.database import Store
 from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.launches import Launches
 from zero_hub.tasks.model import Task
-from zero_hub.tasks.rights import Rights
-from zero_hub.tasks.sending import Sending, check_words
 from zero_hub.tasks.spawning import Request, Spawning
 
 

@@ -10,11 +10,11 @@ from zero_hub.api import Effect, InvalidInput, NotAllowed, TaskInfo
 from zero_hub.cli.caller import Client
 from zero_hub.daemon.calls import Call, Line
 from zero_hub.host.lanes import Lane
+from zero_hub.mailbox.mailbox import Mailbox
+from zero_hub.mailbox.messages import Fate, Kind
+from zero_hub.mailbox.rights import Rights
 from zero_hub.tasks.directory import Tasks
-from zero_hub.tasks.mailbox import Mailbox
-from zero_hub.tasks.messages import Fate, Kind
 from zero_hub.tasks.model import Task
-from zero_hub.tasks.rights import Rights
 
 _LATEST = "ORDER BY id DESC LIMIT 200"
 

@@ -28,15 +28,15 @@ from zero_hub.daemon.visitor import Visitor
 from zero_hub.host.lanes import Lane
 from zero_hub.host.secrets import Secrets
 from zero_hub.lifecycle import Lifecycle
+from zero_hub.mailbox.ask_answers import outside_mailbox
+from zero_hub.mailbox.mailbox import Mailbox
+from zero_hub.mailbox.messages import Fate
+from zero_hub.mailbox.rights import Rights
 from zero_hub.remote.roots import Roots
 from zero_hub.store.database import Store
-from zero_hub.tasks.answers import outside_mailbox
 from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.holding import FINISH_UP
-from zero_hub.tasks.mailbox import Mailbox
-from zero_hub.tasks.messages import Fate
 from zero_hub.tasks.processes import Runs
-from zero_hub.tasks.rights import Rights
 
 if TYPE_CHECKING:
     from zero_hub.daemon.receipts import Receipts

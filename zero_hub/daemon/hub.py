@@ -26,12 +26,12 @@ from zero_hub.host.loading import Candidate, load_all
 from zero_hub.host.registry import Plugins
 from zero_hub.host.secrets import Secrets
 from zero_hub.lifecycle import Lifecycle
+from zero_hub.mailbox.ask_answers import Answers
 from zero_hub.remote.clients import Clients
 from zero_hub.remote.listening import Listening, Port
 from zero_hub.store.database import Store
 from zero_hub.tasks.activity import Activity
 from zero_hub.tasks.agents import Agents
-from zero_hub.tasks.answers import Answers
 from zero_hub.tasks.holding import Holding
 from zero_hub.tasks.processes import Runs
 from zero_hub.tasks.running import Running

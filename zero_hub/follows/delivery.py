@@ -12,11 +12,11 @@ from zero_hub.api.agents import Prompt
 from zero_hub.follows.digest import Item, fair_order, render
 from zero_hub.follows.events import Events, Stored
 from zero_hub.host.registry import Plugins
+from zero_hub.mailbox.loop_breaker import Breaker
+from zero_hub.mailbox.mailbox import Delivery, Mailbox
+from zero_hub.mailbox.messages import WORDS, Fate, Kind, Message
 from zero_hub.store.database import Store
-from zero_hub.tasks.breaker import Breaker
 from zero_hub.tasks.directory import Tasks
-from zero_hub.tasks.mailbox import Delivery, Mailbox
-from zero_hub.tasks.messages import WORDS, Fate, Kind, Message
 from zero_hub.tasks.programs import Providers
 from zero_hub.tasks.transcript import Transcript
 

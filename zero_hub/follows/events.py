@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from zero_hub.api import Event, NotFound, one_line
 from zero_hub.follows.model import Topic
+from zero_hub.mailbox.messages import EVENT_PREFIX, number
 from zero_hub.store.database import Store
-from zero_hub.tasks.messages import EVENT_PREFIX, number
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,10 +10,10 @@ from zero_hub.asks.inbox import Inbox
 from zero_hub.asks.model import Ask
 from zero_hub.config.file import Config
 from zero_hub.follows.events import Events, Stored
+from zero_hub.mailbox.loop_breaker import Breaker
+from zero_hub.mailbox.mailbox import Mailbox
+from zero_hub.mailbox.messages import Fate, Message
 from zero_hub.store.database import Store
-from zero_hub.tasks.breaker import Breaker
-from zero_hub.tasks.mailbox import Mailbox
-from zero_hub.tasks.messages import Fate, Message
 
 _SHOWN = 20
 

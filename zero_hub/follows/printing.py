@@ -8,10 +8,10 @@ from zero_hub.clock import Changes, Clock
 from zero_hub.follows.following import Following, Opening
 from zero_hub.follows.held import Held
 from zero_hub.follows.model import Filters, Follows
+from zero_hub.mailbox.mailbox import Mailbox
+from zero_hub.mailbox.messages import Fate, Message
 from zero_hub.store.database import Store
 from zero_hub.store.records import new_id
-from zero_hub.tasks.mailbox import Mailbox
-from zero_hub.tasks.messages import Fate, Message
 
 _READER_PREFIX = "p_"
 

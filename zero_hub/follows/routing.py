@@ -13,10 +13,10 @@ from zero_hub.follows.events import Events
 from zero_hub.follows.filters import matcher
 from zero_hub.follows.held import Held
 from zero_hub.follows.model import Follow, Follows, Topic, Topics
+from zero_hub.mailbox.loop_breaker import Breaker
+from zero_hub.mailbox.mailbox import Mailbox, Routed, earliest
+from zero_hub.mailbox.messages import Fate, Kind
 from zero_hub.store.database import Store
-from zero_hub.tasks.breaker import Breaker
-from zero_hub.tasks.mailbox import Mailbox, Routed, earliest
-from zero_hub.tasks.messages import Fate, Kind
 
 _ROWS_IN_A_COMMIT = 200
 _BREATH_SECONDS = 0.004  # about what a command needs from start to end

@@ -28,8 +28,8 @@ from zero_hub.background import Jobs
 from zero_hub.clock import Changes, Clock
 from zero_hub.config.file import Config
 from zero_hub.host.lanes import Lane
+from zero_hub.mailbox.ask_answers import Answers
 from zero_hub.tasks.activity import Activity
-from zero_hub.tasks.answers import Answers
 from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.launches import Launches
 from zero_hub.tasks.processes import Runs

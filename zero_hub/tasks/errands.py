@@ -13,11 +13,11 @@ from zero_hub.api.agents.endings import split_ending
 from zero_hub.background import Jobs
 from zero_hub.config.file import Config
 from zero_hub.host.lanes import Lane
+from zero_hub.mailbox.messages import DELIVERY_PREFIX
 from zero_hub.store.records import new_id
 from zero_hub.tasks.casting import Casting
 from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.launches import Launches
-from zero_hub.tasks.messages import DELIVERY_PREFIX
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.outcomes import Ended
 from zero_hub.tasks.processes import Runs

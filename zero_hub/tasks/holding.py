@@ -10,12 +10,12 @@ from zero_hub.asks.inbox import Inbox
 from zero_hub.background import Jobs
 from zero_hub.clock import Clock
 from zero_hub.config.file import Config
+from zero_hub.mailbox.mailbox import Mailbox
+from zero_hub.mailbox.messages import Kind
 from zero_hub.store.database import Store
 from zero_hub.tasks.activity import Activity
 from zero_hub.tasks.agents import Agents
 from zero_hub.tasks.directory import Tasks
-from zero_hub.tasks.mailbox import Mailbox
-from zero_hub.tasks.messages import Kind
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.processes import Runs
 from zero_hub.tasks.state import State, state_of

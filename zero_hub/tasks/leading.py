@@ -6,10 +6,10 @@ from zero_hub.api import InvalidInput, NotAllowed
 from zero_hub.api.agents import Ending
 from zero_hub.clock import Clock
 from zero_hub.config.file import Config
+from zero_hub.mailbox.mailbox import Mailbox
+from zero_hub.mailbox.messages import Fate, Kind, Message
 from zero_hub.store.database import Store
 from zero_hub.tasks.directory import Tasks
-from zero_hub.tasks.mailbox import Mailbox
-from zero_hub.tasks.messages import Fate, Kind, Message
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.outcomes import Ended, Outcomes
 from zero_hub.tasks.spawning import Spawning

@@ -10,10 +10,10 @@ from zero_hub.api import one_line
 from zero_hub.api.agents import Ending, Outcome, split_ending
 from zero_hub.clock import Clock
 from zero_hub.config.file import Config
+from zero_hub.mailbox.mailbox import Delivery, Mailbox
+from zero_hub.mailbox.messages import Fate, Kind
 from zero_hub.store.database import Store
 from zero_hub.tasks.directory import Tasks
-from zero_hub.tasks.mailbox import Delivery, Mailbox
-from zero_hub.tasks.messages import Fate, Kind
 from zero_hub.tasks.model import Failure, Task
 from zero_hub.tasks.transcript import EntryKind, Transcript
 

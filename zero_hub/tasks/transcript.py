@@ -11,8 +11,8 @@ import msgspec
 from zero_hub import limits
 from zero_hub.api import NotFound, ToolCall, one_line, plain
 from zero_hub.clock import Clock, Signal
+from zero_hub.mailbox.messages import MESSAGE_PREFIX, number
 from zero_hub.store.database import Store
-from zero_hub.tasks.messages import MESSAGE_PREFIX, number
 
 ENTRY_PREFIX = "c_"
 _SELECT = "SELECT id, at, kind, text, data FROM transcript WHERE task = ?"

@@ -12,12 +12,12 @@ from zero_hub.api.agents import Ending, Outcome, Prompt
 from zero_hub.background import Jobs
 from zero_hub.clock import Changes, Clock
 from zero_hub.config.file import Config
+from zero_hub.mailbox.loop_breaker import Breaker
+from zero_hub.mailbox.mailbox import Delivery, Mailbox
 from zero_hub.store.database import Store
 from zero_hub.tasks.activity import Activity
 from zero_hub.tasks.agents import Agents
-from zero_hub.tasks.breaker import Breaker
 from zero_hub.tasks.directory import Tasks
-from zero_hub.tasks.mailbox import Delivery, Mailbox
 from zero_hub.tasks.outcomes import Outcomes
 from zero_hub.tasks.programs import Providers
 from zero_hub.tasks.transcript import EntryKind, Transcript

@@ -9,9 +9,9 @@ from zero_hub.api.agents import split_ending
 from zero_hub.clock import Changes
 from zero_hub.commands.feeding.board import GAP_SECONDS
 from zero_hub.follows.events import Events
-from zero_hub.tasks.mailbox import IN_ORDER
-from zero_hub.tasks.messages import Fate, Kind, Message
-from zero_hub.tasks.queue import Queue
+from zero_hub.mailbox.mailbox import IN_ORDER
+from zero_hub.mailbox.messages import Fate, Kind, Message
+from zero_hub.mailbox.queue_editor import Queue
 from zero_hub.tasks.transcript import Entry, EntryKind, Transcript
 
 _PAGE = 60

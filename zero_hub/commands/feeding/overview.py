@@ -5,7 +5,7 @@ from zero_hub.commands.plugins import health
 from zero_hub.follows.events import Events
 from zero_hub.host.plugin import Plugin
 from zero_hub.host.secrets import Secrets
-from zero_hub.tasks.mailbox import Mailbox
+from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.tasks.programs import Providers
 
 _RECENT = 500

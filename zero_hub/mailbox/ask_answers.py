@@ -4,10 +4,10 @@ from zero_hub.api.agents import Answer, AskKind, AskState, Card
 from zero_hub.asks import wording
 from zero_hub.asks.inbox import Inbox
 from zero_hub.asks.model import Ask
+from zero_hub.mailbox.mailbox import Mailbox
+from zero_hub.mailbox.messages import Fate, Kind
 from zero_hub.tasks.activity import Activity
 from zero_hub.tasks.directory import Tasks
-from zero_hub.tasks.mailbox import Mailbox
-from zero_hub.tasks.messages import Fate, Kind
 
 _WAITER_SECONDS = 1.0  # for a blocked call to take the answer before it starts a turn
 _REMARK = "remark"

@@ -7,11 +7,11 @@ from zero_hub.api.agents import Answer, AskKind, AskState, Card
 from zero_hub.asks.inbox import Inbox
 from zero_hub.asks.model import Ask
 from zero_hub.clock import Clock
+from zero_hub.mailbox.mailbox import Mailbox
+from zero_hub.mailbox.messages import Fate, Kind
 from zero_hub.store.database import Store
 from zero_hub.store.records import Records
 from zero_hub.tasks.directory import Tasks
-from zero_hub.tasks.mailbox import Mailbox
-from zero_hub.tasks.messages import Fate, Kind
 
 WAKE_UPS = 10
 WINDOW_SECONDS = 3600

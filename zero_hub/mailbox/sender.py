@@ -13,11 +13,11 @@ from zero_hub.asks.model import Ask
 from zero_hub.clock import Clock
 from zero_hub.config.file import Config
 from zero_hub.host.secrets import Secrets
+from zero_hub.mailbox.loop_breaker import Breaker
+from zero_hub.mailbox.mailbox import Mailbox
+from zero_hub.mailbox.messages import Enclosed, Fate, Kind
 from zero_hub.store.database import Store
-from zero_hub.tasks.breaker import Breaker
 from zero_hub.tasks.directory import Tasks
-from zero_hub.tasks.mailbox import Mailbox
-from zero_hub.tasks.messages import Enclosed, Fate, Kind
 from zero_hub.tasks.model import Task
 
 UNNAMED = "New task"

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import msgspec
 
 from zero_hub.clock import Changes, Clock
+from zero_hub.mailbox.messages import DELIVERY_PREFIX, Enclosed, Fate, Kind, Message
 from zero_hub.store.database import Store
 from zero_hub.store.records import new_id
-from zero_hub.tasks.messages import DELIVERY_PREFIX, Enclosed, Fate, Kind, Message
 from zero_hub.tasks.model import Task
 
 _COLUMNS = ", ".join(field.name for field in fields(Message))

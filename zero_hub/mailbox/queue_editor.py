@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from zero_hub.api import InvalidInput, NotFound, one_line
+from zero_hub.mailbox.mailbox import IN_ORDER, Mailbox
+from zero_hub.mailbox.messages import EVENT_PREFIX, MESSAGE_PREFIX, Fate, Message, number
+from zero_hub.mailbox.sender import Sending
 from zero_hub.store.database import Store
-from zero_hub.tasks.mailbox import IN_ORDER, Mailbox
-from zero_hub.tasks.messages import EVENT_PREFIX, MESSAGE_PREFIX, Fate, Message, number
 from zero_hub.tasks.model import Task
-from zero_hub.tasks.sending import Sending
 
 WAITING = (Fate.QUEUED, Fate.DRAFT)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from zero_hub.api import Effect, NotAllowed, Permission
 from zero_hub.api.agents import Action, Answer, AskKind, AskState, Card, Tool
 from zero_hub.api.agents.profiles import strictest
-from zero_hub.tasks.answers import Answers
+from zero_hub.mailbox.ask_answers import Answers
 from zero_hub.tasks.model import Task
 
 _DOING = {Effect.POST: "post outside", Effect.RUN: "run a program", Effect.READ: "read this file"}

@@ -1,6 +1,6 @@
 import pytest
 
-from zero_hub.tasks.breaker import WAKE_UPS
+from zero_hub.mailbox.loop_breaker import WAKE_UPS
 
 
 @pytest.fixture

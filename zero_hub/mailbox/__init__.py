@@ -1,0 +1,1 @@
+"""Each task's queue of messages, and who may write to it."""
