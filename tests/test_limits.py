@@ -12,8 +12,8 @@ from zero_hub.api import Event, InvalidInput, ToolCall
 from zero_hub.config.documents import Document
 from zero_hub.follows import poller
 from zero_hub.profiles.definitions import from_markdown
-from zero_hub.tasks.export import excerpt
-from zero_hub.tasks.transcript import Transcript
+from zero_hub.transcripts.markdown_export import excerpt
+from zero_hub.transcripts.transcript import Transcript
 
 PAGE = (Path(__file__).parents[1] / "docs/limits.md").read_text()
 

@@ -8,8 +8,8 @@ import pytest
 from PIL import Image
 
 from tests.support.steps import Hold, Mcp, Question, Refuse, Shell, Tool, UsageLimit, Write
-from zero_hub.tasks.transcript import Transcript
 from zero_hub.testing import wait_for
+from zero_hub.transcripts.transcript import Transcript
 
 NAMES = {"claude": "Claude Code", "codex": "Codex", "opencode": "OpenCode"}
 ECHO = "echo one $ZERO_TASK$OPENCODE_SERVER_PASSWORD$npm_config_fetch_retries"

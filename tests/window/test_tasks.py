@@ -8,7 +8,7 @@ import pytest
 from zero_hub.api import ToolCall
 from zero_hub.api.agents import Said, Usage
 from zero_hub.store.database import Store
-from zero_hub.tasks.transcript import EntryKind, Transcript
+from zero_hub.transcripts.transcript import EntryKind, Transcript
 
 
 def tasks(hub):

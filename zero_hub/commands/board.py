@@ -13,7 +13,7 @@ from zero_hub.tasks.board import Board, Row
 from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.leading import Leading
 from zero_hub.tasks.state import State
-from zero_hub.tasks.transcript import Transcript
+from zero_hub.transcripts.transcript import Transcript
 from zero_hub.workspaces.named_folders import Workspaces
 
 _WATCH_GAP_SECONDS = 0.02  # so that a busy hub does not spend its time on a watcher

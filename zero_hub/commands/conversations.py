@@ -19,7 +19,7 @@ from zero_hub.tasks.errands import Errands
 from zero_hub.tasks.holding import Holding
 from zero_hub.tasks.model import IssueRow
 from zero_hub.tasks.removal import Removal
-from zero_hub.tasks.transcript import Transcript
+from zero_hub.transcripts.transcript import Transcript
 from zero_hub.workspaces.worktrees import Worktrees
 
 TaskOrThis = Annotated[
@@ -65,7 +65,7 @@ async def read(
     ] = None,
 ) -> Result:
     """Print the end of a task's conversation, with each message's id."""
-    from zero_hub.tasks.export import section
+    from zero_hub.transcripts.markdown_export import section
 
     found = await this_task(caller, tasks, task)
     end = transcript.find([found.id], before)[1] if before else None
@@ -93,7 +93,7 @@ async def show_transcript(
     summary: Annotated[bool, Option("--summary", help="Have its model summarise it.")] = False,
 ) -> Result:
     """Print a task's whole conversation as Markdown."""
-    from zero_hub.tasks.export import markdown
+    from zero_hub.transcripts.markdown_export import markdown
 
     found = await this_task(caller, tasks, task)
     end = transcript.find([found.id], through_message)[1] if through_message else None
@@ -111,7 +111,7 @@ async def plan(
     caller: Caller, tasks: Tasks, inbox: Inbox, transcript: Transcript, task: TaskOrThis = None
 ) -> Result:
     """Print the plan that a task last proposed."""
-    from zero_hub.tasks.plans import latest_plan
+    from zero_hub.transcripts.plans import latest_plan
 
     found = latest_plan(await this_task(caller, tasks, task), inbox, transcript)
     return Result(found, found.text)

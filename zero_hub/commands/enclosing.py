@@ -13,7 +13,7 @@ from zero_hub.mailbox.messages import Enclosed, Quote
 from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.launches import Launches
 from zero_hub.tasks.model import Task
-from zero_hub.tasks.transcript import Transcript
+from zero_hub.transcripts.transcript import Transcript
 from zero_hub.workspaces.named_folders import Workspaces
 from zero_hub.workspaces.worktrees import Worktrees
 
@@ -88,11 +88,11 @@ class Enclosing:
         """What goes with a message to `task`, and warnings. Files are written last."""
         if not given.count:
             return None, []
-        from zero_hub.tasks import export, handoffs, images, plans
+        from zero_hub.transcripts import context_files, images, markdown_export, plans
 
         folder, warnings = Path(task.folder), list[str]()
         root = self._root(task)
-        files = [handoffs.inside(root, each, [root, folder]) for each in given.file or ()]
+        files = [context_files.inside(root, each, [root, folder]) for each in given.file or ()]
         told = list(map(self.tasks.find, given.transcript or ()))
         ends = self._ends(told, given.through_message)
         planned = [
@@ -105,14 +105,14 @@ class Enclosing:
         for source, end in zip(told, ends, strict=True):
             if not end:
                 warnings.append(f"The transcript of {source.id} is empty.")
-            pieces = export.markdown(self.transcript, source, end)
+            pieces = markdown_export.markdown(self.transcript, source, end)
             files.append(
-                await handoffs.hand_over(folder, f"transcript-{source.id}-{end}.md", pieces)
+                await context_files.hand_over(folder, f"transcript-{source.id}-{end}.md", pieces)
             )
         for plan in planned:
             version = plan.ask or self.transcript.end(plan.task)
             name = f"plan-{plan.task}-{version}.md"
-            files.append(await handoffs.hand_over(folder, name, [plan.text, "\n"]))
+            files.append(await context_files.hand_over(folder, name, [plan.text, "\n"]))
         return Enclosed(_unique(pictures), _unique(files), tuple(dict.fromkeys(quotes))), warnings
 
     def _root(self, task: Task) -> Path:

@@ -37,7 +37,7 @@ from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.leading import Leading
 from zero_hub.tasks.programs import Providers
 from zero_hub.tasks.spawning import check_folder
-from zero_hub.tasks.transcript import Transcript
+from zero_hub.transcripts.transcript import Transcript
 
 
 @command("feed board", hidden=True)

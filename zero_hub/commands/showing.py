@@ -24,7 +24,7 @@ from zero_hub.mailbox.sender import check_line
 from zero_hub.store.database import Store
 from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.standing import Standing
-from zero_hub.tasks.transcript import EntryKind, Transcript
+from zero_hub.transcripts.transcript import EntryKind, Transcript
 
 
 class Table(msgspec.Struct, forbid_unknown_fields=True):

@@ -24,7 +24,7 @@ from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.leading import Leading
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.state import State
-from zero_hub.tasks.transcript import Transcript
+from zero_hub.transcripts.transcript import Transcript
 
 _TIMED_OUT = 3
 _ANSWER_CHARACTERS = 2000

@@ -35,8 +35,8 @@ from zero_hub.tasks.agents import Agents
 from zero_hub.tasks.holding import Holding
 from zero_hub.tasks.processes import Runs
 from zero_hub.tasks.running import Running
-from zero_hub.tasks.transcript import Transcript
 from zero_hub.tasks.turns import Turns
+from zero_hub.transcripts.transcript import Transcript
 from zero_hub.workspaces.worktrees import Worktrees
 
 if TYPE_CHECKING:

@@ -62,8 +62,8 @@ from zero_hub.tasks.removal import Removal
 from zero_hub.tasks.running import Running
 from zero_hub.tasks.spawning import Spawning
 from zero_hub.tasks.standing import Standing
-from zero_hub.tasks.transcript import Transcript
 from zero_hub.tasks.turns import Turns
+from zero_hub.transcripts.transcript import Transcript
 from zero_hub.workspaces.named_folders import Workspaces
 from zero_hub.workspaces.worktrees import Worktrees
 

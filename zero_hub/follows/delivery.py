@@ -18,7 +18,7 @@ from zero_hub.mailbox.messages import WORDS, Fate, Kind, Message
 from zero_hub.store.database import Store
 from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.programs import Providers
-from zero_hub.tasks.transcript import Transcript
+from zero_hub.transcripts.transcript import Transcript
 
 _MOST_ITEMS = 600  # more than can fit in a digest
 _JUDGE_SECONDS = 5

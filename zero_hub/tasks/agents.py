@@ -35,7 +35,7 @@ from zero_hub.tasks.launches import Launches
 from zero_hub.tasks.processes import Runs
 from zero_hub.tasks.programs import Account, Providers
 from zero_hub.tasks.session import Session
-from zero_hub.tasks.transcript import EntryKind, Transcript
+from zero_hub.transcripts.transcript import EntryKind, Transcript
 
 _START_SECONDS = 180
 _CLOSE_SECONDS = 3

@@ -22,7 +22,7 @@ from zero_hub.tasks.model import Task
 from zero_hub.tasks.outcomes import Ended
 from zero_hub.tasks.processes import Runs
 from zero_hub.tasks.session import Session
-from zero_hub.tasks.transcript import EntryKind, Transcript
+from zero_hub.transcripts.transcript import EntryKind, Transcript
 
 log = logging.getLogger(__name__)
 _SECONDS = 300
@@ -91,7 +91,7 @@ class Errands:
 
     async def digest(self, name: str, task: Task, source: str, through: int) -> str:
         """Run a profile on a conversation, or on both ends of one that is too long."""
-        from zero_hub.tasks.export import excerpt
+        from zero_hub.transcripts.markdown_export import excerpt
 
         text = excerpt(self.transcript, source, through, limits.ERRAND_CHARACTERS)
         return await self.run(name, task, text)

@@ -18,7 +18,7 @@ from zero_hub.tasks.errands import Errands
 from zero_hub.tasks.model import Fork, Task
 from zero_hub.tasks.outcomes import Ended
 from zero_hub.tasks.programs import Providers
-from zero_hub.tasks.transcript import EntryKind, Transcript
+from zero_hub.transcripts.transcript import EntryKind, Transcript
 
 _HEADING = (
     "[zero] You go on from the conversation of the task {source}, which is quoted here as your "
@@ -79,16 +79,18 @@ class Forking:
         )
 
     async def _history(self, task: Task, fork: Fork) -> str:
-        from zero_hub.tasks import export, handoffs
+        from zero_hub.transcripts import context_files, markdown_export
 
-        whole, before = export.tail(self.transcript, task.id, fork.copied, limits.FORK_CHARACTERS)
+        whole, before = markdown_export.tail(
+            self.transcript, task.id, fork.copied, limits.FORK_CHARACTERS
+        )
         if not before:
             return quote(whole)
         room = limits.FORK_CHARACTERS // 2
-        recent, before = export.tail(self.transcript, task.id, fork.copied, room)
-        pieces = export.markdown(self.transcript, task, fork.copied)
+        recent, before = markdown_export.tail(self.transcript, task.id, fork.copied, room)
+        pieces = markdown_export.markdown(self.transcript, task, fork.copied)
         name = f"transcript-{fork.source}-{fork.through}.md"
-        path = await handoffs.hand_over(Path(task.folder), name, pieces)
+        path = await context_files.hand_over(Path(task.folder), name, pieces)
         parts = [f"[zero] It is too long to quote whole. All of it is in {path}."]
         try:
             notes = await self.errands.digest("compaction", task, task.id, before)

@@ -14,7 +14,7 @@ from zero_hub.tasks.model import Task
 from zero_hub.tasks.outcomes import Ended, Outcomes
 from zero_hub.tasks.spawning import Spawning
 from zero_hub.tasks.state import State, state_of
-from zero_hub.tasks.transcript import Transcript
+from zero_hub.transcripts.transcript import Transcript
 
 _REPORT = "report"
 _EARLIER = "earlier report"

@@ -12,7 +12,7 @@ from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.programs import Providers
 from zero_hub.tasks.spawning import Request, Spawning
-from zero_hub.tasks.transcript import EntryKind, Transcript
+from zero_hub.transcripts.transcript import EntryKind, Transcript
 
 _SESSION_ID = re.compile(r"[A-Za-z0-9][\w-]{7,99}", re.ASCII)
 _READ_SECONDS = 90

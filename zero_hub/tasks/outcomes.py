@@ -15,7 +15,7 @@ from zero_hub.mailbox.messages import Fate, Kind
 from zero_hub.store.database import Store
 from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.model import Failure, Task
-from zero_hub.tasks.transcript import EntryKind, Transcript
+from zero_hub.transcripts.transcript import EntryKind, Transcript
 
 RETRY_SECONDS = (30, 120, 600, 1800, 3600)
 _AFTER_RESET_SECONDS = 5

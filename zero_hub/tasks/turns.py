@@ -20,7 +20,7 @@ from zero_hub.tasks.agents import Agents
 from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.outcomes import Outcomes
 from zero_hub.tasks.programs import Providers
-from zero_hub.tasks.transcript import EntryKind, Transcript
+from zero_hub.transcripts.transcript import EntryKind, Transcript
 
 log = logging.getLogger(__name__)
 _INTERRUPT_SECONDS = 5

@@ -11,10 +11,10 @@ import psutil
 from zero_hub.follows.model import Topics
 from zero_hub.host.registry import Plugins
 from zero_hub.tasks.agents import Agents
-from zero_hub.tasks.transcript import EntryKind, Transcript
 from zero_hub.testing.daemon import running
 from zero_hub.testing.hub import Hub
 from zero_hub.testing.scratch import wait_for
+from zero_hub.transcripts.transcript import EntryKind, Transcript
 
 _INTERRUPT_SECONDS = 30.0
 _FOREIGN = ("", "hello", "other:thing", "https://example.test/a/page", "/tmp/a file", "%")

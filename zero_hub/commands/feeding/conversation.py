@@ -12,7 +12,7 @@ from zero_hub.follows.events import Events
 from zero_hub.mailbox.mailbox import IN_ORDER
 from zero_hub.mailbox.messages import Fate, Kind, Message
 from zero_hub.mailbox.queue_editor import Queue
-from zero_hub.tasks.transcript import Entry, EntryKind, Transcript
+from zero_hub.transcripts.transcript import Entry, EntryKind, Transcript
 
 _PAGE = 60
 _CAUSES = 8

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from zero_hub.api import one_line, quote, shorten
 from zero_hub.tasks.model import Task
-from zero_hub.tasks.transcript import Entry, EntryKind, Transcript
+from zero_hub.transcripts.transcript import Entry, EntryKind, Transcript
 
 _HEADINGS = {
     EntryKind.PERSON: "Person",

@@ -9,7 +9,7 @@ from zero_hub.api.agents import AskKind
 from zero_hub.asks.inbox import Inbox
 from zero_hub.profiles.builtin import PLAN_FOLDERS
 from zero_hub.tasks.model import Task
-from zero_hub.tasks.transcript import Transcript
+from zero_hub.transcripts.transcript import Transcript
 
 
 @dataclass(frozen=True)

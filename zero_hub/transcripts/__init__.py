@@ -1,0 +1,1 @@
+"""What was said in each conversation, and the files that go with it."""
