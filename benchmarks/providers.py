@@ -19,7 +19,7 @@ from typing import Any
 import httpx
 import psutil
 
-import zero_hub.tasks
+import zero_hub.agents
 from benchmarks.harness import report, scratch_hub
 from tests.support import clis, tools
 from tests.support.model import ScriptedModel
@@ -183,7 +183,7 @@ def _launch(name: str, hub: Daemon, task: str) -> Launch:
         Program(tuple(settings["command"]), env),
         hub.folder,
         Permission.AUTO,
-        Path(zero_hub.tasks.__file__).with_name("instructions.md"),
+        Path(zero_hub.agents.__file__).with_name("instructions.md"),
         hub.root / "tmp",
         mcp=(str(hub.home / "data" / "bin" / "zero"), "mcp"),
         harmless=tuple(each["name"] for each in commands if each["effect"] in ("read", "write")),

@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from tests.support.feed import Feed
-from zero_hub.tasks import processes
+from zero_hub.agents import processes
 from zero_hub.testing import wait_for
 
 

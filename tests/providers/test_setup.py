@@ -159,7 +159,7 @@ def test_any_member_goes_in_and_out_of_commented_json(values, trailing, data):
 
 def test_what_agents_are_told_is_short_and_names_only_real_commands(hub):
     instructions = (
-        Path(zero_hub.__file__).with_name("tasks").joinpath("instructions.md").read_text()
+        Path(zero_hub.__file__).with_name("agents").joinpath("instructions.md").read_text()
     )
     assert len(instructions.split()) < 600
     commands = {each["name"]: each for each in hub.data("commands")["commands"]}

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import msgspec
 
+from zero_hub.agents.providers import Providers
 from zero_hub.api import Caller, Effect, InvalidInput, Option, Result, command
 from zero_hub.commands.callers import TaskName, own_task, this_task
 from zero_hub.commands.levels import Level
@@ -16,7 +17,6 @@ from zero_hub.tasks.activity import Activity
 from zero_hub.tasks.board import Board
 from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.model import Task
-from zero_hub.tasks.programs import Providers
 from zero_hub.tasks.spawning import Spawning, check_names, fit_permission
 from zero_hub.workspaces.worktrees import Worktrees
 

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import msgspec
 
+from zero_hub.agents.one_shot import Errands
 from zero_hub.api import Argument, Caller, Effect, InvalidInput, Option, Result, columns, command
 from zero_hub.asks.inbox import Inbox
 from zero_hub.cli.marks import Also
@@ -15,7 +16,6 @@ from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.mailbox.sender import Sending
 from zero_hub.tasks.board import Board
 from zero_hub.tasks.directory import Tasks
-from zero_hub.tasks.errands import Errands
 from zero_hub.tasks.holding import Holding
 from zero_hub.tasks.model import IssueRow
 from zero_hub.tasks.removal import Removal

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from zero_hub import __version__
+from zero_hub.agents.profile_selection import Casting
+from zero_hub.agents.providers import Providers
 from zero_hub.api import Caller, Effect, Result, ZeroError, columns, command, one_line
 from zero_hub.client.home import Home
 from zero_hub.commands.plugins import health
@@ -16,8 +18,6 @@ from zero_hub.follows.poller import Poller
 from zero_hub.host.registry import Plugins
 from zero_hub.host.secrets import Secrets
 from zero_hub.remote.listening import Listening
-from zero_hub.tasks.casting import Casting
-from zero_hub.tasks.programs import Providers
 
 _LEAST_FREE_BYTES = 200 << 20
 

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from zero_hub import limits
+from zero_hub.agents.launches import Launches
 from zero_hub.api import Caller, InvalidInput, Option, one_line, shorten
 from zero_hub.asks.inbox import Inbox
 from zero_hub.cli.marks import Options
 from zero_hub.mailbox.messages import Enclosed, Quote
 from zero_hub.tasks.directory import Tasks
-from zero_hub.tasks.launches import Launches
 from zero_hub.tasks.model import Task
 from zero_hub.transcripts.transcript import Transcript
 from zero_hub.workspaces.named_folders import Workspaces

@@ -7,6 +7,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
+from zero_hub.agents.profile_selection import Casting
+from zero_hub.agents.providers import Providers
 from zero_hub.api import (
     Argument,
     Caller,
@@ -32,10 +34,8 @@ from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.mailbox.queue_editor import Queue
 from zero_hub.remote.roots import Roots
 from zero_hub.tasks.board import Board
-from zero_hub.tasks.casting import Casting
 from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.leading import Leading
-from zero_hub.tasks.programs import Providers
 from zero_hub.tasks.spawning import check_folder
 from zero_hub.transcripts.transcript import Transcript
 

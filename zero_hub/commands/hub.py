@@ -3,12 +3,12 @@
 import os
 
 from zero_hub import __version__
+from zero_hub.agents.supervisor import Agents
 from zero_hub.api import Effect, Result, command, format_duration
 from zero_hub.client.home import Home
 from zero_hub.clock import Clock
 from zero_hub.follows.model import Topics
 from zero_hub.lifecycle import Lifecycle
-from zero_hub.tasks.agents import Agents
 
 
 @command("hub start", Effect.READ)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Annotated
 
+from zero_hub.agents.providers import Providers
 from zero_hub.api import Argument, Caller, Effect, NotAllowed, NotFound, Result, command, one_line
 from zero_hub.asks.inbox import Inbox
 from zero_hub.cli.caller import Client
@@ -19,7 +20,6 @@ from zero_hub.tasks.activity import Activity
 from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.holding import Holding
 from zero_hub.tasks.model import Task
-from zero_hub.tasks.programs import Providers
 from zero_hub.tasks.spawning import fit_permission
 
 Text = Annotated[str, Argument()]

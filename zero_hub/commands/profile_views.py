@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import msgspec
 
+from zero_hub.agents.profile_selection import Casting, ignored
 from zero_hub.api import Result, ZeroError, columns, one_line
 from zero_hub.api.agents import Action, Profile, Tool
 from zero_hub.profiles.resolving import Resolved
 from zero_hub.profiles.shelf import Shelf
-from zero_hub.tasks.casting import Casting, ignored
 
 _SHELL_WRITES = "It has `bash`, and a shell command can read and write what the file tools may not."
 

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
+from zero_hub.agents.profile_selection import Casting
 from zero_hub.api import (
     Argument,
     Caller,
@@ -16,7 +17,6 @@ from zero_hub.api import (
 )
 from zero_hub.client.home import Home
 from zero_hub.commands.placing import WorkspaceName
-from zero_hub.tasks.casting import Casting
 from zero_hub.workspaces.named_folders import Workspaces
 
 

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from typing import Annotated
 
+from zero_hub.agents.providers import Providers
 from zero_hub.api import (
     Argument,
     Effect,
@@ -16,7 +17,6 @@ from zero_hub.api import (
 )
 from zero_hub.api.agents import Limit, Model
 from zero_hub.clock import Clock
-from zero_hub.tasks.programs import Providers
 
 _NOTHING_REPORTED = (
     "No agent has reported a usage limit. Claude Code and Codex do so during a turn, "

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import Annotated
 
+from zero_hub.agents.launches import Launches
+from zero_hub.agents.providers import Configured, Providers
 from zero_hub.api import Option, Result, ZeroError, columns, command, one_line
 from zero_hub.api.agents import Program
 from zero_hub.client.home import Home
-from zero_hub.tasks.launches import Launches
-from zero_hub.tasks.programs import Configured, Providers
 
 _SECONDS = 120
 
@@ -44,13 +44,13 @@ async def setup(
 
 
 async def _apply(chosen: Configured, server: Program, remove: bool) -> Step:
-    from zero_hub.tasks import entries
+    from zero_hub.agents import mcp_config
 
     provider = chosen.provider
 
     async def change() -> str:
         if entry := provider.server_entry(chosen.program, server):
-            return entries.change(entry, remove=remove)
+            return mcp_config.change(entry, remove=remove)
         own_way = provider.remove_setup if remove else provider.set_up
         return await own_way(chosen.program, server, chosen.plugin.context)
 

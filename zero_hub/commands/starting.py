@@ -8,6 +8,7 @@ from typing import Annotated
 
 import msgspec
 
+from zero_hub.agents.launches import Launches
 from zero_hub.api import Caller, Effect, Option, shorten
 from zero_hub.api.agents import Tool
 from zero_hub.cli.marks import Options
@@ -18,7 +19,6 @@ from zero_hub.mailbox.rights import Rights
 from zero_hub.mailbox.sender import Sending, check_words
 from zero_hub.store.database import Store
 from zero_hub.tasks.directory import Tasks
-from zero_hub.tasks.launches import Launches
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.spawning import Request, Spawning
 

@@ -3,8 +3,8 @@
 import re
 from typing import Annotated
 
+from zero_hub.agents.supervisor import Agents
 from zero_hub.api import Argument, Effect, InvalidInput, Result, command
-from zero_hub.tasks.agents import Agents
 from zero_hub.tasks.board import Board
 from zero_hub.tasks.directory import Tasks
 
@@ -23,7 +23,7 @@ def terminals(tasks: Tasks, board: Board, agents: Agents) -> Result:
 @command("terminals open", Effect.ADMINISTER, hidden=True)
 async def open_terminal(tasks: Tasks, agents: Agents, task: Annotated[str, Argument()]) -> Result:
     """Start a terminal agent if it has stopped, and say how to attach to it."""
-    from zero_hub.tasks import screens
+    from zero_hub.agents import tmux
 
     found = tasks.find(task)
     if not found.terminal:
@@ -33,8 +33,8 @@ async def open_terminal(tasks: Tasks, agents: Agents, task: Annotated[str, Argum
     if found.archived_at is not None:
         raise InvalidInput(f"Task {found.name} is archived.", "`zero resume` brings it back.")
     launch = (await agents.running(found.id)).launch
-    tmux = await screens.find_tmux(launch.program.env)
-    argv = [tmux, "-uN", "-S", screens.SOCKET, *_attaching(found.id, found.label)]
+    tmux = await tmux.find_tmux(launch.program.env)
+    argv = [tmux, "-uN", "-S", tmux.SOCKET, *_attaching(found.id, found.label)]
     return Result({"id": found.id, "folder": launch.scratch, "argv": argv})
 
 

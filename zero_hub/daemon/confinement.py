@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from zero_hub.agents.providers import Providers
 from zero_hub.api import Command, Effect, Permission
 from zero_hub.api.agents import Card, permission_card
 from zero_hub.cli.caller import Client
 from zero_hub.mailbox.ask_answers import Answers
 from zero_hub.mailbox.rights import insist
 from zero_hub.tasks.model import Task
-from zero_hub.tasks.programs import Providers
 
 
 @dataclass

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
+from zero_hub.agents.processes import Runs
 from zero_hub.api import Caller, Context, Result
 from zero_hub.cli import runner
 from zero_hub.cli.caller import Client
@@ -36,7 +37,6 @@ from zero_hub.remote.roots import Roots
 from zero_hub.store.database import Store
 from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.holding import FINISH_UP
-from zero_hub.tasks.processes import Runs
 
 if TYPE_CHECKING:
     from zero_hub.daemon.receipts import Receipts

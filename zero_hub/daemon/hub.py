@@ -6,6 +6,8 @@ import logging
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
+from zero_hub.agents.processes import Runs
+from zero_hub.agents.supervisor import Agents
 from zero_hub.api import ZeroError
 from zero_hub.asks.inbox import Inbox
 from zero_hub.background import Jobs
@@ -31,9 +33,7 @@ from zero_hub.remote.clients import Clients
 from zero_hub.remote.listening import Listening, Port
 from zero_hub.store.database import Store
 from zero_hub.tasks.activity import Activity
-from zero_hub.tasks.agents import Agents
 from zero_hub.tasks.holding import Holding
-from zero_hub.tasks.processes import Runs
 from zero_hub.tasks.running import Running
 from zero_hub.tasks.turns import Turns
 from zero_hub.transcripts.transcript import Transcript

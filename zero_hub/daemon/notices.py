@@ -3,6 +3,7 @@
 import contextlib
 from dataclasses import dataclass
 
+from zero_hub.agents.turn_outcomes import Ended, Outcomes
 from zero_hub.api import Notice, Notifier, ZeroError, one_line
 from zero_hub.asks.inbox import Inbox
 from zero_hub.asks.model import Ask
@@ -12,7 +13,6 @@ from zero_hub.host.registry import Plugins
 from zero_hub.store.database import Store
 from zero_hub.tasks.activity import Activity
 from zero_hub.tasks.directory import Tasks
-from zero_hub.tasks.outcomes import Ended, Outcomes
 from zero_hub.tasks.state import State, reason, state_of
 
 _NOTIFY_SECONDS = 30

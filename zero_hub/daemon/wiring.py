@@ -4,6 +4,13 @@ import asyncio
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from zero_hub.agents.launches import Launches
+from zero_hub.agents.one_shot import Errands
+from zero_hub.agents.processes import Runs
+from zero_hub.agents.profile_selection import Casting
+from zero_hub.agents.providers import Providers
+from zero_hub.agents.supervisor import Agents
+from zero_hub.agents.turn_outcomes import Outcomes
 from zero_hub.asks.inbox import Inbox
 from zero_hub.background import Jobs
 from zero_hub.client.home import Home
@@ -45,19 +52,12 @@ from zero_hub.remote.listening import Listening
 from zero_hub.remote.roots import Roots
 from zero_hub.store.database import Store
 from zero_hub.tasks.activity import Activity
-from zero_hub.tasks.agents import Agents
 from zero_hub.tasks.board import Board
-from zero_hub.tasks.casting import Casting
 from zero_hub.tasks.directory import Tasks
-from zero_hub.tasks.errands import Errands
 from zero_hub.tasks.forking import Forking
 from zero_hub.tasks.holding import Holding
-from zero_hub.tasks.launches import Launches
 from zero_hub.tasks.leading import Leading
 from zero_hub.tasks.migrating import Migrating
-from zero_hub.tasks.outcomes import Outcomes
-from zero_hub.tasks.processes import Runs
-from zero_hub.tasks.programs import Providers
 from zero_hub.tasks.removal import Removal
 from zero_hub.tasks.running import Running
 from zero_hub.tasks.spawning import Spawning

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from zero_hub import limits
+from zero_hub.agents.providers import Providers
 from zero_hub.api import Doings, ZeroError, one_line, quote
 from zero_hub.api.agents import Prompt
 from zero_hub.follows.digest import Item, fair_order, render
@@ -17,7 +18,6 @@ from zero_hub.mailbox.mailbox import Delivery, Mailbox
 from zero_hub.mailbox.messages import WORDS, Fate, Kind, Message
 from zero_hub.store.database import Store
 from zero_hub.tasks.directory import Tasks
-from zero_hub.tasks.programs import Providers
 from zero_hub.transcripts.transcript import Transcript
 
 _MOST_ITEMS = 600  # more than can fit in a digest

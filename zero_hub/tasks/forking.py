@@ -10,14 +10,14 @@ from pathlib import Path
 import msgspec
 
 from zero_hub import limits
+from zero_hub.agents.one_shot import Errands
+from zero_hub.agents.providers import Providers
+from zero_hub.agents.turn_outcomes import Ended
 from zero_hub.api import ZeroError, quote
 from zero_hub.api.agents import Ending, Prompt
 from zero_hub.tasks.activity import Activity
 from zero_hub.tasks.directory import Tasks
-from zero_hub.tasks.errands import Errands
 from zero_hub.tasks.model import Fork, Task
-from zero_hub.tasks.outcomes import Ended
-from zero_hub.tasks.programs import Providers
 from zero_hub.transcripts.transcript import EntryKind, Transcript
 
 _HEADING = (

@@ -5,6 +5,8 @@ import contextlib
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
+from zero_hub.agents.processes import Runs
+from zero_hub.agents.supervisor import Agents
 from zero_hub.api import ZeroError
 from zero_hub.asks.inbox import Inbox
 from zero_hub.background import Jobs
@@ -14,10 +16,8 @@ from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.mailbox.messages import Kind
 from zero_hub.store.database import Store
 from zero_hub.tasks.activity import Activity
-from zero_hub.tasks.agents import Agents
 from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.model import Task
-from zero_hub.tasks.processes import Runs
 from zero_hub.tasks.state import State, state_of
 from zero_hub.tasks.turns import Turns
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from zero_hub.agents.turn_outcomes import Ended, Outcomes
 from zero_hub.api import InvalidInput, NotAllowed
 from zero_hub.api.agents import Ending
 from zero_hub.clock import Clock
@@ -11,7 +12,6 @@ from zero_hub.mailbox.messages import Fate, Kind, Message
 from zero_hub.store.database import Store
 from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.model import Task
-from zero_hub.tasks.outcomes import Ended, Outcomes
 from zero_hub.tasks.spawning import Spawning
 from zero_hub.tasks.state import State, state_of
 from zero_hub.transcripts.transcript import Transcript

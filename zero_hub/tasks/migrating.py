@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 import msgspec
 
+from zero_hub.agents.providers import Providers
 from zero_hub.api import InvalidInput, NotFound, ToolCall, ZeroError, one_line
 from zero_hub.api.agents import Outside, Said, Typed
 from zero_hub.store.database import Store
 from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.model import Task
-from zero_hub.tasks.programs import Providers
 from zero_hub.tasks.spawning import Request, Spawning
 from zero_hub.transcripts.transcript import EntryKind, Transcript
 

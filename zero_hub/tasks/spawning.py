@@ -7,6 +7,8 @@ from pathlib import Path
 from msgspec.structs import replace as replace_fields
 
 from zero_hub import limits
+from zero_hub.agents.profile_selection import Cast, Casting, under
+from zero_hub.agents.providers import Configured, Providers
 from zero_hub.api import InvalidInput, NotAllowed, Permission, one_line
 from zero_hub.api.agents import Profile
 from zero_hub.clock import Clock
@@ -14,10 +16,8 @@ from zero_hub.config.file import Config
 from zero_hub.host.secrets import Secrets
 from zero_hub.mailbox.sender import UNNAMED, check_line, check_words, label_from
 from zero_hub.store.records import new_id
-from zero_hub.tasks.casting import Cast, Casting, under
 from zero_hub.tasks.directory import TASK_PREFIX, Tasks
 from zero_hub.tasks.model import Task
-from zero_hub.tasks.programs import Configured, Providers
 from zero_hub.workspaces.worktrees import Worktrees
 
 
@@ -191,7 +191,7 @@ def check_folder(folder: Path) -> str:
 
 
 async def _check_terminal(chosen: Configured) -> None:
-    from zero_hub.tasks.screens import find_tmux
+    from zero_hub.agents.tmux import find_tmux
 
     if not chosen.provider.terminal:
         raise InvalidInput(

@@ -7,6 +7,9 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Protocol
 
+from zero_hub.agents.providers import Providers
+from zero_hub.agents.supervisor import Agents
+from zero_hub.agents.turn_outcomes import Outcomes
 from zero_hub.api import InvalidInput, ZeroError
 from zero_hub.api.agents import Ending, Outcome, Prompt
 from zero_hub.background import Jobs
@@ -16,10 +19,7 @@ from zero_hub.mailbox.loop_breaker import Breaker
 from zero_hub.mailbox.mailbox import Delivery, Mailbox
 from zero_hub.store.database import Store
 from zero_hub.tasks.activity import Activity
-from zero_hub.tasks.agents import Agents
 from zero_hub.tasks.directory import Tasks
-from zero_hub.tasks.outcomes import Outcomes
-from zero_hub.tasks.programs import Providers
 from zero_hub.transcripts.transcript import EntryKind, Transcript
 
 log = logging.getLogger(__name__)

@@ -8,9 +8,9 @@ from typing import Any
 
 import psutil
 
+from zero_hub.agents.supervisor import Agents
 from zero_hub.follows.model import Topics
 from zero_hub.host.registry import Plugins
-from zero_hub.tasks.agents import Agents
 from zero_hub.testing.daemon import running
 from zero_hub.testing.hub import Hub
 from zero_hub.testing.scratch import wait_for

@@ -1,12 +1,12 @@
 """What the window's other pages list."""
 
+from zero_hub.agents.providers import Providers
 from zero_hub.api import one_line
 from zero_hub.commands.plugins import health
 from zero_hub.follows.events import Events
 from zero_hub.host.plugin import Plugin
 from zero_hub.host.secrets import Secrets
 from zero_hub.mailbox.mailbox import Mailbox
-from zero_hub.tasks.programs import Providers
 
 _RECENT = 500
 

@@ -7,12 +7,12 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
+from zero_hub.agents.providers import Configured
 from zero_hub.api.agents import Action, Launch, Tool
 from zero_hub.cli.catalog import Catalog
 from zero_hub.client.home import Home
 from zero_hub.files import replace_file
 from zero_hub.tasks.model import Task
-from zero_hub.tasks.programs import Configured
 
 _INSTRUCTIONS = Path(__file__).with_name("instructions.md")
 _USE_TOOLS = "Your profile limits your shell, so use the `zero_` tools in place of the command."

@@ -4,7 +4,7 @@ import asyncio
 import os
 
 from tests.support import tools
-from zero_hub.tasks.screens import Tmux
+from zero_hub.agents.tmux import Tmux
 
 
 async def last_words(place):

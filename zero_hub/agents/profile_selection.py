@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from zero_hub.agents.providers import Configured, Providers
 from zero_hub.api import InvalidInput, NotAllowed, NotFound
 from zero_hub.api.agents import Action, Profile, Tool
 from zero_hub.config.file import Config
 from zero_hub.host.secrets import Secrets
-from zero_hub.tasks.programs import Configured, Providers
 
 if TYPE_CHECKING:
     from zero_hub.profiles.resolving import Resolved

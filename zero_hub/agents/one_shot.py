@@ -7,6 +7,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from zero_hub import limits
+from zero_hub.agents.launches import Launches
+from zero_hub.agents.processes import Runs
+from zero_hub.agents.profile_selection import Casting
+from zero_hub.agents.session import Session
+from zero_hub.agents.turn_outcomes import Ended
 from zero_hub.api import Permission, ZeroError, one_line, quote
 from zero_hub.api.agents import Answer, AskState, Card, Ending, Prompt
 from zero_hub.api.agents.endings import split_ending
@@ -15,13 +20,8 @@ from zero_hub.config.file import Config
 from zero_hub.host.lanes import Lane
 from zero_hub.mailbox.messages import DELIVERY_PREFIX
 from zero_hub.store.records import new_id
-from zero_hub.tasks.casting import Casting
 from zero_hub.tasks.directory import Tasks
-from zero_hub.tasks.launches import Launches
 from zero_hub.tasks.model import Task
-from zero_hub.tasks.outcomes import Ended
-from zero_hub.tasks.processes import Runs
-from zero_hub.tasks.session import Session
 from zero_hub.transcripts.transcript import EntryKind, Transcript
 
 log = logging.getLogger(__name__)

@@ -6,6 +6,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from weakref import WeakValueDictionary
 
+from zero_hub.agents.launches import Launches
+from zero_hub.agents.processes import Runs
+from zero_hub.agents.providers import Account, Providers
+from zero_hub.agents.session import Session
 from zero_hub.api import ToolCall, ZeroError, one_line
 from zero_hub.api.agents import (
     Agent,
@@ -31,10 +35,6 @@ from zero_hub.host.lanes import Lane
 from zero_hub.mailbox.ask_answers import Answers
 from zero_hub.tasks.activity import Activity
 from zero_hub.tasks.directory import Tasks
-from zero_hub.tasks.launches import Launches
-from zero_hub.tasks.processes import Runs
-from zero_hub.tasks.programs import Account, Providers
-from zero_hub.tasks.session import Session
 from zero_hub.transcripts.transcript import EntryKind, Transcript
 
 _START_SECONDS = 180

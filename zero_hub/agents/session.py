@@ -5,10 +5,10 @@ from asyncio.subprocess import Process
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from zero_hub.agents import processes
 from zero_hub.api.agents import Agent, Answer, Card, Host, Launch, Report, Screen
 from zero_hub.host.lanes import Lane
 from zero_hub.host.plugin import Plugin
-from zero_hub.tasks import processes
 
 
 @dataclass(eq=False)
@@ -36,7 +36,7 @@ class Session(Host):
     async def open_screen(
         self, argv: Sequence[str], env: Mapping[str, str] | None = None
     ) -> Screen:
-        from zero_hub.tasks.screens import Tmux
+        from zero_hub.agents.tmux import Tmux
 
         launch = self.launch
         screen = await Tmux.serve(self.run, launch.scratch, {**launch.program.env, **(env or {})})

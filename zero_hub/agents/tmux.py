@@ -11,10 +11,10 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from zero_hub.agents import processes
 from zero_hub.api import ZeroError, one_line, plain
 from zero_hub.api.agents import Screen, communicate
 from zero_hub.files import replace_file
-from zero_hub.tasks import processes
 
 SOCKET = "terminal.sock"
 """Always used from the task's private folder, whose whole path may be too long for a socket."""

@@ -1,0 +1,1 @@
+"""Providers, and the processes of the agents that they run."""
