@@ -2,8 +2,8 @@ import asyncio
 import threading
 
 from tests.support.feed import Feed
-from zero_hub.tasks.turns import Turns
 from zero_hub.testing import wait_for
+from zero_hub.turns.scheduler import Turns
 
 
 def test_a_reply_that_a_poll_sees_before_it_returns_wakes_nobody(start_hub):

@@ -22,8 +22,6 @@ from zero_hub.api import (
 from zero_hub.api.agents import Answer, AskKind, AskState
 from zero_hub.asks.inbox import ASK_PREFIX, Inbox
 from zero_hub.clock import Clock
-from zero_hub.follows.delivery import Deliveries, event_item
-from zero_hub.follows.digest import render
 from zero_hub.follows.events import Events, Stored
 from zero_hub.follows.held import Held
 from zero_hub.follows.poller import Poller
@@ -40,6 +38,8 @@ from zero_hub.mailbox.messages import (
 )
 from zero_hub.mailbox.sender import check_words
 from zero_hub.store.database import Store
+from zero_hub.turns.digest import render
+from zero_hub.turns.prompt_builder import Deliveries, event_item
 
 _FATES = {
     Fate.QUEUED: "queued for the next turn",

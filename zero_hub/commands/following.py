@@ -20,7 +20,6 @@ from zero_hub.api import (
     quote,
 )
 from zero_hub.clock import Clock
-from zero_hub.follows.delivery import Deliveries
 from zero_hub.follows.following import Following, Opening
 from zero_hub.follows.model import Filters, Follow, Follows
 from zero_hub.follows.poller import Poller
@@ -28,6 +27,7 @@ from zero_hub.follows.printing import Printing
 from zero_hub.mailbox.loop_breaker import Breaker
 from zero_hub.mailbox.sender import check_words
 from zero_hub.store.database import Store
+from zero_hub.turns.prompt_builder import Deliveries
 
 
 @command("follow", Effect.WRITE, tool=True, tool_omits=["--print", "--once"])

@@ -19,9 +19,9 @@ from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.mailbox.messages import Kind
 from zero_hub.tasks.board import Board
 from zero_hub.tasks.directory import Tasks
-from zero_hub.tasks.forking import Forking
 from zero_hub.tasks.spawning import Request
 from zero_hub.transcripts.transcript import ENTRY_PREFIX, Transcript
+from zero_hub.turns.fork_history import Forking
 from zero_hub.workspaces.loop_prompts import read_loop
 
 Opening = Annotated[

@@ -35,8 +35,8 @@ from zero_hub.store.database import Store
 from zero_hub.tasks.activity import Activity
 from zero_hub.tasks.holding import Holding
 from zero_hub.tasks.running import Running
-from zero_hub.tasks.turns import Turns
 from zero_hub.transcripts.transcript import Transcript
+from zero_hub.turns.scheduler import Turns
 from zero_hub.workspaces.worktrees import Worktrees
 
 if TYPE_CHECKING:

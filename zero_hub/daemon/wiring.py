@@ -28,7 +28,6 @@ from zero_hub.daemon.listener import Listener
 from zero_hub.daemon.notices import Notices
 from zero_hub.daemon.plugin_services import PluginServices
 from zero_hub.daemon.services import Services
-from zero_hub.follows.delivery import Deliveries
 from zero_hub.follows.events import Events
 from zero_hub.follows.following import Following
 from zero_hub.follows.held import Held
@@ -54,7 +53,6 @@ from zero_hub.store.database import Store
 from zero_hub.tasks.activity import Activity
 from zero_hub.tasks.board import Board
 from zero_hub.tasks.directory import Tasks
-from zero_hub.tasks.forking import Forking
 from zero_hub.tasks.holding import Holding
 from zero_hub.tasks.leading import Leading
 from zero_hub.tasks.migrating import Migrating
@@ -62,8 +60,10 @@ from zero_hub.tasks.removal import Removal
 from zero_hub.tasks.running import Running
 from zero_hub.tasks.spawning import Spawning
 from zero_hub.tasks.standing import Standing
-from zero_hub.tasks.turns import Turns
 from zero_hub.transcripts.transcript import Transcript
+from zero_hub.turns.fork_history import Forking
+from zero_hub.turns.prompt_builder import Deliveries
+from zero_hub.turns.scheduler import Turns
 from zero_hub.workspaces.named_folders import Workspaces
 from zero_hub.workspaces.worktrees import Worktrees
 

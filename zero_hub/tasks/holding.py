@@ -19,7 +19,7 @@ from zero_hub.tasks.activity import Activity
 from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.state import State, state_of
-from zero_hub.tasks.turns import Turns
+from zero_hub.turns.scheduler import Turns
 
 PAUSE_SECONDS = 300
 FINISH_UP = (

@@ -15,7 +15,7 @@ from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.holding import Holding
 from zero_hub.tasks.leading import Leading
 from zero_hub.tasks.model import Task
-from zero_hub.tasks.turns import Turns
+from zero_hub.turns.scheduler import Turns
 
 
 @dataclass

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from zero_hub.follows.digest import Item, fair_order, quote, render
+from zero_hub.turns.digest import Item, fair_order, quote, render
 
 bodies = st.builds(lambda text, n: text * n, st.text("ab \n", max_size=20), st.integers(0, 900))
 

@@ -10,7 +10,6 @@ from zero_hub import limits
 from zero_hub.agents.providers import Providers
 from zero_hub.api import Doings, ZeroError, one_line, quote
 from zero_hub.api.agents import Prompt
-from zero_hub.follows.digest import Item, fair_order, render
 from zero_hub.follows.events import Events, Stored
 from zero_hub.host.registry import Plugins
 from zero_hub.mailbox.loop_breaker import Breaker
@@ -19,6 +18,7 @@ from zero_hub.mailbox.messages import WORDS, Fate, Kind, Message
 from zero_hub.store.database import Store
 from zero_hub.tasks.directory import Tasks
 from zero_hub.transcripts.transcript import Transcript
+from zero_hub.turns.digest import Item, fair_order, render
 
 _MOST_ITEMS = 600  # more than can fit in a digest
 _JUDGE_SECONDS = 5

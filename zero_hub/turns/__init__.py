@@ -1,0 +1,1 @@
+"""From the messages that are due to a turn of an agent."""
