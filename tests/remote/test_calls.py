@@ -12,7 +12,7 @@ from tests.support.computers import pair
 from zero_hub.client import wire, wss
 from zero_hub.client.tools import Confined
 from zero_hub.lifecycle import Lifecycle
-from zero_hub.tasks.migrating import Migrating
+from zero_hub.operations.migrate import Migrating
 from zero_hub.testing import wait_for
 
 DESK = ("--computer", "desk")

@@ -29,10 +29,10 @@ from zero_hub.commands.callers import own_task
 from zero_hub.mailbox.ask_answers import Answers
 from zero_hub.mailbox.rights import Rights
 from zero_hub.mailbox.sender import check_words
+from zero_hub.operations.approved_commands import Running
+from zero_hub.operations.task_factory import check_folder
 from zero_hub.store.database import Store
 from zero_hub.tasks.directory import Tasks
-from zero_hub.tasks.running import Running
-from zero_hub.tasks.spawning import check_folder
 
 Body = Annotated[str, Option(help="A few sentences of detail: 280 characters at most.")]
 Title = Annotated[str, Option(help="A heading for the card.")]

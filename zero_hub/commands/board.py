@@ -8,10 +8,10 @@ from zero_hub.cli.caller import Client
 from zero_hub.cli.output import encode
 from zero_hub.clock import Changes
 from zero_hub.commands.callers import TaskName
-from zero_hub.commands.placing import WorkspaceName
-from zero_hub.tasks.board import Board, Row
+from zero_hub.operations.board import Board, Row
+from zero_hub.operations.placement import WorkspaceName
+from zero_hub.operations.workers import Leading
 from zero_hub.tasks.directory import Tasks
-from zero_hub.tasks.leading import Leading
 from zero_hub.tasks.state import State
 from zero_hub.transcripts.transcript import Transcript
 from zero_hub.workspaces.named_folders import Workspaces

@@ -8,16 +8,16 @@ from zero_hub.agents.providers import Providers
 from zero_hub.api import Caller, Effect, InvalidInput, Option, Result, command
 from zero_hub.commands.callers import TaskName, own_task, this_task
 from zero_hub.commands.levels import Level
-from zero_hub.commands.placing import Place, Placing, WorktreeName
-from zero_hub.commands.starting import Starting
 from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.mailbox.queue_editor import Queue
+from zero_hub.operations.board import Board
+from zero_hub.operations.placement import Place, Placing, WorktreeName
+from zero_hub.operations.spawn import Starting
+from zero_hub.operations.task_factory import Spawning, check_names, fit_permission
 from zero_hub.store.database import Store
 from zero_hub.tasks.activity import Activity
-from zero_hub.tasks.board import Board
 from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.model import Task
-from zero_hub.tasks.spawning import Spawning, check_names, fit_permission
 from zero_hub.workspaces.worktrees import Worktrees
 
 

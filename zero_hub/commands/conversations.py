@@ -14,11 +14,11 @@ from zero_hub.commands.callers import TaskName, below, changed, this_task
 from zero_hub.follows.model import Follows
 from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.mailbox.sender import Sending
-from zero_hub.tasks.board import Board
+from zero_hub.operations.board import Board
+from zero_hub.operations.delete import Removal
+from zero_hub.operations.pause import Holding
 from zero_hub.tasks.directory import Tasks
-from zero_hub.tasks.holding import Holding
 from zero_hub.tasks.model import IssueRow
-from zero_hub.tasks.removal import Removal
 from zero_hub.transcripts.transcript import Transcript
 from zero_hub.workspaces.worktrees import Worktrees
 

@@ -22,7 +22,6 @@ from zero_hub.api import (
 from zero_hub.client.folders import list_folder
 from zero_hub.clock import Changes
 from zero_hub.commands.callers import TaskName
-from zero_hub.commands.placing import Placing
 from zero_hub.config.file import Config
 from zero_hub.follows.events import Events
 from zero_hub.follows.model import Follows
@@ -32,11 +31,12 @@ from zero_hub.host.secrets import Secrets
 from zero_hub.mailbox.loop_breaker import Breaker
 from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.mailbox.queue_editor import Queue
+from zero_hub.operations.board import Board
+from zero_hub.operations.placement import Placing
+from zero_hub.operations.task_factory import check_folder
+from zero_hub.operations.workers import Leading
 from zero_hub.remote.roots import Roots
-from zero_hub.tasks.board import Board
 from zero_hub.tasks.directory import Tasks
-from zero_hub.tasks.leading import Leading
-from zero_hub.tasks.spawning import check_folder
 from zero_hub.transcripts.transcript import Transcript
 
 

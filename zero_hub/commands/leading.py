@@ -15,13 +15,13 @@ from zero_hub.api import (
 )
 from zero_hub.commands.board import table
 from zero_hub.commands.callers import TaskName, below, changed, own_task, this_task
+from zero_hub.operations.board import Board
+from zero_hub.operations.migrate import Migrating
+from zero_hub.operations.pause import Holding
+from zero_hub.operations.task_factory import Request
+from zero_hub.operations.workers import Leading
 from zero_hub.store.database import Store
-from zero_hub.tasks.board import Board
 from zero_hub.tasks.directory import Tasks
-from zero_hub.tasks.holding import Holding
-from zero_hub.tasks.leading import Leading
-from zero_hub.tasks.migrating import Migrating
-from zero_hub.tasks.spawning import Request
 
 Several = Annotated[
     list[str] | None, Argument(metavar="TASK", help="Default: every task, or a task's workers.")

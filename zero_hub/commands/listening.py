@@ -24,10 +24,10 @@ from zero_hub.cli.caller import Client as ClientCaller
 from zero_hub.clock import Clock
 from zero_hub.config.file import Config
 from zero_hub.mailbox.sender import check_line
+from zero_hub.operations.task_factory import check_folder
 from zero_hub.remote.clients import Clients
 from zero_hub.remote.listening import Listening
 from zero_hub.remote.roots import Roots
-from zero_hub.tasks.spawning import check_folder
 
 Client = Annotated[str, Argument(metavar="NAME", help="Your name for the other computer.")]
 

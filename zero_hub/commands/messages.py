@@ -8,19 +8,19 @@ from zero_hub.api import Argument, Caller, Effect, NotAllowed, NotFound, Result,
 from zero_hub.asks.inbox import Inbox
 from zero_hub.cli.caller import Client
 from zero_hub.commands.callers import TaskName, own_task, this_task
-from zero_hub.commands.enclosing import SELDOM_NEEDED, Contents, Enclosing
 from zero_hub.commands.levels import Level
 from zero_hub.host.secrets import Secrets
 from zero_hub.mailbox.ask_answers import outside_mailbox
 from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.mailbox.messages import MESSAGE_PREFIX, Kind
 from zero_hub.mailbox.sender import Sending, check_words
+from zero_hub.operations.attachments import SELDOM_NEEDED, Contents, Enclosing
+from zero_hub.operations.pause import Holding
+from zero_hub.operations.task_factory import fit_permission
 from zero_hub.store.database import Store
 from zero_hub.tasks.activity import Activity
 from zero_hub.tasks.directory import Tasks
-from zero_hub.tasks.holding import Holding
 from zero_hub.tasks.model import Task
-from zero_hub.tasks.spawning import fit_permission
 
 Text = Annotated[str, Argument()]
 

@@ -5,12 +5,12 @@ from typing import Annotated
 from zero_hub.api import Argument, Effect, InvalidInput, Option, Permission, Result, command
 from zero_hub.cli.caller import Client
 from zero_hub.commands.callers import own_task
-from zero_hub.commands.placing import Placing
+from zero_hub.operations.board import Board
+from zero_hub.operations.migrate import Migrating
+from zero_hub.operations.placement import Placing
+from zero_hub.operations.task_factory import Request
 from zero_hub.store.database import Store
-from zero_hub.tasks.board import Board
 from zero_hub.tasks.directory import Tasks
-from zero_hub.tasks.migrating import Migrating
-from zero_hub.tasks.spawning import Request
 from zero_hub.workspaces.named_folders import Workspaces
 
 

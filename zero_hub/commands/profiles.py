@@ -16,7 +16,7 @@ from zero_hub.api import (
     one_line,
 )
 from zero_hub.client.home import Home
-from zero_hub.commands.placing import WorkspaceName
+from zero_hub.operations.placement import WorkspaceName
 from zero_hub.workspaces.named_folders import Workspaces
 
 

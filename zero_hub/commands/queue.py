@@ -19,7 +19,6 @@ from zero_hub.cli.marks import Also
 from zero_hub.commands import messages
 from zero_hub.commands.callers import TaskName, counted, own_task, this_task
 from zero_hub.commands.conversations import TaskOrThis
-from zero_hub.commands.enclosing import Contents, Enclosing
 from zero_hub.follows.events import Events
 from zero_hub.host.secrets import Secrets
 from zero_hub.mailbox.loop_breaker import Breaker
@@ -27,6 +26,7 @@ from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.mailbox.messages import MESSAGE_PREFIX, Enclosed, Fate, Kind, Message
 from zero_hub.mailbox.queue_editor import Queue
 from zero_hub.mailbox.sender import Sending, Start, check_words
+from zero_hub.operations.attachments import Contents, Enclosing
 from zero_hub.store.database import Store
 from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.model import Task

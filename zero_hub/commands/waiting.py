@@ -18,10 +18,10 @@ from zero_hub.cli.caller import Client
 from zero_hub.clock import Changes, Clock
 from zero_hub.commands.asking import await_answer
 from zero_hub.mailbox.ask_answers import Answers
+from zero_hub.operations.board import Board, Row
+from zero_hub.operations.workers import Leading
 from zero_hub.tasks.activity import Activity
-from zero_hub.tasks.board import Board, Row
 from zero_hub.tasks.directory import Tasks
-from zero_hub.tasks.leading import Leading
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.state import State
 from zero_hub.transcripts.transcript import Transcript

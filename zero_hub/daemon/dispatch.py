@@ -33,10 +33,10 @@ from zero_hub.mailbox.ask_answers import outside_mailbox
 from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.mailbox.messages import Fate
 from zero_hub.mailbox.rights import Rights
+from zero_hub.operations.pause import FINISH_UP
 from zero_hub.remote.roots import Roots
 from zero_hub.store.database import Store
 from zero_hub.tasks.directory import Tasks
-from zero_hub.tasks.holding import FINISH_UP
 
 if TYPE_CHECKING:
     from zero_hub.daemon.receipts import Receipts

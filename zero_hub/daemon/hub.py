@@ -29,12 +29,12 @@ from zero_hub.host.registry import Plugins
 from zero_hub.host.secrets import Secrets
 from zero_hub.lifecycle import Lifecycle
 from zero_hub.mailbox.ask_answers import Answers
+from zero_hub.operations.approved_commands import Running
+from zero_hub.operations.pause import Holding
 from zero_hub.remote.clients import Clients
 from zero_hub.remote.listening import Listening, Port
 from zero_hub.store.database import Store
 from zero_hub.tasks.activity import Activity
-from zero_hub.tasks.holding import Holding
-from zero_hub.tasks.running import Running
 from zero_hub.transcripts.transcript import Transcript
 from zero_hub.turns.scheduler import Turns
 from zero_hub.workspaces.worktrees import Worktrees

@@ -16,7 +16,7 @@ from zero_hub.commands.following import follow_row
 from zero_hub.follows.model import Follows
 from zero_hub.follows.poller import Poller
 from zero_hub.mailbox.loop_breaker import Breaker
-from zero_hub.tasks.board import Board
+from zero_hub.operations.board import Board
 
 GAP_SECONDS = 0.02  # so that a busy hub does not spend its time on a window
 _SLOW_SECONDS = 2  # a follow's health and the settings file change with no signal

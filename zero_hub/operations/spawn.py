@@ -13,14 +13,14 @@ from zero_hub.api import Caller, Effect, Option, shorten
 from zero_hub.api.agents import Tool
 from zero_hub.cli.marks import Options
 from zero_hub.commands.callers import own_task
-from zero_hub.commands.enclosing import Contents, Enclosing
-from zero_hub.commands.placing import Placing, Spot
 from zero_hub.mailbox.rights import Rights
 from zero_hub.mailbox.sender import Sending, check_words
+from zero_hub.operations.attachments import Contents, Enclosing
+from zero_hub.operations.placement import Placing, Spot
+from zero_hub.operations.task_factory import Request, Spawning
 from zero_hub.store.database import Store
 from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.model import Task
-from zero_hub.tasks.spawning import Request, Spawning
 
 
 @dataclass(frozen=True)

@@ -9,11 +9,11 @@ from zero_hub.agents.processes import Runs
 from zero_hub.asks.inbox import Inbox
 from zero_hub.mailbox.loop_breaker import Breaker
 from zero_hub.mailbox.mailbox import Mailbox
+from zero_hub.operations.pause import Holding
+from zero_hub.operations.workers import Leading
 from zero_hub.store.database import Store
 from zero_hub.tasks.activity import Activity
 from zero_hub.tasks.directory import Tasks
-from zero_hub.tasks.holding import Holding
-from zero_hub.tasks.leading import Leading
 from zero_hub.tasks.model import Task
 from zero_hub.turns.scheduler import Turns
 

@@ -1,0 +1,1 @@
+"""What commands ask for: starting, leading, pausing, archiving and deleting tasks."""
