@@ -30,7 +30,7 @@ from zero_hub.api import (
     quote,
 )
 from zero_hub.api.agents import split_ending
-from zero_hub.asks import allowing
+from zero_hub.asks import allowed_prefixes
 from zero_hub.cli.parser import Parser
 from zero_hub.commands import settings, showing
 from zero_hub.config import keys
@@ -124,7 +124,7 @@ def test_quoted_text_never_has_an_ending_line(text):
 
 @given(made_of("; && | $( ) ` ' \" \\ > x rm #", " ", "\n", size=5))
 def test_an_allowed_prefix_covers_no_second_command(tail):
-    if allowing.covers(["git", "log"], line := f"git log {tail}"):
+    if allowed_prefixes.covers(["git", "log"], line := f"git log {tail}"):
         words = shlex.shlex(line, posix=False, punctuation_chars=True)
         assert not [word for word in words if set(word) <= set(";&|<>()`$")]
 

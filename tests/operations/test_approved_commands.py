@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from zero_hub.asks.allowing import can_run_anything, covers, simple_words
+from zero_hub.asks.allowed_prefixes import can_run_anything, covers, simple_words
 from zero_hub.testing import wait_for
 from zero_hub.testing.daemon import running
 

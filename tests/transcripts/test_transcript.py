@@ -7,7 +7,7 @@ from zero_hub.api import Permission, ToolCall
 from zero_hub.api.agents import AskKind, Card, Part, plan_card
 from zero_hub.asks.inbox import Inbox
 from zero_hub.store.database import Store
-from zero_hub.tasks.directory import Tasks
+from zero_hub.tasks.repository import Tasks
 from zero_hub.testing import wait_for
 from zero_hub.transcripts.markdown_export import markdown
 from zero_hub.transcripts.transcript import EntryKind, Transcript

@@ -20,8 +20,8 @@ from zero_hub.config.file import Config
 from zero_hub.host.lanes import Lane
 from zero_hub.mailbox.messages import DELIVERY_PREFIX
 from zero_hub.store.records import new_id
-from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.model import Task
+from zero_hub.tasks.repository import Tasks
 from zero_hub.transcripts.transcript import EntryKind, Transcript
 
 log = logging.getLogger(__name__)

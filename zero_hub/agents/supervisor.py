@@ -34,7 +34,7 @@ from zero_hub.config.file import Config
 from zero_hub.host.lanes import Lane
 from zero_hub.mailbox.ask_answers import Answers
 from zero_hub.tasks.activity import Activity
-from zero_hub.tasks.directory import Tasks
+from zero_hub.tasks.repository import Tasks
 from zero_hub.transcripts.transcript import EntryKind, Transcript
 
 _START_SECONDS = 180

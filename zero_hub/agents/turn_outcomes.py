@@ -13,8 +13,8 @@ from zero_hub.config.file import Config
 from zero_hub.mailbox.mailbox import Delivery, Mailbox
 from zero_hub.mailbox.messages import Fate, Kind
 from zero_hub.store.database import Store
-from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.model import Failure, Task
+from zero_hub.tasks.repository import Tasks
 from zero_hub.transcripts.transcript import EntryKind, Transcript
 
 RETRY_SECONDS = (30, 120, 600, 1800, 3600)

@@ -1,1 +1,1 @@
-"""The inbox."""
+"""The inbox: cards for the person, and their answers."""

@@ -6,7 +6,7 @@ import msgspec
 
 from zero_hub.api import format_duration
 from zero_hub.api.agents import Answer, AskKind, AskState, Part
-from zero_hub.asks import wording
+from zero_hub.asks import outcome_text
 from zero_hub.asks.cards import wants_words
 from zero_hub.asks.model import GO_AHEADS, Ask
 
@@ -105,7 +105,7 @@ def _end(ask: Ask) -> str:
     return (
         f"{wording.outcome(ask).rstrip()}\nExit code {ask.ran.exit_code}."
         if ask.ran
-        else wording.outcome(ask)
+        else outcome_text.outcome(ask)
     )
 
 

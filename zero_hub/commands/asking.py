@@ -20,7 +20,7 @@ from zero_hub.api import (
 )
 from zero_hub.api.agents import Action, Answer, AskKind, AskState, Card
 from zero_hub.api.agents.shell import simple_words
-from zero_hub.asks import allowing, cards, wording
+from zero_hub.asks import allowed_prefixes, cards, outcome_text
 from zero_hub.asks.inbox import Inbox
 from zero_hub.asks.model import Ask
 from zero_hub.asks.view import view
@@ -32,7 +32,7 @@ from zero_hub.mailbox.sender import check_words
 from zero_hub.operations.approved_commands import Running
 from zero_hub.operations.task_factory import check_folder
 from zero_hub.store.database import Store
-from zero_hub.tasks.directory import Tasks
+from zero_hub.tasks.repository import Tasks
 
 Body = Annotated[str, Option(help="A few sentences of detail: 280 characters at most.")]
 Title = Annotated[str, Option(help="A heading for the card.")]
@@ -111,8 +111,10 @@ async def await_answer(
     if ask.settled and _is_asker(caller, ask):
         caller.on_printed.append(lambda: answers.seen(ask))
     shown = view(ask, for_agent=bool(caller.name))
-    code = wording.exit_code(ask) if ask.settled else 3
-    return Result(shown, wording.outcome(ask), code, list(filter(None, [wording.remark(ask)])))
+    code = outcome_text.exit_code(ask) if ask.settled else 3
+    return Result(
+        shown, outcome_text.outcome(ask), code, list(filter(None, [outcome_text.remark(ask)]))
+    )
 
 
 def _wait_for(ask: Ask, caller: Client) -> list[str]:
@@ -218,7 +220,7 @@ async def run(
     with store.transaction():
         opened = asking.open(caller, card, agent, ticket, ttl, (folder, *prefix), later=later)
         if task and running.allowed(task, folder, line):
-            opened = inbox.close(opened.id, Answer(AskState.ANSWERED, wording.ALLOWED_EARLIER))
+            opened = inbox.close(opened.id, Answer(AskState.ANSWERED, outcome_text.ALLOWED_EARLIER))
     result = await asking.finish(caller, opened, later=later)
     return replace(result, warnings=[*warnings, *result.warnings])
 
@@ -258,9 +260,9 @@ def _offer(allow: str | None, line: str, *, in_task: bool) -> tuple[list[str], l
     prefix = simple_words(allow) if len(allow) <= limits.CODE_CHARACTERS else None
     if not in_task:
         why = "it applies only inside a task"
-    elif not prefix or not allowing.covers(prefix, line):
+    elif not prefix or not allowed_prefixes.covers(prefix, line):
         why = "the command is not one simple command that starts with those words"
-    elif allowing.can_run_anything(prefix):
+    elif allowed_prefixes.can_run_anything(prefix):
         why = f"`{one_line(allow, 60)}` can run anything"
     else:
         return prefix, []

@@ -11,7 +11,7 @@ from zero_hub.commands.callers import TaskName
 from zero_hub.operations.board import Board, Row
 from zero_hub.operations.placement import WorkspaceName
 from zero_hub.operations.workers import Leading
-from zero_hub.tasks.directory import Tasks
+from zero_hub.tasks.repository import Tasks
 from zero_hub.tasks.state import State
 from zero_hub.transcripts.transcript import Transcript
 from zero_hub.workspaces.named_folders import Workspaces

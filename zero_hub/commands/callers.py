@@ -4,8 +4,8 @@ from typing import Annotated
 
 from zero_hub.api import Argument, Caller, NotAllowed, Result
 from zero_hub.cli.marks import Also
-from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.model import Task
+from zero_hub.tasks.repository import Tasks
 
 TaskName = Annotated[str, Argument(metavar="TASK", help="A task's id or name."), Also("--session")]
 

@@ -16,8 +16,8 @@ from zero_hub.operations.spawn import Starting
 from zero_hub.operations.task_factory import Spawning, check_names, fit_permission
 from zero_hub.store.database import Store
 from zero_hub.tasks.activity import Activity
-from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.model import Task
+from zero_hub.tasks.repository import Tasks
 from zero_hub.workspaces.worktrees import Worktrees
 
 

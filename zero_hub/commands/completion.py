@@ -7,7 +7,7 @@ from zero_hub.asks.inbox import Inbox
 from zero_hub.cli.catalog import Catalog
 from zero_hub.cli.manifest import COMMON_OPTIONS, Parameter, describe
 from zero_hub.host.registry import Plugins
-from zero_hub.tasks.directory import Tasks
+from zero_hub.tasks.repository import Tasks
 
 _SCRIPTS = {
     "bash": """_zero() {

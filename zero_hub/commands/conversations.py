@@ -17,8 +17,8 @@ from zero_hub.mailbox.sender import Sending
 from zero_hub.operations.board import Board
 from zero_hub.operations.delete import Removal
 from zero_hub.operations.pause import Holding
-from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.model import IssueRow
+from zero_hub.tasks.repository import Tasks
 from zero_hub.transcripts.transcript import Transcript
 from zero_hub.workspaces.worktrees import Worktrees
 

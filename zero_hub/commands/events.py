@@ -23,7 +23,7 @@ from zero_hub.api.agents import Answer, AskKind, AskState
 from zero_hub.asks.inbox import ASK_PREFIX, Inbox
 from zero_hub.clock import Clock
 from zero_hub.follows.events import Events, Stored
-from zero_hub.follows.held import Held
+from zero_hub.follows.held_text import Held
 from zero_hub.follows.poller import Poller
 from zero_hub.host.secrets import Secrets
 from zero_hub.mailbox.loop_breaker import Breaker

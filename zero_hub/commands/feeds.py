@@ -36,7 +36,7 @@ from zero_hub.operations.placement import Placing
 from zero_hub.operations.task_factory import check_folder
 from zero_hub.operations.workers import Leading
 from zero_hub.remote.roots import Roots
-from zero_hub.tasks.directory import Tasks
+from zero_hub.tasks.repository import Tasks
 from zero_hub.transcripts.transcript import Transcript
 
 

@@ -20,10 +20,10 @@ from zero_hub.api import (
     quote,
 )
 from zero_hub.clock import Clock
-from zero_hub.follows.following import Following, Opening
+from zero_hub.follows.manager import Following, Opening
 from zero_hub.follows.model import Filters, Follow, Follows
 from zero_hub.follows.poller import Poller
-from zero_hub.follows.printing import Printing
+from zero_hub.follows.print_follows import Printing
 from zero_hub.mailbox.loop_breaker import Breaker
 from zero_hub.mailbox.sender import check_words
 from zero_hub.store.database import Store

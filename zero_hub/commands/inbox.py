@@ -17,7 +17,7 @@ from zero_hub.api import (
 from zero_hub.asks.cards import answer_to
 from zero_hub.asks.inbox import Inbox
 from zero_hub.asks.model import Ask
-from zero_hub.asks.scripted import Verdict, picks_on, verdict_on
+from zero_hub.asks.script_answers import Verdict, picks_on, verdict_on
 from zero_hub.asks.view import card_text, view
 from zero_hub.clock import Clock
 from zero_hub.host.secrets import Secrets

@@ -21,7 +21,7 @@ from zero_hub.operations.pause import Holding
 from zero_hub.operations.task_factory import Request
 from zero_hub.operations.workers import Leading
 from zero_hub.store.database import Store
-from zero_hub.tasks.directory import Tasks
+from zero_hub.tasks.repository import Tasks
 
 Several = Annotated[
     list[str] | None, Argument(metavar="TASK", help="Default: every task, or a task's workers.")

@@ -10,7 +10,7 @@ from zero_hub.operations.migrate import Migrating
 from zero_hub.operations.placement import Placing
 from zero_hub.operations.task_factory import Request
 from zero_hub.store.database import Store
-from zero_hub.tasks.directory import Tasks
+from zero_hub.tasks.repository import Tasks
 from zero_hub.workspaces.named_folders import Workspaces
 
 

@@ -28,8 +28,8 @@ from zero_hub.mailbox.queue_editor import Queue
 from zero_hub.mailbox.sender import Sending, Start, check_words
 from zero_hub.operations.attachments import Contents, Enclosing
 from zero_hub.store.database import Store
-from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.model import Task
+from zero_hub.tasks.repository import Tasks
 
 _MOST_LISTED = 1000
 MessageId = Annotated[str, Argument(metavar="ID", help="From `zero queue list`."), Also("--queue")]

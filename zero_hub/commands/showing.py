@@ -22,8 +22,8 @@ from zero_hub.cli.caller import Client
 from zero_hub.commands.callers import counted, this_task
 from zero_hub.mailbox.sender import check_line
 from zero_hub.store.database import Store
-from zero_hub.tasks.directory import Tasks
-from zero_hub.tasks.standing import Standing
+from zero_hub.tasks.repository import Tasks
+from zero_hub.tasks.status import Standing
 from zero_hub.transcripts.transcript import EntryKind, Transcript
 
 

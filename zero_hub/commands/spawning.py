@@ -10,7 +10,7 @@ from zero_hub.cli.caller import Client
 from zero_hub.client.home import Home
 from zero_hub.commands.callers import TaskName, own_task
 from zero_hub.commands.levels import Level
-from zero_hub.follows.following import Following
+from zero_hub.follows.manager import Following
 from zero_hub.follows.model import Filters
 from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.mailbox.messages import Kind
@@ -19,7 +19,7 @@ from zero_hub.operations.board import Board
 from zero_hub.operations.placement import FRESH, Place, Placing, WorktreeName
 from zero_hub.operations.spawn import Choices, Starting
 from zero_hub.operations.task_factory import Request
-from zero_hub.tasks.directory import Tasks
+from zero_hub.tasks.repository import Tasks
 from zero_hub.transcripts.transcript import ENTRY_PREFIX, Transcript
 from zero_hub.turns.fork_history import Forking
 from zero_hub.workspaces.loop_prompts import read_loop

@@ -19,9 +19,9 @@ from zero_hub.cli.caller import Client
 from zero_hub.commands.asking import Asking
 from zero_hub.commands.callers import this_task
 from zero_hub.mailbox.sender import check_line
-from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.model import IssueState, Note
-from zero_hub.tasks.standing import Standing
+from zero_hub.tasks.repository import Tasks
+from zero_hub.tasks.status import Standing
 
 Confirm = Annotated[str | None, Option(metavar="TOKEN", help="The token that the first run gave.")]
 

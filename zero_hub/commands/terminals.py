@@ -6,7 +6,7 @@ from typing import Annotated
 from zero_hub.agents.supervisor import Agents
 from zero_hub.api import Argument, Effect, InvalidInput, Result, command
 from zero_hub.operations.board import Board
-from zero_hub.tasks.directory import Tasks
+from zero_hub.tasks.repository import Tasks
 
 
 @command("terminals", Effect.READ, hidden=True)

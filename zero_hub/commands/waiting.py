@@ -21,8 +21,8 @@ from zero_hub.mailbox.ask_answers import Answers
 from zero_hub.operations.board import Board, Row
 from zero_hub.operations.workers import Leading
 from zero_hub.tasks.activity import Activity
-from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.model import Task
+from zero_hub.tasks.repository import Tasks
 from zero_hub.tasks.state import State
 from zero_hub.transcripts.transcript import Transcript
 

@@ -13,8 +13,8 @@ from zero_hub.host.lanes import Lane
 from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.mailbox.messages import Fate, Kind
 from zero_hub.mailbox.rights import Rights
-from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.model import Task
+from zero_hub.tasks.repository import Tasks
 
 _LATEST = "ORDER BY id DESC LIMIT 200"
 

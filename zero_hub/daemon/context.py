@@ -18,14 +18,14 @@ from zero_hub.daemon import plugin_receipts
 from zero_hub.daemon.dispatch import Dispatcher
 from zero_hub.daemon.hints import Hints
 from zero_hub.daemon.services import Services
-from zero_hub.follows.following import Following
+from zero_hub.follows.manager import Following
 from zero_hub.follows.model import Filters, Follows, Topics
 from zero_hub.host.lanes import Lane
 from zero_hub.host.plugin import Plugin
 from zero_hub.host.secrets import Secrets
 from zero_hub.store.database import Store
 from zero_hub.store.opening import open_database
-from zero_hub.tasks.directory import Tasks
+from zero_hub.tasks.repository import Tasks
 
 if TYPE_CHECKING:
     from zero_hub.host.http import Http

@@ -36,7 +36,7 @@ from zero_hub.mailbox.rights import Rights
 from zero_hub.operations.pause import FINISH_UP
 from zero_hub.remote.roots import Roots
 from zero_hub.store.database import Store
-from zero_hub.tasks.directory import Tasks
+from zero_hub.tasks.repository import Tasks
 
 if TYPE_CHECKING:
     from zero_hub.daemon.receipts import Receipts

@@ -23,7 +23,7 @@ from zero_hub.daemon.listener import Listener
 from zero_hub.daemon.plugin_services import PluginServices
 from zero_hub.follows.model import Topics
 from zero_hub.follows.poller import Poller
-from zero_hub.follows.printing import Printing
+from zero_hub.follows.print_follows import Printing
 from zero_hub.host.loading import Candidate, load_all
 from zero_hub.host.registry import Plugins
 from zero_hub.host.secrets import Secrets

@@ -9,8 +9,8 @@ from collections.abc import Mapping
 
 from zero_hub.agents.processes import Runs
 from zero_hub.api import NotFound, one_line
-from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.model import Task
+from zero_hub.tasks.repository import Tasks
 
 _SOL_LOCAL, _LOCAL_PEERPID = 0, 2  # from macOS's <sys/un.h>
 

@@ -12,7 +12,7 @@ from zero_hub.host.plugin import Plugin
 from zero_hub.host.registry import Plugins
 from zero_hub.store.database import Store
 from zero_hub.tasks.activity import Activity
-from zero_hub.tasks.directory import Tasks
+from zero_hub.tasks.repository import Tasks
 from zero_hub.tasks.state import State, reason, state_of
 
 _NOTIFY_SECONDS = 30

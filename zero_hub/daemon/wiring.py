@@ -26,12 +26,12 @@ from zero_hub.daemon.notices import Notices
 from zero_hub.daemon.plugin_services import PluginServices
 from zero_hub.daemon.services import Services
 from zero_hub.follows.events import Events
-from zero_hub.follows.following import Following
-from zero_hub.follows.held import Held
+from zero_hub.follows.held_text import Held
+from zero_hub.follows.manager import Following
 from zero_hub.follows.model import Follows, Topics
 from zero_hub.follows.poller import Poller
-from zero_hub.follows.printing import Printing
-from zero_hub.follows.routing import Routing
+from zero_hub.follows.print_follows import Printing
+from zero_hub.follows.router import Routing
 from zero_hub.host.lanes import Lane
 from zero_hub.host.plugin import Plugin
 from zero_hub.host.registry import Plugins
@@ -58,8 +58,8 @@ from zero_hub.remote.listening import Listening
 from zero_hub.remote.roots import Roots
 from zero_hub.store.database import Store
 from zero_hub.tasks.activity import Activity
-from zero_hub.tasks.directory import Tasks
-from zero_hub.tasks.standing import Standing
+from zero_hub.tasks.repository import Tasks
+from zero_hub.tasks.status import Standing
 from zero_hub.transcripts.transcript import Transcript
 from zero_hub.turns.fork_history import Forking
 from zero_hub.turns.prompt_builder import Deliveries

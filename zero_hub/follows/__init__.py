@@ -1,1 +1,1 @@
-"""From a source's reads to a task's digest."""
+"""From a source's reads to the mailboxes of the tasks that follow it."""

@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 from zero_hub.api import Batch, Source, Trouble, TryLater, ZeroError, one_line
 from zero_hub.background import Jobs
 from zero_hub.clock import Clock, Signal
-from zero_hub.follows import batches
+from zero_hub.follows import batch_checks
 from zero_hub.follows.model import Topics
-from zero_hub.follows.routing import Routing
+from zero_hub.follows.router import Routing
 from zero_hub.host.registry import Given, Plugins
 from zero_hub.host.secrets import Secrets
 
@@ -100,7 +100,7 @@ class Poller:
         limit = self._limits.setdefault(source, asyncio.Semaphore(given.it.concurrency))
         async with limit:
             return await given.plugin.run(
-                lambda: batches.read(
+                lambda: batch_checks.read(
                     given.it, topic, cursor, given.plugin.context, self.secrets.redact
                 ),
                 given.it.timeout,

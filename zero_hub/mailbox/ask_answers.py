@@ -1,13 +1,13 @@
 """Gets the end of an ask to whoever asked: to the waiting call, or else as a message."""
 
 from zero_hub.api.agents import Answer, AskKind, AskState, Card
-from zero_hub.asks import wording
+from zero_hub.asks import outcome_text
 from zero_hub.asks.inbox import Inbox
 from zero_hub.asks.model import Ask
 from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.mailbox.messages import Fate, Kind
 from zero_hub.tasks.activity import Activity
-from zero_hub.tasks.directory import Tasks
+from zero_hub.tasks.repository import Tasks
 
 _WAITER_SECONDS = 1.0  # for a blocked call to take the answer before it starts a turn
 _REMARK = "remark"
@@ -84,11 +84,11 @@ class Answers:
             self._mailbox.put(
                 owner,
                 Kind.SCRIPT if ask.ran else Kind.ANSWER,
-                wording.outcome(ask),
-                title=wording.heading(ask),
+                outcome_text.outcome(ask),
+                title=outcome_text.heading(ask),
                 delay=_WAITER_SECONDS if ask.id in self._inbox.waiting else 0,
                 peer=ask.id,
                 subject=ask.state,
             )
-            if remark := wording.remark(ask):
+            if remark := outcome_text.remark(ask):
                 self._mailbox.put(owner, Kind.HUB, remark, delay=None, peer=ask.id, subject=_REMARK)

@@ -11,7 +11,7 @@ from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.mailbox.messages import Fate, Kind
 from zero_hub.store.database import Store
 from zero_hub.store.records import Records
-from zero_hub.tasks.directory import Tasks
+from zero_hub.tasks.repository import Tasks
 
 WAKE_UPS = 10
 WINDOW_SECONDS = 3600

@@ -17,8 +17,8 @@ from zero_hub.mailbox.loop_breaker import Breaker
 from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.mailbox.messages import Enclosed, Fate, Kind
 from zero_hub.store.database import Store
-from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.model import Task
+from zero_hub.tasks.repository import Tasks
 
 UNNAMED = "New task"
 

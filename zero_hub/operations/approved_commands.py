@@ -14,14 +14,14 @@ from zero_hub.agents.launches import Launches
 from zero_hub.agents.providers import Providers
 from zero_hub.api import ZeroError, plain
 from zero_hub.api.agents import AskKind, AskState, communicate
-from zero_hub.asks.allowing import covers
+from zero_hub.asks.allowed_prefixes import covers
 from zero_hub.asks.inbox import Inbox
 from zero_hub.asks.model import Ask, Ran
 from zero_hub.background import Jobs
 from zero_hub.host.secrets import Secrets
 from zero_hub.store.database import Store
-from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.model import Allowance, Task
+from zero_hub.tasks.repository import Tasks
 
 _LOST = "The hub stopped while this was running. It was not run again: check what it had done."
 

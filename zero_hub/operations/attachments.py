@@ -11,8 +11,8 @@ from zero_hub.api import Caller, InvalidInput, Option, one_line, shorten
 from zero_hub.asks.inbox import Inbox
 from zero_hub.cli.marks import Options
 from zero_hub.mailbox.messages import Enclosed, Quote
-from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.model import Task
+from zero_hub.tasks.repository import Tasks
 from zero_hub.transcripts.transcript import Transcript
 from zero_hub.workspaces.named_folders import Workspaces
 from zero_hub.workspaces.worktrees import Worktrees

@@ -13,8 +13,8 @@ from zero_hub.config.file import Config
 from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.mailbox.messages import Fate
 from zero_hub.tasks.activity import Activity
-from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.model import IssueRow, Task
+from zero_hub.tasks.repository import Tasks
 from zero_hub.tasks.state import State, reason, state_of
 
 

@@ -13,8 +13,8 @@ from zero_hub.operations.pause import Holding
 from zero_hub.operations.workers import Leading
 from zero_hub.store.database import Store
 from zero_hub.tasks.activity import Activity
-from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.model import Task
+from zero_hub.tasks.repository import Tasks
 from zero_hub.turns.scheduler import Turns
 
 

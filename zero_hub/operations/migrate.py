@@ -10,8 +10,8 @@ from zero_hub.api import InvalidInput, NotFound, ToolCall, ZeroError, one_line
 from zero_hub.api.agents import Outside, Said, Typed
 from zero_hub.operations.task_factory import Request, Spawning
 from zero_hub.store.database import Store
-from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.model import Task
+from zero_hub.tasks.repository import Tasks
 from zero_hub.transcripts.transcript import EntryKind, Transcript
 
 _SESSION_ID = re.compile(r"[A-Za-z0-9][\w-]{7,99}", re.ASCII)

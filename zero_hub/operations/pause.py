@@ -16,8 +16,8 @@ from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.mailbox.messages import Kind
 from zero_hub.store.database import Store
 from zero_hub.tasks.activity import Activity
-from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.model import Task
+from zero_hub.tasks.repository import Tasks
 from zero_hub.tasks.state import State, state_of
 from zero_hub.turns.scheduler import Turns
 

@@ -9,8 +9,8 @@ from typing import Annotated
 from zero_hub.api import Caller, Effect, InvalidInput, NotAllowed, Option
 from zero_hub.cli.marks import Options
 from zero_hub.operations.task_factory import check_folder
-from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.model import Task
+from zero_hub.tasks.repository import Tasks
 from zero_hub.workspaces.named_folders import Workspaces
 from zero_hub.workspaces.worktrees import Worktrees
 

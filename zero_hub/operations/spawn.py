@@ -19,8 +19,8 @@ from zero_hub.operations.attachments import Contents, Enclosing
 from zero_hub.operations.placement import Placing, Spot
 from zero_hub.operations.task_factory import Request, Spawning
 from zero_hub.store.database import Store
-from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.model import Task
+from zero_hub.tasks.repository import Tasks
 
 
 @dataclass(frozen=True)

@@ -16,8 +16,8 @@ from zero_hub.config.file import Config
 from zero_hub.host.secrets import Secrets
 from zero_hub.mailbox.sender import UNNAMED, check_line, check_words, label_from
 from zero_hub.store.records import new_id
-from zero_hub.tasks.directory import TASK_PREFIX, Tasks
 from zero_hub.tasks.model import Task
+from zero_hub.tasks.repository import TASK_PREFIX, Tasks
 from zero_hub.workspaces.worktrees import Worktrees
 
 

@@ -11,8 +11,8 @@ from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.mailbox.messages import Fate, Kind, Message
 from zero_hub.operations.task_factory import Spawning
 from zero_hub.store.database import Store
-from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.model import Task
+from zero_hub.tasks.repository import Tasks
 from zero_hub.tasks.state import State, state_of
 from zero_hub.transcripts.transcript import Transcript
 

@@ -1,1 +1,1 @@
-"""Tasks: their mailboxes, turns, agents and states."""
+"""A task's record and its state."""

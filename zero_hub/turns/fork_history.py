@@ -16,8 +16,8 @@ from zero_hub.agents.turn_outcomes import Ended
 from zero_hub.api import ZeroError, quote
 from zero_hub.api.agents import Ending, Prompt
 from zero_hub.tasks.activity import Activity
-from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.model import Fork, Task
+from zero_hub.tasks.repository import Tasks
 from zero_hub.transcripts.transcript import EntryKind, Transcript
 
 _HEADING = (

@@ -16,7 +16,7 @@ from zero_hub.mailbox.loop_breaker import Breaker
 from zero_hub.mailbox.mailbox import Delivery, Mailbox
 from zero_hub.mailbox.messages import WORDS, Fate, Kind, Message
 from zero_hub.store.database import Store
-from zero_hub.tasks.directory import Tasks
+from zero_hub.tasks.repository import Tasks
 from zero_hub.transcripts.transcript import Transcript
 from zero_hub.turns.digest import Item, fair_order, render
 

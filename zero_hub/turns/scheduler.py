@@ -19,7 +19,7 @@ from zero_hub.mailbox.loop_breaker import Breaker
 from zero_hub.mailbox.mailbox import Delivery, Mailbox
 from zero_hub.store.database import Store
 from zero_hub.tasks.activity import Activity
-from zero_hub.tasks.directory import Tasks
+from zero_hub.tasks.repository import Tasks
 from zero_hub.transcripts.transcript import EntryKind, Transcript
 
 log = logging.getLogger(__name__)

@@ -14,8 +14,8 @@ from zero_hub.client.home import Home
 from zero_hub.host.secrets import Secrets
 from zero_hub.store.database import Store
 from zero_hub.store.records import Records, new_id
-from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.model import Task
+from zero_hub.tasks.repository import Tasks
 
 if TYPE_CHECKING:
     from zero_hub.workspaces.git import Git

@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from zero_hub.clock import Changes, Clock
-from zero_hub.follows.following import Following, Opening
-from zero_hub.follows.held import Held
+from zero_hub.follows.held_text import Held
+from zero_hub.follows.manager import Following, Opening
 from zero_hub.follows.model import Filters, Follows
 from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.mailbox.messages import Fate, Message

@@ -16,13 +16,13 @@ from zero_hub.clock import Clock
 from zero_hub.follows.events import Events
 from zero_hub.follows.model import Filters, Follow, Follows, Topic, Topics
 from zero_hub.follows.poller import Poller
-from zero_hub.follows.routing import Routing, advanced
+from zero_hub.follows.router import Routing, advanced
 from zero_hub.host.plugin import PluginFault
 from zero_hub.host.registry import Plugins
 from zero_hub.host.secrets import Secrets
 from zero_hub.store.database import Store
 from zero_hub.store.records import new_id
-from zero_hub.tasks.directory import Tasks
+from zero_hub.tasks.repository import Tasks
 
 _CLAIM_SECONDS = 5
 

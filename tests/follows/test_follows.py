@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.feed import Feed
 from zero_hub.api import NEVER, Trouble, TryLater
-from zero_hub.follows.following import Following, Opening
+from zero_hub.follows.manager import Following, Opening
 from zero_hub.follows.model import Filters, Topics
 from zero_hub.testing import wait_for
 

@@ -10,8 +10,8 @@ from zero_hub.asks.inbox import Inbox
 from zero_hub.asks.model import Ask
 from zero_hub.clock import Clock
 from zero_hub.store.records import new_id
-from zero_hub.tasks.directory import Tasks
 from zero_hub.tasks.model import IssueRow, IssueState, Mark
+from zero_hub.tasks.repository import Tasks
 
 T = TypeVar("T")
 TOKEN_SECONDS = 300

@@ -11,7 +11,7 @@ from zero_hub.clock import Clock
 from zero_hub.config.file import Config
 from zero_hub.follows.events import Events
 from zero_hub.follows.filters import matcher
-from zero_hub.follows.held import Held
+from zero_hub.follows.held_text import Held
 from zero_hub.follows.model import Follow, Follows, Topic, Topics
 from zero_hub.mailbox.loop_breaker import Breaker
 from zero_hub.mailbox.mailbox import Mailbox, Routed, earliest
