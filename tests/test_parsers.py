@@ -32,7 +32,8 @@ from zero_hub.api import (
 from zero_hub.api.agents import split_ending
 from zero_hub.asks import allowed_prefixes
 from zero_hub.cli.parser import Parser
-from zero_hub.commands import settings, showing
+from zero_hub.commands.hub import settings
+from zero_hub.commands.status import display
 from zero_hub.config import keys
 from zero_hub.config.documents import Document
 from zero_hub.config.schema import CoreSettings
@@ -181,7 +182,7 @@ def test_keys_that_pass_read_back_as_themselves(typed):
 @given(st.lists(made_of("a | - é", " ", size=4).map(str.strip), min_size=1, max_size=4))
 def test_a_row_of_a_table_gives_back_its_cells(cells):
     row = " | ".join(cell.replace("|", "\\|") for cell in cells)
-    assert showing._cells(row, len(cells)) == showing._cells(f"| {row} |", len(cells)) == cells
+    assert display._cells(row, len(cells)) == display._cells(f"| {row} |", len(cells)) == cells
 
 
 @given(made_of("e_ m_ 1 0 - + _ ² ٣ 99999999999999999999", " ", size=4))

@@ -9,35 +9,29 @@ from zero_hub.client.offline import CLIENT_GROUP
 from zero_hub.host.loading import installed
 from zero_hub.host.plugin import Plugin
 
+# Each heading has a package, and in it the modules that declare its commands, in the help's order.
 _SECTIONS = {
-    "Tasks": ["spawning", "messages", "changing", "waiting", "board", "migrating", "terminals"],
-    "Conversations": ["conversations", "queue"],
-    "Following": ["following", "events"],
-    "The inbox": ["asking", "inbox"],
-    "Where a task stands": ["standing", "showing"],
-    "Leading": ["leading", "places", "worktrees"],
-    "Profiles": ["profiles"],
-    "Other computers": ["listening"],
-    "The hub": [
+    "Tasks": ("tasks", "spawn send set wait board migrate terminals"),
+    "Conversations": ("conversations", "read queue"),
+    "Following": ("follows", "follow events"),
+    "The inbox": ("inbox", "ask answer"),
+    "Where a task stands": ("status", "progress display"),
+    "Leading": ("workers", "lead workspaces worktrees"),
+    "Profiles": ("profiles", "agent"),
+    "Other computers": ("computers", "listen"),
+    "The hub": (
         "hub",
-        "upkeep",
-        "doctor",
-        "providers",
-        "setup",
-        "settings",
-        "plugins",
-        "manual",
-        "completion",
-        "feeds",
-    ],
+        "start_stop install doctor providers setup settings plugins help completion",
+    ),
+    "For the window": ("feeds", "feed"),
 }
 
 
 def build_catalog(plugins: Iterable[Plugin]) -> Catalog:
     catalog = Catalog(installed(CLIENT_GROUP))
-    for section, modules in _SECTIONS.items():
-        for name in modules:
-            declared = vars(import_module(f"zero_hub.commands.{name}")).values()
+    for section, (package, modules) in _SECTIONS.items():
+        for name in modules.split():
+            declared = vars(import_module(f"zero_hub.commands.{package}.{name}")).values()
             catalog.add([each for each in declared if isinstance(each, Command)], section)
     for plugin in plugins:
         catalog.add(plugin.commands, "From plugins", plugin)

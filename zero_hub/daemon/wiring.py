@@ -15,7 +15,7 @@ from zero_hub.asks.inbox import Inbox
 from zero_hub.background import Jobs
 from zero_hub.client.home import Home
 from zero_hub.clock import Changes, Clock
-from zero_hub.commands.asking import Asking
+from zero_hub.commands.inbox.ask import Asking
 from zero_hub.commands.sections import build_catalog
 from zero_hub.config.file import Config
 from zero_hub.daemon.confinement import Confinement

@@ -12,7 +12,7 @@ from zero_hub.agents.launches import Launches
 from zero_hub.api import Caller, Effect, Option, shorten
 from zero_hub.api.agents import Tool
 from zero_hub.cli.marks import Options
-from zero_hub.commands.callers import own_task
+from zero_hub.commands.options.task_names import own_task
 from zero_hub.mailbox.rights import Rights
 from zero_hub.mailbox.sender import Sending, check_words
 from zero_hub.operations.attachments import Contents, Enclosing

@@ -1,0 +1,1 @@
+"""Letting other computers use this hub."""

@@ -1,0 +1,1 @@
+"""A task's conversation and its queue."""

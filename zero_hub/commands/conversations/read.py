@@ -1,0 +1,174 @@
+"""Reading a task's conversation, and putting it away."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+import msgspec
+
+from zero_hub.agents.one_shot import Errands
+from zero_hub.api import Argument, Caller, Effect, InvalidInput, Option, Result, columns, command
+from zero_hub.asks.inbox import Inbox
+from zero_hub.cli.marks import Also
+from zero_hub.cli.streams import Stream
+from zero_hub.commands.options.task_names import TaskName, below, changed, this_task
+from zero_hub.follows.model import Follows
+from zero_hub.mailbox.mailbox import Mailbox
+from zero_hub.mailbox.sender import Sending
+from zero_hub.operations.board import Board
+from zero_hub.operations.delete import Removal
+from zero_hub.operations.pause import Holding
+from zero_hub.tasks.model import IssueRow
+from zero_hub.tasks.repository import Tasks
+from zero_hub.transcripts.transcript import Transcript
+from zero_hub.workspaces.worktrees import Worktrees
+
+TaskOrThis = Annotated[
+    str | None,
+    Argument(metavar="TASK", help="A task's id or name. Default: this task."),
+    Also("--session"),
+]
+Named = Annotated[list[str], Argument(metavar="TASK"), Also("--session")]
+
+
+@command("show", Effect.READ)
+async def show(
+    caller: Caller,
+    tasks: Tasks,
+    board: Board,
+    mailbox: Mailbox,
+    follows: Follows,
+    task: TaskOrThis = None,
+) -> Result:
+    """Print all that is known of a task."""
+    found = await this_task(caller, tasks, task)
+    data = msgspec.to_builtins(board.row(found.id)) | {
+        "effort": found.effort,
+        "tokens": found.tokens,
+        "forkOf": found.fork and found.fork.source,
+        "forkMode": found.fork and found.fork.mode,
+        "started": mailbox.has_begun(found),
+        "workers": [worker.id for worker in tasks.workers(found.id)],
+        "following": [follow.topic for follow in follows.of_task(found.id)],
+    }
+    return Result(data, lambda: _details(data, found.issues))
+
+
+@command("read", Effect.READ)
+async def read(
+    caller: Caller,
+    tasks: Tasks,
+    transcript: Transcript,
+    task: TaskOrThis = None,
+    limit: Annotated[int, Option(min=1, max=1000, help="How many of the last messages.")] = 20,
+    before: Annotated[
+        str | None, Option(metavar="ID", help="Only those before this message.")
+    ] = None,
+) -> Result:
+    """Print the end of a task's conversation, with each message's id."""
+    from zero_hub.transcripts.markdown_export import section
+
+    found = await this_task(caller, tasks, task)
+    end = transcript.find([found.id], before)[1] if before else None
+    entries = transcript.last(found.id, limit + 1, before=end)
+    shown = entries[-limit:]
+    messages = [
+        {"id": e.name, "at": e.at, "kind": e.kind, "text": e.text, "data": e.data} for e in shown
+    ]
+    return Result(
+        {"task": found.id, "messages": messages, "more": len(entries) > limit},
+        lambda: "\n\n".join(map(section, shown)) or "No messages yet.",
+    )
+
+
+@command("transcript", Effect.READ)
+async def show_transcript(
+    caller: Caller,
+    errands: Errands,
+    tasks: Tasks,
+    transcript: Transcript,
+    task: TaskOrThis = None,
+    through_message: Annotated[
+        str | None, Option(metavar="ID", help="End at this message, from `zero read`.")
+    ] = None,
+    summary: Annotated[bool, Option("--summary", help="Have its model summarise it.")] = False,
+) -> Result:
+    """Print a task's whole conversation as Markdown."""
+    from zero_hub.transcripts.markdown_export import markdown
+
+    found = await this_task(caller, tasks, task)
+    end = transcript.find([found.id], through_message)[1] if through_message else None
+    if summary:
+        if not transcript.end(found.id):
+            raise InvalidInput(f"Task {found.id} has no messages to summarise.")
+        await caller.require(Effect.RUN, f"zero transcript {found.id} --summary")
+        text = await errands.digest("summary", found, found.id, end or transcript.end(found.id))
+        return Result({"task": found.id, "text": text}, text)
+    return Stream({"task": found.id}, pieces=markdown(transcript, found, end))
+
+
+@command("plan", Effect.READ)
+async def plan(
+    caller: Caller, tasks: Tasks, inbox: Inbox, transcript: Transcript, task: TaskOrThis = None
+) -> Result:
+    """Print the plan that a task last proposed."""
+    from zero_hub.transcripts.plans import latest_plan
+
+    found = latest_plan(await this_task(caller, tasks, task), inbox, transcript)
+    return Result(found, found.text)
+
+
+@command("archive", Effect.WRITE)
+async def archive(caller: Caller, tasks: Tasks, holding: Holding, names: Named) -> Result:
+    """Put tasks away, with their workers. Their turns, follows and asks end."""
+    return changed("archived", await holding.archive(await below(caller, tasks, names)))
+
+
+@command("unarchive", Effect.WRITE)
+async def unarchive(caller: Caller, tasks: Tasks, sending: Sending, names: Named) -> Result:
+    """Bring tasks back, with their workers. Those with messages waiting go on."""
+    chosen = await below(caller, tasks, names)
+    away = [task for task in tasks.all() if task.archived_at is not None]
+    for task in chosen:
+        sending.bring_back(task)
+    return changed("unarchived", [task for task in away if tasks[task.id].archived_at is None])
+
+
+@command("delete")
+async def delete(
+    tasks: Tasks,
+    removal: Removal,
+    worktrees: Worktrees,
+    task: TaskName,
+    confirm: Annotated[bool, Option("--confirm", help="Required: it cannot be undone.")] = False,
+) -> Result:
+    """Delete a task and its conversation for good. Its workers stay, as tasks of their own."""
+    found = tasks.find(task)
+    if not confirm:
+        raise InvalidInput(
+            f"Deleting {found.name} cannot be undone.",
+            "Add --confirm, or put it away with `zero archive`.",
+            code="confirm_needed",
+        )
+    freed = [worker.id for worker in await removal.delete(found)]
+    warnings = [f"Its workers are now tasks of their own: {', '.join(freed)}."] if freed else []
+    made = worktrees.get(found.worktree or "")
+    if made and not worktrees.tasks_in(made) and (why := await worktrees.tidy(made)):
+        warnings.append(f"Its worktree {made.id} stays, at {made.path}: {why}.")
+    return Result({"deleted": found.id, "detached": freed}, f"Deleted {found.name}.", 0, warnings)
+
+
+def _details(data: dict[str, object], issues: Sequence[IssueRow]) -> str:
+    from datetime import datetime
+
+    def cell(name: str, value: object) -> str:
+        if name in ("created", "endedAt") and isinstance(value, float):
+            return datetime.fromtimestamp(value).astimezone().isoformat(" ", "seconds")
+        if isinstance(value, dict):
+            return ", ".join(f"{key}: {each}" for key, each in value.items() if each is not None)
+        if isinstance(value, list | tuple):
+            return "; ".join(cell(name, each) for each in value)
+        return "yes" if value is True else " ".join(str(value).split())
+
+    shown = {**data, "where": data["where"] != data["folder"] and data["where"]}
+    shown["issues"] = [f"{each.ticket} ({each.state}) {each.text}" for each in issues]
+    return columns((name, cell(name, value)) for name, value in shown.items() if value)

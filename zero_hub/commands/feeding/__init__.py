@@ -1,1 +1,0 @@
-"""The streams behind `zero feed`."""

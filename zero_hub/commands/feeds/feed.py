@@ -1,0 +1,151 @@
+"""What the window reads. The streams beside this file are imported on first use."""
+
+import asyncio
+import contextlib
+import os
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+from zero_hub.agents.profile_selection import Casting
+from zero_hub.agents.providers import Providers
+from zero_hub.api import (
+    Argument,
+    Caller,
+    InvalidInput,
+    NotAllowed,
+    Option,
+    Result,
+    ZeroError,
+    command,
+)
+from zero_hub.client.folders import list_folder
+from zero_hub.clock import Changes
+from zero_hub.commands.options.task_names import TaskName
+from zero_hub.config.file import Config
+from zero_hub.follows.events import Events
+from zero_hub.follows.model import Follows
+from zero_hub.follows.poller import Poller
+from zero_hub.host.registry import Plugins
+from zero_hub.host.secrets import Secrets
+from zero_hub.mailbox.loop_breaker import Breaker
+from zero_hub.mailbox.mailbox import Mailbox
+from zero_hub.mailbox.queue_editor import Queue
+from zero_hub.operations.board import Board
+from zero_hub.operations.placement import Placing
+from zero_hub.operations.task_factory import check_folder
+from zero_hub.operations.workers import Leading
+from zero_hub.remote.roots import Roots
+from zero_hub.tasks.repository import Tasks
+from zero_hub.transcripts.transcript import Transcript
+
+
+@command("feed board", hidden=True)
+async def board(
+    caller: Caller,
+    board: Board,
+    follows: Follows,
+    poller: Poller,
+    breaker: Breaker,
+    changes: Changes,
+) -> Result:
+    """Print the tasks, asks, follows and window settings, then what changes in them."""
+    from zero_hub.commands.feeds.board import BoardFeed
+
+    return await BoardFeed(board, follows, poller, breaker, changes).run(caller)
+
+
+@command("feed conversation", hidden=True)
+async def conversation(
+    caller: Caller,
+    changes: Changes,
+    tasks: Tasks,
+    transcript: Transcript,
+    queue: Queue,
+    events: Events,
+    leading: Leading,
+    task: TaskName,
+    before: Annotated[
+        int | None, Option(min=0, max=1 << 62, help="Print the page before this entry, and end.")
+    ] = None,
+) -> Result:
+    """Print the end of a task's conversation and its queue, then what changes in them."""
+    from zero_hub.commands.feeds.conversation import ConversationFeed
+
+    feed = ConversationFeed(tasks.find(task).id, changes, transcript, queue, events)
+    if before is not None:
+        return Result(feed.page(0, before))
+    try:
+        return await feed.run(caller)
+    finally:  # only now, so that a window left open overnight has not put its task away
+        if feed.task in tasks:
+            with contextlib.suppress(ZeroError):
+                leading.report_seen(None, tasks[feed.task])
+
+
+@command("feed folder", hidden=True)
+async def folder(
+    caller: Caller,
+    roots: Roots,
+    path: Annotated[str, Argument(help="Default: the home folder.")] = "~",
+) -> Result:
+    """List the folders in a folder of the hub's machine. Another computer sees only the roots."""
+    if caller.remote:
+        listing = roots.listing("" if roots.above(path) else path)
+        if not (listing.path or listing.folders):
+            raise InvalidInput(
+                "That computer opens no folder to others.",
+                "There, run `zero workspaces add FOLDER` or `zero hub listen --root FOLDER`.",
+            )
+        return Result({**asdict(listing), "files": []})
+    try:
+        return Result(await asyncio.to_thread(list_folder, path, files=False))
+    except OSError as error:
+        raise InvalidInput(f"Cannot open {path}: {error.strerror}.", "Pick another.") from None
+
+
+@command("feed agents", hidden=True)
+def agents(
+    caller: Caller,
+    config: Config,
+    providers: Providers,
+    casting: Casting,
+    placing: Placing,
+    path: Annotated[str, Argument()],
+) -> Result:
+    """List the providers and the profiles that a task in a folder can have, the defaults first."""
+    from zero_hub.commands.profiles.views import listing
+
+    place = Path(os.path.realpath(os.path.expanduser(path)))
+    try:
+        placing.check_roots(caller, place)
+    except NotAllowed:
+        place = Path("/")  # only the profiles that apply everywhere
+    shelf = casting.shelf(Path(check_folder(place)))
+    rows = sorted(listing(shelf, everything=False)[0], key=lambda row: not row.default)
+    return Result(
+        {
+            "providers": list(dict.fromkeys([config.core.default_provider, *providers.names()])),
+            "profiles": [{"name": row.id, "description": row.description} for row in rows],
+        }
+    )
+
+
+@command("feed events", hidden=True)
+def recent(mailbox: Mailbox, events: Events) -> Result:
+    """List the newest events, and what became of each."""
+    from zero_hub.commands.feeds.overview import recent_events
+
+    return Result({"events": recent_events(mailbox, events)})
+
+
+@command("feed integrations", hidden=True)
+def integrations(plugins: Plugins, secrets: Secrets, providers: Providers) -> Result:
+    """List the plugins, with their health, tokens and usage limits."""
+    from zero_hub.commands.feeds.overview import integration
+
+    rows = []
+    for plugin in plugins.all:
+        tokens = [name for name, given in plugins.secrets.items() if given.plugin is plugin]
+        rows.append(integration(plugin, tokens, secrets, providers))
+    return Result({"integrations": rows})

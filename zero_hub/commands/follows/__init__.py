@@ -1,0 +1,1 @@
+"""Following things, and their events."""

@@ -1,0 +1,1 @@
+"""Running and setting up the hub."""

@@ -1,0 +1,90 @@
+"""Diagnosis."""
+
+import asyncio
+import os
+import shutil
+from dataclasses import dataclass
+from typing import Literal
+
+from zero_hub import __version__
+from zero_hub.agents.profile_selection import Casting
+from zero_hub.agents.providers import Providers
+from zero_hub.api import Caller, Effect, Result, ZeroError, columns, command, one_line
+from zero_hub.client.home import Home
+from zero_hub.commands.hub.plugins import health
+from zero_hub.config.file import Config
+from zero_hub.follows.model import Topics
+from zero_hub.follows.poller import Poller
+from zero_hub.host.registry import Plugins
+from zero_hub.host.secrets import Secrets
+from zero_hub.remote.listening import Listening
+
+_LEAST_FREE_BYTES = 200 << 20
+
+
+@dataclass(frozen=True)
+class Finding:
+    level: Literal["ok", "note", "problem"]
+    subject: str
+    text: str
+
+
+@command("doctor", Effect.READ)
+async def doctor(
+    caller: Caller,
+    home: Home,
+    config: Config,
+    plugins: Plugins,
+    secrets: Secrets,
+    providers: Providers,
+    casting: Casting,
+    topics: Topics,
+    poller: Poller,
+    listening: Listening,
+) -> Result:
+    """Check the settings, profiles, plugins, agent CLIs and follows, and give the remedies."""
+    from zero_hub.commands.profiles.views import listing
+
+    # The caller's folder means nothing on another computer.
+    _, faults = listing(casting.shelf(None if caller.remote else caller.path(".")), everything=True)
+    free = shutil.disk_usage(home.data).free
+    default = config.core.default_provider
+    names = dict.fromkeys([default, *providers.names()])
+    tokens = [given.it for given in plugins.secrets.values()]
+    found = [
+        Finding("ok", "hub", f"version {__version__}, pid {os.getpid()}, in {home.root}"),
+        Finding("problem", "settings", str(config.problem))
+        if config.problem
+        else Finding("ok", "settings", str(config.path)),
+        Finding("ok", "disk", f"{free >> 20:,} MiB free")
+        if free > _LEAST_FREE_BYTES
+        else Finding("problem", "disk", f"Only {free >> 20} MiB are free. Make room."),
+        *await asyncio.gather(*(_provider(providers, name, name == default) for name in names)),
+        *(Finding("problem", "profile", fault) for fault in faults),
+        *(
+            Finding("problem" if p.broken else "note", f"plugin {p.name}", health(p))
+            for p in plugins.all
+            if p.broken or p.fault
+        ),
+        *(Finding("note", "token", text) for text in secrets.lacking(caller.env, tokens)),
+        *(
+            Finding("problem", "follow", f"{topic}: {trouble}")
+            for topic in topics
+            if (trouble := poller.health(topic).trouble)
+        ),
+    ]
+    if listening.problem:
+        found.append(Finding("problem", "other computers", str(listening.problem)))
+    healthy = all(finding.level != "problem" for finding in found)
+    return Result(
+        {"healthy": healthy, "findings": found},
+        columns((f.level, f.subject, one_line(f.text, 600)) for f in found),
+        exit_code=0 if healthy else 1,
+    )
+
+
+async def _provider(providers: Providers, name: str, needed: bool) -> Finding:
+    try:
+        return Finding("ok", f"provider {name}", await providers.check(providers.get(name)))
+    except ZeroError as error:
+        return Finding("problem" if needed else "note", f"provider {name}", str(error))

@@ -1,0 +1,1 @@
+"""Commands that run in the caller's own process."""

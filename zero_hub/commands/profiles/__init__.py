@@ -1,0 +1,1 @@
+"""Listing, explaining and writing profiles."""

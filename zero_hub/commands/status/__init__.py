@@ -1,0 +1,1 @@
+"""What a task says about where it stands."""

@@ -1,0 +1,1 @@
+"""Starting tasks, writing to them and looking at them."""

@@ -1,0 +1,117 @@
+"""Looking at tasks."""
+
+import asyncio
+from typing import Annotated
+
+from zero_hub.api import Caller, Effect, Option, Result, ZeroError, columns, command
+from zero_hub.cli.caller import Client
+from zero_hub.cli.output import encode
+from zero_hub.clock import Changes
+from zero_hub.commands.options.task_names import TaskName
+from zero_hub.operations.board import Board, Row
+from zero_hub.operations.placement import WorkspaceName
+from zero_hub.operations.workers import Leading
+from zero_hub.tasks.repository import Tasks
+from zero_hub.tasks.state import State
+from zero_hub.transcripts.transcript import Transcript
+from zero_hub.workspaces.named_folders import Workspaces
+
+_WATCH_GAP_SECONDS = 0.02  # so that a busy hub does not spend its time on a watcher
+
+
+@command("tasks", Effect.READ)
+def list_(
+    caller: Caller,
+    workspaces: Workspaces,
+    tasks: Tasks,
+    board: Board,
+    archived: Annotated[bool, Option("--all", help="Include the ones that were put away.")] = False,
+    workspace: WorkspaceName = None,
+) -> Result:
+    """List the tasks: id, state, lead, ticket, session, name and folder."""
+    listed = [task for task in tasks.all() if archived or task.archived_at is None]
+    if workspace is not None:
+        place = workspaces.named(workspace, caller)
+        listed = [task for task in listed if place.holds(task)]
+    rows = board.rows(listed)
+    return Result(
+        {"tasks": rows}, lambda: table(rows) or 'No tasks. Start one with `zero spawn "…"`.'
+    )
+
+
+@command("board", Effect.READ)
+async def show_board(
+    caller: Caller,
+    tasks: Tasks,
+    board: Board,
+    changes: Changes,
+    watch: Annotated[bool, Option("--watch", help="Print a new line at each change.")] = False,
+) -> Result:
+    """Print the tasks as the sidebar shows them, as JSON."""
+
+    def snapshot() -> dict[str, list[Row]]:
+        return {"tasks": board.rows([task for task in tasks.all() if task.archived_at is None])}
+
+    def printed(data: object) -> Result:
+        return Result(data, lambda: encode(data).decode())
+
+    if not watch:
+        return printed(snapshot())
+    await caller.resume_with(["board", "--watch"])
+    shown = None
+    while True:
+        if (data := snapshot()) == shown:
+            await changes.wait()
+        else:
+            await caller.emit(printed(shown := data))
+        await asyncio.sleep(_WATCH_GAP_SECONDS)
+
+
+@command("result", Effect.READ, tool=True)
+def result(
+    caller: Client,
+    tasks: Tasks,
+    board: Board,
+    transcript: Transcript,
+    leading: Leading,
+    task: TaskName,
+) -> Result:
+    """Print a task's last answer."""
+    found = tasks.find(task)
+    row, text = board.row(found.id), transcript.result(found.id)
+    standing = f"Its state is {row.state}. {row.detail}".strip()
+    if text is None:
+        raise ZeroError(f"Task {found.id} has not answered yet.", standing, code="no_result")
+    earlier = row.state in (State.WORKING, State.FAILED)
+    if not earlier:
+        reader = caller.inside.id if caller.inside else None
+        caller.on_printed.append(lambda: leading.report_seen(reader, found))
+    return Result(
+        {"id": found.id, "state": row.state, "text": text},
+        text,
+        warnings=[f"This is from an earlier turn. {standing}"] if earlier else [],
+    )
+
+
+def table(rows: list[Row]) -> str:
+    """With, below it, why each task that has failed or stalled did so."""
+    head = ("ID", "STATE", "LEAD", "TICKET", "SESSION", "NAME", "FOLDER")
+    cells = [
+        (
+            row.id,
+            f"{row.state} (archived)" if row.archived else row.state.value,
+            row.lead or "-",
+            row.ticket or "-",
+            row.session or "-",
+            row.label,
+            row.where,
+        )
+        for row in rows
+    ]
+    troubles = "".join(f"\n{row.id}: {row.detail}" for row in rows if _in_trouble(row))
+    return columns([head, *cells]) + troubles if rows else ""
+
+
+def _in_trouble(row: Row) -> bool:
+    going = row.state is State.WORKING or (row.state is State.NEEDS_YOU and not row.asks)
+    return row.state is State.FAILED or (going and row.detail not in ("", row.note, row.needs))

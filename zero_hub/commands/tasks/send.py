@@ -1,0 +1,157 @@
+"""Giving a task words, and stopping it."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+from zero_hub.agents.providers import Providers
+from zero_hub.api import Argument, Caller, Effect, NotAllowed, NotFound, Result, command, one_line
+from zero_hub.asks.inbox import Inbox
+from zero_hub.cli.caller import Client
+from zero_hub.commands.options.permissions import Level
+from zero_hub.commands.options.task_names import TaskName, own_task, this_task
+from zero_hub.host.secrets import Secrets
+from zero_hub.mailbox.ask_answers import outside_mailbox
+from zero_hub.mailbox.mailbox import Mailbox
+from zero_hub.mailbox.messages import MESSAGE_PREFIX, Kind
+from zero_hub.mailbox.sender import Sending, check_words
+from zero_hub.operations.attachments import SELDOM_NEEDED, Contents, Enclosing
+from zero_hub.operations.pause import Holding
+from zero_hub.operations.task_factory import fit_permission
+from zero_hub.store.database import Store
+from zero_hub.tasks.activity import Activity
+from zero_hub.tasks.model import Task
+from zero_hub.tasks.repository import Tasks
+
+Text = Annotated[str, Argument()]
+
+
+@command("send", Effect.WRITE, tool=True, tool_omits=(*SELDOM_NEEDED, "--permissions"))
+async def send(
+    caller: Client,
+    store: Store,
+    mailbox: Mailbox,
+    tasks: Tasks,
+    sending: Sending,
+    activity: Activity,
+    enclosing: Enclosing,
+    providers: Providers,
+    contents: Contents,
+    level: Level,
+    task: TaskName,
+    text: Annotated[str | None, Argument(help="The message.")] = None,
+) -> Result:
+    """Send a task a message. If it is in a turn, the message waits for the turn's end."""
+    found, me = tasks.find(task), own_task(caller, tasks)
+    if rung := level.rung():
+        await caller.task(found.id)
+        fit_permission(providers.get(found.provider), rung, me)
+    words = check_words(await contents.words(caller, text) or "")
+    enclosed, warnings = await enclosing.prepare(caller, found, contents)
+    with store.transaction():
+        found = tasks.find(found.id)
+        found = tasks.update(found.id, permission=rung or found.permission)
+        message = sending.send(found, words, me, enclosed)
+        return caller.keep(_receipt(tasks[found.id], message, activity, mailbox, warnings))
+
+
+@command("notify", Effect.WRITE)
+def notify(
+    caller: Client,
+    store: Store,
+    mailbox: Mailbox,
+    tasks: Tasks,
+    sending: Sending,
+    activity: Activity,
+    task: TaskName,
+    text: Text,
+) -> Result:
+    """Give a task a script's words. A burst of them is one wake-up."""
+    found = tasks.find(task)
+    with store.transaction():
+        message = sending.notify(found, text, own_task(caller, tasks))
+        return caller.keep(_receipt(tasks[found.id], message, activity, mailbox))
+
+
+@command("say", Effect.WRITE)
+def say(
+    caller: Client,
+    store: Store,
+    tasks: Tasks,
+    sending: Sending,
+    activity: Activity,
+    mailbox: Mailbox,
+    inbox: Inbox,
+    secrets: Secrets,
+    agent: Annotated[str, Argument(help="A task, or the name that an outside agent asks under.")],
+    text: Text,
+) -> Result:
+    """Send your words to an agent. One outside Zero gets them with its next `zero` call."""
+    try:
+        found = tasks.find(agent)
+    except NotFound:
+        if not inbox.has_asked(agent):
+            raise NotFound(
+                f"There is no task {one_line(agent, 60)!r}, and no agent has asked by that name.",
+                "`zero tasks` and `zero list --all` show them.",
+            ) from None
+        if caller.inside:
+            raise NotAllowed("Only the person can write to an agent outside Zero.") from None
+        words = secrets.redact(check_words(text))
+        with store.transaction():
+            message = mailbox.put(
+                outside_mailbox(agent), Kind.PERSON, words, title="From your person"
+            )
+            return caller.keep(
+                Result(
+                    {"agent": agent, "message": f"{MESSAGE_PREFIX}{message}", "queued": True},
+                    f"Queued for {agent}, which gets it with its next `zero` call.",
+                )
+            )
+    with store.transaction():
+        message = sending.send(found, text, own_task(caller, tasks))
+        return caller.keep(_receipt(tasks[found.id], message, activity, mailbox))
+
+
+@command("interrupt", Effect.WRITE)
+async def interrupt(caller: Caller, tasks: Tasks, holding: Holding, task: TaskName) -> Result:
+    """End a task's turn now. Its queue waits for the next send or resume."""
+    found = await this_task(caller, tasks, task)
+    working = await holding.interrupt(found)
+    return Result(
+        {"id": found.id, "interrupted": working},
+        f"{'Interrupted' if working else 'Nothing was running in'} {found.id}. "
+        "Its queue waits for the next `zero send` or `zero resume`.",
+    )
+
+
+@command("resume", Effect.WRITE)
+async def resume(
+    caller: Caller, tasks: Tasks, sending: Sending, mailbox: Mailbox, task: TaskName
+) -> Result:
+    """Let a task's queue go on after an interrupt or a failure."""
+    found = await this_task(caller, tasks, task)
+    sending.bring_back(found)
+    sending.resume(found.id)
+    queued = mailbox.queued(found.id)
+    return Result({"id": found.id, "queued": queued}, f"Resumed {found.id}, with {queued} queued.")
+
+
+def _receipt(
+    task: Task, message: int, activity: Activity, mailbox: Mailbox, warnings: Sequence[str] = ()
+) -> Result:
+    why = ""
+    if mailbox.select("id = ? AND fate = 'stopped'", message):
+        why = "the breaker has stopped your messages to it, until the person lets them go on"
+    elif task.paused_at is not None:
+        why = "it is paused, until `zero unpause`"
+    elif task.failure and task.failure.retry_at and not task.interrupted:
+        why = "its last turn failed, and this goes with the next try"
+    elif task.interrupted or task.failure:
+        why = f"it {'failed' if task.failure else 'was interrupted'}; `zero resume` lets it go on"
+    elif activity.talking(task.id):
+        why = f"it is in a turn, which `zero interrupt {task.id}` would end"
+    return Result(
+        {"task": task.id, "message": f"{MESSAGE_PREFIX}{message}", "queued": bool(why)},
+        f"Queued for {task.id}: {why}." if why else f"Sent to {task.id}.",
+        warnings=warnings,
+    )

@@ -1,0 +1,103 @@
+"""Changing how a task runs."""
+
+from typing import Annotated
+
+import msgspec
+
+from zero_hub.agents.providers import Providers
+from zero_hub.api import Caller, Effect, InvalidInput, Option, Result, command
+from zero_hub.commands.options.permissions import Level
+from zero_hub.commands.options.task_names import TaskName, own_task, this_task
+from zero_hub.mailbox.mailbox import Mailbox
+from zero_hub.mailbox.queue_editor import Queue
+from zero_hub.operations.board import Board
+from zero_hub.operations.placement import Place, Placing, WorktreeName
+from zero_hub.operations.spawn import Starting
+from zero_hub.operations.task_factory import Spawning, check_names, fit_permission
+from zero_hub.store.database import Store
+from zero_hub.tasks.activity import Activity
+from zero_hub.tasks.model import Task
+from zero_hub.tasks.repository import Tasks
+from zero_hub.workspaces.worktrees import Worktrees
+
+
+@command("set", Effect.WRITE, harmless=False)
+async def set_(
+    caller: Caller,
+    tasks: Tasks,
+    mailbox: Mailbox,
+    activity: Activity,
+    providers: Providers,
+    worktrees: Worktrees,
+    spawning: Spawning,
+    placing: Placing,
+    store: Store,
+    starting: Starting,
+    queue: Queue,
+    board: Board,
+    level: Level,
+    task: TaskName,
+    model: Annotated[str | None, Option(help='The model; "" for the provider\'s own.')] = None,
+    effort: Annotated[str | None, Option(help="The reasoning effort.")] = None,
+    provider: Annotated[
+        str | None, Option(metavar="NAME", help="Only before the first message.")
+    ] = None,
+    worktree: WorktreeName = None,
+) -> Result:
+    """Change a task's model or permissions, from its next turn.
+
+    Its provider and its worktree can be changed until its first message; after that, fork it.
+    """
+    rung = level.rung()
+    check_names(model=model, effort=effort)
+    found = await this_task(caller, tasks, task)
+    changes: dict[str, object] = {}
+    warnings: list[str] = []
+    if not (rung or provider) and model is None and effort is None and worktree is None:
+        raise InvalidInput("Nothing to change.", "See `zero help set`.")
+    chosen = providers.get(provider or found.provider)
+    moving = chosen.name != found.provider or worktree is not None
+
+    def check_unstarted(task: Task) -> None:
+        if moving and mailbox.has_begun(task):
+            raise InvalidInput(
+                f"Task {task.id} has had its first message, so its provider and worktree stay.",
+                f"`zero fork {task.id}` goes on from it with others.",
+                code="already_started",
+            )
+        for message in queue.waiting(task.id) if worktree is not None else ():
+            if message.enclosed and message.enclosed.files:
+                raise InvalidInput(
+                    f"The queued message {message.name} points to files in {task.folder}.",
+                    "Take it out with `zero queue delete`, and add it again after the move.",
+                )
+
+    check_unstarted(found)
+    if chosen.name != found.provider:
+        await starting.check_sandbox(caller, msgspec.structs.replace(found, provider=chosen.name))
+        warnings += await spawning.check_provider(chosen, found)
+        fork = found.fork and msgspec.structs.replace(found.fork, session=None)
+        changes |= {"provider": chosen.name, "model": None, "effort": None, "fork": fork}
+    if rung or changes:
+        usual = spawning.chosen_permission(found)
+        changes["permission"] = fit_permission(chosen, rung, own_task(caller, tasks), usual)
+    given = {"model": model, "effort": effort}
+    changes |= {name: value or None for name, value in given.items() if value is not None}
+    if effort:
+        kept = found.model if chosen.name == found.provider else None
+        await providers.require_effort(chosen, kept if model is None else model, effort)
+    if worktree is None:
+        check_unstarted(tasks.find(found.id))
+        tasks.update(found.id, **changes)
+    else:
+        wanted = await placing.choose(caller, Place(worktree=worktree), found)
+        async with placing.enter(wanted) as spot:
+            warnings += spot.warnings
+            with store.transaction():
+                check_unstarted(tasks.find(found.id))
+                spawning.settle(tasks.update(found.id, **changes), spot.folder)
+        if left := worktrees.get(found.worktree or ""):
+            await worktrees.tidy(left)
+    if activity.busy(found.id):
+        warnings.append("It is working, and goes on as it was until its next turn.")
+    return Result(board.row(found.id), f"Updated {found.name}.", warnings=warnings)

@@ -1,0 +1,119 @@
+"""Waiting for tasks and asks."""
+
+from functools import partial
+from typing import Annotated
+
+from zero_hub.api import (
+    Argument,
+    Effect,
+    InvalidInput,
+    Option,
+    Result,
+    command,
+    parse_duration,
+    shorten,
+)
+from zero_hub.asks.inbox import ASK_PREFIX, Inbox
+from zero_hub.cli.caller import Client
+from zero_hub.clock import Changes, Clock
+from zero_hub.commands.inbox.ask import await_answer
+from zero_hub.mailbox.ask_answers import Answers
+from zero_hub.operations.board import Board, Row
+from zero_hub.operations.workers import Leading
+from zero_hub.tasks.activity import Activity
+from zero_hub.tasks.model import Task
+from zero_hub.tasks.repository import Tasks
+from zero_hub.tasks.state import State
+from zero_hub.transcripts.transcript import Transcript
+
+_TIMED_OUT = 3
+_ANSWER_CHARACTERS = 2000
+
+
+@command("wait", Effect.READ, tool=True)
+async def wait(
+    caller: Client,
+    clock: Clock,
+    changes: Changes,
+    tasks: Tasks,
+    activity: Activity,
+    board: Board,
+    transcript: Transcript,
+    leading: Leading,
+    inbox: Inbox,
+    answers: Answers,
+    ids: Annotated[list[str], Argument(metavar="ID", help="Tasks, by id or name, or one ask.")],
+    any_one: Annotated[bool, Option("--any", help="Return when the first has stopped.")] = False,
+    timeout: Annotated[
+        str | None, Option(metavar="MINUTES", help="Give up then, with exit code 3.")
+    ] = None,
+    deadline: Annotated[float | None, Option(hidden=True)] = None,
+    agent: Annotated[str, Option(hidden=True)] = "",
+) -> Result:
+    """Wait until tasks stop working, or for an ask's answer, and print how each ended."""
+    if timeout is not None:
+        deadline = clock.now() + parse_duration(timeout, 60)
+    if any(typed.startswith(ASK_PREFIX) and not _is_task(typed, tasks) for typed in ids):
+        if len(ids) > 1:
+            raise InvalidInput("An ask is waited for alone.", "Give tasks, or one ask.")
+        caller.agent = agent or caller.agent
+        return await await_answer(caller, answers, inbox.get(ids[0]), deadline)
+    wanted = list(dict.fromkeys(tasks.find(typed).id for typed in ids))
+    me = caller.inside.id if caller.inside else None
+    if me in wanted:
+        raise InvalidInput("A task cannot wait for itself.")
+    stuck = [each for each in wanted if me in activity.awaited_by([each])]
+    if stuck and deadline is None and (stuck == wanted or not any_one):
+        raise InvalidInput(
+            f"Task {stuck[0]} is waiting for this one, so neither wait would end.",
+            "End your turn: a message will wake you.",
+        )
+    limit = [f"--deadline={deadline}"] if deadline else []
+    await caller.resume_with(["wait", *wanted, *["--any"] * any_one, *limit])
+
+    def rows() -> list[Row]:
+        return board.rows([tasks.find(each) for each in wanted])
+
+    def stopped(row: Row) -> bool:
+        finishing = row.state is State.PAUSED and activity.busy(row.id)
+        return row.state is not State.WORKING and not finishing
+
+    with activity.parked(me, wanted):
+        over = await changes.until(
+            lambda: (any if any_one else all)(map(stopped, rows())), deadline
+        )
+    # One that has stopped on an ask, in the middle of a turn, has no new answer yet.
+    ended = {row.id for row in rows() if stopped(row) and not activity.talking(row.id)}
+    ends = [(row, transcript.result(row.id) if row.id in ended else None) for row in rows()]
+    caller.on_printed += [partial(leading.report_seen, me, tasks[each]) for each in ended]
+    return Result(
+        {
+            "tasks": [
+                {"id": r.id, "label": r.label, "state": r.state, "detail": r.detail, "text": text}
+                | {"archived": r.archived, "retrying": _retrying(tasks[r.id])}
+                for r, text in ends
+            ],
+            "timedOut": not over,
+        },
+        "\n".join(_ending(row, text) for row, text in ends),
+        0 if over else _TIMED_OUT,
+    )
+
+
+def _retrying(task: Task) -> bool:
+    return task.failure is not None and task.failure.retry_at is not None
+
+
+def _is_task(typed: str, tasks: Tasks) -> bool:
+    return any(task.label == typed for task in tasks.all())
+
+
+def _ending(row: Row, answer: str | None) -> str:
+    head = (
+        f"{row.id} ({row.label}): {row.state}{' (archived)' * row.archived}. {row.detail}".strip()
+    )
+    if not answer or row.state is State.FAILED:
+        return head
+    shown = shorten(answer, _ANSWER_CHARACTERS)
+    more = f"\n  (`zero result {row.id}` prints all of it.)" if shown != answer else ""
+    return head + "".join(f"\n  {line}".rstrip(" ") for line in shown.split("\n")) + more

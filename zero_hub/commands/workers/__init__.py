@@ -1,0 +1,1 @@
+"""Leading workers, and the folders that they work in."""

@@ -1,0 +1,109 @@
+"""Leading other tasks."""
+
+from typing import Annotated
+
+from zero_hub.api import (
+    Argument,
+    Caller,
+    Effect,
+    InvalidInput,
+    NotAllowed,
+    NotFound,
+    Result,
+    SessionOption,
+    command,
+)
+from zero_hub.commands.options.task_names import TaskName, below, changed, own_task, this_task
+from zero_hub.commands.tasks.board import table
+from zero_hub.operations.board import Board
+from zero_hub.operations.migrate import Migrating
+from zero_hub.operations.pause import Holding
+from zero_hub.operations.task_factory import Request
+from zero_hub.operations.workers import Leading
+from zero_hub.store.database import Store
+from zero_hub.tasks.repository import Tasks
+
+Several = Annotated[
+    list[str] | None, Argument(metavar="TASK", help="Default: every task, or a task's workers.")
+]
+
+
+@command("workers", Effect.READ, tool=True)
+async def workers(
+    caller: Caller, tasks: Tasks, board: Board, session: SessionOption = None
+) -> Result:
+    """List the task's workers."""
+    lead = await this_task(caller, tasks, session)
+    rows = board.rows([each for each in tasks.workers(lead.id) if each.archived_at is None])
+    return Result({"workers": rows}, table(rows) or "No workers.")
+
+
+@command("adopt", Effect.WRITE, harmless=False)
+async def adopt(
+    caller: Caller,
+    store: Store,
+    tasks: Tasks,
+    leading: Leading,
+    migrating: Migrating,
+    task: Annotated[str, Argument(help="A task's id or name, or an agent's own session id.")],
+    session: SessionOption = None,
+) -> Result:
+    """Make another task, or a conversation from outside Zero, a worker of this one."""
+    lead, me = await this_task(caller, tasks, session), own_task(caller, tasks)
+    try:
+        worker, found = tasks.find(task), None
+    except NotFound as no_task:
+        try:
+            found = await migrating.find(task.strip())
+        except NotFound:
+            raise no_task from None
+        folder = found.conversation.folder
+        await caller.require(Effect.RUN, f"zero adopt {found.conversation.id}, in {folder}")
+        worker = await migrating.draft(found, Request("", folder, lead))
+    with store.transaction():
+        if found:
+            migrating.add(worker, found.conversation)
+        leading.adopt(lead, worker, by_task=me)
+    return Result({"id": worker.id, "lead": lead.id}, f"{worker.name} now works for {lead.name}.")
+
+
+@command("detach", Effect.WRITE)
+async def detach(caller: Caller, tasks: Tasks, leading: Leading, task: TaskName) -> Result:
+    """Let a worker go: it becomes a task of its own."""
+    (worker,) = await below(caller, tasks, [task])
+    leading.detach(worker)
+    return Result({"id": worker.id, "lead": None}, f"{worker.name} is now a task of its own.")
+
+
+@command("close", Effect.WRITE, tool=True)
+async def close(
+    caller: Caller,
+    tasks: Tasks,
+    holding: Holding,
+    leading: Leading,
+    names: Annotated[list[str], Argument(metavar="WORKER")],
+) -> Result:
+    """Put workers away. A `zero send` brings one back."""
+    chosen = await below(caller, tasks, names)
+    for worker in chosen:
+        if worker.lead is None:
+            raise InvalidInput(f"Task {worker.id} is not a worker.", "Use `zero archive`.")
+    closed = await holding.archive(chosen)
+    for worker in chosen if caller.inside else ():
+        leading.report_seen(worker.lead, tasks[worker.id])
+    return changed("closed", closed)
+
+
+@command("pause", Effect.WRITE)
+async def pause(caller: Caller, tasks: Tasks, holding: Holding, names: Several = None) -> Result:
+    """Hold tasks and their workers. One that is working gets five minutes to finish up."""
+    return changed("paused", holding.pause(await below(caller, tasks, names)))
+
+
+@command("unpause", Effect.WRITE)
+async def unpause(caller: Caller, tasks: Tasks, holding: Holding, names: Several = None) -> Result:
+    """Take tasks off hold. Those with messages waiting go on."""
+    me = own_task(caller, tasks)
+    if me and me.paused_at is not None:
+        raise NotAllowed("This task is paused itself.", "Finish up and end your turn.")
+    return changed("unpaused", holding.unpause(await below(caller, tasks, names)))
