@@ -12,7 +12,7 @@ from zero_hub.api import agents
 from zero_hub.cli import help
 from zero_hub.cli.manifest import describe
 from zero_hub.commands.sections import build_catalog
-from zero_hub.host.loading import installed, load_all
+from zero_hub.host.loader import installed, load_all
 
 DOCS = Path(__file__).parent
 NOTE = "<!-- Written by `make docs`. Change the code, not this page. -->"

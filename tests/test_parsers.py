@@ -38,7 +38,7 @@ from zero_hub.config import keys
 from zero_hub.config.documents import Document
 from zero_hub.config.schema import CoreSettings
 from zero_hub.follows.filters import matcher
-from zero_hub.mailbox.messages import number
+from zero_hub.mailbox.messages import parse_id
 from zero_nats import credentials, jobs
 from zero_nats.settings import is_name
 from zero_opencode import redirects
@@ -187,7 +187,7 @@ def test_a_row_of_a_table_gives_back_its_cells(cells):
 
 @given(made_of("e_ m_ 1 0 - + _ ² ٣ 99999999999999999999", " ", size=4))
 def test_an_ids_number_fits_the_store(typed):
-    assert 0 <= (number(typed, "e_") or 0) < 2**63
+    assert 0 <= (parse_id(typed, "e_") or 0) < 2**63
 
 
 @given(made_of("a B ß é . * ( \\ [ _ 日本", " ", size=5).filter(str.strip))

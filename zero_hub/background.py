@@ -10,7 +10,7 @@ log = logging.getLogger(__name__)
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.5, 60.0
 
 
-class Jobs:
+class BackgroundJobs:
     """Holds running coroutines, logs their failures and ends them when the hub stops."""
 
     def __init__(self) -> None:

@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.feed import Feed
 from zero_hub.api import NEVER, Trouble, TryLater
-from zero_hub.follows.manager import Following, Opening
+from zero_hub.follows.manager import FollowManager, OpenedTopic
 from zero_hub.follows.model import Filters, Topics
 from zero_hub.testing import wait_for
 
@@ -234,11 +234,11 @@ def test_recovery_is_told_even_if_the_last_trouble_never_was(hub, feed, task):
 
 def test_a_topic_that_ends_while_a_follow_is_being_made_still_tells_its_end(hub, feed, task):
     late = hub.spawn()
-    opening = Opening(hub.inside(lambda services: services[Topics]["feed:a"]))
+    opening = OpenedTopic(hub.inside(lambda services: services[Topics]["feed:a"]))
     feed.post("merged")
     feed.extra = {"done": True}
     hub.poll()
-    hub.inside(lambda services: services[Following].add(late, opening, Filters()))
+    hub.inside(lambda services: services[FollowManager].add(late, opening, Filters()))
     assert "merged" in hub.agent.turn(late, 2).text
 
 

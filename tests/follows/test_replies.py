@@ -3,7 +3,7 @@ import threading
 
 from tests.support.feed import Feed
 from zero_hub.testing import wait_for
-from zero_hub.turns.scheduler import Turns
+from zero_hub.turns.scheduler import TurnScheduler
 
 
 def test_a_reply_that_a_poll_sees_before_it_returns_wakes_nobody(start_hub):
@@ -25,7 +25,9 @@ def test_a_reply_that_a_poll_sees_before_it_returns_wakes_nobody(start_hub):
     assert posted.wait(60)
     feed.post("theirs")
     hub.poll()
-    wait_for(lambda: hub.inside(lambda s: task in s[Turns]._turns) or hub.agent.turns(task)[2:])
+    wait_for(
+        lambda: hub.inside(lambda s: task in s[TurnScheduler]._turns) or hub.agent.turns(task)[2:]
+    )
     finish.set()
     assert replying.result(60).code == 0
     text = hub.agent.turn(task, 3).text

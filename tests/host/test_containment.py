@@ -172,7 +172,7 @@ def test_a_plugin_that_hangs_on_import_is_set_aside(start_hub, stuck, monkeypatc
             stuck.wait()
 
     start_hub().stop()  # so that the installed plugins are imported, and quick to load
-    monkeypatch.setattr("zero_hub.host.loading.IMPORT_SECONDS", 1)
+    monkeypatch.setattr("zero_hub.host.loader.IMPORT_SECONDS", 1)
     assert "loading took over" in health(start_hub({"bad": Hanging()}))
 
 

@@ -9,7 +9,7 @@ from zero_hub.api.agents import Action, Profile, Rule, Tool
 from zero_hub.api.agents.profiles import strictest
 from zero_hub.profiles.builtin import built_in
 from zero_hub.profiles.definitions import from_markdown
-from zero_hub.profiles.resolving import resolve
+from zero_hub.profiles.merge import resolve
 
 ALLOW, ASK, DENY = Action
 CLEAN = """\

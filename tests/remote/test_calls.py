@@ -12,7 +12,7 @@ from tests.support.computers import pair
 from zero_hub.client import wire, wss
 from zero_hub.client.tools import Confined
 from zero_hub.lifecycle import Lifecycle
-from zero_hub.operations.migrate import Migrating
+from zero_hub.operations.migrate import SessionMigrator
 from zero_hub.testing import wait_for
 
 DESK = ("--computer", "desk")
@@ -104,7 +104,7 @@ def test_a_conversation_from_outside_the_roots_is_not_brought_in(desk, laptop, m
     async def find(*_):
         return SimpleNamespace(conversation=SimpleNamespace(folder=desk.root))
 
-    monkeypatch.setattr(Migrating, "find", find)
+    monkeypatch.setattr(SessionMigrator, "find", find)
     assert "outside the folders" in laptop.fails("migrate", "session", *DESK)
 
 

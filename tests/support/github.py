@@ -102,7 +102,7 @@ def tick(hub, seconds=10):
     def busy(services):
         poller, now = services[Poller], hub.now()
         # The slow query goes on beside the reads, and may end in a hint.
-        polling = poller.source("github").it._started
+        polling = poller.source("github").value._started
         asking = polling and not all(task.done() for task in list(polling._slow.values()))
         healths = [poller.health(topic.id) for topic in poller.topics.all()]
         due = (h.not_before if h.hinted else h.next_read for h in healths)

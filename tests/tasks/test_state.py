@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from zero_hub.api import Permission
 from zero_hub.api.agents import split_ending
-from zero_hub.tasks.model import Failure, IssueRow, IssueState, Mark, Note, Task
+from zero_hub.tasks.model import IssueRow, IssueState, Mark, Note, Task, TurnFailure
 from zero_hub.tasks.state import state_of
 
 DONE, BLOCKED = Mark("done", "x", 1), Mark("blocked", "x", 1)
@@ -52,8 +52,8 @@ def row(state, at=5):
         ({"ended_at": None}, {}, "waiting"),
         ({"ended_at": None, "session": "brought-in"}, {}, "replied"),
         ({"paused_at": 1}, {"busy": True}, "paused"),
-        ({"failure": Failure("x")}, {"mail": True}, "failed"),
-        ({"failure": Failure("x")}, {"busy": True}, "working"),
+        ({"failure": TurnFailure("x")}, {"mail": True}, "failed"),
+        ({"failure": TurnFailure("x")}, {"busy": True}, "working"),
     ],
 )
 def test_rules(stored, live, state):

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from zero_hub.turns.digest import Item, fair_order, quote, render
+from zero_hub.turns.digest import DigestItem, fair_order, quote, render
 
 bodies = st.builds(lambda text, n: text * n, st.text("ab \n", max_size=20), st.integers(0, 900))
 
@@ -14,7 +14,7 @@ def test_no_text_gets_out_of_the_frame(text):
 
 @given(st.lists(st.tuples(bodies, st.sampled_from(["x", "y" * 200, ""])), max_size=80))
 def test_a_digest_keeps_its_bound_and_its_order_and_counts_the_rest(given):
-    items = [Item(f"e_{n}", f"[e_{n}]", body, "lead", t) for n, (body, t) in enumerate(given)]
+    items = [DigestItem(f"e_{n}", f"[e_{n}]", body, "lead", t) for n, (body, t) in enumerate(given)]
     text, left_out = render(items, 5000)
     shown = [line for line in text.split("\n") if line.startswith("[e_")]
     assert len(text) <= 5000
@@ -23,7 +23,7 @@ def test_a_digest_keeps_its_bound_and_its_order_and_counts_the_rest(given):
 
 
 def test_long_bodies_are_cut_before_short_ones():
-    items = [Item("e_1", "[e_1]", "long " * 5000), Item("e_2", "[e_2]", "short " * 100)]
+    items = [DigestItem("e_1", "[e_1]", "long " * 5000), DigestItem("e_2", "[e_2]", "short " * 100)]
     text, left_out = render(items, 5000)
     assert (left_out, text.count("short"), text.count("zero why")) == (0, 100, 1)
     assert len(text) > 4800

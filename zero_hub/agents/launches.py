@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from zero_hub.agents.providers import Configured
+from zero_hub.agents.providers import ResolvedProvider
 from zero_hub.api.agents import Action, Launch, Tool
 from zero_hub.cli.catalog import Catalog
 from zero_hub.client.home import Home
@@ -20,7 +20,7 @@ _USE_TOOLS = "Your profile limits your shell, so use the `zero_` tools in place 
 _LAUNCHER = "#!/bin/sh\nexec {python} -EPc 'from zero_hub.client import main; main()' \"$@\"\n"
 
 
-class Launches:
+class LaunchBuilder:
     def __init__(self, home: Home, catalog: Catalog) -> None:
         self._home = home
         self._catalog = catalog
@@ -51,7 +51,7 @@ class Launches:
             replace_file(path, text)
         return path
 
-    def of(self, task: Task, chosen: Configured) -> Launch:
+    def of(self, task: Task, chosen: ResolvedProvider) -> Launch:
         return Launch(
             task=task.id,
             program=replace(chosen.program, env=self.environment(chosen.program.env, task.id)),

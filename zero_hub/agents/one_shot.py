@@ -7,17 +7,17 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from zero_hub import limits
-from zero_hub.agents.launches import Launches
-from zero_hub.agents.processes import Runs
-from zero_hub.agents.profile_selection import Casting
-from zero_hub.agents.session import Session
-from zero_hub.agents.turn_outcomes import Ended
+from zero_hub.agents.launches import LaunchBuilder
+from zero_hub.agents.processes import ProcessGroups
+from zero_hub.agents.profile_selection import ProfileSelector
+from zero_hub.agents.session import AgentSession
+from zero_hub.agents.turn_outcomes import EndedTurn
 from zero_hub.api import Permission, ZeroError, one_line, quote
 from zero_hub.api.agents import Answer, AskState, Card, Ending, Prompt
 from zero_hub.api.agents.endings import split_ending
-from zero_hub.background import Jobs
+from zero_hub.background import BackgroundJobs
 from zero_hub.config.file import Config
-from zero_hub.host.lanes import Lane
+from zero_hub.host.plugin_loop import PluginLoop
 from zero_hub.mailbox.messages import DELIVERY_PREFIX
 from zero_hub.store.records import new_id
 from zero_hub.tasks.model import Task
@@ -31,15 +31,15 @@ _TITLE_CHARACTERS = 60
 
 
 @dataclass
-class Errands:
+class OneShotRunner:
     config: Config
-    hub: Lane
-    jobs: Jobs
+    hub: PluginLoop
+    jobs: BackgroundJobs
     tasks: Tasks
     transcript: Transcript
-    launches: Launches
-    runs: Runs
-    casting: Casting
+    launches: LaunchBuilder
+    runs: ProcessGroups
+    casting: ProfileSelector
 
     async def run(self, name: str, task: Task, material: str) -> str:
         """The answer of the task's provider, or of the one that the profile's model names."""
@@ -72,7 +72,7 @@ class Errands:
                 profile=profile,
             )
             run = self.runs.begin(task.id)
-            host = Session(launch, plugin, run, self.hub, self.runs, _unheard, _refused, 0)
+            host = AgentSession(launch, plugin, run, self.hub, self.runs, _unheard, _refused, 0)
             prompt = Prompt(new_id(DELIVERY_PREFIX, length=12), quote(material))
             try:
                 agent = host.agent = await plugin.run(
@@ -96,7 +96,7 @@ class Errands:
         text = excerpt(self.transcript, source, through, limits.ERRAND_CHARACTERS)
         return await self.run(name, task, text)
 
-    def on_end(self, ended: Ended) -> None:
+    def on_end(self, ended: EndedTurn) -> None:
         """Name a task after its first answer, if the person has asked for that."""
         task = ended.task
         if task.stopgap_label and ended.outcome.ending is Ending.COMPLETED:
@@ -118,9 +118,9 @@ class Errands:
         return None
 
 
-def _unheard(session: Session, report: object) -> None:
+def _unheard(session: AgentSession, report: object) -> None:
     return
 
 
-async def _refused(session: Session, card: Card) -> Answer:
+async def _refused(session: AgentSession, card: Card) -> Answer:
     return Answer(AskState.DECLINED, "Answer from the text that you were given.")

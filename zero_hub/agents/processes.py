@@ -26,7 +26,7 @@ Root = tuple[int, float]
 """A pid with its start time, which tells it from a later process with the same number."""
 
 
-class Run(msgspec.Struct, frozen=True, omit_defaults=True):
+class ProcessGroup(msgspec.Struct, frozen=True, omit_defaults=True):
     """A group of processes. Each has the run's id in its environment, unless it cleared that."""
 
     id: str
@@ -36,13 +36,13 @@ class Run(msgspec.Struct, frozen=True, omit_defaults=True):
     """Whether it has work going that no delivery would start again."""
 
 
-class Runs(Records[Run]):
+class ProcessGroups(Records[ProcessGroup]):
     def __init__(self, store: Store) -> None:
-        super().__init__(store, "runs", Run)
+        super().__init__(store, "runs", ProcessGroup)
         self._starting: set[object] = set()
 
     def begin(self, task: str | None) -> str:
-        run = Run(new_id("r_", length=16), task)
+        run = ProcessGroup(new_id("r_", length=16), task)
         return self.put(run.id, run).id
 
     @contextlib.contextmanager

@@ -5,43 +5,43 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from zero_hub.agents.providers import Configured, Providers
+from zero_hub.agents.providers import Providers, ResolvedProvider
 from zero_hub.api import InvalidInput, NotAllowed, NotFound
 from zero_hub.api.agents import Action, Profile, Tool
 from zero_hub.config.file import Config
 from zero_hub.host.secrets import Secrets
 
 if TYPE_CHECKING:
-    from zero_hub.profiles.resolving import Resolved
-    from zero_hub.profiles.shelf import Shelf
+    from zero_hub.profiles.finder import ProfileFinder
+    from zero_hub.profiles.merge import Resolved
 
 _TUNING = ("temperature", "top_p", "steps", "options")
 _JUDGE_SECONDS = 10
 
 
 @dataclass(frozen=True)
-class Cast:
-    chosen: Configured
+class ProviderChoice:
+    chosen: ResolvedProvider
     model: str | None
     warnings: tuple[str, ...] = ()
 
 
 @dataclass
-class Casting:
+class ProfileSelector:
     config: Config
     secrets: Secrets
     providers: Providers
 
-    def shelf(self, folder: Path | None) -> "Shelf":
-        from zero_hub.profiles.shelf import Shelf
+    def shelf(self, folder: Path | None) -> "ProfileFinder":
+        from zero_hub.profiles.finder import ProfileFinder
 
-        return Shelf(self.config, self.secrets.open_env.get("HOME", "/"), folder)
+        return ProfileFinder(self.config, self.secrets.open_env.get("HOME", "/"), folder)
 
-    def cast(self, resolved: "Resolved", asked: str | None, usual: str) -> Cast:
+    def cast(self, resolved: "Resolved", asked: str | None, usual: str) -> ProviderChoice:
         """The provider `asked` for, else one that has the profile's model, else the `usual`."""
         first, written = self.providers.get(asked or usual), resolved.get("model")
         if not written:
-            return Cast(first, None)
+            return ProviderChoice(first, None)
         others = [] if asked else [each for each in self._others() if each.name != first.name]
         if resolved.values["model"].in_project:  # the same rung allows more in some CLIs
             others = [each for each in others if each.provider.sandboxed]
@@ -49,17 +49,17 @@ class Casting:
         others = [each for each in others if each.name == named or _installed(each)]
         for chosen in sorted([first, *others], key=lambda each: each.name != named):
             if model := _model_for(chosen, written):
-                return Cast(chosen, model)
+                return ProviderChoice(chosen, model)
         unused = f"{first.name} does not have the profile's model, {written}, and uses its own."
-        return Cast(first, None, (unused,))
+        return ProviderChoice(first, None, (unused,))
 
-    async def refusal(self, chosen: Configured, profile: Profile) -> str:
+    async def refusal(self, chosen: ResolvedProvider, profile: Profile) -> str:
         """Why the provider cannot enforce the profile, if it cannot."""
         if not profile.layers:
             return ""
         return await chosen.plugin.run(lambda: chosen.provider.refusal(profile), _JUDGE_SECONDS)
 
-    async def require(self, chosen: Configured, profile: Profile) -> list[str]:
+    async def require(self, chosen: ResolvedProvider, profile: Profile) -> list[str]:
         """Refuse a provider that cannot enforce the profile. Warn of settings that it lacks."""
         if reason := await self.refusal(chosen, profile):
             raise InvalidInput(
@@ -70,7 +70,7 @@ class Casting:
         lacking = ", ".join(ignored(chosen, profile))
         return [f"{chosen.name} ignores these of the profile: {lacking}."] if lacking else []
 
-    def _others(self) -> list[Configured]:
+    def _others(self) -> list[ResolvedProvider]:
         found = []
         for name in self.providers.names():
             try:
@@ -80,7 +80,7 @@ class Casting:
         return found
 
 
-def ignored(chosen: Configured, profile: Profile) -> list[str]:
+def ignored(chosen: ResolvedProvider, profile: Profile) -> list[str]:
     given = [name for name in _TUNING if getattr(profile, name) not in (None, {})]
     return [name for name in given if name not in chosen.provider.tuning]
 
@@ -96,11 +96,11 @@ def under(lead: Profile, profile: Profile, *, named: bool) -> Profile:
     return replace(profile, layers=tuple(dict.fromkeys([*lead.layers, *profile.layers])))
 
 
-def _installed(chosen: Configured) -> bool:
+def _installed(chosen: ResolvedProvider) -> bool:
     return bool(shutil.which(chosen.program.command[0], path=chosen.program.env.get("PATH")))
 
 
-def _model_for(chosen: Configured, written: str) -> str | None:
+def _model_for(chosen: ResolvedProvider, written: str) -> str | None:
     """`written` is `PROVIDER/MODEL`, `VENDOR/MODEL` or a model alone."""
     before, slash, after = written.partition("/")
     vendors = chosen.provider.vendors

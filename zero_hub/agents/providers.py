@@ -25,7 +25,7 @@ _CHECK_LASTS_SECONDS = 3600
 
 
 @dataclass(frozen=True)
-class Configured:
+class ResolvedProvider:
     name: str
     plugin: Plugin
     provider: Provider
@@ -33,7 +33,7 @@ class Configured:
     settings: ProviderSettings
 
 
-class Account(msgspec.Struct, frozen=True):
+class UsageWindows(msgspec.Struct, frozen=True):
     """A provider's usage limits, as its CLI last reported them."""
 
     at: float
@@ -44,7 +44,7 @@ class Providers:
     def __init__(
         self, store: Store, clock: Clock, config: Config, plugins: Plugins, secrets: Secrets
     ) -> None:
-        self.accounts = Records(store, "accounts", Account)
+        self.accounts = Records(store, "accounts", UsageWindows)
         self._clock = clock
         self._config = config
         self._plugins = plugins
@@ -53,10 +53,10 @@ class Providers:
         self._listed: dict[str, tuple[Program, Sequence[Model]]] = {}
 
     def names(self) -> list[str]:
-        ready = [name for name, given in self._plugins.providers.items() if given.it.command]
+        ready = [name for name, given in self._plugins.providers.items() if given.value.command]
         return list(dict.fromkeys([*ready, *self._config.core.providers]))
 
-    def get(self, name: str) -> Configured:
+    def get(self, name: str) -> ResolvedProvider:
         settings = self._config.core.providers.get(name) or ProviderSettings()
         given = self._plugins.providers.get(settings.type or name)
         if given is None and settings.command and not settings.type:
@@ -70,7 +70,7 @@ class Providers:
                 f"Choose from {', '.join(n for n in self.names() if n != name) or 'none'}, or add "
                 f"`providers.NAME: {{type: exec, command: [...]}}` to {self._config.path}.",
             )
-        command = settings.command or given.it.command
+        command = settings.command or given.value.command
         try:
             words = shlex.split(command) if isinstance(command, str) else command
         except ValueError as error:
@@ -84,9 +84,9 @@ class Providers:
             k: str(v).lower() if isinstance(v, bool) else str(v) for k, v in settings.env.items()
         }
         program = Program(tuple(map(os.path.expanduser, words)), self._secrets.open_env | added)
-        return Configured(name, given.plugin, given.it, program, settings)
+        return ResolvedProvider(name, given.plugin, given.value, program, settings)
 
-    async def check(self, chosen: Configured, folder: str = "/") -> str:
+    async def check(self, chosen: ResolvedProvider, folder: str = "/") -> str:
         """Raise unless the CLI is installed and signed in."""
         program = chosen.program
         typed = program.command[0]
@@ -106,20 +106,22 @@ class Providers:
         self._passed[chosen.name] = (program, self._clock.now() + _CHECK_LASTS_SECONDS)
         return said
 
-    async def require(self, chosen: Configured, folder: str) -> None:
+    async def require(self, chosen: ResolvedProvider, folder: str) -> None:
         """Like `check`, but a recent pass stands, since asking a CLI takes a while."""
         program, until = self._passed.get(chosen.name, (None, 0))
         if program != chosen.program or until < self._clock.now():
             await self.check(chosen, folder)
 
-    async def models(self, chosen: Configured) -> Sequence[Model]:
+    async def models(self, chosen: ResolvedProvider) -> Sequence[Model]:
         offered = await chosen.plugin.run(
             lambda: chosen.provider.models(chosen.program, chosen.plugin.context), _LIST_SECONDS
         )
         self._listed[chosen.name] = chosen.program, offered
         return offered
 
-    async def require_effort(self, chosen: Configured, model: str | None, effort: str) -> None:
+    async def require_effort(
+        self, chosen: ResolvedProvider, model: str | None, effort: str
+    ) -> None:
         """Refuse an effort that the CLI's own list rules out. Some would ignore it in silence."""
         model = model or chosen.settings.model
         program, offered = self._listed.get(chosen.name, (None, ()))
@@ -136,7 +138,7 @@ class Providers:
                 f"It has {one_line(', '.join(known))}.",
             )
 
-    def doubt(self, name: str) -> None:
+    def invalidate_check(self, name: str) -> None:
         self._passed.pop(name, None)
 
 

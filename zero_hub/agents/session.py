@@ -7,21 +7,21 @@ from dataclasses import dataclass, field
 
 from zero_hub.agents import processes
 from zero_hub.api.agents import Agent, Answer, Card, Host, Launch, Report, Screen
-from zero_hub.host.lanes import Lane
 from zero_hub.host.plugin import Plugin
+from zero_hub.host.plugin_loop import PluginLoop
 
 
 @dataclass(eq=False)
-class Session(Host):
+class AgentSession(Host):
     """Its methods are called on the provider's lane, and pass the work to the hub's."""
 
     launch: Launch
     plugin: Plugin
     run: str
-    hub: Lane
-    runs: processes.Runs
-    on_report: Callable[["Session", Report], None]
-    on_ask: Callable[["Session", Card], Awaitable[Answer]]
+    hub: PluginLoop
+    runs: processes.ProcessGroups
+    on_report: Callable[["AgentSession", Report], None]
+    on_ask: Callable[["AgentSession", Card], Awaitable[Answer]]
     idle_since: float
     agent: Agent | None = None
     _keepers: set[asyncio.Task[None]] = field(default_factory=set)

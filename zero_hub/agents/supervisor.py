@@ -6,10 +6,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from weakref import WeakValueDictionary
 
-from zero_hub.agents.launches import Launches
-from zero_hub.agents.processes import Runs
-from zero_hub.agents.providers import Account, Providers
-from zero_hub.agents.session import Session
+from zero_hub.agents.launches import LaunchBuilder
+from zero_hub.agents.processes import ProcessGroups
+from zero_hub.agents.providers import Providers, UsageWindows
+from zero_hub.agents.session import AgentSession
 from zero_hub.api import ToolCall, ZeroError, one_line
 from zero_hub.api.agents import (
     Agent,
@@ -28,11 +28,11 @@ from zero_hub.api.agents import (
     Typed,
     Usage,
 )
-from zero_hub.background import Jobs
+from zero_hub.background import BackgroundJobs
 from zero_hub.clock import Changes, Clock
 from zero_hub.config.file import Config
-from zero_hub.host.lanes import Lane
-from zero_hub.mailbox.ask_answers import Answers
+from zero_hub.host.plugin_loop import PluginLoop
+from zero_hub.mailbox.ask_answers import AskAnswers
 from zero_hub.tasks.activity import Activity
 from zero_hub.tasks.repository import Tasks
 from zero_hub.transcripts.transcript import EntryKind, Transcript
@@ -42,32 +42,32 @@ _CLOSE_SECONDS = 3
 
 
 @dataclass
-class Agents:
+class AgentSupervisor:
     clock: Clock
     changes: Changes
     config: Config
-    hub: Lane
-    jobs: Jobs
+    hub: PluginLoop
+    jobs: BackgroundJobs
     tasks: Tasks
     activity: Activity
     transcript: Transcript
-    answers: Answers
+    answers: AskAnswers
     providers: Providers
-    launches: Launches
-    runs: Runs
+    launches: LaunchBuilder
+    runs: ProcessGroups
     on_own_turn: Callable[[str, Outcome], None]
     on_typed: Callable[[str], None]
     """Called with a task whose person has typed in its terminal."""
-    live: dict[str, Session] = field(default_factory=dict)
+    live: dict[str, AgentSession] = field(default_factory=dict)
     _starting: WeakValueDictionary[str, asyncio.Lock] = field(default_factory=WeakValueDictionary)
     _closing: dict[str, asyncio.Task[None]] = field(default_factory=dict)
 
-    async def ready(self, task_id: str) -> tuple[Session, Agent]:
+    async def ready(self, task_id: str) -> tuple[AgentSession, Agent]:
         """The task's agent: the one that is running if it is still right, else a new one."""
         async with self._starting.setdefault(task_id, asyncio.Lock()):
             return await self._ready(task_id)
 
-    async def running(self, task_id: str) -> Session:
+    async def running(self, task_id: str) -> AgentSession:
         """The task's agent as it is, even in the middle of a turn, else a new one."""
         async with self._starting.setdefault(task_id, asyncio.Lock()):
             if (session := self.live.get(task_id)) and session.agent:
@@ -78,7 +78,7 @@ class Agents:
                 self.retire(task_id)
                 raise
 
-    async def _ready(self, task_id: str) -> tuple[Session, Agent]:
+    async def _ready(self, task_id: str) -> tuple[AgentSession, Agent]:
         chosen = self.providers.get(self.tasks[task_id].provider)
         launch = self.launches.of(self.tasks[task_id], chosen)
         session = self.live.get(task_id)
@@ -89,7 +89,7 @@ class Agents:
         await self.stop(task_id)
         launch.scratch.mkdir(parents=True, exist_ok=True)
         run = self.runs.begin(task_id)
-        started = self.live[task_id] = Session(
+        started = self.live[task_id] = AgentSession(
             launch,
             chosen.plugin,
             run,
@@ -104,7 +104,7 @@ class Agents:
         )
         if not isinstance(started.agent, Agent):
             started.agent = None
-            raise chosen.plugin.blame("started something that is not an Agent")
+            raise chosen.plugin.record_fault("started something that is not an Agent")
         return started, started.agent
 
     async def stop(self, task_id: str) -> None:
@@ -138,7 +138,7 @@ class Agents:
                     self.retire(task_id)
             await self.changes.wait(min(idle.values(), default=None))
 
-    async def _close(self, session: Session) -> None:
+    async def _close(self, session: AgentSession) -> None:
         try:
             if session.agent:
                 with contextlib.suppress(ZeroError):
@@ -149,10 +149,10 @@ class Agents:
             self._closing.pop(session.launch.task, None)
             self.changes.fire()
 
-    async def _ask(self, session: Session, card: Card) -> Answer:
+    async def _ask(self, session: AgentSession, card: Card) -> Answer:
         return await self.answers.prompt(session.launch.task, card)
 
-    def _record(self, session: Session, report: Report) -> None:
+    def _record(self, session: AgentSession, report: Report) -> None:
         task = session.launch.task
         if task not in self.tasks:
             return
@@ -180,9 +180,9 @@ class Agents:
         task = self.tasks[task_id]
         self.tasks.update(task_id, cost=usage.cost or task.cost, tokens=usage.tokens or task.tokens)
         if usage.limits:
-            self.providers.accounts.put(task.provider, Account(self.clock.now(), usage.limits))
+            self.providers.accounts.put(task.provider, UsageWindows(self.clock.now(), usage.limits))
 
-    def _record_activity(self, task: str, session: Session, report: Report) -> None:
+    def _record_activity(self, task: str, session: AgentSession, report: Report) -> None:
         activity = self.activity
         session.idle_since = self.clock.now()
         match report:

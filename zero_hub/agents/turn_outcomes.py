@@ -11,9 +11,9 @@ from zero_hub.api.agents import Ending, Outcome, split_ending
 from zero_hub.clock import Clock
 from zero_hub.config.file import Config
 from zero_hub.mailbox.mailbox import Delivery, Mailbox
-from zero_hub.mailbox.messages import Fate, Kind
+from zero_hub.mailbox.messages import Fate, MessageKind
 from zero_hub.store.database import Store
-from zero_hub.tasks.model import Failure, Task
+from zero_hub.tasks.model import Task, TurnFailure
 from zero_hub.tasks.repository import Tasks
 from zero_hub.transcripts.transcript import EntryKind, Transcript
 
@@ -23,7 +23,7 @@ _OWN_TURN_FAILED = "Your last turn failed before its end. Check what you have do
 
 
 @dataclass(frozen=True)
-class Ended:
+class EndedTurn:
     task: Task
     outcome: Outcome
     delivery: Delivery | None
@@ -31,14 +31,14 @@ class Ended:
 
 
 @dataclass
-class Outcomes:
+class OutcomeRecorder:
     store: Store
     clock: Clock
     config: Config
     tasks: Tasks
     mailbox: Mailbox
     transcript: Transcript
-    on_end: list[Callable[[Ended], None]] = field(default_factory=list)
+    on_end: list[Callable[[EndedTurn], None]] = field(default_factory=list)
     """Called inside the transaction that ends a turn."""
 
     def record(
@@ -55,7 +55,9 @@ class Outcomes:
                 fate = Fate.QUEUED if failed or not handed_over else Fate.DELIVERED
                 self.mailbox.finish(delivery, fate, handed_over=handed_over)
             elif failed:  # with nothing in the mailbox, no retry would start a turn
-                self.mailbox.put(task_id, Kind.HUB, _OWN_TURN_FAILED, peer="hub", subject="failed")
+                self.mailbox.put(
+                    task_id, MessageKind.HUB, _OWN_TURN_FAILED, peer="hub", subject="failed"
+                )
             else:  # it has gone on by itself
                 self.mailbox.replace("hub", "failed", task_id)
             self.transcript.turn_ended(task_id)
@@ -63,7 +65,7 @@ class Outcomes:
             task = self._failed(task, outcome) if failed else self._answered(task, outcome)
             self.tasks.put(task_id, task)
             for listener in self.on_end:
-                listener(Ended(task, outcome, delivery))
+                listener(EndedTurn(task, outcome, delivery))
 
     def _failed(self, task: Task, outcome: Outcome) -> Task:
         now = self.clock.now()
@@ -74,7 +76,7 @@ class Outcomes:
             )
         self.transcript.add(task.id, EntryKind.NOTICE, f"The turn failed. {text}")
         tries = task.failure.tries + 1 if task.failure else 1
-        failure = Failure(text, tries, self._retry_at(outcome, tries, now))
+        failure = TurnFailure(text, tries, self._retry_at(outcome, tries, now))
         return msgspec.structs.replace(task, failure=failure, ended_at=now)
 
     def _retry_at(self, outcome: Outcome, tries: int, now: float) -> float | None:

@@ -16,7 +16,7 @@ GO_AHEADS = (
 """The kinds that are answered with yes or no. The rest are questions."""
 
 
-class Ran(msgspec.Struct, frozen=True, omit_defaults=True):
+class CommandResult(msgspec.Struct, frozen=True, omit_defaults=True):
     """What came of the command on a `zero run` card. With no exit code, it is running."""
 
     exit_code: int | None = None
@@ -43,7 +43,7 @@ class Ask(msgspec.Struct, frozen=True, omit_defaults=True):
     closed: float | None = None
     late: bool = False
     """Whether the answer came after it had expired."""
-    ran: Ran | None = None
+    ran: CommandResult | None = None
 
     @property
     def state(self) -> AskState:

@@ -103,7 +103,7 @@ def _end(ask: Ask) -> str:
     if not ask.settled:
         return "The command is running."
     return (
-        f"{wording.outcome(ask).rstrip()}\nExit code {ask.ran.exit_code}."
+        f"{outcome_text.outcome(ask).rstrip()}\nExit code {ask.ran.exit_code}."
         if ask.ran
         else outcome_text.outcome(ask)
     )

@@ -10,7 +10,7 @@ from zero_hub.cli.output import render
 from zero_hub.client import wire
 
 
-class Client(Caller):
+class BaseCaller(Caller):
     """A caller whose side does the reading and printing, however requests reach it."""
 
     def __init__(self, env: Mapping[str, str], folder: str, flags: str) -> None:

@@ -10,12 +10,12 @@ from typing import Any
 
 from zero_hub.api import Command, InvalidInput, Result, one_line
 from zero_hub.cli.parser import Parser
-from zero_hub.host.loading import Candidate, load
+from zero_hub.host.loader import Candidate, load
 from zero_hub.host.plugin import Plugin, PluginFault
 
 
 @dataclass
-class Entry:
+class CatalogEntry:
     command: Command
     section: str
     """The heading that it has in the help."""
@@ -31,7 +31,9 @@ class Entry:
         except Exception as error:
             if self.plugin is None:
                 raise
-            raise self.plugin.blame(f"declares `{self.command.name}` wrongly: {error}") from error
+            raise self.plugin.record_fault(
+                f"declares `{self.command.name}` wrongly: {error}"
+            ) from error
 
     async def call(self, values: dict[str, Any]) -> Result:
         returned = self.command.handler(**values)
@@ -53,24 +55,24 @@ class Catalog:
     """`local` names the commands that run on the caller's side, which are loaded when needed."""
 
     def __init__(self, local: Iterable[Candidate]) -> None:
-        self._entries: dict[str, Entry] = {}
+        self._entries: dict[str, CatalogEntry] = {}
         self._local = {candidate.name.replace(".", " "): candidate for candidate in local}
         self._unloaded = dict(self._local)
         self._broken: dict[str, str] = {}
-        self._stand_ins: dict[str, dict[str, Entry]] = {}
+        self._stand_ins: dict[str, dict[str, CatalogEntry]] = {}
 
     def add(self, commands: Iterable[Command], section: str, plugin: Plugin | None = None) -> None:
         for command in commands:
             if command.name in self._entries or self.is_local(command.name.split()):
                 if plugin is None:
                     raise ValueError(f"`{command.name}` is declared twice")
-                plugin.blame(f"gives the command `{command.name}`, which is taken")
+                plugin.record_fault(f"gives the command `{command.name}`, which is taken")
             else:
-                entry = self._entries[command.name] = Entry(command, section, plugin)
+                entry = self._entries[command.name] = CatalogEntry(command, section, plugin)
                 other, _, option = command.stands_in_for.rpartition(" ")
                 self._stand_ins.setdefault(other, {}).setdefault(option, entry)
 
-    def stand_ins(self, entry: Entry) -> dict[str, Entry]:
+    def stand_ins(self, entry: CatalogEntry) -> dict[str, CatalogEntry]:
         """By option, the commands that run in this one's place when it is given."""
         offered = self._stand_ins.get(entry.command.name, {})
         own = {name for option in entry.parser.options for name in option.opts} if offered else ()
@@ -79,13 +81,13 @@ class Catalog:
     def is_local(self, words: list[str]) -> bool:
         return self._local_name(words) is not None
 
-    def entries(self, *, local: bool = True) -> list[Entry]:
+    def entries(self, *, local: bool = True) -> list[CatalogEntry]:
         if local:
             for name in list(self._unloaded):
                 self._load(name)
         return [entry for entry in self._entries.values() if local or not entry.local]
 
-    def usable(self) -> list[Entry]:
+    def usable(self) -> list[CatalogEntry]:
         """Every command whose declaration Typer accepts. A plugin is blamed for any other."""
         found = []
         for entry in self.entries():
@@ -93,7 +95,7 @@ class Catalog:
                 found += [entry] if entry.parser else []
         return found
 
-    def find(self, words: list[str]) -> tuple[Entry | None, list[str]]:
+    def find(self, words: list[str]) -> tuple[CatalogEntry | None, list[str]]:
         """The command with the longest name that `words` start with, and the words after it."""
         # In `watch --session TASK list`, `list` is not a program to watch.
         if skipped := _shared_options(words[1:]):
@@ -110,7 +112,7 @@ class Catalog:
                 return entry, words[count:]
         return None, words
 
-    def under(self, name: str) -> list[Entry]:
+    def under(self, name: str) -> list[CatalogEntry]:
         """The visible commands whose names go on from `name`."""
         for local in list(self._unloaded):
             if local.startswith(f"{name} "):
@@ -145,7 +147,7 @@ class Catalog:
                 self._broken[name] = plugin.broken
             for command in plugin.commands:
                 self._entries.setdefault(
-                    command.name, Entry(command, "In this terminal", local=True)
+                    command.name, CatalogEntry(command, "In this terminal", local=True)
                 )
 
 

@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Iterable, Sequence
 
-from zero_hub.cli.catalog import Catalog, Entry
+from zero_hub.cli.catalog import Catalog, CatalogEntry
 from zero_hub.cli.manifest import COMMON_OPTIONS, Description, Parameter, describe
 
 _WIDTH = 100
@@ -11,7 +11,7 @@ _LONGEST_TERM = 28
 
 
 def overview(catalog: Catalog) -> str:
-    sections: dict[str, list[Entry]] = {}
+    sections: dict[str, list[CatalogEntry]] = {}
     for entry in catalog.entries():
         if not entry.command.hidden:
             sections.setdefault(entry.section, []).append(entry)
@@ -68,7 +68,7 @@ def explain(option: Parameter) -> str:
     return option.help + " May be repeated." * option.repeated + default
 
 
-def _listing(entries: Iterable[Entry]) -> str:
+def _listing(entries: Iterable[CatalogEntry]) -> str:
     """Each command with the first sentence of its help."""
     rows = [(e.command.name, e.summary.partition(". ")[0].rstrip(".")) for e in entries]
     return _terms([(name.ljust(17), text) for name, text in rows])

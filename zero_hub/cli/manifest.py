@@ -8,7 +8,7 @@ from typing import Any, Literal, Union, get_args, get_origin
 
 from typer.core import TyperArgument, TyperOption
 
-from zero_hub.cli.catalog import Entry
+from zero_hub.cli.catalog import CatalogEntry
 from zero_hub.cli.parser import Parser
 
 _TYPES = {bool: "boolean", int: "integer", float: "number"}
@@ -61,7 +61,7 @@ COMMON_OPTIONS = [
 ]
 
 
-def describe(entry: Entry) -> Description:
+def describe(entry: CatalogEntry) -> Description:
     parser = entry.parser
     return Description(
         entry.command.name,

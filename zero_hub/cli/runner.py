@@ -8,8 +8,8 @@ from typing import Any
 from zero_hub import __version__
 from zero_hub.api import Effect, InvalidInput, Result, ZeroError, one_line
 from zero_hub.cli import help
-from zero_hub.cli.caller import Client
-from zero_hub.cli.catalog import Catalog, Entry
+from zero_hub.cli.caller import BaseCaller
+from zero_hub.cli.catalog import Catalog, CatalogEntry
 from zero_hub.cli.output import render, render_error
 from zero_hub.cli.streams import Stream
 from zero_hub.client import wire
@@ -18,7 +18,7 @@ from zero_hub.config.documents import read_json
 
 log = logging.getLogger(__name__)
 
-Invoke = Callable[[Entry, dict[str, Any], Client], Awaitable[Result]]
+Invoke = Callable[[CatalogEntry, dict[str, Any], BaseCaller], Awaitable[Result]]
 
 
 def command_words(argv: list[str]) -> list[str]:
@@ -29,7 +29,7 @@ def command_words(argv: list[str]) -> list[str]:
 async def run(
     catalog: Catalog,
     argv: list[str],
-    caller: Client,
+    caller: BaseCaller,
     invoke: Invoke,
     redact: Callable[[str], str] = str,
     *,
@@ -59,7 +59,7 @@ async def run(
     return render_error(failure, redact, as_json=caller.json, colour=caller.colour)
 
 
-async def evaluate(catalog: Catalog, argv: list[str], caller: Client, invoke: Invoke) -> Result:
+async def evaluate(catalog: Catalog, argv: list[str], caller: BaseCaller, invoke: Invoke) -> Result:
     typed = command_words(argv)
     entry, rest = catalog.find(typed)
     if entry is None:
@@ -97,7 +97,7 @@ def _help(catalog: Catalog, words: list[str]) -> Result:
     return Result({"help": text}, text)
 
 
-async def _read_json(typed: str, caller: Client) -> dict[str, object]:
+async def _read_json(typed: str, caller: BaseCaller) -> dict[str, object]:
     text = await caller.read_text(typed[1:], 4 << 20) if typed.startswith("@") else typed
     name = typed[1:] if typed.startswith("@") and typed != "@-" else "--input-json"
     return read_json(name, text, dict[str, object], '{"task": "t_abc123"}, or @FILE')

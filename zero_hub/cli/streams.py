@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from zero_hub.api import Result
-from zero_hub.cli.caller import Client
+from zero_hub.cli.caller import BaseCaller
 from zero_hub.cli.output import encode, render
 from zero_hub.client import wire
 from zero_hub.client.envelope import Output
@@ -24,7 +24,7 @@ class Stream(Result):
         text = "".join(self.pieces)
         return Result({**self.data, "text": text}, text)
 
-    async def pour(self, caller: Client) -> Output:
+    async def pour(self, caller: BaseCaller) -> Output:
         """Send all but the end, and give that."""
         before = after = b""
         if caller.json:

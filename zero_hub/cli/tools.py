@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from zero_hub.api import Effect
-from zero_hub.cli.catalog import Catalog, Entry
+from zero_hub.cli.catalog import Catalog, CatalogEntry
 from zero_hub.cli.manifest import Parameter, describe
 from zero_hub.host.plugin import PluginFault
 
@@ -20,7 +20,7 @@ def tools(catalog: Catalog) -> list[dict[str, Any]]:
     return found
 
 
-def _tool(entry: Entry) -> dict[str, Any]:
+def _tool(entry: CatalogEntry) -> dict[str, Any]:
     about, command = describe(entry), entry.command
     offered = [p for p in (*about.arguments, *about.options) if p.name not in command.tool_omits]
     lacks = [f"This tool takes no {p.metavar}." for p in about.arguments if p not in offered]

@@ -7,11 +7,11 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from zero_hub.api import Effect, InvalidInput, NotAllowed, TaskInfo
-from zero_hub.cli.caller import Client
-from zero_hub.daemon.calls import Call, Line
-from zero_hub.host.lanes import Lane
+from zero_hub.cli.caller import BaseCaller
+from zero_hub.daemon.calls import Call, CallChannel
+from zero_hub.host.plugin_loop import PluginLoop
 from zero_hub.mailbox.mailbox import Mailbox
-from zero_hub.mailbox.messages import Fate, Kind
+from zero_hub.mailbox.messages import Fate, MessageKind
 from zero_hub.mailbox.rights import Rights
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.repository import Tasks
@@ -19,14 +19,14 @@ from zero_hub.tasks.repository import Tasks
 _LATEST = "ORDER BY id DESC LIMIT 200"
 
 
-class HubCaller(Client):
+class HubCaller(BaseCaller):
     """Plugins call it from their own lanes, so whatever touches the hub moves to the hub's."""
 
     def __init__(
         self,
         call: Call,
-        line: Line | None,
-        hub: Lane,
+        line: CallChannel | None,
+        hub: PluginLoop,
         tasks: Tasks,
         mailbox: Mailbox,
         rights: Rights,
@@ -91,7 +91,7 @@ class HubCaller(Client):
                 for each in (task, *self._tasks.leads(task))
                 for message in self._mailbox.select(
                     "task = ? AND kind = ? AND fate IN (?, ?, ?)",
-                    *(each.id, Kind.PERSON, Fate.QUEUED, Fate.FROZEN, Fate.DELIVERED),
+                    *(each.id, MessageKind.PERSON, Fate.QUEUED, Fate.FROZEN, Fate.DELIVERED),
                     tail=_LATEST,
                 )
             ]

@@ -55,7 +55,7 @@ def parse_call(payload: bytes, pid: int | None) -> Call:
     return Call(argv, env, folder, flags, version, python, pid)
 
 
-class Line:
+class CallChannel:
     """The hub's end of a call in progress."""
 
     def __init__(self, transport: Transport) -> None:
@@ -94,7 +94,7 @@ class Line:
 async def serve_call(
     transport: Transport, dispatcher: "Dispatcher", pid: int | None, client: str = ""
 ) -> None:
-    line = Line(transport)
+    line = CallChannel(transport)
     try:
         async with asyncio.timeout(_CALL_SECONDS):
             first = await transport.receive(wire.CALL, wire.MAX_CALL_BYTES)

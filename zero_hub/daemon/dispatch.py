@@ -9,24 +9,24 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from zero_hub.agents.processes import Runs
+from zero_hub.agents.processes import ProcessGroups
 from zero_hub.api import Caller, Context, Result
 from zero_hub.cli import runner
-from zero_hub.cli.caller import Client
-from zero_hub.cli.catalog import Catalog, Entry
+from zero_hub.cli.caller import BaseCaller
+from zero_hub.cli.catalog import Catalog, CatalogEntry
 from zero_hub.cli.output import encode
 from zero_hub.cli.streams import Stream
 from zero_hub.client import wire
 from zero_hub.clock import Changes, Clock
 from zero_hub.config.file import Config
 from zero_hub.daemon.caller import HubCaller
-from zero_hub.daemon.calls import Call, Line
-from zero_hub.daemon.confinement import Confinement
+from zero_hub.daemon.calls import Call, CallChannel
 from zero_hub.daemon.identity import identify
+from zero_hub.daemon.remote_caller import RemoteCaller
 from zero_hub.daemon.services import Services
+from zero_hub.daemon.tool_call_guard import ToolCallGuard
 from zero_hub.daemon.upgrades import outdated_by
-from zero_hub.daemon.visitor import Visitor
-from zero_hub.host.lanes import Lane
+from zero_hub.host.plugin_loop import PluginLoop
 from zero_hub.host.secrets import Secrets
 from zero_hub.lifecycle import Lifecycle
 from zero_hub.mailbox.ask_answers import outside_mailbox
@@ -39,7 +39,7 @@ from zero_hub.store.database import Store
 from zero_hub.tasks.repository import Tasks
 
 if TYPE_CHECKING:
-    from zero_hub.daemon.receipts import Receipts
+    from zero_hub.daemon.idempotency import Receipts
 
 _STUCK_SECONDS = 10
 
@@ -48,7 +48,7 @@ class Dispatcher:
     def __init__(self, services: Services) -> None:
         self._services = services
 
-    async def answer(self, call: Call, line: Line) -> None:
+    async def answer(self, call: Call, line: CallChannel) -> None:
         s = self._services
         if s[Catalog].is_local(runner.command_words(call.argv)):
             return await line.send(wire.LOCAL, b"")
@@ -83,18 +83,20 @@ class Dispatcher:
         result = result.whole() if isinstance(result, Stream) else result
         return msgspec.json.decode(encode(result.data))
 
-    def _caller(self, call: Call, line: Line | None) -> HubCaller:
+    def _caller(self, call: Call, line: CallChannel | None) -> HubCaller:
         s = self._services
-        kind = Visitor if call.client else HubCaller
-        caller = kind(call, line, s[Lane], s[Tasks], s[Mailbox], s[Rights], s[Secrets].redact)
-        if isinstance(caller, Visitor):
+        kind = RemoteCaller if call.client else HubCaller
+        caller = kind(call, line, s[PluginLoop], s[Tasks], s[Mailbox], s[Rights], s[Secrets].redact)
+        if isinstance(caller, RemoteCaller):
             caller.roots = s[Roots]
         return caller
 
-    async def _invoke(self, entry: Entry, values: dict[str, Any], caller: Client) -> Result:
+    async def _invoke(
+        self, entry: CatalogEntry, values: dict[str, Any], caller: BaseCaller
+    ) -> Result:
         assert isinstance(caller, HubCaller)
         s = self._services
-        task = await identify(caller.call.pid, caller.env, s[Tasks], s[Runs])
+        task = await identify(caller.call.pid, caller.env, s[Tasks], s[ProcessGroups])
         redact = s[Secrets].redact
         line = redact(shlex.join(caller.command_line))
         if entry.command.harmless:  # their words are stored or shown, and never need a token
@@ -113,21 +115,21 @@ class Dispatcher:
 
     @cached_property
     def _receipts(self) -> "Receipts":
-        from zero_hub.daemon.receipts import Receipts
+        from zero_hub.daemon.idempotency import Receipts
 
         return Receipts(self._services[Store], self._services[Clock])
 
     async def _run(
-        self, entry: Entry, values: dict[str, Any], caller: HubCaller, line: str
+        self, entry: CatalogEntry, values: dict[str, Any], caller: HubCaller, line: str
     ) -> Result:
         s = self._services
         if caller.inside:
             task = s[Tasks][caller.inside.id]
             await s[Rights].check(task, entry.command.effect, line)
             if caller.confined:
-                await s[Confinement].check_task(task, entry.command, line)
+                await s[ToolCallGuard].check_task(task, entry.command, line)
         elif caller.confined:
-            await s[Confinement].check_outsider(caller, entry.command, values, line)
+            await s[ToolCallGuard].check_outsider(caller, entry.command, values, line)
         for name, kind in entry.parser.services.items():
             values[name] = caller if issubclass(kind, Caller) else self._service(entry, kind)
         if entry.plugin:
@@ -136,11 +138,11 @@ class Dispatcher:
             return await entry.plugin.run(lambda: _settled(entry, values))
         return await entry.call(values)
 
-    def _service(self, entry: Entry, kind: type) -> object:
+    def _service(self, entry: CatalogEntry, kind: type) -> object:
         if entry.plugin is None:
             return self._services[kind]
         if kind is not Context:
-            raise entry.plugin.blame(f"asks for {kind.__name__}, which is not in the API")
+            raise entry.plugin.record_fault(f"asks for {kind.__name__}, which is not in the API")
         return entry.plugin.context
 
     async def _pass_on_news(self, caller: HubCaller) -> None:
@@ -162,7 +164,7 @@ class Dispatcher:
             s[Mailbox].settle(waiting, Fate.DELIVERED)
 
 
-async def _settled(entry: Entry, values: dict[str, Any]) -> Result:
+async def _settled(entry: CatalogEntry, values: dict[str, Any]) -> Result:
     """A plugin's result with none of the plugin's code left to run."""
     result = await entry.call(values)
     text = result.text() if callable(result.text) else result.text

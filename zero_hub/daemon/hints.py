@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 from zero_hub.follows.model import Topics
 from zero_hub.follows.poller import Poller
-from zero_hub.host.lanes import Lane
 from zero_hub.host.plugin import Plugin
+from zero_hub.host.plugin_loop import PluginLoop
 
 _BACKLOG = 10_000  # beyond it hints are dropped, which only delays their events
 
@@ -21,7 +21,7 @@ class _Observer:
 
 @dataclass
 class Hints:
-    hub: Lane
+    hub: PluginLoop
     topics: Topics
     poller: Poller
     _observers: set[_Observer] = field(default_factory=set)
@@ -45,7 +45,7 @@ class Hints:
                 waiting[topic] = None
                 arrived.set()
 
-        me = _Observer(plugin, frozenset(plugins), lambda it: plugin.lane.soon(lambda: add(it)))
+        me = _Observer(plugin, frozenset(plugins), lambda it: plugin.loop.soon(lambda: add(it)))
         self.hub.soon(lambda: self._set(self._observers | {me}))
         try:
             while await arrived.wait():

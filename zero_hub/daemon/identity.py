@@ -7,7 +7,7 @@ import struct
 import sys
 from collections.abc import Mapping
 
-from zero_hub.agents.processes import Runs
+from zero_hub.agents.processes import ProcessGroups
 from zero_hub.api import NotFound, one_line
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.repository import Tasks
@@ -25,7 +25,7 @@ def peer_pid(connection: socket.socket) -> int:
 
 
 async def identify(
-    pid: int | None, env: Mapping[str, str], tasks: Tasks, runs: Runs
+    pid: int | None, env: Mapping[str, str], tasks: Tasks, runs: ProcessGroups
 ) -> Task | None:
     """Ancestry outranks the call's own variables, which an agent can clear or change."""
     await runs.all_known()
@@ -39,7 +39,7 @@ async def identify(
     return tasks[claimed] if claimed else None
 
 
-def _by_ancestry(pid: int, tasks: Tasks, runs: Runs) -> str | None:
+def _by_ancestry(pid: int, tasks: Tasks, runs: ProcessGroups) -> str | None:
     import psutil
 
     found = None

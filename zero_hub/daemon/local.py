@@ -6,17 +6,17 @@ from typing import Any
 
 from zero_hub.api import Caller, Effect, InvalidInput, Result, TaskInfo
 from zero_hub.cli import runner
-from zero_hub.cli.caller import Client
-from zero_hub.cli.catalog import Catalog, Entry
+from zero_hub.cli.caller import BaseCaller
+from zero_hub.cli.catalog import Catalog, CatalogEntry
 from zero_hub.client import wire
 from zero_hub.client.home import Home
 from zero_hub.client.offline import CLIENT_GROUP
 from zero_hub.client.packages import add_to_path
 from zero_hub.client.terminal import Terminal
-from zero_hub.host.loading import available, installed, load_all
+from zero_hub.host.loader import available, installed, load_all
 
 
-class LocalCaller(Client):
+class LocalCaller(BaseCaller):
     """It acts with its own process's rights, so there are none to check."""
 
     def __init__(self, terminal: Terminal) -> None:
@@ -47,7 +47,7 @@ def run(argv: list[str], terminal: Terminal) -> int:
 
         catalog = build_catalog(load_all(available(home)))
 
-    async def invoke(entry: Entry, values: dict[str, Any], caller: Client) -> Result:
+    async def invoke(entry: CatalogEntry, values: dict[str, Any], caller: BaseCaller) -> Result:
         for name, kind in entry.parser.services.items():
             if not issubclass(kind, Caller | Catalog):
                 raise InvalidInput(f"`zero {entry.command.name}` needs the hub.")

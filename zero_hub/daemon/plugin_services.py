@@ -5,7 +5,7 @@ import functools
 from dataclasses import dataclass, field
 
 from zero_hub.api import Service, Settings
-from zero_hub.background import Jobs
+from zero_hub.background import BackgroundJobs
 from zero_hub.clock import Changes
 from zero_hub.config.file import Config
 from zero_hub.host.plugin import Plugin
@@ -17,7 +17,7 @@ class PluginServices:
     plugins: Plugins
     config: Config
     changes: Changes
-    jobs: Jobs
+    jobs: BackgroundJobs
     _running: dict[Plugin, tuple[Settings | None, list[asyncio.Task[None]]]] = field(
         default_factory=dict
     )

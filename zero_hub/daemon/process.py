@@ -22,11 +22,11 @@ from zero_hub.client.home import Home
 from zero_hub.client.relay import connect
 from zero_hub.clock import Clock
 from zero_hub.daemon.hub import Hub
-from zero_hub.host.loading import available
+from zero_hub.host.loader import available
 from zero_hub.host.secrets import Secrets
 from zero_hub.lifecycle import Lifecycle
 from zero_hub.store.database import Store, migrations
-from zero_hub.store.opening import is_behind
+from zero_hub.store.sqlite_file import is_behind
 
 log = logging.getLogger(__name__)
 _LOG_BYTES = 2 << 20

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 from zero_hub.api import Event, NotFound, one_line
 from zero_hub.follows.model import Topic
-from zero_hub.mailbox.messages import EVENT_PREFIX, number
+from zero_hub.mailbox.messages import EVENT_PREFIX, parse_id
 from zero_hub.store.database import Store
 
 
 @dataclass(frozen=True, slots=True)
-class Stored:
+class StoredEvent:
     id: int
     topic: str
     source: str
@@ -48,21 +48,21 @@ class Events:
         )
         return {task for task, same in dict(rows.fetchall()).items() if same}
 
-    def get(self, ids: Iterable[int]) -> dict[int, Stored]:
+    def get(self, ids: Iterable[int]) -> dict[int, StoredEvent]:
         rows = self._store.execute(
             "SELECT id, topic, source, at, key, text, body, author, url, trusted, ref FROM events "
             "WHERE id IN (SELECT value FROM json_each(?))",
             str(list(ids)),
         )
         return {
-            n: Stored(
+            n: StoredEvent(
                 n, topic, source, at, Event(key, text, body, author, url, bool(trusted), ref=ref)
             )
             for n, topic, source, at, key, text, body, author, url, trusted, ref in rows
         }
 
-    def find(self, typed: str) -> Stored:
-        for stored in self.get([number(typed, EVENT_PREFIX) or 0]).values():
+    def find(self, typed: str) -> StoredEvent:
+        for stored in self.get([parse_id(typed, EVENT_PREFIX) or 0]).values():
             return stored
         raise NotFound(
             f"There is no event {one_line(typed, 60)!r}.", "An event's id looks like e_12."
@@ -71,6 +71,6 @@ class Events:
     def note_post(self, task: str, topic: str, key: str, at: float) -> None:
         self._store.execute("REPLACE INTO posts VALUES (?, ?, ?, ?)", task, topic, key, at)
 
-    def was_posted(self, task: str, stored: Stored) -> bool:
+    def was_posted(self, task: str, stored: StoredEvent) -> bool:
         found = "SELECT 1 FROM posts WHERE task = ? AND topic = ? AND key = ?"
         return bool(self._store.execute(found, task, stored.topic, stored.event.key).fetchone())

@@ -9,8 +9,8 @@ from zero_hub.api.agents import Answer, AskKind, AskState, Card
 from zero_hub.asks.inbox import Inbox
 from zero_hub.asks.model import Ask
 from zero_hub.config.file import Config
-from zero_hub.follows.events import Events, Stored
-from zero_hub.mailbox.loop_breaker import Breaker
+from zero_hub.follows.events import Events, StoredEvent
+from zero_hub.mailbox.loop_breaker import LoopBreaker
 from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.mailbox.messages import Fate, Message
 from zero_hub.store.database import Store
@@ -18,13 +18,13 @@ from zero_hub.store.database import Store
 _SHOWN = 20
 
 
-class Held:
+class HeldText:
     def __init__(
         self,
         store: Store,
         config: Config,
         mailbox: Mailbox,
-        breaker: Breaker,
+        breaker: LoopBreaker,
         inbox: Inbox,
         events: Events,
     ) -> None:
@@ -62,7 +62,7 @@ class Held:
             if ask.card.kind is AskKind.HELD and ask.about[0] == topic:
                 self.show(*ask.about[:2])
 
-    def release(self, stored: Stored) -> list[str]:
+    def release(self, stored: StoredEvent) -> list[str]:
         """Pass one event on, lifting the breaker if that is what stopped it. Gives the tasks."""
         kept = (Fate.HELD, Fate.DISCARDED, Fate.STOPPED)
         messages = [m for m in self._mailbox.select("event = ?", stored.id) if m.fate in kept]
@@ -104,7 +104,7 @@ class Held:
         )
 
 
-def _card(topic: str, author: str, shown: list[Stored], count: int, later: int) -> Card:
+def _card(topic: str, author: str, shown: list[StoredEvent], count: int, later: int) -> Card:
     parts = [f"{s.name}: {s.event.text}\n{shorten(s.event.body, 1000)}".rstrip() for s in shown]
     if count > len(shown):
         parts.append(f"And {count - len(shown)} more.")

@@ -10,13 +10,13 @@ import msgspec
 
 from zero_hub import limits
 from zero_hub.api import Batch, Caller, InvalidInput, NotFound, Source, ZeroError, one_line
-from zero_hub.background import Jobs
+from zero_hub.background import BackgroundJobs
 from zero_hub.client.home import Home
 from zero_hub.clock import Clock
 from zero_hub.follows.events import Events
 from zero_hub.follows.model import Filters, Follow, Follows, Topic, Topics
 from zero_hub.follows.poller import Poller
-from zero_hub.follows.router import Routing, advanced
+from zero_hub.follows.router import EventRouter, advanced
 from zero_hub.host.plugin import PluginFault
 from zero_hub.host.registry import Plugins
 from zero_hub.host.secrets import Secrets
@@ -28,7 +28,7 @@ _CLAIM_SECONDS = 5
 
 
 @dataclass(frozen=True)
-class Opening:
+class OpenedTopic:
     """A topic that is ready to be followed, with its first read if nobody followed it yet."""
 
     topic: Topic
@@ -40,18 +40,18 @@ class Opening:
 
 
 @dataclass
-class Following:
+class FollowManager:
     home: Home
     store: Store
     clock: Clock
-    jobs: Jobs
+    jobs: BackgroundJobs
     plugins: Plugins
     secrets: Secrets
     tasks: Tasks
     topics: Topics
     follows: Follows
     events: Events
-    routing: Routing
+    routing: EventRouter
     poller: Poller
 
     async def resolve(self, target: str, caller: Caller) -> tuple[str, str]:
@@ -77,7 +77,7 @@ class Following:
                 return name, topic
         if missing:
             raise missing
-        examples = [given.it.example for given in sources.values() if given.it.example]
+        examples = [given.value.example for given in sources.values() if given.value.example]
         raise NotFound(
             f"No source can follow {one_line(target, 100)!r}." if target else "Say what to follow.",
             (f"Try one like {', or '.join(examples)}. " if examples else "")
@@ -85,7 +85,7 @@ class Following:
             code="unknown_target",
         )
 
-    async def open_all(self, targets: Sequence[str], caller: Caller) -> list[Opening]:
+    async def open_all(self, targets: Sequence[str], caller: Caller) -> list[OpenedTopic]:
         """One opening for each topic. The first failure ends the other reads, which cost quota."""
         targets = list(dict.fromkeys(targets))
         _check_count(len(targets))
@@ -96,13 +96,13 @@ class Following:
             for read in reads:
                 read.cancel()
 
-    async def open(self, target: str, caller: Caller) -> Opening:
+    async def open(self, target: str, caller: Caller) -> OpenedTopic:
         """Read a topic up to now, so that a new follow starts from now. Nothing is stored."""
         source, topic_id = await self.resolve(target, caller)
         if topic_id in self.topics:
             await self.poller.read_now(topic_id)
         if topic := self.topics.get(topic_id):
-            return Opening(topic)
+            return OpenedTopic(topic)
         try:
             first = await self.poller.fetch(source, topic_id, None)
         except ZeroError as error:
@@ -114,12 +114,12 @@ class Following:
             ) from None
         present = "\n".join(event.text for event in first.events[-5:] if event.trusted)
         topic = Topic(topic_id, source, new_id("", length=10), state=present)
-        return Opening(advanced(topic, first), first)
+        return OpenedTopic(advanced(topic, first), first)
 
-    def seeded(self, source: str, topic: str, cursor: str) -> Opening:
-        return Opening(Topic(topic, source, new_id("", length=10), cursor))
+    def seeded(self, source: str, topic: str, cursor: str) -> OpenedTopic:
+        return OpenedTopic(Topic(topic, source, new_id("", length=10), cursor))
 
-    def add(self, task: str, opening: Opening, filters: Filters, *, work: bool = False) -> None:
+    def add(self, task: str, opening: OpenedTopic, filters: Filters, *, work: bool = False) -> None:
         topic, now = opening.topic, self.clock.now()
         if opening.over:
             return
@@ -155,7 +155,7 @@ class Following:
             self.store.after_commit(self.poller.wake)
 
     def advice(
-        self, caller: Caller, openings: Sequence[Opening], *, lasting: bool = True
+        self, caller: Caller, openings: Sequence[OpenedTopic], *, lasting: bool = True
     ) -> list[str]:
         """What whoever has just followed these should know. `--print` follows are not `lasting`."""
         sources = {self.plugins.sources[each.topic.source].plugin for each in openings}
@@ -178,20 +178,20 @@ class Following:
         given = self.plugins.sources[name]
         with contextlib.suppress(ZeroError):
             claims = await given.plugin.run(
-                lambda: bool(target and given.it.claim(target)), _CLAIM_SECONDS
+                lambda: bool(target and given.value.claim(target)), _CLAIM_SECONDS
             )
             if claims:
-                given.plugin.blame(f"claims {target}, which {holder} reads")
+                given.plugin.record_fault(f"claims {target}, which {holder} reads")
 
     async def _ask(self, name: str, target: str, caller: Caller) -> str | None:
         given = self.plugins.sources[name]
-        looks_up = type(given.it).resolve is not Source.resolve
+        looks_up = type(given.value).resolve is not Source.resolve
         topic = await given.plugin.run(
-            lambda: given.it.resolve(target, caller, given.plugin.context),
-            given.it.timeout if looks_up else _CLAIM_SECONDS,
+            lambda: given.value.resolve(target, caller, given.plugin.context),
+            given.value.timeout if looks_up else _CLAIM_SECONDS,
         )
         if not isinstance(topic, str | None):
-            raise given.plugin.blame("claimed a target with something that is not text")
+            raise given.plugin.record_fault("claimed a target with something that is not text")
         return topic or None
 
 

@@ -7,12 +7,12 @@ import math
 from dataclasses import dataclass, field
 
 from zero_hub.api import Batch, Source, Trouble, TryLater, ZeroError, one_line
-from zero_hub.background import Jobs
+from zero_hub.background import BackgroundJobs
 from zero_hub.clock import Clock, Signal
 from zero_hub.follows import batch_checks
 from zero_hub.follows.model import Topics
-from zero_hub.follows.router import Routing
-from zero_hub.host.registry import Given, Plugins
+from zero_hub.follows.router import EventRouter
+from zero_hub.host.registry import Plugins, Registered
 from zero_hub.host.secrets import Secrets
 
 log = logging.getLogger(__name__)
@@ -24,7 +24,7 @@ _SECONDS_FOR_A_TOPIC = 0.00005
 
 
 @dataclass
-class Health:
+class TopicHealth:
     next_read: float = 0
     last_read: float | None = None
     """When it was last read without failing."""
@@ -42,14 +42,14 @@ class Health:
 @dataclass
 class Poller:
     clock: Clock
-    jobs: Jobs
+    jobs: BackgroundJobs
     plugins: Plugins
     secrets: Secrets
     topics: Topics
-    routing: Routing
+    routing: EventRouter
     observed: set[str] = field(default_factory=set)
     """The plugins whose hints are passed on, so that they listen even with nothing followed."""
-    _health: dict[str, Health] = field(default_factory=dict)
+    _health: dict[str, TopicHealth] = field(default_factory=dict)
     """By the topic's epoch."""
     _limits: dict[str, asyncio.Semaphore] = field(default_factory=dict)
     _listeners: dict[str, asyncio.Task[None]] = field(default_factory=dict)
@@ -58,11 +58,11 @@ class Poller:
         self._alarm = Signal(self.clock)
         self._waking: asyncio.TimerHandle | None = None
 
-    def health(self, topic: str) -> Health:
+    def health(self, topic: str) -> TopicHealth:
         epoch = self.topics[topic].epoch
-        return self._health.get(epoch) or self._health.setdefault(epoch, Health())
+        return self._health.get(epoch) or self._health.setdefault(epoch, TopicHealth())
 
-    def source(self, name: str) -> Given[Source]:
+    def source(self, name: str) -> Registered[Source]:
         if given := self.plugins.sources.get(name):
             return given
         raise Trouble(
@@ -97,20 +97,20 @@ class Poller:
 
     async def fetch(self, source: str, topic: str, cursor: str | None) -> Batch:
         given = self.source(source)
-        limit = self._limits.setdefault(source, asyncio.Semaphore(given.it.concurrency))
+        limit = self._limits.setdefault(source, asyncio.Semaphore(given.value.concurrency))
         async with limit:
             return await given.plugin.run(
                 lambda: batch_checks.read(
-                    given.it, topic, cursor, given.plugin.context, self.secrets.redact
+                    given.value, topic, cursor, given.plugin.context, self.secrets.redact
                 ),
-                given.it.timeout,
+                given.value.timeout,
             )
 
     def succeeded(self, topic: str, batch: Batch) -> None:
         health, now = self.health(topic), self.clock.now()
         if health.failures:
             log.info("%s can be read again", topic)
-        source = self.source(self.topics[topic].source).it
+        source = self.source(self.topics[topic].source).value
         wait = max(source.interval if batch.wait is None else batch.wait, _SHORTEST_WAIT)
         # On a grid, so that one `prepare` call covers many topics.
         health.next_read = (math.floor(now / wait) + 1) * wait if _prepares(source) else now + wait
@@ -145,19 +145,19 @@ class Poller:
             self._listen({topic.source for topic in topics})
             await self._alarm.wait(None if later == math.inf else later)
 
-    async def _read_together(self, source: str, due: dict[str, Health]) -> None:
+    async def _read_together(self, source: str, due: dict[str, TopicHealth]) -> None:
         given = self.plugins.sources.get(source)
-        if given and _prepares(given.it):
+        if given and _prepares(given.value):
             cursors = {t: self.topics[t].cursor for t in due if t in self.topics}
             with contextlib.suppress(ZeroError):  # each poll then finds out for itself
                 await given.plugin.run(
-                    lambda: given.it.prepare(cursors, given.plugin.context), given.it.timeout
+                    lambda: given.value.prepare(cursors, given.plugin.context), given.value.timeout
                 )
         for topic, health in due.items():
             # A hint that came since `prepare` began stays, as what that learnt may be out of date.
             self.jobs.start(self._read(topic, health))
 
-    async def _read(self, topic_id: str, health: Health) -> None:
+    async def _read(self, topic_id: str, health: TopicHealth) -> None:
         topic = self.topics.get(topic_id)
         try:
             if topic is None or self.health(topic_id) is not health:
@@ -186,7 +186,7 @@ class Poller:
                 len(self.topics) * _SECONDS_FOR_A_TOPIC, self.wake
             )
 
-    def _failed(self, topic: str, source: str, health: Health, error: ZeroError) -> None:
+    def _failed(self, topic: str, source: str, health: TopicHealth, error: ZeroError) -> None:
         now = self.clock.now()
         health.trouble = one_line(self.secrets.redact(str(error)), 600)
         if not health.failures:
@@ -194,7 +194,7 @@ class Poller:
             log.warning("%s cannot be read: %s", topic, health.trouble)
         health.failures += 1
         given = self.plugins.sources.get(source)
-        interval = min(max(given.it.interval if given else 60, 1), _LONGEST_BACKOFF)
+        interval = min(max(given.value.interval if given else 60, 1), _LONGEST_BACKOFF)
         longest = min(max(interval * 6, 60), _LONGEST_BACKOFF)
         health.next_read = now + min(interval * 2 ** min(health.failures - 1, 10), longest)
         if isinstance(error, TryLater) and error.after is not None:
@@ -211,9 +211,9 @@ class Poller:
         for name in sources.intersection(self.plugins.sources) - self._listeners.keys():
             self._listeners[name] = self._keep_listening(self.plugins.sources[name])
 
-    def _keep_listening(self, given: Given[Source]) -> asyncio.Task[None]:
+    def _keep_listening(self, given: Registered[Source]) -> asyncio.Task[None]:
         return self.jobs.keep(
-            lambda: given.plugin.run(lambda: given.it.listen(given.plugin.context))
+            lambda: given.plugin.run(lambda: given.value.listen(given.plugin.context))
         )
 
 

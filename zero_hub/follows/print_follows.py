@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from zero_hub.clock import Changes, Clock
-from zero_hub.follows.held_text import Held
-from zero_hub.follows.manager import Following, Opening
+from zero_hub.follows.held_text import HeldText
+from zero_hub.follows.manager import FollowManager, OpenedTopic
 from zero_hub.follows.model import Filters, Follows
 from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.mailbox.messages import Fate, Message
@@ -17,7 +17,7 @@ _READER_PREFIX = "p_"
 
 
 @dataclass
-class Printing:
+class PrintFollows:
     """A reader has a mailbox and follows like a task's, which last as long as its call."""
 
     store: Store
@@ -25,11 +25,11 @@ class Printing:
     changes: Changes
     mailbox: Mailbox
     follows: Follows
-    following: Following
-    held: Held
+    following: FollowManager
+    held: HeldText
 
     @contextmanager
-    def reader(self, openings: Sequence[Opening], filters: Filters) -> Iterator[str]:
+    def reader(self, openings: Sequence[OpenedTopic], filters: Filters) -> Iterator[str]:
         reader = new_id(_READER_PREFIX, length=10)
         try:
             with self.store.transaction():

@@ -11,11 +11,11 @@ from zero_hub.clock import Clock
 from zero_hub.config.file import Config
 from zero_hub.follows.events import Events
 from zero_hub.follows.filters import matcher
-from zero_hub.follows.held_text import Held
+from zero_hub.follows.held_text import HeldText
 from zero_hub.follows.model import Follow, Follows, Topic, Topics
-from zero_hub.mailbox.loop_breaker import Breaker
-from zero_hub.mailbox.mailbox import Mailbox, Routed, earliest
-from zero_hub.mailbox.messages import Fate, Kind
+from zero_hub.mailbox.loop_breaker import LoopBreaker
+from zero_hub.mailbox.mailbox import Mailbox, RoutedEvent, earliest
+from zero_hub.mailbox.messages import Fate, MessageKind
 from zero_hub.store.database import Store
 
 _ROWS_IN_A_COMMIT = 200
@@ -25,7 +25,7 @@ _TROUBLE_TITLE = "Trouble reading it"
 
 
 @dataclass
-class Routing:
+class EventRouter:
     store: Store
     clock: Clock
     config: Config
@@ -33,8 +33,8 @@ class Routing:
     follows: Follows
     events: Events
     mailbox: Mailbox
-    breaker: Breaker
-    held: Held
+    breaker: LoopBreaker
+    held: HeldText
 
     async def route(self, topic: Topic, batch: Batch) -> None:
         """Commit a batch with its cursor.
@@ -57,7 +57,7 @@ class Routing:
                 if not start:
                     for subject in batch.withdraw:
                         self.mailbox.withdraw(topic.id, subject)
-                self._deal(
+                self._fan_out(
                     topic, batch.events[start : start + size], unfiltered=batch.done and last
                 )
                 if last:
@@ -87,7 +87,7 @@ class Routing:
                     if cause or not unheard or self._knows_of_trouble(follow):
                         self.mailbox.put(
                             follow.task,
-                            Kind.NOTICE,
+                            MessageKind.NOTICE,
                             trouble,
                             title=_TROUBLE_TITLE if cause else "It can be read again",
                             delay=self.config.core.wake.settle_seconds,
@@ -104,14 +104,14 @@ class Routing:
         )
         return any(message.title == _TROUBLE_TITLE for message in heard)
 
-    def _deal(self, topic: Topic, events: Sequence[Event], *, unfiltered: bool) -> None:
+    def _fan_out(self, topic: Topic, events: Sequence[Event], *, unfiltered: bool) -> None:
         now = self.clock.now()
         settle = self.config.core.wake.settle_seconds
         followers = [
             (f.task, None if unfiltered else self._filter(f), self.breaker.fate(f.task, topic.id))
             for f in self.follows.of_topic(topic.id)
         ]
-        rows: list[Routed] = []
+        rows: list[RoutedEvent] = []
         strangers = set()
         for event in events:
             number = self.events.add(topic, event, now)
@@ -135,7 +135,7 @@ class Routing:
                 when = earliest(due, replaced[task]) if task in replaced else due
                 screen = event.maybe_own and fate is not Fate.FILTERED
                 rows.append(
-                    Routed(task, fate, when, topic.id, event.subject or None, number, screen)
+                    RoutedEvent(task, fate, when, topic.id, event.subject or None, number, screen)
                 )
         self.mailbox.put_events(rows)
         for author in sorted(strangers):

@@ -19,7 +19,7 @@ from zero_hub.api import (
     one_line,
 )
 from zero_hub.api.agents import Provider
-from zero_hub.host.lanes import Lane
+from zero_hub.host.plugin_loop import PluginLoop
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)
@@ -47,12 +47,12 @@ class Plugin:
     services: list[Service] = field(default_factory=list)
     secrets: list[Secret] = field(default_factory=list)
     settings: type[Settings] | None = None
-    lane: Lane = field(init=False)
+    loop: PluginLoop = field(init=False)
     context: Context = field(init=False)
     """Set by the daemon, once the services behind it exist."""
 
     def __post_init__(self) -> None:
-        self.lane = Lane(self.name)
+        self.loop = PluginLoop(self.name)
 
     @overload
     async def run(self, work: Callable[[], Awaitable[T]], timeout: float | None = None) -> T: ...
@@ -63,20 +63,24 @@ class Plugin:
         limit = asyncio.timeout(timeout)
         try:
             async with limit:
-                return await self.lane.run(work)
+                return await self.loop.run(work)
         except ZeroError:
             raise
         except asyncio.CancelledError:
             current = asyncio.current_task()
             if current and current.cancelling():
                 raise
-            raise self.blame("cancelled its own work") from None
+            raise self.record_fault("cancelled its own work") from None
         except Exception as error:
             if limit.expired():
-                raise self.blame(f"gave no answer in {format_duration(timeout or 0)}") from None
-            raise self.blame(f"failed with {type(error).__name__}: {error}", error) from error
+                raise self.record_fault(
+                    f"gave no answer in {format_duration(timeout or 0)}"
+                ) from None
+            raise self.record_fault(
+                f"failed with {type(error).__name__}: {error}", error
+            ) from error
 
-    def blame(self, what: str, error: BaseException | None = None) -> PluginFault:
+    def record_fault(self, what: str, error: BaseException | None = None) -> PluginFault:
         what = one_line(what, 300).rstrip(".")
         if what != self.fault:
             log.error("plugin %s %s", self.name, what, exc_info=error)

@@ -12,9 +12,9 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Given(Generic[T]):
+class Registered(Generic[T]):
     plugin: Plugin
-    it: T
+    value: T
 
 
 class Plugins:
@@ -22,23 +22,27 @@ class Plugins:
 
     def __init__(self, plugins: Sequence[Plugin]) -> None:
         self.all = plugins
-        self.sources: dict[str, Given[Source]] = {}
-        self.providers: dict[str, Given[Provider]] = {}
-        self.secrets: dict[str, Given[Secret]] = {}
+        self.sources: dict[str, Registered[Source]] = {}
+        self.providers: dict[str, Registered[Provider]] = {}
+        self.secrets: dict[str, Registered[Secret]] = {}
         for plugin in plugins:
             for source in plugin.sources:
-                _offer(self.sources, "source", source.name or plugin.name, Given(plugin, source))
+                _offer(
+                    self.sources, "source", source.name or plugin.name, Registered(plugin, source)
+                )
             for provider in plugin.providers:
-                _offer(self.providers, "provider", provider.name, Given(plugin, provider))
+                _offer(self.providers, "provider", provider.name, Registered(plugin, provider))
             for secret in plugin.secrets:
-                _offer(self.secrets, "secret", secret.name, Given(plugin, secret))
+                _offer(self.secrets, "secret", secret.name, Registered(plugin, secret))
 
     def close(self) -> None:
         for plugin in self.all:
-            plugin.lane.close()
+            plugin.loop.close()
 
 
-def _offer(names: dict[str, Given[T]], kind: str, name: str, given: Given[T]) -> None:
+def _offer(names: dict[str, Registered[T]], kind: str, name: str, given: Registered[T]) -> None:
     holder = names.setdefault(name, given)
     if holder is not given:
-        given.plugin.blame(f"gives the {kind} `{name}`, which {holder.plugin.name} gave first")
+        given.plugin.record_fault(
+            f"gives the {kind} `{name}`, which {holder.plugin.name} gave first"
+        )

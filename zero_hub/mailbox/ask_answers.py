@@ -5,7 +5,7 @@ from zero_hub.asks import outcome_text
 from zero_hub.asks.inbox import Inbox
 from zero_hub.asks.model import Ask
 from zero_hub.mailbox.mailbox import Mailbox
-from zero_hub.mailbox.messages import Fate, Kind
+from zero_hub.mailbox.messages import Fate, MessageKind
 from zero_hub.tasks.activity import Activity
 from zero_hub.tasks.repository import Tasks
 
@@ -19,7 +19,7 @@ def outside_mailbox(agent: str) -> str:
     return f"agent:{agent}"
 
 
-class Answers:
+class AskAnswers:
     """An answer is always stored as a message, which is struck out once a call has printed it."""
 
     def __init__(self, tasks: Tasks, activity: Activity, mailbox: Mailbox, inbox: Inbox) -> None:
@@ -70,7 +70,7 @@ class Answers:
 
     def tell_of_lost_work(self, task: str, why: str) -> None:
         text = f"{why}, which ended what you had running. Check what finished; restart the rest."
-        self._mailbox.put(task, Kind.HUB, text, peer="hub", subject="lost work")
+        self._mailbox.put(task, MessageKind.HUB, text, peer="hub", subject="lost work")
 
     def _on_ask(self, ask: Ask) -> None:
         if ask.settled and ask.state is not AskState.WITHDRAWN:
@@ -83,7 +83,7 @@ class Answers:
             self._mailbox.replace(ask.id, AskState.EXPIRED)
             self._mailbox.put(
                 owner,
-                Kind.SCRIPT if ask.ran else Kind.ANSWER,
+                MessageKind.SCRIPT if ask.ran else MessageKind.ANSWER,
                 outcome_text.outcome(ask),
                 title=outcome_text.heading(ask),
                 delay=_WAITER_SECONDS if ask.id in self._inbox.waiting else 0,
@@ -91,4 +91,6 @@ class Answers:
                 subject=ask.state,
             )
             if remark := outcome_text.remark(ask):
-                self._mailbox.put(owner, Kind.HUB, remark, delay=None, peer=ask.id, subject=_REMARK)
+                self._mailbox.put(
+                    owner, MessageKind.HUB, remark, delay=None, peer=ask.id, subject=_REMARK
+                )

@@ -8,7 +8,7 @@ from zero_hub.asks.inbox import Inbox
 from zero_hub.asks.model import Ask
 from zero_hub.clock import Clock
 from zero_hub.mailbox.mailbox import Mailbox
-from zero_hub.mailbox.messages import Fate, Kind
+from zero_hub.mailbox.messages import Fate, MessageKind
 from zero_hub.store.database import Store
 from zero_hub.store.records import Records
 from zero_hub.tasks.repository import Tasks
@@ -29,7 +29,7 @@ class Exchange(msgspec.Struct, frozen=True, omit_defaults=True):
     """When this last changed."""
 
 
-class Breaker:
+class LoopBreaker:
     def __init__(
         self, store: Store, clock: Clock, tasks: Tasks, mailbox: Mailbox, inbox: Inbox
     ) -> None:
@@ -79,7 +79,7 @@ class Breaker:
     def _trip(self, task: str, peer: str) -> None:
         self._set(task, peer, Exchange(tripped=True))
         queued = self._mailbox.select("task = ? AND fate = 'queued' AND peer = ?", task, peer)
-        self._mailbox.settle([m for m in queued if m.kind is not Kind.REPORT], Fate.STOPPED)
+        self._mailbox.settle([m for m in queued if m.kind is not MessageKind.REPORT], Fate.STOPPED)
         other = f"{self._tasks[peer].label} ({peer})" if peer in self._tasks else one_line(peer)
         card = Card(
             AskKind.BREAKER,

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from zero_hub.clock import Changes, Clock
-from zero_hub.mailbox.messages import DELIVERY_PREFIX, Enclosed, Fate, Kind, Message
+from zero_hub.mailbox.messages import DELIVERY_PREFIX, Attachments, Fate, Message, MessageKind
 from zero_hub.store.database import Store
 from zero_hub.store.records import new_id
 from zero_hub.tasks.model import Task
@@ -18,7 +18,7 @@ _REPLACEABLE = "subject IS NOT NULL AND fate IN ('queued', 'held', 'stopped')"
 IN_ORDER = "ORDER BY coalesce(place, id)"
 
 
-class Routed(NamedTuple):
+class RoutedEvent(NamedTuple):
     """An event on its way to one task."""
 
     task: str
@@ -54,7 +54,7 @@ class Mailbox:
     def put(
         self,
         task: str,
-        kind: Kind,
+        kind: MessageKind,
         text: str,
         *,
         title: str = "",
@@ -62,7 +62,7 @@ class Mailbox:
         peer: str = "",
         subject: str | None = None,
         fate: Fate = Fate.QUEUED,
-        enclosed: Enclosed | None = None,
+        enclosed: Attachments | None = None,
     ) -> int:
         """Add a message that starts a turn after `delay` seconds, or with None never does."""
         now = self._clock.now()
@@ -79,7 +79,7 @@ class Mailbox:
             )
         return row.lastrowid or 0
 
-    def put_events(self, rows: Sequence[Routed]) -> None:
+    def put_events(self, rows: Sequence[RoutedEvent]) -> None:
         now = self._clock.now()
         with self._store.transaction():
             self._touch(row.task for row in rows)
@@ -195,11 +195,11 @@ class Mailbox:
         )
         return [peer for (peer,) in rows]
 
-    def senders(self, delivery: str) -> list[tuple[Kind, str]]:
+    def senders(self, delivery: str) -> list[tuple[MessageKind, str]]:
         rows = self._store.execute(
             "SELECT DISTINCT kind, peer FROM mailbox WHERE delivery = ?", delivery
         )
-        return [(Kind(kind), peer) for kind, peer in rows]
+        return [(MessageKind(kind), peer) for kind, peer in rows]
 
     def queued_words(self, task: str) -> int:
         """How many of the queued messages are not events."""
@@ -259,12 +259,12 @@ class Mailbox:
 
 def _message(row: Sequence[Any]) -> Message:
     key, task, kind, fate, *rest, enclosed = row
-    rest.append(enclosed and msgspec.json.decode(enclosed, type=Enclosed))
-    return Message(key, task, Kind(kind), Fate(fate), *rest)
+    rest.append(enclosed and msgspec.json.decode(enclosed, type=Attachments))
+    return Message(key, task, MessageKind(kind), Fate(fate), *rest)
 
 
 def _cell(value: object) -> object:
-    return msgspec.json.encode(value).decode() if isinstance(value, Enclosed) else value
+    return msgspec.json.encode(value).decode() if isinstance(value, Attachments) else value
 
 
 def earliest(*times: float | None) -> float | None:

@@ -10,7 +10,7 @@ EVENT_PREFIX = "e_"
 DELIVERY_PREFIX = "d_"
 
 
-class Kind(StrEnum):
+class MessageKind(StrEnum):
     PERSON = "person"
     LEAD = "lead"
     """Words from a task that leads this one."""
@@ -26,7 +26,13 @@ class Kind(StrEnum):
     EVENT = "event"
 
 
-WORDS = (Kind.PERSON, Kind.LEAD, Kind.TASK, Kind.ANSWER, Kind.HUB)
+WORDS = (
+    MessageKind.PERSON,
+    MessageKind.LEAD,
+    MessageKind.TASK,
+    MessageKind.ANSWER,
+    MessageKind.HUB,
+)
 """The kinds that are delivered whole. The rest share the digest's bounded room."""
 
 
@@ -58,7 +64,7 @@ class Quote(msgspec.Struct, frozen=True):
     text: str
 
 
-class Enclosed(msgspec.Struct, frozen=True, omit_defaults=True):
+class Attachments(msgspec.Struct, frozen=True, omit_defaults=True):
     """What goes with someone's words. Paths are absolute."""
 
     images: tuple[str, ...] = ()
@@ -72,7 +78,7 @@ class Message:
 
     id: int
     task: str
-    kind: Kind
+    kind: MessageKind
     fate: Fate
     at: float
     due: float | None
@@ -90,14 +96,14 @@ class Message:
     """How many turns it has been handed to."""
     place: int | None = None
     """Where it was moved to in the queue. Otherwise its id is its place."""
-    enclosed: Enclosed | None = None
+    enclosed: Attachments | None = None
 
     @property
     def name(self) -> str:
         return f"{EVENT_PREFIX}{self.event}" if self.event else f"{MESSAGE_PREFIX}{self.id}"
 
 
-def number(typed: str, prefix: str) -> int | None:
+def parse_id(typed: str, prefix: str) -> int | None:
     """The number in an id like `e_12`."""
     digits = typed.strip().removeprefix(prefix)
     usable = digits != typed.strip() and digits.isdecimal() and len(digits) < 18

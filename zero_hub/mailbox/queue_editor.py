@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from zero_hub.api import InvalidInput, NotFound, one_line
 from zero_hub.mailbox.mailbox import IN_ORDER, Mailbox
-from zero_hub.mailbox.messages import EVENT_PREFIX, MESSAGE_PREFIX, Fate, Message, number
-from zero_hub.mailbox.sender import Sending
+from zero_hub.mailbox.messages import EVENT_PREFIX, MESSAGE_PREFIX, Fate, Message, parse_id
+from zero_hub.mailbox.sender import MessageSender
 from zero_hub.store.database import Store
 from zero_hub.tasks.model import Task
 
@@ -14,10 +14,10 @@ WAITING = (Fate.QUEUED, Fate.DRAFT)
 
 
 @dataclass
-class Queue:
+class QueueEditor:
     store: Store
     mailbox: Mailbox
-    sending: Sending
+    sending: MessageSender
 
     def waiting(self, task: str, limit: int = -1) -> list[Message]:
         where = "task = ? AND fate IN (?, ?)"
@@ -25,7 +25,7 @@ class Queue:
 
     def find(self, task: Task, typed: str) -> Message:
         """A message that is still waiting, by its id or its event's."""
-        event, key = number(typed, EVENT_PREFIX), number(typed, MESSAGE_PREFIX)
+        event, key = parse_id(typed, EVENT_PREFIX), parse_id(typed, MESSAGE_PREFIX)
         where = "+task = ? AND event = ?" if event else "task = ? AND id = ?"
         for message in self.mailbox.select(where, task.id, event or key):
             if message.fate in WAITING:

@@ -6,7 +6,7 @@ from pathlib import Path
 from zero_hub.api import Effect, NotAllowed, Permission
 from zero_hub.api.agents import Action, Answer, AskKind, AskState, Card, Tool
 from zero_hub.api.agents.profiles import strictest
-from zero_hub.mailbox.ask_answers import Answers
+from zero_hub.mailbox.ask_answers import AskAnswers
 from zero_hub.tasks.model import Task
 
 _DOING = {Effect.POST: "post outside", Effect.RUN: "run a program", Effect.READ: "read this file"}
@@ -14,7 +14,7 @@ _DOING = {Effect.POST: "post outside", Effect.RUN: "run a program", Effect.READ:
 
 @dataclass
 class Rights:
-    answers: Answers
+    answers: AskAnswers
 
     async def check(self, task: Task, effect: Effect, what: str, confined: bool = False) -> None:
         """Return if the task may, asking the person where its permissions call for that."""
@@ -45,7 +45,7 @@ class Rights:
             )
         if verdict is Action.ASK:
             card = Card(AskKind.PERMISSION, f"Let this task {doing}?", code=what)
-            insist(await self.answers.prompt(task.id, card))
+            require_approval(await self.answers.prompt(task.id, card))
         return verdict is Action.ASK
 
     async def launch(self, task: Task, what: str) -> None:
@@ -63,12 +63,12 @@ class Rights:
         )
         if needed.exceeds(task.permission):
             card = Card(AskKind.PERMISSION, f"Let this task {_DOING[effect]}?", code=what)
-            insist(await self.answers.prompt(task.id, card))
+            require_approval(await self.answers.prompt(task.id, card))
 
     async def confirm_outsider(self, agent: str, doing: str, what: str) -> None:
         """Ask the person about a tool call from an agent that is not a task."""
         card = Card(AskKind.PERMISSION, f"Let this agent {doing}?", code=what)
-        insist(await self.answers.prompt_for_outsider(agent, card))
+        require_approval(await self.answers.prompt_for_outsider(agent, card))
 
 
 def _on_running(task: Task) -> Action:
@@ -76,7 +76,7 @@ def _on_running(task: Task) -> Action:
     return task.profile.always(Tool.BASH) or strictest([Action.ASK, task.profile.on(Tool.BASH)])
 
 
-def insist(answer: Answer) -> Answer:
+def require_approval(answer: Answer) -> Answer:
     """Anything but a yes is a refusal."""
     if answer.state is not AskState.ANSWERED:
         raise NotAllowed(f"Your person did not allow it ({answer.state}).", answer.text)

@@ -13,9 +13,9 @@ from zero_hub.asks.model import Ask
 from zero_hub.clock import Clock
 from zero_hub.config.file import Config
 from zero_hub.host.secrets import Secrets
-from zero_hub.mailbox.loop_breaker import Breaker
+from zero_hub.mailbox.loop_breaker import LoopBreaker
 from zero_hub.mailbox.mailbox import Mailbox
-from zero_hub.mailbox.messages import Enclosed, Fate, Kind
+from zero_hub.mailbox.messages import Attachments, Fate, MessageKind
 from zero_hub.store.database import Store
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.repository import Tasks
@@ -54,14 +54,14 @@ class Start(Enum):
 
 
 @dataclass
-class Sending:
+class MessageSender:
     store: Store
     clock: Clock
     config: Config
     secrets: Secrets
     tasks: Tasks
     mailbox: Mailbox
-    breaker: Breaker
+    breaker: LoopBreaker
 
     def __post_init__(self) -> None:
         self._room: dict[str, int] = self.tasks.memo()
@@ -71,7 +71,7 @@ class Sending:
         task: Task,
         text: str,
         sender: Task | None,
-        enclosed: Enclosed | None = None,
+        enclosed: Attachments | None = None,
         start: Start = Start.NOW,
         *,
         origin: str = "",
@@ -90,10 +90,10 @@ class Sending:
             if task.label == task.stopgap_label == UNNAMED and (label := label_from(text)):
                 self.tasks.update(task.id, label=label, stopgap_label=label)
             if sender is None and origin:
-                return put(Kind.LEAD, text, title=f"From {one_line(origin)}", fate=fate)
+                return put(MessageKind.LEAD, text, title=f"From {one_line(origin)}", fate=fate)
             if sender is None:
                 self._start_afresh(task.id, start, person=True)
-                return put(Kind.PERSON, text, fate=fate)
+                return put(MessageKind.PERSON, text, fate=fate)
             self._check_room(task)
             leads = sender.id != task.id and self.tasks.commands(sender.id, task)
             role = "your lead" if leads else "your worker" if sender.lead == task.id else "the task"
@@ -104,7 +104,7 @@ class Sending:
                 self._start_afresh(task.id, start, person=False)
             self.breaker.posted(sender.id, task.id)
             return put(
-                Kind.LEAD if leads and not task.exceeds(sender) else Kind.TASK,
+                MessageKind.LEAD if leads and not task.exceeds(sender) else MessageKind.TASK,
                 text,
                 title=title,
                 peer=sender.id,
@@ -122,7 +122,7 @@ class Sending:
                 self.breaker.posted(other.id, task.id)
             return self.mailbox.put(
                 task.id,
-                Kind.SCRIPT,
+                MessageKind.SCRIPT,
                 text,
                 title=f"From a script of the task {other.name}" if other else "From a script",
                 delay=self.config.core.wake.settle_seconds,

@@ -10,34 +10,34 @@ import msgspec
 
 from zero_hub import limits
 from zero_hub.agents import processes
-from zero_hub.agents.launches import Launches
+from zero_hub.agents.launches import LaunchBuilder
 from zero_hub.agents.providers import Providers
 from zero_hub.api import ZeroError, plain
 from zero_hub.api.agents import AskKind, AskState, communicate
 from zero_hub.asks.allowed_prefixes import covers
 from zero_hub.asks.inbox import Inbox
-from zero_hub.asks.model import Ask, Ran
-from zero_hub.background import Jobs
+from zero_hub.asks.model import Ask, CommandResult
+from zero_hub.background import BackgroundJobs
 from zero_hub.host.secrets import Secrets
 from zero_hub.store.database import Store
-from zero_hub.tasks.model import Allowance, Task
+from zero_hub.tasks.model import AllowedPrefix, Task
 from zero_hub.tasks.repository import Tasks
 
 _LOST = "The hub stopped while this was running. It was not run again: check what it had done."
 
 
 @dataclass
-class Running:
+class ApprovedCommands:
     """A run card's `about` is its folder, then the words of the prefix that it offers."""
 
     store: Store
-    jobs: Jobs
+    jobs: BackgroundJobs
     secrets: Secrets
     tasks: Tasks
     inbox: Inbox
     providers: Providers
-    launches: Launches
-    runs: processes.Runs
+    launches: LaunchBuilder
+    runs: processes.ProcessGroups
 
     def __post_init__(self) -> None:
         self._runs: dict[str, str] = {}
@@ -45,7 +45,9 @@ class Running:
 
     def recover(self) -> None:
         for ask in self.inbox.unsettled():
-            self.inbox.save(msgspec.structs.replace(ask, ran=Ran(1, _LOST)) if ask.ran else ask)
+            self.inbox.save(
+                msgspec.structs.replace(ask, ran=CommandResult(1, _LOST)) if ask.ran else ask
+            )
 
     def allowed(self, task: Task, folder: str, command: str) -> bool:
         return any(a.folder == folder and covers(a.words, command) for a in task.allowances)
@@ -60,7 +62,10 @@ class Running:
     def _on_ask(self, ask: Ask) -> None:
         if ask.card.kind is AskKind.RUN and ask.state is AskState.ANSWERED and ask.ran is None:
             if ask.task and ask.answer and ask.answer.always:
-                granted = (*self.tasks[ask.task].allowances, Allowance(ask.about[0], ask.about[1:]))
+                granted = (
+                    *self.tasks[ask.task].allowances,
+                    AllowedPrefix(ask.about[0], ask.about[1:]),
+                )
                 self.tasks.update(ask.task, allowances=granted)
             self.store.after_commit(lambda: self.jobs.start(self._run(ask)))
 
@@ -73,7 +78,7 @@ class Running:
 
     async def _run(self, ask: Ask) -> None:
         with self.store.transaction():  # recorded first, so that a crash cannot run it twice
-            self.inbox.save(msgspec.structs.replace(ask, ran=Ran()))
+            self.inbox.save(msgspec.structs.replace(ask, ran=CommandResult()))
             run = self._runs[ask.id] = self.runs.begin(ask.task)
         env = self.launches.environment(self._variables(ask), ask.task)
         shell = shutil.which("bash", path=env["PATH"]) or "/bin/sh"
@@ -84,9 +89,11 @@ class Running:
                 self.runs.started(run, process.pid)
             output, _ = await communicate(process, limit=limits.RUN_OUTPUT_BYTES)
             code = process.returncode or 0
-            ran = Ran(code if code >= 0 else 128 - code, self.secrets.redact(plain(output)))
+            ran = CommandResult(
+                code if code >= 0 else 128 - code, self.secrets.redact(plain(output))
+            )
         except ZeroError as error:
-            ran = Ran(127, str(error))
+            ran = CommandResult(127, str(error))
         finally:
             del self._runs[ask.id]
         with self.store.transaction():

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from zero_hub import limits
-from zero_hub.agents.launches import Launches
+from zero_hub.agents.launches import LaunchBuilder
 from zero_hub.api import Caller, InvalidInput, Option, one_line, shorten
 from zero_hub.asks.inbox import Inbox
 from zero_hub.cli.marks import Options
-from zero_hub.mailbox.messages import Enclosed, Quote
+from zero_hub.mailbox.messages import Attachments, Quote
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.repository import Tasks
 from zero_hub.transcripts.transcript import Transcript
@@ -29,7 +29,7 @@ SELDOM_NEEDED = (
 
 
 @dataclass(frozen=True)
-class Contents(Options):
+class ContentOptions(Options):
     prompt_file: Annotated[
         str | None, Option(metavar="FILE", help="Add this file's text; - for standard input.")
     ] = None
@@ -73,18 +73,18 @@ class Contents(Options):
 
 
 @dataclass
-class Enclosing:
+class AttachmentBuilder:
     tasks: Tasks
     workspaces: Workspaces
     worktrees: Worktrees
     inbox: Inbox
     transcript: Transcript
-    launches: Launches
+    launches: LaunchBuilder
     evaluate: Callable[[list[str], Caller], Awaitable[Any]]
 
     async def prepare(
-        self, caller: Caller, task: Task, given: Contents
-    ) -> tuple[Enclosed | None, list[str]]:
+        self, caller: Caller, task: Task, given: ContentOptions
+    ) -> tuple[Attachments | None, list[str]]:
         """What goes with a message to `task`, and warnings. Files are written last."""
         if not given.count:
             return None, []
@@ -113,7 +113,9 @@ class Enclosing:
             version = plan.ask or self.transcript.end(plan.task)
             name = f"plan-{plan.task}-{version}.md"
             files.append(await context_files.hand_over(folder, name, [plan.text, "\n"]))
-        return Enclosed(_unique(pictures), _unique(files), tuple(dict.fromkeys(quotes))), warnings
+        return Attachments(
+            _unique(pictures), _unique(files), tuple(dict.fromkeys(quotes))
+        ), warnings
 
     def _root(self, task: Task) -> Path:
         """Its workspace's folder, or in a worktree what stands for that. With none, its own."""
@@ -132,7 +134,7 @@ class Enclosing:
         return [end if each.id == owner else self.transcript.end(each.id) for each in sources]
 
     async def _issue(
-        self, caller: Caller, typed: str, given: Contents, warnings: list[str]
+        self, caller: Caller, typed: str, given: ContentOptions, warnings: list[str]
     ) -> Quote:
         where = [f"--workspace={given.linear_workspace}"] if given.linear_workspace else []
         issue = await self.evaluate(["linear", "show", *where, "--", typed], caller)

@@ -18,7 +18,7 @@ from zero_hub.tasks.repository import Tasks
 from zero_hub.tasks.state import State, reason, state_of
 
 
-class Row(msgspec.Struct, frozen=True, rename="camel"):
+class BoardRow(msgspec.Struct, frozen=True, rename="camel"):
     id: str
     label: str
     state: State
@@ -59,19 +59,19 @@ class Board:
     """The tasks that follow work of their own. It is kept up to date for us."""
 
     def __post_init__(self) -> None:
-        self._at_rest: dict[str, tuple[Task, Row]] = self.tasks.memo()
+        self._at_rest: dict[str, tuple[Task, BoardRow]] = self.tasks.memo()
         """The rows of tasks with nothing going on, which change only with the task's record."""
 
-    def row(self, task_id: str) -> Row:
+    def row(self, task_id: str) -> BoardRow:
         return self.rows([self.tasks[task_id]])[0]
 
-    def new_row(self, task_id: str) -> Row:
+    def new_row(self, task_id: str) -> BoardRow:
         """That of a task in the transaction that makes it, when no cache knows its mail yet."""
         task, waiting = self.tasks[task_id], self.mailbox.with_fate(task_id, Fate.QUEUED)
         state = state_of(task, mail=any(message.due is not None for message in waiting))
         return msgspec.structs.replace(self._row(task, [], len(waiting)), state=state)
 
-    def rows(self, tasks: list[Task]) -> list[Row]:
+    def rows(self, tasks: list[Task]) -> list[BoardRow]:
         asks: dict[str | None, list[str]] = {}
         for ask in self.inbox.open_asks():
             if ask.card.kind is not AskKind.HELD:
@@ -91,7 +91,7 @@ class Board:
             rows.append(known[1])
         return rows
 
-    def _row(self, task: Task, asks: list[str], queued: int) -> Row:
+    def _row(self, task: Task, asks: list[str], queued: int) -> BoardRow:
         due = self.mailbox.due.get(task.id)
         state = state_of(
             task,
@@ -102,7 +102,7 @@ class Board:
             stuck=self._is_stuck(task.id, asks),
         )
         note = task.note
-        return Row(
+        return BoardRow(
             task.id,
             task.label,
             state,

@@ -4,33 +4,33 @@ import asyncio
 import shutil
 from dataclasses import dataclass
 
-from zero_hub.agents.launches import Launches
-from zero_hub.agents.processes import Runs
+from zero_hub.agents.launches import LaunchBuilder
+from zero_hub.agents.processes import ProcessGroups
 from zero_hub.asks.inbox import Inbox
-from zero_hub.mailbox.loop_breaker import Breaker
+from zero_hub.mailbox.loop_breaker import LoopBreaker
 from zero_hub.mailbox.mailbox import Mailbox
-from zero_hub.operations.pause import Holding
-from zero_hub.operations.workers import Leading
+from zero_hub.operations.pause import Pauser
+from zero_hub.operations.workers import Workers
 from zero_hub.store.database import Store
 from zero_hub.tasks.activity import Activity
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.repository import Tasks
-from zero_hub.turns.scheduler import Turns
+from zero_hub.turns.scheduler import TurnScheduler
 
 
 @dataclass
-class Removal:
+class TaskDeleter:
     store: Store
     tasks: Tasks
     activity: Activity
     mailbox: Mailbox
     inbox: Inbox
-    breaker: Breaker
-    runs: Runs
-    turns: Turns
-    holding: Holding
-    leading: Leading
-    launches: Launches
+    breaker: LoopBreaker
+    runs: ProcessGroups
+    turns: TurnScheduler
+    holding: Pauser
+    leading: Workers
+    launches: LaunchBuilder
 
     async def delete(self, task: Task) -> list[Task]:
         """Gives its workers, which stay as tasks of their own."""

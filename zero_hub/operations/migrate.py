@@ -8,7 +8,7 @@ import msgspec
 from zero_hub.agents.providers import Providers
 from zero_hub.api import InvalidInput, NotFound, ToolCall, ZeroError, one_line
 from zero_hub.api.agents import Outside, Said, Typed
-from zero_hub.operations.task_factory import Request, Spawning
+from zero_hub.operations.task_factory import SpawnRequest, TaskFactory
 from zero_hub.store.database import Store
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.repository import Tasks
@@ -20,20 +20,20 @@ _MOST_ENTRIES = 5_000
 
 
 @dataclass(frozen=True)
-class Found:
+class FoundSession:
     provider: str
     conversation: Outside
 
 
 @dataclass
-class Migrating:
+class SessionMigrator:
     store: Store
     tasks: Tasks
     providers: Providers
-    spawning: Spawning
+    spawning: TaskFactory
     transcript: Transcript
 
-    async def find(self, session: str, provider: str | None = None) -> Found:
+    async def find(self, session: str, provider: str | None = None) -> FoundSession:
         """The stored conversation with that id, if nothing else has it open."""
         self._refuse_a_second(session)
         names = [provider] if provider else self.providers.names()
@@ -53,13 +53,13 @@ class Migrating:
                     code="session_live",
                 )
             if conversation:
-                return Found(name, conversation)
+                return FoundSession(name, conversation)
         raise NotFound(
             f"No agent on this machine has a conversation {one_line(session, 60)!r}.",
             "Give its whole id, which the agent prints when you quit it." + "".join(problems),
         )
 
-    async def draft(self, found: Found, request: Request) -> Task:
+    async def draft(self, found: FoundSession, request: SpawnRequest) -> Task:
         """A task of its own, with no more permissions than the request's lead."""
         conversation = found.conversation
         typed = (each.text for each in conversation.history if isinstance(each, Typed))

@@ -5,21 +5,21 @@ import contextlib
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from zero_hub.agents.processes import Runs
-from zero_hub.agents.supervisor import Agents
+from zero_hub.agents.processes import ProcessGroups
+from zero_hub.agents.supervisor import AgentSupervisor
 from zero_hub.api import ZeroError
 from zero_hub.asks.inbox import Inbox
-from zero_hub.background import Jobs
+from zero_hub.background import BackgroundJobs
 from zero_hub.clock import Clock
 from zero_hub.config.file import Config
 from zero_hub.mailbox.mailbox import Mailbox
-from zero_hub.mailbox.messages import Kind
+from zero_hub.mailbox.messages import MessageKind
 from zero_hub.store.database import Store
 from zero_hub.tasks.activity import Activity
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.repository import Tasks
 from zero_hub.tasks.state import State, state_of
-from zero_hub.turns.scheduler import Turns
+from zero_hub.turns.scheduler import TurnScheduler
 
 PAUSE_SECONDS = 300
 FINISH_UP = (
@@ -31,18 +31,18 @@ _ROUND_SECONDS = 5
 
 
 @dataclass
-class Holding:
+class Pauser:
     store: Store
     clock: Clock
     config: Config
-    jobs: Jobs
+    jobs: BackgroundJobs
     tasks: Tasks
     activity: Activity
     mailbox: Mailbox
     inbox: Inbox
-    agents: Agents
-    turns: Turns
-    runs: Runs
+    agents: AgentSupervisor
+    turns: TurnScheduler
+    runs: ProcessGroups
     is_following: Callable[[str], bool]
     end_follows: Callable[[str], None]
 
@@ -90,7 +90,9 @@ class Holding:
                 if task.paused_at is not None and not self.activity.busy(task.id):
                     self.agents.retire(task.id)
                 elif task.paused_at is not None and task.paused_at + PAUSE_SECONDS <= now:
-                    self.mailbox.put(task.id, Kind.HUB, _CUT_BY_PAUSE, peer="hub", subject="pause")
+                    self.mailbox.put(
+                        task.id, MessageKind.HUB, _CUT_BY_PAUSE, peer="hub", subject="pause"
+                    )
                     await self._stop(task.id)
             if finished := [
                 t for t in self.tasks.all() if t.report_read_at and self._spent(t, now)

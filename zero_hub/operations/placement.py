@@ -25,7 +25,7 @@ WorkspaceName = Annotated[
 
 
 @dataclass(frozen=True)
-class Place(Options):
+class PlaceOptions(Options):
     cwd: Annotated[
         str | None, Option(metavar="FOLDER", help="Default: the lead's folder, else this one.")
     ] = None
@@ -39,7 +39,7 @@ class Place(Options):
 
 
 @dataclass(frozen=True)
-class Spot:
+class Placement:
     folder: Path
     workspace: str | None
     fresh: bool = False
@@ -48,31 +48,31 @@ class Spot:
 
 
 @dataclass
-class Placing:
+class Placer:
     tasks: Tasks
     workspaces: Workspaces
     worktrees: Worktrees
 
-    async def choose(self, caller: Caller, given: Place, near: Task | None) -> Spot:
+    async def choose(self, caller: Caller, given: PlaceOptions, near: Task | None) -> Placement:
         """Where the options point, which with none is by the task `near`, else the caller."""
         near = self.tasks.find(given.beside) if given.beside else near
         place = self.workspaces.named(given.workspace, caller) if given.workspace else None
         if near and not given.cwd and (given.beside or not place):
-            spot = Spot(Path(check_folder(Path(near.folder))), near.workspace)
+            spot = Placement(Path(check_folder(Path(near.folder))), near.workspace)
         else:
             typed = (
                 caller.path(given.cwd)
                 if given.cwd
                 else Path(place.path if place else caller.folder)
             )
-            spot = Spot(Path(check_folder(typed)), None)
+            spot = Placement(Path(check_folder(typed)), None)
         made = self.worktrees.containing(spot.folder)
         workspace = spot.workspace or (made.workspace if made else None)
         if place and place.id != workspace and not spot.folder.is_relative_to(place.path):
             raise InvalidInput(f"{spot.folder} is not in the workspace {place.name}.", "Give one.")
         if not (place or workspace or (near and not given.cwd)):
             place = self.workspaces.around(spot.folder)
-        spot = Spot(spot.folder, place.id if place else workspace, given.worktree == FRESH)
+        spot = Placement(spot.folder, place.id if place else workspace, given.worktree == FRESH)
         if given.worktree is not None and not spot.fresh:
             path = Path(spot.folder, given.worktree)
             checkout = await self.worktrees.existing(given.worktree, spot.folder, path)
@@ -100,7 +100,7 @@ class Placing:
             )
 
     @contextlib.asynccontextmanager
-    async def enter(self, spot: Spot) -> AsyncIterator[Spot]:
+    async def enter(self, spot: Placement) -> AsyncIterator[Placement]:
         """Make the fresh worktree, if there is to be one. It goes again if the block fails."""
         if not spot.fresh:
             yield spot
@@ -109,7 +109,7 @@ class Placing:
             left = f"{spot.folder} has uncommitted changes, which the new worktree does not have."
             warnings = [left] if await self.worktrees.git.changes(spot.folder) else []
             folder = await self._same_place(spot.folder, Path(made.path))
-            yield Spot(folder, spot.workspace, warnings=warnings)
+            yield Placement(folder, spot.workspace, warnings=warnings)
 
     async def _same_place(self, folder: Path, checkout: Path) -> Path:
         """A task that was to work in a subfolder does so in the other checkout too."""

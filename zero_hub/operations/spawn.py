@@ -8,23 +8,23 @@ from typing import Annotated
 
 import msgspec
 
-from zero_hub.agents.launches import Launches
+from zero_hub.agents.launches import LaunchBuilder
 from zero_hub.api import Caller, Effect, Option, shorten
 from zero_hub.api.agents import Tool
 from zero_hub.cli.marks import Options
 from zero_hub.commands.options.task_names import own_task
 from zero_hub.mailbox.rights import Rights
-from zero_hub.mailbox.sender import Sending, check_words
-from zero_hub.operations.attachments import Contents, Enclosing
-from zero_hub.operations.placement import Placing, Spot
-from zero_hub.operations.task_factory import Request, Spawning
+from zero_hub.mailbox.sender import MessageSender, check_words
+from zero_hub.operations.attachments import AttachmentBuilder, ContentOptions
+from zero_hub.operations.placement import Placement, Placer
+from zero_hub.operations.task_factory import SpawnRequest, TaskFactory
 from zero_hub.store.database import Store
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.repository import Tasks
 
 
 @dataclass(frozen=True)
-class Choices(Options):
+class AgentOptions(Options):
     profile: Annotated[
         str | None, Option(metavar="NAME", help="One of `zero agent list`, such as planner.")
     ] = None
@@ -35,7 +35,7 @@ class Choices(Options):
     effort: Annotated[str | None, Option(help="The reasoning effort, such as low or high.")] = None
     label: Annotated[str | None, Option(help="The task's name.")] = None
 
-    def applied(self, request: Request) -> Request:
+    def applied(self, request: SpawnRequest) -> SpawnRequest:
         return replace(request, **{k: v for k, v in vars(self).items() if v is not None})
 
 
@@ -50,14 +50,14 @@ class Ready:
 
 
 @dataclass
-class Starting:
+class Spawner:
     store: Store
     tasks: Tasks
-    launches: Launches
-    spawning: Spawning
-    sending: Sending
-    placing: Placing
-    enclosing: Enclosing
+    launches: LaunchBuilder
+    spawning: TaskFactory
+    sending: MessageSender
+    placing: Placer
+    enclosing: AttachmentBuilder
     rights: Rights
 
     async def check_sandbox(self, caller: Caller, task: Task) -> None:
@@ -68,7 +68,12 @@ class Starting:
 
     @contextlib.asynccontextmanager
     async def start(
-        self, caller: Caller, request: Request, wanted: Spot, words: str | None, contents: Contents
+        self,
+        caller: Caller,
+        request: SpawnRequest,
+        wanted: Placement,
+        words: str | None,
+        contents: ContentOptions,
     ) -> AsyncIterator[Ready]:
         """Unless the block stores the task, its worktree and its files go again."""
         if words is not None or contents.count:

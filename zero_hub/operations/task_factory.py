@@ -7,8 +7,8 @@ from pathlib import Path
 from msgspec.structs import replace as replace_fields
 
 from zero_hub import limits
-from zero_hub.agents.profile_selection import Cast, Casting, under
-from zero_hub.agents.providers import Configured, Providers
+from zero_hub.agents.profile_selection import ProfileSelector, ProviderChoice, under
+from zero_hub.agents.providers import Providers, ResolvedProvider
 from zero_hub.api import InvalidInput, NotAllowed, Permission, one_line
 from zero_hub.api.agents import Profile
 from zero_hub.clock import Clock
@@ -22,7 +22,7 @@ from zero_hub.workspaces.worktrees import Worktrees
 
 
 @dataclass(frozen=True)
-class Request:
+class SpawnRequest:
     """What was asked for. Whatever is None comes from the lead, or from the settings."""
 
     text: str
@@ -44,16 +44,16 @@ class Request:
 
 
 @dataclass
-class Spawning:
+class TaskFactory:
     clock: Clock
     config: Config
     secrets: Secrets
     tasks: Tasks
     providers: Providers
-    casting: Casting
+    casting: ProfileSelector
     worktrees: Worktrees
 
-    async def draft(self, request: Request, warnings: list[str] | None = None) -> Task:
+    async def draft(self, request: SpawnRequest, warnings: list[str] | None = None) -> Task:
         """The task that a request would make, not yet stored. It adds to `warnings`."""
         if self.config.problem and request.lead is None:
             raise self.config.problem
@@ -89,7 +89,7 @@ class Spawning:
             warnings += [*cast.warnings, *lacking]
         return task
 
-    async def check_provider(self, chosen: Configured, task: Task) -> list[str]:
+    async def check_provider(self, chosen: ResolvedProvider, task: Task) -> list[str]:
         """Refuse one that cannot run the task as it is meant to. Gives warnings."""
         if task.terminal and task.profile.layers:
             raise InvalidInput(
@@ -136,7 +136,7 @@ class Spawning:
             forced = task.permission is Permission.UNRESTRICTED
         return None if forced else task.permission
 
-    def _cast(self, request: Request) -> tuple[Cast, Profile, str | None]:
+    def _cast(self, request: SpawnRequest) -> tuple[ProviderChoice, Profile, str | None]:
         """The provider with its model, the profile and the effort."""
         lead, source = request.lead, request.source
         like = source or lead
@@ -145,7 +145,7 @@ class Spawning:
             chosen, profile = self.providers.get(request.provider or usual), like.profile
             same = source if source and source.provider == chosen.name else None
             model, effort = (same.model, same.effort) if same else (None, None)
-            cast = Cast(chosen, model)
+            cast = ProviderChoice(chosen, model)
             if lead and profile.primary:
                 profile = Profile(profile.name, layers=profile.layers)
         else:
@@ -190,7 +190,7 @@ def check_folder(folder: Path) -> str:
     return os.path.realpath(folder)
 
 
-async def _check_terminal(chosen: Configured) -> None:
+async def _check_terminal(chosen: ResolvedProvider) -> None:
     from zero_hub.agents.tmux import find_tmux
 
     if not chosen.provider.terminal:
@@ -201,7 +201,10 @@ async def _check_terminal(chosen: Configured) -> None:
 
 
 def fit_permission(
-    chosen: Configured, asked: Permission | None, lead: Task | None, usual: Permission | None = None
+    chosen: ResolvedProvider,
+    asked: Permission | None,
+    lead: Task | None,
+    usual: Permission | None = None,
 ) -> Permission:
     """What was `asked` for, else the `usual` as far as the lead has it, else the lead's."""
     offered = chosen.provider.permissions

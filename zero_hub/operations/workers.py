@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 
-from zero_hub.agents.turn_outcomes import Ended, Outcomes
+from zero_hub.agents.turn_outcomes import EndedTurn, OutcomeRecorder
 from zero_hub.api import InvalidInput, NotAllowed
 from zero_hub.api.agents import Ending
 from zero_hub.clock import Clock
 from zero_hub.config.file import Config
 from zero_hub.mailbox.mailbox import Mailbox
-from zero_hub.mailbox.messages import Fate, Kind, Message
-from zero_hub.operations.task_factory import Spawning
+from zero_hub.mailbox.messages import Fate, Message, MessageKind
+from zero_hub.operations.task_factory import TaskFactory
 from zero_hub.store.database import Store
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.repository import Tasks
@@ -33,15 +33,15 @@ _HOW = {
 
 
 @dataclass
-class Leading:
+class Workers:
     store: Store
     clock: Clock
     config: Config
     tasks: Tasks
     mailbox: Mailbox
     transcript: Transcript
-    spawning: Spawning
-    outcomes: Outcomes
+    spawning: TaskFactory
+    outcomes: OutcomeRecorder
 
     def __post_init__(self) -> None:
         self.outcomes.on_end.append(self._on_end)
@@ -97,20 +97,22 @@ class Leading:
     def _assign(self, worker: Task, lead: str | None, news: str) -> None:
         with self.store.transaction():
             self.tasks.update(worker.id, lead=lead, sent_back=False, report_read_at=None)
-            self.mailbox.put(worker.id, Kind.HUB, news, delay=None, peer="hub", subject="lead")
+            self.mailbox.put(
+                worker.id, MessageKind.HUB, news, delay=None, peer="hub", subject="lead"
+            )
 
-    def _on_end(self, ended: Ended) -> None:
+    def _on_end(self, ended: EndedTurn) -> None:
         task, ending = ended.task, ended.outcome.ending
         heard = self.mailbox.senders(ended.delivery.id) if ended.delivery else []
         for kind, peer in heard:
-            if kind is Kind.REPORT and ending is not Ending.FAILED and peer in self.tasks:
+            if kind is MessageKind.REPORT and ending is not Ending.FAILED and peer in self.tasks:
                 self.tasks.update(peer, report_read_at=self.clock.now())
         if task.lead is None:
             self.tasks.update(task.id, report_read_at=None)
             return
         if ending is Ending.COMPLETED and not task.ending and not task.sent_back:
             self.tasks.update(task.id, sent_back=True)
-            self.mailbox.put(task.id, Kind.HUB, _SEND_BACK)
+            self.mailbox.put(task.id, MessageKind.HUB, _SEND_BACK)
             return
         self.tasks.update(
             task.id, sent_back=task.sent_back and bool(task.failure), report_read_at=None
@@ -127,7 +129,7 @@ class Leading:
             how = _HOW[mark.kind if mark else task.ending]
             text = f"{mark.text}\n\n{text}".strip() if mark else text
             # A worker that handles an event and goes back to waiting has no news for its lead.
-            prompted = any(kind in (Kind.LEAD, Kind.HUB) for kind, _ in heard)
+            prompted = any(kind in (MessageKind.LEAD, MessageKind.HUB) for kind, _ in heard)
             wakes = task.ending != "waiting" or prompted or mark is not None
         # A report replaces the one before it, unless that has news which this one lacks.
         for unread in self._unread(task.lead, task.id, _REPORT):
@@ -136,7 +138,7 @@ class Leading:
                 self.mailbox.revise(unread, subject=_EARLIER, title=title)
         self.mailbox.put(
             task.lead,
-            Kind.REPORT,
+            MessageKind.REPORT,
             text,
             title=f"Your worker {task.name} {how}",
             delay=self.config.core.wake.settle_seconds if wakes else None,

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from zero_hub.api import ZeroError
-from zero_hub.store.opening import open_database
+from zero_hub.store.sqlite_file import open_database
 
 _MIGRATIONS = Path(__file__).with_name("migrations")
 

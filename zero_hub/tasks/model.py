@@ -14,7 +14,7 @@ class Fact(msgspec.Struct, frozen=True, omit_defaults=True):
     pass
 
 
-class Failure(Fact, frozen=True):
+class TurnFailure(Fact, frozen=True):
     """Why the last turn failed. With no `retry_at`, the task waits for a send or a resume."""
 
     text: str
@@ -53,7 +53,7 @@ class IssueRow(Fact, frozen=True):
     at: float
 
 
-class Allowance(Fact, frozen=True):
+class AllowedPrefix(Fact, frozen=True):
     """Commands that `zero run` may run unasked: those that start with these words, here."""
 
     folder: str
@@ -105,11 +105,11 @@ class Task(Fact, frozen=True):
     """Whether the worker has just been asked to add its ending line."""
     report_read_at: float | None = None
     """When its lead got its last report, or with no lead, the person saw it done."""
-    failure: Failure | None = None
+    failure: TurnFailure | None = None
     interrupted: bool = False
     paused_at: float | None = None
     archived_at: float | None = None
-    allowances: tuple[Allowance, ...] = ()
+    allowances: tuple[AllowedPrefix, ...] = ()
     cost: float | None = None
     tokens: int | None = None
     profile: Profile = Profile()

@@ -26,7 +26,7 @@ _MEANING = {
 
 
 @dataclass
-class Standing:
+class StatusUpdates:
     clock: Clock
     tasks: Tasks
     inbox: Inbox

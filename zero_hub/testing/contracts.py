@@ -8,7 +8,7 @@ from typing import Any
 
 import psutil
 
-from zero_hub.agents.supervisor import Agents
+from zero_hub.agents.supervisor import AgentSupervisor
 from zero_hub.follows.model import Topics
 from zero_hub.host.registry import Plugins
 from zero_hub.testing.daemon import running
@@ -50,7 +50,7 @@ def check_source(
     follow()
     followed = following()
     topic = followed["topic"]
-    source = hub.inside(lambda services: services[Plugins].sources[followed["source"]].it)
+    source = hub.inside(lambda services: services[Plugins].sources[followed["source"]].value)
     for foreign in _FOREIGN:
         _hold(source.claim(foreign) is None, f"foreign targets are left alone, but not {foreign!r}")
     _hold(source.claim(topic) in (topic, None), "a topic is claimed as itself")
@@ -125,7 +125,7 @@ def check_provider(
         lambda: [p.pid for p in psutil.process_iter(["cmdline"]) if p.info["cmdline"] == sleep], 60
     )
     # Not `zero interrupt`, which would soon use force, and so pass an agent that takes no notice.
-    session = hub.inside(lambda services: services[Agents].live[task])
+    session = hub.inside(lambda services: services[AgentSupervisor].live[task])
     assert session.agent
     interrupt = session.agent.interrupt
     hub.inside(lambda _: asyncio.ensure_future(session.plugin.run(interrupt)))

@@ -14,13 +14,13 @@ from zero_hub.daemon import hub
 from zero_hub.daemon.services import Services
 from zero_hub.follows.model import Topics
 from zero_hub.follows.poller import Poller
-from zero_hub.host import loading
+from zero_hub.host import loader
 from zero_hub.lifecycle import Lifecycle
 from zero_hub.testing.recorder import Recorder
 from zero_hub.testing.scratch import Scratch
 
 T = TypeVar("T")
-_installed = functools.cache(loading.installed)
+_installed = functools.cache(loader.installed)
 
 
 class Hub(Scratch):
@@ -115,12 +115,12 @@ class Hub(Scratch):
             home = Home(str(self.home))
             home.create()
             own = [
-                loading.Candidate(n, "test", functools.partial(self.plugins.get, n))
+                loader.Candidate(n, "test", functools.partial(self.plugins.get, n))
                 for n in self.plugins
             ]
             others = [each for each in _installed() if each.name not in self.plugins]
             running = hub.Hub(
-                home, self.env, self._clock, [*others, *loading.single_files(home), *own]
+                home, self.env, self._clock, [*others, *loader.single_files(home), *own]
             )
             self._loop, self._services = asyncio.get_running_loop(), running.services
             await running.start()

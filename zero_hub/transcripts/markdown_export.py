@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from zero_hub.api import one_line, quote, shorten
 from zero_hub.tasks.model import Task
-from zero_hub.transcripts.transcript import Entry, EntryKind, Transcript
+from zero_hub.transcripts.transcript import EntryKind, Transcript, TranscriptEntry
 
 _HEADINGS = {
     EntryKind.PERSON: "Person",
@@ -26,7 +26,7 @@ def markdown(transcript: Transcript, task: Task, through: int | None = None) -> 
         yield "".join(f"\n{section(entry)}\n" for entry in page)
 
 
-def section(entry: Entry) -> str:
+def section(entry: TranscriptEntry) -> str:
     heading = f"## {_HEADINGS[entry.kind]} ({entry.name})"
     if entry.kind is EntryKind.TOOL:
         call = entry.data

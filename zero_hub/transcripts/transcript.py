@@ -11,7 +11,7 @@ import msgspec
 from zero_hub import limits
 from zero_hub.api import NotFound, ToolCall, one_line, plain
 from zero_hub.clock import Clock, Signal
-from zero_hub.mailbox.messages import MESSAGE_PREFIX, number
+from zero_hub.mailbox.messages import MESSAGE_PREFIX, parse_id
 from zero_hub.store.database import Store
 
 ENTRY_PREFIX = "c_"
@@ -35,7 +35,7 @@ class EntryKind(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class TranscriptEntry:
     id: int
     at: float
     kind: EntryKind
@@ -113,7 +113,7 @@ class Transcript:
 
     def last(
         self, task: str, count: int, kind: EntryKind | None = None, before: int | None = None
-    ) -> list[Entry]:
+    ) -> list[TranscriptEntry]:
         """The newest entries, oldest first."""
         rows = self._store.execute(
             f"{_SELECT} {'AND kind = ?' if kind else ''} AND id < ? ORDER BY id DESC LIMIT ?",
@@ -122,7 +122,7 @@ class Transcript:
         ).fetchall()
         return [_entry(*row) for row in reversed(rows)]
 
-    def pages(self, task: str, through: int | None = None) -> Iterator[list[Entry]]:
+    def pages(self, task: str, through: int | None = None) -> Iterator[list[TranscriptEntry]]:
         """Every entry in order. No query stays open between pages, so their reader may wait."""
         after, end = 0, self.end(task) if through is None else through
         while True:
@@ -156,8 +156,8 @@ class Transcript:
 
     def find(self, tasks: Sequence[str], typed: str) -> tuple[str, int]:
         """An entry's task and id, by its name or that of a message that was delivered in it."""
-        where, key = "id = ?", number(typed, ENTRY_PREFIX)
-        if sent := number(typed, MESSAGE_PREFIX):
+        where, key = "id = ?", parse_id(typed, ENTRY_PREFIX)
+        if sent := parse_id(typed, MESSAGE_PREFIX):
             key = sent
             where = (
                 "kind IN ('person', 'wake-up') AND json_extract(data, '$.delivery') = "
@@ -204,8 +204,8 @@ class Transcript:
         return text if len(text) <= 2 * half else f"{text[:half]}\n[…]\n{text[-half:]}"
 
 
-def _entry(key: int, at: float, kind: str, text: str, data: str | None) -> Entry:
-    return Entry(key, at, EntryKind(kind), text, data and msgspec.json.decode(data))
+def _entry(key: int, at: float, kind: str, text: str, data: str | None) -> TranscriptEntry:
+    return TranscriptEntry(key, at, EntryKind(kind), text, data and msgspec.json.decode(data))
 
 
 def _json(data: object) -> str | None:

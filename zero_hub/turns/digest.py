@@ -14,7 +14,7 @@ _CUT_COST = 70  # the line that says what was cut
 
 
 @dataclass(frozen=True, slots=True)
-class Item:
+class DigestItem:
     """One message. `heading` is in the hub's own words, and `lead` and `body` are not."""
 
     id: str
@@ -40,7 +40,7 @@ def fair_order(things: Sequence[T], groups: Sequence[Hashable]) -> list[T]:
     return [thing for thing in chain(*zip_longest(*ends)) if thing is not None]
 
 
-def render(items: Sequence[Item], room: int | None) -> tuple[str, int]:
+def render(items: Sequence[DigestItem], room: int | None) -> tuple[str, int]:
     """The items in order, and how many were left out to keep the digest within `room`."""
     bounded = [] if room is None else [item for item in items if not item.whole]
     kept, cap = _fit(bounded, room or 0)
@@ -54,11 +54,11 @@ def render(items: Sequence[Item], room: int | None) -> tuple[str, int]:
     return "\n\n".join(parts), len(left_out)
 
 
-def _fit(items: list[Item], room: int) -> tuple[list[Item], int]:
+def _fit(items: list[DigestItem], room: int) -> tuple[list[DigestItem], int]:
     """As many items as fit with a short body each, then the longest body that all can have."""
     mixed = len({item.topic for item in items}) > 1
 
-    def cost(item: Item, cap: int) -> int:
+    def cost(item: DigestItem, cap: int) -> int:
         size = len(item.body) + _LINE_COST * (item.body.count("\n") + 1)
         fixed = len(item.heading) + len(item.lead) + 20 + mixed * (len(item.topic) + 12)
         return fixed + min(size, cap + _CUT_COST)
@@ -77,7 +77,7 @@ def _fit(items: list[Item], room: int) -> tuple[list[Item], int]:
     return kept, low
 
 
-def _render(item: Item, cap: int | None) -> str:
+def _render(item: DigestItem, cap: int | None) -> str:
     body = quote(item.body) if item.quoted and item.body else item.body
     if cap is not None and len(body) > cap + _CUT_COST:
         more = len(body) - cap

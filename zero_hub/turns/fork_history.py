@@ -10,9 +10,9 @@ from pathlib import Path
 import msgspec
 
 from zero_hub import limits
-from zero_hub.agents.one_shot import Errands
+from zero_hub.agents.one_shot import OneShotRunner
 from zero_hub.agents.providers import Providers
-from zero_hub.agents.turn_outcomes import Ended
+from zero_hub.agents.turn_outcomes import EndedTurn
 from zero_hub.api import ZeroError, quote
 from zero_hub.api.agents import Ending, Prompt
 from zero_hub.tasks.activity import Activity
@@ -31,12 +31,12 @@ _MOVED = (
 
 
 @dataclass
-class Forking:
+class ForkHistory:
     tasks: Tasks
     activity: Activity
     transcript: Transcript
     providers: Providers
-    errands: Errands
+    errands: OneShotRunner
 
     def begin(self, task: Task, source: Task, through: int) -> Fork:
         """Give a task that has just been stored its past."""
@@ -63,7 +63,7 @@ class Forking:
         text = f"{heading}\n\n{history}\n\n[zero] The new message:\n\n{prompt.text}"
         return replace(prompt, text=text, typed=False)
 
-    def on_end(self, ended: Ended) -> None:
+    def on_end(self, ended: EndedTurn) -> None:
         fork = ended.task.fork
         if fork and not fork.told and ended.outcome.ending is Ending.COMPLETED:
             self.tasks.update(ended.task.id, fork=msgspec.structs.replace(fork, told=True))

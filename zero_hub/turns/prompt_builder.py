@@ -10,15 +10,15 @@ from zero_hub import limits
 from zero_hub.agents.providers import Providers
 from zero_hub.api import Doings, ZeroError, one_line, quote
 from zero_hub.api.agents import Prompt
-from zero_hub.follows.events import Events, Stored
+from zero_hub.follows.events import Events, StoredEvent
 from zero_hub.host.registry import Plugins
-from zero_hub.mailbox.loop_breaker import Breaker
+from zero_hub.mailbox.loop_breaker import LoopBreaker
 from zero_hub.mailbox.mailbox import Delivery, Mailbox
-from zero_hub.mailbox.messages import WORDS, Fate, Kind, Message
+from zero_hub.mailbox.messages import WORDS, Fate, Message, MessageKind
 from zero_hub.store.database import Store
 from zero_hub.tasks.repository import Tasks
 from zero_hub.transcripts.transcript import Transcript
-from zero_hub.turns.digest import Item, fair_order, render
+from zero_hub.turns.digest import DigestItem, fair_order, render
 
 _MOST_ITEMS = 600  # more than can fit in a digest
 _JUDGE_SECONDS = 5
@@ -38,11 +38,11 @@ _FAILED = (
 
 
 @dataclass
-class Deliveries:
+class PromptBuilder:
     store: Store
     plugins: Plugins
     mailbox: Mailbox
-    breaker: Breaker
+    breaker: LoopBreaker
     transcript: Transcript
     events: Events
     tasks: Tasks
@@ -86,7 +86,7 @@ class Deliveries:
         enclosed = [message.enclosed for message in messages if message.enclosed]
         images = tuple(dict.fromkeys(Path(path) for each in enclosed for path in each.images))
         quoting = any(each.quotes for each in enclosed)
-        if all(message.kind is Kind.PERSON for message in messages) and not quoting:
+        if all(message.kind is MessageKind.PERSON for message in messages) and not quoting:
             parts = [repeat, *map(_words, messages)]
             return Prompt(delivery.id, "\n\n".join(filter(None, parts)), typed=True, images=images)
         parts = [repeat, self.digest(messages, delivery.id), _FOOTER]
@@ -102,7 +102,7 @@ class Deliveries:
             text += f"\n\n[zero] {left_out:,} more did not fit: `zero why {delivery}` prints all."
         return text
 
-    def items(self, messages: Sequence[Message]) -> list[Item]:
+    def items(self, messages: Sequence[Message]) -> list[DigestItem]:
         stored = self.events.get(message.event for message in messages if message.event)
         return [event_item(stored[m.event]) if m.event else _item(m) for m in messages]
 
@@ -116,24 +116,24 @@ class Deliveries:
         calls = self.transcript.recent_calls(task.id)
         return Doings(Path(task.folder), calls) if calls else None
 
-    async def _caused(self, task: str, stored: Stored, doings: Doings | None) -> bool | None:
+    async def _caused(self, task: str, stored: StoredEvent, doings: Doings | None) -> bool | None:
         if self.events.was_posted(task, stored):
             return True
         if doings and (given := self.plugins.sources.get(stored.source)):
             with contextlib.suppress(ZeroError):  # when unsure, deliver
                 return await given.plugin.run(
-                    lambda: given.it.made_by(stored.event, doings, given.plugin.context),
+                    lambda: given.value.made_by(stored.event, doings, given.plugin.context),
                     _JUDGE_SECONDS,
                 )
         return False
 
 
-def event_item(stored: Stored) -> Item:
+def event_item(stored: StoredEvent) -> DigestItem:
     event = stored.event
     who = event.author if event.author not in event.text else ""
     lead = " · ".join(filter(None, [event.text, who and f"by {who}", event.url]))
     heading = f"[{stored.name}]" if event.trusted else f"[{stored.name}] From a stranger"
-    return Item(stored.name, heading, event.body, lead, one_line(stored.topic, 300))
+    return DigestItem(stored.name, heading, event.body, lead, one_line(stored.topic, 300))
 
 
 def _words(message: Message) -> str:
@@ -145,16 +145,16 @@ def _words(message: Message) -> str:
     return "\n\n".join(filter(None, [message.text, files and f"Files to read:{files}", *quotes]))
 
 
-def _item(message: Message) -> Item:
+def _item(message: Message) -> DigestItem:
     kind = message.kind
-    if kind is Kind.HUB:
-        return Item(message.name, f"[zero] {message.text}", "", whole=True)
-    title = "From your person" if kind is Kind.PERSON else message.title
-    return Item(
+    if kind is MessageKind.HUB:
+        return DigestItem(message.name, f"[zero] {message.text}", "", whole=True)
+    title = "From your person" if kind is MessageKind.PERSON else message.title
+    return DigestItem(
         message.name,
         f"[zero] {title}{':' if message.text else '.'}",
         _words(message),
-        topic=one_line(message.peer, 300) if kind is Kind.NOTICE else "",
-        quoted=kind not in (Kind.PERSON, Kind.LEAD, Kind.ANSWER),
+        topic=one_line(message.peer, 300) if kind is MessageKind.NOTICE else "",
+        quoted=kind not in (MessageKind.PERSON, MessageKind.LEAD, MessageKind.ANSWER),
         whole=kind in WORDS,
     )

@@ -8,14 +8,14 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from zero_hub.agents.providers import Providers
-from zero_hub.agents.supervisor import Agents
-from zero_hub.agents.turn_outcomes import Outcomes
+from zero_hub.agents.supervisor import AgentSupervisor
+from zero_hub.agents.turn_outcomes import OutcomeRecorder
 from zero_hub.api import InvalidInput, ZeroError
 from zero_hub.api.agents import Ending, Outcome, Prompt
-from zero_hub.background import Jobs
+from zero_hub.background import BackgroundJobs
 from zero_hub.clock import Changes, Clock
 from zero_hub.config.file import Config
-from zero_hub.mailbox.loop_breaker import Breaker
+from zero_hub.mailbox.loop_breaker import LoopBreaker
 from zero_hub.mailbox.mailbox import Delivery, Mailbox
 from zero_hub.store.database import Store
 from zero_hub.tasks.activity import Activity
@@ -43,20 +43,20 @@ class _Turn:
 
 
 @dataclass
-class Turns:
+class TurnScheduler:
     store: Store
     clock: Clock
     changes: Changes
     config: Config
-    jobs: Jobs
+    jobs: BackgroundJobs
     tasks: Tasks
     activity: Activity
     mailbox: Mailbox
-    breaker: Breaker
+    breaker: LoopBreaker
     transcript: Transcript
     providers: Providers
-    agents: Agents
-    outcomes: Outcomes
+    agents: AgentSupervisor
+    outcomes: OutcomeRecorder
     courier: Courier
     preface: Callable[[str, Prompt], Awaitable[Prompt]]
     """Adds what the agent must know and the transcript already has."""
@@ -167,12 +167,14 @@ class Turns:
             turn.handed_over = True
             outcome = await session.plugin.run(lambda: agent.turn(prompt))
             if not isinstance(outcome, Outcome):
-                raise session.plugin.blame("ended a turn with something that is not an Outcome")
+                raise session.plugin.record_fault(
+                    "ended a turn with something that is not an Outcome"
+                )
         except (ZeroError, OSError) as error:
             await self.agents.stop(task)
             outcome = Outcome(Ending.FAILED, str(error), retry=not isinstance(error, InvalidInput))
         if outcome.ending is Ending.FAILED:
-            self.providers.doubt(self.tasks[task].provider)
+            self.providers.invalidate_check(self.tasks[task].provider)
             if task not in self.activity.in_background:
                 self.agents.retire(task)
         return outcome

@@ -20,23 +20,23 @@ from zero_hub.api import (
     command,
     format_duration,
 )
-from zero_hub.cli.caller import Client as ClientCaller
+from zero_hub.cli.caller import BaseCaller as ClientCaller
 from zero_hub.clock import Clock
 from zero_hub.config.file import Config
 from zero_hub.mailbox.sender import check_line
 from zero_hub.operations.task_factory import check_folder
 from zero_hub.remote.clients import Clients
-from zero_hub.remote.listening import Listening
+from zero_hub.remote.port import RemotePort
 from zero_hub.remote.roots import Roots
 
-Client = Annotated[str, Argument(metavar="NAME", help="Your name for the other computer.")]
+BaseCaller = Annotated[str, Argument(metavar="NAME", help="Your name for the other computer.")]
 
 
 @command("hub listen")
 async def listen(
     caller: Caller,
     config: Config,
-    listening: Listening,
+    listening: RemotePort,
     host: Annotated[
         str | None,
         Option(metavar="ADDRESS", help="0.0.0.0 for every network. At first, 127.0.0.1."),
@@ -88,9 +88,9 @@ async def listen(
 def pair(
     caller: ClientCaller,
     config: Config,
-    listening: Listening,
+    listening: RemotePort,
     clients: Clients,
-    name: Client,
+    name: BaseCaller,
     pin: Annotated[
         bool, Option("--pin", help="Pin your own certificate too, if no authority vouches for it.")
     ] = False,
@@ -138,7 +138,7 @@ def list_clients(clock: Clock, clients: Clients) -> Result:
 
 
 @command("hub revoke")
-def revoke(clients: Clients, name: Client) -> Result:
+def revoke(clients: Clients, name: BaseCaller) -> Result:
     """End a computer's token, and its calls in progress."""
     clients.revoke(name)
     return Result({"name": name, "revoked": True}, f"{name} can no longer use this hub.")
@@ -174,7 +174,7 @@ def only_here(caller: Caller) -> None:
         )
 
 
-def _url(config: Config, listening: Listening) -> tuple[str, bool]:
+def _url(config: Config, listening: RemotePort) -> tuple[str, bool]:
     """Where the hub listens, and whether only this machine can reach that."""
     from zero_hub.client.computers import is_loopback
 

@@ -14,19 +14,19 @@ from zero_hub.api import (
     command,
     one_line,
 )
-from zero_hub.cli.caller import Client
+from zero_hub.cli.caller import BaseCaller
 from zero_hub.cli.marks import Also
 from zero_hub.commands.conversations.read import TaskOrThis
 from zero_hub.commands.options.task_names import TaskName, counted, own_task, this_task
 from zero_hub.commands.tasks import send
 from zero_hub.follows.events import Events
 from zero_hub.host.secrets import Secrets
-from zero_hub.mailbox.loop_breaker import Breaker
+from zero_hub.mailbox.loop_breaker import LoopBreaker
 from zero_hub.mailbox.mailbox import Mailbox
-from zero_hub.mailbox.messages import MESSAGE_PREFIX, Enclosed, Fate, Kind, Message
-from zero_hub.mailbox.queue_editor import Queue
-from zero_hub.mailbox.sender import Sending, Start, check_words
-from zero_hub.operations.attachments import Contents, Enclosing
+from zero_hub.mailbox.messages import MESSAGE_PREFIX, Attachments, Fate, Message, MessageKind
+from zero_hub.mailbox.queue_editor import QueueEditor
+from zero_hub.mailbox.sender import MessageSender, Start, check_words
+from zero_hub.operations.attachments import AttachmentBuilder, ContentOptions
 from zero_hub.store.database import Store
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.repository import Tasks
@@ -47,7 +47,7 @@ resume_queue = command("queue resume", Effect.WRITE)(send.resume.handler)
 
 @command("queue list", Effect.READ)
 async def list_(
-    caller: Caller, tasks: Tasks, queue: Queue, events: Events, task: TaskOrThis = None
+    caller: Caller, tasks: Tasks, queue: QueueEditor, events: Events, task: TaskOrThis = None
 ) -> Result:
     """List what waits for a task's next turn, in the order that it will go."""
     found = await this_task(caller, tasks, task)
@@ -66,12 +66,12 @@ async def list_(
 
 @command("queue add", Effect.WRITE)
 async def add(
-    caller: Client,
+    caller: BaseCaller,
     store: Store,
-    sending: Sending,
+    sending: MessageSender,
     tasks: Tasks,
-    enclosing: Enclosing,
-    contents: Contents,
+    enclosing: AttachmentBuilder,
+    contents: ContentOptions,
     task: TaskName,
     text: Words = None,
     draft: Draft = False,
@@ -95,11 +95,11 @@ async def update(
     store: Store,
     secrets: Secrets,
     mailbox: Mailbox,
-    breaker: Breaker,
+    breaker: LoopBreaker,
     tasks: Tasks,
-    queue: Queue,
-    enclosing: Enclosing,
-    contents: Contents,
+    queue: QueueEditor,
+    enclosing: AttachmentBuilder,
+    contents: ContentOptions,
     task: TaskName,
     message: MessageId,
     text: Words = None,
@@ -111,7 +111,11 @@ async def update(
     if draft and ready:
         raise InvalidInput("--draft and --ready conflict.", "Give one.")
     found = tasks.find(task)
-    if _own(caller, queue, found, message).kind not in (Kind.PERSON, Kind.LEAD, Kind.TASK):
+    if _own(caller, queue, found, message).kind not in (
+        MessageKind.PERSON,
+        MessageKind.LEAD,
+        MessageKind.TASK,
+    ):
         raise InvalidInput(f"{message} is not someone's words.", "It can be moved or deleted.")
     words = await contents.words(caller, text)
     if words is None and not (draft or ready or contents.count or no_flush):
@@ -135,7 +139,12 @@ async def update(
 
 @command("queue delete", Effect.WRITE)
 def delete(
-    caller: Caller, mailbox: Mailbox, tasks: Tasks, queue: Queue, task: TaskName, ids: MessageIds
+    caller: Caller,
+    mailbox: Mailbox,
+    tasks: Tasks,
+    queue: QueueEditor,
+    task: TaskName,
+    ids: MessageIds,
 ) -> Result:
     """Take messages out of the queue. `zero why` can still print them."""
     found = tasks.find(task)
@@ -147,7 +156,7 @@ def delete(
 
 @command("queue reorder", Effect.WRITE)
 async def reorder(
-    caller: Caller, tasks: Tasks, queue: Queue, task: TaskName, ids: MessageIds
+    caller: Caller, tasks: Tasks, queue: QueueEditor, task: TaskName, ids: MessageIds
 ) -> Result:
     """Put messages first, in the order given. The rest follow as they were."""
     found = await this_task(caller, tasks, task)
@@ -162,9 +171,9 @@ async def reorder(
 async def run_next(
     caller: Caller,
     store: Store,
-    breaker: Breaker,
+    breaker: LoopBreaker,
     tasks: Tasks,
-    queue: Queue,
+    queue: QueueEditor,
     task: TaskName,
     message: MessageId,
 ) -> Result:
@@ -182,22 +191,22 @@ async def run_next(
 
 
 @command("queue flush", Effect.WRITE)
-async def flush(caller: Caller, tasks: Tasks, queue: Queue, task: TaskName) -> Result:
+async def flush(caller: Caller, tasks: Tasks, queue: QueueEditor, task: TaskName) -> Result:
     """Deliver all but the drafts as soon as the task is free, even after an interrupt."""
     found = await this_task(caller, tasks, task)
     return _flushed(found, queue.flush(found))
 
 
-def _own(caller: Caller, queue: Queue, task: Task, typed: str) -> Message:
+def _own(caller: Caller, queue: QueueEditor, task: Task, typed: str) -> Message:
     """A task may not rewrite, drop or set off what others wrote."""
     message = queue.find(task, typed)
-    if caller.inside and (message.peer != caller.inside.id or message.kind is Kind.REPORT):
+    if caller.inside and (message.peer != caller.inside.id or message.kind is MessageKind.REPORT):
         raise NotAllowed(f"This task did not write {message.name}.", "Only the person can do this.")
     return message
 
 
 def _sendable(
-    caller: Caller, tasks: Tasks, queue: Queue, breaker: Breaker, task: Task, typed: str
+    caller: Caller, tasks: Tasks, queue: QueueEditor, breaker: LoopBreaker, task: Task, typed: str
 ) -> Message:
     """Rewriting a message or letting a draft go is sending, and must not get round its checks."""
     message, me = _own(caller, queue, task, typed), own_task(caller, tasks)
@@ -206,7 +215,7 @@ def _sendable(
             f"This task's messages to {task.id} were stopped as a possible loop.",
             "Your person has a card that lets them go on.",
         )
-    if me and message.kind is Kind.LEAD and tasks[task.id].exceeds(me):
+    if me and message.kind is MessageKind.LEAD and tasks[task.id].exceeds(me):
         raise NotAllowed(
             f"Task {task.id} has more permissions than this task now.", "Send a new message."
         )
@@ -228,7 +237,7 @@ def _standing(message: Message) -> str:
 
 
 def _view(message: Message, text: str) -> dict[str, object]:
-    enclosed = message.enclosed or Enclosed()
+    enclosed = message.enclosed or Attachments()
     return {
         "id": message.name,
         "kind": message.kind,

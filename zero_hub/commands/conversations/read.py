@@ -5,7 +5,7 @@ from typing import Annotated
 
 import msgspec
 
-from zero_hub.agents.one_shot import Errands
+from zero_hub.agents.one_shot import OneShotRunner
 from zero_hub.api import Argument, Caller, Effect, InvalidInput, Option, Result, columns, command
 from zero_hub.asks.inbox import Inbox
 from zero_hub.cli.marks import Also
@@ -13,10 +13,10 @@ from zero_hub.cli.streams import Stream
 from zero_hub.commands.options.task_names import TaskName, below, changed, this_task
 from zero_hub.follows.model import Follows
 from zero_hub.mailbox.mailbox import Mailbox
-from zero_hub.mailbox.sender import Sending
+from zero_hub.mailbox.sender import MessageSender
 from zero_hub.operations.board import Board
-from zero_hub.operations.delete import Removal
-from zero_hub.operations.pause import Holding
+from zero_hub.operations.delete import TaskDeleter
+from zero_hub.operations.pause import Pauser
 from zero_hub.tasks.model import IssueRow
 from zero_hub.tasks.repository import Tasks
 from zero_hub.transcripts.transcript import Transcript
@@ -83,7 +83,7 @@ async def read(
 @command("transcript", Effect.READ)
 async def show_transcript(
     caller: Caller,
-    errands: Errands,
+    errands: OneShotRunner,
     tasks: Tasks,
     transcript: Transcript,
     task: TaskOrThis = None,
@@ -118,13 +118,13 @@ async def plan(
 
 
 @command("archive", Effect.WRITE)
-async def archive(caller: Caller, tasks: Tasks, holding: Holding, names: Named) -> Result:
+async def archive(caller: Caller, tasks: Tasks, holding: Pauser, names: Named) -> Result:
     """Put tasks away, with their workers. Their turns, follows and asks end."""
     return changed("archived", await holding.archive(await below(caller, tasks, names)))
 
 
 @command("unarchive", Effect.WRITE)
-async def unarchive(caller: Caller, tasks: Tasks, sending: Sending, names: Named) -> Result:
+async def unarchive(caller: Caller, tasks: Tasks, sending: MessageSender, names: Named) -> Result:
     """Bring tasks back, with their workers. Those with messages waiting go on."""
     chosen = await below(caller, tasks, names)
     away = [task for task in tasks.all() if task.archived_at is not None]
@@ -136,7 +136,7 @@ async def unarchive(caller: Caller, tasks: Tasks, sending: Sending, names: Named
 @command("delete")
 async def delete(
     tasks: Tasks,
-    removal: Removal,
+    removal: TaskDeleter,
     worktrees: Worktrees,
     task: TaskName,
     confirm: Annotated[bool, Option("--confirm", help="Required: it cannot be undone.")] = False,

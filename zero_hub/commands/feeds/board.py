@@ -15,7 +15,7 @@ from zero_hub.clock import Changes
 from zero_hub.commands.follows.follow import follow_row
 from zero_hub.follows.model import Follows
 from zero_hub.follows.poller import Poller
-from zero_hub.mailbox.loop_breaker import Breaker
+from zero_hub.mailbox.loop_breaker import LoopBreaker
 from zero_hub.operations.board import Board
 
 GAP_SECONDS = 0.02  # so that a busy hub does not spend its time on a window
@@ -27,7 +27,7 @@ class BoardFeed:
     board: Board
     follows: Follows
     poller: Poller
-    breaker: Breaker
+    breaker: LoopBreaker
     changes: Changes
     _shown: dict[str, Mapping[str, object]] = field(default_factory=dict)
 

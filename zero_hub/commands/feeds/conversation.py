@@ -10,9 +10,9 @@ from zero_hub.clock import Changes
 from zero_hub.commands.feeds.board import GAP_SECONDS
 from zero_hub.follows.events import Events
 from zero_hub.mailbox.mailbox import IN_ORDER
-from zero_hub.mailbox.messages import Fate, Kind, Message
-from zero_hub.mailbox.queue_editor import Queue
-from zero_hub.transcripts.transcript import Entry, EntryKind, Transcript
+from zero_hub.mailbox.messages import Fate, Message, MessageKind
+from zero_hub.mailbox.queue_editor import QueueEditor
+from zero_hub.transcripts.transcript import EntryKind, Transcript, TranscriptEntry
 
 _PAGE = 60
 _CAUSES = 8
@@ -25,7 +25,7 @@ class ConversationFeed:
     task: str
     changes: Changes
     transcript: Transcript
-    queue: Queue
+    queue: QueueEditor
     events: Events
     _newest: int = 0
     _running: set[int] = field(default_factory=set)
@@ -59,7 +59,7 @@ class ConversationFeed:
         page = self.page(self._newest, None) if grown else {}
         return page | {"ended": ended} if ended else page
 
-    def _shown(self, entry: Entry) -> dict[str, object]:
+    def _shown(self, entry: TranscriptEntry) -> dict[str, object]:
         shown: dict[str, object] = {
             "id": entry.id,
             "at": entry.at,
@@ -102,10 +102,12 @@ class ConversationFeed:
                 {
                     "id": message.name,
                     "kind": message.kind,
-                    "topic": message.peer if message.kind in (Kind.EVENT, Kind.NOTICE) else "",
+                    "topic": message.peer
+                    if message.kind in (MessageKind.EVENT, MessageKind.NOTICE)
+                    else "",
                     "draft": message.fate is Fate.DRAFT,
                     "title": one_line(title),
-                    "text": text if message.kind is Kind.PERSON else one_line(text[:1000]),
+                    "text": text if message.kind is MessageKind.PERSON else one_line(text[:1000]),
                 }
             )
         return lines
@@ -125,5 +127,5 @@ class ConversationFeed:
                 wait.cancel()
 
 
-def _runs(entry: Entry) -> bool:
+def _runs(entry: TranscriptEntry) -> bool:
     return entry.data["output"] is None

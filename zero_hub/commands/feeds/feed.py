@@ -7,7 +7,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
-from zero_hub.agents.profile_selection import Casting
+from zero_hub.agents.profile_selection import ProfileSelector
 from zero_hub.agents.providers import Providers
 from zero_hub.api import (
     Argument,
@@ -28,13 +28,13 @@ from zero_hub.follows.model import Follows
 from zero_hub.follows.poller import Poller
 from zero_hub.host.registry import Plugins
 from zero_hub.host.secrets import Secrets
-from zero_hub.mailbox.loop_breaker import Breaker
+from zero_hub.mailbox.loop_breaker import LoopBreaker
 from zero_hub.mailbox.mailbox import Mailbox
-from zero_hub.mailbox.queue_editor import Queue
+from zero_hub.mailbox.queue_editor import QueueEditor
 from zero_hub.operations.board import Board
-from zero_hub.operations.placement import Placing
+from zero_hub.operations.placement import Placer
 from zero_hub.operations.task_factory import check_folder
-from zero_hub.operations.workers import Leading
+from zero_hub.operations.workers import Workers
 from zero_hub.remote.roots import Roots
 from zero_hub.tasks.repository import Tasks
 from zero_hub.transcripts.transcript import Transcript
@@ -46,7 +46,7 @@ async def board(
     board: Board,
     follows: Follows,
     poller: Poller,
-    breaker: Breaker,
+    breaker: LoopBreaker,
     changes: Changes,
 ) -> Result:
     """Print the tasks, asks, follows and window settings, then what changes in them."""
@@ -61,9 +61,9 @@ async def conversation(
     changes: Changes,
     tasks: Tasks,
     transcript: Transcript,
-    queue: Queue,
+    queue: QueueEditor,
     events: Events,
-    leading: Leading,
+    leading: Workers,
     task: TaskName,
     before: Annotated[
         int | None, Option(min=0, max=1 << 62, help="Print the page before this entry, and end.")
@@ -109,8 +109,8 @@ def agents(
     caller: Caller,
     config: Config,
     providers: Providers,
-    casting: Casting,
-    placing: Placing,
+    casting: ProfileSelector,
+    placing: Placer,
     path: Annotated[str, Argument()],
 ) -> Result:
     """List the providers and the profiles that a task in a folder can have, the defaults first."""

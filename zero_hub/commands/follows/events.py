@@ -22,11 +22,11 @@ from zero_hub.api import (
 from zero_hub.api.agents import Answer, AskKind, AskState
 from zero_hub.asks.inbox import ASK_PREFIX, Inbox
 from zero_hub.clock import Clock
-from zero_hub.follows.events import Events, Stored
-from zero_hub.follows.held_text import Held
+from zero_hub.follows.events import Events, StoredEvent
+from zero_hub.follows.held_text import HeldText
 from zero_hub.follows.poller import Poller
 from zero_hub.host.secrets import Secrets
-from zero_hub.mailbox.loop_breaker import Breaker
+from zero_hub.mailbox.loop_breaker import LoopBreaker
 from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.mailbox.messages import (
     DELIVERY_PREFIX,
@@ -34,12 +34,12 @@ from zero_hub.mailbox.messages import (
     MESSAGE_PREFIX,
     Fate,
     Message,
-    number,
+    parse_id,
 )
 from zero_hub.mailbox.sender import check_words
 from zero_hub.store.database import Store
 from zero_hub.turns.digest import render
-from zero_hub.turns.prompt_builder import Deliveries, event_item
+from zero_hub.turns.prompt_builder import PromptBuilder, event_item
 
 _FATES = {
     Fate.QUEUED: "queued for the next turn",
@@ -66,7 +66,7 @@ async def why(
     clock: Clock,
     mailbox: Mailbox,
     events: Events,
-    deliveries: Deliveries,
+    deliveries: PromptBuilder,
     what: Annotated[
         str | None,
         Argument(
@@ -77,13 +77,13 @@ async def why(
 ) -> Result:
     """Show what became of a task's messages and events, or print one in full."""
     typed = (what or "").strip()
-    if number(typed, EVENT_PREFIX):
+    if parse_id(typed, EVENT_PREFIX):
         stored = events.find(typed)
         fates = mailbox.select("event = ?", stored.id)
         if not _may_read(caller, stored, fates):
             return _in_full(stored.name, _HIDDEN, fates)
         return _in_full(stored.name, render([event_item(stored)], None)[0], fates)
-    if (key := number(typed, MESSAGE_PREFIX)) or typed.startswith(DELIVERY_PREFIX):
+    if (key := parse_id(typed, MESSAGE_PREFIX)) or typed.startswith(DELIVERY_PREFIX):
         found = (
             mailbox.select("id = ? AND event IS NULL", key)
             if key
@@ -121,10 +121,10 @@ async def why(
 @command("release")
 def release(
     events: Events,
-    held: Held,
+    held: HeldText,
     inbox: Inbox,
     mailbox: Mailbox,
-    breaker: Breaker,
+    breaker: LoopBreaker,
     event: Annotated[
         str, Argument(metavar="ID", help="An event or message, or the card about it.")
     ],
@@ -138,7 +138,7 @@ def release(
             breaker.lift(ask.task, ask.about[0])
         else:
             inbox.close(ask.id, Answer(AskState.ANSWERED))
-    elif key := number(event, MESSAGE_PREFIX):
+    elif key := parse_id(event, MESSAGE_PREFIX):
         stopped = mailbox.select("id = ? AND fate = 'stopped'", key)
         if not stopped:
             raise InvalidInput(f"Message {event} is not held.", f"See `zero why {event}`.")
@@ -157,8 +157,8 @@ async def reply(
     events: Events,
     mailbox: Mailbox,
     poller: Poller,
-    deliveries: Deliveries,
-    breaker: Breaker,
+    deliveries: PromptBuilder,
+    breaker: LoopBreaker,
     event: EventId,
     text: Annotated[str, Argument()],
     resolve: Annotated[bool, Option("--resolve", help="Also mark its thread as resolved.")] = False,
@@ -179,13 +179,13 @@ async def reply(
     given = poller.source(stored.source)
     with deliveries.replying(me.id if me else None):
         posted = await given.plugin.run(
-            lambda: given.it.reply(
+            lambda: given.value.reply(
                 stored.topic, stored.event, text, given.plugin.context, resolve=resolve
             ),
-            given.it.timeout,
+            given.value.timeout,
         )
         if not isinstance(posted, Posted):
-            raise given.plugin.blame("answered a reply with something that is not a Posted")
+            raise given.plugin.record_fault("answered a reply with something that is not a Posted")
         if me:
             with store.transaction():
                 for topic in {stored.topic, *posted.topics}:
@@ -197,7 +197,7 @@ async def reply(
     return Result({"id": stored.name, "url": posted.url}, f"Replied. {posted.url}".strip())
 
 
-def _may_read(caller: Caller, stored: Stored, fates: list[Message]) -> bool:
+def _may_read(caller: Caller, stored: StoredEvent, fates: list[Message]) -> bool:
     person = not caller.name
     return stored.event.trusted or person or any(message.fate in _READABLE for message in fates)
 

@@ -20,23 +20,23 @@ from zero_hub.api import (
     quote,
 )
 from zero_hub.clock import Clock
-from zero_hub.follows.manager import Following, Opening
+from zero_hub.follows.manager import FollowManager, OpenedTopic
 from zero_hub.follows.model import Filters, Follow, Follows
 from zero_hub.follows.poller import Poller
-from zero_hub.follows.print_follows import Printing
-from zero_hub.mailbox.loop_breaker import Breaker
+from zero_hub.follows.print_follows import PrintFollows
+from zero_hub.mailbox.loop_breaker import LoopBreaker
 from zero_hub.mailbox.sender import check_words
 from zero_hub.store.database import Store
-from zero_hub.turns.prompt_builder import Deliveries
+from zero_hub.turns.prompt_builder import PromptBuilder
 
 
 @command("follow", Effect.WRITE, tool=True, tool_omits=["--print", "--once"])
 async def follow(
     caller: Caller,
     store: Store,
-    following: Following,
-    printing: Printing,
-    deliveries: Deliveries,
+    following: FollowManager,
+    printing: PrintFollows,
+    deliveries: PromptBuilder,
     targets: Annotated[
         list[str] | None,
         Argument(metavar="URL", help="A link or a topic. Default: this branch's pull request."),
@@ -97,7 +97,7 @@ async def follow(
 async def unfollow(
     caller: Caller,
     follows: Follows,
-    following: Following,
+    following: FollowManager,
     targets: Annotated[list[str] | None, Argument(metavar="TOPIC")] = None,
     everything: Annotated[bool, Option("--all", help="End all of the task's follows.")] = False,
     session: SessionOption = None,
@@ -128,7 +128,7 @@ async def list_(
     clock: Clock,
     follows: Follows,
     poller: Poller,
-    breaker: Breaker,
+    breaker: LoopBreaker,
     session: SessionOption = None,
 ) -> Result:
     """List what the task follows, and any trouble reading it. Outside a task: every follow."""
@@ -159,7 +159,7 @@ class FollowRow(msgspec.Struct, frozen=True, rename="camel"):
     stopped: bool
 
 
-def follow_row(follow: Follow, poller: Poller, breaker: Breaker) -> FollowRow:
+def follow_row(follow: Follow, poller: Poller, breaker: LoopBreaker) -> FollowRow:
     health = poller.health(follow.topic)
     return FollowRow(
         follow.task,
@@ -192,7 +192,7 @@ def _lines(row: FollowRow, now: float, *, named: bool) -> str:
     return "\n  ".join(lines)
 
 
-def _present(opening: Opening) -> str:
+def _present(opening: OpenedTopic) -> str:
     topic = opening.topic
     head = (
         f"{topic.id} is over, so there is nothing to follow."

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from zero_hub import __version__
-from zero_hub.agents.profile_selection import Casting
+from zero_hub.agents.profile_selection import ProfileSelector
 from zero_hub.agents.providers import Providers
 from zero_hub.api import Caller, Effect, Result, ZeroError, columns, command, one_line
 from zero_hub.client.home import Home
@@ -17,7 +17,7 @@ from zero_hub.follows.model import Topics
 from zero_hub.follows.poller import Poller
 from zero_hub.host.registry import Plugins
 from zero_hub.host.secrets import Secrets
-from zero_hub.remote.listening import Listening
+from zero_hub.remote.port import RemotePort
 
 _LEAST_FREE_BYTES = 200 << 20
 
@@ -37,10 +37,10 @@ async def doctor(
     plugins: Plugins,
     secrets: Secrets,
     providers: Providers,
-    casting: Casting,
+    casting: ProfileSelector,
     topics: Topics,
     poller: Poller,
-    listening: Listening,
+    listening: RemotePort,
 ) -> Result:
     """Check the settings, profiles, plugins, agent CLIs and follows, and give the remedies."""
     from zero_hub.commands.profiles.views import listing
@@ -50,7 +50,7 @@ async def doctor(
     free = shutil.disk_usage(home.data).free
     default = config.core.default_provider
     names = dict.fromkeys([default, *providers.names()])
-    tokens = [given.it for given in plugins.secrets.values()]
+    tokens = [given.value for given in plugins.secrets.values()]
     found = [
         Finding("ok", "hub", f"version {__version__}, pid {os.getpid()}, in {home.root}"),
         Finding("problem", "settings", str(config.problem))

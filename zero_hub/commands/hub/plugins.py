@@ -57,13 +57,13 @@ async def install(
     ],
 ) -> Result:
     """Install or update a plugin. It runs with all of your rights: install only what you trust."""
-    from zero_hub.host import installing
+    from zero_hub.host import installer
 
     path = caller.path(what)
     if what.endswith(".py"):
-        names = installing.install_file(home, path.name, await caller.read(what))
+        names = installer.install_file(home, path.name, await caller.read(what))
     elif path.exists() or not what.startswith((".", "/", "~")):
-        names = await installing.install_package(
+        names = await installer.install_package(
             home, str(path) if path.exists() else what, caller.env
         )
     else:
@@ -80,9 +80,9 @@ async def uninstall(
     name: Annotated[str, Argument(metavar="PLUGIN", help="Its name, or its package's.")],
 ) -> Result:
     """Remove a plugin. Its follows, settings and data are kept for when it is back."""
-    from zero_hub.host import installing
+    from zero_hub.host import installer
 
-    installing.uninstall(home, name)
+    installer.uninstall(home, name)
     return await _take_effect(caller, lifecycle, activity, "Uninstalled", [name])
 
 

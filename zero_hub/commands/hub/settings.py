@@ -109,7 +109,7 @@ async def auth(
     if remove:
         secrets.store(name, None)
         return Result({"name": name, "stored": False}, f"Forgot the {name} token.")
-    plugin, secret = plugins.secrets[name].plugin, plugins.secrets[name].it
+    plugin, secret = plugins.secrets[name].plugin, plugins.secrets[name].value
     if secret.guide:
         await caller.tell(secret.guide)
     token = (await caller.prompt(f"Token for {name}: ", secret=True)).strip("\ufeff \t'\"")

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Annotated
 
-from zero_hub.agents.launches import Launches
-from zero_hub.agents.providers import Configured, Providers
+from zero_hub.agents.launches import LaunchBuilder
+from zero_hub.agents.providers import Providers, ResolvedProvider
 from zero_hub.api import Option, Result, ZeroError, columns, command, one_line
 from zero_hub.api.agents import Program
 from zero_hub.client.home import Home
@@ -23,7 +23,7 @@ class Step:
 async def setup(
     home: Home,
     providers: Providers,
-    launches: Launches,
+    launches: LaunchBuilder,
     remove: Annotated[bool, Option("--remove", help="Take out what it added.")] = False,
     provider: Annotated[
         list[str] | None, Option(metavar="NAME", help="Only this one. Default: all.")
@@ -43,7 +43,7 @@ async def setup(
     return Result({"steps": steps}, text or "There is nothing to set up for that.")
 
 
-async def _apply(chosen: Configured, server: Program, remove: bool) -> Step:
+async def _apply(chosen: ResolvedProvider, server: Program, remove: bool) -> Step:
     from zero_hub.agents import mcp_config
 
     provider = chosen.provider

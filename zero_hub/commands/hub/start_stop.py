@@ -3,7 +3,7 @@
 import os
 
 from zero_hub import __version__
-from zero_hub.agents.supervisor import Agents
+from zero_hub.agents.supervisor import AgentSupervisor
 from zero_hub.api import Effect, Result, command, format_duration
 from zero_hub.client.home import Home
 from zero_hub.clock import Clock
@@ -34,7 +34,7 @@ def restart(lifecycle: Lifecycle) -> Result:
 
 @command("hub status", Effect.READ)
 def status(
-    home: Home, clock: Clock, lifecycle: Lifecycle, agents: Agents, topics: Topics
+    home: Home, clock: Clock, lifecycle: Lifecycle, agents: AgentSupervisor, topics: Topics
 ) -> Result:
     """Say whether the hub is running, and what it has in hand. This never starts it."""
     uptime, restarting = clock.now() - lifecycle.started, lifecycle.successor is not None

@@ -24,12 +24,12 @@ from zero_hub.asks import allowed_prefixes, cards, outcome_text
 from zero_hub.asks.inbox import Inbox
 from zero_hub.asks.model import Ask
 from zero_hub.asks.view import view
-from zero_hub.cli.caller import Client
+from zero_hub.cli.caller import BaseCaller
 from zero_hub.commands.options.task_names import own_task
-from zero_hub.mailbox.ask_answers import Answers
+from zero_hub.mailbox.ask_answers import AskAnswers
 from zero_hub.mailbox.rights import Rights
 from zero_hub.mailbox.sender import check_words
-from zero_hub.operations.approved_commands import Running
+from zero_hub.operations.approved_commands import ApprovedCommands
 from zero_hub.operations.task_factory import check_folder
 from zero_hub.store.database import Store
 from zero_hub.tasks.repository import Tasks
@@ -48,16 +48,16 @@ Ttl = Annotated[str | None, Option(metavar="MINUTES", help="How long it waits be
 
 
 @dataclass
-class Asking:
+class AskOpener:
     """Opens an agent's ask."""
 
     inbox: Inbox
-    answers: Answers
+    answers: AskAnswers
     store: Store
 
     def open(
         self,
-        caller: Client,
+        caller: BaseCaller,
         card: Card,
         agent: str = "",
         ticket: str = "",
@@ -92,7 +92,7 @@ class Asking:
             caller.keep(Result(view(ask), ask.id), () if later else _wait_for(ask, caller))
         return ask
 
-    async def finish(self, caller: Client, ask: Ask, *, later: bool) -> Result:
+    async def finish(self, caller: BaseCaller, ask: Ask, *, later: bool) -> Result:
         if later:
             return Result(view(ask), ask.id)
         await caller.resume_with(_wait_for(ask, caller))
@@ -102,7 +102,7 @@ class Asking:
 
 
 async def await_answer(
-    caller: Client, answers: Answers, ask: Ask, deadline: float | None = None
+    caller: BaseCaller, answers: AskAnswers, ask: Ask, deadline: float | None = None
 ) -> Result:
     task = caller.inside.id if caller.inside else None
     limit = [f"--deadline={deadline}"] if deadline else []
@@ -117,11 +117,11 @@ async def await_answer(
     )
 
 
-def _wait_for(ask: Ask, caller: Client) -> list[str]:
+def _wait_for(ask: Ask, caller: BaseCaller) -> list[str]:
     return ["wait", ask.id, f"--agent={caller.agent}"]
 
 
-def _is_asker(caller: Client, ask: Ask) -> bool:
+def _is_asker(caller: BaseCaller, ask: Ask) -> bool:
     """Anyone else who looks at an answer must not take it from the asker."""
     if caller.inside:
         return ask.task == caller.inside.id
@@ -130,8 +130,8 @@ def _is_asker(caller: Client, ask: Ask) -> bool:
 
 @command("ask", Effect.WRITE, tool=True, tool_omits=["--block"])
 async def ask(
-    caller: Client,
-    asking: Asking,
+    caller: BaseCaller,
+    asking: AskOpener,
     question: Annotated[str, Argument(help="140 characters at most.")],
     option: Annotated[
         list[str] | None,
@@ -164,8 +164,8 @@ async def ask(
 
 @command("approve", Effect.WRITE, tool=True)
 async def approve(
-    caller: Client,
-    asking: Asking,
+    caller: BaseCaller,
+    asking: AskOpener,
     what: Annotated[str, Argument(help="What you want to do: 140 characters at most.")],
     body: Body = "",
     code: Code = "",
@@ -183,12 +183,12 @@ async def approve(
 
 @command("run", Effect.WRITE, tool=True)
 async def run(
-    caller: Client,
+    caller: BaseCaller,
     inbox: Inbox,
     store: Store,
-    asking: Asking,
+    asking: AskOpener,
     tasks: Tasks,
-    running: Running,
+    running: ApprovedCommands,
     rights: Rights,
     line: Annotated[str, Argument(metavar="COMMAND", help="One argument, run by bash.")],
     why: Annotated[str, Option(help="What you need it for: 280 characters at most.")],
@@ -227,12 +227,12 @@ async def run(
 
 @command("withdraw", Effect.WRITE, tool=True)
 async def withdraw(
-    caller: Client,
+    caller: BaseCaller,
     store: Store,
     inbox: Inbox,
-    answers: Answers,
+    answers: AskAnswers,
     tasks: Tasks,
-    running: Running,
+    running: ApprovedCommands,
     ask_id: Annotated[str, Argument(metavar="ID")],
     reason: Annotated[str, Option(help="Why it is no longer needed.")] = "",
 ) -> Result:

@@ -18,7 +18,7 @@ Runtime = Literal[
 
 
 @dataclass(frozen=True)
-class Level(Options):
+class PermissionOptions(Options):
     permissions: Annotated[Permission | None, Option(help="What it may do unasked.")] = None
     permission: Annotated[
         Literal["default", "plan", "accept-edits"] | None,
@@ -26,7 +26,7 @@ class Level(Options):
     ] = None
     runtime: Annotated[Runtime | None, Option(help="The same, by what needs approval.")] = None
 
-    def rung(self) -> Permission | None:
+    def level(self) -> Permission | None:
         mode = Permission(self.permission) if self.permission not in (None, "default") else None
         rungs = {self.permissions, mode, _RUNTIMES.get(self.runtime or "")} - {None}
         if Permission.PLAN in rungs and self.runtime == "approval-required":

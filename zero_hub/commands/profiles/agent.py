@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from zero_hub.agents.profile_selection import Casting
+from zero_hub.agents.profile_selection import ProfileSelector
 from zero_hub.api import (
     Argument,
     Caller,
@@ -23,7 +23,7 @@ from zero_hub.workspaces.named_folders import Workspaces
 @command("agent list", Effect.READ)
 def list_(
     caller: Caller,
-    casting: Casting,
+    casting: ProfileSelector,
     workspaces: Workspaces,
     everything: Annotated[bool, Option("--all", help="Include hidden and disabled ones.")] = False,
     workspace: WorkspaceName = None,
@@ -46,7 +46,7 @@ def list_(
 @command("debug agent", Effect.READ)
 async def debug(
     caller: Caller,
-    casting: Casting,
+    casting: ProfileSelector,
     workspaces: Workspaces,
     name: Annotated[str, Argument()],
     workspace: WorkspaceName = None,

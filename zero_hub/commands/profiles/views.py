@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import msgspec
 
-from zero_hub.agents.profile_selection import Casting, ignored
+from zero_hub.agents.profile_selection import ProfileSelector, ignored
 from zero_hub.api import Result, ZeroError, columns, one_line
 from zero_hub.api.agents import Action, Profile, Tool
-from zero_hub.profiles.resolving import Resolved
-from zero_hub.profiles.shelf import Shelf
+from zero_hub.profiles.finder import ProfileFinder
+from zero_hub.profiles.merge import Resolved
 
 _SHELL_WRITES = "It has `bash`, and a shell command can read and write what the file tools may not."
 
@@ -45,7 +45,7 @@ class Fit:
     ignores: tuple[str, ...] = ()
 
 
-def listing(shelf: Shelf, everything: bool) -> tuple[list[Listed], list[str]]:
+def listing(shelf: ProfileFinder, everything: bool) -> tuple[list[Listed], list[str]]:
     found, broken = shelf.everything()
     problems, default = list(map(str, broken.values())), None
     try:
@@ -72,7 +72,7 @@ def listing(shelf: Shelf, everything: bool) -> tuple[list[Listed], list[str]]:
     return rows, list(dict.fromkeys(problems))
 
 
-async def explain(casting: Casting, resolved: Resolved) -> Result:
+async def explain(casting: ProfileSelector, resolved: Resolved) -> Result:
     profile = resolved.profile()
     fits = [await _fit(casting, resolved, name) for name in casting.providers.names()]
     rules = [(n, *pair) for n, layer in enumerate(resolved.layers, 1) for pair in layer]
@@ -101,7 +101,7 @@ async def explain(casting: Casting, resolved: Resolved) -> Result:
     return Result(data, "\n\n".join(map(columns, tables)), warnings=notes)
 
 
-async def _fit(casting: Casting, resolved: Resolved, name: str) -> Fit:
+async def _fit(casting: ProfileSelector, resolved: Resolved, name: str) -> Fit:
     profile = resolved.profile()
     try:
         cast = casting.cast(resolved, name, name)

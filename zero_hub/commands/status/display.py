@@ -18,12 +18,12 @@ from zero_hub.api import (
     command,
     one_line,
 )
-from zero_hub.cli.caller import Client
+from zero_hub.cli.caller import BaseCaller
 from zero_hub.commands.options.task_names import counted, this_task
 from zero_hub.mailbox.sender import check_line
 from zero_hub.store.database import Store
 from zero_hub.tasks.repository import Tasks
-from zero_hub.tasks.status import Standing
+from zero_hub.tasks.status import StatusUpdates
 from zero_hub.transcripts.transcript import EntryKind, Transcript
 
 
@@ -35,7 +35,7 @@ class Table(msgspec.Struct, forbid_unknown_fields=True):
 
 @command("table", Effect.WRITE, tool=True)
 async def table(
-    caller: Client,
+    caller: BaseCaller,
     store: Store,
     tasks: Tasks,
     transcript: Transcript,
@@ -85,7 +85,7 @@ async def table(
 async def attr(
     caller: Caller,
     tasks: Tasks,
-    standing: Standing,
+    standing: StatusUpdates,
     name: Annotated[str, Argument()],
     value: Annotated[str, Argument(help="With none, the attribute is removed.")] = "",
     session: SessionOption = None,

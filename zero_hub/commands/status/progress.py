@@ -15,13 +15,13 @@ from zero_hub.api import (
     shorten,
 )
 from zero_hub.api.agents import AskKind, Card
-from zero_hub.cli.caller import Client
-from zero_hub.commands.inbox.ask import Asking
+from zero_hub.cli.caller import BaseCaller
+from zero_hub.commands.inbox.ask import AskOpener
 from zero_hub.commands.options.task_names import this_task
 from zero_hub.mailbox.sender import check_line
 from zero_hub.tasks.model import IssueState, Note
 from zero_hub.tasks.repository import Tasks
-from zero_hub.tasks.status import Standing
+from zero_hub.tasks.status import StatusUpdates
 
 Confirm = Annotated[str | None, Option(metavar="TOKEN", help="The token that the first run gave.")]
 
@@ -50,10 +50,10 @@ async def note(
 
 @command("done", Effect.WRITE, tool=True)
 async def done(
-    caller: Client,
+    caller: BaseCaller,
     tasks: Tasks,
-    standing: Standing,
-    asking: Asking,
+    standing: StatusUpdates,
+    asking: AskOpener,
     text: Annotated[str, Argument(help="What is done.")],
     confirm: Confirm = None,
     ask: Annotated[bool, Option("--ask", help="Ask the person whether it is done.")] = False,
@@ -83,7 +83,7 @@ async def done(
 async def blocked(
     caller: Caller,
     tasks: Tasks,
-    standing: Standing,
+    standing: StatusUpdates,
     text: Annotated[str, Argument(help="What blocks it.")],
     confirm: Confirm = None,
     session: SessionOption = None,
@@ -103,7 +103,7 @@ async def blocked(
 async def issue(
     caller: Caller,
     tasks: Tasks,
-    standing: Standing,
+    standing: StatusUpdates,
     ticket: Annotated[str, Argument()],
     state: Annotated[
         IssueState,

@@ -4,13 +4,13 @@ import asyncio
 from typing import Annotated
 
 from zero_hub.api import Caller, Effect, Option, Result, ZeroError, columns, command
-from zero_hub.cli.caller import Client
+from zero_hub.cli.caller import BaseCaller
 from zero_hub.cli.output import encode
 from zero_hub.clock import Changes
 from zero_hub.commands.options.task_names import TaskName
-from zero_hub.operations.board import Board, Row
+from zero_hub.operations.board import Board, BoardRow
 from zero_hub.operations.placement import WorkspaceName
-from zero_hub.operations.workers import Leading
+from zero_hub.operations.workers import Workers
 from zero_hub.tasks.repository import Tasks
 from zero_hub.tasks.state import State
 from zero_hub.transcripts.transcript import Transcript
@@ -49,7 +49,7 @@ async def show_board(
 ) -> Result:
     """Print the tasks as the sidebar shows them, as JSON."""
 
-    def snapshot() -> dict[str, list[Row]]:
+    def snapshot() -> dict[str, list[BoardRow]]:
         return {"tasks": board.rows([task for task in tasks.all() if task.archived_at is None])}
 
     def printed(data: object) -> Result:
@@ -69,11 +69,11 @@ async def show_board(
 
 @command("result", Effect.READ, tool=True)
 def result(
-    caller: Client,
+    caller: BaseCaller,
     tasks: Tasks,
     board: Board,
     transcript: Transcript,
-    leading: Leading,
+    leading: Workers,
     task: TaskName,
 ) -> Result:
     """Print a task's last answer."""
@@ -93,7 +93,7 @@ def result(
     )
 
 
-def table(rows: list[Row]) -> str:
+def table(rows: list[BoardRow]) -> str:
     """With, below it, why each task that has failed or stalled did so."""
     head = ("ID", "STATE", "LEAD", "TICKET", "SESSION", "NAME", "FOLDER")
     cells = [
@@ -112,6 +112,6 @@ def table(rows: list[Row]) -> str:
     return columns([head, *cells]) + troubles if rows else ""
 
 
-def _in_trouble(row: Row) -> bool:
+def _in_trouble(row: BoardRow) -> bool:
     going = row.state is State.WORKING or (row.state is State.NEEDS_YOU and not row.asks)
     return row.state is State.FAILED or (going and row.detail not in ("", row.note, row.needs))

@@ -3,12 +3,12 @@
 from typing import Annotated
 
 from zero_hub.api import Argument, Effect, InvalidInput, Option, Permission, Result, command
-from zero_hub.cli.caller import Client
+from zero_hub.cli.caller import BaseCaller
 from zero_hub.commands.options.task_names import own_task
 from zero_hub.operations.board import Board
-from zero_hub.operations.migrate import Migrating
-from zero_hub.operations.placement import Placing
-from zero_hub.operations.task_factory import Request
+from zero_hub.operations.migrate import SessionMigrator
+from zero_hub.operations.placement import Placer
+from zero_hub.operations.task_factory import SpawnRequest
 from zero_hub.store.database import Store
 from zero_hub.tasks.repository import Tasks
 from zero_hub.workspaces.named_folders import Workspaces
@@ -16,11 +16,11 @@ from zero_hub.workspaces.named_folders import Workspaces
 
 @command("migrate", Effect.RUN, resumable=True)
 async def migrate(
-    caller: Client,
+    caller: BaseCaller,
     store: Store,
     tasks: Tasks,
-    placing: Placing,
-    migrating: Migrating,
+    placing: Placer,
+    migrating: SessionMigrator,
     workspaces: Workspaces,
     board: Board,
     session: Annotated[str, Argument(metavar="SESSION_ID", help="The agent's own id for it.")],
@@ -46,7 +46,7 @@ async def migrate(
         raise InvalidInput(
             f"Its folder, {found.conversation.folder}, has gone.", "Name another with --cwd."
         )
-    request = Request(
+    request = SpawnRequest(
         "",
         caller.path(cwd) if cwd else found.conversation.folder,
         own_task(caller, tasks),

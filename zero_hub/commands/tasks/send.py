@@ -6,16 +6,16 @@ from typing import Annotated
 from zero_hub.agents.providers import Providers
 from zero_hub.api import Argument, Caller, Effect, NotAllowed, NotFound, Result, command, one_line
 from zero_hub.asks.inbox import Inbox
-from zero_hub.cli.caller import Client
-from zero_hub.commands.options.permissions import Level
+from zero_hub.cli.caller import BaseCaller
+from zero_hub.commands.options.permissions import PermissionOptions
 from zero_hub.commands.options.task_names import TaskName, own_task, this_task
 from zero_hub.host.secrets import Secrets
 from zero_hub.mailbox.ask_answers import outside_mailbox
 from zero_hub.mailbox.mailbox import Mailbox
-from zero_hub.mailbox.messages import MESSAGE_PREFIX, Kind
-from zero_hub.mailbox.sender import Sending, check_words
-from zero_hub.operations.attachments import SELDOM_NEEDED, Contents, Enclosing
-from zero_hub.operations.pause import Holding
+from zero_hub.mailbox.messages import MESSAGE_PREFIX, MessageKind
+from zero_hub.mailbox.sender import MessageSender, check_words
+from zero_hub.operations.attachments import SELDOM_NEEDED, AttachmentBuilder, ContentOptions
+from zero_hub.operations.pause import Pauser
 from zero_hub.operations.task_factory import fit_permission
 from zero_hub.store.database import Store
 from zero_hub.tasks.activity import Activity
@@ -27,22 +27,22 @@ Text = Annotated[str, Argument()]
 
 @command("send", Effect.WRITE, tool=True, tool_omits=(*SELDOM_NEEDED, "--permissions"))
 async def send(
-    caller: Client,
+    caller: BaseCaller,
     store: Store,
     mailbox: Mailbox,
     tasks: Tasks,
-    sending: Sending,
+    sending: MessageSender,
     activity: Activity,
-    enclosing: Enclosing,
+    enclosing: AttachmentBuilder,
     providers: Providers,
-    contents: Contents,
-    level: Level,
+    contents: ContentOptions,
+    level: PermissionOptions,
     task: TaskName,
     text: Annotated[str | None, Argument(help="The message.")] = None,
 ) -> Result:
     """Send a task a message. If it is in a turn, the message waits for the turn's end."""
     found, me = tasks.find(task), own_task(caller, tasks)
-    if rung := level.rung():
+    if rung := level.level():
         await caller.task(found.id)
         fit_permission(providers.get(found.provider), rung, me)
     words = check_words(await contents.words(caller, text) or "")
@@ -56,11 +56,11 @@ async def send(
 
 @command("notify", Effect.WRITE)
 def notify(
-    caller: Client,
+    caller: BaseCaller,
     store: Store,
     mailbox: Mailbox,
     tasks: Tasks,
-    sending: Sending,
+    sending: MessageSender,
     activity: Activity,
     task: TaskName,
     text: Text,
@@ -74,10 +74,10 @@ def notify(
 
 @command("say", Effect.WRITE)
 def say(
-    caller: Client,
+    caller: BaseCaller,
     store: Store,
     tasks: Tasks,
-    sending: Sending,
+    sending: MessageSender,
     activity: Activity,
     mailbox: Mailbox,
     inbox: Inbox,
@@ -99,7 +99,7 @@ def say(
         words = secrets.redact(check_words(text))
         with store.transaction():
             message = mailbox.put(
-                outside_mailbox(agent), Kind.PERSON, words, title="From your person"
+                outside_mailbox(agent), MessageKind.PERSON, words, title="From your person"
             )
             return caller.keep(
                 Result(
@@ -113,7 +113,7 @@ def say(
 
 
 @command("interrupt", Effect.WRITE)
-async def interrupt(caller: Caller, tasks: Tasks, holding: Holding, task: TaskName) -> Result:
+async def interrupt(caller: Caller, tasks: Tasks, holding: Pauser, task: TaskName) -> Result:
     """End a task's turn now. Its queue waits for the next send or resume."""
     found = await this_task(caller, tasks, task)
     working = await holding.interrupt(found)
@@ -126,7 +126,7 @@ async def interrupt(caller: Caller, tasks: Tasks, holding: Holding, task: TaskNa
 
 @command("resume", Effect.WRITE)
 async def resume(
-    caller: Caller, tasks: Tasks, sending: Sending, mailbox: Mailbox, task: TaskName
+    caller: Caller, tasks: Tasks, sending: MessageSender, mailbox: Mailbox, task: TaskName
 ) -> Result:
     """Let a task's queue go on after an interrupt or a failure."""
     found = await this_task(caller, tasks, task)

@@ -6,14 +6,14 @@ import msgspec
 
 from zero_hub.agents.providers import Providers
 from zero_hub.api import Caller, Effect, InvalidInput, Option, Result, command
-from zero_hub.commands.options.permissions import Level
+from zero_hub.commands.options.permissions import PermissionOptions
 from zero_hub.commands.options.task_names import TaskName, own_task, this_task
 from zero_hub.mailbox.mailbox import Mailbox
-from zero_hub.mailbox.queue_editor import Queue
+from zero_hub.mailbox.queue_editor import QueueEditor
 from zero_hub.operations.board import Board
-from zero_hub.operations.placement import Place, Placing, WorktreeName
-from zero_hub.operations.spawn import Starting
-from zero_hub.operations.task_factory import Spawning, check_names, fit_permission
+from zero_hub.operations.placement import PlaceOptions, Placer, WorktreeName
+from zero_hub.operations.spawn import Spawner
+from zero_hub.operations.task_factory import TaskFactory, check_names, fit_permission
 from zero_hub.store.database import Store
 from zero_hub.tasks.activity import Activity
 from zero_hub.tasks.model import Task
@@ -29,13 +29,13 @@ async def set_(
     activity: Activity,
     providers: Providers,
     worktrees: Worktrees,
-    spawning: Spawning,
-    placing: Placing,
+    spawning: TaskFactory,
+    placing: Placer,
     store: Store,
-    starting: Starting,
-    queue: Queue,
+    starting: Spawner,
+    queue: QueueEditor,
     board: Board,
-    level: Level,
+    level: PermissionOptions,
     task: TaskName,
     model: Annotated[str | None, Option(help='The model; "" for the provider\'s own.')] = None,
     effort: Annotated[str | None, Option(help="The reasoning effort.")] = None,
@@ -48,7 +48,7 @@ async def set_(
 
     Its provider and its worktree can be changed until its first message; after that, fork it.
     """
-    rung = level.rung()
+    rung = level.level()
     check_names(model=model, effort=effort)
     found = await this_task(caller, tasks, task)
     changes: dict[str, object] = {}
@@ -90,7 +90,7 @@ async def set_(
         check_unstarted(tasks.find(found.id))
         tasks.update(found.id, **changes)
     else:
-        wanted = await placing.choose(caller, Place(worktree=worktree), found)
+        wanted = await placing.choose(caller, PlaceOptions(worktree=worktree), found)
         async with placing.enter(wanted) as spot:
             warnings += spot.warnings
             with store.transaction():

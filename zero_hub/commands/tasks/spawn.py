@@ -6,22 +6,22 @@ import msgspec
 
 from zero_hub import limits
 from zero_hub.api import Argument, Effect, InvalidInput, Option, Result, command
-from zero_hub.cli.caller import Client
+from zero_hub.cli.caller import BaseCaller
 from zero_hub.client.home import Home
-from zero_hub.commands.options.permissions import Level
+from zero_hub.commands.options.permissions import PermissionOptions
 from zero_hub.commands.options.task_names import TaskName, own_task
-from zero_hub.follows.manager import Following
+from zero_hub.follows.manager import FollowManager
 from zero_hub.follows.model import Filters
 from zero_hub.mailbox.mailbox import Mailbox
-from zero_hub.mailbox.messages import Kind
-from zero_hub.operations.attachments import SELDOM_NEEDED, Contents
+from zero_hub.mailbox.messages import MessageKind
+from zero_hub.operations.attachments import SELDOM_NEEDED, ContentOptions
 from zero_hub.operations.board import Board
-from zero_hub.operations.placement import FRESH, Place, Placing, WorktreeName
-from zero_hub.operations.spawn import Choices, Starting
-from zero_hub.operations.task_factory import Request
+from zero_hub.operations.placement import FRESH, PlaceOptions, Placer, WorktreeName
+from zero_hub.operations.spawn import AgentOptions, Spawner
+from zero_hub.operations.task_factory import SpawnRequest
 from zero_hub.tasks.repository import Tasks
 from zero_hub.transcripts.transcript import ENTRY_PREFIX, Transcript
-from zero_hub.turns.fork_history import Forking
+from zero_hub.turns.fork_history import ForkHistory
 from zero_hub.workspaces.loop_prompts import read_loop
 
 Opening = Annotated[
@@ -36,18 +36,18 @@ _FORKED = {
 
 @command("spawn", Effect.WRITE, tool=True, harmless=False, tool_omits=SELDOM_NEEDED)
 async def spawn(
-    caller: Client,
+    caller: BaseCaller,
     tasks: Tasks,
-    placing: Placing,
+    placing: Placer,
     home: Home,
-    starting: Starting,
-    following: Following,
+    starting: Spawner,
+    following: FollowManager,
     mailbox: Mailbox,
     board: Board,
-    choices: Choices,
-    level: Level,
-    place: Place,
-    contents: Contents,
+    choices: AgentOptions,
+    level: PermissionOptions,
+    place: PlaceOptions,
+    contents: ContentOptions,
     text: Opening = None,
     brief: Annotated[
         str | None, Option(metavar="FILE", help="Add this file's text; - for standard input.")
@@ -69,14 +69,14 @@ async def spawn(
     A worker has its lead's folder, permissions and profile unless it is given others. Any other
     task has this folder and `auto` permissions.
     """
-    lead, rung = own_task(caller, tasks), level.rung()
+    lead, rung = own_task(caller, tasks), level.level()
     spot = await placing.choose(caller, place, lead)
     parts = [read_loop(home, spot.folder, loop) if loop else None, text]
     if brief:
         parts.append(await caller.read_text(brief, limits.MESSAGE_CHARACTERS))
     words = await contents.words(caller, *parts)
     about = (text or "").strip() or words or ""
-    request = Request(
+    request = SpawnRequest(
         about,
         spot.folder,
         lead,
@@ -95,7 +95,7 @@ async def spawn(
                 title = "It is over, so you do not follow it" if opening.over else "You follow this"
                 mailbox.put(
                     task.id,
-                    Kind.NOTICE,
+                    MessageKind.NOTICE,
                     opening.topic.state,
                     title=title,
                     peer=opening.topic.id,
@@ -109,16 +109,16 @@ async def spawn(
 
 @command("fork", Effect.WRITE, harmless=False)
 async def fork(
-    caller: Client,
+    caller: BaseCaller,
     tasks: Tasks,
     transcript: Transcript,
-    placing: Placing,
-    starting: Starting,
-    forking: Forking,
+    placing: Placer,
+    starting: Spawner,
+    forking: ForkHistory,
     board: Board,
-    choices: Choices,
-    level: Level,
-    contents: Contents,
+    choices: AgentOptions,
+    level: PermissionOptions,
+    contents: ContentOptions,
     task: TaskName,
     text: Opening = None,
     message: Annotated[
@@ -132,16 +132,16 @@ async def fork(
     It gets a fresh worktree unless it is given a place, and the source's provider, model,
     permissions and profile unless it is given others.
     """
-    lead, source, rung = own_task(caller, tasks), tasks.find(task), level.rung()
+    lead, source, rung = own_task(caller, tasks), tasks.find(task), level.level()
     through = transcript.find([source.id], message)[1] if message else transcript.end(source.id)
     if not through:
         raise InvalidInput(f"Task {source.id} has no messages to fork.", "Use `zero spawn`.")
-    place = Place(
+    place = PlaceOptions(
         worktree=worktree or (None if beside else FRESH), beside=source.id if beside else None
     )
     spot = await placing.choose(caller, place, source)
     words = await contents.words(caller, text)
-    request = Request(
+    request = SpawnRequest(
         (words or "").strip() or f"Fork of {source.label}",
         spot.folder,
         lead,

@@ -3,14 +3,14 @@
 import re
 from typing import Annotated
 
-from zero_hub.agents.supervisor import Agents
+from zero_hub.agents.supervisor import AgentSupervisor
 from zero_hub.api import Argument, Effect, InvalidInput, Result, command
 from zero_hub.operations.board import Board
 from zero_hub.tasks.repository import Tasks
 
 
 @command("terminals", Effect.READ, hidden=True)
-def terminals(tasks: Tasks, board: Board, agents: Agents) -> Result:
+def terminals(tasks: Tasks, board: Board, agents: AgentSupervisor) -> Result:
     """List the terminal agents."""
     rows = board.rows([task for task in tasks.all() if task.terminal and task.archived_at is None])
     listed = [
@@ -21,7 +21,9 @@ def terminals(tasks: Tasks, board: Board, agents: Agents) -> Result:
 
 
 @command("terminals open", Effect.ADMINISTER, hidden=True)
-async def open_terminal(tasks: Tasks, agents: Agents, task: Annotated[str, Argument()]) -> Result:
+async def open_terminal(
+    tasks: Tasks, agents: AgentSupervisor, task: Annotated[str, Argument()]
+) -> Result:
     """Start a terminal agent if it has stopped, and say how to attach to it."""
     from zero_hub.agents import tmux
 
@@ -33,8 +35,8 @@ async def open_terminal(tasks: Tasks, agents: Agents, task: Annotated[str, Argum
     if found.archived_at is not None:
         raise InvalidInput(f"Task {found.name} is archived.", "`zero resume` brings it back.")
     launch = (await agents.running(found.id)).launch
-    tmux = await tmux.find_tmux(launch.program.env)
-    argv = [tmux, "-uN", "-S", tmux.SOCKET, *_attaching(found.id, found.label)]
+    program = await tmux.find_tmux(launch.program.env)
+    argv = [program, "-uN", "-S", tmux.SOCKET, *_attaching(found.id, found.label)]
     return Result({"id": found.id, "folder": launch.scratch, "argv": argv})
 
 

@@ -14,12 +14,12 @@ from zero_hub.api import (
     shorten,
 )
 from zero_hub.asks.inbox import ASK_PREFIX, Inbox
-from zero_hub.cli.caller import Client
+from zero_hub.cli.caller import BaseCaller
 from zero_hub.clock import Changes, Clock
 from zero_hub.commands.inbox.ask import await_answer
-from zero_hub.mailbox.ask_answers import Answers
-from zero_hub.operations.board import Board, Row
-from zero_hub.operations.workers import Leading
+from zero_hub.mailbox.ask_answers import AskAnswers
+from zero_hub.operations.board import Board, BoardRow
+from zero_hub.operations.workers import Workers
 from zero_hub.tasks.activity import Activity
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.repository import Tasks
@@ -32,16 +32,16 @@ _ANSWER_CHARACTERS = 2000
 
 @command("wait", Effect.READ, tool=True)
 async def wait(
-    caller: Client,
+    caller: BaseCaller,
     clock: Clock,
     changes: Changes,
     tasks: Tasks,
     activity: Activity,
     board: Board,
     transcript: Transcript,
-    leading: Leading,
+    leading: Workers,
     inbox: Inbox,
-    answers: Answers,
+    answers: AskAnswers,
     ids: Annotated[list[str], Argument(metavar="ID", help="Tasks, by id or name, or one ask.")],
     any_one: Annotated[bool, Option("--any", help="Return when the first has stopped.")] = False,
     timeout: Annotated[
@@ -71,10 +71,10 @@ async def wait(
     limit = [f"--deadline={deadline}"] if deadline else []
     await caller.resume_with(["wait", *wanted, *["--any"] * any_one, *limit])
 
-    def rows() -> list[Row]:
+    def rows() -> list[BoardRow]:
         return board.rows([tasks.find(each) for each in wanted])
 
-    def stopped(row: Row) -> bool:
+    def stopped(row: BoardRow) -> bool:
         finishing = row.state is State.PAUSED and activity.busy(row.id)
         return row.state is not State.WORKING and not finishing
 
@@ -108,7 +108,7 @@ def _is_task(typed: str, tasks: Tasks) -> bool:
     return any(task.label == typed for task in tasks.all())
 
 
-def _ending(row: Row, answer: str | None) -> str:
+def _ending(row: BoardRow, answer: str | None) -> str:
     head = (
         f"{row.id} ({row.label}): {row.state}{' (archived)' * row.archived}. {row.detail}".strip()
     )

@@ -16,10 +16,10 @@ from zero_hub.api import (
 from zero_hub.commands.options.task_names import TaskName, below, changed, own_task, this_task
 from zero_hub.commands.tasks.board import table
 from zero_hub.operations.board import Board
-from zero_hub.operations.migrate import Migrating
-from zero_hub.operations.pause import Holding
-from zero_hub.operations.task_factory import Request
-from zero_hub.operations.workers import Leading
+from zero_hub.operations.migrate import SessionMigrator
+from zero_hub.operations.pause import Pauser
+from zero_hub.operations.task_factory import SpawnRequest
+from zero_hub.operations.workers import Workers
 from zero_hub.store.database import Store
 from zero_hub.tasks.repository import Tasks
 
@@ -43,8 +43,8 @@ async def adopt(
     caller: Caller,
     store: Store,
     tasks: Tasks,
-    leading: Leading,
-    migrating: Migrating,
+    leading: Workers,
+    migrating: SessionMigrator,
     task: Annotated[str, Argument(help="A task's id or name, or an agent's own session id.")],
     session: SessionOption = None,
 ) -> Result:
@@ -59,7 +59,7 @@ async def adopt(
             raise no_task from None
         folder = found.conversation.folder
         await caller.require(Effect.RUN, f"zero adopt {found.conversation.id}, in {folder}")
-        worker = await migrating.draft(found, Request("", folder, lead))
+        worker = await migrating.draft(found, SpawnRequest("", folder, lead))
     with store.transaction():
         if found:
             migrating.add(worker, found.conversation)
@@ -68,7 +68,7 @@ async def adopt(
 
 
 @command("detach", Effect.WRITE)
-async def detach(caller: Caller, tasks: Tasks, leading: Leading, task: TaskName) -> Result:
+async def detach(caller: Caller, tasks: Tasks, leading: Workers, task: TaskName) -> Result:
     """Let a worker go: it becomes a task of its own."""
     (worker,) = await below(caller, tasks, [task])
     leading.detach(worker)
@@ -79,8 +79,8 @@ async def detach(caller: Caller, tasks: Tasks, leading: Leading, task: TaskName)
 async def close(
     caller: Caller,
     tasks: Tasks,
-    holding: Holding,
-    leading: Leading,
+    holding: Pauser,
+    leading: Workers,
     names: Annotated[list[str], Argument(metavar="WORKER")],
 ) -> Result:
     """Put workers away. A `zero send` brings one back."""
@@ -95,13 +95,13 @@ async def close(
 
 
 @command("pause", Effect.WRITE)
-async def pause(caller: Caller, tasks: Tasks, holding: Holding, names: Several = None) -> Result:
+async def pause(caller: Caller, tasks: Tasks, holding: Pauser, names: Several = None) -> Result:
     """Hold tasks and their workers. One that is working gets five minutes to finish up."""
     return changed("paused", holding.pause(await below(caller, tasks, names)))
 
 
 @command("unpause", Effect.WRITE)
-async def unpause(caller: Caller, tasks: Tasks, holding: Holding, names: Several = None) -> Result:
+async def unpause(caller: Caller, tasks: Tasks, holding: Pauser, names: Several = None) -> Result:
     """Take tasks off hold. Those with messages waiting go on."""
     me = own_task(caller, tasks)
     if me and me.paused_at is not None:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from zero_hub.api import Caller, Context, FollowInfo, Response, Result, ZeroError
 from zero_hub.api.context import S
-from zero_hub.cli.caller import Client
+from zero_hub.cli.caller import BaseCaller
 from zero_hub.client.home import Home
 from zero_hub.clock import Clock
 from zero_hub.config.file import Config
@@ -18,13 +18,13 @@ from zero_hub.daemon import plugin_receipts
 from zero_hub.daemon.dispatch import Dispatcher
 from zero_hub.daemon.hints import Hints
 from zero_hub.daemon.services import Services
-from zero_hub.follows.manager import Following
+from zero_hub.follows.manager import FollowManager
 from zero_hub.follows.model import Filters, Follows, Topics
-from zero_hub.host.lanes import Lane
 from zero_hub.host.plugin import Plugin
+from zero_hub.host.plugin_loop import PluginLoop
 from zero_hub.host.secrets import Secrets
 from zero_hub.store.database import Store
-from zero_hub.store.opening import open_database
+from zero_hub.store.sqlite_file import open_database
 from zero_hub.tasks.repository import Tasks
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ class PluginContext(Context):
         self.env = services[Secrets].open_env
         self._plugin = plugin
         self._services = services
-        self._hub = services[Lane]
+        self._hub = services[PluginLoop]
         self._sources = [source.name or plugin.name for source in plugin.sources]
         self._client: Http | None = None
         self._database: sqlite3.Connection | None = None
@@ -77,7 +77,7 @@ class PluginContext(Context):
     def keep(self, caller: Caller, result: Result) -> Result:
         if self._database is None:
             raise RuntimeError("`keep` belongs in a transaction of the plugin's database")
-        if isinstance(caller, Client) and caller.as_receipt:
+        if isinstance(caller, BaseCaller) and caller.as_receipt:
             receipt = caller.as_receipt(result)
             plugin_receipts.put(self._database, caller.call_id, self.now(), receipt)
         return result
@@ -92,12 +92,12 @@ class PluginContext(Context):
         limit: int = 20 << 20,
         tail: bool = False,
     ) -> Response:
-        return await self._plugin.lane.run(
+        return await self._plugin.loop.run(
             lambda: self._http().request(method, url, headers, json, limit, tail)
         )
 
     async def get(self, url: str, *, headers: Mapping[str, str] | None = None) -> Response:
-        return await self._plugin.lane.run(lambda: self._http().get(url, headers or {}))
+        return await self._plugin.loop.run(lambda: self._http().get(url, headers or {}))
 
     def hint(self, topic: str) -> None:
         self._hub.soon(lambda: self._services[Hints].give(self._plugin, topic))
@@ -118,7 +118,7 @@ class PluginContext(Context):
             n for n, s in zip(self._sources, self._plugin.sources, strict=True) if s.claim(topic)
         )
         source = next(claims, self._sources[0])
-        following, tasks = self._services[Following], self._services[Tasks]
+        following, tasks = self._services[FollowManager], self._services[Tasks]
         opening = following.seeded(source, topic, cursor)
         if keep and callable(text := keep[1].text):  # the plugin's code stays on its own lane
             keep = keep[0], replace(keep[1], text=text())
@@ -126,7 +126,7 @@ class PluginContext(Context):
         def add() -> None:
             with self._services[Store].transaction():
                 following.add(tasks.find(task).id, opening, Filters(), work=work)
-                if keep and isinstance(keep[0], Client):
+                if keep and isinstance(keep[0], BaseCaller):
                     keep[0].keep(keep[1])
 
         await self._hub.run(add)
@@ -134,7 +134,7 @@ class PluginContext(Context):
     async def unfollow(self, task: str, topic: str) -> None:
         def end() -> None:
             if follow := self._services[Follows].one(task, topic):
-                self._services[Following].end([follow])
+                self._services[FollowManager].end([follow])
 
         await self._hub.run(end)
 

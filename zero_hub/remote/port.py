@@ -30,7 +30,7 @@ class Port(Protocol):
 
 
 @dataclass
-class Listening:
+class RemotePort:
     home: Home
     clock: Clock
     changes: Changes

@@ -11,7 +11,7 @@ T = TypeVar("T")
 log = logging.getLogger(__name__)
 
 
-class Lane:
+class PluginLoop:
     """An event loop that any other loop can hand work to."""
 
     def __init__(self, name: str, loop: asyncio.AbstractEventLoop | None = None) -> None:

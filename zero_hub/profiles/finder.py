@@ -11,13 +11,13 @@ from zero_hub.api import InvalidInput, NotFound, ZeroError, one_line
 from zero_hub.config.file import Config
 from zero_hub.profiles.builtin import built_in
 from zero_hub.profiles.definitions import Definition, from_document, from_markdown
-from zero_hub.profiles.resolving import Resolved, resolve
+from zero_hub.profiles.merge import Resolved, resolve
 
 PROJECT_FOLDER = ".zero/agents"
 _OLDER_FOLDERS = (".zeroxzero/agent", ".zeroxzero/agents")
 
 
-class Shelf:
+class ProfileFinder:
     """A file is read only when its name is asked for. With no `folder`, no project counts."""
 
     def __init__(self, config: Config, user_home: str, folder: Path | None) -> None:
@@ -64,7 +64,7 @@ class Shelf:
 
     def default(self) -> str:
         """Projects have no say in this, or one could swap in a profile that allows more."""
-        own = Shelf(self._config, self._user_home, None)
+        own = ProfileFinder(self._config, self._user_home, None)
         if name := self._config.core.default_agent:
             if name not in self._readers:
                 raise self._config.document.error(["default_agent"], f"there is no profile {name}")

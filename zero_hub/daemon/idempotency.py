@@ -16,8 +16,8 @@ from msgspec.structs import replace
 
 from zero_hub import limits
 from zero_hub.api import Effect, InvalidInput, Result, TryLater, ZeroError, one_line
-from zero_hub.cli.caller import Client
-from zero_hub.cli.catalog import Entry
+from zero_hub.cli.caller import BaseCaller
+from zero_hub.cli.catalog import CatalogEntry
 from zero_hub.cli.output import encode
 from zero_hub.clock import Clock
 from zero_hub.daemon import plugin_receipts
@@ -56,9 +56,9 @@ class Receipts:
     async def once(
         self,
         key: str,
-        entry: Entry,
+        entry: CatalogEntry,
         values: object,
-        caller: Client,
+        caller: BaseCaller,
         run: Callable[[], Awaitable[Result]],
         go_on: Callable[[list[str]], Awaitable[Result]],
     ) -> Result:
@@ -96,8 +96,8 @@ class Receipts:
         self,
         place: tuple[str, str],
         receipt: Receipt,
-        entry: Entry,
-        caller: Client,
+        entry: CatalogEntry,
+        caller: BaseCaller,
         run: Callable[[], Awaitable[Result]],
         *,
         again: bool = False,
@@ -158,7 +158,7 @@ def _did_nothing(error: ZeroError, effect: Effect) -> bool:
     return not (unanswered or isinstance(error, PluginFault))
 
 
-async def _same_input(first: Receipt, mine: Receipt, caller: Client) -> bool:
+async def _same_input(first: Receipt, mine: Receipt, caller: BaseCaller) -> bool:
     if first.call != mine.call or (first.folder and first.folder != str(caller.folder)):
         return False
     for typed, limit, digest in first.reads:

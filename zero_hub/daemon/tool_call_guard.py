@@ -6,15 +6,15 @@ from dataclasses import dataclass, field
 from zero_hub.agents.providers import Providers
 from zero_hub.api import Command, Effect, Permission
 from zero_hub.api.agents import Card, permission_card
-from zero_hub.cli.caller import Client
-from zero_hub.mailbox.ask_answers import Answers
-from zero_hub.mailbox.rights import insist
+from zero_hub.cli.caller import BaseCaller
+from zero_hub.mailbox.ask_answers import AskAnswers
+from zero_hub.mailbox.rights import require_approval
 from zero_hub.tasks.model import Task
 
 
 @dataclass
-class Confinement:
-    answers: Answers
+class ToolCallGuard:
+    answers: AskAnswers
     providers: Providers
     _allowed: set[tuple[str, str]] = field(default_factory=set)
     """Who may use which command unasked, so that a browser is not a card for every click."""
@@ -26,10 +26,12 @@ class Confinement:
             key = (task.id, command.name)
             if key not in self._allowed:
                 card = _card("Let this task use this outside its sandbox?", command, line, True)
-                self._remember(key, insist(await self.answers.prompt(task.id, card)).always)
+                self._remember(
+                    key, require_approval(await self.answers.prompt(task.id, card)).always
+                )
 
     async def check_outsider(
-        self, caller: Client, command: Command, values: Mapping[str, object], line: str
+        self, caller: BaseCaller, command: Command, values: Mapping[str, object], line: str
     ) -> None:
         """The hub would otherwise take an agent that is not a task for the person."""
         names_a_task = any(values.get(name) for name in ("task", "session", "names"))
@@ -38,7 +40,7 @@ class Confinement:
         key, lasting = (caller.agent, command.name), command.effect is Effect.RUN
         if names_a_task or key not in self._allowed:
             card = _card("Let this agent do this?", command, line, lasting and not names_a_task)
-            answer = insist(await self.answers.prompt_for_outsider(caller.agent, card))
+            answer = require_approval(await self.answers.prompt_for_outsider(caller.agent, card))
             self._remember(key, answer.always)
 
     def _remember(self, key: tuple[str, str], always: bool) -> None:

@@ -17,7 +17,7 @@ from zero_hub.client.home import Home
 from zero_hub.client.offline import CLIENT_GROUP
 from zero_hub.client.packages import import_folders, packages_folder
 from zero_hub.files import replace_file
-from zero_hub.host.loading import GROUP, files_folder
+from zero_hub.host.loader import GROUP, files_folder
 
 _PIP_SECONDS = 900
 

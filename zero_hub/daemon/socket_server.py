@@ -35,7 +35,7 @@ class _Stream:
         await self._writer.drain()
 
 
-class Listener:
+class SocketServer:
     def __init__(self, home: Home, dispatcher: Dispatcher, lifecycle: Lifecycle) -> None:
         self._home = home
         self._dispatcher = dispatcher

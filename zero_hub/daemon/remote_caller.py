@@ -8,7 +8,7 @@ from zero_hub.daemon.caller import HubCaller
 from zero_hub.remote.roots import Roots
 
 
-class Visitor(HubCaller):
+class RemoteCaller(HubCaller):
     """What it has read is read on its side. Any other path is one on this computer."""
 
     remote = True

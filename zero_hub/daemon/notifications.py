@@ -3,11 +3,11 @@
 import contextlib
 from dataclasses import dataclass
 
-from zero_hub.agents.turn_outcomes import Ended, Outcomes
+from zero_hub.agents.turn_outcomes import EndedTurn, OutcomeRecorder
 from zero_hub.api import Notice, Notifier, ZeroError, one_line
 from zero_hub.asks.inbox import Inbox
 from zero_hub.asks.model import Ask
-from zero_hub.background import Jobs
+from zero_hub.background import BackgroundJobs
 from zero_hub.host.plugin import Plugin
 from zero_hub.host.registry import Plugins
 from zero_hub.store.database import Store
@@ -27,10 +27,10 @@ _CALLS = {
 @dataclass
 class Notices:
     store: Store
-    jobs: Jobs
+    jobs: BackgroundJobs
     plugins: Plugins
     inbox: Inbox
-    outcomes: Outcomes
+    outcomes: OutcomeRecorder
     tasks: Tasks
     activity: Activity
 
@@ -50,7 +50,7 @@ class Notices:
             self._send(Notice(ask.id, f"{ask.agent or 'An agent'} asks", ask.card.question))
         self._announced = still_open & (self._announced | {ask.id})
 
-    def _on_end(self, ended: Ended) -> None:
+    def _on_end(self, ended: EndedTurn) -> None:
         task = ended.task
         state = state_of(task)
         if task.failure and task.failure.retry_at is not None:
