@@ -65,7 +65,9 @@ class Browsers:
             raise kind(
                 one_line(said.removeprefix("### Error"), 2000).removeprefix("Error: ").rstrip(".")
                 + ".",
-                f"See `zero browser tools {tools.short_name(name)}`." * (kind is InvalidInput),
+                f"See `zero browser tools {tools.short_name(name)}`."
+                if kind is InvalidInput
+                else "",
             )
         folder = self._folder(task) / "files"
         linked = _linked(said, [folder, server.root])

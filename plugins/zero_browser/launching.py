@@ -38,7 +38,7 @@ def arguments(settings: BrowserSettings, name: str, files: Path, config: Path) -
         return [*argv, "--extension", f"--session-name={name}"]
     # Playwright turns the sandbox off unless asked, and Chromium has none for root.
     argv += ["--isolated", "--no-sandbox" if os.geteuid() == 0 else "--sandbox"]
-    return argv + ["--headless"] * settings.headless
+    return argv + (["--headless"] if settings.headless else [])
 
 
 def configuration(settings: BrowserSettings, env: Mapping[str, str]) -> dict[str, Any]:

@@ -54,5 +54,7 @@ def _arguments(tool: Tool) -> list[tuple[str, str]]:
     for name, about in schema.properties.items():
         needed = name in schema.required and about.default is None
         kind = " | ".join(map(str, about.enum)) or about.type or "any"
-        found.append((name + "?" * (not needed), f"({kind}) {one_line(about.description, 400)}"))
+        found.append(
+            (name + ("?" if not needed else ""), f"({kind}) {one_line(about.description, 400)}")
+        )
     return found

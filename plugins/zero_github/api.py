@@ -218,7 +218,7 @@ class Api:
         wait = allowance.until_reset(self._ctx.now())
         more = "" if self.token else f" A token has a far larger one: {self.how_to_sign_in}."
         return Limited(
-            f"The hourly rate limit on {self.host} is {'nearly ' * bool(allowance.remaining)}"
+            f"The hourly rate limit on {self.host} is {'nearly ' if allowance.remaining else ''}"
             "used up.",
             f"Reading goes on when it resets, and nothing is lost.{more}",
             after=wait,

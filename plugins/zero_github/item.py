@@ -151,7 +151,7 @@ def describe(cursor: Cursor, target: Target) -> str:
     if not target.whole:
         return "\n".join(["One comment thread of this:", *lines])
     if item.head:
-        conflict = ", and conflicts with it" * (item.conflict == item.head)
+        conflict = ", and conflicts with it" if item.conflict == item.head else ""
         lines.append(f"Head {item.head[:7]} goes into {item.base}{conflict}.")
         unread = "not all can be read" if "checks" in cursor.gaps else "none so far"
         lines.append(f"Checks: {tally(cursor.checks.seen, named=not item.foreign) or unread}.")

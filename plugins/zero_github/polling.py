@@ -120,7 +120,7 @@ class Polling:
             if reading.first or not (news.events or lasting):
                 raise failure
             # From here on the hub does not back off, so the parts that work stay current.
-            gap += " A part of it keeps failing, and the rest is read." * lasting
+            gap += " A part of it keeps failing, and the rest is read." if lasting else ""
         else:
             watch.failing_since = 0
             watch.swept = watch.swept if reading.depth is Depth.LIGHT else now
@@ -223,11 +223,12 @@ class Polling:
         api, now = host.api, self._ctx.now()
         facts = [
             api.quota.summary(now),
-            "slowed to spare it" * api.quota.rest.under(LOW, now),
-            "no token" * (not api.token),
-            "REST only" * (not host.gate.is_open()),
+            "slowed to spare it" if api.quota.rest.under(LOW, now) else "",
+            "no token" if not api.token else "",
+            "REST only" if not host.gate.is_open() else "",
             "resolved threads are not seen"
-            * bool(cursor.inline and not host.gate.is_open(THREADS)),
+            if cursor.inline and not host.gate.is_open(THREADS)
+            else "",
         ]
         return "; ".join(filter(None, facts))
 

@@ -23,7 +23,7 @@ async def serve(
     names = [*(host or ()), *ctx.settings(GitHubSettings).webhook.hosts]
     async with listening(ctx, address, port, names) as bound:
         again = ["--port", str(bound), "--address", address, *(f"--host={n}" for n in host or ())]
-        await caller.resume_with(["webhook", "serve", *again, *["--json"] * caller.json])
+        await caller.resume_with(["webhook", "serve", *again, *(["--json"] if caller.json else [])])
         url = f"http://{f'[{address}]' if ':' in address else address}:{bound}/"
         await caller.emit(Result({"url": url}, f"Taking GitHub's webhooks at {url}"))
         await asyncio.Event().wait()

@@ -72,7 +72,7 @@ def failing_part(log: str) -> str:
 
 def answers(text: str, anchor: int, author: str, original: str) -> bool:
     """Whether a comment on an issue links another, quotes it or mentions its author."""
-    mention = rf"|(?<![\w/])@{re.escape(author)}(?![\w-])" * bool(author)
+    mention = rf"|(?<![\w/])@{re.escape(author)}(?![\w-])" if author else ""
     if re.search(rf"issuecomment-{anchor}(?!\d){mention}", text, re.I):
         return True
     said = " ".join(original.split())

@@ -140,7 +140,10 @@ def tally(seen: Mapping[str, SeenCheck], *, named: bool) -> str:
         names = [each.name for each in seen.values() if each.outcome == outcome]
         shown = named and outcome in ("failed", "cancelled")
         if names:
-            parts.append(f"{len(names)} {outcome}" + f" ({shorten(', '.join(names), 100)})" * shown)
+            parts.append(
+                f"{len(names)} {outcome}"
+                + (f" ({shorten(', '.join(names), 100)})" if shown else "")
+            )
     return ", ".join(parts)
 
 
@@ -206,10 +209,12 @@ def _failure(
         return []
     if reruns:
         last = ". This is the last failure of it that will be reported on this commit"
-        text = f"{name} failed again on {sha}{last * (reruns == RERUNS_REPORTED)}"
+        text = f"{name} failed again on {sha}{last if reruns == RERUNS_REPORTED else ''}"
         return [replace(blank, text=text, subject=f"{blank.subject}/again")]
     how = "" if check.conclusion == "failure" else f" ({check.conclusion})".replace("_", " ")
-    text = f"{name} failed on {sha}{how}" + f". It also fails on {item.base}" * evidence.on_base
+    text = f"{name} failed on {sha}{how}" + (
+        f". It also fails on {item.base}" if evidence.on_base else ""
+    )
     body = evidence.log or check.summary
     if not item.foreign:
         return [replace(blank, text=text, body=body)]

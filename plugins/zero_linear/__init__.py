@@ -40,7 +40,7 @@ class LinearSettings(Settings, frozen=True):
 
 def parse(target: str, *, bare: bool) -> tuple[str, str] | None:
     """An issue's identifier or id, and its workspace if a link gives it. `bare` takes `ENG-12`."""
-    for pattern in (_LINK, f"(?:linear:){'?' * bare}{_KEY}"):
+    for pattern in (_LINK, f"(?:linear:){'?' if bare else ''}{_KEY}"):
         if found := re.fullmatch(pattern, target.strip(), re.IGNORECASE | re.ASCII):
             key = found["key"]
             workspace = found.groupdict().get("workspace", "")

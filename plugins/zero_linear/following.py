@@ -53,7 +53,7 @@ async def poll(topic: str, stored: str | None, ctx: Context) -> Batch:
         names=[issue.identifier],
         wait=max(settings.poll_seconds, shared),
         done=bool(issue.ending),
-        detail=issue.state.name + slowed * (shared > settings.poll_seconds),
+        detail=issue.state.name + (slowed if shared > settings.poll_seconds else ""),
     )
 
 

@@ -62,7 +62,9 @@ def _author(user: User | None, outsider: Named | None, bot: Bot | None) -> Autho
         return Author(f"{one_line(outside, 60)} (outside Linear)", False)
     if user:
         trusted = user.is_me or not user.guest
-        return Author(one_line(user.name, 60) + " (guest)" * (not trusted), trusted, user.is_me)
+        return Author(
+            one_line(user.name, 60) + (" (guest)" if not trusted else ""), trusted, user.is_me
+        )
     return Author(one_line(bot.name or "A bot", 60), True) if bot else Author("Someone", False)
 
 

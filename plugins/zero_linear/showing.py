@@ -70,7 +70,7 @@ def markdown(issue: Issue, title: str, *, readable: bool) -> str:
         f"# {issue.identifier}: {title}",
         "\n".join(f"- {name}: {value}" for name, value in facts.items() if value),
         issue.description if readable else withheld,
-        "## Comments" * bool(comments),
+        "## Comments" if comments else "",
         *map(_comment, sorted(comments, key=lambda comment: threads.index(comment.thread))),
     ]
     return "\n\n".join(filter(None, parts))

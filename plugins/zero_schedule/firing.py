@@ -25,8 +25,8 @@ def poll(schedule: Schedule, now: float) -> Batch:
 
         gone = takewhile(lambda due: due <= now, times_after(schedule, schedule.due))
         if missed := len(list(islice(gone, _MOST_COUNTED))):
-            count = f"{missed:,}{' or more' * (missed == _MOST_COUNTED)}"
-            notes.append(f"It also stands for {count} later time{'s' * (missed > 1)}.")
+            count = f"{missed:,}{' or more' if missed == _MOST_COUNTED else ''}"
+            notes.append(f"It also stands for {count} later time{'s' if missed > 1 else ''}.")
         following = next(times_after(schedule, now), None)
     if following is not None:
         notes.append(

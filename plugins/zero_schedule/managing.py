@@ -29,7 +29,7 @@ async def show(caller: Caller, ctx: Context, session: str | None) -> Result:
     rows = [
         [
             schedule.id,
-            *[owner] * (task is None),
+            *([owner] if task is None else []),
             _when(schedule, now, zone),
             schedule.repeats or "once",
             one_line(schedule.text, 120),

@@ -89,7 +89,7 @@ def _read(text: str, now: float, zone: tzinfo) -> tuple[float, tzinfo]:
     if words == ["tonight"]:
         if clock.hour < 12 and not (found["half"] or found["word"] or found["hour"][0] == "0"):
             clock = clock.replace(hour=clock.hour + 12)
-        words = ["today"] * (clock.hour >= 12)
+        words = ["today"] if clock.hour >= 12 else []
     today = datetime.fromtimestamp(now, zone).date()
     return _first(list(_days(words, today)), clock, now, zone), zone
 

@@ -38,7 +38,7 @@ class Place:
 
     def permalink(self, site: str, ts: str) -> str:
         link = f"{site.rstrip('/')}/archives/{self.channel}/p{ts.replace('.', '')}"
-        return link + f"?thread_ts={self.root}" * (self.root not in ("", ts))
+        return link + (f"?thread_ts={self.root}" if self.root not in ("", ts) else "")
 
 
 @dataclass(frozen=True)

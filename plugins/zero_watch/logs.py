@@ -47,7 +47,7 @@ def poll(watch: FileWatch, files: OpenFiles, now: float) -> Batch:
 
 def samples(held: Held) -> str:
     between = held.count - len(held.first) - len(held.last)
-    return "\n".join([*held.first, *[f"[{between:,} more]"] * bool(between), *held.last])
+    return "\n".join([*held.first, *([f"[{between:,} more]"] if between else []), *held.last])
 
 
 def count_lines(held: Held) -> str:

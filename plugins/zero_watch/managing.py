@@ -26,7 +26,7 @@ async def list_watches(ctx: Context, task: str | None) -> Result:
     rows = [
         [
             watch.id,
-            *[owner] * (task is None),
+            *([owner] if task is None else []),
             "command" if isinstance(watch, CommandWatch) else "file",
             f"for {format_duration(ctx.now() - watch.since)}",
             one_line(watch.describe(), 300),

@@ -106,7 +106,7 @@ def excerpt(line: str, wanted: Iterable[str]) -> str:
     if len(line) > _EXCERPT:
         at = min((at for each in wanted if (at := _position(line, each)) >= 0), default=0)
         start = 0 if at < _EXCERPT // 2 else at - _EXCERPT // 4
-    return "…" * bool(start) + shorten(plain(line[start : start + 2 * _EXCERPT]), _EXCERPT)
+    return ("…" if start else "") + shorten(plain(line[start : start + 2 * _EXCERPT]), _EXCERPT)
 
 
 def _composed(text: str) -> str:

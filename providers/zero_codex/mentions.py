@@ -23,6 +23,6 @@ def defused(text: str, skills: Collection[str] | None) -> str:
 
     def spaced(found: re.Match[str]) -> str:
         acts = skills is None or found[1] is None or found[1].lower() in skills
-        return found[0] + " " * acts
+        return found[0] + (" " if acts else "")
 
     return _MENTION.sub(spaced, text)

@@ -63,7 +63,7 @@ def with_member(text: str, start: int, key: str, value: object) -> str:
     line = text[text.rfind("\n", 0, others[0].start) + 1 : others[0].start] if others else ""
     indent = line if line.isspace() else "  "
     newline = "\r\n" if "\r\n" in text else "\n"
-    member = f"{newline}{indent}{json.dumps(key)}: {json.dumps(value)}{',' * bool(others)}"
+    member = f"{newline}{indent}{json.dumps(key)}: {json.dumps(value)}{',' if others else ''}"
     return text[: start + 1] + member + text[start + 1 :]
 
 

@@ -41,7 +41,7 @@ class LaunchBuilder:
     def _instructions(self, task: Task) -> Path:
         """Zero's own, and after them the profile's prompt."""
         shell_less = task.profile.always(Tool.BASH) is not Action.ALLOW
-        role = "\n\n".join(filter(None, [task.profile.prompt, _USE_TOOLS * shell_less]))
+        role = "\n\n".join(filter(None, [task.profile.prompt, _USE_TOOLS if shell_less else ""]))
         if not role:
             return _INSTRUCTIONS
         path = self.scratch(task.id) / "instructions.md"

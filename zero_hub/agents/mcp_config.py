@@ -37,7 +37,7 @@ def _edit(entry: ServerEntry, path: Path, wish: Literal["add", "keep", "remove"]
         edited = entry.added(text) if wish == "add" else entry.removed(text)
         if (entry.program(edited) is None) == (wish == "add"):
             raise ValueError("its layout is one that Zero cannot edit")
-        edited = _BOM * (whole != text) + edited
+        edited = (_BOM if whole != text else "") + edited
         mode = path.stat().st_mode & 0o777
         replace_file(path, edited.encode(), mode)
         path.chmod(mode)

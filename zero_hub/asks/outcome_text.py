@@ -37,7 +37,7 @@ def outcome(ask: Ask) -> str:
         pairs = zip(ask.card.parts, answer.parts, strict=False)
         lines = [f"{part.question} {', '.join(picked)}" for part, picked in pairs]
         more = answer.text not in ("", *(word for picked in answer.parts for word in picked))
-        return "\n".join(lines + [answer.text] * more)
+        return "\n".join(lines + ([answer.text] if more else []))
     return answer.text
 
 
@@ -54,4 +54,4 @@ def heading(ask: Ask) -> str:
         return f"Your command in ask {ask.id} ({what}) ended with exit code {ask.ran.exit_code}"
     if ask.state in (AskState.EXPIRED, AskState.WITHDRAWN):
         return f"Your ask {ask.id} ({what})"
-    return f"Your person's {'late ' * ask.late}answer to ask {ask.id} ({what})"
+    return f"Your person's {'late ' if ask.late else ''}answer to ask {ask.id} ({what})"

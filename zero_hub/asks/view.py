@@ -95,7 +95,8 @@ def card_text(ask: Ask, now: float, *, for_agent: bool = False) -> str:
 
 def _numbered(options: tuple[str, ...]) -> str:
     return "\n".join(
-        f"  {n}) {option}{' (recommended)' * (n == 1)}" for n, option in enumerate(options, 1)
+        f"  {n}) {option}{' (recommended)' if n == 1 else ''}"
+        for n, option in enumerate(options, 1)
     )
 
 
@@ -119,8 +120,8 @@ def _ways(ask: Ask) -> str:
         if card.kind not in (AskKind.HELD, AskKind.BREAKER):
             ways.append(('"words"', "Suggest something else"))
     else:
-        words = ' ["words"]' * any(map(wants_words, card.options))
-        ways = [(f"--option N{words}", "Pick one")] * bool(card.options)
+        words = ' ["words"]' if any(map(wants_words, card.options)) else ""
+        ways = [(f"--option N{words}", "Pick one")] if card.options else []
         own = "Something else, in your own words" if card.options else "Answer in your own words"
         ways += [('"words"', own), ("--no", "Decline")]
     width = max(len(how) for how, _ in ways)

@@ -87,7 +87,9 @@ class BaseCaller(Caller):
         return path
 
     async def prompt(self, question: str, *, secret: bool = False) -> str:
-        line = await self._ask("read an answer", wire.PROMPT, ["secret" * secret, plain(question)])
+        line = await self._ask(
+            "read an answer", wire.PROMPT, ["secret" if secret else "", plain(question)]
+        )
         return line.decode(errors="replace")
 
     async def launch(self, argv: Sequence[str]) -> int:
@@ -100,7 +102,7 @@ class BaseCaller(Caller):
         await self.send(wire.STDERR, f"{plain(text)}\n".encode())
 
     async def resume_with(self, argv: Sequence[str]) -> None:
-        await self.send(wire.RESUME, wire.pack(["--json"] * self.json + list(argv)))
+        await self.send(wire.RESUME, wire.pack((["--json"] if self.json else []) + list(argv)))
 
     async def _ask(self, doing: str, kind: bytes, fields: list[str]) -> bytes:
         try:

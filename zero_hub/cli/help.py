@@ -52,11 +52,11 @@ def page(catalog: Catalog, words: list[str]) -> str:
 def usage(about: Description, *, in_full: bool = False) -> str:
     words = ["zero", about.name]
     for argument in about.arguments:
-        word = argument.metavar + "..." * argument.repeated
+        word = argument.metavar + ("..." if argument.repeated else "")
         words.append(word if argument.required else f"[{word}]")
     words += [term(option) for option in about.options if option.required]
     optional = [f"[{term(option)}]" for option in about.options if not option.required]
-    return " ".join(words + (optional if in_full else ["[OPTIONS]"] * bool(optional)))
+    return " ".join(words + (optional if in_full else (["[OPTIONS]"] if optional else [])))
 
 
 def term(option: Parameter) -> str:
@@ -65,7 +65,7 @@ def term(option: Parameter) -> str:
 
 def explain(option: Parameter) -> str:
     default = f" Default: {option.default}." if option.default and option.metavar else ""
-    return option.help + " May be repeated." * option.repeated + default
+    return option.help + (" May be repeated." if option.repeated else "") + default
 
 
 def _listing(entries: Iterable[CatalogEntry]) -> str:

@@ -86,7 +86,7 @@ class Pairings:
     def find(self, name: str) -> Computer:
         known = self.read()
         if name not in known:
-            choices = f"Choose from {', '.join([LOCAL, *known])}. " * bool(known)
+            choices = f"Choose from {', '.join([LOCAL, *known])}. " if known else ""
             raise Failure(
                 "not_found",
                 f"There is no computer {name[:60]!r}. {choices}`zero computer add` pairs one.",

@@ -82,7 +82,7 @@ class Receipts:
                 mine.call_id = caller.call_id = first.call_id
                 return await self._first(place, mine, entry, caller, run, again=True)
         if first.then:
-            return await go_on([*first.then, *["--json"] * caller.json])
+            return await go_on([*first.then, *(["--json"] if caller.json else [])])
         if (kept := first.result) is None:
             raise ZeroError(
                 f"The first call with the key {one_line(key)!r} was cut off, so it may or may not "

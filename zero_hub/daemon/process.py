@@ -133,6 +133,6 @@ async def _serve(home: Home, lock: int, *, on_demand: bool) -> NoReturn:
     os.close(lock)
     await hub.farewell()
     if python := lifecycle.successor:
-        flags = ["--on-demand"] * lifecycle.on_demand
+        flags = ["--on-demand"] if lifecycle.on_demand else []
         os.execv(python, [python, "-P", "-m", "zero_hub.daemon", "--settled", *flags])
     os._exit(0)  # a plugin's thread may never end, and must not hold the process

@@ -49,5 +49,5 @@ class ToolCallGuard:
 
 
 def _card(question: str, command: Command, line: str, lasting: bool) -> Card:
-    always = f"every `zero {command.name}` of this agent's, until the hub stops" * lasting
+    always = f"every `zero {command.name}` of this agent's, until the hub stops" if lasting else ""
     return permission_card(question, line, always=always)

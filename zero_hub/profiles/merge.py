@@ -63,7 +63,9 @@ def resolve(name: str, definitions: Sequence[Definition]) -> Resolved:
     for each in definitions:
         for key, value in each.values.items():
             if each.in_project and (key in _NOT_FROM_PROJECTS or (key == "disable" and not value)):
-                notes += [f"`{key}` in {each.origin} is ignored: it is a project's."] * bool(value)
+                notes += (
+                    [f"`{key}` in {each.origin} is ignored: it is a project's."] if value else []
+                )
             else:
                 values[key] = Value(value, each.origin, each.in_project)
         first = not layers
@@ -71,7 +73,7 @@ def resolve(name: str, definitions: Sequence[Definition]) -> Resolved:
             layers.append([])
         if first or each.tools is not None:
             # Where the tools reach is no tool, so a later list leaves that as it was.
-            allowed = {*(each.tools or ()), *[Tool.EXTERNAL_DIRECTORY] * (not first)}
+            allowed = {*(each.tools or ()), *([Tool.EXTERNAL_DIRECTORY] if not first else [])}
             denied = [tool for tool in Tool if tool not in allowed]
             layers[-1] = _retooled(layers[-1], denied, each.origin)
         layers[-1] += [(rule, each.origin) for rule in each.rules]

@@ -30,7 +30,7 @@ def section(entry: TranscriptEntry) -> str:
     heading = f"## {_HEADINGS[entry.kind]} ({entry.name})"
     if entry.kind is EntryKind.TOOL:
         call = entry.data
-        name = one_line(entry.text) + " (failed)" * bool(call.get("failed"))
+        name = one_line(entry.text) + (" (failed)" if call.get("failed") else "")
         # What a tool read came from outside, and a transcript is often handed to another agent.
         parts = [f"{heading}: {name}", _fenced(call["input"]), call.get("output") or ""]
         return "\n\n".join(filter(None, [*parts[:2], parts[2] and quote(parts[2].rstrip())]))

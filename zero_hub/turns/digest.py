@@ -60,7 +60,7 @@ def _fit(items: list[DigestItem], room: int) -> tuple[list[DigestItem], int]:
 
     def cost(item: DigestItem, cap: int) -> int:
         size = len(item.body) + _LINE_COST * (item.body.count("\n") + 1)
-        fixed = len(item.heading) + len(item.lead) + 20 + mixed * (len(item.topic) + 12)
+        fixed = len(item.heading) + len(item.lead) + 20 + (len(item.topic) + 12 if mixed else 0)
         return fixed + min(size, cap + _CUT_COST)
 
     room -= 0 if mixed or not items else len(items[0].topic) + 12

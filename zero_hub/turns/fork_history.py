@@ -55,7 +55,9 @@ class ForkHistory:
         if fork.session:
             if not task.failure and self._can_resume(task, fork.source, fork.through):
                 moved = self.tasks[fork.source].folder != task.folder
-                return replace(prompt, text=_MOVED.format(folder=task.folder) * moved + prompt.text)
+                return replace(
+                    prompt, text=(_MOVED.format(folder=task.folder) if moved else "") + prompt.text
+                )
             # The source has moved on since, or its session could not be forked.
             self.tasks.update(task_id, fork=msgspec.structs.replace(fork, session=None))
         heading = _HEADING.format(source=fork.source, folder=task.folder)

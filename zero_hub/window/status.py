@@ -85,4 +85,4 @@ def _awaited(ask: Ask) -> str:
 def _status(progress: Progress, name: str, doing: str) -> Status:
     sign = {Progress.CLEAR: "✓", Progress.INDETERMINATE: "⏳", Progress.WARNING: "⚠"}[progress]
     alias = re.sub(r"[^\w .-]", "", name)[:_NAME_CHARACTERS] or "zero"
-    return Status(progress, f"{sign} {alias}" + f" — {doing}" * bool(doing))
+    return Status(progress, f"{sign} {alias}" + (f" — {doing}" if doing else ""))

@@ -32,7 +32,10 @@ class Git:
 
     async def __call__(self, folder: str | Path, *argv: str) -> str:
         env = {name: value for name, value in self.env.items() if name not in _OTHER_REPOSITORY}
-        settings = (*_NO_HOOKS, *("-c", "safe.bareRepository=explicit") * self.only_checkouts)
+        settings = (
+            *_NO_HOOKS,
+            *(("-c", "safe.bareRepository=explicit") if self.only_checkouts else ()),
+        )
         try:
             process = await asyncio.create_subprocess_exec(
                 *("git", *settings, "-C", str(folder), *argv),
@@ -104,5 +107,5 @@ class Git:
     async def changes(self, folder: str | Path, *, ignored: bool = False) -> list[str]:
         """The lines of a short status, whatever the person's settings would hide."""
         shown = ["--untracked-files=normal", "--ignore-submodules=none"]
-        shown += ["--ignored=matching"] * ignored
+        shown += ["--ignored=matching"] if ignored else []
         return (await self(folder, "status", "--porcelain", *shown)).splitlines()

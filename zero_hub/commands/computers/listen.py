@@ -80,7 +80,9 @@ async def listen(
     return Result(
         {"listening": True, "url": url, "fingerprint": listening.fingerprint or None},
         f"Listening at {url}. Let a computer in with `zero hub pair NAME`.",
-        warnings=["Only this machine can reach that address. For others, give --host."] * shut_in,
+        warnings=["Only this machine can reach that address. For others, give --host."]
+        if shut_in
+        else [],
     )
 
 

@@ -60,7 +60,7 @@ async def list_(
     return Result(
         {"task": found.id, "queue": [_view(*pair) for pair in pairs], "more": more},
         columns([("ID", "FROM", "STATE", "TEXT"), *rows]) if rows else "Nothing is queued.",
-        warnings=[f"These are the first {_MOST_LISTED:,}."] * more,
+        warnings=[f"These are the first {_MOST_LISTED:,}."] if more else [],
     )
 
 

@@ -213,6 +213,8 @@ def _fate(message: Message) -> dict[str, object]:
 
 
 def _in_full(name: str, text: str, fates: list[Message]) -> Result:
-    lines = [f"{m.task}: {_FATES[m.fate]}" + f" ({m.delivery})" * bool(m.delivery) for m in fates]
+    lines = [
+        f"{m.task}: {_FATES[m.fate]}" + (f" ({m.delivery})" if m.delivery else "") for m in fates
+    ]
     ends = "\n".join(lines) or "It was there before anyone followed."
     return Result({"id": name, "text": text, "fates": list(map(_fate, fates))}, f"{text}\n\n{ends}")

@@ -42,7 +42,13 @@ async def models(
         elif listed.code != "provider_missing":
             warnings.append(f"{name}: {listed}")
     rows = [
-        (name, one_line(m.id), one_line(m.name), one_line(" ".join(m.efforts)), "*" * m.default)
+        (
+            name,
+            one_line(m.id),
+            one_line(m.name),
+            one_line(" ".join(m.efforts)),
+            "*" if m.default else "",
+        )
         for name, m in found
     ]
     data = [

@@ -92,7 +92,7 @@ async def answer(
     else:
         given = answer_to(card, text, option=option, yes=yes, no=no, always=always)
     closed = inbox.close(ask_id, given)
-    late = " It had expired, so the answer goes as a message." * closed.late
+    late = " It had expired, so the answer goes as a message." if closed.late else ""
     return Result(view(closed), f"{closed.state.capitalize()} {closed.id}.{late}")
 
 

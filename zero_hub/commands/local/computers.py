@@ -70,7 +70,7 @@ async def list_(caller: Caller) -> Result:
     return Result(
         {"computers": found},
         columns([("NAME", "ADDRESS", "ASKS", ""), *rows])
-        + "\nPair with another through `zero computer add`." * (len(rows) == 1),
+        + ("\nPair with another through `zero computer add`." if len(rows) == 1 else ""),
     )
 
 

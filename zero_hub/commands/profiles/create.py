@@ -45,7 +45,9 @@ async def interview(caller: Caller, given: Draft) -> Draft:
         ",".join(given.tools) if given.tools else None,
         f"Tools ({', '.join(Tool)}) [{_USUAL_TOOLS}]: ",
     )
-    listed = re.findall(r"[^\s,]+", tools or _USUAL_TOOLS * (asking and given.tools is None))
+    listed = re.findall(
+        r"[^\s,]+", tools or (_USUAL_TOOLS if asking and given.tools is None else "")
+    )
     return Draft(name, description, listed, await ask(given.prompt, "System prompt: "))
 
 

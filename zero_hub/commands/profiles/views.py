@@ -30,7 +30,11 @@ class Listed:
     @property
     def standing(self) -> str:
         return (
-            "disabled" if self.disabled else "hidden" if self.hidden else "default" * self.default
+            "disabled"
+            if self.disabled
+            else "hidden"
+            if self.hidden
+            else ("default" if self.default else "")
         )
 
 
@@ -78,7 +82,10 @@ async def explain(casting: ProfileSelector, resolved: Resolved) -> Result:
     rules = [(n, *pair) for n, layer in enumerate(resolved.layers, 1) for pair in layer]
     verdicts = {tool: profile.always(tool) or "by pattern" for tool in Tool}
     guarded = any(verdicts[tool] is not Action.ALLOW for tool in (Tool.READ, Tool.APPLY_PATCH))
-    notes = [*resolved.notes, *[_SHELL_WRITES] * (guarded and verdicts[Tool.BASH] is Action.ALLOW)]
+    notes = [
+        *resolved.notes,
+        *([_SHELL_WRITES] if guarded and verdicts[Tool.BASH] is Action.ALLOW else []),
+    ]
     data = {
         "id": resolved.id,
         "values": {k: {"value": v.value, "origin": v.origin} for k, v in resolved.values.items()},
@@ -108,7 +115,7 @@ async def _fit(casting: ProfileSelector, resolved: Resolved, name: str) -> Fit:
         reason = await casting.refusal(cast.chosen, profile)
     except ZeroError as error:
         return Fit(name, False, error.message)
-    lacking = ["model"] * bool(cast.warnings) + ignored(cast.chosen, profile)
+    lacking = (["model"] if cast.warnings else []) + ignored(cast.chosen, profile)
     return Fit(name, not reason, reason, cast.model, tuple(lacking))
 
 

@@ -69,7 +69,7 @@ async def wait(
             "End your turn: a message will wake you.",
         )
     limit = [f"--deadline={deadline}"] if deadline else []
-    await caller.resume_with(["wait", *wanted, *["--any"] * any_one, *limit])
+    await caller.resume_with(["wait", *wanted, *(["--any"] if any_one else []), *limit])
 
     def rows() -> list[BoardRow]:
         return board.rows([tasks.find(each) for each in wanted])
@@ -110,7 +110,8 @@ def _is_task(typed: str, tasks: Tasks) -> bool:
 
 def _ending(row: BoardRow, answer: str | None) -> str:
     head = (
-        f"{row.id} ({row.label}): {row.state}{' (archived)' * row.archived}. {row.detail}".strip()
+        f"{row.id} ({row.label}): {row.state}{' (archived)' if row.archived else ''}. "
+        f"{row.detail}".strip()
     )
     if not answer or row.state is State.FAILED:
         return head

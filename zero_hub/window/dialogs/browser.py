@@ -66,7 +66,11 @@ class Browser(Picker):
         self.box.border_title = Text(f"{self._title} {path_end(folder.path)}")
         self.rows.point(None)
         around = [
-            *[Item(_HERE, Text("✓ Use this folder", "bold green"), Text())] * (not self.for_files),
+            *(
+                [Item(_HERE, Text("✓ Use this folder", "bold green"), Text())]
+                if not self.for_files
+                else []
+            ),
             Item(_UP, Text("../", "blue"), Text("up", "dim")),
         ]
         self.fill(

@@ -87,7 +87,7 @@ class Picker(Dialog):
 
     def on_mount(self) -> None:
         key = self.window.keymap.label
-        tabs = f"{key('next_pane')} {self._tabs_name.lower()} · " * bool(self._tabs_name)
+        tabs = f"{key('next_pane')} {self._tabs_name.lower()} · " if self._tabs_name else ""
         self.box.border_subtitle = Text(f"{key('open')} {self._verb} · {tabs}{key('back')} cancel")
         self.narrow(keep=True)
 
@@ -107,7 +107,8 @@ class Picker(Dialog):
         if self.tabs:
             tabs = [
                 Text.assemble(
-                    (f" {tab} ", on_click("tab", tab)), style="reverse blue" * (tab == self.tab)
+                    (f" {tab} ", on_click("tab", tab)),
+                    style="reverse blue" if tab == self.tab else "",
                 )
                 for tab in self.tabs
             ]

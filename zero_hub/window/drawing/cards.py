@@ -47,15 +47,15 @@ def row(ask: Ask, asker: str, left: Text) -> RenderableType:
     what = kind(ask)
     what.align("left", 11)
     headline = ask.code[:200] if ask.kind == "run" and not ask.title else ask.question
-    return Spread(line(what, headline, (f"  {asker}" * (ask.kind != "held"), "dim")), left)
+    return Spread(line(what, headline, (f"  {asker}" if ask.kind != "held" else "", "dim")), left)
 
 
 def card(ask: Ask, asker: str, left: Text) -> RenderableType:
     origin = line(
         ("About " if ask.from_hub else "From ", "dim"),
         asker,
-        (" (outside Zero)" * ask.from_outside, "dim"),
-        (f" · {ask.ticket}" * bool(ask.ticket), "dim"),
+        (" (outside Zero)" if ask.from_outside else "", "dim"),
+        (f" · {ask.ticket}" if ask.ticket else "", "dim"),
     )
     rows: list[RenderableType] = [] if ask.kind == "held" else [Spread(origin, left), Text()]
     rows += [Text(ask.title, kind(ask).style)] if ask.title and ask.kind != "held" else []
@@ -81,7 +81,7 @@ def part_question(question: str, number: int, count: int) -> RenderableType:
 
 def choice(key: str, label: str, recommended: bool, armed: bool) -> RenderableType:
     words = Text.assemble(
-        (label, "bold" if recommended else ""), ("  recommended" * recommended, "green")
+        (label, "bold" if recommended else ""), ("  recommended" if recommended else "", "green")
     )
     cap = Text(f"[{key or ' '}]", "bold blue" if armed else "dim")
     return hanging(line(cap, " "), words)

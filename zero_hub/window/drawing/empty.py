@@ -13,7 +13,9 @@ def advice(title: str, about: str, *steps: tuple[str, str]) -> RenderableType:
     rows = [
         hanging(Text(f"{how:<{width}}  ", "bold blue"), Text(what)) for how, what in steps if how
     ]
-    return Group(Text(), Text(title, "bold"), *[Text(about, "dim")] * bool(about), Text(), *rows)
+    return Group(
+        Text(), Text(title, "bold"), *([Text(about, "dim")] if about else []), Text(), *rows
+    )
 
 
 def nothing_open(board: Board, keymap: Keymap, computer: str) -> RenderableType:

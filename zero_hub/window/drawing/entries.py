@@ -35,7 +35,7 @@ def prose(text: str) -> RenderableType:
 
 
 def entry(shown: Entry, unfolded: bool, gap: bool) -> RenderableType:
-    return Group(*[_GAP] * gap, _body(shown, unfolded))
+    return Group(*([_GAP] if gap else []), _body(shown, unfolded))
 
 
 def draft(text: str, working: bool) -> RenderableType:
@@ -45,14 +45,16 @@ def draft(text: str, working: bool) -> RenderableType:
 
 def earlier_calls(count: int, failed: int, gap: bool) -> RenderableType:
     said = line((f"▸ {counted(count, 'earlier tool call')}", "dim"))
-    return Group(*[_GAP] * gap, said.append(f", {failed} failed" * bool(failed), "red"))
+    return Group(
+        *([_GAP] if gap else []), said.append(f", {failed} failed" if failed else "", "red")
+    )
 
 
 def message_line(message: Message) -> Text:
     text = message.text[:300]
     if message.kind == "person":
-        return line(("draft · " * message.draft, "yellow"), text)
-    return line(message.title, ": " * bool(message.title and text), (text, "dim"))
+        return line(("draft · " if message.draft else "", "yellow"), text)
+    return line(message.title, ": " if message.title and text else "", (text, "dim"))
 
 
 def _body(shown: Entry, unfolded: bool) -> RenderableType:
@@ -96,7 +98,7 @@ def _wake_up(shown: Entry, unfolded: bool) -> RenderableType:
     if unfolded:
         return barred(Group(head, linked(shown.text)), "magenta")
     rows = [line(("• ", "magenta"), message_line(cause)) for cause in others]
-    rows += [line(("▸ and more", "dim"))] * shown.more
+    rows += [line(("▸ and more", "dim"))] if shown.more else []
     gist = rows or [line(shown.text[:300], style="dim")]
     mine = [_from_person(shown, words[:_FOLDED_CHARACTERS], [])] if words else []
     return Group(*mine, barred(Group(head, *gist), "magenta"))

@@ -108,7 +108,7 @@ class Spread:
         right.truncate(int(options.max_width * self.share), overflow="ellipsis")
         room = options.max_width - right.cell_len - bool(right)
         left.truncate(max(room, 1), overflow="ellipsis", pad=True)
-        yield line(left, " " * bool(right), right)
+        yield line(left, " " if right else "", right)
 
 
 @dataclass

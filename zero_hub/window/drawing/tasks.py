@@ -24,15 +24,15 @@ _ISSUES_SHOWN = 6
 def row(task: Task, depth: int, narrow: bool) -> RenderableType:
     indent = "  " * depth
     urgent = task.state in URGENT
-    branch = (indent[2:] + "└ " * bool(depth), "dim")
+    branch = (indent[2:] + ("└ " if depth else ""), "dim")
     name = line(branch, sign(task.state), " ", (task.label, "bold" if urgent else ""))
-    close = line((f"+{task.queued} " * bool(task.queued), "cyan"), ("✕", "dim"))
+    close = line((f"+{task.queued} " if task.queued else "", "cyan"), ("✕", "dim"))
     close.stylize(on_click("close_clicked", task.id), -1)
     state = (task.state.replace("-", " "), STATES.get(task.state, STATES["replied"])[1])
     echoes = any(task.why.startswith(f"{issue.ticket} ") for issue in task.issues[:_ISSUES_SHOWN])
     why = task.why if task.why and not echoes else task.ticket
     # With no room for both, the sign tells the state.
-    said = [(why, "dim")] if narrow and why else [state, (f" · {why}" * bool(why), "dim")]
+    said = [(why, "dim")] if narrow and why else [state, (f" · {why}" if why else "", "dim")]
     rows: list[RenderableType] = [Spread(name, close), line(indent, "  ", *said)]
     for issue in task.issues[:_ISSUES_SHOWN]:
         text = (f" {issue.text}", "dim")

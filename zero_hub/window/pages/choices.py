@@ -24,7 +24,11 @@ class Choice:
 
     def key(self, keymap: Keymap) -> str:
         """Options past the ninth have none."""
-        return keymap.label(self.name) if self.name in ANSWERS else self.name * (len(self.name) < 2)
+        return (
+            keymap.label(self.name)
+            if self.name in ANSWERS
+            else (self.name if len(self.name) < 2 else "")
+        )
 
 
 def choices(ask: Ask, form: "Form | None") -> list[Choice]:
@@ -35,17 +39,20 @@ def choices(ask: Ask, form: "Form | None") -> list[Choice]:
         always = "Always allow" if ask.kind == "permission" else f"{yes}, and allow"
         return [
             Choice("yes", yes, ("--yes",)),
-            *[Choice("always", f"{always} {ask.always}", ("--always",))] * bool(ask.always),
+            *([Choice("always", f"{always} {ask.always}", ("--always",))] if ask.always else []),
             Choice("no", no, ("--no",)),
-            *[Choice("own_words", "Suggest something else…", ("--no",), words=True)]
-            * (not ask.from_hub),
+            *(
+                [Choice("own_words", "Suggest something else…", ("--no",), words=True)]
+                if not ask.from_hub
+                else []
+            ),
         ]
     options = [
         Choice(str(n), label, (f"--option={n}",), label in ask.wordy, n == 1)
         for n, label in enumerate(ask.options, 1)
     ]
     own = Choice("own_words", _SOMETHING_ELSE if options else "Answer…", words=True)
-    return [*options, *[own] * (not ask.wordy), Choice("no", "Decline", ("--no",))]
+    return [*options, *([own] if not ask.wordy else []), Choice("no", "Decline", ("--no",))]
 
 
 @dataclass
@@ -70,7 +77,7 @@ class Form:
         ]
         return [
             *options,
-            *[Choice("yes", "Go on with these")] * bool(self.picked),
+            *([Choice("yes", "Go on with these")] if self.picked else []),
             Choice("own_words", _SOMETHING_ELSE if options else "Answer…", words=True),
             Choice("no", "Decline", ("--no",)),
         ]

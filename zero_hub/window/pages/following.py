@@ -34,13 +34,13 @@ class FollowingPage(WithEvents):
     def in_full(self, key: str) -> list[Block]:
         board = self.window.board
         follow, now = board.follows[key], board.now()
-        only = [*["what names its other follows"] * follow.mine, *follow.about]
+        only = [*(["what names its other follows"] if follow.mine else []), *follow.about]
         about = facts(
             ("Topic", follow.topic),
             ("Task", board.name(follow.task)),
             ("Health", health(follow)),
             ("", Text(follow.trouble, "red")),
-            ("", "The breaker stopped it. Its card is in the inbox." * follow.stopped),
+            ("", "The breaker stopped it. Its card is in the inbox." if follow.stopped else ""),
             ("Read", f"{span(now - follow.last_read)} ago" if follow.last_read else ""),
             ("Next", f"in {span(follow.next_read - now)}" if follow.next_read else ""),
             ("Only", ", ".join(only)),

@@ -53,10 +53,15 @@ class InboxPage(Page):
 
     def hints(self) -> Hints:
         if self.ask is None or self.writer.composer.has_keys:
-            return [("back", "back")] * bool(self.ask)
+            return [("back", "back")] if self.ask else []
         verbs = [*zip(("yes", "no"), map(str.lower, self.ask.verbs), strict=False)]
-        message = [("message", "message")] * _reachable(self.ask)
-        return [*verbs, *message, ("down", "next"), *[("go_to_task", "task")] * bool(self.ask.task)]
+        message = [("message", "message")] if _reachable(self.ask) else []
+        return [
+            *verbs,
+            *message,
+            ("down", "next"),
+            *([("go_to_task", "task")] if self.ask.task else []),
+        ]
 
     def enter(self) -> None:
         if self.ask and self.ask.id not in self.window.board.asks and not self.writer.composer.text:
@@ -168,7 +173,7 @@ class InboxPage(Page):
             self.writer.discard()
             self._writing = None
             self.writer.serve(self._purpose(gone))
-            composer.put("\n" * bool(composer.text) + words)
+            composer.put(("\n" if composer.text else "") + words)
 
     def _form(self) -> Form | None:
         ask = self.ask
@@ -254,7 +259,7 @@ class InboxPage(Page):
     async def _answer_in_words(self, ask: Ask, choice: Choice, draft: Draft) -> None:
         flags = self._flags(ask, choice, draft.text)
         if flags is not None:
-            await self._answer(ask, choice, flags, *[draft.text] * (not ask.parts))
+            await self._answer(ask, choice, flags, *([draft.text] if not ask.parts else []))
             self._move_on(ask)
         if self.display:
             self.screen.set_focus(self.rows)

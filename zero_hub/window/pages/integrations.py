@@ -51,7 +51,7 @@ class IntegrationsPage(WithEvents):
         for section in ("Services", "Agents", "Other plugins"):
             if found := [each for each in self._all.values() if each.section == section]:
                 found.sort(key=lambda each: (not self._follows(each), each.name))
-                title = Group(*[Text()] * bool(blocks), heading(section))
+                title = Group(*([Text()] if blocks else []), heading(section))
                 blocks.append(fixed(f" {section}", title))
                 blocks += [
                     Block(e.name, partial(Spread, Text(e.name), self._standing(e))) for e in found

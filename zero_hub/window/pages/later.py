@@ -62,7 +62,9 @@ class LaterPage(Listing):
         now = self.window.board.now()
         for section in _SECTIONS:
             if items := [item for item in self._items.values() if item.section == section]:
-                blocks.append(fixed(section, Group(*[Text()] * bool(blocks), heading(section))))
+                blocks.append(
+                    fixed(section, Group(*([Text()] if blocks else []), heading(section)))
+                )
                 blocks += [Block(item.id, partial(_row, item, _when(item, now))) for item in items]
         return blocks
 

@@ -62,7 +62,9 @@ class SettingsPage(Listing):
             first, _, rest = key.partition(".")
             if (name := first if rest else "General") != section:
                 section = name
-                blocks.append(fixed(f" {name}", Group(*[Text()] * bool(blocks), heading(name))))
+                blocks.append(
+                    fixed(f" {name}", Group(*([Text()] if blocks else []), heading(name)))
+                )
             shown = Text(words, "cyan") if (words := _shown(key, value)) else Text("not set", "dim")
             blocks.append(Block(key, partial(Spread, Text(rest or first), shown)))
         return blocks

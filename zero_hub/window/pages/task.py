@@ -154,7 +154,7 @@ class TaskPage(Page):
             title = "Edit the queued message"
             return Purpose(f"edit {message.id}", title, save, text=message.text, once=True)
         stop = self.window.keymap.label("cancel")
-        busy = (" · joins the queue" + f" · {stop} interrupts" * bool(stop)) * self.in_turn
+        busy = (" · joins the queue" + (f" · {stop} interrupts" if stop else "")) * self.in_turn
         send, hint = partial(self.send, task), "Write here. / for commands, @ for profiles"
         return Purpose(f"task {task.id}", f"Message{busy}", send, task.folder, hint)
 

@@ -23,7 +23,9 @@ class Tabs:
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         for brand, keys in [(True, True), (False, True), (False, False)]:
-            row = line(("Zero  " * brand, "bold blue"), *(self._tab(p, keys) for p in PAGES))
+            row = line(
+                ("Zero  " if brand else "", "bold blue"), *(self._tab(p, keys) for p in PAGES)
+            )
             if row.cell_len <= options.max_width:
                 break
         yield row
@@ -31,9 +33,9 @@ class Tabs:
     def _tab(self, page: str, with_key: bool) -> Text:
         here, count = page == self.page, self.counts.get(page)
         tab = line(
-            (f" {self.keymap.label(page)}" * with_key, "" if here else "dim"),
+            (f" {self.keymap.label(page)}" if with_key else "", "" if here else "dim"),
             f" {page.capitalize()} ",
-            (f"{count} " * bool(count), "" if here else "bold yellow"),
+            (f"{count} " if count else "", "" if here else "bold yellow"),
             style="bold reverse blue" if here else "",
         )
         tab.stylize(on_click(page))
@@ -61,7 +63,7 @@ def standing(board: Board, computer: str, keymap: Keymap) -> Text:
     if not board.connected:
         if not board.trouble:
             return Text("○ connecting…", "dim")
-        start = f" · {keymap.label('resume')} starts the hub" * (not computer)
+        start = f" · {keymap.label('resume')} starts the hub" if not computer else ""
         return line(("✗ reconnecting…", "bold red"), (start, "dim"))
     text = line(("● ", "green"), (computer or "connected", "dim"))
     if board.problem:

@@ -115,7 +115,7 @@ class Conversation(Lines):
         blocks = list(self._settled)
         if self.loaded and (self._draft or self._working):
             blocks.append(Block("draft", partial(entries.draft, self._draft, self._working), False))
-        self.show(blocks or [fixed("new", empty.advice(*_NEW))] * self.loaded)
+        self.show(blocks or ([fixed("new", empty.advice(*_NEW))] if self.loaded else []))
 
     def _blocks(self) -> list[Block]:
         blocks: list[Block] = []
