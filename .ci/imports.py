@@ -10,13 +10,20 @@ LAYERS = [
     "testing",
     "daemon | (window)",
     "commands",
+    "operations",
+    "turns",
+    "agents",
     "follows | remote",
+    "transcripts",
+    "mailbox",
+    "workspaces",
     "tasks",
     "asks | profiles",
     "cli | lifecycle",
     "host | store | config",
     "background | clock | files | limits",
     "api | client",
+    "plurals",
 ]
 
 
@@ -42,6 +49,7 @@ name = "Plugins import only the API"
 type = "forbidden"
 source_modules = {plugins}
 forbidden_modules = {private}
+allow_indirect_imports = true
 
 [[tool.importlinter.contracts]]
 name = "The hub imports no plugin"

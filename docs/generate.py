@@ -7,7 +7,7 @@ from itertools import groupby
 from pathlib import Path
 from types import ModuleType
 
-from zero_hub import api, testing
+from zero_hub import api, plurals, testing
 from zero_hub.api import agents
 from zero_hub.cli import help
 from zero_hub.cli.manifest import describe
@@ -75,7 +75,8 @@ def definitions(package: ModuleType) -> dict[Path, list[tuple[str, ast.stmt, str
     """A package's public names by file, each with its definition and its doc."""
     public = set(package.__all__) - FROM_TYPER
     found = {}
-    for file in sorted(Path(package.__file__).parent.glob("[!_]*.py")):
+    files = sorted(Path(package.__file__).parent.glob("[!_]*.py"))
+    for file in [*files, Path(plurals.__file__)]:
         nodes = [each for each in documented(ast.parse(file.read_text()).body) if each[0] in public]
         if nodes:
             found[file] = nodes

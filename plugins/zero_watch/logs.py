@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from zero_hub.api import Batch, Event, Trouble, format_duration, one_line
+from zero_hub.api import Batch, Event, Trouble, counted, format_duration, one_line
 from zero_watch.matching import Block, excerpt
 from zero_watch.model import FileWatch, Held, encode
 from zero_watch.rotation import Opened, OpenFiles, locate, open_log
@@ -51,7 +51,7 @@ def samples(held: Held) -> str:
 
 
 def count_lines(held: Held) -> str:
-    return f"{held.count:,} matching line{'s' * (held.count != 1)}"
+    return counted(held.count, "matching line")
 
 
 def _report(watch: FileWatch, scan: Scan, live: Opened | None, now: float, *, lost: bool) -> Batch:

@@ -20,6 +20,7 @@ from zero_hub.api.text import (
     quote,
     shorten,
 )
+from zero_hub.plurals import counted
 
 __all__ = [
     "API_VERSION",
@@ -56,6 +57,7 @@ __all__ = [
     "ZeroError",
     "columns",
     "command",
+    "counted",
     "format_duration",
     "hookimpl",
     "one_line",

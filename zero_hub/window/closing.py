@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING
 
+from zero_hub.plurals import counted
 from zero_hub.window.board import Board
 from zero_hub.window.dialogs.prompts import confirm
-from zero_hub.window.drawing.pieces import counted
 
 if TYPE_CHECKING:
     from zero_hub.window.app import Window

@@ -13,8 +13,9 @@ from zero_hub.client import computers
 from zero_hub.client.computers import COMPUTER, LOCAL, TOKEN, URL, Computer, Pairings
 from zero_hub.client.home import Home
 from zero_hub.client.relay import Failure
+from zero_hub.plurals import counted
 from zero_hub.window.connection import Connection
-from zero_hub.window.drawing.pieces import counted, line, on_click
+from zero_hub.window.drawing.pieces import line, on_click
 from zero_hub.window.inert import inert
 
 if TYPE_CHECKING:

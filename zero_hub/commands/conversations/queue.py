@@ -17,7 +17,7 @@ from zero_hub.api import (
 from zero_hub.cli.caller import BaseCaller
 from zero_hub.cli.marks import Also
 from zero_hub.commands.conversations.read import TaskOrThis
-from zero_hub.commands.options.task_names import TaskName, counted, own_task, this_task
+from zero_hub.commands.options.task_names import TaskName, own_task, this_task
 from zero_hub.commands.tasks import send
 from zero_hub.follows.events import Events
 from zero_hub.host.secrets import Secrets
@@ -27,6 +27,7 @@ from zero_hub.mailbox.messages import MESSAGE_PREFIX, Attachments, Fate, Message
 from zero_hub.mailbox.queue_editor import QueueEditor
 from zero_hub.mailbox.sender import MessageSender, Start, check_words
 from zero_hub.operations.attachments import AttachmentBuilder, ContentOptions
+from zero_hub.plurals import counted
 from zero_hub.store.database import Store
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.repository import Tasks

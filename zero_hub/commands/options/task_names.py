@@ -35,7 +35,3 @@ def changed(verb: str, tasks: list[Task]) -> Result:
     ids = [task.id for task in tasks]
     said = f"{verb.capitalize()} {', '.join(ids)}." if ids else f"No task needed to be {verb}."
     return Result({verb: ids}, said)
-
-
-def counted(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'s' * (count != 1)}"

@@ -19,8 +19,9 @@ from zero_hub.api import (
     one_line,
 )
 from zero_hub.cli.caller import BaseCaller
-from zero_hub.commands.options.task_names import counted, this_task
+from zero_hub.commands.options.task_names import this_task
 from zero_hub.mailbox.sender import check_line
+from zero_hub.plurals import counted
 from zero_hub.store.database import Store
 from zero_hub.tasks.repository import Tasks
 from zero_hub.tasks.status import StatusUpdates

@@ -3,12 +3,12 @@
 from rich.console import Group, RenderableType
 from rich.text import Text
 
+from zero_hub.plurals import counted
 from zero_hub.window.drawing.entries import prose
 from zero_hub.window.drawing.pieces import (
     Exact,
     Spread,
     barred,
-    counted,
     hanging,
     line,
     linked,

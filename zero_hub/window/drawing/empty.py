@@ -3,8 +3,9 @@
 from rich.console import Group, RenderableType
 from rich.text import Text
 
+from zero_hub.plurals import counted
 from zero_hub.window.board import URGENT, Board
-from zero_hub.window.drawing.pieces import counted, hanging
+from zero_hub.window.drawing.pieces import hanging
 from zero_hub.window.keymap import Keymap
 
 

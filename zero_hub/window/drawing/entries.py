@@ -7,12 +7,12 @@ from rich.console import Group, RenderableType
 from rich.table import Table as Grid
 from rich.text import Text
 
+from zero_hub.plurals import counted
 from zero_hub.window.drawing.pieces import (
     STATES,
     Exact,
     Spread,
     barred,
-    counted,
     hanging,
     line,
     linked,

@@ -90,10 +90,6 @@ def path_end(path: str) -> str:
     return path if len(path) <= _PATH_CHARACTERS else f"…{path[1 - _PATH_CHARACTERS :]}"
 
 
-def counted(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'s' * (count != 1)}"
-
-
 @dataclass
 class Spread:
     """One row with something at each end. The left gives way."""

@@ -6,7 +6,8 @@ import msgspec
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from zero_hub.window.drawing.pieces import Spread, counted, facts, heading, line, span
+from zero_hub.plurals import counted
+from zero_hub.window.drawing.pieces import Spread, facts, heading, line, span
 from zero_hub.window.drawing.tasks import health
 from zero_hub.window.model import Follow, Shown
 from zero_hub.window.pages.happenings import WithEvents

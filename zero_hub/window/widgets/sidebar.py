@@ -8,9 +8,10 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.widget import Widget
 
+from zero_hub.plurals import counted
 from zero_hub.window.board import URGENT, urgency
 from zero_hub.window.drawing import tasks
-from zero_hub.window.drawing.pieces import Spread, counted, heading, line, on_click
+from zero_hub.window.drawing.pieces import Spread, heading, line, on_click
 from zero_hub.window.guard import Guard
 from zero_hub.window.widgets.base import Hints, InWindow
 from zero_hub.window.widgets.blocks import Block, fixed
