@@ -88,7 +88,8 @@ class AttachmentBuilder:
         """What goes with a message to `task`, and warnings. Files are written last."""
         if not given.count:
             return None, []
-        from zero_hub.transcripts import context_files, images, markdown_export, plans
+        from zero_hub.transcripts import images, markdown_export, plans
+        from zero_hub.workspaces import context_files
 
         folder, warnings = Path(task.folder), list[str]()
         root = self._root(task)

@@ -12,7 +12,6 @@ from zero_hub.agents.launches import LaunchBuilder
 from zero_hub.api import Caller, Effect, Option, shorten
 from zero_hub.api.agents import Tool
 from zero_hub.cli.marks import Options
-from zero_hub.commands.options.task_names import own_task
 from zero_hub.mailbox.rights import Rights
 from zero_hub.mailbox.sender import MessageSender, check_words
 from zero_hub.operations.attachments import AttachmentBuilder, ContentOptions
@@ -61,7 +60,7 @@ class Spawner:
     rights: Rights
 
     async def check_sandbox(self, caller: Caller, task: Task) -> None:
-        me = own_task(caller, self.tasks)
+        me = caller.inside and self.tasks[caller.inside.id]
         if me and self.spawning.leaves_sandbox(me, task):
             what = f"A task with {task.provider} in {task.folder}, outside this task's sandbox"
             await caller.require(Effect.RUN, what)

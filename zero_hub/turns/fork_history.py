@@ -81,7 +81,8 @@ class ForkHistory:
         )
 
     async def _history(self, task: Task, fork: Fork) -> str:
-        from zero_hub.transcripts import context_files, markdown_export
+        from zero_hub.transcripts import markdown_export
+        from zero_hub.workspaces import context_files
 
         whole, before = markdown_export.tail(
             self.transcript, task.id, fork.copied, limits.FORK_CHARACTERS

@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 from zero_hub.api import one_line
-from zero_hub.transcripts.context_files import CONTEXT_FILES
+from zero_hub.workspaces.context_files import CONTEXT_FILES
 from zero_hub.workspaces.git import Git
 
 
