@@ -17,7 +17,7 @@ from zero_hub.api import (
 )
 
 if TYPE_CHECKING:
-    from zero_browser.browsers import Browsers
+    from zero_browser.pool import Browsers
 
 
 class BrowserSettings(Settings, frozen=True):
@@ -33,7 +33,7 @@ class BrowserSettings(Settings, frozen=True):
 def zero_commands() -> list[Command]:
     @functools.cache
     def browsers(ctx: Context) -> "Browsers":
-        from zero_browser.browsers import Browsers
+        from zero_browser.pool import Browsers
 
         return Browsers(ctx)
 

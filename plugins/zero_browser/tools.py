@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import msgspec
 
-from zero_browser.server import Schema, Tool
+from zero_browser.mcp_client import Schema, Tool
 from zero_hub.api import InvalidInput, NotFound, columns, one_line
 
 _ALIASES = {"screenshot": "take_screenshot"}

@@ -21,7 +21,7 @@ class Claude(Provider):
 
     async def start(self, launch: Launch, host: Host, ctx: Context) -> Agent:
         if launch.terminal:
-            from zero_claude.terminal import TerminalAgent
+            from zero_claude.terminal_agent import TerminalAgent
 
             hooks.terminals[launch.task] = agent = TerminalAgent(launch, host)
             await agent.start()
@@ -49,19 +49,19 @@ class Claude(Provider):
         return await outside(session, program)
 
     async def set_up(self, program: Program, server: Program, ctx: Context) -> str:
-        from zero_claude.installing import install
+        from zero_claude.plugin_setup import install
 
         return await install(program, server, ctx.folder / _MARKETPLACE)
 
     async def remove_setup(self, program: Program, server: Program, ctx: Context) -> str:
-        from zero_claude.installing import uninstall
+        from zero_claude.plugin_setup import uninstall
 
         return await uninstall(program)
 
 
 async def _update_plugin(ctx: Context) -> None:
     if (ctx.folder / _MARKETPLACE).exists():
-        from zero_claude.installing import write
+        from zero_claude.plugin_setup import write
 
         write(ctx.folder / _MARKETPLACE)
 

@@ -4,8 +4,8 @@ import asyncio
 
 import msgspec
 
-from zero_claude.options import PROTOCOL
-from zero_claude.reports import SIGN_IN
+from zero_claude.launch_options import PROTOCOL
+from zero_claude.parser import SIGN_IN
 from zero_hub.api import InvalidInput, ZeroError
 from zero_hub.api.agents import Child, Json, Model, Program, output_of, run_briefly
 

@@ -4,7 +4,7 @@ import asyncio
 import uuid
 from dataclasses import replace
 
-from zero_claude import account, hooks, options, prompts, reports, restraint
+from zero_claude import account, approvals, hooks, launch_options, parser, profile_rules
 from zero_hub.api import Context, ToolCall
 from zero_hub.api.agents import (
     Background,
@@ -23,7 +23,10 @@ _OWN_TURN_SECONDS = 10.0  # at most, from a background command's end to the turn
 
 
 def _initialize(launch: Launch) -> Json:
-    before = [{"matcher": "Bash", "hookCallbackIds": ["bash"]}, *restraint.hooks(launch.profile)]
+    before = [
+        {"matcher": "Bash", "hookCallbackIds": ["bash"]},
+        *profile_rules.hooks(launch.profile),
+    ]
     return {
         "subtype": "initialize",
         "askWhenAutoModeCannotCheck": True,
@@ -32,8 +35,8 @@ def _initialize(launch: Launch) -> Json:
 
 
 async def start(launch: Launch, host: Host, ctx: Context) -> "ClaudeAgent":
-    argv = options.arguments(launch)
-    child = Child("Claude Code", await host.spawn(argv, options.environment(launch)))
+    argv = launch_options.arguments(launch)
+    child = Child("Claude Code", await host.spawn(argv, launch_options.environment(launch)))
     messages = child.messages()
     child.send({"type": "control_request", "request_id": "start", "request": _initialize(launch)})
     async for message in messages:
@@ -46,14 +49,14 @@ async def start(launch: Launch, host: Host, ctx: Context) -> "ClaudeAgent":
             agent = await start(replace(launch, session=None, fork=None), host, ctx)
             agent.history_lost = True
             return agent
-    raise reports.exit_error(await child.ending(), launch.task)
+    raise parser.exit_error(await child.ending(), launch.task)
 
 
 class ClaudeAgent(Conversation):
     def __init__(self, launch: Launch, host: Host, ctx: Context, child: Child) -> None:
         super().__init__(launch, host, ctx, child)
         self._session = launch.session
-        self._restraint = restraint.Restraint(launch)
+        self._restraint = profile_rules.Restraint(launch)
         self._prompt = ""
         """The uuid of the hub's last prompt."""
         self._calls: dict[str, ToolCall] = {}
@@ -94,14 +97,14 @@ class ClaudeAgent(Conversation):
             case {"type": "user", "message": {"content": list(blocks)}}:
                 for block in blocks:
                     if call := self._calls.pop(block.get("tool_use_id"), None):
-                        self.host.report(reports.finished(call, block))
+                        self.host.report(parser.finished(call, block))
             case {"type": "result"}:
                 self._on_result(message)
             case {"type": "system"}:
                 self._on_system(message)
             case {"type": "rate_limit_event", "rate_limit_info": info}:
                 self._resets_at = info.get("resetsAt") if info["status"] == "rejected" else None
-                self.host.report(reports.limits(info))
+                self.host.report(parser.limits(info))
             case {"type": "control_request", "request_id": key, "request": request}:
                 self.attend(key, self._answer(key, request))
             case {"type": "control_cancel_request", "request_id": key}:
@@ -114,7 +117,7 @@ class ClaudeAgent(Conversation):
                 self._note_session(message)
                 self.began()
             case {"subtype": "api_retry"}:
-                self.stall(reports.retrying(message))
+                self.stall(parser.retrying(message))
             case {"subtype": "background_tasks_changed", "tasks": tasks}:
                 self._background = [task["task_id"] for task in tasks if not task.get("ambient")]
                 if self._background:
@@ -130,7 +133,7 @@ class ClaudeAgent(Conversation):
             self._error = message.get("error") or ""
         for block in message["message"]["content"]:
             if block["type"] == "tool_use":
-                self._calls[block["id"]] = call = reports.tool_call(block)
+                self._calls[block["id"]] = call = parser.tool_call(block)
                 self.host.report(call)
             elif block["type"] == "text" and is_own and not self._error:
                 self._said = block["text"]
@@ -140,27 +143,27 @@ class ClaudeAgent(Conversation):
         self._busy = False
         answered = result.get("user_message_uuids")
         ours = self._prompt in answered if answered else not result.get("origin")
-        self.end(reports.outcome(result, self._error, self._resets_at), own=not ours)
+        self.end(parser.outcome(result, self._error, self._resets_at), own=not ours)
         self._error = ""
         self._note_session(result)
         self._report_background()
-        self.host.report(reports.totals(result))
+        self.host.report(parser.totals(result))
 
     async def _answer(self, key: str, request: Json) -> None:
         response: Json = {"subtype": "success", "request_id": key}
         match request:
             case {"subtype": "can_use_tool"}:
                 response["response"] = await self._decide(request)
-            case {"subtype": "hook_callback", "callback_id": restraint.HOOK, "input": call}:
+            case {"subtype": "hook_callback", "callback_id": profile_rules.HOOK, "input": call}:
                 response["response"] = hooks.reply(call, self._restraint.answer(call))
             case {"subtype": "hook_callback", "input": {"tool_input": dict(given)} as call}:
-                response["response"] = hooks.reply(call, prompts.with_time_to_wait(given))
+                response["response"] = hooks.reply(call, approvals.with_time_to_wait(given))
             case _:
                 response |= {"subtype": "error", "error": "Zero Hub does not know this request."}
         self.child.send({"type": "control_response", "response": response})
 
     async def _decide(self, request: Json) -> Json:
-        verdict = await prompts.settle(request, self.launch, self.host, self._said)
+        verdict = await approvals.settle(request, self.launch, self.host, self._said)
         if verdict.words:
             await self.steer(verdict.words)
         if verdict.granted:

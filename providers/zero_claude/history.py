@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from zero_claude import reports
+from zero_claude import parser
 from zero_hub.api import ToolCall
 from zero_hub.api.agents import Json, Outside, Program, Said, Typed, json_object, output_of
 
@@ -61,10 +61,10 @@ class Reader:
                 case {"type": "text", "text": str(text)} if words_typed(text):
                     yield Typed(words_typed(text))
                 case {"type": "tool_use", "id": str(key), "name": str()}:
-                    self._calls[key] = reports.tool_call(block)
+                    self._calls[key] = parser.tool_call(block)
                     yield self._calls[key]
                 case {"type": "tool_result", "tool_use_id": str(key)} if key in self._calls:
-                    yield reports.finished(self._calls.pop(key), block)
+                    yield parser.finished(self._calls.pop(key), block)
 
 
 def thread(rows: list[Json]) -> list[Json]:

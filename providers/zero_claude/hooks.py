@@ -8,7 +8,7 @@ from zero_hub.api import Caller, Command, Effect, InvalidInput, Result, command
 from zero_hub.api.agents import Json, json_object
 
 if TYPE_CHECKING:
-    from zero_claude.terminal import TerminalAgent
+    from zero_claude.terminal_agent import TerminalAgent
 
 terminals: "WeakValueDictionary[str, TerminalAgent]" = WeakValueDictionary()
 """The terminal agents that are running, by task."""

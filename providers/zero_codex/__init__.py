@@ -35,7 +35,7 @@ class Codex(Provider):
         return await start(launch, host, ctx)
 
     def refusal(self, profile: Profile) -> str:
-        from zero_codex.restraint import refusal
+        from zero_codex.profile_rules import refusal
 
         return refusal(profile)
 
@@ -55,7 +55,7 @@ class Codex(Provider):
         return await outside(session, program)
 
     def server_entry(self, program: Program, server: Program) -> ServerEntry:
-        from zero_codex.installing import Entry
+        from zero_codex.mcp_setup import Entry
 
         return Entry(program, server)
 

@@ -3,8 +3,8 @@
 import contextlib
 from collections.abc import AsyncIterator, Awaitable, Callable
 
-from zero_codex.options import INITIALIZE
-from zero_codex.reports import SIGN_IN, result_of
+from zero_codex.launch_options import INITIALIZE
+from zero_codex.parser import SIGN_IN, result_of
 from zero_hub.api import ZeroError
 from zero_hub.api.agents import Child, Json, Model, Program, run_briefly
 

@@ -1,7 +1,7 @@
 """One `codex app-server` process: what it says of its thread's turns, and what follows."""
 
-from zero_codex import options, prompts, reports
-from zero_codex.threads import Thread
+from zero_codex import approvals, launch_options, parser
+from zero_codex.thread import Thread
 from zero_hub.api import Context, Permission
 from zero_hub.api.agents import (
     WAITS_FOR_ZERO,
@@ -48,7 +48,7 @@ class CodexAgent(Conversation):
 
     async def open(self) -> "CodexAgent":
         self.listen(self.child.messages())
-        await self.thread.call("initialize", options.INITIALIZE)
+        await self.thread.call("initialize", launch_options.INITIALIZE)
         self.child.send({"method": "initialized"})
         await self.thread.open()
         self.history_lost = bool(self.launch.session) and not self.thread.resumed
@@ -78,7 +78,7 @@ class CodexAgent(Conversation):
             case "serverRequest/resolved":
                 self.withdraw(params["requestId"])
             case "account/rateLimits/updated":
-                self._limits = reports.limits(params["rateLimits"]) or self._limits
+                self._limits = parser.limits(params["rateLimits"]) or self._limits
                 self.host.report(Usage(limits=self._limits))
             case "item/agentMessage/delta" if ours:
                 self.host.report(Said(params["delta"], partial=True))
@@ -87,7 +87,7 @@ class CodexAgent(Conversation):
                 self.host.report(Usage(tokens=params["tokenUsage"]["total"]["totalTokens"]))
             case "error" if ours and params.get("willRetry"):
                 error = params["error"]
-                self.stall(f"Codex {reports.trouble(error)}: {error['message']}")
+                self.stall(f"Codex {parser.trouble(error)}: {error['message']}")
             case "turn/started" if ours:
                 self._on_start(params["turn"])
             case "turn/completed" if ours:
@@ -104,23 +104,23 @@ class CodexAgent(Conversation):
         if kind != "userMessage":
             self.stall("")
         elif ours and ended:
-            self.prompted(reports.words_of(item))
+            self.prompted(parser.words_of(item))
         if ended:
             self._items.pop(key, None)
         elif ours or kind != "commandExecution":
             self._leave_commands()  # the model has gone on to something else
             self._items[key] = item
-        if call := reports.tool_call(item, ended=ended):
+        if call := parser.tool_call(item, ended=ended):
             self.host.report(call)
             if ended and key in self._left:
                 self._left.remove(key)
-                self._on_late(reports.late_result(call, item.get("exitCode")), call.input)
+                self._on_late(parser.late_result(call, item.get("exitCode")), call.input)
         elif ended and ours and kind in ("agentMessage", "plan") and item["text"].strip():
             self.host.report(Said(item["text"]))
             self._answer = item["text"]
             self._plan = item["text"] if kind == "plan" else self._plan
         if ended and ours and item.get("questions"):
-            self.host.report(Asked(prompts.passing_questions(item["questions"])))
+            self.host.report(Asked(approvals.passing_questions(item["questions"])))
 
     def _on_step_end(self) -> None:
         """The model has answered one request, and the tools that it called have returned."""
@@ -154,7 +154,7 @@ class CodexAgent(Conversation):
         self._leave_commands()
         unheard, self._last_step, self._this_step = self._last_step + self._this_step, [], []
         if turn["status"] == "failed":
-            self._finish(reports.failure(turn.get("error") or {}, self._limits, self.ctx.now()))
+            self._finish(parser.failure(turn.get("error") or {}, self._limits, self.ctx.now()))
         elif turn["status"] == "interrupted":
             self._finish(Outcome(Ending.INTERRUPTED, self._answer))
         elif self._plan and self.launch.permission is Permission.PLAN:
@@ -177,7 +177,7 @@ class CodexAgent(Conversation):
 
     async def _serve(self, key: int | str, method: str, params: Json) -> None:
         item = self._items.get(params.get("itemId", ""), {})
-        reply = await prompts.reply(method, params, item, self.launch, self.host)
+        reply = await approvals.reply(method, params, item, self.launch, self.host)
         if reply is None:
             error = {"code": -32601, "message": "Zero Hub does not know this request."}
             return self.child.send({"id": key, "error": error})

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from zero_codex import reports
+from zero_codex import parser
 from zero_codex.account import Inquire, inquiry
 from zero_hub.api import ToolCall, ZeroError
 from zero_hub.api.agents import Json, Outside, Program, Said, Typed
@@ -49,8 +49,8 @@ async def _has_a_writer(ask: Inquire, named: Json) -> bool:
 
 def _entries(item: Json) -> Iterator[Typed | Said | ToolCall]:
     if item["type"] == "userMessage":
-        yield Typed(reports.words_of(item))
+        yield Typed(parser.words_of(item))
     elif item["type"] in ("agentMessage", "plan"):
         yield Said(item["text"])
-    elif call := reports.tool_call(item, ended=True):
+    elif call := parser.tool_call(item, ended=True):
         yield call

@@ -49,7 +49,7 @@ class OpenCode(Provider):
         return await outside(session, program)
 
     def server_entry(self, program: Program, server: Program) -> ServerEntry:
-        from zero_opencode.installing import Entry
+        from zero_opencode.mcp_setup import Entry
 
         return Entry(program, server)
 

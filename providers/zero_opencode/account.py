@@ -7,7 +7,7 @@ import tempfile
 
 from zero_hub.api import ZeroError
 from zero_hub.api.agents import Model, Program, output_of
-from zero_opencode.reports import SIGN_IN
+from zero_opencode.parser import SIGN_IN
 
 _LISTED = re.compile(r"^(\S+/.+)\n(?=\{)", re.MULTILINE)
 

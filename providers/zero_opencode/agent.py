@@ -18,12 +18,12 @@ from zero_hub.api.agents import (
     Usage,
     encoded_image,
 )
-from zero_opencode import options, prompts, reports, restraint
+from zero_opencode import approvals, launch_options, parser, profile_rules
 from zero_opencode.server import Server
 
 
 async def start(launch: Launch, host: Host, ctx: Context) -> "OpenCodeAgent":
-    options.prompt(launch)  # a wrong model is refused before the slow start
+    launch_options.prompt(launch)  # a wrong model is refused before the slow start
     server = await Server.start(launch, host)
     agent = OpenCodeAgent(launch, host, ctx, server)
     await agent.open()
@@ -61,9 +61,9 @@ class OpenCodeAgent(Conversation):
 
     async def _require_plugin(self) -> None:
         """What the plugin enforces leaves a mark among the permissions."""
-        marks = {restraint.MARK: "the task's profile"} if self.launch.profile.layers else {}
-        if options.is_gated(self.launch.permission):
-            marks[options.MCP_TOOLS] = f"`{self.launch.permission}`"
+        marks = {profile_rules.MARK: "the task's profile"} if self.launch.profile.layers else {}
+        if launch_options.is_gated(self.launch.permission):
+            marks[launch_options.MCP_TOOLS] = f"`{self.launch.permission}`"
         config = await self._server.call("GET", "/config") if marks else {}
         for mark, enforced in marks.items():
             if mark not in (config.get("permission") or ()):
@@ -76,7 +76,7 @@ class OpenCodeAgent(Conversation):
         if self.launch.session:
             with contextlib.suppress(NotFound):
                 session = await self._server.call("GET", f"/session/{self.launch.session}")
-                self._session, self._totals = session["id"], reports.added(self._totals, session)
+                self._session, self._totals = session["id"], parser.added(self._totals, session)
             self.history_lost = not self._session
 
     async def _new_session(self) -> str:
@@ -93,7 +93,7 @@ class OpenCodeAgent(Conversation):
             {"type": "file", "mime": kind, "url": f"data:{kind};base64,{data}"}
             for kind, data in map(encoded_image, prompt.images)
         ]
-        await self._post("prompt_async", {**options.prompt(self.launch), "parts": parts})
+        await self._post("prompt_async", {**launch_options.prompt(self.launch), "parts": parts})
 
     async def steer(self, text: str) -> None:
         if self._busy:
@@ -125,7 +125,7 @@ class OpenCodeAgent(Conversation):
             case "session.status" if ours:
                 self._on_status(event["status"])
             case "session.error" if ours and event["error"]["name"] != "MessageAbortedError":
-                self._failure = self._failure or reports.failure(event["error"])
+                self._failure = self._failure or parser.failure(event["error"])
                 if self.in_turn and not self._busy:  # it refused the prompt
                     self.end(self._failure)
 
@@ -135,10 +135,10 @@ class OpenCodeAgent(Conversation):
             case {"type": "tool", "callID": key, "state": {"status": status, "input": given}}:
                 if status == "running" and key not in self._inputs:
                     self._inputs[key] = given
-                    self.host.report(reports.tool_call(part))
+                    self.host.report(parser.tool_call(part))
                 elif status in ("completed", "error"):
                     self._inputs.pop(key, None)
-                    self.host.report(reports.tool_call(part))
+                    self.host.report(parser.tool_call(part))
             case {"type": "text", "time": {"end": _}} if part["id"] in self._streaming:
                 self._streaming.remove(part["id"])
                 if part["text"].strip():
@@ -149,7 +149,7 @@ class OpenCodeAgent(Conversation):
             case {"type": "text", "text": text} if ours and not {"time", "synthetic"} & part.keys():
                 self.prompted(text)
             case {"type": "step-finish"} if part["sessionID"] == self._session:
-                self._totals = reports.added(self._totals, part)
+                self._totals = parser.added(self._totals, part)
                 self.host.report(self._totals)
             case {"type": "step-start"} if ours:
                 self.stall("")
@@ -166,15 +166,15 @@ class OpenCodeAgent(Conversation):
             self.host.report(SessionId(self._session))
             self.began()
         if status["type"] == "retry":
-            self.stall(reports.retrying(status))
-            if limit := reports.usage_limit(status, time.time()):  # by OpenCode's clock
+            self.stall(parser.retrying(status))
+            if limit := parser.usage_limit(status, time.time()):  # by OpenCode's clock
                 self._failure = limit
                 self.attend("stop", self.stop())
 
     def _on_end(self) -> None:
         self.withdraw_all()  # an abort drops its prompts without a word
         self._server.restraint.withdraw()
-        plan = reports.plan_in(self._answer) if self.launch.permission is Permission.PLAN else ""
+        plan = parser.plan_in(self._answer) if self.launch.permission is Permission.PLAN else ""
         if self.interrupted:
             self.end(Outcome(Ending.INTERRUPTED, self._answer))
         elif self._failure:
@@ -186,13 +186,13 @@ class OpenCodeAgent(Conversation):
 
     async def _permit(self, request: Json) -> None:
         given = self._inputs.get((request.get("tool") or {}).get("callID", ""), {})
-        reply = await prompts.permit(request, given, self.launch, self.host)
+        reply = await approvals.permit(request, given, self.launch, self.host)
         if reply["reply"] == "once" and reply.get("message"):  # it passes on only a refusal's words
             await self.steer(reply["message"])
         await self._reply("permission", request["id"], reply)
 
     async def _question(self, request: Json) -> None:
-        reply = await prompts.answers(request["questions"], self.host)
+        reply = await approvals.answers(request["questions"], self.host)
         await self._reply("question", request["id"], reply)
 
     async def _reply(self, kind: str, key: str, reply: Json) -> None:

@@ -12,7 +12,7 @@ import psutil
 
 from zero_hub.api import ToolCall, ZeroError
 from zero_hub.api.agents import Json, Outside, Program, Said, Typed, output_of
-from zero_opencode import reports
+from zero_opencode import parser
 
 
 async def outside(session: str, program: Program) -> Outside | None:
@@ -47,7 +47,7 @@ def _entries(message: Json) -> Iterator[Typed | Said | ToolCall]:
     about = message["info"]
     for part in () if about.get("summary") is True else message["parts"]:
         if part["type"] == "tool":
-            yield reports.tool_call(part)
+            yield parser.tool_call(part)
         elif part["type"] == "text" and part["text"].strip() and not part.get("synthetic"):
             yield (Typed if about["role"] == "user" else Said)(part["text"])
 

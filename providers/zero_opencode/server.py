@@ -10,8 +10,8 @@ import httpx
 
 from zero_hub.api import NotFound, ZeroError
 from zero_hub.api.agents import Child, Host, Json, Launch, json_object
-from zero_opencode import options
-from zero_opencode.restraint import Restraint
+from zero_opencode import launch_options
+from zero_opencode.profile_rules import Restraint
 
 _LISTENING = re.compile(rb"listening on (http://127\.0\.0\.1:\d+)")
 
@@ -38,8 +38,10 @@ class Server:
     @classmethod
     async def start(cls, launch: Launch, host: Host) -> "Server":
         password = secrets.token_urlsafe()
-        argv = [*launch.program.command, *options.SERVE]
-        child = Child("OpenCode", await host.spawn(argv, options.environment(launch, password)))
+        argv = [*launch.program.command, *launch_options.SERVE]
+        child = Child(
+            "OpenCode", await host.spawn(argv, launch_options.environment(launch, password))
+        )
         async for line in child.lines():
             if listening := _LISTENING.search(line):
                 return cls(child, listening[1].decode(), password, Restraint(child, launch, host))

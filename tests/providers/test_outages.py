@@ -2,9 +2,9 @@
 
 import pytest
 
-from zero_claude import reports as claude
-from zero_codex import reports as codex
-from zero_opencode import reports as opencode
+from zero_claude import parser as claude
+from zero_codex import parser as codex
+from zero_opencode import parser as opencode
 
 
 @pytest.mark.parametrize(

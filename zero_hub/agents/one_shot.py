@@ -14,7 +14,7 @@ from zero_hub.agents.session import AgentSession
 from zero_hub.agents.turn_outcomes import EndedTurn
 from zero_hub.api import Permission, ZeroError, one_line, quote
 from zero_hub.api.agents import Answer, AskState, Card, Ending, Prompt
-from zero_hub.api.agents.endings import split_ending
+from zero_hub.api.agents.ending_line import split_ending
 from zero_hub.background import BackgroundJobs
 from zero_hub.config.file import Config
 from zero_hub.host.plugin_loop import PluginLoop

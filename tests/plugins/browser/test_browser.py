@@ -14,7 +14,7 @@ import pytest
 from PIL import Image
 
 from tests.support.tools import package, program
-from zero_browser import BrowserSettings, launching
+from zero_browser import BrowserSettings, launch_options
 from zero_hub.testing import wait_for
 from zero_hub.testing.daemon import running
 
@@ -134,7 +134,7 @@ def test_rights_and_trouble(start_hub):
 @pytest.mark.parametrize(("user", "flag"), [(0, "--no-sandbox"), (501, "--sandbox")])
 def test_the_sandbox_is_off_only_for_root(monkeypatch, user, flag):
     monkeypatch.setattr(os, "geteuid", lambda: user)
-    argv = launching.arguments(BrowserSettings(), "Zero", Path("files"), Path("config"))
+    argv = launch_options.arguments(BrowserSettings(), "Zero", Path("files"), Path("config"))
     assert [word for word in argv if "sandbox" in word] == [flag]
     assert "--extension" not in argv
 

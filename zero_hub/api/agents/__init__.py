@@ -1,21 +1,6 @@
 """What a provider imports, beside `zero_hub.api`."""
 
-from zero_hub.api.agents.asks import Answer, AskKind, AskState, Card, Part
-from zero_hub.api.agents.conversations import HISTORY_LOST, Conversation
-from zero_hub.api.agents.endings import split_ending
-from zero_hub.api.agents.launches import Launch, Program, Prompt
-from zero_hub.api.agents.pipes import communicate
-from zero_hub.api.agents.profiles import Action, Profile, Rule, Tool
-from zero_hub.api.agents.programs import (
-    Child,
-    Json,
-    describe_exit,
-    encoded_image,
-    json_object,
-    output_of,
-    run_briefly,
-)
-from zero_hub.api.agents.prompts import (
+from zero_hub.api.agents.approval_cards import (
     ONLY_PLAN,
     options_card,
     permission_card,
@@ -25,6 +10,21 @@ from zero_hub.api.agents.prompts import (
     words_for_no,
     words_for_yes,
 )
+from zero_hub.api.agents.asks import Answer, AskKind, AskState, Card, Part
+from zero_hub.api.agents.conversation import HISTORY_LOST, Conversation
+from zero_hub.api.agents.ending_line import split_ending
+from zero_hub.api.agents.launch import Launch, Program, Prompt
+from zero_hub.api.agents.process_output import communicate
+from zero_hub.api.agents.processes import (
+    Child,
+    Json,
+    describe_exit,
+    encoded_image,
+    json_object,
+    output_of,
+    run_briefly,
+)
+from zero_hub.api.agents.profiles import Action, Profile, Rule, Tool
 from zero_hub.api.agents.providers import Agent, Host, Model, Outside, Provider
 from zero_hub.api.agents.reports import (
     Asked,
@@ -42,8 +42,8 @@ from zero_hub.api.agents.reports import (
     Typed,
     Usage,
 )
-from zero_hub.api.agents.screens import Screen
-from zero_hub.api.agents.setup import ServerEntry
+from zero_hub.api.agents.screen import Screen
+from zero_hub.api.agents.server_entry import ServerEntry
 from zero_hub.api.agents.shell import LONGEST_WAIT_SECONDS, WAITS_FOR_ZERO, calls_zero
 
 __all__ = [

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from zero_hub.api.agents.asks import Answer, Card
-from zero_hub.api.agents.launches import Launch, Program, Prompt
+from zero_hub.api.agents.launch import Launch, Program, Prompt
 from zero_hub.api.agents.profiles import Profile
 from zero_hub.api.agents.reports import Outcome, Report, Said, Typed
-from zero_hub.api.agents.screens import Screen
-from zero_hub.api.agents.setup import ServerEntry
+from zero_hub.api.agents.screen import Screen
+from zero_hub.api.agents.server_entry import ServerEntry
 from zero_hub.api.context import Context
 from zero_hub.api.doings import ToolCall
 from zero_hub.api.rights import Permission

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from zero_codex import reports, restraint
+from zero_codex import parser, profile_rules
 from zero_hub.api import Permission
 from zero_hub.api.agents import (
     ONLY_PLAN,
@@ -54,7 +54,7 @@ async def reply(method: str, params: Json, item: Json, launch: Launch, host: Hos
         case "item/fileChange/requestApproval":
             return await _on_edit(item.get("changes", ()), why, launch, host)
         case "item/permissions/requestApproval":
-            if restraint.judges_edits(launch.profile):
+            if profile_rules.judges_edits(launch.profile):
                 return Reply({"permissions": {}}, launch.profile.denial)
             wanted = params["permissions"]
             card = permission_card("Allow this access for the turn?", wanted, why=why)
@@ -68,9 +68,9 @@ async def reply(method: str, params: Json, item: Json, launch: Launch, host: Hos
             accepted = {"action": "accept", "content": {}}
             return _decided(await host.ask(card), accepted, {"action": "decline"})
         case "item/tool/call":
-            from zero_codex import reading
+            from zero_codex import file_tools
 
-            return Reply(await reading.call(params, launch, host))
+            return Reply(await file_tools.call(params, launch, host))
         case "item/tool/requestUserInput":
             questions = params["questions"]
             answer = await host.ask(options_card(questions))
@@ -87,7 +87,7 @@ async def _on_edit(changes: Sequence[Json], why: str, launch: Launch, host: Host
         return Reply(_DECLINE, launch.profile.denial)
     answer = Answer(AskState.ANSWERED)
     if verdict is Action.ASK or not edits_unasked(launch, changes):
-        answer = await host.ask(permission_card("Make this edit?", reports.patch(changes), why=why))
+        answer = await host.ask(permission_card("Make this edit?", parser.patch(changes), why=why))
     if answer.state is AskState.ANSWERED:
         # Approval opens a read-only sandbox to the files, but not to folders that they need.
         for name in _paths(changes):
@@ -98,13 +98,13 @@ async def _on_edit(changes: Sequence[Json], why: str, launch: Launch, host: Host
 
 def is_harmless(params: Json, harmless: Sequence[str]) -> bool:
     more = params.get("networkApprovalContext") or params.get("additionalPermissions")
-    return not more and calls_zero(reports.script(params.get("command") or ""), harmless)
+    return not more and calls_zero(parser.script(params.get("command") or ""), harmless)
 
 
 def edits_unasked(launch: Launch, changes: Sequence[Json]) -> bool:
     """Above `accept-edits`, a patch that Codex would make unasked comes here only for a profile."""
     level = launch.permission
-    judged = level.exceeds(Permission.ACCEPT_EDITS) and restraint.judges_edits(launch.profile)
+    judged = level.exceeds(Permission.ACCEPT_EDITS) and profile_rules.judges_edits(launch.profile)
     if judged and level is Permission.UNRESTRICTED:
         return True
     return (judged or level is Permission.ACCEPT_EDITS) and stays_in(launch.folder, changes)
@@ -136,7 +136,7 @@ def command_card(params: Json, folder: Path) -> Card:
         always = f"commands that start with `{prefix}`, outside the sandbox, wherever Codex runs"
     return permission_card(
         f"Let this command reach {host}?" if host else "Run this command?",
-        reports.script(params.get("command") or ""),
+        parser.script(params.get("command") or ""),
         why="\n".join(filter(None, facts)),
         always=always,
     )

@@ -10,8 +10,8 @@ from collections.abc import AsyncIterator
 from pathlib import Path
 from typing import Any
 
-from zero_hub.api.agents.launches import Program
-from zero_hub.api.agents.pipes import communicate
+from zero_hub.api.agents.launch import Program
+from zero_hub.api.agents.process_output import communicate
 from zero_hub.api.errors import ZeroError
 from zero_hub.api.text import one_line
 

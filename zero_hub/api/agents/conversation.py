@@ -6,10 +6,10 @@ from collections.abc import AsyncIterator, Coroutine, Hashable, Mapping, Sequenc
 from dataclasses import replace
 from typing import Any
 
+from zero_hub.api.agents.approval_cards import plan_card, words_for_no
 from zero_hub.api.agents.asks import AskState
-from zero_hub.api.agents.launches import Launch, Prompt
-from zero_hub.api.agents.programs import Child, Json
-from zero_hub.api.agents.prompts import plan_card, words_for_no
+from zero_hub.api.agents.launch import Launch, Prompt
+from zero_hub.api.agents.processes import Child, Json
 from zero_hub.api.agents.providers import Agent, Host
 from zero_hub.api.agents.reports import Ending, Exited, Granted, Outcome, OwnTurn, Stalled, Typed
 from zero_hub.api.context import Context

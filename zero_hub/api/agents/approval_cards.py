@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 
 from zero_hub.api.agents.asks import Answer, AskKind, AskState, Card, Part
-from zero_hub.api.agents.programs import Json
+from zero_hub.api.agents.processes import Json
 from zero_hub.api.rights import Permission
 from zero_hub.api.text import one_line, plain
 

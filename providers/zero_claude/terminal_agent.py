@@ -5,9 +5,9 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from zero_claude import history, holdups, hooks, manners, options, prompts, reports
-from zero_claude.keyboard import Keyboard
-from zero_claude.watching import LOOK_SECONDS, Watch
+from zero_claude import approvals, history, hooks, launch_options, parser, stalls, terminal_text
+from zero_claude.terminal_input import Keyboard
+from zero_claude.terminal_turns import LOOK_SECONDS, Watch
 from zero_hub.api import InvalidInput
 from zero_hub.api.agents import (
     HISTORY_LOST,
@@ -38,7 +38,7 @@ class TerminalAgent(Agent):
         self._launch = replace(launch, session=None) if lost else launch
         self._preface = HISTORY_LOST if lost else ""
         self._host = host
-        self._holdups = holdups.Holdups(host, launch.task)
+        self._holdups = stalls.Holdups(host, launch.task)
         self._watch = Watch(host, history.settings_folder(launch.program), self._holdups)
         self._last_draft = "", 0.0
         """The person's, and since when it has been so."""
@@ -52,8 +52,8 @@ class TerminalAgent(Agent):
 
     async def start(self) -> None:
         # The hooks do nothing without the mark, so they leave the person's own Claude Code alone.
-        env = options.environment(self._launch) | {"ZERO_TERMINAL": "1"}
-        self._screen = await self._host.open_screen(options.in_terminal(self._launch), env)
+        env = launch_options.environment(self._launch) | {"ZERO_TERMINAL": "1"}
+        self._screen = await self._host.open_screen(launch_options.in_terminal(self._launch), env)
         self._keys = Keyboard(self._screen)
         self._jobs = [asyncio.create_task(job) for job in (self._watch.run(), self._await_exit())]
 
@@ -108,17 +108,17 @@ class TerminalAgent(Agent):
         match name, event:
             case "session-start", {"transcript_path": str(path)}:
                 self._watch.follow(Path(path))
-                return {"additionalContext": manners.AT_START}
+                return {"additionalContext": terminal_text.AT_START}
             case "prompt", {"prompt": str(text), "session_id": str(session)}:
                 self._host.report(SessionId(session))
                 if self._is_typed(text):
-                    return {"additionalContext": manners.TYPED_HERE}
+                    return {"additionalContext": terminal_text.TYPED_HERE}
             case "permission", {"tool_name": str(tool)} if tool != "AskUserQuestion":
                 if verdict := await self._ask(event):
                     return {"decision": verdict}
             case "question", {"tool_name": "Bash", "tool_input": dict(given)}:
                 added = {"additionalContext": self._take_added()} if self._added else {}
-                return prompts.with_time_to_wait(given) | added
+                return approvals.with_time_to_wait(given) | added
             case "question", {"tool_name": "AskUserQuestion"} if not (turn and turn.watched):
                 if verdict := await self._ask(event):
                     return {
@@ -149,17 +149,17 @@ class TerminalAgent(Agent):
                 await asyncio.sleep(LOOK_SECONDS * (5 if self._holdups.told else 1))
             return False
         finally:
-            self._holdups.note(holdups.NONE)
+            self._holdups.note(stalls.NONE)
 
     async def _holdup(self) -> Stalled | None:
         lines = await self._screen.lines()
-        draft, status = manners.draft_on(lines), self._watch.status()
-        if status == "waiting" or manners.has_dialog(lines):
-            return holdups.DIALOG
+        draft, status = terminal_text.draft_on(lines), self._watch.status()
+        if status == "waiting" or terminal_text.has_dialog(lines):
+            return stalls.DIALOG
         if status == "busy" or self._watch.turn:
-            return holdups.NONE
+            return stalls.NONE
         if draft is None or self._watch.pid is None:
-            return holdups.STARTING
+            return stalls.STARTING
         cut, self._cut = self._cut, False
         if not draft:
             return None
@@ -168,11 +168,11 @@ class TerminalAgent(Agent):
         if draft != self._last_draft[0]:
             self._last_draft = draft, time.monotonic()
         is_left = time.monotonic() >= self._last_draft[1] + _TYPING_SECONDS
-        return holdups.DRAFT_LEFT if is_left else holdups.DRAFT
+        return stalls.DRAFT_LEFT if is_left else stalls.DRAFT
 
     async def _hand_over(self, prompt: Prompt) -> None:
-        text = manners.to_paste(prompt, self._preface)
-        await self._keys.write(manners.lead_in(prompt), text, prompt.images)
+        text = terminal_text.to_paste(prompt, self._preface)
+        await self._keys.write(terminal_text.lead_in(prompt), text, prompt.images)
         await self._keys.submit(
             f"[zero {prompt.id}]", lambda: bool(self._offered and not self._gone)
         )
@@ -182,9 +182,9 @@ class TerminalAgent(Agent):
         request = {**event, "input": event["tool_input"]}
         turn, shown = self._watch.turn, False
         said = turn.said if turn else ""
-        asking = asyncio.create_task(prompts.settle(request, self._launch, self._host, said))
+        asking = asyncio.create_task(approvals.settle(request, self._launch, self._host, said))
         self._watch.cards += 1
-        self._holdups.note(holdups.NONE)
+        self._holdups.note(stalls.NONE)
         try:
             while not asking.done():
                 await asyncio.wait([asking], timeout=LOOK_SECONDS * 2)
@@ -213,7 +213,7 @@ class TerminalAgent(Agent):
 
     async def _await_exit(self) -> None:
         ending = f"Claude Code left its terminal. {await self._screen.ended()}".strip()
-        error = reports.exit_error(ending, self._launch.task)
+        error = parser.exit_error(ending, self._launch.task)
         self._gone = Outcome(Ending.FAILED, str(error), retry=not isinstance(error, InvalidInput))
         self._watch.end(self._gone)
         self._host.report(Exited())

@@ -9,7 +9,7 @@ import pytest
 from tests.support import clis, tools
 from tests.support.git import repository
 from tests.support.steps import Question, Shell, Tool, Write
-from zero_claude import prompts
+from zero_claude import approvals
 from zero_hub.api import Permission
 from zero_hub.api.agents import Answer, AskState
 from zero_hub.testing import Hub, wait_for
@@ -114,12 +114,12 @@ def test_several_questions_share_a_card():
         {"question": "Why?", "options": options[:1]},
     ]
     request = {"tool_name": "AskUserQuestion", "input": {"questions": questions}}
-    card = prompts.card_for(request, Path("/"), Permission.AUTO)
+    card = approvals.card_for(request, Path("/"), Permission.AUTO)
     assert [(p.question, p.multiple) for p in card.parts] == [("Which?", True), ("Why?", False)]
     assert card.parts[0].options == ("Red", "Blue")  # dots would make it an option for words
     assert card.body == "Blue: Calm"
     answer = Answer(AskState.ANSWERED, parts=(("Red", "Blue"), ("Because",)))
-    given = prompts.decision(request, answer, "auto")["updatedInput"]
+    given = approvals.decision(request, answer, "auto")["updatedInput"]
     assert given["answers"] == {"Which?": "Red, Blue", "Why?": "Because"}
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from zero_hub.api import InvalidInput, Permission
 from zero_hub.api.agents import LONGEST_WAIT_SECONDS, WAITS_FOR_ZERO, Json, Launch
-from zero_opencode import redirects, restraint
+from zero_opencode import profile_rules, shell_redirects
 
 SERVE = ("serve", "--hostname", "127.0.0.1", "--port", "0")
 _PLUGIN = Path(__file__).with_name("zero.js")
@@ -48,9 +48,9 @@ def environment(launch: Launch, password: str) -> dict[str, str]:
         "gated": _GATED if is_gated(launch.permission) else (),
         "waits": WAITS_FOR_ZERO.pattern,
         "waitMs": LONGEST_WAIT_SECONDS * 1000,
-        "redirects": {"mark": redirects.MARK, "noFile": redirects.NO_FILE.pattern},
+        "redirects": {"mark": shell_redirects.MARK, "noFile": shell_redirects.NO_FILE.pattern},
         "lent": list(lent),
-        "profile": restraint.for_plugin(launch),
+        "profile": profile_rules.for_plugin(launch),
     }
     return {
         **lent,

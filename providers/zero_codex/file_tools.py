@@ -11,7 +11,7 @@ from pathlib import Path
 import msgspec
 import regex
 
-from zero_codex import restraint
+from zero_codex import profile_rules
 from zero_hub.api import shorten
 from zero_hub.api.agents import (
     Action,
@@ -59,7 +59,7 @@ _TOOLS: dict[str, tuple[Tool, type[ReadFile | SearchFiles]]] = {
 def offered(profile: Profile) -> list[Json]:
     """As `dynamicTools`, which Codex keeps with the thread."""
     specs = []
-    for name, (tool, kind) in () if restraint.has_shell(profile) else _TOOLS.items():
+    for name, (tool, kind) in () if profile_rules.has_shell(profile) else _TOOLS.items():
         if profile.always(tool) is not Action.DENY:
             schema = msgspec.json.schema(kind)["$defs"][kind.__name__]
             about = {"name": name, "description": schema.pop("description")}

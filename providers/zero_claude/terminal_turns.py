@@ -11,7 +11,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from zero_claude import history, holdups, manners, reports
+from zero_claude import history, parser, stalls, terminal_text
 from zero_hub.api.agents import (
     Background,
     Ending,
@@ -48,7 +48,7 @@ class Turn:
 
 
 class Watch:
-    def __init__(self, host: Host, settings: Path, held: holdups.Holdups) -> None:
+    def __init__(self, host: Host, settings: Path, held: stalls.Holdups) -> None:
         self.turn: Turn | None = None
         self.pid: str | None = None
         self.cards = 0
@@ -101,7 +101,11 @@ class Watch:
             return ""
         self._background = bool(event.get("background_tasks"))
         self._host.report(Background(self._background))
-        if not turn.watched and turn.first_answer is None and (why := manners.send_back(answer)):
+        if (
+            not turn.watched
+            and turn.first_answer is None
+            and (why := terminal_text.send_back(answer))
+        ):
             turn.first_answer = answer
             return why
         turn.answer = answer
@@ -109,7 +113,7 @@ class Watch:
 
     def end(self, failure: Outcome | None = None) -> None:
         self._read()
-        self._holdups.note(holdups.NONE)
+        self._holdups.note(stalls.NONE)
         turn, self.turn = self.turn, None
         if turn and turn.answer is not None:
             # An answer that only adds the ending line leaves the first one standing.
@@ -142,7 +146,7 @@ class Watch:
             self.end()
         else:
             at_dialog = not self.cards and self.status(self.answered) == "waiting"
-            self._holdups.note(holdups.DIALOG if at_dialog else holdups.NONE)
+            self._holdups.note(stalls.DIALOG if at_dialog else stalls.NONE)
 
     def _idle_for(self, is_idle: bool) -> float:
         if not is_idle:
@@ -171,7 +175,7 @@ def _failure(row: Json) -> Outcome | None:
                 "api_error_status": row.get("apiErrorStatus"),
             }
             resets_at = (row.get("quotaLimits") or {}).get("resetsAt")
-            return reports.outcome(result, str(row.get("error") or ""), resets_at)
+            return parser.outcome(result, str(row.get("error") or ""), resets_at)
     return None
 
 

@@ -4,7 +4,7 @@ import hashlib
 import json
 from pathlib import Path
 
-from zero_claude import restraint
+from zero_claude import profile_rules
 from zero_hub.api import Permission
 from zero_hub.api.agents import LONGEST_WAIT_SECONDS, Launch
 
@@ -53,14 +53,14 @@ def _options(launch: Launch) -> list[str]:
         "--system-prompt-snapshot": "off" if _has_old_instructions(launch) else None,
         "--settings": json.dumps(settings),
         "--allowedTools": ",".join(allowed),
-        "--disallowedTools": ",".join([*_TIMERS, *restraint.denied(launch.profile)]),
+        "--disallowedTools": ",".join([*_TIMERS, *profile_rules.denied(launch.profile)]),
         "--mcp-config": _mcp(launch.mcp),
         "--model": launch.model,
         "--effort": launch.effort,
         "--resume": launch.session or launch.fork,
     }
     given = [f"{name}={value}" for name, value in options.items() if value]
-    given += restraint.arguments(launch)
+    given += profile_rules.arguments(launch)
     given += ["--fork-session"] if launch.fork and not launch.session else []
     return given
 

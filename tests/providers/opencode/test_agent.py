@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.steps import Refuse, Shell, Tool, Write
 from zero_hub.testing import wait_for
-from zero_opencode import prompts, redirects
+from zero_opencode import approvals, shell_redirects
 from zero_opencode.server import Server
 
 # What a newer version might say: new kinds, and known kinds in new shapes.
@@ -103,7 +103,7 @@ def test_a_task_that_cannot_run_as_asked_says_why(hub, model, talk):
     ],
 )
 def test_what_a_saved_rule_covers(rule, command, covered):
-    assert prompts.matches(rule, command) is covered
+    assert approvals.matches(rule, command) is covered
 
 
 @pytest.mark.parametrize(
@@ -119,4 +119,4 @@ def test_what_a_saved_rule_covers(rule, command, covered):
     ],
 )
 def test_which_commands_write_a_file(command, writes):
-    assert redirects.may_write(command) is writes
+    assert shell_redirects.may_write(command) is writes

@@ -3,7 +3,7 @@ import os
 import pytest
 
 from tests.support.steps import Hold, Mcp, Shell, Tool, Write
-from zero_codex import prompts, reports
+from zero_codex import approvals, parser
 from zero_hub.testing import wait_for
 
 
@@ -81,11 +81,11 @@ def test_a_command_that_ends_during_the_last_answer_starts_a_turn(hub, model, ta
 def test_which_edits_stay_in_the_folder(tmp_path, path, moved, stays):
     (tmp_path / "link").symlink_to(tmp_path.parent)
     change = {"path": str(tmp_path / path), "kind": {"type": "update", "move_path": moved}}
-    assert prompts.stays_in(tmp_path, [change]) is stays
+    assert approvals.stays_in(tmp_path, [change]) is stays
 
 
 def test_a_usage_limit_with_no_known_reset_is_tried_again_later():
-    outcome = reports.failure({"message": "x", "codexErrorInfo": "usageLimitExceeded"}, (), 1000)
+    outcome = parser.failure({"message": "x", "codexErrorInfo": "usageLimitExceeded"}, (), 1000)
     assert outcome.resets_at == 2800
 
 

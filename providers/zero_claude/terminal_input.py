@@ -5,8 +5,8 @@ import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from zero_claude import manners
-from zero_claude.watching import LOOK_SECONDS
+from zero_claude import terminal_text
+from zero_claude.terminal_turns import LOOK_SECONDS
 from zero_hub.api.agents import Screen
 
 _SHOW_SECONDS = 15.0
@@ -21,7 +21,7 @@ class Keyboard:
         self._screen = screen
 
     async def draft(self) -> str | None:
-        return manners.draft_on(await self._screen.lines())
+        return terminal_text.draft_on(await self._screen.lines())
 
     async def write(self, lead_in: str, text: str, pictures: Sequence[Path] = ()) -> None:
         await self._screen.type(lead_in)
@@ -56,6 +56,6 @@ class Keyboard:
         while True:
             await asyncio.sleep(LOOK_SECONDS / 2)
             lines = await self._screen.lines()
-            draft = manners.draft_on(lines)
+            draft = terminal_text.draft_on(lines)
             if (draft is not None and shows(draft)) or not lines or time.monotonic() > deadline:
                 return draft

@@ -1,7 +1,7 @@
 import asyncio
 from pathlib import Path
 
-from zero_claude.keyboard import Keyboard
+from zero_claude.terminal_input import Keyboard
 
 
 class SlowScreen:

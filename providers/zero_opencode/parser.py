@@ -5,7 +5,7 @@ import re
 
 from zero_hub.api import ToolCall
 from zero_hub.api.agents import Ending, Json, Outcome, Usage
-from zero_opencode import redirects
+from zero_opencode import shell_redirects
 
 SIGN_IN = "Run `opencode auth login`."
 _OTHER = "got an error from its model"
@@ -17,7 +17,7 @@ def tool_call(part: Json) -> ToolCall:
     state = part["state"]
     command = state["input"].get("command") if part["tool"] == "bash" else None
     given = command if isinstance(command, str) else json.dumps(state["input"], ensure_ascii=False)
-    given = given.removeprefix(redirects.MARK)
+    given = given.removeprefix(shell_redirects.MARK)
     output = {"completed": state.get("output") or "", "error": state.get("error") or ""}
     failed = state["status"] == "error" or bool((state.get("metadata") or {}).get("exit"))
     return ToolCall(part["id"], part["tool"], given, output.get(state["status"]), failed)

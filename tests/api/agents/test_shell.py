@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from zero_codex.reports import script
+from zero_codex.parser import script
 from zero_hub.api.agents import WAITS_FOR_ZERO, calls_zero, permission_card
 
 HARMLESS = ("note", "later list")

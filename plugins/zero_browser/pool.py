@@ -12,8 +12,8 @@ from pathlib import Path
 
 import msgspec
 
-from zero_browser import BrowserSettings, launching, tools
-from zero_browser.server import Server
+from zero_browser import BrowserSettings, launch_options, tools
+from zero_browser.mcp_client import Server
 from zero_hub.api import (
     Caller,
     Context,
@@ -108,10 +108,10 @@ class Browsers:
         await asyncio.to_thread(_tidy, self._ctx.folder, self._ctx.now())
         (folder / "files").mkdir(parents=True, exist_ok=True)
         config = folder / "config.json"
-        config.write_bytes(msgspec.json.encode(launching.configuration(settings, env)))
+        config.write_bytes(msgspec.json.encode(launch_options.configuration(settings, env)))
         name = f"Zero: {one_line(task.label, 40)}" if task else "Zero"
         return await Server.start(
-            launching.arguments(settings, name, folder / "files", config),
+            launch_options.arguments(settings, name, folder / "files", config),
             {**env, "ZERO_TASK": task.id} if task else env,
             folder,
             task.folder if task else caller.folder,

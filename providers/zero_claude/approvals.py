@@ -4,7 +4,7 @@ import contextlib
 from dataclasses import dataclass
 from pathlib import Path
 
-from zero_claude import options
+from zero_claude import launch_options
 from zero_hub.api import Permission
 from zero_hub.api.agents import (
     ONLY_PLAN,
@@ -43,7 +43,7 @@ async def settle(request: Json, launch: Launch, host: Host, said: str) -> Verdic
         return Verdict({"behavior": "deny", "message": ONLY_PLAN})
     after_plan = Permission.ACCEPT_EDITS if planning else launch.permission
     answer = await host.ask(card_for(request, launch.folder, after_plan, said))
-    reply = decision(request, answer, options.MODES[after_plan])
+    reply = decision(request, answer, launch_options.MODES[after_plan])
     if answer.state is not AskState.ANSWERED:
         return Verdict(reply, lapsed=answer.state is not AskState.DECLINED)
     words = "" if tool == "AskUserQuestion" else words_for_yes(answer)
@@ -126,4 +126,4 @@ def _rule_text(rule: Json) -> str:
 def with_time_to_wait(given: Json) -> Json:
     """For the reply to the hook before a Bash call: a `zero` that waits gets a long timeout."""
     waits = WAITS_FOR_ZERO.search(str(given.get("command")))
-    return {"updatedInput": {**given, "timeout": options.LONGEST_WAIT_MS}} if waits else {}
+    return {"updatedInput": {**given, "timeout": launch_options.LONGEST_WAIT_MS}} if waits else {}

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from tests.support import tools
 from tests.support.steps import Hold, Question, Refuse, Shell, Tool, UsageLimit
 from tests.support.terminals import accept, attached, screen, shows, welcome_claude
-from zero_claude import manners
+from zero_claude import terminal_text
 from zero_hub.testing import wait_for
 
 ASKING = ("--terminal", "--permissions", "approval-required")
@@ -104,11 +104,11 @@ def test_the_person_can_attach_and_type(hub, model, monkeypatch):
 
         # A message neither joins a draft nor is lost when it is called off.
         with monkeypatch.context() as hurry:
-            hurry.setattr("zero_claude.holdups._PATIENCE_SECONDS", 0)
+            hurry.setattr("zero_claude.stalls._PATIENCE_SECONDS", 0)
             hub.ok("send", task, "Queued meanwhile")
             wait_for(lambda: "unsent text" in hub.ok("tasks"))
             assert hub.row(task)["state"] == "working"
-            hurry.setattr("zero_claude.terminal._TYPING_SECONDS", 0)
+            hurry.setattr("zero_claude.terminal_agent._TYPING_SECONDS", 0)
             assert "needs-you" in hub.ok("wait", task)
         hub.ok("interrupt", task)
         assert hub.row(task)["queued"] == 1
@@ -251,13 +251,15 @@ def test_what_cannot_have_a_terminal_is_refused(hub):
 def test_the_input_box_is_read_off_the_screen(box, draft):
     rule = "\x1b[38;5;244m" + "─" * 80
     lines = [rule, "❯ an earlier prompt", rule, *box, rule, "  status"]
-    assert manners.draft_on(lines) == draft
-    assert manners.has_dialog(lines) is (draft is None)
-    assert not manners.has_dialog(["", "A warning as it starts"])
+    assert terminal_text.draft_on(lines) == draft
+    assert terminal_text.has_dialog(lines) is (draft is None)
+    assert not terminal_text.has_dialog(["", "A warning as it starts"])
 
 
 @given(st.text(st.sampled_from('@ a\n\t"~/'), max_size=30))
 def test_no_mention_survives_in_other_peoples_text(text):
     from zero_hub.api.agents import Prompt
 
-    assert not any(w[0] == "@" and w[1:] for w in manners.to_paste(Prompt("d", text), "").split())
+    assert not any(
+        w[0] == "@" and w[1:] for w in terminal_text.to_paste(Prompt("d", text), "").split()
+    )

@@ -21,7 +21,7 @@ from zero_hub.api.agents import (
     words_for_no,
     words_for_yes,
 )
-from zero_opencode import redirects
+from zero_opencode import shell_redirects
 
 Rule = tuple[str, str]
 """A permission, such as `bash`, and a pattern."""
@@ -70,7 +70,7 @@ def is_allowed(request: Json, launch: Launch, rules: Sequence[Rule]) -> bool:
     if kind == "edit" and launch.permission is Permission.ACCEPT_EDITS:
         # A path outside the folder has had a prompt of its own.
         return not any(map(_GUARDED.search, patterns))
-    if kind == "bash" and (redirects.may_write(command) or not only_runs(command, patterns)):
+    if kind == "bash" and (shell_redirects.may_write(command) or not only_runs(command, patterns)):
         return False  # a rule for a program is not one for whatever else a shell can do
     own = [pattern for permission, pattern in rules if permission == kind]
     return bool(patterns) and all(any(matches(rule, each) for rule in own) for each in patterns)
@@ -82,7 +82,7 @@ def only_runs(command: str, programs: Sequence[str]) -> bool:
         return False
     for each in sorted(programs, key=len, reverse=True):
         command = re.sub(rf"(?<![^\s;&|(]){re.escape(each)}(?![^\s;&|)])", ";", command)
-    rest = re.split(r"[;&|()\n]", redirects.NO_FILE.sub(r"\1", command))
+    rest = re.split(r"[;&|()\n]", shell_redirects.NO_FILE.sub(r"\1", command))
     return all(_IDLE.fullmatch(each.strip()) for each in rest)
 
 
@@ -98,7 +98,7 @@ def card_for(request: Json, given: Json) -> Card:
     code: object
     match kind, facts:
         case "bash", {"command": str(command)}:
-            question, code = "Run this command?", command.removeprefix(redirects.MARK)
+            question, code = "Run this command?", command.removeprefix(shell_redirects.MARK)
             if code != command:  # no rule would cover it
                 return permission_card(question, code)
         case "edit", {"diff": str(diff)}:

@@ -5,7 +5,7 @@ import shutil
 from importlib.metadata import version
 from pathlib import Path
 
-from zero_claude.options import PLUGIN
+from zero_claude.launch_options import PLUGIN
 from zero_hub.api.agents import Json, Program, output_of
 
 _MARKETPLACE = "zero-hub"

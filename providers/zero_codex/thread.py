@@ -5,7 +5,7 @@ import itertools
 from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
 
-from zero_codex import mentions, options, reports, restraint
+from zero_codex import launch_options, parser, profile_rules, skill_mentions
 from zero_hub.api import Permission, ZeroError
 from zero_hub.api.agents import Json, Launch
 
@@ -24,13 +24,13 @@ class Thread:
     async def open(self) -> None:
         """Resume the launch's thread, or fork one, or start one. A lost one gets a new id."""
         launch = self._launch
-        settings, instructions = options.thread(launch), options.instructions(launch)
+        settings, instructions = launch_options.thread(launch), launch_options.instructions(launch)
         only_new: Json = {"developerInstructions": instructions}
         if launch.profile.layers:
-            from zero_codex.reading import offered
+            from zero_codex.file_tools import offered
 
             own = await self.call("config/read", {"cwd": str(launch.folder)})
-            restraint.restrain(settings, launch, own["config"].get("mcp_servers") or ())
+            profile_rules.restrain(settings, launch, own["config"].get("mcp_servers") or ())
             only_new["dynamicTools"] = offered(launch.profile)
         opened = await self._reopen(settings) or await self.call(
             "thread/start", settings | only_new
@@ -51,7 +51,7 @@ class Thread:
         self, permission: Permission, texts: Sequence[str], images: Sequence[Path]
     ) -> None:
         given = [*_input(texts), *({"type": "localImage", "path": str(path)} for path in images)]
-        mode = options.mode(permission, self._model, self._effort)
+        mode = launch_options.mode(permission, self._model, self._effort)
         await self._ask("turn/start", mode | {"input": given})
 
     async def steer(self, text: str) -> bool:
@@ -77,18 +77,18 @@ class Thread:
 
     async def inert(self, text: str) -> str:
         """Other people's words and commands' output must not call up a skill."""
-        if not mentions.may_have(text):
+        if not skill_mentions.may_have(text):
             return text
         skills = None
         with contextlib.suppress(ZeroError, LookupError, TypeError):
             listed = await self.call("skills/list", {"cwds": [str(self._launch.folder)]})
-            skills = mentions.skills_in(listed)
-        return mentions.defused(text, skills)
+            skills = skill_mentions.skills_in(listed)
+        return skill_mentions.defused(text, skills)
 
     async def call(self, method: str, params: Json) -> Json:
         key = f"zero-{next(self._keys)}"
         request = {"id": key, "method": method, "params": params}
-        return reports.result_of(await self._exchange(key, request))
+        return parser.result_of(await self._exchange(key, request))
 
     async def _ask(self, method: str, params: Json) -> Json:
         return await self.call(method, {"threadId": self.id, **params})
