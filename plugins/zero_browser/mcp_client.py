@@ -6,7 +6,6 @@ is killed.
 
 import asyncio
 import contextlib
-import itertools
 import os
 import signal
 from asyncio.subprocess import PIPE, Process
@@ -16,7 +15,7 @@ from typing import Any, Self, TypeVar
 
 import msgspec
 
-from zero_hub.api import ZeroError, format_duration, one_line
+from zero_hub.api import JsonRpcClient, JsonRpcError, ZeroError, format_duration, one_line
 
 T = TypeVar("T")
 _PROTOCOL = "2025-06-18"
@@ -57,20 +56,14 @@ class _Tools(msgspec.Struct, frozen=True):
     tools: list[Tool]
 
 
-class _Message(msgspec.Struct, frozen=True):
-    id: int | str | None = None
-    method: str | None = None
-    result: object = None
-    error: dict[str, object] | None = None
-
-
 class Server:
     """It takes one call at a time. `root` is the only folder whose files it will read or write."""
 
     def __init__(self, process: Process, root: Path, log: Path) -> None:
         self.tools: list[Tool] = []
         self._process, self.root, self._log = process, root, log
-        self._numbers = itertools.count(1)
+        self._rpc = JsonRpcClient("The browser's server", self._send)
+        self._reader = asyncio.create_task(self._read())
         self._closed = False
 
     @classmethod
@@ -105,7 +98,7 @@ class Server:
         client = {"name": "zero-hub", "version": "1"}
         hello = {"protocolVersion": _PROTOCOL, "capabilities": {"roots": {}}, "clientInfo": client}
         await self._request("initialize", hello, object)
-        self._send(method="notifications/initialized")
+        self._rpc.notify("notifications/initialized")
         self.tools = (await self._request("tools/list", {}, _Tools)).tools
 
     async def call(self, tool: str, arguments: Mapping[str, object]) -> Outcome:
@@ -123,38 +116,35 @@ class Server:
             with contextlib.suppress(ProcessLookupError, PermissionError):
                 os.killpg(self._process.pid, insisting)
 
-    def _send(self, **message: object) -> None:
+    def _send(self, message: object) -> None:
         assert self._process.stdin
-        self._process.stdin.write(msgspec.json.encode({"jsonrpc": "2.0", **message}) + b"\n")
+        self._process.stdin.write(msgspec.json.encode(message) + b"\n")
 
     async def _request(self, method: str, params: Mapping[str, object], kind: type[T]) -> T:
-        number = next(self._numbers)
-        self._send(id=number, method=method, params=params)
         try:
             async with asyncio.timeout(_CALL_SECONDS):
-                answer = await self._answer(number)
+                result = await self._rpc.call(method, params)
         except (TimeoutError, EOFError, ValueError) as error:
             await self.close()
             raise self._gone(error) from None
-        if answer.error:
-            raise ZeroError(f"The browser's server refused: {one_line(str(answer.error), 500)}")
-        return msgspec.convert(answer.result, kind)
+        except JsonRpcError as refusal:
+            why = one_line(str(refusal.error), 500)
+            raise ZeroError(f"The browser's server refused: {why}") from None
+        return msgspec.convert(result, kind)
 
-    async def _answer(self, number: int) -> _Message:
-        """Passes over answers to calls that were interrupted, and whatever is not a message."""
+    async def _read(self) -> None:
         assert self._process.stdout
-        while line := await self._process.stdout.readline():
-            with contextlib.suppress(msgspec.DecodeError):
-                message = msgspec.json.decode(line, type=_Message)
-                if message.method is None and message.id == number:
-                    return message
-                if message.method == "roots/list":
-                    self._send(id=message.id, result={"roots": [{"uri": self.root.as_uri()}]})
-                elif message.method == "ping":
-                    self._send(id=message.id, result={})
-                elif message.method and message.id is not None:
-                    self._send(id=message.id, error={"code": -32601, "message": "Not supported"})
-        raise EOFError
+        try:
+            while line := await self._process.stdout.readline():
+                with contextlib.suppress(msgspec.DecodeError):  # npx may print other lines
+                    self._rpc.dispatch(msgspec.json.decode(line, type=dict), self._on_request)
+            self._rpc.close(EOFError())
+        except ValueError as too_long:
+            self._rpc.close(too_long)
+
+    def _on_request(self, key: int | str, method: str, params: object) -> None:
+        roots = {"roots": [{"uri": self.root.as_uri()}]}
+        self._rpc.respond(key, {"roots/list": roots, "ping": {}}.get(method))
 
     def _gone(self, error: Exception) -> ZeroError:
         if isinstance(error, TimeoutError):

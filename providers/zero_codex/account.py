@@ -1,18 +1,18 @@
 """What Codex says of itself outside a task: version, sign-in and models."""
 
+import asyncio
 import contextlib
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator
 
 from zero_codex.launch_options import INITIALIZE
-from zero_codex.parser import SIGN_IN, result_of
-from zero_hub.api import ZeroError
-from zero_hub.api.agents import Child, Json, Model, Program, run_briefly
-
-Inquire = Callable[[str, Json], Awaitable[Json]]
+from zero_codex.parser import SIGN_IN
+from zero_hub.api import JsonRpcClient, ZeroError
+from zero_hub.api.agents import Child, Model, Program, run_briefly
 
 
 async def check(program: Program) -> str:
-    version, status = await _inquire(program, "account/read", {})
+    async with app_server(program) as (version, rpc):
+        status = await rpc.call("account/read", {})
     if account := status.get("account"):
         return f"Codex {version}, signed in ({account['type']})"
     if status.get("requiresOpenaiAuth"):
@@ -21,7 +21,8 @@ async def check(program: Program) -> str:
 
 
 async def models(program: Program) -> list[Model]:
-    _, listed = await _inquire(program, "model/list", {"limit": 500})
+    async with app_server(program) as (_, rpc):
+        listed = await rpc.call("model/list", {"limit": 500})
     return [
         Model(
             each["model"],
@@ -33,26 +34,27 @@ async def models(program: Program) -> list[Model]:
     ]
 
 
-async def _inquire(program: Program, method: str, params: Json) -> tuple[str, Json]:
-    """Codex's version, and its answer to one request."""
-    async with inquiry(program) as (version, ask):
-        return version, await ask(method, params)
+async def initialize(rpc: JsonRpcClient) -> str:
+    """Shake hands with an app server, and return Codex's version."""
+    hello = await rpc.call("initialize", INITIALIZE)
+    rpc.notify("initialized")
+    return str(hello.get("userAgent", "")).partition("/")[2].partition(" ")[0]
 
 
 @contextlib.asynccontextmanager
-async def inquiry(program: Program) -> AsyncIterator[tuple[str, Inquire]]:
-    """Codex's version, and a function that makes one request at a time."""
+async def app_server(program: Program) -> AsyncIterator[tuple[str, JsonRpcClient]]:
+    """Run an app server outside any task. Yields Codex's version and a client."""
     async with run_briefly(program, "app-server") as process:
         child = Child("Codex", process)
-        messages = child.messages()
+        rpc = JsonRpcClient(child.name, child.send)
 
-        async def ask(method: str, params: Json) -> Json:
-            child.send({"id": method, "method": method, "params": params})
-            async for message in messages:
-                if message.get("id") == method:
-                    return result_of(message)
-            raise ZeroError(await child.ending())
+        async def read() -> None:
+            async for message in child.messages():
+                rpc.dispatch(message)
+            rpc.close(ZeroError(await child.ending()))
 
-        hello = await ask("initialize", INITIALIZE)
-        child.send({"method": "initialized"})
-        yield hello["userAgent"].partition("/")[2].partition(" ")[0], ask
+        reader = asyncio.create_task(read())
+        try:
+            yield await initialize(rpc), rpc
+        finally:
+            reader.cancel()

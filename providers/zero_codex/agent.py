@@ -1,6 +1,6 @@
 """One `codex app-server` process: what it says of its thread's turns, and what follows."""
 
-from zero_codex import approvals, launch_options, parser
+from zero_codex import account, approvals, parser
 from zero_codex.thread import Thread
 from zero_hub.api import Context, Permission
 from zero_hub.api.agents import (
@@ -32,7 +32,7 @@ class CodexAgent(Conversation):
 
     def __init__(self, launch: Launch, host: Host, ctx: Context, child: Child) -> None:
         super().__init__(launch, host, ctx, child)
-        self.thread = Thread(launch, self.exchange)
+        self.thread = Thread(launch, self.json_rpc)
         self._items: dict[str, Json] = {}
         """Those that have started and not ended."""
         self._left: set[str] = set()
@@ -48,8 +48,7 @@ class CodexAgent(Conversation):
 
     async def open(self) -> "CodexAgent":
         self.listen(self.child.messages())
-        await self.thread.call("initialize", launch_options.INITIALIZE)
-        self.child.send({"method": "initialized"})
+        await account.initialize(self.json_rpc)
         await self.thread.open()
         self.history_lost = bool(self.launch.session) and not self.thread.resumed
         return self
@@ -66,11 +65,12 @@ class CodexAgent(Conversation):
         await self.thread.stop()
 
     def handle(self, message: Json) -> None:
-        method, params = message.get("method"), message.get("params") or {}
-        if method is None:
-            return self.replied(message["id"], message)
-        if "id" in message:
-            return self.attend(message["id"], self._serve(message["id"], method, params))
+        self.json_rpc.dispatch(message, self._on_request, self._on_notification)
+
+    def _on_request(self, key: int | str, method: str, params: Json) -> None:
+        self.attend(key, self._serve(key, method, params))
+
+    def _on_notification(self, method: str, params: Json) -> None:
         ours = params.get("threadId") == self.thread.id  # not a subagent's
         match method:
             case "item/started" | "item/completed":
@@ -92,7 +92,6 @@ class CodexAgent(Conversation):
                 self._on_start(params["turn"])
             case "turn/completed" if ours:
                 self._on_end(params["turn"])
-        return None
 
     def _on_start(self, turn: Json) -> None:
         self.thread.turn, self._answer, self._plan = turn["id"], "", ""
@@ -178,9 +177,6 @@ class CodexAgent(Conversation):
     async def _serve(self, key: int | str, method: str, params: Json) -> None:
         item = self._items.get(params.get("itemId", ""), {})
         reply = await approvals.reply(method, params, item, self.launch, self.host)
-        if reply is None:
-            error = {"code": -32601, "message": "Zero Hub does not know this request."}
-            return self.child.send({"id": key, "error": error})
-        if reply.words and params.get("threadId") == self.thread.id:
+        if reply and reply.words and params.get("threadId") == self.thread.id:
             await self.steer(f"[zero] {reply.words}")
-        return self.child.send({"id": key, "result": reply.result})
+        self.json_rpc.respond(key, reply.result if reply else None)

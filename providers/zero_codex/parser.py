@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Sequence
 from pathlib import PurePath
 
-from zero_hub.api import ToolCall, ZeroError, format_duration, quote
+from zero_hub.api import ToolCall, format_duration, quote
 from zero_hub.api.agents import Ending, Json, Limit, Outcome
 
 SIGN_IN = "Run `codex login`."
@@ -13,12 +13,6 @@ _LIMITED, _UNREACHABLE = "is rate-limited", "cannot reach its model"
 _DOWN = ("serverOverloaded", "internalServerError")
 _UNKNOWN_RESET_SECONDS = 1800
 _LASTING = ("contextWindowExceeded", "badRequest", "modelNotFound")
-
-
-def result_of(reply: Json) -> Json:
-    if "error" in reply:
-        raise ZeroError(f"Codex refused: {reply['error'].get('message')}")
-    return reply.get("result") or {}
 
 
 def script(command: str) -> str:

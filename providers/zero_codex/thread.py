@@ -1,23 +1,22 @@
 """One thread of an app server: opening it, and the requests that are made of it."""
 
 import contextlib
-import itertools
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
-from zero_codex import launch_options, parser, profile_rules, skill_mentions
-from zero_hub.api import Permission, ZeroError
+from zero_codex import launch_options, profile_rules, skill_mentions
+from zero_hub.api import JsonRpcClient, Permission, ZeroError
 from zero_hub.api.agents import Json, Launch
 
 
 class Thread:
-    def __init__(self, launch: Launch, exchange: Callable[[str, Json], Awaitable[Json]]) -> None:
+    def __init__(self, launch: Launch, rpc: JsonRpcClient) -> None:
         self.id = ""
         self.turn: str | None = None
         """The id of the running one. A turn of the hub's may take several, as with a plan."""
         self._launch = launch
-        self._exchange = exchange
-        self._keys = itertools.count()
+        self._rpc = rpc
         self._model = ""
         self._effort: str | None = None
 
@@ -29,10 +28,10 @@ class Thread:
         if launch.profile.layers:
             from zero_codex.file_tools import offered
 
-            own = await self.call("config/read", {"cwd": str(launch.folder)})
+            own = await self._rpc.call("config/read", {"cwd": str(launch.folder)})
             profile_rules.restrain(settings, launch, own["config"].get("mcp_servers") or ())
             only_new["dynamicTools"] = offered(launch.profile)
-        opened = await self._reopen(settings) or await self.call(
+        opened = await self._reopen(settings) or await self._rpc.call(
             "thread/start", settings | only_new
         )
         self.id = opened["thread"]["id"]
@@ -52,13 +51,13 @@ class Thread:
     ) -> None:
         given = [*_input(texts), *({"type": "localImage", "path": str(path)} for path in images)]
         mode = launch_options.mode(permission, self._model, self._effort)
-        await self._ask("turn/start", mode | {"input": given})
+        await self._request("turn/start", mode | {"input": given})
 
     async def steer(self, text: str) -> bool:
         """Add words to the running turn, unless it has ended."""
         turn = {"expectedTurnId": self.turn, "input": _input([await self.inert(text)])}
         try:
-            await self._ask("turn/steer", turn)
+            await self._request("turn/steer", turn)
         except ZeroError:
             return False
         return True
@@ -66,14 +65,14 @@ class Thread:
     async def stop(self) -> None:
         with contextlib.suppress(ZeroError):  # the turn has ended
             if self.turn:
-                await self._ask("turn/interrupt", {"turnId": self.turn})
-        await self._ask("thread/backgroundTerminals/clean", {})
+                await self._request("turn/interrupt", {"turnId": self.turn})
+        await self._request("thread/backgroundTerminals/clean", {})
 
     async def inject(self, text: str) -> None:
         """Add to the history, with no turn."""
         content = [{"type": "input_text", "text": text}]
         item = {"type": "message", "role": "developer", "content": content}
-        await self._ask("thread/inject_items", {"items": [item]})
+        await self._request("thread/inject_items", {"items": [item]})
 
     async def inert(self, text: str) -> str:
         """Other people's words and commands' output must not call up a skill."""
@@ -81,25 +80,20 @@ class Thread:
             return text
         skills = None
         with contextlib.suppress(ZeroError, LookupError, TypeError):
-            listed = await self.call("skills/list", {"cwds": [str(self._launch.folder)]})
+            listed = await self._rpc.call("skills/list", {"cwds": [str(self._launch.folder)]})
             skills = skill_mentions.skills_in(listed)
         return skill_mentions.defused(text, skills)
 
-    async def call(self, method: str, params: Json) -> Json:
-        key = f"zero-{next(self._keys)}"
-        request = {"id": key, "method": method, "params": params}
-        return parser.result_of(await self._exchange(key, request))
+    async def _request(self, method: str, params: Json) -> None:
+        await self._rpc.call(method, {"threadId": self.id, **params})
 
-    async def _ask(self, method: str, params: Json) -> Json:
-        return await self.call(method, {"threadId": self.id, **params})
-
-    async def _reopen(self, settings: Json) -> Json | None:
+    async def _reopen(self, settings: Json) -> Any:
         session, fork = self._launch.session, self._launch.fork
         settings = settings | {"threadId": session or fork, "excludeTurns": True}
         if not session:
-            return await self.call("thread/fork", settings) if fork else None
+            return await self._rpc.call("thread/fork", settings) if fork else None
         try:
-            return await self.call("thread/resume", settings)
+            return await self._rpc.call("thread/resume", settings)
         except ZeroError as error:
             if "no rollout found" not in error.message:
                 raise

@@ -8,6 +8,7 @@ from zero_hub.api.doings import Doings, ToolCall
 from zero_hub.api.errors import InvalidInput, NotAllowed, NotFound, Trouble, TryLater, ZeroError
 from zero_hub.api.hooks import API_VERSION, Hooks, Service, hookimpl
 from zero_hub.api.http import Response
+from zero_hub.api.json_rpc import JsonRpcClient, JsonRpcError
 from zero_hub.api.notifiers import Notice, Notifier
 from zero_hub.api.rights import Effect, Permission
 from zero_hub.api.sources import NEVER, Batch, Event, Posted, Source
@@ -36,6 +37,8 @@ __all__ = [
     "FollowInfo",
     "Hooks",
     "InvalidInput",
+    "JsonRpcClient",
+    "JsonRpcError",
     "NotAllowed",
     "NotFound",
     "Notice",

@@ -14,6 +14,7 @@ from zero_hub.api.agents.providers import Agent, Host
 from zero_hub.api.agents.reports import Ending, Exited, Granted, Outcome, OwnTurn, Stalled, Typed
 from zero_hub.api.context import Context
 from zero_hub.api.errors import ZeroError
+from zero_hub.api.json_rpc import JsonRpcClient
 from zero_hub.api.rights import Permission
 
 _REVIEW = object()
@@ -28,9 +29,9 @@ class Conversation(Agent):
     """Reads a CLI's messages, and turns its death into a failed turn.
 
     A subclass sends a prompt in `begin`, acts on each message in `handle`, and calls `began` and
-    `end` as the CLI's turns do. It has the constructor's arguments as attributes, and
-    `interrupted` says whether this turn was. Set `history_lost` when the conversation could not be
-    resumed: the next prompt then says so.
+    `end` as the CLI's turns do. Its attributes are the constructor's arguments, `interrupted` for
+    this turn, and `json_rpc`, a `JsonRpcClient` for a CLI that speaks JSON-RPC. Set `history_lost`
+    when the conversation could not be resumed: the next prompt then says so.
     """
 
     seconds_to_exit = 1.5
@@ -41,10 +42,10 @@ class Conversation(Agent):
         self.host = host
         self.ctx = ctx
         self.child = child
+        self.json_rpc = JsonRpcClient(child.name, child.send)
         self.history_lost = False
         self.interrupted = False
         self._turn: asyncio.Future[Outcome] | None = None
-        self._replies: dict[Hashable, asyncio.Future[Json]] = {}
         self._work: dict[Hashable, asyncio.Task[None]] = {}
         self._working = False
         self._gone = ""
@@ -146,19 +147,11 @@ class Conversation(Agent):
 
     async def exchange(self, key: Hashable, message: Json) -> Json:
         """Send a request, and wait until `replied` is called with its key."""
-        if self._gone:
-            raise ZeroError(self._gone)
-        self._replies[key] = asyncio.get_running_loop().create_future()
-        self.child.send(message)
-        try:
-            return await self._replies[key]
-        finally:
-            del self._replies[key]
+        return await self.json_rpc.exchange(key, message)
 
     def replied(self, key: Hashable, reply: Json) -> None:
         """Give `exchange` its reply."""
-        if key in self._replies and not self._replies[key].done():
-            self._replies[key].set_result(reply)
+        self.json_rpc.resolve(key, reply)
 
     def attend(self, key: Hashable, work: Coroutine[Any, Any, None]) -> None:
         """Do something that takes a while, such as asking the person, beside the reading."""
@@ -202,9 +195,7 @@ class Conversation(Agent):
                 self.ctx.log.warning("ignored a message from %s: %r", self.child.name, error)
         self._gone = self._quit or await self.child.ending()
         self.withdraw_all()
-        for reply in self._replies.values():
-            if not reply.done():
-                reply.set_exception(ZeroError(self._gone))
+        self.json_rpc.close(ZeroError(self._gone))
         if self.in_turn:
             self.end(Outcome(Ending.FAILED, self._gone))
         self.host.report(Exited())
