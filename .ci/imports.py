@@ -8,7 +8,8 @@ from importlinter.cli import lint_imports
 
 LAYERS = [
     "testing",
-    "daemon | (window)",
+    "client",
+    "daemon | window",
     "commands",
     "operations",
     "turns",
@@ -22,7 +23,7 @@ LAYERS = [
     "cli | lifecycle",
     "host | store | config",
     "background | clock | files | limits",
-    "api | client",
+    "api | relay",
     "plurals",
 ]
 

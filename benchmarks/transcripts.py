@@ -9,7 +9,7 @@ import time
 from contextlib import closing
 
 from benchmarks.harness import memory_mib, report, scratch_hub, side_by_side
-from zero_hub.client.home import Home
+from zero_hub.relay.home import Home
 from zero_hub.testing import Daemon
 
 _SIZES = (10_000, 100_000)

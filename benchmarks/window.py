@@ -18,7 +18,7 @@ from contextlib import closing, contextmanager
 import psutil
 
 from benchmarks.harness import memory_mib, percentile, report, scratch_hub
-from zero_hub.client.home import Home
+from zero_hub.relay.home import Home
 from zero_hub.testing import Daemon
 from zero_hub.testing.scratch import ZERO
 

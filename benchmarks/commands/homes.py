@@ -8,7 +8,7 @@ import msgspec
 from zero_hub.api import Permission
 from zero_hub.api.agents import Answer, AskKind, AskState, Card
 from zero_hub.asks.model import Ask
-from zero_hub.client.home import Home
+from zero_hub.relay.home import Home
 from zero_hub.store.database import Store
 from zero_hub.tasks.model import Note, Task
 from zero_hub.testing import Daemon

@@ -11,7 +11,7 @@ from benchmarks.commands.call import Call
 from benchmarks.commands.stage import Stage
 from benchmarks.commands.standins import StandIns
 from tests.support.git import git
-from zero_hub.client.home import Home
+from zero_hub.relay.home import Home
 from zero_hub.testing import wait_for
 
 Case = Callable[[Stage, StandIns], Call]

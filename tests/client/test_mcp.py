@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from tests.support.mcp import Wire
 from zero_hub.api import Argument, Caller, Effect, Option, Result, command, hookimpl
 from zero_hub.client import mcp
-from zero_hub.client.calls import Captured
+from zero_hub.relay.calls import Captured
 from zero_hub.testing import Recorder, wait_for
 from zero_hub.testing.scratch import ZERO
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from zero_hub.client import wire
+from zero_hub.relay import wire
 from zero_hub.testing import Daemon, wait_for
 from zero_hub.testing.daemon import running
 

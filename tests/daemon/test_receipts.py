@@ -8,7 +8,7 @@ import pytest
 from tests.support.git import repository
 from tests.support.receipts import without_receipts
 from zero_hub.api import Effect, InvalidInput, Result, TryLater, command, hookimpl
-from zero_hub.client.home import Home
+from zero_hub.relay.home import Home
 from zero_hub.store.database import Store
 from zero_hub.testing import wait_for
 

@@ -9,10 +9,10 @@ from types import SimpleNamespace
 import pytest
 
 from tests.support.computers import pair
-from zero_hub.client import wire, wss
-from zero_hub.client.tools import Confined
+from zero_hub.client.mcp_tools import Confined
 from zero_hub.lifecycle import Lifecycle
 from zero_hub.operations.migrate import SessionMigrator
+from zero_hub.relay import wire, wss
 from zero_hub.testing import wait_for
 
 DESK = ("--computer", "desk")

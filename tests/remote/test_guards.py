@@ -7,7 +7,7 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 from websockets.sync.server import serve
 
-from zero_hub.client import wire
+from zero_hub.relay import wire
 
 
 @pytest.fixture

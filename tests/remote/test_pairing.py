@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.computers import pair
-from zero_hub.client.computers import Computer, split_options
-from zero_hub.client.relay import Failure
+from zero_hub.relay.computers import Computer, split_options
+from zero_hub.relay.connection import Failure
 from zero_hub.remote import certificate
 from zero_hub.testing import wait_for
 

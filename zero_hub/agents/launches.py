@@ -10,8 +10,8 @@ from pathlib import Path
 from zero_hub.agents.providers import ResolvedProvider
 from zero_hub.api.agents import Action, Launch, Tool
 from zero_hub.cli.catalog import Catalog
-from zero_hub.client.home import Home
 from zero_hub.files import replace_file
+from zero_hub.relay.home import Home
 from zero_hub.tasks.model import Task
 
 _INSTRUCTIONS = Path(__file__).with_name("instructions.md")

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from zero_hub.api import ZeroError
-from zero_hub.client.terminal import RUN_MARKER
+from zero_hub.relay.terminal import RUN_MARKER
 from zero_hub.store.database import Store
 from zero_hub.store.records import Records, new_id
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from zero_hub.api import Caller, Effect, InvalidInput, Result, ZeroError, plain
 from zero_hub.cli.output import render
-from zero_hub.client import wire
+from zero_hub.relay import wire
 
 
 class BaseCaller(Caller):

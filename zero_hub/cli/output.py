@@ -7,9 +7,9 @@ import msgspec
 
 from zero_hub import limits
 from zero_hub.api import InvalidInput, NotAllowed, Result, ZeroError, plain
-from zero_hub.client import envelope
-from zero_hub.client.envelope import Output
-from zero_hub.client.relay import INVALID, NOT_AUTHORISED
+from zero_hub.relay import envelope
+from zero_hub.relay.connection import INVALID, NOT_AUTHORISED
+from zero_hub.relay.envelope import Output
 
 ERRORS: dict[int, type[ZeroError]] = {INVALID: InvalidInput, NOT_AUTHORISED: NotAllowed}
 """The errors that have an exit code of their own under `--json`."""

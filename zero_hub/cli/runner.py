@@ -12,9 +12,9 @@ from zero_hub.cli.caller import BaseCaller
 from zero_hub.cli.catalog import Catalog, CatalogEntry
 from zero_hub.cli.output import render, render_error
 from zero_hub.cli.streams import Stream
-from zero_hub.client import wire
-from zero_hub.client.envelope import Output
 from zero_hub.config.documents import read_json
+from zero_hub.relay import wire
+from zero_hub.relay.envelope import Output
 
 log = logging.getLogger(__name__)
 

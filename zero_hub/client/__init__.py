@@ -7,8 +7,8 @@ nothing but `_socket`. Whatever else is needed is imported where it is used.
 import os
 import sys
 
-from zero_hub.client.relay import Failure, run
-from zero_hub.client.terminal import Terminal
+from zero_hub.relay.connection import Failure, run
+from zero_hub.relay.terminal import Terminal
 
 
 def main() -> None:

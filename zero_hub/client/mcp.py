@@ -11,10 +11,10 @@ import time
 from typing import Any, BinaryIO
 
 from zero_hub import __version__
-from zero_hub.client import wire
-from zero_hub.client.relay import Failure
-from zero_hub.client.terminal import Terminal
-from zero_hub.client.tools import Cancelled, Confined, Toolbox, UnknownTool
+from zero_hub.client.mcp_tools import Cancelled, Confined, Toolbox, UnknownTool
+from zero_hub.relay import wire
+from zero_hub.relay.connection import Failure
+from zero_hub.relay.terminal import Terminal
 
 REVISIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
 PROGRESS_SECONDS = 10.0

@@ -5,9 +5,9 @@ from importlib import import_module
 
 from zero_hub.api import Command
 from zero_hub.cli.catalog import Catalog
-from zero_hub.client.offline import CLIENT_GROUP
 from zero_hub.host.loader import installed
 from zero_hub.host.plugin import Plugin
+from zero_hub.relay.local_commands import CLIENT_GROUP
 
 # Each heading has a package, and in it the modules that declare its commands, in the help's order.
 _SECTIONS = {

@@ -5,7 +5,7 @@ import contextlib
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol
 
-from zero_hub.client import wire
+from zero_hub.relay import wire
 
 if TYPE_CHECKING:
     from zero_hub.daemon.dispatch import Dispatcher

@@ -16,7 +16,6 @@ from zero_hub.cli.caller import BaseCaller
 from zero_hub.cli.catalog import Catalog, CatalogEntry
 from zero_hub.cli.output import encode
 from zero_hub.cli.streams import Stream
-from zero_hub.client import wire
 from zero_hub.clock import Changes, Clock
 from zero_hub.config.file import Config
 from zero_hub.daemon.caller import HubCaller
@@ -34,6 +33,7 @@ from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.mailbox.messages import Fate
 from zero_hub.mailbox.rights import Rights
 from zero_hub.operations.pause import FINISH_UP
+from zero_hub.relay import wire
 from zero_hub.remote.roots import Roots
 from zero_hub.store.database import Store
 from zero_hub.tasks.repository import Tasks

@@ -11,7 +11,6 @@ from zero_hub.agents.supervisor import AgentSupervisor
 from zero_hub.api import ZeroError
 from zero_hub.asks.inbox import Inbox
 from zero_hub.background import BackgroundJobs
-from zero_hub.client.home import Home
 from zero_hub.clock import Changes, Clock
 from zero_hub.config.file import Config
 from zero_hub.config.schema import CoreSettings
@@ -31,6 +30,7 @@ from zero_hub.lifecycle import Lifecycle
 from zero_hub.mailbox.ask_answers import AskAnswers
 from zero_hub.operations.approved_commands import ApprovedCommands
 from zero_hub.operations.pause import Pauser
+from zero_hub.relay.home import Home
 from zero_hub.remote.clients import Clients
 from zero_hub.remote.port import Port, RemotePort
 from zero_hub.store.database import Store

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any
 from zero_hub.api import Caller, Context, FollowInfo, Response, Result, ZeroError
 from zero_hub.api.context import S
 from zero_hub.cli.caller import BaseCaller
-from zero_hub.client.home import Home
 from zero_hub.clock import Clock
 from zero_hub.config.file import Config
 from zero_hub.daemon import plugin_receipts
@@ -23,6 +22,7 @@ from zero_hub.follows.model import Filters, Follows, Topics
 from zero_hub.host.plugin import Plugin
 from zero_hub.host.plugin_loop import PluginLoop
 from zero_hub.host.secrets import Secrets
+from zero_hub.relay.home import Home
 from zero_hub.store.database import Store
 from zero_hub.store.sqlite_file import open_database
 from zero_hub.tasks.repository import Tasks

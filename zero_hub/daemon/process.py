@@ -18,13 +18,13 @@ from typing import NoReturn
 
 from zero_hub import __version__
 from zero_hub.api import ZeroError
-from zero_hub.client.home import Home
-from zero_hub.client.relay import connect
 from zero_hub.clock import Clock
 from zero_hub.daemon.hub import Hub
 from zero_hub.host.loader import available
 from zero_hub.host.secrets import Secrets
 from zero_hub.lifecycle import Lifecycle
+from zero_hub.relay.connection import connect
+from zero_hub.relay.home import Home
 from zero_hub.store.database import Store, migrations
 from zero_hub.store.sqlite_file import is_behind
 

@@ -13,7 +13,6 @@ from zero_hub.agents.supervisor import AgentSupervisor
 from zero_hub.agents.turn_outcomes import OutcomeRecorder
 from zero_hub.asks.inbox import Inbox
 from zero_hub.background import BackgroundJobs
-from zero_hub.client.home import Home
 from zero_hub.clock import Changes, Clock
 from zero_hub.commands.inbox.ask import AskOpener
 from zero_hub.commands.sections import build_catalog
@@ -53,6 +52,7 @@ from zero_hub.operations.placement import Placer
 from zero_hub.operations.spawn import Spawner
 from zero_hub.operations.task_factory import TaskFactory
 from zero_hub.operations.workers import Workers
+from zero_hub.relay.home import Home
 from zero_hub.remote.clients import Clients
 from zero_hub.remote.port import RemotePort
 from zero_hub.remote.roots import Roots

@@ -11,7 +11,6 @@ import msgspec
 from zero_hub import limits
 from zero_hub.api import Batch, Caller, InvalidInput, NotFound, Source, ZeroError, one_line
 from zero_hub.background import BackgroundJobs
-from zero_hub.client.home import Home
 from zero_hub.clock import Clock
 from zero_hub.follows.events import Events
 from zero_hub.follows.model import Filters, Follow, Follows, Topic, Topics
@@ -20,6 +19,7 @@ from zero_hub.follows.router import EventRouter, advanced
 from zero_hub.host.plugin import PluginFault
 from zero_hub.host.registry import Plugins
 from zero_hub.host.secrets import Secrets
+from zero_hub.relay.home import Home
 from zero_hub.store.database import Store
 from zero_hub.store.records import new_id
 from zero_hub.tasks.repository import Tasks

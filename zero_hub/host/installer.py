@@ -13,11 +13,11 @@ from pathlib import Path
 
 from zero_hub.api import InvalidInput, NotFound, ZeroError, one_line
 from zero_hub.api.agents import communicate
-from zero_hub.client.home import Home
-from zero_hub.client.offline import CLIENT_GROUP
-from zero_hub.client.packages import import_folders, packages_folder
 from zero_hub.files import replace_file
 from zero_hub.host.loader import GROUP, files_folder
+from zero_hub.relay.home import Home
+from zero_hub.relay.local_commands import CLIENT_GROUP
+from zero_hub.relay.plugin_packages import import_folders, packages_folder
 
 _PIP_SECONDS = 900
 

@@ -15,9 +15,9 @@ import pluggy
 
 from zero_hub.api import API_VERSION, Command, Hooks, Notifier, Secret, Settings, Source, one_line
 from zero_hub.api.agents import Provider
-from zero_hub.client.home import Home
-from zero_hub.client.packages import add_to_path
 from zero_hub.host.plugin import Plugin
+from zero_hub.relay.home import Home
+from zero_hub.relay.plugin_packages import add_to_path
 
 GROUP = "zero_hub"
 IMPORT_SECONDS = 10.0

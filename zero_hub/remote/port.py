@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Protocol
 import msgspec
 
 from zero_hub.api import InvalidInput, ZeroError
-from zero_hub.client.home import Home
 from zero_hub.clock import Changes, Clock
 from zero_hub.config.file import Config
 from zero_hub.config.schema import RemoteSettings
+from zero_hub.relay.home import Home
 
 if TYPE_CHECKING:
     from ssl import SSLContext
@@ -111,7 +111,7 @@ class RemotePort:
         return log.info("listening on %s, port %d", wanted.host, self.port.number)
 
     def _tls(self, wanted: RemoteSettings) -> tuple["SSLContext | None", str]:
-        from zero_hub.client.computers import is_loopback
+        from zero_hub.relay.computers import is_loopback
         from zero_hub.remote import certificate
 
         if wanted.plain and (wanted.certificate or not is_loopback(wanted.host)):

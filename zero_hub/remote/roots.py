@@ -7,9 +7,9 @@ from pathlib import Path
 import msgspec
 
 from zero_hub.api import InvalidInput, NotAllowed, one_line
-from zero_hub.client.folders import list_folder
 from zero_hub.config.file import Config
 from zero_hub.host.secrets import Secrets
+from zero_hub.relay.folder_listing import list_folder
 from zero_hub.workspaces.named_folders import Workspaces
 
 

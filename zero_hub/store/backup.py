@@ -7,7 +7,7 @@ from contextlib import closing
 from fnmatch import fnmatch
 from pathlib import Path
 
-from zero_hub.client.home import Home
+from zero_hub.relay.home import Home
 
 # Secrets, and what is large and can be had again. A worktree's work is in its repository.
 _NOT_FROM_ROOT = ("run", "worktrees", "data")

@@ -8,7 +8,6 @@ from concurrent.futures import Future
 from pathlib import Path
 from typing import Any, TypeVar
 
-from zero_hub.client.home import Home
 from zero_hub.clock import Clock
 from zero_hub.daemon import hub
 from zero_hub.daemon.services import Services
@@ -16,6 +15,7 @@ from zero_hub.follows.model import Topics
 from zero_hub.follows.poller import Poller
 from zero_hub.host import loader
 from zero_hub.lifecycle import Lifecycle
+from zero_hub.relay.home import Home
 from zero_hub.testing.recorder import Recorder
 from zero_hub.testing.scratch import Scratch
 

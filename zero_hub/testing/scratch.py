@@ -11,8 +11,8 @@ from concurrent.futures import Future
 from pathlib import Path
 from typing import Any, TypeVar
 
-from zero_hub.client.calls import Captured, Reply, call
 from zero_hub.files import replace_file
+from zero_hub.relay.calls import Captured, Reply, call
 
 T = TypeVar("T")
 ZERO = str(Path(sysconfig.get_path("scripts"), "zero"))

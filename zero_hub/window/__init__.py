@@ -4,7 +4,7 @@ import contextlib
 import gc
 import os
 
-from zero_hub.client.terminal import Terminal
+from zero_hub.relay.terminal import Terminal
 
 
 def run(terminal: Terminal) -> int:

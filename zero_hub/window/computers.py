@@ -9,17 +9,17 @@ from typing import TYPE_CHECKING
 
 from rich.text import Text
 
-from zero_hub.client import computers
-from zero_hub.client.computers import COMPUTER, LOCAL, TOKEN, URL, Computer, Pairings
-from zero_hub.client.home import Home
-from zero_hub.client.relay import Failure
 from zero_hub.plurals import counted
+from zero_hub.relay import computers
+from zero_hub.relay.computers import COMPUTER, LOCAL, TOKEN, URL, Computer, Pairings
+from zero_hub.relay.connection import Failure
+from zero_hub.relay.home import Home
 from zero_hub.window.connection import Connection
 from zero_hub.window.drawing.pieces import line, on_click
 from zero_hub.window.inert import inert
 
 if TYPE_CHECKING:
-    from zero_hub.client.survey import Standing
+    from zero_hub.relay.computer_status import Standing
     from zero_hub.window.app import Window
     from zero_hub.window.dialogs.picker import Item, Picker
 
@@ -46,9 +46,9 @@ class Computers:
         loop, context = asyncio.get_running_loop(), contextvars.copy_context()
 
         def ask(computer: Computer | None) -> None:
-            from zero_hub.client import survey
+            from zero_hub.relay import computer_status
 
-            found = survey.look(computer, dict(self._first.env))
+            found = computer_status.look(computer, dict(self._first.env))
             with contextlib.suppress(RuntimeError):  # the window has gone
                 loop.call_soon_threadsafe(self._heard, found, context=context)
 

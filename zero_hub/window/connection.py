@@ -10,7 +10,7 @@ from concurrent.futures import Future
 from dataclasses import dataclass, field
 from typing import Any
 
-from zero_hub.client import calls, relay
+from zero_hub.relay import calls, connection
 from zero_hub.window.inert import all_inert, inert
 
 _RETRY_SECONDS = (0.1, 0.2, 0.5, 0.5, 1, 1, 2)
@@ -80,7 +80,7 @@ class Feed:
         self._context = contextvars.copy_context()  # Textual finds its app there
         self._closed = threading.Event()
         self._misses = 0
-        self._channel: relay.Channel | None = None
+        self._channel: connection.Channel | None = None
         threading.Thread(target=self._keep_up, args=[start], daemon=True).start()
 
     def close(self) -> None:
@@ -88,7 +88,7 @@ class Feed:
         if self._channel:
             self._channel.hang_up()
 
-    def attach(self, channel: relay.Channel) -> None:
+    def attach(self, channel: connection.Channel) -> None:
         self._channel = channel
         if self._closed.is_set():
             raise HubError("The feed was closed.")
@@ -129,7 +129,7 @@ class _Reader(_Caller):
         self._first = True
         self._rest = b""
 
-    def connected(self, channel: relay.Channel) -> None:
+    def connected(self, channel: connection.Channel) -> None:
         self._feed.attach(channel)
 
     def write(self, stream: int, data: bytes) -> None:

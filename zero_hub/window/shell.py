@@ -17,7 +17,7 @@ from textual.dom import DOMNode
 from textual.screen import Screen
 from textual.timer import Timer
 
-from zero_hub.client.home import Home
+from zero_hub.relay.home import Home
 from zero_hub.window import status, themes
 from zero_hub.window.connection import HubError
 from zero_hub.window.drafts import Draft, Drafts

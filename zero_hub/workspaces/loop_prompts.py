@@ -4,7 +4,7 @@ from pathlib import Path
 
 from zero_hub import limits
 from zero_hub.api import InvalidInput, NotFound, one_line
-from zero_hub.client.home import Home
+from zero_hub.relay.home import Home
 
 
 def find_loops(home: Home, folder: Path) -> dict[str, Path]:

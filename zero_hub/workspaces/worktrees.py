@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from zero_hub.api import InvalidInput, NotFound, ZeroError, one_line
-from zero_hub.client.home import Home
 from zero_hub.host.secrets import Secrets
+from zero_hub.relay.home import Home
 from zero_hub.store.database import Store
 from zero_hub.store.records import Records, new_id
 from zero_hub.tasks.model import Task

@@ -10,8 +10,8 @@ import pytest
 import zero_hub
 from tests.support.feed import Feed
 from tests.support.tools import program
-from zero_hub.client.home import Home
 from zero_hub.commands.hub.service_units import unit_for
+from zero_hub.relay.home import Home
 from zero_hub.testing import Hub, wait_for
 
 
@@ -59,7 +59,7 @@ def test_a_service_takes_over_from_a_hub_that_crashes(daemon):
 
 def test_a_newer_client_makes_the_hub_hand_over(daemon, monkeypatch):
     daemon.ok("hub", "start")
-    monkeypatch.setattr("zero_hub.client.relay.__version__", "999.0.0")
+    monkeypatch.setattr("zero_hub.relay.connection.__version__", "999.0.0")
     daemon.ok("tasks")
     monkeypatch.undo()
     wait_for(lambda: daemon.ok("hub", "logs").count("started") == 2)

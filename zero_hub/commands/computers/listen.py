@@ -98,7 +98,7 @@ def pair(
     ] = False,
 ) -> Result:
     """Make a token for one other computer, and print it this once. It gives all of your rights."""
-    from zero_hub.client.computers import pinned
+    from zero_hub.relay.computers import pinned
 
     only_here(caller)
     url, _ = _url(config, listening)
@@ -178,7 +178,7 @@ def only_here(caller: Caller) -> None:
 
 def _url(config: Config, listening: RemotePort) -> tuple[str, bool]:
     """Where the hub listens, and whether only this machine can reach that."""
-    from zero_hub.client.computers import is_loopback
+    from zero_hub.relay.computers import is_loopback
 
     if listening.port is None:
         raise listening.problem or ZeroError(

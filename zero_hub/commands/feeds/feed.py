@@ -19,7 +19,6 @@ from zero_hub.api import (
     ZeroError,
     command,
 )
-from zero_hub.client.folders import list_folder
 from zero_hub.clock import Changes
 from zero_hub.commands.options.task_names import TaskName
 from zero_hub.config.file import Config
@@ -35,6 +34,7 @@ from zero_hub.operations.board import Board
 from zero_hub.operations.placement import Placer
 from zero_hub.operations.task_factory import check_folder
 from zero_hub.operations.workers import Workers
+from zero_hub.relay.folder_listing import list_folder
 from zero_hub.remote.roots import Roots
 from zero_hub.tasks.repository import Tasks
 from zero_hub.transcripts.transcript import Transcript

@@ -10,13 +10,13 @@ from zero_hub import __version__
 from zero_hub.agents.profile_selection import ProfileSelector
 from zero_hub.agents.providers import Providers
 from zero_hub.api import Caller, Effect, Result, ZeroError, columns, command, one_line
-from zero_hub.client.home import Home
 from zero_hub.commands.hub.plugins import health
 from zero_hub.config.file import Config
 from zero_hub.follows.model import Topics
 from zero_hub.follows.poller import Poller
 from zero_hub.host.registry import Plugins
 from zero_hub.host.secrets import Secrets
+from zero_hub.relay.home import Home
 from zero_hub.remote.port import RemotePort
 
 _LEAST_FREE_BYTES = 200 << 20

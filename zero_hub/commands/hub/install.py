@@ -11,11 +11,11 @@ from typing import Annotated
 
 from zero_hub.api import Argument, Caller, InvalidInput, Result, ZeroError, command, one_line
 from zero_hub.api.agents import communicate
-from zero_hub.client.home import Home
 from zero_hub.files import replace_file
 from zero_hub.host.registry import Plugins
 from zero_hub.host.secrets import Secrets
 from zero_hub.lifecycle import Lifecycle
+from zero_hub.relay.home import Home
 
 
 @command("hub install")

@@ -4,10 +4,10 @@ import asyncio
 from typing import Annotated
 
 from zero_hub.api import Argument, Caller, Effect, InvalidInput, Result, ZeroError, columns, command
-from zero_hub.client.home import Home
 from zero_hub.host.plugin import Plugin
 from zero_hub.host.registry import Plugins
 from zero_hub.lifecycle import Lifecycle
+from zero_hub.relay.home import Home
 from zero_hub.tasks.activity import Activity
 
 

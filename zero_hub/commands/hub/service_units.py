@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from zero_hub.client.home import Home
+from zero_hub.relay.home import Home
 
 _COMMAND = [sys.executable, "-P", "-m", "zero_hub.daemon", "--service"]
 

@@ -7,7 +7,7 @@ from zero_hub.agents.launches import LaunchBuilder
 from zero_hub.agents.providers import Providers, ResolvedProvider
 from zero_hub.api import Option, Result, ZeroError, columns, command, one_line
 from zero_hub.api.agents import Program
-from zero_hub.client.home import Home
+from zero_hub.relay.home import Home
 
 _SECONDS = 120
 

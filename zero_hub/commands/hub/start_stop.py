@@ -5,10 +5,10 @@ import os
 from zero_hub import __version__
 from zero_hub.agents.supervisor import AgentSupervisor
 from zero_hub.api import Effect, Result, command, format_duration
-from zero_hub.client.home import Home
 from zero_hub.clock import Clock
 from zero_hub.follows.model import Topics
 from zero_hub.lifecycle import Lifecycle
+from zero_hub.relay.home import Home
 
 
 @command("hub start", Effect.READ)

@@ -16,7 +16,7 @@ from zero_hub.api import (
     hookimpl,
 )
 from zero_hub.cli.output import ERRORS
-from zero_hub.client.calls import Captured, call
+from zero_hub.relay.calls import Captured, call
 
 
 @command("attach")

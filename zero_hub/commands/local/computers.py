@@ -21,10 +21,10 @@ from zero_hub.api import (
     hookimpl,
 )
 from zero_hub.cli.output import ERRORS
-from zero_hub.client import relay, remote, survey
-from zero_hub.client.computers import LOCAL, TOKEN, URL, Computer, Pairings
-from zero_hub.client.home import Home
 from zero_hub.files import replace_file
+from zero_hub.relay import computer_status, connection, remote
+from zero_hub.relay.computers import LOCAL, TOKEN, URL, Computer, Pairings
+from zero_hub.relay.home import Home
 
 Name = Annotated[str, Argument(help="Your name for it, as --computer will take it.")]
 
@@ -36,7 +36,7 @@ async def add(
     url: Annotated[str, Argument(help="As `zero hub pair` printed it there.")] = "",
 ) -> Result:
     """Pair with another computer's hub. The token is typed, piped in or taken from ZERO_TOKEN."""
-    from zero_hub.client.wss import RemoteChannel
+    from zero_hub.relay.wss import RemoteChannel
 
     if name == LOCAL or not re.fullmatch(r"\w[\w.-]{0,62}", name):
         raise InvalidInput(
@@ -63,7 +63,9 @@ async def list_(caller: Caller) -> Result:
     env = dict(caller.env)
     with _as_person(caller) as home:
         paired = [None, *Pairings(home).read().values()]
-    found = await asyncio.gather(*(asyncio.to_thread(survey.look, each, env) for each in paired))
+    found = await asyncio.gather(
+        *(asyncio.to_thread(computer_status.look, each, env) for each in paired)
+    )
     rows = [
         (f.name, f.url or "-", "-" if f.asks is None else str(f.asks), f.problem) for f in found
     ]
@@ -92,7 +94,7 @@ def _as_person(caller: Caller) -> Iterator[Home]:
     try:
         remote.require_person(env)
         yield Home.of(env)
-    except relay.Failure as failure:
+    except connection.Failure as failure:
         raise ERRORS.get(failure.json_exit, ZeroError)(str(failure), code=failure.code) from None
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Annotated
 
 from zero_hub.api import Caller, Command, Effect, Option, Result, command, hookimpl
-from zero_hub.client.home import Home
+from zero_hub.relay.home import Home
 
 
 @command("hub logs", Effect.READ)

@@ -15,8 +15,8 @@ from zero_hub.api import (
     command,
     one_line,
 )
-from zero_hub.client.home import Home
 from zero_hub.operations.placement import WorkspaceName
+from zero_hub.relay.home import Home
 from zero_hub.workspaces.named_folders import Workspaces
 
 

@@ -7,7 +7,6 @@ import msgspec
 from zero_hub import limits
 from zero_hub.api import Argument, Effect, InvalidInput, Option, Result, command
 from zero_hub.cli.caller import BaseCaller
-from zero_hub.client.home import Home
 from zero_hub.commands.options.permissions import PermissionOptions
 from zero_hub.commands.options.task_names import TaskName, own_task
 from zero_hub.follows.manager import FollowManager
@@ -19,6 +18,7 @@ from zero_hub.operations.board import Board
 from zero_hub.operations.placement import FRESH, PlaceOptions, Placer, WorktreeName
 from zero_hub.operations.spawn import AgentOptions, Spawner
 from zero_hub.operations.task_factory import SpawnRequest
+from zero_hub.relay.home import Home
 from zero_hub.tasks.repository import Tasks
 from zero_hub.transcripts.transcript import ENTRY_PREFIX, Transcript
 from zero_hub.turns.fork_history import ForkHistory

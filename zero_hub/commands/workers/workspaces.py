@@ -6,9 +6,9 @@ from typing import Annotated
 
 from zero_hub import limits
 from zero_hub.api import Argument, Caller, Effect, Option, Result, columns, command
-from zero_hub.client.home import Home
 from zero_hub.mailbox.sender import check_line
 from zero_hub.operations.task_factory import check_folder
+from zero_hub.relay.home import Home
 from zero_hub.workspaces.loop_prompts import find_loops, read_loop
 from zero_hub.workspaces.named_folders import Workspaces
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 from rich.text import Text
 
-from zero_hub.client.folders import list_folder
+from zero_hub.relay.folder_listing import list_folder
 from zero_hub.window.connection import HubError
 from zero_hub.window.dialogs.picker import Item, Picker
 from zero_hub.window.drawing.pieces import path_end

@@ -2,11 +2,11 @@
 
 from importlib import import_module
 
-from zero_hub.client import envelope, wire
-from zero_hub.client.home import Home
-from zero_hub.client.packages import add_to_path
-from zero_hub.client.relay import wants_window
-from zero_hub.client.terminal import Terminal
+from zero_hub.relay import envelope, wire
+from zero_hub.relay.connection import wants_window
+from zero_hub.relay.home import Home
+from zero_hub.relay.plugin_packages import add_to_path
+from zero_hub.relay.terminal import Terminal
 
 CLIENT_GROUP = "zero_hub.client"
 

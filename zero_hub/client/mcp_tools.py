@@ -5,8 +5,8 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
-from zero_hub.client import relay, wire
-from zero_hub.client.terminal import Terminal
+from zero_hub.relay import connection, wire
+from zero_hub.relay.terminal import Terminal
 
 
 class Cancelled(Exception):
@@ -25,12 +25,12 @@ class Confined(Terminal):
         self.cancelled = False
         self._folder = folder
         self._streams = {1: bytearray(), 2: bytearray()}
-        self._channel: relay.Channel | None = None
+        self._channel: connection.Channel | None = None
 
     def run(self, argv: list[str]) -> tuple[int, str, str]:
         """The exit code, output and errors of `zero ARGV...`."""
         self._streams = {1: bytearray(), 2: bytearray()}
-        code = relay.run(argv, self)
+        code = connection.run(argv, self)
         return code, self._streams[1].decode().strip(), self._streams[2].decode().strip()
 
     def cancel(self) -> None:
@@ -39,7 +39,7 @@ class Confined(Terminal):
         if self._channel:
             self._channel.hang_up()
 
-    def connected(self, channel: relay.Channel) -> None:
+    def connected(self, channel: connection.Channel) -> None:
         self._channel = channel
         if self.cancelled:
             raise Cancelled
@@ -82,7 +82,7 @@ class Toolbox:
     def describe(self, caller: Confined) -> list[Any]:
         envelope = json.loads(caller.run(["tools", "--json"])[1])
         if not envelope["ok"]:
-            raise relay.Failure(envelope["error"]["code"], envelope["error"]["message"])
+            raise connection.Failure(envelope["error"]["code"], envelope["error"]["message"])
         self._tools = {each["tool"]["name"]: each for each in envelope["data"]["tools"]}
         return [each["tool"] for each in self._tools.values()]
 
@@ -91,7 +91,7 @@ class Toolbox:
             if str(name) not in self._tools:
                 self.describe(caller)
             code, output, errors = caller.run(self._argv(str(name), arguments))
-        except relay.Failure as failure:
+        except connection.Failure as failure:
             code, output, errors = 1, "", str(failure)
         # Exit codes tell a refusal or an expiry from a yes, so they must not be lost.
         status = f"[exit code {code}]" if code and output else ""
@@ -105,9 +105,9 @@ class Toolbox:
         arguments = {} if arguments is None else arguments
         known = found["tool"]["inputSchema"]["properties"]
         if not isinstance(arguments, dict):
-            raise relay.Failure("usage", "The arguments must be a JSON object.")
+            raise connection.Failure("usage", "The arguments must be a JSON object.")
         for unknown in arguments.keys() - known.keys():
-            raise relay.Failure(
+            raise connection.Failure(
                 "usage", f"{name} has no `{unknown[:60]}`. It takes: {', '.join(known)}."
             )
         return [*found["command"].split(), f"--input-json={json.dumps(arguments)}"]

@@ -2,9 +2,9 @@
 
 import json
 
-from zero_hub.client import wire
-from zero_hub.client.relay import Channel
-from zero_hub.client.terminal import Terminal
+from zero_hub.relay import wire
+from zero_hub.relay.connection import Channel
+from zero_hub.relay.terminal import Terminal
 
 _JSON_OPTION = "--input-json"
 _AGENT = "ZERO_AGENT"

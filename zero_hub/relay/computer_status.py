@@ -3,11 +3,11 @@
 import json
 from dataclasses import dataclass
 
-from zero_hub.client import relay, remote
-from zero_hub.client.calls import Captured
-from zero_hub.client.computers import LOCAL, Computer
-from zero_hub.client.guard import Guarded, RunsHere
-from zero_hub.client.home import Home
+from zero_hub.relay import connection, remote
+from zero_hub.relay.calls import Captured
+from zero_hub.relay.computers import LOCAL, Computer
+from zero_hub.relay.home import Home
+from zero_hub.relay.remote_guard import Guarded, RunsHere
 
 _PATIENCE_SECONDS = 4
 
@@ -27,18 +27,18 @@ def look(computer: Computer | None, env: dict[str, str]) -> Standing:
     output, argv = Captured({}, ""), ["list", "--json"]
     try:
         if computer:
-            from zero_hub.client.wss import RemoteChannel
+            from zero_hub.relay.wss import RemoteChannel
 
             remote.require_person(env)
-            channel: relay.Channel | None = RemoteChannel(computer, _PATIENCE_SECONDS)
+            channel: connection.Channel | None = RemoteChannel(computer, _PATIENCE_SECONDS)
         else:
-            channel = relay.connect(Home.of(env))
+            channel = connection.connect(Home.of(env))
         if channel is None:
             return Standing(name, url, None, "The hub is not running.")
-        relay.converse(channel, argv, Guarded(output, argv, name))
+        connection.converse(channel, argv, Guarded(output, argv, name))
         asks = json.loads(output.streams[1])["data"]["asks"]
         return Standing(name, url, sum(ask["state"] == "open" for ask in asks))
-    except (relay.Cut, RunsHere, ValueError, KeyError, TypeError):
+    except (connection.Cut, RunsHere, ValueError, KeyError, TypeError):
         return Standing(name, url, None, "It did not list its asks.")
-    except relay.Failure as failure:
+    except connection.Failure as failure:
         return Standing(name, url, None, str(failure))

@@ -3,11 +3,11 @@
 import os
 import sys
 
-from zero_hub.client import wire
+from zero_hub.relay import wire
 
 TYPE_CHECKING = False  # importing `typing` would slow every call
 if TYPE_CHECKING:
-    from zero_hub.client.relay import Channel
+    from zero_hub.relay.connection import Channel
 
 RUN_MARKER = "ZERO_RUN"
 """Set for an agent's processes, so that the hub can find and end them all."""
@@ -86,9 +86,9 @@ class Terminal:
 
     def run_here(self, argv: list[str]) -> int:
         """Run a command that belongs on the caller's side."""
-        from zero_hub.client import offline
+        from zero_hub.relay import local_commands
 
-        return offline.run(argv, self)
+        return local_commands.run(argv, self)
 
     def answer(self, kind: bytes, fields: list[str]) -> bytes:
         """Do what a request from the hub asks."""

@@ -8,12 +8,12 @@ from zero_hub.api import Caller, Effect, InvalidInput, Result, TaskInfo
 from zero_hub.cli import runner
 from zero_hub.cli.caller import BaseCaller
 from zero_hub.cli.catalog import Catalog, CatalogEntry
-from zero_hub.client import wire
-from zero_hub.client.home import Home
-from zero_hub.client.offline import CLIENT_GROUP
-from zero_hub.client.packages import add_to_path
-from zero_hub.client.terminal import Terminal
 from zero_hub.host.loader import available, installed, load_all
+from zero_hub.relay import wire
+from zero_hub.relay.home import Home
+from zero_hub.relay.local_commands import CLIENT_GROUP
+from zero_hub.relay.plugin_packages import add_to_path
+from zero_hub.relay.terminal import Terminal
 
 
 class LocalCaller(BaseCaller):

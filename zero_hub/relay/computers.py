@@ -2,8 +2,8 @@
 
 import os
 
-from zero_hub.client.home import Home
-from zero_hub.client.relay import INVALID, Failure
+from zero_hub.relay.connection import INVALID, Failure
+from zero_hub.relay.home import Home
 
 LOCAL = "local"
 """The name of this computer."""

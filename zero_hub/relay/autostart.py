@@ -4,9 +4,9 @@ import fcntl
 import subprocess
 import sys
 
-from zero_hub.client.home import Home
-from zero_hub.client.relay import Channel, Failure, connect
-from zero_hub.client.terminal import RUN_MARKER
+from zero_hub.relay.connection import Channel, Failure, connect
+from zero_hub.relay.home import Home
+from zero_hub.relay.terminal import RUN_MARKER
 
 
 def start_for(argv: list[str], home: Home, env: dict[str, str]) -> Channel:

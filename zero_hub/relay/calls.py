@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from zero_hub.client import relay
-from zero_hub.client.terminal import Terminal
+from zero_hub.relay import connection
+from zero_hub.relay.terminal import Terminal
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class Captured(Terminal):
 def call(argv: Sequence[str], caller: Captured) -> Reply:
     """Run `zero ARGV...` and wait for its end."""
     try:
-        code = relay.run(list(argv), caller)
-    except relay.Failure as failure:
+        code = connection.run(list(argv), caller)
+    except connection.Failure as failure:
         code = failure.report(list(argv), caller)
     return Reply(code, caller.streams[1].decode(), caller.streams[2].decode())

@@ -11,9 +11,9 @@ import ssl
 import websocket
 
 from zero_hub import __version__
-from zero_hub.client import wire
-from zero_hub.client.computers import Computer
-from zero_hub.client.relay import INVALID, NOT_AUTHORISED, Channel, Failure
+from zero_hub.relay import wire
+from zero_hub.relay.computers import Computer
+from zero_hub.relay.connection import INVALID, NOT_AUTHORISED, Channel, Failure
 
 CONNECT_SECONDS = 10.0
 SILENT_SECONDS = 3.0 * wire.PING_SECONDS

@@ -4,12 +4,12 @@ import copy
 import gc
 import time
 
-from zero_hub.client import computers, relay
-from zero_hub.client.computers import Computer
-from zero_hub.client.guard import Guarded, RunsHere
-from zero_hub.client.home import Home
-from zero_hub.client.relay import INVALID, NOT_AUTHORISED, Channel, Failure
-from zero_hub.client.terminal import Terminal
+from zero_hub.relay import computers, connection
+from zero_hub.relay.computers import Computer
+from zero_hub.relay.connection import INVALID, NOT_AUTHORISED, Channel, Failure
+from zero_hub.relay.home import Home
+from zero_hub.relay.remote_guard import Guarded, RunsHere
+from zero_hub.relay.terminal import Terminal
 
 _LONGEST_PAUSE = 3.0
 
@@ -25,9 +25,9 @@ def run(typed: list[str], terminal: Terminal) -> int:
     if words[:1] != ["computer"]:
         computer = computers.chosen(terminal.env, token_typed=computers.TOKEN in given)
     if computer is None:
-        return relay.run_at_home(argv, terminal)
+        return connection.run_at_home(argv, terminal)
     require_person(terminal.env)
-    if relay.wants_window(argv, terminal):
+    if connection.wants_window(argv, terminal):
         return terminal.run_here(argv)
     try:
         return call(computer, argv, terminal)
@@ -40,10 +40,10 @@ def run(typed: list[str], terminal: Terminal) -> int:
         )
     except Failure as error:
         failure = error
-    from zero_hub.client import offline
+    from zero_hub.relay import local_commands
 
     # Asked only now, as it takes as long as the call: a variable must not break such commands.
-    if given or not offline.needs_no_hub(argv, Home.of(terminal.env)):
+    if given or not local_commands.needs_no_hub(argv, Home.of(terminal.env)):
         raise failure
     return terminal.run_here(argv)
 
@@ -52,28 +52,31 @@ def call(computer: Computer, argv: list[str], terminal: Terminal) -> int:
     """Make a call, and go on with it for as long as it can be resumed."""
     gc.disable()  # importing makes many objects and no garbage
     try:
-        from zero_hub.client.wss import RemoteChannel
+        from zero_hub.relay.wss import RemoteChannel
     finally:
         gc.enable()
 
     guarded = Guarded(terminal, argv, computer.name)
     try:
-        outcome = relay.converse(RemoteChannel(computer), argv, guarded)
-    except relay.Cut:
+        outcome = connection.converse(RemoteChannel(computer), argv, guarded)
+    except connection.Cut:
         raise Failure(
             "connection_lost",
             f"The connection to {computer.name} dropped before it answered, so the command may or "
             "may not have taken effect. Check, then run it again if need be.",
         ) from None
     assert outcome is not None  # only a lossless channel can tell that a call never arrived
-    return relay.resume(outcome, guarded, lambda: _reconnect(computer))
+    return connection.resume(outcome, guarded, lambda: _reconnect(computer))
 
 
 def require_person(env: dict[str, str]) -> None:
     """A pairing is the person's. A task can clear its variables, so its own hub is asked too."""
     if not env.get("ZERO_TASK"):
-        channel = relay.connect(Home.of(env))
-        if channel is None or relay.converse(channel, ["hub", "person"], _Quiet()) in (0, None):
+        channel = connection.connect(Home.of(env))
+        if channel is None or connection.converse(channel, ["hub", "person"], _Quiet()) in (
+            0,
+            None,
+        ):
             return
     raise Failure(
         "not_authorised",
@@ -92,7 +95,7 @@ class _Quiet(Terminal):
 
 
 def _reconnect(computer: Computer) -> Channel:
-    from zero_hub.client.wss import RemoteChannel, Unreachable
+    from zero_hub.relay.wss import RemoteChannel, Unreachable
 
     # Not a deadline by the clock: a laptop that slept through it should still try.
     pause, waited = 0.1, 0.0
@@ -102,6 +105,6 @@ def _reconnect(computer: Computer) -> Channel:
             return RemoteChannel(computer)
         except Unreachable:
             waited += pause
-            if waited > relay.RECONNECT_SECONDS:
+            if waited > connection.RECONNECT_SECONDS:
                 raise
         pause = min(pause * 1.5, _LONGEST_PAUSE)

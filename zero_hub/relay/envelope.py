@@ -2,7 +2,7 @@
 
 import json
 
-from zero_hub.client.terminal import Terminal
+from zero_hub.relay.terminal import Terminal
 
 SCHEMA_VERSION = 1
 

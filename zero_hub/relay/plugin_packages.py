@@ -7,7 +7,7 @@ pipx and uv, and outlast an upgrade.
 import glob
 import sys
 
-from zero_hub.client.home import Home
+from zero_hub.relay.home import Home
 
 
 def packages_folder(home: Home) -> str:

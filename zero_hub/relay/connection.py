@@ -4,9 +4,9 @@ import _socket
 import time
 
 from zero_hub import __version__
-from zero_hub.client import wire
-from zero_hub.client.home import Home, SocketAddress
-from zero_hub.client.terminal import Terminal
+from zero_hub.relay import wire
+from zero_hub.relay.home import Home, SocketAddress
+from zero_hub.relay.terminal import Terminal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ class Failure(Exception):
         self.json_exit = json_exit
 
     def report(self, argv: list[str], terminal: Terminal) -> int:
-        from zero_hub.client.envelope import failure
+        from zero_hub.relay.envelope import failure
 
         as_json = wire.wants_json(argv)
         output = failure(self.code, str(self), {}, as_json=as_json, json_exit=self.json_exit)
@@ -107,7 +107,7 @@ def run(argv: list[str], terminal: Terminal) -> int:
     options = {word.partition("=")[0] for word in argv if word[:2] == "--"}
     named = terminal.env.get("ZERO_COMPUTER") or terminal.env.get("ZERO_WS_URL")
     if named or options & {"--computer", "--ws-url", "--token"} or "computer" in argv[:2]:
-        from zero_hub.client import remote
+        from zero_hub.relay import remote
 
         return remote.run(argv, terminal)
     return run_at_home(argv, terminal)
@@ -149,15 +149,15 @@ def _reach(argv: list[str], home: Home, terminal: Terminal) -> Channel | int:
             return channel
     except Failure as failure:
         refusal = failure
-    from zero_hub.client import offline, starter
+    from zero_hub.relay import autostart, local_commands
 
-    if offline.needs_no_hub(argv, home):
-        return offline.run(argv, terminal)
+    if local_commands.needs_no_hub(argv, home):
+        return local_commands.run(argv, terminal)
     if refusal:
         raise refusal
     if [word for word in argv if word != "--json"] == ["hub", "stop"]:
-        return offline.already_stopped(argv, terminal)
-    return starter.start_for(argv, home, terminal.env)
+        return local_commands.already_stopped(argv, terminal)
+    return autostart.start_for(argv, home, terminal.env)
 
 
 def converse(channel: Channel, argv: list[str], terminal: Terminal) -> int | list[str] | None:
