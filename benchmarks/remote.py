@@ -47,7 +47,7 @@ def _command() -> None:
             {
                 "local": timed(ZERO, "tasks"),
                 "remote": timed(ZERO, "tasks", "--computer", "desk"),
-                "imports": timed(sys.executable, "-c", "import zero_hub.client.wss"),
+                "imports": timed(sys.executable, "-c", "import zero_hub.relay.wss"),
             },
             30,
         )

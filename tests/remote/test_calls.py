@@ -234,7 +234,7 @@ def test_a_task_cannot_use_its_persons_pairing(daemon, hub):
 @pytest.mark.parametrize(
     ("options", "absent"),
     [
-        ((), ["ssl", "json", "zero_hub.client.remote"]),
+        ((), ["ssl", "json", "zero_hub.relay.remote"]),
         (DESK, ["asyncio", "importlib.metadata", "encodings.idna"]),
     ],
 )
@@ -243,5 +243,5 @@ def test_a_call_imports_only_what_it_needs(desk, laptop, options, absent):
         "tasks", *options, env={"PYTHONPROFILEIMPORTTIME": "1"}
     )
     loaded = set(call.communicate()[1].split())
-    assert (call.returncode, "zero_hub.client.relay" in loaded) == (0, True)
+    assert (call.returncode, "zero_hub.relay.connection" in loaded) == (0, True)
     assert not set(absent) & loaded

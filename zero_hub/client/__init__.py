@@ -1,13 +1,13 @@
-"""The `zero` executable: a relay between the caller's terminal and the hub.
+"""The `zero` executable, which chooses between the relay, a local run, the window and MCP.
 
-A call's time is mostly Python's start and imports, so the usual path through this package imports
-nothing but `_socket`. Whatever else is needed is imported where it is used.
+Installed scripts and the launchers of running hubs call `zero_hub.client:main`, so it cannot move.
 """
 
 import os
 import sys
 
-from zero_hub.relay.connection import Failure, run
+from zero_hub.relay import routing
+from zero_hub.relay.connection import Failure, RunsLocally
 from zero_hub.relay.terminal import Terminal
 
 
@@ -31,6 +31,21 @@ def main() -> None:
 
             gc.freeze()
         sys.exit(code)
+
+
+def run(argv: list[str], terminal: Terminal) -> int:
+    """Run `zero ARGV...` and give its exit code."""
+    try:
+        return routing.run(argv, terminal)
+    except RunsLocally as call:
+        argv, terminal = call.argv, call.terminal
+    if routing.wants_window(argv, terminal):
+        from zero_hub import window
+
+        return window.run(terminal)
+    from zero_hub.client import local
+
+    return local.run(argv, terminal)
 
 
 def _serve_mcp(terminal: Terminal) -> int:

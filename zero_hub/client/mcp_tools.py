@@ -2,10 +2,10 @@
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
-from zero_hub.relay import connection, wire
+from zero_hub.relay import connection, routing, wire
 from zero_hub.relay.terminal import Terminal
 
 
@@ -25,22 +25,21 @@ class Confined(Terminal):
         self.cancelled = False
         self._folder = folder
         self._streams = {1: bytearray(), 2: bytearray()}
-        self._channel: connection.Channel | None = None
+        self._hang_up: Callable[[], None] = lambda: None
 
     def run(self, argv: list[str]) -> tuple[int, str, str]:
         """The exit code, output and errors of `zero ARGV...`."""
         self._streams = {1: bytearray(), 2: bytearray()}
-        code = connection.run(argv, self)
+        code = routing.run(argv, self)
         return code, self._streams[1].decode().strip(), self._streams[2].decode().strip()
 
     def cancel(self) -> None:
         """Hang up, which has the hub cancel the command. Any thread may call this."""
         self.cancelled = True
-        if self._channel:
-            self._channel.hang_up()
+        self._hang_up()
 
-    def connected(self, channel: connection.Channel) -> None:
-        self._channel = channel
+    def connected(self, hang_up: Callable[[], None]) -> None:
+        self._hang_up = hang_up
         if self.cancelled:
             raise Cancelled
 

@@ -1,11 +1,11 @@
 """Calling the hub from Python, with the output captured."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from zero_hub.relay import connection
+from zero_hub.relay import connection, routing
 from zero_hub.relay.terminal import Terminal
 
 
@@ -51,10 +51,12 @@ class Captured(Terminal):
         return line.decode().rstrip("\r")
 
 
-def call(argv: Sequence[str], caller: Captured) -> Reply:
-    """Run `zero ARGV...` and wait for its end."""
+def call(
+    argv: Sequence[str], caller: Captured, run: Callable[[list[str], Terminal], int] = routing.run
+) -> Reply:
+    """Run `zero ARGV...` and wait for its end. By default only a hub runs it."""
     try:
-        code = connection.run(list(argv), caller)
+        code = run(list(argv), caller)
     except connection.Failure as failure:
         code = failure.report(list(argv), caller)
     return Reply(code, caller.streams[1].decode(), caller.streams[2].decode())

@@ -7,7 +7,7 @@ from zero_hub.relay import connection, remote
 from zero_hub.relay.calls import Captured
 from zero_hub.relay.computers import LOCAL, Computer
 from zero_hub.relay.home import Home
-from zero_hub.relay.remote_guard import Guarded, RunsHere
+from zero_hub.relay.remote_guard import Guarded
 
 _PATIENCE_SECONDS = 4
 
@@ -38,7 +38,7 @@ def look(computer: Computer | None, env: dict[str, str]) -> Standing:
         connection.converse(channel, argv, Guarded(output, argv, name))
         asks = json.loads(output.streams[1])["data"]["asks"]
         return Standing(name, url, sum(ask["state"] == "open" for ask in asks))
-    except (connection.Cut, RunsHere, ValueError, KeyError, TypeError):
+    except (connection.Cut, connection.RunsLocally, ValueError, KeyError, TypeError):
         return Standing(name, url, None, "It did not list its asks.")
     except connection.Failure as failure:
         return Standing(name, url, None, str(failure))

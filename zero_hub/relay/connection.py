@@ -1,7 +1,6 @@
-"""Carries one call to the hub and its output back."""
+"""A connection to the hub, which carries one call there and its output back."""
 
 import _socket
-import time
 
 from zero_hub import __version__
 from zero_hub.relay import wire
@@ -14,7 +13,6 @@ if TYPE_CHECKING:
 
 RECONNECT_SECONDS = 600
 INVALID, NOT_AUTHORISED = 2, 3  # exit codes with `--json`
-_TRIES = 20
 
 
 class Failure(Exception):
@@ -35,6 +33,15 @@ class Failure(Exception):
 
 class Cut(Failure):
     """A call that cannot be resumed lost its hub part of the way through."""
+
+
+class RunsLocally(Failure):
+    """The command runs in the caller's own process. `zero` catches this and runs it there."""
+
+    def __init__(self, argv: list[str], terminal: Terminal) -> None:
+        super().__init__("invalid_input", "That command runs only in a terminal.", INVALID)
+        self.argv = argv
+        self.terminal = terminal
 
 
 class Channel:
@@ -99,37 +106,6 @@ def connect(home: Home) -> Channel | None:
         ) from None
 
 
-def run(argv: list[str], terminal: Terminal) -> int:
-    """Run `zero ARGV...` and give its exit code."""
-    if argv == ["--version"]:
-        terminal.write(1, f"zero {__version__}\n".encode())
-        return 0
-    options = {word.partition("=")[0] for word in argv if word[:2] == "--"}
-    named = terminal.env.get("ZERO_COMPUTER") or terminal.env.get("ZERO_WS_URL")
-    if named or options & {"--computer", "--ws-url", "--token"} or "computer" in argv[:2]:
-        from zero_hub.relay import remote
-
-        return remote.run(argv, terminal)
-    return run_at_home(argv, terminal)
-
-
-def run_at_home(argv: list[str], terminal: Terminal) -> int:
-    home = Home.of(terminal.env)
-    for _ in range(_TRIES):
-        channel = _reach(argv, home, terminal)
-        outcome = channel if isinstance(channel, int) else converse(channel, argv, terminal)
-        if outcome is not None:
-            return resume(outcome, terminal, lambda: _reconnect(home))
-        time.sleep(0.05)  # we caught a hub on its way out
-    raise Failure("hub_unreachable", "The hub does not take calls. See `zero hub logs`.")
-
-
-def wants_window(argv: list[str], terminal: Terminal) -> bool:
-    """`zero` alone opens the window where one can be drawn, and prints the help elsewhere."""
-    streams = {wire.STDIN_IS_TERMINAL, wire.STDOUT_IS_TERMINAL, wire.STDERR_IS_TERMINAL}
-    return not argv and streams <= set(terminal.flags()) and terminal.env.get("TERM") != "dumb"
-
-
 def resume(outcome: int | list[str], terminal: Terminal, reconnect: "Callable[[], Channel]") -> int:
     """Go on with a call until it has an exit code."""
     while isinstance(outcome, list):
@@ -141,32 +117,13 @@ def resume(outcome: int | list[str], terminal: Terminal, reconnect: "Callable[[]
     return outcome
 
 
-def _reach(argv: list[str], home: Home, terminal: Terminal) -> Channel | int:
-    """A connection to the hub, or the exit code of a call that did without one."""
-    refusal = None
-    try:
-        if not wants_window(argv, terminal) and (channel := connect(home)):
-            return channel
-    except Failure as failure:
-        refusal = failure
-    from zero_hub.relay import autostart, local_commands
-
-    if local_commands.needs_no_hub(argv, home):
-        return local_commands.run(argv, terminal)
-    if refusal:
-        raise refusal
-    if [word for word in argv if word != "--json"] == ["hub", "stop"]:
-        return local_commands.already_stopped(argv, terminal)
-    return autostart.start_for(argv, home, terminal.env)
-
-
 def converse(channel: Channel, argv: list[str], terminal: Terminal) -> int | list[str] | None:
     """Make one call and give its exit code.
 
     If the hub goes away, give the call to resume with, or None if it had not taken this one.
     """
     try:
-        terminal.connected(channel)
+        terminal.connected(channel.hang_up)
         return _converse(channel, argv, terminal)
     finally:
         channel.close()
@@ -190,8 +147,7 @@ def _converse(channel: Channel, argv: list[str], terminal: Terminal) -> int | li
         elif kind == wire.RESUME:
             again = wire.unpack(payload)
         elif kind == wire.LOCAL:
-            channel.close()
-            return terminal.run_here(argv)
+            raise RunsLocally(argv, terminal)
         else:
             try:
                 channel.send(wire.DATA, terminal.answer(kind, wire.unpack(payload)))
@@ -204,14 +160,3 @@ def _converse(channel: Channel, argv: list[str], terminal: Terminal) -> int | li
             "Check, then run it again if need be; `zero hub logs` may say why.",
         )
     return again
-
-
-def _reconnect(home: Home) -> Channel:
-    deadline = time.monotonic() + RECONNECT_SECONDS
-    while time.monotonic() < deadline:
-        time.sleep(0.1)
-        if channel := connect(home):
-            return channel
-    raise Failure(
-        "hub_stopped", "The hub stopped and did not come back. Start it with `zero hub start`."
-    )

@@ -1,9 +1,6 @@
-"""Calls that run in the caller's own process."""
-
-from importlib import import_module
+"""Tells which calls need no hub, and so run in the caller's own process."""
 
 from zero_hub.relay import envelope, wire
-from zero_hub.relay.connection import wants_window
 from zero_hub.relay.home import Home
 from zero_hub.relay.plugin_packages import add_to_path
 from zero_hub.relay.terminal import Terminal
@@ -23,15 +20,6 @@ def needs_no_hub(argv: list[str], home: Home) -> bool:
     add_to_path(home)
     names = [name.split(".") for name in entry_points(group=CLIENT_GROUP).names]
     return any(words[: len(name)] == name for name in names)
-
-
-def run(argv: list[str], terminal: Terminal) -> int:
-    # By name, because the client depends on nothing: the rest of the product depends on it.
-    if wants_window(argv, terminal):
-        code: int = import_module("zero_hub.window").run(terminal)
-    else:
-        code = import_module("zero_hub.daemon.local").run(argv, terminal)
-    return code
 
 
 def already_stopped(argv: list[str], terminal: Terminal) -> int:

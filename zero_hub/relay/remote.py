@@ -1,51 +1,16 @@
 """Carries one call to another computer's hub."""
 
-import copy
 import gc
 import time
 
-from zero_hub.relay import computers, connection
+from zero_hub.relay import connection
 from zero_hub.relay.computers import Computer
-from zero_hub.relay.connection import INVALID, NOT_AUTHORISED, Channel, Failure
+from zero_hub.relay.connection import NOT_AUTHORISED, Channel, Failure
 from zero_hub.relay.home import Home
-from zero_hub.relay.remote_guard import Guarded, RunsHere
+from zero_hub.relay.remote_guard import Guarded
 from zero_hub.relay.terminal import Terminal
 
 _LONGEST_PAUSE = 3.0
-
-
-def run(typed: list[str], terminal: Terminal) -> int:
-    """Run a call whose options or variables name a computer."""
-    argv, given = computers.split_options(typed)
-    words = [word for word in argv if word != "--json"]
-    terminal = copy.copy(terminal)
-    # As variables, the choice also reaches the calls that the window makes.
-    terminal.env = computers.with_choice(terminal.env, given)
-    computer = None
-    if words[:1] != ["computer"]:
-        computer = computers.chosen(terminal.env, token_typed=computers.TOKEN in given)
-    if computer is None:
-        return connection.run_at_home(argv, terminal)
-    require_person(terminal.env)
-    if connection.wants_window(argv, terminal):
-        return terminal.run_here(argv)
-    try:
-        return call(computer, argv, terminal)
-    except RunsHere:
-        failure = Failure(
-            "invalid_input",
-            "That command runs in the terminal that it is typed in, so it cannot be "
-            f"sent to {computer.name}. Run it there.",
-            INVALID,
-        )
-    except Failure as error:
-        failure = error
-    from zero_hub.relay import local_commands
-
-    # Asked only now, as it takes as long as the call: a variable must not break such commands.
-    if given or not local_commands.needs_no_hub(argv, Home.of(terminal.env)):
-        raise failure
-    return terminal.run_here(argv)
 
 
 def call(computer: Computer, argv: list[str], terminal: Terminal) -> int:

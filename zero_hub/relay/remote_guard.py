@@ -1,9 +1,9 @@
 """What another computer's hub gets of the caller: its streams, and the files that it named."""
 
 import json
+from collections.abc import Callable
 
 from zero_hub.relay import wire
-from zero_hub.relay.connection import Channel
 from zero_hub.relay.terminal import Terminal
 
 _JSON_OPTION = "--input-json"
@@ -38,8 +38,8 @@ class Guarded(Terminal):
             else:
                 self._name_values(value)
 
-    def connected(self, channel: Channel) -> None:
-        self._terminal.connected(channel)
+    def connected(self, hang_up: Callable[[], None]) -> None:
+        self._terminal.connected(hang_up)
 
     def folder(self) -> str:
         return ""
@@ -75,9 +75,6 @@ class Guarded(Terminal):
             raise OSError("another computer may not do that on this one")
         return super().answer(kind, fields)
 
-    def run_here(self, argv: list[str]) -> int:
-        raise RunsHere
-
     def _name_values(self, text: str) -> None:
         try:
             values = json.loads(text)
@@ -92,7 +89,3 @@ class Guarded(Terminal):
         """A path that is meant for the hub's computer may well exist on this one too."""
         if not (self._command == "watch" or (option == "--file" and self._command in _FILES_THERE)):
             self._named.add(value.removeprefix("@") if option.lower().endswith("json") else value)
-
-
-class RunsHere(Exception):
-    """The hub says that the command is one for the caller's side. That is not taken on trust."""

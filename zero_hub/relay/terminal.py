@@ -7,7 +7,7 @@ from zero_hub.relay import wire
 
 TYPE_CHECKING = False  # importing `typing` would slow every call
 if TYPE_CHECKING:
-    from zero_hub.relay.connection import Channel
+    from collections.abc import Callable
 
 RUN_MARKER = "ZERO_RUN"
 """Set for an agent's processes, so that the hub can find and end them all."""
@@ -21,8 +21,8 @@ class Terminal:
     def __init__(self) -> None:
         self.env = dict(os.environ)
 
-    def connected(self, channel: "Channel") -> None:
-        """Called before each call is sent, for a caller that may want to hang up."""
+    def connected(self, hang_up: "Callable[[], None]") -> None:
+        """Called before each call is sent, with a function that ends it from any thread."""
 
     def folder(self) -> str:
         try:
@@ -83,12 +83,6 @@ class Terminal:
             check=True,
         )
         return int(started.stdout)
-
-    def run_here(self, argv: list[str]) -> int:
-        """Run a command that belongs on the caller's side."""
-        from zero_hub.relay import local_commands
-
-        return local_commands.run(argv, self)
 
     def answer(self, kind: bytes, fields: list[str]) -> bytes:
         """Do what a request from the hub asks."""

@@ -11,6 +11,7 @@ from concurrent.futures import Future
 from pathlib import Path
 from typing import Any, TypeVar
 
+from zero_hub import client
 from zero_hub.files import replace_file
 from zero_hub.relay.calls import Captured, Reply, call
 
@@ -70,7 +71,8 @@ class Scratch:
         """Run `zero ARGV...` without starting a process. With `task`, as that task would."""
         whole = {**self.env, **({"ZERO_TASK": task} if task else {}), **(env or {})}
         given = stdin.encode() if isinstance(stdin, str) else stdin
-        return call([str(word) for word in argv], Captured(whole, str(cwd or self.folder), given))
+        caller = Captured(whole, str(cwd or self.folder), given)
+        return call([str(word) for word in argv], caller, client.run)
 
     def ok(self, *argv: object, **how: Any) -> str:
         """The output of a call that must succeed."""

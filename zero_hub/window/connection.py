@@ -10,7 +10,7 @@ from concurrent.futures import Future
 from dataclasses import dataclass, field
 from typing import Any
 
-from zero_hub.relay import calls, connection
+from zero_hub.relay import calls
 from zero_hub.window.inert import all_inert, inert
 
 _RETRY_SECONDS = (0.1, 0.2, 0.5, 0.5, 1, 1, 2)
@@ -80,16 +80,15 @@ class Feed:
         self._context = contextvars.copy_context()  # Textual finds its app there
         self._closed = threading.Event()
         self._misses = 0
-        self._channel: connection.Channel | None = None
+        self._hang_up: Callable[[], None] = lambda: None
         threading.Thread(target=self._keep_up, args=[start], daemon=True).start()
 
     def close(self) -> None:
         self._closed.set()
-        if self._channel:
-            self._channel.hang_up()
+        self._hang_up()
 
-    def attach(self, channel: connection.Channel) -> None:
-        self._channel = channel
+    def attach(self, hang_up: Callable[[], None]) -> None:
+        self._hang_up = hang_up
         if self._closed.is_set():
             raise HubError("The feed was closed.")
 
@@ -129,8 +128,8 @@ class _Reader(_Caller):
         self._first = True
         self._rest = b""
 
-    def connected(self, channel: connection.Channel) -> None:
-        self._feed.attach(channel)
+    def connected(self, hang_up: Callable[[], None]) -> None:
+        self._feed.attach(hang_up)
 
     def write(self, stream: int, data: bytes) -> None:
         if stream != 1:
