@@ -7,9 +7,9 @@ import msgspec
 
 from zero_hub import limits
 from zero_hub.api import InvalidInput, NotAllowed, Result, ZeroError, plain
-from zero_hub.relay import envelope
+from zero_hub.relay import call_output
+from zero_hub.relay.call_output import Output
 from zero_hub.relay.connection import INVALID, NOT_AUTHORISED
-from zero_hub.relay.envelope import Output
 
 ERRORS: dict[int, type[ZeroError]] = {INVALID: InvalidInput, NOT_AUTHORISED: NotAllowed}
 """The errors that have an exit code of their own under `--json`."""
@@ -27,7 +27,7 @@ def encode(data: object) -> bytes:
 
 def render(result: Result, *, as_json: bool) -> Output:
     if as_json:
-        return envelope.success(encode(result.data), list(result.warnings))
+        return call_output.success(encode(result.data), list(result.warnings))
     text = plain(result.text() if callable(result.text) else result.text)
     if text and not text.endswith("\n"):
         text += "\n"
@@ -39,7 +39,7 @@ def render_error(
     error: ZeroError, redact: Callable[[str], str], *, as_json: bool, colour: bool
 ) -> Output:
     text, half = plain(redact(str(error))), limits.ERROR_CHARACTERS // 2
-    return envelope.failure(
+    return call_output.failure(
         error.code,
         # It may repeat what it was given, with the cause and the remedy after that.
         text if len(text) <= 2 * half else f"{text[:half]}…{text[-half:]}",

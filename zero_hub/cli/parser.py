@@ -13,7 +13,7 @@ from typer.core import TyperArgument, TyperOption
 from typer.exceptions import TyperException
 
 from zero_hub.api import Command, InvalidInput, one_line
-from zero_hub.cli.marks import Also, Options
+from zero_hub.cli.parameter_markers import Also, Options
 
 _OPTION = re.compile(r"(--[A-Za-z][\w-]*)(=.*)?", re.DOTALL)
 

@@ -14,7 +14,7 @@ from zero_hub.cli.output import render, render_error
 from zero_hub.cli.streams import Stream
 from zero_hub.config.documents import read_json
 from zero_hub.relay import wire
-from zero_hub.relay.envelope import Output
+from zero_hub.relay.call_output import Output
 
 log = logging.getLogger(__name__)
 

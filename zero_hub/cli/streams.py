@@ -8,7 +8,7 @@ from zero_hub.api import Result
 from zero_hub.cli.caller import BaseCaller
 from zero_hub.cli.output import encode, render
 from zero_hub.relay import wire
-from zero_hub.relay.envelope import Output
+from zero_hub.relay.call_output import Output
 
 _GAP = "\0"
 

@@ -47,7 +47,7 @@ class Document:
         except RecursionError:
             raise self.error(prefix, "it is nested too deeply") from None
         except msgspec.ValidationError as error:
-            from zero_hub.config.expected import names_at, reworded
+            from zero_hub.config.type_errors import names_at, reworded
 
             problem, _, where = str(error).partition(" - at ")
             path = self._locate(value, kind, re.findall(r"\w+|\[\.\.\.\]", where))

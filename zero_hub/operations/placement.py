@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Annotated
 
 from zero_hub.api import Caller, Effect, InvalidInput, NotAllowed, Option
-from zero_hub.cli.marks import Options
+from zero_hub.cli.parameter_markers import Options
 from zero_hub.operations.task_factory import check_folder
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.repository import Tasks

@@ -24,7 +24,7 @@ class Failure(Exception):
         self.json_exit = json_exit
 
     def report(self, argv: list[str], terminal: Terminal) -> int:
-        from zero_hub.relay.envelope import failure
+        from zero_hub.relay.call_output import failure
 
         as_json = wire.wants_json(argv)
         output = failure(self.code, str(self), {}, as_json=as_json, json_exit=self.json_exit)

@@ -1,6 +1,6 @@
 """Tells which calls need no hub, and so run in the caller's own process."""
 
-from zero_hub.relay import envelope, wire
+from zero_hub.relay import call_output, wire
 from zero_hub.relay.home import Home
 from zero_hub.relay.plugin_packages import add_to_path
 from zero_hub.relay.terminal import Terminal
@@ -24,5 +24,5 @@ def needs_no_hub(argv: list[str], home: Home) -> bool:
 
 def already_stopped(argv: list[str], terminal: Terminal) -> int:
     if wire.wants_json(argv):
-        return envelope.success(b'{"running":false}', []).write(terminal)
-    return envelope.Output(b"The hub is not running.\n").write(terminal)
+        return call_output.success(b'{"running":false}', []).write(terminal)
+    return call_output.Output(b"The hub is not running.\n").write(terminal)

@@ -15,7 +15,7 @@ from zero_hub.api import (
     one_line,
 )
 from zero_hub.cli.caller import BaseCaller
-from zero_hub.cli.marks import Also
+from zero_hub.cli.parameter_markers import Also
 from zero_hub.commands.conversations.read import TaskOrThis
 from zero_hub.commands.options.task_names import TaskName, own_task, this_task
 from zero_hub.commands.tasks import send

@@ -8,7 +8,7 @@ import msgspec
 from zero_hub.agents.one_shot import OneShotRunner
 from zero_hub.api import Argument, Caller, Effect, InvalidInput, Option, Result, columns, command
 from zero_hub.asks.inbox import Inbox
-from zero_hub.cli.marks import Also
+from zero_hub.cli.parameter_markers import Also
 from zero_hub.cli.streams import Stream
 from zero_hub.commands.options.task_names import TaskName, below, changed, this_task
 from zero_hub.follows.model import Follows

@@ -6,7 +6,7 @@ from zero_hub.api import Argument, Effect, Result, columns, command
 from zero_hub.cli import help as pages
 from zero_hub.cli.catalog import Catalog
 from zero_hub.cli.manifest import COMMON_OPTIONS, describe
-from zero_hub.cli.tools import tools
+from zero_hub.cli.tool_schemas import tools
 
 
 @command("help", Effect.READ)

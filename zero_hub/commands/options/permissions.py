@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from zero_hub.api import InvalidInput, Option, Permission
-from zero_hub.cli.marks import Options
+from zero_hub.cli.parameter_markers import Options
 
 _RUNTIMES = {
     "approval-required": Permission.APPROVAL_REQUIRED,

@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from zero_hub.api import Argument, Caller, NotAllowed, Result
-from zero_hub.cli.marks import Also
+from zero_hub.cli.parameter_markers import Also
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.repository import Tasks
 
