@@ -9,7 +9,7 @@ from tests.support.feed import Feed
 from zero_browser import browsers
 from zero_hub import limits
 from zero_hub.api import Event, InvalidInput, ToolCall
-from zero_hub.config.documents import Document
+from zero_hub.config.documents import YamlDocument
 from zero_hub.follows import poller
 from zero_hub.profiles.definitions import from_markdown
 from zero_hub.transcripts.markdown_export import excerpt
@@ -154,7 +154,7 @@ def test_yaml_that_is_small_and_means_much():
         profile(1001)
     doubling = "".join(f"- &a{n + 1} [*a{n}, *a{n}]\n" for n in range(20))
     with pytest.raises(InvalidInput, match="100,000 values"):
-        Document("It", f"a:\n- &a0 x\n{doubling}".encode()).convert(["a"], dict)
+        YamlDocument("It", f"a:\n- &a0 x\n{doubling}".encode()).convert(["a"], dict)
 
 
 def test_a_long_answer_keeps_both_ends_and_a_summary_is_given_the_purpose(hub):

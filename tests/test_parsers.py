@@ -31,11 +31,11 @@ from zero_hub.api import (
 )
 from zero_hub.api.agents import split_ending
 from zero_hub.asks import allowed_prefixes
-from zero_hub.cli.parser import Parser
+from zero_hub.cli.parser import CommandParser
 from zero_hub.commands.hub import settings
 from zero_hub.commands.status import display
 from zero_hub.config import keys
-from zero_hub.config.documents import Document
+from zero_hub.config.documents import YamlDocument
 from zero_hub.config.schema import CoreSettings
 from zero_hub.follows.filters import matcher
 from zero_hub.mailbox.messages import parse_id
@@ -140,19 +140,19 @@ def example(
     return Result({})
 
 
-PARSER = Parser(example)
+PARSER = CommandParser(example)
 WORD = made_of("- -- --name --count --flag --json = 1 a é @", " ", "\n", size=3)
 
 
 @given(st.lists(WORD, max_size=5))
 def test_any_arguments_are_values_or_a_clear_refusal(argv):
     with contextlib.suppress(InvalidInput):
-        assert PARSER.parse(PARSER.sort(argv)).keys() == {"words", "name", "count", "flag"}
+        assert PARSER.parse(PARSER.split(argv)).keys() == {"words", "name", "count", "flag"}
 
 
 @given(WORD, st.lists(WORD, min_size=1, max_size=3))
 def test_a_value_stays_a_value_typed_or_as_json(name, words):
-    typed, as_json = PARSER.sort(["--name", name, "--", *words]), PARSER.sort([])
+    typed, as_json = PARSER.split(["--name", name, "--", *words]), PARSER.split([])
     PARSER.add(as_json, {"name": name, "words": words})
     PARSER.place(as_json)
     for values in map(PARSER.parse, (typed, as_json)):
@@ -163,7 +163,7 @@ def test_a_value_stays_a_value_typed_or_as_json(name, words):
 def test_any_yaml_is_settings_or_a_clear_refusal(text):
     for source in (text, f"wake: {text}", f"providers: {{a: {text}}}"):
         with contextlib.suppress(InvalidInput):
-            document = Document("config.yaml", source.encode())
+            document = YamlDocument("config.yaml", source.encode())
             assert document.convert(list(document.root), CoreSettings).wake.settle_seconds >= 0
 
 

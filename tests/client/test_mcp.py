@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from tests.support.mcp import Wire
 from zero_hub.api import Argument, Caller, Effect, Option, Result, command, hookimpl
 from zero_hub.client import mcp
-from zero_hub.relay.calls import Captured
+from zero_hub.relay.calls import CapturedTerminal
 from zero_hub.testing import Recorder, wait_for
 from zero_hub.testing.scratch import ZERO
 
@@ -195,7 +195,7 @@ def test_an_agent_outside_zero_is_named_and_is_not_taken_for_the_person(hub):
 
 
 def replies(*lines, env=None):
-    terminal = Captured(env or {"ZERO_HOME": "/nonexistent", "ZERO_NO_AUTOSTART": "1"}, "/")
+    terminal = CapturedTerminal(env or {"ZERO_HOME": "/nonexistent", "ZERO_NO_AUTOSTART": "1"}, "/")
     assert mcp.Server(terminal).serve(io.BytesIO(b"\n".join(lines))) == 0
     return [json.loads(line) for line in terminal.streams[1].splitlines()]
 
@@ -234,7 +234,7 @@ def test_any_request_gets_exactly_one_reply(method, params):
 
 def test_a_long_call_shows_that_it_is_alive(hub, monkeypatch):
     monkeypatch.setattr(mcp, "PROGRESS_SECONDS", 0.01)
-    terminal = Captured(hub.env, str(hub.folder))
+    terminal = CapturedTerminal(hub.env, str(hub.folder))
     params = {"name": "zero_ask", "arguments": {"question": "?"}, "_meta": {"progressToken": 7}}
     lines = [json.dumps({"id": 1, "method": "tools/call", "params": params}).encode()]
 

@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import pytest
 
 from tests.support.computers import pair
-from zero_hub.client.mcp_tools import Confined
+from zero_hub.client.mcp_tools import ToolTerminal
 from zero_hub.lifecycle import Lifecycle
 from zero_hub.operations.migrate import SessionMigrator
 from zero_hub.relay import wire, wss
@@ -90,7 +90,7 @@ def test_an_agent_outside_zero_keeps_its_name(desk, laptop):
 @pytest.mark.parametrize(("verdict", "code"), [("--yes", 0), ("--no", 1)])
 def test_a_tool_call_reads_a_file_here_only_if_the_person_agrees(desk, laptop, verdict, code):
     (key := laptop.root / "key").write_text("private")
-    tool = Confined(laptop.env | {"ZERO_COMPUTER": "desk"}, str(laptop.folder))
+    tool = ToolTerminal(laptop.env | {"ZERO_COMPUTER": "desk"}, str(laptop.folder))
     with ThreadPoolExecutor() as threads:
         call = threads.submit(tool.run, ["pad", "write", "notes", "--file", str(key)])
         ask = desk.next_ask()["id"]

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from tests.support.computers import pair
 from zero_hub.relay.computers import Computer, split_options
-from zero_hub.relay.connection import Failure
+from zero_hub.relay.connection import RelayError
 from zero_hub.remote import certificate
 from zero_hub.testing import wait_for
 
@@ -209,7 +209,7 @@ def test_addresses_as_people_type_them(typed, url):
 
 @pytest.mark.parametrize("url", ["ws://desk.example", "ws://127.0.0.1.example", "ws://10.0.0.2"])
 def test_plain_text_off_loopback_is_no_address(url):
-    with pytest.raises(Failure, match="unencrypted") as refused:
+    with pytest.raises(RelayError, match="unencrypted") as refused:
         Computer("desk", url, "token")
     assert refused.value.json_exit == 2
 
@@ -221,7 +221,7 @@ TEXT = st.text(f"{string.printable}\0é\u3002\ufeff")
 def test_an_address_and_token_are_refused_or_fit_a_header(scheme, rest, token):
     try:
         computer = Computer("desk", scheme + rest, token)
-    except Failure:
+    except RelayError:
         return
     assert Computer("desk", computer.url, computer.token).url == computer.url
     assert len(f"{computer.url}{computer.secret}".encode("ascii").split()) == 1

@@ -13,7 +13,7 @@ from zero_hub.host.secrets import Secrets
 
 if TYPE_CHECKING:
     from zero_hub.profiles.finder import ProfileFinder
-    from zero_hub.profiles.merge import Resolved
+    from zero_hub.profiles.merge import ResolvedProfile
 
 _TUNING = ("temperature", "top_p", "steps", "options")
 _JUDGE_SECONDS = 10
@@ -37,7 +37,7 @@ class ProfileSelector:
 
         return ProfileFinder(self.config, self.secrets.open_env.get("HOME", "/"), folder)
 
-    def cast(self, resolved: "Resolved", asked: str | None, usual: str) -> ProviderChoice:
+    def cast(self, resolved: "ResolvedProfile", asked: str | None, usual: str) -> ProviderChoice:
         """The provider `asked` for, else one that has the profile's model, else the `usual`."""
         first, written = self.providers.get(asked or usual), resolved.get("model")
         if not written:

@@ -9,8 +9,8 @@ from functools import cached_property
 from typing import Any
 
 from zero_hub.api import Command, InvalidInput, Result, one_line
-from zero_hub.cli.parser import Parser
-from zero_hub.host.loader import Candidate, load
+from zero_hub.cli.parser import CommandParser
+from zero_hub.host.loader import PluginCandidate, load
 from zero_hub.host.plugin import Plugin, PluginFault
 
 
@@ -24,10 +24,10 @@ class CatalogEntry:
     """Whether it runs on the caller's side."""
 
     @cached_property
-    def parser(self) -> Parser:
+    def parser(self) -> CommandParser:
         """Built on first use: most commands are never called in a hub's life."""
         try:
-            return Parser(self.command)
+            return CommandParser(self.command)
         except Exception as error:
             if self.plugin is None:
                 raise
@@ -54,7 +54,7 @@ class CatalogEntry:
 class Catalog:
     """`local` names the commands that run on the caller's side, which are loaded when needed."""
 
-    def __init__(self, local: Iterable[Candidate]) -> None:
+    def __init__(self, local: Iterable[PluginCandidate]) -> None:
         self._entries: dict[str, CatalogEntry] = {}
         self._local = {candidate.name.replace(".", " "): candidate for candidate in local}
         self._unloaded = dict(self._local)

@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Iterable, Sequence
 
 from zero_hub.cli.catalog import Catalog, CatalogEntry
-from zero_hub.cli.manifest import COMMON_OPTIONS, Description, Parameter, describe
+from zero_hub.cli.manifest import COMMON_OPTIONS, CommandDescription, Parameter, describe
 
 _WIDTH = 100
 _LONGEST_TERM = 28
@@ -49,7 +49,7 @@ def page(catalog: Catalog, words: list[str]) -> str:
     return "\n\n".join(filter(None, parts))
 
 
-def usage(about: Description, *, in_full: bool = False) -> str:
+def usage(about: CommandDescription, *, in_full: bool = False) -> str:
     words = ["zero", about.name]
     for argument in about.arguments:
         word = argument.metavar + ("..." if argument.repeated else "")

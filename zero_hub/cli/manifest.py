@@ -9,7 +9,7 @@ from typing import Any, Literal, Union, get_args, get_origin
 from typer.core import TyperArgument, TyperOption
 
 from zero_hub.cli.catalog import CatalogEntry
-from zero_hub.cli.parser import Parser
+from zero_hub.cli.parser import CommandParser
 
 _TYPES = {bool: "boolean", int: "integer", float: "number"}
 
@@ -28,7 +28,7 @@ class Parameter:
 
 
 @dataclass(frozen=True)
-class Description:
+class CommandDescription:
     name: str
     summary: str
     help: str
@@ -61,9 +61,9 @@ COMMON_OPTIONS = [
 ]
 
 
-def describe(entry: CatalogEntry) -> Description:
+def describe(entry: CatalogEntry) -> CommandDescription:
     parser = entry.parser
-    return Description(
+    return CommandDescription(
         entry.command.name,
         entry.summary,
         entry.help,
@@ -78,10 +78,10 @@ def describe(entry: CatalogEntry) -> Description:
     )
 
 
-def _argument(declared: TyperArgument, parser: Parser) -> Parameter:
+def _argument(declared: TyperArgument, parser: CommandParser) -> Parameter:
     name = declared.name or ""
     found = _parameter(declared, name, parser.hints.get(name))
-    also = f" Or give it with {parser.also[name]}." if name in parser.also else ""
+    also = f" Or give it with {parser.aliases[name]}." if name in parser.aliases else ""
     return replace(found, help=(found.help + also).strip())
 
 

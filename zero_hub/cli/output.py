@@ -8,7 +8,7 @@ import msgspec
 from zero_hub import limits
 from zero_hub.api import InvalidInput, NotAllowed, Result, ZeroError, plain
 from zero_hub.relay import call_output
-from zero_hub.relay.call_output import Output
+from zero_hub.relay.call_output import CallOutput
 from zero_hub.relay.connection import INVALID, NOT_AUTHORISED
 
 ERRORS: dict[int, type[ZeroError]] = {INVALID: InvalidInput, NOT_AUTHORISED: NotAllowed}
@@ -25,19 +25,19 @@ def encode(data: object) -> bytes:
     return msgspec.json.encode(data, enc_hook=_builtin)
 
 
-def render(result: Result, *, as_json: bool) -> Output:
+def render(result: Result, *, as_json: bool) -> CallOutput:
     if as_json:
         return call_output.success(encode(result.data), list(result.warnings))
     text = plain(result.text() if callable(result.text) else result.text)
     if text and not text.endswith("\n"):
         text += "\n"
     warnings = "".join(f"zero: {plain(warning)}\n" for warning in result.warnings)
-    return Output(text.encode(), warnings.encode(), result.exit_code)
+    return CallOutput(text.encode(), warnings.encode(), result.exit_code)
 
 
 def render_error(
     error: ZeroError, redact: Callable[[str], str], *, as_json: bool, colour: bool
-) -> Output:
+) -> CallOutput:
     text, half = plain(redact(str(error))), limits.ERROR_CHARACTERS // 2
     return call_output.failure(
         error.code,

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True, slots=True)
-class Also:
+class OptionAlias:
     """In an argument's `Annotated`: an option that may give it, unless the command has that."""
 
     option: str
 
 
-class Options:
+class OptionGroup:
     """The base of a dataclass of options that several commands share.
 
     A parameter of such a type stands for all of its fields.

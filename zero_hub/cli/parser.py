@@ -13,13 +13,13 @@ from typer.core import TyperArgument, TyperOption
 from typer.exceptions import TyperException
 
 from zero_hub.api import Command, InvalidInput, one_line
-from zero_hub.cli.parameter_markers import Also, Options
+from zero_hub.cli.parameter_markers import OptionAlias, OptionGroup
 
 _OPTION = re.compile(r"(--[A-Za-z][\w-]*)(=.*)?", re.DOTALL)
 
 
 @dataclass
-class Words:
+class SplitArguments:
     """A command's arguments, sorted. An option and its value are one word."""
 
     options: list[str] = field(default_factory=list)
@@ -33,7 +33,7 @@ class Words:
     """That of `--idempotency-key`."""
 
 
-class Parser:
+class CommandParser:
     def __init__(self, command: Command) -> None:
         self._name = command.name
         hints = get_type_hints(command.handler, include_extras=True)
@@ -59,20 +59,20 @@ class Parser:
         self.arguments = [p for p in self._command.params if isinstance(p, TyperArgument)]
         self.options = [p for p in self._command.params if isinstance(p, TyperOption)]
         taken = {name for p in self.options for name in p.opts}
-        self.also = {
+        self.aliases = {
             name: mark.option
             for name, hint in hints.items()
             for mark in getattr(hint, "__metadata__", ())
-            if isinstance(mark, Also) and mark.option not in taken
+            if isinstance(mark, OptionAlias) and mark.option not in taken
         }
         """For some arguments, an option that gives the same."""
         self._valued = {name for p in self.options if not p.is_flag for name in p.opts}
-        self._valued.update(self.also.values())
+        self._valued.update(self.aliases.values())
         self._short = {name for p in self.options for name in p.opts if not name.startswith("--")}
 
-    def sort(self, argv: list[str]) -> Words:
+    def split(self, argv: list[str]) -> SplitArguments:
         """Tell options from text. Whatever cannot be an option is text, dash or no dash."""
-        words = Words()
+        words = SplitArguments()
         rest = iter(argv)
         for word in rest:
             if word == "--":
@@ -94,13 +94,13 @@ class Parser:
                 words.input_json = words.options.pop().partition("=")[2]
             elif words.options and words.options[-1].startswith("--idempotency-key="):
                 words.key = words.options.pop().partition("=")[2]
-        for name, option in self.also.items():
+        for name, option in self.aliases.items():
             if given := [word for word in words.options if word.startswith(f"{option}=")]:
                 words.named[name] = [word.partition("=")[2] for word in given]
                 words.options = [word for word in words.options if word not in given]
         return words
 
-    def add(self, words: Words, values: Mapping[str, object]) -> None:
+    def add(self, words: SplitArguments, values: Mapping[str, object]) -> None:
         """Add the values of a JSON object, named like the options in any usual spelling."""
         left = {_fold(name): (name, value) for name, value in values.items() if value is not None}
         if key := left.pop("idempotencykey", None):
@@ -116,13 +116,13 @@ class Parser:
                     words.options += (option.opts if value else option.secondary_opts)[:1]
         for argument in self.arguments:
             name = argument.name or ""
-            for spelling in (name, self.also.get(name, name), argument.metavar or name):
+            for spelling in (name, self.aliases.get(name, name), argument.metavar or name):
                 if found := left.pop(_fold(spelling), None):
                     words.named.setdefault(name, []).extend(self._texts(*found))
         for name, _ in left.values():
             raise self._refuse(f"There is no option `{one_line(name, 60)}`.")
 
-    def place(self, words: Words) -> None:
+    def place(self, words: SplitArguments) -> None:
         """Put the arguments that were given by name among the others."""
         for index, argument in enumerate(self.arguments):
             if given := words.named.pop(argument.name or "", None):
@@ -133,7 +133,7 @@ class Parser:
                     raise self._refuse(f"`{argument.name}` is given {len(given)} times.")
                 words.positionals[index:index] = given
 
-    def parse(self, words: Words) -> dict[str, Any]:
+    def parse(self, words: SplitArguments) -> dict[str, Any]:
         self._check_shape(words)
         argv = [*words.options, "--", *words.positionals]
         try:
@@ -146,12 +146,12 @@ class Parser:
             values[name] = group(**{each.name: values.pop(each.name) for each in fields(group)})
         return values
 
-    def _check_shape(self, words: Words) -> None:
+    def _check_shape(self, words: SplitArguments) -> None:
         """Typer would refuse these too, in words that name no remedy."""
         known = {name: p.hidden for p in self.options for name in [*p.opts, *p.secondary_opts]}
         for name in (word.partition("=")[0] for word in words.options):
             if name not in known:
-                offered = ["--json", *self.also.values(), *(n for n in known if not known[n])]
+                offered = ["--json", *self.aliases.values(), *(n for n in known if not known[n])]
                 close = difflib.get_close_matches(name[:40], offered, 1, 0.75)
                 hint = f" Did you mean {close[0]}?" if close else ""
                 raise self._refuse(f"There is no option {one_line(name, 60)}.{hint}")
@@ -177,12 +177,12 @@ class Parser:
 
 
 def _is_group(hint: object) -> bool:
-    return isinstance(hint, type) and issubclass(hint, Options)
+    return isinstance(hint, type) and issubclass(hint, OptionGroup)
 
 
 def _is_service(name: str, hint: object) -> bool:
     ours = isinstance(hint, type) and hint.__module__.startswith("zero_hub.")
-    return ours and name != "return" and not issubclass(hint, Enum | Options)  # type: ignore[arg-type]
+    return ours and name != "return" and not issubclass(hint, Enum | OptionGroup)  # type: ignore[arg-type]
 
 
 def _fold(name: str) -> str:

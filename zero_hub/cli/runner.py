@@ -11,10 +11,10 @@ from zero_hub.cli import help
 from zero_hub.cli.caller import BaseCaller
 from zero_hub.cli.catalog import Catalog, CatalogEntry
 from zero_hub.cli.output import render, render_error
-from zero_hub.cli.streams import Stream
+from zero_hub.cli.streams import StreamedResult
 from zero_hub.config.documents import read_json
 from zero_hub.relay import wire
-from zero_hub.relay.call_output import Output
+from zero_hub.relay.call_output import CallOutput
 
 log = logging.getLogger(__name__)
 
@@ -34,13 +34,13 @@ async def run(
     redact: Callable[[str], str] = str,
     *,
     logged: bool = True,
-) -> Output:
+) -> CallOutput:
     """Unless failures are `logged`, the error of a bug carries its own details."""
     caller.json = wire.wants_json(argv)
     try:
         result = await evaluate(catalog, argv, caller, invoke)
-        if isinstance(result, Stream):
-            return await result.pour(caller)
+        if isinstance(result, StreamedResult):
+            return await result.send_to(caller)
         return render(result, as_json=caller.json)
     except ZeroError as error:
         failure = error
@@ -68,7 +68,7 @@ async def evaluate(catalog: Catalog, argv: list[str], caller: BaseCaller, invoke
             return Result({"version": __version__}, f"zero {__version__}")
         return _help(catalog, names)
     parser = entry.parser
-    words = parser.sort(rest)
+    words = parser.split(rest)
     caller.json = words.json or typed is not argv
     reads = words.input_json is not None and not words.help
     values = await _read_json(words.input_json or "", caller) if reads else {}
@@ -76,7 +76,7 @@ async def evaluate(catalog: Catalog, argv: list[str], caller: BaseCaller, invoke
         typed_too = any(word.partition("=")[0] == option for word in words.options)
         if typed_too or values.get(option.removeprefix("--")) is not None:
             entry, parser = other, other.parser
-            words = parser.sort(rest)
+            words = parser.split(rest)
             break
     if words.help:
         return _help(catalog, entry.command.name.split())

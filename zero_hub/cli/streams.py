@@ -8,13 +8,13 @@ from zero_hub.api import Result
 from zero_hub.cli.caller import BaseCaller
 from zero_hub.cli.output import encode, render
 from zero_hub.relay import wire
-from zero_hub.relay.call_output import Output
+from zero_hub.relay.call_output import CallOutput
 
 _GAP = "\0"
 
 
 @dataclass(frozen=True, slots=True)
-class Stream(Result):
+class StreamedResult(Result):
     """Its text comes in `pieces`, already fit for a terminal. With `--json`, it is `data.text`."""
 
     data: dict[str, object]
@@ -24,7 +24,7 @@ class Stream(Result):
         text = "".join(self.pieces)
         return Result({**self.data, "text": text}, text)
 
-    async def pour(self, caller: BaseCaller) -> Output:
+    async def send_to(self, caller: BaseCaller) -> CallOutput:
         """Send all but the end, and give that."""
         before = after = b""
         if caller.json:
@@ -35,4 +35,4 @@ class Stream(Result):
             await caller.send(wire.STDOUT, before + payload)
             before = b""
             await asyncio.sleep(0)  # a reader that keeps up must not starve other calls
-        return Output(before + after)
+        return CallOutput(before + after)

@@ -7,7 +7,7 @@ import os
 import sys
 
 from zero_hub.relay import routing
-from zero_hub.relay.connection import Failure, RunsLocally
+from zero_hub.relay.connection import RelayError, RunsLocally
 from zero_hub.relay.terminal import Terminal
 
 
@@ -17,7 +17,7 @@ def main() -> None:
     try:
         try:
             code = _serve_mcp(terminal) if argv == ["mcp"] else run(argv, terminal)
-        except Failure as failure:
+        except RelayError as failure:
             code = failure.report(argv, terminal)
     except KeyboardInterrupt:
         _die_of("SIGINT")

@@ -11,9 +11,9 @@ import time
 from typing import Any, BinaryIO
 
 from zero_hub import __version__
-from zero_hub.client.mcp_tools import Cancelled, Confined, Toolbox, UnknownTool
+from zero_hub.client.mcp_tools import Cancelled, Toolbox, ToolTerminal, UnknownTool
 from zero_hub.relay import wire
-from zero_hub.relay.connection import Failure
+from zero_hub.relay.connection import RelayError
 from zero_hub.relay.terminal import Terminal
 
 REVISIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
@@ -33,7 +33,7 @@ class Server:
     def __init__(self, terminal: Terminal) -> None:
         self._terminal = terminal
         self._toolbox = Toolbox(terminal.env, terminal.folder())
-        self._calls: dict[Id, tuple[Confined, threading.Thread]] = {}
+        self._calls: dict[Id, tuple[ToolTerminal, threading.Thread]] = {}
         self._writing = threading.Lock()
 
     def serve(self, lines: BinaryIO) -> int:
@@ -89,7 +89,7 @@ class Server:
         if isinstance(key, Id) and (call := self._calls.get(key)):
             call[0].cancel()
 
-    def _answer(self, key: Id, method: str, params: dict[str, Any], caller: Confined) -> None:
+    def _answer(self, key: Id, method: str, params: dict[str, Any], caller: ToolTerminal) -> None:
         ended = threading.Event()
         if (token := _object(params, "_meta").get("progressToken")) is not None:
             threading.Thread(target=self._show_life, args=(token, ended), daemon=True).start()
@@ -104,7 +104,7 @@ class Server:
             pass
         except UnknownTool as error:
             self._refuse(key, _PARAMS, str(error))
-        except (Failure, OSError) as error:
+        except (RelayError, OSError) as error:
             self._refuse(key, _INTERNAL, str(error))
         finally:
             ended.set()

@@ -17,7 +17,7 @@ class UnknownTool(Exception):
     pass
 
 
-class Confined(Terminal):
+class ToolTerminal(Terminal):
     """The caller's side of one tool call. It starts nothing, and its input is not a command's."""
 
     def __init__(self, env: Mapping[str, str], folder: str) -> None:
@@ -75,22 +75,22 @@ class Toolbox:
         if not (self._env.get("ZERO_TASK") or self._env.get("ZERO_AGENT")):
             self._env["ZERO_AGENT"] = f"{client[:40].removesuffix('-mcp-client')}-{os.getpid()}"
 
-    def caller(self) -> Confined:
-        return Confined(self._env, self._folder)
+    def caller(self) -> ToolTerminal:
+        return ToolTerminal(self._env, self._folder)
 
-    def describe(self, caller: Confined) -> list[Any]:
+    def describe(self, caller: ToolTerminal) -> list[Any]:
         envelope = json.loads(caller.run(["tools", "--json"])[1])
         if not envelope["ok"]:
-            raise connection.Failure(envelope["error"]["code"], envelope["error"]["message"])
+            raise connection.RelayError(envelope["error"]["code"], envelope["error"]["message"])
         self._tools = {each["tool"]["name"]: each for each in envelope["data"]["tools"]}
         return [each["tool"] for each in self._tools.values()]
 
-    def call(self, name: object, arguments: object, caller: Confined) -> dict[str, Any]:
+    def call(self, name: object, arguments: object, caller: ToolTerminal) -> dict[str, Any]:
         try:
             if str(name) not in self._tools:
                 self.describe(caller)
             code, output, errors = caller.run(self._argv(str(name), arguments))
-        except connection.Failure as failure:
+        except connection.RelayError as failure:
             code, output, errors = 1, "", str(failure)
         # Exit codes tell a refusal or an expiry from a yes, so they must not be lost.
         status = f"[exit code {code}]" if code and output else ""
@@ -104,9 +104,9 @@ class Toolbox:
         arguments = {} if arguments is None else arguments
         known = found["tool"]["inputSchema"]["properties"]
         if not isinstance(arguments, dict):
-            raise connection.Failure("usage", "The arguments must be a JSON object.")
+            raise connection.RelayError("usage", "The arguments must be a JSON object.")
         for unknown in arguments.keys() - known.keys():
-            raise connection.Failure(
+            raise connection.RelayError(
                 "usage", f"{name} has no `{unknown[:60]}`. It takes: {', '.join(known)}."
             )
         return [*found["command"].split(), f"--input-json={json.dumps(arguments)}"]

@@ -16,7 +16,7 @@ T = TypeVar("T")
 _MOST_VALUES = 100_000
 
 
-class Document:
+class YamlDocument:
     """A YAML mapping. `root` keeps its comments and lines; `name` is for error messages."""
 
     def __init__(self, name: str, source: bytes) -> None:
@@ -47,13 +47,13 @@ class Document:
         except RecursionError:
             raise self.error(prefix, "it is nested too deeply") from None
         except msgspec.ValidationError as error:
-            from zero_hub.config.type_errors import names_at, reworded
+            from zero_hub.config.type_errors import names_at, reword_error
 
             problem, _, where = str(error).partition(" - at ")
             path = self._locate(value, kind, re.findall(r"\w+|\[\.\.\.\]", where))
             if unknown := re.search(r"unknown field `(.*)`", problem):
                 raise self.unknown([*prefix, *path, unknown[1]], names_at(kind, path)) from None
-            raise self.error([*prefix, *path], reworded(problem, kind, path)) from None
+            raise self.error([*prefix, *path], reword_error(problem, kind, path)) from None
 
     def unknown(self, path: Sequence[str], known: Iterable[str]) -> InvalidInput:
         close = difflib.get_close_matches(path[-1], list(known), 1)

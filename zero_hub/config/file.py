@@ -11,7 +11,7 @@ import msgspec
 
 from zero_hub import limits
 from zero_hub.api import InvalidInput, Settings, ZeroError
-from zero_hub.config.documents import Document, yaml
+from zero_hub.config.documents import YamlDocument, yaml
 from zero_hub.config.schema import CoreSettings
 from zero_hub.files import replace_file
 
@@ -28,7 +28,7 @@ class Config:
     ) -> None:
         self.path = path
         self.problem: ZeroError | None = None
-        self.document = Document(str(path), b"")
+        self.document = YamlDocument(str(path), b"")
         """What the settings in force were read from."""
         self.core = CoreSettings()
         self.sections = {name: kind() for name, kind in sections.items()}
@@ -68,24 +68,24 @@ class Config:
         try:
             self._write(_edited(document, source, path, value))
         except BaseException:
-            document.root = Document(document.name, source).root
+            document.root = YamlDocument(document.name, source).root
             raise
         self.refresh()
 
     def _write(self, changed: bytes) -> None:
         if len(changed) > limits.CONFIG_BYTES:
             raise InvalidInput(f"Not changed: {self.path} would be larger than 1 MiB.")
-        checked = Document(f"Not changed: {self.path}", changed)
+        checked = YamlDocument(f"Not changed: {self.path}", changed)
         self._interpret(checked)
         replace_file(self.path, changed)
         checked.name = str(self.path)
         self._parsed = changed, checked
 
-    def _read(self) -> Document:
+    def _read(self) -> YamlDocument:
         """Parsing is most of a change's time, so the same text is never parsed twice."""
         source = self._source()
         if source != self._parsed[0]:
-            self._parsed = source, Document(str(self.path), source)
+            self._parsed = source, YamlDocument(str(self.path), source)
         return self._parsed[1]
 
     def _source(self) -> bytes:
@@ -100,7 +100,7 @@ class Config:
             raise InvalidInput(f"{self.path} is larger than 1 MiB.", "Shorten it.")
         return source
 
-    def _interpret(self, document: Document) -> tuple[CoreSettings, dict[str, Settings]]:
+    def _interpret(self, document: YamlDocument) -> tuple[CoreSettings, dict[str, Settings]]:
         own = CoreSettings.__struct_fields__
         known = [*own, *self._kinds, *self._tolerated]
         for key in document.root:
@@ -110,7 +110,7 @@ class Config:
         return core, {name: document.convert((), kind, name) for name, kind in self._kinds.items()}
 
 
-def _edited(document: Document, source: bytes, path: list[str], value: object) -> bytes:
+def _edited(document: YamlDocument, source: bytes, path: list[str], value: object) -> bytes:
     """Change the document in place, and give its new text."""
     node = document.root
     comments = b""

@@ -60,12 +60,12 @@ class RemoteSettings(Settings, frozen=True):
 
     def __post_init__(self) -> None:
         for path in filter(None, [self.certificate, self.key]):
-            _check_whole(path)
+            _check_absolute(path)
         for path in self.roots:
-            _check_whole(path)
+            _check_absolute(path)
 
 
-def _check_whole(path: str) -> None:
+def _check_absolute(path: str) -> None:
     if not f"{path}/".startswith(("/", "~/")) or not path:
         raise ValueError(f"`{path}` must start with / or ~/")
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from msgspec import inspect
 
-_WORDS = {
+_TYPE_NAMES = {
     "str": "text",
     "int": "a whole number",
     "float": "a number",
@@ -21,7 +21,7 @@ def names_at(kind: type, path: Sequence[str]) -> list[str]:
     return [field.encode_name for each in structs for field in each.fields]
 
 
-def reworded(problem: str, kind: type, path: Sequence[str]) -> str:
+def reword_error(problem: str, kind: type, path: Sequence[str]) -> str:
     """One of msgspec's complaints about the value at a path."""
     wanted = [word for each in _types_at(kind, path) for word in _allowed(each)]
     if wanted and problem.startswith("Invalid enum value"):
@@ -32,7 +32,7 @@ def reworded(problem: str, kind: type, path: Sequence[str]) -> str:
 
 
 def _either(names: list[str]) -> str:
-    return " or ".join(_WORDS.get(name, name) for name in names if name != "null") or "nothing"
+    return " or ".join(_TYPE_NAMES.get(name, name) for name in names if name != "null") or "nothing"
 
 
 def _allowed(kind: inspect.Type) -> list[str]:

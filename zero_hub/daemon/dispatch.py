@@ -15,7 +15,7 @@ from zero_hub.cli import runner
 from zero_hub.cli.caller import BaseCaller
 from zero_hub.cli.catalog import Catalog, CatalogEntry
 from zero_hub.cli.output import encode
-from zero_hub.cli.streams import Stream
+from zero_hub.cli.streams import StreamedResult
 from zero_hub.clock import Changes, Clock
 from zero_hub.config.file import Config
 from zero_hub.daemon.caller import HubCaller
@@ -80,7 +80,7 @@ class Dispatcher:
             env = {"ZERO_TASK": like.inside.id}
         caller = self._caller(Call(argv, env, "/"), None)
         result = await runner.evaluate(self._services[Catalog], argv, caller, self._invoke)
-        result = result.whole() if isinstance(result, Stream) else result
+        result = result.whole() if isinstance(result, StreamedResult) else result
         return msgspec.json.decode(encode(result.data))
 
     def _caller(self, call: Call, line: CallChannel | None) -> HubCaller:

@@ -23,7 +23,7 @@ from zero_hub.daemon.socket_server import SocketServer
 from zero_hub.follows.model import Topics
 from zero_hub.follows.poller import Poller
 from zero_hub.follows.print_follows import PrintFollows
-from zero_hub.host.loader import Candidate, load_all
+from zero_hub.host.loader import PluginCandidate, load_all
 from zero_hub.host.registry import Plugins
 from zero_hub.host.secrets import Secrets
 from zero_hub.lifecycle import Lifecycle
@@ -49,7 +49,7 @@ _DAY = 86400
 
 class Hub:
     def __init__(
-        self, home: Home, env: Mapping[str, str], clock: Clock, plugins: Iterable[Candidate]
+        self, home: Home, env: Mapping[str, str], clock: Clock, plugins: Iterable[PluginCandidate]
     ) -> None:
         loaded = load_all(plugins, CoreSettings.__struct_fields__)
         self.services = s = wiring.build(home, env, clock, loaded)

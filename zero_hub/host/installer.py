@@ -46,8 +46,10 @@ async def install_package(home: Home, requirement: str, env: Mapping[str, str]) 
         own = distributions(path=[entry for entry in sys.path if not entry.startswith(str(root))])
         pins.write_text("\n".join({d.name: f"{d.name}=={d.version}" for d in own}.values()))
         await _pip(["--prefix", str(prefix), "-c", str(pins), "--", requirement], env)
-        asked = [dist for dist in _inside(prefix) if dist.read_text("REQUESTED") is not None]
-        names = [name for dist in asked for name in _plugins(dist)]
+        asked = [
+            dist for dist in _distributions_in(prefix) if dist.read_text("REQUESTED") is not None
+        ]
+        names = [name for dist in asked for name in _plugin_names(dist)]
         if not names:
             raise InvalidInput(
                 f"{one_line(requirement, 100)} gives no new Zero Hub plugin, so it was not kept.",
@@ -66,7 +68,9 @@ def uninstall(home: Home, name: str) -> None:
         if name in (file.stem, file.name):
             return file.unlink()
     for prefix in Path(packages_folder(home)).glob("[!.]*"):
-        if name == prefix.name or any(name in _plugins(dist) for dist in _inside(prefix)):
+        if name == prefix.name or any(
+            name in _plugin_names(dist) for dist in _distributions_in(prefix)
+        ):
             return shutil.rmtree(prefix)
     raise NotFound(
         f"No plugin {one_line(name, 60)!r} was installed with `zero plugin install`.",
@@ -75,11 +79,11 @@ def uninstall(home: Home, name: str) -> None:
     )
 
 
-def _inside(prefix: Path) -> list[Distribution]:
+def _distributions_in(prefix: Path) -> list[Distribution]:
     return list(distributions(path=import_folders(glob.escape(str(prefix)))))
 
 
-def _plugins(dist: Distribution) -> list[str]:
+def _plugin_names(dist: Distribution) -> list[str]:
     return [point.name for point in dist.entry_points if point.group in (GROUP, CLIENT_GROUP)]
 
 

@@ -23,7 +23,7 @@ GROUP = "zero_hub"
 IMPORT_SECONDS = 10.0
 log = logging.getLogger(__name__)
 
-_GIFTS: dict[str, Any] = {
+_HOOK_ITEM_TYPES: dict[str, Any] = {
     "sources": Source,
     "providers": Provider,
     "commands": Command,
@@ -34,7 +34,7 @@ _GIFTS: dict[str, Any] = {
 
 
 @dataclass(frozen=True)
-class Candidate:
+class PluginCandidate:
     """A plugin that has not been loaded. `load` gives the object that holds its hooks."""
 
     name: str
@@ -43,13 +43,13 @@ class Candidate:
     built_in: bool = False
 
 
-def installed(group: str = GROUP) -> list[Candidate]:
+def installed(group: str = GROUP) -> list[PluginCandidate]:
     """Ours come first, so that they keep any name or target that another plugin also wants."""
     points = entry_points(group=group)
     dists = {id(point.dist): point.dist for point in points if point.dist}
     about = {key: dist.metadata for key, dist in dists.items()}
     found = [
-        Candidate(
+        PluginCandidate(
             p.name, about[id(p.dist)]["Version"], p.load, about[id(p.dist)]["Name"] == "zero-hub"
         )
         for p in points
@@ -61,12 +61,12 @@ def files_folder(home: Home) -> Path:
     return Path(home.root, "plugins")
 
 
-def single_files(home: Home) -> list[Candidate]:
+def single_files(home: Home) -> list[PluginCandidate]:
     files = sorted(files_folder(home).glob("[!._]*.py"))
-    return [Candidate(file.stem, "file", partial(_import_file, file)) for file in files]
+    return [PluginCandidate(file.stem, "file", partial(_import_file, file)) for file in files]
 
 
-def available(home: Home) -> list[Candidate]:
+def available(home: Home) -> list[PluginCandidate]:
     """Every plugin for this home."""
     add_to_path(home)
     return [*installed(), *single_files(home)]
@@ -80,7 +80,7 @@ def _import_file(file: Path) -> ModuleType:
     return module
 
 
-def load_all(candidates: Iterable[Candidate], sections: Container[str] = ()) -> list[Plugin]:
+def load_all(candidates: Iterable[PluginCandidate], sections: Container[str] = ()) -> list[Plugin]:
     """`sections` names the hub's own parts of the settings, which no plugin may take over."""
     plugins: list[Plugin] = []
     for candidate in candidates:
@@ -97,7 +97,7 @@ def load_all(candidates: Iterable[Candidate], sections: Container[str] = ()) -> 
     return plugins
 
 
-def load(candidate: Candidate) -> Plugin:
+def load(candidate: PluginCandidate) -> Plugin:
     loaded = [
         Plugin(candidate.name, candidate.version, f"loading took over {IMPORT_SECONDS:g} seconds")
     ]
@@ -116,7 +116,7 @@ def load(candidate: Candidate) -> Plugin:
     return loaded[-1]
 
 
-def _register(candidate: Candidate) -> Plugin:
+def _register(candidate: PluginCandidate) -> Plugin:
     hooks = candidate.load()
     wanted = getattr(hooks, "ZERO_API", 1)
     if wanted != API_VERSION:
@@ -130,11 +130,11 @@ def _register(candidate: Candidate) -> Plugin:
     if not manager.get_hookcallers(hooks):
         raise TypeError("it has no hooks; mark them with @hookimpl")
     plugin = Plugin(candidate.name, candidate.version, built_in=candidate.built_in)
-    for gift, kind in _GIFTS.items():
-        for given in getattr(manager.hook, f"zero_{gift}")():
+    for hook, kind in _HOOK_ITEM_TYPES.items():
+        for given in getattr(manager.hook, f"zero_{hook}")():
             if not isinstance(given, list | tuple) or not all(isinstance(x, kind) for x in given):
-                raise TypeError(f"zero_{gift} must return a list of {kind.__name__}")
-            getattr(plugin, gift).extend(given)
+                raise TypeError(f"zero_{hook} must return a list of {kind.__name__}")
+            getattr(plugin, hook).extend(given)
     for kind in manager.hook.zero_settings():
         if not (isinstance(kind, type) and issubclass(kind, Settings)):
             raise TypeError("zero_settings must return a subclass of Settings")

@@ -27,20 +27,20 @@ class Plugins:
         self.secrets: dict[str, Registered[Secret]] = {}
         for plugin in plugins:
             for source in plugin.sources:
-                _offer(
+                _register(
                     self.sources, "source", source.name or plugin.name, Registered(plugin, source)
                 )
             for provider in plugin.providers:
-                _offer(self.providers, "provider", provider.name, Registered(plugin, provider))
+                _register(self.providers, "provider", provider.name, Registered(plugin, provider))
             for secret in plugin.secrets:
-                _offer(self.secrets, "secret", secret.name, Registered(plugin, secret))
+                _register(self.secrets, "secret", secret.name, Registered(plugin, secret))
 
     def close(self) -> None:
         for plugin in self.all:
             plugin.loop.close()
 
 
-def _offer(names: dict[str, Registered[T]], kind: str, name: str, given: Registered[T]) -> None:
+def _register(names: dict[str, Registered[T]], kind: str, name: str, given: Registered[T]) -> None:
     holder = names.setdefault(name, given)
     if holder is not given:
         given.plugin.record_fault(

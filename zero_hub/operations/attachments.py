@@ -9,7 +9,7 @@ from zero_hub import limits
 from zero_hub.agents.launches import LaunchBuilder
 from zero_hub.api import Caller, InvalidInput, Option, one_line, shorten
 from zero_hub.asks.inbox import Inbox
-from zero_hub.cli.parameter_markers import Options
+from zero_hub.cli.parameter_markers import OptionGroup
 from zero_hub.mailbox.messages import Attachments, Quote
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.repository import Tasks
@@ -29,7 +29,7 @@ SELDOM_NEEDED = (
 
 
 @dataclass(frozen=True)
-class ContentOptions(Options):
+class ContentOptions(OptionGroup):
     prompt_file: Annotated[
         str | None, Option(metavar="FILE", help="Add this file's text; - for standard input.")
     ] = None

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Annotated
 
 from zero_hub.api import Caller, Effect, InvalidInput, NotAllowed, Option
-from zero_hub.cli.parameter_markers import Options
+from zero_hub.cli.parameter_markers import OptionGroup
 from zero_hub.operations.task_factory import check_folder
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.repository import Tasks
@@ -25,7 +25,7 @@ WorkspaceName = Annotated[
 
 
 @dataclass(frozen=True)
-class PlaceOptions(Options):
+class PlaceOptions(OptionGroup):
     cwd: Annotated[
         str | None, Option(metavar="FOLDER", help="Default: the lead's folder, else this one.")
     ] = None

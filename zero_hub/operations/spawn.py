@@ -11,7 +11,7 @@ import msgspec
 from zero_hub.agents.launches import LaunchBuilder
 from zero_hub.api import Caller, Effect, Option, shorten
 from zero_hub.api.agents import Tool
-from zero_hub.cli.parameter_markers import Options
+from zero_hub.cli.parameter_markers import OptionGroup
 from zero_hub.mailbox.rights import Rights
 from zero_hub.mailbox.sender import MessageSender, check_words
 from zero_hub.operations.attachments import AttachmentBuilder, ContentOptions
@@ -23,7 +23,7 @@ from zero_hub.tasks.repository import Tasks
 
 
 @dataclass(frozen=True)
-class AgentOptions(Options):
+class AgentOptions(OptionGroup):
     profile: Annotated[
         str | None, Option(metavar="NAME", help="One of `zero agent list`, such as planner.")
     ] = None

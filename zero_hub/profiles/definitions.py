@@ -12,7 +12,7 @@ from msgspec import Meta
 from zero_hub import limits
 from zero_hub.api import InvalidInput, one_line, plain
 from zero_hub.api.agents import Action, Rule, Tool
-from zero_hub.config.documents import Document
+from zero_hub.config.documents import YamlDocument
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(?:.*?\n)??(?=(?:---|\.\.\.)[ \t]*(?:\n|\Z))", re.DOTALL)
 _OTHER_NAMES = {
@@ -26,7 +26,7 @@ _OTHER_NAMES = {
 Steps = Annotated[int, Meta(ge=1)]
 
 
-class Fields(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+class ProfileFields(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     """None is "not said here", which leaves what an earlier definition said."""
 
     name: str | int | None = None
@@ -50,7 +50,7 @@ class Fields(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defau
 
 
 @dataclass(frozen=True)
-class Definition:
+class ProfileDefinition:
     origin: str
     values: dict[str, Any]
     """The fields that it sets, but for those about tools."""
@@ -59,7 +59,7 @@ class Definition:
     in_project: bool = False
 
 
-def from_markdown(origin: str, source: bytes, home: str) -> Definition:
+def from_markdown(origin: str, source: bytes, home: str) -> ProfileDefinition:
     try:
         text = source.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
     except UnicodeDecodeError as error:
@@ -73,13 +73,15 @@ def from_markdown(origin: str, source: bytes, home: str) -> Definition:
         raise InvalidInput(f"{origin}, line {line}: the front matter has no closing `---` line.")
     head = match[0] if match else ""
     body = text[len(head) :].partition("\n")[2] if match else text
-    document = Document(origin, re.sub(r"---[ \t]*", "", head, count=1).encode())
+    document = YamlDocument(origin, re.sub(r"---[ \t]*", "", head, count=1).encode())
     return from_document(document, (), home, body.strip())
 
 
-def from_document(document: Document, at: Sequence[str], home: str, body: str = "") -> Definition:
+def from_document(
+    document: YamlDocument, at: Sequence[str], home: str, body: str = ""
+) -> ProfileDefinition:
     """`home` is what `~` stands for in a pattern."""
-    given = document.convert_at(at, Fields)
+    given = document.convert_at(at, ProfileFields)
 
     def refuse(problem: str, *path: str) -> InvalidInput:
         return document.error([*at, *path], problem)
@@ -124,7 +126,7 @@ def from_document(document: Document, at: Sequence[str], home: str, body: str = 
         **dict.fromkeys(("max_steps", "tools_allowed", "permission")),
     }
     said = {k: plain(v) if isinstance(v, str) else v for k, v in values.items() if v is not None}
-    return Definition(document.name, said, tools, tuple(rules))
+    return ProfileDefinition(document.name, said, tools, tuple(rules))
 
 
 def _listed(value: list[str] | str) -> list[str]:

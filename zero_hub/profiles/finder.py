@@ -10,8 +10,8 @@ from zero_hub import limits
 from zero_hub.api import InvalidInput, NotFound, ZeroError, one_line
 from zero_hub.config.file import Config
 from zero_hub.profiles.builtin import built_in
-from zero_hub.profiles.definitions import Definition, from_document, from_markdown
-from zero_hub.profiles.merge import Resolved, resolve
+from zero_hub.profiles.definitions import ProfileDefinition, from_document, from_markdown
+from zero_hub.profiles.merge import ResolvedProfile, resolve
 
 PROJECT_FOLDER = ".zero/agents"
 _OLDER_FOLDERS = (".zeroxzero/agent", ".zeroxzero/agents")
@@ -23,7 +23,7 @@ class ProfileFinder:
     def __init__(self, config: Config, user_home: str, folder: Path | None) -> None:
         self._config = config
         self._user_home = user_home
-        self._readers: dict[str, list[Callable[[], Definition]]] = {}
+        self._readers: dict[str, list[Callable[[], ProfileDefinition]]] = {}
         zero_home = config.path.parent
         for name, given in built_in(os.path.realpath(zero_home / "plans")).items():
             self._add(name, partial(replace, given))
@@ -37,12 +37,12 @@ class ProfileFinder:
         # The walk up from a project usually passes the person's home, whose files are no project's.
         passed = {os.path.realpath(each) for each in own}
         for project in reversed([folder, *folder.parents] if folder else []):
-            for shelf in (project / each for each in (*_OLDER_FOLDERS, PROJECT_FOLDER)):
-                if os.path.isdir(shelf) and os.path.realpath(shelf) not in passed:
-                    for file in _files(shelf):
+            for agents_folder in (project / each for each in (*_OLDER_FOLDERS, PROJECT_FOLDER)):
+                if os.path.isdir(agents_folder) and os.path.realpath(agents_folder) not in passed:
+                    for file in _files(agents_folder):
                         self._add(file.stem, partial(self._read, file, project))
 
-    def get(self, name: str) -> Resolved:
+    def get(self, name: str) -> ResolvedProfile:
         """One broken definition spoils its name, since going without it could allow more."""
         if name not in self._readers:
             offered = [each.id for each in self.everything()[0] if each.visible]
@@ -53,7 +53,7 @@ class ProfileFinder:
             )
         return resolve(name, [read() for read in self._readers[name]])
 
-    def usable(self, name: str | None) -> Resolved:
+    def usable(self, name: str | None) -> ResolvedProfile:
         found = self.get(name or self.default())
         if found.get("disable"):
             raise InvalidInput(
@@ -78,7 +78,7 @@ class ProfileFinder:
                 return name
         raise InvalidInput("Every profile is hidden or disabled.", "Name one with --profile.")
 
-    def everything(self) -> tuple[list[Resolved], dict[str, ZeroError]]:
+    def everything(self) -> tuple[list[ResolvedProfile], dict[str, ZeroError]]:
         """Those that can be read, and by name what is wrong with the rest."""
         found, problems = [], {}
         for name in self._readers:
@@ -88,10 +88,10 @@ class ProfileFinder:
                 problems[name] = problem
         return found, problems
 
-    def _add(self, name: str, read: Callable[[], Definition]) -> None:
+    def _add(self, name: str, read: Callable[[], ProfileDefinition]) -> None:
         self._readers.setdefault(name, []).append(read)
 
-    def _read(self, file: Path, project: Path | None) -> Definition:
+    def _read(self, file: Path, project: Path | None) -> ProfileDefinition:
         if project and not Path(os.path.realpath(file)).is_relative_to(project.resolve()):
             raise InvalidInput(f"{file} is a link that leads out of {project}.", "Make it a file.")
         try:

@@ -5,26 +5,26 @@ from dataclasses import dataclass
 from typing import Any
 
 from zero_hub.api.agents import Action, Profile, Rule, Tool
-from zero_hub.profiles.definitions import Definition
+from zero_hub.profiles.definitions import ProfileDefinition
 
 # These go to the model's API as they are, so they could name a host.
 _NOT_FROM_PROJECTS = ("options",)
-Traced = tuple[Rule, str]
+TracedRule = tuple[Rule, str]
 """A rule with its origin."""
 
 
 @dataclass(frozen=True)
-class Value:
+class TracedValue:
     value: Any
     origin: str
     in_project: bool = False
 
 
 @dataclass(frozen=True)
-class Resolved:
+class ResolvedProfile:
     id: str
-    values: dict[str, Value]
-    layers: tuple[tuple[Traced, ...], ...]
+    values: dict[str, TracedValue]
+    layers: tuple[tuple[TracedRule, ...], ...]
     origins: tuple[str, ...]
     notes: tuple[str, ...] = ()
 
@@ -55,10 +55,10 @@ class Resolved:
         )
 
 
-def resolve(name: str, definitions: Sequence[Definition]) -> Resolved:
+def resolve(name: str, definitions: Sequence[ProfileDefinition]) -> ResolvedProfile:
     """Later definitions come first, but a project's can only take rights away."""
-    values: dict[str, Value] = {}
-    layers: list[list[Traced]] = []
+    values: dict[str, TracedValue] = {}
+    layers: list[list[TracedRule]] = []
     notes = []
     for each in definitions:
         for key, value in each.values.items():
@@ -67,7 +67,7 @@ def resolve(name: str, definitions: Sequence[Definition]) -> Resolved:
                     [f"`{key}` in {each.origin} is ignored: it is a project's."] if value else []
                 )
             else:
-                values[key] = Value(value, each.origin, each.in_project)
+                values[key] = TracedValue(value, each.origin, each.in_project)
         first = not layers
         if first or each.in_project:
             layers.append([])
@@ -75,17 +75,19 @@ def resolve(name: str, definitions: Sequence[Definition]) -> Resolved:
             # Where the tools reach is no tool, so a later list leaves that as it was.
             allowed = {*(each.tools or ()), *([Tool.EXTERNAL_DIRECTORY] if not first else [])}
             denied = [tool for tool in Tool if tool not in allowed]
-            layers[-1] = _retooled(layers[-1], denied, each.origin)
+            layers[-1] = _with_denied_tools(layers[-1], denied, each.origin)
         layers[-1] += [(rule, each.origin) for rule in each.rules]
     origins = tuple(each.origin for each in definitions)
-    return Resolved(name, values, tuple(map(tuple, layers)), origins, tuple(notes))
+    return ResolvedProfile(name, values, tuple(map(tuple, layers)), origins, tuple(notes))
 
 
 def _restricts(layer: tuple[Rule, ...]) -> bool:
     return any(Profile(layers=(layer,)).always(tool) is not Action.ALLOW for tool in Tool)
 
 
-def _retooled(layer: list[Traced], denied: list[Tool], origin: str) -> list[Traced]:
+def _with_denied_tools(
+    layer: list[TracedRule], denied: list[Tool], origin: str
+) -> list[TracedRule]:
     """A new list of tools keeps the finer rules, as on `.env`, but for those that it takes away."""
     were = {rule.tool for rule, _ in layer if rule == Rule(rule.tool, Action.DENY)}
     kept = [

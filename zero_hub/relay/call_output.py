@@ -7,7 +7,7 @@ from zero_hub.relay.terminal import Terminal
 SCHEMA_VERSION = 1
 
 
-class Output:
+class CallOutput:
     def __init__(self, stdout: bytes = b"", stderr: bytes = b"", code: int = 0) -> None:
         self.stdout = stdout
         self.stderr = stderr
@@ -19,10 +19,12 @@ class Output:
         return self.code
 
 
-def success(data: bytes, warnings: list[str]) -> Output:
+def success(data: bytes, warnings: list[str]) -> CallOutput:
     """Wrap data that is already JSON."""
     tail = b',"warnings":' + json.dumps(warnings).encode() if warnings else b""
-    return Output(b'{"schemaVersion":%d,"ok":true,"data":%b%b}\n' % (SCHEMA_VERSION, data, tail))
+    return CallOutput(
+        b'{"schemaVersion":%d,"ok":true,"data":%b%b}\n' % (SCHEMA_VERSION, data, tail)
+    )
 
 
 def failure(
@@ -33,10 +35,10 @@ def failure(
     as_json: bool,
     json_exit: int = 1,
     colour: bool = False,
-) -> Output:
+) -> CallOutput:
     if not as_json:
         name = "\x1b[1;31mzero:\x1b[0m" if colour else "zero:"
-        return Output(stderr=f"{name} {message}\n".encode(errors="replace"), code=1)
+        return CallOutput(stderr=f"{name} {message}\n".encode(errors="replace"), code=1)
     error = {"code": code, "message": message, "details": details}
     envelope = {"schemaVersion": SCHEMA_VERSION, "ok": False, "error": error}
-    return Output(json.dumps(envelope, separators=(",", ":")).encode() + b"\n", code=json_exit)
+    return CallOutput(json.dumps(envelope, separators=(",", ":")).encode() + b"\n", code=json_exit)

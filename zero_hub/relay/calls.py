@@ -20,7 +20,7 @@ class Reply:
         return json.loads(self.stdout)
 
 
-class Captured(Terminal):
+class CapturedTerminal(Terminal):
     """A caller with the given folder, environment and input."""
 
     def __init__(self, env: Mapping[str, str], folder: str, stdin: bytes = b"") -> None:
@@ -52,11 +52,13 @@ class Captured(Terminal):
 
 
 def call(
-    argv: Sequence[str], caller: Captured, run: Callable[[list[str], Terminal], int] = routing.run
+    argv: Sequence[str],
+    caller: CapturedTerminal,
+    run: Callable[[list[str], Terminal], int] = routing.run,
 ) -> Reply:
     """Run `zero ARGV...` and wait for its end. By default only a hub runs it."""
     try:
         code = run(list(argv), caller)
-    except connection.Failure as failure:
+    except connection.RelayError as failure:
         code = failure.report(list(argv), caller)
     return Reply(code, caller.streams[1].decode(), caller.streams[2].decode())

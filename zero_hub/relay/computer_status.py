@@ -4,16 +4,16 @@ import json
 from dataclasses import dataclass
 
 from zero_hub.relay import connection, remote
-from zero_hub.relay.calls import Captured
+from zero_hub.relay.calls import CapturedTerminal
 from zero_hub.relay.computers import LOCAL, Computer
 from zero_hub.relay.home import Home
-from zero_hub.relay.remote_guard import Guarded
+from zero_hub.relay.remote_guard import GuardedTerminal
 
-_PATIENCE_SECONDS = 4
+_TIMEOUT_SECONDS = 4
 
 
 @dataclass(frozen=True)
-class Standing:
+class ComputerStatus:
     name: str
     url: str | None
     asks: int | None
@@ -21,24 +21,24 @@ class Standing:
     problem: str = ""
 
 
-def look(computer: Computer | None, env: dict[str, str]) -> Standing:
+def check(computer: Computer | None, env: dict[str, str]) -> ComputerStatus:
     """Ask a computer, or with None this one. That starts no hub."""
     name, url = (computer.name, computer.url) if computer else (LOCAL, None)
-    output, argv = Captured({}, ""), ["list", "--json"]
+    output, argv = CapturedTerminal({}, ""), ["list", "--json"]
     try:
         if computer:
             from zero_hub.relay.wss import RemoteChannel
 
             remote.require_person(env)
-            channel: connection.Channel | None = RemoteChannel(computer, _PATIENCE_SECONDS)
+            channel: connection.HubChannel | None = RemoteChannel(computer, _TIMEOUT_SECONDS)
         else:
             channel = connection.connect(Home.of(env))
         if channel is None:
-            return Standing(name, url, None, "The hub is not running.")
-        connection.converse(channel, argv, Guarded(output, argv, name))
+            return ComputerStatus(name, url, None, "The hub is not running.")
+        connection.send_call(channel, argv, GuardedTerminal(output, argv, name))
         asks = json.loads(output.streams[1])["data"]["asks"]
-        return Standing(name, url, sum(ask["state"] == "open" for ask in asks))
-    except (connection.Cut, connection.RunsLocally, ValueError, KeyError, TypeError):
-        return Standing(name, url, None, "It did not list its asks.")
-    except connection.Failure as failure:
-        return Standing(name, url, None, str(failure))
+        return ComputerStatus(name, url, sum(ask["state"] == "open" for ask in asks))
+    except (connection.ConnectionLost, connection.RunsLocally, ValueError, KeyError, TypeError):
+        return ComputerStatus(name, url, None, "It did not list its asks.")
+    except connection.RelayError as failure:
+        return ComputerStatus(name, url, None, str(failure))

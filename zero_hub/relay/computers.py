@@ -2,7 +2,7 @@
 
 import os
 
-from zero_hub.relay.connection import INVALID, Failure
+from zero_hub.relay.connection import INVALID, RelayError
 from zero_hub.relay.home import Home
 
 LOCAL = "local"
@@ -28,7 +28,7 @@ def pinned(secret: str, fingerprint: str) -> str:
 
 
 class Computer:
-    """Another machine's hub. An address or a token that cannot be used is a `Failure`."""
+    """Another machine's hub. An address or a token that cannot be used is a `RelayError`."""
 
     def __init__(self, name: str, url: str, token: str) -> None:
         from urllib.parse import urlsplit
@@ -87,7 +87,7 @@ class Pairings:
         known = self.read()
         if name not in known:
             choices = f"Choose from {', '.join([LOCAL, *known])}. " if known else ""
-            raise Failure(
+            raise RelayError(
                 "not_found",
                 f"There is no computer {name[:60]!r}. {choices}`zero computer add` pairs one.",
                 INVALID,
@@ -137,5 +137,5 @@ def _is_word(text: str) -> bool:
     return text.isascii() and text.isprintable() and " " not in text
 
 
-def _invalid(message: str) -> Failure:
-    return Failure("invalid_input", message, INVALID)
+def _invalid(message: str) -> RelayError:
+    return RelayError("invalid_input", message, INVALID)

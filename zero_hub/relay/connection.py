@@ -15,7 +15,7 @@ RECONNECT_SECONDS = 600
 INVALID, NOT_AUTHORISED = 2, 3  # exit codes with `--json`
 
 
-class Failure(Exception):
+class RelayError(Exception):
     """A call that failed on the way to the hub."""
 
     def __init__(self, code: str, message: str, json_exit: int = 1) -> None:
@@ -31,11 +31,11 @@ class Failure(Exception):
         return output.write(terminal)
 
 
-class Cut(Failure):
+class ConnectionLost(RelayError):
     """A call that cannot be resumed lost its hub part of the way through."""
 
 
-class RunsLocally(Failure):
+class RunsLocally(RelayError):
     """The command runs in the caller's own process. `zero` catches this and runs it there."""
 
     def __init__(self, argv: list[str], terminal: Terminal) -> None:
@@ -44,7 +44,7 @@ class RunsLocally(Failure):
         self.terminal = terminal
 
 
-class Channel:
+class HubChannel:
     """A connection to the hub's socket."""
 
     lossless = True
@@ -92,44 +92,48 @@ class Channel:
         self._socket.close()
 
 
-def connect(home: Home) -> Channel | None:
+def connect(home: Home) -> HubChannel | None:
     """Connect to the hub, or give None if none is running."""
     try:
-        return Channel(home)
+        return HubChannel(home)
     except (FileNotFoundError, ConnectionError, NotADirectoryError):
         return None
     except OSError as error:
-        raise Failure(
+        raise RelayError(
             "hub_unreachable",
             f"Cannot reach the hub at {home.socket}: {error.strerror}. "
             "Inside a sandbox, use the `zero_` MCP tools.",
         ) from None
 
 
-def resume(outcome: int | list[str], terminal: Terminal, reconnect: "Callable[[], Channel]") -> int:
+def resume(
+    outcome: int | list[str], terminal: Terminal, reconnect: "Callable[[], HubChannel]"
+) -> int:
     """Go on with a call until it has an exit code."""
     while isinstance(outcome, list):
         try:
-            again = converse(reconnect(), outcome, terminal)
-        except Cut:
+            again = send_call(reconnect(), outcome, terminal)
+        except ConnectionLost:
             continue  # a call to resume with is safe to repeat
         outcome = outcome if again is None else again
     return outcome
 
 
-def converse(channel: Channel, argv: list[str], terminal: Terminal) -> int | list[str] | None:
+def send_call(channel: HubChannel, argv: list[str], terminal: Terminal) -> int | list[str] | None:
     """Make one call and give its exit code.
 
     If the hub goes away, give the call to resume with, or None if it had not taken this one.
     """
     try:
         terminal.connected(channel.hang_up)
-        return _converse(channel, argv, terminal)
+        return _exchange_frames(channel, argv, terminal)
     finally:
         channel.close()
 
 
-def _converse(channel: Channel, argv: list[str], terminal: Terminal) -> int | list[str] | None:
+def _exchange_frames(
+    channel: HubChannel, argv: list[str], terminal: Terminal
+) -> int | list[str] | None:
     variables = [f"{name}={value}" for name, value in terminal.env.items()]
     head = [wire.PROTOCOL, __version__, terminal.python, terminal.flags(), terminal.folder()]
     channel.send(wire.CALL, wire.pack([*head, str(len(argv)), *argv, *variables]))
@@ -154,7 +158,7 @@ def _converse(channel: Channel, argv: list[str], terminal: Terminal) -> int | li
             except OSError as error:
                 channel.send(wire.FAILED, wire.pack([error.strerror or str(error)]))
     if taken and again is None:
-        raise Cut(
+        raise ConnectionLost(
             "hub_stopped",
             "The hub stopped before it answered, so the command may or may not have taken effect. "
             "Check, then run it again if need be; `zero hub logs` may say why.",

@@ -25,4 +25,4 @@ def needs_no_hub(argv: list[str], home: Home) -> bool:
 def already_stopped(argv: list[str], terminal: Terminal) -> int:
     if wire.wants_json(argv):
         return call_output.success(b'{"running":false}', []).write(terminal)
-    return call_output.Output(b"The hub is not running.\n").write(terminal)
+    return call_output.CallOutput(b"The hub is not running.\n").write(terminal)

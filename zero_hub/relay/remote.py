@@ -5,9 +5,9 @@ import time
 
 from zero_hub.relay import connection
 from zero_hub.relay.computers import Computer
-from zero_hub.relay.connection import NOT_AUTHORISED, Channel, Failure
+from zero_hub.relay.connection import NOT_AUTHORISED, HubChannel, RelayError
 from zero_hub.relay.home import Home
-from zero_hub.relay.remote_guard import Guarded
+from zero_hub.relay.remote_guard import GuardedTerminal
 from zero_hub.relay.terminal import Terminal
 
 _LONGEST_PAUSE = 3.0
@@ -21,11 +21,11 @@ def call(computer: Computer, argv: list[str], terminal: Terminal) -> int:
     finally:
         gc.enable()
 
-    guarded = Guarded(terminal, argv, computer.name)
+    guarded = GuardedTerminal(terminal, argv, computer.name)
     try:
-        outcome = connection.converse(RemoteChannel(computer), argv, guarded)
-    except connection.Cut:
-        raise Failure(
+        outcome = connection.send_call(RemoteChannel(computer), argv, guarded)
+    except connection.ConnectionLost:
+        raise RelayError(
             "connection_lost",
             f"The connection to {computer.name} dropped before it answered, so the command may or "
             "may not have taken effect. Check, then run it again if need be.",
@@ -38,12 +38,14 @@ def require_person(env: dict[str, str]) -> None:
     """A pairing is the person's. A task can clear its variables, so its own hub is asked too."""
     if not env.get("ZERO_TASK"):
         channel = connection.connect(Home.of(env))
-        if channel is None or connection.converse(channel, ["hub", "person"], _Quiet()) in (
+        if channel is None or connection.send_call(
+            channel, ["hub", "person"], _SilentTerminal()
+        ) in (
             0,
             None,
         ):
             return
-    raise Failure(
+    raise RelayError(
         "not_authorised",
         "Only the person may use other computers, and the call came from a task. "
         "Ask them with `zero ask`.",
@@ -51,7 +53,7 @@ def require_person(env: dict[str, str]) -> None:
     )
 
 
-class _Quiet(Terminal):
+class _SilentTerminal(Terminal):
     def __init__(self) -> None:
         self.env = {}
 
@@ -59,7 +61,7 @@ class _Quiet(Terminal):
         return
 
 
-def _reconnect(computer: Computer) -> Channel:
+def _reconnect(computer: Computer) -> HubChannel:
     from zero_hub.relay.wss import RemoteChannel, Unreachable
 
     # Not a deadline by the clock: a laptop that slept through it should still try.

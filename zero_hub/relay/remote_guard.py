@@ -12,7 +12,7 @@ _PIPED_TO = ("auth", "table")  # these take standard input with no `-` to say so
 _FILES_THERE = ("spawn", "fork", "send", "queue")  # their `--file` is in the task's workspace
 
 
-class Guarded(Terminal):
+class GuardedTerminal(Terminal):
     """It has no folder, no variable but an agent's name, and starts no program.
 
     `argv` is what the caller typed. The arguments that a hub gives to resume with name nothing.

@@ -7,12 +7,12 @@ from zero_hub.relay import wire
 from zero_hub.relay.connection import (
     INVALID,
     RECONNECT_SECONDS,
-    Channel,
-    Failure,
+    HubChannel,
+    RelayError,
     RunsLocally,
     connect,
-    converse,
     resume,
+    send_call,
 )
 from zero_hub.relay.home import Home
 from zero_hub.relay.terminal import Terminal
@@ -29,7 +29,7 @@ def run(argv: list[str], terminal: Terminal) -> int:
     named = terminal.env.get("ZERO_COMPUTER") or terminal.env.get("ZERO_WS_URL")
     if named or options & {"--computer", "--ws-url", "--token"} or "computer" in argv[:2]:
         return _run_on_chosen_computer(argv, terminal)
-    return _run_at_home(argv, terminal)
+    return _run_on_this_computer(argv, terminal)
 
 
 def wants_window(argv: list[str], terminal: Terminal) -> bool:
@@ -53,20 +53,20 @@ def _run_on_chosen_computer(typed: list[str], terminal: Terminal) -> int:
     if words[:1] != ["computer"]:
         computer = computers.chosen(terminal.env, token_typed=computers.TOKEN in given)
     if computer is None:
-        return _run_at_home(argv, terminal)
+        return _run_on_this_computer(argv, terminal)
     remote.require_person(terminal.env)
     if wants_window(argv, terminal):
         raise RunsLocally(argv, terminal)
     try:
         return remote.call(computer, argv, terminal)
     except RunsLocally:  # another computer's word never runs a command here
-        failure = Failure(
+        failure = RelayError(
             "invalid_input",
             "That command runs in the terminal that it is typed in, so it cannot be "
             f"sent to {computer.name}. Run it there.",
             INVALID,
         )
-    except Failure as error:
+    except RelayError as error:
         failure = error
     from zero_hub.relay import local_commands
 
@@ -76,24 +76,24 @@ def _run_on_chosen_computer(typed: list[str], terminal: Terminal) -> int:
     raise RunsLocally(argv, terminal)
 
 
-def _run_at_home(argv: list[str], terminal: Terminal) -> int:
+def _run_on_this_computer(argv: list[str], terminal: Terminal) -> int:
     home = Home.of(terminal.env)
     for _ in range(_TRIES):
-        channel = _reach(argv, home, terminal)
-        outcome = channel if isinstance(channel, int) else converse(channel, argv, terminal)
+        channel = _connect_or_start(argv, home, terminal)
+        outcome = channel if isinstance(channel, int) else send_call(channel, argv, terminal)
         if outcome is not None:
             return resume(outcome, terminal, lambda: _reconnect(home))
         time.sleep(0.05)  # we caught a hub on its way out
-    raise Failure("hub_unreachable", "The hub does not take calls. See `zero hub logs`.")
+    raise RelayError("hub_unreachable", "The hub does not take calls. See `zero hub logs`.")
 
 
-def _reach(argv: list[str], home: Home, terminal: Terminal) -> Channel | int:
+def _connect_or_start(argv: list[str], home: Home, terminal: Terminal) -> HubChannel | int:
     """A connection to the hub, or the exit code of `hub stop` when none is running."""
     refusal = None
     try:
         if not wants_window(argv, terminal) and (channel := connect(home)):
             return channel
-    except Failure as failure:
+    except RelayError as failure:
         refusal = failure
     from zero_hub.relay import autostart, local_commands
 
@@ -106,12 +106,12 @@ def _reach(argv: list[str], home: Home, terminal: Terminal) -> Channel | int:
     return autostart.start_for(argv, home, terminal.env)
 
 
-def _reconnect(home: Home) -> Channel:
+def _reconnect(home: Home) -> HubChannel:
     deadline = time.monotonic() + RECONNECT_SECONDS
     while time.monotonic() < deadline:
         time.sleep(0.1)
         if channel := connect(home):
             return channel
-    raise Failure(
+    raise RelayError(
         "hub_stopped", "The hub stopped and did not come back. Start it with `zero hub start`."
     )

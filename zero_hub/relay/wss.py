@@ -13,14 +13,14 @@ import websocket
 from zero_hub import __version__
 from zero_hub.relay import wire
 from zero_hub.relay.computers import Computer
-from zero_hub.relay.connection import INVALID, NOT_AUTHORISED, Channel, Failure
+from zero_hub.relay.connection import INVALID, NOT_AUTHORISED, HubChannel, RelayError
 
 CONNECT_SECONDS = 10.0
 SILENT_SECONDS = 3.0 * wire.PING_SECONDS
 """After this long without even a ping, the connection counts as dropped."""
 
 
-class Unreachable(Failure):
+class Unreachable(RelayError):
     """No hub answered, which may pass."""
 
     def __init__(self, computer: Computer, cause: str) -> None:
@@ -31,7 +31,7 @@ class Unreachable(Failure):
         )
 
 
-class RemoteChannel(Channel):
+class RemoteChannel(HubChannel):
     lossless = False
 
     def __init__(self, computer: Computer, seconds: float = CONNECT_SECONDS) -> None:
@@ -51,7 +51,7 @@ class RemoteChannel(Channel):
         except websocket.WebSocketBadStatusException as refusal:
             raise _explained(computer, refusal.status_code) from None
         except ssl.SSLCertVerificationError as error:
-            raise Failure(
+            raise RelayError(
                 "certificate_untrusted",
                 f"The certificate of {_named(computer)} is not trusted: {error.verify_message}. "
                 "Nothing was sent. Mend it, or get a token from `zero hub pair --pin` there.",
@@ -63,7 +63,7 @@ class RemoteChannel(Channel):
 
     def send(self, kind: bytes, payload: bytes) -> None:
         if kind == wire.CALL and len(payload) > wire.MAX_CALL_BYTES:
-            raise Failure(
+            raise RelayError(
                 "invalid_input",
                 f"A call has {wire.MAX_CALL_BYTES:,} bytes at most. Give less.",
                 INVALID,
@@ -103,7 +103,7 @@ def _open(computer: Computer, seconds: float) -> socket.socket:
     found = hashlib.sha256(secured.getpeercert(binary_form=True) or b"").hexdigest()
     if found != computer.fingerprint:
         secured.close()
-        raise Failure(
+        raise RelayError(
             "certificate_changed",
             f"The certificate of {_named(computer)} is not the one that it had when you paired, "
             "so this may be another machine. Nothing was sent. If you replaced the certificate, "
@@ -113,9 +113,9 @@ def _open(computer: Computer, seconds: float) -> socket.socket:
     return secured
 
 
-def _explained(computer: Computer, status: int) -> Failure:
+def _explained(computer: Computer, status: int) -> RelayError:
     if status == 401:
-        return Failure(
+        return RelayError(
             "not_authorised",
             f"The hub on {_named(computer)} refused the token: it is wrong or was revoked. "
             "Get a new one with `zero hub pair` there.",
@@ -123,9 +123,9 @@ def _explained(computer: Computer, status: int) -> Failure:
         )
     if status == 403:
         message = f"{_named(computer)} does not allow this connection (HTTP 403)."
-        return Failure("not_authorised", message, NOT_AUTHORISED)
+        return RelayError("not_authorised", message, NOT_AUTHORISED)
     if status == 426:
-        return Failure(
+        return RelayError(
             "incompatible_version",
             f"This `zero` ({__version__}) and the hub on {_named(computer)} are too far apart in "
             "version. Upgrade the older one.",

@@ -115,7 +115,7 @@ class Hub(Scratch):
             home = Home(str(self.home))
             home.create()
             own = [
-                loader.Candidate(n, "test", functools.partial(self.plugins.get, n))
+                loader.PluginCandidate(n, "test", functools.partial(self.plugins.get, n))
                 for n in self.plugins
             ]
             others = [each for each in _installed() if each.name not in self.plugins]

@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 
 from zero_hub import client
 from zero_hub.files import replace_file
-from zero_hub.relay.calls import Captured, Reply, call
+from zero_hub.relay.calls import CapturedTerminal, Reply, call
 
 T = TypeVar("T")
 ZERO = str(Path(sysconfig.get_path("scripts"), "zero"))
@@ -71,7 +71,7 @@ class Scratch:
         """Run `zero ARGV...` without starting a process. With `task`, as that task would."""
         whole = {**self.env, **({"ZERO_TASK": task} if task else {}), **(env or {})}
         given = stdin.encode() if isinstance(stdin, str) else stdin
-        caller = Captured(whole, str(cwd or self.folder), given)
+        caller = CapturedTerminal(whole, str(cwd or self.folder), given)
         return call([str(word) for word in argv], caller, client.run)
 
     def ok(self, *argv: object, **how: Any) -> str:

@@ -12,14 +12,14 @@ from rich.text import Text
 from zero_hub.plurals import counted
 from zero_hub.relay import computers
 from zero_hub.relay.computers import COMPUTER, LOCAL, TOKEN, URL, Computer, Pairings
-from zero_hub.relay.connection import Failure
+from zero_hub.relay.connection import RelayError
 from zero_hub.relay.home import Home
 from zero_hub.window.connection import Connection
 from zero_hub.window.drawing.pieces import line, on_click
 from zero_hub.window.inert import inert
 
 if TYPE_CHECKING:
-    from zero_hub.relay.computer_status import Standing
+    from zero_hub.relay.computer_status import ComputerStatus
     from zero_hub.window.app import Window
     from zero_hub.window.dialogs.picker import Item, Picker
 
@@ -34,21 +34,21 @@ class Computers:
     def __init__(self, window: "Window") -> None:
         self._window = window
         self._first = window.connection
-        self._standings: dict[str, Standing] = {}
+        self._standings: dict[str, ComputerStatus] = {}
         self._asking: set[str] = set()
         self._known: dict[str, Computer | None] = {}
         self._picker: Picker | None = None
 
     def survey(self) -> None:
         """Ask those that are not on show, each on a thread, as one that is off takes seconds."""
-        with contextlib.suppress(Failure):  # the switcher says what is wrong
+        with contextlib.suppress(RelayError):  # the switcher says what is wrong
             self._read()
         loop, context = asyncio.get_running_loop(), contextvars.copy_context()
 
         def ask(computer: Computer | None) -> None:
             from zero_hub.relay import computer_status
 
-            found = computer_status.look(computer, dict(self._first.env))
+            found = computer_status.check(computer, dict(self._first.env))
             with contextlib.suppress(RuntimeError):  # the window has gone
                 loop.call_soon_threadsafe(self._heard, found, context=context)
 
@@ -72,7 +72,7 @@ class Computers:
 
         try:
             self._read()
-        except Failure as failure:
+        except RelayError as failure:
             return self._window.complain(str(failure))
         if len(self._known) == 1:
             return self._window.say("No other computer is paired. `zero computer add` pairs one.")
@@ -103,7 +103,7 @@ class Computers:
         env = _unchosen(self._first.env)
         return Connection(env) if name == LOCAL else Connection(env | {COMPUTER: name}, name)
 
-    def _heard(self, standing: "Standing") -> None:
+    def _heard(self, standing: "ComputerStatus") -> None:
         self._asking.discard(standing.name)
         if standing != self._standings.get(standing.name) and self._window.is_running:
             self._standings[standing.name] = standing

@@ -49,7 +49,7 @@ class Connection:
         threading.Thread(target=work, daemon=True).start()  # quitting does not wait for it
         return await asyncio.wrap_future(ended)
 
-    def run(self, argv: Sequence[str], caller: calls.Captured) -> Any:
+    def run(self, argv: Sequence[str], caller: calls.CapturedTerminal) -> Any:
         reply = calls.call(["--json", *argv], caller)
         if not reply.stdout:
             raise HubError(inert(reply.stderr).strip().removeprefix("zero: "))
@@ -115,7 +115,7 @@ class Feed:
             self._loop.call_soon_threadsafe(tell, context=self._context)
 
 
-class _Caller(calls.Captured):
+class _Caller(calls.CapturedTerminal):
     def __init__(self, env: Mapping[str, str], folder: str = "", start: bool = False) -> None:
         super().__init__(env if start else {**env, "ZERO_NO_AUTOSTART": "1"}, folder)
         self.env.pop("ZERO_AGENT", None)  # or the window would take that agent's messages

@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.slack import APP_TOKEN, TOKEN, Refusal
 from zero_hub.api import ToolCall
-from zero_hub.config.documents import Document
+from zero_hub.config.documents import YamlDocument
 
 
 def event_in(news):
@@ -142,7 +142,7 @@ def test_auth_gives_the_manifest_then_checks_the_token_and_its_scopes(start_hub,
     refused = hub.fails("auth", "slack", stdin="xoxp-some-other-token\n")
     assert "invalid_auth" in refused
     assert "xoxp-some" not in refused
-    manifest = Document("manifest", refused.split("\n\n", 1)[1].split("\n\n")[0].encode()).root
+    manifest = YamlDocument("manifest", refused.split("\n\n", 1)[1].split("\n\n")[0].encode()).root
     assert set(manifest["oauth_config"]["scopes"]["user"]) == set(slack.scopes.split(","))
     assert "slack-app" in hub.fails("auth", "slack", stdin=APP_TOKEN)
     assert "xapp-" in hub.fails("auth", "slack-app", stdin=TOKEN)

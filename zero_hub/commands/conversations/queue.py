@@ -15,7 +15,7 @@ from zero_hub.api import (
     one_line,
 )
 from zero_hub.cli.caller import BaseCaller
-from zero_hub.cli.parameter_markers import Also
+from zero_hub.cli.parameter_markers import OptionAlias
 from zero_hub.commands.conversations.read import TaskOrThis
 from zero_hub.commands.options.task_names import TaskName, own_task, this_task
 from zero_hub.commands.tasks import send
@@ -33,9 +33,11 @@ from zero_hub.tasks.model import Task
 from zero_hub.tasks.repository import Tasks
 
 _MOST_LISTED = 1000
-MessageId = Annotated[str, Argument(metavar="ID", help="From `zero queue list`."), Also("--queue")]
+MessageId = Annotated[
+    str, Argument(metavar="ID", help="From `zero queue list`."), OptionAlias("--queue")
+]
 MessageIds = Annotated[
-    list[str], Argument(metavar="ID", help="From `zero queue list`."), Also("--queue")
+    list[str], Argument(metavar="ID", help="From `zero queue list`."), OptionAlias("--queue")
 ]
 Words = Annotated[str | None, Argument(help="The message.")]
 Draft = Annotated[bool, Option("--draft", help="Keep it back until it is ready.")]

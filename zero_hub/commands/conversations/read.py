@@ -8,8 +8,8 @@ import msgspec
 from zero_hub.agents.one_shot import OneShotRunner
 from zero_hub.api import Argument, Caller, Effect, InvalidInput, Option, Result, columns, command
 from zero_hub.asks.inbox import Inbox
-from zero_hub.cli.parameter_markers import Also
-from zero_hub.cli.streams import Stream
+from zero_hub.cli.parameter_markers import OptionAlias
+from zero_hub.cli.streams import StreamedResult
 from zero_hub.commands.options.task_names import TaskName, below, changed, this_task
 from zero_hub.follows.model import Follows
 from zero_hub.mailbox.mailbox import Mailbox
@@ -25,9 +25,9 @@ from zero_hub.workspaces.worktrees import Worktrees
 TaskOrThis = Annotated[
     str | None,
     Argument(metavar="TASK", help="A task's id or name. Default: this task."),
-    Also("--session"),
+    OptionAlias("--session"),
 ]
-Named = Annotated[list[str], Argument(metavar="TASK"), Also("--session")]
+Named = Annotated[list[str], Argument(metavar="TASK"), OptionAlias("--session")]
 
 
 @command("show", Effect.READ)
@@ -103,7 +103,7 @@ async def show_transcript(
         await caller.require(Effect.RUN, f"zero transcript {found.id} --summary")
         text = await errands.digest("summary", found, found.id, end or transcript.end(found.id))
         return Result({"task": found.id, "text": text}, text)
-    return Stream({"task": found.id}, pieces=markdown(transcript, found, end))
+    return StreamedResult({"task": found.id}, pieces=markdown(transcript, found, end))
 
 
 @command("plan", Effect.READ)

@@ -64,7 +64,7 @@ def complete(
         elif rest and rest[-1] in valued:
             wanted = valued[rest[-1]]
         else:
-            left = about.arguments[len(entry.parser.sort(rest).positionals) :]
+            left = about.arguments[len(entry.parser.split(rest).positionals) :]
             wanted = next(iter(left or [each for each in about.arguments if each.repeated]), None)
     if wanted:
         found += wanted.choices

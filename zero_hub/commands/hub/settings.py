@@ -21,7 +21,7 @@ from zero_hub.api import (
 from zero_hub.cli.output import encode
 from zero_hub.clock import Changes
 from zero_hub.commands.computers.listen import only_here
-from zero_hub.config.documents import Document, yaml
+from zero_hub.config.documents import YamlDocument, yaml
 from zero_hub.config.file import Config
 from zero_hub.follows.model import Topics
 from zero_hub.follows.poller import Poller
@@ -71,7 +71,7 @@ def set_(
 ) -> Result:
     """Change one setting, at once. The file keeps its comments."""
     check_words(key + value, limits.SETTING_CHARACTERS, "setting")
-    parsed = Document("The value", f"value: {value}".encode()).root["value"]
+    parsed = YamlDocument("The value", f"value: {value}".encode()).root["value"]
     config.change(_changeable(key, config, caller), parsed)
     changes.fire()
     return Result({"key": key}, f"Set {key}.")

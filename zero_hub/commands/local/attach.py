@@ -16,7 +16,7 @@ from zero_hub.api import (
     hookimpl,
 )
 from zero_hub.cli.output import ERRORS
-from zero_hub.relay.calls import Captured, call
+from zero_hub.relay.calls import CapturedTerminal, call
 
 
 @command("attach")
@@ -26,10 +26,10 @@ def attach(
 ) -> Result:
     """Show a terminal agent here, to watch or type in. Ctrl-] detaches."""
     if agent is None:
-        listed = _ask(caller, "terminals")
+        listed = _call_hub(caller, "terminals")
         rows = [(each["id"], each["state"], each["label"]) for each in listed["terminals"]]
         return Result(listed, columns(rows) or "None. `zero spawn --terminal` starts one.")
-    opened = _ask(caller, "terminals", "open", "--", agent)
+    opened = _call_hub(caller, "terminals", "open", "--", agent)
     if not (caller.interactive and os.isatty(1)):
         raise InvalidInput("`zero attach` needs a terminal.", "Run it in one, with no pipe.")
     # tmux refuses to nest when it sees TMUX, and ours takes none of the outer one's keys.
@@ -38,8 +38,8 @@ def attach(
     return Result({"id": opened["id"]}, exit_code=shown.returncode)
 
 
-def _ask(caller: Caller, *argv: str) -> Any:
-    reply = call(["--json", *argv], Captured(caller.env, "/"))
+def _call_hub(caller: Caller, *argv: str) -> Any:
+    reply = call(["--json", *argv], CapturedTerminal(caller.env, "/"))
     if reply.code:
         error = reply.envelope["error"]
         raise ERRORS.get(reply.code, ZeroError)(error["message"], code=error["code"])

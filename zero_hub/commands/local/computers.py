@@ -64,7 +64,7 @@ async def list_(caller: Caller) -> Result:
     with _as_person(caller) as home:
         paired = [None, *Pairings(home).read().values()]
     found = await asyncio.gather(
-        *(asyncio.to_thread(computer_status.look, each, env) for each in paired)
+        *(asyncio.to_thread(computer_status.check, each, env) for each in paired)
     )
     rows = [
         (f.name, f.url or "-", "-" if f.asks is None else str(f.asks), f.problem) for f in found
@@ -94,7 +94,7 @@ def _as_person(caller: Caller) -> Iterator[Home]:
     try:
         remote.require_person(env)
         yield Home.of(env)
-    except connection.Failure as failure:
+    except connection.RelayError as failure:
         raise ERRORS.get(failure.json_exit, ZeroError)(str(failure), code=failure.code) from None
 
 

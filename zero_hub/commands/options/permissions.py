@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from zero_hub.api import InvalidInput, Option, Permission
-from zero_hub.cli.parameter_markers import Options
+from zero_hub.cli.parameter_markers import OptionGroup
 
 _RUNTIMES = {
     "approval-required": Permission.APPROVAL_REQUIRED,
@@ -18,7 +18,7 @@ Runtime = Literal[
 
 
 @dataclass(frozen=True)
-class PermissionOptions(Options):
+class PermissionOptions(OptionGroup):
     permissions: Annotated[Permission | None, Option(help="What it may do unasked.")] = None
     permission: Annotated[
         Literal["default", "plan", "accept-edits"] | None,

@@ -3,11 +3,13 @@
 from typing import Annotated
 
 from zero_hub.api import Argument, Caller, NotAllowed, Result
-from zero_hub.cli.parameter_markers import Also
+from zero_hub.cli.parameter_markers import OptionAlias
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.repository import Tasks
 
-TaskName = Annotated[str, Argument(metavar="TASK", help="A task's id or name."), Also("--session")]
+TaskName = Annotated[
+    str, Argument(metavar="TASK", help="A task's id or name."), OptionAlias("--session")
+]
 
 
 def own_task(caller: Caller, tasks: Tasks) -> Task | None:

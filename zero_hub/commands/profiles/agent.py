@@ -23,7 +23,7 @@ from zero_hub.workspaces.named_folders import Workspaces
 @command("agent list", Effect.READ)
 def list_(
     caller: Caller,
-    casting: ProfileSelector,
+    selector: ProfileSelector,
     workspaces: Workspaces,
     everything: Annotated[bool, Option("--all", help="Include hidden and disabled ones.")] = False,
     workspace: WorkspaceName = None,
@@ -31,9 +31,9 @@ def list_(
     """List the profiles that apply in this folder, or in a workspace."""
     from zero_hub.commands.profiles.views import listing
 
-    rows, problems = listing(casting.shelf(_project(caller, workspaces, workspace)), everything)
+    rows, problems = listing(selector.shelf(_project(caller, workspaces, workspace)), everything)
     table = [
-        (row.id, row.standing, ", ".join(row.tools) or "none", one_line(row.description, 80))
+        (row.id, row.status, ", ".join(row.tools) or "none", one_line(row.description, 80))
         for row in rows
     ]
     return Result(
@@ -46,7 +46,7 @@ def list_(
 @command("debug agent", Effect.READ)
 async def debug(
     caller: Caller,
-    casting: ProfileSelector,
+    selector: ProfileSelector,
     workspaces: Workspaces,
     name: Annotated[str, Argument()],
     workspace: WorkspaceName = None,
@@ -54,7 +54,9 @@ async def debug(
     """Show a profile's values, where each came from, and what each provider can honour."""
     from zero_hub.commands.profiles.views import explain
 
-    return await explain(casting, casting.shelf(_project(caller, workspaces, workspace)).get(name))
+    return await explain(
+        selector, selector.shelf(_project(caller, workspaces, workspace)).get(name)
+    )
 
 
 @command("agent create")
@@ -83,7 +85,7 @@ async def create(
     workspace: WorkspaceName = None,
 ) -> Result:
     """Write a new profile, and print its path. On a terminal it asks for what is missing."""
-    from zero_hub.commands.profiles.create import Draft, interview, write
+    from zero_hub.commands.profiles.create import ProfileDraft, prompt_for_missing, write
 
     if everywhere and workspace:
         raise InvalidInput("--global and --workspace conflict.", "Give one.")
@@ -93,7 +95,7 @@ async def create(
     if prompt_file:
         prompt = "\n\n".join(filter(None, [prompt, await caller.read_text(prompt_file)]))
     more = {"model": model, "thinking_effort": effort, "mode": mode, "color": color}
-    draft = await interview(caller, Draft(name, description, tools, prompt))
+    draft = await prompt_for_missing(caller, ProfileDraft(name, description, tools, prompt))
     path = write(draft, more, folder)
     warnings = [] if draft.tools else ["It has no tools. List some under `tools_allowed`."]
     return Result({"id": draft.name, "path": path}, str(path), warnings=warnings)

@@ -17,14 +17,14 @@ _USUAL_TOOLS = "read, search"
 
 
 @dataclass(frozen=True)
-class Draft:
+class ProfileDraft:
     name: str | None
     description: str | None
     tools: list[str] | None
     prompt: str | None
 
 
-async def interview(caller: Caller, given: Draft) -> Draft:
+async def prompt_for_missing(caller: Caller, given: ProfileDraft) -> ProfileDraft:
     """Ask for what is missing: on a terminal, or wherever not even a name was given."""
     asking = not caller.json and (caller.interactive or given.name is None)
 
@@ -48,10 +48,10 @@ async def interview(caller: Caller, given: Draft) -> Draft:
     listed = re.findall(
         r"[^\s,]+", tools or (_USUAL_TOOLS if asking and given.tools is None else "")
     )
-    return Draft(name, description, listed, await ask(given.prompt, "System prompt: "))
+    return ProfileDraft(name, description, listed, await ask(given.prompt, "System prompt: "))
 
 
-def write(draft: Draft, more: Mapping[str, str | None], folder: Path) -> Path:
+def write(draft: ProfileDraft, more: Mapping[str, str | None], folder: Path) -> Path:
     """Writing the same again changes nothing, and anything else that is there stays."""
     fields = {
         name: value for name, value in {"description": draft.description, **more}.items() if value

@@ -8,13 +8,13 @@ from zero_hub.agents.profile_selection import ProfileSelector, ignored
 from zero_hub.api import Result, ZeroError, columns, one_line
 from zero_hub.api.agents import Action, Profile, Tool
 from zero_hub.profiles.finder import ProfileFinder
-from zero_hub.profiles.merge import Resolved
+from zero_hub.profiles.merge import ResolvedProfile
 
 _SHELL_WRITES = "It has `bash`, and a shell command can read and write what the file tools may not."
 
 
 @dataclass(frozen=True)
-class Listed:
+class ProfileRow:
     id: str
     name: str
     description: str
@@ -28,7 +28,7 @@ class Listed:
     origins: tuple[str, ...]
 
     @property
-    def standing(self) -> str:
+    def status(self) -> str:
         return (
             "disabled"
             if self.disabled
@@ -39,7 +39,7 @@ class Listed:
 
 
 @dataclass(frozen=True)
-class Fit:
+class ProviderSupport:
     """What one provider makes of a profile."""
 
     provider: str
@@ -49,15 +49,15 @@ class Fit:
     ignores: tuple[str, ...] = ()
 
 
-def listing(shelf: ProfileFinder, everything: bool) -> tuple[list[Listed], list[str]]:
-    found, broken = shelf.everything()
+def listing(finder: ProfileFinder, everything: bool) -> tuple[list[ProfileRow], list[str]]:
+    found, broken = finder.everything()
     problems, default = list(map(str, broken.values())), None
     try:
-        default = shelf.default()
+        default = finder.default()
     except ZeroError as problem:
         problems.append(str(problem))
     rows = [
-        Listed(
+        ProfileRow(
             each.id,
             each.get("name") or each.id,
             each.get("description") or "",
@@ -76,9 +76,11 @@ def listing(shelf: ProfileFinder, everything: bool) -> tuple[list[Listed], list[
     return rows, list(dict.fromkeys(problems))
 
 
-async def explain(casting: ProfileSelector, resolved: Resolved) -> Result:
+async def explain(selector: ProfileSelector, resolved: ResolvedProfile) -> Result:
     profile = resolved.profile()
-    fits = [await _fit(casting, resolved, name) for name in casting.providers.names()]
+    supports = [
+        await _check_support(selector, resolved, name) for name in selector.providers.names()
+    ]
     rules = [(n, *pair) for n, layer in enumerate(resolved.layers, 1) for pair in layer]
     verdicts = {tool: profile.always(tool) or "by pattern" for tool in Tool}
     guarded = any(verdicts[tool] is not Action.ALLOW for tool in (Tool.READ, Tool.APPLY_PATCH))
@@ -91,7 +93,7 @@ async def explain(casting: ProfileSelector, resolved: Resolved) -> Result:
         "values": {k: {"value": v.value, "origin": v.origin} for k, v in resolved.values.items()},
         "tools": verdicts,
         "rules": [{"layer": n, **msgspec.to_builtins(r), "origin": at} for n, r, at in rules],
-        "providers": fits,
+        "providers": supports,
     }
     tables: list[list[tuple[str, ...]]] = [
         [
@@ -103,26 +105,28 @@ async def explain(casting: ProfileSelector, resolved: Resolved) -> Result:
             *((tool, "*", "allow", "") for tool in Tool if verdicts[tool] is Action.ALLOW),
             *((r.tool, one_line(r.pattern), r.action, origin) for _, r, origin in rules),
         ],
-        [("PROVIDER", "HONOURS"), *((fit.provider, _honours(fit)) for fit in fits)],
+        [("PROVIDER", "HONOURS"), *((support.provider, _honours(support)) for support in supports)],
     ]
     return Result(data, "\n\n".join(map(columns, tables)), warnings=notes)
 
 
-async def _fit(casting: ProfileSelector, resolved: Resolved, name: str) -> Fit:
+async def _check_support(
+    selector: ProfileSelector, resolved: ResolvedProfile, name: str
+) -> ProviderSupport:
     profile = resolved.profile()
     try:
-        cast = casting.cast(resolved, name, name)
-        reason = await casting.refusal(cast.chosen, profile)
+        cast = selector.cast(resolved, name, name)
+        reason = await selector.refusal(cast.chosen, profile)
     except ZeroError as error:
-        return Fit(name, False, error.message)
+        return ProviderSupport(name, False, error.message)
     lacking = (["model"] if cast.warnings else []) + ignored(cast.chosen, profile)
-    return Fit(name, not reason, reason, cast.model, tuple(lacking))
+    return ProviderSupport(name, not reason, reason, cast.model, tuple(lacking))
 
 
-def _honours(fit: Fit) -> str:
-    if not fit.usable:
-        return f"refused: {one_line(fit.reason, 300)}"
-    return f"all but {', '.join(fit.ignores)}" if fit.ignores else "all of it"
+def _honours(support: ProviderSupport) -> str:
+    if not support.usable:
+        return f"refused: {one_line(support.reason, 300)}"
+    return f"all but {', '.join(support.ignores)}" if support.ignores else "all of it"
 
 
 def _tools(profile: Profile) -> list[str]:
