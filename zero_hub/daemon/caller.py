@@ -11,12 +11,11 @@ from zero_hub.cli.caller import BaseCaller
 from zero_hub.daemon.calls import Call, CallChannel
 from zero_hub.host.plugin_loop import PluginLoop
 from zero_hub.mailbox.mailbox import Mailbox
-from zero_hub.mailbox.messages import Fate, MessageKind
 from zero_hub.mailbox.rights import Rights
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.repository import Tasks
 
-_LATEST = "ORDER BY id DESC LIMIT 200"
+_LATEST_MESSAGES = 200
 
 
 class HubCaller(BaseCaller):
@@ -89,11 +88,7 @@ class HubCaller(BaseCaller):
             return [
                 message.text
                 for each in (task, *self._tasks.leads(task))
-                for message in self._mailbox.select(
-                    "task = ? AND kind = ? AND fate IN (?, ?, ?)",
-                    *(each.id, MessageKind.PERSON, Fate.QUEUED, Fate.FROZEN, Fate.DELIVERED),
-                    tail=_LATEST,
-                )
+                for message in self._mailbox.newest_from_person(each.id, _LATEST_MESSAGES)
             ]
 
         me = self.inside

@@ -42,7 +42,9 @@ class HeldText:
         A card is about its topic, author and newest event. It never takes in later text or an
         edit, since the person may have read it by then, and their yes is to what they read.
         """
-        ids = sorted({message.event for message in self._held(topic, author) if message.event})
+        ids = sorted(
+            {message.event for message in self._mailbox.held(topic, author) if message.event}
+        )
         found = (a for a in self._inbox.open_asks() if a.card.kind is AskKind.HELD)
         ask = next((ask for ask in found if ask.about[:2] == (topic, author)), None)
         covered = [each for each in ids if ask and each <= int(ask.about[2])]
@@ -65,7 +67,7 @@ class HeldText:
     def release(self, stored: StoredEvent) -> list[str]:
         """Pass one event on, lifting the breaker if that is what stopped it. Gives the tasks."""
         kept = (Fate.HELD, Fate.DISCARDED, Fate.STOPPED)
-        messages = [m for m in self._mailbox.select("event = ?", stored.id) if m.fate in kept]
+        messages = [m for m in self._mailbox.of_event(stored.id) if m.fate in kept]
         if not messages:
             raise InvalidInput(
                 f"Event {stored.name} is not held.", f"`zero why {stored.name}` shows its fate."
@@ -86,7 +88,7 @@ class HeldText:
             }
             if ask.state in acts:
                 topic, author, newest = ask.about
-                held = self._held(topic, author)
+                held = self._mailbox.held(topic, author)
                 acts[ask.state]([m for m in held if (m.event or 0) <= int(newest)])
                 self.show(topic, author)
 
@@ -95,13 +97,6 @@ class HeldText:
 
     def _pass_on(self, messages: list[Message]) -> None:
         self._mailbox.release(messages, self._config.core.wake.settle_seconds)
-
-    def _held(self, topic: str, author: str) -> list[Message]:
-        return self._mailbox.select(
-            "fate = 'held' AND peer = ? AND (SELECT author FROM events WHERE id = event) = ?",
-            topic,
-            author,
-        )
 
 
 def _card(topic: str, author: str, shown: list[StoredEvent], count: int, later: int) -> Card:

@@ -14,8 +14,9 @@ from zero_hub.follows.filters import matcher
 from zero_hub.follows.held_text import HeldText
 from zero_hub.follows.model import Follow, Follows, Topic, Topics
 from zero_hub.mailbox.loop_breaker import LoopBreaker
-from zero_hub.mailbox.mailbox import Mailbox, RoutedEvent, earliest
+from zero_hub.mailbox.mailbox import Mailbox, RoutedEvent
 from zero_hub.mailbox.messages import Fate, MessageKind
+from zero_hub.mailbox.queries import earliest
 from zero_hub.store.database import Store
 
 _ROWS_IN_A_COMMIT = 200
@@ -97,12 +98,8 @@ class EventRouter:
 
     def _knows_of_trouble(self, follow: Follow) -> bool:
         """Whether the last that the task heard of the topic's health was bad."""
-        heard = self.mailbox.select(
-            "task = ? AND fate IN ('frozen', 'delivered') AND peer = ? AND subject = ?",
-            *(follow.task, follow.topic, _TROUBLE),
-            tail="ORDER BY id DESC LIMIT 1",
-        )
-        return any(message.title == _TROUBLE_TITLE for message in heard)
+        heard = self.mailbox.last_delivered(follow.task, follow.topic, _TROUBLE)
+        return heard is not None and heard.title == _TROUBLE_TITLE
 
     def _fan_out(self, topic: Topic, events: Sequence[Event], *, unfiltered: bool) -> None:
         now = self.clock.now()

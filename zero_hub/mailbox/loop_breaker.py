@@ -66,7 +66,7 @@ class LoopBreaker:
     def lift(self, task: str, peer: str) -> None:
         with self._store.transaction():
             self._exchanges.remove(f"{task} {peer}")
-            kept = self._mailbox.select("task = ? AND fate = 'stopped' AND peer = ?", task, peer)
+            kept = self._mailbox.from_peer(task, peer, Fate.STOPPED)
             self._mailbox.release(kept, 0)
             for ask in self._inbox.open_asks():
                 if ask.card.kind is AskKind.BREAKER and (ask.task, ask.about) == (task, (peer,)):
@@ -78,7 +78,7 @@ class LoopBreaker:
 
     def _trip(self, task: str, peer: str) -> None:
         self._set(task, peer, Exchange(tripped=True))
-        queued = self._mailbox.select("task = ? AND fate = 'queued' AND peer = ?", task, peer)
+        queued = self._mailbox.from_peer(task, peer, Fate.QUEUED)
         self._mailbox.settle([m for m in queued if m.kind is not MessageKind.REPORT], Fate.STOPPED)
         other = f"{self._tasks[peer].label} ({peer})" if peer in self._tasks else one_line(peer)
         card = Card(

@@ -1,21 +1,17 @@
 """Each task's durable, ordered queue: the only way that Zero starts a turn."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, fields
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import msgspec
 
 from zero_hub.clock import Changes, Clock
 from zero_hub.mailbox.messages import DELIVERY_PREFIX, Attachments, Fate, Message, MessageKind
+from zero_hub.mailbox.queries import MailboxQueries, earliest
 from zero_hub.store.database import Store
 from zero_hub.store.records import new_id
 from zero_hub.tasks.model import Task
-
-_COLUMNS = ", ".join(field.name for field in fields(Message))
-# Spelt as in the index, so that SQLite uses it.
-_REPLACEABLE = "subject IS NOT NULL AND fate IN ('queued', 'held', 'stopped')"
-IN_ORDER = "ORDER BY coalesce(place, id)"
 
 
 class RoutedEvent(NamedTuple):
@@ -38,14 +34,13 @@ class Delivery:
     """Whether this very batch was in a turn that a stop of the hub cut."""
 
 
-class Mailbox:
+class Mailbox(MailboxQueries):
     """Mailboxes are keyed by task id. Readers that are not tasks use keys of their own."""
 
     def __init__(self, store: Store, clock: Clock, changes: Changes) -> None:
+        super().__init__(store, clock)
         self.due: dict[str, float] = {}
         """When each mailbox next has reason to start a turn."""
-        self._store = store
-        self._clock = clock
         self._changes = changes
         self._counts: dict[str, int] = {}
         self._touched: set[str] = set(self.owners())
@@ -93,8 +88,7 @@ class Mailbox:
         self, peer: str, subject: str, task: str | None = None, fate: Fate = Fate.REPLACED
     ) -> dict[str, float | None]:
         """Take out the undelivered messages on a subject, and give when each task's was due."""
-        where = f"peer = ? AND subject = ? AND {_REPLACEABLE}"
-        found = [m for m in self.select(where, peer, subject) if task in (None, m.task)]
+        found = [m for m in self._on_subject(peer, subject) if task in (None, m.task)]
         self.settle(found, fate)
         return {message.task: message.due for message in found if message.fate is Fate.QUEUED}
 
@@ -178,36 +172,6 @@ class Mailbox:
             self._touch([task])
             self._store.execute("DELETE FROM mailbox WHERE task = ?", task)
 
-    def select(self, where: str, *values: object, tail: str = IN_ORDER) -> list[Message]:
-        rows = self._store.execute(f"SELECT {_COLUMNS} FROM mailbox WHERE {where} {tail}", *values)
-        return list(map(_message, rows))
-
-    def with_fate(self, task: str, fate: Fate) -> list[Message]:
-        return self.select("task = ? AND fate = ?", task, fate)
-
-    def waking_peers(self, task: str) -> list[str]:
-        """The topics and tasks whose own words would start the next turn."""
-        rows = self._store.execute(
-            "SELECT DISTINCT peer FROM mailbox WHERE task = ? AND fate = 'queued' AND due <= ? "
-            "AND kind IN ('event', 'lead', 'task', 'script') AND tries = 0",
-            task,
-            self._clock.now(),
-        )
-        return [peer for (peer,) in rows]
-
-    def senders(self, delivery: str) -> list[tuple[MessageKind, str]]:
-        rows = self._store.execute(
-            "SELECT DISTINCT kind, peer FROM mailbox WHERE delivery = ?", delivery
-        )
-        return [(MessageKind(kind), peer) for kind, peer in rows]
-
-    def queued_words(self, task: str) -> int:
-        """How many of the queued messages are not events."""
-        counted = (
-            "SELECT count(*) FROM mailbox WHERE task = ? AND fate = 'queued' AND event IS NULL"
-        )
-        return int(self._store.execute(counted, task).fetchone()[0])
-
     def queued(self, task: str) -> int:
         if task not in self._counts:
             counted = "SELECT count(*) FROM mailbox WHERE task = ? AND fate = 'queued'"
@@ -220,26 +184,6 @@ class Mailbox:
             return True
         handed = "SELECT 1 FROM mailbox WHERE task = ? AND (tries OR fate = 'frozen') LIMIT 1"
         return self._store.execute(handed, task.id).fetchone() is not None
-
-    def owners(self) -> list[str]:
-        """Every mailbox's key, hopping along the index in place of reading all of it."""
-        keys = [""]
-        following = "SELECT min(task) FROM mailbox WHERE task > ?"
-        while (key := self._store.execute(following, keys[-1]).fetchone()[0]) is not None:
-            keys.append(key)
-        return keys[1:]
-
-    def _below(self, peer: str, subject: str) -> list[Message]:
-        below = f"peer = ? AND subject > ? AND subject < ? AND {_REPLACEABLE}"
-        return self.select(below, peer, f"{subject}/", f"{subject}0")
-
-    def _earliest(self, task: str) -> float | None:
-        first = "SELECT min(due) FROM mailbox WHERE task = ? AND fate = ?"
-        queued, frozen = (
-            self._store.execute(first, task, fate).fetchone()[0]
-            for fate in (Fate.QUEUED, Fate.FROZEN)
-        )
-        return earliest(queued, frozen)
 
     def _touch(self, tasks: Iterable[str]) -> None:
         self._touched.update(tasks)
@@ -257,15 +201,5 @@ class Mailbox:
         self._changes.fire()
 
 
-def _message(row: Sequence[Any]) -> Message:
-    key, task, kind, fate, *rest, enclosed = row
-    rest.append(enclosed and msgspec.json.decode(enclosed, type=Attachments))
-    return Message(key, task, MessageKind(kind), Fate(fate), *rest)
-
-
 def _cell(value: object) -> object:
     return msgspec.json.encode(value).decode() if isinstance(value, Attachments) else value
-
-
-def earliest(*times: float | None) -> float | None:
-    return min((time for time in times if time is not None), default=None)

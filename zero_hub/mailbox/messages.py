@@ -57,6 +57,10 @@ class Fate(StrEnum):
     """A command had already shown it to the task."""
 
 
+WAITING = (Fate.QUEUED, Fate.DRAFT)
+"""The fates of the messages that are in a task's queue."""
+
+
 class Quote(msgspec.Struct, frozen=True):
     """Outside text, under a title in the hub's own words."""
 

@@ -4,13 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from zero_hub.api import InvalidInput, NotFound, one_line
-from zero_hub.mailbox.mailbox import IN_ORDER, Mailbox
-from zero_hub.mailbox.messages import EVENT_PREFIX, MESSAGE_PREFIX, Fate, Message, parse_id
+from zero_hub.mailbox.mailbox import Mailbox
+from zero_hub.mailbox.messages import EVENT_PREFIX, MESSAGE_PREFIX, WAITING, Fate, Message, parse_id
 from zero_hub.mailbox.sender import MessageSender
 from zero_hub.store.database import Store
 from zero_hub.tasks.model import Task
-
-WAITING = (Fate.QUEUED, Fate.DRAFT)
 
 
 @dataclass
@@ -19,15 +17,11 @@ class QueueEditor:
     mailbox: Mailbox
     sending: MessageSender
 
-    def waiting(self, task: str, limit: int = -1) -> list[Message]:
-        where = "task = ? AND fate IN (?, ?)"
-        return self.mailbox.select(where, task, *WAITING, tail=f"{IN_ORDER} LIMIT {limit}")
-
     def find(self, task: Task, typed: str) -> Message:
         """A message that is still waiting, by its id or its event's."""
         event, key = parse_id(typed, EVENT_PREFIX), parse_id(typed, MESSAGE_PREFIX)
-        where = "+task = ? AND event = ?" if event else "task = ? AND id = ?"
-        for message in self.mailbox.select(where, task.id, event or key):
+        found = self.mailbox.of_event(event) if event else [self.mailbox.get(key or 0)]
+        for message in (each for each in found if each and each.task == task.id):
             if message.fate in WAITING:
                 return message
             raise InvalidInput(
@@ -42,7 +36,7 @@ class QueueEditor:
 
     def put_first(self, task: Task, chosen: Sequence[Message]) -> None:
         """The rest keep their order, and whatever comes later still goes last."""
-        first = min(message.place or message.id for message in self.waiting(task.id, 1))
+        first = min(message.place or message.id for message in self.mailbox.waiting(task.id, 1))
         below = min(first, 0) - len(chosen)
         with self.store.transaction():
             for place, message in enumerate(chosen, below):

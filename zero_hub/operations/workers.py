@@ -91,8 +91,8 @@ class Workers:
             self.tasks.update(task.id, report_read_at=self.clock.now())
 
     def _unread(self, lead: str, worker: str, subject: str) -> list[Message]:
-        where = "task = ? AND fate = 'queued' AND peer = ? AND subject = ?"
-        return self.mailbox.select(where, lead, worker, subject)
+        queued = self.mailbox.from_peer(lead, worker, Fate.QUEUED)
+        return [message for message in queued if message.subject == subject]
 
     def _assign(self, worker: Task, lead: str | None, news: str) -> None:
         with self.store.transaction():

@@ -66,7 +66,7 @@ class PromptBuilder:
         This waits until now because a poll can see a comment before the tool call that posted it
         has been reported.
         """
-        while messages := self.mailbox.select("task = ? AND unscreened", task):
+        while messages := self.mailbox.unscreened(task):
             if replies := [ended for ended, whose in self._replies.items() if whose == task]:
                 await asyncio.wait(replies, timeout=_REPLY_SECONDS)
             doings = self._doings(task)

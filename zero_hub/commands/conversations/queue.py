@@ -50,11 +50,11 @@ resume_queue = command("queue resume", Effect.WRITE)(send.resume.handler)
 
 @command("queue list", Effect.READ)
 async def list_(
-    caller: Caller, tasks: Tasks, queue: QueueEditor, events: Events, task: TaskOrThis = None
+    caller: Caller, tasks: Tasks, mailbox: Mailbox, events: Events, task: TaskOrThis = None
 ) -> Result:
     """List what waits for a task's next turn, in the order that it will go."""
     found = await this_task(caller, tasks, task)
-    waiting = queue.waiting(found.id, _MOST_LISTED + 1)
+    waiting = mailbox.waiting(found.id, _MOST_LISTED + 1)
     more, waiting = len(waiting) > _MOST_LISTED, waiting[:_MOST_LISTED]
     stored = events.get(message.event for message in waiting if message.event)
     texts = [stored[m.event].event.text if m.event else m.text or m.title for m in waiting]
@@ -159,14 +159,19 @@ def delete(
 
 @command("queue reorder", Effect.WRITE)
 async def reorder(
-    caller: Caller, tasks: Tasks, queue: QueueEditor, task: TaskName, ids: MessageIds
+    caller: Caller,
+    tasks: Tasks,
+    mailbox: Mailbox,
+    queue: QueueEditor,
+    task: TaskName,
+    ids: MessageIds,
 ) -> Result:
     """Put messages first, in the order given. The rest follow as they were."""
     found = await this_task(caller, tasks, task)
     if len(set(ids)) < len(ids):
         raise InvalidInput("A message is named twice.", "Name each once.")
     queue.put_first(found, [queue.find(found, each) for each in ids])
-    order = [message.name for message in queue.waiting(found.id, _MOST_LISTED)]
+    order = [message.name for message in mailbox.waiting(found.id, _MOST_LISTED)]
     return Result({"task": found.id, "order": order}, " ".join(order))
 
 

@@ -9,9 +9,8 @@ from zero_hub.api.agents import split_ending
 from zero_hub.clock import Changes
 from zero_hub.commands.feeds.board import GAP_SECONDS
 from zero_hub.follows.events import Events
-from zero_hub.mailbox.mailbox import IN_ORDER
+from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.mailbox.messages import Fate, Message, MessageKind
-from zero_hub.mailbox.queue_editor import QueueEditor
 from zero_hub.transcripts.transcript import EntryKind, Transcript, TranscriptEntry
 
 _PAGE = 60
@@ -25,7 +24,7 @@ class ConversationFeed:
     task: str
     changes: Changes
     transcript: Transcript
-    queue: QueueEditor
+    mailbox: Mailbox
     events: Events
     _newest: int = 0
     _running: set[int] = field(default_factory=set)
@@ -74,9 +73,7 @@ class ConversationFeed:
         elif entry.kind is EntryKind.TABLE:
             shown["table"] = entry.data
         elif entry.kind is EntryKind.WAKE_UP and entry.data:
-            causes = self.queue.mailbox.select(
-                "delivery = ?", entry.data.get("delivery"), tail=f"{IN_ORDER} LIMIT {_CAUSES + 1}"
-            )
+            causes = self.mailbox.in_delivery(entry.data.get("delivery"), _CAUSES + 1)
             shown |= {"causes": self._lines(causes[:_CAUSES]), "more": len(causes) > _CAUSES}
         return shown
 
@@ -88,7 +85,7 @@ class ConversationFeed:
         return "```\n" * (start.count("```") % 2) + end  # a cut block of code stays one
 
     def _queue(self) -> list[dict[str, object]]:
-        return self._lines(self.queue.waiting(self.task, _QUEUED))
+        return self._lines(self.mailbox.waiting(self.task, _QUEUED))
 
     def _lines(self, messages: list[Message]) -> list[dict[str, object]]:
         """The person's words whole, and a line for anything else."""

@@ -29,7 +29,6 @@ from zero_hub.host.registry import Plugins
 from zero_hub.host.secrets import Secrets
 from zero_hub.mailbox.loop_breaker import LoopBreaker
 from zero_hub.mailbox.mailbox import Mailbox
-from zero_hub.mailbox.queue_editor import QueueEditor
 from zero_hub.operations.board import Board
 from zero_hub.operations.placement import Placer
 from zero_hub.operations.task_factory import check_folder
@@ -61,7 +60,7 @@ async def conversation(
     changes: Changes,
     tasks: Tasks,
     transcript: Transcript,
-    queue: QueueEditor,
+    mailbox: Mailbox,
     events: Events,
     leading: Workers,
     task: TaskName,
@@ -72,7 +71,7 @@ async def conversation(
     """Print the end of a task's conversation and its queue, then what changes in them."""
     from zero_hub.commands.feeds.conversation import ConversationFeed
 
-    feed = ConversationFeed(tasks.find(task).id, changes, transcript, queue, events)
+    feed = ConversationFeed(tasks.find(task).id, changes, transcript, mailbox, events)
     if before is not None:
         return Result(feed.page(0, before))
     try:

@@ -13,7 +13,7 @@ _RECENT = 500
 
 def recent_events(mailbox: Mailbox, events: Events) -> list[dict[str, object]]:
     """Newest first, once for each task that they were for."""
-    found = mailbox.select("event IS NOT NULL", tail=f"ORDER BY event DESC LIMIT {_RECENT}")
+    found = mailbox.newest_events(_RECENT)
     stored = events.get(message.event for message in found if message.event)
     return [
         {

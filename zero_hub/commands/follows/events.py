@@ -79,25 +79,18 @@ async def why(
     typed = (what or "").strip()
     if parse_id(typed, EVENT_PREFIX):
         stored = events.find(typed)
-        fates = mailbox.select("event = ?", stored.id)
+        fates = mailbox.of_event(stored.id)
         if not _may_read(caller, stored, fates):
             return _in_full(stored.name, _HIDDEN, fates)
         return _in_full(stored.name, render([event_item(stored)], None)[0], fates)
-    if (key := parse_id(typed, MESSAGE_PREFIX)) or typed.startswith(DELIVERY_PREFIX):
-        found = (
-            mailbox.select("id = ? AND event IS NULL", key)
-            if key
-            else mailbox.select("delivery = ?", typed)
-        )
-        if found:
-            return _in_full(typed, render(deliveries.items(found), None)[0], found[:1])
-        if key:
+    if key := parse_id(typed, MESSAGE_PREFIX):
+        if not (one := mailbox.get(key)) or one.event:
             raise NotFound(f"There is no message {typed}.")
-    newest = f"ORDER BY id DESC LIMIT {limit}"
-    if typed or caller.inside:
-        found = mailbox.select("task = ?", (await caller.task(typed or None)).id, tail=newest)
-    else:
-        found = mailbox.select("1", tail=newest)
+        return _in_full(typed, render(deliveries.items([one]), None)[0], [one])
+    if typed.startswith(DELIVERY_PREFIX) and (found := mailbox.in_delivery(typed)):
+        return _in_full(typed, render(deliveries.items(found), None)[0], found[:1])
+    task = (await caller.task(typed or None)).id if typed or caller.inside else None
+    found = mailbox.newest(task, limit)
     known = events.get(message.event for message in found if message.event)
     rows = []
     for message in reversed(found):
@@ -139,10 +132,10 @@ def release(
         else:
             inbox.close(ask.id, Answer(AskState.ANSWERED))
     elif key := parse_id(event, MESSAGE_PREFIX):
-        stopped = mailbox.select("id = ? AND fate = 'stopped'", key)
-        if not stopped:
+        stopped = mailbox.get(key)
+        if not stopped or stopped.fate is not Fate.STOPPED:
             raise InvalidInput(f"Message {event} is not held.", f"See `zero why {event}`.")
-        breaker.lift(stopped[0].task, stopped[0].peer)
+        breaker.lift(stopped.task, stopped.peer)
     else:
         held.release(events.find(event))
     return Result({"id": event, "released": True}, f"Released {event}.")
@@ -173,7 +166,7 @@ async def reply(
     me = await caller.task(session) if session else caller.inside
     if me and not any(
         m.task == me.id and m.fate not in (Fate.HELD, Fate.DISCARDED)
-        for m in mailbox.select("event = ?", stored.id)
+        for m in mailbox.of_event(stored.id)
     ):
         raise NotAllowed(f"Event {stored.name} did not come to this task.")
     given = poller.source(stored.source)

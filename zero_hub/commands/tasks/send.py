@@ -12,7 +12,7 @@ from zero_hub.commands.options.task_names import TaskName, own_task, this_task
 from zero_hub.host.secrets import Secrets
 from zero_hub.mailbox.ask_answers import outside_mailbox
 from zero_hub.mailbox.mailbox import Mailbox
-from zero_hub.mailbox.messages import MESSAGE_PREFIX, MessageKind
+from zero_hub.mailbox.messages import MESSAGE_PREFIX, Fate, MessageKind
 from zero_hub.mailbox.sender import MessageSender, check_words
 from zero_hub.operations.attachments import SELDOM_NEEDED, AttachmentBuilder, ContentOptions
 from zero_hub.operations.pause import Pauser
@@ -140,7 +140,7 @@ def _receipt(
     task: Task, message: int, activity: Activity, mailbox: Mailbox, warnings: Sequence[str] = ()
 ) -> Result:
     why = ""
-    if mailbox.select("id = ? AND fate = 'stopped'", message):
+    if (sent := mailbox.get(message)) and sent.fate is Fate.STOPPED:
         why = "the breaker has stopped your messages to it, until the person lets them go on"
     elif task.paused_at is not None:
         why = "it is paused, until `zero unpause`"

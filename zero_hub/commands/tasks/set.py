@@ -9,7 +9,6 @@ from zero_hub.api import Caller, Effect, InvalidInput, Option, Result, command
 from zero_hub.commands.options.permissions import PermissionOptions
 from zero_hub.commands.options.task_names import TaskName, own_task, this_task
 from zero_hub.mailbox.mailbox import Mailbox
-from zero_hub.mailbox.queue_editor import QueueEditor
 from zero_hub.operations.board import Board
 from zero_hub.operations.placement import PlaceOptions, Placer, WorktreeName
 from zero_hub.operations.spawn import Spawner
@@ -33,7 +32,6 @@ async def set_(
     placing: Placer,
     store: Store,
     starting: Spawner,
-    queue: QueueEditor,
     board: Board,
     level: PermissionOptions,
     task: TaskName,
@@ -65,7 +63,7 @@ async def set_(
                 f"`zero fork {task.id}` goes on from it with others.",
                 code="already_started",
             )
-        for message in queue.waiting(task.id) if worktree is not None else ():
+        for message in mailbox.waiting(task.id) if worktree is not None else ():
             if message.enclosed and message.enclosed.files:
                 raise InvalidInput(
                     f"The queued message {message.name} points to files in {task.folder}.",
