@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 
 import zero_linear
 from zero_codex import mentions
-from zero_github import targets
-from zero_github.own import calls
+from zero_github.attribution import tool_calls
+from zero_github.targets.parse import parse_remote
 from zero_hub.api import (
     Argument,
     Effect,
@@ -69,7 +69,7 @@ def test_a_linear_target_gives_nothing_or_a_key_that_gives_itself(noise):
     st.from_regex(r"[a-z][a-z0-9-]{0,5}/[a-z][a-z0-9_-]{0,5}", fullmatch=True),
 )
 def test_a_git_remote_gives_its_host_and_repository(form, host, repository):
-    assert targets.parse_remote(form.format(host, repository)) == (host, repository)
+    assert parse_remote(form.format(host, repository)) == (host, repository)
 
 
 @given(made_of("p_ a 0 0123456789abcdef . * > / - _ é ٣", " ", "\n", size=4))
@@ -208,7 +208,7 @@ def test_a_watchs_text_is_refused_or_can_be_looked_for(typed):
 @given(made_of('gh pr comment --body = \' " \\ << EOF { } "body": $( ;', " ", "\n", size=14))
 def test_a_posted_text_is_found_whatever_follows_its_command(rest):
     call = ToolCall("1", "Bash", f"gh pr comment 1 --body-file - <<'END'\nMy words\nEND\n{rest}")
-    assert "My words" in list(calls.texts(call))
+    assert "My words" in list(tool_calls.texts(call))
 
 
 @given(made_of("$ @ [ ] ( ) skill a :", " "))

@@ -6,8 +6,8 @@ This module only declares things. The rest is imported when the first GitHub top
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from zero_github.serving import serve, serve_if_set
 from zero_github.settings import WEBHOOK_SECRET, GitHubSettings
+from zero_github.webhook.serve import serve, serve_if_set
 from zero_hub.api import (
     Batch,
     Caller,
@@ -24,7 +24,7 @@ from zero_hub.api import (
 )
 
 if TYPE_CHECKING:
-    from zero_github.polling import Polling
+    from zero_github.poll.scheduler import Polling
 
 
 class GitHub(Source):
@@ -38,16 +38,16 @@ class GitHub(Source):
         self._started: Polling | None = None
 
     def claim(self, target: str) -> str | None:
-        from zero_github.targets import parse
+        from zero_github.targets.parse import parse
 
         return found.topic if (found := parse(target)) else None
 
     async def resolve(self, target: str, caller: Caller, ctx: Context) -> str | None:
-        from zero_github.targets import needs_checkout
+        from zero_github.targets.parse import needs_checkout
 
         if not (self.claim(target) or needs_checkout(target)):
             return None
-        from zero_github.resolving import resolve
+        from zero_github.targets.resolve import resolve
 
         return await resolve(target, caller, self._polling(ctx).hosts, ctx)
 
@@ -60,18 +60,18 @@ class GitHub(Source):
     async def reply(
         self, topic: str, event: Event, text: str, ctx: Context, *, resolve: bool = False
     ) -> Posted:
-        from zero_github.replies import reply
+        from zero_github.reply.post import reply
 
         return await reply(topic, event, text, self._polling(ctx).hosts, ctx, resolve=resolve)
 
     async def made_by(self, event: Event, doings: Doings, ctx: Context) -> bool | None:
-        from zero_github.own import made_by
+        from zero_github.attribution import made_by
 
         return await made_by(event, doings, ctx)
 
     def _polling(self, ctx: Context) -> "Polling":
         if self._started is None:
-            from zero_github.polling import Polling
+            from zero_github.poll.scheduler import Polling
 
             self._started = Polling(ctx)
         # The hub paces its retries by this.
@@ -80,7 +80,7 @@ class GitHub(Source):
 
 
 async def _check_token(token: str, ctx: Context) -> str:
-    from zero_github.api import whose
+    from zero_github.client.api import whose
 
     return await whose(token, ctx)
 

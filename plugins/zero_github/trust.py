@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from urllib.parse import quote
 
-from zero_github import wire
-from zero_github.api import Api, Refused
+from zero_github.client import models
+from zero_github.client.api import Api, Refused
 from zero_github.settings import GitHubSettings
 from zero_hub.api import Context
 
@@ -26,11 +26,11 @@ class Trust:
         self._answers: dict[str, bool] = {}
         self._since = 0.0
 
-    async def voice(self, text: wire.Authored, repo: str, private: bool | None) -> Voice:
+    async def voice(self, text: models.Authored, repo: str, private: bool | None) -> Voice:
         trusted = await self.has_standing(text, repo, private)
         return Voice(trusted, trusted and text.login.lower() == await self._api.viewer())
 
-    async def has_standing(self, text: wire.Authored, repo: str, private: bool | None) -> bool:
+    async def has_standing(self, text: models.Authored, repo: str, private: bool | None) -> bool:
         """The free tests come first. `private` is None where it has to be asked."""
         listed = self._ctx.settings(GitHubSettings).trusted
         user = text.user
@@ -57,11 +57,11 @@ class Trust:
         if path not in self._answers:
             try:
                 if role:
-                    found = await self._api.get(path, wire.Role)
+                    found = await self._api.get(path, models.Role)
                     # Everyone may read a public repository, so that alone is no standing.
                     yes = found.permission in ("admin", "write") or found.role_name == "triage"
                 else:
-                    yes = (await self._api.get(path, wire.Repository)).private
+                    yes = (await self._api.get(path, models.Repository)).private
             except Refused as refusal:
                 if refusal.status == 401:
                     raise

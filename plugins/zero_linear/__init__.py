@@ -59,13 +59,13 @@ class Linear(Source):
     async def resolve(self, target: str, caller: Caller, ctx: Context) -> str | None:
         # Other trackers' issues look the same, so `ENG-123` is ours only once there is a key.
         if found := parse(target, bare=bool(ctx.secret("linear"))):
-            from zero_linear.following import resolve
+            from zero_linear.source import resolve
 
             return await resolve(*found, ctx)
         return None
 
     async def poll(self, topic: str, cursor: str | None, ctx: Context) -> Batch:
-        from zero_linear.following import poll
+        from zero_linear.source import poll
 
         self.interval = ctx.settings(LinearSettings).poll_seconds
         return await poll(topic, cursor, ctx)
@@ -73,12 +73,12 @@ class Linear(Source):
     async def reply(
         self, topic: str, event: Event, text: str, ctx: Context, *, resolve: bool = False
     ) -> Posted:
-        from zero_linear.following import reply
+        from zero_linear.source import reply
 
         return await reply(event, text, ctx, resolve=resolve)
 
     async def made_by(self, event: Event, doings: Doings, ctx: Context) -> bool | None:
-        from zero_linear.following import made_by
+        from zero_linear.source import made_by
 
         return made_by(event, doings)
 
@@ -93,7 +93,7 @@ async def show(
     ] = "",
 ) -> Result:
     """Print a Linear issue as Markdown: its facts, description, links and comments."""
-    from zero_linear.showing import show
+    from zero_linear.show_issue import show
 
     return await show(issue, workspace, caller, ctx)
 

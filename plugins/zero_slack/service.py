@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from zero_hub.api import Batch, Caller, Context, Event, InvalidInput, Posted, Trouble
-from zero_slack import SlackSettings, access, posting
+from zero_slack import SlackSettings, private_channels, reply
 from zero_slack.links import Named, Place
-from zero_slack.sockets import Socket
-from zero_slack.workspace import Workspace
+from zero_slack.poller import Workspace
+from zero_slack.socket_mode import Socket
 
 
 class Service:
@@ -24,8 +24,8 @@ class Service:
         if isinstance(target, Place) and not (caller.inside or target.maybe_reply):
             return target.topic
         workspace = self._workspace(ctx)
-        place = await access.locate(target, workspace)
-        await access.check_right(target, place, workspace, caller, ctx)
+        place = await private_channels.locate(target, workspace)
+        await private_channels.check_right(target, place, workspace, caller, ctx)
         return place.topic
 
     async def poll(self, topic: str, cursor: str | None, ctx: Context) -> Batch:
@@ -46,7 +46,7 @@ class Service:
     async def reply(self, event: Event, text: str, ctx: Context, *, resolve: bool) -> Posted:
         if resolve:
             raise InvalidInput("A Slack thread cannot be resolved.", "Leave out --resolve.")
-        return await posting.reply(self._workspace(ctx), event, text)
+        return await reply.reply(self._workspace(ctx), event, text)
 
     def _note_reply(self, thread: Place, ts: str) -> None:
         threads = self._pushed.get(Place(thread.channel).topic)

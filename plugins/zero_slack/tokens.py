@@ -3,8 +3,8 @@
 import msgspec
 
 from zero_hub.api import Context, InvalidInput
-from zero_slack.directory import Identity
-from zero_slack.web import Web
+from zero_slack.users_and_channels import Identity
+from zero_slack.web_api import Web
 
 _NEEDED = ("channels:history", "channels:read", "users:read")
 _OPTIONAL = {

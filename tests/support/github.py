@@ -16,7 +16,7 @@ import jsonschema
 import msgspec
 
 from tests.support.tools import package
-from zero_github.standin import Pull, shapes
+from zero_github.standin import Pull, rest_json
 from zero_hub.follows.poller import Poller
 from zero_hub.testing import wait_for
 
@@ -178,7 +178,7 @@ class _Root:
         self._viewer = viewer
         self._broken = broken
         self._items = {
-            shapes.node_id(item): item
+            rest_json.node_id(item): item
             for repo in github.repos
             for item in repo.items
             if not item.deleted and (viewer in repo.members or not repo.private)
@@ -193,7 +193,7 @@ class _Root:
         node = {
             "__typename": "Issue",
             "url": item.url,
-            "updatedAt": shapes.moment(item.updated),
+            "updatedAt": rest_json.moment(item.updated),
             "state": item.state.upper(),
             "comments": _connection(item.comments),
         }
@@ -234,14 +234,14 @@ class _Root:
         }
 
     def _rollup(self, pull):
-        if shapes.node_id(pull) in self._broken:
+        if rest_json.node_id(pull) in self._broken:
             raise graphql.GraphQLError("Resource not accessible by personal access token")
         runs = [run for run in pull.repo.runs if run.sha == pull.head]
         statuses = [status for status in pull.repo.statuses if status.sha == pull.head]
         ends = [(run.conclusion or "in_progress").upper() for run in runs]
         states = [status.state.upper() for status in statuses]
         contexts = [
-            {"__typename": kind, "id": str(each.id), when: shapes.moment(each.at)}
+            {"__typename": kind, "id": str(each.id), when: rest_json.moment(each.at)}
             for kind, when, group in [
                 ("CheckRun", "completedAt", runs),
                 ("StatusContext", "createdAt", statuses),

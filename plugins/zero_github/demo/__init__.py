@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 from zero_hub.api import Caller, Command, Effect, InvalidInput, Option, Result, command, hookimpl
 
 if TYPE_CHECKING:
-    from zero_github.demo.story import Beat
+    from zero_github.demo.scenario import Beat
 
 _OPENING = """\
 Real: the hub, the `zero` command, the GitHub plugin, and every message that the agent gets.
@@ -25,8 +25,8 @@ async def demo(
     ] = False,
 ) -> Result:
     """See a pull request wake a task, with no account, token or agent. Nothing is left behind."""
-    from zero_github.demo.stage import staged
-    from zero_github.demo.story import play
+    from zero_github.demo.scenario import play
+    from zero_github.demo.scratch_hub import staged
 
     if window:
         return await _in_the_window(caller)
@@ -52,8 +52,8 @@ async def demo(
 
 
 async def _in_the_window(caller: Caller) -> Result:
-    from zero_github.demo.stage import staged
-    from zero_github.demo.tour import tour
+    from zero_github.demo.in_window import tour
+    from zero_github.demo.scratch_hub import staged
 
     # This runs on the caller's side, so the process's streams are the caller's.
     if caller.json or not all(map(os.isatty, (0, 1, 2))) or caller.env.get("TERM") == "dumb":

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from zero_github.standin import shapes
-from zero_github.standin.world import ACTIONS, Issue, Pull, Repo, Review
+from zero_github.standin import rest_json
+from zero_github.standin.state import ACTIONS, Issue, Pull, Repo, Review
 
 T = TypeVar("T")
 
@@ -70,7 +70,7 @@ def route(method: str, path: str) -> Callable[[Callable[..., Reply]], None]:
 
 @route("GET", "")
 def _repository(call: Call) -> Reply:
-    return Reply(shapes.repository(call.repo))
+    return Reply(rest_json.repository(call.repo))
 
 
 @route("GET", "/collaborators/{username}/permission")
@@ -85,38 +85,38 @@ def _role(call: Call, login: str) -> Reply:
 @route("GET", "/issues/comments/{comment_id}")
 def _comment(call: Call, number: str) -> Reply:
     found = ((i, c) for i in call.repo.items for c in i.comments if str(c.id) == number)
-    return Reply(shapes.comment(*_one(found)))
+    return Reply(rest_json.comment(*_one(found)))
 
 
 @route("GET", "/pulls/comments/{comment_id}")
 def _inline_comment(call: Call, number: str) -> Reply:
     pulls = (item for item in call.repo.items if isinstance(item, Pull))
     return Reply(
-        shapes.comment(*_one((p, c) for p in pulls for c in p.inline if str(c.id) == number))
+        rest_json.comment(*_one((p, c) for p in pulls for c in p.inline if str(c.id) == number))
     )
 
 
 @route("GET", "/issues/{issue_number}")
 def _issue(call: Call, number: str) -> Reply:
-    return Reply(shapes.issue(call.issue(number)))
+    return Reply(rest_json.issue(call.issue(number)))
 
 
 @route("GET", "/issues/{issue_number}/comments")
 def _comments(call: Call, number: str) -> Reply:
     item = call.issue(number)
-    return Reply([shapes.comment(item, each) for each in item.comments])
+    return Reply([rest_json.comment(item, each) for each in item.comments])
 
 
 @route("POST", "/issues/{issue_number}/comments")
 def _post_comment(call: Call, number: str) -> Reply:
     item = call.issue(number)
-    return Reply(shapes.comment(item, item.comment(call.viewer, call.sent["body"])), 201)
+    return Reply(rest_json.comment(item, item.comment(call.viewer, call.sent["body"])), 201)
 
 
 @route("GET", "/issues/{issue_number}/events")
 def _events(call: Call, number: str) -> Reply:
     reviews = call.pull(number).reviews
-    return Reply([shapes.dismissal(each, *each.dismissal) for each in reviews if each.dismissal])
+    return Reply([rest_json.dismissal(each, *each.dismissal) for each in reviews if each.dismissal])
 
 
 @route("GET", "/pulls")
@@ -124,7 +124,7 @@ def _pulls(call: Call) -> Reply:
     owner, _, branch = call.query.get("head", "").partition(":")
     return Reply(
         [
-            shapes.listed_pull(pull)
+            rest_json.listed_pull(pull)
             for pull in reversed(call.repo.items)
             if isinstance(pull, Pull)
             and pull.branch == branch
@@ -136,39 +136,41 @@ def _pulls(call: Call) -> Reply:
 
 @route("GET", "/pulls/{pull_number}")
 def _pull(call: Call, number: str) -> Reply:
-    return Reply(shapes.pull(call.pull(number)))
+    return Reply(rest_json.pull(call.pull(number)))
 
 
 @route("GET", "/pulls/{pull_number}/reviews")
 def _reviews(call: Call, number: str) -> Reply:
     pull = call.pull(number)
-    return Reply([shapes.review(pull, each) for each in pull.reviews if call.sees(each)])
+    return Reply([rest_json.review(pull, each) for each in pull.reviews if call.sees(each)])
 
 
 @route("GET", "/pulls/{pull_number}/comments")
 def _inline_comments(call: Call, number: str) -> Reply:
     pull = call.pull(number)
-    return Reply([shapes.comment(pull, each) for each in pull.inline if call.sees(each.review)])
+    return Reply([rest_json.comment(pull, each) for each in pull.inline if call.sees(each.review)])
 
 
 @route("POST", "/pulls/{pull_number}/comments/{comment_id}/replies")
 def _post_reply(call: Call, number: str, comment: str) -> Reply:
     pull = call.pull(number)
     root = _one(each for each in pull.inline if str(each.id) == comment and not each.root)
-    return Reply(shapes.comment(pull, pull.reply(call.viewer, root, call.sent["body"])), 201)
+    return Reply(rest_json.comment(pull, pull.reply(call.viewer, root, call.sent["body"])), 201)
 
 
 @route("GET", "/commits/{ref}/check-runs")
 def _check_runs(call: Call, ref: str) -> Reply:
     sha = call.sha(ref)
-    runs = [shapes.check_run(call.repo, run) for run in reversed(call.repo.runs) if run.sha == sha]
+    runs = [
+        rest_json.check_run(call.repo, run) for run in reversed(call.repo.runs) if run.sha == sha
+    ]
     return Reply({"total_count": len(runs), "check_runs": runs}, paged="check_runs")
 
 
 @route("GET", "/commits/{ref}/status")
 def _statuses(call: Call, ref: str) -> Reply:
     sha = call.sha(ref)
-    found = [shapes.status(each) for each in call.repo.statuses if each.sha == sha]
+    found = [rest_json.status(each) for each in call.repo.statuses if each.sha == sha]
     states = {each["state"] for each in found} or {"pending"}
     state = "failure" if states & {"failure", "error"} else min(states)
     return Reply({"state": state, "total_count": len(found), "statuses": found}, paged="statuses")
@@ -180,7 +182,7 @@ def _compare(call: Call, span: str) -> Reply:
         return [*history(call.repo.commits[sha].parent), sha] if sha else []
 
     base, head = (history(call.sha(ref)) for ref in span.split("..."))
-    new = [shapes.commit(sha, call.repo.commits[sha]) for sha in head if sha not in base]
+    new = [rest_json.commit(sha, call.repo.commits[sha]) for sha in head if sha not in base]
     status = "ahead" if base[-1] in head else "diverged" if new else "behind"
     return Reply({"status": status, "total_commits": len(new), "commits": new})
 
@@ -188,13 +190,13 @@ def _compare(call: Call, span: str) -> Reply:
 @route("GET", "/actions/runs")
 def _workflow_runs(call: Call) -> Reply:
     suites = [s for s in call.repo.suites if (s.sha, s.app) == (call.query["head_sha"], ACTIONS)]
-    runs = [shapes.workflow_run(call.repo, suite) for suite in reversed(suites)]
+    runs = [rest_json.workflow_run(call.repo, suite) for suite in reversed(suites)]
     return Reply({"total_count": len(runs), "workflow_runs": runs}, paged="workflow_runs")
 
 
 @route("GET", "/actions/runs/{run_id}/jobs")
 def _jobs(call: Call, suite: str) -> Reply:
-    jobs = [shapes.job(run) for run in call.repo.runs if str(run.suite.id) == suite]
+    jobs = [rest_json.job(run) for run in call.repo.runs if str(run.suite.id) == suite]
     return Reply({"total_count": len(jobs), "jobs": jobs}, paged="jobs")
 
 

@@ -14,9 +14,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, Self
 from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 
-from zero_github.standin import shapes
+from zero_github.standin import rest_json
 from zero_github.standin.routes import ROUTES, Call, Denied, Reply
-from zero_github.standin.world import Issue, Pull, World
+from zero_github.standin.state import Issue, Pull, World
 
 TOKEN = "stand-in-token-of-alice"
 _REPO = re.compile(r"/(?:repos/([^/]+/[^/]+)|repositories/(\d+))(.*)")
@@ -190,7 +190,7 @@ class StandIn(World):
         path, mark, tail = exchange.path.partition("?")
         if path == "/user" and viewer:
             exchange.template = path
-            return Reply(shapes.user(viewer))
+            return Reply(rest_json.user(viewer))
         name, number, rest = found.groups() if (found := _REPO.fullmatch(path)) else ("", "", "")
         for repo in self.repos:
             if repo.private and viewer not in repo.members:

@@ -5,7 +5,7 @@ import sys
 import psutil
 import pytest
 
-from zero_github.demo import stage, story
+from zero_github.demo import scenario, scratch_hub
 from zero_hub.api import ZeroError
 
 
@@ -37,19 +37,17 @@ def test_a_demo_that_is_killed_clears_up(daemon):
 
 def test_the_demo_fails_if_the_task_is_not_woken(monkeypatch):
     async def play():
-        async with stage.staged() as scene:
-            async for beat in story.play(scene):
+        async with scratch_hub.staged() as scene:
+            async for beat in scenario.play(scene):
                 if beat.who == "agent":
                     scene.github.fail()
-                    monkeypatch.setattr(stage, "_PATIENCE_SECONDS", 0.2)
+                    monkeypatch.setattr(scratch_hub, "_PATIENCE_SECONDS", 0.2)
 
     with pytest.raises(ZeroError, match="turn 2 never began"):
         asyncio.run(play())
 
 
 def test_the_hub_loads_neither_the_demo_nor_pygithub():
-    code = (
-        "import sys, zero_github, zero_github.polling, zero_github.resolving; print(*sys.modules)"
-    )
+    code = "import sys, zero_github.poll.scheduler, zero_github.targets.resolve;print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True, env={}).split()
     assert not {"github", "zero_github.standin", "zero_github.demo"} & set(loaded)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from tests.support import git as repositories
 from zero_github.standin import StandIn
 from zero_github.standin.server import TOKEN
-from zero_github.targets import parse, parse_remote
+from zero_github.targets.parse import parse, parse_remote
 from zero_hub.api import Batch, Source, hookimpl
 
 

@@ -7,8 +7,8 @@ import pytest
 
 from tests.support.github import REPOSITORY, SECRET, deliver
 from tests.support.ports import listens, reserved_port
-from zero_github.deliveries import is_signed, read, topics
-from zero_github.webhook import LARGEST_DELIVERY
+from zero_github.webhook.deliveries import is_signed, read, topics
+from zero_github.webhook.listener import LARGEST_DELIVERY
 from zero_hub.testing import wait_for
 
 

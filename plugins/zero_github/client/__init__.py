@@ -1,0 +1,1 @@
+"""Talks to a GitHub host: REST, GraphQL, tokens and rate limits."""

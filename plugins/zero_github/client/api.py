@@ -1,0 +1,261 @@
+"""Requests to one GitHub host: the token, the limits, ETags, paging, and naming what went wrong."""
+
+import asyncio
+import contextlib
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+from urllib.parse import urlsplit
+
+import msgspec
+
+from zero_github.client import models
+from zero_github.client.rate_limits import RESERVE, Allowance, Quota
+from zero_github.client.tokens import Tokens
+from zero_github.cursor import Page
+from zero_github.settings import DOT_COM, GitHubSettings
+from zero_hub.api import Context, Response, Trouble, TryLater, one_line
+
+T = TypeVar("T")
+E = TypeVar("E", bound=models.Entry)
+_PAGE_SIZE = 100
+_AT_ONCE = 6  # GitHub counts a crowd of requests against its secondary limit
+_NEXT = re.compile(r'<([^>]*)>\s*;\s*rel="next"')
+_GOES_ON = "Reading goes on by itself, and nothing is lost."
+
+
+class Refused(Trouble):
+    """GitHub answered, and said no."""
+
+    def __init__(self, status: int, message: str, remedy: str) -> None:
+        super().__init__(message, remedy)
+        self.status = status
+
+
+class Limited(TryLater):
+    """A rate limit: no other request is worth trying either."""
+
+
+@dataclass(frozen=True)
+class Listing(Generic[E]):
+    sent: list[E]
+    """What is on the pages that GitHub sent."""
+    pages: list[Page]
+    unchanged: list[Page]
+
+    @property
+    def changed(self) -> bool:
+        return len(self.unchanged) < len(self.pages)
+
+    def lacks(self, ids: Iterable[int]) -> set[int]:
+        """Those that are on none of its pages, as far as that can be told."""
+        sent = {each.id for each in self.sent}
+        spans = [page.ids for page in self.unchanged]
+        return {n for n in set(ids) - sent if not any(low <= n <= high for low, high in spans)}
+
+
+class Api:
+    def __init__(self, host: str, url: str, ctx: Context) -> None:
+        self.host = host
+        self.url = url
+        self.quota = Quota()
+        self.token = ""
+        self._ctx = ctx
+        self._tokens = Tokens(host, ctx)
+        self._viewer: str | None = None
+        self._in_flight = asyncio.Semaphore(_AT_ONCE)
+
+    async def sign_in(self) -> None:
+        """Take up the token that is in force now."""
+        token = await self._tokens.get()
+        if token != self.token:
+            self.token, self.quota, self._viewer = token, Quota(), None
+
+    @property
+    def how_to_sign_in(self) -> str:
+        where = "" if self.host == DOT_COM else f" --hostname {self.host}"
+        return f"`gh auth login{where}` or `zero auth {self._tokens.secret}`"
+
+    async def viewer(self) -> str:
+        """The token's login, in lower case. An app's token has none."""
+        if self._viewer is None and self.token:
+            try:
+                self._viewer = (await self.get("/user", models.User)).login.lower()
+            except Refused as refusal:
+                if refusal.status == 401:
+                    raise
+                self._viewer = ""
+        return self._viewer or ""
+
+    async def get(self, path: str, kind: type[T]) -> T:
+        return decode(await self.rest(path), kind)
+
+    async def pages(
+        self, path: str, kind: type[Iterable[E]], known: Sequence[Page] = ()
+    ) -> Listing[E]:
+        """Ask about every page of a list. A full first page stays the same as the list grows."""
+        sent: list[E] = []
+        pages: list[Page] = []
+        unchanged: list[Page] = []
+        path, _, query = path.partition("?")
+        query = f"{query}&per_page={_PAGE_SIZE}".lstrip("&")
+        asked = set()
+        while query and query not in asked:
+            asked.add(query)
+            before = known[len(pages)] if len(pages) < len(known) else Page("")
+            response = await self.rest(f"{path}?{query}", before.etag)
+            # Only the link's query is used, so that no link can lead the token elsewhere.
+            link = _NEXT.search(response.headers.get("link", ""))
+            after = urlsplit(link[1]).query if link else ""
+            if response.status == 304:
+                pages.append(Page(before.etag, after or before.next, before.ids))
+                unchanged.append(before)
+            else:
+                entries = list(decode(response, kind))
+                sent += entries
+                ids = [each.id for each in entries]
+                # A 304 for a last page that is full would hide that another now follows.
+                etag = response.headers.get("etag", "") if after or len(ids) < _PAGE_SIZE else ""
+                pages.append(Page(etag, after, (min(ids, default=0), max(ids, default=0))))
+            query = pages[-1].next
+        return Listing(sent, pages, unchanged)
+
+    async def whole(
+        self, path: str, kind: type[Iterable[E]], known: Sequence[Page] = ()
+    ) -> Listing[E]:
+        """Like `pages`, with every page if any has changed."""
+        listing = await self.pages(path, kind, known)
+        return await self.pages(path, kind) if listing.changed and listing.unchanged else listing
+
+    async def rest(self, path: str, etag: str = "", *, tail: int = 0) -> Response:
+        headers = _headers(self.token) | ({"if-none-match": etag} if etag else {})
+        async with self._in_flight:
+            now, allowance = self._ctx.now(), self.quota.rest
+            if allowance.under(RESERVE, now):
+                raise self._spent(allowance)
+            self._obey()
+            self.quota.sent(now)
+            response = await self._ctx.request(
+                "GET", self.url + path, headers=headers, limit=tail or 20 << 20, tail=bool(tail)
+            )
+            return self._checked(response, allowance)
+
+    async def graphql(self, query: str, **variables: object) -> tuple[Any, list[Any]]:
+        """The data and the errors, of which GitHub may send both."""
+        self._obey()
+        response = await self._ctx.request(
+            "POST",
+            f"{self.url.removesuffix('/v3')}/graphql",
+            headers=_headers(self.token),
+            json={"query": query, "variables": variables},
+        )
+        answer = decode(self._checked(response, self.quota.graphql), _Answer)
+        errors = answer.errors or []
+        if any(str(error.get("type")).startswith("RATE_LIMIT") for error in errors):
+            if self.quota.graphql.under(RESERVE, self._ctx.now()):
+                raise self._spent(self.quota.graphql)
+            raise self._slow_down(response.headers.get("retry-after", ""))
+        if answer.data is None:
+            said = one_line(str(errors[0].get("message"))) if errors else "no data"
+            raise TryLater(f"{self.host} could not answer a GraphQL query: {said}")
+        return answer.data, errors
+
+    def failure(self, status: int, said: str, retry_after: str = "") -> Trouble | TryLater:
+        """What a status that is not success means, and what to do about it."""
+        if status == 429 or (status == 403 and (retry_after or "rate limit" in said.lower())):
+            return self._slow_down(retry_after)
+        if status >= 500 or status == 408:
+            after = int(retry_after) if retry_after.isdecimal() else None
+            return TryLater(f"{self.host} is failing (HTTP {status}).", _GOES_ON, after=after)
+        sign_in = self.how_to_sign_in
+        if status == 401:
+            self._tokens.refused()
+            problem = "refused the token" if self.token else "needs a token"
+            remedy = f"Give the hub a good one with {sign_in}. One in its environment comes first."
+            return Refused(status, f"{self.host} {problem} (HTTP 401).", remedy)
+        if status == 404:
+            remedy = (
+                "Check the link, and that the token may read the repository."
+                if self.token
+                else f"Check the link. A private repository needs a token: {sign_in}."
+            )
+            return Refused(status, "It does not exist, or cannot be seen (HTTP 404).", remedy)
+        if status == 410:
+            return Refused(status, "It was deleted (HTTP 410).", "End it with `zero unfollow`.")
+        return Refused(
+            status,
+            f"{self.host} refused (HTTP {status}): {one_line(said).rstrip('.') or 'no reason'}.",
+            f"Check the token's permissions, or give another with {sign_in}.",
+        )
+
+    def _checked(self, response: Response, allowance: Allowance) -> Response:
+        now = self._ctx.now()
+        allowance.note(response.headers)
+        if response.status < 300 or response.status == 304:
+            self.quota.passed(now)
+            return response
+        retry_after = response.headers.get("retry-after", "")
+        spent = response.headers.get("x-ratelimit-remaining") == "0"
+        if response.status in (403, 429) and spent and not retry_after:
+            raise self._spent(allowance)
+        said = ""
+        with contextlib.suppress(TryLater):
+            said = decode(response, models.Message).message
+        raise self.failure(response.status, said, retry_after)
+
+    def _obey(self) -> None:
+        if wait := self.quota.blocked_for(self._ctx.now()):
+            raise self._paused(wait)
+
+    def _slow_down(self, retry_after: str) -> Limited:
+        return self._paused(self.quota.block(retry_after, self._ctx.now()))
+
+    def _paused(self, wait: float) -> Limited:
+        return Limited(f"{self.host} asked for a pause (a rate limit).", _GOES_ON, after=wait)
+
+    def _spent(self, allowance: Allowance) -> Limited:
+        wait = allowance.until_reset(self._ctx.now())
+        more = "" if self.token else f" A token has a far larger one: {self.how_to_sign_in}."
+        return Limited(
+            f"The hourly rate limit on {self.host} is {'nearly ' if allowance.remaining else ''}"
+            "used up.",
+            f"Reading goes on when it resets, and nothing is lost.{more}",
+            after=wait,
+        )
+
+
+class _Answer(msgspec.Struct):
+    data: dict[str, Any] | None = None
+    errors: list[dict[str, Any]] | None = None
+
+
+def decode(response: Response, kind: type[T]) -> T:
+    try:
+        return msgspec.json.decode(response.body, type=kind)
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        response.json()  # raises the better message, if it is not JSON at all
+        raise TryLater(
+            f"{response.url.partition('?')[0]} answered with JSON of the wrong shape: {error}.",
+            "Check `github.hosts` in config.yaml, and any proxy in the way.",
+        ) from None
+
+
+async def whose(token: str, ctx: Context) -> str:
+    """Try a token before it is stored."""
+    settings = ctx.settings(GitHubSettings)
+    hosts = [name.lower() for name in settings.hosts if name.lower().endswith(".ghe.com")]
+    host = hosts[0] if hosts and DOT_COM not in settings.hosts else DOT_COM
+    api = Api(host, settings.api_url(host) or "", ctx)
+    api.token = token
+    try:
+        return f"It is {(await api.get('/user', models.User)).login}'s on {host}."
+    except Refused as refusal:
+        if refusal.status == 403:  # an app's token is good, and belongs to no user
+            return ""
+        raise Trouble(refusal.message, "Check that it is whole and has not expired.") from None
+
+
+def _headers(token: str) -> dict[str, str]:
+    signed = {"authorization": f"Bearer {token}"} if token else {}
+    return {"accept": "application/vnd.github+json", **signed}

@@ -1,0 +1,134 @@
+"""GraphQL: one cheap question about many topics, and review threads, which REST does not have."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+
+from zero_github.client.api import Api, Refused
+from zero_github.client.rate_limits import LOW
+from zero_github.cursor import Cursor, digest
+from zero_hub.api import Context, TryLater, ZeroError
+
+# Three connections for each of 40 nodes is 120, which GitHub rounds to one point.
+_PROBE_SIZE = 40
+PROBE = """query Probe($ids: [ID!]!) { nodes(ids: $ids) {
+  ... on PullRequest { url updatedAt state isDraft headRefOid baseRefName reviewDecision
+    comments(last: 1) { totalCount } reviews(last: 1) { totalCount nodes { state } }
+    statusCheckRollup { state contexts(last: 1) {
+      checkRunCountsByState { state count } statusContextCountsByState { state count }
+      nodes { ... on CheckRun { id completedAt } ... on StatusContext { id createdAt } } } } }
+  ... on Issue { url updatedAt issueState: state comments(last: 1) { totalCount } } } }"""
+# GitHub works out `mergeable` when it is asked, which takes time, and gives up after ten seconds.
+_SLOW_SIZE = 20
+SLOW = """query Slow($ids: [ID!]!) { nodes(ids: $ids) { ... on PullRequest { mergeable
+  reviewThreads(first: 100) { totalCount nodes { id isResolved } } } } }"""
+THREADS = """query Threads($id: ID!, $after: String) { node(id: $id) { ... on PullRequest {
+  reviewThreads(first: 100, after: $after) { pageInfo { hasNextPage endCursor }
+    nodes { id isResolved path line resolvedBy { login }
+      comments(first: 1) { nodes { fullDatabaseId url } } } } } } }"""
+_AFTER_REFUSAL = 600
+_AFTER_FAILURE = 60
+
+
+@dataclass(frozen=True, slots=True)
+class Thread:
+    id: str
+    resolved: bool
+    path: str
+    line: int | None
+    by: str
+    root: int
+    url: str
+
+
+class Gate:
+    def __init__(self, api: Api, ctx: Context) -> None:
+        self._api = api
+        self._ctx = ctx
+        self._shut_until: dict[str, float] = {}
+        """By query, so that a slow one that times out does not stop the quick one."""
+
+    def is_open(self, query: str = PROBE) -> bool:
+        now = self._ctx.now()
+        return (
+            bool(self._api.token)
+            and now >= self._shut_until.get(query, 0)
+            and not self._api.quota.graphql.under(LOW, now)
+        )
+
+    async def fingerprints(self, nodes: Sequence[str]) -> dict[str, str]:
+        """For each node that GitHub told all about, a text that changes when the node does."""
+        found = await self._nodes(PROBE, nodes, _PROBE_SIZE)
+        return {node: digest(msgspec.json.encode(data).decode()) for node, data in found.items()}
+
+    async def out_of_date(self, cursors: Mapping[str, Cursor]) -> list[str]:
+        """The topics whose conflicts or resolved threads are not as their cursors have them."""
+        found = await self._nodes(SLOW, [c.item.node for c in cursors.values()], _SLOW_SIZE)
+        return [
+            topic
+            for topic, cursor in cursors.items()
+            if cursor.item.node in found and _differs(found[cursor.item.node], cursor)
+        ]
+
+    async def threads(self, node: str) -> list[Thread]:
+        threads: list[Thread] = []
+        after = None
+        while True:
+            data, errors = await self._ask(THREADS, id=node, after=after)
+            page = (data.get("node") or {}).get("reviewThreads")
+            if errors or not page:
+                raise TryLater(f"{self._api.host} gave only a part of the review threads.")
+            threads += [_thread(each) for each in page["nodes"] if each["comments"]["nodes"]]
+            if not page["pageInfo"]["hasNextPage"]:
+                return threads
+            after = page["pageInfo"]["endCursor"]
+
+    async def _nodes(self, query: str, nodes: Sequence[str], size: int) -> dict[str, Any]:
+        found: dict[str, Any] = {}
+        unique = list(dict.fromkeys(nodes))
+        for ids in (unique[start : start + size] for start in range(0, len(unique), size)):
+            if not self.is_open(query):
+                break
+            try:
+                data, errors = await self._ask(query, ids=ids)
+            except ZeroError:
+                break  # REST reads these, and names any trouble
+            places = [(error.get("path") or [])[1:2] for error in errors]
+            if [] not in places:  # an error that names no node casts doubt on all
+                answers = enumerate(zip(ids, data.get("nodes") or [], strict=False))
+                found |= {node: each for n, (node, each) in answers if each and [n] not in places}
+        return found
+
+    async def _ask(self, query: str, **variables: object) -> tuple[Any, list[Any]]:
+        try:
+            return await self._api.graphql(query, **variables)
+        except ZeroError as error:
+            refused = isinstance(error, Refused) and error.status != 401
+            wait = _AFTER_REFUSAL if refused else _AFTER_FAILURE
+            for each in (PROBE, SLOW, THREADS) if refused else (query,):
+                self._shut_until[each] = self._ctx.now() + wait
+            self._ctx.log.debug("GraphQL is set aside for %d s: %s", wait, error.message)
+            raise
+
+
+def _differs(node: Any, cursor: Cursor) -> bool:
+    item = cursor.item
+    conflict = {"CONFLICTING": item.head, "MERGEABLE": ""}.get(node.get("mergeable"))
+    if item.state == "open" and conflict not in (None, item.conflict):
+        return True
+    threads = node.get("reviewThreads") or {"totalCount": 0, "nodes": []}
+    if cursor.threads is None or threads["totalCount"] > len(threads["nodes"]):
+        return True
+    known = cursor.threads
+    return any(each["isResolved"] != known.get(each["id"], 0) % 2 for each in threads["nodes"])
+
+
+def _thread(node: Any) -> Thread:
+    first = node["comments"]["nodes"][0]
+    by = (node["resolvedBy"] or {}).get("login", "")
+    root = int(first["fullDatabaseId"] or 0)
+    return Thread(
+        node["id"], node["isResolved"], node["path"], node["line"], by, root, first["url"]
+    )

@@ -1,0 +1,37 @@
+"""Finds the token for a host, in the order that `gh` does."""
+
+import asyncio
+
+from zero_github.git_and_gh import output
+from zero_github.settings import run_by_github
+from zero_hub.api import Context
+
+_ASK_GH_EVERY = 600
+_ASK_AGAIN = 30
+
+
+class Tokens:
+    def __init__(self, host: str, ctx: Context) -> None:
+        self.secret = "github" if run_by_github(host) else "github-enterprise"
+        self._host = host
+        self._ctx = ctx
+        self._from_gh = ""
+        self._good_until = 0.0
+        self._asking = asyncio.Lock()
+
+    async def get(self) -> str:
+        if token := self._ctx.secret(self.secret):
+            return token
+        async with self._asking:
+            if self._ctx.now() >= self._good_until:
+                argv = ["gh", "auth", "token", "--hostname", self._host]
+                # A locked keyring must not turn a private repository into a missing one.
+                self._from_gh = await output(self._ctx.env, *argv) or self._from_gh
+                self._ctx.conceal(self._from_gh)
+                self._good_until = self._ctx.now() + (
+                    _ASK_GH_EVERY if self._from_gh else _ASK_AGAIN
+                )
+        return self._from_gh
+
+    def refused(self) -> None:
+        self._good_until = 0

@@ -1,0 +1,1 @@
+"""Decides when to read a topic, and reads it."""

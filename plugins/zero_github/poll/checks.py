@@ -1,0 +1,110 @@
+"""Reads a commit's check runs and statuses, and the evidence for each failure."""
+
+import asyncio
+import contextlib
+from urllib.parse import quote
+
+from zero_github.client import models
+from zero_github.client.api import Api, Refused
+from zero_github.cursor import Checks, Item, Workflow
+from zero_github.events import check_events
+from zero_github.events.check_events import Check, Evidence
+from zero_github.text import failing_part
+from zero_hub.api import ZeroError
+
+_LOGS_IN_A_READ = 10
+_LOG_BYTES = 512 << 10
+_EVIDENCE_SECONDS = 20
+
+
+async def read_runs(
+    api: Api, repo: str, ref: str, state: Checks, *, retry: bool
+) -> list[Check] | None:
+    """None if nothing has changed. `state` is updated only once all has been read."""
+    if retry or not state.denied:
+        path = f"/repos/{repo}/commits/{quote(ref)}/check-runs"
+        try:
+            listing = await api.whole(path, models.CheckRuns, state.pages.get("runs", ()))
+        except Refused as refusal:
+            if refusal.status != 403:
+                raise
+            state.pages.pop("runs", None)
+            state.denied = True
+        else:
+            await _learn_workflows(api, repo, listing.sent, state)
+            state.pages.pop("workflows", None)
+            state.pages["runs"], state.denied = listing.pages, False
+            return (
+                check_events.from_runs(listing.sent, state.workflows) if listing.changed else None
+            )
+    # A fine-grained token may not read check runs, and may well read Actions.
+    try:
+        path = f"/repos/{repo}/actions/runs?head_sha={quote(ref)}"
+        flows = await api.whole(path, models.WorkflowRuns, state.pages.get("workflows", ()))
+    except Refused:
+        return None
+    state.pages["workflows"] = flows.pages
+    return check_events.from_workflow_runs(flows.sent) if flows.changed else None
+
+
+async def read_statuses(api: Api, repo: str, ref: str, state: Checks) -> list[Check] | None:
+    path = f"/repos/{repo}/commits/{quote(ref)}/status"
+    try:
+        listing = await api.whole(path, models.Statuses, state.pages.get("statuses", ()))
+    except Refused as refusal:
+        if refusal.status == 404:  # a server with no statuses at all: the commit is known to exist
+            return None
+        raise
+    state.pages["statuses"] = listing.pages
+    return check_events.from_statuses(listing.sent) if listing.changed else None
+
+
+async def gather_evidence(api: Api, item: Item, failed: list[Check]) -> dict[str, Evidence]:
+    """By the check's key. A failure is news without it, so what cannot be had is left out."""
+    logs: dict[str, str] = {}
+    on_base: set[str] = set()
+
+    async def read_log(check: Check) -> None:
+        with contextlib.suppress(ZeroError):
+            if job := check.job or await _failed_job(api, item.repo, check.workflow_run):
+                path = f"/repos/{item.repo}/actions/jobs/{job}/logs"
+                logs[check.key] = failing_part((await api.rest(path, tail=_LOG_BYTES)).text)
+
+    async def read_base() -> None:
+        with contextlib.suppress(ZeroError):
+            found: list[Check] = []
+            if any(check.key[0] == check_events.STATUS for check in failed):
+                found += await read_statuses(api, item.repo, item.base, Checks()) or ()
+            if any(check.key[0] == check_events.RUN and not check.workflow_run for check in failed):
+                found += await read_runs(api, item.repo, item.base, Checks(), retry=True) or ()
+            on_base.update(check.kin for check in found if check.outcome == "failed")
+
+    wanted = failed[:_LOGS_IN_A_READ] if api.token else []  # logs always need a token
+    with contextlib.suppress(TimeoutError):
+        async with asyncio.timeout(_EVIDENCE_SECONDS):
+            await asyncio.gather(read_base(), *map(read_log, wanted))
+    return {check.key: Evidence(logs.get(check.key, ""), check.kin in on_base) for check in failed}
+
+
+async def _learn_workflows(api: Api, repo: str, runs: list[models.CheckRun], state: Checks) -> None:
+    suites = {
+        run.check_suite.id
+        for run in runs
+        if run.check_suite and run.app and run.app.slug == check_events.ACTIONS
+    }
+    if suites <= state.workflows.keys():
+        return
+    known: dict[int, Workflow] = {}
+    with contextlib.suppress(Refused):
+        path = f"/repos/{repo}/actions/runs?head_sha={quote(runs[0].head_sha)}"
+        for run in (await api.pages(path, models.WorkflowRuns)).sent:
+            known[run.check_suite_id] = Workflow(run.workflow_id, run.event, run.name or "")
+    # What is known of a suite never changes, or its checks would get new keys.
+    state.workflows = {suite: known.get(suite) for suite in suites} | state.workflows
+
+
+async def _failed_job(api: Api, repo: str, run: int) -> int:
+    if not run:
+        return 0
+    jobs = (await api.pages(f"/repos/{repo}/actions/runs/{run}/jobs", models.Jobs)).sent
+    return next((job.id for job in jobs if job.conclusion == "failure"), 0)

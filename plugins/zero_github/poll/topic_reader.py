@@ -1,0 +1,208 @@
+"""One read of one topic, by conditional REST.
+
+Each part moves its own share of the cursor, and only when it has been read whole. So a part that
+fails neither holds up the others nor skips anything.
+"""
+
+import asyncio
+import contextlib
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from functools import partial
+from typing import TypeVar
+
+from zero_github.client import models
+from zero_github.client.api import Api, Refused, decode
+from zero_github.client.graphql import THREADS
+from zero_github.client.hosts import Host
+from zero_github.cursor import Checks, Cursor, News
+from zero_github.events import check_events, comment_events, item_events
+from zero_github.poll import checks
+from zero_github.poll.comments import Conversation
+from zero_github.targets.parse import Target
+from zero_hub.api import Response, Trouble, TryLater, ZeroError
+
+T = TypeVar("T")
+_NO_CHECK_RUNS = (
+    "The token may not read check runs, as is usual for a fine-grained one. Actions workflows and "
+    "commit statuses are followed where it may read those. For the rest, use a classic token: {}."
+)
+
+
+class Depth(Enum):
+    LIGHT = auto()
+    """The item and its checks, and the lists only if the item says that they moved."""
+    USUAL = auto()
+    SWEEP = auto()
+    """All but the item, which is known to be as it was: this finds silent edits."""
+    FULL = auto()
+    """Also the review threads, and what the token was refused before."""
+
+
+async def find(api: Api, target: Target) -> tuple[models.Issue, Response]:
+    """Pull requests and issues share their numbers, and a link may give the wrong kind."""
+    try:
+        response = await api.rest(f"/repos/{target.repo}/pulls/{target.number}")
+        return decode(response, models.Pull), response
+    except Refused as refusal:
+        if refusal.status not in (403, 404):
+            raise
+        response = await api.rest(f"/repos/{target.repo}/issues/{target.number}")
+        issue = decode(response, models.Issue)
+        if issue.html_url.rpartition("/")[0].endswith("/pull"):
+            raise
+        return issue, response
+
+
+async def begin(host: Host, target: Target) -> Cursor:
+    found, response = await find(host.api, target)
+    trusted = await host.trust.has_standing(found, target.repo, item_events.privacy(found))
+    summary = item_events.summarise(found, target, None, trusted=trusted)
+    return Cursor(summary, response.headers.get("etag", ""), changed=found.updated_at.timestamp())
+
+
+@dataclass
+class Reading:
+    host: Host
+    target: Target
+    cursor: Cursor
+    depth: Depth
+    now: float
+    lull: float
+    """How long checks must stay ended to be believed, as a job is listed only once it starts."""
+    first: bool = False
+    news: News = field(default_factory=News)
+    failures: dict[str, ZeroError] = field(default_factory=dict)
+    """By part: what should pass, or is no fault of that part. Other trouble is a gap."""
+    _last: News = field(default_factory=News)
+
+    async def run(self) -> None:
+        cursor, target = self.cursor, self.target
+        if not self.first and self.depth is not Depth.SWEEP:
+            await self._item()
+        is_pull = bool(cursor.item.head)
+        moved = cursor.listed != cursor.item.stamp or cursor.item.state == "merged"
+        lists = self.depth is not Depth.LIGHT or moved or bool(cursor.unmatched)
+        conversation = Conversation(self.host, target, cursor, self.first)
+        if moved:
+            conversation.doubt_last_pages()
+        parts = []
+        if lists and not target.inline:
+            parts.append(self._part("comments", conversation.comments))
+        if lists and is_pull and not target.comment:
+            parts.append(self._part("reviews", conversation.reviews))
+        if is_pull and target.whole:
+            parts.append(self._checks())
+        for news in await asyncio.gather(*parts):
+            self.news.add(news or News())
+        if moved and not (self.first or self.news.events):  # the lists may lag behind the item
+            conversation.doubt_last_pages()
+        if lists:
+            cursor.listed = "" if self.failures else cursor.item.stamp
+        if is_pull and not target.comment and self.depth is Depth.FULL:
+            await self._threads()
+        self.news.add(self._last)
+
+    @property
+    def _root(self) -> str:
+        return f"/repos/{self.cursor.item.repo}"
+
+    async def _part(self, name: str, read: Callable[[], Awaitable[T]]) -> T | None:
+        if name in self.cursor.gaps and self.depth in (Depth.LIGHT, Depth.USUAL):
+            return None  # each refusal is charged
+        try:
+            found = await read()
+        except TryLater as failure:
+            self.failures[name] = failure
+        except Trouble as trouble:
+            if isinstance(trouble, Refused) and trouble.status == 401:
+                self.failures[name] = trouble
+            else:
+                self.cursor.gaps[name] = f"Its {name} cannot be read. {trouble}"
+        else:
+            self.cursor.gaps.pop(name, None)
+            return found
+        return None
+
+    async def _item(self) -> None:
+        cursor, api, old = self.cursor, self.host.api, self.cursor.item
+        path = f"{self._root}/{'pulls' if old.head else 'issues'}/{old.number}"
+        response = await api.rest(path, cursor.etag)
+        if response.status == 304:
+            return
+        found = decode(response, models.Pull if old.head else models.Issue)
+        voice = await self.host.trust.voice(found, old.repo, item_events.privacy(found))
+        new = item_events.summarise(found, self.target, old, trusted=voice.trusted)
+        if self.target.whole:
+            if isinstance(found, models.Pull) and new.head != old.head:
+                compared = await self._compare(old.head, new.head)
+                self.news.events.append(item_events.pushed(cursor, new, found, compared))
+                cursor.pushed = self.now
+            self.news.add(item_events.changes(old, new, found, cursor.serial, ours=voice.ours))
+            viewer = await api.viewer() if old.assignees != new.assignees else ""
+            if turns := list(item_events.standing(old, new, found, cursor, viewer)):
+                self.news.events += turns
+                cursor.turned = self.now
+        if isinstance(found, models.Pull) and found.merged and old.state != "merged":
+            self._last = News(
+                [item_events.merged(new, found, await api.viewer())], ["checks", "conflict"]
+            )
+        cursor.item, cursor.etag = new, response.headers.get("etag", "")
+
+    async def _compare(self, before: str, after: str) -> models.Comparison | None:
+        with contextlib.suppress(ZeroError):
+            path = f"{self._root}/compare/{before}...{after}"
+            return await self.host.api.get(path, models.Comparison)
+        return None
+
+    async def _threads(self) -> None:
+        cursor = self.cursor
+        if not cursor.inline and "reviews" in cursor.pages:
+            cursor.threads = cursor.threads or {}
+        elif self.host.gate.is_open(THREADS):
+            with contextlib.suppress(ZeroError):  # the slow query asks for another try
+                threads = await self.host.gate.threads(cursor.item.node)
+                flips, changed = comment_events.flipped(cursor.threads or {}, threads)
+                self.news.events += [
+                    comment_events.settled(thread, flips[thread.id], cursor.item, self.now)
+                    for thread in (changed if cursor.threads is not None else ())
+                    if self.target.inline in (0, thread.root)
+                ]
+                cursor.threads = flips
+
+    async def _checks(self) -> News | None:
+        cursor, api, pull = self.cursor, self.host.api, self.cursor.item
+        if pull.state == "merged" and not self.first:
+            return None
+        if cursor.checks.sha != pull.head:
+            cursor.checks = Checks(pull.head, denied=cursor.checks.denied)
+        state, pages = cursor.checks, dict(cursor.checks.pages)
+        where, retry = (api, pull.repo, pull.head, state), self.depth in (Depth.SWEEP, Depth.FULL)
+        runs, statuses = await asyncio.gather(
+            self._part("check runs", partial(checks.read_runs, *where, retry=retry)),
+            self._part("statuses", partial(checks.read_statuses, *where)),
+        )
+        cursor.gaps.pop("checks", None)
+        if state.denied:
+            cursor.gaps["checks"] = _NO_CHECK_RUNS.format(api.how_to_sign_in)
+        now, failed = check_events.advance(
+            state.seen, {check_events.RUN: runs, check_events.STATUS: statuses}
+        )
+        if self.failures.keys() & {"check runs", "statuses"} and not failed:
+            state.pages = pages  # "all passed" cannot be said of a half
+            return None
+        before, state.seen = state.seen, now
+        if self.first:
+            return None
+        first_time = [check for check in failed if now[check.key].failures == 1]
+        evidence = await checks.gather_evidence(api, pull, first_time)
+        known = [(check, evidence.get(check.key, check_events.Evidence())) for check in failed]
+        some = bool(cursor.gaps.keys() & {"checks", "check runs", "statuses"})
+        news = check_events.news(before, now, known, pull, cursor.serial, partial=some)
+        if now != before:
+            state.ended = self.now if check_events.verdict(now) in ("passed", "cancelled") else 0
+        elif state.ended and self.now >= state.ended + self.lull:
+            state.ended = 0
+            news.hurry.append(check_events.ending_of(pull.head))
+        return news

@@ -1,0 +1,1 @@
+"""`zero reply`: posts comments and resolves threads."""

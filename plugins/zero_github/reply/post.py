@@ -1,0 +1,95 @@
+"""`zero reply`: finds the place, and has `writer` post there."""
+
+import contextlib
+import sys
+from dataclasses import replace
+
+import msgspec
+
+from zero_github.client.api import Api
+from zero_github.client.graphql import Thread
+from zero_github.client.hosts import Hosts
+from zero_github.cursor import load, ref_of
+from zero_github.events import item_events
+from zero_github.events.comment_events import comment_key, thread_key
+from zero_github.poll.topic_reader import find
+from zero_github.reply import writer
+from zero_github.targets.parse import of_topic
+from zero_hub.api import Context, Event, InvalidInput, Posted, ZeroError, format_duration
+from zero_hub.api.agents import Program, communicate, describe_exit, run_briefly
+
+_LONGEST_COMMENT = 65_536
+
+
+async def reply(
+    topic: str, event: Event, text: str, hosts: Hosts, ctx: Context, *, resolve: bool
+) -> Posted:
+    target, ref = of_topic(topic), ref_of(event)
+    host = await hosts.get(target.host)
+    api = host.api
+    if not api.token:
+        raise ZeroError("Replying needs a token.", f"Give one with {api.how_to_sign_in}.")
+    if len(text) > _LONGEST_COMMENT:
+        raise InvalidInput(f"GitHub takes {_LONGEST_COMMENT:,} characters at most.", "Shorten it.")
+    if resolve and not ref.root:
+        raise InvalidInput("Only a thread on the diff can be resolved.", "Leave out --resolve.")
+    stored = next((f.cursor for f in await ctx.follows() if f.topic == topic), None)
+    cursor = load(stored) if stored else None
+    repo, number, node = target.repo, target.number, ""
+    if cursor:
+        repo, number, node = cursor.item.repo, cursor.item.number, cursor.item.node
+    # A write does not follow a rename, and there may have been one since the last read.
+    with contextlib.suppress(ZeroError) if cursor else contextlib.nullcontext():
+        found, _ = await find(api, replace(target, repo=repo, number=number))
+        (repo, number), node = item_events.home(found, repo, number), found.node_id
+
+    thread: Thread | None = None
+    if resolve:  # found first, so that a failure here has posted nothing
+        thread = next((t for t in await host.gate.threads(node) if t.root == ref.root), None)
+        if thread is None:
+            raise InvalidInput("That thread is no longer there.", "Nothing was posted.")
+
+    keys, url = [], event.url
+    if text.strip():
+        if target.comment:
+            # An issue's comments are flat: it is the link that puts this one in the thread.
+            anchor = comment_key(target.comment, inline=False)
+            text += f"\n\nIn reply to {event.url.partition('#')[0]}#{anchor}"
+        post = writer.Post(repo, number, text, ref.root)
+        posted = await _write(api, ctx, post, "Look at the page before you try again.")
+        keys, url = [comment_key(posted.id, inline=bool(ref.root))], posted.url
+    if thread and not thread.resolved:
+        if_failed = "The thread is not resolved." + (
+            f" The reply was posted: {url}" if keys else ""
+        )
+        try:
+            await _write(api, ctx, writer.Resolve(thread.id), if_failed)
+        except ZeroError as error:
+            if not keys:
+                raise
+            return Posted(keys, url, unfinished=error)
+        flips = (cursor.threads or {}).get(thread.id, 0) if cursor else 0
+        keys += [thread_key(thread.id, flips + 1)] if flips % 2 == 0 else []
+    return Posted(keys, url)
+
+
+async def _write(
+    api: Api, ctx: Context, write: writer.Post | writer.Resolve, if_failed: str
+) -> writer.Written:
+    if wait := api.quota.blocked_for(ctx.now()):
+        remedy = f"Try again in {format_duration(wait)}. {if_failed}"
+        raise ZeroError(f"{api.host} asked for a pause (a rate limit).", remedy)
+    # The rest stays, for the proxies and certificates that it may name.
+    env = {k: v for k, v in ctx.env.items() if not k.endswith("_TOKEN") and api.token not in v}
+    order = msgspec.json.encode(writer.Order(api.url, api.token, write)).decode()
+    async with run_briefly(Program((sys.executable, "-P", writer.__file__), env)) as process:
+        printed, errors = await communicate(process, order)
+    if process.returncode:
+        raise ZeroError(describe_exit("PyGithub", process.returncode, errors), if_failed)
+    outcome: writer.Outcome = msgspec.json.decode(printed, type=writer.Outcome)
+    if isinstance(outcome, writer.Declined):
+        cause = api.failure(outcome.status, outcome.said, outcome.retry_after)
+        raise ZeroError(f"GitHub did not take it. {cause.message}", if_failed)
+    if isinstance(outcome, writer.Unanswered):
+        raise ZeroError(f"No answer from {api.host}: {outcome.why}.", if_failed)
+    return outcome

@@ -1,0 +1,170 @@
+"""The stand-in's things as REST answers. They hold a part of GitHub's fields, and no others."""
+
+import time
+import zlib
+from typing import Any
+
+from zero_github.standin.state import Comment, Commit, Issue, Pull, Repo, Review, Run, Status, Suite
+
+Json = dict[str, Any]
+
+
+def moment(at: float) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(at))
+
+
+def node_id(item: Issue) -> str:
+    return f"{'PR' if isinstance(item, Pull) else 'I'}_{item.id}"
+
+
+def user(login: str | None) -> Json | None:
+    return {"login": login, "type": "Bot" if login.endswith("[bot]") else "User"} if login else None
+
+
+def repository(repo: Repo) -> Json:
+    return {
+        "id": repo.id,
+        "full_name": repo.name,
+        "private": repo.private,
+        "stargazers_count": repo.stars,
+    }
+
+
+def issue(item: Issue) -> Json:
+    return {
+        **_authored(item.repo, item.author or "ghost", item.body),
+        "id": item.id,
+        "node_id": node_id(item),
+        "number": item.number,
+        "html_url": item.url,
+        "state": item.state,
+        "title": item.title,
+        "created_at": moment(item.created),
+        "updated_at": moment(item.updated),
+        "comments": len(item.comments),
+        "labels": [{"name": name} for name in item.labels],
+        "assignees": [user(login) for login in item.assignees],
+    }
+
+
+def pull(item: Pull) -> Json:
+    home = repository(item.repo)
+    fork = {**home, "full_name": f"{item.author}/fork"}
+    return {
+        **issue(item),
+        "head": {"ref": item.branch, "sha": item.head, "repo": fork if item.fork else home},
+        "base": {"ref": item.base, "sha": item.repo.main, "repo": home},
+        "draft": item.draft,
+        "merged": item.merged_by is not None,
+        "merged_at": item.merged_at and moment(item.merged_at),
+        "merged_by": user(item.merged_by),
+        "mergeable": item.mergeable,
+        "review_comments": sum(
+            c.review is not None and c.review.at is not None for c in item.inline
+        ),
+    }
+
+
+def listed_pull(item: Pull) -> Json:
+    return {key: pull(item)[key] for key in ("number", "state", "head", "html_url")}
+
+
+def comment(item: Issue, said: Comment) -> Json:
+    shape = {
+        **_authored(item.repo, said.author, said.body),
+        "id": said.id,
+        "html_url": item.link(said),
+        "created_at": moment(said.created),
+        "updated_at": moment(said.updated),
+    }
+    if said.review is None:
+        return shape
+    return {
+        **shape,
+        "pull_request_review_id": said.review.id,
+        "path": said.path,
+        "line": said.line,
+        "original_line": said.line,
+        "diff_hunk": f"@@ -{said.line},0 +{said.line},1 @@\n+line {said.line} of {said.path}",
+        **({"in_reply_to_id": said.root} if said.root else {}),
+    }
+
+
+def review(item: Pull, said: Review) -> Json:
+    return {
+        **_authored(item.repo, said.author, said.body),
+        "id": said.id,
+        "html_url": item.link(said),
+        "state": said.state,
+        **({"submitted_at": moment(said.at)} if said.at else {}),
+    }
+
+
+def dismissal(of: Review, by: str, why: str | None) -> Json:
+    dismissed = {"review_id": of.id, "dismissal_message": why}
+    return {
+        "id": of.id,
+        "event": "review_dismissed",
+        "actor": user(by),
+        "dismissed_review": dismissed,
+    }
+
+
+def commit(sha: str, made: Commit) -> Json:
+    author, committer = ({"date": moment(at)} for at in (made.authored, made.committed))
+    return {
+        "sha": sha,
+        "commit": {"message": made.message, "author": author, "committer": committer},
+    }
+
+
+def check_run(repo: Repo, run: Run) -> Json:
+    return {
+        **job(run),
+        "head_sha": run.sha,
+        "completed_at": moment(run.at) if run.conclusion else None,
+        "html_url": f"{_run_url(repo, run.suite)}/job/{run.id}",
+        "output": {"title": None, "summary": run.summary or None, "text": None},
+        "app": {"slug": run.suite.app},
+        "check_suite": {"id": run.suite.id},
+    }
+
+
+def job(run: Run) -> Json:
+    status = "completed" if run.conclusion else "in_progress"
+    return {"id": run.id, "name": run.name, "status": status, "conclusion": run.conclusion}
+
+
+def workflow_run(repo: Repo, suite: Suite) -> Json:
+    ends = {run.conclusion for run in repo.runs if run.suite == suite}
+    worst = next((end for end in (None, "failure", "cancelled") if end in ends), "success")
+    return {
+        "id": suite.id,
+        "name": suite.workflow,
+        "workflow_id": zlib.crc32(suite.workflow.encode()),
+        "check_suite_id": suite.id,
+        "event": "pull_request",
+        "status": "completed" if worst else "in_progress",
+        "conclusion": worst,
+        "html_url": _run_url(repo, suite),
+    }
+
+
+def status(said: Status) -> Json:
+    return {
+        "id": said.id,
+        "context": said.context,
+        "state": said.state,
+        "description": said.description or None,
+        "target_url": said.url or f"https://ci.example.com/{said.id}",
+        "created_at": moment(said.at),
+    }
+
+
+def _authored(repo: Repo, login: str | None, body: str) -> Json:
+    association = "MEMBER" if login in repo.members else "NONE"
+    return {"user": user(login), "author_association": association, "body": body}
+
+
+def _run_url(repo: Repo, suite: Suite) -> str:
+    return f"https://{repo.world.host}/{repo.name}/actions/runs/{suite.id}"

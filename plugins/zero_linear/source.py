@@ -1,0 +1,85 @@
+"""Finding, polling and answering an issue."""
+
+from datetime import UTC, datetime
+
+import msgspec
+
+from zero_hub.api import (
+    Batch,
+    Context,
+    Doings,
+    Event,
+    InvalidInput,
+    Posted,
+    Trouble,
+    TryLater,
+    ZeroError,
+    format_duration,
+)
+from zero_linear import LinearSettings
+from zero_linear.events import Cursor, Ref, advance
+from zero_linear.graphql import COMMENT, RESOLVE, ask
+from zero_linear.issues import EVER, fetch
+from zero_linear.show_issue import summary
+
+
+async def resolve(key: str, workspace: str, ctx: Context) -> str:
+    follows = await ctx.follows()
+    try:
+        issue = await fetch(key, ctx, datetime.fromtimestamp(ctx.now(), UTC), workspace)
+    except (Trouble, TryLater):
+        # One that cannot be read can still be unfollowed.
+        if any(follow.topic == f"linear:{key}" for follow in follows):
+            return f"linear:{key}"
+        raise
+    # It may be followed under the identifier that it had before a move.
+    same = (follow.topic for follow in follows if issue.id in (follow.cursor or ""))
+    return next(same, f"linear:{issue.identifier}")
+
+
+async def poll(topic: str, stored: str | None, ctx: Context) -> Batch:
+    before = msgspec.json.decode(stored, type=Cursor) if stored else None
+    key, since = (before.id, before.since) if before else (topic.removeprefix("linear:"), EVER)
+    issue = await fetch(key, ctx, since)
+    events, cursor = advance(before, issue)
+    settings = ctx.settings(LinearSettings)
+    topics = {topic, *(follow.topic for follow in await ctx.follows())}
+    shared = 3600 * len(topics) / settings.requests_per_hour
+    slowed = f"; read every {format_duration(shared)} to share Linear's rate limit"
+    return Batch(
+        events,
+        msgspec.json.encode(cursor).decode(),
+        summary(issue),
+        names=[issue.identifier],
+        wait=max(settings.poll_seconds, shared),
+        done=bool(issue.ending),
+        detail=issue.state.name + (slowed if shared > settings.poll_seconds else ""),
+    )
+
+
+async def reply(event: Event, text: str, ctx: Context, *, resolve: bool) -> Posted:
+    ref = msgspec.json.decode(event.ref, type=Ref)
+    issue, thread = ref.issue, ref.thread
+    if resolve and not thread:
+        raise InvalidInput("Only a comment's thread can be resolved.", "Leave out --resolve.")
+    posted = Posted([])
+    # Resolving goes first: it can be done twice, so any failure leaves nothing to repeat.
+    if resolve:
+        resolved = await ask(RESOLVE, {"thread": thread}, ctx)
+        posted = Posted([], resolved["commentResolve"]["comment"]["url"])
+    if text.strip():
+        try:
+            made = await ask(COMMENT, {"issue": issue, "thread": thread or None, "body": text}, ctx)
+        except TryLater as error:
+            if error.after is not None:  # a rate limit, which posts nothing
+                raise
+            unsure = "The reply may have been posted; look before you send it again."
+            raise ZeroError(error.message, unsure) from None
+        comment = made["commentCreate"]["comment"]
+        posted = Posted([comment["id"]], comment["url"])
+    return posted
+
+
+def made_by(event: Event, doings: Doings) -> bool | None:
+    at = msgspec.json.decode(event.ref, type=Ref).posted
+    return bool(at) and doings.posted(event.body, at, event.key)

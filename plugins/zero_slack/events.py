@@ -1,0 +1,73 @@
+"""Messages as events, and a thread as the state that a new follower is given."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from zero_hub.api import Event, shorten
+from zero_slack.cursor import Changes
+from zero_slack.links import Place
+from zero_slack.markup import mentions, readable
+from zero_slack.messages import Message
+from zero_slack.users_and_channels import Directory
+
+_MENTIONS_NAMED = 20
+_REPLIES_SHOWN = 5
+_SHOWN_CHARACTERS = 1000
+
+
+@dataclass
+class Telling:
+    directory: Directory
+    place: Place
+
+    async def events(self, changes: Changes, edits: int) -> list[Event]:
+        keys = [(message, message.ts) for message in changes.new]
+        keys += [(m, f"{m.ts}/{edits}/{m.fingerprint()}") for m in changes.edited]
+        return [await self._event(*each) for each in sorted(keys, key=lambda each: each[1])]
+
+    async def state(self, messages: Sequence[Message] = ()) -> str:
+        channel = await self.directory.channel(self.place.channel)
+        if not self.place.root:
+            return f"Messages in {channel.title}, and replies in its recent threads."
+        spoken = [m for _, m in sorted({m.ts: m for m in messages}.items()) if m.markup()]
+        replies = [message for message in spoken if message.ts != self.place.root]
+        lines = [f"A thread in {channel.title}."]
+        for message in spoken[: len(spoken) - len(replies)]:
+            lines.append(await self._line(message))
+        if len(replies) > _REPLIES_SHOWN:
+            lines.append(f"(Earlier replies are left out; these are the last {_REPLIES_SHOWN}.)")
+        return "\n".join(lines + [await self._line(m) for m in replies[-_REPLIES_SHOWN:]])
+
+    async def _event(self, message: Message, key: str) -> Event:
+        author = await self.directory.author(message)
+        where = (await self.directory.channel(self.place.channel)).title
+        thread = Place(self.place.channel, message.root)
+        if key != message.ts:
+            what = f"edited a message in {where}"
+        elif message.root != message.ts:
+            what = f"replied in a thread in {where}"
+        else:
+            what = f"wrote in {where}"
+        return Event(
+            key,
+            f"{author.name} {what}",
+            await self._text(message),
+            author.name,
+            thread.permalink((await self.directory.identity()).url, message.ts),
+            trusted=author.trusted,
+            subject=message.ts,
+            maybe_own=author.own,
+            ref=f"{thread.topic} {message.ts}",
+            shared=f"{self.place.channel}/{message.ts}",
+        )
+
+    async def _line(self, message: Message) -> str:
+        author = await self.directory.author(message)
+        if not author.trusted:
+            return "(A message from a guest or an outsider is left out.)"
+        return f"{author.name}: {shorten(await self._text(message), _SHOWN_CHARACTERS)}"
+
+    async def _text(self, message: Message) -> str:
+        markup = message.markup()
+        wanted = mentions(markup)[:_MENTIONS_NAMED]
+        return readable(markup, {each: await self.directory.name(each) for each in wanted})

@@ -1,0 +1,67 @@
+"""Reads runs of messages, page by page."""
+
+from dataclasses import dataclass, field
+
+import msgspec
+
+from zero_hub.api import TryLater
+from zero_slack.errors import Waiting
+from zero_slack.links import Place
+from zero_slack.messages import Message
+from zero_slack.web_api import Web
+
+HISTORY = "conversations.history"
+REPLIES = "conversations.replies"
+_PAGE = 200
+
+
+@dataclass
+class _Progress:
+    place: Place
+    floor: str
+    messages: list[Message] = field(default_factory=list)
+    page: str = ""
+
+
+class Pages:
+    """A read that the rate limit cuts short goes on where it stopped, or it might never end."""
+
+    def __init__(self, web: Web) -> None:
+        self._web = web
+        self._cut_short: dict[tuple[str | None, str], _Progress] = {}
+
+    async def after(self, place: Place, floor: str, topic: str | None) -> list[Message]:
+        """Every message after `floor`, and perhaps others, in no order."""
+        method = REPLIES if place.root else HISTORY
+        progress = self._cut_short.pop((topic, method), None)
+        if progress is None or (progress.place, progress.floor) != (place, floor):
+            progress = _Progress(place, floor)
+        while True:
+            try:
+                messages, progress.page = await self.one(place, topic, floor, progress.page)
+            except Waiting:
+                if topic and progress.page:
+                    self._cut_short[topic, method] = progress
+                raise
+            progress.messages += messages
+            if not progress.page:
+                return progress.messages
+
+    async def one(
+        self, place: Place, topic: str | None, floor: str = "0", page: str = "", size: int = _PAGE
+    ) -> tuple[list[Message], str]:
+        """One page, and the cursor of the next if there is one."""
+        method = REPLIES if place.root else HISTORY
+        answer = await self._web.call(
+            method,
+            topic,
+            channel=place.channel,
+            ts=place.root,
+            oldest=floor != "0" and floor,
+            limit=size,
+            cursor=page,
+        )
+        try:
+            return msgspec.convert(answer.data.get("messages"), list[Message]), answer.next_page
+        except msgspec.ValidationError as error:
+            raise TryLater(f"Slack's answer to {method} cannot be read: {error}.") from None

@@ -1,0 +1,35 @@
+"""`zero reply`."""
+
+from html import escape
+
+from zero_hub.api import Event, InvalidInput, Posted, TryLater
+from zero_slack.errors import Waiting
+from zero_slack.links import Place
+from zero_slack.poller import Workspace
+
+REPLY_CHARACTERS = 4000  # Slack's advised limit, past which it may split or cut a message
+
+
+async def reply(workspace: Workspace, event: Event, text: str) -> Posted:
+    # Escaped, so that `<!channel>` in an agent's words pings nobody.
+    literal = escape(text, quote=False)
+    if len(literal) > REPLY_CHARACTERS:
+        raise InvalidInput(
+            f"A Slack reply has {REPLY_CHARACTERS:,} characters at most, and this comes to "
+            f"{len(literal):,}.",
+            "Shorten it, or send it in parts.",
+        )
+    thread = Place.of(event.ref.partition(" ")[0])
+    site = (await workspace.directory.identity()).url
+    try:
+        answer = await workspace.web.call(
+            "chat.postMessage", channel=thread.channel, thread_ts=thread.root, text=literal
+        )
+    except Waiting:
+        raise
+    except TryLater as error:
+        raise TryLater(
+            error.message, "The reply may have been posted; look before you send it again."
+        ) from None
+    ts = answer.data["ts"]
+    return Posted([ts], thread.permalink(site, ts), [thread.topic, Place(thread.channel).topic])

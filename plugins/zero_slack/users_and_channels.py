@@ -1,0 +1,157 @@
+"""Who and what is in the token's workspace, and who has standing there."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+
+from zero_hub.api import Context, NotFound, one_line
+from zero_slack.errors import Refused
+from zero_slack.messages import Message
+from zero_slack.web_api import Web
+
+_FRESH_SECONDS = 600
+_UNKNOWN = ("user_not_found", "user_not_visible", "channel_not_found", "not_in_channel")
+
+
+class Identity(msgspec.Struct, frozen=True):
+    """Whose the token is."""
+
+    url: str = "https://slack.com/"
+    team: str = ""
+    user: str = ""
+    team_id: str = ""
+    user_id: str = ""
+    bot_id: str | None = None
+    enterprise_id: str | None = None
+
+
+@dataclass(frozen=True)
+class Author:
+    name: str
+    trusted: bool
+    own: bool = False
+    """Whether it is the token's own account."""
+
+
+@dataclass(frozen=True)
+class Channel:
+    id: str
+    name: str
+    """Empty for a direct message, or if the token may not look."""
+    public: bool
+    found: bool
+
+    @property
+    def title(self) -> str:
+        if self.name:
+            return f"#{self.name}"
+        return "a direct message" if self.id.startswith("D") else self.id
+
+
+def has_standing(user: dict[str, Any], me: Identity) -> bool:
+    """Full members of the workspace or of its Enterprise organisation have. Guests have not."""
+    if any(map(user.get, ("is_restricted", "is_ultra_restricted", "is_stranger"))):
+        return False
+    enterprise = (user.get("enterprise_user") or {}).get("enterprise_id")
+    same_enterprise = enterprise is not None and enterprise == me.enterprise_id
+    return user.get("team_id") == me.team_id or same_enterprise
+
+
+class Directory:
+    def __init__(self, web: Web, ctx: Context) -> None:
+        self.gap = ""
+        """Why people cannot be looked up, if they cannot."""
+        self._web = web
+        self._now = ctx.now
+        self._identity: Identity | None = None
+        self._known: dict[str, tuple[float, dict[str, Any]]] = {}
+
+    async def identity(self) -> Identity:
+        if self._identity is None:
+            self._identity = msgspec.convert((await self._web.call("auth.test")).data, Identity)
+        return self._identity
+
+    async def author(self, message: Message) -> Author:
+        me, bot = await self.identity(), message.bot_profile
+        own = message.user == me.user_id or (bool(me.bot_id) and message.bot_id == me.bot_id)
+        user = await self._look_up("user", message.user) if message.user else {}
+        if user:
+            trusted = has_standing(user, me)
+        else:
+            team = (bot and bot.team_id) or message.team or me.team_id
+            a_bot = bool(message.bot_id) and not (message.user and self.gap)
+            trusted = a_bot and team in (me.team_id, me.enterprise_id)
+        who = message.user or message.bot_id or "unknown"
+        name = _name(user) or one_line(message.username or (bot and bot.name) or who, 60)
+        # Anyone can take any name, and held text is released by author.
+        return Author(name, True, own) if trusted or own else Author(f"{name} ({who})", False)
+
+    async def name(self, mention: str) -> str:
+        """The name for `@U…` or `#C…`. A private channel's and an outsider's are not passed on."""
+        if mention.startswith("#"):
+            channel = await self.channel(mention[1:])
+            return channel.name if channel.public else channel.id
+        user = await self._look_up("user", mention[1:])
+        return _name(user) if user and has_standing(user, await self.identity()) else mention[1:]
+
+    async def channel(self, channel: str, *, fresh: bool = False) -> Channel:
+        if fresh:
+            self._known.pop(channel, None)
+        found = await self._look_up("channel", channel)
+        direct = found.get("is_im") or found.get("is_mpim")
+        public = bool(found) and not (direct or found.get("is_private") or found.get("is_group"))
+        name = "" if direct else one_line(found.get("name") or "")
+        return Channel(channel, name, public, bool(found))
+
+    async def find(self, name: str) -> str:
+        """The id of the channel with this name."""
+        for kind in ("public_channel", "private_channel"):
+            try:
+                if found := await self._search(kind, name):
+                    return found
+            except Refused as error:
+                if kind == "public_channel" or error.reason != "missing_scope":
+                    raise
+        raise NotFound(
+            f"The Slack token sees no channel #{name} in {(await self.identity()).team}.",
+            "Check the name, or give the channel's link.",
+        )
+
+    async def _search(self, kind: str, name: str) -> str | None:
+        page = ""
+        while True:
+            answer = await self._web.call(
+                "conversations.list", types=kind, exclude_archived="true", limit=999, cursor=page
+            )
+            for channel in answer.data.get("channels") or ():
+                if channel.get("name") == name:
+                    return str(channel["id"])
+            if not (page := answer.next_page):
+                return None
+
+    async def _look_up(self, kind: str, key: str) -> dict[str, Any]:
+        """Empty if Slack will not say. Any passing failure is raised, so nothing is guessed."""
+        now = self._now()
+        if key in self._known and now - self._known[key][0] < _FRESH_SECONDS:
+            return self._known[key][1]
+        method = "users.info" if kind == "user" else "conversations.info"
+        try:
+            found: dict[str, Any] = (await self._web.call(method, **{kind: key})).data[kind]
+        except Refused as error:
+            if error.reason not in (*_UNKNOWN, "missing_scope"):
+                raise
+            if kind == "user" and error.reason == "missing_scope":
+                self.gap = f"People's messages are held, as guests cannot be told apart. {error}"
+                return {}
+            found = {}
+        if kind == "user":
+            self.gap = ""
+        self._known = {k: v for k, v in self._known.items() if now - v[0] < _FRESH_SECONDS}
+        self._known[key] = now, found
+        return found
+
+
+def _name(user: dict[str, Any]) -> str:
+    shown = (user.get("profile") or {}).get("display_name")
+    return one_line(shown or user.get("real_name") or user.get("name") or "", 60)

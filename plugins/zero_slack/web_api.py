@@ -1,0 +1,107 @@
+"""Calls to Slack's Web API with one token, within its rate limits."""
+
+import asyncio
+import functools
+import logging
+import ssl
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass
+from http.client import HTTPException
+from typing import Any
+
+from slack_sdk import WebClient
+from slack_sdk.errors import SlackApiError
+
+from zero_hub.api import Context, TryLater, ZeroError
+from zero_slack import SlackSettings
+from zero_slack.errors import Waiting, refusal
+from zero_slack.rate_limits import Pace
+
+_TIMEOUT_SECONDS = 15
+_RETRY_SECONDS = 30
+SILENT = logging.Logger("silent", logging.CRITICAL)
+"""Failures are reported as a follow's trouble. The libraries would log each retry, with tickets."""
+
+
+@dataclass(frozen=True)
+class Answer:
+    data: dict[str, Any]
+    scopes: frozenset[str] | None
+    """The token's scopes, if Slack said."""
+
+    @property
+    def next_page(self) -> str:
+        return (self.data.get("response_metadata") or {}).get("next_cursor") or ""
+
+
+@functools.cache
+def tls() -> ssl.SSLContext:
+    """The hub's other requests trust these certificates, and loading them for each call is slow."""
+    import httpx
+
+    return httpx.create_ssl_context()
+
+
+class Web:
+    def __init__(self, token: str, ctx: Context, secret: str = "slack") -> None:
+        settings = ctx.settings(SlackSettings)
+        self.client = WebClient(
+            token,
+            settings.api_url.rstrip("/") + "/",
+            _TIMEOUT_SECONDS,
+            ssl=tls() if settings.api_url.startswith("https:") else None,
+            logger=SILENT,
+            retry_handlers=[],  # its own retry could post a reply twice
+        )
+        self.client.proxy = None  # urllib then finds the proxy itself, and heeds NO_PROXY
+        self.paces: dict[str, Pace] = defaultdict(lambda: Pace(settings.requests_per_minute))
+        self._now = ctx.now
+        self._secret = secret
+
+    async def call(self, method: str, topic: str | None = None, /, **params: object) -> Answer:
+        """With a `topic` the call takes its turn, and raises `Waiting` until that comes."""
+        pace = self.paces[method]
+        if wait := pace.take(topic, self._now()):
+            raise Waiting(method, wait, topic)
+        given = {name: value for name, value in params.items() if value}
+        try:
+            response = await asyncio.to_thread(self.client.api_call, method, params=given)
+        except SlackApiError as error:
+            failure = self._failure(method, topic, error.response)
+            if isinstance(failure, Waiting):
+                pace.refused(topic, self._now(), failure.seconds)
+            raise failure from None
+        except (OSError, HTTPException, UnicodeError) as error:
+            raise TryLater(
+                f"Cannot reach {self.client.base_url}: {getattr(error, 'reason', error)}.",
+                "Check the network.",
+            ) from None
+        if not isinstance(response.data, dict):
+            raise self._failure(method, topic, response)
+        scopes = _header(response, "x-oauth-scopes")
+        return Answer(response.data, frozenset(scopes.replace(",", " ").split()) or None)
+
+    def keep_places(self, followed: Collection[str]) -> None:
+        """A topic that is no longer followed would hold up its queue for ever."""
+        for pace in self.paces.values():
+            pace.queue = [topic for topic in pace.queue if topic in followed]
+
+    def _failure(self, method: str, topic: str | None, response: Any) -> ZeroError:
+        data = response.data if isinstance(response.data, dict) else {}
+        reason, status = str(data.get("error") or ""), response.status_code
+        if status == 429 or reason in ("ratelimited", "rate_limited"):
+            asked = _header(response, "retry-after")
+            seconds = max(int(asked), 1) if asked.isdecimal() else _RETRY_SECONDS
+            return Waiting(method, seconds, topic)
+        # For a body that is not JSON, the library makes up a sentence as the error.
+        if status >= 500 or not reason.isidentifier():
+            return TryLater(
+                f"{self.client.base_url}{method} gave no answer of Slack's (status {status}).",
+                "If this lasts, check `slack.api_url` and any proxy or sign-in page in the way.",
+            )
+        return refusal(method, reason, str(data.get("needed") or ""), self._secret)
+
+
+def _header(response: Any, name: str) -> str:
+    return next((str(v) for k, v in response.headers.items() if k.lower() == name), "")
