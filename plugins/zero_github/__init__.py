@@ -24,7 +24,7 @@ from zero_hub.api import (
 )
 
 if TYPE_CHECKING:
-    from zero_github.poll.scheduler import Polling
+    from zero_github.poll.scheduler import PollScheduler
 
 
 class GitHub(Source):
@@ -35,7 +35,7 @@ class GitHub(Source):
     example = "https://github.com/OWNER/REPO/pull/12"
 
     def __init__(self) -> None:
-        self._started: Polling | None = None
+        self._started: PollScheduler | None = None
 
     def claim(self, target: str) -> str | None:
         from zero_github.targets.parse import parse
@@ -49,40 +49,40 @@ class GitHub(Source):
             return None
         from zero_github.targets.resolve import resolve
 
-        return await resolve(target, caller, self._polling(ctx).hosts, ctx)
+        return await resolve(target, caller, self._scheduler(ctx).hosts, ctx)
 
     async def prepare(self, cursors: Mapping[str, str | None], ctx: Context) -> None:
-        await self._polling(ctx).prepare(cursors)
+        await self._scheduler(ctx).prepare(cursors)
 
     async def poll(self, topic: str, cursor: str | None, ctx: Context) -> Batch:
-        return await self._polling(ctx).poll(topic, cursor)
+        return await self._scheduler(ctx).poll(topic, cursor)
 
     async def reply(
         self, topic: str, event: Event, text: str, ctx: Context, *, resolve: bool = False
     ) -> Posted:
         from zero_github.reply.post import reply
 
-        return await reply(topic, event, text, self._polling(ctx).hosts, ctx, resolve=resolve)
+        return await reply(topic, event, text, self._scheduler(ctx).hosts, ctx, resolve=resolve)
 
     async def made_by(self, event: Event, doings: Doings, ctx: Context) -> bool | None:
         from zero_github.attribution import made_by
 
         return await made_by(event, doings, ctx)
 
-    def _polling(self, ctx: Context) -> "Polling":
+    def _scheduler(self, ctx: Context) -> "PollScheduler":
         if self._started is None:
-            from zero_github.poll.scheduler import Polling
+            from zero_github.poll.scheduler import PollScheduler
 
-            self._started = Polling(ctx)
+            self._started = PollScheduler(ctx)
         # The hub paces its retries by this.
         self.interval = ctx.settings(GitHubSettings).poll_seconds
         return self._started
 
 
 async def _check_token(token: str, ctx: Context) -> str:
-    from zero_github.client.api import whose
+    from zero_github.client.api import check_token
 
-    return await whose(token, ctx)
+    return await check_token(token, ctx)
 
 
 @hookimpl

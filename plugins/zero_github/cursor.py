@@ -1,4 +1,4 @@
-"""What is remembered of a topic between reads: enough to tell what changed, and no bodies."""
+"""What is remembered of a topic between reads: enough to tell what changed, but no text."""
 
 import hashlib
 from dataclasses import dataclass, field
@@ -9,21 +9,21 @@ from msgspec import Struct
 
 from zero_hub.api import Event
 
-Outcome = Literal["running", "passed", "failed", "cancelled"]
+CheckOutcome = Literal["running", "passed", "failed", "cancelled"]
 DELETED = ""
-"""In place of a comment's digest."""
+"""Stored in place of a deleted comment's digest."""
 
 
-class Page(Struct, frozen=True, array_like=True):
+class SeenPage(Struct, frozen=True, array_like=True):
     """An ETag covers one page. `next` is the query of the page after it."""
 
     etag: str
     next: str = ""
     ids: tuple[int, int] = (0, 0)
-    """The lowest and the highest on it."""
+    """The lowest and the highest id on the page."""
 
 
-class Item(Struct, frozen=True, omit_defaults=True):
+class SeenItem(Struct, frozen=True, omit_defaults=True):
     """The pull request or issue itself."""
 
     node: str
@@ -33,7 +33,7 @@ class Item(Struct, frozen=True, omit_defaults=True):
     state: Literal["open", "closed", "merged"]
     title: str
     body: str
-    """A digest."""
+    """A digest of the description."""
     author: str
     trusted: bool
     stamp: str
@@ -59,37 +59,37 @@ class SeenReview(Struct, frozen=True, array_like=True):
 
 class SeenCheck(Struct, frozen=True, array_like=True):
     name: str
-    outcome: Outcome
+    outcome: CheckOutcome
     attempt: str
     failures: int = 0
-    """Since it last passed."""
+    """How often it has failed since it last passed."""
 
 
-class Workflow(Struct, frozen=True, array_like=True):
+class SeenWorkflow(Struct, frozen=True, array_like=True):
     id: int
     event: str
     name: str
 
 
-class Checks(Struct, omit_defaults=True):
-    """Of one commit."""
+class SeenChecks(Struct, omit_defaults=True):
+    """The checks of one commit, as they were last read."""
 
     sha: str = ""
     seen: dict[str, SeenCheck] = {}
-    workflows: dict[int, Workflow | None] = {}
-    """By check suite."""
-    pages: dict[str, list[Page]] = {}
+    workflows: dict[int, SeenWorkflow | None] = {}
+    """The workflow of each check suite, by the suite's id."""
+    pages: dict[str, list[SeenPage]] = {}
     denied: bool = False
     """The token may not read check runs, so workflow runs stand in for them."""
     ended: float = 0
     """When they were found to have ended with no failure, until a later read has confirmed it."""
 
 
-class Cursor(Struct, omit_defaults=True):
-    item: Item
+class GitHubCursor(Struct, omit_defaults=True):
+    item: SeenItem
     etag: str = ""
     serial: int = 0
-    """Counts the reads that found news. In a key, it makes a state that comes back news again."""
+    """Counts the reads that found events. Event keys hold it, so a state that returns is new."""
     changed: float = 0
     turned: float = 0
     """When a change of state, draft, base, labels or assignees was last found."""
@@ -99,19 +99,19 @@ class Cursor(Struct, omit_defaults=True):
     """The GraphQL fingerprint that this cursor is known to be up to date with."""
     listed: str = ""
     """The item's stamp when its comments and reviews were last read in full."""
-    pages: dict[str, list[Page]] = {}
+    pages: dict[str, list[SeenPage]] = {}
     comments: dict[int, str] = {}
     inline: dict[int, str] = {}
     unmatched: list[int] = []
     """Inline comments that were put off once, as their review was not listed yet."""
     reviews: dict[int, SeenReview] = {}
     threads: dict[str, int] | None = None
-    """How often each thread has changed sides: odd is resolved. None until they can be read."""
-    checks: Checks = msgspec.field(default_factory=Checks)
+    """How often each thread was resolved or reopened, so odd is resolved. None until first read."""
+    checks: SeenChecks = msgspec.field(default_factory=SeenChecks)
     gaps: dict[str, str] = {}
 
 
-class Ref(Struct, frozen=True, omit_defaults=True):
+class EventRef(Struct, frozen=True, omit_defaults=True):
     """What an event carries for `zero reply`, and for telling whether the task caused it."""
 
     kind: Literal["words", "push", "merge", "thread", "standing", "other"] = "other"
@@ -129,39 +129,39 @@ class Ref(Struct, frozen=True, omit_defaults=True):
     made: float = 0
     """When that commit was made, if it was never rewritten."""
     moves: tuple[str, ...] = ()
-    """What changed in its standing, in the words of `gh`: `close`, `--add-label bug`."""
+    """For a state change (stored as the kind "standing"), its `gh` form: `--add-label bug`."""
     viewer: str = ""
-    """Whom `@me` means in those."""
+    """The login that `@me` means in `moves`."""
     ours: bool = False
     """Whether the author is the token's own user."""
     edit: bool = False
 
 
 @dataclass
-class News:
+class EventChanges:
     events: list[Event] = field(default_factory=list)
     withdraw: list[str] = field(default_factory=list)
     hurry: list[str] = field(default_factory=list)
 
-    def add(self, other: "News") -> None:
+    def add(self, other: "EventChanges") -> None:
         self.events += other.events
         self.withdraw += other.withdraw
         self.hurry += other.hurry
 
 
 def digest(text: str) -> str:
-    """Short, and the same however the text's spaces and line ends fall."""
+    """A short hash that ignores differences in white space."""
     words = " ".join(text.split()).encode(errors="replace")
     return hashlib.blake2b(words, digest_size=6).hexdigest()
 
 
-def dump(value: Cursor | Ref) -> str:
+def dump(value: GitHubCursor | EventRef) -> str:
     return msgspec.json.encode(value).decode()
 
 
-def load(text: str) -> Cursor:
-    return msgspec.json.decode(text, type=Cursor)
+def load(text: str) -> GitHubCursor:
+    return msgspec.json.decode(text, type=GitHubCursor)
 
 
-def ref_of(event: Event) -> Ref:
-    return msgspec.json.decode(event.ref or "{}", type=Ref)
+def ref_of(event: Event) -> EventRef:
+    return msgspec.json.decode(event.ref or "{}", type=EventRef)

@@ -1,4 +1,4 @@
-"""Brief questions to `gh` and `git`."""
+"""Runs short `git` and `gh` commands for their output."""
 
 import asyncio
 from collections.abc import Mapping

@@ -18,38 +18,40 @@ _CODE_OR_COMMENT = re.compile(
     re.DOTALL | re.MULTILINE,
 )
 _TIMESTAMP = re.compile(r"^\d{4}-\d\d-\d\dT[\d:.]+Z ?", re.MULTILINE)
-_TELLING = re.compile(r"\b(FAIL(ED)?|\w*Error|error|panic(ked)?|fatal)\b")
+_LIKELY_CAUSE = re.compile(r"\b(FAIL(ED)?|\w*Error|error|panic(ked)?|fatal)\b")
 _ERROR = "##[error]"
 _LOG_LINES = 40
 _LOG_CHARACTERS = 2500
 _HUNK_LINES = 6
 
 
-def legible(text: str) -> str:
+def strip_invisible(text: str) -> str:
     return _INVISIBLE.sub("", plain(text))
 
 
-def visible(markdown: str | None) -> str:
+def visible_text(markdown: str | None) -> str:
     """Leave out what a reader of the page would not see, and so could not have vetted."""
-    return _CODE_OR_COMMENT.sub(_shown, legible(markdown or "")).strip()
+    return _CODE_OR_COMMENT.sub(_shown, strip_invisible(markdown or "")).strip()
 
 
 def hunk_end(hunk: str) -> str:
     """A diff hunk ends at the line that the comment is on."""
-    return "\n".join(shorten(line, 200) for line in legible(hunk).split("\n")[-_HUNK_LINES:])
+    return "\n".join(
+        shorten(line, 200) for line in strip_invisible(hunk).split("\n")[-_HUNK_LINES:]
+    )
 
 
-def place(path: str, line: int | None, *, foreign: bool, start: int | None = None) -> str:
+def file_and_line(path: str, line: int | None, *, foreign: bool, start: int | None = None) -> str:
     """A stranger names their own files, so a name that could be a sentence is left out."""
     if foreign and not re.fullmatch(r"[\w./-]{1,100}", path, re.ASCII):
         path = "a file"
     span = f"{start}-{line}" if start and start != line else line
-    return shorten(legible(path), 150) + (f":{span}" if line else "")
+    return shorten(strip_invisible(path), 150) + (f":{span}" if line else "")
 
 
-def failing_part(log: str) -> str:
+def log_excerpt(log: str) -> str:
     """The end of the step that failed in an Actions log, without times, colours and markers."""
-    lines = _TIMESTAMP.sub("", legible(log)).rstrip().split("\n")
+    lines = _TIMESTAMP.sub("", strip_invisible(log)).rstrip().split("\n")
     errors = [n for n, line in enumerate(lines) if line.startswith(_ERROR)]
     if errors:
         steps = [n for n, line in enumerate(lines) if line.startswith("##[group]Run ")]
@@ -65,12 +67,12 @@ def failing_part(log: str) -> str:
     while sum(map(len, kept)) + len(kept) > _LOG_CHARACTERS:
         del kept[0]
     # A crowded digest keeps only the start of a body, so the likeliest cause goes there.
-    causes = [line for line in lines if _TELLING.search(line) and "exit code" not in line]
+    causes = [line for line in lines if _LIKELY_CAUSE.search(line) and "exit code" not in line]
     lead = [line for line in causes[-2:] if line not in kept[:5]]
     return "\n".join([*lead, "…", *kept] if lead else kept)
 
 
-def answers(text: str, anchor: int, author: str, original: str) -> bool:
+def is_reply_to(text: str, anchor: int, author: str, original: str) -> bool:
     """Whether a comment on an issue links another, quotes it or mentions its author."""
     mention = rf"|(?<![\w/])@{re.escape(author)}(?![\w-])" if author else ""
     if re.search(rf"issuecomment-{anchor}(?!\d){mention}", text, re.I):

@@ -1,40 +1,42 @@
-"""Who has standing in a repository."""
+"""Decides whether an author is trusted, or their text must be held."""
 
 from dataclasses import dataclass
 from urllib.parse import quote
 
 from zero_github.client import models
-from zero_github.client.api import Api, Refused
+from zero_github.client.api import ApiRefusal, GitHubApi
 from zero_github.settings import GitHubSettings
 from zero_hub.api import Context
 
-_STANDING = ("OWNER", "MEMBER", "COLLABORATOR")
+_TRUSTED_ASSOCIATIONS = ("OWNER", "MEMBER", "COLLABORATOR")
 _REMEMBER_SECONDS = 3600
 
 
 @dataclass(frozen=True, slots=True)
-class Voice:
+class AuthorTrust:
     trusted: bool
     ours: bool
     """Whether it is the token's own user."""
 
 
-class Trust:
-    def __init__(self, api: Api, ctx: Context) -> None:
+class TrustChecker:
+    def __init__(self, api: GitHubApi, ctx: Context) -> None:
         self._api = api
         self._ctx = ctx
         self._answers: dict[str, bool] = {}
         self._since = 0.0
 
-    async def voice(self, text: models.Authored, repo: str, private: bool | None) -> Voice:
-        trusted = await self.has_standing(text, repo, private)
-        return Voice(trusted, trusted and text.login.lower() == await self._api.viewer())
+    async def author_trust(
+        self, text: models.AuthoredText, repo: str, private: bool | None
+    ) -> AuthorTrust:
+        trusted = await self.is_trusted(text, repo, private)
+        return AuthorTrust(trusted, trusted and text.login.lower() == await self._api.viewer())
 
-    async def has_standing(self, text: models.Authored, repo: str, private: bool | None) -> bool:
-        """The free tests come first. `private` is None where it has to be asked."""
+    async def is_trusted(self, text: models.AuthoredText, repo: str, private: bool | None) -> bool:
+        """Tests that need no request come first. `private` is None if it is not known yet."""
         listed = self._ctx.settings(GitHubSettings).trusted
         user = text.user
-        if private or text.author_association in _STANDING:
+        if private or text.author_association in _TRUSTED_ASSOCIATIONS:
             return True
         if user and (
             user.type == "Bot"
@@ -57,12 +59,12 @@ class Trust:
         if path not in self._answers:
             try:
                 if role:
-                    found = await self._api.get(path, models.Role)
-                    # Everyone may read a public repository, so that alone is no standing.
+                    found = await self._api.get(path, models.RestRole)
+                    # Everyone may read a public repository, so that alone earns no trust.
                     yes = found.permission in ("admin", "write") or found.role_name == "triage"
                 else:
-                    yes = (await self._api.get(path, models.Repository)).private
-            except Refused as refusal:
+                    yes = (await self._api.get(path, models.RestRepository)).private
+            except ApiRefusal as refusal:
                 if refusal.status == 401:
                     raise
                 yes = False

@@ -99,9 +99,9 @@ async def show(
 
 
 async def _check(key: str, ctx: Context) -> str:
-    from zero_linear.graphql import VIEWER, ask
+    from zero_linear.graphql import VIEWER, run_query
 
-    data = await ask(VIEWER, {}, ctx, key)
+    data = await run_query(VIEWER, {}, ctx, key)
     return f"It is {data['viewer']['name']}'s, in {data['organization']['name']}."
 
 

@@ -1,4 +1,4 @@
-"""What has changed on an issue since its cursor."""
+"""Events for what has changed on an issue since its cursor."""
 
 import hashlib
 from datetime import datetime, timedelta
@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 import msgspec
 
 from zero_hub.api import NEVER, Event
-from zero_linear.issues import EVER, Comment, Issue
+from zero_linear.issues import EPOCH, LinearComment, LinearIssue
 
 # A comment may become visible after one with a later time.
 _OVERLAP = timedelta(minutes=1)
@@ -14,14 +14,14 @@ _OVERLAP = timedelta(minutes=1)
 _TYPING_SECONDS = 300
 
 
-class Facts(msgspec.Struct, frozen=True):
+class IssueFacts(msgspec.Struct, frozen=True):
     state: str
     assignee: str
     wording: str
     """A hash of the title and the description."""
 
 
-class Ref(msgspec.Struct, frozen=True, omit_defaults=True):
+class LinearRef(msgspec.Struct, frozen=True, omit_defaults=True):
     """What an event carries for `zero reply`, and for telling whether the task caused it."""
 
     issue: str
@@ -30,35 +30,35 @@ class Ref(msgspec.Struct, frozen=True, omit_defaults=True):
     """When a comment was made, unless this is an edit of it."""
 
 
-class Cursor(msgspec.Struct, frozen=True):
+class LinearCursor(msgspec.Struct, frozen=True):
     id: str
     """Unlike the identifier, it stays when the issue moves to another team."""
-    facts: Facts
-    since: datetime = EVER
+    facts: IssueFacts
+    since: datetime = EPOCH
     seen: tuple[str, ...] = ()
     """The keys of the comments that have changed since then."""
     changes: int = 0
     """Goes into keys, so that a second move to one state is news too."""
 
 
-def advance(cursor: Cursor | None, issue: Issue) -> tuple[list[Event], Cursor]:
+def advance(cursor: LinearCursor | None, issue: LinearIssue) -> tuple[list[Event], LinearCursor]:
     words = f"{issue.title}\n{issue.description or ''}".encode()
     assignee = issue.assignee.name if issue.assignee else "nobody"
-    facts = Facts(issue.state.name, assignee, hashlib.sha256(words).hexdigest()[:16])
-    before, comments = cursor or Cursor(issue.id, facts), issue.comments.nodes
+    facts = IssueFacts(issue.state.name, assignee, hashlib.sha256(words).hexdigest()[:16])
+    before, comments = cursor or LinearCursor(issue.id, facts), issue.comments.nodes
     events = [
-        _said(issue, comment)
+        _comment_event(issue, comment)
         for comment in comments
         if (comment.edited_at or comment.created_at) > before.since
         and comment.key not in before.seen
     ]
-    moves = _moves(issue, before, facts)
+    moves = _change_events(issue, before, facts)
     since = max([before.since, *(comment.updated_at - _OVERLAP for comment in comments)])
     seen = tuple(comment.key for comment in comments if comment.updated_at > since)
-    return events + moves, Cursor(issue.id, facts, since, seen, before.changes + bool(moves))
+    return events + moves, LinearCursor(issue.id, facts, since, seen, before.changes + bool(moves))
 
 
-def _said(issue: Issue, comment: Comment) -> Event:
+def _comment_event(issue: LinearIssue, comment: LinearComment) -> Event:
     author = comment.author
     did = (
         "edited a comment" if comment.edited_at else "replied" if comment.parent_id else "commented"
@@ -73,11 +73,11 @@ def _said(issue: Issue, comment: Comment) -> Event:
         trusted=author.trusted,
         subject=f"comment/{comment.id}",
         maybe_own=author.own,
-        ref=msgspec.json.encode(Ref(issue.id, comment.thread, posted)).decode(),
+        ref=msgspec.json.encode(LinearRef(issue.id, comment.thread, posted)).decode(),
     )
 
 
-def _moves(issue: Issue, before: Cursor, new: Facts) -> list[Event]:
+def _change_events(issue: LinearIssue, before: LinearCursor, new: IssueFacts) -> list[Event]:
     old, name = before.facts, issue.identifier
     reworded = f"The title or description changed: `zero linear show {name}` prints it"
     possible = [
@@ -93,7 +93,7 @@ def _moves(issue: Issue, before: Cursor, new: Facts) -> list[Event]:
             url=issue.link,
             subject=subject,
             patience=patience,
-            ref=msgspec.json.encode(Ref(issue.id)).decode(),
+            ref=msgspec.json.encode(LinearRef(issue.id)).decode(),
         )
         for subject, was, now, text, patience in possible
         if was != now

@@ -46,11 +46,11 @@ mutation Comment($issue: String!, $thread: String, $body: String!) {
 }"""
 RESOLVE = "mutation Resolve($thread: String!) { commentResolve(id: $thread) { comment { url } } }"
 
-_PASSING = ("internal error", "lock timeout", "network error")
+_TEMPORARY = ("internal error", "lock timeout", "network error")
 _RETRY_SECONDS = 60
 
 
-async def ask(
+async def run_query(
     query: str, variables: Mapping[str, object], ctx: Context, key: str | None = None
 ) -> Any:
     """A query's data. An answer that is only partly there is an error."""
@@ -86,7 +86,7 @@ def _failure(error: Any, response: Response, now: float) -> ZeroError:
             "Check the identifier, and that the key is for its workspace and team.",
             code="not_found",
         )
-    if kind in _PASSING:
+    if kind in _TEMPORARY:
         return TryLater(f"Linear failed: {said}.")
     return Trouble(f"Linear refused the request: {said}.", "Check the key's permissions.")
 

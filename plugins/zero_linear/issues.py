@@ -1,4 +1,4 @@
-"""An issue as Linear gives it, and who has standing on it."""
+"""An issue as Linear gives it, and which of its authors are trusted."""
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -7,10 +7,10 @@ from typing import Generic, TypeVar
 import msgspec
 
 from zero_hub.api import Context, InvalidInput, TryLater, one_line
-from zero_linear.graphql import ISSUE, ask
+from zero_linear.graphql import ISSUE, run_query
 
 T = TypeVar("T")
-EVER = datetime(1970, 1, 1, tzinfo=UTC)
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 # Linear charges for the size of a page that is asked for, and most polls find nothing.
 _POLL_PAGE = 10
 _FULL_PAGE = 100
@@ -20,21 +20,21 @@ class _Object(msgspec.Struct, frozen=True, rename="camel"):
     pass
 
 
-class Named(_Object, frozen=True):
+class NamedNode(_Object, frozen=True):
     name: str
 
 
-class User(Named, frozen=True):
+class LinearUser(NamedNode, frozen=True):
     guest: bool
     is_me: bool
 
 
-class Bot(_Object, frozen=True):
+class BotActor(_Object, frozen=True):
     name: str | None
     user_display_name: str | None
 
 
-class Workspace(Named, frozen=True):
+class Organization(NamedNode, frozen=True):
     id: str
     url_key: str
 
@@ -44,31 +44,37 @@ class PageInfo(_Object, frozen=True):
     end_cursor: str | None = None
 
 
-class Page(_Object, Generic[T], frozen=True):
+class NodePage(_Object, Generic[T], frozen=True):
     nodes: tuple[T, ...] = ()
     page_info: PageInfo = PageInfo()
 
 
 @dataclass(frozen=True)
-class Author:
+class LinearAuthor:
     name: str
     trusted: bool
     own: bool = False
 
 
-def _author(user: User | None, outsider: Named | None, bot: Bot | None) -> Author:
-    """Members and the workspace's own bots have standing. Whoever a bot speaks for has none."""
+def _author(
+    user: LinearUser | None, outsider: NamedNode | None, bot: BotActor | None
+) -> LinearAuthor:
+    """Members and the workspace's own bots are trusted. Anyone a bot posts for is not."""
     if outside := outsider.name if outsider else bot and bot.user_display_name:
-        return Author(f"{one_line(outside, 60)} (outside Linear)", False)
+        return LinearAuthor(f"{one_line(outside, 60)} (outside Linear)", False)
     if user:
         trusted = user.is_me or not user.guest
-        return Author(
+        return LinearAuthor(
             one_line(user.name, 60) + (" (guest)" if not trusted else ""), trusted, user.is_me
         )
-    return Author(one_line(bot.name or "A bot", 60), True) if bot else Author("Someone", False)
+    return (
+        LinearAuthor(one_line(bot.name or "A bot", 60), True)
+        if bot
+        else LinearAuthor("Someone", False)
+    )
 
 
-class Comment(_Object, frozen=True):
+class LinearComment(_Object, frozen=True):
     id: str
     parent_id: str | None
     url: str
@@ -78,12 +84,12 @@ class Comment(_Object, frozen=True):
     edited_at: datetime | None
     updated_at: datetime
     """This also moves with what is no edit, such as a reaction."""
-    user: User | None
-    external_user: Named | None
-    bot_actor: Bot | None
+    user: LinearUser | None
+    external_user: NamedNode | None
+    bot_actor: BotActor | None
 
     @property
-    def author(self) -> Author:
+    def author(self) -> LinearAuthor:
         return _author(self.user, self.external_user, self.bot_actor)
 
     @property
@@ -100,16 +106,16 @@ class Comment(_Object, frozen=True):
         return about + self.body
 
 
-class Relative(_Object, frozen=True):
+class RelatedIssue(_Object, frozen=True):
     identifier: str
-    state: Named | None = None
+    state: NamedNode | None = None
 
 
-class Attachment(_Object, frozen=True):
+class LinkedUrl(_Object, frozen=True):
     url: str
 
 
-class Issue(_Object, frozen=True):
+class LinearIssue(_Object, frozen=True):
     id: str
     identifier: str
     title: str
@@ -117,31 +123,31 @@ class Issue(_Object, frozen=True):
     description: str | None
     archived_at: datetime | None
     trashed: bool | None
-    state: Named
-    assignee: Named | None
-    creator: User | None
-    external_user_creator: Named | None
-    asks_external_user_requester: Named | None
-    bot_actor: Bot | None
-    comments: Page[Comment]
+    state: NamedNode
+    assignee: NamedNode | None
+    creator: LinearUser | None
+    external_user_creator: NamedNode | None
+    asks_external_user_requester: NamedNode | None
+    bot_actor: BotActor | None
+    comments: NodePage[LinearComment]
     priority_label: str = ""
     branch_name: str = ""
     due_date: str | None = None
-    team: Named | None = None
-    project: Named | None = None
-    parent: Relative | None = None
-    labels: Page[Named] = Page()
-    children: Page[Relative] = Page()
-    attachments: Page[Attachment] = Page()
+    team: NamedNode | None = None
+    project: NamedNode | None = None
+    parent: RelatedIssue | None = None
+    labels: NodePage[NamedNode] = NodePage()
+    children: NodePage[RelatedIssue] = NodePage()
+    attachments: NodePage[LinkedUrl] = NodePage()
 
     @property
-    def author(self) -> Author:
+    def author(self) -> LinearAuthor:
         outsider = self.external_user_creator or self.asks_external_user_requester
         return _author(self.creator, outsider, self.bot_actor)
 
     @property
     def link(self) -> str:
-        """Its address less the end, which is made from the title."""
+        """Its URL without the last part, which is made from the title."""
         return self.url.partition("/issue/")[0] + f"/issue/{self.identifier}"
 
     @property
@@ -149,25 +155,27 @@ class Issue(_Object, frozen=True):
         return "deleted" if self.trashed else "archived" if self.archived_at else ""
 
 
-class _Answer(_Object, frozen=True):
-    organization: Workspace
-    issue: Issue
+class _IssueResponse(_Object, frozen=True):
+    organization: Organization
+    issue: LinearIssue
 
 
 async def fetch(
     key: str, ctx: Context, since: datetime, *workspaces: str, in_full: bool = False
-) -> Issue:
+) -> LinearIssue:
     """An issue with its comments that changed after `since`, oldest first.
 
     Two workspaces may each have an ENG-1, so the key's has to be each of those named.
     """
-    comments: dict[str, Comment] = {}
+    comments: dict[str, LinearComment] = {}
     after = None
     while True:
         first = _FULL_PAGE if after or in_full else _POLL_PAGE
         asked = {"id": key, "since": since.isoformat(), "first": first, "after": after}
         try:
-            answer = msgspec.convert(await ask(ISSUE, asked | {"all": in_full}, ctx), _Answer)
+            answer = msgspec.convert(
+                await run_query(ISSUE, asked | {"all": in_full}, ctx), _IssueResponse
+            )
         except msgspec.ValidationError as error:
             raise TryLater(f"Linear's answer cannot be read: {error}.") from None
         for named in filter(None, workspaces):
@@ -176,10 +184,10 @@ async def fetch(
         comments |= {comment.id: comment for comment in page.nodes}
         if not (after := page.page_info.has_next_page and page.page_info.end_cursor):
             ordered = tuple(sorted(comments.values(), key=lambda comment: comment.created_at))
-            return msgspec.structs.replace(answer.issue, comments=Page(ordered))
+            return msgspec.structs.replace(answer.issue, comments=NodePage(ordered))
 
 
-def _check_workspace(named: str, ours: Workspace) -> None:
+def _check_workspace(named: str, ours: Organization) -> None:
     if named.casefold() not in map(str.casefold, (ours.id, ours.url_key, ours.name)):
         raise InvalidInput(
             f"The Linear key is for the workspace {ours.url_key}, not {one_line(named, 60)}.",

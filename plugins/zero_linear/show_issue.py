@@ -1,8 +1,8 @@
-"""An issue as Markdown, with no text from anyone who lacks standing."""
+"""`zero linear show`: an issue as Markdown, without the text of untrusted authors."""
 
 from zero_hub.api import Caller, Context, InvalidInput, NotFound, Result, Trouble, one_line, quote
 from zero_linear import parse
-from zero_linear.issues import EVER, Comment, Issue, fetch
+from zero_linear.issues import EPOCH, LinearComment, LinearIssue, fetch
 
 _WITHHELD = "(its title is left out)"
 
@@ -15,7 +15,7 @@ async def show(typed: str, workspace: str, caller: Caller, ctx: Context) -> Resu
             "Give an identifier like ENG-123, its id or its link.",
         )
     try:
-        issue = await fetch(found[0], ctx, EVER, found[1], workspace, in_full=True)
+        issue = await fetch(found[0], ctx, EPOCH, found[1], workspace, in_full=True)
     except Trouble as error:
         if error.code == NotFound.code:
             raise NotFound(f"Linear has no issue {found[0]}.", error.remedy) from None
@@ -32,7 +32,7 @@ async def show(typed: str, workspace: str, caller: Caller, ctx: Context) -> Resu
     )
 
 
-def summary(issue: Issue) -> str:
+def summary(issue: LinearIssue) -> str:
     title = one_line(issue.title) if issue.author.trusted else _WITHHELD
     assigned = f"assigned to {issue.assignee.name}" if issue.assignee else "unassigned"
     return (
@@ -41,7 +41,7 @@ def summary(issue: Issue) -> str:
     )
 
 
-def markdown(issue: Issue, title: str, *, readable: bool) -> str:
+def markdown(issue: LinearIssue, title: str, *, readable: bool) -> str:
     children = (
         f"{child.identifier} ({child.state and child.state.name})" for child in issue.children.nodes
     )
@@ -76,7 +76,7 @@ def markdown(issue: Issue, title: str, *, readable: bool) -> str:
     return "\n\n".join(filter(None, parts))
 
 
-def _comment(comment: Comment) -> str:
+def _comment(comment: LinearComment) -> str:
     if not comment.author.trusted:
         return "(A comment from a guest or an outsider is left out.)"
     heading = "#### Reply from" if comment.parent_id else "###"

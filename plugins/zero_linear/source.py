@@ -1,4 +1,4 @@
-"""Finding, polling and answering an issue."""
+"""The source's work: resolves a target, polls an issue and posts replies."""
 
 from datetime import UTC, datetime
 
@@ -17,9 +17,9 @@ from zero_hub.api import (
     format_duration,
 )
 from zero_linear import LinearSettings
-from zero_linear.events import Cursor, Ref, advance
-from zero_linear.graphql import COMMENT, RESOLVE, ask
-from zero_linear.issues import EVER, fetch
+from zero_linear.events import LinearCursor, LinearRef, advance
+from zero_linear.graphql import COMMENT, RESOLVE, run_query
+from zero_linear.issues import EPOCH, fetch
 from zero_linear.show_issue import summary
 
 
@@ -38,8 +38,8 @@ async def resolve(key: str, workspace: str, ctx: Context) -> str:
 
 
 async def poll(topic: str, stored: str | None, ctx: Context) -> Batch:
-    before = msgspec.json.decode(stored, type=Cursor) if stored else None
-    key, since = (before.id, before.since) if before else (topic.removeprefix("linear:"), EVER)
+    before = msgspec.json.decode(stored, type=LinearCursor) if stored else None
+    key, since = (before.id, before.since) if before else (topic.removeprefix("linear:"), EPOCH)
     issue = await fetch(key, ctx, since)
     events, cursor = advance(before, issue)
     settings = ctx.settings(LinearSettings)
@@ -58,18 +58,20 @@ async def poll(topic: str, stored: str | None, ctx: Context) -> Batch:
 
 
 async def reply(event: Event, text: str, ctx: Context, *, resolve: bool) -> Posted:
-    ref = msgspec.json.decode(event.ref, type=Ref)
+    ref = msgspec.json.decode(event.ref, type=LinearRef)
     issue, thread = ref.issue, ref.thread
     if resolve and not thread:
         raise InvalidInput("Only a comment's thread can be resolved.", "Leave out --resolve.")
     posted = Posted([])
     # Resolving goes first: it can be done twice, so any failure leaves nothing to repeat.
     if resolve:
-        resolved = await ask(RESOLVE, {"thread": thread}, ctx)
+        resolved = await run_query(RESOLVE, {"thread": thread}, ctx)
         posted = Posted([], resolved["commentResolve"]["comment"]["url"])
     if text.strip():
         try:
-            made = await ask(COMMENT, {"issue": issue, "thread": thread or None, "body": text}, ctx)
+            made = await run_query(
+                COMMENT, {"issue": issue, "thread": thread or None, "body": text}, ctx
+            )
         except TryLater as error:
             if error.after is not None:  # a rate limit, which posts nothing
                 raise
@@ -81,5 +83,5 @@ async def reply(event: Event, text: str, ctx: Context, *, resolve: bool) -> Post
 
 
 def made_by(event: Event, doings: Doings) -> bool | None:
-    at = msgspec.json.decode(event.ref, type=Ref).posted
+    at = msgspec.json.decode(event.ref, type=LinearRef).posted
     return bool(at) and doings.posted(event.body, at, event.key)

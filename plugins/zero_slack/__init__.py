@@ -19,7 +19,7 @@ from zero_hub.api import (
 )
 
 if TYPE_CHECKING:
-    from zero_slack.service import Service
+    from zero_slack.service import SlackService
 
 GUIDE = """\
 1. At https://api.slack.com/apps choose Create New App, then From a manifest, and paste this:
@@ -53,16 +53,16 @@ class Slack(Source):
     example = "https://acme.slack.com/archives/C012AB3CD"
 
     @cached_property
-    def _service(self) -> "Service":
-        from zero_slack.service import Service
+    def _service(self) -> "SlackService":
+        from zero_slack.service import SlackService
 
-        return Service()
+        return SlackService()
 
     def claim(self, target: str) -> str | None:
-        from zero_slack.links import Place, parse
+        from zero_slack.links import SlackTarget, parse
 
         place = parse(target)
-        return place.topic if isinstance(place, Place) else None
+        return place.topic if isinstance(place, SlackTarget) else None
 
     async def resolve(self, target: str, caller: Caller, ctx: Context) -> str | None:
         from zero_slack.links import parse

@@ -1,28 +1,36 @@
-"""Reads a channel. Its history has no replies, so each thread that has moved is read as well."""
+"""Reads a channel. Its history has no replies, so each thread that has changed is read as well."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from zero_slack.cursor import Changes, Cursor, Thread, Window, compare, just_before, trimmed
-from zero_slack.errors import Refused, Waiting
-from zero_slack.history import Pages
-from zero_slack.links import Place
-from zero_slack.messages import Message
+from zero_slack.cursor import (
+    MessageChanges,
+    MessageWindow,
+    SeenThread,
+    SlackCursor,
+    compare,
+    just_before,
+    trimmed,
+)
+from zero_slack.errors import SlackRateLimited, SlackRefusal
+from zero_slack.history import HistoryReader
+from zero_slack.links import SlackTarget
+from zero_slack.messages import SlackMessage
 
 MOST_MESSAGES = 100
 LEAST_MESSAGES = 20
 MOST_PARENTS = 999  # which is Slack's largest page
 SWEEP_SECONDS = 300
-"""How often a busy channel is read further back than its window, for threads that have moved."""
+"""How often a busy channel is read further back than its window, for changed threads."""
 RECENT_SECONDS = 7 * 86400
-LIVELY_SECONDS = 3600
+ACTIVE_SECONDS = 3600
 _REPLIES_KEPT = 20
 _THREADS_IN_A_READ = 10
 
 
-def window_size(messages: Sequence[Message], now: float, most: int = MOST_MESSAGES) -> int:
+def window_size(messages: Sequence[SlackMessage], now: float, most: int = MOST_MESSAGES) -> int:
     """How many of the latest messages to keep reading: back to the last with recent activity."""
     newest = sorted(messages, key=lambda message: message.ts, reverse=True)[:most]
     recent = (
@@ -33,7 +41,7 @@ def window_size(messages: Sequence[Message], now: float, most: int = MOST_MESSAG
     return max([LEAST_MESSAGES, *recent])
 
 
-def horizon_after(floor: str, messages: Sequence[Message], now: float) -> str:
+def horizon_after(floor: str, messages: Sequence[SlackMessage], now: float) -> str:
     """How far back to look for threads, given all the messages after `floor`."""
     beyond = sorted({m.ts for m in messages}, reverse=True)[
         window_size(messages, now, MOST_PARENTS) :
@@ -41,99 +49,108 @@ def horizon_after(floor: str, messages: Sequence[Message], now: float) -> str:
     return max([floor, *beyond[:1]])
 
 
-def noted(
-    threads: Mapping[str, Thread],
-    parents: Sequence[Message],
+def mark_unread(
+    threads: Mapping[str, SeenThread],
+    parents: Sequence[SlackMessage],
     pushed: Mapping[str, str],
     horizon: str,
-) -> dict[str, Thread]:
-    """Mark as unread the threads whose parent has moved, and those that a push named."""
+) -> dict[str, SeenThread]:
+    """Mark as unread the threads whose parent shows new replies, and those that a push named."""
     marked = dict(threads)
     for parent in parents:
-        known = marked.get(parent.ts, Thread())
+        known = marked.get(parent.ts, SeenThread())
         if parent.replies != known.replies:
             marked[parent.ts] = replace(known, replies=parent.replies, unread=True)
     for root, ts in pushed.items():
-        known = marked.get(root) or Thread(
-            window=Window("0" if root > horizon else just_before(ts))
+        known = marked.get(root) or SeenThread(
+            window=MessageWindow("0" if root > horizon else just_before(ts))
         )
         marked[root] = replace(known, unread=True)
     return marked
 
 
 @dataclass
-class Channels:
-    pages: Pages
-    _read_at: dict[Place, float] = field(default_factory=dict)
-    _swept_at: dict[Place, float] = field(default_factory=dict)
+class ChannelReader:
+    history: HistoryReader
+    _read_at: dict[SlackTarget, float] = field(default_factory=dict)
+    _swept_at: dict[SlackTarget, float] = field(default_factory=dict)
 
-    async def start(self, place: Place, now: float) -> Cursor:
-        messages, more = await self.pages.one(place, None, size=MOST_PARENTS)
+    async def start(self, place: SlackTarget, now: float) -> SlackCursor:
+        messages, more = await self.history.one(place, None, size=MOST_PARENTS)
         floor = just_before(min(m.ts for m in messages)) if more and messages else "0"
-        window = trimmed(compare(Window(floor), messages)[1], window_size(messages, now))
+        window = trimmed(compare(MessageWindow(floor), messages)[1], window_size(messages, now))
         horizon, threads = horizon_after(floor, messages, now), {}
         self._swept_at[place] = now
         for parent in (m for m in messages if m.replies and m.ts > horizon):
             last = parent.latest_reply or max(
-                m.ts for m in await self.pages.after(Place(place.channel, parent.ts), "0", None)
+                m.ts
+                for m in await self.history.after(SlackTarget(place.channel, parent.ts), "0", None)
             )
-            threads[parent.ts] = Thread(parent.replies, Window(last))
-        return Cursor(window, threads, horizon=horizon)
+            threads[parent.ts] = SeenThread(parent.replies, MessageWindow(last))
+        return SlackCursor(window, threads, horizon=horizon)
 
     async def read(
-        self, place: Place, cursor: Cursor, pushed: Mapping[str, str], now: float, *, spare: bool
-    ) -> tuple[Changes, Cursor, Waiting | None]:
+        self,
+        place: SlackTarget,
+        cursor: SlackCursor,
+        pushed: Mapping[str, str],
+        now: float,
+        *,
+        spare: bool,
+    ) -> tuple[MessageChanges, SlackCursor, SlackRateLimited | None]:
         """Threads that the rate limit keeps waiting stay marked in the cursor.
 
-        With calls to `spare`, one lively thread is read again, as nothing else shows its edits.
+        With calls to `spare`, one active thread is read again, as nothing else shows its edits.
         """
         horizon = cursor.horizon or cursor.window.floor
         sweeping = not 0 <= now - self._swept_at.get(place, 0) < SWEEP_SECONDS
         floor = horizon if sweeping else cursor.window.floor
-        messages = await self.pages.after(place, floor, place.topic)
+        messages = await self.history.after(place, floor, place.topic)
         changes, window = compare(cursor.window, messages)
         parents = [m for m in messages if m.ts > floor and m.root == m.ts]
-        threads = noted(cursor.threads, parents, pushed, horizon)
+        threads = mark_unread(cursor.threads, parents, pushed, horizon)
 
-        def lively(root: str) -> bool:
-            return float(threads[root].window.newest) > now - LIVELY_SECONDS
+        def is_active(root: str) -> bool:
+            return float(threads[root].window.newest) > now - ACTIVE_SECONDS
 
         def last_read(root: str) -> float:
-            return self._read_at.get(Place(place.channel, root), 0)
+            return self._read_at.get(SlackTarget(place.channel, root), 0)
 
         unread = sorted((root for root in threads if threads[root].unread), key=last_read)
-        again = sorted(filter(lively, threads), key=last_read)[:1] if spare else []
-        waiting = None
+        again = sorted(filter(is_active, threads), key=last_read)[:1] if spare else []
+        limited = None
         for root in unread[:_THREADS_IN_A_READ] or again:
             try:
                 more, threads[root] = await self._thread(place, root, threads[root], now)
-            except Waiting as error:
-                waiting = error
+            except SlackRateLimited as error:
+                limited = error
                 break
             changes += more
         window = trimmed(window, window_size(messages, now))
         if floor == horizon:
             horizon = min(horizon_after(floor, messages, now), window.floor)
             self._swept_at[place] = now
-        kept = {r: t for r, t in threads.items() if r in window.seen or t.unread or lively(r)}
-        # Of the rest, where they end is enough, and a busy channel has hundreds.
-        ends = {r: Thread(t.replies, Window(t.window.newest)) for r, t in threads.items()}
+        kept = {r: t for r, t in threads.items() if r in window.seen or t.unread or is_active(r)}
+        # A busy channel has hundreds of other threads, so only their last reply is kept.
+        ends = {
+            r: SeenThread(t.replies, MessageWindow(t.window.newest)) for r, t in threads.items()
+        }
         kept = {root: end for root, end in ends.items() if root > horizon} | kept
-        return changes, replace(cursor, window=window, threads=kept, horizon=horizon), waiting
+        return changes, replace(cursor, window=window, threads=kept, horizon=horizon), limited
 
     async def _thread(
-        self, channel: Place, root: str, thread: Thread, now: float
-    ) -> tuple[Changes, Thread]:
-        place = Place(channel.channel, root)
+        self, channel: SlackTarget, root: str, thread: SeenThread, now: float
+    ) -> tuple[MessageChanges, SeenThread]:
+        place = SlackTarget(channel.channel, root)
         try:
-            messages = await self.pages.after(place, thread.window.floor, channel.topic)
-        except Refused as error:
+            messages = await self.history.after(place, thread.window.floor, channel.topic)
+        except SlackRefusal as error:
             if error.reason != "thread_not_found":
                 raise
             messages = []
-        self._read_at = {p: at for p, at in self._read_at.items() if at > now - LIVELY_SECONDS}
+        self._read_at = {p: at for p, at in self._read_at.items() if at > now - ACTIVE_SECONDS}
         self._read_at[place] = now
         # The parent, and replies that were also sent to the channel, are in its history.
         replies = [m for m in messages if m.ts != root and m.subtype != "thread_broadcast"]
         changes, window = compare(thread.window, replies)
-        return changes, Thread(thread.replies, trimmed(window, _REPLIES_KEPT))
+        return changes, SeenThread(thread.replies, trimmed(window, _REPLIES_KEPT))

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import msgspec
 
-from zero_slack.messages import Message
+from zero_slack.messages import SlackMessage
 
 
-class Window(msgspec.Struct, frozen=True, array_like=True):
+class MessageWindow(msgspec.Struct, frozen=True, array_like=True):
     """The recent end of a run of messages: the fingerprint of each one after `floor`, by `ts`."""
 
     floor: str = "0"
@@ -19,18 +19,18 @@ class Window(msgspec.Struct, frozen=True, array_like=True):
         return max(self.seen, default=self.floor)
 
 
-class Thread(msgspec.Struct, frozen=True, array_like=True):
+class SeenThread(msgspec.Struct, frozen=True, array_like=True):
     """A thread in a followed channel."""
 
     replies: str = ""
-    """What its parent last said of it."""
-    window: Window = Window()
+    """The reply count and latest reply that its parent last showed."""
+    window: MessageWindow = MessageWindow()
     unread: bool = False
 
 
-class Cursor(msgspec.Struct, frozen=True, omit_defaults=True):
-    window: Window = Window()
-    threads: dict[str, Thread] = {}
+class SlackCursor(msgspec.Struct, frozen=True, omit_defaults=True):
+    window: MessageWindow = MessageWindow()
+    threads: dict[str, SeenThread] = {}
     edits: int = 0
     """Goes into an edit's key, so that a message that changes back and forth is news each time."""
     horizon: str = ""
@@ -38,35 +38,37 @@ class Cursor(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 @dataclass(frozen=True)
-class Changes:
-    new: Sequence[Message] = ()
-    edited: Sequence[Message] = ()
+class MessageChanges:
+    new: Sequence[SlackMessage] = ()
+    edited: Sequence[SlackMessage] = ()
     gone: Sequence[str] = ()
 
-    def __add__(self, other: "Changes") -> "Changes":
-        return Changes(
+    def __add__(self, other: "MessageChanges") -> "MessageChanges":
+        return MessageChanges(
             [*self.new, *other.new], [*self.edited, *other.edited], [*self.gone, *other.gone]
         )
 
 
-def compare(window: Window, messages: Sequence[Message]) -> tuple[Changes, Window]:
+def compare(
+    window: MessageWindow, messages: Sequence[SlackMessage]
+) -> tuple[MessageChanges, MessageWindow]:
     """`messages` are all that there are after the window's floor, in any order, with any extras."""
     present = {message.ts: message for message in messages if message.ts > window.floor}
     seen = {ts: present[ts].fingerprint() for ts in sorted(present)}
     changed = [present[ts] for ts, mark in seen.items() if mark and mark != window.seen.get(ts)]
-    changes = Changes(
+    changes = MessageChanges(
         [message for message in changed if not window.seen.get(message.ts)],
         [message for message in changed if window.seen.get(message.ts)],
         [ts for ts, mark in window.seen.items() if mark and not seen.get(ts)],
     )
-    return changes, Window(window.floor, seen)
+    return changes, MessageWindow(window.floor, seen)
 
 
-def trimmed(window: Window, size: int) -> Window:
+def trimmed(window: MessageWindow, size: int) -> MessageWindow:
     order = sorted(window.seen)
     if len(order) <= size:
         return window
-    return Window(order[-size - 1], {ts: window.seen[ts] for ts in order[-size:]})
+    return MessageWindow(order[-size - 1], {ts: window.seen[ts] for ts in order[-size:]})
 
 
 def just_before(ts: str) -> str:

@@ -1,4 +1,4 @@
-"""What Slack's refusals mean for the person, and what to do about each."""
+"""Turns Slack's error codes into messages with remedies."""
 
 from zero_hub.api import Trouble, TryLater, ZeroError, format_duration, one_line
 
@@ -10,7 +10,7 @@ _BAD_TOKEN = {
     "token_expired",
     "token_revoked",
 }
-_PASSING = {
+_TEMPORARY = {
     "fatal_error",
     "internal_error",
     "invalid_cursor",
@@ -36,7 +36,7 @@ _KNOWN = {
 }
 
 
-class Waiting(TryLater):
+class SlackRateLimited(TryLater):
     """A method's rate limit is used up."""
 
     def __init__(self, method: str, seconds: float, topic: str | None) -> None:
@@ -51,7 +51,7 @@ class Waiting(TryLater):
         self.seconds = seconds
 
 
-class Refused(Trouble):
+class SlackRefusal(Trouble):
     """`reason` is Slack's own name for it."""
 
     def __init__(self, reason: str, message: str, remedy: str) -> None:
@@ -61,7 +61,7 @@ class Refused(Trouble):
 
 def refusal(method: str, reason: str, needed: str, secret: str) -> ZeroError:
     reason = one_line(reason, 60)
-    if reason in _PASSING:
+    if reason in _TEMPORARY:
         return TryLater(f"Slack failed on {method} ({reason}).")
     if reason in _BAD_TOKEN:
         said = f"Slack refused the token ({reason}).", f"Store another with `zero auth {secret}`."
@@ -73,4 +73,4 @@ def refusal(method: str, reason: str, needed: str, secret: str) -> ZeroError:
     else:
         other = f"Slack refused {method} ({reason}).", "The workspace's admin can say why."
         said = _KNOWN.get(reason, other)
-    return Refused(reason, *said)
+    return SlackRefusal(reason, *said)

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from zero_hub.api import Event, shorten
-from zero_slack.cursor import Changes
-from zero_slack.links import Place
+from zero_slack.cursor import MessageChanges
+from zero_slack.links import SlackTarget
 from zero_slack.markup import mentions, readable
-from zero_slack.messages import Message
-from zero_slack.users_and_channels import Directory
+from zero_slack.messages import SlackMessage
+from zero_slack.users_and_channels import SlackDirectory
 
 _MENTIONS_NAMED = 20
 _REPLIES_SHOWN = 5
@@ -16,16 +16,16 @@ _SHOWN_CHARACTERS = 1000
 
 
 @dataclass
-class Telling:
-    directory: Directory
-    place: Place
+class EventBuilder:
+    directory: SlackDirectory
+    place: SlackTarget
 
-    async def events(self, changes: Changes, edits: int) -> list[Event]:
+    async def events(self, changes: MessageChanges, edits: int) -> list[Event]:
         keys = [(message, message.ts) for message in changes.new]
         keys += [(m, f"{m.ts}/{edits}/{m.fingerprint()}") for m in changes.edited]
         return [await self._event(*each) for each in sorted(keys, key=lambda each: each[1])]
 
-    async def state(self, messages: Sequence[Message] = ()) -> str:
+    async def state(self, messages: Sequence[SlackMessage] = ()) -> str:
         channel = await self.directory.channel(self.place.channel)
         if not self.place.root:
             return f"Messages in {channel.title}, and replies in its recent threads."
@@ -38,10 +38,10 @@ class Telling:
             lines.append(f"(Earlier replies are left out; these are the last {_REPLIES_SHOWN}.)")
         return "\n".join(lines + [await self._line(m) for m in replies[-_REPLIES_SHOWN:]])
 
-    async def _event(self, message: Message, key: str) -> Event:
+    async def _event(self, message: SlackMessage, key: str) -> Event:
         author = await self.directory.author(message)
         where = (await self.directory.channel(self.place.channel)).title
-        thread = Place(self.place.channel, message.root)
+        thread = SlackTarget(self.place.channel, message.root)
         if key != message.ts:
             what = f"edited a message in {where}"
         elif message.root != message.ts:
@@ -61,13 +61,13 @@ class Telling:
             shared=f"{self.place.channel}/{message.ts}",
         )
 
-    async def _line(self, message: Message) -> str:
+    async def _line(self, message: SlackMessage) -> str:
         author = await self.directory.author(message)
         if not author.trusted:
             return "(A message from a guest or an outsider is left out.)"
         return f"{author.name}: {shorten(await self._text(message), _SHOWN_CHARACTERS)}"
 
-    async def _text(self, message: Message) -> str:
+    async def _text(self, message: SlackMessage) -> str:
         markup = message.markup()
         wanted = mentions(markup)[:_MENTIONS_NAMED]
         return readable(markup, {each: await self.directory.name(each) for each in wanted})

@@ -1,14 +1,14 @@
-"""Reads runs of messages, page by page."""
+"""Fetches a channel's history or a thread's replies, page by page."""
 
 from dataclasses import dataclass, field
 
 import msgspec
 
 from zero_hub.api import TryLater
-from zero_slack.errors import Waiting
-from zero_slack.links import Place
-from zero_slack.messages import Message
-from zero_slack.web_api import Web
+from zero_slack.errors import SlackRateLimited
+from zero_slack.links import SlackTarget
+from zero_slack.messages import SlackMessage
+from zero_slack.web_api import WebApi
 
 HISTORY = "conversations.history"
 REPLIES = "conversations.replies"
@@ -17,20 +17,20 @@ _PAGE = 200
 
 @dataclass
 class _Progress:
-    place: Place
+    place: SlackTarget
     floor: str
-    messages: list[Message] = field(default_factory=list)
+    messages: list[SlackMessage] = field(default_factory=list)
     page: str = ""
 
 
-class Pages:
-    """A read that the rate limit cuts short goes on where it stopped, or it might never end."""
+class HistoryReader:
+    """Resumes a read that the rate limit interrupted, since starting over might never finish."""
 
-    def __init__(self, web: Web) -> None:
+    def __init__(self, web: WebApi) -> None:
         self._web = web
         self._cut_short: dict[tuple[str | None, str], _Progress] = {}
 
-    async def after(self, place: Place, floor: str, topic: str | None) -> list[Message]:
+    async def after(self, place: SlackTarget, floor: str, topic: str | None) -> list[SlackMessage]:
         """Every message after `floor`, and perhaps others, in no order."""
         method = REPLIES if place.root else HISTORY
         progress = self._cut_short.pop((topic, method), None)
@@ -39,7 +39,7 @@ class Pages:
         while True:
             try:
                 messages, progress.page = await self.one(place, topic, floor, progress.page)
-            except Waiting:
+            except SlackRateLimited:
                 if topic and progress.page:
                     self._cut_short[topic, method] = progress
                 raise
@@ -48,8 +48,13 @@ class Pages:
                 return progress.messages
 
     async def one(
-        self, place: Place, topic: str | None, floor: str = "0", page: str = "", size: int = _PAGE
-    ) -> tuple[list[Message], str]:
+        self,
+        place: SlackTarget,
+        topic: str | None,
+        floor: str = "0",
+        page: str = "",
+        size: int = _PAGE,
+    ) -> tuple[list[SlackMessage], str]:
         """One page, and the cursor of the next if there is one."""
         method = REPLIES if place.root else HISTORY
         answer = await self._web.call(
@@ -62,6 +67,8 @@ class Pages:
             cursor=page,
         )
         try:
-            return msgspec.convert(answer.data.get("messages"), list[Message]), answer.next_page
+            return msgspec.convert(
+                answer.data.get("messages"), list[SlackMessage]
+            ), answer.next_page
         except msgspec.ValidationError as error:
             raise TryLater(f"Slack's answer to {method} cannot be read: {error}.") from None

@@ -1,4 +1,4 @@
-"""The ways to name a Slack conversation, and the one topic that they come to."""
+"""Parses Slack links, channel names and topics."""
 
 import re
 from dataclasses import dataclass, field
@@ -19,7 +19,7 @@ _WORDS = re.compile(r"""[^\s,;'"`()\[\]|]+""")
 
 
 @dataclass(frozen=True)
-class Place:
+class SlackTarget:
     """A conversation, or with `root` one thread in it."""
 
     channel: str
@@ -32,9 +32,9 @@ class Place:
         return f"slack:{self.channel}/{self.root}".rstrip("/")
 
     @staticmethod
-    def of(topic: str) -> "Place":
+    def of(topic: str) -> "SlackTarget":
         channel, _, root = topic.removeprefix("slack:").partition("/")
-        return Place(channel, root)
+        return SlackTarget(channel, root)
 
     def permalink(self, site: str, ts: str) -> str:
         link = f"{site.rstrip('/')}/archives/{self.channel}/p{ts.replace('.', '')}"
@@ -42,17 +42,17 @@ class Place:
 
 
 @dataclass(frozen=True)
-class Named:
+class ChannelName:
     """A channel whose id has to be looked up."""
 
     name: str
 
 
-def parse(target: str) -> Place | Named | None:
+def parse(target: str) -> SlackTarget | ChannelName | None:
     if found := _TOPIC.fullmatch(target) or _MENTION.fullmatch(target):
-        return Place(found["channel"], found.groupdict().get("root") or "")
+        return SlackTarget(found["channel"], found.groupdict().get("root") or "")
     if found := _NAME.fullmatch(target):
-        return Named(found[1].lower())
+        return ChannelName(found[1].lower())
     link = target.strip("<>").partition("|")[0].replace("&amp;", "&")
     try:
         url = urlsplit(link if "://" in link else f"https://{link}")
@@ -75,8 +75,8 @@ def parse(target: str) -> Place | Named | None:
     return None
 
 
-def mentioned(text: str) -> set[Place | Named]:
-    """Every conversation that someone's words name."""
+def mentioned(text: str) -> set[SlackTarget | ChannelName]:
+    """Every conversation that a text names."""
     words = (word.strip(".:!?*") for word in _WORDS.findall(text))
     return {found for word in words if ("slack" in word or "#" in word) and (found := parse(word))}
 
@@ -85,11 +85,11 @@ def is_ts(text: str) -> bool:
     return bool(re.fullmatch(_TS, text))
 
 
-def _place(channel: str, root: str | None, message: str | None) -> Place | None:
+def _place(channel: str, root: str | None, message: str | None) -> SlackTarget | None:
     if not re.fullmatch(_ID, channel):
         return None
     if root and is_ts(root):
-        return Place(channel, root)
+        return SlackTarget(channel, root)
     if message and is_ts(message):
-        return Place(channel, message, maybe_reply=True)
-    return Place(channel)
+        return SlackTarget(channel, message, maybe_reply=True)
+    return SlackTarget(channel)

@@ -13,7 +13,7 @@ def mentions(markup: str) -> list[str]:
 
 
 def readable(markup: str, names: Mapping[str, str]) -> str:
-    """The brackets go first, so that a `<` that someone typed is never taken for one."""
+    """Links and mentions are replaced before unescaping, so a typed `<` is never read as one."""
 
     def spelt(found: re.Match[str]) -> str:
         target, label = found[1], found[2] or ""

@@ -8,7 +8,7 @@ import msgspec
 from zero_slack.block_text import flatten
 
 # Any other subtype is Slack's own bookkeeping: a join, a new topic, a pin, a deleted parent.
-_SPOKEN = {
+_CONTENT_SUBTYPES = {
     None,
     "bot_message",
     "document_mention",
@@ -21,16 +21,16 @@ _SPOKEN = {
 }
 
 
-class Bot(msgspec.Struct, frozen=True):
+class BotProfile(msgspec.Struct, frozen=True):
     name: str | None = None
     team_id: str | None = None
 
 
-class Edit(msgspec.Struct, frozen=True):
+class EditStamp(msgspec.Struct, frozen=True):
     ts: str | None = None
 
 
-class Message(msgspec.Struct, frozen=True):
+class SlackMessage(msgspec.Struct, frozen=True):
     """A `ts` always has 10 and 6 digits, so comparing two as text compares their times."""
 
     ts: str
@@ -39,11 +39,11 @@ class Message(msgspec.Struct, frozen=True):
     blocks: Any = None
     attachments: Any = None
     files: Any = None
-    edited: Edit | None = None
+    edited: EditStamp | None = None
     user: str | None = None
     username: str | None = None
     bot_id: str | None = None
-    bot_profile: Bot | None = None
+    bot_profile: BotProfile | None = None
     team: str | None = None
     thread_ts: str | None = None
     reply_count: int | None = None
@@ -59,8 +59,8 @@ class Message(msgspec.Struct, frozen=True):
         return f"{self.reply_count}/{self.latest_reply or ''}" if self.reply_count else ""
 
     def markup(self, *, previews: bool = True) -> str:
-        """All that it says, in Slack's markup. Empty if it is noise."""
-        if self.subtype not in _SPOKEN:
+        """Its whole text, in Slack's markup. Empty for a join, a pin and the like."""
+        if self.subtype not in _CONTENT_SUBTYPES:
             return ""
         return flatten(self.text, self.blocks, self.attachments, self.files, previews=previews)
 

@@ -7,50 +7,54 @@ from msgspec.structs import replace
 
 from zero_hub.api import Batch, Context, format_duration
 from zero_slack import SlackSettings
-from zero_slack.channel_reader import MOST_MESSAGES, Channels
-from zero_slack.cursor import Changes, Cursor, compare, trimmed
-from zero_slack.errors import Waiting
-from zero_slack.events import Telling
-from zero_slack.history import REPLIES, Pages
-from zero_slack.links import Place
+from zero_slack.channel_reader import MOST_MESSAGES, ChannelReader
+from zero_slack.cursor import MessageChanges, SlackCursor, compare, trimmed
+from zero_slack.errors import SlackRateLimited
+from zero_slack.events import EventBuilder
+from zero_slack.history import REPLIES, HistoryReader
+from zero_slack.links import SlackTarget
 from zero_slack.rate_limits import polling_interval
-from zero_slack.users_and_channels import Directory
-from zero_slack.web_api import Web
+from zero_slack.users_and_channels import SlackDirectory
+from zero_slack.web_api import WebApi
 
 
-class Workspace:
+class SlackPoller:
     def __init__(self, token: str, ctx: Context) -> None:
-        self.web = Web(token, ctx)
-        self.pages = Pages(self.web)
-        self.directory = Directory(self.web, ctx)
-        self._channels = Channels(self.pages)
+        self.web = WebApi(token, ctx)
+        self.history = HistoryReader(self.web)
+        self.directory = SlackDirectory(self.web, ctx)
+        self._channels = ChannelReader(self.history)
         self._ctx = ctx
 
     async def poll(
-        self, place: Place, stored: str | None, followed: Collection[str], pushed: Mapping[str, str]
+        self,
+        place: SlackTarget,
+        stored: str | None,
+        followed: Collection[str],
+        pushed: Mapping[str, str],
     ) -> Batch:
-        self.web.keep_places(followed)
-        before = msgspec.json.decode(stored, type=Cursor) if stored else None
-        telling = Telling(self.directory, place)
-        waiting: Waiting | None = None
+        self.web.drop_unfollowed(followed)
+        before = msgspec.json.decode(stored, type=SlackCursor) if stored else None
+        builder = EventBuilder(self.directory, place)
+        limited: SlackRateLimited | None = None
         state: str | None
         try:
             if place.root:
-                changes, cursor, state = await self._thread(telling, before)
+                changes, cursor, state = await self._thread(builder, before)
             else:
-                changes, cursor, waiting = await self._channel(place, before, pushed)
-                state = await telling.state()
-            events = await telling.events(changes, cursor.edits)
-        except Waiting as error:
-            waiting = error
+                changes, cursor, limited = await self._channel(place, before, pushed)
+                state = await builder.state()
+            events = await builder.events(changes, cursor.edits)
+        except SlackRateLimited as error:
+            limited = error
             raise
         finally:
-            # A place in a queue is for a topic that will be back for it, or the rest wait too.
-            for method, pace in self.web.paces.items():
-                if not (waiting and waiting.method == method):
-                    pace.leave(place.topic)
+            # Leave every queue that this topic will not come back to, or it blocks the rest.
+            for method, limiter in self.web.limiters.items():
+                if not (limited and limited.method == method):
+                    limiter.leave(place.topic)
         cursor = replace(cursor, edits=cursor.edits + len(changes.edited))
-        wait, detail = await self._schedule(place, followed, cursor, waiting)
+        wait, detail = await self._schedule(place, followed, cursor, limited)
         return Batch(
             events,
             msgspec.json.encode(cursor).decode(),
@@ -62,27 +66,31 @@ class Workspace:
         )
 
     async def _thread(
-        self, telling: Telling, before: Cursor | None
-    ) -> tuple[Changes, Cursor, str | None]:
-        place, cursor = telling.place, before or Cursor()
+        self, builder: EventBuilder, before: SlackCursor | None
+    ) -> tuple[MessageChanges, SlackCursor, str | None]:
+        place, cursor = builder.place, before or SlackCursor()
         in_turn = place.topic if before else None
-        messages = await self.pages.after(place, cursor.window.floor, in_turn)
+        messages = await self.history.after(place, cursor.window.floor, in_turn)
         changes, window = compare(cursor.window, messages)
-        state = None if before and window == before.window else await telling.state(messages)
+        state = None if before and window == before.window else await builder.state(messages)
         cursor = replace(cursor, window=trimmed(window, MOST_MESSAGES))
-        return changes if before else Changes(), cursor, state
+        return changes if before else MessageChanges(), cursor, state
 
     async def _channel(
-        self, place: Place, before: Cursor | None, pushed: Mapping[str, str]
-    ) -> tuple[Changes, Cursor, Waiting | None]:
+        self, place: SlackTarget, before: SlackCursor | None, pushed: Mapping[str, str]
+    ) -> tuple[MessageChanges, SlackCursor, SlackRateLimited | None]:
         now = self._ctx.now()
         if before is None:
-            return Changes(), await self._channels.start(place, now), None
-        spare = self.web.paces[REPLIES].has_room(now)
+            return MessageChanges(), await self._channels.start(place, now), None
+        spare = self.web.limiters[REPLIES].has_room(now)
         return await self._channels.read(place, before, pushed, now, spare=spare)
 
     async def _schedule(
-        self, place: Place, followed: Collection[str], cursor: Cursor, waiting: Waiting | None
+        self,
+        place: SlackTarget,
+        followed: Collection[str],
+        cursor: SlackCursor,
+        limited: SlackRateLimited | None,
     ) -> tuple[float, str]:
         """When to read again, and what `zero following` says of it."""
         settings = self._ctx.settings(SlackSettings)
@@ -93,5 +101,5 @@ class Workspace:
             facts.append(f"read every {format_duration(wait)} to share Slack's rate limit")
         if unread := sum(thread.unread for thread in cursor.threads.values()):
             facts.append(f"threads waiting their turn: {unread}")
-            wait = min(wait, max(waiting.seconds, 1) if waiting else 1)
+            wait = min(wait, max(limited.seconds, 1) if limited else 1)
         return wait, "; ".join(facts)

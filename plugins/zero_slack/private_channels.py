@@ -4,34 +4,44 @@ from collections.abc import Collection
 
 from zero_hub.api import Caller, Context, NotAllowed
 from zero_slack import SlackSettings
-from zero_slack.links import Named, Place, mentioned
-from zero_slack.poller import Workspace
-from zero_slack.users_and_channels import Channel
+from zero_slack.links import ChannelName, SlackTarget, mentioned
+from zero_slack.poller import SlackPoller
+from zero_slack.users_and_channels import SlackChannel
 
 _UNSEEN = "may be private (the token cannot see it, or lacks a scope such as channels:read)"
 
 
-async def locate(target: Place | Named, workspace: Workspace) -> Place:
-    if isinstance(target, Named):
-        return Place(await workspace.directory.find(target.name))
+async def locate(target: SlackTarget | ChannelName, poller: SlackPoller) -> SlackTarget:
+    if isinstance(target, ChannelName):
+        return SlackTarget(await poller.directory.find(target.name))
     if target.maybe_reply:
-        messages, _ = await workspace.pages.one(target, None, size=1)
-        return Place(target.channel, messages[0].root if messages else target.root)
+        messages, _ = await poller.history.one(target, None, size=1)
+        return SlackTarget(target.channel, messages[0].root if messages else target.root)
     return target
 
 
-def covers(named: Collection[Place | Named], channel: Channel, *spellings: Place | Named) -> bool:
-    """Naming a conversation names its threads. Naming a thread names nothing else."""
-    return any(each in named for each in (Place(channel.id), Named(channel.name), *spellings))
+def covers(
+    named: Collection[SlackTarget | ChannelName],
+    channel: SlackChannel,
+    *spellings: SlackTarget | ChannelName,
+) -> bool:
+    """Whether `named` allows it. A conversation covers its threads; a thread only itself."""
+    return any(
+        each in named for each in (SlackTarget(channel.id), ChannelName(channel.name), *spellings)
+    )
 
 
-async def check_right(
-    target: Place | Named, place: Place, workspace: Workspace, caller: Caller, ctx: Context
+async def check_access(
+    target: SlackTarget | ChannelName,
+    place: SlackTarget,
+    poller: SlackPoller,
+    caller: Caller,
+    ctx: Context,
 ) -> None:
-    """The token reads all that its person can, which is more than an agent should pick from."""
+    """Refuse a task any private conversation that its person has not named."""
     if caller.inside is None:
         return
-    channel = await workspace.directory.channel(place.channel, fresh=True)
+    channel = await poller.directory.channel(place.channel, fresh=True)
     if channel.public:
         return
     said = [*ctx.settings(SlackSettings).private, *await caller.words_from_person()]

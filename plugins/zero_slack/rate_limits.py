@@ -10,7 +10,7 @@ def polling_interval(least: float, topics: int, per_minute: float) -> float:
     return max(least, 60 * topics / (per_minute * _POLLING_SHARE))
 
 
-class Pace:
+class RateLimiter:
     """A token bucket with a queue. While topics wait, only the one that came first may call.
 
     Nobody sleeps here: a topic that is refused is told when to come back, and keeps its place.
@@ -49,12 +49,12 @@ class Pace:
             self.queue.insert(0, topic)
 
     def has_room(self, now: float) -> bool:
-        """Whether a call that can be done without would keep nobody waiting."""
+        """Whether an optional call can be made without delaying any topic."""
         idle = not self.queue and now >= self._paused_until
         return idle and self._refilled(now) >= max(self._burst * 0.75, 1)
 
     def leave(self, topic: str | None) -> None:
-        self.queue = [waiting for waiting in self.queue if waiting != topic]
+        self.queue = [limited for limited in self.queue if limited != topic]
 
     def _refilled(self, now: float) -> float:
         earned = max(now - self._counted_at, 0) / self._gap

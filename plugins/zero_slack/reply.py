@@ -1,16 +1,16 @@
-"""`zero reply`."""
+"""`zero reply`: posts a message in a Slack thread."""
 
 from html import escape
 
 from zero_hub.api import Event, InvalidInput, Posted, TryLater
-from zero_slack.errors import Waiting
-from zero_slack.links import Place
-from zero_slack.poller import Workspace
+from zero_slack.errors import SlackRateLimited
+from zero_slack.links import SlackTarget
+from zero_slack.poller import SlackPoller
 
 REPLY_CHARACTERS = 4000  # Slack's advised limit, past which it may split or cut a message
 
 
-async def reply(workspace: Workspace, event: Event, text: str) -> Posted:
+async def reply(poller: SlackPoller, event: Event, text: str) -> Posted:
     # Escaped, so that `<!channel>` in an agent's words pings nobody.
     literal = escape(text, quote=False)
     if len(literal) > REPLY_CHARACTERS:
@@ -19,17 +19,19 @@ async def reply(workspace: Workspace, event: Event, text: str) -> Posted:
             f"{len(literal):,}.",
             "Shorten it, or send it in parts.",
         )
-    thread = Place.of(event.ref.partition(" ")[0])
-    site = (await workspace.directory.identity()).url
+    thread = SlackTarget.of(event.ref.partition(" ")[0])
+    site = (await poller.directory.identity()).url
     try:
-        answer = await workspace.web.call(
+        answer = await poller.web.call(
             "chat.postMessage", channel=thread.channel, thread_ts=thread.root, text=literal
         )
-    except Waiting:
+    except SlackRateLimited:
         raise
     except TryLater as error:
         raise TryLater(
             error.message, "The reply may have been posted; look before you send it again."
         ) from None
     ts = answer.data["ts"]
-    return Posted([ts], thread.permalink(site, ts), [thread.topic, Place(thread.channel).topic])
+    return Posted(
+        [ts], thread.permalink(site, ts), [thread.topic, SlackTarget(thread.channel).topic]
+    )

@@ -4,37 +4,37 @@ from dataclasses import replace
 
 from zero_hub.api import Batch, Caller, Context, Event, InvalidInput, Posted, Trouble
 from zero_slack import SlackSettings, private_channels, reply
-from zero_slack.links import Named, Place
-from zero_slack.poller import Workspace
-from zero_slack.socket_mode import Socket
+from zero_slack.links import ChannelName, SlackTarget
+from zero_slack.poller import SlackPoller
+from zero_slack.socket_mode import SocketMode
 
 
-class Service:
+class SlackService:
     def __init__(self) -> None:
-        self._socket = Socket(self._note_reply)
-        self._current: tuple[object, Workspace] | None = None
+        self._socket = SocketMode(self._note_reply)
+        self._current: tuple[object, SlackPoller] | None = None
         self._pushed: dict[str, dict[str, str]] = {}
         """By followed channel's topic: the threads that pushes named, and the time of the first."""
 
-    async def resolve(self, target: Place | Named, caller: Caller, ctx: Context) -> str:
+    async def resolve(self, target: SlackTarget | ChannelName, caller: Caller, ctx: Context) -> str:
         # With no request, so that a topic that Slack refuses can still be unfollowed by its link.
         follows = await ctx.follows(caller.inside.id if caller.inside else None)
-        if isinstance(target, Place) and any(each.topic == target.topic for each in follows):
+        if isinstance(target, SlackTarget) and any(each.topic == target.topic for each in follows):
             return target.topic
-        if isinstance(target, Place) and not (caller.inside or target.maybe_reply):
+        if isinstance(target, SlackTarget) and not (caller.inside or target.maybe_reply):
             return target.topic
-        workspace = self._workspace(ctx)
-        place = await private_channels.locate(target, workspace)
-        await private_channels.check_right(target, place, workspace, caller, ctx)
+        poller = self._poller(ctx)
+        place = await private_channels.locate(target, poller)
+        await private_channels.check_access(target, place, poller, caller, ctx)
         return place.topic
 
     async def poll(self, topic: str, cursor: str | None, ctx: Context) -> Batch:
-        workspace, place = self._workspace(ctx), Place.of(topic)
+        poller, place = self._poller(ctx), SlackTarget.of(topic)
         followed = {follow.topic for follow in await ctx.follows()}
         self._pushed = {each: self._pushed.get(each, {}) for each in {*followed, topic}}
         pushed, self._pushed[topic] = self._pushed[topic], {}
         try:
-            batch = await workspace.poll(place, cursor, followed, pushed)
+            batch = await poller.poll(place, cursor, followed, pushed)
         except BaseException:
             self._pushed.setdefault(topic, {}).update(pushed)
             raise
@@ -46,18 +46,18 @@ class Service:
     async def reply(self, event: Event, text: str, ctx: Context, *, resolve: bool) -> Posted:
         if resolve:
             raise InvalidInput("A Slack thread cannot be resolved.", "Leave out --resolve.")
-        return await reply.reply(self._workspace(ctx), event, text)
+        return await reply.reply(self._poller(ctx), event, text)
 
-    def _note_reply(self, thread: Place, ts: str) -> None:
-        threads = self._pushed.get(Place(thread.channel).topic)
+    def _note_reply(self, thread: SlackTarget, ts: str) -> None:
+        threads = self._pushed.get(SlackTarget(thread.channel).topic)
         if threads is not None:
             threads[thread.root] = min(ts, threads.get(thread.root, ts))
 
-    def _workspace(self, ctx: Context) -> Workspace:
+    def _poller(self, ctx: Context) -> SlackPoller:
         token, settings = ctx.secret("slack"), ctx.settings(SlackSettings)
         if not token:
             raise Trouble("There is no Slack token.", "Run `zero auth slack`, or set SLACK_TOKEN.")
         key = token, settings.api_url, settings.requests_per_minute
         if self._current is None or self._current[0] != key:
-            self._current = key, Workspace(token, ctx)
+            self._current = key, SlackPoller(token, ctx)
         return self._current[1]

@@ -11,8 +11,8 @@ from collections.abc import Callable
 import msgspec
 
 from zero_hub.api import Context, Trouble, TryLater, ZeroError
-from zero_slack.links import Place, is_ts
-from zero_slack.web_api import SILENT, Web, tls
+from zero_slack.links import SlackTarget, is_ts
+from zero_slack.web_api import SILENT, WebApi, tls
 
 _TOKEN_CHECK_SECONDS = 2
 _FIRST_PAUSE = 0.25
@@ -20,22 +20,22 @@ _LONGEST_PAUSE = 300
 _STEADY_SECONDS = 60
 
 
-class _Message(msgspec.Struct):
+class _PushedMessage(msgspec.Struct):
     ts: str = ""
     thread_ts: str | None = None
 
 
-class _Event(_Message):
+class _PushedEvent(_PushedMessage):
     """For an edit or a deletion, `ts` is when that happened, and the message is inside."""
 
     type: str = ""
     channel: object = None
-    message: _Message | None = None
-    previous_message: _Message | None = None
+    message: _PushedMessage | None = None
+    previous_message: _PushedMessage | None = None
 
 
 class _Payload(msgspec.Struct):
-    event: _Event | None = None
+    event: _PushedEvent | None = None
 
 
 class _Frame(msgspec.Struct):
@@ -45,12 +45,12 @@ class _Frame(msgspec.Struct):
     payload: _Payload | None = None
 
 
-class Socket:
+class SocketMode:
     """`on_reply` is told of a new, edited or deleted reply before its topics are hinted at."""
 
-    def __init__(self, on_reply: Callable[[Place, str], None]) -> None:
+    def __init__(self, on_reply: Callable[[SlackTarget, str], None]) -> None:
         self.status = ""
-        """For `zero following`."""
+        """The connection's state, as `zero following` shows it."""
         self._on_reply = on_reply
 
     async def run(self, ctx: Context) -> None:
@@ -85,7 +85,7 @@ class Socket:
         from websockets.asyncio.client import connect
         from websockets.exceptions import InvalidURI, WebSocketException
 
-        url = (await Web(token, ctx, "slack-app").call("apps.connections.open")).data["url"]
+        url = (await WebApi(token, ctx, "slack-app").call("apps.connections.open")).data["url"]
         secure = tls() if url.startswith("wss:") else None
         try:
             async with connect(url, ssl=secure, logger=SILENT, close_timeout=0.5) as socket:
@@ -111,11 +111,11 @@ class Socket:
                 ctx.hint(follow.topic)
         elif event and event.type == "message" and is_ts(event.ts):
             message = event.message or event.previous_message or event
-            thread = Place(str(event.channel), message.thread_ts or message.ts)
+            thread = SlackTarget(str(event.channel), message.thread_ts or message.ts)
             if thread.root != message.ts:
                 self._on_reply(thread, event.ts)
             ctx.hint(thread.topic)
-            ctx.hint(Place(thread.channel).topic)
+            ctx.hint(SlackTarget(thread.channel).topic)
 
 
 def _decoded(raw: str | bytes) -> _Frame:

@@ -3,8 +3,8 @@
 import msgspec
 
 from zero_hub.api import Context, InvalidInput
-from zero_slack.users_and_channels import Identity
-from zero_slack.web_api import Web
+from zero_slack.users_and_channels import TokenIdentity
+from zero_slack.web_api import WebApi
 
 _NEEDED = ("channels:history", "channels:read", "users:read")
 _OPTIONAL = {
@@ -17,8 +17,8 @@ _OPTIONAL = {
 async def check_token(token: str, ctx: Context) -> str:
     if token.startswith("xapp-"):
         raise InvalidInput("That is an app-level token.", "Store it with `zero auth slack-app`.")
-    answer = await Web(token, ctx).call("auth.test")
-    me = msgspec.convert(answer.data, Identity)
+    answer = await WebApi(token, ctx).call("auth.test")
+    me = msgspec.convert(answer.data, TokenIdentity)
     lines = [f"It is {me.user}'s, in {me.team}."]
     if answer.scopes is None:
         lines.append("Slack did not say which scopes it has.")
@@ -40,5 +40,5 @@ async def check_app_token(token: str, ctx: Context) -> str:
         raise InvalidInput(
             "An app-level token starts with xapp-.", "Store a user token with `zero auth slack`."
         )
-    await Web(token, ctx, "slack-app").call("apps.connections.open")
+    await WebApi(token, ctx, "slack-app").call("apps.connections.open")
     return "Socket Mode works."

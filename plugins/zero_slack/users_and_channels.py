@@ -1,4 +1,4 @@
-"""Who and what is in the token's workspace, and who has standing there."""
+"""Looks up the workspace's users and channels, and decides which authors are trusted."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -6,15 +6,15 @@ from typing import Any
 import msgspec
 
 from zero_hub.api import Context, NotFound, one_line
-from zero_slack.errors import Refused
-from zero_slack.messages import Message
-from zero_slack.web_api import Web
+from zero_slack.errors import SlackRefusal
+from zero_slack.messages import SlackMessage
+from zero_slack.web_api import WebApi
 
 _FRESH_SECONDS = 600
 _UNKNOWN = ("user_not_found", "user_not_visible", "channel_not_found", "not_in_channel")
 
 
-class Identity(msgspec.Struct, frozen=True):
+class TokenIdentity(msgspec.Struct, frozen=True):
     """Whose the token is."""
 
     url: str = "https://slack.com/"
@@ -27,7 +27,7 @@ class Identity(msgspec.Struct, frozen=True):
 
 
 @dataclass(frozen=True)
-class Author:
+class SlackAuthor:
     name: str
     trusted: bool
     own: bool = False
@@ -35,7 +35,7 @@ class Author:
 
 
 @dataclass(frozen=True)
-class Channel:
+class SlackChannel:
     id: str
     name: str
     """Empty for a direct message, or if the token may not look."""
@@ -49,8 +49,8 @@ class Channel:
         return "a direct message" if self.id.startswith("D") else self.id
 
 
-def has_standing(user: dict[str, Any], me: Identity) -> bool:
-    """Full members of the workspace or of its Enterprise organisation have. Guests have not."""
+def is_trusted(user: dict[str, Any], me: TokenIdentity) -> bool:
+    """Full members of the workspace or its Enterprise organisation are trusted; guests are not."""
     if any(map(user.get, ("is_restricted", "is_ultra_restricted", "is_stranger"))):
         return False
     enterprise = (user.get("enterprise_user") or {}).get("enterprise_id")
@@ -58,26 +58,28 @@ def has_standing(user: dict[str, Any], me: Identity) -> bool:
     return user.get("team_id") == me.team_id or same_enterprise
 
 
-class Directory:
-    def __init__(self, web: Web, ctx: Context) -> None:
+class SlackDirectory:
+    def __init__(self, web: WebApi, ctx: Context) -> None:
         self.gap = ""
         """Why people cannot be looked up, if they cannot."""
         self._web = web
         self._now = ctx.now
-        self._identity: Identity | None = None
+        self._identity: TokenIdentity | None = None
         self._known: dict[str, tuple[float, dict[str, Any]]] = {}
 
-    async def identity(self) -> Identity:
+    async def identity(self) -> TokenIdentity:
         if self._identity is None:
-            self._identity = msgspec.convert((await self._web.call("auth.test")).data, Identity)
+            self._identity = msgspec.convert(
+                (await self._web.call("auth.test")).data, TokenIdentity
+            )
         return self._identity
 
-    async def author(self, message: Message) -> Author:
+    async def author(self, message: SlackMessage) -> SlackAuthor:
         me, bot = await self.identity(), message.bot_profile
         own = message.user == me.user_id or (bool(me.bot_id) and message.bot_id == me.bot_id)
         user = await self._look_up("user", message.user) if message.user else {}
         if user:
-            trusted = has_standing(user, me)
+            trusted = is_trusted(user, me)
         else:
             team = (bot and bot.team_id) or message.team or me.team_id
             a_bot = bool(message.bot_id) and not (message.user and self.gap)
@@ -85,7 +87,11 @@ class Directory:
         who = message.user or message.bot_id or "unknown"
         name = _name(user) or one_line(message.username or (bot and bot.name) or who, 60)
         # Anyone can take any name, and held text is released by author.
-        return Author(name, True, own) if trusted or own else Author(f"{name} ({who})", False)
+        return (
+            SlackAuthor(name, True, own)
+            if trusted or own
+            else SlackAuthor(f"{name} ({who})", False)
+        )
 
     async def name(self, mention: str) -> str:
         """The name for `@U…` or `#C…`. A private channel's and an outsider's are not passed on."""
@@ -93,16 +99,16 @@ class Directory:
             channel = await self.channel(mention[1:])
             return channel.name if channel.public else channel.id
         user = await self._look_up("user", mention[1:])
-        return _name(user) if user and has_standing(user, await self.identity()) else mention[1:]
+        return _name(user) if user and is_trusted(user, await self.identity()) else mention[1:]
 
-    async def channel(self, channel: str, *, fresh: bool = False) -> Channel:
+    async def channel(self, channel: str, *, fresh: bool = False) -> SlackChannel:
         if fresh:
             self._known.pop(channel, None)
         found = await self._look_up("channel", channel)
         direct = found.get("is_im") or found.get("is_mpim")
         public = bool(found) and not (direct or found.get("is_private") or found.get("is_group"))
         name = "" if direct else one_line(found.get("name") or "")
-        return Channel(channel, name, public, bool(found))
+        return SlackChannel(channel, name, public, bool(found))
 
     async def find(self, name: str) -> str:
         """The id of the channel with this name."""
@@ -110,7 +116,7 @@ class Directory:
             try:
                 if found := await self._search(kind, name):
                     return found
-            except Refused as error:
+            except SlackRefusal as error:
                 if kind == "public_channel" or error.reason != "missing_scope":
                     raise
         raise NotFound(
@@ -131,14 +137,14 @@ class Directory:
                 return None
 
     async def _look_up(self, kind: str, key: str) -> dict[str, Any]:
-        """Empty if Slack will not say. Any passing failure is raised, so nothing is guessed."""
+        """Empty if it is unknown or hidden. A temporary failure is raised, never guessed at."""
         now = self._now()
         if key in self._known and now - self._known[key][0] < _FRESH_SECONDS:
             return self._known[key][1]
         method = "users.info" if kind == "user" else "conversations.info"
         try:
             found: dict[str, Any] = (await self._web.call(method, **{kind: key})).data[kind]
-        except Refused as error:
+        except SlackRefusal as error:
             if error.reason not in (*_UNKNOWN, "missing_scope"):
                 raise
             if kind == "user" and error.reason == "missing_scope":

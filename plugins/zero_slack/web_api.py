@@ -15,8 +15,8 @@ from slack_sdk.errors import SlackApiError
 
 from zero_hub.api import Context, TryLater, ZeroError
 from zero_slack import SlackSettings
-from zero_slack.errors import Waiting, refusal
-from zero_slack.rate_limits import Pace
+from zero_slack.errors import SlackRateLimited, refusal
+from zero_slack.rate_limits import RateLimiter
 
 _TIMEOUT_SECONDS = 15
 _RETRY_SECONDS = 30
@@ -25,7 +25,7 @@ SILENT = logging.Logger("silent", logging.CRITICAL)
 
 
 @dataclass(frozen=True)
-class Answer:
+class WebResponse:
     data: dict[str, Any]
     scopes: frozenset[str] | None
     """The token's scopes, if Slack said."""
@@ -43,7 +43,7 @@ def tls() -> ssl.SSLContext:
     return httpx.create_ssl_context()
 
 
-class Web:
+class WebApi:
     def __init__(self, token: str, ctx: Context, secret: str = "slack") -> None:
         settings = ctx.settings(SlackSettings)
         self.client = WebClient(
@@ -55,22 +55,24 @@ class Web:
             retry_handlers=[],  # its own retry could post a reply twice
         )
         self.client.proxy = None  # urllib then finds the proxy itself, and heeds NO_PROXY
-        self.paces: dict[str, Pace] = defaultdict(lambda: Pace(settings.requests_per_minute))
+        self.limiters: dict[str, RateLimiter] = defaultdict(
+            lambda: RateLimiter(settings.requests_per_minute)
+        )
         self._now = ctx.now
         self._secret = secret
 
-    async def call(self, method: str, topic: str | None = None, /, **params: object) -> Answer:
-        """With a `topic` the call takes its turn, and raises `Waiting` until that comes."""
-        pace = self.paces[method]
-        if wait := pace.take(topic, self._now()):
-            raise Waiting(method, wait, topic)
+    async def call(self, method: str, topic: str | None = None, /, **params: object) -> WebResponse:
+        """With a `topic` the call queues, and raises `SlackRateLimited` until its turn."""
+        limiter = self.limiters[method]
+        if wait := limiter.take(topic, self._now()):
+            raise SlackRateLimited(method, wait, topic)
         given = {name: value for name, value in params.items() if value}
         try:
             response = await asyncio.to_thread(self.client.api_call, method, params=given)
         except SlackApiError as error:
             failure = self._failure(method, topic, error.response)
-            if isinstance(failure, Waiting):
-                pace.refused(topic, self._now(), failure.seconds)
+            if isinstance(failure, SlackRateLimited):
+                limiter.refused(topic, self._now(), failure.seconds)
             raise failure from None
         except (OSError, HTTPException, UnicodeError) as error:
             raise TryLater(
@@ -80,12 +82,12 @@ class Web:
         if not isinstance(response.data, dict):
             raise self._failure(method, topic, response)
         scopes = _header(response, "x-oauth-scopes")
-        return Answer(response.data, frozenset(scopes.replace(",", " ").split()) or None)
+        return WebResponse(response.data, frozenset(scopes.replace(",", " ").split()) or None)
 
-    def keep_places(self, followed: Collection[str]) -> None:
+    def drop_unfollowed(self, followed: Collection[str]) -> None:
         """A topic that is no longer followed would hold up its queue for ever."""
-        for pace in self.paces.values():
-            pace.queue = [topic for topic in pace.queue if topic in followed]
+        for limiter in self.limiters.values():
+            limiter.queue = [topic for topic in limiter.queue if topic in followed]
 
     def _failure(self, method: str, topic: str | None, response: Any) -> ZeroError:
         data = response.data if isinstance(response.data, dict) else {}
@@ -93,7 +95,7 @@ class Web:
         if status == 429 or reason in ("ratelimited", "rate_limited"):
             asked = _header(response, "retry-after")
             seconds = max(int(asked), 1) if asked.isdecimal() else _RETRY_SECONDS
-            return Waiting(method, seconds, topic)
+            return SlackRateLimited(method, seconds, topic)
         # For a body that is not JSON, the library makes up a sentence as the error.
         if status >= 500 or not reason.isidentifier():
             return TryLater(

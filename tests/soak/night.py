@@ -97,7 +97,7 @@ class Night:
 
     def mend(self):
         self.github.faults.clear()
-        self.slack.gate = lambda method, params: None
+        self.slack.before_call = lambda method, params: None
 
     def heard(self, task):
         file = self.scratch.folder / f"{task}.log"
@@ -172,7 +172,7 @@ class Night:
             case 1:
                 self.github.fail(status=401, body={"message": "Bad credentials"})
             case 2:
-                self.slack.gate = refuse
+                self.slack.before_call = refuse
 
 
 def _alive(process):

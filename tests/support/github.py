@@ -16,7 +16,7 @@ import jsonschema
 import msgspec
 
 from tests.support.tools import package
-from zero_github.standin import Pull, rest_json
+from zero_github.standin import FakePull, rest_json
 from zero_hub.follows.poller import Poller
 from zero_hub.testing import wait_for
 
@@ -97,7 +97,7 @@ def deliver(url, payload, secret=SECRET, **headers):
 
 
 def tick(hub, seconds=10):
-    """Move the clock, and wait for the reads that fall due. Unlike `hub.poll`, these are gated."""
+    """Move the clock, and wait for the reads that fall due. Unlike `hub.poll`, they probe."""
 
     def busy(services):
         poller, now = services[Poller], hub.now()
@@ -197,10 +197,10 @@ class _Root:
             "state": item.state.upper(),
             "comments": _connection(item.comments),
         }
-        return node | self._pull(item) if isinstance(item, Pull) else node
+        return node | self._pull(item) if isinstance(item, FakePull) else node
 
     def resolveReviewThread(self, info, input):
-        pulls = (item for item in self._items.values() if isinstance(item, Pull))
+        pulls = (item for item in self._items.values() if isinstance(item, FakePull))
         (root,) = (c for p in pulls for c in p.inline if f"PRRT_{c.id}" == input["threadId"])
         root.resolved_by = self._viewer
         return {"thread": {"id": input["threadId"]}}

@@ -24,14 +24,14 @@ class Refusal(Exception):
 
 
 class Slack(Answering):
-    """The token is alice's. `gate(method, params)` may raise a `Refusal` to fail a call."""
+    """The token is alice's. `before_call(method, params)` may raise a `Refusal` to fail a call."""
 
     def __init__(self):
         super().__init__()
         self.now = time.time
         self.scopes = SCOPES
         self.page_size = 1000
-        self.gate = lambda method, params: None
+        self.before_call = lambda method, params: None
         self.pushing = True
         self.calls = []
         self.sockets = []
@@ -103,7 +103,7 @@ class Slack(Answering):
                 self.calls.append((method, params))
                 if headers["Authorization"] != f"Bearer {token}":
                     raise Refusal("invalid_auth")
-                self.gate(method, params)
+                self.before_call(method, params)
                 if "channel" in params and params["channel"] not in self.channels:
                     raise Refusal("channel_not_found")
                 data = getattr(self, "_" + method.replace(".", "_"))(**params)

@@ -1,4 +1,4 @@
-"""The HTTP client that plugins share the code of. Imported on first use."""
+"""The HTTP client behind a plugin's `ctx.request` and `ctx.get`. Imported on first use."""
 
 import functools
 import ssl

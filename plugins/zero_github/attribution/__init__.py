@@ -1,7 +1,7 @@
 """Whether a task caused an event.
 
-The agent and its person often share a login, so the author tells nothing. It takes a call that
-makes such a change, made at the right time, and a sign that it made this very one.
+The agent and its person often share a login, so the author is no guide. An event is the task's if
+a tool call of the right kind ran at the right time, and its text or output matches the event.
 """
 
 from zero_github.attribution import comments, pushes, reflog, state_changes
@@ -21,15 +21,15 @@ async def made_by(event: Event, doings: Doings, ctx: Context) -> bool | None:
         case "thread":
             return state_changes.resolved(ref, doings.calls)
         case "standing":
-            return state_changes.moved(ref, doings.calls)
+            return state_changes.changed_state(ref, doings.calls)
         case "merge":
             named = state_changes.merge_targets(ref, doings.calls)
             if state_changes.CURRENT in named and ref.commit in (await read_reflog()).heads:
                 return True
-            return any(state_changes.names_it(ref, each) for each in named)
+            return any(state_changes.names_pull(ref, each) for each in named)
         case "push":
-            if pushes.shown(ref, doings.calls):
+            if pushes.shown_in_calls(ref, doings.calls):
                 return True
-            able = pushes.able(ref, doings)
-            return bool(able) and pushes.logged(ref, able, await read_reflog())
+            able = pushes.candidate_calls(ref, doings)
+            return bool(able) and pushes.shown_in_reflog(ref, able, await read_reflog())
     return False

@@ -2,9 +2,9 @@
 
 import re
 
-from zero_github.attribution.tool_calls import GH, requests, texts, timely
-from zero_github.cursor import Ref, digest
-from zero_github.text import visible
+from zero_github.attribution.tool_calls import GH, recent_calls, requests, texts
+from zero_github.cursor import EventRef, digest
+from zero_github.text import visible_text
 from zero_hub.api import Doings, ToolCall
 
 _POSTS = re.compile(
@@ -20,8 +20,8 @@ _ANCHOR = r"#((?:issuecomment-|discussion_r|pullrequestreview-)\d+)"
 _LINK_ALONE = re.compile(rf"^https?://\S+{_ANCHOR}$", re.MULTILINE)
 
 
-def posted(ref: Ref, doings: Doings) -> bool | None:
-    if any(_by_call(ref, call) for call in timely(ref, doings.calls)):
+def posted(ref: EventRef, doings: Doings) -> bool | None:
+    if any(_by_call(ref, call) for call in recent_calls(ref, doings.calls)):
         return True
     turns = [turn for turn in doings.blind_turns if ref.ours and turn.covers(ref.at)]
     # The link on a line of its own is what `gh pr comment` prints.
@@ -30,7 +30,7 @@ def posted(ref: Ref, doings: Doings) -> bool | None:
     return None if turns else False
 
 
-def _by_call(ref: Ref, call: ToolCall) -> bool:
+def _by_call(ref: EventRef, call: ToolCall) -> bool:
     posts = [
         bool(_POSTS.match(request))
         and not _READS.search(request)
@@ -51,4 +51,4 @@ def _by_call(ref: Ref, call: ToolCall) -> bool:
         return True
     if call.failed or not ref.ours:
         return False
-    return any(text.strip() and digest(visible(text)) == ref.words for text in texts(call))
+    return any(text.strip() and digest(visible_text(text)) == ref.words for text in texts(call))

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Sequence
 
 from zero_github.attribution.reflog import Reflog
-from zero_github.attribution.tool_calls import texts, timely
-from zero_github.cursor import Ref, digest
-from zero_github.text import legible
+from zero_github.attribution.tool_calls import recent_calls, texts
+from zero_github.cursor import EventRef, digest
+from zero_github.text import strip_invisible
 from zero_hub.api import Doings, ToolCall
 
 _COMMIT_WITHIN = 120
@@ -17,26 +17,28 @@ _COMMITTED = re.compile(r"^\[[^\]\n]* ([0-9a-f]{7,})\] ", re.MULTILINE)
 _NOT_PUSHED = re.compile(r"rejected\]|^error: failed to push|^fatal: ", re.MULTILINE)
 
 
-def shown(ref: Ref, calls: Sequence[ToolCall]) -> bool:
-    """By the calls' text alone, which holds in whatever folder they ran."""
+def shown_in_calls(ref: EventRef, calls: Sequence[ToolCall]) -> bool:
+    """Whether the calls' input and output show the push, in whatever folder they ran."""
     pushes = _late_enough(ref, _pushing(calls))
-    if any(ref.commit.startswith(sha) for call in pushes for sha in _PUSHED.findall(_sent(call))):
+    if any(
+        ref.commit.startswith(sha) for call in pushes for sha in _PUSHED.findall(_push_output(call))
+    ):
         return True
     # A quiet push prints nothing, but the commit was made here before it.
     quiet = [
         push.at
-        for push in timely(ref, pushes)
+        for push in recent_calls(ref, pushes)
         if not push.failed and not _NOT_PUSHED.search(push.output or "")
     ]
     return bool(quiet) and any(_committed(ref, call) for call in calls if call.at <= max(quiet))
 
 
-def able(ref: Ref, doings: Doings) -> list[ToolCall]:
+def candidate_calls(ref: EventRef, doings: Doings) -> list[ToolCall]:
     """The calls that can have made the push."""
     return _late_enough(ref, [*_pushing(doings.calls), *doings.blind_turns])
 
 
-def logged(ref: Ref, calls: Sequence[ToolCall], reflog: Reflog) -> bool:
+def shown_in_reflog(ref: EventRef, calls: Sequence[ToolCall], reflog: Reflog) -> bool:
     """Whether the task's checkout pushed it during one of these calls.
 
     All of a clone's worktrees note their pushes in one log, and each has its own of its heads.
@@ -49,23 +51,23 @@ def _pushing(calls: Iterable[ToolCall]) -> list[ToolCall]:
     return [call for call in calls if _PUSH.search(call.input)]
 
 
-def _late_enough(ref: Ref, calls: Iterable[ToolCall]) -> list[ToolCall]:
+def _late_enough(ref: EventRef, calls: Iterable[ToolCall]) -> list[ToolCall]:
     """Someone may put the branch back to a commit that the task pushed before."""
     return [call for call in calls if max(call.at, call.ended) >= ref.since]
 
 
-def _committed(ref: Ref, call: ToolCall) -> bool:
+def _committed(ref: EventRef, call: ToolCall) -> bool:
     if any(map(ref.commit.startswith, _COMMITTED.findall(call.output or ""))):
         return True
     # A quiet commit prints nothing either. It is known by its subject, and by when it was made.
     during = -1 <= ref.made - call.at <= _COMMIT_WITHIN  # one clock, cut to whole seconds
     if not (ref.words and during and _COMMIT.search(call.input)):
         return False
-    subjects = (legible(text).strip().partition("\n")[0] for text in texts(call))
+    subjects = (strip_invisible(text).strip().partition("\n")[0] for text in texts(call))
     return any(subject and digest(subject) == ref.words for subject in subjects)
 
 
-def _sent(push: ToolCall) -> str:
+def _push_output(push: ToolCall) -> str:
     """What a push printed. A fetch prints the same kind of line, for other people's commits."""
     if not re.search(r"\s(?:fetch|pull)\b", push.input):
         return push.output or ""

@@ -1,4 +1,4 @@
-"""What git has noted of a checkout's past. Where it cannot be read, it tells nothing."""
+"""Reads a checkout's reflog. One that cannot be read counts as empty."""
 
 import re
 from collections.abc import Mapping

@@ -4,9 +4,9 @@ import itertools
 import re
 from collections.abc import Iterator, Sequence
 
-from zero_github.attribution.tool_calls import GH, requests, timely, words
-from zero_github.cursor import Ref
-from zero_github.text import legible
+from zero_github.attribution.tool_calls import GH, recent_calls, requests, words
+from zero_github.cursor import EventRef
+from zero_github.text import strip_invisible
 from zero_hub.api import ToolCall
 
 CURRENT = ""
@@ -23,21 +23,21 @@ _TAKES_A_VALUE = re.compile(
 )
 
 
-def resolved(ref: Ref, calls: Sequence[ToolCall]) -> bool:
+def resolved(ref: EventRef, calls: Sequence[ToolCall]) -> bool:
     return any(
         re.search(r"\bresolveReviewThread\b", call.input) and ref.id in call.input
-        for call in timely(ref, calls)
+        for call in recent_calls(ref, calls)
         if not call.failed
     )
 
 
-def moved(ref: Ref, calls: Sequence[ToolCall]) -> bool:
+def changed_state(ref: EventRef, calls: Sequence[ToolCall]) -> bool:
     # An earlier call was the cause of an earlier change, which someone has undone since.
-    later = [call for call in timely(ref, calls) if call.at >= ref.since]
+    later = [call for call in recent_calls(ref, calls) if call.at >= ref.since]
     return all(any(_made(ref, move, call) for call in later) for move in ref.moves)
 
 
-def merge_targets(ref: Ref, calls: Sequence[ToolCall]) -> set[str]:
+def merge_targets(ref: EventRef, calls: Sequence[ToolCall]) -> set[str]:
     """What the task was merging at the moment of the merge, as it named each.
 
     Without a terminal `gh pr merge` prints nothing, so the time has to do.
@@ -51,7 +51,7 @@ def merge_targets(ref: Ref, calls: Sequence[ToolCall]) -> set[str]:
     }
 
 
-def names_it(ref: Ref, target: str) -> bool:
+def names_pull(ref: EventRef, target: str) -> bool:
     repo, _, number = ref.id.partition("#")
     link = re.search(rf"/{re.escape(repo)}/pull/{number}\b", target, re.IGNORECASE)
     return bool(link) or target in (number, f"#{number}", ref.branch)
@@ -71,13 +71,13 @@ def _merging(call: ToolCall) -> Iterator[str]:
             yield next((word for word in free if not re.match(r"-|\d?>", word)), CURRENT)
 
 
-def _made(ref: Ref, move: str, call: ToolCall) -> bool:
+def _made(ref: EventRef, move: str, call: ToolCall) -> bool:
     repo, _, number = ref.id.partition("#")
     verb, printed = _MOVES.get(move, ("edit", ""))
     # An older `gh` leaves the repository out. `edit` prints only the link.
     printed = printed.format(f"(?:{re.escape(repo)})?#{number}")
     printed = printed or rf"/{re.escape(repo)}/(?:pull|issues)/{number}(?![\w#])"
-    if not re.search(printed, legible(call.output or ""), re.IGNORECASE):
+    if not re.search(printed, strip_invisible(call.output or ""), re.IGNORECASE):
         return False
     commands = [each for each in requests(call) if re.match(GH + verb, each)]
     if move in _MOVES:
@@ -86,7 +86,7 @@ def _made(ref: Ref, move: str, call: ToolCall) -> bool:
     return len(commands) == 1 and not call.failed and move.lower() in _options(commands[0], ref)
 
 
-def _options(command: str, ref: Ref) -> Iterator[str]:
+def _options(command: str, ref: EventRef) -> Iterator[str]:
     """Each long option with each of its values, in lower case."""
     for option, values in itertools.pairwise(words(command.lower())):
         for value in values.split(","):

@@ -6,7 +6,7 @@ import re
 import shlex
 from collections.abc import Iterator, Sequence
 
-from zero_github.cursor import Ref
+from zero_github.cursor import EventRef
 from zero_hub.api import ToolCall
 
 _CLOCK_SKEW = 30
@@ -19,7 +19,7 @@ _HEREDOC = re.compile(r"<<-?\s*['\"]?(\w+)['\"]?[^\n]*\n(.*?)(?:\n\s*\1\b|\Z)", 
 _JSON_BODY = re.compile(r'"?(?:body|title)"?\s*:\s*("(?:[^"\\]|\\.)*")')
 
 
-def timely(ref: Ref, calls: Sequence[ToolCall]) -> list[ToolCall]:
+def recent_calls(ref: EventRef, calls: Sequence[ToolCall]) -> list[ToolCall]:
     return [call for call in calls if -_CLOCK_SKEW <= ref.at - call.at <= _LONGEST_CALL]
 
 
@@ -29,7 +29,7 @@ def requests(call: ToolCall) -> list[str]:
 
 
 def words(command: str) -> list[str]:
-    """With `--name=value` as two. None at all if its quotes do not close."""
+    """Split a command, with `--name=value` as two words. Empty if a quote is not closed."""
     with contextlib.suppress(ValueError):
         return shlex.split(re.sub(r"(\s--[a-z-]+)=", r"\1 ", command.replace("\\\n", " ")))
     return []

@@ -1,4 +1,4 @@
-"""GraphQL: one cheap question about many topics, and review threads, which REST does not have."""
+"""GraphQL queries: a cheap probe of many topics for changes, and review threads (not in REST)."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -6,9 +6,9 @@ from typing import Any
 
 import msgspec
 
-from zero_github.client.api import Api, Refused
+from zero_github.client.api import ApiRefusal, GitHubApi
 from zero_github.client.rate_limits import LOW
-from zero_github.cursor import Cursor, digest
+from zero_github.cursor import GitHubCursor, digest
 from zero_hub.api import Context, TryLater, ZeroError
 
 # Three connections for each of 40 nodes is 120, which GitHub rounds to one point.
@@ -33,7 +33,7 @@ _AFTER_FAILURE = 60
 
 
 @dataclass(frozen=True, slots=True)
-class Thread:
+class ReviewThread:
     id: str
     resolved: bool
     path: str
@@ -43,27 +43,27 @@ class Thread:
     url: str
 
 
-class Gate:
-    def __init__(self, api: Api, ctx: Context) -> None:
+class GraphQLClient:
+    def __init__(self, api: GitHubApi, ctx: Context) -> None:
         self._api = api
         self._ctx = ctx
-        self._shut_until: dict[str, float] = {}
+        self._paused_until: dict[str, float] = {}
         """By query, so that a slow one that times out does not stop the quick one."""
 
-    def is_open(self, query: str = PROBE) -> bool:
+    def is_available(self, query: str = PROBE) -> bool:
         now = self._ctx.now()
         return (
             bool(self._api.token)
-            and now >= self._shut_until.get(query, 0)
+            and now >= self._paused_until.get(query, 0)
             and not self._api.quota.graphql.under(LOW, now)
         )
 
     async def fingerprints(self, nodes: Sequence[str]) -> dict[str, str]:
-        """For each node that GitHub told all about, a text that changes when the node does."""
+        """A hash for each node that came back without errors. It changes when the node does."""
         found = await self._nodes(PROBE, nodes, _PROBE_SIZE)
         return {node: digest(msgspec.json.encode(data).decode()) for node, data in found.items()}
 
-    async def out_of_date(self, cursors: Mapping[str, Cursor]) -> list[str]:
+    async def out_of_date(self, cursors: Mapping[str, GitHubCursor]) -> list[str]:
         """The topics whose conflicts or resolved threads are not as their cursors have them."""
         found = await self._nodes(SLOW, [c.item.node for c in cursors.values()], _SLOW_SIZE)
         return [
@@ -72,8 +72,8 @@ class Gate:
             if cursor.item.node in found and _differs(found[cursor.item.node], cursor)
         ]
 
-    async def threads(self, node: str) -> list[Thread]:
-        threads: list[Thread] = []
+    async def threads(self, node: str) -> list[ReviewThread]:
+        threads: list[ReviewThread] = []
         after = None
         while True:
             data, errors = await self._ask(THREADS, id=node, after=after)
@@ -89,14 +89,14 @@ class Gate:
         found: dict[str, Any] = {}
         unique = list(dict.fromkeys(nodes))
         for ids in (unique[start : start + size] for start in range(0, len(unique), size)):
-            if not self.is_open(query):
+            if not self.is_available(query):
                 break
             try:
                 data, errors = await self._ask(query, ids=ids)
             except ZeroError:
-                break  # REST reads these, and names any trouble
+                break  # these are then read by REST, which reports any error
             places = [(error.get("path") or [])[1:2] for error in errors]
-            if [] not in places:  # an error that names no node casts doubt on all
+            if [] not in places:  # an error that names no node may apply to any of them
                 answers = enumerate(zip(ids, data.get("nodes") or [], strict=False))
                 found |= {node: each for n, (node, each) in answers if each and [n] not in places}
         return found
@@ -105,15 +105,15 @@ class Gate:
         try:
             return await self._api.graphql(query, **variables)
         except ZeroError as error:
-            refused = isinstance(error, Refused) and error.status != 401
+            refused = isinstance(error, ApiRefusal) and error.status != 401
             wait = _AFTER_REFUSAL if refused else _AFTER_FAILURE
             for each in (PROBE, SLOW, THREADS) if refused else (query,):
-                self._shut_until[each] = self._ctx.now() + wait
+                self._paused_until[each] = self._ctx.now() + wait
             self._ctx.log.debug("GraphQL is set aside for %d s: %s", wait, error.message)
             raise
 
 
-def _differs(node: Any, cursor: Cursor) -> bool:
+def _differs(node: Any, cursor: GitHubCursor) -> bool:
     item = cursor.item
     conflict = {"CONFLICTING": item.head, "MERGEABLE": ""}.get(node.get("mergeable"))
     if item.state == "open" and conflict not in (None, item.conflict):
@@ -125,10 +125,10 @@ def _differs(node: Any, cursor: Cursor) -> bool:
     return any(each["isResolved"] != known.get(each["id"], 0) % 2 for each in threads["nodes"])
 
 
-def _thread(node: Any) -> Thread:
+def _thread(node: Any) -> ReviewThread:
     first = node["comments"]["nodes"][0]
     by = (node["resolvedBy"] or {}).get("login", "")
     root = int(first["fullDatabaseId"] or 0)
-    return Thread(
+    return ReviewThread(
         node["id"], node["isResolved"], node["path"], node["line"], by, root, first["url"]
     )

@@ -11,19 +11,19 @@ from typing import Protocol
 from msgspec import Struct
 
 
-class Entry(Protocol):
-    """Of a list that comes in pages. A page is iterable, whatever GitHub wraps it in."""
+class ListEntry(Protocol):
+    """An entry of a paged list. A page is iterable, whatever GitHub wraps it in."""
 
     id: int
 
 
-class User(Struct):
+class RestUser(Struct):
     login: str
     type: str = "User"
 
 
-class Authored(Struct, kw_only=True):
-    user: User | None = None
+class AuthoredText(Struct, kw_only=True):
+    user: RestUser | None = None
     author_association: str = "NONE"
     body: str | None = None
 
@@ -32,41 +32,41 @@ class Authored(Struct, kw_only=True):
         return self.user.login if self.user else "ghost"  # GitHub's name for a deleted user
 
 
-class Repository(Struct):
+class RestRepository(Struct):
     full_name: str
     private: bool
 
 
-class Branch(Struct):
+class RestBranch(Struct):
     ref: str
     sha: str
-    repo: Repository | None = None
+    repo: RestRepository | None = None
 
 
-class Label(Struct):
+class RestLabel(Struct):
     name: str = ""
 
 
-class Issue(Authored, kw_only=True):
+class RestIssue(AuthoredText, kw_only=True):
     node_id: str
     html_url: str
     state: str
     title: str
     updated_at: datetime
     comments: int
-    labels: list[Label | str]
-    assignees: list[User] | None = None
+    labels: list[RestLabel | str]
+    assignees: list[RestUser] | None = None
     state_reason: str | None = None
-    closed_by: User | None = None
+    closed_by: RestUser | None = None
 
 
-class Pull(Issue, kw_only=True):
-    head: Branch
-    base: Branch
+class RestPull(RestIssue, kw_only=True):
+    head: RestBranch
+    base: RestBranch
     merged: bool
     mergeable: bool | None
     merged_at: datetime | None
-    merged_by: User | None
+    merged_by: RestUser | None
     review_comments: int
     draft: bool = False
 
@@ -74,16 +74,16 @@ class Pull(Issue, kw_only=True):
 class ListedPull(Struct):
     number: int
     state: str
-    head: Branch
+    head: RestBranch
 
 
-class Comment(Authored, kw_only=True):
+class RestComment(AuthoredText, kw_only=True):
     id: int
     html_url: str
     updated_at: datetime
 
 
-class InlineComment(Comment, kw_only=True):
+class InlineComment(RestComment, kw_only=True):
     path: str
     diff_hunk: str
     pull_request_review_id: int | None
@@ -97,7 +97,7 @@ class InlineComment(Comment, kw_only=True):
         return self.in_reply_to_id or self.id
 
 
-class Review(Authored, kw_only=True):
+class RestReview(AuthoredText, kw_only=True):
     id: int
     html_url: str
     state: str
@@ -111,19 +111,19 @@ class Dismissal(Struct):
 
 class IssueEvent(Struct):
     id: int = 0
-    actor: User | None = None
+    actor: RestUser | None = None
     dismissed_review: Dismissal | None = None
 
 
-class App(Struct):
+class RestApp(Struct):
     slug: str = ""
 
 
-class Suite(Struct):
+class RestSuite(Struct):
     id: int
 
 
-class Output(Struct):
+class CheckOutput(Struct):
     title: str | None = None
     summary: str | None = None
     text: str | None = None
@@ -137,9 +137,9 @@ class CheckRun(Struct):
     conclusion: str | None
     completed_at: str | None
     html_url: str | None
-    output: Output
-    app: App | None = None
-    check_suite: Suite | None = None
+    output: CheckOutput
+    app: RestApp | None = None
+    check_suite: RestSuite | None = None
 
 
 class CheckRuns(Struct):
@@ -149,7 +149,7 @@ class CheckRuns(Struct):
         return iter(self.check_runs)
 
 
-class Status(Struct):
+class RestStatus(Struct):
     id: int
     context: str
     state: str
@@ -157,10 +157,10 @@ class Status(Struct):
     target_url: str | None
 
 
-class Statuses(Struct):
-    statuses: list[Status]
+class CombinedStatus(Struct):
+    statuses: list[RestStatus]
 
-    def __iter__(self) -> Iterator[Status]:
+    def __iter__(self) -> Iterator[RestStatus]:
         return iter(self.statuses)
 
 
@@ -183,19 +183,19 @@ class WorkflowRuns(Struct):
         return iter(self.workflow_runs)
 
 
-class Job(Struct):
+class RestJob(Struct):
     id: int
     conclusion: str | None
 
 
-class Jobs(Struct):
-    jobs: list[Job]
+class JobList(Struct):
+    jobs: list[RestJob]
 
-    def __iter__(self) -> Iterator[Job]:
+    def __iter__(self) -> Iterator[RestJob]:
         return iter(self.jobs)
 
 
-class Message(Struct):
+class ErrorBody(Struct):
     message: str
 
 
@@ -214,7 +214,7 @@ class GitCommit(Struct):
         return self.author.date if self.author and self.author == self.committer else None
 
 
-class Commit(Struct):
+class RestCommit(Struct):
     sha: str
     commit: GitCommit
 
@@ -222,9 +222,9 @@ class Commit(Struct):
 class Comparison(Struct):
     status: str
     total_commits: int
-    commits: list[Commit]
+    commits: list[RestCommit]
 
 
-class Role(Struct):
+class RestRole(Struct):
     permission: str
     role_name: str = ""

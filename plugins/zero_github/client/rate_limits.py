@@ -1,4 +1,4 @@
-"""What GitHub has said of its limits, and how often that lets a topic be read."""
+"""Tracks GitHub's rate limits, and works out how often a topic may be read."""
 
 import math
 from collections import deque
@@ -23,7 +23,7 @@ class Urgency(IntEnum):
 
 
 @dataclass
-class Allowance:
+class HourlyQuota:
     """One hourly quota. An Enterprise Server may have none."""
 
     limit: int = 0
@@ -42,12 +42,12 @@ class Allowance:
         return min(max(self.reset - now, 0), 3600) + 1
 
 
-class Quota:
-    """For one token on one host."""
+class RateLimits:
+    """The hourly quotas and secondary limits of one token on one host."""
 
     def __init__(self) -> None:
-        self.rest = Allowance()
-        self.graphql = Allowance()
+        self.rest = HourlyQuota()
+        self.graphql = HourlyQuota()
         self._blocked_until = 0.0
         self._strikes = 0
         self._sent: deque[float] = deque(maxlen=1000)
@@ -83,15 +83,22 @@ class Quota:
         return f"quota left: {', '.join(left)}" if left else ""
 
 
-def pace(
-    poll: float, topics: int, rest: Allowance, now: float, *, quiet: bool, gated: bool, token: bool
+def poll_interval(
+    poll: float,
+    topics: int,
+    rest: HourlyQuota,
+    now: float,
+    *,
+    quiet: bool,
+    probed: bool,
+    token: bool,
 ) -> float:
     """Seconds to a topic's next read: a multiple of `poll`, so that reads fall due together."""
     wait = poll * 3 if quiet and topics > MANY_TOPICS else poll
     if not token and rest.limit:
         # With no token even a 304 is charged. One request in four is kept for what changed.
         wait = max(wait, 3600 * topics * (_REQUESTS_IN_A_READ + 1) / (rest.limit * (1 - LOW)))
-    elif not gated:
+    elif not probed:
         wait = max(wait, _minute(poll) * topics * _REQUESTS_IN_A_READ / 500)
     if token and rest.under(LOW, now):
         wait *= 6
@@ -99,5 +106,5 @@ def pace(
 
 
 def _minute(poll: float) -> float:
-    """Polls of under a second are for a server of one's own, so its minute shrinks with them."""
+    """The rate window in seconds. Polls under a second mean a local server, so it shrinks too."""
     return 60 * min(poll, 1)

@@ -10,7 +10,7 @@ _ASK_GH_EVERY = 600
 _ASK_AGAIN = 30
 
 
-class Tokens:
+class TokenFinder:
     def __init__(self, host: str, ctx: Context) -> None:
         self.secret = "github" if run_by_github(host) else "github-enterprise"
         self._host = host

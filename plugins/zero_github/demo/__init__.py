@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 from zero_hub.api import Caller, Command, Effect, InvalidInput, Option, Result, command, hookimpl
 
 if TYPE_CHECKING:
-    from zero_github.demo.scenario import Beat
+    from zero_github.demo.scenario import DemoStep
 
 _OPENING = """\
 Real: the hub, the `zero` command, the GitHub plugin, and every message that the agent gets.
@@ -26,7 +26,7 @@ async def demo(
 ) -> Result:
     """See a pull request wake a task, with no account, token or agent. Nothing is left behind."""
     from zero_github.demo.scenario import play
-    from zero_github.demo.scratch_hub import staged
+    from zero_github.demo.scratch_hub import scratch_hub
 
     if window:
         return await _in_the_window(caller)
@@ -37,15 +37,15 @@ async def demo(
 
     start = time.monotonic()
     await show(f"{_OPENING}\n")
-    beats = []
-    async with staged() as stage:
-        async for beat in play(stage):
-            beats.append(beat)
-            await show(f"{_printed(beat)}\n")
+    steps = []
+    async with scratch_hub() as hub:
+        async for step in play(hub):
+            steps.append(step)
+            await show(f"{_printed(step)}\n")
             await asyncio.sleep(0.8 * caller.terminal)  # time to read it
-    wake_ups = sum(beat.who == "hub" for beat in beats)
+    wake_ups = sum(step.who == "hub" for step in steps)
     return Result(
-        {"wakeUps": wake_ups, "beats": beats},
+        {"wakeUps": wake_ups, "beats": steps},
         f"Done in {time.monotonic() - start:.0f} s: {wake_ups} wake-ups, and nothing left behind.\n"
         'With a real one: zero spawn "Look after this pull request" --follow URL',
     )
@@ -53,19 +53,19 @@ async def demo(
 
 async def _in_the_window(caller: Caller) -> Result:
     from zero_github.demo.in_window import tour
-    from zero_github.demo.scratch_hub import staged
+    from zero_github.demo.scratch_hub import scratch_hub
 
     # This runs on the caller's side, so the process's streams are the caller's.
     if caller.json or not all(map(os.isatty, (0, 1, 2))) or caller.env.get("TERM") == "dumb":
         raise InvalidInput("--window needs a terminal, and no --json.", "Use `zero demo` alone.")
-    async with staged() as stage:
-        await tour(stage, caller.env)
+    async with scratch_hub() as hub:
+        await tour(hub, caller.env)
     return Result({}, f"{_OPENING}Nothing is left behind. `zero` opens the window on your own hub.")
 
 
-def _printed(beat: "Beat") -> str:
-    detail = textwrap.indent(beat.detail, " " * 8 + "│ ", lambda line: True)
-    return "\n".join(filter(None, [f"{beat.who:<8}{beat.what}", detail])) + "\n"
+def _printed(step: "DemoStep") -> str:
+    detail = textwrap.indent(step.detail, " " * 8 + "│ ", lambda line: True)
+    return "\n".join(filter(None, [f"{step.who:<8}{step.what}", detail])) + "\n"
 
 
 @hookimpl

@@ -5,28 +5,28 @@ import signal
 from collections.abc import Mapping
 
 from zero_github.demo.scenario import open_pull, review
-from zero_github.demo.scratch_hub import Stage
+from zero_github.demo.scratch_hub import ScratchHub
 
 _READING_SECONDS = 4
 _OF_THE_TERMINAL = ("TERM", "TERM_PROGRAM", "TERMINFO", "COLORTERM", "COLORFGBG", "NO_COLOR")
 
 
-async def tour(stage: Stage, env: Mapping[str, str]) -> None:
-    """Show the stage's hub in a window on this terminal, until the person leaves it."""
-    (stage.folder / "may-ask").touch()
-    pull, task = await open_pull(stage)
-    await stage.zero("attr", "PR", pull.url, "--session", task)
+async def tour(hub: ScratchHub, env: Mapping[str, str]) -> None:
+    """Show the scratch hub in a window on this terminal, until the person leaves it."""
+    (hub.folder / "may-ask").touch()
+    pull, task = await open_pull(hub)
+    await hub.zero("attr", "PR", pull.url, "--session", task)
     shown = {name: env[name] for name in _OF_THE_TERMINAL if name in env}
     window = await asyncio.create_subprocess_exec(
-        stage.executable, env=stage.env | shown | {"ZERO_OPEN_TASK": task}, cwd=stage.folder
+        hub.executable, env=hub.env | shown | {"ZERO_OPEN_TASK": task}, cwd=hub.folder
     )
     for number in (signal.SIGHUP, signal.SIGTERM):  # the scratch hub must still be stopped
         asyncio.get_running_loop().add_signal_handler(number, _end, window)
 
     async def events() -> None:
         await asyncio.sleep(_READING_SECONDS)
-        review(stage, pull)
-        while not (stage.folder / "go-ahead").exists():
+        review(hub, pull)
+        while not (hub.folder / "go-ahead").exists():
             await asyncio.sleep(0.2)
         await asyncio.sleep(_READING_SECONDS / 2)
         pull.merge("bob")

@@ -21,11 +21,11 @@ _PATIENCE_SECONDS = 60
 
 
 @dataclass(frozen=True)
-class Stage:
+class ScratchHub:
     root: Path
     github: StandIn
     env: dict[str, str]
-    """All that the hub gets. None of it comes from the caller."""
+    """The hub's whole environment. None of it comes from the caller."""
 
     @property
     def folder(self) -> Path:
@@ -66,7 +66,7 @@ class Stage:
 
 
 @asynccontextmanager
-async def staged() -> AsyncIterator[Stage]:
+async def scratch_hub() -> AsyncIterator[ScratchHub]:
     with tempfile.TemporaryDirectory(prefix="zero-demo-") as scratch, StandIn() as github:
         root = Path(scratch)
         env = {
@@ -78,18 +78,18 @@ async def staged() -> AsyncIterator[Stage]:
             "PYTHONUTF8": "1",
             **github.env,
         }
-        stage = Stage(root, github, env)
-        _furnish(stage)
+        hub = ScratchHub(root, github, env)
+        _write_files(hub)
         try:
-            async with _until_ended():
-                await stage.zero("hub", "start")
-                yield stage
+            async with _stop_on_signal():
+                await hub.zero("hub", "start")
+                yield hub
         finally:
-            await stage.zero("hub", "stop")
+            await hub.zero("hub", "stop")
 
 
 @asynccontextmanager
-async def _until_ended() -> AsyncIterator[None]:
+async def _stop_on_signal() -> AsyncIterator[None]:
     """A `kill` or a closed terminal must not leave the demo's hub running."""
     loop, ends = asyncio.get_running_loop(), (signal.SIGTERM, signal.SIGHUP)
     try:
@@ -109,13 +109,13 @@ async def _until_ended() -> AsyncIterator[None]:
             loop.remove_signal_handler(end)
 
 
-def _furnish(stage: Stage) -> None:
-    for folder in (stage.folder, stage.executable.parent, stage.root / "zero"):
+def _write_files(hub: ScratchHub) -> None:
+    for folder in (hub.folder, hub.executable.parent, hub.root / "zero"):
         folder.mkdir(mode=0o700)
     # This installation's `zero`, wherever that is, for the agent's PATH.
     zero = shlex.join([sys.executable, "-P", "-c", "from zero_hub.client import main; main()"])
-    stage.executable.write_text(f'#!/bin/sh\nexec {zero} "$@"\n')
-    stage.executable.chmod(0o700)
+    hub.executable.write_text(f'#!/bin/sh\nexec {zero} "$@"\n')
+    hub.executable.chmod(0o700)
     agent = [sys.executable, "-I", "-X", "utf8", str(Path(__file__).with_name("scripted_agent.py"))]
     settings = {
         "default_provider": "script",
@@ -123,6 +123,6 @@ def _furnish(stage: Stage) -> None:
         "wake": {"settle_seconds": 0.5},
         "tasks": {"keep_awake": False},
         "desktop": {"enabled": False},
-        "github": {**stage.github.settings, "poll_seconds": 0.5},
+        "github": {**hub.github.settings, "poll_seconds": 0.5},
     }
-    (stage.root / "zero" / "config.yaml").write_text(json.dumps(settings))
+    (hub.root / "zero" / "config.yaml").write_text(json.dumps(settings))

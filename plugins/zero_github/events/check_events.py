@@ -1,12 +1,12 @@
-"""From a commit's checks to what is worth saying of them. Everything here is pure."""
+"""Events for a commit's checks: failures, recoveries and the overall verdict."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from zero_github.client import models
-from zero_github.cursor import Item, News, Outcome, SeenCheck, Workflow, digest
-from zero_github.text import legible, visible
+from zero_github.cursor import CheckOutcome, EventChanges, SeenCheck, SeenItem, SeenWorkflow, digest
+from zero_github.text import strip_invisible, visible_text
 from zero_hub.api import NEVER, Event, one_line, shorten
 
 ACTIONS = "github-actions"
@@ -19,11 +19,11 @@ _CANCELLED = ("cancelled", "stale")
 
 
 @dataclass(frozen=True, slots=True)
-class Check:
+class CheckResult:
     key: str
     """The same for each attempt at it."""
-    kin: str
-    """The same on any commit, whatever started it."""
+    identity: str
+    """The same on any commit, so that the check can be found on the base branch."""
     name: str
     conclusion: str | None
     attempt: str
@@ -33,7 +33,7 @@ class Check:
     workflow_run: int = 0
 
     @property
-    def outcome(self) -> Outcome:
+    def outcome(self) -> CheckOutcome:
         if self.conclusion is None:
             return "running"
         if self.conclusion in _PASSED:
@@ -42,14 +42,14 @@ class Check:
 
 
 @dataclass(frozen=True, slots=True)
-class Evidence:
+class FailureEvidence:
     log: str = ""
     on_base: bool = False
 
 
 def from_runs(
-    runs: Iterable[models.CheckRun], workflows: Mapping[int, Workflow | None]
-) -> list[Check]:
+    runs: Iterable[models.CheckRun], workflows: Mapping[int, SeenWorkflow | None]
+) -> list[CheckResult]:
     """Workflows share job names, and a workflow's earlier runs on a commit stay listed."""
     newest = {(flow.id, flow.event): suite for suite, flow in sorted(workflows.items()) if flow}
     checks = []
@@ -59,30 +59,30 @@ def from_runs(
         flow = workflows.get(suite)
         if flow and newest[flow.id, flow.event] != suite:
             continue
-        kin = f"{app} {flow.id if flow else ''} {run.name}"
-        key = f"{kin} {flow.event if flow else suite}"
+        identity = f"{app} {flow.id if flow else ''} {run.name}"
+        key = f"{identity} {flow.event if flow else suite}"
         namesakes[key] += 1
         output = (run.output.title, run.output.summary, run.output.text)
         checks.append(
-            Check(
+            CheckResult(
                 RUN + digest(f"{key} {namesakes[key]}"),
-                kin,
+                identity,
                 _name(f"{flow.name} / {run.name}" if flow and flow.name else run.name),
                 run.conclusion if run.status == "completed" else None,
                 # Not its id: a rerun of one job lists the others again, under new ones.
                 digest(run.completed_at or str(run.id)),
                 run.html_url or "",
-                shorten("\n".join(filter(None, map(visible, output))), 2000),
+                shorten("\n".join(filter(None, map(visible_text, output))), 2000),
                 job=run.id if app == ACTIONS else 0,
             )
         )
     return checks
 
 
-def from_workflow_runs(runs: Iterable[models.WorkflowRun]) -> list[Check]:
+def from_workflow_runs(runs: Iterable[models.WorkflowRun]) -> list[CheckResult]:
     newest = {(run.workflow_id, run.event): run for run in sorted(runs, key=lambda run: run.id)}
     return [
-        Check(
+        CheckResult(
             RUN + digest(f"{run.workflow_id} {run.event}"),
             f"workflow {run.workflow_id}",
             _name(run.name or "A workflow"),
@@ -95,9 +95,9 @@ def from_workflow_runs(runs: Iterable[models.WorkflowRun]) -> list[Check]:
     ]
 
 
-def from_statuses(statuses: Iterable[models.Status]) -> list[Check]:
+def from_statuses(statuses: Iterable[models.RestStatus]) -> list[CheckResult]:
     return [
-        Check(
+        CheckResult(
             STATUS + digest(each.context.lower()),
             f"status {each.context.lower()}",
             _name(each.context),
@@ -105,16 +105,16 @@ def from_statuses(statuses: Iterable[models.Status]) -> list[Check]:
             # Not its id: some services post the same status again without having run anything.
             digest(f"{each.state} {each.target_url} {each.description}"),
             each.target_url or "",
-            visible(each.description),
+            visible_text(each.description),
         )
         for each in statuses
     ]
 
 
 def advance(
-    seen: Mapping[str, SeenCheck], read: Mapping[str, Sequence[Check] | None]
-) -> tuple[dict[str, SeenCheck], list[Check]]:
-    """What is known now, and the checks that have newly failed. A kind that is None stays."""
+    seen: Mapping[str, SeenCheck], read: Mapping[str, Sequence[CheckResult] | None]
+) -> tuple[dict[str, SeenCheck], list[CheckResult]]:
+    """The updated checks, and those that newly failed. A kind read as None is unchanged."""
     now = {key: each for key, each in seen.items() if read[key[0]] is None}
     failed = []
     for check in (check for checks in read.values() for check in checks or ()):
@@ -128,9 +128,9 @@ def advance(
     return now, failed
 
 
-def verdict(seen: Mapping[str, SeenCheck]) -> Outcome:
+def verdict(seen: Mapping[str, SeenCheck]) -> CheckOutcome:
     outcomes = {each.outcome for each in seen.values()}
-    worst: tuple[Outcome, ...] = ("running", "failed", "cancelled", "passed")
+    worst: tuple[CheckOutcome, ...] = ("running", "failed", "cancelled", "passed")
     return next((outcome for outcome in worst if outcome in outcomes), "running")
 
 
@@ -147,22 +147,22 @@ def tally(seen: Mapping[str, SeenCheck], *, named: bool) -> str:
     return ", ".join(parts)
 
 
-def ending_of(head: str) -> str:
-    """The subject above the event that says how a commit's checks ended."""
+def verdict_subject(head: str) -> str:
+    """The parent subject of the event that says how a commit's checks ended."""
     return f"checks/{head}/end"
 
 
-def news(
+def to_events(
     before: Mapping[str, SeenCheck],
     now: Mapping[str, SeenCheck],
-    failed: Sequence[tuple[Check, Evidence]],
-    item: Item,
+    failed: Sequence[tuple[CheckResult, FailureEvidence]],
+    item: SeenItem,
     serial: int,
     *,
     partial: bool,
-) -> News:
-    sha, found = item.head[:7], News()
-    each, ending = f"checks/{item.head}/each", ending_of(item.head)
+) -> EventChanges:
+    sha, found = item.head[:7], EventChanges()
+    each, ending = f"checks/{item.head}/each", verdict_subject(item.head)
     patience = LONGEST_WAIT if any(seen.failures for seen in before.values()) else 0
     for check, evidence in failed:
         key = f"check/{serial}/{check.key}/{check.attempt}"
@@ -201,7 +201,7 @@ def news(
 
 
 def _failure(
-    blank: Event, check: Check, evidence: Evidence, reruns: int, item: Item
+    blank: Event, check: CheckResult, evidence: FailureEvidence, reruns: int, item: SeenItem
 ) -> list[Event]:
     sha = item.head[:7]
     name = "A check" if item.foreign else f"Check {check.name}"
@@ -231,4 +231,4 @@ def _failure(
 
 
 def _name(text: str) -> str:
-    return one_line(legible(text), 120)
+    return one_line(strip_invisible(text), 120)

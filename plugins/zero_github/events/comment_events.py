@@ -5,10 +5,10 @@ from collections.abc import Iterable, Mapping
 import msgspec
 
 from zero_github.client import models
-from zero_github.client.graphql import Thread
-from zero_github.cursor import Item, Ref, SeenReview, digest, dump
-from zero_github.text import hunk_end, place, visible
-from zero_github.trust import Voice
+from zero_github.client.graphql import ReviewThread
+from zero_github.cursor import EventRef, SeenItem, SeenReview, digest, dump
+from zero_github.text import file_and_line, hunk_end, visible_text
+from zero_github.trust import AuthorTrust
 from zero_hub.api import Event
 
 _VERBS = {"APPROVED": "approved", "CHANGES_REQUESTED": "requested changes"}
@@ -24,57 +24,65 @@ def thread_key(node: str, flips: int) -> str:
     return f"thread/{node}/{flips}"
 
 
-def mark(text: models.Authored) -> str:
-    """Times cannot tell an edit: submitting a review moves those of its comments."""
-    return digest(visible(text.body))
+def mark(text: models.AuthoredText) -> str:
+    """A digest for detecting edits. Times would not do: submitting a review changes them."""
+    return digest(visible_text(text.body))
 
 
-def commented(comment: models.Comment, item: Item, voice: Voice, edit: int | None) -> Event:
-    """`edit` is the cursor's serial, if the comment has been seen with other words."""
+def commented(
+    comment: models.RestComment, item: SeenItem, author_trust: AuthorTrust, edit: int | None
+) -> Event:
+    """`edit` is the cursor's serial, if the comment was seen before with other text."""
     inline = comment if isinstance(comment, models.InlineComment) else None
     anchor = comment_key(comment.id, inline=inline is not None)
-    text, body = f"{comment.login} commented", visible(comment.body)
+    text, body = f"{comment.login} commented", visible_text(comment.body)
     if inline:
         line = inline.line or inline.original_line
-        where = place(inline.path, line, start=inline.start_line, foreign=item.foreign)
+        where = file_and_line(inline.path, line, start=inline.start_line, foreign=item.foreign)
         text = f"{comment.login} {'replied' if inline.in_reply_to_id else 'commented'} on {where}"
         if inline.diff_hunk and not item.foreign:
             body += f"\n```diff\n{hunk_end(inline.diff_hunk)}\n```"
     at = comment.updated_at.timestamp()
-    ref = Ref("words", anchor, inline.root if inline else 0, at, mark(comment), ours=voice.ours)
-    return _said(comment, text, body, ref, voice, edit)
+    ref = EventRef(
+        "words", anchor, inline.root if inline else 0, at, mark(comment), ours=author_trust.ours
+    )
+    return _comment_event(comment, text, body, ref, author_trust, edit)
 
 
-def is_news(review: models.Review, before: SeenReview | None) -> bool:
-    """Whether it has a verdict or words that have not been told. A dismissal is told apart."""
+def is_news(review: models.RestReview, before: SeenReview | None) -> bool:
+    """Whether it has a verdict or text not yet reported. A dismissal is a separate event."""
     if review.state == "PENDING":
         return False
     # GitHub wraps each lone inline comment in a review with no words and no verdict.
-    has_something = review.state in _VERBS or bool(visible(review.body))
+    has_something = review.state in _VERBS or bool(visible_text(review.body))
     return has_something and (before is None or before.body != mark(review))
 
 
-def reviewed(review: models.Review, voice: Voice, edit: int | None) -> Event:
+def reviewed(review: models.RestReview, author_trust: AuthorTrust, edit: int | None) -> Event:
     text = f"{review.login} {_VERBS.get(review.state, 'reviewed')}"
     at = review.submitted_at.timestamp() if review.submitted_at and edit is None else 0
-    ref = Ref("words", f"pullrequestreview-{review.id}", 0, at, mark(review), ours=voice.ours)
-    return _said(review, text, visible(review.body), ref, voice, edit)
+    ref = EventRef(
+        "words", f"pullrequestreview-{review.id}", 0, at, mark(review), ours=author_trust.ours
+    )
+    return _comment_event(review, text, visible_text(review.body), ref, author_trust, edit)
 
 
-def dismissed(review: models.Review, how: models.IssueEvent | None) -> Event:
+def dismissed(review: models.RestReview, how: models.IssueEvent | None) -> Event:
     """It takes write access to dismiss a review, so the reason is never a stranger's text."""
     return Event(
         f"pullrequestreview-{review.id}/dismissed",
         f"The review by {review.login} was dismissed",
-        visible(how.dismissed_review.dismissal_message) if how and how.dismissed_review else "",
+        visible_text(how.dismissed_review.dismissal_message)
+        if how and how.dismissed_review
+        else "",
         how.actor.login if how and how.actor else "",
         review.html_url,
     )
 
 
-def flipped(
-    known: Mapping[str, int], threads: Iterable[Thread]
-) -> tuple[dict[str, int], list[Thread]]:
+def toggled_threads(
+    known: Mapping[str, int], threads: Iterable[ReviewThread]
+) -> tuple[dict[str, int], list[ReviewThread]]:
     now, changed = {}, []
     for thread in threads:
         flips = known.get(thread.id, 0)
@@ -85,8 +93,8 @@ def flipped(
     return now, changed
 
 
-def settled(thread: Thread, flips: int, item: Item, now: float) -> Event:
-    where = place(thread.path, thread.line, foreign=item.foreign)
+def thread_toggled(thread: ReviewThread, flips: int, item: SeenItem, now: float) -> Event:
+    where = file_and_line(thread.path, thread.line, foreign=item.foreign)
     return Event(
         thread_key(thread.id, flips),
         f"The thread on {where} was {'resolved' if thread.resolved else 'reopened'}",
@@ -94,16 +102,16 @@ def settled(thread: Thread, flips: int, item: Item, now: float) -> Event:
         url=thread.url,
         subject=f"thread/{thread.id}",
         maybe_own=thread.resolved,
-        ref=dump(Ref("thread", thread.id, thread.root, now)),
+        ref=dump(EventRef("thread", thread.id, thread.root, now)),
     )
 
 
-def _said(
-    said: models.Comment | models.Review,
+def _comment_event(
+    said: models.RestComment | models.RestReview,
     text: str,
     body: str,
-    ref: Ref,
-    voice: Voice,
+    ref: EventRef,
+    author_trust: AuthorTrust,
     edit: int | None,
 ) -> Event:
     bot = said.user is not None and said.user.type == "Bot"
@@ -113,7 +121,7 @@ def _said(
         body,
         said.login,
         said.html_url,
-        voice.trusted,
+        author_trust.trusted,
         subject=ref.id,
         patience=_BOT_EDITS_WAIT if bot and edit is not None else 0,
         maybe_own=True,

@@ -1,4 +1,4 @@
-"""The pull request or issue itself: what it is now, and what changed. Everything here is pure."""
+"""Events for a pull request or issue itself: pushes, edits, conflicts, labels and state."""
 
 import re
 from collections import Counter
@@ -8,46 +8,50 @@ from dataclasses import replace
 from msgspec import structs
 
 from zero_github.client import models
-from zero_github.cursor import DELETED, Cursor, Item, News, Ref, digest, dump
+from zero_github.cursor import DELETED, EventChanges, EventRef, GitHubCursor, SeenItem, digest, dump
 from zero_github.events.check_events import tally
-from zero_github.targets.parse import Target, commit_name
-from zero_github.text import count, legible, visible
+from zero_github.targets.parse import GitHubTarget, commit_name
+from zero_github.text import count, strip_invisible, visible_text
 from zero_hub.api import NEVER, Event, one_line
 
-_HOME = re.compile(r"/([\w.-]+/[\w.-]+)/(?:pull|issues)/(\d+)$", re.ASCII)
+_LOCATION = re.compile(r"/([\w.-]+/[\w.-]+)/(?:pull|issues)/(\d+)$", re.ASCII)
 _COMMITS_SHOWN = 10
 
 
-def home(found: models.Issue, repo: str, number: int) -> tuple[str, int]:
+def location(found: models.RestIssue, repo: str, number: int) -> tuple[str, int]:
     """Its repository and number now, after any rename or transfer."""
-    link = _HOME.search(found.html_url)
+    link = _LOCATION.search(found.html_url)
     return (link[1].lower(), int(link[2])) if link else (repo, number)
 
 
-def privacy(found: models.Issue) -> bool | None:
-    return found.base.repo.private if isinstance(found, models.Pull) and found.base.repo else None
+def is_private(found: models.RestIssue) -> bool | None:
+    return (
+        found.base.repo.private if isinstance(found, models.RestPull) and found.base.repo else None
+    )
 
 
-def summarise(found: models.Issue, target: Target, before: Item | None, *, trusted: bool) -> Item:
-    pull = found if isinstance(found, models.Pull) else None
-    repo, number = home(found, target.repo, target.number)
+def summarise(
+    found: models.RestIssue, target: GitHubTarget, before: SeenItem | None, *, trusted: bool
+) -> SeenItem:
+    pull = found if isinstance(found, models.RestPull) else None
+    repo, number = location(found, target.repo, target.number)
     conflict = before.conflict if before else ""
     if pull and pull.mergeable is not None and pull.state == "open":  # None is "not known yet"
         conflict = "" if pull.mergeable else pull.head.sha
-    return Item(
+    return SeenItem(
         found.node_id,
         found.html_url,
         repo,
         number,
         "merged" if pull and pull.merged else "open" if found.state == "open" else "closed",
-        one_line(legible(found.title), 256),
-        digest(visible(found.body)),
+        one_line(strip_invisible(found.title), 256),
+        digest(visible_text(found.body)),
         found.login,
         trusted,
         f"{found.updated_at.timestamp()} {found.comments} {pull.review_comments if pull else 0}",
         tuple(sorted(each if isinstance(each, str) else each.name for each in found.labels)),
         tuple(sorted(user.login for user in found.assignees or ())),
-        privacy(found),
+        is_private(found),
         pull.head.sha if pull else "",
         pull.base.ref if pull else "",
         pull is not None and pull.draft,
@@ -56,22 +60,24 @@ def summarise(found: models.Issue, target: Target, before: Item | None, *, trust
     )
 
 
-def changes(old: Item, new: Item, found: models.Issue, serial: int, *, ours: bool) -> News:
+def edits_and_conflicts(
+    old: SeenItem, new: SeenItem, found: models.RestIssue, serial: int, *, ours: bool
+) -> EventChanges:
     events = [*_edits(old, new, found, serial, ours), *_conflict(old, new, serial)]
     if old.head != new.head:
-        return News(events, ["conflict", f"checks/{old.head}"])
-    return News(events, ["conflict"] if old.conflict and not new.conflict else [])
+        return EventChanges(events, ["conflict", f"checks/{old.head}"])
+    return EventChanges(events, ["conflict"] if old.conflict and not new.conflict else [])
 
 
-def standing(
-    old: Item, new: Item, found: models.Issue, cursor: Cursor, viewer: str
+def state_events(
+    old: SeenItem, new: SeenItem, found: models.RestIssue, cursor: GitHubCursor, viewer: str
 ) -> Iterator[Event]:
-    """The changes of its home, base, draft, labels, assignees and state."""
+    """Events for a change of repository, base, draft, labels, assignees and state."""
 
     def event(subject: str, text: str, *moves: str, patience: float = 0) -> Event:
         name, at = f"{new.repo}#{new.number}", found.updated_at.timestamp()
-        ref = Ref("standing", name, at=at, since=cursor.turned, moves=moves, viewer=viewer)
-        fact = _fact(new, cursor.serial, subject, text, patience)
+        ref = EventRef("standing", name, at=at, since=cursor.turned, moves=moves, viewer=viewer)
+        fact = _item_event(new, cursor.serial, subject, text, patience)
         return replace(fact, maybe_own=bool(moves), ref=dump(ref))
 
     noun = "pull request" if new.head else "issue"
@@ -105,7 +111,7 @@ def standing(
 
 
 def pushed(
-    cursor: Cursor, new: Item, found: models.Pull, compared: models.Comparison | None
+    cursor: GitHubCursor, new: SeenItem, found: models.RestPull, compared: models.Comparison | None
 ) -> Event:
     move = f"{cursor.item.head[:7]} → {new.head[:7]}"
     if compared is None:
@@ -115,9 +121,9 @@ def pushed(
     else:
         text = f"Force-pushed: {move}"
     commits = compared.commits[-_COMMITS_SHOWN:] if compared and not new.foreign else []
-    subjects = [(c.sha[:7], legible(c.commit.message).partition("\n")[0]) for c in commits]
+    subjects = [(c.sha[:7], strip_invisible(c.commit.message).partition("\n")[0]) for c in commits]
     at = found.updated_at.timestamp()
-    ref = Ref("push", at=at, since=cursor.pushed, branch=found.head.ref, commit=new.head)
+    ref = EventRef("push", at=at, since=cursor.pushed, branch=found.head.ref, commit=new.head)
     if commits and commits[-1].sha == new.head and (made := commits[-1].commit.made):
         ref = structs.replace(ref, words=digest(subjects[-1][1]), made=made.timestamp())
     return Event(
@@ -130,10 +136,10 @@ def pushed(
     )
 
 
-def merged(item: Item, found: models.Pull, viewer: str) -> Event:
+def merged(item: SeenItem, found: models.RestPull, viewer: str) -> Event:
     by = found.merged_by.login if found.merged_by else ""
     text = f"The pull request was merged into {item.base}. This follow has ended."
-    ref = Ref(
+    ref = EventRef(
         "merge",
         f"{item.repo}#{item.number}",
         at=found.merged_at.timestamp() if found.merged_at else 0,
@@ -144,8 +150,8 @@ def merged(item: Item, found: models.Pull, viewer: str) -> Event:
     return Event("merged", text, author=by, url=item.url, maybe_own=ours, ref=dump(ref))
 
 
-def describe(cursor: Cursor, target: Target) -> str:
-    """How it stands, for a new follower. It holds nothing that a stranger wrote."""
+def describe(cursor: GitHubCursor, target: GitHubTarget) -> str:
+    """The current state, for a new follower. It holds nothing that a stranger wrote."""
     item = cursor.item
     title = f": {item.title}" if item.trusted else ". Its title is a stranger's text."
     kind = "Draft pull request" if item.draft else "Pull request" if item.head else "Issue"
@@ -173,32 +179,36 @@ def describe(cursor: Cursor, target: Target) -> str:
         "Labels": item.labels,
         "Assigned": item.assignees,
     }
-    lines += [f"{name}: {legible(', '.join(each))}." for name, each in lists.items() if each]
+    lines += [
+        f"{name}: {strip_invisible(', '.join(each))}." for name, each in lists.items() if each
+    ]
     return "\n".join(lines)
 
 
-def names(item: Item, target: Target) -> list[str]:
-    """How a message elsewhere would name it, under its old name too."""
+def names(item: SeenItem, target: GitHubTarget) -> list[str]:
+    """The names that a message elsewhere may use for it, including those from before a move."""
     kinds = ("pull", "issues") if item.head else ("issues",)
     homes = dict.fromkeys([(item.repo, item.number), (target.repo, target.number)])
     links = [f"{repo}/{kind}/{number}" for repo, number in homes for kind in kinds]
     return [*links, *(f"{repo.partition('/')[2]}#{number}" for repo, number in homes)]
 
 
-def aliases(item: Item, target: Target) -> list[str]:
-    """How a delivery names it: never by a thread, and by its present name if it has moved."""
+def aliases(item: SeenItem, target: GitHubTarget) -> list[str]:
+    """The names that a webhook uses for it: its current repository and number, and its head."""
     head = [commit_name(target.host, item.repo, item.head)] if item.head and target.whole else []
-    return [Target(target.host, item.repo, item.number).topic, *head]
+    return [GitHubTarget(target.host, item.repo, item.number).topic, *head]
 
 
-def _edits(old: Item, new: Item, found: models.Issue, serial: int, ours: bool) -> Iterator[Event]:
+def _edits(
+    old: SeenItem, new: SeenItem, found: models.RestIssue, serial: int, ours: bool
+) -> Iterator[Event]:
     parts = {
         "title": (old.title != new.title, new.title),
-        "description": (old.body != new.body, visible(found.body)),
+        "description": (old.body != new.body, visible_text(found.body)),
     }
     for part, (changed, text) in parts.items():
         if changed:
-            ref = Ref("words", at=found.updated_at.timestamp(), words=digest(text), ours=ours)
+            ref = EventRef("words", at=found.updated_at.timestamp(), words=digest(text), ours=ours)
             yield Event(
                 f"{part}/{serial}/{ref.words}",
                 f"The {part} was edited",
@@ -213,14 +223,14 @@ def _edits(old: Item, new: Item, found: models.Issue, serial: int, ours: bool) -
             )
 
 
-def _conflict(old: Item, new: Item, serial: int) -> Iterator[Event]:
+def _conflict(old: SeenItem, new: SeenItem, serial: int) -> Iterator[Event]:
     if new.conflict and new.conflict != old.conflict:
         text = f"{new.head[:7]} conflicts with {new.base}: merge it or rebase"
-        yield _fact(new, serial, "conflict", text)
+        yield _item_event(new, serial, "conflict", text)
     elif old.conflict and not new.conflict:
-        yield _fact(new, serial, "conflict", f"It no longer conflicts with {new.base}", NEVER)
+        yield _item_event(new, serial, "conflict", f"It no longer conflicts with {new.base}", NEVER)
 
 
-def _fact(item: Item, serial: int, subject: str, text: str, patience: float = 0) -> Event:
+def _item_event(item: SeenItem, serial: int, subject: str, text: str, patience: float = 0) -> Event:
     key = f"{subject}/{serial}/{digest(text)}"
-    return Event(key, legible(text), url=item.url, subject=subject, patience=patience)
+    return Event(key, strip_invisible(text), url=item.url, subject=subject, patience=patience)

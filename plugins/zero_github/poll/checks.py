@@ -5,11 +5,11 @@ import contextlib
 from urllib.parse import quote
 
 from zero_github.client import models
-from zero_github.client.api import Api, Refused
-from zero_github.cursor import Checks, Item, Workflow
+from zero_github.client.api import ApiRefusal, GitHubApi
+from zero_github.cursor import SeenChecks, SeenItem, SeenWorkflow
 from zero_github.events import check_events
-from zero_github.events.check_events import Check, Evidence
-from zero_github.text import failing_part
+from zero_github.events.check_events import CheckResult, FailureEvidence
+from zero_github.text import log_excerpt
 from zero_hub.api import ZeroError
 
 _LOGS_IN_A_READ = 10
@@ -18,14 +18,14 @@ _EVIDENCE_SECONDS = 20
 
 
 async def read_runs(
-    api: Api, repo: str, ref: str, state: Checks, *, retry: bool
-) -> list[Check] | None:
+    api: GitHubApi, repo: str, ref: str, state: SeenChecks, *, retry: bool
+) -> list[CheckResult] | None:
     """None if nothing has changed. `state` is updated only once all has been read."""
     if retry or not state.denied:
         path = f"/repos/{repo}/commits/{quote(ref)}/check-runs"
         try:
             listing = await api.whole(path, models.CheckRuns, state.pages.get("runs", ()))
-        except Refused as refusal:
+        except ApiRefusal as refusal:
             if refusal.status != 403:
                 raise
             state.pages.pop("runs", None)
@@ -41,17 +41,19 @@ async def read_runs(
     try:
         path = f"/repos/{repo}/actions/runs?head_sha={quote(ref)}"
         flows = await api.whole(path, models.WorkflowRuns, state.pages.get("workflows", ()))
-    except Refused:
+    except ApiRefusal:
         return None
     state.pages["workflows"] = flows.pages
     return check_events.from_workflow_runs(flows.sent) if flows.changed else None
 
 
-async def read_statuses(api: Api, repo: str, ref: str, state: Checks) -> list[Check] | None:
+async def read_statuses(
+    api: GitHubApi, repo: str, ref: str, state: SeenChecks
+) -> list[CheckResult] | None:
     path = f"/repos/{repo}/commits/{quote(ref)}/status"
     try:
-        listing = await api.whole(path, models.Statuses, state.pages.get("statuses", ()))
-    except Refused as refusal:
+        listing = await api.whole(path, models.CombinedStatus, state.pages.get("statuses", ()))
+    except ApiRefusal as refusal:
         if refusal.status == 404:  # a server with no statuses at all: the commit is known to exist
             return None
         raise
@@ -59,34 +61,41 @@ async def read_statuses(api: Api, repo: str, ref: str, state: Checks) -> list[Ch
     return check_events.from_statuses(listing.sent) if listing.changed else None
 
 
-async def gather_evidence(api: Api, item: Item, failed: list[Check]) -> dict[str, Evidence]:
-    """By the check's key. A failure is news without it, so what cannot be had is left out."""
+async def gather_evidence(
+    api: GitHubApi, item: SeenItem, failed: list[CheckResult]
+) -> dict[str, FailureEvidence]:
+    """Logs and base-branch results by check key. What cannot be read in time is left out."""
     logs: dict[str, str] = {}
     on_base: set[str] = set()
 
-    async def read_log(check: Check) -> None:
+    async def read_log(check: CheckResult) -> None:
         with contextlib.suppress(ZeroError):
             if job := check.job or await _failed_job(api, item.repo, check.workflow_run):
                 path = f"/repos/{item.repo}/actions/jobs/{job}/logs"
-                logs[check.key] = failing_part((await api.rest(path, tail=_LOG_BYTES)).text)
+                logs[check.key] = log_excerpt((await api.rest(path, tail=_LOG_BYTES)).text)
 
     async def read_base() -> None:
         with contextlib.suppress(ZeroError):
-            found: list[Check] = []
+            found: list[CheckResult] = []
             if any(check.key[0] == check_events.STATUS for check in failed):
-                found += await read_statuses(api, item.repo, item.base, Checks()) or ()
+                found += await read_statuses(api, item.repo, item.base, SeenChecks()) or ()
             if any(check.key[0] == check_events.RUN and not check.workflow_run for check in failed):
-                found += await read_runs(api, item.repo, item.base, Checks(), retry=True) or ()
-            on_base.update(check.kin for check in found if check.outcome == "failed")
+                found += await read_runs(api, item.repo, item.base, SeenChecks(), retry=True) or ()
+            on_base.update(check.identity for check in found if check.outcome == "failed")
 
     wanted = failed[:_LOGS_IN_A_READ] if api.token else []  # logs always need a token
     with contextlib.suppress(TimeoutError):
         async with asyncio.timeout(_EVIDENCE_SECONDS):
             await asyncio.gather(read_base(), *map(read_log, wanted))
-    return {check.key: Evidence(logs.get(check.key, ""), check.kin in on_base) for check in failed}
+    return {
+        check.key: FailureEvidence(logs.get(check.key, ""), check.identity in on_base)
+        for check in failed
+    }
 
 
-async def _learn_workflows(api: Api, repo: str, runs: list[models.CheckRun], state: Checks) -> None:
+async def _learn_workflows(
+    api: GitHubApi, repo: str, runs: list[models.CheckRun], state: SeenChecks
+) -> None:
     suites = {
         run.check_suite.id
         for run in runs
@@ -94,17 +103,17 @@ async def _learn_workflows(api: Api, repo: str, runs: list[models.CheckRun], sta
     }
     if suites <= state.workflows.keys():
         return
-    known: dict[int, Workflow] = {}
-    with contextlib.suppress(Refused):
+    known: dict[int, SeenWorkflow] = {}
+    with contextlib.suppress(ApiRefusal):
         path = f"/repos/{repo}/actions/runs?head_sha={quote(runs[0].head_sha)}"
         for run in (await api.pages(path, models.WorkflowRuns)).sent:
-            known[run.check_suite_id] = Workflow(run.workflow_id, run.event, run.name or "")
+            known[run.check_suite_id] = SeenWorkflow(run.workflow_id, run.event, run.name or "")
     # What is known of a suite never changes, or its checks would get new keys.
     state.workflows = {suite: known.get(suite) for suite in suites} | state.workflows
 
 
-async def _failed_job(api: Api, repo: str, run: int) -> int:
+async def _failed_job(api: GitHubApi, repo: str, run: int) -> int:
     if not run:
         return 0
-    jobs = (await api.pages(f"/repos/{repo}/actions/runs/{run}/jobs", models.Jobs)).sent
+    jobs = (await api.pages(f"/repos/{repo}/actions/runs/{run}/jobs", models.JobList)).sent
     return next((job.id for job in jobs if job.conclusion == "failure"), 0)

@@ -6,43 +6,45 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from zero_github.client import models
-from zero_github.client.api import E, Listing, Refused
-from zero_github.client.hosts import Host
-from zero_github.cursor import DELETED, Cursor, News, SeenReview
+from zero_github.client.api import ApiRefusal, E, PagedList
+from zero_github.client.hosts import GitHubHost
+from zero_github.cursor import DELETED, EventChanges, GitHubCursor, SeenReview
 from zero_github.events import comment_events
-from zero_github.targets.parse import Target
-from zero_github.text import answers, visible
-from zero_github.trust import Voice
+from zero_github.targets.parse import GitHubTarget
+from zero_github.text import is_reply_to, visible_text
+from zero_github.trust import AuthorTrust
 from zero_hub.api import Event, ZeroError
 
 
 @dataclass
-class Conversation:
-    host: Host
-    target: Target
-    cursor: Cursor
+class CommentReader:
+    host: GitHubHost
+    target: GitHubTarget
+    cursor: GitHubCursor
     first: bool
-    """The first read notes what there is, and tells of none of it."""
+    """The first read only records what exists, and makes no events."""
 
-    async def comments(self) -> News:
+    async def comments(self) -> EventChanges:
         cursor = self.cursor
         path = f"{self._root}/issues/{cursor.item.number}/comments"
         known = cursor.pages.get("comments", ())
-        listing = await self.host.api.pages(path, list[models.Comment], known)
+        listing = await self.host.api.pages(path, list[models.RestComment], known)
         marks, fresh = _unseen(cursor.comments, listing.sent)
         if self.target.comment and fresh:
             fresh = await self._in_thread(fresh, self.target.comment)
-        events = await self._told(fresh, cursor.comments)
+        events = await self._to_events(fresh, cursor.comments)
         gone = await self._deleted(listing, cursor.comments, inline=False)
         cursor.comments |= marks | dict.fromkeys(gone, DELETED)
         cursor.pages["comments"] = listing.pages
-        return News(events, [comment_events.comment_key(n, inline=False) for n in gone])
+        return EventChanges(events, [comment_events.comment_key(n, inline=False) for n in gone])
 
-    async def reviews(self) -> News:
+    async def reviews(self) -> EventChanges:
         """Reviews, then inline comments, as one part: a review must arrive with its comments."""
         cursor, api, known = self.cursor, self.host.api, self.cursor.pages
         path = f"{self._root}/pulls/{cursor.item.number}"
-        reviews = await api.pages(f"{path}/reviews", list[models.Review], known.get("reviews", ()))
+        reviews = await api.pages(
+            f"{path}/reviews", list[models.RestReview], known.get("reviews", ())
+        )
         inline = await api.pages(
             f"{path}/comments", list[models.InlineComment], known.get("inline", ())
         )
@@ -51,7 +53,7 @@ class Conversation:
             for review in reviews.sent
         }
         events = await self._reviewed(reviews.sent) if self.target.whole and not self.first else []
-        ready: list[models.Comment] = []
+        ready: list[models.RestComment] = []
         drafts, unmatched = False, []
         for comment in inline.sent:
             wrapper = comment.pull_request_review_id
@@ -59,21 +61,21 @@ class Conversation:
                 continue
             if wrapper in seen and seen[wrapper].state == "PENDING":
                 drafts = True
-            elif wrapper and wrapper not in seen and not self._met(comment):
+            elif wrapper and wrapper not in seen and not self._was_seen(comment):
                 unmatched.append(comment.id)  # its review came between the two requests
             else:
                 ready.append(comment)
         marks, fresh = _unseen(cursor.inline, ready)
-        events += await self._told(fresh, cursor.inline)
+        events += await self._to_events(fresh, cursor.inline)
         gone = await self._deleted(inline, cursor.inline, inline=True)
         cursor.reviews, cursor.unmatched = seen, unmatched
         cursor.inline |= marks | dict.fromkeys(gone, DELETED)
         cursor.pages["reviews"] = reviews.pages
-        # What was passed over must be sent again.
+        # Without ETags, the comments that were skipped are fetched again.
         cursor.pages["inline"] = [] if drafts or unmatched else inline.pages
-        return News(events, [comment_events.comment_key(n, inline=True) for n in gone])
+        return EventChanges(events, [comment_events.comment_key(n, inline=True) for n in gone])
 
-    def doubt_last_pages(self) -> None:
+    def refetch_last_pages(self) -> None:
         """Have the next read get these in full, as a 304 would hide that another page follows.
 
         Other people's drafts may take up room on a page unseen, so even an empty one may be full.
@@ -86,27 +88,33 @@ class Conversation:
     def _root(self) -> str:
         return f"/repos/{self.cursor.item.repo}"
 
-    async def _voice(self, text: models.Authored) -> Voice:
-        return await self.host.trust.voice(text, self.cursor.item.repo, self.cursor.item.private)
+    async def _author_trust(self, text: models.AuthoredText) -> AuthorTrust:
+        return await self.host.trust.author_trust(
+            text, self.cursor.item.repo, self.cursor.item.private
+        )
 
-    async def _in_thread(self, comments: list[models.Comment], anchor: int) -> list[models.Comment]:
+    async def _in_thread(
+        self, comments: list[models.RestComment], anchor: int
+    ) -> list[models.RestComment]:
         start = await self._comment(anchor, inline=False)
-        author, said = (start.login, visible(start.body)) if start else ("", "")
+        author, said = (start.login, visible_text(start.body)) if start else ("", "")
         return [
             each
             for each in comments
             if each.id == anchor
-            or (each.id > anchor and answers(visible(each.body), anchor, author, said))
+            or (each.id > anchor and is_reply_to(visible_text(each.body), anchor, author, said))
         ]
 
-    async def _reviewed(self, reviews: list[models.Review]) -> list[Event]:
+    async def _reviewed(self, reviews: list[models.RestReview]) -> list[Event]:
         events, dismissed = [], []
         for review in reviews:
             before = self.cursor.reviews.get(review.id)
             before = None if before and before.state == "PENDING" else before
             if comment_events.is_news(review, before):
                 edit = self.cursor.serial if before else None
-                events.append(comment_events.reviewed(review, await self._voice(review), edit))
+                events.append(
+                    comment_events.reviewed(review, await self._author_trust(review), edit)
+                )
             if review.state == "DISMISSED" and not (before and before.state == "DISMISSED"):
                 dismissed.append(review)
         why = await self._dismissals() if dismissed else {}
@@ -115,45 +123,49 @@ class Conversation:
         ]
 
     async def _dismissals(self) -> dict[int, models.IssueEvent]:
-        """By review. A dismissal is news without its reason, so a failure here is passed over."""
+        """Dismissals by review id. Errors are ignored, as the event can go without its reason."""
         with contextlib.suppress(ZeroError):
             path = f"{self._root}/issues/{self.cursor.item.number}/events"
             events = (await self.host.api.pages(path, list[models.IssueEvent])).sent
             return {e.dismissed_review.review_id: e for e in events if e.dismissed_review}
         return {}
 
-    async def _told(self, fresh: list[models.Comment], seen: dict[int, str]) -> list[Event]:
+    async def _to_events(
+        self, fresh: list[models.RestComment], seen: dict[int, str]
+    ) -> list[Event]:
         events, cursor = [], self.cursor
         for comment in () if self.first else fresh:
             edit = cursor.serial if comment.id in seen else None
-            event = comment_events.commented(comment, cursor.item, await self._voice(comment), edit)
+            event = comment_events.commented(
+                comment, cursor.item, await self._author_trust(comment), edit
+            )
             if event.body or edit is not None:  # some bots post only a hidden marker
                 events.append(event)
         return events
 
     async def _deleted(
-        self, listing: Listing[E], seen: dict[int, str], *, inline: bool
+        self, listing: PagedList[E], seen: dict[int, str], *, inline: bool
     ) -> list[int]:
         missing = listing.lacks(n for n, mark in seen.items() if mark != DELETED)
         # A list that lags, or shifts between two pages, leaves out comments that are still there.
         return [n for n in sorted(missing) if await self._comment(n, inline=inline) is None]
 
-    async def _comment(self, number: int, *, inline: bool) -> models.Comment | None:
+    async def _comment(self, number: int, *, inline: bool) -> models.RestComment | None:
         path = f"{self._root}/{'pulls' if inline else 'issues'}/comments/{number}"
         try:
-            return await self.host.api.get(path, models.Comment)
-        except Refused as refusal:
+            return await self.host.api.get(path, models.RestComment)
+        except ApiRefusal as refusal:
             if refusal.status not in (404, 410):
                 raise
             return None
 
-    def _met(self, comment: models.Comment) -> bool:
+    def _was_seen(self, comment: models.RestComment) -> bool:
         return self.first or comment.id in self.cursor.unmatched or comment.id in self.cursor.inline
 
 
 def _unseen(
-    seen: dict[int, str], comments: list[models.Comment]
-) -> tuple[dict[int, str], list[models.Comment]]:
+    seen: dict[int, str], comments: list[models.RestComment]
+) -> tuple[dict[int, str], list[models.RestComment]]:
     """Ids and times cannot be a cursor: a comment drafted long ago has old ones."""
     marks = {comment.id: comment_events.mark(comment) for comment in comments}
     return marks, [comment for comment in comments if seen.get(comment.id) != marks[comment.id]]

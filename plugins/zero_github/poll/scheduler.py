@@ -6,34 +6,34 @@ from collections import Counter
 from collections.abc import AsyncIterator, Mapping
 from dataclasses import dataclass
 
-from zero_github.client.api import Limited
+from zero_github.client.api import RateLimited
 from zero_github.client.graphql import THREADS
-from zero_github.client.hosts import Host, Hosts
-from zero_github.client.rate_limits import LOW, Urgency, pace
-from zero_github.cursor import Cursor, dump, load
+from zero_github.client.hosts import GitHubHost, GitHubHosts
+from zero_github.client.rate_limits import LOW, Urgency, poll_interval
+from zero_github.cursor import GitHubCursor, dump, load
 from zero_github.events import item_events
-from zero_github.poll.topic_reader import Depth, Reading, begin
+from zero_github.poll.topic_reader import ReadDepth, TopicReader, first_cursor
 from zero_github.settings import GitHubSettings
-from zero_github.targets.parse import Target, of_topic
+from zero_github.targets.parse import GitHubTarget, parse_topic
 from zero_hub.api import Batch, Context, TryLater, ZeroError
 
 _ACTIVE_SECONDS = 900
 _SWEEP_SECONDS = 780
-"""Leaves two minutes of the promised fifteen for a sweep that has to wait its turn."""
+"""A silent edit must arrive within 15 minutes, and a sweep may have to queue for two."""
 _PATIENCE_SECONDS = 240
 _SLOW_EVERY = 5
-_LULL = 0.75
-"""In polls. Under one, since two polls' reads may begin a little less than a poll apart."""
+_SETTLE_POLLS = 0.75
+"""How long ended checks settle. Under one poll, since reads may come slightly early."""
 _FEW_TOPICS = 10
-_MOST_CHORES = 16
-"""About as many as are done by the next poll."""
+_MOST_RECHECKS = 16
+"""Reads that expect no change: about as many as finish before the next poll."""
 
 
 @dataclass(slots=True)
-class _Watch:
-    """What is known of a topic that is not worth storing."""
+class _TopicState:
+    """A topic's scheduling state, which is kept in memory only."""
 
-    target: Target
+    target: GitHubTarget
     scheduled: bool = False
     """False for a read that a push or a person asked for."""
     probe: str = ""
@@ -46,22 +46,22 @@ class _Watch:
     retry_gaps: float = 0
 
 
-class Polling:
+class PollScheduler:
     def __init__(self, ctx: Context) -> None:
-        self.hosts = Hosts(ctx)
+        self.hosts = GitHubHosts(ctx)
         self._ctx = ctx
-        self._watches: dict[str, _Watch] = {}
+        self._watches: dict[str, _TopicState] = {}
         self._topics: Counter[str] = Counter()
         self._slow: dict[str, asyncio.Task[None]] = {}
-        self._few_reads = asyncio.Semaphore(4)
-        self._one_chore = asyncio.Semaphore(1)
-        self._chores = 0
+        self._read_slots = asyncio.Semaphore(4)
+        self._recheck_slot = asyncio.Semaphore(1)
+        self._rechecks = 0
 
     async def prepare(self, cursors: Mapping[str, str | None]) -> None:
         followed = {follow.topic for follow in await self._ctx.follows()}
         self._watches = {topic: self._watch(topic) for topic in followed | cursors.keys()}
         self._topics = Counter(watch.target.host for watch in self._watches.values())
-        by_host: dict[str, dict[str, Cursor]] = {}
+        by_host: dict[str, dict[str, GitHubCursor]] = {}
         for topic, cursor in cursors.items():
             watch = self._watches[topic]
             watch.scheduled, watch.probe = True, ""
@@ -75,58 +75,64 @@ class Polling:
         watch.scheduled, watch.probe = False, ""
         host = await self.hosts.get(watch.target.host)
         cursor = load(stored) if stored else None
-        depth = self._depth(host, watch, cursor, probe) if cursor and scheduled else Depth.FULL
+        depth = self._depth(host, watch, cursor, probe) if cursor and scheduled else ReadDepth.FULL
         if cursor and depth is None:
-            wait = self._pace(host, watch, cursor, gated=True)
+            wait = self._pace(host, watch, cursor, probed=True)
             return Batch(wait=wait, gap=_gap(cursor), detail=self._detail(host, cursor))
-        chore = bool(cursor and probe and probe in (cursor.probe, watch.read_at_probe))
-        async with self._turn(chore=chore):
+        recheck = bool(cursor and probe and probe in (cursor.probe, watch.read_at_probe))
+        async with self._read_slot(recheck=recheck):
             first = cursor is None
-            await self._find_room(host, Urgency.SCHEDULED if scheduled else Urgency.ASKED, first)
-            cursor = cursor or await begin(host, watch.target)
-            now, lull = self._ctx.now(), _LULL * self._poll_seconds
-            reading = Reading(host, watch.target, cursor, depth or Depth.FULL, now, lull, first)
-            await reading.run()
-        return self._conclude(reading, watch, probe, scheduled=scheduled)
+            await self._wait_for_room(
+                host, Urgency.SCHEDULED if scheduled else Urgency.ASKED, first
+            )
+            cursor = cursor or await first_cursor(host, watch.target)
+            now, settle_seconds = self._ctx.now(), _SETTLE_POLLS * self._poll_seconds
+            reader = TopicReader(
+                host, watch.target, cursor, depth or ReadDepth.FULL, now, settle_seconds, first
+            )
+            await reader.run()
+        return self._to_batch(reader, watch, probe, scheduled=scheduled)
 
     @contextlib.asynccontextmanager
-    async def _turn(self, *, chore: bool) -> AsyncIterator[None]:
-        """Reads that expect no news queue apart, so that they never delay one that does."""
-        self._chores += chore
+    async def _read_slot(self, *, recheck: bool) -> AsyncIterator[None]:
+        """Reads that expect no change have their own queue, so that they never delay the others."""
+        self._rechecks += recheck
         try:
-            async with self._one_chore if chore else self._few_reads:
+            async with self._recheck_slot if recheck else self._read_slots:
                 yield
         finally:
-            self._chores -= chore
+            self._rechecks -= recheck
 
-    async def _find_room(self, host: Host, urgency: Urgency, wait: bool) -> None:
+    async def _wait_for_room(self, host: GitHubHost, urgency: Urgency, wait: bool) -> None:
         while not self._has_room(host, urgency):
             if not wait:
-                raise Limited(
+                raise RateLimited(
                     f"Reads from {host.api.host} are being spread out to keep to its rate limit.",
                     "Its turn comes within a minute or two, and nothing is lost.",
                     after=self._poll_seconds,
                 )
             await asyncio.sleep(0.2)  # a long list of new follows takes its time, and succeeds
 
-    def _conclude(self, reading: Reading, watch: _Watch, probe: str, *, scheduled: bool) -> Batch:
-        host, cursor, news, now = reading.host, reading.cursor, reading.news, reading.now
-        failure = max(reading.failures.values(), key=_wait_asked, default=None)
+    def _to_batch(
+        self, reader: TopicReader, watch: _TopicState, probe: str, *, scheduled: bool
+    ) -> Batch:
+        host, cursor, news, now = reader.host, reader.cursor, reader.news, reader.now
+        failure = max(reader.failures.values(), key=_wait_asked, default=None)
         gap = _gap(cursor)
         if failure:
             watch.swept, watch.read_at_probe = 0, ""
             watch.failing_since = watch.failing_since or now
             lasting = now - watch.failing_since >= _PATIENCE_SECONDS and not _wait_asked(failure)
-            if reading.first or not (news.events or lasting):
+            if reader.first or not (news.events or lasting):
                 raise failure
             # From here on the hub does not back off, so the parts that work stay current.
             gap += " A part of it keeps failing, and the rest is read." if lasting else ""
         else:
             watch.failing_since = 0
-            watch.swept = watch.swept if reading.depth is Depth.LIGHT else now
+            watch.swept = watch.swept if reader.depth is ReadDepth.LIGHT else now
         if not cursor.gaps:
             watch.gap_since = 0
-        elif not watch.gap_since or reading.depth in (Depth.SWEEP, Depth.FULL):
+        elif not watch.gap_since or reader.depth in (ReadDepth.SWEEP, ReadDepth.FULL):
             # Each refusal is charged, so the tries grow further apart.
             watch.gap_since = watch.gap_since or now
             watch.retry_gaps = now + min(max(now - watch.gap_since, 30), _SWEEP_SECONDS)
@@ -139,14 +145,14 @@ class Polling:
             cursor.probe, watch.read_at_probe = probe if sure else "", probe if complete else ""
         elif not complete:
             cursor.probe = ""
-        gated = bool(probe) or (not scheduled and host.gate.is_open())
+        probed = bool(probe) or (not scheduled and host.graphql.is_available())
         return Batch(
             news.events,
             dump(cursor),
             item_events.describe(cursor, watch.target),
             item_events.names(cursor.item, watch.target),
             news.withdraw,
-            self._pace(host, watch, cursor, gated=gated),
+            self._pace(host, watch, cursor, probed=probed),
             done=complete and cursor.item.state == "merged",
             gap=gap,
             detail=self._detail(host, cursor) + (f"; {failure.message}" if failure else ""),
@@ -158,14 +164,14 @@ class Polling:
     def _poll_seconds(self) -> float:
         return self._ctx.settings(GitHubSettings).poll_seconds
 
-    def _watch(self, topic: str) -> _Watch:
+    def _watch(self, topic: str) -> _TopicState:
         if topic not in self._watches:
-            self._watches[topic] = _Watch(of_topic(topic))
+            self._watches[topic] = _TopicState(parse_topic(topic))
         return self._watches[topic]
 
-    async def _probe(self, name: str, due: dict[str, Cursor]) -> None:
+    async def _probe(self, name: str, due: dict[str, GitHubCursor]) -> None:
         host, now = await self.hosts.get(name), self._ctx.now()
-        found = await host.gate.fingerprints([cursor.item.node for cursor in due.values()])
+        found = await host.graphql.fingerprints([cursor.item.node for cursor in due.values()])
         slow = {}
         idle = name not in self._slow or self._slow[name].done()
         for topic, cursor in due.items():
@@ -180,54 +186,58 @@ class Polling:
             self._slow[name] = asyncio.create_task(self._ask_slowly(host, slow))
             await asyncio.wait([self._slow[name]], timeout=0.5)
 
-    async def _ask_slowly(self, host: Host, cursors: dict[str, Cursor]) -> None:
-        for topic in await host.gate.out_of_date(cursors):
+    async def _ask_slowly(self, host: GitHubHost, cursors: dict[str, GitHubCursor]) -> None:
+        for topic in await host.graphql.out_of_date(cursors):
             self._ctx.hint(topic)
 
-    def _depth(self, host: Host, watch: _Watch, cursor: Cursor, probe: str) -> Depth | None:
-        """For a read that fell due. None if there is no need of one."""
+    def _depth(
+        self, host: GitHubHost, watch: _TopicState, cursor: GitHubCursor, probe: str
+    ) -> ReadDepth | None:
+        """How much a scheduled read must fetch, or None if it can be skipped."""
         api, now = host.api, self._ctx.now()
         spare = self._has_room(host, Urgency.SWEEP) and not api.quota.rest.under(LOW, now)
         stale = now >= watch.swept + _SWEEP_SECONDS * (1 if api.token else 4)
         retry = bool(cursor.gaps) and now >= watch.retry_gaps
-        idle = spare and self._chores < _MOST_CHORES
+        idle = spare and self._rechecks < _MOST_RECHECKS
         if probe and cursor.checks.ended:
-            return Depth.USUAL
+            return ReadDepth.USUAL
         if probe and probe == cursor.probe:
-            return Depth.SWEEP if (stale or retry) and idle else None
+            return ReadDepth.SWEEP if (stale or retry) and idle else None
         if probe and probe == watch.read_at_probe:
-            return Depth.USUAL if idle else None
+            return ReadDepth.USUAL if idle else None
         if retry and spare:
-            return Depth.FULL
+            return ReadDepth.FULL
         few = api.token and self._topics[api.host] <= _FEW_TOPICS
-        return Depth.USUAL if probe or ((stale or few) and spare) else Depth.LIGHT
+        return ReadDepth.USUAL if probe or ((stale or few) and spare) else ReadDepth.LIGHT
 
-    def _has_room(self, host: Host, urgency: Urgency) -> bool:
+    def _has_room(self, host: GitHubHost, urgency: Urgency) -> bool:
         return host.api.quota.has_room(urgency, self._ctx.now(), self._poll_seconds)
 
-    def _pace(self, host: Host, watch: _Watch, cursor: Cursor, *, gated: bool) -> float:
+    def _pace(
+        self, host: GitHubHost, watch: _TopicState, cursor: GitHubCursor, *, probed: bool
+    ) -> float:
         api, now = host.api, self._ctx.now()
         running = any(check.outcome == "running" for check in cursor.checks.seen.values())
-        watch.wait = pace(
+        watch.wait = poll_interval(
             self._poll_seconds,
             max(self._topics[api.host], 1),
             api.quota.rest,
             now,
             quiet=not running and now > cursor.changed + _ACTIVE_SECONDS,
-            gated=gated,
+            probed=probed,
             token=bool(api.token),
         )
         return watch.wait
 
-    def _detail(self, host: Host, cursor: Cursor) -> str:
+    def _detail(self, host: GitHubHost, cursor: GitHubCursor) -> str:
         api, now = host.api, self._ctx.now()
         facts = [
             api.quota.summary(now),
             "slowed to spare it" if api.quota.rest.under(LOW, now) else "",
             "no token" if not api.token else "",
-            "REST only" if not host.gate.is_open() else "",
+            "REST only" if not host.graphql.is_available() else "",
             "resolved threads are not seen"
-            if cursor.inline and not host.gate.is_open(THREADS)
+            if cursor.inline and not host.graphql.is_available(THREADS)
             else "",
         ]
         return "; ".join(filter(None, facts))
@@ -237,5 +247,5 @@ def _wait_asked(failure: ZeroError) -> float:
     return (failure.after or 0) if isinstance(failure, TryLater) else 0
 
 
-def _gap(cursor: Cursor) -> str:
+def _gap(cursor: GitHubCursor) -> str:
     return " ".join(gap for _, gap in sorted(cursor.gaps.items()))

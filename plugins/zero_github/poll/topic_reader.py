@@ -1,6 +1,6 @@
 """One read of one topic, by conditional REST.
 
-Each part moves its own share of the cursor, and only when it has been read whole. So a part that
+Each part updates its own fields of the cursor, and only once it is read whole. So a part that
 fails neither holds up the others nor skips anything.
 """
 
@@ -13,14 +13,14 @@ from functools import partial
 from typing import TypeVar
 
 from zero_github.client import models
-from zero_github.client.api import Api, Refused, decode
+from zero_github.client.api import ApiRefusal, GitHubApi, decode
 from zero_github.client.graphql import THREADS
-from zero_github.client.hosts import Host
-from zero_github.cursor import Checks, Cursor, News
+from zero_github.client.hosts import GitHubHost
+from zero_github.cursor import EventChanges, GitHubCursor, SeenChecks
 from zero_github.events import check_events, comment_events, item_events
 from zero_github.poll import checks
-from zero_github.poll.comments import Conversation
-from zero_github.targets.parse import Target
+from zero_github.poll.comments import CommentReader
+from zero_github.targets.parse import GitHubTarget
 from zero_hub.api import Response, Trouble, TryLater, ZeroError
 
 T = TypeVar("T")
@@ -30,9 +30,9 @@ _NO_CHECK_RUNS = (
 )
 
 
-class Depth(Enum):
+class ReadDepth(Enum):
     LIGHT = auto()
-    """The item and its checks, and the lists only if the item says that they moved."""
+    """The item and its checks, and comments and reviews only if the item has changed."""
     USUAL = auto()
     SWEEP = auto()
     """All but the item, which is known to be as it was: this finds silent edits."""
@@ -40,53 +40,55 @@ class Depth(Enum):
     """Also the review threads, and what the token was refused before."""
 
 
-async def find(api: Api, target: Target) -> tuple[models.Issue, Response]:
+async def fetch_item(api: GitHubApi, target: GitHubTarget) -> tuple[models.RestIssue, Response]:
     """Pull requests and issues share their numbers, and a link may give the wrong kind."""
     try:
         response = await api.rest(f"/repos/{target.repo}/pulls/{target.number}")
-        return decode(response, models.Pull), response
-    except Refused as refusal:
+        return decode(response, models.RestPull), response
+    except ApiRefusal as refusal:
         if refusal.status not in (403, 404):
             raise
         response = await api.rest(f"/repos/{target.repo}/issues/{target.number}")
-        issue = decode(response, models.Issue)
+        issue = decode(response, models.RestIssue)
         if issue.html_url.rpartition("/")[0].endswith("/pull"):
             raise
         return issue, response
 
 
-async def begin(host: Host, target: Target) -> Cursor:
-    found, response = await find(host.api, target)
-    trusted = await host.trust.has_standing(found, target.repo, item_events.privacy(found))
+async def first_cursor(host: GitHubHost, target: GitHubTarget) -> GitHubCursor:
+    found, response = await fetch_item(host.api, target)
+    trusted = await host.trust.is_trusted(found, target.repo, item_events.is_private(found))
     summary = item_events.summarise(found, target, None, trusted=trusted)
-    return Cursor(summary, response.headers.get("etag", ""), changed=found.updated_at.timestamp())
+    return GitHubCursor(
+        summary, response.headers.get("etag", ""), changed=found.updated_at.timestamp()
+    )
 
 
 @dataclass
-class Reading:
-    host: Host
-    target: Target
-    cursor: Cursor
-    depth: Depth
+class TopicReader:
+    host: GitHubHost
+    target: GitHubTarget
+    cursor: GitHubCursor
+    depth: ReadDepth
     now: float
-    lull: float
+    settle_seconds: float
     """How long checks must stay ended to be believed, as a job is listed only once it starts."""
     first: bool = False
-    news: News = field(default_factory=News)
+    news: EventChanges = field(default_factory=EventChanges)
     failures: dict[str, ZeroError] = field(default_factory=dict)
-    """By part: what should pass, or is no fault of that part. Other trouble is a gap."""
-    _last: News = field(default_factory=News)
+    """Temporary errors and refused tokens, by part. Any other error is recorded as a gap."""
+    _last: EventChanges = field(default_factory=EventChanges)
 
     async def run(self) -> None:
         cursor, target = self.cursor, self.target
-        if not self.first and self.depth is not Depth.SWEEP:
+        if not self.first and self.depth is not ReadDepth.SWEEP:
             await self._item()
         is_pull = bool(cursor.item.head)
         moved = cursor.listed != cursor.item.stamp or cursor.item.state == "merged"
-        lists = self.depth is not Depth.LIGHT or moved or bool(cursor.unmatched)
-        conversation = Conversation(self.host, target, cursor, self.first)
+        lists = self.depth is not ReadDepth.LIGHT or moved or bool(cursor.unmatched)
+        conversation = CommentReader(self.host, target, cursor, self.first)
         if moved:
-            conversation.doubt_last_pages()
+            conversation.refetch_last_pages()
         parts = []
         if lists and not target.inline:
             parts.append(self._part("comments", conversation.comments))
@@ -95,12 +97,12 @@ class Reading:
         if is_pull and target.whole:
             parts.append(self._checks())
         for news in await asyncio.gather(*parts):
-            self.news.add(news or News())
+            self.news.add(news or EventChanges())
         if moved and not (self.first or self.news.events):  # the lists may lag behind the item
-            conversation.doubt_last_pages()
+            conversation.refetch_last_pages()
         if lists:
             cursor.listed = "" if self.failures else cursor.item.stamp
-        if is_pull and not target.comment and self.depth is Depth.FULL:
+        if is_pull and not target.comment and self.depth is ReadDepth.FULL:
             await self._threads()
         self.news.add(self._last)
 
@@ -109,14 +111,14 @@ class Reading:
         return f"/repos/{self.cursor.item.repo}"
 
     async def _part(self, name: str, read: Callable[[], Awaitable[T]]) -> T | None:
-        if name in self.cursor.gaps and self.depth in (Depth.LIGHT, Depth.USUAL):
+        if name in self.cursor.gaps and self.depth in (ReadDepth.LIGHT, ReadDepth.USUAL):
             return None  # each refusal is charged
         try:
             found = await read()
         except TryLater as failure:
             self.failures[name] = failure
         except Trouble as trouble:
-            if isinstance(trouble, Refused) and trouble.status == 401:
+            if isinstance(trouble, ApiRefusal) and trouble.status == 401:
                 self.failures[name] = trouble
             else:
                 self.cursor.gaps[name] = f"Its {name} cannot be read. {trouble}"
@@ -131,21 +133,27 @@ class Reading:
         response = await api.rest(path, cursor.etag)
         if response.status == 304:
             return
-        found = decode(response, models.Pull if old.head else models.Issue)
-        voice = await self.host.trust.voice(found, old.repo, item_events.privacy(found))
-        new = item_events.summarise(found, self.target, old, trusted=voice.trusted)
+        found = decode(response, models.RestPull if old.head else models.RestIssue)
+        author_trust = await self.host.trust.author_trust(
+            found, old.repo, item_events.is_private(found)
+        )
+        new = item_events.summarise(found, self.target, old, trusted=author_trust.trusted)
         if self.target.whole:
-            if isinstance(found, models.Pull) and new.head != old.head:
+            if isinstance(found, models.RestPull) and new.head != old.head:
                 compared = await self._compare(old.head, new.head)
                 self.news.events.append(item_events.pushed(cursor, new, found, compared))
                 cursor.pushed = self.now
-            self.news.add(item_events.changes(old, new, found, cursor.serial, ours=voice.ours))
+            self.news.add(
+                item_events.edits_and_conflicts(
+                    old, new, found, cursor.serial, ours=author_trust.ours
+                )
+            )
             viewer = await api.viewer() if old.assignees != new.assignees else ""
-            if turns := list(item_events.standing(old, new, found, cursor, viewer)):
+            if turns := list(item_events.state_events(old, new, found, cursor, viewer)):
                 self.news.events += turns
                 cursor.turned = self.now
-        if isinstance(found, models.Pull) and found.merged and old.state != "merged":
-            self._last = News(
+        if isinstance(found, models.RestPull) and found.merged and old.state != "merged":
+            self._last = EventChanges(
                 [item_events.merged(new, found, await api.viewer())], ["checks", "conflict"]
             )
         cursor.item, cursor.etag = new, response.headers.get("etag", "")
@@ -160,25 +168,28 @@ class Reading:
         cursor = self.cursor
         if not cursor.inline and "reviews" in cursor.pages:
             cursor.threads = cursor.threads or {}
-        elif self.host.gate.is_open(THREADS):
+        elif self.host.graphql.is_available(THREADS):
             with contextlib.suppress(ZeroError):  # the slow query asks for another try
-                threads = await self.host.gate.threads(cursor.item.node)
-                flips, changed = comment_events.flipped(cursor.threads or {}, threads)
+                threads = await self.host.graphql.threads(cursor.item.node)
+                flips, changed = comment_events.toggled_threads(cursor.threads or {}, threads)
                 self.news.events += [
-                    comment_events.settled(thread, flips[thread.id], cursor.item, self.now)
+                    comment_events.thread_toggled(thread, flips[thread.id], cursor.item, self.now)
                     for thread in (changed if cursor.threads is not None else ())
                     if self.target.inline in (0, thread.root)
                 ]
                 cursor.threads = flips
 
-    async def _checks(self) -> News | None:
+    async def _checks(self) -> EventChanges | None:
         cursor, api, pull = self.cursor, self.host.api, self.cursor.item
         if pull.state == "merged" and not self.first:
             return None
         if cursor.checks.sha != pull.head:
-            cursor.checks = Checks(pull.head, denied=cursor.checks.denied)
+            cursor.checks = SeenChecks(pull.head, denied=cursor.checks.denied)
         state, pages = cursor.checks, dict(cursor.checks.pages)
-        where, retry = (api, pull.repo, pull.head, state), self.depth in (Depth.SWEEP, Depth.FULL)
+        where, retry = (
+            (api, pull.repo, pull.head, state),
+            self.depth in (ReadDepth.SWEEP, ReadDepth.FULL),
+        )
         runs, statuses = await asyncio.gather(
             self._part("check runs", partial(checks.read_runs, *where, retry=retry)),
             self._part("statuses", partial(checks.read_statuses, *where)),
@@ -190,19 +201,21 @@ class Reading:
             state.seen, {check_events.RUN: runs, check_events.STATUS: statuses}
         )
         if self.failures.keys() & {"check runs", "statuses"} and not failed:
-            state.pages = pages  # "all passed" cannot be said of a half
+            state.pages = pages  # with only some checks read, "all passed" could be false
             return None
         before, state.seen = state.seen, now
         if self.first:
             return None
         first_time = [check for check in failed if now[check.key].failures == 1]
         evidence = await checks.gather_evidence(api, pull, first_time)
-        known = [(check, evidence.get(check.key, check_events.Evidence())) for check in failed]
+        known = [
+            (check, evidence.get(check.key, check_events.FailureEvidence())) for check in failed
+        ]
         some = bool(cursor.gaps.keys() & {"checks", "check runs", "statuses"})
-        news = check_events.news(before, now, known, pull, cursor.serial, partial=some)
+        news = check_events.to_events(before, now, known, pull, cursor.serial, partial=some)
         if now != before:
             state.ended = self.now if check_events.verdict(now) in ("passed", "cancelled") else 0
-        elif state.ended and self.now >= state.ended + self.lull:
+        elif state.ended and self.now >= state.ended + self.settle_seconds:
             state.ended = 0
-            news.hurry.append(check_events.ending_of(pull.head))
+            news.hurry.append(check_events.verdict_subject(pull.head))
         return news

@@ -1,4 +1,4 @@
-"""`zero reply`: finds the place, and has `writer` post there."""
+"""Finds where a reply belongs, and runs `writer` to post it or resolve the thread."""
 
 import contextlib
 import sys
@@ -6,15 +6,15 @@ from dataclasses import replace
 
 import msgspec
 
-from zero_github.client.api import Api
-from zero_github.client.graphql import Thread
-from zero_github.client.hosts import Hosts
+from zero_github.client.api import GitHubApi
+from zero_github.client.graphql import ReviewThread
+from zero_github.client.hosts import GitHubHosts
 from zero_github.cursor import load, ref_of
 from zero_github.events import item_events
 from zero_github.events.comment_events import comment_key, thread_key
-from zero_github.poll.topic_reader import find
+from zero_github.poll.topic_reader import fetch_item
 from zero_github.reply import writer
-from zero_github.targets.parse import of_topic
+from zero_github.targets.parse import parse_topic
 from zero_hub.api import Context, Event, InvalidInput, Posted, ZeroError, format_duration
 from zero_hub.api.agents import Program, communicate, describe_exit, run_briefly
 
@@ -22,9 +22,9 @@ _LONGEST_COMMENT = 65_536
 
 
 async def reply(
-    topic: str, event: Event, text: str, hosts: Hosts, ctx: Context, *, resolve: bool
+    topic: str, event: Event, text: str, hosts: GitHubHosts, ctx: Context, *, resolve: bool
 ) -> Posted:
-    target, ref = of_topic(topic), ref_of(event)
+    target, ref = parse_topic(topic), ref_of(event)
     host = await hosts.get(target.host)
     api = host.api
     if not api.token:
@@ -40,12 +40,12 @@ async def reply(
         repo, number, node = cursor.item.repo, cursor.item.number, cursor.item.node
     # A write does not follow a rename, and there may have been one since the last read.
     with contextlib.suppress(ZeroError) if cursor else contextlib.nullcontext():
-        found, _ = await find(api, replace(target, repo=repo, number=number))
-        (repo, number), node = item_events.home(found, repo, number), found.node_id
+        found, _ = await fetch_item(api, replace(target, repo=repo, number=number))
+        (repo, number), node = item_events.location(found, repo, number), found.node_id
 
-    thread: Thread | None = None
+    thread: ReviewThread | None = None
     if resolve:  # found first, so that a failure here has posted nothing
-        thread = next((t for t in await host.gate.threads(node) if t.root == ref.root), None)
+        thread = next((t for t in await host.graphql.threads(node) if t.root == ref.root), None)
         if thread is None:
             raise InvalidInput("That thread is no longer there.", "Nothing was posted.")
 
@@ -55,7 +55,7 @@ async def reply(
             # An issue's comments are flat: it is the link that puts this one in the thread.
             anchor = comment_key(target.comment, inline=False)
             text += f"\n\nIn reply to {event.url.partition('#')[0]}#{anchor}"
-        post = writer.Post(repo, number, text, ref.root)
+        post = writer.PostComment(repo, number, text, ref.root)
         posted = await _write(api, ctx, post, "Look at the page before you try again.")
         keys, url = [comment_key(posted.id, inline=bool(ref.root))], posted.url
     if thread and not thread.resolved:
@@ -63,7 +63,7 @@ async def reply(
             f" The reply was posted: {url}" if keys else ""
         )
         try:
-            await _write(api, ctx, writer.Resolve(thread.id), if_failed)
+            await _write(api, ctx, writer.ResolveThread(thread.id), if_failed)
         except ZeroError as error:
             if not keys:
                 raise
@@ -74,19 +74,19 @@ async def reply(
 
 
 async def _write(
-    api: Api, ctx: Context, write: writer.Post | writer.Resolve, if_failed: str
+    api: GitHubApi, ctx: Context, write: writer.PostComment | writer.ResolveThread, if_failed: str
 ) -> writer.Written:
     if wait := api.quota.blocked_for(ctx.now()):
         remedy = f"Try again in {format_duration(wait)}. {if_failed}"
         raise ZeroError(f"{api.host} asked for a pause (a rate limit).", remedy)
     # The rest stays, for the proxies and certificates that it may name.
     env = {k: v for k, v in ctx.env.items() if not k.endswith("_TOKEN") and api.token not in v}
-    order = msgspec.json.encode(writer.Order(api.url, api.token, write)).decode()
+    order = msgspec.json.encode(writer.WriteRequest(api.url, api.token, write)).decode()
     async with run_briefly(Program((sys.executable, "-P", writer.__file__), env)) as process:
         printed, errors = await communicate(process, order)
     if process.returncode:
         raise ZeroError(describe_exit("PyGithub", process.returncode, errors), if_failed)
-    outcome: writer.Outcome = msgspec.json.decode(printed, type=writer.Outcome)
+    outcome: writer.WriteResult = msgspec.json.decode(printed, type=writer.WriteResult)
     if isinstance(outcome, writer.Declined):
         cause = api.failure(outcome.status, outcome.said, outcome.retry_after)
         raise ZeroError(f"GitHub did not take it. {cause.message}", if_failed)

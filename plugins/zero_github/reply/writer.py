@@ -1,7 +1,7 @@
 """Makes one write with PyGithub, as a program of its own, so that the hub never holds the library.
 
-An `Order` comes on standard input, which other processes cannot read as they can arguments and
-variables. An `Outcome` goes to standard output. It is run by its path, and imports nothing of ours.
+A `WriteRequest` comes on standard input, as other processes can read arguments and variables. A
+`WriteResult` goes to standard output. The file is run by its path, and imports nothing of ours.
 """
 
 import os
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from github import Github
 
 
-class Post(Struct, tag=True):
+class PostComment(Struct, tag=True):
     repo: str
     number: int
     text: str
@@ -23,14 +23,14 @@ class Post(Struct, tag=True):
     """The first comment of the thread on the diff, or 0 for the conversation."""
 
 
-class Resolve(Struct, tag=True):
+class ResolveThread(Struct, tag=True):
     thread: str
 
 
-class Order(Struct):
+class WriteRequest(Struct):
     api_url: str
     token: str
-    write: Post | Resolve
+    write: PostComment | ResolveThread
 
 
 class Written(Struct, tag=True):
@@ -48,10 +48,10 @@ class Unanswered(Struct, tag=True):
     why: str
 
 
-Outcome = Written | Declined | Unanswered
+WriteResult = Written | Declined | Unanswered
 
 
-def carry_out(order: Order) -> Outcome:
+def perform(order: WriteRequest) -> WriteResult:
     from github import Auth, Github, GithubException
 
     try:
@@ -77,8 +77,8 @@ def carry_out(order: Order) -> Outcome:
         return Unanswered(type(error).__name__)
 
 
-def _write(github: "Github", write: Post | Resolve) -> Outcome:
-    if isinstance(write, Resolve):
+def _write(github: "Github", write: PostComment | ResolveThread) -> WriteResult:
+    if isinstance(write, ResolveThread):
         given = {"threadId": write.thread}
         _, data = github.requester.graphql_named_mutation(
             "resolveReviewThread", given, "thread { id }"
@@ -96,5 +96,5 @@ def _write(github: "Github", write: Post | Resolve) -> Outcome:
 
 
 if __name__ == "__main__":
-    sent = msgspec.json.decode(sys.stdin.buffer.read(), type=Order)
-    sys.stdout.buffer.write(msgspec.json.encode(carry_out(sent)))
+    sent = msgspec.json.decode(sys.stdin.buffer.read(), type=WriteRequest)
+    sys.stdout.buffer.write(msgspec.json.encode(perform(sent)))

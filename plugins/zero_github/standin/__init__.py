@@ -10,6 +10,6 @@ with StandIn() as github:
 """
 
 from zero_github.standin.server import StandIn
-from zero_github.standin.state import Issue, Pull, Repo
+from zero_github.standin.state import FakeIssue, FakePull, FakeRepo
 
-__all__ = ["Issue", "Pull", "Repo", "StandIn"]
+__all__ = ["FakeIssue", "FakePull", "FakeRepo", "StandIn"]

@@ -1,10 +1,20 @@
-"""The stand-in's things as REST answers. They hold a part of GitHub's fields, and no others."""
+"""The stand-in's objects as REST JSON. They hold a part of GitHub's fields, and no others."""
 
 import time
 import zlib
 from typing import Any
 
-from zero_github.standin.state import Comment, Commit, Issue, Pull, Repo, Review, Run, Status, Suite
+from zero_github.standin.state import (
+    FakeComment,
+    FakeCommit,
+    FakeIssue,
+    FakePull,
+    FakeRepo,
+    FakeReview,
+    FakeRun,
+    FakeStatus,
+    FakeSuite,
+)
 
 Json = dict[str, Any]
 
@@ -13,15 +23,15 @@ def moment(at: float) -> str:
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(at))
 
 
-def node_id(item: Issue) -> str:
-    return f"{'PR' if isinstance(item, Pull) else 'I'}_{item.id}"
+def node_id(item: FakeIssue) -> str:
+    return f"{'PR' if isinstance(item, FakePull) else 'I'}_{item.id}"
 
 
 def user(login: str | None) -> Json | None:
     return {"login": login, "type": "Bot" if login.endswith("[bot]") else "User"} if login else None
 
 
-def repository(repo: Repo) -> Json:
+def repository(repo: FakeRepo) -> Json:
     return {
         "id": repo.id,
         "full_name": repo.name,
@@ -30,7 +40,7 @@ def repository(repo: Repo) -> Json:
     }
 
 
-def issue(item: Issue) -> Json:
+def issue(item: FakeIssue) -> Json:
     return {
         **_authored(item.repo, item.author or "ghost", item.body),
         "id": item.id,
@@ -47,7 +57,7 @@ def issue(item: Issue) -> Json:
     }
 
 
-def pull(item: Pull) -> Json:
+def pull(item: FakePull) -> Json:
     home = repository(item.repo)
     fork = {**home, "full_name": f"{item.author}/fork"}
     return {
@@ -65,11 +75,11 @@ def pull(item: Pull) -> Json:
     }
 
 
-def listed_pull(item: Pull) -> Json:
+def listed_pull(item: FakePull) -> Json:
     return {key: pull(item)[key] for key in ("number", "state", "head", "html_url")}
 
 
-def comment(item: Issue, said: Comment) -> Json:
+def comment(item: FakeIssue, said: FakeComment) -> Json:
     shape = {
         **_authored(item.repo, said.author, said.body),
         "id": said.id,
@@ -90,7 +100,7 @@ def comment(item: Issue, said: Comment) -> Json:
     }
 
 
-def review(item: Pull, said: Review) -> Json:
+def review(item: FakePull, said: FakeReview) -> Json:
     return {
         **_authored(item.repo, said.author, said.body),
         "id": said.id,
@@ -100,7 +110,7 @@ def review(item: Pull, said: Review) -> Json:
     }
 
 
-def dismissal(of: Review, by: str, why: str | None) -> Json:
+def dismissal(of: FakeReview, by: str, why: str | None) -> Json:
     dismissed = {"review_id": of.id, "dismissal_message": why}
     return {
         "id": of.id,
@@ -110,7 +120,7 @@ def dismissal(of: Review, by: str, why: str | None) -> Json:
     }
 
 
-def commit(sha: str, made: Commit) -> Json:
+def commit(sha: str, made: FakeCommit) -> Json:
     author, committer = ({"date": moment(at)} for at in (made.authored, made.committed))
     return {
         "sha": sha,
@@ -118,7 +128,7 @@ def commit(sha: str, made: Commit) -> Json:
     }
 
 
-def check_run(repo: Repo, run: Run) -> Json:
+def check_run(repo: FakeRepo, run: FakeRun) -> Json:
     return {
         **job(run),
         "head_sha": run.sha,
@@ -130,12 +140,12 @@ def check_run(repo: Repo, run: Run) -> Json:
     }
 
 
-def job(run: Run) -> Json:
+def job(run: FakeRun) -> Json:
     status = "completed" if run.conclusion else "in_progress"
     return {"id": run.id, "name": run.name, "status": status, "conclusion": run.conclusion}
 
 
-def workflow_run(repo: Repo, suite: Suite) -> Json:
+def workflow_run(repo: FakeRepo, suite: FakeSuite) -> Json:
     ends = {run.conclusion for run in repo.runs if run.suite == suite}
     worst = next((end for end in (None, "failure", "cancelled") if end in ends), "success")
     return {
@@ -150,7 +160,7 @@ def workflow_run(repo: Repo, suite: Suite) -> Json:
     }
 
 
-def status(said: Status) -> Json:
+def status(said: FakeStatus) -> Json:
     return {
         "id": said.id,
         "context": said.context,
@@ -161,10 +171,10 @@ def status(said: Status) -> Json:
     }
 
 
-def _authored(repo: Repo, login: str | None, body: str) -> Json:
+def _authored(repo: FakeRepo, login: str | None, body: str) -> Json:
     association = "MEMBER" if login in repo.members else "NONE"
     return {"user": user(login), "author_association": association, "body": body}
 
 
-def _run_url(repo: Repo, suite: Suite) -> str:
+def _run_url(repo: FakeRepo, suite: FakeSuite) -> str:
     return f"https://{repo.world.host}/{repo.name}/actions/runs/{suite.id}"

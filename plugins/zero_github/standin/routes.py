@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from zero_github.standin import rest_json
-from zero_github.standin.state import ACTIONS, Issue, Pull, Repo, Review
+from zero_github.standin.state import ACTIONS, FakeIssue, FakePull, FakeRepo, FakeReview
 
 T = TypeVar("T")
 
 
 @dataclass
-class Reply:
+class RestReply:
     """A body that is not bytes goes as JSON. A list is paged, or `paged` names one that is."""
 
     body: Any
@@ -23,110 +23,114 @@ class Reply:
 
 class Denied(Exception):
     def __init__(self, status: int = 404, message: str = "Not Found") -> None:
-        self.reply = Reply({"message": message}, status)
+        self.reply = RestReply({"message": message}, status)
 
 
 @dataclass(frozen=True)
-class Call:
-    repo: Repo
+class RestCall:
+    repo: FakeRepo
     viewer: str | None
     query: Mapping[str, str]
     sent: Any
     logs_url: str
 
-    def issue(self, number: str) -> Issue:
+    def issue(self, number: str) -> FakeIssue:
         item = _one(each for each in self.repo.items if str(each.number) == number)
         if item.deleted:
             raise Denied(410, "This issue was deleted")
         return item
 
-    def pull(self, number: str) -> Pull:
-        return _one(p for p in self.repo.items if isinstance(p, Pull) and str(p.number) == number)
+    def pull(self, number: str) -> FakePull:
+        return _one(
+            p for p in self.repo.items if isinstance(p, FakePull) and str(p.number) == number
+        )
 
     def sha(self, ref: str) -> str:
         return self.repo.main if ref == "main" else _one(s for s in self.repo.commits if s == ref)
 
-    def sees(self, review: Review | None) -> bool:
+    def sees(self, review: FakeReview | None) -> bool:
         return review is None or review.state != "PENDING" or review.author == self.viewer
 
 
 @dataclass(frozen=True)
-class Route:
+class RestRoute:
     method: str
     template: str
     pattern: re.Pattern[str]
-    answer: Callable[..., Reply]
+    answer: Callable[..., RestReply]
 
 
-ROUTES: list[Route] = []
+ROUTES: list[RestRoute] = []
 
 
-def route(method: str, path: str) -> Callable[[Callable[..., Reply]], None]:
+def route(method: str, path: str) -> Callable[[Callable[..., RestReply]], None]:
     pattern = re.compile(re.sub(r"\{\w+\}", "([^/]+)", path))
     return lambda answer: ROUTES.append(
-        Route(method, "/repos/{owner}/{repo}" + path, pattern, answer)
+        RestRoute(method, "/repos/{owner}/{repo}" + path, pattern, answer)
     )
 
 
 @route("GET", "")
-def _repository(call: Call) -> Reply:
-    return Reply(rest_json.repository(call.repo))
+def _repository(call: RestCall) -> RestReply:
+    return RestReply(rest_json.repository(call.repo))
 
 
 @route("GET", "/collaborators/{username}/permission")
-def _role(call: Call, login: str) -> Reply:
+def _role(call: RestCall, login: str) -> RestReply:
     writers = call.repo.members | call.repo.private_members
     if call.viewer not in writers:
         raise Denied(403, "Must have push access to view collaborator permission.")
     role = "write" if login in writers else "read"
-    return Reply({"permission": role, "role_name": role})
+    return RestReply({"permission": role, "role_name": role})
 
 
 @route("GET", "/issues/comments/{comment_id}")
-def _comment(call: Call, number: str) -> Reply:
+def _comment(call: RestCall, number: str) -> RestReply:
     found = ((i, c) for i in call.repo.items for c in i.comments if str(c.id) == number)
-    return Reply(rest_json.comment(*_one(found)))
+    return RestReply(rest_json.comment(*_one(found)))
 
 
 @route("GET", "/pulls/comments/{comment_id}")
-def _inline_comment(call: Call, number: str) -> Reply:
-    pulls = (item for item in call.repo.items if isinstance(item, Pull))
-    return Reply(
+def _inline_comment(call: RestCall, number: str) -> RestReply:
+    pulls = (item for item in call.repo.items if isinstance(item, FakePull))
+    return RestReply(
         rest_json.comment(*_one((p, c) for p in pulls for c in p.inline if str(c.id) == number))
     )
 
 
 @route("GET", "/issues/{issue_number}")
-def _issue(call: Call, number: str) -> Reply:
-    return Reply(rest_json.issue(call.issue(number)))
+def _issue(call: RestCall, number: str) -> RestReply:
+    return RestReply(rest_json.issue(call.issue(number)))
 
 
 @route("GET", "/issues/{issue_number}/comments")
-def _comments(call: Call, number: str) -> Reply:
+def _comments(call: RestCall, number: str) -> RestReply:
     item = call.issue(number)
-    return Reply([rest_json.comment(item, each) for each in item.comments])
+    return RestReply([rest_json.comment(item, each) for each in item.comments])
 
 
 @route("POST", "/issues/{issue_number}/comments")
-def _post_comment(call: Call, number: str) -> Reply:
+def _post_comment(call: RestCall, number: str) -> RestReply:
     item = call.issue(number)
-    return Reply(rest_json.comment(item, item.comment(call.viewer, call.sent["body"])), 201)
+    return RestReply(rest_json.comment(item, item.comment(call.viewer, call.sent["body"])), 201)
 
 
 @route("GET", "/issues/{issue_number}/events")
-def _events(call: Call, number: str) -> Reply:
+def _events(call: RestCall, number: str) -> RestReply:
     reviews = call.pull(number).reviews
-    return Reply([rest_json.dismissal(each, *each.dismissal) for each in reviews if each.dismissal])
+    return RestReply(
+        [rest_json.dismissal(each, *each.dismissal) for each in reviews if each.dismissal]
+    )
 
 
 @route("GET", "/pulls")
-def _pulls(call: Call) -> Reply:
+def _pulls(call: RestCall) -> RestReply:
     owner, _, branch = call.query.get("head", "").partition(":")
-    return Reply(
+    return RestReply(
         [
             rest_json.listed_pull(pull)
             for pull in reversed(call.repo.items)
-            if isinstance(pull, Pull)
+            if isinstance(pull, FakePull)
             and pull.branch == branch
             and owner == (pull.author if pull.fork else call.repo.name.partition("/")[0])
             and call.query.get("state", "open") in ("all", pull.state)
@@ -135,75 +139,79 @@ def _pulls(call: Call) -> Reply:
 
 
 @route("GET", "/pulls/{pull_number}")
-def _pull(call: Call, number: str) -> Reply:
-    return Reply(rest_json.pull(call.pull(number)))
+def _pull(call: RestCall, number: str) -> RestReply:
+    return RestReply(rest_json.pull(call.pull(number)))
 
 
 @route("GET", "/pulls/{pull_number}/reviews")
-def _reviews(call: Call, number: str) -> Reply:
+def _reviews(call: RestCall, number: str) -> RestReply:
     pull = call.pull(number)
-    return Reply([rest_json.review(pull, each) for each in pull.reviews if call.sees(each)])
+    return RestReply([rest_json.review(pull, each) for each in pull.reviews if call.sees(each)])
 
 
 @route("GET", "/pulls/{pull_number}/comments")
-def _inline_comments(call: Call, number: str) -> Reply:
+def _inline_comments(call: RestCall, number: str) -> RestReply:
     pull = call.pull(number)
-    return Reply([rest_json.comment(pull, each) for each in pull.inline if call.sees(each.review)])
+    return RestReply(
+        [rest_json.comment(pull, each) for each in pull.inline if call.sees(each.review)]
+    )
 
 
 @route("POST", "/pulls/{pull_number}/comments/{comment_id}/replies")
-def _post_reply(call: Call, number: str, comment: str) -> Reply:
+def _post_reply(call: RestCall, number: str, comment: str) -> RestReply:
     pull = call.pull(number)
     root = _one(each for each in pull.inline if str(each.id) == comment and not each.root)
-    return Reply(rest_json.comment(pull, pull.reply(call.viewer, root, call.sent["body"])), 201)
+    return RestReply(rest_json.comment(pull, pull.reply(call.viewer, root, call.sent["body"])), 201)
 
 
 @route("GET", "/commits/{ref}/check-runs")
-def _check_runs(call: Call, ref: str) -> Reply:
+def _check_runs(call: RestCall, ref: str) -> RestReply:
     sha = call.sha(ref)
     runs = [
         rest_json.check_run(call.repo, run) for run in reversed(call.repo.runs) if run.sha == sha
     ]
-    return Reply({"total_count": len(runs), "check_runs": runs}, paged="check_runs")
+    return RestReply({"total_count": len(runs), "check_runs": runs}, paged="check_runs")
 
 
 @route("GET", "/commits/{ref}/status")
-def _statuses(call: Call, ref: str) -> Reply:
+def _statuses(call: RestCall, ref: str) -> RestReply:
     sha = call.sha(ref)
     found = [rest_json.status(each) for each in call.repo.statuses if each.sha == sha]
     states = {each["state"] for each in found} or {"pending"}
     state = "failure" if states & {"failure", "error"} else min(states)
-    return Reply({"state": state, "total_count": len(found), "statuses": found}, paged="statuses")
+    return RestReply(
+        {"state": state, "total_count": len(found), "statuses": found}, paged="statuses"
+    )
 
 
 @route("GET", "/compare/{basehead}")
-def _compare(call: Call, span: str) -> Reply:
+def _compare(call: RestCall, span: str) -> RestReply:
     def history(sha: str) -> list[str]:
         return [*history(call.repo.commits[sha].parent), sha] if sha else []
 
     base, head = (history(call.sha(ref)) for ref in span.split("..."))
     new = [rest_json.commit(sha, call.repo.commits[sha]) for sha in head if sha not in base]
     status = "ahead" if base[-1] in head else "diverged" if new else "behind"
-    return Reply({"status": status, "total_commits": len(new), "commits": new})
+    return RestReply({"status": status, "total_commits": len(new), "commits": new})
 
 
 @route("GET", "/actions/runs")
-def _workflow_runs(call: Call) -> Reply:
+def _workflow_runs(call: RestCall) -> RestReply:
     suites = [s for s in call.repo.suites if (s.sha, s.app) == (call.query["head_sha"], ACTIONS)]
     runs = [rest_json.workflow_run(call.repo, suite) for suite in reversed(suites)]
-    return Reply({"total_count": len(runs), "workflow_runs": runs}, paged="workflow_runs")
+    return RestReply({"total_count": len(runs), "workflow_runs": runs}, paged="workflow_runs")
 
 
 @route("GET", "/actions/runs/{run_id}/jobs")
-def _jobs(call: Call, suite: str) -> Reply:
+def _jobs(call: RestCall, suite: str) -> RestReply:
     jobs = [rest_json.job(run) for run in call.repo.runs if str(run.suite.id) == suite]
-    return Reply({"total_count": len(jobs), "jobs": jobs}, paged="jobs")
+    return RestReply({"total_count": len(jobs), "jobs": jobs}, paged="jobs")
 
 
 @route("GET", "/actions/jobs/{job_id}/logs")
-def _log(call: Call, job: str) -> Reply:
+def _log(call: RestCall, job: str) -> RestReply:
     run = _one(run for run in call.repo.runs if str(run.id) == job and run.log)
-    return Reply(b"", 302, {"location": f"{call.logs_url}/logs/{run.id}"})
+    return RestReply(b"", 302, {"location": f"{call.logs_url}/logs/{run.id}"})
 
 
 def _one(found: Iterable[T]) -> T:

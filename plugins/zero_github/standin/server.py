@@ -15,15 +15,15 @@ from typing import Any, Self
 from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 
 from zero_github.standin import rest_json
-from zero_github.standin.routes import ROUTES, Call, Denied, Reply
-from zero_github.standin.state import Issue, Pull, World
+from zero_github.standin.routes import ROUTES, Denied, RestCall, RestReply
+from zero_github.standin.state import FakeIssue, FakePull, GitHubState
 
 TOKEN = "stand-in-token-of-alice"
 _REPO = re.compile(r"/(?:repos/([^/]+/[^/]+)|repositories/(\d+))(.*)")
 
 
 @dataclass
-class Exchange:
+class LoggedRequest:
     """One request that was answered."""
 
     method: str
@@ -36,13 +36,13 @@ class Exchange:
 
 
 @dataclass
-class Fault:
+class InjectedFault:
     pattern: str
-    reply: Reply
+    reply: RestReply
     times: int | None
 
 
-class StandIn(World):
+class StandIn(GitHubState):
     """The token in `env` is alice's. She and bob are members of every repository."""
 
     def __init__(self, now: Callable[[], float] = time.time, host: str = "github.com") -> None:
@@ -51,11 +51,11 @@ class StandIn(World):
         self.env = {"GH_TOKEN": TOKEN}
         self.limits = {"core": 5000, "graphql": 5000, "anonymous": 60}
         self.used: Counter[str] = Counter()
-        self.requests: list[Exchange] = []
-        self.faults: list[Fault] = []
+        self.requests: list[LoggedRequest] = []
+        self.faults: list[InjectedFault] = []
         self.graphql: Callable[[str | None, Any], tuple[Any, int]] | None = None
         """Gives a query's answer and its cost. Without it, GraphQL is refused."""
-        self.observe: Callable[[Exchange, Reply], None] = lambda exchange, reply: None
+        self.observe: Callable[[LoggedRequest, RestReply], None] = lambda exchange, reply: None
         self.lock = threading.RLock()
         """Hold it to make several changes as one."""
         self.latency = 0.0
@@ -63,7 +63,7 @@ class StandIn(World):
         self._reset = 0
         self._cues: list[tuple[str, Callable[[], object]]] = []
         # Logs are on a second port, as GitHub keeps them on another host.
-        self._servers = [_Server(self._answer), _Server(self._answer_log)]
+        self._servers = [_LoopbackServer(self._answer), _LoopbackServer(self._answer_log)]
         self.url, self._logs_url = (f"http://127.0.0.1:{s.server_port}" for s in self._servers)
 
     @property
@@ -82,13 +82,13 @@ class StandIn(World):
 
     def pull(
         self, repo: str = "acme/app", title: str = "Add a thing", author: str = "alice", **more: Any
-    ) -> Pull:
-        return Pull(self.repo(repo), title, author, **more)
+    ) -> FakePull:
+        return FakePull(self.repo(repo), title, author, **more)
 
     def issue(
         self, repo: str = "acme/app", title: str = "It breaks", author: str = "alice", **more: Any
-    ) -> Issue:
-        return Issue(self.repo(repo), title, author, **more)
+    ) -> FakeIssue:
+        return FakeIssue(self.repo(repo), title, author, **more)
 
     def fail(
         self,
@@ -100,13 +100,13 @@ class StandIn(World):
         times: int | None = None,
     ) -> None:
         """Give this answer where the path matches: so many times, or until `faults` is cleared."""
-        self.faults.append(Fault(pattern, Reply(body, status, headers or {}), times))
+        self.faults.append(InjectedFault(pattern, RestReply(body, status, headers or {}), times))
 
     def just_before(self, pattern: str, action: Callable[[], object]) -> None:
         """Do something once, as the next request whose path matches comes in."""
         self._cues.append((pattern, action))
 
-    def calm(self) -> None:
+    def clear_faults(self) -> None:
         """Drop the faults and the actions that are still to come."""
         with self.lock:
             self.faults.clear()
@@ -124,31 +124,33 @@ class StandIn(World):
             "x-ratelimit-reset": str(self._reset),
         }
 
-    def _answer(self, method: str, path: str, headers: Mapping[str, str], sent: bytes) -> Reply:
+    def _answer(self, method: str, path: str, headers: Mapping[str, str], sent: bytes) -> RestReply:
         time.sleep(self.latency)
         with self.lock:
             for cue in [cue for cue in self._cues if re.search(cue[0], path)]:
                 self._cues.remove(cue)
                 cue[1]()
-            exchange = Exchange(method, path, headers, self.now())
+            exchange = LoggedRequest(method, path, headers, self.now())
             self.requests.append(exchange)
             reply = self._fault(path) or self._metered(exchange, json.loads(sent or "null"))
             exchange.status = reply.status
             return reply
 
-    def _answer_log(self, method: str, path: str, headers: Mapping[str, str], sent: bytes) -> Reply:
-        self.requests.append(Exchange(method, path, headers, self.now(), 200))
+    def _answer_log(
+        self, method: str, path: str, headers: Mapping[str, str], sent: bytes
+    ) -> RestReply:
+        self.requests.append(LoggedRequest(method, path, headers, self.now(), 200))
         logs = (r.log for repo in self.repos for r in repo.runs if path == f"/logs/{r.id}")
-        return Reply(next(logs, "").encode(), headers={"content-type": "text/plain"})
+        return RestReply(next(logs, "").encode(), headers={"content-type": "text/plain"})
 
-    def _fault(self, path: str) -> Reply | None:
+    def _fault(self, path: str) -> RestReply | None:
         for fault in self.faults:
             if fault.times != 0 and re.search(fault.pattern, path):
                 fault.times = None if fault.times is None else fault.times - 1
                 return fault.reply
         return None
 
-    def _metered(self, exchange: Exchange, sent: Any) -> Reply:
+    def _metered(self, exchange: LoggedRequest, sent: Any) -> RestReply:
         token = exchange.headers.get("authorization", " ").partition(" ")[2]
         viewer = self.tokens.get(token)
         if not viewer and (token or exchange.method != "GET"):
@@ -158,17 +160,17 @@ class StandIn(World):
         if self.spend(resource, 0)["x-ratelimit-remaining"] == "0":
             said = {"message": "API rate limit exceeded"}
             refusal = {"errors": [{"type": "RATE_LIMITED", **said}]}
-            reply = Reply(refusal) if asks_graphql else Reply(said, 403)
+            reply = RestReply(refusal) if asks_graphql else RestReply(said, 403)
         elif asks_graphql and self.graphql:
             answer, exchange.cost = self.graphql(viewer, sent)
-            reply = Reply(answer)
+            reply = RestReply(answer)
         else:
             reply = self._rest(exchange, viewer, sent)
             exchange.cost = int(reply.status != 304 or not viewer)
         reply.headers |= self.spend(resource, exchange.cost)
         return reply
 
-    def _rest(self, exchange: Exchange, viewer: str | None, sent: Any) -> Reply:
+    def _rest(self, exchange: LoggedRequest, viewer: str | None, sent: Any) -> RestReply:
         url = urlsplit(exchange.path)
         query = dict(parse_qsl(url.query))
         try:
@@ -180,17 +182,17 @@ class StandIn(World):
             seed = json.dumps([reply.body, exchange.headers.get("authorization")])
             reply.headers["etag"] = f'W/"{hashlib.sha256(seed.encode()).hexdigest()}"'
             if exchange.headers.get("if-none-match") == reply.headers["etag"]:
-                return Reply(b"", 304, {"etag": reply.headers["etag"]})
+                return RestReply(b"", 304, {"etag": reply.headers["etag"]})
         self.observe(exchange, reply)
         return reply
 
     def _routed(
-        self, exchange: Exchange, viewer: str | None, query: dict[str, str], sent: Any
-    ) -> Reply:
+        self, exchange: LoggedRequest, viewer: str | None, query: dict[str, str], sent: Any
+    ) -> RestReply:
         path, mark, tail = exchange.path.partition("?")
         if path == "/user" and viewer:
             exchange.template = path
-            return Reply(rest_json.user(viewer))
+            return RestReply(rest_json.user(viewer))
         name, number, rest = found.groups() if (found := _REPO.fullmatch(path)) else ("", "", "")
         for repo in self.repos:
             if repo.private and viewer not in repo.members:
@@ -198,17 +200,17 @@ class StandIn(World):
             if (name or "").lower() in map(str.lower, repo.old_names):
                 moved = f"{self.url}/repositories/{repo.id}{rest}{mark}{tail}"
                 status = 301 if exchange.method == "GET" else 307
-                return Reply({"message": "Moved Permanently"}, status, {"location": moved})
+                return RestReply({"message": "Moved Permanently"}, status, {"location": moved})
             if (name or "").lower() == repo.name.lower() or number == str(repo.id):
                 for each in ROUTES:
                     if each.method == exchange.method and (given := each.pattern.fullmatch(rest)):
                         exchange.template = each.template
-                        call = Call(repo, viewer, query, sent, self._logs_url)
+                        call = RestCall(repo, viewer, query, sent, self._logs_url)
                         return each.answer(call, *map(unquote, given.groups()))
         raise Denied
 
 
-def _page(reply: Reply, url: str, query: dict[str, str]) -> None:
+def _page(reply: RestReply, url: str, query: dict[str, str]) -> None:
     items = reply.body[reply.paged] if reply.paged else reply.body
     if isinstance(items, list):
         size, page = min(int(query.get("per_page", 30)), 100), int(query.get("page", 1))
@@ -217,10 +219,10 @@ def _page(reply: Reply, url: str, query: dict[str, str]) -> None:
         items[:] = items[size * (page - 1) : size * page]
 
 
-class _Server(ThreadingHTTPServer):
+class _LoopbackServer(ThreadingHTTPServer):
     request_queue_size = 128
 
-    def __init__(self, answer: Callable[[str, str, Mapping[str, str], bytes], Reply]) -> None:
+    def __init__(self, answer: Callable[[str, str, Mapping[str, str], bytes], RestReply]) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
         self.answer = answer
         self.thread = threading.Thread(target=self._serve, daemon=True)
@@ -239,7 +241,7 @@ class _Server(ThreadingHTTPServer):
 
 
 class _Handler(BaseHTTPRequestHandler):
-    server: _Server
+    server: _LoopbackServer
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 

@@ -1,4 +1,4 @@
-"""What is on the stand-in, and what people do there. It moves `updated` only where GitHub does."""
+"""The stand-in's data, and actions on it. `updated` changes only where GitHub's does."""
 
 import hashlib
 import itertools
@@ -9,16 +9,16 @@ ACTIONS = "github-actions"
 
 
 @dataclass
-class World:
+class GitHubState:
     now: Callable[[], float]
     host: str = "github.com"
-    repos: list["Repo"] = field(default_factory=list)
+    repos: list["FakeRepo"] = field(default_factory=list)
     ids: "itertools.count[int]" = field(default_factory=lambda: itertools.count(1001))
 
-    def repo(self, name: str = "acme/app") -> "Repo":
+    def repo(self, name: str = "acme/app") -> "FakeRepo":
         """The repository of that name, made if need be."""
         if not (found := [repo for repo in self.repos if repo.name == name]):
-            self.repos += (found := [Repo(self, next(self.ids), name)])
+            self.repos += (found := [FakeRepo(self, next(self.ids), name)])
         return found[0]
 
     def sha(self) -> str:
@@ -26,13 +26,13 @@ class World:
 
 
 @dataclass
-class Run:
+class FakeRun:
     """A check run. Without a conclusion it is running."""
 
     id: int
     sha: str
     name: str
-    suite: "Suite"
+    suite: "FakeSuite"
     conclusion: str | None = None
     at: float = 0
     log: str = ""
@@ -40,7 +40,7 @@ class Run:
 
 
 @dataclass(frozen=True)
-class Suite:
+class FakeSuite:
     id: int
     sha: str
     workflow: str
@@ -48,7 +48,7 @@ class Suite:
 
 
 @dataclass
-class Status:
+class FakeStatus:
     id: int
     sha: str
     context: str
@@ -59,7 +59,7 @@ class Status:
 
 
 @dataclass
-class Review:
+class FakeReview:
     id: int
     author: str | None
     body: str
@@ -70,7 +70,7 @@ class Review:
 
 
 @dataclass
-class Comment:
+class FakeComment:
     """An author of None is a deleted user. One on the diff has a review and a path."""
 
     id: int
@@ -78,7 +78,7 @@ class Comment:
     body: str
     created: float
     updated: float
-    review: Review | None = None
+    review: FakeReview | None = None
     path: str = ""
     line: int = 0
     root: int | None = None
@@ -86,7 +86,7 @@ class Comment:
 
 
 @dataclass
-class Commit:
+class FakeCommit:
     parent: str
     message: str
     authored: float
@@ -94,8 +94,8 @@ class Commit:
 
 
 @dataclass
-class Repo:
-    world: World = field(repr=False)
+class FakeRepo:
+    world: GitHubState = field(repr=False)
     id: int
     name: str
     private: bool = False
@@ -105,18 +105,18 @@ class Repo:
     old_names: list[str] = field(default_factory=list)
     stars: int = 0
     """In every pull request's answer, so a change alters their ETags."""
-    items: list["Issue"] = field(default_factory=list)
-    commits: dict[str, Commit] = field(default_factory=dict)
-    suites: list[Suite] = field(default_factory=list)
-    runs: list[Run] = field(default_factory=list)
-    statuses: list[Status] = field(default_factory=list)
+    items: list["FakeIssue"] = field(default_factory=list)
+    commits: dict[str, FakeCommit] = field(default_factory=dict)
+    suites: list[FakeSuite] = field(default_factory=list)
+    runs: list[FakeRun] = field(default_factory=list)
+    statuses: list[FakeStatus] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self.main = self.commit("", "Start")
 
     def commit(self, parent: str, message: str) -> str:
         sha = self.world.sha()
-        self.commits[sha] = Commit(parent, message, now := self.world.now(), now)
+        self.commits[sha] = FakeCommit(parent, message, now := self.world.now(), now)
         return sha
 
     def rename(self, name: str) -> None:
@@ -134,29 +134,29 @@ class Repo:
         workflow: str = "CI",
         app: str = ACTIONS,
         afresh: bool = False,
-    ) -> Run:
+    ) -> FakeRun:
         """Start, end or rerun a check. `afresh` begins another run of its whole workflow."""
         ids = self.world.ids
         suites = [s for s in self.suites if (s.sha, s.workflow, s.app) == (sha, workflow, app)]
         if afresh or not suites:
-            self.suites += (suites := [Suite(next(ids), sha, workflow, app)])
+            self.suites += (suites := [FakeSuite(next(ids), sha, workflow, app)])
         last = next((r for r in self.runs if (r.suite, r.name) == (suites[-1], name)), None)
         number = last.id if last and last.conclusion is None else next(ids)
         # No two attempts end in the same second, however quick a test is.
         ended = [r.at + 1 for r in self.runs if (r.sha, r.name) == (sha, name)]
         at = max([self.world.now(), *ended])
-        run = Run(number, sha, name, suites[-1], conclusion, at, log, summary)
+        run = FakeRun(number, sha, name, suites[-1], conclusion, at, log, summary)
         self.runs = [*(each for each in self.runs if each is not last), run]
         return run
 
     def status(self, sha: str, context: str, state: str, description: str = "") -> None:
-        new = Status(next(self.world.ids), sha, context, state, description, self.world.now())
+        new = FakeStatus(next(self.world.ids), sha, context, state, description, self.world.now())
         self.statuses = [*(s for s in self.statuses if (s.sha, s.context) != (sha, context)), new]
 
 
 @dataclass
-class Issue:
-    repo: Repo = field(repr=False)
+class FakeIssue:
+    repo: FakeRepo = field(repr=False)
     title: str
     author: str | None
     body: str = ""
@@ -164,7 +164,7 @@ class Issue:
     labels: Sequence[str] = ()
     assignees: Sequence[str] = ()
     deleted: bool = False
-    comments: list[Comment] = field(default_factory=list)
+    comments: list[FakeComment] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self.id = next(self.repo.world.ids)
@@ -174,11 +174,11 @@ class Issue:
 
     @property
     def url(self) -> str:
-        kind = "pull" if isinstance(self, Pull) else "issues"
+        kind = "pull" if isinstance(self, FakePull) else "issues"
         return f"https://{self.repo.world.host}/{self.repo.name}/{kind}/{self.number}"
 
-    def link(self, to: Comment | Review) -> str:
-        if isinstance(to, Review):
+    def link(self, to: FakeComment | FakeReview) -> str:
+        if isinstance(to, FakeReview):
             return f"{self.url}#pullrequestreview-{to.id}"
         return f"{self.url}#{'discussion_r' if to.review else 'issuecomment-'}{to.id}"
 
@@ -188,29 +188,31 @@ class Issue:
         # A second on, as GitHub's times are whole seconds and a test is quicker than a person.
         self.updated = max(self.repo.world.now(), self.updated + 1)
 
-    def comment(self, author: str | None, body: str) -> Comment:
+    def comment(self, author: str | None, body: str) -> FakeComment:
         now = self.repo.world.now()
-        self.comments.append(comment := Comment(next(self.repo.world.ids), author, body, now, now))
+        self.comments.append(
+            comment := FakeComment(next(self.repo.world.ids), author, body, now, now)
+        )
         self.change()
         return comment
 
-    def delete(self, comment: Comment) -> None:
-        (self.inline if isinstance(self, Pull) and comment.review else self.comments).remove(
+    def delete(self, comment: FakeComment) -> None:
+        (self.inline if isinstance(self, FakePull) and comment.review else self.comments).remove(
             comment
         )
         self.change()
 
-    def edit(self, what: Comment | Review, body: str) -> None:
+    def edit(self, what: FakeComment | FakeReview, body: str) -> None:
         """An edit of a review or an inline comment leaves no other trace."""
         what.body = body
-        if isinstance(what, Comment):
+        if isinstance(what, FakeComment):
             what.updated = self.repo.world.now()
             if not what.review:
                 self.change()
 
 
 @dataclass
-class Pull(Issue):
+class FakePull(FakeIssue):
     branch: str = "topic"
     base: str = "main"
     fork: bool = False
@@ -218,8 +220,8 @@ class Pull(Issue):
     mergeable: bool | None = True
     merged_by: str | None = None
     merged_at: float | None = None
-    reviews: list[Review] = field(default_factory=list)
-    inline: list[Comment] = field(default_factory=list)
+    reviews: list[FakeReview] = field(default_factory=list)
+    inline: list[FakeComment] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self.head = self.repo.commit(self.repo.main, self.title)
@@ -227,17 +229,19 @@ class Pull(Issue):
 
     def draft_review(
         self, author: str | None, body: str = "", comments: Sequence[tuple[str, int, str]] = ()
-    ) -> Review:
+    ) -> FakeReview:
         """Each comment is a path, a line and its words."""
         world = self.repo.world
-        self.reviews.append(review := Review(next(world.ids), author, body))
+        self.reviews.append(review := FakeReview(next(world.ids), author, body))
         self.inline += [
-            Comment(next(world.ids), author, words, world.now(), world.now(), review, path, line)
+            FakeComment(
+                next(world.ids), author, words, world.now(), world.now(), review, path, line
+            )
             for path, line, words in comments
         ]
         return review
 
-    def submit(self, review: Review, state: str = "COMMENTED") -> Review:
+    def submit(self, review: FakeReview, state: str = "COMMENTED") -> FakeReview:
         review.at = self.repo.world.now()
         for comment in self.inline:
             if comment.review is review:
@@ -252,31 +256,31 @@ class Pull(Issue):
         body: str = "",
         state: str = "COMMENTED",
         comments: Sequence[tuple[str, int, str]] = (),
-    ) -> Review:
+    ) -> FakeReview:
         return self.submit(self.draft_review(author, body, comments), state)
 
-    def dismiss(self, review: Review, by: str = "alice", why: str | None = None) -> None:
+    def dismiss(self, review: FakeReview, by: str = "alice", why: str | None = None) -> None:
         review.state, review.dismissal = "DISMISSED", (by, why)
         self.change()
 
     def comment_on(
         self, author: str | None, path: str, line: int, body: str, root: int | None = None
-    ) -> Comment:
+    ) -> FakeComment:
         review = self.draft_review(author, "", [(path, line, body)])
         comment = next(each for each in self.inline if each.review is review)
         comment.root = root
         self.submit(review)
         return comment
 
-    def reply(self, author: str | None, to: Comment, body: str) -> Comment:
+    def reply(self, author: str | None, to: FakeComment, body: str) -> FakeComment:
         return self.comment_on(author, to.path, to.line, body, to.root or to.id)
 
     def push(self, message: str = "Change it", *, force: bool = False) -> str:
         self.change(head=self.repo.commit(self.repo.main if force else self.head, message))
         return self.head
 
-    def check(self, name: str, conclusion: str | None = None, *, log: str = "") -> Run:
-        """A job of the workflow "CI" on the head. `Repo.check` can do more."""
+    def check(self, name: str, conclusion: str | None = None, *, log: str = "") -> FakeRun:
+        """A job of the workflow "CI" on the head. `FakeRepo.check` can do more."""
         return self.repo.check(self.head, name, conclusion, log=log)
 
     def status(self, context: str, state: str, description: str = "") -> None:

@@ -1,4 +1,4 @@
-"""From what people paste to one topic. Everything here is pure."""
+"""Parses links, `owner/repo#12` and git remotes. Everything here is pure."""
 
 import re
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ _COMMENT = re.compile(r"issuecomment-(\d{1,18})", re.ASCII)
 
 
 @dataclass(frozen=True, slots=True)
-class Target:
+class GitHubTarget:
     """A pull request or an issue, or with `inline` or `comment` one thread of it."""
 
     host: str
@@ -43,7 +43,7 @@ class Target:
         return not (self.inline or self.comment)
 
 
-def parse(typed: str) -> Target | None:
+def parse(typed: str) -> GitHubTarget | None:
     # Chat programs put links in angle brackets, and a sentence may end right after one.
     text = typed.strip().lower().lstrip("<").rstrip(">.,")
     found = _LINK.fullmatch(text) or _SHORT.fullmatch(text)
@@ -54,7 +54,7 @@ def parse(typed: str) -> Target | None:
     # A pull request's conversation has no threads, so a link into it means the whole of it.
     on_pull = found.groupdict().get("kind", "").startswith("pull")
     comment = None if on_pull else _COMMENT.fullmatch(fragment)
-    return Target(
+    return GitHubTarget(
         found["host"] or DOT_COM,
         found["repo"],
         int(found["number"]),
@@ -63,7 +63,7 @@ def parse(typed: str) -> Target | None:
     )
 
 
-def of_topic(topic: str) -> Target:
+def parse_topic(topic: str) -> GitHubTarget:
     found = parse(topic)
     if found is None:
         raise ValueError(f"{topic} is not a GitHub topic")
@@ -71,7 +71,7 @@ def of_topic(topic: str) -> Target:
 
 
 def commit_name(host: str, repo: str, sha: str) -> str:
-    """For a hint at whichever pull requests have this head."""
+    """The name to hint at for every pull request whose head is this commit."""
     return f"{host}/{repo}@{sha}"
 
 

@@ -7,21 +7,21 @@ from urllib.parse import urlencode
 
 from zero_github import git_and_gh
 from zero_github.client import models
-from zero_github.client.api import Api, Refused
-from zero_github.client.hosts import Hosts, unlisted
+from zero_github.client.api import ApiRefusal, GitHubApi
+from zero_github.client.hosts import GitHubHosts, unlisted_host_error
 from zero_github.cursor import load
 from zero_github.events import item_events
-from zero_github.poll.topic_reader import find
-from zero_github.targets.parse import Target, of_topic, parse, parse_remote
+from zero_github.poll.topic_reader import fetch_item
+from zero_github.targets.parse import GitHubTarget, parse, parse_remote, parse_topic
 from zero_hub.api import Caller, Context, NotFound, ZeroError
 
 _GIVE_LINK = "Give its link, like https://github.com/OWNER/REPO/pull/12."
 
 
-async def resolve(typed: str, caller: Caller, hosts: Hosts, ctx: Context) -> str:
+async def resolve(typed: str, caller: Caller, hosts: GitHubHosts, ctx: Context) -> str:
     target = parse(typed) or await _in_checkout(typed, caller, hosts, ctx)
     if not hosts.listed(target.host):
-        raise NotFound(*unlisted(target.host), code="unknown_target")
+        raise NotFound(*unlisted_host_error(target.host), code="unknown_target")
     followed = {follow.topic: follow.cursor for follow in await ctx.follows()}
     if target.topic in followed:
         return target.topic
@@ -29,31 +29,31 @@ async def resolve(typed: str, caller: Caller, hosts: Hosts, ctx: Context) -> str
     if not api.token and target.whole and not followed:
         return target.topic  # with 60 requests an hour, none is spent on a possible rename
     try:
-        found, _ = await find(api, target)
+        found, _ = await fetch_item(api, target)
     except ZeroError as error:
-        if target.whole or isinstance(error, Refused):
+        if target.whole or isinstance(error, ApiRefusal):
             return target.topic  # the first read says why
         raise  # that read might work, and follow a reply as if it began a thread
-    repo, number = item_events.home(found, target.repo, target.number)
+    repo, number = item_events.location(found, target.repo, target.number)
     target = await _thread(api, replace(target, repo=repo, number=number), found)
     for topic, cursor in followed.items():  # it may be followed under an earlier name
-        same = replace(of_topic(topic), repo=repo, number=number) == target
+        same = replace(parse_topic(topic), repo=repo, number=number) == target
         if same and cursor and load(cursor).item.node == found.node_id:
             return topic
     return target.topic
 
 
-async def _thread(api: Api, target: Target, found: models.Issue) -> Target:
+async def _thread(api: GitHubApi, target: GitHubTarget, found: models.RestIssue) -> GitHubTarget:
     root = f"/repos/{target.repo}"
-    if target.whole or (target.comment and isinstance(found, models.Pull)):
+    if target.whole or (target.comment and isinstance(found, models.RestPull)):
         return replace(target, comment=0)
-    comment: models.Comment | None = None
-    with contextlib.suppress(Refused):
+    comment: models.RestComment | None = None
+    with contextlib.suppress(ApiRefusal):
         if target.inline:
             comment = await api.get(f"{root}/pulls/comments/{target.inline}", models.InlineComment)
             target = replace(target, inline=comment.root)
         else:
-            comment = await api.get(f"{root}/issues/comments/{target.comment}", models.Comment)
+            comment = await api.get(f"{root}/issues/comments/{target.comment}", models.RestComment)
     if comment is None or comment.html_url.partition("#")[0] != found.html_url:
         raise NotFound(
             f"{found.html_url} has no comment {target.inline or target.comment}.",
@@ -62,7 +62,9 @@ async def _thread(api: Api, target: Target, found: models.Issue) -> Target:
     return target
 
 
-async def _in_checkout(typed: str, caller: Caller, hosts: Hosts, ctx: Context) -> Target:
+async def _in_checkout(
+    typed: str, caller: Caller, hosts: GitHubHosts, ctx: Context
+) -> GitHubTarget:
     git = partial(git_and_gh.git, ctx.env, caller.folder)
     lines = (await git("config", "--get-regexp", r"^remote\..*\.url$")).splitlines()
     pairs = (line.partition(" ") for line in lines)
@@ -80,13 +82,13 @@ async def _in_checkout(typed: str, caller: Caller, hosts: Hosts, ctx: Context) -
     # A fork's pull requests are in the repository that it was forked from.
     order = sorted(remotes, key=lambda name: (name != "upstream", name != "origin"))
     if typed:
-        return Target(*remotes[order[0]], int(typed[1:]))
+        return GitHubTarget(*remotes[order[0]], int(typed[1:]))
     branch = await git("symbolic-ref", "--quiet", "--short", "HEAD")
     if not branch:
         raise NotFound("No branch is checked out, so it has no pull request.", _GIVE_LINK)
     tracked = await git("config", f"branch.{branch}.merge")
     if tracked.startswith("refs/pull/") and (number := tracked.split("/")[2]).isdecimal():
-        return Target(*remotes[order[0]], int(number))  # as `gh pr checkout` leaves a fork's
+        return GitHubTarget(*remotes[order[0]], int(number))  # as `gh pr checkout` leaves a fork's
     owners = dict.fromkeys(remotes[name][1].partition("/")[0] for name in reversed(order))
     for host, repo in dict.fromkeys(remotes[name] for name in order):
         api = (await hosts.get(host)).api
@@ -95,7 +97,7 @@ async def _in_checkout(typed: str, caller: Caller, hosts: Hosts, ctx: Context) -
             pulls = await api.get(f"/repos/{repo}/pulls?{query}", list[models.ListedPull])
             if pulls := [pull for pull in pulls if pull.head.ref == branch]:
                 best = max(pulls, key=lambda pull: (pull.state == "open", pull.number))
-                return Target(host, repo, best.number)
+                return GitHubTarget(host, repo, best.number)
     raise NotFound(
         f"The branch {branch} has no pull request in {remotes[order[0]][1]}.",
         "Open one with `gh pr create`, or give its link.",

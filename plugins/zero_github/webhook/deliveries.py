@@ -1,4 +1,4 @@
-"""What a webhook delivery says: whether GitHub sent it, and which topics to read. All pure."""
+"""Checks a webhook delivery's signature, and finds the topics that it is about."""
 
 import hashlib
 import hmac
@@ -7,32 +7,32 @@ from urllib.parse import parse_qs, urlsplit
 import msgspec
 from msgspec import Struct
 
-from zero_github.targets.parse import Target, commit_name
+from zero_github.targets.parse import GitHubTarget, commit_name
 
 
-class _Numbered(Struct):
+class _ItemRef(Struct):
     number: int
 
 
-class _Checked(Struct):
+class _CheckRef(Struct):
     head_sha: str = ""
-    pull_requests: list[_Numbered | None] | None = None
+    pull_requests: list[_ItemRef | None] | None = None
 
 
-class _Repository(Struct):
+class _RepositoryRef(Struct):
     full_name: str
     html_url: str = ""
 
 
-class Delivery(Struct):
-    """Only where something happened is taken from it. What happened is read from GitHub."""
+class WebhookDelivery(Struct):
+    """Only the fields that name a topic. The change itself is then read from GitHub's API."""
 
-    repository: _Repository | None = None
-    pull_request: _Numbered | None = None
-    issue: _Numbered | None = None
-    check_run: _Checked | None = None
-    check_suite: _Checked | None = None
-    workflow_run: _Checked | None = None
+    repository: _RepositoryRef | None = None
+    pull_request: _ItemRef | None = None
+    issue: _ItemRef | None = None
+    check_run: _CheckRef | None = None
+    check_suite: _CheckRef | None = None
+    workflow_run: _CheckRef | None = None
     sha: str = ""
 
 
@@ -41,25 +41,25 @@ def is_signed(body: bytes, signature: str, secret: str) -> bool:
     return hmac.compare_digest(expected.encode(), signature.encode(errors="replace"))
 
 
-def read(body: bytes) -> Delivery | None:
+def read(body: bytes) -> WebhookDelivery | None:
     """A webhook sends JSON, or by GitHub's default a form with the JSON in one field."""
     if body.startswith(b"payload="):
         body = parse_qs(body.decode(errors="replace")).get("payload", [""])[0].encode()
     try:
-        return msgspec.json.decode(body, type=Delivery)
+        return msgspec.json.decode(body, type=WebhookDelivery)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
         return None
 
 
-def topics(delivery: Delivery) -> set[str]:
-    """What to hint at, whatever is followed here, as another hub may follow it."""
+def topics(delivery: WebhookDelivery) -> set[str]:
+    """The topics to hint at, even those not followed here, as another hub may follow them."""
     if delivery.repository is None:
         return set()
     repo = delivery.repository.full_name.lower()
     host = urlsplit(delivery.repository.html_url).netloc.lower()
-    check = delivery.check_run or delivery.check_suite or delivery.workflow_run or _Checked()
+    check = delivery.check_run or delivery.check_suite or delivery.workflow_run or _CheckRef()
     named = [delivery.pull_request, delivery.issue, *(check.pull_requests or ())]
-    found = {Target(host, repo, each.number).topic for each in named if each}
+    found = {GitHubTarget(host, repo, each.number).topic for each in named if each}
     # A status, or a check on a fork's pull request, names only its commit.
     sha = check.head_sha or delivery.sha
     return found or ({commit_name(host, repo, sha)} if sha else set())

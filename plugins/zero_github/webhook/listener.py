@@ -17,23 +17,21 @@ _MOST_CONNECTIONS = 32
 _SECONDS = 10  # as long as GitHub waits for an answer
 
 
-class _Refusal(Exception):
+class _HttpError(Exception):
     def __init__(self, status: int, why: str) -> None:
         self.status = status
         self.why = why
 
 
 @contextlib.asynccontextmanager
-async def listening(
-    ctx: Context, address: str, port: int, names: Sequence[str]
-) -> AsyncIterator[int]:
+async def listen(ctx: Context, address: str, port: int, names: Sequence[str]) -> AsyncIterator[int]:
     """Gives the port. `names` are the hosts by which deliveries may come, such as a tunnel's."""
     if not ctx.secret(WEBHOOK_SECRET):
         raise ZeroError(
             "There is no webhook secret, so deliveries could not be told from forgeries.",
             f"Store the one that you gave GitHub with `zero auth {WEBHOOK_SECRET}`.",
         )
-    listener = _Listener(ctx, {name.lower() for name in (*LOOPBACK, address, *names)})
+    listener = _WebhookListener(ctx, {name.lower() for name in (*LOOPBACK, address, *names)})
     try:
         server = await asyncio.start_server(listener.serve, address, port)
     except (OSError, UnicodeError) as error:
@@ -46,7 +44,7 @@ async def listening(
         server.close()
 
 
-class _Listener:
+class _WebhookListener:
     def __init__(self, ctx: Context, names: set[str]) -> None:
         self._ctx = ctx
         self._names = names
@@ -57,7 +55,7 @@ class _Listener:
             async with asyncio.timeout(_SECONDS), self._room:
                 try:
                     status, said = 202, await self._take(reader)
-                except _Refusal as refusal:
+                except _HttpError as refusal:
                     status, said = refusal.status, refusal.why
                 except h11.ProtocolError:
                     status, said = 400, "That is not an HTTP request."
@@ -87,10 +85,12 @@ class _Listener:
                 raise ConnectionResetError
         secret = self._ctx.secret(WEBHOOK_SECRET)
         if not secret or not deliveries.is_signed(bytes(body), signature, secret):
-            raise _Refusal(401, "The signature is wrong. Give GitHub and the hub the same secret.")
+            raise _HttpError(
+                401, "The signature is wrong. Give GitHub and the hub the same secret."
+            )
         delivery = deliveries.read(bytes(body))
         if delivery is None:
-            raise _Refusal(400, "That is not a delivery from GitHub.")
+            raise _HttpError(400, "That is not a delivery from GitHub.")
         for topic in deliveries.topics(delivery):
             self._ctx.hint(topic)
         return "Accepted."
@@ -100,17 +100,19 @@ class _Listener:
         headers = {name.decode(): value.decode("latin-1") for name, value in request.headers}
         host = re.sub(r":\d+$", "", headers.get("host", "")).strip("[]").lower()
         if "origin" in headers:
-            raise _Refusal(403, "Web pages may not call this.")
+            raise _HttpError(403, "Web pages may not call this.")
         if host not in self._names:
-            raise _Refusal(403, "Unknown host. Name it with --host, or in `github.webhook.hosts`.")
+            raise _HttpError(
+                403, "Unknown host. Name it with --host, or in `github.webhook.hosts`."
+            )
         if request.method != b"POST":
-            raise _Refusal(405, "Only POST is taken.")
+            raise _HttpError(405, "Only POST is taken.")
         _check_size(int(headers.get("content-length", 0)))
         if "x-hub-signature-256" not in headers:
-            raise _Refusal(401, "It is not signed. Give the webhook a secret on GitHub.")
+            raise _HttpError(401, "It is not signed. Give the webhook a secret on GitHub.")
         return headers["x-hub-signature-256"]
 
 
 def _check_size(size: int) -> None:
     if size > LARGEST_DELIVERY:
-        raise _Refusal(413, f"A delivery has {LARGEST_DELIVERY:,} bytes at most.")
+        raise _HttpError(413, f"A delivery has {LARGEST_DELIVERY:,} bytes at most.")

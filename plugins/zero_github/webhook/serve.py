@@ -1,4 +1,4 @@
-"""The two ways to run the webhook listener: a command, and a setting."""
+"""Starts the webhook listener, from `zero webhook serve` or from the settings."""
 
 import asyncio
 from typing import Annotated
@@ -18,10 +18,10 @@ async def serve(
     ] = None,
 ) -> None:
     """Take GitHub's webhooks until stopped, so that a change is read at once."""
-    from zero_github.webhook.listener import listening
+    from zero_github.webhook.listener import listen
 
     names = [*(host or ()), *ctx.settings(GitHubSettings).webhook.hosts]
-    async with listening(ctx, address, port, names) as bound:
+    async with listen(ctx, address, port, names) as bound:
         again = ["--port", str(bound), "--address", address, *(f"--host={n}" for n in host or ())]
         await caller.resume_with(["webhook", "serve", *again, *(["--json"] if caller.json else [])])
         url = f"http://{f'[{address}]' if ':' in address else address}:{bound}/"
@@ -32,7 +32,7 @@ async def serve(
 async def serve_if_set(ctx: Context) -> None:
     settings = ctx.settings(GitHubSettings).webhook
     if settings.port is not None:
-        from zero_github.webhook.listener import listening
+        from zero_github.webhook.listener import listen
 
-        async with listening(ctx, settings.address, settings.port, settings.hosts):
+        async with listen(ctx, settings.address, settings.port, settings.hosts):
             await asyncio.Event().wait()

@@ -4,14 +4,14 @@ import pytest
 
 from tests.support.clocks import stop_the_clock
 from tests.support.github import check_rest, serve_graphql, tick
-from zero_github.standin import Issue, StandIn
+from zero_github.standin import FakeIssue, StandIn
 from zero_hub.api import ToolCall
 from zero_hub.testing import Hub
 
 
 @pytest.fixture
 def github():
-    """It speaks REST alone until a test asks for `gated`."""
+    """It speaks REST alone until a test asks for `with_graphql`."""
     with StandIn() as standin:
         yield standin
 
@@ -24,7 +24,7 @@ def described(github):
 
 
 @pytest.fixture
-def gated(github):
+def with_graphql(github):
     return serve_graphql(github)
 
 
@@ -38,7 +38,7 @@ def hub(start_hub, github):
 @dataclass
 class Followed:
     hub: Hub
-    item: Issue
+    item: FakeIssue
     task: str
     told: int = 1
 

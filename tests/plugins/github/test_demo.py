@@ -37,7 +37,7 @@ def test_a_demo_that_is_killed_clears_up(daemon):
 
 def test_the_demo_fails_if_the_task_is_not_woken(monkeypatch):
     async def play():
-        async with scratch_hub.staged() as scene:
+        async with scratch_hub.scratch_hub() as scene:
             async for beat in scenario.play(scene):
                 if beat.who == "agent":
                     scene.github.fail()

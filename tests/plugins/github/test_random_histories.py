@@ -26,7 +26,7 @@ PLACES = [
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_each_change_arrives_once(gated, hub, pr, pull, github, seed):
+def test_each_change_arrives_once(with_graphql, hub, pr, pull, github, seed):
     chance = random.Random(seed)
     made, drafts, told = [], [], []
 
@@ -83,7 +83,7 @@ def test_each_change_arrives_once(gated, hub, pr, pull, github, seed):
             chance.choices(mishaps, [4, 4, 1])[0]()
         told += pr.news() if chance.random() < 0.2 else pr.after(chance.choice([10, 10, 70]))
 
-    github.calm()
+    github.clear_faults()
     while drafts:
         pull.submit(drafts.pop())
     told += pr.after(1000, 1000, 1000)

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from zero_github.text import failing_part, visible
+from zero_github.text import log_excerpt, visible_text
 
 
 @pytest.mark.parametrize(
@@ -25,12 +25,12 @@ from zero_github.text import failing_part, visible
     ],
 )
 def test_only_what_a_reader_sees_is_kept(written, seen):
-    assert visible(written) == seen
+    assert visible_text(written) == seen
 
 
 @given(st.lists(st.sampled_from(["word ", "\n", "<b>", "<!-- HIDDEN -->", "<!--\nHIDDEN\n-->"])))
 def test_comments_go_and_words_stay(pieces):
-    seen = visible("".join(pieces))
+    seen = visible_text("".join(pieces))
     assert "HIDDEN" not in seen
     assert seen.count("word") == pieces.count("word ")
 
@@ -39,13 +39,13 @@ def test_comments_go_and_words_stay(pieces):
     st.lists(st.sampled_from(["##[error]", "##[group]Run x", "\n", "Error", "y" * 900, "\x1b[1m"]))
 )
 def test_a_logs_excerpt_is_bounded_and_plain(pieces):
-    part = failing_part("".join(pieces * 20))
+    part = log_excerpt("".join(pieces * 20))
     assert len(part) < 3200
     assert "\x1b" not in part
 
 
 def test_the_cause_leads_when_it_is_far_from_the_end():
     log = "##[group]Run make\na.c:1: error: no b\n" + "note\n" * 200 + "##[error]exit code 2\n"
-    assert failing_part(log + "##[group]Run clean\n##[error]later").startswith(
+    assert log_excerpt(log + "##[group]Run clean\n##[error]later").startswith(
         "a.c:1: error: no b\n…"
     )

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from zero_slack.links import Named, Place, mentioned, parse
+from zero_slack.links import ChannelName, SlackTarget, mentioned, parse
 from zero_slack.markup import readable
-from zero_slack.messages import Message
-from zero_slack.users_and_channels import Identity, has_standing
+from zero_slack.messages import SlackMessage
+from zero_slack.users_and_channels import TokenIdentity, is_trusted
 
 TS, ROOT = "1700000009.000200", "1700000000.000100"
 SITE = "https://acme.slack.com/archives/C12"
@@ -17,25 +17,25 @@ REPLY = f"{SITE}/p1700000009000200"
 @pytest.mark.parametrize(
     ("target", "found"),
     [
-        (SITE, Place("C12")),
-        (f"{SITE}/", Place("C12")),
-        ("acme.slack.com/messages/G12", Place("G12")),
-        ("https://big.enterprise.slack.com/archives/D12", Place("D12")),
-        (REPLY, Place("C12", TS)),
-        (f"{REPLY}?thread_ts={ROOT}", Place("C12", ROOT)),
-        (f"{REPLY}?thread_ts={ROOT}&cid=C12", Place("C12", ROOT)),
-        (f"<{REPLY}?cid=C12&amp;thread_ts={ROOT}|this>", Place("C12", ROOT)),
-        ("https://app.slack.com/client/T1/C12", Place("C12")),
-        (f"https://app.slack.com/client/E1/C99/thread/C12-{ROOT}", Place("C12", ROOT)),
-        ("https://slack.com/app_redirect?channel=C12&team=T1", Place("C12")),
-        ("https://slack.com/app_redirect?channel=dev", Named("dev")),
-        ("slack://channel?team=T1&id=C12", Place("C12")),
-        ("<#C12|dev>", Place("C12")),
-        ("#Dev-ops_2", Named("dev-ops_2")),
-        ("#開発", Named("開発")),
-        ("#2027-plans", Named("2027-plans")),
-        ("slack:dev", Named("dev")),
-        ("slack:#123", Named("123")),
+        (SITE, SlackTarget("C12")),
+        (f"{SITE}/", SlackTarget("C12")),
+        ("acme.slack.com/messages/G12", SlackTarget("G12")),
+        ("https://big.enterprise.slack.com/archives/D12", SlackTarget("D12")),
+        (REPLY, SlackTarget("C12", TS)),
+        (f"{REPLY}?thread_ts={ROOT}", SlackTarget("C12", ROOT)),
+        (f"{REPLY}?thread_ts={ROOT}&cid=C12", SlackTarget("C12", ROOT)),
+        (f"<{REPLY}?cid=C12&amp;thread_ts={ROOT}|this>", SlackTarget("C12", ROOT)),
+        ("https://app.slack.com/client/T1/C12", SlackTarget("C12")),
+        (f"https://app.slack.com/client/E1/C99/thread/C12-{ROOT}", SlackTarget("C12", ROOT)),
+        ("https://slack.com/app_redirect?channel=C12&team=T1", SlackTarget("C12")),
+        ("https://slack.com/app_redirect?channel=dev", ChannelName("dev")),
+        ("slack://channel?team=T1&id=C12", SlackTarget("C12")),
+        ("<#C12|dev>", SlackTarget("C12")),
+        ("#Dev-ops_2", ChannelName("dev-ops_2")),
+        ("#開発", ChannelName("開発")),
+        ("#2027-plans", ChannelName("2027-plans")),
+        ("slack:dev", ChannelName("dev")),
+        ("slack:#123", ChannelName("123")),
         *(
             (foreign, None)
             for foreign in [
@@ -54,14 +54,14 @@ def test_links(target, found):
 @given(st.lists(st.sampled_from([*"/?#<>|[:. ", SITE, "slack:", "C12", TS, "thread_ts="])))
 def test_any_target_gives_nothing_or_a_topic_that_gives_itself(parts):
     found = parse("".join(parts))
-    if isinstance(found, Place):
-        assert parse(found.topic) == found == Place.of(found.topic)
+    if isinstance(found, SlackTarget):
+        assert parse(found.topic) == found == SlackTarget.of(found.topic)
     assert mentioned("".join(parts)) <= mentioned("".join(parts) + " #more")
 
 
 def test_a_name_in_someones_words_is_whole():
     words = f"Watch **#dev**, `#ops`. And [this]({REPLY}?thread_ts={ROOT}); not issue#x or #12."
-    assert mentioned(words) == {Named("dev"), Named("ops"), Place("C12", ROOT)}
+    assert mentioned(words) == {ChannelName("dev"), ChannelName("ops"), SlackTarget("C12", ROOT)}
 
 
 @pytest.mark.parametrize(
@@ -109,7 +109,7 @@ def test_blocks_and_attachments_are_flattened_without_repeats():
         rich("_quote", words("one\ntwo")),
         rich("_preformatted", words("  code")),
     )
-    assert Message(TS, text="as typed", blocks=[typed]).markup() == "as typed"
+    assert SlackMessage(TS, text="as typed", blocks=[typed]).markup() == "as typed"
     blocks = [
         {"type": "header", "text": words("Build failed", "plain_text")},
         {"type": "divider"},
@@ -125,7 +125,7 @@ def test_blocks_and_attachments_are_flattened_without_repeats():
         {"fallback": "Log: flaky", "title": "Log", "fields": [{"title": "Why", "value": "flaky"}]},
         {"fallback": "only here"},
     ]
-    message = Message(TS, text="Build failed", blocks=blocks, attachments=attachments)
+    message = SlackMessage(TS, text="Build failed", blocks=blocks, attachments=attachments)
     assert readable(message.markup(), {"@U1": "bob"}).split("\n") == [
         *("Build failed", "*Job*: lint (https://ci.example/1)", "[image: x] 2m", "a | b"),
         *("a <b> for @bob:tada:", "• https://a.example", "> one", "> two", "```", "  code", "```"),
@@ -144,12 +144,12 @@ SHAPES = st.recursive(
 
 @given(SHAPES)
 def test_no_shape_of_block_loses_the_text(shape):
-    message = Message(TS, text="Kept", blocks=[shape], attachments=[shape], files=shape)
+    message = SlackMessage(TS, text="Kept", blocks=[shape], attachments=[shape], files=shape)
     assert message.markup().startswith("Kept")
 
 
 @pytest.mark.parametrize(
-    ("user", "standing"),
+    ("user", "trusted"),
     [
         ({"team_id": "T1"}, True),
         ({"team_id": "T2", "enterprise_user": {"enterprise_id": "E1"}}, True),
@@ -159,5 +159,5 @@ def test_no_shape_of_block_loses_the_text(shape):
         ({}, False),
     ],
 )
-def test_standing(user, standing):
-    assert has_standing(user, Identity(team_id="T1", enterprise_id="E1")) == standing
+def test_who_is_trusted(user, trusted):
+    assert is_trusted(user, TokenIdentity(team_id="T1", enterprise_id="E1")) == trusted

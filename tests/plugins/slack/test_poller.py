@@ -193,13 +193,13 @@ def test_trouble_is_shown_and_told_once_and_nothing_is_lost(hub, slack, task):
         ("not_in_channel", "invite the bot"),
         ("channel_not_found", "Check the link"),
     ]:
-        slack.gate = lambda *_, error=error: refuse(error)
+        slack.before_call = lambda *_, error=error: refuse(error)
         slack.post(f"during {error}")
         [news] = hub.news(task)
         assert shown in news
         assert shown in hub.ok("following", task=task)
         assert hub.news(task) == []
-    slack.gate = lambda *_: None
+    slack.before_call = lambda *_: None
     news = "".join(hub.news(task))
     assert "can be read again" in news
     assert news.count("during") == 3
@@ -223,11 +223,11 @@ def test_an_outage_is_never_read_as_no_news(hub, slack, task, answer):
     def fail(*_):
         raise outage
 
-    slack.gate = fail
+    slack.before_call = fail
     assert hub.news(task) == []
     [follow] = hub.data("following")["follows"]
     assert "Slack's" in follow["trouble"]
-    slack.gate = lambda *_: None
+    slack.before_call = lambda *_: None
     assert bodies(hub, task) == ["meanwhile"]
 
 
@@ -259,9 +259,9 @@ def test_it_keeps_the_contract_of_a_source(hub, slack, thread):
 
     @contextmanager
     def outage():
-        slack.gate = lambda *_: refuse("internal_error")
+        slack.before_call = lambda *_: refuse("internal_error")
         yield
-        slack.gate = lambda *_: None
+        slack.before_call = lambda *_: None
 
     check_source(hub, slack.link("CREVIEWS", root * thread), change, outage)
 
@@ -271,7 +271,7 @@ def test_every_message_arrives_once_whichever_requests_fail(hub, slack, task):
     roots = [slack.post("old")]
     hub.ok("follow", "#reviews", task=task)
     slack.page_size = 25
-    slack.gate = lambda *_: faults.random() < 0.1 and refuse("internal_error")
+    slack.before_call = lambda *_: faults.random() < 0.1 and refuse("internal_error")
     for number in range(200):
         if chance.random() < 0.6:
             roots.append(slack.post(f"m{number}."))
@@ -280,7 +280,7 @@ def test_every_message_arrives_once_whichever_requests_fail(hub, slack, task):
             slack.post(f"m{number}.", thread=chance.choice(roots[-15:]), subtype=also)
         if chance.random() < 0.1:
             hub.poll()
-    slack.gate = lambda *_: None
+    slack.before_call = lambda *_: None
     for _ in range(4):
         hub.news(task)
     deliveries = [turn.prompt.id for turn in hub.agent.turns(task)]

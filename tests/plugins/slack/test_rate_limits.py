@@ -5,7 +5,7 @@ import pytest
 
 from tests.support.clocks import stop_the_clock
 from tests.support.slack import Refusal
-from zero_slack.rate_limits import Pace, polling_interval
+from zero_slack.rate_limits import RateLimiter, polling_interval
 
 
 @pytest.fixture
@@ -50,7 +50,7 @@ def test_twenty_threads_each_get_their_turn_through_429s(hub, slack, task):
     hub.ok("follow", *(f"slack:CREVIEWS/{root}" for root in roots), task=task)
     for root in roots:
         slack.post("news", thread=root)
-    slack.gate = limit = Limit(hub.now, 0)
+    slack.before_call = limit = Limit(hub.now, 0)
     hub.poll()
     assert limit.used <= 4, "only the requests that were already on their way"
     assert hub.ok("following").count("rate limit for conversations.replies is used up") == 20
@@ -64,14 +64,14 @@ def test_a_long_read_ends_even_at_one_short_page_a_minute(hub, slack, task):
     hub.ok("follow", slack.link("CREVIEWS", root), task=task)
     for number in range(9):
         slack.post(f"reply {number}", thread=root)
-    slack.page_size, slack.gate = 3, Limit(hub.now, 1)
+    slack.page_size, slack.before_call = 3, Limit(hub.now, 1)
     assert minutes_until(hub, lambda: told(hub, task) == 9) <= 3
 
 
 def test_a_channel_goes_on_while_its_threads_wait_even_across_a_restart(hub, slack, task):
     root = slack.post("root")
     hub.ok("follow", "#reviews", task=task)
-    slack.gate = limit = Limit(hub.now, 0)
+    slack.before_call = limit = Limit(hub.now, 0)
     slack.post("a reply", thread=root)
     slack.post("a message")
     [news] = hub.news(task)
@@ -86,7 +86,7 @@ def test_a_channel_goes_on_while_its_threads_wait_even_across_a_restart(hub, sla
 def test_an_unfollowed_topic_gives_up_its_place(hub, slack, task):
     first, second = (f"slack:CREVIEWS/{slack.post('root')}" for _ in range(2))
     hub.ok("follow", first, second, task=task)
-    slack.gate = limit = Limit(hub.now, 0)
+    slack.before_call = limit = Limit(hub.now, 0)
     hub.poll()
     other = f"slack:CREVIEWS/{slack.post('root')}"
     assert "Try again in" in hub.fails("follow", other, task=task)
@@ -102,7 +102,7 @@ def test_an_unfollowed_topic_gives_up_its_place(hub, slack, task):
 
 @pytest.mark.parametrize(("topics", "allowed"), [(3, 50), (20, 50), (200, 50), (20, 5), (5, 1)])
 def test_an_hour_is_shared_evenly_and_little_of_the_limit_is_wasted(topics, allowed):
-    pace, interval = Pace(50), polling_interval(15, topics, 50)
+    pace, interval = RateLimiter(50), polling_interval(15, topics, 50)
     due, used, reads = [(0.0, str(topic)) for topic in range(topics)], Counter(), Counter()
     heapq.heapify(due)
     while due[0][0] < 3600:

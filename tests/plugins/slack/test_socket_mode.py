@@ -66,7 +66,7 @@ def test_a_refused_app_token_is_shown_and_polling_goes_on(hub, slack, task):
             raise Refusal("token_revoked")
 
     hub.ok("auth", "slack-app", stdin=APP_TOKEN)
-    slack.gate = revoke
+    slack.before_call = revoke
     hub.ok("follow", "#reviews", task=task)
     wait_for(lambda: hub.poll() or "Socket Mode is down" in hub.ok("following"))
     assert "token_revoked" in hub.ok("following")

@@ -76,7 +76,7 @@ def test_a_reply_that_cannot_be_made_says_why_and_is_not_tried_twice(hub, slack,
     def fail(*_):
         raise Refusal("fatal_error", 500)
 
-    slack.gate = fail
+    slack.before_call = fail
     assert "may have been posted" in hub.fails("reply", event, "x", task=task)
     assert slack.count("chat.postMessage") == 2
 

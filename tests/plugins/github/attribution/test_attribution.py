@@ -11,7 +11,7 @@ import pytest
 
 from tests.support import tools
 from zero_github import attribution
-from zero_github.cursor import Ref, digest, dump
+from zero_github.cursor import EventRef, digest, dump
 from zero_github.reply import writer
 from zero_hub.api import Doings, Event, ToolCall
 
@@ -34,7 +34,7 @@ def made_by(event, calls=(), blind_turns=()):
 
 
 def event(*fields, **more):
-    return Event("key", "text", ref=dump(Ref(*fields, at=1002, **more)))
+    return Event("key", "text", ref=dump(EventRef(*fields, at=1002, **more)))
 
 
 def events_in(text):
@@ -197,7 +197,7 @@ ISSUE = "https://github.com/acme/app/issues/1"
         (["--add-label a"], call("gh issue edit 12 --add-label a", f"{ISSUE}2"), False),
     ],
 )
-def test_changes_of_standing(moves, made, its_own):
+def test_changes_of_state(moves, made, its_own):
     change = event("standing", "acme/app#1", since=900, moves=tuple(moves), viewer="alice")
     assert made_by(change, [made]) == its_own
 
@@ -254,7 +254,9 @@ def test_under_one_login_only_the_person_wakes_the_task(hub, pr, pull):
     assert re.findall("By the .*", pr.one()) == ["By the person too", "By the person"]
 
 
-def test_replies_go_to_the_right_thread_and_wake_only_others(described, gated, hub, follow, pull):
+def test_replies_go_to_the_right_thread_and_wake_only_others(
+    described, with_graphql, hub, follow, pull
+):
     root = pull.comment_on("bob", "a.py", 1, "Root")
     pr, other = follow(pull), follow(pull)
     pull.comment("bob", "General")
@@ -286,7 +288,7 @@ def test_a_reply_in_an_issues_thread_stays_in_it(hub, follow, github):
     assert thread.news() == []
 
 
-def test_a_reply_that_fails_says_what_was_done(gated, hub, pr, pull, github):
+def test_a_reply_that_fails_says_what_was_done(with_graphql, hub, pr, pull, github):
     pull.comment_on("bob", "a.py", 1, "Root")
     (event_id,) = events_in(pr.one())
     reasons = {"message": "Validation Failed", "errors": [{"message": "one pending review"}]}

@@ -26,7 +26,7 @@ def test_a_follow_that_cannot_start_says_why(hub, pull, github, fault, named):
     assert hub.data("following")["follows"] == hub.data("tasks")["tasks"] == []
 
 
-def test_each_cause_is_told_once_and_nothing_is_lost(gated, pr, pull, github):
+def test_each_cause_is_told_once_and_nothing_is_lost(with_graphql, pr, pull, github):
     del github.tokens[TOKEN]
     pull.comment("bob", "During the first")
     (text,) = pr.after(10, 60, 60)
@@ -70,10 +70,10 @@ def test_a_failing_part_starves_no_other_and_skips_nothing(pr, pull, github):
     assert pr.hub.data("following")["follows"] == []
 
 
-@pytest.mark.parametrize("gate", [False, True])
-def test_a_part_that_was_refused_is_soon_tried_again(request, pr, pull, github, gate):
-    if gate:
-        request.getfixturevalue("gated")
+@pytest.mark.parametrize("graphql", [False, True])
+def test_a_part_that_was_refused_is_soon_tried_again(request, pr, pull, github, graphql):
+    if graphql:
+        request.getfixturevalue("with_graphql")
     github.fail("/reviews", 403, FORBIDDEN, times=1)
     pull.review("bob", "Kept")
     assert "Its reviews cannot be read" in pr.after(10)[0]
@@ -90,9 +90,9 @@ def test_all_passed_is_not_said_of_half_the_checks(pr, pull, github):
     assert "All checks passed" in pr.after(60, 20)[0]
 
 
-def test_a_token_that_cannot_read_checks(described, gated, pr, pull, github):
+def test_a_token_that_cannot_read_checks(described, with_graphql, pr, pull, github):
     github.fail("/check-runs", 403, FORBIDDEN)
-    gated.add(f"PR_{pull.id}")
+    with_graphql.add(f"PR_{pull.id}")
     (text,) = pr.after(10, 10)
     assert "may not read check runs" in text
     assert "classic token" in pr.row["trouble"]
@@ -118,7 +118,7 @@ def test_a_token_that_cannot_read_checks(described, gated, pr, pull, github):
         (200, {"data": {"nodes": [{"url": "x"}]}, "errors": [{"message": "Something broke"}]}),
     ],
 )
-def test_rest_carries_on_where_graphql_fails(gated, pr, pull, github, fault):
+def test_rest_carries_on_where_graphql_fails(with_graphql, pr, pull, github, fault):
     github.fail("/graphql", *fault)
     assert pr.after(10, 10, 10) == []
     pull.comment("bob", "Heard")

@@ -35,20 +35,20 @@ def departures(ours, theirs, path):
 @pytest.mark.parametrize(
     ("struct", "name"),
     [
-        (models.Pull, "pull-request"),
+        (models.RestPull, "pull-request"),
         (models.ListedPull, "pull-request-simple"),
-        (models.Issue, "issue"),
-        (models.Comment, "issue-comment"),
+        (models.RestIssue, "issue"),
+        (models.RestComment, "issue-comment"),
         (models.InlineComment, "pull-request-review-comment"),
-        (models.Review, "pull-request-review"),
+        (models.RestReview, "pull-request-review"),
         (models.IssueEvent, "review-dismissed-issue-event"),
         (models.CheckRun, "check-run"),
-        (models.Statuses, "combined-commit-status"),
+        (models.CombinedStatus, "combined-commit-status"),
         (models.WorkflowRun, "workflow-run"),
-        (models.Job, "job"),
+        (models.RestJob, "job"),
         (models.Comparison, "commit-comparison"),
-        (models.Role, "repository-collaborator-permission"),
-        (models.Repository, "full-repository"),
+        (models.RestRole, "repository-collaborator-permission"),
+        (models.RestRepository, "full-repository"),
     ],
 )
 def test_what_is_read_is_what_github_promises(struct, name):

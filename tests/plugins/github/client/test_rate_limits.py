@@ -3,14 +3,14 @@ import re
 import pytest
 
 from tests.support.github import tick
-from zero_github.client.rate_limits import Allowance, Quota, Urgency, pace
+from zero_github.client.rate_limits import HourlyQuota, RateLimits, Urgency, poll_interval
 
 
 def rest(github):
     return [request for request in github.requests if request.path != "/graphql"]
 
 
-def test_a_quiet_pull_request_costs_no_rest_request_behind_the_gate(gated, pr, pull, github):
+def test_a_quiet_pull_request_costs_no_rest_request_with_graphql(with_graphql, pr, pull, github):
     pr.after(10, 10)
     github.requests.clear()
     assert pr.after(*[10] * 5) == rest(github) == []
@@ -23,14 +23,14 @@ def test_a_quiet_pull_request_costs_no_rest_request_behind_the_gate(gated, pr, p
     )
 
 
-def test_without_the_gate_it_costs_only_free_answers(pr, github):
+def test_without_graphql_it_costs_only_free_answers(pr, github):
     github.requests.clear()
     pr.after(10, 10)
     assert {request.status for request in rest(github)} == {304}
     assert "REST only" in pr.row["detail"]
 
 
-def test_rest_that_lags_behind_graphql_loses_nothing(gated, pr, pull, github):
+def test_rest_that_lags_behind_graphql_loses_nothing(with_graphql, pr, pull, github):
     pr.after(10, 10)
     pull.comment("bob", "Late")
     github.fail("/issues/1/comments", 304, b"", times=1)
@@ -38,7 +38,7 @@ def test_rest_that_lags_behind_graphql_loses_nothing(gated, pr, pull, github):
     assert "Late" in pr.after(10)[0]
 
 
-def test_a_silent_edit_arrives_within_fifteen_minutes(gated, follow, pull):
+def test_a_silent_edit_arrives_within_fifteen_minutes(with_graphql, follow, pull):
     inline = pull.comment_on("bob", "a.py", 1, "Before")
     pr = follow(pull)
     pr.after(10, 10)
@@ -46,7 +46,7 @@ def test_a_silent_edit_arrives_within_fifteen_minutes(gated, follow, pull):
     assert "After" in pr.after(400, 400)[0]
 
 
-def test_sixty_quiet_pull_requests_for_an_hour_then_a_rate_limit(gated, hub, follow, github):
+def test_sixty_quiet_pull_requests_for_an_hour_then_a_rate_limit(with_graphql, hub, follow, github):
     pulls = [github.pull() for _ in range(60)]
     pr = follow(pulls[0])
     hub.ok("follow", *(pull.url for pull in pulls), task=pr.task)
@@ -70,7 +70,9 @@ def test_sixty_quiet_pull_requests_for_an_hour_then_a_rate_limit(gated, hub, fol
     ("status", "headers", "wait"),
     [(429, {"retry-after": "120"}, 120), (403, {"retry-after": "90"}, 90), (403, {}, 60)],
 )
-def test_a_secondary_limit_pauses_every_request(gated, pr, pull, github, status, headers, wait):
+def test_a_secondary_limit_pauses_every_request(
+    with_graphql, pr, pull, github, status, headers, wait
+):
     pull.comment("bob", "Kept")
     said = {"message": "You have exceeded a secondary rate limit"}
     github.fail("/pulls/1$", status, said, headers=headers, times=1)
@@ -93,7 +95,7 @@ def test_it_slows_down_and_then_stops_to_leave_quota_to_the_agents(pr, pull, git
     assert github.used["core"] < 4850
 
 
-def test_a_low_graphql_quota_is_left_alone(gated, pr, pull, github):
+def test_a_low_graphql_quota_is_left_alone(with_graphql, pr, pull, github):
     github.spend("graphql", 4100)
     pr.after(10)
     github.requests.clear()
@@ -118,18 +120,18 @@ def test_with_no_token_an_hour_fits_in_sixty_requests(start_hub, github, tmp_pat
 
 
 def test_pace():
-    plenty = Allowance(5000, 5000, 100)
+    plenty = HourlyQuota(5000, 5000, 100)
 
-    def wait(topics, *, quiet=True, gated=True):
-        return pace(10, topics, plenty, 0, quiet=quiet, gated=gated, token=True)
+    def wait(topics, *, quiet=True, probed=True):
+        return poll_interval(10, topics, plenty, 0, quiet=quiet, probed=probed, token=True)
 
     assert (wait(25), wait(26), wait(200, quiet=False)) == (10, 30, 10)
     for topics in (1, 25, 200, 1000):
-        assert topics * 3 * 60 / wait(topics, quiet=False, gated=False) <= 500
+        assert topics * 3 * 60 / wait(topics, quiet=False, probed=False) <= 500
 
 
 def test_requests_stay_under_the_limit_for_a_minute():
-    quota = Quota()
+    quota = RateLimits()
     for _ in range(800):
         quota.sent(0)
     assert [quota.has_room(urgency, 59, 10) for urgency in Urgency] == [False, False, True]

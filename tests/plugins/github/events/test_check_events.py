@@ -61,7 +61,7 @@ def test_it_says_when_the_base_fails_too(pr, pull):
     ]
 
 
-def test_five_failures_over_four_minutes_are_two_wake_ups(gated, pr, pull):
+def test_five_failures_over_four_minutes_are_two_wake_ups(with_graphql, pr, pull):
     for n in range(5):
         pull.check(f"job{n}")
     assert pr.after(10) == []
@@ -95,10 +95,10 @@ def test_all_passed_waits_for_a_job_that_starts_late(pr, pull):
     assert text.count(f"All checks passed on {pull.head[:7]} (3)") == 1
 
 
-@pytest.mark.parametrize("gate", [False, True])
-def test_all_passed_goes_with_the_next_read_that_confirms_it(request, pr, pull, github, gate):
-    if gate:
-        request.getfixturevalue("gated")
+@pytest.mark.parametrize("graphql", [False, True])
+def test_all_passed_goes_with_the_next_read_that_confirms_it(request, pr, pull, github, graphql):
+    if graphql:
+        request.getfixturevalue("with_graphql")
     pull.check("build", "success")
     assert pr.after(10) == pr.news() == [], "a read that comes at once confirms nothing"
     pr.hub.restart()
@@ -111,7 +111,7 @@ def test_all_passed_goes_with_the_next_read_that_confirms_it(request, pr, pull, 
     github.fail()
     pull.check("late")
     assert pr.after(10, 20) == [], "nor does one that fails"
-    github.calm()
+    github.clear_faults()
     assert pr.after(60, 600) == []
 
 
@@ -134,7 +134,7 @@ def test_reruns_are_one_line_and_the_third_is_the_last(pr, pull):
     assert "FAILED it" in pr.one()
 
 
-def test_a_rerun_that_fails_between_two_polls_is_seen(gated, pr, pull):
+def test_a_rerun_that_fails_between_two_polls_is_seen(with_graphql, pr, pull):
     pull.check("tests", "failure")
     assert len(pr.after(10, 10, 10)) == 1
     pull.check("tests", "failure")

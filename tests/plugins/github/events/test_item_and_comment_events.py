@@ -7,7 +7,7 @@ from zero_github.standin import server
 pytestmark = pytest.mark.usefixtures("described")
 
 
-def test_following_starts_from_now_and_gives_the_present_state(follow, pull, gated):
+def test_following_starts_from_now_and_gives_the_present_state(follow, pull, with_graphql):
     pull.comment("bob", "Old words")
     pull.review("bob", "", "CHANGES_REQUESTED", [("a.py", 1, "Old too")])
     pull.check("lint", "failure")
@@ -26,7 +26,7 @@ def test_following_starts_from_now_and_gives_the_present_state(follow, pull, gat
     assert pr.news() == []
 
 
-def test_every_kind_of_remark_arrives_once(pr, pull):
+def test_every_kind_of_comment_arrives_once(pr, pull):
     pull.comment("bob", "A comment")
     pull.review("bob", "A review")
     inline = pull.comment_on("bob", "src/a.py", 7, "An inline comment")
@@ -219,7 +219,7 @@ def test_a_state_that_comes_back_is_news_again(pr, pull):
             assert words in pr.one()
 
 
-def test_a_conflict_is_one_wake_up_within_six_polls(gated, pr, pull):
+def test_a_conflict_is_one_wake_up_within_six_polls(with_graphql, pr, pull):
     assert pr.after(10, 10, 10) == []
     for _ in range(2):
         pull.mergeable = False  # the base moved, and `updated_at` stays
@@ -230,7 +230,7 @@ def test_a_conflict_is_one_wake_up_within_six_polls(gated, pr, pull):
             assert pr.news() == []
 
 
-def test_threads_resolved_and_reopened(gated, follow, pull):
+def test_threads_resolved_and_reopened(with_graphql, follow, pull):
     pull.review("bob", comments=[("a.py", n, "Hm") for n in range(1, 103)])
     pull.inline[0].resolved_by = "bob"
     pr = follow(pull)
@@ -291,7 +291,7 @@ def test_issues(hub, follow, github):
         assert words in followed.one()
 
 
-def test_one_thread_on_the_diff(gated, follow, pull):
+def test_one_thread_on_the_diff(with_graphql, follow, pull):
     root = pull.comment_on("bob", "a.py", 1, "Root")
     other = pull.comment_on("bob", "b.py", 1, "Other")
     reply = pull.reply("alice", root, "Early")
