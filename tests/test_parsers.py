@@ -42,10 +42,10 @@ from zero_hub.mailbox.messages import parse_id
 from zero_nats import credentials, jobs
 from zero_nats.settings import is_name
 from zero_opencode import redirects
-from zero_schedule import repeats, times
-from zero_schedule.planning import Wish, plan
-from zero_video.request import parse_time
-from zero_watch import matching
+from zero_schedule import recurrence, time_parser
+from zero_schedule.options import Wish, plan
+from zero_video.options import parse_time
+from zero_watch.matcher import Block, Matcher, check
 
 NOW = 1_800_000_000
 
@@ -95,7 +95,12 @@ def test_nats_credentials_are_found_among_other_text(tmp_path_factory, encoding,
 
 @given(made_of("1 0 . 5 99999999999 s m h d w : - e P T , and an ² ٣ nan", " ", size=6))
 def test_any_text_is_a_bounded_span_of_time_or_a_clear_refusal(typed):
-    for parse in (parse_duration, lambda it: parse_duration(it, 60), times.duration, parse_time):
+    for parse in (
+        parse_duration,
+        lambda it: parse_duration(it, 60),
+        time_parser.duration,
+        parse_time,
+    ):
         with contextlib.suppress(InvalidInput):
             assert 0 <= parse(typed) <= 3660 * 86400
 
@@ -112,7 +117,7 @@ def test_any_cron_fields_are_coming_times_or_a_clear_refusal(fields):
 def test_cron_fires_only_at_the_hours_and_weekdays_named(hours, weekdays):
     typed = f"0 {','.join(map(str, hours))} * * {','.join(map(str, weekdays))}"
     schedule = plan(Wish("x", cron=typed), NOW, "UTC")
-    for due in [schedule.due, *islice(repeats.times_after(schedule, schedule.due), 3)]:
+    for due in [schedule.due, *islice(recurrence.times_after(schedule, schedule.due), 3)]:
         moment = datetime.fromtimestamp(due, UTC)
         assert moment.hour in hours
         assert moment.isoweekday() % 7 in {day % 7 for day in weekdays}
@@ -200,8 +205,8 @@ def test_about_finds_any_phrase_as_words_in_either_case(phrase):
 def test_a_watchs_text_is_refused_or_can_be_looked_for(typed):
     for text in (typed, f"/{typed}/"):
         with contextlib.suppress(InvalidInput):
-            matching.check(text)
-            found = matching.Matcher().find(matching.Block(f"\n{text}\n".encode()), [text])
+            check(text)
+            found = Matcher().find(Block(f"\n{text}\n".encode()), [text])
             assert found == [1] or text.startswith("/")
 
 

@@ -15,7 +15,7 @@ from zero_hub.api import (
 )
 
 if TYPE_CHECKING:
-    from zero_later.actions import Actions
+    from zero_later.handlers import Actions
 
 Id = Annotated[str, Argument(metavar="ID", help="An item's id, such as l_12.")]
 File = Annotated[
@@ -26,7 +26,7 @@ Files = Annotated[list[str] | None, Option(metavar="FILE", help="A file to keep 
 
 
 def _actions(caller: Caller, ctx: Context) -> "Actions":
-    from zero_later.actions import Actions
+    from zero_later.handlers import Actions
 
     return Actions(caller, ctx)
 

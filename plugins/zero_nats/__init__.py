@@ -51,19 +51,19 @@ async def spawn(
 ) -> Result:
     """Queue a task for a pool of machines, and print the job's id. A task is told how it ended."""
     _require(ctx)
-    from zero_nats import jobs, sending
+    from zero_nats import jobs, producer
 
     choices = jobs.Choices(label, ticket, profile, provider, model, effort)
-    return await sending.spawn(caller, ctx, pool, text, brief, choices, permissions)
+    return await producer.spawn(caller, ctx, pool, text, brief, choices, permissions)
 
 
 @command("pool list", Effect.READ)
 async def list_(ctx: Context) -> Result:
     """List the latest jobs that this hub sent to pools, and where each is."""
     _require(ctx)
-    from zero_nats import looking
+    from zero_nats import status
 
-    return await looking.recent(ctx)
+    return await status.recent(ctx)
 
 
 @command("pool show", Effect.READ)
@@ -75,27 +75,27 @@ async def show(
 ) -> Result:
     """Print which computer has a job, and how it ended."""
     _require(ctx)
-    from zero_nats import looking
+    from zero_nats import status
 
-    return await looking.show(caller, ctx, job, wait=wait)
+    return await status.show(caller, ctx, job, wait=wait)
 
 
 @command("pool cancel", Effect.WRITE)
 async def cancel(caller: Caller, ctx: Context, job: JobId) -> Result:
     """Take back a job that no machine has taken, or give up one whose machine is silent."""
     _require(ctx)
-    from zero_nats import sending
+    from zero_nats import producer
 
-    return await sending.cancel(caller, ctx, job)
+    return await producer.cancel(caller, ctx, job)
 
 
 @command("team", Effect.READ)
 async def team(ctx: Context) -> Result:
     """Check the team's NATS server, and list its pools."""
     _require(ctx)
-    from zero_nats import looking
+    from zero_nats import status
 
-    return await looking.team(ctx)
+    return await status.team(ctx)
 
 
 class Jobs(Source):
@@ -108,9 +108,9 @@ class Jobs(Source):
 
     async def poll(self, topic: str, cursor: str | None, ctx: Context) -> Batch:
         _require(ctx)
-        from zero_nats import looking
+        from zero_nats import status
 
-        return await looking.poll(ctx, topic, cursor)
+        return await status.poll(ctx, topic, cursor)
 
 
 async def serve(ctx: Context) -> None:

@@ -8,10 +8,10 @@ from collections.abc import Awaitable, Callable
 from nats.aio.msg import Msg
 
 from zero_hub.api import Context, TryLater, ZeroError
-from zero_nats.ledger import Ledger
-from zero_nats.server import Server, connected
+from zero_nats.connection import Server, connected
+from zero_nats.consumer import Taker
+from zero_nats.repository import Ledger
 from zero_nats.settings import NatsSettings
-from zero_nats.taking import Taker
 
 _TOPIC_BYTES = 2000
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 15.0

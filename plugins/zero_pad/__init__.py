@@ -15,14 +15,14 @@ from zero_hub.api import (
 )
 
 if TYPE_CHECKING:
-    from zero_pad.actions import Actions
+    from zero_pad.handlers import Actions
 
 Name = Annotated[str, Argument(help="A scratchpad's name. Slashes make folders: plans/parser.")]
 Archived = Annotated[bool, Option("--archived", help="Look at the archived ones instead.")]
 
 
 def _actions(caller: Caller, ctx: Context) -> "Actions":
-    from zero_pad.actions import Actions
+    from zero_pad.handlers import Actions
 
     return Actions(caller, ctx)
 

@@ -45,10 +45,10 @@ async def schedule(
 
     Times are on your clock unless they name a zone. Schedules stay when the hub restarts.
     """
-    from zero_schedule import managing, planning
+    from zero_schedule import handlers, options
 
-    wish = planning.Wish(text, at, after, every, cron)
-    return await managing.add(caller, ctx, wish, session)
+    wish = options.Wish(text, at, after, every, cron)
+    return await handlers.add(caller, ctx, wish, session)
 
 
 @command("remind", Effect.WRITE, resumable=True)
@@ -60,18 +60,18 @@ async def remind(
     session: SessionOption = None,
 ) -> Result:
     """Wake the task in so many minutes, as `zero schedule --in` does."""
-    from zero_schedule import managing, planning
+    from zero_schedule import handlers, options
 
-    wish = planning.Wish(text, after=f"{parse_duration(minutes, 60):f}s")
-    return await managing.add(caller, ctx, wish, session)
+    wish = options.Wish(text, after=f"{parse_duration(minutes, 60):f}s")
+    return await handlers.add(caller, ctx, wish, session)
 
 
 @command("schedule list", Effect.READ, tool=True)
 async def list_(caller: Caller, ctx: Context, session: SessionOption = None) -> Result:
     """List the task's schedules, soonest first. Outside a task: every schedule."""
-    from zero_schedule import managing
+    from zero_schedule import handlers
 
-    return await managing.show(caller, ctx, session)
+    return await handlers.show(caller, ctx, session)
 
 
 @command("schedule cancel", Effect.WRITE, tool=True)
@@ -82,9 +82,9 @@ async def cancel(
     session: SessionOption = None,
 ) -> Result:
     """Cancel a schedule."""
-    from zero_schedule import managing
+    from zero_schedule import handlers
 
-    return await managing.cancel(caller, ctx, id, session)
+    return await handlers.cancel(caller, ctx, id, session)
 
 
 class Schedules(Source):
@@ -92,9 +92,9 @@ class Schedules(Source):
         """Only `zero schedule` starts one."""
 
     async def poll(self, topic: str, cursor: str | None, ctx: Context) -> Batch:
-        from zero_schedule import firing, model
+        from zero_schedule import events, model
 
-        return firing.poll(model.decode(cursor), ctx.now())
+        return events.poll(model.decode(cursor), ctx.now())
 
 
 @hookimpl

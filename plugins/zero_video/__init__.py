@@ -30,11 +30,11 @@ async def video(
 
     Times are seconds, m:ss or h:mm:ss.
     """
-    from zero_video.request import Request
+    from zero_video.options import Request
 
     request = Request.parse(frames, at or [], start, end, every)
 
-    from zero_video.taking import take
+    from zero_video.handler import take
 
     return await take(caller, file, request, out)
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import av
 from PIL import Image
 
-from zero_video.decoding import Decoded
+from zero_video.decoder import Decoded
 from zero_video.timeline import Keyframe, Stretch, Timeline
 
 _ANIMATED = 0x02

@@ -53,13 +53,13 @@ async def watch(
     `zero watch -- make test` tells the task how the command ended. It goes on if the hub restarts.
     `zero watch --file app.log --alert ERROR --until '/exited \\d+/'` reads the log from now on.
     """
-    from zero_watch import starting
+    from zero_watch import start
 
     if file is not None and not command:
         task = await caller.task(session)
-        return await starting.watch_file(caller, ctx, task, file, alert or [], until or [], quiet)
+        return await start.watch_file(caller, ctx, task, file, alert or [], until or [], quiet)
     if command and (file, alert or None, until or None, quiet) == (None,) * 4:
-        return await starting.watch_command(caller, ctx, await caller.task(session), command)
+        return await start.watch_command(caller, ctx, await caller.task(session), command)
     raise InvalidInput(
         "Give either a command, or --file with --alert, --until or --quiet.",
         "Like `zero watch -- make test`, or `zero watch --file app.log --alert ERROR`.",
@@ -69,7 +69,7 @@ async def watch(
 @command("watch list", Effect.READ, tool=True)
 async def list_(caller: Caller, ctx: Context, session: SessionOption = None) -> Result:
     """List the task's watches. Outside a task: every watch."""
-    from zero_watch.managing import list_watches
+    from zero_watch.list_and_stop import list_watches
 
     task = (await caller.task(session)).id if session or caller.inside else None
     return await list_watches(ctx, task)
@@ -83,7 +83,7 @@ async def stop(
     session: SessionOption = None,
 ) -> Result:
     """Stop a watch. A command is ended, with its whole process group."""
-    from zero_watch.managing import stop_watch
+    from zero_watch.list_and_stop import stop_watch
 
     return await stop_watch(caller, ctx, id, session)
 
@@ -99,12 +99,12 @@ class Watches(Source):
         """Only `zero watch` starts one, since it checks that the caller may read the file."""
 
     def poll(self, topic: str, cursor: str | None, ctx: Context) -> Batch:
-        from zero_watch import jobs, logs, model, rotation
+        from zero_watch import command_watch, file_watch, model, rotation
 
         watch = model.decode(cursor)
         if isinstance(watch, model.CommandWatch):
-            return jobs.poll(watch, jobs.Job(ctx.folder / watch.id), ctx.now())
-        return logs.poll(watch, self._open.setdefault(topic, rotation.OpenFiles()), ctx.now())
+            return command_watch.poll(watch, command_watch.Job(ctx.folder / watch.id), ctx.now())
+        return file_watch.poll(watch, self._open.setdefault(topic, rotation.OpenFiles()), ctx.now())
 
     async def listen(self, ctx: Context) -> None:
         """Let go of the files of watches that have ended, however they did."""

@@ -101,7 +101,7 @@ def test_a_slip_is_named_with_what_was_probably_meant(hub):
 
 
 def test_a_bug_in_a_command_that_no_hub_runs_says_where_it_is(hub, monkeypatch):
-    monkeypatch.setattr("zero_video.request.parse_time", None)
+    monkeypatch.setattr("zero_video.options.parse_time", None)
     (hub.folder / "a.mp4").touch()
     said = hub.zero("video", "a.mp4", "--at", "1").stderr
     assert "This is a bug" in said

@@ -4,7 +4,6 @@ from typer import Argument, Option
 
 from zero_hub.api.commands import Caller, Command, Result, SessionOption, TaskInfo, command
 from zero_hub.api.context import Context, FollowInfo, Secret, Settings
-from zero_hub.api.doings import Doings, ToolCall
 from zero_hub.api.errors import InvalidInput, NotAllowed, NotFound, Trouble, TryLater, ZeroError
 from zero_hub.api.hooks import API_VERSION, Hooks, Service, hookimpl
 from zero_hub.api.http import Response
@@ -21,6 +20,7 @@ from zero_hub.api.text import (
     quote,
     shorten,
 )
+from zero_hub.api.tool_calls import Doings, ToolCall
 from zero_hub.plurals import counted
 
 __all__ = [

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from zero_hub.api.commands import Caller
 from zero_hub.api.context import Context
-from zero_hub.api.doings import Doings
 from zero_hub.api.errors import InvalidInput, ZeroError
+from zero_hub.api.tool_calls import Doings
 
 NEVER = math.inf
 """As an event's `patience`: it wakes nobody, and goes along with the next wake-up."""

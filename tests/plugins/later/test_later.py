@@ -1,7 +1,7 @@
 from concurrent.futures import wait
 from pathlib import Path
 
-from zero_later import actions
+from zero_later import handlers
 
 DAY = 86400
 
@@ -138,7 +138,7 @@ def test_an_attachment_whose_name_shows_as_dots_stays_in_its_folder(hub):
 
 
 def test_bad_input_is_refused_and_changes_nothing(hub, monkeypatch):
-    monkeypatch.setattr(actions, "CALL_BYTES", 3)
+    monkeypatch.setattr(handlers, "CALL_BYTES", 3)
     item = save(hub, "Fine", "--asked")
     (hub.folder / "other").write_text("ab")
     with (hub.folder / "huge").open("wb") as huge:

@@ -1,14 +1,14 @@
 import pytest
 
 from tests.support.nats_server import NatsServer
-from zero_nats import looking, service, taking
+from zero_nats import consumer, service, status
 
 
 @pytest.fixture(autouse=True)
 def _short_pauses(monkeypatch):
     """For the hubs in this process."""
-    monkeypatch.setattr(looking, "_LOOK_SECONDS", 0.1)
-    monkeypatch.setattr(taking, "_LOOK_SECONDS", 0.2)
+    monkeypatch.setattr(status, "_LOOK_SECONDS", 0.1)
+    monkeypatch.setattr(consumer, "_LOOK_SECONDS", 0.2)
     monkeypatch.setattr(service, "_LONGEST_PAUSE", 1)
 
 

@@ -15,8 +15,8 @@ POOL = {"permissions": "unrestricted"}
 TRAP = """
     import os, sys
     if "--settled" in sys.orig_argv and os.path.exists({armed!r}):
-        from zero_nats.ledger import Ledger
-        from zero_nats.server import Server
+        from zero_nats.repository import Ledger
+        from zero_nats.connection import Server
         def die():
             os.unlink({armed!r})
             os.kill(os.getpid(), 9)

@@ -14,8 +14,8 @@ from tests.support.receipts import without_receipts
 from zero_hub.api import Caller, Effect, Permission, Result, TryLater, command, hookimpl
 from zero_hub.api.agents import Ending, Outcome
 from zero_hub.testing import check_source, wait_for
-from zero_nats import jobs, sending, service, taking
-from zero_nats.server import Server
+from zero_nats import consumer, jobs, producer, service
+from zero_nats.connection import Server
 from zero_nats.settings import PoolSettings
 
 
@@ -255,7 +255,7 @@ def test_a_hub_rests_once_after_a_failed_start_and_not_after_each_wait(
         waits.append(len(rests))
         return await fetch(queue, count, timeout=0.15)
 
-    monkeypatch.setattr(taking, "asyncio", SimpleNamespace(**vars(asyncio) | {"sleep": rest}))
+    monkeypatch.setattr(consumer, "asyncio", SimpleNamespace(**vars(asyncio) | {"sleep": rest}))
     monkeypatch.setattr(JetStreamContext.PullSubscription, "fetch", fetch_briefly)
     start_worker()
     ended(laptop, laptop.ok("spawn", "Work", "--pool=ci", "--provider=none"))
@@ -285,7 +285,7 @@ def test_failures_are_told_and_junk_does_not_block_the_queue(laptop, start_worke
 
 
 def test_a_job_that_fails_at_once_says_why_at_once(laptop, start_worker, monkeypatch):
-    monkeypatch.setattr(sending, "_TAKE_SECONDS", 30)
+    monkeypatch.setattr(producer, "_TAKE_SECONDS", 30)
     start_worker()
     wait_for(lambda: free(laptop))
     assert "could not be started" in laptop.zero("spawn", "W", "--pool=ci", "--provider=no").stderr

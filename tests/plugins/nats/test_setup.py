@@ -10,7 +10,7 @@ from zero_hub.testing import wait_for
 
 
 def test_with_no_server_named_nothing_of_nats_is_imported(hub):
-    script = "import sys, zero_nats; assert not {'nats', 'zero_nats.server'} & set(sys.modules)"
+    script = "import sys, zero_nats; assert not {'nats', 'zero_nats.connection'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", script], check=True, env=hub.env)
     assert "zero config set nats.url" in hub.fails("spawn", "Work", "--pool", "ci")
     assert "--pool" in hub.ok("help", "spawn")

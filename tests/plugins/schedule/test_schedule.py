@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from zero_schedule import firing
+from zero_schedule import events
 
 
 @pytest.fixture
@@ -43,14 +43,14 @@ def test_one_that_fell_due_while_the_hub_was_down_says_how_late_it_is(hub, task)
 
 
 def test_a_sleep_that_starts_during_a_read_does_not_put_it_off(hub, task, monkeypatch):
-    poll = firing.poll
+    poll = events.poll
 
     def poll_then_sleep(schedule, now):
         monkeypatch.undo()
         hub.advance(8 * 3600)
         return poll(schedule, now)
 
-    monkeypatch.setattr(firing, "poll", poll_then_sleep)
+    monkeypatch.setattr(events, "poll", poll_then_sleep)
     hub.ok("schedule", "Wake", "--in", "1h", task=task)
     assert "This is 7h" in hub.agent.turn(task, 2).text
 

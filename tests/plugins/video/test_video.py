@@ -17,8 +17,8 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from zero_hub.testing import Scratch
-from zero_video import choosing, survey
-from zero_video.request import parse_time, show_time
+from zero_video import frame_selection, probe
+from zero_video.options import parse_time, show_time
 
 BITS = 8
 H264 = ("libx264", {"g": "40", "sc_threshold": "0", "x264-params": "bframes=3:b-adapt=0"})
@@ -103,8 +103,8 @@ def frames(*numbers):
 @pytest.mark.parametrize("name", KINDS)
 def test_pictures_show_the_time_that_they_state(zero, made, name, monkeypatch):
     video = made(name)
-    for whole in (survey.WHOLE_READ_BYTES, 0):
-        monkeypatch.setattr(survey, "WHOLE_READ_BYTES", whole)
+    for whole in (probe.WHOLE_READ_BYTES, 0):
+        monkeypatch.setattr(probe, "WHOLE_READ_BYTES", whole)
         exact = seen(zero, video, "--at", "7.95,0,0:03.9", "--at", "4,4.1,3.8,6.2,10")
         assert exact == frames(79, 0, 39, 40, 41, 38, 62, 99)
         spread = seen(zero, video)
@@ -185,12 +185,12 @@ def test_a_video_that_was_trimmed_without_encoding_it_again(zero):
     assert seen(zero, video, "--at", "0,3") == [(0, 15), (30, 45)]
 
 
-@pytest.mark.parametrize("whole", [0, survey.WHOLE_READ_BYTES])
+@pytest.mark.parametrize("whole", [0, probe.WHOLE_READ_BYTES])
 @pytest.mark.parametrize("name", ["h264.mp4", "vp9.webm", "mpeg4.avi", "h264.ts", "moving.gif"])
 def test_a_cut_off_file_gives_what_can_be_read_and_says_so(
     zero, clip, made, name, whole, monkeypatch
 ):
-    monkeypatch.setattr(survey, "WHOLE_READ_BYTES", whole)
+    monkeypatch.setattr(probe, "WHOLE_READ_BYTES", whole)
     video = zero.folder / name
     data = (clip if name == "h264.mp4" else made(name)).read_bytes()
     video.write_bytes(data[: len(data) * 4 // 5 | 1])
@@ -327,7 +327,7 @@ def test_a_printed_time_reads_back(milliseconds):
 def test_spread_frames_are_distinct_and_as_many_as_can_be(keyed, count):
     every, keys = sorted(keyed), sorted(frame for frame in keyed if keyed[frame])
     times = [(slot + 0.5) * 100 / count for slot in range(count)]
-    chosen = choosing.spread(every, keys, times, (0, 100))
+    chosen = frame_selection.spread(every, keys, times, (0, 100))
     assert len(chosen) == min(count, len(every))
     assert set(chosen) <= set(every)
     assert all(a < b for a, b in pairwise(chosen))

@@ -13,8 +13,8 @@ from zero_hub.api.agents.reports import Outcome, Report, Said, Typed
 from zero_hub.api.agents.screen import Screen
 from zero_hub.api.agents.server_entry import ServerEntry
 from zero_hub.api.context import Context
-from zero_hub.api.doings import ToolCall
 from zero_hub.api.rights import Permission
+from zero_hub.api.tool_calls import ToolCall
 
 
 @dataclass(frozen=True, slots=True)

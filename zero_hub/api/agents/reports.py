@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from zero_hub.api.agents.asks import Card
-from zero_hub.api.doings import ToolCall
 from zero_hub.api.rights import Permission
+from zero_hub.api.tool_calls import ToolCall
 
 
 class Ending(StrEnum):

@@ -4,7 +4,7 @@ import time
 
 from msgspec.structs import replace
 
-from zero_watch.matching import LONGEST_TEXT, Block, Matcher, excerpt
+from zero_watch.matcher import LONGEST_TEXT, Block, Matcher, excerpt
 from zero_watch.model import FileWatch, Held, Place
 from zero_watch.rotation import Opened
 

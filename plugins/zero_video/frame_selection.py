@@ -4,7 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from itertools import pairwise
 
-from zero_video.request import SLACK
+from zero_video.options import SLACK
 
 _REACH = 0.4
 """How far a picture may move to a keyframe, as a share of the distance between pictures."""

@@ -23,9 +23,9 @@ from nats.aio.msg import Msg
 
 from zero_hub.api import Context, NotFound, Trouble, ZeroError, shorten
 from zero_nats import jobs
+from zero_nats.connection import Server
 from zero_nats.jobs import Job, Standing, Waited
-from zero_nats.ledger import Held, Ledger
-from zero_nats.server import Server
+from zero_nats.repository import Held, Ledger
 from zero_nats.settings import PoolSettings
 
 _FETCH_SECONDS = 30

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from zero_hub.api import InvalidInput, one_line
-from zero_schedule import times
+from zero_schedule import time_parser
 from zero_schedule.model import Schedule
 
 _LONGEST_TEXT = 20_000
@@ -30,13 +30,13 @@ def plan(wish: Wish, now: float, zone: str | None) -> Schedule:
     if wish.cron is not None:
         return _from_first_repeat(replace(schedule, cron=" ".join(wish.cron.split()) or " "), now)
     if wish.at is not None:
-        due, zone = times.moment(wish.at, now, zone)
+        due, zone = time_parser.moment(wish.at, now, zone)
         schedule = replace(schedule, due=due, zone=zone)
     elif wish.after is not None:
-        schedule = replace(schedule, due=now + times.duration(wish.after))
+        schedule = replace(schedule, due=now + time_parser.duration(wish.after))
     if wish.every is None:
         return schedule
-    every = times.duration(wish.every)
+    every = time_parser.duration(wish.every)
     if every < 1:
         raise InvalidInput("--every is less than a second.", "Each wake-up is a turn: give more.")
     schedule = replace(schedule, every=every, first=schedule.due)
@@ -60,7 +60,7 @@ def _check(wish: Wish) -> None:
 
 
 def _from_first_repeat(schedule: Schedule, now: float) -> Schedule:
-    from zero_schedule.repeats import times_after
+    from zero_schedule.recurrence import times_after
 
     due = next(times_after(schedule, now), None)
     if due is None:

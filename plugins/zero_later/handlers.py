@@ -19,9 +19,9 @@ from zero_hub.api import (
     one_line,
     plain,
 )
-from zero_later import pages
+from zero_later import render
 from zero_later.model import Author, Content, Item
-from zero_later.shelf import Shelf
+from zero_later.repository import Shelf
 
 OPEN_SUGGESTIONS = 3
 SUGGESTION_SECONDS = 7 * 86400
@@ -71,7 +71,7 @@ class Actions:
         words = plain(words).strip()
         items = self._shelf.search(words) if words else self._shelf.newest(done_too=everything)
         nothing = "No item has those words." if words else "Nothing is saved for later."
-        return Result({"items": items}, lambda: pages.listing(items, self._now()) or nothing)
+        return Result({"items": items}, lambda: render.listing(items, self._now()) or nothing)
 
     def view(self, typed: str, number: int | None) -> Result:
         item = self._shelf.find(typed)
@@ -87,7 +87,7 @@ class Actions:
         content = replace(version.content, attachments=attachments)
         return Result(
             msgspec.to_builtins(item) | msgspec.to_builtins(content) | {"version": version.number},
-            pages.page(item, replace(version, content=content), self._now()),
+            render.page(item, replace(version, content=content), self._now()),
         )
 
     async def edit(

@@ -17,11 +17,11 @@ from zero_hub.api import (
     one_line,
 )
 from zero_nats import jobs
+from zero_nats.connection import Server, connected
 from zero_nats.jobs import Choices, Job, Standing
-from zero_nats.ledger import Ledger
-from zero_nats.looking import shown, told
-from zero_nats.server import Server, connected
+from zero_nats.repository import Ledger
 from zero_nats.settings import is_name
+from zero_nats.status import shown, told
 
 _TEXT_BYTES = 1_000_000
 _HEADER_BYTES = 100

@@ -20,10 +20,10 @@ from zero_hub.api import (
     one_line,
     parse_duration,
 )
-from zero_watch import jobs, matching
+from zero_watch import command_watch, matcher
 from zero_watch.model import CommandWatch, FileWatch, Place, decode, encode, id_for, topic_of
 from zero_watch.rotation import open_log
-from zero_watch.scanning import BLOCK_BYTES, last_line_start
+from zero_watch.scanner import BLOCK_BYTES, last_line_start
 
 _MOST_TEXTS = 50
 _SHELL_LINE = re.compile(r"[\s|&;<>()$`]")
@@ -57,9 +57,9 @@ async def watch_file(
         grew_at=now,
     )
     # Whoever starts a server and then waits for "listening" may be a moment too late.
-    already = await asyncio.to_thread(matching.Matcher().find, last, until)
+    already = await asyncio.to_thread(matcher.Matcher().find, last, until)
     warnings = [
-        f"The file already has {matching.excerpt(last.lines[number], until)!r}. "
+        f"The file already has {matcher.excerpt(last.lines[number], until)!r}. "
         "Only a new line ends the watch."
         for number in already[-1:]
     ]
@@ -80,9 +80,9 @@ async def watch_command(
     if len(words) == 1 and _SHELL_LINE.search(words[0]) and not _is_file(caller, words[0]):
         argv, shown = ["/bin/sh", "-c", words[0]], words[0]
     watched = {decode(follow.cursor).id for follow in await ctx.follows()}
-    await asyncio.to_thread(jobs.tidy, ctx.folder, watched, ctx.now())
+    await asyncio.to_thread(command_watch.tidy, ctx.folder, watched, ctx.now())
     watch = CommandWatch(id_for(caller.call_id), ctx.now(), one_line(shown, 1000))
-    job = jobs.Job(ctx.folder / watch.id)
+    job = command_watch.Job(ctx.folder / watch.id)
     pid = job.pid() or await _launch(caller, ctx, task, watch, argv)  # a retry may find it started
     return Result(
         {"id": watch.id, "task": task.id, "pid": pid, "output": job.output},
@@ -94,7 +94,7 @@ async def watch_command(
 async def _launch(
     caller: Caller, ctx: Context, task: TaskInfo, watch: CommandWatch, argv: Sequence[str]
 ) -> int:
-    job = jobs.Job(ctx.folder / watch.id)
+    job = command_watch.Job(ctx.folder / watch.id)
     # Set here, because an agent can clear it, and the hub knows the command's calls by it.
     identity = ["/usr/bin/env", f"ZERO_TASK={caller.inside.id}"] if caller.inside else []
     # That of a call which was cut off is about to say that its command never started.
@@ -122,26 +122,26 @@ def _checked(path: str, texts: Sequence[str], quiet: str | None) -> float | None
             f"A watch looks for {_MOST_TEXTS} texts at most.", "Join some in a /pattern/."
         )
     for text in texts:
-        matching.check(text)
+        matcher.check(text)
     seconds = None if quiet is None else parse_duration(quiet, 60)
     if seconds is not None and seconds < 1:
         raise InvalidInput("--quiet is less than a second.", "Give minutes, or a time like 45s.")
     return seconds
 
 
-def _end_of(path: str, within: Sequence[str]) -> tuple[Place | None, matching.Block]:
+def _end_of(path: str, within: Sequence[str]) -> tuple[Place | None, matcher.Block]:
     """The place where a file ends now, and its last lines."""
     try:
         file = open_log(path, within)
         if file is None:
-            return None, matching.Block(b"")
+            return None, matcher.Block(b"")
         status = file.status()
         start = max(status.st_size - BLOCK_BYTES + 1, 0)
         data = file.read(start, status.st_size - start)
         place = Place(status.st_ino, start + last_line_start(data), start + len(data), tried=True)
         # Whatever was rotated away before now is not news, even if it is newer than an empty file.
         since = {} if data else {"modified": time.time_ns()}
-        return replace(file.mark(place), **since), matching.Block(data)
+        return replace(file.mark(place), **since), matcher.Block(data)
     except Trouble as trouble:
         raise InvalidInput(trouble.message, trouble.remedy) from None
     except OSError as error:
@@ -152,9 +152,9 @@ def _is_file(caller: Caller, word: str) -> bool:
     return "/" in word and os.path.isfile(caller.path(word))
 
 
-async def _started(job: jobs.Job, program: str) -> int:
+async def _started(job: command_watch.Job, program: str) -> int:
     try:
-        async with asyncio.timeout(jobs.START_SECONDS / 2):
+        async with asyncio.timeout(command_watch.START_SECONDS / 2):
             while (pid := job.pid()) is None:
                 if refusal := job.refusal():
                     raise InvalidInput(

@@ -16,7 +16,7 @@ from zero_hub.api import (
     one_line,
 )
 from zero_pad import names
-from zero_pad.pads import REVISIONS, Pad, Pads, lines_of
+from zero_pad.repository import REVISIONS, Pad, Pads, lines_of
 
 PAD_BYTES = 1 << 20
 SEARCH_WORDS = 20

@@ -10,9 +10,9 @@ import av
 import av.logging
 from av.container import InputContainer
 
-from zero_video.media import REORDERED, ends_abruptly, open_video
-from zero_video.request import Request
+from zero_video.options import Request
 from zero_video.timeline import Break, Keyframe, Timeline
+from zero_video.video_file import REORDERED, ends_abruptly, open_video
 
 WHOLE_READ_BYTES = 24 << 20
 """Of a larger file that has an index, only the end and the places of the pictures are read."""

@@ -10,8 +10,8 @@ from typing import Any
 import av
 import av.logging
 
-from zero_video.media import REORDERED, open_video
 from zero_video.timeline import Keyframe, Stretch, Timeline
+from zero_video.video_file import REORDERED, open_video
 
 Decoded = Iterator[tuple[int, av.VideoFrame]]
 Packets = Iterator["av.Packet[Any]"]

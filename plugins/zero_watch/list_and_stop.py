@@ -13,8 +13,8 @@ from zero_hub.api import (
     one_line,
     quote,
 )
-from zero_watch.jobs import Job
-from zero_watch.logs import count_lines, samples
+from zero_watch.command_watch import Job
+from zero_watch.file_watch import count_lines, samples
 from zero_watch.model import CommandWatch, Watch, decode
 from zero_watch.runner import GRACE_SECONDS
 

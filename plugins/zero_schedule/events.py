@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from zero_hub.api import Batch, Event, format_duration, one_line
 from zero_schedule.model import Schedule, encode
-from zero_schedule.zones import show, shown_in
+from zero_schedule.timezones import show, shown_in
 
 _LATE_SECONDS = 5
 _MOST_COUNTED = 1000
@@ -21,7 +21,7 @@ def poll(schedule: Schedule, now: float) -> Batch:
             f"This is {format_duration(late)} late: it was due {show(schedule.due, zone)}."
         )
     if schedule.repeats:
-        from zero_schedule.repeats import times_after
+        from zero_schedule.recurrence import times_after
 
         gone = takewhile(lambda due: due <= now, times_after(schedule, schedule.due))
         if missed := len(list(islice(gone, _MOST_COUNTED))):

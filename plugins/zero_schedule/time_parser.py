@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 
 from zero_hub.api import InvalidInput, one_line, parse_duration
-from zero_schedule.zones import rule_for, show, zone_named
+from zero_schedule.timezones import rule_for, show, zone_named
 
 WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
 MONTHS = (

@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from zero_hub.api import InvalidInput, Trouble
-from zero_watch import logs, matching, scanning
+from zero_watch import file_watch, matcher, scanner
 from zero_watch.model import FileWatch, decode
 from zero_watch.rotation import OpenFiles
 
@@ -53,7 +53,7 @@ class Log:
         self.now += after
         events = []
         while True:
-            batch = logs.poll(self.watch, self.files, self.now)
+            batch = file_watch.poll(self.watch, self.files, self.now)
             self.watch, self.done = decode(batch.cursor), batch.done
             events += batch.events
             if batch.wait != 0 or batch.done:
@@ -252,13 +252,13 @@ def test_lines_as_programs_write_them(tmp_path, data):
 
 @pytest.mark.parametrize("line", ["at caf\xe9", "at cafe\u0301", "at caf\xe9  \t"])
 def test_a_line_matches_as_it_looks(line):
-    block = matching.Block(f"at cafe\n{line}\n".encode())
+    block = matcher.Block(f"at cafe\n{line}\n".encode())
     for typed in ["caf\xe9", "cafe\u0301", "/caf\xe9$/", "/CAFE\u0301$/i"]:
-        assert matching.Matcher().find(block, [typed]) == [1]
+        assert matcher.Matcher().find(block, [typed]) == [1]
 
 
 def test_a_huge_line_is_searched_in_flat_memory_and_shown_where_it_matches(log):
-    log.write(b"x" * (scanning.BLOCK_BYTES - 2) + b"ERROR here" + b"y" * 10_000_000 + b"ERROR\n")
+    log.write(b"x" * (scanner.BLOCK_BYTES - 2) + b"ERROR here" + b"y" * 10_000_000 + b"ERROR\n")
     tracemalloc.start()
     [event] = log.events(60)
     peak = tracemalloc.get_traced_memory()[1]
@@ -270,22 +270,22 @@ def test_a_huge_line_is_searched_in_flat_memory_and_shown_where_it_matches(log):
 
 
 def test_a_burst_is_read_over_several_polls(log, monkeypatch):
-    monkeypatch.setattr(scanning, "_SLICE_SECONDS", -1)
+    monkeypatch.setattr(scanner, "_SLICE_SECONDS", -1)
     log.write("an ERROR é\nfine\n" * 50_000)
-    assert logs.poll(log.watch, log.files, log.now).wait == 0
+    assert file_watch.poll(log.watch, log.files, log.now).wait == 0
     assert log.events() == []
     assert log.events(60)[0].text.startswith("50,000 matching lines")
 
 
 def test_a_slow_pattern_skips_the_line_and_a_hopeless_one_is_dropped(tmp_path, monkeypatch):
-    monkeypatch.setattr(matching, "_LINE_SECONDS", 0.05)
+    monkeypatch.setattr(matcher, "_LINE_SECONDS", 0.05)
     log = Log(tmp_path, alerts=("/(a|aa)+$/",))
     hard = "a" * 80 + "b\n"
     log.write(f"{hard}aa\n")
     slow, alert = log.events()
     assert "too slow on some lines" in slow.text
     assert alert.body == "aa"
-    monkeypatch.setattr(matching, "_BLOCK_SECONDS", 0.1)
+    monkeypatch.setattr(matcher, "_BLOCK_SECONDS", 0.1)
     log.write(hard * 1000)
     assert "no longer looked for" in log.events()[0].text
     assert log.done
@@ -298,12 +298,12 @@ def test_a_slow_pattern_skips_the_line_and_a_hopeless_one_is_dropped(tmp_path, m
 )
 def test_what_cannot_be_looked_for_is_refused(typed):
     with pytest.raises(InvalidInput):
-        matching.check(typed)
+        matcher.check(typed)
 
 
 @pytest.mark.parametrize("typed", ["/", "//", "/usr/bin", "a.*(", "[x]"])
 def test_anything_but_a_pattern_is_text(typed):
-    assert matching.Matcher().find(matching.Block(f"ax\nsee {typed}\n".encode()), [typed]) == [1]
+    assert matcher.Matcher().find(matcher.Block(f"ax\nsee {typed}\n".encode()), [typed]) == [1]
 
 
 def test_a_link_may_not_be_turned_to_another_folder(tmp_path):

@@ -3,9 +3,9 @@
 from datetime import datetime, tzinfo
 
 from zero_hub.api import Caller, Context, NotFound, Result, columns, format_duration, one_line
-from zero_schedule import zones
+from zero_schedule import timezones
 from zero_schedule.model import Schedule, decode, encode
-from zero_schedule.planning import Wish, plan
+from zero_schedule.options import Wish, plan
 
 
 async def add(caller: Caller, ctx: Context, wish: Wish, session: str | None) -> Result:
@@ -55,11 +55,11 @@ async def cancel(caller: Caller, ctx: Context, typed: str, session: str | None) 
 
 
 def _clock_of(caller: Caller) -> tzinfo:
-    return zones.shown_in(caller.env.get("TZ"))
+    return timezones.shown_in(caller.env.get("TZ"))
 
 
 def _when(schedule: Schedule, now: float, zone: tzinfo) -> str:
-    return f"{zones.show(schedule.due, zone)} (in {format_duration(schedule.due - now)})"
+    return f"{timezones.show(schedule.due, zone)} (in {format_duration(schedule.due - now)})"
 
 
 def _data(task: str, schedule: Schedule, zone: tzinfo) -> dict[str, object]:

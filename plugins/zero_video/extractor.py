@@ -12,7 +12,7 @@ from pathlib import Path
 from av.video.reformatter import VideoReformatter
 
 from zero_video import pictures
-from zero_video.decoding import Decoded, Decoder
+from zero_video.decoder import Decoded, Decoder
 from zero_video.timeline import Stretch, Timeline
 from zero_video.webp import Animation
 

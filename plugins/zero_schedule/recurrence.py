@@ -10,8 +10,8 @@ from apscheduler.triggers.interval import IntervalTrigger
 
 from zero_hub.api import InvalidInput, one_line
 from zero_schedule.model import Schedule
-from zero_schedule.times import MONTHS, WEEKDAYS
-from zero_schedule.zones import zone_named
+from zero_schedule.time_parser import MONTHS, WEEKDAYS
+from zero_schedule.timezones import zone_named
 
 _DAY = 86400
 _HORIZON = timedelta(days=9 * 366)  # 29 February can be eight years away

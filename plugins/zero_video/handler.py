@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from zero_hub.api import Caller, InvalidInput, Result, ZeroError, columns, one_line
-from zero_video import choosing, webp
-from zero_video.request import Request, show_time
-from zero_video.survey import survey
+from zero_video import frame_selection, webp
+from zero_video.extractor import Work
+from zero_video.options import Request, show_time
+from zero_video.probe import survey
 from zero_video.timeline import Timeline
-from zero_video.work import Work
 
 _STILL_SECONDS = 0.1
 
@@ -56,9 +56,9 @@ def _plan(request: Request, timeline: Timeline) -> list[Shot]:
     stamps = {timeline.seconds(pts): pts for pts in timeline.frames}
     frames = sorted(stamps)
     if request.exact:
-        return [Shot(stamps[choosing.showing(frames, time)], time) for time in times]
+        return [Shot(stamps[frame_selection.showing(frames, time)], time) for time in times]
     keys = [timeline.seconds(key.pts) for key in timeline.keyframes if key.pts in timeline.frames]
-    chosen = choosing.spread(frames, keys, times, request.span(timeline.length))
+    chosen = frame_selection.spread(frames, keys, times, request.span(timeline.length))
     return [Shot(stamps[time]) for time in chosen]
 
 

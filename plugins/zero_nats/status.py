@@ -19,11 +19,11 @@ from zero_hub.api import (
     quote,
 )
 from zero_nats import jobs
+from zero_nats.connection import Server, connected
+from zero_nats.consumer import folder_of
 from zero_nats.jobs import Standing
-from zero_nats.ledger import Ledger
-from zero_nats.server import Server, connected
+from zero_nats.repository import Ledger
 from zero_nats.settings import NatsSettings, PoolSettings
-from zero_nats.taking import folder_of
 
 _LISTED = 50
 _LOOK_SECONDS = 0.5

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from zero_hub.api import Batch, Event, Trouble, counted, format_duration, one_line
-from zero_watch.matching import Block, excerpt
+from zero_watch.matcher import Block, excerpt
 from zero_watch.model import FileWatch, Held, encode
 from zero_watch.rotation import Opened, OpenFiles, locate, open_log
-from zero_watch.scanning import Scan
+from zero_watch.scanner import Scan
 
 ALERT_SECONDS = 60
 _RETIRED_SECONDS = 300
