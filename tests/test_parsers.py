@@ -43,9 +43,9 @@ from zero_nats import credentials, jobs
 from zero_nats.settings import is_name
 from zero_opencode import redirects
 from zero_schedule import recurrence, time_parser
-from zero_schedule.options import Wish, plan
+from zero_schedule.options import ScheduleOptions, build_schedule
 from zero_video.options import parse_time
-from zero_watch.matcher import Block, Matcher, check
+from zero_watch.matcher import LineMatcher, LogBlock, check
 
 NOW = 1_800_000_000
 
@@ -98,7 +98,7 @@ def test_any_text_is_a_bounded_span_of_time_or_a_clear_refusal(typed):
     for parse in (
         parse_duration,
         lambda it: parse_duration(it, 60),
-        time_parser.duration,
+        time_parser.parse_length,
         parse_time,
     ):
         with contextlib.suppress(InvalidInput):
@@ -110,13 +110,13 @@ def test_any_cron_fields_are_coming_times_or_a_clear_refusal(fields):
     for place, field in enumerate(fields):
         typed = " ".join(field if n == place else "*" for n in range(5))
         with contextlib.suppress(InvalidInput):
-            assert plan(Wish("x", cron=typed), NOW, "UTC").due > NOW
+            assert build_schedule(ScheduleOptions("x", cron=typed), NOW, "UTC").due > NOW
 
 
 @given(st.sets(st.integers(0, 23), min_size=1), st.sets(st.integers(0, 7), min_size=1))
 def test_cron_fires_only_at_the_hours_and_weekdays_named(hours, weekdays):
     typed = f"0 {','.join(map(str, hours))} * * {','.join(map(str, weekdays))}"
-    schedule = plan(Wish("x", cron=typed), NOW, "UTC")
+    schedule = build_schedule(ScheduleOptions("x", cron=typed), NOW, "UTC")
     for due in [schedule.due, *islice(recurrence.times_after(schedule, schedule.due), 3)]:
         moment = datetime.fromtimestamp(due, UTC)
         assert moment.hour in hours
@@ -206,7 +206,7 @@ def test_a_watchs_text_is_refused_or_can_be_looked_for(typed):
     for text in (typed, f"/{typed}/"):
         with contextlib.suppress(InvalidInput):
             check(text)
-            found = Matcher().find(Block(f"\n{text}\n".encode()), [text])
+            found = LineMatcher().find(LogBlock(f"\n{text}\n".encode()), [text])
             assert found == [1] or text.startswith("/")
 
 

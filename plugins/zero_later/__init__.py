@@ -15,7 +15,7 @@ from zero_hub.api import (
 )
 
 if TYPE_CHECKING:
-    from zero_later.handlers import Actions
+    from zero_later.handlers import LaterHandlers
 
 Id = Annotated[str, Argument(metavar="ID", help="An item's id, such as l_12.")]
 File = Annotated[
@@ -25,10 +25,10 @@ Links = Annotated[list[str] | None, Option(metavar="URL", help="A link to add.")
 Files = Annotated[list[str] | None, Option(metavar="FILE", help="A file to keep a copy of.")]
 
 
-def _actions(caller: Caller, ctx: Context) -> "Actions":
-    from zero_later.handlers import Actions
+def _handlers(caller: Caller, ctx: Context) -> "LaterHandlers":
+    from zero_later.handlers import LaterHandlers
 
-    return Actions(caller, ctx)
+    return LaterHandlers(caller, ctx)
 
 
 @command("later save", Effect.WRITE, resumable=True)
@@ -46,7 +46,7 @@ async def save(
     Without --asked it is a suggestion. A task has at most 3 open ones, and each goes away after a
     week unless the person keeps it.
     """
-    return await _actions(caller, ctx).save(note, file, link or [], attach or [], asked=asked)
+    return await _handlers(caller, ctx).save(note, file, link or [], attach or [], asked=asked)
 
 
 @command("later list", Effect.READ)
@@ -57,7 +57,7 @@ def list_(
     everything: Annotated[bool, Option("--all", help="Also items that are done.")] = False,
 ) -> Result:
     """List saved items, or those with these words. A search also finds items that are done."""
-    return _actions(caller, ctx).list(" ".join(words or ()), everything=everything)
+    return _handlers(caller, ctx).list(" ".join(words or ()), everything=everything)
 
 
 @command("later view", Effect.READ)
@@ -68,7 +68,7 @@ def view(
     version: Annotated[int | None, Option(help="An earlier version, counting from 1.")] = None,
 ) -> Result:
     """Print an item in full."""
-    return _actions(caller, ctx).view(item, version)
+    return _handlers(caller, ctx).view(item, version)
 
 
 @command("later edit", Effect.WRITE, resumable=True)
@@ -85,7 +85,7 @@ async def edit(
     ] = None,
 ) -> Result:
     """Change an item. Its earlier versions are kept."""
-    return await _actions(caller, ctx).edit(
+    return await _handlers(caller, ctx).edit(
         item, note, file, link or [], attach or [], remove or []
     )
 
@@ -93,25 +93,25 @@ async def edit(
 @command("later done", Effect.WRITE)
 def done(caller: Caller, ctx: Context, item: Id) -> Result:
     """Mark an item done."""
-    return _actions(caller, ctx).mark(item, done=True)
+    return _handlers(caller, ctx).mark(item, done=True)
 
 
 @command("later open", Effect.WRITE)
 def open_(caller: Caller, ctx: Context, item: Id) -> Result:
     """Mark an item open again."""
-    return _actions(caller, ctx).mark(item, done=False)
+    return _handlers(caller, ctx).mark(item, done=False)
 
 
 @command("later keep")
 def keep(caller: Caller, ctx: Context, item: Id) -> Result:
     """Keep an agent's suggestion, so that it does not go away."""
-    return _actions(caller, ctx).keep(item)
+    return _handlers(caller, ctx).keep(item)
 
 
 @command("later delete", Effect.WRITE)
 async def delete(caller: Caller, ctx: Context, item: Id) -> Result:
     """Delete an item, with its versions and attachments."""
-    return await _actions(caller, ctx).delete(item)
+    return await _handlers(caller, ctx).delete(item)
 
 
 @hookimpl

@@ -20,8 +20,8 @@ from zero_hub.api import (
     plain,
 )
 from zero_later import render
-from zero_later.model import Author, Content, Item
-from zero_later.repository import Shelf
+from zero_later.model import ItemAuthor, ItemContent, LaterItem
+from zero_later.repository import ItemRepository
 
 OPEN_SUGGESTIONS = 3
 SUGGESTION_SECONDS = 7 * 86400
@@ -32,17 +32,17 @@ LINKS = 50
 ATTACHMENTS = 20
 ATTACHMENT_BYTES = 25 << 20
 CALL_BYTES = 50 << 20
-"""What one call attaches is all in the hub's memory until it is saved."""
+"""One call's attachments are all held in the hub's memory until they are saved."""
 _URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:\S+")
 
 
-class Actions:
+class LaterHandlers:
     def __init__(self, caller: Caller, ctx: Context) -> None:
         self._caller = caller
         self._now = ctx.now
         self._keep = partial(ctx.keep, caller)
-        self._shelf = Shelf(ctx)
-        self._author = Author(caller.inside.id if caller.inside else None, caller.name)
+        self._items = ItemRepository(ctx)
+        self._author = ItemAuthor(caller.inside.id if caller.inside else None, caller.name)
 
     async def save(
         self,
@@ -56,11 +56,11 @@ class Actions:
         headline, checked = _headline(note), _links(links)
         text, files = await self._read(file, attach)
         if not asked:
-            self._check_room(self._author)
+            self._check_suggestion_limit(self._author)
         expires = None if asked else self._now() + SUGGESTION_SECONDS
-        with self._shelf.transaction():
-            content = Content(headline, text or "", checked)
-            item = self._shelf.add(content, files, self._author, expires)
+        with self._items.transaction():
+            content = ItemContent(headline, text or "", checked)
+            item = self._items.add(content, files, self._author, expires)
             who = "the person keeps it" if self._author.name else f"you `zero later keep {item.id}`"
             how = "" if asked else f" as a suggestion. It goes in a week unless {who}"
             return self._keep(Result(item, f"Saved {item.id}{how}."))
@@ -69,25 +69,25 @@ class Actions:
         if len(words) > SEARCH_CHARACTERS:
             raise InvalidInput(f"A search has {SEARCH_CHARACTERS:,} characters at most.")
         words = plain(words).strip()
-        items = self._shelf.search(words) if words else self._shelf.newest(done_too=everything)
+        items = self._items.search(words) if words else self._items.newest(include_done=everything)
         nothing = "No item has those words." if words else "Nothing is saved for later."
-        return Result({"items": items}, lambda: render.listing(items, self._now()) or nothing)
+        return Result({"items": items}, lambda: render.item_list(items, self._now()) or nothing)
 
     def view(self, typed: str, number: int | None) -> Result:
-        item = self._shelf.find(typed)
+        item = self._items.find(typed)
         if number is not None and not 1 <= number <= item.versions:
             raise NotFound(
                 f"{item.id} has no version {number}.", f"Its versions are 1 to {item.versions}."
             )
-        version = self._shelf.version(item, number or item.versions)
+        version = self._items.version(item, number or item.versions)
         attachments = tuple(
-            replace(each, path=str(self._shelf.folder / each.path))
+            replace(each, path=str(self._items.folder / each.path))
             for each in version.content.attachments
         )
         content = replace(version.content, attachments=attachments)
         return Result(
             msgspec.to_builtins(item) | msgspec.to_builtins(content) | {"version": version.number},
-            render.page(item, replace(version, content=content), self._now()),
+            render.item_details(item, replace(version, content=content), self._now()),
         )
 
     async def edit(
@@ -103,63 +103,64 @@ class Actions:
             raise InvalidInput(
                 "Say what to change.", "Give --note, --file, --link, --attach or --remove."
             )
-        self._shelf.find(typed)
+        self._items.find(typed)
         text, files = await self._read(file, attach)
-        # Only now, as another edit may have come while the files were read.
-        item = self._shelf.find(typed)
-        old = self._shelf.version(item, item.versions).content
+        # Read it again, as another edit may have come while the files were read.
+        item = self._items.find(typed)
+        old = self._items.version(item, item.versions).content
         if unknown := set(remove) - {*old.links, *(each.name for each in old.attachments)}:
             raise NotFound(
                 f"{item.id} has no link or attachment {one_line(min(unknown), 100)!r}.",
                 f"See `zero later view {item.id}`.",
             )
-        content = Content(
+        content = ItemContent(
             old.note if note is None else _headline(note),
             old.text if text is None else text,
             _links([*(link for link in old.links if link not in remove), *links]),
             tuple(each for each in old.attachments if each.name not in remove),
         )
-        _at_most(len({*files, *(a.name for a in content.attachments)}), ATTACHMENTS, "attachments")
-        with self._shelf.transaction():
-            new = self._shelf.revise(item, content, files, self._author)
-            said = "is unchanged" if new == item else f"is now at version {new.versions}"
-            return self._keep(Result(new, f"{item.id} {said}."))
+        names = {*files, *(a.name for a in content.attachments)}
+        _check_limit(len(names), ATTACHMENTS, "attachments")
+        with self._items.transaction():
+            new = self._items.revise(item, content, files, self._author)
+            outcome = "is unchanged" if new == item else f"is now at version {new.versions}"
+            return self._keep(Result(new, f"{item.id} {outcome}."))
 
     def mark(self, typed: str, *, done: bool) -> Result:
-        item = self._shelf.find(typed)
+        item = self._items.find(typed)
         if item.suggested and item.state == "done" and not done:
-            self._check_room(Author(item.task, item.by))
-        item = self._shelf.restate(item, done=done, expires=item.expires_at)
+            self._check_suggestion_limit(ItemAuthor(item.task, item.by))
+        item = self._items.set_state(item, done=done, expires=item.expires_at)
         return Result(item, f"{item.id} is {item.state}.")
 
     def keep(self, typed: str) -> Result:
-        item = self._shelf.find(typed)
-        item = self._shelf.restate(item, done=item.state == "done", expires=None)
+        item = self._items.find(typed)
+        item = self._items.set_state(item, done=item.state == "done", expires=None)
         return Result(item, f"Kept {item.id}.")
 
     async def delete(self, typed: str) -> Result:
-        item = self._shelf.find(typed)
-        if self._caller.inside and (whose := await self._not_the_callers(item)):
+        item = self._items.find(typed)
+        if self._caller.inside and (refusal := await self._delete_refusal(item)):
             raise NotAllowed(
-                f"{item.id} {whose}.",
+                f"{item.id} {refusal}.",
                 f"Mark it with `zero later done {item.id}`, or leave it to your person.",
             )
-        self._shelf.delete(item)
+        self._items.delete(item)
         return Result({"id": item.id, "deleted": True}, f"Deleted {item.id}.")
 
-    async def _not_the_callers(self, item: Item) -> str:
+    async def _delete_refusal(self, item: LaterItem) -> str:
         """Why a task may not delete an item. Empty if it may."""
         with suppress(NotAllowed, NotFound):
             if item.task and await self._caller.task(item.task):
-                return "has the person's own edits" if self._shelf.edited_by_person(item) else ""
+                return "has the person's own edits" if self._items.edited_by_person(item) else ""
         return "was saved by neither this task nor a worker of it"
 
-    def _check_room(self, author: Author) -> None:
-        held = self._shelf.open_suggestions(author) if author.name else []
-        if len(held) >= OPEN_SUGGESTIONS:
+    def _check_suggestion_limit(self, author: ItemAuthor) -> None:
+        suggestions = self._items.open_suggestions(author) if author.name else []
+        if len(suggestions) >= OPEN_SUGGESTIONS:
             raise InvalidInput(
                 f"A task has at most {OPEN_SUGGESTIONS} open suggestions, and {author.name} has "
-                f"{', '.join(item.id for item in held)}.",
+                f"{', '.join(item.id for item in suggestions)}.",
                 "Add to one with `zero later edit`, or delete one. If the person asked for this "
                 "to be saved, add --asked.",
                 code="too_many_suggestions",
@@ -177,7 +178,7 @@ class Actions:
         return text, await self._files(attach)
 
     async def _files(self, paths: Sequence[str]) -> dict[str, bytes]:
-        _at_most(len(set(paths)), ATTACHMENTS, "attachments")
+        _check_limit(len(set(paths)), ATTACHMENTS, "attachments")
         files: dict[str, bytes] = {}
         for path in dict.fromkeys(paths):
             name = _attachment_name(path)
@@ -211,7 +212,7 @@ def _headline(note: str) -> str:
 
 def _links(typed: Sequence[str]) -> tuple[str, ...]:
     links = tuple(dict.fromkeys(link.strip() for link in typed))
-    _at_most(len(links), LINKS, "links")
+    _check_limit(len(links), LINKS, "links")
     for link in links:
         if len(link) > LINK_CHARACTERS or not link.isprintable() or not _URL.fullmatch(link):
             raise InvalidInput(
@@ -221,6 +222,6 @@ def _links(typed: Sequence[str]) -> tuple[str, ...]:
     return links
 
 
-def _at_most(count: int, limit: int, what: str) -> None:
+def _check_limit(count: int, limit: int, what: str) -> None:
     if count > limit:
         raise InvalidInput(f"An item has {limit} {what} at most.", "Give fewer.")

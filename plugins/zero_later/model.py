@@ -5,29 +5,29 @@ from typing import Literal
 import msgspec
 
 
-class Attachment(msgspec.Struct, frozen=True):
+class ItemAttachment(msgspec.Struct, frozen=True):
     name: str
     size: int
     path: str
     """Where the copy is. It is stored relative to the plugin's folder, so a home can move."""
 
 
-class Content(msgspec.Struct, frozen=True):
+class ItemContent(msgspec.Struct, frozen=True):
     """What one version of an item says."""
 
     note: str
     text: str = ""
     links: tuple[str, ...] = ()
-    attachments: tuple[Attachment, ...] = ()
+    attachments: tuple[ItemAttachment, ...] = ()
 
 
-class Author(msgspec.Struct, frozen=True):
+class ItemAuthor(msgspec.Struct, frozen=True):
     task: str | None
     name: str
     """The task's label or the outside agent's name. Empty for the person."""
 
 
-class Item(msgspec.Struct, frozen=True, rename="camel"):
+class LaterItem(msgspec.Struct, frozen=True, rename="camel"):
     id: str
     note: str
     state: Literal["open", "done"]
@@ -40,8 +40,8 @@ class Item(msgspec.Struct, frozen=True, rename="camel"):
     versions: int
 
 
-class Version(msgspec.Struct, frozen=True):
+class ItemVersion(msgspec.Struct, frozen=True):
     number: int
     at: float
     by: str
-    content: Content
+    content: ItemContent

@@ -1,12 +1,12 @@
-"""Items as text."""
+"""Formats the text of `zero later list` and `zero later view`."""
 
 from collections.abc import Sequence
 
 from zero_hub.api import columns, format_duration, one_line
-from zero_later.model import Item, Version
+from zero_later.model import ItemVersion, LaterItem
 
 
-def listing(items: Sequence[Item], now: float) -> str:
+def item_list(items: Sequence[LaterItem], now: float) -> str:
     groups = {
         "Saved": [item for item in items if item.state == "open" and not item.suggested],
         "Suggested by agents": [item for item in items if item.state == "open" and item.suggested],
@@ -19,15 +19,15 @@ def listing(items: Sequence[Item], now: float) -> str:
     )
 
 
-def page(item: Item, version: Version, now: float) -> str:
+def item_details(item: LaterItem, version: ItemVersion, now: float) -> str:
     content = version.content
-    facts = [item.state, f"saved {_ago(item.created_at, now)} by {_who(item.by)}"]
+    facts = [item.state, f"saved {_ago(item.created_at, now)} by {_author_name(item.by)}"]
     if item.expires_at:
         facts.append(f"a suggestion that goes in {format_duration(item.expires_at - now)}")
     if item.versions > 1:
         facts.append(
             f"version {version.number} of {item.versions}, "
-            f"{_ago(version.at, now)} by {_who(version.by)}"
+            f"{_ago(version.at, now)} by {_author_name(version.by)}"
         )
     head = [
         f"{item.id}  {content.note}",
@@ -38,18 +38,18 @@ def page(item: Item, version: Version, now: float) -> str:
     return "\n".join([*head, "", content.text]).rstrip()
 
 
-def _row(item: Item, now: float) -> tuple[str, ...]:
+def _row(item: LaterItem, now: float) -> tuple[str, ...]:
     when = (
         f"goes in {format_duration(item.expires_at - now)}"
         if item.expires_at
         else _ago(item.created_at, now)
     )
-    return f"  {item.id}", when, one_line(_who(item.by), 30), item.note
+    return f"  {item.id}", when, one_line(_author_name(item.by), 30), item.note
 
 
 def _ago(at: float, now: float) -> str:
     return f"{format_duration(now - at)} ago"
 
 
-def _who(name: str) -> str:
+def _author_name(name: str) -> str:
     return name or "the person"

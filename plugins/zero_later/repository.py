@@ -1,4 +1,4 @@
-"""The items' tables, and the folder of their attachments."""
+"""Stores and searches Later items, with their versions and attachments."""
 
 import hashlib
 import os
@@ -6,12 +6,12 @@ import re
 import shutil
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 
 from zero_hub.api import Context, NotFound, one_line
-from zero_later.model import Attachment, Author, Content, Item, Version
+from zero_later.model import ItemAttachment, ItemAuthor, ItemContent, ItemVersion, LaterItem
 
 _MIGRATIONS = [
     """
@@ -38,14 +38,15 @@ _MIGRATIONS = [
     CREATE VIRTUAL TABLE search USING fts5(note, rest, tokenize = 'unicode61 remove_diacritics 2');
     """
 ]
+Files = Mapping[str, bytes]
 _PREFIX = "l_"
 _COLUMNS = "id, items.note, done, task, author, created, updated, expires, versions"
 # Chinese and Japanese have no spaces, so each of their characters is indexed as a word.
-_UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
+_CJK = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
 
 
-class Shelf:
-    """Opening it removes the suggestions whose time is up."""
+class ItemRepository:
+    """Expired suggestions are deleted whenever a repository is opened."""
 
     def __init__(self, ctx: Context) -> None:
         self._db = ctx.database(_MIGRATIONS)
@@ -55,10 +56,10 @@ class Shelf:
             self.delete(item)
 
     def transaction(self) -> AbstractContextManager[object]:
-        """`add` and `revise` go in one."""
+        """Call `add` and `revise` inside this."""
         return self._db
 
-    def find(self, typed: str) -> Item:
+    def find(self, typed: str) -> LaterItem:
         number = re.fullmatch(rf"(?:{_PREFIX})?([0-9]{{1,15}})", typed.strip())
         if number and (found := self._select("WHERE id = ?", int(number[1]))):
             return found[0]
@@ -66,18 +67,18 @@ class Shelf:
             f"There is no Later item {one_line(typed, 60)!r}.", "`zero later list` shows them."
         )
 
-    def newest(self, *, done_too: bool) -> list[Item]:
-        return self._select("WHERE ? OR NOT done ORDER BY id DESC", done_too)
+    def newest(self, *, include_done: bool) -> list[LaterItem]:
+        return self._select("WHERE ? OR NOT done ORDER BY id DESC", include_done)
 
-    def search(self, words: str) -> list[Item]:
-        """The best match first. Each word is quoted, so none is read as an operator."""
+    def search(self, words: str) -> list[LaterItem]:
+        """Return the best match first. Each word is quoted, so none is read as an operator."""
         quoted = (word.replace('"', '""') for word in words.split())
         return self._select(
             "JOIN search ON search.rowid = id WHERE search MATCH ? ORDER BY bm25(search, 10, 1)",
-            " ".join(f'"{_spaced(word)}"*' for word in quoted),
+            " ".join(f'"{_split_cjk(word)}"*' for word in quoted),
         )
 
-    def open_suggestions(self, author: Author) -> list[Item]:
+    def open_suggestions(self, author: ItemAuthor) -> list[LaterItem]:
         return self._select(
             "WHERE expires IS NOT NULL AND NOT done AND task IS ?1 "
             "AND (?1 IS NOT NULL OR author = ?2) ORDER BY id",
@@ -85,20 +86,20 @@ class Shelf:
             author.name,
         )
 
-    def edited_by_person(self, item: Item) -> bool:
+    def edited_by_person(self, item: LaterItem) -> bool:
         query = "SELECT 1 FROM versions WHERE item = ? AND author = ''"
         return bool(self._db.execute(query, (_key(item),)).fetchone())
 
-    def version(self, item: Item, number: int) -> Version:
+    def version(self, item: LaterItem, number: int) -> ItemVersion:
         at, author, content = self._db.execute(
             "SELECT at, author, content FROM versions WHERE item = ? AND number = ?",
             (_key(item), number),
         ).fetchone()
-        return Version(number, at, author, msgspec.json.decode(content, type=Content))
+        return ItemVersion(number, at, author, msgspec.json.decode(content, type=ItemContent))
 
     def add(
-        self, content: Content, files: Mapping[str, bytes], author: Author, expires: float | None
-    ) -> Item:
+        self, content: ItemContent, files: Files, author: ItemAuthor, expires: float | None
+    ) -> LaterItem:
         row = self._db.execute(
             "INSERT INTO items (note, task, author, created, updated, expires) "
             "VALUES ('', ?1, ?2, ?3, ?3, ?4)",
@@ -106,7 +107,7 @@ class Shelf:
         )
         return self.revise(self.find(str(row.lastrowid)), content, files, author)
 
-    def restate(self, item: Item, *, done: bool, expires: float | None) -> Item:
+    def set_state(self, item: LaterItem, *, done: bool, expires: float | None) -> LaterItem:
         with self._db:
             self._db.execute(
                 "UPDATE items SET done = ?, expires = ?, updated = ? WHERE id = ?",
@@ -114,18 +115,18 @@ class Shelf:
             )
         return self.find(item.id)
 
-    def delete(self, item: Item) -> None:
+    def delete(self, item: LaterItem) -> None:
         with self._db:
             self._db.execute("DELETE FROM items WHERE id = ?", (_key(item),))
             self._db.execute("DELETE FROM search WHERE rowid = ?", (_key(item),))
         shutil.rmtree(self.folder / item.id, ignore_errors=True)
 
     def revise(
-        self, item: Item, content: Content, files: Mapping[str, bytes], author: Author
-    ) -> Item:
+        self, item: LaterItem, content: ItemContent, files: Files, author: ItemAuthor
+    ) -> LaterItem:
         """Add a version, unless it is the same as the last. A file replaces one of its name."""
         attached = {each.name: each for each in content.attachments}
-        attached |= {name: self._copy(item, name, data) for name, data in files.items()}
+        attached |= {name: self._store_attachment(item, name, data) for name, data in files.items()}
         content = msgspec.structs.replace(content, attachments=tuple(attached.values()))
         if item.versions and content == self.version(item, item.versions).content:
             return item
@@ -142,13 +143,13 @@ class Shelf:
             "REPLACE INTO search (rowid, note, rest) VALUES (?, ?, ?)",
             (
                 key,
-                _spaced(content.note),
-                _spaced("\n".join([content.text, *content.links, *attached])),
+                _split_cjk(content.note),
+                _split_cjk("\n".join([content.text, *content.links, *attached])),
             ),
         )
         return self.find(item.id)
 
-    def _copy(self, item: Item, name: str, data: bytes) -> Attachment:
+    def _store_attachment(self, item: LaterItem, name: str, data: bytes) -> ItemAttachment:
         relative = f"{item.id}/{hashlib.sha256(data).hexdigest()[:12]}/{name}"
         path = self.folder / relative
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -158,33 +159,24 @@ class Shelf:
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)
-        return Attachment(name, len(data), relative)
+        return ItemAttachment(name, len(data), relative)
 
-    def _select(self, tail: str, *values: object) -> list[Item]:
+    def _select(self, tail: str, *values: object) -> list[LaterItem]:
         return [
             _item(row) for row in self._db.execute(f"SELECT {_COLUMNS} FROM items {tail}", values)
         ]
 
 
-def _item(row: Any) -> Item:
-    key, note, done, task, author, created, updated, expires, versions = row
-    return Item(
-        id=f"{_PREFIX}{key}",
-        note=note,
-        state="done" if done else "open",
-        suggested=expires is not None,
-        task=task,
-        by=author,
-        created_at=created,
-        updated_at=updated,
-        expires_at=expires,
-        versions=versions,
-    )
+def _item(row: Any) -> LaterItem:
+    key, note, done, task, by, created, updated, expires, versions = row
+    state: Literal["open", "done"] = "done" if done else "open"
+    name, suggested = f"{_PREFIX}{key}", expires is not None
+    return LaterItem(name, note, state, suggested, task, by, created, updated, expires, versions)
 
 
-def _key(item: Item) -> int:
+def _key(item: LaterItem) -> int:
     return int(item.id.removeprefix(_PREFIX))
 
 
-def _spaced(text: str) -> str:
-    return _UNSPACED.sub(r" \g<0> ", text)
+def _split_cjk(text: str) -> str:
+    return _CJK.sub(r" \g<0> ", text)

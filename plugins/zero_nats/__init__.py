@@ -50,17 +50,17 @@ async def spawn(
     ] = None,
 ) -> Result:
     """Queue a task for a pool of machines, and print the job's id. A task is told how it ended."""
-    _require(ctx)
+    _require_team(ctx)
     from zero_nats import jobs, producer
 
-    choices = jobs.Choices(label, ticket, profile, provider, model, effort)
+    choices = jobs.SpawnOptions(label, ticket, profile, provider, model, effort)
     return await producer.spawn(caller, ctx, pool, text, brief, choices, permissions)
 
 
 @command("pool list", Effect.READ)
 async def list_(ctx: Context) -> Result:
     """List the latest jobs that this hub sent to pools, and where each is."""
-    _require(ctx)
+    _require_team(ctx)
     from zero_nats import status
 
     return await status.recent(ctx)
@@ -74,7 +74,7 @@ async def show(
     wait: Annotated[bool, Option("--wait", help="Wait until it has ended.")] = False,
 ) -> Result:
     """Print which computer has a job, and how it ended."""
-    _require(ctx)
+    _require_team(ctx)
     from zero_nats import status
 
     return await status.show(caller, ctx, job, wait=wait)
@@ -83,7 +83,7 @@ async def show(
 @command("pool cancel", Effect.WRITE)
 async def cancel(caller: Caller, ctx: Context, job: JobId) -> Result:
     """Take back a job that no machine has taken, or give up one whose machine is silent."""
-    _require(ctx)
+    _require_team(ctx)
     from zero_nats import producer
 
     return await producer.cancel(caller, ctx, job)
@@ -92,13 +92,13 @@ async def cancel(caller: Caller, ctx: Context, job: JobId) -> Result:
 @command("team", Effect.READ)
 async def team(ctx: Context) -> Result:
     """Check the team's NATS server, and list its pools."""
-    _require(ctx)
+    _require_team(ctx)
     from zero_nats import status
 
     return await status.team(ctx)
 
 
-class Jobs(Source):
+class PoolJobSource(Source):
     """Tells a task what became of a job."""
 
     name = "pool"
@@ -107,7 +107,7 @@ class Jobs(Source):
         return target if target.startswith("pool:p_") else None
 
     async def poll(self, topic: str, cursor: str | None, ctx: Context) -> Batch:
-        _require(ctx)
+        _require_team(ctx)
         from zero_nats import status
 
         return await status.poll(ctx, topic, cursor)
@@ -117,7 +117,7 @@ async def serve(ctx: Context) -> None:
     if not ctx.settings(NatsSettings).urls:
         return
     try:
-        _require(ctx)
+        _require_team(ctx)
     except Trouble as trouble:
         ctx.log.warning("%s", trouble)
         return
@@ -126,7 +126,7 @@ async def serve(ctx: Context) -> None:
     await service.run(ctx)
 
 
-def _require(ctx: Context) -> None:
+def _require_team(ctx: Context) -> None:
     if not (find_spec("nats") and find_spec("nkeys")):
         raise Trouble(
             "Teams need the NATS client, which is not installed.",
@@ -146,7 +146,7 @@ def zero_commands() -> list[Command]:
 
 @hookimpl
 def zero_sources() -> list[Source]:
-    return [Jobs()]
+    return [PoolJobSource()]
 
 
 @hookimpl

@@ -1,4 +1,4 @@
-"""The team's NATS server, and what Zero keeps on it."""
+"""Connects to the team's NATS server, and uses its job queues and bucket of statuses."""
 
 import asyncio
 import contextlib
@@ -17,7 +17,7 @@ from nats.js.kv import KeyValue
 
 from zero_hub.api import Context, Trouble, TryLater, ZeroError, one_line
 from zero_nats import credentials
-from zero_nats.jobs import KEPT_DAYS, Standing
+from zero_nats.jobs import KEPT_DAYS, JobStatus
 from zero_nats.settings import NatsSettings
 
 _CONNECT_SECONDS = 10
@@ -26,7 +26,7 @@ _HUBS_IN_A_POOL = 10_000
 _AMEND_TRIES = 3
 
 
-class Server:
+class NatsConnection:
     def __init__(self, client: Client, settings: NatsSettings, now: Callable[[], float]) -> None:
         self.client = client
         self._now = now
@@ -41,7 +41,7 @@ class Server:
         self._jobs: KeyValue | None = None
 
     async def jobs(self) -> KeyValue:
-        """The bucket of standings. This makes it and the queue, unless someone has."""
+        """The bucket of job statuses. It and the queue are created if they do not exist."""
         if self._jobs is None:
             try:
                 await self._jetstream.stream_info(self._stream)
@@ -90,22 +90,22 @@ class Server:
             await self._jetstream.add_consumer(self._stream, config)
         return await self._jetstream.pull_subscribe_bind(name, self._stream)
 
-    async def standing(self, job: str) -> Standing:
+    async def status(self, job: str) -> JobStatus:
         return (await self._entry(job))[0]
 
-    async def claim(self, job: str, mine: Standing) -> Standing:
-        """Store a job's first standing. Whoever was first, theirs is returned."""
+    async def claim(self, job: str, mine: JobStatus) -> JobStatus:
+        """Store a job's first status. If another hub was first, return that hub's status."""
         try:
             await (await self.jobs()).create(job, msgspec.json.encode(mine))
         except errors.KeyWrongLastSequenceError:
-            found = await self.standing(job)
-            if found == Standing():
+            found = await self.status(job)
+            if found == JobStatus():
                 raise TryLater("The NATS cluster has not settled who has a job.") from None
             return found
         return mine
 
-    async def amend(self, job: str, decide: Callable[[Standing], Standing]) -> Standing:
-        """Store what `decide` makes of a job's standing, with no other change in between."""
+    async def update_status(self, job: str, decide: Callable[[JobStatus], JobStatus]) -> JobStatus:
+        """Replace a job's status with what `decide` returns for it, as one atomic change."""
         for _ in range(_AMEND_TRIES):
             found, revision = await self._entry(job)
             if (new := decide(found)) == found:
@@ -118,24 +118,24 @@ class Server:
     async def hint(self, topic: str) -> None:
         await self.client.publish(self.hints, topic.encode(errors="replace"))
 
-    async def _entry(self, job: str) -> tuple[Standing, int | None]:
-        """A job's standing and its revision."""
+    async def _entry(self, job: str) -> tuple[JobStatus, int | None]:
+        """A job's status and its revision."""
         try:
             entry = await (await self.jobs()).get(job)
         except errors.KeyNotFoundError as absent:  # it has an entry if someone deleted the key
-            return Standing(), absent.entry.revision if absent.entry else None
+            return JobStatus(), absent.entry.revision if absent.entry else None
         try:
-            standing = msgspec.json.decode(entry.value or b"", type=Standing)
+            status = msgspec.json.decode(entry.value or b"", type=JobStatus)
         except msgspec.DecodeError:
-            standing = Standing("unreadable", "another version of Zero Hub")
-        return standing.at(self._now()), entry.revision
+            status = JobStatus("unreadable", "another version of Zero Hub")
+        return status.at(self._now()), entry.revision
 
 
 @contextlib.asynccontextmanager
-async def connected(ctx: Context) -> AsyncIterator[Server]:
-    """One connection, not renewed. Any failure of NATS in the block comes out as a `ZeroError`."""
+async def connected(ctx: Context) -> AsyncIterator[NatsConnection]:
+    """Connect without reconnects. Any NATS failure in the block is raised as a `ZeroError`."""
     settings = ctx.settings(NatsSettings)
-    server, causes = Server(Client(), settings, ctx.now), list[Exception]()
+    server, causes = NatsConnection(Client(), settings, ctx.now), list[Exception]()
     secret, tls = ctx.secret("nats"), _tls(settings)
     keys = credentials.read(settings.credentials)
     ctx.conceal(keys.seed or "")
@@ -143,7 +143,7 @@ async def connected(ctx: Context) -> AsyncIterator[Server]:
     async def note(error: Exception) -> None:
         causes[:] = [error]
         if "permissions violation" in str(error):  # for a hint, nothing else would ever tell
-            ctx.log.warning("%s", _explained(settings, error))
+            ctx.log.warning("%s", _explain_error(settings, error))
 
     async def closed() -> None:
         server.closed.set()
@@ -171,7 +171,7 @@ async def connected(ctx: Context) -> AsyncIterator[Server]:
         causes.clear()
         yield server
     except (nats.errors.Error, OSError) as error:
-        raise _explained(settings, causes[0] if causes else error) from None
+        raise _explain_error(settings, causes[0] if causes else error) from None
     finally:
         with contextlib.suppress(nats.errors.Error, OSError):
             async with asyncio.timeout(1):
@@ -179,7 +179,7 @@ async def connected(ctx: Context) -> AsyncIterator[Server]:
 
 
 def _tls(settings: NatsSettings) -> ssl.SSLContext | None:
-    """With none, the client checks a `tls://` server against the system's authorities."""
+    """Given None, the client checks a `tls://` server against the system's authorities."""
     given = (settings.ca, settings.certificate, settings.key)
     if not any(given):
         return None
@@ -196,7 +196,7 @@ def _tls(settings: NatsSettings) -> ssl.SSLContext | None:
     return context
 
 
-def _explained(settings: NatsSettings, error: Exception) -> ZeroError:
+def _explain_error(settings: NatsSettings, error: Exception) -> ZeroError:
     server, said = f"The NATS server at {settings.url}", one_line(str(error)).rstrip(".")
     if "authorization violation" in said.lower() or "authorization failed" in said.lower():
         return Trouble(

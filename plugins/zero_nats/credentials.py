@@ -1,4 +1,4 @@
-"""A user's NKey seed, alone or with its JWT, from the file that NATS's own tools wrote."""
+"""Reads a user's NKey seed, and its JWT if any, from a file that NATS's own tools wrote."""
 
 import re
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""What goes through NATS for a pool, and the decisions about it."""
+"""A pool's job and its status as they go through NATS, with the rules and text for them."""
 
 import os
 import re
@@ -13,17 +13,17 @@ from zero_nats.settings import PoolSettings
 KEPT_DAYS = 30
 """How long the server remembers what became of a job."""
 STALE_SECONDS = (KEPT_DAYS - 1) * 86400
-"""An older job is not started: that it was cancelled, or has run, may have been forgotten."""
-BEAT_SECONDS = 60
+"""An older job is not started, as the server may have forgotten that it was cancelled or run."""
+HEARTBEAT_SECONDS = 60
 """How often a hub says that it still has a job."""
-SILENT_SECONDS = 10 * BEAT_SECONDS
-DEPTH = 5
+SILENT_SECONDS = 10 * HEARTBEAT_SECONDS
+MAX_DEPTH = 5
 """How long a chain of jobs may be, each sent by the task of the one before."""
 _ID = r"p_[0-9a-f]{16}"
 _FINAL = ("done", "replied", "blocked", "over-to-you", "failed")
 
 
-class Choices(msgspec.Struct, frozen=True, omit_defaults=True):
+class SpawnOptions(msgspec.Struct, frozen=True, omit_defaults=True):
     """The options of `zero spawn` that a sender may give. None names a place or widens rights."""
 
     label: str | None = None
@@ -34,11 +34,11 @@ class Choices(msgspec.Struct, frozen=True, omit_defaults=True):
     effort: str | None = None
 
 
-class Job(msgspec.Struct, frozen=True):
+class PoolJob(msgspec.Struct, frozen=True):
     id: str
     pool: str
     text: str
-    choices: Choices = Choices()
+    choices: SpawnOptions = SpawnOptions()
     permission: Permission | None = None
     sent_at: float | None = None
     depth: int = 1
@@ -48,7 +48,7 @@ class Job(msgspec.Struct, frozen=True):
             raise ValueError("that is not a job's id")
 
 
-class Standing(msgspec.Struct, frozen=True):
+class JobStatus(msgspec.Struct, frozen=True):
     """What became of a job. Only one hub can create this, and so comes to own the job."""
 
     state: str = "queued"
@@ -59,17 +59,17 @@ class Standing(msgspec.Struct, frozen=True):
     ended: bool = False
     text: str = ""
     claim: str = ""
-    """Random. By this a hub knows its own claim again after a crash."""
+    """A random id, by which a hub recognises its own claim after a crash."""
     heard_at: float | None = None
     """When its hub last said that it has the job."""
 
-    def at(self, now: float) -> "Standing":
-        """`silent` is never stored, since nobody is there to store it."""
+    def at(self, now: float) -> "JobStatus":
+        """Work out `silent` from the last heartbeat, since a silent hub cannot store it."""
         overdue = self.heard_at is not None and now - self.heard_at > SILENT_SECONDS
         return replace(self, state="silent") if overdue and not self.ended else self
 
 
-class Waited(msgspec.Struct, frozen=True):
+class WaitResult(msgspec.Struct, frozen=True):
     """A task, as `zero wait` gives it."""
 
     state: str
@@ -84,12 +84,12 @@ class Waited(msgspec.Struct, frozen=True):
 
     @property
     def outcome(self) -> str:
-        """Of a task that is over. One that is being deleted is archived first, so those are one."""
+        """How a finished task ended. A deleted task is archived first, so both are `put-away`."""
         return self.state if self.state in _FINAL else "put-away"
 
 
 def new_id(digits: str = "") -> str:
-    """From a call's id, if it is to be the same in a retry."""
+    """Pass a call's id as `digits` to get the same job id in a retry."""
     return f"p_{digits[:16] or os.urandom(8).hex()}"
 
 
@@ -107,18 +107,18 @@ def topic_of(job: str) -> str:
     return f"pool:{job}"
 
 
-def granted(job: Job, pool: PoolSettings) -> Permission:
+def granted_permission(job: PoolJob, pool: PoolSettings) -> Permission:
     asked = job.permission or pool.permissions
     return pool.permissions if asked.exceeds(pool.permissions) else asked
 
 
-def spawn_arguments(job: Job, name: str, pool: PoolSettings, folder: Path) -> list[str]:
-    """The sender's words stay values, and the place and the ceiling are this hub's."""
+def spawn_arguments(job: PoolJob, name: str, pool: PoolSettings, folder: Path) -> list[str]:
+    """The sender's text is never read as an option. This hub sets the folder and permissions."""
     options = msgspec.structs.asdict(job.choices) | {
         "provider": job.choices.provider or pool.provider,
         "workspace": pool.workspace,
         "worktree": pool.worktree or ("fresh" if (folder / ".git").exists() else None),
-        "permissions": granted(job, pool),
+        "permissions": granted_permission(job, pool),
         "origin": f"a job in the pool {name}",
         "idempotency-key": f"pool-{job.id}",
     }
@@ -126,37 +126,37 @@ def spawn_arguments(job: Job, name: str, pool: PoolSettings, folder: Path) -> li
     return ["spawn", *given, "--", job.text]
 
 
-def cancelled(standing: Standing) -> Standing:
-    """What cancelling makes of a job. It is too late for one that a hub is at work on."""
-    if standing.state == "silent":
-        return replace(standing, state="abandoned", ended=True, text="")
-    return Standing("cancelled", ended=True) if standing == Standing() else standing
+def cancelled(status: JobStatus) -> JobStatus:
+    """The status after a cancel. A job that a hub is working on is left unchanged."""
+    if status.state == "silent":
+        return replace(status, state="abandoned", ended=True, text="")
+    return JobStatus("cancelled", ended=True) if status == JobStatus() else status
 
 
-def summary(job: str, standing: Standing) -> str:
-    if standing.state == "expired":
+def summary(job: str, status: JobStatus) -> str:
+    if status.state == "expired":
         return f"Job {job} was given up: no machine took it in {KEPT_DAYS - 1} days."
-    if standing.computer is None:
-        return f"Job {job} {'was cancelled' if standing.ended else 'waits for a machine'}."
-    where = f"{standing.computer}, as task {standing.task}" if standing.task else standing.computer
+    if status.computer is None:
+        return f"Job {job} {'was cancelled' if status.ended else 'waits for a machine'}."
+    where = f"{status.computer}, as task {status.task}" if status.task else status.computer
     where = one_line(where, 160)
-    if standing.state == "silent":
+    if status.state == "silent":
         return (
             f"Job {job} is on {where}, whose hub has not been heard from for over "
             f"{SILENT_SECONDS // 60} minutes. It goes on when that hub is back. Or give it up with "
             f"`zero pool cancel {job}`, check what it has done, and send it again."
         )
-    if standing.state == "abandoned":
+    if status.state == "abandoned":
         return f"Job {job} was given up on {where}. It may have done some of its work."
-    verb = "ended" if standing.ended else "is"
-    return one_line(f"Job {job} {verb} on {where}: {standing.state}.", 300)
+    verb = "ended" if status.ended else "is"
+    return one_line(f"Job {job} {verb} on {where}: {status.state}.", 300)
 
 
-def events(job: str, standing: Standing) -> list[Event]:
+def events(job: str, status: JobStatus) -> list[Event]:
     """Only the end and a silence are worth a wake-up. Each event replaces those before it."""
-    text = summary(job, standing)
-    if standing.ended:
-        return [Event("ended", text, standing.text, subject="job")]
-    if standing.state == "silent":
-        return [Event(f"silent-{standing.heard_at}", text, subject="job")]
-    return [Event("taken", text, subject="job", patience=NEVER)] if standing.task else []
+    text = summary(job, status)
+    if status.ended:
+        return [Event("ended", text, status.text, subject="job")]
+    if status.state == "silent":
+        return [Event(f"silent-{status.heard_at}", text, subject="job")]
+    return [Event("taken", text, subject="job", patience=NEVER)] if status.task else []

@@ -4,6 +4,7 @@ import asyncio
 import time
 
 import msgspec
+from msgspec.structs import astuple
 
 from zero_hub.api import (
     Caller,
@@ -17,11 +18,11 @@ from zero_hub.api import (
     one_line,
 )
 from zero_nats import jobs
-from zero_nats.connection import Server, connected
-from zero_nats.jobs import Choices, Job, Standing
-from zero_nats.repository import Ledger
+from zero_nats.connection import NatsConnection, connected
+from zero_nats.jobs import JobStatus, PoolJob, SpawnOptions
+from zero_nats.repository import JobRepository
 from zero_nats.settings import is_name
-from zero_nats.status import shown, told
+from zero_nats.status import status_json, status_text
 
 _TEXT_BYTES = 1_000_000
 _HEADER_BYTES = 100
@@ -34,7 +35,7 @@ async def spawn(
     pool: str,
     text: str,
     brief: str | None,
-    choices: Choices,
+    choices: SpawnOptions,
     permission: Permission | None,
 ) -> Result:
     if not is_name(pool):
@@ -45,16 +46,16 @@ async def spawn(
     words = ctx.redact("\n\n".join(part.strip() for part in parts if part.strip()))
     if not words:
         raise InvalidInput("The task is empty.", "Give some text.")
-    choices = Choices(*(each and ctx.redact(each) for each in msgspec.structs.astuple(choices)))
-    permission = _within_rights(caller, permission)
+    choices = SpawnOptions(*(each and ctx.redact(each) for each in astuple(choices)))
+    permission = _allowed_permission(caller, permission)
     depth = await _depth(caller, ctx)
-    job = Job(jobs.new_id(caller.call_id), pool, words, choices, permission, ctx.now(), depth)
-    payload, ledger = msgspec.json.encode(job), Ledger(ctx)
-    standing, notes, stored = Standing(), [], False
-    if earlier := ledger.sent(job.id):  # by a call that was cut off; the hub sees it to the server
+    job = PoolJob(jobs.new_id(caller.call_id), pool, words, choices, permission, ctx.now(), depth)
+    payload, repository = msgspec.json.encode(job), JobRepository(ctx)
+    status, notes, stored = JobStatus(), [], False
+    if earlier := repository.sent(job.id):  # An interrupted call stored it; the hub will send it.
         if earlier.sender:
             await ctx.follow(earlier.sender, jobs.topic_of(job.id), "sent")
-        return Result({**shown(job.id, standing), "pool": pool}, job.id)
+        return Result({**status_json(job.id, status), "pool": pool}, job.id)
     try:
         async with connected(ctx) as server:
             if len(payload) > (most := server.client.max_payload - _HEADER_BYTES):
@@ -64,46 +65,46 @@ async def spawn(
                 )
             queue = await server.pool(pool)
             sender = caller.inside.id if caller.inside else None
-            ledger.send(job, one_line(choices.label or words[:500], 50), sender, payload)
+            repository.send(job, one_line(choices.label or words[:500], 50), sender, payload)
             stored = True
             if sender:
                 await ctx.follow(sender, jobs.topic_of(job.id), "sent")
             await server.enqueue(pool, job.id, payload)
-            ledger.arrived(job.id)
+            repository.mark_delivered(job.id)
             if queue is None:
                 notes.append(f"No hub has ever joined the pool {pool}; `zero team` lists them.")
             elif queue.num_waiting and not queue.num_pending:
-                standing = await _taken(server, job.id)
+                status = await _wait_until_taken(server, job.id)
     except ZeroError as error:
         if not stored:
             raise
         # The server may have the job, so an error, which invites a second try, would be wrong.
         notes.append(f"{error.message} The hub keeps the job, and sends it when it can.")
     if not caller.json:
-        notes.insert(0, told(job.id, standing))
-    return Result({**shown(job.id, standing), "pool": pool}, job.id, warnings=notes)
+        notes.insert(0, status_text(job.id, status))
+    return Result({**status_json(job.id, status), "pool": pool}, job.id, warnings=notes)
 
 
 async def cancel(caller: Caller, ctx: Context, typed: str) -> Result:
     job = jobs.check_id(typed)
-    sent = Ledger(ctx).sent(job)
+    sent = JobRepository(ctx).sent(job)
     if sent is None:
         raise NotFound(f"This hub sent no job {job}.", "`zero pool list` has those that it did.")
     if caller.inside and caller.inside.id != sent.sender:
         raise NotAllowed(f"Job {job} is not this task's.")
     async with connected(ctx) as server:
-        standing = await server.amend(job, jobs.cancelled)
-    if standing.computer is not None and standing.state != "abandoned":
+        status = await server.update_status(job, jobs.cancelled)
+    if status.computer is not None and status.state != "abandoned":
         raise ZeroError(
-            f"It is too late to cancel. {jobs.summary(job, standing)}",
-            "" if standing.ended else "Stop the task on that computer.",
+            f"It is too late to cancel. {jobs.summary(job, status)}",
+            "" if status.ended else "Stop the task on that computer.",
             code="already_taken",
         )
     ctx.hint(jobs.topic_of(job))
-    return Result(shown(job, standing), jobs.summary(job, standing))
+    return Result(status_json(job, status), jobs.summary(job, status))
 
 
-def _within_rights(caller: Caller, asked: Permission | None) -> Permission | None:
+def _allowed_permission(caller: Caller, asked: Permission | None) -> Permission | None:
     me = caller.inside
     if me and me.restricted:
         raise NotAllowed(
@@ -119,8 +120,8 @@ def _within_rights(caller: Caller, asked: Permission | None) -> Permission | Non
 
 
 async def _depth(caller: Caller, ctx: Context) -> int:
-    """One more than that of the job which the caller, or a lead of its, was started for."""
-    if not caller.inside or not (depths := Ledger(ctx).depths()):
+    """The new job's depth: one more than that of the job that started the caller or its lead."""
+    if not caller.inside or not (depths := JobRepository(ctx).depths()):
         return 1
     leads = {row["id"]: row.get("lead") for row in (await ctx.call("tasks"))["tasks"]}
     task: str | None = caller.inside.id
@@ -128,18 +129,19 @@ async def _depth(caller: Caller, ctx: Context) -> int:
     while task:
         depth = max(depth, depths.get(task, 0))
         task = leads.pop(task, None)
-    if depth >= jobs.DEPTH:
+    if depth >= jobs.MAX_DEPTH:
         raise NotAllowed(
-            f"Jobs that send jobs go {jobs.DEPTH} levels deep at most.", "Do this work yourself."
+            f"Jobs that send jobs go {jobs.MAX_DEPTH} levels deep at most.",
+            "Do this work yourself.",
         )
     return depth + 1
 
 
-async def _taken(server: Server, job: str) -> Standing:
-    """A hub is free, so stay a moment to learn which."""
+async def _wait_until_taken(server: NatsConnection, job: str) -> JobStatus:
+    """Wait briefly for a free hub to take the job, so that the caller learns which one did."""
     deadline = time.monotonic() + _TAKE_SECONDS
     while True:
         await asyncio.sleep(0.02)
-        standing = await server.standing(job)
-        if standing.task or standing.ended or time.monotonic() > deadline:
-            return standing
+        status = await server.status(job)
+        if status.task or status.ended or time.monotonic() > deadline:
+            return status

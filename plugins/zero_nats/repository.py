@@ -1,9 +1,9 @@
-"""The jobs that this hub has sent and those that it holds, stored before NATS hears of them."""
+"""Stores the jobs that this hub has sent or taken, before NATS hears of them."""
 
 import msgspec
 
 from zero_hub.api import Context, Permission
-from zero_nats.jobs import KEPT_DAYS, Job
+from zero_nats.jobs import KEPT_DAYS, PoolJob
 
 _MIGRATIONS = [
     """
@@ -16,12 +16,12 @@ _MIGRATIONS = [
     CREATE INDEX sent_unsent ON sent (at) WHERE payload IS NOT NULL;
     CREATE TABLE held (job TEXT PRIMARY KEY, data TEXT NOT NULL);
     """,
-    # Apart from `held`, since a task can be woken after its job has ended.
+    # This is separate from `held`, since a task can be woken after its job has ended.
     "CREATE TABLE depths (task TEXT PRIMARY KEY, depth INTEGER NOT NULL);",
 ]
 
 
-class Sent(msgspec.Struct, frozen=True):
+class SentJob(msgspec.Struct, frozen=True):
     id: str
     pool: str
     label: str
@@ -29,26 +29,26 @@ class Sent(msgspec.Struct, frozen=True):
     """The task that sent it, if one did."""
 
 
-class Held(msgspec.Struct, frozen=True):
-    """A job from the queue, until the team knows how it ended or another hub proves to own it."""
+class TakenJob(msgspec.Struct, frozen=True):
+    """A job from the queue. It is kept until its end is reported or another hub claims it."""
 
     job: str
     pool: str
     claim: str
     argv: list[str]
-    """As first worked out: an idempotency key holds only for the same input."""
+    """Stored as first built, because an idempotency key holds only for the same input."""
     permission: Permission
     at: float
     task: str | None = None
     depth: int = 1
 
 
-class Ledger:
+class JobRepository:
     def __init__(self, ctx: Context) -> None:
         self._db = ctx.database(_MIGRATIONS)
         self._now = ctx.now
 
-    def send(self, job: Job, label: str, sender: str | None, payload: bytes) -> None:
+    def send(self, job: PoolJob, label: str, sender: str | None, payload: bytes) -> None:
         now = self._now()
         with self._db:
             self._db.execute(
@@ -64,38 +64,38 @@ class Ledger:
         query = "SELECT pool, job, payload FROM sent WHERE payload IS NOT NULL ORDER BY at"
         return self._db.execute(query).fetchall()
 
-    def arrived(self, job: str) -> None:
+    def mark_delivered(self, job: str) -> None:
         with self._db:
             self._db.execute("UPDATE sent SET payload = NULL WHERE job = ?", [job])
 
-    def recent(self, count: int) -> list[Sent]:
+    def recent(self, count: int) -> list[SentJob]:
         query = "SELECT job, pool, label, sender FROM sent ORDER BY at DESC LIMIT ?"
-        return [Sent(*row) for row in self._db.execute(query, [count])][::-1]
+        return [SentJob(*row) for row in self._db.execute(query, [count])][::-1]
 
-    def sent(self, job: str) -> Sent | None:
+    def sent(self, job: str) -> SentJob | None:
         query = "SELECT job, pool, label, sender FROM sent WHERE job = ?"
         row = self._db.execute(query, [job]).fetchone()
-        return Sent(*row) if row else None
+        return SentJob(*row) if row else None
 
-    def hold(self, held: Held) -> Held:
+    def save_taken(self, taken: TakenJob) -> TakenJob:
         with self._db:
             self._db.execute(
-                "REPLACE INTO held VALUES (?, ?)", [held.job, msgspec.json.encode(held)]
+                "REPLACE INTO held VALUES (?, ?)", [taken.job, msgspec.json.encode(taken)]
             )
-            if held.task:
-                self._db.execute("REPLACE INTO depths VALUES (?, ?)", [held.task, held.depth])
-        return held
+            if taken.task:
+                self._db.execute("REPLACE INTO depths VALUES (?, ?)", [taken.task, taken.depth])
+        return taken
 
     def depths(self) -> dict[str, int]:
         """For each task that a job started, that job's depth."""
         return dict(self._db.execute("SELECT task, depth FROM depths"))
 
-    def holds(self, job: str) -> bool:
+    def has_taken(self, job: str) -> bool:
         return bool(self._db.execute("SELECT 1 FROM held WHERE job = ?", [job]).fetchone())
 
-    def held(self) -> list[Held]:
+    def taken(self) -> list[TakenJob]:
         rows = self._db.execute("SELECT data FROM held")
-        return [msgspec.json.decode(data, type=Held) for (data,) in rows]
+        return [msgspec.json.decode(data, type=TakenJob) for (data,) in rows]
 
     def release(self, job: str) -> None:
         with self._db:

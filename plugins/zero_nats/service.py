@@ -1,4 +1,4 @@
-"""Keeps in touch with the team's server, for hints and for the pools that this hub is in."""
+"""The background service: relays hints, consumes pools, resends jobs and reconnects."""
 
 import asyncio
 import random
@@ -8,51 +8,51 @@ from collections.abc import Awaitable, Callable
 from nats.aio.msg import Msg
 
 from zero_hub.api import Context, TryLater, ZeroError
-from zero_nats.connection import Server, connected
-from zero_nats.consumer import Taker
-from zero_nats.repository import Ledger
+from zero_nats.connection import NatsConnection, connected
+from zero_nats.consumer import PoolConsumer
+from zero_nats.repository import JobRepository
 from zero_nats.settings import NatsSettings
 
 _TOPIC_BYTES = 2000
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 15.0
-_LOOK_SECONDS = 5
+_POLL_SECONDS = 5
 
-Work = Callable[[Context, Server, asyncio.TaskGroup], Awaitable[None]]
+ConnectionWork = Callable[[Context, NatsConnection, asyncio.TaskGroup], Awaitable[None]]
 
 
 async def run(ctx: Context) -> None:
     """Each part has its own connection: a full queue, say, must not stop a hub from emptying it."""
-    ledger = Ledger(ctx)
+    repository = JobRepository(ctx)
     async with asyncio.TaskGroup() as group:
-        group.create_task(_keep(ctx, "hints", _hints))
-        if ctx.settings(NatsSettings).pools or ledger.held():
-            group.create_task(_keep(ctx, "pools", _pools))
+        group.create_task(_run_with_reconnect(ctx, "hints", _relay_hints))
+        if ctx.settings(NatsSettings).pools or repository.taken():
+            group.create_task(_run_with_reconnect(ctx, "pools", _consume_pools))
         while True:
-            if ledger.unsent():
-                await _keep(ctx, "sending of jobs", _outbox)
-            await asyncio.sleep(_LOOK_SECONDS)
+            if repository.unsent():
+                await _run_with_reconnect(ctx, "sending of jobs", _send_unsent)
+            await asyncio.sleep(_POLL_SECONDS)
 
 
-async def _keep(ctx: Context, what: str, work: Work) -> None:
-    """Everything begins again from the ledger after an outage, just as it does after a crash."""
-    pause, said = _FIRST_PAUSE, ""
+async def _run_with_reconnect(ctx: Context, what: str, work: ConnectionWork) -> None:
+    """After an outage, `work` starts again from what is stored, as it does after a crash."""
+    pause, last_warning = _FIRST_PAUSE, ""
     while True:
         began = time.monotonic()
         try:
             async with connected(ctx) as server:
-                if said:
+                if last_warning:
                     ctx.log.info("connected again, for %s", what)
                 return await _until_closed(ctx, server, work)
         except ZeroError as error:
-            if str(error) != said:
+            if str(error) != last_warning:
                 ctx.log.warning("no %s for now: %s", what, error)
-            said = str(error)
+            last_warning = str(error)
         lasted = time.monotonic() - began > _LONGEST_PAUSE
         pause = _FIRST_PAUSE if lasted else min(pause * 1.5, _LONGEST_PAUSE)
         await asyncio.sleep(pause * random.uniform(0.5, 1))  # a team must not return all at once
 
 
-async def _until_closed(ctx: Context, server: Server, work: Work) -> None:
+async def _until_closed(ctx: Context, server: NatsConnection, work: ConnectionWork) -> None:
     async def watch() -> None:
         await server.closed.wait()
         raise TryLater("The connection to the NATS server was lost.")
@@ -66,7 +66,7 @@ async def _until_closed(ctx: Context, server: Server, work: Work) -> None:
         raise failures.exceptions[0] from None
 
 
-async def _hints(ctx: Context, server: Server, group: asyncio.TaskGroup) -> None:
+async def _relay_hints(ctx: Context, server: NatsConnection, group: asyncio.TaskGroup) -> None:
     async def heard(message: Msg) -> None:
         if len(message.data) <= _TOPIC_BYTES:
             ctx.hint(message.data.decode(errors="replace"))
@@ -79,17 +79,17 @@ async def _hints(ctx: Context, server: Server, group: asyncio.TaskGroup) -> None
             await server.hint(topic)
 
 
-async def _pools(ctx: Context, server: Server, group: asyncio.TaskGroup) -> None:
-    taker, pools = Taker(ctx, server, group), ctx.settings(NatsSettings).pools
-    taker.recover()
+async def _consume_pools(ctx: Context, server: NatsConnection, group: asyncio.TaskGroup) -> None:
+    consumer, pools = PoolConsumer(ctx, server, group), ctx.settings(NatsSettings).pools
+    consumer.recover()
     for name, pool in pools.items():
-        group.create_task(taker.serve(name, pool))
-    while pools or Ledger(ctx).held():
-        await asyncio.sleep(_LOOK_SECONDS)
+        group.create_task(consumer.serve(name, pool))
+    while pools or JobRepository(ctx).taken():
+        await asyncio.sleep(_POLL_SECONDS)
 
 
-async def _outbox(ctx: Context, server: Server, group: asyncio.TaskGroup) -> None:
-    ledger = Ledger(ctx)
-    for name, job, payload in ledger.unsent():
+async def _send_unsent(ctx: Context, server: NatsConnection, group: asyncio.TaskGroup) -> None:
+    repository = JobRepository(ctx)
+    for name, job, payload in repository.unsent():
         await server.enqueue(name, job, payload)
-        ledger.arrived(job)
+        repository.mark_delivered(job)

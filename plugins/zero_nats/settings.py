@@ -9,7 +9,7 @@ from zero_hub.api import Permission, Settings
 
 
 def is_name(text: str) -> bool:
-    """A team's or a pool's goes into subjects and file names on the server."""
+    """Names of teams and pools are limited, as they go into the server's subjects and files."""
     return re.fullmatch("[A-Za-z0-9][A-Za-z0-9_-]{0,39}", text) is not None
 
 

@@ -1,4 +1,4 @@
-"""How the team, its pools and their jobs stand."""
+"""Reports on jobs and pools: `zero pool list`, `zero pool show`, `zero team` and wake-ups."""
 
 import asyncio
 import contextlib
@@ -19,82 +19,82 @@ from zero_hub.api import (
     quote,
 )
 from zero_nats import jobs
-from zero_nats.connection import Server, connected
-from zero_nats.consumer import folder_of
-from zero_nats.jobs import Standing
-from zero_nats.repository import Ledger
+from zero_nats.connection import NatsConnection, connected
+from zero_nats.consumer import workspace_folder
+from zero_nats.jobs import JobStatus
+from zero_nats.repository import JobRepository
 from zero_nats.settings import NatsSettings, PoolSettings
 
 _LISTED = 50
-_LOOK_SECONDS = 0.5
+_POLL_SECONDS = 0.5
 
 
-def shown(job: str, standing: Standing) -> dict[str, object]:
-    fields = msgspec.structs.asdict(standing)
+def status_json(job: str, status: JobStatus) -> dict[str, object]:
+    fields = msgspec.structs.asdict(status)
     del fields["claim"]
     fields["heardAt"] = fields.pop("heard_at")
     return {"id": job} | fields
 
 
-def told(job: str, standing: Standing) -> str:
-    return jobs.summary(job, standing) + (f"\n{quote(standing.text)}" if standing.text else "")
+def status_text(job: str, status: JobStatus) -> str:
+    return jobs.summary(job, status) + (f"\n{quote(status.text)}" if status.text else "")
 
 
 async def poll(ctx: Context, topic: str, cursor: str | None) -> Batch:
     job = jobs.check_id(topic.partition(":")[2])
     async with connected(ctx) as server:
-        standing = await (server.standing(job) if cursor else _known(ctx, server, job))
-    state, silent = jobs.summary(job, standing), standing.state == "silent"
+        status = await (server.status(job) if cursor else _known_status(ctx, server, job))
+    state, silent = jobs.summary(job, status), status.state == "silent"
     if silent and cursor != "silent":
         # After an outage of the server every job looks silent, until its hub has connected again.
         return Batch([], "silent", state)
     return Batch(
-        jobs.events(job, standing),
+        jobs.events(job, status),
         "silent" if silent else "sent",
         state,
         withdraw=["job"] if cursor == "silent" and not silent else [],
-        done=standing.ended,
-        detail=f"{standing.computer} is silent: see `zero pool show {job}`" if silent else "",
+        done=status.ended,
+        detail=f"{status.computer} is silent: see `zero pool show {job}`" if silent else "",
     )
 
 
 async def show(caller: Caller, ctx: Context, typed: str, *, wait: bool) -> Result:
     job = jobs.check_id(typed)
     async with connected(ctx) as server:
-        standing = await _known(ctx, server, job)
+        status = await _known_status(ctx, server, job)
     if wait:
         await caller.resume_with(["pool", "show", job, "--wait"])
-        standing = standing if standing.ended else await _end_of(caller, ctx, job)
-    return Result(shown(job, standing), told(job, standing))
+        status = status if status.ended else await _wait_for_end(caller, ctx, job)
+    return Result(status_json(job, status), status_text(job, status))
 
 
-async def _end_of(caller: Caller, ctx: Context, job: str) -> Standing:
+async def _wait_for_end(caller: Caller, ctx: Context, job: str) -> JobStatus:
     """Waits through outages of the server."""
     last = ""
     while True:
         with contextlib.suppress(TryLater):
             async with connected(ctx) as server:
-                while not (standing := await server.standing(job)).ended:
-                    if standing.state == "silent" and last != "silent":
-                        await caller.tell(jobs.summary(job, standing))
-                    last = standing.state
-                    await asyncio.sleep(_LOOK_SECONDS)
-                return standing
-        await asyncio.sleep(_LOOK_SECONDS * 4)
+                while not (status := await server.status(job)).ended:
+                    if status.state == "silent" and last != "silent":
+                        await caller.tell(jobs.summary(job, status))
+                    last = status.state
+                    await asyncio.sleep(_POLL_SECONDS)
+                return status
+        await asyncio.sleep(_POLL_SECONDS * 4)
 
 
 async def recent(ctx: Context) -> Result:
-    sent = Ledger(ctx).recent(_LISTED)
+    sent = JobRepository(ctx).recent(_LISTED)
     async with connected(ctx) as server:
         await server.jobs()
-        standings = await asyncio.gather(*(server.standing(each.id) for each in sent))
-    found = list(zip(sent, standings, strict=True))
+        statuses = await asyncio.gather(*(server.status(each.id) for each in sent))
+    found = list(zip(sent, statuses, strict=True))
     rows = [
         [one_line(cell or "-", 80) for cell in (s.id, s.pool, n.state, n.computer, n.task, s.label)]
         for s, n in found
     ]
     return Result(
-        {"jobs": [shown(s.id, now) | {"pool": s.pool, "label": s.label} for s, now in found]},
+        {"jobs": [status_json(s.id, now) | {"pool": s.pool, "label": s.label} for s, now in found]},
         columns([("ID", "POOL", "STATE", "COMPUTER", "TASK", "NAME"), *rows])
         if rows
         else 'No jobs. Send one with `zero spawn --pool NAME "…"`.',
@@ -132,16 +132,16 @@ async def _membership(ctx: Context, pool: PoolSettings | None) -> str:
     if pool is None:
         return "not in it"
     try:
-        await folder_of(ctx, pool)
+        await workspace_folder(ctx, pool)
     except ZeroError as trouble:
         return f"takes nothing. {trouble}"
     return f"takes {pool.max_tasks} at a time"
 
 
-async def _known(ctx: Context, server: Server, job: str) -> Standing:
-    standing = await server.standing(job)
-    if standing == Standing() and not Ledger(ctx).sent(job):
+async def _known_status(ctx: Context, server: NatsConnection, job: str) -> JobStatus:
+    status = await server.status(job)
+    if status == JobStatus() and not JobRepository(ctx).sent(job):
         raise NotFound(
             f"This hub sent no job {job}, and no machine has taken one.", "See `zero pool list`."
         )
-    return standing
+    return status

@@ -15,16 +15,16 @@ from zero_hub.api import (
 )
 
 if TYPE_CHECKING:
-    from zero_pad.handlers import Actions
+    from zero_pad.handlers import PadHandlers
 
 Name = Annotated[str, Argument(help="A scratchpad's name. Slashes make folders: plans/parser.")]
 Archived = Annotated[bool, Option("--archived", help="Look at the archived ones instead.")]
 
 
-def _actions(caller: Caller, ctx: Context) -> "Actions":
-    from zero_pad.handlers import Actions
+def _handlers(caller: Caller, ctx: Context) -> "PadHandlers":
+    from zero_pad.handlers import PadHandlers
 
-    return Actions(caller, ctx)
+    return PadHandlers(caller, ctx)
 
 
 @command("pad list", Effect.READ, tool=True)
@@ -35,7 +35,7 @@ def list_(
     archived: Archived = False,
 ) -> Result:
     """List the scratchpads: notes that the person and every task share."""
-    return _actions(caller, ctx).list(folder, archived=archived)
+    return _handlers(caller, ctx).list(folder, archived=archived)
 
 
 @command("pad read", Effect.READ, tool=True)
@@ -48,7 +48,7 @@ def read(
     revision: Annotated[int | None, Option(help="An earlier revision.")] = None,
 ) -> Result:
     """Print a scratchpad."""
-    return _actions(caller, ctx).read(name, start, lines, revision)
+    return _handlers(caller, ctx).read(name, start, lines, revision)
 
 
 @command("pad write", Effect.WRITE, tool=True, tool_omits=["--file"], resumable=True)
@@ -66,7 +66,7 @@ async def write(
     ] = None,
 ) -> Result:
     """Make a scratchpad, replace its text or add to it."""
-    return await _actions(caller, ctx).write(name, text, file, if_revision, append=append)
+    return await _handlers(caller, ctx).write(name, text, file, if_revision, append=append)
 
 
 @command("pad edit", Effect.WRITE, tool=True, resumable=True)
@@ -78,7 +78,7 @@ def edit(
     new: Annotated[str, Argument(help="What to put in its place.")],
 ) -> Result:
     """Replace one passage of a scratchpad, leaving what others wrote meanwhile."""
-    return _actions(caller, ctx).edit(name, old, new)
+    return _handlers(caller, ctx).edit(name, old, new)
 
 
 @command("pad search", Effect.READ, tool=True)
@@ -89,7 +89,7 @@ def search(
     archived: Archived = False,
 ) -> Result:
     """Find the scratchpads that have all of these words, and print the lines."""
-    return _actions(caller, ctx).search(" ".join(words), archived=archived)
+    return _handlers(caller, ctx).search(" ".join(words), archived=archived)
 
 
 @command("pad move", Effect.WRITE, tool=True)
@@ -100,7 +100,7 @@ def move(
     to: Annotated[str, Argument(help="Its new name, or with / at the end a folder to go into.")],
 ) -> Result:
     """Rename a scratchpad or a folder, or move it into a folder."""
-    return _actions(caller, ctx).move(name, to)
+    return _handlers(caller, ctx).move(name, to)
 
 
 @command("pad archive", Effect.WRITE, tool=True)
@@ -111,13 +111,13 @@ def archive(
     undo: Annotated[bool, Option("--undo", help="Bring it back.")] = False,
 ) -> Result:
     """Put a scratchpad away, out of lists and searches."""
-    return _actions(caller, ctx).archive(name, archived=not undo)
+    return _handlers(caller, ctx).archive(name, archived=not undo)
 
 
 @command("pad delete")
 def delete(caller: Caller, ctx: Context, name: Name) -> Result:
     """Delete a scratchpad and its revisions for good."""
-    return _actions(caller, ctx).delete(name)
+    return _handlers(caller, ctx).delete(name)
 
 
 @hookimpl

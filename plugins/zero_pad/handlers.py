@@ -16,7 +16,7 @@ from zero_hub.api import (
     one_line,
 )
 from zero_pad import names
-from zero_pad.repository import REVISIONS, Pad, Pads, lines_of
+from zero_pad.repository import REVISIONS, Pad, PadRepository, split_lines
 
 PAD_BYTES = 1 << 20
 SEARCH_WORDS = 20
@@ -24,20 +24,20 @@ _PADS_SHOWN = 30
 _LINES_SHOWN = 5
 
 
-class Match(msgspec.Struct, frozen=True):
+class LineMatch(msgspec.Struct, frozen=True):
     line: int
     text: str
 
 
-class Actions:
+class PadHandlers:
     def __init__(self, caller: Caller, ctx: Context) -> None:
         self._caller = caller
         self._now = ctx.now
         self._keep = partial(ctx.keep, caller)
-        self._pads = Pads(ctx)
+        self._pads = PadRepository(ctx)
 
     def list(self, folder: str, *, archived: bool) -> Result:
-        pads = [pad for pad in self._pads.under(names.clean(folder)) if pad.archived == archived]
+        pads = [p for p in self._pads.in_folder(names.clean(folder)) if p.archived == archived]
         rows = [
             (
                 pad.name,
@@ -58,7 +58,7 @@ class Actions:
             raise NotFound(
                 f"{pad.name} has no revision {revision}.", f"It has {oldest} to {pad.revision}."
             )
-        lines = lines_of(self._pads.text(pad, revision))
+        lines = split_lines(self._pads.text(pad, revision))
         if start > max(len(lines), 1):
             raise InvalidInput(f"{pad.name} ends at line {len(lines)}.", "Give an earlier --from.")
         text = "".join(lines[start - 1 :][:count])
@@ -102,12 +102,12 @@ class Actions:
         words = names.fold(typed).split()
         if not 0 < len(words) <= SEARCH_WORDS:
             raise InvalidInput(f"A search takes 1 to {SEARCH_WORDS} words.")
-        pads = self._pads.having(words, archived=archived)
+        pads = self._pads.search(words, archived=archived)
         found, lines = [], []
         for pad in pads[:_PADS_SHOWN]:
             matching = (
-                Match(number, one_line(line))
-                for number, line in enumerate(lines_of(self._pads.text(pad)), 1)
+                LineMatch(number, one_line(line))
+                for number, line in enumerate(split_lines(self._pads.text(pad)), 1)
                 if any(map(names.fold(line).__contains__, words))
             )
             matches = tuple(islice(matching, _LINES_SHOWN))
@@ -120,7 +120,7 @@ class Actions:
 
     def move(self, name: str, to: str) -> Result:
         source = names.required(name)
-        pads = self._pads.under(source) or [self._find(source)]
+        pads = self._pads.in_folder(source) or [self._find(source)]
         moves = {pad.name: names.moved(pad.name, source, to) for pad in pads}
         for new in moves.values():
             if (taken := self._pads.get(new)) and taken.name not in moves:
@@ -151,13 +151,13 @@ class Actions:
             raise InvalidInput("A scratchpad holds UTF-8 text, and that is something else.")
         if len(text.encode()) > PAD_BYTES:
             raise InvalidInput(f"A scratchpad holds {PAD_BYTES:,} bytes at most.", "Start another.")
-        with self._pads.writing(name, text, self._caller.name) as pad:
+        with self._pads.write_revision(name, text, self._caller.name) as pad:
             return self._keep(Result(pad, f"{pad.name} is at revision {pad.revision}."))
 
     def _find(self, name: str) -> Pad:
         if pad := self._pads.get(names.required(name)):
             return pad
-        if self._pads.under(folder := names.clean(name)):
+        if self._pads.in_folder(folder := names.clean(name)):
             raise InvalidInput(
                 f"{folder} is a folder.", "Name a scratchpad in it: `zero pad list`."
             )

@@ -1,4 +1,4 @@
-"""Scratchpads' names."""
+"""Cleans, compares and moves the names of scratchpads."""
 
 import unicodedata
 
@@ -27,6 +27,6 @@ def required(typed: str) -> str:
 
 
 def moved(name: str, source: str, to: str) -> str:
-    """The new name of the pad `name`, when `source`, which is it or its folder, goes to `to`."""
+    """The pad's new name when `source`, which is the pad or its folder, is moved to `to`."""
     depth = source.count("/") + (not to.rstrip().endswith("/"))
     return required("/".join([clean(to), *name.split("/")[depth:]]).rstrip("/"))

@@ -1,4 +1,4 @@
-"""The scratchpads' tables."""
+"""Stores and searches scratchpads and their revisions."""
 
 import io
 from collections.abc import Iterator, Mapping, Sequence
@@ -42,12 +42,12 @@ class Pad(msgspec.Struct, frozen=True, rename="camel"):
     archived: bool
 
 
-def lines_of(text: str) -> list[str]:
-    """With their ends. `splitlines` would also split at a form feed and the like."""
+def split_lines(text: str) -> list[str]:
+    """Keep the line ends. `splitlines` would also split at a form feed and the like."""
     return io.StringIO(text).readlines()
 
 
-class Pads:
+class PadRepository:
     def __init__(self, ctx: Context) -> None:
         self._db = ctx.database(_MIGRATIONS)
         self._now = ctx.now
@@ -55,13 +55,13 @@ class Pads:
     def get(self, name: str) -> Pad | None:
         return next(iter(self._select("key = ?", fold(name))), None)
 
-    def under(self, folder: str) -> list[Pad]:
-        """Those in a folder at any depth, and the one that has the folder's own name."""
+    def in_folder(self, folder: str) -> list[Pad]:
+        """The pads in a folder at any depth, and the pad that has the folder's own name."""
         where = "?1 = '' OR instr(key || '/', ?1 || '/') = 1 ORDER BY key"
         return self._select(where, fold(folder))
 
-    def having(self, words: Sequence[str], *, archived: bool) -> list[Pad]:
-        """Those with each of these folded words in their name or their text, newest first."""
+    def search(self, words: Sequence[str], *, archived: bool) -> list[Pad]:
+        """The pads with each of these folded words in their name or their text, newest first."""
         tests = "".join(
             f" AND (instr(key, ?{n}) OR instr(folded, ?{n}))" for n, _ in enumerate(words, 2)
         )
@@ -75,11 +75,11 @@ class Pads:
         return str(text)
 
     @contextmanager
-    def writing(self, name: str, text: str, author: str) -> Iterator[Pad]:
-        """Commit the next revision with the block. It also takes a pad out of the archive."""
+    def write_revision(self, name: str, text: str, author: str) -> Iterator[Pad]:
+        """Write the next revision and unarchive the pad. It commits when the block ends."""
         key, old = fold(name), self.get(name)
         name, revision = (old.name, old.revision + 1) if old else (name, 1)
-        pad = Pad(name, revision, len(lines_of(text)), author, self._now(), archived=False)
+        pad = Pad(name, revision, len(split_lines(text)), author, self._now(), archived=False)
         with self._db:
             self._db.execute(
                 "INSERT INTO pads VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT (key) DO "
@@ -96,7 +96,7 @@ class Pads:
 
     def rename(self, names: Mapping[str, str]) -> None:
         rename = "UPDATE pads SET key = ?, name = ? WHERE key = ?"
-        # By way of keys that no name has, as one pad may take the name that another gives up.
+        # Go through temporary keys, as one pad may take the name that another gives up.
         with self._db:
             self._db.executemany(rename, [(f"/{fold(old)}", old, fold(old)) for old in names])
             self._db.executemany(
@@ -118,4 +118,4 @@ class Pads:
             f"SELECT name, revision, lines, author, updated, archived FROM pads WHERE {where}",
             values,
         )
-        return [Pad(name, n, lines, by, at, bool(away)) for name, n, lines, by, at, away in rows]
+        return [Pad(name, n, lines, by, at, bool(flag)) for name, n, lines, by, at, flag in rows]

@@ -47,8 +47,8 @@ async def schedule(
     """
     from zero_schedule import handlers, options
 
-    wish = options.Wish(text, at, after, every, cron)
-    return await handlers.add(caller, ctx, wish, session)
+    asked = options.ScheduleOptions(text, at, after, every, cron)
+    return await handlers.add(caller, ctx, asked, session)
 
 
 @command("remind", Effect.WRITE, resumable=True)
@@ -62,8 +62,8 @@ async def remind(
     """Wake the task in so many minutes, as `zero schedule --in` does."""
     from zero_schedule import handlers, options
 
-    wish = options.Wish(text, after=f"{parse_duration(minutes, 60):f}s")
-    return await handlers.add(caller, ctx, wish, session)
+    asked = options.ScheduleOptions(text, after=f"{parse_duration(minutes, 60):f}s")
+    return await handlers.add(caller, ctx, asked, session)
 
 
 @command("schedule list", Effect.READ, tool=True)
@@ -71,7 +71,7 @@ async def list_(caller: Caller, ctx: Context, session: SessionOption = None) -> 
     """List the task's schedules, soonest first. Outside a task: every schedule."""
     from zero_schedule import handlers
 
-    return await handlers.show(caller, ctx, session)
+    return await handlers.list_schedules(caller, ctx, session)
 
 
 @command("schedule cancel", Effect.WRITE, tool=True)
@@ -87,7 +87,7 @@ async def cancel(
     return await handlers.cancel(caller, ctx, id, session)
 
 
-class Schedules(Source):
+class ScheduleSource(Source):
     def claim(self, target: str) -> None:
         """Only `zero schedule` starts one."""
 
@@ -104,4 +104,4 @@ def zero_commands() -> list[Command]:
 
 @hookimpl
 def zero_sources() -> list[Source]:
-    return [Schedules()]
+    return [ScheduleSource()]

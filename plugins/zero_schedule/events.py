@@ -1,12 +1,12 @@
-"""One poll of a schedule. Everything here is pure."""
+"""Makes the event for a schedule that is due, and sets its next time. This is pure."""
 
 from itertools import islice, takewhile
 
 from msgspec.structs import replace
 
-from zero_hub.api import Batch, Event, format_duration, one_line
+from zero_hub.api import Batch, Event, counted, format_duration, one_line
 from zero_schedule.model import Schedule, encode
-from zero_schedule.timezones import show, shown_in
+from zero_schedule.timezones import display_zone, show
 
 _LATE_SECONDS = 5
 _MOST_COUNTED = 1000
@@ -14,8 +14,8 @@ _MOST_COUNTED = 1000
 
 def poll(schedule: Schedule, now: float) -> Batch:
     if now < schedule.due:
-        return _waiting(schedule, [])
-    zone, notes, following = shown_in(schedule.zone), [], None
+        return _next_batch(schedule, [])
+    zone, notes, following = display_zone(schedule.zone), [], None
     if (late := now - schedule.due) >= _LATE_SECONDS:
         notes.append(
             f"This is {format_duration(late)} late: it was due {show(schedule.due, zone)}."
@@ -25,25 +25,22 @@ def poll(schedule: Schedule, now: float) -> Batch:
 
         gone = takewhile(lambda due: due <= now, times_after(schedule, schedule.due))
         if missed := len(list(islice(gone, _MOST_COUNTED))):
-            count = f"{missed:,}{' or more' if missed == _MOST_COUNTED else ''}"
-            notes.append(f"It also stands for {count} later time{'s' if missed > 1 else ''}.")
+            noun = "or more later time" if missed == _MOST_COUNTED else "later time"
+            notes.append(f"It also stands for {counted(missed, noun)}.")
         following = next(times_after(schedule, now), None)
     if following is not None:
         notes.append(
             f"It repeats {schedule.repeats}, next {show(following, zone)}. "
             f"`zero schedule cancel {schedule.id}` ends it."
         )
-    # One subject, so that a task that was busy or paused for many repeats hears of the last.
+    # Repeats share a subject, so that a task that was busy or paused hears only of the last.
     event = Event(repr(schedule.due), f"Scheduled: {schedule.text}", " ".join(notes), subject="due")
     if following is None:
         return Batch([event], done=True)
-    return _waiting(replace(schedule, due=following), [event])
+    return _next_batch(replace(schedule, due=following), [event])
 
 
-def _waiting(schedule: Schedule, events: list[Event]) -> Batch:
-    return Batch(
-        events,
-        encode(schedule),
-        next_read=schedule.due,
-        detail=f"due {show(schedule.due, shown_in(schedule.zone))}: {one_line(schedule.text, 60)}",
-    )
+def _next_batch(schedule: Schedule, events: list[Event]) -> Batch:
+    due = show(schedule.due, display_zone(schedule.zone))
+    detail = f"due {due}: {one_line(schedule.text, 60)}"
+    return Batch(events, encode(schedule), next_read=schedule.due, detail=detail)

@@ -5,25 +5,25 @@ from datetime import datetime, tzinfo
 from zero_hub.api import Caller, Context, NotFound, Result, columns, format_duration, one_line
 from zero_schedule import timezones
 from zero_schedule.model import Schedule, decode, encode
-from zero_schedule.options import Wish, plan
+from zero_schedule.options import ScheduleOptions, build_schedule
 
 
-async def add(caller: Caller, ctx: Context, wish: Wish, session: str | None) -> Result:
-    now, zone = ctx.now(), _clock_of(caller)
-    schedule = plan(wish, now, caller.env.get("TZ"))
+async def add(caller: Caller, ctx: Context, asked: ScheduleOptions, session: str | None) -> Result:
+    now, zone = ctx.now(), _caller_zone(caller)
+    schedule = build_schedule(asked, now, caller.env.get("TZ"))
     task = await caller.task(session)
     repeats = schedule.repeats and f", then {schedule.repeats}"
     result = Result(
-        _data(task.id, schedule, zone),
+        _as_json(task.id, schedule, zone),
         f"{schedule.id}: scheduled for {_when(schedule, now, zone)}{repeats}.",
     )
     await ctx.follow(task.id, schedule.topic, encode(schedule), keep=(caller, result))
     return result
 
 
-async def show(caller: Caller, ctx: Context, session: str | None) -> Result:
+async def list_schedules(caller: Caller, ctx: Context, session: str | None) -> Result:
     task = (await caller.task(session)).id if session or caller.inside else None
-    now, zone = ctx.now(), _clock_of(caller)
+    now, zone = ctx.now(), _caller_zone(caller)
     found = [(follow.task, decode(follow.cursor)) for follow in await ctx.follows(task)]
     found.sort(key=lambda each: each[1].due)
     rows = [
@@ -36,7 +36,7 @@ async def show(caller: Caller, ctx: Context, session: str | None) -> Result:
         ]
         for owner, schedule in found
     ]
-    data = [_data(owner, schedule, zone) for owner, schedule in found]
+    data = [_as_json(owner, schedule, zone) for owner, schedule in found]
     return Result({"schedules": data}, columns(rows) or "Nothing is scheduled.")
 
 
@@ -46,7 +46,7 @@ async def cancel(caller: Caller, ctx: Context, typed: str, session: str | None) 
         if typed.strip() in (schedule.id, schedule.topic):
             await caller.task(follow.task)
             await ctx.unfollow(follow.task, follow.topic)
-            data = _data(follow.task, schedule, _clock_of(caller))
+            data = _as_json(follow.task, schedule, _caller_zone(caller))
             return Result(data, f"Cancelled {schedule.id}: {one_line(schedule.text, 120)}")
     raise NotFound(
         f"There is no schedule {one_line(typed, 60)!r}.",
@@ -54,15 +54,15 @@ async def cancel(caller: Caller, ctx: Context, typed: str, session: str | None) 
     )
 
 
-def _clock_of(caller: Caller) -> tzinfo:
-    return timezones.shown_in(caller.env.get("TZ"))
+def _caller_zone(caller: Caller) -> tzinfo:
+    return timezones.display_zone(caller.env.get("TZ"))
 
 
 def _when(schedule: Schedule, now: float, zone: tzinfo) -> str:
     return f"{timezones.show(schedule.due, zone)} (in {format_duration(schedule.due - now)})"
 
 
-def _data(task: str, schedule: Schedule, zone: tzinfo) -> dict[str, object]:
+def _as_json(task: str, schedule: Schedule, zone: tzinfo) -> dict[str, object]:
     return {
         "id": schedule.id,
         "task": task,

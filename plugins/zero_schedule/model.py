@@ -10,7 +10,7 @@ class Schedule(msgspec.Struct, frozen=True, omit_defaults=True):
     text: str
     due: float
     zone: str | None = None
-    """As `TZ` would name it. None is the machine's."""
+    """The time zone, as `TZ` would name it. None is the machine's zone."""
     every: float | None = None
     first: float = 0
     """The time that `every` counts from."""
@@ -22,7 +22,7 @@ class Schedule(msgspec.Struct, frozen=True, omit_defaults=True):
 
     @property
     def repeats(self) -> str:
-        """How, in words. Empty if it does not."""
+        """How it repeats, in words. This is empty if it does not repeat."""
         if self.cron:
             return f"by cron {self.cron}"
         return f"every {format_duration(self.every)}" if self.every else ""

@@ -39,13 +39,13 @@ def times_after(schedule: Schedule, moment: float) -> Iterator[float]:
         triggers = _cron(fields, UTC if by_wall else zone, moment)
     elif schedule.every:
         by_wall = schedule.every % _DAY == 0
-        start = _reading(schedule.first, zone if by_wall else UTC)
+        start = _wall_clock(schedule.first, zone if by_wall else UTC)
         triggers = [IntervalTrigger(seconds=schedule.every, start_date=start, timezone=UTC)]
     else:
         return
     wall = zone if by_wall else UTC
     # From a little earlier, since a time that the clocks skipped falls due after the change.
-    reading = _reading(moment, wall) - timedelta(hours=2 * by_wall)
+    reading = _wall_clock(moment, wall) - timedelta(hours=2 * by_wall)
     while coming := [t for trigger in triggers if (t := _next(trigger, reading))]:
         reading = min(coming)
         if (due := reading.replace(tzinfo=wall).timestamp()) > moment:
@@ -58,7 +58,7 @@ def _next(trigger: Any, after: datetime) -> datetime | None:
     return found.astimezone(UTC) if found else None
 
 
-def _reading(moment: float, zone: tzinfo) -> datetime:
+def _wall_clock(moment: float, zone: tzinfo) -> datetime:
     """What a clock in `zone` shows, as a time in UTC."""
     return datetime.fromtimestamp(moment, zone).replace(tzinfo=UTC, fold=0)
 
@@ -66,7 +66,7 @@ def _reading(moment: float, zone: tzinfo) -> datetime:
 def _fields(typed: str) -> list[str]:
     fields = _SHORTHANDS.get(typed.lower(), typed.lower()).split()
     if len(fields) != 5 or len(typed) > 500:
-        raise _refuse(typed, "it needs five fields")
+        raise _bad_cron(typed, "it needs five fields")
     return fields
 
 
@@ -85,7 +85,7 @@ def _cron(fields: Sequence[str], zone: tzinfo, moment: float) -> list[Any]:
         sunday_first = _values(weekday, "weekday", 0, 7, [WEEKDAYS[-1], *WEEKDAYS])
         weekdays = {"day_of_week": _listed({(number - 1) % 7 for number in sunday_first})}
     except ValueError as error:
-        raise _refuse(" ".join(fields), str(error)) from None
+        raise _bad_cron(" ".join(fields), str(error)) from None
     if day.startswith("*") or weekday.startswith("*"):
         return [CronTrigger(**common, **days, **weekdays)]
     # With both given, crontab takes either, where one trigger would need both.
@@ -116,7 +116,7 @@ def _listed(values: set[int]) -> str:
     return ",".join(map(str, sorted(values)))
 
 
-def _refuse(typed: str, why: str) -> InvalidInput:
+def _bad_cron(typed: str, why: str) -> InvalidInput:
     return InvalidInput(
         f"{one_line(typed, 60)!r} is not a cron expression: {one_line(why, 100)}.",
         'Give minute, hour, day, month and weekday, in quotes: "0 9 * * 1-5".',

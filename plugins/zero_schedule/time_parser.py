@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 
 from zero_hub.api import InvalidInput, one_line, parse_duration
-from zero_schedule.timezones import rule_for, show, zone_named
+from zero_schedule.timezones import posix_rule, show, zone_named
 
 WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
 MONTHS = (
     "january february march april may june july august september october november december".split()
 )
-_FURTHEST = 3660 * 86400
+_MAX_SECONDS_AHEAD = 3660 * 86400
 _FORMS = 'Give one like 17:30, 5pm, 05:12Z, "tomorrow 9am" or "2031-05-04 09:00".'
 _ISO = re.compile(r"\d{4}-?(\d\d-?\d\d|W\d\d-?\d)T\d\d\S*")
 _ZONE_NAME = re.compile(r"\b[A-Z][A-Za-z_]+(?:/[A-Z][\w+-]*)+")
@@ -24,11 +24,11 @@ _CLOCK = re.compile(
 _PERIOD = re.compile(r"p(?:([\d.]+w)|([\d.]+d)?(?:t((?:[\d.]+[hms])+))?)")
 
 
-class _Refusal(Exception):
+class _BadTime(Exception):
     """Its arguments are the rest of a sentence about what was typed, and the remedy."""
 
 
-def duration(typed: str) -> float:
+def parse_length(typed: str) -> float:
     """Seconds, from the hub's usual forms and also `1h30`, `2 weeks`, `an hour` or `PT90M`."""
     text = typed.strip().lower().removeprefix("in ").removeprefix("+")
     if text.isdecimal():
@@ -47,23 +47,23 @@ def duration(typed: str) -> float:
     return parse_duration(text or typed)
 
 
-def moment(typed: str, now: float, zone: str | None) -> tuple[float, str | None]:
+def parse_time(typed: str, now: float, zone: str | None) -> tuple[float, str | None]:
     """The coming time that `typed` names, and the zone that it was read in, as `TZ` has it."""
     try:
         if len(typed) > 100:
-            raise _Refusal("is not a time", _FORMS)
+            raise _BadTime("is not a time", _FORMS)
         text = " ".join(typed.split())
         if named := _ZONE_NAME.search(text):
             zone, text = named[0], text.replace(named[0], "").replace("[]", "").strip()
         due, used = _read(text, now, zone_named(zone))
-        if due - now > _FURTHEST:
-            raise _Refusal("is more than ten years away", "Check the year.")
-    except _Refusal as refusal:
+        if due - now > _MAX_SECONDS_AHEAD:
+            raise _BadTime("is more than ten years away", "Check the year.")
+    except _BadTime as refusal:
         what, remedy = refusal.args
     except (ValueError, OverflowError) as error:
         what, remedy = f"is not a time: {error}", _FORMS
     else:
-        return due, rule_for(used) if isinstance(used, timezone) else zone
+        return due, posix_rule(used) if isinstance(used, timezone) else zone
     raise InvalidInput(f"{one_line(typed, 60)!r} {what}.", remedy)
 
 
@@ -76,15 +76,15 @@ def _read(text: str, now: float, zone: tzinfo) -> tuple[float, tzinfo]:
     found = _CLOCK.search(text)
     if found is None:
         if text.startswith(("in ", "+")):
-            raise _Refusal("is a length of time", "Give it with --in.")
+            raise _BadTime("is a length of time", "Give it with --in.")
         if re.fullmatch(r"(\D+ at |today |tonight |tomorrow )?\d\d?( ?o'clock)?", text):
-            raise _Refusal("is ambiguous", "Add am or pm, or the minutes: 5pm, 17:00.")
-        raise _Refusal("has no time of day that can be read", _FORMS)
+            raise _BadTime("is ambiguous", "Add am or pm, or the minutes: 5pm, 17:00.")
+        raise _BadTime("has no time of day that can be read", _FORMS)
     words = f"{text[: found.start()]} {text[found.end() :]}".split()
     zone = _offset(found) or _abbreviated(words, now, zone)
     words = [word for word in words if word not in ("at", "on", "the", "of", "this")]
     if words and found["word"] == "midnight" and words != ["tonight"]:
-        raise _Refusal("is ambiguous: midnight starts that day and ends it", "Give 00:00 or 23:59.")
+        raise _BadTime("is ambiguous: midnight starts that day and ends it", "Give 00:00 or 23:59.")
     clock = _clock(found)
     if words == ["tonight"]:
         if clock.hour < 12 and not (found["half"] or found["word"] or found["hour"][0] == "0"):
@@ -123,7 +123,7 @@ def _abbreviated(words: list[str], now: float, zone: tzinfo) -> tzinfo:
             return timezone(local.utcoffset() or timedelta(), name.upper())
     for word in words:
         if re.fullmatch(r"[a-z]{1,3}t", word) and word not in ("at", "sat", "oct", "sept", "next"):
-            raise _Refusal(
+            raise _BadTime(
                 f"is ambiguous: {word.upper()} is not your own zone, and such letters are shared",
                 "Give an offset like -05:00, or a name like America/New_York.",
             )
@@ -138,14 +138,14 @@ def _days(words: list[str], today: date) -> Iterator[date]:
     elif words in (["yesterday"], ["today"], ["tomorrow"]):
         yield today + timedelta(["yesterday", "today", "tomorrow"].index(words[0]) - 1)
     elif words[0] == "next":
-        raise _Refusal("is ambiguous: people differ on `next`", "Leave it out, or give the date.")
+        raise _BadTime("is ambiguous: people differ on `next`", "Leave it out, or give the date.")
     elif weekday is not None and len(words) == 1:
         ahead = (weekday - today.weekday()) % 7
         yield from (today + timedelta(ahead), today + timedelta(ahead + 7))
     else:
         day = _date(" ".join(words[weekday is not None :]), today)
         if weekday not in (None, day.weekday()):
-            raise _Refusal(f"is at odds with itself: {day} is a {day:%A}", "Mend one of the two.")
+            raise _BadTime(f"is at odds with itself: {day} is a {day:%A}", "Mend one of the two.")
         yield day
 
 
@@ -155,14 +155,14 @@ def _date(text: str, today: date) -> date:
     if parts := re.fullmatch(r"(\d\d?)[-/.](\d\d?)(?:[-/.](\d{4})?)?", text):
         month, day = sorted([int(parts[1]), int(parts[2])])
         if month != day <= 12:
-            raise _Refusal("is ambiguous: day first, or month first", "Write it like 2031-05-04.")
+            raise _BadTime("is ambiguous: day first, or month first", "Write it like 2031-05-04.")
         return _in_year(parts[3], month, day, today)
     ordinal, name = r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?", r"(?P<month>[a-z]+)\.?"
     for form in (f"{name} {ordinal}", f"{ordinal} {name}"):
         parts = re.fullmatch(rf"{form}(?: (?P<year>\d{{4}}))?", text)
         if parts and (index := _named(parts["month"], MONTHS)) is not None:
             return _in_year(parts["year"], index + 1, int(parts["day"]), today)
-    raise _Refusal(f"is not a time: {one_line(text, 40)!r} is not a date", _FORMS)
+    raise _BadTime(f"is not a time: {one_line(text, 40)!r} is not a date", _FORMS)
 
 
 def _in_year(year: str | None, month: int, day: int, today: date) -> date:
@@ -179,15 +179,15 @@ def _named(word: str, names: list[str]) -> int | None:
 
 
 def _first(days: list[date], clock: time, now: float, zone: tzinfo) -> float:
-    """The first of these days on which that time is still to come."""
+    """That time of day on the first of these days when it is still to come."""
     for day in days:
         early, late = (datetime.combine(day, clock.replace(fold=f), zone) for f in (0, 1))
         coming = sorted(t for t in {early.timestamp(), late.timestamp()} if t > now)
         if coming and early.timestamp() > late.timestamp():
-            raise _Refusal(f"does not exist on {day}: the clocks go forward", "Give another time.")
+            raise _BadTime(f"does not exist on {day}: the clocks go forward", "Give another time.")
         if len(coming) == 2:
             offsets = " or ".join(each.isoformat(timespec="minutes") for each in (early, late))
-            raise _Refusal(f"is ambiguous: on {day} the clocks go back", f"Give {offsets}.")
+            raise _BadTime(f"is ambiguous: on {day} the clocks go back", f"Give {offsets}.")
         if coming:
             return coming[0]
-    raise _Refusal("is in the past", f"It is now {show(now, zone)}.")
+    raise _BadTime("is in the past", f"It is now {show(now, zone)}.")

@@ -35,7 +35,7 @@ def zone_named(name: str | None) -> tzinfo:
     )
 
 
-def rule_for(fixed: timezone) -> str:
+def posix_rule(fixed: timezone) -> str:
     """A fixed offset as a POSIX rule, in which east of Greenwich is negative."""
     minutes = int(fixed.utcoffset(None).total_seconds() // 60)
     hours, rest = divmod(abs(minutes), 60)
@@ -43,7 +43,7 @@ def rule_for(fixed: timezone) -> str:
     return f"<{sign}{hours:02}{rest:02}>{opposite}{hours}:{rest:02}" if minutes else "UTC0"
 
 
-def shown_in(name: str | None) -> tzinfo:
+def display_zone(name: str | None) -> tzinfo:
     """The zone to print times in. As for `date`, that is UTC if `TZ` makes no sense."""
     try:
         return zone_named(name)

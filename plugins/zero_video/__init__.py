@@ -30,13 +30,13 @@ async def video(
 
     Times are seconds, m:ss or h:mm:ss.
     """
-    from zero_video.options import Request
+    from zero_video.options import VideoOptions
 
-    request = Request.parse(frames, at or [], start, end, every)
+    options = VideoOptions.parse(frames, at or [], start, end, every)
 
-    from zero_video.handler import take
+    from zero_video.handler import extract_pictures
 
-    return await take(caller, file, request, out)
+    return await extract_pictures(caller, file, options, out)
 
 
 @hookimpl

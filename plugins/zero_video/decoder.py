@@ -10,7 +10,7 @@ from typing import Any
 import av
 import av.logging
 
-from zero_video.timeline import Keyframe, Stretch, Timeline
+from zero_video.timeline import FrameGroup, Keyframe, Timeline
 from zero_video.video_file import REORDERED, open_video
 
 Decoded = Iterator[tuple[int, av.VideoFrame]]
@@ -18,8 +18,8 @@ Packets = Iterator["av.Packet[Any]"]
 _ONLY_LOG_DAMAGE = ("gif", "mjpeg")
 
 
-class Decoder:
-    """One thread's own opening of a file."""
+class FrameDecoder:
+    """Each thread has its own decoder, which opens the file for itself."""
 
     def __init__(self, path: Path, timeline: Timeline, threads: int, stop: threading.Event) -> None:
         self._path, self._timeline, self._threads, self._stop = path, timeline, threads, stop
@@ -30,12 +30,12 @@ class Decoder:
     def close(self) -> None:
         self._open.close()
 
-    def frames(self, stretch: Stretch, doubtful: set[int]) -> Decoded:
-        """Those of the stretch's frames that can be decoded. One may come twice: keep the last.
+    def frames(self, group: FrameGroup, doubtful: set[int]) -> Decoded:
+        """Yield the group's frames that can be decoded. If one comes twice, keep the last.
 
-        Those that are drawn from damaged data are added to `doubtful`.
+        Frames that are drawn from damaged data are added to `doubtful`.
         """
-        key, left = stretch.keyframe, set(stretch.wanted)
+        key, left = group.keyframe, set(group.wanted)
         # A stream can be wrong about what nothing refers to, so what fails is tried in full. And
         # one that is made for live use renews the picture bit by bit, so it needs an earlier start.
         tries = [(key, True), (key, False), (self._timeline.keyframe_of(key.pts - 1), False)]
@@ -90,9 +90,9 @@ class Decoder:
 
     def _decode(self, packet: "av.Packet[Any] | None") -> tuple[list[av.VideoFrame], bool]:
         """The frames that are ready, and whether anything failed. None asks for the last ones."""
-        with av.logging.Capture() as complaints:
+        with av.logging.Capture() as logged:
             try:
-                return self._codec.decode(packet), bool(complaints) and self._only_logs
+                return self._codec.decode(packet), bool(logged) and self._only_logs
             except av.FFmpegError:
                 return [], True
 

@@ -12,32 +12,32 @@ from pathlib import Path
 from av.video.reformatter import VideoReformatter
 
 from zero_video import pictures
-from zero_video.decoder import Decoded, Decoder
-from zero_video.timeline import Stretch, Timeline
-from zero_video.webp import Animation
+from zero_video.decoder import Decoded, FrameDecoder
+from zero_video.timeline import FrameGroup, Timeline
+from zero_video.webp import WebpAnimation
 
 _MOST_THREADS = 8
 _SHARING_COST = 1.15
-"""How much more work it is for several threads to decode one stretch."""
+"""How much more work it is for several threads to decode one group of frames."""
 
 
 @dataclass
-class Work:
+class FrameExtractor:
     video: Path
     timeline: Timeline
-    animation: Animation | None
+    animation: WebpAnimation | None
     folder: Path
     saved: dict[int, Path] = field(default_factory=dict)
     _doubtful: set[int] = field(default_factory=set)
     _stop: threading.Event = field(default_factory=threading.Event)
 
     async def run(self, wanted: set[int], progress: Callable[[int, int], None]) -> None:
-        stretches = self.timeline.stretches(wanted)
+        groups = self.timeline.groups(wanted)
         cores = min(os.cpu_count() or 1, _MOST_THREADS)
-        each = 1 if _fill(stretches, cores) else cores
-        queue = iter(stretches)
+        each = 1 if _fills_all_cores(groups, cores) else cores
+        queue = iter(groups)
         threads = asyncio.gather(
-            *(asyncio.to_thread(self._work, queue, each) for _ in stretches[:cores])
+            *(asyncio.to_thread(self._work, queue, each) for _ in groups[:cores])
         )
         try:
             while not threads.done():
@@ -48,9 +48,9 @@ class Work:
             self._stop.set()
 
     def is_doubtful(self, pts: int) -> bool:
-        return pts in self._doubtful or self.timeline.follows_break(pts)
+        return pts in self._doubtful or self.timeline.follows_damage(pts)
 
-    def _work(self, queue: Iterator[Stretch], threads: int) -> None:
+    def _work(self, queue: Iterator[FrameGroup], threads: int) -> None:
         stem = re.sub(r"[^\w.-]+", "_", self.video.stem)[:40].strip("._-") or "video"
         scaler = VideoReformatter()
         for pts, frame in self._frames(queue, threads):
@@ -59,20 +59,21 @@ class Work:
             pictures.save(frame, self.timeline.pixel_aspect, path, scaler)
             self.saved[pts] = path
 
-    def _frames(self, queue: Iterator[Stretch], threads: int) -> Decoded:
+    def _frames(self, queue: Iterator[FrameGroup], threads: int) -> Decoded:
         if self.animation:
             yield from self.animation.frames(next(queue), self._stop)
             return
-        with contextlib.closing(Decoder(self.video, self.timeline, threads, self._stop)) as decoder:
-            for stretch in queue:
-                yield from decoder.frames(stretch, self._doubtful)
+        decoder = FrameDecoder(self.video, self.timeline, threads, self._stop)
+        with contextlib.closing(decoder):
+            for group in queue:
+                yield from decoder.frames(group, self._doubtful)
                 if self._stop.is_set():
                     return
 
 
-def _fill(stretches: Sequence[Stretch], cores: int) -> bool:
-    """Whether they keep every core busy to about the end, if each is left to one core."""
+def _fills_all_cores(groups: Sequence[FrameGroup], cores: int) -> bool:
+    """Whether every core stays busy to about the end if each group is decoded on one core."""
     loads = [0] * cores
-    for stretch in stretches:
-        loads[loads.index(min(loads))] += stretch.ticks
+    for group in groups:
+        loads[loads.index(min(loads))] += group.ticks
     return max(loads) <= _SHARING_COST * sum(loads) / cores

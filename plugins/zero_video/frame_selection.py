@@ -4,15 +4,15 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from itertools import pairwise
 
-from zero_video.options import SLACK
+from zero_video.options import TOLERANCE
 
 _REACH = 0.4
 """How far a picture may move to a keyframe, as a share of the distance between pictures."""
 
 
-def showing(frames: Sequence[float], time: float) -> float:
+def frame_at(frames: Sequence[float], time: float) -> float:
     """The frame that is on the screen at a time."""
-    return frames[max(bisect_right(frames, time + SLACK) - 1, 0)]
+    return frames[max(bisect_right(frames, time + TOLERANCE) - 1, 0)]
 
 
 def spread(
@@ -23,15 +23,17 @@ def spread(
 ) -> list[float]:
     """A different frame for each of the evenly spaced `times`, as far as the span has that many."""
     start, end = span
-    inside = frames[bisect_left(frames, showing(frames, start)) : bisect_right(frames, end + SLACK)]
+    inside = frames[
+        bisect_left(frames, frame_at(frames, start)) : bisect_right(frames, end + TOLERANCE)
+    ]
     if len(inside) <= len(times):
         return list(inside or frames[:1])
     moved = _nearer_keyframes(keyframes, times, (end - start) / len(times))
-    chosen = {showing(inside, time) for time in moved}
+    chosen = {frame_at(inside, time) for time in moved}
     # Where the screen stood still, several times share a frame. Their pictures go to the frames
     # that are furthest from any other picture.
     while len(chosen) < len(times):
-        chosen.add(_loneliest(inside, sorted(chosen)))
+        chosen.add(_furthest_from_chosen(inside, sorted(chosen)))
     return sorted(chosen)
 
 
@@ -53,7 +55,7 @@ def _nearer_keyframes(
     return moved
 
 
-def _loneliest(frames: Sequence[float], chosen: list[float]) -> float:
+def _furthest_from_chosen(frames: Sequence[float], chosen: list[float]) -> float:
     options = [(chosen[0] - frames[0], frames[0]), (frames[-1] - chosen[-1], frames[-1])]
     for before, after in pairwise(chosen):
         middle = bisect_left(frames, (before + after) / 2)

@@ -1,4 +1,4 @@
-"""Plans the pictures, has them made, and reports."""
+"""Runs `zero video`: plans the pictures, has them extracted, and prints the result."""
 
 import contextlib
 import sys
@@ -8,10 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from zero_hub.api import Caller, InvalidInput, Result, ZeroError, columns, one_line
-from zero_video import frame_selection, webp
-from zero_video.extractor import Work
-from zero_video.options import Request, show_time
-from zero_video.probe import survey
+from zero_video import webp
+from zero_video.extractor import FrameExtractor
+from zero_video.frame_selection import frame_at, spread
+from zero_video.options import VideoOptions, show_time
+from zero_video.probe import read_timeline
 from zero_video.timeline import Timeline
 
 _STILL_SECONDS = 0.1
@@ -23,42 +24,44 @@ class Shot:
     asked: float | None = None
 
 
-async def take(caller: Caller, typed: str, request: Request, out: str | None) -> Result:
+async def extract_pictures(
+    caller: Caller, typed: str, options: VideoOptions, out: str | None
+) -> Result:
     video = await caller.readable(typed)
     if not video.is_file():
         what = "is not a file" if video.exists() else "does not exist"
         raise InvalidInput(f"{one_line(typed, 300)} {what}.", "Give the path of a video.")
-    animation = webp.Animation(video) if webp.is_animated(video) else None
-    timeline = animation.timeline if animation else survey(video, request)
+    animation = webp.WebpAnimation(video) if webp.is_animated(video) else None
+    timeline = animation.timeline if animation else read_timeline(video, options)
     if not timeline.frames:
         raise InvalidInput(f"{video.name} has no frame that can be read.")
-    shots = _plan(request, timeline)
+    shots = _plan(options, timeline)
     try:
-        work = Work(video, timeline, animation, _folder(caller, out))
+        extractor = FrameExtractor(video, timeline, animation, _folder(caller, out))
         with _progress_bar(shown=caller.terminal) as progress:
-            await work.run({shot.pts for shot in shots}, progress)
+            await extractor.run({shot.pts for shot in shots}, progress)
     except OSError as error:
         raise ZeroError(
             f"Cannot save pictures in {error.filename or out or 'a temporary folder'}: "
             f"{error.strerror or error}.",
             "Name another folder with --out.",
         ) from None
-    if not work.saved:
+    if not extractor.saved:
         raise InvalidInput(
             f"No frame of {video.name} can be decoded there.",
             "It is damaged, or of a kind that cannot be read. Try other times, or convert it.",
         )
-    return _report(request, work, shots)
+    return _report(options, extractor, shots)
 
 
-def _plan(request: Request, timeline: Timeline) -> list[Shot]:
-    times = request.times(timeline.length, cut_off=timeline.cut_off)
+def _plan(options: VideoOptions, timeline: Timeline) -> list[Shot]:
+    times = options.times(timeline.length, cut_off=timeline.cut_off)
     stamps = {timeline.seconds(pts): pts for pts in timeline.frames}
     frames = sorted(stamps)
-    if request.exact:
-        return [Shot(stamps[frame_selection.showing(frames, time)], time) for time in times]
+    if options.exact:
+        return [Shot(stamps[frame_at(frames, time)], time) for time in times]
     keys = [timeline.seconds(key.pts) for key in timeline.keyframes if key.pts in timeline.frames]
-    chosen = frame_selection.spread(frames, keys, times, request.span(timeline.length))
+    chosen = spread(frames, keys, times, options.span(timeline.length))
     return [Shot(stamps[time]) for time in chosen]
 
 
@@ -83,12 +86,12 @@ def _progress_bar(*, shown: bool) -> Iterator[Callable[[int, int], None]]:
         draw("")
 
 
-def _report(request: Request, work: Work, shots: list[Shot]) -> Result:
-    timeline = work.timeline
+def _report(options: VideoOptions, extractor: FrameExtractor, shots: list[Shot]) -> Result:
+    timeline = extractor.timeline
     rows, data = [], []
-    for shot in (each for each in shots if each.pts in work.saved):
-        time, path = timeline.seconds(shot.pts), work.saved[shot.pts]
-        damaged = work.is_doubtful(shot.pts)
+    for shot in (each for each in shots if each.pts in extractor.saved):
+        time, path = timeline.seconds(shot.pts), extractor.saved[shot.pts]
+        damaged = extractor.is_doubtful(shot.pts)
         data.append({"path": path, "time": round(time, 3), "asked": shot.asked, "damaged": damaged})
         note = ""
         if damaged:
@@ -98,28 +101,28 @@ def _report(request: Request, work: Work, shots: list[Shot]) -> Result:
         rows.append([show_time(time), str(path), note])
     facts = {"duration": round(timeline.length, 3), "cutOff": timeline.cut_off}
     return Result(
-        {"file": work.video, **facts, "folder": work.folder, "pictures": data},
+        {"file": extractor.video, **facts, "folder": extractor.folder, "pictures": data},
         columns(rows),
-        warnings=list(_warnings(request, work, shots)),
+        warnings=list(_warnings(options, extractor, shots)),
     )
 
 
-def _warnings(request: Request, work: Work, shots: list[Shot]) -> Iterator[str]:
-    timeline, name = work.timeline, work.video.name
+def _warnings(options: VideoOptions, extractor: FrameExtractor, shots: list[Shot]) -> Iterator[str]:
+    timeline, name = extractor.timeline, extractor.video.name
 
     def times(stamps: Iterable[int]) -> str:
         return one_line(", ".join(show_time(max(timeline.seconds(s), 0)) for s in sorted(stamps)))
 
     if timeline.cut_off:
-        left_out = len(request.at) - len(shots)
+        left_out = len(options.at) - len(shots)
         after = f" {left_out} of the times asked for came after that." if left_out > 0 else ""
         yield f"{name} is cut off: it can be read up to {show_time(timeline.length)}.{after}"
-    elif timeline.breaks:
-        starts = times({each.first for each in timeline.breaks})
+    elif timeline.damaged_ranges:
+        starts = times({each.first for each in timeline.damaged_ranges})
         yield f"{name} is damaged: frames may be missing after {starts}."
-    if doubtful := times(filter(work.is_doubtful, work.saved)):
+    if doubtful := times(filter(extractor.is_doubtful, extractor.saved)):
         yield f"{name} is damaged, so its pictures at {doubtful} may be wrong."
-    if missing := times({shot.pts for shot in shots} - set(work.saved)):
+    if missing := times({shot.pts for shot in shots} - set(extractor.saved)):
         yield f"{name} cannot be decoded at {missing}."
-    if not request.exact and len(shots) < request.count:
-        yield f"There are fewer frames than the {request.count} asked for: this is all."
+    if not options.exact and len(shots) < options.count:
+        yield f"There are fewer frames than the {options.count} asked for: this is all."

@@ -1,4 +1,4 @@
-"""What was asked for, and the times in a video that it comes to. Everything here is pure."""
+"""Parses the options of `zero video`, and works out the times that they ask for."""
 
 import math
 import re
@@ -8,10 +8,10 @@ from typing import Self
 
 from zero_hub.api import InvalidInput, one_line, parse_duration
 
-USUAL_PICTURES = 12
-MOST_PICTURES = 1000
-SLACK = 0.00051
-"""Times are printed, and often stored, to the millisecond."""
+DEFAULT_PICTURES = 12
+MAX_PICTURES = 1000
+TOLERANCE = 0.00051
+"""In seconds. Times are printed, and often stored, only to the millisecond."""
 _CLOCK = re.compile(r"(?:(\d{1,4}):(?=[0-5]?\d:))?(\d{1,5}):([0-5]\d(?:\.\d+)?)")
 
 
@@ -34,8 +34,8 @@ def show_time(seconds: float) -> str:
 
 
 @dataclass(frozen=True)
-class Request:
-    count: int = USUAL_PICTURES
+class VideoOptions:
+    count: int = DEFAULT_PICTURES
     at: tuple[float, ...] = ()
     every: float | None = None
     start: float = 0
@@ -54,19 +54,19 @@ class Request:
             raise InvalidInput("--frames, --at and --every do not go together.", "Give one.")
         if at and (start, end) != (None, None):
             raise InvalidInput("--at takes no --from or --to.", "Leave those out.")
-        request = cls(
-            USUAL_PICTURES if frames is None else frames,
+        options = cls(
+            DEFAULT_PICTURES if frames is None else frames,
             tuple(parse_time(t) for each in at for t in each.strip(", ").split(",")),
             None if every is None else parse_time(every),
             0 if start is None else parse_time(start),
             None if end is None else parse_time(end),
         )
-        if request.count < 1 or request.every == 0:
+        if options.count < 1 or options.every == 0:
             raise InvalidInput("--frames and --every must be more than 0.")
-        if request.end is not None and request.end <= request.start:
+        if options.end is not None and options.end <= options.start:
             raise InvalidInput("--to must be later than --from.")
-        _check_count(max(request.count, len(request.at)))
-        return request
+        _check_count(max(options.count, len(options.at)))
+        return options
 
     @property
     def exact(self) -> bool:
@@ -79,7 +79,7 @@ class Request:
         """Where the pictures belong. Of a cut-off video, it leaves out what cannot be read."""
         asked = self.at or (self.start, *([] if cut_off or self.end is None else [self.end]))
         # A player shows 9.97 seconds as 0:10, and whoever gives that as --to means the end.
-        last = length + SLACK
+        last = length + TOLERANCE
         past = [t for t in asked if t > (math.ceil(last) if t == self.end else last)]
         if past and not (cut_off and len(past) < len(asked)):
             ends = "is cut off at" if cut_off else "ends at"
@@ -91,15 +91,15 @@ class Request:
             return [t for t in self.at if t <= last]
         start, end = self.span(length)
         if self.every:
-            reach = min(end + SLACK, length - SLACK) - start
+            reach = min(end + TOLERANCE, length - TOLERANCE) - start
             _check_count(count := max(int(reach / self.every), 0) + 1)
             return [start + step * self.every for step in range(count)]
         return [start + (slot + 0.5) * (end - start) / self.count for slot in range(self.count)]
 
 
 def _check_count(count: int) -> None:
-    if count > MOST_PICTURES:
+    if count > MAX_PICTURES:
         raise InvalidInput(
-            f"That is {count:,} pictures, and one call takes {MOST_PICTURES:,} at most.",
+            f"That is {count:,} pictures, and one call takes {MAX_PICTURES:,} at most.",
             "Ask for fewer, or take a part with --from and --to.",
         )

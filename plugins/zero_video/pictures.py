@@ -12,7 +12,7 @@ LONGEST_SIDE = 1568
 """Models scale a larger picture down, so more would only cost time."""
 _QUALITY = 88
 # By the signs of a, b, c and d in the display matrix, which takes (x, y) to (ax + cy, bx + dy).
-_TURNS: dict[tuple[int, ...], Image.Transpose] = {
+_ORIENTATIONS: dict[tuple[int, ...], Image.Transpose] = {
     (0, -1, 1, 0): Image.Transpose.ROTATE_90,
     (-1, 0, 0, -1): Image.Transpose.ROTATE_180,
     (0, 1, -1, 0): Image.Transpose.ROTATE_270,
@@ -30,13 +30,13 @@ def save(frame: av.VideoFrame, pixel_aspect: float, path: Path, scaler: VideoRef
     # With the fourth byte, Pillow uses the pixels where they lie.
     plane = scaler.reformat(frame, *size, "rgb0", threads=1).planes[0]
     picture = Image.frombuffer("RGBX", size, memoryview(plane), "raw", "RGBX", plane.line_size, 1)  # type: ignore[arg-type]
-    turn = _turn(frame)
+    turn = _orientation(frame)
     (picture if turn is None else picture.transpose(turn)).save(path, quality=_QUALITY)
 
 
-def _turn(frame: av.VideoFrame) -> Image.Transpose | None:
+def _orientation(frame: av.VideoFrame) -> Image.Transpose | None:
     matrix = frame.side_data.get(Type.DISPLAYMATRIX)
     if matrix is None:
         return None
     a, b, _, c, d = struct.unpack_from("5i", bytes(matrix))
-    return _TURNS.get(tuple((each > 0) - (each < 0) for each in (a, b, c, d)))
+    return _ORIENTATIONS.get(tuple((each > 0) - (each < 0) for each in (a, b, c, d)))

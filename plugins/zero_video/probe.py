@@ -10,8 +10,8 @@ import av
 import av.logging
 from av.container import InputContainer
 
-from zero_video.options import Request
-from zero_video.timeline import Break, Keyframe, Timeline
+from zero_video.options import VideoOptions
+from zero_video.timeline import DamagedRange, Keyframe, Timeline
 from zero_video.video_file import REORDERED, ends_abruptly, open_video
 
 WHOLE_READ_BYTES = 24 << 20
@@ -19,29 +19,29 @@ WHOLE_READ_BYTES = 24 << 20
 _INDEXED = ("mov", "matroska")
 _ONE_KEYFRAME = ("gif", "apng")  # each frame is drawn over the last, whatever its flags say
 
-Complaints = list[tuple[int, str, str]]
+LogMessages = list[tuple[int, str, str]]
 
 
-def survey(path: Path, request: Request) -> Timeline:
-    """It has the frames around the requested pictures, and perhaps no others."""
-    with open_video(path) as (container, stream), _listening() as complaints:
-        reader = _Reader(path, container, stream, complaints)
+def read_timeline(path: Path, options: VideoOptions) -> Timeline:
+    """The timeline has the frames around the requested pictures, and may lack the others."""
+    with open_video(path) as (container, stream), _capture_log() as logged:
+        reader = _PacketReader(path, container, stream, logged)
         whole = reader.find_both_ends()
         outline = reader.timeline()
         if whole or not outline.frames:
             return outline
-        times = request.times(outline.length, cut_off=outline.cut_off)
-        if not request.exact:
-            times += request.span(outline.length)
+        times = options.times(outline.length, cut_off=outline.cut_off)
+        if not options.exact:
+            times += options.span(outline.length)
         reader.look_around(int((time + outline.origin + 0.001) / outline.tick) for time in times)
         return reader.timeline()
 
 
-class _Reader:
+class _PacketReader:
     def __init__(
-        self, path: Path, container: InputContainer, stream: av.VideoStream, complaints: Complaints
+        self, path: Path, container: InputContainer, stream: av.VideoStream, logged: LogMessages
     ) -> None:
-        self._container, self._stream, self._complaints = container, stream, complaints
+        self._container, self._stream, self._logged = container, stream, logged
         self._path = path
         self._format = container.format.name.partition(",")[0]
         self._tick = float(stream.time_base or 1)
@@ -49,7 +49,7 @@ class _Reader:
         self._counted = self._format == "avi" and bool(stream.codec_context.has_b_frames)
         self._frames: set[int] = set()
         self._keyframes: set[Keyframe] = set()
-        self._breaks: set[Break] = set()
+        self._damaged_ranges: set[DamagedRange] = set()
         self._cut_off = False
         self._video_end = self._sound_end = float("-inf")
 
@@ -70,11 +70,11 @@ class _Reader:
             origin,
             float(self._stream.sample_aspect_ratio or 1),
             self._counted,
-            frozenset(self._breaks),
+            frozenset(self._damaged_ranges),
         )
 
     def find_both_ends(self) -> bool:
-        """Says whether that took reading all that is between them."""
+        """Read the video's start and end. Return whether that meant reading the whole file."""
         container, stream = self._container, self._stream
         large = (container.size or 0) > WHOLE_READ_BYTES
         if large and self._format in _INDEXED and container.duration:
@@ -90,7 +90,7 @@ class _Reader:
         return True
 
     def look_around(self, stamps: Iterable[int]) -> None:
-        """Make sure of the frames up to each of these, and of the keyframes on both sides."""
+        """Read the frames up to each of these timestamps, and the keyframes on both sides."""
         read_to = None
         for pts in sorted(stamps):
             if read_to is not None and pts < read_to:
@@ -110,16 +110,16 @@ class _Reader:
 
     def _packets(self) -> Iterator["av.Packet[Any]"]:
         """The video's packets from where the file stands, each noted as it goes by."""
-        here: Break | None = None
+        here: DamagedRange | None = None
         try:
             for packet in self._container.demux():
                 video = packet.size and packet.stream_index == self._stream.index
-                if (self._complained() or (video and packet.is_corrupt)) and here:
-                    self._breaks.add(here)
+                if (self._logged_damage() or (video and packet.is_corrupt)) and here:
+                    self._damaged_ranges.add(here)
                 if video:
                     if (pts := self._note(packet)) is not None:
                         decoded = pts if packet.dts is None or self._counted else packet.dts
-                        here = Break(decoded, max(pts, here.last) if here else pts)
+                        here = DamagedRange(decoded, max(pts, here.last) if here else pts)
                     yield packet
                 elif packet.pts is not None and isinstance(packet.stream, av.AudioStream):
                     end = (packet.pts + (packet.duration or 0)) * float(packet.time_base)
@@ -127,10 +127,10 @@ class _Reader:
         except (av.FFmpegError, IndexError):  # the second is PyAV's, for a stream found late
             self._cut_off = True
 
-    def _complained(self) -> bool:
+    def _logged_damage(self) -> bool:
         """Whether FFmpeg passed over some of the file just now. Only its log tells."""
-        said = [text for _, who, text in self._complaints if who == self._container.format.name]
-        self._complaints.clear()
+        said = [text for _, who, text in self._logged if who == self._container.format.name]
+        self._logged.clear()
         # The only sign of a cut from Matroska, which need not state a duration.
         ended = any("ended prematurely" in text for text in said)
         self._cut_off |= ended
@@ -153,7 +153,7 @@ class _Reader:
 
 
 @contextlib.contextmanager
-def _listening() -> Iterator[Complaints]:
+def _capture_log() -> Iterator[LogMessages]:
     av.logging.set_level(av.logging.ERROR)
     av.logging.set_skip_repeated(False)
     try:

@@ -13,7 +13,7 @@ class Keyframe:
 
 
 @dataclass(frozen=True)
-class Break:
+class DamagedRange:
     """Where some of a file is unreadable. Frames are stored out of order, so it is a range."""
 
     first: int
@@ -21,7 +21,7 @@ class Break:
 
 
 @dataclass(frozen=True)
-class Stretch:
+class FrameGroup:
     """The wanted frames that are decoded from one keyframe."""
 
     keyframe: Keyframe
@@ -46,21 +46,21 @@ class Timeline:
     pixel_aspect: float = 1
     counted: bool = False
     """Whether its frames have no timestamps, so that the nth decoded is the nth of `frames`."""
-    breaks: Set[Break] = frozenset()
+    damaged_ranges: Set[DamagedRange] = frozenset()
 
     def seconds(self, pts: int) -> float:
         return pts * self.tick - self.origin
 
-    def stretches(self, wanted: Iterable[int]) -> list[Stretch]:
+    def groups(self, wanted: Iterable[int]) -> list[FrameGroup]:
         """The longest first, so that threads which share them end together."""
         grouped = groupby(sorted(set(wanted)), self.keyframe_of)
-        found = [Stretch(key, tuple(frames)) for key, frames in grouped]
+        found = [FrameGroup(key, tuple(frames)) for key, frames in grouped]
         return sorted(found, key=lambda each: -each.ticks)
 
-    def follows_break(self, pts: int) -> bool:
+    def follows_damage(self, pts: int) -> bool:
         """Whether this frame may stand in for lost ones, or be drawn from them."""
         key = self.keyframe_of(pts)
-        return any(each.first <= pts and key.pts <= each.last for each in self.breaks)
+        return any(each.first <= pts and key.pts <= each.last for each in self.damaged_ranges)
 
     def keyframe_of(self, pts: int) -> Keyframe:
         after = bisect_right(self.keyframes, pts, key=lambda key: key.pts)

@@ -12,7 +12,7 @@ import av
 from PIL import Image
 
 from zero_video.decoder import Decoded
-from zero_video.timeline import Keyframe, Stretch, Timeline
+from zero_video.timeline import FrameGroup, Keyframe, Timeline
 
 _ANIMATED = 0x02
 
@@ -23,7 +23,7 @@ def is_animated(path: Path) -> bool:
     return (head[:4], head[8:16]) == (b"RIFF", b"WEBPVP8X") and bool(head[20] & _ANIMATED)
 
 
-class Animation:
+class WebpAnimation:
     """Its timestamps are milliseconds, and each frame is drawn over the last."""
 
     def __init__(self, path: Path) -> None:
@@ -38,11 +38,11 @@ class Animation:
         cut_off = len(body) < int.from_bytes(data[4:8], "little")
         self.timeline = Timeline(set(self._starts), [Keyframe(0, 0)], 0.001, length / 1000, cut_off)
 
-    def frames(self, stretch: Stretch, stop: threading.Event) -> Decoded:
-        """Those that come before any damage."""
+    def frames(self, group: FrameGroup, stop: threading.Event) -> Decoded:
+        """Yield the group's frames that come before any damage."""
         unreadable = contextlib.suppress(OSError, EOFError, Image.DecompressionBombError)
         with unreadable, Image.open(io.BytesIO(self._whole), formats=["WEBP"]) as picture:
-            for pts in stretch.wanted:
+            for pts in group.wanted:
                 if stop.is_set():
                     return
                 picture.seek(self._starts.index(pts))

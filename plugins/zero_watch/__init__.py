@@ -88,7 +88,7 @@ async def stop(
     return await stop_watch(caller, ctx, id, session)
 
 
-class Watches(Source):
+class WatchSource(Source):
     interval = 0.5
     concurrency = 8
 
@@ -103,7 +103,8 @@ class Watches(Source):
 
         watch = model.decode(cursor)
         if isinstance(watch, model.CommandWatch):
-            return command_watch.poll(watch, command_watch.Job(ctx.folder / watch.id), ctx.now())
+            job = command_watch.WatchedCommand(ctx.folder / watch.id)
+            return command_watch.poll(watch, job, ctx.now())
         return file_watch.poll(watch, self._open.setdefault(topic, rotation.OpenFiles()), ctx.now())
 
     async def listen(self, ctx: Context) -> None:
@@ -124,4 +125,4 @@ def zero_commands() -> list[Command]:
 
 @hookimpl
 def zero_sources() -> list[Source]:
-    return [Watches()]
+    return [WatchSource()]

@@ -25,7 +25,7 @@ _TAIL_LINES = 40
 _TAIL_CHARACTERS = 4000
 
 
-class Ended(msgspec.Struct, frozen=True):
+class CommandExit(msgspec.Struct, frozen=True):
     code: int
     """The exit code, or a signal's number negated."""
     seconds: float
@@ -39,7 +39,7 @@ class Ended(msgspec.Struct, frozen=True):
 
 
 @dataclass(frozen=True)
-class Job:
+class WatchedCommand:
     folder: Path
 
     @property
@@ -54,14 +54,14 @@ class Job:
         return [sys.executable, "-I", "-S", runner.__file__, str(self.folder)]
 
     def pid(self) -> int | None:
-        return self._recorded(runner.STARTED, int)
+        return self._read_record(runner.STARTED, int)
 
     def refusal(self) -> str | None:
         """Why the command could not be started."""
-        return self._recorded(runner.REFUSED, str)
+        return self._read_record(runner.REFUSED, str)
 
-    def ended(self) -> Ended | None:
-        return self._recorded(runner.ENDED, Ended)
+    def ended(self) -> CommandExit | None:
+        return self._read_record(runner.ENDED, CommandExit)
 
     def running(self) -> bool:
         return self._signal(b"")
@@ -77,7 +77,7 @@ class Job:
         names = (runner.FIRST_OUTPUT, runner.EARLIER_OUTPUT, runner.OUTPUT)
         return [self.folder / name for name in names if (self.folder / name).exists()]
 
-    def whereabouts(self) -> str:
+    def output_location(self) -> str:
         *before, last = self.parts() or [self.output]
         if not before:
             return f"All of its output is in {last}"
@@ -97,7 +97,7 @@ class Job:
         shown = "\n".join(plain(line) for line in lines[-_TAIL_LINES:])
         return shown if len(shown) <= _TAIL_CHARACTERS else f"…{shown[1 - _TAIL_CHARACTERS :]}"
 
-    def _recorded(self, name: str, kind: type[T]) -> T | None:
+    def _read_record(self, name: str, kind: type[T]) -> T | None:
         try:
             return msgspec.json.decode((self.folder / name).read_bytes(), type=kind)
         except FileNotFoundError:
@@ -117,7 +117,7 @@ class Job:
         return True
 
 
-def poll(watch: CommandWatch, job: Job, now: float) -> Batch:
+def poll(watch: CommandWatch, job: WatchedCommand, now: float) -> Batch:
     name = f"`{one_line(watch.command, 180)}`"
     starting = now - watch.since < START_SECONDS and job.pid() is None
     # In this order, since the runner records the end and only then exits.
@@ -131,13 +131,13 @@ def poll(watch: CommandWatch, job: Job, now: float) -> Batch:
     else:
         text = f"{name} was lost, with no exit code: the machine restarted or its runner was killed"
     tail = job.tail()
-    body = f"{job.whereabouts()}\nIt ends with:\n{tail}" if tail else "No output."
+    body = f"{job.output_location()}\nIt ends with:\n{tail}" if tail else "No output."
     return Batch([Event("end", text, body)], done=True)
 
 
-def tidy(folder: Path, watched: Collection[str], now: float) -> None:
+def remove_old_output(folder: Path, watched: Collection[str], now: float) -> None:
     """Remove the output of commands that ended a week ago."""
-    for job in map(Job, folder.glob("w_*")):
+    for job in map(WatchedCommand, folder.glob("w_*")):
         with contextlib.suppress(OSError):
             old = now - job.folder.stat().st_mtime > _KEPT_SECONDS
             if old and job.folder.name not in watched and not job.running():

@@ -1,4 +1,4 @@
-"""One poll of a watched file: from what was read to what the task is told."""
+"""Polls a watched file, and makes the events for --alert, --until and --quiet."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from zero_hub.api import Batch, Event, Trouble, counted, format_duration, one_line
-from zero_watch.matcher import Block, excerpt
-from zero_watch.model import FileWatch, Held, encode
-from zero_watch.rotation import Opened, OpenFiles, locate, open_log
-from zero_watch.scanner import Scan
+from zero_watch.matcher import LogBlock, excerpt
+from zero_watch.model import FileWatch, PendingAlerts, encode
+from zero_watch.rotation import OpenFiles, OpenLog, locate, open_log
+from zero_watch.scanner import LogScan
 
 ALERT_SECONDS = 60
 _RETIRED_SECONDS = 300
@@ -17,22 +17,22 @@ _RETIRED_SECONDS = 300
 
 
 @dataclass(frozen=True)
-class News:
+class LogNews:
     text: str
     body: str = ""
 
 
 def poll(watch: FileWatch, files: OpenFiles, now: float) -> Batch:
-    scan = Scan(watch, now)
+    scan = LogScan(watch, now)
     try:
         live = open_log(watch.path, watch.within)
         located, lost = locate(watch.path, live, watch.places, files)
-        retired = {place.inode for place in watch.places if place.retired}
+        retired = {pos.inode for pos in watch.places if pos.retired}
         places = []
-        for place in located:
-            if place.retired and place.inode not in retired:
-                place = replace(place, grew_at=now)
-            read = scan.read(files[place.inode], place)
+        for pos in located:
+            if pos.retired and pos.inode not in retired:
+                pos = replace(pos, grew_at=now)
+            read = scan.read(files[pos.inode], pos)
             if not read.retired or scan.behind or now - read.grew_at < _RETIRED_SECONDS:
                 places.append(read)
         after = replace(watch, places=tuple(places), held=scan.held)
@@ -45,39 +45,42 @@ def poll(watch: FileWatch, files: OpenFiles, now: float) -> Batch:
         ) from None
 
 
-def samples(held: Held) -> str:
+def samples(held: PendingAlerts) -> str:
     between = held.count - len(held.first) - len(held.last)
     return "\n".join([*held.first, *([f"[{between:,} more]"] if between else []), *held.last])
 
 
-def count_lines(held: Held) -> str:
+def alert_count(held: PendingAlerts) -> str:
     return counted(held.count, "matching line")
 
 
-def _report(watch: FileWatch, scan: Scan, live: Opened | None, now: float, *, lost: bool) -> Batch:
+def _report(
+    watch: FileWatch, scan: LogScan, live: OpenLog | None, now: float, *, lost: bool
+) -> Batch:
     name = one_line(watch.path, 1000)
-    news = list(_about_patterns(watch, scan))
-    hopeless = scan.matcher.hopeless
+    news = list(_slow_pattern_reports(watch, scan))
+    abandoned = scan.matcher.abandoned
     watch = replace(
         watch,
-        alerts=tuple(each for each in watch.alerts if each not in hopeless),
-        until=tuple(each for each in watch.until if each not in hopeless),
+        alerts=tuple(each for each in watch.alerts if each not in abandoned),
+        until=tuple(each for each in watch.until if each not in abandoned),
         slow=tuple(sorted({*watch.slow, *scan.matcher.skipped})),
     )
     done = scan.ending is not None or not (watch.alerts or watch.until or watch.quiet)
     if lost:
         text = f"{name} was moved or replaced while the hub was not running"
-        news.append(News(text, "The old file is not beside it, so its last lines were not read."))
+        body = "The old file is not beside it, so its last lines were not read."
+        news.append(LogNews(text, body))
     if watch.held.count and (done or not 0 <= now - watch.alerted_at < ALERT_SECONDS):
-        news.append(News(f"{count_lines(watch.held)} in {name}", samples(watch.held)))
-        watch = replace(watch, held=Held(), alerted_at=now)
+        news.append(LogNews(f"{alert_count(watch.held)} in {name}", samples(watch.held)))
+        watch = replace(watch, held=PendingAlerts(), alerted_at=now)
     still = now - watch.grew_at
     if scan.ending is not None:
-        news.append(News(f"The watch has ended: {name} has the line it waited for", scan.ending))
+        news.append(LogNews(f"The watch has ended: {name} has the line it waited for", scan.ending))
     elif done:
-        news.append(News(f"The watch of {name} has ended, with nothing left to look for"))
+        news.append(LogNews(f"The watch of {name} has ended, with nothing left to look for"))
     elif watch.quiet and still >= watch.quiet and not watch.said_quiet:
-        news.append(_silence(name, still, live))
+        news.append(_quiet_report(name, still, live))
         watch = replace(watch, said_quiet=True)
     return Batch(
         [Event(str(n), each.text, each.body) for n, each in enumerate(news, watch.events)],
@@ -88,19 +91,20 @@ def _report(watch: FileWatch, scan: Scan, live: Opened | None, now: float, *, lo
     )
 
 
-def _about_patterns(watch: FileWatch, scan: Scan) -> Iterator[News]:
+def _slow_pattern_reports(watch: FileWatch, scan: LogScan) -> Iterator[LogNews]:
     remedy = "A watch with a simpler pattern, without nested repeats or a leading .*, is quicker."
-    hopeless = scan.matcher.hopeless
-    for pattern in sorted(hopeless):
-        yield News(f"The pattern {pattern} is too slow, and is no longer looked for", remedy)
-    for pattern in sorted(scan.matcher.skipped - hopeless - set(watch.slow)):
-        yield News(f"The pattern {pattern} is too slow on some lines, which it skips", remedy)
+    abandoned = scan.matcher.abandoned
+    for pattern in sorted(abandoned):
+        yield LogNews(f"The pattern {pattern} is too slow, and is no longer looked for", remedy)
+    for pattern in sorted(scan.matcher.skipped - abandoned - set(watch.slow)):
+        yield LogNews(f"The pattern {pattern} is too slow on some lines, which it skips", remedy)
 
 
-def _silence(name: str, seconds: float, live: Opened | None) -> News:
+def _quiet_report(name: str, seconds: float, live: OpenLog | None) -> LogNews:
+    length = format_duration(seconds)
     if live is None:
-        return News(f"{name} does not exist, and nothing has come for {format_duration(seconds)}")
+        return LogNews(f"{name} does not exist, and nothing has come for {length}")
     size = live.status().st_size
-    lines = Block(live.read(max(size - 4096, 0), 4096)).text.rstrip().splitlines()[-3:]
+    lines = LogBlock(live.read(max(size - 4096, 0), 4096)).text.rstrip().splitlines()[-3:]
     body = "\n".join(["It ends with:", *(excerpt(line, ()) for line in lines)]) if lines else ""
-    return News(f"{name} has not grown for {format_duration(seconds)}", body)
+    return LogNews(f"{name} has not grown for {length}", body)

@@ -13,8 +13,8 @@ from zero_hub.api import (
     one_line,
     quote,
 )
-from zero_watch.command_watch import Job
-from zero_watch.file_watch import count_lines, samples
+from zero_watch.command_watch import WatchedCommand
+from zero_watch.file_watch import alert_count, samples
 from zero_watch.model import CommandWatch, Watch, decode
 from zero_watch.runner import GRACE_SECONDS
 
@@ -33,7 +33,7 @@ async def list_watches(ctx: Context, task: str | None) -> Result:
         ]
         for owner, watch in watches
     ]
-    data = [_data(owner, watch, ctx) for owner, watch in watches]
+    data = [_as_json(owner, watch, ctx) for owner, watch in watches]
     return Result({"watches": data}, columns(rows) or "Nothing is watched.")
 
 
@@ -49,25 +49,26 @@ async def stop_watch(caller: Caller, ctx: Context, typed: str, session: str | No
     await caller.task(follow.task)
     watch = decode(follow.cursor)
     await ctx.unfollow(follow.task, topic)
-    data, text = _data(follow.task, watch, ctx), f"Stopped {watch.id}."
+    data, text = _as_json(follow.task, watch, ctx), f"Stopped {watch.id}."
     if isinstance(watch, CommandWatch):
-        job = Job(ctx.folder / watch.id)
+        job = WatchedCommand(ctx.folder / watch.id)
         job.stop()
         deadline = time.monotonic() + _STOP_SECONDS
         while job.running() and time.monotonic() < deadline:
             await asyncio.sleep(0.02)
         if ended := job.ended():
             text += f" The command {ended.describe()}."
-        text += f" {job.whereabouts()}"
+        text += f" {job.output_location()}"
     elif watch.held.count:
         data["unreported"] = {"count": watch.held.count, "samples": samples(watch.held)}
-        text += f" It had {count_lines(watch.held)} still to pass on:\n{quote(samples(watch.held))}"
+        text += f" It had {alert_count(watch.held)} still to pass on:\n{quote(samples(watch.held))}"
     return Result(data, text)
 
 
-def _data(task: str, watch: Watch, ctx: Context) -> dict[str, object]:
+def _as_json(task: str, watch: Watch, ctx: Context) -> dict[str, object]:
     common = {"id": watch.id, "task": task, "since": watch.since}
     if isinstance(watch, CommandWatch):
-        return {**common, "command": watch.command, "output": Job(ctx.folder / watch.id).output}
-    wishes = {"alert": watch.alerts, "until": watch.until, "quietSeconds": watch.quiet}
-    return {**common, "path": watch.path, **wishes}
+        output = WatchedCommand(ctx.folder / watch.id).output
+        return {**common, "command": watch.command, "output": output}
+    options = {"alert": watch.alerts, "until": watch.until, "quietSeconds": watch.quiet}
+    return {**common, "path": watch.path, **options}

@@ -23,7 +23,7 @@ _PATTERN = re.compile(r"/(.+)/(i?)")
 _COLOUR = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
 
 
-class Block:
+class LogBlock:
     """Some of a log's bytes, as a person would see them."""
 
     def __init__(self, data: bytes) -> None:
@@ -40,10 +40,10 @@ class Block:
         return self.text.split("\n")
 
     @functools.cached_property
-    def composed(self) -> "Block":
+    def composed(self) -> "LogBlock":
         """With each accent joined to its letter. In names from a Mac's disk, they come apart."""
         text = _composed(self.text)
-        return self if text == self.text else Block(text.encode())
+        return self if text == self.text else LogBlock(text.encode())
 
 
 def check(typed: str) -> None:
@@ -56,25 +56,25 @@ def check(typed: str) -> None:
     _compiled(typed)
 
 
-class Matcher:
+class LineMatcher:
     """Finds lines in blocks of text, and notes the patterns that take too long."""
 
     def __init__(self) -> None:
         self.skipped: set[str] = set()
         """Patterns that were cut short on a line."""
-        self.hopeless: set[str] = set()
+        self.abandoned: set[str] = set()
         """Patterns that used up the time for a whole block, and are no longer tried."""
 
-    def find(self, block: Block, wanted: Iterable[str]) -> list[int]:
+    def find(self, block: LogBlock, wanted: Iterable[str]) -> list[int]:
         """The numbers of the block's lines that match any of `wanted`, in order."""
         found = [
             self._find(block if each.isascii() else block.composed, each)
             for each in wanted
-            if each not in self.hopeless
+            if each not in self.abandoned
         ]
         return found[0] if len(found) == 1 else sorted(set(chain(*found)))
 
-    def _find(self, block: Block, typed: str) -> list[int]:
+    def _find(self, block: LogBlock, typed: str) -> list[int]:
         pattern = _compiled(typed)
         if pattern is None:
             text = _composed(typed)
@@ -95,7 +95,7 @@ class Matcher:
             if (now := time.monotonic()) > look_at:
                 look_at = now + 0.05
                 if time.thread_time() - started > _BLOCK_SECONDS:
-                    self.hopeless.add(typed)
+                    self.abandoned.add(typed)
                     break
         return found
 

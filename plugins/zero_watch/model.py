@@ -7,7 +7,7 @@ import msgspec
 from zero_hub.api import format_duration
 
 
-class Place(msgspec.Struct, frozen=True, omit_defaults=True):
+class ReadPosition(msgspec.Struct, frozen=True, omit_defaults=True):
     """How far one file has been read."""
 
     inode: int
@@ -17,7 +17,7 @@ class Place(msgspec.Struct, frozen=True, omit_defaults=True):
     """How many bytes have been looked at."""
     head: int = 0
     tail: int = 0
-    """Checksums of the first and last of those bytes, which know the file under any name."""
+    """Checksums of the first and last of those bytes, which identify the file under any name."""
     modified: int = 0
     """The file's own time, in nanoseconds. While it is empty, that of the newest file read."""
     grew_at: float = 0
@@ -29,7 +29,7 @@ class Place(msgspec.Struct, frozen=True, omit_defaults=True):
     """Whether the file has been rotated away from the watched path."""
 
 
-class Held(msgspec.Struct, frozen=True, omit_defaults=True):
+class PendingAlerts(msgspec.Struct, frozen=True, omit_defaults=True):
     """Alerts that have not been passed on yet: their number, and samples from both ends."""
 
     count: int = 0
@@ -46,30 +46,30 @@ class FileWatch(msgspec.Struct, frozen=True, omit_defaults=True, tag="file"):
     alerts: tuple[str, ...] = ()
     until: tuple[str, ...] = ()
     quiet: float | None = None
-    places: tuple[Place, ...] = ()
+    places: tuple[ReadPosition, ...] = ()
     """Oldest first."""
-    held: Held = Held()
+    held: PendingAlerts = PendingAlerts()
     alerted_at: float = 0
     grew_at: float = 0
     said_quiet: bool = False
     slow: tuple[str, ...] = ()
-    """Patterns that the task knows to have skipped a line."""
+    """The patterns that skipped a line for being slow, once the task has been told so."""
     events: int = 0
 
     def describe(self) -> str:
-        wishes = [
+        options = [
             *(f"--alert {shlex.quote(text)}" for text in self.alerts),
             *(f"--until {shlex.quote(text)}" for text in self.until),
             *([f"--quiet {format_duration(self.quiet)}"] if self.quiet else []),
         ]
-        return " ".join([self.path, *wishes])
+        return " ".join([self.path, *options])
 
 
 class CommandWatch(msgspec.Struct, frozen=True, tag="command"):
     id: str
     since: float
     command: str
-    """As it is shown."""
+    """The command line as it is shown to the task."""
 
     def describe(self) -> str:
         return self.command
@@ -80,7 +80,7 @@ _DECODER = msgspec.json.Decoder(Watch)
 
 
 def id_for(call_id: str) -> str:
-    """A retry of a call gets the same one."""
+    """A retry of a call gets the same watch id."""
     return f"w_{call_id[:8]}"
 
 

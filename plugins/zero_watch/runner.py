@@ -23,13 +23,13 @@ PART_BYTES = 32 << 20
 _PIPE_BYTES = 1 << 20  # the most that a pipe holds
 
 
-class Output:
+class OutputCopier:
     """Copies a pipe to disk. Of a long output it keeps the first part and the last two."""
 
     def __init__(self, folder: str) -> None:
         self._folder = folder
         self._file = self._open()
-        self._turn = threading.Lock()
+        self._lock = threading.Lock()
         self._pipe, self.inlet = os.pipe()
         os.set_blocking(self._pipe, False)
 
@@ -40,7 +40,7 @@ class Output:
     def copy(self) -> bool:
         """Take all that the pipe holds now, and say whether more can come."""
         # A full disk costs output, and must not stop the command.
-        with self._turn, contextlib.suppress(OSError):
+        with self._lock, contextlib.suppress(OSError):
             if not (data := os.read(self._pipe, _PIPE_BYTES)):
                 return False
             if self._file.tell() >= PART_BYTES:
@@ -73,14 +73,14 @@ def main(folder: str, argv: list[str]) -> None:
         signal.signal(number, lambda *_: os.write(control, b"!"))
     began = time.time()
     try:
-        output = Output(folder)
+        output = OutputCopier(folder)
         process = subprocess.Popen(
             argv, stdout=output.inlet, stderr=output.inlet, start_new_session=True
         )
     except OSError as error:
         return _record(folder, REFUSED, error.strerror)
     os.close(output.inlet)
-    # No daemon: what the command leaves in the background would die of writing to a closed pipe.
+    # Not a daemon thread: the command's background children would die on a closed pipe.
     threading.Thread(target=output.keep_copying).start()
     stopping = threading.Lock()
     threading.Thread(target=_stop, args=[control, process.pid, stopping], daemon=True).start()

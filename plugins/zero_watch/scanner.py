@@ -4,9 +4,9 @@ import time
 
 from msgspec.structs import replace
 
-from zero_watch.matcher import LONGEST_TEXT, Block, Matcher, excerpt
-from zero_watch.model import FileWatch, Held, Place
-from zero_watch.rotation import Opened
+from zero_watch.matcher import LONGEST_TEXT, LineMatcher, LogBlock, excerpt
+from zero_watch.model import FileWatch, PendingAlerts, ReadPosition
+from zero_watch.rotation import OpenLog
 
 BLOCK_BYTES = 128 << 10
 """Small enough that no step on a block keeps the hub's other threads waiting."""
@@ -23,7 +23,7 @@ def last_line_start(data: bytes) -> int:
     return max(feed, data.rfind(b"\r", feed + 1)) + 1
 
 
-class Scan:
+class LogScan:
     """One poll's reading. It stops after a slice of time, so that a burst is stored as it goes."""
 
     def __init__(self, watch: FileWatch, now: float) -> None:
@@ -33,27 +33,27 @@ class Scan:
         self.grew = False
         self.behind = False
         """Whether time ran out with more to read."""
-        self.matcher = Matcher()
+        self.matcher = LineMatcher()
         self._watch = watch
         self._now = now
         self._paused_at = time.monotonic()
         self._deadline = self._paused_at + _SLICE_SECONDS
 
-    def read(self, file: Opened, place: Place) -> Place:
-        while self.ending is None and not self.behind and file.status().st_size > place.end:
-            data = file.read(place.offset, BLOCK_BYTES)
-            if place.offset + len(data) <= place.end:  # truncated just now
-                return place
+    def read(self, file: OpenLog, pos: ReadPosition) -> ReadPosition:
+        while self.ending is None and not self.behind and file.status().st_size > pos.end:
+            data = file.read(pos.offset, BLOCK_BYTES)
+            if pos.offset + len(data) <= pos.end:  # truncated just now
+                return pos
             # Marked before the slow part, to leave a truncation no time to come in between.
-            marked = file.mark(replace(place, end=place.offset + len(data)))
-            place = self._block(data, marked)
+            marked = file.mark(replace(pos, end=pos.offset + len(data)))
+            pos = self._block(data, marked)
             self.grew = True
             self._pace()
-        if self.ending is None and not self.behind and self._stands_unfinished(place):
-            data = file.read(place.offset, place.end - place.offset)
-            alerted = self._match(data, place.reported)
-            return replace(place, tried=True, reported=place.reported or alerted)
-        return place
+        if self.ending is None and not self.behind and self._has_stalled_line(pos):
+            data = file.read(pos.offset, pos.end - pos.offset)
+            alerted = self._match(data, pos.reported)
+            return replace(pos, tried=True, reported=pos.reported or alerted)
+        return pos
 
     def _pace(self) -> None:
         now = time.monotonic()
@@ -62,12 +62,12 @@ class Scan:
             time.sleep(0)  # a read is too short a pause for another thread to take the GIL
             self._paused_at = time.monotonic()
 
-    def _stands_unfinished(self, place: Place) -> bool:
-        waited = self._now - place.grew_at >= UNFINISHED_SECONDS
-        return place.offset < place.end and not place.tried and waited
+    def _has_stalled_line(self, pos: ReadPosition) -> bool:
+        waited = self._now - pos.grew_at >= UNFINISHED_SECONDS
+        return pos.offset < pos.end and not pos.tried and waited
 
-    def _block(self, data: bytes, place: Place) -> Place:
-        used, reported = last_line_start(data), place.reported
+    def _block(self, data: bytes, pos: ReadPosition) -> ReadPosition:
+        used, reported = last_line_start(data), pos.reported
         if used:
             self._match(data[:used], reported)
             reported = False
@@ -75,16 +75,12 @@ class Scan:
             reported |= self._match(data, reported)
             used = BLOCK_BYTES - _OVERLAP_BYTES
         return replace(
-            place,
-            offset=place.offset + used,
-            grew_at=self._now,
-            tried=False,
-            reported=reported,
+            pos, offset=pos.offset + used, grew_at=self._now, tried=False, reported=reported
         )
 
     def _match(self, data: bytes, first_is_reported: bool) -> bool:
         """Take in some lines, and say whether any was an alert."""
-        watch, block = self._watch, Block(data)
+        watch, block = self._watch, LogBlock(data)
         alerts = self.matcher.find(block, watch.alerts)
         if first_is_reported and alerts[:1] == [0]:
             del alerts[0]
@@ -97,7 +93,7 @@ class Scan:
                 tuple(excerpt(block.lines[number], watch.alerts) for number in some)
                 for some in (alerts[:room], alerts[room:][-SAMPLES:])
             )
-            self.held = Held(
+            self.held = PendingAlerts(
                 self.held.count + len(alerts),
                 self.held.first + first,
                 (self.held.last + last)[-SAMPLES:],

@@ -21,7 +21,7 @@ from zero_hub.api import (
     parse_duration,
 )
 from zero_watch import command_watch, matcher
-from zero_watch.model import CommandWatch, FileWatch, Place, decode, encode, id_for, topic_of
+from zero_watch.model import CommandWatch, FileWatch, ReadPosition, decode, encode, id_for, topic_of
 from zero_watch.rotation import open_log
 from zero_watch.scanner import BLOCK_BYTES, last_line_start
 
@@ -38,12 +38,12 @@ async def watch_file(
     until: Sequence[str],
     quiet: str | None,
 ) -> Result:
-    seconds = _checked(typed, [*alerts, *until], quiet)
+    seconds = _check_options(typed, [*alerts, *until], quiet)
     path = str(await caller.readable(typed))
     within: tuple[str, ...] = ("/",)
     if me := caller.inside:
         within = (os.path.dirname(os.path.realpath(path)), os.path.realpath(me.folder))
-    place, last = await asyncio.to_thread(_end_of, path, within)
+    pos, last = await asyncio.to_thread(_end_of, path, within)
     now = ctx.now()
     watch = FileWatch(
         id_for(caller.call_id),
@@ -53,19 +53,19 @@ async def watch_file(
         tuple(dict.fromkeys(alerts)),
         tuple(dict.fromkeys(until)),
         seconds,
-        places=(place,) if place else (),
+        places=(pos,) if pos else (),
         grew_at=now,
     )
     # Whoever starts a server and then waits for "listening" may be a moment too late.
-    already = await asyncio.to_thread(matcher.Matcher().find, last, until)
+    already = await asyncio.to_thread(matcher.LineMatcher().find, last, until)
     warnings = [
         f"The file already has {matcher.excerpt(last.lines[number], until)!r}. "
         "Only a new line ends the watch."
         for number in already[-1:]
     ]
-    note = "" if place else " The file does not exist yet."
+    note = "" if pos else " The file does not exist yet."
     result = Result(
-        {"id": watch.id, "task": task.id, "path": path, "exists": bool(place)},
+        {"id": watch.id, "task": task.id, "path": path, "exists": bool(pos)},
         f"{watch.id}: watching {one_line(watch.describe(), 1000)}.{note}",
         warnings=warnings,
     )
@@ -80,9 +80,9 @@ async def watch_command(
     if len(words) == 1 and _SHELL_LINE.search(words[0]) and not _is_file(caller, words[0]):
         argv, shown = ["/bin/sh", "-c", words[0]], words[0]
     watched = {decode(follow.cursor).id for follow in await ctx.follows()}
-    await asyncio.to_thread(command_watch.tidy, ctx.folder, watched, ctx.now())
+    await asyncio.to_thread(command_watch.remove_old_output, ctx.folder, watched, ctx.now())
     watch = CommandWatch(id_for(caller.call_id), ctx.now(), one_line(shown, 1000))
-    job = command_watch.Job(ctx.folder / watch.id)
+    job = command_watch.WatchedCommand(ctx.folder / watch.id)
     pid = job.pid() or await _launch(caller, ctx, task, watch, argv)  # a retry may find it started
     return Result(
         {"id": watch.id, "task": task.id, "pid": pid, "output": job.output},
@@ -94,16 +94,16 @@ async def watch_command(
 async def _launch(
     caller: Caller, ctx: Context, task: TaskInfo, watch: CommandWatch, argv: Sequence[str]
 ) -> int:
-    job = command_watch.Job(ctx.folder / watch.id)
+    job = command_watch.WatchedCommand(ctx.folder / watch.id)
     # Set here, because an agent can clear it, and the hub knows the command's calls by it.
     identity = ["/usr/bin/env", f"ZERO_TASK={caller.inside.id}"] if caller.inside else []
-    # That of a call which was cut off is about to say that its command never started.
+    # A follow left by an interrupted call would soon report that its command never started.
     await ctx.unfollow(task.id, topic_of(watch))
     # The follow comes first, so that no crash leaves a command running that nobody hears of.
     await ctx.follow(task.id, topic_of(watch), encode(watch), work=True)
     try:
         await caller.launch([*identity, *job.prepare(), *argv])
-        return await _started(job, argv[0])
+        return await _wait_for_start(job, argv[0])
     except ZeroError:
         await ctx.unfollow(task.id, topic_of(watch))
         job.stop()
@@ -111,7 +111,7 @@ async def _launch(
         raise
 
 
-def _checked(path: str, texts: Sequence[str], quiet: str | None) -> float | None:
+def _check_options(path: str, texts: Sequence[str], quiet: str | None) -> float | None:
     """Refuse what cannot be watched for, and give `quiet` in seconds."""
     if path in ("", "-"):
         raise InvalidInput("--file needs the path of a file.")
@@ -129,19 +129,21 @@ def _checked(path: str, texts: Sequence[str], quiet: str | None) -> float | None
     return seconds
 
 
-def _end_of(path: str, within: Sequence[str]) -> tuple[Place | None, matcher.Block]:
-    """The place where a file ends now, and its last lines."""
+def _end_of(path: str, within: Sequence[str]) -> tuple[ReadPosition | None, matcher.LogBlock]:
+    """The position where a file ends now, and its last lines."""
     try:
         file = open_log(path, within)
         if file is None:
-            return None, matcher.Block(b"")
+            return None, matcher.LogBlock(b"")
         status = file.status()
         start = max(status.st_size - BLOCK_BYTES + 1, 0)
         data = file.read(start, status.st_size - start)
-        place = Place(status.st_ino, start + last_line_start(data), start + len(data), tried=True)
+        pos = ReadPosition(
+            status.st_ino, start + last_line_start(data), start + len(data), tried=True
+        )
         # Whatever was rotated away before now is not news, even if it is newer than an empty file.
         since = {} if data else {"modified": time.time_ns()}
-        return replace(file.mark(place), **since), matcher.Block(data)
+        return replace(file.mark(pos), **since), matcher.LogBlock(data)
     except Trouble as trouble:
         raise InvalidInput(trouble.message, trouble.remedy) from None
     except OSError as error:
@@ -152,7 +154,7 @@ def _is_file(caller: Caller, word: str) -> bool:
     return "/" in word and os.path.isfile(caller.path(word))
 
 
-async def _started(job: command_watch.Job, program: str) -> int:
+async def _wait_for_start(job: command_watch.WatchedCommand, program: str) -> int:
     try:
         async with asyncio.timeout(command_watch.START_SECONDS / 2):
             while (pid := job.pid()) is None:

@@ -7,8 +7,8 @@ from zero_nats import consumer, service, status
 @pytest.fixture(autouse=True)
 def _short_pauses(monkeypatch):
     """For the hubs in this process."""
-    monkeypatch.setattr(status, "_LOOK_SECONDS", 0.1)
-    monkeypatch.setattr(consumer, "_LOOK_SECONDS", 0.2)
+    monkeypatch.setattr(status, "_POLL_SECONDS", 0.1)
+    monkeypatch.setattr(consumer, "_POLL_SECONDS", 0.2)
     monkeypatch.setattr(service, "_LONGEST_PAUSE", 1)
 
 

@@ -15,12 +15,12 @@ POOL = {"permissions": "unrestricted"}
 TRAP = """
     import os, sys
     if "--settled" in sys.orig_argv and os.path.exists({armed!r}):
-        from zero_nats.repository import Ledger
-        from zero_nats.connection import Server
+        from zero_nats.repository import JobRepository
+        from zero_nats.connection import NatsConnection
         def die():
             os.unlink({armed!r})
             os.kill(os.getpid(), 9)
-        claim, hold = Server.claim, Ledger.hold
+        claim, hold = NatsConnection.claim, JobRepository.save_taken
         async def claiming(*given):
             if {moment!r} == "before claiming": die()
             owner = await claim(*given)
@@ -29,7 +29,7 @@ TRAP = """
         def holding(ledger, held):
             if {moment!r} == "after starting" and held.task: die()
             return hold(ledger, held)
-        Server.claim, Ledger.hold = claiming, holding
+        NatsConnection.claim, JobRepository.save_taken = claiming, holding
 """
 
 

@@ -15,7 +15,7 @@ from zero_hub.api import Caller, Effect, Permission, Result, TryLater, command, 
 from zero_hub.api.agents import Ending, Outcome
 from zero_hub.testing import check_source, wait_for
 from zero_nats import consumer, jobs, producer, service
-from zero_nats.connection import Server
+from zero_nats.connection import NatsConnection
 from zero_nats.settings import PoolSettings
 
 
@@ -180,12 +180,12 @@ def test_a_failure_that_will_be_tried_again_is_not_the_end(laptop, start_worker)
 def test_the_lowest_of_the_ceiling_the_wish_and_the_senders_rights_holds(laptop, start_worker):
     rack = start_worker(permissions="auto")
 
-    def granted(*options, **how):
+    def granted_permission(*options, **how):
         task = ended(laptop, laptop.ok("spawn", "Work", "--pool=ci", *options, **how))["task"]
         return rack.row(task)["permission"]
 
-    assert granted("--permissions=unrestricted") == granted() == "auto"
-    assert granted("--permissions=plan") == "plan"
+    assert granted_permission("--permissions=unrestricted") == granted_permission() == "auto"
+    assert granted_permission("--permissions=plan") == "plan"
     planner, auto = laptop.spawn("Plan", "--permissions=plan"), laptop.spawn()
     assert laptop.zero("spawn", "Work", "--pool=ci", "--json", task=planner).code == 3
     wider = laptop.zero(
@@ -193,7 +193,7 @@ def test_the_lowest_of_the_ceiling_the_wish_and_the_senders_rights_holds(laptop,
     )
     assert wider.code == 3
     rack.ok("config", "set", "nats.pools.ci.permissions", "unrestricted")
-    assert granted(task=auto) == "auto"
+    assert granted_permission(task=auto) == "auto"
 
 
 def test_a_task_cannot_shed_its_profile_through_a_pool(laptop):
@@ -306,14 +306,14 @@ def test_bad_input_queues_nothing_and_a_key_queues_once(laptop):
 def test_a_job_whose_publishing_was_cut_is_sent_later_and_starts_once(
     start_hub, server, monkeypatch
 ):
-    enqueue = Server.enqueue
+    enqueue = NatsConnection.enqueue
 
     async def cut(*job):
-        monkeypatch.setattr(Server, "enqueue", enqueue)
+        monkeypatch.setattr(NatsConnection, "enqueue", enqueue)
         raise TryLater("The connection was lost.")
 
-    monkeypatch.setattr(Server, "enqueue", cut)
-    monkeypatch.setattr(service, "_LOOK_SECONDS", 0.1)
+    monkeypatch.setattr(NatsConnection, "enqueue", cut)
+    monkeypatch.setattr(service, "_POLL_SECONDS", 0.1)
     laptop = join(start_hub(), server, "laptop")
     reply = laptop.zero("spawn", "Work", "--pool=ci")
     assert (reply.code, "sends it when it can" in reply.stderr) == (0, True)
@@ -326,7 +326,7 @@ def test_a_job_whose_publishing_was_cut_is_sent_later_and_starts_once(
 def test_nothing_in_a_job_sets_an_option_or_passes_the_ceiling(
     tmp_path_factory, text, label, asked, ceiling
 ):
-    job = jobs.Job(jobs.new_id(), "ci", text, jobs.Choices(label=label), asked)
+    job = jobs.PoolJob(jobs.new_id(), "ci", text, jobs.SpawnOptions(label=label), asked)
     pool = PoolSettings("api", ceiling, worktree="main")
     _, *options, mark, words = jobs.spawn_arguments(job, "ci", pool, tmp_path_factory.getbasetemp())
     values = dict(option.split("=", 1) for option in options)
@@ -335,13 +335,13 @@ def test_nothing_in_a_job_sets_an_option_or_passes_the_ceiling(
 
 
 def test_the_sender_hears_of_a_job_that_cannot_be_read(laptop, start_worker, monkeypatch):
-    enqueue = Server.enqueue
+    enqueue = NatsConnection.enqueue
 
     async def from_a_newer_hub(server, pool, job, payload):
         newer = json.loads(payload) | {"permission": "newer"}
         await enqueue(server, pool, job, json.dumps(newer).encode())
 
-    monkeypatch.setattr(Server, "enqueue", from_a_newer_hub)
+    monkeypatch.setattr(NatsConnection, "enqueue", from_a_newer_hub)
     start_worker()
     end = ended(laptop, laptop.ok("spawn", "Work", "--pool=ci"))
     assert (end["state"], end["computer"]) == ("failed", "rack")
@@ -349,7 +349,7 @@ def test_the_sender_hears_of_a_job_that_cannot_be_read(laptop, start_worker, mon
 
 
 def test_jobs_that_send_jobs_stop_at_a_depth(laptop, start_worker, monkeypatch):
-    monkeypatch.setattr(jobs, "DEPTH", 2)
+    monkeypatch.setattr(jobs, "MAX_DEPTH", 2)
     rack, send = start_worker(permissions="unrestricted"), ["spawn", "Work", "--pool=ci"]
     first = ended(laptop, laptop.ok(*send))["task"]
     second = ended(rack, rack.ok(*send, task=first))["task"]

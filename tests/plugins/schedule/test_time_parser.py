@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from zero_hub.api import InvalidInput
 from zero_schedule import events, time_parser, timezones
-from zero_schedule.options import Wish, plan
+from zero_schedule.options import ScheduleOptions, build_schedule
 from zero_schedule.recurrence import times_after
 
 NEW_YORK = "America/New_York"
@@ -44,7 +44,7 @@ FORMS = {
 
 @pytest.mark.parametrize(("meant", "forms"), FORMS.items())
 def test_times_as_people_type_them(meant, forms):
-    read = {typed: time_parser.moment(typed, NOW, NEW_YORK)[0] for typed in forms}
+    read = {typed: time_parser.parse_time(typed, NOW, NEW_YORK)[0] for typed in forms}
     assert read == dict.fromkeys(forms, at(meant))
 
 
@@ -67,19 +67,21 @@ def test_times_as_people_type_them(meant, forms):
 def test_what_would_be_a_guess_is_refused_with_the_cause(cause, forms):
     for typed in forms:
         with pytest.raises(InvalidInput, match=cause):
-            time_parser.moment(typed, NOW, NEW_YORK)
+            time_parser.parse_time(typed, NOW, NEW_YORK)
 
 
 def test_a_time_of_day_is_right_across_a_change_of_the_clocks():
-    assert time_parser.moment("9am", AUTUMN, NEW_YORK)[0] == at("2027-11-07T09:00-05:00")
-    assert time_parser.moment("9am", NOW + 3 * 86400, NEW_YORK)[0] == at("2027-03-14T09:00-04:00")
-    assert time_parser.moment("1:30 EST", AUTUMN, NEW_YORK)[0] == at("2027-11-07T01:30-05:00")
+    assert time_parser.parse_time("9am", AUTUMN, NEW_YORK)[0] == at("2027-11-07T09:00-05:00")
+    assert time_parser.parse_time("9am", NOW + 3 * 86400, NEW_YORK)[0] == at(
+        "2027-03-14T09:00-04:00"
+    )
+    assert time_parser.parse_time("1:30 EST", AUTUMN, NEW_YORK)[0] == at("2027-11-07T01:30-05:00")
     between = at("2027-11-07T01:45-04:00")
-    assert time_parser.moment("1:30", between, NEW_YORK)[0] == at("2027-11-07T01:30-05:00")
+    assert time_parser.parse_time("1:30", between, NEW_YORK)[0] == at("2027-11-07T01:30-05:00")
 
 
 def test_january_in_december_is_next_years():
-    assert time_parser.moment("Jan 5 9am", at("2027-12-20T00:00Z"), "UTC")[0] == at(
+    assert time_parser.parse_time("Jan 5 9am", at("2027-12-20T00:00Z"), "UTC")[0] == at(
         "2028-01-05T09:00Z"
     )
 
@@ -103,12 +105,12 @@ def test_the_forms_of_tz(tz, shown):
 
 def test_durations():
     for typed in ["90m", "1h30m", "1h 30m", "1h30", "1.5 hours", "PT1H30M", "in 90 minutes"]:
-        assert time_parser.duration(typed) == 5400
+        assert time_parser.parse_length(typed) == 5400
     for typed, hours in [("1d", 24), ("2 weeks", 336), ("an hour", 1), ("P1DT2H", 26), ("day", 24)]:
-        assert time_parser.duration(typed) == hours * 3600
+        assert time_parser.parse_length(typed) == hours * 3600
     for typed in ["90", "-5m", "1:30", "P1M", "1 month", "", "P", "9999w", "1h" + " " * 200 + "x"]:
         with pytest.raises(InvalidInput):
-            time_parser.duration(typed)
+            time_parser.parse_length(typed)
 
 
 PIECES = "5 12 pm : 30 2027 - / T Z + mar sun next tonight noon EST at 0000 9999 ² ٣ . W Asia/Tokyo"
@@ -117,19 +119,19 @@ PIECES = "5 12 pm : 30 2027 - / T Z + mar sun next tonight noon EST at 0000 9999
 @given(st.lists(st.sampled_from([*PIECES.split(), " ", " "]), max_size=8).map("".join))
 def test_any_text_is_a_coming_time_or_a_clear_refusal(typed):
     with contextlib.suppress(InvalidInput):
-        assert time_parser.moment(typed, NOW, NEW_YORK)[0] > NOW
+        assert time_parser.parse_time(typed, NOW, NEW_YORK)[0] > NOW
 
 
 @given(st.integers(1, 300 * 86400), st.sampled_from([NEW_YORK, "Australia/Lord_Howe", "UTC"]))
 def test_a_confirmed_time_reads_back_as_itself(ahead, tz):
     assert (
-        time_parser.moment(timezones.show(NOW + ahead, timezones.zone_named(tz)), NOW, tz)[0]
+        time_parser.parse_time(timezones.show(NOW + ahead, timezones.zone_named(tz)), NOW, tz)[0]
         == NOW + ahead
     )
 
 
-def firings(now, count, **wish):
-    schedule = plan(Wish("x", **wish), now, NEW_YORK)
+def firings(now, count, **asked):
+    schedule = build_schedule(ScheduleOptions("x", **asked), now, NEW_YORK)
     due = [schedule.due, *islice(times_after(schedule, schedule.due), count - 1)]
     return [
         timezones.show(each, timezones.zone_named(NEW_YORK)).replace("2027-", "") for each in due
@@ -165,7 +167,7 @@ def test_bad_cron_is_refused():
         "0 9 L * *",
     ]:
         with pytest.raises(InvalidInput):
-            plan(Wish("x", cron=cron), NOW, NEW_YORK)
+            build_schedule(ScheduleOptions("x", cron=cron), NOW, NEW_YORK)
 
 
 def test_a_change_of_the_clocks_neither_skips_nor_doubles_a_daily_time():
@@ -188,12 +190,14 @@ def test_a_daily_time_stays_in_the_zone_that_it_named():
 
 @given(st.floats(0, 10**7), st.sampled_from(["1s", "1.5s", "7m", "1d"]))
 def test_a_repeat_is_a_whole_interval_after_it_is_set(ahead, every):
-    schedule = plan(Wish("x", every=every), NOW + ahead, "UTC")
+    schedule = build_schedule(ScheduleOptions("x", every=every), NOW + ahead, "UTC")
     second = next(times_after(schedule, schedule.due))
     gaps = [schedule.due - NOW - ahead, second - schedule.due]
-    assert gaps == pytest.approx([time_parser.duration(every)] * 2, abs=0.001)
+    assert gaps == pytest.approx([time_parser.parse_length(every)] * 2, abs=0.001)
 
 
 def test_one_that_is_on_time_says_only_its_words():
-    [event] = events.poll(plan(Wish("look", after="1m"), NOW, None), NOW + 60.1).events
+    [event] = events.poll(
+        build_schedule(ScheduleOptions("look", after="1m"), NOW, None), NOW + 60.1
+    ).events
     assert (event.text, event.body) == ("Scheduled: look", "")

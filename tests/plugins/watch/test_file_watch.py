@@ -18,10 +18,10 @@ from zero_watch.rotation import OpenFiles
 
 
 class Log:
-    def __init__(self, folder, **wishes):
+    def __init__(self, folder, **options):
         self.path = folder / "app.log"
         self.now = 1000.0
-        self.watch = FileWatch("w_1", self.now, str(self.path), grew_at=self.now, **wishes)
+        self.watch = FileWatch("w_1", self.now, str(self.path), grew_at=self.now, **options)
         self.files = OpenFiles()
         self.done = False
         self.changed = 1_000_000
@@ -252,9 +252,9 @@ def test_lines_as_programs_write_them(tmp_path, data):
 
 @pytest.mark.parametrize("line", ["at caf\xe9", "at cafe\u0301", "at caf\xe9  \t"])
 def test_a_line_matches_as_it_looks(line):
-    block = matcher.Block(f"at cafe\n{line}\n".encode())
+    block = matcher.LogBlock(f"at cafe\n{line}\n".encode())
     for typed in ["caf\xe9", "cafe\u0301", "/caf\xe9$/", "/CAFE\u0301$/i"]:
-        assert matcher.Matcher().find(block, [typed]) == [1]
+        assert matcher.LineMatcher().find(block, [typed]) == [1]
 
 
 def test_a_huge_line_is_searched_in_flat_memory_and_shown_where_it_matches(log):
@@ -303,7 +303,9 @@ def test_what_cannot_be_looked_for_is_refused(typed):
 
 @pytest.mark.parametrize("typed", ["/", "//", "/usr/bin", "a.*(", "[x]"])
 def test_anything_but_a_pattern_is_text(typed):
-    assert matcher.Matcher().find(matcher.Block(f"ax\nsee {typed}\n".encode()), [typed]) == [1]
+    assert matcher.LineMatcher().find(matcher.LogBlock(f"ax\nsee {typed}\n".encode()), [typed]) == [
+        1
+    ]
 
 
 def test_a_link_may_not_be_turned_to_another_folder(tmp_path):
