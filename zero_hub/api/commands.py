@@ -40,18 +40,18 @@ class TaskInfo:
 
     id: str
     label: str
-    """What the board calls it."""
+    """The task's name on the board."""
     folder: Path
     permission: Permission
     restricted: bool = False
-    """Whether its profile takes something away from what `permission` allows."""
+    """Whether its profile forbids some of what `permission` allows."""
 
 
 class Caller(ABC):
     """Whoever ran a command.
 
-    A handler runs in the hub, so the process's own folder, environment and streams are the wrong
-    ones. It uses these in their place.
+    A handler runs in the hub, whose folder, environment and streams are not the caller's.
+    Use this object to reach the caller's.
     """
 
     env: Mapping[str, str]
@@ -79,7 +79,7 @@ class Caller(ABC):
 
     @property
     def name(self) -> str:
-        """Whom to credit: the task's label, or an outside agent's name. Empty for the person."""
+        """The calling task's label, or an outside agent's name. It is empty for the person."""
         task = self.inside
         return (task.label or task.id) if task else one_line(self.env.get("ZERO_AGENT", ""))
 
@@ -94,9 +94,9 @@ class Caller(ABC):
         return (await self.read(typed, limit)).decode("utf-8-sig", "replace").replace("\r\n", "\n")
 
     async def words_from_person(self) -> Sequence[str]:
-        """The person's own latest messages to the calling task and its leads. No task's words.
+        """The latest messages that the person, not a task, sent to the calling task and its leads.
 
-        For a rule like "only what the person has named". Outside a task there are none.
+        Use it for a rule like "only what the person has named". Outside a task it is empty.
         """
         return ()
 
@@ -136,7 +136,7 @@ class Caller(ABC):
 
     @abstractmethod
     async def task(self, session: str | None) -> TaskInfo:
-        """The task that `--session` names, else the caller's own.
+        """Return the task that `--session` names, or else the calling task.
 
         A task that calls a command which changes things may name only itself and its workers.
         """
@@ -180,15 +180,15 @@ def command(
     The function, plain or `async`, returns a `Result`. Its docstring is the help, and its
     parameters are Typer arguments and options, except those typed `Caller` or `Context`, which
     are passed in. A `hidden` command is left out of the help. A `tool` is also offered over MCP.
-    Agents run a `harmless` one without a permission prompt; by default those are the ones that
-    only read or write. `tool_omits` names the arguments and `--options` that the tool lacks.
+    Agents run a `harmless` one without a permission prompt; by default a command is harmless if
+    it only reads or writes. `tool_omits` names the arguments and `--options` that the tool lacks.
 
     With `stands_in_for="spawn --pool"`, it also runs in place of `zero spawn` when that is given
-    `--pool`, which must be an option of its own and not of the other command's.
+    `--pool`, which must be an option of this command and not of `zero spawn`.
 
     Under an idempotency key, a call that was cut off is not run again, unless the command is
-    `resumable`. Such a one commits its result with its effect (`Context.keep`, `Context.follow`),
-    or finds what it has already done by `Caller.call_id`.
+    `resumable`. A resumable command must store its result in the same transaction as its change
+    (`Context.keep`, `Context.follow`), or use `Caller.call_id` to find what it has already done.
     """
     safe = effect in (Effect.READ, Effect.WRITE) if harmless is None else harmless
     return lambda handler: Command(

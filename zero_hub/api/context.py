@@ -37,7 +37,7 @@ class Context(ABC):
     log: logging.Logger
     """Writes to the hub's log, under the plugin's name."""
     env: Mapping[str, str]
-    """The hub's environment less its tokens: the one to give to programs that a plugin runs."""
+    """The hub's environment without its tokens. Give it to any program that the plugin runs."""
 
     @property
     @abstractmethod
@@ -54,7 +54,7 @@ class Context(ABC):
 
     @abstractmethod
     def secret(self, name: str) -> str | None:
-        """A token that `zero_secrets` declared: from its variables, else from `zero auth`."""
+        """A token that `zero_secrets` declared, from its variables or else from `zero auth`."""
 
     @abstractmethod
     def conceal(self, token: str) -> None:
@@ -66,16 +66,16 @@ class Context(ABC):
 
     @abstractmethod
     def database(self, migrations: Sequence[str]) -> sqlite3.Connection:
-        """The plugin's own SQLite database, after running those SQL scripts that it has not had.
+        """Open the plugin's own SQLite database, and run the `migrations` that have not run yet.
 
         Only ever add to the end of `migrations`. Write inside `with connection:`.
         """
 
     @abstractmethod
     def keep(self, caller: Caller, result: Result) -> Result:
-        """Commit a command's result with its effect, for retries of the call to get.
+        """Store a command's result together with its change, so that a retry gets the same result.
 
-        Call it last in the `with connection:` block of `database` that has the effect.
+        Call it last in the `with connection:` block of `database` that makes the change.
         """
 
     @abstractmethod
@@ -89,7 +89,7 @@ class Context(ABC):
         limit: int = 20 << 20,
         tail: bool = False,
     ) -> Response:
-        """Make an HTTP request and return whatever status comes. No answer raises `TryLater`.
+        """Return an HTTP request's response, of any status. With none, raise `TryLater`.
 
         Redirects are followed, and `headers` never go to another host. A body of more than
         `limit` bytes is `Trouble`; with `tail`, its last `limit` bytes are returned instead.
@@ -105,10 +105,10 @@ class Context(ABC):
 
     @abstractmethod
     def hints(self, plugins: Collection[str]) -> AsyncIterator[str]:
-        """The topics that the named plugins hint at from now on, for passing on to other hubs.
+        """Yield each topic that the named plugins hint at from now on, to pass on to other hubs.
 
-        Their sources `listen` meanwhile, even with nothing followed. This plugin's own hints are
-        then shown to no other, so nothing echoes. Repeats that wait to be read are merged.
+        Their sources `listen` meanwhile, even if nothing is followed. To prevent echoes, this
+        plugin's own hints then go to no other plugin. Waiting hints for one topic are merged.
         """
 
     @abstractmethod
@@ -124,8 +124,8 @@ class Context(ABC):
         """Make a task follow a new topic of this plugin's, starting from `cursor`.
 
         This is how a command sets a timer or a watch: the cursor holds what was asked for.
-        With `keep`, the command's result commits with the follow, for retries of the call to get.
-        With `work`, the topic is work of the task's own: waiting for it counts as working.
+        With `keep`, the command's result is stored with the follow, so a retry gets that result.
+        With `work`, the task shows as working while it waits for the topic, as for its own build.
         """
 
     @abstractmethod

@@ -1,4 +1,4 @@
-"""The hooks. Each only registers things: it is called once, when the hub loads the plugin."""
+"""The hooks by which a plugin registers things. Each is called once, when the plugin loads."""
 
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Protocol
@@ -12,17 +12,17 @@ from zero_hub.api.notifiers import Notifier
 from zero_hub.api.sources import Source
 
 API_VERSION = 1
-"""Rises only with a change that breaks plugins. A plugin's `ZERO_API` names the one that it is
-written for, 1 by default, and a plugin for another is set aside."""
+"""Rises only with a change that breaks plugins. A plugin's `ZERO_API` is the version that it is
+written for, 1 by default. A plugin for another version is not loaded."""
 
 hookimpl = pluggy.HookimplMarker("zero_hub")
 """Marks a plugin's function as one of the `Hooks`."""
 _hookspec = pluggy.HookspecMarker("zero_hub")
 
 Service = Callable[[Context], Awaitable[None]]
-"""Runs from the hub's start, again if it raises, and afresh when the plugin's settings change.
+"""A background job. It starts with the hub, and restarts if it raises or its settings change.
 
-While one runs, the hub does not idle out.
+While a service runs, the hub does not exit for being idle.
 """
 
 

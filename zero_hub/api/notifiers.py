@@ -8,7 +8,7 @@ from zero_hub.api.context import Context
 
 @dataclass(frozen=True, slots=True)
 class Notice:
-    """Something that needs the person: a new ask, or a task. `id` is the ask's or the task's."""
+    """A new ask, or a task, that needs the person. `id` is the id of that ask or task."""
 
     id: str
     title: str

@@ -4,23 +4,23 @@ from enum import StrEnum
 
 
 class Permission(StrEnum):
-    """How much an agent may do unasked. The members form a ladder, lowest first."""
+    """How much an agent may do without asking. The levels are in order, lowest first."""
 
     PLAN = "plan"
     """It reads and proposes. Edits are refused."""
     APPROVAL_REQUIRED = "approval-required"
-    """Edits ask, as do commands that do more than read."""
+    """Edits need approval, and so do commands that do more than read."""
     ACCEPT_EDITS = "accept-edits"
-    """Edits in its folder do not ask."""
+    """Edits in its folder need no approval."""
     AUTO = "auto"
-    """The CLI's own judgement or sandbox decides what asks."""
+    """The CLI's own judgement or sandbox decides what needs approval."""
     UNRESTRICTED = "unrestricted"
     """No sandbox and no prompts."""
 
     def exceeds(self, other: "Permission") -> bool:
-        """Whether this is higher on the ladder than `other`."""
-        ladder = list(Permission)
-        return ladder.index(self) > ladder.index(other)
+        """Whether this level allows more than `other`."""
+        levels = list(Permission)
+        return levels.index(self) > levels.index(other)
 
 
 class Effect(StrEnum):

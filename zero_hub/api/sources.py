@@ -11,7 +11,7 @@ from zero_hub.api.errors import InvalidInput, ZeroError
 from zero_hub.api.tool_calls import Doings
 
 NEVER = math.inf
-"""As an event's `patience`: it wakes nobody, and goes along with the next wake-up."""
+"""An event with this `patience` wakes nobody. It is delivered with the next wake-up."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,23 +19,23 @@ class Event:
     """One change on a topic. All of its text is quoted as data when it reaches an agent."""
 
     key: str
-    """The same whenever this change is reported. The hub drops a key that it has seen."""
+    """An id that is the same whenever this change is reported. The hub drops repeated keys."""
     text: str
     """What happened, in a line."""
     body: str = ""
-    """The rest: a comment's words, a log's tail. A digest may shorten it."""
+    """The details, such as a comment's text or a log's tail. A digest may shorten it."""
     author: str = ""
     """Who did it, as the service names them."""
     url: str = ""
     """Where a person can see it."""
     trusted: bool = True
-    """False if the author has no standing on the topic: it is held until the person releases it."""
+    """False if the author is not trusted. The event is then held until the person releases it."""
     subject: str = ""
     """What it is about, like `checks/abc/lint`. It replaces undelivered events on that subject."""
     patience: float = 0
     """For how many seconds it may wait for something else to wake the task."""
     maybe_own: bool = False
-    """Whether a follower could have caused it, so that `Source.made_by` is worth asking."""
+    """Whether a following task could have caused it. If so, the hub calls `Source.made_by`."""
     ref: str = ""
     """For the source's own use in `reply` and `made_by`. Never shown."""
     shared: str = ""
@@ -49,9 +49,9 @@ class Batch:
     events: Sequence[Event] = ()
     """Oldest first."""
     cursor: str | None = None
-    """Where to go on from. None keeps the last one."""
+    """The position that the next read starts from. None keeps the last cursor."""
     state: str | None = None
-    """How the topic stands now, for a new follower. It must hold no stranger's text."""
+    """The topic's current state, shown to a new follower. It must hold no untrusted text."""
     names: Sequence[str] | None = None
     """How messages elsewhere name this topic, such as its links. `--mine` looks for these."""
     withdraw: Sequence[str] = ()
@@ -65,11 +65,11 @@ class Batch:
     detail: str = ""
     """A few words for `zero following`, such as the quota left."""
     hurry: Sequence[str] = ()
-    """Subjects below which undelivered events wait no longer, whatever their `patience`."""
+    """Undelivered events under these subjects are delivered now, whatever their `patience`."""
     next_read: float | None = None
-    """The time of the next read on the hub's clock. Unlike `wait`, no sleep can put it off."""
+    """When to read next, on the hub's clock. Unlike `wait`, time spent asleep does not delay it."""
     aliases: Sequence[str] | None = None
-    """Other names by which a hint has this topic read, such as its commit's. None keeps them."""
+    """Other names that a hint may use for this topic, such as its commit. None keeps the last."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,14 +82,14 @@ class Posted:
     topics: Sequence[str] = ()
     """Other topics on which it will show under those keys, such as a thread's channel."""
     unfinished: ZeroError | None = None
-    """Why the rest failed, once something was posted. It is raised after `keys` are noted."""
+    """The error, if only part of the reply was posted. The hub records `keys`, then raises it."""
 
 
 class Source(ABC):
     """Reads changes. Only `claim` and `poll` are needed; the rest is for sources that do more."""
 
     name: str = ""
-    """What its topics are stored under: by default the plugin's name. Never change it."""
+    """The name that its topics are stored under, by default the plugin's. Never change it."""
     interval: float = 60
     """Seconds between reads of a topic."""
     timeout: float = 60
@@ -97,7 +97,7 @@ class Source(ABC):
     concurrency: int = 4
     """How many topics are read at once."""
     example: str = ""
-    """A target as someone would type it, for the error about one that no source claims."""
+    """A sample target. It is shown in the error for a target that no source claims."""
 
     @abstractmethod
     def claim(self, target: str) -> str | None:
@@ -143,8 +143,8 @@ class Source(ABC):
         raise InvalidInput(f"Events from {topic} cannot be replied to.")
 
     async def made_by(self, event: Event, doings: Doings, ctx: Context) -> bool | None:
-        """Whether a task caused a `maybe_own` event, which then does not wake it. If unsure: no.
+        """Return True if the task caused a `maybe_own` event, which then does not wake it.
 
-        None is a no for what it may well have done unseen. That counts towards the breaker.
+        Return None if you cannot tell. The event is delivered, and counts towards the loop limit.
         """
         return False

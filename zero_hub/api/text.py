@@ -29,7 +29,7 @@ def plain(text: str) -> str:
 
 
 def quote(text: str) -> str:
-    """Put `> ` before each line: a frame with no end marker, which nothing inside can close."""
+    """Put `> ` before each line. There is no end marker, so the text cannot escape the quote."""
     return "\n".join(f"> {line}".rstrip() for line in plain(text).split("\n"))
 
 

@@ -1,11 +1,11 @@
-"""What a task has done lately, from which a source tells the task's changes from other people's."""
+"""A task's recent tool calls, by which a source tells the task's changes from other people's."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-_SLACK_SECONDS = 2  # services and git cut their times to whole seconds, and reports take a moment
+_MARGIN_SECONDS = 2  # Services and git round times down to seconds, and reports take a moment.
 _LETTERS_COMPARED = 30
 
 
@@ -23,34 +23,34 @@ class ToolCall:
     at: float = 0
     """When it started, on the hub's clock. The hub fills this in."""
     ended: float = 0
-    """Likewise when it ended, or 0 if that was not seen."""
+    """When it ended, on the hub's clock, or 0 if its end was not seen."""
 
     def covers(self, moment: float) -> bool:
-        """Whether it was running then, give or take a moment."""
-        return self.at - _SLACK_SECONDS <= moment <= max(self.at, self.ended) + _SLACK_SECONDS
+        """Whether the call was running at `moment`, give or take two seconds."""
+        return self.at - _MARGIN_SECONDS <= moment <= max(self.at, self.ended) + _MARGIN_SECONDS
 
 
 @dataclass(frozen=True, slots=True)
 class Doings:
-    """The evidence for `Source.made_by`."""
+    """What a task did recently. `Source.made_by` uses it to tell if the task caused an event."""
 
     folder: Path
     """Where the task works."""
     calls: Sequence[ToolCall] = ()
     """Its recent tool calls, oldest first."""
     blind_turns: Sequence[ToolCall] = ()
-    """If its provider reports none: each recent turn as one call, whose `output` is the answer."""
+    """If the provider reports no calls: one call per recent turn, with its answer as `output`."""
 
     def unseen_at(self, moment: float) -> bool:
-        """Whether it may have done anything at all then, as it was in one of `blind_turns`."""
+        """Whether `moment` is in one of `blind_turns`, when the task could have done anything."""
         return any(turn.covers(moment) for turn in self.blind_turns)
 
     def posted(self, words: str, at: float, receipt: str) -> bool | None:
-        """`made_by` for a post on the hub's account: a call sent its words and got its id back."""
+        """Answer `made_by` for a post: did a call send `words` and get `receipt`, its id, back?"""
         start = _letters(words)[:_LETTERS_COMPARED]
         if start and any(
             not call.failed
-            and call.at < at + _SLACK_SECONDS
+            and call.at < at + _MARGIN_SECONDS
             and _letters(receipt) in _letters(call.output or "")
             and start in _letters(call.input.replace("\\n", " "))
             for call in self.calls
