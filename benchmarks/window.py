@@ -33,7 +33,7 @@ class Empty(App):
 
 Empty().run()
 """
-_ANSWER = """\
+ANSWER = """\
 I changed the **retry** loop, and `test_retry` passes now:
 
 - the key is stored with the order
@@ -93,7 +93,7 @@ def _fill(hub: Daemon) -> None:
     tasks = [hub.ok("spawn", "--label", f"Task number {n}") for n in range(_TASKS)]
     hub.stop()
     call = json.dumps({"id": "1", "name": "Bash", "input": "pytest -q", "output": "ok\n" * 200})
-    turn = [("person", "Please fix it.", None), ("tool", "Bash", call), ("said", _ANSWER, None)]
+    turn = [("person", "Please fix it.", None), ("tool", "Bash", call), ("said", ANSWER, None)]
     with closing(sqlite3.connect(Home(str(hub.home)).store)) as store, store:
         for task, last in zip(tasks[-2:], ("Omega", "Alpha"), strict=True):
             rows = [*itertools.islice(itertools.cycle(turn), _MESSAGES - 1), ("said", last, None)]

@@ -60,6 +60,12 @@ def test_undo_restores_the_selection_that_was_typed_over(person):
     assert (composer.text, composer.cursor_location) == ("keep that one", (0, 13))
 
 
+def test_a_paste_that_made_the_box_scroll_is_undone(person):
+    person.paste("A line\n" * 30)
+    person.see("A line")
+    assert undone(person) == [""]
+
+
 def test_history_keeps_a_hundred_groups():
     history = History()
     moments = [Moment("x" * n, Selection()) for n in range(151)]

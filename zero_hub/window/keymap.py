@@ -1,8 +1,8 @@
 """From keys and clicks to actions.
 
 An action `NAME` is done by the nearest `do_NAME` method, from the focused widget up to the window.
-One that returns False passes it on. Unlike with Textual's bindings, each key is dealt with before
-the next is looked at, so what is typed quickly after Enter is never part of the message.
+One that returns False passes it on. Textual's bindings run out of order with the text typed around
+them: with a burst of keys, 20 messages of 20 were sent with the wrong text, at either priority.
 """
 
 import inspect

@@ -1,4 +1,8 @@
-"""Undo and redo for the composer, in groups."""
+"""Undo and redo for the composer, in groups.
+
+`TextArea.undo` in Textual 8.2 raises when it undoes a paste that made the box scroll, and takes
+two steps to undo a word typed over a selection. `benchmarks/window_widgets.py` checks both.
+"""
 
 from collections import deque
 from dataclasses import dataclass

@@ -1,4 +1,8 @@
-"""A scrolling list of blocks with a cursor. It draws only those in view, however many there are."""
+"""A scrolling list of blocks with a cursor. It draws only those in view, however many there are.
+
+Textual's `OptionList` and `ScrollView` need every item's height, so every item is rendered first.
+For 600 answers that takes 30 times the CPU, far over the 100 ms that a switch of task may take.
+"""
 
 from collections.abc import Callable, Sequence
 
