@@ -11,13 +11,14 @@ from textual.containers import Container
 from textual.dom import DOMNode
 
 from zero_hub.window import status
+from zero_hub.window.base_window import BaseWindow
 from zero_hub.window.board import URGENT, Board
 from zero_hub.window.computers import Computers
 from zero_hub.window.connection import Connection, Feed, HubError
+from zero_hub.window.model import Task
 from zero_hub.window.pages.inbox import InboxPage
 from zero_hub.window.pages.page import Page
 from zero_hub.window.pages.task import TaskPage
-from zero_hub.window.shell import Shell
 from zero_hub.window.widgets import bars
 from zero_hub.window.widgets.base import InWindow
 from zero_hub.window.widgets.blocks import fixed
@@ -30,17 +31,13 @@ if TYPE_CHECKING:
 _TICK_SECONDS = 5
 
 
-class Window(Shell):
+class Window(BaseWindow):
     def __init__(self, connection: Connection, folder: str) -> None:
-        super().__init__(connection.env)
-        self.connection = connection
-        self.folder = folder
-        """Where it was opened, which is where new tasks on this machine start."""
-        self.computers = Computers(self)
-        self.board = Board()
-        self.sidebar = Sidebar()
-        self.inbox = InboxPage()
-        self.task_page = TaskPage()
+        super().__init__(connection, folder)
+        self.computers = Computers(self, self._switch_hub)
+        self.sidebar = Sidebar(self._tasks_closed)
+        self.task_page = TaskPage(self.sidebar.rows)
+        self.inbox = InboxPage(self.task_page.send)
         self.pages: dict[str, Page] = {"inbox": self.inbox, "tasks": self.task_page}
         self.page = "inbox"
         self._body = Container(self.sidebar, self.inbox, id="body")
@@ -54,7 +51,7 @@ class Window(Shell):
     def starter(self) -> "Starter":
         from zero_hub.window.starter import Starter
 
-        return Starter(self)
+        return Starter(self, self._show_new_task)
 
     def compose(self) -> ComposeResult:
         yield from (self._tabs, self._body, self._status_line)
@@ -95,11 +92,8 @@ class Window(Shell):
         self._feed = Feed(connection, ["feed", "board"], self._got, self._lost, start=start)
         self.redraw()
 
-    async def tell(self, *argv: str, said: str = "") -> None:
-        """Run a command, and then say so."""
-        await self.connection.call(*argv)
-        if said:
-            self.say(said)
+    def start_elsewhere(self, path: str) -> None:
+        self.starter.elsewhere(path)
 
     def show_task(self, key: str | None, *, write: bool = True) -> None:
         self.choose_task(key)
@@ -215,6 +209,10 @@ class Window(Shell):
         if self.page == "tasks":
             self.sidebar.do_close_task()
 
+    def do_close_clicked(self, task: str | None = None) -> None:
+        self.pages[self.page].enter()  # the click has brought the focus to the sidebar
+        self.sidebar.close_task(task or self.sidebar.rows.cursor, clicked=True)
+
     def do_next_urgent(self) -> None:
         keys = [task.id for task in self.board.by_urgency() if task.state in URGENT]
         here = self.sidebar.rows.cursor if self.page == "tasks" else None
@@ -254,6 +252,20 @@ class Window(Shell):
         await self.show_page(bars.PAGES[(bars.PAGES.index(self.page) + by) % len(bars.PAGES)])
         if self.page == "tasks":  # in the composer, the key that brought us here would be typed
             self.screen.set_focus(self.sidebar.rows)
+
+    def _switch_hub(self, connection: Connection) -> None:
+        self.connect(connection, start=not connection.computer)
+        self.turn_page("inbox")
+
+    def _show_new_task(self, task: Task) -> None:
+        self.board.tasks.setdefault(task.id, task)  # the feed may not have brought it yet
+        self.sidebar.update()
+        self.show_task(task.id)
+
+    def _tasks_closed(self, closed: list[str], nearest: str | None) -> None:
+        if (shown := self.task_page.shown) and shown.id in closed:
+            self.choose_task(nearest)
+            self.redraw()
 
     def _got(self, update: Any, first: bool) -> None:
         problem = self.board.problem

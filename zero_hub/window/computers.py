@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import contextvars
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 
 from rich.text import Text
@@ -14,13 +14,13 @@ from zero_hub.relay import computers
 from zero_hub.relay.computers import COMPUTER, LOCAL, TOKEN, URL, Computer, Pairings
 from zero_hub.relay.connection import RelayError
 from zero_hub.relay.home import Home
+from zero_hub.window.base_window import BaseWindow
 from zero_hub.window.connection import Connection
 from zero_hub.window.drawing.pieces import line, on_click
 from zero_hub.window.inert import inert
 
 if TYPE_CHECKING:
     from zero_hub.relay.computer_status import ComputerStatus
-    from zero_hub.window.app import Window
     from zero_hub.window.dialogs.picker import Item, Picker
 
 
@@ -31,7 +31,8 @@ def first_connection(env: dict[str, str]) -> Connection:
 
 
 class Computers:
-    def __init__(self, window: "Window") -> None:
+    def __init__(self, window: BaseWindow, connect: Callable[[Connection], object]) -> None:
+        self._connect = connect
         self._window = window
         self._first = window.connection
         self._standings: dict[str, ComputerStatus] = {}
@@ -84,8 +85,7 @@ class Computers:
     def show(self, name: str) -> None:
         if name != self._shown:
             self._standings.pop(self._shown, None)  # it is from before that one came on show
-            self._window.connect(self._connection(name), start=name == LOCAL)
-            self._window.turn_page("inbox")
+            self._connect(self._connection(name))
             self.survey()
 
     @property

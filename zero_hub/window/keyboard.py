@@ -12,16 +12,14 @@ import time
 from collections import deque
 from collections.abc import Awaitable, Callable, Coroutine
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from textual.dom import DOMNode
 from textual.events import Key, Paste
 
 from zero_hub.window.guard import PAUSE_SECONDS, Guard
 from zero_hub.window.keymap import is_modifier, perform, typed
-
-if TYPE_CHECKING:
-    from zero_hub.window.shell import Shell
+from zero_hub.window.shell import Shell
 
 LINGER_SECONDS = 0.35
 """Longer than the gap between two letters of a word."""
@@ -40,7 +38,7 @@ class _Stroke:
 
 
 class Keyboard:
-    def __init__(self, shell: "Shell") -> None:
+    def __init__(self, shell: Shell) -> None:
         self.pressed_at = 0.0
         """When the key that is being dealt with was pressed."""
         self._shell = shell
@@ -165,7 +163,7 @@ class Keyboard:
         if quits and not loose:
             await shell.do_quit()
         elif quits and shell in nodes:  # under a dialog it is not
-            self.linger(loose, lambda: shell.work(shell.do_quit()))
+            self.linger(loose, lambda: shell.run_worker(shell.do_quit()))
         elif loose:
             await self._place(self._run, self.pressed_at, nodes)
 

@@ -5,24 +5,19 @@ import contextlib
 import signal
 import sys
 import threading
-from collections.abc import Awaitable, Mapping
+from collections.abc import Mapping
 from importlib import import_module
 from pathlib import Path
 
-import msgspec
 from rich.theme import Theme
-from textual import events
 from textual.app import App
 from textual.dom import DOMNode
-from textual.screen import Screen
 from textual.timer import Timer
 
 from zero_hub.relay.home import Home
 from zero_hub.window import status, themes
-from zero_hub.window.connection import HubError
 from zero_hub.window.drafts import Draft, Drafts
 from zero_hub.window.inert import inert
-from zero_hub.window.keyboard import Keyboard
 from zero_hub.window.keymap import Keymap
 from zero_hub.window.model import Preferences
 
@@ -53,7 +48,6 @@ class Shell(App[None], inherit_bindings=False):
         super().__init__(ansi_color=True if env.get("NO_COLOR") else None)
         self.keymap = Keymap({})
         self.drafts = Drafts(Path(Home.of(dict(env)).data, "drafts"))
-        self.keyboard = Keyboard(self)
         self.sending = asyncio.Lock()
         """Held while a message goes to the hub, so that they arrive in order."""
         self.saying = ""
@@ -80,13 +74,6 @@ class Shell(App[None], inherit_bindings=False):
         self.keymap = Keymap(preferences.keys)
         self.theme = themes.theme_name(preferences.theme, self._env)
 
-    async def on_event(self, event: events.Event) -> None:
-        if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
-            self.app_focus = True
-            await self.keyboard.take(event)
-        else:
-            await super().on_event(event)
-
     def around_focus(self) -> list[DOMNode]:
         """The focused widget and those that hold it. Under a dialog, the window is not one."""
         nodes = (self.focused or self.screen).ancestors_with_self
@@ -108,28 +95,6 @@ class Shell(App[None], inherit_bindings=False):
 
     def complain(self, words: str) -> None:
         self.notify(inert(words), severity="error", timeout=_COMPLAINT_SECONDS, markup=False)
-
-    def work(self, job: Awaitable[object], *, keys_wait: bool = False) -> None:
-        """Run a job that calls the hub. If that fails, the person is told why.
-
-        `keys_wait` is for one that moves the focus: what is typed meanwhile is meant for there.
-        """
-        if keys_wait:
-            job = self.keyboard.wait_for(job)
-
-        async def reported() -> None:
-            try:
-                await job
-            except HubError as error:
-                self.complain(str(error))
-            except msgspec.ValidationError as error:
-                self.complain(f"The hub's answer cannot be read ({error}). Is it another version?")
-
-        self.run_worker(reported())
-
-    def open(self, dialog: Screen[None]) -> None:
-        """The dialog gets the very next key."""
-        self.work(self.push_screen(dialog), keys_wait=True)
 
     def keys_missed(self, at: float) -> None:
         """Keys that were meant for something else may be coming to the page."""

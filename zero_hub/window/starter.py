@@ -6,12 +6,13 @@ starts in a folder picked there: this machine's is never sent.
 
 import contextlib
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import msgspec
 from rich.text import Text
 
+from zero_hub.window.base_window import BaseWindow
 from zero_hub.window.connection import HubError
 from zero_hub.window.dialogs.browser import pick_folder
 from zero_hub.window.dialogs.picker import Dialog, Item, Picker
@@ -20,15 +21,13 @@ from zero_hub.window.model import Profile, Task
 from zero_hub.window.widgets.blocks import fixed
 from zero_hub.window.widgets.lines import Lines
 
-if TYPE_CHECKING:
-    from zero_hub.window.app import Window
-
 _CLOSED_LISTED = 200
 
 
 @dataclass
 class Starter:
-    window: "Window"
+    window: BaseWindow
+    show: Callable[[Task], object]
 
     def new(self) -> None:
         window = self.window
@@ -64,10 +63,6 @@ class Starter:
         if window.board.connected:
             window.work(add_closed(), keys_wait=True)
 
-    async def profiles(self, folder: str) -> list[Profile]:
-        data = await self.window.connection.call("feed", "agents", "--", folder or "~")
-        return msgspec.convert(data["profiles"], list[Profile])
-
     def _choose_agent(self, folder: str) -> None:
         def start(profile: str) -> None:
             # The first is left unsaid, so that a profile whose model names a provider gets that.
@@ -102,7 +97,7 @@ class Starter:
             finally:
                 waiting.close()
             if awaited:  # or the person has gone on, and may be writing to another task
-                self._show(task)
+                self.show(task)
             self.window.say(f"Started in {path_end(task.folder)}")
 
         self.window.open(waiting)
@@ -115,12 +110,7 @@ class Starter:
 
     async def _bring_back(self, task: Task) -> None:
         await self.window.connection.call("unarchive", task.id)
-        self._show(task)
-
-    def _show(self, task: Task) -> None:
-        self.window.board.tasks.setdefault(task.id, task)  # the feed may not have brought it yet
-        self.window.sidebar.update()
-        self.window.show_task(task.id)
+        self.show(task)
 
 
 def _problem_with(folder: str) -> str:

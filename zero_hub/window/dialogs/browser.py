@@ -3,19 +3,17 @@
 import asyncio
 import posixpath
 from collections.abc import Awaitable, Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 from rich.text import Text
 
 from zero_hub.relay.folder_listing import list_folder
+from zero_hub.window.base_window import BaseWindow
 from zero_hub.window.connection import HubError
 from zero_hub.window.dialogs.picker import Item, Picker
 from zero_hub.window.drawing.pieces import path_end
 from zero_hub.window.model import Folder
-
-if TYPE_CHECKING:
-    from zero_hub.window.app import Window
 
 _HERE, _UP, _TYPED = "//here", "//up", "//typed"  # no name or root starts with two slashes
 
@@ -32,7 +30,7 @@ class Browser(Picker):
         self.for_files = False
         self.folder: Folder | None = None
 
-    def open_at(self, window: "Window", start: str) -> None:
+    def open_at(self, window: BaseWindow, start: str) -> None:
         window.open(self)
         window.work(self._begin(start), keys_wait=True)
 
@@ -88,7 +86,7 @@ def _folder_item(path: str) -> Item:
     return Item(path, Text(f"{name}/", "blue"), Text(above, "dim"))
 
 
-def pick_folder(window: "Window", start: str, then: Callable[[str], object], why: str) -> None:
+def pick_folder(window: BaseWindow, start: str, then: Callable[[str], object], why: str) -> None:
     def look(path: str) -> Awaitable[Any]:
         return window.connection.call("feed", "folder", "--", path)
 
@@ -98,7 +96,7 @@ def pick_folder(window: "Window", start: str, then: Callable[[str], object], why
     browser.open_at(window, start)
 
 
-def pick_file(window: "Window", start: str, then: Callable[[str], object]) -> None:
+def pick_file(window: BaseWindow, start: str, then: Callable[[str], object]) -> None:
     async def look(path: str) -> object:
         try:
             return await asyncio.to_thread(list_folder, path, files=True)

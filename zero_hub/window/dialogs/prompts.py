@@ -6,12 +6,12 @@ from functools import partial
 from rich.text import Text
 from textual.events import Key
 
+from zero_hub.window.base_window import BaseWindow
 from zero_hub.window.connection import HubError
 from zero_hub.window.dialogs.picker import Dialog
 from zero_hub.window.drawing.cards import choice
 from zero_hub.window.drawing.pieces import line
 from zero_hub.window.keymap import Keymap, typed
-from zero_hub.window.shell import Shell
 from zero_hub.window.widgets.blocks import Block, fixed
 from zero_hub.window.widgets.composer import Composer
 from zero_hub.window.widgets.lines import Lines
@@ -82,5 +82,5 @@ class _Confirm(Dialog):
         self.close()
 
 
-def confirm(window: Shell, question: str, about: str, then: Callable[[], object]) -> None:
+def confirm(window: BaseWindow, question: str, about: str, then: Callable[[], object]) -> None:
     window.open(_Confirm(question, about, window.keymap, then))

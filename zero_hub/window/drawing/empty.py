@@ -43,7 +43,7 @@ def nothing_open(board: Board, keymap: Keymap, computer: str) -> RenderableType:
     return advice(
         "No open asks.",
         f"{counted(len(states), 'task')}, {states.count('working')} working.",
-        (key("next_urgent") * urgent, "Go to a task that needs you"),
+        (key("next_urgent") if urgent else "", "Go to a task that needs you"),
         (key("switch_task"), "Open a task"),
         (key("new_task"), "Start a task"),
     )

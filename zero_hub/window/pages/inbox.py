@@ -1,6 +1,7 @@
 """The open asks, the chosen one's card, and a box for words."""
 
 import time
+from collections.abc import Awaitable, Callable
 from functools import partial
 
 from rich.text import Text
@@ -11,7 +12,7 @@ from zero_hub.window.connection import HubError
 from zero_hub.window.drafts import Draft
 from zero_hub.window.drawing import cards, empty
 from zero_hub.window.keymap import typed
-from zero_hub.window.model import Ask
+from zero_hub.window.model import Ask, Task
 from zero_hub.window.pages.choices import ANSWERS, Choice, Form, choices
 from zero_hub.window.pages.face import card_face
 from zero_hub.window.pages.page import Page
@@ -29,8 +30,9 @@ class InboxPage(Page):
 
     with_sidebar = True
 
-    def __init__(self) -> None:
+    def __init__(self, send: Callable[[Task, Draft], Awaitable[None]]) -> None:
         super().__init__()
+        self._send = send
         self.rows = Lines("asks", "rows fit pane")
         self.rows.border_title = "Inbox"
         self.rows.moved = self.choose
@@ -214,7 +216,7 @@ class InboxPage(Page):
         board = self.window.board
         hint = f"A message ({self.window.keymap.label('message')}) leaves the ask open."
         if task := board.tasks.get(ask.task or ""):
-            send = partial(self.window.task_page.send, task)
+            send = partial(self._send, task)
             return Purpose(f"task {task.id}", f"Message {task.label}", send, task.folder, hint)
         return Purpose(
             f"agent {ask.agent}",

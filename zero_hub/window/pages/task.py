@@ -25,8 +25,9 @@ _PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
 class TaskPage(Page):
     with_sidebar = True
 
-    def __init__(self) -> None:
+    def __init__(self, task_list: Lines) -> None:
         super().__init__()
+        self._task_list = task_list
         self.shown: Task | None = None
         self.conversation = Conversation()
         self.conversation.queue_changed = self._queue_changed
@@ -65,9 +66,7 @@ class TaskPage(Page):
 
     def enter(self) -> None:
         self.update()
-        self.screen.set_focus(
-            self.writer.composer if self._writable() else self.window.sidebar.rows
-        )
+        self.screen.set_focus(self.writer.composer if self._writable() else self._task_list)
 
     def update(self) -> None:
         self.set_class(self.shown is None, "empty")
@@ -90,7 +89,7 @@ class TaskPage(Page):
         if self._editing:
             self._cancel_edit(self._editing)
         elif self.writer.composer.has_keys:
-            self.screen.set_focus(self.window.sidebar.rows)
+            self.screen.set_focus(self._task_list)
         else:
             self.set_class(self.has_class("toggled") and not self._details_cover(), "toggled")
             self.enter()
@@ -109,7 +108,7 @@ class TaskPage(Page):
         advice = empty.nothing_open(window.board, window.keymap, window.connection.computer)
         self.conversation.show([fixed("empty", advice)])
         if self.writer.composer.has_keys:
-            self.screen.set_focus(window.sidebar.rows)
+            self.screen.set_focus(self._task_list)
 
     def _draw(self, task: Task) -> None:
         board = self.window.board
@@ -154,9 +153,10 @@ class TaskPage(Page):
             title = "Edit the queued message"
             return Purpose(f"edit {message.id}", title, save, text=message.text, once=True)
         stop = self.window.keymap.label("cancel")
-        busy = (" · joins the queue" + (f" · {stop} interrupts" if stop else "")) * self.in_turn
+        busy = " · joins the queue" + (f" · {stop} interrupts" if stop else "")
+        title = f"Message{busy}" if self.in_turn else "Message"
         send, hint = partial(self.send, task), "Write here. / for commands, @ for profiles"
-        return Purpose(f"task {task.id}", f"Message{busy}", send, task.folder, hint)
+        return Purpose(f"task {task.id}", title, send, task.folder, hint)
 
     async def send(self, task: Task, draft: Draft) -> None:
         far = bool(self.window.connection.computer)  # its hub has none of this machine's files

@@ -1,11 +1,10 @@
 """What every part of the window can reach."""
 
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 from textual.dom import DOMNode
 
-if TYPE_CHECKING:
-    from zero_hub.window.app import Window
+from zero_hub.window.base_window import BaseWindow
 
 Hints = list[tuple[str, str]]
 """Actions for the status line, each with a word or two."""
@@ -15,8 +14,8 @@ class InWindow:
     """Not a `DOMNode` itself, as Textual takes a widget's styles from its first such base."""
 
     @property
-    def window(self) -> "Window":
-        return cast("Window", cast(DOMNode, self).app)
+    def window(self) -> BaseWindow:
+        return cast(BaseWindow, cast(DOMNode, self).app)
 
     @property
     def has_keys(self) -> bool:

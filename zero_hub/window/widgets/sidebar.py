@@ -1,6 +1,7 @@
 """The tasks, with their workers."""
 
 import time
+from collections.abc import Callable
 from functools import partial
 
 from rich.console import Group
@@ -9,7 +10,7 @@ from textual.app import ComposeResult
 from textual.widget import Widget
 
 from zero_hub.plurals import counted
-from zero_hub.window.board import URGENT, urgency
+from zero_hub.window.board import URGENT, Board, urgency
 from zero_hub.window.drawing import tasks
 from zero_hub.window.drawing.pieces import Spread, heading, line, on_click
 from zero_hub.window.guard import Guard
@@ -21,8 +22,10 @@ _ROOMY_COLUMNS = 110
 
 
 class Sidebar(InWindow, Widget):
-    def __init__(self) -> None:
+    def __init__(self, closed: Callable[[list[str], str | None], object]) -> None:
+        """`closed` gets the tasks that were closed, and the nearest one that is left."""
         super().__init__(classes="pane")
+        self._after_close = closed
         self.border_title = "Tasks"
         self.rows = Lines("tasks", "rows")
         self.rows.moved = lambda task: self.window.show_task(task, write=False)
@@ -66,18 +69,38 @@ class Sidebar(InWindow, Widget):
             self.window.show_task(task)
 
     def do_close_task(self) -> None:
-        self._close(self.rows.cursor, clicked=False)
+        self.close_task(self.rows.cursor, clicked=False)
 
-    def do_close_clicked(self, task: str | None = None) -> None:
-        self.window.pages[self.window.page].enter()  # the click has brought the focus here
-        self._close(task or self.rows.cursor, clicked=True)
+    def close_task(self, task: str | None, *, clicked: bool) -> None:
+        """A closed task can be brought back, but its follows and asks cannot, so this asks."""
+        from zero_hub.window.dialogs.prompts import confirm
 
-    def _close(self, task: str | None, *, clicked: bool) -> None:
-        from zero_hub.window.closing import close
-
+        window, board = self.window, self.window.board
         if time.monotonic() < self.guard.armed_at:
-            self.window.say("The list has just moved, so nothing was closed.")
-        elif task in self.window.board.tasks:
-            close(self.window, task, clicked=clicked)
+            window.say("The list has just moved, so nothing was closed.")
+        elif task not in board.tasks:
+            window.say("No task is chosen.")
+        elif lost := _losses(board, task, with_turns=not clicked):
+            question = f"Close {board.name(task)}?"
+            confirm(window, question, f"This ends {lost}.", lambda: window.work(self._close(task)))
         else:
-            self.window.say("No task is chosen.")
+            window.work(self._close(task))
+
+    async def _close(self, key: str) -> None:
+        window, order, name = self.window, self.rows.keys(), self.window.board.name(key)
+        gone = (await window.connection.call("archive", key))["archived"]
+        window.say(f"Closed {name}. {window.keymap.label('switch_task')} brings it back.")
+        place = order.index(key) if key in order else 0
+        nearest_first = order[place:] + order[:place][::-1]
+        self._after_close(gone, next((each for each in nearest_first if each not in gone), None))
+
+
+def _losses(board: Board, key: str, *, with_turns: bool) -> str:
+    """A click on ✕ is aimed at stopping a turn. Delete or Ctrl+W may have been meant for a box."""
+    team = board.team(key)
+    counts = {
+        "running turn": sum(board.in_turn(each) for each in team) if with_turns else 0,
+        "open ask": sum(ask.task in team for ask in board.asks.values()),
+        "follow": sum(follow.task in team for follow in board.follows.values()),
+    }
+    return ", ".join(counted(count, thing) for thing, count in counts.items() if count)

@@ -138,7 +138,7 @@ class Writer(InWindow, Widget):
             return self._add_file(path)
         if name == "/change-directory":
             here = self.purpose.folder if self.purpose else ""
-            self.window.starter.elsewhere(path if path[:1] == "~" else os.path.join(here, path))
+            self.window.start_elsewhere(path if path[:1] == "~" else os.path.join(here, path))
         elif rest:
             return "`/detach` takes every attachment off. To take off one, click its ✕."
         else:
@@ -224,8 +224,9 @@ class Writer(InWindow, Widget):
         self._offer({k: v for k, v in known.items() if word and k.lower().startswith(word.lower())})
 
     async def _learn_profiles(self) -> None:
-        found = await self.window.starter.profiles(self.purpose.folder if self.purpose else "")
-        self._profiles = {f"@{each.name}": each.description for each in found}
+        folder = self.purpose.folder if self.purpose else ""
+        data = await self.window.connection.call("feed", "agents", "--", folder or "~")
+        self._profiles = {f"@{each['name']}": each["description"] for each in data["profiles"]}
         self._suggest()
 
     def _offer(self, offers: dict[str, str]) -> None:

@@ -1,0 +1,66 @@
+"""What pages, widgets and dialogs may use of the window. `app.py` puts them together on it."""
+
+from collections.abc import Awaitable
+
+import msgspec
+from textual import events
+from textual.screen import Screen
+
+from zero_hub.window.board import Board
+from zero_hub.window.connection import Connection, HubError
+from zero_hub.window.keyboard import Keyboard
+from zero_hub.window.shell import Shell
+
+
+class BaseWindow(Shell):
+    def __init__(self, connection: Connection, folder: str) -> None:
+        super().__init__(connection.env)
+        self.connection = connection
+        self.folder = folder
+        """Where it was opened, which is where new tasks on this machine start."""
+        self.board = Board()
+        self.keyboard = Keyboard(self)
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
+            self.app_focus = True
+            await self.keyboard.take(event)
+        else:
+            await super().on_event(event)
+
+    def work(self, job: Awaitable[object], *, keys_wait: bool = False) -> None:
+        """Run a job that calls the hub. If that fails, the person is told why.
+
+        `keys_wait` is for one that moves the focus: what is typed meanwhile is meant for there.
+        """
+        if keys_wait:
+            job = self.keyboard.wait_for(job)
+
+        async def reported() -> None:
+            try:
+                await job
+            except HubError as error:
+                self.complain(str(error))
+            except msgspec.ValidationError as error:
+                self.complain(f"The hub's answer cannot be read ({error}). Is it another version?")
+
+        self.run_worker(reported())
+
+    def open(self, dialog: Screen[None]) -> None:
+        """The dialog gets the very next key."""
+        self.work(self.push_screen(dialog), keys_wait=True)
+
+    async def tell(self, *argv: str, said: str = "") -> None:
+        """Run a command, and then put `said` on the status line."""
+        await self.connection.call(*argv)
+        if said:
+            self.say(said)
+
+    def show_task(self, key: str | None, *, write: bool = True) -> None:
+        """Open a task's page. With `write`, its composer takes the focus."""
+
+    def start_elsewhere(self, path: str) -> None:
+        """Start a new task in a folder that the person picks, beginning at `path`."""
+
+    def catch_up_drafts(self) -> None:
+        """Load each message box's draft again."""
