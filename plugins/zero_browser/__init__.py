@@ -3,6 +3,7 @@
 import functools
 from typing import TYPE_CHECKING, Annotated
 
+from zero_browser.settings import BrowserSettings
 from zero_hub.api import (
     Argument,
     Caller,
@@ -17,25 +18,16 @@ from zero_hub.api import (
 )
 
 if TYPE_CHECKING:
-    from zero_browser.pool import Browsers
-
-
-class BrowserSettings(Settings, frozen=True):
-    command: tuple[str, ...] = ("npx", "--yes", "@playwright/mcp@0.0.88")
-    own_chrome: bool = False
-    executable: str = ""
-    headless: bool = True
-    flags: tuple[str, ...] = ()
-    idle_minutes: float = 15
+    from zero_browser.pool import BrowserPool
 
 
 @hookimpl
 def zero_commands() -> list[Command]:
     @functools.cache
-    def browsers(ctx: Context) -> "Browsers":
-        from zero_browser.pool import Browsers
+    def pool(ctx: Context) -> "BrowserPool":
+        from zero_browser.pool import BrowserPool
 
-        return Browsers(ctx)
+        return BrowserPool(ctx)
 
     @command("browser", Effect.RUN, tool=True)
     async def browser(
@@ -54,7 +46,7 @@ def zero_commands() -> list[Command]:
 
         `zero browser tools` lists the tools and their arguments.
         """
-        return await browsers(ctx).use(caller, session, tool, arguments)
+        return await pool(ctx).use(caller, session, tool, arguments)
 
     @command("browser tools", Effect.READ, tool=True)
     async def tools(
@@ -65,7 +57,7 @@ def zero_commands() -> list[Command]:
         ] = None,
     ) -> Result:
         """List the browser's tools and their arguments."""
-        return await browsers(ctx).describe(caller, tool)
+        return await pool(ctx).describe(caller, tool)
 
     return [browser, tools]
 

@@ -1,4 +1,4 @@
-"""How the server is started."""
+"""The Playwright server's command line and settings, and which browser it runs."""
 
 import os
 import shutil
@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from zero_browser import BrowserSettings
+from zero_browser.settings import BrowserSettings
 from zero_hub.api import ZeroError
 
-_NAMES = (
+_BROWSERS = (
     "google-chrome",
     "google-chrome-stable",
     "chromium",
@@ -42,10 +42,10 @@ def arguments(settings: BrowserSettings, name: str, files: Path, config: Path) -
 
 
 def configuration(settings: BrowserSettings, env: Mapping[str, str]) -> dict[str, Any]:
-    """The server's file of settings, for what has no flag."""
+    """The content of the server's settings file, for the options that have no flag."""
     if settings.own_chrome:
         return {}
-    names = [os.path.expanduser(settings.executable)] if settings.executable else _NAMES
+    names = [os.path.expanduser(settings.executable)] if settings.executable else _BROWSERS
     found = (shutil.which(name, path=env.get("PATH")) for name in names)
     program = next(filter(None, found), None)
     if program is None:

@@ -1,4 +1,4 @@
-"""One MCP server on the other end of a pair of pipes: just enough of the protocol to call tools.
+"""Starts a Playwright MCP server, and speaks just enough of the protocol to call its tools.
 
 The server closes its browser and exits when its input ends, so it cannot outlive even a hub that
 is killed.
@@ -25,42 +25,42 @@ _CALL_SECONDS = 180
 _EXIT_SECONDS = 5
 
 
-class Property(msgspec.Struct, frozen=True):
+class SchemaProperty(msgspec.Struct, frozen=True):
     description: str = ""
     type: str | list[str] = ""
     enum: list[object] = []
     default: object = None
 
 
-class Schema(msgspec.Struct, frozen=True):
-    properties: dict[str, Property] = {}
+class InputSchema(msgspec.Struct, frozen=True):
+    properties: dict[str, SchemaProperty] = {}
     required: list[str] = []
 
 
-class Tool(msgspec.Struct, frozen=True):
+class BrowserTool(msgspec.Struct, frozen=True):
     name: str
     description: str = ""
     schema: dict[str, Any] = msgspec.field(name="inputSchema", default_factory=dict)
 
 
-class Content(msgspec.Struct, frozen=True):
+class ResultPart(msgspec.Struct, frozen=True):
     text: str = ""
 
 
-class Outcome(msgspec.Struct, frozen=True, rename="camel"):
-    content: list[Content] = []
+class CallResult(msgspec.Struct, frozen=True, rename="camel"):
+    content: list[ResultPart] = []
     is_error: bool = False
 
 
 class _Tools(msgspec.Struct, frozen=True):
-    tools: list[Tool]
+    tools: list[BrowserTool]
 
 
-class Server:
+class McpClient:
     """It takes one call at a time. `root` is the only folder whose files it will read or write."""
 
     def __init__(self, process: Process, root: Path, log: Path) -> None:
-        self.tools: list[Tool] = []
+        self.tools: list[BrowserTool] = []
         self._process, self.root, self._log = process, root, log
         self._rpc = JsonRpcClient("The browser's server", self._send)
         self._reader = asyncio.create_task(self._read())
@@ -94,27 +94,27 @@ class Server:
     def alive(self) -> bool:
         return not self._closed and self._process.returncode is None
 
-    async def greet(self) -> None:
+    async def initialize(self) -> None:
         client = {"name": "zero-hub", "version": "1"}
         hello = {"protocolVersion": _PROTOCOL, "capabilities": {"roots": {}}, "clientInfo": client}
         await self._request("initialize", hello, object)
         self._rpc.notify("notifications/initialized")
         self.tools = (await self._request("tools/list", {}, _Tools)).tools
 
-    async def call(self, tool: str, arguments: Mapping[str, object]) -> Outcome:
-        return await self._request("tools/call", {"name": tool, "arguments": arguments}, Outcome)
+    async def call(self, tool: str, arguments: Mapping[str, object]) -> CallResult:
+        return await self._request("tools/call", {"name": tool, "arguments": arguments}, CallResult)
 
     async def close(self) -> None:
         assert self._process.stdin
         self._closed = True
         self._process.stdin.close()
         # The browser has a process group of its own, so the server gets the chance to close it.
-        for insisting in (signal.SIGTERM, signal.SIGKILL):
+        for stop_signal in (signal.SIGTERM, signal.SIGKILL):
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(self._process.wait(), _EXIT_SECONDS)
                 return
             with contextlib.suppress(ProcessLookupError, PermissionError):
-                os.killpg(self._process.pid, insisting)
+                os.killpg(self._process.pid, stop_signal)
 
     def _send(self, message: object) -> None:
         assert self._process.stdin
@@ -126,7 +126,7 @@ class Server:
                 result = await self._rpc.call(method, params)
         except (TimeoutError, EOFError, ValueError) as error:
             await self.close()
-            raise self._gone(error) from None
+            raise self._explain(error) from None
         except JsonRpcError as refusal:
             why = one_line(str(refusal.error), 500)
             raise ZeroError(f"The browser's server refused: {why}") from None
@@ -146,7 +146,7 @@ class Server:
         roots = {"roots": [{"uri": self.root.as_uri()}]}
         self._rpc.respond(key, {"roots/list": roots, "ping": {}}.get(method))
 
-    def _gone(self, error: Exception) -> ZeroError:
+    def _explain(self, error: Exception) -> ZeroError:
         if isinstance(error, TimeoutError):
             what = f"gave no answer in {format_duration(_CALL_SECONDS)}"
         elif isinstance(error, ValueError):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import msgspec
 
-from zero_browser.mcp_client import Schema, Tool
+from zero_browser.mcp_client import BrowserTool, InputSchema
 from zero_hub.api import InvalidInput, NotFound, columns, one_line
 
 _ALIASES = {"screenshot": "take_screenshot"}
@@ -16,7 +16,7 @@ def short_name(name: str) -> str:
     return _ALIASES.get(short, short)
 
 
-def find(tools: Sequence[Tool], typed: str) -> Tool:
+def find(tools: Sequence[BrowserTool], typed: str) -> BrowserTool:
     named = {short_name(tool.name): tool for tool in tools}
     if tool := named.get(short_name(typed)):
         return tool
@@ -37,24 +37,23 @@ def parse_arguments(text: str) -> dict[str, object]:
         ) from None
 
 
-def signature(tool: Tool) -> str:
+def signature(tool: BrowserTool) -> str:
     """Like `click {target, button?}`."""
     names = ", ".join(name for name, _ in _arguments(tool))
     return f"{short_name(tool.name)} {{{names}}}"
 
 
-def in_full(tool: Tool) -> str:
+def describe(tool: BrowserTool) -> str:
     rows = columns([f"  {name}", about] for name, about in _arguments(tool))
     return f"{signature(tool)}\n{tool.description}\n{rows}".rstrip()
 
 
-def _arguments(tool: Tool) -> list[tuple[str, str]]:
-    schema = msgspec.convert(tool.schema, Schema)
+def _arguments(tool: BrowserTool) -> list[tuple[str, str]]:
+    schema = msgspec.convert(tool.schema, InputSchema)
     found = []
     for name, about in schema.properties.items():
         needed = name in schema.required and about.default is None
         kind = " | ".join(map(str, about.enum)) or about.type or "any"
-        found.append(
-            (name + ("?" if not needed else ""), f"({kind}) {one_line(about.description, 400)}")
-        )
+        text = f"({kind}) {one_line(about.description, 400)}"
+        found.append((name if needed else f"{name}?", text))
     return found

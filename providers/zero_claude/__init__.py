@@ -68,7 +68,7 @@ async def _update_plugin(ctx: Context) -> None:
 
 @hookimpl
 def zero_commands() -> list[Command]:
-    return hooks.commands()
+    return [hooks.hook_command(name) for name in hooks.NAMES]
 
 
 @hookimpl

@@ -1,4 +1,4 @@
-"""What Claude Code says of itself outside a task: version, sign-in and models."""
+"""Asks Claude Code for its version, sign-in and models, outside any task."""
 
 import asyncio
 
@@ -42,7 +42,7 @@ async def models(program: Program) -> list[Model]:
 
 
 def models_in(reply: Json) -> list[Model]:
-    """Those in the reply to `initialize`."""
+    """The models listed in the reply to `initialize`."""
     return [
         Model(
             each["value"],
@@ -55,7 +55,7 @@ def models_in(reply: Json) -> list[Model]:
 
 
 def check_effort(effort: str | None, offered: list[Model]) -> None:
-    """Claude Code would run with its usual effort, and say nothing."""
+    """Refuse an unknown effort, which Claude Code would silently ignore."""
     known = dict.fromkeys(level for model in offered for level in model.efforts)
     if effort and known and effort not in known:
         raise InvalidInput(f"Claude Code has no effort {effort!r}.", f"It has {', '.join(known)}.")

@@ -19,26 +19,16 @@ from zero_hub.api.agents import (
     encoded_image,
 )
 
+_BASH_HOOK = {"matcher": "Bash", "hookCallbackIds": ["bash"]}
 _OWN_TURN_SECONDS = 10.0  # at most, from a background command's end to the turn that it starts
-
-
-def _initialize(launch: Launch) -> Json:
-    before = [
-        {"matcher": "Bash", "hookCallbackIds": ["bash"]},
-        *profile_rules.hooks(launch.profile),
-    ]
-    return {
-        "subtype": "initialize",
-        "askWhenAutoModeCannotCheck": True,
-        "hooks": {"PreToolUse": before},
-    }
 
 
 async def start(launch: Launch, host: Host, ctx: Context) -> "ClaudeAgent":
     argv = launch_options.arguments(launch)
-    child = Child("Claude Code", await host.spawn(argv, launch_options.environment(launch)))
+    child = Child("Claude Code", await host.spawn(argv, launch_options.ENVIRONMENT))
     messages = child.messages()
-    child.send({"type": "control_request", "request_id": "start", "request": _initialize(launch)})
+    before = [_BASH_HOOK, *profile_rules.hooks(launch.profile)]
+    _control(child, "initialize", askWhenAutoModeCannotCheck=True, hooks={"PreToolUse": before})
     async for message in messages:
         if message.get("type") == "control_response":
             account.check_effort(launch.effort, account.models_in(message))
@@ -56,13 +46,13 @@ class ClaudeAgent(Conversation):
     def __init__(self, launch: Launch, host: Host, ctx: Context, child: Child) -> None:
         super().__init__(launch, host, ctx, child)
         self._session = launch.session
-        self._restraint = profile_rules.Restraint(launch)
+        self._profile_hook = profile_rules.ProfileHook(launch)
         self._prompt = ""
         """The uuid of the hub's last prompt."""
         self._calls: dict[str, ToolCall] = {}
         self._background: list[str] = []
         self._busy = False
-        """Whether it is in a turn, be that the hub's or its own."""
+        """Whether it is in a turn, whoever started it."""
         self._said = ""
         self._error = ""
         self._resets_at: float | None = None
@@ -83,8 +73,8 @@ class ClaudeAgent(Conversation):
 
     async def stop(self) -> None:
         for task in self._background:
-            self._control(subtype="stop_task", task_id=task)
-        self._control(subtype="interrupt")
+            _control(self.child, "stop_task", task_id=task)
+        _control(self.child, "interrupt")
 
     def handle(self, message: Json) -> None:
         match message:
@@ -97,7 +87,7 @@ class ClaudeAgent(Conversation):
             case {"type": "user", "message": {"content": list(blocks)}}:
                 for block in blocks:
                     if call := self._calls.pop(block.get("tool_use_id"), None):
-                        self.host.report(parser.finished(call, block))
+                        self.host.report(parser.with_result(call, block))
             case {"type": "result"}:
                 self._on_result(message)
             case {"type": "system"}:
@@ -113,11 +103,11 @@ class ClaudeAgent(Conversation):
     def _on_system(self, message: Json) -> None:
         match message:
             case {"subtype": "init"}:  # every turn begins with one
-                self._restraint.calls, self._busy = 0, True
+                self._profile_hook.calls, self._busy = 0, True
                 self._note_session(message)
                 self.began()
             case {"subtype": "api_retry"}:
-                self.stall(parser.retrying(message))
+                self.stall(parser.describe_retry(message))
             case {"subtype": "background_tasks_changed", "tasks": tasks}:
                 self._background = [task["task_id"] for task in tasks if not task.get("ambient")]
                 if self._background:
@@ -147,7 +137,7 @@ class ClaudeAgent(Conversation):
         self._error = ""
         self._note_session(result)
         self._report_background()
-        self.host.report(parser.totals(result))
+        self.host.report(parser.usage(result))
 
     async def _answer(self, key: str, request: Json) -> None:
         response: Json = {"subtype": "success", "request_id": key}
@@ -155,15 +145,15 @@ class ClaudeAgent(Conversation):
             case {"subtype": "can_use_tool"}:
                 response["response"] = await self._decide(request)
             case {"subtype": "hook_callback", "callback_id": profile_rules.HOOK, "input": call}:
-                response["response"] = hooks.reply(call, self._restraint.answer(call))
+                response["response"] = hooks.reply(call, self._profile_hook.answer(call))
             case {"subtype": "hook_callback", "input": {"tool_input": dict(given)} as call}:
-                response["response"] = hooks.reply(call, approvals.with_time_to_wait(given))
+                response["response"] = hooks.reply(call, approvals.extend_timeout(given))
             case _:
                 response |= {"subtype": "error", "error": "Zero Hub does not know this request."}
         self.child.send({"type": "control_response", "response": response})
 
     async def _decide(self, request: Json) -> Json:
-        verdict = await approvals.settle(request, self.launch, self.host, self._said)
+        verdict = await approvals.decide(request, self.launch, self.host, self._said)
         if verdict.words:
             await self.steer(verdict.words)
         if verdict.granted:
@@ -181,6 +171,7 @@ class ClaudeAgent(Conversation):
     def _say(self, content: list[Json], **more: object) -> None:
         self.child.send({"type": "user", "message": {"role": "user", "content": content}, **more})
 
-    def _control(self, **request: object) -> None:
-        key = str(uuid.uuid4())
-        self.child.send({"type": "control_request", "request_id": key, "request": request})
+
+def _control(child: Child, subtype: str, **fields: object) -> None:
+    request = {"subtype": subtype, **fields}
+    child.send({"type": "control_request", "request_id": str(uuid.uuid4()), "request": request})

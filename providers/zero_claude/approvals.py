@@ -27,28 +27,28 @@ _EDITS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
 
 
 @dataclass(frozen=True)
-class Verdict:
+class PermissionReply:
     reply: Json
-    lapsed: bool = False
+    unanswered: bool = False
     """Whether the card went unanswered, which `reply` takes as a no."""
     words: str = ""
-    """For the model, since a reply that allows cannot carry any."""
+    """A message for the model, sent separately because a reply that allows cannot carry one."""
     granted: Permission | None = None
 
 
-async def settle(request: Json, launch: Launch, host: Host, said: str) -> Verdict:
+async def decide(request: Json, launch: Launch, host: Host, said: str) -> PermissionReply:
     """Answer a `can_use_tool` request. `said` is the agent's last text, which may be its plan."""
     tool, planning = request["tool_name"], launch.permission is Permission.PLAN
     if planning and tool in _EDITS:
-        return Verdict({"behavior": "deny", "message": ONLY_PLAN})
+        return PermissionReply({"behavior": "deny", "message": ONLY_PLAN})
     after_plan = Permission.ACCEPT_EDITS if planning else launch.permission
     answer = await host.ask(card_for(request, launch.folder, after_plan, said))
     reply = decision(request, answer, launch_options.MODES[after_plan])
     if answer.state is not AskState.ANSWERED:
-        return Verdict(reply, lapsed=answer.state is not AskState.DECLINED)
+        return PermissionReply(reply, unanswered=answer.state is not AskState.DECLINED)
     words = "" if tool == "AskUserQuestion" else words_for_yes(answer)
     granted = after_plan if planning and tool == "ExitPlanMode" else None
-    return Verdict(reply, words=words, granted=granted)
+    return PermissionReply(reply, words=words, granted=granted)
 
 
 def card_for(request: Json, folder: Path, after_plan: Permission, said: str = "") -> Card:
@@ -63,7 +63,7 @@ def card_for(request: Json, folder: Path, after_plan: Permission, said: str = ""
     if tool == "Bash" and given.get("dangerouslyDisableSandbox"):
         question = "Run this command outside the sandbox?"
     rules = [_rule_text(rule) for update in _rules(request) for rule in update["rules"]]
-    always = f"{', '.join(rules)} {_reach(folder)}" if rules else ""
+    always = f"{', '.join(rules)} {_rule_scope(folder)}" if rules else ""
     return permission_card(question, code, why=why or "", always=always)
 
 
@@ -96,7 +96,7 @@ def _action(tool: str, given: Json) -> tuple[str, object]:
 
 
 def _rules(request: Json) -> list[Json]:
-    """Suggestions may also change the mode or add folders, which the card would not show."""
+    """The suggested allow rules. Other suggestions are dropped, as the card does not show them."""
     if request.get("suppress_always_allow_rule"):
         return []
     return [
@@ -106,7 +106,7 @@ def _rules(request: Json) -> list[Json]:
     ]
 
 
-def _reach(folder: Path) -> str:
+def _rule_scope(folder: Path) -> str:
     """Claude Code saves a rule at the top of the repository: for a worktree, of its main one."""
     top = next((each for each in (folder, *folder.parents) if (each / ".git").exists()), None)
     if top is None:
@@ -123,7 +123,7 @@ def _rule_text(rule: Json) -> str:
     return f"{tool}({content})" if content else f"every use of {tool}"
 
 
-def with_time_to_wait(given: Json) -> Json:
-    """For the reply to the hook before a Bash call: a `zero` that waits gets a long timeout."""
+def extend_timeout(given: Json) -> Json:
+    """Hook fields that give a Bash call a long timeout if it runs a `zero` command that waits."""
     waits = WAITS_FOR_ZERO.search(str(given.get("command")))
     return {"updatedInput": {**given, "timeout": launch_options.LONGEST_WAIT_MS}} if waits else {}

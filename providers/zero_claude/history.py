@@ -10,7 +10,7 @@ from zero_claude import parser
 from zero_hub.api import ToolCall
 from zero_hub.api.agents import Json, Outside, Program, Said, Typed, json_object, output_of
 
-Entry = Typed | Said | ToolCall
+HistoryEntry = Typed | Said | ToolCall
 _NOT_TYPED = ("<command-", "<local-command-", "<task-notification>", "<bash-", "[Request interrupt")
 _SESSION_ID = re.compile(r"[0-9a-fA-F-]{36}")
 _PASTE_MARK = re.compile(r'\n*</?pasted_content id="\w+">\n*')
@@ -28,25 +28,25 @@ def rows_in(lines: Iterable[bytes]) -> Iterator[Json]:
     return filter(None, map(json_object, lines))
 
 
-def words_typed(text: str) -> str:
+def typed_text(text: str) -> str:
     """What the person wrote, or nothing if this is a message of Claude Code's own."""
     return "" if text.lstrip().startswith(_NOT_TYPED) else _PASTE_MARK.sub("\n", text).strip()
 
 
-class Reader:
+class TranscriptReader:
     """Turns rows into entries. A tool call comes twice, the second time with its output."""
 
     def __init__(self) -> None:
         self._calls: dict[str, ToolCall] = {}
 
-    def entries(self, row: Json) -> list[Entry]:
+    def entries(self, row: Json) -> list[HistoryEntry]:
         hidden = ("isMeta", "isCompactSummary", "isSidechain", "isApiErrorMessage")
         try:
             return [] if any(map(row.get, hidden)) else list(self._entries(row))
         except (LookupError, TypeError, AttributeError):
             return []
 
-    def _entries(self, row: Json) -> Iterator[Entry]:
+    def _entries(self, row: Json) -> Iterator[HistoryEntry]:
         match row:
             case {"type": "attachment", "attachment": {"type": "queued_command", "prompt": given}}:
                 content = given
@@ -58,16 +58,16 @@ class Reader:
             match block:
                 case {"type": "text", "text": str(text)} if row["type"] == "assistant":
                     yield Said(text)
-                case {"type": "text", "text": str(text)} if words_typed(text):
-                    yield Typed(words_typed(text))
+                case {"type": "text", "text": str(text)} if typed_text(text):
+                    yield Typed(typed_text(text))
                 case {"type": "tool_use", "id": str(key), "name": str()}:
                     self._calls[key] = parser.tool_call(block)
                     yield self._calls[key]
                 case {"type": "tool_result", "tool_use_id": str(key)} if key in self._calls:
-                    yield parser.finished(self._calls.pop(key), block)
+                    yield parser.with_result(self._calls.pop(key), block)
 
 
-def thread(rows: list[Json]) -> list[Json]:
+def active_branch(rows: list[Json]) -> list[Json]:
     """The rows that lead to the last message. A rewind leaves others behind, as a dead branch."""
     left = {
         r["uuid"]: r for r in rows if isinstance(r.get("uuid"), str) and not r.get("isSidechain")
@@ -91,12 +91,12 @@ def _answered_call(row: Json) -> str:
 
 
 def conversation(session: str, rows: list[Json]) -> Outside | None:
-    path, reader = thread(rows), Reader()
-    # The first, since later rows have wherever the agent's shell had got to.
+    path, reader = active_branch(rows), TranscriptReader()
+    # Take the first `cwd`, since later rows follow the agent's shell as it changes folder.
     folder = next((row["cwd"] for row in path if isinstance(row.get("cwd"), str)), None)
     if folder is None:
         return None
-    history: dict[object, Entry] = {}
+    history: dict[object, HistoryEntry] = {}
     for entry in (entry for row in path for entry in reader.entries(row)):
         history[entry.id if isinstance(entry, ToolCall) else len(history)] = entry
     titles = [row[key] for key in ("aiTitle", "customTitle") for row in rows if row.get(key)]
@@ -106,7 +106,7 @@ def conversation(session: str, rows: list[Json]) -> Outside | None:
 async def outside(session: str, program: Program) -> Outside | None:
     if not _SESSION_ID.fullmatch(session):
         return None
-    # First, because the transcript of one that is open may be unfinished, or not there yet.
+    # Check open sessions first, because their transcripts may be unfinished or missing.
     for live in json.loads(await output_of(program, "agents", "--json")):
         if live.get("sessionId") == session:
             return Outside(session, Path(), open_in=f"Claude Code (pid {live.get('pid')})")
@@ -120,8 +120,8 @@ def _read(session: str, path: Path) -> Outside | None:
         return conversation(session, list(kept))
 
 
-class Tail:
-    """The rows that a transcript gains from now on."""
+class TranscriptTail:
+    """Reads the rows that are appended to a transcript from now on."""
 
     def __init__(self, path: Path) -> None:
         self.path = path

@@ -1,33 +1,31 @@
-"""The commands that the plugin's hooks run. One that prints nothing leaves Claude Code to it."""
+"""The commands that the plugin's hooks run. If one prints nothing, Claude Code acts as usual."""
 
 import json
-from typing import TYPE_CHECKING
+from typing import Protocol
 from weakref import WeakValueDictionary
 
 from zero_hub.api import Caller, Command, Effect, InvalidInput, Result, command
 from zero_hub.api.agents import Json, json_object
 
-if TYPE_CHECKING:
-    from zero_claude.terminal_agent import TerminalAgent
 
-terminals: "WeakValueDictionary[str, TerminalAgent]" = WeakValueDictionary()
+class HookHandler(Protocol):
+    async def hook(self, name: str, event: Json, pid: str) -> Json: ...
+
+
+terminals: WeakValueDictionary[str, HookHandler] = WeakValueDictionary()
 """The terminal agents that are running, by task."""
 
-_NAMES = ("session-start", "prompt", "permission", "question", "turn-end")
+NAMES = ("session-start", "prompt", "permission", "question", "turn-end")
 _LARGEST_INPUT = 32 << 20
 
 
-def commands() -> list[Command]:
-    return [_hook(name) for name in _NAMES]
-
-
 def reply(event: Json, fields: Json) -> Json:
-    """What a hook answers with. With no fields it has no effect."""
+    """Build a hook's reply. With no fields it has no effect."""
     named = {"hookEventName": event.get("hook_event_name"), **fields}
     return {"hookSpecificOutput": named} if fields else {}
 
 
-def _hook(name: str) -> Command:
+def hook_command(name: str) -> Command:
     async def hook(caller: Caller) -> Result:
         """Answer one of Claude Code's hooks. Zero's plugin runs this; you never need to."""
         if caller.interactive:

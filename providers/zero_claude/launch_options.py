@@ -11,6 +11,7 @@ from zero_hub.api.agents import LONGEST_WAIT_SECONDS, Launch
 PROTOCOL = ("-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose")
 PLUGIN = Path(__file__).with_name("plugin")
 LONGEST_WAIT_MS = LONGEST_WAIT_SECONDS * 1000
+ENVIRONMENT = {"BASH_MAX_TIMEOUT_MS": str(LONGEST_WAIT_MS)}  # the default timeout stays
 
 MODES = {
     Permission.PLAN: "plan",
@@ -29,7 +30,7 @@ def arguments(launch: Launch) -> list[str]:
 
 
 def in_terminal(launch: Launch) -> list[str]:
-    """With the plugin from our own files, so that it needs no `zero setup`."""
+    """The command line for a terminal agent. It loads our plugin, so needs no `zero setup`."""
     return [*launch.program.command, f"--plugin-dir={PLUGIN}", *_options(launch)]
 
 
@@ -47,6 +48,7 @@ def _options(launch: Launch) -> list[str]:
     allowed += [f"mcp__zero__{tool}" for tool in launch.harmless_tools]
     # The installed plugin would give every tool a second time.
     settings = {"enabledPlugins": {"zero@zero-hub": False}}
+    server = launch.mcp and {"command": launch.mcp[0], "args": launch.mcp[1:], "alwaysLoad": True}
     options = {
         "--permission-mode": MODES[launch.permission],
         "--append-system-prompt-file": str(launch.instructions),
@@ -54,7 +56,7 @@ def _options(launch: Launch) -> list[str]:
         "--settings": json.dumps(settings),
         "--allowedTools": ",".join(allowed),
         "--disallowedTools": ",".join([*_TIMERS, *profile_rules.denied(launch.profile)]),
-        "--mcp-config": _mcp(launch.mcp),
+        "--mcp-config": json.dumps({"mcpServers": {"zero": server}}) if launch.mcp else None,
         "--model": launch.model,
         "--effort": launch.effort,
         "--resume": launch.session or launch.fork,
@@ -63,15 +65,3 @@ def _options(launch: Launch) -> list[str]:
     given += profile_rules.arguments(launch)
     given += ["--fork-session"] if launch.fork and not launch.session else []
     return given
-
-
-def environment(launch: Launch) -> dict[str, str]:
-    """Only the ceiling is raised: other commands keep their usual timeout."""
-    return {"BASH_MAX_TIMEOUT_MS": str(LONGEST_WAIT_MS)}
-
-
-def _mcp(command: tuple[str, ...]) -> str | None:
-    if not command:
-        return None
-    server = {"command": command[0], "args": command[1:], "alwaysLoad": True}
-    return json.dumps({"mcpServers": {"zero": server}})

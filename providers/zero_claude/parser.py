@@ -1,4 +1,4 @@
-"""Reads Claude Code's messages as the hub's terms."""
+"""Parses Claude Code's messages into tool calls, usage, failures and turn outcomes."""
 
 import json
 from dataclasses import replace
@@ -18,14 +18,14 @@ def tool_call(block: Json) -> ToolCall:
     return ToolCall(block["id"], block["name"], text)
 
 
-def finished(call: ToolCall, result: Json) -> ToolCall:
+def with_result(call: ToolCall, result: Json) -> ToolCall:
     output = result.get("content") or ""
     if not isinstance(output, str):
         output = "\n".join(part.get("text") or f"[{part.get('type')}]" for part in output)
     return replace(call, output=output, failed=bool(result.get("is_error")))
 
 
-def totals(result: Json) -> Usage:
+def usage(result: Json) -> Usage:
     used = (result.get("modelUsage") or {}).values()
     tokens = sum(each.get(kind) or 0 for each in used for kind in _TOKENS)
     return Usage(result.get("total_cost_usd"), tokens)
@@ -33,20 +33,15 @@ def totals(result: Json) -> Usage:
 
 def limits(info: Json) -> Usage:
     windows = info.get("unifiedWindows") or {info.get("rateLimitType", "usage"): info}
-    return Usage(
-        limits=tuple(
-            Limit(
-                _WINDOWS.get(name, name.replace("_", " ")),
-                each["utilization"],
-                each.get("resetsAt"),
-            )
-            for name, each in windows.items()
-            if each and each.get("utilization") is not None
-        )
-    )
+    known = [
+        Limit(_WINDOWS.get(name, name.replace("_", " ")), each["utilization"], each.get("resetsAt"))
+        for name, each in windows.items()
+        if each and each.get("utilization") is not None
+    ]
+    return Usage(limits=tuple(known))
 
 
-def retrying(message: Json) -> str:
+def describe_retry(message: Json) -> str:
     status = message.get("error_status")
     causes = {None: "cannot reach its model", 401: "is refused sign-in", 429: "is rate-limited"}
     cause = causes.get(status, f"got status {status} from its model")
@@ -54,7 +49,7 @@ def retrying(message: Json) -> str:
 
 
 def exit_error(ending: str, task: str) -> ZeroError:
-    """What its last words mean. An `InvalidInput` is not worth another try."""
+    """The error for an exit with this description. An `InvalidInput` is not retried."""
     if "cannot be used with root" not in ending:
         return ZeroError(ending)
     return InvalidInput(

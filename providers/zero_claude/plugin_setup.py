@@ -41,15 +41,13 @@ def write(place: Path) -> None:
     about = json.loads(manifest.read_bytes()) | {"version": version("zero-hub")}
     _save(manifest, about)
     listing = {"name": "zero", "source": "./zero", "description": about["description"]}
-    _save(
-        place / ".claude-plugin/marketplace.json",
-        {
-            "name": _MARKETPLACE,
-            "description": "The plugin of the Zero Hub on this machine.",
-            "owner": about["author"],
-            "plugins": [listing],
-        },
-    )
+    marketplace = {
+        "name": _MARKETPLACE,
+        "description": "The plugin of the Zero Hub on this machine.",
+        "owner": about["author"],
+        "plugins": [listing],
+    }
+    _save(place / ".claude-plugin/marketplace.json", marketplace)
 
 
 def _save(path: Path, content: Json) -> None:

@@ -1,4 +1,4 @@
-"""Holds Claude Code to a profile.
+"""Enforces a profile's rules on Claude Code.
 
 A tool that is always denied is left out of its launch. Every other call first comes to a
 PreToolUse hook, which runs in subagents and in every permission mode, and whose denial no allow
@@ -43,14 +43,14 @@ def arguments(launch: Launch) -> list[str]:
     return [f"--tools={','.join(kept)}", "--strict-mcp-config"]
 
 
-class Restraint:
+class ProfileHook:
     def __init__(self, launch: Launch) -> None:
         self._launch = launch
         self.calls = 0
-        """In this turn. Claude Code's own limit on steps would fail the turn."""
+        """Tool calls in this turn. We count, since Claude Code's step limit would fail the turn."""
 
     def answer(self, call: Json) -> Json:
-        """For the hook's reply. With no decision, the usual permission checks go on."""
+        """The fields of the hook's reply. With no decision, the usual permission checks apply."""
         name, profile = str(call.get("tool_name")), self._launch.profile
         if name.startswith("mcp__zero__") or name in _HARMLESS:
             return {}

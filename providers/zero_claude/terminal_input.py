@@ -1,4 +1,4 @@
-"""Puts words into Claude Code's input box, as a person would."""
+"""Types messages into Claude Code's input box, as a person would."""
 
 import asyncio
 import time
@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from zero_claude import terminal_text
-from zero_claude.terminal_turns import LOOK_SECONDS
+from zero_claude.terminal_turns import POLL_SECONDS
 from zero_hub.api.agents import Screen
 
 _SHOW_SECONDS = 15.0
@@ -14,8 +14,8 @@ _ENTER_AGAIN_SECONDS = 0.5
 _TAKE_SECONDS = 60.0
 
 
-class Keyboard:
-    """Each step waits until the last one shows. Read together, two would count as one paste."""
+class TerminalInput:
+    """Each step waits for the one before to show, or Claude Code would read both as one paste."""
 
     def __init__(self, screen: Screen) -> None:
         self._screen = screen
@@ -38,10 +38,10 @@ class Keyboard:
             if time.monotonic() > press_at:
                 await self.enter(mark)
                 press_at = time.monotonic() + _ENTER_AGAIN_SECONDS
-            await asyncio.sleep(LOOK_SECONDS)
+            await asyncio.sleep(POLL_SECONDS)
 
     async def enter(self, mark: str) -> None:
-        """Only on text that starts with `mark`: at a dialog it would give an answer."""
+        """Press Enter only if the draft starts with `mark`. At a dialog, Enter would answer it."""
         if (await self.draft() or "").startswith(mark):
             await self._screen.press("Enter")
 
@@ -51,10 +51,10 @@ class Keyboard:
         await self._until(lambda draft: draft.count("[Image") >= count)
 
     async def _until(self, shows: Callable[[str], bool]) -> str | None:
-        """The draft, once it `shows` what it should, or Claude Code has gone."""
+        """Wait until `shows` accepts the draft, Claude Code exits or time runs out. Return it."""
         deadline = time.monotonic() + _SHOW_SECONDS
         while True:
-            await asyncio.sleep(LOOK_SECONDS / 2)
+            await asyncio.sleep(POLL_SECONDS / 2)
             lines = await self._screen.lines()
             draft = terminal_text.draft_on(lines)
             if (draft is not None and shows(draft)) or not lines or time.monotonic() > deadline:

@@ -29,8 +29,8 @@ _DIM = re.compile(r"\x1b\[(?:0;)?2m.*?(?=\x1b\[(?:0|22)[;m]|$)")
 _CURSOR_ON_A_HINT = re.compile(r"\x1b\[7m.(?=(?:\x1b\[[\d;]*m)*\x1b\[(?:0;)?2m)")
 
 
-def send_back(answer: str) -> str:
-    """Why a turn that nobody is watching should not end with this answer, if it should not."""
+def reason_to_go_on(answer: str) -> str:
+    """Return why an unattended turn may not end with this answer, or an empty string if it may."""
     body, ending = split_ending(answer)
     if ending != "asked" and body.rstrip("*_ ").endswith(("?", "？")):
         return _QUESTION_LEFT

@@ -24,51 +24,51 @@ from zero_hub.api.agents import (
     split_ending,
 )
 
-LOOK_SECONDS = 0.1
+POLL_SECONDS = 0.1
 _LAST_ROWS_SECONDS = 1.0  # they may be written a little after the turn's end
-_NEWS_SECONDS = 10.0  # how long it must be idle before no news means that none is coming
+_QUIET_SECONDS = 10.0  # once it has been idle this long, no more rows or turns are expected
 
 
 @dataclass
-class Turn:
+class TerminalTurn:
     finish: Callable[[Outcome], None]
-    watched: bool = False
+    attended: bool = False
     """Whether the person has typed in it."""
     began: float = field(default_factory=time.time)
     answer: str | None = None
     """Set once the agent has ended the turn itself."""
     first_answer: str | None = None
-    """The one that it was sent back for."""
+    """The answer that the Stop hook refused, if any."""
     said: str = ""
     failure: Outcome | None = None
-    cut: bool = False
+    escaped: bool = False
     """Whether the hub has interrupted it."""
     recorded: bool = False
     """Whether the transcript has its end."""
 
 
-class Watch:
-    def __init__(self, host: Host, settings: Path, held: stalls.Holdups) -> None:
-        self.turn: Turn | None = None
+class TurnTracker:
+    def __init__(self, host: Host, settings: Path, reporter: stalls.StallReporter) -> None:
+        self.turn: TerminalTurn | None = None
         self.pid: str | None = None
         self.cards = 0
         """How many of its dialogs are in the inbox."""
         self.answered = 0.0
-        """When the inbox last answered one, which then takes a moment to close."""
+        """When a dialog was last answered from the inbox. It then takes a moment to close."""
         self._host = host
-        self._holdups = held
+        self._stalls = reporter
         self._settings = settings
-        self._tail: history.Tail | None = None
-        self._reader = history.Reader()
+        self._tail: history.TranscriptTail | None = None
+        self._reader = history.TranscriptReader()
         self._background = False
         self._last_busy = 0.0
-        self._stirred = asyncio.Event()
+        self._turn_began = asyncio.Event()
 
     def follow(self, transcript: Path) -> None:
-        """It changes with `/clear` and `/resume`."""
+        """Start reading this transcript. The path changes with `/clear` and `/resume`."""
         if self._tail is None or self._tail.path != transcript:
             self._read()
-            self._tail = history.Tail(transcript)
+            self._tail = history.TranscriptTail(transcript)
 
     def status(self, since: float = 0) -> str:
         """`idle`, `busy`, `waiting` at a dialog, `shell` with commands in the background, or ``."""
@@ -82,8 +82,8 @@ class Watch:
     def begin(self, finish: Callable[[Outcome], None]) -> None:
         """A turn of the hub's has begun."""
         self.end()
-        self.turn, self._last_busy = Turn(finish), time.monotonic()
-        self._stirred.set()
+        self.turn, self._last_busy = TerminalTurn(finish), time.monotonic()
+        self._turn_began.set()
 
     def prompted(self, typed: str) -> None:
         """The agent has a prompt that is not the hub's; `typed` is the person's words in it."""
@@ -91,10 +91,10 @@ class Watch:
             self.begin(lambda outcome: self._host.report(OwnTurn(outcome)))
             self._host.report(OwnTurn())
         if typed and self.turn:
-            self.turn.watched = True
+            self.turn.attended = True
             self._host.report(Typed(typed))
 
-    def stopping(self, event: Json) -> str:
+    def on_stop(self, event: Json) -> str:
         """The agent means to end its turn. Give the reason to send it back, if there is one."""
         turn, answer = self.turn, str(event.get("last_assistant_message") or "")
         if turn is None:
@@ -102,9 +102,9 @@ class Watch:
         self._background = bool(event.get("background_tasks"))
         self._host.report(Background(self._background))
         if (
-            not turn.watched
+            not turn.attended
             and turn.first_answer is None
-            and (why := terminal_text.send_back(answer))
+            and (why := terminal_text.reason_to_go_on(answer))
         ):
             turn.first_answer = answer
             return why
@@ -113,10 +113,10 @@ class Watch:
 
     def end(self, failure: Outcome | None = None) -> None:
         self._read()
-        self._holdups.note(stalls.NONE)
+        self._stalls.note(stalls.NONE)
         turn, self.turn = self.turn, None
         if turn and turn.answer is not None:
-            # An answer that only adds the ending line leaves the first one standing.
+            # If the second answer is only the ending line, keep the text of the first.
             first = "" if split_ending(turn.answer)[0] else split_ending(turn.first_answer or "")[0]
             turn.finish(Outcome(Ending.COMPLETED, f"{first}\n{turn.answer}".strip()))
         elif turn:
@@ -125,28 +125,28 @@ class Watch:
     async def run(self) -> None:
         while True:
             if not (self.turn or self._background):
-                self._stirred.clear()
-                await self._stirred.wait()
-            await asyncio.sleep(LOOK_SECONDS)
+                self._turn_began.clear()
+                await self._turn_began.wait()
+            await asyncio.sleep(POLL_SECONDS)
             self._read()
             if self.turn:
-                self._look_at(self.turn)
+                self._check_turn(self.turn)
             # Claude Code starts a turn when a command ends, but not when one is stopped.
-            elif self._idle_for(self.status() == "idle") > _NEWS_SECONDS:
+            elif self._idle_for(self.status() == "idle") > _QUIET_SECONDS:
                 self._background = False
                 self._host.report(Background(False))
 
-    def _look_at(self, turn: Turn) -> None:
+    def _check_turn(self, turn: TerminalTurn) -> None:
         status = self.status(turn.began)
-        # With no rows it counts as interrupted, so a failure's that come late would lose a message.
-        is_known = turn.answer is not None or turn.failure or turn.cut
-        patience = _LAST_ROWS_SECONDS if is_known else _NEWS_SECONDS
+        # Wait longer if the outcome is unknown: a failure taken for an interrupt loses a message.
+        is_known = turn.answer is not None or turn.failure or turn.escaped
+        patience = _LAST_ROWS_SECONDS if is_known else _QUIET_SECONDS
         idle = self._idle_for(status in ("idle", "shell"))
         if idle > patience or (turn.recorded and status != "busy"):
             self.end()
         else:
             at_dialog = not self.cards and self.status(self.answered) == "waiting"
-            self._holdups.note(stalls.DIALOG if at_dialog else stalls.NONE)
+            self._stalls.note(stalls.DIALOG if at_dialog else stalls.NONE)
 
     def _idle_for(self, is_idle: bool) -> float:
         if not is_idle:
@@ -157,7 +157,7 @@ class Watch:
         for row in self._tail.rows() if self._tail else ():
             said = ""
             for entry in self._reader.entries(row):
-                if not isinstance(entry, Typed):  # the hook has told of those
+                if not isinstance(entry, Typed):  # the prompt hook has already reported those
                     self._host.report(entry)
                     said = entry.text if isinstance(entry, Said) else said
             if turn := self.turn:
@@ -169,11 +169,8 @@ class Watch:
 def _failure(row: Json) -> Outcome | None:
     match row:
         case {"isApiErrorMessage": True, "message": {"content": [{"text": str(text)}, *_]}}:
-            result = {
-                "is_error": True,
-                "result": text,
-                "api_error_status": row.get("apiErrorStatus"),
-            }
+            status = row.get("apiErrorStatus")
+            result = {"is_error": True, "result": text, "api_error_status": status}
             resets_at = (row.get("quotaLimits") or {}).get("resetsAt")
             return parser.outcome(result, str(row.get("error") or ""), resets_at)
     return None

@@ -55,9 +55,9 @@ class Codex(Provider):
         return await outside(session, program)
 
     def server_entry(self, program: Program, server: Program) -> ServerEntry:
-        from zero_codex.mcp_setup import Entry
+        from zero_codex.mcp_setup import CodexServerEntry
 
-        return Entry(program, server)
+        return CodexServerEntry(program, server)
 
 
 @hookimpl

@@ -1,4 +1,4 @@
-"""What Codex says of itself outside a task: version, sign-in and models."""
+"""Asks Codex for its version, sign-in and models, outside any task."""
 
 import asyncio
 import contextlib

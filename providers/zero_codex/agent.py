@@ -1,7 +1,7 @@
-"""One `codex app-server` process: what it says of its thread's turns, and what follows."""
+"""One `codex app-server` process: its turns, notifications and background commands."""
 
 from zero_codex import account, approvals, parser
-from zero_codex.thread import Thread
+from zero_codex.thread import CodexThread
 from zero_hub.api import Context, Permission
 from zero_hub.api.agents import (
     WAITS_FOR_ZERO,
@@ -32,12 +32,12 @@ class CodexAgent(Conversation):
 
     def __init__(self, launch: Launch, host: Host, ctx: Context, child: Child) -> None:
         super().__init__(launch, host, ctx, child)
-        self.thread = Thread(launch, self.json_rpc)
+        self.thread = CodexThread(launch, self.json_rpc)
         self._items: dict[str, Json] = {}
-        """Those that have started and not ended."""
-        self._left: set[str] = set()
+        """The items that have started and not ended."""
+        self._background: set[str] = set()
         """The commands among them that the model has stopped waiting for."""
-        self._news: list[str] = []
+        self._late_results: list[str] = []
         """The results of such commands, which the model has yet to hear."""
         self._this_step: list[str] = []
         self._last_step: list[str] = []
@@ -54,14 +54,14 @@ class CodexAgent(Conversation):
         return self
 
     async def begin(self, prompt: Prompt, preface: str) -> None:
-        text = prompt.text if prompt.typed else await self.thread.inert(prompt.text)
+        text = prompt.text if prompt.typed else await self.thread.escape_mentions(prompt.text)
         await self.thread.start_turn(self.launch.permission, [preface, text], prompt.images)
 
     async def steer(self, text: str) -> None:
         await self.thread.steer(text)
 
     async def stop(self) -> None:
-        self._news.clear()
+        self._late_results.clear()
         await self.thread.stop()
 
     def handle(self, message: Json) -> None:
@@ -87,7 +87,7 @@ class CodexAgent(Conversation):
                 self.host.report(Usage(tokens=params["tokenUsage"]["total"]["totalTokens"]))
             case "error" if ours and params.get("willRetry"):
                 error = params["error"]
-                self.stall(f"Codex {parser.trouble(error)}: {error['message']}")
+                self.stall(f"Codex {parser.describe_error(error)}: {error['message']}")
             case "turn/started" if ours:
                 self._on_start(params["turn"])
             case "turn/completed" if ours:
@@ -103,54 +103,54 @@ class CodexAgent(Conversation):
         if kind != "userMessage":
             self.stall("")
         elif ours and ended:
-            self.prompted(parser.words_of(item))
+            self.prompted(parser.message_text(item))
         if ended:
             self._items.pop(key, None)
         elif ours or kind != "commandExecution":
-            self._leave_commands()  # the model has gone on to something else
+            self._mark_background()  # the model has gone on to something else
             self._items[key] = item
         if call := parser.tool_call(item, ended=ended):
             self.host.report(call)
-            if ended and key in self._left:
-                self._left.remove(key)
-                self._on_late(parser.late_result(call, item.get("exitCode")), call.input)
+            if ended and key in self._background:
+                self._background.remove(key)
+                self._on_late_result(parser.late_result(call, item.get("exitCode")), call.input)
         elif ended and ours and kind in ("agentMessage", "plan") and item["text"].strip():
             self.host.report(Said(item["text"]))
             self._answer = item["text"]
             self._plan = item["text"] if kind == "plan" else self._plan
         if ended and ours and item.get("questions"):
-            self.host.report(Asked(approvals.passing_questions(item["questions"])))
+            self.host.report(Asked(approvals.nonblocking_card(item["questions"])))
 
     def _on_step_end(self) -> None:
         """The model has answered one request, and the tools that it called have returned."""
-        self._leave_commands()
+        self._mark_background()
         self._last_step, self._this_step = self._this_step, []
 
-    def _leave_commands(self) -> None:
-        self._left |= {key for key, item in self._items.items() if item.get("processId")}
+    def _mark_background(self) -> None:
+        self._background |= {key for key, item in self._items.items() if item.get("processId")}
 
-    def _on_late(self, news: str, command: str) -> None:
+    def _on_late_result(self, result: str, command: str) -> None:
         """Codex does not wake the model when a command ends. In a turn, the model polls."""
         if not self.thread.turn:
-            self._keep(news)
+            self._queue_result(result)
         elif WAITS_FOR_ZERO.search(command):  # an answer is too important to leave to that
-            self.attend(object(), self._tell(news))
+            self.attend(object(), self._steer_or_queue(result))
         else:
-            self._this_step.append(news)
+            self._this_step.append(result)
 
-    async def _tell(self, news: str) -> None:
-        if not await self.thread.steer(news):
-            self._keep(news)
+    async def _steer_or_queue(self, result: str) -> None:
+        if not await self.thread.steer(result):
+            self._queue_result(result)
 
-    def _keep(self, news: str) -> None:
+    def _queue_result(self, result: str) -> None:
         if not self.interrupted:
-            self._news.append(news)
+            self._late_results.append(result)
         if not self.thread.turn and not self.in_turn:
-            self._pass_news_on()
+            self._send_late_results()
 
     def _on_end(self, turn: Json) -> None:
         self.thread.turn = None
-        self._leave_commands()
+        self._mark_background()
         unheard, self._last_step, self._this_step = self._last_step + self._this_step, [], []
         if turn["status"] == "failed":
             self._finish(parser.failure(turn.get("error") or {}, self._limits, self.ctx.now()))
@@ -159,20 +159,20 @@ class CodexAgent(Conversation):
         elif self._plan and self.launch.permission is Permission.PLAN:
             self.review(self._plan)
         else:
-            self._news += [] if self.interrupted else unheard
+            self._late_results += [] if self.interrupted else unheard
             self._finish(Outcome(Ending.COMPLETED, self._answer))
 
     def _finish(self, outcome: Outcome) -> None:
-        self.host.report(Background(bool(self._left or self._news)))
+        self.host.report(Background(bool(self._background or self._late_results)))
         self.end(outcome)
-        self._pass_news_on()
+        self._send_late_results()
 
-    def _pass_news_on(self) -> None:
-        if news := "\n\n".join(self._news):
-            self._news.clear()
-            self.attend(object(), self.begin(Prompt("", news), ""))
+    def _send_late_results(self) -> None:
+        if result := "\n\n".join(self._late_results):
+            self._late_results.clear()
+            self.attend(object(), self.begin(Prompt("", result), ""))
         else:
-            self.host.report(Background(bool(self._left)))
+            self.host.report(Background(bool(self._background)))
 
     async def _serve(self, key: int | str, method: str, params: Json) -> None:
         item = self._items.get(params.get("itemId", ""), {})

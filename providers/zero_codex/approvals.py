@@ -35,27 +35,29 @@ _ACCEPT, _DECLINE = {"decision": "accept"}, {"decision": "decline"}
 
 
 @dataclass(frozen=True)
-class Reply:
+class CodexReply:
     result: Json
     words: str = ""
-    """For the model, since the reply cannot carry any."""
+    """A message for the model, sent separately because the reply cannot carry one."""
 
 
-async def reply(method: str, params: Json, item: Json, launch: Launch, host: Host) -> Reply | None:
+async def reply(
+    method: str, params: Json, item: Json, launch: Launch, host: Host
+) -> CodexReply | None:
     """`item` is the one that the request is about. None means that the request is unknown."""
     why = params.get("reason") or ""
     match method:
         case "item/commandExecution/requestApproval":
             if is_harmless(params, launch.harmless):
-                return Reply(_ACCEPT)
+                return CodexReply(_ACCEPT)
             answer = await host.ask(command_card(params, launch.folder))
             rule = _offered_rule(params) if answer.always else None
             return _decided(answer, {"decision": rule} if rule else _ACCEPT, _DECLINE)
         case "item/fileChange/requestApproval":
             return await _on_edit(item.get("changes", ()), why, launch, host)
         case "item/permissions/requestApproval":
-            if profile_rules.judges_edits(launch.profile):
-                return Reply({"permissions": {}}, launch.profile.denial)
+            if profile_rules.limits_edits(launch.profile):
+                return CodexReply({"permissions": {}}, launch.profile.denial)
             wanted = params["permissions"]
             card = permission_card("Allow this access for the turn?", wanted, why=why)
             granted = {"permissions": wanted, "scope": "turn"}
@@ -63,31 +65,32 @@ async def reply(method: str, params: Json, item: Json, launch: Launch, host: Hos
         case "mcpServer/elicitation/request":
             meta = params.get("_meta") or {}
             if meta.get("codex_approval_kind") != "mcp_tool_call":
-                return Reply({"action": "decline"})
+                return CodexReply({"action": "decline"})
             card = permission_card(params["message"], meta.get("tool_params", {}))
             accepted = {"action": "accept", "content": {}}
             return _decided(await host.ask(card), accepted, {"action": "decline"})
         case "item/tool/call":
             from zero_codex import file_tools
 
-            return Reply(await file_tools.call(params, launch, host))
+            return CodexReply(await file_tools.call(params, launch, host))
         case "item/tool/requestUserInput":
             questions = params["questions"]
             answer = await host.ask(options_card(questions))
             pairs = zip(questions, picks(answer, len(questions)), strict=True)
-            return Reply({"answers": {q["id"]: {"answers": words} for q, words in pairs}})
+            return CodexReply({"answers": {q["id"]: {"answers": words} for q, words in pairs}})
     return None
 
 
-async def _on_edit(changes: Sequence[Json], why: str, launch: Launch, host: Host) -> Reply:
+async def _on_edit(changes: Sequence[Json], why: str, launch: Launch, host: Host) -> CodexReply:
     if launch.permission is Permission.PLAN:
-        return Reply(_DECLINE, ONLY_PLAN)
+        return CodexReply(_DECLINE, ONLY_PLAN)
     verdict = launch.verdict(Tool.APPLY_PATCH, _paths(changes) or [""])
     if verdict is Action.DENY:
-        return Reply(_DECLINE, launch.profile.denial)
+        return CodexReply(_DECLINE, launch.profile.denial)
     answer = Answer(AskState.ANSWERED)
     if verdict is Action.ASK or not edits_unasked(launch, changes):
-        answer = await host.ask(permission_card("Make this edit?", parser.patch(changes), why=why))
+        card = permission_card("Make this edit?", parser.format_patch(changes), why=why)
+        answer = await host.ask(card)
     if answer.state is AskState.ANSWERED:
         # Approval opens a read-only sandbox to the files, but not to folders that they need.
         for name in _paths(changes):
@@ -98,13 +101,13 @@ async def _on_edit(changes: Sequence[Json], why: str, launch: Launch, host: Host
 
 def is_harmless(params: Json, harmless: Sequence[str]) -> bool:
     more = params.get("networkApprovalContext") or params.get("additionalPermissions")
-    return not more and calls_zero(parser.script(params.get("command") or ""), harmless)
+    return not more and calls_zero(parser.unwrap_shell(params.get("command") or ""), harmless)
 
 
 def edits_unasked(launch: Launch, changes: Sequence[Json]) -> bool:
     """Above `accept-edits`, a patch that Codex would make unasked comes here only for a profile."""
     level = launch.permission
-    judged = level.exceeds(Permission.ACCEPT_EDITS) and profile_rules.judges_edits(launch.profile)
+    judged = level.exceeds(Permission.ACCEPT_EDITS) and profile_rules.limits_edits(launch.profile)
     if judged and level is Permission.UNRESTRICTED:
         return True
     return (judged or level is Permission.ACCEPT_EDITS) and stays_in(launch.folder, changes)
@@ -136,14 +139,14 @@ def command_card(params: Json, folder: Path) -> Card:
         always = f"commands that start with `{prefix}`, outside the sandbox, wherever Codex runs"
     return permission_card(
         f"Let this command reach {host}?" if host else "Run this command?",
-        parser.script(params.get("command") or ""),
+        parser.unwrap_shell(params.get("command") or ""),
         why="\n".join(filter(None, facts)),
         always=always,
     )
 
 
-def passing_questions(questions: Sequence[Json]) -> Card:
-    """For the questions that some models ask in a message, without waiting."""
+def nonblocking_card(questions: Sequence[Json]) -> Card:
+    """The card for questions that some models ask in a message, without waiting for an answer."""
     return questions_card([Part(q["title"], tuple(q.get("options") or ())) for q in questions])
 
 
@@ -152,7 +155,7 @@ def _offered_rule(params: Json) -> Json | None:
     return next((each for each in offered if "acceptWithExecpolicyAmendment" in each), None)
 
 
-def _decided(answer: Answer, yes: Json, no: Json) -> Reply:
+def _decided(answer: Answer, yes: Json, no: Json) -> CodexReply:
     if answer.state is AskState.ANSWERED:
-        return Reply(yes, words_for_yes(answer))
-    return Reply(no, words_for_no(answer))
+        return CodexReply(yes, words_for_yes(answer))
+    return CodexReply(no, words_for_no(answer))

@@ -56,8 +56,8 @@ _TOOLS: dict[str, tuple[Tool, type[ReadFile | SearchFiles]]] = {
 }
 
 
-def offered(profile: Profile) -> list[Json]:
-    """As `dynamicTools`, which Codex keeps with the thread."""
+def tool_specs(profile: Profile) -> list[Json]:
+    """The tools that the profile allows, as `dynamicTools`, which Codex keeps with the thread."""
     specs = []
     for name, (tool, kind) in () if profile_rules.has_shell(profile) else _TOOLS.items():
         if profile.always(tool) is not Action.DENY:
@@ -89,13 +89,13 @@ async def _run(params: Json, launch: Launch, host: Host) -> str:
             raise PermissionError(words_for_no(answer))
     if isinstance(given, ReadFile):
         numbered = (f"{number}\t{line}" for number, line in enumerate(_lines(path), 1))
-        return await asyncio.to_thread(_bounded, islice(numbered, max(given.line - 1, 0), None))
-    return await asyncio.to_thread(_bounded, _search(given, path, launch, verdict))
+        return await asyncio.to_thread(_truncate, islice(numbered, max(given.line - 1, 0), None))
+    return await asyncio.to_thread(_truncate, _search(given, path, launch, verdict))
 
 
 def _search(given: SearchFiles, top: Path, launch: Launch, granted: Action) -> Iterator[str]:
     wanted, deadline = regex.compile(given.pattern), time.monotonic() + _SEARCH_SECONDS
-    # Leave to search a folder is not leave to read a file in it that would be asked about.
+    # Permission to search a folder does not cover files in it that need approval to be read.
     enough = {Action.ALLOW, launch.profile.always(Tool.SEARCH)}
     for file in _files(top):
         if time.monotonic() > deadline:
@@ -133,7 +133,7 @@ def _lines(file: Path) -> list[str]:
     return file.read_text("utf-8").removesuffix("\n").split("\n")
 
 
-def _bounded(lines: Iterator[str]) -> str:
+def _truncate(lines: Iterator[str]) -> str:
     kept, room = [], _MOST_CHARACTERS
     for line in lines:
         kept.append(shorten(line, _LONGEST_LINE))

@@ -37,7 +37,7 @@ async def outside(session: str, program: Program) -> Outside | None:
 
 
 async def _has_a_writer(rpc: JsonRpcClient, named: Json) -> bool:
-    """Codex tells only by refusing a second one."""
+    """Whether another Codex has the thread open. The only sign is that it refuses a resume."""
     try:
         await rpc.call("thread/resume", named | {"excludeTurns": True})
     except ZeroError as error:
@@ -49,7 +49,7 @@ async def _has_a_writer(rpc: JsonRpcClient, named: Json) -> bool:
 
 def _entries(item: Json) -> Iterator[Typed | Said | ToolCall]:
     if item["type"] == "userMessage":
-        yield Typed(parser.words_of(item))
+        yield Typed(parser.message_text(item))
     elif item["type"] in ("agentMessage", "plan"):
         yield Said(item["text"])
     elif call := parser.tool_call(item, ended=True):

@@ -15,7 +15,7 @@ _USE_TOOLS = (
 )
 
 
-class _Level(NamedTuple):
+class _Policy(NamedTuple):
     sandbox: str
     approval: str
     reviewer: str = "user"
@@ -23,19 +23,19 @@ class _Level(NamedTuple):
 
 # Below `auto`, every edit, and every command that does more than read, comes to us. Not with the
 # policy `untrusted`, which runs an approved command inside the sandbox, where it fails.
-_ASKING = _Level("read-only", "on-request")
-_LEVELS = {
+_ASKING = _Policy("read-only", "on-request")
+_POLICIES = {
     Permission.PLAN: _ASKING,
     Permission.APPROVAL_REQUIRED: _ASKING,
     Permission.ACCEPT_EDITS: _ASKING,
-    Permission.AUTO: _Level("workspace-write", "on-request", "auto_review"),
-    Permission.UNRESTRICTED: _Level("danger-full-access", "never"),
+    Permission.AUTO: _Policy("workspace-write", "on-request", "auto_review"),
+    Permission.UNRESTRICTED: _Policy("danger-full-access", "never"),
 }
 
 
 def thread(launch: Launch) -> Json:
-    """For starting or resuming a thread. Codex forgets most of it between processes."""
-    level, env = _LEVELS[launch.permission], launch.program.env
+    """The settings to start or resume a thread with. Codex forgets most between processes."""
+    level, env = _POLICIES[launch.permission], launch.program.env
     identity = {name: env[name] for name in ("ZERO_TASK", "ZERO_HOME")}
     # Commands run in a login shell, which would lose a PATH that only the process had.
     shell = {**identity, "PATH": env["PATH"]}
@@ -72,7 +72,7 @@ def instructions(launch: Launch) -> str:
 
 
 def mode(permission: Permission, model: str, effort: str | None) -> Json:
-    """For `turn/start`. A thread keeps its mode, so each turn names it."""
+    """The mode for `turn/start`. A thread keeps its last mode, so each turn sets it."""
     settings = {"model": model, "reasoning_effort": effort, "developer_instructions": None}
     name = "plan" if permission is Permission.PLAN else "default"
     return {"collaborationMode": {"mode": name, "settings": settings}}

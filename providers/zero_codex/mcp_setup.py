@@ -15,7 +15,7 @@ _HEADER = re.compile(
 )
 
 
-class Entry(ServerEntry):
+class CodexServerEntry(ServerEntry):
     def __init__(self, program: Program, server: Program) -> None:
         file = program.folder("CODEX_HOME", ".codex") / "config.toml"
         super().__init__([file], server.command, server.env)
@@ -33,7 +33,8 @@ class Entry(ServerEntry):
         if isinstance(servers := document.get("mcp_servers"), InlineTable):
             servers["zero"] = _inline(self._entry())  # no table can be added to an inline one
             return document.as_string()
-        return text + self._table(text)
+        table = "\n" + tomlkit.dumps({"mcp_servers": {"zero": self._entry()}})
+        return text + (table.replace("\n", "\r\n") if "\r\n" in text else table)
 
     def removed(self, text: str) -> str:
         document = tomlkit.parse(text)
@@ -45,10 +46,6 @@ class Entry(ServerEntry):
             return bare
         del cast(Json, document["mcp_servers"])["zero"]
         return document.as_string()
-
-    def _table(self, text: str) -> str:
-        table = "\n" + tomlkit.dumps({"mcp_servers": {"zero": self._entry()}})
-        return table.replace("\n", "\r\n") if "\r\n" in text else table
 
     def _entry(self) -> Json:
         return {

@@ -1,4 +1,4 @@
-"""Reads Codex's messages as the hub's terms."""
+"""Parses Codex's messages into tool calls, usage limits and failures."""
 
 import json
 import shlex
@@ -9,13 +9,13 @@ from zero_hub.api import ToolCall, format_duration, quote
 from zero_hub.api.agents import Ending, Json, Limit, Outcome
 
 SIGN_IN = "Run `codex login`."
-_LIMITED, _UNREACHABLE = "is rate-limited", "cannot reach its model"
+_SIGNED_OUT, _LIMITED, _UNREACHABLE = "is signed out", "is rate-limited", "cannot reach its model"
 _DOWN = ("serverOverloaded", "internalServerError")
 _UNKNOWN_RESET_SECONDS = 1800
-_LASTING = ("contextWindowExceeded", "badRequest", "modelNotFound")
+_PERMANENT = ("contextWindowExceeded", "badRequest", "modelNotFound")
 
 
-def script(command: str) -> str:
+def unwrap_shell(command: str) -> str:
     """What the model wrote, without the `bash -lc` that Codex puts around it."""
     try:
         words = shlex.split(command)
@@ -27,7 +27,7 @@ def script(command: str) -> str:
     return command
 
 
-def patch(changes: Sequence[Json]) -> str:
+def format_patch(changes: Sequence[Json]) -> str:
     def heading(change: Json) -> str:
         moved = change["kind"].get("move_path")
         return f"{change['kind']['type']} {change['path']}{f' -> {moved}' if moved else ''}"
@@ -35,16 +35,17 @@ def patch(changes: Sequence[Json]) -> str:
     return "\n".join(f"{heading(change)}\n{change['diff']}" for change in changes)
 
 
-def words_of(message: Json) -> str:
+def message_text(message: Json) -> str:
     return "\n".join(part["text"] for part in message["content"] if part["type"] == "text")
 
 
 def tool_call(item: Json, *, ended: bool) -> ToolCall | None:
     match item["type"]:
         case "commandExecution":
-            name, given, output = "shell", script(item["command"]), item.get("aggregatedOutput")
+            name, given = "shell", unwrap_shell(item["command"])
+            output = item.get("aggregatedOutput")
         case "fileChange":
-            name, given, output = "apply_patch", patch(item["changes"]), item.get("status")
+            name, given, output = "apply_patch", format_patch(item["changes"]), item.get("status")
         case "mcpToolCall":
             name = f"mcp__{item['server']}__{item['tool']}"
             given = json.dumps(item["arguments"], ensure_ascii=False)
@@ -74,11 +75,11 @@ def _limit(name: str, window: Json) -> Limit:
     return Limit(name, window["usedPercent"] / 100, window.get("resetsAt"))
 
 
-def trouble(error: Json) -> str:
-    """What an error is, to follow "Codex"."""
+def describe_error(error: Json) -> str:
+    """Describe an error as the rest of a sentence that starts with "Codex"."""
     kind, status = _kind(error)
     if kind == "unauthorized" or status == 401:
-        return "is signed out"
+        return _SIGNED_OUT
     if kind == "usageLimitExceeded":
         return "has reached its usage limit"
     if kind == "rateLimitExceeded" or status == 429:
@@ -90,17 +91,17 @@ def trouble(error: Json) -> str:
 
 def failure(error: Json, known: Sequence[Limit], now: float) -> Outcome:
     kind, status = _kind(error)
-    signed_out = kind == "unauthorized" or status == 401
-    remedy = f" {SIGN_IN}" if signed_out else ""
-    text = f"Codex {trouble(error)}.{remedy} ({error.get('message')})"
+    what = describe_error(error)
+    remedy = f" {SIGN_IN}" if what == _SIGNED_OUT else ""
+    text = f"Codex {what}.{remedy} ({error.get('message')})"
     if kind == "usageLimitExceeded":
         resets = [limit.resets_at for limit in known if limit.used >= 1 and limit.resets_at]
         return Outcome(
             Ending.FAILED, text, resets_at=max(resets, default=now + _UNKNOWN_RESET_SECONDS)
         )
-    lasting = signed_out or kind in _LASTING or kind.endswith("SpendLimitExceeded")
-    outage = trouble(error) in (_LIMITED, _UNREACHABLE) or kind in _DOWN or (status or 0) >= 500
-    return Outcome(Ending.FAILED, text, retry=not lasting, outage=outage)
+    permanent = what == _SIGNED_OUT or kind in _PERMANENT or kind.endswith("SpendLimitExceeded")
+    outage = what in (_LIMITED, _UNREACHABLE) or kind in _DOWN or (status or 0) >= 500
+    return Outcome(Ending.FAILED, text, retry=not permanent, outage=outage)
 
 
 def late_result(call: ToolCall, code: int | None) -> str:

@@ -1,4 +1,4 @@
-"""Holds Codex to a profile.
+"""Enforces a profile's rules on Codex.
 
 Its tools are switched off in its settings. Where edits are limited, its sandbox is read-only, so
 each patch comes to us for approval and is judged by its paths.
@@ -27,39 +27,36 @@ def refusal(profile: Profile) -> str:
     for tool in (*_SWITCHES, Tool.SEARCH_REMOTE):
         if profile.always(tool) not in (Action.ALLOW, Action.DENY):
             return f"it can turn `{tool}` on or off, but cannot ask about it or go by a pattern"
-    if has_shell(profile):
-        for tool in (Tool.READ, Tool.SEARCH):
-            if not _free(profile, tool):
-                return (
-                    f"it reads and searches with its shell, so with `bash` it cannot limit `{tool}`"
-                )
+    for tool in (Tool.READ, Tool.SEARCH):
+        if has_shell(profile) and not _allows(profile, tool):
+            return f"it reads and searches with its shell, so with `bash` it cannot limit `{tool}`"
     return ""
 
 
 def has_shell(profile: Profile) -> bool:
-    return _free(profile, Tool.BASH)
+    return _allows(profile, Tool.BASH)
 
 
-def judges_edits(profile: Profile) -> bool:
-    return not (has_shell(profile) and _free(profile, Tool.APPLY_PATCH, Tool.EXTERNAL_DIRECTORY))
+def limits_edits(profile: Profile) -> bool:
+    return not (has_shell(profile) and _allows(profile, Tool.APPLY_PATCH, Tool.EXTERNAL_DIRECTORY))
 
 
-def restrain(settings: Json, launch: Launch, servers: Iterable[str]) -> None:
+def apply_profile(settings: Json, launch: Launch, servers: Iterable[str]) -> None:
     """Narrow a thread's settings. `servers` names the MCP servers in the person's own."""
     profile, config = launch.profile, settings["config"]
-    off = [tool for tool in _SWITCHES if not _free(profile, tool)]
-    if not _free(profile, Tool.BASH, Tool.APPLY_PATCH):
+    off = [tool for tool in _SWITCHES if not _allows(profile, tool)]
+    if not may_write(profile):
         off.append(Tool.TASK)  # a subagent's role may bring settings of its own
     config |= {switch: False for tool in off for switch in _SWITCHES[tool]}
-    if not _free(profile, Tool.READ, Tool.EXTERNAL_DIRECTORY):
+    if not _allows(profile, Tool.READ, Tool.EXTERNAL_DIRECTORY):
         config["features.view_image"] = False
-    if not _free(profile, Tool.SEARCH_REMOTE):
+    if not _allows(profile, Tool.SEARCH_REMOTE):
         config["web_search"] = "disabled"
     if Tool.OTHER in off:
         theirs = {name: {"enabled": False} for name in servers}
         own = config.pop("mcp_servers.zero", None)
         config["mcp_servers"] = theirs | ({"zero": own} if own else {})
-    if judges_edits(profile):
+    if limits_edits(profile):
         settings["approvalsReviewer"] = "user"
         if settings["approvalPolicy"] == "never":
             settings["approvalPolicy"] = "on-request"
@@ -70,9 +67,9 @@ def restrain(settings: Json, launch: Launch, servers: Iterable[str]) -> None:
 
 
 def may_write(profile: Profile) -> bool:
-    """Whether its sandbox may let it write in its folder unjudged."""
-    return _free(profile, Tool.BASH, Tool.APPLY_PATCH)
+    """Whether the sandbox may let Codex write in its folder without our approval."""
+    return _allows(profile, Tool.BASH, Tool.APPLY_PATCH)
 
 
-def _free(profile: Profile, *tools: Tool) -> bool:
+def _allows(profile: Profile, *tools: Tool) -> bool:
     return all(profile.always(tool) is Action.ALLOW for tool in tools)

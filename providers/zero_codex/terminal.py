@@ -17,14 +17,14 @@ from zero_hub.api import Context, ZeroError
 from zero_hub.api.agents import Child, Host, Json, Launch
 
 
-class _Listening(Child):
+class _SocketChild(Child):
     """An app server on a socket, where each message is a WebSocket frame in place of a line."""
 
     _connection: ClientConnection
 
-    def __init__(self, process: Process, place: str) -> None:
+    def __init__(self, process: Process, socket_dir: str) -> None:
         super().__init__("Codex", process)
-        self._place = place
+        self._socket_dir = socket_dir
         self._outbox: asyncio.Queue[str] = asyncio.Queue()
 
     async def connect(self, path: str) -> None:
@@ -52,7 +52,7 @@ class _Listening(Child):
             self._sending.cancel()
 
     async def finish(self, seconds: float) -> None:
-        shutil.rmtree(self._place, ignore_errors=True)
+        shutil.rmtree(self._socket_dir, ignore_errors=True)
         with contextlib.suppress(ProcessLookupError):
             self.process.terminate()
         await super().finish(seconds)
@@ -64,17 +64,17 @@ class _Listening(Child):
 
 
 async def start(launch: Launch, host: Host, ctx: Context) -> CodexAgent:
-    place = tempfile.mkdtemp(prefix="zero-")  # the task's own folder is too deep for a socket
-    path, codex = os.path.join(place, "codex"), launch.program.command
+    socket_dir = tempfile.mkdtemp(prefix="zero-")  # the task's own folder is too deep for a socket
+    path, codex = os.path.join(socket_dir, "codex"), launch.program.command
     try:
         process = await host.spawn([*codex, "app-server", f"--listen=unix://{path}"])
-        child = _Listening(process, place)
+        child = _SocketChild(process, socket_dir)
         await child.connect(path)
         agent = await CodexAgent(launch, host, ctx, child).open()
         if not agent.thread.resumed:  # no other client can join an empty thread: it is not saved
             await agent.thread.inject("Your person may also type to you in a terminal.")
         await agent.show([*codex, "resume", agent.thread.id, f"--remote=unix://{path}"])
     except BaseException:
-        shutil.rmtree(place, ignore_errors=True)
+        shutil.rmtree(socket_dir, ignore_errors=True)
         raise
     return agent

@@ -10,11 +10,11 @@ from zero_hub.api import JsonRpcClient, Permission, ZeroError
 from zero_hub.api.agents import Json, Launch
 
 
-class Thread:
+class CodexThread:
     def __init__(self, launch: Launch, rpc: JsonRpcClient) -> None:
         self.id = ""
         self.turn: str | None = None
-        """The id of the running one. A turn of the hub's may take several, as with a plan."""
+        """The id of Codex's running turn. One hub turn may take several, as with a plan."""
         self._launch = launch
         self._rpc = rpc
         self._model = ""
@@ -26,11 +26,11 @@ class Thread:
         settings, instructions = launch_options.thread(launch), launch_options.instructions(launch)
         only_new: Json = {"developerInstructions": instructions}
         if launch.profile.layers:
-            from zero_codex.file_tools import offered
+            from zero_codex.file_tools import tool_specs
 
             own = await self._rpc.call("config/read", {"cwd": str(launch.folder)})
-            profile_rules.restrain(settings, launch, own["config"].get("mcp_servers") or ())
-            only_new["dynamicTools"] = offered(launch.profile)
+            profile_rules.apply_profile(settings, launch, own["config"].get("mcp_servers") or ())
+            only_new["dynamicTools"] = tool_specs(launch.profile)
         opened = await self._reopen(settings) or await self._rpc.call(
             "thread/start", settings | only_new
         )
@@ -54,8 +54,8 @@ class Thread:
         await self._request("turn/start", mode | {"input": given})
 
     async def steer(self, text: str) -> bool:
-        """Add words to the running turn, unless it has ended."""
-        turn = {"expectedTurnId": self.turn, "input": _input([await self.inert(text)])}
+        """Add a message to the running turn. Return False if the turn has ended."""
+        turn = {"expectedTurnId": self.turn, "input": _input([await self.escape_mentions(text)])}
         try:
             await self._request("turn/steer", turn)
         except ZeroError:
@@ -69,20 +69,20 @@ class Thread:
         await self._request("thread/backgroundTerminals/clean", {})
 
     async def inject(self, text: str) -> None:
-        """Add to the history, with no turn."""
+        """Add a message to the history without starting a turn."""
         content = [{"type": "input_text", "text": text}]
         item = {"type": "message", "role": "developer", "content": content}
         await self._request("thread/inject_items", {"items": [item]})
 
-    async def inert(self, text: str) -> str:
-        """Other people's words and commands' output must not call up a skill."""
-        if not skill_mentions.may_have(text):
+    async def escape_mentions(self, text: str) -> str:
+        """Escape `$skill` mentions, so that others' text and command output cannot use a skill."""
+        if not skill_mentions.MENTION.search(text):
             return text
         skills = None
         with contextlib.suppress(ZeroError, LookupError, TypeError):
             listed = await self._rpc.call("skills/list", {"cwds": [str(self._launch.folder)]})
             skills = skill_mentions.skills_in(listed)
-        return skill_mentions.defused(text, skills)
+        return skill_mentions.escape(text, skills)
 
     async def _request(self, method: str, params: Json) -> None:
         await self._rpc.call(method, {"threadId": self.id, **params})

@@ -49,9 +49,9 @@ class OpenCode(Provider):
         return await outside(session, program)
 
     def server_entry(self, program: Program, server: Program) -> ServerEntry:
-        from zero_opencode.mcp_setup import Entry
+        from zero_opencode.mcp_setup import OpenCodeServerEntry
 
-        return Entry(program, server)
+        return OpenCodeServerEntry(program, server)
 
 
 @hookimpl

@@ -1,4 +1,4 @@
-"""What OpenCode says of itself outside a task: version, sign-in and models."""
+"""Asks OpenCode for its version, sign-in and models, outside any task."""
 
 import asyncio
 import json

@@ -19,19 +19,19 @@ from zero_hub.api.agents import (
     encoded_image,
 )
 from zero_opencode import approvals, launch_options, parser, profile_rules
-from zero_opencode.server import Server
+from zero_opencode.server import OpenCodeServer
 
 
 async def start(launch: Launch, host: Host, ctx: Context) -> "OpenCodeAgent":
     launch_options.prompt(launch)  # a wrong model is refused before the slow start
-    server = await Server.start(launch, host)
+    server = await OpenCodeServer.start(launch, host)
     agent = OpenCodeAgent(launch, host, ctx, server)
     await agent.open()
     return agent
 
 
 class OpenCodeAgent(Conversation):
-    def __init__(self, launch: Launch, host: Host, ctx: Context, server: Server) -> None:
+    def __init__(self, launch: Launch, host: Host, ctx: Context, server: OpenCodeServer) -> None:
         super().__init__(launch, host, ctx, server.child)
         self._server = server
         self._session = ""
@@ -39,7 +39,7 @@ class OpenCodeAgent(Conversation):
         self._streaming: set[str] = set()
         """The text parts that are being written."""
         self._inputs: dict[str, Json] = {}
-        """Of the tool calls that are running."""
+        """The inputs of the tool calls that are running."""
         self._summary = ""
         """The message in which OpenCode last compacted the conversation."""
         self._answer = ""
@@ -60,7 +60,7 @@ class OpenCodeAgent(Conversation):
             await self.show([*self.launch.program.command, *attach], server.sign_in)
 
     async def _require_plugin(self) -> None:
-        """What the plugin enforces leaves a mark among the permissions."""
+        """Check that our plugin has loaded, by the marks that it adds to the permissions."""
         marks = {profile_rules.MARK: "the task's profile"} if self.launch.profile.layers else {}
         if launch_options.is_gated(self.launch.permission):
             marks[launch_options.MCP_TOOLS] = f"`{self.launch.permission}`"
@@ -76,7 +76,7 @@ class OpenCodeAgent(Conversation):
         if self.launch.session:
             with contextlib.suppress(NotFound):
                 session = await self._server.call("GET", f"/session/{self.launch.session}")
-                self._session, self._totals = session["id"], parser.added(self._totals, session)
+                self._session, self._totals = session["id"], parser.add_usage(self._totals, session)
             self.history_lost = not self._session
 
     async def _new_session(self) -> str:
@@ -93,17 +93,18 @@ class OpenCodeAgent(Conversation):
             {"type": "file", "mime": kind, "url": f"data:{kind};base64,{data}"}
             for kind, data in map(encoded_image, prompt.images)
         ]
-        await self._post("prompt_async", {**launch_options.prompt(self.launch), "parts": parts})
+        body = {**launch_options.prompt(self.launch), "parts": parts}
+        await self._server.call("POST", f"/session/{self._session}/prompt_async", body)
 
     async def steer(self, text: str) -> None:
         if self._busy:
             await self.begin(Prompt("", text), "")
 
     async def stop(self) -> None:
-        await self._post("abort")
+        await self._server.call("POST", f"/session/{self._session}/abort")
 
     async def close(self) -> None:
-        await self.host.end(self.child.process)  # it takes no notice of its input
+        await self.host.end(self.child.process)  # it does not exit when its input closes
         await super().close()
 
     def handle(self, message: Json) -> None:
@@ -149,7 +150,7 @@ class OpenCodeAgent(Conversation):
             case {"type": "text", "text": text} if ours and not {"time", "synthetic"} & part.keys():
                 self.prompted(text)
             case {"type": "step-finish"} if part["sessionID"] == self._session:
-                self._totals = parser.added(self._totals, part)
+                self._totals = parser.add_usage(self._totals, part)
                 self.host.report(self._totals)
             case {"type": "step-start"} if ours:
                 self.stall("")
@@ -166,14 +167,14 @@ class OpenCodeAgent(Conversation):
             self.host.report(SessionId(self._session))
             self.began()
         if status["type"] == "retry":
-            self.stall(parser.retrying(status))
+            self.stall(parser.describe_retry(status))
             if limit := parser.usage_limit(status, time.time()):  # by OpenCode's clock
                 self._failure = limit
                 self.attend("stop", self.stop())
 
     def _on_end(self) -> None:
         self.withdraw_all()  # an abort drops its prompts without a word
-        self._server.restraint.withdraw()
+        self._server.guard.withdraw()
         plan = parser.plan_in(self._answer) if self.launch.permission is Permission.PLAN else ""
         if self.interrupted:
             self.end(Outcome(Ending.INTERRUPTED, self._answer))
@@ -187,7 +188,7 @@ class OpenCodeAgent(Conversation):
     async def _permit(self, request: Json) -> None:
         given = self._inputs.get((request.get("tool") or {}).get("callID", ""), {})
         reply = await approvals.permit(request, given, self.launch, self.host)
-        if reply["reply"] == "once" and reply.get("message"):  # it passes on only a refusal's words
+        if reply["reply"] == "once" and reply.get("message"):  # it forwards only a rejection's text
             await self.steer(reply["message"])
         await self._reply("permission", request["id"], reply)
 
@@ -198,6 +199,3 @@ class OpenCodeAgent(Conversation):
     async def _reply(self, kind: str, key: str, reply: Json) -> None:
         with contextlib.suppress(NotFound):  # the agent has moved on
             await self._server.call("POST", f"/{kind}/{key}/reply", reply)
-
-    async def _post(self, action: str, body: Json | None = None) -> None:
-        await self._server.call("POST", f"/session/{self._session}/{action}", body)

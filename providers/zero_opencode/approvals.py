@@ -23,14 +23,14 @@ from zero_hub.api.agents import (
 )
 from zero_opencode import shell_redirects
 
-Rule = tuple[str, str]
+SavedRule = tuple[str, str]
 """A permission, such as `bash`, and a pattern."""
 
 _ONCE = {"reply": "once"}
 # A change in these could make a later command run anything, or widen what is allowed.
 _GUARDED = re.compile(r"(^|/)(\.git/|\.opencode/|opencode\.jsonc?$)")
 _ASSIGNS = re.compile(r"\$\{[^}]*=|\$\(\(|\$\[|\(\(")
-_IDLE = re.compile(r"(cd(\s[^$`]*)?|\d?)")  # the digit is what is left of `2>&1`
+_NO_EFFECT = re.compile(r"(cd(\s[^$`]*)?|\d?)")  # the digit is what is left of `2>&1`
 
 
 async def permit(request: Json, given: Json, launch: Launch, host: Host) -> Json:
@@ -53,12 +53,12 @@ async def permit(request: Json, given: Json, launch: Launch, host: Host) -> Json
 
 
 async def answers(questions: Sequence[Json], host: Host) -> Json:
-    """The reply to `question.asked`. Rejecting it would end the turn, so a refusal is words."""
+    """The reply to `question.asked`. A rejection would end the turn, so a no is sent as text."""
     answer = await host.ask(options_card(questions, "multiple"))
     return {"answers": picks(answer, len(questions))}
 
 
-def is_allowed(request: Json, launch: Launch, rules: Sequence[Rule]) -> bool:
+def is_allowed(request: Json, launch: Launch, rules: Sequence[SavedRule]) -> bool:
     kind, patterns = str(request["permission"]), request["patterns"]
     command = (request.get("metadata") or {}).get("command", "")
     if launch.permission is Permission.UNRESTRICTED:
@@ -83,7 +83,7 @@ def only_runs(command: str, programs: Sequence[str]) -> bool:
     for each in sorted(programs, key=len, reverse=True):
         command = re.sub(rf"(?<![^\s;&|(]){re.escape(each)}(?![^\s;&|)])", ";", command)
     rest = re.split(r"[;&|()\n]", shell_redirects.NO_FILE.sub(r"\1", command))
-    return all(_IDLE.fullmatch(each.strip()) for each in rest)
+    return all(_NO_EFFECT.fullmatch(each.strip()) for each in rest)
 
 
 def matches(rule: str, text: str) -> bool:
@@ -114,5 +114,5 @@ def card_for(request: Json, given: Json) -> Card:
     return permission_card(question, code, always=scope and f"{kind}: {scope}, in this task")
 
 
-def _read(saved: Path) -> list[Rule]:
-    return msgspec.json.decode(saved.read_bytes(), type=list[Rule]) if saved.exists() else []
+def _read(saved: Path) -> list[SavedRule]:
+    return msgspec.json.decode(saved.read_bytes(), type=list[SavedRule]) if saved.exists() else []

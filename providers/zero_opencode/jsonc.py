@@ -37,7 +37,7 @@ def root(text: str) -> int:
 
 
 def members(text: str, start: int) -> dict[str, Member]:
-    """Those of the object at `start`, in text that `load` accepts."""
+    """The members of the object at `start`, in text that `load` accepts."""
     found, depth = {}, 0
     pending: list[Token] = []
     for token in _tokens(text, start + 1):

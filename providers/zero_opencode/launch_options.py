@@ -12,7 +12,7 @@ _PLUGIN = Path(__file__).with_name("zero.js")
 MCP_TOOLS = "*_*"
 _GATED = ("bash", "edit", "webfetch", "websearch", MCP_TOOLS)
 # With any plugin, OpenCode waits for an npm install. Offline, npm's retries take minutes.
-_IMPATIENT_NPM = {"npm_config_fetch_retries": "0", "npm_config_fetch_timeout": "20000"}
+_NPM_FAIL_FAST = {"npm_config_fetch_retries": "0", "npm_config_fetch_timeout": "20000"}
 _PLANNING = (
     "When your plan is ready for your person to review, end your answer with it, between "
     "<proposed_plan> and </proposed_plan>, each on a line of its own."
@@ -42,27 +42,25 @@ def config(launch: Launch) -> Json:
     return given | added
 
 
-def environment(launch: Launch, password: str) -> dict[str, str]:
-    lent = {k: v for k, v in _IMPATIENT_NPM.items() if k not in launch.program.env}
+def environment(launch: Launch) -> dict[str, str]:
+    npm_env = {k: v for k, v in _NPM_FAIL_FAST.items() if k not in launch.program.env}
     for_plugin = {
         "gated": _GATED if is_gated(launch.permission) else (),
         "waits": WAITS_FOR_ZERO.pattern,
         "waitMs": LONGEST_WAIT_SECONDS * 1000,
         "redirects": {"mark": shell_redirects.MARK, "noFile": shell_redirects.NO_FILE.pattern},
-        "lent": list(lent),
+        "lent": list(npm_env),
         "profile": profile_rules.for_plugin(launch),
     }
     return {
-        **lent,
-        "OPENCODE_SERVER_USERNAME": "opencode",
-        "OPENCODE_SERVER_PASSWORD": password,
+        **npm_env,
         "OPENCODE_CONFIG_CONTENT": json.dumps(config(launch)),
         "ZERO_OPENCODE": json.dumps(for_plugin),
     }
 
 
 def prompt(launch: Launch) -> Json:
-    """OpenCode keeps none of these from one prompt to the next, except the model."""
+    """The options to send with each prompt. OpenCode remembers none of them but the model."""
     chosen: Json = {"variant": launch.effort} if launch.effort else {}
     if launch.model:
         provider, slash, model = launch.model.partition("/")

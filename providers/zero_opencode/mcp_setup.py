@@ -4,7 +4,7 @@ from zero_hub.api.agents import LONGEST_WAIT_SECONDS, Program, ServerEntry
 from zero_opencode import jsonc
 
 
-class Entry(ServerEntry):
+class OpenCodeServerEntry(ServerEntry):
     def __init__(self, program: Program, server: Program) -> None:
         folder = program.folder("XDG_CONFIG_HOME", ".config") / "opencode"
         files = [folder / "opencode.json", folder / "opencode.jsonc"]

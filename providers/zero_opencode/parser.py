@@ -1,4 +1,4 @@
-"""Reads OpenCode's events as the hub's terms."""
+"""Parses OpenCode's events into tool calls, usage, plans and failures."""
 
 import json
 import re
@@ -9,7 +9,7 @@ from zero_opencode import shell_redirects
 
 SIGN_IN = "Run `opencode auth login`."
 _OTHER = "got an error from its model"
-_PATIENCE_SECONDS = 300
+_LONGEST_RETRY_SECONDS = 300
 _PLAN = re.compile(r"^<proposed_plan>\s*^(.*)^</proposed_plan>", re.MULTILINE | re.DOTALL)
 
 
@@ -23,7 +23,7 @@ def tool_call(part: Json) -> ToolCall:
     return ToolCall(part["id"], part["tool"], given, output.get(state["status"]), failed)
 
 
-def added(totals: Usage, spent: Json) -> Usage:
+def add_usage(totals: Usage, spent: Json) -> Usage:
     """Add what a step cost, or a whole session."""
     tokens = spent.get("tokens") or {}
     counts = [tokens.get(kind, 0) for kind in ("input", "output", "reasoning")]
@@ -36,14 +36,15 @@ def plan_in(answer: str) -> str:
     return found[1].strip() if found else ""
 
 
-def retrying(status: Json) -> str:
-    return f"OpenCode {_trouble(status['message'])}; retry {status['attempt']}: {status['message']}"
+def describe_retry(status: Json) -> str:
+    message = status["message"]
+    return f"OpenCode {_describe_error(message)}; retry {status['attempt']}: {message}"
 
 
 def usage_limit(status: Json, now: float) -> Outcome | None:
     """A retry that is far off is a limit's reset, which is not worth keeping a process for."""
     resets_at = status.get("next", 0) / 1000
-    if resets_at - now < _PATIENCE_SECONDS:
+    if resets_at - now < _LONGEST_RETRY_SECONDS:
         return None
     text = f"OpenCode has reached its usage limit. ({status['message']})"
     return Outcome(Ending.FAILED, text, resets_at=resets_at)
@@ -57,12 +58,12 @@ def failure(error: Json) -> Outcome:
     if "Model not found" in text:
         text = f"{text.splitlines()[0]} `zero models opencode` lists the models."
         return Outcome(Ending.FAILED, text, retry=False)
-    what = "is rate-limited" if status == 429 else _OTHER if status else _trouble(text)
+    what = "is rate-limited" if status == 429 else _OTHER if status else _describe_error(text)
     outage = what != _OTHER or (status or 0) >= 500
     return Outcome(Ending.FAILED, f"OpenCode {what}. ({text})", outage=outage)
 
 
-def _trouble(message: str) -> str:
+def _describe_error(message: str) -> str:
     if re.search(r"rate.?limit|too many requests", message, re.IGNORECASE):
         return "is rate-limited"
     if re.search(r"connect|fetch failed|network", message, re.IGNORECASE):

@@ -1,4 +1,4 @@
-"""Holds OpenCode to a profile.
+"""Enforces a profile's rules on OpenCode.
 
 A tool that is always denied is denied in its settings, which hides it. Zero's plugin holds every
 other call, in subagents too, until we have judged it: it asks on the server's standard output, and
@@ -55,7 +55,7 @@ def for_plugin(launch: Launch) -> Json:
     }
 
 
-class Restraint:
+class ProfileGuard:
     """Reads the rest of the server's output, and answers the plugin's questions in it."""
 
     def __init__(self, child: Child, launch: Launch, host: Host) -> None:
@@ -66,7 +66,7 @@ class Restraint:
         self._reading = asyncio.create_task(self._read())
 
     def withdraw(self) -> None:
-        """The turn has ended, so its cards mean nothing."""
+        """Withdraw the open cards, since their turn has ended."""
         for task in self._judging:
             task.cancel()
 
@@ -84,7 +84,7 @@ class Restraint:
             if "output" in call:
                 answer = self._readable(call["output"], given.get("path") or ".")
             else:
-                answer = await self._objection(call["tool"], given)
+                answer = await self._denial(call["tool"], given)
         finally:
             self._child.send({"id": call["id"], "answer": answer})
 
@@ -99,7 +99,7 @@ class Restraint:
 
         return _MATCHES.sub(shown, matches)
 
-    async def _objection(self, name: str, given: Json) -> str:
+    async def _denial(self, name: str, given: Json) -> str:
         if name.startswith("zero_zero_") or name == "invalid":  # that one only reports a bad call
             return ""
         tool = _KINDS.get(name, Tool.OTHER)

@@ -11,23 +11,22 @@ import httpx
 from zero_hub.api import NotFound, ZeroError
 from zero_hub.api.agents import Child, Host, Json, Launch, json_object
 from zero_opencode import launch_options
-from zero_opencode.profile_rules import Restraint
+from zero_opencode.profile_rules import ProfileGuard
 
 _LISTENING = re.compile(rb"listening on (http://127\.0\.0\.1:\d+)")
 
 
-class Server:
-    def __init__(self, child: Child, url: str, password: str, restraint: Restraint) -> None:
+class OpenCodeServer:
+    def __init__(
+        self, child: Child, url: str, sign_in: dict[str, str], guard: ProfileGuard
+    ) -> None:
         self.child = child
         self.url = url
-        self.sign_in = {
-            "OPENCODE_SERVER_USERNAME": "opencode",
-            "OPENCODE_SERVER_PASSWORD": password,
-        }
-        self.restraint = restraint
+        self.sign_in = sign_in
+        self.guard = guard
         self._http = httpx.AsyncClient(
             base_url=url,
-            auth=("opencode", password),
+            auth=("opencode", sign_in["OPENCODE_SERVER_PASSWORD"]),
             timeout=None,
             trust_env=False,
             verify=False,  # only to skip loading certificates: there is no TLS here
@@ -36,15 +35,15 @@ class Server:
         )
 
     @classmethod
-    async def start(cls, launch: Launch, host: Host) -> "Server":
+    async def start(cls, launch: Launch, host: Host) -> "OpenCodeServer":
         password = secrets.token_urlsafe()
+        sign_in = {"OPENCODE_SERVER_USERNAME": "opencode", "OPENCODE_SERVER_PASSWORD": password}
         argv = [*launch.program.command, *launch_options.SERVE]
-        child = Child(
-            "OpenCode", await host.spawn(argv, launch_options.environment(launch, password))
-        )
+        process = await host.spawn(argv, launch_options.environment(launch) | sign_in)
+        child = Child("OpenCode", process)
         async for line in child.lines():
             if listening := _LISTENING.search(line):
-                return cls(child, listening[1].decode(), password, Restraint(child, launch, host))
+                return cls(child, listening[1].decode(), sign_in, ProfileGuard(child, launch, host))
         raise ZeroError(await child.ending())
 
     async def call(self, method: str, path: str, body: Json | None = None) -> Any:
@@ -58,7 +57,7 @@ class Server:
         return response.json() if response.content else None
 
     async def events(self) -> AsyncIterator[Json]:
-        """Its events, until it goes. The first says that they are flowing."""
+        """Yield the server's events until it exits. The first confirms that the stream is open."""
         with contextlib.suppress(httpx.HTTPError):
             async with self._http.stream("GET", "/event") as response:
                 # Not `aiter_lines`, which also splits at the U+2028 that JSON leaves unescaped.

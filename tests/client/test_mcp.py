@@ -196,7 +196,7 @@ def test_an_agent_outside_zero_is_named_and_is_not_taken_for_the_person(hub):
 
 def replies(*lines, env=None):
     terminal = CapturedTerminal(env or {"ZERO_HOME": "/nonexistent", "ZERO_NO_AUTOSTART": "1"}, "/")
-    assert mcp.Server(terminal).serve(io.BytesIO(b"\n".join(lines))) == 0
+    assert mcp.McpServer(terminal).serve(io.BytesIO(b"\n".join(lines))) == 0
     return [json.loads(line) for line in terminal.streams[1].splitlines()]
 
 
@@ -246,7 +246,7 @@ def test_a_long_call_shows_that_it_is_alive(hub, monkeypatch):
         wait_for(lambda: b"Blue" in terminal.streams[1])
         return b""
 
-    assert mcp.Server(terminal).serve(SimpleNamespace(readline=readline)) == 0
+    assert mcp.McpServer(terminal).serve(SimpleNamespace(readline=readline)) == 0
 
 
 def test_it_stays_a_relay(hub):

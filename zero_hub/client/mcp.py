@@ -1,6 +1,6 @@
 """`zero mcp`: the Model Context Protocol, on standard input and output.
 
-One runs beside every agent, so it knows nothing: the hub describes the tools and runs them. It
+One runs beside every agent, so it stays small: the hub describes the tools and runs them. It
 speaks the revisions that begin with `initialize`, to which newer clients fall back.
 """
 
@@ -29,7 +29,7 @@ _INSTRUCTIONS = (
 Id = str | int
 
 
-class Server:
+class McpServer:
     def __init__(self, terminal: Terminal) -> None:
         self._terminal = terminal
         self._toolbox = Toolbox(terminal.env, terminal.folder())
@@ -41,21 +41,21 @@ class Server:
             if len(line) > _LONGEST_LINE:
                 while line and not line.endswith(b"\n"):
                     line = lines.readline(_LONGEST_LINE)
-                self._refuse(None, _REQUEST, f"A message has {_LONGEST_LINE:,} bytes at most.")
+                self._send_error(None, _REQUEST, f"A message has {_LONGEST_LINE:,} bytes at most.")
             elif line.strip():
-                self._take(line)
+                self._handle(line)
         deadline = time.monotonic() + _LAST_ANSWERS_SECONDS
         for _, thread in list(self._calls.values()):
             thread.join(max(0, deadline - time.monotonic()))
         return 0
 
-    def _take(self, line: bytes) -> None:
+    def _handle(self, line: bytes) -> None:
         try:
             message = json.loads(line)
         except (ValueError, RecursionError):
-            return self._refuse(None, _PARSE, "Each line must be one JSON object.")
+            return self._send_error(None, _PARSE, "Each line must be one JSON object.")
         if not isinstance(message, dict) or not isinstance(message.get("id"), Id | None):
-            return self._refuse(None, _REQUEST, "That is not a JSON-RPC request.")
+            return self._send_error(None, _REQUEST, "That is not a JSON-RPC request.")
         key, method, params = message.get("id"), message.get("method"), _object(message, "params")
         if key is None:
             if method == "notifications/cancelled":
@@ -71,7 +71,7 @@ class Server:
             self._calls[key] = caller, thread
             thread.start()
         elif "result" not in message and "error" not in message:
-            self._refuse(key, _METHOD, "Zero's server has only tools.")
+            self._send_error(key, _METHOD, "Zero's server has only tools.")
         return None
 
     def _initialize(self, params: dict[str, Any]) -> dict[str, Any]:
@@ -92,7 +92,7 @@ class Server:
     def _answer(self, key: Id, method: str, params: dict[str, Any], caller: ToolTerminal) -> None:
         ended = threading.Event()
         if (token := _object(params, "_meta").get("progressToken")) is not None:
-            threading.Thread(target=self._show_life, args=(token, ended), daemon=True).start()
+            threading.Thread(target=self._send_progress, args=(token, ended), daemon=True).start()
         try:
             if method == "tools/list":
                 result = {"tools": self._toolbox.describe(caller)}
@@ -103,14 +103,14 @@ class Server:
         except Cancelled:
             pass
         except UnknownTool as error:
-            self._refuse(key, _PARAMS, str(error))
+            self._send_error(key, _PARAMS, str(error))
         except (RelayError, OSError) as error:
-            self._refuse(key, _INTERNAL, str(error))
+            self._send_error(key, _INTERNAL, str(error))
         finally:
             ended.set()
             self._calls.pop(key, None)
 
-    def _show_life(self, token: object, ended: threading.Event) -> None:
+    def _send_progress(self, token: object, ended: threading.Event) -> None:
         """Some clients give up on a call that is silent for a minute."""
         beats = 0
         while not ended.wait(PROGRESS_SECONDS):
@@ -119,7 +119,7 @@ class Server:
                 method="notifications/progress", params={"progressToken": token, "progress": beats}
             )
 
-    def _refuse(self, key: Id | None, code: int, why: str) -> None:
+    def _send_error(self, key: Id | None, code: int, why: str) -> None:
         self._send(id=key, error={"code": code, "message": why})
 
     def _send(self, **fields: object) -> None:
@@ -135,4 +135,4 @@ def _object(parent: dict[str, Any], name: str) -> dict[str, Any]:
 
 def serve(terminal: Terminal) -> int:
     with open(0, "rb", closefd=False) as lines:
-        return Server(terminal).serve(lines)
+        return McpServer(terminal).serve(lines)

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from zero_codex.parser import script
+from zero_codex.parser import unwrap_shell
 from zero_hub.api.agents import WAITS_FOR_ZERO, calls_zero, permission_card
 
 HARMLESS = ("note", "later list")
@@ -56,7 +56,7 @@ def test_which_commands_wait(command, waits):
 
 @given(st.text())
 def test_codexs_wrapper_comes_off(text):
-    assert script(shlex.join(["/bin/bash", "-lc", text])) == text
+    assert unwrap_shell(shlex.join(["/bin/bash", "-lc", text])) == text
 
 
 def test_a_card_hides_nothing_of_a_command():

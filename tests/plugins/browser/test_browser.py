@@ -14,7 +14,8 @@ import pytest
 from PIL import Image
 
 from tests.support.tools import package, program
-from zero_browser import BrowserSettings, launch_options
+from zero_browser import launch_options
+from zero_browser.settings import BrowserSettings
 from zero_hub.testing import wait_for
 from zero_hub.testing.daemon import running
 

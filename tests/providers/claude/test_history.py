@@ -52,7 +52,7 @@ def test_only_the_living_branch_is_read_and_through_a_compaction():
 
 def test_a_row_is_read_once_it_is_whole(tmp_path):
     path = tmp_path / "session.jsonl"
-    tail = history.Tail(path)
+    tail = history.TranscriptTail(path)
     assert tail.rows() == []
     path.write_text('{"a": 1}\nnonsense\n{"b"')
     assert tail.rows() == [{"a": 1}]

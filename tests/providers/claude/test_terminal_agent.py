@@ -104,7 +104,7 @@ def test_the_person_can_attach_and_type(hub, model, monkeypatch):
 
         # A message neither joins a draft nor is lost when it is called off.
         with monkeypatch.context() as hurry:
-            hurry.setattr("zero_claude.stalls._PATIENCE_SECONDS", 0)
+            hurry.setattr("zero_claude.stalls._GRACE_SECONDS", 0)
             hub.ok("send", task, "Queued meanwhile")
             wait_for(lambda: "unsent text" in hub.ok("tasks"))
             assert hub.row(task)["state"] == "working"

@@ -1,7 +1,7 @@
 import asyncio
 from pathlib import Path
 
-from zero_claude.terminal_input import Keyboard
+from zero_claude.terminal_input import TerminalInput
 
 
 class SlowScreen:
@@ -30,7 +30,7 @@ def test_no_two_steps_are_read_together():
         await keys.write("[zero d_1] Act:", " Words", [Path("a.png")])
         await keys.submit("[zero d_1]", lambda: len(screen.reads) < 4)
 
-    keys = Keyboard(screen := SlowScreen())
+    keys = TerminalInput(screen := SlowScreen())
     asyncio.run(send())
     *written, pressed = screen.reads
     assert written == ["[zero d_1] Act:", " Words", "a.png"]

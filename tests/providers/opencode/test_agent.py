@@ -7,7 +7,7 @@ import pytest
 from tests.support.steps import Refuse, Shell, Tool, Write
 from zero_hub.testing import wait_for
 from zero_opencode import approvals, shell_redirects
-from zero_opencode.server import Server
+from zero_opencode.server import OpenCodeServer
 
 # What a newer version might say: new kinds, and known kinds in new shapes.
 NEWER = [
@@ -23,14 +23,14 @@ NEWER = [
 @pytest.fixture
 def newer(monkeypatch):
     """Adds those after each of the real server's events."""
-    real = Server.events
+    real = OpenCodeServer.events
 
     async def events(server):
         async for event in real(server):
             for each in (event, *NEWER):
                 yield each
 
-    monkeypatch.setattr(Server, "events", events)
+    monkeypatch.setattr(OpenCodeServer, "events", events)
 
 
 @pytest.mark.usefixtures("newer")

@@ -1,4 +1,4 @@
-"""From an agent CLI's own prompts to cards, and from answers back to words for the model."""
+"""Builds inbox cards from a CLI's permission prompts, and text for the model from answers."""
 
 import json
 import unicodedata
@@ -63,7 +63,7 @@ def options_card(questions: Sequence[Json], multiple: str = "") -> Card:
 
 
 def picks(answer: Answer, count: int) -> list[list[str]]:
-    """For each of `count` questions on a card, what the person chose or wrote, or else why not."""
+    """The person's answers to each of `count` questions. If they gave none, each says why."""
     if answer.state is not AskState.ANSWERED:
         return [[words_for_no(answer)]] * count
     return [list(part) for part in answer.parts] or [[answer.text]]
@@ -80,12 +80,12 @@ def words_for_no(answer: Answer) -> str:
 
 
 def words_for_yes(answer: Answer) -> str:
-    """What to tell the model of the words that came with a yes. Empty if there were none."""
+    """What to tell the model about a comment that came with a yes. Empty if there was none."""
     return answer.text and f"Your person said yes, and added: {answer.text}"
 
 
 def _option(label: str) -> str:
-    """With a last `…` it would need words, and take the place of "Something else…"."""
+    """Strip a final `…`, which the inbox takes to mean that an option asks for text."""
     line = one_line(label, 2000)
     return line.rstrip("…. ") or "(none)" if line.endswith(("…", "...")) else line
 

@@ -8,7 +8,7 @@ class AskKind(StrEnum):
     """What sort of card an ask is."""
 
     QUESTION = "question"
-    """Answered in words."""
+    """Answered with free text."""
     CHOICE = "choice"
     """Answered with one of `Card.options`."""
     APPROVAL = "approval"
@@ -24,9 +24,9 @@ class AskKind(StrEnum):
     DONE = "done"
     """Whether to close a task, from `zero done --ask`."""
     HELD = "held"
-    """The hub's own: whether to release a stranger's text."""
+    """Asked by the hub: whether to release text from an untrusted author."""
     BREAKER = "breaker"
-    """The hub's own: whether to go on with what it stopped as a loop."""
+    """Asked by the hub: whether to resume something that it stopped as a loop."""
 
 
 class AskState(StrEnum):
@@ -39,7 +39,7 @@ class AskState(StrEnum):
     EXPIRED = "expired"
     """Nobody answered in time."""
     WITHDRAWN = "withdrawn"
-    """Whoever asked took it back."""
+    """The asker withdrew it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,7 +63,7 @@ class Card:
     question: str
     title: str = ""
     body: str = ""
-    """What explains the question."""
+    """Text that explains the question."""
     code: str = ""
     options: tuple[str, ...] = ()
     always: str = ""
@@ -75,8 +75,8 @@ class Answer:
     """How an ask ended.
 
     On a card that asks for a go-ahead only `ANSWERED` means yes; a suggestion of something else
-    is `DECLINED` with `text`. `option` counts from 1, and `text` then includes its words. `parts`
-    holds, for each part, the options picked and any words of the person's own.
+    is `DECLINED` with `text`. `option` counts from 1, and `text` then includes its label. `parts`
+    holds, for each part, the options picked and any text that the person wrote.
     """
 
     state: AskState

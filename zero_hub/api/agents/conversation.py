@@ -48,17 +48,17 @@ class Conversation(Agent):
         self._turn: asyncio.Future[Outcome] | None = None
         self._work: dict[Hashable, asyncio.Task[None]] = {}
         self._working = False
-        self._gone = ""
-        self._quit = ""
+        self._exit_reason = ""
+        self._quit_reason = ""
         self._stalled = ""
 
     @abstractmethod
     async def begin(self, prompt: Prompt, preface: str) -> None:
-        """Hand a prompt to the CLI, after `preface` if there is one."""
+        """Send a prompt to the CLI, with `preface` before it if that is not empty."""
 
     @abstractmethod
     def handle(self, message: Json) -> None:
-        """Act on one message. Ignore unknown kinds; one of an unknown shape may simply raise."""
+        """Act on one message, ignoring unknown kinds. An error from a malformed one is logged."""
 
     @abstractmethod
     async def stop(self) -> None:
@@ -70,13 +70,13 @@ class Conversation(Agent):
         return self._turn is not None and not self._turn.done()
 
     def listen(self, messages: AsyncIterator[Json]) -> None:
-        """Start passing messages to `handle`. Their end means that the CLI has gone."""
+        """Start passing messages to `handle`. When they end, the CLI is taken to have exited."""
         self._listening = asyncio.create_task(self._read(messages))
 
     async def turn(self, prompt: Prompt) -> Outcome:
         """Calls `begin`, and waits for `end`."""
-        if self._gone:
-            raise ZeroError(self._gone)
+        if self._exit_reason:
+            raise ZeroError(self._exit_reason)
         self.interrupted = False
         self._turn = asyncio.get_running_loop().create_future()
         preface, self.history_lost = HISTORY_LOST if self.history_lost else "", False
@@ -91,7 +91,7 @@ class Conversation(Agent):
         await self.stop()
 
     async def close(self) -> None:
-        """Ends the CLI: at once in a turn, else after `seconds_to_exit`."""
+        """Ends the CLI: at once during a turn, and otherwise within `seconds_to_exit`."""
         if self._working:  # with only its input closed, a CLI would finish the turn unwatched
             await self.host.end(self.child.process)
         await self.child.finish(self.seconds_to_exit)
@@ -101,19 +101,20 @@ class Conversation(Agent):
         screen = await self.host.open_screen(argv, env)
 
         async def end_with_it() -> None:
-            self._quit = f"{self.child.name} left its terminal. {await screen.ended()}".strip()
+            last_lines = await screen.ended()
+            self._quit_reason = f"{self.child.name} left its terminal. {last_lines}".strip()
             await self.host.end(self.child.process)
 
         self._showing = asyncio.create_task(end_with_it())
 
     def prompted(self, text: str) -> None:
-        """Note a prompt that the CLI says it has, in case the person typed it there."""
+        """Call this when the CLI echoes a prompt. One that the person typed is reported."""
         if self.launch.terminal and not self.in_turn and not text.startswith("[zero]"):
             self.interrupted = False
             self.host.report(Typed(text))
 
     def began(self) -> None:
-        """Note that the CLI has begun a turn, whether for the hub or by itself."""
+        """Call this when the CLI begins a turn, whether the hub or the agent started it."""
         self._working = True
         if not self.in_turn:
             self.host.report(OwnTurn())
@@ -122,16 +123,16 @@ class Conversation(Agent):
             self.attend(object(), self.stop())
 
     def review(self, plan: str) -> None:
-        """In place of `end`, for a CLI whose turn ends with its plan: ask, and go on as told."""
+        """Call this instead of `end` if a turn ends with a plan, to have the person review it."""
         self.attend(_REVIEW, self._review(plan))
 
     def grant(self, permission: Permission) -> None:
-        """Go on with the permissions that the person has just approved."""
+        """Switch to the permission level that the person has just approved, and report it."""
         self.launch = replace(self.launch, permission=permission)
         self.host.report(Granted(permission))
 
     def end(self, outcome: Outcome, *, own: bool = False) -> None:
-        """End the hub's turn; if there is none, or with `own`, the one that the agent began."""
+        """End the hub's turn. With `own`, or if the hub has none, end the agent's own turn."""
         self._working = False
         self.stall("")
         if self._turn and self.in_turn and not own:
@@ -140,7 +141,7 @@ class Conversation(Agent):
             self.host.report(OwnTurn(outcome))
 
     def stall(self, reason: str) -> None:
-        """Report why the turn is making no progress, if that is news."""
+        """Report why the turn is making no progress, if that has changed. Empty clears it."""
         if reason != self._stalled:
             self._stalled = reason
             self.host.report(Stalled(reason))
@@ -154,12 +155,12 @@ class Conversation(Agent):
         self.json_rpc.resolve(key, reply)
 
     def attend(self, key: Hashable, work: Coroutine[Any, Any, None]) -> None:
-        """Do something that takes a while, such as asking the person, beside the reading."""
+        """Run slow work, such as asking the person, in the background under `key`."""
         self._work[key] = task = asyncio.create_task(work)
         task.add_done_callback(lambda _: self._attended(key, task))
 
     def withdraw(self, key: Hashable) -> bool:
-        """Cancel what `attend` started, if it is running, which takes its card out of the inbox."""
+        """Cancel the work under `key`, which withdraws its card. Return whether it was running."""
         return key in self._work and self._work.pop(key).cancel()
 
     def withdraw_all(self) -> None:
@@ -182,7 +183,7 @@ class Conversation(Agent):
     def _attended(self, key: Hashable, task: asyncio.Task[None]) -> None:
         if self._work.get(key) is task:
             del self._work[key]
-        if not task.cancelled() and (error := task.exception()) and not self._gone:
+        if not task.cancelled() and (error := task.exception()) and not self._exit_reason:
             # The CLI would wait for ever for the answer that this was to give.
             self.ctx.log.error("cannot answer %s", self.child.name, exc_info=error)
             self.end(Outcome(Ending.FAILED, f"Cannot answer {self.child.name}: {error}"))
@@ -193,9 +194,9 @@ class Conversation(Agent):
                 self.handle(message)
             except (LookupError, TypeError, AttributeError, ValueError) as error:
                 self.ctx.log.warning("ignored a message from %s: %r", self.child.name, error)
-        self._gone = self._quit or await self.child.ending()
+        self._exit_reason = self._quit_reason or await self.child.ending()
         self.withdraw_all()
-        self.json_rpc.close(ZeroError(self._gone))
+        self.json_rpc.close(ZeroError(self._exit_reason))
         if self.in_turn:
-            self.end(Outcome(Ending.FAILED, self._gone))
+            self.end(Outcome(Ending.FAILED, self._exit_reason))
         self.host.report(Exited())

@@ -9,7 +9,7 @@ _LINE = re.compile(
 
 
 def split_ending(answer: str) -> tuple[str, str]:
-    """The answer without its ending line, and that line's word. A quoted line is not one."""
+    """Split an answer into its body and the word in its last `[zero: …]` line, if it has one."""
     body, _, last = answer.rstrip().rpartition("\n")
     match = _LINE.fullmatch(last) if len(last) < 200 else None
     return (body.rstrip(), match[1].lower()) if match else (answer.rstrip(), "")

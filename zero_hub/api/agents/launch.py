@@ -22,7 +22,7 @@ class Program:
         return shutil.which(self.command[0], path=self.env.get("PATH")) is not None
 
     def folder(self, variable: str, usual: str) -> Path:
-        """The folder that a variable names, or else the `usual` one in its `HOME`."""
+        """The folder in that environment variable, or else `usual` under the program's `HOME`."""
         return Path(self.env.get(variable) or Path(self.env.get("HOME", "/"), usual))
 
 
@@ -51,9 +51,9 @@ class Launch:
     harmless: tuple[str, ...] = ()
     """The `zero` subcommands to approve in advance, such as `note` and `later list`."""
     profile: Profile = field(default_factory=Profile)
-    """It has rules only if `Provider.refusal` found nothing against them."""
+    """The task's profile. It has rules only if `Provider.refusal` accepted them."""
     fork: str | None = None
-    """With no `session`, begin as a copy of this one, and leave it as it is."""
+    """If `session` is None, start from a copy of this session and leave the original unchanged."""
     terminal: bool = False
     """Whether to run the CLI's own interface, with `Host.open_screen`."""
 
@@ -66,7 +66,7 @@ class Launch:
 
     @property
     def harmless_tools(self) -> tuple[str, ...]:
-        """What the MCP server calls the `harmless` subcommands."""
+        """The names of the MCP tools for the `harmless` subcommands."""
         return tuple("_".join(["zero", *name.replace("-", " ").split()]) for name in self.harmless)
 
 
@@ -78,5 +78,5 @@ class Prompt:
     """The delivery's id. After a crash of the hub the same batch comes again under the same id."""
     text: str
     typed: bool = False
-    """Whether all of it is the person's. If not, nothing in it may act as a command or `@file`."""
+    """Whether the person wrote all of it. If not, nothing in it may act as a command or `@file`."""
     images: tuple[Path, ...] = ()

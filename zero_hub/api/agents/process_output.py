@@ -13,10 +13,10 @@ async def communicate(process: Process, text: str = "", limit: int = 1 << 20) ->
     if process.stdin:
         process.stdin.write(text.encode())
         process.stdin.close()
-    output, errors = _Ends(limit), _Ends(limit)
+    output, errors = _HeadAndTail(limit), _HeadAndTail(limit)
     readers = [
-        asyncio.create_task(ends.gather(stream))
-        for ends, stream in ((output, process.stdout), (errors, process.stderr))
+        asyncio.create_task(buffer.gather(stream))
+        for buffer, stream in ((output, process.stdout), (errors, process.stderr))
         if stream
     ]
     while process.returncode is None and not all(reader.done() for reader in readers):
@@ -27,7 +27,7 @@ async def communicate(process: Process, text: str = "", limit: int = 1 << 20) ->
     return str(output), str(errors)
 
 
-class _Ends:
+class _HeadAndTail:
     def __init__(self, limit: int) -> None:
         self._limit = limit
         self._kept = bytearray()

@@ -1,4 +1,4 @@
-"""Talking to an agent's CLI: brief runs, and long ones that speak JSON lines."""
+"""An agent CLI's processes: brief runs, and long ones that speak JSON lines."""
 
 import asyncio
 import contextlib
@@ -51,7 +51,7 @@ async def run_briefly(program: Program, *arguments: str) -> AsyncIterator[Proces
 
 
 async def output_of(program: Program, *arguments: str, check: bool = True) -> str:
-    """What a CLI prints. With `check`, a failure raises a `ZeroError` with its complaint."""
+    """Run a CLI and return its output. With `check`, a failing exit raises a `ZeroError`."""
     async with run_briefly(program, *arguments) as process:
         output, errors = await communicate(process, limit=_LONGEST_LINE)
     if check and process.returncode:
@@ -67,7 +67,7 @@ def describe_exit(name: str, code: int, errors: str) -> str:
 
 
 class Child:
-    """A running CLI, whose standard error is drained and whose last words are kept."""
+    """A running CLI that speaks JSON lines. The end of its standard error is kept for `ending`."""
 
     def __init__(self, name: str, process: Process) -> None:
         assert process.stdin
@@ -80,7 +80,7 @@ class Child:
         self._draining = asyncio.create_task(self._drain())
 
     def send(self, message: Json) -> None:
-        """Write one line of JSON. A CLI that has gone shows as the end of `messages`."""
+        """Write one line of JSON. If the CLI has exited, this does nothing and `messages` ends."""
         if not self._input.is_closing():
             self._input.write(f"{json.dumps(message)}\n".encode())
 
@@ -97,8 +97,8 @@ class Child:
                 yield message
 
     async def ending(self) -> str:
-        """Once its output has ended: how it did, as a sentence."""
-        await _exit(self.process, 2)
+        """Describe how the CLI exited, in a sentence. Call it once the output has ended."""
+        await _wait_for_exit(self.process, 2)
         await asyncio.wait([self._draining], timeout=0.25)
         if self.process.returncode is None:
             return f"{self.name} stopped answering."
@@ -108,10 +108,10 @@ class Child:
     async def finish(self, seconds: float) -> None:
         """Close its input, give it that long to save its state and exit, and then kill it."""
         self._input.close()
-        await _exit(self.process, seconds)
+        await _wait_for_exit(self.process, seconds)
         if self.process.returncode is None:
             _kill(self.process)
-            await _exit(self.process, 1)
+            await _wait_for_exit(self.process, 1)
 
     async def _drain(self) -> None:
         while self.process.stderr and (chunk := await self.process.stderr.read(1 << 16)):
@@ -119,7 +119,7 @@ class Child:
 
 
 def json_object(text: bytes) -> Json | None:
-    """The JSON object that `text` is, or None if it is anything else."""
+    """Parse a JSON object. Return None for invalid JSON and for any other kind of value."""
     try:
         found = json.loads(text)
     except (ValueError, RecursionError):
@@ -137,11 +137,11 @@ def encoded_image(path: Path) -> tuple[str, str]:
 
 
 def _kill(process: Process) -> None:
-    """With the rest of its group, which may have outlived it."""
+    """Kill the whole process group, since children may outlive the process."""
     with contextlib.suppress(OSError):
         os.killpg(process.pid, signal.SIGKILL)
 
 
-async def _exit(process: Process, seconds: float) -> None:
+async def _wait_for_exit(process: Process, seconds: float) -> None:
     with contextlib.suppress(TimeoutError):
         await asyncio.wait_for(process.wait(), seconds)

@@ -1,4 +1,4 @@
-"""What a profile tells an agent, and what it takes away from it."""
+"""Profiles: an agent's extra instructions, and the rules that limit its tools."""
 
 import os
 import re
@@ -56,7 +56,7 @@ class Rule:
     pattern: str = "*"
 
     def matches(self, subject: str) -> bool:
-        """Whether `pattern` fits. Only `ALLOW` minds letter case: some file systems do not."""
+        """Whether `pattern` matches. Only `ALLOW` is case-sensitive, as file systems may not be."""
         pattern = self.pattern.replace("[", "[[]")
         if self.action is not Action.ALLOW:
             pattern, subject = pattern.casefold(), subject.casefold()
@@ -68,7 +68,7 @@ class Profile:
     """A profile as it was when its task was made.
 
     Within a layer the last rule that matches decides, and among layers the strictest does. So
-    adding a layer can only take away. Zero's own tools are outside the rules.
+    adding a layer can only restrict. The rules do not apply to Zero's own tools.
     """
 
     name: str = "builder"
@@ -83,7 +83,7 @@ class Profile:
     options: dict[str, Any] = field(default_factory=dict)
     """Further settings for the model, to pass on as they are."""
     primary: bool = False
-    """Whether it is for tasks of their own only, and not for workers."""
+    """Whether only top-level tasks may use it, and not workers."""
 
     def always(self, tool: Tool) -> Action | None:
         """The verdict on every use of a tool, or None if it depends on the path or command."""
@@ -92,7 +92,7 @@ class Profile:
         return least if least is strictest(map(strictest, each)) else None
 
     def on(self, tool: Tool, subject: str = "") -> Action:
-        """The verdict on one use. Commands and paths have methods of their own."""
+        """The verdict on one use of a tool. For commands and paths, see `on_use`."""
         return strictest(_last(layer, tool, subject, subject) for layer in self.layers)
 
     def on_command(self, command: str) -> Action:
@@ -142,12 +142,12 @@ class Profile:
         )
 
     def exceeds(self, other: "Profile") -> bool:
-        """Whether it is free of any of the other's restrictions."""
+        """Whether it lacks any of the other profile's layers, and so may allow more."""
         return not set(other.layers) <= set(self.layers)
 
 
 def strictest(actions: Iterable[Action]) -> Action:
-    """`ALLOW` if there are none."""
+    """The strictest of the actions, or `ALLOW` if there are none."""
     return max(actions, key=_ORDER.index, default=Action.ALLOW)
 
 

@@ -24,7 +24,7 @@ class Model:
     id: str
     """What `--model` takes."""
     name: str = ""
-    """What the person sees it called."""
+    """The name that the person sees."""
     efforts: tuple[str, ...] = ()
     default: bool = False
     """Whether the CLI uses it when none is named."""
@@ -32,7 +32,7 @@ class Model:
 
 @dataclass(frozen=True, slots=True)
 class Outside:
-    """A conversation that a CLI has stored. `open_in` names what still has it open, if any."""
+    """A conversation started outside Zero. `open_in` names any program that still has it open."""
 
     id: str
     folder: Path
@@ -85,7 +85,7 @@ class Agent(ABC):
         """Make the running turn end as `INTERRUPTED`, and stop commands in the background."""
 
     async def steer(self, text: str) -> None:
-        """Add words to the running turn, if the agent can take them. For `zero pause`."""
+        """Add a message to the running turn, if the agent can take one. `zero pause` uses it."""
         return
 
     async def close(self) -> None:
@@ -99,7 +99,7 @@ class Provider(ABC):
     name: str
     """Its name in `--provider`, and as a `type` under `providers` in the settings."""
     command: tuple[str, ...] = ()
-    """The CLI to run where the settings name none. Empty if the settings have to."""
+    """The default command for the CLI. If it is empty, the settings must give one."""
     install: str = ""
     """How to install the CLI, for the error when it is missing."""
     permissions: tuple[Permission, ...] = tuple(Permission)
@@ -107,17 +107,17 @@ class Provider(ABC):
     tuning: tuple[str, ...] = ()
     """Which of a profile's `temperature`, `top_p`, `steps` and `options` it passes on."""
     vendors: tuple[str, ...] = ()
-    """Whose models it runs, for a profile's `VENDOR/MODEL`. `*` if its own ids are like that."""
+    """The vendors it accepts in a profile's `VENDOR/MODEL`. `*` if its model ids have that form."""
     forks: bool = False
     """Whether it honours `Launch.fork`."""
     forks_elsewhere: bool = False
-    """Whether it does so in another folder than the source's, too."""
+    """Whether it can also fork into a different folder from the original's."""
     sandboxed: bool = False
     """Whether the agent's commands run in a sandbox, below `unrestricted`."""
     terminal: bool = False
     """Whether it honours `Launch.terminal`."""
     reports_calls: bool = True
-    """Whether its agents report each `ToolCall`. If not, sources judge by their whole turns."""
+    """Whether it reports each `ToolCall`. If not, sources attribute changes to whole turns."""
 
     @abstractmethod
     async def start(self, launch: Launch, host: Host, ctx: Context) -> Agent:
@@ -128,7 +128,7 @@ class Provider(ABC):
         return "ready"
 
     def refusal(self, profile: Profile) -> str:
-        """Why the CLI cannot enforce a profile's rules, or nothing if it will."""
+        """Return why the CLI cannot enforce a profile's rules, or an empty string if it can."""
         return "it has no way to deny a tool"
 
     async def models(self, program: Program, ctx: Context) -> Sequence[Model]:
@@ -140,7 +140,7 @@ class Provider(ABC):
         return None
 
     def server_entry(self, program: Program, server: Program) -> ServerEntry | None:
-        """For a CLI that `zero setup` connects by editing its settings; others have `set_up`."""
+        """The entry that `zero setup` adds to the CLI's settings. With None, it calls `set_up`."""
         return None
 
     async def set_up(self, program: Program, server: Program, ctx: Context) -> str:

@@ -29,7 +29,7 @@ class Outcome:
     taken: bool = True
     """False if the turn ended before the agent had its prompt, which then stays in the mailbox."""
     outage: bool = False
-    """True if the model was out of reach, down or rate-limiting. Such retries never run out."""
+    """True if the model was unreachable, down or rate-limiting. The hub retries without limit."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +41,7 @@ class SessionId:
 
 @dataclass(frozen=True, slots=True)
 class Said:
-    """Words from the agent: a whole message, or with `partial` the next piece of one to come."""
+    """A message from the agent. With `partial`, the next piece of one that is still streaming."""
 
     text: str
     partial: bool = False
@@ -49,7 +49,7 @@ class Said:
 
 @dataclass(frozen=True, slots=True)
 class Typed:
-    """Words that the person gave the agent in its own interface."""
+    """A message that the person typed in the agent's own interface."""
 
     text: str
 
@@ -73,7 +73,7 @@ class Limit:
     """One usage window of an account. `used` runs from 0 to 1."""
 
     name: str
-    """What the person sees it called."""
+    """The name that the person sees."""
     used: float
     resets_at: float | None = None
     """In seconds since 1970."""
@@ -95,7 +95,7 @@ class Stalled:
 
     reason: str
     needs_person: bool = False
-    """Whether only the person can end it, and with no card: the task is then `needs-you`."""
+    """True if the person must act and there is no card for it. The task is then `needs-you`."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -20,7 +20,7 @@ class Screen(ABC):
 
     @abstractmethod
     async def lines(self) -> list[str]:
-        """What is on show, with its colour escapes."""
+        """The lines on the screen, with their colour escapes."""
 
     @abstractmethod
     async def ended(self) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 
 class ServerEntry(ABC):
-    """The MCP server `zero` in one format of settings. Text that is not valid is a `ValueError`."""
+    """Edits the `zero` MCP server's entry in a settings file. Invalid text raises `ValueError`."""
 
     def __init__(
         self, files: Sequence[Path], command: Sequence[str], env: Mapping[str, str]
@@ -22,8 +22,8 @@ class ServerEntry(ABC):
 
     @abstractmethod
     def added(self, text: str) -> str:
-        """The text with the entry, and otherwise as it was."""
+        """Return the text with the entry added and nothing else changed."""
 
     @abstractmethod
     def removed(self, text: str) -> str:
-        """The text without the entry, and otherwise as it was."""
+        """Return the text with the entry removed and nothing else changed."""
