@@ -38,6 +38,12 @@ def shorten(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: max(limit - 1, 0)].rstrip() + "…"
 
 
+def shorten_middle(text: str, limit: int, gap: str = "…") -> str:
+    """Keep `limit` characters of a long text, half from each end, with `gap` between them."""
+    half = limit // 2
+    return text if len(text) <= 2 * half else f"{text[:half]}{gap}{text[-half:]}"
+
+
 def one_line(text: str, limit: int = 200) -> str:
     """Make text fit a row or a headline."""
     return shorten(" ".join(plain(text).split()), limit)

@@ -7,6 +7,7 @@ import msgspec
 
 from zero_hub import limits
 from zero_hub.api import InvalidInput, NotAllowed, Result, ZeroError, plain
+from zero_hub.api.text import shorten_middle
 from zero_hub.relay import call_output
 from zero_hub.relay.call_output import CallOutput
 from zero_hub.relay.connection import INVALID, NOT_AUTHORISED
@@ -38,11 +39,10 @@ def render(result: Result, *, as_json: bool) -> CallOutput:
 def render_error(
     error: ZeroError, redact: Callable[[str], str], *, as_json: bool, colour: bool
 ) -> CallOutput:
-    text, half = plain(redact(str(error))), limits.ERROR_CHARACTERS // 2
     return call_output.failure(
         error.code,
         # It may repeat what it was given, with the cause and the remedy after that.
-        text if len(text) <= 2 * half else f"{text[:half]}…{text[-half:]}",
+        shorten_middle(plain(redact(str(error))), limits.ERROR_CHARACTERS),
         msgspec.to_builtins(error.details, enc_hook=str),
         as_json=as_json,
         json_exit=next((code for code, kind in ERRORS.items() if isinstance(error, kind)), 1),

@@ -10,6 +10,7 @@ import msgspec
 
 from zero_hub import limits
 from zero_hub.api import NotFound, ToolCall, one_line, plain
+from zero_hub.api.text import shorten_middle
 from zero_hub.clock import Clock, Signal
 from zero_hub.mailbox.messages import MESSAGE_PREFIX, parse_id
 from zero_hub.store.database import Store
@@ -200,8 +201,7 @@ class Transcript:
         return self._redact(plain(text))
 
     def _bounded(self, text: str) -> str:
-        text, half = self.clean(text), limits.TOOL_TEXT_CHARACTERS // 2
-        return text if len(text) <= 2 * half else f"{text[:half]}\n[…]\n{text[-half:]}"
+        return shorten_middle(self.clean(text), limits.TOOL_TEXT_CHARACTERS, "\n[…]\n")
 
 
 def _entry(key: int, at: float, kind: str, text: str, data: str | None) -> TranscriptEntry:
