@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from importlib.metadata import entry_points
 from pathlib import Path
 
 import msgspec
@@ -9,10 +10,8 @@ import msgspec
 from zero_hub.api import Secret, ZeroError
 from zero_hub.files import replace_file
 
-# Withheld even if the plugin that uses one is broken, and so cannot declare it.
-_ALWAYS_WITHHELD = ("ZERO_TOKEN", "SLACK_TOKEN", "SLACK_APP_TOKEN", "LINEAR_API_KEY")
 _SHORTEST_TOKEN = 8  # anything shorter would also blank out ordinary words
-# One that `zero hub pair` made, here or elsewhere. No hub holds these, so they are known by shape.
+# No hub stores the tokens that `zero hub pair` makes, so they are recognised by their shape.
 _PAIRING = re.compile("zt_[0-9a-f]{64}")
 
 
@@ -23,14 +22,16 @@ class Secrets:
         self._env = env
         self._stored = self._read()
         self._tokens: tuple[str, ...] = ()
+        # Entry points are read without importing a plugin, so these hold even if it is broken.
+        always = {"ZERO_TOKEN", *entry_points(group="zero_hub.secrets").names}
         variables = [name for secret in declared.values() for name in secret.variables]
-        for token in [*self._stored.values(), *map(env.get, [*variables, *_ALWAYS_WITHHELD])]:
+        for token in [*self._stored.values(), *map(env.get, [*variables, *always])]:
             self.conceal(token or "")
-        withheld = {*_ALWAYS_WITHHELD}.union(
+        withheld = always.union(
             *(secret.variables for secret in declared.values() if not secret.agents_need_it)
         )
         self.open_env = {name: value for name, value in env.items() if name not in withheld}
-        """The hub's environment less its tokens."""
+        """The hub's environment without its tokens."""
 
     def get(self, name: str) -> str | None:
         variable = self.variable(name)
