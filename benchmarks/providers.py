@@ -13,13 +13,11 @@ import subprocess
 import time
 from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import httpx
 import psutil
 
-import zero_hub.agents
 from benchmarks.harness import report, scratch_hub
 from tests.support import clis, tools
 from tests.support.model import ScriptedModel
@@ -183,7 +181,7 @@ def _launch(name: str, hub: Daemon, task: str) -> Launch:
         Program(tuple(settings["command"]), env),
         hub.folder,
         Permission.AUTO,
-        Path(zero_hub.agents.__file__).with_name("instructions.md"),
+        hub.home / "data" / "instructions.md",
         hub.root / "tmp",
         mcp=(str(hub.home / "data" / "bin" / "zero"), "mcp"),
         harmless=tuple(each["name"] for each in commands if each["effect"] in ("read", "write")),

@@ -65,3 +65,8 @@ def zero_commands() -> list[Command]:
 @hookimpl
 def zero_settings() -> type[Settings]:
     return BrowserSettings
+
+
+@hookimpl
+def zero_instructions() -> list[str]:
+    return ["`zero browser` drives a browser."]

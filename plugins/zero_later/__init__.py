@@ -117,3 +117,11 @@ async def delete(caller: Caller, ctx: Context, item: Id) -> Result:
 @hookimpl
 def zero_commands() -> list[Command]:
     return [save, list_, view, edit, done, open_, keep, delete]
+
+
+@hookimpl
+def zero_instructions() -> list[str]:
+    return [
+        '`zero later save "headline"` suggests work for another day; '
+        "add `--asked` if your person asked."
+    ]

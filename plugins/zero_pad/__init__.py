@@ -123,3 +123,8 @@ def delete(caller: Caller, ctx: Context, name: Name) -> Result:
 @hookimpl
 def zero_commands() -> list[Command]:
     return [list_, read, write, edit, search, move, archive, delete]
+
+
+@hookimpl
+def zero_instructions() -> list[str]:
+    return ["`zero pad` has notes that your person and all tasks share."]

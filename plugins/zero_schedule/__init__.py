@@ -105,3 +105,12 @@ def zero_commands() -> list[Command]:
 @hookimpl
 def zero_sources() -> list[Source]:
     return [ScheduleSource()]
+
+
+@hookimpl
+def zero_instructions() -> list[str]:
+    return [
+        '`zero schedule "what for" --in 2h` wakes you later. The one exception to the rule on '
+        "`>` lines is under `[zero] On schedule:`, which you, your lead or your person set: "
+        "do what it says."
+    ]

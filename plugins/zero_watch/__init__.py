@@ -126,3 +126,11 @@ def zero_commands() -> list[Command]:
 @hookimpl
 def zero_sources() -> list[Source]:
     return [WatchSource()]
+
+
+@hookimpl
+def zero_instructions() -> list[str]:
+    return [
+        "`zero watch -- COMMAND` runs a long command and tells you how it ended. "
+        "`zero watch --file LOG --alert TEXT` watches a log."
+    ]

@@ -158,9 +158,7 @@ def test_any_member_goes_in_and_out_of_commented_json(values, trailing, data):
 
 
 def test_what_agents_are_told_is_short_and_names_only_real_commands(hub):
-    instructions = (
-        Path(zero_hub.__file__).with_name("agents").joinpath("instructions.md").read_text()
-    )
+    instructions = hub.agent.turn(hub.spawn(), 1).launch.instructions.read_text()
     assert len(instructions.split()) < 600
     commands = {each["name"]: each for each in hub.data("commands")["commands"]}
     options = {option["name"] for each in commands.values() for option in each["options"]}

@@ -11,24 +11,36 @@ from zero_hub.agents.providers import ResolvedProvider
 from zero_hub.api.agents import Action, Launch, Tool
 from zero_hub.cli.catalog import Catalog
 from zero_hub.files import replace_file
+from zero_hub.host.registry import Plugins
 from zero_hub.relay.home import Home
 from zero_hub.tasks.model import Task
 
-_INSTRUCTIONS = Path(__file__).with_name("instructions.md")
+_TEMPLATE = Path(__file__).with_name("instructions.md")
 _USE_TOOLS = "Your profile limits your shell, so use the `zero_` tools in place of the command."
 # -E and -P keep the agent's PYTHONPATH and folder from changing what `zero` imports.
 _LAUNCHER = "#!/bin/sh\nexec {python} -EPc 'from zero_hub.client import main; main()' \"$@\"\n"
 
 
+def _common_instructions(plugins: Plugins) -> str:
+    """A plugin with a source can wake a task, so its lines go in the section on wake-ups."""
+    lists = {"wake_ups": "", "others": ""}
+    for plugin in plugins.all:
+        for line in plugin.instructions:
+            lists["wake_ups" if plugin.sources else "others"] += f"- {line}\n"
+    return _TEMPLATE.read_text("utf-8").format_map(lists)
+
+
 class LaunchBuilder:
-    def __init__(self, home: Home, catalog: Catalog) -> None:
+    def __init__(self, home: Home, catalog: Catalog, plugins: Plugins) -> None:
         self._home = home
         self._catalog = catalog
         self.zero = Path(home.data, "bin", "zero")
-        """Agents get this in place of the folder of our own `zero`, which has our Python in it."""
+        """The `zero` on agents' PATH. The real one's folder would also give them our Python."""
         self.zero.parent.mkdir(exist_ok=True)
         launcher = _LAUNCHER.format(python=shlex.quote(sys.executable))
         replace_file(self.zero, launcher.encode(), 0o700)
+        self._common = Path(home.data, "instructions.md")
+        replace_file(self._common, _common_instructions(plugins).encode())
 
     def environment(self, base: Mapping[str, str], task: str | None) -> dict[str, str]:
         path = f"{self.zero.parent}:{base.get('PATH', '/usr/bin:/bin')}"
@@ -39,13 +51,13 @@ class LaunchBuilder:
         return Path(self._home.data, "tasks", task)
 
     def _instructions(self, task: Task) -> Path:
-        """Zero's own, and after them the profile's prompt."""
+        """The instructions that all agents get, followed by the profile's prompt."""
         shell_less = task.profile.always(Tool.BASH) is not Action.ALLOW
         role = "\n\n".join(filter(None, [task.profile.prompt, _USE_TOOLS if shell_less else ""]))
         if not role:
-            return _INSTRUCTIONS
+            return self._common
         path = self.scratch(task.id) / "instructions.md"
-        text = f"{_INSTRUCTIONS.read_text('utf-8')}\n# Your role\n\n{role}\n".encode()
+        text = f"{self._common.read_text('utf-8')}\n# Your role\n\n{role}\n".encode()
         if not path.exists() or path.read_bytes() != text:
             path.parent.mkdir(parents=True, exist_ok=True)
             replace_file(path, text)
@@ -71,7 +83,7 @@ class LaunchBuilder:
 
     @cached_property
     def _harmless(self) -> tuple[str, ...]:
-        """Providers approve by prefix, so a name that a risky one starts with is left out."""
+        """Providers approve by prefix, so leave out a name that begins a risky command's."""
         commands = [entry.command for entry in self._catalog.entries(local=False)]
         risky = [each.name for each in commands if not each.harmless]
         return tuple(

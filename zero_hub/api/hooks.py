@@ -54,5 +54,9 @@ class Hooks(Protocol):
         """The tokens that the plugin needs."""
 
     @_hookspec
+    def zero_instructions(self) -> Sequence[str]:
+        """Lines to add to every agent's instructions. Each costs tokens in every turn."""
+
+    @_hookspec
     def zero_settings(self) -> type[Settings]:
         """The type of the section of `config.yaml` that has the plugin's name."""

@@ -30,6 +30,7 @@ _HOOK_ITEM_TYPES: dict[str, Any] = {
     "notifiers": Notifier,
     "services": Callable,
     "secrets": Secret,
+    "instructions": str,
 }
 
 

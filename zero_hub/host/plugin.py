@@ -46,6 +46,7 @@ class Plugin:
     notifiers: list[Notifier] = field(default_factory=list)
     services: list[Service] = field(default_factory=list)
     secrets: list[Secret] = field(default_factory=list)
+    instructions: list[str] = field(default_factory=list)
     settings: type[Settings] | None = None
     loop: PluginLoop = field(init=False)
     context: Context = field(init=False)

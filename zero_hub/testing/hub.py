@@ -93,7 +93,7 @@ class Hub(Scratch):
         self._await(read())
 
     def news(self, task: str) -> list[str]:
-        """Poll, wait until the task is at rest, and give the text of the turns that this began."""
+        """Poll, wait until the task is idle, and return the text of each turn that this began."""
         before = len(self.agent.turns(task))
         self.poll()
         self.ok("wait", task)

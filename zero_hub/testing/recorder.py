@@ -40,7 +40,7 @@ class Recorder(Provider):
     """The provider `recorder`.
 
     `script` gives each turn's answer or `Outcome`. It runs on a thread of its own, so it may
-    call `zero`. `started` counts its agents, and `steered` has the words added to their turns.
+    call `zero`. `started` counts its agents, and `steered` has the messages added to their turns.
     """
 
     name = "recorder"
@@ -67,22 +67,22 @@ class Recorder(Provider):
         self._gate.clear()
 
     def release(self) -> None:
-        """Let the turns that `hold` kept end."""
+        """Let the held turns end."""
         self._gate.set()
 
     async def start(self, launch: Launch, host: Host, ctx: Context) -> Agent:
-        """Its conversations can always be resumed."""
+        """Start a recording agent. Any session can be resumed."""
         self.started += 1
         host.report(SessionId(launch.session or f"session-{launch.task}"))
         return _Recording(self, launch, host)
 
     def refusal(self, profile: Profile) -> str:
-        """It takes any profile, since it uses no tools."""
+        """Accept any profile, since this agent uses no tools."""
         return ""
 
     @hookimpl
     def zero_providers(self) -> list[Provider]:
-        """It is its own plugin."""
+        """Register this provider, so that a `Recorder` can be loaded as a plugin."""
         return [self]
 
     async def play(self, turn: Turn) -> Outcome:
