@@ -24,7 +24,7 @@ LAYERS = [
     "host | store | config",
     "background | clock | files | limits",
     "api | relay",
-    "plurals",
+    "git_variables | plurals",
 ]
 
 

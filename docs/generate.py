@@ -7,7 +7,7 @@ from itertools import groupby
 from pathlib import Path
 from types import ModuleType
 
-from zero_hub import api, plurals, testing
+from zero_hub import api, git_variables, plurals, testing
 from zero_hub.api import agents
 from zero_hub.cli import help
 from zero_hub.cli.manifest import describe
@@ -76,7 +76,7 @@ def definitions(package: ModuleType) -> dict[Path, list[tuple[str, ast.stmt, str
     public = set(package.__all__) - FROM_TYPER
     found = {}
     files = sorted(Path(package.__file__).parent.glob("[!_]*.py"))
-    for file in [*files, Path(plurals.__file__)]:
+    for file in [*files, Path(git_variables.__file__), Path(plurals.__file__)]:
         nodes = [each for each in documented(ast.parse(file.read_text()).body) if each[0] in public]
         if nodes:
             found[file] = nodes

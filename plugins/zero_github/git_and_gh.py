@@ -4,11 +4,10 @@ import asyncio
 from collections.abc import Mapping
 from pathlib import Path
 
-from zero_hub.api import ZeroError
+from zero_hub.api import GIT_LOCATION_VARIABLES, ZeroError
 from zero_hub.api.agents import Program, output_of
 
 _SECONDS = 15
-_OTHER_REPOSITORY = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR")
 
 
 async def output(env: Mapping[str, str], *argv: str) -> str:
@@ -20,6 +19,6 @@ async def output(env: Mapping[str, str], *argv: str) -> str:
 
 
 async def git(env: Mapping[str, str], folder: Path, *argv: str) -> str:
-    kept = {name: value for name, value in env.items() if name not in _OTHER_REPOSITORY}
+    kept = {name: value for name, value in env.items() if name not in GIT_LOCATION_VARIABLES}
     # A partial clone would fetch what it lacks, with whatever command its settings name.
     return await output(kept | {"GIT_ALLOW_PROTOCOL": "none"}, "git", "-C", str(folder), *argv)

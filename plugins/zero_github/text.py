@@ -25,20 +25,18 @@ _LOG_CHARACTERS = 2500
 _HUNK_LINES = 6
 
 
-def strip_invisible(text: str) -> str:
+def printable(text: str) -> str:
     return _INVISIBLE.sub("", plain(text))
 
 
-def visible_text(markdown: str | None) -> str:
+def visible(markdown: str | None) -> str:
     """Leave out what a reader of the page would not see, and so could not have vetted."""
-    return _CODE_OR_COMMENT.sub(_shown, strip_invisible(markdown or "")).strip()
+    return _CODE_OR_COMMENT.sub(_shown, printable(markdown or "")).strip()
 
 
 def hunk_end(hunk: str) -> str:
     """A diff hunk ends at the line that the comment is on."""
-    return "\n".join(
-        shorten(line, 200) for line in strip_invisible(hunk).split("\n")[-_HUNK_LINES:]
-    )
+    return "\n".join(shorten(line, 200) for line in printable(hunk).split("\n")[-_HUNK_LINES:])
 
 
 def file_and_line(path: str, line: int | None, *, foreign: bool, start: int | None = None) -> str:
@@ -46,12 +44,12 @@ def file_and_line(path: str, line: int | None, *, foreign: bool, start: int | No
     if foreign and not re.fullmatch(r"[\w./-]{1,100}", path, re.ASCII):
         path = "a file"
     span = f"{start}-{line}" if start and start != line else line
-    return shorten(strip_invisible(path), 150) + (f":{span}" if line else "")
+    return shorten(printable(path), 150) + (f":{span}" if line else "")
 
 
 def log_excerpt(log: str) -> str:
     """The end of the step that failed in an Actions log, without times, colours and markers."""
-    lines = _TIMESTAMP.sub("", strip_invisible(log)).rstrip().split("\n")
+    lines = _TIMESTAMP.sub("", printable(log)).rstrip().split("\n")
     errors = [n for n, line in enumerate(lines) if line.startswith(_ERROR)]
     if errors:
         steps = [n for n, line in enumerate(lines) if line.startswith("##[group]Run ")]
@@ -80,10 +78,6 @@ def is_reply_to(text: str, anchor: int, author: str, original: str) -> bool:
     said = " ".join(original.split())
     quotes = (" ".join(line.split()) for line in re.findall(r"^ {0,3}>(?! *>)(.*)", text, re.M))
     return any(quote and quote in said and (len(quote) >= 10 or quote == said) for quote in quotes)
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
 
 
 def _shown(found: re.Match[str]) -> str:

@@ -26,7 +26,7 @@ class TrustChecker:
         self._answers: dict[str, bool] = {}
         self._since = 0.0
 
-    async def author_trust(
+    async def author(
         self, text: models.AuthoredText, repo: str, private: bool | None
     ) -> AuthorTrust:
         trusted = await self.is_trusted(text, repo, private)

@@ -3,7 +3,15 @@
 from collections.abc import Mapping
 from typing import Any
 
-from zero_hub.api import Context, Response, Trouble, TryLater, ZeroError, one_line
+from zero_hub.api import (
+    Context,
+    Response,
+    Trouble,
+    TryLater,
+    ZeroError,
+    one_line,
+    parse_retry_after,
+)
 from zero_linear import LinearSettings
 
 VIEWER = "query Viewer { viewer { name } organization { name } }"
@@ -99,6 +107,6 @@ def _limited(response: Response, now: float) -> TryLater:
         for limit in ("x-ratelimit-requests", "x-ratelimit-complexity")
         if header(f"{limit}-remaining") == "0" and (reset := header(f"{limit}-reset", "")).isdigit()
     ]
-    asked = header("retry-after", "")
-    after = int(asked) if asked.isdigit() else max(waits, default=_RETRY_SECONDS)
+    asked = parse_retry_after(header("retry-after", ""))
+    after = max(waits, default=_RETRY_SECONDS) if asked is None else asked
     return TryLater("Linear's rate limit is used up.", "Try again later.", after=min(after, 3600))

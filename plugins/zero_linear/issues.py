@@ -67,11 +67,8 @@ def _author(
         return LinearAuthor(
             one_line(user.name, 60) + (" (guest)" if not trusted else ""), trusted, user.is_me
         )
-    return (
-        LinearAuthor(one_line(bot.name or "A bot", 60), True)
-        if bot
-        else LinearAuthor("Someone", False)
-    )
+    name = one_line(bot.name or "A bot", 60) if bot else "Someone"
+    return LinearAuthor(name, trusted=bot is not None)
 
 
 class LinearComment(_Object, frozen=True):
@@ -155,7 +152,7 @@ class LinearIssue(_Object, frozen=True):
         return "deleted" if self.trashed else "archived" if self.archived_at else ""
 
 
-class _IssueResponse(_Object, frozen=True):
+class _IssueData(_Object, frozen=True):
     organization: Organization
     issue: LinearIssue
 
@@ -174,7 +171,7 @@ async def fetch(
         asked = {"id": key, "since": since.isoformat(), "first": first, "after": after}
         try:
             answer = msgspec.convert(
-                await run_query(ISSUE, asked | {"all": in_full}, ctx), _IssueResponse
+                await run_query(ISSUE, asked | {"all": in_full}, ctx), _IssueData
             )
         except msgspec.ValidationError as error:
             raise TryLater(f"Linear's answer cannot be read: {error}.") from None

@@ -6,15 +6,15 @@ from dataclasses import dataclass, field
 from msgspec.structs import replace
 
 from zero_slack.cursor import (
-    MessageChanges,
-    MessageWindow,
+    MessageDiff,
     SeenThread,
+    SeenWindow,
     SlackCursor,
     compare,
     just_before,
     trimmed,
 )
-from zero_slack.errors import SlackRateLimited, SlackRefusal
+from zero_slack.errors import SlackRefusal, Throttled
 from zero_slack.history import HistoryReader
 from zero_slack.links import SlackTarget
 from zero_slack.messages import SlackMessage
@@ -63,7 +63,7 @@ def mark_unread(
             marked[parent.ts] = replace(known, replies=parent.replies, unread=True)
     for root, ts in pushed.items():
         known = marked.get(root) or SeenThread(
-            window=MessageWindow("0" if root > horizon else just_before(ts))
+            window=SeenWindow("0" if root > horizon else just_before(ts))
         )
         marked[root] = replace(known, unread=True)
     return marked
@@ -78,7 +78,7 @@ class ChannelReader:
     async def start(self, place: SlackTarget, now: float) -> SlackCursor:
         messages, more = await self.history.one(place, None, size=MOST_PARENTS)
         floor = just_before(min(m.ts for m in messages)) if more and messages else "0"
-        window = trimmed(compare(MessageWindow(floor), messages)[1], window_size(messages, now))
+        window = trimmed(compare(SeenWindow(floor), messages)[1], window_size(messages, now))
         horizon, threads = horizon_after(floor, messages, now), {}
         self._swept_at[place] = now
         for parent in (m for m in messages if m.replies and m.ts > horizon):
@@ -86,7 +86,7 @@ class ChannelReader:
                 m.ts
                 for m in await self.history.after(SlackTarget(place.channel, parent.ts), "0", None)
             )
-            threads[parent.ts] = SeenThread(parent.replies, MessageWindow(last))
+            threads[parent.ts] = SeenThread(parent.replies, SeenWindow(last))
         return SlackCursor(window, threads, horizon=horizon)
 
     async def read(
@@ -97,7 +97,7 @@ class ChannelReader:
         now: float,
         *,
         spare: bool,
-    ) -> tuple[MessageChanges, SlackCursor, SlackRateLimited | None]:
+    ) -> tuple[MessageDiff, SlackCursor, Throttled | None]:
         """Threads that the rate limit keeps waiting stay marked in the cursor.
 
         With calls to `spare`, one active thread is read again, as nothing else shows its edits.
@@ -122,7 +122,7 @@ class ChannelReader:
         for root in unread[:_THREADS_IN_A_READ] or again:
             try:
                 more, threads[root] = await self._thread(place, root, threads[root], now)
-            except SlackRateLimited as error:
+            except Throttled as error:
                 limited = error
                 break
             changes += more
@@ -132,15 +132,13 @@ class ChannelReader:
             self._swept_at[place] = now
         kept = {r: t for r, t in threads.items() if r in window.seen or t.unread or is_active(r)}
         # A busy channel has hundreds of other threads, so only their last reply is kept.
-        ends = {
-            r: SeenThread(t.replies, MessageWindow(t.window.newest)) for r, t in threads.items()
-        }
+        ends = {r: SeenThread(t.replies, SeenWindow(t.window.newest)) for r, t in threads.items()}
         kept = {root: end for root, end in ends.items() if root > horizon} | kept
         return changes, replace(cursor, window=window, threads=kept, horizon=horizon), limited
 
     async def _thread(
         self, channel: SlackTarget, root: str, thread: SeenThread, now: float
-    ) -> tuple[MessageChanges, SeenThread]:
+    ) -> tuple[MessageDiff, SeenThread]:
         place = SlackTarget(channel.channel, root)
         try:
             messages = await self.history.after(place, thread.window.floor, channel.topic)

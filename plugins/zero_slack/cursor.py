@@ -8,7 +8,7 @@ import msgspec
 from zero_slack.messages import SlackMessage
 
 
-class MessageWindow(msgspec.Struct, frozen=True, array_like=True):
+class SeenWindow(msgspec.Struct, frozen=True, array_like=True):
     """The recent end of a run of messages: the fingerprint of each one after `floor`, by `ts`."""
 
     floor: str = "0"
@@ -24,12 +24,12 @@ class SeenThread(msgspec.Struct, frozen=True, array_like=True):
 
     replies: str = ""
     """The reply count and latest reply that its parent last showed."""
-    window: MessageWindow = MessageWindow()
+    window: SeenWindow = SeenWindow()
     unread: bool = False
 
 
 class SlackCursor(msgspec.Struct, frozen=True, omit_defaults=True):
-    window: MessageWindow = MessageWindow()
+    window: SeenWindow = SeenWindow()
     threads: dict[str, SeenThread] = {}
     edits: int = 0
     """Goes into an edit's key, so that a message that changes back and forth is news each time."""
@@ -38,37 +38,35 @@ class SlackCursor(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 @dataclass(frozen=True)
-class MessageChanges:
+class MessageDiff:
     new: Sequence[SlackMessage] = ()
     edited: Sequence[SlackMessage] = ()
     gone: Sequence[str] = ()
 
-    def __add__(self, other: "MessageChanges") -> "MessageChanges":
-        return MessageChanges(
+    def __add__(self, other: "MessageDiff") -> "MessageDiff":
+        return MessageDiff(
             [*self.new, *other.new], [*self.edited, *other.edited], [*self.gone, *other.gone]
         )
 
 
-def compare(
-    window: MessageWindow, messages: Sequence[SlackMessage]
-) -> tuple[MessageChanges, MessageWindow]:
+def compare(window: SeenWindow, messages: Sequence[SlackMessage]) -> tuple[MessageDiff, SeenWindow]:
     """`messages` are all that there are after the window's floor, in any order, with any extras."""
     present = {message.ts: message for message in messages if message.ts > window.floor}
     seen = {ts: present[ts].fingerprint() for ts in sorted(present)}
     changed = [present[ts] for ts, mark in seen.items() if mark and mark != window.seen.get(ts)]
-    changes = MessageChanges(
+    changes = MessageDiff(
         [message for message in changed if not window.seen.get(message.ts)],
         [message for message in changed if window.seen.get(message.ts)],
         [ts for ts, mark in window.seen.items() if mark and not seen.get(ts)],
     )
-    return changes, MessageWindow(window.floor, seen)
+    return changes, SeenWindow(window.floor, seen)
 
 
-def trimmed(window: MessageWindow, size: int) -> MessageWindow:
+def trimmed(window: SeenWindow, size: int) -> SeenWindow:
     order = sorted(window.seen)
     if len(order) <= size:
         return window
-    return MessageWindow(order[-size - 1], {ts: window.seen[ts] for ts in order[-size:]})
+    return SeenWindow(order[-size - 1], {ts: window.seen[ts] for ts in order[-size:]})
 
 
 def just_before(ts: str) -> str:

@@ -36,7 +36,7 @@ _KNOWN = {
 }
 
 
-class SlackRateLimited(TryLater):
+class Throttled(TryLater):
     """A method's rate limit is used up."""
 
     def __init__(self, method: str, seconds: float, topic: str | None) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from zero_hub.api import Event, shorten
-from zero_slack.cursor import MessageChanges
+from zero_slack.cursor import MessageDiff
 from zero_slack.links import SlackTarget
 from zero_slack.markup import mentions, readable
 from zero_slack.messages import SlackMessage
@@ -20,7 +20,7 @@ class EventBuilder:
     directory: SlackDirectory
     place: SlackTarget
 
-    async def events(self, changes: MessageChanges, edits: int) -> list[Event]:
+    async def events(self, changes: MessageDiff, edits: int) -> list[Event]:
         keys = [(message, message.ts) for message in changes.new]
         keys += [(m, f"{m.ts}/{edits}/{m.fingerprint()}") for m in changes.edited]
         return [await self._event(*each) for each in sorted(keys, key=lambda each: each[1])]

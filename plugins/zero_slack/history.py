@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import msgspec
 
 from zero_hub.api import TryLater
-from zero_slack.errors import SlackRateLimited
+from zero_slack.errors import Throttled
 from zero_slack.links import SlackTarget
 from zero_slack.messages import SlackMessage
 from zero_slack.web_api import WebApi
@@ -39,7 +39,7 @@ class HistoryReader:
         while True:
             try:
                 messages, progress.page = await self.one(place, topic, floor, progress.page)
-            except SlackRateLimited:
+            except Throttled:
                 if topic and progress.page:
                     self._cut_short[topic, method] = progress
                 raise
@@ -67,8 +67,7 @@ class HistoryReader:
             cursor=page,
         )
         try:
-            return msgspec.convert(
-                answer.data.get("messages"), list[SlackMessage]
-            ), answer.next_page
+            messages = msgspec.convert(answer.data.get("messages"), list[SlackMessage])
         except msgspec.ValidationError as error:
             raise TryLater(f"Slack's answer to {method} cannot be read: {error}.") from None
+        return messages, answer.next_page

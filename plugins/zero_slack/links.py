@@ -48,7 +48,10 @@ class ChannelName:
     name: str
 
 
-def parse(target: str) -> SlackTarget | ChannelName | None:
+TypedTarget = SlackTarget | ChannelName
+
+
+def parse(target: str) -> TypedTarget | None:
     if found := _TOPIC.fullmatch(target) or _MENTION.fullmatch(target):
         return SlackTarget(found["channel"], found.groupdict().get("root") or "")
     if found := _NAME.fullmatch(target):
@@ -75,7 +78,7 @@ def parse(target: str) -> SlackTarget | ChannelName | None:
     return None
 
 
-def mentioned(text: str) -> set[SlackTarget | ChannelName]:
+def mentioned(text: str) -> set[TypedTarget]:
     """Every conversation that a text names."""
     words = (word.strip(".:!?*") for word in _WORDS.findall(text))
     return {found for word in words if ("slack" in word or "#" in word) and (found := parse(word))}

@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from zero_hub.api import Batch, Context, format_duration
 from zero_slack import SlackSettings
 from zero_slack.channel_reader import MOST_MESSAGES, ChannelReader
-from zero_slack.cursor import MessageChanges, SlackCursor, compare, trimmed
-from zero_slack.errors import SlackRateLimited
+from zero_slack.cursor import MessageDiff, SlackCursor, compare, trimmed
+from zero_slack.errors import Throttled
 from zero_slack.events import EventBuilder
 from zero_slack.history import REPLIES, HistoryReader
 from zero_slack.links import SlackTarget
@@ -36,7 +36,7 @@ class SlackPoller:
         self.web.drop_unfollowed(followed)
         before = msgspec.json.decode(stored, type=SlackCursor) if stored else None
         builder = EventBuilder(self.directory, place)
-        limited: SlackRateLimited | None = None
+        limited: Throttled | None = None
         state: str | None
         try:
             if place.root:
@@ -45,7 +45,7 @@ class SlackPoller:
                 changes, cursor, limited = await self._channel(place, before, pushed)
                 state = await builder.state()
             events = await builder.events(changes, cursor.edits)
-        except SlackRateLimited as error:
+        except Throttled as error:
             limited = error
             raise
         finally:
@@ -67,21 +67,21 @@ class SlackPoller:
 
     async def _thread(
         self, builder: EventBuilder, before: SlackCursor | None
-    ) -> tuple[MessageChanges, SlackCursor, str | None]:
+    ) -> tuple[MessageDiff, SlackCursor, str | None]:
         place, cursor = builder.place, before or SlackCursor()
         in_turn = place.topic if before else None
         messages = await self.history.after(place, cursor.window.floor, in_turn)
         changes, window = compare(cursor.window, messages)
         state = None if before and window == before.window else await builder.state(messages)
         cursor = replace(cursor, window=trimmed(window, MOST_MESSAGES))
-        return changes if before else MessageChanges(), cursor, state
+        return changes if before else MessageDiff(), cursor, state
 
     async def _channel(
         self, place: SlackTarget, before: SlackCursor | None, pushed: Mapping[str, str]
-    ) -> tuple[MessageChanges, SlackCursor, SlackRateLimited | None]:
+    ) -> tuple[MessageDiff, SlackCursor, Throttled | None]:
         now = self._ctx.now()
         if before is None:
-            return MessageChanges(), await self._channels.start(place, now), None
+            return MessageDiff(), await self._channels.start(place, now), None
         spare = self.web.limiters[REPLIES].has_room(now)
         return await self._channels.read(place, before, pushed, now, spare=spare)
 
@@ -90,7 +90,7 @@ class SlackPoller:
         place: SlackTarget,
         followed: Collection[str],
         cursor: SlackCursor,
-        limited: SlackRateLimited | None,
+        limited: Throttled | None,
     ) -> tuple[float, str]:
         """When to read again, and what `zero following` says of it."""
         settings = self._ctx.settings(SlackSettings)

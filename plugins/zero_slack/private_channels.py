@@ -4,14 +4,14 @@ from collections.abc import Collection
 
 from zero_hub.api import Caller, Context, NotAllowed
 from zero_slack import SlackSettings
-from zero_slack.links import ChannelName, SlackTarget, mentioned
+from zero_slack.links import ChannelName, SlackTarget, TypedTarget, mentioned
 from zero_slack.poller import SlackPoller
 from zero_slack.users_and_channels import SlackChannel
 
 _UNSEEN = "may be private (the token cannot see it, or lacks a scope such as channels:read)"
 
 
-async def locate(target: SlackTarget | ChannelName, poller: SlackPoller) -> SlackTarget:
+async def locate(target: TypedTarget, poller: SlackPoller) -> SlackTarget:
     if isinstance(target, ChannelName):
         return SlackTarget(await poller.directory.find(target.name))
     if target.maybe_reply:
@@ -20,11 +20,7 @@ async def locate(target: SlackTarget | ChannelName, poller: SlackPoller) -> Slac
     return target
 
 
-def covers(
-    named: Collection[SlackTarget | ChannelName],
-    channel: SlackChannel,
-    *spellings: SlackTarget | ChannelName,
-) -> bool:
+def covers(named: Collection[TypedTarget], channel: SlackChannel, *spellings: TypedTarget) -> bool:
     """Whether `named` allows it. A conversation covers its threads; a thread only itself."""
     return any(
         each in named for each in (SlackTarget(channel.id), ChannelName(channel.name), *spellings)
@@ -32,11 +28,7 @@ def covers(
 
 
 async def check_access(
-    target: SlackTarget | ChannelName,
-    place: SlackTarget,
-    poller: SlackPoller,
-    caller: Caller,
-    ctx: Context,
+    target: TypedTarget, place: SlackTarget, poller: SlackPoller, caller: Caller, ctx: Context
 ) -> None:
     """Refuse a task any private conversation that its person has not named."""
     if caller.inside is None:

@@ -3,7 +3,7 @@
 from html import escape
 
 from zero_hub.api import Event, InvalidInput, Posted, TryLater
-from zero_slack.errors import SlackRateLimited
+from zero_slack.errors import Throttled
 from zero_slack.links import SlackTarget
 from zero_slack.poller import SlackPoller
 
@@ -25,7 +25,7 @@ async def reply(poller: SlackPoller, event: Event, text: str) -> Posted:
         answer = await poller.web.call(
             "chat.postMessage", channel=thread.channel, thread_ts=thread.root, text=literal
         )
-    except SlackRateLimited:
+    except Throttled:
         raise
     except TryLater as error:
         raise TryLater(

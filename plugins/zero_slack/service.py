@@ -4,19 +4,19 @@ from dataclasses import replace
 
 from zero_hub.api import Batch, Caller, Context, Event, InvalidInput, Posted, Trouble
 from zero_slack import SlackSettings, private_channels, reply
-from zero_slack.links import ChannelName, SlackTarget
+from zero_slack.links import SlackTarget, TypedTarget
 from zero_slack.poller import SlackPoller
 from zero_slack.socket_mode import SocketMode
 
 
 class SlackService:
     def __init__(self) -> None:
-        self._socket = SocketMode(self._note_reply)
+        self.socket = SocketMode(self._note_reply)
         self._current: tuple[object, SlackPoller] | None = None
         self._pushed: dict[str, dict[str, str]] = {}
         """By followed channel's topic: the threads that pushes named, and the time of the first."""
 
-    async def resolve(self, target: SlackTarget | ChannelName, caller: Caller, ctx: Context) -> str:
+    async def resolve(self, target: TypedTarget, caller: Caller, ctx: Context) -> str:
         # With no request, so that a topic that Slack refuses can still be unfollowed by its link.
         follows = await ctx.follows(caller.inside.id if caller.inside else None)
         if isinstance(target, SlackTarget) and any(each.topic == target.topic for each in follows):
@@ -38,10 +38,7 @@ class SlackService:
         except BaseException:
             self._pushed.setdefault(topic, {}).update(pushed)
             raise
-        return replace(batch, detail="; ".join(filter(None, [batch.detail, self._socket.status])))
-
-    async def listen(self, ctx: Context) -> None:
-        await self._socket.run(ctx)
+        return replace(batch, detail="; ".join(filter(None, [batch.detail, self.socket.status])))
 
     async def reply(self, event: Event, text: str, ctx: Context, *, resolve: bool) -> Posted:
         if resolve:

@@ -69,9 +69,8 @@ class SlackDirectory:
 
     async def identity(self) -> TokenIdentity:
         if self._identity is None:
-            self._identity = msgspec.convert(
-                (await self._web.call("auth.test")).data, TokenIdentity
-            )
+            answer = await self._web.call("auth.test")
+            self._identity = msgspec.convert(answer.data, TokenIdentity)
         return self._identity
 
     async def author(self, message: SlackMessage) -> SlackAuthor:
@@ -87,11 +86,8 @@ class SlackDirectory:
         who = message.user or message.bot_id or "unknown"
         name = _name(user) or one_line(message.username or (bot and bot.name) or who, 60)
         # Anyone can take any name, and held text is released by author.
-        return (
-            SlackAuthor(name, True, own)
-            if trusted or own
-            else SlackAuthor(f"{name} ({who})", False)
-        )
+        trusted = trusted or own
+        return SlackAuthor(name if trusted else f"{name} ({who})", trusted, own)
 
     async def name(self, mention: str) -> str:
         """The name for `@U…` or `#C…`. A private channel's and an outsider's are not passed on."""

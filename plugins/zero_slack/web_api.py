@@ -13,9 +13,9 @@ from typing import Any
 from slack_sdk import WebClient
 from slack_sdk.errors import SlackApiError
 
-from zero_hub.api import Context, TryLater, ZeroError
+from zero_hub.api import Context, TryLater, ZeroError, parse_retry_after
 from zero_slack import SlackSettings
-from zero_slack.errors import SlackRateLimited, refusal
+from zero_slack.errors import Throttled, refusal
 from zero_slack.rate_limits import RateLimiter
 
 _TIMEOUT_SECONDS = 15
@@ -62,16 +62,16 @@ class WebApi:
         self._secret = secret
 
     async def call(self, method: str, topic: str | None = None, /, **params: object) -> WebResponse:
-        """With a `topic` the call queues, and raises `SlackRateLimited` until its turn."""
+        """With a `topic` the call queues, and raises `Throttled` until its turn."""
         limiter = self.limiters[method]
         if wait := limiter.take(topic, self._now()):
-            raise SlackRateLimited(method, wait, topic)
+            raise Throttled(method, wait, topic)
         given = {name: value for name, value in params.items() if value}
         try:
             response = await asyncio.to_thread(self.client.api_call, method, params=given)
         except SlackApiError as error:
             failure = self._failure(method, topic, error.response)
-            if isinstance(failure, SlackRateLimited):
+            if isinstance(failure, Throttled):
                 limiter.refused(topic, self._now(), failure.seconds)
             raise failure from None
         except (OSError, HTTPException, UnicodeError) as error:
@@ -93,9 +93,8 @@ class WebApi:
         data = response.data if isinstance(response.data, dict) else {}
         reason, status = str(data.get("error") or ""), response.status_code
         if status == 429 or reason in ("ratelimited", "rate_limited"):
-            asked = _header(response, "retry-after")
-            seconds = max(int(asked), 1) if asked.isdecimal() else _RETRY_SECONDS
-            return SlackRateLimited(method, seconds, topic)
+            asked = parse_retry_after(_header(response, "retry-after"))
+            return Throttled(method, _RETRY_SECONDS if asked is None else max(asked, 1), topic)
         # For a body that is not JSON, the library makes up a sentence as the error.
         if status >= 500 or not reason.isidentifier():
             return TryLater(

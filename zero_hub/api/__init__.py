@@ -6,7 +6,7 @@ from zero_hub.api.commands import Caller, Command, Result, SessionOption, TaskIn
 from zero_hub.api.context import Context, FollowInfo, Secret, Settings
 from zero_hub.api.errors import InvalidInput, NotAllowed, NotFound, Trouble, TryLater, ZeroError
 from zero_hub.api.hooks import API_VERSION, Hooks, Service, hookimpl
-from zero_hub.api.http import Response
+from zero_hub.api.http import Response, parse_retry_after
 from zero_hub.api.json_rpc import JsonRpcClient, JsonRpcError
 from zero_hub.api.notifiers import Notice, Notifier
 from zero_hub.api.rights import Effect, Permission
@@ -21,10 +21,12 @@ from zero_hub.api.text import (
     shorten,
 )
 from zero_hub.api.tool_calls import Doings, ToolCall
+from zero_hub.git_variables import GIT_LOCATION_VARIABLES
 from zero_hub.plurals import counted
 
 __all__ = [
     "API_VERSION",
+    "GIT_LOCATION_VARIABLES",
     "NEVER",
     "Argument",
     "Batch",
@@ -65,6 +67,7 @@ __all__ = [
     "hookimpl",
     "one_line",
     "parse_duration",
+    "parse_retry_after",
     "plain",
     "quote",
     "shorten",

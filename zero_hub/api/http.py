@@ -1,5 +1,6 @@
 """The answer to an HTTP request, free of any client library's types."""
 
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -37,3 +38,15 @@ class Response:
                 f"{self.url.partition('?')[0]} answered with something other than JSON ({kind}).",
                 "Check the address, and any proxy or sign-in page in the way.",
             ) from None
+
+
+def parse_retry_after(header: str) -> float | None:
+    """The seconds that a `Retry-After` header asks for, as a number or a date. Else None."""
+    from email.utils import parsedate_to_datetime  # slow to import, and seldom needed
+
+    if header.isdecimal():
+        return float(header)
+    try:
+        return max(parsedate_to_datetime(header).timestamp() - time.time(), 0)
+    except ValueError:
+        return None

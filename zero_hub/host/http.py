@@ -2,16 +2,14 @@
 
 import functools
 import ssl
-import time
 from collections import OrderedDict
 from collections.abc import Mapping
 from dataclasses import replace
-from email.utils import parsedate_to_datetime
 
 import httpx
 
 from zero_hub import __version__
-from zero_hub.api import Response, Trouble, TryLater
+from zero_hub.api import Response, Trouble, TryLater, parse_retry_after
 
 _MOST_REDIRECTS = 10
 _CACHE_BYTES = 4 << 20
@@ -88,7 +86,7 @@ class Http:
             return replace(before, headers={**before.headers, **response.headers}, unchanged=True)
         said = f"{url.partition('?')[0]} answered {response.status}."
         if response.status in (408, 429) or response.status >= 500:
-            raise TryLater(said, after=_retry_after(response.headers.get("retry-after", "")))
+            raise TryLater(said, after=parse_retry_after(response.headers.get("retry-after", "")))
         if response.status >= 300:
             raise Trouble(said, "Check the address, and that you may read it.")
         if "etag" in response.headers or "last-modified" in response.headers:
@@ -124,12 +122,3 @@ async def _read(response: httpx.Response, place: str, limit: int, tail: bool) ->
                 raise Trouble(f"{place} answered with more than {limit:,} bytes.")
             del body[:-limit]
     return bytes(body)
-
-
-def _retry_after(header: str) -> float | None:
-    try:
-        if header.isdecimal():
-            return float(header)
-        return max(parsedate_to_datetime(header).timestamp() - time.time(), 0)
-    except ValueError:
-        return None

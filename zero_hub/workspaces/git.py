@@ -5,11 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from zero_hub.api import InvalidInput, ZeroError, one_line
+from zero_hub.api import GIT_LOCATION_VARIABLES, InvalidInput, ZeroError, one_line
 
 # A hook may be one of the repository's own files, and those never set a command to run.
 _NO_HOOKS = ("-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false")
-_OTHER_REPOSITORY = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
 
 
 class GitFailed(ZeroError):
@@ -31,7 +30,7 @@ class Git:
     only_checkouts: bool = False
 
     async def __call__(self, folder: str | Path, *argv: str) -> str:
-        env = {name: value for name, value in self.env.items() if name not in _OTHER_REPOSITORY}
+        env = {k: v for k, v in self.env.items() if k not in GIT_LOCATION_VARIABLES}
         settings = (
             *_NO_HOOKS,
             *(("-c", "safe.bareRepository=explicit") if self.only_checkouts else ()),

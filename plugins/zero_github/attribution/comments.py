@@ -4,7 +4,7 @@ import re
 
 from zero_github.attribution.tool_calls import GH, recent_calls, requests, texts
 from zero_github.cursor import EventRef, digest
-from zero_github.text import visible_text
+from zero_github.text import visible
 from zero_hub.api import Doings, ToolCall
 
 _POSTS = re.compile(
@@ -51,4 +51,4 @@ def _by_call(ref: EventRef, call: ToolCall) -> bool:
         return True
     if call.failed or not ref.ours:
         return False
-    return any(text.strip() and digest(visible_text(text)) == ref.words for text in texts(call))
+    return any(text.strip() and digest(visible(text)) == ref.words for text in texts(call))

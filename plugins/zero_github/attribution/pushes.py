@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from zero_github.attribution.reflog import Reflog
 from zero_github.attribution.tool_calls import recent_calls, texts
 from zero_github.cursor import EventRef, digest
-from zero_github.text import strip_invisible
+from zero_github.text import printable
 from zero_hub.api import Doings, ToolCall
 
 _COMMIT_WITHIN = 120
@@ -21,7 +21,7 @@ def shown_in_calls(ref: EventRef, calls: Sequence[ToolCall]) -> bool:
     """Whether the calls' input and output show the push, in whatever folder they ran."""
     pushes = _late_enough(ref, _pushing(calls))
     if any(
-        ref.commit.startswith(sha) for call in pushes for sha in _PUSHED.findall(_push_output(call))
+        ref.commit.startswith(sha) for call in pushes for sha in _PUSHED.findall(_printed(call))
     ):
         return True
     # A quiet push prints nothing, but the commit was made here before it.
@@ -63,11 +63,11 @@ def _committed(ref: EventRef, call: ToolCall) -> bool:
     during = -1 <= ref.made - call.at <= _COMMIT_WITHIN  # one clock, cut to whole seconds
     if not (ref.words and during and _COMMIT.search(call.input)):
         return False
-    subjects = (strip_invisible(text).strip().partition("\n")[0] for text in texts(call))
+    subjects = (printable(text).strip().partition("\n")[0] for text in texts(call))
     return any(subject and digest(subject) == ref.words for subject in subjects)
 
 
-def _push_output(push: ToolCall) -> str:
+def _printed(push: ToolCall) -> str:
     """What a push printed. A fetch prints the same kind of line, for other people's commits."""
     if not re.search(r"\s(?:fetch|pull)\b", push.input):
         return push.output or ""

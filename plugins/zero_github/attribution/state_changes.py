@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from zero_github.attribution.tool_calls import GH, recent_calls, requests, words
 from zero_github.cursor import EventRef
-from zero_github.text import strip_invisible
+from zero_github.text import printable
 from zero_hub.api import ToolCall
 
 CURRENT = ""
@@ -77,7 +77,7 @@ def _made(ref: EventRef, move: str, call: ToolCall) -> bool:
     # An older `gh` leaves the repository out. `edit` prints only the link.
     printed = printed.format(f"(?:{re.escape(repo)})?#{number}")
     printed = printed or rf"/{re.escape(repo)}/(?:pull|issues)/{number}(?![\w#])"
-    if not re.search(printed, strip_invisible(call.output or ""), re.IGNORECASE):
+    if not re.search(printed, printable(call.output or ""), re.IGNORECASE):
         return False
     commands = [each for each in requests(call) if re.match(GH + verb, each)]
     if move in _MOVES:

@@ -15,14 +15,14 @@ from zero_github.client.rate_limits import RESERVE, HourlyQuota, RateLimits
 from zero_github.client.tokens import TokenFinder
 from zero_github.cursor import SeenPage
 from zero_github.settings import DOT_COM, GitHubSettings
-from zero_hub.api import Context, Response, Trouble, TryLater, one_line
+from zero_hub.api import Context, Response, Trouble, TryLater, one_line, parse_retry_after
 
 T = TypeVar("T")
 E = TypeVar("E", bound=models.ListEntry)
 _PAGE_SIZE = 100
 _MOST_IN_FLIGHT = 6  # GitHub counts a crowd of requests against its secondary limit
 _NEXT = re.compile(r'<([^>]*)>\s*;\s*rel="next"')
-_RETRY_REMEDY = "Reading goes on by itself, and nothing is lost."
+_WILL_RETRY = "Reading goes on by itself, and nothing is lost."
 
 
 class ApiRefusal(Trouble):
@@ -166,8 +166,8 @@ class GitHubApi:
         if status == 429 or (status == 403 and (retry_after or "rate limit" in said.lower())):
             return self._slow_down(retry_after)
         if status >= 500 or status == 408:
-            after = int(retry_after) if retry_after.isdecimal() else None
-            return TryLater(f"{self.host} is failing (HTTP {status}).", _RETRY_REMEDY, after=after)
+            after = parse_retry_after(retry_after)
+            return TryLater(f"{self.host} is failing (HTTP {status}).", _WILL_RETRY, after=after)
         sign_in = self.how_to_sign_in
         if status == 401:
             self._tokens.refused()
@@ -209,11 +209,11 @@ class GitHubApi:
             raise self._pause_error(wait)
 
     def _slow_down(self, retry_after: str) -> RateLimited:
-        return self._pause_error(self.quota.block(retry_after, self._ctx.now()))
+        return self._pause_error(self.quota.block(parse_retry_after(retry_after), self._ctx.now()))
 
     def _pause_error(self, wait: float) -> RateLimited:
         return RateLimited(
-            f"{self.host} asked for a pause (a rate limit).", _RETRY_REMEDY, after=wait
+            f"{self.host} asked for a pause (a rate limit).", _WILL_RETRY, after=wait
         )
 
     def _quota_error(self, hourly: HourlyQuota) -> RateLimited:

@@ -61,9 +61,9 @@ class RateLimits:
     def blocked_for(self, now: float) -> float:
         return max(self._blocked_until - now, 0)
 
-    def block(self, retry_after: str, now: float) -> float:
+    def block(self, retry_after: float | None, now: float) -> float:
         """Obey a secondary limit: for as long as GitHub says, else a minute and doubling."""
-        wait = int(retry_after) if retry_after.isdecimal() else 60 * 2 ** min(self._strikes, 4)
+        wait = 60 * 2 ** min(self._strikes, 4) if retry_after is None else retry_after
         if not self.blocked_for(now):
             self._strikes += 1
         self._blocked_until = max(self._blocked_until, now + wait)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from zero_github.client import models
 from zero_github.cursor import CheckOutcome, EventChanges, SeenCheck, SeenItem, SeenWorkflow, digest
-from zero_github.text import strip_invisible, visible_text
+from zero_github.text import printable, visible
 from zero_hub.api import NEVER, Event, one_line, shorten
 
 ACTIONS = "github-actions"
@@ -19,7 +19,7 @@ _CANCELLED = ("cancelled", "stale")
 
 
 @dataclass(frozen=True, slots=True)
-class CheckResult:
+class Check:
     key: str
     """The same for each attempt at it."""
     identity: str
@@ -42,14 +42,14 @@ class CheckResult:
 
 
 @dataclass(frozen=True, slots=True)
-class FailureEvidence:
+class Evidence:
     log: str = ""
     on_base: bool = False
 
 
 def from_runs(
     runs: Iterable[models.CheckRun], workflows: Mapping[int, SeenWorkflow | None]
-) -> list[CheckResult]:
+) -> list[Check]:
     """Workflows share job names, and a workflow's earlier runs on a commit stay listed."""
     newest = {(flow.id, flow.event): suite for suite, flow in sorted(workflows.items()) if flow}
     checks = []
@@ -64,7 +64,7 @@ def from_runs(
         namesakes[key] += 1
         output = (run.output.title, run.output.summary, run.output.text)
         checks.append(
-            CheckResult(
+            Check(
                 RUN + digest(f"{key} {namesakes[key]}"),
                 identity,
                 _name(f"{flow.name} / {run.name}" if flow and flow.name else run.name),
@@ -72,17 +72,17 @@ def from_runs(
                 # Not its id: a rerun of one job lists the others again, under new ones.
                 digest(run.completed_at or str(run.id)),
                 run.html_url or "",
-                shorten("\n".join(filter(None, map(visible_text, output))), 2000),
+                shorten("\n".join(filter(None, map(visible, output))), 2000),
                 job=run.id if app == ACTIONS else 0,
             )
         )
     return checks
 
 
-def from_workflow_runs(runs: Iterable[models.WorkflowRun]) -> list[CheckResult]:
+def from_workflow_runs(runs: Iterable[models.WorkflowRun]) -> list[Check]:
     newest = {(run.workflow_id, run.event): run for run in sorted(runs, key=lambda run: run.id)}
     return [
-        CheckResult(
+        Check(
             RUN + digest(f"{run.workflow_id} {run.event}"),
             f"workflow {run.workflow_id}",
             _name(run.name or "A workflow"),
@@ -95,9 +95,9 @@ def from_workflow_runs(runs: Iterable[models.WorkflowRun]) -> list[CheckResult]:
     ]
 
 
-def from_statuses(statuses: Iterable[models.RestStatus]) -> list[CheckResult]:
+def from_statuses(statuses: Iterable[models.RestStatus]) -> list[Check]:
     return [
-        CheckResult(
+        Check(
             STATUS + digest(each.context.lower()),
             f"status {each.context.lower()}",
             _name(each.context),
@@ -105,15 +105,15 @@ def from_statuses(statuses: Iterable[models.RestStatus]) -> list[CheckResult]:
             # Not its id: some services post the same status again without having run anything.
             digest(f"{each.state} {each.target_url} {each.description}"),
             each.target_url or "",
-            visible_text(each.description),
+            visible(each.description),
         )
         for each in statuses
     ]
 
 
 def advance(
-    seen: Mapping[str, SeenCheck], read: Mapping[str, Sequence[CheckResult] | None]
-) -> tuple[dict[str, SeenCheck], list[CheckResult]]:
+    seen: Mapping[str, SeenCheck], read: Mapping[str, Sequence[Check] | None]
+) -> tuple[dict[str, SeenCheck], list[Check]]:
     """The updated checks, and those that newly failed. A kind read as None is unchanged."""
     now = {key: each for key, each in seen.items() if read[key[0]] is None}
     failed = []
@@ -155,7 +155,7 @@ def verdict_subject(head: str) -> str:
 def to_events(
     before: Mapping[str, SeenCheck],
     now: Mapping[str, SeenCheck],
-    failed: Sequence[tuple[CheckResult, FailureEvidence]],
+    failed: Sequence[tuple[Check, Evidence]],
     item: SeenItem,
     serial: int,
     *,
@@ -201,7 +201,7 @@ def to_events(
 
 
 def _failure(
-    blank: Event, check: CheckResult, evidence: FailureEvidence, reruns: int, item: SeenItem
+    blank: Event, check: Check, evidence: Evidence, reruns: int, item: SeenItem
 ) -> list[Event]:
     sha = item.head[:7]
     name = "A check" if item.foreign else f"Check {check.name}"
@@ -231,4 +231,4 @@ def _failure(
 
 
 def _name(text: str) -> str:
-    return one_line(strip_invisible(text), 120)
+    return one_line(printable(text), 120)

@@ -7,7 +7,7 @@ import msgspec
 from zero_github.client import models
 from zero_github.client.graphql import ReviewThread
 from zero_github.cursor import EventRef, SeenItem, SeenReview, digest, dump
-from zero_github.text import file_and_line, hunk_end, visible_text
+from zero_github.text import file_and_line, hunk_end, visible
 from zero_github.trust import AuthorTrust
 from zero_hub.api import Event
 
@@ -26,16 +26,16 @@ def thread_key(node: str, flips: int) -> str:
 
 def mark(text: models.AuthoredText) -> str:
     """A digest for detecting edits. Times would not do: submitting a review changes them."""
-    return digest(visible_text(text.body))
+    return digest(visible(text.body))
 
 
 def commented(
-    comment: models.RestComment, item: SeenItem, author_trust: AuthorTrust, edit: int | None
+    comment: models.RestComment, item: SeenItem, author: AuthorTrust, edit: int | None
 ) -> Event:
     """`edit` is the cursor's serial, if the comment was seen before with other text."""
     inline = comment if isinstance(comment, models.InlineComment) else None
     anchor = comment_key(comment.id, inline=inline is not None)
-    text, body = f"{comment.login} commented", visible_text(comment.body)
+    text, body = f"{comment.login} commented", visible(comment.body)
     if inline:
         line = inline.line or inline.original_line
         where = file_and_line(inline.path, line, start=inline.start_line, foreign=item.foreign)
@@ -44,9 +44,9 @@ def commented(
             body += f"\n```diff\n{hunk_end(inline.diff_hunk)}\n```"
     at = comment.updated_at.timestamp()
     ref = EventRef(
-        "words", anchor, inline.root if inline else 0, at, mark(comment), ours=author_trust.ours
+        "words", anchor, inline.root if inline else 0, at, mark(comment), ours=author.ours
     )
-    return _comment_event(comment, text, body, ref, author_trust, edit)
+    return _comment_event(comment, text, body, ref, author, edit)
 
 
 def is_news(review: models.RestReview, before: SeenReview | None) -> bool:
@@ -54,17 +54,15 @@ def is_news(review: models.RestReview, before: SeenReview | None) -> bool:
     if review.state == "PENDING":
         return False
     # GitHub wraps each lone inline comment in a review with no words and no verdict.
-    has_something = review.state in _VERBS or bool(visible_text(review.body))
+    has_something = review.state in _VERBS or bool(visible(review.body))
     return has_something and (before is None or before.body != mark(review))
 
 
-def reviewed(review: models.RestReview, author_trust: AuthorTrust, edit: int | None) -> Event:
+def reviewed(review: models.RestReview, author: AuthorTrust, edit: int | None) -> Event:
     text = f"{review.login} {_VERBS.get(review.state, 'reviewed')}"
     at = review.submitted_at.timestamp() if review.submitted_at and edit is None else 0
-    ref = EventRef(
-        "words", f"pullrequestreview-{review.id}", 0, at, mark(review), ours=author_trust.ours
-    )
-    return _comment_event(review, text, visible_text(review.body), ref, author_trust, edit)
+    ref = EventRef("words", f"pullrequestreview-{review.id}", 0, at, mark(review), ours=author.ours)
+    return _comment_event(review, text, visible(review.body), ref, author, edit)
 
 
 def dismissed(review: models.RestReview, how: models.IssueEvent | None) -> Event:
@@ -72,9 +70,7 @@ def dismissed(review: models.RestReview, how: models.IssueEvent | None) -> Event
     return Event(
         f"pullrequestreview-{review.id}/dismissed",
         f"The review by {review.login} was dismissed",
-        visible_text(how.dismissed_review.dismissal_message)
-        if how and how.dismissed_review
-        else "",
+        visible(how.dismissed_review.dismissal_message) if how and how.dismissed_review else "",
         how.actor.login if how and how.actor else "",
         review.html_url,
     )
@@ -111,7 +107,7 @@ def _comment_event(
     text: str,
     body: str,
     ref: EventRef,
-    author_trust: AuthorTrust,
+    author: AuthorTrust,
     edit: int | None,
 ) -> Event:
     bot = said.user is not None and said.user.type == "Bot"
@@ -121,7 +117,7 @@ def _comment_event(
         body,
         said.login,
         said.html_url,
-        author_trust.trusted,
+        author.trusted,
         subject=ref.id,
         patience=_BOT_EDITS_WAIT if bot and edit is not None else 0,
         maybe_own=True,

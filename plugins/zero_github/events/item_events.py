@@ -10,9 +10,9 @@ from msgspec import structs
 from zero_github.client import models
 from zero_github.cursor import DELETED, EventChanges, EventRef, GitHubCursor, SeenItem, digest, dump
 from zero_github.events.check_events import tally
-from zero_github.targets.parse import GitHubTarget, commit_name
-from zero_github.text import count, strip_invisible, visible_text
-from zero_hub.api import NEVER, Event, one_line
+from zero_github.targets.parse import Target, commit_name
+from zero_github.text import printable, visible
+from zero_hub.api import NEVER, Event, counted, one_line
 
 _LOCATION = re.compile(r"/([\w.-]+/[\w.-]+)/(?:pull|issues)/(\d+)$", re.ASCII)
 _COMMITS_SHOWN = 10
@@ -31,7 +31,7 @@ def is_private(found: models.RestIssue) -> bool | None:
 
 
 def summarise(
-    found: models.RestIssue, target: GitHubTarget, before: SeenItem | None, *, trusted: bool
+    found: models.RestIssue, target: Target, before: SeenItem | None, *, trusted: bool
 ) -> SeenItem:
     pull = found if isinstance(found, models.RestPull) else None
     repo, number = location(found, target.repo, target.number)
@@ -44,8 +44,8 @@ def summarise(
         repo,
         number,
         "merged" if pull and pull.merged else "open" if found.state == "open" else "closed",
-        one_line(strip_invisible(found.title), 256),
-        digest(visible_text(found.body)),
+        one_line(printable(found.title), 256),
+        digest(visible(found.body)),
         found.login,
         trusted,
         f"{found.updated_at.timestamp()} {found.comments} {pull.review_comments if pull else 0}",
@@ -60,7 +60,7 @@ def summarise(
     )
 
 
-def edits_and_conflicts(
+def change_events(
     old: SeenItem, new: SeenItem, found: models.RestIssue, serial: int, *, ours: bool
 ) -> EventChanges:
     events = [*_edits(old, new, found, serial, ours), *_conflict(old, new, serial)]
@@ -117,11 +117,11 @@ def pushed(
     if compared is None:
         text = f"The branch was pushed to: {move}"
     elif compared.status == "ahead":
-        text = f"Pushed {count(compared.total_commits, 'commit')}: {move}"
+        text = f"Pushed {counted(compared.total_commits, 'commit')}: {move}"
     else:
         text = f"Force-pushed: {move}"
     commits = compared.commits[-_COMMITS_SHOWN:] if compared and not new.foreign else []
-    subjects = [(c.sha[:7], strip_invisible(c.commit.message).partition("\n")[0]) for c in commits]
+    subjects = [(c.sha[:7], printable(c.commit.message).partition("\n")[0]) for c in commits]
     at = found.updated_at.timestamp()
     ref = EventRef("push", at=at, since=cursor.pushed, branch=found.head.ref, commit=new.head)
     if commits and commits[-1].sha == new.head and (made := commits[-1].commit.made):
@@ -150,7 +150,7 @@ def merged(item: SeenItem, found: models.RestPull, viewer: str) -> Event:
     return Event("merged", text, author=by, url=item.url, maybe_own=ours, ref=dump(ref))
 
 
-def describe(cursor: GitHubCursor, target: GitHubTarget) -> str:
+def describe(cursor: GitHubCursor, target: Target) -> str:
     """The current state, for a new follower. It holds nothing that a stranger wrote."""
     item = cursor.item
     title = f": {item.title}" if item.trusted else ". Its title is a stranger's text."
@@ -175,17 +175,15 @@ def describe(cursor: GitHubCursor, target: GitHubTarget) -> str:
         "unresolved thread": sum(flips % 2 == 0 for flips in (cursor.threads or {}).values()),
     }
     lists = {
-        "So far": [count(number, noun) for noun, number in numbers.items() if number],
+        "So far": [counted(number, noun) for noun, number in numbers.items() if number],
         "Labels": item.labels,
         "Assigned": item.assignees,
     }
-    lines += [
-        f"{name}: {strip_invisible(', '.join(each))}." for name, each in lists.items() if each
-    ]
+    lines += [f"{name}: {printable(', '.join(each))}." for name, each in lists.items() if each]
     return "\n".join(lines)
 
 
-def names(item: SeenItem, target: GitHubTarget) -> list[str]:
+def names(item: SeenItem, target: Target) -> list[str]:
     """The names that a message elsewhere may use for it, including those from before a move."""
     kinds = ("pull", "issues") if item.head else ("issues",)
     homes = dict.fromkeys([(item.repo, item.number), (target.repo, target.number)])
@@ -193,10 +191,10 @@ def names(item: SeenItem, target: GitHubTarget) -> list[str]:
     return [*links, *(f"{repo.partition('/')[2]}#{number}" for repo, number in homes)]
 
 
-def aliases(item: SeenItem, target: GitHubTarget) -> list[str]:
+def aliases(item: SeenItem, target: Target) -> list[str]:
     """The names that a webhook uses for it: its current repository and number, and its head."""
     head = [commit_name(target.host, item.repo, item.head)] if item.head and target.whole else []
-    return [GitHubTarget(target.host, item.repo, item.number).topic, *head]
+    return [Target(target.host, item.repo, item.number).topic, *head]
 
 
 def _edits(
@@ -204,7 +202,7 @@ def _edits(
 ) -> Iterator[Event]:
     parts = {
         "title": (old.title != new.title, new.title),
-        "description": (old.body != new.body, visible_text(found.body)),
+        "description": (old.body != new.body, visible(found.body)),
     }
     for part, (changed, text) in parts.items():
         if changed:
@@ -233,4 +231,4 @@ def _conflict(old: SeenItem, new: SeenItem, serial: int) -> Iterator[Event]:
 
 def _item_event(item: SeenItem, serial: int, subject: str, text: str, patience: float = 0) -> Event:
     key = f"{subject}/{serial}/{digest(text)}"
-    return Event(key, strip_invisible(text), url=item.url, subject=subject, patience=patience)
+    return Event(key, printable(text), url=item.url, subject=subject, patience=patience)

@@ -8,7 +8,7 @@ from zero_github.client import models
 from zero_github.client.api import ApiRefusal, GitHubApi
 from zero_github.cursor import SeenChecks, SeenItem, SeenWorkflow
 from zero_github.events import check_events
-from zero_github.events.check_events import CheckResult, FailureEvidence
+from zero_github.events.check_events import Check, Evidence
 from zero_github.text import log_excerpt
 from zero_hub.api import ZeroError
 
@@ -19,7 +19,7 @@ _EVIDENCE_SECONDS = 20
 
 async def read_runs(
     api: GitHubApi, repo: str, ref: str, state: SeenChecks, *, retry: bool
-) -> list[CheckResult] | None:
+) -> list[Check] | None:
     """None if nothing has changed. `state` is updated only once all has been read."""
     if retry or not state.denied:
         path = f"/repos/{repo}/commits/{quote(ref)}/check-runs"
@@ -49,7 +49,7 @@ async def read_runs(
 
 async def read_statuses(
     api: GitHubApi, repo: str, ref: str, state: SeenChecks
-) -> list[CheckResult] | None:
+) -> list[Check] | None:
     path = f"/repos/{repo}/commits/{quote(ref)}/status"
     try:
         listing = await api.whole(path, models.CombinedStatus, state.pages.get("statuses", ()))
@@ -62,13 +62,13 @@ async def read_statuses(
 
 
 async def gather_evidence(
-    api: GitHubApi, item: SeenItem, failed: list[CheckResult]
-) -> dict[str, FailureEvidence]:
+    api: GitHubApi, item: SeenItem, failed: list[Check]
+) -> dict[str, Evidence]:
     """Logs and base-branch results by check key. What cannot be read in time is left out."""
     logs: dict[str, str] = {}
     on_base: set[str] = set()
 
-    async def read_log(check: CheckResult) -> None:
+    async def read_log(check: Check) -> None:
         with contextlib.suppress(ZeroError):
             if job := check.job or await _failed_job(api, item.repo, check.workflow_run):
                 path = f"/repos/{item.repo}/actions/jobs/{job}/logs"
@@ -76,7 +76,7 @@ async def gather_evidence(
 
     async def read_base() -> None:
         with contextlib.suppress(ZeroError):
-            found: list[CheckResult] = []
+            found: list[Check] = []
             if any(check.key[0] == check_events.STATUS for check in failed):
                 found += await read_statuses(api, item.repo, item.base, SeenChecks()) or ()
             if any(check.key[0] == check_events.RUN and not check.workflow_run for check in failed):
@@ -88,8 +88,7 @@ async def gather_evidence(
         async with asyncio.timeout(_EVIDENCE_SECONDS):
             await asyncio.gather(read_base(), *map(read_log, wanted))
     return {
-        check.key: FailureEvidence(logs.get(check.key, ""), check.identity in on_base)
-        for check in failed
+        check.key: Evidence(logs.get(check.key, ""), check.identity in on_base) for check in failed
     }
 
 

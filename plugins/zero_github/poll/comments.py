@@ -10,8 +10,8 @@ from zero_github.client.api import ApiRefusal, E, PagedList
 from zero_github.client.hosts import GitHubHost
 from zero_github.cursor import DELETED, EventChanges, GitHubCursor, SeenReview
 from zero_github.events import comment_events
-from zero_github.targets.parse import GitHubTarget
-from zero_github.text import is_reply_to, visible_text
+from zero_github.targets.parse import Target
+from zero_github.text import is_reply_to, visible
 from zero_github.trust import AuthorTrust
 from zero_hub.api import Event, ZeroError
 
@@ -19,14 +19,14 @@ from zero_hub.api import Event, ZeroError
 @dataclass
 class CommentReader:
     host: GitHubHost
-    target: GitHubTarget
+    target: Target
     cursor: GitHubCursor
     first: bool
     """The first read only records what exists, and makes no events."""
 
     async def comments(self) -> EventChanges:
         cursor = self.cursor
-        path = f"{self._root}/issues/{cursor.item.number}/comments"
+        path = f"/repos/{cursor.item.repo}/issues/{cursor.item.number}/comments"
         known = cursor.pages.get("comments", ())
         listing = await self.host.api.pages(path, list[models.RestComment], known)
         marks, fresh = _unseen(cursor.comments, listing.sent)
@@ -41,7 +41,7 @@ class CommentReader:
     async def reviews(self) -> EventChanges:
         """Reviews, then inline comments, as one part: a review must arrive with its comments."""
         cursor, api, known = self.cursor, self.host.api, self.cursor.pages
-        path = f"{self._root}/pulls/{cursor.item.number}"
+        path = f"/repos/{cursor.item.repo}/pulls/{cursor.item.number}"
         reviews = await api.pages(
             f"{path}/reviews", list[models.RestReview], known.get("reviews", ())
         )
@@ -84,25 +84,19 @@ class CommentReader:
             if pages := self.cursor.pages.get(name):
                 pages[-1] = replace(pages[-1], etag="")
 
-    @property
-    def _root(self) -> str:
-        return f"/repos/{self.cursor.item.repo}"
-
-    async def _author_trust(self, text: models.AuthoredText) -> AuthorTrust:
-        return await self.host.trust.author_trust(
-            text, self.cursor.item.repo, self.cursor.item.private
-        )
+    async def _author(self, text: models.AuthoredText) -> AuthorTrust:
+        return await self.host.trust.author(text, self.cursor.item.repo, self.cursor.item.private)
 
     async def _in_thread(
         self, comments: list[models.RestComment], anchor: int
     ) -> list[models.RestComment]:
         start = await self._comment(anchor, inline=False)
-        author, said = (start.login, visible_text(start.body)) if start else ("", "")
+        author, said = (start.login, visible(start.body)) if start else ("", "")
         return [
             each
             for each in comments
             if each.id == anchor
-            or (each.id > anchor and is_reply_to(visible_text(each.body), anchor, author, said))
+            or (each.id > anchor and is_reply_to(visible(each.body), anchor, author, said))
         ]
 
     async def _reviewed(self, reviews: list[models.RestReview]) -> list[Event]:
@@ -112,9 +106,7 @@ class CommentReader:
             before = None if before and before.state == "PENDING" else before
             if comment_events.is_news(review, before):
                 edit = self.cursor.serial if before else None
-                events.append(
-                    comment_events.reviewed(review, await self._author_trust(review), edit)
-                )
+                events.append(comment_events.reviewed(review, await self._author(review), edit))
             if review.state == "DISMISSED" and not (before and before.state == "DISMISSED"):
                 dismissed.append(review)
         why = await self._dismissals() if dismissed else {}
@@ -125,7 +117,7 @@ class CommentReader:
     async def _dismissals(self) -> dict[int, models.IssueEvent]:
         """Dismissals by review id. Errors are ignored, as the event can go without its reason."""
         with contextlib.suppress(ZeroError):
-            path = f"{self._root}/issues/{self.cursor.item.number}/events"
+            path = f"/repos/{self.cursor.item.repo}/issues/{self.cursor.item.number}/events"
             events = (await self.host.api.pages(path, list[models.IssueEvent])).sent
             return {e.dismissed_review.review_id: e for e in events if e.dismissed_review}
         return {}
@@ -137,7 +129,7 @@ class CommentReader:
         for comment in () if self.first else fresh:
             edit = cursor.serial if comment.id in seen else None
             event = comment_events.commented(
-                comment, cursor.item, await self._author_trust(comment), edit
+                comment, cursor.item, await self._author(comment), edit
             )
             if event.body or edit is not None:  # some bots post only a hidden marker
                 events.append(event)
@@ -151,7 +143,7 @@ class CommentReader:
         return [n for n in sorted(missing) if await self._comment(n, inline=inline) is None]
 
     async def _comment(self, number: int, *, inline: bool) -> models.RestComment | None:
-        path = f"{self._root}/{'pulls' if inline else 'issues'}/comments/{number}"
+        path = f"/repos/{self.cursor.item.repo}/{'pulls' if inline else 'issues'}/comments/{number}"
         try:
             return await self.host.api.get(path, models.RestComment)
         except ApiRefusal as refusal:

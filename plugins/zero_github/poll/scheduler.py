@@ -12,9 +12,9 @@ from zero_github.client.hosts import GitHubHost, GitHubHosts
 from zero_github.client.rate_limits import LOW, Urgency, poll_interval
 from zero_github.cursor import GitHubCursor, dump, load
 from zero_github.events import item_events
-from zero_github.poll.topic_reader import ReadDepth, TopicReader, first_cursor
+from zero_github.poll.topic_reader import Depth, TopicReader, first_cursor
 from zero_github.settings import GitHubSettings
-from zero_github.targets.parse import GitHubTarget, parse_topic
+from zero_github.targets.parse import Target, parse_topic
 from zero_hub.api import Batch, Context, TryLater, ZeroError
 
 _ACTIVE_SECONDS = 900
@@ -33,7 +33,7 @@ _MOST_RECHECKS = 16
 class _TopicState:
     """A topic's scheduling state, which is kept in memory only."""
 
-    target: GitHubTarget
+    target: Target
     scheduled: bool = False
     """False for a read that a push or a person asked for."""
     probe: str = ""
@@ -75,20 +75,18 @@ class PollScheduler:
         watch.scheduled, watch.probe = False, ""
         host = await self.hosts.get(watch.target.host)
         cursor = load(stored) if stored else None
-        depth = self._depth(host, watch, cursor, probe) if cursor and scheduled else ReadDepth.FULL
+        depth = self._depth(host, watch, cursor, probe) if cursor and scheduled else Depth.FULL
         if cursor and depth is None:
             wait = self._pace(host, watch, cursor, probed=True)
             return Batch(wait=wait, gap=_gap(cursor), detail=self._detail(host, cursor))
         recheck = bool(cursor and probe and probe in (cursor.probe, watch.read_at_probe))
         async with self._read_slot(recheck=recheck):
             first = cursor is None
-            await self._wait_for_room(
-                host, Urgency.SCHEDULED if scheduled else Urgency.ASKED, first
-            )
+            await self._throttle(host, Urgency.SCHEDULED if scheduled else Urgency.ASKED, first)
             cursor = cursor or await first_cursor(host, watch.target)
-            now, settle_seconds = self._ctx.now(), _SETTLE_POLLS * self._poll_seconds
+            now, settle = self._ctx.now(), _SETTLE_POLLS * self._poll_seconds
             reader = TopicReader(
-                host, watch.target, cursor, depth or ReadDepth.FULL, now, settle_seconds, first
+                host, watch.target, cursor, depth or Depth.FULL, now, settle, first
             )
             await reader.run()
         return self._to_batch(reader, watch, probe, scheduled=scheduled)
@@ -103,7 +101,7 @@ class PollScheduler:
         finally:
             self._rechecks -= recheck
 
-    async def _wait_for_room(self, host: GitHubHost, urgency: Urgency, wait: bool) -> None:
+    async def _throttle(self, host: GitHubHost, urgency: Urgency, wait: bool) -> None:
         while not self._has_room(host, urgency):
             if not wait:
                 raise RateLimited(
@@ -129,10 +127,10 @@ class PollScheduler:
             gap += " A part of it keeps failing, and the rest is read." if lasting else ""
         else:
             watch.failing_since = 0
-            watch.swept = watch.swept if reader.depth is ReadDepth.LIGHT else now
+            watch.swept = watch.swept if reader.depth is Depth.LIGHT else now
         if not cursor.gaps:
             watch.gap_since = 0
-        elif not watch.gap_since or reader.depth in (ReadDepth.SWEEP, ReadDepth.FULL):
+        elif not watch.gap_since or reader.depth in (Depth.SWEEP, Depth.FULL):
             # Each refusal is charged, so the tries grow further apart.
             watch.gap_since = watch.gap_since or now
             watch.retry_gaps = now + min(max(now - watch.gap_since, 30), _SWEEP_SECONDS)
@@ -192,7 +190,7 @@ class PollScheduler:
 
     def _depth(
         self, host: GitHubHost, watch: _TopicState, cursor: GitHubCursor, probe: str
-    ) -> ReadDepth | None:
+    ) -> Depth | None:
         """How much a scheduled read must fetch, or None if it can be skipped."""
         api, now = host.api, self._ctx.now()
         spare = self._has_room(host, Urgency.SWEEP) and not api.quota.rest.under(LOW, now)
@@ -200,15 +198,15 @@ class PollScheduler:
         retry = bool(cursor.gaps) and now >= watch.retry_gaps
         idle = spare and self._rechecks < _MOST_RECHECKS
         if probe and cursor.checks.ended:
-            return ReadDepth.USUAL
+            return Depth.USUAL
         if probe and probe == cursor.probe:
-            return ReadDepth.SWEEP if (stale or retry) and idle else None
+            return Depth.SWEEP if (stale or retry) and idle else None
         if probe and probe == watch.read_at_probe:
-            return ReadDepth.USUAL if idle else None
+            return Depth.USUAL if idle else None
         if retry and spare:
-            return ReadDepth.FULL
+            return Depth.FULL
         few = api.token and self._topics[api.host] <= _FEW_TOPICS
-        return ReadDepth.USUAL if probe or ((stale or few) and spare) else ReadDepth.LIGHT
+        return Depth.USUAL if probe or ((stale or few) and spare) else Depth.LIGHT
 
     def _has_room(self, host: GitHubHost, urgency: Urgency) -> bool:
         return host.api.quota.has_room(urgency, self._ctx.now(), self._poll_seconds)

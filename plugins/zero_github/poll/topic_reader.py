@@ -20,7 +20,7 @@ from zero_github.cursor import EventChanges, GitHubCursor, SeenChecks
 from zero_github.events import check_events, comment_events, item_events
 from zero_github.poll import checks
 from zero_github.poll.comments import CommentReader
-from zero_github.targets.parse import GitHubTarget
+from zero_github.targets.parse import Target
 from zero_hub.api import Response, Trouble, TryLater, ZeroError
 
 T = TypeVar("T")
@@ -30,7 +30,7 @@ _NO_CHECK_RUNS = (
 )
 
 
-class ReadDepth(Enum):
+class Depth(Enum):
     LIGHT = auto()
     """The item and its checks, and comments and reviews only if the item has changed."""
     USUAL = auto()
@@ -40,7 +40,7 @@ class ReadDepth(Enum):
     """Also the review threads, and what the token was refused before."""
 
 
-async def fetch_item(api: GitHubApi, target: GitHubTarget) -> tuple[models.RestIssue, Response]:
+async def fetch_item(api: GitHubApi, target: Target) -> tuple[models.RestIssue, Response]:
     """Pull requests and issues share their numbers, and a link may give the wrong kind."""
     try:
         response = await api.rest(f"/repos/{target.repo}/pulls/{target.number}")
@@ -55,7 +55,7 @@ async def fetch_item(api: GitHubApi, target: GitHubTarget) -> tuple[models.RestI
         return issue, response
 
 
-async def first_cursor(host: GitHubHost, target: GitHubTarget) -> GitHubCursor:
+async def first_cursor(host: GitHubHost, target: Target) -> GitHubCursor:
     found, response = await fetch_item(host.api, target)
     trusted = await host.trust.is_trusted(found, target.repo, item_events.is_private(found))
     summary = item_events.summarise(found, target, None, trusted=trusted)
@@ -67,11 +67,11 @@ async def first_cursor(host: GitHubHost, target: GitHubTarget) -> GitHubCursor:
 @dataclass
 class TopicReader:
     host: GitHubHost
-    target: GitHubTarget
+    target: Target
     cursor: GitHubCursor
-    depth: ReadDepth
+    depth: Depth
     now: float
-    settle_seconds: float
+    settle: float
     """How long checks must stay ended to be believed, as a job is listed only once it starts."""
     first: bool = False
     news: EventChanges = field(default_factory=EventChanges)
@@ -81,11 +81,11 @@ class TopicReader:
 
     async def run(self) -> None:
         cursor, target = self.cursor, self.target
-        if not self.first and self.depth is not ReadDepth.SWEEP:
+        if not self.first and self.depth is not Depth.SWEEP:
             await self._item()
         is_pull = bool(cursor.item.head)
         moved = cursor.listed != cursor.item.stamp or cursor.item.state == "merged"
-        lists = self.depth is not ReadDepth.LIGHT or moved or bool(cursor.unmatched)
+        lists = self.depth is not Depth.LIGHT or moved or bool(cursor.unmatched)
         conversation = CommentReader(self.host, target, cursor, self.first)
         if moved:
             conversation.refetch_last_pages()
@@ -102,16 +102,12 @@ class TopicReader:
             conversation.refetch_last_pages()
         if lists:
             cursor.listed = "" if self.failures else cursor.item.stamp
-        if is_pull and not target.comment and self.depth is ReadDepth.FULL:
+        if is_pull and not target.comment and self.depth is Depth.FULL:
             await self._threads()
         self.news.add(self._last)
 
-    @property
-    def _root(self) -> str:
-        return f"/repos/{self.cursor.item.repo}"
-
     async def _part(self, name: str, read: Callable[[], Awaitable[T]]) -> T | None:
-        if name in self.cursor.gaps and self.depth in (ReadDepth.LIGHT, ReadDepth.USUAL):
+        if name in self.cursor.gaps and self.depth in (Depth.LIGHT, Depth.USUAL):
             return None  # each refusal is charged
         try:
             found = await read()
@@ -129,24 +125,20 @@ class TopicReader:
 
     async def _item(self) -> None:
         cursor, api, old = self.cursor, self.host.api, self.cursor.item
-        path = f"{self._root}/{'pulls' if old.head else 'issues'}/{old.number}"
+        path = f"/repos/{self.cursor.item.repo}/{'pulls' if old.head else 'issues'}/{old.number}"
         response = await api.rest(path, cursor.etag)
         if response.status == 304:
             return
         found = decode(response, models.RestPull if old.head else models.RestIssue)
-        author_trust = await self.host.trust.author_trust(
-            found, old.repo, item_events.is_private(found)
-        )
-        new = item_events.summarise(found, self.target, old, trusted=author_trust.trusted)
+        author = await self.host.trust.author(found, old.repo, item_events.is_private(found))
+        new = item_events.summarise(found, self.target, old, trusted=author.trusted)
         if self.target.whole:
             if isinstance(found, models.RestPull) and new.head != old.head:
                 compared = await self._compare(old.head, new.head)
                 self.news.events.append(item_events.pushed(cursor, new, found, compared))
                 cursor.pushed = self.now
             self.news.add(
-                item_events.edits_and_conflicts(
-                    old, new, found, cursor.serial, ours=author_trust.ours
-                )
+                item_events.change_events(old, new, found, cursor.serial, ours=author.ours)
             )
             viewer = await api.viewer() if old.assignees != new.assignees else ""
             if turns := list(item_events.state_events(old, new, found, cursor, viewer)):
@@ -160,7 +152,7 @@ class TopicReader:
 
     async def _compare(self, before: str, after: str) -> models.Comparison | None:
         with contextlib.suppress(ZeroError):
-            path = f"{self._root}/compare/{before}...{after}"
+            path = f"/repos/{self.cursor.item.repo}/compare/{before}...{after}"
             return await self.host.api.get(path, models.Comparison)
         return None
 
@@ -186,10 +178,8 @@ class TopicReader:
         if cursor.checks.sha != pull.head:
             cursor.checks = SeenChecks(pull.head, denied=cursor.checks.denied)
         state, pages = cursor.checks, dict(cursor.checks.pages)
-        where, retry = (
-            (api, pull.repo, pull.head, state),
-            self.depth in (ReadDepth.SWEEP, ReadDepth.FULL),
-        )
+        where = (api, pull.repo, pull.head, state)
+        retry = self.depth in (Depth.SWEEP, Depth.FULL)
         runs, statuses = await asyncio.gather(
             self._part("check runs", partial(checks.read_runs, *where, retry=retry)),
             self._part("statuses", partial(checks.read_statuses, *where)),
@@ -208,14 +198,12 @@ class TopicReader:
             return None
         first_time = [check for check in failed if now[check.key].failures == 1]
         evidence = await checks.gather_evidence(api, pull, first_time)
-        known = [
-            (check, evidence.get(check.key, check_events.FailureEvidence())) for check in failed
-        ]
+        known = [(check, evidence.get(check.key, check_events.Evidence())) for check in failed]
         some = bool(cursor.gaps.keys() & {"checks", "check runs", "statuses"})
         news = check_events.to_events(before, now, known, pull, cursor.serial, partial=some)
         if now != before:
             state.ended = self.now if check_events.verdict(now) in ("passed", "cancelled") else 0
-        elif state.ended and self.now >= state.ended + self.settle_seconds:
+        elif state.ended and self.now >= state.ended + self.settle:
             state.ended = 0
             news.hurry.append(check_events.verdict_subject(pull.head))
         return news

@@ -12,7 +12,7 @@ T = TypeVar("T")
 
 
 @dataclass
-class RestReply:
+class Served:
     """A body that is not bytes goes as JSON. A list is paged, or `paged` names one that is."""
 
     body: Any
@@ -23,7 +23,7 @@ class RestReply:
 
 class Denied(Exception):
     def __init__(self, status: int = 404, message: str = "Not Found") -> None:
-        self.reply = RestReply({"message": message}, status)
+        self.reply = Served({"message": message}, status)
 
 
 @dataclass(frozen=True)
@@ -57,13 +57,13 @@ class RestRoute:
     method: str
     template: str
     pattern: re.Pattern[str]
-    answer: Callable[..., RestReply]
+    answer: Callable[..., Served]
 
 
 ROUTES: list[RestRoute] = []
 
 
-def route(method: str, path: str) -> Callable[[Callable[..., RestReply]], None]:
+def route(method: str, path: str) -> Callable[[Callable[..., Served]], None]:
     pattern = re.compile(re.sub(r"\{\w+\}", "([^/]+)", path))
     return lambda answer: ROUTES.append(
         RestRoute(method, "/repos/{owner}/{repo}" + path, pattern, answer)
@@ -71,62 +71,62 @@ def route(method: str, path: str) -> Callable[[Callable[..., RestReply]], None]:
 
 
 @route("GET", "")
-def _repository(call: RestCall) -> RestReply:
-    return RestReply(rest_json.repository(call.repo))
+def _repository(call: RestCall) -> Served:
+    return Served(rest_json.repository(call.repo))
 
 
 @route("GET", "/collaborators/{username}/permission")
-def _role(call: RestCall, login: str) -> RestReply:
+def _role(call: RestCall, login: str) -> Served:
     writers = call.repo.members | call.repo.private_members
     if call.viewer not in writers:
         raise Denied(403, "Must have push access to view collaborator permission.")
     role = "write" if login in writers else "read"
-    return RestReply({"permission": role, "role_name": role})
+    return Served({"permission": role, "role_name": role})
 
 
 @route("GET", "/issues/comments/{comment_id}")
-def _comment(call: RestCall, number: str) -> RestReply:
+def _comment(call: RestCall, number: str) -> Served:
     found = ((i, c) for i in call.repo.items for c in i.comments if str(c.id) == number)
-    return RestReply(rest_json.comment(*_one(found)))
+    return Served(rest_json.comment(*_one(found)))
 
 
 @route("GET", "/pulls/comments/{comment_id}")
-def _inline_comment(call: RestCall, number: str) -> RestReply:
+def _inline_comment(call: RestCall, number: str) -> Served:
     pulls = (item for item in call.repo.items if isinstance(item, FakePull))
-    return RestReply(
+    return Served(
         rest_json.comment(*_one((p, c) for p in pulls for c in p.inline if str(c.id) == number))
     )
 
 
 @route("GET", "/issues/{issue_number}")
-def _issue(call: RestCall, number: str) -> RestReply:
-    return RestReply(rest_json.issue(call.issue(number)))
+def _issue(call: RestCall, number: str) -> Served:
+    return Served(rest_json.issue(call.issue(number)))
 
 
 @route("GET", "/issues/{issue_number}/comments")
-def _comments(call: RestCall, number: str) -> RestReply:
+def _comments(call: RestCall, number: str) -> Served:
     item = call.issue(number)
-    return RestReply([rest_json.comment(item, each) for each in item.comments])
+    return Served([rest_json.comment(item, each) for each in item.comments])
 
 
 @route("POST", "/issues/{issue_number}/comments")
-def _post_comment(call: RestCall, number: str) -> RestReply:
+def _post_comment(call: RestCall, number: str) -> Served:
     item = call.issue(number)
-    return RestReply(rest_json.comment(item, item.comment(call.viewer, call.sent["body"])), 201)
+    return Served(rest_json.comment(item, item.comment(call.viewer, call.sent["body"])), 201)
 
 
 @route("GET", "/issues/{issue_number}/events")
-def _events(call: RestCall, number: str) -> RestReply:
+def _events(call: RestCall, number: str) -> Served:
     reviews = call.pull(number).reviews
-    return RestReply(
+    return Served(
         [rest_json.dismissal(each, *each.dismissal) for each in reviews if each.dismissal]
     )
 
 
 @route("GET", "/pulls")
-def _pulls(call: RestCall) -> RestReply:
+def _pulls(call: RestCall) -> Served:
     owner, _, branch = call.query.get("head", "").partition(":")
-    return RestReply(
+    return Served(
         [
             rest_json.listed_pull(pull)
             for pull in reversed(call.repo.items)
@@ -139,79 +139,75 @@ def _pulls(call: RestCall) -> RestReply:
 
 
 @route("GET", "/pulls/{pull_number}")
-def _pull(call: RestCall, number: str) -> RestReply:
-    return RestReply(rest_json.pull(call.pull(number)))
+def _pull(call: RestCall, number: str) -> Served:
+    return Served(rest_json.pull(call.pull(number)))
 
 
 @route("GET", "/pulls/{pull_number}/reviews")
-def _reviews(call: RestCall, number: str) -> RestReply:
+def _reviews(call: RestCall, number: str) -> Served:
     pull = call.pull(number)
-    return RestReply([rest_json.review(pull, each) for each in pull.reviews if call.sees(each)])
+    return Served([rest_json.review(pull, each) for each in pull.reviews if call.sees(each)])
 
 
 @route("GET", "/pulls/{pull_number}/comments")
-def _inline_comments(call: RestCall, number: str) -> RestReply:
+def _inline_comments(call: RestCall, number: str) -> Served:
     pull = call.pull(number)
-    return RestReply(
-        [rest_json.comment(pull, each) for each in pull.inline if call.sees(each.review)]
-    )
+    return Served([rest_json.comment(pull, each) for each in pull.inline if call.sees(each.review)])
 
 
 @route("POST", "/pulls/{pull_number}/comments/{comment_id}/replies")
-def _post_reply(call: RestCall, number: str, comment: str) -> RestReply:
+def _post_reply(call: RestCall, number: str, comment: str) -> Served:
     pull = call.pull(number)
     root = _one(each for each in pull.inline if str(each.id) == comment and not each.root)
-    return RestReply(rest_json.comment(pull, pull.reply(call.viewer, root, call.sent["body"])), 201)
+    return Served(rest_json.comment(pull, pull.reply(call.viewer, root, call.sent["body"])), 201)
 
 
 @route("GET", "/commits/{ref}/check-runs")
-def _check_runs(call: RestCall, ref: str) -> RestReply:
+def _check_runs(call: RestCall, ref: str) -> Served:
     sha = call.sha(ref)
     runs = [
         rest_json.check_run(call.repo, run) for run in reversed(call.repo.runs) if run.sha == sha
     ]
-    return RestReply({"total_count": len(runs), "check_runs": runs}, paged="check_runs")
+    return Served({"total_count": len(runs), "check_runs": runs}, paged="check_runs")
 
 
 @route("GET", "/commits/{ref}/status")
-def _statuses(call: RestCall, ref: str) -> RestReply:
+def _statuses(call: RestCall, ref: str) -> Served:
     sha = call.sha(ref)
     found = [rest_json.status(each) for each in call.repo.statuses if each.sha == sha]
     states = {each["state"] for each in found} or {"pending"}
     state = "failure" if states & {"failure", "error"} else min(states)
-    return RestReply(
-        {"state": state, "total_count": len(found), "statuses": found}, paged="statuses"
-    )
+    return Served({"state": state, "total_count": len(found), "statuses": found}, paged="statuses")
 
 
 @route("GET", "/compare/{basehead}")
-def _compare(call: RestCall, span: str) -> RestReply:
+def _compare(call: RestCall, span: str) -> Served:
     def history(sha: str) -> list[str]:
         return [*history(call.repo.commits[sha].parent), sha] if sha else []
 
     base, head = (history(call.sha(ref)) for ref in span.split("..."))
     new = [rest_json.commit(sha, call.repo.commits[sha]) for sha in head if sha not in base]
     status = "ahead" if base[-1] in head else "diverged" if new else "behind"
-    return RestReply({"status": status, "total_commits": len(new), "commits": new})
+    return Served({"status": status, "total_commits": len(new), "commits": new})
 
 
 @route("GET", "/actions/runs")
-def _workflow_runs(call: RestCall) -> RestReply:
+def _workflow_runs(call: RestCall) -> Served:
     suites = [s for s in call.repo.suites if (s.sha, s.app) == (call.query["head_sha"], ACTIONS)]
     runs = [rest_json.workflow_run(call.repo, suite) for suite in reversed(suites)]
-    return RestReply({"total_count": len(runs), "workflow_runs": runs}, paged="workflow_runs")
+    return Served({"total_count": len(runs), "workflow_runs": runs}, paged="workflow_runs")
 
 
 @route("GET", "/actions/runs/{run_id}/jobs")
-def _jobs(call: RestCall, suite: str) -> RestReply:
+def _jobs(call: RestCall, suite: str) -> Served:
     jobs = [rest_json.job(run) for run in call.repo.runs if str(run.suite.id) == suite]
-    return RestReply({"total_count": len(jobs), "jobs": jobs}, paged="jobs")
+    return Served({"total_count": len(jobs), "jobs": jobs}, paged="jobs")
 
 
 @route("GET", "/actions/jobs/{job_id}/logs")
-def _log(call: RestCall, job: str) -> RestReply:
+def _log(call: RestCall, job: str) -> Served:
     run = _one(run for run in call.repo.runs if str(run.id) == job and run.log)
-    return RestReply(b"", 302, {"location": f"{call.logs_url}/logs/{run.id}"})
+    return Served(b"", 302, {"location": f"{call.logs_url}/logs/{run.id}"})
 
 
 def _one(found: Iterable[T]) -> T:

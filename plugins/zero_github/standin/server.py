@@ -15,7 +15,7 @@ from typing import Any, Self
 from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 
 from zero_github.standin import rest_json
-from zero_github.standin.routes import ROUTES, Denied, RestCall, RestReply
+from zero_github.standin.routes import ROUTES, Denied, RestCall, Served
 from zero_github.standin.state import FakeIssue, FakePull, GitHubState
 
 TOKEN = "stand-in-token-of-alice"
@@ -38,7 +38,7 @@ class LoggedRequest:
 @dataclass
 class InjectedFault:
     pattern: str
-    reply: RestReply
+    reply: Served
     times: int | None
 
 
@@ -55,7 +55,7 @@ class StandIn(GitHubState):
         self.faults: list[InjectedFault] = []
         self.graphql: Callable[[str | None, Any], tuple[Any, int]] | None = None
         """Gives a query's answer and its cost. Without it, GraphQL is refused."""
-        self.observe: Callable[[LoggedRequest, RestReply], None] = lambda exchange, reply: None
+        self.observe: Callable[[LoggedRequest, Served], None] = lambda exchange, reply: None
         self.lock = threading.RLock()
         """Hold it to make several changes as one."""
         self.latency = 0.0
@@ -100,7 +100,7 @@ class StandIn(GitHubState):
         times: int | None = None,
     ) -> None:
         """Give this answer where the path matches: so many times, or until `faults` is cleared."""
-        self.faults.append(InjectedFault(pattern, RestReply(body, status, headers or {}), times))
+        self.faults.append(InjectedFault(pattern, Served(body, status, headers or {}), times))
 
     def just_before(self, pattern: str, action: Callable[[], object]) -> None:
         """Do something once, as the next request whose path matches comes in."""
@@ -124,7 +124,7 @@ class StandIn(GitHubState):
             "x-ratelimit-reset": str(self._reset),
         }
 
-    def _answer(self, method: str, path: str, headers: Mapping[str, str], sent: bytes) -> RestReply:
+    def _answer(self, method: str, path: str, headers: Mapping[str, str], sent: bytes) -> Served:
         time.sleep(self.latency)
         with self.lock:
             for cue in [cue for cue in self._cues if re.search(cue[0], path)]:
@@ -138,19 +138,19 @@ class StandIn(GitHubState):
 
     def _answer_log(
         self, method: str, path: str, headers: Mapping[str, str], sent: bytes
-    ) -> RestReply:
+    ) -> Served:
         self.requests.append(LoggedRequest(method, path, headers, self.now(), 200))
         logs = (r.log for repo in self.repos for r in repo.runs if path == f"/logs/{r.id}")
-        return RestReply(next(logs, "").encode(), headers={"content-type": "text/plain"})
+        return Served(next(logs, "").encode(), headers={"content-type": "text/plain"})
 
-    def _fault(self, path: str) -> RestReply | None:
+    def _fault(self, path: str) -> Served | None:
         for fault in self.faults:
             if fault.times != 0 and re.search(fault.pattern, path):
                 fault.times = None if fault.times is None else fault.times - 1
                 return fault.reply
         return None
 
-    def _metered(self, exchange: LoggedRequest, sent: Any) -> RestReply:
+    def _metered(self, exchange: LoggedRequest, sent: Any) -> Served:
         token = exchange.headers.get("authorization", " ").partition(" ")[2]
         viewer = self.tokens.get(token)
         if not viewer and (token or exchange.method != "GET"):
@@ -160,17 +160,17 @@ class StandIn(GitHubState):
         if self.spend(resource, 0)["x-ratelimit-remaining"] == "0":
             said = {"message": "API rate limit exceeded"}
             refusal = {"errors": [{"type": "RATE_LIMITED", **said}]}
-            reply = RestReply(refusal) if asks_graphql else RestReply(said, 403)
+            reply = Served(refusal) if asks_graphql else Served(said, 403)
         elif asks_graphql and self.graphql:
             answer, exchange.cost = self.graphql(viewer, sent)
-            reply = RestReply(answer)
+            reply = Served(answer)
         else:
             reply = self._rest(exchange, viewer, sent)
             exchange.cost = int(reply.status != 304 or not viewer)
         reply.headers |= self.spend(resource, exchange.cost)
         return reply
 
-    def _rest(self, exchange: LoggedRequest, viewer: str | None, sent: Any) -> RestReply:
+    def _rest(self, exchange: LoggedRequest, viewer: str | None, sent: Any) -> Served:
         url = urlsplit(exchange.path)
         query = dict(parse_qsl(url.query))
         try:
@@ -182,17 +182,17 @@ class StandIn(GitHubState):
             seed = json.dumps([reply.body, exchange.headers.get("authorization")])
             reply.headers["etag"] = f'W/"{hashlib.sha256(seed.encode()).hexdigest()}"'
             if exchange.headers.get("if-none-match") == reply.headers["etag"]:
-                return RestReply(b"", 304, {"etag": reply.headers["etag"]})
+                return Served(b"", 304, {"etag": reply.headers["etag"]})
         self.observe(exchange, reply)
         return reply
 
     def _routed(
         self, exchange: LoggedRequest, viewer: str | None, query: dict[str, str], sent: Any
-    ) -> RestReply:
+    ) -> Served:
         path, mark, tail = exchange.path.partition("?")
         if path == "/user" and viewer:
             exchange.template = path
-            return RestReply(rest_json.user(viewer))
+            return Served(rest_json.user(viewer))
         name, number, rest = found.groups() if (found := _REPO.fullmatch(path)) else ("", "", "")
         for repo in self.repos:
             if repo.private and viewer not in repo.members:
@@ -200,7 +200,7 @@ class StandIn(GitHubState):
             if (name or "").lower() in map(str.lower, repo.old_names):
                 moved = f"{self.url}/repositories/{repo.id}{rest}{mark}{tail}"
                 status = 301 if exchange.method == "GET" else 307
-                return RestReply({"message": "Moved Permanently"}, status, {"location": moved})
+                return Served({"message": "Moved Permanently"}, status, {"location": moved})
             if (name or "").lower() == repo.name.lower() or number == str(repo.id):
                 for each in ROUTES:
                     if each.method == exchange.method and (given := each.pattern.fullmatch(rest)):
@@ -210,7 +210,7 @@ class StandIn(GitHubState):
         raise Denied
 
 
-def _page(reply: RestReply, url: str, query: dict[str, str]) -> None:
+def _page(reply: Served, url: str, query: dict[str, str]) -> None:
     items = reply.body[reply.paged] if reply.paged else reply.body
     if isinstance(items, list):
         size, page = min(int(query.get("per_page", 30)), 100), int(query.get("page", 1))
@@ -222,7 +222,7 @@ def _page(reply: RestReply, url: str, query: dict[str, str]) -> None:
 class _LoopbackServer(ThreadingHTTPServer):
     request_queue_size = 128
 
-    def __init__(self, answer: Callable[[str, str, Mapping[str, str], bytes], RestReply]) -> None:
+    def __init__(self, answer: Callable[[str, str, Mapping[str, str], bytes], Served]) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
         self.answer = answer
         self.thread = threading.Thread(target=self._serve, daemon=True)

@@ -23,7 +23,7 @@ _COMMENT = re.compile(r"issuecomment-(\d{1,18})", re.ASCII)
 
 
 @dataclass(frozen=True, slots=True)
-class GitHubTarget:
+class Target:
     """A pull request or an issue, or with `inline` or `comment` one thread of it."""
 
     host: str
@@ -43,7 +43,7 @@ class GitHubTarget:
         return not (self.inline or self.comment)
 
 
-def parse(typed: str) -> GitHubTarget | None:
+def parse(typed: str) -> Target | None:
     # Chat programs put links in angle brackets, and a sentence may end right after one.
     text = typed.strip().lower().lstrip("<").rstrip(">.,")
     found = _LINK.fullmatch(text) or _SHORT.fullmatch(text)
@@ -54,7 +54,7 @@ def parse(typed: str) -> GitHubTarget | None:
     # A pull request's conversation has no threads, so a link into it means the whole of it.
     on_pull = found.groupdict().get("kind", "").startswith("pull")
     comment = None if on_pull else _COMMENT.fullmatch(fragment)
-    return GitHubTarget(
+    return Target(
         found["host"] or DOT_COM,
         found["repo"],
         int(found["number"]),
@@ -63,7 +63,7 @@ def parse(typed: str) -> GitHubTarget | None:
     )
 
 
-def parse_topic(topic: str) -> GitHubTarget:
+def parse_topic(topic: str) -> Target:
     found = parse(topic)
     if found is None:
         raise ValueError(f"{topic} is not a GitHub topic")

@@ -12,7 +12,7 @@ from zero_github.client.hosts import GitHubHosts, unlisted_host_error
 from zero_github.cursor import load
 from zero_github.events import item_events
 from zero_github.poll.topic_reader import fetch_item
-from zero_github.targets.parse import GitHubTarget, parse, parse_remote, parse_topic
+from zero_github.targets.parse import Target, parse, parse_remote, parse_topic
 from zero_hub.api import Caller, Context, NotFound, ZeroError
 
 _GIVE_LINK = "Give its link, like https://github.com/OWNER/REPO/pull/12."
@@ -43,7 +43,7 @@ async def resolve(typed: str, caller: Caller, hosts: GitHubHosts, ctx: Context) 
     return target.topic
 
 
-async def _thread(api: GitHubApi, target: GitHubTarget, found: models.RestIssue) -> GitHubTarget:
+async def _thread(api: GitHubApi, target: Target, found: models.RestIssue) -> Target:
     root = f"/repos/{target.repo}"
     if target.whole or (target.comment and isinstance(found, models.RestPull)):
         return replace(target, comment=0)
@@ -62,9 +62,7 @@ async def _thread(api: GitHubApi, target: GitHubTarget, found: models.RestIssue)
     return target
 
 
-async def _in_checkout(
-    typed: str, caller: Caller, hosts: GitHubHosts, ctx: Context
-) -> GitHubTarget:
+async def _in_checkout(typed: str, caller: Caller, hosts: GitHubHosts, ctx: Context) -> Target:
     git = partial(git_and_gh.git, ctx.env, caller.folder)
     lines = (await git("config", "--get-regexp", r"^remote\..*\.url$")).splitlines()
     pairs = (line.partition(" ") for line in lines)
@@ -82,13 +80,13 @@ async def _in_checkout(
     # A fork's pull requests are in the repository that it was forked from.
     order = sorted(remotes, key=lambda name: (name != "upstream", name != "origin"))
     if typed:
-        return GitHubTarget(*remotes[order[0]], int(typed[1:]))
+        return Target(*remotes[order[0]], int(typed[1:]))
     branch = await git("symbolic-ref", "--quiet", "--short", "HEAD")
     if not branch:
         raise NotFound("No branch is checked out, so it has no pull request.", _GIVE_LINK)
     tracked = await git("config", f"branch.{branch}.merge")
     if tracked.startswith("refs/pull/") and (number := tracked.split("/")[2]).isdecimal():
-        return GitHubTarget(*remotes[order[0]], int(number))  # as `gh pr checkout` leaves a fork's
+        return Target(*remotes[order[0]], int(number))  # as `gh pr checkout` leaves a fork's
     owners = dict.fromkeys(remotes[name][1].partition("/")[0] for name in reversed(order))
     for host, repo in dict.fromkeys(remotes[name] for name in order):
         api = (await hosts.get(host)).api
@@ -97,7 +95,7 @@ async def _in_checkout(
             pulls = await api.get(f"/repos/{repo}/pulls?{query}", list[models.ListedPull])
             if pulls := [pull for pull in pulls if pull.head.ref == branch]:
                 best = max(pulls, key=lambda pull: (pull.state == "open", pull.number))
-                return GitHubTarget(host, repo, best.number)
+                return Target(host, repo, best.number)
     raise NotFound(
         f"The branch {branch} has no pull request in {remotes[order[0]][1]}.",
         "Open one with `gh pr create`, or give its link.",

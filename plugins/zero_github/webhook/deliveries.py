@@ -7,7 +7,7 @@ from urllib.parse import parse_qs, urlsplit
 import msgspec
 from msgspec import Struct
 
-from zero_github.targets.parse import GitHubTarget, commit_name
+from zero_github.targets.parse import Target, commit_name
 
 
 class _ItemRef(Struct):
@@ -59,7 +59,7 @@ def topics(delivery: WebhookDelivery) -> set[str]:
     host = urlsplit(delivery.repository.html_url).netloc.lower()
     check = delivery.check_run or delivery.check_suite or delivery.workflow_run or _CheckRef()
     named = [delivery.pull_request, delivery.issue, *(check.pull_requests or ())]
-    found = {GitHubTarget(host, repo, each.number).topic for each in named if each}
+    found = {Target(host, repo, each.number).topic for each in named if each}
     # A status, or a check on a fork's pull request, names only its commit.
     sha = check.head_sha or delivery.sha
     return found or ({commit_name(host, repo, sha)} if sha else set())

@@ -17,7 +17,7 @@ _MOST_CONNECTIONS = 32
 _SECONDS = 10  # as long as GitHub waits for an answer
 
 
-class _HttpError(Exception):
+class _Reject(Exception):
     def __init__(self, status: int, why: str) -> None:
         self.status = status
         self.why = why
@@ -55,7 +55,7 @@ class _WebhookListener:
             async with asyncio.timeout(_SECONDS), self._room:
                 try:
                     status, said = 202, await self._take(reader)
-                except _HttpError as refusal:
+                except _Reject as refusal:
                     status, said = refusal.status, refusal.why
                 except h11.ProtocolError:
                     status, said = 400, "That is not an HTTP request."
@@ -85,12 +85,10 @@ class _WebhookListener:
                 raise ConnectionResetError
         secret = self._ctx.secret(WEBHOOK_SECRET)
         if not secret or not deliveries.is_signed(bytes(body), signature, secret):
-            raise _HttpError(
-                401, "The signature is wrong. Give GitHub and the hub the same secret."
-            )
+            raise _Reject(401, "The signature is wrong. Give GitHub and the hub the same secret.")
         delivery = deliveries.read(bytes(body))
         if delivery is None:
-            raise _HttpError(400, "That is not a delivery from GitHub.")
+            raise _Reject(400, "That is not a delivery from GitHub.")
         for topic in deliveries.topics(delivery):
             self._ctx.hint(topic)
         return "Accepted."
@@ -100,19 +98,17 @@ class _WebhookListener:
         headers = {name.decode(): value.decode("latin-1") for name, value in request.headers}
         host = re.sub(r":\d+$", "", headers.get("host", "")).strip("[]").lower()
         if "origin" in headers:
-            raise _HttpError(403, "Web pages may not call this.")
+            raise _Reject(403, "Web pages may not call this.")
         if host not in self._names:
-            raise _HttpError(
-                403, "Unknown host. Name it with --host, or in `github.webhook.hosts`."
-            )
+            raise _Reject(403, "Unknown host. Name it with --host, or in `github.webhook.hosts`.")
         if request.method != b"POST":
-            raise _HttpError(405, "Only POST is taken.")
+            raise _Reject(405, "Only POST is taken.")
         _check_size(int(headers.get("content-length", 0)))
         if "x-hub-signature-256" not in headers:
-            raise _HttpError(401, "It is not signed. Give the webhook a secret on GitHub.")
+            raise _Reject(401, "It is not signed. Give the webhook a secret on GitHub.")
         return headers["x-hub-signature-256"]
 
 
 def _check_size(size: int) -> None:
     if size > LARGEST_DELIVERY:
-        raise _HttpError(413, f"A delivery has {LARGEST_DELIVERY:,} bytes at most.")
+        raise _Reject(413, f"A delivery has {LARGEST_DELIVERY:,} bytes at most.")

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from zero_github.text import log_excerpt, visible_text
+from zero_github.text import log_excerpt, visible
 
 
 @pytest.mark.parametrize(
@@ -25,12 +25,12 @@ from zero_github.text import log_excerpt, visible_text
     ],
 )
 def test_only_what_a_reader_sees_is_kept(written, seen):
-    assert visible_text(written) == seen
+    assert visible(written) == seen
 
 
 @given(st.lists(st.sampled_from(["word ", "\n", "<b>", "<!-- HIDDEN -->", "<!--\nHIDDEN\n-->"])))
 def test_comments_go_and_words_stay(pieces):
-    seen = visible_text("".join(pieces))
+    seen = visible("".join(pieces))
     assert "HIDDEN" not in seen
     assert seen.count("word") == pieces.count("word ")
 
