@@ -22,7 +22,7 @@ LAYERS = [
     "asks | profiles",
     "cli | lifecycle",
     "host | store | config",
-    "background | clock | files | limits",
+    "background | clock | files | limits | listeners",
     "api | relay",
     "git_variables | plurals",
 ]

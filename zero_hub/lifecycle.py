@@ -18,7 +18,7 @@ class Lifecycle:
     successor: str | None = None
     """The Python to start again with, once the running turns have ended."""
     draining: bool = False
-    """Whether it starts no more turns meanwhile."""
+    """Whether, until then, it starts only the turns that a running turn waits for."""
     calls: set[asyncio.Task[object]] = field(default_factory=set)
     """The calls in progress, which a stop cancels."""
     stopped: asyncio.Event = field(default_factory=asyncio.Event)

@@ -47,7 +47,7 @@ def large_home(root: Path) -> Daemon:
         for n, task in enumerate(tasks * (ASKS // TASKS))
     ]
     with store.transaction():
-        rows = [(ask.id, ask.standing, msgspec.json.encode(ask).decode()) for ask in asks]
+        rows = [(ask.id, ask.detailed_state, msgspec.json.encode(ask).decode()) for ask in asks]
         store.execute_many("INSERT INTO asks VALUES (?, ?, ?)", rows)
         rows = [(task.id, msgspec.json.encode(task).decode()) for task in tasks]
         store.execute_many("INSERT INTO tasks VALUES (?, ?)", rows)

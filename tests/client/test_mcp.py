@@ -39,6 +39,11 @@ def run() -> Result:
     return Result({}, "ran")
 
 
+@command("probe touch", Effect.WRITE, tool=True)
+async def touch(caller: Caller, whom: str) -> Result:
+    return Result({}, (await caller.task(whom)).id)
+
+
 @command("probe admin", tool=True)
 def admin() -> Result:
     return Result({}, "administered")
@@ -46,7 +51,7 @@ def admin() -> Result:
 
 @pytest.fixture
 def hub(start_hub):
-    commands = hookimpl(lambda: [start, read, prompt, run, admin])
+    commands = hookimpl(lambda: [start, read, prompt, run, touch, admin])
     unboxed = Recorder()
     unboxed.name = "open"
     return start_hub({"probe": SimpleNamespace(zero_commands=commands), "open": unboxed})
@@ -187,6 +192,7 @@ def test_an_agent_outside_zero_is_named_and_is_not_taken_for_the_person(hub):
             ("zero_spawn", {"text": "Go", "permissions": "unrestricted"}),
             ("zero_note", {"text": "Mine now", "session": task}),
             ("zero_probe_read", {"path": "/bin/sh"}),
+            ("zero_probe_touch", {"whom": task}),  # whatever the parameter's name
         ]:
             key = wire.begin(tool, **arguments)
             hub.ok("answer", hub.next_ask()["id"], "--no")

@@ -1,7 +1,6 @@
 """One question to a model, under a hidden profile, outside any conversation."""
 
 import contextlib
-import logging
 import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,44 +10,35 @@ from zero_hub.agents.launches import LaunchBuilder
 from zero_hub.agents.processes import ProcessGroups
 from zero_hub.agents.profile_selection import ProfileSelector
 from zero_hub.agents.session import AgentSession
-from zero_hub.agents.turn_outcomes import EndedTurn
 from zero_hub.api import Permission, ZeroError, one_line, quote
 from zero_hub.api.agents import Answer, AskState, Card, Ending, Prompt
 from zero_hub.api.agents.ending_line import split_ending
-from zero_hub.background import BackgroundJobs
-from zero_hub.config.file import Config
 from zero_hub.host.plugin_loop import PluginLoop
 from zero_hub.mailbox.messages import DELIVERY_PREFIX
 from zero_hub.store.records import new_id
 from zero_hub.tasks.model import Task
-from zero_hub.tasks.repository import Tasks
-from zero_hub.transcripts.transcript import EntryKind, Transcript
+from zero_hub.transcripts.transcript import Transcript
 
-log = logging.getLogger(__name__)
 _SECONDS = 300
 _CLOSE_SECONDS = 3
-_TITLE_CHARACTERS = 60
 
 
 @dataclass
 class OneShotRunner:
-    config: Config
     hub: PluginLoop
-    jobs: BackgroundJobs
-    tasks: Tasks
     transcript: Transcript
     launches: LaunchBuilder
     runs: ProcessGroups
-    casting: ProfileSelector
+    selector: ProfileSelector
 
     async def run(self, name: str, task: Task, material: str) -> str:
         """The answer of the task's provider, or of the one that the profile's model names."""
-        resolved = self.casting.shelf(None).usable(name)
-        cast, profile = self.casting.cast(resolved, None, task.provider), resolved.profile()
+        resolved = self.selector.shelf(None).usable(name)
+        cast, profile = self.selector.cast(resolved, None, task.provider), resolved.profile()
         chosen, plugin = cast.chosen, cast.chosen.plugin
         own = chosen.name == task.provider
         if not own:  # the task's own provider gets this text in any case
-            await self.casting.require(chosen, profile)
+            await self.selector.require(chosen, profile)
         offered = chosen.provider.permissions
         asking = Permission.APPROVAL_REQUIRED
         # Always the same empty folder, since some CLIs keep a history for each that they have seen.
@@ -95,27 +85,6 @@ class OneShotRunner:
 
         text = excerpt(self.transcript, source, through, limits.ERRAND_CHARACTERS)
         return await self.run(name, task, text)
-
-    def on_end(self, ended: EndedTurn) -> None:
-        """Name a task after its first answer, if the person has asked for that."""
-        task = ended.task
-        if task.stopgap_label and ended.outcome.ending is Ending.COMPLETED:
-            self.tasks.update(task.id, stopgap_label="")
-            if self.config.core.tasks.auto_title and task.label == task.stopgap_label:
-                self.jobs.start(self._name(task))
-
-    async def _name(self, task: Task) -> None:
-        tasks, transcript = self.tasks, self.transcript
-        asked = transcript.last(task.id, 1, EntryKind.PERSON)
-        asked = asked or transcript.last(task.id, 1, EntryKind.WAKE_UP)
-        try:
-            answer = await self.run("title", task, "".join(each.text[:4000] for each in asked))
-        except ZeroError as error:
-            return log.warning("cannot name %s: %s", task.id, error)
-        title = one_line(answer.partition("\n")[0].strip("#*\"'`. "), _TITLE_CHARACTERS)
-        if title and task.id in tasks and tasks[task.id].label == task.label:
-            tasks.update(task.id, label=title)
-        return None
 
 
 def _unheard(session: AgentSession, report: object) -> None:

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from weakref import WeakValueDictionary
 
@@ -10,6 +9,7 @@ from zero_hub.agents.launches import LaunchBuilder
 from zero_hub.agents.processes import ProcessGroups
 from zero_hub.agents.providers import Providers, UsageWindows
 from zero_hub.agents.session import AgentSession
+from zero_hub.agents.turn_outcomes import OutcomeRecorder
 from zero_hub.api import ToolCall, ZeroError, one_line
 from zero_hub.api.agents import (
     Agent,
@@ -19,7 +19,6 @@ from zero_hub.api.agents import (
     Card,
     Exited,
     Granted,
-    Outcome,
     OwnTurn,
     Report,
     Said,
@@ -33,6 +32,7 @@ from zero_hub.clock import Changes, Clock
 from zero_hub.config.file import Config
 from zero_hub.host.plugin_loop import PluginLoop
 from zero_hub.mailbox.ask_answers import AskAnswers
+from zero_hub.mailbox.sender import MessageSender
 from zero_hub.tasks.activity import Activity
 from zero_hub.tasks.repository import Tasks
 from zero_hub.transcripts.transcript import EntryKind, Transcript
@@ -55,9 +55,8 @@ class AgentSupervisor:
     providers: Providers
     launches: LaunchBuilder
     runs: ProcessGroups
-    on_own_turn: Callable[[str, Outcome], None]
-    on_typed: Callable[[str], None]
-    """Called with a task whose person has typed in its terminal."""
+    outcomes: OutcomeRecorder
+    sender: MessageSender
     live: dict[str, AgentSession] = field(default_factory=dict)
     _starting: WeakValueDictionary[str, asyncio.Lock] = field(default_factory=WeakValueDictionary)
     _closing: dict[str, asyncio.Task[None]] = field(default_factory=dict)
@@ -163,7 +162,7 @@ class AgentSupervisor:
                 self.transcript.said(task, text, partial=partial)
             case Typed(text=text):
                 self.transcript.add(task, EntryKind.PERSON, text)
-                self.on_typed(task)
+                self.sender.typed_directly(task)
             case ToolCall():
                 self.transcript.called(task, report)
             case Granted(permission=permission):
@@ -193,7 +192,7 @@ class AgentSupervisor:
             case OwnTurn(outcome=outcome):
                 activity.mark(activity.in_own_turn, task, outcome is None)
                 if outcome:
-                    self.on_own_turn(task, outcome)
+                    self.outcomes.record(task, outcome)
             case Exited():
                 if self.runs[session.run].unfinished:
                     self.answers.tell_of_lost_work(task, "Your agent's process ended")

@@ -1,15 +1,17 @@
 """Records how a turn ended, and what follows from that."""
 
 import time
-from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import msgspec
 
+from zero_hub.agents.titles import TitleGenerator
+from zero_hub.agents.worker_reports import WorkerReports
 from zero_hub.api import one_line
 from zero_hub.api.agents import Ending, Outcome, split_ending
 from zero_hub.clock import Clock
 from zero_hub.config.file import Config
+from zero_hub.listeners import Listeners
 from zero_hub.mailbox.mailbox import Delivery, Mailbox
 from zero_hub.mailbox.messages import Fate, MessageKind
 from zero_hub.store.database import Store
@@ -22,14 +24,6 @@ _AFTER_RESET_SECONDS = 5
 _OWN_TURN_FAILED = "Your last turn failed before its end. Check what you have done, then go on."
 
 
-@dataclass(frozen=True)
-class EndedTurn:
-    task: Task
-    outcome: Outcome
-    delivery: Delivery | None
-    """None for a turn that the agent began by itself."""
-
-
 @dataclass
 class OutcomeRecorder:
     store: Store
@@ -38,8 +32,9 @@ class OutcomeRecorder:
     tasks: Tasks
     mailbox: Mailbox
     transcript: Transcript
-    on_end: list[Callable[[EndedTurn], None]] = field(default_factory=list)
-    """Called inside the transaction that ends a turn."""
+    reports: WorkerReports
+    titles: TitleGenerator
+    turn_ended: Listeners[[Task]] = field(default_factory=Listeners)
 
     def record(
         self,
@@ -49,6 +44,7 @@ class OutcomeRecorder:
         *,
         handed_over: bool = True,
     ) -> None:
+        """With no `delivery`, the agent began the turn by itself."""
         with self.store.transaction():
             failed = outcome.ending is Ending.FAILED
             if delivery:
@@ -64,8 +60,12 @@ class OutcomeRecorder:
             task = self.tasks[task_id]
             task = self._failed(task, outcome) if failed else self._answered(task, outcome)
             self.tasks.put(task_id, task)
-            for listener in self.on_end:
-                listener(EndedTurn(task, outcome, delivery))
+            self.reports.turn_ended(task, outcome.ending, delivery)
+            if outcome.ending is Ending.COMPLETED:
+                self.titles.turn_completed(task)
+                if task.fork:
+                    self.tasks.update(task_id, fork=msgspec.structs.replace(task.fork, told=True))
+            self.store.after_commit(lambda: self.turn_ended.announce(task))
 
     def _failed(self, task: Task, outcome: Outcome) -> Task:
         now = self.clock.now()

@@ -12,6 +12,7 @@ from zero_hub.api.agents import Answer, AskKind, AskState, Card
 from zero_hub.asks.model import Ask
 from zero_hub.clock import Changes, Clock
 from zero_hub.config.file import Config
+from zero_hub.listeners import Listeners
 from zero_hub.store.database import Store
 from zero_hub.store.records import new_id
 
@@ -21,8 +22,7 @@ _decode = msgspec.json.Decoder(Ask).decode
 
 class Inbox:
     def __init__(self, store: Store, clock: Clock, changes: Changes, config: Config) -> None:
-        self.on_change: list[Callable[[Ask], None]] = []
-        """Called inside the transaction that opens, closes or settles an ask."""
+        self.opened: Listeners[[Ask]] = Listeners()
         self.waiting: Counter[str] = Counter()
         """How many calls are blocked on each ask."""
         self.stopping = False
@@ -62,10 +62,13 @@ class Inbox:
         """Add a card. It expires after `ttl` seconds or the usual time, unless it is `lasting`."""
         now = self._clock.now()
         expires = None if lasting else now + (ttl or self._config.core.asks.expiry_minutes * 60)
-        return self.save(Ask(new_id(ASK_PREFIX, length=8), card, now, expires=expires, **fields))
+        ask = Ask(new_id(ASK_PREFIX, length=8), card, now, expires=expires, **fields)
+        with self._store.transaction():
+            self._store.after_commit(partial(self._announce, ask))
+            return self.save(ask)
 
     def close(self, typed: str, answer: Answer) -> Ask:
-        self._expire_due()
+        """Record an answer. `AskOperations.close` also carries out what the answer means."""
         ask = self.get(typed)
         if ask.answer and not ask.missed:
             raise InvalidInput(
@@ -92,11 +95,18 @@ class Inbox:
             self._changes.fire()
         return self.get(ask_id)
 
-    async def expire(self) -> None:
-        while True:
-            self._expire_due()
-            times = [ask.expires for ask in self._open.values() if ask.expires is not None]
-            await self._changes.wait(min(times, default=None))
+    def expire_due(self) -> list[Ask]:
+        now = self._clock.now()
+        due = [ask for ask in self.open_asks() if ask.expires is not None and ask.expires <= now]
+        return [self._closed(ask, Answer(AskState.EXPIRED)) for ask in due]
+
+    def next_expiry(self) -> float | None:
+        return min((a.expires for a in self._open.values() if a.expires is not None), default=None)
+
+    def forget(self, task: str) -> None:
+        """Withdraw and delete the asks of a task that is being deleted."""
+        self.withdraw_where(lambda ask: ask.task == task, "Its task was deleted.")
+        self._store.execute("DELETE FROM asks WHERE json_extract(data, '$.task') = ?", task)
 
     def save(self, ask: Ask) -> Ask:
         with self._store.transaction():
@@ -104,29 +114,25 @@ class Inbox:
                 "INSERT INTO asks VALUES (?, ?, ?) "
                 "ON CONFLICT (id) DO UPDATE SET state = excluded.state, data = excluded.data",
                 ask.id,
-                ask.standing,
+                ask.detailed_state,
                 msgspec.json.encode(ask).decode(),
             )
             self._store.on_rollback(partial(self._hold, ask.id, self._open.get(ask.id)))
             self._hold(ask.id, None if ask.answer else ask)
             self._store.after_commit(self._changes.fire)
-            for listener in self.on_change:
-                listener(ask)
         return ask
 
     def unsettled(self) -> list[Ask]:
         """Approved commands that have not ended."""
         return self._select("state = 'running'")
 
+    def _announce(self, ask: Ask) -> None:
+        if ask.id in self._open:  # the card of a command that is already allowed closes at once
+            self.opened.announce(ask)
+
     def _closed(self, ask: Ask, answer: Answer) -> Ask:
         now = self._clock.now()
         return self.save(msgspec.structs.replace(ask, answer=answer, closed=now, late=ask.missed))
-
-    def _expire_due(self) -> None:
-        now = self._clock.now()
-        for ask in self.open_asks():
-            if ask.expires is not None and ask.expires <= now:
-                self._closed(ask, Answer(AskState.EXPIRED))
 
     def _hold(self, ask_id: str, ask: Ask | None) -> None:
         if ask:

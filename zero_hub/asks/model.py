@@ -62,7 +62,7 @@ class Ask(msgspec.Struct, frozen=True, omit_defaults=True):
         return self.answer is not None
 
     @property
-    def standing(self) -> str:
+    def detailed_state(self) -> str:
         """The state, with a missed question and a running command told apart."""
         if self.missed:
             return "missed"

@@ -79,7 +79,7 @@ def card_text(ask: Ask, now: float, *, for_agent: bool = False) -> str:
     shown = view(ask, for_agent=for_agent)
     origin = " ".join(filter(None, [ask.agent, ask.task and f"({ask.task})"])) or "a terminal"
     left = ask.expires and not ask.answer and f"{format_duration(ask.expires - now)} left"
-    facts = [ask.id, ask.standing, shown.kind, f"from {origin}", ask.ticket, left]
+    facts = [ask.id, ask.detailed_state, shown.kind, f"from {origin}", ask.ticket, left]
     questions = [f"{n}. {p.question}\n{_numbered(p.options)}" for n, p in enumerate(shown.parts, 1)]
     sections = [
         " · ".join(fact for fact in facts if fact),

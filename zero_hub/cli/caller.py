@@ -2,7 +2,7 @@
 
 import os
 from abc import abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from pathlib import Path
 
 from zero_hub.api import Caller, Effect, InvalidInput, Result, ZeroError, plain
@@ -30,6 +30,8 @@ class BaseCaller(Caller):
         """The name of an agent that is not a task."""
         self.on_printed: list[Callable[[], object]] = []
         """What to do once the caller has been sent the command's result."""
+        self.before_task_access: Callable[[], Awaitable[object]] | None = None
+        """Asks the person, for a caller that may not change a task without their consent."""
         self.key: str | None = None
         """The call's idempotency key. The next five serve its receipt."""
         self.call_id = os.urandom(16).hex()
@@ -47,6 +49,12 @@ class BaseCaller(Caller):
         if self.on_keep:
             self.on_keep(result, then)
         return result
+
+    async def confirm_task_access(self) -> None:
+        """Call this before acting on a task that the caller has named."""
+        if self.before_task_access:
+            await self.before_task_access()
+            self.before_task_access = None
 
     @abstractmethod
     async def send(self, kind: bytes, payload: bytes) -> None:

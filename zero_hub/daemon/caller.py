@@ -3,55 +3,56 @@
 import os
 import shlex
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from zero_hub.api import Effect, InvalidInput, NotAllowed, TaskInfo
 from zero_hub.cli.caller import BaseCaller
 from zero_hub.daemon.calls import Call, CallChannel
 from zero_hub.host.plugin_loop import PluginLoop
+from zero_hub.host.secrets import Secrets
 from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.mailbox.rights import Rights
+from zero_hub.remote.roots import Roots
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.repository import Tasks
 
 _LATEST_MESSAGES = 200
 
 
-class HubCaller(BaseCaller):
-    """Plugins call it from their own lanes, so whatever touches the hub moves to the hub's."""
+@dataclass(frozen=True)
+class CallerServices:
+    hub: PluginLoop
+    tasks: Tasks
+    mailbox: Mailbox
+    rights: Rights
+    secrets: Secrets
+    roots: Roots
 
-    def __init__(
-        self,
-        call: Call,
-        line: CallChannel | None,
-        hub: PluginLoop,
-        tasks: Tasks,
-        mailbox: Mailbox,
-        rights: Rights,
-        redact: Callable[[str], str],
-    ) -> None:
+
+class HubCaller(BaseCaller):
+    """Plugins call it from their own loops, so whatever touches the hub moves to the hub's."""
+
+    def __init__(self, call: Call, channel: CallChannel | None, parts: CallerServices) -> None:
         super().__init__(call.env, call.folder, call.flags)
         self.call = call
-        self._line = line
-        self._hub = hub
-        self._tasks = tasks
-        self._mailbox = mailbox
-        self._rights = rights
-        self._redact = redact
+        self._channel = channel
+        self._parts = parts
+        self._hub, self._tasks, self._rights = parts.hub, parts.tasks, parts.rights
 
     async def send(self, kind: bytes, payload: bytes) -> None:
-        if line := self._line:
-            await self._hub.run(lambda: line.send(kind, payload))
+        if channel := self._channel:
+            await self._hub.run(lambda: channel.send(kind, payload))
 
     async def request(self, kind: bytes, fields: list[str]) -> bytes:
-        line = self._line
-        if line is None:
+        channel = self._channel
+        if channel is None:
             raise OSError("this call has no terminal")
-        return await self._hub.run(lambda: line.request(kind, fields))
+        return await self._hub.run(lambda: channel.request(kind, fields))
 
     async def read_text(self, typed: str, limit: int = 1 << 20) -> str:
-        return self._redact(await super().read_text(typed, limit))
+        return self._parts.secrets.redact(await super().read_text(typed, limit))
 
     async def readable(self, typed: str) -> Path:
         """Agents run `zero` unasked, so reading through it must not get round their own prompts."""
@@ -76,11 +77,13 @@ class HubCaller(BaseCaller):
 
     async def launch(self, argv: Sequence[str]) -> int:
         if me := self.inside:
-            line = self._redact(shlex.join(self.command_line))
+            line = self._parts.secrets.redact(shlex.join(self.command_line))
             await self._hub.run(lambda: self._rights.launch(self._tasks[me.id], line))
         return await super().launch(argv)
 
     async def task(self, session: str | None) -> TaskInfo:
+        if session:
+            await self._hub.run(self.confirm_task_access)
         return await self._hub.run(lambda: self._task(session))
 
     async def words_from_person(self) -> list[str]:
@@ -88,7 +91,7 @@ class HubCaller(BaseCaller):
             return [
                 message.text
                 for each in (task, *self._tasks.leads(task))
-                for message in self._mailbox.newest_from_person(each.id, _LATEST_MESSAGES)
+                for message in self._parts.mailbox.newest_from_person(each.id, _LATEST_MESSAGES)
             ]
 
         me = self.inside

@@ -2,13 +2,11 @@
 
 import asyncio
 import contextlib
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 from zero_hub.relay import wire
-
-if TYPE_CHECKING:
-    from zero_hub.daemon.dispatch import Dispatcher
 
 _CALL_SECONDS = 10
 _CHUNK_BYTES = 1 << 20
@@ -93,10 +91,13 @@ class CallChannel:
         call.cancel()
 
 
+CallHandler = Callable[[Call, CallChannel], Awaitable[None]]
+
+
 async def serve_call(
-    transport: Transport, dispatcher: "Dispatcher", pid: int | None, client: str = ""
+    transport: Transport, answer: CallHandler, pid: int | None, client: str = ""
 ) -> None:
-    line = CallChannel(transport)
+    channel = CallChannel(transport)
     try:
         async with asyncio.timeout(_CALL_SECONDS):
             first = await transport.receive(wire.CALL, wire.MAX_CALL_BYTES)
@@ -108,12 +109,12 @@ async def serve_call(
             call = Call(call.argv, env, flags=call.flags, client=client)
     except BadFrame as error:
         why = str(error) or "This is Zero Hub's socket, and that was not a call. Use `zero`."
-        return await line.finish(b"", f"zero: {why}\n".encode(), 1)
-    await line.send(wire.TAKEN, b"")
+        return await channel.finish(b"", f"zero: {why}\n".encode(), 1)
+    await channel.send(wire.TAKEN, b"")
     current = asyncio.current_task()
     assert current
-    listening = asyncio.create_task(line.listen(current))
+    listening = asyncio.create_task(channel.listen(current))
     try:
-        await dispatcher.answer(call, line)
+        await answer(call, channel)
     finally:
         listening.cancel()

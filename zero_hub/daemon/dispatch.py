@@ -3,7 +3,7 @@
 import asyncio
 import shlex
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
@@ -18,14 +18,13 @@ from zero_hub.cli.output import encode
 from zero_hub.cli.streams import StreamedResult
 from zero_hub.clock import Changes, Clock
 from zero_hub.config.file import Config
-from zero_hub.daemon.caller import HubCaller
+from zero_hub.daemon.caller import CallerServices, HubCaller
 from zero_hub.daemon.calls import Call, CallChannel
 from zero_hub.daemon.identity import identify
 from zero_hub.daemon.remote_caller import RemoteCaller
 from zero_hub.daemon.services import Services
 from zero_hub.daemon.tool_call_guard import ToolCallGuard
 from zero_hub.daemon.upgrades import outdated_by
-from zero_hub.host.plugin_loop import PluginLoop
 from zero_hub.host.secrets import Secrets
 from zero_hub.lifecycle import Lifecycle
 from zero_hub.mailbox.ask_answers import outside_mailbox
@@ -34,7 +33,6 @@ from zero_hub.mailbox.messages import Fate
 from zero_hub.mailbox.rights import Rights
 from zero_hub.operations.pause import FINISH_UP
 from zero_hub.relay import wire
-from zero_hub.remote.roots import Roots
 from zero_hub.store.database import Store
 from zero_hub.tasks.repository import Tasks
 
@@ -44,34 +42,46 @@ if TYPE_CHECKING:
 _STUCK_SECONDS = 10
 
 
+@dataclass
 class Dispatcher:
-    def __init__(self, services: Services) -> None:
-        self._services = services
+    store: Store
+    clock: Clock
+    changes: Changes
+    config: Config
+    secrets: Secrets
+    catalog: Catalog
+    lifecycle: Lifecycle
+    tasks: Tasks
+    mailbox: Mailbox
+    runs: ProcessGroups
+    rights: Rights
+    guard: ToolCallGuard
+    for_callers: CallerServices
+    for_commands: Services
 
-    async def answer(self, call: Call, line: CallChannel) -> None:
-        s = self._services
-        if s[Catalog].is_local(runner.command_words(call.argv)):
-            return await line.send(wire.LOCAL, b"")
-        lifecycle, current = s[Lifecycle], asyncio.current_task()
+    async def answer(self, call: Call, channel: CallChannel) -> None:
+        if self.catalog.is_local(runner.command_words(call.argv)):
+            return await channel.send(wire.LOCAL, b"")
+        lifecycle, current = self.lifecycle, asyncio.current_task()
         assert current
         lifecycle.calls.add(current)
         try:
-            if s[Config].refresh():
-                s[Changes].fire()
-            caller = self._caller(call, line)
+            if self.config.refresh():
+                self.changes.fire()
+            caller = self._caller(call, channel)
             output = await runner.run(
-                s[Catalog], call.argv, caller, self._invoke, s[Secrets].redact
+                self.catalog, call.argv, caller, self._invoke, self.secrets.redact
             )
-            await line.finish(output.stdout, output.stderr, output.code)
+            await channel.finish(output.stdout, output.stderr, output.code)
             for action in caller.on_printed:
                 action()
             if call.pid and not caller.inside and outdated_by(call.version):
                 lifecycle.make_way(call.python)
         finally:
             lifecycle.calls.discard(current)
-            lifecycle.last_call = s[Clock].now()
+            lifecycle.last_call = self.clock.now()
             if lifecycle.on_demand:
-                s[Changes].fire()
+                self.changes.fire()
 
     async def evaluate(self, argv: list[str], like: Caller | None = None) -> Any:
         """Run a command and give its data: as the agent that `like` is, else as the person."""
@@ -79,25 +89,19 @@ class Dispatcher:
         if like and like.inside:
             env = {"ZERO_TASK": like.inside.id}
         caller = self._caller(Call(argv, env, "/"), None)
-        result = await runner.evaluate(self._services[Catalog], argv, caller, self._invoke)
+        result = await runner.evaluate(self.catalog, argv, caller, self._invoke)
         result = result.whole() if isinstance(result, StreamedResult) else result
         return msgspec.json.decode(encode(result.data))
 
-    def _caller(self, call: Call, line: CallChannel | None) -> HubCaller:
-        s = self._services
-        kind = RemoteCaller if call.client else HubCaller
-        caller = kind(call, line, s[PluginLoop], s[Tasks], s[Mailbox], s[Rights], s[Secrets].redact)
-        if isinstance(caller, RemoteCaller):
-            caller.roots = s[Roots]
-        return caller
+    def _caller(self, call: Call, channel: CallChannel | None) -> HubCaller:
+        return (RemoteCaller if call.client else HubCaller)(call, channel, self.for_callers)
 
     async def _invoke(
         self, entry: CatalogEntry, values: dict[str, Any], caller: BaseCaller
     ) -> Result:
         assert isinstance(caller, HubCaller)
-        s = self._services
-        task = await identify(caller.call.pid, caller.env, s[Tasks], s[ProcessGroups])
-        redact = s[Secrets].redact
+        task = await identify(caller.call.pid, caller.env, self.tasks, self.runs)
+        redact = self.secrets.redact
         line = redact(shlex.join(caller.command_line))
         if entry.command.harmless:  # their words are stored or shown, and never need a token
             values = {name: _redacted(value, redact) for name, value in values.items()}
@@ -107,9 +111,9 @@ class Dispatcher:
         if key is None:
             result = await run()
         else:
-            go_on = partial(runner.evaluate, s[Catalog], caller=caller, invoke=self._invoke)
+            go_on = partial(runner.evaluate, self.catalog, caller=caller, invoke=self._invoke)
             result = await self._receipts.once(key, entry, values, caller, run, go_on)
-        if not s[Lifecycle].stopping:
+        if not self.lifecycle.stopping:
             await self._pass_on_news(caller)
         return result
 
@@ -117,51 +121,49 @@ class Dispatcher:
     def _receipts(self) -> "Receipts":
         from zero_hub.daemon.idempotency import Receipts
 
-        return Receipts(self._services[Store], self._services[Clock])
+        return Receipts(self.store, self.clock)
 
     async def _run(
         self, entry: CatalogEntry, values: dict[str, Any], caller: HubCaller, line: str
     ) -> Result:
-        s = self._services
         if caller.inside:
-            task = s[Tasks][caller.inside.id]
-            await s[Rights].check(task, entry.command.effect, line)
+            task = self.tasks[caller.inside.id]
+            await self.rights.check(task, entry.command.effect, line)
             if caller.confined:
-                await s[ToolCallGuard].check_task(task, entry.command, line)
+                await self.guard.check_task(task, entry.command, line)
         elif caller.confined:
-            await s[ToolCallGuard].check_outsider(caller, entry.command, values, line)
+            await self.guard.check_outsider(caller, entry.command, line)
         for name, kind in entry.parser.services.items():
             values[name] = caller if issubclass(kind, Caller) else self._service(entry, kind)
         if entry.plugin:
-            # A command may take any time, but a plugin that has blocked its lane never starts it.
+            # A command may take any time, but a plugin that has blocked its loop never starts it.
             await entry.plugin.run(lambda: None, _STUCK_SECONDS)
             return await entry.plugin.run(lambda: _settled(entry, values))
         return await entry.call(values)
 
     def _service(self, entry: CatalogEntry, kind: type) -> object:
         if entry.plugin is None:
-            return self._services[kind]
+            return self.for_commands[kind]
         if kind is not Context:
             raise entry.plugin.record_fault(f"asks for {kind.__name__}, which is not in the API")
         return entry.plugin.context
 
     async def _pass_on_news(self, caller: HubCaller) -> None:
         """What the caller should hear, whichever command it ran."""
-        s = self._services
         if caller.inside:
-            task = s[Tasks].get(caller.inside.id)
+            task = self.tasks.get(caller.inside.id)
             if task and task.paused_at is not None:
                 await caller.tell(FINISH_UP)
             return
-        if problem := s[Config].problem:
+        if problem := self.config.problem:
             await caller.tell(f"zero: The earlier settings stay in force. {problem}")
         if caller.agent:
             for action in caller.on_printed:  # an answer that is about to be printed is no news
                 action()
-            waiting = s[Mailbox].with_fate(outside_mailbox(caller.agent), Fate.QUEUED)
+            waiting = self.mailbox.with_fate(outside_mailbox(caller.agent), Fate.QUEUED)
             for message in waiting:
                 await caller.tell(f"[zero] {message.title}:\n{message.text}")
-            s[Mailbox].settle(waiting, Fate.DELIVERED)
+            self.mailbox.settle(waiting, Fate.DELIVERED)
 
 
 async def _settled(entry: CatalogEntry, values: dict[str, Any]) -> Result:

@@ -4,7 +4,7 @@ import contextlib
 import logging
 import sqlite3
 from collections.abc import AsyncIterator, Collection, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,7 +16,6 @@ from zero_hub.config.file import Config
 from zero_hub.daemon import plugin_receipts
 from zero_hub.daemon.dispatch import Dispatcher
 from zero_hub.daemon.hints import Hints
-from zero_hub.daemon.services import Services
 from zero_hub.follows.manager import FollowManager
 from zero_hub.follows.model import Filters, Follows, Topics
 from zero_hub.host.plugin import Plugin
@@ -31,41 +30,56 @@ if TYPE_CHECKING:
     from zero_hub.host.http import Http
 
 
+@dataclass(frozen=True)
+class ContextServices:
+    home: Home
+    clock: Clock
+    config: Config
+    secrets: Secrets
+    store: Store
+    hub: PluginLoop
+    tasks: Tasks
+    topics: Topics
+    follows: Follows
+    follow_manager: FollowManager
+    hints: Hints
+    dispatcher: Dispatcher
+
+
 class PluginContext(Context):
-    def __init__(self, plugin: Plugin, services: Services) -> None:
+    def __init__(self, plugin: Plugin, parts: ContextServices) -> None:
         self.log = logging.getLogger(f"zero_hub.plugin.{plugin.name}")
-        self.env = services[Secrets].open_env
+        self.env = parts.secrets.open_env
         self._plugin = plugin
-        self._services = services
-        self._hub = services[PluginLoop]
+        self._parts = parts
+        self._hub = parts.hub
         self._sources = [source.name or plugin.name for source in plugin.sources]
         self._client: Http | None = None
         self._database: sqlite3.Connection | None = None
-        plugin.context = self
 
     @property
     def folder(self) -> Path:
-        folder = Path(self._services[Home].data, "plugins", self._plugin.name)
+        folder = Path(self._parts.home.data, "plugins", self._plugin.name)
         folder.mkdir(parents=True, exist_ok=True)
         return folder
 
     def now(self) -> float:
-        return self._services[Clock].now()
+        return self._parts.clock.now()
 
     def settings(self, kind: type[S]) -> S:
-        section = self._services[Config].sections.get(self._plugin.name)
+        section = self._parts.config.sections.get(self._plugin.name)
         if not isinstance(section, kind):
             raise TypeError(f"zero_settings did not return {kind.__name__}")
         return section
 
     def secret(self, name: str) -> str | None:
-        return self._services[Secrets].get(name)
+        return self._parts.secrets.get(name)
 
     def conceal(self, token: str) -> None:
-        self._services[Secrets].conceal(token)
+        self._parts.secrets.conceal(token)
 
     def redact(self, text: str) -> str:
-        return self._services[Secrets].redact(text)
+        return self._parts.secrets.redact(text)
 
     def database(self, migrations: Sequence[str]) -> sqlite3.Connection:
         if self._database is None:
@@ -100,10 +114,10 @@ class PluginContext(Context):
         return await self._plugin.loop.run(lambda: self._http().get(url, headers or {}))
 
     def hint(self, topic: str) -> None:
-        self._hub.soon(lambda: self._services[Hints].give(self._plugin, topic))
+        self._hub.soon(lambda: self._parts.hints.give(self._plugin, topic))
 
     def hints(self, plugins: Collection[str]) -> AsyncIterator[str]:
-        return self._services[Hints].observe(self._plugin, plugins)
+        return self._parts.hints.observe(self._plugin, plugins)
 
     async def follow(
         self,
@@ -118,13 +132,13 @@ class PluginContext(Context):
             n for n, s in zip(self._sources, self._plugin.sources, strict=True) if s.claim(topic)
         )
         source = next(claims, self._sources[0])
-        following, tasks = self._services[FollowManager], self._services[Tasks]
+        following, tasks = self._parts.follow_manager, self._parts.tasks
         opening = following.seeded(source, topic, cursor)
-        if keep and callable(text := keep[1].text):  # the plugin's code stays on its own lane
+        if keep and callable(text := keep[1].text):  # the plugin's code stays on its own loop
             keep = keep[0], replace(keep[1], text=text())
 
         def add() -> None:
-            with self._services[Store].transaction():
+            with self._parts.store.transaction():
                 following.add(tasks.find(task).id, opening, Filters(), work=work)
                 if keep and isinstance(keep[0], BaseCaller):
                     keep[0].keep(keep[1])
@@ -133,24 +147,24 @@ class PluginContext(Context):
 
     async def unfollow(self, task: str, topic: str) -> None:
         def end() -> None:
-            if follow := self._services[Follows].one(task, topic):
-                self._services[FollowManager].end([follow])
+            if follow := self._parts.follows.one(task, topic):
+                self._parts.follow_manager.end([follow])
 
         await self._hub.run(end)
 
     async def follows(self, task: str | None = None) -> list[FollowInfo]:
         def listed() -> list[FollowInfo]:
-            topics = self._services[Topics]
+            topics = self._parts.topics
             return [
                 FollowInfo(follow.task, follow.topic, topics[follow.topic].cursor)
-                for follow in self._services[Follows].all()
+                for follow in self._parts.follows.all()
                 if task in (None, follow.task) and topics[follow.topic].source in self._sources
             ]
 
         return await self._hub.run(listed)
 
     async def call(self, *argv: str) -> Any:
-        return await self._hub.run(lambda: self._services[Dispatcher].evaluate(list(argv)))
+        return await self._hub.run(lambda: self._parts.dispatcher.evaluate(list(argv)))
 
     async def close(self) -> None:
         with contextlib.suppress(ZeroError):

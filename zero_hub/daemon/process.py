@@ -19,10 +19,8 @@ from typing import NoReturn
 from zero_hub import __version__
 from zero_hub.api import ZeroError
 from zero_hub.clock import Clock
-from zero_hub.daemon.hub import Hub
+from zero_hub.daemon import wiring
 from zero_hub.host.loader import available
-from zero_hub.host.secrets import Secrets
-from zero_hub.lifecycle import Lifecycle
 from zero_hub.relay.connection import connect
 from zero_hub.relay.home import Home
 from zero_hub.store.database import Store, migrations
@@ -111,9 +109,9 @@ async def _serve(home: Home, lock: int, *, on_demand: bool) -> NoReturn:
     logging.getLogger("zero_hub").setLevel(logging.INFO)
     logging.captureWarnings(True)
 
-    hub = Hub(home, dict(os.environ), Clock(), available(home))
-    formatter.redact = hub.services[Secrets].redact
-    lifecycle = hub.services[Lifecycle]
+    hub, _ = wiring.build(home, dict(os.environ), Clock(), available(home))
+    formatter.redact = hub.secrets.redact
+    lifecycle = hub.lifecycle
     lifecycle.on_demand = on_demand
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         asyncio.get_running_loop().add_signal_handler(number, lifecycle.stop)
@@ -131,7 +129,7 @@ async def _serve(home: Home, lock: int, *, on_demand: bool) -> NoReturn:
         with contextlib.suppress(OSError):
             os.pwrite(lock, _STOPPED, 0)
     os.close(lock)
-    await hub.farewell()
+    await hub.answer_last_calls()
     if python := lifecycle.successor:
         flags = ["--on-demand"] if lifecycle.on_demand else []
         os.execv(python, [python, "-P", "-m", "zero_hub.daemon", "--settled", *flags])

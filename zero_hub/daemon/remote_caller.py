@@ -5,21 +5,19 @@ from pathlib import Path
 
 from zero_hub.api import InvalidInput
 from zero_hub.daemon.caller import HubCaller
-from zero_hub.remote.roots import Roots
 
 
 class RemoteCaller(HubCaller):
     """What it has read is read on its side. Any other path is one on this computer."""
 
     remote = True
-    roots: Roots
 
     @property
     def folder(self) -> Path:
-        raise self.roots.no_folder()
+        raise self._parts.roots.no_folder()
 
     def path(self, typed: str) -> Path:
-        return self.roots.path(typed)
+        return self._parts.roots.path(typed)
 
     async def readable(self, typed: str) -> Path:
         return self.path(typed)
@@ -27,7 +25,9 @@ class RemoteCaller(HubCaller):
     async def locate(self, typed: str) -> str:
         if self.confined:  # from here, nobody can tell whether it is inside the agent's sandbox
             doing = "read this file on its own computer"
-            await self._hub.run(lambda: self._rights.confirm_outsider(self.agent, doing, typed))
+            await self._parts.hub.run(
+                lambda: self._parts.rights.confirm_outsider(self.agent, doing, typed)
+            )
         return typed
 
     async def launch(self, argv: Sequence[str]) -> int:

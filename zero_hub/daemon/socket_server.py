@@ -74,7 +74,7 @@ class SocketServer:
         try:
             with contextlib.suppress(OSError, asyncio.CancelledError):
                 pid = peer_pid(writer.get_extra_info("socket"))
-                await serve_call(_Stream(reader, writer), self._dispatcher, pid)
+                await serve_call(_Stream(reader, writer), self._dispatcher.answer, pid)
         finally:
             writer.close()
             self._connections.discard(task)

@@ -1,7 +1,7 @@
 """The further check on a tool call, whose MCP server runs outside its agent's sandbox."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import partial
 
 from zero_hub.agents.providers import Providers
 from zero_hub.api import Command, Effect, Permission
@@ -30,18 +30,23 @@ class ToolCallGuard:
                     key, require_approval(await self.answers.prompt(task.id, card)).always
                 )
 
-    async def check_outsider(
-        self, caller: BaseCaller, command: Command, values: Mapping[str, object], line: str
-    ) -> None:
-        """The hub would otherwise take an agent that is not a task for the person."""
-        names_a_task = any(values.get(name) for name in ("task", "session", "names"))
-        if command.effect is Effect.READ or (command.harmless and not names_a_task):
+    async def check_outsider(self, caller: BaseCaller, command: Command, line: str) -> None:
+        """The hub would otherwise take an agent that is not a task for the person.
+
+        A call that needs no card of itself still gets one if it goes on to act on a task.
+        """
+        if command.effect is Effect.READ:
             return
-        key, lasting = (caller.agent, command.name), command.effect is Effect.RUN
-        if names_a_task or key not in self._allowed:
-            card = _card("Let this agent do this?", command, line, lasting and not names_a_task)
-            answer = require_approval(await self.answers.prompt_for_outsider(caller.agent, card))
-            self._remember(key, answer.always)
+        key, ask = (caller.agent, command.name), self.answers.prompt_for_outsider
+
+        async def confirm(lasting: bool) -> None:
+            card = _card("Let this agent do this?", command, line, lasting)
+            self._remember(key, require_approval(await ask(caller.agent, card)).always)
+
+        if command.harmless or key in self._allowed:
+            caller.before_task_access = partial(confirm, lasting=False)
+        else:
+            await confirm(lasting=command.effect is Effect.RUN)
 
     def _remember(self, key: tuple[str, str], always: bool) -> None:
         if always:

@@ -1,8 +1,11 @@
 """Builds the services, each after those that it needs, and connects their listeners."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from zero_hub.agents.launches import LaunchBuilder
 from zero_hub.agents.one_shot import OneShotRunner
@@ -10,17 +13,26 @@ from zero_hub.agents.processes import ProcessGroups
 from zero_hub.agents.profile_selection import ProfileSelector
 from zero_hub.agents.providers import Providers
 from zero_hub.agents.supervisor import AgentSupervisor
+from zero_hub.agents.titles import TitleGenerator
 from zero_hub.agents.turn_outcomes import OutcomeRecorder
+from zero_hub.agents.worker_reports import WorkerReports
 from zero_hub.asks.inbox import Inbox
 from zero_hub.background import BackgroundJobs
 from zero_hub.clock import Changes, Clock
-from zero_hub.commands.inbox.ask import AskOpener
 from zero_hub.commands.sections import build_catalog
 from zero_hub.config.file import Config
+from zero_hub.config.schema import CoreSettings
+from zero_hub.daemon.caller import CallerServices
 from zero_hub.daemon.dispatch import Dispatcher
+from zero_hub.daemon.exit_policy import ExitPolicy
 from zero_hub.daemon.hints import Hints
-from zero_hub.daemon.notifications import Notices
+from zero_hub.daemon.housekeeping import Housekeeping
+from zero_hub.daemon.hub import RunningHub
+from zero_hub.daemon.keep_awake import keep_awake
+from zero_hub.daemon.notifications import Notifications
+from zero_hub.daemon.plugin_context import ContextServices, PluginContext
 from zero_hub.daemon.plugin_services import PluginServices
+from zero_hub.daemon.recovery import Recovery
 from zero_hub.daemon.services import Services
 from zero_hub.daemon.socket_server import SocketServer
 from zero_hub.daemon.tool_call_guard import ToolCallGuard
@@ -31,6 +43,7 @@ from zero_hub.follows.model import Follows, Topics
 from zero_hub.follows.poller import Poller
 from zero_hub.follows.print_follows import PrintFollows
 from zero_hub.follows.router import EventRouter
+from zero_hub.host.loader import PluginCandidate, load_all
 from zero_hub.host.plugin import Plugin
 from zero_hub.host.plugin_loop import PluginLoop
 from zero_hub.host.registry import Plugins
@@ -43,18 +56,21 @@ from zero_hub.mailbox.queue_editor import QueueEditor
 from zero_hub.mailbox.rights import Rights
 from zero_hub.mailbox.sender import MessageSender
 from zero_hub.operations.approved_commands import ApprovedCommands
+from zero_hub.operations.archive import Archiver
+from zero_hub.operations.asks import AskOperations
 from zero_hub.operations.attachments import AttachmentBuilder
 from zero_hub.operations.board import Board
 from zero_hub.operations.delete import TaskDeleter
 from zero_hub.operations.migrate import SessionMigrator
 from zero_hub.operations.pause import Pauser
 from zero_hub.operations.placement import Placer
+from zero_hub.operations.reply import Replier
 from zero_hub.operations.spawn import Spawner
 from zero_hub.operations.task_factory import TaskFactory
 from zero_hub.operations.workers import Workers
 from zero_hub.relay.home import Home
 from zero_hub.remote.clients import Clients
-from zero_hub.remote.port import RemotePort
+from zero_hub.remote.port import Port, RemotePort
 from zero_hub.remote.roots import Roots
 from zero_hub.store.database import Store
 from zero_hub.tasks.activity import Activity
@@ -62,83 +78,276 @@ from zero_hub.tasks.repository import Tasks
 from zero_hub.tasks.status import StatusUpdates
 from zero_hub.transcripts.transcript import Transcript
 from zero_hub.turns.fork_history import ForkHistory
+from zero_hub.turns.own_events import OwnEventFilter
 from zero_hub.turns.prompt_builder import PromptBuilder
 from zero_hub.turns.scheduler import TurnScheduler
 from zero_hub.workspaces.named_folders import Workspaces
 from zero_hub.workspaces.worktrees import Worktrees
 
-
-def build(home: Home, env: Mapping[str, str], clock: Clock, loaded: Sequence[Plugin]) -> Services:
-    s = Services()
-    s.add(home)
-    s.add(clock)
-    _ground(s, env, loaded)
-    _mail(s)
-    _follows(s)
-    _agents(s)
-    _calls(s)
-    return s
+if TYPE_CHECKING:
+    from ssl import SSLContext
 
 
-def _ground(s: Services, env: Mapping[str, str], loaded: Sequence[Plugin]) -> None:
-    home, plugins = s[Home], s.add(Plugins(loaded))
-    s.add(_config(home, loaded))
-    declared = {name: given.value for name, given in plugins.secrets.items()}
-    s.add(Secrets(Path(home.data, "tokens.json"), declared, env))
-    s.add(build_catalog(loaded))
-    s.add(Store(Path(home.store)))
-    s.add(BackgroundJobs())
-    s.add(PluginLoop("hub", asyncio.get_running_loop()))
-    s.make(Changes)
-    s.make(Lifecycle, started=s[Clock].now())
+def build(
+    home: Home, env: Mapping[str, str], clock: Clock, candidates: Iterable[PluginCandidate]
+) -> tuple[RunningHub, Services]:
+    """Plugins and commands call back into the hub, so three arguments below are functions that
+    refer to what is built last: a plugin's context, the dispatcher and the port that it serves."""
+    loaded = [
+        replace(plugin, find_context=lambda plugin: contexts[plugin])
+        for plugin in load_all(candidates, CoreSettings.__struct_fields__)
+    ]
+    plugins = Plugins(loaded)
+    config = _load_config(home, loaded)
+    declared = {name: secret.value for name, secret in plugins.secrets.items()}
+    secrets = Secrets(Path(home.data, "tokens.json"), declared, env)
+    catalog = build_catalog(loaded)
+    store = Store(Path(home.store))
+    jobs = BackgroundJobs()
+    hub_loop = PluginLoop("hub", asyncio.get_running_loop())
+    changes = Changes(clock)
+    lifecycle = Lifecycle(changes, clock.now())
 
+    # Tasks, workspaces, mailboxes and transcripts
+    inbox = Inbox(store, clock, changes, config)
+    tasks = Tasks(store, changes)
+    activity = Activity(changes)
+    status = StatusUpdates(clock, tasks)
+    workspaces = Workspaces(store)
+    worktrees = Worktrees(store, home, secrets, tasks)
+    mailbox = Mailbox(store, clock, changes)
+    breaker = LoopBreaker(store, clock, tasks, mailbox, inbox)
+    answers = AskAnswers(tasks, activity, mailbox, inbox)
+    rights = Rights(answers)
+    sender = MessageSender(store, clock, config, secrets, tasks, mailbox, breaker)
+    queue = QueueEditor(store, mailbox, sender)
+    transcript = Transcript(store, clock, secrets)
 
-def _mail(s: Services) -> None:
-    s.make_all(Inbox, Tasks, Workspaces, Mailbox, Activity, LoopBreaker, AskAnswers, Rights)
-    s.make(Board, awaiting=s.make(Follows).work)
-    s.make(Transcript, redact=s[Secrets].redact)
-    s.make_all(StatusUpdates, MessageSender, QueueEditor)
-    s[Inbox].on_change.append(s[MessageSender].on_ask)
-
-
-def _follows(s: Services) -> None:
-    s.make_all(Topics, Events, HeldText, EventRouter, Poller, FollowManager, PrintFollows)
-
-
-def _agents(s: Services) -> None:
-    s.make_all(
-        Providers,
-        LaunchBuilder,
-        ProcessGroups,
-        ApprovedCommands,
-        ProfileSelector,
-        Worktrees,
-        TaskFactory,
-        OutcomeRecorder,
+    # Follows
+    topics, follows, events = Topics(store), Follows(store, changes), Events(store)
+    held = HeldText(store, config, mailbox, breaker, inbox, events)
+    router = EventRouter(store, clock, config, topics, follows, events, mailbox, breaker, held)
+    poller = Poller(clock, jobs, plugins, secrets, topics, router)
+    follow_manager = FollowManager(
+        home, store, clock, jobs, plugins, secrets, tasks, topics, follows, events, router, poller
     )
-    s.make(
-        AgentSupervisor,
-        on_own_turn=s[OutcomeRecorder].record,
-        on_typed=s[MessageSender].typed_directly,
+    print_follows = PrintFollows(store, clock, changes, mailbox, follows, follow_manager, held)
+
+    # Agents
+    providers = Providers(store, clock, config, plugins, secrets)
+    launches = LaunchBuilder(home, catalog)
+    runs = ProcessGroups(store)
+    selector = ProfileSelector(config, secrets, providers)
+    one_shot = OneShotRunner(hub_loop, transcript, launches, runs, selector)
+    titles = TitleGenerator(config, jobs, tasks, transcript, one_shot)
+    reports = WorkerReports(store, clock, config, tasks, mailbox, transcript)
+    outcomes = OutcomeRecorder(store, clock, config, tasks, mailbox, transcript, reports, titles)
+    agents = AgentSupervisor(
+        clock,
+        changes,
+        config,
+        hub_loop,
+        jobs,
+        tasks,
+        activity,
+        transcript,
+        answers,
+        providers,
+        launches,
+        runs,
+        outcomes,
+        sender,
     )
-    s.make_all(Workers, SessionMigrator, OneShotRunner, ForkHistory, PromptBuilder)
-    s[OutcomeRecorder].on_end += [s[ForkHistory].on_end, s[OneShotRunner].on_end]
-    s.make(TurnScheduler, courier=s[PromptBuilder], preface=s[ForkHistory].preface)
-    s.make(
-        Pauser,
-        is_following=lambda task: bool(s[Follows].of_task(task)),
-        end_follows=lambda task: s[FollowManager].end(s[Follows].of_task(task)),
+
+    # Turns
+    own_events = OwnEventFilter(
+        store, plugins, mailbox, breaker, transcript, events, tasks, providers
     )
-    s.make(TaskDeleter)
+    prompts = PromptBuilder(mailbox, events)
+    forks = ForkHistory(tasks, activity, transcript, providers, one_shot)
+    scheduler = TurnScheduler(
+        store,
+        clock,
+        changes,
+        config,
+        jobs,
+        tasks,
+        activity,
+        mailbox,
+        breaker,
+        transcript,
+        providers,
+        agents,
+        outcomes,
+        own_events,
+        prompts,
+        forks,
+        lifecycle,
+    )
+
+    # Operations
+    board = Board(clock, config, tasks, activity, mailbox, inbox, follows)
+    approved = ApprovedCommands(
+        store, jobs, secrets, tasks, inbox, answers, providers, launches, runs
+    )
+    asks = AskOperations(
+        store, clock, changes, tasks, inbox, answers, breaker, sender, status, held, approved
+    )
+    replier = Replier(store, clock, events, mailbox, breaker, poller, own_events)
+    factory = TaskFactory(clock, config, secrets, tasks, providers, selector, worktrees)
+    placer = Placer(tasks, workspaces, worktrees)
+    attachments = AttachmentBuilder(
+        tasks,
+        workspaces,
+        worktrees,
+        inbox,
+        transcript,
+        launches,
+        lambda argv, like: dispatcher.evaluate(argv, like),
+    )
+    spawner = Spawner(
+        store, tasks, launches, factory, sender, placer, rights, mailbox, follow_manager
+    )
+    workers = Workers(store, tasks, mailbox, factory)
+    migrator = SessionMigrator(store, tasks, providers, factory, transcript)
+    pauser = Pauser(store, clock, jobs, tasks, activity, mailbox, agents, scheduler)
+    archiver = Archiver(
+        store,
+        clock,
+        config,
+        jobs,
+        tasks,
+        activity,
+        mailbox,
+        inbox,
+        agents,
+        runs,
+        follows,
+        follow_manager,
+        pauser,
+    )
+    deleter = TaskDeleter(
+        store,
+        tasks,
+        activity,
+        mailbox,
+        inbox,
+        breaker,
+        runs,
+        scheduler,
+        transcript,
+        events,
+        follow_manager,
+        archiver,
+        workers,
+        launches,
+    )
+
+    # Calls, from this computer and from others
+    async def open_port(host: str, port: int, tls: "SSLContext | None") -> Port:
+        from zero_hub.daemon.wss import WebPort
+
+        return await WebPort(dispatcher, clients, lifecycle).open(host, port, tls)
+
+    clients, roots = Clients(store, clock), Roots(config, secrets, workspaces)
+    remote_port = RemotePort(home, clock, changes, config, open_port)
+    services = Services(
+        *(home, clock, changes, config, secrets, catalog, plugins, store, lifecycle),
+        *(inbox, tasks, activity, status, workspaces, worktrees, transcript),
+        *(mailbox, breaker, answers, rights, sender, queue),
+        *(topics, follows, events, held, poller, follow_manager, print_follows),
+        *(providers, launches, runs, selector, one_shot, reports, agents),
+        *(prompts, forks, scheduler),
+        *(board, approved, asks, replier, factory, placer, attachments, spawner, workers),
+        *(migrator, pauser, archiver, deleter, clients, roots, remote_port),
+    )
+    guard = ToolCallGuard(answers, providers)
+    for_callers = CallerServices(hub_loop, tasks, mailbox, rights, secrets, roots)
+    dispatcher: Dispatcher = Dispatcher(
+        store,
+        clock,
+        changes,
+        config,
+        secrets,
+        catalog,
+        lifecycle,
+        tasks,
+        mailbox,
+        runs,
+        rights,
+        guard,
+        for_callers,
+        services,
+    )
+    hints = Hints(hub_loop, topics, poller)
+    for_plugins = ContextServices(
+        home,
+        clock,
+        config,
+        secrets,
+        store,
+        hub_loop,
+        tasks,
+        topics,
+        follows,
+        follow_manager,
+        hints,
+        dispatcher,
+    )
+    contexts: dict[Plugin, PluginContext] = {
+        each: PluginContext(each, for_plugins) for each in loaded
+    }
+
+    # Listeners: see `Listeners` for what one may do
+    notifications = Notifications(jobs, plugins, tasks)
+    inbox.opened.add(notifications.ask_opened)
+    outcomes.turn_ended.add(notifications.turn_ended)
+    activity.needs_person.add(notifications.needs_person)
+
+    plugin_services = PluginServices(plugins, config, changes, jobs)
+    housekeeping = Housekeeping(store, clock, config, topics, pauser, archiver)
+    hub = RunningHub(
+        store,
+        jobs,
+        secrets,
+        lifecycle,
+        plugins,
+        inbox,
+        runs,
+        agents,
+        clients,
+        remote_port,
+        SocketServer(home, dispatcher, lifecycle),
+        plugin_services,
+        Recovery(runs, transcript, answers, approved, print_follows, worktrees),
+        ExitPolicy(
+            clock,
+            changes,
+            config,
+            lifecycle,
+            activity,
+            inbox,
+            topics,
+            runs,
+            scheduler,
+            plugin_services,
+        ),
+        list(contexts.values()),
+        [
+            scheduler.run,
+            poller.run,
+            asks.expire,
+            agents.stop_idle,
+            housekeeping.tidy_tasks,
+            housekeeping.prune_store,
+            remote_port.run,
+            partial(keep_awake, changes, clock, config, activity, secrets.open_env),
+        ],
+    )
+    return hub, services
 
 
-def _calls(s: Services) -> None:
-    s.make(AttachmentBuilder, evaluate=s.add(Dispatcher(s)).evaluate)
-    s.make_all(AskOpener, Placer, Spawner, ToolCallGuard, Clients, Roots, RemotePort, SocketServer)
-    s.make_all(Hints, PluginServices, Notices)
-
-
-def _config(home: Home, loaded: Sequence[Plugin]) -> Config:
+def _load_config(home: Home, loaded: Sequence[Plugin]) -> Config:
     """A plugin's folder stays when it has gone, and keeps its settings from being an error."""
     folders = Path(home.data, "plugins")
     sections = {plugin.name: plugin.settings for plugin in loaded if plugin.settings}

@@ -109,7 +109,9 @@ class WebPort:
         try:
             with contextlib.suppress(OSError, asyncio.CancelledError):
                 if name in self._clients and self._server.is_serving():
-                    await serve_call(_Messages(connection), self._dispatcher, None, client=name)
+                    await serve_call(
+                        _Messages(connection), self._dispatcher.answer, None, client=name
+                    )
         finally:
             del self._clients.calls[call]
 

@@ -71,6 +71,9 @@ class Events:
     def note_post(self, task: str, topic: str, key: str, at: float) -> None:
         self._store.execute("REPLACE INTO posts VALUES (?, ?, ?, ?)", task, topic, key, at)
 
+    def forget_posts(self, task: str) -> None:
+        self._store.execute("DELETE FROM posts WHERE task = ?", task)
+
     def was_posted(self, task: str, stored: StoredEvent) -> bool:
         found = "SELECT 1 FROM posts WHERE task = ? AND topic = ? AND key = ?"
         return bool(self._store.execute(found, task, stored.topic, stored.event.key).fetchone())

@@ -1,7 +1,5 @@
 """Text from strangers waits for the person, behind one card for each author and topic."""
 
-from collections.abc import Callable
-
 import msgspec
 
 from zero_hub.api import InvalidInput, shorten
@@ -34,7 +32,6 @@ class HeldText:
         self._breaker = breaker
         self._inbox = inbox
         self._events = events
-        inbox.on_change.append(self._on_ask)
 
     def show(self, topic: str, author: str) -> None:
         """Open, update or withdraw the card, so that it shows what is held.
@@ -80,17 +77,15 @@ class HeldText:
             self.review(stored.topic)
         return [message.task for message in messages]
 
-    def _on_ask(self, ask: Ask) -> None:
-        if ask.card.kind is AskKind.HELD:
-            acts: dict[AskState, Callable[[list[Message]], None]] = {
-                AskState.ANSWERED: self._pass_on,
-                AskState.DECLINED: lambda held: self._mailbox.settle(held, Fate.DISCARDED),
-            }
-            if ask.state in acts:
-                topic, author, newest = ask.about
-                held = self._mailbox.held(topic, author)
-                acts[ask.state]([m for m in held if (m.event or 0) <= int(newest)])
-                self.show(topic, author)
+    def settle(self, ask: Ask) -> None:
+        """Pass on or discard the text of a card that has been answered or declined."""
+        topic, author, newest = ask.about
+        shown = [m for m in self._mailbox.held(topic, author) if (m.event or 0) <= int(newest)]
+        if ask.state is AskState.ANSWERED:
+            self._pass_on(shown)
+        else:
+            self._mailbox.settle(shown, Fate.DISCARDED)
+        self.show(topic, author)
 
     def _card(self, topic: str, author: str, ids: list[int], later: int) -> Card:
         return _card(topic, author, list(self._events.get(ids[:_SHOWN]).values()), len(ids), later)

@@ -51,7 +51,7 @@ class FollowManager:
     topics: Topics
     follows: Follows
     events: Events
-    routing: EventRouter
+    router: EventRouter
     poller: Poller
 
     async def resolve(self, target: str, caller: Caller) -> tuple[str, str]:
@@ -151,8 +151,11 @@ class FollowManager:
 
     def end(self, follows: Sequence[Follow]) -> None:
         with self.store.transaction():
-            self.routing.end(follows)
+            self.router.end(follows)
             self.store.after_commit(self.poller.wake)
+
+    def end_all(self, task: str) -> None:
+        self.end(self.follows.of_task(task))
 
     def advice(
         self, caller: Caller, openings: Sequence[OpenedTopic], *, lasting: bool = True

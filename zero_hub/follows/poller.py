@@ -46,7 +46,7 @@ class Poller:
     plugins: Plugins
     secrets: Secrets
     topics: Topics
-    routing: EventRouter
+    router: EventRouter
     observed: set[str] = field(default_factory=set)
     """The plugins whose hints are passed on, so that they listen even with nothing followed."""
     _health: dict[str, TopicHealth] = field(default_factory=dict)
@@ -118,7 +118,7 @@ class Poller:
             health.next_read = max(batch.next_read, now + _SHORTEST_WAIT)
         health.last_read, health.failures = now, 0
         health.trouble, health.detail = batch.gap, batch.detail
-        self.routing.tell(topic, batch.gap, batch.gap)
+        self.router.tell(topic, batch.gap, batch.gap)
 
     async def run(self) -> None:
         while True:
@@ -164,7 +164,7 @@ class Poller:
                 return
             try:
                 batch = await self.fetch(topic.source, topic.id, topic.cursor)
-                await self.routing.route(topic, batch)
+                await self.router.route(topic, batch)
                 if topic_id in self.topics and self.health(topic_id) is health:
                     self.succeeded(topic_id, batch)
             except ZeroError as error:
@@ -200,9 +200,9 @@ class Poller:
         if isinstance(error, TryLater) and error.after is not None:
             health.next_read = health.not_before = now + max(error.after, 1)
         if isinstance(error, Trouble):
-            self.routing.tell(topic, one_line(self.secrets.redact(error.message)), health.trouble)
+            self.router.tell(topic, one_line(self.secrets.redact(error.message)), health.trouble)
         elif now - health.failing_since >= PATIENCE_SECONDS:
-            self.routing.tell(topic, error.code, health.trouble)
+            self.router.tell(topic, error.code, health.trouble)
 
     def _listen(self, sources: set[str]) -> None:
         sources |= {n for n, it in self.plugins.sources.items() if it.plugin.name in self.observed}

@@ -25,7 +25,7 @@ class PrintFollows:
     changes: Changes
     mailbox: Mailbox
     follows: Follows
-    following: FollowManager
+    follow_manager: FollowManager
     held: HeldText
 
     @contextmanager
@@ -34,7 +34,7 @@ class PrintFollows:
         try:
             with self.store.transaction():
                 for opening in openings:
-                    self.following.add(reader, opening, filters)
+                    self.follow_manager.add(reader, opening, filters)
             yield reader
         finally:
             self._forget(reader)
@@ -61,7 +61,7 @@ class PrintFollows:
         """What was printed stays, for `zero why`."""
         with self.store.transaction():
             follows = self.follows.of_task(reader)
-            self.following.end(follows)
+            self.follow_manager.end(follows)
             for fate in (Fate.QUEUED, Fate.HELD):
                 self.mailbox.settle(self.mailbox.with_fate(reader, fate), Fate.DISCARDED)
             for follow in follows:

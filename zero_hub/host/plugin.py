@@ -48,12 +48,17 @@ class Plugin:
     secrets: list[Secret] = field(default_factory=list)
     instructions: list[str] = field(default_factory=list)
     settings: type[Settings] | None = None
+    find_context: Callable[["Plugin"], Context] | None = None
+    """None in a process that loads plugins only to describe their commands."""
     loop: PluginLoop = field(init=False)
-    context: Context = field(init=False)
-    """Set by the daemon, once the services behind it exist."""
 
     def __post_init__(self) -> None:
         self.loop = PluginLoop(self.name)
+
+    @property
+    def context(self) -> Context:
+        assert self.find_context, "only a hub gives a plugin its context"
+        return self.find_context(self)
 
     @overload
     async def run(self, work: Callable[[], Awaitable[T]], timeout: float | None = None) -> T: ...

@@ -27,7 +27,6 @@ class AskAnswers:
         self._activity = activity
         self._mailbox = mailbox
         self._inbox = inbox
-        inbox.on_change.append(self._on_ask)
 
     async def wait(self, ask: Ask, waiter: str | None, deadline: float | None = None) -> Ask:
         with self._activity.parked(waiter):
@@ -71,10 +70,6 @@ class AskAnswers:
     def tell_of_lost_work(self, task: str, why: str) -> None:
         text = f"{why}, which ended what you had running. Check what finished; restart the rest."
         self._mailbox.put(task, MessageKind.HUB, text, peer="hub", subject="lost work")
-
-    def _on_ask(self, ask: Ask) -> None:
-        if ask.settled and ask.state is not AskState.WITHDRAWN:
-            self.tell(ask)
 
     def tell(self, ask: Ask) -> None:
         """Queue the end of an ask for whoever asked."""

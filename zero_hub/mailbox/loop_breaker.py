@@ -5,7 +5,6 @@ import msgspec
 from zero_hub.api import one_line
 from zero_hub.api.agents import Answer, AskKind, AskState, Card
 from zero_hub.asks.inbox import Inbox
-from zero_hub.asks.model import Ask
 from zero_hub.clock import Clock
 from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.mailbox.messages import Fate, MessageKind
@@ -39,7 +38,6 @@ class LoopBreaker:
         self._mailbox = mailbox
         self._inbox = inbox
         self._exchanges = Records(store, "exchanges", Exchange)
-        inbox.on_change.append(self._on_ask)
 
     def tripped(self, task: str, peer: str) -> bool:
         return self._get(task, peer).tripped
@@ -89,10 +87,6 @@ class LoopBreaker:
             "posted there. What has come since is kept, and a yes delivers it.",
         )
         self._inbox.open(card, lasting=True, task=task, agent="zero", about=(peer,))
-
-    def _on_ask(self, ask: Ask) -> None:
-        if ask.card.kind is AskKind.BREAKER and ask.state is AskState.ANSWERED and ask.task:
-            self.lift(ask.task, ask.about[0])
 
     def _get(self, task: str, peer: str) -> Exchange:
         return self._exchanges.get(f"{task} {peer}") or Exchange()

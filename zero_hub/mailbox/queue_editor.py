@@ -15,7 +15,7 @@ from zero_hub.tasks.model import Task
 class QueueEditor:
     store: Store
     mailbox: Mailbox
-    sending: MessageSender
+    sender: MessageSender
 
     def find(self, task: Task, typed: str) -> Message:
         """A message that is still waiting, by its id or its event's."""
@@ -48,6 +48,6 @@ class QueueEditor:
             ready = [*self.mailbox.with_fate(task.id, Fate.QUEUED), *drafts]
             self.mailbox.release(ready, 0)
             if ready:
-                self.sending.bring_back(task)
-                self.sending.resume(task.id)
+                self.sender.unarchive(task)
+                self.sender.resume(task.id)
         return len(ready)

@@ -8,8 +8,6 @@ import msgspec
 
 from zero_hub import limits
 from zero_hub.api import InvalidInput, one_line
-from zero_hub.api.agents import AskState
-from zero_hub.asks.model import Ask
 from zero_hub.clock import Clock
 from zero_hub.config.file import Config
 from zero_hub.host.secrets import Secrets
@@ -86,7 +84,7 @@ class MessageSender:
         put = partial(self.mailbox.put, task.id, delay=0 if wakes else None, enclosed=enclosed)
         with self.store.transaction():
             if wakes:
-                self.bring_back(task)
+                self.unarchive(task)
             if task.label == task.stopgap_label == UNNAMED and (label := label_from(text)):
                 self.tasks.update(task.id, label=label, stopgap_label=label)
             if sender is None and origin:
@@ -117,7 +115,7 @@ class MessageSender:
         self._check_room(task)
         other = sender if sender and sender.id != task.id else None
         with self.store.transaction():
-            self.bring_back(task)
+            self.unarchive(task)
             if other:
                 self.breaker.posted(other.id, task.id)
             return self.mailbox.put(
@@ -138,7 +136,7 @@ class MessageSender:
         """Let the queue go on after an interrupt or a failure."""
         self.tasks.update(task_id, interrupted=False, failure=None)
 
-    def bring_back(self, task: Task) -> None:
+    def unarchive(self, task: Task) -> None:
         """Take a task out of the archive, with its workers and the leads that it reports to."""
         if task.archived_at is not None:
             with self.store.transaction():
@@ -157,11 +155,6 @@ class MessageSender:
                 f"Task {task.id} has {most:,} messages waiting, which is the limit.",
                 "Let it catch up; `zero tasks` shows whether it is held.",
             )
-
-    def on_ask(self, ask: Ask) -> None:
-        """A late answer is the person's words, so it brings back a task that was put away."""
-        if ask.late and ask.task and ask.state is not AskState.WITHDRAWN:
-            self.bring_back(self.tasks[ask.task])
 
     def _start_afresh(self, task_id: str, start: Start, *, person: bool) -> None:
         """New orders outdate what the task last said about where it stands."""

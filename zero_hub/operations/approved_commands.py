@@ -13,12 +13,13 @@ from zero_hub.agents import processes
 from zero_hub.agents.launches import LaunchBuilder
 from zero_hub.agents.providers import Providers
 from zero_hub.api import ZeroError, plain
-from zero_hub.api.agents import AskKind, AskState, communicate
+from zero_hub.api.agents import communicate
 from zero_hub.asks.allowed_prefixes import covers
 from zero_hub.asks.inbox import Inbox
 from zero_hub.asks.model import Ask, CommandResult
 from zero_hub.background import BackgroundJobs
 from zero_hub.host.secrets import Secrets
+from zero_hub.mailbox.ask_answers import AskAnswers
 from zero_hub.store.database import Store
 from zero_hub.tasks.model import AllowedPrefix, Task
 from zero_hub.tasks.repository import Tasks
@@ -35,19 +36,21 @@ class ApprovedCommands:
     secrets: Secrets
     tasks: Tasks
     inbox: Inbox
+    answers: AskAnswers
     providers: Providers
     launches: LaunchBuilder
     runs: processes.ProcessGroups
 
     def __post_init__(self) -> None:
         self._runs: dict[str, str] = {}
-        self.inbox.on_change.append(self._on_ask)
 
     def recover(self) -> None:
         for ask in self.inbox.unsettled():
-            self.inbox.save(
-                msgspec.structs.replace(ask, ran=CommandResult(1, _LOST)) if ask.ran else ask
-            )
+            with self.store.transaction():
+                if ask.ran:
+                    self._record_end(ask, CommandResult(1, _LOST))
+                else:
+                    self.start(ask)
 
     def allowed(self, task: Task, folder: str, command: str) -> bool:
         return any(a.folder == folder and covers(a.words, command) for a in task.allowances)
@@ -59,15 +62,15 @@ class ApprovedCommands:
             await self.runs.end(run)
         return run is not None
 
-    def _on_ask(self, ask: Ask) -> None:
-        if ask.card.kind is AskKind.RUN and ask.state is AskState.ANSWERED and ask.ran is None:
-            if ask.task and ask.answer and ask.answer.always:
-                granted = (
-                    *self.tasks[ask.task].allowances,
-                    AllowedPrefix(ask.about[0], ask.about[1:]),
-                )
-                self.tasks.update(ask.task, allowances=granted)
-            self.store.after_commit(lambda: self.jobs.start(self._run(ask)))
+    def start(self, ask: Ask) -> None:
+        """Run an approved command, once the transaction that has the approval commits."""
+        if ask.task and ask.answer and ask.answer.always:
+            prefix = AllowedPrefix(ask.about[0], ask.about[1:])
+            self.tasks.update(ask.task, allowances=(*self.tasks[ask.task].allowances, prefix))
+        self.store.after_commit(lambda: self.jobs.start(self._run(ask)))
+
+    def _record_end(self, ask: Ask, result: CommandResult) -> None:
+        self.answers.tell(self.inbox.save(msgspec.structs.replace(ask, ran=result)))
 
     def _variables(self, ask: Ask) -> Mapping[str, str]:
         """Those of the asker's agent, unless it has none or its provider has left the settings."""
@@ -99,4 +102,4 @@ class ApprovedCommands:
         with self.store.transaction():
             self.runs.remove(run)
             if ask.task is None or ask.task in self.tasks:  # a deleted task's asks went with it
-                self.inbox.save(msgspec.structs.replace(ask, ran=ran))
+                self._record_end(ask, ran)

@@ -1,6 +1,5 @@
 """Where every task stands, as lists and the window show it."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
 
 import msgspec
@@ -10,6 +9,7 @@ from zero_hub.api.agents import AskKind
 from zero_hub.asks.inbox import Inbox
 from zero_hub.clock import Clock
 from zero_hub.config.file import Config
+from zero_hub.follows.model import Follows
 from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.mailbox.messages import Fate
 from zero_hub.tasks.activity import Activity
@@ -55,8 +55,7 @@ class Board:
     activity: Activity
     mailbox: Mailbox
     inbox: Inbox
-    awaiting: Collection[str]
-    """The tasks that follow work of their own. It is kept up to date for us."""
+    follows: Follows
 
     def __post_init__(self) -> None:
         self._at_rest: dict[str, tuple[Task, BoardRow]] = self.tasks.memo()
@@ -78,7 +77,7 @@ class Board:
                 asks.setdefault(ask.task, []).append(ask.id)
         activity = self.activity
         lively = {*asks, *self.mailbox.due, *activity.in_turn, *activity.in_own_turn}
-        lively.update(activity.in_background, self.awaiting)
+        lively.update(activity.in_background, self.follows.work)
         rows = []
         for task in tasks:
             queued = self.mailbox.queued(task.id)
@@ -98,7 +97,7 @@ class Board:
             busy=self.activity.busy(task.id),
             mail=due is not None and due <= self.clock.now() + self.config.core.wake.settle_seconds,
             asking=bool(asks),
-            awaiting=task.id in self.awaiting,
+            awaiting=task.id in self.follows.work,
             stuck=self._is_stuck(task.id, asks),
         )
         note = task.note

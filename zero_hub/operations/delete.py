@@ -7,14 +7,17 @@ from dataclasses import dataclass
 from zero_hub.agents.launches import LaunchBuilder
 from zero_hub.agents.processes import ProcessGroups
 from zero_hub.asks.inbox import Inbox
+from zero_hub.follows.events import Events
+from zero_hub.follows.manager import FollowManager
 from zero_hub.mailbox.loop_breaker import LoopBreaker
 from zero_hub.mailbox.mailbox import Mailbox
-from zero_hub.operations.pause import Pauser
+from zero_hub.operations.archive import Archiver
 from zero_hub.operations.workers import Workers
 from zero_hub.store.database import Store
 from zero_hub.tasks.activity import Activity
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.repository import Tasks
+from zero_hub.transcripts.transcript import Transcript
 from zero_hub.turns.scheduler import TurnScheduler
 
 
@@ -28,8 +31,11 @@ class TaskDeleter:
     breaker: LoopBreaker
     runs: ProcessGroups
     turns: TurnScheduler
-    holding: Pauser
-    leading: Workers
+    transcript: Transcript
+    events: Events
+    follow_manager: FollowManager
+    archiver: Archiver
+    workers: Workers
     launches: LaunchBuilder
 
     async def delete(self, task: Task) -> list[Task]:
@@ -39,10 +45,10 @@ class TaskDeleter:
         # While its agent stops, it may be sent a message or start a worker.
         while task.id in tasks:
             for worker in tasks.workers(task.id):
-                self.leading.detach(worker)
+                self.workers.detach(worker)
                 freed.append(worker)
             if tasks[task.id].archived_at is None:
-                await self.holding.archive([task])
+                await self.archiver.archive([task])
             elif self.activity.busy(task.id):
                 await self.turns.cut(task.id)
             else:
@@ -53,11 +59,10 @@ class TaskDeleter:
 
     def _forget(self, task: str) -> None:
         with self.store.transaction():
-            self.holding.end_follows(task)
-            self.inbox.withdraw_where(lambda ask: ask.task == task, "Its task was deleted.")
-            self.store.execute("DELETE FROM asks WHERE json_extract(data, '$.task') = ?", task)
-            for table in ("transcript", "results", "posts"):
-                self.store.execute(f"DELETE FROM {table} WHERE task = ?", task)
+            self.follow_manager.end_all(task)
+            self.inbox.forget(task)
+            self.transcript.forget(task)
+            self.events.forget_posts(task)
             self.mailbox.forget(task)
             self.breaker.forget(task)
             self.tasks.remove(task)

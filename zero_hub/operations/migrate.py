@@ -30,7 +30,7 @@ class SessionMigrator:
     store: Store
     tasks: Tasks
     providers: Providers
-    spawning: TaskFactory
+    factory: TaskFactory
     transcript: Transcript
 
     async def find(self, session: str, provider: str | None = None) -> FoundSession:
@@ -64,14 +64,14 @@ class SessionMigrator:
         conversation = found.conversation
         typed = (each.text for each in conversation.history if isinstance(each, Typed))
         title = conversation.title or next(typed, "")
-        task = await self.spawning.draft(replace(request, text=title, provider=found.provider))
+        task = await self.factory.draft(replace(request, text=title, provider=found.provider))
         return msgspec.structs.replace(task, session=conversation.id, lead=None)
 
     def add(self, task: Task, conversation: Outside) -> None:
         history = conversation.history
         with self.store.transaction():
             self._refuse_a_second(conversation.id)
-            self.spawning.add(task)
+            self.factory.add(task)
             if left_out := len(history[:-_MOST_ENTRIES]):
                 notice = f"{left_out:,} earlier entries are not shown. The agent still has them."
                 self.transcript.add(task.id, EntryKind.NOTICE, notice)

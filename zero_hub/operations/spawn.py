@@ -1,45 +1,33 @@
-"""What `zero spawn` and `zero fork` share."""
+"""Starts a task, for a command or for the hub itself."""
 
 import contextlib
 import shutil
-from collections.abc import AsyncIterator, Iterator
-from dataclasses import dataclass, replace
-from typing import Annotated
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
+from dataclasses import dataclass
 
 import msgspec
 
 from zero_hub.agents.launches import LaunchBuilder
-from zero_hub.api import Caller, Effect, Option, shorten
+from zero_hub.api import Effect, shorten
 from zero_hub.api.agents import Tool
-from zero_hub.cli.parameter_markers import OptionGroup
+from zero_hub.follows.manager import FollowManager, OpenedTopic
+from zero_hub.follows.model import Filters
+from zero_hub.mailbox.mailbox import Mailbox
+from zero_hub.mailbox.messages import Attachments, MessageKind
 from zero_hub.mailbox.rights import Rights
 from zero_hub.mailbox.sender import MessageSender, check_words
-from zero_hub.operations.attachments import AttachmentBuilder, ContentOptions
 from zero_hub.operations.placement import Placement, Placer
 from zero_hub.operations.task_factory import SpawnRequest, TaskFactory
 from zero_hub.store.database import Store
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.repository import Tasks
 
-
-@dataclass(frozen=True)
-class AgentOptions(OptionGroup):
-    profile: Annotated[
-        str | None, Option(metavar="NAME", help="One of `zero agent list`, such as planner.")
-    ] = None
-    provider: Annotated[
-        str | None, Option(metavar="NAME", help="claude, codex, opencode or one of your own.")
-    ] = None
-    model: Annotated[str | None, Option(help="The model, as the provider names it.")] = None
-    effort: Annotated[str | None, Option(help="The reasoning effort, such as low or high.")] = None
-    label: Annotated[str | None, Option(help="The task's name.")] = None
-
-    def applied(self, request: SpawnRequest) -> SpawnRequest:
-        return replace(request, **{k: v for k, v in vars(self).items() if v is not None})
+Attach = Callable[[Task], Awaitable[tuple[Attachments | None, list[str]]]]
+"""Gives what goes with a new task's first message, and warnings."""
 
 
 @dataclass
-class Ready:
+class PreparedTask:
     """A task that is ready to be stored."""
 
     task: Task
@@ -53,54 +41,67 @@ class Spawner:
     store: Store
     tasks: Tasks
     launches: LaunchBuilder
-    spawning: TaskFactory
-    sending: MessageSender
-    placing: Placer
-    enclosing: AttachmentBuilder
+    factory: TaskFactory
+    sender: MessageSender
+    placer: Placer
     rights: Rights
+    mailbox: Mailbox
+    follow_manager: FollowManager
 
-    async def check_sandbox(self, caller: Caller, task: Task) -> None:
-        me = caller.inside and self.tasks[caller.inside.id]
-        if me and self.spawning.leaves_sandbox(me, task):
+    async def check_sandbox(self, starter: Task | None, task: Task, *, confined: bool) -> None:
+        """A task needs the right to run programs to start one outside its own sandbox."""
+        if starter and self.factory.leaves_sandbox(starter, task):
             what = f"A task with {task.provider} in {task.folder}, outside this task's sandbox"
-            await caller.require(Effect.RUN, what)
+            await self.rights.check(starter, Effect.RUN, what, confined)
+
+    def follow(self, task: Task, topics: Sequence[OpenedTopic], *, wake: bool) -> None:
+        """Have a task that is being stored follow these, and tell it how each stands."""
+        for opened in topics:
+            self.follow_manager.add(task.id, opened, Filters())
+            self.mailbox.put(
+                task.id,
+                MessageKind.NOTICE,
+                opened.topic.state,
+                title="It is over, so you do not follow it" if opened.over else "You follow this",
+                peer=opened.topic.id,
+                delay=0 if wake else None,
+            )
 
     @contextlib.asynccontextmanager
     async def start(
         self,
-        caller: Caller,
         request: SpawnRequest,
         wanted: Placement,
         words: str | None,
-        contents: ContentOptions,
-    ) -> AsyncIterator[Ready]:
+        attach: Attach | None = None,
+    ) -> AsyncIterator[PreparedTask]:
         """Unless the block stores the task, its worktree and its files go again."""
-        if words is not None or contents.count:
+        if words is not None or attach:
             words = check_words((words or "").strip(), what="task")
         if lead := request.lead:
             verdict = lead.profile.on(Tool.TASK, request.profile or "")
             await self.rights.use(lead, verdict, "start a worker", shorten(words or "", 2000))
         warnings: list[str] = []
-        draft = await self.spawning.draft(request, warnings)
-        await self.check_sandbox(caller, draft)
-        async with self.placing.enter(wanted) as spot:
+        draft = await self.factory.draft(request, warnings)
+        await self.check_sandbox(request.lead, draft, confined=request.confined)
+        async with self.placer.enter(wanted) as spot:
             task = msgspec.structs.replace(draft, folder=str(spot.folder))
             try:
-                enclosed, more = await self.enclosing.prepare(caller, task, contents)
+                enclosed, more = await attach(task) if attach else (None, [])
                 if not words:
                     more.append(f'It has no message yet. Give it one: `zero send {task.id} "…"`.')
 
                 @contextlib.contextmanager
                 def storing() -> Iterator[None]:
                     with self.store.transaction():
-                        self.spawning.add(task)
+                        self.factory.add(task)
                         if words:
-                            self.sending.send(
+                            self.sender.send(
                                 task, words, request.lead, enclosed, origin=request.origin
                             )
                         yield
 
-                yield Ready(task, [*warnings, *spot.warnings, *more], storing())
+                yield PreparedTask(task, [*warnings, *spot.warnings, *more], storing())
             finally:
                 if task.id not in self.tasks:
                     shutil.rmtree(self.launches.scratch(task.id), ignore_errors=True)

@@ -41,6 +41,8 @@ class SpawnRequest:
     terminal: bool = False
     origin: str = ""
     """Where the first words came from, if from neither the person nor a lead."""
+    confined: bool = False
+    """Whether the lead asked through a tool call, which runs outside its sandbox."""
 
 
 @dataclass
@@ -50,7 +52,7 @@ class TaskFactory:
     secrets: Secrets
     tasks: Tasks
     providers: Providers
-    casting: ProfileSelector
+    selector: ProfileSelector
     worktrees: Worktrees
 
     async def draft(self, request: SpawnRequest, warnings: list[str] | None = None) -> Task:
@@ -97,7 +99,7 @@ class TaskFactory:
                 "Leave out --terminal.",
                 code="unenforceable",
             )
-        lacking = await self.casting.require(chosen, task.profile)
+        lacking = await self.selector.require(chosen, task.profile)
         await self.providers.require(chosen, task.folder)
         if task.terminal:
             await _check_terminal(chosen)
@@ -149,9 +151,11 @@ class TaskFactory:
             if lead and profile.primary:
                 profile = Profile(profile.name, layers=profile.layers)
         else:
-            resolved = self.casting.shelf(request.folder).usable(request.profile)
+            resolved = self.selector.shelf(request.folder).usable(request.profile)
             # A model that was asked for is one of the provider that would be used anyway.
-            cast = self.casting.cast(resolved, request.provider or (request.model and usual), usual)
+            cast = self.selector.cast(
+                resolved, request.provider or (request.model and usual), usual
+            )
             profile, effort = resolved.profile(), resolved.effort
             notes = (*resolved.notes, *(() if request.model else cast.warnings))
             cast = replace(cast, warnings=notes)

@@ -35,8 +35,7 @@ class RemotePort:
     clock: Clock
     changes: Changes
     config: Config
-    open_port: Callable[[str, int, "SSLContext | None"], Awaitable[Port]] = field(init=False)
-    """Set by the daemon, which knows what to do with a call."""
+    open_port: Callable[[str, int, "SSLContext | None"], Awaitable[Port]]
     port: Port | None = None
     fingerprint: str = ""
     problem: ZeroError | None = None

@@ -1,11 +1,12 @@
 """What each task is doing at this moment. None of it outlives the hub."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
 from zero_hub.api.agents import Stalled
 from zero_hub.clock import Changes
+from zero_hub.listeners import Listeners
 
 
 class Activity:
@@ -14,7 +15,7 @@ class Activity:
         self.in_own_turn: set[str] = set()
         self.in_background: set[str] = set()
         self.stalled: dict[str, Stalled] = {}
-        self.on_needs_person: list[Callable[[str, str], None]] = []
+        self.needs_person: Listeners[[str, str]] = Listeners()
         """Called with a task and the reason, when it stalls on what only the person can end."""
         self._parked: Counter[str] = Counter()
         self._waits: list[tuple[str | None, Collection[str]]] = []
@@ -29,8 +30,8 @@ class Activity:
         stalled = Stalled(reason, needs_person) if reason else None
         if self.stalled.pop(task, None) != stalled:
             self._changes.fire()
-            for listener in self.on_needs_person if needs_person else ():
-                listener(task, reason)
+            if needs_person:
+                self.needs_person.announce(task, reason)
         if stalled:
             self.stalled[task] = stalled
 

@@ -1,6 +1,6 @@
 """Finding tasks, and who leads whom."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from zero_hub.api import InvalidInput, NotFound, one_line
@@ -54,6 +54,16 @@ class Tasks(Records[Task]):
     def team(self, task: Task) -> list[Task]:
         """The task, its workers, theirs and so on."""
         return [task, *(each for worker in self.workers(task.id) for each in self.team(worker))]
+
+    def unarchived_teams(self, chosen: Iterable[Task]) -> list[Task]:
+        """These tasks and their workers at any depth, oldest first, without the archived ones."""
+        ids = {task.id for task in chosen}
+        return [
+            task
+            for task in self.all()
+            if task.archived_at is None
+            and (task.id in ids or any(lead.id in ids for lead in self.leads(task)))
+        ]
 
     def leads(self, task: Task) -> Iterator[Task]:
         """Its lead, that one's lead and so on."""

@@ -5,9 +5,6 @@ from typing import Literal, TypeVar
 
 from zero_hub import limits
 from zero_hub.api import InvalidInput, ZeroError
-from zero_hub.api.agents import AskKind, AskState
-from zero_hub.asks.inbox import Inbox
-from zero_hub.asks.model import Ask
 from zero_hub.clock import Clock
 from zero_hub.store.records import new_id
 from zero_hub.tasks.model import IssueRow, IssueState, Mark
@@ -29,10 +26,6 @@ _MEANING = {
 class StatusUpdates:
     clock: Clock
     tasks: Tasks
-    inbox: Inbox
-
-    def __post_init__(self) -> None:
-        self.inbox.on_change.append(self._on_ask)
 
     def mark(self, task: str, kind: Literal["done", "blocked"], text: str) -> None:
         self.tasks.update(task, mark=Mark(kind, text, self.clock.now()))
@@ -75,10 +68,6 @@ class StatusUpdates:
         attrs = {**self.tasks[task].attrs, name: value}
         kept = {key: each for key, each in attrs.items() if each}
         self.tasks.update(task, attrs=_bounded(kept, "attributes"))
-
-    def _on_ask(self, ask: Ask) -> None:
-        if ask.card.kind is AskKind.DONE and ask.state is AskState.ANSWERED and ask.task:
-            self.mark(ask.task, "done", ask.card.body)
 
 
 def _bounded(rows: dict[str, T], what: str) -> dict[str, T]:

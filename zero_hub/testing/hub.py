@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from zero_hub.clock import Clock
-from zero_hub.daemon import hub
+from zero_hub.daemon import wiring
 from zero_hub.daemon.services import Services
 from zero_hub.follows.model import Topics
 from zero_hub.follows.poller import Poller
@@ -119,14 +119,14 @@ class Hub(Scratch):
                 for n in self.plugins
             ]
             others = [each for each in _installed() if each.name not in self.plugins]
-            running = hub.Hub(
+            running, self._services = wiring.build(
                 home, self.env, self._clock, [*others, *loader.single_files(home), *own]
             )
-            self._loop, self._services = asyncio.get_running_loop(), running.services
+            self._loop = asyncio.get_running_loop()
             await running.start()
         except Exception as error:
             ready.set_exception(error)
             return
         ready.set_result(None)
         await running.run()
-        await running.farewell()
+        await running.answer_last_calls()

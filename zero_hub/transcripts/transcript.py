@@ -1,6 +1,6 @@
 """The hub's own record of each conversation, whatever the provider keeps."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from enum import StrEnum
@@ -12,6 +12,7 @@ from zero_hub import limits
 from zero_hub.api import NotFound, ToolCall, one_line, plain
 from zero_hub.api.text import shorten_middle
 from zero_hub.clock import Clock, Signal
+from zero_hub.host.secrets import Secrets
 from zero_hub.mailbox.messages import MESSAGE_PREFIX, parse_id
 from zero_hub.store.database import Store
 
@@ -49,13 +50,13 @@ class TranscriptEntry:
 
 
 class Transcript:
-    def __init__(self, store: Store, clock: Clock, redact: Callable[[str], str]) -> None:
+    def __init__(self, store: Store, clock: Clock, secrets: Secrets) -> None:
         self.changes = Signal(clock)
         self.drafts: dict[str, str] = {}
         """What each agent is in the middle of saying."""
         self._store = store
         self._clock = clock
-        self._redact = redact
+        self._redact = secrets.redact
         self._open_calls: dict[str, dict[str, tuple[int, float]]] = {}
 
     def add(self, task: str, kind: EntryKind, text: str, data: object = None) -> int:
@@ -196,6 +197,10 @@ class Transcript:
     def set_result(self, task: str, text: str) -> None:
         with self._store.transaction():
             self._store.execute("REPLACE INTO results VALUES (?, ?)", task, self.clean(text))
+
+    def forget(self, task: str) -> None:
+        for table in ("transcript", "results"):
+            self._store.execute(f"DELETE FROM {table} WHERE task = ?", task)
 
     def clean(self, text: str) -> str:
         return self._redact(plain(text))

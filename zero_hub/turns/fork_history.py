@@ -12,9 +12,8 @@ import msgspec
 from zero_hub import limits
 from zero_hub.agents.one_shot import OneShotRunner
 from zero_hub.agents.providers import Providers
-from zero_hub.agents.turn_outcomes import EndedTurn
 from zero_hub.api import ZeroError, quote
-from zero_hub.api.agents import Ending, Prompt
+from zero_hub.api.agents import Prompt
 from zero_hub.tasks.activity import Activity
 from zero_hub.tasks.model import Fork, Task
 from zero_hub.tasks.repository import Tasks
@@ -36,7 +35,7 @@ class ForkHistory:
     activity: Activity
     transcript: Transcript
     providers: Providers
-    errands: OneShotRunner
+    one_shot: OneShotRunner
 
     def begin(self, task: Task, source: Task, through: int) -> Fork:
         """Give a task that has just been stored its past."""
@@ -65,11 +64,6 @@ class ForkHistory:
         text = f"{heading}\n\n{history}\n\n[zero] The new message:\n\n{prompt.text}"
         return replace(prompt, text=text, typed=False)
 
-    def on_end(self, ended: EndedTurn) -> None:
-        fork = ended.task.fork
-        if fork and not fork.told and ended.outcome.ending is Ending.COMPLETED:
-            self.tasks.update(ended.task.id, fork=msgspec.structs.replace(fork, told=True))
-
     def _can_resume(self, task: Task, source_id: str, through: int) -> bool:
         if self.transcript.end(source_id) != through or self.activity.busy(source_id):
             return False
@@ -96,7 +90,7 @@ class ForkHistory:
         path = await context_files.hand_over(Path(task.folder), name, pieces)
         parts = [f"[zero] It is too long to quote whole. All of it is in {path}."]
         try:
-            notes = await self.errands.digest("compaction", task, task.id, before)
+            notes = await self.one_shot.digest("compaction", task, task.id, before)
             parts += ["[zero] Notes on its earlier part:", quote(notes[:room])]
         except ZeroError as error:
             self.transcript.add(task.id, EntryKind.NOTICE, f"The history was only cut. {error}")

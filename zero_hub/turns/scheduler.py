@@ -3,9 +3,7 @@
 import asyncio
 import contextlib
 import logging
-from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
-from typing import Protocol
 
 from zero_hub.agents.providers import Providers
 from zero_hub.agents.supervisor import AgentSupervisor
@@ -15,24 +13,20 @@ from zero_hub.api.agents import Ending, Outcome, Prompt
 from zero_hub.background import BackgroundJobs
 from zero_hub.clock import Changes, Clock
 from zero_hub.config.file import Config
+from zero_hub.lifecycle import Lifecycle
 from zero_hub.mailbox.loop_breaker import LoopBreaker
-from zero_hub.mailbox.mailbox import Delivery, Mailbox
+from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.store.database import Store
 from zero_hub.tasks.activity import Activity
 from zero_hub.tasks.repository import Tasks
 from zero_hub.transcripts.transcript import EntryKind, Transcript
+from zero_hub.turns.fork_history import ForkHistory
+from zero_hub.turns.own_events import OwnEventFilter
+from zero_hub.turns.prompt_builder import PromptBuilder
 
 log = logging.getLogger(__name__)
 _INTERRUPT_SECONDS = 5
 _STORE_RETRY_SECONDS = 2
-
-
-class Courier(Protocol):
-    async def screen(self, task: str) -> None:
-        """Take out of the queue what the task itself caused."""
-
-    def compose(self, delivery: Delivery) -> Prompt:
-        """The text of a frozen batch."""
 
 
 @dataclass
@@ -57,11 +51,10 @@ class TurnScheduler:
     providers: Providers
     agents: AgentSupervisor
     outcomes: OutcomeRecorder
-    courier: Courier
-    preface: Callable[[str, Prompt], Awaitable[Prompt]]
-    """Adds what the agent must know and the transcript already has."""
-    draining: bool = False
-    """Set when the hub is making way for another: no turn starts that no other waits for."""
+    own_events: OwnEventFilter
+    prompts: PromptBuilder
+    forks: ForkHistory
+    lifecycle: Lifecycle
     _turns: dict[str, _Turn] = field(default_factory=dict)
 
     async def run(self) -> None:
@@ -73,7 +66,7 @@ class TurnScheduler:
                     break
                 if self.activity.places_taken() >= self.config.core.tasks.max_running:
                     break
-                if self.draining and not self._holds_up_a_turn(task):
+                if self.lifecycle.draining and not self._holds_up_a_turn(task):
                     continue
                 self._turns[task] = _Turn()
                 self.activity.mark(self.activity.in_turn, task, True)
@@ -131,7 +124,7 @@ class TurnScheduler:
             self.activity.mark(self.activity.in_turn, task, False)
 
     async def _deliver(self, task: str, turn: _Turn) -> None:
-        await self.courier.screen(task)
+        await self.own_events.screen(task)
         if turn.interrupted or self.tasks[task].held:
             return None
         with self.store.transaction():
@@ -139,7 +132,7 @@ class TurnScheduler:
             delivery = self.mailbox.freeze(task)
             if delivery is None:
                 return None
-            prompt = self.courier.compose(delivery)
+            prompt = self.prompts.compose(delivery)
             kind = EntryKind.PERSON if prompt.typed else EntryKind.WAKE_UP
             self.transcript.add(task, kind, prompt.text, {"delivery": delivery.id})
         turn.conversation = asyncio.create_task(self._converse(task, prompt, turn))
@@ -162,7 +155,7 @@ class TurnScheduler:
 
     async def _converse(self, task: str, prompt: Prompt, turn: _Turn) -> Outcome:
         try:
-            prompt = await self.preface(task, prompt)
+            prompt = await self.forks.preface(task, prompt)
             session, agent = await self.agents.ready(task)
             turn.handed_over = True
             outcome = await session.plugin.run(lambda: agent.turn(prompt))

@@ -36,7 +36,7 @@ BaseCaller = Annotated[str, Argument(metavar="NAME", help="Your name for the oth
 async def listen(
     caller: Caller,
     config: Config,
-    listening: RemotePort,
+    remote_port: RemotePort,
     host: Annotated[
         str | None,
         Option(metavar="ADDRESS", help="0.0.0.0 for every network. At first, 127.0.0.1."),
@@ -73,12 +73,12 @@ async def listen(
     if host == "":
         raise InvalidInput("--host is empty.", "Give an address, or 0.0.0.0 for every network.")
     changes = {name: value for name, value in given.items() if value is not None}
-    await listening.change(msgspec.structs.replace(now, **changes))
+    await remote_port.change(msgspec.structs.replace(now, **changes))
     if off:
         return Result({"listening": False}, "The hub is not listening for other computers.")
-    url, shut_in = _url(config, listening)
+    url, shut_in = _url(config, remote_port)
     return Result(
-        {"listening": True, "url": url, "fingerprint": listening.fingerprint or None},
+        {"listening": True, "url": url, "fingerprint": remote_port.fingerprint or None},
         f"Listening at {url}. Let a computer in with `zero hub pair NAME`.",
         warnings=["Only this machine can reach that address. For others, give --host."]
         if shut_in
@@ -90,7 +90,7 @@ async def listen(
 def pair(
     caller: ClientCaller,
     config: Config,
-    listening: RemotePort,
+    remote_port: RemotePort,
     clients: Clients,
     name: BaseCaller,
     pin: Annotated[
@@ -101,12 +101,12 @@ def pair(
     from zero_hub.relay.computers import pinned
 
     only_here(caller)
-    url, _ = _url(config, listening)
+    url, _ = _url(config, remote_port)
     name = check_line(name, limits.LABEL_CHARACTERS, "name")
     token = clients.pair(name)
     # An authority's certificate is renewed every few months, and a pin would then break.
-    if listening.fingerprint and (pin or not config.core.remote.certificate):
-        token = pinned(token, listening.fingerprint)
+    if remote_port.fingerprint and (pin or not config.core.remote.certificate):
+        token = pinned(token, remote_port.fingerprint)
     # A retry's result is stored, and the store holds no token.
     shown = f"The token for {name} was shown once. For another, revoke it and pair again."
     caller.keep(Result({"name": name, "url": url, "token": None}, warnings=[shown]))
@@ -176,16 +176,16 @@ def only_here(caller: Caller) -> None:
         )
 
 
-def _url(config: Config, listening: RemotePort) -> tuple[str, bool]:
+def _url(config: Config, remote_port: RemotePort) -> tuple[str, bool]:
     """Where the hub listens, and whether only this machine can reach that."""
     from zero_hub.relay.computers import is_loopback
 
-    if listening.port is None:
-        raise listening.problem or ZeroError(
+    if remote_port.port is None:
+        raise remote_port.problem or ZeroError(
             "The hub is not listening.", "Run `zero hub listen` first.", code="not_listening"
         )
     settings = config.core.remote
     host = socket.gethostname() if settings.host in ("0.0.0.0", "::") else settings.host
     address = f"[{host}]" if ":" in host else host
-    url = f"{'ws' if settings.plain else 'wss'}://{address}:{listening.port.number}"
+    url = f"{'ws' if settings.plain else 'wss'}://{address}:{remote_port.port.number}"
     return url, is_loopback(settings.host) and not settings.plain

@@ -17,7 +17,7 @@ from zero_hub.api import (
 from zero_hub.cli.caller import BaseCaller
 from zero_hub.cli.parameter_markers import OptionAlias
 from zero_hub.commands.conversations.read import TaskOrThis
-from zero_hub.commands.options.task_names import TaskName, own_task, this_task
+from zero_hub.commands.options.task_names import TaskName, own_task, recipient, this_task
 from zero_hub.commands.tasks import send
 from zero_hub.follows.events import Events
 from zero_hub.host.secrets import Secrets
@@ -59,7 +59,7 @@ async def list_(
     stored = events.get(message.event for message in waiting if message.event)
     texts = [stored[m.event].event.text if m.event else m.text or m.title for m in waiting]
     pairs = list(zip(waiting, texts, strict=True))
-    rows = [(m.name, m.kind, _standing(m), one_line(text[:400], 100)) for m, text in pairs]
+    rows = [(m.name, m.kind, _queue_state(m), one_line(text[:400], 100)) for m, text in pairs]
     return Result(
         {"task": found.id, "queue": [_view(*pair) for pair in pairs], "more": more},
         columns([("ID", "FROM", "STATE", "TEXT"), *rows]) if rows else "Nothing is queued.",
@@ -71,9 +71,9 @@ async def list_(
 async def add(
     caller: BaseCaller,
     store: Store,
-    sending: MessageSender,
+    sender: MessageSender,
     tasks: Tasks,
-    enclosing: AttachmentBuilder,
+    attachments: AttachmentBuilder,
     contents: ContentOptions,
     task: TaskName,
     text: Words = None,
@@ -81,27 +81,27 @@ async def add(
     no_flush: NoFlush = False,
 ) -> Result:
     """Queue a message and print its id. Unlike `send`, this leaves an interrupted task held."""
-    found = tasks.find(task)
+    found = await recipient(caller, tasks, task)
     words = check_words(await contents.words(caller, text) or "")
-    enclosed, warnings = await enclosing.prepare(caller, found, contents)
+    enclosed, warnings = await attachments.prepare(caller, found, contents)
     start = Start.DRAFT if draft else Start.ALONG if no_flush else Start.IN_TURN
     with store.transaction():
         found, me = tasks.find(found.id), own_task(caller, tasks)
-        name = f"{MESSAGE_PREFIX}{sending.send(found, words, me, enclosed, start)}"
+        name = f"{MESSAGE_PREFIX}{sender.send(found, words, me, enclosed, start)}"
         data = {"task": found.id, "id": name, "message": name}
         return caller.keep(Result(data, name, warnings=warnings))
 
 
 @command("queue update", Effect.WRITE)
 async def update(
-    caller: Caller,
+    caller: BaseCaller,
     store: Store,
     secrets: Secrets,
     mailbox: Mailbox,
     breaker: LoopBreaker,
     tasks: Tasks,
     queue: QueueEditor,
-    enclosing: AttachmentBuilder,
+    attachments: AttachmentBuilder,
     contents: ContentOptions,
     task: TaskName,
     message: MessageId,
@@ -113,7 +113,7 @@ async def update(
     """Change a queued message. Context options replace its context; the rest of it stays."""
     if draft and ready:
         raise InvalidInput("--draft and --ready conflict.", "Give one.")
-    found = tasks.find(task)
+    found = await recipient(caller, tasks, task)
     if _own(caller, queue, found, message).kind not in (
         MessageKind.PERSON,
         MessageKind.LEAD,
@@ -124,7 +124,7 @@ async def update(
     if words is None and not (draft or ready or contents.count or no_flush):
         raise InvalidInput("Nothing to change.", "Give text, context, --draft or --ready.")
     words = words if words is None else secrets.redact(check_words(words))
-    enclosed, warnings = await enclosing.prepare(caller, found, contents)
+    enclosed, warnings = await attachments.prepare(caller, found, contents)
     old = _sendable(
         caller, tasks, queue, breaker, found, message
     )  # it may have gone in the meantime
@@ -141,8 +141,8 @@ async def update(
 
 
 @command("queue delete", Effect.WRITE)
-def delete(
-    caller: Caller,
+async def delete(
+    caller: BaseCaller,
     mailbox: Mailbox,
     tasks: Tasks,
     queue: QueueEditor,
@@ -150,7 +150,7 @@ def delete(
     ids: MessageIds,
 ) -> Result:
     """Take messages out of the queue. `zero why` can still print them."""
-    found = tasks.find(task)
+    found = await recipient(caller, tasks, task)
     chosen = [_own(caller, queue, found, each) for each in dict.fromkeys(ids)]
     mailbox.settle(chosen, Fate.DISCARDED)
     names = [message.name for message in chosen]
@@ -240,7 +240,7 @@ def _flushed(task: Task, count: int) -> Result:
     return Result({"task": task.id, "flushed": count}, text)
 
 
-def _standing(message: Message) -> str:
+def _queue_state(message: Message) -> str:
     return "draft" if message.fate is Fate.DRAFT else "waiting" if message.due is None else "ready"
 
 
@@ -249,7 +249,7 @@ def _view(message: Message, text: str) -> dict[str, object]:
     return {
         "id": message.name,
         "kind": message.kind,
-        "state": _standing(message),
+        "state": _queue_state(message),
         "at": message.at,
         "text": text,
         "images": enclosed.images,

@@ -14,9 +14,9 @@ from zero_hub.commands.options.task_names import TaskName, below, changed, this_
 from zero_hub.follows.model import Follows
 from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.mailbox.sender import MessageSender
+from zero_hub.operations.archive import Archiver
 from zero_hub.operations.board import Board
 from zero_hub.operations.delete import TaskDeleter
-from zero_hub.operations.pause import Pauser
 from zero_hub.tasks.model import IssueRow
 from zero_hub.tasks.repository import Tasks
 from zero_hub.transcripts.transcript import Transcript
@@ -83,7 +83,7 @@ async def read(
 @command("transcript", Effect.READ)
 async def show_transcript(
     caller: Caller,
-    errands: OneShotRunner,
+    one_shot: OneShotRunner,
     tasks: Tasks,
     transcript: Transcript,
     task: TaskOrThis = None,
@@ -101,7 +101,7 @@ async def show_transcript(
         if not transcript.end(found.id):
             raise InvalidInput(f"Task {found.id} has no messages to summarise.")
         await caller.require(Effect.RUN, f"zero transcript {found.id} --summary")
-        text = await errands.digest("summary", found, found.id, end or transcript.end(found.id))
+        text = await one_shot.digest("summary", found, found.id, end or transcript.end(found.id))
         return Result({"task": found.id, "text": text}, text)
     return StreamedResult({"task": found.id}, pieces=markdown(transcript, found, end))
 
@@ -118,25 +118,25 @@ async def plan(
 
 
 @command("archive", Effect.WRITE)
-async def archive(caller: Caller, tasks: Tasks, holding: Pauser, names: Named) -> Result:
+async def archive(caller: Caller, tasks: Tasks, archiver: Archiver, names: Named) -> Result:
     """Put tasks away, with their workers. Their turns, follows and asks end."""
-    return changed("archived", await holding.archive(await below(caller, tasks, names)))
+    return changed("archived", await archiver.archive(await below(caller, tasks, names)))
 
 
 @command("unarchive", Effect.WRITE)
-async def unarchive(caller: Caller, tasks: Tasks, sending: MessageSender, names: Named) -> Result:
+async def unarchive(caller: Caller, tasks: Tasks, sender: MessageSender, names: Named) -> Result:
     """Bring tasks back, with their workers. Those with messages waiting go on."""
     chosen = await below(caller, tasks, names)
     away = [task for task in tasks.all() if task.archived_at is not None]
     for task in chosen:
-        sending.bring_back(task)
+        sender.unarchive(task)
     return changed("unarchived", [task for task in away if tasks[task.id].archived_at is None])
 
 
 @command("delete")
 async def delete(
     tasks: Tasks,
-    removal: TaskDeleter,
+    deleter: TaskDeleter,
     worktrees: Worktrees,
     task: TaskName,
     confirm: Annotated[bool, Option("--confirm", help="Required: it cannot be undone.")] = False,
@@ -149,7 +149,7 @@ async def delete(
             "Add --confirm, or put it away with `zero archive`.",
             code="confirm_needed",
         )
-    freed = [worker.id for worker in await removal.delete(found)]
+    freed = [worker.id for worker in await deleter.delete(found)]
     warnings = [f"Its workers are now tasks of their own: {', '.join(freed)}."] if freed else []
     made = worktrees.get(found.worktree or "")
     if made and not worktrees.tasks_in(made) and (why := await worktrees.tidy(made)):

@@ -9,6 +9,7 @@ from typing import Annotated
 
 from zero_hub.agents.profile_selection import ProfileSelector
 from zero_hub.agents.providers import Providers
+from zero_hub.agents.worker_reports import WorkerReports
 from zero_hub.api import (
     Argument,
     Caller,
@@ -20,6 +21,7 @@ from zero_hub.api import (
     command,
 )
 from zero_hub.clock import Changes
+from zero_hub.commands.options.placement import check_roots
 from zero_hub.commands.options.task_names import TaskName
 from zero_hub.config.file import Config
 from zero_hub.follows.events import Events
@@ -32,7 +34,6 @@ from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.operations.board import Board
 from zero_hub.operations.placement import Placer
 from zero_hub.operations.task_factory import check_folder
-from zero_hub.operations.workers import Workers
 from zero_hub.relay.folder_listing import list_folder
 from zero_hub.remote.roots import Roots
 from zero_hub.tasks.repository import Tasks
@@ -62,7 +63,7 @@ async def conversation(
     transcript: Transcript,
     mailbox: Mailbox,
     events: Events,
-    leading: Workers,
+    reports: WorkerReports,
     task: TaskName,
     before: Annotated[
         int | None, Option(min=0, max=1 << 62, help="Print the page before this entry, and end.")
@@ -79,7 +80,7 @@ async def conversation(
     finally:  # only now, so that a window left open overnight has not put its task away
         if feed.task in tasks:
             with contextlib.suppress(ZeroError):
-                leading.report_seen(None, tasks[feed.task])
+                reports.report_seen(None, tasks[feed.task])
 
 
 @command("feed folder", hidden=True)
@@ -108,8 +109,8 @@ def agents(
     caller: Caller,
     config: Config,
     providers: Providers,
-    casting: ProfileSelector,
-    placing: Placer,
+    selector: ProfileSelector,
+    placer: Placer,
     path: Annotated[str, Argument()],
 ) -> Result:
     """List the providers and the profiles that a task in a folder can have, the defaults first."""
@@ -117,10 +118,10 @@ def agents(
 
     place = Path(os.path.realpath(os.path.expanduser(path)))
     try:
-        placing.check_roots(caller, place)
+        check_roots(caller, placer, place)
     except NotAllowed:
         place = Path("/")  # only the profiles that apply everywhere
-    shelf = casting.shelf(Path(check_folder(place)))
+    shelf = selector.shelf(Path(check_folder(place)))
     rows = sorted(listing(shelf, everything=False)[0], key=lambda row: not row.default)
     return Result(
         {

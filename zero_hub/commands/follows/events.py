@@ -8,10 +8,8 @@ from zero_hub.api import (
     Caller,
     Effect,
     InvalidInput,
-    NotAllowed,
     NotFound,
     Option,
-    Posted,
     Result,
     SessionOption,
     columns,
@@ -24,7 +22,6 @@ from zero_hub.asks.inbox import ASK_PREFIX, Inbox
 from zero_hub.clock import Clock
 from zero_hub.follows.events import Events, StoredEvent
 from zero_hub.follows.held_text import HeldText
-from zero_hub.follows.poller import Poller
 from zero_hub.host.secrets import Secrets
 from zero_hub.mailbox.loop_breaker import LoopBreaker
 from zero_hub.mailbox.mailbox import Mailbox
@@ -37,7 +34,8 @@ from zero_hub.mailbox.messages import (
     parse_id,
 )
 from zero_hub.mailbox.sender import check_words
-from zero_hub.store.database import Store
+from zero_hub.operations.asks import AskOperations
+from zero_hub.operations.reply import Replier
 from zero_hub.turns.digest import render
 from zero_hub.turns.prompt_builder import PromptBuilder, event_item
 
@@ -66,7 +64,7 @@ async def why(
     clock: Clock,
     mailbox: Mailbox,
     events: Events,
-    deliveries: PromptBuilder,
+    prompts: PromptBuilder,
     what: Annotated[
         str | None,
         Argument(
@@ -86,9 +84,9 @@ async def why(
     if key := parse_id(typed, MESSAGE_PREFIX):
         if not (one := mailbox.get(key)) or one.event:
             raise NotFound(f"There is no message {typed}.")
-        return _in_full(typed, render(deliveries.items([one]), None)[0], [one])
+        return _in_full(typed, render(prompts.items([one]), None)[0], [one])
     if typed.startswith(DELIVERY_PREFIX) and (found := mailbox.in_delivery(typed)):
-        return _in_full(typed, render(deliveries.items(found), None)[0], found[:1])
+        return _in_full(typed, render(prompts.items(found), None)[0], found[:1])
     task = (await caller.task(typed or None)).id if typed or caller.inside else None
     found = mailbox.newest(task, limit)
     known = events.get(message.event for message in found if message.event)
@@ -116,6 +114,7 @@ def release(
     events: Events,
     held: HeldText,
     inbox: Inbox,
+    asks: AskOperations,
     mailbox: Mailbox,
     breaker: LoopBreaker,
     event: Annotated[
@@ -130,7 +129,7 @@ def release(
         if ask.card.kind is AskKind.BREAKER and ask.task:
             breaker.lift(ask.task, ask.about[0])
         else:
-            inbox.close(ask.id, Answer(AskState.ANSWERED))
+            asks.close(ask.id, Answer(AskState.ANSWERED))
     elif key := parse_id(event, MESSAGE_PREFIX):
         stopped = mailbox.get(key)
         if not stopped or stopped.fate is not Fate.STOPPED:
@@ -144,14 +143,9 @@ def release(
 @command("reply", Effect.POST, tool=True)
 async def reply(
     caller: Caller,
-    store: Store,
-    clock: Clock,
     secrets: Secrets,
     events: Events,
-    mailbox: Mailbox,
-    poller: Poller,
-    deliveries: PromptBuilder,
-    breaker: LoopBreaker,
+    replier: Replier,
     event: EventId,
     text: Annotated[str, Argument()],
     resolve: Annotated[bool, Option("--resolve", help="Also mark its thread as resolved.")] = False,
@@ -164,29 +158,7 @@ async def reply(
     if secrets.redact(text) != text:
         raise InvalidInput("The reply has one of the hub's tokens in it.", "Leave the token out.")
     me = await caller.task(session) if session else caller.inside
-    if me and not any(
-        m.task == me.id and m.fate not in (Fate.HELD, Fate.DISCARDED)
-        for m in mailbox.of_event(stored.id)
-    ):
-        raise NotAllowed(f"Event {stored.name} did not come to this task.")
-    given = poller.source(stored.source)
-    with deliveries.replying(me.id if me else None):
-        posted = await given.plugin.run(
-            lambda: given.value.reply(
-                stored.topic, stored.event, text, given.plugin.context, resolve=resolve
-            ),
-            given.value.timeout,
-        )
-        if not isinstance(posted, Posted):
-            raise given.plugin.record_fault("answered a reply with something that is not a Posted")
-        if me:
-            with store.transaction():
-                for topic in {stored.topic, *posted.topics}:
-                    for key in posted.keys:
-                        events.note_post(me.id, topic, key, clock.now())
-                breaker.posted(me.id, stored.topic)
-    if posted.unfinished:
-        raise posted.unfinished
+    posted = await replier.reply(stored, text, me.id if me else None, resolve=resolve)
     return Result({"id": stored.name, "url": posted.url}, f"Replied. {posted.url}".strip())
 
 

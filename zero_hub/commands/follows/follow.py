@@ -34,9 +34,9 @@ from zero_hub.turns.prompt_builder import PromptBuilder
 async def follow(
     caller: Caller,
     store: Store,
-    following: FollowManager,
-    printing: PrintFollows,
-    deliveries: PromptBuilder,
+    follow_manager: FollowManager,
+    print_follows: PrintFollows,
+    prompts: PromptBuilder,
     targets: Annotated[
         list[str] | None,
         Argument(metavar="URL", help="A link or a topic. Default: this branch's pull request."),
@@ -70,15 +70,15 @@ async def follow(
             code="no_task",
         )
     task = None if here else await caller.task(session)
-    openings = await following.open_all(targets or [""], caller)
+    openings = await follow_manager.open_all(targets or [""], caller)
     filters = Filters(mine, phrases)
     present = "\n\n".join(map(_present, openings))
     if task is None:
-        with printing.reader(openings, filters) as reader:
-            advice = following.advice(caller, openings, lasting=False)
+        with print_follows.reader(openings, filters) as reader:
+            advice = follow_manager.advice(caller, openings, lasting=False)
             await caller.tell("\n".join([present, *advice]))
-            while batch := await printing.next_batch(reader):
-                text = deliveries.digest(batch[1], batch[0])
+            while batch := await print_follows.next_batch(reader):
+                text = prompts.digest(batch[1], batch[0])
                 digest = Result({"digest": text, "ids": [m.name for m in batch[1]]}, f"{text}\n")
                 if once:
                     return digest
@@ -86,10 +86,12 @@ async def follow(
         return Result({"digest": None, "ids": []})
     with store.transaction():
         for opening in openings:
-            following.add(task.id, opening, filters)
+            follow_manager.add(task.id, opening, filters)
     topics = [{"topic": o.topic.id, "state": o.topic.state, "over": o.over} for o in openings]
     return Result(
-        {"task": task.id, "topics": topics}, present, warnings=following.advice(caller, openings)
+        {"task": task.id, "topics": topics},
+        present,
+        warnings=follow_manager.advice(caller, openings),
     )
 
 
@@ -97,7 +99,7 @@ async def follow(
 async def unfollow(
     caller: Caller,
     follows: Follows,
-    following: FollowManager,
+    follow_manager: FollowManager,
     targets: Annotated[list[str] | None, Argument(metavar="TOPIC")] = None,
     everything: Annotated[bool, Option("--all", help="End all of the task's follows.")] = False,
     session: SessionOption = None,
@@ -109,13 +111,15 @@ async def unfollow(
     chosen = follows.of_task(task.id) if everything else []
     for target in targets or ():
         topic = (
-            target if follows.one(task.id, target) else (await following.resolve(target, caller))[1]
+            target
+            if follows.one(task.id, target)
+            else (await follow_manager.resolve(target, caller))[1]
         )
         found = follows.one(task.id, topic)
         if found is None:
             raise NotFound(f"Task {task.id} does not follow {topic}.", "See `zero following`.")
         chosen.append(found)
-    following.end(chosen)
+    follow_manager.end(chosen)
     topics = [each.topic for each in chosen]
     return Result(
         {"task": task.id, "topics": topics}, f"Unfollowed {', '.join(topics) or 'nothing'}."

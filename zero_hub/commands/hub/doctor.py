@@ -37,16 +37,18 @@ async def doctor(
     plugins: Plugins,
     secrets: Secrets,
     providers: Providers,
-    casting: ProfileSelector,
+    selector: ProfileSelector,
     topics: Topics,
     poller: Poller,
-    listening: RemotePort,
+    remote_port: RemotePort,
 ) -> Result:
     """Check the settings, profiles, plugins, agent CLIs and follows, and give the remedies."""
     from zero_hub.commands.profiles.views import listing
 
     # The caller's folder means nothing on another computer.
-    _, faults = listing(casting.shelf(None if caller.remote else caller.path(".")), everything=True)
+    _, faults = listing(
+        selector.shelf(None if caller.remote else caller.path(".")), everything=True
+    )
     free = shutil.disk_usage(home.data).free
     default = config.core.default_provider
     names = dict.fromkeys([default, *providers.names()])
@@ -73,8 +75,8 @@ async def doctor(
             if (trouble := poller.health(topic).trouble)
         ),
     ]
-    if listening.problem:
-        found.append(Finding("problem", "other computers", str(listening.problem)))
+    if remote_port.problem:
+        found.append(Finding("problem", "other computers", str(remote_port.problem)))
     healthy = all(finding.level != "problem" for finding in found)
     return Result(
         {"healthy": healthy, "findings": found},

@@ -22,6 +22,7 @@ from zero_hub.asks.view import card_text, view
 from zero_hub.clock import Clock
 from zero_hub.host.secrets import Secrets
 from zero_hub.mailbox.sender import check_words
+from zero_hub.operations.asks import AskOperations
 
 AskId = Annotated[str, Argument(metavar="ID")]
 
@@ -34,7 +35,7 @@ def list_(
 ) -> Result:
     """List the open asks, and the questions that were missed: id, state, kind, agent and title."""
     asks = inbox.everything() if everything else [*inbox.open_asks(), *inbox.missed()]
-    rows = ((a.id, a.standing, a.card.kind, a.agent or "-", _headline(a)) for a in asks)
+    rows = ((a.id, a.detailed_state, a.card.kind, a.agent or "-", _headline(a)) for a in asks)
     head, for_agent = ("ID", "STATE", "KIND", "AGENT", "TITLE"), bool(caller.name)
     return Result(
         {"asks": [view(ask, for_agent=for_agent) for ask in asks]},
@@ -53,6 +54,7 @@ def status(caller: Caller, clock: Clock, inbox: Inbox, ask_id: AskId) -> Result:
 async def answer(
     caller: Caller,
     inbox: Inbox,
+    asks: AskOperations,
     secrets: Secrets,
     ask_id: AskId,
     text: Annotated[
@@ -91,7 +93,7 @@ async def answer(
         given = picks_on(card, secrets.redact(answers_json), text)
     else:
         given = answer_to(card, text, option=option, yes=yes, no=no, always=always)
-    closed = inbox.close(ask_id, given)
+    closed = asks.close(ask_id, given)
     late = " It had expired, so the answer goes as a message." if closed.late else ""
     return Result(view(closed), f"{closed.state.capitalize()} {closed.id}.{late}")
 

@@ -1,7 +1,7 @@
 """Asking the person."""
 
 import shlex
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Annotated
 
 from msgspec.structs import replace as replace_fields
@@ -20,7 +20,7 @@ from zero_hub.api import (
 )
 from zero_hub.api.agents import Action, Answer, AskKind, AskState, Card
 from zero_hub.api.agents.shell import simple_words
-from zero_hub.asks import allowed_prefixes, cards, outcome_text
+from zero_hub.asks import allowed_prefixes, outcome_text
 from zero_hub.asks.inbox import Inbox
 from zero_hub.asks.model import Ask
 from zero_hub.asks.view import view
@@ -30,6 +30,7 @@ from zero_hub.mailbox.ask_answers import AskAnswers
 from zero_hub.mailbox.rights import Rights
 from zero_hub.mailbox.sender import check_words
 from zero_hub.operations.approved_commands import ApprovedCommands
+from zero_hub.operations.asks import AskOperations
 from zero_hub.operations.task_factory import check_folder
 from zero_hub.store.database import Store
 from zero_hub.tasks.repository import Tasks
@@ -47,58 +48,36 @@ Ticket = Annotated[str, Option(metavar="ID", help="The ticket that it is about."
 Ttl = Annotated[str | None, Option(metavar="MINUTES", help="How long it waits before it expires.")]
 
 
-@dataclass
-class AskOpener:
-    """Opens an agent's ask."""
+def open_ask(
+    caller: BaseCaller,
+    asks: AskOperations,
+    card: Card,
+    agent: str = "",
+    ticket: str = "",
+    ttl: str | None = None,
+    about: tuple[str, ...] = (),
+    *,
+    later: bool = False,
+) -> Ask:
+    seconds = None if ttl is None else parse_duration(ttl, 60)
+    if seconds == 0:
+        raise InvalidInput("--ttl must be more than 0.")
+    caller.agent = one_line(agent or caller.agent, limits.LABEL_CHARACTERS)
+    task = caller.inside
+    name = one_line(agent, limits.LABEL_CHARACTERS) or (task.label if task else caller.agent)
+    with asks.store.transaction():
+        ask = asks.open(card, task.id if task else None, name, ticket, seconds, about)
+        caller.keep(Result(view(ask), ask.id), () if later else _wait_for(ask, caller))
+    return ask
 
-    inbox: Inbox
-    answers: AskAnswers
-    store: Store
 
-    def open(
-        self,
-        caller: BaseCaller,
-        card: Card,
-        agent: str = "",
-        ticket: str = "",
-        ttl: str | None = None,
-        about: tuple[str, ...] = (),
-        *,
-        later: bool = False,
-    ) -> Ask:
-        seconds = None if ttl is None else parse_duration(ttl, 60)
-        if seconds == 0:
-            raise InvalidInput("--ttl must be more than 0.")
-        card = cards.checked(card)
-        caller.agent = one_line(agent or caller.agent, limits.LABEL_CHARACTERS)
-        task = caller.inside
-        asker = task.id if task else None
-        if sum(a.replies and a.task == asker for a in self.inbox.open_asks()) >= limits.OPEN_ASKS:
-            raise InvalidInput(
-                f"You have {limits.OPEN_ASKS:,} open asks, which is the limit.",
-                "Wait for answers, or withdraw some.",
-            )
-        with self.store.transaction():
-            ask = self.inbox.open(
-                card,
-                ttl=seconds,
-                task=task.id if task else None,
-                agent=one_line(agent, limits.LABEL_CHARACTERS)
-                or (task.label if task else caller.agent),
-                ticket=one_line(ticket, limits.LABEL_CHARACTERS),
-                replies=True,
-                about=about,
-            )
-            caller.keep(Result(view(ask), ask.id), () if later else _wait_for(ask, caller))
-        return ask
-
-    async def finish(self, caller: BaseCaller, ask: Ask, *, later: bool) -> Result:
-        if later:
-            return Result(view(ask), ask.id)
-        await caller.resume_with(_wait_for(ask, caller))
-        if ask.answer is None:
-            await caller.tell(f"zero: waiting for the answer to {ask.id}")
-        return await await_answer(caller, self.answers, ask)
+async def finish_ask(caller: BaseCaller, asks: AskOperations, ask: Ask, *, later: bool) -> Result:
+    if later:
+        return Result(view(ask), ask.id)
+    await caller.resume_with(_wait_for(ask, caller))
+    if ask.answer is None:
+        await caller.tell(f"zero: waiting for the answer to {ask.id}")
+    return await await_answer(caller, asks.answers, ask)
 
 
 async def await_answer(
@@ -131,7 +110,7 @@ def _is_asker(caller: BaseCaller, ask: Ask) -> bool:
 @command("ask", Effect.WRITE, tool=True, tool_omits=["--block"])
 async def ask(
     caller: BaseCaller,
-    asking: AskOpener,
+    asks: AskOperations,
     question: Annotated[str, Argument(help="140 characters at most.")],
     option: Annotated[
         list[str] | None,
@@ -157,15 +136,14 @@ async def ask(
         raise InvalidInput("--block and --async conflict.", "Give one.")
     kind = AskKind.CHOICE if option else AskKind.QUESTION
     card = Card(kind, question, title, body, code, tuple(option or ()))
-    return await asking.finish(
-        caller, asking.open(caller, card, agent, ticket, ttl, later=later), later=later
-    )
+    opened = open_ask(caller, asks, card, agent, ticket, ttl, later=later)
+    return await finish_ask(caller, asks, opened, later=later)
 
 
 @command("approve", Effect.WRITE, tool=True)
 async def approve(
     caller: BaseCaller,
-    asking: AskOpener,
+    asks: AskOperations,
     what: Annotated[str, Argument(help="What you want to do: 140 characters at most.")],
     body: Body = "",
     code: Code = "",
@@ -176,19 +154,17 @@ async def approve(
 ) -> Result:
     """Ask for the person's go-ahead. Only exit code 0 is a yes."""
     card = Card(AskKind.APPROVAL, what, body=body, code=code)
-    return await asking.finish(
-        caller, asking.open(caller, card, agent, ticket, ttl, later=later), later=later
-    )
+    opened = open_ask(caller, asks, card, agent, ticket, ttl, later=later)
+    return await finish_ask(caller, asks, opened, later=later)
 
 
 @command("run", Effect.WRITE, tool=True)
 async def run(
     caller: BaseCaller,
-    inbox: Inbox,
     store: Store,
-    asking: AskOpener,
+    asks: AskOperations,
     tasks: Tasks,
-    running: ApprovedCommands,
+    approved: ApprovedCommands,
     rights: Rights,
     line: Annotated[str, Argument(metavar="COMMAND", help="One argument, run by bash.")],
     why: Annotated[str, Option(help="What you need it for: 280 characters at most.")],
@@ -218,10 +194,10 @@ async def run(
     )
     card = Card(AskKind.RUN, "Allow this command?", title, why, line, always=always or "")
     with store.transaction():
-        opened = asking.open(caller, card, agent, ticket, ttl, (folder, *prefix), later=later)
-        if task and running.allowed(task, folder, line):
-            opened = inbox.close(opened.id, Answer(AskState.ANSWERED, outcome_text.ALLOWED_EARLIER))
-    result = await asking.finish(caller, opened, later=later)
+        opened = open_ask(caller, asks, card, agent, ticket, ttl, (folder, *prefix), later=later)
+        if task and approved.allowed(task, folder, line):
+            opened = asks.close(opened.id, Answer(AskState.ANSWERED, outcome_text.ALLOWED_EARLIER))
+    result = await finish_ask(caller, asks, opened, later=later)
     return replace(result, warnings=[*warnings, *result.warnings])
 
 
@@ -230,9 +206,10 @@ async def withdraw(
     caller: BaseCaller,
     store: Store,
     inbox: Inbox,
+    asks: AskOperations,
     answers: AskAnswers,
     tasks: Tasks,
-    running: ApprovedCommands,
+    approved: ApprovedCommands,
     ask_id: Annotated[str, Argument(metavar="ID")],
     reason: Annotated[str, Option(help="Why it is no longer needed.")] = "",
 ) -> Result:
@@ -243,10 +220,10 @@ async def withdraw(
         raise NotAllowed(f"Ask {found.id} is not this task's.", "Only the person can close it.")
     if found.card.kind in (AskKind.HELD, AskKind.BREAKER):
         raise InvalidInput("This card cannot be withdrawn.", f"Use `zero answer {found.id}`.")
-    if await running.stop(found):
+    if await approved.stop(found):
         return Result(view(found), f"Stopped the command of {found.id}.")
     with store.transaction():
-        closed = inbox.close(found.id, Answer(AskState.WITHDRAWN, one_line(reason, 280)))
+        closed = asks.close(found.id, Answer(AskState.WITHDRAWN, one_line(reason, 280)))
         if not _is_asker(caller, closed):  # or the asker would wait for good
             # A lead's reason would read as the person's.
             answers.tell(replace_fields(closed, answer=Answer(closed.state)) if me else closed)

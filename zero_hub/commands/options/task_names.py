@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from zero_hub.api import Argument, Caller, NotAllowed, Result
+from zero_hub.cli.caller import BaseCaller
 from zero_hub.cli.parameter_markers import OptionAlias
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.repository import Tasks
@@ -20,6 +21,12 @@ def own_task(caller: Caller, tasks: Tasks) -> Task | None:
 async def this_task(caller: Caller, tasks: Tasks, session: str | None) -> Task:
     """The task named, else the caller's own, if the caller may act on it."""
     return tasks[(await caller.task(session)).id]
+
+
+async def recipient(caller: BaseCaller, tasks: Tasks, name: str) -> Task:
+    """The task that a message is for. Any task may write to any other."""
+    await caller.confirm_task_access()
+    return tasks.find(name)
 
 
 async def below(caller: Caller, tasks: Tasks, names: list[str] | None) -> list[Task]:

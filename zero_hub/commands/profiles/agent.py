@@ -15,7 +15,7 @@ from zero_hub.api import (
     command,
     one_line,
 )
-from zero_hub.operations.placement import WorkspaceName
+from zero_hub.commands.options.placement import WorkspaceName
 from zero_hub.relay.home import Home
 from zero_hub.workspaces.named_folders import Workspaces
 

@@ -86,7 +86,7 @@ async def table(
 async def attr(
     caller: Caller,
     tasks: Tasks,
-    standing: StatusUpdates,
+    status: StatusUpdates,
     name: Annotated[str, Argument()],
     value: Annotated[str, Argument(help="With none, the attribute is removed.")] = "",
     session: SessionOption = None,
@@ -94,7 +94,7 @@ async def attr(
     """Set an attribute in the task's details, such as its pull request's link."""
     task = await this_task(caller, tasks, session)
     name = check_line(name, limits.LABEL_CHARACTERS, "name")
-    standing.set_attr(
+    status.set_attr(
         task.id, name, value.strip() and check_line(value, limits.NOTE_CHARACTERS, "value")
     )
     attrs = tasks[task.id].attrs

@@ -16,9 +16,10 @@ from zero_hub.api import (
 )
 from zero_hub.api.agents import AskKind, Card
 from zero_hub.cli.caller import BaseCaller
-from zero_hub.commands.inbox.ask import AskOpener
+from zero_hub.commands.inbox.ask import finish_ask, open_ask
 from zero_hub.commands.options.task_names import this_task
 from zero_hub.mailbox.sender import check_line
+from zero_hub.operations.asks import AskOperations
 from zero_hub.tasks.model import IssueState, Note
 from zero_hub.tasks.repository import Tasks
 from zero_hub.tasks.status import StatusUpdates
@@ -52,8 +53,8 @@ async def note(
 async def done(
     caller: BaseCaller,
     tasks: Tasks,
-    standing: StatusUpdates,
-    asking: AskOpener,
+    status: StatusUpdates,
+    asks: AskOperations,
     text: Annotated[str, Argument(help="What is done.")],
     confirm: Confirm = None,
     ask: Annotated[bool, Option("--ask", help="Ask the person whether it is done.")] = False,
@@ -66,16 +67,16 @@ async def done(
     """
     task, text = await this_task(caller, tasks, session), _line(text, "text")
     if task.lead:
-        standing.mark(task.id, "done", text)
+        status.mark(task.id, "done", text)
     elif ask:
         if caller.inside is None:
             raise InvalidInput("--ask is for a task to ask its person.", "Leave it out.")
         card = Card(
             AskKind.DONE, "Is this task done?", body=shorten(text, limits.DETAIL_CHARACTERS)
         )
-        return await asking.finish(caller, asking.open(caller, card), later=False)
+        return await finish_ask(caller, asks, open_ask(caller, asks, card), later=False)
     else:
-        standing.confirm(task.id, "done", text, confirm)
+        status.confirm(task.id, "done", text, confirm)
     return Result({"id": task.id, "marked": "done"}, "Marked done. End your turn with [zero: done]")
 
 
@@ -83,7 +84,7 @@ async def done(
 async def blocked(
     caller: Caller,
     tasks: Tasks,
-    standing: StatusUpdates,
+    status: StatusUpdates,
     text: Annotated[str, Argument(help="What blocks it.")],
     confirm: Confirm = None,
     session: SessionOption = None,
@@ -93,7 +94,7 @@ async def blocked(
     The first run is refused, and gives a token to confirm with within five minutes.
     """
     task = await this_task(caller, tasks, session)
-    standing.confirm(task.id, "blocked", _line(text, "text"), confirm)
+    status.confirm(task.id, "blocked", _line(text, "text"), confirm)
     return Result(
         {"id": task.id, "marked": "blocked"}, "Marked blocked. End your turn with [zero: blocked]"
     )
@@ -103,7 +104,7 @@ async def blocked(
 async def issue(
     caller: Caller,
     tasks: Tasks,
-    standing: StatusUpdates,
+    status: StatusUpdates,
     ticket: Annotated[str, Argument()],
     state: Annotated[
         IssueState,
@@ -115,5 +116,5 @@ async def issue(
     """Set the row, under the task, for an issue that it leads."""
     task = await this_task(caller, tasks, session)
     name = check_line(ticket, limits.LABEL_CHARACTERS, "ticket")
-    row = standing.set_issue(task.id, name, state, text.strip() and _line(text, "text"))
+    row = status.set_issue(task.id, name, state, text.strip() and _line(text, "text"))
     return Result({"id": task.id, "issue": row}, f"Set {name} to `{state}`.")

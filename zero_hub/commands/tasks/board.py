@@ -3,14 +3,14 @@
 import asyncio
 from typing import Annotated
 
+from zero_hub.agents.worker_reports import WorkerReports
 from zero_hub.api import Caller, Effect, Option, Result, ZeroError, columns, command
 from zero_hub.cli.caller import BaseCaller
 from zero_hub.cli.output import encode
 from zero_hub.clock import Changes
+from zero_hub.commands.options.placement import WorkspaceName
 from zero_hub.commands.options.task_names import TaskName
 from zero_hub.operations.board import Board, BoardRow
-from zero_hub.operations.placement import WorkspaceName
-from zero_hub.operations.workers import Workers
 from zero_hub.tasks.repository import Tasks
 from zero_hub.tasks.state import State
 from zero_hub.transcripts.transcript import Transcript
@@ -73,7 +73,7 @@ def result(
     tasks: Tasks,
     board: Board,
     transcript: Transcript,
-    leading: Workers,
+    reports: WorkerReports,
     task: TaskName,
 ) -> Result:
     """Print a task's last answer."""
@@ -85,7 +85,7 @@ def result(
     earlier = row.state in (State.WORKING, State.FAILED)
     if not earlier:
         reader = caller.inside.id if caller.inside else None
-        caller.on_printed.append(lambda: leading.report_seen(reader, found))
+        caller.on_printed.append(lambda: reports.report_seen(reader, found))
     return Result(
         {"id": found.id, "state": row.state, "text": text},
         text,

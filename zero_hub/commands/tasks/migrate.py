@@ -4,6 +4,7 @@ from typing import Annotated
 
 from zero_hub.api import Argument, Effect, InvalidInput, Option, Permission, Result, command
 from zero_hub.cli.caller import BaseCaller
+from zero_hub.commands.options.placement import check_roots
 from zero_hub.commands.options.task_names import own_task
 from zero_hub.operations.board import Board
 from zero_hub.operations.migrate import SessionMigrator
@@ -19,8 +20,8 @@ async def migrate(
     caller: BaseCaller,
     store: Store,
     tasks: Tasks,
-    placing: Placer,
-    migrating: SessionMigrator,
+    placer: Placer,
+    migrator: SessionMigrator,
     workspaces: Workspaces,
     board: Board,
     session: Annotated[str, Argument(metavar="SESSION_ID", help="The agent's own id for it.")],
@@ -41,7 +42,7 @@ async def migrate(
     It keeps its history, and waits for a `zero send`. One that is still open elsewhere is refused.
     """
     place = workspaces.named(workspace, caller) if workspace else None
-    found = await migrating.find(session.strip(), provider)
+    found = await migrator.find(session.strip(), provider)
     if not (cwd or found.conversation.folder.is_dir()):
         raise InvalidInput(
             f"Its folder, {found.conversation.folder}, has gone.", "Name another with --cwd."
@@ -54,8 +55,8 @@ async def migrate(
         permission=permissions,
         workspace=place.id if place else None,
     )
-    placing.check_roots(caller, request.folder)
-    task = await migrating.draft(found, request)
+    check_roots(caller, placer, request.folder)
+    task = await migrator.draft(found, request)
     with store.transaction():
-        migrating.add(task, found.conversation)
+        migrator.add(task, found.conversation)
         return caller.keep(Result(board.new_row(task.id), task.id))

@@ -8,7 +8,7 @@ from zero_hub.api import Argument, Caller, Effect, NotAllowed, NotFound, Result,
 from zero_hub.asks.inbox import Inbox
 from zero_hub.cli.caller import BaseCaller
 from zero_hub.commands.options.permissions import PermissionOptions
-from zero_hub.commands.options.task_names import TaskName, own_task, this_task
+from zero_hub.commands.options.task_names import TaskName, own_task, recipient, this_task
 from zero_hub.host.secrets import Secrets
 from zero_hub.mailbox.ask_answers import outside_mailbox
 from zero_hub.mailbox.mailbox import Mailbox
@@ -31,53 +31,53 @@ async def send(
     store: Store,
     mailbox: Mailbox,
     tasks: Tasks,
-    sending: MessageSender,
+    sender: MessageSender,
     activity: Activity,
-    enclosing: AttachmentBuilder,
+    attachments: AttachmentBuilder,
     providers: Providers,
     contents: ContentOptions,
-    level: PermissionOptions,
+    permission_options: PermissionOptions,
     task: TaskName,
     text: Annotated[str | None, Argument(help="The message.")] = None,
 ) -> Result:
     """Send a task a message. If it is in a turn, the message waits for the turn's end."""
-    found, me = tasks.find(task), own_task(caller, tasks)
-    if rung := level.level():
+    found, me = await recipient(caller, tasks, task), own_task(caller, tasks)
+    if level := permission_options.level():
         await caller.task(found.id)
-        fit_permission(providers.get(found.provider), rung, me)
+        fit_permission(providers.get(found.provider), level, me)
     words = check_words(await contents.words(caller, text) or "")
-    enclosed, warnings = await enclosing.prepare(caller, found, contents)
+    enclosed, warnings = await attachments.prepare(caller, found, contents)
     with store.transaction():
         found = tasks.find(found.id)
-        found = tasks.update(found.id, permission=rung or found.permission)
-        message = sending.send(found, words, me, enclosed)
+        found = tasks.update(found.id, permission=level or found.permission)
+        message = sender.send(found, words, me, enclosed)
         return caller.keep(_receipt(tasks[found.id], message, activity, mailbox, warnings))
 
 
 @command("notify", Effect.WRITE)
-def notify(
+async def notify(
     caller: BaseCaller,
     store: Store,
     mailbox: Mailbox,
     tasks: Tasks,
-    sending: MessageSender,
+    sender: MessageSender,
     activity: Activity,
     task: TaskName,
     text: Text,
 ) -> Result:
     """Give a task a script's words. A burst of them is one wake-up."""
-    found = tasks.find(task)
+    found = await recipient(caller, tasks, task)
     with store.transaction():
-        message = sending.notify(found, text, own_task(caller, tasks))
+        message = sender.notify(found, text, own_task(caller, tasks))
         return caller.keep(_receipt(tasks[found.id], message, activity, mailbox))
 
 
 @command("say", Effect.WRITE)
-def say(
+async def say(
     caller: BaseCaller,
     store: Store,
     tasks: Tasks,
-    sending: MessageSender,
+    sender: MessageSender,
     activity: Activity,
     mailbox: Mailbox,
     inbox: Inbox,
@@ -87,7 +87,7 @@ def say(
 ) -> Result:
     """Send your words to an agent. One outside Zero gets them with its next `zero` call."""
     try:
-        found = tasks.find(agent)
+        found = await recipient(caller, tasks, agent)
     except NotFound:
         if not inbox.has_asked(agent):
             raise NotFound(
@@ -108,15 +108,15 @@ def say(
                 )
             )
     with store.transaction():
-        message = sending.send(found, text, own_task(caller, tasks))
+        message = sender.send(found, text, own_task(caller, tasks))
         return caller.keep(_receipt(tasks[found.id], message, activity, mailbox))
 
 
 @command("interrupt", Effect.WRITE)
-async def interrupt(caller: Caller, tasks: Tasks, holding: Pauser, task: TaskName) -> Result:
+async def interrupt(caller: Caller, tasks: Tasks, pauser: Pauser, task: TaskName) -> Result:
     """End a task's turn now. Its queue waits for the next send or resume."""
     found = await this_task(caller, tasks, task)
-    working = await holding.interrupt(found)
+    working = await pauser.interrupt(found)
     return Result(
         {"id": found.id, "interrupted": working},
         f"{'Interrupted' if working else 'Nothing was running in'} {found.id}. "
@@ -126,12 +126,12 @@ async def interrupt(caller: Caller, tasks: Tasks, holding: Pauser, task: TaskNam
 
 @command("resume", Effect.WRITE)
 async def resume(
-    caller: Caller, tasks: Tasks, sending: MessageSender, mailbox: Mailbox, task: TaskName
+    caller: Caller, tasks: Tasks, sender: MessageSender, mailbox: Mailbox, task: TaskName
 ) -> Result:
     """Let a task's queue go on after an interrupt or a failure."""
     found = await this_task(caller, tasks, task)
-    sending.bring_back(found)
-    sending.resume(found.id)
+    sender.unarchive(found)
+    sender.resume(found.id)
     queued = mailbox.queued(found.id)
     return Result({"id": found.id, "queued": queued}, f"Resumed {found.id}, with {queued} queued.")
 

@@ -5,12 +5,18 @@ from typing import Annotated
 import msgspec
 
 from zero_hub.agents.providers import Providers
-from zero_hub.api import Caller, Effect, InvalidInput, Option, Result, command
+from zero_hub.api import Effect, InvalidInput, Option, Result, command
+from zero_hub.cli.caller import BaseCaller
 from zero_hub.commands.options.permissions import PermissionOptions
+from zero_hub.commands.options.placement import (
+    PlaceOptions,
+    WorktreeName,
+    choose_place,
+)
 from zero_hub.commands.options.task_names import TaskName, own_task, this_task
 from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.operations.board import Board
-from zero_hub.operations.placement import PlaceOptions, Placer, WorktreeName
+from zero_hub.operations.placement import Placer
 from zero_hub.operations.spawn import Spawner
 from zero_hub.operations.task_factory import TaskFactory, check_names, fit_permission
 from zero_hub.store.database import Store
@@ -22,18 +28,18 @@ from zero_hub.workspaces.worktrees import Worktrees
 
 @command("set", Effect.WRITE, harmless=False)
 async def set_(
-    caller: Caller,
+    caller: BaseCaller,
     tasks: Tasks,
     mailbox: Mailbox,
     activity: Activity,
     providers: Providers,
     worktrees: Worktrees,
-    spawning: TaskFactory,
-    placing: Placer,
+    factory: TaskFactory,
+    placer: Placer,
     store: Store,
-    starting: Spawner,
+    spawner: Spawner,
     board: Board,
-    level: PermissionOptions,
+    permission_options: PermissionOptions,
     task: TaskName,
     model: Annotated[str | None, Option(help='The model; "" for the provider\'s own.')] = None,
     effort: Annotated[str | None, Option(help="The reasoning effort.")] = None,
@@ -46,12 +52,12 @@ async def set_(
 
     Its provider and its worktree can be changed until its first message; after that, fork it.
     """
-    rung = level.level()
+    level = permission_options.level()
     check_names(model=model, effort=effort)
     found = await this_task(caller, tasks, task)
     changes: dict[str, object] = {}
     warnings: list[str] = []
-    if not (rung or provider) and model is None and effort is None and worktree is None:
+    if not (level or provider) and model is None and effort is None and worktree is None:
         raise InvalidInput("Nothing to change.", "See `zero help set`.")
     chosen = providers.get(provider or found.provider)
     moving = chosen.name != found.provider or worktree is not None
@@ -72,13 +78,14 @@ async def set_(
 
     check_unstarted(found)
     if chosen.name != found.provider:
-        await starting.check_sandbox(caller, msgspec.structs.replace(found, provider=chosen.name))
-        warnings += await spawning.check_provider(chosen, found)
+        moved = msgspec.structs.replace(found, provider=chosen.name)
+        await spawner.check_sandbox(own_task(caller, tasks), moved, confined=caller.confined)
+        warnings += await factory.check_provider(chosen, found)
         fork = found.fork and msgspec.structs.replace(found.fork, session=None)
         changes |= {"provider": chosen.name, "model": None, "effort": None, "fork": fork}
-    if rung or changes:
-        usual = spawning.chosen_permission(found)
-        changes["permission"] = fit_permission(chosen, rung, own_task(caller, tasks), usual)
+    if level or changes:
+        usual = factory.chosen_permission(found)
+        changes["permission"] = fit_permission(chosen, level, own_task(caller, tasks), usual)
     given = {"model": model, "effort": effort}
     changes |= {name: value or None for name, value in given.items() if value is not None}
     if effort:
@@ -88,12 +95,12 @@ async def set_(
         check_unstarted(tasks.find(found.id))
         tasks.update(found.id, **changes)
     else:
-        wanted = await placing.choose(caller, PlaceOptions(worktree=worktree), found)
-        async with placing.enter(wanted) as spot:
+        wanted = await choose_place(caller, placer, PlaceOptions(worktree=worktree), found)
+        async with placer.enter(wanted) as spot:
             warnings += spot.warnings
             with store.transaction():
                 check_unstarted(tasks.find(found.id))
-                spawning.settle(tasks.update(found.id, **changes), spot.folder)
+                factory.settle(tasks.update(found.id, **changes), spot.folder)
         if left := worktrees.get(found.worktree or ""):
             await worktrees.tidy(left)
     if activity.busy(found.id):

@@ -1,5 +1,6 @@
 """Starting tasks."""
 
+from functools import partial
 from typing import Annotated
 
 import msgspec
@@ -7,16 +8,19 @@ import msgspec
 from zero_hub import limits
 from zero_hub.api import Argument, Effect, InvalidInput, Option, Result, command
 from zero_hub.cli.caller import BaseCaller
+from zero_hub.commands.options.agent import AgentOptions
 from zero_hub.commands.options.permissions import PermissionOptions
+from zero_hub.commands.options.placement import (
+    PlaceOptions,
+    WorktreeName,
+    choose_place,
+)
 from zero_hub.commands.options.task_names import TaskName, own_task
 from zero_hub.follows.manager import FollowManager
-from zero_hub.follows.model import Filters
-from zero_hub.mailbox.mailbox import Mailbox
-from zero_hub.mailbox.messages import MessageKind
-from zero_hub.operations.attachments import SELDOM_NEEDED, ContentOptions
+from zero_hub.operations.attachments import SELDOM_NEEDED, AttachmentBuilder, ContentOptions
 from zero_hub.operations.board import Board
-from zero_hub.operations.placement import FRESH, PlaceOptions, Placer, WorktreeName
-from zero_hub.operations.spawn import AgentOptions, Spawner
+from zero_hub.operations.placement import FRESH, Placer
+from zero_hub.operations.spawn import Spawner
 from zero_hub.operations.task_factory import SpawnRequest
 from zero_hub.relay.home import Home
 from zero_hub.tasks.repository import Tasks
@@ -24,7 +28,7 @@ from zero_hub.transcripts.transcript import ENTRY_PREFIX, Transcript
 from zero_hub.turns.fork_history import ForkHistory
 from zero_hub.workspaces.loop_prompts import read_loop
 
-Opening = Annotated[
+FirstMessage = Annotated[
     str | None, Argument(help="What the task is to do. With none, it waits for a `zero send`.")
 ]
 
@@ -38,17 +42,17 @@ _FORKED = {
 async def spawn(
     caller: BaseCaller,
     tasks: Tasks,
-    placing: Placer,
+    placer: Placer,
     home: Home,
-    starting: Spawner,
-    following: FollowManager,
-    mailbox: Mailbox,
+    spawner: Spawner,
+    attachments: AttachmentBuilder,
+    follow_manager: FollowManager,
     board: Board,
     choices: AgentOptions,
-    level: PermissionOptions,
+    permission_options: PermissionOptions,
     place: PlaceOptions,
     contents: ContentOptions,
-    text: Opening = None,
+    text: FirstMessage = None,
     brief: Annotated[
         str | None, Option(metavar="FILE", help="Add this file's text; - for standard input.")
     ] = None,
@@ -69,8 +73,8 @@ async def spawn(
     A worker has its lead's folder, permissions and profile unless it is given others. Any other
     task has this folder and `auto` permissions.
     """
-    lead, rung = own_task(caller, tasks), level.level()
-    spot = await placing.choose(caller, place, lead)
+    lead, level = own_task(caller, tasks), permission_options.level()
+    spot = await choose_place(caller, placer, place, lead)
     parts = [read_loop(home, spot.folder, loop) if loop else None, text]
     if brief:
         parts.append(await caller.read_text(brief, limits.MESSAGE_CHARACTERS))
@@ -80,28 +84,20 @@ async def spawn(
         about,
         spot.folder,
         lead,
-        permission=rung,
+        permission=level,
         ticket=ticket,
         workspace=spot.workspace,
         terminal=terminal,
         origin=origin,
+        confined=caller.confined,
     )
-    async with starting.start(caller, choices.applied(request), spot, words, contents) as ready:
+    attach = partial(attachments.prepare, caller, given=contents) if contents.count else None
+    async with spawner.start(choices.applied(request), spot, words, attach) as ready:
         task = ready.task
-        openings = await following.open_all(follow or (), caller)
+        openings = await follow_manager.open_all(follow or (), caller)
         with ready.storing:
-            for opening in openings:
-                following.add(task.id, opening, Filters())
-                title = "It is over, so you do not follow it" if opening.over else "You follow this"
-                mailbox.put(
-                    task.id,
-                    MessageKind.NOTICE,
-                    opening.topic.state,
-                    title=title,
-                    peer=opening.topic.id,
-                    delay=0 if words else None,
-                )
-            warnings = [*ready.warnings, *following.advice(caller, openings)]
+            spawner.follow(task, openings, wake=bool(words))
+            warnings = [*ready.warnings, *follow_manager.advice(caller, openings)]
             if terminal and not lead:
                 warnings.append(f"`zero attach {task.id}` shows it.")
             return caller.keep(Result(board.new_row(task.id), task.id, warnings=warnings))
@@ -112,15 +108,16 @@ async def fork(
     caller: BaseCaller,
     tasks: Tasks,
     transcript: Transcript,
-    placing: Placer,
-    starting: Spawner,
-    forking: ForkHistory,
+    placer: Placer,
+    spawner: Spawner,
+    attachments: AttachmentBuilder,
+    forks: ForkHistory,
     board: Board,
     choices: AgentOptions,
-    level: PermissionOptions,
+    permission_options: PermissionOptions,
     contents: ContentOptions,
     task: TaskName,
-    text: Opening = None,
+    text: FirstMessage = None,
     message: Annotated[
         str | None, Option(metavar="ID", help="The last message to keep. Default: the newest.")
     ] = None,
@@ -132,27 +129,29 @@ async def fork(
     It gets a fresh worktree unless it is given a place, and the source's provider, model,
     permissions and profile unless it is given others.
     """
-    lead, source, rung = own_task(caller, tasks), tasks.find(task), level.level()
+    lead, source, level = own_task(caller, tasks), tasks.find(task), permission_options.level()
     through = transcript.find([source.id], message)[1] if message else transcript.end(source.id)
     if not through:
         raise InvalidInput(f"Task {source.id} has no messages to fork.", "Use `zero spawn`.")
     place = PlaceOptions(
         worktree=worktree or (None if beside else FRESH), beside=source.id if beside else None
     )
-    spot = await placing.choose(caller, place, source)
+    spot = await choose_place(caller, placer, place, source)
     words = await contents.words(caller, text)
     request = SpawnRequest(
         (words or "").strip() or f"Fork of {source.label}",
         spot.folder,
         lead,
-        permission=rung,
+        permission=level,
         ticket=source.ticket,
         workspace=spot.workspace,
         source=source,
+        confined=caller.confined,
     )
-    async with starting.start(caller, choices.applied(request), spot, words, contents) as ready:
+    attach = partial(attachments.prepare, caller, given=contents) if contents.count else None
+    async with spawner.start(choices.applied(request), spot, words, attach) as ready:
         with ready.storing:
-            mode = forking.begin(ready.task, tasks.find(source.id), through).mode
+            mode = forks.begin(ready.task, tasks.find(source.id), through).mode
             data = msgspec.to_builtins(board.new_row(ready.task.id))
             data |= {"forkMode": mode, "source": source.id, "message": f"{ENTRY_PREFIX}{through}"}
             notes = ready.warnings if caller.json else [_FORKED[mode], *ready.warnings]

@@ -3,6 +3,7 @@
 from functools import partial
 from typing import Annotated
 
+from zero_hub.agents.worker_reports import WorkerReports
 from zero_hub.api import (
     Argument,
     Effect,
@@ -19,7 +20,6 @@ from zero_hub.clock import Changes, Clock
 from zero_hub.commands.inbox.ask import await_answer
 from zero_hub.mailbox.ask_answers import AskAnswers
 from zero_hub.operations.board import Board, BoardRow
-from zero_hub.operations.workers import Workers
 from zero_hub.tasks.activity import Activity
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.repository import Tasks
@@ -39,7 +39,7 @@ async def wait(
     activity: Activity,
     board: Board,
     transcript: Transcript,
-    leading: Workers,
+    reports: WorkerReports,
     inbox: Inbox,
     answers: AskAnswers,
     ids: Annotated[list[str], Argument(metavar="ID", help="Tasks, by id or name, or one ask.")],
@@ -85,7 +85,7 @@ async def wait(
     # One that has stopped on an ask, in the middle of a turn, has no new answer yet.
     ended = {row.id for row in rows() if stopped(row) and not activity.talking(row.id)}
     ends = [(row, transcript.result(row.id) if row.id in ended else None) for row in rows()]
-    caller.on_printed += [partial(leading.report_seen, me, tasks[each]) for each in ended]
+    caller.on_printed += [partial(reports.report_seen, me, tasks[each]) for each in ended]
     return Result(
         {
             "tasks": [

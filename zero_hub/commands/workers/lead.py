@@ -2,6 +2,7 @@
 
 from typing import Annotated
 
+from zero_hub.agents.worker_reports import WorkerReports
 from zero_hub.api import (
     Argument,
     Caller,
@@ -15,6 +16,7 @@ from zero_hub.api import (
 )
 from zero_hub.commands.options.task_names import TaskName, below, changed, own_task, this_task
 from zero_hub.commands.tasks.board import table
+from zero_hub.operations.archive import Archiver
 from zero_hub.operations.board import Board
 from zero_hub.operations.migrate import SessionMigrator
 from zero_hub.operations.pause import Pauser
@@ -43,8 +45,8 @@ async def adopt(
     caller: Caller,
     store: Store,
     tasks: Tasks,
-    leading: Workers,
-    migrating: SessionMigrator,
+    workers: Workers,
+    migrator: SessionMigrator,
     task: Annotated[str, Argument(help="A task's id or name, or an agent's own session id.")],
     session: SessionOption = None,
 ) -> Result:
@@ -54,24 +56,24 @@ async def adopt(
         worker, found = tasks.find(task), None
     except NotFound as no_task:
         try:
-            found = await migrating.find(task.strip())
+            found = await migrator.find(task.strip())
         except NotFound:
             raise no_task from None
         folder = found.conversation.folder
         await caller.require(Effect.RUN, f"zero adopt {found.conversation.id}, in {folder}")
-        worker = await migrating.draft(found, SpawnRequest("", folder, lead))
+        worker = await migrator.draft(found, SpawnRequest("", folder, lead))
     with store.transaction():
         if found:
-            migrating.add(worker, found.conversation)
-        leading.adopt(lead, worker, by_task=me)
+            migrator.add(worker, found.conversation)
+        workers.adopt(lead, worker, by_task=me)
     return Result({"id": worker.id, "lead": lead.id}, f"{worker.name} now works for {lead.name}.")
 
 
 @command("detach", Effect.WRITE)
-async def detach(caller: Caller, tasks: Tasks, leading: Workers, task: TaskName) -> Result:
+async def detach(caller: Caller, tasks: Tasks, workers: Workers, task: TaskName) -> Result:
     """Let a worker go: it becomes a task of its own."""
     (worker,) = await below(caller, tasks, [task])
-    leading.detach(worker)
+    workers.detach(worker)
     return Result({"id": worker.id, "lead": None}, f"{worker.name} is now a task of its own.")
 
 
@@ -79,8 +81,8 @@ async def detach(caller: Caller, tasks: Tasks, leading: Workers, task: TaskName)
 async def close(
     caller: Caller,
     tasks: Tasks,
-    holding: Pauser,
-    leading: Workers,
+    archiver: Archiver,
+    reports: WorkerReports,
     names: Annotated[list[str], Argument(metavar="WORKER")],
 ) -> Result:
     """Put workers away. A `zero send` brings one back."""
@@ -88,22 +90,22 @@ async def close(
     for worker in chosen:
         if worker.lead is None:
             raise InvalidInput(f"Task {worker.id} is not a worker.", "Use `zero archive`.")
-    closed = await holding.archive(chosen)
+    closed = await archiver.archive(chosen)
     for worker in chosen if caller.inside else ():
-        leading.report_seen(worker.lead, tasks[worker.id])
+        reports.report_seen(worker.lead, tasks[worker.id])
     return changed("closed", closed)
 
 
 @command("pause", Effect.WRITE)
-async def pause(caller: Caller, tasks: Tasks, holding: Pauser, names: Several = None) -> Result:
+async def pause(caller: Caller, tasks: Tasks, pauser: Pauser, names: Several = None) -> Result:
     """Hold tasks and their workers. One that is working gets five minutes to finish up."""
-    return changed("paused", holding.pause(await below(caller, tasks, names)))
+    return changed("paused", pauser.pause(await below(caller, tasks, names)))
 
 
 @command("unpause", Effect.WRITE)
-async def unpause(caller: Caller, tasks: Tasks, holding: Pauser, names: Several = None) -> Result:
+async def unpause(caller: Caller, tasks: Tasks, pauser: Pauser, names: Several = None) -> Result:
     """Take tasks off hold. Those with messages waiting go on."""
     me = own_task(caller, tasks)
     if me and me.paused_at is not None:
         raise NotAllowed("This task is paused itself.", "Finish up and end your turn.")
-    return changed("unpaused", holding.unpause(await below(caller, tasks, names)))
+    return changed("unpaused", pauser.unpause(await below(caller, tasks, names)))

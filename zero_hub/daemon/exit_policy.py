@@ -1,0 +1,60 @@
+"""Decides when the hub exits: when told to, for a successor, or with nothing to do."""
+
+import logging
+from dataclasses import dataclass
+
+from zero_hub.agents.processes import ProcessGroups
+from zero_hub.asks.inbox import Inbox
+from zero_hub.clock import Changes, Clock
+from zero_hub.config.file import Config
+from zero_hub.daemon.plugin_services import PluginServices
+from zero_hub.follows.model import Topics
+from zero_hub.lifecycle import Lifecycle
+from zero_hub.tasks.activity import Activity
+from zero_hub.turns.scheduler import TurnScheduler
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class ExitPolicy:
+    clock: Clock
+    changes: Changes
+    config: Config
+    lifecycle: Lifecycle
+    activity: Activity
+    inbox: Inbox
+    topics: Topics
+    runs: ProcessGroups
+    scheduler: TurnScheduler
+    plugin_services: PluginServices
+
+    async def wait(self) -> None:
+        lifecycle, activity, clock = self.lifecycle, self.activity, self.clock
+        needed_at = clock.now()
+        was_needed = False
+        while not lifecycle.stopping:
+            # A command in the background may never end, so no turn is held back for one.
+            busy = activity.anyone_talking() if lifecycle.draining else activity.anyone_busy()
+            if lifecycle.successor and not (busy or self.inbox.unsettled()):
+                return log.info("making way for a new hub")
+            if was_needed:
+                needed_at = clock.now()
+            was_needed = not lifecycle.on_demand or self._needed()
+            until = max(needed_at, lifecycle.last_call) + self.config.core.hub.idle_minutes * 60
+            if not was_needed and until <= clock.now():
+                return log.info("nothing to do")
+            await self.changes.wait(None if was_needed else until)
+        return None
+
+    def _needed(self) -> bool:
+        return bool(
+            self.topics
+            or self.runs
+            or self.inbox.open_asks()
+            or self.activity.anyone_busy()
+            or self.scheduler.upcoming()
+            or self.lifecycle.calls
+            or self.config.core.remote.listen
+            or self.plugin_services.busy
+        )

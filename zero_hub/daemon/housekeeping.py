@@ -1,0 +1,41 @@
+"""Work that the hub does on a timer."""
+
+from dataclasses import dataclass
+
+from zero_hub.clock import Clock
+from zero_hub.config.file import Config
+from zero_hub.follows.model import Topics
+from zero_hub.operations.archive import Archiver
+from zero_hub.operations.pause import Pauser
+from zero_hub.store.database import Store
+
+_ROUND_SECONDS = 5
+_FIRST_PRUNE_SECONDS = 600
+_DAY = 86400
+
+
+@dataclass
+class Housekeeping:
+    store: Store
+    clock: Clock
+    config: Config
+    topics: Topics
+    pauser: Pauser
+    archiver: Archiver
+
+    async def tidy_tasks(self) -> None:
+        while True:
+            now = self.clock.now()
+            await self.pauser.stop_paused_agents()
+            await self.archiver.archive_finished()
+            await self.clock.sleep_until(now + _ROUND_SECONDS)
+
+    async def prune_store(self) -> None:
+        await self.clock.sleep_until(self.clock.now() + _FIRST_PRUNE_SECONDS)
+        from zero_hub.store.pruning import prune
+
+        while True:
+            now = self.clock.now()
+            epochs = [topic.epoch for topic in self.topics.all()]
+            await prune(self.store, now - self.config.core.hub.keep_days * _DAY, epochs)
+            await self.clock.sleep_until(now + _DAY)

@@ -1,0 +1,84 @@
+"""Archiving tasks: on request, and by itself some time after they are done."""
+
+import asyncio
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from zero_hub.agents.processes import ProcessGroups
+from zero_hub.agents.supervisor import AgentSupervisor
+from zero_hub.asks.inbox import Inbox
+from zero_hub.background import BackgroundJobs
+from zero_hub.clock import Clock
+from zero_hub.config.file import Config
+from zero_hub.follows.manager import FollowManager
+from zero_hub.follows.model import Follows
+from zero_hub.mailbox.mailbox import Mailbox
+from zero_hub.operations.pause import Pauser
+from zero_hub.store.database import Store
+from zero_hub.tasks.activity import Activity
+from zero_hub.tasks.model import Task
+from zero_hub.tasks.repository import Tasks
+from zero_hub.tasks.state import State, state_of
+
+
+@dataclass
+class Archiver:
+    store: Store
+    clock: Clock
+    config: Config
+    jobs: BackgroundJobs
+    tasks: Tasks
+    activity: Activity
+    mailbox: Mailbox
+    inbox: Inbox
+    agents: AgentSupervisor
+    runs: ProcessGroups
+    follows: Follows
+    follow_manager: FollowManager
+    pauser: Pauser
+
+    async def archive(self, chosen: Iterable[Task]) -> list[Task]:
+        """Archive tasks with their workers. Their follows and asks end; their mail is kept."""
+        team = self.tasks.unarchived_teams(chosen)
+        with self.store.transaction():
+            for task in team:
+                self.tasks.update(task.id, archived_at=self.clock.now())
+                self.follow_manager.end_all(task.id)
+            ids = {task.id for task in team}
+            self.inbox.withdraw_where(lambda ask: ask.task in ids, "Its task was put away.")
+        await asyncio.shield(
+            asyncio.gather(*(self.jobs.start(self._end_processes(t.id)) for t in team))
+        )
+        return team
+
+    async def archive_finished(self) -> None:
+        now = self.clock.now()
+        if finished := [t for t in self.tasks.all() if t.report_read_at and self._is_due(t, now)]:
+            await self.archive(finished)
+
+    def _is_due(self, task: Task, now: float) -> bool:
+        minutes = self.config.core.tasks.archive_done_minutes
+        if minutes == "never" or task.archived_at is not None:
+            return False
+        if task.lead is None:
+            finished = state_of(task) is State.DONE
+        else:
+            marked = task.mark and task.mark.kind == "done" and not task.mark.token
+            finished = bool(marked or task.ending == "done") and not task.failure
+        if not finished or (task.report_read_at or now) + minutes * 60 > now:
+            return False
+        asking = {ask.task for ask in self.inbox.open_asks()}
+        return not any(
+            self.activity.busy(each.id)
+            or each.id in self.mailbox.due
+            or each.id in asking
+            or self.follows.of_task(each.id)
+            for each in self.tasks.team(task)
+        )
+
+    async def _end_processes(self, task: str) -> None:
+        """End its agent, and whatever else the hub runs for it, such as a `zero run`."""
+        session = self.agents.live.get(task)
+        others = [run for run in self.runs.of_task(task) if not (session and session.run == run)]
+        await self.pauser.stop(task)
+        await self.runs.end(*others)

@@ -1,0 +1,89 @@
+"""Opening an agent's ask, and carrying out what the end of any ask means."""
+
+from dataclasses import dataclass
+
+from zero_hub import limits
+from zero_hub.api import InvalidInput, one_line
+from zero_hub.api.agents import Answer, AskKind, AskState, Card
+from zero_hub.asks import cards
+from zero_hub.asks.inbox import Inbox
+from zero_hub.asks.model import Ask
+from zero_hub.clock import Changes, Clock
+from zero_hub.follows.held_text import HeldText
+from zero_hub.mailbox.ask_answers import AskAnswers
+from zero_hub.mailbox.loop_breaker import LoopBreaker
+from zero_hub.mailbox.sender import MessageSender
+from zero_hub.operations.approved_commands import ApprovedCommands
+from zero_hub.store.database import Store
+from zero_hub.tasks.repository import Tasks
+from zero_hub.tasks.status import StatusUpdates
+
+
+@dataclass
+class AskOperations:
+    store: Store
+    clock: Clock
+    changes: Changes
+    tasks: Tasks
+    inbox: Inbox
+    answers: AskAnswers
+    breaker: LoopBreaker
+    sender: MessageSender
+    status: StatusUpdates
+    held: HeldText
+    approved: ApprovedCommands
+
+    def open(
+        self,
+        card: Card,
+        task: str | None,
+        agent: str,
+        ticket: str = "",
+        seconds: float | None = None,
+        about: tuple[str, ...] = (),
+    ) -> Ask:
+        """Check a card that an agent wrote, and put it in the inbox."""
+        card = cards.checked(card)
+        if sum(a.replies and a.task == task for a in self.inbox.open_asks()) >= limits.OPEN_ASKS:
+            raise InvalidInput(
+                f"You have {limits.OPEN_ASKS:,} open asks, which is the limit.",
+                "Wait for answers, or withdraw some.",
+            )
+        ticket = one_line(ticket, limits.LABEL_CHARACTERS)
+        return self.inbox.open(
+            card, ttl=seconds, task=task, agent=agent, ticket=ticket, replies=True, about=about
+        )
+
+    def close(self, ask_id: str, answer: Answer) -> Ask:
+        """Answer, decline or withdraw an ask. The answer and its effects commit together."""
+        self._expire_due()
+        with self.store.transaction():
+            ask = self.inbox.close(ask_id, answer)
+            if ask.state is AskState.WITHDRAWN:
+                return ask
+            if ask.settled:
+                self.answers.tell(ask)
+            if ask.late and ask.task:  # a late answer counts as a message from the person
+                self.sender.unarchive(self.tasks[ask.task])
+            match ask.card.kind, ask.state:
+                case AskKind.HELD, _:
+                    self.held.settle(ask)
+                case AskKind.RUN, AskState.ANSWERED:
+                    self.approved.start(ask)
+                case AskKind.BREAKER, AskState.ANSWERED if ask.task:
+                    self.breaker.lift(ask.task, ask.about[0])
+                case AskKind.DONE, AskState.ANSWERED if ask.task:
+                    self.status.mark(ask.task, "done", ask.card.body)
+            return ask
+
+    async def expire(self) -> None:
+        while True:
+            self._expire_due()
+            await self.changes.wait(self.inbox.next_expiry())
+
+    def _expire_due(self) -> None:
+        first = self.inbox.next_expiry()
+        if first is not None and first <= self.clock.now():
+            with self.store.transaction():
+                for ask in self.inbox.expire_due():
+                    self.answers.tell(ask)
