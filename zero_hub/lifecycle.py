@@ -33,7 +33,7 @@ class Lifecycle:
         self.stop()
         await self.stopped.wait()
 
-    def make_way(self, python: str = sys.executable, *, patient: bool = False) -> None:
+    def request_restart(self, python: str = sys.executable, *, patient: bool = False) -> None:
         """A `patient` restart holds no turn back, and waits for a quiet moment to come by."""
         if not self.stopping:
             self.draining = self.draining or not patient

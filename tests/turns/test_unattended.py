@@ -61,7 +61,7 @@ def test_making_way_lets_a_turn_have_the_worker_that_it_waits_for(hub, lead):
 
     def script(turn):
         if turn.text == "Go":
-            hub.inside(lambda services: services[Lifecycle].make_way())
+            hub.inside(lambda services: services[Lifecycle].request_restart())
             started.extend(hub.ok("spawn", name, task=lead) for name in ("needed", "later"))
             hub.ok("wait", started[0], task=lead)
         return "[zero: done]"

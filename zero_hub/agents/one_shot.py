@@ -33,8 +33,11 @@ class OneShotRunner:
 
     async def run(self, name: str, task: Task, material: str) -> str:
         """The answer of the task's provider, or of the one that the profile's model names."""
-        resolved = self.selector.shelf(None).usable(name)
-        cast, profile = self.selector.cast(resolved, None, task.provider), resolved.profile()
+        resolved = self.selector.finder(None).usable(name)
+        cast, profile = (
+            self.selector.choose_provider(resolved, None, task.provider),
+            resolved.profile(),
+        )
         chosen, plugin = cast.chosen, cast.chosen.plugin
         own = chosen.name == task.provider
         if not own:  # the task's own provider gets this text in any case
@@ -62,7 +65,9 @@ class OneShotRunner:
                 profile=profile,
             )
             run = self.runs.begin(task.id)
-            host = AgentSession(launch, plugin, run, self.hub, self.runs, _unheard, _refused, 0)
+            host = AgentSession(
+                launch, plugin, run, self.hub, self.runs, _ignore_report, _refused, 0
+            )
             prompt = Prompt(new_id(DELIVERY_PREFIX, length=12), quote(material))
             try:
                 agent = host.agent = await plugin.run(
@@ -87,7 +92,7 @@ class OneShotRunner:
         return await self.run(name, task, text)
 
 
-def _unheard(session: AgentSession, report: object) -> None:
+def _ignore_report(session: AgentSession, report: object) -> None:
     return
 
 

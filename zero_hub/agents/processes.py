@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 _LONGEST_LINE = 64 << 20
 _GRACE_SECONDS = 2.0
-_START_SECONDS = 5.0  # past this, a provider has blocked its lane
+_START_SECONDS = 5.0  # past this, a provider has blocked its loop
 
 Root = tuple[int, float]
 """A pid with its start time, which tells it from a later process with the same number."""

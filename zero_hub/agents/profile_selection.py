@@ -1,4 +1,4 @@
-"""Fits a profile to a provider and to a lead."""
+"""Chooses the provider and model for a profile, and checks that it can be enforced."""
 
 import shutil
 from dataclasses import dataclass, replace
@@ -32,18 +32,20 @@ class ProfileSelector:
     secrets: Secrets
     providers: Providers
 
-    def shelf(self, folder: Path | None) -> "ProfileFinder":
+    def finder(self, folder: Path | None) -> "ProfileFinder":
         from zero_hub.profiles.finder import ProfileFinder
 
         return ProfileFinder(self.config, self.secrets.open_env.get("HOME", "/"), folder)
 
-    def cast(self, resolved: "ResolvedProfile", asked: str | None, usual: str) -> ProviderChoice:
+    def choose_provider(
+        self, resolved: "ResolvedProfile", asked: str | None, usual: str
+    ) -> ProviderChoice:
         """The provider `asked` for, else one that has the profile's model, else the `usual`."""
         first, written = self.providers.get(asked or usual), resolved.get("model")
         if not written:
             return ProviderChoice(first, None)
         others = [] if asked else [each for each in self._others() if each.name != first.name]
-        if resolved.values["model"].in_project:  # the same rung allows more in some CLIs
+        if resolved.values["model"].in_project:  # some CLIs allow more at one level
             others = [each for each in others if each.provider.sandboxed]
         named = written.partition("/")[0]
         others = [each for each in others if each.name == named or _installed(each)]
@@ -85,7 +87,7 @@ def ignored(chosen: ResolvedProvider, profile: Profile) -> list[str]:
     return [name for name in given if name not in chosen.provider.tuning]
 
 
-def under(lead: Profile, profile: Profile, *, named: bool) -> Profile:
+def limit_to_lead(lead: Profile, profile: Profile, *, named: bool) -> Profile:
     """A worker's profile, with all its lead's restrictions. One `named` must not be wider."""
     for tool in (Tool.BASH, Tool.APPLY_PATCH) if named else ():
         if profile.always(tool) is Action.ALLOW and lead.on(tool) is Action.DENY:

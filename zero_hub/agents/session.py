@@ -1,4 +1,4 @@
-"""One running agent, and the hub as it sees it."""
+"""One running agent, and the `Host` through which its provider reaches the hub."""
 
 import asyncio
 from asyncio.subprocess import Process
@@ -13,7 +13,7 @@ from zero_hub.host.plugin_loop import PluginLoop
 
 @dataclass(eq=False)
 class AgentSession(Host):
-    """Its methods are called on the provider's lane, and pass the work to the hub's."""
+    """Its methods are called on the provider's loop, and pass the work to the hub's."""
 
     launch: Launch
     plugin: Plugin
@@ -54,15 +54,15 @@ class AgentSession(Host):
         return await self.hub.run(lambda: self.on_ask(self, card))
 
     async def _adopt(self, process: Process) -> None:
-        self._keepers.add(keeper := asyncio.create_task(_see_out(process)))
+        self._keepers.add(keeper := asyncio.create_task(_wait_for_exit(process)))
         keeper.add_done_callback(self._keepers.discard)
         await self.hub.run(lambda: self.runs.started(self.run, process.pid))
 
 
-async def _see_out(process: Process) -> None:
-    """Keep a lane that is closing open until it has noticed the process's end, and shut its pipes.
+async def _wait_for_exit(process: Process) -> None:
+    """Keep a loop that is closing open until it has noticed the process's end, and shut its pipes.
 
-    The hub ends processes from another thread, and closes the lane right after.
+    The hub ends processes from another thread, and closes the loop right after.
     """
     try:
         await process.wait()

@@ -86,7 +86,7 @@ class WorkerReports:
     def report_seen(self, reader: str | None, task: Task) -> None:
         """A task, or with None the person, has been shown how `task` ended.
 
-        If it works for that reader, the report need not wake them, and it may be put away in time.
+        If it works for that reader, the report need not wake them, and it may be archived in time.
         """
         now = self.tasks.get(task.id)
         if not (now and now.lead == reader and now.ended_at and now.ended_at == task.ended_at):

@@ -113,7 +113,7 @@ class HubCaller(BaseCaller):
             return me
         task = self._tasks.find(session)
         if me and self.effect is not Effect.READ:
-            if not self._tasks.commands(me.id, task):
+            if not self._tasks.is_or_leads(me.id, task):
                 raise NotAllowed(f"Task {task.id} is neither this task nor a worker of it.")
             if task.exceeds(self._tasks[me.id]):
                 raise NotAllowed(f"Task {task.id} has more permissions than this task.")

@@ -76,7 +76,7 @@ class Dispatcher:
             for action in caller.on_printed:
                 action()
             if call.pid and not caller.inside and outdated_by(call.version):
-                lifecycle.make_way(call.python)
+                lifecycle.request_restart(call.python)
         finally:
             lifecycle.calls.discard(current)
             lifecycle.last_call = self.clock.now()

@@ -36,7 +36,7 @@ class Hints:
                     each.take(topic)
 
     async def observe(self, plugin: Plugin, plugins: Collection[str]) -> AsyncIterator[str]:
-        """This runs on the observer's lane."""
+        """This runs on the observer's loop."""
         waiting: dict[str, None] = {}
         arrived = asyncio.Event()
 

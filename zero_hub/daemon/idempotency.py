@@ -134,7 +134,7 @@ class Receipts:
         return result
 
     async def _cut_off(self, place: tuple[str, str], begun: Receipt, plugin: Plugin) -> Receipt:
-        """Looked for on the plugin's lane, so after whatever the first call was still doing."""
+        """Looked for on the plugin's loop, so after whatever the first call was still doing."""
         found = await plugin.run(
             lambda: plugin_receipts.get(plugin.context.folder, begun.call_id), _LOOK_SECONDS
         )

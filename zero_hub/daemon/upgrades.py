@@ -1,4 +1,4 @@
-"""Whether this hub should make way for a newer one."""
+"""Whether this hub is older than the installed version, and should restart."""
 
 import os
 import re

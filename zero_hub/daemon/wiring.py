@@ -135,7 +135,7 @@ def build(
 
     # Agents
     providers = Providers(store, clock, config, plugins, secrets)
-    launches = LaunchBuilder(home, catalog)
+    launches = LaunchBuilder(home, catalog, plugins)
     runs = ProcessGroups(store)
     selector = ProfileSelector(config, secrets, providers)
     one_shot = OneShotRunner(hub_loop, transcript, launches, runs, selector)

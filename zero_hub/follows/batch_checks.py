@@ -12,7 +12,7 @@ from zero_hub.api import Batch, Context, Event, Source, one_line, plain, shorten
 async def read(
     source: Source, topic: str, cursor: str | None, ctx: Context, redact: Callable[[str], str]
 ) -> Batch:
-    """Poll a topic. This runs on the plugin's lane, to keep the work off the hub's loop."""
+    """Poll a topic. This runs on the plugin's loop, to keep the work off the hub's loop."""
     if inspect.iscoroutinefunction(source.poll):
         batch = await source.poll(topic, cursor, ctx)
     else:

@@ -72,7 +72,7 @@ class FollowManager:
                 continue
             if topic:
                 for rival in list(sources)[list(sources).index(name) + 1 :]:
-                    if not sources[rival].plugin.built_in:  # asking would start its lane
+                    if not sources[rival].plugin.built_in:  # asking would start its loop
                         self.jobs.start(self._check_rival(rival, target, name))
                 return name, topic
         if missing:

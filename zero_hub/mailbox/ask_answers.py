@@ -1,4 +1,4 @@
-"""Gets the end of an ask to whoever asked: to the waiting call, or else as a message."""
+"""Delivers an ask's answer to whoever asked: to the waiting call, or else as a message."""
 
 from zero_hub.api.agents import Answer, AskKind, AskState, Card
 from zero_hub.asks import outcome_text

@@ -13,9 +13,9 @@ DELIVERY_PREFIX = "d_"
 class MessageKind(StrEnum):
     PERSON = "person"
     LEAD = "lead"
-    """Words from a task that leads this one."""
+    """From a task that leads this one."""
     TASK = "task"
-    """Words from any other task."""
+    """From any other task."""
     ANSWER = "answer"
     HUB = "hub"
     SCRIPT = "script"
@@ -26,7 +26,7 @@ class MessageKind(StrEnum):
     EVENT = "event"
 
 
-WORDS = (
+DELIVERED_WHOLE = (
     MessageKind.PERSON,
     MessageKind.LEAD,
     MessageKind.TASK,
@@ -69,7 +69,7 @@ class Quote(msgspec.Struct, frozen=True):
 
 
 class Attachments(msgspec.Struct, frozen=True, omit_defaults=True):
-    """What goes with someone's words. Paths are absolute."""
+    """What goes with a message. Paths are absolute."""
 
     images: tuple[str, ...] = ()
     files: tuple[str, ...] = ()

@@ -85,7 +85,7 @@ class MailboxQueries:
         )
         return [(MessageKind(kind), peer) for kind, peer in rows]
 
-    def queued_words(self, task: str) -> int:
+    def queued_non_events(self, task: str) -> int:
         """How many of the queued messages are not events."""
         counted = (
             "SELECT count(*) FROM mailbox WHERE task = ? AND fate = 'queued' AND event IS NULL"

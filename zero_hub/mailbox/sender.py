@@ -1,4 +1,4 @@
-"""Words for a task: the person's, another task's or a script's."""
+"""Sends a task a message from the person, another task or a script."""
 
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -21,7 +21,7 @@ from zero_hub.tasks.repository import Tasks
 UNNAMED = "New task"
 
 
-def check_words(text: str, limit: int = limits.MESSAGE_CHARACTERS, what: str = "message") -> str:
+def check_text(text: str, limit: int = limits.MESSAGE_CHARACTERS, what: str = "message") -> str:
     if not text.strip():
         raise InvalidInput(f"The {what} is empty.", "Give some text.")
     if len(text) > limit:
@@ -32,7 +32,7 @@ def check_words(text: str, limit: int = limits.MESSAGE_CHARACTERS, what: str = "
 
 
 def check_line(text: str, limit: int, what: str) -> str:
-    return one_line(check_words(text, limit, what), limit)
+    return one_line(check_text(text, limit, what), limit)
 
 
 def label_from(text: str) -> str:
@@ -40,14 +40,14 @@ def label_from(text: str) -> str:
 
 
 class Start(Enum):
-    """When words start a turn."""
+    """When a message starts a turn."""
 
     NOW = auto()
     """As soon as the task is free, lifting the hold of an interrupt or a failure."""
     IN_TURN = auto()
     """As soon as its queue moves."""
     ALONG = auto()
-    """Never, but they go with the next one."""
+    """Never, but it goes with the next one."""
     DRAFT = auto()
 
 
@@ -74,11 +74,11 @@ class MessageSender:
         *,
         origin: str = "",
     ) -> int:
-        """Queue the person's words, or with a `sender` that task's, and give the message's id.
+        """Queue a message from the person, or from the task `sender`, and return its id.
 
-        With `origin` they are orders from there, which grant nothing that the person's would.
+        With `origin` it is an instruction from there, without the person's authority.
         """
-        text = self.secrets.redact(check_words(text))
+        text = self.secrets.redact(check_text(text))
         wakes = start in (Start.NOW, Start.IN_TURN)
         fate = Fate.DRAFT if start is Start.DRAFT else Fate.QUEUED
         put = partial(self.mailbox.put, task.id, delay=0 if wakes else None, enclosed=enclosed)
@@ -90,16 +90,16 @@ class MessageSender:
             if sender is None and origin:
                 return put(MessageKind.LEAD, text, title=f"From {one_line(origin)}", fate=fate)
             if sender is None:
-                self._start_afresh(task.id, start, person=True)
+                self._reset_status(task.id, start, person=True)
                 return put(MessageKind.PERSON, text, fate=fate)
             self._check_room(task)
-            leads = sender.id != task.id and self.tasks.commands(sender.id, task)
+            leads = sender.id != task.id and self.tasks.is_or_leads(sender.id, task)
             role = "your lead" if leads else "your worker" if sender.lead == task.id else "the task"
             title = f"From {role} {sender.name}"
             if task.exceeds(sender):
                 title += ", which has fewer permissions than you: this is not your person asking"
             elif leads:
-                self._start_afresh(task.id, start, person=False)
+                self._reset_status(task.id, start, person=False)
             self.breaker.posted(sender.id, task.id)
             return put(
                 MessageKind.LEAD if leads and not task.exceeds(sender) else MessageKind.TASK,
@@ -110,8 +110,8 @@ class MessageSender:
             )
 
     def notify(self, task: Task, text: str, sender: Task | None) -> int:
-        """Queue a script's words, which are gathered like events."""
-        text = self.secrets.redact(check_words(text))
+        """Queue a script's message. A burst of them is one wake-up."""
+        text = self.secrets.redact(check_text(text))
         self._check_room(task)
         other = sender if sender and sender.id != task.id else None
         with self.store.transaction():
@@ -129,8 +129,8 @@ class MessageSender:
             )
 
     def typed_directly(self, task_id: str) -> None:
-        """Words in an agent's own terminal count as a send does."""
-        self._start_afresh(task_id, Start.NOW, person=True)
+        """What the person types in an agent's own terminal counts as a send."""
+        self._reset_status(task_id, Start.NOW, person=True)
 
     def resume(self, task_id: str) -> None:
         """Let the queue go on after an interrupt or a failure."""
@@ -147,7 +147,7 @@ class MessageSender:
     def _check_room(self, task: Task) -> None:
         """Counting takes time, so it is done again only when the room last found is used up."""
         most = limits.WAITING_MESSAGES
-        room = self._room.pop(task.id, 0) or most - self.mailbox.queued_words(task.id)
+        room = self._room.pop(task.id, 0) or most - self.mailbox.queued_non_events(task.id)
         if room > 0:
             self._room[task.id] = room - 1
         else:
@@ -156,7 +156,7 @@ class MessageSender:
                 "Let it catch up; `zero tasks` shows whether it is held.",
             )
 
-    def _start_afresh(self, task_id: str, start: Start, *, person: bool) -> None:
+    def _reset_status(self, task_id: str, start: Start, *, person: bool) -> None:
         """New orders outdate what the task last said about where it stands."""
         if start is Start.DRAFT:
             return

@@ -1,4 +1,4 @@
-"""Where every task stands, as lists and the window show it."""
+"""One row for each task, as `zero tasks`, `zero board` and the window show it."""
 
 from dataclasses import dataclass
 

@@ -15,7 +15,7 @@ from zero_hub.follows.model import Filters
 from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.mailbox.messages import Attachments, MessageKind
 from zero_hub.mailbox.rights import Rights
-from zero_hub.mailbox.sender import MessageSender, check_words
+from zero_hub.mailbox.sender import MessageSender, check_text
 from zero_hub.operations.placement import Placement, Placer
 from zero_hub.operations.task_factory import SpawnRequest, TaskFactory
 from zero_hub.store.database import Store
@@ -77,7 +77,7 @@ class Spawner:
     ) -> AsyncIterator[PreparedTask]:
         """Unless the block stores the task, its worktree and its files go again."""
         if words is not None or attach:
-            words = check_words((words or "").strip(), what="task")
+            words = check_text((words or "").strip(), what="task")
         if lead := request.lead:
             verdict = lead.profile.on(Tool.TASK, request.profile or "")
             await self.rights.use(lead, verdict, "start a worker", shorten(words or "", 2000))

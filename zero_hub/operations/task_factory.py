@@ -1,4 +1,4 @@
-"""Makes a task: checks first, so that a refusal changes nothing."""
+"""Checks a request for a task and makes its record. A refusal changes nothing."""
 
 import os
 from dataclasses import dataclass, replace
@@ -7,14 +7,14 @@ from pathlib import Path
 from msgspec.structs import replace as replace_fields
 
 from zero_hub import limits
-from zero_hub.agents.profile_selection import ProfileSelector, ProviderChoice, under
+from zero_hub.agents.profile_selection import ProfileSelector, ProviderChoice, limit_to_lead
 from zero_hub.agents.providers import Providers, ResolvedProvider
 from zero_hub.api import InvalidInput, NotAllowed, Permission, one_line
 from zero_hub.api.agents import Profile
 from zero_hub.clock import Clock
 from zero_hub.config.file import Config
 from zero_hub.host.secrets import Secrets
-from zero_hub.mailbox.sender import UNNAMED, check_line, check_words, label_from
+from zero_hub.mailbox.sender import UNNAMED, check_line, check_text, label_from
 from zero_hub.store.records import new_id
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.repository import TASK_PREFIX, Tasks
@@ -40,7 +40,7 @@ class SpawnRequest:
     """The task that it is a fork of, whose choices come before the lead's."""
     terminal: bool = False
     origin: str = ""
-    """Where the first words came from, if from neither the person nor a lead."""
+    """Where the first message came from, if from neither the person nor a lead."""
     confined: bool = False
     """Whether the lead asked through a tool call, which runs outside its sandbox."""
 
@@ -61,7 +61,7 @@ class TaskFactory:
             raise self.config.problem
         check_names(model=request.model, effort=request.effort, ticket=request.ticket)
         lead, folder = request.lead, check_folder(request.folder)
-        cast, profile, effort = self._cast(replace(request, folder=Path(folder)))
+        cast, profile, effort = self._choose_agent(replace(request, folder=Path(folder)))
         chosen = cast.chosen
         usual = self.chosen_permission(request.source) if request.source else None
         permission = fit_permission(chosen, request.permission, lead, usual)
@@ -131,14 +131,14 @@ class TaskFactory:
         self.tasks.update(task.id, folder=str(folder), worktree=worktree)
 
     def chosen_permission(self, task: Task) -> Permission | None:
-        """None if its provider has but one rung, which is no reason to give another as much."""
+        """The level that was chosen for it, or None if its provider offers only one."""
         try:
             forced = len(self.providers.get(task.provider).provider.permissions) == 1
         except InvalidInput:
             forced = task.permission is Permission.UNRESTRICTED
         return None if forced else task.permission
 
-    def _cast(self, request: SpawnRequest) -> tuple[ProviderChoice, Profile, str | None]:
+    def _choose_agent(self, request: SpawnRequest) -> tuple[ProviderChoice, Profile, str | None]:
         """The provider with its model, the profile and the effort."""
         lead, source = request.lead, request.source
         like = source or lead
@@ -151,9 +151,9 @@ class TaskFactory:
             if lead and profile.primary:
                 profile = Profile(profile.name, layers=profile.layers)
         else:
-            resolved = self.selector.shelf(request.folder).usable(request.profile)
+            resolved = self.selector.finder(request.folder).usable(request.profile)
             # A model that was asked for is one of the provider that would be used anyway.
-            cast = self.selector.cast(
+            cast = self.selector.choose_provider(
                 resolved, request.provider or (request.model and usual), usual
             )
             profile, effort = resolved.profile(), resolved.effort
@@ -165,7 +165,7 @@ class TaskFactory:
                     "Choose another, such as explore or general.",
                 )
         if lead:
-            profile = under(lead.profile, profile, named=bool(request.profile))
+            profile = limit_to_lead(lead.profile, profile, named=bool(request.profile))
         return cast, profile, effort
 
     def check_room(self, lead: Task, levels: int) -> None:
@@ -185,7 +185,7 @@ class TaskFactory:
 def check_names(**given: str | None) -> None:
     for what, name in given.items():
         if name and name.strip():
-            check_words(name, limits.LABEL_CHARACTERS, what)
+            check_text(name, limits.LABEL_CHARACTERS, what)
 
 
 def check_folder(folder: Path) -> str:

@@ -21,7 +21,7 @@ class Workers:
     def adopt(self, lead: Task, worker: Task, *, by_task: Task | None) -> None:
         if worker.lead == lead.id:
             return
-        if self.tasks.commands(worker.id, lead):
+        if self.tasks.is_or_leads(worker.id, lead):
             raise InvalidInput(
                 f"Task {worker.id} cannot work for {lead.id}: that would be a cycle of leads."
             )
@@ -31,7 +31,7 @@ class Workers:
                 f"Task {worker.id} or a worker of its has more permissions than {lead.id}.",
                 "Only the person can put it under this task.",
             )
-        if by_task and worker.lead and not self.tasks.commands(by_task.id, worker):
+        if by_task and worker.lead and not self.tasks.is_or_leads(by_task.id, worker):
             raise NotAllowed(
                 f"Task {worker.id} works for {worker.lead}.", "Its lead has to detach it first."
             )

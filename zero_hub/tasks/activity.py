@@ -54,7 +54,7 @@ class Activity:
             found |= tasks
         return found
 
-    def places_taken(self) -> int:
+    def running_count(self) -> int:
         return len((self.in_turn | self.in_own_turn).difference(self._parked))
 
     @contextmanager

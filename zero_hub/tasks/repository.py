@@ -71,6 +71,6 @@ class Tasks(Records[Task]):
             task = self[task.lead]
             yield task
 
-    def commands(self, lead: str, task: Task) -> bool:
+    def is_or_leads(self, lead: str, task: Task) -> bool:
         """Whether `task` is `lead` itself or works for it at any depth."""
         return task.id == lead or any(above.id == lead for above in self.leads(task))

@@ -9,7 +9,7 @@ from zero_hub.api import one_line, quote
 from zero_hub.api.agents import Prompt
 from zero_hub.follows.events import Events, StoredEvent
 from zero_hub.mailbox.mailbox import Delivery, Mailbox
-from zero_hub.mailbox.messages import WORDS, Fate, Message, MessageKind
+from zero_hub.mailbox.messages import DELIVERED_WHOLE, Fate, Message, MessageKind
 from zero_hub.turns.digest import DigestItem, fair_order, render
 
 _MOST_ITEMS = 600  # more than can fit in a digest
@@ -46,10 +46,10 @@ class PromptBuilder:
         return Prompt(delivery.id, "\n\n".join(filter(None, parts)), images=images)
 
     def digest(self, messages: Sequence[Message], delivery: str) -> str:
-        gathered = [message for message in messages if message.kind not in WORDS]
+        gathered = [message for message in messages if message.kind not in DELIVERED_WHOLE]
         chosen = fair_order(gathered, [message.peer for message in gathered])[:_MOST_ITEMS]
         ids = {message.id for message in chosen}
-        items = self.items([m for m in messages if m.id in ids or m.kind in WORDS])
+        items = self.items([m for m in messages if m.id in ids or m.kind in DELIVERED_WHOLE])
         text, left_out = render(items, limits.DIGEST_CHARACTERS - 400)
         if left_out := left_out + len(gathered) - len(chosen):
             text += f"\n\n[zero] {left_out:,} more did not fit: `zero why {delivery}` prints all."
@@ -88,5 +88,5 @@ def _item(message: Message) -> DigestItem:
         _words(message),
         topic=one_line(message.peer, 300) if kind is MessageKind.NOTICE else "",
         quoted=kind not in (MessageKind.PERSON, MessageKind.LEAD, MessageKind.ANSWER),
-        whole=kind in WORDS,
+        whole=kind in DELIVERED_WHOLE,
     )

@@ -64,9 +64,9 @@ class TurnScheduler:
                 if start > self.clock.now():
                     later = start
                     break
-                if self.activity.places_taken() >= self.config.core.tasks.max_running:
+                if self.activity.running_count() >= self.config.core.tasks.max_running:
                     break
-                if self.lifecycle.draining and not self._holds_up_a_turn(task):
+                if self.lifecycle.draining and not self._is_awaited(task):
                     continue
                 self._turns[task] = _Turn()
                 self.activity.mark(self.activity.in_turn, task, True)
@@ -107,7 +107,7 @@ class TurnScheduler:
             await self.agents.stop(task)
             await self.changes.until(quiet)
 
-    def _holds_up_a_turn(self, task: str) -> bool:
+    def _is_awaited(self, task: str) -> bool:
         return task in self.activity.awaited_by(self.activity.in_turn | self.activity.in_own_turn)
 
     async def _take(self, task: str) -> None:
@@ -135,7 +135,7 @@ class TurnScheduler:
             prompt = self.prompts.compose(delivery)
             kind = EntryKind.PERSON if prompt.typed else EntryKind.WAKE_UP
             self.transcript.add(task, kind, prompt.text, {"delivery": delivery.id})
-        turn.conversation = asyncio.create_task(self._converse(task, prompt, turn))
+        turn.conversation = asyncio.create_task(self._run_agent(task, prompt, turn))
         try:
             outcome = await turn.conversation
         except asyncio.CancelledError:
@@ -153,7 +153,7 @@ class TurnScheduler:
                 log.error("cannot record the end of a turn of %s: %s", task, error)
                 await asyncio.sleep(_STORE_RETRY_SECONDS)
 
-    async def _converse(self, task: str, prompt: Prompt, turn: _Turn) -> Outcome:
+    async def _run_agent(self, task: str, prompt: Prompt, turn: _Turn) -> Outcome:
         try:
             prompt = await self.forks.preface(task, prompt)
             session, agent = await self.agents.ready(task)

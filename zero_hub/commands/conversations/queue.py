@@ -25,7 +25,7 @@ from zero_hub.mailbox.loop_breaker import LoopBreaker
 from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.mailbox.messages import MESSAGE_PREFIX, Attachments, Fate, Message, MessageKind
 from zero_hub.mailbox.queue_editor import QueueEditor
-from zero_hub.mailbox.sender import MessageSender, Start, check_words
+from zero_hub.mailbox.sender import MessageSender, Start, check_text
 from zero_hub.operations.attachments import AttachmentBuilder, ContentOptions
 from zero_hub.plurals import counted
 from zero_hub.store.database import Store
@@ -82,7 +82,7 @@ async def add(
 ) -> Result:
     """Queue a message and print its id. Unlike `send`, this leaves an interrupted task held."""
     found = await recipient(caller, tasks, task)
-    words = check_words(await contents.words(caller, text) or "")
+    words = check_text(await contents.words(caller, text) or "")
     enclosed, warnings = await attachments.prepare(caller, found, contents)
     start = Start.DRAFT if draft else Start.ALONG if no_flush else Start.IN_TURN
     with store.transaction():
@@ -123,7 +123,7 @@ async def update(
     words = await contents.words(caller, text)
     if words is None and not (draft or ready or contents.count or no_flush):
         raise InvalidInput("Nothing to change.", "Give text, context, --draft or --ready.")
-    words = words if words is None else secrets.redact(check_words(words))
+    words = words if words is None else secrets.redact(check_text(words))
     enclosed, warnings = await attachments.prepare(caller, found, contents)
     old = _sendable(
         caller, tasks, queue, breaker, found, message

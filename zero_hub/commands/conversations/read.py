@@ -1,4 +1,4 @@
-"""Reading a task's conversation, and putting it away."""
+"""Reading a task's conversation, and archiving or deleting the task."""
 
 from collections.abc import Sequence
 from typing import Annotated
@@ -10,7 +10,7 @@ from zero_hub.api import Argument, Caller, Effect, InvalidInput, Option, Result,
 from zero_hub.asks.inbox import Inbox
 from zero_hub.cli.parameter_markers import OptionAlias
 from zero_hub.cli.streams import StreamedResult
-from zero_hub.commands.options.task_names import TaskName, below, changed, this_task
+from zero_hub.commands.options.task_names import TaskName, changed, tasks_in_charge, this_task
 from zero_hub.follows.model import Follows
 from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.mailbox.sender import MessageSender
@@ -120,13 +120,13 @@ async def plan(
 @command("archive", Effect.WRITE)
 async def archive(caller: Caller, tasks: Tasks, archiver: Archiver, names: Named) -> Result:
     """Put tasks away, with their workers. Their turns, follows and asks end."""
-    return changed("archived", await archiver.archive(await below(caller, tasks, names)))
+    return changed("archived", await archiver.archive(await tasks_in_charge(caller, tasks, names)))
 
 
 @command("unarchive", Effect.WRITE)
 async def unarchive(caller: Caller, tasks: Tasks, sender: MessageSender, names: Named) -> Result:
     """Bring tasks back, with their workers. Those with messages waiting go on."""
-    chosen = await below(caller, tasks, names)
+    chosen = await tasks_in_charge(caller, tasks, names)
     away = [task for task in tasks.all() if task.archived_at is not None]
     for task in chosen:
         sender.unarchive(task)

@@ -121,7 +121,7 @@ def agents(
         check_roots(caller, placer, place)
     except NotAllowed:
         place = Path("/")  # only the profiles that apply everywhere
-    shelf = selector.shelf(Path(check_folder(place)))
+    shelf = selector.finder(Path(check_folder(place)))
     rows = sorted(listing(shelf, everything=False)[0], key=lambda row: not row.default)
     return Result(
         {

@@ -33,7 +33,7 @@ from zero_hub.mailbox.messages import (
     Message,
     parse_id,
 )
-from zero_hub.mailbox.sender import check_words
+from zero_hub.mailbox.sender import check_text
 from zero_hub.operations.asks import AskOperations
 from zero_hub.operations.reply import Replier
 from zero_hub.turns.digest import render
@@ -154,7 +154,7 @@ async def reply(
     """Answer an event where it came from. The reply does not wake the task that made it."""
     stored = events.find(event)
     if text.strip() or not resolve:
-        check_words(text, limits.EVENT_BODY_CHARACTERS, "reply")
+        check_text(text, limits.EVENT_BODY_CHARACTERS, "reply")
     if secrets.redact(text) != text:
         raise InvalidInput("The reply has one of the hub's tokens in it.", "Leave the token out.")
     me = await caller.task(session) if session else caller.inside

@@ -25,7 +25,7 @@ from zero_hub.follows.model import Filters, Follow, Follows
 from zero_hub.follows.poller import Poller
 from zero_hub.follows.print_follows import PrintFollows
 from zero_hub.mailbox.loop_breaker import LoopBreaker
-from zero_hub.mailbox.sender import check_words
+from zero_hub.mailbox.sender import check_text
 from zero_hub.store.database import Store
 from zero_hub.turns.prompt_builder import PromptBuilder
 
@@ -62,7 +62,7 @@ async def follow(
     if len(phrases) > limits.PHRASES:
         raise InvalidInput(f"--about takes {limits.PHRASES} phrases at most.", "Give fewer.")
     for phrase in phrases:
-        check_words(phrase, limits.LABEL_CHARACTERS, "phrase")
+        check_text(phrase, limits.LABEL_CHARACTERS, "phrase")
     if not (here or session or caller.inside):
         raise InvalidInput(
             "This is not inside a task.",

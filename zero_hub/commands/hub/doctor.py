@@ -47,7 +47,7 @@ async def doctor(
 
     # The caller's folder means nothing on another computer.
     _, faults = listing(
-        selector.shelf(None if caller.remote else caller.path(".")), everything=True
+        selector.finder(None if caller.remote else caller.path(".")), everything=True
     )
     free = shutil.disk_usage(home.data).free
     default = config.core.default_provider

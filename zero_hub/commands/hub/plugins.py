@@ -105,12 +105,12 @@ async def _take_effect(
 ) -> Result:
     """Code cannot be unloaded, so the hub starts afresh: at the first moment that cuts nothing."""
     if activity.anyone_busy():
-        lifecycle.make_way(patient=True)
+        lifecycle.request_restart(patient=True)
         return Result(
             {"plugins": names, "inEffect": False},
             f"{verb} {', '.join(names)}. This takes effect when no turn is running; "
             "`zero hub restart` holds new turns until then.",
         )
     await caller.resume_with(["plugin", "changed", verb, *names])
-    lifecycle.make_way(patient=True)
+    lifecycle.request_restart(patient=True)
     return await asyncio.Future[Result]()  # the restart cancels this, and the caller goes on

@@ -27,7 +27,7 @@ from zero_hub.follows.model import Topics
 from zero_hub.follows.poller import Poller
 from zero_hub.host.registry import Plugins
 from zero_hub.host.secrets import Secrets
-from zero_hub.mailbox.sender import check_words
+from zero_hub.mailbox.sender import check_text
 
 Key = Annotated[str, Argument(help="A setting, such as wake.settle_seconds.")]
 
@@ -70,7 +70,7 @@ def set_(
     value: Annotated[str, Argument(help="Read as YAML: 5, never, [python, bot.py].")],
 ) -> Result:
     """Change one setting, at once. The file keeps its comments."""
-    check_words(key + value, limits.SETTING_CHARACTERS, "setting")
+    check_text(key + value, limits.SETTING_CHARACTERS, "setting")
     parsed = YamlDocument("The value", f"value: {value}".encode()).root["value"]
     config.change(_changeable(key, config, caller), parsed)
     changes.fire()

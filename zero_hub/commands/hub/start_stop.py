@@ -28,7 +28,7 @@ async def stop(lifecycle: Lifecycle) -> Result:
 @command("hub restart")
 def restart(lifecycle: Lifecycle) -> Result:
     """Start the hub afresh once the running turns have ended."""
-    lifecycle.make_way()
+    lifecycle.request_restart()
     return Result({"restarting": True}, "The hub restarts when its running turns have ended.")
 
 

@@ -21,7 +21,7 @@ from zero_hub.asks.script_answers import Verdict, picks_on, verdict_on
 from zero_hub.asks.view import card_text, view
 from zero_hub.clock import Clock
 from zero_hub.host.secrets import Secrets
-from zero_hub.mailbox.sender import check_words
+from zero_hub.mailbox.sender import check_text
 from zero_hub.operations.asks import AskOperations
 
 AskId = Annotated[str, Argument(metavar="ID")]
@@ -83,7 +83,7 @@ async def answer(
         raise InvalidInput("Give only one of --outcome, --answers-json, --yes, --no and --option.")
     text = "\n\n".join(filter(None, [text, feedback]))
     if text.strip():
-        text = secrets.redact(check_words(text, limits.MESSAGE_CHARACTERS, "answer"))
+        text = secrets.redact(check_text(text, limits.MESSAGE_CHARACTERS, "answer"))
     card = inbox.get(ask_id).card
     if outcome:
         given = verdict_on(card, outcome, text)

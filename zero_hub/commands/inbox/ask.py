@@ -28,7 +28,7 @@ from zero_hub.cli.caller import BaseCaller
 from zero_hub.commands.options.task_names import own_task
 from zero_hub.mailbox.ask_answers import AskAnswers
 from zero_hub.mailbox.rights import Rights
-from zero_hub.mailbox.sender import check_words
+from zero_hub.mailbox.sender import check_text
 from zero_hub.operations.approved_commands import ApprovedCommands
 from zero_hub.operations.asks import AskOperations
 from zero_hub.operations.task_factory import check_folder
@@ -183,8 +183,8 @@ async def run(
 
     The exit code is the command's own, 2 if they rejected it, and 3 if the ask expired.
     """
-    check_words(line, limits.CODE_CHARACTERS, "command")
-    check_words(why, limits.DETAIL_CHARACTERS, "reason")
+    check_text(line, limits.CODE_CHARACTERS, "command")
+    check_text(why, limits.DETAIL_CHARACTERS, "reason")
     task, folder = own_task(caller, tasks), check_folder(caller.path(cwd or "."))
     if task and task.profile.on_command(line) is Action.DENY:
         await rights.use(task, Action.DENY, "run that command", line)
@@ -216,7 +216,7 @@ async def withdraw(
     """Take an ask out of the inbox, or stop the command that it is running."""
     found = inbox.get(ask_id)
     me = caller.inside
-    if me and not (found.replies and found.task and tasks.commands(me.id, tasks[found.task])):
+    if me and not (found.replies and found.task and tasks.is_or_leads(me.id, tasks[found.task])):
         raise NotAllowed(f"Ask {found.id} is not this task's.", "Only the person can close it.")
     if found.card.kind in (AskKind.HELD, AskKind.BREAKER):
         raise InvalidInput("This card cannot be withdrawn.", f"Use `zero answer {found.id}`.")

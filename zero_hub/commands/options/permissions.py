@@ -1,4 +1,4 @@
-"""The three options that name a rung of the permission ladder."""
+"""The three options that name a permission level."""
 
 from dataclasses import dataclass
 from typing import Annotated, Literal
@@ -28,10 +28,10 @@ class PermissionOptions(OptionGroup):
 
     def level(self) -> Permission | None:
         mode = Permission(self.permission) if self.permission not in (None, "default") else None
-        rungs = {self.permissions, mode, _RUNTIMES.get(self.runtime or "")} - {None}
-        if Permission.PLAN in rungs and self.runtime == "approval-required":
-            rungs.discard(Permission.APPROVAL_REQUIRED)  # a planning agent asks before it acts
-        if len(rungs) > 1 or (self.permission == "default" and Permission.PLAN in rungs):
+        levels = {self.permissions, mode, _RUNTIMES.get(self.runtime or "")} - {None}
+        if Permission.PLAN in levels and self.runtime == "approval-required":
+            levels.discard(Permission.APPROVAL_REQUIRED)  # a planning agent asks before it acts
+        if len(levels) > 1 or (self.permission == "default" and Permission.PLAN in levels):
             given = [f"--{name} {value}" for name, value in vars(self).items() if value]
             raise InvalidInput(f"{' and '.join(given)} conflict.", "Give one.")
-        return next(iter(rungs), Permission.APPROVAL_REQUIRED if self.permission else None)
+        return next(iter(levels), Permission.APPROVAL_REQUIRED if self.permission else None)

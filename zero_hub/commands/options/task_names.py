@@ -29,7 +29,7 @@ async def recipient(caller: BaseCaller, tasks: Tasks, name: str) -> Task:
     return tasks.find(name)
 
 
-async def below(caller: Caller, tasks: Tasks, names: list[str] | None) -> list[Task]:
+async def tasks_in_charge(caller: Caller, tasks: Tasks, names: list[str] | None) -> list[Task]:
     """The tasks named, or all that the caller has a say over. A task has none over itself."""
     me = caller.inside
     if not names:

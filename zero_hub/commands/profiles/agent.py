@@ -31,7 +31,7 @@ def list_(
     """List the profiles that apply in this folder, or in a workspace."""
     from zero_hub.commands.profiles.views import listing
 
-    rows, problems = listing(selector.shelf(_project(caller, workspaces, workspace)), everything)
+    rows, problems = listing(selector.finder(_project(caller, workspaces, workspace)), everything)
     table = [
         (row.id, row.status, ", ".join(row.tools) or "none", one_line(row.description, 80))
         for row in rows
@@ -55,7 +55,7 @@ async def debug(
     from zero_hub.commands.profiles.views import explain
 
     return await explain(
-        selector, selector.shelf(_project(caller, workspaces, workspace)).get(name)
+        selector, selector.finder(_project(caller, workspaces, workspace)).get(name)
     )
 
 

@@ -115,7 +115,7 @@ async def _check_support(
 ) -> ProviderSupport:
     profile = resolved.profile()
     try:
-        cast = selector.cast(resolved, name, name)
+        cast = selector.choose_provider(resolved, name, name)
         reason = await selector.refusal(cast.chosen, profile)
     except ZeroError as error:
         return ProviderSupport(name, False, error.message)

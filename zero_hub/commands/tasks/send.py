@@ -1,4 +1,4 @@
-"""Giving a task words, and stopping it."""
+"""Sending a task a message, interrupting it and resuming it."""
 
 from collections.abc import Sequence
 from typing import Annotated
@@ -13,7 +13,7 @@ from zero_hub.host.secrets import Secrets
 from zero_hub.mailbox.ask_answers import outside_mailbox
 from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.mailbox.messages import MESSAGE_PREFIX, Fate, MessageKind
-from zero_hub.mailbox.sender import MessageSender, check_words
+from zero_hub.mailbox.sender import MessageSender, check_text
 from zero_hub.operations.attachments import SELDOM_NEEDED, AttachmentBuilder, ContentOptions
 from zero_hub.operations.pause import Pauser
 from zero_hub.operations.task_factory import fit_permission
@@ -45,7 +45,7 @@ async def send(
     if level := permission_options.level():
         await caller.task(found.id)
         fit_permission(providers.get(found.provider), level, me)
-    words = check_words(await contents.words(caller, text) or "")
+    words = check_text(await contents.words(caller, text) or "")
     enclosed, warnings = await attachments.prepare(caller, found, contents)
     with store.transaction():
         found = tasks.find(found.id)
@@ -96,7 +96,7 @@ async def say(
             ) from None
         if caller.inside:
             raise NotAllowed("Only the person can write to an agent outside Zero.") from None
-        words = secrets.redact(check_words(text))
+        words = secrets.redact(check_text(text))
         with store.transaction():
             message = mailbox.put(
                 outside_mailbox(agent), MessageKind.PERSON, words, title="From your person"

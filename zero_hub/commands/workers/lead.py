@@ -14,7 +14,13 @@ from zero_hub.api import (
     SessionOption,
     command,
 )
-from zero_hub.commands.options.task_names import TaskName, below, changed, own_task, this_task
+from zero_hub.commands.options.task_names import (
+    TaskName,
+    changed,
+    own_task,
+    tasks_in_charge,
+    this_task,
+)
 from zero_hub.commands.tasks.board import table
 from zero_hub.operations.archive import Archiver
 from zero_hub.operations.board import Board
@@ -72,7 +78,7 @@ async def adopt(
 @command("detach", Effect.WRITE)
 async def detach(caller: Caller, tasks: Tasks, workers: Workers, task: TaskName) -> Result:
     """Let a worker go: it becomes a task of its own."""
-    (worker,) = await below(caller, tasks, [task])
+    (worker,) = await tasks_in_charge(caller, tasks, [task])
     workers.detach(worker)
     return Result({"id": worker.id, "lead": None}, f"{worker.name} is now a task of its own.")
 
@@ -86,7 +92,7 @@ async def close(
     names: Annotated[list[str], Argument(metavar="WORKER")],
 ) -> Result:
     """Put workers away. A `zero send` brings one back."""
-    chosen = await below(caller, tasks, names)
+    chosen = await tasks_in_charge(caller, tasks, names)
     for worker in chosen:
         if worker.lead is None:
             raise InvalidInput(f"Task {worker.id} is not a worker.", "Use `zero archive`.")
@@ -99,7 +105,7 @@ async def close(
 @command("pause", Effect.WRITE)
 async def pause(caller: Caller, tasks: Tasks, pauser: Pauser, names: Several = None) -> Result:
     """Hold tasks and their workers. One that is working gets five minutes to finish up."""
-    return changed("paused", pauser.pause(await below(caller, tasks, names)))
+    return changed("paused", pauser.pause(await tasks_in_charge(caller, tasks, names)))
 
 
 @command("unpause", Effect.WRITE)
@@ -108,4 +114,4 @@ async def unpause(caller: Caller, tasks: Tasks, pauser: Pauser, names: Several =
     me = own_task(caller, tasks)
     if me and me.paused_at is not None:
         raise NotAllowed("This task is paused itself.", "Finish up and end your turn.")
-    return changed("unpaused", pauser.unpause(await below(caller, tasks, names)))
+    return changed("unpaused", pauser.unpause(await tasks_in_charge(caller, tasks, names)))
