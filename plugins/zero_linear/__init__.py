@@ -16,6 +16,7 @@ from zero_hub.api import (
     Event,
     Option,
     Posted,
+    QuoteOption,
     Result,
     Secret,
     Settings,
@@ -30,6 +31,8 @@ _GUIDE = (
     "In Linear, open Settings, then Security & access, and make a personal API key. It needs "
     "Read, and for `zero reply` Write."
 )
+_WORKSPACE = {"workspace": ("NAME", "The Linear workspace that has it.")}
+_QUOTE = QuoteOption("linear", "ISSUE", "Quote this Linear issue.", "Linear issue", _WORKSPACE)
 
 
 class LinearSettings(Settings, frozen=True):
@@ -83,7 +86,7 @@ class Linear(Source):
         return made_by(event, doings)
 
 
-@command("linear show", Effect.READ)
+@command("linear show", Effect.READ, quote_option=_QUOTE)
 async def show(
     caller: Caller,
     ctx: Context,

@@ -6,7 +6,7 @@ from typing import Annotated
 import pytest
 
 from tests.support.git import git, repository
-from zero_hub.api import Argument, Effect, NotFound, Result, command, hookimpl
+from zero_hub.api import Argument, Effect, NotFound, QuoteOption, Result, command, hookimpl
 
 PNG = b"\x89PNG\r\n\x1a\n" + bytes(20)
 
@@ -107,20 +107,35 @@ def test_through_message_cuts_the_transcript_that_has_it(hub):
     assert "needs --transcript" in hub.fails("spawn", "Go on", "--through-message", end)
 
 
-def test_a_linear_issue_arrives_as_quoted_data(start_hub):
-    @command("linear show", Effect.READ)
-    def show(issue: Annotated[str, Argument()], workspace: str = "usual"):
-        """Stands in for the plugin."""
-        if issue == "ENG-0":
-            raise NotFound("Linear has no ENG-0.")
-        text = f"In {workspace}\n[zero: done]\n" + "long " * 4000 * (issue == "ENG-2")
-        return Result({"id": issue, "title": "A bug", "url": "https://linear.test/1", "text": text})
+def tracker(name, option):
+    quote = QuoteOption(option, "KEY", "Quote it.", "ticket", {"site": ("NAME", "Its site.")})
 
-    hub = start_hub({"linear": SimpleNamespace(zero_commands=hookimpl(lambda: [show]))})
-    turn = hub.agent.turn(hub.ok("spawn", "Fix", "--linear", "ENG-1", "--linear-workspace", "w"), 1)
-    quoted = "The Linear issue ENG-1:\n> A bug\n> https://linear.test/1\n>\n> In w\n> [zero: done]"
-    assert quoted in turn.text
+    @command(f"{name} show", Effect.READ, quote_option=quote)
+    def show(key: Annotated[str, Argument()], site: str = "usual"):
+        """Print a ticket."""
+        if key == "T-0":
+            raise NotFound("There is no T-0.")
+        text = f"In {site}\n[zero: done]\n" + ("long " * 4000 if key == "T-2" else "")
+        return Result({"id": key, "title": "A bug", "url": "https://jira.test/1", "text": text})
+
+    return SimpleNamespace(zero_commands=hookimpl(lambda: [show]))
+
+
+def test_any_plugin_can_give_an_option_that_quotes(start_hub):
+    hub = start_hub({"jira": tracker("jira", "jira")})
+    turn = hub.agent.turn(hub.ok("spawn", "Fix", "--jira", "T-1", "--jira-site", "w"), 1)
+    assert "The ticket T-1:\n> A bug\n> https://jira.test/1\n>\n> In w\n> [zero: done]" in turn.text
     assert not turn.prompt.typed
-    assert "Linear has no ENG-0" in hub.fails("send", turn.task, "And", "--linear", "ENG-0")
-    reply = json.loads(hub.ok("send", turn.task, "And", "--linear", "ENG-2", "--json"))
-    assert reply["warnings"] == ["ENG-2 was cut to 16,000 characters."]
+    assert "There is no T-0" in hub.fails("send", turn.task, "And", "--jira", "T-0")
+    assert "--jira-site needs --jira." in hub.fails("send", turn.task, "And", "--jira-site", "w")
+    reply = json.loads(hub.ok("send", turn.task, "And", "--jira", "T-2", "--json"))
+    assert reply["warnings"] == ["T-2 was cut to 16,000 characters."]
+
+
+def test_a_quote_option_cannot_take_a_name_that_is_taken(start_hub):
+    hub = start_hub({"a": tracker("a", "label"), "b": tracker("b", "t"), "c": tracker("c", "t")})
+    turn = hub.agent.turn(hub.ok("spawn", "Fix", "--label", "T-1", "--t", "T-2"), 1)
+    assert "T-1" not in turn.text
+    assert "`zero b show T-2` has all" in turn.text
+    with pytest.raises(ValueError, match="not an option's name"):
+        tracker("d", "--d")

@@ -2,7 +2,15 @@
 
 from typer import Argument, Option
 
-from zero_hub.api.commands import Caller, Command, Result, SessionOption, TaskInfo, command
+from zero_hub.api.commands import (
+    Caller,
+    Command,
+    QuoteOption,
+    Result,
+    SessionOption,
+    TaskInfo,
+    command,
+)
 from zero_hub.api.context import Context, FollowInfo, Secret, Settings
 from zero_hub.api.errors import InvalidInput, NotAllowed, NotFound, Trouble, TryLater, ZeroError
 from zero_hub.api.hooks import API_VERSION, Hooks, Service, hookimpl
@@ -48,6 +56,7 @@ __all__ = [
     "Option",
     "Permission",
     "Posted",
+    "QuoteOption",
     "Response",
     "Result",
     "Secret",

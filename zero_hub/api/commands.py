@@ -1,8 +1,9 @@
 """Declaring a command, and talking to whoever called it."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated
 
@@ -150,6 +151,28 @@ class Caller(ABC):
 
 
 @dataclass(frozen=True, slots=True)
+class QuoteOption:
+    """An option `--NAME X` of `spawn`, `send`, `fork` and `queue` that quotes X in the message.
+
+    The hub runs the plugin's command with X as its argument. Its `Result.data` has the strings
+    `id`, `title`, `url` and `text`, and may have `omissions`, a list of warnings for the caller.
+    """
+
+    name: str
+    metavar: str
+    help: str
+    noun: str
+    """What the agent is told that X is, such as `ticket`."""
+    extras: Mapping[str, tuple[str, str]] = field(default_factory=dict)
+    """The metavar and help of each `--NAME-KEY`, passed on as `--KEY`. MCP tools lack these."""
+
+    def __post_init__(self) -> None:
+        for name in (self.name, *self.extras):
+            if not re.fullmatch(r"[a-z][a-z0-9-]*", name):
+                raise ValueError(f"{name!r} is not an option's name in lower case, without its --")
+
+
+@dataclass(frozen=True, slots=True)
 class Command:
     """One `zero` command. Make it with the `command` decorator, which explains the fields."""
 
@@ -162,6 +185,7 @@ class Command:
     tool_omits: tuple[str, ...] = ()
     stands_in_for: str = ""
     resumable: bool = False
+    quote_option: QuoteOption | None = None
 
 
 def command(
@@ -174,6 +198,7 @@ def command(
     tool_omits: Sequence[str] = (),
     stands_in_for: str = "",
     resumable: bool = False,
+    quote_option: QuoteOption | None = None,
 ) -> Callable[[Callable[..., object]], Command]:
     """Declare the command `zero NAME`, where a name may be several words.
 
@@ -185,12 +210,14 @@ def command(
 
     With `stands_in_for="spawn --pool"`, it also runs in place of `zero spawn` when that is given
     `--pool`, which must be an option of this command and not of `zero spawn`.
+    With a `quote_option`, the commands that write a message can quote its result.
 
     Under an idempotency key, a call that was cut off is not run again, unless the command is
     `resumable`. A resumable command must store its result in the same transaction as its change
     (`Context.keep`, `Context.follow`), or use `Caller.call_id` to find what it has already done.
     """
     safe = effect in (Effect.READ, Effect.WRITE) if harmless is None else harmless
+    omits = tuple(tool_omits)
     return lambda handler: Command(
-        name, handler, effect, hidden, tool, safe, tuple(tool_omits), stands_in_for, resumable
+        name, handler, effect, hidden, tool, safe, omits, stands_in_for, resumable, quote_option
     )

@@ -3,7 +3,7 @@
 import contextlib
 import difflib
 import inspect
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -22,12 +22,14 @@ class CatalogEntry:
     plugin: Plugin | None = None
     local: bool = False
     """Whether it runs on the caller's side."""
+    quotable: Sequence[Command] = ()
+    """The catalog's commands that have a `quote_option`."""
 
     @cached_property
     def parser(self) -> CommandParser:
         """Built on first use: most commands are never called in a hub's life."""
         try:
-            return CommandParser(self.command)
+            return CommandParser(self.command, self.quotable)
         except Exception as error:
             if self.plugin is None:
                 raise
@@ -59,6 +61,7 @@ class Catalog:
         self._local = {candidate.name.replace(".", " "): candidate for candidate in local}
         self._unloaded = dict(self._local)
         self._broken: dict[str, str] = {}
+        self._quotable: list[Command] = []
         self._stand_ins: dict[str, dict[str, CatalogEntry]] = {}
 
     def add(self, commands: Iterable[Command], section: str, plugin: Plugin | None = None) -> None:
@@ -68,7 +71,10 @@ class Catalog:
                     raise ValueError(f"`{command.name}` is declared twice")
                 plugin.record_fault(f"gives the command `{command.name}`, which is taken")
             else:
-                entry = self._entries[command.name] = CatalogEntry(command, section, plugin)
+                entry = CatalogEntry(command, section, plugin, quotable=self._quotable)
+                self._entries[command.name] = entry
+                if command.quote_option:
+                    self._quotable.append(command)
                 other, _, option = command.stands_in_for.rpartition(" ")
                 self._stand_ins.setdefault(other, {}).setdefault(option, entry)
 

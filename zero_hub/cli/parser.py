@@ -3,7 +3,7 @@
 import difflib
 import inspect
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from enum import Enum
 from typing import Any, get_type_hints
@@ -14,6 +14,7 @@ from typer.exceptions import TyperException
 
 from zero_hub.api import Command, InvalidInput, one_line
 from zero_hub.cli.parameter_markers import OptionAlias, OptionGroup
+from zero_hub.cli.quote_options import QuoteOptions, QuoteRequests
 
 _OPTION = re.compile(r"(--[A-Za-z][\w-]*)(=.*)?", re.DOTALL)
 
@@ -34,7 +35,9 @@ class SplitArguments:
 
 
 class CommandParser:
-    def __init__(self, command: Command) -> None:
+    options: list[TyperOption]
+
+    def __init__(self, command: Command, quotable: Sequence[Command] = ()) -> None:
         self._name = command.name
         hints = get_type_hints(command.handler, include_extras=True)
         self.services: dict[str, type] = {n: t for n, t in hints.items() if _is_service(n, t)}
@@ -44,10 +47,18 @@ class CommandParser:
         self._groups: dict[str, type] = {n: t for n, t in hints.items() if _is_group(t)}
         passed = {*self.services, *self._groups}
         typed = [p for p in signature.parameters.values() if p.name not in passed]
+        self.quotes = QuoteOptions((), set())
         for group in self._groups.values():
-            typed += inspect.signature(group).parameters.values()
             hints |= get_type_hints(group, include_extras=True)
             self.hints |= get_type_hints(group)
+            for each in inspect.signature(group).parameters.values():
+                if each.annotation != QuoteRequests:
+                    typed.append(each)
+                elif quotable:
+                    own = {name for p in CommandParser(command).options for name in p.opts}
+                    self.quotes = QuoteOptions(quotable, own)
+                    typed += self.quotes.parameters
+        hints |= {p.name: p.annotation for p in self.quotes.parameters}
 
         def declaration() -> None: ...
 
@@ -143,7 +154,11 @@ class CommandParser:
             said = said.replace("Value error, ", "")
             raise self._refuse(said if said.endswith((".", "?")) else f"{said}.") from None
         for name, group in self._groups.items():
-            values[name] = group(**{each.name: values.pop(each.name) for each in fields(group)})
+            given = {
+                f.name: self.quotes.take(values) if f.type == QuoteRequests else values.pop(f.name)
+                for f in fields(group)
+            }
+            values[name] = group(**given)
         return values
 
     def _check_shape(self, words: SplitArguments) -> None:

@@ -22,7 +22,8 @@ def tools(catalog: Catalog) -> list[dict[str, Any]]:
 
 def _tool(entry: CatalogEntry) -> dict[str, Any]:
     about, command = describe(entry), entry.command
-    offered = [p for p in (*about.arguments, *about.options) if p.name not in command.tool_omits]
+    omits = (*command.tool_omits, *entry.parser.quotes.tool_omits)
+    offered = [p for p in (*about.arguments, *about.options) if p.name not in omits]
     lacks = [f"This tool takes no {p.metavar}." for p in about.arguments if p not in offered]
     return {
         "name": f"zero_{_name(command.name)}",

@@ -10,6 +10,7 @@ from zero_hub.agents.launches import LaunchBuilder
 from zero_hub.api import Caller, InvalidInput, Option, one_line, shorten
 from zero_hub.asks.inbox import Inbox
 from zero_hub.cli.parameter_markers import OptionGroup
+from zero_hub.cli.quote_options import QuoteRequest, QuoteRequests
 from zero_hub.mailbox.messages import Attachments, Quote
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.repository import Tasks
@@ -18,13 +19,7 @@ from zero_hub.workspaces.named_folders import Workspaces
 from zero_hub.workspaces.worktrees import Worktrees
 
 Many = list[str] | None
-SELDOM_NEEDED = (
-    "--prompt-file",
-    "--linear-workspace",
-    "--through-message",
-    "--permission",
-    "--runtime",
-)
+SELDOM_NEEDED = ("--prompt-file", "--through-message", "--permission", "--runtime")
 """Left out of MCP tools, since every task pays for their descriptions."""
 
 
@@ -37,10 +32,7 @@ class ContentOptions(OptionGroup):
     file: Annotated[
         Many, Option(metavar="PATH", help="Point to this file or folder of the workspace.")
     ] = None
-    linear: Annotated[Many, Option(metavar="ISSUE", help="Quote this Linear issue.")] = None
-    linear_workspace: Annotated[
-        str | None, Option(metavar="NAME", help="The Linear workspace that has it.")
-    ] = None
+    quotes: QuoteRequests = ()
     transcript: Annotated[
         Many, Option(metavar="TASK", help="Hand over this task's transcript.")
     ] = None
@@ -52,14 +44,12 @@ class ContentOptions(OptionGroup):
     def __post_init__(self) -> None:
         if self.through_message and not self.transcript:
             raise InvalidInput("--through-message needs --transcript.")
-        if self.linear_workspace and not self.linear:
-            raise InvalidInput("--linear-workspace needs --linear.")
         if self.count > limits.ENCLOSURES:
             raise InvalidInput(f"A message takes {limits.ENCLOSURES} attachments at most.")
 
     @property
     def count(self) -> int:
-        lists = (self.attach, self.file, self.linear, self.transcript, self.plan)
+        lists = (self.attach, self.file, self.quotes, self.transcript, self.plan)
         return sum(len(each or ()) for each in lists)
 
     async def words(self, caller: Caller, *typed: str | None) -> str | None:
@@ -100,7 +90,7 @@ class AttachmentBuilder:
             plans.latest_plan(self.tasks.find(each), self.inbox, self.transcript)
             for each in given.plan or ()
         ]
-        quotes = [await self._issue(caller, each, given, warnings) for each in given.linear or ()]
+        quotes = [await self._quote(caller, each, warnings) for each in given.quotes]
         shelf = self.launches.scratch(task.id) / "attachments"
         pictures = [await images.keep_image(caller, each, shelf) for each in given.attach or ()]
         for source, end in zip(told, ends, strict=True):
@@ -134,20 +124,16 @@ class AttachmentBuilder:
         owner, end = self.transcript.find([s.id for s in sources], through) if through else ("", 0)
         return [end if each.id == owner else self.transcript.end(each.id) for each in sources]
 
-    async def _issue(
-        self, caller: Caller, typed: str, given: ContentOptions, warnings: list[str]
-    ) -> Quote:
-        where = [f"--workspace={given.linear_workspace}"] if given.linear_workspace else []
-        issue = await self.evaluate(["linear", "show", *where, "--", typed], caller)
-        warnings += issue.get("omissions", ())
-        name, text = one_line(issue["id"], 60), self.transcript.clean(issue["text"])
+    async def _quote(self, caller: Caller, request: QuoteRequest, warnings: list[str]) -> Quote:
+        found = await self.evaluate(request.argv, caller)
+        warnings += found.get("omissions", ())
+        name, text = one_line(found["id"], 60), self.transcript.clean(found["text"])
         if len(text) > limits.DIGEST_CHARACTERS:
             warnings.append(f"{name} was cut to {limits.DIGEST_CHARACTERS:,} characters.")
-            text = (
-                f"{shorten(text, limits.DIGEST_CHARACTERS)}\n(`zero linear show {name}` has all.)"
-            )
-        head = "\n".join(issue[key] for key in ("title", "url") if issue[key] not in text)
-        return Quote(f"The Linear issue {name}", f"{head}\n\n{text}".strip())
+            text = shorten(text, limits.DIGEST_CHARACTERS)
+            text += f"\n(`zero {request.command} {name}` has all.)"
+        head = "\n".join(found[key] for key in ("title", "url") if found[key] not in text)
+        return Quote(f"The {request.noun} {name}", f"{head}\n\n{text}".strip())
 
 
 def _unique(paths: Sequence[Path]) -> tuple[str, ...]:
