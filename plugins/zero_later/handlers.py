@@ -33,6 +33,7 @@ ATTACHMENTS = 20
 ATTACHMENT_BYTES = 25 << 20
 CALL_BYTES = 50 << 20
 """One call's attachments are all held in the hub's memory until they are saved."""
+Many = Sequence[str]
 _URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:\S+")
 
 
@@ -45,13 +46,7 @@ class LaterHandlers:
         self._author = ItemAuthor(caller.inside.id if caller.inside else None, caller.name)
 
     async def save(
-        self,
-        note: str,
-        file: str | None,
-        links: Sequence[str],
-        attach: Sequence[str],
-        *,
-        asked: bool,
+        self, note: str, file: str | None, links: Many, attach: Many, *, asked: bool
     ) -> Result:
         headline, checked = _headline(note), _links(links)
         text, files = await self._read(file, attach)
@@ -73,8 +68,8 @@ class LaterHandlers:
         nothing = "No item has those words." if words else "Nothing is saved for later."
         return Result({"items": items}, lambda: render.item_list(items, self._now()) or nothing)
 
-    def view(self, typed: str, number: int | None) -> Result:
-        item = self._items.find(typed)
+    def view(self, key: str, number: int | None) -> Result:
+        item = self._items.find(key)
         if number is not None and not 1 <= number <= item.versions:
             raise NotFound(
                 f"{item.id} has no version {number}.", f"Its versions are 1 to {item.versions}."
@@ -91,22 +86,16 @@ class LaterHandlers:
         )
 
     async def edit(
-        self,
-        typed: str,
-        note: str | None,
-        file: str | None,
-        links: Sequence[str],
-        attach: Sequence[str],
-        remove: Sequence[str],
+        self, key: str, note: str | None, file: str | None, links: Many, attach: Many, remove: Many
     ) -> Result:
         if note is None and file is None and not (links or attach or remove):
             raise InvalidInput(
                 "Say what to change.", "Give --note, --file, --link, --attach or --remove."
             )
-        self._items.find(typed)
+        self._items.find(key)
         text, files = await self._read(file, attach)
         # Read it again, as another edit may have come while the files were read.
-        item = self._items.find(typed)
+        item = self._items.find(key)
         old = self._items.version(item, item.versions).content
         if unknown := set(remove) - {*old.links, *(each.name for each in old.attachments)}:
             raise NotFound(
@@ -126,20 +115,20 @@ class LaterHandlers:
             outcome = "is unchanged" if new == item else f"is now at version {new.versions}"
             return self._keep(Result(new, f"{item.id} {outcome}."))
 
-    def mark(self, typed: str, *, done: bool) -> Result:
-        item = self._items.find(typed)
+    def mark(self, key: str, *, done: bool) -> Result:
+        item = self._items.find(key)
         if item.suggested and item.state == "done" and not done:
             self._check_suggestion_limit(ItemAuthor(item.task, item.by))
         item = self._items.set_state(item, done=done, expires=item.expires_at)
         return Result(item, f"{item.id} is {item.state}.")
 
-    def keep(self, typed: str) -> Result:
-        item = self._items.find(typed)
+    def keep(self, key: str) -> Result:
+        item = self._items.find(key)
         item = self._items.set_state(item, done=item.state == "done", expires=None)
         return Result(item, f"Kept {item.id}.")
 
-    async def delete(self, typed: str) -> Result:
-        item = self._items.find(typed)
+    async def delete(self, key: str) -> Result:
+        item = self._items.find(key)
         if self._caller.inside and (refusal := await self._delete_refusal(item)):
             raise NotAllowed(
                 f"{item.id} {refusal}.",
@@ -166,9 +155,7 @@ class LaterHandlers:
                 code="too_many_suggestions",
             )
 
-    async def _read(
-        self, file: str | None, attach: Sequence[str]
-    ) -> tuple[str | None, dict[str, bytes]]:
+    async def _read(self, file: str | None, attach: Many) -> tuple[str | None, dict[str, bytes]]:
         """The write-up, and the attachments by name."""
         if file == "-" and "-" in attach:
             raise InvalidInput("Standard input cannot be both --file and --attach.", "Name a file.")
@@ -177,7 +164,7 @@ class LaterHandlers:
             raise InvalidInput("The write-up is not UTF-8 text.", "Convert it, or use --attach.")
         return text, await self._files(attach)
 
-    async def _files(self, paths: Sequence[str]) -> dict[str, bytes]:
+    async def _files(self, paths: Many) -> dict[str, bytes]:
         _check_limit(len(set(paths)), ATTACHMENTS, "attachments")
         files: dict[str, bytes] = {}
         for path in dict.fromkeys(paths):
@@ -210,7 +197,7 @@ def _headline(note: str) -> str:
     return headline
 
 
-def _links(typed: Sequence[str]) -> tuple[str, ...]:
+def _links(typed: Many) -> tuple[str, ...]:
     links = tuple(dict.fromkeys(link.strip() for link in typed))
     _check_limit(len(links), LINKS, "links")
     for link in links:

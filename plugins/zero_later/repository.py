@@ -139,14 +139,9 @@ class ItemRepository:
             "UPDATE items SET note = ?, versions = ?, updated = ? WHERE id = ?",
             (content.note, number, now, key),
         )
-        self._db.execute(
-            "REPLACE INTO search (rowid, note, rest) VALUES (?, ?, ?)",
-            (
-                key,
-                _split_cjk(content.note),
-                _split_cjk("\n".join([content.text, *content.links, *attached])),
-            ),
-        )
+        rest = "\n".join([content.text, *content.links, *attached])
+        indexed = key, _split_cjk(content.note), _split_cjk(rest)
+        self._db.execute("REPLACE INTO search (rowid, note, rest) VALUES (?, ?, ?)", indexed)
         return self.find(item.id)
 
     def _store_attachment(self, item: LaterItem, name: str, data: bytes) -> ItemAttachment:
@@ -162,9 +157,8 @@ class ItemRepository:
         return ItemAttachment(name, len(data), relative)
 
     def _select(self, tail: str, *values: object) -> list[LaterItem]:
-        return [
-            _item(row) for row in self._db.execute(f"SELECT {_COLUMNS} FROM items {tail}", values)
-        ]
+        rows = self._db.execute(f"SELECT {_COLUMNS} FROM items {tail}", values)
+        return [_item(row) for row in rows]
 
 
 def _item(row: Any) -> LaterItem:

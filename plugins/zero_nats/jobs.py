@@ -19,7 +19,6 @@ HEARTBEAT_SECONDS = 60
 SILENT_SECONDS = 10 * HEARTBEAT_SECONDS
 MAX_DEPTH = 5
 """How long a chain of jobs may be, each sent by the task of the one before."""
-_ID = r"p_[0-9a-f]{16}"
 _FINAL = ("done", "replied", "blocked", "over-to-you", "failed")
 
 
@@ -94,7 +93,7 @@ def new_id(digits: str = "") -> str:
 
 
 def is_id(text: str) -> bool:
-    return bool(re.fullmatch(_ID, text))
+    return bool(re.fullmatch("p_[0-9a-f]{16}", text))
 
 
 def check_id(typed: str) -> str:

@@ -89,10 +89,8 @@ async def recent(ctx: Context) -> Result:
         await server.jobs()
         statuses = await asyncio.gather(*(server.status(each.id) for each in sent))
     found = list(zip(sent, statuses, strict=True))
-    rows = [
-        [one_line(cell or "-", 80) for cell in (s.id, s.pool, n.state, n.computer, n.task, s.label)]
-        for s, n in found
-    ]
+    cells = [(s.id, s.pool, n.state, n.computer, n.task, s.label) for s, n in found]
+    rows = [[one_line(cell or "-", 80) for cell in row] for row in cells]
     return Result(
         {"jobs": [status_json(s.id, now) | {"pool": s.pool, "label": s.label} for s, now in found]},
         columns([("ID", "POOL", "STATE", "COMPUTER", "TASK", "NAME"), *rows])

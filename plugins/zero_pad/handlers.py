@@ -38,17 +38,10 @@ class PadHandlers:
 
     def list(self, folder: str, *, archived: bool) -> Result:
         pads = [p for p in self._pads.in_folder(names.clean(folder)) if p.archived == archived]
-        rows = [
-            (
-                pad.name,
-                str(pad.lines),
-                str(pad.revision),
-                f"{format_duration(self._now() - pad.updated_at)} ago",
-                one_line(pad.by or "the person", 40),
-            )
-            for pad in pads
-        ]
-        table = [("NAME", "LINES", "REVISION", "CHANGED", "BY"), *rows]
+        table = [("NAME", "LINES", "REVISION", "CHANGED", "BY")]
+        for pad in pads:
+            ago, by = format_duration(self._now() - pad.updated_at), pad.by or "the person"
+            table += [(pad.name, str(pad.lines), str(pad.revision), f"{ago} ago", one_line(by, 40))]
         return Result({"pads": pads}, columns(table) if pads else "There are no scratchpads here.")
 
     def read(self, name: str, start: int, count: int | None, revision: int | None) -> Result:

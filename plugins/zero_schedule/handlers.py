@@ -26,16 +26,10 @@ async def list_schedules(caller: Caller, ctx: Context, session: str | None) -> R
     now, zone = ctx.now(), _caller_zone(caller)
     found = [(follow.task, decode(follow.cursor)) for follow in await ctx.follows(task)]
     found.sort(key=lambda each: each[1].due)
-    rows = [
-        [
-            schedule.id,
-            *([owner] if task is None else []),
-            _when(schedule, now, zone),
-            schedule.repeats or "once",
-            one_line(schedule.text, 120),
-        ]
-        for owner, schedule in found
-    ]
+    rows = []
+    for owner, each in found:
+        cells = [_when(each, now, zone), each.repeats or "once", one_line(each.text, 120)]
+        rows.append([each.id, *([owner] if task is None else []), *cells])
     data = [_as_json(owner, schedule, zone) for owner, schedule in found]
     return Result({"schedules": data}, columns(rows) or "Nothing is scheduled.")
 

@@ -4,8 +4,8 @@ import contextlib
 import sys
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from zero_hub.api import Caller, InvalidInput, Result, ZeroError, columns, one_line
 from zero_video import webp
@@ -18,8 +18,7 @@ from zero_video.timeline import Timeline
 _STILL_SECONDS = 0.1
 
 
-@dataclass(frozen=True)
-class Shot:
+class Shot(NamedTuple):
     pts: int
     asked: float | None = None
 

@@ -12,6 +12,7 @@ DEFAULT_PICTURES = 12
 MAX_PICTURES = 1000
 TOLERANCE = 0.00051
 """In seconds. Times are printed, and often stored, only to the millisecond."""
+TimeText = str | None
 _CLOCK = re.compile(r"(?:(\d{1,4}):(?=[0-5]?\d:))?(\d{1,5}):([0-5]\d(?:\.\d+)?)")
 
 
@@ -43,12 +44,7 @@ class VideoOptions:
 
     @classmethod
     def parse(
-        cls,
-        frames: int | None,
-        at: Sequence[str],
-        start: str | None,
-        end: str | None,
-        every: str | None,
+        cls, frames: int | None, at: Sequence[str], start: TimeText, end: TimeText, every: TimeText
     ) -> Self:
         if (frames is not None) + bool(at) + (every is not None) > 1:
             raise InvalidInput("--frames, --at and --every do not go together.", "Give one.")

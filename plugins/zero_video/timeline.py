@@ -4,24 +4,22 @@ from bisect import bisect_right
 from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass
 from itertools import groupby
+from typing import NamedTuple
 
 
-@dataclass(frozen=True, order=True)
-class Keyframe:
+class Keyframe(NamedTuple):
     pts: int
     dts: int
 
 
-@dataclass(frozen=True)
-class DamagedRange:
+class DamagedRange(NamedTuple):
     """Where some of a file is unreadable. Frames are stored out of order, so it is a range."""
 
     first: int
     last: int
 
 
-@dataclass(frozen=True)
-class FrameGroup:
+class FrameGroup(NamedTuple):
     """The wanted frames that are decoded from one keyframe."""
 
     keyframe: Keyframe

@@ -1,7 +1,6 @@
 """Polls a watched file, and makes the events for --alert, --until and --quiet."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from msgspec.structs import replace
 
@@ -14,12 +13,8 @@ from zero_watch.scanner import LogScan
 ALERT_SECONDS = 60
 _RETIRED_SECONDS = 300
 """A writer goes on with a rotated file until it reopens its log, so that is read for a while."""
-
-
-@dataclass(frozen=True)
-class LogNews:
-    text: str
-    body: str = ""
+LogNews = tuple[str, str]
+"""An event's text and body."""
 
 
 def poll(watch: FileWatch, files: OpenFiles, now: float) -> Batch:
@@ -70,20 +65,20 @@ def _report(
     if lost:
         text = f"{name} was moved or replaced while the hub was not running"
         body = "The old file is not beside it, so its last lines were not read."
-        news.append(LogNews(text, body))
+        news.append((text, body))
     if watch.held.count and (done or not 0 <= now - watch.alerted_at < ALERT_SECONDS):
-        news.append(LogNews(f"{alert_count(watch.held)} in {name}", samples(watch.held)))
+        news.append((f"{alert_count(watch.held)} in {name}", samples(watch.held)))
         watch = replace(watch, held=PendingAlerts(), alerted_at=now)
     still = now - watch.grew_at
     if scan.ending is not None:
-        news.append(LogNews(f"The watch has ended: {name} has the line it waited for", scan.ending))
+        news.append((f"The watch has ended: {name} has the line it waited for", scan.ending))
     elif done:
-        news.append(LogNews(f"The watch of {name} has ended, with nothing left to look for"))
+        news.append((f"The watch of {name} has ended, with nothing left to look for", ""))
     elif watch.quiet and still >= watch.quiet and not watch.said_quiet:
         news.append(_quiet_report(name, still, live))
         watch = replace(watch, said_quiet=True)
     return Batch(
-        [Event(str(n), each.text, each.body) for n, each in enumerate(news, watch.events)],
+        [Event(str(n), *each) for n, each in enumerate(news, watch.events)],
         encode(replace(watch, events=watch.events + len(news))),
         wait=0 if scan.behind else None,
         done=done,
@@ -95,16 +90,16 @@ def _slow_pattern_reports(watch: FileWatch, scan: LogScan) -> Iterator[LogNews]:
     remedy = "A watch with a simpler pattern, without nested repeats or a leading .*, is quicker."
     abandoned = scan.matcher.abandoned
     for pattern in sorted(abandoned):
-        yield LogNews(f"The pattern {pattern} is too slow, and is no longer looked for", remedy)
+        yield f"The pattern {pattern} is too slow, and is no longer looked for", remedy
     for pattern in sorted(scan.matcher.skipped - abandoned - set(watch.slow)):
-        yield LogNews(f"The pattern {pattern} is too slow on some lines, which it skips", remedy)
+        yield f"The pattern {pattern} is too slow on some lines, which it skips", remedy
 
 
 def _quiet_report(name: str, seconds: float, live: OpenLog | None) -> LogNews:
     length = format_duration(seconds)
     if live is None:
-        return LogNews(f"{name} does not exist, and nothing has come for {length}")
+        return f"{name} does not exist, and nothing has come for {length}", ""
     size = live.status().st_size
     lines = LogBlock(live.read(max(size - 4096, 0), 4096)).text.rstrip().splitlines()[-3:]
     body = "\n".join(["It ends with:", *(excerpt(line, ()) for line in lines)]) if lines else ""
-    return LogNews(f"{name} has not grown for {length}", body)
+    return f"{name} has not grown for {length}", body

@@ -23,16 +23,11 @@ _STOP_SECONDS = 4 * GRACE_SECONDS
 
 async def list_watches(ctx: Context, task: str | None) -> Result:
     watches = [(follow.task, decode(follow.cursor)) for follow in await ctx.follows(task)]
-    rows = [
-        [
-            watch.id,
-            *([owner] if task is None else []),
-            "command" if isinstance(watch, CommandWatch) else "file",
-            f"for {format_duration(ctx.now() - watch.since)}",
-            one_line(watch.describe(), 300),
-        ]
-        for owner, watch in watches
-    ]
+    rows = []
+    for owner, watch in watches:
+        kind = "command" if isinstance(watch, CommandWatch) else "file"
+        age, about = format_duration(ctx.now() - watch.since), one_line(watch.describe(), 300)
+        rows.append([watch.id, *([owner] if task is None else []), kind, f"for {age}", about])
     data = [_as_json(owner, watch, ctx) for owner, watch in watches]
     return Result({"watches": data}, columns(rows) or "Nothing is watched.")
 

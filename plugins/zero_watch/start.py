@@ -44,18 +44,10 @@ async def watch_file(
     if me := caller.inside:
         within = (os.path.dirname(os.path.realpath(path)), os.path.realpath(me.folder))
     pos, last = await asyncio.to_thread(_end_of, path, within)
-    now = ctx.now()
-    watch = FileWatch(
-        id_for(caller.call_id),
-        now,
-        path,
-        within,
-        tuple(dict.fromkeys(alerts)),
-        tuple(dict.fromkeys(until)),
-        seconds,
-        places=(pos,) if pos else (),
-        grew_at=now,
-    )
+    now, places = ctx.now(), (pos,) if pos else ()
+    alerts, until = tuple(dict.fromkeys(alerts)), tuple(dict.fromkeys(until))
+    watch_id = id_for(caller.call_id)
+    watch = FileWatch(watch_id, now, path, within, alerts, until, seconds, places, grew_at=now)
     # Whoever starts a server and then waits for "listening" may be a moment too late.
     already = await asyncio.to_thread(matcher.LineMatcher().find, last, until)
     warnings = [
