@@ -44,10 +44,10 @@ def test_links_between_pages_lead_somewhere():
 
 
 def test_the_tutorial_works_as_written(daemon):
-    source, more, test = re.findall(
+    source, more, lines, test = re.findall(
         r"```python\n(.*?)```", (ROOT / "docs/plugins.md").read_text(), re.S
     )
-    (daemon.folder / "releases.py").write_text(source + more)
+    (daemon.folder / "releases.py").write_text(source + more + lines)
     (daemon.folder / "test_releases.py").write_text(test)
     pytest_run = [sys.executable, "-m", "pytest", "-q", "-p", "no:hypothesispytest"]
     subprocess.run(pytest_run, cwd=daemon.folder, env=daemon.env, check=True)
@@ -55,6 +55,7 @@ def test_the_tutorial_works_as_written(daemon):
     daemon.ok("config", "set", "releases.channel", "beta")
     daemon.ok("auth", "releases", stdin="a-long-token")
     assert daemon.data("releases", "status") == {"channel": "beta", "signedIn": True}
+    assert "- `zero follow release:URL` wakes" in (daemon.home / "data/instructions.md").read_text()
 
 
 def test_the_feed_example_is_short():

@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import zero_linear
-from zero_codex import mentions
+from zero_codex import skill_mentions
 from zero_github.attribution import tool_calls
 from zero_github.targets.parse import parse_remote
 from zero_hub.api import (
@@ -218,8 +218,8 @@ def test_a_posted_text_is_found_whatever_follows_its_command(rest):
 
 @given(made_of("$ @ [ ] ( ) skill a :", " "))
 def test_defusing_leaves_no_mention_and_adds_only_spaces(text):
-    defused = mentions.defused(text, None)
-    assert not mentions.may_have(defused)
+    defused = skill_mentions.escape(text, None)
+    assert not skill_mentions.MENTION.search(defused)
     assert defused.replace(" ", "") == text.replace(" ", "")
 
 
