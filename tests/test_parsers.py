@@ -41,7 +41,7 @@ from zero_hub.follows.filters import matcher
 from zero_hub.mailbox.messages import parse_id
 from zero_nats import credentials, jobs
 from zero_nats.settings import is_name
-from zero_opencode import redirects
+from zero_opencode import shell_redirects
 from zero_schedule import recurrence, time_parser
 from zero_schedule.options import ScheduleOptions, build_schedule
 from zero_video.options import parse_time
@@ -225,7 +225,7 @@ def test_defusing_leaves_no_mention_and_adds_only_spaces(text):
 
 @given(made_of("> >> ' \" \\ # a &1 2 ;", " ", "\n", size=6))
 def test_a_command_that_is_said_to_write_nothing_writes_nothing(tmp_path_factory, tail):
-    if ">" in tail and not redirects.may_write(line := f": {tail}"):
+    if ">" in tail and not shell_redirects.may_write(line := f": {tail}"):
         folder = tmp_path_factory.mktemp("shell")
         subprocess.run(["/bin/sh", "-c", line], cwd=folder, env={}, capture_output=True)
         assert list(folder.iterdir()) == []
