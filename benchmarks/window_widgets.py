@@ -15,9 +15,9 @@ from textual.widgets import OptionList, TextArea
 
 from benchmarks.harness import report
 from benchmarks.window import ANSWER
-from zero_hub.window.drawing.markdown import Markdown
+from zero_hub.window.render.markdown import Markdown
+from zero_hub.window.widgets.block_list import Lines
 from zero_hub.window.widgets.blocks import Block
-from zero_hub.window.widgets.lines import Lines
 
 
 async def _cpu_to_show(widget: Widget, fill: Callable[[int], object]) -> float:

@@ -7,7 +7,7 @@ from textual import events
 from textual.keys import _character_to_key
 
 from zero_hub.api import Batch, Source, Trouble, hookimpl
-from zero_hub.window import keyboard, shell
+from zero_hub.window import key_dispatch, terminal_app
 from zero_hub.window.app import Window
 from zero_hub.window.connection import Connection
 
@@ -151,8 +151,8 @@ def sit(hub, monkeypatch):
     """`sit()` opens a window on the hub, and waits until it is connected."""
     people = []
     for name in ("_SAY_SECONDS", "_COMPLAINT_SECONDS", "_LEAVE_SECONDS"):
-        monkeypatch.setattr(shell, name, 600)  # so that a slow machine misses nothing
-    monkeypatch.setattr(keyboard, "LINGER_SECONDS", 0.02)  # keys here bring their own times
+        monkeypatch.setattr(terminal_app, name, 600)  # so that a slow machine misses nothing
+    monkeypatch.setattr(key_dispatch, "LINGER_SECONDS", 0.02)  # keys here bring their own times
 
     def sit_down(size=(124, 32), folder=None, computer="", env=None):
         launch = str(hub.folder) if folder is None else folder

@@ -4,7 +4,7 @@ from itertools import pairwise
 import pytest
 from textual.widgets.text_area import Selection
 
-from zero_hub.window.widgets.history import History, Moment
+from zero_hub.window.widgets.undo import History, Moment
 
 PNG = b"\x89PNG\r\n\x1a\n" + bytes(40)
 

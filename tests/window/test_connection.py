@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from zero_hub.window.board import Board
-from zero_hub.window.inert import inert
 from zero_hub.window.model import Task
-from zero_hub.window.status import NEUTRAL, most_urgent
+from zero_hub.window.sanitize import inert
+from zero_hub.window.terminal_title import NEUTRAL, most_urgent
 
 
 def test_it_reconnects_and_keeps_the_words_that_could_not_be_sent(hub, sit):

@@ -6,8 +6,8 @@ from textual.events import Key
 
 from zero_hub.api import Event
 from zero_hub.api.agents import AskKind, AskState, Card, Part, permission_card, plan_card
-from zero_hub.window import guard
-from zero_hub.window.guard import PAUSE_SECONDS, Guard
+from zero_hub.window import input_guard
+from zero_hub.window.input_guard import PAUSE_SECONDS, Guard
 
 
 def ask(hub, *argv, **how):
@@ -106,7 +106,7 @@ def test_a_click_on_a_card_that_has_just_moved_answers_nothing(hub, sit, monkeyp
     person = sit()
     person.see("[n] No")
     person.until(lambda: person.window.inbox.trigger.armed)
-    monkeypatch.setattr(guard, "PAUSE_SECONDS", 600)
+    monkeypatch.setattr(input_guard, "PAUSE_SECONDS", 600)
     ask(hub, "approve", "Newest?")  # its row pushes Yes to where No was
     person.see("Newest?")
     person.click("[y] Yes")

@@ -14,7 +14,7 @@ def run(terminal: Terminal) -> int:
     gc.disable()  # importing makes many objects and no garbage
     from zero_hub.window.app import Window
     from zero_hub.window.computers import first_connection
-    from zero_hub.window.status import FAREWELL, SAVE_TITLE
+    from zero_hub.window.terminal_title import FAREWELL, SAVE_TITLE
 
     window = Window(first_connection(terminal.env), terminal.folder())
     gc.freeze()

@@ -10,23 +10,23 @@ from textual.app import ComposeResult
 from textual.containers import Container
 from textual.dom import DOMNode
 
-from zero_hub.window import status
+from zero_hub.window import terminal_title
 from zero_hub.window.base_window import BaseWindow
 from zero_hub.window.board import URGENT, Board
 from zero_hub.window.computers import Computers
 from zero_hub.window.connection import Connection, Feed, HubError
 from zero_hub.window.model import Task
+from zero_hub.window.pages.base import Page
 from zero_hub.window.pages.inbox import InboxPage
-from zero_hub.window.pages.page import Page
 from zero_hub.window.pages.task import TaskPage
 from zero_hub.window.widgets import bars
 from zero_hub.window.widgets.base import InWindow
+from zero_hub.window.widgets.block_list import Lines
 from zero_hub.window.widgets.blocks import fixed
-from zero_hub.window.widgets.lines import Lines
 from zero_hub.window.widgets.sidebar import Sidebar
 
 if TYPE_CHECKING:
-    from zero_hub.window.starter import Starter
+    from zero_hub.window.dialogs.task_pickers import Starter
 
 _TICK_SECONDS = 5
 
@@ -49,7 +49,7 @@ class Window(BaseWindow):
 
     @cached_property
     def starter(self) -> "Starter":
-        from zero_hub.window.starter import Starter
+        from zero_hub.window.dialogs.task_pickers import Starter
 
         return Starter(self, self._show_new_task)
 
@@ -294,4 +294,4 @@ class Window(BaseWindow):
         self.computers.survey()
 
     def _publish(self) -> None:
-        self.publish(status.most_urgent(self.board, self.sidebar.rows.cursor))
+        self.publish(terminal_title.most_urgent(self.board, self.sidebar.rows.cursor))

@@ -8,8 +8,8 @@ from textual.screen import Screen
 
 from zero_hub.window.board import Board
 from zero_hub.window.connection import Connection, HubError
-from zero_hub.window.keyboard import Keyboard
-from zero_hub.window.shell import Shell
+from zero_hub.window.key_dispatch import Keyboard
+from zero_hub.window.terminal_app import Shell
 
 
 class BaseWindow(Shell):

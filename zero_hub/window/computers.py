@@ -16,8 +16,8 @@ from zero_hub.relay.connection import RelayError
 from zero_hub.relay.home import Home
 from zero_hub.window.base_window import BaseWindow
 from zero_hub.window.connection import Connection
-from zero_hub.window.drawing.pieces import line, on_click
-from zero_hub.window.inert import inert
+from zero_hub.window.render.primitives import line, on_click
+from zero_hub.window.sanitize import inert
 
 if TYPE_CHECKING:
     from zero_hub.relay.computer_status import ComputerStatus

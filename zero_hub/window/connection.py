@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from zero_hub.relay import calls
-from zero_hub.window.inert import all_inert, inert
+from zero_hub.window.sanitize import all_inert, inert
 
 _RETRY_SECONDS = (0.1, 0.2, 0.5, 0.5, 1, 1, 2)
 _ABSENT = ("hub_not_running", "hub_stopped", "connection_lost")

@@ -6,11 +6,11 @@ from textual.events import Key
 
 from zero_hub.config.keys import ACTIONS
 from zero_hub.window.dialogs.picker import Dialog
-from zero_hub.window.drawing.pieces import Spread, heading, line
 from zero_hub.window.keymap import Keymap, key_label, typed
+from zero_hub.window.render.primitives import Spread, heading, line
+from zero_hub.window.widgets.block_list import Lines
 from zero_hub.window.widgets.blocks import fixed
-from zero_hub.window.widgets.lines import Lines
-from zero_hub.window.widgets.writer import COMMANDS
+from zero_hub.window.widgets.message_box import COMMANDS
 
 _FIXED = {
     "Inbox": {"1 to 9": "Pick that option"},

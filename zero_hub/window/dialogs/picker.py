@@ -13,12 +13,12 @@ from textual.containers import Container
 from textual.screen import ModalScreen
 from textual.widget import Widget
 
-from zero_hub.window.drawing.pieces import Spread, line, on_click
-from zero_hub.window.inert import inert
 from zero_hub.window.keymap import perform, typed
+from zero_hub.window.render.primitives import Spread, line, on_click
+from zero_hub.window.sanitize import inert
 from zero_hub.window.widgets.base import InWindow
+from zero_hub.window.widgets.block_list import Lines
 from zero_hub.window.widgets.blocks import Block, fixed
-from zero_hub.window.widgets.lines import Lines
 
 
 @dataclass(frozen=True)

@@ -9,12 +9,12 @@ from textual.events import Key
 from zero_hub.window.base_window import BaseWindow
 from zero_hub.window.connection import HubError
 from zero_hub.window.dialogs.picker import Dialog
-from zero_hub.window.drawing.cards import choice
-from zero_hub.window.drawing.pieces import line
 from zero_hub.window.keymap import Keymap, typed
+from zero_hub.window.render.cards import choice
+from zero_hub.window.render.primitives import line
+from zero_hub.window.widgets.block_list import Lines
 from zero_hub.window.widgets.blocks import Block, fixed
 from zero_hub.window.widgets.composer import Composer
-from zero_hub.window.widgets.lines import Lines
 
 
 class Prompt(Dialog):

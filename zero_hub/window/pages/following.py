@@ -6,11 +6,11 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from zero_hub.window.dialogs.prompts import confirm
-from zero_hub.window.drawing import empty
-from zero_hub.window.drawing.pieces import Spread, facts, line, span
-from zero_hub.window.drawing.tasks import health
 from zero_hub.window.model import Follow
-from zero_hub.window.pages.happenings import WithEvents
+from zero_hub.window.pages.recent_events import WithEvents
+from zero_hub.window.render import empty_states
+from zero_hub.window.render.primitives import Spread, facts, line, span
+from zero_hub.window.render.tasks import health
 from zero_hub.window.widgets.base import Hints
 from zero_hub.window.widgets.blocks import Block, fixed
 
@@ -50,7 +50,7 @@ class FollowingPage(WithEvents):
         return [fixed("about", about), *self.events(own)]
 
     def nothing(self) -> RenderableType:
-        return empty.advice(
+        return empty_states.advice(
             "Nothing is followed.",
             "A task that follows a pull request, an issue or a thread is woken when it changes. "
             "Tell an agent to follow one, or:",

@@ -10,17 +10,17 @@ from textual.app import ComposeResult
 
 from zero_hub.window.connection import HubError
 from zero_hub.window.drafts import Draft
-from zero_hub.window.drawing import cards, empty
 from zero_hub.window.keymap import typed
 from zero_hub.window.model import Ask, Task
-from zero_hub.window.pages.choices import ANSWERS, Choice, Form, choices
-from zero_hub.window.pages.face import card_face
-from zero_hub.window.pages.page import Page
-from zero_hub.window.pages.trigger import Trigger
+from zero_hub.window.pages.answer_choices import ANSWERS, Choice, Form, choices
+from zero_hub.window.pages.answer_guard import Trigger
+from zero_hub.window.pages.base import Page
+from zero_hub.window.pages.inbox_card import card_face
+from zero_hub.window.render import cards, empty_states
 from zero_hub.window.widgets.base import Hints
+from zero_hub.window.widgets.block_list import Lines
 from zero_hub.window.widgets.blocks import Block, fixed
-from zero_hub.window.widgets.lines import Lines
-from zero_hub.window.widgets.writer import Purpose, Writer
+from zero_hub.window.widgets.message_box import Purpose, Writer
 
 _ROOMY_ROWS = 30
 
@@ -192,7 +192,7 @@ class InboxPage(Page):
         self.card.more_below = f"↓ more: {keymap.label('page_down')}"
         self._serve_box()
         if ask is None:
-            advice = empty.nothing_open(board, keymap, self.window.connection.computer)
+            advice = empty_states.nothing_open(board, keymap, self.window.connection.computer)
             self.card.show([fixed("empty", advice)])
         else:
             self.card.show(card_face(ask, self._form(), board, keymap, armed=self.trigger.armed))

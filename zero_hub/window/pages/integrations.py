@@ -7,10 +7,10 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from zero_hub.plurals import counted
-from zero_hub.window.drawing.pieces import Spread, facts, heading, line, span
-from zero_hub.window.drawing.tasks import health
 from zero_hub.window.model import Follow, Shown
-from zero_hub.window.pages.happenings import WithEvents
+from zero_hub.window.pages.recent_events import WithEvents
+from zero_hub.window.render.primitives import Spread, facts, heading, line, span
+from zero_hub.window.render.tasks import health
 from zero_hub.window.widgets.blocks import Block, fixed
 
 _GAUGE_CELLS = 12

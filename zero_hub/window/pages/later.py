@@ -7,11 +7,11 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from zero_hub.window.dialogs.prompts import confirm
-from zero_hub.window.drawing import empty
-from zero_hub.window.drawing.entries import prose
-from zero_hub.window.drawing.pieces import Spread, facts, heading, line, span
 from zero_hub.window.model import Shown
-from zero_hub.window.pages.listing import Listing
+from zero_hub.window.pages.list_page import Listing
+from zero_hub.window.render import empty_states
+from zero_hub.window.render.primitives import Spread, facts, heading, line, span
+from zero_hub.window.render.transcript import prose
 from zero_hub.window.widgets.base import Hints
 from zero_hub.window.widgets.blocks import Block, fixed
 
@@ -77,7 +77,7 @@ class LaterPage(Listing):
         return [Block(key, partial(_page, item, self._write_ups[version]), selectable=False)]
 
     def nothing(self) -> RenderableType:
-        return empty.advice(
+        return empty_states.advice(
             "Nothing is saved for later.",
             "Ask an agent to save something, or let it suggest what it noticed on the way.",
             ('zero later save "note" --asked', "Save something yourself"),

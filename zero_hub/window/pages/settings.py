@@ -10,9 +10,9 @@ from rich.text import Text
 
 from zero_hub.config.keys import ACTIONS, DEFAULTS
 from zero_hub.window.dialogs.prompts import Prompt, confirm
-from zero_hub.window.drawing import empty
-from zero_hub.window.drawing.pieces import Exact, Spread, facts, heading
-from zero_hub.window.pages.listing import Listing
+from zero_hub.window.pages.list_page import Listing
+from zero_hub.window.render import empty_states
+from zero_hub.window.render.primitives import Exact, Spread, facts, heading
 from zero_hub.window.widgets.base import Hints
 from zero_hub.window.widgets.blocks import Block, fixed
 
@@ -72,7 +72,7 @@ class SettingsPage(Listing):
     def in_full(self, key: str) -> list[Block]:
         label = self.window.keymap.label
         steps = (label("edit"), "Change it, at once"), (label("remove"), "Back to its default")
-        about = empty.advice(key, _ABOUT.get(key, ""), *steps)
+        about = empty_states.advice(key, _ABOUT.get(key, ""), *steps)
         value = Exact(_shown(key, self._values[key]), "cyan")
         return [fixed("about", Group(about, Text(), value, Text(), facts(("File", self._path))))]
 

@@ -8,16 +8,16 @@ from textual.containers import Container
 
 from zero_hub.window.connection import HubError
 from zero_hub.window.drafts import Draft
-from zero_hub.window.drawing import empty, tasks
-from zero_hub.window.drawing.pieces import Spread, line, on_click, state_words
 from zero_hub.window.model import Message, Task
-from zero_hub.window.pages.page import Page
+from zero_hub.window.pages.base import Page
+from zero_hub.window.render import empty_states, tasks
+from zero_hub.window.render.primitives import Spread, line, on_click, state_words
 from zero_hub.window.widgets.base import Hints
+from zero_hub.window.widgets.block_list import Lines
 from zero_hub.window.widgets.blocks import Block, fixed
 from zero_hub.window.widgets.conversation import Conversation
-from zero_hub.window.widgets.lines import Lines
-from zero_hub.window.widgets.queue import Queue
-from zero_hub.window.widgets.writer import Purpose, Writer
+from zero_hub.window.widgets.message_box import Purpose, Writer
+from zero_hub.window.widgets.message_queue import Queue
 
 _PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
 
@@ -105,7 +105,7 @@ class TaskPage(Page):
         window = self.window
         self.conversation.border_title = self.conversation.border_subtitle = None
         self._banner.show([])
-        advice = empty.nothing_open(window.board, window.keymap, window.connection.computer)
+        advice = empty_states.nothing_open(window.board, window.keymap, window.connection.computer)
         self.conversation.show([fixed("empty", advice)])
         if self.writer.composer.has_keys:
             self.screen.set_focus(self._task_list)

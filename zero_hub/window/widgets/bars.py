@@ -7,8 +7,8 @@ from rich.console import Console, ConsoleOptions, RenderResult
 from rich.text import Text
 
 from zero_hub.window.board import Board
-from zero_hub.window.drawing.pieces import Spread, line, on_click
 from zero_hub.window.keymap import Keymap
+from zero_hub.window.render.primitives import Spread, line, on_click
 from zero_hub.window.widgets.base import Hints
 
 PAGES = ("inbox", "tasks", "later", "following", "integrations", "settings")

@@ -7,10 +7,10 @@ from textual.binding import Binding
 from textual.widgets import TextArea
 from textual.widgets.text_area import Edit, EditResult
 
-from zero_hub.window.inert import inert
 from zero_hub.window.keymap import perform, typed
+from zero_hub.window.sanitize import inert
 from zero_hub.window.widgets.base import InWindow
-from zero_hub.window.widgets.history import History, Moment
+from zero_hub.window.widgets.undo import History, Moment
 
 _OURS = ("select_all", "select_word", "select_line", "cut", "copy", "paste", "undo", "redo")
 _EDITING = {

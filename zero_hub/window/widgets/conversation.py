@@ -8,11 +8,11 @@ from typing import Any
 import msgspec
 
 from zero_hub.window.connection import Feed
-from zero_hub.window.drawing import empty, entries
 from zero_hub.window.model import Entry, Message, Page
+from zero_hub.window.render import empty_states, transcript
 from zero_hub.window.widgets.base import Hints
+from zero_hub.window.widgets.block_list import Lines
 from zero_hub.window.widgets.blocks import Block, fixed
-from zero_hub.window.widgets.lines import Lines
 
 _CALLS_SHOWN = 4
 _NEW = (
@@ -114,8 +114,10 @@ class Conversation(Lines):
             self._settled = self._blocks()
         blocks = list(self._settled)
         if self.loaded and (self._draft or self._working):
-            blocks.append(Block("draft", partial(entries.draft, self._draft, self._working), False))
-        self.show(blocks or ([fixed("new", empty.advice(*_NEW))] if self.loaded else []))
+            blocks.append(
+                Block("draft", partial(transcript.draft, self._draft, self._working), False)
+            )
+        self.show(blocks or ([fixed("new", empty_states.advice(*_NEW))] if self.loaded else []))
 
     def _blocks(self) -> list[Block]:
         blocks: list[Block] = []
@@ -125,10 +127,12 @@ class Conversation(Lines):
             if calls and len(run) > _CALLS_SHOWN + 1 and key not in self._unfolded:
                 hidden, run = run[:-_CALLS_SHOWN], run[-_CALLS_SHOWN:]
                 failed = sum(bool(each.call and each.call.failed) for each in hidden)
-                blocks.append(Block(key, partial(entries.earlier_calls, len(hidden), failed, gap)))
+                blocks.append(
+                    Block(key, partial(transcript.earlier_calls, len(hidden), failed, gap))
+                )
                 gap = False
             for each in run:
                 unfolded = str(each.id) in self._unfolded
-                blocks.append(Block(str(each.id), partial(entries.entry, each, unfolded, gap)))
+                blocks.append(Block(str(each.id), partial(transcript.entry, each, unfolded, gap)))
                 gap = not calls
         return blocks

@@ -11,12 +11,12 @@ from textual.widget import Widget
 
 from zero_hub.plurals import counted
 from zero_hub.window.board import URGENT, Board, urgency
-from zero_hub.window.drawing import tasks
-from zero_hub.window.drawing.pieces import Spread, heading, line, on_click
-from zero_hub.window.guard import Guard
+from zero_hub.window.input_guard import Guard
+from zero_hub.window.render import tasks
+from zero_hub.window.render.primitives import Spread, heading, line, on_click
 from zero_hub.window.widgets.base import Hints, InWindow
+from zero_hub.window.widgets.block_list import Lines
 from zero_hub.window.widgets.blocks import Block, fixed
-from zero_hub.window.widgets.lines import Lines
 
 _ROOMY_COLUMNS = 110
 

@@ -6,10 +6,10 @@ from rich.console import RenderableType
 from textual.app import ComposeResult
 
 from zero_hub.window.connection import HubError
-from zero_hub.window.drawing import empty
-from zero_hub.window.pages.page import Page
+from zero_hub.window.pages.base import Page
+from zero_hub.window.render import empty_states
+from zero_hub.window.widgets.block_list import Lines
 from zero_hub.window.widgets.blocks import Block, fixed
-from zero_hub.window.widgets.lines import Lines
 
 
 class Listing(Page):
@@ -50,7 +50,9 @@ class Listing(Page):
         if self._trouble is None:
             return
         blocks = [] if self._trouble else self.listed()
-        nothing = empty.advice("This cannot be read.", self._trouble) if self._trouble else None
+        nothing = (
+            empty_states.advice("This cannot be read.", self._trouble) if self._trouble else None
+        )
         self.rows.show(blocks or [fixed("none", nothing or self.nothing())])
         if self.rows.cursor is None:
             self.rows.point(next(iter(self.rows.keys()), None))

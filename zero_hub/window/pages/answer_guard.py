@@ -6,8 +6,8 @@ from functools import partial
 
 from textual.timer import Timer
 
-from zero_hub.window.guard import Guard
-from zero_hub.window.pages.page import Page
+from zero_hub.window.input_guard import Guard
+from zero_hub.window.pages.base import Page
 
 
 class Trigger:

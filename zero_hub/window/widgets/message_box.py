@@ -15,13 +15,13 @@ from textual.widget import Widget
 
 from zero_hub.window.connection import HubError
 from zero_hub.window.drafts import Draft
-from zero_hub.window.drawing.pieces import line, on_click
-from zero_hub.window.inert import inert
 from zero_hub.window.keymap import perform, typed
+from zero_hub.window.render.primitives import line, on_click
+from zero_hub.window.sanitize import inert
 from zero_hub.window.widgets.base import Hints, InWindow
+from zero_hub.window.widgets.block_list import Lines
 from zero_hub.window.widgets.blocks import Block, fixed
 from zero_hub.window.widgets.composer import Composer
-from zero_hub.window.widgets.lines import Lines
 
 COMMANDS = {
     "/attach": "Attach a picture or a file of the project",
@@ -146,7 +146,7 @@ class Writer(InWindow, Widget):
         return ""
 
     def _add_file(self, given: str) -> str:
-        from zero_hub.window.dialogs.browser import pick_file
+        from zero_hub.window.dialogs.file_browser import pick_file
 
         def add(path: str) -> None:
             self._change_files([*self.files, os.path.normpath(path)])

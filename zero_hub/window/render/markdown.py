@@ -10,8 +10,8 @@ from rich.console import Console, ConsoleOptions, RenderResult
 from rich.segment import Segment
 from rich.syntax import Syntax
 
-from zero_hub.window.drawing.pieces import barred, link
-from zero_hub.window.inert import inert
+from zero_hub.window.render.primitives import barred, link
+from zero_hub.window.sanitize import inert
 
 
 class _Parser(MarkdownIt):

@@ -14,12 +14,12 @@ from rich.text import Text
 
 from zero_hub.window.base_window import BaseWindow
 from zero_hub.window.connection import HubError
-from zero_hub.window.dialogs.browser import pick_folder
+from zero_hub.window.dialogs.file_browser import pick_folder
 from zero_hub.window.dialogs.picker import Dialog, Item, Picker
-from zero_hub.window.drawing.pieces import line, path_end, sign
 from zero_hub.window.model import Profile, Task
+from zero_hub.window.render.primitives import line, path_end, sign
+from zero_hub.window.widgets.block_list import Lines
 from zero_hub.window.widgets.blocks import fixed
-from zero_hub.window.widgets.lines import Lines
 
 _CLOSED_LISTED = 200
 

@@ -8,7 +8,8 @@ from rich.table import Table as Grid
 from rich.text import Text
 
 from zero_hub.plurals import counted
-from zero_hub.window.drawing.pieces import (
+from zero_hub.window.model import Call, Entry, Message, Table
+from zero_hub.window.render.primitives import (
     STATES,
     Exact,
     Spread,
@@ -19,7 +20,6 @@ from zero_hub.window.drawing.pieces import (
     pill,
     state_named,
 )
-from zero_hub.window.model import Call, Entry, Message, Table
 
 _FOLDED_CHARACTERS = 8_000
 _FOLDED_ROWS = 30
@@ -29,7 +29,7 @@ _GAP = Text()
 
 
 def prose(text: str) -> RenderableType:
-    from zero_hub.window.drawing.markdown import Markdown
+    from zero_hub.window.render.markdown import Markdown
 
     return Markdown(text)
 

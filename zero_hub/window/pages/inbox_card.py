@@ -3,10 +3,10 @@
 from functools import partial
 
 from zero_hub.window.board import Board
-from zero_hub.window.drawing import cards, empty
 from zero_hub.window.keymap import Keymap
 from zero_hub.window.model import Ask
-from zero_hub.window.pages.choices import Form, choices
+from zero_hub.window.pages.answer_choices import Form, choices
+from zero_hub.window.render import cards, empty_states
 from zero_hub.window.widgets.blocks import Block, fixed
 
 _GONE = "This ask has left the inbox: it expired, was withdrawn or was answered."
@@ -16,7 +16,9 @@ def card_face(
     ask: Ask, form: Form | None, board: Board, keymap: Keymap, *, armed: bool
 ) -> list[Block]:
     if ask.id not in board.asks:
-        return [fixed("gone", empty.advice(ask.question, _GONE, (keymap.label("down"), "Next")))]
+        return [
+            fixed("gone", empty_states.advice(ask.question, _GONE, (keymap.label("down"), "Next")))
+        ]
     shown = partial(cards.card, ask, board.asker(ask), cards.time_left(ask, board.now()))
     blocks = [Block(f"card {ask.id}", shown, selectable=False)]
     if form:

@@ -8,9 +8,9 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from zero_hub.window.dialogs.prompts import confirm
-from zero_hub.window.drawing.pieces import Spread, barred, heading, line, linked, span
 from zero_hub.window.model import Shown
-from zero_hub.window.pages.listing import Listing
+from zero_hub.window.pages.list_page import Listing
+from zero_hub.window.render.primitives import Spread, barred, heading, line, linked, span
 from zero_hub.window.widgets.base import Hints
 from zero_hub.window.widgets.blocks import Block, fixed
 

@@ -4,7 +4,8 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from zero_hub.window.board import URGENT
-from zero_hub.window.drawing.pieces import (
+from zero_hub.window.model import Follow, Task
+from zero_hub.window.render.primitives import (
     STATES,
     Spread,
     facts,
@@ -16,7 +17,6 @@ from zero_hub.window.drawing.pieces import (
     sign,
     state_words,
 )
-from zero_hub.window.model import Follow, Task
 
 _ISSUES_SHOWN = 6
 

@@ -5,8 +5,8 @@ from rich.text import Text
 
 from zero_hub.plurals import counted
 from zero_hub.window.board import URGENT, Board
-from zero_hub.window.drawing.pieces import hanging
 from zero_hub.window.keymap import Keymap
+from zero_hub.window.render.primitives import hanging
 
 
 def advice(title: str, about: str, *steps: tuple[str, str]) -> RenderableType:

@@ -17,9 +17,9 @@ from typing import Any
 from textual.dom import DOMNode
 from textual.events import Key, Paste
 
-from zero_hub.window.guard import PAUSE_SECONDS, Guard
+from zero_hub.window.input_guard import PAUSE_SECONDS, Guard
 from zero_hub.window.keymap import is_modifier, perform, typed
-from zero_hub.window.shell import Shell
+from zero_hub.window.terminal_app import Shell
 
 LINGER_SECONDS = 0.35
 """Longer than the gap between two letters of a word."""

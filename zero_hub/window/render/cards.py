@@ -4,8 +4,8 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from zero_hub.plurals import counted
-from zero_hub.window.drawing.entries import prose
-from zero_hub.window.drawing.pieces import (
+from zero_hub.window.model import Ask
+from zero_hub.window.render.primitives import (
     Exact,
     Spread,
     barred,
@@ -14,7 +14,7 @@ from zero_hub.window.drawing.pieces import (
     linked,
     span,
 )
-from zero_hub.window.model import Ask
+from zero_hub.window.render.transcript import prose
 
 _KINDS = {
     "run": ("command", "yellow"),

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from functools import partial
 
-from zero_hub.window.drawing.entries import message_line
 from zero_hub.window.model import Message
+from zero_hub.window.render.transcript import message_line
 from zero_hub.window.widgets.base import Hints
+from zero_hub.window.widgets.block_list import Lines
 from zero_hub.window.widgets.blocks import Block
-from zero_hub.window.widgets.lines import Lines
 
 
 class Queue(Lines):

@@ -3,7 +3,7 @@
 from textual.widget import Widget
 
 from zero_hub.window.widgets.base import InWindow
-from zero_hub.window.widgets.lines import Lines
+from zero_hub.window.widgets.block_list import Lines
 
 
 class Page(InWindow, Widget):

@@ -15,11 +15,11 @@ from textual.dom import DOMNode
 from textual.timer import Timer
 
 from zero_hub.relay.home import Home
-from zero_hub.window import status, themes
+from zero_hub.window import terminal_title, themes
 from zero_hub.window.drafts import Draft, Drafts
-from zero_hub.window.inert import inert
 from zero_hub.window.keymap import Keymap
 from zero_hub.window.model import Preferences
+from zero_hub.window.sanitize import inert
 
 _SAY_SECONDS = 4
 _COMPLAINT_SECONDS = 12
@@ -51,7 +51,7 @@ class Shell(App[None], inherit_bindings=False):
         self.sending = asyncio.Lock()
         """Held while a message goes to the hub, so that they arrive in order."""
         self.saying = ""
-        self.published: status.Status | None = None
+        self.published: terminal_title.Status | None = None
         self._env = env
         self._unsay: Timer | None = None
         self._saving: Timer | None = None
@@ -110,7 +110,7 @@ class Shell(App[None], inherit_bindings=False):
         self.copy_to_clipboard(text)
         self.say(said)
 
-    def publish(self, standing: status.Status) -> None:
+    def publish(self, standing: terminal_title.Status) -> None:
         if standing != self.published and self.is_running:
             self.published = standing
             self._to_terminal(standing.escapes)
@@ -150,4 +150,4 @@ class Shell(App[None], inherit_bindings=False):
 
 def _warm_up() -> None:
     """Import what a conversation needs before the first one is opened."""
-    threading.Thread(target=import_module, args=["zero_hub.window.drawing.markdown"]).start()
+    threading.Thread(target=import_module, args=["zero_hub.window.render.markdown"]).start()

@@ -5,10 +5,10 @@ from hypothesis import strategies as st
 from rich.console import Console
 from rich.text import Text
 
-from zero_hub.window.drawing import cards, entries, tasks
-from zero_hub.window.drawing.pieces import Exact
-from zero_hub.window.inert import inert
 from zero_hub.window.model import Ask, Call, Entry, Follow, Issue, Message, Table, Task
+from zero_hub.window.render import cards, tasks, transcript
+from zero_hub.window.render.primitives import Exact
+from zero_hub.window.sanitize import inert
 
 MARKDOWN = [
     *(
@@ -55,7 +55,7 @@ def rows(picture, width):
 @given(st.lists(st.sampled_from(MARKDOWN), max_size=30).map("".join), st.integers(4, 60))
 @example("> " * 3000 + "deep", 20)
 def test_any_markdown_is_drawn_with_no_control_character(text, width):
-    assert all(row.isprintable() for row in rows(entries.prose(text), width))
+    assert all(row.isprintable() for row in rows(transcript.prose(text), width))
 
 
 @given(st.text("ab 漢\n", min_size=1), st.integers(4, 12))
@@ -89,7 +89,7 @@ def test_any_text_in_any_field_is_drawn_with_no_control_character(given, kind, w
         *(draw(ask, odd, Text()) for draw in (cards.row, cards.card)),
         tasks.row(task, 3, False),
         tasks.details(task, odd, (Follow("t", odd, odd, trouble=odd),)),
-        *(entries.entry(each, unfolded, False) for each in said for unfolded in (False, True)),
+        *(transcript.entry(each, unfolded, False) for each in said for unfolded in (False, True)),
     ]
     drawn = "".join(row for picture in pictures for row in rows(picture, width))
     assert drawn.replace("\u200d", "").isprintable()
@@ -97,8 +97,8 @@ def test_any_text_in_any_field_is_drawn_with_no_control_character(given, kind, w
 
 def test_what_is_huge_is_folded_and_counted():
     wide = Table("T", ("c",) * 100, (("x",) * 100,) * 100)
-    table = "\n".join(rows(entries.entry(Entry(1, "table", "", table=wide), False, False), 120))
+    table = "\n".join(rows(transcript.entry(Entry(1, "table", "", table=wide), False, False), 120))
     assert "70 more rows" in table
     assert "84 more columns" in table
     long = Entry(1, "said", "word " * 200_000)
-    assert rows(entries.entry(long, False, False), 80)[-1] == "▸ 992,000 more characters"
+    assert rows(transcript.entry(long, False, False), 80)[-1] == "▸ 992,000 more characters"

@@ -9,7 +9,7 @@ from rich.segment import Segment
 from rich.style import Style
 from rich.text import Text
 
-from zero_hub.window.inert import inert, spelt_out
+from zero_hub.window.sanitize import inert, spelt_out
 
 _LINK = re.compile(r"https?://[^\s<>\"]*[^\s<>\".,;:!?)]")
 _PATH_CHARACTERS = 48

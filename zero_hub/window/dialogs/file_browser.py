@@ -12,8 +12,8 @@ from zero_hub.relay.folder_listing import list_folder
 from zero_hub.window.base_window import BaseWindow
 from zero_hub.window.connection import HubError
 from zero_hub.window.dialogs.picker import Item, Picker
-from zero_hub.window.drawing.pieces import path_end
 from zero_hub.window.model import Folder
+from zero_hub.window.render.primitives import path_end
 
 _HERE, _UP, _TYPED = "//here", "//up", "//typed"  # no name or root starts with two slashes
 
