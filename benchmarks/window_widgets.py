@@ -16,8 +16,8 @@ from textual.widgets import OptionList, TextArea
 from benchmarks.harness import report
 from benchmarks.window import ANSWER
 from zero_hub.window.render.markdown import Markdown
-from zero_hub.window.widgets.block_list import Lines
-from zero_hub.window.widgets.blocks import Block
+from zero_hub.window.widgets.block_list import BlockList
+from zero_hub.window.widgets.blocks import ListBlock
 
 
 async def _cpu_to_show(widget: Widget, fill: Callable[[int], object]) -> float:
@@ -36,13 +36,13 @@ async def _cpu_to_show(widget: Widget, fill: Callable[[int], object]) -> float:
 
 
 async def _lists(what: str, count: int, draw: Callable[[str], Text | Markdown]) -> None:
-    ours, theirs = Lines("ours"), OptionList()
+    ours, theirs = BlockList("ours"), OptionList()
 
     def texts(turn: int) -> list[str]:
         return [f"{turn} {number}" for number in range(count)]
 
     own = await _cpu_to_show(
-        ours, lambda turn: ours.show([Block(text, partial(draw, text)) for text in texts(turn)])
+        ours, lambda turn: ours.show([ListBlock(text, partial(draw, text)) for text in texts(turn)])
     )
     other = await _cpu_to_show(theirs, lambda turn: theirs.set_options(map(draw, texts(turn))))
     report(f"{what}, in an OptionList", f"{other / own:.1f} × ({other * 1000:.0f} ms of CPU)")

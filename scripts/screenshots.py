@@ -13,8 +13,8 @@ from pathlib import Path
 from textual.pilot import Pilot
 
 from scripts.scene import LEAD, Scene
-from zero_hub.window.app import Window
-from zero_hub.window.connection import Connection
+from zero_hub.window.app import WindowApp
+from zero_hub.window.connection import HubConnection
 
 PICTURE = Path(__file__).parents[1] / "docs" / "window.svg"
 _TOUR = {
@@ -40,7 +40,7 @@ _TOUR = {
 }
 
 
-def save(window: Window, path: Path) -> None:
+def save(window: WindowApp, path: Path) -> None:
     """With the reader's own fixed-width font: a picture on GitHub may fetch none."""
     svg = re.sub(r"@font-face \{.*?\}", "", window.export_screenshot(title="zero"), flags=re.DOTALL)
     fonts = "Menlo, 'DejaVu Sans Mono', Consolas, monospace"
@@ -54,7 +54,7 @@ async def settle(pilot: Pilot[None], ready: Callable[[], object] = lambda: True)
 
 
 async def shoot(scene: Scene, size: tuple[int, int], folder: Path | None) -> None:
-    window = Window(Connection(scene.hub.env), str(scene.hub.folder))
+    window = WindowApp(HubConnection(scene.hub.env), str(scene.hub.folder))
     async with window.run_test(size=size, notifications=True) as pilot:
         await settle(pilot, lambda: window.board.connected)
         if folder is None:

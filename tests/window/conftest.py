@@ -8,8 +8,8 @@ from textual.keys import _character_to_key
 
 from zero_hub.api import Batch, Source, Trouble, hookimpl
 from zero_hub.window import key_dispatch, terminal_app
-from zero_hub.window.app import Window
-from zero_hub.window.connection import Connection
+from zero_hub.window.app import WindowApp
+from zero_hub.window.connection import HubConnection
 
 
 class Person:
@@ -63,7 +63,7 @@ class Person:
     def answer(self, *keys):
         """Press each key once the card has stood still for long enough."""
         for key in keys:
-            self.press(key, at=max(time.monotonic(), self.window.inbox.trigger.keys.armed_at))
+            self.press(key, at=max(time.monotonic(), self.window.inbox.answer_guard.keys.armed_at))
 
     def paste(self, text):
         self.do(lambda: self.window.post_message(events.Paste(text)))
@@ -150,13 +150,13 @@ def hub(start_hub, shop):
 def sit(hub, monkeypatch):
     """`sit()` opens a window on the hub, and waits until it is connected."""
     people = []
-    for name in ("_SAY_SECONDS", "_COMPLAINT_SECONDS", "_LEAVE_SECONDS"):
+    for name in ("_SAY_SECONDS", "_ERROR_SECONDS", "_LEAVE_SECONDS"):
         monkeypatch.setattr(terminal_app, name, 600)  # so that a slow machine misses nothing
-    monkeypatch.setattr(key_dispatch, "LINGER_SECONDS", 0.02)  # keys here bring their own times
+    monkeypatch.setattr(key_dispatch, "CONFIRM_SECONDS", 0.02)  # keys here bring their own times
 
     def sit_down(size=(124, 32), folder=None, computer="", env=None):
         launch = str(hub.folder) if folder is None else folder
-        person = Person(Window(Connection(hub.env | (env or {}), computer), launch), size)
+        person = Person(WindowApp(HubConnection(hub.env | (env or {}), computer), launch), size)
         people.append(person)
         person.until(lambda: person.window.board.connected or person.window.board.trouble)
         return person

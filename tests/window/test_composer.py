@@ -4,7 +4,7 @@ from itertools import pairwise
 import pytest
 from textual.widgets.text_area import Selection
 
-from zero_hub.window.widgets.undo import History, Moment
+from zero_hub.window.widgets.undo import UndoHistory, UndoState
 
 PNG = b"\x89PNG\r\n\x1a\n" + bytes(40)
 
@@ -67,8 +67,8 @@ def test_a_paste_that_made_the_box_scroll_is_undone(person):
 
 
 def test_history_keeps_a_hundred_groups():
-    history = History()
-    moments = [Moment("x" * n, Selection()) for n in range(151)]
+    history = UndoHistory()
+    moments = [UndoState("x" * n, Selection()) for n in range(151)]
     for before, after in pairwise(moments):
         history.record(before, after, None)
     assert list(iter(history.undo, None))[-1] == moments[50]

@@ -3,9 +3,9 @@ import json
 from hypothesis import given
 from hypothesis import strategies as st
 
-from zero_hub.window.board import Board
-from zero_hub.window.model import Task
-from zero_hub.window.sanitize import inert
+from zero_hub.window.board import BoardState
+from zero_hub.window.model import TaskData
+from zero_hub.window.sanitize import sanitize
 from zero_hub.window.terminal_title import NEUTRAL, most_urgent
 
 
@@ -19,7 +19,7 @@ def test_it_reconnects_and_keeps_the_words_that_could_not_be_sent(hub, sit):
     person.do(lambda: person.window.say("All is well."))
     hub.stop()
     person.until(lambda: not person.window.board.connected)
-    assert not person.window.saying
+    assert not person.window.status_message
     person.see("reconnecting")
     assert person.escapes[-1] == "\x1b]2;✓ zero\x07\x1b]9;4;0;0\x07"
     person.press(*"still here", "enter")
@@ -36,7 +36,7 @@ def test_it_reconnects_and_keeps_the_words_that_could_not_be_sent(hub, sit):
 
 
 def test_the_most_urgent_task_gives_the_title():
-    board = Board()
+    board = BoardState()
     board.connected = True
     assert most_urgent(board, None) == NEUTRAL
     titles = []
@@ -47,7 +47,7 @@ def test_the_most_urgent_task_gives_the_title():
         ("working", "codex", "builder"),
         ("blocked", "opencode", "builder"),
     ]:
-        board.tasks[provider + profile] = Task(
+        board.tasks[provider + profile] = TaskData(
             "t", "Secret", state, provider=provider, profile=profile
         )
         titles.append(most_urgent(board, None).title)
@@ -72,6 +72,6 @@ def test_the_board_feed_sends_only_differences_and_only_to_the_person(hub):
 
 @given(st.text(st.characters(max_codepoint=0x2100)))
 def test_inert_text_has_no_control_and_loses_no_character(text):
-    shown = inert(text)
+    shown = sanitize(text)
     assert len(shown) == len(text.replace("\r\n", "\n"))
     assert not any(ord(c) < 32 or 127 <= ord(c) < 160 for c in shown if c not in "\n\t")

@@ -7,7 +7,7 @@ from textual.events import Key
 from zero_hub.api import Event
 from zero_hub.api.agents import AskKind, AskState, Card, Part, permission_card, plan_card
 from zero_hub.window import input_guard
-from zero_hub.window.input_guard import PAUSE_SECONDS, Guard
+from zero_hub.window.input_guard import PAUSE_SECONDS, InputGuard
 
 
 def ask(hub, *argv, **how):
@@ -65,18 +65,18 @@ def test_a_card_that_arrives_under_the_fingers_is_not_answered(hub, sit):
     person = sit()
     first = ask(hub, "approve", "Drop the database?")
     person.see("[y] Yes")
-    arrived = person.window.inbox.trigger.keys.armed_at - PAUSE_SECONDS
+    arrived = person.window.inbox.answer_guard.keys.armed_at - PAUSE_SECONDS
     for repeat in range(20):  # a key that is held, for far longer than the pause
         person.press("y", at=arrived + repeat * 0.1)
     person.see("Not answered")
-    later = person.window.inbox.trigger.keys.armed_at + 5
+    later = person.window.inbox.answer_guard.keys.armed_at + 5
     person.press(*"why not go", "enter", "enter", at=later)  # words that were meant for a box
     alt_y = Key("alt+y", "y")
     alt_y.time = later + 5
     person.do(lambda: person.window.post_message(alt_y))
     person.press("c")
     assert person.window.inbox.ask.id == first
-    assert not person.window.inbox.writer.composer.has_focus
+    assert not person.window.inbox.message_box.composer.has_focus
     assert hub.data("status", first)["state"] == "open"
 
 
@@ -85,7 +85,7 @@ def test_the_first_letter_of_a_sentence_answers_nothing(hub, sit, words):
     run = ask(hub, "run", "cat x", "--why", "To see", "--allow", "cat", task=hub.spawn())
     person = sit()
     person.see("[a] Run, and allow")
-    person.press(*words, at=person.window.inbox.trigger.keys.armed_at)
+    person.press(*words, at=person.window.inbox.answer_guard.keys.armed_at)
     person.see("that looked like typing")
     assert (person.window.focused.id, person.window.return_code) == ("asks", None)
     person.answer("n", "down")  # a key that types nothing sends the answer at once
@@ -96,7 +96,7 @@ def test_an_answer_given_just_before_quitting_arrives(hub, sit):
     approval = ask(hub, "approve", "Go?")
     person = sit()
     person.see("[y] Yes")
-    person.press("y", "ctrl+q", at=person.window.inbox.trigger.keys.armed_at)
+    person.press("y", "ctrl+q", at=person.window.inbox.answer_guard.keys.armed_at)
     person.until(lambda: person.window.return_code == 0)
     assert hub.data("status", approval)["state"] == "answered"
 
@@ -105,7 +105,7 @@ def test_a_click_on_a_card_that_has_just_moved_answers_nothing(hub, sit, monkeyp
     first = ask(hub, "approve", "Drop the database?")
     person = sit()
     person.see("[n] No")
-    person.until(lambda: person.window.inbox.trigger.armed)
+    person.until(lambda: person.window.inbox.answer_guard.armed)
     monkeypatch.setattr(input_guard, "PAUSE_SECONDS", 600)
     ask(hub, "approve", "Newest?")  # its row pushes Yes to where No was
     person.see("Newest?")
@@ -118,7 +118,7 @@ def test_words_for_a_dialog_that_closes_by_itself_answer_nothing(hub, sit):
     ask(hub, "approve", "Go?")
     person = sit()
     person.see("[y] Yes")
-    person.until(lambda: person.window.inbox.trigger.armed)
+    person.until(lambda: person.window.inbox.answer_guard.armed)
     hub.stop()
     opened = time.monotonic()
     person.press("ctrl+n")
@@ -164,7 +164,7 @@ def test_a_double_press_answers_one_card(hub, sit):
     first, second = ask(hub, "approve", "First?"), ask(hub, "approve", "Second?")
     person = sit()
     person.see("[y] Yes")
-    person.until(lambda: time.monotonic() > person.window.inbox.trigger.keys.armed_at)
+    person.until(lambda: time.monotonic() > person.window.inbox.answer_guard.keys.armed_at)
     person.press("y", "y", at=time.monotonic())
     assert answered(hub, person, first)["state"] == "answered"
     assert hub.data("status", second)["state"] == "open"
@@ -182,8 +182,8 @@ def test_no_card_takes_the_place_of_one_that_went(hub, sit):
     person.answer("y", "enter", "enter")
     assert [each["id"] for each in hub.data("list")["asks"]] == [second, third]
     person.press("down")
-    person.until(lambda: time.monotonic() > person.window.inbox.trigger.keys.armed_at)
-    person.until(lambda: time.monotonic() > person.window.inbox.trigger.clicks.armed_at)
+    person.until(lambda: time.monotonic() > person.window.inbox.answer_guard.keys.armed_at)
+    person.until(lambda: time.monotonic() > person.window.inbox.answer_guard.clicks.armed_at)
     person.click("[n] No")
     assert answered(hub, person, second)["state"] == "declined"
 
@@ -256,11 +256,11 @@ def test_held_text_is_shown_as_it_is_and_what_comes_later_has_the_next_card(hub,
     hub.poll()
     person = sit()
     person.see("[@click=app.quit]**hi**[/]", "[y] Release", "[n] Discard")
-    before = person.window.inbox.trigger.keys.armed_at
+    before = person.window.inbox.answer_guard.keys.armed_at
     shop.events.append(Event("2", "Another", "and now the trap", "eve", trusted=False))
     hub.poll()
     assert "and now the trap" not in person.see("1 more came since")
-    assert person.window.inbox.trigger.keys.armed_at > before
+    assert person.window.inbox.answer_guard.keys.armed_at > before
     person.answer("y")
     person.until(lambda: len(hub.agent.turns(task)) == 2)
     assert "and now the trap" not in hub.agent.turn(task, 2).text
@@ -268,6 +268,6 @@ def test_held_text_is_shown_as_it_is_and_what_comes_later_has_the_next_card(hub,
 
 
 def test_the_guard_waits_for_a_quiet_keyboard():
-    guard = Guard()
+    guard = InputGuard()
     guard.disturb(10)
     assert [guard.allows(at) for at in (10.1, 10.5, 11.0, 11.7)] == [False, False, False, True]

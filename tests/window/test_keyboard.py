@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from zero_hub.window.connection import Connection, HubError
+from zero_hub.window.connection import HubConnection, HubError
 
 
 class Gate:
@@ -13,14 +13,14 @@ class Gate:
 
     def __init__(self, monkeypatch):
         self.opened, self.error = threading.Event(), None
-        run = Connection.run
+        run = HubConnection.run
 
         def gated(connection, argv, caller):
             if argv[0] == "spawn" and self.opened.wait(30) and self.error:
                 raise self.error
             return run(connection, argv, caller)
 
-        monkeypatch.setattr(Connection, "run", gated)
+        monkeypatch.setattr(HubConnection, "run", gated)
 
 
 @pytest.fixture

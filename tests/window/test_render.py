@@ -5,10 +5,19 @@ from hypothesis import strategies as st
 from rich.console import Console
 from rich.text import Text
 
-from zero_hub.window.model import Ask, Call, Entry, Follow, Issue, Message, Table, Task
+from zero_hub.window.model import (
+    AskData,
+    EntryData,
+    FollowData,
+    IssueData,
+    MessageData,
+    TableData,
+    TaskData,
+    ToolCallData,
+)
 from zero_hub.window.render import cards, tasks, transcript
-from zero_hub.window.render.primitives import Exact
-from zero_hub.window.sanitize import inert
+from zero_hub.window.render.primitives import VerbatimCode
+from zero_hub.window.sanitize import sanitize
 
 MARKDOWN = [
     *(
@@ -55,17 +64,19 @@ def rows(picture, width):
 @given(st.lists(st.sampled_from(MARKDOWN), max_size=30).map("".join), st.integers(4, 60))
 @example("> " * 3000 + "deep", 20)
 def test_any_markdown_is_drawn_with_no_control_character(text, width):
-    assert all(row.isprintable() for row in rows(transcript.prose(text), width))
+    assert all(row.isprintable() for row in rows(transcript.render_markdown(text), width))
 
 
 @given(st.text("ab 漢\n", min_size=1), st.integers(4, 12))
 def test_code_keeps_every_character_at_any_width(code, width):
-    drawn = "".join(("\n" if row[0] == "│" else "") + row[2:] for row in rows(Exact(code), width))
+    drawn = "".join(
+        ("\n" if row[0] == "│" else "") + row[2:] for row in rows(VerbatimCode(code), width)
+    )
     assert drawn == f"\n{code}"
 
 
 def test_code_hides_nothing_in_characters_that_take_no_room():
-    assert rows(Exact("é\u200b\U000e0041"), 40) == ["│ é⟨U+200B⟩⟨U+E0041⟩"]
+    assert rows(VerbatimCode("é\u200b\U000e0041"), 40) == ["│ é⟨U+200B⟩⟨U+E0041⟩"]
 
 
 @given(
@@ -76,19 +87,21 @@ def test_code_hides_nothing_in_characters_that_take_no_room():
     st.integers(4, 60),
 )
 def test_any_text_in_any_field_is_drawn_with_no_control_character(given, kind, width):
-    odd = inert(given)
-    ask = Ask("a", kind, odd, odd, odd, odd, odd, agent=odd, ticket=odd)
-    task = Task("t", odd, odd, odd, issues=(Issue(odd, odd, odd),), attrs={odd: odd}, note=odd)
+    odd = sanitize(given)
+    ask = AskData("a", kind, odd, odd, odd, odd, odd, agent=odd, ticket=odd)
+    task = TaskData(
+        "t", odd, odd, odd, issues=(IssueData(odd, odd, odd),), attrs={odd: odd}, note=odd
+    )
     said = [
-        Entry(1, kind, odd),
-        Entry(1, "tool", odd, call=Call(odd, odd, odd)),
-        Entry(1, "table", odd, table=Table(odd, (odd, odd), ((odd,), (odd,) * 3))),
-        Entry(1, "wake-up", odd, causes=(Message("m", "event", odd, odd, odd),)),
+        EntryData(1, kind, odd),
+        EntryData(1, "tool", odd, call=ToolCallData(odd, odd, odd)),
+        EntryData(1, "table", odd, table=TableData(odd, (odd, odd), ((odd,), (odd,) * 3))),
+        EntryData(1, "wake-up", odd, causes=(MessageData("m", "event", odd, odd, odd),)),
     ]
     pictures = [
         *(draw(ask, odd, Text()) for draw in (cards.row, cards.card)),
         tasks.row(task, 3, False),
-        tasks.details(task, odd, (Follow("t", odd, odd, trouble=odd),)),
+        tasks.details(task, odd, (FollowData("t", odd, odd, trouble=odd),)),
         *(transcript.entry(each, unfolded, False) for each in said for unfolded in (False, True)),
     ]
     drawn = "".join(row for picture in pictures for row in rows(picture, width))
@@ -96,9 +109,11 @@ def test_any_text_in_any_field_is_drawn_with_no_control_character(given, kind, w
 
 
 def test_what_is_huge_is_folded_and_counted():
-    wide = Table("T", ("c",) * 100, (("x",) * 100,) * 100)
-    table = "\n".join(rows(transcript.entry(Entry(1, "table", "", table=wide), False, False), 120))
+    wide = TableData("T", ("c",) * 100, (("x",) * 100,) * 100)
+    table = "\n".join(
+        rows(transcript.entry(EntryData(1, "table", "", table=wide), False, False), 120)
+    )
     assert "70 more rows" in table
     assert "84 more columns" in table
-    long = Entry(1, "said", "word " * 200_000)
+    long = EntryData(1, "said", "word " * 200_000)
     assert rows(transcript.entry(long, False, False), 80)[-1] == "▸ 992,000 more characters"

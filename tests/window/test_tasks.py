@@ -50,7 +50,7 @@ def test_switching_and_closing_by_key_and_click(hub, sit):
     person.click("✕", after="Apple")
     person.until(lambda: apple not in person.window.board.tasks)
     assert (hub.row(apple)["archived"], page.shown.id) == (True, plum)
-    assert person.window.focused is page.writer.composer
+    assert person.window.focused is page.message_box.composer
     hub.agent.release()
     still(person)
     person.click("[-]")

@@ -12,11 +12,11 @@ def run(terminal: Terminal) -> int:
     if not os.environ.get("NO_COLOR"):
         os.environ.pop("NO_COLOR", None)  # an empty one means nothing, and Textual reads it as set
     gc.disable()  # importing makes many objects and no garbage
-    from zero_hub.window.app import Window
+    from zero_hub.window.app import WindowApp
     from zero_hub.window.computers import first_connection
-    from zero_hub.window.terminal_title import FAREWELL, SAVE_TITLE
+    from zero_hub.window.terminal_title import RESET_ON_EXIT, SAVE_TITLE
 
-    window = Window(first_connection(terminal.env), terminal.folder())
+    window = WindowApp(first_connection(terminal.env), terminal.folder())
     gc.freeze()
     gc.enable()
     terminal.write(2, SAVE_TITLE.encode())
@@ -24,5 +24,5 @@ def run(terminal: Terminal) -> int:
         window.run()
     finally:
         with contextlib.suppress(OSError):  # the terminal may be what has gone
-            terminal.write(2, FAREWELL.encode())
+            terminal.write(2, RESET_ON_EXIT.encode())
     return window.return_code or 0

@@ -12,46 +12,46 @@ from textual.dom import DOMNode
 
 from zero_hub.window import terminal_title
 from zero_hub.window.base_window import BaseWindow
-from zero_hub.window.board import URGENT, Board
-from zero_hub.window.computers import Computers
-from zero_hub.window.connection import Connection, Feed, HubError
-from zero_hub.window.model import Task
-from zero_hub.window.pages.base import Page
+from zero_hub.window.board import URGENT, BoardState
+from zero_hub.window.computers import ComputerSwitcher
+from zero_hub.window.connection import HubConnection, HubError, HubFeed
+from zero_hub.window.model import TaskData
+from zero_hub.window.pages.base import BasePage
 from zero_hub.window.pages.inbox import InboxPage
 from zero_hub.window.pages.task import TaskPage
 from zero_hub.window.widgets import bars
 from zero_hub.window.widgets.base import InWindow
-from zero_hub.window.widgets.block_list import Lines
+from zero_hub.window.widgets.block_list import BlockList
 from zero_hub.window.widgets.blocks import fixed
 from zero_hub.window.widgets.sidebar import Sidebar
 
 if TYPE_CHECKING:
-    from zero_hub.window.dialogs.task_pickers import Starter
+    from zero_hub.window.dialogs.task_pickers import TaskPickers
 
 _TICK_SECONDS = 5
 
 
-class Window(BaseWindow):
-    def __init__(self, connection: Connection, folder: str) -> None:
+class WindowApp(BaseWindow):
+    def __init__(self, connection: HubConnection, folder: str) -> None:
         super().__init__(connection, folder)
-        self.computers = Computers(self, self._switch_hub)
+        self.computers = ComputerSwitcher(self, self._switch_hub)
         self.sidebar = Sidebar(self._tasks_closed)
         self.task_page = TaskPage(self.sidebar.rows)
         self.inbox = InboxPage(self.task_page.send)
-        self.pages: dict[str, Page] = {"inbox": self.inbox, "tasks": self.task_page}
+        self.pages: dict[str, BasePage] = {"inbox": self.inbox, "tasks": self.task_page}
         self.page = "inbox"
         self._body = Container(self.sidebar, self.inbox, id="body")
-        self._tabs = Lines("tabs", "bar", focusable=False)
-        self._status_line = Lines("status", "bar", focusable=False)
-        self._feed: Feed | None = None
+        self._tabs = BlockList("tabs", "bar", focusable=False)
+        self._status_line = BlockList("status", "bar", focusable=False)
+        self._feed: HubFeed | None = None
         self._finishing = asyncio.Lock()
         self._opening = connection.env.get("ZERO_OPEN_TASK")
 
     @cached_property
-    def starter(self) -> "Starter":
-        from zero_hub.window.dialogs.task_pickers import Starter
+    def task_pickers(self) -> "TaskPickers":
+        from zero_hub.window.dialogs.task_pickers import TaskPickers
 
-        return Starter(self, self._show_new_task)
+        return TaskPickers(self, self._show_new_task)
 
     def compose(self) -> ComposeResult:
         yield from (self._tabs, self._body, self._status_line)
@@ -82,18 +82,18 @@ class Window(BaseWindow):
         if self._feed:
             self._feed.close()
 
-    def connect(self, connection: Connection, *, start: bool = False) -> None:
+    def connect(self, connection: HubConnection, *, start: bool = False) -> None:
         """Show this hub, in place of any other."""
         if self._feed:
             self._feed.close()
-        self.connection, self.board = connection, Board()
+        self.connection, self.board = connection, BoardState()
         self.task_page.turn_to(None)
-        self.catch_up_drafts()  # each computer has its own
-        self._feed = Feed(connection, ["feed", "board"], self._got, self._lost, start=start)
+        self.reload_drafts()  # each computer has its own
+        self._feed = HubFeed(connection, ["feed", "board"], self._got, self._lost, start=start)
         self.redraw()
 
     def start_elsewhere(self, path: str) -> None:
-        self.starter.elsewhere(path)
+        self.task_pickers.elsewhere(path)
 
     def show_task(self, key: str | None, *, write: bool = True) -> None:
         self.choose_task(key)
@@ -114,7 +114,7 @@ class Window(BaseWindow):
 
     def turn_page(self, name: str, *, enter: bool = True) -> None:
         if name != self.page:
-            self.catch_up_drafts()
+            self.reload_drafts()
         self.page = name
         for key, page in self.pages.items():
             page.display = key == name
@@ -146,18 +146,18 @@ class Window(BaseWindow):
         nodes = focused.ancestors_with_self if focused else []
         hints = [hint for node in nodes if isinstance(node, InWindow) for hint in node.hints()]
         hints += [("new_task", "new"), ("switch_task", "switch"), ("help", "keys")]
-        left = bars.standing(board, self.connection.computer, self.keymap)
+        left = bars.connection_status(board, self.connection.computer, self.keymap)
         left.append(self.computers.waiting())
-        if self.saying:
-            left = left[:2].append(self.saying)
+        if self.status_message:
+            left = left[:2].append(self.status_message)
         self._status_line.show([fixed("status", bars.StatusLine(left, hints, self.keymap))])
 
-    def catch_up_drafts(self) -> None:
-        self.inbox.writer.catch_up()
-        self.task_page.writer.catch_up()
+    def reload_drafts(self) -> None:
+        self.inbox.message_box.reload_draft()
+        self.task_page.message_box.reload_draft()
 
     def keys_missed(self, at: float) -> None:
-        self.inbox.trigger.disturb(at)
+        self.inbox.answer_guard.disturb(at)
 
     def around_focus(self) -> list[DOMNode]:
         """With nothing focused, the page still gets the keys."""
@@ -188,16 +188,16 @@ class Window(BaseWindow):
         await self.show_page("settings")
 
     async def do_next_page(self) -> None:
-        await self._leaf(1)
+        await self._step_page(1)
 
     async def do_previous_page(self) -> None:
-        await self._leaf(-1)
+        await self._step_page(-1)
 
     def do_new_task(self) -> None:
-        self.starter.new()
+        self.task_pickers.new()
 
     def do_switch_task(self) -> None:
-        self.starter.switch()
+        self.task_pickers.switch()
 
     def do_switch_computer(self) -> None:
         self.computers.switch()
@@ -227,15 +227,15 @@ class Window(BaseWindow):
 
     def do_resume(self) -> None:
         if not (self.board.connected or self.connection.computer):
-            self.work(self.tell("hub", "start", said="The hub is running."))
+            self.work(self.run_command("hub", "start", said="The hub is running."))
         elif self.page == "tasks" and (task := self.task_page.shown):
             command = "unpause" if task.state == "paused" else "resume"
-            self.work(self.tell(command, task.id, said="Resumed."))
+            self.work(self.run_command(command, task.id, said="Resumed."))
 
     def do_help(self) -> None:
-        from zero_hub.window.dialogs.help import Help
+        from zero_hub.window.dialogs.help import HelpDialog
 
-        self.open(Help(self.keymap))
+        self.open(HelpDialog(self.keymap))
 
     async def do_cancel(self) -> None:
         task = self.task_page.shown if self.page == "tasks" else None
@@ -244,20 +244,20 @@ class Window(BaseWindow):
             self.clear_selection()
         elif task and self.board.connected and self.task_page.in_turn:
             self.say("Interrupting…")
-            self.work(self.tell("interrupt", task.id, said="Interrupted."))
+            self.work(self.run_command("interrupt", task.id, said="Interrupted."))
         else:
             await self.do_quit()
 
-    async def _leaf(self, by: int) -> None:
+    async def _step_page(self, by: int) -> None:
         await self.show_page(bars.PAGES[(bars.PAGES.index(self.page) + by) % len(bars.PAGES)])
         if self.page == "tasks":  # in the composer, the key that brought us here would be typed
             self.screen.set_focus(self.sidebar.rows)
 
-    def _switch_hub(self, connection: Connection) -> None:
+    def _switch_hub(self, connection: HubConnection) -> None:
         self.connect(connection, start=not connection.computer)
         self.turn_page("inbox")
 
-    def _show_new_task(self, task: Task) -> None:
+    def _show_new_task(self, task: TaskData) -> None:
         self.board.tasks.setdefault(task.id, task)  # the feed may not have brought it yet
         self.sidebar.update()
         self.show_task(task.id)
@@ -271,9 +271,9 @@ class Window(BaseWindow):
         problem = self.board.problem
         self.board.apply(update, first)
         if "settings" in update:
-            self.prefer(self.board.preferences)
+            self.apply_preferences(self.board.preferences)
         if self.board.problem not in ("", problem):
-            self.complain(f"The earlier settings stay in force. {self.board.problem}")
+            self.show_error(f"The earlier settings stay in force. {self.board.problem}")
         self.redraw(tasks=first or "tasks" in update)
         if self._opening in self.board.tasks:
             self.show_task(self._opening, write=False)

@@ -6,20 +6,20 @@ import msgspec
 from textual import events
 from textual.screen import Screen
 
-from zero_hub.window.board import Board
-from zero_hub.window.connection import Connection, HubError
-from zero_hub.window.key_dispatch import Keyboard
-from zero_hub.window.terminal_app import Shell
+from zero_hub.window.board import BoardState
+from zero_hub.window.connection import HubConnection, HubError
+from zero_hub.window.key_dispatch import KeyDispatcher
+from zero_hub.window.terminal_app import TerminalApp
 
 
-class BaseWindow(Shell):
-    def __init__(self, connection: Connection, folder: str) -> None:
+class BaseWindow(TerminalApp):
+    def __init__(self, connection: HubConnection, folder: str) -> None:
         super().__init__(connection.env)
         self.connection = connection
         self.folder = folder
         """Where it was opened, which is where new tasks on this machine start."""
-        self.board = Board()
-        self.keyboard = Keyboard(self)
+        self.board = BoardState()
+        self.keyboard = KeyDispatcher(self)
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
@@ -40,17 +40,19 @@ class BaseWindow(Shell):
             try:
                 await job
             except HubError as error:
-                self.complain(str(error))
+                self.show_error(str(error))
             except msgspec.ValidationError as error:
-                self.complain(f"The hub's answer cannot be read ({error}). Is it another version?")
+                self.show_error(
+                    f"The hub's answer cannot be read ({error}). Is it another version?"
+                )
 
         self.run_worker(reported())
 
     def open(self, dialog: Screen[None]) -> None:
-        """The dialog gets the very next key."""
+        """Show a dialog. Keys wait until it can take them."""
         self.work(self.push_screen(dialog), keys_wait=True)
 
-    async def tell(self, *argv: str, said: str = "") -> None:
+    async def run_command(self, *argv: str, said: str = "") -> None:
         """Run a command, and then put `said` on the status line."""
         await self.connection.call(*argv)
         if said:
@@ -62,5 +64,5 @@ class BaseWindow(Shell):
     def start_elsewhere(self, path: str) -> None:
         """Start a new task in a folder that the person picks, beginning at `path`."""
 
-    def catch_up_drafts(self) -> None:
+    def reload_drafts(self) -> None:
         """Load each message box's draft again."""

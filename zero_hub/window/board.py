@@ -6,19 +6,19 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from zero_hub.window.model import Ask, Follow, Preferences, Task
+from zero_hub.window.model import AskData, FollowData, Preferences, TaskData
 
 T = TypeVar("T")
 URGENT = ("needs-you", "failed", "over-to-you", "blocked")
 _RANKS = {state: rank for rank, state in enumerate([*URGENT, "working"])}
 
 
-class Board:
+class BoardState:
     def __init__(self) -> None:
-        self.tasks: dict[str, Task] = {}
-        self.asks: dict[str, Ask] = {}
+        self.tasks: dict[str, TaskData] = {}
+        self.asks: dict[str, AskData] = {}
         """Oldest first, so that a new one moves none of the others."""
-        self.follows: dict[str, Follow] = {}
+        self.follows: dict[str, FollowData] = {}
         self.turns: dict[str, str] = {}
         """The tasks whose turns are `running`, or were `interrupted`."""
         self.preferences = Preferences()
@@ -38,9 +38,9 @@ class Board:
         self._skew = update["now"] - time.time()
         if first:
             self.tasks, self.asks, self.follows, self.turns = {}, {}, {}, {}
-        _merge(self.tasks, update.get("tasks", {}), Task)
-        _merge(self.asks, update.get("asks", {}), Ask)
-        _merge(self.follows, update.get("follows", {}), Follow)
+        _merge(self.tasks, update.get("tasks", {}), TaskData)
+        _merge(self.asks, update.get("asks", {}), AskData)
+        _merge(self.follows, update.get("follows", {}), FollowData)
         _merge(self.turns, update.get("turns", {}), str)
         settings = update.get("settings", {})
         self.problem = settings.get("problem", self.problem)
@@ -50,7 +50,7 @@ class Board:
     def name(self, task: str | None) -> str:
         return self.tasks[task].label if task in self.tasks else task or ""
 
-    def asker(self, ask: Ask) -> str:
+    def asker(self, ask: AskData) -> str:
         return self.name(ask.task) or ask.agent or "a terminal"
 
     def in_turn(self, key: str) -> bool:
@@ -65,20 +65,20 @@ class Board:
         asks = (ask for ask in self.asks.values() if ask.from_outside and not ask.missed)
         return list(dict.fromkeys(map(self.asker, asks)))
 
-    def by_urgency(self) -> list[Task]:
+    def by_urgency(self) -> list[TaskData]:
         return sorted(self.tasks.values(), key=lambda task: (rank(task), -task.created))
 
-    def teams(self) -> list[list[tuple[int, Task]]]:
+    def teams(self) -> list[list[tuple[int, TaskData]]]:
         """Each lead and then its workers, with their depths.
 
         Teams that need the person come first, the most urgent on top. The rest are newest first
         whatever their states, so that rows stay still while agents work.
         """
-        workers: dict[str | None, list[Task]] = {}
+        workers: dict[str | None, list[TaskData]] = {}
         for task in self.tasks.values():
             workers.setdefault(task.lead if task.lead in self.tasks else None, []).append(task)
 
-        def team(task: Task, depth: int) -> Iterator[tuple[int, Task]]:
+        def team(task: TaskData, depth: int) -> Iterator[tuple[int, TaskData]]:
             yield depth, task
             for worker in workers.get(task.id, ()):
                 yield from team(worker, depth + 1)
@@ -87,11 +87,11 @@ class Board:
         return sorted(teams, key=lambda each: (urgency(each), -each[0][1].created))
 
 
-def rank(task: Task) -> int:
+def rank(task: TaskData) -> int:
     return _RANKS.get(task.state, len(_RANKS))
 
 
-def urgency(team: list[tuple[int, Task]]) -> int:
+def urgency(team: list[tuple[int, TaskData]]) -> int:
     """The rank of its most urgent task, or `len(URGENT)` if none is."""
     return min(len(URGENT), *(rank(task) for _, task in team))
 

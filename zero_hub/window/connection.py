@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from zero_hub.relay import calls
-from zero_hub.window.sanitize import all_inert, inert
+from zero_hub.window.sanitize import sanitize, sanitize_json
 
 _RETRY_SECONDS = (0.1, 0.2, 0.5, 0.5, 1, 1, 2)
 _ABSENT = ("hub_not_running", "hub_stopped", "connection_lost")
@@ -30,13 +30,13 @@ class HubError(Exception):
 
 
 @dataclass(frozen=True)
-class Connection:
+class HubConnection:
     env: Mapping[str, str] = field(repr=False)  # a crash report shows locals
     computer: str = ""
     """The name of the other machine whose hub this is. Then no folder of this one is sent."""
 
     async def call(self, *argv: str, folder: str = "") -> Any:
-        """The data of `zero ARGV... --json`, with its text made inert. This starts no hub."""
+        """The data of `zero ARGV... --json`, with its text sanitized. This starts no hub."""
         ended: Future[Any] = Future()
 
         def work() -> None:
@@ -52,20 +52,20 @@ class Connection:
     def run(self, argv: Sequence[str], caller: calls.CapturedTerminal) -> Any:
         reply = calls.call(["--json", *argv], caller)
         if not reply.stdout:
-            raise HubError(inert(reply.stderr).strip().removeprefix("zero: "))
+            raise HubError(sanitize(reply.stderr).strip().removeprefix("zero: "))
         return _data(reply.stdout)
 
 
-class Feed:
+class HubFeed:
     """A streaming command, which is run again whenever it ends, until `close`.
 
-    `got` has each item, and whether it is the first of a run. `lost` has the cause of each end.
+    `got` is called with each item and whether it is a run's first, `lost` with why a run ended.
     Only the first run may `start` a hub.
     """
 
     def __init__(
         self,
-        connection: Connection,
+        connection: HubConnection,
         argv: Sequence[str],
         got: Callable[[Any, bool], None],
         lost: Callable[[HubError], None] = lambda error: None,
@@ -107,12 +107,12 @@ class Feed:
             self._misses += 1
 
     def _on_loop(self, listener: Callable[..., None], *given: object) -> None:
-        def tell() -> None:
+        def notify() -> None:
             if not self._closed.is_set():
                 listener(*given)
 
         with contextlib.suppress(RuntimeError):  # the window has gone
-            self._loop.call_soon_threadsafe(tell, context=self._context)
+            self._loop.call_soon_threadsafe(notify, context=self._context)
 
 
 class _Caller(calls.CapturedTerminal):
@@ -122,7 +122,7 @@ class _Caller(calls.CapturedTerminal):
 
 
 class _Reader(_Caller):
-    def __init__(self, env: Mapping[str, str], feed: Feed, start: bool) -> None:
+    def __init__(self, env: Mapping[str, str], feed: HubFeed, start: bool) -> None:
         super().__init__(env, start=start)
         self._feed = feed
         self._first = True
@@ -142,7 +142,7 @@ class _Reader(_Caller):
 
 
 def _data(line: str | bytes) -> Any:
-    envelope = all_inert(json.loads(line))
+    envelope = sanitize_json(json.loads(line))
     if not envelope["ok"]:
         raise HubError(envelope["error"]["message"], envelope["error"]["code"])
     return envelope["data"]

@@ -1,4 +1,4 @@
-"""Unsent words. Each draft has a file, so that two windows do not overwrite each other's."""
+"""Unsent messages. Each has its own file, so that two windows do not overwrite each other's."""
 
 import contextlib
 import hashlib
@@ -9,32 +9,32 @@ import msgspec
 from zero_hub.files import replace_file
 
 
-class Draft(msgspec.Struct, frozen=True):
+class MessageDraft(msgspec.Struct, frozen=True):
     text: str = ""
     files: tuple[str, ...] = ()
 
 
-class Drafts:
+class DraftStore:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._unsaved: dict[str, Draft] = {}
+        self._unsaved: dict[str, MessageDraft] = {}
 
-    def get(self, key: str) -> Draft:
+    def get(self, key: str) -> MessageDraft:
         if key in self._unsaved:
             return self._unsaved[key]
         try:
-            return msgspec.json.decode(self._path(key).read_bytes(), type=Draft)
+            return msgspec.json.decode(self._path(key).read_bytes(), type=MessageDraft)
         except (OSError, msgspec.DecodeError):
-            return Draft()
+            return MessageDraft()
 
-    def put(self, key: str, draft: Draft) -> None:
+    def put(self, key: str, draft: MessageDraft) -> None:
         self._unsaved[key] = draft
 
     def save(self) -> None:
         """What cannot be written stays in memory, and is tried again the next time."""
         for key, draft in list(self._unsaved.items()):
             with contextlib.suppress(OSError):
-                if draft == Draft():
+                if draft == MessageDraft():
                     self._path(key).unlink(missing_ok=True)
                 else:
                     self._folder.mkdir(0o700, parents=True, exist_ok=True)

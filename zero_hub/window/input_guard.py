@@ -4,7 +4,7 @@ PAUSE_SECONDS = 0.6
 """Longer than a reaction, and than the wait before a held key repeats."""
 
 
-class Guard:
+class InputGuard:
     """A card takes an answer once it has stood still, with the keyboard quiet, for a moment.
 
     Times are those at which keys were pressed, so a window that lags does not shorten the pause.

@@ -17,11 +17,11 @@ from typing import Any
 from textual.dom import DOMNode
 from textual.events import Key, Paste
 
-from zero_hub.window.input_guard import PAUSE_SECONDS, Guard
+from zero_hub.window.input_guard import PAUSE_SECONDS, InputGuard
 from zero_hub.window.keymap import is_modifier, perform, typed
-from zero_hub.window.terminal_app import Shell
+from zero_hub.window.terminal_app import TerminalApp
 
-LINGER_SECONDS = 0.35
+CONFIRM_SECONDS = 0.35
 """Longer than the gap between two letters of a word."""
 _PATIENCE_SECONDS = 1
 """After this much of a wait, Escape is the person giving up, and not typing ahead."""
@@ -30,29 +30,29 @@ _GIVING_UP = {"back", "cancel", "quit"}
 
 
 @dataclass(frozen=True, eq=False)
-class _Stroke:
+class _PendingKey:
     character: str
     at: float
     fire: Callable[[], object]
     refused: Callable[[float], object]
 
 
-class Keyboard:
-    def __init__(self, shell: Shell) -> None:
+class KeyDispatcher:
+    def __init__(self, app: TerminalApp) -> None:
         self.pressed_at = 0.0
         """When the key that is being dealt with was pressed."""
-        self._shell = shell
+        self._app = app
         self._queued: deque[Key | Paste] = deque()
         self._waits: dict[object, float] = {}
         """The jobs that keys are waiting for, and when each began."""
-        self._strays = Guard()
-        self._run, self._running = "", Guard()
+        self._strays = InputGuard()
+        self._run, self._running = "", InputGuard()
         """The characters that have just come one after another, with no box to take them."""
-        self._lingering: _Stroke | None = None
+        self._pending: _PendingKey | None = None
 
     @property
     def idle(self) -> bool:
-        return not (self._queued or self._waits or self._lingering)
+        return not (self._queued or self._waits or self._pending)
 
     async def take(self, event: Key | Paste) -> None:
         if isinstance(event, Key) and self._is_giving_up(event):
@@ -75,78 +75,78 @@ class Keyboard:
                 raise
             finally:
                 self._waits.pop(job, None)
-                self._shell.call_later(self._catch_up)
+                self._app.call_later(self._catch_up)
 
         return waited()
 
     def give_up(self) -> None:
-        """What the waiting keys were meant for is not coming, and nothing else may have them."""
+        """Drop the waiting keys, whose target will not appear, and copy their text."""
         words = "".join(map(_text, self._queued)).strip()
         self._queued.clear()
         self._waits.clear()
         if words:
-            self._shell.copy(words, "What you typed meanwhile has been copied.")
+            self._app.copy(words, "What you typed meanwhile has been copied.")
 
-    def linger(
+    def fire_unless_typing(
         self,
         character: str,
         fire: Callable[[], object],
         refused: Callable[[float], object] = lambda at: None,
     ) -> None:
-        """For a key that cannot be undone: fire in a moment, unless it has begun a sentence."""
-        stroke = self._lingering = _Stroke(character, self.pressed_at, fire, refused)
+        """Delay a key that cannot be undone, in case it is the start of a word."""
+        stroke = self._pending = _PendingKey(character, self.pressed_at, fire, refused)
         # Through the window's queue, so that keys which a slow window has yet to read come first.
-        self._shell.set_timer(LINGER_SECONDS, lambda: self._shell.call_later(self._fire, stroke))
+        self._app.set_timer(CONFIRM_SECONDS, lambda: self._app.call_later(self._fire, stroke))
 
-    def _fire(self, stroke: _Stroke) -> None:
-        if stroke is self._lingering:
-            self._lingering = None
+    def _fire(self, stroke: _PendingKey) -> None:
+        if stroke is self._pending:
+            self._pending = None
             stroke.fire()
 
-    def _settle(self, event: Key) -> _Stroke | None:
-        """Fire a lingering key, or give it back if the one that follows makes it a word."""
-        if stroke := self._lingering:
-            character = "" if _box(self._shell.around_focus()) else typed(event)
-            if character in ("", stroke.character) or event.time - stroke.at >= LINGER_SECONDS:
+    def _settle(self, event: Key) -> _PendingKey | None:
+        """Fire the pending key, or return it if it began a word."""
+        if stroke := self._pending:
+            character = "" if _box(self._app.around_focus()) else typed(event)
+            if character in ("", stroke.character) or event.time - stroke.at >= CONFIRM_SECONDS:
                 self._fire(stroke)
-        stroke, self._lingering = self._lingering, None
+        stroke, self._pending = self._pending, None
         return stroke
 
     def _stray(self, at: float) -> None:
-        """Text came that no box took. The rest of its sentence must not be read as commands."""
-        if at >= self._strays.armed_at or not self._shell.saying:
-            self._shell.say(_NOT_TYPED)
+        """No box took this text, so the rest of its sentence must not be read as commands."""
+        if at >= self._strays.armed_at or not self._app.status_message:
+            self._app.say(_NOT_TYPED)
         self._strays.disturb(at)
-        self._shell.keys_missed(at)
+        self._app.keys_missed(at)
 
     def _is_mid_sentence(self) -> bool:
         return bool(self._queued) and time.monotonic() < self._queued[-1].time + PAUSE_SECONDS
 
     def _is_giving_up(self, event: Key) -> bool:
         since = min(self._waits.values(), default=event.time)
-        actions = [] if typed(event) else self._shell.keymap.actions(event)
+        actions = [] if typed(event) else self._app.keymap.actions(event)
         return event.time - since > _PATIENCE_SECONDS and not _GIVING_UP.isdisjoint(actions)
 
     async def _catch_up(self) -> None:
         while self._queued and not self._waits:
-            event, nodes = self._queued.popleft(), self._shell.around_focus()
+            event, nodes = self._queued.popleft(), self._app.around_focus()
             if isinstance(event, Key):
                 await self._press(event)
             elif box := _box(nodes):
                 box.take_paste(event.text)
             else:
                 await self._place(event.text, event.time, nodes)
-        if self._shell.saying == _NOT_TYPED and _box(self._shell.around_focus()):
-            self._shell.say("")
+        if self._app.status_message == _NOT_TYPED and _box(self._app.around_focus()):
+            self._app.say("")
 
     async def _press(self, event: Key) -> None:
         if is_modifier(event):
             return
         began_a_word = self._settle(event)
         at = self.pressed_at = event.time
-        nodes, actions = self._shell.around_focus(), self._shell.keymap.actions(event)
+        nodes, actions = self._app.around_focus(), self._app.keymap.actions(event)
         if "back" in actions:
-            self._shell.clear_notifications()
+            self._app.clear_notifications()
         loose = "" if _box(nodes) else typed(event)
         self._run = self._run + loose if loose and at < self._running.armed_at else loose
         self._running.disturb(at)
@@ -159,11 +159,11 @@ class Keyboard:
             await self._left_over(loose, nodes, quits="quit" in actions)
 
     async def _left_over(self, loose: str, nodes: list[DOMNode], *, quits: bool) -> None:
-        shell = self._shell
+        app = self._app
         if quits and not loose:
-            await shell.do_quit()
-        elif quits and shell in nodes:  # under a dialog it is not
-            self.linger(loose, lambda: shell.run_worker(shell.do_quit()))
+            await app.do_quit()
+        elif quits and app in nodes:  # under a dialog it is not
+            self.fire_unless_typing(loose, lambda: app.run_worker(app.do_quit()))
         elif loose:
             await self._place(self._run, self.pressed_at, nodes)
 

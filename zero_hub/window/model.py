@@ -3,17 +3,17 @@
 import msgspec
 
 
-class Shown(msgspec.Struct, frozen=True, rename="camel"):
+class HubData(msgspec.Struct, frozen=True, rename="camel"):
     pass
 
 
-class Issue(Shown, frozen=True):
+class IssueData(HubData, frozen=True):
     ticket: str
     state: str
     text: str = ""
 
 
-class Task(Shown, frozen=True):
+class TaskData(HubData, frozen=True):
     id: str
     label: str
     state: str = "replied"
@@ -27,7 +27,7 @@ class Task(Shown, frozen=True):
     where: str = ""
     ticket: str = ""
     note: str = ""
-    issues: tuple[Issue, ...] = ()
+    issues: tuple[IssueData, ...] = ()
     attrs: dict[str, str] = {}
     asks: tuple[str, ...] = ()
     queued: int = 0
@@ -41,13 +41,13 @@ class Task(Shown, frozen=True):
         return self.detail.removeprefix(f"{self.asks[0]}: ") if self.asks else self.detail
 
 
-class Part(Shown, frozen=True):
+class QuestionData(HubData, frozen=True):
     question: str
     options: tuple[str, ...] = ()
     multiple: bool = False
 
 
-class Ask(Shown, frozen=True):
+class AskData(HubData, frozen=True):
     id: str
     kind: str
     question: str
@@ -57,8 +57,8 @@ class Ask(Shown, frozen=True):
     folder: str | None = None
     options: tuple[str, ...] = ()
     wordy: tuple[str, ...] = ()
-    """The options that open a box for the person's own words."""
-    parts: tuple[Part, ...] = ()
+    """The options that open a text box for the answer."""
+    parts: tuple[QuestionData, ...] = ()
     always: str = ""
     verbs: tuple[str, ...] = ()
     """What yes and no are called, on a card that asks for a go-ahead."""
@@ -78,7 +78,7 @@ class Ask(Shown, frozen=True):
         return not (self.task or self.from_hub)
 
 
-class Follow(Shown, frozen=True):
+class FollowData(HubData, frozen=True):
     task: str
     topic: str
     source: str
@@ -91,26 +91,26 @@ class Follow(Shown, frozen=True):
     stopped: bool = False
 
 
-class Preferences(Shown, frozen=True):
+class Preferences(HubData, frozen=True):
     theme: str = "auto"
     keys: dict[str, str] = {}
 
 
-class Call(Shown, frozen=True):
+class ToolCallData(HubData, frozen=True):
     name: str
     input: str = ""
     output: str | None = None
     failed: bool = False
 
 
-class Table(Shown, frozen=True):
+class TableData(HubData, frozen=True):
     title: str
     columns: tuple[str, ...]
     rows: tuple[tuple[str, ...], ...]
 
 
-class Message(Shown, frozen=True):
-    """One that is queued, or that caused a wake-up."""
+class MessageData(HubData, frozen=True):
+    """A message that is queued, or that caused a wake-up."""
 
     id: str
     kind: str
@@ -120,36 +120,36 @@ class Message(Shown, frozen=True):
     draft: bool = False
 
 
-class Entry(Shown, frozen=True):
+class EntryData(HubData, frozen=True):
     id: int
     kind: str
     text: str
     at: float = 0
     ending: str = ""
-    call: Call | None = None
-    table: Table | None = None
-    causes: tuple[Message, ...] = ()
+    call: ToolCallData | None = None
+    table: TableData | None = None
+    causes: tuple[MessageData, ...] = ()
     more: bool = False
-    """Whether it had more causes than these."""
+    """Whether `causes` was cut short."""
 
 
-class Page(Shown, frozen=True):
+class ConversationChunk(HubData, frozen=True):
     """A piece of a conversation. With `more`, entries come before it that were not sent."""
 
-    entries: tuple[Entry, ...] = ()
+    entries: tuple[EntryData, ...] = ()
     more: bool = False
-    ended: tuple[Entry, ...] = ()
+    ended: tuple[EntryData, ...] = ()
     draft: str = ""
-    queue: tuple[Message, ...] | None = None
+    queue: tuple[MessageData, ...] | None = None
     """None if it has not changed."""
 
 
-class Folder(Shown, frozen=True):
+class FolderData(HubData, frozen=True):
     path: str
     folders: tuple[str, ...]
     files: tuple[str, ...]
 
 
-class Profile(Shown, frozen=True):
+class ProfileData(HubData, frozen=True):
     name: str
     description: str = ""

@@ -7,21 +7,21 @@ from typing import Any
 _ACTIVE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
-def inert(text: str) -> str:
+def sanitize(text: str) -> str:
     """Control characters become their pictures (␛), and direction overrides become �."""
     return _ACTIVE.sub(_picture, text.replace("\r\n", "\n"))
 
 
-def all_inert(value: Any) -> Any:
+def sanitize_json(value: Any) -> Any:
     """The same for every string in a JSON value."""
     if isinstance(value, str):
-        return value if value.isprintable() else inert(value)
+        return value if value.isprintable() else sanitize(value)
     if isinstance(value, dict):
-        return {all_inert(key): all_inert(each) for key, each in value.items()}
-    return list(map(all_inert, value)) if isinstance(value, list) else value
+        return {sanitize_json(key): sanitize_json(each) for key, each in value.items()}
+    return list(map(sanitize_json, value)) if isinstance(value, list) else value
 
 
-def spelt_out(code: str) -> str:
+def show_invisible(code: str) -> str:
     """Characters that take no room, and so can hide an instruction, become ⟨U+200B⟩."""
     if code.isascii():
         return code
@@ -29,7 +29,7 @@ def spelt_out(code: str) -> str:
 
 
 def _is_unseen(character: str) -> bool:
-    """Those for formatting, tags among them, and the selectors that can carry a message."""
+    """Format characters, tags and variation selectors can all carry a hidden message."""
     return unicodedata.category(character) == "Cf" or "\U000e0000" <= character <= "\U000e0fff"
 
 

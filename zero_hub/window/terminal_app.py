@@ -1,4 +1,4 @@
-"""The window's dealings with the terminal: keys, colours, the clipboard, signals and the title."""
+"""The Textual app's terminal side: themes, status messages, the clipboard, signals and title."""
 
 import asyncio
 import contextlib
@@ -16,13 +16,13 @@ from textual.timer import Timer
 
 from zero_hub.relay.home import Home
 from zero_hub.window import terminal_title, themes
-from zero_hub.window.drafts import Draft, Drafts
+from zero_hub.window.drafts import DraftStore, MessageDraft
 from zero_hub.window.keymap import Keymap
 from zero_hub.window.model import Preferences
-from zero_hub.window.sanitize import inert
+from zero_hub.window.sanitize import sanitize
 
 _SAY_SECONDS = 4
-_COMPLAINT_SECONDS = 12
+_ERROR_SECONDS = 12
 _SAVE_SECONDS = 1
 _LEAVE_SECONDS = 2
 _ENDING_SIGNALS = (signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGQUIT)
@@ -38,7 +38,7 @@ _MARKDOWN_STYLES = {
 }
 
 
-class Shell(App[None], inherit_bindings=False):
+class TerminalApp(App[None], inherit_bindings=False):
     CSS_PATH = Path(__file__).with_name("window.tcss")
     ENABLE_COMMAND_PALETTE = False
     AUTO_FOCUS = None
@@ -47,11 +47,11 @@ class Shell(App[None], inherit_bindings=False):
     def __init__(self, env: Mapping[str, str]) -> None:
         super().__init__(ansi_color=True if env.get("NO_COLOR") else None)
         self.keymap = Keymap({})
-        self.drafts = Drafts(Path(Home.of(dict(env)).data, "drafts"))
+        self.drafts = DraftStore(Path(Home.of(dict(env)).data, "drafts"))
         self.sending = asyncio.Lock()
         """Held while a message goes to the hub, so that they arrive in order."""
-        self.saying = ""
-        self.published: terminal_title.Status | None = None
+        self.status_message = ""
+        self.published: terminal_title.TerminalStatus | None = None
         self._env = env
         self._unsay: Timer | None = None
         self._saving: Timer | None = None
@@ -70,12 +70,12 @@ class Shell(App[None], inherit_bindings=False):
     def on_unmount(self) -> None:
         self.drafts.save()
 
-    def prefer(self, preferences: Preferences) -> None:
+    def apply_preferences(self, preferences: Preferences) -> None:
         self.keymap = Keymap(preferences.keys)
         self.theme = themes.theme_name(preferences.theme, self._env)
 
     def around_focus(self) -> list[DOMNode]:
-        """The focused widget and those that hold it. Under a dialog, the window is not one."""
+        """The focused widget and its ancestors. The app is left out while a dialog is open."""
         nodes = (self.focused or self.screen).ancestors_with_self
         return [node for node in nodes if node is not self or not self.screen.is_modal]
 
@@ -83,23 +83,23 @@ class Shell(App[None], inherit_bindings=False):
         self.redraw_bars()
 
     def redraw_bars(self) -> None:
-        """Show `saying`, and the keys that work where the focus is."""
+        """Show `status_message`, and the keys that work where the focus is."""
 
     def say(self, words: str) -> None:
         """Put a few words on the status line, for a moment."""
         if self._unsay:
             self._unsay.stop()
-        self.saying = inert(words)
+        self.status_message = sanitize(words)
         self._unsay = self.set_timer(_SAY_SECONDS, lambda: self.say("")) if words else None
         self.redraw_bars()
 
-    def complain(self, words: str) -> None:
-        self.notify(inert(words), severity="error", timeout=_COMPLAINT_SECONDS, markup=False)
+    def show_error(self, words: str) -> None:
+        self.notify(sanitize(words), severity="error", timeout=_ERROR_SECONDS, markup=False)
 
     def keys_missed(self, at: float) -> None:
-        """Keys that were meant for something else may be coming to the page."""
+        """Called when the next keys may be the rest of a sentence, and so no commands."""
 
-    def keep_draft(self, key: str, draft: Draft) -> None:
+    def keep_draft(self, key: str, draft: MessageDraft) -> None:
         self.drafts.put(key, draft)
         if not self.is_running:
             self.drafts.save()
@@ -110,10 +110,10 @@ class Shell(App[None], inherit_bindings=False):
         self.copy_to_clipboard(text)
         self.say(said)
 
-    def publish(self, standing: terminal_title.Status) -> None:
-        if standing != self.published and self.is_running:
-            self.published = standing
-            self._to_terminal(standing.escapes)
+    def publish(self, status: terminal_title.TerminalStatus) -> None:
+        if status != self.published and self.is_running:
+            self.published = status
+            self._to_terminal(status.escapes)
 
     def do_open_link(self, url: str) -> None:
         """With no desktop, a browser would open in this very terminal."""

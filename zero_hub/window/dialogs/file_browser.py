@@ -11,14 +11,14 @@ from rich.text import Text
 from zero_hub.relay.folder_listing import list_folder
 from zero_hub.window.base_window import BaseWindow
 from zero_hub.window.connection import HubError
-from zero_hub.window.dialogs.picker import Item, Picker
-from zero_hub.window.model import Folder
+from zero_hub.window.dialogs.picker import Picker, PickerItem
+from zero_hub.window.model import FolderData
 from zero_hub.window.render.primitives import path_end
 
 _HERE, _UP, _TYPED = "//here", "//up", "//typed"  # no name or root starts with two slashes
 
 
-class Browser(Picker):
+class FileBrowser(Picker):
     """Typing narrows the list. What starts with `/` or `~` is a path to go to."""
 
     def __init__(
@@ -28,15 +28,15 @@ class Browser(Picker):
         self._title = title
         self._look = look
         self.for_files = False
-        self.folder: Folder | None = None
+        self.folder: FolderData | None = None
 
     def open_at(self, window: BaseWindow, start: str) -> None:
         window.open(self)
         window.work(self._begin(start), keys_wait=True)
 
-    def matching(self, items: Sequence[Item]) -> list[Item]:
+    def matching(self, items: Sequence[PickerItem]) -> list[PickerItem]:
         if self.typed.startswith(("/", "~")):
-            return [Item(_TYPED, Text(f"Go to {self.typed}"), Text())]
+            return [PickerItem(_TYPED, Text(f"Go to {self.typed}"), Text())]
         return super().matching([i for i in items if not self.typed or i.key not in (_HERE, _UP)])
 
     def pick(self, key: str) -> None:
@@ -59,38 +59,38 @@ class Browser(Picker):
             await self._open("~")
 
     async def _open(self, path: str) -> None:
-        folder = self.folder = msgspec.convert(await self._look(path), Folder)
+        folder = self.folder = msgspec.convert(await self._look(path), FolderData)
         self.typed = ""
         self.box.border_title = Text(f"{self._title} {path_end(folder.path)}")
         self.rows.point(None)
         around = [
             *(
-                [Item(_HERE, Text("✓ Use this folder", "bold green"), Text())]
+                [PickerItem(_HERE, Text("✓ Use this folder", "bold green"), Text())]
                 if not self.for_files
                 else []
             ),
-            Item(_UP, Text("../", "blue"), Text("up", "dim")),
+            PickerItem(_UP, Text("../", "blue"), Text("up", "dim")),
         ]
         self.fill(
             [
                 *(around if folder.path else ()),  # with no path, these are another hub's roots
                 *map(_folder_item, folder.folders),
-                *(Item(name, Text(name), Text()) for name in folder.files),
+                *(PickerItem(name, Text(name), Text()) for name in folder.files),
             ]
         )
 
 
-def _folder_item(path: str) -> Item:
+def _folder_item(path: str) -> PickerItem:
     """A root comes as a whole path. Its name goes first, so that a long one does not hide it."""
     above, name = posixpath.split(path)
-    return Item(path, Text(f"{name}/", "blue"), Text(above, "dim"))
+    return PickerItem(path, Text(f"{name}/", "blue"), Text(above, "dim"))
 
 
 def pick_folder(window: BaseWindow, start: str, then: Callable[[str], object], why: str) -> None:
     def look(path: str) -> Awaitable[Any]:
         return window.connection.call("feed", "folder", "--", path)
 
-    browser = Browser("Start a task in", look, then)
+    browser = FileBrowser("Start a task in", look, then)
     browser.notice = why
     browser.cancelled = lambda: window.say("No folder was picked, so nothing has changed.")
     browser.open_at(window, start)
@@ -103,6 +103,6 @@ def pick_file(window: BaseWindow, start: str, then: Callable[[str], object]) -> 
         except OSError as error:
             raise HubError(f"Cannot open {path}: {error.strerror}.") from None
 
-    browser = Browser("Attach from", look, then)
+    browser = FileBrowser("Attach from", look, then)
     browser.for_files = True
     browser.open_at(window, start)

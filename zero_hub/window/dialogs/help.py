@@ -1,4 +1,4 @@
-"""The keys in force."""
+"""The help dialog, which lists every action with its current keys."""
 
 from rich.console import Group, RenderableType
 from rich.text import Text
@@ -7,8 +7,8 @@ from textual.events import Key
 from zero_hub.config.keys import ACTIONS
 from zero_hub.window.dialogs.picker import Dialog
 from zero_hub.window.keymap import Keymap, key_label, typed
-from zero_hub.window.render.primitives import Spread, heading, line
-from zero_hub.window.widgets.block_list import Lines
+from zero_hub.window.render.primitives import SplitRow, heading, line
+from zero_hub.window.widgets.block_list import BlockList
 from zero_hub.window.widgets.blocks import fixed
 from zero_hub.window.widgets.message_box import COMMANDS
 
@@ -18,11 +18,11 @@ _FIXED = {
 }
 
 
-class Help(Dialog):
-    AUTO_FOCUS = "Lines"
+class HelpDialog(Dialog):
+    AUTO_FOCUS = "BlockList"
 
     def __init__(self, keymap: Keymap) -> None:
-        page = Lines("keys")
+        page = BlockList("keys")
         super().__init__("Keys", page, classes="tall")
         rebind = "zero config set window.keys.NAME KEY"
         self.box.border_subtitle = Text(f"↑↓ scroll · rebind: {rebind}")
@@ -43,7 +43,7 @@ def _group(name: str, keymap: Keymap) -> RenderableType:
     for action, (_, about) in ACTIONS[name].items():
         rows.append((", ".join(map(key_label, keymap.keys[action])) or "(none)", about, action))
     shown = [
-        Spread(line((f"{keys:<21} ", "bold blue"), about), Text(action, "dim"))
+        SplitRow(line((f"{keys:<21} ", "bold blue"), about), Text(action, "dim"))
         for keys, about, action in rows
     ]
     return Group(heading(name), *shown, Text())

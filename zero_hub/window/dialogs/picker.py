@@ -14,22 +14,22 @@ from textual.screen import ModalScreen
 from textual.widget import Widget
 
 from zero_hub.window.keymap import perform, typed
-from zero_hub.window.render.primitives import Spread, line, on_click
-from zero_hub.window.sanitize import inert
+from zero_hub.window.render.primitives import SplitRow, line, on_click
+from zero_hub.window.sanitize import sanitize
 from zero_hub.window.widgets.base import InWindow
-from zero_hub.window.widgets.block_list import Lines
-from zero_hub.window.widgets.blocks import Block, fixed
+from zero_hub.window.widgets.block_list import BlockList
+from zero_hub.window.widgets.blocks import ListBlock, fixed
 
 
 @dataclass(frozen=True)
-class Item:
+class PickerItem:
     key: str
     left: Text
     right: Text
 
 
 class Dialog(InWindow, ModalScreen[None]):
-    """While one is open, the window's own keys rest."""
+    """A modal dialog. The window's own keys do nothing while it is open."""
 
     def __init__(self, title: str, *parts: Widget, classes: str = "") -> None:
         super().__init__(classes=classes)
@@ -71,9 +71,9 @@ class Picker(Dialog):
     def __init__(
         self, title: str, verb: str, then: Callable[[str], object], tabs_name: str = ""
     ) -> None:
-        self.rows = Lines("choices", "rows", focusable=False)
+        self.rows = BlockList("choices", "rows", focusable=False)
         self.rows.clicked = self.pick
-        self._head = Lines("typed", "bar fit", focusable=False)
+        self._head = BlockList("typed", "bar fit", focusable=False)
         super().__init__(title, self._head, self.rows)
         self.typed = ""
         self.notice = ""
@@ -83,7 +83,7 @@ class Picker(Dialog):
         self._tabs_name = tabs_name
         self._verb = verb
         self._then = then
-        self._items: Sequence[Item] | None = None
+        self._items: Sequence[PickerItem] | None = None
 
     def on_mount(self) -> None:
         key = self.window.keymap.label
@@ -91,14 +91,14 @@ class Picker(Dialog):
         self.box.border_subtitle = Text(f"{key('open')} {self._verb} · {tabs}{key('back')} cancel")
         self.narrow(keep=True)
 
-    def fill(self, items: Sequence[Item]) -> None:
+    def fill(self, items: Sequence[PickerItem]) -> None:
         self._items = items
         self.narrow(keep=True)
 
     def narrow(self, *, keep: bool = False) -> None:
         found = self.matching(self._items or ())
         nothing = Text("Loading…" if self._items is None else "Nothing matches.", "dim")
-        blocks = [Block(item.key, partial(_row, item)) for item in found]
+        blocks = [ListBlock(item.key, partial(_row, item)) for item in found]
         self.rows.show(blocks or [fixed("none", nothing)])
         if not (keep and self.rows.holds(self.rows.cursor)):
             self.rows.point(found[0].key if found else None)
@@ -117,7 +117,7 @@ class Picker(Dialog):
             head[:0] = [line(row, style="yellow") for row in self.notice.splitlines()] + [Text()]
         self._head.show([fixed(str(place), row) for place, row in enumerate(head)])
 
-    def matching(self, items: Sequence[Item]) -> list[Item]:
+    def matching(self, items: Sequence[PickerItem]) -> list[PickerItem]:
         words = self.typed.casefold().split()
         texts = ((item, f"{item.left.plain} {item.right.plain}".casefold()) for item in items)
         return [item for item, text in texts if all(word in text for word in words)]
@@ -140,7 +140,7 @@ class Picker(Dialog):
         return True
 
     def take_paste(self, text: str) -> None:
-        self.typed += inert(text.strip("\r\n"))
+        self.typed += sanitize(text.strip("\r\n"))
         self.narrow()
 
     def do_open(self) -> None:
@@ -162,5 +162,5 @@ class Picker(Dialog):
             self.do_tab(self.tabs[(self.tabs.index(self.tab) + by) % len(self.tabs)])
 
 
-def _row(item: Item) -> RenderableType:
-    return Spread(item.left, item.right)
+def _row(item: PickerItem) -> RenderableType:
+    return SplitRow(item.left, item.right)

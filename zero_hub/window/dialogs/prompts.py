@@ -12,19 +12,19 @@ from zero_hub.window.dialogs.picker import Dialog
 from zero_hub.window.keymap import Keymap, typed
 from zero_hub.window.render.cards import choice
 from zero_hub.window.render.primitives import line
-from zero_hub.window.widgets.block_list import Lines
-from zero_hub.window.widgets.blocks import Block, fixed
+from zero_hub.window.widgets.block_list import BlockList
+from zero_hub.window.widgets.blocks import ListBlock, fixed
 from zero_hub.window.widgets.composer import Composer
 
 
-class Prompt(Dialog):
+class ValueDialog(Dialog):
     """It stays open, with the reason, until `save` takes the value."""
 
     def __init__(
         self, title: str, about: str, value: str, save: Callable[[str], Awaitable[object]]
     ) -> None:
         self.composer = Composer()
-        self._said = Lines("about", focusable=False)
+        self._said = BlockList("about", focusable=False)
         self._said.show([fixed("about", Text(f"\n{about}", "dim"))])
         super().__init__(title, self.composer, self._said, classes="low")
         self._value = value
@@ -52,14 +52,14 @@ class Prompt(Dialog):
             self.close()
 
 
-class _Confirm(Dialog):
+class _ConfirmDialog(Dialog):
     def __init__(
         self, question: str, about: str, keymap: Keymap, then: Callable[[], object]
     ) -> None:
-        said = Lines("about", "bar fit", focusable=False)
+        said = BlockList("about", "bar fit", focusable=False)
         said.clicked = lambda way: self.do_yes() if way == "yes" else self.close()
         ways = [
-            Block(way, partial(choice, keymap.label(way), way.capitalize(), False, True))
+            ListBlock(way, partial(choice, keymap.label(way), way.capitalize(), False, True))
             for way in ("yes", "no")
         ]
         rows = [Text(), line(about), Text()]
@@ -70,7 +70,7 @@ class _Confirm(Dialog):
     async def take_key(self, event: Key) -> bool:
         """The key that opened this may have begun a word, as in `dynamic`."""
         if agrees := bool(typed(event)) and "yes" in self.window.keymap.actions(event):
-            self.window.keyboard.linger(typed(event), self.do_yes)
+            self.window.keyboard.fire_unless_typing(typed(event), self.do_yes)
         return agrees
 
     def do_yes(self) -> None:
@@ -83,4 +83,4 @@ class _Confirm(Dialog):
 
 
 def confirm(window: BaseWindow, question: str, about: str, then: Callable[[], object]) -> None:
-    window.open(_Confirm(question, about, window.keymap, then))
+    window.open(_ConfirmDialog(question, about, window.keymap, then))

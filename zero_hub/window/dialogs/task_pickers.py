@@ -1,4 +1,4 @@
-"""Starting a task, and switching to one.
+"""The pickers that start a task and switch to one.
 
 On this machine a new task starts in the folder that the window was opened in. On another it
 starts in a folder picked there: this machine's is never sent.
@@ -15,19 +15,19 @@ from rich.text import Text
 from zero_hub.window.base_window import BaseWindow
 from zero_hub.window.connection import HubError
 from zero_hub.window.dialogs.file_browser import pick_folder
-from zero_hub.window.dialogs.picker import Dialog, Item, Picker
-from zero_hub.window.model import Profile, Task
-from zero_hub.window.render.primitives import line, path_end, sign
-from zero_hub.window.widgets.block_list import Lines
+from zero_hub.window.dialogs.picker import Dialog, Picker, PickerItem
+from zero_hub.window.model import ProfileData, TaskData
+from zero_hub.window.render.primitives import line, path_end, state_icon
+from zero_hub.window.widgets.block_list import BlockList
 from zero_hub.window.widgets.blocks import fixed
 
 _CLOSED_LISTED = 200
 
 
 @dataclass
-class Starter:
+class TaskPickers:
     window: BaseWindow
-    show: Callable[[Task], object]
+    show: Callable[[TaskData], object]
 
     def new(self) -> None:
         window = self.window
@@ -39,11 +39,11 @@ class Starter:
             self._choose_agent(window.folder)
 
     def elsewhere(self, start: str, why: str = "") -> None:
-        """The task on show stays as it is, in its own folder."""
+        """Start a new task in a folder that the person picks."""
         pick_folder(self.window, start, self._choose_agent, why)
 
     def switch(self) -> None:
-        window, closed = self.window, dict[str, Task]()
+        window, closed = self.window, dict[str, TaskData]()
         live = list(map(_item, window.board.by_urgency()))
 
         def go_to(key: str) -> None:
@@ -82,8 +82,8 @@ class Starter:
         picker.tabs, picker.tab = offered["providers"], offered["providers"][0]
         picker.fill(
             [
-                Item(each.name, line(each.name, (f"  {each.description}", "dim")), Text())
-                for each in msgspec.convert(offered["profiles"], list[Profile])
+                PickerItem(each.name, line(each.name, (f"  {each.description}", "dim")), Text())
+                for each in msgspec.convert(offered["profiles"], list[ProfileData])
             ]
         )
 
@@ -92,7 +92,7 @@ class Starter:
 
         async def spawn() -> None:
             try:
-                task = msgspec.convert(await self.window.connection.call("spawn", *flags), Task)
+                task = msgspec.convert(await self.window.connection.call("spawn", *flags), TaskData)
                 awaited = waiting.is_open
             finally:
                 waiting.close()
@@ -103,12 +103,12 @@ class Starter:
         self.window.open(waiting)
         self.window.work(spawn(), keys_wait=True)
 
-    async def _closed(self) -> list[Task]:
+    async def _closed(self) -> list[TaskData]:
         rows = (await self.window.connection.call("tasks", "--all"))["tasks"]
         newest_first = [row for row in reversed(rows) if row["archived"]]
-        return msgspec.convert(newest_first[:_CLOSED_LISTED], list[Task])
+        return msgspec.convert(newest_first[:_CLOSED_LISTED], list[TaskData])
 
-    async def _bring_back(self, task: Task) -> None:
+    async def _bring_back(self, task: TaskData) -> None:
         await self.window.connection.call("unarchive", task.id)
         self.show(task)
 
@@ -122,15 +122,15 @@ def _problem_with(folder: str) -> str:
     return "" if os.path.isdir(folder) else "The folder that the window was opened in is gone."
 
 
-def _item(task: Task) -> Item:
+def _item(task: TaskData) -> PickerItem:
     state = "closed" if task.archived else task.state.replace("-", " ")
-    mark = Text("·", "dim") if task.archived else sign(task.state)
-    return Item(
+    mark = Text("·", "dim") if task.archived else state_icon(task.state)
+    return PickerItem(
         task.id, line(mark, " ", task.label, (f"  {task.ticket}", "dim")), Text(state, "dim")
     )
 
 
 def _waiting(words: str) -> Dialog:
-    said = Lines("waiting", "bar", focusable=False)
+    said = BlockList("waiting", "bar", focusable=False)
     said.show([fixed("waiting", Text(words))])
     return Dialog("New task", said, classes="short")

@@ -4,14 +4,14 @@ import json
 from dataclasses import dataclass, field
 
 from zero_hub.window.keymap import Keymap
-from zero_hub.window.model import Ask, Part
+from zero_hub.window.model import AskData, QuestionData
 
 ANSWERS = ("yes", "no", "always", "own_words")
 _SOMETHING_ELSE = "Something else…"
 
 
 @dataclass(frozen=True)
-class Choice:
+class AnswerChoice:
     name: str
     """An option's number, or the action that picks it."""
     label: str
@@ -31,58 +31,62 @@ class Choice:
         )
 
 
-def choices(ask: Ask, form: "Form | None") -> list[Choice]:
+def choices(ask: AskData, form: "QuestionForm | None") -> list[AnswerChoice]:
     if form:
         return form.choices()
     if ask.verbs:
         yes, no = ask.verbs
         always = "Always allow" if ask.kind == "permission" else f"{yes}, and allow"
         return [
-            Choice("yes", yes, ("--yes",)),
-            *([Choice("always", f"{always} {ask.always}", ("--always",))] if ask.always else []),
-            Choice("no", no, ("--no",)),
+            AnswerChoice("yes", yes, ("--yes",)),
             *(
-                [Choice("own_words", "Suggest something else…", ("--no",), words=True)]
+                [AnswerChoice("always", f"{always} {ask.always}", ("--always",))]
+                if ask.always
+                else []
+            ),
+            AnswerChoice("no", no, ("--no",)),
+            *(
+                [AnswerChoice("own_words", "Suggest something else…", ("--no",), words=True)]
                 if not ask.from_hub
                 else []
             ),
         ]
     options = [
-        Choice(str(n), label, (f"--option={n}",), label in ask.wordy, n == 1)
+        AnswerChoice(str(n), label, (f"--option={n}",), label in ask.wordy, n == 1)
         for n, label in enumerate(ask.options, 1)
     ]
-    own = Choice("own_words", _SOMETHING_ELSE if options else "Answer…", words=True)
-    return [*options, *([own] if not ask.wordy else []), Choice("no", "Decline", ("--no",))]
+    own = AnswerChoice("own_words", _SOMETHING_ELSE if options else "Answer…", words=True)
+    return [*options, *([own] if not ask.wordy else []), AnswerChoice("no", "Decline", ("--no",))]
 
 
 @dataclass
-class Form:
+class QuestionForm:
     """A card with several questions, which are answered one after another."""
 
-    parts: tuple[Part, ...]
+    parts: tuple[QuestionData, ...]
     picked: set[int] = field(default_factory=set)
     given: list[dict[str, object]] = field(default_factory=list)
 
     @property
-    def part(self) -> Part:
+    def part(self) -> QuestionData:
         return self.parts[len(self.given)]
 
-    def choices(self) -> list[Choice]:
+    def choices(self) -> list[AnswerChoice]:
         part = self.part
         options = [
-            Choice(str(n + 1), f"{'■' if n in self.picked else '□'} {label}", ticks=True)
+            AnswerChoice(str(n + 1), f"{'■' if n in self.picked else '□'} {label}", ticks=True)
             if part.multiple
-            else Choice(str(n + 1), label, recommended=n == 0)
+            else AnswerChoice(str(n + 1), label, recommended=n == 0)
             for n, label in enumerate(part.options)
         ]
         return [
             *options,
-            *([Choice("yes", "Go on with these")] if self.picked else []),
-            Choice("own_words", _SOMETHING_ELSE if options else "Answer…", words=True),
-            Choice("no", "Decline", ("--no",)),
+            *([AnswerChoice("yes", "Go on with these")] if self.picked else []),
+            AnswerChoice("own_words", _SOMETHING_ELSE if options else "Answer…", words=True),
+            AnswerChoice("no", "Decline", ("--no",)),
         ]
 
-    def take(self, choice: Choice, words: str) -> tuple[str, ...] | None:
+    def take(self, choice: AnswerChoice, words: str) -> tuple[str, ...] | None:
         """The flags that answer the whole card, once this was its last question."""
         picked = self.picked ^ {int(choice.name) - 1} if choice.name.isdecimal() else self.picked
         if choice.ticks:

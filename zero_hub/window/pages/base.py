@@ -1,12 +1,12 @@
-"""What the window asks of a page."""
+"""The base class of the window's pages."""
 
 from textual.widget import Widget
 
 from zero_hub.window.widgets.base import InWindow
-from zero_hub.window.widgets.block_list import Lines
+from zero_hub.window.widgets.block_list import BlockList
 
 
-class Page(InWindow, Widget):
+class BasePage(InWindow, Widget):
     with_sidebar = False
 
     def enter(self) -> None:
@@ -19,7 +19,7 @@ class Page(InWindow, Widget):
         """It is in view, and some seconds have passed."""
         self.update()
 
-    def scrolled(self) -> Lines:
+    def scrolled(self) -> BlockList:
         """What the paging keys move when the focus is in a box."""
         raise NotImplementedError
 

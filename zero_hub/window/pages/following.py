@@ -1,4 +1,4 @@
-"""What each task follows, and whether it can be read."""
+"""The Following page: what each task follows, and whether it can be read."""
 
 from functools import partial
 
@@ -6,32 +6,32 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from zero_hub.window.dialogs.prompts import confirm
-from zero_hub.window.model import Follow
-from zero_hub.window.pages.recent_events import WithEvents
+from zero_hub.window.model import FollowData
+from zero_hub.window.pages.recent_events import EventListPage
 from zero_hub.window.render import empty_states
-from zero_hub.window.render.primitives import Spread, facts, line, span
+from zero_hub.window.render.primitives import SplitRow, facts, line, short_duration
 from zero_hub.window.render.tasks import health
 from zero_hub.window.widgets.base import Hints
-from zero_hub.window.widgets.blocks import Block, fixed
+from zero_hub.window.widgets.blocks import ListBlock, fixed
 
 
-class FollowingPage(WithEvents):
+class FollowingPage(EventListPage):
     def __init__(self) -> None:
         super().__init__("Following")
 
     def hints(self) -> Hints:
         return [*super().hints(), ("go_to_task", "open task"), ("remove", "unfollow")]
 
-    def listed(self) -> list[Block]:
+    def listed(self) -> list[ListBlock]:
         board = self.window.board
         ailing_first = sorted(
             board.follows.items(), key=lambda f: not (f[1].trouble or f[1].stopped)
         )
         return [
-            Block(key, partial(_row, each, board.name(each.task))) for key, each in ailing_first
+            ListBlock(key, partial(_row, each, board.name(each.task))) for key, each in ailing_first
         ]
 
-    def in_full(self, key: str) -> list[Block]:
+    def detail(self, key: str) -> list[ListBlock]:
         board = self.window.board
         follow, now = board.follows[key], board.now()
         only = [*(["what names its other follows"] if follow.mine else []), *follow.about]
@@ -41,12 +41,12 @@ class FollowingPage(WithEvents):
             ("Health", health(follow)),
             ("", Text(follow.trouble, "red")),
             ("", "The breaker stopped it. Its card is in the inbox." if follow.stopped else ""),
-            ("Read", f"{span(now - follow.last_read)} ago" if follow.last_read else ""),
-            ("Next", f"in {span(follow.next_read - now)}" if follow.next_read else ""),
+            ("Read", f"{short_duration(now - follow.last_read)} ago" if follow.last_read else ""),
+            ("Next", f"in {short_duration(follow.next_read - now)}" if follow.next_read else ""),
             ("Only", ", ".join(only)),
             ("Status", follow.detail),
         )
-        own = [e for e in self.happenings if (e.task, e.topic) == (follow.task, follow.topic)]
+        own = [e for e in self.recent_events if (e.task, e.topic) == (follow.task, follow.topic)]
         return [fixed("about", about), *self.events(own)]
 
     def nothing(self) -> RenderableType:
@@ -71,8 +71,8 @@ class FollowingPage(WithEvents):
             )
 
 
-def _row(follow: Follow, task: str) -> RenderableType:
-    return Group(Spread(Text(follow.topic), health(follow)), line((f"  {task}", "dim")))
+def _row(follow: FollowData, task: str) -> RenderableType:
+    return Group(SplitRow(Text(follow.topic), health(follow)), line((f"  {task}", "dim")))
 
 
 PAGE = FollowingPage

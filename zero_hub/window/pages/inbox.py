@@ -1,4 +1,4 @@
-"""The open asks, the chosen one's card, and a box for words."""
+"""The Inbox page: the open asks, the selected ask's card, and a message box."""
 
 import time
 from collections.abc import Awaitable, Callable
@@ -9,41 +9,41 @@ from textual import events
 from textual.app import ComposeResult
 
 from zero_hub.window.connection import HubError
-from zero_hub.window.drafts import Draft
+from zero_hub.window.drafts import MessageDraft
 from zero_hub.window.keymap import typed
-from zero_hub.window.model import Ask, Task
-from zero_hub.window.pages.answer_choices import ANSWERS, Choice, Form, choices
-from zero_hub.window.pages.answer_guard import Trigger
-from zero_hub.window.pages.base import Page
-from zero_hub.window.pages.inbox_card import card_face
+from zero_hub.window.model import AskData, TaskData
+from zero_hub.window.pages.answer_choices import ANSWERS, AnswerChoice, QuestionForm, choices
+from zero_hub.window.pages.answer_guard import AnswerGuard
+from zero_hub.window.pages.base import BasePage
+from zero_hub.window.pages.inbox_card import card_blocks
 from zero_hub.window.render import cards, empty_states
 from zero_hub.window.widgets.base import Hints
-from zero_hub.window.widgets.block_list import Lines
-from zero_hub.window.widgets.blocks import Block, fixed
-from zero_hub.window.widgets.message_box import Purpose, Writer
+from zero_hub.window.widgets.block_list import BlockList
+from zero_hub.window.widgets.blocks import ListBlock, fixed
+from zero_hub.window.widgets.message_box import MessageBox, MessageTarget
 
 _ROOMY_ROWS = 30
 
 
-class InboxPage(Page):
+class InboxPage(BasePage):
     """The cursor follows an ask, not a place, and moves only when the person moves or answers."""
 
     with_sidebar = True
 
-    def __init__(self, send: Callable[[Task, Draft], Awaitable[None]]) -> None:
+    def __init__(self, send: Callable[[TaskData, MessageDraft], Awaitable[None]]) -> None:
         super().__init__()
         self._send = send
-        self.rows = Lines("asks", "rows fit pane")
+        self.rows = BlockList("asks", "rows fit pane")
         self.rows.border_title = "Inbox"
         self.rows.moved = self.choose
-        self.card = Lines("card", "pane")
+        self.card = BlockList("card", "pane")
         self.card.clicked = self._clicked
-        self.writer = Writer()
-        self.trigger = Trigger(self, self._draw_card)
-        self.ask: Ask | None = None
-        """The card on show. It may have left the inbox since."""
-        self._forms: dict[str, Form] = {}
-        self._writing: Choice | None = None
+        self.message_box = MessageBox()
+        self.answer_guard = AnswerGuard(self, self._draw_card)
+        self.ask: AskData | None = None
+        """The selected ask. It may have left the inbox since."""
+        self._forms: dict[str, QuestionForm] = {}
+        self._writing: AnswerChoice | None = None
         self._answering: set[str] = set()
 
     def compose(self) -> ComposeResult:
@@ -51,10 +51,10 @@ class InboxPage(Page):
 
     async def finish(self) -> None:
         """Add what the first paint can do without."""
-        await self.mount(self.writer)
+        await self.mount(self.message_box)
 
     def hints(self) -> Hints:
-        if self.ask is None or self.writer.composer.has_keys:
+        if self.ask is None or self.message_box.composer.has_keys:
             return [("back", "back")] if self.ask else []
         verbs = [*zip(("yes", "no"), map(str.lower, self.ask.verbs), strict=False)]
         message = [("message", "message")] if _reachable(self.ask) else []
@@ -66,9 +66,13 @@ class InboxPage(Page):
         ]
 
     def enter(self) -> None:
-        if self.ask and self.ask.id not in self.window.board.asks and not self.writer.composer.text:
+        if (
+            self.ask
+            and self.ask.id not in self.window.board.asks
+            and not self.message_box.composer.text
+        ):
             self._turn_to(None)
-        self.trigger.disturb()
+        self.answer_guard.disturb()
         self.update()
         self.screen.set_focus(self.rows)
 
@@ -80,19 +84,25 @@ class InboxPage(Page):
         self._forms = {k: form for k, form in self._forms.items() if k in board.asks or k == shown}
         if self.ask and self._writing and shown not in board.asks:
             self._keep_as_a_message(self.ask)
-        if self.ask and self.ask.id not in board.asks and not (asks or self.writer.composer.text):
+        if (
+            self.ask
+            and self.ask.id not in board.asks
+            and not (asks or self.message_box.composer.text)
+        ):
             self._turn_to(None)
         if self.ask is None and asks:
             self._turn_to(asks[0])
         elif self.ask and (current := board.asks.get(self.ask.id, self.ask)) != self.ask:
             self.ask = current
-            self.trigger.disturb()
+            self.answer_guard.disturb()
         if max(len(asks), 1) != len(self.rows.blocks):  # the list grows, and the card gives way
-            self.trigger.clicks.disturb(time.monotonic())
+            self.answer_guard.clicks.disturb(time.monotonic())
         now = board.now()
         self.rows.show(
             [
-                Block(ask.id, partial(cards.row, ask, board.asker(ask), cards.time_left(ask, now)))
+                ListBlock(
+                    ask.id, partial(cards.row, ask, board.asker(ask), cards.time_left(ask, now))
+                )
                 for ask in asks
             ]
             or [fixed("none", Text("Nothing is waiting for you.", "dim"))]
@@ -114,8 +124,8 @@ class InboxPage(Page):
             if choice.name in names or (choice.words and "own_words" in names):
                 self._pick(choice.name, event.time, character)
                 return True
-        if event.time < self.trigger.keys.armed_at:
-            self.trigger.disturb(event.time)
+        if event.time < self.answer_guard.keys.armed_at:
+            self.answer_guard.disturb(event.time)
         return False
 
     def do_yes(self) -> None:
@@ -136,20 +146,20 @@ class InboxPage(Page):
         elif names := self.card.keys():
             self.screen.set_focus(self.card)
             self.card.point(names[0])
-            self.trigger.disturb()
+            self.answer_guard.disturb()
 
     def do_back(self) -> None:
         form = self._form()
-        if form and not self.writer.composer.has_keys and form.back():
-            self.trigger.disturb()
+        if form and not self.message_box.composer.has_keys and form.back():
+            self.answer_guard.disturb()
         self._writing = None
         self.screen.set_focus(self.rows)
         self.update()
 
     def do_message(self) -> None:
         if self.ask and (self._writing or _reachable(self.ask)):
-            self.writer.display = True
-            self.screen.set_focus(self.writer.composer)
+            self.message_box.display = True
+            self.screen.set_focus(self.message_box.composer)
 
     def do_go_to_task(self) -> None:
         if self.ask and self.ask.task in self.window.board.tasks:
@@ -159,29 +169,31 @@ class InboxPage(Page):
         if self.ask:
             self.window.copy(self.ask.code or self.ask.question)
 
-    def scrolled(self) -> Lines:
+    def scrolled(self) -> BlockList:
         return self.card
 
-    def _turn_to(self, ask: Ask | None) -> None:
+    def _turn_to(self, ask: AskData | None) -> None:
         self.ask, self._writing = ask, None
         self.rows.point(ask.id if ask else None)
         self.card.show([], afresh=True)
-        self.trigger.disturb()
+        self.answer_guard.disturb()
 
-    def _keep_as_a_message(self, gone: Ask) -> None:
-        """Words that can no longer be an answer can still reach the agent."""
-        composer = self.writer.composer
+    def _keep_as_a_message(self, gone: AskData) -> None:
+        """Move an answer to an ask that has gone into the message box."""
+        composer = self.message_box.composer
         if (words := composer.text) and _reachable(gone):
-            self.writer.discard()
+            self.message_box.discard()
             self._writing = None
-            self.writer.serve(self._purpose(gone))
+            self.message_box.set_target(self._target(gone))
             composer.put(("\n" if composer.text else "") + words)
 
-    def _form(self) -> Form | None:
+    def _form(self) -> QuestionForm | None:
         ask = self.ask
-        return self._forms.setdefault(ask.id, Form(ask.parts)) if ask and ask.parts else None
+        return (
+            self._forms.setdefault(ask.id, QuestionForm(ask.parts)) if ask and ask.parts else None
+        )
 
-    def _choices(self) -> list[Choice]:
+    def _choices(self) -> list[AnswerChoice]:
         if self.ask is None or self.ask.id not in self.window.board.asks:
             return []
         return choices(self.ask, self._form())
@@ -195,33 +207,37 @@ class InboxPage(Page):
             advice = empty_states.nothing_open(board, keymap, self.window.connection.computer)
             self.card.show([fixed("empty", advice)])
         else:
-            self.card.show(card_face(ask, self._form(), board, keymap, armed=self.trigger.armed))
+            self.card.show(
+                card_blocks(ask, self._form(), board, keymap, armed=self.answer_guard.armed)
+            )
 
     def _serve_box(self) -> None:
         """In a short window the card needs the rows, so an idle box is put away."""
-        ask, composer = self.ask, self.writer.composer
+        ask, composer = self.ask, self.message_box.composer
         if ask:
-            self.writer.serve(self._purpose(ask))
+            self.message_box.set_target(self._target(ask))
         focused = composer.has_keys
         wanted = focused or composer.text or self.app.size.height >= _ROOMY_ROWS
-        self.writer.display = bool(ask and (self._writing or (_reachable(ask) and wanted)))
-        if focused and not self.writer.display:
+        self.message_box.display = bool(ask and (self._writing or (_reachable(ask) and wanted)))
+        if focused and not self.message_box.display:
             self.screen.set_focus(self.rows)
 
-    def _purpose(self, ask: Ask) -> Purpose:
+    def _target(self, ask: AskData) -> MessageTarget:
         if choice := self._writing:
             key = f"answer {ask.id} {len(form.given) if (form := self._form()) else ''}"
             answer = partial(self._answer_in_words, ask, choice)
-            return Purpose(key, choice.label, answer, once=True)
+            return MessageTarget(key, choice.label, answer, once=True)
         board = self.window.board
         hint = f"A message ({self.window.keymap.label('message')}) leaves the ask open."
         if task := board.tasks.get(ask.task or ""):
             send = partial(self._send, task)
-            return Purpose(f"task {task.id}", f"Message {task.label}", send, task.folder, hint)
-        return Purpose(
+            return MessageTarget(
+                f"task {task.id}", f"Message {task.label}", send, task.folder, hint
+            )
+        return MessageTarget(
             f"agent {ask.agent}",
             f"Message {ask.agent}",
-            lambda draft: self.window.tell(
+            lambda draft: self.window.run_command(
                 "say", "--", ask.task or ask.agent, draft.text, said="Sent."
             ),
             hint=hint,
@@ -231,23 +247,27 @@ class InboxPage(Page):
         self._pick(name, self.window.keyboard.pressed_at)
 
     def _clicked(self, name: str) -> None:
-        if self.trigger.allows_click(at := time.monotonic()):
+        if self.answer_guard.allows_click(at := time.monotonic()):
             self._pick(name, at)
 
     def _pick(self, name: str, at: float, character: str = "") -> None:
         ask, choice = self.ask, next((each for each in self._choices() if each.name == name), None)
-        if not (ask and choice) or self.writer.composer.has_keys or not self.trigger.allows(at):
+        if (
+            not (ask and choice)
+            or self.message_box.composer.has_keys
+            or not self.answer_guard.allows(at)
+        ):
             return
         if choice.words:
             self._writing = choice
             self._draw_card()
-            self.screen.set_focus(self.writer.composer)
+            self.screen.set_focus(self.message_box.composer)
         elif character and not choice.ticks:
-            self.trigger.linger(character, partial(self._take, ask, choice))
+            self.answer_guard.fire_unless_typing(character, partial(self._take, ask, choice))
         else:
             self._take(ask, choice)
 
-    def _take(self, ask: Ask, choice: Choice) -> None:
+    def _take(self, ask: AskData, choice: AnswerChoice) -> None:
         async def answered(flags: tuple[str, ...]) -> None:
             async with self.window.sending:  # quitting waits for it
                 await self._answer(ask, choice, flags)
@@ -258,7 +278,9 @@ class InboxPage(Page):
             self._move_on(ask)
             self.window.work(answered(flags))
 
-    async def _answer_in_words(self, ask: Ask, choice: Choice, draft: Draft) -> None:
+    async def _answer_in_words(
+        self, ask: AskData, choice: AnswerChoice, draft: MessageDraft
+    ) -> None:
         flags = self._flags(ask, choice, draft.text)
         if flags is not None:
             await self._answer(ask, choice, flags, *([draft.text] if not ask.parts else []))
@@ -266,7 +288,7 @@ class InboxPage(Page):
         if self.display:
             self.screen.set_focus(self.rows)
 
-    def _flags(self, ask: Ask, choice: Choice, words: str) -> tuple[str, ...] | None:
+    def _flags(self, ask: AskData, choice: AnswerChoice, words: str) -> tuple[str, ...] | None:
         """None while the card has more questions."""
         form = self._forms.get(ask.id)
         if form is None or choice.name == "no":
@@ -278,7 +300,7 @@ class InboxPage(Page):
         self._draw_card()
         return flags
 
-    def _move_on(self, answered: Ask) -> None:
+    def _move_on(self, answered: AskData) -> None:
         keys = self.rows.keys()
         after = keys[keys.index(answered.id) + 1 :] if answered.id in keys else []
         self._answering.add(answered.id)
@@ -286,7 +308,9 @@ class InboxPage(Page):
             self._turn_to(self.window.board.asks.get(after[0]) if after else None)
         self.update()
 
-    async def _answer(self, ask: Ask, choice: Choice, flags: tuple[str, ...], *words: str) -> None:
+    async def _answer(
+        self, ask: AskData, choice: AnswerChoice, flags: tuple[str, ...], *words: str
+    ) -> None:
         try:
             await self.window.connection.call("answer", *flags, "--", ask.id, *words)
         except HubError:
@@ -298,5 +322,5 @@ class InboxPage(Page):
         self.window.say(f"Sent {said}{to}.")
 
 
-def _reachable(ask: Ask) -> bool:
+def _reachable(ask: AskData) -> bool:
     return bool(ask.task or (ask.agent and not ask.from_hub))

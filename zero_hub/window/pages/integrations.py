@@ -1,4 +1,4 @@
-"""Each service and agent that a plugin gives: its health, token, quota and events."""
+"""The Integrations page: each plugin's health, token, quota and events."""
 
 from functools import partial
 
@@ -7,59 +7,60 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from zero_hub.plurals import counted
-from zero_hub.window.model import Follow, Shown
-from zero_hub.window.pages.recent_events import WithEvents
-from zero_hub.window.render.primitives import Spread, facts, heading, line, span
+from zero_hub.window.model import FollowData, HubData
+from zero_hub.window.pages.recent_events import EventListPage
+from zero_hub.window.render.primitives import SplitRow, facts, heading, line, short_duration
 from zero_hub.window.render.tasks import health
-from zero_hub.window.widgets.blocks import Block, fixed
+from zero_hub.window.widgets.blocks import ListBlock, fixed
 
 _GAUGE_CELLS = 12
 
 
-class Limit(msgspec.Struct, frozen=True):
+class LimitData(msgspec.Struct, frozen=True):
     name: str
     used: float
     resets_at: float | None = None
 
 
-class Integration(Shown, frozen=True):
+class IntegrationData(HubData, frozen=True):
     name: str
     ok: bool
     health: str
     sources: tuple[str, ...]
     providers: tuple[str, ...]
     tokens: dict[str, bool]
-    limits: tuple[Limit, ...]
+    limits: tuple[LimitData, ...]
 
     @property
     def section(self) -> str:
         return "Services" if self.sources else "Agents" if self.providers else "Other plugins"
 
 
-class IntegrationsPage(WithEvents):
+class IntegrationsPage(EventListPage):
     def __init__(self) -> None:
         super().__init__("Integrations")
-        self._all: dict[str, Integration] = {}
+        self._all: dict[str, IntegrationData] = {}
 
     async def fetch(self) -> None:
         await super().fetch()
         data = await self.window.connection.call("feed", "integrations")
-        found = msgspec.convert(data["integrations"], list[Integration])
+        found = msgspec.convert(data["integrations"], list[IntegrationData])
         self._all = {each.name: each for each in found}
 
-    def listed(self) -> list[Block]:
-        blocks: list[Block] = []
+    def listed(self) -> list[ListBlock]:
+        blocks: list[ListBlock] = []
         for section in ("Services", "Agents", "Other plugins"):
             if found := [each for each in self._all.values() if each.section == section]:
                 found.sort(key=lambda each: (not self._follows(each), each.name))
                 title = Group(*([Text()] if blocks else []), heading(section))
                 blocks.append(fixed(f" {section}", title))
                 blocks += [
-                    Block(e.name, partial(Spread, Text(e.name), self._standing(e))) for e in found
+                    ListBlock(e.name, partial(SplitRow, Text(e.name), self._summary(e)))
+                    for e in found
                 ]
         return blocks
 
-    def in_full(self, key: str) -> list[Block]:
+    def detail(self, key: str) -> list[ListBlock]:
         shown, now = self._all[key], self.window.board.now()
         follows = list({each.topic: each for each in self._follows(shown)}.values())
         self.full.border_title = Text(shown.name)
@@ -78,14 +79,14 @@ class IntegrationsPage(WithEvents):
         blocks = [fixed("about", about)]
         if follows:
             blocks.append(fixed("follows", Group(Text(), heading("Following"))))
-            blocks += [Block(f"topic {f.topic}", partial(_topic, f), False) for f in follows]
-        events = [each for each in self.happenings if each.source in shown.sources]
+            blocks += [ListBlock(f"topic {f.topic}", partial(_topic, f), False) for f in follows]
+        events = [each for each in self.recent_events if each.source in shown.sources]
         return blocks + self.events(events) if shown.sources else blocks
 
-    def _follows(self, shown: Integration) -> list[Follow]:
+    def _follows(self, shown: IntegrationData) -> list[FollowData]:
         return [each for each in self.window.board.follows.values() if each.source in shown.sources]
 
-    def _standing(self, shown: Integration) -> Text:
+    def _summary(self, shown: IntegrationData) -> Text:
         follows = self._follows(shown)
         if not shown.ok:
             return Text("✗ fault", "red")
@@ -96,14 +97,14 @@ class IntegrationsPage(WithEvents):
         return Text(f"✓ {counted(len(follows), 'follow')}", "green") if follows else Text()
 
 
-def _topic(follow: Follow) -> RenderableType:
+def _topic(follow: FollowData) -> RenderableType:
     why = [Text(follow.trouble, "red")] if follow.trouble else []
-    return Group(Spread(Text(follow.topic), health(follow)), *why)
+    return Group(SplitRow(Text(follow.topic), health(follow)), *why)
 
 
-def _gauge(limit: Limit, now: float) -> Text:
+def _gauge(limit: LimitData, now: float) -> Text:
     full = round(min(max(limit.used, 0), 1) * _GAUGE_CELLS)
-    resets = f" · resets in {span(limit.resets_at - now)}" if limit.resets_at else ""
+    resets = f" · resets in {short_duration(limit.resets_at - now)}" if limit.resets_at else ""
     return line(
         ("━" * full, "red" if limit.used > 0.85 else "green"),
         ("─" * (_GAUGE_CELLS - full), "dim"),

@@ -7,18 +7,18 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from zero_hub.window.dialogs.prompts import confirm
-from zero_hub.window.model import Shown
-from zero_hub.window.pages.list_page import Listing
+from zero_hub.window.model import HubData
+from zero_hub.window.pages.list_page import ListPage
 from zero_hub.window.render import empty_states
-from zero_hub.window.render.primitives import Spread, facts, heading, line, span
-from zero_hub.window.render.transcript import prose
+from zero_hub.window.render.primitives import SplitRow, facts, heading, line, short_duration
+from zero_hub.window.render.transcript import render_markdown
 from zero_hub.window.widgets.base import Hints
-from zero_hub.window.widgets.blocks import Block, fixed
+from zero_hub.window.widgets.blocks import ListBlock, fixed
 
 _SECTIONS = ("Suggested by agents", "Saved", "Done")
 
 
-class Item(Shown, frozen=True):
+class Item(HubData, frozen=True):
     id: str
     note: str
     state: str
@@ -34,17 +34,17 @@ class Item(Shown, frozen=True):
         return _SECTIONS[2 if self.state == "done" else 0 if self.suggested else 1]
 
 
-class Attachment(Shown, frozen=True):
+class Attachment(HubData, frozen=True):
     path: str
 
 
-class WriteUp(Shown, frozen=True):
+class WriteUp(HubData, frozen=True):
     text: str = ""
     links: tuple[str, ...] = ()
     attachments: tuple[Attachment, ...] = ()
 
 
-class LaterPage(Listing):
+class LaterPage(ListPage):
     def __init__(self) -> None:
         super().__init__("Later")
         self._items: dict[str, Item] = {}
@@ -57,24 +57,26 @@ class LaterPage(Listing):
         data = await self.window.connection.call("later", "list", "--all")
         self._items = {item.id: item for item in msgspec.convert(data["items"], list[Item])}
 
-    def listed(self) -> list[Block]:
-        blocks: list[Block] = []
+    def listed(self) -> list[ListBlock]:
+        blocks: list[ListBlock] = []
         now = self.window.board.now()
         for section in _SECTIONS:
             if items := [item for item in self._items.values() if item.section == section]:
                 blocks.append(
                     fixed(section, Group(*([Text()] if blocks else []), heading(section)))
                 )
-                blocks += [Block(item.id, partial(_row, item, _when(item, now))) for item in items]
+                blocks += [
+                    ListBlock(item.id, partial(_row, item, _when(item, now))) for item in items
+                ]
         return blocks
 
-    def in_full(self, key: str) -> list[Block]:
+    def detail(self, key: str) -> list[ListBlock]:
         item = self._items[key]
         version = (key, item.versions)
         if version not in self._write_ups:
             self._write_ups[version] = WriteUp()
             self.window.work(self._read(version))
-        return [Block(key, partial(_page, item, self._write_ups[version]), selectable=False)]
+        return [ListBlock(key, partial(_page, item, self._write_ups[version]), selectable=False)]
 
     def nothing(self) -> RenderableType:
         return empty_states.advice(
@@ -109,13 +111,13 @@ class LaterPage(Listing):
 
 def _when(item: Item, now: float) -> str:
     if item.expires_at and item.state == "open":
-        return f"goes in {span(item.expires_at - now)}"
-    return f"{span(now - item.created_at)} ago"
+        return f"goes in {short_duration(item.expires_at - now)}"
+    return f"{short_duration(now - item.created_at)} ago"
 
 
 def _row(item: Item, when: str) -> RenderableType:
     mark = ("✓", "green") if item.state == "done" else ("◇", "yellow") if item.suggested else "○"
-    return Spread(line(mark, " ", item.note), Text(when, "dim"))
+    return SplitRow(line(mark, " ", item.note), Text(when, "dim"))
 
 
 def _page(item: Item, write_up: WriteUp) -> RenderableType:
@@ -125,7 +127,9 @@ def _page(item: Item, write_up: WriteUp) -> RenderableType:
         *(("Link", each) for each in write_up.links),
         *(("File", each.path) for each in write_up.attachments),
     )
-    return Group(Text(item.note, "bold"), Text(), about, Text(), prose(write_up.text[:50_000]))
+    return Group(
+        Text(item.note, "bold"), Text(), about, Text(), render_markdown(write_up.text[:50_000])
+    )
 
 
 PAGE = LaterPage

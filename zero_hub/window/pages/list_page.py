@@ -6,31 +6,31 @@ from rich.console import RenderableType
 from textual.app import ComposeResult
 
 from zero_hub.window.connection import HubError
-from zero_hub.window.pages.base import Page
+from zero_hub.window.pages.base import BasePage
 from zero_hub.window.render import empty_states
-from zero_hub.window.widgets.block_list import Lines
-from zero_hub.window.widgets.blocks import Block, fixed
+from zero_hub.window.widgets.block_list import BlockList
+from zero_hub.window.widgets.blocks import ListBlock, fixed
 
 
-class Listing(Page):
+class ListPage(BasePage):
     """It calls `fetch` when it comes into view, every few seconds there, and after `act`."""
 
     def __init__(self, title: str) -> None:
         super().__init__()
-        self.rows = Lines("listed", "rows pane")
+        self.rows = BlockList("listed", "rows pane")
         self.rows.border_title = title
         self.rows.moved = self._moved
-        self.full = Lines("full", "pane")
+        self.full = BlockList("full", "pane")
         self._trouble: str | None = None
         """Why the last fetch failed. None until one has ended."""
 
     async def fetch(self) -> None:
-        """Get what the board does not hold."""
+        """Load any data that the board feed does not bring."""
 
-    def listed(self) -> list[Block]:
+    def listed(self) -> list[ListBlock]:
         raise NotImplementedError
 
-    def in_full(self, key: str) -> Sequence[Block]:
+    def detail(self, key: str) -> Sequence[ListBlock]:
         raise NotImplementedError
 
     def nothing(self) -> RenderableType:
@@ -57,7 +57,7 @@ class Listing(Page):
         if self.rows.cursor is None:
             self.rows.point(next(iter(self.rows.keys()), None))
         self.full.display = bool(blocks)
-        self.full.show(self.in_full(self.chosen) if self.chosen else [])
+        self.full.show(self.detail(self.chosen) if self.chosen else [])
 
     @property
     def chosen(self) -> str | None:
@@ -66,12 +66,12 @@ class Listing(Page):
 
     def act(self, *argv: str, said: str) -> None:
         async def acted() -> None:
-            await self.window.tell(*argv, said=said)
+            await self.window.run_command(*argv, said=said)
             await self._refetch()
 
         self.window.work(acted())
 
-    def scrolled(self) -> Lines:
+    def scrolled(self) -> BlockList:
         return self.full
 
     def do_open(self) -> None:

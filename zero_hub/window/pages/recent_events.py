@@ -8,11 +8,18 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from zero_hub.window.dialogs.prompts import confirm
-from zero_hub.window.model import Shown
-from zero_hub.window.pages.list_page import Listing
-from zero_hub.window.render.primitives import Spread, barred, heading, line, linked, span
+from zero_hub.window.model import HubData
+from zero_hub.window.pages.list_page import ListPage
+from zero_hub.window.render.primitives import (
+    SplitRow,
+    barred,
+    heading,
+    line,
+    linked,
+    short_duration,
+)
 from zero_hub.window.widgets.base import Hints
-from zero_hub.window.widgets.blocks import Block, fixed
+from zero_hub.window.widgets.blocks import ListBlock, fixed
 
 _FATES = {
     "delivered": ("delivered", "green"),
@@ -25,7 +32,7 @@ _FATES = {
 }
 
 
-class Happening(Shown, frozen=True):
+class RecentEvent(HubData, frozen=True):
     id: str
     task: str
     topic: str
@@ -39,11 +46,11 @@ class Happening(Shown, frozen=True):
         return f"{self.id} {self.task}"
 
 
-class WithEvents(Listing):
+class EventListPage(ListPage):
     def __init__(self, title: str) -> None:
         super().__init__(title)
         self.full.clicked = lambda key: self.do_open()
-        self.happenings: list[Happening] = []
+        self.recent_events: list[RecentEvent] = []
         self._unfolded: dict[str, str] = {}
 
     def hints(self) -> Hints:
@@ -53,17 +60,17 @@ class WithEvents(Listing):
 
     async def fetch(self) -> None:
         data = await self.window.connection.call("feed", "events")
-        self.happenings = msgspec.convert(data["events"], list[Happening])
+        self.recent_events = msgspec.convert(data["events"], list[RecentEvent])
 
-    def events(self, shown: Collection[Happening]) -> list[Block]:
+    def events(self, shown: Collection[RecentEvent]) -> list[ListBlock]:
         board = self.window.board
         blocks = [
-            Block(
+            ListBlock(
                 each.key,
                 partial(
                     _row,
                     each,
-                    span(board.now() - each.at),
+                    short_duration(board.now() - each.at),
                     board.name(each.task),
                     self._unfolded.get(each.key),
                 ),
@@ -81,7 +88,7 @@ class WithEvents(Listing):
         self.update()
 
     def do_release(self) -> None:
-        for each in self.happenings:
+        for each in self.recent_events:
             if self.full.has_keys and each.key == self.full.cursor:
                 release = partial(self.act, "release", each.id, said="Released.")
                 confirm(self.window, "Pass this on to the agent?", each.text, release)
@@ -92,9 +99,9 @@ class WithEvents(Listing):
         self.full.point(self.full.cursor)  # it has grown, perhaps past the bottom
 
 
-def _row(shown: Happening, age: str, task: str, whole: str | None) -> RenderableType:
+def _row(shown: RecentEvent, age: str, task: str, whole: str | None) -> RenderableType:
     fate = Text(*_FATES.get(shown.fate, (shown.fate, "dim")))
-    row = Spread(line((f"{age:>3} ", "dim"), shown.text), fate)
+    row = SplitRow(line((f"{age:>3} ", "dim"), shown.text), fate)
     if whole is None:
         return row
     return Group(row, barred(Group(Text(f"For {task}", "dim"), linked(whole[:20_000]))))

@@ -1,4 +1,4 @@
-"""Every setting in force, each of which can be changed here."""
+"""The Settings page, which shows and changes every setting."""
 
 import json
 from collections.abc import Iterator, Mapping
@@ -9,12 +9,12 @@ from rich.console import Group
 from rich.text import Text
 
 from zero_hub.config.keys import ACTIONS, DEFAULTS
-from zero_hub.window.dialogs.prompts import Prompt, confirm
-from zero_hub.window.pages.list_page import Listing
+from zero_hub.window.dialogs.prompts import ValueDialog, confirm
+from zero_hub.window.pages.list_page import ListPage
 from zero_hub.window.render import empty_states
-from zero_hub.window.render.primitives import Exact, Spread, facts, heading
+from zero_hub.window.render.primitives import SplitRow, VerbatimCode, facts, heading
 from zero_hub.window.widgets.base import Hints
-from zero_hub.window.widgets.blocks import Block, fixed
+from zero_hub.window.widgets.blocks import ListBlock, fixed
 
 _ABOUT = {
     "default_provider": "The agent that a task gets unless it names another.",
@@ -39,7 +39,7 @@ _ABOUT = {
 }
 
 
-class SettingsPage(Listing):
+class SettingsPage(ListPage):
     def __init__(self) -> None:
         super().__init__("Settings")
         self._values: dict[str, object] = {}
@@ -55,8 +55,8 @@ class SettingsPage(Listing):
         settings["window"] = window | {"keys": DEFAULTS | window["keys"]}
         self._values = dict(sorted(flattened(settings), key=lambda pair: "." in pair[0]))
 
-    def listed(self) -> list[Block]:
-        blocks: list[Block] = []
+    def listed(self) -> list[ListBlock]:
+        blocks: list[ListBlock] = []
         section = None
         for key, value in self._values.items():
             first, _, rest = key.partition(".")
@@ -66,14 +66,14 @@ class SettingsPage(Listing):
                     fixed(f" {name}", Group(*([Text()] if blocks else []), heading(name)))
                 )
             shown = Text(words, "cyan") if (words := _shown(key, value)) else Text("not set", "dim")
-            blocks.append(Block(key, partial(Spread, Text(rest or first), shown)))
+            blocks.append(ListBlock(key, partial(SplitRow, Text(rest or first), shown)))
         return blocks
 
-    def in_full(self, key: str) -> list[Block]:
+    def detail(self, key: str) -> list[ListBlock]:
         label = self.window.keymap.label
         steps = (label("edit"), "Change it, at once"), (label("remove"), "Back to its default")
         about = empty_states.advice(key, _ABOUT.get(key, ""), *steps)
-        value = Exact(_shown(key, self._values[key]), "cyan")
+        value = VerbatimCode(_shown(key, self._values[key]), "cyan")
         return [fixed("about", Group(about, Text(), value, Text(), facts(("File", self._path))))]
 
     def do_open(self) -> None:
@@ -82,7 +82,7 @@ class SettingsPage(Listing):
     def do_edit(self) -> None:
         if key := self.chosen:
             value = "" if _private(key) else _shown(key, self._values[key])
-            self.window.open(Prompt(key, _ABOUT.get(key, ""), value, partial(self._set, key)))
+            self.window.open(ValueDialog(key, _ABOUT.get(key, ""), value, partial(self._set, key)))
 
     def do_remove(self) -> None:
         if key := self.chosen:
@@ -92,7 +92,7 @@ class SettingsPage(Listing):
     async def _set(self, key: str, typed: str) -> None:
         words = key.startswith("window.keys.") or _private(key)  # `?` and `]` are not YAML
         value = json.dumps(typed) if words else typed
-        await self.window.tell("config", "set", "--", key, value, said=f"Set {key}.")
+        await self.window.run_command("config", "set", "--", key, value, said=f"Set {key}.")
         self.tick()
 
 

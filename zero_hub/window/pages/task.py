@@ -1,4 +1,4 @@
-"""One task: its conversation, queue, composer and details."""
+"""The Tasks page, which shows one task: its conversation, queue, composer and details."""
 
 from functools import partial
 
@@ -7,42 +7,42 @@ from textual.app import ComposeResult
 from textual.containers import Container
 
 from zero_hub.window.connection import HubError
-from zero_hub.window.drafts import Draft
-from zero_hub.window.model import Message, Task
-from zero_hub.window.pages.base import Page
+from zero_hub.window.drafts import MessageDraft
+from zero_hub.window.model import MessageData, TaskData
+from zero_hub.window.pages.base import BasePage
 from zero_hub.window.render import empty_states, tasks
-from zero_hub.window.render.primitives import Spread, line, on_click, state_words
+from zero_hub.window.render.primitives import SplitRow, line, on_click, state_words
 from zero_hub.window.widgets.base import Hints
-from zero_hub.window.widgets.block_list import Lines
-from zero_hub.window.widgets.blocks import Block, fixed
-from zero_hub.window.widgets.conversation import Conversation
-from zero_hub.window.widgets.message_box import Purpose, Writer
-from zero_hub.window.widgets.message_queue import Queue
+from zero_hub.window.widgets.block_list import BlockList
+from zero_hub.window.widgets.blocks import ListBlock, fixed
+from zero_hub.window.widgets.conversation import ConversationList
+from zero_hub.window.widgets.message_box import MessageBox, MessageTarget
+from zero_hub.window.widgets.message_queue import QueueList
 
 _PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
 
 
-class TaskPage(Page):
+class TaskPage(BasePage):
     with_sidebar = True
 
-    def __init__(self, task_list: Lines) -> None:
+    def __init__(self, task_list: BlockList) -> None:
         super().__init__()
         self._task_list = task_list
-        self.shown: Task | None = None
-        self.conversation = Conversation()
+        self.shown: TaskData | None = None
+        self.conversation = ConversationList()
         self.conversation.queue_changed = self._queue_changed
-        self.queue = Queue()
+        self.queue = QueueList()
         self.queue.edit = self._edit
-        self.writer = Writer()
-        self.details = Lines("details", "pane")
+        self.message_box = MessageBox()
+        self.details = BlockList("details", "pane")
         self.details.border_title = "Details"
-        self._banner = Lines("banner", "bar fit", focusable=False)
-        self._edits: dict[str, Message] = {}
+        self._banner = BlockList("banner", "bar fit", focusable=False)
+        self._edits: dict[str, MessageData] = {}
         """For each task, the queued message that its box is editing."""
 
     def compose(self) -> ComposeResult:
         with Container(id="talk"):
-            yield from (self.conversation, self._banner, self.queue, self.writer)
+            yield from (self.conversation, self._banner, self.queue, self.message_box)
         yield self.details
 
     def hints(self) -> Hints:
@@ -55,10 +55,10 @@ class TaskPage(Page):
         return bool(self.shown and self.window.board.in_turn(self.shown.id))
 
     @property
-    def _editing(self) -> Message | None:
+    def _editing(self) -> MessageData | None:
         return self._edits.get(self.shown.id) if self.shown else None
 
-    def turn_to(self, task: Task | None) -> None:
+    def turn_to(self, task: TaskData | None) -> None:
         if (task and task.id) != (self.shown and self.shown.id):
             self.queue.task_id = task.id if task else ""
             self.shown = task
@@ -66,7 +66,7 @@ class TaskPage(Page):
 
     def enter(self) -> None:
         self.update()
-        self.screen.set_focus(self.writer.composer if self._writable() else self._task_list)
+        self.screen.set_focus(self.message_box.composer if self._writable() else self._task_list)
 
     def update(self) -> None:
         self.set_class(self.shown is None, "empty")
@@ -78,17 +78,17 @@ class TaskPage(Page):
     async def take_words(self, words: str) -> bool:
         """Someone who has clicked on the conversation, and then types, means the composer."""
         if writable := self._writable():
-            self.screen.set_focus(self.writer.composer)
-            self.writer.composer.take_paste(words)
+            self.screen.set_focus(self.message_box.composer)
+            self.message_box.composer.take_paste(words)
         return writable
 
-    def scrolled(self) -> Lines:
+    def scrolled(self) -> BlockList:
         return self.conversation
 
     def do_back(self) -> None:
         if self._editing:
             self._cancel_edit(self._editing)
-        elif self.writer.composer.has_keys:
+        elif self.message_box.composer.has_keys:
             self.screen.set_focus(self._task_list)
         else:
             self.set_class(self.has_class("toggled") and not self._details_cover(), "toggled")
@@ -107,10 +107,10 @@ class TaskPage(Page):
         self._banner.show([])
         advice = empty_states.nothing_open(window.board, window.keymap, window.connection.computer)
         self.conversation.show([fixed("empty", advice)])
-        if self.writer.composer.has_keys:
+        if self.message_box.composer.has_keys:
             self.screen.set_focus(self._task_list)
 
-    def _draw(self, task: Task) -> None:
+    def _draw(self, task: TaskData) -> None:
         board = self.window.board
         task = self.shown = board.tasks.get(task.id, task)
         closed = task.id not in board.tasks
@@ -119,9 +119,9 @@ class TaskPage(Page):
         self.conversation.set_working(task.state == "working" and not closed)
         follows = tuple(each for each in board.follows.values() if each.task == task.id)
         about = partial(tasks.details, task, board.name(task.lead), follows)
-        self.details.show([Block("details", about, selectable=False)])
+        self.details.show([ListBlock("details", about, selectable=False)])
         self._banner.show(self._call_to_act(task, closed))
-        self.writer.serve(self._purpose(task))
+        self.message_box.set_target(self._target(task))
 
     def _writable(self) -> bool:
         return self.shown is not None and not self._details_cover()
@@ -130,10 +130,10 @@ class TaskPage(Page):
         """In a narrow window the details take the conversation's place."""
         return self.has_class("toggled") and self.screen.has_class("narrow")
 
-    def _call_to_act(self, task: Task, closed: bool) -> list[Block]:
-        def banner(said: Text, action: str, verb: str) -> list[Block]:
+    def _call_to_act(self, task: TaskData, closed: bool) -> list[ListBlock]:
+        def banner(said: Text, action: str, verb: str) -> list[ListBlock]:
             hint = line((f"{self.window.keymap.label(action)} {verb}", on_click(action)))
-            return [fixed("banner", Spread(said, line(hint, style="bold")))]
+            return [fixed("banner", SplitRow(said, line(hint, style="bold")))]
 
         if closed:
             return [
@@ -147,50 +147,50 @@ class TaskPage(Page):
             return banner(Text("Interrupted. The queue is held.", "yellow"), "resume", "resume")
         return []
 
-    def _purpose(self, task: Task) -> Purpose:
+    def _target(self, task: TaskData) -> MessageTarget:
         if message := self._editing:
             save = partial(self._save, task, message)
             title = "Edit the queued message"
-            return Purpose(f"edit {message.id}", title, save, text=message.text, once=True)
+            return MessageTarget(f"edit {message.id}", title, save, text=message.text, once=True)
         stop = self.window.keymap.label("cancel")
         busy = " · joins the queue" + (f" · {stop} interrupts" if stop else "")
         title = f"Message{busy}" if self.in_turn else "Message"
         send, hint = partial(self.send, task), "Write here. / for commands, @ for profiles"
-        return Purpose(f"task {task.id}", title, send, task.folder, hint)
+        return MessageTarget(f"task {task.id}", title, send, task.folder, hint)
 
-    async def send(self, task: Task, draft: Draft) -> None:
+    async def send(self, task: TaskData, draft: MessageDraft) -> None:
         far = bool(self.window.connection.computer)  # its hub has none of this machine's files
         files = [
             f"--{'attach' if far or path.lower().endswith(_PICTURES) else 'file'}={path}"
             for path in draft.files
         ]
-        await self.window.tell(
+        await self.window.run_command(
             "send", *files, "--", task.id, draft.text, said="" if self.display else "Sent."
         )
         if self.shown and self.shown.id == task.id:
             self.conversation.follow_the_end()
 
-    def _edit(self, message: Message) -> None:
+    def _edit(self, message: MessageData) -> None:
         self._edits[self.queue.task_id] = message
         self.enter()
 
-    def _cancel_edit(self, message: Message) -> None:
+    def _cancel_edit(self, message: MessageData) -> None:
         from zero_hub.window.dialogs.prompts import confirm
 
         def cancel() -> None:
-            self.writer.discard()
+            self.message_box.discard()
             self._edits.pop(self.queue.task_id, None)
             self.update()
 
-        if self.writer.composer.text in ("", message.text):
+        if self.message_box.composer.text in ("", message.text):
             cancel()
         else:
-            confirm(self.window, "Drop your changes?", self.writer.composer.text, cancel)
+            confirm(self.window, "Drop your changes?", self.message_box.composer.text, cancel)
 
-    async def _save(self, task: Task, message: Message, draft: Draft) -> None:
+    async def _save(self, task: TaskData, message: MessageData, draft: MessageDraft) -> None:
         """If the message went while it was being edited, the new words follow it."""
         try:
-            await self.window.tell(
+            await self.window.run_command(
                 "queue", "update", "--", task.id, message.id, draft.text, said="Saved."
             )
         except HubError as error:
@@ -201,7 +201,7 @@ class TaskPage(Page):
         self._edits.pop(task.id, None)
         self.update()
 
-    def _queue_changed(self, messages: tuple[Message, ...]) -> None:
+    def _queue_changed(self, messages: tuple[MessageData, ...]) -> None:
         if not messages and self.queue.has_keys:
-            self.screen.set_focus(self.writer.composer)
+            self.screen.set_focus(self.message_box.composer)
         self.queue.fill(messages)

@@ -4,17 +4,17 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from zero_hub.plurals import counted
-from zero_hub.window.model import Ask
+from zero_hub.window.model import AskData
 from zero_hub.window.render.primitives import (
-    Exact,
-    Spread,
+    SplitRow,
+    VerbatimCode,
     barred,
     hanging,
     line,
     linked,
-    span,
+    short_duration,
 )
-from zero_hub.window.render.transcript import prose
+from zero_hub.window.render.transcript import render_markdown
 
 _KINDS = {
     "run": ("command", "yellow"),
@@ -28,44 +28,45 @@ _KINDS = {
 _SOON_SECONDS = 300
 
 
-def kind(ask: Ask) -> Text:
+def kind(ask: AskData) -> Text:
     return Text(*_KINDS.get(ask.kind, ("question", "blue")))
 
 
-def time_left(ask: Ask, now: float) -> Text:
+def time_left(ask: AskData, now: float) -> Text:
     if ask.missed:
         return Text("missed", "red")
     if ask.expires is None:
         return Text()
     left = ask.expires - now
     return Text(
-        f"{span(left) if left >= 60 else '<1m'} left", "red" if left < _SOON_SECONDS else "dim"
+        f"{short_duration(left) if left >= 60 else '<1m'} left",
+        "red" if left < _SOON_SECONDS else "dim",
     )
 
 
-def row(ask: Ask, asker: str, left: Text) -> RenderableType:
+def row(ask: AskData, asker: str, left: Text) -> RenderableType:
     what = kind(ask)
     what.align("left", 11)
     headline = ask.code[:200] if ask.kind == "run" and not ask.title else ask.question
-    return Spread(line(what, headline, (f"  {asker}" if ask.kind != "held" else "", "dim")), left)
+    return SplitRow(line(what, headline, (f"  {asker}" if ask.kind != "held" else "", "dim")), left)
 
 
-def card(ask: Ask, asker: str, left: Text) -> RenderableType:
+def card(ask: AskData, asker: str, left: Text) -> RenderableType:
     origin = line(
         ("About " if ask.from_hub else "From ", "dim"),
         asker,
         (" (outside Zero)" if ask.from_outside else "", "dim"),
         (f" · {ask.ticket}" if ask.ticket else "", "dim"),
     )
-    rows: list[RenderableType] = [] if ask.kind == "held" else [Spread(origin, left), Text()]
+    rows: list[RenderableType] = [] if ask.kind == "held" else [SplitRow(origin, left), Text()]
     rows += [Text(ask.title, kind(ask).style)] if ask.title and ask.kind != "held" else []
     rows.append(Text(ask.question, "bold"))
     if ask.body:
         rows.append(linked(ask.body))
     if ask.kind == "plan":
-        rows += [Text(), barred(prose(ask.code))]
+        rows += [Text(), barred(render_markdown(ask.code))]
     elif ask.code:
-        rows += [Text(), Exact(ask.code, "" if ask.kind == "held" else "cyan")]
+        rows += [Text(), VerbatimCode(ask.code, "" if ask.kind == "held" else "cyan")]
         lines = ask.code.count("\n") + 1
         notes = [ask.folder and f"in {ask.folder}", lines > 3 and counted(lines, "line")]
         if any(notes):

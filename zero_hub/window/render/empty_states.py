@@ -4,7 +4,7 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from zero_hub.plurals import counted
-from zero_hub.window.board import URGENT, Board
+from zero_hub.window.board import URGENT, BoardState
 from zero_hub.window.keymap import Keymap
 from zero_hub.window.render.primitives import hanging
 
@@ -19,7 +19,7 @@ def advice(title: str, about: str, *steps: tuple[str, str]) -> RenderableType:
     )
 
 
-def nothing_open(board: Board, keymap: Keymap, computer: str) -> RenderableType:
+def nothing_open(board: BoardState, keymap: Keymap, computer: str) -> RenderableType:
     key = keymap.label
     if board.trouble and computer:
         step = (key("switch_computer"), "Go to another computer")

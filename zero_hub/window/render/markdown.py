@@ -11,7 +11,7 @@ from rich.segment import Segment
 from rich.syntax import Syntax
 
 from zero_hub.window.render.primitives import barred, link
-from zero_hub.window.sanitize import inert
+from zero_hub.window.sanitize import sanitize
 
 
 class _Parser(MarkdownIt):
@@ -60,10 +60,10 @@ class Markdown(markdown.Markdown):
 
 
 def _honest(tokens: list[Token]) -> Iterator[Token]:
-    """A link names its host, a line's end stays one, and an entity cannot spell a control."""
+    """Show each link's host, keep line breaks, and sanitize what HTML entities decode to."""
     host = words = ""
     for token in tokens:
-        token.content = inert(token.content)
+        token.content = sanitize(token.content)
         words += token.content
         if token.type == "softbreak":
             token.type = "hardbreak"

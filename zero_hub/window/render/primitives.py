@@ -1,4 +1,4 @@
-"""What all of the pictures are made of."""
+"""Small Rich renderables that every page uses: rows, headings, links and state icons."""
 
 import re
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from rich.segment import Segment
 from rich.style import Style
 from rich.text import Text
 
-from zero_hub.window.sanitize import inert, spelt_out
+from zero_hub.window.sanitize import sanitize, show_invisible
 
 _LINK = re.compile(r"https?://[^\s<>\"]*[^\s<>\".,;:!?)]")
 _PATH_CHARACTERS = 48
@@ -35,7 +35,7 @@ def state_named(words: str) -> str | None:
     return name if name in STATES else None
 
 
-def sign(state: str) -> Text:
+def state_icon(state: str) -> Text:
     return Text(*STATES[state_named(state) or "replied"])
 
 
@@ -66,10 +66,10 @@ def linked(words: str, style: str = "") -> Text:
 
 
 def line(*parts: str | Text | tuple[str, str | Style], style: str = "") -> Text:
-    """One row, cut with an ellipsis. It is inert even if it comes from this machine's files."""
+    """One row, cut with an ellipsis. It is sanitized, as local file names also end up here."""
     text = Text.assemble(*parts, style=style, no_wrap=True, overflow="ellipsis")
     if not text.plain.isprintable():
-        text.plain = inert(text.plain.replace("\n", " ").replace("\t", " "))
+        text.plain = sanitize(text.plain.replace("\n", " ").replace("\t", " "))
     return text
 
 
@@ -77,7 +77,7 @@ def heading(words: str) -> Text:
     return line((words.upper(), "bold dim"))
 
 
-def span(seconds: float) -> str:
+def short_duration(seconds: float) -> str:
     """A length of time in its largest unit."""
     for unit, size in (("d", 86400), ("h", 3600), ("m", 60)):
         if seconds >= size:
@@ -91,8 +91,8 @@ def path_end(path: str) -> str:
 
 
 @dataclass
-class Spread:
-    """One row with something at each end. The left gives way."""
+class SplitRow:
+    """One row with text at each end. The left text is truncated first."""
 
     left: Text
     right: Text
@@ -108,8 +108,8 @@ class Spread:
 
 
 @dataclass
-class Edged:
-    """Anything, with `first` before its first row and `edge` before the others."""
+class Prefixed:
+    """A renderable with `first` before its first row and `edge` before the others."""
 
     inner: RenderableType
     edge: Text
@@ -124,23 +124,23 @@ class Edged:
             yield Segment.line()
 
 
-def barred(inner: RenderableType, colour: str = "dim") -> Edged:
-    return Edged(inner, Text("│ ", colour))
+def barred(inner: RenderableType, colour: str = "dim") -> Prefixed:
+    return Prefixed(inner, Text("│ ", colour))
 
 
-def hanging(first: Text, inner: RenderableType) -> Edged:
-    return Edged(inner, Text(" " * first.cell_len), first)
+def hanging(first: Text, inner: RenderableType) -> Prefixed:
+    return Prefixed(inner, Text(" " * first.cell_len), first)
 
 
 @dataclass
-class Exact:
-    """Code, with every space kept and nothing unseen. A row that was too long goes on after a ↪."""
+class VerbatimCode:
+    """Code with every space and invisible character shown. A long row wraps after a ↪."""
 
     code: str
     style: str = ""
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        for row in spelt_out(self.code).replace("\t", "→   ").split("\n"):
+        for row in show_invisible(self.code).replace("\t", "→   ").split("\n"):
             for number, piece in enumerate(chop_cells(row, max(options.max_width - 2, 2)) or [""]):
                 yield Segment("↪ " if number else "│ ", Style(dim=True))
                 yield Segment(piece, console.get_style(self.style or "none"))
@@ -148,7 +148,7 @@ class Exact:
 
 
 def facts(*pairs: tuple[str, RenderableType | None]) -> Group:
-    """Names and their values, less those with none. A string is text, with its links."""
+    """A table of names and values, without the empty ones. Links in a string can be clicked."""
     kept = [(name, value) for name, value in pairs if value]
     width = min(max((cell_len(name) for name, _ in kept), default=0), 12)
 

@@ -8,11 +8,11 @@ from rich.table import Table as Grid
 from rich.text import Text
 
 from zero_hub.plurals import counted
-from zero_hub.window.model import Call, Entry, Message, Table
+from zero_hub.window.model import EntryData, MessageData, TableData, ToolCallData
 from zero_hub.window.render.primitives import (
     STATES,
-    Exact,
-    Spread,
+    SplitRow,
+    VerbatimCode,
     barred,
     hanging,
     line,
@@ -28,19 +28,19 @@ _RISKS = {"low": "green", "medium": "yellow", "high": "red"}
 _GAP = Text()
 
 
-def prose(text: str) -> RenderableType:
+def render_markdown(text: str) -> RenderableType:
     from zero_hub.window.render.markdown import Markdown
 
     return Markdown(text)
 
 
-def entry(shown: Entry, unfolded: bool, gap: bool) -> RenderableType:
+def entry(shown: EntryData, unfolded: bool, gap: bool) -> RenderableType:
     return Group(*([_GAP] if gap else []), _body(shown, unfolded))
 
 
 def draft(text: str, working: bool) -> RenderableType:
     doing = line(("● ", "blue"), ("writing…" if text else "working…", "dim"))
-    return Group(*[_GAP, prose(text)] if text else [], *[_GAP, doing] if working else [])
+    return Group(*[_GAP, render_markdown(text)] if text else [], *[_GAP, doing] if working else [])
 
 
 def earlier_calls(count: int, failed: int, gap: bool) -> RenderableType:
@@ -50,14 +50,14 @@ def earlier_calls(count: int, failed: int, gap: bool) -> RenderableType:
     )
 
 
-def message_line(message: Message) -> Text:
+def message_line(message: MessageData) -> Text:
     text = message.text[:300]
     if message.kind == "person":
         return line(("draft · " if message.draft else "", "yellow"), text)
     return line(message.title, ": " if message.title and text else "", (text, "dim"))
 
 
-def _body(shown: Entry, unfolded: bool) -> RenderableType:
+def _body(shown: EntryData, unfolded: bool) -> RenderableType:
     if shown.call:
         return _call(shown.call, unfolded)
     if shown.table:
@@ -70,31 +70,31 @@ def _body(shown: Entry, unfolded: bool) -> RenderableType:
         return _from_person(shown, text, rest)
     if shown.kind == "said":
         ending = [line((f"— {shown.ending}", "dim"))] if shown.ending else []
-        return Group(*[prose(text)] if text else [], *rest, *ending)
+        return Group(*[render_markdown(text)] if text else [], *rest, *ending)
     return hanging(Text("! ", "bold yellow"), Group(linked(text, "yellow"), *rest))
 
 
-def _call(call: Call, unfolded: bool) -> RenderableType:
+def _call(call: ToolCallData, unfolded: bool) -> RenderableType:
     mark = ("…", "blue") if call.output is None else ("✗", "red") if call.failed else ("✓", "green")
     head = line(("▾ " if unfolded else "▸ ", "dim"), mark, " ", (call.name, "cyan"), " ")
     if not unfolded:
         return head.append(line(call.input[:300], style="dim"))
-    output = [Exact(call.output.rstrip("\n"), "dim")] if call.output else []
-    return Group(head, hanging(Text("  "), Group(Exact(call.input), *output)))
+    output = [VerbatimCode(call.output.rstrip("\n"), "dim")] if call.output else []
+    return Group(head, hanging(Text("  "), Group(VerbatimCode(call.input), *output)))
 
 
-def _from_person(shown: Entry, text: str, rest: list[Text]) -> RenderableType:
-    head = Spread(Text("You", "bold blue"), _clock(shown))
+def _from_person(shown: EntryData, text: str, rest: list[Text]) -> RenderableType:
+    head = SplitRow(Text("You", "bold blue"), _clock(shown))
     return barred(Group(head, linked(text), *rest), "blue")
 
 
-def _wake_up(shown: Entry, unfolded: bool) -> RenderableType:
+def _wake_up(shown: EntryData, unfolded: bool) -> RenderableType:
     """Folded, a line for each cause. Unfolded, the very text that the agent got."""
     words = "\n\n".join(cause.text for cause in shown.causes if cause.kind == "person")
     others = [cause for cause in shown.causes if cause.kind != "person"]
     topics = ", ".join(dict.fromkeys(cause.topic for cause in others if cause.topic))
     title = line(("Sent along" if words else "Wake-up", "bold magenta"), (f"  {topics}", "dim"))
-    head = Spread(title, Text() if words else _clock(shown))
+    head = SplitRow(title, Text() if words else _clock(shown))
     if unfolded:
         return barred(Group(head, linked(shown.text)), "magenta")
     rows = [line(("• ", "magenta"), message_line(cause)) for cause in others]
@@ -104,7 +104,7 @@ def _wake_up(shown: Entry, unfolded: bool) -> RenderableType:
     return Group(*mine, barred(Group(head, *gist), "magenta"))
 
 
-def _table(table: Table, unfolded: bool) -> RenderableType:
+def _table(table: TableData, unfolded: bool) -> RenderableType:
     grid = Grid(box=box.ROUNDED, border_style="dim", header_style="bold")
     columns = table.columns[:_MOST_COLUMNS]
     for name in columns:
@@ -129,7 +129,7 @@ def _left_out(count: int, thing: str) -> list[Text]:
     return [line((f"▸ {counted(count, thing)}", "dim"))] if count else []
 
 
-def _clock(shown: Entry) -> Text:
+def _clock(shown: EntryData) -> Text:
     at = time.localtime(shown.at)
     today = at[:3] == time.localtime()[:3]
     return Text(time.strftime("%H:%M" if today else "%d %b %H:%M", at), "dim")

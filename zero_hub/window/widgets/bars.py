@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from rich.console import Console, ConsoleOptions, RenderResult
 from rich.text import Text
 
-from zero_hub.window.board import Board
+from zero_hub.window.board import BoardState
 from zero_hub.window.keymap import Keymap
-from zero_hub.window.render.primitives import Spread, line, on_click
+from zero_hub.window.render.primitives import SplitRow, line, on_click
 from zero_hub.window.widgets.base import Hints
 
 PAGES = ("inbox", "tasks", "later", "following", "integrations", "settings")
@@ -55,10 +55,10 @@ class StatusLine:
         room = options.max_width - self.left.cell_len - 1
         while len(shown) > 1 and sum(each.cell_len for each in shown) > room:
             del shown[-2]
-        yield Spread(self.left, line(*shown), share=1)
+        yield SplitRow(self.left, line(*shown), share=1)
 
 
-def standing(board: Board, computer: str, keymap: Keymap) -> Text:
+def connection_status(board: BoardState, computer: str, keymap: Keymap) -> Text:
     """The connection, and a dot for each outside agent that has an open ask."""
     if not board.connected:
         if not board.trouble:

@@ -1,4 +1,4 @@
-"""What every part of the window can reach."""
+"""The mixin that gives a widget typed access to the window."""
 
 from typing import cast
 

@@ -18,15 +18,15 @@ from textual.widget import Widget
 
 from zero_hub.window.keymap import perform
 from zero_hub.window.widgets.base import InWindow
-from zero_hub.window.widgets.blocks import Block
-from zero_hub.window.widgets.viewport import START, Place, Viewport
+from zero_hub.window.widgets.blocks import ListBlock
+from zero_hub.window.widgets.viewport import START, RowPosition, Viewport
 
 _WHEEL_ROWS = 3
 _MOST_DRAWN = 600
 _THUMB = Style(dim=True)
 
 
-class Lines(InWindow, Widget):
+class BlockList(InWindow, Widget):
     """With the class `rows`, the cursor's block is shaded and shows without the focus too."""
 
     COMPONENT_CLASSES = {"lines--cursor", "lines--bar"}
@@ -42,22 +42,22 @@ class Lines(InWindow, Widget):
         self.clicked: Callable[[str], object] = lambda key: None
         self.reached_top: Callable[[], object] = lambda: None
         self.more_below = ""
-        """What its border says while the end is out of view."""
+        """The text on the bottom border while the end is out of view."""
         self._port = Viewport(self._strips, tail=tail)
         self._reveal = False
         self._painted: list[Strip] | None = None
         self._drawn: dict[str, tuple[object, list[Strip]]] = {}
-        self._view: list[tuple[Place, Strip]] | None = None
+        self._view: list[tuple[RowPosition, Strip]] | None = None
 
     @property
-    def blocks(self) -> Sequence[Block]:
+    def blocks(self) -> Sequence[ListBlock]:
         return self._port.blocks
 
     @property
     def allow_select(self) -> bool:
         return not {"rows", "bar"} & self.classes
 
-    def show(self, blocks: Sequence[Block], *, afresh: bool = False) -> None:
+    def show(self, blocks: Sequence[ListBlock], *, afresh: bool = False) -> None:
         """What is in view stays where it is, unless this starts `afresh`."""
         same = (new.recipe == old.recipe for new, old in zip(blocks, self.blocks, strict=True))
         if len(blocks) == len(self.blocks) and all(same) and not afresh:
@@ -102,7 +102,7 @@ class Lines(InWindow, Widget):
             seen = [key for key in self.in_view() if key in keys]
             return self._move(seen[-1 if self._port.tail else 0]) if seen else self.slide(by)
         wanted, here = keys.index(self.cursor) + by, self._port.indexes[self.cursor]
-        edge = rows[-1 if by > 0 else 0][0] if rows else Place(-1)
+        edge = rows[-1 if by > 0 else 0][0] if rows else RowPosition(-1)
         cut = edge.block == here and 0 <= edge.row + by < self._port.height_of(here)
         if abs(by) == 1 and (cut or not 0 <= wanted < len(keys)):
             return self.slide(by * _WHEEL_ROWS)
@@ -206,7 +206,7 @@ class Lines(InWindow, Widget):
             self.slide(way * max(self.size.height - 2, 1))
         return True
 
-    def _jump(self, keys: list[str], top: Place) -> None:
+    def _jump(self, keys: list[str], top: RowPosition) -> None:
         for key in keys:
             self._move(key)
         self._port.top, self._port.at_end, self._reveal = top, False, False
@@ -216,7 +216,7 @@ class Lines(InWindow, Widget):
         self._view = None
         self.refresh(layout=layout)
 
-    def _rows(self) -> list[tuple[Place, Strip]]:
+    def _rows(self) -> list[tuple[RowPosition, Strip]]:
         port = self._port
         port.height = self.size.height
         if not (port.height and port.blocks):
@@ -234,7 +234,7 @@ class Lines(InWindow, Widget):
         if hidden != bool(self.border_subtitle):
             self.border_subtitle = Text(self.more_below, "bold") if hidden else None
 
-    def _strips(self, block: Block) -> list[Strip]:
+    def _strips(self, block: ListBlock) -> list[Strip]:
         width = max(self.size.width - 2, 4)
         made_of = (width, block.recipe)
         known = self._drawn.get(block.key)

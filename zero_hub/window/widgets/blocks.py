@@ -1,4 +1,4 @@
-"""What a scrolling list is made of."""
+"""The items of a `BlockList`."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -8,7 +8,7 @@ from rich.console import RenderableType
 
 
 @dataclass(frozen=True, slots=True)
-class Block:
+class ListBlock:
     """It is drawn again only when the function or arguments of `draw` change."""
 
     key: str
@@ -20,9 +20,9 @@ class Block:
         return self.key, self.draw.func, self.draw.args
 
 
-def fixed(key: str, picture: RenderableType) -> Block:
-    """A block that the cursor passes over."""
-    return Block(key, partial(_itself, picture), selectable=False)
+def fixed(key: str, picture: RenderableType) -> ListBlock:
+    """A block that cannot be selected."""
+    return ListBlock(key, partial(_itself, picture), selectable=False)
 
 
 def _itself(picture: RenderableType) -> RenderableType:

@@ -8,9 +8,9 @@ from textual.widgets import TextArea
 from textual.widgets.text_area import Edit, EditResult
 
 from zero_hub.window.keymap import perform, typed
-from zero_hub.window.sanitize import inert
+from zero_hub.window.sanitize import sanitize
 from zero_hub.window.widgets.base import InWindow
-from zero_hub.window.widgets.undo import History, Moment
+from zero_hub.window.widgets.undo import UndoHistory, UndoState
 
 _OURS = ("select_all", "select_word", "select_line", "cut", "copy", "paste", "undo", "redo")
 _EDITING = {
@@ -28,20 +28,20 @@ class Composer(InWindow, TextArea, inherit_bindings=False):
         self.cursor_blink = False  # blinking would wake the process twice a second
         self.match_cursor_bracket = False
         self.edited: Callable[[], object] = lambda: None
-        self._groups = History()
+        self._groups = UndoHistory()
         self._typed_at: float | None = None
 
     def start(self, text: str) -> None:
         """Begin another draft, with no history."""
-        self._groups = History()
+        self._groups = UndoHistory()
         if text != self.text:
-            self.load_text(inert(text))
+            self.load_text(sanitize(text))
         self.move_cursor(self.document.end)
 
     def edit(self, edit: Edit) -> EditResult:
-        before = Moment(self.text, self.selection)
+        before = UndoState(self.text, self.selection)
         result = super().edit(edit)
-        self._groups.record(before, Moment(self.text, self.selection), self._typed_at)
+        self._groups.record(before, UndoState(self.text, self.selection), self._typed_at)
         self._typed_at = None
         self.edited()
         return result
@@ -63,7 +63,7 @@ class Composer(InWindow, TextArea, inherit_bindings=False):
         return event.key in _EDITING
 
     def take_paste(self, text: str) -> None:
-        self.put(inert(text.replace("\r\n", "\n").replace("\r", "\n")))
+        self.put(sanitize(text.replace("\r\n", "\n").replace("\r", "\n")))
 
     def on_mouse_down(self) -> None:
         self._groups.end_group()
@@ -96,7 +96,7 @@ class Composer(InWindow, TextArea, inherit_bindings=False):
     def do_redo(self) -> None:
         self._return_to(self._groups.redo())
 
-    def _return_to(self, moment: Moment | None) -> None:
+    def _return_to(self, moment: UndoState | None) -> None:
         if moment:
             super().edit(Edit(moment.text, (0, 0), self.document.end, False))
             self.selection = moment.selection

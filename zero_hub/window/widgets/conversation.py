@@ -7,12 +7,12 @@ from typing import Any
 
 import msgspec
 
-from zero_hub.window.connection import Feed
-from zero_hub.window.model import Entry, Message, Page
+from zero_hub.window.connection import HubFeed
+from zero_hub.window.model import ConversationChunk, EntryData, MessageData
 from zero_hub.window.render import empty_states, transcript
 from zero_hub.window.widgets.base import Hints
-from zero_hub.window.widgets.block_list import Lines
-from zero_hub.window.widgets.blocks import Block, fixed
+from zero_hub.window.widgets.block_list import BlockList
+from zero_hub.window.widgets.blocks import ListBlock, fixed
 
 _CALLS_SHOWN = 4
 _NEW = (
@@ -23,20 +23,20 @@ _NEW = (
 )
 
 
-class Conversation(Lines):
+class ConversationList(BlockList):
     def __init__(self) -> None:
         super().__init__("conversation", "pane", tail=True)
         self.clicked = self._toggle
         self.reached_top = self._want_earlier
-        self.queue_changed: Callable[[tuple[Message, ...]], object] = lambda queue: None
-        self.entries: dict[int, Entry] = {}
+        self.queue_changed: Callable[[tuple[MessageData, ...]], object] = lambda queue: None
+        self.entries: dict[int, EntryData] = {}
         self.loaded = False
         self._task_id: str | None = None
-        self._feed: Feed | None = None
+        self._feed: HubFeed | None = None
         self._more = self._fetching = self._working = False
         self._draft = ""
         self._unfolded: set[str] = set()
-        self._settled: list[Block] = []
+        self._settled: list[ListBlock] = []
 
     def hints(self) -> Hints:
         return [("open", "fold"), ("yank", "copy"), ("back", "back")]
@@ -48,7 +48,7 @@ class Conversation(Lines):
         self._more, self._settled, self._unfolded = False, [], set()
         self._feed = None
         if task:
-            self._feed = Feed(self.window.connection, ["feed", "conversation", task], self._got)
+            self._feed = HubFeed(self.window.connection, ["feed", "conversation", task], self._got)
         self.show([], afresh=True)
         self.queue_changed(())
 
@@ -75,7 +75,7 @@ class Conversation(Lines):
             self.window.copy(f"{call.input}\n{call.output or ''}" if call else shown.text)
 
     def _got(self, data: Any, first: bool) -> None:
-        page = msgspec.convert(data, Page)
+        page = msgspec.convert(data, ConversationChunk)
         joins = bool(page.entries) and page.entries[0].id in self.entries
         if (first or page.more) and not joins:
             self.entries, self._more = {}, page.more
@@ -99,7 +99,7 @@ class Conversation(Lines):
         finally:
             self._fetching = False
         if next(iter(self.entries), None) == before:
-            page = msgspec.convert(data, Page)
+            page = msgspec.convert(data, ConversationChunk)
             self.entries = {each.id: each for each in page.entries} | self.entries
             self._more = page.more
             self._show(rebuild=True)
@@ -115,12 +115,12 @@ class Conversation(Lines):
         blocks = list(self._settled)
         if self.loaded and (self._draft or self._working):
             blocks.append(
-                Block("draft", partial(transcript.draft, self._draft, self._working), False)
+                ListBlock("draft", partial(transcript.draft, self._draft, self._working), False)
             )
         self.show(blocks or ([fixed("new", empty_states.advice(*_NEW))] if self.loaded else []))
 
-    def _blocks(self) -> list[Block]:
-        blocks: list[Block] = []
+    def _blocks(self) -> list[ListBlock]:
+        blocks: list[ListBlock] = []
         for calls, grouped in groupby(self.entries.values(), lambda each: each.call is not None):
             run = list(grouped)
             gap, key = bool(blocks), f"calls {run[0].id}"
@@ -128,11 +128,13 @@ class Conversation(Lines):
                 hidden, run = run[:-_CALLS_SHOWN], run[-_CALLS_SHOWN:]
                 failed = sum(bool(each.call and each.call.failed) for each in hidden)
                 blocks.append(
-                    Block(key, partial(transcript.earlier_calls, len(hidden), failed, gap))
+                    ListBlock(key, partial(transcript.earlier_calls, len(hidden), failed, gap))
                 )
                 gap = False
             for each in run:
                 unfolded = str(each.id) in self._unfolded
-                blocks.append(Block(str(each.id), partial(transcript.entry, each, unfolded, gap)))
+                blocks.append(
+                    ListBlock(str(each.id), partial(transcript.entry, each, unfolded, gap))
+                )
                 gap = not calls
         return blocks

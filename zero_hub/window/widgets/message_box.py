@@ -14,13 +14,13 @@ from textual.content import Content
 from textual.widget import Widget
 
 from zero_hub.window.connection import HubError
-from zero_hub.window.drafts import Draft
+from zero_hub.window.drafts import MessageDraft
 from zero_hub.window.keymap import perform, typed
 from zero_hub.window.render.primitives import line, on_click
-from zero_hub.window.sanitize import inert
+from zero_hub.window.sanitize import sanitize
 from zero_hub.window.widgets.base import Hints, InWindow
-from zero_hub.window.widgets.block_list import Lines
-from zero_hub.window.widgets.blocks import Block, fixed
+from zero_hub.window.widgets.block_list import BlockList
+from zero_hub.window.widgets.blocks import ListBlock, fixed
 from zero_hub.window.widgets.composer import Composer
 
 COMMANDS = {
@@ -32,32 +32,32 @@ _MENTION = re.compile(r"(?<!\S)@[\w./-]*$")
 
 
 @dataclass(frozen=True)
-class Purpose:
-    """What the box is for at the moment. Each `key` has a draft of its own."""
+class MessageTarget:
+    """Where the box's message goes. Each `key` has a draft of its own."""
 
     key: str
     title: str
-    send: Callable[[Draft], Awaitable[object]]
+    send: Callable[[MessageDraft], Awaitable[object]]
     folder: str = ""
-    """The task's, if it is for one: then files can be attached."""
+    """The task's folder. Files can be attached only when it is set."""
     hint: str = ""
     """What it shows while it is empty."""
     text: str = ""
     """What it starts with, where there is no draft."""
     once: bool = False
-    """Whether the box turns to something else once this has been sent."""
+    """Whether the box gets another target after one message."""
 
 
-class Writer(InWindow, Widget):
+class MessageBox(InWindow, Widget):
     def __init__(self) -> None:
         super().__init__()
         self.composer = Composer()
         self.composer.edited = self._edited
-        self.purpose: Purpose | None = None
+        self.target: MessageTarget | None = None
         self.files: tuple[str, ...] = ()
-        self._offers = Lines("offers", "rows fit", focusable=False)
+        self._offers = BlockList("offers", "rows fit", focusable=False)
         self._offers.clicked = lambda key: self.do_complete()
-        self._attached = Lines("attached", "bar fit", focusable=False)
+        self._attached = BlockList("attached", "bar fit", focusable=False)
         self._profiles: dict[str, str] | None = None
 
     def compose(self) -> ComposeResult:
@@ -68,25 +68,25 @@ class Writer(InWindow, Widget):
             return [("complete", "complete"), ("back", "close")]
         return [("send", "send"), ("newline", "new line")]
 
-    def serve(self, purpose: Purpose) -> None:
-        fresh = self.purpose is None or self.purpose.key != purpose.key
-        if fresh or (self.purpose and self.purpose.title != purpose.title):
-            self.border_title = Text(purpose.title)
-        if self.purpose is None or self.purpose.hint != purpose.hint:
-            self.composer.placeholder = Content(purpose.hint)
-        self.purpose = purpose
+    def set_target(self, target: MessageTarget) -> None:
+        fresh = self.target is None or self.target.key != target.key
+        if fresh or (self.target and self.target.title != target.title):
+            self.border_title = Text(target.title)
+        if self.target is None or self.target.hint != target.hint:
+            self.composer.placeholder = Content(target.hint)
+        self.target = target
         if fresh:
             self._profiles = None
-            self._load(self._kept(purpose))
+            self._load(self._kept(target))
 
-    def catch_up(self) -> None:
+    def reload_draft(self) -> None:
         """The draft may have changed in another box: the inbox's and the task's share one."""
-        held = Draft(self.composer.text, self.files)
-        if self.purpose and (draft := self._kept(self.purpose)) != held:
+        held = MessageDraft(self.composer.text, self.files)
+        if self.target and (draft := self._kept(self.target)) != held:
             self._load(draft)
 
     def discard(self) -> None:
-        self._load(Draft())
+        self._load(MessageDraft())
         self._keep()
 
     async def take_key_first(self, event: events.Key) -> bool:
@@ -111,33 +111,33 @@ class Writer(InWindow, Widget):
         word = self._word()
         if word != self._offers.cursor and self.do_complete() and word.startswith("@"):
             return
-        purpose, draft = self.purpose, Draft(self.composer.text, self.files)
+        target, draft = self.target, MessageDraft(self.composer.text, self.files)
         name, _, rest = draft.text.strip().partition(" ")
         if name in COMMANDS and "\n" not in rest:
             if refusal := self._command(name, rest.strip()):
-                self.window.complain(refusal)
+                self.window.show_error(refusal)
             else:
                 self.composer.clear()
-        elif purpose and draft.text.strip():
+        elif target and draft.text.strip():
             self.discard()
-            self.window.work(self._send(purpose, draft), keys_wait=purpose.once)
+            self.window.work(self._send(target, draft), keys_wait=target.once)
         elif draft.files:
             self.window.say("Add a few words to send the attachment with.")
 
     def do_browse_files(self) -> None:
         if refusal := self._add_file(""):
-            self.window.complain(refusal)
+            self.window.show_error(refusal)
 
     def do_detach(self, path: str) -> None:
         self._change_files(each for each in self.files if each != path)
 
     def _command(self, name: str, rest: str) -> str:
-        """Why it cannot be done, if it cannot. Then its words stay in the box."""
+        """Run a slash command. Return why it was refused, or an empty string."""
         path = rest.strip("'\"").replace("\\ ", " ")  # as a terminal writes a dropped file
         if name == "/attach":
             return self._add_file(path)
         if name == "/change-directory":
-            here = self.purpose.folder if self.purpose else ""
+            here = self.target.folder if self.target else ""
             self.window.start_elsewhere(path if path[:1] == "~" else os.path.join(here, path))
         elif rest:
             return "`/detach` takes every attachment off. To take off one, click its ✕."
@@ -151,9 +151,9 @@ class Writer(InWindow, Widget):
         def add(path: str) -> None:
             self._change_files([*self.files, os.path.normpath(path)])
 
-        if not (self.purpose and self.purpose.folder):
+        if not (self.target and self.target.folder):
             return "Files can go only with a new message to a task."
-        here = self.window.folder if self.window.connection.computer else self.purpose.folder
+        here = self.window.folder if self.window.connection.computer else self.target.folder
         path = os.path.join(here, os.path.expanduser(given))
         if os.path.isfile(path):
             add(path)
@@ -163,29 +163,29 @@ class Writer(InWindow, Widget):
             return f"There is no file {path}. `/attach` alone opens a browser."
         return ""
 
-    async def _send(self, purpose: Purpose, draft: Draft) -> None:
+    async def _send(self, target: MessageTarget, draft: MessageDraft) -> None:
         """Messages go in order, and one that fails is put back before what was typed since."""
-        key = self._key(purpose)
+        key = self._key(target)
         try:
             async with self.window.sending:
-                await purpose.send(draft)
+                await target.send(draft)
         except (HubError, asyncio.CancelledError):
             since = self.window.drafts.get(key)
             text = "\n".join(filter(None, [draft.text, since.text]))
-            whole = Draft(text, tuple(dict.fromkeys(draft.files + since.files)))
+            whole = MessageDraft(text, tuple(dict.fromkeys(draft.files + since.files)))
             self.window.keep_draft(key, whole)
             if self.is_running:
-                self.window.catch_up_drafts()
+                self.window.reload_drafts()
             raise
 
-    def _key(self, purpose: Purpose) -> str:
-        return f"{self.window.connection.computer} {purpose.key}"
+    def _key(self, target: MessageTarget) -> str:
+        return f"{self.window.connection.computer} {target.key}"
 
-    def _kept(self, purpose: Purpose) -> Draft:
-        draft = self.window.drafts.get(self._key(purpose))
-        return Draft(draft.text or purpose.text, draft.files)
+    def _kept(self, target: MessageTarget) -> MessageDraft:
+        draft = self.window.drafts.get(self._key(target))
+        return MessageDraft(draft.text or target.text, draft.files)
 
-    def _load(self, draft: Draft) -> None:
+    def _load(self, draft: MessageDraft) -> None:
         self.composer.start(draft.text)
         self._set_files(draft.files)
         self._offer({})
@@ -199,8 +199,10 @@ class Writer(InWindow, Widget):
         self._keep()
 
     def _keep(self) -> None:
-        if self.purpose:
-            self.window.keep_draft(self._key(self.purpose), Draft(self.composer.text, self.files))
+        if self.target:
+            self.window.keep_draft(
+                self._key(self.target), MessageDraft(self.composer.text, self.files)
+            )
 
     def _edited(self) -> None:
         self._keep()
@@ -224,14 +226,14 @@ class Writer(InWindow, Widget):
         self._offer({k: v for k, v in known.items() if word and k.lower().startswith(word.lower())})
 
     async def _learn_profiles(self) -> None:
-        folder = self.purpose.folder if self.purpose else ""
+        folder = self.target.folder if self.target else ""
         data = await self.window.connection.call("feed", "agents", "--", folder or "~")
         self._profiles = {f"@{each['name']}": each["description"] for each in data["profiles"]}
         self._suggest()
 
     def _offer(self, offers: dict[str, str]) -> None:
         if offers or self._offers.blocks:
-            self._offers.show([Block(k, partial(_offer, k, v)) for k, v in offers.items()])
+            self._offers.show([ListBlock(k, partial(_offer, k, v)) for k, v in offers.items()])
             self._offers.point(next(iter(offers), None))
             self.window.redraw_bars()
 
@@ -241,5 +243,5 @@ def _offer(name: str, about: str) -> Text:
 
 
 def _attachment(path: str) -> Text:
-    name = inert(os.path.basename(path))
+    name = sanitize(os.path.basename(path))
     return line(("+ ", "dim"), (name, "cyan"), " ", ("✕", on_click("detach", path)))

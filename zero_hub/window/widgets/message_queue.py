@@ -1,33 +1,33 @@
-"""What waits for a task's next turn."""
+"""The list of messages that are queued for a task's next turn."""
 
 from collections.abc import Callable
 from functools import partial
 
-from zero_hub.window.model import Message
+from zero_hub.window.model import MessageData
 from zero_hub.window.render.transcript import message_line
 from zero_hub.window.widgets.base import Hints
-from zero_hub.window.widgets.block_list import Lines
-from zero_hub.window.widgets.blocks import Block
+from zero_hub.window.widgets.block_list import BlockList
+from zero_hub.window.widgets.blocks import ListBlock
 
 
-class Queue(Lines):
+class QueueList(BlockList):
     def __init__(self) -> None:
         super().__init__("queue", "rows fit pane")
         self.display = False
         self.task_id = ""
-        self.messages: dict[str, Message] = {}
-        self.edit: Callable[[Message], object] = lambda message: None
+        self.messages: dict[str, MessageData] = {}
+        self.edit: Callable[[MessageData], object] = lambda message: None
 
     def hints(self) -> Hints:
         return [("edit", "edit"), ("remove", "delete"), ("move_up", "move")]
 
-    def fill(self, messages: tuple[Message, ...]) -> None:
+    def fill(self, messages: tuple[MessageData, ...]) -> None:
         if messages == tuple(self.messages.values()):
             return
         self.messages = {message.id: message for message in messages}
         self.border_title = f"Queue · {len(messages)}"
         self.display = bool(messages)
-        self.show([Block(each.id, partial(message_line, each)) for each in messages])
+        self.show([ListBlock(each.id, partial(message_line, each)) for each in messages])
         if not self.holds(self.cursor):
             self.point(next(iter(self.messages), None))
 
@@ -50,7 +50,7 @@ class Queue(Lines):
                 self.window,
                 "Delete this from the queue?",
                 message_line(message).plain,
-                lambda: self.window.work(self.window.tell(*argv, said="Deleted.")),
+                lambda: self.window.work(self.window.run_command(*argv, said="Deleted.")),
             )
 
     def do_move_up(self) -> None:
@@ -69,4 +69,4 @@ class Queue(Lines):
 
     async def _send_order(self, task: str, order: list[str]) -> None:
         async with self.window.sending:  # or an earlier move could reach the hub last
-            await self.window.tell("queue", "reorder", task, *order)
+            await self.window.run_command("queue", "reorder", task, *order)

@@ -1,4 +1,4 @@
-"""The tasks, with their workers."""
+"""The sidebar, which lists the tasks with their workers."""
 
 import time
 from collections.abc import Callable
@@ -10,13 +10,13 @@ from textual.app import ComposeResult
 from textual.widget import Widget
 
 from zero_hub.plurals import counted
-from zero_hub.window.board import URGENT, Board, urgency
-from zero_hub.window.input_guard import Guard
+from zero_hub.window.board import URGENT, BoardState, urgency
+from zero_hub.window.input_guard import InputGuard
 from zero_hub.window.render import tasks
-from zero_hub.window.render.primitives import Spread, heading, line, on_click
+from zero_hub.window.render.primitives import SplitRow, heading, line, on_click
 from zero_hub.window.widgets.base import Hints, InWindow
-from zero_hub.window.widgets.block_list import Lines
-from zero_hub.window.widgets.blocks import Block, fixed
+from zero_hub.window.widgets.block_list import BlockList
+from zero_hub.window.widgets.blocks import ListBlock, fixed
 
 _ROOMY_COLUMNS = 110
 
@@ -27,12 +27,12 @@ class Sidebar(InWindow, Widget):
         super().__init__(classes="pane")
         self._after_close = closed
         self.border_title = "Tasks"
-        self.rows = Lines("tasks", "rows")
+        self.rows = BlockList("tasks", "rows")
         self.rows.moved = lambda task: self.window.show_task(task, write=False)
         self.rows.clicked = lambda task: self.window.show_task(task)
-        self._head = Lines("tasks-head", "bar", focusable=False)
+        self._head = BlockList("tasks-head", "bar", focusable=False)
         self._shape: list[tuple[str, int]] = []
-        self.guard = Guard()
+        self.guard = InputGuard()
 
     def compose(self) -> ComposeResult:
         yield from (self._head, self.rows)
@@ -49,7 +49,7 @@ class Sidebar(InWindow, Widget):
             if urgent and place == urgent:
                 blocks.append(fixed("others", Group(Text(), heading("Others"))))
             blocks += [
-                Block(task.id, partial(tasks.row, task, depth, narrow)) for depth, task in team
+                ListBlock(task.id, partial(tasks.row, task, depth, narrow)) for depth, task in team
             ]
         shape = [(task.id, len(task.issues)) for team in teams for _, task in team]
         if self._shape and shape != self._shape:
@@ -59,7 +59,7 @@ class Sidebar(InWindow, Widget):
         buttons = line(("[+]", on_click("new_task")), " ", ("[-]", on_click("close_clicked")))
         working = sum(task.state == "working" for task in board.tasks.values())
         summary = f"{working}/{len(shape)} working" if working else counted(len(shape), "task")
-        self._head.show([fixed("head", Spread(Text(summary, "dim"), buttons))])
+        self._head.show([fixed("head", SplitRow(Text(summary, "dim"), buttons))])
 
     def on_resize(self) -> None:
         self.update()
@@ -95,7 +95,7 @@ class Sidebar(InWindow, Widget):
         self._after_close(gone, next((each for each in nearest_first if each not in gone), None))
 
 
-def _losses(board: Board, key: str, *, with_turns: bool) -> str:
+def _losses(board: BoardState, key: str, *, with_turns: bool) -> str:
     """A click on ✕ is aimed at stopping a turn. Delete or Ctrl+W may have been meant for a box."""
     team = board.team(key)
     counts = {

@@ -14,20 +14,20 @@ PAUSE_SECONDS = 2
 
 
 @dataclass(frozen=True, slots=True)
-class Moment:
+class UndoState:
     text: str
     selection: Selection
 
 
-class History:
+class UndoHistory:
     """Typing joins the group of the typing just before it. Any other edit is a group alone."""
 
     def __init__(self) -> None:
-        self._done: deque[tuple[Moment, Moment]] = deque(maxlen=GROUPS)
-        self._undone: list[tuple[Moment, Moment]] = []
+        self._done: deque[tuple[UndoState, UndoState]] = deque(maxlen=GROUPS)
+        self._undone: list[tuple[UndoState, UndoState]] = []
         self._typed_at: float | None = None
 
-    def record(self, before: Moment, after: Moment, typed_at: float | None) -> None:
+    def record(self, before: UndoState, after: UndoState, typed_at: float | None) -> None:
         if before.text == after.text:
             return
         last = self._typed_at
@@ -41,14 +41,14 @@ class History:
     def end_group(self) -> None:
         self._typed_at = None
 
-    def undo(self) -> Moment | None:
+    def undo(self) -> UndoState | None:
         self.end_group()
         if not self._done:
             return None
         self._undone.append(self._done.pop())
         return self._undone[-1][0]
 
-    def redo(self) -> Moment | None:
+    def redo(self) -> UndoState | None:
         self.end_group()
         if not self._undone:
             return None

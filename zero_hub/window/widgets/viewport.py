@@ -9,22 +9,22 @@ from typing import NamedTuple
 
 from textual.strip import Strip
 
-from zero_hub.window.widgets.blocks import Block
+from zero_hub.window.widgets.blocks import ListBlock
 
 
-class Place(NamedTuple):
+class RowPosition(NamedTuple):
     block: int
     row: int = 0
 
 
-START = Place(0)
+START = RowPosition(0)
 
 
 class Viewport:
     """With `tail`, a view that is at the end stays there as the list grows."""
 
-    def __init__(self, draw: Callable[[Block], list[Strip]], *, tail: bool) -> None:
-        self.blocks: Sequence[Block] = ()
+    def __init__(self, draw: Callable[[ListBlock], list[Strip]], *, tail: bool) -> None:
+        self.blocks: Sequence[ListBlock] = ()
         self.indexes: dict[str, int] = {}
         self.height = 0
         self.tail = tail
@@ -32,19 +32,19 @@ class Viewport:
         self.top = START
         self._draw = draw
 
-    def fill(self, blocks: Sequence[Block]) -> None:
+    def fill(self, blocks: Sequence[ListBlock]) -> None:
         """The block at the top stays there, unless this is the start of a list with no tail."""
         anchored = self.top.block < len(self.blocks) and (self.tail or self.top > START)
         anchor = self.blocks[self.top.block].key if anchored else ""
         self.blocks = blocks
         self.indexes = {block.key: index for index, block in enumerate(blocks)}
-        self.top = Place(self.indexes.get(anchor, self.top.block), self.top.row)
+        self.top = RowPosition(self.indexes.get(anchor, self.top.block), self.top.row)
 
     def settle(self) -> None:
         """Make up for a change in the blocks or the height."""
         self.top = self.end if self.at_end else min(self.top, self.end)
 
-    def go_to(self, place: Place) -> None:
+    def go_to(self, place: RowPosition) -> None:
         end = self.end
         self.top = min(place, end)
         self.at_end = self.tail and self.top == end
@@ -54,29 +54,29 @@ class Viewport:
 
     def reveal(self, index: int, *, with_heading: bool) -> None:
         """Move as little as brings a block into view, or its start if it is too tall."""
-        if Place(index) >= self.top:
-            ending_with_it = self._shifted(Place(index + 1), -self.height)
-            self.go_to(max(self.top, min(Place(index), ending_with_it)))
+        if RowPosition(index) >= self.top:
+            ending_with_it = self._shifted(RowPosition(index + 1), -self.height)
+            self.go_to(max(self.top, min(RowPosition(index), ending_with_it)))
         elif with_heading and index and not self.blocks[index - 1].selectable:
-            self.go_to(Place(index - 1))
+            self.go_to(RowPosition(index - 1))
         else:
-            self.go_to(Place(index))
+            self.go_to(RowPosition(index))
 
     @property
-    def end(self) -> Place:
+    def end(self) -> RowPosition:
         """What is at the top when the last row is at the bottom."""
-        return self._shifted(Place(len(self.blocks)), -self.height)
+        return self._shifted(RowPosition(len(self.blocks)), -self.height)
 
-    def rows(self) -> list[tuple[Place, Strip]]:
-        rows: list[tuple[Place, Strip]] = []
+    def rows(self) -> list[tuple[RowPosition, Strip]]:
+        rows: list[tuple[RowPosition, Strip]] = []
         index, first = self.top
         while index < len(self.blocks) and (room := self.height - len(rows)):
             strips = self._draw(self.blocks[index])[first : first + room]
-            rows += [(Place(index, row), strip) for row, strip in enumerate(strips, first)]
+            rows += [(RowPosition(index, row), strip) for row, strip in enumerate(strips, first)]
             index, first = index + 1, 0
         return rows
 
-    def thumb(self, first: Place, last: Place) -> range:
+    def thumb(self, first: RowPosition, last: RowPosition) -> range:
         """The rows of a scroll bar for a view between these two, going by blocks."""
         top = (first.block + first.row / self.height_of(first.block)) / len(self.blocks)
         bottom = (last.block + (last.row + 1) / self.height_of(last.block)) / len(self.blocks)
@@ -87,7 +87,7 @@ class Viewport:
     def height_of(self, index: int) -> int:
         return len(self._draw(self.blocks[index]))
 
-    def _shifted(self, place: Place, rows: int) -> Place:
+    def _shifted(self, place: RowPosition, rows: int) -> RowPosition:
         index, row = place.block, place.row + rows
         while row < 0 and index > 0:
             index -= 1
@@ -95,4 +95,4 @@ class Viewport:
         while index < len(self.blocks) and row >= self.height_of(index):
             row -= self.height_of(index)
             index += 1
-        return Place(index, max(row, 0))
+        return RowPosition(index, max(row, 0))
