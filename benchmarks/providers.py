@@ -21,12 +21,12 @@ import psutil
 from benchmarks.harness import report, scratch_hub
 from tests.support import clis, tools
 from tests.support.model import ScriptedModel
-from zero_claude import options as claude
-from zero_codex import options as codex
+from zero_claude import launch_options as claude
+from zero_codex import launch_options as codex
 from zero_hub.api import Permission
 from zero_hub.api.agents import Launch, Program
 from zero_hub.testing import Daemon, wait_for
-from zero_opencode import options as opencode
+from zero_opencode import launch_options as opencode
 
 ROUNDS = 30
 _OUTLIERS = 9  # of 30 differences, the middle 12 hold their true median 96 times in 100
@@ -68,7 +68,7 @@ class Direct:
 class Claude(Direct):
     def turn(self, text: str) -> None:
         if not self.process:
-            self.start(claude.arguments(self.launch), claude.environment(self.launch))
+            self.start(claude.arguments(self.launch), claude.ENVIRONMENT)
         message = {"type": "user", "message": {"role": "user", "content": text}}
         result = self.talk(message, lambda m: m["type"] == "result")
         self.launch = replace(self.launch, session=result["session_id"])
@@ -97,7 +97,8 @@ class OpenCode(Direct):
     def turn(self, text: str) -> None:
         if not self.process:
             argv = [*self.launch.program.command, *opencode.SERVE]
-            self.start(argv, opencode.environment(self.launch, "password"))
+            sign_in = {"OPENCODE_SERVER_PASSWORD": "password"}
+            self.start(argv, opencode.environment(self.launch) | sign_in)
             self.http = httpx.Client(
                 base_url=self.process.stdout.readline().split()[-1].decode(),
                 auth=("opencode", "password"),

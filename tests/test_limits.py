@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.feed import Feed
-from zero_browser import browsers
+from zero_browser import pool
 from zero_hub import limits
 from zero_hub.api import Event, InvalidInput, ToolCall
 from zero_hub.config.documents import YamlDocument
@@ -169,7 +169,7 @@ def test_a_long_answer_keeps_both_ends_and_a_summary_is_given_the_purpose(hub):
 
 
 def test_a_long_page_in_the_browser_goes_to_a_file(tmp_path):
-    shown = browsers._bounded("x" * 50_001, tmp_path)
+    shown = pool._truncate("x" * 50_001, tmp_path)
     [whole] = tmp_path.iterdir()
     assert shown == f"{'x' * 50_000}\n[1 more characters: see {whole}]"
     assert len(whole.read_text()) == 50_001
