@@ -154,6 +154,5 @@ class McpClient:
         else:
             said = one_line(self._log.read_text(errors="replace")[-500:], 500)
             what = f"exited, saying: {said}" if said else "exited"
-        return ZeroError(
-            f"The browser's server {what.rstrip('.')}.", "The next call starts a new one."
-        )
+        message = f"The browser's server {what.rstrip('.')}."
+        return ZeroError(message, "The next call starts a new one.")

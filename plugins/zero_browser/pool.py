@@ -53,8 +53,10 @@ class BrowserPool:
         task = await caller.task(session) if session or caller.inside else None
         text = await caller.read_text("-") if typed == "-" else typed
         arguments = tools.parse_arguments(text)
-        if tools.short_name(name).endswith("unsafe"):
-            _check_unrestricted(caller.inside, name)
+        restricted = caller.inside and caller.inside.permission is not Permission.UNRESTRICTED
+        if restricted and tools.short_name(name).endswith("unsafe"):
+            why = "runs code outside the task's sandbox, so it needs `unrestricted` permissions"
+            raise NotAllowed(f"{name} {why}.", "To run code in the page, use `evaluate`.")
         async with self._server(caller, task) as server:
             tool = tools.find(server.tools, name)
             outcome = await server.call(tool.name, arguments)
@@ -127,14 +129,6 @@ class BrowserPool:
 
     def _folder(self, task: TaskInfo | None) -> Path:
         return self._ctx.folder / (task.id if task else "person")
-
-
-def _check_unrestricted(task: TaskInfo | None, name: str) -> None:
-    if task and task.permission is not Permission.UNRESTRICTED:
-        raise NotAllowed(
-            f"{name} runs code outside the task's sandbox, so it needs `unrestricted` permissions.",
-            "To run code in the page, use `evaluate`.",
-        )
 
 
 def _remove_old_files(folder: Path, now: float) -> None:

@@ -143,7 +143,12 @@ class ClaudeAgent(Conversation):
         response: Json = {"subtype": "success", "request_id": key}
         match request:
             case {"subtype": "can_use_tool"}:
-                response["response"] = await self._decide(request)
+                decided = await approvals.decide(request, self.launch, self.host, self._said)
+                if decided.words:
+                    await self.steer(decided.words)
+                if decided.granted:
+                    self.grant(decided.granted)
+                response["response"] = decided.reply
             case {"subtype": "hook_callback", "callback_id": profile_rules.HOOK, "input": call}:
                 response["response"] = hooks.reply(call, self._profile_hook.answer(call))
             case {"subtype": "hook_callback", "input": {"tool_input": dict(given)} as call}:
@@ -151,14 +156,6 @@ class ClaudeAgent(Conversation):
             case _:
                 response |= {"subtype": "error", "error": "Zero Hub does not know this request."}
         self.child.send({"type": "control_response", "response": response})
-
-    async def _decide(self, request: Json) -> Json:
-        verdict = await approvals.decide(request, self.launch, self.host, self._said)
-        if verdict.words:
-            await self.steer(verdict.words)
-        if verdict.granted:
-            self.grant(verdict.granted)
-        return verdict.reply
 
     def _note_session(self, message: Json) -> None:
         if (session := message.get("session_id")) and session != self._session:

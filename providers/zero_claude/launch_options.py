@@ -63,5 +63,4 @@ def _options(launch: Launch) -> list[str]:
     }
     given = [f"{name}={value}" for name, value in options.items() if value]
     given += profile_rules.arguments(launch)
-    given += ["--fork-session"] if launch.fork and not launch.session else []
-    return given
+    return given + (["--fork-session"] if launch.fork and not launch.session else [])

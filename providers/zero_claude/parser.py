@@ -71,9 +71,8 @@ def outcome(result: Json, error: str, resets_at: float | None) -> Outcome:
         return Outcome(Ending.FAILED, f"Claude Code is signed out. {SIGN_IN} ({text})", retry=False)
     if error == "rate_limit" or status == 429:
         what = "has reached its usage limit" if resets_at else "is rate-limited"
-        return Outcome(
-            Ending.FAILED, f"Claude Code {what}. ({text})", resets_at=resets_at, outage=True
-        )
+        text = f"Claude Code {what}. ({text})"
+        return Outcome(Ending.FAILED, text, resets_at=resets_at, outage=True)
     if error == "model_not_found":
         return Outcome(Ending.FAILED, f"{text} `zero models` lists the models.", retry=False)
     if result.get("api_error") == "connection_failed":

@@ -93,13 +93,12 @@ class TerminalAgent(Agent):
 
     async def hook(self, name: str, event: Json, pid: str) -> Json:
         """Reply to a hook. `pid` lets us ignore hooks of a Claude Code that the agent started."""
-        tracker = self._tracker
-        if tracker.pid is None:
-            tracker.pid = pid
-        if pid != tracker.pid:
+        if self._tracker.pid is None:
+            self._tracker.pid = pid
+        if pid != self._tracker.pid:
             return {}
         if name == "turn-end":
-            why = self._take_notes() or tracker.on_stop(event)
+            why = self._take_notes() or self._tracker.on_stop(event)
             return {"decision": "block", "reason": why} if why else {}
         return hooks.reply(event, await self._hook_fields(name, event))
 

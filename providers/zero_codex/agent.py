@@ -83,7 +83,8 @@ class CodexAgent(Conversation):
             case "item/agentMessage/delta" if ours:
                 self.host.report(Said(params["delta"], partial=True))
             case "thread/tokenUsage/updated" if ours:
-                self._on_step_end()
+                self._mark_background()  # a step has ended: the model's tool calls have returned
+                self._last_step, self._this_step = self._this_step, []
                 self.host.report(Usage(tokens=params["tokenUsage"]["total"]["totalTokens"]))
             case "error" if ours and params.get("willRetry"):
                 error = params["error"]
@@ -120,11 +121,6 @@ class CodexAgent(Conversation):
             self._plan = item["text"] if kind == "plan" else self._plan
         if ended and ours and item.get("questions"):
             self.host.report(Asked(approvals.nonblocking_card(item["questions"])))
-
-    def _on_step_end(self) -> None:
-        """The model has answered one request, and the tools that it called have returned."""
-        self._mark_background()
-        self._last_step, self._this_step = self._this_step, []
 
     def _mark_background(self) -> None:
         self._background |= {key for key, item in self._items.items() if item.get("processId")}

@@ -39,9 +39,8 @@ class CodexServerEntry(ServerEntry):
     def removed(self, text: str) -> str:
         document = tomlkit.parse(text)
         _clear(cast(Json, document["mcp_servers"])["zero"])
-        emptied = document.as_string()
         # Deleting a table would take the comments below it, which are about the next one.
-        bare = _HEADER.sub("", emptied)
+        bare = _HEADER.sub("", document.as_string())
         if self.program(bare) is None:
             return bare
         del cast(Json, document["mcp_servers"])["zero"]

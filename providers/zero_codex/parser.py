@@ -96,9 +96,8 @@ def failure(error: Json, known: Sequence[Limit], now: float) -> Outcome:
     text = f"Codex {what}.{remedy} ({error.get('message')})"
     if kind == "usageLimitExceeded":
         resets = [limit.resets_at for limit in known if limit.used >= 1 and limit.resets_at]
-        return Outcome(
-            Ending.FAILED, text, resets_at=max(resets, default=now + _UNKNOWN_RESET_SECONDS)
-        )
+        resets_at = max(resets, default=now + _UNKNOWN_RESET_SECONDS)
+        return Outcome(Ending.FAILED, text, resets_at=resets_at)
     permanent = what == _SIGNED_OUT or kind in _PERMANENT or kind.endswith("SpendLimitExceeded")
     outage = what in (_LIMITED, _UNREACHABLE) or kind in _DOWN or (status or 0) >= 500
     return Outcome(Ending.FAILED, text, retry=not permanent, outage=outage)

@@ -31,9 +31,8 @@ class CodexThread:
             own = await self._rpc.call("config/read", {"cwd": str(launch.folder)})
             profile_rules.apply_profile(settings, launch, own["config"].get("mcp_servers") or ())
             only_new["dynamicTools"] = tool_specs(launch.profile)
-        opened = await self._reopen(settings) or await self._rpc.call(
-            "thread/start", settings | only_new
-        )
+        opened = await self._reopen(settings)
+        opened = opened or await self._rpc.call("thread/start", settings | only_new)
         self.id = opened["thread"]["id"]
         self._model, self._effort = opened["model"], opened.get("reasoningEffort")
         # A thread keeps its first instructions, so a migrated one has none of ours.

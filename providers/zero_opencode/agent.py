@@ -24,8 +24,7 @@ from zero_opencode.server import OpenCodeServer
 
 async def start(launch: Launch, host: Host, ctx: Context) -> "OpenCodeAgent":
     launch_options.prompt(launch)  # a wrong model is refused before the slow start
-    server = await OpenCodeServer.start(launch, host)
-    agent = OpenCodeAgent(launch, host, ctx, server)
+    agent = OpenCodeAgent(launch, host, ctx, await OpenCodeServer.start(launch, host))
     await agent.open()
     return agent
 

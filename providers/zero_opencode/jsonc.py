@@ -45,9 +45,8 @@ def members(text: str, start: int) -> dict[str, Member]:
             if pending:
                 key, _, value, *_ = pending
                 comma = token.start() if token[0] == "," else None
-                found[json.loads(key[0])] = Member(
-                    key.start(), value.start(), pending[-1].end(), comma
-                )
+                name = json.loads(key[0])
+                found[name] = Member(key.start(), value.start(), pending[-1].end(), comma)
             if token[0] == "}":
                 break
             pending = []

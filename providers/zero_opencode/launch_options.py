@@ -32,12 +32,8 @@ def config(launch: Launch) -> Json:
         "plugin": [*given.get("plugin", ()), _PLUGIN.as_uri()],
     }
     if launch.mcp:
-        server = {
-            "type": "local",
-            "command": launch.mcp,
-            "enabled": True,
-            "timeout": LONGEST_WAIT_SECONDS * 1000,
-        }
+        timeout = LONGEST_WAIT_SECONDS * 1000
+        server = {"type": "local", "command": launch.mcp, "enabled": True, "timeout": timeout}
         added["mcp"] = {**given.get("mcp", {}), "zero": server}
     return given | added
 

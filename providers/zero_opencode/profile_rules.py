@@ -90,11 +90,10 @@ class ProfileGuard:
 
     def _readable(self, matches: str, searched: str) -> str:
         """A search's output, less the lines of files that may not be read unasked."""
-        launch = self._launch
-        granted = {Action.ALLOW, launch.verdict(Tool.SEARCH, [searched])}
+        granted = {Action.ALLOW, self._launch.verdict(Tool.SEARCH, [searched])}
 
         def shown(found: re.Match[str]) -> str:
-            allowed = launch.verdict(Tool.SEARCH, [found[1]]) in granted
+            allowed = self._launch.verdict(Tool.SEARCH, [found[1]]) in granted
             return found[0] if allowed else f"{found[1]}:\n  (Not shown. Read the file itself.)"
 
         return _MATCHES.sub(shown, matches)

@@ -115,9 +115,8 @@ class McpServer:
         beats = 0
         while not ended.wait(PROGRESS_SECONDS):
             beats += 1
-            self._send(
-                method="notifications/progress", params={"progressToken": token, "progress": beats}
-            )
+            params = {"progressToken": token, "progress": beats}
+            self._send(method="notifications/progress", params=params)
 
     def _send_error(self, key: Id | None, code: int, why: str) -> None:
         self._send(id=key, error={"code": code, "message": why})

@@ -20,13 +20,8 @@ def permission_card(question: str, code: object, *, why: str = "", always: str =
     `code` that is not text is shown as JSON.
     """
     text = code if isinstance(code, str) else json.dumps(code, indent=2, ensure_ascii=False)
-    return Card(
-        AskKind.PERMISSION,
-        one_line(question),
-        body=plain(why).strip(),
-        code=_visible(text),
-        always=_visible(always),
-    )
+    asked, body = one_line(question), plain(why).strip()
+    return Card(AskKind.PERMISSION, asked, body=body, code=_visible(text), always=_visible(always))
 
 
 def plan_card(plan: str, then: Permission) -> Card:

@@ -105,13 +105,10 @@ class Profile:
         assert tool in _FILE_TOOLS
         verdicts = []
         for whole in {os.path.normpath(folder / path), os.path.realpath(folder / path)}:
-            outside = not Path(whole).is_relative_to(folder)
+            inside = Path(whole).is_relative_to(folder)
+            tools = [tool] if inside else [tool, Tool.EXTERNAL_DIRECTORY]
             relative = os.path.relpath(whole, folder)
-            verdicts += [
-                _last(layer, each, relative, whole)
-                for layer in self.layers
-                for each in (tool, Tool.EXTERNAL_DIRECTORY)[: 1 + outside]
-            ]
+            verdicts += [_last(layer, t, relative, whole) for layer in self.layers for t in tools]
         return strictest(verdicts)
 
     def on_use(self, tool: Tool, subject: str, folder: Path) -> Action:
