@@ -7,7 +7,7 @@ import sys
 from hypothesis import given
 from hypothesis import strategies as st
 
-from zero_hub.daemon.calls import BadFrame, parse_call
+from zero_hub.daemon.calls.channel import BadFrame, parse_call
 from zero_hub.relay import wire
 from zero_hub.testing import wait_for
 

@@ -9,7 +9,7 @@ import pytest
 from tests.support.feed import Feed
 from zero_hub.api import Batch, Effect, Event, Result, Source, command, hookimpl
 from zero_hub.api.agents import Provider
-from zero_hub.daemon import dispatch
+from zero_hub.daemon.calls import dispatch
 
 
 @pytest.fixture

@@ -173,7 +173,7 @@ def test_an_incompatible_version_is_named(stand_in):
 
 
 def test_plain_text_is_only_for_loopback(hub, monkeypatch):
-    from zero_hub.daemon import wss
+    from zero_hub.daemon.calls import websocket_server
 
     monkeypatch.setattr(wss, "serve", None)  # so that nothing could be bound if the check failed
     reply = hub.zero("hub", "listen", "--plain", "--host", "0.0.0.0", "--json")

@@ -10,11 +10,11 @@ from zero_hub.agents.supervisor import AgentSupervisor
 from zero_hub.api import ZeroError
 from zero_hub.asks.inbox import Inbox
 from zero_hub.background import BackgroundJobs
+from zero_hub.daemon.calls.socket_server import SocketServer
 from zero_hub.daemon.exit_policy import ExitPolicy
 from zero_hub.daemon.plugin_context import PluginContext
 from zero_hub.daemon.plugin_services import PluginServices
 from zero_hub.daemon.recovery import Recovery
-from zero_hub.daemon.socket_server import SocketServer
 from zero_hub.host.registry import Plugins
 from zero_hub.host.secrets import Secrets
 from zero_hub.lifecycle import Lifecycle

@@ -13,8 +13,8 @@ from zero_hub.api.context import S
 from zero_hub.cli.caller import BaseCaller
 from zero_hub.clock import Clock
 from zero_hub.config.file import Config
-from zero_hub.daemon import plugin_receipts
-from zero_hub.daemon.dispatch import Dispatcher
+from zero_hub.daemon.calls import plugin_receipts
+from zero_hub.daemon.calls.dispatch import Dispatcher
 from zero_hub.daemon.hints import Hints
 from zero_hub.follows.manager import FollowManager
 from zero_hub.follows.model import Filters, Follows, Topics

@@ -22,8 +22,11 @@ from zero_hub.clock import Changes, Clock
 from zero_hub.commands.sections import build_catalog
 from zero_hub.config.file import Config
 from zero_hub.config.schema import CoreSettings
-from zero_hub.daemon.caller import CallerServices
-from zero_hub.daemon.dispatch import Dispatcher
+from zero_hub.daemon.calls.caller import CallerServices
+from zero_hub.daemon.calls.dispatch import Dispatcher
+from zero_hub.daemon.calls.services import Services
+from zero_hub.daemon.calls.socket_server import SocketServer
+from zero_hub.daemon.calls.tool_call_guard import ToolCallGuard
 from zero_hub.daemon.exit_policy import ExitPolicy
 from zero_hub.daemon.hints import Hints
 from zero_hub.daemon.housekeeping import Housekeeping
@@ -33,9 +36,6 @@ from zero_hub.daemon.notifications import Notifications
 from zero_hub.daemon.plugin_context import ContextServices, PluginContext
 from zero_hub.daemon.plugin_services import PluginServices
 from zero_hub.daemon.recovery import Recovery
-from zero_hub.daemon.services import Services
-from zero_hub.daemon.socket_server import SocketServer
-from zero_hub.daemon.tool_call_guard import ToolCallGuard
 from zero_hub.follows.events import Events
 from zero_hub.follows.held_text import HeldText
 from zero_hub.follows.manager import FollowManager
@@ -245,7 +245,7 @@ def build(
 
     # Calls, from this computer and from others
     async def open_port(host: str, port: int, tls: "SSLContext | None") -> Port:
-        from zero_hub.daemon.wss import WebPort
+        from zero_hub.daemon.calls.websocket_server import WebPort
 
         return await WebPort(dispatcher, clients, lifecycle).open(host, port, tls)
 

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from zero_hub.clock import Clock
 from zero_hub.daemon import wiring
-from zero_hub.daemon.services import Services
+from zero_hub.daemon.calls.services import Services
 from zero_hub.follows.model import Topics
 from zero_hub.follows.poller import Poller
 from zero_hub.host import loader

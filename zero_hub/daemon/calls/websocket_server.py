@@ -12,8 +12,8 @@ from websockets.exceptions import ConnectionClosed
 from websockets.http11 import Request, Response
 
 from zero_hub import __version__
-from zero_hub.daemon.calls import BadFrame, serve_call
-from zero_hub.daemon.dispatch import Dispatcher
+from zero_hub.daemon.calls.channel import BadFrame, serve_call
+from zero_hub.daemon.calls.dispatch import Dispatcher
 from zero_hub.lifecycle import Lifecycle
 from zero_hub.relay import wire
 from zero_hub.relay.computers import is_loopback

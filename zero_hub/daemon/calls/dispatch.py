@@ -18,12 +18,12 @@ from zero_hub.cli.output import encode
 from zero_hub.cli.streams import StreamedResult
 from zero_hub.clock import Changes, Clock
 from zero_hub.config.file import Config
-from zero_hub.daemon.caller import CallerServices, HubCaller
-from zero_hub.daemon.calls import Call, CallChannel
-from zero_hub.daemon.identity import identify
-from zero_hub.daemon.remote_caller import RemoteCaller
-from zero_hub.daemon.services import Services
-from zero_hub.daemon.tool_call_guard import ToolCallGuard
+from zero_hub.daemon.calls.caller import CallerServices, HubCaller
+from zero_hub.daemon.calls.channel import Call, CallChannel
+from zero_hub.daemon.calls.identity import identify
+from zero_hub.daemon.calls.remote_caller import RemoteCaller
+from zero_hub.daemon.calls.services import Services
+from zero_hub.daemon.calls.tool_call_guard import ToolCallGuard
 from zero_hub.daemon.upgrades import outdated_by
 from zero_hub.host.secrets import Secrets
 from zero_hub.lifecycle import Lifecycle
@@ -37,7 +37,7 @@ from zero_hub.store.database import Store
 from zero_hub.tasks.repository import Tasks
 
 if TYPE_CHECKING:
-    from zero_hub.daemon.idempotency import Receipts
+    from zero_hub.daemon.calls.idempotency import Receipts
 
 _STUCK_SECONDS = 10
 
@@ -119,7 +119,7 @@ class Dispatcher:
 
     @cached_property
     def _receipts(self) -> "Receipts":
-        from zero_hub.daemon.idempotency import Receipts
+        from zero_hub.daemon.calls.idempotency import Receipts
 
         return Receipts(self.store, self.clock)
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from zero_hub.api import Effect, InvalidInput, NotAllowed, TaskInfo
 from zero_hub.cli.caller import BaseCaller
-from zero_hub.daemon.calls import Call, CallChannel
+from zero_hub.daemon.calls.channel import Call, CallChannel
 from zero_hub.host.plugin_loop import PluginLoop
 from zero_hub.host.secrets import Secrets
 from zero_hub.mailbox.mailbox import Mailbox

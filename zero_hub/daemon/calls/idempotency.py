@@ -20,7 +20,7 @@ from zero_hub.cli.caller import BaseCaller
 from zero_hub.cli.catalog import CatalogEntry
 from zero_hub.cli.output import encode
 from zero_hub.clock import Clock
-from zero_hub.daemon import plugin_receipts
+from zero_hub.daemon.calls import plugin_receipts
 from zero_hub.host.plugin import Plugin, PluginFault
 from zero_hub.store.database import Store
 

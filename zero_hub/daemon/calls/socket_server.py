@@ -5,9 +5,9 @@ import contextlib
 import os
 import socket
 
-from zero_hub.daemon.calls import BadFrame, serve_call
-from zero_hub.daemon.dispatch import Dispatcher
-from zero_hub.daemon.identity import peer_pid
+from zero_hub.daemon.calls.channel import BadFrame, serve_call
+from zero_hub.daemon.calls.dispatch import Dispatcher
+from zero_hub.daemon.calls.identity import peer_pid
 from zero_hub.lifecycle import Lifecycle
 from zero_hub.relay import wire
 from zero_hub.relay.home import Home, SocketAddress

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from zero_hub.api import InvalidInput
-from zero_hub.daemon.caller import HubCaller
+from zero_hub.daemon.calls.caller import HubCaller
 
 
 class RemoteCaller(HubCaller):
