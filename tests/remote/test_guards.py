@@ -175,6 +175,6 @@ def test_an_incompatible_version_is_named(stand_in):
 def test_plain_text_is_only_for_loopback(hub, monkeypatch):
     from zero_hub.daemon.calls import websocket_server
 
-    monkeypatch.setattr(wss, "serve", None)  # so that nothing could be bound if the check failed
+    monkeypatch.setattr(websocket_server, "serve", None)  # so a failed check binds nothing
     reply = hub.zero("hub", "listen", "--plain", "--host", "0.0.0.0", "--json")
     assert (reply.code, hub.data("config", "get", "remote.listen")["value"]) == (2, False)
