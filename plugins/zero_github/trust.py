@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from urllib.parse import quote
 
-from zero_github.client import models
 from zero_github.client.api import ApiRefusal, GitHubApi
+from zero_github.client.models import AuthoredText, RestRepository, RestRole
 from zero_github.settings import GitHubSettings
 from zero_hub.api import Context
 
@@ -19,20 +19,18 @@ class AuthorTrust:
     """Whether it is the token's own user."""
 
 
-class TrustChecker:
+class TrustRules:
     def __init__(self, api: GitHubApi, ctx: Context) -> None:
         self._api = api
         self._ctx = ctx
         self._answers: dict[str, bool] = {}
         self._since = 0.0
 
-    async def author(
-        self, text: models.AuthoredText, repo: str, private: bool | None
-    ) -> AuthorTrust:
+    async def author(self, text: AuthoredText, repo: str, private: bool | None) -> AuthorTrust:
         trusted = await self.is_trusted(text, repo, private)
         return AuthorTrust(trusted, trusted and text.login.lower() == await self._api.viewer())
 
-    async def is_trusted(self, text: models.AuthoredText, repo: str, private: bool | None) -> bool:
+    async def is_trusted(self, text: AuthoredText, repo: str, private: bool | None) -> bool:
         """Tests that need no request come first. `private` is None if it is not known yet."""
         listed = self._ctx.settings(GitHubSettings).trusted
         user = text.user
@@ -59,11 +57,11 @@ class TrustChecker:
         if path not in self._answers:
             try:
                 if role:
-                    found = await self._api.get(path, models.RestRole)
+                    found = await self._api.get(path, RestRole)
                     # Everyone may read a public repository, so that alone earns no trust.
                     yes = found.permission in ("admin", "write") or found.role_name == "triage"
                 else:
-                    yes = (await self._api.get(path, models.RestRepository)).private
+                    yes = (await self._api.get(path, RestRepository)).private
             except ApiRefusal as refusal:
                 if refusal.status == 401:
                     raise

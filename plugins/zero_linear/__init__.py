@@ -102,9 +102,9 @@ async def show(
 
 
 async def _check(key: str, ctx: Context) -> str:
-    from zero_linear.graphql import VIEWER, run_query
+    from zero_linear.graphql import VIEWER, execute
 
-    data = await run_query(VIEWER, {}, ctx, key)
+    data = await execute(VIEWER, {}, ctx, key)
     return f"It is {data['viewer']['name']}'s, in {data['organization']['name']}."
 
 

@@ -3,15 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from zero_hub.api import (
-    Context,
-    Response,
-    Trouble,
-    TryLater,
-    ZeroError,
-    one_line,
-    parse_retry_after,
-)
+from zero_hub.api import Context, Response, Trouble, TryLater, one_line, parse_retry_after
 from zero_linear import LinearSettings
 
 VIEWER = "query Viewer { viewer { name } organization { name } }"
@@ -58,7 +50,7 @@ _TEMPORARY = ("internal error", "lock timeout", "network error")
 _RETRY_SECONDS = 60
 
 
-async def run_query(
+async def execute(
     query: str, variables: Mapping[str, object], ctx: Context, key: str | None = None
 ) -> Any:
     """A query's data. An answer that is only partly there is an error."""
@@ -80,7 +72,7 @@ async def run_query(
     return body["data"]
 
 
-def _failure(error: Any, response: Response, now: float) -> ZeroError:
+def _failure(error: Any, response: Response, now: float) -> Trouble | TryLater:
     about = error.get("extensions") or {}
     kind, message = about.get("type"), str(error.get("message"))
     said = one_line(about.get("userPresentableMessage") or message).rstrip(".")

@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 import msgspec
 
 from zero_hub.api import Context, InvalidInput, TryLater, one_line
-from zero_linear.graphql import ISSUE, run_query
+from zero_linear.graphql import ISSUE, execute
 
 T = TypeVar("T")
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -152,7 +152,7 @@ class LinearIssue(_Object, frozen=True):
         return "deleted" if self.trashed else "archived" if self.archived_at else ""
 
 
-class _IssueData(_Object, frozen=True):
+class _Data(_Object, frozen=True):
     organization: Organization
     issue: LinearIssue
 
@@ -170,9 +170,7 @@ async def fetch(
         first = _FULL_PAGE if after or in_full else _POLL_PAGE
         asked = {"id": key, "since": since.isoformat(), "first": first, "after": after}
         try:
-            answer = msgspec.convert(
-                await run_query(ISSUE, asked | {"all": in_full}, ctx), _IssueData
-            )
+            answer = msgspec.convert(await execute(ISSUE, asked | {"all": in_full}, ctx), _Data)
         except msgspec.ValidationError as error:
             raise TryLater(f"Linear's answer cannot be read: {error}.") from None
         for named in filter(None, workspaces):

@@ -18,7 +18,7 @@ from zero_hub.api import (
 )
 from zero_linear import LinearSettings
 from zero_linear.events import LinearCursor, LinearRef, advance
-from zero_linear.graphql import COMMENT, RESOLVE, run_query
+from zero_linear.graphql import COMMENT, RESOLVE, execute
 from zero_linear.issues import EPOCH, fetch
 from zero_linear.show_issue import summary
 
@@ -59,19 +59,17 @@ async def poll(topic: str, stored: str | None, ctx: Context) -> Batch:
 
 async def reply(event: Event, text: str, ctx: Context, *, resolve: bool) -> Posted:
     ref = msgspec.json.decode(event.ref, type=LinearRef)
-    issue, thread = ref.issue, ref.thread
-    if resolve and not thread:
+    variables = {"issue": ref.issue, "thread": ref.thread or None, "body": text}
+    if resolve and not ref.thread:
         raise InvalidInput("Only a comment's thread can be resolved.", "Leave out --resolve.")
     posted = Posted([])
     # Resolving goes first: it can be done twice, so any failure leaves nothing to repeat.
     if resolve:
-        resolved = await run_query(RESOLVE, {"thread": thread}, ctx)
+        resolved = await execute(RESOLVE, {"thread": ref.thread}, ctx)
         posted = Posted([], resolved["commentResolve"]["comment"]["url"])
     if text.strip():
         try:
-            made = await run_query(
-                COMMENT, {"issue": issue, "thread": thread or None, "body": text}, ctx
-            )
+            made = await execute(COMMENT, variables, ctx)
         except TryLater as error:
             if error.after is not None:  # a rate limit, which posts nothing
                 raise

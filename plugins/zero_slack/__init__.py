@@ -59,10 +59,10 @@ class Slack(Source):
         return SlackService()
 
     def claim(self, target: str) -> str | None:
-        from zero_slack.links import SlackTarget, parse
+        from zero_slack.links import ChatRef, parse
 
         place = parse(target)
-        return place.topic if isinstance(place, SlackTarget) else None
+        return place.topic if isinstance(place, ChatRef) else None
 
     async def resolve(self, target: str, caller: Caller, ctx: Context) -> str | None:
         from zero_slack.links import parse

@@ -5,18 +5,10 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from zero_slack.cursor import (
-    MessageDiff,
-    SeenThread,
-    SeenWindow,
-    SlackCursor,
-    compare,
-    just_before,
-    trimmed,
-)
+from zero_slack.cursor import MessageDiff, SeenThread, SeenWindow, SlackCursor, just_before
 from zero_slack.errors import SlackRefusal, Throttled
 from zero_slack.history import HistoryReader
-from zero_slack.links import SlackTarget
+from zero_slack.links import ChatRef
 from zero_slack.messages import SlackMessage
 
 MOST_MESSAGES = 100
@@ -72,26 +64,25 @@ def mark_unread(
 @dataclass
 class ChannelReader:
     history: HistoryReader
-    _read_at: dict[SlackTarget, float] = field(default_factory=dict)
-    _swept_at: dict[SlackTarget, float] = field(default_factory=dict)
+    _read_at: dict[ChatRef, float] = field(default_factory=dict)
+    _swept_at: dict[ChatRef, float] = field(default_factory=dict)
 
-    async def start(self, place: SlackTarget, now: float) -> SlackCursor:
+    async def start(self, place: ChatRef, now: float) -> SlackCursor:
         messages, more = await self.history.one(place, None, size=MOST_PARENTS)
         floor = just_before(min(m.ts for m in messages)) if more and messages else "0"
-        window = trimmed(compare(SeenWindow(floor), messages)[1], window_size(messages, now))
+        window = SeenWindow(floor).compare(messages)[1].trimmed(window_size(messages, now))
         horizon, threads = horizon_after(floor, messages, now), {}
         self._swept_at[place] = now
         for parent in (m for m in messages if m.replies and m.ts > horizon):
             last = parent.latest_reply or max(
-                m.ts
-                for m in await self.history.after(SlackTarget(place.channel, parent.ts), "0", None)
+                m.ts for m in await self.history.after(ChatRef(place.channel, parent.ts), "0", None)
             )
             threads[parent.ts] = SeenThread(parent.replies, SeenWindow(last))
         return SlackCursor(window, threads, horizon=horizon)
 
     async def read(
         self,
-        place: SlackTarget,
+        place: ChatRef,
         cursor: SlackCursor,
         pushed: Mapping[str, str],
         now: float,
@@ -106,7 +97,7 @@ class ChannelReader:
         sweeping = not 0 <= now - self._swept_at.get(place, 0) < SWEEP_SECONDS
         floor = horizon if sweeping else cursor.window.floor
         messages = await self.history.after(place, floor, place.topic)
-        changes, window = compare(cursor.window, messages)
+        changes, window = cursor.window.compare(messages)
         parents = [m for m in messages if m.ts > floor and m.root == m.ts]
         threads = mark_unread(cursor.threads, parents, pushed, horizon)
 
@@ -114,7 +105,7 @@ class ChannelReader:
             return float(threads[root].window.newest) > now - ACTIVE_SECONDS
 
         def last_read(root: str) -> float:
-            return self._read_at.get(SlackTarget(place.channel, root), 0)
+            return self._read_at.get(ChatRef(place.channel, root), 0)
 
         unread = sorted((root for root in threads if threads[root].unread), key=last_read)
         again = sorted(filter(is_active, threads), key=last_read)[:1] if spare else []
@@ -126,7 +117,7 @@ class ChannelReader:
                 limited = error
                 break
             changes += more
-        window = trimmed(window, window_size(messages, now))
+        window = window.trimmed(window_size(messages, now))
         if floor == horizon:
             horizon = min(horizon_after(floor, messages, now), window.floor)
             self._swept_at[place] = now
@@ -137,9 +128,9 @@ class ChannelReader:
         return changes, replace(cursor, window=window, threads=kept, horizon=horizon), limited
 
     async def _thread(
-        self, channel: SlackTarget, root: str, thread: SeenThread, now: float
+        self, channel: ChatRef, root: str, thread: SeenThread, now: float
     ) -> tuple[MessageDiff, SeenThread]:
-        place = SlackTarget(channel.channel, root)
+        place = ChatRef(channel.channel, root)
         try:
             messages = await self.history.after(place, thread.window.floor, channel.topic)
         except SlackRefusal as error:
@@ -150,5 +141,5 @@ class ChannelReader:
         self._read_at[place] = now
         # The parent, and replies that were also sent to the channel, are in its history.
         replies = [m for m in messages if m.ts != root and m.subtype != "thread_broadcast"]
-        changes, window = compare(thread.window, replies)
-        return changes, SeenThread(thread.replies, trimmed(window, _REPLIES_KEPT))
+        changes, window = thread.window.compare(replies)
+        return changes, SeenThread(thread.replies, window.trimmed(_REPLIES_KEPT))

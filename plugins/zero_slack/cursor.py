@@ -18,6 +18,24 @@ class SeenWindow(msgspec.Struct, frozen=True, array_like=True):
     def newest(self) -> str:
         return max(self.seen, default=self.floor)
 
+    def compare(self, messages: Sequence[SlackMessage]) -> "tuple[MessageDiff, SeenWindow]":
+        """`messages` must hold every message after the floor. Earlier ones are ignored."""
+        present = {message.ts: message for message in messages if message.ts > self.floor}
+        seen = {ts: present[ts].fingerprint() for ts in sorted(present)}
+        changed = [present[ts] for ts, mark in seen.items() if mark and mark != self.seen.get(ts)]
+        changes = MessageDiff(
+            [message for message in changed if not self.seen.get(message.ts)],
+            [message for message in changed if self.seen.get(message.ts)],
+            [ts for ts, mark in self.seen.items() if mark and not seen.get(ts)],
+        )
+        return changes, SeenWindow(self.floor, seen)
+
+    def trimmed(self, size: int) -> "SeenWindow":
+        order = sorted(self.seen)
+        if len(order) <= size:
+            return self
+        return SeenWindow(order[-size - 1], {ts: self.seen[ts] for ts in order[-size:]})
+
 
 class SeenThread(msgspec.Struct, frozen=True, array_like=True):
     """A thread in a followed channel."""
@@ -47,26 +65,6 @@ class MessageDiff:
         return MessageDiff(
             [*self.new, *other.new], [*self.edited, *other.edited], [*self.gone, *other.gone]
         )
-
-
-def compare(window: SeenWindow, messages: Sequence[SlackMessage]) -> tuple[MessageDiff, SeenWindow]:
-    """`messages` are all that there are after the window's floor, in any order, with any extras."""
-    present = {message.ts: message for message in messages if message.ts > window.floor}
-    seen = {ts: present[ts].fingerprint() for ts in sorted(present)}
-    changed = [present[ts] for ts, mark in seen.items() if mark and mark != window.seen.get(ts)]
-    changes = MessageDiff(
-        [message for message in changed if not window.seen.get(message.ts)],
-        [message for message in changed if window.seen.get(message.ts)],
-        [ts for ts, mark in window.seen.items() if mark and not seen.get(ts)],
-    )
-    return changes, SeenWindow(window.floor, seen)
-
-
-def trimmed(window: SeenWindow, size: int) -> SeenWindow:
-    order = sorted(window.seen)
-    if len(order) <= size:
-        return window
-    return SeenWindow(order[-size - 1], {ts: window.seen[ts] for ts in order[-size:]})
 
 
 def just_before(ts: str) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from zero_hub.api import Event, shorten
 from zero_slack.cursor import MessageDiff
-from zero_slack.links import SlackTarget
+from zero_slack.links import ChatRef
 from zero_slack.markup import mentions, readable
 from zero_slack.messages import SlackMessage
 from zero_slack.users_and_channels import SlackDirectory
@@ -18,7 +18,7 @@ _SHOWN_CHARACTERS = 1000
 @dataclass
 class EventBuilder:
     directory: SlackDirectory
-    place: SlackTarget
+    place: ChatRef
 
     async def events(self, changes: MessageDiff, edits: int) -> list[Event]:
         keys = [(message, message.ts) for message in changes.new]
@@ -41,7 +41,7 @@ class EventBuilder:
     async def _event(self, message: SlackMessage, key: str) -> Event:
         author = await self.directory.author(message)
         where = (await self.directory.channel(self.place.channel)).title
-        thread = SlackTarget(self.place.channel, message.root)
+        thread = ChatRef(self.place.channel, message.root)
         if key != message.ts:
             what = f"edited a message in {where}"
         elif message.root != message.ts:

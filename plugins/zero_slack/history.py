@@ -6,7 +6,7 @@ import msgspec
 
 from zero_hub.api import TryLater
 from zero_slack.errors import Throttled
-from zero_slack.links import SlackTarget
+from zero_slack.links import ChatRef
 from zero_slack.messages import SlackMessage
 from zero_slack.web_api import WebApi
 
@@ -17,7 +17,7 @@ _PAGE = 200
 
 @dataclass
 class _Progress:
-    place: SlackTarget
+    place: ChatRef
     floor: str
     messages: list[SlackMessage] = field(default_factory=list)
     page: str = ""
@@ -30,7 +30,7 @@ class HistoryReader:
         self._web = web
         self._cut_short: dict[tuple[str | None, str], _Progress] = {}
 
-    async def after(self, place: SlackTarget, floor: str, topic: str | None) -> list[SlackMessage]:
+    async def after(self, place: ChatRef, floor: str, topic: str | None) -> list[SlackMessage]:
         """Every message after `floor`, and perhaps others, in no order."""
         method = REPLIES if place.root else HISTORY
         progress = self._cut_short.pop((topic, method), None)
@@ -48,12 +48,7 @@ class HistoryReader:
                 return progress.messages
 
     async def one(
-        self,
-        place: SlackTarget,
-        topic: str | None,
-        floor: str = "0",
-        page: str = "",
-        size: int = _PAGE,
+        self, place: ChatRef, topic: str | None, floor: str = "0", page: str = "", size: int = _PAGE
     ) -> tuple[list[SlackMessage], str]:
         """One page, and the cursor of the next if there is one."""
         method = REPLIES if place.root else HISTORY

@@ -19,7 +19,7 @@ _WORDS = re.compile(r"""[^\s,;'"`()\[\]|]+""")
 
 
 @dataclass(frozen=True)
-class SlackTarget:
+class ChatRef:
     """A conversation, or with `root` one thread in it."""
 
     channel: str
@@ -32,9 +32,9 @@ class SlackTarget:
         return f"slack:{self.channel}/{self.root}".rstrip("/")
 
     @staticmethod
-    def of(topic: str) -> "SlackTarget":
+    def of(topic: str) -> "ChatRef":
         channel, _, root = topic.removeprefix("slack:").partition("/")
-        return SlackTarget(channel, root)
+        return ChatRef(channel, root)
 
     def permalink(self, site: str, ts: str) -> str:
         link = f"{site.rstrip('/')}/archives/{self.channel}/p{ts.replace('.', '')}"
@@ -48,12 +48,12 @@ class ChannelName:
     name: str
 
 
-TypedTarget = SlackTarget | ChannelName
+TypedTarget = ChatRef | ChannelName
 
 
 def parse(target: str) -> TypedTarget | None:
     if found := _TOPIC.fullmatch(target) or _MENTION.fullmatch(target):
-        return SlackTarget(found["channel"], found.groupdict().get("root") or "")
+        return ChatRef(found["channel"], found.groupdict().get("root") or "")
     if found := _NAME.fullmatch(target):
         return ChannelName(found[1].lower())
     link = target.strip("<>").partition("|")[0].replace("&amp;", "&")
@@ -88,11 +88,11 @@ def is_ts(text: str) -> bool:
     return bool(re.fullmatch(_TS, text))
 
 
-def _place(channel: str, root: str | None, message: str | None) -> SlackTarget | None:
+def _place(channel: str, root: str | None, message: str | None) -> ChatRef | None:
     if not re.fullmatch(_ID, channel):
         return None
     if root and is_ts(root):
-        return SlackTarget(channel, root)
+        return ChatRef(channel, root)
     if message and is_ts(message):
-        return SlackTarget(channel, message, maybe_reply=True)
-    return SlackTarget(channel)
+        return ChatRef(channel, message, maybe_reply=True)
+    return ChatRef(channel)

@@ -8,11 +8,11 @@ from msgspec.structs import replace
 from zero_hub.api import Batch, Context, format_duration
 from zero_slack import SlackSettings
 from zero_slack.channel_reader import MOST_MESSAGES, ChannelReader
-from zero_slack.cursor import MessageDiff, SlackCursor, compare, trimmed
+from zero_slack.cursor import MessageDiff, SlackCursor
 from zero_slack.errors import Throttled
 from zero_slack.events import EventBuilder
 from zero_slack.history import REPLIES, HistoryReader
-from zero_slack.links import SlackTarget
+from zero_slack.links import ChatRef
 from zero_slack.rate_limits import polling_interval
 from zero_slack.users_and_channels import SlackDirectory
 from zero_slack.web_api import WebApi
@@ -28,7 +28,7 @@ class SlackPoller:
 
     async def poll(
         self,
-        place: SlackTarget,
+        place: ChatRef,
         stored: str | None,
         followed: Collection[str],
         pushed: Mapping[str, str],
@@ -71,13 +71,13 @@ class SlackPoller:
         place, cursor = builder.place, before or SlackCursor()
         in_turn = place.topic if before else None
         messages = await self.history.after(place, cursor.window.floor, in_turn)
-        changes, window = compare(cursor.window, messages)
+        changes, window = cursor.window.compare(messages)
         state = None if before and window == before.window else await builder.state(messages)
-        cursor = replace(cursor, window=trimmed(window, MOST_MESSAGES))
+        cursor = replace(cursor, window=window.trimmed(MOST_MESSAGES))
         return changes if before else MessageDiff(), cursor, state
 
     async def _channel(
-        self, place: SlackTarget, before: SlackCursor | None, pushed: Mapping[str, str]
+        self, place: ChatRef, before: SlackCursor | None, pushed: Mapping[str, str]
     ) -> tuple[MessageDiff, SlackCursor, Throttled | None]:
         now = self._ctx.now()
         if before is None:
@@ -87,7 +87,7 @@ class SlackPoller:
 
     async def _schedule(
         self,
-        place: SlackTarget,
+        place: ChatRef,
         followed: Collection[str],
         cursor: SlackCursor,
         limited: Throttled | None,

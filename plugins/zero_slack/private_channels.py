@@ -4,31 +4,31 @@ from collections.abc import Collection
 
 from zero_hub.api import Caller, Context, NotAllowed
 from zero_slack import SlackSettings
-from zero_slack.links import ChannelName, SlackTarget, TypedTarget, mentioned
+from zero_slack.links import ChannelName, ChatRef, TypedTarget, mentioned
 from zero_slack.poller import SlackPoller
 from zero_slack.users_and_channels import SlackChannel
 
 _UNSEEN = "may be private (the token cannot see it, or lacks a scope such as channels:read)"
 
 
-async def locate(target: TypedTarget, poller: SlackPoller) -> SlackTarget:
+async def locate(target: TypedTarget, poller: SlackPoller) -> ChatRef:
     if isinstance(target, ChannelName):
-        return SlackTarget(await poller.directory.find(target.name))
+        return ChatRef(await poller.directory.find(target.name))
     if target.maybe_reply:
         messages, _ = await poller.history.one(target, None, size=1)
-        return SlackTarget(target.channel, messages[0].root if messages else target.root)
+        return ChatRef(target.channel, messages[0].root if messages else target.root)
     return target
 
 
 def covers(named: Collection[TypedTarget], channel: SlackChannel, *spellings: TypedTarget) -> bool:
     """Whether `named` allows it. A conversation covers its threads; a thread only itself."""
     return any(
-        each in named for each in (SlackTarget(channel.id), ChannelName(channel.name), *spellings)
+        each in named for each in (ChatRef(channel.id), ChannelName(channel.name), *spellings)
     )
 
 
 async def check_access(
-    target: TypedTarget, place: SlackTarget, poller: SlackPoller, caller: Caller, ctx: Context
+    target: TypedTarget, place: ChatRef, poller: SlackPoller, caller: Caller, ctx: Context
 ) -> None:
     """Refuse a task any private conversation that its person has not named."""
     if caller.inside is None:

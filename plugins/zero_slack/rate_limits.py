@@ -10,7 +10,7 @@ def polling_interval(least: float, topics: int, per_minute: float) -> float:
     return max(least, 60 * topics / (per_minute * _POLLING_SHARE))
 
 
-class RateLimiter:
+class Limiter:
     """A token bucket with a queue. While topics wait, only the one that came first may call.
 
     Nobody sleeps here: a topic that is refused is told when to come back, and keeps its place.

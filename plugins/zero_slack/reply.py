@@ -4,7 +4,7 @@ from html import escape
 
 from zero_hub.api import Event, InvalidInput, Posted, TryLater
 from zero_slack.errors import Throttled
-from zero_slack.links import SlackTarget
+from zero_slack.links import ChatRef
 from zero_slack.poller import SlackPoller
 
 REPLY_CHARACTERS = 4000  # Slack's advised limit, past which it may split or cut a message
@@ -19,7 +19,7 @@ async def reply(poller: SlackPoller, event: Event, text: str) -> Posted:
             f"{len(literal):,}.",
             "Shorten it, or send it in parts.",
         )
-    thread = SlackTarget.of(event.ref.partition(" ")[0])
+    thread = ChatRef.of(event.ref.partition(" ")[0])
     site = (await poller.directory.identity()).url
     try:
         answer = await poller.web.call(
@@ -32,6 +32,4 @@ async def reply(poller: SlackPoller, event: Event, text: str) -> Posted:
             error.message, "The reply may have been posted; look before you send it again."
         ) from None
     ts = answer.data["ts"]
-    return Posted(
-        [ts], thread.permalink(site, ts), [thread.topic, SlackTarget(thread.channel).topic]
-    )
+    return Posted([ts], thread.permalink(site, ts), [thread.topic, ChatRef(thread.channel).topic])

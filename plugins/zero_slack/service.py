@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from zero_hub.api import Batch, Caller, Context, Event, InvalidInput, Posted, Trouble
 from zero_slack import SlackSettings, private_channels, reply
-from zero_slack.links import SlackTarget, TypedTarget
+from zero_slack.links import ChatRef, TypedTarget
 from zero_slack.poller import SlackPoller
 from zero_slack.socket_mode import SocketMode
 
@@ -19,9 +19,9 @@ class SlackService:
     async def resolve(self, target: TypedTarget, caller: Caller, ctx: Context) -> str:
         # With no request, so that a topic that Slack refuses can still be unfollowed by its link.
         follows = await ctx.follows(caller.inside.id if caller.inside else None)
-        if isinstance(target, SlackTarget) and any(each.topic == target.topic for each in follows):
+        if isinstance(target, ChatRef) and any(each.topic == target.topic for each in follows):
             return target.topic
-        if isinstance(target, SlackTarget) and not (caller.inside or target.maybe_reply):
+        if isinstance(target, ChatRef) and not (caller.inside or target.maybe_reply):
             return target.topic
         poller = self._poller(ctx)
         place = await private_channels.locate(target, poller)
@@ -29,7 +29,7 @@ class SlackService:
         return place.topic
 
     async def poll(self, topic: str, cursor: str | None, ctx: Context) -> Batch:
-        poller, place = self._poller(ctx), SlackTarget.of(topic)
+        poller, place = self._poller(ctx), ChatRef.of(topic)
         followed = {follow.topic for follow in await ctx.follows()}
         self._pushed = {each: self._pushed.get(each, {}) for each in {*followed, topic}}
         pushed, self._pushed[topic] = self._pushed[topic], {}
@@ -45,8 +45,8 @@ class SlackService:
             raise InvalidInput("A Slack thread cannot be resolved.", "Leave out --resolve.")
         return await reply.reply(self._poller(ctx), event, text)
 
-    def _note_reply(self, thread: SlackTarget, ts: str) -> None:
-        threads = self._pushed.get(SlackTarget(thread.channel).topic)
+    def _note_reply(self, thread: ChatRef, ts: str) -> None:
+        threads = self._pushed.get(ChatRef(thread.channel).topic)
         if threads is not None:
             threads[thread.root] = min(ts, threads.get(thread.root, ts))
 

@@ -11,7 +11,7 @@ from collections.abc import Callable
 import msgspec
 
 from zero_hub.api import Context, Trouble, TryLater, ZeroError
-from zero_slack.links import SlackTarget, is_ts
+from zero_slack.links import ChatRef, is_ts
 from zero_slack.web_api import SILENT, WebApi, tls
 
 _TOKEN_CHECK_SECONDS = 2
@@ -48,7 +48,7 @@ class _Frame(msgspec.Struct):
 class SocketMode:
     """`on_reply` is told of a new, edited or deleted reply before its topics are hinted at."""
 
-    def __init__(self, on_reply: Callable[[SlackTarget, str], None]) -> None:
+    def __init__(self, on_reply: Callable[[ChatRef, str], None]) -> None:
         self.status = ""
         """The connection's state, as `zero following` shows it."""
         self._on_reply = on_reply
@@ -111,11 +111,11 @@ class SocketMode:
                 ctx.hint(follow.topic)
         elif event and event.type == "message" and is_ts(event.ts):
             message = event.message or event.previous_message or event
-            thread = SlackTarget(str(event.channel), message.thread_ts or message.ts)
+            thread = ChatRef(str(event.channel), message.thread_ts or message.ts)
             if thread.root != message.ts:
                 self._on_reply(thread, event.ts)
             ctx.hint(thread.topic)
-            ctx.hint(SlackTarget(thread.channel).topic)
+            ctx.hint(ChatRef(thread.channel).topic)
 
 
 def _decoded(raw: str | bytes) -> _Frame:

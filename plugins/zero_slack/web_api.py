@@ -16,7 +16,7 @@ from slack_sdk.errors import SlackApiError
 from zero_hub.api import Context, TryLater, ZeroError, parse_retry_after
 from zero_slack import SlackSettings
 from zero_slack.errors import Throttled, refusal
-from zero_slack.rate_limits import RateLimiter
+from zero_slack.rate_limits import Limiter
 
 _TIMEOUT_SECONDS = 15
 _RETRY_SECONDS = 30
@@ -55,9 +55,7 @@ class WebApi:
             retry_handlers=[],  # its own retry could post a reply twice
         )
         self.client.proxy = None  # urllib then finds the proxy itself, and heeds NO_PROXY
-        self.limiters: dict[str, RateLimiter] = defaultdict(
-            lambda: RateLimiter(settings.requests_per_minute)
-        )
+        self.limiters = defaultdict[str, Limiter](lambda: Limiter(settings.requests_per_minute))
         self._now = ctx.now
         self._secret = secret
 

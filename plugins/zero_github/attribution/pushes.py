@@ -20,9 +20,7 @@ _NOT_PUSHED = re.compile(r"rejected\]|^error: failed to push|^fatal: ", re.MULTI
 def shown_in_calls(ref: EventRef, calls: Sequence[ToolCall]) -> bool:
     """Whether the calls' input and output show the push, in whatever folder they ran."""
     pushes = _late_enough(ref, _pushing(calls))
-    if any(
-        ref.commit.startswith(sha) for call in pushes for sha in _PUSHED.findall(_printed(call))
-    ):
+    if any(ref.commit.startswith(sha) for p in pushes for sha in _PUSHED.findall(_printed(p))):
         return True
     # A quiet push prints nothing, but the commit was made here before it.
     quiet = [

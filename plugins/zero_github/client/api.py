@@ -10,19 +10,19 @@ from urllib.parse import urlsplit
 
 import msgspec
 
-from zero_github.client import models
-from zero_github.client.rate_limits import RESERVE, HourlyQuota, RateLimits
+from zero_github.client.models import ErrorBody, ListEntry, RestUser
+from zero_github.client.rate_limits import RESERVE, Quota, RateLimits
 from zero_github.client.tokens import TokenFinder
 from zero_github.cursor import SeenPage
 from zero_github.settings import DOT_COM, GitHubSettings
 from zero_hub.api import Context, Response, Trouble, TryLater, one_line, parse_retry_after
 
 T = TypeVar("T")
-E = TypeVar("E", bound=models.ListEntry)
+E = TypeVar("E", bound=ListEntry)
 _PAGE_SIZE = 100
 _MOST_IN_FLIGHT = 6  # GitHub counts a crowd of requests against its secondary limit
 _NEXT = re.compile(r'<([^>]*)>\s*;\s*rel="next"')
-_WILL_RETRY = "Reading goes on by itself, and nothing is lost."
+_REMEDY = "Reading goes on by itself, and nothing is lost."
 
 
 class ApiRefusal(Trouble):
@@ -81,7 +81,7 @@ class GitHubApi:
         """The token's login, in lower case. An app's token has none."""
         if self._viewer is None and self.token:
             try:
-                self._viewer = (await self.get("/user", models.RestUser)).login.lower()
+                self._viewer = (await self.get("/user", RestUser)).login.lower()
             except ApiRefusal as refusal:
                 if refusal.status == 401:
                     raise
@@ -167,7 +167,7 @@ class GitHubApi:
             return self._slow_down(retry_after)
         if status >= 500 or status == 408:
             after = parse_retry_after(retry_after)
-            return TryLater(f"{self.host} is failing (HTTP {status}).", _WILL_RETRY, after=after)
+            return TryLater(f"{self.host} is failing (HTTP {status}).", _REMEDY, after=after)
         sign_in = self.how_to_sign_in
         if status == 401:
             self._tokens.refused()
@@ -189,7 +189,7 @@ class GitHubApi:
             f"Check the token's permissions, or give another with {sign_in}.",
         )
 
-    def _checked(self, response: Response, hourly: HourlyQuota) -> Response:
+    def _checked(self, response: Response, hourly: Quota) -> Response:
         now = self._ctx.now()
         hourly.note(response.headers)
         if response.status < 300 or response.status == 304:
@@ -201,7 +201,7 @@ class GitHubApi:
             raise self._quota_error(hourly)
         said = ""
         with contextlib.suppress(TryLater):
-            said = decode(response, models.ErrorBody).message
+            said = decode(response, ErrorBody).message
         raise self.failure(response.status, said, retry_after)
 
     def _raise_if_paused(self) -> None:
@@ -212,11 +212,9 @@ class GitHubApi:
         return self._pause_error(self.quota.block(parse_retry_after(retry_after), self._ctx.now()))
 
     def _pause_error(self, wait: float) -> RateLimited:
-        return RateLimited(
-            f"{self.host} asked for a pause (a rate limit).", _WILL_RETRY, after=wait
-        )
+        return RateLimited(f"{self.host} asked for a pause (a rate limit).", _REMEDY, after=wait)
 
-    def _quota_error(self, hourly: HourlyQuota) -> RateLimited:
+    def _quota_error(self, hourly: Quota) -> RateLimited:
         wait = hourly.until_reset(self._ctx.now())
         more = "" if self.token else f" A token has a far larger one: {self.how_to_sign_in}."
         return RateLimited(
@@ -251,7 +249,7 @@ async def check_token(token: str, ctx: Context) -> str:
     api = GitHubApi(host, settings.api_url(host) or "", ctx)
     api.token = token
     try:
-        return f"It is {(await api.get('/user', models.RestUser)).login}'s on {host}."
+        return f"It is {(await api.get('/user', RestUser)).login}'s on {host}."
     except ApiRefusal as refusal:
         if refusal.status == 403:  # an app's token is good, and belongs to no user
             return ""

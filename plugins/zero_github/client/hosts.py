@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from zero_github.client.api import GitHubApi
 from zero_github.client.graphql import GraphQLClient
 from zero_github.settings import GitHubSettings
-from zero_github.trust import TrustChecker
+from zero_github.trust import TrustRules
 from zero_hub.api import Context, Trouble
 
 
@@ -13,7 +13,7 @@ from zero_hub.api import Context, Trouble
 class GitHubHost:
     api: GitHubApi
     graphql: GraphQLClient
-    trust: TrustChecker
+    trust: TrustRules
 
 
 class GitHubHosts:
@@ -30,10 +30,8 @@ class GitHubHosts:
         if url is None:
             raise Trouble(*unlisted_host_error(name))
         if name not in self._hosts or self._hosts[name].api.url != url:
-            api = GitHubApi(name, url, self._ctx)
-            self._hosts[name] = GitHubHost(
-                api, GraphQLClient(api, self._ctx), TrustChecker(api, self._ctx)
-            )
+            api, ctx = GitHubApi(name, url, self._ctx), self._ctx
+            self._hosts[name] = GitHubHost(api, GraphQLClient(api, ctx), TrustRules(api, ctx))
         host = self._hosts[name]
         await host.api.sign_in()
         return host

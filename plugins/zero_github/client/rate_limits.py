@@ -23,7 +23,7 @@ class Urgency(IntEnum):
 
 
 @dataclass
-class HourlyQuota:
+class Quota:
     """One hourly quota. An Enterprise Server may have none."""
 
     limit: int = 0
@@ -46,8 +46,8 @@ class RateLimits:
     """The hourly quotas and secondary limits of one token on one host."""
 
     def __init__(self) -> None:
-        self.rest = HourlyQuota()
-        self.graphql = HourlyQuota()
+        self.rest = Quota()
+        self.graphql = Quota()
         self._blocked_until = 0.0
         self._strikes = 0
         self._sent: deque[float] = deque(maxlen=1000)
@@ -84,14 +84,7 @@ class RateLimits:
 
 
 def poll_interval(
-    poll: float,
-    topics: int,
-    rest: HourlyQuota,
-    now: float,
-    *,
-    quiet: bool,
-    probed: bool,
-    token: bool,
+    poll: float, topics: int, rest: Quota, now: float, *, quiet: bool, probed: bool, token: bool
 ) -> float:
     """Seconds to a topic's next read: a multiple of `poll`, so that reads fall due together."""
     wait = poll * 3 if quiet and topics > MANY_TOPICS else poll

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from zero_github.client import models
+from zero_github.client.models import CheckRun, RestStatus, WorkflowRun
 from zero_github.cursor import CheckOutcome, EventChanges, SeenCheck, SeenItem, SeenWorkflow, digest
 from zero_github.text import printable, visible
 from zero_hub.api import NEVER, Event, one_line, shorten
@@ -48,7 +48,7 @@ class Evidence:
 
 
 def from_runs(
-    runs: Iterable[models.CheckRun], workflows: Mapping[int, SeenWorkflow | None]
+    runs: Iterable[CheckRun], workflows: Mapping[int, SeenWorkflow | None]
 ) -> list[Check]:
     """Workflows share job names, and a workflow's earlier runs on a commit stay listed."""
     newest = {(flow.id, flow.event): suite for suite, flow in sorted(workflows.items()) if flow}
@@ -79,7 +79,7 @@ def from_runs(
     return checks
 
 
-def from_workflow_runs(runs: Iterable[models.WorkflowRun]) -> list[Check]:
+def from_workflow_runs(runs: Iterable[WorkflowRun]) -> list[Check]:
     newest = {(run.workflow_id, run.event): run for run in sorted(runs, key=lambda run: run.id)}
     return [
         Check(
@@ -95,7 +95,7 @@ def from_workflow_runs(runs: Iterable[models.WorkflowRun]) -> list[Check]:
     ]
 
 
-def from_statuses(statuses: Iterable[models.RestStatus]) -> list[Check]:
+def from_statuses(statuses: Iterable[RestStatus]) -> list[Check]:
     return [
         Check(
             STATUS + digest(each.context.lower()),
@@ -112,9 +112,10 @@ def from_statuses(statuses: Iterable[models.RestStatus]) -> list[Check]:
 
 
 def advance(
-    seen: Mapping[str, SeenCheck], read: Mapping[str, Sequence[Check] | None]
+    seen: Mapping[str, SeenCheck], runs: Sequence[Check] | None, statuses: Sequence[Check] | None
 ) -> tuple[dict[str, SeenCheck], list[Check]]:
     """The updated checks, and those that newly failed. A kind read as None is unchanged."""
+    read = {RUN: runs, STATUS: statuses}
     now = {key: each for key, each in seen.items() if read[key[0]] is None}
     failed = []
     for check in (check for checks in read.values() for check in checks or ()):

@@ -42,10 +42,8 @@ def commented(
         text = f"{comment.login} {'replied' if inline.in_reply_to_id else 'commented'} on {where}"
         if inline.diff_hunk and not item.foreign:
             body += f"\n```diff\n{hunk_end(inline.diff_hunk)}\n```"
-    at = comment.updated_at.timestamp()
-    ref = EventRef(
-        "words", anchor, inline.root if inline else 0, at, mark(comment), ours=author.ours
-    )
+    at, root = comment.updated_at.timestamp(), inline.root if inline else 0
+    ref = EventRef("words", anchor, root, at, mark(comment), ours=author.ours)
     return _comment_event(comment, text, body, ref, author, edit)
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from msgspec import structs
 
-from zero_github.client import models
+from zero_github.client.models import Comparison, RestIssue, RestPull
 from zero_github.cursor import DELETED, EventChanges, EventRef, GitHubCursor, SeenItem, digest, dump
 from zero_github.events.check_events import tally
 from zero_github.targets.parse import Target, commit_name
@@ -18,22 +18,20 @@ _LOCATION = re.compile(r"/([\w.-]+/[\w.-]+)/(?:pull|issues)/(\d+)$", re.ASCII)
 _COMMITS_SHOWN = 10
 
 
-def location(found: models.RestIssue, repo: str, number: int) -> tuple[str, int]:
+def location(found: RestIssue, repo: str, number: int) -> tuple[str, int]:
     """Its repository and number now, after any rename or transfer."""
     link = _LOCATION.search(found.html_url)
     return (link[1].lower(), int(link[2])) if link else (repo, number)
 
 
-def is_private(found: models.RestIssue) -> bool | None:
-    return (
-        found.base.repo.private if isinstance(found, models.RestPull) and found.base.repo else None
-    )
+def is_private(found: RestIssue) -> bool | None:
+    return found.base.repo.private if isinstance(found, RestPull) and found.base.repo else None
 
 
 def summarise(
-    found: models.RestIssue, target: Target, before: SeenItem | None, *, trusted: bool
+    found: RestIssue, target: Target, before: SeenItem | None, *, trusted: bool
 ) -> SeenItem:
-    pull = found if isinstance(found, models.RestPull) else None
+    pull = found if isinstance(found, RestPull) else None
     repo, number = location(found, target.repo, target.number)
     conflict = before.conflict if before else ""
     if pull and pull.mergeable is not None and pull.state == "open":  # None is "not known yet"
@@ -61,7 +59,7 @@ def summarise(
 
 
 def change_events(
-    old: SeenItem, new: SeenItem, found: models.RestIssue, serial: int, *, ours: bool
+    old: SeenItem, new: SeenItem, found: RestIssue, serial: int, *, ours: bool
 ) -> EventChanges:
     events = [*_edits(old, new, found, serial, ours), *_conflict(old, new, serial)]
     if old.head != new.head:
@@ -70,7 +68,7 @@ def change_events(
 
 
 def state_events(
-    old: SeenItem, new: SeenItem, found: models.RestIssue, cursor: GitHubCursor, viewer: str
+    old: SeenItem, new: SeenItem, found: RestIssue, cursor: GitHubCursor, viewer: str
 ) -> Iterator[Event]:
     """Events for a change of repository, base, draft, labels, assignees and state."""
 
@@ -111,7 +109,7 @@ def state_events(
 
 
 def pushed(
-    cursor: GitHubCursor, new: SeenItem, found: models.RestPull, compared: models.Comparison | None
+    cursor: GitHubCursor, new: SeenItem, found: RestPull, compared: Comparison | None
 ) -> Event:
     move = f"{cursor.item.head[:7]} → {new.head[:7]}"
     if compared is None:
@@ -136,7 +134,7 @@ def pushed(
     )
 
 
-def merged(item: SeenItem, found: models.RestPull, viewer: str) -> Event:
+def merged(item: SeenItem, found: RestPull, viewer: str) -> Event:
     by = found.merged_by.login if found.merged_by else ""
     text = f"The pull request was merged into {item.base}. This follow has ended."
     ref = EventRef(
@@ -198,7 +196,7 @@ def aliases(item: SeenItem, target: Target) -> list[str]:
 
 
 def _edits(
-    old: SeenItem, new: SeenItem, found: models.RestIssue, serial: int, ours: bool
+    old: SeenItem, new: SeenItem, found: RestIssue, serial: int, ours: bool
 ) -> Iterator[Event]:
     parts = {
         "title": (old.title != new.title, new.title),

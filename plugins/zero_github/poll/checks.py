@@ -4,11 +4,11 @@ import asyncio
 import contextlib
 from urllib.parse import quote
 
-from zero_github.client import models
 from zero_github.client.api import ApiRefusal, GitHubApi
+from zero_github.client.models import CheckRun, CheckRuns, CombinedStatus, JobList, WorkflowRuns
 from zero_github.cursor import SeenChecks, SeenItem, SeenWorkflow
 from zero_github.events import check_events
-from zero_github.events.check_events import Check, Evidence
+from zero_github.events.check_events import Check, Evidence, from_runs
 from zero_github.text import log_excerpt
 from zero_hub.api import ZeroError
 
@@ -24,7 +24,7 @@ async def read_runs(
     if retry or not state.denied:
         path = f"/repos/{repo}/commits/{quote(ref)}/check-runs"
         try:
-            listing = await api.whole(path, models.CheckRuns, state.pages.get("runs", ()))
+            listing = await api.whole(path, CheckRuns, state.pages.get("runs", ()))
         except ApiRefusal as refusal:
             if refusal.status != 403:
                 raise
@@ -34,13 +34,11 @@ async def read_runs(
             await _learn_workflows(api, repo, listing.sent, state)
             state.pages.pop("workflows", None)
             state.pages["runs"], state.denied = listing.pages, False
-            return (
-                check_events.from_runs(listing.sent, state.workflows) if listing.changed else None
-            )
+            return from_runs(listing.sent, state.workflows) if listing.changed else None
     # A fine-grained token may not read check runs, and may well read Actions.
     try:
         path = f"/repos/{repo}/actions/runs?head_sha={quote(ref)}"
-        flows = await api.whole(path, models.WorkflowRuns, state.pages.get("workflows", ()))
+        flows = await api.whole(path, WorkflowRuns, state.pages.get("workflows", ()))
     except ApiRefusal:
         return None
     state.pages["workflows"] = flows.pages
@@ -52,7 +50,7 @@ async def read_statuses(
 ) -> list[Check] | None:
     path = f"/repos/{repo}/commits/{quote(ref)}/status"
     try:
-        listing = await api.whole(path, models.CombinedStatus, state.pages.get("statuses", ()))
+        listing = await api.whole(path, CombinedStatus, state.pages.get("statuses", ()))
     except ApiRefusal as refusal:
         if refusal.status == 404:  # a server with no statuses at all: the commit is known to exist
             return None
@@ -87,13 +85,11 @@ async def gather_evidence(
     with contextlib.suppress(TimeoutError):
         async with asyncio.timeout(_EVIDENCE_SECONDS):
             await asyncio.gather(read_base(), *map(read_log, wanted))
-    return {
-        check.key: Evidence(logs.get(check.key, ""), check.identity in on_base) for check in failed
-    }
+    return {c.key: Evidence(logs.get(c.key, ""), c.identity in on_base) for c in failed}
 
 
 async def _learn_workflows(
-    api: GitHubApi, repo: str, runs: list[models.CheckRun], state: SeenChecks
+    api: GitHubApi, repo: str, runs: list[CheckRun], state: SeenChecks
 ) -> None:
     suites = {
         run.check_suite.id
@@ -105,7 +101,7 @@ async def _learn_workflows(
     known: dict[int, SeenWorkflow] = {}
     with contextlib.suppress(ApiRefusal):
         path = f"/repos/{repo}/actions/runs?head_sha={quote(runs[0].head_sha)}"
-        for run in (await api.pages(path, models.WorkflowRuns)).sent:
+        for run in (await api.pages(path, WorkflowRuns)).sent:
             known[run.check_suite_id] = SeenWorkflow(run.workflow_id, run.event, run.name or "")
     # What is known of a suite never changes, or its checks would get new keys.
     state.workflows = {suite: known.get(suite) for suite in suites} | state.workflows
@@ -114,5 +110,5 @@ async def _learn_workflows(
 async def _failed_job(api: GitHubApi, repo: str, run: int) -> int:
     if not run:
         return 0
-    jobs = (await api.pages(f"/repos/{repo}/actions/runs/{run}/jobs", models.JobList)).sent
+    jobs = (await api.pages(f"/repos/{repo}/actions/runs/{run}/jobs", JobList)).sent
     return next((job.id for job in jobs if job.conclusion == "failure"), 0)

@@ -110,9 +110,7 @@ class CommentReader:
             if review.state == "DISMISSED" and not (before and before.state == "DISMISSED"):
                 dismissed.append(review)
         why = await self._dismissals() if dismissed else {}
-        return events + [
-            comment_events.dismissed(review, why.get(review.id)) for review in dismissed
-        ]
+        return events + [comment_events.dismissed(each, why.get(each.id)) for each in dismissed]
 
     async def _dismissals(self) -> dict[int, models.IssueEvent]:
         """Dismissals by review id. Errors are ignored, as the event can go without its reason."""

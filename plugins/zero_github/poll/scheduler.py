@@ -30,7 +30,7 @@ _MOST_RECHECKS = 16
 
 
 @dataclass(slots=True)
-class _TopicState:
+class _Watch:
     """A topic's scheduling state, which is kept in memory only."""
 
     target: Target
@@ -50,7 +50,7 @@ class PollScheduler:
     def __init__(self, ctx: Context) -> None:
         self.hosts = GitHubHosts(ctx)
         self._ctx = ctx
-        self._watches: dict[str, _TopicState] = {}
+        self._watches: dict[str, _Watch] = {}
         self._topics: Counter[str] = Counter()
         self._slow: dict[str, asyncio.Task[None]] = {}
         self._read_slots = asyncio.Semaphore(4)
@@ -81,13 +81,11 @@ class PollScheduler:
             return Batch(wait=wait, gap=_gap(cursor), detail=self._detail(host, cursor))
         recheck = bool(cursor and probe and probe in (cursor.probe, watch.read_at_probe))
         async with self._read_slot(recheck=recheck):
-            first = cursor is None
+            first, depth = cursor is None, depth or Depth.FULL
             await self._throttle(host, Urgency.SCHEDULED if scheduled else Urgency.ASKED, first)
             cursor = cursor or await first_cursor(host, watch.target)
             now, settle = self._ctx.now(), _SETTLE_POLLS * self._poll_seconds
-            reader = TopicReader(
-                host, watch.target, cursor, depth or Depth.FULL, now, settle, first
-            )
+            reader = TopicReader(host, watch.target, cursor, depth, now, settle, first)
             await reader.run()
         return self._to_batch(reader, watch, probe, scheduled=scheduled)
 
@@ -112,7 +110,7 @@ class PollScheduler:
             await asyncio.sleep(0.2)  # a long list of new follows takes its time, and succeeds
 
     def _to_batch(
-        self, reader: TopicReader, watch: _TopicState, probe: str, *, scheduled: bool
+        self, reader: TopicReader, watch: _Watch, probe: str, *, scheduled: bool
     ) -> Batch:
         host, cursor, news, now = reader.host, reader.cursor, reader.news, reader.now
         failure = max(reader.failures.values(), key=_wait_asked, default=None)
@@ -162,9 +160,9 @@ class PollScheduler:
     def _poll_seconds(self) -> float:
         return self._ctx.settings(GitHubSettings).poll_seconds
 
-    def _watch(self, topic: str) -> _TopicState:
+    def _watch(self, topic: str) -> _Watch:
         if topic not in self._watches:
-            self._watches[topic] = _TopicState(parse_topic(topic))
+            self._watches[topic] = _Watch(parse_topic(topic))
         return self._watches[topic]
 
     async def _probe(self, name: str, due: dict[str, GitHubCursor]) -> None:
@@ -189,7 +187,7 @@ class PollScheduler:
             self._ctx.hint(topic)
 
     def _depth(
-        self, host: GitHubHost, watch: _TopicState, cursor: GitHubCursor, probe: str
+        self, host: GitHubHost, watch: _Watch, cursor: GitHubCursor, probe: str
     ) -> Depth | None:
         """How much a scheduled read must fetch, or None if it can be skipped."""
         api, now = host.api, self._ctx.now()
@@ -212,7 +210,7 @@ class PollScheduler:
         return host.api.quota.has_room(urgency, self._ctx.now(), self._poll_seconds)
 
     def _pace(
-        self, host: GitHubHost, watch: _TopicState, cursor: GitHubCursor, *, probed: bool
+        self, host: GitHubHost, watch: _Watch, cursor: GitHubCursor, *, probed: bool
     ) -> float:
         api, now = host.api, self._ctx.now()
         running = any(check.outcome == "running" for check in cursor.checks.seen.values())

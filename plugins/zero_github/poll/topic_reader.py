@@ -12,10 +12,10 @@ from enum import Enum, auto
 from functools import partial
 from typing import TypeVar
 
-from zero_github.client import models
 from zero_github.client.api import ApiRefusal, GitHubApi, decode
 from zero_github.client.graphql import THREADS
 from zero_github.client.hosts import GitHubHost
+from zero_github.client.models import Comparison, RestIssue, RestPull
 from zero_github.cursor import EventChanges, GitHubCursor, SeenChecks
 from zero_github.events import check_events, comment_events, item_events
 from zero_github.poll import checks
@@ -40,16 +40,16 @@ class Depth(Enum):
     """Also the review threads, and what the token was refused before."""
 
 
-async def fetch_item(api: GitHubApi, target: Target) -> tuple[models.RestIssue, Response]:
+async def fetch_item(api: GitHubApi, target: Target) -> tuple[RestIssue, Response]:
     """Pull requests and issues share their numbers, and a link may give the wrong kind."""
     try:
         response = await api.rest(f"/repos/{target.repo}/pulls/{target.number}")
-        return decode(response, models.RestPull), response
+        return decode(response, RestPull), response
     except ApiRefusal as refusal:
         if refusal.status not in (403, 404):
             raise
         response = await api.rest(f"/repos/{target.repo}/issues/{target.number}")
-        issue = decode(response, models.RestIssue)
+        issue = decode(response, RestIssue)
         if issue.html_url.rpartition("/")[0].endswith("/pull"):
             raise
         return issue, response
@@ -58,9 +58,9 @@ async def fetch_item(api: GitHubApi, target: Target) -> tuple[models.RestIssue, 
 async def first_cursor(host: GitHubHost, target: Target) -> GitHubCursor:
     found, response = await fetch_item(host.api, target)
     trusted = await host.trust.is_trusted(found, target.repo, item_events.is_private(found))
-    summary = item_events.summarise(found, target, None, trusted=trusted)
+    item = item_events.summarise(found, target, None, trusted=trusted)
     return GitHubCursor(
-        summary, response.headers.get("etag", ""), changed=found.updated_at.timestamp()
+        item, response.headers.get("etag", ""), changed=found.updated_at.timestamp()
     )
 
 
@@ -129,11 +129,11 @@ class TopicReader:
         response = await api.rest(path, cursor.etag)
         if response.status == 304:
             return
-        found = decode(response, models.RestPull if old.head else models.RestIssue)
+        found = decode(response, RestPull if old.head else RestIssue)
         author = await self.host.trust.author(found, old.repo, item_events.is_private(found))
         new = item_events.summarise(found, self.target, old, trusted=author.trusted)
         if self.target.whole:
-            if isinstance(found, models.RestPull) and new.head != old.head:
+            if isinstance(found, RestPull) and new.head != old.head:
                 compared = await self._compare(old.head, new.head)
                 self.news.events.append(item_events.pushed(cursor, new, found, compared))
                 cursor.pushed = self.now
@@ -144,16 +144,16 @@ class TopicReader:
             if turns := list(item_events.state_events(old, new, found, cursor, viewer)):
                 self.news.events += turns
                 cursor.turned = self.now
-        if isinstance(found, models.RestPull) and found.merged and old.state != "merged":
+        if isinstance(found, RestPull) and found.merged and old.state != "merged":
             self._last = EventChanges(
                 [item_events.merged(new, found, await api.viewer())], ["checks", "conflict"]
             )
         cursor.item, cursor.etag = new, response.headers.get("etag", "")
 
-    async def _compare(self, before: str, after: str) -> models.Comparison | None:
+    async def _compare(self, before: str, after: str) -> Comparison | None:
         with contextlib.suppress(ZeroError):
             path = f"/repos/{self.cursor.item.repo}/compare/{before}...{after}"
-            return await self.host.api.get(path, models.Comparison)
+            return await self.host.api.get(path, Comparison)
         return None
 
     async def _threads(self) -> None:
@@ -187,9 +187,7 @@ class TopicReader:
         cursor.gaps.pop("checks", None)
         if state.denied:
             cursor.gaps["checks"] = _NO_CHECK_RUNS.format(api.how_to_sign_in)
-        now, failed = check_events.advance(
-            state.seen, {check_events.RUN: runs, check_events.STATUS: statuses}
-        )
+        now, failed = check_events.advance(state.seen, runs, statuses)
         if self.failures.keys() & {"check runs", "statuses"} and not failed:
             state.pages = pages  # with only some checks read, "all passed" could be false
             return None

@@ -4,17 +4,7 @@ import time
 import zlib
 from typing import Any
 
-from zero_github.standin.state import (
-    FakeComment,
-    FakeCommit,
-    FakeIssue,
-    FakePull,
-    FakeRepo,
-    FakeReview,
-    FakeRun,
-    FakeStatus,
-    FakeSuite,
-)
+from zero_github.standin import state
 
 Json = dict[str, Any]
 
@@ -23,15 +13,15 @@ def moment(at: float) -> str:
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(at))
 
 
-def node_id(item: FakeIssue) -> str:
-    return f"{'PR' if isinstance(item, FakePull) else 'I'}_{item.id}"
+def node_id(item: state.FakeIssue) -> str:
+    return f"{'PR' if isinstance(item, state.FakePull) else 'I'}_{item.id}"
 
 
 def user(login: str | None) -> Json | None:
     return {"login": login, "type": "Bot" if login.endswith("[bot]") else "User"} if login else None
 
 
-def repository(repo: FakeRepo) -> Json:
+def repository(repo: state.FakeRepo) -> Json:
     return {
         "id": repo.id,
         "full_name": repo.name,
@@ -40,7 +30,7 @@ def repository(repo: FakeRepo) -> Json:
     }
 
 
-def issue(item: FakeIssue) -> Json:
+def issue(item: state.FakeIssue) -> Json:
     return {
         **_authored(item.repo, item.author or "ghost", item.body),
         "id": item.id,
@@ -57,7 +47,7 @@ def issue(item: FakeIssue) -> Json:
     }
 
 
-def pull(item: FakePull) -> Json:
+def pull(item: state.FakePull) -> Json:
     home = repository(item.repo)
     fork = {**home, "full_name": f"{item.author}/fork"}
     return {
@@ -75,11 +65,11 @@ def pull(item: FakePull) -> Json:
     }
 
 
-def listed_pull(item: FakePull) -> Json:
+def listed_pull(item: state.FakePull) -> Json:
     return {key: pull(item)[key] for key in ("number", "state", "head", "html_url")}
 
 
-def comment(item: FakeIssue, said: FakeComment) -> Json:
+def comment(item: state.FakeIssue, said: state.FakeComment) -> Json:
     shape = {
         **_authored(item.repo, said.author, said.body),
         "id": said.id,
@@ -100,7 +90,7 @@ def comment(item: FakeIssue, said: FakeComment) -> Json:
     }
 
 
-def review(item: FakePull, said: FakeReview) -> Json:
+def review(item: state.FakePull, said: state.FakeReview) -> Json:
     return {
         **_authored(item.repo, said.author, said.body),
         "id": said.id,
@@ -110,7 +100,7 @@ def review(item: FakePull, said: FakeReview) -> Json:
     }
 
 
-def dismissal(of: FakeReview, by: str, why: str | None) -> Json:
+def dismissal(of: state.FakeReview, by: str, why: str | None) -> Json:
     dismissed = {"review_id": of.id, "dismissal_message": why}
     return {
         "id": of.id,
@@ -120,7 +110,7 @@ def dismissal(of: FakeReview, by: str, why: str | None) -> Json:
     }
 
 
-def commit(sha: str, made: FakeCommit) -> Json:
+def commit(sha: str, made: state.FakeCommit) -> Json:
     author, committer = ({"date": moment(at)} for at in (made.authored, made.committed))
     return {
         "sha": sha,
@@ -128,7 +118,7 @@ def commit(sha: str, made: FakeCommit) -> Json:
     }
 
 
-def check_run(repo: FakeRepo, run: FakeRun) -> Json:
+def check_run(repo: state.FakeRepo, run: state.FakeRun) -> Json:
     return {
         **job(run),
         "head_sha": run.sha,
@@ -140,12 +130,12 @@ def check_run(repo: FakeRepo, run: FakeRun) -> Json:
     }
 
 
-def job(run: FakeRun) -> Json:
+def job(run: state.FakeRun) -> Json:
     status = "completed" if run.conclusion else "in_progress"
     return {"id": run.id, "name": run.name, "status": status, "conclusion": run.conclusion}
 
 
-def workflow_run(repo: FakeRepo, suite: FakeSuite) -> Json:
+def workflow_run(repo: state.FakeRepo, suite: state.FakeSuite) -> Json:
     ends = {run.conclusion for run in repo.runs if run.suite == suite}
     worst = next((end for end in (None, "failure", "cancelled") if end in ends), "success")
     return {
@@ -160,7 +150,7 @@ def workflow_run(repo: FakeRepo, suite: FakeSuite) -> Json:
     }
 
 
-def status(said: FakeStatus) -> Json:
+def status(said: state.FakeStatus) -> Json:
     return {
         "id": said.id,
         "context": said.context,
@@ -171,10 +161,10 @@ def status(said: FakeStatus) -> Json:
     }
 
 
-def _authored(repo: FakeRepo, login: str | None, body: str) -> Json:
+def _authored(repo: state.FakeRepo, login: str | None, body: str) -> Json:
     association = "MEMBER" if login in repo.members else "NONE"
     return {"user": user(login), "author_association": association, "body": body}
 
 
-def _run_url(repo: FakeRepo, suite: FakeSuite) -> str:
+def _run_url(repo: state.FakeRepo, suite: state.FakeSuite) -> str:
     return f"https://{repo.world.host}/{repo.name}/actions/runs/{suite.id}"

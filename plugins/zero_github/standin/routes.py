@@ -41,9 +41,7 @@ class RestCall:
         return item
 
     def pull(self, number: str) -> FakePull:
-        return _one(
-            p for p in self.repo.items if isinstance(p, FakePull) and str(p.number) == number
-        )
+        return _one(pull for pull in self.repo.pulls if str(pull.number) == number)
 
     def sha(self, ref: str) -> str:
         return self.repo.main if ref == "main" else _one(s for s in self.repo.commits if s == ref)
@@ -92,10 +90,8 @@ def _comment(call: RestCall, number: str) -> Served:
 
 @route("GET", "/pulls/comments/{comment_id}")
 def _inline_comment(call: RestCall, number: str) -> Served:
-    pulls = (item for item in call.repo.items if isinstance(item, FakePull))
-    return Served(
-        rest_json.comment(*_one((p, c) for p in pulls for c in p.inline if str(c.id) == number))
-    )
+    found = ((p, c) for p in call.repo.pulls for c in p.inline if str(c.id) == number)
+    return Served(rest_json.comment(*_one(found)))
 
 
 @route("GET", "/issues/{issue_number}")
@@ -118,9 +114,7 @@ def _post_comment(call: RestCall, number: str) -> Served:
 @route("GET", "/issues/{issue_number}/events")
 def _events(call: RestCall, number: str) -> Served:
     reviews = call.pull(number).reviews
-    return Served(
-        [rest_json.dismissal(each, *each.dismissal) for each in reviews if each.dismissal]
-    )
+    return Served([rest_json.dismissal(r, *r.dismissal) for r in reviews if r.dismissal])
 
 
 @route("GET", "/pulls")
@@ -129,9 +123,8 @@ def _pulls(call: RestCall) -> Served:
     return Served(
         [
             rest_json.listed_pull(pull)
-            for pull in reversed(call.repo.items)
-            if isinstance(pull, FakePull)
-            and pull.branch == branch
+            for pull in reversed(call.repo.pulls)
+            if pull.branch == branch
             and owner == (pull.author if pull.fork else call.repo.name.partition("/")[0])
             and call.query.get("state", "open") in ("all", pull.state)
         ]
@@ -165,9 +158,7 @@ def _post_reply(call: RestCall, number: str, comment: str) -> Served:
 @route("GET", "/commits/{ref}/check-runs")
 def _check_runs(call: RestCall, ref: str) -> Served:
     sha = call.sha(ref)
-    runs = [
-        rest_json.check_run(call.repo, run) for run in reversed(call.repo.runs) if run.sha == sha
-    ]
+    runs = [rest_json.check_run(call.repo, r) for r in reversed(call.repo.runs) if r.sha == sha]
     return Served({"total_count": len(runs), "check_runs": runs}, paged="check_runs")
 
 

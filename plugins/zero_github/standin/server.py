@@ -257,11 +257,8 @@ class _Handler(BaseHTTPRequestHandler):
         body = reply.body if raw else json.dumps(reply.body).encode()
         kind = "text/html" if raw else "application/json"
         self.send_response(reply.status)
-        for name, value in {
-            "content-type": kind,
-            "content-length": len(body),
-            **reply.headers,
-        }.items():
+        own = {"content-type": kind, "content-length": len(body)}
+        for name, value in {**own, **reply.headers}.items():
             self.send_header(name, str(value))
         self.end_headers()
         self.wfile.write(body)

@@ -114,6 +114,10 @@ class FakeRepo:
     def __post_init__(self) -> None:
         self.main = self.commit("", "Start")
 
+    @property
+    def pulls(self) -> list["FakePull"]:
+        return [item for item in self.items if isinstance(item, FakePull)]
+
     def commit(self, parent: str, message: str) -> str:
         sha = self.world.sha()
         self.commits[sha] = FakeCommit(parent, message, now := self.world.now(), now)
@@ -190,16 +194,14 @@ class FakeIssue:
 
     def comment(self, author: str | None, body: str) -> FakeComment:
         now = self.repo.world.now()
-        self.comments.append(
-            comment := FakeComment(next(self.repo.world.ids), author, body, now, now)
-        )
+        comment = FakeComment(next(self.repo.world.ids), author, body, now, now)
+        self.comments.append(comment)
         self.change()
         return comment
 
     def delete(self, comment: FakeComment) -> None:
-        (self.inline if isinstance(self, FakePull) and comment.review else self.comments).remove(
-            comment
-        )
+        held = self.inline if isinstance(self, FakePull) and comment.review else self.comments
+        held.remove(comment)
         self.change()
 
     def edit(self, what: FakeComment | FakeReview, body: str) -> None:
@@ -231,12 +233,10 @@ class FakePull(FakeIssue):
         self, author: str | None, body: str = "", comments: Sequence[tuple[str, int, str]] = ()
     ) -> FakeReview:
         """Each comment is a path, a line and its words."""
-        world = self.repo.world
+        world, now = self.repo.world, self.repo.world.now()
         self.reviews.append(review := FakeReview(next(world.ids), author, body))
         self.inline += [
-            FakeComment(
-                next(world.ids), author, words, world.now(), world.now(), review, path, line
-            )
+            FakeComment(next(world.ids), author, words, now, now, review, path, line)
             for path, line, words in comments
         ]
         return review

@@ -6,9 +6,9 @@ from functools import partial
 from urllib.parse import urlencode
 
 from zero_github import git_and_gh
-from zero_github.client import models
 from zero_github.client.api import ApiRefusal, GitHubApi
 from zero_github.client.hosts import GitHubHosts, unlisted_host_error
+from zero_github.client.models import InlineComment, ListedPull, RestComment, RestIssue, RestPull
 from zero_github.cursor import load
 from zero_github.events import item_events
 from zero_github.poll.topic_reader import fetch_item
@@ -43,17 +43,17 @@ async def resolve(typed: str, caller: Caller, hosts: GitHubHosts, ctx: Context) 
     return target.topic
 
 
-async def _thread(api: GitHubApi, target: Target, found: models.RestIssue) -> Target:
+async def _thread(api: GitHubApi, target: Target, found: RestIssue) -> Target:
     root = f"/repos/{target.repo}"
-    if target.whole or (target.comment and isinstance(found, models.RestPull)):
+    if target.whole or (target.comment and isinstance(found, RestPull)):
         return replace(target, comment=0)
-    comment: models.RestComment | None = None
+    comment: RestComment | None = None
     with contextlib.suppress(ApiRefusal):
         if target.inline:
-            comment = await api.get(f"{root}/pulls/comments/{target.inline}", models.InlineComment)
+            comment = await api.get(f"{root}/pulls/comments/{target.inline}", InlineComment)
             target = replace(target, inline=comment.root)
         else:
-            comment = await api.get(f"{root}/issues/comments/{target.comment}", models.RestComment)
+            comment = await api.get(f"{root}/issues/comments/{target.comment}", RestComment)
     if comment is None or comment.html_url.partition("#")[0] != found.html_url:
         raise NotFound(
             f"{found.html_url} has no comment {target.inline or target.comment}.",
@@ -92,7 +92,7 @@ async def _in_checkout(typed: str, caller: Caller, hosts: GitHubHosts, ctx: Cont
         api = (await hosts.get(host)).api
         for owner in owners:
             query = urlencode({"head": f"{owner}:{branch}", "state": "all"})
-            pulls = await api.get(f"/repos/{repo}/pulls?{query}", list[models.ListedPull])
+            pulls = await api.get(f"/repos/{repo}/pulls?{query}", list[ListedPull])
             if pulls := [pull for pull in pulls if pull.head.ref == branch]:
                 best = max(pulls, key=lambda pull: (pull.state == "open", pull.number))
                 return Target(host, repo, best.number)

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from zero_slack.links import ChannelName, SlackTarget, mentioned, parse
+from zero_slack.links import ChannelName, ChatRef, mentioned, parse
 from zero_slack.markup import readable
 from zero_slack.messages import SlackMessage
 from zero_slack.users_and_channels import TokenIdentity, is_trusted
@@ -17,20 +17,20 @@ REPLY = f"{SITE}/p1700000009000200"
 @pytest.mark.parametrize(
     ("target", "found"),
     [
-        (SITE, SlackTarget("C12")),
-        (f"{SITE}/", SlackTarget("C12")),
-        ("acme.slack.com/messages/G12", SlackTarget("G12")),
-        ("https://big.enterprise.slack.com/archives/D12", SlackTarget("D12")),
-        (REPLY, SlackTarget("C12", TS)),
-        (f"{REPLY}?thread_ts={ROOT}", SlackTarget("C12", ROOT)),
-        (f"{REPLY}?thread_ts={ROOT}&cid=C12", SlackTarget("C12", ROOT)),
-        (f"<{REPLY}?cid=C12&amp;thread_ts={ROOT}|this>", SlackTarget("C12", ROOT)),
-        ("https://app.slack.com/client/T1/C12", SlackTarget("C12")),
-        (f"https://app.slack.com/client/E1/C99/thread/C12-{ROOT}", SlackTarget("C12", ROOT)),
-        ("https://slack.com/app_redirect?channel=C12&team=T1", SlackTarget("C12")),
+        (SITE, ChatRef("C12")),
+        (f"{SITE}/", ChatRef("C12")),
+        ("acme.slack.com/messages/G12", ChatRef("G12")),
+        ("https://big.enterprise.slack.com/archives/D12", ChatRef("D12")),
+        (REPLY, ChatRef("C12", TS)),
+        (f"{REPLY}?thread_ts={ROOT}", ChatRef("C12", ROOT)),
+        (f"{REPLY}?thread_ts={ROOT}&cid=C12", ChatRef("C12", ROOT)),
+        (f"<{REPLY}?cid=C12&amp;thread_ts={ROOT}|this>", ChatRef("C12", ROOT)),
+        ("https://app.slack.com/client/T1/C12", ChatRef("C12")),
+        (f"https://app.slack.com/client/E1/C99/thread/C12-{ROOT}", ChatRef("C12", ROOT)),
+        ("https://slack.com/app_redirect?channel=C12&team=T1", ChatRef("C12")),
         ("https://slack.com/app_redirect?channel=dev", ChannelName("dev")),
-        ("slack://channel?team=T1&id=C12", SlackTarget("C12")),
-        ("<#C12|dev>", SlackTarget("C12")),
+        ("slack://channel?team=T1&id=C12", ChatRef("C12")),
+        ("<#C12|dev>", ChatRef("C12")),
         ("#Dev-ops_2", ChannelName("dev-ops_2")),
         ("#開発", ChannelName("開発")),
         ("#2027-plans", ChannelName("2027-plans")),
@@ -54,14 +54,14 @@ def test_links(target, found):
 @given(st.lists(st.sampled_from([*"/?#<>|[:. ", SITE, "slack:", "C12", TS, "thread_ts="])))
 def test_any_target_gives_nothing_or_a_topic_that_gives_itself(parts):
     found = parse("".join(parts))
-    if isinstance(found, SlackTarget):
-        assert parse(found.topic) == found == SlackTarget.of(found.topic)
+    if isinstance(found, ChatRef):
+        assert parse(found.topic) == found == ChatRef.of(found.topic)
     assert mentioned("".join(parts)) <= mentioned("".join(parts) + " #more")
 
 
 def test_a_name_in_someones_words_is_whole():
     words = f"Watch **#dev**, `#ops`. And [this]({REPLY}?thread_ts={ROOT}); not issue#x or #12."
-    assert mentioned(words) == {ChannelName("dev"), ChannelName("ops"), SlackTarget("C12", ROOT)}
+    assert mentioned(words) == {ChannelName("dev"), ChannelName("ops"), ChatRef("C12", ROOT)}
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import pytest
 
 from tests.support.clocks import stop_the_clock
 from tests.support.slack import Refusal
-from zero_slack.rate_limits import RateLimiter, polling_interval
+from zero_slack.rate_limits import Limiter, polling_interval
 
 
 @pytest.fixture
@@ -102,7 +102,7 @@ def test_an_unfollowed_topic_gives_up_its_place(hub, slack, task):
 
 @pytest.mark.parametrize(("topics", "allowed"), [(3, 50), (20, 50), (200, 50), (20, 5), (5, 1)])
 def test_an_hour_is_shared_evenly_and_little_of_the_limit_is_wasted(topics, allowed):
-    pace, interval = RateLimiter(50), polling_interval(15, topics, 50)
+    pace, interval = Limiter(50), polling_interval(15, topics, 50)
     due, used, reads = [(0.0, str(topic)) for topic in range(topics)], Counter(), Counter()
     heapq.heapify(due)
     while due[0][0] < 3600:

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from tests.support.github import tick
-from zero_github.client.rate_limits import HourlyQuota, RateLimits, Urgency, poll_interval
+from zero_github.client.rate_limits import Quota, RateLimits, Urgency, poll_interval
 
 
 def rest(github):
@@ -120,7 +120,7 @@ def test_with_no_token_an_hour_fits_in_sixty_requests(start_hub, github, tmp_pat
 
 
 def test_pace():
-    plenty = HourlyQuota(5000, 5000, 100)
+    plenty = Quota(5000, 5000, 100)
 
     def wait(topics, *, quiet=True, probed=True):
         return poll_interval(10, topics, plenty, 0, quiet=quiet, probed=probed, token=True)
