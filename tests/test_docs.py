@@ -44,7 +44,7 @@ def test_links_between_pages_lead_somewhere():
 
 
 def test_the_tutorial_works_as_written(daemon):
-    source, more, lines, test = re.findall(
+    source, more, lines, _page, test = re.findall(
         r"```python\n(.*?)```", (ROOT / "docs/plugins.md").read_text(), re.S
     )
     (daemon.folder / "releases.py").write_text(source + more + lines)

@@ -1,6 +1,6 @@
 """`zero later`: work that is saved for another day. The rest is imported on first use."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from zero_hub.api import (
     Argument,
@@ -10,12 +10,11 @@ from zero_hub.api import (
     Effect,
     Option,
     Result,
+    WindowPage,
     command,
     hookimpl,
 )
-
-if TYPE_CHECKING:
-    from zero_later.handlers import LaterHandlers
+from zero_later.page import PAGE, load_handlers
 
 Id = Annotated[str, Argument(metavar="ID", help="An item's id, such as l_12.")]
 File = Annotated[
@@ -23,12 +22,6 @@ File = Annotated[
 ]
 Links = Annotated[list[str] | None, Option(metavar="URL", help="A link to add.")]
 Files = Annotated[list[str] | None, Option(metavar="FILE", help="A file to keep a copy of.")]
-
-
-def _handlers(caller: Caller, ctx: Context) -> "LaterHandlers":
-    from zero_later.handlers import LaterHandlers
-
-    return LaterHandlers(caller, ctx)
 
 
 @command("later save", Effect.WRITE, resumable=True)
@@ -46,7 +39,7 @@ async def save(
     Without --asked it is a suggestion. A task has at most 3 open ones, and each goes away after a
     week unless the person keeps it.
     """
-    return await _handlers(caller, ctx).save(note, file, link or [], attach or [], asked=asked)
+    return await load_handlers(caller, ctx).save(note, file, link or [], attach or [], asked=asked)
 
 
 @command("later list", Effect.READ)
@@ -57,7 +50,7 @@ def list_(
     everything: Annotated[bool, Option("--all", help="Also items that are done.")] = False,
 ) -> Result:
     """List saved items, or those with these words. A search also finds items that are done."""
-    return _handlers(caller, ctx).list(" ".join(words or ()), everything=everything)
+    return load_handlers(caller, ctx).list(" ".join(words or ()), everything=everything)
 
 
 @command("later view", Effect.READ)
@@ -68,7 +61,7 @@ def view(
     version: Annotated[int | None, Option(help="An earlier version, counting from 1.")] = None,
 ) -> Result:
     """Print an item in full."""
-    return _handlers(caller, ctx).view(item, version)
+    return load_handlers(caller, ctx).view(item, version)
 
 
 @command("later edit", Effect.WRITE, resumable=True)
@@ -85,7 +78,7 @@ async def edit(
     ] = None,
 ) -> Result:
     """Change an item. Its earlier versions are kept."""
-    return await _handlers(caller, ctx).edit(
+    return await load_handlers(caller, ctx).edit(
         item, note, file, link or [], attach or [], remove or []
     )
 
@@ -93,25 +86,25 @@ async def edit(
 @command("later done", Effect.WRITE)
 def done(caller: Caller, ctx: Context, item: Id) -> Result:
     """Mark an item done."""
-    return _handlers(caller, ctx).mark(item, done=True)
+    return load_handlers(caller, ctx).mark(item, done=True)
 
 
 @command("later open", Effect.WRITE)
 def open_(caller: Caller, ctx: Context, item: Id) -> Result:
     """Mark an item open again."""
-    return _handlers(caller, ctx).mark(item, done=False)
+    return load_handlers(caller, ctx).mark(item, done=False)
 
 
 @command("later keep")
 def keep(caller: Caller, ctx: Context, item: Id) -> Result:
     """Keep an agent's suggestion, so that it does not go away."""
-    return _handlers(caller, ctx).keep(item)
+    return load_handlers(caller, ctx).keep(item)
 
 
 @command("later delete", Effect.WRITE)
 async def delete(caller: Caller, ctx: Context, item: Id) -> Result:
     """Delete an item, with its versions and attachments."""
-    return await _handlers(caller, ctx).delete(item)
+    return await load_handlers(caller, ctx).delete(item)
 
 
 @hookimpl
@@ -125,3 +118,8 @@ def zero_instructions() -> list[str]:
         '`zero later save "headline"` suggests work for another day; '
         "add `--asked` if your person asked."
     ]
+
+
+@hookimpl
+def zero_pages() -> list[WindowPage]:
+    return [PAGE]

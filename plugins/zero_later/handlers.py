@@ -42,7 +42,7 @@ class LaterHandlers:
         self._caller = caller
         self._now = ctx.now
         self._keep = partial(ctx.keep, caller)
-        self._items = ItemRepository(ctx)
+        self.items = ItemRepository(ctx)
         self._author = ItemAuthor(caller.inside.id if caller.inside else None, caller.name)
 
     async def save(
@@ -53,9 +53,9 @@ class LaterHandlers:
         if not asked:
             self._check_suggestion_limit(self._author)
         expires = None if asked else self._now() + SUGGESTION_SECONDS
-        with self._items.transaction():
+        with self.items.transaction():
             content = ItemContent(headline, text or "", checked)
-            item = self._items.add(content, files, self._author, expires)
+            item = self.items.add(content, files, self._author, expires)
             who = "the person keeps it" if self._author.name else f"you `zero later keep {item.id}`"
             how = "" if asked else f" as a suggestion. It goes in a week unless {who}"
             return self._keep(Result(item, f"Saved {item.id}{how}."))
@@ -64,19 +64,19 @@ class LaterHandlers:
         if len(words) > SEARCH_CHARACTERS:
             raise InvalidInput(f"A search has {SEARCH_CHARACTERS:,} characters at most.")
         words = plain(words).strip()
-        items = self._items.search(words) if words else self._items.newest(include_done=everything)
+        items = self.items.search(words) if words else self.items.newest(include_done=everything)
         nothing = "No item has those words." if words else "Nothing is saved for later."
         return Result({"items": items}, lambda: render.item_list(items, self._now()) or nothing)
 
     def view(self, key: str, number: int | None) -> Result:
-        item = self._items.find(key)
+        item = self.items.find(key)
         if number is not None and not 1 <= number <= item.versions:
             raise NotFound(
                 f"{item.id} has no version {number}.", f"Its versions are 1 to {item.versions}."
             )
-        version = self._items.version(item, number or item.versions)
+        version = self.items.version(item, number or item.versions)
         attachments = tuple(
-            replace(each, path=str(self._items.folder / each.path))
+            replace(each, path=str(self.items.folder / each.path))
             for each in version.content.attachments
         )
         content = replace(version.content, attachments=attachments)
@@ -92,11 +92,11 @@ class LaterHandlers:
             raise InvalidInput(
                 "Say what to change.", "Give --note, --file, --link, --attach or --remove."
             )
-        self._items.find(key)
+        self.items.find(key)
         text, files = await self._read(file, attach)
         # Read it again, as another edit may have come while the files were read.
-        item = self._items.find(key)
-        old = self._items.version(item, item.versions).content
+        item = self.items.find(key)
+        old = self.items.version(item, item.versions).content
         if unknown := set(remove) - {*old.links, *(each.name for each in old.attachments)}:
             raise NotFound(
                 f"{item.id} has no link or attachment {one_line(min(unknown), 100)!r}.",
@@ -110,42 +110,42 @@ class LaterHandlers:
         )
         names = {*files, *(a.name for a in content.attachments)}
         _check_limit(len(names), ATTACHMENTS, "attachments")
-        with self._items.transaction():
-            new = self._items.revise(item, content, files, self._author)
+        with self.items.transaction():
+            new = self.items.revise(item, content, files, self._author)
             outcome = "is unchanged" if new == item else f"is now at version {new.versions}"
             return self._keep(Result(new, f"{item.id} {outcome}."))
 
     def mark(self, key: str, *, done: bool) -> Result:
-        item = self._items.find(key)
+        item = self.items.find(key)
         if item.suggested and item.state == "done" and not done:
             self._check_suggestion_limit(ItemAuthor(item.task, item.by))
-        item = self._items.set_state(item, done=done, expires=item.expires_at)
+        item = self.items.set_state(item, done=done, expires=item.expires_at)
         return Result(item, f"{item.id} is {item.state}.")
 
     def keep(self, key: str) -> Result:
-        item = self._items.find(key)
-        item = self._items.set_state(item, done=item.state == "done", expires=None)
+        item = self.items.find(key)
+        item = self.items.set_state(item, done=item.state == "done", expires=None)
         return Result(item, f"Kept {item.id}.")
 
     async def delete(self, key: str) -> Result:
-        item = self._items.find(key)
+        item = self.items.find(key)
         if self._caller.inside and (refusal := await self._delete_refusal(item)):
             raise NotAllowed(
                 f"{item.id} {refusal}.",
                 f"Mark it with `zero later done {item.id}`, or leave it to your person.",
             )
-        self._items.delete(item)
+        self.items.delete(item)
         return Result({"id": item.id, "deleted": True}, f"Deleted {item.id}.")
 
     async def _delete_refusal(self, item: LaterItem) -> str:
         """Why a task may not delete an item. Empty if it may."""
         with suppress(NotAllowed, NotFound):
             if item.task and await self._caller.task(item.task):
-                return "has the person's own edits" if self._items.edited_by_person(item) else ""
+                return "has the person's own edits" if self.items.edited_by_person(item) else ""
         return "was saved by neither this task nor a worker of it"
 
     def _check_suggestion_limit(self, author: ItemAuthor) -> None:
-        suggestions = self._items.open_suggestions(author) if author.name else []
+        suggestions = self.items.open_suggestions(author) if author.name else []
         if len(suggestions) >= OPEN_SUGGESTIONS:
             raise InvalidInput(
                 f"A task has at most {OPEN_SUGGESTIONS} open suggestions, and {author.name} has "

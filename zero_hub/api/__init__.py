@@ -17,6 +17,7 @@ from zero_hub.api.hooks import API_VERSION, Hooks, Service, hookimpl
 from zero_hub.api.http import Response, parse_retry_after
 from zero_hub.api.json_rpc import JsonRpcClient, JsonRpcError
 from zero_hub.api.notifiers import Notice, Notifier
+from zero_hub.api.pages import PageAction, PageDetail, PageRow, WindowPage
 from zero_hub.api.rights import Effect, Permission
 from zero_hub.api.sources import NEVER, Batch, Event, Posted, Source
 from zero_hub.api.text import (
@@ -54,6 +55,9 @@ __all__ = [
     "Notice",
     "Notifier",
     "Option",
+    "PageAction",
+    "PageDetail",
+    "PageRow",
     "Permission",
     "Posted",
     "QuoteOption",
@@ -68,6 +72,7 @@ __all__ = [
     "ToolCall",
     "Trouble",
     "TryLater",
+    "WindowPage",
     "ZeroError",
     "columns",
     "command",

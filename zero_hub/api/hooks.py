@@ -9,6 +9,7 @@ from zero_hub.api.agents.providers import Provider
 from zero_hub.api.commands import Command
 from zero_hub.api.context import Context, Secret, Settings
 from zero_hub.api.notifiers import Notifier
+from zero_hub.api.pages import WindowPage
 from zero_hub.api.sources import Source
 
 API_VERSION = 1
@@ -44,6 +45,10 @@ class Hooks(Protocol):
     @_hookspec
     def zero_notifiers(self) -> Sequence[Notifier]:
         """Ways to get the person's attention."""
+
+    @_hookspec
+    def zero_pages(self) -> Sequence[WindowPage]:
+        """Pages of the window."""
 
     @_hookspec
     def zero_services(self) -> Sequence[Service]:

@@ -23,7 +23,7 @@ _SECTIONS = {
         "hub",
         "start_stop install doctor providers setup settings plugins help completion",
     ),
-    "For the window": ("feeds", "feed"),
+    "For the window": ("feeds", "feed pages"),
 }
 
 

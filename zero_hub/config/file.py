@@ -11,6 +11,7 @@ import msgspec
 
 from zero_hub import limits
 from zero_hub.api import InvalidInput, Settings, ZeroError
+from zero_hub.config import keys
 from zero_hub.config.documents import YamlDocument, yaml
 from zero_hub.config.schema import CoreSettings
 from zero_hub.files import replace_file
@@ -20,11 +21,16 @@ class Config:
     """While the file is broken the last good settings stay in force, and `problem` says why.
 
     `sections` gives the type of each plugin's section. `tolerated` names the sections of plugins
-    that are broken or gone, which must not stop the hub.
+    that are broken or gone, which must not stop the hub. `page_keys` has the names that plugins'
+    pages add to `window.keys`, or is None if a missing plugin may have had more.
     """
 
     def __init__(
-        self, path: Path, sections: Mapping[str, type[Settings]], tolerated: Collection[str] = ()
+        self,
+        path: Path,
+        sections: Mapping[str, type[Settings]],
+        tolerated: Collection[str] = (),
+        page_keys: Collection[str] | None = (),
     ) -> None:
         self.path = path
         self.problem: ZeroError | None = None
@@ -35,6 +41,7 @@ class Config:
         self._parsed = b"", self.document
         self._kinds = sections
         self._tolerated = tolerated
+        self._page_keys = page_keys
         self._stamp: tuple[int, int, int] | None = None
         self.refresh()
 
@@ -107,6 +114,10 @@ class Config:
             if key not in known:
                 raise document.unknown([str(key)], known)
         core = document.convert([key for key in own if key in document.root], CoreSettings)
+        for action in core.window.keys.keys() - keys.DEFAULTS.keys():
+            if self._page_keys is not None and action not in self._page_keys:
+                problem = f"`keys` has no action `{action}`; the window's help lists them"
+                raise document.error(["window"], problem)
         return core, {name: document.convert((), kind, name) for name, kind in self._kinds.items()}
 
 

@@ -12,7 +12,6 @@ ACTIONS: dict[str, dict[str, tuple[str, str]]] = {
         "previous_pane": ("shift+tab", "Previous pane"),
         "inbox": ("f2", "Inbox"),
         "tasks": ("f3", "Tasks"),
-        "later": ("f4", "Later"),
         "following": ("f5", "Following"),
         "integrations": ("f6", "Integrations"),
         "settings": ("f7, super+comma", "Settings"),
@@ -51,8 +50,6 @@ ACTIONS: dict[str, dict[str, tuple[str, str]]] = {
         "move_down": ("shift+down, J", "Move a queued message down"),
     },
     "Other pages": {
-        "keep": ("y", "Keep a suggestion"),
-        "mark_done": ("x", "Mark done, or open again"),
         "release": ("r", "Release a held event"),
     },
     "Composer": {
@@ -84,8 +81,6 @@ def chords(keys: str) -> list[str]:
 
 
 def check(action: str, keys: str) -> None:
-    if action not in DEFAULTS:
-        raise ValueError(f"`keys` has no action `{action}`; the window's help lists them")
     for key in chords(keys):
         if not re.fullmatch(_KEY, key):
             raise ValueError(f"`keys.{action}` has `{key}`, which is not a key like ctrl+s or f9")

@@ -351,10 +351,13 @@ def _load_config(home: Home, loaded: Sequence[Plugin]) -> Config:
     """A plugin's folder stays when it has gone, and keeps its settings from being an error."""
     folders = Path(home.data, "plugins")
     sections = {plugin.name: plugin.settings for plugin in loaded if plugin.settings}
-    for name in sections:
-        (folders / name).mkdir(parents=True, exist_ok=True)
-    broken = [plugin.name for plugin in loaded if plugin.broken]
-    config = Config(Path(home.config), sections, [*broken, *(f.name for f in folders.glob("*"))])
+    for plugin in loaded:
+        if plugin.settings or plugin.pages:
+            (folders / plugin.name).mkdir(parents=True, exist_ok=True)
+    tolerated = {p.name for p in loaded if p.broken} | {f.name for f in folders.glob("*")}
+    missing = tolerated - {plugin.name for plugin in loaded if not plugin.broken}
+    page_keys = [name for plugin in loaded for page in plugin.pages for name in page.key_names]
+    config = Config(Path(home.config), sections, tolerated, None if missing else page_keys)
     if config.problem:
         raise config.problem
     return config

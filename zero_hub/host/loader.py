@@ -13,7 +13,17 @@ from typing import Any
 
 import pluggy
 
-from zero_hub.api import API_VERSION, Command, Hooks, Notifier, Secret, Settings, Source, one_line
+from zero_hub.api import (
+    API_VERSION,
+    Command,
+    Hooks,
+    Notifier,
+    Secret,
+    Settings,
+    Source,
+    WindowPage,
+    one_line,
+)
 from zero_hub.api.agents import Provider
 from zero_hub.host.plugin import Plugin
 from zero_hub.relay.home import Home
@@ -30,6 +40,7 @@ _HOOK_ITEM_TYPES: dict[str, Any] = {
     "notifiers": Notifier,
     "services": Callable,
     "secrets": Secret,
+    "pages": WindowPage,
     "instructions": str,
 }
 

@@ -14,6 +14,7 @@ from zero_hub.api import (
     Service,
     Settings,
     Source,
+    WindowPage,
     ZeroError,
     format_duration,
     one_line,
@@ -47,6 +48,7 @@ class Plugin:
     services: list[Service] = field(default_factory=list)
     secrets: list[Secret] = field(default_factory=list)
     instructions: list[str] = field(default_factory=list)
+    pages: list[WindowPage] = field(default_factory=list)
     settings: type[Settings] | None = None
     find_context: Callable[["Plugin"], Context] | None = None
     """None in a process that loads plugins only to describe their commands."""

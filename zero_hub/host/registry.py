@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from zero_hub.api import Secret, Source
+from zero_hub.api import Secret, Source, WindowPage
 from zero_hub.api.agents import Provider
 from zero_hub.host.plugin import Plugin
 
@@ -25,6 +25,7 @@ class Plugins:
         self.sources: dict[str, Registered[Source]] = {}
         self.providers: dict[str, Registered[Provider]] = {}
         self.secrets: dict[str, Registered[Secret]] = {}
+        self.pages: dict[str, Registered[WindowPage]] = {}
         for plugin in plugins:
             for source in plugin.sources:
                 _register(
@@ -32,6 +33,8 @@ class Plugins:
                 )
             for provider in plugin.providers:
                 _register(self.providers, "provider", provider.name, Registered(plugin, provider))
+            for page in plugin.pages:
+                _register(self.pages, "page", page.name, Registered(plugin, page))
             for secret in plugin.secrets:
                 _register(self.secrets, "secret", secret.name, Registered(plugin, secret))
 

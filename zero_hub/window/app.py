@@ -1,8 +1,8 @@
 """The window itself: its pages, its feed, and the actions that work anywhere."""
 
 import asyncio
-from functools import cached_property
-from importlib import import_module
+from collections.abc import Callable
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from textual import events
@@ -52,6 +52,10 @@ class WindowApp(BaseWindow):
         from zero_hub.window.dialogs.task_pickers import TaskPickers
 
         return TaskPickers(self, self._show_new_task)
+
+    @property
+    def handlers(self) -> dict[str, object]:
+        return {name: partial(self.show_page, name) for name in bars.page_names(self.keymap)}
 
     def compose(self) -> ComposeResult:
         yield from (self._tabs, self._body, self._status_line)
@@ -105,7 +109,7 @@ class WindowApp(BaseWindow):
 
     async def show_page(self, name: str) -> None:
         if name not in self.pages:
-            self.pages[name] = import_module(f"zero_hub.window.pages.{name}").PAGE()
+            self.pages[name] = self._make_page(name)
             await self._body.mount(self.pages[name])
         if name == "tasks" and self.task_page.shown is None:
             self.show_task(next(iter(self.sidebar.rows.keys()), None))
@@ -172,21 +176,6 @@ class WindowApp(BaseWindow):
             self.inbox.choose(shown.asks[0])
         await self.show_page("inbox")
 
-    async def do_tasks(self) -> None:
-        await self.show_page("tasks")
-
-    async def do_later(self) -> None:
-        await self.show_page("later")
-
-    async def do_following(self) -> None:
-        await self.show_page("following")
-
-    async def do_integrations(self) -> None:
-        await self.show_page("integrations")
-
-    async def do_settings(self) -> None:
-        await self.show_page("settings")
-
     async def do_next_page(self) -> None:
         await self._step_page(1)
 
@@ -248,8 +237,20 @@ class WindowApp(BaseWindow):
         else:
             await self.do_quit()
 
+    def _make_page(self, name: str) -> BasePage:
+        from zero_hub.window.pages import following, integrations, plugin_page, settings
+
+        own: dict[str, Callable[[], BasePage]] = {
+            "following": following.FollowingPage,
+            "integrations": integrations.IntegrationsPage,
+            "settings": settings.SettingsPage,
+        }
+        return own[name]() if name in own else plugin_page.PluginPage(self.keymap.pages[name])
+
     async def _step_page(self, by: int) -> None:
-        await self.show_page(bars.PAGES[(bars.PAGES.index(self.page) + by) % len(bars.PAGES)])
+        names = bars.page_names(self.keymap)
+        here = names.index(self.page) if self.page in names else 0  # its plugin may have gone
+        await self.show_page(names[(here + by) % len(names)])
         if self.page == "tasks":  # in the composer, the key that brought us here would be typed
             self.screen.set_focus(self.sidebar.rows)
 
@@ -271,7 +272,7 @@ class WindowApp(BaseWindow):
         problem = self.board.problem
         self.board.apply(update, first)
         if "settings" in update:
-            self.apply_preferences(self.board.preferences)
+            self.apply_preferences(self.board.preferences, self.board.pages)
         if self.board.problem not in ("", problem):
             self.show_error(f"The earlier settings stay in force. {self.board.problem}")
         self.redraw(tasks=first or "tasks" in update)

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from zero_hub.window.model import AskData, FollowData, Preferences, TaskData
+from zero_hub.window.model import AskData, FollowData, PageData, Preferences, TaskData
 
 T = TypeVar("T")
 URGENT = ("needs-you", "failed", "over-to-you", "blocked")
@@ -22,6 +22,7 @@ class BoardState:
         self.turns: dict[str, str] = {}
         """The tasks whose turns are `running`, or were `interrupted`."""
         self.preferences = Preferences()
+        self.pages: list[PageData] = []
         self.problem = ""
         """What is wrong with the settings file."""
         self.connected = False
@@ -44,6 +45,8 @@ class BoardState:
         _merge(self.turns, update.get("turns", {}), str)
         settings = update.get("settings", {})
         self.problem = settings.get("problem", self.problem)
+        if "pages" in settings:
+            self.pages = msgspec.convert(settings["pages"], list[PageData])
         if "window" in settings:
             self.preferences = msgspec.convert(settings["window"], Preferences)
 

@@ -12,7 +12,8 @@ from collections.abc import Iterable, Mapping
 from textual.dom import DOMNode
 from textual.events import Key
 
-from zero_hub.config.keys import DEFAULTS, chords
+from zero_hub.config.keys import ACTIONS, DEFAULTS, chords
+from zero_hub.window.model import PageData
 
 _MODIFIER = re.compile(
     r"((left|right)_(shift|control|alt|super|hyper|meta)|_lock|iso_level._shift)$"
@@ -28,8 +29,23 @@ _NAMES = {
 
 
 class Keymap:
-    def __init__(self, rebound: Mapping[str, str]) -> None:
-        self.keys = {action: chords(keys) for action, keys in {**DEFAULTS, **rebound}.items()}
+    def __init__(self, rebound: Mapping[str, str], pages: Iterable[PageData] = ()) -> None:
+        self.pages = {page.name: page for page in pages if page.name not in DEFAULTS}
+        tabs = {name: (page.keys, name.capitalize()) for name, page in self.pages.items()}
+        given = [each for page in self.pages.values() for each in page.actions]
+        added = {a.name: (a.keys, a.help or a.hint) for a in given if a.name not in DEFAULTS}
+        anywhere = list(ACTIONS["Anywhere"].items())
+        at = list(ACTIONS["Anywhere"]).index("following")
+        self.groups = ACTIONS | {
+            "Anywhere": dict([*anywhere[:at], *tabs.items(), *anywhere[at:]]),
+            "Other pages": added | ACTIONS["Other pages"],
+        }
+        """Each action's default keys and help, with those of plugins' pages."""
+        self.keys = {
+            action: chords(rebound.get(action, keys))
+            for group in self.groups.values()
+            for action, (keys, _) in group.items()
+        }
         self._actions: dict[str, list[str]] = {}
         for action in sorted(self.keys, key=lambda action: action not in rebound):
             for key in self.keys[action]:
@@ -42,7 +58,7 @@ class Keymap:
 
     def label(self, action: str) -> str:
         """The first key of an action, as hints show it."""
-        return next(map(key_label, self.keys[action]), "")
+        return next(map(key_label, self.keys.get(action, ())), "")
 
 
 def typed(event: Key) -> str:
@@ -66,7 +82,8 @@ async def perform(nodes: Iterable[DOMNode], actions: list[str], *given: object) 
     """Have the first node that can do one of the actions do it."""
     for node in nodes:
         for action in actions:
-            if handler := getattr(node, f"do_{action}", None):
+            named = getattr(node, "handlers", {})  # for actions that are known only at run time
+            if handler := getattr(node, f"do_{action}", None) or named.get(action):
                 outcome = handler(*given)
                 if (await outcome if inspect.isawaitable(outcome) else outcome) is not False:
                     return True

@@ -153,3 +153,37 @@ class FolderData(HubData, frozen=True):
 class ProfileData(HubData, frozen=True):
     name: str
     description: str = ""
+
+
+class ActionData(HubData, frozen=True):
+    name: str
+    hint: str
+    keys: str
+    help: str
+    confirm: str
+
+
+class PageData(HubData, frozen=True):
+    """A plugin's page."""
+
+    name: str
+    keys: str
+    actions: tuple[ActionData, ...]
+    empty: tuple[str, str]
+    examples: tuple[tuple[str, str], ...]
+
+
+class RowData(HubData, frozen=True):
+    id: str
+    title: str
+    section: str
+    icon: str
+    color: str
+    created: float | None
+    expires: float | None
+    task: str | None
+
+
+class DetailData(HubData, frozen=True):
+    facts: tuple[tuple[str, str], ...] = ()
+    text: str = ""

@@ -18,7 +18,7 @@ from zero_hub.relay.home import Home
 from zero_hub.window import terminal_title, themes
 from zero_hub.window.drafts import DraftStore, MessageDraft
 from zero_hub.window.keymap import Keymap
-from zero_hub.window.model import Preferences
+from zero_hub.window.model import PageData, Preferences
 from zero_hub.window.sanitize import sanitize
 
 _SAY_SECONDS = 4
@@ -70,8 +70,8 @@ class TerminalApp(App[None], inherit_bindings=False):
     def on_unmount(self) -> None:
         self.drafts.save()
 
-    def apply_preferences(self, preferences: Preferences) -> None:
-        self.keymap = Keymap(preferences.keys)
+    def apply_preferences(self, preferences: Preferences, pages: list[PageData]) -> None:
+        self.keymap = Keymap(preferences.keys, pages)
         self.theme = themes.theme_name(preferences.theme, self._env)
 
     def around_focus(self) -> list[DOMNode]:

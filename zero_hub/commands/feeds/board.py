@@ -29,6 +29,7 @@ class BoardFeed:
     poller: Poller
     breaker: LoopBreaker
     changes: Changes
+    pages: list[dict[str, object]]
     _shown: dict[str, Mapping[str, object]] = field(default_factory=dict)
 
     async def run(self, caller: Caller) -> NoReturn:
@@ -60,7 +61,11 @@ class BoardFeed:
                 f"{follow.task} {follow.topic}": follow_row(follow, self.poller, self.breaker)
                 for follow in self.follows.all()
             },
-            "settings": {"window": config.core.window, "problem": str(config.problem or "")},
+            "settings": {
+                "window": config.core.window,
+                "problem": str(config.problem or ""),
+                "pages": self.pages,
+            },
         }
         update: dict[str, object] = {
             name: differences(self._shown.get(name, {}), now)

@@ -21,6 +21,7 @@ from zero_hub.api import (
     command,
 )
 from zero_hub.clock import Changes
+from zero_hub.commands.feeds.pages import describe
 from zero_hub.commands.options.placement import check_roots
 from zero_hub.commands.options.task_names import TaskName
 from zero_hub.config.file import Config
@@ -48,11 +49,13 @@ async def board(
     poller: Poller,
     breaker: LoopBreaker,
     changes: Changes,
+    plugins: Plugins,
 ) -> Result:
     """Print the tasks, asks, follows and window settings, then what changes in them."""
     from zero_hub.commands.feeds.board import BoardFeed
 
-    return await BoardFeed(board, follows, poller, breaker, changes).run(caller)
+    pages = [describe(each.value) for each in plugins.pages.values()]
+    return await BoardFeed(board, follows, poller, breaker, changes, pages).run(caller)
 
 
 @command("feed conversation", hidden=True)

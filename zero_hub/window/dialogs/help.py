@@ -4,7 +4,6 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 from textual.events import Key
 
-from zero_hub.config.keys import ACTIONS
 from zero_hub.window.dialogs.picker import Dialog
 from zero_hub.window.keymap import Keymap, key_label, typed
 from zero_hub.window.render.primitives import SplitRow, heading, line
@@ -26,7 +25,7 @@ class HelpDialog(Dialog):
         super().__init__("Keys", page, classes="tall")
         rebind = "zero config set window.keys.NAME KEY"
         self.box.border_subtitle = Text(f"↑↓ scroll · rebind: {rebind}")
-        page.show([fixed(name, _group(name, keymap)) for name in ACTIONS])
+        page.show([fixed(name, _group(name, keymap)) for name in keymap.groups])
 
     async def take_key(self, event: Key) -> bool:
         """`q` closes it, as it does a pager."""
@@ -40,7 +39,7 @@ class HelpDialog(Dialog):
 
 def _group(name: str, keymap: Keymap) -> RenderableType:
     rows = [(keys, about, "") for keys, about in _FIXED.get(name, {}).items()]
-    for action, (_, about) in ACTIONS[name].items():
+    for action, (_, about) in keymap.groups[name].items():
         rows.append((", ".join(map(key_label, keymap.keys[action])) or "(none)", about, action))
     shown = [
         SplitRow(line((f"{keys:<21} ", "bold blue"), about), Text(action, "dim"))

@@ -73,6 +73,3 @@ class FollowingPage(EventListPage):
 
 def _row(follow: FollowData, task: str) -> RenderableType:
     return Group(SplitRow(Text(follow.topic), health(follow)), line((f"  {task}", "dim")))
-
-
-PAGE = FollowingPage

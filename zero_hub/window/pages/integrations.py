@@ -111,6 +111,3 @@ def _gauge(limit: LimitData, now: float) -> Text:
         f" {limit.used:.0%}",
         (resets, "dim"),
     )
-
-
-PAGE = IntegrationsPage

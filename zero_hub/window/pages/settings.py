@@ -119,6 +119,3 @@ def _shown(key: str, value: object) -> str:
     if isinstance(value, float) and value.is_integer():
         value = int(value)
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-
-
-PAGE = SettingsPage

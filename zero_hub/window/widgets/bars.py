@@ -11,8 +11,11 @@ from zero_hub.window.keymap import Keymap
 from zero_hub.window.render.primitives import SplitRow, line, on_click
 from zero_hub.window.widgets.base import Hints
 
-PAGES = ("inbox", "tasks", "later", "following", "integrations", "settings")
 _DOTS = ("magenta", "cyan", "yellow", "blue", "green")
+
+
+def page_names(keymap: Keymap) -> list[str]:
+    return ["inbox", "tasks", *keymap.pages, "following", "integrations", "settings"]
 
 
 @dataclass
@@ -24,7 +27,8 @@ class Tabs:
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         for brand, keys in [(True, True), (False, True), (False, False)]:
             row = line(
-                ("Zero  " if brand else "", "bold blue"), *(self._tab(p, keys) for p in PAGES)
+                ("Zero  " if brand else "", "bold blue"),
+                *(self._tab(p, keys) for p in page_names(self.keymap)),
             )
             if row.cell_len <= options.max_width:
                 break
