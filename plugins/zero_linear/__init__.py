@@ -1,9 +1,6 @@
 """Follows Linear issues, and prints one for an agent to read. The rest is imported on first use."""
 
-import re
 from typing import Annotated
-
-from msgspec import Meta
 
 from zero_hub.api import (
     Argument,
@@ -24,31 +21,15 @@ from zero_hub.api import (
     command,
     hookimpl,
 )
+from zero_linear.links import parse
+from zero_linear.settings import LinearSettings
 
-_KEY = r"(?P<key>[a-z][a-z0-9]{0,9}-[1-9][0-9]{0,8}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})"
-_LINK = rf"(?:https?://)?linear\.app/(?P<workspace>[\w-]+)/issue/{_KEY}(?:[/?#]\S*)?"
 _GUIDE = (
     "In Linear, open Settings, then Security & access, and make a personal API key. It needs "
     "Read, and for `zero reply` Write."
 )
 _WORKSPACE = {"workspace": ("NAME", "The Linear workspace that has it.")}
 _QUOTE = QuoteOption("linear", "ISSUE", "Quote this Linear issue.", "Linear issue", _WORKSPACE)
-
-
-class LinearSettings(Settings, frozen=True):
-    poll_seconds: Annotated[float, Meta(gt=0)] = 30
-    requests_per_hour: Annotated[float, Meta(ge=1)] = 600
-    api_url: Annotated[str, Meta(pattern="^https?://[^/]")] = "https://api.linear.app/graphql"
-
-
-def parse(target: str, *, bare: bool) -> tuple[str, str] | None:
-    """An issue's identifier or id, and its workspace if a link gives it. `bare` takes `ENG-12`."""
-    for pattern in (_LINK, f"(?:linear:){'?' if bare else ''}{_KEY}"):
-        if found := re.fullmatch(pattern, target.strip(), re.IGNORECASE | re.ASCII):
-            key = found["key"]
-            workspace = found.groupdict().get("workspace", "")
-            return key.upper() if key.count("-") == 1 else key.lower(), workspace
-    return None
 
 
 class Linear(Source):

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from zero_hub.api import Context, Response, Trouble, TryLater, one_line, parse_retry_after
-from zero_linear import LinearSettings
+from zero_linear.settings import LinearSettings
 
 VIEWER = "query Viewer { viewer { name } organization { name } }"
 ISSUE = """

@@ -1,8 +1,8 @@
 """`zero linear show`: an issue as Markdown, without the text of untrusted authors."""
 
 from zero_hub.api import Caller, Context, InvalidInput, NotFound, Result, Trouble, one_line, quote
-from zero_linear import parse
 from zero_linear.issues import EPOCH, LinearComment, LinearIssue, fetch
+from zero_linear.links import parse
 
 _WITHHELD = "(its title is left out)"
 

@@ -16,10 +16,10 @@ from zero_hub.api import (
     ZeroError,
     format_duration,
 )
-from zero_linear import LinearSettings
 from zero_linear.events import LinearCursor, LinearRef, advance
 from zero_linear.graphql import COMMENT, RESOLVE, execute
 from zero_linear.issues import EPOCH, fetch
+from zero_linear.settings import LinearSettings
 from zero_linear.show_issue import summary
 
 

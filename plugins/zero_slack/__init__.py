@@ -1,9 +1,7 @@
 """Follows Slack channels and threads. slack_sdk is imported when a target is Slack's."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING, Annotated
-
-from msgspec import Meta
+from typing import TYPE_CHECKING
 
 from zero_hub.api import (
     Batch,
@@ -17,6 +15,7 @@ from zero_hub.api import (
     Source,
     hookimpl,
 )
+from zero_slack.settings import SlackSettings
 
 if TYPE_CHECKING:
     from zero_slack.service import SlackService
@@ -39,13 +38,6 @@ settings:
 APP_GUIDE = """\
 This token is optional: it turns on Socket Mode, which brings messages at once. In your Slack app,
 under Basic Information, generate an App-Level Token (xapp-…) with the scope connections:write."""
-
-
-class SlackSettings(Settings, frozen=True):
-    poll_seconds: Annotated[float, Meta(gt=0)] = 15
-    api_url: Annotated[str, Meta(pattern="^https?://[^/]")] = "https://slack.com/api/"
-    requests_per_minute: Annotated[float, Meta(ge=1)] = 50
-    private: tuple[str, ...] = ()
 
 
 class Slack(Source):

@@ -6,7 +6,6 @@ import msgspec
 from msgspec.structs import replace
 
 from zero_hub.api import Batch, Context, format_duration
-from zero_slack import SlackSettings
 from zero_slack.channel_reader import MOST_MESSAGES, ChannelReader
 from zero_slack.cursor import MessageDiff, SlackCursor
 from zero_slack.errors import Throttled
@@ -14,6 +13,7 @@ from zero_slack.events import EventBuilder
 from zero_slack.history import REPLIES, HistoryReader
 from zero_slack.links import ChatRef
 from zero_slack.rate_limits import polling_interval
+from zero_slack.settings import SlackSettings
 from zero_slack.users_and_channels import SlackDirectory
 from zero_slack.web_api import WebApi
 

@@ -3,9 +3,9 @@
 from collections.abc import Collection
 
 from zero_hub.api import Caller, Context, NotAllowed
-from zero_slack import SlackSettings
 from zero_slack.links import ChannelName, ChatRef, TypedTarget, mentioned
 from zero_slack.poller import SlackPoller
+from zero_slack.settings import SlackSettings
 from zero_slack.users_and_channels import SlackChannel
 
 _UNSEEN = "may be private (the token cannot see it, or lacks a scope such as channels:read)"

@@ -3,9 +3,10 @@
 from dataclasses import replace
 
 from zero_hub.api import Batch, Caller, Context, Event, InvalidInput, Posted, Trouble
-from zero_slack import SlackSettings, private_channels, reply
+from zero_slack import private_channels, reply
 from zero_slack.links import ChatRef, TypedTarget
 from zero_slack.poller import SlackPoller
+from zero_slack.settings import SlackSettings
 from zero_slack.socket_mode import SocketMode
 
 

@@ -14,9 +14,9 @@ from slack_sdk import WebClient
 from slack_sdk.errors import SlackApiError
 
 from zero_hub.api import Context, TryLater, ZeroError, parse_retry_after
-from zero_slack import SlackSettings
 from zero_slack.errors import Throttled, refusal
 from zero_slack.rate_limits import Limiter
+from zero_slack.settings import SlackSettings
 
 _TIMEOUT_SECONDS = 15
 _RETRY_SECONDS = 30

@@ -9,7 +9,7 @@ import zero_linear.graphql
 from tests.support.linear import ALICE, GUEST, KEY, Linear, failed, schema
 from zero_hub.api import ToolCall
 from zero_hub.testing import check_source, wait_for
-from zero_linear import parse
+from zero_linear.links import parse
 
 LINK = "https://linear.app/acme/issue/ENG-1"
 
