@@ -11,6 +11,7 @@ from zero_hub.agents.profile_selection import ProfileSelector
 from zero_hub.agents.providers import Providers
 from zero_hub.api import Caller, Effect, Result, ZeroError, columns, command, one_line
 from zero_hub.commands.hub.plugins import health
+from zero_hub.commands.project import caller_project
 from zero_hub.config.file import Config
 from zero_hub.follows.model import Topics
 from zero_hub.follows.poller import Poller
@@ -45,10 +46,7 @@ async def doctor(
     """Check the settings, profiles, plugins, agent CLIs and follows, and give the remedies."""
     from zero_hub.commands.profiles.views import listing
 
-    # The caller's folder means nothing on another computer.
-    _, faults = listing(
-        selector.finder(None if caller.remote else caller.path(".")), everything=True
-    )
+    _, faults = listing(selector.finder(caller_project(caller)), everything=True)
     free = shutil.disk_usage(home.data).free
     default = config.core.default_provider
     names = dict.fromkeys([default, *providers.names()])

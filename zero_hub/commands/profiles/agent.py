@@ -16,6 +16,7 @@ from zero_hub.api import (
     one_line,
 )
 from zero_hub.commands.options.placement import WorkspaceName
+from zero_hub.commands.project import caller_project
 from zero_hub.relay.home import Home
 from zero_hub.workspaces.named_folders import Workspaces
 
@@ -102,7 +103,6 @@ async def create(
 
 
 def _project(caller: Caller, workspaces: Workspaces, workspace: str | None) -> Path | None:
-    """A caller on another computer is in no project here."""
     if workspace:
         return Path(workspaces.named(workspace, caller).path)
-    return None if caller.remote else caller.folder
+    return caller_project(caller)

@@ -6,6 +6,7 @@ from typing import Annotated
 
 from zero_hub import limits
 from zero_hub.api import Argument, Caller, Effect, Option, Result, columns, command
+from zero_hub.commands.project import caller_project
 from zero_hub.mailbox.sender import check_line
 from zero_hub.operations.task_factory import check_folder
 from zero_hub.relay.home import Home
@@ -54,7 +55,7 @@ def remove(
 @command("loops", Effect.READ)
 def loops(caller: Caller, home: Home) -> Result:
     """List the loops: prompts to reuse, from your home and this project."""
-    found = find_loops(home, _project(caller))
+    found = find_loops(home, caller_project(caller) or Path("/"))
     return Result(
         {"loops": [{"name": name, "path": path} for name, path in found.items()]},
         columns((name, str(path)) for name, path in found.items())
@@ -65,10 +66,5 @@ def loops(caller: Caller, home: Home) -> Result:
 @command("loop", Effect.READ)
 def loop(caller: Caller, home: Home, name: Annotated[str, Argument()]) -> Result:
     """Print a loop's words."""
-    text = read_loop(home, _project(caller), name)
+    text = read_loop(home, caller_project(caller) or Path("/"), name)
     return Result({"name": name, "text": text}, text)
-
-
-def _project(caller: Caller) -> Path:
-    """A caller on another computer is in no project here."""
-    return Path("/") if caller.remote else caller.folder
