@@ -2,15 +2,19 @@
 
 import struct
 from pathlib import Path
+from typing import Any
 
 import av
 from av.sidedata.sidedata import Type
 from av.video.reformatter import VideoReformatter
 from PIL import Image
 
+from zero_video.video_file import PYAV_MAJOR
+
 LONGEST_SIDE = 1568
 """Models scale a larger picture down, so more would only cost time."""
 _QUALITY = 88
+_ONE_THREAD: dict[str, Any] = {"threads": 1} if PYAV_MAJOR >= 18 else {}
 # By the signs of a, b, c and d in the display matrix, which takes (x, y) to (ax + cy, bx + dy).
 _ORIENTATIONS: dict[tuple[int, ...], Image.Transpose] = {
     (0, -1, 1, 0): Image.Transpose.ROTATE_90,
@@ -28,7 +32,7 @@ def save(frame: av.VideoFrame, pixel_aspect: float, path: Path, scaler: VideoRef
     scale = min(LONGEST_SIDE / max(width, height), 1)
     size = max(round(width * scale), 1), max(round(height * scale), 1)
     # With the fourth byte, Pillow uses the pixels where they lie.
-    plane = scaler.reformat(frame, *size, "rgb0", threads=1).planes[0]
+    plane = scaler.reformat(frame, *size, "rgb0", **_ONE_THREAD).planes[0]
     picture = Image.frombuffer("RGBX", size, memoryview(plane), "raw", "RGBX", plane.line_size, 1)  # type: ignore[arg-type]
     turn = _orientation(frame)
     (picture if turn is None else picture.transpose(turn)).save(path, quality=_QUALITY)

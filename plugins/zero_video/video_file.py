@@ -14,16 +14,20 @@ from zero_hub.api import InvalidInput
 REORDERED = 16
 """How many frames can be stored after one that is shown later than they are."""
 _TEXT_CODECS = ("ansi", "bintext", "xbin", "idf")  # FFmpeg will draw a text file as a film
-# PyAV 18, the last for Python 3.11, fails on a tag that is not UTF-8 unless it is told otherwise.
-# Later ones read any tag, and refuse the option.
-_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
+PYAV_MAJOR = int(av.__version__.partition(".")[0])
+"""15 is the last for macOS 13 on Apple Silicon, and 18 the last for Python 3.11."""
+# Before 19, PyAV fails on a tag that is not UTF-8 unless it is told otherwise. Later ones read any
+# tag, and refuse the option.
+_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if PYAV_MAJOR < 19 else {}
 
 
 @contextlib.contextmanager
 def open_video(path: Path) -> Iterator[tuple[InputContainer, av.VideoStream]]:
     try:
         # A playlist can name addresses, and looking at a file must not call them.
-        container = av.open(f"file:{path}", "r", options={"protocol_whitelist": "file"}, **_TAGS)
+        container = av.open(
+            f"file:{path}", "r", container_options={"protocol_whitelist": "file"}, **_TAGS
+        )
     except av.FFmpegError as error:
         raise InvalidInput(
             f"{path.name} cannot be read as a video: {error.strerror}.",
@@ -52,7 +56,7 @@ def open_video(path: Path) -> Iterator[tuple[InputContainer, av.VideoStream]]:
 def ends_abruptly(path: Path, container: InputContainer) -> bool:
     """Whether a file stops short of where its format says, which FFmpeg reads without a word."""
     size, kind = path.stat().st_size, container.format.name.partition(",")[0]
-    if kind == "mov":
+    if kind == "mov" and PYAV_MAJOR >= 18:  # PyAV 15 does not show the index
         lasts = [index[len(index) - 1] for s in container.streams if len(index := s.index_entries)]
         return any(last.pos + last.size > size for last in lasts)
     with path.open("rb") as file:

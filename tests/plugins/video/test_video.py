@@ -137,6 +137,7 @@ def test_spread_pictures_move_to_or_towards_a_keyframe(zero, clip):
         (0, True, "FLIP_LEFT_RIGHT"),
     ],
 )
+@pytest.mark.skipif(av.__version__.startswith("15."), reason="PyAV 15 cannot write a rotation")
 def test_a_phones_video_is_upright(zero, degrees, mirrored, back):
     video = make(
         zero.folder / "phone.mp4",
