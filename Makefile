@@ -1,13 +1,15 @@
 PYTHON ?= python3
-BIN := .venv/bin
+VENV := .venv
+PINS := -c constraints.txt
+BIN := $(VENV)/bin
 
 .PHONY: setup demo test lint format bench docs soak tools
 
-setup: .venv/ready
+setup: $(VENV)/ready
 
-.venv/ready: pyproject.toml constraints.txt
-	test -x $(BIN)/uv || { $(PYTHON) -m venv .venv && $(BIN)/pip install -q -c constraints.txt uv; }
-	$(BIN)/uv pip install -q --compile-bytecode --python $(BIN)/python -c constraints.txt -e '.[dev]'
+$(VENV)/ready: pyproject.toml constraints.txt
+	test -x $(BIN)/uv || { $(PYTHON) -m venv $(VENV) && $(BIN)/pip install -q $(PINS) uv; }
+	$(BIN)/uv pip install -q --compile-bytecode --python $(BIN)/python $(PINS) -e '.[dev]'
 	touch $@
 
 demo: setup
