@@ -35,13 +35,13 @@ def test_a_stall_is_listed_and_one_that_needs_the_person_calls_them(start_hub):
     hub.agent.release()
 
 
-def test_a_busy_lane_still_closes_the_pipes_of_a_start_that_the_stop_cut_short(hub):
+def test_a_busy_loop_still_closes_the_pipes_of_a_start_that_the_stop_cut_short(hub):
     started = []
 
     async def start(launch, host, ctx):
         started.append(await host.spawn(["cat"]))
         wait_for(lambda: not running(started[0].pid))
-        time.sleep(0.2)  # the lane is told to close before it has looked at the pipes
+        time.sleep(0.2)  # the loop is told to close before it has looked at the pipes
         raise ZeroError("Too late")
 
     hub.agent.start = start

@@ -11,7 +11,7 @@ from zero_hub.relay import wire
 
 
 class BaseCaller(Caller):
-    """A caller whose side does the reading and printing, however requests reach it."""
+    """A caller that reads and prints in its own process. Subclasses carry the requests there."""
 
     def __init__(self, env: Mapping[str, str], folder: str, flags: str) -> None:
         self.env = env
@@ -21,9 +21,9 @@ class BaseCaller(Caller):
         self.terminal = wire.STDERR_IS_TERMINAL in flags
         self.colour = self.terminal and not env.get("NO_COLOR") and env.get("TERM") != "dumb"
         self.confined = wire.CONFINED in flags
-        """Whether it is a tool call, whose side has rights that its agent may lack."""
+        """Whether it is an MCP tool call, which runs outside its agent's sandbox."""
         self.effect = Effect.ADMINISTER
-        """That of the command being run."""
+        """The effect of the command being run."""
         self.command_line: list[str] = []
         """The command being run, with whatever `--input-json` added."""
         self.agent = env.get("ZERO_AGENT", "")
@@ -42,7 +42,7 @@ class BaseCaller(Caller):
         self._folder = folder
 
     def keep(self, result: Result, then: Sequence[str] = ()) -> Result:
-        """Call this in the transaction that has the command's effect, for retries to get.
+        """Store the result for retries. Call this in the transaction that has the effect.
 
         With `then`, a retry goes on with that call.
         """

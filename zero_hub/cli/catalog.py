@@ -54,7 +54,7 @@ class CatalogEntry:
 
 
 class Catalog:
-    """`local` names the commands that run on the caller's side, which are loaded when needed."""
+    """All commands. Those in `local` run on the caller's side, and are loaded when needed."""
 
     def __init__(self, local: Iterable[PluginCandidate]) -> None:
         self._entries: dict[str, CatalogEntry] = {}
@@ -94,7 +94,7 @@ class Catalog:
         return [entry for entry in self._entries.values() if local or not entry.local]
 
     def usable(self) -> list[CatalogEntry]:
-        """Every command whose declaration Typer accepts. A plugin is blamed for any other."""
+        """Every command whose declaration Typer accepts. Any other is its plugin's fault."""
         found = []
         for entry in self.entries():
             with contextlib.suppress(PluginFault):

@@ -1,11 +1,11 @@
-"""Marks on the parameters of the hub's own commands, which the parser reads."""
+"""Markers that the parser reads on the parameters of the hub's own commands."""
 
 from dataclasses import dataclass
 
 
 @dataclass(frozen=True, slots=True)
 class OptionAlias:
-    """In an argument's `Annotated`: an option that may give it, unless the command has that."""
+    """In an argument's `Annotated`: an option that can supply it, if no other has that name."""
 
     option: str
 

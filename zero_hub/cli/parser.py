@@ -21,7 +21,7 @@ _OPTION = re.compile(r"(--[A-Za-z][\w-]*)(=.*)?", re.DOTALL)
 
 @dataclass
 class SplitArguments:
-    """A command's arguments, sorted. An option and its value are one word."""
+    """A command's arguments, split into options and text. An option and its value are one item."""
 
     options: list[str] = field(default_factory=list)
     positionals: list[str] = field(default_factory=list)
@@ -31,7 +31,7 @@ class SplitArguments:
     named: dict[str, list[str]] = field(default_factory=dict)
     """Arguments that were given by name."""
     key: str | None = None
-    """That of `--idempotency-key`."""
+    """The value of `--idempotency-key`."""
 
 
 class CommandParser:
@@ -76,7 +76,7 @@ class CommandParser:
             for mark in getattr(hint, "__metadata__", ())
             if isinstance(mark, OptionAlias) and mark.option not in taken
         }
-        """For some arguments, an option that gives the same."""
+        """By argument name, the option that can supply it instead."""
         self._valued = {name for p in self.options if not p.is_flag for name in p.opts}
         self._valued.update(self.aliases.values())
         self._short = {name for p in self.options for name in p.opts if not name.startswith("--")}

@@ -1,4 +1,4 @@
-"""Runs one call: finds the command, parses its arguments, calls it and renders the end."""
+"""Runs one call: finds the command, parses its arguments, calls it and renders the result."""
 
 import logging
 import traceback
@@ -35,7 +35,7 @@ async def run(
     *,
     logged: bool = True,
 ) -> CallOutput:
-    """Unless failures are `logged`, the error of a bug carries its own details."""
+    """Run a call. If failures are not `logged`, a bug's error includes its traceback."""
     caller.json = wire.wants_json(argv)
     try:
         result = await evaluate(catalog, argv, caller, invoke)

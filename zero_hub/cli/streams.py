@@ -25,7 +25,7 @@ class StreamedResult(Result):
         return Result({**self.data, "text": text}, text)
 
     async def send_to(self, caller: BaseCaller) -> CallOutput:
-        """Send all but the end, and give that."""
+        """Send the text piece by piece, and return what remains to be printed."""
         before = after = b""
         if caller.json:
             envelope = render(Result({**self.data, "text": _GAP}), as_json=True).stdout

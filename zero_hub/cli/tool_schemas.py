@@ -11,7 +11,7 @@ from zero_hub.host.plugin import PluginFault
 
 
 def tools(catalog: Catalog) -> list[dict[str, Any]]:
-    """Those that run on the caller's side are left out: that side is outside the sandbox."""
+    """Describe the tools. Local commands are left out, as they would run outside the sandbox."""
     found = []
     for entry in catalog.entries(local=False):
         if entry.command.tool and entry.command.effect is not Effect.ADMINISTER:

@@ -17,7 +17,7 @@ from zero_hub.relay.terminal import Terminal
 
 
 class LocalCaller(BaseCaller):
-    """It acts with its own process's rights, so there are none to check."""
+    """A caller in this process. A command has only this process's rights, so none are checked."""
 
     def __init__(self, terminal: Terminal) -> None:
         super().__init__(terminal.env, terminal.folder(), terminal.flags())

@@ -18,7 +18,7 @@ class UnknownTool(Exception):
 
 
 class ToolTerminal(Terminal):
-    """The caller's side of one tool call. It starts nothing, and its input is not a command's."""
+    """The caller's side of one tool call. It starts no program and reads no standard input."""
 
     def __init__(self, env: Mapping[str, str], folder: str) -> None:
         self.env = dict(env)

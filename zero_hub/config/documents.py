@@ -92,7 +92,7 @@ class YamlDocument:
         return {} if root is None else root
 
     def _plain(self, node: object, budget: Any) -> Any:
-        """Plain values, less the keys left empty. Aliases can multiply, hence a budget."""
+        """Convert to built-in types, dropping empty keys. The budget stops an alias bomb."""
         if next(budget, None) is None:
             raise self.error((), f"it holds more than {_MOST_VALUES:,} values")
         if isinstance(node, dict):

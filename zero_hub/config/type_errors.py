@@ -1,4 +1,4 @@
-"""Says what a setting may be, in the words of someone who writes YAML."""
+"""Rewords msgspec's type errors for someone who writes YAML."""
 
 import re
 from collections.abc import Sequence
@@ -22,7 +22,7 @@ def names_at(kind: type, path: Sequence[str]) -> list[str]:
 
 
 def reword_error(problem: str, kind: type, path: Sequence[str]) -> str:
-    """One of msgspec's complaints about the value at a path."""
+    """Reword msgspec's error about the value at a path."""
     wanted = [word for each in _types_at(kind, path) for word in _allowed(each)]
     if wanted and problem.startswith("Invalid enum value"):
         return f"expected {' or '.join(wanted)}"

@@ -63,7 +63,7 @@ async def install_package(home: Home, requirement: str, env: Mapping[str, str]) 
 
 
 def uninstall(home: Home, name: str) -> None:
-    """By a plugin's name or its package's. Its follows, settings and data stay."""
+    """Remove a plugin by its name or its package's. Its follows, settings and data stay."""
     for file in files_folder(home).glob("*.py"):
         if name in (file.stem, file.name):
             return file.unlink()

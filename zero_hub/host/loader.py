@@ -1,4 +1,4 @@
-"""Finds plugins and loads each by itself, so that a broken one is only set aside."""
+"""Finds plugins and loads each by itself, so that a broken one stops no other."""
 
 import logging
 import sys

@@ -37,7 +37,7 @@ class Plugin:
     name: str
     version: str = ""
     broken: str = ""
-    """Why it was set aside. A broken plugin gives nothing."""
+    """Why it failed to load. A broken plugin registers nothing."""
     fault: str = ""
     """The last thing that it did wrong while running."""
     built_in: bool = False
@@ -67,7 +67,7 @@ class Plugin:
     @overload
     async def run(self, work: Callable[[], T], timeout: float | None = None) -> T: ...
     async def run(self, work: Callable[[], object], timeout: float | None = None) -> object:
-        """Run the plugin's code on its lane. Whatever goes wrong comes out as a `ZeroError`."""
+        """Run the plugin's code on its loop. Whatever goes wrong comes out as a `ZeroError`."""
         limit = asyncio.timeout(timeout)
         try:
             async with limit:

@@ -26,7 +26,7 @@ class PluginLoop:
     @overload
     async def run(self, work: Callable[[], T]) -> T: ...
     async def run(self, work: Callable[[], object]) -> object:
-        """Call `work` on this lane and await what it returns. Cancelling never has to wait."""
+        """Call `work` on this loop and await what it returns. Cancelling never has to wait."""
         loop = self._started()
         if loop is asyncio.get_running_loop():
             return await _finish(work)

@@ -1,4 +1,4 @@
-"""What the loaded plugins give, by name."""
+"""The sources, providers and secrets of the loaded plugins, by name."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ class Registered(Generic[T]):
 
 
 class Plugins:
-    """Where two want one name, the first keeps it and the second is blamed."""
+    """If two plugins register one name, the first keeps it and the second gets a fault."""
 
     def __init__(self, plugins: Sequence[Plugin]) -> None:
         self.all = plugins

@@ -27,7 +27,7 @@ Steps = Annotated[int, Meta(ge=1)]
 
 
 class ProfileFields(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
-    """None is "not said here", which leaves what an earlier definition said."""
+    """A profile's fields. One that is None keeps its value from an earlier definition."""
 
     name: str | int | None = None
     description: str | None = None
@@ -53,7 +53,7 @@ class ProfileFields(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omi
 class ProfileDefinition:
     origin: str
     values: dict[str, Any]
-    """The fields that it sets, but for those about tools."""
+    """The fields that it sets, except those about tools."""
     tools: frozenset[Tool] | None = None
     rules: tuple[Rule, ...] = ()
     in_project: bool = False

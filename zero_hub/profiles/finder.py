@@ -43,7 +43,7 @@ class ProfileFinder:
                         self._add(file.stem, partial(self._read, file, project))
 
     def get(self, name: str) -> ResolvedProfile:
-        """One broken definition spoils its name, since going without it could allow more."""
+        """Merge a profile. A broken definition is an error, as skipping it could allow more."""
         if name not in self._readers:
             offered = [each.id for each in self.everything()[0] if each.visible]
             raise NotFound(
@@ -63,7 +63,7 @@ class ProfileFinder:
         return found
 
     def default(self) -> str:
-        """Projects have no say in this, or one could swap in a profile that allows more."""
+        """The default's name. A project cannot choose it, or it could pick one that allows more."""
         own = ProfileFinder(self._config, self._user_home, None)
         if name := self._config.core.default_agent:
             if name not in self._readers:
@@ -79,7 +79,7 @@ class ProfileFinder:
         raise InvalidInput("Every profile is hidden or disabled.", "Name one with --profile.")
 
     def everything(self) -> tuple[list[ResolvedProfile], dict[str, ZeroError]]:
-        """Those that can be read, and by name what is wrong with the rest."""
+        """The profiles that can be read, and the errors of the others by name."""
         found, problems = [], {}
         for name in self._readers:
             try:

@@ -1,4 +1,4 @@
-"""What the definitions of one name come to. Everything here is pure."""
+"""Merges all the definitions of one profile name. Everything here is pure."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -56,7 +56,7 @@ class ResolvedProfile:
 
 
 def resolve(name: str, definitions: Sequence[ProfileDefinition]) -> ResolvedProfile:
-    """Later definitions come first, but a project's can only take rights away."""
+    """Later definitions override earlier ones, but a project's can only take rights away."""
     values: dict[str, TracedValue] = {}
     layers: list[list[TracedRule]] = []
     notes = []
@@ -72,7 +72,7 @@ def resolve(name: str, definitions: Sequence[ProfileDefinition]) -> ResolvedProf
         if first or each.in_project:
             layers.append([])
         if first or each.tools is not None:
-            # Where the tools reach is no tool, so a later list leaves that as it was.
+            # `external_directory` is not a real tool, so a later list does not change it.
             allowed = {*(each.tools or ()), *([Tool.EXTERNAL_DIRECTORY] if not first else [])}
             denied = [tool for tool in Tool if tool not in allowed]
             layers[-1] = _with_denied_tools(layers[-1], denied, each.origin)
@@ -88,7 +88,7 @@ def _restricts(layer: tuple[Rule, ...]) -> bool:
 def _with_denied_tools(
     layer: list[TracedRule], denied: list[Tool], origin: str
 ) -> list[TracedRule]:
-    """A new list of tools keeps the finer rules, as on `.env`, but for those that it takes away."""
+    """Deny the tools, keeping pattern rules such as on `.env` unless their tool is newly denied."""
     were = {rule.tool for rule, _ in layer if rule == Rule(rule.tool, Action.DENY)}
     kept = [
         (rule, at)

@@ -1,4 +1,4 @@
-"""The end of a call: what is printed, and the exit code."""
+"""What a call prints and its exit code, as text or in the `--json` envelope."""
 
 import json
 

@@ -1,4 +1,4 @@
-"""How things stand on a computer, for lists of them."""
+"""Checks whether a computer answers and how many asks are open there."""
 
 import json
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ class ComputerStatus:
 
 
 def check(computer: Computer | None, env: dict[str, str]) -> ComputerStatus:
-    """Ask a computer, or with None this one. That starts no hub."""
+    """Check a paired computer, or this one if given None. No hub is started."""
     name, url = (computer.name, computer.url) if computer else (LOCAL, None)
     output, argv = CapturedTerminal({}, ""), ["list", "--json"]
     try:

@@ -96,7 +96,7 @@ class Pairings:
 
 
 def split_options(argv: list[str]) -> tuple[list[str], dict[str, str]]:
-    """The arguments less the options that choose a computer, and those as their variables."""
+    """Take out the options that choose a computer, and give their values by variable name."""
     kept, given = [], {}
     rest = iter(argv)
     for word in rest:

@@ -32,7 +32,7 @@ class RelayError(Exception):
 
 
 class ConnectionLost(RelayError):
-    """A call that cannot be resumed lost its hub part of the way through."""
+    """The connection dropped during a call that cannot be resumed."""
 
 
 class RunsLocally(RelayError):
@@ -64,7 +64,7 @@ class HubChannel:
         try:
             self._socket.sendall(wire.frame(kind, payload))
         except OSError:
-            return  # the next `receive` gives the hub's last words, or the end
+            return  # the next `receive` gives the hub's last frames, or the end
 
     def receive(self) -> tuple[bytes, bytes] | None:
         """The next frame, or None once the hub has gone."""

@@ -32,7 +32,7 @@ class Home:
 
 
 class SocketAddress:
-    """Gives an address for the home's socket, through a passing link if its path is too long."""
+    """Gives an address for the home's socket, through a temporary link if its path is too long."""
 
     def __init__(self, home: Home) -> None:
         self._home = home

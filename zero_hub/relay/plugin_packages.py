@@ -24,7 +24,7 @@ def import_folders(prefix: str) -> list[str]:
 
 
 def add_to_path(home: Home) -> None:
-    """Last, so that a plugin's packages never hide the hub's own."""
+    """Append the packages to `sys.path`, so that they never hide the hub's own."""
     for folder in import_folders(f"{glob.escape(packages_folder(home))}/*"):
         if folder not in sys.path:
             sys.path.append(folder)

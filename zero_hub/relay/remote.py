@@ -35,7 +35,7 @@ def call(computer: Computer, argv: list[str], terminal: Terminal) -> int:
 
 
 def require_person(env: dict[str, str]) -> None:
-    """A pairing is the person's. A task can clear its variables, so its own hub is asked too."""
+    """Refuse a call from a task. A task can clear its variables, so the local hub is asked too."""
     if not env.get("ZERO_TASK"):
         channel = connection.connect(Home.of(env))
         if channel is None or connection.send_call(

@@ -1,4 +1,4 @@
-"""What another computer's hub gets of the caller: its streams, and the files that it named."""
+"""Limits another computer's hub to the caller's streams and the files that its command names."""
 
 import json
 from collections.abc import Callable
@@ -13,9 +13,9 @@ _FILES_THERE = ("spawn", "fork", "send", "queue")  # their `--file` is in the ta
 
 
 class GuardedTerminal(Terminal):
-    """It has no folder, no variable but an agent's name, and starts no program.
+    """Hides the caller's folder and every variable but an agent's name, and starts no program.
 
-    `argv` is what the caller typed. The arguments that a hub gives to resume with name nothing.
+    `argv` is what the caller typed. Arguments that a hub sends for resuming unlock no file.
     """
 
     def __init__(self, terminal: Terminal, argv: list[str], computer: str) -> None:

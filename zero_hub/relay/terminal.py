@@ -14,7 +14,7 @@ RUN_MARKER = "ZERO_RUN"
 
 
 class Terminal:
-    """This process's own. Failures are `OSError`s."""
+    """This process's folder, environment and streams. Failures are `OSError`s."""
 
     python = sys.executable
 

@@ -53,5 +53,5 @@ def unpack(payload: bytes) -> list[str]:
 
 
 def wants_json(argv: list[str]) -> bool:
-    """A guess for when the command's own options are not known."""
+    """Guess whether `--json` was given, when the command's own options are not known."""
     return "--json" in (argv[: argv.index("--")] if "--" in argv else argv)

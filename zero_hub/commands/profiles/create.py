@@ -52,7 +52,7 @@ async def prompt_for_missing(caller: Caller, given: ProfileDraft) -> ProfileDraf
 
 
 def write(draft: ProfileDraft, more: Mapping[str, str | None], folder: Path) -> Path:
-    """Writing the same again changes nothing, and anything else that is there stays."""
+    """Write the profile's file. An existing file with other content is never replaced."""
     fields = {
         name: value for name, value in {"description": draft.description, **more}.items() if value
     }

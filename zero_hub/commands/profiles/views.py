@@ -40,7 +40,7 @@ class ProfileRow:
 
 @dataclass(frozen=True)
 class ProviderSupport:
-    """What one provider makes of a profile."""
+    """Whether one provider can use a profile, and which fields it ignores."""
 
     provider: str
     usable: bool
