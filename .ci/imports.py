@@ -1,9 +1,18 @@
-"""Checks the import-linter contracts. They are written here so that a new plugin is in them."""
+"""Checks the layers, and that no modules import each other in a circle.
 
+The import-linter contracts are written here so that a new plugin is in them. Imports inside a
+function and under TYPE_CHECKING count like any other.
+"""
+
+import re
 import sys
 import tempfile
+from fnmatch import filter as matching
+from graphlib import CycleError, TopologicalSorter
+from importlib.util import find_spec
 from pathlib import Path
 
+import grimp
 from importlinter.cli import lint_imports
 
 LAYERS = [
@@ -28,6 +37,34 @@ LAYERS = [
 ]
 
 
+def find_cycles(packages: list[str]) -> list[list[str]]:
+    graph = grimp.build_graph(*packages, cache_dir=None)
+    imports = {name: graph.find_modules_directly_imported_by(name) for name in graph.modules}
+    for name, imported in imports.items():
+        for pattern in imported_by_name(name):
+            imported.update(matching(imports, pattern))
+        imported.discard(name)
+    cycles = []
+    while True:
+        try:
+            TopologicalSorter(imports).prepare()
+        except CycleError as error:
+            cycle = error.args[1][::-1]
+            cycles.append(cycle)
+            imports[cycle[0]].remove(cycle[1])
+        else:
+            return cycles
+
+
+def imported_by_name(module: str) -> list[str]:
+    """The names that a module gives to `import_module`, with `*` for an f-string's fields."""
+    top, *rest = module.split(".")
+    path = Path(find_spec(top).origin).parent.joinpath(*rest)
+    source = (path / "__init__.py" if path.is_dir() else path.with_suffix(".py")).read_text("utf-8")
+    names = re.findall(r'import_module(?:\(\s*f?|, args=\[)"(.+?)"', source)
+    return [re.sub(r"{.*?}", "*", name) for name in names]
+
+
 def main() -> int:
     folders = [*Path("plugins").glob("zero_*"), *Path("providers").glob("zero_*")]
     plugins = sorted(folder.name for folder in folders if (folder / "__init__.py").exists())
@@ -36,7 +73,6 @@ def main() -> int:
     contracts = f"""
 [tool.importlinter]
 root_packages = {["zero_hub", *plugins]}
-exclude_type_checking_imports = true
 
 [[tool.importlinter.contracts]]
 name = "The hub's layers"
@@ -66,7 +102,11 @@ modules = {plugins}
     with tempfile.NamedTemporaryFile("w", suffix=".toml") as config:
         config.write(contracts)
         config.flush()
-        return lint_imports(config_filename=config.name, no_logo=True)
+        broken = lint_imports(config_filename=config.name, no_logo=True)
+    cycles = find_cycles(["zero_hub", *plugins])
+    for cycle in cycles:
+        print("Import cycle:", " -> ".join(cycle))
+    return 1 if broken or cycles else 0
 
 
 sys.exit(main())
