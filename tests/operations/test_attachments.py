@@ -139,3 +139,15 @@ def test_a_quote_option_cannot_take_a_name_that_is_taken(start_hub):
     assert "`zero b show T-2` has all" in turn.text
     with pytest.raises(ValueError, match="not an option's name"):
         tracker("d", "--d")
+
+
+@pytest.mark.parametrize("name", ["a", "z"])  # loaded before the tracker, and after it
+def test_a_quote_option_cannot_take_the_option_of_a_stand_in(start_hub, name):
+    @command("farm spawn", Effect.READ, stands_in_for="spawn --farm")
+    def spawn(text: Annotated[str, Argument()], farm: str = ""):
+        """Start a task elsewhere."""
+        return Result({}, f"{text} on {farm}")
+
+    farm = SimpleNamespace(zero_commands=hookimpl(lambda: [spawn]))
+    hub = start_hub({name: farm, "jira": tracker("jira", "farm")})
+    assert hub.ok("spawn", "Fix", "--farm", "north") == "Fix on north"

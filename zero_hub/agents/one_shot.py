@@ -17,6 +17,7 @@ from zero_hub.host.plugin_loop import PluginLoop
 from zero_hub.mailbox.messages import DELIVERY_PREFIX
 from zero_hub.store.records import new_id
 from zero_hub.tasks.model import Task
+from zero_hub.transcripts.markdown_export import excerpt
 from zero_hub.transcripts.transcript import Transcript
 
 _SECONDS = 300
@@ -34,11 +35,9 @@ class OneShotRunner:
     async def run(self, name: str, task: Task, material: str) -> str:
         """The answer of the task's provider, or of the one that the profile's model names."""
         resolved = self.selector.finder(None).usable(name)
-        cast, profile = (
-            self.selector.choose_provider(resolved, None, task.provider),
-            resolved.profile(),
-        )
-        chosen, plugin = cast.chosen, cast.chosen.plugin
+        choice = self.selector.choose_provider(resolved, None, task.provider)
+        profile = resolved.profile()
+        chosen, plugin = choice.chosen, choice.chosen.plugin
         own = chosen.name == task.provider
         if not own:  # the task's own provider gets this text in any case
             await self.selector.require(chosen, profile)
@@ -58,7 +57,7 @@ class OneShotRunner:
                 session=None,
                 fork=None,
                 terminal=False,
-                model=cast.model or (task.model if own else None) or chosen.settings.model,
+                model=choice.model or (task.model if own else None) or chosen.settings.model,
                 effort=resolved.effort,
                 mcp=(),
                 harmless=(),
@@ -86,8 +85,6 @@ class OneShotRunner:
 
     async def digest(self, name: str, task: Task, source: str, through: int) -> str:
         """Run a profile on a conversation, or on both ends of one that is too long."""
-        from zero_hub.transcripts.markdown_export import excerpt
-
         text = excerpt(self.transcript, source, through, limits.ERRAND_CHARACTERS)
         return await self.run(name, task, text)
 
@@ -96,5 +93,5 @@ def _ignore_report(session: AgentSession, report: object) -> None:
     return
 
 
-async def _refused(session: AgentSession, card: Card) -> Answer:
+async def _refused(card: Card) -> Answer:
     return Answer(AskState.DECLINED, "Answer from the text that you were given.")

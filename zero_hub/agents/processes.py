@@ -97,8 +97,7 @@ async def spawn(
         )
     except OSError as error:
         raise ZeroError(
-            f"Cannot start {argv[0]} in {folder}: {error.strerror}.",
-            "Check that both still exist.",
+            f"Cannot start {argv[0]} in {folder}: {error.strerror}.", "Check that both still exist."
         ) from None
 
 

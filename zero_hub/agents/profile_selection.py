@@ -1,6 +1,5 @@
 """Chooses the provider and model for a profile, and checks that it can be enforced."""
 
-import shutil
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -48,7 +47,7 @@ class ProfileSelector:
         if resolved.values["model"].in_project:  # some CLIs allow more at one level
             others = [each for each in others if each.provider.sandboxed]
         named = written.partition("/")[0]
-        others = [each for each in others if each.name == named or _installed(each)]
+        others = [each for each in others if each.name == named or each.program.installed]
         for chosen in sorted([first, *others], key=lambda each: each.name != named):
             if model := _model_for(chosen, written):
                 return ProviderChoice(chosen, model)
@@ -96,10 +95,6 @@ def limit_to_lead(lead: Profile, profile: Profile, *, named: bool) -> Profile:
                 "A task cannot give more than it has: use `--profile explore`, or ask your person.",
             )
     return replace(profile, layers=tuple(dict.fromkeys([*lead.layers, *profile.layers])))
-
-
-def _installed(chosen: ResolvedProvider) -> bool:
-    return bool(shutil.which(chosen.program.command[0], path=chosen.program.env.get("PATH")))
 
 
 def _model_for(chosen: ResolvedProvider, written: str) -> str | None:

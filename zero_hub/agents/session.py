@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from zero_hub.agents import processes
+from zero_hub.agents.tmux import Tmux
 from zero_hub.api.agents import Agent, Answer, Card, Host, Launch, Report, Screen
 from zero_hub.host.plugin import Plugin
 from zero_hub.host.plugin_loop import PluginLoop
@@ -21,7 +22,7 @@ class AgentSession(Host):
     hub: PluginLoop
     runs: processes.ProcessGroups
     on_report: Callable[["AgentSession", Report], None]
-    on_ask: Callable[["AgentSession", Card], Awaitable[Answer]]
+    on_ask: Callable[[Card], Awaitable[Answer]]
     idle_since: float
     agent: Agent | None = None
     _keepers: set[asyncio.Task[None]] = field(default_factory=set)
@@ -36,8 +37,6 @@ class AgentSession(Host):
     async def open_screen(
         self, argv: Sequence[str], env: Mapping[str, str] | None = None
     ) -> Screen:
-        from zero_hub.agents.tmux import Tmux
-
         launch = self.launch
         screen = await Tmux.serve(self.run, launch.scratch, {**launch.program.env, **(env or {})})
         await self._adopt(screen.server)
@@ -51,7 +50,7 @@ class AgentSession(Host):
         self.hub.soon(lambda: self.on_report(self, report))
 
     async def ask(self, card: Card) -> Answer:
-        return await self.hub.run(lambda: self.on_ask(self, card))
+        return await self.hub.run(lambda: self.on_ask(card))
 
     async def _adopt(self, process: Process) -> None:
         self._keepers.add(keeper := asyncio.create_task(_wait_for_exit(process)))

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 from dataclasses import dataclass, field, replace
+from functools import partial
 from weakref import WeakValueDictionary
 
 from zero_hub.agents.launches import LaunchBuilder
@@ -13,10 +14,8 @@ from zero_hub.agents.turn_outcomes import OutcomeRecorder
 from zero_hub.api import ToolCall, ZeroError, one_line
 from zero_hub.api.agents import (
     Agent,
-    Answer,
     Asked,
     Background,
-    Card,
     Exited,
     Granted,
     OwnTurn,
@@ -87,16 +86,9 @@ class AgentSupervisor:
             self.answers.tell_of_lost_work(task_id, "Your agent was restarted with new settings")
         await self.stop(task_id)
         launch.scratch.mkdir(parents=True, exist_ok=True)
-        run = self.runs.begin(task_id)
+        run, ask = self.runs.begin(task_id), partial(self.answers.prompt, task_id)
         started = self.live[task_id] = AgentSession(
-            launch,
-            chosen.plugin,
-            run,
-            self.hub,
-            self.runs,
-            self._record,
-            self._ask,
-            self.clock.now(),
+            launch, chosen.plugin, run, self.hub, self.runs, self._record, ask, self.clock.now()
         )
         started.agent = await chosen.plugin.run(
             lambda: chosen.provider.start(launch, started, chosen.plugin.context), _START_SECONDS
@@ -148,9 +140,6 @@ class AgentSupervisor:
             self._closing.pop(session.launch.task, None)
             self.changes.fire()
 
-    async def _ask(self, session: AgentSession, card: Card) -> Answer:
-        return await self.answers.prompt(session.launch.task, card)
-
     def _record(self, session: AgentSession, report: Report) -> None:
         task = session.launch.task
         if task not in self.tasks:
@@ -158,8 +147,8 @@ class AgentSupervisor:
         match report:
             case SessionId(id=reported):
                 self.tasks.update(task, session=reported)
-            case Said(text=text, partial=partial):
-                self.transcript.said(task, text, partial=partial)
+            case Said():
+                self.transcript.said(task, report.text, partial=report.partial)
             case Typed(text=text):
                 self.transcript.add(task, EntryKind.PERSON, text)
                 self.sender.typed_directly(task)

@@ -33,10 +33,9 @@ class TitleGenerator:
         tasks, transcript = self.tasks, self.transcript
         asked = transcript.last(task.id, 1, EntryKind.PERSON)
         asked = asked or transcript.last(task.id, 1, EntryKind.WAKE_UP)
+        request = "".join(each.text[:4000] for each in asked)
         try:
-            answer = await self.one_shot.run(
-                "title", task, "".join(each.text[:4000] for each in asked)
-            )
+            answer = await self.one_shot.run("title", task, request)
         except ZeroError as error:
             return log.warning("cannot name %s: %s", task.id, error)
         title = one_line(answer.partition("\n")[0].strip("#*\"'`. "), _TITLE_CHARACTERS)

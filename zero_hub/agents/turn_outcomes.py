@@ -71,9 +71,8 @@ class OutcomeRecorder:
         now = self.clock.now()
         text = one_line(self.transcript.clean(outcome.text), 600) or "The turn failed."
         if outcome.resets_at is not None and outcome.resets_at > now:
-            text += time.strftime(
-                " It resets at %H:%M on %a %d %b.", time.localtime(outcome.resets_at)
-            )
+            resets = time.localtime(outcome.resets_at)
+            text += time.strftime(" It resets at %H:%M on %a %d %b.", resets)
         self.transcript.add(task.id, EntryKind.NOTICE, f"The turn failed. {text}")
         tries = task.failure.tries + 1 if task.failure else 1
         failure = TurnFailure(text, tries, self._retry_at(outcome, tries, now))
@@ -95,9 +94,8 @@ class OutcomeRecorder:
             self.transcript.add(task.id, EntryKind.NOTICE, "Interrupted.")
         before = self.transcript.result(task.id) or ""
         if task.sent_back and before:  # that turn only added the line to this answer
-            self.transcript.set_result(
-                task.id, before if body == before else f"{before}\n\n{body}".strip()
-            )
+            whole = before if body == before else f"{before}\n\n{body}".strip()
+            self.transcript.set_result(task.id, whole)
         elif body or not before:
             self.transcript.set_result(task.id, body)
         mark, note = task.mark, task.note

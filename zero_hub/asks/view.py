@@ -103,11 +103,8 @@ def _numbered(options: tuple[str, ...]) -> str:
 def _end(ask: Ask) -> str:
     if not ask.settled:
         return "The command is running."
-    return (
-        f"{outcome_text.outcome(ask).rstrip()}\nExit code {ask.ran.exit_code}."
-        if ask.ran
-        else outcome_text.outcome(ask)
-    )
+    text = outcome_text.outcome(ask)
+    return f"{text.rstrip()}\nExit code {ask.ran.exit_code}." if ask.ran else text
 
 
 def _ways(ask: Ask) -> str:

@@ -3,7 +3,7 @@
 import contextlib
 import difflib
 import inspect
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -24,12 +24,14 @@ class CatalogEntry:
     """Whether it runs on the caller's side."""
     quotable: Sequence[Command] = ()
     """The catalog's commands that have a `quote_option`."""
+    stand_in_options: Collection[str] = ()
+    """The options with which another command runs in this one's place."""
 
     @cached_property
     def parser(self) -> CommandParser:
         """Built on first use: most commands are never called in a hub's life."""
         try:
-            return CommandParser(self.command, self.quotable)
+            return CommandParser(self.command, self.quotable, self.stand_in_options)
         except Exception as error:
             if self.plugin is None:
                 raise
@@ -71,7 +73,8 @@ class Catalog:
                     raise ValueError(f"`{command.name}` is declared twice")
                 plugin.record_fault(f"gives the command `{command.name}`, which is taken")
             else:
-                entry = CatalogEntry(command, section, plugin, quotable=self._quotable)
+                stand_ins = self._stand_ins.setdefault(command.name, {})
+                entry = CatalogEntry(command, section, plugin, False, self._quotable, stand_ins)
                 self._entries[command.name] = entry
                 if command.quote_option:
                     self._quotable.append(command)

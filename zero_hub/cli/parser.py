@@ -3,7 +3,7 @@
 import difflib
 import inspect
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from enum import Enum
 from typing import Any, get_type_hints
@@ -37,7 +37,9 @@ class SplitArguments:
 class CommandParser:
     options: list[TyperOption]
 
-    def __init__(self, command: Command, quotable: Sequence[Command] = ()) -> None:
+    def __init__(
+        self, command: Command, quotable: Sequence[Command] = (), reserved: Iterable[str] = ()
+    ) -> None:
         self._name = command.name
         hints = get_type_hints(command.handler, include_extras=True)
         self.services: dict[str, type] = {n: t for n, t in hints.items() if _is_service(n, t)}
@@ -56,7 +58,7 @@ class CommandParser:
                     typed.append(each)
                 elif quotable:
                     own = {name for p in CommandParser(command).options for name in p.opts}
-                    self.quotes = QuoteOptions(quotable, own)
+                    self.quotes = QuoteOptions(quotable, own.union(reserved))
                     typed += self.quotes.parameters
         hints |= {p.name: p.annotation for p in self.quotes.parameters}
 

@@ -38,15 +38,10 @@ def _login_shell(given: Mapping[str, str]) -> dict[str, str] | None:
 
     dump = f'import json, os; print("{_FENCE}" + json.dumps(dict(os.environ)) + "{_FENCE}")'
     start = {name: given[name] for name in _LOGIN if name in given}
+    shell, script = given.get("SHELL") or "/bin/sh", shlex.join([sys.executable, "-Ic", dump])
     try:
         shown = subprocess.run(
-            [
-                given.get("SHELL") or "/bin/sh",
-                "-l",
-                "-i",
-                "-c",
-                shlex.join([sys.executable, "-Ic", dump]),
-            ],
+            [shell, "-l", "-i", "-c", script],
             env=start | {"PATH": "/usr/local/bin:/usr/bin:/bin"},
             stdin=subprocess.DEVNULL,
             capture_output=True,

@@ -8,6 +8,7 @@ from zero_hub.follows.model import Topics
 from zero_hub.operations.archive import Archiver
 from zero_hub.operations.pause import Pauser
 from zero_hub.store.database import Store
+from zero_hub.store.pruning import prune
 
 _ROUND_SECONDS = 5
 _FIRST_PRUNE_SECONDS = 600
@@ -32,8 +33,6 @@ class Housekeeping:
 
     async def prune_store(self) -> None:
         await self.clock.sleep_until(self.clock.now() + _FIRST_PRUNE_SECONDS)
-        from zero_hub.store.pruning import prune
-
         while True:
             now = self.clock.now()
             epochs = [topic.epoch for topic in self.topics.all()]

@@ -35,16 +35,14 @@ class Notifications:
 
     def turn_ended(self, task: Task) -> None:
         state = state_of(task)
-        if task.failure and task.failure.retry_at is not None:
+        if task.retrying:
             return
         # A worker's trouble goes to its lead.
         news = self._told.get(task.id) != state and (task.lead is None or state is State.NEEDS_YOU)
         self._told[task.id] = state
         if news and state in _HEADLINES:
-            notice = Notice(
-                task.id, f"{task.label} {_HEADLINES[state]}", one_line(reason(task, state))
-            )
-            self._send(notice)
+            title = f"{task.label} {_HEADLINES[state]}"
+            self._send(Notice(task.id, title, one_line(reason(task, state))))
 
     def needs_person(self, task: str, why: str) -> None:
         self._send(Notice(task, f"{self.tasks[task].label} {_HEADLINES[State.NEEDS_YOU]}", why))

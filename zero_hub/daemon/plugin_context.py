@@ -128,18 +128,16 @@ class PluginContext(Context):
         keep: tuple[Caller, Result] | None = None,
         work: bool = False,
     ) -> None:
-        claims = (
-            n for n, s in zip(self._sources, self._plugin.sources, strict=True) if s.claim(topic)
-        )
-        source = next(claims, self._sources[0])
-        following, tasks = self._parts.follow_manager, self._parts.tasks
-        opening = following.seeded(source, topic, cursor)
+        named = zip(self._sources, self._plugin.sources, strict=True)
+        source = next((name for name, each in named if each.claim(topic)), self._sources[0])
+        manager, tasks = self._parts.follow_manager, self._parts.tasks
+        opened = manager.seeded(source, topic, cursor)
         if keep and callable(text := keep[1].text):  # the plugin's code stays on its own loop
             keep = keep[0], replace(keep[1], text=text())
 
         def add() -> None:
             with self._parts.store.transaction():
-                following.add(tasks.find(task).id, opening, Filters(), work=work)
+                manager.add(tasks.find(task).id, opened, Filters(), work=work)
                 if keep and isinstance(keep[0], BaseCaller):
                     keep[0].keep(keep[1])
 

@@ -48,9 +48,8 @@ def run(*, on_demand: bool, service: bool) -> NoReturn:
     os.ftruncate(lock, 0)
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     if 0 <= soft < _OPEN_FILES:
-        resource.setrlimit(
-            resource.RLIMIT_NOFILE, (_OPEN_FILES if hard < 0 else min(hard, _OPEN_FILES), hard)
-        )
+        wanted = _OPEN_FILES if hard < 0 else min(hard, _OPEN_FILES)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
     _migrate_aside(Path(home.store))
     # Importing httpx would load its own command-line tool, and with that rich and pygments: 3 MiB.
     sys.modules["httpx._main"] = None  # type: ignore[assignment]

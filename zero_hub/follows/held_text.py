@@ -1,5 +1,7 @@
 """Text from strangers waits for the person, behind one card for each author and topic."""
 
+from dataclasses import dataclass
+
 import msgspec
 
 from zero_hub.api import InvalidInput, shorten
@@ -16,22 +18,14 @@ from zero_hub.store.database import Store
 _SHOWN = 20
 
 
+@dataclass
 class HeldText:
-    def __init__(
-        self,
-        store: Store,
-        config: Config,
-        mailbox: Mailbox,
-        breaker: LoopBreaker,
-        inbox: Inbox,
-        events: Events,
-    ) -> None:
-        self._store = store
-        self._config = config
-        self._mailbox = mailbox
-        self._breaker = breaker
-        self._inbox = inbox
-        self._events = events
+    store: Store
+    config: Config
+    mailbox: Mailbox
+    breaker: LoopBreaker
+    inbox: Inbox
+    events: Events
 
     def show(self, topic: str, author: str) -> None:
         """Open, update or withdraw the card, so that it shows what is held.
@@ -40,70 +34,68 @@ class HeldText:
         edit, since the person may have read it by then, and their yes is to what they read.
         """
         ids = sorted(
-            {message.event for message in self._mailbox.held(topic, author) if message.event}
+            {message.event for message in self.mailbox.held(topic, author) if message.event}
         )
-        found = (a for a in self._inbox.open_asks() if a.card.kind is AskKind.HELD)
+        found = (a for a in self.inbox.open_asks() if a.card.kind is AskKind.HELD)
         ask = next((ask for ask in found if ask.about[:2] == (topic, author)), None)
         covered = [each for each in ids if ask and each <= int(ask.about[2])]
         if ask and covered:
             card = self._card(topic, author, covered, len(ids) - len(covered))
             if ask.card != card:
-                self._inbox.save(msgspec.structs.replace(ask, card=card))
+                self.inbox.save(msgspec.structs.replace(ask, card=card))
             return
         if ask:
-            self._inbox.close(ask.id, Answer(AskState.WITHDRAWN, "That text is held no more."))
+            self.inbox.close(ask.id, Answer(AskState.WITHDRAWN, "That text is held no more."))
         if ids:
             card, about = self._card(topic, author, ids, 0), (topic, author, str(ids[-1]))
-            self._inbox.open(card, lasting=True, agent="zero", about=about)
+            self.inbox.open(card, lasting=True, agent="zero", about=about)
 
     def review(self, topic: str) -> None:
-        for ask in self._inbox.open_asks():
+        for ask in self.inbox.open_asks():
             if ask.card.kind is AskKind.HELD and ask.about[0] == topic:
                 self.show(*ask.about[:2])
 
-    def release(self, stored: StoredEvent) -> list[str]:
-        """Pass one event on, lifting the breaker if that is what stopped it. Gives the tasks."""
+    def release(self, stored: StoredEvent) -> None:
+        """Pass one event on, lifting the breaker if that is what stopped it."""
         kept = (Fate.HELD, Fate.DISCARDED, Fate.STOPPED)
-        messages = [m for m in self._mailbox.of_event(stored.id) if m.fate in kept]
+        messages = [m for m in self.mailbox.of_event(stored.id) if m.fate in kept]
         if not messages:
             raise InvalidInput(
                 f"Event {stored.name} is not held.", f"`zero why {stored.name}` shows its fate."
             )
-        with self._store.transaction():
+        with self.store.transaction():
             for message in messages:
                 if message.fate is Fate.STOPPED:
-                    self._breaker.lift(message.task, message.peer)
+                    self.breaker.lift(message.task, message.peer)
             self._pass_on([message for message in messages if message.fate is not Fate.STOPPED])
             self.review(stored.topic)
-        return [message.task for message in messages]
 
     def settle(self, ask: Ask) -> None:
         """Pass on or discard the text of a card that has been answered or declined."""
         topic, author, newest = ask.about
-        shown = [m for m in self._mailbox.held(topic, author) if (m.event or 0) <= int(newest)]
+        shown = [m for m in self.mailbox.held(topic, author) if (m.event or 0) <= int(newest)]
         if ask.state is AskState.ANSWERED:
             self._pass_on(shown)
         else:
-            self._mailbox.settle(shown, Fate.DISCARDED)
+            self.mailbox.settle(shown, Fate.DISCARDED)
         self.show(topic, author)
 
     def _card(self, topic: str, author: str, ids: list[int], later: int) -> Card:
-        return _card(topic, author, list(self._events.get(ids[:_SHOWN]).values()), len(ids), later)
+        shown = self.events.get(ids[:_SHOWN]).values()
+        count = len(ids)
+        texts = "this text" if count == 1 else f"{count} texts"
+        parts = [f"{s.name}: {s.event.text}\n{shorten(s.event.body, 1000)}".rstrip() for s in shown]
+        if count > len(shown):
+            parts.append(f"And {count - len(shown)} more.")
+        return Card(
+            AskKind.HELD,
+            f"Pass on {texts} from {author or 'a stranger'}?",
+            title="Held text",
+            body=f"They have no standing on {topic}, so no agent has seen it. "
+            "`zero why EVENT` prints one in full, and `zero release EVENT` passes on one alone."
+            + (f" {later} more came since, for the next card." if later else ""),
+            code="\n\n".join(parts),
+        )
 
     def _pass_on(self, messages: list[Message]) -> None:
-        self._mailbox.release(messages, self._config.core.wake.settle_seconds)
-
-
-def _card(topic: str, author: str, shown: list[StoredEvent], count: int, later: int) -> Card:
-    parts = [f"{s.name}: {s.event.text}\n{shorten(s.event.body, 1000)}".rstrip() for s in shown]
-    if count > len(shown):
-        parts.append(f"And {count - len(shown)} more.")
-    return Card(
-        AskKind.HELD,
-        f"Pass on {'this text' if count == 1 else f'{count} texts'} from {author or 'a stranger'}?",
-        title="Held text",
-        body=f"They have no standing on {topic}, so no agent has seen it. "
-        "`zero why EVENT` prints one in full, and `zero release EVENT` passes on one alone."
-        + (f" {later} more came since, for the next card." if later else ""),
-        code="\n\n".join(parts),
-    )
+        self.mailbox.release(messages, self.config.core.wake.settle_seconds)

@@ -172,10 +172,8 @@ class FollowManager:
         if lasting and openings and not caller.inside and not suggested.exists():
             suggested.touch()
             troubles.append("`zero hub install` keeps follows going after a reboot.")
-        return [
-            *troubles,
-            *self.secrets.lacking(caller.env, [s for p in sources for s in p.secrets]),
-        ]
+        needed = [secret for plugin in sources for secret in plugin.secrets]
+        return [*troubles, *self.secrets.lacking(caller.env, needed)]
 
     async def _check_rival(self, name: str, target: str, holder: str) -> None:
         given = self.plugins.sources[name]

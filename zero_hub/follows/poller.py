@@ -10,7 +10,7 @@ from zero_hub.api import Batch, Source, Trouble, TryLater, ZeroError, one_line
 from zero_hub.background import BackgroundJobs
 from zero_hub.clock import Clock, Signal
 from zero_hub.follows import batch_checks
-from zero_hub.follows.model import Topics
+from zero_hub.follows.model import Topic, Topics
 from zero_hub.follows.router import EventRouter
 from zero_hub.host.registry import Plugins, Registered
 from zero_hub.host.secrets import Secrets
@@ -168,12 +168,10 @@ class Poller:
                 if topic_id in self.topics and self.health(topic_id) is health:
                     self.succeeded(topic_id, batch)
             except ZeroError as error:
-                self._failed(topic_id, topic.source, health, error)
+                self._failed(topic, health, error)
             except Exception as error:
                 log.exception("cannot store what was read from %s", topic_id)
-                self._failed(
-                    topic_id, topic.source, health, ZeroError(f"Cannot store it: {error}.")
-                )
+                self._failed(topic, health, ZeroError(f"Cannot store it: {error}."))
         finally:
             health.reading = False
             health.reads += 1
@@ -186,23 +184,24 @@ class Poller:
                 len(self.topics) * _SECONDS_FOR_A_TOPIC, self.wake
             )
 
-    def _failed(self, topic: str, source: str, health: TopicHealth, error: ZeroError) -> None:
+    def _failed(self, topic: Topic, health: TopicHealth, error: ZeroError) -> None:
         now = self.clock.now()
         health.trouble = one_line(self.secrets.redact(str(error)), 600)
         if not health.failures:
             health.failing_since = now
-            log.warning("%s cannot be read: %s", topic, health.trouble)
+            log.warning("%s cannot be read: %s", topic.id, health.trouble)
         health.failures += 1
-        given = self.plugins.sources.get(source)
+        given = self.plugins.sources.get(topic.source)
         interval = min(max(given.value.interval if given else 60, 1), _LONGEST_BACKOFF)
         longest = min(max(interval * 6, 60), _LONGEST_BACKOFF)
         health.next_read = now + min(interval * 2 ** min(health.failures - 1, 10), longest)
         if isinstance(error, TryLater) and error.after is not None:
             health.next_read = health.not_before = now + max(error.after, 1)
         if isinstance(error, Trouble):
-            self.router.tell(topic, one_line(self.secrets.redact(error.message)), health.trouble)
+            cause = one_line(self.secrets.redact(error.message))
+            self.router.tell(topic.id, cause, health.trouble)
         elif now - health.failing_since >= PATIENCE_SECONDS:
-            self.router.tell(topic, error.code, health.trouble)
+            self.router.tell(topic.id, error.code, health.trouble)
 
     def _listen(self, sources: set[str]) -> None:
         sources |= {n for n, it in self.plugins.sources.items() if it.plugin.name in self.observed}

@@ -40,11 +40,7 @@ class AskAnswers:
         """Ask for a task's agent, or for the hub. Only a question outlasts a restart."""
         question = card.kind in _QUESTIONS
         ask = self._inbox.open(
-            card,
-            task=task,
-            agent=self._tasks[task].label,
-            replies=question,
-            fleeting=True,
+            card, task=task, agent=self._tasks[task].label, replies=question, fleeting=True
         )
         ask = await self.wait(ask, task)
         self.seen(ask)

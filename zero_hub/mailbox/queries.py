@@ -87,10 +87,8 @@ class MailboxQueries:
 
     def queued_non_events(self, task: str) -> int:
         """How many of the queued messages are not events."""
-        counted = (
-            "SELECT count(*) FROM mailbox WHERE task = ? AND fate = 'queued' AND event IS NULL"
-        )
-        return int(self._store.execute(counted, task).fetchone()[0])
+        query = "SELECT count(*) FROM mailbox WHERE task = ? AND fate = 'queued' AND event IS NULL"
+        return int(self._store.execute(query, task).fetchone()[0])
 
     def owners(self) -> list[str]:
         """Every mailbox's key, hopping along the index in place of reading all of it."""

@@ -58,12 +58,10 @@ class Rights:
 
     async def confirm(self, task: Task, effect: Effect, what: str, confined: bool = False) -> None:
         """Below `auto`, ask the person. A tool call gets round a sandbox, so it needs more."""
-        needed = (
-            Permission.UNRESTRICTED if confined and effect is not Effect.POST else Permission.AUTO
-        )
+        escapes = confined and effect is not Effect.POST
+        needed = Permission.UNRESTRICTED if escapes else Permission.AUTO
         if needed.exceeds(task.permission):
-            card = Card(AskKind.PERMISSION, f"Let this task {_DOING[effect]}?", code=what)
-            require_approval(await self.answers.prompt(task.id, card))
+            await self.use(task, Action.ASK, _DOING[effect], what)
 
     async def confirm_outsider(self, agent: str, doing: str, what: str) -> None:
         """Ask the person about a tool call from an agent that is not a task."""

@@ -1,65 +1,35 @@
-"""The options that give a message its words and its context, wherever one is written."""
+"""Gathers what goes with a message: pictures, files, quotes, transcripts and plans."""
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 from zero_hub import limits
 from zero_hub.agents.launches import LaunchBuilder
-from zero_hub.api import Caller, InvalidInput, Option, one_line, shorten
+from zero_hub.api import Caller, one_line, shorten
 from zero_hub.asks.inbox import Inbox
-from zero_hub.cli.parameter_markers import OptionGroup
-from zero_hub.cli.quote_options import QuoteRequest, QuoteRequests
+from zero_hub.cli.quote_options import QuoteRequest
 from zero_hub.mailbox.messages import Attachments, Quote
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.repository import Tasks
+from zero_hub.transcripts import markdown_export
 from zero_hub.transcripts.transcript import Transcript
+from zero_hub.workspaces import context_files
 from zero_hub.workspaces.named_folders import Workspaces
 from zero_hub.workspaces.worktrees import Worktrees
 
-Many = list[str] | None
-SELDOM_NEEDED = ("--prompt-file", "--through-message", "--permission", "--runtime")
-"""Left out of MCP tools, since every task pays for their descriptions."""
-
 
 @dataclass(frozen=True)
-class ContentOptions(OptionGroup):
-    prompt_file: Annotated[
-        str | None, Option(metavar="FILE", help="Add this file's text; - for standard input.")
-    ] = None
-    attach: Annotated[Many, Option(metavar="IMAGE", help="Send this picture along.")] = None
-    file: Annotated[
-        Many, Option(metavar="PATH", help="Point to this file or folder of the workspace.")
-    ] = None
-    quotes: QuoteRequests = ()
-    transcript: Annotated[
-        Many, Option(metavar="TASK", help="Hand over this task's transcript.")
-    ] = None
-    through_message: Annotated[
-        str | None, Option(metavar="ID", help="End that transcript at this message.")
-    ] = None
-    plan: Annotated[Many, Option(metavar="TASK", help="Hand over this task's plan.")] = None
+class AttachmentRequest:
+    """What is to go with a message, as the caller named it."""
 
-    def __post_init__(self) -> None:
-        if self.through_message and not self.transcript:
-            raise InvalidInput("--through-message needs --transcript.")
-        if self.count > limits.ENCLOSURES:
-            raise InvalidInput(f"A message takes {limits.ENCLOSURES} attachments at most.")
-
-    @property
-    def count(self) -> int:
-        lists = (self.attach, self.file, self.quotes, self.transcript, self.plan)
-        return sum(len(each or ()) for each in lists)
-
-    async def words(self, caller: Caller, *typed: str | None) -> str | None:
-        """What was typed and then the file's text, or None if neither was given."""
-        parts = [part for part in typed if part is not None]
-        if self.prompt_file is not None:
-            parts.append(await caller.read_text(self.prompt_file, 4 * limits.MESSAGE_CHARACTERS))
-        if len(parts) == 1 and self.prompt_file is None:
-            return parts[0]
-        return "\n\n".join(part.strip() for part in parts if part.strip()) if parts else None
+    images: Sequence[str]
+    files: Sequence[str]
+    quotes: Sequence[QuoteRequest]
+    transcripts: Sequence[str]
+    plans: Sequence[str]
+    through_message: str | None
 
 
 @dataclass
@@ -73,27 +43,26 @@ class AttachmentBuilder:
     evaluate: Callable[[list[str], Caller], Awaitable[Any]]
 
     async def prepare(
-        self, caller: Caller, task: Task, given: ContentOptions
+        self, caller: Caller, given: AttachmentRequest | None, task: Task
     ) -> tuple[Attachments | None, list[str]]:
         """What goes with a message to `task`, and warnings. Files are written last."""
-        if not given.count:
+        if given is None:
             return None, []
-        from zero_hub.transcripts import images, markdown_export, plans
-        from zero_hub.workspaces import context_files
+        from zero_hub.transcripts import images, plans
 
         folder, warnings = Path(task.folder), list[str]()
         root = self._root(task)
-        files = [context_files.inside(root, each, [root, folder]) for each in given.file or ()]
-        told = list(map(self.tasks.find, given.transcript or ()))
-        ends = self._ends(told, given.through_message)
+        files = [context_files.inside(root, each, [root, folder]) for each in given.files]
+        sources = list(map(self.tasks.find, given.transcripts))
+        ends = self._ends(sources, given.through_message)
         planned = [
             plans.latest_plan(self.tasks.find(each), self.inbox, self.transcript)
-            for each in given.plan or ()
+            for each in given.plans
         ]
         quotes = [await self._quote(caller, each, warnings) for each in given.quotes]
-        shelf = self.launches.scratch(task.id) / "attachments"
-        pictures = [await images.keep_image(caller, each, shelf) for each in given.attach or ()]
-        for source, end in zip(told, ends, strict=True):
+        images_dir = self.launches.scratch(task.id) / "attachments"
+        pictures = [await images.keep_image(caller, each, images_dir) for each in given.images]
+        for source, end in zip(sources, ends, strict=True):
             if not end:
                 warnings.append(f"The transcript of {source.id} is empty.")
             pieces = markdown_export.markdown(self.transcript, source, end)
@@ -104,9 +73,8 @@ class AttachmentBuilder:
             version = plan.ask or self.transcript.end(plan.task)
             name = f"plan-{plan.task}-{version}.md"
             files.append(await context_files.hand_over(folder, name, [plan.text, "\n"]))
-        return Attachments(
-            _unique(pictures), _unique(files), tuple(dict.fromkeys(quotes))
-        ), warnings
+        enclosed = Attachments(_unique(pictures), _unique(files), tuple(dict.fromkeys(quotes)))
+        return enclosed, warnings
 
     def _root(self, task: Task) -> Path:
         """Its workspace's folder, or in a worktree what stands for that. With none, its own."""

@@ -2,18 +2,13 @@
 
 from dataclasses import dataclass
 
-from zero_hub.api import (
-    NotAllowed,
-    Posted,
-)
+from zero_hub.api import NotAllowed, Posted
 from zero_hub.clock import Clock
 from zero_hub.follows.events import Events, StoredEvent
 from zero_hub.follows.poller import Poller
 from zero_hub.mailbox.loop_breaker import LoopBreaker
 from zero_hub.mailbox.mailbox import Mailbox
-from zero_hub.mailbox.messages import (
-    Fate,
-)
+from zero_hub.mailbox.messages import Fate
 from zero_hub.store.database import Store
 from zero_hub.turns.own_events import OwnEventFilter
 

@@ -9,6 +9,7 @@ from msgspec.structs import replace as replace_fields
 from zero_hub import limits
 from zero_hub.agents.profile_selection import ProfileSelector, ProviderChoice, limit_to_lead
 from zero_hub.agents.providers import Providers, ResolvedProvider
+from zero_hub.agents.tmux import find_tmux
 from zero_hub.api import InvalidInput, NotAllowed, Permission, one_line
 from zero_hub.api.agents import Profile
 from zero_hub.clock import Clock
@@ -61,8 +62,8 @@ class TaskFactory:
             raise self.config.problem
         check_names(model=request.model, effort=request.effort, ticket=request.ticket)
         lead, folder = request.lead, check_folder(request.folder)
-        cast, profile, effort = self._choose_agent(replace(request, folder=Path(folder)))
-        chosen = cast.chosen
+        choice, profile, effort = self._choose_agent(replace(request, folder=Path(folder)))
+        chosen = choice.chosen
         usual = self.chosen_permission(request.source) if request.source else None
         permission = fit_permission(chosen, request.permission, lead, usual)
         label = label_from(self.secrets.redact(request.text[:2000])) or UNNAMED
@@ -75,7 +76,7 @@ class TaskFactory:
             folder,
             permission,
             self.clock.now(),
-            model=request.model or cast.model,
+            model=request.model or choice.model,
             effort=request.effort or effort,
             profile=profile,
             stopgap_label=label if request.label is None else "",
@@ -88,7 +89,7 @@ class TaskFactory:
         if request.effort:
             await self.providers.require_effort(chosen, task.model, request.effort)
         if warnings is not None:
-            warnings += [*cast.warnings, *lacking]
+            warnings += [*choice.warnings, *lacking]
         return task
 
     async def check_provider(self, chosen: ResolvedProvider, task: Task) -> list[str]:
@@ -112,7 +113,7 @@ class TaskFactory:
         return boxed[0] and not inside and lead.permission is not Permission.UNRESTRICTED
 
     def add(self, task: Task) -> None:
-        if sum(each.archived_at is None for each in self.tasks.all()) >= limits.TASKS_IN_USE:
+        if len(self.tasks.unarchived()) >= limits.TASKS_IN_USE:
             raise InvalidInput(
                 f"There are {limits.TASKS_IN_USE:,} tasks, which is the limit.",
                 "Put finished ones away with `zero archive`.",
@@ -147,18 +148,18 @@ class TaskFactory:
             chosen, profile = self.providers.get(request.provider or usual), like.profile
             same = source if source and source.provider == chosen.name else None
             model, effort = (same.model, same.effort) if same else (None, None)
-            cast = ProviderChoice(chosen, model)
+            choice = ProviderChoice(chosen, model)
             if lead and profile.primary:
                 profile = Profile(profile.name, layers=profile.layers)
         else:
             resolved = self.selector.finder(request.folder).usable(request.profile)
             # A model that was asked for is one of the provider that would be used anyway.
-            cast = self.selector.choose_provider(
+            choice = self.selector.choose_provider(
                 resolved, request.provider or (request.model and usual), usual
             )
             profile, effort = resolved.profile(), resolved.effort
-            notes = (*resolved.notes, *(() if request.model else cast.warnings))
-            cast = replace(cast, warnings=notes)
+            notes = (*resolved.notes, *(() if request.model else choice.warnings))
+            choice = replace(choice, warnings=notes)
             if lead and profile.primary:
                 raise InvalidInput(
                     f"The profile {profile.name} has `mode: primary`, so it is not for workers.",
@@ -166,7 +167,7 @@ class TaskFactory:
                 )
         if lead:
             profile = limit_to_lead(lead.profile, profile, named=bool(request.profile))
-        return cast, profile, effort
+        return choice, profile, effort
 
     def check_room(self, lead: Task, levels: int) -> None:
         """Refuse one more worker, who brings `levels` levels of workers, past the limits."""
@@ -195,8 +196,6 @@ def check_folder(folder: Path) -> str:
 
 
 async def _check_terminal(chosen: ResolvedProvider) -> None:
-    from zero_hub.agents.tmux import find_tmux
-
     if not chosen.provider.terminal:
         raise InvalidInput(
             f"The provider {chosen.name} cannot run in a terminal.", "Leave out --terminal."

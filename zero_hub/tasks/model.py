@@ -126,6 +126,10 @@ class Task(Fact, frozen=True):
         return self.interrupted or self.paused_at is not None or self.archived_at is not None
 
     @property
+    def retrying(self) -> bool:
+        return self.failure is not None and self.failure.retry_at is not None
+
+    @property
     def name(self) -> str:
         """For messages: `t_abc123 (Fix the parser)`."""
         return f"{self.id} ({self.label})"

@@ -48,6 +48,9 @@ class Tasks(Records[Task]):
             )
         return found[0]
 
+    def unarchived(self) -> list[Task]:
+        return [task for task in self.all() if task.archived_at is None]
+
     def workers(self, lead: str) -> list[Task]:
         return [task for task in self.all() if task.lead == lead]
 
@@ -60,9 +63,8 @@ class Tasks(Records[Task]):
         ids = {task.id for task in chosen}
         return [
             task
-            for task in self.all()
-            if task.archived_at is None
-            and (task.id in ids or any(lead.id in ids for lead in self.leads(task)))
+            for task in self.unarchived()
+            if task.id in ids or any(lead.id in ids for lead in self.leads(task))
         ]
 
     def leads(self, task: Task) -> Iterator[Task]:

@@ -61,8 +61,9 @@ def state_of(
 def reason(task: Task, state: State) -> str:
     """Why the task is in that state, or else its note."""
     if state is State.FAILED and task.failure:
-        again = task.failure.retry_at is not None
-        then = "It will be tried again." if again else f"`zero resume {task.id}` tries again."
+        then = (
+            "It will be tried again." if task.retrying else f"`zero resume {task.id}` tries again."
+        )
         return f"{task.failure.text} {then}"
     if state in (State.DONE, State.BLOCKED) and task.mark:
         return task.mark.text

@@ -44,9 +44,8 @@ class StatusUpdates:
                 code="confirm_needed",
                 details={"token": token},
             )
-        if not (
-            pending and pending.token and (pending.kind, pending.token) == (kind, token.strip())
-        ):
+        given = pending and pending.token and (pending.kind, pending.token)
+        if not pending or given != (kind, token.strip()):
             problem = "is not the one that this task was given"
         elif now - pending.at > TOKEN_SECONDS:
             problem = "is more than 5 minutes old"

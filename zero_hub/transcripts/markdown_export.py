@@ -32,8 +32,8 @@ def section(entry: TranscriptEntry) -> str:
         call = entry.data
         name = one_line(entry.text) + (" (failed)" if call.get("failed") else "")
         # What a tool read came from outside, and a transcript is often handed to another agent.
-        parts = [f"{heading}: {name}", _fenced(call["input"]), call.get("output") or ""]
-        return "\n\n".join(filter(None, [*parts[:2], parts[2] and quote(parts[2].rstrip())]))
+        output = call.get("output") and quote(call["output"].rstrip())
+        return "\n\n".join(filter(None, [f"{heading}: {name}", _fenced(call["input"]), output]))
     if entry.kind is EntryKind.TABLE:
         return f"{heading}\n\n{_fenced(entry.text)}"
     text = _LIKE_HEADING.sub(r"\\", entry.text) if "## " in entry.text else entry.text

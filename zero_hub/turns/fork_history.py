@@ -17,7 +17,9 @@ from zero_hub.api.agents import Prompt
 from zero_hub.tasks.activity import Activity
 from zero_hub.tasks.model import Fork, Task
 from zero_hub.tasks.repository import Tasks
+from zero_hub.transcripts import markdown_export
 from zero_hub.transcripts.transcript import EntryKind, Transcript
+from zero_hub.workspaces import context_files
 
 _HEADING = (
     "[zero] You go on from the conversation of the task {source}, which is quoted here as your "
@@ -54,9 +56,8 @@ class ForkHistory:
         if fork.session:
             if not task.failure and self._can_resume(task, fork.source, fork.through):
                 moved = self.tasks[fork.source].folder != task.folder
-                return replace(
-                    prompt, text=(_MOVED.format(folder=task.folder) if moved else "") + prompt.text
-                )
+                note = _MOVED.format(folder=task.folder) if moved else ""
+                return replace(prompt, text=note + prompt.text)
             # The source has moved on since, or its session could not be forked.
             self.tasks.update(task_id, fork=msgspec.structs.replace(fork, session=None))
         heading = _HEADING.format(source=fork.source, folder=task.folder)
@@ -70,14 +71,10 @@ class ForkHistory:
         source, provider = self.tasks[source_id], self.providers.get(task.provider).provider
         # A session keeps the instructions and the tools that it began with.
         alike = (task.provider, task.profile) == (source.provider, source.profile)
-        return (
-            alike and provider.forks and (provider.forks_elsewhere or task.folder == source.folder)
-        )
+        reachable = provider.forks_elsewhere or task.folder == source.folder
+        return alike and provider.forks and reachable
 
     async def _history(self, task: Task, fork: Fork) -> str:
-        from zero_hub.transcripts import markdown_export
-        from zero_hub.workspaces import context_files
-
         whole, before = markdown_export.tail(
             self.transcript, task.id, fork.copied, limits.FORK_CHARACTERS
         )

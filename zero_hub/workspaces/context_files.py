@@ -14,26 +14,26 @@ _PATH_CHARACTERS = 4096
 
 async def hand_over(folder: Path, name: str, pieces: Iterable[str]) -> Path:
     """Write a file where git does not see it. It appears whole or not at all."""
-    shelf = folder / CONTEXT_FILES
-    if (real := Path(os.path.realpath(shelf))) != shelf:  # a .gitignore there would hide work
+    target = folder / CONTEXT_FILES
+    if (real := Path(os.path.realpath(target))) != target:  # a .gitignore there would hide work
         where = "elsewhere in" if real.is_relative_to(folder) else "out of"
-        raise InvalidInput(f"{shelf} is a link that leads {where} {folder}.", "Remove the link.")
-    draft = shelf / new_id(".")
+        raise InvalidInput(f"{target} is a link that leads {where} {folder}.", "Remove the link.")
+    draft = target / new_id(".")
     try:
-        shelf.mkdir(parents=True, exist_ok=True)
-        if not os.path.lexists(shelf / ".gitignore"):
-            (shelf / ".gitignore").write_text("*\n")
+        target.mkdir(parents=True, exist_ok=True)
+        if not os.path.lexists(target / ".gitignore"):
+            (target / ".gitignore").write_text("*\n")
         try:
             with draft.open("x", encoding="utf-8") as file:
                 for piece in pieces:
                     file.write(piece)
                     await asyncio.sleep(0)
-            return draft.replace(shelf / name)
+            return draft.replace(target / name)
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise ZeroError(
-            f"Cannot write {shelf / name}: {error.strerror}.", "Check the folder and the disk."
+            f"Cannot write {target / name}: {error.strerror}.", "Check the folder and the disk."
         ) from None
 
 

@@ -31,13 +31,10 @@ class Git:
 
     async def __call__(self, folder: str | Path, *argv: str) -> str:
         env = {k: v for k, v in self.env.items() if k not in GIT_LOCATION_VARIABLES}
-        settings = (
-            *_NO_HOOKS,
-            *(("-c", "safe.bareRepository=explicit") if self.only_checkouts else ()),
-        )
+        no_bare = ("-c", "safe.bareRepository=explicit") if self.only_checkouts else ()
         try:
             process = await asyncio.create_subprocess_exec(
-                *("git", *settings, "-C", str(folder), *argv),
+                *("git", *_NO_HOOKS, *no_bare, "-C", str(folder), *argv),
                 env={**env, "GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0"},
                 stdin=asyncio.subprocess.DEVNULL,
                 stdout=asyncio.subprocess.PIPE,

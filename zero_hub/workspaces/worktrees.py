@@ -5,7 +5,6 @@ import contextlib
 import os
 from collections.abc import AsyncIterator
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -16,9 +15,8 @@ from zero_hub.store.database import Store
 from zero_hub.store.records import Records, new_id
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.repository import Tasks
-
-if TYPE_CHECKING:
-    from zero_hub.workspaces.git import Git
+from zero_hub.workspaces import unsaved_work
+from zero_hub.workspaces.git import Git
 
 
 class Worktree(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -44,9 +42,7 @@ class Worktrees(Records[Worktree]):
         self._going: str | None = None
 
     @property
-    def git(self) -> "Git":
-        from zero_hub.workspaces.git import Git
-
+    def git(self) -> Git:
         return Git(self._secrets.open_env)
 
     def containing(self, folder: str | Path) -> Worktree | None:
@@ -120,8 +116,6 @@ class Worktrees(Records[Worktree]):
                 self._going = None
 
     async def _work_in(self, worktree: Worktree, ignored_too: bool) -> str:
-        from zero_hub.workspaces import unsaved_work
-
         git, path = self.git, worktree.path
         if why := await unsaved_work.in_files(git, path, ignored_too=ignored_too):
             return why

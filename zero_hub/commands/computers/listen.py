@@ -20,7 +20,7 @@ from zero_hub.api import (
     command,
     format_duration,
 )
-from zero_hub.cli.caller import BaseCaller as ClientCaller
+from zero_hub.cli.caller import BaseCaller
 from zero_hub.clock import Clock
 from zero_hub.config.file import Config
 from zero_hub.mailbox.sender import check_line
@@ -29,7 +29,7 @@ from zero_hub.remote.clients import Clients
 from zero_hub.remote.port import RemotePort
 from zero_hub.remote.roots import Roots
 
-BaseCaller = Annotated[str, Argument(metavar="NAME", help="Your name for the other computer.")]
+ClientName = Annotated[str, Argument(metavar="NAME", help="Your name for the other computer.")]
 
 
 @command("hub listen")
@@ -76,23 +76,22 @@ async def listen(
     await remote_port.change(msgspec.structs.replace(now, **changes))
     if off:
         return Result({"listening": False}, "The hub is not listening for other computers.")
-    url, shut_in = _url(config, remote_port)
+    url, local_only = _url(config, remote_port)
+    warning = "Only this machine can reach that address. For others, give --host."
     return Result(
         {"listening": True, "url": url, "fingerprint": remote_port.fingerprint or None},
         f"Listening at {url}. Let a computer in with `zero hub pair NAME`.",
-        warnings=["Only this machine can reach that address. For others, give --host."]
-        if shut_in
-        else [],
+        warnings=[warning] if local_only else [],
     )
 
 
 @command("hub pair")
 def pair(
-    caller: ClientCaller,
+    caller: BaseCaller,
     config: Config,
     remote_port: RemotePort,
     clients: Clients,
-    name: BaseCaller,
+    name: ClientName,
     pin: Annotated[
         bool, Option("--pin", help="Pin your own certificate too, if no authority vouches for it.")
     ] = False,
@@ -127,20 +126,14 @@ def list_clients(clock: Clock, clients: Clients) -> Result:
 
     found = clients.all()
     rows = [(each.name, ago(each.paired_at), ago(each.seen_at)) for each in found]
-    return Result(
-        {
-            "clients": [
-                {"name": c.name, "pairedAt": c.paired_at, "seenAt": c.seen_at} for c in found
-            ]
-        },
-        columns([("NAME", "PAIRED", "LAST CALL"), *rows])
-        if rows
-        else "No computer may use this hub. `zero hub pair NAME` lets one.",
-    )
+    data = [{"name": c.name, "pairedAt": c.paired_at, "seenAt": c.seen_at} for c in found]
+    table = columns([("NAME", "PAIRED", "LAST CALL"), *rows])
+    none = "No computer may use this hub. `zero hub pair NAME` lets one."
+    return Result({"clients": data}, table if rows else none)
 
 
 @command("hub revoke")
-def revoke(clients: Clients, name: BaseCaller) -> Result:
+def revoke(clients: Clients, name: ClientName) -> Result:
     """End a computer's token, and its calls in progress."""
     clients.revoke(name)
     return Result({"name": name, "revoked": True}, f"{name} can no longer use this hub.")

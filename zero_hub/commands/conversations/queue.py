@@ -17,6 +17,7 @@ from zero_hub.api import (
 from zero_hub.cli.caller import BaseCaller
 from zero_hub.cli.parameter_markers import OptionAlias
 from zero_hub.commands.conversations.read import TaskOrThis
+from zero_hub.commands.options.content import ContentOptions
 from zero_hub.commands.options.task_names import TaskName, own_task, recipient, this_task
 from zero_hub.commands.tasks import send
 from zero_hub.follows.events import Events
@@ -26,19 +27,17 @@ from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.mailbox.messages import MESSAGE_PREFIX, Attachments, Fate, Message, MessageKind
 from zero_hub.mailbox.queue_editor import QueueEditor
 from zero_hub.mailbox.sender import MessageSender, Start, check_text
-from zero_hub.operations.attachments import AttachmentBuilder, ContentOptions
+from zero_hub.operations.attachments import AttachmentBuilder
 from zero_hub.plurals import counted
 from zero_hub.store.database import Store
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.repository import Tasks
 
 _MOST_LISTED = 1000
-MessageId = Annotated[
-    str, Argument(metavar="ID", help="From `zero queue list`."), OptionAlias("--queue")
-]
-MessageIds = Annotated[
-    list[str], Argument(metavar="ID", help="From `zero queue list`."), OptionAlias("--queue")
-]
+_WRITTEN = (MessageKind.PERSON, MessageKind.LEAD, MessageKind.TASK)
+_QUEUED = Argument(metavar="ID", help="From `zero queue list`.")
+MessageId = Annotated[str, _QUEUED, OptionAlias("--queue")]
+MessageIds = Annotated[list[str], _QUEUED, OptionAlias("--queue")]
 Words = Annotated[str | None, Argument(help="The message.")]
 Draft = Annotated[bool, Option("--draft", help="Keep it back until it is ready.")]
 NoFlush = Annotated[
@@ -83,7 +82,7 @@ async def add(
     """Queue a message and print its id. Unlike `send`, this leaves an interrupted task held."""
     found = await recipient(caller, tasks, task)
     words = check_text(await contents.words(caller, text) or "")
-    enclosed, warnings = await attachments.prepare(caller, found, contents)
+    enclosed, warnings = await attachments.prepare(caller, contents.attachments, found)
     start = Start.DRAFT if draft else Start.ALONG if no_flush else Start.IN_TURN
     with store.transaction():
         found, me = tasks.find(found.id), own_task(caller, tasks)
@@ -114,20 +113,15 @@ async def update(
     if draft and ready:
         raise InvalidInput("--draft and --ready conflict.", "Give one.")
     found = await recipient(caller, tasks, task)
-    if _own(caller, queue, found, message).kind not in (
-        MessageKind.PERSON,
-        MessageKind.LEAD,
-        MessageKind.TASK,
-    ):
+    if _own(caller, queue, found, message).kind not in _WRITTEN:
         raise InvalidInput(f"{message} is not someone's words.", "It can be moved or deleted.")
     words = await contents.words(caller, text)
-    if words is None and not (draft or ready or contents.count or no_flush):
+    if words is None and not (draft or ready or contents.attachments or no_flush):
         raise InvalidInput("Nothing to change.", "Give text, context, --draft or --ready.")
     words = words if words is None else secrets.redact(check_text(words))
-    enclosed, warnings = await attachments.prepare(caller, found, contents)
-    old = _sendable(
-        caller, tasks, queue, breaker, found, message
-    )  # it may have gone in the meantime
+    enclosed, warnings = await attachments.prepare(caller, contents.attachments, found)
+    # It may have gone in the meantime.
+    old = _sendable(caller, tasks, queue, breaker, found, message)
     with store.transaction():
         mailbox.revise(old, text=words or old.text, enclosed=enclosed or old.enclosed)
         if draft:
@@ -188,11 +182,9 @@ async def run_next(
     """Put a message first, even a draft, and flush the queue. A running turn is not cut."""
     found = await this_task(caller, tasks, task)
     chosen = queue.find(found, message)
-    drafts = (
-        [_sendable(caller, tasks, queue, breaker, found, message)]
-        if chosen.fate is Fate.DRAFT
-        else []
-    )
+    drafts = []
+    if chosen.fate is Fate.DRAFT:
+        drafts.append(_sendable(caller, tasks, queue, breaker, found, message))
     with store.transaction():
         queue.put_first(found, [chosen])
         return _flushed(found, queue.flush(found, drafts))
@@ -232,12 +224,8 @@ def _sendable(
 
 def _flushed(task: Task, count: int) -> Result:
     when = "after `zero unpause`" if task.paused_at is not None else "in its next turn"
-    text = (
-        f"{task.id} gets {counted(count, 'message')} {when}."
-        if count
-        else "Nothing is ready to go."
-    )
-    return Result({"task": task.id, "flushed": count}, text)
+    text = f"{task.id} gets {counted(count, 'message')} {when}."
+    return Result({"task": task.id, "flushed": count}, text if count else "Nothing is ready to go.")
 
 
 def _queue_state(message: Message) -> str:

@@ -1,6 +1,7 @@
 """Reading a task's conversation, and archiving or deleting the task."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from typing import Annotated
 
 import msgspec
@@ -19,6 +20,7 @@ from zero_hub.operations.board import Board
 from zero_hub.operations.delete import TaskDeleter
 from zero_hub.tasks.model import IssueRow
 from zero_hub.tasks.repository import Tasks
+from zero_hub.transcripts.markdown_export import markdown, section
 from zero_hub.transcripts.transcript import Transcript
 from zero_hub.workspaces.worktrees import Worktrees
 
@@ -27,7 +29,7 @@ TaskOrThis = Annotated[
     Argument(metavar="TASK", help="A task's id or name. Default: this task."),
     OptionAlias("--session"),
 ]
-Named = Annotated[list[str], Argument(metavar="TASK"), OptionAlias("--session")]
+Names = Annotated[list[str], Argument(metavar="TASK"), OptionAlias("--session")]
 
 
 @command("show", Effect.READ)
@@ -65,8 +67,6 @@ async def read(
     ] = None,
 ) -> Result:
     """Print the end of a task's conversation, with each message's id."""
-    from zero_hub.transcripts.markdown_export import section
-
     found = await this_task(caller, tasks, task)
     end = transcript.find([found.id], before)[1] if before else None
     entries = transcript.last(found.id, limit + 1, before=end)
@@ -93,8 +93,6 @@ async def show_transcript(
     summary: Annotated[bool, Option("--summary", help="Have its model summarise it.")] = False,
 ) -> Result:
     """Print a task's whole conversation as Markdown."""
-    from zero_hub.transcripts.markdown_export import markdown
-
     found = await this_task(caller, tasks, task)
     end = transcript.find([found.id], through_message)[1] if through_message else None
     if summary:
@@ -118,13 +116,13 @@ async def plan(
 
 
 @command("archive", Effect.WRITE)
-async def archive(caller: Caller, tasks: Tasks, archiver: Archiver, names: Named) -> Result:
+async def archive(caller: Caller, tasks: Tasks, archiver: Archiver, names: Names) -> Result:
     """Put tasks away, with their workers. Their turns, follows and asks end."""
     return changed("archived", await archiver.archive(await tasks_in_charge(caller, tasks, names)))
 
 
 @command("unarchive", Effect.WRITE)
-async def unarchive(caller: Caller, tasks: Tasks, sender: MessageSender, names: Named) -> Result:
+async def unarchive(caller: Caller, tasks: Tasks, sender: MessageSender, names: Names) -> Result:
     """Bring tasks back, with their workers. Those with messages waiting go on."""
     chosen = await tasks_in_charge(caller, tasks, names)
     away = [task for task in tasks.all() if task.archived_at is not None]
@@ -158,8 +156,6 @@ async def delete(
 
 
 def _details(data: dict[str, object], issues: Sequence[IssueRow]) -> str:
-    from datetime import datetime
-
     def cell(name: str, value: object) -> str:
         if name in ("created", "endedAt") and isinstance(value, float):
             return datetime.fromtimestamp(value).astimezone().isoformat(" ", "seconds")

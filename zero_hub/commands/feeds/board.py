@@ -48,7 +48,7 @@ class BoardFeed:
 
     def _update(self) -> dict[str, object]:
         board, config = self.board, self.board.config
-        tasks = [task for task in board.tasks.all() if task.archived_at is None]
+        tasks = board.tasks.unarchived()
         present: dict[str, Mapping[str, object]] = {
             "tasks": {row.id: row for row in board.rows(tasks)},
             "turns": {
@@ -83,9 +83,8 @@ def differences(old: Mapping[str, object], new: Mapping[str, object]) -> dict[st
 
 
 def _card(ask: Ask) -> dict[str, object]:
-    shown = msgspec.to_builtins(view(ask))
     return {
-        **shown,
+        **msgspec.to_builtins(view(ask)),
         "verbs": verbs(ask.card.kind) if ask.card.kind in GO_AHEADS else (),
         "wordy": list(filter(wants_words, ask.card.options)),
     }

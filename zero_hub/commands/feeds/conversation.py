@@ -59,12 +59,8 @@ class ConversationFeed:
         return page | {"ended": ended} if ended else page
 
     def _shown(self, entry: TranscriptEntry) -> dict[str, object]:
-        shown: dict[str, object] = {
-            "id": entry.id,
-            "at": entry.at,
-            "kind": entry.kind,
-            "text": entry.text,
-        }
+        shown: dict[str, object] = {"id": entry.id, "at": entry.at, "kind": entry.kind}
+        shown["text"] = entry.text
         if entry.kind is EntryKind.SAID:
             shown["text"], shown["ending"] = split_ending(entry.text)
         elif entry.kind is EntryKind.TOOL:
@@ -82,7 +78,7 @@ class ConversationFeed:
         if len(draft) <= _DRAFT_CHARACTERS:
             return draft
         start, end = draft[:-_DRAFT_CHARACTERS], draft[-_DRAFT_CHARACTERS:]
-        return "```\n" * (start.count("```") % 2) + end  # a cut block of code stays one
+        return f"```\n{end}" if start.count("```") % 2 else end  # a cut block of code stays one
 
     def _queue(self) -> list[dict[str, object]]:
         return self._lines(self.mailbox.waiting(self.task, _QUEUED))
@@ -95,13 +91,12 @@ class ConversationFeed:
             title, text = message.title, message.text
             if message.event:
                 title, text = events[message.event].event.text, events[message.event].event.body
+            followed = message.kind in (MessageKind.EVENT, MessageKind.NOTICE)
             lines.append(
                 {
                     "id": message.name,
                     "kind": message.kind,
-                    "topic": message.peer
-                    if message.kind in (MessageKind.EVENT, MessageKind.NOTICE)
-                    else "",
+                    "topic": message.peer if followed else "",
                     "draft": message.fate is Fate.DRAFT,
                     "title": one_line(title),
                     "text": text if message.kind is MessageKind.PERSON else one_line(text[:1000]),

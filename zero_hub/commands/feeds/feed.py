@@ -21,6 +21,7 @@ from zero_hub.api import (
     command,
 )
 from zero_hub.clock import Changes
+from zero_hub.commands.feeds.overview import integration, recent_events
 from zero_hub.commands.feeds.pages import describe
 from zero_hub.commands.options.placement import check_roots
 from zero_hub.commands.options.task_names import TaskName
@@ -124,29 +125,22 @@ def agents(
         check_roots(caller, placer, place)
     except NotAllowed:
         place = Path("/")  # only the profiles that apply everywhere
-    shelf = selector.finder(Path(check_folder(place)))
-    rows = sorted(listing(shelf, everything=False)[0], key=lambda row: not row.default)
-    return Result(
-        {
-            "providers": list(dict.fromkeys([config.core.default_provider, *providers.names()])),
-            "profiles": [{"name": row.id, "description": row.description} for row in rows],
-        }
-    )
+    finder = selector.finder(Path(check_folder(place)))
+    rows = sorted(listing(finder, everything=False)[0], key=lambda row: not row.default)
+    names = list(dict.fromkeys([config.core.default_provider, *providers.names()]))
+    profiles = [{"name": row.id, "description": row.description} for row in rows]
+    return Result({"providers": names, "profiles": profiles})
 
 
 @command("feed events", hidden=True)
 def recent(mailbox: Mailbox, events: Events) -> Result:
     """List the newest events, and what became of each."""
-    from zero_hub.commands.feeds.overview import recent_events
-
     return Result({"events": recent_events(mailbox, events)})
 
 
 @command("feed integrations", hidden=True)
 def integrations(plugins: Plugins, secrets: Secrets, providers: Providers) -> Result:
     """List the plugins, with their health, tokens and usage limits."""
-    from zero_hub.commands.feeds.overview import integration
-
     rows = []
     for plugin in plugins.all:
         tokens = [name for name, given in plugins.secrets.items() if given.plugin is plugin]

@@ -24,9 +24,8 @@ async def page(
     plugin, given = found.plugin, found.value
     call: Callable[[], object] = partial(given.rows, caller, plugin.context)
     if row is not None:
-        work = (
-            {each.name: each.run for each in given.actions}.get(action) if action else given.detail
-        )
+        actions = {each.name: each.run for each in given.actions}
+        work = actions.get(action) if action else given.detail
         if work is None:
             raise NotFound(f"The page `{name}` has no action `{action}`.")
         call = partial(work, caller, plugin.context, row)

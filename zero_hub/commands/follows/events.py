@@ -101,12 +101,9 @@ async def why(
         (m.name, f"{format_duration(clock.now() - m.at)} ago", m.task, m.kind, m.fate, text)
         for m, text in rows
     ]
-    return Result(
-        {"messages": [{"id": m.name, "topic": m.peer, "text": t, **_fate(m)} for m, t in rows]},
-        columns([("ID", "WHEN", "TASK", "KIND", "FATE", "WHAT"), *table])
-        if rows
-        else "Nothing yet.",
-    )
+    data = [{"id": m.name, "topic": m.peer, "text": t, **_fate(m)} for m, t in rows]
+    head = ("ID", "WHEN", "TASK", "KIND", "FATE", "WHAT")
+    return Result({"messages": data}, columns([head, *table]) if rows else "Nothing yet.")
 
 
 @command("release")

@@ -110,11 +110,9 @@ async def unfollow(
         raise InvalidInput("Name what to unfollow, or give --all.", "`zero following` lists it.")
     chosen = follows.of_task(task.id) if everything else []
     for target in targets or ():
-        topic = (
-            target
-            if follows.one(task.id, target)
-            else (await follow_manager.resolve(target, caller))[1]
-        )
+        topic = target
+        if not follows.one(task.id, topic):
+            _, topic = await follow_manager.resolve(target, caller)
         found = follows.one(task.id, topic)
         if found is None:
             raise NotFound(f"Task {task.id} does not follow {topic}.", "See `zero following`.")
@@ -137,17 +135,13 @@ async def list_(
 ) -> Result:
     """List what the task follows, and any trouble reading it. Outside a task: every follow."""
     task = await caller.task(session) if session or caller.inside else None
-    rows = [
-        follow_row(f, poller, breaker)
-        for f in (follows.of_task(task.id) if task else follows.all())
-    ]
-    return Result(
-        {"follows": rows},
-        lambda: (
-            "\n".join(_lines(row, clock.now(), named=not task) for row in rows)
-            or "Nothing is followed."
-        ),
-    )
+    found = follows.of_task(task.id) if task else follows.all()
+    rows = [follow_row(each, poller, breaker) for each in found]
+
+    def text() -> str:
+        return "\n".join(_lines(row, clock.now(), named=not task) for row in rows)
+
+    return Result({"follows": rows}, lambda: text() or "Nothing is followed.")
 
 
 class FollowRow(msgspec.Struct, frozen=True, rename="camel"):
@@ -198,9 +192,7 @@ def _lines(row: FollowRow, now: float, *, named: bool) -> str:
 
 def _present(opening: OpenedTopic) -> str:
     topic = opening.topic
-    head = (
-        f"{topic.id} is over, so there is nothing to follow."
-        if opening.over
-        else f"Following {topic.id}."
-    )
+    head = f"Following {topic.id}."
+    if opening.over:
+        head = f"{topic.id} is over, so there is nothing to follow."
     return f"{head}\n{quote(topic.state)}" if topic.state else head

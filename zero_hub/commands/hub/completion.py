@@ -69,7 +69,7 @@ def complete(
     if wanted:
         found += wanted.choices
         if wanted.name in ("--session", "ids") or wanted.metavar in ("TASK", "WORKER"):
-            found += [task.id for task in tasks.all() if task.archived_at is None]
+            found += [task.id for task in tasks.unarchived()]
         if wanted.name in ("ask_id", "ids"):
             found += [ask.id for ask in inbox.open_asks()]
         if wanted.metavar == "PLUGIN":

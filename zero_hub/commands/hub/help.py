@@ -11,8 +11,7 @@ from zero_hub.cli.tool_schemas import tools
 
 @command("help", Effect.READ)
 def show_help(
-    catalog: Catalog,
-    words: Annotated[list[str] | None, Argument(metavar="COMMAND")] = None,
+    catalog: Catalog, words: Annotated[list[str] | None, Argument(metavar="COMMAND")] = None
 ) -> Result:
     """List the commands, or explain one."""
     text = pages.page(catalog, words or [])

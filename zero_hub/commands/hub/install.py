@@ -16,6 +16,7 @@ from zero_hub.host.registry import Plugins
 from zero_hub.host.secrets import Secrets
 from zero_hub.lifecycle import Lifecycle
 from zero_hub.relay.home import Home
+from zero_hub.store.backup import back_up
 
 
 @command("hub install")
@@ -71,8 +72,6 @@ async def backup(
 
     The copy is itself a home: to restore it, stop the hub and put it in the place of ZERO_HOME.
     """
-    from zero_hub.store.backup import back_up
-
     target = caller.path(folder or time.strftime("zero-backup-%Y%m%d-%H%M%S"))
     if os.path.lexists(target) or target.resolve().is_relative_to(Path(home.root).resolve()):
         raise InvalidInput(

@@ -18,13 +18,13 @@ def list_(plugins: Plugins) -> Result:
         {
             "name": plugin.name,
             "version": plugin.version,
-            "gives": _gifts(plugin),
+            "gives": _provided(plugin),
             "ok": not (plugin.broken or plugin.fault),
             "health": health(plugin),
         }
         for plugin in plugins.all
     ]
-    table = [(p.name, p.version, ", ".join(_gifts(p)) or "-", health(p)) for p in plugins.all]
+    table = [(p.name, p.version, ", ".join(_provided(p)) or "-", health(p)) for p in plugins.all]
     return Result({"plugins": rows}, columns([("NAME", "VERSION", "GIVES", "HEALTH"), *table]))
 
 
@@ -34,7 +34,7 @@ def health(plugin: Plugin) -> str:
     return f"last fault: {plugin.fault}" if plugin.fault else "ok"
 
 
-def _gifts(plugin: Plugin) -> list[str]:
+def _provided(plugin: Plugin) -> list[str]:
     return [
         *(f"source {source.name or plugin.name}" for source in plugin.sources),
         *(f"provider {provider.name}" for provider in plugin.providers),

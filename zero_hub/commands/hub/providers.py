@@ -42,13 +42,7 @@ async def models(
         elif listed.code != "provider_missing":
             warnings.append(f"{name}: {listed}")
     rows = [
-        (
-            name,
-            one_line(m.id),
-            one_line(m.name),
-            one_line(" ".join(m.efforts)),
-            "*" if m.default else "",
-        )
+        (name, *map(one_line, (m.id, m.name, " ".join(m.efforts))), "*" if m.default else "")
         for name, m in found
     ]
     data = [
@@ -67,7 +61,7 @@ def usage(providers: Providers, clock: Clock) -> Result:
     accounts = [(n, providers.accounts[n]) for n in providers.names() if n in providers.accounts]
     found = [(name, each.at, limit) for name, each in accounts for limit in each.limits]
     rows = [
-        (name, one_line(limit.name), _standing(limit, now), f"{format_duration(now - at)} ago")
+        (name, one_line(limit.name), _used(limit, now), f"{format_duration(now - at)} ago")
         for name, at, limit in found
     ]
     data = [
@@ -84,7 +78,7 @@ async def _models(providers: Providers, name: str) -> Sequence[Model]:
     return await providers.models(chosen)
 
 
-def _standing(limit: Limit, now: float) -> str:
+def _used(limit: Limit, now: float) -> str:
     if limit.resets_at is None:
         return f"{limit.used:.0%}"
     if limit.resets_at <= now:

@@ -24,12 +24,9 @@ class Unit:
 
 def unit_for(home: Home, env: Mapping[str, str], platform: str = sys.platform) -> Unit:
     person = Path(env.get("HOME") or Path.home())
-    usual = Path(home.root) == person / ".zero"
-    name = (
-        "zero-hub"
-        if usual
-        else f"zero-hub-{hashlib.sha256(os.fsencode(home.root)).hexdigest()[:8]}"
-    )
+    name = "zero-hub"
+    if Path(home.root) != person / ".zero":
+        name += f"-{hashlib.sha256(os.fsencode(home.root)).hexdigest()[:8]}"
     if platform == "darwin":
         return _launchd(home, name, person / "Library/LaunchAgents")
     return _systemd(home, name, Path(env.get("XDG_CONFIG_HOME") or person / ".config"))

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Annotated
 
+from zero_hub.agents import mcp_config
 from zero_hub.agents.launches import LaunchBuilder
 from zero_hub.agents.providers import Providers, ResolvedProvider
 from zero_hub.api import Option, Result, ZeroError, columns, command, one_line
@@ -44,8 +45,6 @@ async def setup(
 
 
 async def _apply(chosen: ResolvedProvider, server: Program, remove: bool) -> Step:
-    from zero_hub.agents import mcp_config
-
     provider = chosen.provider
 
     async def change() -> str:

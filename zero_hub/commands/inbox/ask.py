@@ -91,9 +91,8 @@ async def await_answer(
         caller.on_printed.append(lambda: answers.seen(ask))
     shown = view(ask, for_agent=bool(caller.name))
     code = outcome_text.exit_code(ask) if ask.settled else 3
-    return Result(
-        shown, outcome_text.outcome(ask), code, list(filter(None, [outcome_text.remark(ask)]))
-    )
+    remark = outcome_text.remark(ask)
+    return Result(shown, outcome_text.outcome(ask), code, [remark] if remark else [])
 
 
 def _wait_for(ask: Ask, caller: BaseCaller) -> list[str]:
@@ -189,10 +188,9 @@ async def run(
     if task and task.profile.on_command(line) is Action.DENY:
         await rights.use(task, Action.DENY, "run that command", line)
     prefix, warnings = _offer(allow, line, in_task=task is not None)
-    always = (
-        prefix and f"commands that start with `{shlex.join(prefix)}`, from this task, in {folder}"
-    )
-    card = Card(AskKind.RUN, "Allow this command?", title, why, line, always=always or "")
+    offer = f"commands that start with `{shlex.join(prefix)}`, from this task, in {folder}"
+    always = offer if prefix else ""
+    card = Card(AskKind.RUN, "Allow this command?", title, why, line, always=always)
     with store.transaction():
         opened = open_ask(caller, asks, card, agent, ticket, ttl, (folder, *prefix), later=later)
         if task and approved.allowed(task, folder, line):

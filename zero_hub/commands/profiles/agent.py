@@ -55,9 +55,8 @@ async def debug(
     """Show a profile's values, where each came from, and what each provider can honour."""
     from zero_hub.commands.profiles.views import explain
 
-    return await explain(
-        selector, selector.finder(_project(caller, workspaces, workspace)).get(name)
-    )
+    finder = selector.finder(_project(caller, workspaces, workspace))
+    return await explain(selector, finder.get(name))
 
 
 @command("agent create")

@@ -41,13 +41,10 @@ async def prompt_for_missing(caller: Caller, given: ProfileDraft) -> ProfileDraf
             "Give one of up to 60 letters, digits and dashes: `zero agent create reviewer`.",
         )
     description = await ask(given.description, "What it is for: ")
-    tools = await ask(
-        ",".join(given.tools) if given.tools else None,
-        f"Tools ({', '.join(Tool)}) [{_USUAL_TOOLS}]: ",
-    )
-    listed = re.findall(
-        r"[^\s,]+", tools or (_USUAL_TOOLS if asking and given.tools is None else "")
-    )
+    question = f"Tools ({', '.join(Tool)}) [{_USUAL_TOOLS}]: "
+    tools = await ask(",".join(given.tools) if given.tools else None, question)
+    usual = _USUAL_TOOLS if asking and given.tools is None else ""
+    listed = re.findall(r"[^\s,]+", tools or usual)
     return ProfileDraft(name, description, listed, await ask(given.prompt, "System prompt: "))
 
 

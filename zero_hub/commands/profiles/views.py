@@ -29,13 +29,9 @@ class ProfileRow:
 
     @property
     def status(self) -> str:
-        return (
-            "disabled"
-            if self.disabled
-            else "hidden"
-            if self.hidden
-            else ("default" if self.default else "")
-        )
+        if self.disabled:
+            return "disabled"
+        return "hidden" if self.hidden else "default" if self.default else ""
 
 
 @dataclass(frozen=True)
@@ -84,10 +80,9 @@ async def explain(selector: ProfileSelector, resolved: ResolvedProfile) -> Resul
     rules = [(n, *pair) for n, layer in enumerate(resolved.layers, 1) for pair in layer]
     verdicts = {tool: profile.always(tool) or "by pattern" for tool in Tool}
     guarded = any(verdicts[tool] is not Action.ALLOW for tool in (Tool.READ, Tool.APPLY_PATCH))
-    notes = [
-        *resolved.notes,
-        *([_SHELL_WRITES] if guarded and verdicts[Tool.BASH] is Action.ALLOW else []),
-    ]
+    notes = list(resolved.notes)
+    if guarded and verdicts[Tool.BASH] is Action.ALLOW:
+        notes.append(_SHELL_WRITES)
     data = {
         "id": resolved.id,
         "values": {k: {"value": v.value, "origin": v.origin} for k, v in resolved.values.items()},
@@ -115,12 +110,12 @@ async def _check_support(
 ) -> ProviderSupport:
     profile = resolved.profile()
     try:
-        cast = selector.choose_provider(resolved, name, name)
-        reason = await selector.refusal(cast.chosen, profile)
+        choice = selector.choose_provider(resolved, name, name)
+        reason = await selector.refusal(choice.chosen, profile)
     except ZeroError as error:
         return ProviderSupport(name, False, error.message)
-    lacking = (["model"] if cast.warnings else []) + ignored(cast.chosen, profile)
-    return ProviderSupport(name, not reason, reason, cast.model, tuple(lacking))
+    lacking = (["model"] if choice.warnings else []) + ignored(choice.chosen, profile)
+    return ProviderSupport(name, not reason, reason, choice.model, tuple(lacking))
 
 
 def _honours(support: ProviderSupport) -> str:

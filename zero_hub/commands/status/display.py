@@ -94,9 +94,8 @@ async def attr(
     """Set an attribute in the task's details, such as its pull request's link."""
     task = await this_task(caller, tasks, session)
     name = check_line(name, limits.LABEL_CHARACTERS, "name")
-    status.set_attr(
-        task.id, name, value.strip() and check_line(value, limits.NOTE_CHARACTERS, "value")
-    )
+    value = value.strip() and check_line(value, limits.NOTE_CHARACTERS, "value")
+    status.set_attr(task.id, name, value)
     attrs = tasks[task.id].attrs
     did = "Set" if name in attrs else "Removed" if name in task.attrs else "There is no attribute"
     return Result({"id": task.id, "attrs": attrs}, f"{did} {name}.")

@@ -71,9 +71,8 @@ async def done(
     elif ask:
         if caller.inside is None:
             raise InvalidInput("--ask is for a task to ask its person.", "Leave it out.")
-        card = Card(
-            AskKind.DONE, "Is this task done?", body=shorten(text, limits.DETAIL_CHARACTERS)
-        )
+        body = shorten(text, limits.DETAIL_CHARACTERS)
+        card = Card(AskKind.DONE, "Is this task done?", body=body)
         return await finish_ask(caller, asks, open_ask(caller, asks, card), later=False)
     else:
         status.confirm(task.id, "done", text, confirm)

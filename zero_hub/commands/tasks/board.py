@@ -50,7 +50,7 @@ async def show_board(
     """Print the tasks as the sidebar shows them, as JSON."""
 
     def snapshot() -> dict[str, list[BoardRow]]:
-        return {"tasks": board.rows([task for task in tasks.all() if task.archived_at is None])}
+        return {"tasks": board.rows(tasks.unarchived())}
 
     def printed(data: object) -> Result:
         return Result(data, lambda: encode(data).decode())
@@ -79,9 +79,9 @@ def result(
     """Print a task's last answer."""
     found = tasks.find(task)
     row, text = board.row(found.id), transcript.result(found.id)
-    standing = f"Its state is {row.state}. {row.detail}".strip()
+    status = f"Its state is {row.state}. {row.detail}".strip()
     if text is None:
-        raise ZeroError(f"Task {found.id} has not answered yet.", standing, code="no_result")
+        raise ZeroError(f"Task {found.id} has not answered yet.", status, code="no_result")
     earlier = row.state in (State.WORKING, State.FAILED)
     if not earlier:
         reader = caller.inside.id if caller.inside else None
@@ -89,7 +89,7 @@ def result(
     return Result(
         {"id": found.id, "state": row.state, "text": text},
         text,
-        warnings=[f"This is from an earlier turn. {standing}"] if earlier else [],
+        warnings=[f"This is from an earlier turn. {status}"] if earlier else [],
     )
 
 

@@ -7,6 +7,7 @@ from zero_hub.agents.providers import Providers
 from zero_hub.api import Argument, Caller, Effect, NotAllowed, NotFound, Result, command, one_line
 from zero_hub.asks.inbox import Inbox
 from zero_hub.cli.caller import BaseCaller
+from zero_hub.commands.options.content import SELDOM_NEEDED, ContentOptions
 from zero_hub.commands.options.permissions import PermissionOptions
 from zero_hub.commands.options.task_names import TaskName, own_task, recipient, this_task
 from zero_hub.host.secrets import Secrets
@@ -14,7 +15,7 @@ from zero_hub.mailbox.ask_answers import outside_mailbox
 from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.mailbox.messages import MESSAGE_PREFIX, Fate, MessageKind
 from zero_hub.mailbox.sender import MessageSender, check_text
-from zero_hub.operations.attachments import SELDOM_NEEDED, AttachmentBuilder, ContentOptions
+from zero_hub.operations.attachments import AttachmentBuilder
 from zero_hub.operations.pause import Pauser
 from zero_hub.operations.task_factory import fit_permission
 from zero_hub.store.database import Store
@@ -46,7 +47,7 @@ async def send(
         await caller.task(found.id)
         fit_permission(providers.get(found.provider), level, me)
     words = check_text(await contents.words(caller, text) or "")
-    enclosed, warnings = await attachments.prepare(caller, found, contents)
+    enclosed, warnings = await attachments.prepare(caller, contents.attachments, found)
     with store.transaction():
         found = tasks.find(found.id)
         found = tasks.update(found.id, permission=level or found.permission)
@@ -101,12 +102,9 @@ async def say(
             message = mailbox.put(
                 outside_mailbox(agent), MessageKind.PERSON, words, title="From your person"
             )
-            return caller.keep(
-                Result(
-                    {"agent": agent, "message": f"{MESSAGE_PREFIX}{message}", "queued": True},
-                    f"Queued for {agent}, which gets it with its next `zero` call.",
-                )
-            )
+            data = {"agent": agent, "message": f"{MESSAGE_PREFIX}{message}", "queued": True}
+            said = f"Queued for {agent}, which gets it with its next `zero` call."
+            return caller.keep(Result(data, said))
     with store.transaction():
         message = sender.send(found, text, own_task(caller, tasks))
         return caller.keep(_receipt(tasks[found.id], message, activity, mailbox))

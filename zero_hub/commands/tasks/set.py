@@ -8,11 +8,7 @@ from zero_hub.agents.providers import Providers
 from zero_hub.api import Effect, InvalidInput, Option, Result, command
 from zero_hub.cli.caller import BaseCaller
 from zero_hub.commands.options.permissions import PermissionOptions
-from zero_hub.commands.options.placement import (
-    PlaceOptions,
-    WorktreeName,
-    choose_place,
-)
+from zero_hub.commands.options.placement import PlaceOptions, WorktreeName, choose_place
 from zero_hub.commands.options.task_names import TaskName, own_task, this_task
 from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.operations.board import Board

@@ -9,15 +9,12 @@ from zero_hub import limits
 from zero_hub.api import Argument, Effect, InvalidInput, Option, Result, command
 from zero_hub.cli.caller import BaseCaller
 from zero_hub.commands.options.agent import AgentOptions
+from zero_hub.commands.options.content import SELDOM_NEEDED, ContentOptions, TextFile
 from zero_hub.commands.options.permissions import PermissionOptions
-from zero_hub.commands.options.placement import (
-    PlaceOptions,
-    WorktreeName,
-    choose_place,
-)
+from zero_hub.commands.options.placement import PlaceOptions, WorktreeName, choose_place
 from zero_hub.commands.options.task_names import TaskName, own_task
 from zero_hub.follows.manager import FollowManager
-from zero_hub.operations.attachments import SELDOM_NEEDED, AttachmentBuilder, ContentOptions
+from zero_hub.operations.attachments import AttachmentBuilder
 from zero_hub.operations.board import Board
 from zero_hub.operations.placement import FRESH, Placer
 from zero_hub.operations.spawn import Spawner
@@ -53,9 +50,7 @@ async def spawn(
     place: PlaceOptions,
     contents: ContentOptions,
     text: FirstMessage = None,
-    brief: Annotated[
-        str | None, Option(metavar="FILE", help="Add this file's text; - for standard input.")
-    ] = None,
+    brief: TextFile = None,
     loop: Annotated[
         str | None, Option(metavar="NAME", help="Start with this loop's words.")
     ] = None,
@@ -78,7 +73,7 @@ async def spawn(
     parts = [read_loop(home, spot.folder, loop) if loop else None, text]
     if brief:
         parts.append(await caller.read_text(brief, limits.MESSAGE_CHARACTERS))
-    words = await contents.words(caller, *parts)
+    words, enclosed = await contents.words(caller, *parts), contents.attachments
     about = (text or "").strip() or words or ""
     request = SpawnRequest(
         about,
@@ -91,7 +86,7 @@ async def spawn(
         origin=origin,
         confined=caller.confined,
     )
-    attach = partial(attachments.prepare, caller, given=contents) if contents.count else None
+    attach = partial(attachments.prepare, caller, enclosed) if enclosed else None
     async with spawner.start(choices.applied(request), spot, words, attach) as ready:
         task = ready.task
         openings = await follow_manager.open_all(follow or (), caller)
@@ -137,7 +132,7 @@ async def fork(
         worktree=worktree or (None if beside else FRESH), beside=source.id if beside else None
     )
     spot = await choose_place(caller, placer, place, source)
-    words = await contents.words(caller, text)
+    words, enclosed = await contents.words(caller, text), contents.attachments
     request = SpawnRequest(
         (words or "").strip() or f"Fork of {source.label}",
         spot.folder,
@@ -148,7 +143,7 @@ async def fork(
         source=source,
         confined=caller.confined,
     )
-    attach = partial(attachments.prepare, caller, given=contents) if contents.count else None
+    attach = partial(attachments.prepare, caller, enclosed) if enclosed else None
     async with spawner.start(choices.applied(request), spot, words, attach) as ready:
         with ready.storing:
             mode = forks.begin(ready.task, tasks.find(source.id), through).mode

@@ -3,6 +3,7 @@
 import re
 from typing import Annotated
 
+from zero_hub.agents import tmux
 from zero_hub.agents.supervisor import AgentSupervisor
 from zero_hub.api import Argument, Effect, InvalidInput, Result, command
 from zero_hub.operations.board import Board
@@ -12,7 +13,7 @@ from zero_hub.tasks.repository import Tasks
 @command("terminals", Effect.READ, hidden=True)
 def terminals(tasks: Tasks, board: Board, agents: AgentSupervisor) -> Result:
     """List the terminal agents."""
-    rows = board.rows([task for task in tasks.all() if task.terminal and task.archived_at is None])
+    rows = board.rows([task for task in tasks.unarchived() if task.terminal])
     listed = [
         {"id": row.id, "label": row.label, "state": row.state, "running": row.id in agents.live}
         for row in rows
@@ -25,8 +26,6 @@ async def open_terminal(
     tasks: Tasks, agents: AgentSupervisor, task: Annotated[str, Argument()]
 ) -> Result:
     """Start a terminal agent if it has stopped, and say how to attach to it."""
-    from zero_hub.agents import tmux
-
     found = tasks.find(task)
     if not found.terminal:
         raise InvalidInput(

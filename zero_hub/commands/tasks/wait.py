@@ -21,7 +21,6 @@ from zero_hub.commands.inbox.ask import await_answer
 from zero_hub.mailbox.ask_answers import AskAnswers
 from zero_hub.operations.board import Board, BoardRow
 from zero_hub.tasks.activity import Activity
-from zero_hub.tasks.model import Task
 from zero_hub.tasks.repository import Tasks
 from zero_hub.tasks.state import State
 from zero_hub.transcripts.transcript import Transcript
@@ -86,22 +85,13 @@ async def wait(
     ended = {row.id for row in rows() if stopped(row) and not activity.talking(row.id)}
     ends = [(row, transcript.result(row.id) if row.id in ended else None) for row in rows()]
     caller.on_printed += [partial(reports.report_seen, me, tasks[each]) for each in ended]
-    return Result(
-        {
-            "tasks": [
-                {"id": r.id, "label": r.label, "state": r.state, "detail": r.detail, "text": text}
-                | {"archived": r.archived, "retrying": _retrying(tasks[r.id])}
-                for r, text in ends
-            ],
-            "timedOut": not over,
-        },
-        "\n".join(_ending(row, text) for row, text in ends),
-        0 if over else _TIMED_OUT,
-    )
-
-
-def _retrying(task: Task) -> bool:
-    return task.failure is not None and task.failure.retry_at is not None
+    data = [
+        {"id": r.id, "label": r.label, "state": r.state, "detail": r.detail, "text": text}
+        | {"archived": r.archived, "retrying": tasks[r.id].retrying}
+        for r, text in ends
+    ]
+    said = "\n".join(_ending(row, text) for row, text in ends)
+    return Result({"tasks": data, "timedOut": not over}, said, 0 if over else _TIMED_OUT)
 
 
 def _is_task(typed: str, tasks: Tasks) -> bool:
@@ -109,10 +99,8 @@ def _is_task(typed: str, tasks: Tasks) -> bool:
 
 
 def _ending(row: BoardRow, answer: str | None) -> str:
-    head = (
-        f"{row.id} ({row.label}): {row.state}{' (archived)' if row.archived else ''}. "
-        f"{row.detail}".strip()
-    )
+    archived = " (archived)" if row.archived else ""
+    head = f"{row.id} ({row.label}): {row.state}{archived}. {row.detail}".strip()
     if not answer or row.state is State.FAILED:
         return head
     shown = shorten(answer, _ANSWER_CHARACTERS)

@@ -18,12 +18,9 @@ from zero_hub.workspaces.named_folders import Workspaces
 def list_(workspaces: Workspaces) -> Result:
     """List the workspaces: id, name and folder."""
     rows = [(each.id, each.name, each.path) for each in workspaces.all()]
-    return Result(
-        {"workspaces": workspaces.all()},
-        columns([("ID", "NAME", "FOLDER"), *rows])
-        if rows
-        else "No workspaces. Add one with `zero workspaces add FOLDER`.",
-    )
+    table = columns([("ID", "NAME", "FOLDER"), *rows])
+    none = "No workspaces. Add one with `zero workspaces add FOLDER`."
+    return Result({"workspaces": workspaces.all()}, table if rows else none)
 
 
 @command("workspaces add")

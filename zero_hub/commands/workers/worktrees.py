@@ -13,12 +13,10 @@ def list_(worktrees: Worktrees) -> Result:
     """List the worktrees that were made for tasks: id, branch, tasks and folder."""
     found = [(each, [t.id for t in worktrees.tasks_in(each)]) for each in worktrees.all()]
     rows = [(each.id, each.branch, ",".join(ids) or "-", each.path) for each, ids in found]
-    return Result(
-        {"worktrees": [msgspec.to_builtins(each) | {"tasks": ids} for each, ids in found]},
-        columns([("ID", "BRANCH", "TASKS", "FOLDER"), *rows])
-        if rows
-        else "No worktrees. `zero spawn --worktree fresh` makes one.",
-    )
+    data = [msgspec.to_builtins(each) | {"tasks": ids} for each, ids in found]
+    table = columns([("ID", "BRANCH", "TASKS", "FOLDER"), *rows])
+    none = "No worktrees. `zero spawn --worktree fresh` makes one."
+    return Result({"worktrees": data}, table if rows else none)
 
 
 @command("worktrees remove")

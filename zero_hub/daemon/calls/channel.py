@@ -75,9 +75,8 @@ class CallChannel:
 
     async def finish(self, stdout: bytes, stderr: bytes, code: int) -> None:
         chunks = [stdout[at : at + _CHUNK_BYTES] for at in range(0, len(stdout), _CHUNK_BYTES)]
-        frames = ([(wire.STDERR, stderr)] if stderr else []) + [
-            (wire.STDOUT, each) for each in chunks
-        ]
+        frames = [(wire.STDERR, stderr)] if stderr else []
+        frames += [(wire.STDOUT, each) for each in chunks]
         await self._transport.send(*frames, (wire.EXIT, str(code).encode()))
 
     async def listen(self, call: asyncio.Task[object]) -> None:

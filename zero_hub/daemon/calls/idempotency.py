@@ -51,7 +51,7 @@ class Receipts:
     def __init__(self, store: Store, clock: Clock) -> None:
         self._store = store
         self._clock = clock
-        self._turns: WeakValueDictionary[tuple[str, str], asyncio.Lock] = WeakValueDictionary()
+        self._locks: WeakValueDictionary[tuple[str, str], asyncio.Lock] = WeakValueDictionary()
 
     async def once(
         self,
@@ -66,7 +66,7 @@ class Receipts:
             raise InvalidInput(f"An idempotency key has 1 to {limits.LABEL_CHARACTERS} characters.")
         place = (caller.inside.id if caller.inside else "", key)
         mine = Receipt(_digest(encode([entry.command.name, values])), call_id=caller.call_id)
-        async with self._turns.setdefault(place, asyncio.Lock()):
+        async with self._locks.setdefault(place, asyncio.Lock()):
             first = self._load(place)
             if first is None:
                 return await self._first(place, mine, entry, caller, run)

@@ -5,7 +5,7 @@ from functools import partial
 
 from zero_hub.agents.providers import Providers
 from zero_hub.api import Command, Effect, Permission
-from zero_hub.api.agents import Card, permission_card
+from zero_hub.api.agents import Answer, Card, permission_card
 from zero_hub.cli.caller import BaseCaller
 from zero_hub.mailbox.ask_answers import AskAnswers
 from zero_hub.mailbox.rights import require_approval
@@ -26,9 +26,7 @@ class ToolCallGuard:
             key = (task.id, command.name)
             if key not in self._allowed:
                 card = _card("Let this task use this outside its sandbox?", command, line, True)
-                self._remember(
-                    key, require_approval(await self.answers.prompt(task.id, card)).always
-                )
+                self._take_answer(key, await self.answers.prompt(task.id, card))
 
     async def check_outsider(self, caller: BaseCaller, command: Command, line: str) -> None:
         """The hub would otherwise take an agent that is not a task for the person.
@@ -41,15 +39,15 @@ class ToolCallGuard:
 
         async def confirm(lasting: bool) -> None:
             card = _card("Let this agent do this?", command, line, lasting)
-            self._remember(key, require_approval(await ask(caller.agent, card)).always)
+            self._take_answer(key, await ask(caller.agent, card))
 
         if command.harmless or key in self._allowed:
             caller.before_task_access = partial(confirm, lasting=False)
         else:
             await confirm(lasting=command.effect is Effect.RUN)
 
-    def _remember(self, key: tuple[str, str], always: bool) -> None:
-        if always:
+    def _take_answer(self, key: tuple[str, str], answer: Answer) -> None:
+        if require_approval(answer).always:
             self._allowed.add(key)
 
 
