@@ -91,7 +91,7 @@ def test_a_watched_command_runs_once_wherever_its_call_was_cut_off(hub, monkeypa
     call = ["watch", KEY, "--session", task, "--", "echo x >> ran"]
     with monkeypatch.context() as patch:
         if not started:
-            patch.setattr("zero_hub.daemon.caller.HubCaller.launch", None)
+            patch.setattr("zero_hub.daemon.calls.caller.HubCaller.launch", None)
         without_receipts(hub, *call)
     hub.restart()
     assert hub.data(*call)["pid"]
