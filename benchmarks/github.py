@@ -20,7 +20,7 @@ import psutil
 
 from benchmarks.harness import memory_mib, report, scratch_hub
 from tests.support.github import REPOSITORY, SECRET, deliver, serve_graphql, tick
-from zero_github.standin import StandIn
+from tests.support.github_standin import FullStandIn
 from zero_github.standin.server import TOKEN
 from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.testing import Hub, wait_for
@@ -61,9 +61,9 @@ class Baseline:
 
 
 @contextmanager
-def following(count) -> Iterator[tuple[Hub, StandIn, list, str]]:
+def following(count) -> Iterator[tuple[Hub, FullStandIn, list, str]]:
     """A hub with default settings, whose task follows that many pull requests with some history."""
-    with tempfile.TemporaryDirectory() as root, StandIn() as github:
+    with tempfile.TemporaryDirectory() as root, FullStandIn() as github:
         serve_graphql(github)
         hub = Hub(Path(root), env={**github.env, "GITHUB_WEBHOOK_SECRET": SECRET})
         hub.configure(github=github.settings, wake={"settle_seconds": SETTLE})
@@ -234,7 +234,7 @@ def quota():
         took = seconds_to_turn(hub, task, lambda: pulls[1].comment("bob", "Quiet no more"), 0.5)
         report("Comment on a quiet one to turn, worst case", f"{took:.0f} s", "35 s", took <= 35)
     for name, conditional in BASELINES.items():
-        with StandIn() as github:
+        with FullStandIn() as github:
             github.limits["core"] = 10**9  # so that it can be measured past the limit
             pulls = make_pulls(github, 200)
             baseline, changes = Baseline(github, pulls, conditional), activity(pulls)
@@ -247,7 +247,7 @@ def quota():
 
 
 def at_rest():
-    with StandIn() as github, scratch_hub(github.env) as daemon:
+    with FullStandIn() as github, scratch_hub(github.env) as daemon:
         serve_graphql(github)
         daemon.add_agent("sh", "cat >/dev/null")
         daemon.configure(github=github.settings)

@@ -7,10 +7,10 @@ import psutil
 
 from benchmarks.harness import memory_mib, report, scratch_hub
 from tests.support import clis
+from tests.support.github_standin import FullStandIn
 from tests.support.linear import KEY, Linear
 from tests.support.model import ScriptedModel
 from tests.support.slack import TOKEN, Slack
-from zero_github.standin import StandIn
 from zero_hub.testing import wait_for
 
 DAYS, WAKE_UPS_A_DAY = 30, 100
@@ -23,7 +23,7 @@ def run() -> None:
 
 def _every_plugin() -> None:
     with (
-        StandIn() as github,
+        FullStandIn() as github,
         closing(Slack()) as slack,
         closing(Linear()) as linear,
         closing(ScriptedModel()) as model,

@@ -16,8 +16,8 @@ import httpx
 
 from benchmarks.harness import memory_mib, report, scratch_hub, side_by_side
 from tests.support.computers import pair
+from tests.support.github_standin import FullStandIn
 from tests.support.nats_server import NatsServer, free, join
-from zero_github.standin import StandIn
 from zero_hub.testing import Daemon, wait_for
 from zero_hub.testing.scratch import ZERO
 
@@ -71,7 +71,7 @@ def _team(
 
 
 def _webhook() -> None:
-    with StandIn() as github, _team(2, github.env) as (server, (front, laptop)):
+    with FullStandIn() as github, _team(2, github.env) as (server, (front, laptop)):
         pull, turns = github.pull(), laptop.folder / "turns"
         laptop.add_agent("bot", f"echo >>{turns}; cat >/dev/null")
         for name, hub in [("front", front), ("laptop", laptop)]:

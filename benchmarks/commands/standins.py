@@ -10,9 +10,9 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 from tests.support.git import repository
+from tests.support.github_standin import FullStandIn
 from tests.support.linear import KEY, Linear
 from tests.support.nats_server import NatsServer, join
-from zero_github.standin import StandIn
 from zero_github.standin.server import TOKEN
 from zero_hub.testing import Daemon
 
@@ -36,7 +36,7 @@ for asked in map(json.loads, sys.stdin):
 class StandIns(ExitStack):
     def __init__(self, root: Path) -> None:
         super().__init__()
-        self.github = self.enter_context(StandIn())
+        self.github = self.enter_context(FullStandIn())
         self.linear = self.enter_context(closing(Linear()))
         self.nats = NatsServer(root / "nats")
         self.callback(self.nats.kill)

@@ -3,13 +3,13 @@
 import re
 
 from tests.support import clis
+from tests.support.github_standin import FullStandIn
 from tests.support.steps import Mcp, Question, Shell
-from zero_github.standin import StandIn
 from zero_hub.testing import wait_for
 
 
 def test_a_claude_code_lead_hears_from_a_codex_and_an_opencode_worker(start_hub, model):
-    with StandIn() as github:
+    with FullStandIn() as github:
         pull = github.pull()
         hub = start_hub(env=github.env, github=github.settings)
         model.install(hub, *clis.NAMES, allow=["Bash(zero spawn *)"])

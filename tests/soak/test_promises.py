@@ -9,8 +9,8 @@ from contextlib import closing
 import pytest
 
 from tests.soak.night import AGENT, Night
+from tests.support.github_standin import FullStandIn
 from tests.support.slack import TOKEN, Slack
-from zero_github.standin import StandIn
 from zero_hub.store.database import Store
 from zero_hub.testing import Daemon, wait_for
 
@@ -21,7 +21,7 @@ WORDS = re.compile(r"[a-z]+-\d+\.")
 
 @pytest.mark.parametrize("seed", range(-(-KILLS // KILLS_IN_A_NIGHT)))
 def test_a_bad_night(tmp_path, seed):
-    with StandIn() as github, closing(Slack()) as slack:
+    with FullStandIn() as github, closing(Slack()) as slack:
         scratch = Daemon(tmp_path, {"ZERO_NO_AUTOSTART": "1", "SLACK_TOKEN": TOKEN, **github.env})
         scratch.add_agent("logging", AGENT)
         scratch.configure(

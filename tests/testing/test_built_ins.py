@@ -6,8 +6,8 @@ from itertools import count
 import pytest
 
 from tests.support import clis
+from tests.support.github_standin import FullStandIn
 from tests.support.steps import Shell
-from zero_github.standin import StandIn
 from zero_hub.testing import check_provider, check_source
 
 
@@ -29,7 +29,7 @@ def test_github(start_hub):
         yield
         github.faults.clear()
 
-    with StandIn() as github:
+    with FullStandIn() as github:
         hub = start_hub(env=github.env, github=github.settings)
         github.now = hub.now
         pull = github.pull()

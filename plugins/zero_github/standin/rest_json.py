@@ -59,14 +59,8 @@ def pull(item: state.FakePull) -> Json:
         "merged_at": item.merged_at and moment(item.merged_at),
         "merged_by": user(item.merged_by),
         "mergeable": item.mergeable,
-        "review_comments": sum(
-            c.review is not None and c.review.at is not None for c in item.inline
-        ),
+        "review_comments": sum(1 for c in item.inline if c.review and c.review.at is not None),
     }
-
-
-def listed_pull(item: state.FakePull) -> Json:
-    return {key: pull(item)[key] for key in ("number", "state", "head", "html_url")}
 
 
 def comment(item: state.FakeIssue, said: state.FakeComment) -> Json:
@@ -100,24 +94,6 @@ def review(item: state.FakePull, said: state.FakeReview) -> Json:
     }
 
 
-def dismissal(of: state.FakeReview, by: str, why: str | None) -> Json:
-    dismissed = {"review_id": of.id, "dismissal_message": why}
-    return {
-        "id": of.id,
-        "event": "review_dismissed",
-        "actor": user(by),
-        "dismissed_review": dismissed,
-    }
-
-
-def commit(sha: str, made: state.FakeCommit) -> Json:
-    author, committer = ({"date": moment(at)} for at in (made.authored, made.committed))
-    return {
-        "sha": sha,
-        "commit": {"message": made.message, "author": author, "committer": committer},
-    }
-
-
 def check_run(repo: state.FakeRepo, run: state.FakeRun) -> Json:
     return {
         **job(run),
@@ -147,17 +123,6 @@ def workflow_run(repo: state.FakeRepo, suite: state.FakeSuite) -> Json:
         "status": "completed" if worst else "in_progress",
         "conclusion": worst,
         "html_url": _run_url(repo, suite),
-    }
-
-
-def status(said: state.FakeStatus) -> Json:
-    return {
-        "id": said.id,
-        "context": said.context,
-        "state": said.state,
-        "description": said.description or None,
-        "target_url": said.url or f"https://ci.example.com/{said.id}",
-        "created_at": moment(said.at),
     }
 
 

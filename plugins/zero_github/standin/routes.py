@@ -13,12 +13,11 @@ T = TypeVar("T")
 
 @dataclass
 class Served:
-    """A body that is not bytes goes as JSON. A list is paged, or `paged` names one that is."""
+    """A body that is not bytes goes as JSON."""
 
     body: Any
     status: int = 200
     headers: dict[str, str] = field(default_factory=dict)
-    paged: str = ""
 
 
 class Denied(Exception):
@@ -35,16 +34,17 @@ class RestCall:
     logs_url: str
 
     def issue(self, number: str) -> FakeIssue:
-        item = _one(each for each in self.repo.items if str(each.number) == number)
+        item = first_or_404(each for each in self.repo.items if str(each.number) == number)
         if item.deleted:
             raise Denied(410, "This issue was deleted")
         return item
 
     def pull(self, number: str) -> FakePull:
-        return _one(pull for pull in self.repo.pulls if str(pull.number) == number)
+        return first_or_404(pull for pull in self.repo.pulls if str(pull.number) == number)
 
     def sha(self, ref: str) -> str:
-        return self.repo.main if ref == "main" else _one(s for s in self.repo.commits if s == ref)
+        known = (sha for sha in self.repo.commits if sha == ref)
+        return self.repo.main if ref == "main" else first_or_404(known)
 
     def sees(self, review: FakeReview | None) -> bool:
         return review is None or review.state != "PENDING" or review.author == self.viewer
@@ -61,16 +61,12 @@ class RestRoute:
 ROUTES: list[RestRoute] = []
 
 
-def route(method: str, path: str) -> Callable[[Callable[..., Served]], None]:
+def route(
+    method: str, path: str, table: list[RestRoute] = ROUTES
+) -> Callable[[Callable[..., Served]], None]:
     pattern = re.compile(re.sub(r"\{\w+\}", "([^/]+)", path))
-    return lambda answer: ROUTES.append(
-        RestRoute(method, "/repos/{owner}/{repo}" + path, pattern, answer)
-    )
-
-
-@route("GET", "")
-def _repository(call: RestCall) -> Served:
-    return Served(rest_json.repository(call.repo))
+    template = "/repos/{owner}/{repo}" + path
+    return lambda answer: table.append(RestRoute(method, template, pattern, answer))
 
 
 @route("GET", "/collaborators/{username}/permission")
@@ -80,23 +76,6 @@ def _role(call: RestCall, login: str) -> Served:
         raise Denied(403, "Must have push access to view collaborator permission.")
     role = "write" if login in writers else "read"
     return Served({"permission": role, "role_name": role})
-
-
-@route("GET", "/issues/comments/{comment_id}")
-def _comment(call: RestCall, number: str) -> Served:
-    found = ((i, c) for i in call.repo.items for c in i.comments if str(c.id) == number)
-    return Served(rest_json.comment(*_one(found)))
-
-
-@route("GET", "/pulls/comments/{comment_id}")
-def _inline_comment(call: RestCall, number: str) -> Served:
-    found = ((p, c) for p in call.repo.pulls for c in p.inline if str(c.id) == number)
-    return Served(rest_json.comment(*_one(found)))
-
-
-@route("GET", "/issues/{issue_number}")
-def _issue(call: RestCall, number: str) -> Served:
-    return Served(rest_json.issue(call.issue(number)))
 
 
 @route("GET", "/issues/{issue_number}/comments")
@@ -109,26 +88,6 @@ def _comments(call: RestCall, number: str) -> Served:
 def _post_comment(call: RestCall, number: str) -> Served:
     item = call.issue(number)
     return Served(rest_json.comment(item, item.comment(call.viewer, call.sent["body"])), 201)
-
-
-@route("GET", "/issues/{issue_number}/events")
-def _events(call: RestCall, number: str) -> Served:
-    reviews = call.pull(number).reviews
-    return Served([rest_json.dismissal(r, *r.dismissal) for r in reviews if r.dismissal])
-
-
-@route("GET", "/pulls")
-def _pulls(call: RestCall) -> Served:
-    owner, _, branch = call.query.get("head", "").partition(":")
-    return Served(
-        [
-            rest_json.listed_pull(pull)
-            for pull in reversed(call.repo.pulls)
-            if pull.branch == branch
-            and owner == (pull.author if pull.fork else call.repo.name.partition("/")[0])
-            and call.query.get("state", "open") in ("all", pull.state)
-        ]
-    )
 
 
 @route("GET", "/pulls/{pull_number}")
@@ -151,7 +110,7 @@ def _inline_comments(call: RestCall, number: str) -> Served:
 @route("POST", "/pulls/{pull_number}/comments/{comment_id}/replies")
 def _post_reply(call: RestCall, number: str, comment: str) -> Served:
     pull = call.pull(number)
-    root = _one(each for each in pull.inline if str(each.id) == comment and not each.root)
+    root = first_or_404(each for each in pull.inline if str(each.id) == comment and not each.root)
     return Served(rest_json.comment(pull, pull.reply(call.viewer, root, call.sent["body"])), 201)
 
 
@@ -159,49 +118,28 @@ def _post_reply(call: RestCall, number: str, comment: str) -> Served:
 def _check_runs(call: RestCall, ref: str) -> Served:
     sha = call.sha(ref)
     runs = [rest_json.check_run(call.repo, r) for r in reversed(call.repo.runs) if r.sha == sha]
-    return Served({"total_count": len(runs), "check_runs": runs}, paged="check_runs")
+    return Served({"total_count": len(runs), "check_runs": runs})
 
 
 @route("GET", "/commits/{ref}/status")
-def _statuses(call: RestCall, ref: str) -> Served:
-    sha = call.sha(ref)
-    found = [rest_json.status(each) for each in call.repo.statuses if each.sha == sha]
-    states = {each["state"] for each in found} or {"pending"}
-    state = "failure" if states & {"failure", "error"} else min(states)
-    return Served({"state": state, "total_count": len(found), "statuses": found}, paged="statuses")
-
-
-@route("GET", "/compare/{basehead}")
-def _compare(call: RestCall, span: str) -> Served:
-    def history(sha: str) -> list[str]:
-        return [*history(call.repo.commits[sha].parent), sha] if sha else []
-
-    base, head = (history(call.sha(ref)) for ref in span.split("..."))
-    new = [rest_json.commit(sha, call.repo.commits[sha]) for sha in head if sha not in base]
-    status = "ahead" if base[-1] in head else "diverged" if new else "behind"
-    return Served({"status": status, "total_commits": len(new), "commits": new})
+def _no_statuses(call: RestCall, ref: str) -> Served:
+    return Served({"state": "pending", "total_count": 0, "statuses": []})
 
 
 @route("GET", "/actions/runs")
 def _workflow_runs(call: RestCall) -> Served:
     suites = [s for s in call.repo.suites if (s.sha, s.app) == (call.query["head_sha"], ACTIONS)]
     runs = [rest_json.workflow_run(call.repo, suite) for suite in reversed(suites)]
-    return Served({"total_count": len(runs), "workflow_runs": runs}, paged="workflow_runs")
-
-
-@route("GET", "/actions/runs/{run_id}/jobs")
-def _jobs(call: RestCall, suite: str) -> Served:
-    jobs = [rest_json.job(run) for run in call.repo.runs if str(run.suite.id) == suite]
-    return Served({"total_count": len(jobs), "jobs": jobs}, paged="jobs")
+    return Served({"total_count": len(runs), "workflow_runs": runs})
 
 
 @route("GET", "/actions/jobs/{job_id}/logs")
 def _log(call: RestCall, job: str) -> Served:
-    run = _one(run for run in call.repo.runs if str(run.id) == job and run.log)
+    run = first_or_404(run for run in call.repo.runs if str(run.id) == job and run.log)
     return Served(b"", 302, {"location": f"{call.logs_url}/logs/{run.id}"})
 
 
-def _one(found: Iterable[T]) -> T:
+def first_or_404(found: Iterable[T]) -> T:
     for each in found:
         return each
     raise Denied

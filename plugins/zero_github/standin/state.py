@@ -15,12 +15,6 @@ class GitHubState:
     repos: list["FakeRepo"] = field(default_factory=list)
     ids: "itertools.count[int]" = field(default_factory=lambda: itertools.count(1001))
 
-    def repo(self, name: str = "acme/app") -> "FakeRepo":
-        """The repository of that name, made if need be."""
-        if not (found := [repo for repo in self.repos if repo.name == name]):
-            self.repos += (found := [FakeRepo(self, next(self.ids), name)])
-        return found[0]
-
     def sha(self) -> str:
         return hashlib.sha1(str(next(self.ids)).encode()).hexdigest()
 
@@ -45,17 +39,6 @@ class FakeSuite:
     sha: str
     workflow: str
     app: str
-
-
-@dataclass
-class FakeStatus:
-    id: int
-    sha: str
-    context: str
-    state: str
-    description: str
-    at: float
-    url: str = ""
 
 
 @dataclass
@@ -102,14 +85,12 @@ class FakeRepo:
     members: set[str] = field(default_factory=lambda: {"alice", "bob"})
     private_members: set[str] = field(default_factory=set)
     """They may write, and their comments do not show it."""
-    old_names: list[str] = field(default_factory=list)
     stars: int = 0
     """In every pull request's answer, so a change alters their ETags."""
     items: list["FakeIssue"] = field(default_factory=list)
     commits: dict[str, FakeCommit] = field(default_factory=dict)
     suites: list[FakeSuite] = field(default_factory=list)
     runs: list[FakeRun] = field(default_factory=list)
-    statuses: list[FakeStatus] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self.main = self.commit("", "Start")
@@ -122,10 +103,6 @@ class FakeRepo:
         sha = self.world.sha()
         self.commits[sha] = FakeCommit(parent, message, now := self.world.now(), now)
         return sha
-
-    def rename(self, name: str) -> None:
-        self.old_names.append(self.name)
-        self.name = name
 
     def check(
         self,
@@ -152,10 +129,6 @@ class FakeRepo:
         run = FakeRun(number, sha, name, suites[-1], conclusion, at, log, summary)
         self.runs = [*(each for each in self.runs if each is not last), run]
         return run
-
-    def status(self, sha: str, context: str, state: str, description: str = "") -> None:
-        new = FakeStatus(next(self.world.ids), sha, context, state, description, self.world.now())
-        self.statuses = [*(s for s in self.statuses if (s.sha, s.context) != (sha, context)), new]
 
 
 @dataclass
@@ -198,19 +171,6 @@ class FakeIssue:
         self.comments.append(comment)
         self.change()
         return comment
-
-    def delete(self, comment: FakeComment) -> None:
-        held = self.inline if isinstance(self, FakePull) and comment.review else self.comments
-        held.remove(comment)
-        self.change()
-
-    def edit(self, what: FakeComment | FakeReview, body: str) -> None:
-        """An edit of a review or an inline comment leaves no other trace."""
-        what.body = body
-        if isinstance(what, FakeComment):
-            what.updated = self.repo.world.now()
-            if not what.review:
-                self.change()
 
 
 @dataclass
@@ -259,10 +219,6 @@ class FakePull(FakeIssue):
     ) -> FakeReview:
         return self.submit(self.draft_review(author, body, comments), state)
 
-    def dismiss(self, review: FakeReview, by: str = "alice", why: str | None = None) -> None:
-        review.state, review.dismissal = "DISMISSED", (by, why)
-        self.change()
-
     def comment_on(
         self, author: str | None, path: str, line: int, body: str, root: int | None = None
     ) -> FakeComment:
@@ -275,16 +231,9 @@ class FakePull(FakeIssue):
     def reply(self, author: str | None, to: FakeComment, body: str) -> FakeComment:
         return self.comment_on(author, to.path, to.line, body, to.root or to.id)
 
-    def push(self, message: str = "Change it", *, force: bool = False) -> str:
-        self.change(head=self.repo.commit(self.repo.main if force else self.head, message))
-        return self.head
-
     def check(self, name: str, conclusion: str | None = None, *, log: str = "") -> FakeRun:
         """A job of the workflow "CI" on the head. `FakeRepo.check` can do more."""
         return self.repo.check(self.head, name, conclusion, log=log)
-
-    def status(self, context: str, state: str, description: str = "") -> None:
-        self.repo.status(self.head, context, state, description)
 
     def merge(self, by: str = "bob") -> None:
         self.change(state="closed", merged_by=by, merged_at=self.repo.world.now(), mergeable=None)

@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.clocks import stop_the_clock
 from tests.support.github import check_rest, serve_graphql, tick
-from zero_github.standin import FakeIssue, StandIn
+from tests.support.github_standin import FullIssue, FullStandIn
 from zero_hub.api import ToolCall
 from zero_hub.testing import Hub
 
@@ -12,7 +12,7 @@ from zero_hub.testing import Hub
 @pytest.fixture
 def github():
     """It speaks REST alone until a test asks for `with_graphql`."""
-    with StandIn() as standin:
+    with FullStandIn() as standin:
         yield standin
 
 
@@ -38,7 +38,7 @@ def hub(start_hub, github):
 @dataclass
 class Followed:
     hub: Hub
-    item: FakeIssue
+    item: FullIssue
     task: str
     told: int = 1
 

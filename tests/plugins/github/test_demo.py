@@ -5,6 +5,7 @@ import sys
 import psutil
 import pytest
 
+from tests.support.github_standin import FullStandIn
 from zero_github.demo import scenario, scratch_hub
 from zero_hub.api import ZeroError
 
@@ -36,6 +37,8 @@ def test_a_demo_that_is_killed_clears_up(daemon):
 
 
 def test_the_demo_fails_if_the_task_is_not_woken(monkeypatch):
+    monkeypatch.setattr(scratch_hub, "StandIn", FullStandIn)
+
     async def play():
         async with scratch_hub.scratch_hub() as scene:
             async for beat in scenario.play(scene):

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support import git as repositories
-from zero_github.standin import StandIn
+from tests.support.github_standin import FullStandIn
 from zero_github.standin.server import TOKEN
 from zero_github.targets.parse import parse, parse_remote
 from zero_hub.api import Batch, Source, hookimpl
@@ -126,7 +126,7 @@ def test_in_a_checkout(hub, github):
 
 
 def test_an_enterprise_server_gets_its_own_token_alone(start_hub, github):
-    with StandIn(host="git.example") as server:
+    with FullStandIn(host="git.example") as server:
         server.tokens = {"enterprise-token": "alice"}
         env = {**github.env, "GH_ENTERPRISE_TOKEN": "enterprise-token"}
         hub = start_hub(env=env, github=server.settings)

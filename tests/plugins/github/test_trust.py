@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from zero_github.standin import StandIn
+from tests.support.github_standin import FullStandIn
 
 pytestmark = pytest.mark.usefixtures("described")
 
@@ -76,7 +76,7 @@ def test_hidden_text_is_stripped(pr, pull):
 
 
 def test_a_token_goes_to_no_unlisted_host(hub, pr, pull, github):
-    with StandIn() as other:
+    with FullStandIn() as other:
         place = other.url.removeprefix("http://")
         assert "github.hosts" in hub.fails("follow", f"http://{place}/a/b/pull/1", task=pr.task)
         assert other.requests == []

@@ -3,14 +3,14 @@
 from contextlib import closing
 
 from tests.support.github import REPOSITORY, SECRET, deliver
+from tests.support.github_standin import FullStandIn
 from tests.support.nats_server import in_team
 from tests.support.slack import APP_TOKEN, TOKEN, Slack
-from zero_github.standin import StandIn
 from zero_hub.testing import wait_for
 
 
 def test_one_webhook_wakes_a_task_on_another_hub(start_hub, server):
-    with StandIn() as github:
+    with FullStandIn() as github:
         settings = github.settings | {"poll_seconds": 86400}
         front = in_team(start_hub(github=settings), server)
         laptop = in_team(start_hub(env=github.env, github=settings), server)

@@ -1,4 +1,4 @@
-from zero_github.standin import StandIn
+from tests.support.github_standin import FullStandIn
 
 
 def passes(hub, slack, task, text, **more):
@@ -7,7 +7,7 @@ def passes(hub, slack, task, text, **more):
 
 
 def test_mine_matches_exactly_the_pull_requests_followed_at_that_moment(hub, slack):
-    with StandIn() as github:
+    with FullStandIn() as github:
         hub.stop()
         hub.env |= github.env
         hub.configure(github=github.settings)

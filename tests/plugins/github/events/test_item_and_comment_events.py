@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from zero_github.standin import server
+from tests.support import github_standin
 
 pytestmark = pytest.mark.usefixtures("described")
 
@@ -332,14 +332,14 @@ def test_one_thread_on_an_issue(hub, follow, github):
 
 @pytest.mark.parametrize(("shown", "lag"), [(97, False), (0, False), (1, True)])
 def test_a_page_that_drafts_fill_does_not_hide_the_next(follow, pull, monkeypatch, shown, lag):
-    page = server._page
+    page = github_standin._page
 
     def with_drafts_left_out(reply, url, query):
         page(reply, url, query)
         if re.search(r"/pulls/\d+/(reviews|comments)$", url) and "page" not in query:
             del reply.body[shown:]
 
-    monkeypatch.setattr(server, "_page", with_drafts_left_out)
+    monkeypatch.setattr(github_standin, "_page", with_drafts_left_out)
     for n in range(100):
         pull.review("bob", f"Old {n}", comments=[("a.py", 1, f"Old {n}")])
     pr = follow(pull)

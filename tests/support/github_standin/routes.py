@@ -1,0 +1,113 @@
+"""The stand-in's REST endpoints that only tests need."""
+
+from functools import partial
+
+from tests.support.github_standin.state import FakeStatus
+from zero_github.standin import rest_json, routes
+from zero_github.standin.rest_json import Json
+from zero_github.standin.routes import RestCall, Served, first_or_404
+from zero_github.standin.state import FakeCommit, FakePull, FakeReview
+
+TEST_ROUTES = []
+route = partial(routes.route, table=TEST_ROUTES)
+
+
+@route("GET", "")
+def _repository(call: RestCall) -> Served:
+    return Served(rest_json.repository(call.repo))
+
+
+@route("GET", "/issues/{issue_number}")
+def _issue(call: RestCall, number: str) -> Served:
+    return Served(rest_json.issue(call.issue(number)))
+
+
+@route("GET", "/actions/runs/{run_id}/jobs")
+def _jobs(call: RestCall, suite: str) -> Served:
+    jobs = [rest_json.job(run) for run in call.repo.runs if str(run.suite.id) == suite]
+    return Served({"total_count": len(jobs), "jobs": jobs})
+
+
+@route("GET", "/issues/comments/{comment_id}")
+def _comment(call: RestCall, number: str) -> Served:
+    found = ((i, c) for i in call.repo.items for c in i.comments if str(c.id) == number)
+    return Served(rest_json.comment(*first_or_404(found)))
+
+
+@route("GET", "/pulls/comments/{comment_id}")
+def _inline_comment(call: RestCall, number: str) -> Served:
+    found = ((p, c) for p in call.repo.pulls for c in p.inline if str(c.id) == number)
+    return Served(rest_json.comment(*first_or_404(found)))
+
+
+@route("GET", "/issues/{issue_number}/events")
+def _events(call: RestCall, number: str) -> Served:
+    reviews = call.pull(number).reviews
+    return Served([_dismissal_json(r, *r.dismissal) for r in reviews if r.dismissal])
+
+
+@route("GET", "/pulls")
+def _pulls(call: RestCall) -> Served:
+    owner, _, branch = call.query.get("head", "").partition(":")
+    return Served(
+        [
+            _listed_pull_json(pull)
+            for pull in reversed(call.repo.pulls)
+            if pull.branch == branch
+            and owner == (pull.author if pull.fork else call.repo.name.partition("/")[0])
+            and call.query.get("state", "open") in ("all", pull.state)
+        ]
+    )
+
+
+@route("GET", "/commits/{ref}/status")
+def _statuses(call: RestCall, ref: str) -> Served:
+    sha = call.sha(ref)
+    found = [_status_json(each) for each in call.repo.statuses if each.sha == sha]
+    states = {each["state"] for each in found} or {"pending"}
+    state = "failure" if states & {"failure", "error"} else min(states)
+    return Served({"state": state, "total_count": len(found), "statuses": found})
+
+
+@route("GET", "/compare/{basehead}")
+def _compare(call: RestCall, span: str) -> Served:
+    def history(sha: str) -> list[str]:
+        return [*history(call.repo.commits[sha].parent), sha] if sha else []
+
+    base, head = (history(call.sha(ref)) for ref in span.split("..."))
+    new = [_commit_json(sha, call.repo.commits[sha]) for sha in head if sha not in base]
+    status = "ahead" if base[-1] in head else "diverged" if new else "behind"
+    return Served({"status": status, "total_commits": len(new), "commits": new})
+
+
+def _listed_pull_json(item: FakePull) -> Json:
+    return {key: rest_json.pull(item)[key] for key in ("number", "state", "head", "html_url")}
+
+
+def _dismissal_json(of: FakeReview, by: str, why: str | None) -> Json:
+    dismissed = {"review_id": of.id, "dismissal_message": why}
+    return {
+        "id": of.id,
+        "event": "review_dismissed",
+        "actor": rest_json.user(by),
+        "dismissed_review": dismissed,
+    }
+
+
+def _commit_json(sha: str, made: FakeCommit) -> Json:
+    author, committer = ({"date": rest_json.moment(at)} for at in (made.authored, made.committed))
+    return {
+        "sha": sha,
+        "commit": {"message": made.message, "author": author, "committer": committer},
+    }
+
+
+def _status_json(said: FakeStatus) -> Json:
+    return {
+        "id": said.id,
+        "context": said.context,
+        "state": said.state,
+        "description": said.description or None,
+        "target_url": said.url or f"https://ci.example.com/{said.id}",
+        "created_at": rest_json.moment(said.at),
+    }

@@ -1,0 +1,58 @@
+"""The stand-in's data and actions that only tests need."""
+
+from dataclasses import dataclass, field
+
+from zero_github.standin.state import FakeComment, FakeIssue, FakePull, FakeRepo, FakeReview
+
+
+@dataclass
+class FakeStatus:
+    id: int
+    sha: str
+    context: str
+    state: str
+    description: str
+    at: float
+    url: str = ""
+
+
+@dataclass
+class FullRepo(FakeRepo):
+    old_names: list[str] = field(default_factory=list)
+    statuses: list[FakeStatus] = field(default_factory=list)
+
+    def rename(self, name: str) -> None:
+        self.old_names.append(self.name)
+        self.name = name
+
+    def status(self, sha: str, context: str, state: str, description: str = "") -> None:
+        new = FakeStatus(next(self.world.ids), sha, context, state, description, self.world.now())
+        self.statuses = [*(s for s in self.statuses if (s.sha, s.context) != (sha, context)), new]
+
+
+class FullIssue(FakeIssue):
+    def delete(self, comment: FakeComment) -> None:
+        held = self.inline if isinstance(self, FakePull) and comment.review else self.comments
+        held.remove(comment)
+        self.change()
+
+    def edit(self, what: FakeComment | FakeReview, body: str) -> None:
+        """An edit of a review or an inline comment leaves no other trace."""
+        what.body = body
+        if isinstance(what, FakeComment):
+            what.updated = self.repo.world.now()
+            if not what.review:
+                self.change()
+
+
+class FullPull(FakePull, FullIssue):
+    def dismiss(self, review: FakeReview, by: str = "alice", why: str | None = None) -> None:
+        review.state, review.dismissal = "DISMISSED", (by, why)
+        self.change()
+
+    def push(self, message: str = "Change it", *, force: bool = False) -> str:
+        self.change(head=self.repo.commit(self.repo.main if force else self.head, message))
+        return self.head
+
+    def status(self, context: str, state: str, description: str = "") -> None:
+        self.repo.status(self.head, context, state, description)
