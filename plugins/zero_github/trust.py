@@ -54,7 +54,7 @@ class TrustRules:
     async def _ask(self, path: str, *, role: bool = False) -> bool:
         if self._ctx.now() > self._since + _REMEMBER_SECONDS:
             self._answers, self._since = {}, self._ctx.now()
-        if path not in self._answers:
+        if (yes := self._answers.get(path)) is None:
             try:
                 if role:
                     found = await self._api.get(path, RestRole)
@@ -67,5 +67,4 @@ class TrustRules:
                     raise
                 yes = False
             self._answers[path] = yes
-            return yes
-        return self._answers[path]
+        return yes

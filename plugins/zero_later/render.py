@@ -39,11 +39,8 @@ def item_details(item: LaterItem, version: ItemVersion, now: float) -> str:
 
 
 def _row(item: LaterItem, now: float) -> tuple[str, ...]:
-    when = (
-        f"goes in {format_duration(item.expires_at - now)}"
-        if item.expires_at
-        else _ago(item.created_at, now)
-    )
+    expires = item.expires_at
+    when = f"goes in {format_duration(expires - now)}" if expires else _ago(item.created_at, now)
     return f"  {item.id}", when, one_line(_author_name(item.by), 30), item.note
 
 

@@ -60,9 +60,8 @@ def advance(cursor: LinearCursor | None, issue: LinearIssue) -> tuple[list[Event
 
 def _comment_event(issue: LinearIssue, comment: LinearComment) -> Event:
     author = comment.author
-    did = (
-        "edited a comment" if comment.edited_at else "replied" if comment.parent_id else "commented"
-    )
+    wrote = "replied" if comment.parent_id else "commented"
+    did = "edited a comment" if comment.edited_at else wrote
     posted = 0 if comment.edited_at else comment.created_at.timestamp()
     return Event(
         comment.key,

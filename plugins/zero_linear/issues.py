@@ -64,9 +64,8 @@ def _author(
         return LinearAuthor(f"{one_line(outside, 60)} (outside Linear)", False)
     if user:
         trusted = user.is_me or not user.guest
-        return LinearAuthor(
-            one_line(user.name, 60) + (" (guest)" if not trusted else ""), trusted, user.is_me
-        )
+        name = one_line(user.name, 60)
+        return LinearAuthor(name if trusted else f"{name} (guest)", trusted, user.is_me)
     name = one_line(bot.name or "A bot", 60) if bot else "Someone"
     return LinearAuthor(name, trusted=bot is not None)
 

@@ -173,9 +173,8 @@ def _in_year(year: str | None, month: int, day: int, today: date) -> date:
 
 
 def _named(word: str, names: list[str]) -> int | None:
-    return next(
-        (i for i, name in enumerate(names) if len(word) > 2 and name.startswith(word)), None
-    )
+    starting = (i for i, name in enumerate(names) if name.startswith(word))
+    return next(starting, None) if len(word) > 2 else None
 
 
 def _first(days: list[date], clock: time, now: float, zone: tzinfo) -> float:

@@ -35,9 +35,8 @@ def window_size(messages: Sequence[SlackMessage], now: float, most: int = MOST_M
 
 def horizon_after(floor: str, messages: Sequence[SlackMessage], now: float) -> str:
     """How far back to look for threads, given all the messages after `floor`."""
-    beyond = sorted({m.ts for m in messages}, reverse=True)[
-        window_size(messages, now, MOST_PARENTS) :
-    ]
+    newest_first = sorted({m.ts for m in messages}, reverse=True)
+    beyond = newest_first[window_size(messages, now, MOST_PARENTS) :]
     return max([floor, *beyond[:1]])
 
 

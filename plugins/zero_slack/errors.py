@@ -40,13 +40,10 @@ class Throttled(TryLater):
     """A method's rate limit is used up."""
 
     def __init__(self, method: str, seconds: float, topic: str | None) -> None:
-        super().__init__(
-            f"Slack's rate limit for {method} is used up.",
-            "This is read in its turn, and nothing is lost."
-            if topic
-            else f"Try again in {format_duration(max(seconds, 1))}.",
-            after=seconds,
-        )
+        remedy = "This is read in its turn, and nothing is lost."
+        if not topic:
+            remedy = f"Try again in {format_duration(max(seconds, 1))}."
+        super().__init__(f"Slack's rate limit for {method} is used up.", remedy, after=seconds)
         self.method = method
         self.seconds = seconds
 

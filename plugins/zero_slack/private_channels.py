@@ -22,9 +22,8 @@ async def locate(target: TypedTarget, poller: SlackPoller) -> ChatRef:
 
 def covers(named: Collection[TypedTarget], channel: SlackChannel, *spellings: TypedTarget) -> bool:
     """Whether `named` allows it. A conversation covers its threads; a thread only itself."""
-    return any(
-        each in named for each in (ChatRef(channel.id), ChannelName(channel.name), *spellings)
-    )
+    names = (ChatRef(channel.id), ChannelName(channel.name), *spellings)
+    return any(each in named for each in names)
 
 
 async def check_access(

@@ -28,8 +28,7 @@ async def reply(poller: SlackPoller, event: Event, text: str) -> Posted:
     except Throttled:
         raise
     except TryLater as error:
-        raise TryLater(
-            error.message, "The reply may have been posted; look before you send it again."
-        ) from None
+        unsure = "The reply may have been posted; look before you send it again."
+        raise TryLater(error.message, unsure) from None
     ts = answer.data["ts"]
     return Posted([ts], thread.permalink(site, ts), [thread.topic, ChatRef(thread.channel).topic])

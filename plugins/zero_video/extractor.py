@@ -36,9 +36,8 @@ class FrameExtractor:
         cores = min(os.cpu_count() or 1, _MOST_THREADS)
         each = 1 if _fills_all_cores(groups, cores) else cores
         queue = iter(groups)
-        threads = asyncio.gather(
-            *(asyncio.to_thread(self._work, queue, each) for _ in groups[:cores])
-        )
+        workers = (asyncio.to_thread(self._work, queue, each) for _ in groups[:cores])
+        threads = asyncio.gather(*workers)
         try:
             while not threads.done():
                 progress(len(self.saved), len(wanted))

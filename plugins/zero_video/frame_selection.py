@@ -23,9 +23,8 @@ def spread(
 ) -> list[float]:
     """A different frame for each of the evenly spaced `times`, as far as the span has that many."""
     start, end = span
-    inside = frames[
-        bisect_left(frames, frame_at(frames, start)) : bisect_right(frames, end + TOLERANCE)
-    ]
+    first = bisect_left(frames, frame_at(frames, start))
+    inside = frames[first : bisect_right(frames, end + TOLERANCE)]
     if len(inside) <= len(times):
         return list(inside or frames[:1])
     moved = _nearer_keyframes(keyframes, times, (end - start) / len(times))

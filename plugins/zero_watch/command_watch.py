@@ -78,12 +78,10 @@ class WatchedCommand:
         return [self.folder / name for name in names if (self.folder / name).exists()]
 
     def output_location(self) -> str:
-        *before, last = self.parts() or [self.output]
-        if not before:
-            return f"All of its output is in {last}"
-        return (
-            f"Its output was long. Its start and end are in {', '.join(map(str, before))}, {last}"
-        )
+        parts = self.parts() or [self.output]
+        if len(parts) == 1:
+            return f"All of its output is in {parts[0]}"
+        return f"Its output was long. Its start and end are in {', '.join(map(str, parts))}"
 
     def tail(self) -> str:
         data = b""

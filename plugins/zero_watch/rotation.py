@@ -35,12 +35,8 @@ class OpenLog:
 
     def mark(self, pos: ReadPosition) -> ReadPosition:
         """Add the checksums that will later tell whether a file still holds what was read."""
-        return replace(
-            pos,
-            head=self._head(pos.end),
-            tail=self._tail(pos.end),
-            modified=self.status().st_mtime_ns,
-        )
+        head, tail = self._head(pos.end), self._tail(pos.end)
+        return replace(pos, head=head, tail=tail, modified=self.status().st_mtime_ns)
 
     def holds(self, pos: ReadPosition) -> bool:
         return (

@@ -69,9 +69,8 @@ class TranscriptReader:
 
 def active_branch(rows: list[Json]) -> list[Json]:
     """The rows that lead to the last message. A rewind leaves others behind, as a dead branch."""
-    left = {
-        r["uuid"]: r for r in rows if isinstance(r.get("uuid"), str) and not r.get("isSidechain")
-    }
+    main = (row for row in rows if not row.get("isSidechain"))
+    left = {row["uuid"]: row for row in main if isinstance(row.get("uuid"), str)}
     results = {_answered_call(row): row for row in left.values()}
     row = next((r for r in reversed(left.values()) if r.get("type") in ("user", "assistant")), None)
     found = []

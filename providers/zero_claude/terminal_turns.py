@@ -101,11 +101,8 @@ class TurnTracker:
             return ""
         self._background = bool(event.get("background_tasks"))
         self._host.report(Background(self._background))
-        if (
-            not turn.attended
-            and turn.first_answer is None
-            and (why := terminal_text.reason_to_go_on(answer))
-        ):
+        may_send_back = not turn.attended and turn.first_answer is None
+        if may_send_back and (why := terminal_text.reason_to_go_on(answer)):
             turn.first_answer = answer
             return why
         turn.answer = answer

@@ -175,11 +175,9 @@ class GitHubApi:
             remedy = f"Give the hub a good one with {sign_in}. One in its environment comes first."
             return ApiRefusal(status, f"{self.host} {problem} (HTTP 401).", remedy)
         if status == 404:
-            remedy = (
-                "Check the link, and that the token may read the repository."
-                if self.token
-                else f"Check the link. A private repository needs a token: {sign_in}."
-            )
+            remedy = "Check the link, and that the token may read the repository."
+            if not self.token:
+                remedy = f"Check the link. A private repository needs a token: {sign_in}."
             return ApiRefusal(status, "It does not exist, or cannot be seen (HTTP 404).", remedy)
         if status == 410:
             return ApiRefusal(status, "It was deleted (HTTP 410).", "End it with `zero unfollow`.")
@@ -217,12 +215,9 @@ class GitHubApi:
     def _quota_error(self, hourly: Quota) -> RateLimited:
         wait = hourly.until_reset(self._ctx.now())
         more = "" if self.token else f" A token has a far larger one: {self.how_to_sign_in}."
-        return RateLimited(
-            f"The hourly rate limit on {self.host} is {'nearly ' if hourly.remaining else ''}"
-            "used up.",
-            f"Reading goes on when it resets, and nothing is lost.{more}",
-            after=wait,
-        )
+        state = "nearly used up" if hourly.remaining else "used up"
+        remedy = f"Reading goes on when it resets, and nothing is lost.{more}"
+        return RateLimited(f"The hourly rate limit on {self.host} is {state}.", remedy, after=wait)
 
 
 class _GraphQLBody(msgspec.Struct):

@@ -28,9 +28,8 @@ class TokenFinder:
                 # A locked keyring must not turn a private repository into a missing one.
                 self._from_gh = await output(self._ctx.env, *argv) or self._from_gh
                 self._ctx.conceal(self._from_gh)
-                self._good_until = self._ctx.now() + (
-                    _ASK_GH_EVERY if self._from_gh else _ASK_AGAIN
-                )
+                lasts = _ASK_GH_EVERY if self._from_gh else _ASK_AGAIN
+                self._good_until = self._ctx.now() + lasts
         return self._from_gh
 
     def refused(self) -> None:

@@ -59,9 +59,8 @@ async def reply(
         posted = await _write(api, ctx, post, "Look at the page before you try again.")
         keys, url = [comment_key(posted.id, inline=bool(ref.root))], posted.url
     if thread and not thread.resolved:
-        if_failed = "The thread is not resolved." + (
-            f" The reply was posted: {url}" if keys else ""
-        )
+        so_far = f" The reply was posted: {url}" if keys else ""
+        if_failed = f"The thread is not resolved.{so_far}"
         try:
             await _write(api, ctx, writer.ResolveThread(thread.id), if_failed)
         except ZeroError as error:
