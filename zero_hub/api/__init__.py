@@ -19,7 +19,7 @@ from zero_hub.api.json_rpc import JsonRpcClient, JsonRpcError
 from zero_hub.api.notifiers import Notice, Notifier
 from zero_hub.api.pages import PageAction, PageDetail, PageRow, WindowPage
 from zero_hub.api.rights import Effect, Permission
-from zero_hub.api.sources import NEVER, Batch, Event, Posted, Source
+from zero_hub.api.sources import NEVER, Batch, Event, OwnTopic, Posted, Source
 from zero_hub.api.text import (
     columns,
     format_duration,
@@ -55,6 +55,7 @@ __all__ = [
     "Notice",
     "Notifier",
     "Option",
+    "OwnTopic",
     "PageAction",
     "PageDetail",
     "PageRow",

@@ -40,6 +40,10 @@ class Event:
     """For the source's own use in `reply` and `made_by`. Never shown."""
     shared: str = ""
     """Names a message that shows on several topics. A task that follows them gets its body once."""
+    priority: int = 0
+    """When a digest cannot hold everything, higher goes first. Plain talk is 0, noise is below."""
+    keep_whole: bool = False
+    """Whether a part of `body` would mislead, as of a suggested change. A digest never cuts it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,6 +74,33 @@ class Batch:
     """When to read next, on the hub's clock. Unlike `wait`, time spent asleep does not delay it."""
     aliases: Sequence[str] | None = None
     """Other names that a hint may use for this topic, such as its commit. None keeps the last."""
+    open_events: Sequence[Event] = ()
+    """What is still open, such as an unresolved thread. Give it in a read that has no cursor.
+
+    A new follower gets these as events, and strangers' are held. Use the keys that the same
+    changes have in `events`, and set `Source.lists_open_events`.
+    """
+    linger: float = 0
+    """With `done`: for how many seconds the topic is still read for the tasks whose own it was.
+
+    Their follows end, but a later event brings them back, even from the archive. The first
+    deadline stands, unless a later batch is `done` with no `linger`, which ends the reading.
+    """
+    trust_scope: str | None = None
+    """Where `zero answer --always` trusts an author, such as the repository. None keeps the last.
+
+    The hub then takes that author's events as trusted on each topic with this scope. Without
+    one, the scope is the topic.
+    """
+
+
+@dataclass(frozen=True, slots=True)
+class OwnTopic:
+    """Something that a task made, such as a pull request, and is to follow as its own."""
+
+    topic: str
+    cursor: str
+    """A cursor from which `poll` gives all that has happened since the thing was made."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,6 +129,9 @@ class Source(ABC):
     """How many topics are read at once."""
     example: str = ""
     """A sample target. It is shown in the error for a target that no source claims."""
+    lists_open_events: bool = False
+    """Whether it gives `Batch.open_events`. If so, a topic that is already followed is read once
+    more with no cursor for each new follower, and only those events are taken from that read."""
 
     @abstractmethod
     def claim(self, target: str) -> str | None:
@@ -148,3 +182,11 @@ class Source(ABC):
         Return None if you cannot tell. The event is delivered, and counts towards the loop limit.
         """
         return False
+
+    async def find_own(self, doings: Doings, ctx: Context) -> Sequence[OwnTopic]:
+        """Return what a task's recent calls made, such as a pull request that it opened.
+
+        The hub asks after each turn, and follows each topic once as the task's own. Raise
+        `TryLater` for what may yet appear, such as a pull request for a branch that was pushed.
+        """
+        return ()

@@ -29,6 +29,9 @@ async def read(
     return replace(
         batch,
         events=[_cleaned(event, redact) for event in batch.events],
+        open_events=[_cleaned(e, redact) for e in batch.open_events[: limits.EVENTS_IN_A_BATCH]],
+        linger=max(0.0, float(batch.linger)),
+        trust_scope=batch.trust_scope and one_line(batch.trust_scope, 300),
         state=batch.state and shorten(plain(redact(batch.state)), limits.EVENT_BODY_CHARACTERS),
         names=batch.names and tuple(map(str, batch.names)),
         aliases=batch.aliases and tuple(map(str, batch.aliases)),
@@ -62,4 +65,6 @@ def _cleaned(event: Event, redact: Callable[[str], str]) -> Event:
         bool(event.maybe_own),
         str(event.ref),
         str(event.shared),
+        int(event.priority),
+        bool(event.keep_whole),
     )
