@@ -8,7 +8,7 @@ from pathlib import Path
 from types import ModuleType
 
 from zero_hub import api, git_variables, plurals, testing
-from zero_hub.api import agents
+from zero_hub.api import agents, forges
 from zero_hub.cli import help
 from zero_hub.cli.manifest import describe
 from zero_hub.commands.sections import build_catalog
@@ -57,6 +57,14 @@ def provider_page() -> str:
         "start."
     )
     return _reference("Provider API", intro, agents)
+
+
+def forge_page() -> str:
+    intro = (
+        "Every name of `zero_hub.api.forges`, which the plugin of a forge such as GitHub uses "
+        "beside the [plugin API](plugin-api.md)."
+    )
+    return _reference("Forge API", intro, forges)
 
 
 def _reference(title: str, intro: str, *packages: ModuleType) -> str:
@@ -112,7 +120,12 @@ def _cell(text: str) -> str:
     return text.replace("|", "\\|")
 
 
-PAGES = {"commands.md": commands_page, "plugin-api.md": api_page, "provider-api.md": provider_page}
+PAGES = {
+    "commands.md": commands_page,
+    "plugin-api.md": api_page,
+    "provider-api.md": provider_page,
+    "forge-api.md": forge_page,
+}
 
 if __name__ == "__main__":
     for name, page in PAGES.items():

@@ -8,7 +8,7 @@ import pytest
 
 from docs import generate
 from zero_hub import api, testing
-from zero_hub.api import agents
+from zero_hub.api import agents, forges
 
 ROOT = Path(__file__).parents[1]
 
@@ -18,13 +18,13 @@ def test_the_reference_is_current(name):
     assert (ROOT / "docs" / name).read_text() == generate.PAGES[name](), "run `make docs`"
 
 
-@pytest.mark.parametrize("package", [api, agents, testing])
+@pytest.mark.parametrize("package", [api, agents, forges, testing])
 def test_every_public_name_has_a_doc(package):
     found = [each for nodes in generate.definitions(package).values() for each in nodes]
     assert {name for name, _, doc in found if doc} == set(package.__all__) - generate.FROM_TYPER
 
 
-@pytest.mark.parametrize("package", [api, agents, testing])
+@pytest.mark.parametrize("package", [api, agents, forges, testing])
 def test_every_public_method_has_a_doc(package):
     found = [node for nodes in generate.definitions(package).values() for _, node, _ in nodes]
     assert not [

@@ -18,6 +18,14 @@ from zero_hub.api.http import Response, parse_retry_after
 from zero_hub.api.json_rpc import JsonRpcClient, JsonRpcError
 from zero_hub.api.notifiers import Notice, Notifier
 from zero_hub.api.pages import PageAction, PageDetail, PageRow, WindowPage
+from zero_hub.api.pulls import (
+    Blocker,
+    BlockerKind,
+    CheckSummary,
+    PullStatus,
+    ReviewSummary,
+    WaitsFor,
+)
 from zero_hub.api.rights import Effect, Permission
 from zero_hub.api.sources import NEVER, Batch, Event, OwnTopic, Posted, Source
 from zero_hub.api.text import (
@@ -39,7 +47,10 @@ __all__ = [
     "NEVER",
     "Argument",
     "Batch",
+    "Blocker",
+    "BlockerKind",
     "Caller",
+    "CheckSummary",
     "Command",
     "Context",
     "Doings",
@@ -61,9 +72,11 @@ __all__ = [
     "PageRow",
     "Permission",
     "Posted",
+    "PullStatus",
     "QuoteOption",
     "Response",
     "Result",
+    "ReviewSummary",
     "Secret",
     "Service",
     "SessionOption",
@@ -73,6 +86,7 @@ __all__ = [
     "ToolCall",
     "Trouble",
     "TryLater",
+    "WaitsFor",
     "WindowPage",
     "ZeroError",
     "columns",

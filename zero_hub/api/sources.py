@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from zero_hub.api.commands import Caller
 from zero_hub.api.context import Context
 from zero_hub.api.errors import InvalidInput, ZeroError
+from zero_hub.api.pulls import PullStatus
 from zero_hub.api.tool_calls import Doings
 
 NEVER = math.inf
@@ -92,6 +93,8 @@ class Batch:
     The hub then takes that author's events as trusted on each topic with this scope. Without
     one, the scope is the topic.
     """
+    pull: PullStatus | None = None
+    """How the topic stands, if it is a pull request. None keeps the last."""
 
 
 @dataclass(frozen=True, slots=True)

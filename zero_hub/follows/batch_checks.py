@@ -5,8 +5,10 @@ import inspect
 from collections.abc import Callable
 from dataclasses import replace
 
+import msgspec
+
 from zero_hub import limits
-from zero_hub.api import Batch, Context, Event, Source, one_line, plain, shorten
+from zero_hub.api import Batch, Context, Event, PullStatus, Source, one_line, plain, shorten
 
 
 async def read(
@@ -41,7 +43,29 @@ async def read(
         next_read=None if batch.next_read is None else max(0.0, float(batch.next_read)),
         gap=one_line(redact(batch.gap), 600),
         detail=one_line(redact(batch.detail)),
+        pull=None if batch.pull is None else _cleaned_pull(batch.pull, redact),
     )
+
+
+def _cleaned_pull(pull: PullStatus, redact: Callable[[str], str]) -> PullStatus:
+    """A field of the wrong type is refused here, since it would not load again once stored."""
+
+    def cleaned(value: object) -> object:
+        if isinstance(value, dict):
+            return {name: cleaned(each) for name, each in value.items()}
+        if isinstance(value, list | tuple):
+            return [cleaned(each) for each in value]
+        return one_line(redact(plain(value)), 500) if isinstance(value, str) else value
+
+    if not isinstance(pull, PullStatus):
+        raise TypeError(f"a batch's pull must be a PullStatus, not {type(pull).__name__}")
+    try:
+        pull = msgspec.convert(cleaned(msgspec.to_builtins(pull)), PullStatus)
+    except msgspec.ValidationError as error:
+        raise TypeError(f"a batch's pull is not valid: {error}") from None
+    if pull.ready and (pull.blockers or pull.state != "open"):
+        raise ValueError("a batch's pull is ready, so it must be open and have no blockers")
+    return pull
 
 
 def _cleaned(event: Event, redact: Callable[[str], str]) -> Event:

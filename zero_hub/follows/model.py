@@ -2,6 +2,7 @@
 
 import msgspec
 
+from zero_hub.api import PullStatus
 from zero_hub.clock import Changes
 from zero_hub.store.database import Store
 from zero_hub.store.records import Records
@@ -16,6 +17,7 @@ class Topic(msgspec.Struct, frozen=True, omit_defaults=True):
     state: str = ""
     names: tuple[str, ...] = ()
     aliases: tuple[str, ...] = ()
+    pull: PullStatus | None = None
 
 
 class Filters(msgspec.Struct, frozen=True, omit_defaults=True):

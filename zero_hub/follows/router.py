@@ -154,4 +154,5 @@ def advanced(topic: Topic, batch: Batch) -> Topic:
         state=topic.state if batch.state is None else batch.state,
         names=topic.names if batch.names is None else tuple(batch.names),
         aliases=topic.aliases if batch.aliases is None else tuple(batch.aliases),
+        pull=batch.pull or topic.pull,
     )
