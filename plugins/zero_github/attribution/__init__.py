@@ -5,8 +5,8 @@ a tool call of the right kind ran at the right time, and its text or output matc
 """
 
 from zero_github.attribution import comments, pushes, reflog, state_changes
-from zero_github.cursor import ref_of
 from zero_hub.api import Context, Doings, Event
+from zero_hub.api.forges import ref_of
 
 
 async def made_by(event: Event, doings: Doings, ctx: Context) -> bool | None:

@@ -6,8 +6,8 @@ import re
 import shlex
 from collections.abc import Iterator, Sequence
 
-from zero_github.cursor import EventRef
 from zero_hub.api import ToolCall
+from zero_hub.api.forges import EventRef
 
 _CLOCK_SKEW = 30
 _LONGEST_CALL = 900

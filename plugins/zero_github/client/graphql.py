@@ -8,8 +8,9 @@ import msgspec
 
 from zero_github.client.api import ApiRefusal, GitHubApi
 from zero_github.client.rate_limits import LOW
-from zero_github.cursor import GitHubCursor, digest
+from zero_github.cursor import GitHubCursor
 from zero_hub.api import Context, TryLater, ZeroError
+from zero_hub.api.forges import digest
 
 # Three connections for each of 40 nodes is 120, which GitHub rounds to one point.
 _PROBE_SIZE = 40

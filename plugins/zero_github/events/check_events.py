@@ -5,9 +5,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from zero_github.client.models import CheckRun, RestStatus, WorkflowRun
-from zero_github.cursor import CheckOutcome, EventChanges, SeenCheck, SeenItem, SeenWorkflow, digest
+from zero_github.cursor import SeenWorkflow
 from zero_github.text import printable, visible
 from zero_hub.api import NEVER, Event, one_line, shorten
+from zero_hub.api.forges import CheckOutcome, EventChanges, SeenCheck, SeenItem, digest
 
 ACTIONS = "github-actions"
 RUN, STATUS = "r", "s"

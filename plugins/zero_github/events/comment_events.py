@@ -6,10 +6,10 @@ import msgspec
 
 from zero_github.client import models
 from zero_github.client.graphql import ReviewThread
-from zero_github.cursor import EventRef, SeenItem, SeenReview, digest, dump
 from zero_github.text import file_and_line, hunk_end, visible
 from zero_github.trust import AuthorTrust
 from zero_hub.api import Event
+from zero_hub.api.forges import EventRef, SeenItem, SeenReview, digest, dump
 
 _VERBS = {"APPROVED": "approved", "CHANGES_REQUESTED": "requested changes"}
 _BOT_EDITS_WAIT = 60

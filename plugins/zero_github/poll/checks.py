@@ -6,11 +6,12 @@ from urllib.parse import quote
 
 from zero_github.client.api import ApiRefusal, GitHubApi
 from zero_github.client.models import CheckRun, CheckRuns, CombinedStatus, JobList, WorkflowRuns
-from zero_github.cursor import SeenChecks, SeenItem, SeenWorkflow
+from zero_github.cursor import SeenChecks, SeenWorkflow
 from zero_github.events import check_events
 from zero_github.events.check_events import Check, Evidence, from_runs
 from zero_github.text import log_excerpt
 from zero_hub.api import ZeroError
+from zero_hub.api.forges import SeenItem
 
 _LOGS_IN_A_READ = 10
 _LOG_BYTES = 512 << 10

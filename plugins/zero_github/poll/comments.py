@@ -8,12 +8,13 @@ from msgspec.structs import replace
 from zero_github.client import models
 from zero_github.client.api import ApiRefusal, E, PagedList
 from zero_github.client.hosts import GitHubHost
-from zero_github.cursor import DELETED, EventChanges, GitHubCursor, SeenReview
+from zero_github.cursor import GitHubCursor
 from zero_github.events import comment_events
 from zero_github.targets.parse import Target
 from zero_github.text import is_reply_to, visible
 from zero_github.trust import AuthorTrust
 from zero_hub.api import Event, ZeroError
+from zero_hub.api.forges import DELETED, EventChanges, SeenReview
 
 
 @dataclass

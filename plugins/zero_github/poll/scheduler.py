@@ -10,12 +10,13 @@ from zero_github.client.api import RateLimited
 from zero_github.client.graphql import THREADS
 from zero_github.client.hosts import GitHubHost, GitHubHosts
 from zero_github.client.rate_limits import LOW, Urgency, poll_interval
-from zero_github.cursor import GitHubCursor, dump, load
+from zero_github.cursor import GitHubCursor, load
 from zero_github.events import item_events
 from zero_github.poll.topic_reader import Depth, TopicReader, first_cursor
 from zero_github.settings import GitHubSettings
 from zero_github.targets.parse import Target, parse_topic
 from zero_hub.api import Batch, Context, TryLater, ZeroError
+from zero_hub.api.forges import dump
 
 _ACTIVE_SECONDS = 900
 _SWEEP_SECONDS = 780

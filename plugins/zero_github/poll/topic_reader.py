@@ -16,12 +16,13 @@ from zero_github.client.api import ApiRefusal, GitHubApi, decode
 from zero_github.client.graphql import THREADS
 from zero_github.client.hosts import GitHubHost
 from zero_github.client.models import Comparison, RestIssue, RestPull
-from zero_github.cursor import EventChanges, GitHubCursor, SeenChecks
+from zero_github.cursor import GitHubCursor, SeenChecks
 from zero_github.events import check_events, comment_events, item_events
 from zero_github.poll import checks
 from zero_github.poll.comments import CommentReader
 from zero_github.targets.parse import Target
 from zero_hub.api import Response, Trouble, TryLater, ZeroError
+from zero_hub.api.forges import EventChanges
 
 T = TypeVar("T")
 _NO_CHECK_RUNS = (

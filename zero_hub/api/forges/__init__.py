@@ -3,4 +3,28 @@
 Everything here is pure. Import it where a topic is read, so that `zero` starts without it.
 """
 
-__all__: list[str] = []
+from zero_hub.api.forges.cursor import (
+    DELETED,
+    CheckOutcome,
+    EventChanges,
+    EventRef,
+    SeenCheck,
+    SeenItem,
+    SeenReview,
+    digest,
+    dump,
+    ref_of,
+)
+
+__all__ = [
+    "DELETED",
+    "CheckOutcome",
+    "EventChanges",
+    "EventRef",
+    "SeenCheck",
+    "SeenItem",
+    "SeenReview",
+    "digest",
+    "dump",
+    "ref_of",
+]

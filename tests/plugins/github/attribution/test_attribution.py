@@ -11,9 +11,9 @@ import pytest
 
 from tests.support import tools
 from zero_github import attribution
-from zero_github.cursor import EventRef, digest, dump
 from zero_github.reply import writer
 from zero_hub.api import Doings, Event, ToolCall
+from zero_hub.api.forges import EventRef, digest, dump
 
 LINK = "https://github.com/acme/app/pull/1#issuecomment-"
 WORDS = 'Fixed in a1b2c3; it\'s "done".\nThanks'
