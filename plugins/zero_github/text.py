@@ -2,36 +2,16 @@
 
 import re
 
-from zero_hub.api import plain, shorten
+from zero_hub.api import shorten
+from zero_hub.api.forges import printable as printable
+from zero_hub.api.forges import visible as visible
 
-_INVISIBLE = re.compile(
-    "[\u00ad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200f\u2060-\u206f\u3164"
-    "\ufe00-\ufe0f\ufeff\uffa0\ufff0-\ufffb\U0001bca0-\U0001bca3\U0001d173-\U0001d17a"
-    "\U000e0000-\U000e0fff]"
-)
-# In code a comment shows, so it stays. One that opens a line and never closes hides all the rest.
-_CODE_OR_COMMENT = re.compile(
-    r"(?P<code>^ {0,3}(?P<fence>`{3,}+(?=[^`\n]*$)|~{3,}+).*?(?:^ {0,3}(?P=fence)[`~]*+ *$|\Z)"
-    r"|(?<![`\\])(?P<ticks>`++)[^`\n]++(?P=ticks)(?!`))"
-    r"|<!--(?:-?>|.*?(?:-->|(?P<unclosed>\Z)))"
-    r"|^ {0,3}\[[^\]\n]{1,40}\]: *(?:#|<>) +[(\"'][^\n]*",  # the `[//]: # (words)` idiom
-    re.DOTALL | re.MULTILINE,
-)
 _TIMESTAMP = re.compile(r"^\d{4}-\d\d-\d\dT[\d:.]+Z ?", re.MULTILINE)
 _LIKELY_CAUSE = re.compile(r"\b(FAIL(ED)?|\w*Error|error|panic(ked)?|fatal)\b")
 _ERROR = "##[error]"
 _LOG_LINES = 40
 _LOG_CHARACTERS = 2500
 _HUNK_LINES = 6
-
-
-def printable(text: str) -> str:
-    return _INVISIBLE.sub("", plain(text))
-
-
-def visible(markdown: str | None) -> str:
-    """Leave out what a reader of the page would not see, and so could not have vetted."""
-    return _CODE_OR_COMMENT.sub(_shown, printable(markdown or "")).strip()
 
 
 def hunk_end(hunk: str) -> str:
@@ -78,12 +58,3 @@ def is_reply_to(text: str, anchor: int, author: str, original: str) -> bool:
     said = " ".join(original.split())
     quotes = (" ".join(line.split()) for line in re.findall(r"^ {0,3}>(?! *>)(.*)", text, re.M))
     return any(quote and quote in said and (len(quote) >= 10 or quote == said) for quote in quotes)
-
-
-def _shown(found: re.Match[str]) -> str:
-    if found["unclosed"] is None:
-        return found["code"] or ""
-    # In the middle of a plain sentence, one that never closes is only text.
-    before = found.string[: found.start()]
-    in_sentence = "<" not in before and re.search(r"[^\W\d]", before.rpartition("\n")[2])
-    return "<!--" + found[0][4:].partition("<!--")[0] if in_sentence else ""

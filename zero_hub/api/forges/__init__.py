@@ -15,6 +15,7 @@ from zero_hub.api.forges.cursor import (
     dump,
     ref_of,
 )
+from zero_hub.api.forges.markup import printable, visible
 
 __all__ = [
     "DELETED",
@@ -26,5 +27,7 @@ __all__ = [
     "SeenReview",
     "digest",
     "dump",
+    "printable",
     "ref_of",
+    "visible",
 ]
