@@ -15,6 +15,7 @@ _PART = re.compile(
     r"(\d+(?:\.\d+)?|\.\d+)\s*(d(?:ays?)?|h(?:ours?|rs?)?|m(?:inutes?|ins?)?|s(?:econds?|ecs?)?)"
     r"(?![a-z])[\s,]*(?:and\s+)?"
 )
+_WIDEST_COLUMN = 100
 _LONGEST_DURATION = 3660 * 86400
 
 
@@ -52,7 +53,11 @@ def one_line(text: str, limit: int = 200) -> str:
 def columns(rows: Iterable[Sequence[str]]) -> str:
     """Lay out rows of equal length, whose cells are single lines, in aligned columns."""
     table = list(rows)
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    # A very long cell only pushes its own row out, since padding every row to it multiplies it.
+    widths = [
+        max((len(cell) for cell in column if len(cell) <= _WIDEST_COLUMN), default=0)
+        for column in zip(*table, strict=True)
+    ]
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in table)
 
 

@@ -1,5 +1,6 @@
 """Opens and closes asks. Each has one outcome, however answers and expiry race."""
 
+import asyncio
 from collections import Counter
 from collections.abc import Callable
 from functools import partial
@@ -32,6 +33,8 @@ class Inbox:
         self._changes = changes
         self._config = config
         self._open = {ask.id: ask for ask in self._select("state = 'open'")}
+        self._abandoned = {ask.id: ask for ask in self._open.values() if ask.task and ask.replies}
+        """The asks that a turn may have been cut off from, and so may make again."""
 
     def open_asks(self) -> list[Ask]:
         return list(self._open.values())
@@ -67,6 +70,14 @@ class Inbox:
             self._store.after_commit(partial(self._announce, ask))
             return self.save(ask)
 
+    def reclaim(self, task: str, card: Card, about: tuple[str, ...]) -> Ask | None:
+        """The same ask as it now stands, if the task made it before and was cut off from it."""
+        for ask in self._abandoned.values():
+            if (ask.task, ask.card, ask.about) == (task, card, about) and not self.waiting[ask.id]:
+                del self._abandoned[ask.id]
+                return self.get(ask.id)
+        return None
+
     def close(self, typed: str, answer: Answer) -> Ask:
         """Record an answer. `AskOperations.close` also carries out what the answer means."""
         ask = self.get(typed)
@@ -88,6 +99,10 @@ class Inbox:
         self._changes.fire()
         try:
             await self._changes.until(lambda: self.get(ask_id).settled, deadline)
+        except asyncio.CancelledError:
+            if (ask := self._open.get(ask_id)) and ask.task and ask.replies and not ask.fleeting:
+                self._abandoned[ask_id] = ask
+            raise
         finally:
             self.waiting -= Counter([ask_id])
             if not self.stopping:
@@ -100,12 +115,21 @@ class Inbox:
         due = [ask for ask in self.open_asks() if ask.expires is not None and ask.expires <= now]
         return [self._closed(ask, Answer(AskState.EXPIRED)) for ask in due]
 
+    def rewind(self) -> None:
+        """Give an ask that seems to come from the future its whole time again, from now."""
+        now = self._clock.now()
+        for ask in self.open_asks():
+            if ask.created > now:
+                expires = ask.expires and ask.expires - (ask.created - now)
+                self.save(msgspec.structs.replace(ask, created=now, expires=expires))
+
     def next_expiry(self) -> float | None:
         return min((a.expires for a in self._open.values() if a.expires is not None), default=None)
 
     def forget(self, task: str) -> None:
         """Withdraw and delete the asks of a task that is being deleted."""
         self.withdraw_where(lambda ask: ask.task == task, "Its task was deleted.")
+        self._abandoned = {key: ask for key, ask in self._abandoned.items() if ask.task != task}
         self._store.execute("DELETE FROM asks WHERE json_extract(data, '$.task') = ?", task)
 
     def save(self, ask: Ask) -> Ask:

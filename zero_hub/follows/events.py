@@ -38,6 +38,19 @@ class Events:
         )
         return row.lastrowid if row.rowcount else None
 
+    def newest(self) -> int:
+        return self._store.execute("SELECT max(id) FROM events").fetchone()[0] or 0
+
+    def after(self, topic: Topic, number: int) -> list[StoredEvent]:
+        later = "SELECT id FROM events WHERE id > ? AND +epoch = ?"
+        found = self.get(n for (n,) in self._store.execute(later, number, topic.epoch))
+        return [found[n] for n in sorted(found)]
+
+    def numbers(self, topic: Topic, events: Iterable[Event]) -> set[int]:
+        """The numbers of those that are stored already."""
+        known = "SELECT id FROM events WHERE epoch = ? AND key = ?"
+        return {n for e in events for (n,) in self._store.execute(known, topic.epoch, e.key)}
+
     def had_elsewhere(self, topic: Topic, event: Event) -> set[str]:
         """The tasks whose latest copy of a shared message is from another topic, and the same."""
         rows = self._store.execute(

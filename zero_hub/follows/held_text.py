@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import msgspec
 
+from zero_hub import limits
 from zero_hub.api import InvalidInput, shorten
 from zero_hub.api.agents import Answer, AskKind, AskState, Card
 from zero_hub.asks.inbox import Inbox
@@ -16,6 +17,8 @@ from zero_hub.mailbox.messages import Fate, Message
 from zero_hub.store.database import Store
 
 _SHOWN = 20
+CROWD = "\n"
+"""Stands for all of a topic's strangers who have no card of their own. No author has this name."""
 
 
 @dataclass
@@ -33,11 +36,11 @@ class HeldText:
         A card is about its topic, author and newest event. It never takes in later text or an
         edit, since the person may have read it by then, and their yes is to what they read.
         """
-        ids = sorted(
-            {message.event for message in self.mailbox.held(topic, author) if message.event}
-        )
-        found = (a for a in self.inbox.open_asks() if a.card.kind is AskKind.HELD)
-        ask = next((ask for ask in found if ask.about[:2] == (topic, author)), None)
+        cards = self._cards(topic)
+        ask, full = cards.get(author), len(cards.keys() - {CROWD}) >= limits.HELD_CARDS_FOR_A_TOPIC
+        if full and not ask and author != CROWD:
+            return  # `review` shows it on the crowd's card
+        ids = sorted({message.event for message in self._held(topic, author) if message.event})
         covered = [each for each in ids if ask and each <= int(ask.about[2])]
         if ask and covered:
             card = self._card(topic, author, covered, len(ids) - len(covered))
@@ -51,9 +54,9 @@ class HeldText:
             self.inbox.open(card, lasting=True, agent="zero", about=about)
 
     def review(self, topic: str) -> None:
-        for ask in self.inbox.open_asks():
-            if ask.card.kind is AskKind.HELD and ask.about[0] == topic:
-                self.show(*ask.about[:2])
+        for author in self._cards(topic).keys() - {CROWD}:
+            self.show(topic, author)
+        self.show(topic, CROWD)
 
     def release(self, stored: StoredEvent) -> None:
         """Pass one event on, lifting the breaker if that is what stopped it."""
@@ -73,23 +76,38 @@ class HeldText:
     def settle(self, ask: Ask) -> None:
         """Pass on or discard the text of a card that has been answered or declined."""
         topic, author, newest = ask.about
-        shown = [m for m in self.mailbox.held(topic, author) if (m.event or 0) <= int(newest)]
+        shown = [m for m in self._held(topic, author) if (m.event or 0) <= int(newest)]
         if ask.state is AskState.ANSWERED:
             self._pass_on(shown)
         else:
             self.mailbox.settle(shown, Fate.DISCARDED)
         self.show(topic, author)
 
+    def _cards(self, topic: str) -> dict[str, Ask]:
+        """A topic's open cards, by author."""
+        held = (ask for ask in self.inbox.open_asks() if ask.card.kind is AskKind.HELD)
+        return {ask.about[1]: ask for ask in held if ask.about[0] == topic}
+
+    def _held(self, topic: str, author: str) -> list[Message]:
+        if author == CROWD:
+            return self.mailbox.held_except(topic, list(self._cards(topic)))
+        return self.mailbox.held(topic, author)
+
     def _card(self, topic: str, author: str, ids: list[int], later: int) -> Card:
         shown = self.events.get(ids[:_SHOWN]).values()
         count = len(ids)
         texts = "this text" if count == 1 else f"{count} texts"
-        parts = [f"{s.name}: {s.event.text}\n{shorten(s.event.body, 1000)}".rstrip() for s in shown]
+        parts = []
+        for stored in shown:
+            event = stored.event
+            name = f"{stored.name} by {event.author}" if author == CROWD else stored.name
+            parts.append(f"{name}: {event.text}\n{shorten(event.body, 1000)}".rstrip())
+        who = "other strangers" if author == CROWD else author or "a stranger"
         if count > len(shown):
             parts.append(f"And {count - len(shown)} more.")
         return Card(
             AskKind.HELD,
-            f"Pass on {texts} from {author or 'a stranger'}?",
+            f"Pass on {texts} from {who}?",
             title="Held text",
             body=f"They have no standing on {topic}, so no agent has seen it. "
             "`zero why EVENT` prints one in full, and `zero release EVENT` passes on one alone."

@@ -33,6 +33,8 @@ class OpenedTopic:
 
     topic: Topic
     first: Batch | None = None
+    newest_event: int | None = None
+    """The hub's newest event when it was opened. Later ones are news to the follower."""
 
     @property
     def over(self) -> bool:
@@ -101,8 +103,9 @@ class FollowManager:
         source, topic_id = await self.resolve(target, caller)
         if topic_id in self.topics:
             await self.poller.read_now(topic_id)
+        newest = self.events.newest()
         if topic := self.topics.get(topic_id):
-            return OpenedTopic(topic)
+            return OpenedTopic(topic, None, newest)
         try:
             first = await self.poller.fetch(source, topic_id, None)
         except ZeroError as error:
@@ -114,7 +117,7 @@ class FollowManager:
             ) from None
         present = "\n".join(event.text for event in first.events[-5:] if event.trusted)
         topic = Topic(topic_id, source, new_id("", length=10), state=present)
-        return OpenedTopic(advanced(topic, first), first)
+        return OpenedTopic(advanced(topic, first), first, newest)
 
     def seeded(self, source: str, topic: str, cursor: str) -> OpenedTopic:
         return OpenedTopic(Topic(topic, source, new_id("", length=10), cursor))
@@ -144,9 +147,10 @@ class FollowManager:
                 self.poller.succeeded(topic.id, opening.first)
             # The command's own output shows any trouble that there is now.
             told = before.told if before else opening.first.gap if opening.first else ""
-            self.follows.save(
-                Follow(task, topic.id, before.since if before else now, filters, told, work)
-            )
+            follow = Follow(task, topic.id, before.since if before else now, filters, told, work)
+            self.follows.save(follow)
+            if not (new or before) and opening.newest_event is not None:
+                self.router.catch_up(follow, opening.newest_event)
             self.store.after_commit(self.poller.wake)
 
     def end(self, follows: Sequence[Follow]) -> None:

@@ -55,9 +55,11 @@ class EventRouter:
                 return
             last = start + size >= len(batch.events)
             with self.store.transaction():
-                if not start:
+                if not start and batch.withdraw:
+                    # After a restart some of its own events are stored, and will not come again.
+                    own = self.events.numbers(topic, batch.events)
                     for subject in batch.withdraw:
-                        self.mailbox.withdraw(topic.id, subject)
+                        self.mailbox.withdraw(topic.id, subject, own)
                 self._fan_out(
                     topic, batch.events[start : start + size], unfiltered=batch.done and last
                 )
@@ -68,6 +70,30 @@ class EventRouter:
                     self.held.review(topic.id)
                     if batch.done:
                         self.end(self.follows.of_topic(topic.id))
+
+    def catch_up(self, follow: Follow, after: int) -> None:
+        """Give a new follower the events that others got while its command was still running."""
+        wanted, rows, strangers = self._filter(follow), [], set()
+        due = self.clock.now() + self.config.core.wake.settle_seconds
+        for stored in self.events.after(self.topics[follow.topic], after):
+            copies = self.mailbox.of_event(stored.id)
+            if not copies or any(copy.fate is Fate.REPLACED for copy in copies):
+                continue
+            fate, like = Fate.QUEUED, copies[0]
+            if wanted and not wanted(stored.event):
+                fate = Fate.FILTERED
+            elif not stored.event.trusted:
+                fate = Fate.HELD
+                strangers.add(stored.event.author)
+            when = None if like.due is None else max(like.due, due)
+            rows.append(
+                RoutedEvent(follow.task, fate, when, follow.topic, like.subject, stored.id, False)
+            )
+        self.mailbox.put_events(rows)
+        if strangers:
+            for author in sorted(strangers):
+                self.held.show(follow.topic, author)
+            self.held.review(follow.topic)
 
     def end(self, follows: Sequence[Follow]) -> None:
         """End follows. A topic goes with its last follower."""

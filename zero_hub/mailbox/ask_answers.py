@@ -36,10 +36,18 @@ class AskAnswers:
         self._mailbox.replace(ask.id, ask.state, fate=Fate.SEEN)
         self._mailbox.replace(ask.id, _REMARK, fate=Fate.SEEN)
 
+    def asked_before(self, task: str, card: Card, about: tuple[str, ...] = ()) -> Ask | None:
+        """The ask that a repeated turn is making again, unless the task has had its answer."""
+        ask = self._inbox.reclaim(task, card, about)
+        if ask is None or not ask.settled:
+            return ask
+        answered = ask.state in (AskState.ANSWERED, AskState.DECLINED)
+        return ask if answered and self._mailbox.from_peer(task, ask.id, Fate.QUEUED) else None
+
     async def prompt(self, task: str, card: Card) -> Answer:
         """Ask for a task's agent, or for the hub. Only a question outlasts a restart."""
         question = card.kind in _QUESTIONS
-        ask = self._inbox.open(
+        ask = self.asked_before(task, card) or self._inbox.open(
             card, task=task, agent=self._tasks[task].label, replies=question, fleeting=True
         )
         ask = await self.wait(ask, task)
@@ -54,7 +62,8 @@ class AskAnswers:
 
     def leave(self, task: str, card: Card) -> None:
         """Ask for a task's agent, which does not wait."""
-        self._inbox.open(card, task=task, agent=self._tasks[task].label, replies=True)
+        if not self.asked_before(task, card):
+            self._inbox.open(card, task=task, agent=self._tasks[task].label, replies=True)
 
     def drop_prompts(self, task: str | None = None) -> None:
         """Withdraw the permission prompts of an agent that has gone, or of all."""

@@ -1,13 +1,22 @@
 """Each task's durable, ordered queue: the only way that Zero starts a turn."""
 
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import msgspec
 
+from zero_hub import limits
 from zero_hub.clock import Changes, Clock
-from zero_hub.mailbox.messages import DELIVERY_PREFIX, Attachments, Fate, Message, MessageKind
+from zero_hub.mailbox.messages import (
+    DELIVERED_WHOLE,
+    DELIVERY_PREFIX,
+    Attachments,
+    Fate,
+    Message,
+    MessageKind,
+)
 from zero_hub.mailbox.queries import MailboxQueries, earliest
 from zero_hub.store.database import Store
 from zero_hub.store.records import new_id
@@ -92,10 +101,10 @@ class Mailbox(MailboxQueries):
         self.settle(found, fate)
         return {message.task: message.due for message in found if message.fate is Fate.QUEUED}
 
-    def withdraw(self, peer: str, subject: str) -> None:
+    def withdraw(self, peer: str, subject: str, spared_events: Container[int] = ()) -> None:
         """Take out the undelivered messages on a subject, and on those below it."""
-        self.replace(peer, subject)
-        self.settle(self._below(peer, subject), Fate.REPLACED)
+        found = [*self._on_subject(peer, subject), *self._below(peer, subject)]
+        self.settle([m for m in found if (m.event or 0) not in spared_events], Fate.REPLACED)
 
     def hurry(self, peer: str, subject: str, delay: float) -> None:
         """Have the queued messages below a subject start a turn within `delay` seconds."""
@@ -136,7 +145,7 @@ class Mailbox(MailboxQueries):
             )
 
     def freeze(self, task: str) -> Delivery | None:
-        """Fix the next batch under one id: the one that was cut, else all that is queued."""
+        """Fix the next batch under one id: the one that was cut, else what fits of the queue."""
         with self._store.transaction():
             cut = self._store.execute(
                 "SELECT delivery FROM mailbox WHERE task = ? AND fate = 'frozen' LIMIT 1", task
@@ -150,11 +159,41 @@ class Mailbox(MailboxQueries):
             self._touch([task])
             self._store.execute(
                 "UPDATE mailbox SET fate = 'frozen', delivery = ? "
-                "WHERE task = ? AND fate = 'queued'",
-                delivery.id,
-                task,
+                "WHERE task = ? AND fate = 'queued' AND coalesce(place, id) < ?",
+                *(delivery.id, task, self._first_without_room(task)),
             )
             return delivery
+
+    def _first_without_room(self, task: str) -> float:
+        """The place in the queue from which messages wait for a later turn. One always goes."""
+        whole = self._store.execute(
+            "SELECT coalesce(place, id), id FROM mailbox WHERE task = ? AND fate = 'queued' "
+            f"AND kind IN ({', '.join('?' * len(DELIVERED_WHOLE))}) ORDER BY 1",
+            *(task, *DELIVERED_WHOLE),
+        ).fetchall()
+        size = "SELECT length(text) + coalesce(length(enclosed), 0) FROM mailbox WHERE id = ?"
+        used = 0
+        for place, message in whole:
+            used += self._store.execute(size, message).fetchone()[0]
+            if used > limits.TURN_CHARACTERS and place > whole[0][0]:
+                return float(place)
+        return math.inf
+
+    def rewind(self, latest: float) -> None:
+        """The clock was set back from `latest`, so bring forward what would wait for it."""
+        with self._store.transaction():
+            self._touch(self.due)
+            self._store.execute_named(
+                "UPDATE mailbox SET at = min(at, :now), "
+                "due = CASE WHEN due <= :latest THEN :now ELSE due - max(at - :now, 0) END "
+                "WHERE task IN (SELECT value FROM json_each(:tasks)) "
+                "AND fate IN ('queued', 'frozen') AND due > :now",
+                {
+                    "now": self._clock.now(),
+                    "latest": latest,
+                    "tasks": msgspec.json.encode(list(self.due)).decode(),
+                },
+            )
 
     def finish(self, delivery: Delivery, fate: Fate, *, handed_over: bool = True) -> None:
         """End a delivery: as `DELIVERED`, or as `QUEUED` to go again under a new id."""

@@ -48,6 +48,13 @@ class MailboxQueries:
         where = "fate = 'held' AND peer = ? AND (SELECT author FROM events WHERE id = event) = ?"
         return self._select(where, topic, author)
 
+    def held_except(self, topic: str, authors: Sequence[str]) -> list[Message]:
+        where = (
+            "fate = 'held' AND peer = ? AND (SELECT author FROM events WHERE id = event) "
+            f"NOT IN ({', '.join('?' * len(authors))})"
+        )
+        return self._select(where, topic, *authors)
+
     def newest(self, task: str | None, limit: int) -> list[Message]:
         """Those of one task, or of all, newest first."""
         if task is None:

@@ -44,6 +44,8 @@ class AskOperations:
     ) -> Ask:
         """Check a card that an agent wrote, and put it in the inbox."""
         card = cards.checked(card)
+        if task and (earlier := self.answers.asked_before(task, card, about)):
+            return earlier
         if sum(a.replies and a.task == task for a in self.inbox.open_asks()) >= limits.OPEN_ASKS:
             raise InvalidInput(
                 f"You have {limits.OPEN_ASKS:,} open asks, which is the limit.",

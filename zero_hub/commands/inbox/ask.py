@@ -193,7 +193,7 @@ async def run(
     card = Card(AskKind.RUN, "Allow this command?", title, why, line, always=always)
     with store.transaction():
         opened = open_ask(caller, asks, card, agent, ticket, ttl, (folder, *prefix), later=later)
-        if task and approved.allowed(task, folder, line):
+        if task and not opened.answer and approved.allowed(task, folder, line):
             opened = asks.close(opened.id, Answer(AskState.ANSWERED, outcome_text.ALLOWED_EARLIER))
     result = await finish_ask(caller, asks, opened, later=later)
     return replace(result, warnings=[*warnings, *result.warnings])

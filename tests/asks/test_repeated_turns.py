@@ -1,0 +1,34 @@
+"""A turn that a kill cut off from its ask goes again, and asks again."""
+
+import pytest
+
+from zero_hub.testing import wait_for
+
+ASKER = """
+cat > /dev/null
+true > said
+echo began >> turns
+while [ -e hold ]; do sleep 0.02; done
+answer=$(zero ask "Which colour?" 2>> said)
+echo "It is $answer"
+"""
+
+
+@pytest.mark.parametrize("answered_first", [False, True])
+def test_there_is_one_card_and_its_answer_counts(daemon, answered_first):
+    daemon.add_agent("asker", ASKER)
+    task = daemon.ok("spawn", "Paint it")
+    card = daemon.next_ask()["id"]
+    (daemon.folder / "hold").touch()
+    daemon.kill()
+    daemon.ok("hub", "start")
+    wait_for(lambda: (daemon.folder / "turns").read_text().count("began") == 2)
+    if answered_first:
+        daemon.ok("answer", card, "blue")
+    (daemon.folder / "hold").unlink()
+    if not answered_first:
+        wait_for(lambda: "waiting for the answer" in (daemon.folder / "said").read_text())
+        daemon.ok("answer", card, "blue")
+    assert "It is blue" in daemon.ok("wait", task, "--timeout", "20s")
+    assert [ask["id"] for ask in daemon.data("list", "--all")["asks"]] == [card]
+    assert (daemon.folder / "turns").read_text().count("began") == 2
