@@ -15,7 +15,7 @@ from nats.js.api import AckPolicy, ConsumerConfig, ConsumerInfo, RetentionPolicy
 from nats.js.client import JetStreamContext
 from nats.js.kv import KeyValue
 
-from zero_hub.api import Context, Trouble, TryLater, ZeroError, one_line
+from zero_hub.api import Context, Trouble, TryLater, ZeroError, new_tls_context, one_line
 from zero_nats import credentials
 from zero_nats.jobs import KEPT_DAYS, JobStatus
 from zero_nats.settings import NatsSettings
@@ -24,6 +24,15 @@ _CONNECT_SECONDS = 10
 _ACK_SECONDS = 15  # a job that a hub took and never claimed goes to another after this long
 _HUBS_IN_A_POOL = 10_000
 _AMEND_TRIES = 3
+
+
+class _SystemTrustClient(Client):
+    """Passing a context to `connect` would make TLS compulsory, so the default one is replaced."""
+
+    @property
+    def ssl_context(self) -> ssl.SSLContext:
+        given: ssl.SSLContext | None = self.options.get("tls")
+        return given or new_tls_context()
 
 
 class NatsConnection:
@@ -135,7 +144,7 @@ class NatsConnection:
 async def connected(ctx: Context) -> AsyncIterator[NatsConnection]:
     """Connect without reconnects. Any NATS failure in the block is raised as a `ZeroError`."""
     settings = ctx.settings(NatsSettings)
-    server, causes = NatsConnection(Client(), settings, ctx.now), list[Exception]()
+    server, causes = NatsConnection(_SystemTrustClient(), settings, ctx.now), list[Exception]()
     secret, tls = ctx.secret("nats"), _tls(settings)
     keys = credentials.read(settings.credentials)
     ctx.conceal(keys.seed or "")
@@ -179,13 +188,13 @@ async def connected(ctx: Context) -> AsyncIterator[NatsConnection]:
 
 
 def _tls(settings: NatsSettings) -> ssl.SSLContext | None:
-    """Given None, the client checks a `tls://` server against the system's authorities."""
+    """None leaves it to the address and the server whether there is TLS."""
     given = (settings.ca, settings.certificate, settings.key)
     if not any(given):
         return None
     ca, certificate, key = (path and os.path.expanduser(path) for path in given)
     try:
-        context = ssl.create_default_context(cafile=ca)
+        context = ssl.create_default_context(cafile=ca) if ca else new_tls_context()
         if certificate:
             context.load_cert_chain(certificate, key, password="")
     except OSError as error:

@@ -7,12 +7,13 @@ asynchronous clients need aiohttp.
 
 import asyncio
 from collections.abc import Callable
+from typing import Any
 
 import msgspec
 
-from zero_hub.api import Context, Trouble, TryLater, ZeroError
+from zero_hub.api import Context, Trouble, TryLater, ZeroError, new_tls_context, proxy_for
 from zero_slack.links import ChatRef, is_ts
-from zero_slack.web_api import SILENT, WebApi, tls
+from zero_slack.web_api import SILENT, WebApi
 
 _TOKEN_CHECK_SECONDS = 2
 _FIRST_PAUSE = 0.25
@@ -86,9 +87,12 @@ class SocketMode:
         from websockets.exceptions import InvalidURI, WebSocketException
 
         url = (await WebApi(token, ctx, "slack-app").call("apps.connections.open")).data["url"]
-        secure = tls() if url.startswith("wss:") else None
+        tls, proxy = new_tls_context(), proxy_for(url)
+        options: dict[str, Any] = {"ssl": tls if url.startswith("wss:") else None, "proxy": proxy}
+        if proxy and proxy.startswith("https:"):
+            options["proxy_ssl"] = tls
         try:
-            async with connect(url, ssl=secure, logger=SILENT, close_timeout=0.5) as socket:
+            async with connect(url, logger=SILENT, close_timeout=0.5, **options) as socket:
                 async for raw in socket:
                     frame = _decoded(raw)
                     if frame.envelope_id:

@@ -3,17 +3,25 @@
 import asyncio
 import functools
 import logging
-import ssl
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
-from http.client import HTTPException
-from typing import Any
+from typing import Any, cast
+from urllib.request import Request
 
+import httpx
 from slack_sdk import WebClient
 from slack_sdk.errors import SlackApiError
 
-from zero_hub.api import Context, TryLater, ZeroError, parse_retry_after
+from zero_hub.api import (
+    Context,
+    TryLater,
+    ZeroError,
+    connection_remedy,
+    new_tls_context,
+    parse_retry_after,
+    proxy_for,
+)
 from zero_slack.errors import Throttled, refusal
 from zero_slack.rate_limits import Limiter
 from zero_slack.settings import SlackSettings
@@ -36,25 +44,36 @@ class WebResponse:
 
 
 @functools.cache
-def tls() -> ssl.SSLContext:
-    """The hub's other requests trust these certificates, and loading them for each call is slow."""
-    import httpx
+def _http(proxy: str | None) -> httpx.Client:
+    tls = new_tls_context()
+    to_proxy = tls if proxy and proxy.startswith("https:") else None
+    return httpx.Client(
+        verify=tls,
+        proxy=httpx.Proxy(proxy, ssl_context=to_proxy) if proxy else None,
+        trust_env=False,
+        timeout=_TIMEOUT_SECONDS,
+        limits=httpx.Limits(keepalive_expiry=40),
+    )
 
-    return httpx.create_ssl_context()
+
+class _WebClient(WebClient):
+    """Sends with httpx, as urllib speaks to neither a SOCKS proxy nor one behind TLS."""
+
+    def _perform_urllib_http_request_internal(self, url: str, req: Request) -> dict[str, Any]:
+        body = cast("bytes | None", req.data)
+        answer = _http(proxy_for(url)).post(url, content=body, headers=req.header_items())
+        return {"status": answer.status_code, "headers": answer.headers, "body": answer.text}
 
 
 class WebApi:
     def __init__(self, token: str, ctx: Context, secret: str = "slack") -> None:
         settings = ctx.settings(SlackSettings)
-        self.client = WebClient(
+        self.client = _WebClient(
             token,
             settings.api_url.rstrip("/") + "/",
-            _TIMEOUT_SECONDS,
-            ssl=tls() if settings.api_url.startswith("https:") else None,
             logger=SILENT,
             retry_handlers=[],  # its own retry could post a reply twice
         )
-        self.client.proxy = None  # urllib then finds the proxy itself, and heeds NO_PROXY
         self.limiters = defaultdict[str, Limiter](lambda: Limiter(settings.requests_per_minute))
         self._now = ctx.now
         self._secret = secret
@@ -72,10 +91,12 @@ class WebApi:
             if isinstance(failure, Throttled):
                 limiter.refused(topic, self._now(), failure.seconds)
             raise failure from None
-        except (OSError, HTTPException, UnicodeError) as error:
+        except httpx.LocalProtocolError:  # its text would show the token
+            raise refusal(method, "invalid_auth", "", self._secret) from None
+        except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
             raise TryLater(
-                f"Cannot reach {self.client.base_url}: {getattr(error, 'reason', error)}.",
-                "Check the network.",
+                f"Cannot reach {self.client.base_url}: {str(error) or type(error).__name__}.",
+                connection_remedy(error),
             ) from None
         if not isinstance(response.data, dict):
             raise self._failure(method, topic, response)

@@ -6,7 +6,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
 class Answering:
-    def __init__(self):
+    def __init__(self, tls=None):
         answer = self.answer
 
         class Handler(BaseHTTPRequestHandler):
@@ -26,6 +26,9 @@ class Answering:
 
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self._server.server_port}/api/"
+        if tls:
+            self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
+            self.url = self.url.replace("http://127.0.0.1", "https://localhost")
         threading.Thread(target=self._server.serve_forever, args=[0.02], daemon=True).start()
 
     def answer(self, path, headers, body):

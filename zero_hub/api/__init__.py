@@ -16,6 +16,7 @@ from zero_hub.api.errors import InvalidInput, NotAllowed, NotFound, Trouble, Try
 from zero_hub.api.hooks import API_VERSION, Hooks, Service, hookimpl
 from zero_hub.api.http import Response, parse_retry_after
 from zero_hub.api.json_rpc import JsonRpcClient, JsonRpcError
+from zero_hub.api.network import connection_remedy, new_tls_context, proxy_for
 from zero_hub.api.notifiers import Notice, Notifier
 from zero_hub.api.pages import PageAction, PageDetail, PageRow, WindowPage
 from zero_hub.api.pulls import (
@@ -91,13 +92,16 @@ __all__ = [
     "ZeroError",
     "columns",
     "command",
+    "connection_remedy",
     "counted",
     "format_duration",
     "hookimpl",
+    "new_tls_context",
     "one_line",
     "parse_duration",
     "parse_retry_after",
     "plain",
+    "proxy_for",
     "quote",
     "shorten",
 ]

@@ -1,7 +1,5 @@
 """The HTTP client behind a plugin's `ctx.request` and `ctx.get`. Imported on first use."""
 
-import functools
-import ssl
 from collections import OrderedDict
 from collections.abc import Mapping
 from dataclasses import replace
@@ -9,16 +7,12 @@ from dataclasses import replace
 import httpx
 
 from zero_hub import __version__
-from zero_hub.api import Response, Trouble, TryLater, parse_retry_after
+from zero_hub.api import Response, Trouble, TryLater, connection_remedy, parse_retry_after
+from zero_hub.host.http_transport import ProxyAwareTransport
 
 _MOST_REDIRECTS = 10
 _CACHE_BYTES = 4 << 20
 _CacheKey = tuple[str, tuple[tuple[str, str], ...]]
-
-
-@functools.cache
-def _tls() -> ssl.SSLContext:
-    return httpx.create_ssl_context()
 
 
 class Http:
@@ -26,9 +20,8 @@ class Http:
 
     def __init__(self) -> None:
         self._client = httpx.AsyncClient(
-            verify=_tls(),
+            transport=ProxyAwareTransport(),
             timeout=httpx.Timeout(30, connect=10),
-            limits=httpx.Limits(keepalive_expiry=40),
             headers={"user-agent": f"zero-hub/{__version__}"},
         )
         self._cache: OrderedDict[_CacheKey, Response] = OrderedDict()
@@ -67,7 +60,8 @@ class Http:
             ) from None
         except httpx.HTTPError as error:
             raise TryLater(
-                f"Cannot reach {place}: {str(error) or type(error).__name__}.", "Check the network."
+                f"Cannot reach {place}: {str(error) or type(error).__name__}.",
+                connection_remedy(error),
             ) from None
         raise Trouble(f"{place} redirects without end.", "Check the address.")
 

@@ -96,7 +96,11 @@ def _open(computer: Computer, seconds: float) -> socket.socket:
     if not computer.secure:
         return connection
     if not computer.fingerprint:
-        return ssl.create_default_context().wrap_socket(connection, server_hostname=host)
+        import truststore
+
+        system = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        system.load_default_certs()  # on macOS, only this reads SSL_CERT_FILE
+        return system.wrap_socket(connection, server_hostname=computer.host)
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     context.check_hostname, context.verify_mode = False, ssl.CERT_NONE  # the pin does both jobs
     secured = context.wrap_socket(connection, server_hostname=host)

@@ -2,6 +2,7 @@
 
 import contextlib
 import sys
+from collections.abc import Mapping
 from dataclasses import replace
 
 import msgspec
@@ -15,7 +16,7 @@ from zero_github.events.comment_events import comment_key, thread_key
 from zero_github.poll.topic_reader import fetch_item
 from zero_github.reply import writer
 from zero_github.targets.parse import parse_topic
-from zero_hub.api import Context, Event, InvalidInput, Posted, ZeroError, format_duration
+from zero_hub.api import Context, Event, InvalidInput, Posted, ZeroError, format_duration, proxy_for
 from zero_hub.api.agents import Program, communicate, describe_exit, run_briefly
 from zero_hub.api.forges import ref_of
 
@@ -79,17 +80,29 @@ async def _write(
     if wait := api.quota.blocked_for(ctx.now()):
         remedy = f"Try again in {format_duration(wait)}. {if_failed}"
         raise ZeroError(f"{api.host} asked for a pause (a rate limit).", remedy)
-    # The rest stays, for the proxies and certificates that it may name.
+    # The rest stays, for the certificates that it may name.
     env = {k: v for k, v in ctx.env.items() if not k.endswith("_TOKEN") and api.token not in v}
-    order = msgspec.json.encode(writer.WriteRequest(api.url, api.token, write)).decode()
-    async with run_briefly(Program((sys.executable, "-P", writer.__file__), env)) as process:
-        printed, errors = await communicate(process, order)
-    if process.returncode:
-        raise ZeroError(describe_exit("PyGithub", process.returncode, errors), if_failed)
-    outcome: writer.WriteResult = msgspec.json.decode(printed, type=writer.WriteResult)
+    outcome = await run_writer(writer.WriteRequest(api.url, api.token, write), env, if_failed)
     if isinstance(outcome, writer.Declined):
         cause = api.failure(outcome.status, outcome.said, outcome.retry_after)
         raise ZeroError(f"GitHub did not take it. {cause.message}", if_failed)
     if isinstance(outcome, writer.Unanswered):
         raise ZeroError(f"No answer from {api.host}: {outcome.why}.", if_failed)
+    return outcome
+
+
+async def run_writer(
+    request: writer.WriteRequest, env: Mapping[str, str], if_failed: str
+) -> writer.WriteResult:
+    # PyGithub reads the proxy variables in a way of its own, so it is given only the verdict.
+    env = {name: value for name, value in env.items() if not name.lower().endswith("_proxy")}
+    if proxy := proxy_for(request.api_url):
+        env["all_proxy"] = proxy.replace("socks5:", "socks5h:", 1)  # the proxy looks names up
+    else:
+        env["no_proxy"] = "*"
+    async with run_briefly(Program((sys.executable, "-P", writer.__file__), env)) as process:
+        printed, errors = await communicate(process, msgspec.json.encode(request).decode())
+    if process.returncode:
+        raise ZeroError(describe_exit("PyGithub", process.returncode, errors), if_failed)
+    outcome: writer.WriteResult = msgspec.json.decode(printed, type=writer.WriteResult)
     return outcome

@@ -96,5 +96,8 @@ def _write(github: "Github", write: PostComment | ResolveThread) -> WriteResult:
 
 
 if __name__ == "__main__":
+    import truststore
+
+    truststore.inject_into_ssl()
     sent = msgspec.json.decode(sys.stdin.buffer.read(), type=WriteRequest)
     sys.stdout.buffer.write(msgspec.json.encode(perform(sent)))
