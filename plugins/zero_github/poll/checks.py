@@ -9,12 +9,11 @@ from zero_github.client.models import CheckRun, CheckRuns, CombinedStatus, JobLi
 from zero_github.cursor import SeenChecks, SeenWorkflow
 from zero_github.events import check_events
 from zero_github.events.check_events import Check, Evidence, from_runs
-from zero_github.text import log_excerpt
+from zero_github.poll.logs import read_job_log
 from zero_hub.api import ZeroError
 from zero_hub.api.forges import SeenItem
 
 _LOGS_IN_A_READ = 10
-_LOG_BYTES = 512 << 10
 _EVIDENCE_SECONDS = 20
 
 
@@ -70,8 +69,7 @@ async def gather_evidence(
     async def read_log(check: Check) -> None:
         with contextlib.suppress(ZeroError):
             if job := check.job or await _failed_job(api, item.repo, check.workflow_run):
-                path = f"/repos/{item.repo}/actions/jobs/{job}/logs"
-                logs[check.key] = log_excerpt((await api.rest(path, tail=_LOG_BYTES)).text)
+                logs[check.key] = await read_job_log(api, item.repo, job)
 
     async def read_base() -> None:
         with contextlib.suppress(ZeroError):

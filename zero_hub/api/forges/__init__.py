@@ -15,6 +15,7 @@ from zero_hub.api.forges.cursor import (
     dump,
     ref_of,
 )
+from zero_hub.api.forges.logs import FailedStep, LogExcerpt, log_excerpt
 from zero_hub.api.forges.markup import printable, visible
 
 __all__ = [
@@ -22,11 +23,14 @@ __all__ = [
     "CheckOutcome",
     "EventChanges",
     "EventRef",
+    "FailedStep",
+    "LogExcerpt",
     "SeenCheck",
     "SeenItem",
     "SeenReview",
     "digest",
     "dump",
+    "log_excerpt",
     "printable",
     "ref_of",
     "visible",
