@@ -88,11 +88,15 @@ class Context(ABC):
         json: object = None,
         limit: int = 20 << 20,
         tail: bool = False,
+        content: bytes | None = None,
+        stream: Callable[[bytes], object] | None = None,
     ) -> Response:
         """Return an HTTP request's response, of any status. With none, raise `TryLater`.
 
         Redirects are followed, and `headers` never go to another host. A body of more than
         `limit` bytes is `Trouble`; with `tail`, its last `limit` bytes are returned instead.
+        `content` is sent as it is, in place of `json`. `stream` is called with each piece of a
+        successful answer as it arrives, with no limit, and the response's `body` is then empty.
         """
 
     @abstractmethod

@@ -3,7 +3,7 @@
 import contextlib
 import logging
 import sqlite3
-from collections.abc import AsyncIterator, Collection, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -105,9 +105,11 @@ class PluginContext(Context):
         json: object = None,
         limit: int = 20 << 20,
         tail: bool = False,
+        content: bytes | None = None,
+        stream: Callable[[bytes], object] | None = None,
     ) -> Response:
         return await self._plugin.loop.run(
-            lambda: self._http().request(method, url, headers, json, limit, tail)
+            lambda: self._http().request(method, url, headers, json, limit, tail, content, stream)
         )
 
     async def get(self, url: str, *, headers: Mapping[str, str] | None = None) -> Response:

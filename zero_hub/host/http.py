@@ -1,7 +1,7 @@
 """The HTTP client behind a plugin's `ctx.request` and `ctx.get`. Imported on first use."""
 
 from collections import OrderedDict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 import httpx
@@ -35,16 +35,25 @@ class Http:
         json: object = None,
         limit: int = 20 << 20,
         tail: bool = False,
+        content: bytes | None = None,
+        stream: Callable[[bytes], object] | None = None,
     ) -> Response:
         place = url.partition("?")[0]
         try:
-            request = self._client.build_request(method, url, headers=headers, json=json)
+            request = self._client.build_request(
+                method, url, headers=headers, json=json, content=content
+            )
             origin = _origin(request.url)
             for _ in range(_MOST_REDIRECTS):
                 response = await self._client.send(request, stream=True)
                 try:
                     if response.next_request is None:
-                        body = await _read(response, place, limit, tail)
+                        body = b""
+                        if stream and response.is_success:
+                            async for chunk in response.aiter_bytes():
+                                stream(chunk)
+                        else:
+                            body = await _read(response, place, limit, tail)
                         found = dict(response.headers)
                         return Response(response.status_code, found, body, str(response.url))
                 finally:

@@ -3,25 +3,39 @@
 import asyncio
 import contextlib
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Generic, TypeVar
 from urllib.parse import urlsplit
 
 import msgspec
 
 from zero_github.client.models import ErrorBody, ListEntry, RestUser
-from zero_github.client.rate_limits import RESERVE, Quota, RateLimits
-from zero_github.client.tokens import TokenFinder
+from zero_github.client.rate_limits import LONGEST_WAIT, RESERVE, Quota, RateLimits
+from zero_github.client.tokens import TokenFinder, TokenRefusals
 from zero_github.cursor import SeenPage
 from zero_github.settings import DOT_COM, GitHubSettings
-from zero_hub.api import Context, Response, Trouble, TryLater, one_line, parse_retry_after
+from zero_hub.api import (
+    Context,
+    Response,
+    Trouble,
+    TryLater,
+    format_duration,
+    one_line,
+    parse_retry_after,
+)
 
 T = TypeVar("T")
 E = TypeVar("E", bound=ListEntry)
 _PAGE_SIZE = 100
 _MOST_IN_FLIGHT = 6  # GitHub counts a crowd of requests against its secondary limit
 _NEXT = re.compile(r'<([^>]*)>\s*;\s*rel="next"')
+_SSO_LINK = re.compile(r"required; *url=(https://[^\s;]+)")
+_QUERY_TOO_HEAVY = re.compile(r"timeout|timed out|in time|RESOURCE_LIMITS_EXCEEDED", re.IGNORECASE)
+_ANONYMOUS_LIMIT = "60"
+ANSWER_SECONDS = 20
+"""For a whole answer, however it drips. GitHub itself gives up after ten."""
 _REMEDY = "Reading goes on by itself, and nothing is lost."
 
 
@@ -35,6 +49,14 @@ class ApiRefusal(Trouble):
 
 class RateLimited(TryLater):
     """A rate limit was hit, so no other request is worth trying either."""
+
+
+class TokenDoubted(TryLater):
+    """The token was refused, but not yet for long enough to wake anybody."""
+
+
+class AnswerTimeout(TryLater):
+    """GitHub or the hub gave up on a request, so a smaller one may work."""
 
 
 @dataclass(frozen=True)
@@ -63,6 +85,7 @@ class GitHubApi:
         self.token = ""
         self._ctx = ctx
         self._tokens = TokenFinder(host, ctx)
+        self._refusals = TokenRefusals()
         self._viewer: str | None = None
         self._in_flight = asyncio.Semaphore(_MOST_IN_FLIGHT)
 
@@ -71,6 +94,7 @@ class GitHubApi:
         token = await self._tokens.get()
         if token != self.token:
             self.token, self.quota, self._viewer = token, RateLimits(), None
+            self._refusals = TokenRefusals()
 
     @property
     def how_to_sign_in(self) -> str:
@@ -128,34 +152,38 @@ class GitHubApi:
         listing = await self.pages(path, kind, known)
         return await self.pages(path, kind) if listing.changed and listing.unchanged else listing
 
-    async def rest(self, path: str, etag: str = "", *, tail: int = 0) -> Response:
-        headers = _headers(self.token) | ({"if-none-match": etag} if etag else {})
+    async def rest(
+        self, path: str, etag: str = "", *, stream: Callable[[bytes], object] | None = None
+    ) -> Response:
         async with self._in_flight:
             now, hourly = self._ctx.now(), self.quota.rest
             if hourly.under(RESERVE, now):
                 raise self._quota_error(hourly)
             self._raise_if_paused()
             self.quota.sent(now)
-            response = await self._ctx.request(
-                "GET", self.url + path, headers=headers, limit=tail or 20 << 20, tail=bool(tail)
-            )
-            return self._checked(response, hourly)
+            if stream:  # a download takes as long as its caller allows
+                send = self._ctx.request(
+                    "GET", self.url + path, headers=_headers(self.token), stream=stream
+                )
+                return self._checked(await send, hourly)
+            return await self._send(self.url + path, hourly, etag)
 
     async def graphql(self, query: str, **variables: object) -> tuple[Any, list[Any]]:
         """The data and the errors, of which GitHub may send both."""
         self._raise_if_paused()
-        response = await self._ctx.request(
-            "POST",
+        url, sent = (
             f"{self.url.removesuffix('/v3')}/graphql",
-            headers=_headers(self.token),
-            json={"query": query, "variables": variables},
+            {"query": query, "variables": variables},
         )
-        answer = decode(self._checked(response, self.quota.graphql), _GraphQLBody)
+        response = await self._send(url, self.quota.graphql, query=sent)
+        answer = decode(response, _GraphQLBody)
         errors = answer.errors or []
         if any(str(error.get("type")).startswith("RATE_LIMIT") for error in errors):
             if self.quota.graphql.under(RESERVE, self._ctx.now()):
                 raise self._quota_error(self.quota.graphql)
             raise self._slow_down(response.headers.get("retry-after", ""))
+        if any(_QUERY_TOO_HEAVY.search(f"{e.get('type')} {e.get('message')}") for e in errors):
+            raise AnswerTimeout(f"{self.host} gave up on a GraphQL query.", _REMEDY)
         if answer.data is None:
             said = one_line(str(errors[0].get("message"))) if errors else "no data"
             raise TryLater(f"{self.host} could not answer a GraphQL query: {said}")
@@ -166,14 +194,14 @@ class GitHubApi:
         if status == 429 or (status == 403 and (retry_after or "rate limit" in said.lower())):
             return self._slow_down(retry_after)
         if status >= 500 or status == 408:
-            after = parse_retry_after(retry_after)
-            return TryLater(f"{self.host} is failing (HTTP {status}).", _REMEDY, after=after)
+            asked = parse_retry_after(retry_after)
+            kind = AnswerTimeout if status in (408, 502, 504) else TryLater
+            after = asked and min(asked, LONGEST_WAIT)
+            return kind(f"{self.host} is failing (HTTP {status}).", _REMEDY, after=after)
         sign_in = self.how_to_sign_in
         if status == 401:
             self._tokens.refused()
-            problem = "refused the token" if self.token else "needs a token"
-            remedy = f"Give the hub a good one with {sign_in}. One in its environment comes first."
-            return ApiRefusal(status, f"{self.host} {problem} (HTTP 401).", remedy)
+            return self._token_error()
         if status == 404:
             remedy = "Check the link, and that the token may read the repository."
             if not self.token:
@@ -187,12 +215,48 @@ class GitHubApi:
             f"Check the token's permissions, or give another with {sign_in}.",
         )
 
+    async def _send(
+        self, url: str, hourly: Quota, etag: str = "", query: object = None
+    ) -> Response:
+        """Make a read. The first 401 of a token that worked is tried again at once."""
+        token = self.token
+        headers = _headers(token) | ({"if-none-match": etag} if etag else {})
+        send = partial(
+            self._ctx.request, "POST" if query else "GET", url, headers=headers, json=query
+        )
+        try:
+            async with asyncio.timeout(ANSWER_SECONDS):
+                response = await send()
+                if response.status == 401 and token and not self._refusals.count:
+                    self._refusals.note(self._ctx.now())
+                    response = await send()
+        except TimeoutError:
+            raise AnswerTimeout(
+                f"{self.host} did not finish an answer in {ANSWER_SECONDS:g} seconds.",
+                f"Check the network and any proxy. {_REMEDY}",
+            ) from None
+        return self._checked(response, hourly)
+
     def _checked(self, response: Response, hourly: Quota) -> Response:
         now = self._ctx.now()
+        # A bad token draws on the anonymous quota, and gets a 403 once that is spent.
+        anonymous = response.headers.get("x-ratelimit-limit") == _ANONYMOUS_LIMIT
+        if response.status == 401 or (response.status in (403, 429) and anonymous and self.token):
+            self._refusals.note(now)
+            raise self.failure(401, "")
         hourly.note(response.headers)
+        if response.status < 500:
+            self._refusals = TokenRefusals()
         if response.status < 300 or response.status == 304:
             self.quota.passed(now)
             return response
+        if link := _SSO_LINK.match(response.headers.get("x-github-sso", "")):
+            # The link differs each time, and a new message would wake the tasks again.
+            raise ApiRefusal(
+                response.status,
+                f"The organisation requires SAML sign-on for this token (HTTP {response.status}).",
+                f"Authorise it at {link[1]}. `zero following` has a fresh link.",
+            )
         retry_after = response.headers.get("retry-after", "")
         spent = response.headers.get("x-ratelimit-remaining") == "0"
         if response.status in (403, 429) and spent and not retry_after:
@@ -202,7 +266,25 @@ class GitHubApi:
             said = decode(response, ErrorBody).message
         raise self.failure(response.status, said, retry_after)
 
+    def _token_error(self) -> Trouble | TryLater:
+        sign_in = self.how_to_sign_in
+        if not self.token:
+            return ApiRefusal(401, f"{self.host} needs a token (HTTP 401).", f"Use {sign_in}.")
+        problem = f"{self.host} refused the token (HTTP 401)."
+        remedy = f"It has expired or was revoked. Give the hub a new one with {sign_in}."
+        if not self._tokens.from_gh:
+            remedy = (
+                "It has expired or was revoked. Store a new one with "
+                f"`zero auth {self._tokens.secret}`, or if it is in the hub's environment, "
+                "start the hub again with a new one."
+            )
+        if self._refusals.lasting:
+            return ApiRefusal(401, problem, remedy)
+        return TokenDoubted(problem, f"If this lasts: {remedy}")
+
     def _raise_if_paused(self) -> None:
+        if self._refusals.too_soon(self._ctx.now()):
+            raise self._token_error()
         if wait := self.quota.blocked_for(self._ctx.now()):
             raise self._pause_error(wait)
 
@@ -210,7 +292,8 @@ class GitHubApi:
         return self._pause_error(self.quota.block(parse_retry_after(retry_after), self._ctx.now()))
 
     def _pause_error(self, wait: float) -> RateLimited:
-        return RateLimited(f"{self.host} asked for a pause (a rate limit).", _REMEDY, after=wait)
+        remedy = f"Reading goes on in {format_duration(wait)}, and nothing is lost."
+        return RateLimited(f"{self.host} asked for a pause (a rate limit).", remedy, after=wait)
 
     def _quota_error(self, hourly: Quota) -> RateLimited:
         wait = hourly.until_reset(self._ctx.now())
@@ -245,8 +328,10 @@ async def check_token(token: str, ctx: Context) -> str:
     api.token = token
     try:
         return f"It is {(await api.get('/user', RestUser)).login}'s on {host}."
-    except ApiRefusal as refusal:
-        if refusal.status == 403:  # an app's token is good, and belongs to no user
+    except (ApiRefusal, TokenDoubted) as refusal:
+        if (
+            isinstance(refusal, ApiRefusal) and refusal.status == 403
+        ):  # an app's token is good, and belongs to no user
             return ""
         raise Trouble(refusal.message, "Check that it is whole and has not expired.") from None
 

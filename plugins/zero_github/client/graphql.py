@@ -6,8 +6,8 @@ from typing import Any
 
 import msgspec
 
-from zero_github.client.api import ApiRefusal, GitHubApi
-from zero_github.client.rate_limits import LOW
+from zero_github.client.api import AnswerTimeout, ApiRefusal, GitHubApi
+from zero_github.client.rate_limits import LOW, BatchSize
 from zero_github.cursor import GitHubCursor
 from zero_hub.api import Context, TryLater, ZeroError
 from zero_hub.api.forges import digest
@@ -50,6 +50,12 @@ class GraphQLClient:
         self._ctx = ctx
         self._paused_until: dict[str, float] = {}
         """By query, so that a slow one that times out does not stop the quick one."""
+        self._sizes: dict[str, BatchSize] = {}
+
+    def cut_size(self) -> int:
+        """The smallest batch, if a timeout has cut one."""
+        now = self._ctx.now()
+        return min((b.at(now) for b in self._sizes.values() if b.at(now) < b.full), default=0)
 
     def is_available(self, query: str = PROBE) -> bool:
         now = self._ctx.now()
@@ -89,12 +95,16 @@ class GraphQLClient:
     async def _nodes(self, query: str, nodes: Sequence[str], size: int) -> dict[str, Any]:
         found: dict[str, Any] = {}
         unique = list(dict.fromkeys(nodes))
+        batch = self._sizes.setdefault(query, BatchSize(size))
+        size = batch.at(self._ctx.now())
         for ids in (unique[start : start + size] for start in range(0, len(unique), size)):
             if not self.is_available(query):
                 break
             try:
                 data, errors = await self._ask(query, ids=ids)
-            except ZeroError:
+            except ZeroError as error:
+                if isinstance(error, AnswerTimeout):
+                    batch.timed_out(len(ids), self._ctx.now())
                 break  # these are then read by REST, which reports any error
             places = [(error.get("path") or [])[1:2] for error in errors]
             if [] not in places:  # an error that names no node may apply to any of them

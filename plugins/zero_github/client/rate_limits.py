@@ -11,6 +11,10 @@ LOW = 0.2
 RESERVE = 0.05
 """This share is left to the agents altogether."""
 MANY_TOPICS = 25
+LONGEST_WAIT = 3600
+"""No limit of GitHub's lasts longer, whatever a header says."""
+_SMALLEST_BATCH = 5
+_REGROW_SECONDS = 600
 _REQUESTS_IN_A_READ = 3
 
 
@@ -39,7 +43,24 @@ class Quota:
         return now < self.reset and self.remaining < share * self.limit
 
     def until_reset(self, now: float) -> float:
-        return min(max(self.reset - now, 0), 3600) + 1
+        return min(max(self.reset - now, 0), LONGEST_WAIT) + 1
+
+
+@dataclass
+class BatchSize:
+    """How many topics go in one query. A timeout costs extra points, so it halves the size."""
+
+    full: int
+    _cut_to: int = 0
+    _cut_at: float = 0
+
+    def at(self, now: float) -> int:
+        """It doubles again every ten minutes."""
+        doublings = min(max(int((now - self._cut_at) // _REGROW_SECONDS), 0), 10)
+        return min(self._cut_to << doublings, self.full) or self.full
+
+    def timed_out(self, size: int, now: float) -> None:
+        self._cut_to, self._cut_at = max(size // 2, _SMALLEST_BATCH), now
 
 
 class RateLimits:
@@ -63,7 +84,11 @@ class RateLimits:
 
     def block(self, retry_after: float | None, now: float) -> float:
         """Obey a secondary limit: for as long as GitHub says, else a minute and doubling."""
-        wait = 60 * 2 ** min(self._strikes, 4) if retry_after is None else retry_after
+        wait = (
+            60 * 2 ** min(self._strikes, 4)
+            if retry_after is None
+            else min(retry_after, LONGEST_WAIT)
+        )
         if not self.blocked_for(now):
             self._strikes += 1
         self._blocked_until = max(self._blocked_until, now + wait)

@@ -34,7 +34,7 @@ async def read_job_log(api: GitHubApi, repo: str, job: int) -> str:
     excerpt, whole = LogExcerpt(await _failed_step(api, path)), False
     with contextlib.suppress(TimeoutError, ZeroError):
         async with asyncio.timeout(LOG_SECONDS):
-            excerpt.feed((await api.rest(f"{path}/logs", tail=20 << 20)).body)
+            await api.rest(f"{path}/logs", stream=excerpt.feed)
             whole = True
     if not (text := printable(excerpt.finish())):
         return ""

@@ -231,6 +231,9 @@ class PollScheduler:
         facts = [
             api.quota.summary(now),
             "slowed to spare it" if api.quota.rest.under(LOW, now) else "",
+            f"a query timed out, so {size} are asked at once"
+            if (size := host.graphql.cut_size())
+            else "",
             "no token" if not api.token else "",
             "REST only" if not host.graphql.is_available() else "",
             "resolved threads are not seen"

@@ -1,6 +1,7 @@
 """Finds the one topic for a target, asking git and GitHub where its text does not say."""
 
 import contextlib
+import itertools
 from dataclasses import replace
 from functools import partial
 from urllib.parse import urlencode
@@ -12,7 +13,8 @@ from zero_github.client.models import InlineComment, ListedPull, RestComment, Re
 from zero_github.cursor import load
 from zero_github.events import item_events
 from zero_github.poll.topic_reader import fetch_item
-from zero_github.targets.parse import Target, parse, parse_remote, parse_topic
+from zero_github.targets.checkout import forge_remotes, pushed_names
+from zero_github.targets.parse import Target, parse, parse_topic
 from zero_hub.api import Caller, Context, NotFound, ZeroError
 
 _GIVE_LINK = "Give its link, like https://github.com/OWNER/REPO/pull/12."
@@ -64,13 +66,7 @@ async def _thread(api: GitHubApi, target: Target, found: RestIssue) -> Target:
 
 async def _in_checkout(typed: str, caller: Caller, hosts: GitHubHosts, ctx: Context) -> Target:
     git = partial(git_and_gh.git, ctx.env, caller.folder)
-    lines = (await git("config", "--get-regexp", r"^remote\..*\.url$")).splitlines()
-    pairs = (line.partition(" ") for line in lines)
-    remotes = {
-        key.removeprefix("remote.").removesuffix(".url"): place
-        for key, _, url in pairs
-        if (place := parse_remote(url)) and hosts.listed(place[0])
-    }
+    remotes = await forge_remotes(ctx.env, caller.folder, hosts.listed)
     if not remotes:
         raise NotFound(
             f"Say what to follow: {caller.folder} is not a checkout with a remote on GitHub.",
@@ -88,14 +84,20 @@ async def _in_checkout(typed: str, caller: Caller, hosts: GitHubHosts, ctx: Cont
     if tracked.startswith("refs/pull/") and (number := tracked.split("/")[2]).isdecimal():
         return Target(*remotes[order[0]], int(number))  # as `gh pr checkout` leaves a fork's
     owners = dict.fromkeys(remotes[name][1].partition("/")[0] for name in reversed(order))
-    for host, repo in dict.fromkeys(remotes[name] for name in order):
+    places = dict.fromkeys(remotes[name] for name in order)
+    names = await pushed_names(ctx.env, caller.folder, branch)
+    closed: Target | None = None
+    for name, (host, repo), owner in itertools.product(names, places, owners):
+        query = urlencode({"head": f"{owner}:{name}", "state": "all"})
         api = (await hosts.get(host)).api
-        for owner in owners:
-            query = urlencode({"head": f"{owner}:{branch}", "state": "all"})
-            pulls = await api.get(f"/repos/{repo}/pulls?{query}", list[ListedPull])
-            if pulls := [pull for pull in pulls if pull.head.ref == branch]:
-                best = max(pulls, key=lambda pull: (pull.state == "open", pull.number))
+        pulls = await api.get(f"/repos/{repo}/pulls?{query}", list[ListedPull])
+        if pulls := [pull for pull in pulls if pull.head.ref == name]:
+            best = max(pulls, key=lambda pull: (pull.state == "open", pull.number))
+            if best.state == "open":
                 return Target(host, repo, best.number)
+            closed = closed or Target(host, repo, best.number)
+    if closed:
+        return closed
     raise NotFound(
         f"The branch {branch} has no pull request in {remotes[order[0]][1]}.",
         "Open one with `gh pr create`, or give its link.",

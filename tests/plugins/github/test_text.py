@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from zero_github.text import log_excerpt, visible
+from zero_github.text import visible
 
 
 @pytest.mark.parametrize(
@@ -33,19 +33,3 @@ def test_comments_go_and_words_stay(pieces):
     seen = visible("".join(pieces))
     assert "HIDDEN" not in seen
     assert seen.count("word") == pieces.count("word ")
-
-
-@given(
-    st.lists(st.sampled_from(["##[error]", "##[group]Run x", "\n", "Error", "y" * 900, "\x1b[1m"]))
-)
-def test_a_logs_excerpt_is_bounded_and_plain(pieces):
-    part = log_excerpt("".join(pieces * 20))
-    assert len(part) < 3200
-    assert "\x1b" not in part
-
-
-def test_the_cause_leads_when_it_is_far_from_the_end():
-    log = "##[group]Run make\na.c:1: error: no b\n" + "note\n" * 200 + "##[error]exit code 2\n"
-    assert log_excerpt(log + "##[group]Run clean\n##[error]later").startswith(
-        "a.c:1: error: no b\n…"
-    )

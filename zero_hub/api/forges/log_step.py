@@ -51,7 +51,7 @@ class StepLines:
         self.failures = 0
         self.output = 0
         """How many lines the step itself printed, passes aside."""
-        self._count = 0
+        self._count = self._frames = 0
         self._kept: dict[int, _Line] = {}
         self._recent: deque[_Line] = deque(maxlen=_WORST_RANK)
         self._shapes: Counter[int] = Counter()
@@ -75,7 +75,8 @@ class StepLines:
         elif log_lines.PASSING.match(text):
             self._next_rank += 3
         elif log_lines.LIBRARY_FRAME.match(text):
-            self._keep(self._line(text, recent=False), self._next_rank + 20)
+            self._frames += 1
+            self._keep(self._line(text, recent=False), self._next_rank + 10 * self._frames)
         else:
             self._add_output(self._line(text))
 
@@ -102,7 +103,7 @@ class StepLines:
         return "\n".join(shown)
 
     def _add_output(self, line: _Line) -> None:
-        self.output += 1
+        self.output, self._frames = self.output + 1, 0
         if log_lines.FAILURE.search(line.text):
             if line.text.startswith(("panic:", "FAIL\t")):
                 self._owner = line.owner = None

@@ -81,8 +81,8 @@ class LogExcerpt:
         in_time = self._from <= self._began <= self._until
         overlaps = self._from <= self._stamp and self._began <= self._until
         named = step.title == self._failed.name
-        fit = (overlaps and step.marked, in_time, step.marked, named, step.failures > 0)
-        fit = fit[:4] if step.marked else (*fit, step.output > 0)
+        signs = (True, True) if step.marked else (step.failures > 0, step.output > 0)
+        fit = (overlaps and step.marked, in_time, step.marked, named, *signs)
         if fit > self._best_fit:
             # A step that only says `exit 1` passes on the failure of one that was allowed to fail.
             earlier = [self._last_marked] if self._last_marked and not step.output else []

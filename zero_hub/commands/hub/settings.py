@@ -120,7 +120,9 @@ async def auth(
     found = await plugin.run(lambda: check(token, plugin.context), 60) if check else ""
     secrets.store(name, token)
     for topic in topics.all():
-        if poller.health(topic.id).trouble:
+        if (health := poller.health(topic.id)).trouble:
+            if (source := plugins.sources.get(topic.source)) and source.plugin is plugin:
+                health.not_before = 0  # the wait was asked of the old token
             poller.hint(topic.id)
     variable = secrets.variable(name)
     return Result(
