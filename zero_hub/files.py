@@ -1,4 +1,4 @@
-"""Writing a file so that a crash leaves the old one or the new, whole."""
+"""Replacing a file so that a crash leaves it whole, and telling when one has been replaced."""
 
 import os
 from pathlib import Path
@@ -12,3 +12,12 @@ def replace_file(path: Path, content: bytes, mode: int = 0o600) -> None:
         file.flush()
         os.fsync(file.fileno())
     draft.replace(target)
+
+
+def inode(file: str | int) -> tuple[int, int] | None:
+    """What tells a file, by path or descriptor, from a copy or a later one of the same name."""
+    try:
+        status = os.stat(file)
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino

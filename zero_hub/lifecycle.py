@@ -6,6 +6,9 @@ from dataclasses import dataclass, field
 
 from zero_hub.clock import Changes
 
+HOLD_SECONDS = 30
+"""The longest that a restart keeps a new turn waiting."""
+
 
 @dataclass
 class Lifecycle:
@@ -17,8 +20,14 @@ class Lifecycle:
     stopping: bool = False
     successor: str | None = None
     """The Python to start again with, once the running turns have ended."""
+    urgent: bool = False
+    """Whether the restart may hold new turns back, and end agents' background commands."""
     draining: bool = False
-    """Whether, until then, it starts only the turns that a running turn waits for."""
+    """Whether, just now, it starts only the turns that a running turn waits for."""
+    awaited: set[str] = field(default_factory=set)
+    """The tasks that the restart waits for."""
+    obstacle: str = ""
+    """Why the successor could not start. This hub stays until it can."""
     calls: set[asyncio.Task[object]] = field(default_factory=set)
     """The calls in progress, which a stop cancels."""
     stopped: asyncio.Event = field(default_factory=asyncio.Event)
@@ -36,6 +45,19 @@ class Lifecycle:
     def request_restart(self, python: str = sys.executable, *, patient: bool = False) -> None:
         """A `patient` restart holds no turn back, and waits for a quiet moment to come by."""
         if not self.stopping:
-            self.draining = self.draining or not patient
+            if not (patient or self.urgent):
+                self.urgent = self.draining = True
             self.successor = python
             self.changes.fire()
+
+    def restart_status(self) -> str:
+        """What a restart that was asked for is waiting for, or nothing if there is none."""
+        if not self.successor:
+            return ""
+        if self.obstacle:
+            return f"The hub does not restart yet, as a new one could not start: {self.obstacle}"
+        tasks = f" ({', '.join(sorted(self.awaited)[:10])})" if self.awaited else ""
+        hold = (
+            f"New turns wait {HOLD_SECONDS} seconds at most." if self.draining else "Others go on."
+        )
+        return f"The hub restarts when its running turns have ended{tasks}. {hold}"

@@ -1,9 +1,8 @@
 import contextlib
+import json
 import re
 
 import psutil
-from hypothesis import given
-from hypothesis import strategies as st
 
 from tests.support.census import census
 from tests.support.feed import Feed
@@ -47,7 +46,6 @@ def comings_and_goings(hub, feed, lead, day):
 
 def test_a_month_leaves_the_hub_flat_and_loses_nothing_that_matters(start_hub, monkeypatch):
     monkeypatch.setattr(pruning, "KEYS_KEPT", 100)
-    monkeypatch.setattr(pruning, "SAYINGS_KEPT", 5)
     feed = Feed()
     hub = start_hub({"feed": feed}, hub={"keep_days": 7}, wake={"settle_seconds": 0})
 
@@ -71,7 +69,7 @@ def test_a_month_leaves_the_hub_flat_and_loses_nothing_that_matters(start_hub, m
         counts["files"] = psutil.Process().num_fds()
         return counts
 
-    pages = []
+    events = []
     for day in range(30):
         comings_and_goings(hub, feed, busy, day)
         for number in range(30):
@@ -80,7 +78,7 @@ def test_a_month_leaves_the_hub_flat_and_loses_nothing_that_matters(start_hub, m
         hub.advance(DAY)
         old = f"SELECT count(*) FROM events WHERE text != '' AND at < {hub.now() - 8 * DAY}"
         wait_for(lambda old=old: count(hub, old) <= 2)
-        pages.append(count(hub, "PRAGMA page_count"))
+        events.append(count(hub, "SELECT count(*) FROM events"))
         if day == 9:
             early = held()
 
@@ -90,7 +88,7 @@ def test_a_month_leaves_the_hub_flat_and_loses_nothing_that_matters(start_hub, m
     with contextlib.suppress(AssertionError):
         wait_for(lambda: not leaks(), 10)
     assert not leaks(), leaks()
-    assert pages[-1] <= pages[14] * 1.1
+    assert events[-1] <= events[14] * 1.1
     assert "My own words" in hub.ok("transcript", busy)
     hub.news(busy)
     feed.post("20-0")
@@ -102,43 +100,28 @@ def test_a_month_leaves_the_hub_flat_and_loses_nothing_that_matters(start_hub, m
     assert ("> undelivered" in wake, "> held" in wake) == (True, True)
 
 
-def test_only_what_an_agent_said_to_nobody_goes(start_hub, monkeypatch):
-    monkeypatch.setattr(pruning, "SAYINGS_KEPT", 1)
-    hub = start_hub(hub={"keep_days": 100}, wake={"settle_seconds": 0})
-    hub.agent.script = lambda turn: f"<{len(hub.agent.turns(turn.task))}>"
-    task = hub.spawn()
+def test_a_conversation_is_kept_whole(start_hub):
+    feed = Feed()
+    hub = start_hub({"feed": feed}, wake={"settle_seconds": 0})
 
-    def turn(how, days):
-        hub.advance(days * DAY)
-        hub.ok(how, task, "Words")
-        hub.ok("wait", task)
+    def work(turn):
+        turn.host.report(ToolCall(turn.prompt.id, "Bash", "make the-target", "done"))
+        return "The worker's report"
 
-    turn("notify", 0.5)  # 2: may still be the answer to the first words
-    turn("notify", 1)
-    turn("notify", 1)  # 4: what the person came back to
-    turn("send", 9)
-    turn("notify", 2)
-    turn("notify", 1)  # 7: what led to an ask that they answered
-    ask = hub.ok("ask", "Which?", "--async", task=task)
-    hub.ok("answer", ask, "This")
-    hub.ok("wait", task)
-    turn("notify", 2)
-    turn("notify", 1)  # 10: the last result
-    assert "<9>" in hub.ok("transcript", task)
-    hub.advance(101 * DAY)
-    wait_for(lambda: "<9>" not in hub.ok("transcript", task))
-    text = hub.ok("transcript", task)
-    assert [n for n in range(1, 11) if f"<{n}>" in text] == [1, 2, 4, 5, 7, 8, 10]
-    assert hub.ok("result", task) == "<10>"
-
-
-@given(st.lists(st.floats(0, 30 * DAY), max_size=3), st.integers(0, 900), st.floats(0, 40 * DAY))
-def test_thinning_again_takes_no_more(visits, many, before):
-    visits.sort()
-    sayings = [(n, n * 3000.0) for n in range(many)]
-    gone = set(pruning.unattended(sayings, visits, before))
-    kept = [saying for saying in sayings if saying[0] not in gone]
-    assert pruning.unattended(kept, visits, before) == []
-    assert kept[-pruning.SAYINGS_KEPT :] == sayings[-pruning.SAYINGS_KEPT :]
-    assert not any(0 <= sayings[n][1] - visit <= DAY for n in gone for visit in visits)
-    assert all(sayings[n][1] < before for n in gone)
+    hub.agent.script = work
+    lead = hub.spawn("Lead", "--follow", "feed:a")
+    hub.spawn("A chore", task=lead)
+    hub.ok("notify", lead, "A script's words")
+    ask = hub.ok("ask", "Never mind?", "--async", task=lead)
+    hub.ok("withdraw", ask, task=lead)
+    feed.post("An event")
+    hub.news(lead)
+    before = hub.ok("transcript", lead, "--json")
+    assert all(each in before for each in ("the-target", "script's words", "An event"))
+    messages = "SELECT count(*) FROM mailbox WHERE kind IN ('script', 'report')"
+    assert count(hub, messages) == 2
+    hub.advance(15 * DAY)
+    wait_for(lambda: count(hub, "SELECT count(*) FROM events WHERE text != ''") == 0)
+    assert hub.data("transcript", lead) == json.loads(before)["data"]
+    assert count(hub, messages) == 2
+    assert ask in hub.ok("list", "--all", "--json")

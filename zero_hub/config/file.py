@@ -1,5 +1,6 @@
 """The settings in force, kept in step with the file."""
 
+import difflib
 import io
 import os
 import re
@@ -42,7 +43,7 @@ class Config:
         self._kinds = sections
         self._tolerated = tolerated
         self._page_keys = page_keys
-        self._stamp: tuple[int, int, int] | None = None
+        self.stamp: tuple[int, int, int] | None = None
         self.refresh()
 
     def refresh(self) -> bool:
@@ -52,9 +53,9 @@ class Config:
             stamp = (status.st_mtime_ns, status.st_size, status.st_ino)
         except OSError:
             stamp = None
-        if stamp == self._stamp:
+        if stamp == self.stamp:
             return False
-        self._stamp = stamp
+        self.stamp = stamp
         try:
             document = self._read()
             self.core, self.sections = self._interpret(document)
@@ -62,6 +63,10 @@ class Config:
         except ZeroError as problem:
             self.problem = problem
         return True
+
+    def warnings(self) -> list[str]:
+        problem = "no installed plugin has this section, so it is ignored"
+        return [str(self.document.error([key], problem)) for key in self._unclaimed(self.document)]
 
     def everything(self) -> dict[str, Any]:
         """Every setting in force, defaults included."""
@@ -71,18 +76,20 @@ class Config:
     def change(self, path: list[str], value: object) -> None:
         """Set one key, or remove it with None. Comments stay, and a wrong value changes nothing."""
         document = self._read()
-        source = self._parsed[0]
+        source, unclaimed = self._parsed[0], self._unclaimed(document)
         try:
-            self._write(_edited(document, source, path, value))
+            self._write(_edited(document, source, path, value), unclaimed)
         except BaseException:
             document.root = YamlDocument(document.name, source).root
             raise
         self.refresh()
 
-    def _write(self, changed: bytes) -> None:
+    def _write(self, changed: bytes, unclaimed_before: list[str]) -> None:
         if len(changed) > limits.CONFIG_BYTES:
             raise InvalidInput(f"Not changed: {self.path} would be larger than 1 MiB.")
         checked = YamlDocument(f"Not changed: {self.path}", changed)
+        for name in set(self._unclaimed(checked)) - set(unclaimed_before):
+            raise checked.unknown([name], self._known())
         self._interpret(checked)
         replace_file(self.path, changed)
         checked.name = str(self.path)
@@ -107,15 +114,27 @@ class Config:
             raise InvalidInput(f"{self.path} is larger than 1 MiB.", "Shorten it.")
         return source
 
+    def _known(self) -> list[str]:
+        return [*CoreSettings.__struct_fields__, *self._kinds, *self._tolerated]
+
+    def _unclaimed(self, document: YamlDocument) -> list[str]:
+        known = self._known()
+        return [str(key) for key in document.root if key not in known]
+
+    def _may_be_a_plugins(self, name: str, section: object) -> bool:
+        """A section whose name is nearly a known one is a typo, which must not pass unseen."""
+        close = difflib.get_close_matches(name, self._known(), 1, 0.75)
+        return isinstance(section, dict | None) and not close
+
     def _interpret(self, document: YamlDocument) -> tuple[CoreSettings, dict[str, Settings]]:
         own = CoreSettings.__struct_fields__
-        known = [*own, *self._kinds, *self._tolerated]
-        for key in document.root:
-            if key not in known:
-                raise document.unknown([str(key)], known)
+        unclaimed = self._unclaimed(document)
+        for key in unclaimed:
+            if not self._may_be_a_plugins(key, document.root.get(key, "")):
+                raise document.unknown([key], self._known())
         core = document.convert([key for key in own if key in document.root], CoreSettings)
         for action in core.window.keys.keys() - keys.DEFAULTS.keys():
-            if self._page_keys is not None and action not in self._page_keys:
+            if self._page_keys is not None and not unclaimed and action not in self._page_keys:
                 problem = f"`keys` has no action `{action}`; the window's help lists them"
                 raise document.error(["window"], problem)
         return core, {name: document.convert((), kind, name) for name, kind in self._kinds.items()}

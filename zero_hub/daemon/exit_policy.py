@@ -8,6 +8,7 @@ from zero_hub.asks.inbox import Inbox
 from zero_hub.clock import Changes, Clock
 from zero_hub.config.file import Config
 from zero_hub.daemon.plugin_services import PluginServices
+from zero_hub.daemon.restart import RestartPolicy
 from zero_hub.follows.model import Topics
 from zero_hub.lifecycle import Lifecycle
 from zero_hub.tasks.activity import Activity
@@ -28,15 +29,14 @@ class ExitPolicy:
     runs: ProcessGroups
     scheduler: TurnScheduler
     plugin_services: PluginServices
+    restart: RestartPolicy
 
     async def wait(self) -> None:
-        lifecycle, activity, clock = self.lifecycle, self.activity, self.clock
+        lifecycle, clock = self.lifecycle, self.clock
         needed_at = clock.now()
         was_needed = False
         while not lifecycle.stopping:
-            # A command in the background may never end, so no turn is held back for one.
-            busy = activity.anyone_talking() if lifecycle.draining else activity.anyone_busy()
-            if lifecycle.successor and not (busy or self.inbox.unsettled()):
+            if lifecycle.successor and await self.restart.is_due(lifecycle.successor):
                 return log.info("making way for a new hub")
             if was_needed:
                 needed_at = clock.now()
@@ -44,7 +44,10 @@ class ExitPolicy:
             until = max(needed_at, lifecycle.last_call) + self.config.core.hub.idle_minutes * 60
             if not was_needed and until <= clock.now():
                 return log.info("nothing to do")
-            await self.changes.wait(None if was_needed else until)
+            if lifecycle.successor:  # its bounds pass, and settings are mended, unannounced
+                await self.changes.wait(clock.now() + 1)
+            elif not lifecycle.stopping:
+                await self.changes.wait(None if was_needed else until)
         return None
 
     def _needed(self) -> bool:

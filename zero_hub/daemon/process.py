@@ -20,9 +20,11 @@ from zero_hub import __version__
 from zero_hub.api import ZeroError
 from zero_hub.clock import Clock
 from zero_hub.daemon import wiring
+from zero_hub.files import inode
 from zero_hub.host.loader import available
 from zero_hub.relay.connection import connect
 from zero_hub.relay.home import Home
+from zero_hub.relay.hub_process import try_lock
 from zero_hub.store.database import Store, migrations
 from zero_hub.store.sqlite_file import is_behind
 
@@ -44,8 +46,7 @@ def run(*, on_demand: bool, service: bool) -> NoReturn:
     home = Home.of(dict(os.environ))
     os.chdir("/")
     home.create()
-    lock = _stand_by(home) if service else _lock(home)
-    os.ftruncate(lock, 0)
+    locks = _lock(home, service=service)
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     if 0 <= soft < _OPEN_FILES:
         wanted = _OPEN_FILES if hard < 0 else min(hard, _OPEN_FILES)
@@ -56,35 +57,37 @@ def run(*, on_demand: bool, service: bool) -> NoReturn:
     sys.setswitchinterval(0.001)  # a plugin that computes keeps a command waiting for this long
     try:
         with asyncio.Runner() as runner:
-            runner.run(_serve(home, lock, on_demand=on_demand))
+            runner.run(_serve(home, locks, on_demand=on_demand))
     except ZeroError as error:
         log.error("cannot start: %s", error)
         print(error, flush=True)
     os._exit(1)
 
 
-def _lock(home: Home) -> int:
-    """Become the home's one hub, waiting for one that is on its way out."""
-    lock = os.open(home.hub_lock, os.O_RDWR | os.O_CREAT, 0o600)
+def _lock(home: Home, *, service: bool) -> list[int]:
+    """Become the home's one hub, waiting for one that is on its way out.
+
+    A service waits until the running hub crashes, and exits if that one is stopped.
+    """
+    standing_by = service and connect(home) is not None
     deadline = time.monotonic() + _LOCK_SECONDS
-    while time.monotonic() < deadline and not connect(home):
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            time.sleep(0.05)
-        else:
-            return lock
-    sys.exit(f"Another hub holds {home.root}. If it does not answer, end its process.")
-
-
-def _stand_by(home: Home) -> int:
-    """Become the hub, now or when the one that is running crashes. Exit if that one is stopped."""
-    lock = os.open(home.hub_lock, os.O_RDWR | os.O_CREAT, 0o600)
-    waiting = connect(home)
-    fcntl.flock(lock, fcntl.LOCK_EX)
-    if waiting and os.read(lock, len(_STOPPED)) == _STOPPED:
-        sys.exit(0)
-    return lock
+    while service or (time.monotonic() < deadline and not connect(home)):
+        # Hubs of 0.1.0 know only this lock, which goes with `run/` if that is removed.
+        file = os.open(home.hub_lock, os.O_RDWR | os.O_CREAT, 0o600)
+        with contextlib.suppress(BlockingIOError):
+            fcntl.flock(file, fcntl.LOCK_EX if service else fcntl.LOCK_EX | fcntl.LOCK_NB)
+            if (folder := try_lock(home, wait=service)) is not None:
+                home.create()
+                Path(home.hub_lock).touch(0o600)
+                if standing_by and Path(home.hub_lock).read_bytes() == _STOPPED:
+                    sys.exit(0)
+                os.truncate(home.hub_lock, 0)
+                with contextlib.suppress(OSError):  # a full disk must not stop the start
+                    Path(home.pid_file).write_text(str(os.getpid()))
+                return [folder, file]
+        os.close(file)
+        time.sleep(0.05)
+    sys.exit(f"Another hub holds {home.root}. If it does not answer, run `zero hub stop`.")
 
 
 def _migrate_aside(store: Path) -> None:
@@ -100,7 +103,7 @@ def _migrate_aside(store: Path) -> None:
                 os._exit(0)
 
 
-async def _serve(home: Home, lock: int, *, on_demand: bool) -> NoReturn:
+async def _serve(home: Home, locks: list[int], *, on_demand: bool) -> NoReturn:
     formatter = _Redacting("%(asctime)s %(levelname)s %(name)s: %(message)s")
     handler = RotatingFileHandler(home.log, maxBytes=_LOG_BYTES, backupCount=2, encoding="utf-8")
     handler.setFormatter(formatter)
@@ -124,10 +127,11 @@ async def _serve(home: Home, lock: int, *, on_demand: bool) -> NoReturn:
         os.dup2(nowhere, 2)
     await hub.run()
     log.info("stopped")
-    if not lifecycle.successor:
+    if not lifecycle.successor and inode(home.data) == inode(locks[0]):
         with contextlib.suppress(OSError):
-            os.pwrite(lock, _STOPPED, 0)
-    os.close(lock)
+            Path(home.hub_lock).write_bytes(_STOPPED)
+    for lock in locks:
+        os.close(lock)
     await hub.answer_last_calls()
     if python := lifecycle.successor:
         flags = ["--on-demand"] if lifecycle.on_demand else []

@@ -6,7 +6,7 @@ import re
 import zero_hub
 
 
-def _installation() -> tuple[int, int] | None:
+def installation() -> tuple[int, int] | None:
     try:
         status = os.stat(zero_hub.__file__)
     except OSError:
@@ -14,13 +14,13 @@ def _installation() -> tuple[int, int] | None:
     return status.st_ino, status.st_mtime_ns
 
 
-_AT_START = _installation()
+_AT_START = installation()
 
 
 def outdated_by(client_version: str) -> bool:
     """An install from git can replace our files and keep the version. Left running, the hub would
     then import new modules beside its old ones."""
-    return _numbers(client_version) > _numbers(zero_hub.__version__) or _installation() != _AT_START
+    return _numbers(client_version) > _numbers(zero_hub.__version__) or installation() != _AT_START
 
 
 def _numbers(version: str) -> list[int]:

@@ -29,6 +29,7 @@ from zero_hub.daemon.calls.socket_server import SocketServer
 from zero_hub.daemon.calls.tool_call_guard import ToolCallGuard
 from zero_hub.daemon.exit_policy import ExitPolicy
 from zero_hub.daemon.hints import Hints
+from zero_hub.daemon.home_watch import HomeWatch
 from zero_hub.daemon.housekeeping import Housekeeping
 from zero_hub.daemon.hub import RunningHub
 from zero_hub.daemon.keep_awake import keep_awake
@@ -36,6 +37,7 @@ from zero_hub.daemon.notifications import Notifications
 from zero_hub.daemon.plugin_context import ContextServices, PluginContext
 from zero_hub.daemon.plugin_services import PluginServices
 from zero_hub.daemon.recovery import Recovery
+from zero_hub.daemon.restart import RestartPolicy
 from zero_hub.follows.events import Events
 from zero_hub.follows.held_text import HeldText
 from zero_hub.follows.manager import FollowManager
@@ -98,7 +100,7 @@ def build(
         for plugin in load_all(candidates, CoreSettings.__struct_fields__)
     ]
     plugins = Plugins(loaded)
-    config = _load_config(home, loaded)
+    config = load_config(home, loaded)
     declared = {name: secret.value for name, secret in plugins.secrets.items()}
     secrets = Secrets(Path(home.data, "tokens.json"), declared, env)
     catalog = build_catalog(loaded)
@@ -306,6 +308,10 @@ def build(
 
     plugin_services = PluginServices(plugins, config, changes, jobs)
     housekeeping = Housekeeping(store, clock, config, topics, pauser, archiver)
+    socket_server = SocketServer(home, dispatcher, lifecycle)
+    restart = RestartPolicy(
+        home, clock, changes, config, secrets, lifecycle, activity, inbox, scheduler
+    )
     hub = RunningHub(
         store,
         jobs,
@@ -317,7 +323,7 @@ def build(
         agents,
         clients,
         remote_port,
-        SocketServer(home, dispatcher, lifecycle),
+        socket_server,
         plugin_services,
         Recovery(runs, transcript, answers, approved, print_follows, worktrees),
         ExitPolicy(
@@ -331,6 +337,7 @@ def build(
             runs,
             scheduler,
             plugin_services,
+            restart,
         ),
         list(contexts.values()),
         [
@@ -340,6 +347,7 @@ def build(
             agents.stop_idle,
             housekeeping.tidy_tasks,
             housekeeping.prune_store,
+            HomeWatch(home, socket_server, lifecycle).run,
             remote_port.run,
             partial(keep_awake, changes, clock, config, activity, secrets.open_env),
         ],
@@ -347,7 +355,7 @@ def build(
     return hub, services
 
 
-def _load_config(home: Home, loaded: Sequence[Plugin]) -> Config:
+def load_config(home: Home, loaded: Sequence[Plugin]) -> Config:
     """A plugin's folder stays when it has gone, and keeps its settings from being an error."""
     folders = Path(home.data, "plugins")
     sections = {plugin.name: plugin.settings for plugin in loaded if plugin.settings}

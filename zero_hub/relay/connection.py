@@ -1,6 +1,7 @@
 """A connection to the hub, which carries one call there and its output back."""
 
 import _socket
+import time
 
 from zero_hub import __version__
 from zero_hub.relay import wire
@@ -10,8 +11,13 @@ from zero_hub.relay.terminal import Terminal
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
+    from typing import TypeVar
+
+    T = TypeVar("T")
 
 RECONNECT_SECONDS = 600
+_LOOK_SECONDS = 2  # of silence, after which we look at whether the hub is frozen
+_SILENT_SECONDS = 30
 INVALID, NOT_AUTHORISED = 2, 3  # exit codes with `--json`
 
 
@@ -35,6 +41,32 @@ class ConnectionLost(RelayError):
     """The connection dropped during a call that cannot be resumed."""
 
 
+class HubUnresponsive(RelayError):
+    """A hub holds the home, and has not taken the call."""
+
+
+def check_silence(home: Home, since: float) -> None:
+    """Give up on a silent hub: soon if it is frozen, and later if it may only be busy."""
+    waited = time.monotonic() - since
+    if waited < _LOOK_SECONDS:
+        return
+    from zero_hub.relay import hub_process
+
+    process = hub_process.find(home)
+    if process and hub_process.is_frozen(process):
+        raise HubUnresponsive(
+            "hub_unresponsive",
+            f"The hub (pid {process.pid}) is frozen, and does not answer. "
+            f"Let it go on with `kill -CONT {process.pid}`, or end it with `zero hub stop`.",
+        )
+    if waited > _SILENT_SECONDS:
+        raise HubUnresponsive(
+            "hub_unresponsive",
+            f"The hub has not answered for {_SILENT_SECONDS} seconds. "
+            "See `zero hub logs`, or end it with `zero hub stop`.",
+        )
+
+
 class RunsLocally(RelayError):
     """The command runs in the caller's own process. `zero` catches this and runs it there."""
 
@@ -53,16 +85,33 @@ class HubChannel:
     def __init__(self, home: Home) -> None:
         self._socket = _socket.socket(_socket.AF_UNIX)
         self._buffer = bytearray()
+        self._home = home
+        self._socket.settimeout(_LOOK_SECONDS)  # until the hub's first frame
         try:
             with SocketAddress(home) as address:
-                self._socket.connect(address)
-        except OSError:
+                self._patiently(lambda: self._socket.connect(address))
+        except (OSError, HubUnresponsive):
             self._socket.close()
             raise
 
+    def _patiently(self, step: "Callable[[], T]") -> "T":
+        since = time.monotonic()
+        while True:
+            try:
+                return step()
+            except (TimeoutError, BlockingIOError):  # the latter when its backlog is full
+                check_silence(self._home, since)
+                time.sleep(0.01)
+
     def send(self, kind: bytes, payload: bytes) -> None:
+        left = memoryview(wire.frame(kind, payload))
+
+        def send_some() -> int:
+            return self._socket.send(left)
+
         try:
-            self._socket.sendall(wire.frame(kind, payload))
+            while left:
+                left = left[self._patiently(send_some) :]
         except OSError:
             return  # the next `receive` gives the hub's last frames, or the end
 
@@ -71,7 +120,8 @@ class HubChannel:
         buffer = self._buffer
         while len(buffer) < (end := wire.HEADER_BYTES + int.from_bytes(buffer[1:5])):
             try:
-                chunk = self._socket.recv(1 << 16)
+                chunk = self._patiently(lambda: self._socket.recv(1 << 16))
+                self._socket.settimeout(None)
             except OSError:
                 return None
             if not chunk:

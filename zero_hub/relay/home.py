@@ -18,6 +18,8 @@ class Home:
         self.data = self.root + "/data"
         self.store = self.data + "/hub.db"
         self.install_suggested = self.data + "/install-suggested"
+        self.pid_file = self.data + "/hub.pid"
+        self.backups = self.root + "/backups"
         self.log = self.data + "/hub.log"
 
     @classmethod

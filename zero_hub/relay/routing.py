@@ -8,8 +8,10 @@ from zero_hub.relay.connection import (
     INVALID,
     RECONNECT_SECONDS,
     HubChannel,
+    HubUnresponsive,
     RelayError,
     RunsLocally,
+    check_silence,
     connect,
     resume,
     send_call,
@@ -78,6 +80,24 @@ def _run_on_chosen_computer(typed: list[str], terminal: Terminal) -> int:
 
 def _run_on_this_computer(argv: list[str], terminal: Terminal) -> int:
     home = Home.of(terminal.env)
+    try:
+        return _call_hub(argv, home, terminal)
+    except HubUnresponsive as silence:
+        from zero_hub.relay import local_commands
+
+        if local_commands.needs_no_hub(argv, home):
+            terminal.write(2, f"zero: {silence}\n".encode())
+            raise RunsLocally(argv, terminal) from None
+        if _is_stop(argv):
+            return local_commands.stop_by_signal(argv, home, terminal, silence)
+        raise
+
+
+def _is_stop(argv: list[str]) -> bool:
+    return [word for word in argv if word != "--json"] == ["hub", "stop"]
+
+
+def _call_hub(argv: list[str], home: Home, terminal: Terminal) -> int:
     for _ in range(_TRIES):
         channel = _connect_or_start(argv, home, terminal)
         outcome = channel if isinstance(channel, int) else send_call(channel, argv, terminal)
@@ -95,14 +115,21 @@ def _connect_or_start(argv: list[str], home: Home, terminal: Terminal) -> HubCha
             return channel
     except RelayError as failure:
         refusal = failure
-    from zero_hub.relay import autostart, local_commands
+    from zero_hub.relay import autostart, hub_process, local_commands
 
     if local_commands.needs_no_hub(argv, home):
         raise RunsLocally(argv, terminal)
     if refusal:
         raise refusal
-    if [word for word in argv if word != "--json"] == ["hub", "stop"]:
-        return local_commands.already_stopped(argv, terminal)
+    since = time.monotonic()
+    # A hub with no socket is starting or stopping, or is about to make its socket again.
+    while hub_process.is_locked(home):
+        if channel := connect(home):
+            return channel
+        check_silence(home, since)
+        time.sleep(0.02)
+    if _is_stop(argv):
+        return local_commands.report_stopped(argv, terminal, "The hub is not running.")
     return autostart.start_for(argv, home, terminal.env)
 
 

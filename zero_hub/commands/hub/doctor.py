@@ -17,6 +17,7 @@ from zero_hub.follows.model import Topics
 from zero_hub.follows.poller import Poller
 from zero_hub.host.registry import Plugins
 from zero_hub.host.secrets import Secrets
+from zero_hub.lifecycle import Lifecycle
 from zero_hub.relay.home import Home
 from zero_hub.remote.port import RemotePort
 
@@ -42,6 +43,7 @@ async def doctor(
     topics: Topics,
     poller: Poller,
     remote_port: RemotePort,
+    lifecycle: Lifecycle,
 ) -> Result:
     """Check the settings, profiles, plugins, agent CLIs and follows, and give the remedies."""
     from zero_hub.commands.profiles.views import listing
@@ -56,6 +58,7 @@ async def doctor(
         Finding("problem", "settings", str(config.problem))
         if config.problem
         else Finding("ok", "settings", str(config.path)),
+        *(Finding("note", "settings", text) for text in config.warnings()),
         Finding("ok", "disk", f"{free >> 20:,} MiB free")
         if free > _LEAST_FREE_BYTES
         else Finding("problem", "disk", f"Only {free >> 20} MiB are free. Make room."),
@@ -73,6 +76,8 @@ async def doctor(
             if (trouble := poller.health(topic).trouble)
         ),
     ]
+    if restart := lifecycle.restart_status():
+        found.append(Finding("problem" if lifecycle.obstacle else "note", "restart", restart))
     if remote_port.problem:
         found.append(Finding("problem", "other computers", str(remote_port.problem)))
     healthy = all(finding.level != "problem" for finding in found)

@@ -1,6 +1,5 @@
 """Plugins."""
 
-import asyncio
 from typing import Annotated
 
 from zero_hub.api import Argument, Caller, Effect, InvalidInput, Result, ZeroError, columns, command
@@ -113,4 +112,7 @@ async def _take_effect(
         )
     await caller.resume_with(["plugin", "changed", verb, *names])
     lifecycle.request_restart(patient=True)
-    return await asyncio.Future[Result]()  # the restart cancels this, and the caller goes on
+    # The restart cancels this wait, and the caller goes on.
+    await lifecycle.changes.until(lambda: lifecycle.obstacle)
+    text = f"{verb} {', '.join(names)}. {lifecycle.restart_status()}"
+    return Result({"plugins": names, "inEffect": False}, text)

@@ -6,16 +6,18 @@ from zero_hub import __version__
 from zero_hub.agents.supervisor import AgentSupervisor
 from zero_hub.api import Effect, Result, command, format_duration
 from zero_hub.clock import Clock
+from zero_hub.config.file import Config
 from zero_hub.follows.model import Topics
 from zero_hub.lifecycle import Lifecycle
 from zero_hub.relay.home import Home
 
 
 @command("hub start", Effect.READ)
-def start(lifecycle: Lifecycle) -> Result:
+def start(lifecycle: Lifecycle, config: Config) -> Result:
     """Start the hub, and keep it running even with nothing to do."""
     lifecycle.on_demand = False
-    return Result({"running": True, "pid": os.getpid()}, f"The hub is running (pid {os.getpid()}).")
+    text = f"The hub is running (pid {os.getpid()})."
+    return Result({"running": True, "pid": os.getpid()}, text, warnings=config.warnings())
 
 
 @command("hub stop")
@@ -26,10 +28,12 @@ async def stop(lifecycle: Lifecycle) -> Result:
 
 
 @command("hub restart")
-def restart(lifecycle: Lifecycle) -> Result:
-    """Start the hub afresh once the running turns have ended."""
+def restart(lifecycle: Lifecycle, config: Config) -> Result:
+    """Start the hub afresh once the running turns have ended, if a new one can start."""
     lifecycle.request_restart()
-    return Result({"restarting": True}, "The hub restarts when its running turns have ended.")
+    if config.problem:
+        return Result({"restarting": True}, "The hub restarts once its settings are mended.")
+    return Result({"restarting": True}, lifecycle.restart_status())
 
 
 @command("hub status", Effect.READ)
@@ -48,8 +52,10 @@ def status(
             "agents": len(agents.live),
             "topics": len(topics),
             "restarting": restarting,
+            "restartWaitsFor": sorted(lifecycle.awaited),
+            "restartProblem": lifecycle.obstacle or None,
         },
         f"The hub has run for {format_duration(uptime)} (pid {os.getpid()}, version {__version__}) "
         f"in {home.root}.\nAgents running: {len(agents.live)}. Topics followed: {len(topics)}."
-        + ("\nIt restarts when its running turns have ended." if restarting else ""),
+        + (f"\n{lifecycle.restart_status()}" if restarting else ""),
     )

@@ -8,6 +8,7 @@ import socket
 from zero_hub.daemon.calls.channel import BadFrame, serve_call
 from zero_hub.daemon.calls.dispatch import Dispatcher
 from zero_hub.daemon.calls.identity import peer_pid
+from zero_hub.files import inode
 from zero_hub.lifecycle import Lifecycle
 from zero_hub.relay import wire
 from zero_hub.relay.home import Home, SocketAddress
@@ -41,14 +42,22 @@ class SocketServer:
         self._dispatcher = dispatcher
         self._lifecycle = lifecycle
         self._server: asyncio.Server | None = None
+        self._inode: tuple[int, int] | None = None
         self._connections: set[asyncio.Task[object]] = set()
 
+    def reachable(self) -> bool:
+        """Whether the socket in the home is still the one that this hub listens on."""
+        return inode(self._home.socket) == self._inode
+
     async def open(self) -> None:
+        if self._server:
+            self._server.close()
         self._unlink()
         listening = socket.socket(socket.AF_UNIX)
         with SocketAddress(self._home) as address:
             listening.bind(address)
         os.chmod(self._home.socket, 0o600)
+        self._inode = inode(self._home.socket)
         self._server = await asyncio.start_unix_server(
             self._connected, sock=listening, backlog=1024
         )
@@ -56,8 +65,9 @@ class SocketServer:
     async def close(self) -> None:
         """Take no more calls, and cancel those in progress."""
         if self._server:
+            if self.reachable():  # else the path may be another hub's by now
+                self._unlink()
             self._server.close()
-            self._unlink()
         if calls := set(self._lifecycle.calls):
             for call in calls:
                 call.cancel()
