@@ -57,6 +57,12 @@ def outside_code(markdown: str, change: Callable[[str], str]) -> str:
     )
 
 
+def fenced(code: str, language: str) -> str:
+    """A code block, whose fence is longer than any inside it."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
+    return f"{fence}{language}\n{code}\n{fence}"
+
+
 def has_suggestion(markdown: str) -> bool:
     """Whether it proposes lines to take the place of those that it is about."""
     return bool(_SUGGESTION.search(markdown))
