@@ -32,6 +32,7 @@ class GitHub(Source):
     interval: float = 10
     timeout = 240
     concurrency = 32  # most polls make no request, and `Polling` queues those that do
+    lists_open_events = True
     example = "https://github.com/OWNER/REPO/pull/12"
 
     def __init__(self) -> None:

@@ -3,7 +3,7 @@
 import msgspec
 from msgspec import Struct
 
-from zero_hub.api.forges import SeenCheck, SeenItem, SeenReview
+from zero_hub.api.forges import SeenCheck, SeenConversation, SeenItem
 
 
 class SeenPage(Struct, frozen=True, array_like=True):
@@ -35,7 +35,7 @@ class SeenChecks(Struct, omit_defaults=True):
     """When they were found to have ended with no failure, until a later read has confirmed it."""
 
 
-class GitHubCursor(Struct, omit_defaults=True):
+class GitHubCursor(SeenConversation, omit_defaults=True):
     item: SeenItem
     etag: str = ""
     serial: int = 0
@@ -50,15 +50,22 @@ class GitHubCursor(Struct, omit_defaults=True):
     listed: str = ""
     """The item's stamp when its comments and reviews were last read in full."""
     pages: dict[str, list[SeenPage]] = {}
-    comments: dict[int, str] = {}
-    inline: dict[int, str] = {}
     unmatched: list[int] = []
     """Inline comments that were put off once, as their review was not listed yet."""
-    reviews: dict[int, SeenReview] = {}
-    threads: dict[str, int] | None = None
-    """How often each thread was resolved or reopened, so odd is resolved. None until first read."""
+    texts_kept: bool = False
+    """False in a cursor of version 0.1.0, whose comments are fetched once more for their texts."""
+    thumbs: list[int] = []
+    """The ids of the 👍 reactions on it."""
+    started: float = 0
+    """When it was first read. An older reaction is no news."""
     checks: SeenChecks = msgspec.field(default_factory=SeenChecks)
     gaps: dict[str, str] = {}
+
+    @property
+    def checks_ended(self) -> bool:
+        """Whether none is running, and their result has gone out."""
+        running = any(check.outcome == "running" for check in self.checks.seen.values())
+        return not (running or self.checks.ended)
 
 
 def load(text: str) -> GitHubCursor:

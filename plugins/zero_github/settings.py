@@ -37,6 +37,8 @@ class GitHubSettings(Settings, frozen=True):
     )
     trusted: tuple[str, ...] = ()
     """Logins whose text is never held."""
+    mute: tuple[str, ...] = ()
+    """Logins whose comments, reviews and reactions make no events."""
     webhook: WebhookSettings = WebhookSettings()
 
     def api_url(self, host: str) -> str | None:

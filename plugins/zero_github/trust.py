@@ -1,22 +1,29 @@
 """Decides whether an author is trusted, or their text must be held."""
 
-from dataclasses import dataclass
+import contextlib
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from typing import Any
 from urllib.parse import quote
 
 from zero_github.client.api import ApiRefusal, GitHubApi
 from zero_github.client.models import AuthoredText, RestRepository, RestRole
 from zero_github.settings import GitHubSettings
-from zero_hub.api import Context
+from zero_hub.api import Context, ZeroError
+from zero_hub.api.forges import AuthorTrust, SeenItem
 
 _TRUSTED_ASSOCIATIONS = ("OWNER", "MEMBER", "COLLABORATOR")
 _REMEMBER_SECONDS = 3600
-
-
-@dataclass(frozen=True, slots=True)
-class AuthorTrust:
-    trusted: bool
-    ours: bool
-    """Whether it is the token's own user."""
+_MERGER_SECONDS = 90 * 86400
+"""Whoever merged longer ago may have left the project."""
+MAINTAINERS = """query Maintainers($id: ID!) { node(id: $id) {
+  ... on PullRequest { reviews(last: 100) { ...Reviews } repository { ...Merged } }
+  ... on Issue { repository { ...Merged } } } }
+fragment Merged on Repository {
+  pullRequests(states: MERGED, first: 20, orderBy: {field: UPDATED_AT, direction: DESC}) {
+    nodes { mergedAt mergedBy { __typename login } reviews(last: 10) { ...Reviews } } } }
+fragment Reviews on PullRequestReviewConnection {
+  nodes { authorCanPushToRepository author { __typename login } } }"""
 
 
 class TrustRules:
@@ -24,7 +31,22 @@ class TrustRules:
         self._api = api
         self._ctx = ctx
         self._answers: dict[str, bool] = {}
+        self._maintainers: set[tuple[str, str]] = set()
+        """Repositories and logins, in lower case."""
         self._since = 0.0
+
+    @property
+    def muted(self) -> tuple[str, ...]:
+        return self._ctx.settings(GitHubSettings).mute
+
+    async def authors(
+        self, texts: Sequence[AuthoredText], item: SeenItem
+    ) -> dict[str, AuthorTrust]:
+        """The trust of each text's author. Before any is held, signs of a maintainer are sought."""
+        trusted = [await self.is_trusted(text, item.repo, item.private) for text in texts]
+        if self._api.token and not all(trusted):
+            await self._find_maintainers(item)
+        return {text.login: await self.author(text, item.repo, item.private) for text in texts}
 
     async def author(self, text: AuthoredText, repo: str, private: bool | None) -> AuthorTrust:
         trusted = await self.is_trusted(text, repo, private)
@@ -34,10 +56,13 @@ class TrustRules:
         """Tests that need no request come first. `private` is None if it is not known yet."""
         listed = self._ctx.settings(GitHubSettings).trusted
         user = text.user
+        if self._ctx.now() > self._since + _REMEMBER_SECONDS:
+            self._answers, self._maintainers, self._since = {}, set(), self._ctx.now()
         if private or text.author_association in _TRUSTED_ASSOCIATIONS:
             return True
         if user and (
             user.type == "Bot"
+            or (repo, user.login.lower()) in self._maintainers
             or user.login.lower() in (login.lower().lstrip("@") for login in listed)
             or user.login.lower() == await self._api.viewer()
         ):
@@ -51,9 +76,16 @@ class TrustRules:
             f"/repos/{repo}/collaborators/{quote(user.login, safe='')}/permission", role=True
         )
 
+    async def _find_maintainers(self, item: SeenItem) -> None:
+        """Asking for a role takes push access, and these signs take none."""
+        with contextlib.suppress(ZeroError):  # the text is then held, and nothing is lost
+            data, _ = await self._api.graphql(MAINTAINERS, id=item.node)
+            found = _writers(data.get("node") or {}, self._ctx.now())
+            # Here an app has no `[bot]`, so its name could be that of some user.
+            logins = (each["login"] for each in found if each and each["__typename"] == "User")
+            self._maintainers |= {(item.repo, login.lower()) for login in logins}
+
     async def _ask(self, path: str, *, role: bool = False) -> bool:
-        if self._ctx.now() > self._since + _REMEMBER_SECONDS:
-            self._answers, self._since = {}, self._ctx.now()
         if (yes := self._answers.get(path)) is None:
             try:
                 if role:
@@ -68,3 +100,20 @@ class TrustRules:
                 yes = False
             self._answers[path] = yes
         return yes
+
+
+def _writers(node: Any, now: float) -> Iterator[Any]:
+    """Reviewers who can push, and those who merged lately unless a review shows they cannot."""
+    merged = _nodes((node.get("repository") or {}).get("pullRequests"))
+    reviews = [review for pull in (node, *merged) for review in _nodes(pull.get("reviews"))]
+    yield from (review["author"] for review in reviews if review["authorCanPushToRepository"])
+    reviewers = [review["author"] for review in reviews]
+    for pull in merged:
+        at = datetime.fromisoformat(pull["mergedAt"]).timestamp() if pull["mergedAt"] else 0
+        if now < at + _MERGER_SECONDS and pull["mergedBy"] not in reviewers:
+            yield pull["mergedBy"]
+
+
+def _nodes(connection: Any) -> list[Any]:
+    """GitHub gives null for any part that it fails to read."""
+    return list(filter(None, (connection or {}).get("nodes") or ()))

@@ -150,7 +150,7 @@ def _requests(node):
     """GitHub's count: one for each connection, times the page sizes of those around it."""
     arguments = getattr(node, "arguments", None) or ()
     size = next((int(a.value.value) for a in arguments if a.name.value in ("first", "last")), 0)
-    inner = node.selection_set.selections if node.selection_set else ()
+    inner = node.selection_set.selections if getattr(node, "selection_set", None) else ()
     kinds = Counter()
     for each in inner:  # a node is of one type, so only the dearest fragment counts
         kinds[getattr(each, "type_condition", None)] += _requests(each)
@@ -171,6 +171,18 @@ def _connection(nodes, **more):
 
 def _counts(states):
     return [{"state": state, "count": count} for state, count in sorted(Counter(states).items())]
+
+
+def _actor(login):
+    """GraphQL names an app without its `[bot]`."""
+    kind = "Bot" if login and login.endswith("[bot]") else "User"
+    return login and {"__typename": kind, "login": login.removesuffix("[bot]")}
+
+
+def _review(pull, review):
+    can_push = review.author in pull.repo.members | pull.repo.private_members
+    author = _actor(review.author)
+    return {"state": review.state, "author": author, "authorCanPushToRepository": can_push}
 
 
 class _Root:
@@ -196,6 +208,7 @@ class _Root:
             "updatedAt": rest_json.moment(item.updated),
             "state": item.state.upper(),
             "comments": _connection(item.comments),
+            "repository": {"pullRequests": lambda info, first, **_: self._merged(item.repo, first)},
         }
         return node | self._pull(item) if isinstance(item, FakePull) else node
 
@@ -204,6 +217,9 @@ class _Root:
         (root,) = (c for p in pulls for c in p.inline if f"PRRT_{c.id}" == input["threadId"])
         root.resolved_by = self._viewer
         return {"thread": {"id": input["threadId"]}}
+
+    def _merged(self, repo, most):
+        return {"nodes": [self._pull(pull) for pull in repo.pulls[::-1] if pull.merged_by][:most]}
 
     def _pull(self, pull):
         def seen(review):
@@ -215,7 +231,12 @@ class _Root:
                 "isResolved": bool(root.resolved_by),
                 "resolvedBy": root.resolved_by and {"login": root.resolved_by},
                 "path": root.path,
-                "line": root.line,
+                "line": None if root.outdated else root.line,
+                "startLine": None if root.outdated else root.start,
+                "originalLine": root.line,
+                "originalStartLine": root.start,
+                "diffSide": root.side,
+                "subjectType": "FILE" if root.whole_file else "LINE",
                 "comments": _connection([{"fullDatabaseId": str(root.id), "url": pull.link(root)}]),
             }
             for root in pull.inline
@@ -228,7 +249,12 @@ class _Root:
             "headRefOid": pull.head,
             "baseRefName": pull.base,
             "mergeable": {True: "MERGEABLE", False: "CONFLICTING", None: "UNKNOWN"}[pull.mergeable],
-            "reviews": _connection(list(filter(seen, pull.reviews))),
+            "reviews": _connection([_review(pull, each) for each in filter(seen, pull.reviews)]),
+            "reactions": lambda info, content: {
+                "totalCount": sum(each[2] == "+1" for each in pull.reactions)
+            },
+            "mergedAt": pull.merged_at and rest_json.moment(pull.merged_at),
+            "mergedBy": _actor(pull.merged_by),
             "reviewThreads": _connection(threads),
             "statusCheckRollup": lambda info: self._rollup(pull),
         }

@@ -3,9 +3,8 @@
 import re
 
 from zero_github.attribution.tool_calls import GH, recent_calls, requests, texts
-from zero_github.text import visible
 from zero_hub.api import Doings, ToolCall
-from zero_hub.api.forges import EventRef, digest
+from zero_hub.api.forges import EventRef, digest, visible
 
 _POSTS = re.compile(
     rf"{GH}(?:comment|review|edit|close|reopen)\b"

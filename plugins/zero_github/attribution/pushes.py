@@ -5,9 +5,8 @@ from collections.abc import Iterable, Sequence
 
 from zero_github.attribution.reflog import Reflog
 from zero_github.attribution.tool_calls import recent_calls, texts
-from zero_github.text import printable
 from zero_hub.api import Doings, ToolCall
-from zero_hub.api.forges import EventRef, digest
+from zero_hub.api.forges import EventRef, digest, printable
 
 _COMMIT_WITHIN = 120
 _PUSH = re.compile(r"\bgit\b[^\n;|&]{0,300}\spush\b")

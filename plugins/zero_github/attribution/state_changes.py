@@ -5,9 +5,8 @@ import re
 from collections.abc import Iterator, Sequence
 
 from zero_github.attribution.tool_calls import GH, recent_calls, requests, words
-from zero_github.text import printable
 from zero_hub.api import ToolCall
-from zero_hub.api.forges import EventRef
+from zero_hub.api.forges import EventRef, printable
 
 CURRENT = ""
 """As a merge's target: the pull request of the branch that was checked out."""

@@ -1,7 +1,6 @@
 """GraphQL queries: a cheap probe of many topics for changes, and review threads (not in REST)."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import msgspec
@@ -10,7 +9,7 @@ from zero_github.client.api import AnswerTimeout, ApiRefusal, GitHubApi
 from zero_github.client.rate_limits import LOW, BatchSize
 from zero_github.cursor import GitHubCursor
 from zero_hub.api import Context, TryLater, ZeroError
-from zero_hub.api.forges import digest
+from zero_hub.api.forges import DiffPlace, ReviewThread, digest
 
 # Three connections for each of 40 nodes is 120, which GitHub rounds to one point.
 _PROBE_SIZE = 40
@@ -24,24 +23,15 @@ PROBE = """query Probe($ids: [ID!]!) { nodes(ids: $ids) {
 # GitHub works out `mergeable` when it is asked, which takes time, and gives up after ten seconds.
 _SLOW_SIZE = 20
 SLOW = """query Slow($ids: [ID!]!) { nodes(ids: $ids) { ... on PullRequest { mergeable
+  reactions(content: THUMBS_UP) { totalCount }
   reviewThreads(first: 100) { totalCount nodes { id isResolved } } } } }"""
 THREADS = """query Threads($id: ID!, $after: String) { node(id: $id) { ... on PullRequest {
   reviewThreads(first: 100, after: $after) { pageInfo { hasNextPage endCursor }
-    nodes { id isResolved path line resolvedBy { login }
+    nodes { id isResolved path line startLine originalLine originalStartLine diffSide startDiffSide
+      subjectType resolvedBy { login }
       comments(first: 1) { nodes { fullDatabaseId url } } } } } } }"""
 _AFTER_REFUSAL = 600
 _AFTER_FAILURE = 60
-
-
-@dataclass(frozen=True, slots=True)
-class ReviewThread:
-    id: str
-    resolved: bool
-    path: str
-    line: int | None
-    by: str
-    root: int
-    url: str
 
 
 class GraphQLClient:
@@ -129,6 +119,8 @@ def _differs(node: Any, cursor: GitHubCursor) -> bool:
     conflict = {"CONFLICTING": item.head, "MERGEABLE": ""}.get(node.get("mergeable"))
     if item.state == "open" and conflict not in (None, item.conflict):
         return True
+    if node["reactions"]["totalCount"] != len(cursor.thumbs):
+        return True
     threads = node.get("reviewThreads") or {"totalCount": 0, "nodes": []}
     if cursor.threads is None or threads["totalCount"] > len(threads["nodes"]):
         return True
@@ -140,6 +132,16 @@ def _thread(node: Any) -> ReviewThread:
     first = node["comments"]["nodes"][0]
     by = (node["resolvedBy"] or {}).get("login", "")
     root = int(first["fullDatabaseId"] or 0)
+    outdated = node["line"] is None
+    place = DiffPlace(
+        node["path"],
+        node["originalLine" if outdated else "line"],
+        node["originalStartLine" if outdated else "startLine"],
+        node["diffSide"] == "LEFT",
+        (node["startDiffSide"] or node["diffSide"]) == "LEFT",
+        outdated,
+    )
+    place = DiffPlace(node["path"]) if node["subjectType"] == "FILE" else place
     return ReviewThread(
-        node["id"], node["isResolved"], node["path"], node["line"], by, root, first["url"]
+        node["id"], node["isResolved"], place, by, root, first["url"], by.endswith("[bot]")
     )

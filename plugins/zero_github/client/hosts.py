@@ -7,6 +7,7 @@ from zero_github.client.graphql import GraphQLClient
 from zero_github.settings import GitHubSettings
 from zero_github.trust import TrustRules
 from zero_hub.api import Context, Trouble
+from zero_hub.api.forges import CommentTexts
 
 
 @dataclass(frozen=True)
@@ -14,6 +15,7 @@ class GitHubHost:
     api: GitHubApi
     graphql: GraphQLClient
     trust: TrustRules
+    texts: CommentTexts
 
 
 class GitHubHosts:
@@ -31,7 +33,9 @@ class GitHubHosts:
             raise Trouble(*unlisted_host_error(name))
         if name not in self._hosts or self._hosts[name].api.url != url:
             api, ctx = GitHubApi(name, url, self._ctx), self._ctx
-            self._hosts[name] = GitHubHost(api, GraphQLClient(api, ctx), TrustRules(api, ctx))
+            self._hosts[name] = GitHubHost(
+                api, GraphQLClient(api, ctx), TrustRules(api, ctx), CommentTexts(ctx)
+            )
         host = self._hosts[name]
         await host.api.sign_in()
         return host

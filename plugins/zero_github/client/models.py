@@ -91,6 +91,11 @@ class InlineComment(RestComment, kw_only=True):
     line: int | None = None
     start_line: int | None = None
     original_line: int | None = None
+    original_start_line: int | None = None
+    original_commit_id: str = ""
+    side: str | None = None
+    start_side: str | None = None
+    subject_type: str = "line"
 
     @property
     def root(self) -> int:
@@ -102,6 +107,13 @@ class RestReview(AuthoredText, kw_only=True):
     html_url: str
     state: str
     submitted_at: datetime | None = None
+    commit_id: str | None = None
+
+
+class Reaction(Struct):
+    id: int
+    user: RestUser | None
+    created_at: datetime
 
 
 class Dismissal(Struct):

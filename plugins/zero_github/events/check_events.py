@@ -6,9 +6,16 @@ from dataclasses import dataclass, replace
 
 from zero_github.client.models import CheckRun, RestStatus, WorkflowRun
 from zero_github.cursor import SeenWorkflow
-from zero_github.text import printable, visible
 from zero_hub.api import NEVER, Event, one_line, shorten
-from zero_hub.api.forges import CheckOutcome, EventChanges, SeenCheck, SeenItem, digest
+from zero_hub.api.forges import (
+    CheckOutcome,
+    EventChanges,
+    SeenCheck,
+    SeenItem,
+    digest,
+    printable,
+    visible,
+)
 
 ACTIONS = "github-actions"
 RUN, STATUS = "r", "s"

@@ -11,9 +11,17 @@ from zero_github.client.models import Comparison, RestIssue, RestPull
 from zero_github.cursor import GitHubCursor
 from zero_github.events.check_events import tally
 from zero_github.targets.parse import Target, commit_name
-from zero_github.text import printable, visible
 from zero_hub.api import NEVER, Event, counted, one_line
-from zero_hub.api.forges import DELETED, EventChanges, EventRef, SeenItem, digest, dump
+from zero_hub.api.forges import (
+    DELETED,
+    EventChanges,
+    EventRef,
+    SeenItem,
+    digest,
+    dump,
+    printable,
+    visible,
+)
 
 _LOCATION = re.compile(r"/([\w.-]+/[\w.-]+)/(?:pull|issues)/(\d+)$", re.ASCII)
 _COMMITS_SHOWN = 10

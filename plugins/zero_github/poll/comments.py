@@ -1,20 +1,34 @@
 """Reads a topic's comments and reviews. Each moves the cursor only once it has been read whole."""
 
 import contextlib
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, partial
 
 from msgspec.structs import replace
 
 from zero_github.client import models
 from zero_github.client.api import ApiRefusal, E, PagedList
+from zero_github.client.graphql import THREADS
 from zero_github.client.hosts import GitHubHost
+from zero_github.comments import comment_key, from_rest
 from zero_github.cursor import GitHubCursor
-from zero_github.events import comment_events
 from zero_github.targets.parse import Target
-from zero_github.text import is_reply_to, visible
-from zero_github.trust import AuthorTrust
 from zero_hub.api import Event, ZeroError
-from zero_hub.api.forges import DELETED, EventChanges, SeenReview
+from zero_hub.api.forges import (
+    DELETED,
+    AuthorTrust,
+    Conversation,
+    EventChanges,
+    ForgeComment,
+    ReviewThread,
+    dismissal_event,
+    is_reply_to,
+    thumbs_up_event,
+    visible,
+)
+
+_LISTS = ("comments", "reviews", "inline")
 
 
 @dataclass
@@ -22,59 +36,113 @@ class CommentReader:
     host: GitHubHost
     target: Target
     cursor: GitHubCursor
+    now: float
     first: bool
-    """The first read only records what exists, and makes no events."""
+    """The first read only records what exists, and makes no events but the open ones."""
+    _on_diff: list[ForgeComment] = field(default_factory=list)
+    """The reviews and inline comments that this read was sent."""
+    _threads: list[ReviewThread] | None = None
+    _by_author: dict[str, models.AuthoredText] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        cursor = self.cursor
+        if self.first:
+            cursor.started = self.now
+        if not cursor.texts_kept:
+            cursor.pages |= {name: [] for name in _LISTS if name in cursor.pages}
+            cursor.texts_kept = True
+
+    @cached_property
+    def conversation(self) -> Conversation:
+        cursor = self.cursor
+        old_text = partial(self.host.texts.get, cursor.item.node)
+        muted = self.host.trust.muted
+        return Conversation(cursor, cursor.item, cursor.serial, self.now, old_text, muted)
 
     async def comments(self) -> EventChanges:
         cursor = self.cursor
-        path = f"/repos/{cursor.item.repo}/issues/{cursor.item.number}/comments"
         known = cursor.pages.get("comments", ())
+        path = self._path("issues", "comments")
         listing = await self.host.api.pages(path, list[models.RestComment], known)
-        marks, fresh = _unseen(cursor.comments, listing.sent)
-        if self.target.comment and fresh:
-            fresh = await self._in_thread(fresh, self.target.comment)
-        events = await self._to_events(fresh, cursor.comments)
+        comments = self._typed(listing.sent)
+        changed = [] if self.first else self.conversation.changed(comments)
+        if self.target.comment and changed:
+            changed = await self._in_thread(changed, self.target.comment)
+        trust = await self._trust(changed, ())
         gone = await self._deleted(listing, cursor.comments, inline=False)
-        cursor.comments |= marks | dict.fromkeys(gone, DELETED)
+        events = self.conversation.events(changed, (), trust)
+        self._record(comments)
         cursor.pages["comments"] = listing.pages
-        return EventChanges(events, [comment_events.comment_key(n, inline=False) for n in gone])
+        return EventChanges(events, self.conversation.deleted(gone, inline=False))
 
     async def reviews(self) -> EventChanges:
         """Reviews, then inline comments, as one part: a review must arrive with its comments."""
         cursor, api, known = self.cursor, self.host.api, self.cursor.pages
-        path = f"/repos/{cursor.item.repo}/pulls/{cursor.item.number}"
-        reviews = await api.pages(
-            f"{path}/reviews", list[models.RestReview], known.get("reviews", ())
+        listed = await api.pages(
+            self._path("pulls", "reviews"), list[models.RestReview], known.get("reviews", ())
         )
-        inline = await api.pages(
-            f"{path}/comments", list[models.InlineComment], known.get("inline", ())
-        )
-        seen = cursor.reviews | {
-            review.id: SeenReview(review.state, comment_events.mark(review), review.login)
-            for review in reviews.sent
-        }
-        events = await self._reviewed(reviews.sent) if self.target.whole and not self.first else []
-        ready: list[models.RestComment] = []
-        drafts, unmatched = False, []
-        for comment in inline.sent:
-            wrapper = comment.pull_request_review_id
-            if self.target.inline not in (0, comment.root):
-                continue
-            if wrapper in seen and seen[wrapper].state == "PENDING":
-                drafts = True
-            elif wrapper and wrapper not in seen and not self._was_seen(comment):
-                unmatched.append(comment.id)  # its review came between the two requests
-            else:
-                ready.append(comment)
-        marks, fresh = _unseen(cursor.inline, ready)
-        events += await self._to_events(fresh, cursor.inline)
+        path = self._path("pulls", "comments")
+        inline = await api.pages(path, list[models.InlineComment], known.get("inline", ()))
+        ready, drafts, unmatched = self._submitted(inline.sent, listed.sent)
+        reviews, comments = self._typed(listed.sent), self._typed(ready)
+        wanted = [*reviews, *comments] if self.target.whole else comments
+        changed = [] if self.first else self.conversation.changed(wanted)
+        others = comments
+        if inline.unchanged and any(each.is_reply for each in changed):
+            # What it answers may be on a page that has not changed.
+            everything = (await api.pages(path, list[models.InlineComment])).sent
+            others = self._typed(self._submitted(everything, listed.sent)[0])
+        trust = await self._trust(changed, others)
+        dismissals = [] if self.first else await self._dismissals(wanted)
         gone = await self._deleted(inline, cursor.inline, inline=True)
-        cursor.reviews, cursor.unmatched = seen, unmatched
-        cursor.inline |= marks | dict.fromkeys(gone, DELETED)
-        cursor.pages["reviews"] = reviews.pages
+        events = self.conversation.events(changed, others, trust) + dismissals
+        self._record([*reviews, *comments])
+        self._on_diff, cursor.unmatched = wanted, unmatched
+        cursor.pages["reviews"] = listed.pages
         # Without ETags, the comments that were skipped are fetched again.
         cursor.pages["inline"] = [] if drafts or unmatched else inline.pages
-        return EventChanges(events, [comment_events.comment_key(n, inline=True) for n in gone])
+        return EventChanges(events, self.conversation.deleted(gone, inline=True))
+
+    async def threads(self) -> list[Event]:
+        cursor = self.cursor
+        if not cursor.inline and "reviews" in cursor.pages:
+            cursor.threads = cursor.threads or {}
+        elif self.host.graphql.is_available(THREADS):
+            with contextlib.suppress(ZeroError):  # the slow query asks for another try
+                self._threads = await self.host.graphql.threads(cursor.item.node)
+                return self.conversation.thread_events(self._threads, self.target.inline)
+        return []
+
+    async def thumbs_up(self) -> list[Event]:
+        """Bots' 👍 on the pull request. Only the slow query gives a sign of one."""
+        cursor, api = self.cursor, self.host.api
+        if self.first or not api.token:
+            return []
+        path, known = self._path("issues", "reactions?content=%2B1"), cursor.pages.get("thumbs", ())
+        try:
+            listing = await api.whole(path, list[models.Reaction], known)
+        except ZeroError:
+            return []  # the slow query asks for another try
+        cursor.pages["thumbs"] = listing.pages
+        if not listing.changed:
+            return []
+        told, cursor.thumbs = cursor.thumbs, [each.id for each in listing.sent]
+        return [
+            thumbs_up_event(each.id, each.user.login, cursor.item)
+            for each in (listing.sent if self.target.whole else ())
+            # Here GitHub may give a bot the type of a user.
+            if each.user and each.user.login.endswith("[bot]")
+            if each.id not in told and each.created_at.timestamp() >= int(cursor.started)
+            if not self.conversation.is_muted(each.user.login)
+        ]
+
+    async def open_events(self) -> list[Event]:
+        """What a new follower has to answer. Only a first read has been sent all of it."""
+        still_open = self.conversation.still_open(self._on_diff, self._threads)
+        return self.conversation.open_events(still_open, await self._trust(still_open, ()))
+
+    def finish(self) -> EventChanges:
+        return self.conversation.finish(checks_ended=self.cursor.checks_ended)
 
     def refetch_last_pages(self) -> None:
         """Have the next read get these in full, as a 304 would hide that another page follows.
@@ -85,61 +153,76 @@ class CommentReader:
             if pages := self.cursor.pages.get(name):
                 pages[-1] = replace(pages[-1], etag="")
 
-    async def _author(self, text: models.AuthoredText) -> AuthorTrust:
-        return await self.host.trust.author(text, self.cursor.item.repo, self.cursor.item.private)
+    def _path(self, kind: str, rest: str) -> str:
+        return f"/repos/{self.cursor.item.repo}/{kind}/{self.cursor.item.number}/{rest}"
 
-    async def _in_thread(
-        self, comments: list[models.RestComment], anchor: int
-    ) -> list[models.RestComment]:
-        start = await self._comment(anchor, inline=False)
+    def _typed(self, sent: Sequence[models.RestComment | models.RestReview]) -> list[ForgeComment]:
+        self._by_author |= {each.login: each for each in sent}
+        return [from_rest(each) for each in sent]
+
+    def _record(self, comments: Sequence[ForgeComment]) -> None:
+        self.host.texts.keep(self.cursor.item.node, comments)
+        self.conversation.record(comments)
+
+    def _submitted(
+        self, comments: Iterable[models.InlineComment], reviews: Iterable[models.RestReview]
+    ) -> tuple[list[models.InlineComment], bool, list[int]]:
+        """The comments that are ready, whether any is a draft, and those with no review yet."""
+        cursor = self.cursor
+        states = {n: each.state for n, each in cursor.reviews.items()}
+        states |= {each.id: each.state for each in reviews}
+        ready, drafts, unmatched = [], False, []
+        for comment in comments:
+            wrapper = comment.pull_request_review_id
+            if self.target.inline not in (0, comment.root):
+                continue
+            was_seen = self.first or comment.id in cursor.unmatched or comment.id in cursor.inline
+            if wrapper and states.get(wrapper) == "PENDING":
+                drafts = True
+            elif wrapper and wrapper not in states and not was_seen:
+                unmatched.append(comment.id)  # its review came between the two requests
+            else:
+                ready.append(comment)
+        return ready, drafts, unmatched
+
+    async def _trust(
+        self, told: Sequence[ForgeComment], others: Sequence[ForgeComment]
+    ) -> dict[str, AuthorTrust]:
+        texts = [self._by_author[login] for login in self.conversation.authors(told, others)]
+        return await self.host.trust.authors(texts, self.cursor.item)
+
+    async def _in_thread(self, comments: list[ForgeComment], first: int) -> list[ForgeComment]:
+        start = await self._comment(first, inline=False)
         author, said = (start.login, visible(start.body)) if start else ("", "")
+        anchor = comment_key(first, inline=False)
         return [
             each
             for each in comments
-            if each.id == anchor
-            or (each.id > anchor and is_reply_to(visible(each.body), anchor, author, said))
+            if each.id == first
+            or (each.id > first and is_reply_to(each.text, anchor, author, said))
         ]
 
-    async def _reviewed(self, reviews: list[models.RestReview]) -> list[Event]:
-        events, dismissed = [], []
-        for review in reviews:
-            before = self.cursor.reviews.get(review.id)
-            before = None if before and before.state == "PENDING" else before
-            if comment_events.is_news(review, before):
-                edit = self.cursor.serial if before else None
-                events.append(comment_events.reviewed(review, await self._author(review), edit))
-            if review.state == "DISMISSED" and not (before and before.state == "DISMISSED"):
-                dismissed.append(review)
-        why = await self._dismissals() if dismissed else {}
-        return events + [comment_events.dismissed(each, why.get(each.id)) for each in dismissed]
-
-    async def _dismissals(self) -> dict[int, models.IssueEvent]:
-        """Dismissals by review id. Errors are ignored, as the event can go without its reason."""
-        with contextlib.suppress(ZeroError):
-            path = f"/repos/{self.cursor.item.repo}/issues/{self.cursor.item.number}/events"
-            events = (await self.host.api.pages(path, list[models.IssueEvent])).sent
-            return {e.dismissed_review.review_id: e for e in events if e.dismissed_review}
-        return {}
-
-    async def _to_events(
-        self, fresh: list[models.RestComment], seen: dict[int, str]
-    ) -> list[Event]:
-        events, cursor = [], self.cursor
-        for comment in () if self.first else fresh:
-            edit = cursor.serial if comment.id in seen else None
-            event = comment_events.commented(
-                comment, cursor.item, await self._author(comment), edit
+    async def _dismissals(self, reviews: Iterable[ForgeComment]) -> list[Event]:
+        if not (dismissed := self.conversation.dismissed(reviews)):
+            return []
+        why: dict[int, tuple[str, str]] = {}
+        with contextlib.suppress(ZeroError):  # the event can go without its reason
+            listing = await self.host.api.pages(
+                self._path("issues", "events"), list[models.IssueEvent]
             )
-            if event.body or edit is not None:  # some bots post only a hidden marker
-                events.append(event)
-        return events
+            for event in listing.sent:
+                if how := event.dismissed_review:
+                    by = event.actor.login if event.actor else ""
+                    why[how.review_id] = (by, visible(how.dismissal_message))
+        return [dismissal_event(each, *why.get(each.id, ("", ""))) for each in dismissed]
 
     async def _deleted(
         self, listing: PagedList[E], seen: dict[int, str], *, inline: bool
-    ) -> list[int]:
+    ) -> dict[int, str]:
         missing = listing.lacks(n for n, mark in seen.items() if mark != DELETED)
         # A list that lags, or shifts between two pages, leaves out comments that are still there.
-        return [n for n in sorted(missing) if await self._comment(n, inline=inline) is None]
+        gone = [n for n in sorted(missing) if await self._comment(n, inline=inline) is None]
+        return {n: comment_key(n, inline=inline) for n in gone}
 
     async def _comment(self, number: int, *, inline: bool) -> models.RestComment | None:
         path = f"/repos/{self.cursor.item.repo}/{'pulls' if inline else 'issues'}/comments/{number}"
@@ -149,14 +232,3 @@ class CommentReader:
             if refusal.status not in (404, 410):
                 raise
             return None
-
-    def _was_seen(self, comment: models.RestComment) -> bool:
-        return self.first or comment.id in self.cursor.unmatched or comment.id in self.cursor.inline
-
-
-def _unseen(
-    seen: dict[int, str], comments: list[models.RestComment]
-) -> tuple[dict[int, str], list[models.RestComment]]:
-    """Ids and times cannot be a cursor: a comment drafted long ago has old ones."""
-    marks = {comment.id: comment_events.mark(comment) for comment in comments}
-    return marks, [comment for comment in comments if seen.get(comment.id) != marks[comment.id]]

@@ -8,9 +8,8 @@ from msgspec import Struct
 
 from zero_github.client.api import GitHubApi
 from zero_github.settings import DOT_COM
-from zero_github.text import printable
 from zero_hub.api import ZeroError
-from zero_hub.api.forges import FailedStep, LogExcerpt
+from zero_hub.api.forges import FailedStep, LogExcerpt, printable
 
 LOG_SECONDS = 15
 """A log that takes longer gives the excerpt of what has come."""

@@ -16,7 +16,7 @@ from zero_github.poll.topic_reader import Depth, TopicReader, first_cursor
 from zero_github.settings import GitHubSettings
 from zero_github.targets.parse import Target, parse_topic
 from zero_hub.api import Batch, Context, TryLater, ZeroError
-from zero_hub.api.forges import dump
+from zero_hub.api.forges import bots_are_done, dump
 
 _ACTIVE_SECONDS = 900
 _SWEEP_SECONDS = 780
@@ -154,6 +154,8 @@ class PollScheduler:
             gap=gap,
             detail=self._detail(host, cursor) + (f"; {failure.message}" if failure else ""),
             hurry=news.hurry,
+            open_events=reader.open_events,
+            trust_scope=f"{watch.target.host}/{cursor.item.repo}",
             aliases=item_events.aliases(cursor.item, watch.target),
         )
 
@@ -196,6 +198,8 @@ class PollScheduler:
         stale = now >= watch.swept + _SWEEP_SECONDS * (1 if api.token else 4)
         retry = bool(cursor.gaps) and now >= watch.retry_gaps
         idle = spare and self._rechecks < _MOST_RECHECKS
+        if probe and bots_are_done(cursor, now, checks_ended=cursor.checks_ended):
+            return Depth.USUAL
         if probe and cursor.checks.ended:
             return Depth.USUAL
         if probe and probe == cursor.probe:

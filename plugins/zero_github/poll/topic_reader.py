@@ -13,15 +13,14 @@ from functools import partial
 from typing import TypeVar
 
 from zero_github.client.api import ApiRefusal, GitHubApi, decode
-from zero_github.client.graphql import THREADS
 from zero_github.client.hosts import GitHubHost
 from zero_github.client.models import Comparison, RestIssue, RestPull
 from zero_github.cursor import GitHubCursor, SeenChecks
-from zero_github.events import check_events, comment_events, item_events
+from zero_github.events import check_events, item_events
 from zero_github.poll import checks
 from zero_github.poll.comments import CommentReader
 from zero_github.targets.parse import Target
-from zero_hub.api import Response, Trouble, TryLater, ZeroError
+from zero_hub.api import Event, Response, Trouble, TryLater, ZeroError
 from zero_hub.api.forges import EventChanges
 
 T = TypeVar("T")
@@ -76,6 +75,7 @@ class TopicReader:
     """How long checks must stay ended to be believed, as a job is listed only once it starts."""
     first: bool = False
     news: EventChanges = field(default_factory=EventChanges)
+    open_events: list[Event] = field(default_factory=list)
     failures: dict[str, ZeroError] = field(default_factory=dict)
     """Temporary errors and refused tokens, by part. Any other error is recorded as a gap."""
     _last: EventChanges = field(default_factory=EventChanges)
@@ -87,7 +87,7 @@ class TopicReader:
         is_pull = bool(cursor.item.head)
         moved = cursor.listed != cursor.item.stamp or cursor.item.state == "merged"
         lists = self.depth is not Depth.LIGHT or moved or bool(cursor.unmatched)
-        conversation = CommentReader(self.host, target, cursor, self.first)
+        conversation = CommentReader(self.host, target, cursor, self.now, self.first)
         if moved:
             conversation.refetch_last_pages()
         parts = []
@@ -104,7 +104,10 @@ class TopicReader:
         if lists:
             cursor.listed = "" if self.failures else cursor.item.stamp
         if is_pull and not target.comment and self.depth is Depth.FULL:
-            await self._threads()
+            self.news.events += await conversation.threads() + await conversation.thumbs_up()
+        if self.first:
+            self.open_events += await conversation.open_events()
+        self.news.add(conversation.finish())
         self.news.add(self._last)
 
     async def _part(self, name: str, read: Callable[[], Awaitable[T]]) -> T | None:
@@ -156,21 +159,6 @@ class TopicReader:
             path = f"/repos/{self.cursor.item.repo}/compare/{before}...{after}"
             return await self.host.api.get(path, Comparison)
         return None
-
-    async def _threads(self) -> None:
-        cursor = self.cursor
-        if not cursor.inline and "reviews" in cursor.pages:
-            cursor.threads = cursor.threads or {}
-        elif self.host.graphql.is_available(THREADS):
-            with contextlib.suppress(ZeroError):  # the slow query asks for another try
-                threads = await self.host.graphql.threads(cursor.item.node)
-                flips, changed = comment_events.toggled_threads(cursor.threads or {}, threads)
-                self.news.events += [
-                    comment_events.thread_toggled(thread, flips[thread.id], cursor.item, self.now)
-                    for thread in (changed if cursor.threads is not None else ())
-                    if self.target.inline in (0, thread.root)
-                ]
-                cursor.threads = flips
 
     async def _checks(self) -> EventChanges | None:
         cursor, api, pull = self.cursor, self.host.api, self.cursor.item

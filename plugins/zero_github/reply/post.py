@@ -8,17 +8,16 @@ from dataclasses import replace
 import msgspec
 
 from zero_github.client.api import GitHubApi
-from zero_github.client.graphql import ReviewThread
 from zero_github.client.hosts import GitHubHosts
+from zero_github.comments import comment_key
 from zero_github.cursor import load
 from zero_github.events import item_events
-from zero_github.events.comment_events import comment_key, thread_key
 from zero_github.poll.topic_reader import fetch_item
 from zero_github.reply import writer
 from zero_github.targets.parse import parse_topic
 from zero_hub.api import Context, Event, InvalidInput, Posted, ZeroError, format_duration, proxy_for
 from zero_hub.api.agents import Program, communicate, describe_exit, run_briefly
-from zero_hub.api.forges import ref_of
+from zero_hub.api.forges import ReviewThread, ref_of, thread_key
 
 _LONGEST_COMMENT = 65_536
 

@@ -73,13 +73,22 @@ def comment(item: state.FakeIssue, said: state.FakeComment) -> Json:
     }
     if said.review is None:
         return shape
+    lines = range(said.start or said.line, said.line + 1)
+    sign = "-" if said.side == "LEFT" else "+"
+    hunk = [f"@@ -{lines[0]},0 +{lines[0]},{len(lines)} @@"]
+    hunk += [f"{sign}line {n} of {said.path}" for n in lines]
     return {
         **shape,
         "pull_request_review_id": said.review.id,
         "path": said.path,
-        "line": said.line,
+        "line": None if said.outdated else said.line,
+        "start_line": None if said.outdated else said.start,
+        "original_start_line": said.start,
+        "original_commit_id": said.review.commit,
+        "side": said.side,
+        "subject_type": "file" if said.whole_file else "line",
         "original_line": said.line,
-        "diff_hunk": f"@@ -{said.line},0 +{said.line},1 @@\n+line {said.line} of {said.path}",
+        "diff_hunk": "\n".join(hunk),
         **({"in_reply_to_id": said.root} if said.root else {}),
     }
 
@@ -90,6 +99,7 @@ def review(item: state.FakePull, said: state.FakeReview) -> Json:
         "id": said.id,
         "html_url": item.link(said),
         "state": said.state,
+        "commit_id": said.commit,
         **({"submitted_at": moment(said.at)} if said.at else {}),
     }
 

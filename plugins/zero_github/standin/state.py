@@ -48,6 +48,7 @@ class FakeReview:
     body: str
     state: str = "PENDING"
     at: float | None = None
+    commit: str = ""
     dismissal: tuple[str, str | None] | None = None
     """Who dismissed it, and why."""
 
@@ -66,6 +67,10 @@ class FakeComment:
     line: int = 0
     root: int | None = None
     resolved_by: str | None = None
+    start: int | None = None
+    side: str = "RIGHT"
+    outdated: bool = False
+    whole_file: bool = False
 
 
 @dataclass
@@ -194,7 +199,7 @@ class FakePull(FakeIssue):
     ) -> FakeReview:
         """Each comment is a path, a line and its words."""
         world, now = self.repo.world, self.repo.world.now()
-        self.reviews.append(review := FakeReview(next(world.ids), author, body))
+        self.reviews.append(review := FakeReview(next(world.ids), author, body, commit=self.head))
         self.inline += [
             FakeComment(next(world.ids), author, words, now, now, review, path, line)
             for path, line, words in comments

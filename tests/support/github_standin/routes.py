@@ -46,6 +46,17 @@ def _events(call: RestCall, number: str) -> Served:
     return Served([_dismissal_json(r, *r.dismissal) for r in reviews if r.dismissal])
 
 
+@route("GET", "/issues/{issue_number}/reactions")
+def _reactions(call: RestCall, number: str) -> Served:
+    return Served(
+        [
+            {"id": n, "user": {"login": login, "type": "User"}, "created_at": rest_json.moment(at)}
+            for n, login, content, at in call.pull(number).reactions
+            if call.query.get("content", content) == content
+        ]
+    )
+
+
 @route("GET", "/pulls")
 def _pulls(call: RestCall) -> Served:
     owner, _, branch = call.query.get("head", "").partition(":")

@@ -45,7 +45,15 @@ class FullIssue(FakeIssue):
                 self.change()
 
 
+@dataclass
 class FullPull(FakePull, FullIssue):
+    reactions: list[tuple[int, str, str, float]] = field(default_factory=list)
+    """Each has an id, a login, its content and its time."""
+
+    def react(self, login: str, content: str = "+1") -> None:
+        """A reaction does not move `updated`."""
+        self.reactions.append((next(self.repo.world.ids), login, content, self.repo.world.now()))
+
     def dismiss(self, review: FakeReview, by: str = "alice", why: str | None = None) -> None:
         review.state, review.dismissal = "DISMISSED", (by, why)
         self.change()

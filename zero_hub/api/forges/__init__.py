@@ -3,6 +3,18 @@
 Everything here is pure. Import it where a topic is read, so that `zero` starts without it.
 """
 
+from zero_hub.api.forges.bots import bots_are_done
+from zero_hub.api.forges.comment_events import dismissal_event, thread_key, thumbs_up_event
+from zero_hub.api.forges.comment_texts import CommentTexts
+from zero_hub.api.forges.comments import (
+    AuthorTrust,
+    DiffPlace,
+    ForgeComment,
+    ReviewThread,
+    SeenConversation,
+    is_reply_to,
+)
+from zero_hub.api.forges.conversation import Conversation
 from zero_hub.api.forges.cursor import (
     DELETED,
     CheckOutcome,
@@ -20,18 +32,30 @@ from zero_hub.api.forges.markup import printable, visible
 
 __all__ = [
     "DELETED",
+    "AuthorTrust",
     "CheckOutcome",
+    "CommentTexts",
+    "Conversation",
+    "DiffPlace",
     "EventChanges",
     "EventRef",
     "FailedStep",
+    "ForgeComment",
     "LogExcerpt",
+    "ReviewThread",
     "SeenCheck",
+    "SeenConversation",
     "SeenItem",
     "SeenReview",
+    "bots_are_done",
     "digest",
+    "dismissal_event",
     "dump",
+    "is_reply_to",
     "log_excerpt",
     "printable",
     "ref_of",
+    "thread_key",
+    "thumbs_up_event",
     "visible",
 ]

@@ -67,7 +67,7 @@ def _folded(markdown: str) -> str:
             path.append(section)
         elif piece[1] == "/" and len(path) > 1:
             path.pop()
-    # A long section of an unknown sort goes last, where it hides nothing and is the first to be cut.
+    # A long section of an unknown sort goes last, where it hides nothing and is cut first.
     first, last = [], []
     for part in path[0].parts:
         title, shown = ("", part) if isinstance(part, str) else _unfolded(part)

@@ -46,7 +46,9 @@ def comment_event(comment: ForgeComment, item: SeenItem, author: AuthorTrust) ->
         trusted=author.trusted or (comment.kind == "review" and not comment.text),
         subject=comment.anchor,
         maybe_own=True,
-        ref=dump(EventRef("words", comment.anchor, comment.root, comment.at, words, ours=author.ours)),
+        ref=dump(
+            EventRef("words", comment.anchor, comment.root, comment.at, words, ours=author.ours)
+        ),
         priority=priority,
         keep_whole=has_suggestion(body),
     )
@@ -63,7 +65,11 @@ def edit_event(event: Event, comment: ForgeComment, old: str | None, serial: int
     before = None if old is None else readable(replace(comment, text=old))
     if before == event.body:
         return None
-    if before and (comment.bot or comment.kind != "comment") and marks_addressed(before, event.body):
+    if (
+        before
+        and (comment.bot or comment.kind != "comment")
+        and marks_addressed(before, event.body)
+    ):
         text, subject = f"{event.text} (marked as addressed)", f"{comment.anchor}/addressed"
         return replace(
             edit, text=text, body="", subject=subject, patience=NEVER, priority=-1, keep_whole=False

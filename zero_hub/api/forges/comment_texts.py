@@ -28,10 +28,14 @@ class CommentTexts:
 
     def get(self, item: str, anchor: str, mark: str) -> str | None:
         """None if it was never kept, or was last read over 30 days ago."""
-        row = self._ctx.database(_MIGRATIONS).execute(
-            "SELECT text FROM comment_texts WHERE item = ? AND anchor = ? AND mark = ?",
-            (item, anchor, mark),
-        ).fetchone()
+        row = (
+            self._ctx.database(_MIGRATIONS)
+            .execute(
+                "SELECT text FROM comment_texts WHERE item = ? AND anchor = ? AND mark = ?",
+                (item, anchor, mark),
+            )
+            .fetchone()
+        )
         return row[0] if row else None
 
     def keep(self, item: str, comments: Iterable[ForgeComment]) -> None:

@@ -140,7 +140,9 @@ class Conversation:
             commit, review = seen.approvals.pop(number), seen.reviews[number]
             stands = review.state == "APPROVED" and stances[review.author] == number
             if stands and not self.is_muted(review.author):
-                event = comment_events.older_approval_event(number, review.author, commit, self.item)
+                event = comment_events.older_approval_event(
+                    number, review.author, commit, self.item
+                )
                 changes.events.append(event)
         if bots_are_done(seen, self.now, checks_ended=checks_ended):
             seen.bots_wrote = 0

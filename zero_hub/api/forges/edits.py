@@ -23,7 +23,9 @@ def describe_edit(old: str, new: str) -> str:
     """The changed words in context, or lines if code changed. Empty if most of it is new."""
     words, new_words = old.split(), new.split()
     changes = _changes(words, new_words)
-    changed = sum(max(end - start, new_end - new_start) for start, end, new_start, new_end in changes)
+    changed = sum(
+        max(end - start, new_end - new_start) for start, end, new_start, new_end in changes
+    )
     if changed > max(len(words), len(new_words)) / 2:
         return ""
     if changes and not _code_changed(old, new):
@@ -38,7 +40,7 @@ def marks_addressed(old: str, new: str) -> bool:
         return _ADDRESSED.sub("", text).replace("~~", "").split()
 
     more = len(_ADDRESSED.findall(new)) >= len(_ADDRESSED.findall(old))
-    marked = bool(_ADDRESSED.search(new)) or new.startswith("~~") and new.endswith("~~")
+    marked = bool(_ADDRESSED.search(new)) or (new.startswith("~~") and new.endswith("~~"))
     return marked and more and rest(old) == rest(new) and not _code_changed(old, new)
 
 
@@ -60,7 +62,9 @@ def _changes(old: list[str], new: list[str]) -> list[_Change]:
         return [(head, len(old) - tail, head, len(new) - tail)]
     return [
         (head + start, head + end, head + new_start, head + new_end)
-        for tag, start, end, new_start, new_end in SequenceMatcher(None, before, after).get_opcodes()
+        for tag, start, end, new_start, new_end in SequenceMatcher(
+            None, before, after
+        ).get_opcodes()
         if tag != "equal"
     ]
 

@@ -11,7 +11,7 @@ _MOST_HUNK_LINES = 40
 
 
 def describe_place(place: DiffPlace, commit: str = "", *, foreign: bool) -> str:
-    """Such as `a.py:1-9`. A stranger names their own files, so what could be a sentence is left out."""
+    """Such as `a.py:1-9`. The name of a stranger's file is left out if it could be a sentence."""
     plain_name = not foreign or re.fullmatch(r"[\w./-]{1,100}", place.path, re.ASCII)
     where = shorten(printable(place.path), 150) if plain_name else "a file"
     notes = []

@@ -345,7 +345,7 @@ def test_a_bot_that_answers_every_reply_trips_the_breaker(hub, pr, pull):
     hub.agent.script = answer
     wake_ups = 0
     for n in range(14):
-        pull.comment("reviewer[bot]", f"Round {n}.")
+        pull.review("reviewer[bot]", f"Round {n}.")
         wake_ups += len(pr.news())
     assert (wake_ups, pr.row["stopped"]) == (11, True)
     hub.ok("release", hub.next_ask()["id"])

@@ -7,6 +7,7 @@ import pytest
 from tests.support.github import component, rest_faults, schema
 from zero_github.client import models
 from zero_github.client.graphql import PROBE, SLOW, THREADS
+from zero_github.trust import MAINTAINERS
 
 
 def departures(ours, theirs, path):
@@ -41,6 +42,7 @@ def departures(ours, theirs, path):
         (models.RestComment, "issue-comment"),
         (models.InlineComment, "pull-request-review-comment"),
         (models.RestReview, "pull-request-review"),
+        (models.Reaction, "reaction"),
         (models.IssueEvent, "review-dismissed-issue-event"),
         (models.CheckRun, "check-run"),
         (models.CombinedStatus, "combined-commit-status"),
@@ -55,7 +57,7 @@ def test_what_is_read_is_what_github_promises(struct, name):
     assert list(departures(msgspec.inspect.type_info(struct), component(name), name)) == []
 
 
-@pytest.mark.parametrize("query", [PROBE, SLOW, THREADS])
+@pytest.mark.parametrize("query", [PROBE, SLOW, THREADS, MAINTAINERS])
 def test_the_queries_are_valid(query):
     assert graphql.validate(schema(), graphql.parse(query)) == []
 

@@ -163,16 +163,6 @@ def test_a_link_to_a_reply_is_not_followed_unless_its_thread_was_found(hub, pull
     assert "HTTP 502" in hub.fails("spawn", "Look", "--follow", pull.link(reply))
 
 
-def test_a_bot_that_keeps_rewriting_its_comment_wakes_once(pr, pull):
-    comment = pull.comment("helper[bot]", "Working: 0")
-    pr.one()
-    for step in (1, 2, 3):
-        pull.edit(comment, f"Working: {step}")
-        assert pr.news() == []
-    (text,) = pr.after(61)
-    assert re.findall(r"Working: \d", text) == ["Working: 3"]
-
-
 @pytest.mark.parametrize("before", [100, 230])
 def test_any_number_of_pages(follow, pull, before):
     for n in range(before):

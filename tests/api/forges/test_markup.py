@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from zero_github.text import visible
+from zero_hub.api.forges import visible
 
 
 @pytest.mark.parametrize(
