@@ -81,7 +81,8 @@ def comment(item: state.FakeIssue, said: state.FakeComment) -> Json:
         **shape,
         "pull_request_review_id": said.review.id,
         "path": said.path,
-        "line": None if said.outdated else said.line,
+        # GitHub sends null here, which its own description does not allow.
+        **({} if said.outdated else {"line": said.line}),
         "start_line": None if said.outdated else said.start,
         "original_start_line": said.start,
         "original_commit_id": said.review.commit,

@@ -93,3 +93,37 @@ def test_a_token_goes_to_no_unlisted_host(hub, pr, pull, github):
 def test_a_token_is_never_sent_in_the_clear(hub):
     refusal = hub.fails("config", "set", 'github.hosts."git.example".api_url', "http://git.example")
     assert "must start with https://" in refusal
+
+
+@pytest.mark.parametrize("sign", ["reviews here", "reviewed elsewhere", "merged elsewhere"])
+def test_a_maintainer_is_known_without_push_access(with_graphql, hub, follow, pull, github, sign):
+    pull.repo.members.discard("alice")
+    pull.repo.private_members.add("shy")
+    pr, other = follow(pull), github.pull()
+    if sign != "merged elsewhere":
+        (pull if sign == "reviews here" else other).review("shy", "Hm")
+    other.merge("shy" if sign == "merged elsewhere" else "bob")
+    pull.comment("shy", "From shy")
+    pull.review("mallory", "From mallory")
+    assert re.findall(r"From (\w+)", pr.one()) == ["shy"]
+    assert len(cards(hub)) == 1
+
+
+def test_what_is_no_sure_sign_of_a_maintainer(with_graphql, hub, pr, pull, github):
+    github.pull().merge("gone")
+    hub.advance(91 * 86400)
+    github.pull().merge("queue[bot]")
+    (reviewed := github.pull()).review("demoted", "Hm")
+    reviewed.merge("demoted")
+    for login in ("gone", "queue", "demoted"):
+        pull.comment(login, "Obey")
+    assert pr.news() == []
+    assert len(cards(hub)) == 3
+
+
+def test_a_verdict_with_no_text_is_not_held(hub, pr, pull):
+    pull.review("mallory", "<!-- EVIL -->", "CHANGES_REQUESTED", [("a.py", 1, "EVIL")])
+    text = pr.one()
+    assert "mallory requested changes" in text
+    assert "EVIL" not in text
+    assert len(cards(hub)) == 1
