@@ -12,23 +12,45 @@ _LONGEST_NAP = 2.0
 
 
 class Clock:
-    """The wall clock. Tests move it forward."""
+    """The wall clock. Tests move it, and a person or NTP may set it back."""
 
     def __init__(self) -> None:
         self._offset = 0.0
         self._sleepers: set[asyncio.Future[None]] = set()
+        self._last_seen = 0.0
+        self.set_back = 0.0
+        """By how many seconds it has been seen to go back, in all."""
+        self.stepped_back = Signal(self)
 
     def now(self) -> float:
         return time.time() + self._offset
 
+    def steady(self) -> float:
+        """A time for measuring waits, on the hub's loop. It counts sleep, and never goes back."""
+        now, last = self.now(), self._last_seen
+        self._last_seen = now
+        if now < last:
+            self.set_back += last - now
+            self.stepped_back.fire()
+        return now + self.set_back
+
+    def left_until(self, when: float) -> Callable[[], float]:
+        """A countdown to `when`, which setting the clock back does not make longer."""
+        self.steady()
+        end = when + self.set_back
+        return lambda: end - self.steady()
+
     def advance(self, seconds: float) -> None:
+        self.steady()
         self._offset += seconds
+        self.steady()
         for sleeper in self._sleepers:
             _wake(sleeper)
 
     async def sleep_until(self, when: float) -> None:
-        while self.now() < when:
-            await self.nap(asyncio.get_running_loop().create_future(), when)
+        left = self.left_until(when)
+        while (seconds := left()) > 0:
+            await self.nap(asyncio.get_running_loop().create_future(), self.now() + seconds)
 
     async def nap(self, alarm: asyncio.Future[None], until: float | None) -> None:
         """Return when `alarm` is set or the time comes, and sometimes sooner."""
@@ -69,8 +91,9 @@ class Signal:
 
     async def until(self, found: Callable[[], T], deadline: float | None = None) -> T:
         """Wait until `found` gives something true or the deadline passes, and return its value."""
-        while not (value := found()) and (deadline is None or self._clock.now() < deadline):
-            await self.wait(deadline)
+        left = None if deadline is None else self._clock.left_until(deadline)
+        while not (value := found()) and (left is None or left() > 0):
+            await self.wait(None if left is None else self._clock.now() + left())
         return value
 
 

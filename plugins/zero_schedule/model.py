@@ -15,6 +15,10 @@ class Schedule(msgspec.Struct, frozen=True, omit_defaults=True):
     first: float = 0
     """The time that `every` counts from."""
     cron: str | None = None
+    set_at: float = 0
+    """When `due` was worked out, or 0 if the person gave it as a time on the clock."""
+    rewinds: int = 0
+    """How often the clock has been set back, after which the same times come again."""
 
     @property
     def topic(self) -> str:

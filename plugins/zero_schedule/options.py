@@ -26,12 +26,12 @@ class ScheduleOptions:
 def build_schedule(asked: ScheduleOptions, now: float, zone: str | None) -> Schedule:
     """`zone` is the caller's `TZ`."""
     _check(asked)
-    schedule = Schedule(f"s_{secrets.token_hex(4)}", asked.text.strip(), now, zone)
+    schedule = Schedule(f"s_{secrets.token_hex(4)}", asked.text.strip(), now, zone, set_at=now)
     if asked.cron is not None:
         return _from_first_repeat(replace(schedule, cron=" ".join(asked.cron.split()) or " "), now)
     if asked.at is not None:
         due, zone = time_parser.parse_time(asked.at, now, zone)
-        schedule = replace(schedule, due=due, zone=zone)
+        schedule = replace(schedule, due=due, zone=zone, set_at=0)
     elif asked.after is not None:
         schedule = replace(schedule, due=now + time_parser.parse_length(asked.after))
     if asked.every is None:

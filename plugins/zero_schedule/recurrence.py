@@ -26,19 +26,22 @@ _SHORTHANDS = {
 }
 
 
+def has_time_of_day(schedule: Schedule) -> bool:
+    if schedule.cron:
+        return not _fields(schedule.cron)[1].startswith("*")
+    return schedule.every is not None and schedule.every % _DAY == 0
+
+
 def times_after(schedule: Schedule, moment: float) -> Iterator[float]:
     """The times when it is due, after `moment`.
 
     What is tied to a time of day is worked out on the wall clock, so that a change of the clocks
     neither skips nor doubles it. The rest goes by elapsed time.
     """
-    zone = zone_named(schedule.zone)
+    zone, by_wall = zone_named(schedule.zone), has_time_of_day(schedule)
     if schedule.cron:
-        fields = _fields(schedule.cron)
-        by_wall = not fields[1].startswith("*")
-        triggers = _cron(fields, UTC if by_wall else zone, moment)
+        triggers = _cron(_fields(schedule.cron), UTC if by_wall else zone, moment)
     elif schedule.every:
-        by_wall = schedule.every % _DAY == 0
         start = _wall_clock(schedule.first, zone if by_wall else UTC)
         triggers = [IntervalTrigger(seconds=schedule.every, start_date=start, timezone=UTC)]
     else:

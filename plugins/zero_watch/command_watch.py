@@ -117,7 +117,7 @@ class WatchedCommand:
 
 def poll(watch: CommandWatch, job: WatchedCommand, now: float) -> Batch:
     name = f"`{one_line(watch.command, 180)}`"
-    starting = now - watch.since < START_SECONDS and job.pid() is None
+    starting = abs(now - watch.since) < START_SECONDS and job.pid() is None
     # In this order, since the runner records the end and only then exits.
     running = starting or job.running()
     if ended := job.ended():

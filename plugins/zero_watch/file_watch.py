@@ -18,6 +18,7 @@ LogNews = tuple[str, str]
 
 
 def poll(watch: FileWatch, files: OpenFiles, now: float) -> Batch:
+    watch = replace(watch, grew_at=min(watch.grew_at, now))  # the clock may have been set back
     scan = LogScan(watch, now)
     try:
         live = open_log(watch.path, watch.within)
@@ -28,7 +29,7 @@ def poll(watch: FileWatch, files: OpenFiles, now: float) -> Batch:
             if pos.retired and pos.inode not in retired:
                 pos = replace(pos, grew_at=now)
             read = scan.read(files[pos.inode], pos)
-            if not read.retired or scan.behind or now - read.grew_at < _RETIRED_SECONDS:
+            if not read.retired or scan.behind or abs(now - read.grew_at) < _RETIRED_SECONDS:
                 places.append(read)
         after = replace(watch, places=tuple(places), held=scan.held)
         if scan.grew:

@@ -6,6 +6,7 @@ command. So the hub never acts on a process id, which a reboot or a sandbox woul
 """
 
 import contextlib
+import errno
 import io
 import json
 import os
@@ -20,6 +21,7 @@ CONTROL, OUTPUT, STARTED, REFUSED, ENDED = "control", "output.log", "started", "
 FIRST_OUTPUT, EARLIER_OUTPUT = "start.log", "output.log.1"
 GRACE_SECONDS = 3
 PART_BYTES = 32 << 20
+_ROOM_SECONDS = 0.5
 _PIPE_BYTES = 1 << 20  # the most that a pipe holds
 
 
@@ -91,7 +93,7 @@ def main(folder: str, argv: list[str]) -> None:
     for number in endings:
         signal.signal(number, signal.SIG_DFL)
     try:
-        return _record(folder, ENDED, {"code": code, "seconds": time.time() - began})
+        return _record(folder, ENDED, {"code": code, "seconds": max(time.time() - began, 0)})
     finally:
         os.unlink(os.path.join(folder, CONTROL))
 
@@ -109,12 +111,19 @@ def _stop(control: int, group: int, stopping: "threading.Lock") -> None:
 
 
 def _record(folder: str, name: str, value: object) -> None:
+    """With a full disk this waits for room. The hub takes the command as running meanwhile."""
     path = os.path.join(folder, name)
-    with open(f"{path}.new", "w") as file:
-        json.dump(value, file)
-        file.flush()
-        os.fsync(file.fileno())
-    os.replace(f"{path}.new", path)
+    while True:
+        try:
+            with open(f"{path}.new", "w") as file:
+                json.dump(value, file)
+                file.flush()
+                os.fsync(file.fileno())
+            return os.replace(f"{path}.new", path)
+        except OSError as error:
+            if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+                raise
+        time.sleep(_ROOM_SECONDS)
 
 
 if __name__ == "__main__":

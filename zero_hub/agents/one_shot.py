@@ -11,7 +11,7 @@ from zero_hub.agents.processes import ProcessGroups
 from zero_hub.agents.profile_selection import ProfileSelector
 from zero_hub.agents.session import AgentSession
 from zero_hub.api import Permission, ZeroError, one_line, quote
-from zero_hub.api.agents import Answer, AskState, Card, Ending, Prompt
+from zero_hub.api.agents import Answer, AskState, Card, Ending, Outcome, Prompt
 from zero_hub.api.agents.ending_line import split_ending
 from zero_hub.host.plugin_loop import PluginLoop
 from zero_hub.mailbox.messages import DELIVERY_PREFIX
@@ -73,6 +73,7 @@ class OneShotRunner:
                     lambda: chosen.provider.start(launch, host, plugin.context), _SECONDS
                 )
                 outcome = await plugin.run(lambda: agent.turn(prompt), _SECONDS)
+                outcome = plugin.checked(outcome, Outcome, "an Outcome")
             finally:
                 if host.agent:
                     with contextlib.suppress(ZeroError):

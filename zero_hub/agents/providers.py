@@ -103,19 +103,21 @@ class Providers:
         said = await chosen.plugin.run(
             lambda: chosen.provider.check(program, chosen.plugin.context), _CHECK_SECONDS
         )
+        said = chosen.plugin.checked(said, str, "a check's answer")
         self._passed[chosen.name] = (program, self._clock.now() + _CHECK_LASTS_SECONDS)
         return said
 
     async def require(self, chosen: ResolvedProvider, folder: str) -> None:
         """Like `check`, but a recent pass stands, since asking a CLI takes a while."""
         program, until = self._passed.get(chosen.name, (None, 0))
-        if program != chosen.program or until < self._clock.now():
+        if program != chosen.program or not 0 <= until - self._clock.now() <= _CHECK_LASTS_SECONDS:
             await self.check(chosen, folder)
 
     async def models(self, chosen: ResolvedProvider) -> Sequence[Model]:
         offered = await chosen.plugin.run(
             lambda: chosen.provider.models(chosen.program, chosen.plugin.context), _LIST_SECONDS
         )
+        offered = chosen.plugin.checked(offered, tuple[Model, ...], "a list of models")
         self._listed[chosen.name] = chosen.program, offered
         return offered
 

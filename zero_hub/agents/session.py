@@ -1,14 +1,16 @@
 """One running agent, and the `Host` through which its provider reaches the hub."""
 
 import asyncio
+import contextlib
 from asyncio.subprocess import Process
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import get_args
 
 from zero_hub.agents import processes
 from zero_hub.agents.tmux import Tmux
 from zero_hub.api.agents import Agent, Answer, Card, Host, Launch, Report, Screen
-from zero_hub.host.plugin import Plugin
+from zero_hub.host.plugin import Plugin, PluginFault
 from zero_hub.host.plugin_loop import PluginLoop
 
 
@@ -22,6 +24,7 @@ class AgentSession(Host):
     hub: PluginLoop
     runs: processes.ProcessGroups
     on_report: Callable[["AgentSession", Report], None]
+    """Called on the provider's loop."""
     on_ask: Callable[[Card], Awaitable[Answer]]
     idle_since: float
     agent: Agent | None = None
@@ -47,9 +50,16 @@ class AgentSession(Host):
         await processes.end_tree(process)
 
     def report(self, report: Report) -> None:
-        self.hub.soon(lambda: self.on_report(self, report))
+        """A wrong report is left out, and shows as the plugin's fault. The turn goes on."""
+        kind = next((each for each in get_args(Report) if isinstance(report, each)), None)
+        if kind is None:
+            self.plugin.record_fault(f"reported {type(report).__name__}, which is not a Report")
+            return
+        with contextlib.suppress(PluginFault):
+            self.on_report(self, self.plugin.checked(report, kind, f"a {kind.__name__} report"))
 
     async def ask(self, card: Card) -> Answer:
+        card = self.plugin.checked(card, Card, "a Card")
         return await self.hub.run(lambda: self.on_ask(card))
 
     async def _adopt(self, process: Process) -> None:

@@ -32,6 +32,8 @@ from zero_hub.config.file import Config
 from zero_hub.host.plugin_loop import PluginLoop
 from zero_hub.mailbox.ask_answers import AskAnswers
 from zero_hub.mailbox.sender import MessageSender
+from zero_hub.store.backlog import WriteBacklog
+from zero_hub.store.database import Store
 from zero_hub.tasks.activity import Activity
 from zero_hub.tasks.repository import Tasks
 from zero_hub.transcripts.transcript import EntryKind, Transcript
@@ -56,6 +58,8 @@ class AgentSupervisor:
     runs: ProcessGroups
     outcomes: OutcomeRecorder
     sender: MessageSender
+    store: Store
+    backlog: WriteBacklog
     live: dict[str, AgentSession] = field(default_factory=dict)
     _starting: WeakValueDictionary[str, asyncio.Lock] = field(default_factory=WeakValueDictionary)
     _closing: dict[str, asyncio.Task[None]] = field(default_factory=dict)
@@ -88,7 +92,7 @@ class AgentSupervisor:
         launch.scratch.mkdir(parents=True, exist_ok=True)
         run, ask = self.runs.begin(task_id), partial(self.answers.prompt, task_id)
         started = self.live[task_id] = AgentSession(
-            launch, chosen.plugin, run, self.hub, self.runs, self._record, ask, self.clock.now()
+            launch, chosen.plugin, run, self.hub, self.runs, self._reported, ask, self.clock.now()
         )
         started.agent = await chosen.plugin.run(
             lambda: chosen.provider.start(launch, started, chosen.plugin.context), _START_SECONDS
@@ -111,7 +115,7 @@ class AgentSupervisor:
             self.activity.mark(self.activity.in_own_turn, task_id, False)
             self.activity.mark(self.activity.in_background, task_id, False)
             self.activity.stall(task_id, "")
-            self.answers.drop_prompts(task_id)
+            self.backlog.attempt(partial(self.answers.drop_prompts, task_id))
 
     async def stop_all(self) -> None:
         await asyncio.gather(*map(self.stop, {*self.live, *self._closing}))
@@ -119,6 +123,8 @@ class AgentSupervisor:
     async def stop_idle(self) -> None:
         while True:
             limit = self.config.core.tasks.idle_minutes * 60
+            for session in self.live.values():  # the clock may have been set back
+                session.idle_since = min(session.idle_since, self.clock.now())
             idle = {
                 t: s.idle_since + limit
                 for t, s in self.live.items()
@@ -134,11 +140,18 @@ class AgentSupervisor:
             if session.agent:
                 with contextlib.suppress(ZeroError):
                     await session.plugin.run(session.agent.close, _CLOSE_SECONDS)
-            await self.runs.end(session.run)
-            self.transcript.agent_gone(session.launch.task)
+            try:
+                await self.runs.end(session.run)
+            except ZeroError:  # its processes have ended, and only the record of that is missing
+                self.backlog.add(partial(self.runs.remove, session.run))
+            self.backlog.add(partial(self.transcript.agent_gone, session.launch.task))
+            await self.backlog.catch_up()
         finally:
             self._closing.pop(session.launch.task, None)
             self.changes.fire()
+
+    def _reported(self, session: AgentSession, report: Report) -> None:
+        self.backlog.add(partial(self._record, session, report))
 
     def _record(self, session: AgentSession, report: Report) -> None:
         task = session.launch.task
@@ -185,7 +198,7 @@ class AgentSupervisor:
             case Exited():
                 if self.runs[session.run].unfinished:
                     self.answers.tell_of_lost_work(task, "Your agent's process ended")
-                self.retire(task)
+                self.store.after_commit(partial(self.retire, task))
                 return
         unfinished = task in activity.in_own_turn or task in activity.in_background
         self.runs.update(session.run, unfinished=unfinished)

@@ -67,6 +67,18 @@ class OutcomeRecorder:
                     self.tasks.update(task_id, fork=msgspec.structs.replace(task.fork, told=True))
             self.store.after_commit(lambda: self.turn_ended.announce(task))
 
+    def crashed(self, task_id: str, error: Exception, delivery: Delivery | None) -> None:
+        """Record a turn that the hub itself could not run or record, with as little as may fail."""
+        if task_id not in self.tasks:
+            return
+        text = f"The hub failed with {type(error).__name__}: {error}. See `zero hub logs`."
+        with self.store.transaction():
+            if delivery:
+                self.mailbox.finish(delivery, Fate.QUEUED)
+            task = self._failed(self.tasks[task_id], Outcome(Ending.FAILED, text))
+            self.tasks.put(task_id, task)
+            self.store.after_commit(lambda: self.turn_ended.announce(task))
+
     def _failed(self, task: Task, outcome: Outcome) -> Task:
         now = self.clock.now()
         text = one_line(self.transcript.clean(outcome.text), 600) or "The turn failed."

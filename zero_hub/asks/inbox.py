@@ -166,6 +166,15 @@ class Inbox:
 
     def _select(self, where: str, *values: object, tail: str = "") -> list[Ask]:
         rows = self._store.execute(
-            f"SELECT data FROM asks WHERE {where} ORDER BY rowid {tail}", *values
+            f"SELECT id, data FROM asks WHERE {where} ORDER BY rowid {tail}", *values
         )
-        return [_decode(data) for (data,) in rows]
+        asks = []
+        for key, data in rows:
+            try:
+                asks.append(_decode(data))
+            except msgspec.DecodeError as error:
+                if (
+                    text := f"{key} in the table asks is set aside: {error}."
+                ) not in self._store.bad_rows:
+                    self._store.bad_rows.append(text)
+        return asks

@@ -41,6 +41,8 @@ class ExitPolicy:
             if was_needed:
                 needed_at = clock.now()
             was_needed = not lifecycle.on_demand or self._needed()
+            needed_at = min(needed_at, clock.now())  # the clock may have been set back
+            lifecycle.last_call = min(lifecycle.last_call, clock.now())
             until = max(needed_at, lifecycle.last_call) + self.config.core.hub.idle_minutes * 60
             if not was_needed and until <= clock.now():
                 return log.info("nothing to do")

@@ -27,6 +27,7 @@ from zero_hub.daemon.calls.dispatch import Dispatcher
 from zero_hub.daemon.calls.services import Services
 from zero_hub.daemon.calls.socket_server import SocketServer
 from zero_hub.daemon.calls.tool_call_guard import ToolCallGuard
+from zero_hub.daemon.clock_steps import ClockSteps
 from zero_hub.daemon.exit_policy import ExitPolicy
 from zero_hub.daemon.hints import Hints
 from zero_hub.daemon.home_watch import HomeWatch
@@ -74,6 +75,7 @@ from zero_hub.relay.home import Home
 from zero_hub.remote.clients import Clients
 from zero_hub.remote.port import Port, RemotePort
 from zero_hub.remote.roots import Roots
+from zero_hub.store.backlog import WriteBacklog
 from zero_hub.store.database import Store
 from zero_hub.tasks.activity import Activity
 from zero_hub.tasks.repository import Tasks
@@ -108,6 +110,7 @@ def build(
     jobs = BackgroundJobs()
     hub_loop = PluginLoop("hub", asyncio.get_running_loop())
     changes = Changes(clock)
+    backlog = WriteBacklog(store, clock, changes)
     lifecycle = Lifecycle(changes, clock.now())
 
     # Tasks, workspaces, mailboxes and transcripts
@@ -159,6 +162,8 @@ def build(
         runs,
         outcomes,
         sender,
+        store,
+        backlog,
     )
 
     # Turns
@@ -185,6 +190,7 @@ def build(
         prompts,
         forks,
         lifecycle,
+        backlog,
     )
 
     # Operations
@@ -212,7 +218,7 @@ def build(
     )
     workers = Workers(store, tasks, mailbox, factory)
     migrator = SessionMigrator(store, tasks, providers, factory, transcript)
-    pauser = Pauser(store, clock, jobs, tasks, activity, mailbox, agents, scheduler)
+    pauser = Pauser(store, clock, jobs, tasks, activity, mailbox, agents, scheduler, backlog)
     archiver = Archiver(
         store,
         clock,
@@ -341,6 +347,7 @@ def build(
         ),
         list(contexts.values()),
         [
+            ClockSteps(store, clock, config, tasks, mailbox, inbox).run,
             scheduler.run,
             poller.run,
             asks.expire,

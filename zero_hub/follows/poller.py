@@ -121,8 +121,12 @@ class Poller:
         self.router.tell(topic, batch.gap, batch.gap)
 
     async def run(self) -> None:
+        set_back = self.clock.set_back
         while True:
-            now = self.clock.now()
+            now = self.clock.steady() - self.clock.set_back
+            if (step := self.clock.set_back - set_back) >= 1:
+                set_back += step
+                self._rewind(step)
             due: dict[str, list[str]] = {}
             later = math.inf
             topics = self.topics.all()
@@ -144,6 +148,13 @@ class Poller:
                 self.jobs.start(self._read_together(source, {t: self.health(t) for t in ids}))
             self._listen({topic.source for topic in topics})
             await self._alarm.wait(None if later == math.inf else later)
+
+    def _rewind(self, step: float) -> None:
+        """The clock was set back. Each source is asked again, as only it knows what is due."""
+        for health in self._health.values():
+            health.not_before -= step
+            health.failing_since -= step
+            health.next_read = health.not_before
 
     async def _read_together(self, source: str, due: dict[str, TopicHealth]) -> None:
         given = self.plugins.sources.get(source)

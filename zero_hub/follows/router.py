@@ -37,6 +37,11 @@ class EventRouter:
     breaker: LoopBreaker
     held: HeldText
 
+    def __post_init__(self) -> None:
+        for key, follow in list(self.follows.items()):
+            if follow.topic not in self.topics:
+                self.follows.set_aside(key, "its topic cannot be loaded")
+
     async def route(self, topic: Topic, batch: Batch) -> None:
         """Commit a batch with its cursor.
 

@@ -4,7 +4,9 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
-from typing import TypeVar, overload
+from typing import Any, TypeVar, overload
+
+import msgspec
 
 from zero_hub.api import (
     Command,
@@ -87,6 +89,20 @@ class Plugin:
             raise self.record_fault(
                 f"failed with {type(error).__name__}: {error}", error
             ) from error
+
+    @overload
+    def checked(self, value: object, kind: type[T], what: str) -> T: ...
+    @overload
+    def checked(self, value: object, kind: object, what: str) -> Any: ...
+    def checked(self, value: object, kind: object, what: str) -> Any:
+        """A copy of what the plugin gave, with every field of its declared type, else a fault.
+
+        Whatever the hub stores or acts on comes through here, or through `batch_checks`.
+        """
+        try:
+            return msgspec.convert(msgspec.to_builtins(value), kind)
+        except (msgspec.ValidationError, TypeError, ValueError, RecursionError) as error:
+            raise self.record_fault(f"gave {what} that is not valid: {error}") from None
 
     def record_fault(self, what: str, error: BaseException | None = None) -> PluginFault:
         what = one_line(what, 300).rstrip(".")

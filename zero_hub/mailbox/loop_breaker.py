@@ -55,7 +55,7 @@ class LoopBreaker:
         with self._store.transaction():
             for peer in self._mailbox.waking_peers(task):
                 exchange = self._get(task, peer)
-                recent = tuple(at for at in exchange.wake_ups if at > now - WINDOW_SECONDS)
+                recent = tuple(at for at in exchange.wake_ups if abs(now - at) < WINDOW_SECONDS)
                 if exchange.posted and len(recent) >= WAKE_UPS:
                     self._trip(task, peer)
                 elif exchange.posted:

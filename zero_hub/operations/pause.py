@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 
 from zero_hub.agents.supervisor import AgentSupervisor
 from zero_hub.api import ZeroError
@@ -11,6 +12,7 @@ from zero_hub.background import BackgroundJobs
 from zero_hub.clock import Clock
 from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.mailbox.messages import MessageKind
+from zero_hub.store.backlog import WriteBacklog
 from zero_hub.store.database import Store
 from zero_hub.tasks.activity import Activity
 from zero_hub.tasks.model import Task
@@ -35,19 +37,18 @@ class Pauser:
     mailbox: Mailbox
     agents: AgentSupervisor
     turns: TurnScheduler
+    backlog: WriteBacklog
 
     async def interrupt(self, task: Task) -> bool:
         """End the task's turn and hold its queue. Says whether it was working."""
-        self.tasks.update(task.id, interrupted=True)
+        self._hold([task], interrupted=True)
         busy = self.activity.busy(task.id)
         await asyncio.shield(self.jobs.start(self.turns.cut(task.id)))
         return busy
 
     def pause(self, chosen: Iterable[Task]) -> list[Task]:
         team = [task for task in self.tasks.unarchived_teams(chosen) if task.paused_at is None]
-        with self.store.transaction():
-            for task in team:
-                self.tasks.update(task.id, paused_at=self.clock.now())
+        self._hold(team, paused_at=self.clock.now())
         for task in team:
             if self.activity.talking(task.id):
                 self.jobs.start(self._ask_to_finish(task.id))
@@ -66,15 +67,23 @@ class Pauser:
             if task.paused_at is not None and not self.activity.busy(task.id):
                 self.agents.retire(task.id)
             elif task.paused_at is not None and task.paused_at + PAUSE_SECONDS <= self.clock.now():
-                self.mailbox.put(
-                    task.id, MessageKind.HUB, _CUT_BY_PAUSE, peer="hub", subject="pause"
-                )
+                self.backlog.attempt(partial(self._tell_of_cut, task.id))
                 await self.stop(task.id)
 
     async def stop(self, task: str) -> None:
         await self.turns.cut(task)
         if task not in self.tasks or self.tasks[task].held:  # else its agent has a new turn
             await self.agents.stop(task)
+
+    def _hold(self, team: list[Task], **changes: object) -> None:
+        """This takes effect even with a full disk, as the agent to stop may be what fills it."""
+        ids = [task.id for task in team]
+        for task in ids:
+            self.tasks.update_in_memory(task, **changes)
+        self.backlog.attempt(partial(self.tasks.flush, ids))
+
+    def _tell_of_cut(self, task: str) -> None:
+        self.mailbox.put(task, MessageKind.HUB, _CUT_BY_PAUSE, peer="hub", subject="pause")
 
     async def _ask_to_finish(self, task: str) -> None:
         session = self.agents.live.get(task)

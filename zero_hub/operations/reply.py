@@ -42,6 +42,9 @@ class Replier:
                 raise source.plugin.record_fault(
                     "answered a reply with something that is not a Posted"
                 )
+            source.plugin.checked(
+                [posted.keys, posted.topics, [posted.url]], list[list[str]], "a Posted"
+            )
             if task:
                 with self.store.transaction():
                     for topic in {stored.topic, *posted.topics}:

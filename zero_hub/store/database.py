@@ -20,6 +20,8 @@ class Store:
 
     def __init__(self, path: Path) -> None:
         self._connection = open_database(path, migrations())
+        self.bad_rows: list[str] = []
+        """A sentence on each row that could not be loaded as it is."""
         self._after: dict[Callable[[], object], None] = {}
         self._undo: list[Callable[[], object]] = []
 

@@ -1,7 +1,8 @@
 """Small tables that are held whole in memory, so that reading them costs nothing."""
 
+import logging
 import os
-from collections.abc import Callable, Container, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from functools import partial
 from typing import Generic, TypeVar
 
@@ -9,6 +10,7 @@ import msgspec
 
 from zero_hub.store.database import Store
 
+log = logging.getLogger(__name__)
 T = TypeVar("T", bound=msgspec.Struct)
 _ID_LETTERS = "23456789abcdefghjkmnpqrstuvwxyz"
 
@@ -29,9 +31,13 @@ class Records(Mapping[str, T], Generic[T]):
         self._store = store
         self._table = table
         self._changed = changed
-        decoder = msgspec.json.Decoder(kind)
-        rows = store.execute(f"SELECT id, data FROM {table} ORDER BY rowid")
-        self._records = {key: decoder.decode(data) for key, data in rows}
+        self._decoder = msgspec.json.Decoder(kind)
+        self._records: dict[str, T] = {}
+        for key, data in store.execute(f"SELECT id, data FROM {table} ORDER BY rowid"):
+            try:
+                self._records[key] = self._decoder.decode(data)
+            except msgspec.DecodeError as error:
+                self._salvage(key, data, kind, error)
 
     def __getitem__(self, key: str) -> T:
         return self._records[key]
@@ -50,21 +56,62 @@ class Records(Mapping[str, T], Generic[T]):
 
     def put(self, key: str, record: T) -> T:
         if self._records.get(key) != record:
-            self._write(
-                key,
-                record,
-                f"INSERT INTO {self._table} VALUES (?, ?) "
-                "ON CONFLICT (id) DO UPDATE SET data = excluded.data",
-                msgspec.json.encode(record).decode(),
-            )
+            self._save(key, record)
         return record
 
     def update(self, key: str, /, **changes: object) -> T:
         return self.put(key, msgspec.structs.replace(self._records[key], **changes))
 
+    def update_in_memory(self, key: str, /, **changes: object) -> None:
+        """For a change that must hold even if it cannot be stored yet. `flush` stores it."""
+        self._hold(key, msgspec.structs.replace(self._records[key], **changes))
+        if self._changed:
+            self._changed()
+
+    def flush(self, keys: Iterable[str]) -> None:
+        for key in keys:
+            if key in self._records:
+                self._save(key, self._records[key])
+
+    def set_aside(self, key: str, why: object) -> None:
+        """Go on without a record. Its row stays in the store as it is."""
+        if key in self._records:
+            self._hold(key, None)
+        self._name_damage(f"{key} in the table {self._table} is set aside: {why}.")
+
     def remove(self, key: str) -> None:
         if key in self._records:
             self._write(key, None, f"DELETE FROM {self._table} WHERE id = ?")
+
+    def _salvage(self, key: str, data: str, kind: type[T], error: Exception) -> None:
+        """Keep a record whose only wrong values are in fields that may be None."""
+        try:
+            row, wrong = msgspec.json.decode(data, type=dict), []
+            for field in msgspec.structs.fields(kind):
+                if field.default is None and not _fits(row.get(field.encode_name), field.type):
+                    wrong.append(f"{field.name} was {row.pop(field.encode_name)!r:.100}")
+            self._records[key] = msgspec.convert(row, kind)
+        except (msgspec.DecodeError, msgspec.ValidationError):
+            return self.set_aside(key, error)
+        left_out = ", ".join(wrong)
+        return self._name_damage(
+            f"{key} in the table {self._table} lost a wrong value: {left_out}."
+        )
+
+    def _name_damage(self, text: str) -> None:
+        log.error("%s", text)
+        self._store.bad_rows.append(text)
+
+    def _save(self, key: str, record: T) -> None:
+        data = msgspec.json.encode(record)
+        self._decoder.decode(data)  # what would not load again is never stored
+        self._write(
+            key,
+            record,
+            f"INSERT INTO {self._table} VALUES (?, ?) "
+            "ON CONFLICT (id) DO UPDATE SET data = excluded.data",
+            data.decode(),
+        )
 
     def _write(self, key: str, record: T | None, sql: str, *values: object) -> None:
         with self._store.transaction():
@@ -79,3 +126,11 @@ class Records(Mapping[str, T], Generic[T]):
             del self._records[key]
         else:
             self._records[key] = record
+
+
+def _fits(value: object, kind: object) -> bool:
+    try:
+        msgspec.convert(value, kind)
+    except msgspec.ValidationError:
+        return False
+    return True

@@ -16,6 +16,9 @@ class Tasks(Records[Task]):
     def __init__(self, store: Store, changes: Changes) -> None:
         super().__init__(store, "tasks", Task, changes.fire)
         self._memos: list[dict[str, Any]] = []
+        while orphans := [t for t in self.all() if t.lead is not None and t.lead not in self]:
+            for task in orphans:
+                self.set_aside(task.id, f"its lead {task.lead} cannot be loaded")
 
     def memo(self) -> dict[str, Any]:
         """A new dictionary by task id, from which a task's entry goes when it is deleted."""

@@ -69,30 +69,35 @@ class Transcript:
         return row.lastrowid or 0
 
     def said(self, task: str, text: str, *, partial: bool) -> None:
-        if partial:
-            self.drafts[task] = self.drafts.get(task, "") + text
-            self.changes.fire()
-        else:
-            self.drafts.pop(task, None)
-            self.add(task, EntryKind.SAID, text)
+        with self._store.transaction():
+            self._restore_on_rollback(self.drafts, task)
+            if partial:
+                self.drafts[task] = self.drafts.get(task, "") + text
+                self._store.after_commit(self.changes.fire)
+            else:
+                self.drafts.pop(task, None)
+                self.add(task, EntryKind.SAID, text)
 
     def called(self, task: str, call: ToolCall, at: float | None = None) -> None:
         """Record a tool call's start, or its end in the same entry."""
         calls = self._open_calls.setdefault(task, {})
-        entry, at = calls.pop(call.id, (None, self._clock.now() if at is None else at))
+        entry, at = calls.get(call.id, (None, self._clock.now() if at is None else at))
         output = None if call.output is None else self._bounded(call.output)
         ended = self._clock.now() if at and output is not None else 0
         call = replace(call, input=self._bounded(call.input), output=output, at=at, ended=ended)
-        if entry is None:
-            entry = self.add(task, EntryKind.TOOL, call.name, call)
-        else:
-            with self._store.transaction():
+        with self._store.transaction():
+            self._restore_on_rollback(calls, call.id)
+            if entry is None:
+                entry = self.add(task, EntryKind.TOOL, call.name, call)
+            else:
                 self._store.after_commit(self.changes.fire)
                 self._store.execute(
                     "UPDATE transcript SET data = ? WHERE id = ?", _json(call), entry
                 )
-        if call.output is None:
-            calls[call.id] = (entry, at)
+            if call.output is None:
+                calls[call.id] = (entry, at)
+            else:
+                calls.pop(call.id, None)
 
     def agent_gone(self, task: str) -> None:
         """End the tool calls that it left running. After a crash, only the store knows them."""
@@ -110,8 +115,8 @@ class Transcript:
             )
 
     def turn_ended(self, task: str) -> None:
-        if draft := self.drafts.pop(task, ""):
-            self.add(task, EntryKind.SAID, draft)
+        if draft := self.drafts.get(task):
+            self.said(task, draft, partial=False)
 
     def last(
         self, task: str, count: int, kind: EntryKind | None = None, before: int | None = None
@@ -204,6 +209,12 @@ class Transcript:
 
     def clean(self, text: str) -> str:
         return self._redact(plain(text))
+
+    def _restore_on_rollback(self, held: dict[str, Any], key: str) -> None:
+        before = held.get(key)
+        self._store.on_rollback(
+            lambda: held.pop(key, None) if before is None else held.update({key: before})
+        )
 
     def _bounded(self, text: str) -> str:
         return shorten_middle(self.clean(text), limits.TOOL_TEXT_CHARACTERS, "\n[…]\n")

@@ -2,6 +2,8 @@
 
 import asyncio
 import contextlib
+import time
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -50,12 +52,16 @@ class OwnEventFilter:
         This waits until now because a poll can see a comment before the tool call that posted it
         has been reported.
         """
+        seconds_left = defaultdict[str, float](lambda: _JUDGE_SECONDS)
         while messages := self.mailbox.unscreened(task):
             if replies := [ended for ended, whose in self._replies.items() if whose == task]:
                 await asyncio.wait(replies, timeout=_REPLY_SECONDS)
             doings = self._doings(task)
             stored = self.events.get(message.event or 0 for message in messages)
-            judged = [(m, await self._caused(task, stored[m.event or 0], doings)) for m in messages]
+            judged = [
+                (m, await self._caused(task, stored[m.event or 0], doings, seconds_left))
+                for m in messages
+            ]
             with self.store.transaction():
                 self.mailbox.screened(messages)
                 for peer in {message.peer for message, own in judged if own is not False}:
@@ -73,13 +79,21 @@ class OwnEventFilter:
         calls = self.transcript.recent_calls(task.id)
         return Doings(Path(task.folder), calls) if calls else None
 
-    async def _caused(self, task: str, stored: StoredEvent, doings: Doings | None) -> bool | None:
+    async def _caused(
+        self, task: str, stored: StoredEvent, doings: Doings | None, seconds_left: dict[str, float]
+    ) -> bool | None:
+        """Each source has one allowance of time for all of its events."""
         if self.events.was_posted(task, stored):
             return True
-        if doings and (given := self.plugins.sources.get(stored.source)):
-            with contextlib.suppress(ZeroError):  # when unsure, deliver
-                return await given.plugin.run(
-                    lambda: given.value.made_by(stored.event, doings, given.plugin.context),
-                    _JUDGE_SECONDS,
-                )
-        return False
+        given, began = self.plugins.sources.get(stored.source), time.monotonic()
+        if not (doings and given and seconds_left[stored.source] > 0):
+            return False
+        try:
+            return await given.plugin.run(
+                lambda: given.value.made_by(stored.event, doings, given.plugin.context),
+                seconds_left[stored.source],
+            )
+        except ZeroError:  # when unsure, deliver
+            return False
+        finally:
+            seconds_left[stored.source] -= time.monotonic() - began

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import logging
 from dataclasses import dataclass, field
+from functools import partial
 
 from zero_hub.agents.providers import Providers
 from zero_hub.agents.supervisor import AgentSupervisor
@@ -15,7 +16,8 @@ from zero_hub.clock import Changes, Clock
 from zero_hub.config.file import Config
 from zero_hub.lifecycle import Lifecycle
 from zero_hub.mailbox.loop_breaker import LoopBreaker
-from zero_hub.mailbox.mailbox import Mailbox
+from zero_hub.mailbox.mailbox import Delivery, Mailbox
+from zero_hub.store.backlog import WriteBacklog, is_unwritable
 from zero_hub.store.database import Store
 from zero_hub.tasks.activity import Activity
 from zero_hub.tasks.repository import Tasks
@@ -34,6 +36,7 @@ class _Turn:
     handed_over: bool = False
     interrupted: bool = False
     conversation: asyncio.Task[Outcome] | None = None
+    delivery: Delivery | None = None
 
 
 @dataclass
@@ -55,6 +58,7 @@ class TurnScheduler:
     prompts: PromptBuilder
     forks: ForkHistory
     lifecycle: Lifecycle
+    backlog: WriteBacklog
     _turns: dict[str, _Turn] = field(default_factory=dict)
 
     async def run(self) -> None:
@@ -94,14 +98,16 @@ class TurnScheduler:
 
         def quiet() -> bool:
             began_since = self._turns.get(task, turn) is not turn  # and so is not ours to cut
-            return began_since or not self.activity.busy(task)
+            over = not turn or not turn.conversation or turn.conversation.done()
+            unrecorded = over and self.backlog.stuck
+            return began_since or unrecorded or not self.activity.busy(task)
 
         if session and session.agent and (turn is None or turn.handed_over) and not quiet():
             deadline = self.clock.now() + _INTERRUPT_SECONDS
             with contextlib.suppress(ZeroError):
                 await session.plugin.run(session.agent.interrupt, _INTERRUPT_SECONDS)
                 await self.changes.until(quiet, deadline)
-        if not quiet():
+        if not quiet() or self.backlog.stuck:  # what the agent says it is doing is not read then
             if turn and turn.conversation:
                 turn.conversation.cancel()
             await self.agents.stop(task)
@@ -111,11 +117,15 @@ class TurnScheduler:
         return task in self.activity.awaited_by(self.activity.in_turn | self.activity.in_own_turn)
 
     async def _take(self, task: str) -> None:
+        turn = self._turns[task]
         try:
-            await self._deliver(task, self._turns[task])
-        except Exception:
-            log.exception("cannot run a turn of %s; its messages stay queued", task)
-            await asyncio.sleep(_STORE_RETRY_SECONDS)
+            await self._deliver(task, turn)
+        except Exception as error:
+            if is_unwritable(error):  # nothing has begun, and its messages stay queued
+                await asyncio.sleep(_STORE_RETRY_SECONDS)
+            else:
+                log.exception("cannot run a turn of %s", task)
+                await self.backlog.write(partial(self.outcomes.crashed, task, error, turn.delivery))
         finally:
             del self._turns[task]
             if session := self.agents.live.get(task):
@@ -135,6 +145,7 @@ class TurnScheduler:
             prompt = self.prompts.compose(delivery)
             kind = EntryKind.PERSON if prompt.typed else EntryKind.WAKE_UP
             self.transcript.add(task, kind, prompt.text, {"delivery": delivery.id})
+        turn.delivery = delivery
         turn.conversation = asyncio.create_task(self._run_agent(task, prompt, turn))
         try:
             outcome = await turn.conversation
@@ -145,13 +156,11 @@ class TurnScheduler:
             outcome = Outcome(Ending.INTERRUPTED)
         if turn.interrupted and outcome.ending is Ending.FAILED:
             outcome = Outcome(Ending.INTERRUPTED, taken=outcome.taken)
-        while True:  # running the turn again would cost more than waiting for room on the disk
-            try:
-                taken = turn.handed_over and outcome.taken
-                return self.outcomes.record(task, outcome, delivery, handed_over=taken)
-            except ZeroError as error:
-                log.error("cannot record the end of a turn of %s: %s", task, error)
-                await asyncio.sleep(_STORE_RETRY_SECONDS)
+        self.changes.fire()  # for `cut`, which does not wait for room on the disk
+        taken = turn.handed_over and outcome.taken
+        return await self.backlog.write(
+            partial(self.outcomes.record, task, outcome, delivery, handed_over=taken)
+        )
 
     async def _run_agent(self, task: str, prompt: Prompt, turn: _Turn) -> Outcome:
         try:
@@ -163,11 +172,13 @@ class TurnScheduler:
                 raise session.plugin.record_fault(
                     "ended a turn with something that is not an Outcome"
                 )
+            outcome = session.plugin.checked(outcome, Outcome, "an Outcome")
         except (ZeroError, OSError) as error:
             await self.agents.stop(task)
             outcome = Outcome(Ending.FAILED, str(error), retry=not isinstance(error, InvalidInput))
         if outcome.ending is Ending.FAILED:
             self.providers.invalidate_check(self.tasks[task].provider)
+            await self.backlog.catch_up()
             if task not in self.activity.in_background:
                 self.agents.retire(task)
         return outcome

@@ -20,6 +20,7 @@ from zero_hub.host.secrets import Secrets
 from zero_hub.lifecycle import Lifecycle
 from zero_hub.relay.home import Home
 from zero_hub.remote.port import RemotePort
+from zero_hub.store.database import Store
 
 _LEAST_FREE_BYTES = 200 << 20
 
@@ -40,6 +41,7 @@ async def doctor(
     secrets: Secrets,
     providers: Providers,
     selector: ProfileSelector,
+    store: Store,
     topics: Topics,
     poller: Poller,
     remote_port: RemotePort,
@@ -63,6 +65,7 @@ async def doctor(
         if free > _LEAST_FREE_BYTES
         else Finding("problem", "disk", f"Only {free >> 20} MiB are free. Make room."),
         *await asyncio.gather(*(_provider(providers, name, name == default) for name in names)),
+        *(Finding("problem", "store", text) for text in store.bad_rows),
         *(Finding("problem", "profile", fault) for fault in faults),
         *(
             Finding("problem" if p.broken else "note", f"plugin {p.name}", health(p))
