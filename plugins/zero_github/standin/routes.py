@@ -19,6 +19,9 @@ class Served:
     status: int = 200
     headers: dict[str, str] = field(default_factory=dict)
 
+    def send(self, body: bytes, write: Callable[[bytes], object]) -> None:
+        write(body)
+
 
 class Denied(Exception):
     def __init__(self, status: int = 404, message: str = "Not Found") -> None:

@@ -175,7 +175,7 @@ class _Handler(BaseHTTPRequestHandler):
         for name, value in {**own, **reply.headers}.items():
             self.send_header(name, str(value))
         self.end_headers()
-        self.wfile.write(body)
+        reply.send(body, self.wfile.write)
 
     do_POST = do_GET
 

@@ -31,6 +31,15 @@ class InjectedFault:
     times: int | None
 
 
+class Dripped(Served):
+    """An answer that comes a byte at a time, so that no single read times out."""
+
+    def send(self, body, write):
+        for byte in body:
+            write(bytes([byte]))
+            time.sleep(0.02)
+
+
 class FullStandIn(StandIn):
     routes = [*TEST_ROUTES, *ROUTES]
 
@@ -44,6 +53,10 @@ class FullStandIn(StandIn):
         self.observe: Callable[[LoggedRequest, Served], None] = lambda exchange, reply: None
         self.latency = 0.0
         """Real seconds that each answer takes."""
+        self.needs_sso: set[str] = set()
+        """Tokens that the organisation has not authorised."""
+        self.most_nodes = 100
+        """A GraphQL query about more times out."""
 
     def repo(self, name="acme/app"):
         """The repository of that name, made if need be."""
@@ -72,6 +85,9 @@ class FullStandIn(StandIn):
     ) -> None:
         """Give this answer where the path matches: so many times, or until `faults` is cleared."""
         self.faults.append(InjectedFault(pattern, Served(body, status, headers or {}), times))
+
+    def drip(self, pattern: str = "") -> None:
+        self.faults.append(InjectedFault(pattern, Dripped(b" " * 100_000), None))
 
     def clear_faults(self) -> None:
         """Drop the faults and the actions that are still to come."""
@@ -104,7 +120,15 @@ class FullStandIn(StandIn):
         token = exchange.headers.get("authorization", " ").partition(" ")[2]
         viewer = self.tokens.get(token)
         if not viewer and (token or exchange.method != "GET"):
-            return Denied(401, "Bad credentials").reply
+            return self._bad_credentials()
+        if token in self.needs_sso and exchange.path.startswith("/repos/"):
+            reply = Denied(403, "Resource protected by organization SAML enforcement.").reply
+            link = f"https://{self.host}/orgs/acme/sso?authorization_request={next(self.ids)}"
+            reply.headers["x-github-sso"] = f"required; url={link}"
+            return reply
+        if len(((exchange.sent or {}).get("variables") or {}).get("ids", ())) > self.most_nodes:
+            said = "Something went wrong. This may be the result of a timeout."
+            return Served({"data": None, "errors": [{"message": said}]}, 502)
         asks_graphql = exchange.path == "/graphql" and self.graphql is not None
         resource = "graphql" if asks_graphql else "core" if viewer else "anonymous"
         if self.spend(resource, 0)["x-ratelimit-remaining"] == "0":
@@ -120,6 +144,14 @@ class FullStandIn(StandIn):
                 self.observe(exchange, reply)
             exchange.cost = int(reply.status != 304 or not viewer)
         reply.headers |= self.spend(resource, exchange.cost)
+        return reply
+
+    def _bad_credentials(self) -> Served:
+        """It draws on the anonymous quota, and has that one's headers."""
+        reply = Denied(401, "Bad credentials").reply
+        if self.used["anonymous"] >= self.limits["anonymous"]:
+            reply = Denied(403, "API rate limit exceeded for 127.0.0.1.").reply
+        reply.headers |= self.spend("anonymous", 1)
         return reply
 
     def _routed(self, request, viewer):

@@ -28,6 +28,15 @@ def _jobs(call: RestCall, suite: str) -> Served:
     return Served({"total_count": len(jobs), "jobs": jobs})
 
 
+@route("GET", "/actions/jobs/{job_id}")
+def _job(call: RestCall, job: str) -> Served:
+    """A test gives a run `steps`: the name, conclusion, start and end of each."""
+    run = first_or_404(run for run in call.repo.runs if str(run.id) == job)
+    keys = ("name", "conclusion", "started_at", "completed_at")
+    steps = [dict(zip(keys, step, strict=True)) for step in getattr(run, "steps", ())]
+    return Served(rest_json.job(run) | {"steps": steps})
+
+
 @route("GET", "/issues/comments/{comment_id}")
 def _comment(call: RestCall, number: str) -> Served:
     found = ((i, c) for i in call.repo.items for c in i.comments if str(c.id) == number)
