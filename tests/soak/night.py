@@ -1,8 +1,10 @@
-"""A bad night: work keeps coming while the hub and agents are killed and services fail."""
+"""A bad night: work keeps coming while the hub and agents are killed, services fail, the disk
+fills, the clock is set wrong and a provider reports nonsense."""
 
 import contextlib
 import os
 import random
+import shutil
 import signal
 import subprocess
 import sys
@@ -16,6 +18,7 @@ import psutil
 from tests.support.slack import Refusal
 from zero_hub.testing import wait_for
 
+MONTH = 30 * 86400
 # It logs what it is given with one write, so that a kill leaves a turn whole or absent.
 AGENT = """
 input=$(cat)
@@ -46,17 +49,27 @@ class Night:
         self._count = 0
         self._offset = scratch.root / "offset"
         self._offset.touch()
+        # With this file a month long the hub agrees with the services, whose clocks never go back.
+        self._behind = scratch.root / "behind"
+        self._behind.touch()
+        os.truncate(self._offset, MONTH)
+        self.set_clock(0)
+        plugins = scratch.home / "plugins"
+        plugins.mkdir(parents=True, exist_ok=True)
+        shutil.copy(Path(__file__).with_name("wrong_provider.py"), plugins)
         self._log = scratch.folder / "app.log"
-        github.now = slack.now = lambda: time.time() + self._offset.stat().st_size
+        github.now = slack.now = lambda: time.time() + self._offset.stat().st_size - MONTH
         self._pull = github.pull()
         self.start()
         follows = ["--follow", self._pull.url, "--follow", slack.link("CREVIEWS")]
         self.tasks = [scratch.ok("spawn", f"task {n}", *follows) for n in range(3)]
         scratch.ok("watch", "--file", self._log, "--alert", "ERROR", task=self.tasks[0])
+        self.wrong = scratch.ok("spawn", "--provider", "wrong", "report")
 
     def start(self):
         script = Path(__file__).with_name("jumping_hub.py")
-        self.hub = subprocess.Popen([sys.executable, script, self._offset], env=self.scratch.env)
+        argv = [sys.executable, script, self._offset, self._behind]
+        self.hub = subprocess.Popen(argv, env=self.scratch.env)
         wait_for(lambda: self.scratch.zero("hub", "status").code == 0)
 
     def run(self, kills):
@@ -75,6 +88,8 @@ class Night:
         try:
             for _ in range(kills):
                 time.sleep(self._dice.uniform(0, 0.7))
+                if self._dice.random() < 0.3:
+                    self._fill_the_disk()
                 if self._dice.random() < 0.5:
                     for agent in psutil.Process(self.hub.pid).children()[:1]:
                         with contextlib.suppress(psutil.Error):
@@ -90,6 +105,10 @@ class Night:
             worker.join()
         assert errors == []
         self.mend()
+        self.set_clock(0)
+
+    def set_clock(self, error):
+        os.truncate(self._behind, MONTH - error)
 
     def jump(self, seconds=None):
         seconds = seconds or self._random.choice([61, 61, 61, 900, 8 * 3600])
@@ -105,7 +124,22 @@ class Night:
 
     def _actions(self):
         often = [self._send, self._notify, self._comment, self._post, self._log_line]
-        return [*often, *often, self._ask, self._run, self._schedule, self.jump, self._weather]
+        trouble = [self.jump, self._weather, self._step_the_clock, self._wake_the_wrong]
+        return [*often, *often, self._ask, self._run, self._schedule, *trouble]
+
+    def _step_the_clock(self):
+        self.set_clock(self._random.choice([0, 0, 0, -3600, MONTH]))
+
+    def _wake_the_wrong(self):
+        self.scratch.zero("send", self.wrong, "report")
+
+    def _fill_the_disk(self):
+        """For a while, or until the kill."""
+        self.hub.send_signal(signal.SIGUSR1)
+        time.sleep(self._dice.uniform(0.1, 0.5))
+        if self._dice.random() < 0.7:
+            self.hub.send_signal(signal.SIGUSR2)
+            time.sleep(self._dice.uniform(0, 1.2))
 
     def _words(self, kind):
         self._count += 1

@@ -33,6 +33,8 @@ def test_a_bad_night(tmp_path, seed):
         try:
             night.run(min(KILLS, KILLS_IN_A_NIGHT))
             turns = morning(night)
+            assert "in the table" not in scratch.zero("doctor").stdout
+            assert night.wrong in scratch.ok("tasks")
         finally:
             scratch.stop()
             night.hub.kill()
