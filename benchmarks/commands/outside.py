@@ -192,6 +192,7 @@ GROUPS: dict[str, dict[str, Case]] = {
         "reply": _reply,
         "webhook serve": lambda s, o: Call({"port": 0}, streams=True),
         "linear show": lambda s, o: Call({"issue": "ENG-1"}, direct=o.ask_linear),
+        "slack file": lambda s, o: Call({"file": o.slack.share("a.png", b"a")}, direct=o.ask_slack),
         "browser": lambda s, o: Call({"tool": "snapshot"}),
         "browser tools": lambda s, o: Call(),
         "pool spawn": lambda s, o: Call({"text": "Work", "pool": "ci"}, direct=o.ask_nats),

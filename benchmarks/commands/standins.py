@@ -13,6 +13,8 @@ from tests.support.git import repository
 from tests.support.github_standin import FullStandIn
 from tests.support.linear import KEY, Linear
 from tests.support.nats_server import NatsServer, join
+from tests.support.slack import TOKEN as SLACK_TOKEN
+from tests.support.slack import Slack
 from zero_github.standin.server import TOKEN
 from zero_hub.testing import Daemon
 
@@ -38,6 +40,7 @@ class StandIns(ExitStack):
         super().__init__()
         self.github = self.enter_context(FullStandIn())
         self.linear = self.enter_context(closing(Linear()))
+        self.slack = self.enter_context(closing(Slack()))
         self.nats = NatsServer(root / "nats")
         self.callback(self.nats.kill)
         self.nats.start()
@@ -52,12 +55,13 @@ class StandIns(ExitStack):
 
     def prepare(self, hub: Daemon) -> None:
         """Before the hub's start, so that it can reach none but these."""
-        hub.env |= {**self.github.env, "LINEAR_API_KEY": KEY}
+        hub.env |= {**self.github.env, "LINEAR_API_KEY": KEY, "SLACK_TOKEN": SLACK_TOKEN}
         hub.env["PATH"] = f"{self._bin}:{hub.env['PATH']}"
         absent = {"command": [str(self._bin / "absent")]}
         hub.configure(
             github=self.github.settings,
             linear={"api_url": self.linear.url},
+            slack={"api_url": self.slack.url},
             browser={"command": [sys.executable, "-c", _BROWSER], "executable": "true"},
             providers={"codex": absent, "opencode": absent},
         )
@@ -91,6 +95,10 @@ class StandIns(ExitStack):
     def ask_linear(self) -> None:
         query = {"query": '{ issue(id: "ENG-1") { title description } }', "variables": {}}
         _fetch(self.linear.url, KEY, json.dumps(query).encode())
+
+    def ask_slack(self) -> None:
+        for method, body in [("files.info", b"file=F1"), ("F1", None)]:
+            _fetch(self.slack.url + method, f"Bearer {SLACK_TOKEN}", body)
 
     def ask_nats(self) -> None:
         self.nats.client(lambda connection: connection.jetstream().account_info())

@@ -1,18 +1,23 @@
 """Follows Slack channels and threads. slack_sdk is imported when a target is Slack's."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 from zero_hub.api import (
+    Argument,
     Batch,
     Caller,
+    Command,
     Context,
     Doings,
+    Effect,
     Event,
     Posted,
+    Result,
     Secret,
     Settings,
     Source,
+    command,
     hookimpl,
 )
 from zero_slack.settings import SlackSettings
@@ -26,7 +31,8 @@ GUIDE = """\
 display_information: {name: Zero Hub}
 oauth_config:
   scopes:
-    user: [channels:history, channels:read, groups:history, groups:read, users:read, chat:write]
+    user: [channels:history, channels:read, groups:history, groups:read, users:read, chat:write,
+      files:read]
 settings:
   token_rotation_enabled: false
   socket_mode_enabled: true
@@ -79,6 +85,18 @@ class Slack(Source):
         return event.key == ts and doings.posted(event.body, float(ts), ts)  # an edit's key is more
 
 
+@command("slack file", Effect.READ)
+async def file(
+    caller: Caller,
+    ctx: Context,
+    file: Annotated[str, Argument(metavar="ID", help="The id that came with its message.")],
+) -> Result:
+    """Download a file from a Slack message, such as a screenshot, and print the copy's path."""
+    from zero_slack.files import fetch
+
+    return await fetch(file, caller, ctx)
+
+
 async def _check(token: str, ctx: Context) -> str:
     from zero_slack.tokens import check_token
 
@@ -94,6 +112,11 @@ async def _check_app(token: str, ctx: Context) -> str:
 @hookimpl
 def zero_sources() -> list[Source]:
     return [Slack()]
+
+
+@hookimpl
+def zero_commands() -> list[Command]:
+    return [file]
 
 
 @hookimpl

@@ -31,6 +31,15 @@ def flatten(text: str | None, blocks: Any, attachments: Any, files: Any, *, prev
     return "\n".join(dict.fromkeys(filter(None, (part.strip("\n") for part in parts)))).rstrip()
 
 
+def file_links(files: Any) -> list[str]:
+    """For each file, how an agent reads it and where a person sees it."""
+    return [
+        f"[read it with `zero slack file {file['id']}`] {_string(file.get('permalink'))}".rstrip()
+        for file in _objects(files)
+        if "id" in file
+    ]
+
+
 def _attachment(attachment: dict[str, Any]) -> str:
     get = attachment.get
     fields = (

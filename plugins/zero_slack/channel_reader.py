@@ -18,6 +18,7 @@ SWEEP_SECONDS = 300
 """How often a busy channel is read further back than its window, for changed threads."""
 RECENT_SECONDS = 7 * 86400
 ACTIVE_SECONDS = 3600
+_CLOCK_ERROR_SECONDS = 30  # if the hub's clock is fast, a reply must not be taken for an old one
 _REPLIES_KEPT = 20
 _THREADS_IN_A_READ = 10
 
@@ -41,20 +42,28 @@ def horizon_after(floor: str, messages: Sequence[SlackMessage], now: float) -> s
 
 
 def mark_unread(
-    threads: Mapping[str, SeenThread],
     parents: Sequence[SlackMessage],
     pushed: Mapping[str, str],
     horizon: str,
+    cursor: SlackCursor,
 ) -> dict[str, SeenThread]:
     """Mark as unread the threads whose parent shows new replies, and those that a push named."""
-    marked = dict(threads)
+
+    def start_of(root: str) -> SeenWindow:
+        """A thread beyond the follow's first page may have replies from before the follow."""
+        return SeenWindow(cursor.since if cursor.since and root <= cursor.window.floor else "0")
+
+    marked = dict(cursor.threads)
     for parent in parents:
-        known = marked.get(parent.ts, SeenThread())
+        known = marked.get(parent.ts) or SeenThread(window=start_of(parent.ts))
         if parent.replies != known.replies:
-            marked[parent.ts] = replace(known, replies=parent.replies, unread=True)
+            old = not known.replies and "0" < (parent.latest_reply or "") <= known.window.floor
+            marked[parent.ts] = replace(
+                known, replies=parent.replies, unread=known.unread or not old
+            )
     for root, ts in pushed.items():
         known = marked.get(root) or SeenThread(
-            window=SeenWindow("0" if root > horizon else just_before(ts))
+            window=start_of(root) if root > horizon else SeenWindow(just_before(ts))
         )
         marked[root] = replace(known, unread=True)
     return marked
@@ -67,6 +76,7 @@ class ChannelReader:
     _swept_at: dict[ChatRef, float] = field(default_factory=dict)
 
     async def start(self, place: ChatRef, now: float) -> SlackCursor:
+        """Reads one page, as a follow is waiting. If that is short, the next read goes further."""
         messages, more = await self.history.one(place, None, size=MOST_PARENTS)
         floor = just_before(min(m.ts for m in messages)) if more and messages else "0"
         window = SeenWindow(floor).compare(messages)[1].trimmed(window_size(messages, now))
@@ -77,6 +87,11 @@ class ChannelReader:
                 m.ts for m in await self.history.after(ChatRef(place.channel, parent.ts), "0", None)
             )
             threads[parent.ts] = SeenThread(parent.replies, SeenWindow(last))
+        if more and len(messages) < MOST_PARENTS:
+            since = max(
+                [f"{now - _CLOCK_ERROR_SECONDS:.6f}", *(m.latest_reply or m.ts for m in messages)]
+            )
+            return SlackCursor(window, threads, horizon="0", since=since)
         return SlackCursor(window, threads, horizon=horizon)
 
     async def read(
@@ -94,11 +109,18 @@ class ChannelReader:
         """
         horizon = cursor.horizon or cursor.window.floor
         sweeping = not 0 <= now - self._swept_at.get(place, 0) < SWEEP_SECONDS
-        floor = horizon if sweeping else cursor.window.floor
-        messages = await self.history.after(place, floor, place.topic)
+        floor = horizon if sweeping or cursor.since else cursor.window.floor
+
+        def enough(read: Sequence[SlackMessage]) -> bool:
+            """With no floor, Slack gives the newest first, and would go on to the very first."""
+            return floor == "0" and len(read) > MOST_PARENTS and read[-1].ts <= cursor.window.floor
+
+        messages = await self.history.after(place, floor, place.topic, enough)
         changes, window = cursor.window.compare(messages)
+        if cursor.since:
+            window = SeenWindow().compare(messages)[1]
         parents = [m for m in messages if m.ts > floor and m.root == m.ts]
-        threads = mark_unread(cursor.threads, parents, pushed, horizon)
+        threads = mark_unread(parents, pushed, horizon, cursor)
 
         def is_active(root: str) -> bool:
             return float(threads[root].window.newest) > now - ACTIVE_SECONDS
@@ -124,7 +146,11 @@ class ChannelReader:
         # A busy channel has hundreds of other threads, so only their last reply is kept.
         ends = {r: SeenThread(t.replies, SeenWindow(t.window.newest)) for r, t in threads.items()}
         kept = {root: end for root, end in ends.items() if root > horizon} | kept
-        return changes, replace(cursor, window=window, threads=kept, horizon=horizon), limited
+        return (
+            changes,
+            replace(cursor, window=window, threads=kept, horizon=horizon, since=""),
+            limited,
+        )
 
     async def _thread(
         self, channel: ChatRef, root: str, thread: SeenThread, now: float

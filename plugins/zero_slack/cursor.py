@@ -53,6 +53,10 @@ class SlackCursor(msgspec.Struct, frozen=True, omit_defaults=True):
     """Goes into an edit's key, so that a message that changes back and forth is news each time."""
     horizon: str = ""
     """Every thread that starts after this is in `threads`. Empty means the window's floor."""
+    since: str = ""
+    """When the follow began, until the messages beyond its first page have been read."""
+    settling: dict[str, float] = {}
+    """When a bot last edited each message whose edit has yet to wake anyone, by `ts`."""
 
 
 @dataclass(frozen=True)

@@ -32,6 +32,7 @@ _KNOWN = {
         "Slack has no such thread.",
         "Check the link. If the thread was deleted, unfollow it.",
     ),
+    "file_not_found": ("Slack has no such file that the token can see.", "Check the id."),
     "is_archived": ("That Slack channel is archived.", "Unarchive it to post there."),
 }
 

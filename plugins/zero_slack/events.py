@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from zero_hub.api import Event, shorten
+from zero_hub.api import NEVER, Event, shorten
+from zero_slack.block_text import file_links
 from zero_slack.cursor import MessageDiff
 from zero_slack.links import ChatRef
 from zero_slack.markup import mentions, readable
@@ -25,7 +26,7 @@ class EventBuilder:
         keys += [(m, f"{m.ts}/{edits}/{m.fingerprint()}") for m in changes.edited]
         return [await self._event(*each) for each in sorted(keys, key=lambda each: each[1])]
 
-    async def state(self, messages: Sequence[SlackMessage] = ()) -> str:
+    async def state(self, messages: Sequence[SlackMessage] = (), *, whole: bool = True) -> str:
         channel = await self.directory.channel(self.place.channel)
         if not self.place.root:
             return f"Messages in {channel.title}, and replies in its recent threads."
@@ -34,12 +35,14 @@ class EventBuilder:
         lines = [f"A thread in {channel.title}."]
         for message in spoken[: len(spoken) - len(replies)]:
             lines.append(await self._line(message))
+        if not whole:
+            return "\n".join([*lines, "(Its replies are left out, for Slack's rate limit.)"])
         if len(replies) > _REPLIES_SHOWN:
             lines.append(f"(Earlier replies are left out; these are the last {_REPLIES_SHOWN}.)")
         return "\n".join(lines + [await self._line(m) for m in replies[-_REPLIES_SHOWN:]])
 
     async def _event(self, message: SlackMessage, key: str) -> Event:
-        author = await self.directory.author(message)
+        author = await self.directory.author(message, self.place.channel)
         where = (await self.directory.channel(self.place.channel)).title
         thread = ChatRef(self.place.channel, message.root)
         if key != message.ts:
@@ -56,13 +59,14 @@ class EventBuilder:
             thread.permalink((await self.directory.identity()).url, message.ts),
             trusted=author.trusted,
             subject=message.ts,
+            patience=NEVER if message.by_bot and key != message.ts else 0,
             maybe_own=author.own,
             ref=f"{thread.topic} {message.ts}",
             shared=f"{self.place.channel}/{message.ts}",
         )
 
     async def _line(self, message: SlackMessage) -> str:
-        author = await self.directory.author(message)
+        author = await self.directory.author(message, self.place.channel)
         if not author.trusted:
             return "(A message from a guest or an outsider is left out.)"
         return f"{author.name}: {shorten(await self._text(message), _SHOWN_CHARACTERS)}"
@@ -70,4 +74,6 @@ class EventBuilder:
     async def _text(self, message: SlackMessage) -> str:
         markup = message.markup()
         wanted = mentions(markup)[:_MENTIONS_NAMED]
-        return readable(markup, {each: await self.directory.name(each) for each in wanted})
+        text = readable(markup, {each: await self.directory.name(each) for each in wanted})
+        # These stay out of the markup, whose fingerprints are stored.
+        return "\n".join([text, *file_links(message.files)])

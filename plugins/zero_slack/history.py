@@ -1,5 +1,6 @@
 """Fetches a channel's history or a thread's replies, page by page."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import msgspec
@@ -29,9 +30,36 @@ class HistoryReader:
     def __init__(self, web: WebApi) -> None:
         self._web = web
         self._cut_short: dict[tuple[str | None, str], _Progress] = {}
+        self._roots: dict[ChatRef, str] = {}
 
-    async def after(self, place: ChatRef, floor: str, topic: str | None) -> list[SlackMessage]:
-        """Every message after `floor`, and perhaps others, in no order."""
+    async def root_of(self, message: ChatRef) -> str:
+        """The thread that a message is in. It is kept, so that a retry has the next call to use."""
+        if message not in self._roots:
+            found, _ = await self.one(message, None, size=1)
+            self._roots[message] = found[0].root if found else message.root
+        return self._roots[message]
+
+    async def first_read(self, thread: ChatRef) -> tuple[list[SlackMessage], bool]:
+        """As much of a thread as the rate limit allows now, and whether that is all of it."""
+        messages, page = await self.one(thread, None)
+        while page:
+            try:
+                more, page = await self.one(thread, None, page=page)
+            except Throttled:
+                if not any(message.latest_reply for message in messages):
+                    raise  # nothing says where the thread ends
+                return messages, False
+            messages += more
+        return messages, True
+
+    async def after(
+        self,
+        place: ChatRef,
+        floor: str,
+        topic: str | None,
+        enough: Callable[[list[SlackMessage]], bool] = lambda _: False,
+    ) -> list[SlackMessage]:
+        """Every message after `floor`, and perhaps others, in no order; or the first `enough`."""
         method = REPLIES if place.root else HISTORY
         progress = self._cut_short.pop((topic, method), None)
         if progress is None or (progress.place, progress.floor) != (place, floor):
@@ -44,7 +72,7 @@ class HistoryReader:
                     self._cut_short[topic, method] = progress
                 raise
             progress.messages += messages
-            if not progress.page:
+            if not progress.page or enough(progress.messages):
                 return progress.messages
 
     async def one(

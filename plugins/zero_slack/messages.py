@@ -54,6 +54,10 @@ class SlackMessage(msgspec.Struct, frozen=True):
         return self.thread_ts or self.ts
 
     @property
+    def by_bot(self) -> bool:
+        return bool(self.bot_id) or self.subtype == "bot_message"
+
+    @property
     def replies(self) -> str:
         """Changes when the thread under this message does. Empty if there is none."""
         return f"{self.reply_count}/{self.latest_reply or ''}" if self.reply_count else ""

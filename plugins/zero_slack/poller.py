@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from zero_hub.api import Batch, Context, format_duration
 from zero_slack.channel_reader import MOST_MESSAGES, ChannelReader
-from zero_slack.cursor import MessageDiff, SlackCursor
+from zero_slack.cursor import MessageDiff, SeenWindow, SlackCursor
 from zero_slack.errors import Throttled
 from zero_slack.events import EventBuilder
 from zero_slack.history import REPLIES, HistoryReader
@@ -16,6 +16,9 @@ from zero_slack.rate_limits import polling_interval
 from zero_slack.settings import SlackSettings
 from zero_slack.users_and_channels import SlackDirectory
 from zero_slack.web_api import WebApi
+
+SETTLE_SECONDS = 300
+"""A bot's edits wake a task once it has left the message alone for this long."""
 
 
 class SlackPoller:
@@ -53,13 +56,17 @@ class SlackPoller:
             for method, limiter in self.web.limiters.items():
                 if not (limited and limited.method == method):
                     limiter.leave(place.topic)
-        cursor = replace(cursor, edits=cursor.edits + len(changes.edited))
+        now = self._ctx.now()
+        edited_at = cursor.settling | {each.ts: now for each in changes.edited if each.by_bot}
+        settling = {ts: at for ts, at in edited_at.items() if 0 <= now - at < SETTLE_SECONDS}
+        cursor = replace(cursor, edits=cursor.edits + len(changes.edited), settling=settling)
         wait, detail = await self._schedule(place, followed, cursor, limited)
         return Batch(
             events,
             msgspec.json.encode(cursor).decode(),
             state,
             withdraw=changes.gone,
+            hurry=[ts for ts in edited_at if ts not in settling],
             wait=wait,
             gap=self.directory.gap,
             detail=detail,
@@ -68,13 +75,17 @@ class SlackPoller:
     async def _thread(
         self, builder: EventBuilder, before: SlackCursor | None
     ) -> tuple[MessageDiff, SlackCursor, str | None]:
-        place, cursor = builder.place, before or SlackCursor()
-        in_turn = place.topic if before else None
-        messages = await self.history.after(place, cursor.window.floor, in_turn)
-        changes, window = cursor.window.compare(messages)
-        state = None if before and window == before.window else await builder.state(messages)
-        cursor = replace(cursor, window=window.trimmed(MOST_MESSAGES))
-        return changes if before else MessageDiff(), cursor, state
+        if before is None:
+            messages, whole = await self.history.first_read(builder.place)
+            if whole:
+                window = SeenWindow().compare(messages)[1].trimmed(MOST_MESSAGES)
+            else:
+                window = SeenWindow(max(each.latest_reply or each.ts for each in messages))
+            return MessageDiff(), SlackCursor(window), await builder.state(messages, whole=whole)
+        messages = await self.history.after(builder.place, before.window.floor, builder.place.topic)
+        changes, window = before.window.compare(messages)
+        state = None if window == before.window else await builder.state(messages)
+        return changes, replace(before, window=window.trimmed(MOST_MESSAGES)), state
 
     async def _channel(
         self, place: ChatRef, before: SlackCursor | None, pushed: Mapping[str, str]

@@ -15,8 +15,7 @@ async def locate(target: TypedTarget, poller: SlackPoller) -> ChatRef:
     if isinstance(target, ChannelName):
         return ChatRef(await poller.directory.find(target.name))
     if target.maybe_reply:
-        messages, _ = await poller.history.one(target, None, size=1)
-        return ChatRef(target.channel, messages[0].root if messages else target.root)
+        return ChatRef(target.channel, await poller.history.root_of(target))
     return target
 
 

@@ -1,6 +1,6 @@
 """`zero reply`: posts a message in a Slack thread."""
 
-from html import escape
+from contextlib import suppress
 
 from zero_hub.api import Event, InvalidInput, Posted, TryLater
 from zero_slack.errors import Throttled
@@ -11,15 +11,20 @@ REPLY_CHARACTERS = 4000  # Slack's advised limit, past which it may split or cut
 
 
 async def reply(poller: SlackPoller, event: Event, text: str) -> Posted:
-    # Escaped, so that `<!channel>` in an agent's words pings nobody.
-    literal = escape(text, quote=False)
+    from zero_slack.mrkdwn import to_mrkdwn  # its parser is slow to import
+
+    thread = ChatRef.of(event.ref.partition(" ")[0])
+    if "@" in text:
+        with suppress(Throttled):  # the names that are already known will do
+            for message in (await poller.history.one(thread, None))[0]:
+                await poller.directory.author(message, thread.channel)
+    literal = to_mrkdwn(text, poller.directory.people())
     if len(literal) > REPLY_CHARACTERS:
         raise InvalidInput(
             f"A Slack reply has {REPLY_CHARACTERS:,} characters at most, and this comes to "
             f"{len(literal):,}.",
             "Shorten it, or send it in parts.",
         )
-    thread = ChatRef.of(event.ref.partition(" ")[0])
     site = (await poller.directory.identity()).url
     try:
         answer = await poller.web.call(

@@ -8,6 +8,14 @@ from zero_slack.links import ChatRef, TypedTarget
 from zero_slack.poller import SlackPoller
 from zero_slack.settings import SlackSettings
 from zero_slack.socket_mode import SocketMode
+from zero_slack.tokens import refuse_if_rotating
+
+
+def stored_token(ctx: Context) -> str:
+    if not (token := ctx.secret("slack")):
+        raise Trouble("There is no Slack token.", "Run `zero auth slack`, or set SLACK_TOKEN.")
+    refuse_if_rotating(token)
+    return token
 
 
 class SlackService:
@@ -52,9 +60,7 @@ class SlackService:
             threads[thread.root] = min(ts, threads.get(thread.root, ts))
 
     def _poller(self, ctx: Context) -> SlackPoller:
-        token, settings = ctx.secret("slack"), ctx.settings(SlackSettings)
-        if not token:
-            raise Trouble("There is no Slack token.", "Run `zero auth slack`, or set SLACK_TOKEN.")
+        token, settings = stored_token(ctx), ctx.settings(SlackSettings)
         key = token, settings.api_url, settings.requests_per_minute
         if self._current is None or self._current[0] != key:
             self._current = key, SlackPoller(token, ctx)

@@ -2,7 +2,7 @@
 
 import msgspec
 
-from zero_hub.api import Context, InvalidInput
+from zero_hub.api import Context, InvalidInput, Trouble
 from zero_slack.users_and_channels import TokenIdentity
 from zero_slack.web_api import WebApi
 
@@ -11,12 +11,23 @@ _OPTIONAL = {
     "groups:history": "reading private channels",
     "groups:read": "finding private channels by name",
     "chat:write": "`zero reply`",
+    "files:read": "`zero slack file`",
 }
+
+
+def refuse_if_rotating(token: str) -> None:
+    """Slack starts a token that expires, and the one that renews it, with `xoxe`."""
+    if token.startswith("xoxe"):
+        raise Trouble(
+            "The Slack token expires within 12 hours, as its app has token rotation on.",
+            "Make an app from the manifest that `zero auth slack` prints, and store its token.",
+        )
 
 
 async def check_token(token: str, ctx: Context) -> str:
     if token.startswith("xapp-"):
         raise InvalidInput("That is an app-level token.", "Store it with `zero auth slack-app`.")
+    refuse_if_rotating(token)
     answer = await WebApi(token, ctx).call("auth.test")
     me = msgspec.convert(answer.data, TokenIdentity)
     lines = [f"It is {me.user}'s, in {me.team}."]

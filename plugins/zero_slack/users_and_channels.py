@@ -1,16 +1,18 @@
 """Looks up the workspace's users and channels, and decides which authors are trusted."""
 
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
 import msgspec
 
-from zero_hub.api import Context, NotFound, one_line
-from zero_slack.errors import SlackRefusal
+from zero_hub.api import Context, NotFound, TryLater, ZeroError, one_line
+from zero_slack.errors import SlackRefusal, Throttled
 from zero_slack.messages import SlackMessage
 from zero_slack.web_api import WebApi
 
 _FRESH_SECONDS = 600
+_KINDS = ("public_channel", "private_channel")
 _UNKNOWN = ("user_not_found", "user_not_visible", "channel_not_found", "not_in_channel")
 
 
@@ -41,6 +43,8 @@ class SlackChannel:
     """Empty for a direct message, or if the token may not look."""
     public: bool
     found: bool
+    shared: bool
+    """Whether another organisation is in it, or may be."""
 
     @property
     def title(self) -> str:
@@ -66,6 +70,12 @@ class SlackDirectory:
         self._now = ctx.now
         self._identity: TokenIdentity | None = None
         self._known: dict[str, tuple[float, dict[str, Any]]] = {}
+        self._names: dict[str, str] = {}
+        """The name of each person who has been looked up, by id."""
+        self._found: dict[str, str] = {}
+        """The id of each channel that was found by name."""
+        self._searches: dict[str, tuple[int, str]] = {}
+        """By name, the kind of channel and the page that an unfinished search has reached."""
 
     async def identity(self) -> TokenIdentity:
         if self._identity is None:
@@ -73,16 +83,18 @@ class SlackDirectory:
             self._identity = msgspec.convert(answer.data, TokenIdentity)
         return self._identity
 
-    async def author(self, message: SlackMessage) -> SlackAuthor:
+    async def author(self, message: SlackMessage, channel: str) -> SlackAuthor:
         me, bot = await self.identity(), message.bot_profile
         own = message.user == me.user_id or (bool(me.bot_id) and message.bot_id == me.bot_id)
         user = await self._look_up("user", message.user) if message.user else {}
         if user:
             trusted = is_trusted(user, me)
         else:
-            team = (bot and bot.team_id) or message.team or me.team_id
+            team = (bot and bot.team_id) or message.team
+            if not team and not (await self.channel(channel)).shared:
+                team = me.team_id
             a_bot = bool(message.bot_id) and not (message.user and self.gap)
-            trusted = a_bot and team in (me.team_id, me.enterprise_id)
+            trusted = a_bot and team is not None and team in (me.team_id, me.enterprise_id)
         who = message.user or message.bot_id or "unknown"
         name = _name(user) or one_line(message.username or (bot and bot.name) or who, 60)
         # Anyone can take any name, and held text is released by author.
@@ -97,40 +109,63 @@ class SlackDirectory:
         user = await self._look_up("user", mention[1:])
         return _name(user) if user and is_trusted(user, await self.identity()) else mention[1:]
 
+    def people(self) -> dict[str, str]:
+        """Ids by lower-case name or id, for mentions. A name that two people have is left out."""
+        counts = Counter(name.lower() for name in self._names.values())
+        names = {name.lower(): user for user, name in self._names.items() if name}
+        unique = {name: user for name, user in names.items() if counts[name] == 1}
+        return unique | {user.lower(): user for user in self._names}
+
     async def channel(self, channel: str, *, fresh: bool = False) -> SlackChannel:
         if fresh:
             self._known.pop(channel, None)
         found = await self._look_up("channel", channel)
         direct = found.get("is_im") or found.get("is_mpim")
         public = bool(found) and not (direct or found.get("is_private") or found.get("is_group"))
+        shared = not found or any(map(found.get, ("is_ext_shared", "is_pending_ext_shared")))
         name = "" if direct else one_line(found.get("name") or "")
-        return SlackChannel(channel, name, public, bool(found))
+        return SlackChannel(channel, name, public, bool(found), shared)
 
     async def find(self, name: str) -> str:
-        """The id of the channel with this name."""
-        for kind in ("public_channel", "private_channel"):
+        """The id of the channel with this name. A retry goes on from where a search stopped."""
+        known = self._found.get(name)
+        if known and (await self.channel(known, fresh=True)).name == name:
+            return known
+        kind, page = self._searches.get(name, (0, ""))
+        found = None
+        while not found and kind < len(_KINDS):
+            self._searches[name] = kind, page
             try:
-                if found := await self._search(kind, name):
-                    return found
-            except SlackRefusal as error:
-                if kind == "public_channel" or error.reason != "missing_scope":
-                    raise
+                found, page = await self._search_page(_KINDS[kind], page, name)
+            except Throttled as error:
+                remedy = f"{error.remedy} The search goes on from here; a link needs no search."
+                raise TryLater(error.message, remedy, after=error.seconds) from None
+            except ZeroError:
+                self._searches.pop(name, None)  # the page's cursor may have expired
+                raise
+            if not page:
+                kind += 1
+        self._searches.pop(name, None)
+        if found:
+            self._found[name] = found
+            return found
         raise NotFound(
             f"The Slack token sees no channel #{name} in {(await self.identity()).team}.",
             "Check the name, or give the channel's link.",
         )
 
-    async def _search(self, kind: str, name: str) -> str | None:
-        page = ""
-        while True:
+    async def _search_page(self, kind: str, page: str, name: str) -> tuple[str | None, str]:
+        """The channel's id if it is on this page, and the cursor of the next page."""
+        try:
             answer = await self._web.call(
                 "conversations.list", types=kind, exclude_archived="true", limit=999, cursor=page
             )
-            for channel in answer.data.get("channels") or ():
-                if channel.get("name") == name:
-                    return str(channel["id"])
-            if not (page := answer.next_page):
-                return None
+        except SlackRefusal as error:
+            if kind == "public_channel" or error.reason != "missing_scope":
+                raise
+            return None, ""
+        channels = answer.data.get("channels") or ()
+        return next((c["id"] for c in channels if c.get("name") == name), None), answer.next_page
 
     async def _look_up(self, kind: str, key: str) -> dict[str, Any]:
         """Empty if it is unknown or hidden. A temporary failure is raised, never guessed at."""
@@ -149,6 +184,7 @@ class SlackDirectory:
             found = {}
         if kind == "user":
             self.gap = ""
+            self._names[key] = _name(found)
         self._known = {k: v for k, v in self._known.items() if now - v[0] < _FRESH_SECONDS}
         self._known[key] = now, found
         return found

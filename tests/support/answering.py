@@ -21,6 +21,8 @@ class Answering:
                 self.end_headers()
                 self.wfile.write(sent)
 
+            do_GET = do_POST
+
             def log_message(self, *_):
                 pass
 

@@ -16,6 +16,7 @@ from tests.support.answering import Answering
 TOKEN = "xoxp-not-a-real-token"
 APP_TOKEN = "xapp-not-a-real-token"
 SCOPES = "channels:history,channels:read,groups:history,groups:read,users:read,chat:write"
+SCOPES += ",files:read"
 
 
 class Refusal(Exception):
@@ -33,6 +34,10 @@ class Slack(Answering):
         self.page_size = 1000
         self.before_call = lambda method, params: None
         self.pushing = True
+        self.per_minute = {}
+        """By method, how many calls a minute are let through."""
+        self.files = {}
+        self._windows = {}
         self.calls = []
         self.sockets = []
         self.acknowledged = []
@@ -82,6 +87,20 @@ class Slack(Answering):
             gone = {"previous_message": self.messages[channel].pop(ts), "ts": self._stamp()}
         self._push(channel, {"subtype": "message_deleted", "deleted_ts": ts, **gone})
 
+    def limit_as_outside_the_marketplace(self):
+        """One call a minute, with 15 messages, for history and for replies."""
+        self.page_size = 15
+        self.per_minute |= {"conversations.history": 1, "conversations.replies": 1}
+
+    def share(self, name, content, channel="CREVIEWS", thread=None):
+        key = f"F{len(self.files) + 1}"
+        file = {"id": key, "name": name, "permalink": f"https://acme.slack.com/files/UBOB/{key}"}
+        ts = self.post("", channel=channel, thread=thread, subtype="file_share", files=[file])
+        kind = "public" if self.channels[channel].get("is_private") is False else "private"
+        shares = {kind: {channel: [{"ts": ts, "thread_ts": thread}]}}
+        self.files[key] = file | {"shares": shares, "url_private": self.url + key}, content
+        return key
+
     def count(self, method):
         return sum(called == method for called, _ in self.calls)
 
@@ -103,13 +122,31 @@ class Slack(Answering):
                 self.calls.append((method, params))
                 if headers["Authorization"] != f"Bearer {token}":
                     raise Refusal("invalid_auth")
+                if method in self.files:
+                    return 200, {"Content-Type": "image/png"}, self.files[method][1]
                 self.before_call(method, params)
+                self._count_call(method)
                 if "channel" in params and params["channel"] not in self.channels:
                     raise Refusal("channel_not_found")
                 data = getattr(self, "_" + method.replace(".", "_"))(**params)
         except Refusal as refusal:
             return refusal.answer
         return 200, {"X-OAuth-Scopes": self.scopes}, {"ok": True, **data}
+
+    def _count_call(self, method):
+        since, used = self._windows.get(method, (0, 0))
+        if self.now() >= since + 60:
+            since, used = self.now(), 0
+        if method in self.per_minute:
+            if used >= self.per_minute[method]:
+                raise Refusal("ratelimited", 429, {"Retry-After": int(since + 61 - self.now())})
+            self._windows[method] = since, used + 1
+
+    def _files_info(self, file):
+        self._need("files:read")
+        if file not in self.files:
+            raise Refusal("file_not_found")
+        return {"file": self.files[file][0]}
 
     def _auth_test(self):
         me = {"user": "alice", "user_id": "UALICE", "team": "Acme", "team_id": "T1"}
@@ -167,7 +204,8 @@ class Slack(Answering):
     def _page(self, name, things, limit, cursor):
         end = int(cursor) + min(int(limit), self.page_size)
         more = {"next_cursor": str(end) if end < len(things) else ""}
-        return {name: things[int(cursor) : end], "response_metadata": more}
+        page = {name: things[int(cursor) : end], "response_metadata": more}
+        return page | ({"has_more": end < len(things)} if name == "messages" else {})
 
     def _need(self, scope):
         if scope not in self.scopes:

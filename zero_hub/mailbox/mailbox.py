@@ -107,9 +107,10 @@ class Mailbox(MailboxQueries):
         self.settle([m for m in found if (m.event or 0) not in spared_events], Fate.REPLACED)
 
     def hurry(self, peer: str, subject: str, delay: float) -> None:
-        """Have the queued messages below a subject start a turn within `delay` seconds."""
+        """Have the queued messages on or below a subject start a turn within `delay` seconds."""
         due = self._clock.now() + delay
-        queued = [m for m in self._below(peer, subject) if m.fate is Fate.QUEUED]
+        found = [*self._on_subject(peer, subject), *self._below(peer, subject)]
+        queued = [m for m in found if m.fate is Fate.QUEUED]
         self.release([m for m in queued if m.due is None or m.due > due], delay)
 
     def settle(self, messages: Sequence[Message], fate: Fate) -> None:
