@@ -5,13 +5,14 @@ import contextlib
 import os
 import socket
 import ssl
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
+from typing import TypeVar
 
 import msgspec
 import nats.errors
 from nats.aio.client import Client
 from nats.js import errors
-from nats.js.api import AckPolicy, ConsumerConfig, ConsumerInfo, RetentionPolicy
+from nats.js.api import AckPolicy, ConsumerConfig, ConsumerInfo, DiscardPolicy, RetentionPolicy
 from nats.js.client import JetStreamContext
 from nats.js.kv import KeyValue
 
@@ -24,6 +25,10 @@ _CONNECT_SECONDS = 10
 _ACK_SECONDS = 15  # a job that a hub took and never claimed goes to another after this long
 _HUBS_IN_A_POOL = 10_000
 _AMEND_TRIES = 3
+_SIZE_REQUIRED = 10113  # JetStream's code for a stream that lacks `max_bytes`
+_ABSENT = (10008, 10039, 10076)  # JetStream is starting, or is off for the account or the server
+_STREAM_BYTES = 256 << 20
+T = TypeVar("T")
 
 
 class _SystemTrustClient(Client):
@@ -55,8 +60,10 @@ class NatsConnection:
             try:
                 await self._jetstream.stream_info(self._stream)
             except errors.NotFoundError:
-                await self._jetstream.add_stream(
+                await self._create(
+                    self._jetstream.add_stream,
                     name=self._stream,
+                    discard=DiscardPolicy.NEW,  # a full queue refuses a job, and drops none
                     subjects=[f"{self._queues}.*"],
                     retention=RetentionPolicy.WORK_QUEUE,
                     num_replicas=self._replicas,
@@ -64,10 +71,27 @@ class NatsConnection:
             try:
                 self._jobs = await self._jetstream.key_value(self._bucket)
             except errors.BucketNotFoundError:
-                self._jobs = await self._jetstream.create_key_value(
-                    bucket=self._bucket, ttl=KEPT_DAYS * 86400, replicas=self._replicas
+                self._jobs = await self._create(
+                    self._jetstream.create_key_value,
+                    bucket=self._bucket,
+                    ttl=KEPT_DAYS * 86400,
+                    replicas=self._replicas,
                 )
         return self._jobs
+
+    async def _create(self, create: Callable[..., Awaitable[T]], **config: object) -> T:
+        """Create a stream or a bucket, with a size if the account requires one."""
+        try:
+            return await create(**config)
+        except errors.APIError as error:
+            if error.err_code != _SIZE_REQUIRED:
+                raise
+        account = await self._jetstream.account_info()
+        limits = (account.tiers or {}).get(f"R{self._replicas}", account).limits
+        # The size is reserved from the account's storage, so leave room for the team's other uses.
+        share = limits.max_storage // (4 * self._replicas)
+        sizes = (_STREAM_BYTES, share, limits.storage_max_stream_bytes)
+        return await create(**config, max_bytes=min(size for size in sizes if size > 0))
 
     async def enqueue(self, pool: str, job: str, payload: bytes) -> None:
         await self.jobs()
@@ -221,6 +245,8 @@ def _explain_error(settings: NatsSettings, error: Exception) -> ZeroError:
             f"{server} has a certificate that is not trusted: {error.verify_message}.",
             "Name its authority in `nats.ca`.",
         )
+    if isinstance(error, errors.APIError) and error.description and error.err_code not in _ABSENT:
+        return TryLater(f"{server} refused: {one_line(error.description)}.", "Ask whoever runs it.")
     if isinstance(error, errors.ServiceUnavailableError):
         return TryLater(f"{server} has no JetStream just now.", "Pools need `nats-server -js`.")
     if isinstance(error, OSError) and error.errno and error.errno > 0:

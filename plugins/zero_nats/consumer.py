@@ -140,12 +140,18 @@ class PoolConsumer:
 
     async def _start(self, taken: TakenJob) -> TakenJob | None:
         try:
+            await self._forget_deleted_tasks()
             task = (await self._ctx.call(*taken.argv))["id"]
         except ZeroError as error:
             self._ctx.log.warning("cannot start the job %s: %s", taken.job, error)
             await self._end(taken, "failed", f"It could not be started. {error}")
             return None
         return self._repository.save_taken(replace(taken, task=task, argv=[]))
+
+    async def _forget_deleted_tasks(self) -> None:
+        if known := set(self._repository.depths()):
+            rows = (await self._ctx.call("tasks", "--all"))["tasks"]
+            self._repository.forget_depths(known - {row["id"] for row in rows})
 
     async def _watch(self, taken: TakenJob) -> None:
         task, reported, reported_at = WaitResult("working"), "", 0.0

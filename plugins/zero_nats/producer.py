@@ -123,7 +123,7 @@ async def _depth(caller: Caller, ctx: Context) -> int:
     """The new job's depth: one more than that of the job that started the caller or its lead."""
     if not caller.inside or not (depths := JobRepository(ctx).depths()):
         return 1
-    leads = {row["id"]: row.get("lead") for row in (await ctx.call("tasks"))["tasks"]}
+    leads = {row["id"]: row.get("lead") for row in (await ctx.call("tasks", "--all"))["tasks"]}
     task: str | None = caller.inside.id
     depth = 0
     while task:

@@ -1,5 +1,7 @@
 """Stores the jobs that this hub has sent or taken, before NATS hears of them."""
 
+from collections.abc import Iterable
+
 import msgspec
 
 from zero_hub.api import Context, Permission
@@ -89,6 +91,10 @@ class JobRepository:
     def depths(self) -> dict[str, int]:
         """For each task that a job started, that job's depth."""
         return dict(self._db.execute("SELECT task, depth FROM depths"))
+
+    def forget_depths(self, tasks: Iterable[str]) -> None:
+        with self._db:
+            self._db.executemany("DELETE FROM depths WHERE task = ?", [[task] for task in tasks])
 
     def has_taken(self, job: str) -> bool:
         return bool(self._db.execute("SELECT 1 FROM held WHERE job = ?", [job]).fetchone())

@@ -1,5 +1,7 @@
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 
 import pytest
 
@@ -66,3 +68,42 @@ def test_tls_with_a_private_authority(hub, start_server, tmp_path):
     assert "gone.pem" in hub.fails("team")
     hub.configure(nats={"ca": str(pem)})
     assert "No pools" in hub.ok("team")
+
+
+def sized_account(tmp_path, limits):
+    file = tmp_path / "sized.conf"
+    account = f"jetstream: {{max_bytes_required: true, {limits}}}, users: [{{user: me}}]"
+    file.write_text(f"accounts: {{team: {{{account}}}}}\nno_auth_user: me\n")
+    return "-c", file
+
+
+@pytest.mark.parametrize("limits", ["max_file: 8MB", "max_file: 1GB, disk_max_stream_bytes: 2MB"])
+def test_an_account_that_requires_a_size_for_each_stream(hub, start_server, tmp_path, limits):
+    join(hub, start_server(*sized_account(tmp_path, limits)), "one", {})
+    wait_for(lambda: free(hub))
+    hub.ok("spawn", "--pool=ci", "Work")
+    wait_for(lambda: hub.data("tasks")["tasks"])
+
+
+def test_what_the_account_refuses_is_named(hub, start_server, tmp_path):
+    join(hub, start_server(*sized_account(tmp_path, "max_streams: 1")), "one")
+    assert "maximum number of streams" in hub.fails("team")
+
+
+def test_a_deleted_tasks_depth_is_forgotten(hub, server):
+    def take_a_job():
+        before = depths()
+        hub.ok("spawn", "--pool=ci", "Work")
+        return wait_for(lambda: depths() - before).pop()
+
+    def depths():
+        with closing(sqlite3.connect(next(hub.home.rglob("nats/*.db")))) as database:
+            return {task for (task,) in database.execute("SELECT task FROM depths")}
+
+    join(hub, server, "one", {"max_tasks": 5})
+    wait_for(lambda: free(hub))
+    deleted, archived = take_a_job(), take_a_job()
+    hub.ok("wait", deleted, archived)
+    hub.ok("delete", deleted, "--confirm")
+    hub.ok("archive", archived)
+    assert {take_a_job(), archived} == depths()
