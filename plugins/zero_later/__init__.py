@@ -36,8 +36,8 @@ async def save(
 ) -> Result:
     """Save work to Later.
 
-    Without --asked it is a suggestion. A task has at most 3 open ones, and each goes away after a
-    week unless the person keeps it.
+    An agent's item is a suggestion without --asked. A task has at most 3 open ones, and each goes
+    away after a week unless the person keeps it.
     """
     return await load_handlers(caller, ctx).save(note, file, link or [], attach or [], asked=asked)
 

@@ -50,14 +50,14 @@ class LaterHandlers:
     ) -> Result:
         headline, checked = _headline(note), _links(links)
         text, files = await self._read(file, attach)
+        asked = asked or not self._author.name  # the person needs nobody to ask them
         if not asked:
             self._check_suggestion_limit(self._author)
         expires = None if asked else self._now() + SUGGESTION_SECONDS
         with self.items.transaction():
             content = ItemContent(headline, text or "", checked)
             item = self.items.add(content, files, self._author, expires)
-            who = "the person keeps it" if self._author.name else f"you `zero later keep {item.id}`"
-            how = "" if asked else f" as a suggestion. It goes in a week unless {who}"
+            how = "" if asked else " as a suggestion. It goes in a week unless the person keeps it"
             return self._keep(Result(item, f"Saved {item.id}{how}."))
 
     def list(self, words: str, *, everything: bool) -> Result:

@@ -64,7 +64,7 @@ def test_the_limit_holds_for_each_agent_outside_zero_and_not_for_the_person(hub)
         save(hub, f"Mine {number}")
     assert "scout has" in hub.fails("later", "save", "More", env={"ZERO_AGENT": "scout"})
     save(hub, "More", env={"ZERO_AGENT": "other"})
-    assert "zero later keep" in hub.ok("later", "save", "Mine too")
+    assert "suggestion" not in hub.ok("later", "save", "Mine too")
 
 
 def test_a_suggestion_goes_after_a_week_unless_the_person_keeps_it(hub):
@@ -163,3 +163,11 @@ def test_bad_input_is_refused_and_changes_nothing(hub, monkeypatch):
     ]:
         assert cause in hub.fails("later", *argv), argv
     assert [(i["note"], i["versions"]) for i in hub.data("later", "list")["items"]] == [("Fine", 1)]
+
+
+def test_what_the_person_saves_is_kept_and_an_outside_agents_idea_is_not(hub):
+    hub.ok("later", "save", "My idea")
+    hub.ok("later", "save", "Its idea", env={"ZERO_AGENT": "cursor"})
+    hub.advance(8 * 86400)
+    [item] = hub.data("later", "list")["items"]
+    assert (item["note"], item["suggested"]) == ("My idea", False)
