@@ -21,6 +21,7 @@ from zero_hub.api.agents import (
     Part,
     Tool,
     calls_zero,
+    fold_path,
     options_card,
     permission_card,
     picks,
@@ -120,7 +121,7 @@ def _paths(changes: Sequence[Json]) -> list[str]:
 def stays_in(folder: Path, changes: Sequence[Json]) -> bool:
     paths = [(folder / name).resolve() for name in _paths(changes)]
     return bool(paths) and all(
-        path.is_relative_to(folder) and _GUARDED.isdisjoint(path.relative_to(folder).parts)
+        path.is_relative_to(folder) and _GUARDED.isdisjoint(fold_path(path.relative_to(folder)))
         for path in paths
     )
 

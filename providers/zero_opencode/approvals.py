@@ -15,6 +15,7 @@ from zero_hub.api.agents import (
     Json,
     Launch,
     calls_zero,
+    fold_path,
     options_card,
     permission_card,
     picks,
@@ -28,7 +29,7 @@ SavedRule = tuple[str, str]
 
 _ONCE = {"reply": "once"}
 # A change in these could make a later command run anything, or widen what is allowed.
-_GUARDED = re.compile(r"(^|/)(\.git/|\.opencode/|opencode\.jsonc?$)")
+_GUARDED = {".git", ".opencode", "opencode.json", "opencode.jsonc"}
 _ASSIGNS = re.compile(r"\$\{[^}]*=|\$\(\(|\$\[|\(\(")
 _NO_EFFECT = re.compile(r"(cd(\s[^$`]*)?|\d?)")  # the digit is what is left of `2>&1`
 
@@ -69,7 +70,7 @@ def is_allowed(request: Json, launch: Launch, rules: Sequence[SavedRule]) -> boo
         return True
     if kind == "edit" and launch.permission is Permission.ACCEPT_EDITS:
         # A path outside the folder has had a prompt of its own.
-        return not any(map(_GUARDED.search, patterns))
+        return all(_GUARDED.isdisjoint(fold_path(each)) for each in patterns)
     if kind == "bash" and (shell_redirects.may_write(command) or not only_runs(command, patterns)):
         return False  # a rule for a program is not one for whatever else a shell can do
     own = [pattern for permission, pattern in rules if permission == kind]

@@ -165,3 +165,36 @@ def test_a_layer_only_takes_away_and_always_means_always(some, more, command):
     assert strictest([wide.on_command(command), verdict]) is verdict
     assert narrow.always(Tool.BASH) in (None, verdict)
     assert not narrow.exceeds(wide)
+
+
+@pytest.mark.parametrize("pattern", ["git push:*", "git push :*", " git  push *"])
+def test_a_commands_pattern_denies_what_its_writer_meant(pattern):
+    rules = f'{{"{pattern}": deny, "npm run test:*": ask}}'
+    found = profile(f"tools_allowed: bash\npermission: {{bash: {rules}}}")
+    commands = ["git push", "git push -f origin", "git pushy", "npm run test:unit"]
+    assert list(map(found.on_command, commands)) == [DENY, DENY, ALLOW, ASK]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "said"),
+    [("“git push *”", "curly quote"), ("‘rm *’", "curly quote"), ("Bash(rm:*)", "brackets")],
+)
+def test_a_pattern_that_could_never_match_is_refused(pattern, said):
+    with pytest.raises(InvalidInput, match=f"line 4.*{said}"):
+        profile(f"permission:\n  bash:\n    {pattern}: deny")
+
+
+@pytest.mark.parametrize("above", ["<!-- Ours.\n Keep. -->\n", "# Reviewer\n\n<!-- a -->\n\n"])
+def test_a_comment_above_the_front_matter_changes_nothing(above):
+    assert parsed(above + CLEAN) == parsed(CLEAN)
+
+
+@pytest.mark.parametrize("text", ["Reviewer\n" + CLEAN, "\n" + CLEAN.replace("---", "—")])
+def test_rules_outside_the_front_matter_are_refused(text):
+    with pytest.raises(InvalidInput, match="line 4: `tools_allowed` is outside"):
+        parsed(text)
+
+
+def test_a_prompt_may_start_with_a_heading_and_show_rules_as_code():
+    text = "# Role\n\n---\n\nWrite this:\n```\npermission: ask\n```"
+    assert parsed(text).values == {"prompt": text}

@@ -15,6 +15,12 @@ from zero_hub.api.agents import Action, Rule, Tool
 from zero_hub.config.documents import YamlDocument
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(?:.*?\n)??(?=(?:---|\.\.\.)[ \t]*(?:\n|\Z))", re.DOTALL)
+_COMMENTS_ABOVE = re.compile(
+    r"\A(?>\s*(?:<!--.*?-->|#[^\n]*))++(?=\s*\n---[ \t]*\n\w+:)", re.DOTALL
+)
+_CODE_BLOCK = re.compile(r"^```.*?^```", re.DOTALL | re.MULTILINE)
+_STRAY_FIELD = re.compile(r"^(permission|tools_allowed)[ \t]*:", re.MULTILINE)
+_CURLY_QUOTE = re.compile("[“”„‘’«»]")
 _OTHER_NAMES = {
     "edit": Tool.APPLY_PATCH,
     "write": Tool.APPLY_PATCH,
@@ -67,10 +73,17 @@ def from_markdown(origin: str, source: bytes, home: str) -> ProfileDefinition:
         raise InvalidInput(
             f"{origin}, line {line}: it is not UTF-8.", "Save it as UTF-8."
         ) from None
+    text = _COMMENTS_ABOVE.sub(_blank_lines, text)
     match = _FRONT_MATTER.match(text)
     if match is None and re.match(r"\s*---[ \t]*(\n|\Z)", text):
         line = text[: text.index("---")].count("\n") + 1
         raise InvalidInput(f"{origin}, line {line}: the front matter has no closing `---` line.")
+    if match is None and (stray := _STRAY_FIELD.search(_CODE_BLOCK.sub(_blank_lines, text))):
+        line = stray.string[: stray.start()].count("\n") + 1
+        raise InvalidInput(
+            f"{origin}, line {line}: `{stray[1]}` is outside the front matter, so it does nothing.",
+            "Start the file with a `---` line, then the fields, then another `---` line.",
+        )
     head = match[0] if match else ""
     body = text[len(head) :].partition("\n")[2] if match else text
     document = YamlDocument(origin, re.sub(r"---[ \t]*", "", head, count=1).encode())
@@ -97,6 +110,18 @@ def from_document(
             raise refuse(f"{one_line(typed, 30)!r} is not allow, ask or deny", *path)
         return Action(typed.strip().casefold())
 
+    def patterns_for(tool: Tool, typed: str, *path: str) -> list[str]:
+        """A pattern that could never match would deny nothing, so it is mended or refused."""
+        if curly := _CURLY_QUOTE.search(typed):
+            raise refuse(f"{curly[0]} is a curly quote; use straight ones, or ? to match it", *path)
+        if re.fullmatch(r"(?i)(bash|read|edit|write)\(.*\)", typed):
+            raise refuse("give only what is inside the brackets", *path)
+        if tool is not Tool.BASH:
+            return [_expanded(typed.strip(), home)]
+        pattern = _expanded(" ".join(typed.split()), home)  # as a command's spaces are matched
+        # Claude Code's settings end a prefix with `:*`, and `npm run test:*` means what it says.
+        return [pattern, f"{pattern[:-2].rstrip()} *"] if pattern.endswith(":*") else [pattern]
+
     if given.color and not re.fullmatch(r"#([0-9a-fA-F]{3}){1,2}", given.color):
         raise refuse("expected a colour like '#2563EB'", "color")
     if given.steps and given.max_steps and given.steps != given.max_steps:
@@ -111,10 +136,11 @@ def from_document(
         tools = frozenset(tool for name in names for tool in tools_named(name, "tools_allowed"))
     permission = {"*": given.permission} if isinstance(given.permission, str) else given.permission
     rules = [
-        Rule(tool, action_named(action, "permission", key, pattern), _expanded(pattern, home))
+        Rule(tool, action_named(action, "permission", key, pattern), each)
         for key, value in _general_first(permission or {})
         for tool in tools_named(key, "permission", key)
         for pattern, action in _general_first({"*": value} if isinstance(value, str) else value)
+        for each in patterns_for(tool, pattern, "permission", key, pattern)
     ]
     if len(rules) > limits.PROFILE_RULES:
         raise refuse(f"it has more than {limits.PROFILE_RULES} rules", "permission")
@@ -127,6 +153,11 @@ def from_document(
     }
     said = {k: plain(v) if isinstance(v, str) else v for k, v in values.items() if v is not None}
     return ProfileDefinition(document.name, said, tools, tuple(rules))
+
+
+def _blank_lines(found: re.Match[str]) -> str:
+    """Errors must still give the right line."""
+    return "\n" * found[0].count("\n")
 
 
 def _listed(value: list[str] | str) -> list[str]:

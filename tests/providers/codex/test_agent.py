@@ -76,6 +76,9 @@ def test_a_command_that_ends_during_the_last_answer_starts_a_turn(hub, model, ta
         ("src/a.py", "/etc/a.py", False),
         (".git/hooks/pre-commit", None, False),
         (".codex/config.toml", None, False),
+        (".GIT/hooks/x", None, False),
+        ("src/a.py", "sub/.G\u200cit/config", False),
+        (".github/ci.yml", None, True),
     ],
 )
 def test_which_edits_stay_in_the_folder(tmp_path, path, moved, stays):

@@ -24,7 +24,7 @@ from zero_hub.api.agents.processes import (
     output_of,
     run_briefly,
 )
-from zero_hub.api.agents.profiles import Action, Profile, Rule, Tool
+from zero_hub.api.agents.profiles import Action, Profile, Rule, Tool, fold_path
 from zero_hub.api.agents.providers import Agent, Host, Model, Outside, Provider
 from zero_hub.api.agents.reports import (
     Asked,
@@ -91,6 +91,7 @@ __all__ = [
     "communicate",
     "describe_exit",
     "encoded_image",
+    "fold_path",
     "json_object",
     "options_card",
     "output_of",

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 _SHELL_JOINS = re.compile(r"\d?>&\d|[;&|<>()`$\n]")
+_IGNORED_IN_NAMES = re.compile("[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]")  # by HFS+
 
 
 class Tool(StrEnum):
@@ -141,6 +142,11 @@ class Profile:
     def exceeds(self, other: "Profile") -> bool:
         """Whether it lacks any of the other profile's layers, and so may allow more."""
         return not set(other.layers) <= set(self.layers)
+
+
+def fold_path(path: str | Path) -> list[str]:
+    """A path's parts as the most lenient file system compares them. On a Mac, `.GIT` is `.git`."""
+    return _IGNORED_IN_NAMES.sub("", str(path)).casefold().split("/")
 
 
 def strictest(actions: Iterable[Action]) -> Action:
