@@ -1,6 +1,7 @@
 """An agent cannot widen its own rights through Zero."""
 
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -130,3 +131,27 @@ def test_a_process_that_calls_before_the_hub_has_its_pid_is_still_the_task(hub, 
     call = hub.begin("run", line, "--why", "test", task=task)
     hub.ok("answer", hub.next_ask()["id"], "--yes")
     assert "Only the person may do this" in call.result(30).stdout
+
+
+def test_input_json_from_a_file_is_checked_like_any_read(hub, tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(hub.folder))  # which any task may read
+    planner = hub.spawn("Plan", "--permissions", "plan")
+    for folder in (tmp_path, hub.folder):
+        (folder / "in.json").write_text('{"note": "From the file"}')
+    hub.ok("later", "save", "--input-json", "@in.json", task=planner)
+    with ThreadPoolExecutor() as pool:
+        argv = ["later", "save", "--input-json", f"@{tmp_path}/in.json"]
+        outside = pool.submit(refused, hub, planner, *argv)
+        [ask] = wait_for(lambda: hub.data("list")["asks"])
+        hub.ok("answer", ask["id"], "--no")
+        assert outside.result()
+    assert len(hub.data("later", "list")["items"]) == 1
+
+
+def test_a_new_plugin_is_checked_like_any_write(hub):
+    planner = hub.spawn("Plan", "--permissions", "plan")
+    assert refused(hub, planner, "plugin", "new", "mine")
+    assert not (hub.folder / "mine").exists()
+    hub.ok("plugin", "new", "--help", task=planner)
+    hub.ok("plugin", "new", "mine", task=hub.spawn("Work", "--permissions", "accept-edits"))
+    assert (hub.folder / "mine").exists()

@@ -5,7 +5,7 @@ from abc import abstractmethod
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from pathlib import Path
 
-from zero_hub.api import Caller, Effect, InvalidInput, Result, ZeroError, plain
+from zero_hub.api import Caller, Effect, InvalidInput, Result, TaskInfo, ZeroError, plain
 from zero_hub.cli.output import render
 from zero_hub.relay import wire
 
@@ -32,6 +32,7 @@ class BaseCaller(Caller):
         """What to do once the caller has been sent the command's result."""
         self.before_task_access: Callable[[], Awaitable[object]] | None = None
         """Asks the person, for a caller that may not change a task without their consent."""
+        self.find_task: Callable[[], Awaitable[TaskInfo | None]] | None = None
         self.key: str | None = None
         """The call's idempotency key. The next five serve its receipt."""
         self.call_id = os.urandom(16).hex()
@@ -49,6 +50,11 @@ class BaseCaller(Caller):
         if self.on_keep:
             self.on_keep(result, then)
         return result
+
+    async def identify(self) -> None:
+        """Find out which task is calling, before anything is read in its name."""
+        if self.find_task:
+            self.inside, self.find_task = await self.find_task(), None
 
     async def confirm_task_access(self) -> None:
         """Call this before acting on a task that the caller has named."""

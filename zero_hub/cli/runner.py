@@ -98,6 +98,7 @@ def _help(catalog: Catalog, words: list[str]) -> Result:
 
 
 async def _read_json(typed: str, caller: BaseCaller) -> dict[str, object]:
+    await caller.identify()
     text = await caller.read_text(typed[1:], 4 << 20) if typed.startswith("@") else typed
     name = typed[1:] if typed.startswith("@") and typed != "@-" else "--input-json"
     return read_json(name, text, dict[str, object], '{"task": "t_abc123"}, or @FILE')

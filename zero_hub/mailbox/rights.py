@@ -56,6 +56,18 @@ class Rights:
         verdict = task.profile.on_path(Tool.READ, path, Path(task.folder))
         return await self.use(task, verdict, _DOING[Effect.READ], str(path))
 
+    async def write(self, task: Task, path: Path) -> None:
+        """Hold a file that `zero` writes for a task to the rules for the task's own edits."""
+        if task.permission is Permission.PLAN:
+            raise NotAllowed(
+                "A task with `plan` permissions may not write files.", "Put it in your plan."
+            )
+        verdict = task.profile.on_path(Tool.APPLY_PATCH, path, Path(task.folder))
+        inside = path.resolve().is_relative_to(task.folder)
+        if (Permission.ACCEPT_EDITS if inside else Permission.AUTO).exceeds(task.permission):
+            verdict = strictest([verdict, Action.ASK])
+        await self.use(task, verdict, "write here", str(path))
+
     async def confirm(self, task: Task, effect: Effect, what: str, confined: bool = False) -> None:
         """Below `auto`, ask the person. A tool call gets round a sandbox, so it needs more."""
         escapes = confined and effect is not Effect.POST

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from zero_hub.agents.processes import ProcessGroups
-from zero_hub.api import Caller, Context, Result
+from zero_hub.api import Caller, Context, Effect, Result, TaskInfo, ZeroError
 from zero_hub.cli import runner
 from zero_hub.cli.caller import BaseCaller
 from zero_hub.cli.catalog import Catalog, CatalogEntry
-from zero_hub.cli.output import encode
+from zero_hub.cli.output import encode, render_error
 from zero_hub.cli.streams import StreamedResult
 from zero_hub.clock import Changes, Clock
 from zero_hub.config.file import Config
@@ -61,7 +61,7 @@ class Dispatcher:
 
     async def answer(self, call: Call, channel: CallChannel) -> None:
         if self.catalog.is_local(runner.command_words(call.argv)):
-            return await channel.send(wire.LOCAL, b"")
+            return await self._hand_back(call, channel)
         lifecycle, current = self.lifecycle, asyncio.current_task()
         assert current
         lifecycle.calls.add(current)
@@ -94,18 +94,40 @@ class Dispatcher:
         return msgspec.json.decode(encode(result.data))
 
     def _caller(self, call: Call, channel: CallChannel | None) -> HubCaller:
-        return (RemoteCaller if call.client else HubCaller)(call, channel, self.for_callers)
+        async def find_task() -> TaskInfo | None:
+            task = await identify(call.pid, call.env, self.tasks, self.runs)
+            return task.info() if task else None
+
+        caller = (RemoteCaller if call.client else HubCaller)(call, channel, self.for_callers)
+        caller.find_task = find_task
+        return caller
+
+    async def _hand_back(self, call: Call, channel: CallChannel) -> None:
+        """Let the caller run a command itself. One that writes does so in its folder."""
+        try:
+            entry, rest = self.catalog.find(runner.command_words(call.argv))
+            if entry and entry.command.effect is Effect.WRITE and not call.client:
+                caller, words = self._caller(call, channel), entry.parser.split(rest)
+                await caller.identify()
+                if caller.inside and not words.help:
+                    written = caller.folder.joinpath(*words.positionals[:1])
+                    await self.rights.write(self.tasks[caller.inside.id], written)
+        except ZeroError as error:
+            as_json = wire.wants_json(call.argv)
+            output = render_error(error, self.secrets.redact, as_json=as_json, colour=False)
+            await channel.finish(output.stdout, output.stderr, output.code)
+        else:
+            await channel.send(wire.LOCAL, b"")
 
     async def _invoke(
         self, entry: CatalogEntry, values: dict[str, Any], caller: BaseCaller
     ) -> Result:
         assert isinstance(caller, HubCaller)
-        task = await identify(caller.call.pid, caller.env, self.tasks, self.runs)
+        await caller.identify()
         redact = self.secrets.redact
         line = redact(shlex.join(caller.command_line))
         if entry.command.harmless:  # their words are stored or shown, and never need a token
             values = {name: _redacted(value, redact) for name, value in values.items()}
-        caller.inside = task.info() if task else None
         key, caller.key = caller.key, None
         run = partial(self._run, entry, values, caller, line)
         if key is None:
