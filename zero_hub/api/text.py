@@ -9,6 +9,7 @@ from zero_hub.api.errors import InvalidInput
 _ESCAPE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)")
 _BREAK = re.compile("\r\n|[\r\x0b\x0c\x85\u2028\u2029]")
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_UNSAFE_IN_A_NAME = re.compile(f"[\t\n]|{_CONTROL.pattern}")
 _PLAIN_ASCII = b"\n" + bytes(range(0x20, 0x7F))
 _UNITS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
 _PART = re.compile(
@@ -50,9 +51,14 @@ def one_line(text: str, limit: int = 200) -> str:
     return shorten(" ".join(plain(text).split()), limit)
 
 
+def escaped(name: object) -> str:
+    """A name or a path on one line and whole, with control characters written out, like `\\n`."""
+    return _UNSAFE_IN_A_NAME.sub(lambda found: ascii(found[0])[1:-1], str(name))
+
+
 def columns(rows: Iterable[Sequence[str]]) -> str:
-    """Lay out rows of equal length, whose cells are single lines, in aligned columns."""
-    table = list(rows)
+    """Lay out rows of equal length in aligned columns, with each row on one line."""
+    table = [list(map(escaped, row)) for row in rows]
     # A very long cell only pushes its own row out, since padding every row to it multiplies it.
     widths = [
         max((len(cell) for cell in column if len(cell) <= _WIDEST_COLUMN), default=0)

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from zero_hub.api import Result
+from zero_hub.api import Result, plain
 from zero_hub.cli.caller import BaseCaller
 from zero_hub.cli.output import encode, render
 from zero_hub.relay import wire
@@ -15,7 +15,7 @@ _GAP = "\0"
 
 @dataclass(frozen=True, slots=True)
 class StreamedResult(Result):
-    """Its text comes in `pieces`, already fit for a terminal. With `--json`, it is `data.text`."""
+    """Its text comes in `pieces`. With `--json`, it is `data.text`."""
 
     data: dict[str, object]
     pieces: Iterable[str] = ()
@@ -31,7 +31,7 @@ class StreamedResult(Result):
             envelope = render(Result({**self.data, "text": _GAP}), as_json=True).stdout
             before, _, after = envelope.rpartition(encode(_GAP)[1:-1])
         for piece in self.pieces:
-            payload = encode(piece)[1:-1] if caller.json else piece.encode()
+            payload = encode(piece)[1:-1] if caller.json else plain(piece).encode()
             await caller.send(wire.STDOUT, before + payload)
             before = b""
             await asyncio.sleep(0)  # a reader that keeps up must not starve other calls

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from zero_hub.api import one_line, quote, shorten
+from zero_hub.api.text import escaped
 from zero_hub.tasks.model import Task
 from zero_hub.transcripts.transcript import EntryKind, Transcript, TranscriptEntry
 
@@ -21,7 +22,8 @@ _LIKE_HEADING = re.compile(rf"^(?=## (?:{'|'.join(_HEADINGS.values())})\b)", re.
 
 
 def markdown(transcript: Transcript, task: Task, through: int | None = None) -> Iterator[str]:
-    yield f"# {task.label}\n\nTask {task.id}, with {task.provider}, in {task.folder}.\n"
+    label, folder = escaped(task.label), escaped(task.folder)
+    yield f"# {label}\n\nTask {task.id}, with {task.provider}, in {folder}.\n"
     for page in transcript.pages(task.id, through):
         yield "".join(f"\n{section(entry)}\n" for entry in page)
 

@@ -14,6 +14,7 @@ from zero_hub.agents.one_shot import OneShotRunner
 from zero_hub.agents.providers import Providers
 from zero_hub.api import ZeroError, quote
 from zero_hub.api.agents import Prompt
+from zero_hub.api.text import escaped
 from zero_hub.tasks.activity import Activity
 from zero_hub.tasks.model import Fork, Task
 from zero_hub.tasks.repository import Tasks
@@ -56,11 +57,11 @@ class ForkHistory:
         if fork.session:
             if not task.failure and self._can_resume(task, fork.source, fork.through):
                 moved = self.tasks[fork.source].folder != task.folder
-                note = _MOVED.format(folder=task.folder) if moved else ""
+                note = _MOVED.format(folder=escaped(task.folder)) if moved else ""
                 return replace(prompt, text=note + prompt.text)
             # The source has moved on since, or its session could not be forked.
             self.tasks.update(task_id, fork=msgspec.structs.replace(fork, session=None))
-        heading = _HEADING.format(source=fork.source, folder=task.folder)
+        heading = _HEADING.format(source=fork.source, folder=escaped(task.folder))
         history = await self._history(task, fork)
         text = f"{heading}\n\n{history}\n\n[zero] The new message:\n\n{prompt.text}"
         return replace(prompt, text=text, typed=False)
@@ -85,7 +86,7 @@ class ForkHistory:
         pieces = markdown_export.markdown(self.transcript, task, fork.copied)
         name = f"transcript-{fork.source}-{fork.through}.md"
         path = await context_files.hand_over(Path(task.folder), name, pieces)
-        parts = [f"[zero] It is too long to quote whole. All of it is in {path}."]
+        parts = [f"[zero] It is too long to quote whole. All of it is in {escaped(path)}."]
         try:
             notes = await self.one_shot.digest("compaction", task, task.id, before)
             parts += ["[zero] Notes on its earlier part:", quote(notes[:room])]

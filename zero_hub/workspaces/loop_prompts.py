@@ -4,6 +4,7 @@ from pathlib import Path
 
 from zero_hub import limits
 from zero_hub.api import InvalidInput, NotFound, one_line
+from zero_hub.api.text import escaped
 from zero_hub.relay.home import Home
 
 
@@ -25,7 +26,7 @@ def read_loop(home: Home, folder: Path, name: str) -> str:
     if file is None:
         raise NotFound(
             f"There is no loop {one_line(name, 60)!r}.",
-            f"Choose from {', '.join(loops)}."
+            f"Choose from {', '.join(map(escaped, loops))}."
             if loops
             else f"A loop is NAME.md in {home.root}/loops or a project's .zero/loops.",
         )
