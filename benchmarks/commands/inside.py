@@ -7,7 +7,7 @@ from benchmarks.commands.stage import Stage
 
 _BARE = (
     "tasks,board,list,workspaces,loops,usage,worktrees,folders,agent list,plugin list,config,auth,"
-    "help,commands,later list,pad list,hub start,hub status,hub clients"
+    "help,commands,later list,pad list,hub start,hub status,hub clients,trusted"
 ).split(",")
 _OF_A_TASK = ["show", "read", "transcript", "queue list"]
 _OF_THIS_TASK = ["following", "workers", "schedule list", "watch list"]
@@ -16,6 +16,13 @@ _OF_THIS_TASK = ["following", "workers", "schedule list", "watch list"]
 def _unfollow(s: Stage) -> Call:
     s.hub.ok("follow", target := f"quiet:{s.name()}", "--session", s.task)
     return call(targets=[target], session=s.task)
+
+
+def _distrust(s: Stage) -> Call:
+    event = s.held_event()
+    (card,) = (ask for ask in s.hub.data("list")["asks"] if f"{event}:" in ask["code"])
+    s.hub.ok("answer", card["id"], "--always")
+    return call(author=s.hub.data("trusted")["trusted"][-1]["author"])
 
 
 def _unset(s: Stage) -> Call:
@@ -93,6 +100,7 @@ CASES: dict[str, Callable[[Stage], Call]] = {
     "follow (--print)": lambda s: Call({"targets": ["quiet:a"], "print": True}, streams=True),
     "unfollow": _unfollow,
     "release": lambda s: call(event=s.held_event()),
+    "trusted remove": _distrust,
     "schedule": lambda s: call(text="Look", **{"in": "9d"}, session=s.task),
     "remind": lambda s: call(minutes="9999", text="Look", session=s.task),
     "schedule cancel": lambda s: call(id=_made(s, "schedule", "Look", "--in=9d")),

@@ -31,3 +31,29 @@ def test_long_bodies_are_cut_before_short_ones():
 
 def test_room_goes_to_each_group_in_turn():
     assert fair_order([1, 2, 3, 4, 5], "aaaab") == [4, 5, 1, 3, 2]
+
+
+def event(number, body, **fields):
+    link = f"https://example.com/acme/app/pull/12#discussion_r{number:010}"
+    fields = {"priority": 0, "link": link} | fields
+    return DigestItem(f"e_{number}", f"[e_{number}]", body, "ana commented", "pull", **fields)
+
+
+def test_a_backlog_gets_whole_events_and_the_most_pressing_first():
+    talk = [event(number, "word " * 120) for number in range(36)]
+    items = [*talk[:18], event(99, "fails " * 500, priority=2), *talk[18:]]
+    text, left_out = render(items, 15_600)
+    assert (text.count("fails"), "zero why" in text, "https" in text) == (500, False, False)
+    assert text.count("word") == 120 * (36 - left_out)
+    assert len("word " * text.count("word") + "fails " * 500) > 0.9 * 15_600
+
+
+def test_links_stay_while_there_is_room():
+    assert "> ana commented · https://" in render([event(1, "word")], 15_600)[0]
+
+
+def test_a_suggestion_is_never_cut():
+    items = [event(n, f"line{n}\n" * size, keep_whole=True) for n, size in enumerate([900, 9000])]
+    text, left_out = render([*items, event(2, "log " * 9000)], 15_600)
+    assert (text.count("line0"), text.count("line1"), left_out) == (900, 0, 0)
+    assert "more characters: `zero why e_1`" in text

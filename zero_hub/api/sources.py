@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Mapping, Sequence
+from collections.abc import Awaitable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from zero_hub.api.commands import Caller
@@ -90,8 +90,8 @@ class Batch:
     trust_scope: str | None = None
     """Where `zero answer --always` trusts an author, such as the repository. None keeps the last.
 
-    The hub then takes that author's events as trusted on each topic with this scope. Without
-    one, the scope is the topic.
+    The hub then takes that author's events as trusted on each topic with this scope. Give one
+    only if nobody can take another's name as `Event.author`. Without one, there is no `--always`.
     """
     pull: PullStatus | None = None
     """How the topic stands, if it is a pull request. None keeps the last."""
@@ -103,7 +103,9 @@ class OwnTopic:
 
     topic: str
     cursor: str
-    """A cursor from which `poll` gives all that has happened since the thing was made."""
+    """A cursor from which `poll` gives all that has happened since the thing was made.
+
+    It is read from once and never stored, so a mere marker will do."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -135,6 +137,9 @@ class Source(ABC):
     lists_open_events: bool = False
     """Whether it gives `Batch.open_events`. If so, a topic that is already followed is read once
     more with no cursor for each new follower, and only those events are taken from that read."""
+    own_pattern: str = ""
+    """A regular expression. `find_own` is asked only after a call whose name, input or output
+    matches it, so that tasks which have nothing to do with this source never start it."""
 
     @abstractmethod
     def claim(self, target: str) -> str | None:
@@ -186,10 +191,20 @@ class Source(ABC):
         """
         return False
 
-    async def find_own(self, doings: Doings, ctx: Context) -> Sequence[OwnTopic]:
-        """Return what a task's recent calls made, such as a pull request that it opened.
+    async def find_own(
+        self, doings: Doings, known: Collection[str], ctx: Context
+    ) -> Sequence[OwnTopic]:
+        """Return what a task made in the last day, such as a pull request that it opened.
 
-        The hub asks after each turn, and follows each topic once as the task's own. Raise
-        `TryLater` for what may yet appear, such as a pull request for a branch that was pushed.
+        Leave out the `known` topics. The task follows the rest as its own, and the hub asks again.
+        With nothing new, raise `TryLater` if something may yet appear, such as a pull request for
+        a branch that the task pushed. It needs `own_pattern`.
         """
         return ()
+
+    async def find_event(self, link: str, ctx: Context) -> tuple[str, Event] | None:
+        """The topic and the event for a comment's link, so that `zero reply` can answer it.
+
+        It is asked about links that `claim` takes and that no stored event has.
+        """
+        return None

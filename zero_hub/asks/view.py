@@ -44,7 +44,7 @@ class AskView(msgspec.Struct, frozen=True, rename="camel"):
 def view(ask: Ask, *, for_agent: bool = False) -> AskView:
     card = ask.card
     if for_agent and card.kind is AskKind.HELD:  # a stranger chooses their own name, too
-        card = replace(card, question="Pass on a stranger's text?", code="")
+        card = replace(card, question="Pass on a stranger's text?", code="", always="")
     return AskView(
         ask.id,
         ask.state,
@@ -88,7 +88,7 @@ def card_text(ask: Ask, now: float, *, for_agent: bool = False) -> str:
         shown.folder and f"In {shown.folder}",
         _numbered(shown.options),
         *questions,
-        _ways(ask) if ask.answer is None or ask.missed else _end(ask),
+        _ways(ask, shown.always) if ask.answer is None or ask.missed else _end(ask),
     ]
     return "\n\n".join(filter(None, sections))
 
@@ -107,13 +107,13 @@ def _end(ask: Ask) -> str:
     return f"{text.rstrip()}\nExit code {ask.ran.exit_code}." if ask.ran else text
 
 
-def _ways(ask: Ask) -> str:
+def _ways(ask: Ask, always: str) -> str:
     card = ask.card
     if card.kind in GO_AHEADS:
         yes, no = verbs(card.kind)
         ways = [("--yes", yes), ("--no", no)]
-        if card.always:
-            ways.append(("--always", f"{yes}, and allow {card.always}"))
+        if always:
+            ways.append(("--always", f"{yes}, and allow {always}"))
         if card.kind not in (AskKind.HELD, AskKind.BREAKER):
             ways.append(('"words"', "Suggest something else"))
     else:

@@ -13,7 +13,7 @@ from zero_hub.relay.local_commands import CLIENT_GROUP
 _SECTIONS = {
     "Tasks": ("tasks", "spawn send set wait board migrate terminals"),
     "Conversations": ("conversations", "read queue"),
-    "Following": ("follows", "follow events"),
+    "Following": ("follows", "follow events trusted"),
     "The inbox": ("inbox", "ask answer"),
     "Where a task stands": ("status", "progress display"),
     "Leading": ("workers", "lead workspaces worktrees"),

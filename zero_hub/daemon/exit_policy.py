@@ -12,6 +12,7 @@ from zero_hub.daemon.restart import RestartPolicy
 from zero_hub.follows.model import Topics
 from zero_hub.lifecycle import Lifecycle
 from zero_hub.tasks.activity import Activity
+from zero_hub.turns.own_topics import OwnTopicFinder
 from zero_hub.turns.scheduler import TurnScheduler
 
 log = logging.getLogger(__name__)
@@ -29,6 +30,7 @@ class ExitPolicy:
     runs: ProcessGroups
     scheduler: TurnScheduler
     plugin_services: PluginServices
+    own_topics: OwnTopicFinder
     restart: RestartPolicy
 
     async def wait(self) -> None:
@@ -55,6 +57,7 @@ class ExitPolicy:
     def _needed(self) -> bool:
         return bool(
             self.topics
+            or self.own_topics.searches
             or self.runs
             or self.inbox.open_asks()
             or self.activity.anyone_busy()

@@ -43,9 +43,11 @@ from zero_hub.follows.events import Events
 from zero_hub.follows.held_text import HeldText
 from zero_hub.follows.manager import FollowManager
 from zero_hub.follows.model import Follows, Topics
+from zero_hub.follows.ownership import Ownerships
 from zero_hub.follows.poller import Poller
 from zero_hub.follows.print_follows import PrintFollows
 from zero_hub.follows.router import EventRouter
+from zero_hub.follows.trusted_authors import TrustedAuthors
 from zero_hub.host.loader import PluginCandidate, load_all
 from zero_hub.host.plugin import Plugin
 from zero_hub.host.plugin_loop import PluginLoop
@@ -83,8 +85,10 @@ from zero_hub.tasks.status import StatusUpdates
 from zero_hub.transcripts.transcript import Transcript
 from zero_hub.turns.fork_history import ForkHistory
 from zero_hub.turns.own_events import OwnEventFilter
+from zero_hub.turns.own_topics import OwnTopicFinder
 from zero_hub.turns.prompt_builder import PromptBuilder
 from zero_hub.turns.scheduler import TurnScheduler
+from zero_hub.turns.task_doings import TaskDoings
 from zero_hub.workspaces.named_folders import Workspaces
 from zero_hub.workspaces.worktrees import Worktrees
 
@@ -130,11 +134,17 @@ def build(
 
     # Follows
     topics, follows, events = Topics(store), Follows(store, changes), Events(store)
-    held = HeldText(store, config, mailbox, breaker, inbox, events)
-    router = EventRouter(store, clock, config, topics, follows, events, mailbox, breaker, held)
+    ownerships, authors = Ownerships(store, changes, topics, tasks, sender), TrustedAuthors(store)
+    held = HeldText(
+        store, config, mailbox, breaker, inbox, events, clock, tasks, topics, ownerships, authors
+    )
+    router = EventRouter(
+        store, clock, config, topics, follows, events, mailbox, breaker, held, ownerships
+    )
     poller = Poller(clock, jobs, plugins, secrets, topics, router)
     follow_manager = FollowManager(
-        home, store, clock, jobs, plugins, secrets, tasks, topics, follows, events, router, poller
+        *(home, store, clock, jobs, plugins, secrets, tasks, topics, follows, events, router),
+        *(poller, changes, mailbox, held, ownerships),
     )
     print_follows = PrintFollows(store, clock, changes, mailbox, follows, follow_manager, held)
 
@@ -167,8 +177,10 @@ def build(
     )
 
     # Turns
-    own_events = OwnEventFilter(
-        store, plugins, mailbox, breaker, transcript, events, tasks, providers
+    doings = TaskDoings(tasks, providers, transcript)
+    own_events = OwnEventFilter(store, plugins, mailbox, breaker, events, doings)
+    own_topics = OwnTopicFinder(
+        clock, changes, jobs, plugins, tasks, doings, ownerships, follow_manager
     )
     prompts = PromptBuilder(mailbox, events)
     forks = ForkHistory(tasks, activity, transcript, providers, one_shot)
@@ -201,7 +213,9 @@ def build(
     asks = AskOperations(
         store, clock, changes, tasks, inbox, answers, breaker, sender, status, held, approved
     )
-    replier = Replier(store, clock, events, mailbox, breaker, poller, own_events)
+    replier = Replier(
+        store, clock, events, mailbox, breaker, poller, own_events, follows, ownerships
+    )
     factory = TaskFactory(clock, config, secrets, tasks, providers, selector, worktrees)
     placer = Placer(tasks, workspaces, worktrees)
     attachments = AttachmentBuilder(
@@ -264,6 +278,7 @@ def build(
         *(inbox, tasks, activity, status, workspaces, worktrees, transcript),
         *(mailbox, breaker, answers, rights, sender, queue),
         *(topics, follows, events, held, poller, follow_manager, print_follows),
+        *(ownerships, authors),
         *(providers, launches, runs, selector, one_shot, reports, agents),
         *(prompts, forks, scheduler),
         *(board, approved, asks, replier, factory, placer, attachments, spawner, workers),
@@ -310,6 +325,8 @@ def build(
     notifications = Notifications(jobs, plugins, tasks)
     inbox.opened.add(notifications.ask_opened)
     outcomes.turn_ended.add(notifications.turn_ended)
+    outcomes.turn_ended.add(own_topics.turn_ended)
+    transcript.call_ended.add(own_topics.call_ended)
     activity.needs_person.add(notifications.needs_person)
 
     plugin_services = PluginServices(plugins, config, changes, jobs)
@@ -343,6 +360,7 @@ def build(
             runs,
             scheduler,
             plugin_services,
+            own_topics,
             restart,
         ),
         list(contexts.values()),
@@ -350,6 +368,8 @@ def build(
             ClockSteps(store, clock, config, tasks, mailbox, inbox).run,
             scheduler.run,
             poller.run,
+            follow_manager.end_lingering,
+            own_topics.recover,
             asks.expire,
             agents.stop_idle,
             housekeeping.tidy_tasks,

@@ -1,12 +1,15 @@
 """Every event that was read, stored once however many tasks hear of it."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from zero_hub.api import Event, NotFound, one_line
 from zero_hub.follows.model import Topic
 from zero_hub.mailbox.messages import EVENT_PREFIX, parse_id
 from zero_hub.store.database import Store
+from zero_hub.store.records import new_id
+
+_COPY = "\ncopy "
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,14 +32,38 @@ class Events:
     def add(self, topic: Topic, event: Event, at: float) -> int | None:
         """Store an event and give its number, or None if its key has been seen."""
         row = self._store.execute(
-            "INSERT OR IGNORE INTO events "
-            "(epoch, key, topic, source, at, text, body, author, url, ref, trusted, shared) "
-            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT OR IGNORE INTO events (epoch, key, topic, source, at, "
+            "text, body, author, url, ref, trusted, shared, priority, keep_whole) "
+            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             *(topic.epoch, event.key, topic.id, topic.source, at),
             *(event.text, event.body, event.author, event.url, event.ref, event.trusted),
-            event.shared or None,
+            *(event.shared or None, event.priority, event.keep_whole),
         )
         return row.lastrowid if row.rowcount else None
+
+    def add_copy(self, topic: Topic, event: Event, at: float) -> int:
+        """Store an event for one follower. Its key stays free, for the others to hear of it."""
+        key = new_id(f"{event.key}{_COPY}", length=10)
+        return self.add(topic, replace(event, key=key), at) or 0
+
+    def same_as(self, topic: Topic, event: Event) -> int | None:
+        """The number of the newest stored event, or copy, with the same key and the same words."""
+        row = self._store.execute(
+            "SELECT max(id) FROM events WHERE epoch = ? AND key BETWEEN ? AND ? "
+            "AND (key = ? OR key > ?) AND (text, body, author, trusted) = (?, ?, ?, ?)",
+            *(topic.epoch, event.key, f"{event.key}{_COPY}~", event.key, event.key + _COPY),
+            *(event.text, event.body, event.author, event.trusted),
+        ).fetchone()
+        return row[0] or None
+
+    def with_link(self, link: str) -> list[int]:
+        """The numbers of the events that have this link, newest first."""
+        rows = self._store.execute("SELECT id FROM events WHERE url = ? ORDER BY id DESC", link)
+        return [number for (number,) in rows]
+
+    def priorities(self, ids: Iterable[int]) -> dict[int, int]:
+        query = "SELECT id, priority FROM events WHERE id IN (SELECT value FROM json_each(?))"
+        return dict(self._store.execute(query, str(list(ids))).fetchall())
 
     def newest(self) -> int:
         return self._store.execute("SELECT max(id) FROM events").fetchone()[0] or 0
@@ -63,16 +90,21 @@ class Events:
 
     def get(self, ids: Iterable[int]) -> dict[int, StoredEvent]:
         rows = self._store.execute(
-            "SELECT id, topic, source, at, key, text, body, author, url, trusted, ref FROM events "
-            "WHERE id IN (SELECT value FROM json_each(?))",
+            "SELECT id, topic, source, at, trusted, ref, priority, keep_whole, "
+            "key, text, body, author, url FROM events WHERE id IN (SELECT value FROM json_each(?))",
             str(list(ids)),
         )
-        return {
-            n: StoredEvent(
-                n, topic, source, at, Event(key, text, body, author, url, bool(trusted), ref=ref)
+        found = {}
+        for number, topic, source, at, trusted, ref, priority, whole, *words in rows:
+            event = replace(
+                Event(*words),
+                trusted=bool(trusted),
+                ref=ref,
+                priority=priority,
+                keep_whole=bool(whole),
             )
-            for n, topic, source, at, key, text, body, author, url, trusted, ref in rows
-        }
+            found[number] = StoredEvent(number, topic, source, at, event)
+        return found
 
     def find(self, typed: str) -> StoredEvent:
         for stored in self.get([parse_id(typed, EVENT_PREFIX) or 0]).values():

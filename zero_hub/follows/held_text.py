@@ -1,20 +1,25 @@
 """Text from strangers waits for the person, behind one card for each author and topic."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import msgspec
 
 from zero_hub import limits
-from zero_hub.api import InvalidInput, shorten
+from zero_hub.api import Event, InvalidInput, shorten
 from zero_hub.api.agents import Answer, AskKind, AskState, Card
 from zero_hub.asks.inbox import Inbox
 from zero_hub.asks.model import Ask
+from zero_hub.clock import Clock
 from zero_hub.config.file import Config
 from zero_hub.follows.events import Events, StoredEvent
+from zero_hub.follows.model import Topic, Topics
+from zero_hub.follows.ownership import Ownerships
+from zero_hub.follows.trusted_authors import TrustedAuthor, TrustedAuthors
 from zero_hub.mailbox.loop_breaker import LoopBreaker
 from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.mailbox.messages import Fate, Message
 from zero_hub.store.database import Store
+from zero_hub.tasks.repository import Tasks
 
 _SHOWN = 20
 CROWD = "\n"
@@ -29,34 +34,70 @@ class HeldText:
     breaker: LoopBreaker
     inbox: Inbox
     events: Events
+    clock: Clock
+    tasks: Tasks
+    topics: Topics
+    ownerships: Ownerships
+    authors: TrustedAuthors
+
+    def vetted(self, topic: Topic, event: Event) -> Event:
+        """The event, marked as trusted if the person has trusted its author there."""
+        if not event.trusted and self.authors.covers(event.author, topic.trust_scope):
+            return replace(event, trusted=True)
+        return event
 
     def show(self, topic: str, author: str) -> None:
         """Open, update or withdraw the card, so that it shows what is held.
 
-        A card is about its topic, author and newest event. It never takes in later text or an
-        edit, since the person may have read it by then, and their yes is to what they read.
+        A card is about its topic, author, newest event and trust scope. It never takes in later
+        text or an edit, since the person may have read it by then, and their yes is to what they
+        read. It only counts what has come since.
         """
         cards = self._cards(topic)
         ask, full = cards.get(author), len(cards.keys() - {CROWD}) >= limits.HELD_CARDS_FOR_A_TOPIC
         if full and not ask and author != CROWD:
             return  # `review` shows it on the crowd's card
-        ids = sorted({message.event for message in self._held(topic, author) if message.event})
+        held = self._held(topic, author)
+        if topic not in self.topics and all(self._is_archived(m.task) for m in held):
+            held = []  # it stays held, and has a card again if a task comes back to the topic
+        ids = sorted({message.event for message in held if message.event})
+        scope = self.topics[topic].trust_scope if topic in self.topics else _scope(ask)
+        scope = "" if author in ("", CROWD) else scope
         covered = [each for each in ids if ask and each <= int(ask.about[2])]
         if ask and covered:
-            card = self._card(topic, author, covered, len(ids) - len(covered))
+            card = self._card(topic, author, scope, covered, len(ids) - len(covered))
             if ask.card != card:
-                self.inbox.save(msgspec.structs.replace(ask, card=card))
+                about = (*ask.about[:3], scope)
+                self.inbox.save(msgspec.structs.replace(ask, card=card, about=about))
             return
         if ask:
             self.inbox.close(ask.id, Answer(AskState.WITHDRAWN, "That text is held no more."))
         if ids:
-            card, about = self._card(topic, author, ids, 0), (topic, author, str(ids[-1]))
-            self.inbox.open(card, lasting=True, agent="zero", about=about)
+            card = self._card(topic, author, scope, ids, 0)
+            self.inbox.open(
+                card, lasting=True, agent="zero", about=(topic, author, str(ids[-1]), scope)
+            )
 
     def review(self, topic: str) -> None:
         for author in self._cards(topic).keys() - {CROWD}:
             self.show(topic, author)
         self.show(topic, CROWD)
+
+    def review_task(self, task: str) -> None:
+        """Bring the cards up to date with a task that was archived, or that follows again."""
+        held = self.mailbox.with_fate(task, Fate.HELD)
+        stored = self.events.get(message.event for message in held if message.event).values()
+        for topic, author in dict.fromkeys((each.topic, each.event.author) for each in stored):
+            self.show(topic, author)
+        for topic in {message.peer for message in held}:
+            self.review(topic)
+
+    def discard(self, task: str) -> None:
+        """Throw away what is held for a task that is going for good."""
+        held = self.mailbox.with_fate(task, Fate.HELD)
+        self.mailbox.settle(held, Fate.DISCARDED)
+        for topic in {message.peer for message in held}:
+            self.review(topic)
 
     def release(self, stored: StoredEvent) -> None:
         """Pass one event on, lifting the breaker if that is what stopped it."""
@@ -75,13 +116,29 @@ class HeldText:
 
     def settle(self, ask: Ask) -> None:
         """Pass on or discard the text of a card that has been answered or declined."""
-        topic, author, newest = ask.about
+        topic, author, newest = ask.about[:3]
+        if ask.answer and ask.answer.always:
+            self._trust(author, _scope(ask), topic)
+            return
         shown = [m for m in self._held(topic, author) if (m.event or 0) <= int(newest)]
         if ask.state is AskState.ANSWERED:
             self._pass_on(shown)
         else:
             self.mailbox.settle(shown, Fate.DISCARDED)
         self.show(topic, author)
+
+    def _trust(self, author: str, scope: str, topic: str) -> None:
+        """Trust an author in a scope, and pass on all that is held of theirs in it."""
+        self.authors.save(TrustedAuthor(author, scope, self.clock.now()))
+        cards = (ask for ask in self.inbox.open_asks() if ask.card.kind is AskKind.HELD)
+        topics = {topic, *(ask.about[0] for ask in cards if _scope(ask) == scope)}
+        for each in topics | {each.id for each in self.topics.all() if each.trust_scope == scope}:
+            if held := self.mailbox.held(each, author):
+                self._pass_on(held)
+                self.review(each)
+
+    def _is_archived(self, task: str) -> bool:
+        return task in self.tasks and self.tasks[task].archived_at is not None
 
     def _cards(self, topic: str) -> dict[str, Ask]:
         """A topic's open cards, by author."""
@@ -93,7 +150,7 @@ class HeldText:
             return self.mailbox.held_except(topic, list(self._cards(topic)))
         return self.mailbox.held(topic, author)
 
-    def _card(self, topic: str, author: str, ids: list[int], later: int) -> Card:
+    def _card(self, topic: str, author: str, scope: str, ids: list[int], later: int) -> Card:
         shown = self.events.get(ids[:_SHOWN]).values()
         count = len(ids)
         texts = "this text" if count == 1 else f"{count} texts"
@@ -105,15 +162,29 @@ class HeldText:
         who = "other strangers" if author == CROWD else author or "a stranger"
         if count > len(shown):
             parts.append(f"And {count - len(shown)} more.")
+        body = [
+            f"Not from a trusted author on {topic}, so no agent has seen it.",
+            "`zero why EVENT` prints one in full, and `zero release EVENT` passes on one alone.",
+            f"{later} more came since, for the next card." if later else "",
+            "Trusting them passes on all that they write there, until `zero trusted remove`."
+            if scope
+            else "",
+        ]
         return Card(
             AskKind.HELD,
             f"Pass on {texts} from {who}?",
             title="Held text",
-            body=f"They have no standing on {topic}, so no agent has seen it. "
-            "`zero why EVENT` prints one in full, and `zero release EVENT` passes on one alone."
-            + (f" {later} more came since, for the next card." if later else ""),
+            body=" ".join(filter(None, body)),
             code="\n\n".join(parts),
+            always=f"all text from {author} in {scope}" if scope else "",
         )
 
     def _pass_on(self, messages: list[Message]) -> None:
         self.mailbox.release(messages, self.config.core.wake.settle_seconds)
+        for message in messages:
+            self.ownerships.bring_back([message.task], message.peer)
+
+
+def _scope(ask: Ask | None) -> str:
+    """A card that 0.1.0 opened has none."""
+    return ask.about[3] if ask and len(ask.about) > 3 else ""

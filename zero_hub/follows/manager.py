@@ -3,22 +3,36 @@
 import asyncio
 import contextlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import msgspec
 
 from zero_hub import limits
-from zero_hub.api import Batch, Caller, InvalidInput, NotFound, Source, ZeroError, one_line
+from zero_hub.api import (
+    Batch,
+    Caller,
+    Event,
+    InvalidInput,
+    NotFound,
+    OwnTopic,
+    Source,
+    ZeroError,
+    one_line,
+)
 from zero_hub.background import BackgroundJobs
-from zero_hub.clock import Clock
+from zero_hub.clock import Changes, Clock
 from zero_hub.follows.events import Events
+from zero_hub.follows.held_text import HeldText
 from zero_hub.follows.model import Filters, Follow, Follows, Topic, Topics
+from zero_hub.follows.ownership import Ownership, Ownerships
 from zero_hub.follows.poller import Poller
 from zero_hub.follows.router import EventRouter, advanced
 from zero_hub.host.plugin import PluginFault
 from zero_hub.host.registry import Plugins
 from zero_hub.host.secrets import Secrets
+from zero_hub.mailbox.mailbox import Mailbox
+from zero_hub.mailbox.messages import MessageKind
 from zero_hub.relay.home import Home
 from zero_hub.store.database import Store
 from zero_hub.store.records import new_id
@@ -35,6 +49,8 @@ class OpenedTopic:
     first: Batch | None = None
     newest_event: int | None = None
     """The hub's newest event when it was opened. Later ones are news to the follower."""
+    past: Sequence[Event] = ()
+    """What a new follower is given from before it followed."""
 
     @property
     def over(self) -> bool:
@@ -55,6 +71,10 @@ class FollowManager:
     events: Events
     router: EventRouter
     poller: Poller
+    changes: Changes
+    mailbox: Mailbox
+    held: HeldText
+    ownerships: Ownerships
 
     async def resolve(self, target: str, caller: Caller) -> tuple[str, str]:
         """The source and topic for what someone typed."""
@@ -101,13 +121,8 @@ class FollowManager:
     async def open(self, target: str, caller: Caller) -> OpenedTopic:
         """Read a topic up to now, so that a new follow starts from now. Nothing is stored."""
         source, topic_id = await self.resolve(target, caller)
-        if topic_id in self.topics:
-            await self.poller.read_now(topic_id)
-        newest = self.events.newest()
-        if topic := self.topics.get(topic_id):
-            return OpenedTopic(topic, None, newest)
         try:
-            first = await self.poller.fetch(source, topic_id, None)
+            return await self._open(source, topic_id, None)
         except ZeroError as error:
             lacking = self.secrets.lacking(caller.env, self.plugins.sources[source].plugin.secrets)
             raise ZeroError(
@@ -115,14 +130,55 @@ class FollowManager:
                 " ".join([error.remedy, *lacking]),
                 code=error.code,
             ) from None
+
+    async def _open(self, source: str, topic_id: str, start: str | None) -> OpenedTopic:
+        """With the cursor `start`, the past is all since then, and not only what is open."""
+        await self.poller.read_now(topic_id)
+        newest = self.events.newest()
+        known = self.topics.get(topic_id)
+        lists = self.poller.source(source).value.lists_open_events
+        if known and not (start or lists or self.ownerships.lingering(topic_id)):
+            return OpenedTopic(known, None, newest)
+        first = await self.poller.fetch(source, topic_id, start)
         present = "\n".join(event.text for event in first.events[-5:] if event.trusted)
         topic = Topic(topic_id, source, new_id("", length=10), state=present)
-        return OpenedTopic(advanced(topic, first), first, newest)
+        past = first.open_events if start is None else first.events
+        return OpenedTopic(advanced(topic, first), first, newest, past)
+
+    async def adopt(self, task: str, source: str, own: OwnTopic) -> None:
+        """Have a task follow what it made as its own, with all that has happened there since."""
+        opening = await self._open(source, own.topic, own.cursor)
+        first, before = opening.first or Batch(), self.follows.one(task, own.topic)
+        if task not in self.tasks:
+            return
+        with self.store.transaction():
+            if not before:
+                title = "You now follow this, as your own work"
+                self.mailbox.put(
+                    task, MessageKind.NOTICE, "", title=title, peer=own.topic, delay=None
+                )
+            others = self.follows.of_topic(own.topic)
+            ongoing = replace(opening, first=replace(first, done=False))
+            self.add(task, ongoing, before.filters if before else Filters(), own=True)
+            if before:
+                self.router.give_past(before, opening.past, wake=True)
+            if first.done and not others:  # otherwise the next read ends it for them all
+                self.router.finish(own.topic, first.linger)
 
     def seeded(self, source: str, topic: str, cursor: str) -> OpenedTopic:
         return OpenedTopic(Topic(topic, source, new_id("", length=10), cursor))
 
-    def add(self, task: str, opening: OpenedTopic, filters: Filters, *, work: bool = False) -> None:
+    def add(
+        self,
+        task: str,
+        opening: OpenedTopic,
+        filters: Filters,
+        *,
+        work: bool = False,
+        own: bool = False,
+        wake: bool = True,
+    ) -> None:
+        """What was once the task's `own` stays so. Without `wake`, its past starts no turn."""
         topic, now = opening.topic, self.clock.now()
         if opening.over:
             return
@@ -142,15 +198,21 @@ class FollowManager:
             if new:
                 self.topics.put(topic.id, topic)
             if new and opening.first:
-                for event in opening.first.events:
-                    self.events.add(topic, event, now)
+                for event in (*opening.first.events, *opening.past):
+                    self.events.add(topic, self.held.vetted(topic, event), now)
                 self.poller.succeeded(topic.id, opening.first)
             # The command's own output shows any trouble that there is now.
             told = before.told if before else opening.first.gap if opening.first else ""
-            follow = Follow(task, topic.id, before.since if before else now, filters, told, work)
+            if own := own or self.ownerships.one(task, topic.id) is not None:
+                self.ownerships.save(Ownership(task, topic.id))
+            since = before.since if before else now
+            follow = Follow(task, topic.id, since, filters, told, work, own)
             self.follows.save(follow)
             if not (new or before) and opening.newest_event is not None:
                 self.router.catch_up(follow, opening.newest_event)
+            if not before:
+                self.router.give_past(follow, opening.past, wake=wake)
+                self.held.review_task(task)
             self.store.after_commit(self.poller.wake)
 
     def end(self, follows: Sequence[Follow]) -> None:
@@ -160,6 +222,26 @@ class FollowManager:
 
     def end_all(self, task: str) -> None:
         self.end(self.follows.of_task(task))
+        self.held.review_task(task)
+
+    def forget(self, task: str) -> None:
+        """Remove all that is kept for a task that is being deleted."""
+        self.end_all(task)
+        self.router.stop_lingering(self.ownerships.of_task(task))
+        self.ownerships.forget(task)
+        self.held.discard(task)
+
+    async def end_lingering(self) -> None:
+        """Stop reading each lingering topic when its time is up, after one last read."""
+        while True:
+            first = min(self.ownerships.lingering(), key=lambda o: o.lingers_until, default=None)
+            if first is None or first.lingers_until > self.clock.now():
+                await self.changes.wait(first.lingers_until if first else None)
+                continue
+            await self.poller.read_now(first.topic)
+            if self.ownerships.one(first.task, first.topic) == first:
+                self.router.stop_lingering([first])
+                self.poller.wake()
 
     def advice(
         self, caller: Caller, openings: Sequence[OpenedTopic], *, lasting: bool = True

@@ -18,6 +18,7 @@ class Topic(msgspec.Struct, frozen=True, omit_defaults=True):
     names: tuple[str, ...] = ()
     aliases: tuple[str, ...] = ()
     pull: PullStatus | None = None
+    trust_scope: str = ""
 
 
 class Filters(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -36,6 +37,8 @@ class Follow(msgspec.Struct, frozen=True, omit_defaults=True):
     """The cause of the trouble that the task was last told of."""
     work: bool = False
     """Whether the topic is work of the task's own, such as a command that it started."""
+    own: bool = False
+    """Whether the task made the topic or was put in charge of it. It then has an `Ownership`."""
 
 
 class Topics(Records[Topic]):

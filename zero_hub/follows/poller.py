@@ -82,6 +82,8 @@ class Poller:
 
     async def read_now(self, topic: str) -> None:
         """Have a topic read, and wait until a read that began after this call has ended."""
+        if topic not in self.topics:
+            return
         health = self.health(topic)
         wanted = health.reads + health.reading + 1
         if health.not_before <= self.clock.now():

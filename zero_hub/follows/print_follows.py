@@ -39,6 +39,12 @@ class PrintFollows:
         finally:
             self._forget(reader)
 
+    def past(self, reader: str) -> list[Message]:
+        """What was still open when the reader began. It is no change, so it is in no digest."""
+        messages = self.mailbox.with_fate(reader, Fate.QUEUED)
+        self.mailbox.settle(messages, Fate.DELIVERED)
+        return messages
+
     async def next_batch(self, reader: str) -> tuple[str, list[Message]] | None:
         """The next delivery's id and messages, or None when all of the follows have ended."""
         while True:
@@ -60,9 +66,6 @@ class PrintFollows:
     def _forget(self, reader: str) -> None:
         """What was printed stays, for `zero why`."""
         with self.store.transaction():
-            follows = self.follows.of_task(reader)
-            self.follow_manager.end(follows)
-            for fate in (Fate.QUEUED, Fate.HELD):
-                self.mailbox.settle(self.mailbox.with_fate(reader, fate), Fate.DISCARDED)
-            for follow in follows:
-                self.held.review(follow.topic)
+            self.follow_manager.end(self.follows.of_task(reader))
+            self.mailbox.settle(self.mailbox.with_fate(reader, Fate.QUEUED), Fate.DISCARDED)
+            self.held.discard(reader)

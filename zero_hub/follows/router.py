@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import msgspec
 
@@ -13,6 +13,7 @@ from zero_hub.follows.events import Events
 from zero_hub.follows.filters import matcher
 from zero_hub.follows.held_text import HeldText
 from zero_hub.follows.model import Follow, Follows, Topic, Topics
+from zero_hub.follows.ownership import Ownership, Ownerships
 from zero_hub.mailbox.loop_breaker import LoopBreaker
 from zero_hub.mailbox.mailbox import Mailbox, RoutedEvent
 from zero_hub.mailbox.messages import Fate, MessageKind
@@ -36,6 +37,7 @@ class EventRouter:
     mailbox: Mailbox
     breaker: LoopBreaker
     held: HeldText
+    ownerships: Ownerships
 
     def __post_init__(self) -> None:
         for key, follow in list(self.follows.items()):
@@ -74,40 +76,97 @@ class EventRouter:
                     self.topics.put(topic.id, advanced(topic, batch))
                     self.held.review(topic.id)
                     if batch.done:
-                        self.end(self.follows.of_topic(topic.id))
+                        self.finish(topic.id, batch.linger)
 
     def catch_up(self, follow: Follow, after: int) -> None:
         """Give a new follower the events that others got while its command was still running."""
-        wanted, rows, strangers = self._filter(follow), [], set()
         due = self.clock.now() + self.config.core.wake.settle_seconds
+        missed = []
         for stored in self.events.after(self.topics[follow.topic], after):
             copies = self.mailbox.of_event(stored.id)
-            if not copies or any(copy.fate is Fate.REPLACED for copy in copies):
+            if copies and not any(copy.fate is Fate.REPLACED for copy in copies):
+                like = copies[0]
+                event = replace(stored.event, subject=like.subject or "")
+                missed.append((stored.id, event, None if like.due is None else max(like.due, due)))
+        self._hand_over(follow, missed)
+
+    def give_past(self, follow: Follow, events: Sequence[Event], *, wake: bool) -> None:
+        """Give one follower events from before it followed, except those that it has had."""
+        topic, now = self.topics[follow.topic], self.clock.now()
+        waiting = {
+            message.subject
+            for fate in (Fate.QUEUED, Fate.HELD)
+            for message in self.mailbox.from_peer(follow.task, topic.id, fate)
+        }
+        past = []
+        for given in {each.subject or each.key: each for each in events}.values():
+            event = self.held.vetted(topic, given)
+            number = self.events.same_as(topic, event)
+            copies = self.mailbox.of_event(number) if number else []
+            if event.subject in waiting or any(copy.task == follow.task for copy in copies):
                 continue
-            fate, like = Fate.QUEUED, copies[0]
-            if wanted and not wanted(stored.event):
+            fates = {copy.fate for copy in copies}
+            if fates & {Fate.QUEUED, Fate.FROZEN, Fate.DELIVERED}:
+                event = replace(event, trusted=True)  # the person has released these very words
+            elif not event.trusted and Fate.HELD not in fates:
+                number = None  # an open card would cover its older number without showing it
+            due = self._due(event, now) if wake else None
+            past.append((number or self.events.add_copy(topic, event, now), event, due))
+        self._hand_over(follow, past)
+
+    def _hand_over(self, follow: Follow, events: list[tuple[int, Event, float | None]]) -> None:
+        """Put stored events in one follower's mailbox. Each has its number, and when it is due."""
+        wanted, rows, strangers = self._filter(follow), [], set()
+        for number, event, due in events:
+            fate = self.breaker.fate(follow.task, follow.topic)
+            if wanted and not wanted(event):
                 fate = Fate.FILTERED
-            elif not stored.event.trusted:
+            elif not event.trusted:
                 fate = Fate.HELD
-                strangers.add(stored.event.author)
-            when = None if like.due is None else max(like.due, due)
-            rows.append(
-                RoutedEvent(follow.task, fate, when, follow.topic, like.subject, stored.id, False)
-            )
+                strangers.add(event.author)
+            subject, screen = event.subject or None, event.maybe_own and fate is not Fate.FILTERED
+            rows.append(RoutedEvent(follow.task, fate, due, follow.topic, subject, number, screen))
         self.mailbox.put_events(rows)
         if strangers:
             for author in sorted(strangers):
                 self.held.show(follow.topic, author)
             self.held.review(follow.topic)
 
+    def finish(self, topic: str, linger: float) -> None:
+        """End the follows of a topic that is over. Those whose own it is go on to linger."""
+        follows = self.follows.of_topic(topic)
+        if linger:
+            until = self.clock.now() + linger
+            for follow in follows:
+                if follow.own:
+                    self.ownerships.save(Ownership(follow.task, topic, lingers_until=until))
+        else:
+            self.stop_lingering(self.ownerships.lingering(topic))
+        self.end(follows)
+
     def end(self, follows: Sequence[Follow]) -> None:
-        """End follows. A topic goes with its last follower."""
         with self.store.transaction():
             for follow in follows:
                 self.follows.drop(follow)
                 self.mailbox.replace(follow.topic, _TROUBLE, follow.task)
-                if not self.follows.of_topic(follow.topic):
-                    self.topics.remove(follow.topic)
+                self._drop_if_unread(follow.topic)
+
+    def stop_lingering(self, ownerships: Sequence[Ownership]) -> None:
+        with self.store.transaction():
+            for each in ownerships:
+                self.ownerships.save(msgspec.structs.replace(each, lingers_until=0))
+                self._drop_if_unread(each.topic)
+
+    def _drop_if_unread(self, topic: str) -> None:
+        """A topic goes with the last task that hears of it."""
+        if topic in self.topics and not self._listeners(topic):
+            self.ownerships.keep_last_pull(topic)
+            self.topics.remove(topic)
+            self.held.review(topic)
+
+    def _listeners(self, topic: str) -> list[Follow]:
+        lingering = [Follow(each.task, topic, 0) for each in self.ownerships.lingering(topic)]
+        return [*self.follows.of_topic(topic), *lingering]
 
     def tell(self, topic: str, cause: str, trouble: str) -> None:
         """Tell a topic's followers of trouble once for each cause, and with none, of recovery."""
@@ -134,14 +193,14 @@ class EventRouter:
 
     def _fan_out(self, topic: Topic, events: Sequence[Event], *, unfiltered: bool) -> None:
         now = self.clock.now()
-        settle = self.config.core.wake.settle_seconds
         followers = [
             (f.task, None if unfiltered else self._filter(f), self.breaker.fate(f.task, topic.id))
-            for f in self.follows.of_topic(topic.id)
+            for f in self._listeners(topic.id)
         ]
         rows: list[RoutedEvent] = []
-        strangers = set()
-        for event in events:
+        strangers, woken = set(), set()
+        for given in events:
+            event = self.held.vetted(topic, given)
             number = self.events.add(topic, event, now)
             if number is None:
                 continue
@@ -150,7 +209,7 @@ class EventRouter:
                 self.mailbox.put_events(rows)
                 rows = []
                 replaced = self.mailbox.replace(topic.id, event.subject)
-            due = None if event.patience == NEVER else now + max(settle, event.patience)
+            due = self._due(event, now)
             had = self.events.had_elsewhere(topic, event) if event.shared else ()
             for task, wanted, fate in followers:
                 if wanted and not wanted(event):
@@ -162,12 +221,19 @@ class EventRouter:
                     strangers.add(event.author)
                 when = earliest(due, replaced[task]) if task in replaced else due
                 screen = event.maybe_own and fate is not Fate.FILTERED
+                if fate is Fate.QUEUED and when is not None:
+                    woken.add(task)
                 rows.append(
                     RoutedEvent(task, fate, when, topic.id, event.subject or None, number, screen)
                 )
         self.mailbox.put_events(rows)
+        self.ownerships.bring_back(woken, topic.id)
         for author in sorted(strangers):
             self.held.show(topic.id, author)
+
+    def _due(self, event: Event, now: float) -> float | None:
+        settle = self.config.core.wake.settle_seconds
+        return None if event.patience == NEVER else now + max(settle, event.patience)
 
     def _filter(self, follow: Follow) -> Callable[[Event], bool] | None:
         filters = follow.filters
@@ -186,4 +252,5 @@ def advanced(topic: Topic, batch: Batch) -> Topic:
         names=topic.names if batch.names is None else tuple(batch.names),
         aliases=topic.aliases if batch.aliases is None else tuple(batch.aliases),
         pull=batch.pull or topic.pull,
+        trust_scope=topic.trust_scope if batch.trust_scope is None else batch.trust_scope,
     )

@@ -59,7 +59,7 @@ class TaskDeleter:
 
     def _forget(self, task: str) -> None:
         with self.store.transaction():
-            self.follow_manager.end_all(task)
+            self.follow_manager.forget(task)
             self.inbox.forget(task)
             self.transcript.forget(task)
             self.events.forget_posts(task)

@@ -2,10 +2,13 @@
 
 from dataclasses import dataclass
 
-from zero_hub.api import NotAllowed, Posted
+from zero_hub.api import Event, NotAllowed, NotFound, Posted, Source, one_line
 from zero_hub.clock import Clock
 from zero_hub.follows.events import Events, StoredEvent
+from zero_hub.follows.model import Follows
+from zero_hub.follows.ownership import Ownerships
 from zero_hub.follows.poller import Poller
+from zero_hub.host.registry import Registered
 from zero_hub.mailbox.loop_breaker import LoopBreaker
 from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.mailbox.messages import Fate
@@ -22,14 +25,51 @@ class Replier:
     breaker: LoopBreaker
     poller: Poller
     own_events: OwnEventFilter
+    follows: Follows
+    ownerships: Ownerships
+
+    async def find(self, typed: str, task: str | None) -> StoredEvent:
+        """The event with an id or a link. For a comment that was never stored, its id is 0."""
+        link = typed.strip()
+        if "://" not in link:
+            found = self.events.find(link)
+        else:
+            numbers = self.events.with_link(link)
+            number = next((n for n in numbers if self._came_to(task, n)), None)
+            if number is None:
+                return await self._look_up(link, task)
+            found = self.events.get([number])[number]
+        if not self._came_to(task, found.id):
+            raise NotAllowed(f"Event {found.name} did not come to this task.")
+        return found
+
+    def _came_to(self, task: str | None, event: int) -> bool:
+        fates = {m.fate for m in self.mailbox.of_event(event) if m.task == task}
+        return task is None or bool(fates - {Fate.HELD, Fate.DISCARDED})
+
+    async def _look_up(self, link: str, task: str | None) -> StoredEvent:
+        for name, given in self.poller.plugins.sources.items():
+            if found := await _ask(given, link):
+                topic, event = found
+                follows = task and (
+                    self.follows.one(task, topic) or self.ownerships.one(task, topic)
+                )
+                if task and not follows:
+                    raise NotAllowed(f"This task does not follow {topic}.", "Follow it first.")
+                if task and not event.trusted:
+                    raise NotAllowed(
+                        "That comment is not from a trusted author, and is not released."
+                    )
+                return StoredEvent(0, topic, name, self.clock.now(), event)
+        raise NotFound(
+            f"No comment that can be answered has the link {one_line(link, 200)}.",
+            "Copy the link of the comment itself, or give an event's id, such as e_12.",
+        )
 
     async def reply(
         self, stored: StoredEvent, text: str, task: str | None, *, resolve: bool = False
     ) -> Posted:
         """Post as the person, or as a `task`, which its own post will then not wake."""
-        fates = [m.fate for m in self.mailbox.of_event(stored.id) if m.task == task]
-        if task and not set(fates) - {Fate.HELD, Fate.DISCARDED}:
-            raise NotAllowed(f"Event {stored.name} did not come to this task.")
         source = self.poller.source(stored.source)
         with self.own_events.replying(task):
             posted = await source.plugin.run(
@@ -54,3 +94,14 @@ class Replier:
         if posted.unfinished:
             raise posted.unfinished
         return posted
+
+
+async def _ask(given: Registered[Source], link: str) -> tuple[str, Event] | None:
+    source = given.value
+
+    async def find() -> tuple[str, Event] | None:
+        return await source.find_event(link, given.plugin.context) if source.claim(link) else None
+
+    if type(source).find_event is Source.find_event:  # asking would start its loop
+        return None
+    return await given.plugin.run(find, source.timeout)

@@ -57,7 +57,6 @@ class Spawner:
     def follow(self, task: Task, topics: Sequence[OpenedTopic], *, wake: bool) -> None:
         """Have a task that is being stored follow these, and tell it how each stands."""
         for opened in topics:
-            self.follow_manager.add(task.id, opened, Filters())
             self.mailbox.put(
                 task.id,
                 MessageKind.NOTICE,
@@ -66,6 +65,7 @@ class Spawner:
                 peer=opened.topic.id,
                 delay=0 if wake else None,
             )
+            self.follow_manager.add(task.id, opened, Filters(), wake=wake)
 
     @contextlib.asynccontextmanager
     async def start(

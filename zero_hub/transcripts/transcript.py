@@ -13,6 +13,7 @@ from zero_hub.api import NotFound, ToolCall, one_line, plain
 from zero_hub.api.text import shorten_middle
 from zero_hub.clock import Clock, Signal
 from zero_hub.host.secrets import Secrets
+from zero_hub.listeners import Listeners
 from zero_hub.mailbox.messages import MESSAGE_PREFIX, parse_id
 from zero_hub.store.database import Store
 
@@ -52,6 +53,7 @@ class TranscriptEntry:
 class Transcript:
     def __init__(self, store: Store, clock: Clock, secrets: Secrets) -> None:
         self.changes = Signal(clock)
+        self.call_ended: Listeners[[str, ToolCall]] = Listeners()
         self.drafts: dict[str, str] = {}
         """What each agent is in the middle of saying."""
         self._store = store
@@ -98,6 +100,7 @@ class Transcript:
                 calls[call.id] = (entry, at)
             else:
                 calls.pop(call.id, None)
+                self._store.after_commit(lambda: self.call_ended.announce(task, call))
 
     def agent_gone(self, task: str) -> None:
         """End the tool calls that it left running. After a crash, only the store knows them."""

@@ -1,7 +1,10 @@
 """The text of a turn, from its messages. Everything here is pure."""
 
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+import math
+from bisect import bisect_right
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import chain, zip_longest
 from typing import TypeVar
 
@@ -9,11 +12,13 @@ from zero_hub.api import quote
 
 T = TypeVar("T")
 _LEAST_BODY = 200
-_LINE_COST = 3  # "> " and the line's end
+_LONG_BODY = 4000
+_ITEM_COST = 9  # the lead's "> " and " · ", and the ends of lines
+_TOPIC_COST = 12
 _CUT_COST = 70  # the line that says what was cut
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class DigestItem:
     """One message. `heading` is in the hub's own words, and `lead` and `body` are not."""
 
@@ -26,6 +31,16 @@ class DigestItem:
     quoted: bool = True
     whole: bool = False
     """Whether it is outside the digest's bound."""
+    link: str = ""
+    """Shown after `lead`, unless the digest is short of room."""
+    priority: int | None = None
+    """An event's. Other messages have none, and get their room first."""
+    keep_whole: bool = False
+    """Whether the body is shown in full or not at all."""
+
+    @cached_property
+    def shown_body(self) -> str:
+        return quote(self.body) if self.quoted and self.body else self.body
 
 
 def fair_order(things: Sequence[T], groups: Sequence[Hashable]) -> list[T]:
@@ -40,46 +55,84 @@ def fair_order(things: Sequence[T], groups: Sequence[Hashable]) -> list[T]:
     return [thing for thing in chain(*zip_longest(*ends)) if thing is not None]
 
 
+def by_urgency(
+    things: Sequence[T], groups: Sequence[Hashable], priority: Callable[[T], float]
+) -> list[T]:
+    """The most pressing first, and equals in their fair order."""
+    return sorted(fair_order(things, groups), key=priority, reverse=True)
+
+
 def render(items: Sequence[DigestItem], room: int | None) -> tuple[str, int]:
     """The items in order, and how many were left out to keep the digest within `room`."""
-    bounded = [] if room is None else [item for item in items if not item.whole]
-    kept, cap = _fit(bounded, room or 0)
-    left_out = {item.id for item in bounded} - {item.id for item in kept}
+    if room is None:
+        return _joined(items, {item.id: _size(item) for item in items}), 0
+    bounded = [item for item in items if not item.whole]
+    sizes = _fit(bounded, room)
+    if len(sizes) < len(bounded):  # an event's id is enough to answer it, or to find its link
+        items = [replace(item, link="") for item in items]
+        sizes = _fit([item for item in items if not item.whole], room)
+    whole = {item.id: _size(item) for item in items if item.whole}
+    return _joined(items, sizes | whole), len(bounded) - len(sizes)
+
+
+def _fit(items: list[DigestItem], room: int) -> dict[str, int]:
+    """How much of each body to show, by id, for the items that get any room.
+
+    Events go in whole, the most pressing first, except that a very long one starts with a share.
+    The room that is left then goes to the bodies that were cut.
+    """
+    topics = {item.topic for item in items}
+    mixed = len(topics) > 1
+    room -= 0 if mixed or not items else len(items[0].topic) + _TOPIC_COST
+    others = sum(item.priority is None for item in items) or 1
+    share = min(_LONG_BODY, max(_LEAST_BODY, room // (2 * others)))
+
+    def cost(item: DigestItem, shown: int) -> int:
+        fixed = len(item.heading) + len(item.lead) + len(item.link) + _ITEM_COST
+        named = len(item.topic) + _TOPIC_COST if mixed else 0
+        return fixed + named + min(_size(item), shown + _CUT_COST)
+
+    def priority(item: DigestItem) -> float:
+        return math.inf if item.priority is None else item.priority
+
+    kept: list[tuple[DigestItem, int]] = []
+    left = room
+    for item in by_urgency(items, [item.topic for item in items], priority):
+        shown = share if item.priority is None else _LONG_BODY
+        if item.keep_whole:  # one that no digest could hold is named, with how to print it
+            shown = _size(item) if cost(item, _size(item)) <= room else 0
+        if cost(item, shown) <= left:
+            left -= cost(item, shown)
+            kept.append((item, shown))
+
+    def raised(least: int) -> dict[str, int]:
+        return {i.id: shown if i.keep_whole else max(shown, least) for i, shown in kept}
+
+    def used(least: int) -> int:
+        sizes = raised(least)
+        return sum(cost(item, sizes[item.id]) for item, _ in kept)
+
+    return raised(bisect_right(range(1, room), room, key=used))
+
+
+def _joined(items: Sequence[DigestItem], sizes: dict[str, int]) -> str:
     parts, topic = [], ""
     for item in items:
-        if item.id not in left_out:
+        if item.id in sizes:
             named = f"[zero] On {item.topic}\n" if item.topic not in ("", topic) else ""
-            parts.append(named + _render(item, None if item.whole or room is None else cap))
+            parts.append(named + _render(item, sizes[item.id]))
             topic = item.topic
-    return "\n\n".join(parts), len(left_out)
+    return "\n\n".join(parts)
 
 
-def _fit(items: list[DigestItem], room: int) -> tuple[list[DigestItem], int]:
-    """As many items as fit with a short body each, then the longest body that all can have."""
-    mixed = len({item.topic for item in items}) > 1
-
-    def cost(item: DigestItem, cap: int) -> int:
-        size = len(item.body) + _LINE_COST * (item.body.count("\n") + 1)
-        fixed = len(item.heading) + len(item.lead) + 20 + (len(item.topic) + 12 if mixed else 0)
-        return fixed + min(size, cap + _CUT_COST)
-
-    room -= 0 if mixed or not items else len(items[0].topic) + 12
-    kept, used = [], 0
-    for item in fair_order(items, [item.topic for item in items]):
-        used += cost(item, _LEAST_BODY)
-        if used > room:
-            break
-        kept.append(item)
-    low, high = _LEAST_BODY, max(room, _LEAST_BODY)
-    while low < high:
-        cap = (low + high + 1) // 2
-        low, high = (cap, high) if sum(cost(i, cap) for i in kept) <= room else (low, cap - 1)
-    return kept, low
+def _size(item: DigestItem) -> int:
+    return len(item.shown_body) + 1
 
 
-def _render(item: DigestItem, cap: int | None) -> str:
-    body = quote(item.body) if item.quoted and item.body else item.body
-    if cap is not None and len(body) > cap + _CUT_COST:
-        more = len(body) - cap
-        body = f"{body[:cap].rstrip()}…\n[{more:,} more characters: `zero why {item.id}`]"
-    return "\n".join(filter(None, [item.heading, item.lead and quote(item.lead), body]))
+def _render(item: DigestItem, shown: int) -> str:
+    body = item.shown_body
+    if len(body) > shown + _CUT_COST:
+        start = f"{body[:shown].rstrip()}…\n" if shown else ""
+        body = f"{start}[{len(body) - shown:,} more characters: `zero why {item.id}`]"
+    lead = " · ".join(filter(None, [item.lead, item.link]))
+    return "\n".join(filter(None, [item.heading, lead and quote(lead), body]))

@@ -6,9 +6,7 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
 
-from zero_hub.agents.providers import Providers
 from zero_hub.api import Doings, ZeroError
 from zero_hub.follows.events import Events, StoredEvent
 from zero_hub.host.registry import Plugins
@@ -16,8 +14,7 @@ from zero_hub.mailbox.loop_breaker import LoopBreaker
 from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.mailbox.messages import Fate
 from zero_hub.store.database import Store
-from zero_hub.tasks.repository import Tasks
-from zero_hub.transcripts.transcript import Transcript
+from zero_hub.turns.task_doings import TaskDoings
 
 _JUDGE_SECONDS = 5
 _REPLY_SECONDS = 30
@@ -29,10 +26,8 @@ class OwnEventFilter:
     plugins: Plugins
     mailbox: Mailbox
     breaker: LoopBreaker
-    transcript: Transcript
     events: Events
-    tasks: Tasks
-    providers: Providers
+    doings: TaskDoings
     _replies: dict[asyncio.Future[None], str | None] = field(default_factory=dict)
 
     @contextlib.contextmanager
@@ -56,7 +51,7 @@ class OwnEventFilter:
         while messages := self.mailbox.unscreened(task):
             if replies := [ended for ended, whose in self._replies.items() if whose == task]:
                 await asyncio.wait(replies, timeout=_REPLY_SECONDS)
-            doings = self._doings(task)
+            doings = self.doings.of(task)
             stored = self.events.get(message.event or 0 for message in messages)
             judged = [
                 (m, await self._caused(task, stored[m.event or 0], doings, seconds_left))
@@ -68,16 +63,6 @@ class OwnEventFilter:
                     self.breaker.posted(task, peer)
                 own = [m for m, own in judged if own and m.fate is not Fate.REPLACED]
                 self.mailbox.settle(own, Fate.OWN)
-
-    def _doings(self, task_id: str) -> Doings | None:
-        if (task := self.tasks.get(task_id)) is None:
-            return None
-        with contextlib.suppress(ZeroError):  # its provider may have left the settings
-            if not self.providers.get(task.provider).provider.reports_calls:
-                turns = self.transcript.recent_turns(task.id, task.ended_at or 0)
-                return Doings(Path(task.folder), blind_turns=turns)
-        calls = self.transcript.recent_calls(task.id)
-        return Doings(Path(task.folder), calls) if calls else None
 
     async def _caused(
         self, task: str, stored: StoredEvent, doings: Doings | None, seconds_left: dict[str, float]

@@ -44,7 +44,7 @@ _FATES = {
     Fate.DRAFT: "a draft, which `zero queue update --ready` lets go",
     Fate.FROZEN: "in the turn that is running",
     Fate.DELIVERED: "delivered",
-    Fate.HELD: "held: its author has no standing, and `zero release` passes it on",
+    Fate.HELD: "held: not from a trusted author, and `zero release` passes it on",
     Fate.STOPPED: "kept behind the breaker, which `zero release` lifts",
     Fate.REPLACED: "not delivered: something newer made it out of date",
     Fate.OWN: "not delivered: the task itself caused it",
@@ -55,7 +55,9 @@ _FATES = {
 }
 _READABLE = (Fate.QUEUED, Fate.FROZEN, Fate.DELIVERED, Fate.OWN)
 _HIDDEN = "A stranger's text, which the person has not released."
-EventId = Annotated[str, Argument(metavar="EVENT", help="An event's id, such as e_12.")]
+EventId = Annotated[
+    str, Argument(metavar="EVENT", help="An event's id, such as e_12, or a comment's link.")
+]
 
 
 @command("why", Effect.READ, tool=True)
@@ -141,7 +143,6 @@ def release(
 async def reply(
     caller: Caller,
     secrets: Secrets,
-    events: Events,
     replier: Replier,
     event: EventId,
     text: Annotated[str, Argument()],
@@ -149,14 +150,16 @@ async def reply(
     session: SessionOption = None,
 ) -> Result:
     """Answer an event where it came from. The reply does not wake the task that made it."""
-    stored = events.find(event)
     if text.strip() or not resolve:
         check_text(text, limits.EVENT_BODY_CHARACTERS, "reply")
     if secrets.redact(text) != text:
         raise InvalidInput("The reply has one of the hub's tokens in it.", "Leave the token out.")
     me = await caller.task(session) if session else caller.inside
-    posted = await replier.reply(stored, text, me.id if me else None, resolve=resolve)
-    return Result({"id": stored.name, "url": posted.url}, f"Replied. {posted.url}".strip())
+    task = me.id if me else None
+    stored = await replier.find(event, task)
+    posted = await replier.reply(stored, text, task, resolve=resolve)
+    name = stored.name if stored.id else None
+    return Result({"id": name, "url": posted.url}, f"Replied. {posted.url}".strip())
 
 
 def _may_read(caller: Caller, stored: StoredEvent, fates: list[Message]) -> bool:

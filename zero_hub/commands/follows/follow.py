@@ -15,6 +15,7 @@ from zero_hub.api import (
     Result,
     SessionOption,
     command,
+    counted,
     format_duration,
     one_line,
     quote,
@@ -25,8 +26,10 @@ from zero_hub.follows.model import Filters, Follow, Follows
 from zero_hub.follows.poller import Poller
 from zero_hub.follows.print_follows import PrintFollows
 from zero_hub.mailbox.loop_breaker import LoopBreaker
+from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.mailbox.sender import check_text
 from zero_hub.store.database import Store
+from zero_hub.turns.digest import render
 from zero_hub.turns.prompt_builder import PromptBuilder
 
 
@@ -34,6 +37,7 @@ from zero_hub.turns.prompt_builder import PromptBuilder
 async def follow(
     caller: Caller,
     store: Store,
+    mailbox: Mailbox,
     follow_manager: FollowManager,
     print_follows: PrintFollows,
     prompts: PromptBuilder,
@@ -76,7 +80,8 @@ async def follow(
     if task is None:
         with print_follows.reader(openings, filters) as reader:
             advice = follow_manager.advice(caller, openings, lasting=False)
-            await caller.tell("\n".join([present, *advice]))
+            past = render(prompts.items(print_follows.past(reader)), None)[0]
+            await caller.tell("\n".join(filter(None, [present, past, *advice])))
             while batch := await print_follows.next_batch(reader):
                 text = prompts.digest(batch[1], batch[0])
                 digest = Result({"digest": text, "ids": [m.name for m in batch[1]]}, f"{text}\n")
@@ -84,9 +89,12 @@ async def follow(
                     return digest
                 await caller.emit(digest)
         return Result({"digest": None, "ids": []})
+    queued = mailbox.queued(task.id)
     with store.transaction():
         for opening in openings:
             follow_manager.add(task.id, opening, filters)
+    if (still_open := mailbox.queued(task.id) - queued) > 0:
+        present += f"\n\nStill open, for the task's next turn: {counted(still_open, 'event')}."
     topics = [{"topic": o.topic.id, "state": o.topic.state, "over": o.over} for o in openings]
     return Result(
         {"task": task.id, "topics": topics},
@@ -155,6 +163,7 @@ class FollowRow(msgspec.Struct, frozen=True, rename="camel"):
     detail: str
     trouble: str
     stopped: bool
+    own: bool
 
 
 def follow_row(follow: Follow, poller: Poller, breaker: LoopBreaker) -> FollowRow:
@@ -170,11 +179,13 @@ def follow_row(follow: Follow, poller: Poller, breaker: LoopBreaker) -> FollowRo
         health.detail,
         health.trouble,
         breaker.tripped(follow.task, follow.topic),
+        follow.own,
     )
 
 
 def _lines(row: FollowRow, now: float, *, named: bool) -> str:
     facts = [
+        row.own and "its own",
         row.mine and "only mine",
         row.about and f"only about {', '.join(row.about)}",
         f"read {format_duration(now - row.last_read)} ago" if row.last_read else "not read yet",

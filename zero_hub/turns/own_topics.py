@@ -1,0 +1,125 @@
+"""Finds what a task has made, such as a pull request, and has the task follow it as its own."""
+
+import asyncio
+import logging
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from zero_hub.api import Doings, OwnTopic, Source, ToolCall, TryLater, ZeroError
+from zero_hub.background import BackgroundJobs
+from zero_hub.clock import Changes, Clock
+from zero_hub.follows.manager import FollowManager
+from zero_hub.follows.ownership import Ownerships
+from zero_hub.host.registry import Plugins, Registered
+from zero_hub.tasks.model import Task
+from zero_hub.tasks.repository import Tasks
+from zero_hub.turns.task_doings import TaskDoings
+
+log = logging.getLogger(__name__)
+_SEARCH_SECONDS = 86400
+"""How long after a call what it made is still looked for."""
+_FIRST_WAIT, _LONGEST_WAIT = 15, 300
+
+
+@dataclass
+class _Search:
+    again: bool = False
+    """Whether the task has done more since its calls were last read."""
+
+
+@dataclass
+class OwnTopicFinder:
+    """Nothing is stored while it looks. After a restart it reads the transcripts again."""
+
+    clock: Clock
+    changes: Changes
+    jobs: BackgroundJobs
+    plugins: Plugins
+    tasks: Tasks
+    doings: TaskDoings
+    ownerships: Ownerships
+    follow_manager: FollowManager
+    searches: dict[tuple[str, str], _Search] = field(default_factory=dict)
+    """By task and source."""
+
+    async def recover(self) -> None:
+        recent = self.clock.now() - _SEARCH_SECONDS
+        for task in self.tasks.all():
+            if (task.ended_at or task.created) > recent and (doings := self._recent(task.id)):
+                self._start(task.id, [*doings.calls, *doings.blind_turns])
+                await asyncio.sleep(0)
+
+    def call_ended(self, task: str, call: ToolCall) -> None:
+        self._start(task, [call])
+
+    def turn_ended(self, task: Task) -> None:
+        if self.doings.is_blind(task) and (doings := self._recent(task.id)):
+            self._start(task.id, doings.blind_turns[-1:])
+
+    def _start(self, task: str, calls: Sequence[ToolCall]) -> None:
+        for name, given in self.plugins.sources.items():
+            if not _matching(given.value, calls):
+                continue
+            if search := self.searches.get((task, name)):
+                search.again = True
+                self.changes.fire()
+            else:
+                self.searches[task, name] = search = _Search()
+                self.jobs.start(self._search(task, name, search))
+
+    async def _search(self, task: str, source: str, search: _Search) -> None:
+        wait = _FIRST_WAIT
+        try:
+            while True:
+                search.again = False
+                try:
+                    if not await self._look(task, source) and not search.again:
+                        return
+                except ZeroError as error:
+                    if not isinstance(error, TryLater):
+                        log.warning("cannot follow what %s has made: %s", task, error)
+                    await self.changes.until(lambda: search.again, self.clock.now() + wait)
+                    wait = _FIRST_WAIT if search.again else min(wait * 2, _LONGEST_WAIT)
+        finally:
+            del self.searches[task, source]
+            self.changes.fire()
+
+    async def _look(self, task: str, source: str) -> bool:
+        """Follow what the source finds, and say whether there was anything."""
+        given, doings = self.plugins.sources[source], self._recent(task)
+        if doings is None or not _matching(given.value, [*doings.calls, *doings.blind_turns]):
+            return False
+        known = {each.topic for each in self.ownerships.of_task(task)}
+        found = [own for own in await _ask(given, doings, known) if own.topic not in known]
+        for own in found:
+            await self.follow_manager.adopt(task, source, own)
+        return bool(found)
+
+    def _recent(self, task_id: str) -> Doings | None:
+        """A fork's transcript begins with calls that another task made, so those are left out."""
+        task = self.tasks.get(task_id)
+        if task is None or task.archived_at is not None or not (doings := self.doings.of(task_id)):
+            return None
+        since = max(task.created, self.clock.now() - _SEARCH_SECONDS)
+        return replace(
+            doings,
+            calls=[call for call in doings.calls if call.at >= since],
+            blind_turns=[turn for turn in doings.blind_turns if turn.at >= since],
+        )
+
+
+async def _ask(given: Registered[Source], doings: Doings, known: set[str]) -> list[OwnTopic]:
+    async def find() -> list[OwnTopic]:
+        found = await given.value.find_own(doings, known, given.plugin.context)
+        return [OwnTopic(str(each.topic), str(each.cursor)) for each in found]
+
+    return await given.plugin.run(find, given.value.timeout)
+
+
+def _matching(source: Source, calls: Sequence[ToolCall]) -> bool:
+    return bool(source.own_pattern) and any(
+        re.search(source.own_pattern, f"{call.name}\n{call.input}\n{call.output}")
+        for call in calls
+        if call.output is not None
+    )
