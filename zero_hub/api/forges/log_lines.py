@@ -13,7 +13,8 @@ def _any_of(*patterns: str) -> re.Pattern[str]:
 _STAMP = re.compile(r"\ufeff?(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d)[\d.]*Z(?: \d\d[OE][ +]| |$)")
 _VARIABLE = re.compile(r"\b[0-9a-f]{7,}\b|0x[0-9a-f]+|\d+|_{3,}|\[[^\]]{12,}\]$")
 
-STEP_START = re.compile(r"(?:##\[group\]|::group::)(Run .*)|(Post job cleanup)\.")
+STEP_START = re.compile(r"(?:##\[group\]|::group::)(Run .*)")
+CLEAN_UP = "Post job cleanup."
 GROUP = re.compile(r"##\[(?:end)?group\]|::(?:end)?group::")
 SECTION = re.compile(r"section_(start|end):\d+:([\w.-]+)(?:\[[^\]]*\])?\r?")
 MARKED_ERROR = re.compile(r"##\[error\]|::error(?: [^:]*)?::")
@@ -65,6 +66,13 @@ def split_stamp(raw: str) -> tuple[str, str]:
     """The UTC second at which the runner stamped a line, if it did, and the rest."""
     found = _STAMP.match(raw)
     return (found[1], raw[found.end() :]) if found else ("", raw)
+
+
+def opens_preamble(title: str, text: str) -> bool:
+    """Whether the line after `Run …` is the runner's. A script's group may have that title too."""
+    return (
+        text in ("with:", "env:", "##[endgroup]", "::endgroup::") or title == f"Run {text.strip()}"
+    )
 
 
 def as_shown(raw: str) -> str:

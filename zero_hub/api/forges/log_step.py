@@ -11,6 +11,8 @@ _SUSPECT_RANK = 12
 _REPEAT_RANK = 7
 _WORST_RANK = 30
 _LINES_BEFORE = 10
+_RUN_LINES = 3
+_MOST_ALIKE = 8
 _MOST_LINES = 600
 _MOST_REMEMBERED = 5000
 _LINE_CHARACTERS = 400
@@ -19,7 +21,7 @@ _GAP = "…"
 
 @dataclass(slots=True)
 class _Owner:
-    """A Go test, or a step's preamble: only a later line says whether its lines matter."""
+    """A Go test, of which only a later line says whether its output matters."""
 
     outcome: str = ""
 
@@ -44,7 +46,7 @@ class _Line:
 class StepLines:
     """Holds a bounded number of lines, however many are added."""
 
-    def __init__(self, title: str, *, preamble: bool = False) -> None:
+    def __init__(self, title: str) -> None:
         self.title = title
         self.marked = False
         """Whether the runner marked an error in it."""
@@ -56,21 +58,16 @@ class StepLines:
         self._recent: deque[_Line] = deque(maxlen=_WORST_RANK)
         self._shapes: Counter[int] = Counter()
         self._tests: dict[str, _Owner] = {}
-        self._owner = self._preamble = _Owner() if preamble else None
+        self._owner: _Owner | None = None
+        self._run_shape = self._run_length = 0
         self._heading: _Line | None = None
         self._next_rank: float = _WORST_RANK
-
-    def end_preamble(self) -> None:
-        """Drop the script and the variables that the runner lists before it runs a step."""
-        if self._preamble:
-            self._preamble.outcome, self._preamble, self._owner = "PASS", None, None
-            self._next_rank, self.failures, self.output = _WORST_RANK, 0, 0
 
     def add(self, text: str) -> None:
         if test := log_lines.GO_TEST.match(text):
             self._add_go_test(text, test[2] or test[1], test[3])
         elif mark := log_lines.MARKED_ERROR.match(text):
-            self.marked, self._owner, self._preamble = True, None, None
+            self.marked, self._owner = True, None
             self._add_failure(self._line(f"Error: {text[mark.end() :]}"), -1)
         elif log_lines.PASSING.match(text):
             self._next_rank += 3
@@ -87,13 +84,17 @@ class StepLines:
             self._keep(line, distance + (2 if self.failures else 0))
         chosen: list[_Line] = []
         said: set[str] = set()
+        alike: Counter[int] = Counter()
         for line in self._best():
             # A short line, such as a brace in a diff, means something each time that it comes.
             repeated = len(line.text) > 40 and line.text.strip() in said
+            shape = log_lines.shape(line.text)
+            repeated = repeated or (alike[shape] >= _MOST_ALIKE and line.rank > _SUSPECT_RANK)
             if not repeated and (cost := len(line.text) + len(_GAP) + 2) <= room:
                 room -= cost
                 chosen.append(line)
                 said.add(line.text.strip())
+                alike[shape] += 1
         shown, last = [], None
         for line in sorted(chosen, key=lambda line: line.number):
             if last is not None and line.number > last + 1:
@@ -107,18 +108,35 @@ class StepLines:
         if log_lines.FAILURE.search(line.text):
             if line.text.startswith(("panic:", "FAIL\t")):
                 self._owner = line.owner = None
-            self._add_failure(line, min(self.failures / 5, 6))
-            self.failures += 1
+            self._add_failure(line, 0)
+        elif self._continues_run(line):
+            self._keep(line, self._next_rank)
         elif log_lines.SUSPECT.search(line.text.lower()):
             self._keep(line, self._next_rank / 2 if self._next_rank < 24 else _WORST_RANK)
-            self._add_failure(line, _SUSPECT_RANK)
+            self._keep_with_context(line, _SUSPECT_RANK)
         else:
             self._keep(line, min(self._next_rank, _WORST_RANK - 1 if line.owner else _WORST_RANK))
             self._next_rank += 1
         if not line.text[0].isspace():
             self._heading = line
 
+    def _continues_run(self, line: _Line) -> bool:
+        """Of lines in a row that differ only in numbers, the first two and the last are kept."""
+        shape = log_lines.shape(line.text)
+        same = shape == self._run_shape and not line.text.lstrip().startswith(("+", "-"))
+        self._run_shape, self._run_length = shape, self._run_length + 1 if same else 1
+        if self._run_length <= _RUN_LINES:
+            return False
+        self._kept.pop(self._recent[-2].number, None)
+        del self._recent[-2]
+        return True
+
     def _add_failure(self, line: _Line, rank: float) -> None:
+        """Where there are too many to explain, the first are explained and the rest named."""
+        self._keep_with_context(line, rank + min(self.failures / 5, 4))
+        self.failures, self._run_length = self.failures + 1, 0
+
+    def _keep_with_context(self, line: _Line, rank: float) -> None:
         """Repeats rank ever lower, so that a thousand of one failure cannot crowd out another."""
         if len(self._shapes) > _MOST_REMEMBERED:
             self._shapes = Counter(dict(self._shapes.most_common(_MOST_REMEMBERED // 2)))
@@ -129,13 +147,14 @@ class StepLines:
         if self._heading and line.text[0].isspace():
             self._keep(self._heading, rank + 1)  # a linter names the file once, above its findings
         for distance, before in zip(range(_LINES_BEFORE), reversed(self._recent), strict=False):
-            self._keep(before, rank + 2 * distance)
+            self._keep(before, rank + 1 + 2 * distance)
         self._next_rank = min(self._next_rank + 1, rank + 1)
 
     def _add_go_test(self, text: str, event: str, name: str) -> None:
         """`go test -v` prints a test's output before its outcome, mixed with that of others."""
         if len(self._tests) > _MOST_REMEMBERED:
             self._tests.clear()
+        self._run_length = 0
         if event in ("RUN", "CONT", "NAME"):
             self._owner = self._tests.setdefault(name, _Owner())
             self._next_rank = _WORST_RANK
@@ -146,7 +165,7 @@ class StepLines:
             self._tests.pop(name, _Owner()).outcome = event
         if event == "FAIL":
             self._add_failure(self._line(text), -1)
-            self.failures, self.output = self.failures + 1, self.output + 1
+            self.output += 1
 
     def _line(self, text: str, *, recent: bool = True) -> _Line:
         self._count += 1

@@ -32,7 +32,9 @@ class LogExcerpt:
         self._from = _second(step.started) if step.started else ""
         self._until = _second(step.ended + timedelta(seconds=1)) if step.ended else "9"
         self._partial = b""
-        self._stamp = self._began = self._section = ""
+        self._stamp = self._began = self._marked_at = self._section = self._title = ""
+        self._in_preamble = False
+        """Among the script and variables that the runner lists before it runs a step."""
         self._step = StepLines("")
         self._best: list[StepLines] = []
         self._best_fit: tuple[bool, ...] = ()
@@ -54,11 +56,12 @@ class LogExcerpt:
             title = shorten(step.title, 200)
             parts.append(f"{title}\n{step.text(room // left - len(title) - 3)}".strip("\n"))
             room -= len(parts[-1]) + 2
-        return "\n\n".join(parts)
+        return "\n\n".join(parts)[: self._limit]
 
     def _read(self, raw: str) -> None:
         stamp, raw = log_lines.split_stamp(raw)
         self._stamp = stamp or self._stamp
+        self._began = self._began or stamp
         for edge, name in log_lines.SECTION.findall(raw):
             if edge == "start" and not self._section:  # those inside it are the script's own
                 self._section = name
@@ -66,23 +69,36 @@ class LogExcerpt:
             elif edge == "end" and name == self._section:
                 self._section = ""
         text = log_lines.as_shown(log_lines.SECTION.sub("", raw))
-        if start := log_lines.STEP_START.match(text):
-            self._start_step(start[1] or start[2], preamble=bool(start[1]))
+        if not text.strip():
             return
-        if group := log_lines.GROUP.match(text):
-            self._step.end_preamble()
-            text = text[group.end() :]
-        if text.strip():
+        title, self._title = self._title, ""
+        if title and log_lines.opens_preamble(title, text):
+            self._start_step(title)
+            self._in_preamble = True
+        elif title:
+            self._step.add(title)
+        if start := log_lines.STEP_START.match(text):
+            self._title = start[1]
+        elif text == log_lines.CLEAN_UP:
+            self._start_step(text)
+        elif group := log_lines.GROUP.match(text):
+            self._in_preamble = False
+            if name := text[group.end() :].strip():
+                self._step.add(name)
+        elif log_lines.MARKED_ERROR.match(text):
+            self._marked_at, self._in_preamble = self._stamp, False
+            self._step.add(text)
+        elif not self._in_preamble:
             self._step.add(text)
 
-    def _start_step(self, title: str, *, preamble: bool = False) -> None:
+    def _start_step(self, title: str) -> None:
         """Keep the step that ends here if none fits the failed one better. Equals all stay."""
         step = self._step
         in_time = self._from <= self._began <= self._until
-        overlaps = self._from <= self._stamp and self._began <= self._until
+        erred = step.marked and self._from <= self._marked_at <= self._until
         named = step.title == self._failed.name
         signs = (True, True) if step.marked else (step.failures > 0, step.output > 0)
-        fit = (overlaps and step.marked, in_time, step.marked, named, *signs)
+        fit = (erred and in_time, erred, in_time, step.marked, named, *signs)
         if fit > self._best_fit:
             # A step that only says `exit 1` passes on the failure of one that was allowed to fail.
             earlier = [self._last_marked] if self._last_marked and not step.output else []
@@ -91,7 +107,7 @@ class LogExcerpt:
             self._best = [*self._best, step][-_MOST_STEPS:]
         if step.marked:
             self._last_marked = step
-        self._step, self._began = StepLines(title, preamble=preamble), self._stamp
+        self._step, self._began = StepLines(title), self._stamp
 
 
 def log_excerpt(
