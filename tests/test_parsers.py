@@ -33,8 +33,8 @@ from zero_hub.api.agents import split_ending
 from zero_hub.asks import allowed_prefixes
 from zero_hub.cli.parser import CommandParser
 from zero_hub.commands.hub import settings
-from zero_hub.commands.status import display
-from zero_hub.config import keys
+from zero_hub.commands.status import table_attr_label
+from zero_hub.config import key_bindings
 from zero_hub.config.documents import YamlDocument
 from zero_hub.config.schema import CoreSettings
 from zero_hub.follows.filters import matcher
@@ -180,14 +180,20 @@ def test_a_quoted_step_of_a_key_keeps_its_dots(steps):
 @given(made_of("ctrl alt + , F9 f25 a A tab", " ", size=5))
 def test_keys_that_pass_read_back_as_themselves(typed):
     with contextlib.suppress(ValueError):
-        keys.check("quit", typed)
-        assert keys.chords(", ".join(keys.chords(typed))) == keys.chords(typed)
+        key_bindings.check("quit", typed)
+        assert key_bindings.chords(", ".join(key_bindings.chords(typed))) == key_bindings.chords(
+            typed
+        )
 
 
 @given(st.lists(made_of("a | - é", " ", size=4).map(str.strip), min_size=1, max_size=4))
 def test_a_row_of_a_table_gives_back_its_cells(cells):
     row = " | ".join(cell.replace("|", "\\|") for cell in cells)
-    assert display._cells(row, len(cells)) == display._cells(f"| {row} |", len(cells)) == cells
+    assert (
+        table_attr_label._cells(row, len(cells))
+        == table_attr_label._cells(f"| {row} |", len(cells))
+        == cells
+    )
 
 
 @given(made_of("e_ m_ 1 0 - + _ ² ٣ 99999999999999999999", " ", size=4))

@@ -2,7 +2,7 @@ import pytest
 
 from zero_hub.api import Event
 from zero_hub.api.agents import Limit, Usage
-from zero_hub.config.keys import ACTIONS, chords
+from zero_hub.config.key_bindings import ACTIONS, chords
 from zero_hub.window.themes import theme_name
 
 

@@ -15,9 +15,9 @@ _SECTIONS = {
     "Conversations": ("conversations", "read queue"),
     "Following": ("follows", "follow events trusted"),
     "The inbox": ("inbox", "ask answer"),
-    "Where a task stands": ("status", "progress display"),
+    "Where a task stands": ("status", "note_done_blocked table_attr_label"),
     "Leading": ("workers", "lead workspaces worktrees"),
-    "Profiles": ("profiles", "agent"),
+    "Profiles": ("profiles", "list_debug_create"),
     "Other computers": ("computers", "listen"),
     "The hub": (
         "hub",

@@ -12,7 +12,7 @@ import msgspec
 
 from zero_hub import limits
 from zero_hub.api import InvalidInput, Settings, ZeroError
-from zero_hub.config import keys
+from zero_hub.config import key_bindings
 from zero_hub.config.documents import YamlDocument, yaml
 from zero_hub.config.schema import CoreSettings
 from zero_hub.files import replace_file
@@ -133,7 +133,7 @@ class Config:
             if not self._may_be_a_plugins(key, document.root.get(key, "")):
                 raise document.unknown([key], self._known())
         core = document.convert([key for key in own if key in document.root], CoreSettings)
-        for action in core.window.keys.keys() - keys.DEFAULTS.keys():
+        for action in core.window.keys.keys() - key_bindings.DEFAULTS.keys():
             if self._page_keys is not None and not unclaimed and action not in self._page_keys:
                 problem = f"`keys` has no action `{action}`; the window's help lists them"
                 raise document.error(["window"], problem)

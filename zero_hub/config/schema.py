@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta
 
 from zero_hub.api import Settings
-from zero_hub.config import keys
+from zero_hub.config import key_bindings
 
 Minutes = Annotated[float, Meta(gt=0, le=5_000_000)]
 
@@ -46,7 +46,7 @@ class WindowSettings(Settings, frozen=True):
 
     def __post_init__(self) -> None:
         for action, chords in self.keys.items():
-            keys.check(action, chords)
+            key_bindings.check(action, chords)
 
 
 class RemoteSettings(Settings, frozen=True):

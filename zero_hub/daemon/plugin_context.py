@@ -15,7 +15,7 @@ from zero_hub.clock import Clock
 from zero_hub.config.file import Config
 from zero_hub.daemon.calls import plugin_receipts
 from zero_hub.daemon.calls.dispatch import Dispatcher
-from zero_hub.daemon.hints import Hints
+from zero_hub.daemon.poll_hints import Hints
 from zero_hub.follows.manager import FollowManager
 from zero_hub.follows.model import Filters, Follows, Topics
 from zero_hub.host.plugin import Plugin

@@ -9,7 +9,7 @@ from zero_hub.api import one_line
 from zero_hub.asks.inbox import Inbox
 from zero_hub.clock import Changes, Clock
 from zero_hub.config.file import Config
-from zero_hub.daemon.upgrades import installation
+from zero_hub.daemon.version_check import installation
 from zero_hub.host.secrets import Secrets
 from zero_hub.lifecycle import HOLD_SECONDS, Lifecycle
 from zero_hub.relay.home import Home

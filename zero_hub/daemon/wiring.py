@@ -29,7 +29,6 @@ from zero_hub.daemon.calls.socket_server import SocketServer
 from zero_hub.daemon.calls.tool_call_guard import ToolCallGuard
 from zero_hub.daemon.clock_steps import ClockSteps
 from zero_hub.daemon.exit_policy import ExitPolicy
-from zero_hub.daemon.hints import Hints
 from zero_hub.daemon.home_watch import HomeWatch
 from zero_hub.daemon.housekeeping import Housekeeping
 from zero_hub.daemon.hub import RunningHub
@@ -37,6 +36,7 @@ from zero_hub.daemon.keep_awake import keep_awake
 from zero_hub.daemon.notifications import Notifications
 from zero_hub.daemon.plugin_context import ContextServices, PluginContext
 from zero_hub.daemon.plugin_services import PluginServices
+from zero_hub.daemon.poll_hints import Hints
 from zero_hub.daemon.recovery import Recovery
 from zero_hub.daemon.restart import RestartPolicy
 from zero_hub.follows.events import Events
@@ -81,7 +81,7 @@ from zero_hub.store.backlog import WriteBacklog
 from zero_hub.store.database import Store
 from zero_hub.tasks.activity import Activity
 from zero_hub.tasks.repository import Tasks
-from zero_hub.tasks.status import StatusUpdates
+from zero_hub.tasks.status_updates import StatusUpdates
 from zero_hub.transcripts.transcript import Transcript
 from zero_hub.turns.fork_history import ForkHistory
 from zero_hub.turns.own_events import OwnEventFilter

@@ -16,7 +16,7 @@ from zero_hub.mailbox.sender import MessageSender
 from zero_hub.operations.approved_commands import ApprovedCommands
 from zero_hub.store.database import Store
 from zero_hub.tasks.repository import Tasks
-from zero_hub.tasks.status import StatusUpdates
+from zero_hub.tasks.status_updates import StatusUpdates
 
 
 @dataclass

@@ -12,7 +12,7 @@ from collections.abc import Iterable, Mapping
 from textual.dom import DOMNode
 from textual.events import Key
 
-from zero_hub.config.keys import ACTIONS, DEFAULTS, chords
+from zero_hub.config.key_bindings import ACTIONS, DEFAULTS, chords
 from zero_hub.window.model import PageData
 
 _MODIFIER = re.compile(

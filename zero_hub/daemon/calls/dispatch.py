@@ -24,7 +24,7 @@ from zero_hub.daemon.calls.identity import identify
 from zero_hub.daemon.calls.remote_caller import RemoteCaller
 from zero_hub.daemon.calls.services import Services
 from zero_hub.daemon.calls.tool_call_guard import ToolCallGuard
-from zero_hub.daemon.upgrades import outdated_by
+from zero_hub.daemon.version_check import outdated_by
 from zero_hub.host.secrets import Secrets
 from zero_hub.lifecycle import Lifecycle
 from zero_hub.mailbox.ask_answers import outside_mailbox

@@ -8,7 +8,7 @@ from typing import Any
 from rich.console import Group
 from rich.text import Text
 
-from zero_hub.config.keys import ACTIONS, DEFAULTS
+from zero_hub.config.key_bindings import ACTIONS, DEFAULTS
 from zero_hub.window.dialogs.prompts import ValueDialog, confirm
 from zero_hub.window.pages.list_page import ListPage
 from zero_hub.window.render import empty_states

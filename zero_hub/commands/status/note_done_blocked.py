@@ -22,7 +22,7 @@ from zero_hub.mailbox.sender import check_line
 from zero_hub.operations.asks import AskOperations
 from zero_hub.tasks.model import IssueState, Note
 from zero_hub.tasks.repository import Tasks
-from zero_hub.tasks.status import StatusUpdates
+from zero_hub.tasks.status_updates import StatusUpdates
 
 Confirm = Annotated[str | None, Option(metavar="TOKEN", help="The token that the first run gave.")]
 

@@ -24,7 +24,7 @@ from zero_hub.mailbox.sender import check_line
 from zero_hub.plurals import counted
 from zero_hub.store.database import Store
 from zero_hub.tasks.repository import Tasks
-from zero_hub.tasks.status import StatusUpdates
+from zero_hub.tasks.status_updates import StatusUpdates
 from zero_hub.transcripts.transcript import EntryKind, Transcript
 
 
