@@ -177,3 +177,10 @@ def test_a_plugin_s_command_runs_at_most_once(start_hub):
         last = hub.fails("post", "--how", how, "--idempotency-key", how)
     assert ran == ["well", "refused", "refused", "cut", "unanswered"]
     assert "may or may not" in last
+
+
+def test_a_key_that_the_first_release_took_still_gives_its_result(hub):
+    task = hub.ok("spawn", "Go", KEY)
+    released = "UPDATE receipts SET data = json_set(data, '$.call', hex(randomblob(32)))"
+    hub.inside(lambda services: services[Store].execute(released))
+    assert hub.ok("spawn", "Go", KEY) == task

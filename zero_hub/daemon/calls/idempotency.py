@@ -8,7 +8,8 @@ again only if it is `resumable`. Otherwise the retry says that its outcome is un
 
 import asyncio
 import hashlib
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import asdict, is_dataclass
 from weakref import WeakValueDictionary
 
 import msgspec
@@ -25,6 +26,7 @@ from zero_hub.host.plugin import Plugin, PluginFault
 from zero_hub.store.database import Store
 
 _LOOK_SECONDS = 10
+_BY_OPTIONS = "options:"
 
 
 class Kept(msgspec.Struct, frozen=True):
@@ -57,7 +59,7 @@ class Receipts:
         self,
         key: str,
         entry: CatalogEntry,
-        values: object,
+        values: Mapping[str, object],
         caller: BaseCaller,
         run: Callable[[], Awaitable[Result]],
         go_on: Callable[[list[str]], Awaitable[Result]],
@@ -65,7 +67,7 @@ class Receipts:
         if not key.strip() or len(key) > limits.LABEL_CHARACTERS:
             raise InvalidInput(f"An idempotency key has 1 to {limits.LABEL_CHARACTERS} characters.")
         place = (caller.inside.id if caller.inside else "", key)
-        mine = Receipt(_digest(encode([entry.command.name, values])), call_id=caller.call_id)
+        mine = Receipt(_call_digest(entry.command.name, values), call_id=caller.call_id)
         async with self._locks.setdefault(place, asyncio.Lock()):
             first = self._load(place)
             if first is None:
@@ -159,7 +161,9 @@ def _did_nothing(error: ZeroError, effect: Effect) -> bool:
 
 
 async def _same_input(first: Receipt, mine: Receipt, caller: BaseCaller) -> bool:
-    if first.call != mine.call or (first.folder and first.folder != str(caller.folder)):
+    # A digest from 0.1.0 covered names in its code, so there the key alone has to do.
+    other_call = first.call.startswith(_BY_OPTIONS) and first.call != mine.call
+    if other_call or (first.folder and first.folder != str(caller.folder)):
         return False
     for typed, limit, digest in first.reads:
         try:
@@ -169,6 +173,17 @@ async def _same_input(first: Receipt, mine: Receipt, caller: BaseCaller) -> bool
             if error.code == "too_long":  # a temporary file that has gone is no difference
                 return False
     return True
+
+
+def _call_digest(name: str, values: Mapping[str, object]) -> str:
+    """Options that were left out are no part of it, so that a release can add some."""
+    flat: dict[str, object] = {}
+    for key, value in values.items():
+        flat |= (
+            asdict(value) if is_dataclass(value) and not isinstance(value, type) else {key: value}
+        )
+    given = [(k, v) for k, v in flat.items() if v is not None and v is not False and v != ()]
+    return _BY_OPTIONS + _digest(encode([name, sorted(given, key=lambda pair: pair[0])]))
 
 
 def _digest(data: bytes) -> str:
