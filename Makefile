@@ -3,7 +3,7 @@ VENV := .venv
 PINS := -c constraints.txt
 BIN := $(VENV)/bin
 
-.PHONY: setup demo test lint format bench docs soak tools
+.PHONY: setup demo test test-slow lint format bench docs soak tools
 
 setup: $(VENV)/ready
 
@@ -16,7 +16,10 @@ demo: setup
 	$(BIN)/zero demo
 
 test: setup
-	$(BIN)/pytest -q -n 4 --dist worksteal $(ARGS)
+	$(BIN)/pytest -q -n 4 --dist worksteal -m "not slow" $(ARGS)
+
+test-slow: setup
+	$(BIN)/pytest -q -n 3 --dist worksteal -m slow $(ARGS)
 
 lint: setup
 	$(BIN)/ruff check .
@@ -40,3 +43,4 @@ soak: setup
 # The outside programs that some tests drive. Without them those tests skip.
 tools:
 	npm install --prefix .tools --no-package-lock --no-audit --no-fund --silent $$(grep -v '^#' tests/tools.txt)
+	test -d .tools/conda || micromamba create -qy -p $(CURDIR)/.tools/conda -c conda-forge $$(grep -v '^#' tests/conda-tools.txt)

@@ -19,6 +19,7 @@ KILLS_IN_A_NIGHT = 25
 WORDS = re.compile(r"[a-z]+-\d+\.")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(-(-KILLS // KILLS_IN_A_NIGHT)))
 def test_a_bad_night(tmp_path, seed):
     with FullStandIn() as github, closing(Slack()) as slack:

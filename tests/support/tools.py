@@ -8,7 +8,8 @@ import pytest
 
 MODULES = Path(__file__).parents[2] / ".tools" / "node_modules"
 BIN = MODULES / ".bin"
-SEARCHED = f"{BIN}:/usr/local/bin:/usr/bin:/bin:/usr/sbin:/opt/homebrew/bin"
+CONDA = MODULES.parent / "conda" / "bin"
+SEARCHED = f"{BIN}:/usr/local/bin:/usr/bin:/bin:/usr/sbin:/opt/homebrew/bin:{CONDA}"
 
 
 def program(name):
