@@ -31,10 +31,10 @@ class BackgroundJobs:
                 began = time.monotonic()
                 try:
                     return await work()
-                except Exception:
+                except Exception as error:
                     if time.monotonic() - began > _LONGEST_PAUSE:  # it had recovered
                         pause = _FIRST_PAUSE
-                    log.exception("background work failed; trying again in %g s", pause)
+                    _log_failure(f"background work failed; trying again in {pause:g} s", error)
                 await asyncio.sleep(pause)
                 pause = min(pause * 2, _LONGEST_PAUSE)
 
@@ -49,4 +49,12 @@ class BackgroundJobs:
     def _ended(self, job: asyncio.Task[None]) -> None:
         self._running.discard(job)
         if not job.cancelled() and (error := job.exception()):
-            log.error("background work failed", exc_info=error)
+            _log_failure("background work failed", error)
+
+
+def _log_failure(what: str, error: BaseException) -> None:
+    """A full disk needs no traceback."""
+    if getattr(error, "code", None) == "store_unwritable":
+        log.error("%s: %s", what, error)
+    else:
+        log.error("%s", what, exc_info=error)

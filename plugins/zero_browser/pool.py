@@ -121,7 +121,7 @@ class BrowserPool:
         try:
             while server.alive:
                 await asyncio.sleep(_POLL_SECONDS)
-                idle = self._ctx.now() - slot.used_at > minutes * 60
+                idle = abs(self._ctx.now() - slot.used_at) > minutes * 60
                 if idle and not slot.lock.locked():
                     return
         finally:

@@ -56,7 +56,7 @@ class TrustRules:
         """Tests that need no request come first. `private` is None if it is not known yet."""
         listed = self._ctx.settings(GitHubSettings).trusted
         user = text.user
-        if self._ctx.now() > self._since + _REMEMBER_SECONDS:
+        if abs(self._ctx.now() - self._since) > _REMEMBER_SECONDS:
             self._answers, self._maintainers, self._since = {}, set(), self._ctx.now()
         if private or text.author_association in _TRUSTED_ASSOCIATIONS:
             return True

@@ -57,6 +57,7 @@ class Limiter:
         self.queue = [limited for limited in self.queue if limited != topic]
 
     def _refilled(self, now: float) -> float:
+        self._paused_until -= max(self._counted_at - now, 0)  # the clock may have been set back
         earned = max(now - self._counted_at, 0) / self._gap
         self._tokens, self._counted_at = min(self._tokens + earned, self._burst), now
         return self._tokens

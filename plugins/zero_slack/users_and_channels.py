@@ -170,7 +170,7 @@ class SlackDirectory:
     async def _look_up(self, kind: str, key: str) -> dict[str, Any]:
         """Empty if it is unknown or hidden. A temporary failure is raised, never guessed at."""
         now = self._now()
-        if key in self._known and now - self._known[key][0] < _FRESH_SECONDS:
+        if key in self._known and abs(now - self._known[key][0]) < _FRESH_SECONDS:
             return self._known[key][1]
         method = "users.info" if kind == "user" else "conversations.info"
         try:

@@ -5,7 +5,7 @@ import pytest
 from zero_hub.testing import wait_for
 
 ASKER = """
-cat > /dev/null
+cat > heard
 true > said
 echo began >> turns
 while [ -e hold ]; do sleep 0.02; done
@@ -30,5 +30,6 @@ def test_there_is_one_card_and_its_answer_counts(daemon, answered_first):
         wait_for(lambda: "waiting for the answer" in (daemon.folder / "said").read_text())
         daemon.ok("answer", card, "blue")
     assert "It is blue" in daemon.ok("wait", task, "--timeout", "20s")
+    assert f"`zero wait {card}` gives its answer" in (daemon.folder / "heard").read_text()
     assert [ask["id"] for ask in daemon.data("list", "--all")["asks"]] == [card]
     assert (daemon.folder / "turns").read_text().count("began") == 2

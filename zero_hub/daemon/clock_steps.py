@@ -23,11 +23,12 @@ class ClockSteps:
     tasks: Tasks
     mailbox: Mailbox
     inbox: Inbox
+    _handled: float = 0
+    """How much of `Clock.set_back` has been dealt with."""
 
     async def run(self) -> None:
-        handled = 0.0
         while True:
-            step, now = self.clock.set_back - handled, self.clock.now()
+            step, now = self.clock.set_back - self._handled, self.clock.now()
             with self.store.transaction():
                 self.inbox.rewind()
                 self.mailbox.rewind(
@@ -35,8 +36,8 @@ class ClockSteps:
                 )
                 for task in self.tasks.unarchived():
                     self.tasks.put(task.id, _rewound(task, now))
-            handled += step
-            while self.clock.set_back - handled < 1:
+            self._handled += step
+            while self.clock.set_back - self._handled < 1:
                 await self.clock.stepped_back.wait()
 
 

@@ -1,6 +1,7 @@
 """One loaded plugin, and the only way to call into it."""
 
 import asyncio
+import errno
 import logging
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
@@ -86,6 +87,11 @@ class Plugin:
                 raise self.record_fault(
                     f"gave no answer in {format_duration(timeout or 0)}"
                 ) from None
+            if _is_disk_failure(error):
+                raise ZeroError(
+                    f"The plugin {self.name} cannot write: {error}.",
+                    "Check that the disk has room.",
+                ) from None
             raise self.record_fault(
                 f"failed with {type(error).__name__}: {error}", error
             ) from error
@@ -110,3 +116,10 @@ class Plugin:
             log.error("plugin %s %s", self.name, what, exc_info=error)
         self.fault = what
         return PluginFault(f"The plugin {self.name} {what}.", "See `zero hub logs`.")
+
+
+def _is_disk_failure(error: Exception) -> bool:
+    """A full disk is no fault of the plugin's."""
+    if isinstance(error, OSError):
+        return error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+    return getattr(error, "sqlite_errorname", "").startswith(("SQLITE_FULL", "SQLITE_IOERR"))

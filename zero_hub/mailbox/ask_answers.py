@@ -1,5 +1,6 @@
 """Delivers an ask's answer to whoever asked: to the waiting call, or else as a message."""
 
+from zero_hub.api import one_line
 from zero_hub.api.agents import Answer, AskKind, AskState, Card
 from zero_hub.asks import outcome_text
 from zero_hub.asks.inbox import Inbox
@@ -10,6 +11,7 @@ from zero_hub.tasks.activity import Activity
 from zero_hub.tasks.repository import Tasks
 
 _WAITER_SECONDS = 1.0  # for a blocked call to take the answer before it starts a turn
+_REMINDERS = 5
 _REMARK = "remark"
 _QUESTIONS = (AskKind.QUESTION, AskKind.CHOICE, AskKind.QUESTIONS)
 
@@ -43,6 +45,15 @@ class AskAnswers:
             return ask
         answered = ask.state in (AskState.ANSWERED, AskState.DECLINED)
         return ask if answered and self._mailbox.from_peer(task, ask.id, Fate.QUEUED) else None
+
+    def reminder(self, task: str) -> str:
+        """For a repeated turn, which may not remember its asks, or may word them differently."""
+        asks = [ask for ask in self._inbox.open_asks() if ask.task == task and ask.replies]
+        return "\n".join(
+            f'[zero] Your ask "{one_line(ask.card.question)}" is still open. Do not ask again: '
+            f"`zero wait {ask.id}` gives its answer."
+            for ask in asks[-_REMINDERS:]
+        )
 
     async def prompt(self, task: str, card: Card) -> Answer:
         """Ask for a task's agent, or for the hub. Only a question outlasts a restart."""

@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import logging
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from zero_hub.agents.providers import Providers
@@ -143,6 +143,8 @@ class TurnScheduler:
             if delivery is None:
                 return None
             prompt = self.prompts.compose(delivery)
+            if delivery.resumed and (reminder := self.agents.answers.reminder(task)):
+                prompt = replace(prompt, text=f"{prompt.text}\n\n{reminder}")
             kind = EntryKind.PERSON if prompt.typed else EntryKind.WAKE_UP
             self.transcript.add(task, kind, prompt.text, {"delivery": delivery.id})
         turn.delivery = delivery

@@ -69,7 +69,7 @@ class RateLimits:
     def __init__(self) -> None:
         self.rest = Quota()
         self.graphql = Quota()
-        self._blocked_until = 0.0
+        self._blocked_at = self._blocked_until = 0.0
         self._strikes = 0
         self._sent: deque[float] = deque(maxlen=1000)
 
@@ -77,9 +77,12 @@ class RateLimits:
         self._sent.append(now)
 
     def has_room(self, urgency: Urgency, now: float, poll: float) -> bool:
-        return len(self._sent) < urgency or self._sent[-urgency] <= now - _minute(poll)
+        return len(self._sent) < urgency or abs(now - self._sent[-urgency]) >= _minute(poll)
 
     def blocked_for(self, now: float) -> float:
+        if now < self._blocked_at:  # the clock was set back
+            self._blocked_until -= self._blocked_at - now
+            self._blocked_at = now
         return max(self._blocked_until - now, 0)
 
     def block(self, retry_after: float | None, now: float) -> float:
@@ -91,7 +94,7 @@ class RateLimits:
         )
         if not self.blocked_for(now):
             self._strikes += 1
-        self._blocked_until = max(self._blocked_until, now + wait)
+        self._blocked_at, self._blocked_until = now, max(self._blocked_until, now + wait)
         return wait
 
     def passed(self, now: float) -> None:

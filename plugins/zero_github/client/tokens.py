@@ -31,7 +31,7 @@ class TokenRefusals:
 
     def too_soon(self, now: float) -> bool:
         """GitHub locks a user out after many bad tries, so a dead token is seldom sent."""
-        return self.lasting and now < self.last + _RETRY_SECONDS
+        return self.lasting and abs(now - self.last) < _RETRY_SECONDS
 
 
 class TokenFinder:
@@ -47,7 +47,7 @@ class TokenFinder:
         if token := self._ctx.secret(self.secret):
             return token
         async with self._asking:
-            if self._ctx.now() >= self._good_until:
+            if not 0 < self._good_until - self._ctx.now() <= _ASK_GH_EVERY:
                 argv = ["gh", "auth", "token", "--hostname", self._host]
                 # A locked keyring must not turn a private repository into a missing one.
                 self._from_gh = await output(self._ctx.env, *argv) or self._from_gh

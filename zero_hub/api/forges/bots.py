@@ -41,7 +41,7 @@ _LAYOUT = re.compile(
 
 def bots_are_done(seen: SeenConversation, now: float, *, checks_ended: bool) -> bool:
     """Whether what bots wrote has waited long enough, and should now wake the followers."""
-    return bool(seen.bots_wrote) and checks_ended and now >= seen.bots_wrote + _QUIET_SECONDS
+    return bool(seen.bots_wrote) and checks_ended and abs(now - seen.bots_wrote) >= _QUIET_SECONDS
 
 
 def fold_bot_text(markdown: str) -> str:
