@@ -65,6 +65,11 @@ class GitHub(Source):
 
         return await reply(topic, event, text, self._scheduler(ctx).hosts, ctx, resolve=resolve)
 
+    async def find_event(self, link: str, ctx: Context) -> tuple[str, Event] | None:
+        from zero_github.reply.link import find_event
+
+        return await find_event(link, self._scheduler(ctx).hosts)
+
     async def made_by(self, event: Event, doings: Doings, ctx: Context) -> bool | None:
         from zero_github.attribution import made_by
 

@@ -32,9 +32,16 @@ async def reply(
         raise ZeroError("Replying needs a token.", f"Give one with {api.how_to_sign_in}.")
     if len(text) > _LONGEST_COMMENT:
         raise InvalidInput(f"GitHub takes {_LONGEST_COMMENT:,} characters at most.", "Shorten it.")
-    if resolve and not ref.root:
-        raise InvalidInput("Only a thread on the diff can be resolved.", "Leave out --resolve.")
-    stored = next((f.cursor for f in await ctx.follows() if f.topic == topic), None)
+    if resolve and not (ref.root or text.strip()):
+        raise InvalidInput("Only a thread on the diff can be resolved.", "Nothing was done.")
+    # The reply shows on the whole of it and on its threads, and each may be followed.
+    cursors = {
+        follow.topic: follow.cursor
+        for follow in await ctx.follows()
+        if replace(parse_topic(follow.topic), inline=target.inline, comment=target.comment)
+        == target
+    }
+    stored = cursors.get(topic)
     cursor = load(stored) if stored else None
     repo, number, node = target.repo, target.number, ""
     if cursor:
@@ -45,7 +52,7 @@ async def reply(
         (repo, number), node = item_events.location(found, repo, number), found.node_id
 
     thread: ReviewThread | None = None
-    if resolve:  # found first, so that a failure here has posted nothing
+    if resolve and ref.root:  # found first, so that a failure here has posted nothing
         thread = next((t for t in await host.graphql.threads(node) if t.root == ref.root), None)
         if thread is None:
             raise InvalidInput("That thread is no longer there.", "Nothing was posted.")
@@ -67,10 +74,11 @@ async def reply(
         except ZeroError as error:
             if not keys:
                 raise
-            return Posted(keys, url, unfinished=error)
+            return Posted(keys, url, list(cursors), error)
         flips = (cursor.threads or {}).get(thread.id, 0) if cursor else 0
         keys += [thread_key(thread.id, flips + 1)] if flips % 2 == 0 else []
-    return Posted(keys, url)
+    note = "It is no thread on the diff, so nothing was resolved." if resolve and not thread else ""
+    return Posted(keys, url, list(cursors), note=note)
 
 
 async def _write(

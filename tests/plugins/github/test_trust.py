@@ -127,3 +127,16 @@ def test_a_verdict_with_no_text_is_not_held(hub, pr, pull):
     assert "mallory requested changes" in text
     assert "EVIL" not in text
     assert len(cards(hub)) == 1
+
+
+def test_always_trusts_an_author_in_that_repository_alone(hub, follow, pr, pull, github):
+    same, other = follow(github.pull()), follow(github.pull("acme/other"))
+    pull.comment("carol", "First")
+    assert pr.news() == []
+    hub.ok("answer", cards(hub)[0]["id"], "--always")
+    assert "First" in pr.one()
+    for each in (same, other):
+        each.item.comment("carol", "Second")
+    assert "Second" in same.one()
+    assert other.news() == []
+    assert len(cards(hub)) == 1

@@ -263,9 +263,7 @@ def test_replies_go_to_the_right_thread_and_wake_only_others(
     pull.reply("bob", root, "In a thread")
     general, threaded = events_in(pr.one())
     other.wake_ups()
-    assert "Only a thread on the diff" in hub.fails(
-        "reply", general, "x", "--resolve", task=pr.task
-    )
+    assert "Only a thread on the diff" in hub.fails("reply", general, "", "--resolve", task=pr.task)
     assert hub.ok("reply", general, "To all", task=pr.task).endswith(pull.link(pull.comments[-1]))
     hub.ok("reply", threaded, "To the thread", "--resolve", task=pr.task)
     assert [comment.body for comment in pull.comments] == ["General", "To all"]

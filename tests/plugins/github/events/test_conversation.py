@@ -193,3 +193,24 @@ def test_an_approval_for_an_older_commit_says_so(pr, pull):
     assert f"The approval by bob is for {old}, an older commit" in pr.one()
     pull.submit(late, "APPROVED")
     assert f"alice approved {old}, an older commit than the head, {pull.head[:7]}" in pr.one()
+
+
+def test_each_new_follower_gets_what_is_open_and_can_answer_it(hub, follow, pull):
+    pull.review("alice", "Withdrawn request", "CHANGES_REQUESTED")
+    pull.review("alice", "", "APPROVED")
+    pull.review("bob", "Standing request", "CHANGES_REQUESTED")
+    pull.review("bob", "Closed remark")
+    root = pull.comment_on("bob", "a.py", 1, "Open thread")
+    pull.comment_on("bob", "b.py", 1, "Closed thread").resolved_by = "bob"
+    pull.reply("mallory", root, "EVIL")
+    pull.reply("bob", root, "Open reply")
+    for _ in range(2):
+        pr = follow(pull)
+        text = pr.first + "".join(pr.news())
+        found = re.findall(r"(?:Withdrawn|Standing|Open|Closed) \w+|EVIL", text)
+        assert found == ["Standing request", "Open thread", "Open reply"]
+        assert text.count("+line 1 of a.py") == 1
+    assert "from mallory" in str(hub.next_ask())
+    event = re.search(r"(e_\d+).*\n> bob commented on a.py:1", text)[1]
+    hub.ok("reply", event, "Fixed", "--resolve", task=pr.task)
+    assert (pull.inline[-1].root, root.resolved_by) == (root.id, "alice")
