@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import quote
 
 from zero_github.client.api import ApiRefusal, GitHubApi
-from zero_github.client.models import AuthoredText, RestRepository, RestRole
+from zero_github.client.models import AuthoredText, RestIssue, RestRepository, RestRole
 from zero_github.settings import GitHubSettings
 from zero_hub.api import Context, ZeroError
 from zero_hub.api.forges import AuthorTrust, SeenItem
@@ -33,6 +33,8 @@ class TrustRules:
         self._answers: dict[str, bool] = {}
         self._maintainers: set[tuple[str, str]] = set()
         """Repositories and logins, in lower case."""
+        self._searched: set[str] = set()
+        """The repositories whose maintainers have been looked for."""
         self._since = 0.0
 
     @property
@@ -45,7 +47,7 @@ class TrustRules:
         """The trust of each text's author. Before any is held, signs of a maintainer are sought."""
         trusted = [await self.is_trusted(text, item.repo, item.private) for text in texts]
         if self._api.token and not all(trusted):
-            await self._find_maintainers(item)
+            await self._find_maintainers(item.repo, item.node)
         return {text.login: await self.author(text, item.repo, item.private) for text in texts}
 
     async def author(self, text: AuthoredText, repo: str, private: bool | None) -> AuthorTrust:
@@ -57,7 +59,8 @@ class TrustRules:
         listed = self._ctx.settings(GitHubSettings).trusted
         user = text.user
         if abs(self._ctx.now() - self._since) > _REMEMBER_SECONDS:
-            self._answers, self._maintainers, self._since = {}, set(), self._ctx.now()
+            self._answers, self._since = {}, self._ctx.now()
+            self._maintainers, self._searched = set(), set()
         if private or text.author_association in _TRUSTED_ASSOCIATIONS:
             return True
         if user and (
@@ -71,19 +74,23 @@ class TrustRules:
             return False
         if private is None and await self._ask(f"/repos/{repo}"):
             return True
+        if isinstance(text, RestIssue) and repo not in self._searched:
+            await self._find_maintainers(repo, text.node_id)
+            return await self.is_trusted(text, repo, private)
         # A member whose membership is private is labelled CONTRIBUTOR or NONE, like anyone.
         return user is not None and await self._ask(
             f"/repos/{repo}/collaborators/{quote(user.login, safe='')}/permission", role=True
         )
 
-    async def _find_maintainers(self, item: SeenItem) -> None:
+    async def _find_maintainers(self, repo: str, node: str) -> None:
         """Asking for a role takes push access, and these signs take none."""
         with contextlib.suppress(ZeroError):  # the text is then held, and nothing is lost
-            data, _ = await self._api.graphql(MAINTAINERS, id=item.node)
+            data, _ = await self._api.graphql(MAINTAINERS, id=node)
             found = _writers(data.get("node") or {}, self._ctx.now())
             # Here an app has no `[bot]`, so its name could be that of some user.
             logins = (each["login"] for each in found if each and each["__typename"] == "User")
-            self._maintainers |= {(item.repo, login.lower()) for login in logins}
+            self._maintainers |= {(repo, login.lower()) for login in logins}
+        self._searched.add(repo)
 
     async def _ask(self, path: str, *, role: bool = False) -> bool:
         if (yes := self._answers.get(path)) is None:

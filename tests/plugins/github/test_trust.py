@@ -140,3 +140,10 @@ def test_always_trusts_an_author_in_that_repository_alone(hub, follow, pr, pull,
     assert "Second" in same.one()
     assert other.news() == []
     assert len(cards(hub)) == 1
+
+
+def test_a_hidden_maintainers_pull_request_is_no_strangers(with_graphql, follow, github):
+    github.pull().merge("shy")
+    pull = github.pull(title="Its title", author="shy", fork=True)
+    pull.repo.members.discard("alice")
+    assert "Its title" in follow(pull).first
