@@ -119,6 +119,8 @@ class Posted:
     """Other topics on which it will show under those keys, such as a thread's channel."""
     unfinished: ZeroError | None = None
     """The error, if only part of the reply was posted. The hub records `keys`, then raises it."""
+    note: str = ""
+    """A sentence for whoever replied, such as that there was no thread to resolve."""
 
 
 class Source(ABC):

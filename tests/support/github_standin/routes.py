@@ -66,6 +66,14 @@ def _reactions(call: RestCall, number: str) -> Served:
     )
 
 
+@route("GET", "/pulls/{pull_number}/reviews/{review_id}")
+def _review(call: RestCall, number: str, review: str) -> Served:
+    pull = call.pull(number)
+    return Served(
+        rest_json.review(pull, first_or_404(r for r in pull.reviews if str(r.id) == review))
+    )
+
+
 @route("GET", "/pulls")
 def _pulls(call: RestCall) -> Served:
     owner, _, branch = call.query.get("head", "").partition(":")

@@ -159,7 +159,8 @@ async def reply(
     stored = await replier.find(event, task)
     posted = await replier.reply(stored, text, task, resolve=resolve)
     name = stored.name if stored.id else None
-    return Result({"id": name, "url": posted.url}, f"Replied. {posted.url}".strip())
+    said = " ".join(filter(None, ["Replied.", posted.note, posted.url]))
+    return Result({"id": name, "url": posted.url, "note": posted.note}, said)
 
 
 def _may_read(caller: Caller, stored: StoredEvent, fates: list[Message]) -> bool:

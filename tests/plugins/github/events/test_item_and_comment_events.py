@@ -22,7 +22,7 @@ def test_following_starts_from_now_and_gives_the_present_state(follow, pull, wit
         "Labels: bug",
     ):
         assert fact in pr.first
-    assert "Old" not in pr.first
+    assert re.findall(r"Old \w+", pr.first) == ["Old too"]
     assert pr.news() == []
 
 
