@@ -29,7 +29,7 @@ LAYERS = [
     "workspaces",
     "tasks",
     "asks | profiles",
-    "cli | lifecycle",
+    "cli | lifecycle | backups",
     "host | store | config",
     "background | clock | files | limits | listeners",
     "api | relay",

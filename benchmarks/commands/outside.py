@@ -141,6 +141,16 @@ def _start(s: Stage, o: StandIns) -> Call:
     return Call(program=_HUB)
 
 
+def _restore(s: Stage, o: StandIns) -> Call:
+    folder = s.hub.ok("hub", "backup", s.name())
+
+    def undo() -> None:
+        shutil.rmtree(folder, True)
+        s.hub.ok("hub", "start")
+
+    return Call({"folder": folder}, program=_TYPER, undo=undo)
+
+
 def _restart(s: Stage, o: StandIns) -> Call:
     def is_back() -> bool:
         reply = s.hub.zero("hub", "status", "--json")
@@ -166,6 +176,7 @@ CALLERS_SIDE: dict[str, Case] = {
     "computer list": lambda s, o: Call(program=_TYPER),
     "computer remove": _remove_computer,
     "hub logs": lambda s, o: Call(program=_TYPER),
+    "hub restore": _restore,
     "plugin new": lambda s, o: Call({"name": s.name()}, program=_TYPER),
     "demo": lambda s, o: Call(streams=True, program=_TYPER),
     "video": _video,

@@ -176,7 +176,7 @@ def test_a_newer_store_is_refused_untouched(daemon):
     assert "newer version" in daemon.fails("tasks")
     assert path.read_bytes() == before
     path.write_bytes(b"not a database" * 100)
-    assert "Cannot open the store" in daemon.fails("tasks")
+    assert "is damaged" in daemon.fails("tasks")
 
 
 def test_a_broken_config_stops_the_start_with_one_message(daemon):

@@ -3,6 +3,7 @@
 import logging
 import traceback
 from collections.abc import Awaitable, Callable
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from zero_hub import __version__
@@ -34,14 +35,19 @@ async def run(
     redact: Callable[[str], str] = str,
     *,
     logged: bool = True,
+    explain: Callable[[], AbstractContextManager[None]] = nullcontext,
 ) -> CallOutput:
-    """Run a call. If failures are not `logged`, a bug's error includes its traceback."""
+    """Run a call. If failures are not `logged`, a bug's error includes its traceback.
+
+    `explain` turns the failures that are no bugs into `ZeroError`s.
+    """
     caller.json = wire.wants_json(argv)
     try:
-        result = await evaluate(catalog, argv, caller, invoke)
-        if isinstance(result, StreamedResult):
-            return await result.send_to(caller)
-        return render(result, as_json=caller.json)
+        with explain():
+            result = await evaluate(catalog, argv, caller, invoke)
+            if isinstance(result, StreamedResult):
+                return await result.send_to(caller)
+            return render(result, as_json=caller.json)
     except ZeroError as error:
         failure = error
     except BrokenPipeError:

@@ -8,7 +8,6 @@ import logging
 import os
 import resource
 import signal
-import sqlite3
 import sys
 import time
 from collections.abc import Callable
@@ -20,13 +19,13 @@ from zero_hub import __version__
 from zero_hub.api import ZeroError
 from zero_hub.clock import Clock
 from zero_hub.daemon import wiring
+from zero_hub.daemon.store_startup import prepare_store
 from zero_hub.files import inode
 from zero_hub.host.loader import available
 from zero_hub.relay.connection import connect
 from zero_hub.relay.home import Home
 from zero_hub.relay.hub_process import try_lock
-from zero_hub.store.database import Store, migrations
-from zero_hub.store.sqlite_file import is_behind
+from zero_hub.store.health import naming_damage
 
 log = logging.getLogger(__name__)
 _LOG_BYTES = 2 << 20
@@ -51,15 +50,16 @@ def run(*, on_demand: bool, service: bool) -> NoReturn:
     if 0 <= soft < _OPEN_FILES:
         wanted = _OPEN_FILES if hard < 0 else min(hard, _OPEN_FILES)
         resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
-    _migrate_aside(Path(home.store))
     # Importing httpx would load its own command-line tool, and with that rich and pygments: 3 MiB.
     sys.modules["httpx._main"] = None  # type: ignore[assignment]
     sys.setswitchinterval(0.001)  # a plugin that computes keeps a command waiting for this long
     try:
-        with asyncio.Runner() as runner:
+        prepare_store(home)
+        with naming_damage(home), asyncio.Runner() as runner:
             runner.run(_serve(home, locks, on_demand=on_demand))
     except ZeroError as error:
-        log.error("cannot start: %s", error)
+        if logging.root.handlers:  # else this would print it a second time
+            log.error("cannot start: %s", error)
         print(error, flush=True)
     os._exit(1)
 
@@ -88,19 +88,6 @@ def _lock(home: Home, *, service: bool) -> list[int]:
         os.close(file)
         time.sleep(0.05)
     sys.exit(f"Another hub holds {home.root}. If it does not answer, run `zero hub stop`.")
-
-
-def _migrate_aside(store: Path) -> None:
-    """In a child, so that the hub never holds the library. Opening the store reports a failure."""
-    with contextlib.suppress(ZeroError, sqlite3.Error):
-        if is_behind(store, migrations()):
-            if child := os.fork():
-                os.waitpid(child, 0)
-                return
-            try:
-                Store(store).close()
-            finally:
-                os._exit(0)
 
 
 async def _serve(home: Home, locks: list[int], *, on_demand: bool) -> NoReturn:

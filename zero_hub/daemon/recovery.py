@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from zero_hub.agents.processes import ProcessGroups
+from zero_hub.daemon.relocation import Relocation
 from zero_hub.follows.print_follows import PrintFollows
 from zero_hub.mailbox.ask_answers import AskAnswers
 from zero_hub.operations.approved_commands import ApprovedCommands
@@ -18,6 +19,7 @@ class Recovery:
     approved: ApprovedCommands
     print_follows: PrintFollows
     worktrees: Worktrees
+    relocation: Relocation
 
     async def run(self) -> None:
         """End the last hub's orphans. Its cut turns are still frozen, and so go again."""
@@ -28,6 +30,7 @@ class Recovery:
         self.answers.drop_prompts()
         self.approved.recover()
         self.print_follows.recover()
+        await self.relocation.run()
         await self.worktrees.recover()
 
     def tell_of_lost_work(self) -> None:

@@ -38,6 +38,7 @@ from zero_hub.daemon.plugin_context import ContextServices, PluginContext
 from zero_hub.daemon.plugin_services import PluginServices
 from zero_hub.daemon.poll_hints import Hints
 from zero_hub.daemon.recovery import Recovery
+from zero_hub.daemon.relocation import Relocation
 from zero_hub.daemon.restart import RestartPolicy
 from zero_hub.follows.events import Events
 from zero_hub.follows.held_text import HeldText
@@ -330,11 +331,12 @@ def build(
     activity.needs_person.add(notifications.needs_person)
 
     plugin_services = PluginServices(plugins, config, changes, jobs)
-    housekeeping = Housekeeping(store, clock, config, topics, pauser, archiver)
+    housekeeping = Housekeeping(home, store, clock, config, topics, pauser, archiver)
     socket_server = SocketServer(home, dispatcher, lifecycle)
     restart = RestartPolicy(
         home, clock, changes, config, secrets, lifecycle, activity, inbox, scheduler
     )
+    relocation = Relocation(home, store, clock, tasks, worktrees)
     hub = RunningHub(
         store,
         jobs,
@@ -348,7 +350,7 @@ def build(
         remote_port,
         socket_server,
         plugin_services,
-        Recovery(runs, transcript, answers, approved, print_follows, worktrees),
+        Recovery(runs, transcript, answers, approved, print_follows, worktrees, relocation),
         ExitPolicy(
             clock,
             changes,
@@ -374,6 +376,7 @@ def build(
             agents.stop_idle,
             housekeeping.tidy_tasks,
             housekeeping.prune_store,
+            housekeeping.back_up_daily,
             HomeWatch(home, socket_server, lifecycle).run,
             remote_port.run,
             partial(keep_awake, changes, clock, config, activity, secrets.open_env),

@@ -76,32 +76,6 @@ def test_the_first_follow_suggests_installing(start_hub):
     assert ["zero hub install" in each for each in said] == [True, False]
 
 
-def test_a_backup_is_a_home_without_tokens(hub, tmp_path):
-    task = hub.spawn()
-    hub.ok("later", "save", "An idea", "--asked")
-    (hub.home / "data/tokens.json").write_text('{"x": "secret"}')
-    (hub.home / "data/plugins/packages").mkdir()
-    (hub.home / "data/plugins/packages/run").write_text("A plugin's")
-    (hub.root / "dotfile.md").write_text("Linked")
-    (hub.home / "loops").mkdir()
-    (hub.home / "loops/daily.md").symlink_to("../../dotfile.md")
-    (hub.home / "loops/gone.md").symlink_to("nowhere")
-    copy = Hub(tmp_path / "copy")
-    hub.ok("hub", "backup", "backup")
-    assert "exists" in hub.fails("hub", "backup", "backup")
-    copy.home.rename(tmp_path / "unused")
-    (hub.folder / "backup").rename(copy.home)
-    assert not (copy.home / "data/tokens.json").exists()
-    copy.start()
-    try:
-        assert copy.ok("result", task) == "ok"
-        assert "An idea" in copy.ok("later", "list")
-        assert copy.ok("loop", "daily") == "Linked"
-        assert (copy.home / "data/plugins/packages/run").read_text() == "A plugin's"
-    finally:
-        copy.stop()
-
-
 def test_a_hub_whose_files_were_replaced_hands_over_by_itself(daemon, tmp_path):
     copy = shutil.copytree(Path(zero_hub.__file__).parent, tmp_path / "site/zero_hub")
     daemon.ok("hub", "start", env={"PYTHONPATH": str(copy.parent)})

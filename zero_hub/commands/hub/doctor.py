@@ -20,6 +20,7 @@ from zero_hub.host.secrets import Secrets
 from zero_hub.lifecycle import Lifecycle
 from zero_hub.relay.home import Home
 from zero_hub.remote.port import RemotePort
+from zero_hub.store import health as store_health
 from zero_hub.store.database import Store
 
 _LEAST_FREE_BYTES = 200 << 20
@@ -47,7 +48,7 @@ async def doctor(
     remote_port: RemotePort,
     lifecycle: Lifecycle,
 ) -> Result:
-    """Check the settings, profiles, plugins, agent CLIs and follows, and give the remedies."""
+    """Check the settings, store, profiles, plugins, agent CLIs and follows, with remedies."""
     from zero_hub.commands.profiles.views import listing
 
     _, faults = listing(selector.finder(caller_project(caller)), everything=True)
@@ -61,6 +62,7 @@ async def doctor(
         if config.problem
         else Finding("ok", "settings", str(config.path)),
         *(Finding("note", "settings", text) for text in config.warnings()),
+        *await asyncio.to_thread(_store, home),
         Finding("ok", "disk", f"{free >> 20:,} MiB free")
         if free > _LEAST_FREE_BYTES
         else Finding("problem", "disk", f"Only {free >> 20} MiB are free. Make room."),
@@ -89,6 +91,19 @@ async def doctor(
         columns((f.level, f.subject, one_line(f.text, 600)) for f in found),
         exit_code=0 if healthy else 1,
     )
+
+
+def _store(home: Home) -> list[Finding]:
+    files = store_health.databases(home)
+    problems = [
+        Finding("problem", "store", str(store_health.damaged(home, file, damage)))
+        for file in files
+        if (damage := store_health.find_damage(file))
+    ]
+    size = sum(part.stat().st_size for file in files for part in file.parent.glob(f"{file.name}*"))
+    newest = store_health.backups(home)[-1:]
+    backup = f"The newest backup is {newest[0]}" if newest else "There is no backup yet"
+    return problems or [Finding("ok", "store", f"{size / (1 << 20):,.1f} MiB. {backup}.")]
 
 
 async def _provider(providers: Providers, name: str, needed: bool) -> Finding:

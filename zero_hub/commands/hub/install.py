@@ -2,8 +2,6 @@
 
 import asyncio
 import os
-import sqlite3
-import time
 from asyncio.subprocess import DEVNULL, PIPE, STDOUT
 from collections.abc import Mapping
 from pathlib import Path
@@ -11,12 +9,13 @@ from typing import Annotated
 
 from zero_hub.api import Argument, Caller, InvalidInput, Result, ZeroError, command, one_line
 from zero_hub.api.agents import communicate
+from zero_hub.backups.backup import back_up, new_folder
+from zero_hub.clock import Clock
 from zero_hub.files import replace_file
 from zero_hub.host.registry import Plugins
 from zero_hub.host.secrets import Secrets
 from zero_hub.lifecycle import Lifecycle
 from zero_hub.relay.home import Home
-from zero_hub.store.backup import back_up
 
 
 @command("hub install")
@@ -64,24 +63,24 @@ async def uninstall(home: Home, secrets: Secrets) -> Result:
 async def backup(
     caller: Caller,
     home: Home,
+    clock: Clock,
     folder: Annotated[
-        str | None, Argument(help="A new folder. Default: zero-backup-DATE here.")
+        str | None, Argument(help="A new folder. Default: one in the home's backups/.")
     ] = None,
 ) -> Result:
-    """Copy the store, settings and plugins' data, without tokens, while the hub runs.
+    """Copy the store, settings and plugins' data, without secrets, while the hub runs.
 
-    The copy is itself a home: to restore it, stop the hub and put it in the place of ZERO_HOME.
+    No hub runs in the copy. `zero hub restore` brings it back.
     """
-    target = caller.path(folder or time.strftime("zero-backup-%Y%m%d-%H%M%S"))
-    if os.path.lexists(target) or target.resolve().is_relative_to(Path(home.root).resolve()):
+    target = caller.path(folder) if folder else new_folder(home, "manual", clock.now())
+    real, root = target.resolve(), Path(home.root).resolve()
+    misplaced = real.is_relative_to(root) and real.parent != Path(home.backups).resolve()
+    if os.path.lexists(target) or misplaced:
         raise InvalidInput(
             f"{target} exists, or is inside the home.", "Name a new folder elsewhere."
         )
-    try:
-        await asyncio.to_thread(back_up, home, target)
-    except (OSError, sqlite3.Error) as error:
-        raise ZeroError(f"Cannot write {target}: {one_line(str(error))}.") from None
-    return Result({"path": target}, str(target))
+    left_out = await asyncio.to_thread(back_up, home, target)
+    return Result({"path": target, "leftOut": left_out}, str(target))
 
 
 async def _manage(argv: list[str], env: Mapping[str, str]) -> None:

@@ -33,7 +33,9 @@ from zero_hub.mailbox.messages import Fate
 from zero_hub.mailbox.rights import Rights
 from zero_hub.operations.pause import FINISH_UP
 from zero_hub.relay import wire
+from zero_hub.relay.home import Home
 from zero_hub.store.database import Store
+from zero_hub.store.health import naming_damage
 from zero_hub.tasks.repository import Tasks
 
 if TYPE_CHECKING:
@@ -69,8 +71,9 @@ class Dispatcher:
             if self.config.refresh():
                 self.changes.fire()
             caller = self._caller(call, channel)
+            explain = partial(naming_damage, self.for_commands[Home])
             output = await runner.run(
-                self.catalog, call.argv, caller, self._invoke, self.secrets.redact
+                self.catalog, call.argv, caller, self._invoke, self.secrets.redact, explain=explain
             )
             await channel.finish(output.stdout, output.stderr, output.code)
             for action in caller.on_printed:

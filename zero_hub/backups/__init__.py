@@ -1,0 +1,1 @@
+"""Making backups of a home, and restoring them."""
