@@ -12,6 +12,7 @@ from zero_hub.daemon import wiring
 from zero_hub.host.loader import available, load_all
 from zero_hub.host.secrets import Secrets
 from zero_hub.relay.home import Home
+from zero_hub.store import health
 from zero_hub.store.database import migrations
 from zero_hub.store.sqlite_file import is_behind
 
@@ -21,6 +22,8 @@ def main() -> None:
     try:
         wiring.load_config(home, load_all(available(home), CoreSettings.__struct_fields__))
         Secrets(Path(home.data, "tokens.json"), {}, {})
+        if health.is_emptied(Path(home.store)):
+            raise health.damaged(home, home.store, "it is empty")
         is_behind(Path(home.store), migrations())
     except ZeroError as error:
         print(" ".join(str(error).splitlines()), flush=True)

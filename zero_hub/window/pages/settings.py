@@ -28,7 +28,7 @@ _ABOUT = {
     "tasks.keep_awake": "Whether the machine is kept from sleeping while a turn runs.",
     "tasks.auto_title": "Whether a model names each new task. This costs tokens.",
     "hub.idle_minutes": "When a hub that a command started exits, with nothing to do.",
-    "hub.keep_days": "How long old events and tool calls are kept. What you wrote stays.",
+    "hub.keep_days": "How long old events are kept. Conversations stay whole.",
     "desktop.enabled": "Whether the desktop shows notifications.",
     "window.theme": "auto, dark, light, or terminal for the terminal's own colours.",
     **{
