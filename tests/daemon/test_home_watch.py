@@ -92,3 +92,11 @@ def test_a_hub_that_hangs_is_killed_by_stop(daemon, monkeypatch):
     wait_for((daemon.folder / "hung").exists)
     assert "was killed" in daemon.ok("hub", "stop")
     wait_for(lambda: not running(hub.pid))
+
+
+@pytest.mark.slow
+def test_with_its_store_emptied_it_stops_taking_work(daemon):
+    pid = daemon.data("hub", "start")["pid"]
+    (daemon.home / "data/hub.db").write_bytes(b"")
+    wait_for(lambda: not running(pid))
+    assert "is damaged" in daemon.fails("tasks")

@@ -66,7 +66,8 @@ class Config:
 
     def warnings(self) -> list[str]:
         problem = "no installed plugin has this section, so it is ignored"
-        return [str(self.document.error([key], problem)) for key in self._unclaimed(self.document)]
+        document = self.document
+        return [document.error([key], problem).message for key in self._unclaimed(document)]
 
     def everything(self) -> dict[str, Any]:
         """Every setting in force, defaults included."""
