@@ -14,7 +14,7 @@ def test_others_go_on_while_a_turn_waits_for_the_person_and_the_wait_ends(hub):
     hub.agent.hold()
     asker = hub.ok("spawn", "Ask")
     hub.agent.turn(asker, 1)
-    hub.begin("ask", "Which?", task=asker)
+    asking = hub.begin("ask", "Which?", task=asker)
     card = hub.next_ask()["id"]
     hub.ok("hub", "restart")
     other = hub.ok("spawn", "Other")
@@ -28,7 +28,7 @@ def test_others_go_on_while_a_turn_waits_for_the_person_and_the_wait_ends(hub):
     assert "a repeat" in hub.agent.turn(asker, 2).text
     hub.ok("answer", card, "The blue one")
     hub.agent.release()
-    wait_for(lambda: "The blue one" in hub.agent.turns(asker)[-1].text)
+    assert asking.result(30).stdout == "The blue one\n"
 
 
 def test_a_long_turn_holds_others_back_briefly_which_shows_and_is_never_cut(hub):
