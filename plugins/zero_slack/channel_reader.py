@@ -34,10 +34,10 @@ def window_size(messages: Sequence[SlackMessage], now: float, most: int = MOST_M
     return max([LEAST_MESSAGES, *recent])
 
 
-def horizon_after(floor: str, messages: Sequence[SlackMessage], now: float) -> str:
+def horizon_after(floor: str, messages: Sequence[SlackMessage], now: float, most: int) -> str:
     """How far back to look for threads, given all the messages after `floor`."""
     newest_first = sorted({m.ts for m in messages}, reverse=True)
-    beyond = newest_first[window_size(messages, now, MOST_PARENTS) :]
+    beyond = newest_first[window_size(messages, now, most) :]
     return max([floor, *beyond[:1]])
 
 
@@ -75,12 +75,17 @@ class ChannelReader:
     _read_at: dict[ChatRef, float] = field(default_factory=dict)
     _swept_at: dict[ChatRef, float] = field(default_factory=dict)
 
+    @property
+    def _reach(self) -> int:
+        """How many messages a sweep goes back. New ones wait for it, so it must be short."""
+        return MOST_MESSAGES if self.history.crawling else MOST_PARENTS
+
     async def start(self, place: ChatRef, now: float) -> SlackCursor:
         """Reads one page, as a follow is waiting. If that is short, the next read goes further."""
         messages, more = await self.history.one(place, None, size=MOST_PARENTS)
         floor = just_before(min(m.ts for m in messages)) if more and messages else "0"
         window = SeenWindow(floor).compare(messages)[1].trimmed(window_size(messages, now))
-        horizon, threads = horizon_after(floor, messages, now), {}
+        horizon, threads = horizon_after(floor, messages, now, MOST_PARENTS), {}
         self._swept_at[place] = now
         for parent in (m for m in messages if m.replies and m.ts > horizon):
             last = parent.latest_reply or max(
@@ -113,7 +118,7 @@ class ChannelReader:
 
         def enough(read: Sequence[SlackMessage]) -> bool:
             """With no floor, Slack gives the newest first, and would go on to the very first."""
-            return floor == "0" and len(read) > MOST_PARENTS and read[-1].ts <= cursor.window.floor
+            return floor == "0" and len(read) > self._reach and read[-1].ts <= cursor.window.floor
 
         messages = await self.history.after(place, floor, place.topic, enough)
         changes, window = cursor.window.compare(messages)
@@ -140,7 +145,7 @@ class ChannelReader:
             changes += more
         window = window.trimmed(window_size(messages, now))
         if floor == horizon:
-            horizon = min(horizon_after(floor, messages, now), window.floor)
+            horizon = min(horizon_after(floor, messages, now, self._reach), window.floor)
             self._swept_at[place] = now
         kept = {r: t for r, t in threads.items() if r in window.seen or t.unread or is_active(r)}
         # A busy channel has hundreds of other threads, so only their last reply is kept.

@@ -14,6 +14,7 @@ from zero_slack.web_api import WebApi
 HISTORY = "conversations.history"
 REPLIES = "conversations.replies"
 _PAGE = 200
+_SHORT_PAGE = 15  # what an app that is distributed outside the Marketplace gets, once a minute
 
 
 @dataclass
@@ -30,7 +31,13 @@ class HistoryReader:
     def __init__(self, web: WebApi) -> None:
         self._web = web
         self._cut_short: dict[tuple[str | None, str], _Progress] = {}
+        self._stalls = 0
         self._roots: dict[ChatRef, str] = {}
+
+    @property
+    def crawling(self) -> bool:
+        """Whether Slack keeps giving one short page and then a long wait."""
+        return self._stalls >= 3
 
     async def root_of(self, message: ChatRef) -> str:
         """The thread that a message is in. It is kept, so that a retry has the next call to use."""
@@ -64,10 +71,14 @@ class HistoryReader:
         progress = self._cut_short.pop((topic, method), None)
         if progress is None or (progress.place, progress.floor) != (place, floor):
             progress = _Progress(place, floor)
+        had = len(progress.messages)
         while True:
             try:
                 messages, progress.page = await self.one(place, topic, floor, progress.page)
-            except Throttled:
+            except Throttled as error:
+                if got := len(progress.messages) - had:
+                    stalled = got <= _SHORT_PAGE and error.seconds >= 30
+                    self._stalls = self._stalls + 1 if stalled else 0
                 if topic and progress.page:
                     self._cut_short[topic, method] = progress
                 raise

@@ -76,3 +76,11 @@ def test_a_long_thread_can_be_followed_at_one_page_a_minute(hub, slack, task):
     assert "replies are left out" in state
     slack.post("new reply", thread=root)
     assert heard_within(1, hub, task) == ["new reply"]
+
+
+def test_at_one_page_a_minute_a_long_history_does_not_hold_up_news_for_an_hour(hub, slack, task):
+    posts = [slack.post(f"filler {number}") for number in range(1000)]
+    slack.limit_as_outside_the_marketplace()
+    hub.ok("follow", "#reviews", task=task)
+    slack.post("new reply", thread=posts[-90])
+    assert heard_within(7, hub, task) == ["new reply"]
