@@ -9,6 +9,7 @@ from av.sidedata.sidedata import Type
 from av.video.reformatter import VideoReformatter
 from PIL import Image
 
+from zero_video.tone_mapping import HLG, PQ, tone_map
 from zero_video.video_file import PYAV_MAJOR
 
 LONGEST_SIDE = 1568
@@ -34,6 +35,8 @@ def save(frame: av.VideoFrame, pixel_aspect: float, path: Path, scaler: VideoRef
     # With the fourth byte, Pillow uses the pixels where they lie.
     plane = scaler.reformat(frame, *size, "rgb0", **_ONE_THREAD).planes[0]
     picture = Image.frombuffer("RGBX", size, memoryview(plane), "raw", "RGBX", plane.line_size, 1)  # type: ignore[arg-type]
+    if PYAV_MAJOR >= 18 and frame.color_trc in (PQ, HLG):
+        picture = picture.convert("RGB").filter(tone_map(frame.color_trc))
     turn = _orientation(frame)
     (picture if turn is None else picture.transpose(turn)).save(path, quality=_QUALITY)
 
