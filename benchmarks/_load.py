@@ -18,7 +18,7 @@ class Flood(Source):
 
     async def poll(self, topic: str, cursor: str | None, ctx: Context) -> Batch:
         if cursor is None:
-            return Batch(cursor="0", wait=0, trust_scope="local")
+            return Batch(cursor="0", wait=0)
         numbers = range(int(cursor), int(cursor) + BATCH)
         events = [Event(str(n), f"Comment {n}", "Please add a test.", "ann") for n in numbers]
         return Batch(events, str(numbers.stop), wait=0, done=numbers.stop >= int(topic[6:]))
@@ -36,7 +36,7 @@ class Local(Source):
         if topic.startswith("quiet:"):
             return Batch(cursor="0", wait=3600)
         if cursor is None:
-            return Batch(cursor="0", wait=0)
+            return Batch(cursor="0", wait=0, trust_scope="local")
         return Batch([Event("1", "A comment", author=topic, trusted=False)], "1", wait=3600)
 
 

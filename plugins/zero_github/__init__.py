@@ -3,7 +3,7 @@
 This module only declares things. The rest is imported when the first GitHub topic is read.
 """
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING
 
 from zero_github.settings import WEBHOOK_SECRET, GitHubSettings
@@ -15,6 +15,7 @@ from zero_hub.api import (
     Context,
     Doings,
     Event,
+    OwnTopic,
     Posted,
     Secret,
     Service,
@@ -24,6 +25,7 @@ from zero_hub.api import (
 )
 
 if TYPE_CHECKING:
+    from zero_github.attribution.own_pulls import OwnPullFinder
     from zero_github.poll.scheduler import PollScheduler
 
 
@@ -33,10 +35,12 @@ class GitHub(Source):
     timeout = 240
     concurrency = 32  # most polls make no request, and `Polling` queues those that do
     lists_open_events = True
+    own_pattern = r"/pull/\d|\bgit\b.{0,200}\spush\b|\b[Pp]ushed\b"
     example = "https://github.com/OWNER/REPO/pull/12"
 
     def __init__(self) -> None:
         self._started: PollScheduler | None = None
+        self._finder: OwnPullFinder | None = None
 
     def claim(self, target: str) -> str | None:
         from zero_github.targets.parse import parse
@@ -74,6 +78,14 @@ class GitHub(Source):
         from zero_github.attribution import made_by
 
         return await made_by(event, doings, ctx)
+
+    async def find_own(
+        self, doings: Doings, known: Collection[str], ctx: Context
+    ) -> list[OwnTopic]:
+        from zero_github.attribution.own_pulls import OwnPullFinder
+
+        self._finder = self._finder or OwnPullFinder(self._scheduler(ctx).hosts, ctx)
+        return await self._finder.find(doings, known)
 
     def _scheduler(self, ctx: Context) -> "PollScheduler":
         if self._started is None:

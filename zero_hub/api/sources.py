@@ -103,9 +103,7 @@ class OwnTopic:
 
     topic: str
     cursor: str
-    """A cursor from which `poll` gives all that has happened since the thing was made.
-
-    It is read from once and never stored, so a mere marker will do."""
+    """A cursor from which `poll` gives all that has happened since the thing was made."""
 
 
 @dataclass(frozen=True, slots=True)

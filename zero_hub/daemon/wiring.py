@@ -279,7 +279,7 @@ def build(
         *(inbox, tasks, activity, status, workspaces, worktrees, transcript),
         *(mailbox, breaker, answers, rights, sender, queue),
         *(topics, follows, events, held, poller, follow_manager, print_follows),
-        *(ownerships, authors),
+        *(ownerships, authors, own_topics),
         *(providers, launches, runs, selector, one_shot, reports, agents),
         *(prompts, forks, scheduler),
         *(board, approved, asks, replier, factory, placer, attachments, spawner, workers),

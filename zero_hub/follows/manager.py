@@ -155,7 +155,12 @@ class FollowManager:
             if not before:
                 title = "You now follow this, as your own work"
                 self.mailbox.put(
-                    task, MessageKind.NOTICE, "", title=title, peer=own.topic, delay=None
+                    task,
+                    MessageKind.NOTICE,
+                    opening.topic.state,
+                    title=title,
+                    peer=own.topic,
+                    delay=None,
                 )
             others = self.follows.of_topic(own.topic)
             ongoing = replace(opening, first=replace(first, done=False))

@@ -109,7 +109,8 @@ def _compare(call: RestCall, span: str) -> Served:
 
 
 def _listed_pull_json(item: FakePull) -> Json:
-    return {key: rest_json.pull(item)[key] for key in ("number", "state", "head", "html_url")}
+    listed = ("number", "state", "head", "html_url", "created_at")
+    return {key: rest_json.pull(item)[key] for key in listed}
 
 
 def _dismissal_json(of: FakeReview, by: str, why: str | None) -> Json:

@@ -4,7 +4,11 @@ Everything here is pure. Import it where a topic is read, so that `zero` starts 
 """
 
 from zero_hub.api.forges.bots import bots_are_done
-from zero_hub.api.forges.comment_events import dismissal_event, thread_key, thumbs_up_event
+from zero_hub.api.forges.comment_events import (
+    dismissal_event,
+    thread_key,
+    thumbs_up_event,
+)
 from zero_hub.api.forges.comment_texts import CommentTexts
 from zero_hub.api.forges.comments import (
     AuthorTrust,
@@ -29,9 +33,17 @@ from zero_hub.api.forges.cursor import (
 )
 from zero_hub.api.forges.logs import FailedStep, LogExcerpt, log_excerpt
 from zero_hub.api.forges.markup import printable, visible
+from zero_hub.api.forges.own_pulls import (
+    REFLOG_ARGUMENTS,
+    PrintedLink,
+    PushedBranch,
+    printed_links,
+    pushed_branches,
+)
 
 __all__ = [
     "DELETED",
+    "REFLOG_ARGUMENTS",
     "AuthorTrust",
     "CheckOutcome",
     "CommentTexts",
@@ -42,6 +54,8 @@ __all__ = [
     "FailedStep",
     "ForgeComment",
     "LogExcerpt",
+    "PrintedLink",
+    "PushedBranch",
     "ReviewThread",
     "SeenCheck",
     "SeenConversation",
@@ -54,6 +68,8 @@ __all__ = [
     "is_reply_to",
     "log_excerpt",
     "printable",
+    "printed_links",
+    "pushed_branches",
     "ref_of",
     "thread_key",
     "thumbs_up_event",
