@@ -62,6 +62,15 @@ def test_every_failing_test_of_many_is_named():
     assert [name for name in names if f"{name} " not in excerpt] == []
 
 
+def test_a_go_tests_first_complaint_outlasts_those_that_follow_from_it():
+    lines = []
+    for name in words(12):
+        rest = [f"    a_test.go:9: {name}: got {word} {'.' * 80}" for word in words(30)]
+        first = f"    a_test.go:5: {name} has no header"
+        lines += [f"=== RUN   Test{name}", first, *rest, f"--- FAIL: Test{name} (0.1s)"]
+    assert log_excerpt([step(0, "go test -v", lines)]).count("has no header") == 12
+
+
 def test_a_line_that_the_runner_marked_is_kept_wherever_it_is():
     filler = words(3000)
     lines = [*filler, "##[error]The title must start with a verb", *filler, EXIT]

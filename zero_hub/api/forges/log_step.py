@@ -24,6 +24,7 @@ class _Owner:
     """A Go test, of which only a later line says whether its output matters."""
 
     outcome: str = ""
+    has_output: bool = False
 
 
 @dataclass(slots=True)
@@ -109,6 +110,11 @@ class StepLines:
             if line.text.startswith(("panic:", "FAIL\t")):
                 self._owner = line.owner = None
             self._add_failure(line, 0)
+        elif line.owner and not line.owner.has_output:
+            # A test's first complaint tends to be the cause of the rest.
+            line.owner.has_output, self._run_length = True, 0
+            self._keep(line, self._with_repeats(line, 0))
+            self._next_rank = _SUSPECT_RANK
         elif self._continues_run(line):
             self._keep(line, self._next_rank)
         elif log_lines.SUSPECT.search(line.text.lower()):
@@ -136,13 +142,16 @@ class StepLines:
         self._keep_with_context(line, rank + min(self.failures / 5, 4))
         self.failures, self._run_length = self.failures + 1, 0
 
-    def _keep_with_context(self, line: _Line, rank: float) -> None:
+    def _with_repeats(self, line: _Line, rank: float) -> float:
         """Repeats rank ever lower, so that a thousand of one failure cannot crowd out another."""
         if len(self._shapes) > _MOST_REMEMBERED:
             self._shapes = Counter(dict(self._shapes.most_common(_MOST_REMEMBERED // 2)))
         shape = log_lines.shape(line.text)
-        rank += _REPEAT_RANK * min(self._shapes[shape], 3)
         self._shapes[shape] += 1
+        return rank + _REPEAT_RANK * min(self._shapes[shape] - 1, 3)
+
+    def _keep_with_context(self, line: _Line, rank: float) -> None:
+        rank = self._with_repeats(line, rank)
         self._keep(line, rank)
         if self._heading and line.text[0].isspace():
             self._keep(self._heading, rank + 1)  # a linter names the file once, above its findings
