@@ -83,7 +83,8 @@ def definitions(package: ModuleType) -> dict[Path, list[tuple[str, ast.stmt, str
     """A package's public names by file, each with its definition and its doc."""
     public = set(package.__all__) - FROM_TYPER
     found = {}
-    files = sorted(Path(package.__file__).parent.glob("[!_]*.py"))
+    folder = Path(package.__file__).parent
+    files = sorted((folder.rglob if package is forges else folder.glob)("[!_]*.py"))
     for file in [*files, Path(git_variables.__file__), Path(plurals.__file__)]:
         nodes = [each for each in documented(ast.parse(file.read_text()).body) if each[0] in public]
         if nodes:

@@ -3,7 +3,8 @@
 import msgspec
 from msgspec import Struct
 
-from zero_hub.api.forges import SeenCheck, SeenConversation, SeenItem
+from zero_github.client.models import WorkflowRun
+from zero_hub.api.forges import ForgeCursor, SeenChecks
 
 
 class SeenPage(Struct, frozen=True, array_like=True):
@@ -21,30 +22,19 @@ class SeenWorkflow(Struct, frozen=True, array_like=True):
     name: str
 
 
-class SeenChecks(Struct, omit_defaults=True):
-    """The checks of one commit, as they were last read."""
-
-    sha: str = ""
-    seen: dict[str, SeenCheck] = {}
+class GitHubChecks(SeenChecks, omit_defaults=True):
     workflows: dict[int, SeenWorkflow | None] = {}
     """The workflow of each check suite, by the suite's id."""
     pages: dict[str, list[SeenPage]] = {}
     denied: bool = False
     """The token may not read check runs, so workflow runs stand in for them."""
-    ended: float = 0
-    """When they were found to have ended with no failure, until a later read has confirmed it."""
+    flows: list[WorkflowRun] = []
+    timeouts: dict[int, bool] = {}
+    """Whether each cancelled job had timed out, by its id."""
 
 
-class GitHubCursor(SeenConversation, omit_defaults=True):
-    item: SeenItem
+class GitHubCursor(ForgeCursor, omit_defaults=True):
     etag: str = ""
-    serial: int = 0
-    """Counts the reads that found events. Event keys hold it, so a state that returns is new."""
-    changed: float = 0
-    turned: float = 0
-    """When a change of state, draft, base, labels or assignees was last found."""
-    pushed: float = 0
-    """When a push was last found."""
     probe: str = ""
     """The GraphQL fingerprint that this cursor is known to be up to date with."""
     listed: str = ""
@@ -58,14 +48,15 @@ class GitHubCursor(SeenConversation, omit_defaults=True):
     """The ids of the 👍 reactions on it."""
     started: float = 0
     """When it was first read. An older reaction is no news."""
-    checks: SeenChecks = msgspec.field(default_factory=SeenChecks)
+    checks: GitHubChecks = msgspec.field(default_factory=GitHubChecks)
+    signs: str = ""
+    """A digest of what the slow query shows of `merge`."""
+    looked: float = 0
+    """When the base branch or the merge commit was last read."""
+    base_pages: dict[str, list[SeenPage]] = {}
+    base_etag: str = ""
+    base_tip: str = ""
     gaps: dict[str, str] = {}
-
-    @property
-    def checks_ended(self) -> bool:
-        """Whether none is running, and their result has gone out."""
-        running = any(check.outcome == "running" for check in self.checks.seen.values())
-        return not (running or self.checks.ended)
 
 
 def load(text: str) -> GitHubCursor:

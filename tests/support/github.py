@@ -185,6 +185,41 @@ def _review(pull, review):
     return {"state": review.state, "author": author, "authorCanPushToRepository": can_push}
 
 
+def _suites(pull):
+    suites = [suite for suite in pull.repo.suites if suite.sha == pull.head]
+    runs = [rest_json.workflow_run(pull.repo, suite) for suite in suites]
+    return _connection(
+        [
+            {
+                "status": run["status"].upper(),
+                "conclusion": run["conclusion"] and run["conclusion"].upper(),
+                "updatedAt": rest_json.moment(pull.created),
+            }
+            for run in runs
+        ]
+    )
+
+
+def _protection(rules):
+    if not rules.ruleset:
+        classic = {
+            "requiredStatusCheckContexts": rules.checks,
+            "requiredApprovingReviewCount": rules.approvals,
+            "requiresConversationResolution": rules.resolved_threads,
+        }
+        return {"refUpdateRule": classic, "rules": _connection([])}
+    checks = {
+        "__typename": "RequiredStatusChecksParameters",
+        "requiredStatusChecks": [{"context": name} for name in rules.checks],
+    }
+    reviews = {
+        "__typename": "PullRequestParameters",
+        "requiredApprovingReviewCount": rules.approvals,
+        "requiredReviewThreadResolution": rules.resolved_threads,
+    }
+    return {"rules": _connection([{"parameters": each} for each in (checks, reviews, None)])}
+
+
 class _Root:
     def __init__(self, github, viewer, broken):
         self._viewer = viewer
@@ -257,14 +292,52 @@ class _Root:
             "mergedBy": _actor(pull.merged_by),
             "reviewThreads": _connection(threads),
             "statusCheckRollup": lambda info: self._rollup(pull),
+            "totalCommentsCount": len(pull.comments) + len(pull.inline),
+            "commits": lambda info, last: {"nodes": [{"commit": {"checkSuites": _suites(pull)}}]},
+            **self._merge_facts(pull),
+        }
+
+    def _merge_facts(self, pull):
+        writes = self._viewer in pull.repo.members
+        owns_head = self._viewer == pull.author if pull.fork else writes
+        stances = [{**_review(pull, each), "commit": {"oid": each.commit}} for each in pull.stances]
+        timeline = {
+            "REMOVED_FROM_MERGE_QUEUE_EVENT": [
+                {
+                    "__typename": "RemovedFromMergeQueueEvent",
+                    "id": f"RFMQE_{commit}",
+                    "reason": reason,
+                    "actor": _actor("github-merge-queue[bot]"),
+                    "beforeCommit": {"oid": commit},
+                }
+                for reason, commit in pull.removals
+            ],
+            "AUTO_MERGE_DISABLED_EVENT": [
+                {"__typename": "AutoMergeDisabledEvent", "reason": reason}
+                for reason in filter(None, [pull.auto_merge_reason])
+            ],
+        }
+        return {
+            "mergeStateStatus": lambda info: pull.merge_state.upper(),
+            "reviewDecision": "REVIEW_REQUIRED" if pull.lacks_approval else None,
+            "isInMergeQueue": pull.queue_commit is not None,
+            "autoMergeRequest": {"enabledAt": None} if pull.auto_merge else None,
+            "maintainerCanModify": pull.maintainer_can_modify,
+            "headRepository": {"viewerPermission": "WRITE" if owns_head else "READ"},
+            "baseRepository": {"viewerPermission": "WRITE" if writes else "READ"},
+            "latestOpinionatedReviews": lambda info, **_: {"nodes": stances},
+            "baseRef": _protection(pull.repo.rules),
+            "timelineItems": lambda info, last, itemTypes: {
+                "nodes": timeline[itemTypes[0]][-last:]
+            },
         }
 
     def _rollup(self, pull):
         if rest_json.node_id(pull) in self._broken:
             raise graphql.GraphQLError("Resource not accessible by personal access token")
-        runs = [run for run in pull.repo.runs if run.sha == pull.head]
+        runs = [run for run in pull.repo.runs if run.sha == pull.head and run.suite.in_rollup]
         statuses = [status for status in pull.repo.statuses if status.sha == pull.head]
-        ends = [(run.conclusion or "in_progress").upper() for run in runs]
+        ends = [(run.conclusion or run.status).upper() for run in runs]
         states = [status.state.upper() for status in statuses]
         contexts = [
             {"__typename": kind, "id": str(each.id), when: rest_json.moment(each.at)}

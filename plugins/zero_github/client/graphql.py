@@ -1,5 +1,6 @@
 """GraphQL queries: a cheap probe of many topics for changes, and review threads (not in REST)."""
 
+import contextlib
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -11,11 +12,15 @@ from zero_github.cursor import GitHubCursor
 from zero_hub.api import Context, TryLater, ZeroError
 from zero_hub.api.forges import DiffPlace, ReviewThread, digest
 
-# Three connections for each of 40 nodes is 120, which GitHub rounds to one point.
-_PROBE_SIZE = 40
+# Four connections for each of 37 nodes is 148, which GitHub rounds to one point.
+_PROBE_SIZE = 37
+# The rollup omits a run that has no jobs, and the jobs of some runs. Their suites are listed.
 PROBE = """query Probe($ids: [ID!]!) { nodes(ids: $ids) {
   ... on PullRequest { url updatedAt state isDraft headRefOid baseRefName reviewDecision
-    comments(last: 1) { totalCount } reviews(last: 1) { totalCount nodes { state } }
+    isInMergeQueue autoMergeRequest { enabledAt }
+    totalCommentsCount reviews(last: 1) { totalCount nodes { state } }
+    commits(last: 1) { nodes { commit { checkSuites(last: 50) {
+      totalCount nodes { status conclusion updatedAt } } } } }
     statusCheckRollup { state contexts(last: 1) {
       checkRunCountsByState { state count } statusContextCountsByState { state count }
       nodes { ... on CheckRun { id completedAt } ... on StatusContext { id createdAt } } } } }
@@ -23,6 +28,9 @@ PROBE = """query Probe($ids: [ID!]!) { nodes(ids: $ids) {
 # GitHub works out `mergeable` when it is asked, which takes time, and gives up after ten seconds.
 _SLOW_SIZE = 20
 SLOW = """query Slow($ids: [ID!]!) { nodes(ids: $ids) { ... on PullRequest { mergeable
+  mergeStateStatus isInMergeQueue autoMergeRequest { enabledAt }
+  removed: timelineItems(last: 1, itemTypes: [REMOVED_FROM_MERGE_QUEUE_EVENT]) {
+    nodes { ... on RemovedFromMergeQueueEvent { id } } }
   reactions(content: THUMBS_UP) { totalCount }
   reviewThreads(first: 100) { totalCount nodes { id isResolved } } } } }"""
 THREADS = """query Threads($id: ID!, $after: String) { node(id: $id) { ... on PullRequest {
@@ -30,6 +38,23 @@ THREADS = """query Threads($id: ID!, $after: String) { node(id: $id) { ... on Pu
     nodes { id isResolved path line startLine originalLine originalStartLine diffSide startDiffSide
       subjectType resolvedBy { login }
       comments(first: 1) { nodes { fullDatabaseId url } } } } } } }"""
+MERGE = """query Merge($id: ID!) { node(id: $id) { ... on PullRequest {
+  state headRefOid mergeStateStatus reviewDecision isInMergeQueue autoMergeRequest { enabledAt }
+  maintainerCanModify headRepository { viewerPermission } baseRepository { viewerPermission }
+  latestOpinionatedReviews(first: 100, writersOnly: true) {
+    nodes { state author { login } commit { oid } } }
+  baseRef {
+    refUpdateRule {
+      requiredStatusCheckContexts requiredApprovingReviewCount requiresConversationResolution }
+    rules(first: 100) { nodes { parameters {
+      ... on RequiredStatusChecksParameters { requiredStatusChecks { context } }
+      ... on PullRequestParameters {
+        requiredApprovingReviewCount requiredReviewThreadResolution } } } } }
+  removed: timelineItems(last: 1, itemTypes: [REMOVED_FROM_MERGE_QUEUE_EVENT]) { nodes {
+    ... on RemovedFromMergeQueueEvent { id reason actor { login } beforeCommit { oid } } } }
+  disabled: timelineItems(last: 1, itemTypes: [AUTO_MERGE_DISABLED_EVENT]) {
+    nodes { ... on AutoMergeDisabledEvent { reason } } } } } }"""
+_UNFINISHED = ("IN_PROGRESS", "PENDING", "QUEUED", "REQUESTED", "WAITING")
 _AFTER_REFUSAL = 600
 _AFTER_FAILURE = 60
 
@@ -58,10 +83,21 @@ class GraphQLClient:
     async def fingerprints(self, nodes: Sequence[str]) -> dict[str, str]:
         """A hash for each node that came back without errors. It changes when the node does."""
         found = await self._nodes(PROBE, nodes, _PROBE_SIZE)
-        return {node: digest(msgspec.json.encode(data).decode()) for node, data in found.items()}
+        return {
+            node: f"{digest(msgspec.json.encode(data).decode())} {_unfinished(data)}"
+            for node, data in found.items()
+        }
+
+    async def merge_facts(self, node: str) -> Any:
+        """The answer to `MERGE`, or None if there is no whole one."""
+        with contextlib.suppress(ZeroError):
+            if self.is_available(MERGE):
+                data, errors = await self._ask(MERGE, id=node)
+                return None if errors else data.get("node")
+        return None
 
     async def out_of_date(self, cursors: Mapping[str, GitHubCursor]) -> list[str]:
-        """The topics whose conflicts or resolved threads are not as their cursors have them."""
+        """The topics whose conflicts, merge state or threads are not as their cursors have them."""
         found = await self._nodes(SLOW, [c.item.node for c in cursors.values()], _SLOW_SIZE)
         return [
             topic
@@ -108,16 +144,40 @@ class GraphQLClient:
         except ZeroError as error:
             refused = isinstance(error, ApiRefusal) and error.status != 401
             wait = _AFTER_REFUSAL if refused else _AFTER_FAILURE
-            for each in (PROBE, SLOW, THREADS) if refused else (query,):
+            for each in (PROBE, SLOW, THREADS, MERGE) if refused else (query,):
                 self._paused_until[each] = self._ctx.now() + wait
             self._ctx.log.debug("GraphQL is set aside for %d s: %s", wait, error.message)
             raise
+
+
+def omits_a_check(fingerprint: str, cursor: GitHubCursor) -> bool:
+    """Whether a check is pending that the probe does not show, so that it will not show its end."""
+    checks = cursor.checks.seen.values() if cursor.item.state == "open" else ()
+    pending = sum(bool(each.context) for each in checks if each.outcome in ("running", "waiting"))
+    return pending > int(fingerprint.split()[1])
+
+
+def merge_signs(node: Any) -> str:
+    """A digest of the fields that `SLOW` and `MERGE` share."""
+    removed = [each["id"] for each in node["removed"]["nodes"] if each]
+    flags = (node["isInMergeQueue"], bool(node["autoMergeRequest"]))
+    return digest(f"{node['mergeStateStatus']} {flags} {removed}")
+
+
+def _unfinished(node: Any) -> int:
+    contexts = (node.get("statusCheckRollup") or {}).get("contexts") or {}
+    kinds = ("checkRunCountsByState", "statusContextCountsByState")
+    counts = (each for kind in kinds for each in contexts.get(kind) or ())
+    return sum(each["count"] for each in counts if each["state"] in _UNFINISHED)
 
 
 def _differs(node: Any, cursor: GitHubCursor) -> bool:
     item = cursor.item
     conflict = {"CONFLICTING": item.head, "MERGEABLE": ""}.get(node.get("mergeable"))
     if item.state == "open" and conflict not in (None, item.conflict):
+        return True
+    known_yet = node["mergeStateStatus"] != "UNKNOWN"
+    if item.state == "open" and known_yet and cursor.signs not in ("", merge_signs(node)):
         return True
     if node["reactions"]["totalCount"] != len(cursor.thumbs):
         return True

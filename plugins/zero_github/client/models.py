@@ -35,6 +35,7 @@ class AuthoredText(Struct, kw_only=True):
 class RestRepository(Struct):
     full_name: str
     private: bool
+    clone_url: str = ""
 
 
 class RestBranch(Struct):
@@ -45,6 +46,14 @@ class RestBranch(Struct):
 
 class RestLabel(Struct):
     name: str = ""
+
+
+class RestTeam(Struct):
+    slug: str
+
+
+class AutoMerge(Struct):
+    merge_method: str
 
 
 class RestIssue(AuthoredText, kw_only=True):
@@ -68,7 +77,17 @@ class RestPull(RestIssue, kw_only=True):
     merged_at: datetime | None
     merged_by: RestUser | None
     review_comments: int
+    created_at: datetime
     draft: bool = False
+    closed_at: datetime | None = None
+    merge_commit_sha: str | None = None
+    mergeable_state: str = "unknown"
+    auto_merge: AutoMerge | None = None
+    maintainer_can_modify: bool = False
+    additions: int = 0
+    deletions: int = 0
+    requested_reviewers: list[RestUser] | None = None
+    requested_teams: list[RestTeam] | None = None
 
 
 class ListedPull(Struct):
@@ -123,6 +142,8 @@ class Dismissal(Struct):
 
 class IssueEvent(Struct):
     id: int = 0
+    event: str = ""
+    commit_id: str | None = None
     actor: RestUser | None = None
     dismissed_review: Dismissal | None = None
 
@@ -139,6 +160,15 @@ class CheckOutput(Struct):
     title: str | None = None
     summary: str | None = None
     text: str | None = None
+    annotations_count: int = 0
+
+
+class Annotation(Struct):
+    path: str
+    start_line: int
+    annotation_level: str | None
+    title: str | None
+    message: str | None
 
 
 class CheckRun(Struct):
@@ -184,6 +214,7 @@ class WorkflowRun(Struct):
     conclusion: str | None
     html_url: str
     name: str | None = None
+    path: str = ""
     check_suite_id: int = 0
     run_attempt: int = 1
 
@@ -226,9 +257,15 @@ class GitCommit(Struct):
         return self.author.date if self.author and self.author == self.committer else None
 
 
+class RestParent(Struct):
+    sha: str
+
+
 class RestCommit(Struct):
     sha: str
     commit: GitCommit
+    html_url: str = ""
+    parents: list[RestParent] = []
 
 
 class Comparison(Struct):

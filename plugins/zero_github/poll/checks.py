@@ -1,113 +1,172 @@
-"""Reads a commit's check runs and statuses, and the evidence for each failure."""
+"""Reads a commit's check runs, workflow runs and statuses, and the evidence for each failure."""
 
 import asyncio
 import contextlib
+from collections.abc import Sequence
+from dataclasses import dataclass
 from urllib.parse import quote
 
+from zero_github.client import models
 from zero_github.client.api import ApiRefusal, GitHubApi
-from zero_github.client.models import CheckRun, CheckRuns, CombinedStatus, JobList, WorkflowRuns
-from zero_github.cursor import SeenChecks, SeenWorkflow
-from zero_github.events import check_events
-from zero_github.events.check_events import Check, Evidence, from_runs
+from zero_github.cursor import GitHubChecks, SeenWorkflow
 from zero_github.poll.logs import read_job_log
+from zero_github.settings import DOT_COM
+from zero_github.snapshots import checks as snapshots
+from zero_github.snapshots.checks import ACTIONS, RUN, STATUS
 from zero_hub.api import ZeroError
-from zero_hub.api.forges import SeenItem
+from zero_hub.api.forges import CheckEvidence, CheckSnapshot
 
-_LOGS_IN_A_READ = 10
+_EXPLAINED_IN_A_READ = 10
 _EVIDENCE_SECONDS = 20
 
 
-async def read_runs(
-    api: GitHubApi, repo: str, ref: str, state: SeenChecks, *, retry: bool
-) -> list[Check] | None:
-    """None if nothing has changed. `state` is updated only once all has been read."""
-    if retry or not state.denied:
-        path = f"/repos/{repo}/commits/{quote(ref)}/check-runs"
-        try:
-            listing = await api.whole(path, CheckRuns, state.pages.get("runs", ()))
-        except ApiRefusal as refusal:
-            if refusal.status != 403:
-                raise
-            state.pages.pop("runs", None)
-            state.denied = True
-        else:
-            await _learn_workflows(api, repo, listing.sent, state)
-            state.pages.pop("workflows", None)
-            state.pages["runs"], state.denied = listing.pages, False
-            return from_runs(listing.sent, state.workflows) if listing.changed else None
-    # A fine-grained token may not read check runs, and may well read Actions.
-    try:
-        path = f"/repos/{repo}/actions/runs?head_sha={quote(ref)}"
-        flows = await api.whole(path, WorkflowRuns, state.pages.get("workflows", ()))
-    except ApiRefusal:
-        return None
-    state.pages["workflows"] = flows.pages
-    return check_events.from_workflow_runs(flows.sent) if flows.changed else None
+@dataclass(frozen=True)
+class CheckReader:
+    """Each list is None if it has not changed, and updates `state` only once it is read whole."""
 
+    api: GitHubApi
+    repo: str
 
-async def read_statuses(
-    api: GitHubApi, repo: str, ref: str, state: SeenChecks
-) -> list[Check] | None:
-    path = f"/repos/{repo}/commits/{quote(ref)}/status"
-    try:
-        listing = await api.whole(path, CombinedStatus, state.pages.get("statuses", ()))
-    except ApiRefusal as refusal:
-        if refusal.status == 404:  # a server with no statuses at all: the commit is known to exist
+    async def runs(
+        self, ref: str, state: GitHubChecks, *, retry: bool = False, light: bool = False
+    ) -> list[CheckSnapshot] | None:
+        """`retry` asks again for what was refused. `light` takes unchanged jobs for no change."""
+        where = self.repo if self.api.host == DOT_COM else f"{self.api.host}/{self.repo}"
+        path = f"/repos/{self.repo}/commits/{quote(ref)}/check-runs"
+        listing = None
+        if retry or not state.denied:
+            try:
+                listing = await self.api.whole(path, models.CheckRuns, state.pages.get("runs", ()))
+            except ApiRefusal as refusal:
+                if refusal.status != 403:
+                    raise
+        if listing and light and not listing.changed:
             return None
-        raise
-    state.pages["statuses"] = listing.pages
-    return check_events.from_statuses(listing.sent) if listing.changed else None
+        sha = (
+            ref if ref == state.sha or not (listing and listing.sent) else listing.sent[0].head_sha
+        )
+        known = state.pages.get("workflows", ()) if state.denied == (listing is None) else ()
+        flows = None
+        # With no jobs to name its commit, a branch's workflow runs cannot be asked for.
+        if sha == state.sha or sha != ref:
+            try:
+                asked = f"/repos/{self.repo}/actions/runs?head_sha={quote(sha)}"
+                flows = await self.api.whole(asked, models.WorkflowRuns, known)
+            except ApiRefusal as refusal:
+                if refusal.status not in (403, 404):
+                    raise
+        changed = flows is not None and flows.changed
+        if listing and changed and not listing.changed:
+            listing = await self.api.pages(path, models.CheckRuns)
+        if listing:
+            await self._learn_timeouts(listing.sent, state)
+        if flows and changed:
+            state.flows, state.pages["workflows"] = flows.sent, flows.pages
+        state.denied = listing is None
+        if listing is None:  # A fine-grained token may not read check runs, and may read Actions.
+            state.pages.pop("runs", None)
+            return snapshots.from_workflow_runs(state.flows, where) if changed else None
+        state.pages["runs"] = listing.pages
+        _learn_workflows(listing.sent, state)
+        return snapshots.from_runs(listing.sent, state, where) if listing.changed else None
+
+    async def statuses(self, ref: str, state: GitHubChecks) -> list[CheckSnapshot] | None:
+        path = f"/repos/{self.repo}/commits/{quote(ref)}/status"
+        try:
+            known = state.pages.get("statuses", ())
+            listing = await self.api.whole(path, models.CombinedStatus, known)
+        except ApiRefusal as refusal:
+            if refusal.status == 404:  # The commit exists, so this server has no statuses at all.
+                return None
+            raise
+        state.pages["statuses"] = listing.pages
+        return snapshots.from_statuses(listing.sent) if listing.changed else None
+
+    async def changed(self, ref: str, state: GitHubChecks) -> dict[str, list[CheckSnapshot] | None]:
+        """Both lists. The ETags move only if both were read."""
+        pages = dict(state.pages)
+        try:
+            return {RUN: await self.runs(ref, state), STATUS: await self.statuses(ref, state)}
+        except BaseException:
+            state.pages = pages
+            raise
+
+    async def every(self, ref: str, *, branch: bool = False) -> list[CheckSnapshot]:
+        lists = await self.changed(ref, GitHubChecks("" if branch else ref))
+        return [check for checks in lists.values() for check in checks or ()]
+
+    async def evidence(
+        self, checks: Sequence[CheckSnapshot], base: str = ""
+    ) -> dict[str, CheckEvidence]:
+        """By check key. What cannot be read in time is left out."""
+        logs: dict[str, str] = {}
+        remarks: dict[str, list[str]] = {}
+        on_base: set[str] = set()
+
+        async def read_log(check: CheckSnapshot) -> None:
+            with contextlib.suppress(ZeroError):
+                if self.api.token and (job := await self._job(check)):  # Logs need a token.
+                    logs[check.key] = await read_job_log(self.api, self.repo, job)
+
+        async def read_annotations(check: CheckSnapshot) -> None:
+            with contextlib.suppress(ZeroError):
+                if check.findings:
+                    found = await self._annotations(int(check.ref.split()[1]))
+                    remarks[check.key] = snapshots.annotation_lines(found)
+
+        async def explain(check: CheckSnapshot) -> None:
+            if check.outcome == "failed":
+                await read_log(check)
+            # A failed job's annotations repeat its log, unless it was stopped from outside.
+            if check.note or not logs.get(check.key):
+                await read_annotations(check)
+
+        async def read_base() -> None:
+            with contextlib.suppress(ZeroError):
+                if base and any(check.outcome == "failed" for check in checks):
+                    found = await self.every(base, branch=True)
+                    on_base.update(each.identity for each in found if each.outcome == "failed")
+
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(_EVIDENCE_SECONDS):
+                await asyncio.gather(read_base(), *map(explain, checks[:_EXPLAINED_IN_A_READ]))
+        return {
+            check.key: CheckEvidence(
+                logs.get(check.key, ""),
+                check.identity in on_base,
+                "\n".join(remarks.get(check.key, ())),
+            )
+            for check in checks
+        }
+
+    async def _job(self, check: CheckSnapshot) -> int:
+        kind, _, number = check.ref.partition(" ")
+        if kind != "run":
+            return int(number) if kind == "job" else 0
+        path = f"/repos/{self.repo}/actions/runs/{number}/jobs"
+        jobs = (await self.api.pages(path, models.JobList)).sent
+        return next((job.id for job in jobs if job.conclusion == "failure"), 0)
+
+    async def _annotations(self, run: int) -> list[models.Annotation]:
+        path = f"/repos/{self.repo}/check-runs/{run}/annotations?per_page=100"
+        return await self.api.get(path, list[models.Annotation])
+
+    async def _learn_timeouts(self, runs: Sequence[models.CheckRun], state: GitHubChecks) -> None:
+        """One failure can cancel a whole matrix, so only the first jobs to end are asked about."""
+        cancelled = [r for r in runs if r.conclusion == "cancelled" and r.output.annotations_count]
+        new = [run for run in cancelled if run.id not in state.timeouts]
+        new.sort(key=lambda run: run.completed_at or "")
+        for run in new[:_EXPLAINED_IN_A_READ]:
+            with contextlib.suppress(ApiRefusal):
+                state.timeouts[run.id] = snapshots.tell_of_timeout(await self._annotations(run.id))
+        state.timeouts = dict.fromkeys((run.id for run in new), False) | state.timeouts
 
 
-async def gather_evidence(
-    api: GitHubApi, item: SeenItem, failed: list[Check]
-) -> dict[str, Evidence]:
-    """Logs and base-branch results by check key. What cannot be read in time is left out."""
-    logs: dict[str, str] = {}
-    on_base: set[str] = set()
-
-    async def read_log(check: Check) -> None:
-        with contextlib.suppress(ZeroError):
-            if job := check.job or await _failed_job(api, item.repo, check.workflow_run):
-                logs[check.key] = await read_job_log(api, item.repo, job)
-
-    async def read_base() -> None:
-        with contextlib.suppress(ZeroError):
-            found: list[Check] = []
-            if any(check.key[0] == check_events.STATUS for check in failed):
-                found += await read_statuses(api, item.repo, item.base, SeenChecks()) or ()
-            if any(check.key[0] == check_events.RUN and not check.workflow_run for check in failed):
-                found += await read_runs(api, item.repo, item.base, SeenChecks(), retry=True) or ()
-            on_base.update(check.identity for check in found if check.outcome == "failed")
-
-    wanted = failed[:_LOGS_IN_A_READ] if api.token else []  # logs always need a token
-    with contextlib.suppress(TimeoutError):
-        async with asyncio.timeout(_EVIDENCE_SECONDS):
-            await asyncio.gather(read_base(), *map(read_log, wanted))
-    return {c.key: Evidence(logs.get(c.key, ""), c.identity in on_base) for c in failed}
-
-
-async def _learn_workflows(
-    api: GitHubApi, repo: str, runs: list[CheckRun], state: SeenChecks
-) -> None:
-    suites = {
-        run.check_suite.id
-        for run in runs
-        if run.check_suite and run.app and run.app.slug == check_events.ACTIONS
+def _learn_workflows(runs: Sequence[models.CheckRun], state: GitHubChecks) -> None:
+    """What is known of a suite never changes, or its checks would get new keys."""
+    suites = [r.check_suite.id for r in runs if r.check_suite and r.app and r.app.slug == ACTIONS]
+    listed = {
+        run.check_suite_id: SeenWorkflow(run.workflow_id, run.event, run.name or "")
+        for run in state.flows
     }
-    if suites <= state.workflows.keys():
-        return
-    known: dict[int, SeenWorkflow] = {}
-    with contextlib.suppress(ApiRefusal):
-        path = f"/repos/{repo}/actions/runs?head_sha={quote(runs[0].head_sha)}"
-        for run in (await api.pages(path, WorkflowRuns)).sent:
-            known[run.check_suite_id] = SeenWorkflow(run.workflow_id, run.event, run.name or "")
-    # What is known of a suite never changes, or its checks would get new keys.
-    state.workflows = {suite: known.get(suite) for suite in suites} | state.workflows
-
-
-async def _failed_job(api: GitHubApi, repo: str, run: int) -> int:
-    if not run:
-        return 0
-    jobs = (await api.pages(f"/repos/{repo}/actions/runs/{run}/jobs", JobList)).sent
-    return next((job.id for job in jobs if job.conclusion == "failure"), 0)
+    state.workflows = dict.fromkeys(suites) | listed | state.workflows

@@ -22,6 +22,7 @@ from zero_hub.api.forges import (
     EventChanges,
     ForgeComment,
     ReviewThread,
+    checks_ended,
     dismissal_event,
     is_reply_to,
     thumbs_up_event,
@@ -142,7 +143,7 @@ class CommentReader:
         return self.conversation.open_events(still_open, await self._trust(still_open, ()))
 
     def finish(self) -> EventChanges:
-        return self.conversation.finish(checks_ended=self.cursor.checks_ended)
+        return self.conversation.finish(checks_ended=checks_ended(self.cursor))
 
     def refetch_last_pages(self) -> None:
         """Have the next read get these in full, as a 304 would hide that another page follows.

@@ -7,16 +7,16 @@ from collections.abc import AsyncIterator, Mapping
 from dataclasses import dataclass
 
 from zero_github.client.api import RateLimited
-from zero_github.client.graphql import THREADS
+from zero_github.client.graphql import THREADS, omits_a_check
 from zero_github.client.hosts import GitHubHost, GitHubHosts
 from zero_github.client.rate_limits import LOW, Urgency, poll_interval
 from zero_github.cursor import GitHubCursor, load
-from zero_github.events import item_events
+from zero_github.poll import other_commits
 from zero_github.poll.topic_reader import Depth, TopicReader, first_cursor
 from zero_github.settings import GitHubSettings
+from zero_github.snapshots.item import aliases, names
 from zero_github.targets.parse import Target, parse_topic
-from zero_hub.api import Batch, Context, TryLater, ZeroError
-from zero_hub.api.forges import bots_are_done, dump
+from zero_hub.api import Batch, Context, TryLater, ZeroError, forges
 
 _ACTIVE_SECONDS = 900
 _SWEEP_SECONDS = 780
@@ -87,6 +87,7 @@ class PollScheduler:
             cursor = cursor or await first_cursor(host, watch.target)
             now, settle = self._ctx.now(), _SETTLE_POLLS * self._poll_seconds
             reader = TopicReader(host, watch.target, cursor, depth, now, settle, first)
+            reader.probe_moved = bool(probe) and not recheck
             await reader.run()
         return self._to_batch(reader, watch, probe, scheduled=scheduled)
 
@@ -126,7 +127,7 @@ class PollScheduler:
             gap += " A part of it keeps failing, and the rest is read." if lasting else ""
         else:
             watch.failing_since = 0
-            watch.swept = watch.swept if reader.depth is Depth.LIGHT else now
+            watch.swept = watch.swept if reader.depth in (Depth.LIGHT, Depth.CHECKS) else now
         if not cursor.gaps:
             watch.gap_since = 0
         elif not watch.gap_since or reader.depth in (Depth.SWEEP, Depth.FULL):
@@ -134,7 +135,7 @@ class PollScheduler:
             watch.gap_since = watch.gap_since or now
             watch.retry_gaps = now + min(max(now - watch.gap_since, 30), _SWEEP_SECONDS)
         complete = not failure and not cursor.unmatched
-        if news.events:
+        if news.events and not reader.first:
             cursor.serial, cursor.changed, cursor.probe = cursor.serial + 1, now, ""
         if probe:
             # REST may lag behind GraphQL, so a fingerprint is believed after a second read.
@@ -142,21 +143,24 @@ class PollScheduler:
             cursor.probe, watch.read_at_probe = probe if sure else "", probe if complete else ""
         elif not complete:
             cursor.probe = ""
+        done = complete and cursor.item.state == "merged"
         probed = bool(probe) or (not scheduled and host.graphql.is_available())
         return Batch(
-            news.events,
-            dump(cursor),
-            item_events.describe(cursor, watch.target),
-            item_events.names(cursor.item, watch.target),
+            [] if reader.first else news.events,
+            forges.dump(cursor),
+            forges.describe(cursor, whole=watch.target.whole),
+            names(cursor.item, watch.target),
             news.withdraw,
             self._pace(host, watch, cursor, probed=probed),
-            done=complete and cursor.item.state == "merged",
+            done=done,
             gap=gap,
             detail=self._detail(host, cursor) + (f"; {failure.message}" if failure else ""),
             hurry=news.hurry,
             open_events=reader.open_events,
             trust_scope=f"{watch.target.host}/{cursor.item.repo}",
-            aliases=item_events.aliases(cursor.item, watch.target),
+            aliases=aliases(cursor.item, watch.target),
+            linger=forges.AFTER_MERGE_SECONDS if done and watch.target.whole else 0,
+            pull=forges.pull_status(cursor),
         )
 
     @property
@@ -177,7 +181,7 @@ class PollScheduler:
             watch = self._watch(topic)
             watch.probe = found.get(cursor.item.node, "")
             slow_round = now // (_SLOW_EVERY * (watch.wait or self._poll_seconds))
-            wanted = cursor.item.head and not watch.target.comment
+            wanted = cursor.item.head and not watch.target.comment and cursor.item.state != "merged"
             if idle and wanted and slow_round != watch.slow_round:
                 slow[topic], watch.slow_round = cursor, slow_round
         if slow:
@@ -198,14 +202,15 @@ class PollScheduler:
         stale = now >= watch.swept + _SWEEP_SECONDS * (1 if api.token else 4)
         retry = bool(cursor.gaps) and now >= watch.retry_gaps
         idle = spare and self._rechecks < _MOST_RECHECKS
-        if probe and bots_are_done(cursor, now, checks_ended=cursor.checks_ended):
-            return Depth.USUAL
-        if probe and cursor.checks.ended:
-            return Depth.USUAL
+        due = _is_due(watch.target, cursor, now) or (
+            spare and probe and omits_a_check(probe, cursor)
+        )
         if probe and probe == cursor.probe:
-            return Depth.SWEEP if (stale or retry) and idle else None
+            if (stale or retry) and idle:
+                return Depth.SWEEP
+            return Depth.CHECKS if due else None
         if probe and probe == watch.read_at_probe:
-            return Depth.USUAL if idle else None
+            return Depth.USUAL if idle or due else None
         if retry and spare:
             return Depth.FULL
         few = api.token and self._topics[api.host] <= _FEW_TOPICS
@@ -218,7 +223,7 @@ class PollScheduler:
         self, host: GitHubHost, watch: _Watch, cursor: GitHubCursor, *, probed: bool
     ) -> float:
         api, now = host.api, self._ctx.now()
-        running = any(check.outcome == "running" for check in cursor.checks.seen.values())
+        running = not forges.checks_ended(cursor)
         watch.wait = poll_interval(
             self._poll_seconds,
             max(self._topics[api.host], 1),
@@ -245,6 +250,14 @@ class PollScheduler:
             else "",
         ]
         return "; ".join(filter(None, facts))
+
+
+def _is_due(target: Target, cursor: GitHubCursor, now: float) -> bool:
+    """Whether there may be news that no change of the probe would show."""
+    if forges.bots_are_done(cursor, now, checks_ended=forges.checks_ended(cursor)):
+        return True
+    at = forges.next_change(cursor)
+    return target.whole and (other_commits.are_due(cursor, now) or (at is not None and at <= now))
 
 
 def _wait_asked(failure: ZeroError) -> float:

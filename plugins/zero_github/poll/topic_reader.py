@@ -13,17 +13,23 @@ from functools import partial
 from typing import TypeVar
 
 from zero_github.client.api import ApiRefusal, GitHubApi, decode
+from zero_github.client.graphql import merge_signs
 from zero_github.client.hosts import GitHubHost
-from zero_github.client.models import Comparison, RestIssue, RestPull
-from zero_github.cursor import GitHubCursor, SeenChecks
-from zero_github.events import check_events, item_events
-from zero_github.poll import checks
+from zero_github.client.models import Comparison, IssueEvent, RestIssue, RestPull
+from zero_github.cursor import GitHubChecks, GitHubCursor
+from zero_github.poll import other_commits
+from zero_github.poll.checks import CheckReader
 from zero_github.poll.comments import CommentReader
+from zero_github.snapshots import merge
+from zero_github.snapshots.checks import RUN, STATUS
+from zero_github.snapshots.item import is_private, item_snapshot, location, push_snapshot
 from zero_github.targets.parse import Target
-from zero_hub.api import Event, Response, Trouble, TryLater, ZeroError
-from zero_hub.api.forges import EventChanges
+from zero_hub.api import Event, Response, Trouble, TryLater, ZeroError, forges
+from zero_hub.api.forges import EventChanges, ItemSnapshot, PushSnapshot
 
 T = TypeVar("T")
+_UNREAD = "unread"
+"""As a cursor's `signs` it matches no digest, so that the slow query asks for another read."""
 _NO_CHECK_RUNS = (
     "The token may not read check runs, as is usual for a fine-grained one. Actions workflows and "
     "commit statuses are followed where it may read those. For the rest, use a classic token: {}."
@@ -31,6 +37,8 @@ _NO_CHECK_RUNS = (
 
 
 class Depth(Enum):
+    CHECKS = auto()
+    """Only the checks and the verdict, since all else is known to be as it was."""
     LIGHT = auto()
     """The item and its checks, and comments and reviews only if the item has changed."""
     USUAL = auto()
@@ -57,11 +65,24 @@ async def fetch_item(api: GitHubApi, target: Target) -> tuple[RestIssue, Respons
 
 async def first_cursor(host: GitHubHost, target: Target) -> GitHubCursor:
     found, response = await fetch_item(host.api, target)
-    trusted = await host.trust.is_trusted(found, target.repo, item_events.is_private(found))
-    item = item_events.summarise(found, target, None, trusted=trusted)
-    return GitHubCursor(
-        item, response.headers.get("etag", ""), changed=found.updated_at.timestamp()
-    )
+    item = forges.seen_item(await _snapshot(host, target, found))
+    cursor = GitHubCursor(item, changed=found.updated_at.timestamp())
+    cursor.etag = response.headers.get("etag", "")
+    if isinstance(found, RestPull):
+        cursor.merge = merge.from_rest(found, cursor.merge)
+    return cursor
+
+
+async def _snapshot(host: GitHubHost, target: Target, found: RestIssue) -> ItemSnapshot:
+    repo, number = location(found, target.repo, target.number)
+    author = await host.trust.author(found, repo, is_private(found))
+    events: list[IssueEvent] = []
+    if isinstance(found, RestPull) and found.state != "open" and not found.merged:
+        with contextlib.suppress(ApiRefusal):
+            path = f"/repos/{repo}/issues/{number}/events"
+            events = (await host.api.pages(path, list[IssueEvent])).sent
+    closing = next((each for each in reversed(events) if each.event == "closed"), None)
+    return item_snapshot(found, target, author, closing)
 
 
 @dataclass
@@ -74,19 +95,24 @@ class TopicReader:
     settle: float
     """How long checks must stay ended to be believed, as a job is listed only once it starts."""
     first: bool = False
+    probe_moved: bool = False
+    """Whether the probe showed a change, which may be one that REST does not show."""
     news: EventChanges = field(default_factory=EventChanges)
     open_events: list[Event] = field(default_factory=list)
     failures: dict[str, ZeroError] = field(default_factory=dict)
     """Temporary errors and refused tokens, by part. Any other error is recorded as a gap."""
     _last: EventChanges = field(default_factory=EventChanges)
+    _pull: RestPull | None = None
+    """The pull request, if this read found it changed."""
 
     async def run(self) -> None:
         cursor, target = self.cursor, self.target
-        if not self.first and self.depth is not Depth.SWEEP:
+        was_merged = cursor.item.state == "merged"
+        if not self.first and self.depth not in (Depth.SWEEP, Depth.CHECKS):
             await self._item()
         is_pull = bool(cursor.item.head)
-        moved = cursor.listed != cursor.item.stamp or cursor.item.state == "merged"
-        lists = self.depth is not Depth.LIGHT or moved or bool(cursor.unmatched)
+        moved = cursor.listed != cursor.item.stamp or (cursor.item.state == "merged") != was_merged
+        lists = self.depth not in (Depth.LIGHT, Depth.CHECKS) or moved or bool(cursor.unmatched)
         conversation = CommentReader(self.host, target, cursor, self.now, self.first)
         if moved:
             conversation.refetch_last_pages()
@@ -95,7 +121,7 @@ class TopicReader:
             parts.append(self._part("comments", conversation.comments))
         if lists and is_pull and not target.comment:
             parts.append(self._part("reviews", conversation.reviews))
-        if is_pull and target.whole:
+        if is_pull and target.whole and (self.first or cursor.item.state != "merged"):
             parts.append(self._checks())
         for news in await asyncio.gather(*parts):
             self.news.add(news or EventChanges())
@@ -103,15 +129,21 @@ class TopicReader:
             conversation.refetch_last_pages()
         if lists:
             cursor.listed = "" if self.failures else cursor.item.stamp
-        if is_pull and not target.comment and self.depth is Depth.FULL:
+        if is_pull and not target.comment and self.depth is Depth.FULL and not was_merged:
             self.news.events += await conversation.threads() + await conversation.thumbs_up()
+        if is_pull and target.whole:
+            await self._other_commits(was_merged)
+            self.news.add(forges.update_verdict(cursor, self.now, complete=not self.failures))
         if self.first:
+            self.open_events += forges.open_problems(cursor, self.news.events)
             self.open_events += await conversation.open_events()
         self.news.add(conversation.finish())
         self.news.add(self._last)
+        if was_merged:  # What could wait, such as a bot's release note, brings no task back.
+            self.news.events = [each for each in self.news.events if not each.patience]
 
     async def _part(self, name: str, read: Callable[[], Awaitable[T]]) -> T | None:
-        if name in self.cursor.gaps and self.depth in (Depth.LIGHT, Depth.USUAL):
+        if name in self.cursor.gaps and self.depth not in (Depth.SWEEP, Depth.FULL):
             return None  # each refusal is charged
         try:
             found = await read()
@@ -130,67 +162,103 @@ class TopicReader:
     async def _item(self) -> None:
         cursor, api, old = self.cursor, self.host.api, self.cursor.item
         path = f"/repos/{self.cursor.item.repo}/{'pulls' if old.head else 'issues'}/{old.number}"
-        response = await api.rest(path, cursor.etag)
+        # A cursor of version 0.1.0 lacks a pull request's details.
+        response = await api.rest(path, "" if old.head and not old.pull else cursor.etag)
         if response.status == 304:
             return
         found = decode(response, RestPull if old.head else RestIssue)
-        author = await self.host.trust.author(found, old.repo, item_events.is_private(found))
-        new = item_events.summarise(found, self.target, old, trusted=author.trusted)
+        new, viewer = await _snapshot(self.host, self.target, found), await api.viewer()
+        pushed = self.target.whole and new.head != old.head
+        push = await self._compare(old.head, new.head) if pushed else None
+        news = forges.update_item(cursor, new, push, viewer, self.now)
         if self.target.whole:
-            if isinstance(found, RestPull) and new.head != old.head:
-                compared = await self._compare(old.head, new.head)
-                self.news.events.append(item_events.pushed(cursor, new, found, compared))
-                cursor.pushed = self.now
-            self.news.add(
-                item_events.change_events(old, new, found, cursor.serial, ours=author.ours)
-            )
-            viewer = await api.viewer() if old.assignees != new.assignees else ""
-            if turns := list(item_events.state_events(old, new, found, cursor, viewer)):
-                self.news.events += turns
-                cursor.turned = self.now
-        if isinstance(found, RestPull) and found.merged and old.state != "merged":
-            self._last = EventChanges(
-                [item_events.merged(new, found, await api.viewer())], ["checks", "conflict"]
-            )
-        cursor.item, cursor.etag = new, response.headers.get("etag", "")
+            self.news.add(news)
+        if new.state == "merged" and old.state != "merged":
+            self._last = forges.merged_events(new, viewer)
+        cursor.etag = response.headers.get("etag", "")
+        self._pull = found if isinstance(found, RestPull) else None
 
-    async def _compare(self, before: str, after: str) -> Comparison | None:
+    async def _compare(self, before: str, after: str) -> PushSnapshot | None:
         with contextlib.suppress(ZeroError):
             path = f"/repos/{self.cursor.item.repo}/compare/{before}...{after}"
-            return await self.host.api.get(path, Comparison)
+            return push_snapshot(await self.host.api.get(path, Comparison))
         return None
 
-    async def _checks(self) -> EventChanges | None:
-        cursor, api, pull = self.cursor, self.host.api, self.cursor.item
-        if pull.state == "merged" and not self.first:
-            return None
-        if cursor.checks.sha != pull.head:
-            cursor.checks = SeenChecks(pull.head, denied=cursor.checks.denied)
-        state, pages = cursor.checks, dict(cursor.checks.pages)
-        where = (api, pull.repo, pull.head, state)
-        retry = self.depth in (Depth.SWEEP, Depth.FULL)
+    async def _checks(self) -> EventChanges:
+        """The head's checks, and the rules and the queue by which they are judged."""
+        cursor, api, item = self.cursor, self.host.api, self.cursor.item
+        reader = CheckReader(api, item.repo)
+        if cursor.checks.sha != item.head:
+            # The head is no younger than the last change, which counts where it has no checks.
+            moved = min(cursor.changed, self.now) if self.first else self.now
+            cursor.checks = GitHubChecks(item.head, moved=moved, denied=cursor.checks.denied)
+            cursor.base_pages = {}
+        state = cursor.checks
+        if not state.moved:  # Version 0.1.0 stored too little of each check.
+            state.pages = {}
+        pages, retry = dict(state.pages), self.depth in (Depth.SWEEP, Depth.FULL)
+        light = self.depth is Depth.LIGHT and bool(state.told) and not state.ended
         runs, statuses = await asyncio.gather(
-            self._part("check runs", partial(checks.read_runs, *where, retry=retry)),
-            self._part("statuses", partial(checks.read_statuses, *where)),
+            self._part(
+                "check runs", partial(reader.runs, item.head, state, retry=retry, light=light)
+            ),
+            self._part("statuses", partial(reader.statuses, item.head, state)),
         )
         cursor.gaps.pop("checks", None)
         if state.denied:
             cursor.gaps["checks"] = _NO_CHECK_RUNS.format(api.how_to_sign_in)
-        now, failed = check_events.advance(state.seen, runs, statuses)
-        if self.failures.keys() & {"check runs", "statuses"} and not failed:
-            state.pages = pages  # with only some checks read, "all passed" could be false
-            return None
-        before, state.seen = state.seen, now
+        state.partial = bool(cursor.gaps.keys() & {"checks", "check runs", "statuses"})
+        lists = {RUN: runs, STATUS: statuses}
+        news = await self._merge(reader, checks_moved=bool(runs or statuses or state.ended))
+        fresh = forges.checks_to_explain(state.seen, lists)
+        if self.failures.keys() & {"check runs", "statuses"} and not fresh:
+            state.pages = pages  # With only some checks read, "all passed" could be false.
+            return news
+        evidence = await reader.evidence(fresh, item.base) if item.state != "merged" else {}
+        if any(each.on_base for each in evidence.values()):
+            cursor.base_pages = {}
+        news.add(forges.update_checks(cursor, lists, evidence, self.now, self.settle))
         if self.first:
-            return None
-        first_time = [check for check in failed if now[check.key].failures == 1]
-        evidence = await checks.gather_evidence(api, pull, first_time)
-        known = [(check, evidence.get(check.key, check_events.Evidence())) for check in failed]
-        some = bool(cursor.gaps.keys() & {"checks", "check runs", "statuses"})
-        news = check_events.to_events(before, now, known, pull, cursor.serial, partial=some)
-        if now != before:
-            state.ended = self.now if check_events.verdict(now) in ("passed", "cancelled") else 0
-        elif state.ended and self.now >= state.ended + self.settle:
             state.ended = 0
-            news.hurry.append(check_events.verdict_subject(pull.head))
         return news
+
+    async def _merge(self, reader: CheckReader, *, checks_moved: bool) -> EventChanges:
+        cursor, item = self.cursor, self.cursor.item
+        asks = checks_moved or self._pull or self.probe_moved or self.depth is Depth.FULL
+        node = None
+        if item.state == "open" and asks:
+            node = await self.host.graphql.merge_facts(item.node)
+        if node and node["state"] != "OPEN":  # REST will show it next, and the rest is then moot.
+            return EventChanges()
+        if node and node["headRefOid"] == item.head:
+            found, cursor.signs = merge.from_graphql(node), merge_signs(node)
+        elif self._pull:
+            found = merge.from_rest(self._pull, cursor.merge)
+            cursor.signs = cursor.signs and _UNREAD
+        else:
+            return EventChanges()
+        failed = []
+        if (left := forges.new_queue_exit(cursor, found)) and left.commit:
+            with contextlib.suppress(ZeroError):
+                failed = [
+                    each for each in await reader.every(left.commit) if each.outcome == "failed"
+                ]
+        return forges.update_merge(cursor, found, failed, await reader.evidence(failed))
+
+    async def _other_commits(self, was_merged: bool) -> None:
+        cursor, pull = self.cursor, self.cursor.item.pull
+        asked = self.depth is Depth.FULL and was_merged
+        if self.first or not pull or not (asked or other_commits.are_due(cursor, self.now)):
+            return
+        where = (CheckReader(self.host.api, cursor.item.repo), cursor)
+        reads: list[Callable[[], Awaitable[EventChanges]]] = []
+        if cursor.item.state == "open":
+            reads.append(partial(other_commits.read_base, *where))
+        elif was_merged:
+            reads.append(partial(other_commits.read_reverts, *where, pull))
+            if pull.merge_commit:
+                reads.append(partial(other_commits.read_merge_commit, *where, pull.merge_commit))
+        cursor.looked = self.now
+        for read in reads:
+            with contextlib.suppress(ZeroError):  # The next look tries again.
+                self.news.add(await read())

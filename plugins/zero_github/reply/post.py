@@ -11,9 +11,9 @@ from zero_github.client.api import GitHubApi
 from zero_github.client.hosts import GitHubHosts
 from zero_github.comments import comment_key
 from zero_github.cursor import load
-from zero_github.events import item_events
 from zero_github.poll.topic_reader import fetch_item
 from zero_github.reply import writer
+from zero_github.snapshots.item import location
 from zero_github.targets.parse import parse_topic
 from zero_hub.api import Context, Event, InvalidInput, Posted, ZeroError, format_duration, proxy_for
 from zero_hub.api.agents import Program, communicate, describe_exit, run_briefly
@@ -49,7 +49,7 @@ async def reply(
     # A write does not follow a rename, and there may have been one since the last read.
     with contextlib.suppress(ZeroError) if cursor else contextlib.nullcontext():
         found, _ = await fetch_item(api, replace(target, repo=repo, number=number))
-        (repo, number), node = item_events.location(found, repo, number), found.node_id
+        (repo, number), node = location(found, repo, number), found.node_id
 
     thread: ReviewThread | None = None
     if resolve and ref.root:  # found first, so that a failure here has posted nothing

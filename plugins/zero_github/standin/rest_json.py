@@ -26,6 +26,7 @@ def repository(repo: state.FakeRepo) -> Json:
         "id": repo.id,
         "full_name": repo.name,
         "private": repo.private,
+        "clone_url": f"https://{repo.world.host}/{repo.name}.git",
         "stargazers_count": repo.stars,
     }
 
@@ -49,7 +50,8 @@ def issue(item: state.FakeIssue) -> Json:
 
 def pull(item: state.FakePull) -> Json:
     home = repository(item.repo)
-    fork = {**home, "full_name": f"{item.author}/fork"}
+    name = f"{item.author}/fork"
+    fork = {**home, "full_name": name, "clone_url": f"https://{item.repo.world.host}/{name}.git"}
     return {
         **issue(item),
         "head": {"ref": item.branch, "sha": item.head, "repo": fork if item.fork else home},
@@ -58,7 +60,15 @@ def pull(item: state.FakePull) -> Json:
         "merged": item.merged_by is not None,
         "merged_at": item.merged_at and moment(item.merged_at),
         "merged_by": user(item.merged_by),
+        "closed_at": moment(item.merged_at or item.updated) if item.state == "closed" else None,
+        "merge_commit_sha": item.merge_commit,
         "mergeable": item.mergeable,
+        "mergeable_state": item.merge_state,
+        "auto_merge": {"merge_method": "squash"} if item.auto_merge else None,
+        "maintainer_can_modify": item.maintainer_can_modify,
+        "requested_reviewers": [user(login) for login in item.requested],
+        "additions": 42,
+        "deletions": 7,
         "review_comments": sum(1 for c in item.inline if c.review and c.review.at is not None),
     }
 
@@ -111,28 +121,35 @@ def check_run(repo: state.FakeRepo, run: state.FakeRun) -> Json:
         "head_sha": run.sha,
         "completed_at": moment(run.at) if run.conclusion else None,
         "html_url": f"{_run_url(repo, run.suite)}/job/{run.id}",
-        "output": {"title": None, "summary": run.summary or None, "text": None},
+        "output": {
+            "title": None,
+            "summary": run.summary or None,
+            "text": None,
+            "annotations_count": len(run.annotations),
+        },
         "app": {"slug": run.suite.app},
         "check_suite": {"id": run.suite.id},
     }
 
 
 def job(run: state.FakeRun) -> Json:
-    status = "completed" if run.conclusion else "in_progress"
+    status = "completed" if run.conclusion else run.status
     return {"id": run.id, "name": run.name, "status": status, "conclusion": run.conclusion}
 
 
 def workflow_run(repo: state.FakeRepo, suite: state.FakeSuite) -> Json:
     ends = {run.conclusion for run in repo.runs if run.suite == suite}
     worst = next((end for end in (None, "failure", "cancelled") if end in ends), "success")
+    status, conclusion = suite.state or ("completed" if worst else "in_progress", worst)
     return {
         "id": suite.id,
         "name": suite.workflow,
         "workflow_id": zlib.crc32(suite.workflow.encode()),
         "check_suite_id": suite.id,
         "event": "pull_request",
-        "status": "completed" if worst else "in_progress",
-        "conclusion": worst,
+        "path": f".github/workflows/{suite.workflow.lower()}.yml",
+        "status": status,
+        "conclusion": conclusion,
         "html_url": _run_url(repo, suite),
     }
 

@@ -31,14 +31,33 @@ class FakeRun:
     at: float = 0
     log: str = ""
     summary: str = ""
+    status: str = "in_progress"
+    """Until it has a conclusion."""
+    annotations: Sequence[tuple[str, int, str]] = ()
+    """Each has a path, a line and its message."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class FakeSuite:
     id: int
     sha: str
     workflow: str
     app: str
+    state: tuple[str, str | None] | None = None
+    """Its run's status and conclusion, where those do not follow from its jobs."""
+    in_rollup: bool = True
+
+
+@dataclass
+class FakeRules:
+    """The protection of the base branch."""
+
+    checks: Sequence[str] = ()
+    approvals: int = 1
+    resolved_threads: bool = False
+    up_to_date: bool = False
+    ruleset: bool = False
+    """Whether it is a ruleset, and not classic protection."""
 
 
 @dataclass
@@ -96,6 +115,7 @@ class FakeRepo:
     commits: dict[str, FakeCommit] = field(default_factory=dict)
     suites: list[FakeSuite] = field(default_factory=list)
     runs: list[FakeRun] = field(default_factory=list)
+    rules: FakeRules = field(default_factory=FakeRules)
 
     def __post_init__(self) -> None:
         self.main = self.commit("", "Start")
@@ -103,6 +123,10 @@ class FakeRepo:
     @property
     def pulls(self) -> list["FakePull"]:
         return [item for item in self.items if isinstance(item, FakePull)]
+
+    def results(self, sha: str) -> dict[str, str | None]:
+        """The conclusion of each check, by the name that a rule would give it."""
+        return {run.name: run.conclusion for run in self.runs if run.sha == sha}
 
     def commit(self, parent: str, message: str) -> str:
         sha = self.world.sha()
@@ -187,12 +211,46 @@ class FakePull(FakeIssue):
     mergeable: bool | None = True
     merged_by: str | None = None
     merged_at: float | None = None
+    merge_commit: str | None = None
+    auto_merge: bool = False
+    requested: Sequence[str] = ()
+    maintainer_can_modify: bool = False
     reviews: list[FakeReview] = field(default_factory=list)
     inline: list[FakeComment] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self.head = self.repo.commit(self.repo.main, self.title)
         super().__post_init__()
+
+    @property
+    def stances(self) -> list[FakeReview]:
+        """Each writer's latest review that has a verdict."""
+        writers = self.repo.members | self.repo.private_members
+        decided = (r for r in self.reviews if r.state not in ("PENDING", "COMMENTED"))
+        return list({r.author: r for r in decided if r.author in writers}.values())
+
+    @property
+    def lacks_approval(self) -> bool:
+        return sum(r.state == "APPROVED" for r in self.stances) < self.repo.rules.approvals
+
+    @property
+    def merge_state(self) -> str:
+        rules, results = self.repo.rules, self.repo.results(self.head)
+        green = {name for name, end in results.items() if end in ("success", "neutral", "skipped")}
+        open_threads = any(not (each.root or each.resolved_by) for each in self.inline)
+        start = self.head
+        while start and start != self.repo.main:
+            start = self.repo.commits[start].parent
+        states = {
+            "unknown": self.mergeable is None,
+            "dirty": not self.mergeable,
+            "behind": rules.up_to_date and not start,
+            "blocked": self.lacks_approval
+            or not green >= set(rules.checks)
+            or (rules.resolved_threads and open_threads),
+            "unstable": green != results.keys(),
+        }
+        return next((state for state, holds in states.items() if holds), "clean")
 
     def draft_review(
         self, author: str | None, body: str = "", comments: Sequence[tuple[str, int, str]] = ()
@@ -241,4 +299,6 @@ class FakePull(FakeIssue):
         return self.repo.check(self.head, name, conclusion, log=log)
 
     def merge(self, by: str = "bob") -> None:
+        message = f"{self.title} (#{self.number})"
+        self.repo.main = self.merge_commit = self.repo.commit(self.repo.main, message)
         self.change(state="closed", merged_by=by, merged_at=self.repo.world.now(), mergeable=None)

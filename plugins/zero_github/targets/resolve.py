@@ -11,8 +11,8 @@ from zero_github.client.api import ApiRefusal, GitHubApi
 from zero_github.client.hosts import GitHubHosts, unlisted_host_error
 from zero_github.client.models import InlineComment, ListedPull, RestComment, RestIssue, RestPull
 from zero_github.cursor import load
-from zero_github.events import item_events
 from zero_github.poll.topic_reader import fetch_item
+from zero_github.snapshots.item import location
 from zero_github.targets.checkout import forge_remotes, pushed_names
 from zero_github.targets.parse import Target, parse, parse_topic
 from zero_hub.api import Caller, Context, NotFound, ZeroError
@@ -36,7 +36,7 @@ async def resolve(typed: str, caller: Caller, hosts: GitHubHosts, ctx: Context) 
         if target.whole or isinstance(error, ApiRefusal):
             return target.topic  # the first read says why
         raise  # that read might work, and follow a reply as if it began a thread
-    repo, number = item_events.location(found, target.repo, target.number)
+    repo, number = location(found, target.repo, target.number)
     target = await _thread(api, replace(target, repo=repo, number=number), found)
     for topic, cursor in followed.items():  # it may be followed under an earlier name
         same = replace(parse_topic(topic), repo=repo, number=number) == target

@@ -51,8 +51,38 @@ def _inline_comment(call: RestCall, number: str) -> Served:
 
 @route("GET", "/issues/{issue_number}/events")
 def _events(call: RestCall, number: str) -> Served:
-    reviews = call.pull(number).reviews
-    return Served([_dismissal_json(r, *r.dismissal) for r in reviews if r.dismissal])
+    pull = call.pull(number)
+    events = [_dismissal_json(r, *r.dismissal) for r in pull.reviews if r.dismissal]
+    if pull.closer:
+        actor, commit = rest_json.user(pull.closer[0]), pull.closer[1]
+        events.append({"id": pull.id, "event": "closed", "actor": actor, "commit_id": commit})
+    return Served(events)
+
+
+@route("GET", "/check-runs/{check_run_id}/annotations")
+def _annotations(call: RestCall, number: str) -> Served:
+    run = first_or_404(run for run in call.repo.runs if str(run.id) == number)
+    level = {"annotation_level": "failure", "title": None}
+    return Served(
+        [
+            {"path": path, "start_line": n, "message": text, **level}
+            for path, n, text in run.annotations
+        ]
+    )
+
+
+@route("GET", "/commits")
+def _commits(call: RestCall) -> Served:
+    found, sha = [], call.sha(call.query["sha"])
+    while sha and rest_json.moment(call.repo.commits[sha].committed) >= call.query["since"]:
+        found.append(_commit_json(sha, call.repo.commits[sha]))
+        sha = call.repo.commits[sha].parent
+    return Served(found)
+
+
+@route("GET", "/commits/{ref}")
+def _commit(call: RestCall, ref: str) -> Served:
+    return Served(_commit_json(sha := call.sha(ref), call.repo.commits[sha]))
 
 
 @route("GET", "/issues/{issue_number}/reactions")
@@ -127,6 +157,7 @@ def _commit_json(sha: str, made: FakeCommit) -> Json:
     author, committer = ({"date": rest_json.moment(at)} for at in (made.authored, made.committed))
     return {
         "sha": sha,
+        "parents": [{"sha": made.parent}] if made.parent else [],
         "commit": {"message": made.message, "author": author, "committer": committer},
     }
 

@@ -2,7 +2,15 @@
 
 from dataclasses import dataclass, field
 
-from zero_github.standin.state import FakeComment, FakeIssue, FakePull, FakeRepo, FakeReview
+from zero_github.standin.state import (
+    ACTIONS,
+    FakeComment,
+    FakeIssue,
+    FakePull,
+    FakeRepo,
+    FakeReview,
+    FakeSuite,
+)
 
 
 @dataclass
@@ -20,6 +28,19 @@ class FakeStatus:
 class FullRepo(FakeRepo):
     old_names: list[str] = field(default_factory=list)
     statuses: list[FakeStatus] = field(default_factory=list)
+
+    def results(self, sha):
+        return super().results(sha) | {s.context: s.state for s in self.statuses if s.sha == sha}
+
+    def push(self, message: str = "Other work") -> str:
+        self.main = self.commit(self.main, message)
+        return self.main
+
+    def jobless_run(self, sha: str, workflow: str, status: str, conclusion=None) -> FakeSuite:
+        """A run that is queued, awaits approval or could not start. The rollup omits it."""
+        suite = FakeSuite(next(self.world.ids), sha, workflow, ACTIONS, (status, conclusion))
+        self.suites.append(suite)
+        return suite
 
     def rename(self, name: str) -> None:
         self.old_names.append(self.name)
@@ -49,6 +70,28 @@ class FullIssue(FakeIssue):
 class FullPull(FakePull, FullIssue):
     reactions: list[tuple[int, str, str, float]] = field(default_factory=list)
     """Each has an id, a login, its content and its time."""
+
+    queue_commit: str | None = None
+    removals: list[tuple[str, str]] = field(default_factory=list)
+    """From the merge queue, each with its reason and the queue's commit."""
+    auto_merge_reason: str | None = None
+    closer: tuple[str, str | None] | None = None
+    """Who closed it, and the commit that did."""
+
+    def enqueue(self) -> str:
+        """Gives the commit that the queue runs the checks on."""
+        self.auto_merge, self.queue_commit = False, self.repo.commit(self.repo.main, self.title)
+        return self.queue_commit
+
+    def dequeue(self, reason: str) -> None:
+        self.removals.append((reason, self.queue_commit))
+        self.queue_commit = None
+
+    def land(self, by: str) -> str:
+        """As a bot does that pushes the work itself."""
+        sha = self.repo.push(f"{self.title}\n\nCloses #{self.number}")
+        self.change(state="closed", closer=(by, sha))
+        return sha
 
     def react(self, login: str, content: str = "+1") -> None:
         """A reaction does not move `updated`."""

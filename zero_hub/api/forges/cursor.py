@@ -7,10 +7,9 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
+from zero_hub.api.forges.snapshot import CheckOutcome, ItemState, PullDetails
 from zero_hub.api.sources import Event
 
-CheckOutcome = Literal["running", "passed", "failed", "cancelled"]
-"""How a check stands."""
 DELETED = ""
 """Stored in place of a deleted comment's digest."""
 
@@ -22,7 +21,7 @@ class SeenItem(Struct, frozen=True, omit_defaults=True):
     url: str
     repo: str
     number: int
-    state: Literal["open", "closed", "merged"]
+    state: ItemState
     title: str
     body: str
     """A digest of the description."""
@@ -41,6 +40,8 @@ class SeenItem(Struct, frozen=True, omit_defaults=True):
     """The head that was last known to conflict."""
     foreign: bool = False
     """Whether the code is a stranger's, and with it the commit messages, job names and logs."""
+    pull: PullDetails | None = None
+    """None for an issue, and in a cursor of version 0.1.0 until the item is read again."""
 
 
 class SeenReview(Struct, frozen=True, array_like=True):
@@ -59,6 +60,12 @@ class SeenCheck(Struct, frozen=True, array_like=True):
     attempt: str
     failures: int = 0
     """How often it has failed since it last passed."""
+    context: str = ""
+    note: str = ""
+    rerun: str = ""
+    may_stall: bool = False
+    on_base: str = ""
+    """Its identity, while it is known to fail on the base branch too."""
 
 
 class EventRef(Struct, frozen=True, omit_defaults=True):

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.github import component, rest_faults, schema
 from zero_github.client import models
-from zero_github.client.graphql import PROBE, SLOW, THREADS
+from zero_github.client.graphql import MERGE, PROBE, SLOW, THREADS
 from zero_github.trust import MAINTAINERS
 
 
@@ -47,6 +47,8 @@ def departures(ours, theirs, path):
         (models.CheckRun, "check-run"),
         (models.CombinedStatus, "combined-commit-status"),
         (models.WorkflowRun, "workflow-run"),
+        (models.Annotation, "check-annotation"),
+        (models.RestCommit, "commit"),
         (models.RestJob, "job"),
         (models.Comparison, "commit-comparison"),
         (models.RestRole, "repository-collaborator-permission"),
@@ -57,7 +59,7 @@ def test_what_is_read_is_what_github_promises(struct, name):
     assert list(departures(msgspec.inspect.type_info(struct), component(name), name)) == []
 
 
-@pytest.mark.parametrize("query", [PROBE, SLOW, THREADS, MAINTAINERS])
+@pytest.mark.parametrize("query", [MERGE, PROBE, SLOW, THREADS, MAINTAINERS])
 def test_the_queries_are_valid(query):
     assert graphql.validate(schema(), graphql.parse(query)) == []
 

@@ -80,7 +80,8 @@ def test_later_failures_wait_five_minutes_at_most(pr, pull):
     assert pr.news() == pr.after(280) == []
     assert "CI / b failed" in pr.after(21)[0]
     pull.check("slow", "success")
-    assert pr.news() == pr.after(600) == [], "the end of the checks brings nothing new"
+    assert "2 failed (CI / a, CI / b), 1 passed" in pr.one()
+    assert pr.after(600) == []
 
 
 def test_all_passed_waits_for_a_job_that_starts_late(pr, pull):
@@ -92,7 +93,7 @@ def test_all_passed_waits_for_a_job_that_starts_late(pr, pull):
     pull.status("deploy", "success")
     pull.check("docs", "skipped")
     (text,) = pr.after(10, 10, 10)
-    assert text.count(f"All checks passed on {pull.head[:7]} (3)") == 1
+    assert text.count(f"All checks passed on {pull.head[:7]} (2, and 1 skipped)") == 1
 
 
 @pytest.mark.parametrize("graphql", [False, True])

@@ -1,1 +1,0 @@
-"""Pure functions that turn what was read into events."""
