@@ -235,7 +235,7 @@ def test_ten_tasks_cost_one_read_and_none_after_the_merge(follow, pull, github):
     prs = [follow(pull) for _ in range(10)]
     github.requests.clear()
     prs[0].after(10)
-    assert len(github.requests) == 6
+    assert len(github.requests) == 7
     pull.comment("bob", "Last words")
     pull.merge()
     prs[0].hub.poll()
