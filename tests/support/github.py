@@ -96,6 +96,11 @@ def deliver(url, payload, secret=SECRET, **headers):
     return httpx.post(url, content=body, headers=headers, verify=False).status_code
 
 
+def stored_topic(hub):
+    (topic,) = hub.inside(lambda services: list(services[Poller].topics.all()))
+    return topic
+
+
 def tick(hub, seconds=10):
     """Move the clock, and wait for the reads that fall due. Unlike `hub.poll`, they probe."""
 

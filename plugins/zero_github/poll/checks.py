@@ -26,6 +26,8 @@ class CheckReader:
 
     api: GitHubApi
     repo: str
+    denied: bool = False
+    """Whether check runs are known to be refused. Each refusal is charged."""
 
     async def runs(
         self, ref: str, state: GitHubChecks, *, retry: bool = False, light: bool = False
@@ -92,7 +94,7 @@ class CheckReader:
             raise
 
     async def every(self, ref: str, *, branch: bool = False) -> list[CheckSnapshot]:
-        lists = await self.changed(ref, GitHubChecks("" if branch else ref))
+        lists = await self.changed(ref, GitHubChecks("" if branch else ref, denied=self.denied))
         return [check for checks in lists.values() for check in checks or ()]
 
     async def evidence(

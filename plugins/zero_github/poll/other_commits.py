@@ -26,7 +26,7 @@ def are_due(cursor: GitHubCursor, now: float) -> bool:
 
 async def read_base(reader: CheckReader, cursor: GitHubCursor) -> EventChanges:
     """The ETags alone are kept, as the branch names another commit with each push."""
-    state = GitHubChecks(pages=dict(cursor.base_pages))
+    state = GitHubChecks(pages=dict(cursor.base_pages), denied=reader.denied)
     changed = any((await reader.changed(cursor.item.base, state)).values())
     found = await reader.every(cursor.item.base, branch=True) if changed else []
     cursor.base_pages = state.pages

@@ -197,7 +197,7 @@ class TopicReader:
         if not state.moved:  # Version 0.1.0 stored too little of each check.
             state.pages = {}
         pages, retry = dict(state.pages), self.depth in (Depth.SWEEP, Depth.FULL)
-        light = self.depth is Depth.LIGHT and bool(state.told) and not state.ended
+        light = self.depth is Depth.LIGHT and bool(state.told or not api.token) and not state.ended
         runs, statuses = await asyncio.gather(
             self._part(
                 "check runs", partial(reader.runs, item.head, state, retry=retry, light=light)
@@ -208,6 +208,7 @@ class TopicReader:
         if state.denied:
             cursor.gaps["checks"] = _NO_CHECK_RUNS.format(api.how_to_sign_in)
         state.partial = bool(cursor.gaps.keys() & {"checks", "check runs", "statuses"})
+        reader = CheckReader(api, item.repo, state.denied)
         lists = {RUN: runs, STATUS: statuses}
         news = await self._merge(reader, checks_moved=bool(runs or statuses or state.ended))
         fresh = forges.checks_to_explain(state.seen, lists)
@@ -250,7 +251,7 @@ class TopicReader:
         asked = self.depth is Depth.FULL and was_merged
         if self.first or not pull or not (asked or other_commits.are_due(cursor, self.now)):
             return
-        where = (CheckReader(self.host.api, cursor.item.repo), cursor)
+        where = (CheckReader(self.host.api, cursor.item.repo, cursor.checks.denied), cursor)
         reads: list[Callable[[], Awaitable[EventChanges]]] = []
         if cursor.item.state == "open":
             reads.append(partial(other_commits.read_base, *where))
