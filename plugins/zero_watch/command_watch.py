@@ -124,6 +124,8 @@ def poll(watch: CommandWatch, job: WatchedCommand, now: float) -> Batch:
         text = f"{name} {ended.describe()}"
     elif running:
         return Batch(detail=f"running {name}")
+    elif not job.folder.exists() and now - watch.since > _KEPT_SECONDS:  # its task was archived
+        text = f"{name} ended long ago, and its exit code and output have been removed"
     elif job.pid() is None:
         text = f"{name} never started: {job.refusal() or 'its start was interrupted'}"
     else:

@@ -56,8 +56,9 @@ def _opened_by(session: str, folder: str, program: Program) -> int | None:
     """OpenCode has no lock, so any that the person runs in the folder may have the session open."""
     for process in psutil.process_iter(["name"]):
         if (process.info["name"] or "").lstrip(".").startswith("opencode"):
-            with contextlib.suppress(psutil.Error):  # it has just ended, or is another user's
-                env = process.environ()
+            # It has just ended, or is another user's. On macOS psutil can raise `SystemError`.
+            with contextlib.suppress(psutil.Error, SystemError):
+                env = process.environ() or {}
                 is_theirs = env.get("HOME") == program.env.get("HOME") and "ZERO_TASK" not in env
                 named = {session, folder}.intersection(process.cmdline())
                 if is_theirs and (named or process.cwd() == os.path.realpath(folder)):

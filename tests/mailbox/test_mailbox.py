@@ -177,7 +177,7 @@ def test_bad_input_changes_nothing(hub):
         (["send", "nobody", "hi"], "no task 'nobody'"),
         (["spawn", "x", "--cwd", "missing"], "no folder"),
         (["spawn", "x", "--provider", "nope"], "no provider 'nope'"),
-        (["spawn", "x", "--provider", "gone"], "not on the hub's PATH"),
+        (["spawn", "x", "--provider", "gone"], "not on the PATH"),
         (["spawn", "x", "--provider", "gone", "--permissions", "plan"], "cannot enforce"),
         (["spawn", "x", "--permissions", "root"], "--permissions"),
         (["spawn", "--brief", "missing.md"], "Cannot read missing.md"),

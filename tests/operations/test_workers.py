@@ -101,7 +101,7 @@ def test_close_takes_a_workers_workers_and_send_brings_them_back(hub, lead):
     worker = hub.spawn("w", task=lead)
     below = hub.spawn("b", task=worker)
     ask = hub.ok("ask", "Which?", "--async", task=below)
-    assert hub.data("close", worker, task=lead) == {"closed": [worker, below]}
+    assert hub.data("close", worker, task=lead)["closed"] == [worker, below]
     assert hub.data("status", ask)["state"] == "withdrawn"
     hub.ok("send", worker, "back")
     assert not hub.row(below)["archived"]
@@ -110,7 +110,7 @@ def test_close_takes_a_workers_workers_and_send_brings_them_back(hub, lead):
 
 def test_adopt_and_detach(hub, lead):
     other = hub.spawn("o", "--permissions", "plan")
-    hub.ok("adopt", other, task=lead)
+    hub.ok("adopt", other, "--session", lead)
     assert hub.row(other)["lead"] == lead
     assert "cycle" in hub.fails("adopt", lead, "--session", other)
     assert "cycle" in hub.fails("adopt", lead, task=lead)
@@ -118,6 +118,30 @@ def test_adopt_and_detach(hub, lead):
     assert "You are now a worker" in hub.agent.turn(other, 2).text
     hub.ok("detach", other, task=lead)
     assert hub.row(other)["lead"] is None
+
+
+@pytest.mark.parametrize("level", ["plan", "unrestricted"])
+def test_adopting_a_task_that_it_did_not_start_asks_the_person(hub, level):
+    task, other = (hub.spawn(name, "--permissions", level) for name in ("Mine", "The person's"))
+    adopting = hub.begin("adopt", other, task=task)
+    card = hub.next_ask()
+    assert other in str(card)
+    hub.ok("answer", card["id"], "--no")
+    assert "did not allow it" in adopting.result().stderr
+    assert "neither this task nor a worker" in hub.fails("close", other, task=task)
+    adopting = hub.begin("adopt", other, task=task)
+    hub.ok("answer", hub.next_ask()["id"], "--yes")
+    assert (adopting.result().code, hub.row(other)["lead"]) == (0, task)
+
+
+def test_its_own_worker_is_taken_back_unasked_unless_the_person_detached_it(hub, lead):
+    worker = hub.ok("spawn", task=lead)
+    hub.ok("detach", worker, task=lead)
+    hub.ok("adopt", worker, task=lead)
+    hub.ok("detach", worker)
+    adopting = hub.begin("adopt", worker, task=lead)
+    hub.ok("answer", hub.next_ask()["id"], "--no")
+    assert (adopting.result().code, hub.row(worker)["lead"]) == (1, None)
 
 
 def test_depth_and_fan_out_are_limited(hub, lead):

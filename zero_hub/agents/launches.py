@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
+from zero_hub.agents.environments import TaskEnvironments
 from zero_hub.agents.providers import ResolvedProvider
 from zero_hub.api.agents import Action, Launch, Tool
 from zero_hub.cli.catalog import Catalog
@@ -31,7 +32,10 @@ def _common_instructions(plugins: Plugins) -> str:
 
 
 class LaunchBuilder:
-    def __init__(self, home: Home, catalog: Catalog, plugins: Plugins) -> None:
+    def __init__(
+        self, home: Home, catalog: Catalog, plugins: Plugins, environments: TaskEnvironments
+    ) -> None:
+        self._environments = environments
         self._home = home
         self._catalog = catalog
         self.zero = Path(home.data, "bin", "zero")
@@ -64,9 +68,10 @@ class LaunchBuilder:
         return path
 
     def of(self, task: Task, chosen: ResolvedProvider) -> Launch:
+        program = chosen.within(self._environments.of(task.id)).program
         return Launch(
             task=task.id,
-            program=replace(chosen.program, env=self.environment(chosen.program.env, task.id)),
+            program=replace(program, env=self.environment(program.env, task.id)),
             folder=Path(task.folder),
             permission=task.permission,
             instructions=self._instructions(task),

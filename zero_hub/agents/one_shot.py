@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from zero_hub import limits
+from zero_hub.agents.environments import TaskEnvironments
 from zero_hub.agents.launches import LaunchBuilder
 from zero_hub.agents.processes import ProcessGroups
 from zero_hub.agents.profile_selection import ProfileSelector
@@ -31,11 +32,13 @@ class OneShotRunner:
     launches: LaunchBuilder
     runs: ProcessGroups
     selector: ProfileSelector
+    environments: TaskEnvironments
 
     async def run(self, name: str, task: Task, material: str) -> str:
         """The answer of the task's provider, or of the one that the profile's model names."""
         resolved = self.selector.finder(None).usable(name)
-        choice = self.selector.choose_provider(resolved, None, task.provider)
+        env = self.environments.of(task.id)
+        choice = self.selector.choose_provider(resolved, None, task.provider, env)
         profile = resolved.profile()
         chosen, plugin = choice.chosen, choice.chosen.plugin
         own = chosen.name == task.provider

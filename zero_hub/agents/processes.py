@@ -5,15 +5,18 @@ import contextlib
 import os
 import time
 from asyncio.subprocess import PIPE, Process
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import msgspec
 
-from zero_hub.api import ZeroError
+from zero_hub.api import ZeroError, one_line
+from zero_hub.host.secrets import Secrets
 from zero_hub.relay.terminal import RUN_MARKER
 from zero_hub.store.database import Store
 from zero_hub.store.records import Records, new_id
+from zero_hub.tasks.model import LeftProcess, Task
+from zero_hub.tasks.repository import Tasks
 
 if TYPE_CHECKING:
     import psutil
@@ -37,8 +40,10 @@ class ProcessGroup(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 class ProcessGroups(Records[ProcessGroup]):
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, tasks: Tasks, secrets: Secrets) -> None:
         super().__init__(store, "runs", ProcessGroup)
+        self._tasks = tasks
+        self._secrets = secrets
         self._starting: set[object] = set()
 
     def begin(self, task: str | None) -> str:
@@ -74,11 +79,30 @@ class ProcessGroups(Records[ProcessGroup]):
         return next(found, None)
 
     async def end(self, *runs: str) -> None:
+        """End their processes, but for those that the person may be using."""
         known = [self[run] for run in runs if run in self]
         if known:
-            await asyncio.to_thread(_end, [r for run in known for r in run.roots], set(runs))
+            left = await asyncio.to_thread(_end, [r for run in known for r in run.roots], set(runs))
+            for process in left:
+                self._note_left(process, known)
         for run in runs:
             self.remove(run)
+
+    def _note_left(self, process: "psutil.Process", runs: Sequence[ProcessGroup]) -> None:
+        from zero_hub.host.process_info import command_of, variables_of
+
+        marker = variables_of(process).get(RUN_MARKER)
+        # A process whose variables cannot be read is listed under each task that it may be from.
+        for owner in {run.task for run in [r for r in runs if r.id == marker] or runs}:
+            if (task := self._tasks.get(owner or "")) and (root := _root(process.pid)):
+                command = one_line(self._secrets.redact(command_of(process)), 200)
+                others = [each for each in left_running(task) if each.pid != process.pid]
+                self._tasks.update(task.id, left_running=(*others, LeftProcess(*root[0], command)))
+
+
+def left_running(task: Task) -> list[LeftProcess]:
+    """The programs that were left running when the task's agent was ended, and still run."""
+    return [each for each in task.left_running if _alive((each.pid, each.started))]
 
 
 async def spawn(
@@ -109,9 +133,11 @@ async def end_tree(process: Process) -> None:
 def _root(pid: int) -> list[Root]:
     import psutil
 
+    from zero_hub.host.process_info import UNREADABLE
+
     try:
         return [(pid, psutil.Process(pid).create_time())]
-    except psutil.Error:
+    except UNREADABLE:
         return []
 
 
@@ -120,47 +146,63 @@ def _alive(root: Root) -> bool:
     return any(abs(started - root[1]) < 2 for _, started in _root(root[0]))
 
 
-def _end(roots: Iterable[Root], markers: set[str]) -> None:
-    """Ask politely, then kill. Looking again each time catches what was forked meanwhile."""
-    import psutil
+def _end(roots: Sequence[Root], markers: set[str]) -> "list[psutil.Process]":
+    """Ask politely, then kill. Looking again each time catches what was forked meanwhile.
+
+    Gives the top of each tree of processes that was left running.
+    """
+    from zero_hub.agents.programs_in_use import in_use
+    from zero_hub.host.process_info import UNREADABLE
 
     leaders = {root[0] for root in roots if _alive(root)}
     known: set[psutil.Process] = set()
+    spared: set[psutil.Process] = set()
     deadline = time.monotonic() + _GRACE_SECONDS
-    while found := _members(leaders, markers, known):
+    while True:
+        members = _members(leaders, markers, known)
+        trees = in_use(members, {root[0] for root in roots}, known, spared)
+        spared.update(*trees)
+        found = members.keys() - spared
         late = time.monotonic() - deadline
         for process in found:
-            with contextlib.suppress(psutil.Error):
+            with contextlib.suppress(*UNREADABLE):
                 if late > 0:
                     process.kill()
                 elif process not in known:
                     process.terminate()
         known |= found
-        if late > _GRACE_SECONDS:
-            return
+        if not found or late > _GRACE_SECONDS:
+            return [tree[0] for tree in trees]
         time.sleep(0.02)
 
 
 def _members(
     leaders: set[int], markers: set[str], known: "set[psutil.Process]"
-) -> "set[psutil.Process]":
-    """The living processes in those sessions or with those markers, and their descendants."""
+) -> "dict[psutil.Process, int]":
+    """The living processes in those sessions or with those markers, and their descendants.
+
+    Each comes with its parent's pid.
+    """
     import psutil
 
+    from zero_hub.host.process_info import UNREADABLE, variables_of
+
+    parents: dict[psutil.Process, int] = {}
     children: dict[int, list[psutil.Process]] = {}
     found = []
     for pid in psutil.pids():
-        with contextlib.suppress(psutil.Error, OSError):
+        with contextlib.suppress(*UNREADABLE):
             process = psutil.Process(pid)
             if pid == os.getpid() or process.status() == psutil.STATUS_ZOMBIE:
                 continue
-            children.setdefault(process.ppid(), []).append(process)
+            parents[process] = process.ppid()
+            children.setdefault(parents[process], []).append(process)
             if (
                 process in known
                 or os.getsid(pid) in leaders
-                or (markers and process.environ().get(RUN_MARKER) in markers)
+                or (markers and variables_of(process).get(RUN_MARKER) in markers)
             ):
                 found.append(process)
     for process in found:
         found += children.pop(process.pid, [])
-    return set(found)
+    return {process: parents[process] for process in found}

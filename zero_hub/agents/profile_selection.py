@@ -1,5 +1,6 @@
 """Chooses the provider and model for a profile, and checks that it can be enforced."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -37,13 +38,17 @@ class ProfileSelector:
         return ProfileFinder(self.config, self.secrets.open_env.get("HOME", "/"), folder)
 
     def choose_provider(
-        self, resolved: "ResolvedProfile", asked: str | None, usual: str
+        self,
+        resolved: "ResolvedProfile",
+        asked: str | None,
+        usual: str,
+        env: Mapping[str, str] | None = None,
     ) -> ProviderChoice:
         """The provider `asked` for, else one that has the profile's model, else the `usual`."""
-        first, written = self.providers.get(asked or usual), resolved.get("model")
+        first, written = self.providers.get(asked or usual, env), resolved.get("model")
         if not written:
             return ProviderChoice(first, None)
-        others = [] if asked else [each for each in self._others() if each.name != first.name]
+        others = [] if asked else [each for each in self._others(env) if each.name != first.name]
         if resolved.values["model"].in_project:  # some CLIs allow more at one level
             others = [each for each in others if each.provider.sandboxed]
         named = written.partition("/")[0]
@@ -71,11 +76,11 @@ class ProfileSelector:
         lacking = ", ".join(ignored(chosen, profile))
         return [f"{chosen.name} ignores these of the profile: {lacking}."] if lacking else []
 
-    def _others(self) -> list[ResolvedProvider]:
+    def _others(self, env: Mapping[str, str] | None) -> list[ResolvedProvider]:
         found = []
         for name in self.providers.names():
             try:
-                found.append(self.providers.get(name))
+                found.append(self.providers.get(name, env))
             except (NotFound, InvalidInput):
                 continue  # `zero doctor` reports it
         return found

@@ -3,8 +3,8 @@
 import os
 import shlex
 import shutil
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import msgspec
 
@@ -32,6 +32,10 @@ class ResolvedProvider:
     program: Program
     settings: ProviderSettings
 
+    def within(self, env: Mapping[str, str]) -> "ResolvedProvider":
+        """As it runs in that environment, which its own `env` setting goes on top of."""
+        return replace(self, program=Program(self.program.command, {**env, **_env(self.settings)}))
+
 
 class UsageWindows(msgspec.Struct, frozen=True):
     """A provider's usage limits, as its CLI last reported them."""
@@ -49,14 +53,17 @@ class Providers:
         self._config = config
         self._plugins = plugins
         self._secrets = secrets
-        self._passed: dict[str, tuple[Program, float]] = {}
+        self._passed: dict[str, list[tuple[Program, float]]] = {}
         self._listed: dict[str, tuple[Program, Sequence[Model]]] = {}
+        for settings in config.core.providers.values():
+            secrets.conceal_variables(_env(settings))
 
     def names(self) -> list[str]:
         ready = [name for name, given in self._plugins.providers.items() if given.value.command]
         return list(dict.fromkeys([*ready, *self._config.core.providers]))
 
-    def get(self, name: str) -> ResolvedProvider:
+    def get(self, name: str, env: Mapping[str, str] | None = None) -> ResolvedProvider:
+        """As it runs in a task's environment, or else in the hub's."""
         settings = self._config.core.providers.get(name) or ProviderSettings()
         given = self._plugins.providers.get(settings.type or name)
         if given is None and settings.command and not settings.type:
@@ -80,11 +87,10 @@ class Providers:
                 f"The provider {name} has no command.",
                 f"Set `providers.{name}.command` in {self._config.path}.",
             )
-        added = {
-            k: str(v).lower() if isinstance(v, bool) else str(v) for k, v in settings.env.items()
-        }
-        program = Program(tuple(map(os.path.expanduser, words)), self._secrets.open_env | added)
-        return ResolvedProvider(name, given.plugin, given.value, program, settings)
+        self._secrets.conceal_variables(_env(settings))
+        program = Program(tuple(map(os.path.expanduser, words)), {})
+        chosen = ResolvedProvider(name, given.plugin, given.value, program, settings)
+        return chosen.within(env or self._secrets.open_env)
 
     async def check(self, chosen: ResolvedProvider, folder: str = "/") -> str:
         """Raise unless the CLI is installed and signed in."""
@@ -93,24 +99,29 @@ class Providers:
         path = os.path.join(folder, typed) if "/" in typed else typed
         if not shutil.which(path, path=program.env.get("PATH")):
             raise ZeroError(
-                f"The provider {chosen.name} runs `{typed}`, which is not on the hub's PATH.",
+                f"The provider {chosen.name} runs `{typed}`, which is not on the PATH.",
                 f"{chosen.provider.install or 'Install it.'} If it is installed, set "
-                f"`providers.{chosen.name}.command`, or run `zero hub stop` so that the next hub "
-                "takes this shell's PATH.",
+                f"`providers.{chosen.name}.command`, or use a shell that has it on its PATH.",
                 code="provider_missing",
             )
-        self._passed.pop(chosen.name, None)
+        self._passed[chosen.name] = [
+            (other, until)
+            for other, until in self._passed.get(chosen.name, ())
+            if other != program and until > self._clock.now()
+        ]
         said = await chosen.plugin.run(
             lambda: chosen.provider.check(program, chosen.plugin.context), _CHECK_SECONDS
         )
         said = chosen.plugin.checked(said, str, "a check's answer")
-        self._passed[chosen.name] = (program, self._clock.now() + _CHECK_LASTS_SECONDS)
+        until = self._clock.now() + _CHECK_LASTS_SECONDS
+        self._passed.setdefault(chosen.name, []).append((program, until))
         return said
 
     async def require(self, chosen: ResolvedProvider, folder: str) -> None:
         """Like `check`, but a recent pass stands, since asking a CLI takes a while."""
-        program, until = self._passed.get(chosen.name, (None, 0))
-        if program != chosen.program or not 0 <= until - self._clock.now() <= _CHECK_LASTS_SECONDS:
+        passed, now = self._passed.get(chosen.name, ()), self._clock.now()
+        left = [until - now for program, until in passed if program == chosen.program]
+        if not any(0 <= seconds <= _CHECK_LASTS_SECONDS for seconds in left):
             await self.check(chosen, folder)
 
     async def models(self, chosen: ResolvedProvider) -> Sequence[Model]:
@@ -142,6 +153,10 @@ class Providers:
 
     def invalidate_check(self, name: str) -> None:
         self._passed.pop(name, None)
+
+
+def _env(settings: ProviderSettings) -> dict[str, str]:
+    return {k: str(v).lower() if isinstance(v, bool) else str(v) for k, v in settings.env.items()}
 
 
 def _efforts(offered: Sequence[Model], model: str | None) -> list[str]:

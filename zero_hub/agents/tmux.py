@@ -59,7 +59,7 @@ exec sleep 2 </dev/null >/dev/null 3>&-
 async def find_tmux(env: Mapping[str, str]) -> str:
     found = shutil.which("tmux", path=env.get("PATH"))
     if found is None:
-        raise ZeroError("A terminal agent needs tmux, which is not on the hub's PATH.", _INSTALL)
+        raise ZeroError("A terminal agent needs tmux, which is not on the PATH.", _INSTALL)
     said, _ = await communicate(
         await asyncio.create_subprocess_exec(found, "-V", stdin=DEVNULL, stdout=PIPE, env=env)
     )

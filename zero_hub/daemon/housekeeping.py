@@ -55,5 +55,6 @@ class Housekeeping:
         while True:
             now = self.clock.now()
             epochs = [topic.epoch for topic in self.topics.all()]
+            epochs += self.archiver.archived_follows.epochs()
             await prune(self.store, now - self.config.core.hub.keep_days * _DAY, epochs)
             await self.clock.sleep_until(now + _DAY)

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from zero_hub.agents.environments import TaskEnvironments
 from zero_hub.agents.launches import LaunchBuilder
 from zero_hub.agents.one_shot import OneShotRunner
 from zero_hub.agents.processes import ProcessGroups
@@ -40,6 +41,7 @@ from zero_hub.daemon.poll_hints import Hints
 from zero_hub.daemon.recovery import Recovery
 from zero_hub.daemon.relocation import Relocation
 from zero_hub.daemon.restart import RestartPolicy
+from zero_hub.follows.archived_follows import ArchivedFollows
 from zero_hub.follows.events import Events
 from zero_hub.follows.held_text import HeldText
 from zero_hub.follows.manager import FollowManager
@@ -100,8 +102,8 @@ if TYPE_CHECKING:
 def build(
     home: Home, env: Mapping[str, str], clock: Clock, candidates: Iterable[PluginCandidate]
 ) -> tuple[RunningHub, Services]:
-    """Plugins and commands call back into the hub, so three arguments below are functions that
-    refer to what is built last: a plugin's context, the dispatcher and the port that it serves."""
+    """Plugins and commands call back into the hub, and a message to an archived task brings back
+    its follows. So a few arguments below are functions that refer to what is built later."""
     loaded = [
         replace(plugin, find_context=lambda plugin: contexts[plugin])
         for plugin in load_all(candidates, CoreSettings.__struct_fields__)
@@ -129,7 +131,16 @@ def build(
     breaker = LoopBreaker(store, clock, tasks, mailbox, inbox)
     answers = AskAnswers(tasks, activity, mailbox, inbox)
     rights = Rights(answers)
-    sender = MessageSender(store, clock, config, secrets, tasks, mailbox, breaker)
+    sender = MessageSender(
+        store,
+        clock,
+        config,
+        secrets,
+        tasks,
+        mailbox,
+        breaker,
+        lambda task: archived_follows.restore(task),
+    )
     queue = QueueEditor(store, mailbox, sender)
     transcript = Transcript(store, clock, secrets)
 
@@ -147,14 +158,18 @@ def build(
         *(home, store, clock, jobs, plugins, secrets, tasks, topics, follows, events, router),
         *(poller, changes, mailbox, held, ownerships),
     )
+    archived_follows: ArchivedFollows = ArchivedFollows(
+        store, topics, follows, mailbox, poller, follow_manager
+    )
     print_follows = PrintFollows(store, clock, changes, mailbox, follows, follow_manager, held)
 
     # Agents
     providers = Providers(store, clock, config, plugins, secrets)
-    launches = LaunchBuilder(home, catalog, plugins)
-    runs = ProcessGroups(store)
+    environments = TaskEnvironments(home, clock, secrets, tasks)
+    launches = LaunchBuilder(home, catalog, plugins, environments)
+    runs = ProcessGroups(store, tasks, secrets)
     selector = ProfileSelector(config, secrets, providers)
-    one_shot = OneShotRunner(hub_loop, transcript, launches, runs, selector)
+    one_shot = OneShotRunner(hub_loop, transcript, launches, runs, selector, environments)
     titles = TitleGenerator(config, jobs, tasks, transcript, one_shot)
     reports = WorkerReports(store, clock, config, tasks, mailbox, transcript)
     outcomes = OutcomeRecorder(store, clock, config, tasks, mailbox, transcript, reports, titles)
@@ -209,7 +224,7 @@ def build(
     # Operations
     board = Board(clock, config, tasks, activity, mailbox, inbox, follows)
     approved = ApprovedCommands(
-        store, jobs, secrets, tasks, inbox, answers, providers, launches, runs
+        store, jobs, secrets, tasks, inbox, answers, providers, launches, runs, environments
     )
     asks = AskOperations(
         store, clock, changes, tasks, inbox, answers, breaker, sender, status, held, approved
@@ -217,7 +232,9 @@ def build(
     replier = Replier(
         store, clock, events, mailbox, breaker, poller, own_events, follows, ownerships
     )
-    factory = TaskFactory(clock, config, secrets, tasks, providers, selector, worktrees)
+    factory = TaskFactory(
+        clock, config, secrets, tasks, providers, selector, worktrees, environments
+    )
     placer = Placer(tasks, workspaces, worktrees)
     attachments = AttachmentBuilder(
         tasks,
@@ -246,7 +263,8 @@ def build(
         agents,
         runs,
         follows,
-        follow_manager,
+        archived_follows,
+        poller,
         pauser,
     )
     deleter = TaskDeleter(
@@ -261,9 +279,11 @@ def build(
         transcript,
         events,
         follow_manager,
+        archived_follows,
         archiver,
         workers,
         launches,
+        environments,
     )
 
     # Calls, from this computer and from others
@@ -280,7 +300,7 @@ def build(
         *(mailbox, breaker, answers, rights, sender, queue),
         *(topics, follows, events, held, poller, follow_manager, print_follows),
         *(ownerships, authors, own_topics),
-        *(providers, launches, runs, selector, one_shot, reports, agents),
+        *(providers, environments, launches, runs, selector, one_shot, reports, agents),
         *(prompts, forks, scheduler),
         *(board, approved, asks, replier, factory, placer, attachments, spawner, workers),
         *(migrator, pauser, archiver, deleter, clients, roots, remote_port),

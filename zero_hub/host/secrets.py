@@ -1,5 +1,6 @@
-"""The hub's tokens: where they are kept, and keeping them out of everything else."""
+"""The hub's tokens, and keeping them and the agents' secrets out of everything else."""
 
+import os
 import re
 from collections.abc import Iterable, Mapping
 from importlib.metadata import entry_points
@@ -13,6 +14,24 @@ from zero_hub.files import replace_file
 _SHORTEST_TOKEN = 8  # anything shorter would also blank out ordinary words
 # No hub stores the tokens that `zero hub pair` makes, so they are recognised by their shape.
 _PAIRING = re.compile("zt_[0-9a-f]{64}")
+_SECRET_NAME = re.compile("(KEY|TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE)S?(?![A-Z])", re.IGNORECASE)
+_ABOUT_A_SECRET = re.compile(
+    r"_(FILE|PATH|DIR|NAME|TYPE)$|^GIT_CONFIG_KEY_|MAX_\w*TOKENS$", re.IGNORECASE
+)
+_PASSWORD_IN_URL = re.compile(r"://[^/:@\s]*:([^/@\s]+)@")
+# Blanking what a development database is given would garble every message that has the word.
+_STOCK_VALUES = frozenset(("postgres", "password", "changeme", "development", "disabled"))
+
+
+def secrets_in(env: Mapping[str, str]) -> list[str]:
+    """The values of variables that are named like secrets, and the passwords in addresses."""
+    found = []
+    for name, value in env.items():
+        is_named_so = _SECRET_NAME.search(name) and not _ABOUT_A_SECRET.search(name)
+        if is_named_so and not (value.startswith("/") and os.path.exists(value)):
+            found.append(value)
+        found += _PASSWORD_IN_URL.findall(value)
+    return [value for value in found if value.lower() not in _STOCK_VALUES]
 
 
 class Secrets:
@@ -27,11 +46,20 @@ class Secrets:
         variables = [name for secret in declared.values() for name in secret.variables]
         for token in [*self._stored.values(), *map(env.get, [*variables, *always])]:
             self.conceal(token or "")
-        withheld = always.union(
+        self._withheld = always.union(
             *(secret.variables for secret in declared.values() if not secret.agents_need_it)
         )
-        self.open_env = {name: value for name, value in env.items() if name not in withheld}
+        self.open_env = self.for_agents(env)
         """The hub's environment without its tokens."""
+
+    def for_agents(self, env: Mapping[str, str]) -> dict[str, str]:
+        """These variables without the hub's tokens. Their secrets are blanked from now on."""
+        self.conceal_variables(env)
+        return {name: value for name, value in env.items() if name not in self._withheld}
+
+    def conceal_variables(self, env: Mapping[str, str]) -> None:
+        for secret in secrets_in(env):
+            self.conceal(secret)
 
     def get(self, name: str) -> str | None:
         variable = self.variable(name)

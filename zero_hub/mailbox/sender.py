@@ -1,5 +1,6 @@
 """Sends a task a message from the person, another task or a script."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import partial
@@ -60,6 +61,7 @@ class MessageSender:
     tasks: Tasks
     mailbox: Mailbox
     breaker: LoopBreaker
+    restore_follows: Callable[[str], None]
 
     def __post_init__(self) -> None:
         self._room: dict[str, int] = self.tasks.memo()
@@ -143,6 +145,7 @@ class MessageSender:
                 for each in [*self.tasks.team(task), *self.tasks.leads(task)]:
                     read_at = each.report_read_at and self.clock.now()
                     self.tasks.update(each.id, archived_at=None, report_read_at=read_at)
+                    self.restore_follows(each.id)
 
     def _check_room(self, task: Task) -> None:
         """Counting takes time, so it is done again only when the room last found is used up."""

@@ -10,6 +10,7 @@ import msgspec
 
 from zero_hub import limits
 from zero_hub.agents import processes
+from zero_hub.agents.environments import TaskEnvironments
 from zero_hub.agents.launches import LaunchBuilder
 from zero_hub.agents.providers import Providers
 from zero_hub.api import ZeroError, plain
@@ -40,6 +41,7 @@ class ApprovedCommands:
     providers: Providers
     launches: LaunchBuilder
     runs: processes.ProcessGroups
+    environments: TaskEnvironments
 
     def __post_init__(self) -> None:
         self._runs: dict[str, str] = {}
@@ -73,19 +75,22 @@ class ApprovedCommands:
         self.answers.tell(self.inbox.save(msgspec.structs.replace(ask, ran=result)))
 
     def _variables(self, ask: Ask) -> Mapping[str, str]:
-        """Those of the asker's agent, unless it has none or its provider has left the settings."""
-        if task := self.tasks.get(ask.task or ""):
-            with contextlib.suppress(ZeroError):
-                return self.providers.get(task.provider).program.env
-        return self.secrets.open_env
+        """Those of the asker's agent, or for an asker that is no task, the hub's."""
+        task = self.tasks.get(ask.task or "")
+        if task is None:
+            return self.secrets.open_env
+        env = self.environments.of(task.id)
+        with contextlib.suppress(ZeroError):  # its provider may have left the settings
+            return self.providers.get(task.provider, env).program.env
+        return env
 
     async def _run(self, ask: Ask) -> None:
         with self.store.transaction():  # recorded first, so that a crash cannot run it twice
             self.inbox.save(msgspec.structs.replace(ask, ran=CommandResult()))
             run = self._runs[ask.id] = self.runs.begin(ask.task)
-        env = self.launches.environment(self._variables(ask), ask.task)
-        shell = shutil.which("bash", path=env["PATH"]) or "/bin/sh"
         try:
+            env = self.launches.environment(self._variables(ask), ask.task)
+            shell = shutil.which("bash", path=env["PATH"]) or "/bin/sh"
             argv = [shell, "-c", "--", ask.card.code]
             with self.runs.starting():
                 process = await processes.spawn(run, argv, ask.about[0], env, stderr=STDOUT)

@@ -3,15 +3,18 @@
 import asyncio
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Literal
 
 from zero_hub.agents.processes import ProcessGroups
 from zero_hub.agents.supervisor import AgentSupervisor
+from zero_hub.api import one_line
 from zero_hub.asks.inbox import Inbox
 from zero_hub.background import BackgroundJobs
 from zero_hub.clock import Clock
 from zero_hub.config.file import Config
-from zero_hub.follows.manager import FollowManager
+from zero_hub.follows.archived_follows import ArchivedFollows
 from zero_hub.follows.model import Follows
+from zero_hub.follows.poller import Poller
 from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.operations.pause import Pauser
 from zero_hub.store.database import Store
@@ -19,6 +22,14 @@ from zero_hub.tasks.activity import Activity
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.repository import Tasks
 from zero_hub.tasks.state import State, state_of
+
+
+@dataclass(frozen=True)
+class EndedByArchive:
+    task: str
+    kind: Literal["turn", "follow", "ask"]
+    id: str
+    text: str
 
 
 @dataclass
@@ -34,16 +45,30 @@ class Archiver:
     agents: AgentSupervisor
     runs: ProcessGroups
     follows: Follows
-    follow_manager: FollowManager
+    archived_follows: ArchivedFollows
+    poller: Poller
     pauser: Pauser
 
+    def would_end(self, chosen: Iterable[Task]) -> list[EndedByArchive]:
+        found = []
+        asks = self.inbox.open_asks()
+        for task in (each.id for each in self.tasks.unarchived_teams(chosen)):
+            if self.activity.busy(task):
+                found.append(EndedByArchive(task, "turn", "", ""))
+            for follow in self.follows.of_task(task):
+                detail = self.poller.health(follow.topic).detail
+                found.append(EndedByArchive(task, "follow", follow.topic, one_line(detail, 100)))
+            for ask in (each for each in asks if each.task == task):
+                found.append(EndedByArchive(task, "ask", ask.id, one_line(ask.card.question, 100)))
+        return found
+
     async def archive(self, chosen: Iterable[Task]) -> list[Task]:
-        """Archive tasks with their workers. Their follows and asks end; their mail is kept."""
+        """Archive tasks with their workers. Their asks end; their follows and mail wait."""
         team = self.tasks.unarchived_teams(chosen)
         with self.store.transaction():
             for task in team:
                 self.tasks.update(task.id, archived_at=self.clock.now())
-                self.follow_manager.end_all(task.id)
+                self.archived_follows.put_aside(task.id)
             ids = {task.id for task in team}
             self.inbox.withdraw_where(lambda ask: ask.task in ids, "Its task was put away.")
         await asyncio.shield(

@@ -4,9 +4,11 @@ import asyncio
 import shutil
 from dataclasses import dataclass
 
+from zero_hub.agents.environments import TaskEnvironments
 from zero_hub.agents.launches import LaunchBuilder
 from zero_hub.agents.processes import ProcessGroups
 from zero_hub.asks.inbox import Inbox
+from zero_hub.follows.archived_follows import ArchivedFollows
 from zero_hub.follows.events import Events
 from zero_hub.follows.manager import FollowManager
 from zero_hub.mailbox.loop_breaker import LoopBreaker
@@ -34,9 +36,11 @@ class TaskDeleter:
     transcript: Transcript
     events: Events
     follow_manager: FollowManager
+    archived_follows: ArchivedFollows
     archiver: Archiver
     workers: Workers
     launches: LaunchBuilder
+    environments: TaskEnvironments
 
     async def delete(self, task: Task) -> list[Task]:
         """Gives its workers, which stay as tasks of their own."""
@@ -53,6 +57,7 @@ class TaskDeleter:
                 await self.turns.cut(task.id)
             else:
                 self._forget(task.id)
+        self.environments.forget(task.id)
         await self.runs.end(*self.runs.of_task(task.id))
         await asyncio.to_thread(shutil.rmtree, self.launches.scratch(task.id), ignore_errors=True)
         return freed
@@ -60,6 +65,7 @@ class TaskDeleter:
     def _forget(self, task: str) -> None:
         with self.store.transaction():
             self.follow_manager.forget(task)
+            self.archived_follows.forget(task)
             self.inbox.forget(task)
             self.transcript.forget(task)
             self.events.forget_posts(task)

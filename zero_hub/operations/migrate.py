@@ -1,6 +1,7 @@
 """Makes a task of a conversation that began outside Zero."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import msgspec
@@ -33,14 +34,16 @@ class SessionMigrator:
     factory: TaskFactory
     transcript: Transcript
 
-    async def find(self, session: str, provider: str | None = None) -> FoundSession:
+    async def find(
+        self, session: str, provider: str | None = None, *, env: Mapping[str, str]
+    ) -> FoundSession:
         """The stored conversation with that id, if nothing else has it open."""
         self._refuse_a_second(session)
         names = [provider] if provider else self.providers.names()
         problems = []
         for name in names if _SESSION_ID.fullmatch(session) else ():
             try:
-                conversation = await self._read(name, session)
+                conversation = await self._read(name, session, env)
             except ZeroError as error:
                 if provider:
                     raise
@@ -85,8 +88,8 @@ class SessionMigrator:
             if said := [entry.text for entry in history if isinstance(entry, Said)]:
                 self.transcript.set_result(task.id, said[-1])
 
-    async def _read(self, name: str, session: str) -> Outside | None:
-        chosen = self.providers.get(name)
+    async def _read(self, name: str, session: str, env: Mapping[str, str]) -> Outside | None:
+        chosen = self.providers.get(name, env)
         if not chosen.program.installed:
             return None
         return await chosen.plugin.run(

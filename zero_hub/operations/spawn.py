@@ -83,8 +83,10 @@ class Spawner:
             await self.rights.use(lead, verdict, "start a worker", shorten(words or "", 2000))
         warnings: list[str] = []
         draft = await self.factory.draft(request, warnings)
-        await self.check_sandbox(request.lead, draft, confined=request.confined)
-        async with self.placer.enter(wanted) as spot:
+        async with contextlib.AsyncExitStack() as stack:
+            stack.callback(self.factory.discard, draft)
+            await self.check_sandbox(request.lead, draft, confined=request.confined)
+            spot = await stack.enter_async_context(self.placer.enter(wanted))
             task = msgspec.structs.replace(draft, folder=str(spot.folder))
             try:
                 enclosed, more = await attach(task) if attach else (None, [])

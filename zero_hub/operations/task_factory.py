@@ -1,12 +1,14 @@
 """Checks a request for a task and makes its record. A refusal changes nothing."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from msgspec.structs import replace as replace_fields
 
 from zero_hub import limits
+from zero_hub.agents.environments import TaskEnvironments
 from zero_hub.agents.profile_selection import ProfileSelector, ProviderChoice, limit_to_lead
 from zero_hub.agents.providers import Providers, ResolvedProvider
 from zero_hub.agents.tmux import find_tmux
@@ -44,6 +46,8 @@ class SpawnRequest:
     """Where the first message came from, if from neither the person nor a lead."""
     confined: bool = False
     """Whether the lead asked through a tool call, which runs outside its sandbox."""
+    shell: Mapping[str, str] | None = None
+    """The variables of the local shell that asked, if one did."""
 
 
 @dataclass
@@ -55,14 +59,19 @@ class TaskFactory:
     providers: Providers
     selector: ProfileSelector
     worktrees: Worktrees
+    environments: TaskEnvironments
 
     async def draft(self, request: SpawnRequest, warnings: list[str] | None = None) -> Task:
-        """The task that a request would make, not yet stored. It adds to `warnings`."""
+        """The task that a request would make, not yet stored. It adds to `warnings`.
+
+        Its environment is kept from here on, so `discard` a draft that is not added.
+        """
         if self.config.problem and request.lead is None:
             raise self.config.problem
         check_names(model=request.model, effort=request.effort, ticket=request.ticket)
         lead, folder = request.lead, check_folder(request.folder)
-        choice, profile, effort = self._choose_agent(replace(request, folder=Path(folder)))
+        env = await self.environments.choose(request.shell, lead or request.source)
+        choice, profile, effort = self._choose_agent(replace(request, folder=Path(folder)), env)
         chosen = choice.chosen
         usual = self.chosen_permission(request.source) if request.source else None
         permission = fit_permission(chosen, request.permission, lead, usual)
@@ -90,7 +99,13 @@ class TaskFactory:
             await self.providers.require_effort(chosen, task.model, request.effort)
         if warnings is not None:
             warnings += [*choice.warnings, *lacking]
+        self.environments.save(task.id, env)
         return task
+
+    def discard(self, draft: Task) -> None:
+        """Remove what was kept for a draft, unless it has been added."""
+        if draft.id not in self.tasks:
+            self.environments.forget(draft.id)
 
     async def check_provider(self, chosen: ResolvedProvider, task: Task) -> list[str]:
         """Refuse one that cannot run the task as it is meant to. Gives warnings."""
@@ -123,7 +138,7 @@ class TaskFactory:
             if lead.archived_at is not None:
                 raise InvalidInput(f"Task {lead.id} has been put away, so it starts no workers.")
             self.check_room(lead, 1)
-            task = replace_fields(task, paused_at=lead.paused_at)
+            task = replace_fields(task, paused_at=lead.paused_at, started_by=lead.id)
         self.settle(self.tasks.put(task.id, task), Path(task.folder))
 
     def settle(self, task: Task, folder: Path) -> None:
@@ -139,13 +154,15 @@ class TaskFactory:
             forced = task.permission is Permission.UNRESTRICTED
         return None if forced else task.permission
 
-    def _choose_agent(self, request: SpawnRequest) -> tuple[ProviderChoice, Profile, str | None]:
+    def _choose_agent(
+        self, request: SpawnRequest, env: Mapping[str, str]
+    ) -> tuple[ProviderChoice, Profile, str | None]:
         """The provider with its model, the profile and the effort."""
         lead, source = request.lead, request.source
         like = source or lead
         usual = like.provider if like else self.config.core.default_provider
         if like and not request.profile:
-            chosen, profile = self.providers.get(request.provider or usual), like.profile
+            chosen, profile = self.providers.get(request.provider or usual, env), like.profile
             same = source if source and source.provider == chosen.name else None
             model, effort = (same.model, same.effort) if same else (None, None)
             choice = ProviderChoice(chosen, model)
@@ -155,7 +172,7 @@ class TaskFactory:
             resolved = self.selector.finder(request.folder).usable(request.profile)
             # A model that was asked for is one of the provider that would be used anyway.
             choice = self.selector.choose_provider(
-                resolved, request.provider or (request.model and usual), usual
+                resolved, request.provider or (request.model and usual), usual, env
             )
             profile, effort = resolved.profile(), resolved.effort
             notes = (*resolved.notes, *(() if request.model else choice.warnings))

@@ -19,8 +19,16 @@ class Workers:
     factory: TaskFactory
 
     def adopt(self, lead: Task, worker: Task, *, by_task: Task | None) -> None:
-        if worker.lead == lead.id:
-            return
+        if worker.lead != lead.id:
+            self.check_adoption(lead, worker, by_task=by_task)
+            news = f"You are now a worker of {lead.name}. End every turn with a `[zero: …]` line."
+            self._assign(worker, lead.id, news)
+
+    def needs_consent(self, task: Task, worker: Task) -> bool:
+        """Whether adopting would give a task a say over one that is the person's."""
+        return worker.started_by != task.id and not self.tasks.is_or_leads(task.id, worker)
+
+    def check_adoption(self, lead: Task, worker: Task, *, by_task: Task | None) -> None:
         if self.tasks.is_or_leads(worker.id, lead):
             raise InvalidInput(
                 f"Task {worker.id} cannot work for {lead.id}: that would be a cycle of leads."
@@ -37,13 +45,14 @@ class Workers:
             )
         depth = max(len(list(self.tasks.leads(each))) for each in team)
         self.factory.check_room(lead, depth - len(list(self.tasks.leads(worker))) + 1)
-        news = f"You are now a worker of {lead.name}. End every turn with a `[zero: …]` line."
-        self._assign(worker, lead.id, news)
 
-    def detach(self, worker: Task) -> None:
+    def detach(self, worker: Task, *, by_task: Task | None = None) -> None:
+        """One that the person detaches is theirs, so its lead cannot just take it back."""
         if worker.lead is None:
             raise InvalidInput(f"Task {worker.id} is not a worker.")
-        self._assign(worker, None, "You are no longer a worker, but a task of your own.")
+        with self.store.transaction():
+            self.tasks.update(worker.id, started_by=worker.started_by if by_task else None)
+            self._assign(worker, None, "You are no longer a worker, but a task of your own.")
 
     def _assign(self, worker: Task, lead: str | None, news: str) -> None:
         with self.store.transaction():

@@ -60,6 +60,14 @@ class AllowedPrefix(Fact, frozen=True):
     words: tuple[str, ...]
 
 
+class LeftProcess(Fact, frozen=True):
+    """A program that a task started, and that was not ended since the person may be using it."""
+
+    pid: int
+    started: float
+    command: str
+
+
 class Fork(Fact, frozen=True):
     """Where a task branched off another."""
 
@@ -90,6 +98,8 @@ class Task(Fact, frozen=True):
     session: str | None = None
     """The provider's id for the conversation."""
     lead: str | None = None
+    started_by: str | None = None
+    """The task that started it, which may adopt it again unasked."""
     workspace: str | None = None
     ticket: str = ""
     where: str = ""
@@ -119,6 +129,7 @@ class Task(Fact, frozen=True):
     """The label that the hub made up, until a title has had its chance to replace it."""
     terminal: bool = False
     """Whether its agent runs in its own interface, for `zero attach`."""
+    left_running: tuple[LeftProcess, ...] = ()
 
     @property
     def held(self) -> bool:

@@ -218,8 +218,9 @@ class WindowApp(BaseWindow):
         if not (self.board.connected or self.connection.computer):
             self.work(self.run_command("hub", "start", said="The hub is running."))
         elif self.page == "tasks" and (task := self.task_page.shown):
-            command = "unpause" if task.state == "paused" else "resume"
-            self.work(self.run_command(command, task.id, said="Resumed."))
+            # The window's shell may be of another project than the task's.
+            command = ["unpause"] if task.state == "paused" else ["resume", "--keep-env"]
+            self.work(self.run_command(*command, task.id, said="Resumed."))
 
     def do_help(self) -> None:
         from zero_hub.window.dialogs.help import HelpDialog

@@ -9,6 +9,8 @@ from zero_hub.api import InvalidInput, NotFound, ZeroError, one_line
 from zero_hub.store.records import new_id
 
 CONTEXT_FILES = Path(".context", "files")
+_WRITTEN = ".written"
+"""Lists the hash and name of each file that the hub wrote, to tell those from an agent's work."""
 _PATH_CHARACTERS = 4096
 
 
@@ -28,6 +30,9 @@ async def hand_over(folder: Path, name: str, pieces: Iterable[str]) -> Path:
                 for piece in pieces:
                     file.write(piece)
                     await asyncio.sleep(0)
+            flags = os.O_WRONLY | os.O_CREAT | os.O_APPEND | os.O_NOFOLLOW | os.O_NONBLOCK
+            with open(os.open(target / _WRITTEN, flags, 0o600), "ab") as written:
+                written.write(await asyncio.to_thread(_fingerprint, draft, name) + b"\n")
             return draft.replace(target / name)
         finally:
             draft.unlink(missing_ok=True)
@@ -35,6 +40,23 @@ async def hand_over(folder: Path, name: str, pieces: Iterable[str]) -> Path:
         raise ZeroError(
             f"Cannot write {target / name}: {error.strerror}.", "Check the folder and the disk."
         ) from None
+
+
+def handed_over(folder: Path) -> set[str]:
+    """The files that are as the hub wrote them, by their paths from `folder`."""
+    target = folder / CONTEXT_FILES
+    if not (target / _WRITTEN).is_file():
+        return {f"{CONTEXT_FILES}/.gitignore"}
+    written = (target / _WRITTEN).read_bytes().splitlines()
+    same = [f.name for f in target.iterdir() if f.is_file() and _fingerprint(f, f.name) in written]
+    return {f"{CONTEXT_FILES}/{name}" for name in (".gitignore", _WRITTEN, *same)}
+
+
+def _fingerprint(path: Path, name: str) -> bytes:
+    import hashlib
+
+    with path.open("rb") as file:
+        return os.fsencode(f"{hashlib.file_digest(file, 'sha256').hexdigest()} {name}")
 
 
 def inside(root: Path, typed: str, bases: Sequence[Path]) -> Path:

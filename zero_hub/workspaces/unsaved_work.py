@@ -2,11 +2,15 @@
 
 import asyncio
 import os
+import re
 from pathlib import Path
 
 from zero_hub.api import one_line
-from zero_hub.workspaces.context_files import CONTEXT_FILES
+from zero_hub.workspaces.context_files import handed_over
 from zero_hub.workspaces.git import Git
+
+_LEFT_A_DETACHED_HEAD = re.compile(r"^checkout: moving from ([0-9a-f]{40,64}) to ", re.MULTILINE)
+_NAMED = 3
 
 
 async def in_files(git: Git, path: str, *, ignored_too: bool) -> str:
@@ -23,9 +27,10 @@ async def in_files(git: Git, path: str, *, ignored_too: bool) -> str:
             return f"git is told to overlook changes to {one_line(entry[2:], 60)}"
     if ignored and (inner := await asyncio.to_thread(_inner_checkout, path)):
         return f"it has another checkout in it, {one_line(inner, 100)}"
-    own = [name for name in ignored if not name.startswith(f"{CONTEXT_FILES}/")]
-    if own and not ignored_too:
-        return f"it has files that git ignores, such as {one_line(own[0], 60)}"
+    if ignored_too:
+        return ""
+    if own := sorted(set(ignored) - await asyncio.to_thread(handed_over, Path(path))):
+        return f"it has files that git ignores, such as {one_line(', '.join(own[:_NAMED]), 200)}"
     return ""
 
 
@@ -49,7 +54,31 @@ async def in_commits(git: Git, repository: str, path: str, branch: str, base: st
         heads.append(base)
     merged = [f"^{each}" for each in heads if each]
     unmerged = await git(repository, "rev-list", "-1", *filter(None, tips), *merged)
-    return "it has commits that are not merged" if unmerged else ""
+    if unmerged:
+        return f"it has commits that are not merged, such as {unmerged[:12]}"
+    if os.path.exists(path) and (left := await _left_behind(git, path)):
+        return f"commit {left[:12]} was made on a detached head, and no branch has it"
+    return ""
+
+
+async def in_programs(path: str) -> str:
+    """Why its folder must stay for the programs that run there, such as a watched command."""
+    from zero_hub.host.process_info import command_of, working_in
+
+    running = await asyncio.to_thread(working_in, path)
+    named = [f"`{one_line(command_of(each), 80)}` (pid {each.pid})" for each in running[:_NAMED]]
+    return f"it is in use by {', '.join(named)}" if named else ""
+
+
+async def _left_behind(git: Git, path: str) -> str:
+    """A commit that only the checkout's own reflog has. That goes with the checkout."""
+    if not await git.commit(path, "HEAD"):
+        return ""
+    moves = await git(path, "log", "--walk-reflogs", "--format=%gs", "HEAD", "--")
+    heads = set(_LEFT_A_DETACHED_HEAD.findall(moves))
+    if not heads:
+        return ""
+    return await git(path, "rev-list", "-1", "--ignore-missing", *heads, "--not", "--all")
 
 
 def _inner_checkout(path: str) -> str:

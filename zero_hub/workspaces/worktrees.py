@@ -126,6 +126,8 @@ class Worktrees(Records[Worktree]):
     async def _remove(self, worktree: Worktree) -> str:
         git, main = self.git, worktree.repository
         listed = Path(worktree.path) in [each.path for each in await git.checkouts(Path(main))]
+        if not self.tasks_in(worktree) and (why := await unsaved_work.in_programs(worktree.path)):
+            return self._secrets.redact(why)
         if users := self.tasks_in(worktree):  # checked last, and from here on none can join
             return f"it is the folder of {', '.join(task.id for task in users[:10])}"
         self._going = worktree.id

@@ -1,4 +1,4 @@
-"""Reading a task's conversation, and archiving or deleting the task."""
+"""Reading a task's conversation."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -7,29 +7,25 @@ from typing import Annotated
 import msgspec
 
 from zero_hub.agents.one_shot import OneShotRunner
+from zero_hub.agents.processes import left_running
 from zero_hub.api import Argument, Caller, Effect, InvalidInput, Option, Result, columns, command
 from zero_hub.asks.inbox import Inbox
 from zero_hub.cli.parameter_markers import OptionAlias
 from zero_hub.cli.streams import StreamedResult
-from zero_hub.commands.options.task_names import TaskName, changed, tasks_in_charge, this_task
+from zero_hub.commands.options.task_names import this_task
 from zero_hub.follows.model import Follows
 from zero_hub.mailbox.mailbox import Mailbox
-from zero_hub.mailbox.sender import MessageSender
-from zero_hub.operations.archive import Archiver
 from zero_hub.operations.board import Board
-from zero_hub.operations.delete import TaskDeleter
 from zero_hub.tasks.model import IssueRow
 from zero_hub.tasks.repository import Tasks
 from zero_hub.transcripts.markdown_export import markdown, section
 from zero_hub.transcripts.transcript import Transcript
-from zero_hub.workspaces.worktrees import Worktrees
 
 TaskOrThis = Annotated[
     str | None,
     Argument(metavar="TASK", help="A task's id or name. Default: this task."),
     OptionAlias("--session"),
 ]
-Names = Annotated[list[str], Argument(metavar="TASK"), OptionAlias("--session")]
 
 
 @command("show", Effect.READ)
@@ -51,6 +47,7 @@ async def show(
         "started": mailbox.has_begun(found),
         "workers": [worker.id for worker in tasks.workers(found.id)],
         "following": [follow.topic for follow in follows.of_task(found.id)],
+        "leftRunning": [{"pid": p.pid, "command": p.command} for p in left_running(found)],
     }
     return Result(data, lambda: _details(data, found.issues))
 
@@ -113,46 +110,6 @@ async def plan(
 
     found = latest_plan(await this_task(caller, tasks, task), inbox, transcript)
     return Result(found, found.text)
-
-
-@command("archive", Effect.WRITE)
-async def archive(caller: Caller, tasks: Tasks, archiver: Archiver, names: Names) -> Result:
-    """Put tasks away, with their workers. Their turns, follows and asks end."""
-    return changed("archived", await archiver.archive(await tasks_in_charge(caller, tasks, names)))
-
-
-@command("unarchive", Effect.WRITE)
-async def unarchive(caller: Caller, tasks: Tasks, sender: MessageSender, names: Names) -> Result:
-    """Bring tasks back, with their workers. Those with messages waiting go on."""
-    chosen = await tasks_in_charge(caller, tasks, names)
-    away = [task for task in tasks.all() if task.archived_at is not None]
-    for task in chosen:
-        sender.unarchive(task)
-    return changed("unarchived", [task for task in away if tasks[task.id].archived_at is None])
-
-
-@command("delete")
-async def delete(
-    tasks: Tasks,
-    deleter: TaskDeleter,
-    worktrees: Worktrees,
-    task: TaskName,
-    confirm: Annotated[bool, Option("--confirm", help="Required: it cannot be undone.")] = False,
-) -> Result:
-    """Delete a task and its conversation for good. Its workers stay, as tasks of their own."""
-    found = tasks.find(task)
-    if not confirm:
-        raise InvalidInput(
-            f"Deleting {found.name} cannot be undone.",
-            "Add --confirm, or put it away with `zero archive`.",
-            code="confirm_needed",
-        )
-    freed = [worker.id for worker in await deleter.delete(found)]
-    warnings = [f"Its workers are now tasks of their own: {', '.join(freed)}."] if freed else []
-    made = worktrees.get(found.worktree or "")
-    if made and not worktrees.tasks_in(made) and (why := await worktrees.tidy(made)):
-        warnings.append(f"Its worktree {made.id} stays, at {made.path}: {why}.")
-    return Result({"deleted": found.id, "detached": freed}, f"Deleted {found.name}.", 0, warnings)
 
 
 def _details(data: dict[str, object], issues: Sequence[IssueRow]) -> str:

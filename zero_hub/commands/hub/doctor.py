@@ -3,14 +3,17 @@
 import asyncio
 import os
 import shutil
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
 from zero_hub import __version__
+from zero_hub.agents.environments import TaskEnvironments, local_shell
 from zero_hub.agents.profile_selection import ProfileSelector
 from zero_hub.agents.providers import Providers
 from zero_hub.api import Caller, Effect, Result, ZeroError, columns, command, one_line
 from zero_hub.commands.hub.plugins import health
+from zero_hub.commands.options.task_names import own_task
 from zero_hub.commands.project import caller_project
 from zero_hub.config.file import Config
 from zero_hub.follows.model import Topics
@@ -22,6 +25,7 @@ from zero_hub.relay.home import Home
 from zero_hub.remote.port import RemotePort
 from zero_hub.store import health as store_health
 from zero_hub.store.database import Store
+from zero_hub.tasks.repository import Tasks
 
 _LEAST_FREE_BYTES = 200 << 20
 
@@ -42,6 +46,8 @@ async def doctor(
     secrets: Secrets,
     providers: Providers,
     selector: ProfileSelector,
+    tasks: Tasks,
+    environments: TaskEnvironments,
     store: Store,
     topics: Topics,
     poller: Poller,
@@ -56,6 +62,8 @@ async def doctor(
     default = config.core.default_provider
     names = dict.fromkeys([default, *providers.names()])
     tokens = [given.value for given in plugins.secrets.values()]
+    login = await environments.login_shell(fresh=True)
+    env = await environments.choose(local_shell(caller), own_task(caller, tasks))
     found = [
         Finding("ok", "hub", f"version {__version__}, pid {os.getpid()}, in {home.root}"),
         Finding("problem", "settings", str(config.problem))
@@ -66,7 +74,9 @@ async def doctor(
         Finding("ok", "disk", f"{free >> 20:,} MiB free")
         if free > _LEAST_FREE_BYTES
         else Finding("problem", "disk", f"Only {free >> 20} MiB are free. Make room."),
-        *await asyncio.gather(*(_provider(providers, name, name == default) for name in names)),
+        *await asyncio.gather(
+            *(_provider(providers, name, env, name == default) for name in names)
+        ),
         *(Finding("problem", "store", text) for text in store.bad_rows),
         *(Finding("problem", "profile", fault) for fault in faults),
         *(
@@ -83,6 +93,8 @@ async def doctor(
     ]
     if restart := lifecycle.restart_status():
         found.append(Finding("problem" if lifecycle.obstacle else "note", "restart", restart))
+    if login.problem:
+        found.append(Finding("note" if login.env else "problem", "login shell", login.problem))
     if remote_port.problem:
         found.append(Finding("problem", "other computers", str(remote_port.problem)))
     healthy = all(finding.level != "problem" for finding in found)
@@ -106,8 +118,10 @@ def _store(home: Home) -> list[Finding]:
     return problems or [Finding("ok", "store", f"{size / (1 << 20):,.1f} MiB. {backup}.")]
 
 
-async def _provider(providers: Providers, name: str, needed: bool) -> Finding:
+async def _provider(
+    providers: Providers, name: str, env: Mapping[str, str], needed: bool
+) -> Finding:
     try:
-        return Finding("ok", f"provider {name}", await providers.check(providers.get(name)))
+        return Finding("ok", f"provider {name}", await providers.check(providers.get(name, env)))
     except ZeroError as error:
         return Finding("problem" if needed else "note", f"provider {name}", str(error))

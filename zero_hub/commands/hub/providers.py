@@ -1,12 +1,14 @@
 """What the agent CLIs offer, and how much of it is left."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Annotated
 
+from zero_hub.agents.environments import TaskEnvironments, local_shell
 from zero_hub.agents.providers import Providers
 from zero_hub.api import (
     Argument,
+    Caller,
     Effect,
     Result,
     ZeroError,
@@ -17,6 +19,8 @@ from zero_hub.api import (
 )
 from zero_hub.api.agents import Limit, Model
 from zero_hub.clock import Clock
+from zero_hub.commands.options.task_names import own_task
+from zero_hub.tasks.repository import Tasks
 
 _NOTHING_REPORTED = (
     "No agent has reported a usage limit. Claude Code and Codex do so during a turn, "
@@ -26,12 +30,18 @@ _NOTHING_REPORTED = (
 
 @command("models", Effect.READ)
 async def models(
+    caller: Caller,
+    tasks: Tasks,
+    environments: TaskEnvironments,
     providers: Providers,
     provider: Annotated[str | None, Argument(help="Default: all that are installed.")] = None,
 ) -> Result:
     """List the models and efforts that `zero spawn --model` and `--effort` take."""
     names = [provider] if provider else providers.names()
-    lists = await asyncio.gather(*(_models(providers, n) for n in names), return_exceptions=True)
+    env = await environments.choose(local_shell(caller), own_task(caller, tasks))
+    lists = await asyncio.gather(
+        *(_models(providers, n, env) for n in names), return_exceptions=True
+    )
     found: list[tuple[str, Model]] = []
     warnings = []
     for name, listed in zip(names, lists, strict=True):
@@ -72,8 +82,8 @@ def usage(providers: Providers, clock: Clock) -> Result:
     return Result({"limits": data}, table if rows else _NOTHING_REPORTED)
 
 
-async def _models(providers: Providers, name: str) -> Sequence[Model]:
-    chosen = providers.get(name)
+async def _models(providers: Providers, name: str, env: Mapping[str, str]) -> Sequence[Model]:
+    chosen = providers.get(name, env)
     await providers.require(chosen, "/")
     return await providers.models(chosen)
 

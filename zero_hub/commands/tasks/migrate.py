@@ -2,6 +2,7 @@
 
 from typing import Annotated
 
+from zero_hub.agents.environments import TaskEnvironments, local_shell
 from zero_hub.api import Argument, Effect, InvalidInput, Option, Permission, Result, command
 from zero_hub.cli.caller import BaseCaller
 from zero_hub.commands.options.placement import check_roots
@@ -9,7 +10,7 @@ from zero_hub.commands.options.task_names import own_task
 from zero_hub.operations.board import Board
 from zero_hub.operations.migrate import SessionMigrator
 from zero_hub.operations.placement import Placer
-from zero_hub.operations.task_factory import SpawnRequest
+from zero_hub.operations.task_factory import SpawnRequest, TaskFactory
 from zero_hub.store.database import Store
 from zero_hub.tasks.repository import Tasks
 from zero_hub.workspaces.named_folders import Workspaces
@@ -24,6 +25,8 @@ async def migrate(
     migrator: SessionMigrator,
     workspaces: Workspaces,
     board: Board,
+    factory: TaskFactory,
+    environments: TaskEnvironments,
     session: Annotated[str, Argument(metavar="SESSION_ID", help="The agent's own id for it.")],
     label: Annotated[str | None, Option(help="The task's name. Default: its title.")] = None,
     workspace: Annotated[str | None, Option(metavar="ID", help="List it in this one.")] = None,
@@ -42,7 +45,8 @@ async def migrate(
     It keeps its history, and waits for a `zero send`. One that is still open elsewhere is refused.
     """
     place = workspaces.named(workspace, caller) if workspace else None
-    found = await migrator.find(session.strip(), provider)
+    env = await environments.choose(local_shell(caller), own_task(caller, tasks))
+    found = await migrator.find(session.strip(), provider, env=env)
     if not (cwd or found.conversation.folder.is_dir()):
         raise InvalidInput(
             f"Its folder, {found.conversation.folder}, has gone.", "Name another with --cwd."
@@ -54,9 +58,13 @@ async def migrate(
         label,
         permission=permissions,
         workspace=place.id if place else None,
+        shell=env,
     )
     check_roots(caller, placer, request.folder)
     task = await migrator.draft(found, request)
-    with store.transaction():
-        migrator.add(task, found.conversation)
-        return caller.keep(Result(board.new_row(task.id), task.id))
+    try:
+        with store.transaction():
+            migrator.add(task, found.conversation)
+            return caller.keep(Result(board.new_row(task.id), task.id))
+    finally:
+        factory.discard(task)

@@ -3,8 +3,19 @@
 from collections.abc import Sequence
 from typing import Annotated
 
+from zero_hub.agents.environments import TaskEnvironments, local_shell
 from zero_hub.agents.providers import Providers
-from zero_hub.api import Argument, Caller, Effect, NotAllowed, NotFound, Result, command, one_line
+from zero_hub.api import (
+    Argument,
+    Caller,
+    Effect,
+    NotAllowed,
+    NotFound,
+    Option,
+    Result,
+    command,
+    one_line,
+)
 from zero_hub.asks.inbox import Inbox
 from zero_hub.cli.caller import BaseCaller
 from zero_hub.commands.options.content import SELDOM_NEEDED, ContentOptions
@@ -124,14 +135,29 @@ async def interrupt(caller: Caller, tasks: Tasks, pauser: Pauser, task: TaskName
 
 @command("resume", Effect.WRITE)
 async def resume(
-    caller: Caller, tasks: Tasks, sender: MessageSender, mailbox: Mailbox, task: TaskName
+    caller: Caller,
+    tasks: Tasks,
+    sender: MessageSender,
+    mailbox: Mailbox,
+    environments: TaskEnvironments,
+    task: TaskName,
+    keep_env: Annotated[bool, Option("--keep-env", help="Leave its environment as it is.")] = False,
 ) -> Result:
-    """Let a task's queue go on after an interrupt or a failure."""
+    """Let a task's queue go on after an interrupt or a failure.
+
+    From the person, it also gives the task this shell's environment.
+    """
     found = await this_task(caller, tasks, task)
+    shell = None if keep_env or caller.name else local_shell(caller)
+    refreshed = bool(shell and await environments.refresh(found, shell))
     sender.unarchive(found)
     sender.resume(found.id)
     queued = mailbox.queued(found.id)
-    return Result({"id": found.id, "queued": queued}, f"Resumed {found.id}, with {queued} queued.")
+    return Result(
+        {"id": found.id, "queued": queued, "environmentChanged": refreshed},
+        f"Resumed {found.id}, with {queued} queued.",
+        warnings=["It has this shell's environment from its next turn."] if refreshed else [],
+    )
 
 
 def _receipt(

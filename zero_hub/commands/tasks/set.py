@@ -4,6 +4,7 @@ from typing import Annotated
 
 import msgspec
 
+from zero_hub.agents.environments import TaskEnvironments
 from zero_hub.agents.providers import Providers
 from zero_hub.api import Effect, InvalidInput, Option, Result, command
 from zero_hub.cli.caller import BaseCaller
@@ -29,6 +30,7 @@ async def set_(
     mailbox: Mailbox,
     activity: Activity,
     providers: Providers,
+    environments: TaskEnvironments,
     worktrees: Worktrees,
     factory: TaskFactory,
     placer: Placer,
@@ -55,7 +57,7 @@ async def set_(
     warnings: list[str] = []
     if not (level or provider) and model is None and effort is None and worktree is None:
         raise InvalidInput("Nothing to change.", "See `zero help set`.")
-    chosen = providers.get(provider or found.provider)
+    chosen = providers.get(provider or found.provider, environments.of(found.id))
     moving = chosen.name != found.provider or worktree is not None
 
     def check_unstarted(task: Task) -> None:

@@ -6,6 +6,7 @@ from typing import Annotated
 import msgspec
 
 from zero_hub import limits
+from zero_hub.agents.environments import local_shell
 from zero_hub.api import Argument, Effect, InvalidInput, Option, Result, command
 from zero_hub.cli.caller import BaseCaller
 from zero_hub.commands.options.agent import AgentOptions
@@ -66,7 +67,7 @@ async def spawn(
     """Start a task, or inside a task a worker of it, and print its id.
 
     A worker has its lead's folder, permissions and profile unless it is given others. Any other
-    task has this folder and `auto` permissions.
+    task has this folder, this shell's environment and `auto` permissions.
     """
     lead, level = own_task(caller, tasks), permission_options.level()
     spot = await choose_place(caller, placer, place, lead)
@@ -84,6 +85,7 @@ async def spawn(
         workspace=spot.workspace,
         terminal=terminal,
         origin=origin,
+        shell=local_shell(caller),
         confined=caller.confined,
     )
     attach = partial(attachments.prepare, caller, enclosed) if enclosed else None

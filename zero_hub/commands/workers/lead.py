@@ -2,6 +2,7 @@
 
 from typing import Annotated
 
+from zero_hub.agents.environments import TaskEnvironments
 from zero_hub.agents.worker_reports import WorkerReports
 from zero_hub.api import (
     Argument,
@@ -14,6 +15,8 @@ from zero_hub.api import (
     SessionOption,
     command,
 )
+from zero_hub.api.agents import Action
+from zero_hub.commands.conversations.archive import archive_and_report
 from zero_hub.commands.options.task_names import (
     TaskName,
     changed,
@@ -22,11 +25,12 @@ from zero_hub.commands.options.task_names import (
     this_task,
 )
 from zero_hub.commands.tasks.board import table
+from zero_hub.mailbox.rights import Rights
 from zero_hub.operations.archive import Archiver
 from zero_hub.operations.board import Board
 from zero_hub.operations.migrate import SessionMigrator
 from zero_hub.operations.pause import Pauser
-from zero_hub.operations.task_factory import SpawnRequest
+from zero_hub.operations.task_factory import SpawnRequest, TaskFactory
 from zero_hub.operations.workers import Workers
 from zero_hub.store.database import Store
 from zero_hub.tasks.repository import Tasks
@@ -53,25 +57,37 @@ async def adopt(
     tasks: Tasks,
     workers: Workers,
     migrator: SessionMigrator,
+    factory: TaskFactory,
+    environments: TaskEnvironments,
+    rights: Rights,
     task: Annotated[str, Argument(help="A task's id or name, or an agent's own session id.")],
     session: SessionOption = None,
 ) -> Result:
-    """Make another task, or a conversation from outside Zero, a worker of this one."""
+    """Make another task, or a conversation from outside Zero, a worker of this one.
+
+    Your person is asked first, unless this task started it.
+    """
     lead, me = await this_task(caller, tasks, session), own_task(caller, tasks)
     try:
         worker, found = tasks.find(task), None
     except NotFound as no_task:
         try:
-            found = await migrator.find(task.strip())
+            found = await migrator.find(task.strip(), env=environments.of(lead.id))
         except NotFound:
             raise no_task from None
-        folder = found.conversation.folder
-        await caller.require(Effect.RUN, f"zero adopt {found.conversation.id}, in {folder}")
-        worker = await migrator.draft(found, SpawnRequest("", folder, lead))
-    with store.transaction():
-        if found:
-            migrator.add(worker, found.conversation)
-        workers.adopt(lead, worker, by_task=me)
+        worker = await migrator.draft(found, SpawnRequest("", found.conversation.folder, lead))
+    try:
+        if me and workers.needs_consent(me, worker):
+            if not found:  # the person is not asked about what would be refused
+                workers.check_adoption(lead, worker, by_task=me)
+            what = f"{worker.name}, in {worker.folder}, would work for {lead.name}."
+            await rights.use(me, Action.ASK, "take over a task that it did not start", what)
+        with store.transaction():
+            if found:
+                migrator.add(worker, found.conversation)
+            workers.adopt(tasks.find(lead.id), tasks.find(worker.id), by_task=me)
+    finally:
+        factory.discard(worker)
     return Result({"id": worker.id, "lead": lead.id}, f"{worker.name} now works for {lead.name}.")
 
 
@@ -79,7 +95,7 @@ async def adopt(
 async def detach(caller: Caller, tasks: Tasks, workers: Workers, task: TaskName) -> Result:
     """Let a worker go: it becomes a task of its own."""
     (worker,) = await tasks_in_charge(caller, tasks, [task])
-    workers.detach(worker)
+    workers.detach(worker, by_task=own_task(caller, tasks))
     return Result({"id": worker.id, "lead": None}, f"{worker.name} is now a task of its own.")
 
 
@@ -96,10 +112,10 @@ async def close(
     for worker in chosen:
         if worker.lead is None:
             raise InvalidInput(f"Task {worker.id} is not a worker.", "Use `zero archive`.")
-    closed = await archiver.archive(chosen)
+    closed = await archive_and_report("closed", archiver, chosen)
     for worker in chosen if caller.inside else ():
         reports.report_seen(worker.lead, tasks[worker.id])
-    return changed("closed", closed)
+    return closed
 
 
 @command("pause", Effect.WRITE)

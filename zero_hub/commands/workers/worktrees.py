@@ -23,7 +23,7 @@ def list_(worktrees: Worktrees) -> Result:
 async def remove(worktrees: Worktrees, worktree: Annotated[str, Argument(metavar="ID")]) -> Result:
     """Remove a worktree that no task has, with its branch and the files that git ignores.
 
-    One with uncommitted or unmerged work is refused.
+    One with uncommitted or unmerged work, or with a program running in it, is refused.
     """
     found = worktrees.get(worktree)
     if found is None:

@@ -42,16 +42,17 @@ async def identify(
 def _by_ancestry(pid: int, tasks: Tasks, runs: ProcessGroups) -> str | None:
     import psutil
 
+    from zero_hub.host.process_info import UNREADABLE, variables_of
+
     found = None
-    with contextlib.suppress(psutil.Error, OSError):
+    with contextlib.suppress(*UNREADABLE):
         while pid > 1 and pid != os.getpid():
             # By its session, too: a child whose parent has exited is still in that.
             if task := runs.task_of(pid, os.getsid(pid)):
                 return task
             process = psutil.Process(pid)
-            with contextlib.suppress(psutil.AccessDenied):
-                # A watched command is no child of ours, but carries its task's id from its start.
-                named = process.environ().get("ZERO_TASK")
-                found = named if named in tasks else found
+            # A watched command is no child of ours, but carries its task's id from its start.
+            named = variables_of(process).get("ZERO_TASK")
+            found = named if named in tasks else found
             pid = process.ppid()
     return found

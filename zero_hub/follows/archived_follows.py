@@ -1,0 +1,66 @@
+"""The follows of archived tasks, kept with their cursors so that any source can go on later."""
+
+from dataclasses import dataclass
+
+import msgspec
+
+from zero_hub.follows.manager import FollowManager
+from zero_hub.follows.model import Follow, Follows, Topic, Topics
+from zero_hub.follows.poller import Poller
+from zero_hub.mailbox.mailbox import Mailbox
+from zero_hub.mailbox.messages import MessageKind
+from zero_hub.store.database import Store
+
+_GAP = "You follow this again. You may not hear of what changed while you were archived"
+
+
+class ArchivedFollow(msgspec.Struct, frozen=True, omit_defaults=True):
+    follow: Follow
+    topic: Topic
+    shared: bool = False
+    """Whether the topic went on being read for another task."""
+
+
+@dataclass
+class ArchivedFollows:
+    store: Store
+    topics: Topics
+    follows: Follows
+    mailbox: Mailbox
+    poller: Poller
+    manager: FollowManager
+
+    def put_aside(self, task: str) -> None:
+        """End a task's follows, and keep what `restore` needs."""
+        with self.store.transaction():
+            for follow in self.follows.of_task(task):
+                shared = len(self.follows.of_topic(follow.topic)) > 1
+                kept = ArchivedFollow(follow, self.topics[follow.topic], shared)
+                self.store.execute(
+                    "INSERT OR REPLACE INTO archived_follows VALUES (?, ?, ?, ?)",
+                    *(task, follow.topic, kept.topic.epoch, msgspec.json.encode(kept).decode()),
+                )
+            self.manager.end_all(task)
+
+    def restore(self, task: str) -> None:
+        """A topic that nobody follows goes on from its cursor, and so gives what was missed."""
+        rows = "SELECT data FROM archived_follows WHERE task = ? ORDER BY rowid"
+        with self.store.transaction():
+            for (data,) in self.store.execute(rows, task).fetchall():
+                kept = msgspec.json.decode(data, type=ArchivedFollow)
+                topic = self.topics.get(kept.topic.id) or self.topics.put(kept.topic.id, kept.topic)
+                self.follows.save(kept.follow)
+                if kept.shared or topic != kept.topic:
+                    self.mailbox.put(
+                        task, MessageKind.NOTICE, topic.state, title=_GAP, peer=topic.id, delay=None
+                    )
+                self.store.after_commit(self.poller.wake)
+            self.forget(task)
+
+    def forget(self, task: str) -> None:
+        self.store.execute("DELETE FROM archived_follows WHERE task = ?", task)
+
+    def epochs(self) -> list[str]:
+        """Their events' keys must be kept, since a source may report an old change again."""
+        rows = self.store.execute("SELECT DISTINCT epoch FROM archived_follows")
+        return [epoch for (epoch,) in rows]
