@@ -153,7 +153,7 @@ async def reply(
     if text.strip() or not resolve:
         check_text(text, limits.EVENT_BODY_CHARACTERS, "reply")
     if secrets.redact(text) != text:
-        raise InvalidInput("The reply has one of the hub's tokens in it.", "Leave the token out.")
+        raise InvalidInput("The reply has a token, key or password in it.", "Leave that out.")
     me = await caller.task(session) if session else caller.inside
     task = me.id if me else None
     stored = await replier.find(event, task)
