@@ -76,7 +76,7 @@ class GraphQLClient:
         now = self._ctx.now()
         return (
             bool(self._api.token)
-            and now >= self._paused_until.get(query, 0)
+            and not 0 < self._paused_until.get(query, 0) - now <= _AFTER_REFUSAL
             and not self._api.quota.graphql.under(LOW, now)
         )
 

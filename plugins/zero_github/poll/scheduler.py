@@ -199,8 +199,8 @@ class PollScheduler:
         """How much a scheduled read must fetch, or None if it can be skipped."""
         api, now = host.api, self._ctx.now()
         spare = self._has_room(host, Urgency.SWEEP) and not api.quota.rest.under(LOW, now)
-        stale = now >= watch.swept + _SWEEP_SECONDS * (1 if api.token else 4)
-        retry = bool(cursor.gaps) and now >= watch.retry_gaps
+        stale = abs(now - watch.swept) >= _SWEEP_SECONDS * (1 if api.token else 4)
+        retry = bool(cursor.gaps) and not 0 < watch.retry_gaps - now <= _SWEEP_SECONDS
         idle = spare and self._rechecks < _MOST_RECHECKS
         due = _is_due(watch.target, cursor, now) or (
             spare and probe and omits_a_check(probe, cursor)

@@ -240,7 +240,7 @@ def _result_events(
             news.withdraw.append(ending)
             state.told = ""
         state.ended = now if result not in ("", "failed") else 0
-    elif state.ended and now >= state.ended + settle:
+    elif state.ended and abs(now - state.ended) >= settle:
         state.ended = 0
         news.hurry.append(ending)
     return news
