@@ -1,6 +1,6 @@
 """GitHub's comments and reviews in the forge toolkit's terms. Everything here is pure."""
 
-from zero_github.client.models import InlineComment, RestComment, RestReview
+from zero_github.client.models import InlineComment, RestComment, RestIssue, RestReview
 from zero_hub.api.forges import DiffPlace, ForgeComment, visible
 
 
@@ -21,6 +21,12 @@ def from_rest(said: RestComment | RestReview) -> ForgeComment:
         return ForgeComment("comment", said.id, anchor, *shared, at, bot)
     commit, place = said.original_commit_id, _place(said)
     return ForgeComment("inline", said.id, anchor, *shared, at, bot, commit, place, said.root)
+
+
+def description_of(found: RestIssue) -> ForgeComment:
+    """It has no author, since REST does not say who wrote to it last."""
+    at, text = found.updated_at.timestamp(), visible(found.body)
+    return ForgeComment("description", 0, "description", found.html_url, "", text, at)
 
 
 def _place(comment: InlineComment) -> DiffPlace:

@@ -1,6 +1,7 @@
 """Reads a topic's comments and reviews. Each moves the cursor only once it has been read whole."""
 
 import contextlib
+import dataclasses
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -11,7 +12,7 @@ from zero_github.client import models
 from zero_github.client.api import ApiRefusal, E, PagedList
 from zero_github.client.graphql import THREADS
 from zero_github.client.hosts import GitHubHost
-from zero_github.comments import comment_key, from_rest
+from zero_github.comments import comment_key, description_of, from_rest
 from zero_github.cursor import GitHubCursor
 from zero_github.targets.parse import Target
 from zero_hub.api import Event, ZeroError
@@ -29,6 +30,8 @@ from zero_hub.api.forges import (
     visible,
 )
 
+EDITOR = """query Editor($id: ID!) { node(id: $id) {
+  ... on Comment { editor { __typename login } } } }"""
 _LISTS = ("comments", "reviews", "inline")
 
 
@@ -137,6 +140,19 @@ class CommentReader:
             if not self.conversation.is_muted(each.user.login)
         ]
 
+    async def with_description(
+        self, events: Iterable[Event], found: models.RestIssue, old_mark: str
+    ) -> list[Event]:
+        """The item's own events, with any edit of its description told as a comment's is."""
+        told, description = [], description_of(found)
+        for event in events:
+            if event.subject == description.anchor:
+                description = await self._with_editor(description)
+                told += self.conversation.description_edit(event, description, old_mark)
+            else:
+                told.append(event)
+        return told
+
     async def open_events(self) -> list[Event]:
         """What a new follower has to answer. Only a first read has been sent all of it."""
         still_open = self.conversation.still_open(self._on_diff, self._threads)
@@ -191,6 +207,16 @@ class CommentReader:
     ) -> dict[str, AuthorTrust]:
         texts = [self._by_author[login] for login in self.conversation.authors(told, others)]
         return await self.host.trust.authors(texts, self.cursor.item)
+
+    async def _with_editor(self, description: ForgeComment) -> ForgeComment:
+        """Review bots write their summaries into it, and only GraphQL says who edited."""
+        if self.host.graphql.is_available():
+            with contextlib.suppress(ZeroError):  # the edit then wakes at once
+                data, _ = await self.host.api.graphql(EDITOR, id=self.cursor.item.node)
+                if editor := (data.get("node") or {}).get("editor"):
+                    bot = editor["__typename"] == "Bot"
+                    return dataclasses.replace(description, author=editor["login"], bot=bot)
+        return description
 
     async def _in_thread(self, comments: list[ForgeComment], first: int) -> list[ForgeComment]:
         start = await self._comment(first, inline=False)

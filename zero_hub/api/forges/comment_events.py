@@ -67,14 +67,15 @@ def edit_event(event: Event, comment: ForgeComment, old: str | None, serial: int
         return None
     if (
         before
-        and (comment.bot or comment.kind != "comment")
+        and (comment.bot or comment.kind in ("inline", "review"))
         and marks_addressed(before, event.body)
     ):
         text, subject = f"{event.text} (marked as addressed)", f"{comment.anchor}/addressed"
         return replace(
             edit, text=text, body="", subject=subject, patience=NEVER, priority=-1, keep_whole=False
         )
-    edit = replace(edit, text=f"{event.text} (edited)")
+    if comment.kind != "description":
+        edit = replace(edit, text=f"{event.text} (edited)")
     if change := describe_edit(before, event.body) if before else "":
         change = f"Changed:\n{change}" if "\n" in change else f"Changed: {change}"
         if comment.bot or event.keep_whole or not event.trusted or len(event.body) <= _SHORT_TEXT:

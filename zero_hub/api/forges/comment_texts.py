@@ -27,12 +27,13 @@ class CommentTexts:
         self._ctx = ctx
 
     def get(self, item: str, anchor: str, mark: str) -> str | None:
-        """None if it was never kept, or was last read over 30 days ago."""
+        """A mark's first part will do. None if the text was not read in the last 30 days."""
         row = (
             self._ctx.database(_MIGRATIONS)
             .execute(
-                "SELECT text FROM comment_texts WHERE item = ? AND anchor = ? AND mark = ?",
-                (item, anchor, mark),
+                "SELECT text FROM comment_texts WHERE item = ? AND anchor = ? AND mark LIKE ? "
+                "ORDER BY at DESC",
+                (item, anchor, f"{mark}%"),
             )
             .fetchone()
         )

@@ -40,9 +40,9 @@ class DiffPlace:
 
 @dataclass(frozen=True, slots=True)
 class ForgeComment:
-    """A comment in the conversation, a comment on the diff, or a review."""
+    """A comment in the conversation, a comment on the diff, a review, or the description."""
 
-    kind: Literal["comment", "inline", "review"]
+    kind: Literal["comment", "inline", "review", "description"]
     id: int
     anchor: str
     """What follows `#` in its link. It is the key of its event."""

@@ -72,17 +72,29 @@ class Conversation:
         events = []
         for comment in changed:
             event = comment_events.comment_event(comment, self.item, trust[comment.author])
+            answered = [(c, trust[c.author]) for c in self._answered(comment, others)]
             if (mark := self._mark(comment)) is not None:
                 old = self.old_text(comment.anchor, mark)
                 if edit := comment_events.edit_event(event, comment, old, self.serial):
-                    events.append(edit)
+                    # It may take the place of the event that had the hunk or the quote.
+                    replaces = edit.subject == comment.anchor
+                    events.append(
+                        self._in_context(edit, comment, answered, again=True) if replaces else edit
+                    )
             # Some bots post only a hidden marker, and a lone inline comment has an empty review.
             elif event.body or comment.state in comment_events.VERDICTS:
-                answered = [(c, trust[c.author]) for c in self._answered(comment, others)]
                 events.append(self._in_context(event, comment, answered))
-        if any(event.subject.startswith(f"{BOTS_SUBJECT}/") for event in events):
-            self.seen.bots_wrote = self.now
-        return events
+        return self._noting_bots(events)
+
+    def description_edit(self, event: Event, description: ForgeComment, mark: str) -> list[Event]:
+        """Have the event for an edited description say what changed since it had `mark`.
+
+        The author of `description` is whoever edited it, if the forge says.
+        """
+        event = replace(event, body=comment_events.readable(description))
+        old = self.old_text(description.anchor, mark)
+        edit = comment_events.edit_event(event, description, old, self.serial)
+        return self._noting_bots([edit]) if edit and not self.is_muted(description.author) else []
 
     def open_events(
         self, still_open: Sequence[ForgeComment], trust: Mapping[str, AuthorTrust]
@@ -153,6 +165,11 @@ class Conversation:
         """Whether an author makes no events."""
         return _bare(login) in map(_bare, self.muted)
 
+    def _noting_bots(self, events: list[Event]) -> list[Event]:
+        if any(event.subject.startswith(f"{BOTS_SUBJECT}/") for event in events):
+            self.seen.bots_wrote = self.now
+        return events
+
     def _marks(self, *, inline: bool) -> dict[int, str]:
         return self.seen.inline if inline else self.seen.comments
 
@@ -175,10 +192,13 @@ class Conversation:
         event: Event,
         comment: ForgeComment,
         answered: Sequence[tuple[ForgeComment, AuthorTrust]],
+        *,
+        again: bool = False,
     ) -> Event:
         """A digest cuts a body's end, so the context comes after the comment's own words."""
         parts = [event.body, *comment_events.quote_answered(answered)]
-        if comment.place and comment.root not in self.seen.hunks_told:
+        told = comment.root in self.seen.hunks_told and (comment.is_reply or not again)
+        if comment.place and not told:
             parts.append("" if self.item.foreign else show_hunk(comment.place))
             if event.trusted:  # held text may never arrive
                 self.seen.hunks_told.add(comment.root)

@@ -214,3 +214,29 @@ def test_each_new_follower_gets_what_is_open_and_can_answer_it(hub, follow, pull
     event = re.search(r"(e_\d+).*\n> bob commented on a.py:1", text)[1]
     hub.ok("reply", event, "Fixed", "--resolve", task=pr.task)
     assert (pull.inline[-1].root, root.resolved_by) == (root.id, "alice")
+
+
+def test_an_edit_before_delivery_keeps_the_hunk_and_the_quote(hub, pr, pull):
+    hub.ok("pause", pr.task)
+    root = pull.comment_on("bob", "a.py", 7, "Wyh?")
+    reply = pull.reply("alice", root, "Becuase")
+    hub.poll()
+    pull.edit(root, "Why?")
+    pull.edit(reply, "Because")
+    hub.poll()
+    hub.ok("unpause", pr.task)
+    text = pr.one()
+    assert text.count("+line 7 of a.py") == 1
+    assert "> Because\n> In reply to bob:\n> > Why?" in text
+
+
+def test_a_descriptions_edit_is_a_change_and_a_bots_waits(follow, github):
+    pull = github.pull(body=f"`code` {LONG}")
+    pr = follow(pull)
+    pull.change(body=pull.body.replace("word70 ", ""), editor="bob")
+    text = pr.one()
+    assert re.search(r"The description was edited · .*\n> Changed: .*\[-word70-\]", text)
+    assert "word10 " not in text
+    pull.change(body=f"{pull.body}\n\nA summary", editor="review[bot]")
+    assert pr.news() == []
+    assert "{+A summary+}" in "".join(pr.after(130, 10))
