@@ -246,6 +246,7 @@ class _Root:
             "__typename": "Issue",
             "url": item.url,
             "updatedAt": rest_json.moment(item.updated),
+            "editor": _actor(item.editor),
             "state": item.state.upper(),
             "comments": _connection(item.comments),
             "repository": {"pullRequests": lambda info, first, **_: self._merged(item.repo, first)},

@@ -12,8 +12,8 @@ from zero_github.client import models
 from zero_github.client.api import ApiRefusal, E, PagedList
 from zero_github.client.graphql import THREADS
 from zero_github.client.hosts import GitHubHost
-from zero_github.comments import comment_key, description_of, from_rest
 from zero_github.cursor import GitHubCursor
+from zero_github.snapshots.comments import comment_key, description_of, from_rest
 from zero_github.targets.parse import Target
 from zero_hub.api import Event, ZeroError
 from zero_hub.api.forges import (

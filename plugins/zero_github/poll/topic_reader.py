@@ -22,6 +22,7 @@ from zero_github.poll.checks import CheckReader
 from zero_github.poll.comments import CommentReader
 from zero_github.snapshots import merge
 from zero_github.snapshots.checks import RUN, STATUS
+from zero_github.snapshots.comments import description_of
 from zero_github.snapshots.item import is_private, item_snapshot, location, push_snapshot
 from zero_github.targets.parse import Target
 from zero_hub.api import Event, Response, Trouble, TryLater, ZeroError, forges
@@ -76,6 +77,7 @@ async def first_cursor(host: GitHubHost, target: Target) -> GitHubCursor:
 async def _snapshot(host: GitHubHost, target: Target, found: RestIssue) -> ItemSnapshot:
     repo, number = location(found, target.repo, target.number)
     author = await host.trust.author(found, repo, is_private(found))
+    host.texts.keep(found.node_id, [description_of(found)])
     events: list[IssueEvent] = []
     if isinstance(found, RestPull) and found.state != "open" and not found.merged:
         with contextlib.suppress(ApiRefusal):
@@ -172,6 +174,8 @@ class TopicReader:
         push = await self._compare(old.head, new.head) if pushed else None
         news = forges.update_item(cursor, new, push, viewer, self.now)
         if self.target.whole:
+            reader = CommentReader(self.host, self.target, cursor, self.now, self.first)
+            news.events = await reader.with_description(news.events, found, old.body)
             self.news.add(news)
         if new.state == "merged" and old.state != "merged":
             self._last = forges.merged_events(new, viewer)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from zero_github.client.api import ApiRefusal
 from zero_github.client.hosts import GitHubHosts
 from zero_github.client.models import InlineComment, RestComment, RestReview
-from zero_github.comments import from_rest
+from zero_github.snapshots.comments import from_rest
 from zero_github.targets.parse import parse
 from zero_hub.api import Event, NotFound
 from zero_hub.api.forges import EventRef, dump

@@ -9,10 +9,10 @@ import msgspec
 
 from zero_github.client.api import GitHubApi
 from zero_github.client.hosts import GitHubHosts
-from zero_github.comments import comment_key
 from zero_github.cursor import load
 from zero_github.poll.topic_reader import fetch_item
 from zero_github.reply import writer
+from zero_github.snapshots.comments import comment_key
 from zero_github.snapshots.item import location
 from zero_github.targets.parse import parse_topic
 from zero_hub.api import Context, Event, InvalidInput, Posted, ZeroError, format_duration, proxy_for

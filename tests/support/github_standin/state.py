@@ -52,6 +52,9 @@ class FullRepo(FakeRepo):
 
 
 class FullIssue(FakeIssue):
+    editor: str | None = None
+    """Who last edited the description."""
+
     def delete(self, comment: FakeComment) -> None:
         held = self.inline if isinstance(self, FakePull) and comment.review else self.comments
         held.remove(comment)

@@ -240,3 +240,13 @@ def test_a_descriptions_edit_is_a_change_and_a_bots_waits(follow, github):
     pull.change(body=f"{pull.body}\n\nA summary", editor="review[bot]")
     assert pr.news() == []
     assert "{+A summary+}" in "".join(pr.after(130, 10))
+
+
+def test_no_finding_of_a_bots_review_is_lost_behind_its_working(pr, pull):
+    working = f"<details>\n<summary>Analysis chain</summary>\n\n{LONG * 5}\n</details>\n\n"
+    button = f'<a href="https://x.example/{"j" * 900}"><img src="fix.png"></a>'
+    findings = [("a.py", n, f"{working}Finding {n}.\n{button}") for n in range(1, 13)]
+    pull.review("review[bot]", comments=findings)
+    text = pr.one()
+    assert re.findall(r"Finding (\d+)", text) == [str(n) for n in range(1, 13)]
+    assert "x.example" not in text
