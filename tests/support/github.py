@@ -164,7 +164,7 @@ def _requests(node):
 
 
 def _connection(nodes, **more):
-    def page(info, first=None, last=None, after=None):
+    def page(info, first=None, last=None, after=None, orderBy=None):
         start = int(after or 0)
         chosen = nodes[-last:] if last else nodes[start : start + first]
         end = start + len(chosen)

@@ -93,7 +93,9 @@ class GraphQLClient:
         with contextlib.suppress(ZeroError):
             if self.is_available(MERGE):
                 data, errors = await self._ask(MERGE, id=node)
-                return None if errors else data.get("node")
+                # Rules that cannot be read count as none, and GitHub's own state still blocks.
+                whole = all("baseRef" in (error.get("path") or ()) for error in errors)
+                return data.get("node") if whole else None
         return None
 
     async def out_of_date(self, cursors: Mapping[str, GitHubCursor]) -> list[str]:

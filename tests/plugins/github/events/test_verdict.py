@@ -1,21 +1,22 @@
 """Whether a pull request can be merged, and what a task is told when that changes."""
 
 import re
+from pathlib import Path
 
 import pytest
+from msgspec import structs
 
 from tests.support.github import stored_topic
+from tests.plugins.github.conftest import Followed
 from zero_hub.api import CheckSummary
+from zero_hub.testing import wait_for
+from zero_hub.follows.poller import Poller
 
 pytestmark = pytest.mark.usefixtures("described", "with_graphql")
 
 
 def blockers(pr):
     return [each.text for each in stored_topic(pr.hub).pull.blockers]
-
-
-def own(pr):
-    pr.hub.ok("follow", pr.item.url, "--own", task=pr.task)
 
 
 def test_becoming_ready_is_one_event_and_a_push_undoes_it(pr, pull):
@@ -236,9 +237,12 @@ def test_a_request_for_review_wakes_only_the_one_who_is_asked(pr, pull):
     assert re.findall(r"review was requested from (\w+)", pr.after(10)[0]) == ["bob", "alice"]
 
 
-def test_for_a_day_after_the_merge_trouble_brings_the_task_back(pr, pull, github):
+def test_for_a_day_after_the_merge_trouble_brings_the_task_back(hub, pull, github):
     repo = pull.repo
-    own(pr)
+    hub.advance(30 - hub.now() % 30)
+    pr = Followed(hub, pull, hub.spawn("Open one"))
+    pr.in_a_turn("gh pr create --fill", f"{pull.url}\n", pull.change)
+    wait_for(lambda: hub.data("following", "--session", pr.task)["follows"])
     repo.check(repo.main, "docs", "failure")
     for name in ("tests", "docs"):
         pull.check(name, "success")
@@ -262,3 +266,21 @@ def test_for_a_day_after_the_merge_trouble_brings_the_task_back(pr, pull, github
     assert pr.after(60, 86400) == []
     github.requests.clear()
     assert pr.after(60) == github.requests == []
+
+
+def test_a_cursor_that_the_first_release_stored_repeats_and_loses_nothing(follow, pull):
+    for name, end in [("a", "failure"), ("b", "skipped"), ("c", "neutral"), ("d", None)]:
+        pull.repo.check(pull.head, name, end, summary="Said").at = 1
+    pull.status("deploy", "failure")
+    pull.change(mergeable=False, requested=["alice"])
+    pr = follow(pull)
+    pr.after(10, 10)
+    stored = Path(__file__).with_name("cursor_0_1_0.json").read_text()
+    topic = structs.replace(stored_topic(pr.hub), cursor=stored, pull=None)
+    pr.hub.inside(lambda services: services[Poller].topics.put(topic.id, topic))
+    pr.hub.restart()
+    assert pr.after(10, 10, 60) == []
+    assert stored_topic(pr.hub).pull.checks == CheckSummary(1, 2, 1, 1, ("CI / a", "deploy"))
+    pull.check("d", "failure")
+    (text,) = pr.after(10, 10)
+    assert re.findall(r"Check (.*) (?:failed|is neutral)", text) == ["CI / d"]
