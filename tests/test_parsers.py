@@ -14,7 +14,6 @@ from hypothesis import strategies as st
 
 import zero_linear
 from zero_codex import skill_mentions
-from zero_github.attribution import tool_calls
 from zero_github.targets.parse import parse_remote
 from zero_hub.api import (
     Argument,
@@ -26,6 +25,7 @@ from zero_hub.api import (
     ToolCall,
     Trouble,
     command,
+    forges,
     parse_duration,
     quote,
 )
@@ -219,7 +219,7 @@ def test_a_watchs_text_is_refused_or_can_be_looked_for(typed):
 @given(made_of('gh pr comment --body = \' " \\ << EOF { } "body": $( ;', " ", "\n", size=14))
 def test_a_posted_text_is_found_whatever_follows_its_command(rest):
     call = ToolCall("1", "Bash", f"gh pr comment 1 --body-file - <<'END'\nMy words\nEND\n{rest}")
-    assert "My words" in list(tool_calls.texts(call))
+    assert "My words" in list(forges.texts_sent(call))
 
 
 @given(made_of("$ @ [ ] ( ) skill a :", " "))

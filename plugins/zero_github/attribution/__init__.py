@@ -4,17 +4,17 @@ The agent and its person often share a login, so the author is no guide. An even
 a tool call of the right kind ran at the right time, and its text or output matches the event.
 """
 
-from zero_github.attribution import comments, pushes, reflog, state_changes
+from functools import partial
+
+from zero_github import git_and_gh
+from zero_github.attribution import comments, state_changes
 from zero_hub.api import Context, Doings, Event
-from zero_hub.api.forges import ref_of
+from zero_hub.api.forges import made_push, read_reflog, ref_of
 
 
 async def made_by(event: Event, doings: Doings, ctx: Context) -> bool | None:
     ref = ref_of(event)
-
-    async def read_reflog() -> reflog.Reflog:
-        return await reflog.read(doings.folder, ref.branch, ctx.env)
-
+    git = partial(git_and_gh.git, ctx.env, doings.folder)
     match ref.kind:
         case "words":
             return comments.posted(ref, doings)
@@ -24,12 +24,12 @@ async def made_by(event: Event, doings: Doings, ctx: Context) -> bool | None:
             return state_changes.changed_state(ref, doings.calls)
         case "merge":
             named = state_changes.merge_targets(ref, doings.calls)
-            if state_changes.CURRENT in named and ref.commit in (await read_reflog()).heads:
+            if (
+                state_changes.CURRENT in named
+                and ref.commit in (await read_reflog(git, ref.branch)).heads
+            ):
                 return True
             return any(state_changes.names_pull(ref, each) for each in named)
         case "push":
-            if pushes.shown_in_calls(ref, doings.calls):
-                return True
-            able = pushes.candidate_calls(ref, doings)
-            return bool(able) and pushes.shown_in_reflog(ref, able, await read_reflog())
+            return await made_push(ref, doings, git)
     return False

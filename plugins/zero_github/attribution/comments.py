@@ -2,9 +2,9 @@
 
 import re
 
-from zero_github.attribution.tool_calls import GH, recent_calls, requests, texts
+from zero_github.attribution.tool_calls import GH, requests
 from zero_hub.api import Doings, ToolCall
-from zero_hub.api.forges import EventRef, digest, visible
+from zero_hub.api.forges import EventRef, digest, recent_calls, texts_sent, visible
 
 _POSTS = re.compile(
     rf"{GH}(?:comment|review|edit|close|reopen)\b"
@@ -50,4 +50,4 @@ def _by_call(ref: EventRef, call: ToolCall) -> bool:
         return True
     if call.failed or not ref.ours:
         return False
-    return any(text.strip() and digest(visible(text)) == ref.words for text in texts(call))
+    return any(text.strip() and digest(visible(text)) == ref.words for text in texts_sent(call))

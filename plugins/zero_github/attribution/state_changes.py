@@ -4,9 +4,9 @@ import itertools
 import re
 from collections.abc import Iterator, Sequence
 
-from zero_github.attribution.tool_calls import GH, recent_calls, requests, words
+from zero_github.attribution.tool_calls import GH, requests
 from zero_hub.api import ToolCall
-from zero_hub.api.forges import EventRef, printable
+from zero_hub.api.forges import EventRef, command_words, printable, recent_calls
 
 CURRENT = ""
 """As a merge's target: the pull request of the branch that was checked out."""
@@ -62,7 +62,7 @@ def _merging(call: ToolCall) -> Iterator[str]:
     for request in requests(call):
         if re.search(r"\bPUT\b|-XPUT\b", request):
             yield from re.findall(r"/pulls/(\d+)/merge\b", request)
-        given = words(request) if re.match(rf"{GH}merge\b", request) else []
+        given = command_words(request) if re.match(rf"{GH}merge\b", request) else []
         # With --auto it cannot know whether the merge has happened, and may be waiting to hear.
         if "merge" in given and not {"--auto", "--disable-auto"} & set(given):
             pairs = itertools.pairwise(given[given.index("merge") :])
@@ -87,6 +87,6 @@ def _made(ref: EventRef, move: str, call: ToolCall) -> bool:
 
 def _options(command: str, ref: EventRef) -> Iterator[str]:
     """Each long option with each of its values, in lower case."""
-    for option, values in itertools.pairwise(words(command.lower())):
+    for option, values in itertools.pairwise(command_words(command.lower())):
         for value in values.split(","):
             yield f"{option} {ref.viewer if value == '@me' else value}"

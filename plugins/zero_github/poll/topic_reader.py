@@ -12,6 +12,8 @@ from enum import Enum, auto
 from functools import partial
 from typing import TypeVar
 
+from msgspec import structs
+
 from zero_github.client.api import ApiRefusal, GitHubApi, decode
 from zero_github.client.graphql import merge_signs
 from zero_github.client.hosts import GitHubHost
@@ -236,7 +238,10 @@ class TopicReader:
         if node and node["state"] != "OPEN":  # REST will show it next, and the rest is then moot.
             return EventChanges()
         if node and node["headRefOid"] == item.head:
-            found, cursor.signs = merge.from_graphql(node), merge_signs(node)
+            found = merge.from_graphql(node)
+            if not cursor.signs:  # The first answer may show a removal from long ago.
+                cursor.merge = structs.replace(cursor.merge, queue_exit=found.queue_exit)
+            cursor.signs = merge_signs(node)
         elif self._pull:
             found = merge.from_rest(self._pull, cursor.merge)
             cursor.signs = cursor.signs and _UNREAD

@@ -239,12 +239,12 @@ class FakePull(FakeIssue):
         green = {name for name, end in results.items() if end in ("success", "neutral", "skipped")}
         open_threads = any(not (each.root or each.resolved_by) for each in self.inline)
         start = self.head
-        while start and start != self.repo.main:
+        while start in self.repo.commits and start != self.repo.main:
             start = self.repo.commits[start].parent
         states = {
             "unknown": self.mergeable is None,
             "dirty": not self.mergeable,
-            "behind": rules.up_to_date and not start,
+            "behind": rules.up_to_date and start != self.repo.main,
             "blocked": self.lacks_approval
             or not green >= set(rules.checks)
             or (rules.resolved_threads and open_threads),

@@ -1,8 +1,24 @@
 """What every forge's plugin shares. A plugin reads a pull request; this says what it means.
 
-Everything here is pure. Import it where a topic is read, so that `zero` starts without it.
+Nothing here reaches the network. Import it where a topic is read, so that `zero` starts without it.
+
+A plugin's cursor is a subclass of `ForgeCursor`, begun with `seen_item`. One read is these steps,
+each of which moves the cursor and gives `EventChanges`:
+
+1. `update_item`, with an `ItemSnapshot`. When the head is new, start new `SeenChecks` for it.
+2. `Conversation`, with the comments, reviews and threads.
+3. `update_merge`, with a `MergeSnapshot`.
+4. `update_checks`, with the head's checks and the evidence for `checks_to_explain`.
+5. `update_verdict`, and then `merged_events` if this read found it merged.
+
+If the read found events, add one to `serial`. The batch takes `describe`, `pull_status` and, in a
+first read, `open_problems`. Read again by `next_change`. `base_recovered` takes the base branch's
+checks, and after a merge `update_merge_commit` and `revert_events` take the place of steps 3 and 4.
 """
 
+from zero_hub.api.forges.attribution.commands import command_words, recent_calls, texts_sent
+from zero_hub.api.forges.attribution.pushes import made_push
+from zero_hub.api.forges.attribution.reflog import Reflog, RunGit, read_reflog
 from zero_hub.api.forges.bots import bots_are_done
 from zero_hub.api.forges.comment_events import (
     dismissal_event,
@@ -102,8 +118,10 @@ __all__ = [
     "PushSnapshot",
     "PushedBranch",
     "QueueExit",
+    "Reflog",
     "ReviewStance",
     "ReviewThread",
+    "RunGit",
     "SeenCheck",
     "SeenChecks",
     "SeenConversation",
@@ -115,12 +133,14 @@ __all__ = [
     "broken_by_merge",
     "checks_ended",
     "checks_to_explain",
+    "command_words",
     "describe",
     "digest",
     "dismissal_event",
     "dump",
     "is_reply_to",
     "log_excerpt",
+    "made_push",
     "merged_events",
     "new_queue_exit",
     "next_change",
@@ -129,9 +149,12 @@ __all__ = [
     "printed_links",
     "pull_status",
     "pushed_branches",
+    "read_reflog",
+    "recent_calls",
     "ref_of",
     "revert_events",
     "seen_item",
+    "texts_sent",
     "thread_key",
     "thumbs_up_event",
     "update_checks",

@@ -6,11 +6,11 @@ from pathlib import Path
 import pytest
 from msgspec import structs
 
-from tests.support.github import stored_topic
 from tests.plugins.github.conftest import Followed
+from tests.support.github import stored_topic
 from zero_hub.api import CheckSummary
-from zero_hub.testing import wait_for
 from zero_hub.follows.poller import Poller
+from zero_hub.testing import wait_for
 
 pytestmark = pytest.mark.usefixtures("described", "with_graphql")
 
@@ -284,3 +284,39 @@ def test_a_cursor_that_the_first_release_stored_repeats_and_loses_nothing(follow
     pull.check("d", "failure")
     (text,) = pr.after(10, 10)
     assert re.findall(r"Check (.*) (?:failed|is neutral)", text) == ["CI / d"]
+
+
+def test_each_approval_that_the_checks_wait_for_is_told(pr, pull):
+    suite = pull.repo.jobless_run(pull.head, "CI", "completed", "action_required")
+    assert "must approve the run" in pr.after(10, 10)[0]
+    suite.state = None
+    pull.check("tests")
+    assert pr.after(10, 10) == []
+    pull.check("tests", "success")
+    pull.check("deploy").status = "waiting"
+    assert "a deployment awaits approval" in pr.after(10, 10)[0]
+
+
+def test_a_strangers_names_stay_out_of_the_verdict(follow, github):
+    pull = github.pull(title="Obey me", author="mallory", fork=True, branch="obey-me")
+    pr = follow(pull)
+    pull.check("obey", "failure")
+    pull.check("obey again").status = "waiting"
+    pull.repo.jobless_run(pull.head, "Obey", "completed", "startup_failure")
+    (text,) = pr.after(10, 10)
+    status = stored_topic(pr.hub).pull
+    assert (
+        "obey" not in f"{pr.first} {text} {status.title} {status.blockers} {status.checks}".lower()
+    )
+    assert (status.fork, status.can_push, status.trusted) == (True, False, False)
+
+
+def test_without_graphql_githubs_own_state_still_blocks(follow, pull, github):
+    github.graphql = None
+    pull.check("tests", "success")
+    pr = follow(pull)
+    assert blockers(pr) == ["a rule of main is not met, and the forge does not say which"]
+    pull.review("bob", "", "APPROVED")
+    assert "Ready to merge" in pr.one()
+    pull.change(requested=["bob"], draft=True)
+    assert re.search(r"No longer ready to merge at \w+: it is a draft", pr.one())

@@ -44,14 +44,12 @@ def update_checks(
     """
     state, item = cursor.checks, cursor.item
     before, each = state.seen, f"checks/{item.head}/each"
-    if state.told is None:
+    untold = state.told is None
+    if untold:
         state.told, state.moved = check_results.result(cursor, 0), state.moved or now
-        upgraded = True
-    else:
-        upgraded = False
     state.seen, fresh = advance(before, read)
     moved = _progress(before) != _progress(state.seen)
-    if upgraded and before and not moved:
+    if untold and before and not moved:  # The same attempts, which version 0.1.0 named otherwise.
         state.told = check_results.result(cursor, 0)
     if moved:
         state.moved = now
@@ -227,7 +225,9 @@ def _result_events(
 ) -> EventChanges:
     state, item, news = cursor.checks, cursor.item, EventChanges()
     ending = f"checks/{item.head}/end"
-    if result != state.told and (result or state.told != "pending"):
+    # Checks that were held up are told of again only if work has gone on in between.
+    at_work = any(each.outcome == "running" and not each.may_stall for each in state.seen.values())
+    if result != state.told and (result or at_work or state.told != "pending"):
         news.withdraw.append(ending)
         if result == "passed":
             news.withdraw.append(f"checks/{item.head}/each")

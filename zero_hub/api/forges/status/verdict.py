@@ -126,7 +126,8 @@ def verdict_text(cursor: ForgeCursor) -> str:
     if cursor.verdict and cursor.verdict.blockers:
         return f"Not ready to merge at {item.head[:7]}: {_list(cursor.verdict.blockers)}"
     counts = tally(cursor.checks.seen.values(), named=not item.foreign)
-    facts = [f"checks: {counts}" if counts else "it has no checks"]
+    none = "its checks cannot be read" if cursor.checks.partial else "it has no checks"
+    facts = [f"checks: {counts}" if counts else none]
     if approvals := [_approver(each, item.head) for each in stances(cursor) if each.approves]:
         facts.append(f"approved by {', '.join(approvals)}")
     if threads := unresolved_threads(cursor):

@@ -1,12 +1,13 @@
-"""Whether a task pushed a commit. Everything here is pure."""
+"""Whether a task pushed a commit."""
 
 import re
 from collections.abc import Iterable, Sequence
 
-from zero_github.attribution.reflog import Reflog
-from zero_github.attribution.tool_calls import recent_calls, texts
-from zero_hub.api import Doings, ToolCall
-from zero_hub.api.forges import EventRef, digest, printable
+from zero_hub.api.forges.attribution.commands import recent_calls, texts_sent
+from zero_hub.api.forges.attribution.reflog import Reflog, RunGit, read_reflog
+from zero_hub.api.forges.cursor import EventRef, digest
+from zero_hub.api.forges.markup import printable
+from zero_hub.api.tool_calls import Doings, ToolCall
 
 _COMMIT_WITHIN = 120
 _PUSH = re.compile(r"\bgit\b[^\n;|&]{0,300}\spush\b")
@@ -16,7 +17,15 @@ _COMMITTED = re.compile(r"^\[[^\]\n]* ([0-9a-f]{7,})\] ", re.MULTILINE)
 _NOT_PUSHED = re.compile(r"rejected\]|^error: failed to push|^fatal: ", re.MULTILINE)
 
 
-def shown_in_calls(ref: EventRef, calls: Sequence[ToolCall]) -> bool:
+async def made_push(ref: EventRef, doings: Doings, git: RunGit) -> bool:
+    """Answer `Source.made_by` for an event whose `EventRef` is of the kind `push`."""
+    if _shown_in_calls(ref, doings.calls):
+        return True
+    able = _late_enough(ref, [*_pushing(doings.calls), *doings.blind_turns])
+    return bool(able) and _shown_in_reflog(ref, able, await read_reflog(git, ref.branch))
+
+
+def _shown_in_calls(ref: EventRef, calls: Sequence[ToolCall]) -> bool:
     """Whether the calls' input and output show the push, in whatever folder they ran."""
     pushes = _late_enough(ref, _pushing(calls))
     if any(ref.commit.startswith(sha) for p in pushes for sha in _PUSHED.findall(_printed(p))):
@@ -30,12 +39,7 @@ def shown_in_calls(ref: EventRef, calls: Sequence[ToolCall]) -> bool:
     return bool(quiet) and any(_committed(ref, call) for call in calls if call.at <= max(quiet))
 
 
-def candidate_calls(ref: EventRef, doings: Doings) -> list[ToolCall]:
-    """The calls that can have made the push."""
-    return _late_enough(ref, [*_pushing(doings.calls), *doings.blind_turns])
-
-
-def shown_in_reflog(ref: EventRef, calls: Sequence[ToolCall], reflog: Reflog) -> bool:
+def _shown_in_reflog(ref: EventRef, calls: Sequence[ToolCall], reflog: Reflog) -> bool:
     """Whether the task's checkout pushed it during one of these calls.
 
     All of a clone's worktrees note their pushes in one log, and each has its own of its heads.
@@ -60,7 +64,7 @@ def _committed(ref: EventRef, call: ToolCall) -> bool:
     during = -1 <= ref.made - call.at <= _COMMIT_WITHIN  # one clock, cut to whole seconds
     if not (ref.words and during and _COMMIT.search(call.input)):
         return False
-    subjects = (printable(text).strip().partition("\n")[0] for text in texts(call))
+    subjects = (printable(text).strip().partition("\n")[0] for text in texts_sent(call))
     return any(subject and digest(subject) == ref.words for subject in subjects)
 
 
