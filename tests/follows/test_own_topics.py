@@ -1,7 +1,9 @@
 import pytest
 
 from tests.support.feed import Feed
-from zero_hub.api import Event, OwnTopic, ToolCall, TryLater
+from tests.support.git import repository
+from zero_hub.api import Event, OwnTopic, PullStatus, ToolCall, TryLater
+from zero_hub.follows.ownership import Ownerships
 from zero_hub.testing import wait_for
 
 DAY = 86400
@@ -106,7 +108,7 @@ def test_a_stranger_brings_nobody_back_until_released(hub, feed, merged):
     assert "late" in hub.agent.turn(merged, 4).text
 
 
-@pytest.mark.parametrize("end", ["time", "source", "delete"])
+@pytest.mark.parametrize("end", ["time", "source", "unfollow", "delete"])
 def test_lingering_ends(hub, feed, merged, end):
     if end == "time":
         hub.advance(DAY / 2)
@@ -114,6 +116,8 @@ def test_lingering_ends(hub, feed, merged, end):
         hub.advance(DAY / 2 + 1)
     elif end == "source":
         feed.extra = {"done": True}
+    elif end == "unfollow":
+        hub.ok("unfollow", "feed:a", task=merged)
     else:
         hub.ok("delete", merged, "--confirm")
 
@@ -134,3 +138,38 @@ def test_a_task_answers_by_link_what_it_was_not_sent_only_where_it_follows(hub, 
     assert hub.news(owner) == []
     assert "trusted author" in hub.fails("reply", "feed://a#eve", "Done", task=owner)
     assert "does not follow" in hub.fails("reply", "feed://a#1", "Done", task=hub.spawn())
+
+
+def test_lingering_holds_up_no_archiving(hub, feed, merged):
+    refusal = hub.zero("done", "Merged", "--json", task=merged).envelope["error"]
+    hub.ok("done", "Merged", "--confirm", refusal["details"]["token"], task=merged)
+    hub.ok("result", merged)
+    hub.advance(3700)
+    wait_for(lambda: hub.row(merged)["archived"])
+    feed.post("a late comment")
+    assert "a late comment" in hub.news(merged)[0]
+    assert not hub.row(merged)["archived"]
+
+
+def test_the_last_status_outlives_the_follow(hub, feed, owner):
+    status = PullStatus(url="https://feed.test/a", number=1, state="merged")
+    feed.extra = {"done": True, "pull": status}
+    hub.poll()
+    hub.restart()
+
+    def pulls(services):
+        ownerships = services[Ownerships]
+        return [ownerships.pull(each) for each in ownerships.of_task(owner)]
+
+    assert hub.inside(pulls) == [status]
+
+
+def test_a_fork_does_not_own_what_its_original_made(hub, feed, owner):
+    repository(hub.folder)
+    hub.advance(5)
+    fork = hub.ok("fork", owner, "Go another way")
+    hub.ok("wait", fork)
+    asked = feed.asked
+    hub.restart()
+    wait_for(lambda: feed.asked > asked)
+    assert (hub.news(owner), owned(hub, fork)) == ([], [])

@@ -208,3 +208,13 @@ def test_a_reply_takes_the_link_of_an_event(hub, feed, task):
     hub.news(task)
     assert hub.data("reply", "https://feed.test/a#1", "Done", task=task)["id"] == "e_1"
     assert "No comment" in hub.fails("reply", "https://feed.test/a#2", "Done", task=task)
+
+
+def test_a_card_comes_back_with_its_task(hub, feed, task):
+    feed.post("s1", author="eve", trusted=False)
+    hub.poll()
+    hub.ok("archive", task)
+    assert hub.data("list")["asks"] == []
+    hub.ok("unarchive", task)
+    hub.ok("answer", hub.next_ask()["id"], "--yes")
+    assert "> s1" in hub.agent.turn(task, 2).text

@@ -129,7 +129,7 @@ class Shop(Source):
     def poll(self, topic, cursor, ctx):
         if self.broken:
             raise Trouble("The key is wrong.", "Make another.")
-        return Batch(list(self.events), "1", detail="90 requests left")
+        return Batch(list(self.events), "1", detail="90 requests left", trust_scope="the shop")
 
     @hookimpl
     def zero_sources(self):

@@ -267,6 +267,17 @@ def test_held_text_is_shown_as_it_is_and_what_comes_later_has_the_next_card(hub,
     person.see("and now the trap")
 
 
+def test_a_held_card_can_trust_its_author(hub, shop, sit):
+    task = hub.spawn("Watch", "--follow", "shop:1")
+    shop.events.append(Event("1", "A post", "hello", "eve", trusted=False))
+    hub.poll()
+    person = sit()
+    person.see("[a] Release, and allow all text from eve in the shop")
+    person.answer("a")
+    assert "hello" in hub.agent.turn(task, 2).text
+    assert "eve" in hub.ok("trusted")
+
+
 def test_the_guard_waits_for_a_quiet_keyboard():
     guard = InputGuard()
     guard.disturb(10)

@@ -50,6 +50,7 @@ class ArchivedFollows:
                 kept = msgspec.json.decode(data, type=ArchivedFollow)
                 topic = self.topics.get(kept.topic.id) or self.topics.put(kept.topic.id, kept.topic)
                 self.follows.save(kept.follow)
+                self.manager.held.reopen(task, topic.id)
                 if kept.shared or topic != kept.topic:
                     self.mailbox.put(
                         task, MessageKind.NOTICE, topic.state, title=_GAP, peer=topic.id, delay=None

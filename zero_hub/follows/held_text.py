@@ -84,12 +84,16 @@ class HeldText:
         self.show(topic, CROWD)
 
     def review_task(self, task: str) -> None:
-        """Bring the cards up to date with a task that was archived, or that follows again."""
-        held = self.mailbox.with_fate(task, Fate.HELD)
-        stored = self.events.get(message.event for message in held if message.event).values()
-        for topic, author in dict.fromkeys((each.topic, each.event.author) for each in stored):
-            self.show(topic, author)
-        for topic in {message.peer for message in held}:
+        """Withdraw the cards that were only for a task which has been archived."""
+        for topic in {message.peer for message in self.mailbox.with_fate(task, Fate.HELD)}:
+            self.review(topic)
+
+    def reopen(self, task: str, topic: str) -> None:
+        """Give what is still held for a task its cards again, as it comes back to a topic."""
+        if held := self.mailbox.from_peer(task, topic, Fate.HELD):
+            stored = self.events.get(message.event for message in held if message.event)
+            for author in sorted({each.event.author for each in stored.values()}):
+                self.show(topic, author)
             self.review(topic)
 
     def discard(self, task: str) -> None:
@@ -163,7 +167,7 @@ class HeldText:
         if count > len(shown):
             parts.append(f"And {count - len(shown)} more.")
         body = [
-            f"Not from a trusted author on {topic}, so no agent has seen it.",
+            f"Not from a trusted author on {topic}, so no agent has seen it. "
             "`zero why EVENT` prints one in full, and `zero release EVENT` passes on one alone.",
             f"{later} more came since, for the next card." if later else "",
             "Trusting them passes on all that they write there, until `zero trusted remove`."
@@ -174,7 +178,7 @@ class HeldText:
             AskKind.HELD,
             f"Pass on {texts} from {who}?",
             title="Held text",
-            body=" ".join(filter(None, body)),
+            body="\n\n".join(filter(None, body)),
             code="\n\n".join(parts),
             always=f"all text from {author} in {scope}" if scope else "",
         )

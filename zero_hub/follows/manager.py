@@ -215,9 +215,10 @@ class FollowManager:
             self.follows.save(follow)
             if not (new or before) and opening.newest_event is not None:
                 self.router.catch_up(follow, opening.newest_event)
-            if not before:
+            if opening.past and not before:
                 self.router.give_past(follow, opening.past, wake=wake)
-                self.held.review_task(task)
+            if new:
+                self.held.reopen(task, topic.id)
             self.store.after_commit(self.poller.wake)
 
     def end(self, follows: Sequence[Follow]) -> None:
@@ -229,10 +230,15 @@ class FollowManager:
         self.end(self.follows.of_task(task))
         self.held.review_task(task)
 
+    def stop_lingering(self, ownerships: Sequence[Ownership]) -> None:
+        with self.store.transaction():
+            self.router.stop_lingering(ownerships)
+            self.store.after_commit(self.poller.wake)
+
     def forget(self, task: str) -> None:
         """Remove all that is kept for a task that is being deleted."""
         self.end_all(task)
-        self.router.stop_lingering(self.ownerships.of_task(task))
+        self.stop_lingering(self.ownerships.of_task(task))
         self.ownerships.forget(task)
         self.held.discard(task)
 
@@ -245,8 +251,7 @@ class FollowManager:
                 continue
             await self.poller.read_now(first.topic)
             if self.ownerships.one(first.task, first.topic) == first:
-                self.router.stop_lingering([first])
-                self.poller.wake()
+                self.stop_lingering([first])
 
     def advice(
         self, caller: Caller, openings: Sequence[OpenedTopic], *, lasting: bool = True

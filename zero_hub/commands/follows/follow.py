@@ -23,6 +23,7 @@ from zero_hub.api import (
 from zero_hub.clock import Clock
 from zero_hub.follows.manager import FollowManager, OpenedTopic
 from zero_hub.follows.model import Filters, Follow, Follows
+from zero_hub.follows.ownership import Ownerships
 from zero_hub.follows.poller import Poller
 from zero_hub.follows.print_follows import PrintFollows
 from zero_hub.mailbox.loop_breaker import LoopBreaker
@@ -107,6 +108,7 @@ async def follow(
 async def unfollow(
     caller: Caller,
     follows: Follows,
+    ownerships: Ownerships,
     follow_manager: FollowManager,
     targets: Annotated[list[str] | None, Argument(metavar="TOPIC")] = None,
     everything: Annotated[bool, Option("--all", help="End all of the task's follows.")] = False,
@@ -116,17 +118,17 @@ async def unfollow(
     task = await caller.task(session)
     if everything == bool(targets):
         raise InvalidInput("Name what to unfollow, or give --all.", "`zero following` lists it.")
-    chosen = follows.of_task(task.id) if everything else []
+    followed = {each.topic: each for each in follows.of_task(task.id)}
+    lingering = {each.topic: each for each in ownerships.of_task(task.id) if each.lingers_until}
+    known = [*followed, *lingering]
+    topics = known if everything else []
     for target in targets or ():
-        topic = target
-        if not follows.one(task.id, topic):
-            _, topic = await follow_manager.resolve(target, caller)
-        found = follows.one(task.id, topic)
-        if found is None:
+        topic = target if target in known else (await follow_manager.resolve(target, caller))[1]
+        if topic not in known:
             raise NotFound(f"Task {task.id} does not follow {topic}.", "See `zero following`.")
-        chosen.append(found)
-    follow_manager.end(chosen)
-    topics = [each.topic for each in chosen]
+        topics.append(topic)
+    follow_manager.end([followed[topic] for topic in topics if topic in followed])
+    follow_manager.stop_lingering([lingering[topic] for topic in topics if topic in lingering])
     return Result(
         {"task": task.id, "topics": topics}, f"Unfollowed {', '.join(topics) or 'nothing'}."
     )

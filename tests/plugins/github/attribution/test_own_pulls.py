@@ -6,6 +6,7 @@ import time
 import pytest
 
 from tests.support.git import git
+from tests.support.github_standin.gh import real_gh
 from zero_hub.api import ToolCall
 from zero_hub.testing import wait_for
 from zero_hub.turns.own_topics import OwnTopicFinder
@@ -119,4 +120,32 @@ def test_a_pull_request_that_someone_opens_for_a_pushed_branch(hub, github, push
 def test_a_push_to_an_older_pull_request_does_not_make_it_the_tasks_own(hub, github, push):
     github.pull(branch="fix").created = time.time() - 60
     call(hub, "Bash", "git push -q origin HEAD:fix", push)
+    assert settled(hub) == []
+
+
+@pytest.mark.slow
+def test_with_the_real_gh_until_after_the_merge(hub, github, push):
+    argv = ("pr", "create", "--head", "work", "--title", "Fix it", "--body", "Why")
+    with real_gh(github) as gh:
+        task = call(hub, "Bash", f"gh {' '.join(argv)}", lambda: gh(hub.folder, *argv).stdout)
+    assert settled(hub) == [("github.com/acme/app#1", True)]
+    (pull,) = github.repo().pulls
+    pull.merge()
+    assert "erged" in "".join(hub.news(task))
+    assert settled(hub) == []
+    hub.ok("archive", task)
+    turns = len(hub.agent.turns(task))
+    pull.comment("bob", "This broke the nightly build.")
+    hub.poll()
+    assert "This broke the nightly build." in hub.agent.turn(task, turns + 1).text
+
+
+def test_one_that_was_merged_before_it_was_found_is_still_told(hub, github):
+    def open_and_merge():
+        pull = github.pull()
+        pull.merge()
+        return pull.url
+
+    task = call(hub, "Bash", "gh pr create --fill", open_and_merge)
+    assert "erged" in hub.agent.turn(task, 2).text.partition("[e_")[2]
     assert settled(hub) == []
