@@ -33,7 +33,7 @@ LAYERS = [
     "host | store | config",
     "background | clock | files | limits | listeners",
     "api | relay",
-    "git_variables | plurals",
+    "board | git_variables | plurals",
 ]
 
 

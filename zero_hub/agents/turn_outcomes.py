@@ -15,6 +15,7 @@ from zero_hub.listeners import Listeners
 from zero_hub.mailbox.mailbox import Delivery, Mailbox
 from zero_hub.mailbox.messages import Fate, MessageKind
 from zero_hub.store.database import Store
+from zero_hub.tasks.groups import last_sentence
 from zero_hub.tasks.model import Task, TurnFailure
 from zero_hub.tasks.repository import Tasks
 from zero_hub.transcripts.transcript import EntryKind, Transcript
@@ -59,6 +60,7 @@ class OutcomeRecorder:
             self.transcript.turn_ended(task_id)
             task = self.tasks[task_id]
             task = self._failed(task, outcome) if failed else self._answered(task, outcome)
+            task = msgspec.structs.replace(task, seen_as="", stall_untold=True)
             self.tasks.put(task_id, task)
             self.reports.turn_ended(task, outcome.ending, delivery)
             if outcome.ending is Ending.COMPLETED:
@@ -116,5 +118,11 @@ class OutcomeRecorder:
         if note and note.waiting and ending in ("working", "done"):
             note = msgspec.structs.replace(note, waiting=False)
         return msgspec.structs.replace(
-            task, failure=None, ending=ending, mark=mark, note=note, ended_at=self.clock.now()
+            task,
+            failure=None,
+            ending=ending,
+            mark=mark,
+            note=note,
+            ended_at=self.clock.now(),
+            last_sentence=last_sentence(self.transcript.result(task.id) or ""),
         )

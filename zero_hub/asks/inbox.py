@@ -32,6 +32,8 @@ class Inbox:
         self._clock = clock
         self._changes = changes
         self._config = config
+        self._missed: list[Ask] | None = None
+        """Kept until an ask changes, since every look at the board needs them."""
         self._open = {ask.id: ask for ask in self._select("state = 'open'")}
         self._abandoned = {ask.id: ask for ask in self._open.values() if ask.task and ask.replies}
         """The asks that a turn may have been cut off from, and so may make again."""
@@ -40,7 +42,9 @@ class Inbox:
         return list(self._open.values())
 
     def missed(self) -> list[Ask]:
-        return self._select("state = 'missed'")
+        if self._missed is None:
+            self._missed = self._select("state = 'missed'")
+        return self._missed
 
     def everything(self) -> list[Ask]:
         return self._select("1")
@@ -131,6 +135,7 @@ class Inbox:
         self.withdraw_where(lambda ask: ask.task == task, "Its task was deleted.")
         self._abandoned = {key: ask for key, ask in self._abandoned.items() if ask.task != task}
         self._store.execute("DELETE FROM asks WHERE json_extract(data, '$.task') = ?", task)
+        self._missed = None
 
     def save(self, ask: Ask) -> Ask:
         with self._store.transaction():
@@ -159,6 +164,7 @@ class Inbox:
         return self.save(msgspec.structs.replace(ask, answer=answer, closed=now, late=ask.missed))
 
     def _hold(self, ask_id: str, ask: Ask | None) -> None:
+        self._missed = None
         if ask:
             self._open[ask_id] = ask
         else:

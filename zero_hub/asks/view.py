@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import msgspec
 
-from zero_hub.api import format_duration
-from zero_hub.api.agents import Answer, AskKind, AskState, Part
+from zero_hub.api import format_duration, one_line
+from zero_hub.api.agents import Answer, AskKind, AskState, Card, Part
 from zero_hub.asks import outcome_text
 from zero_hub.asks.cards import wants_words
 from zero_hub.asks.model import GO_AHEADS, Ask
@@ -67,6 +67,13 @@ def view(ask: Ask, *, for_agent: bool = False) -> AskView:
         ask.ran.output if ask.ran else None,
         ask.ran.exit_code if ask.ran else None,
     )
+
+
+def headline(card: Card) -> str:
+    """What a card asks, in a line, with the command if it is about one."""
+    code = card.code if card.kind in (AskKind.RUN, AskKind.PERMISSION) else ""
+    title = f"{card.title.rstrip('.:')}:" if card.title not in ("", card.question) else ""
+    return one_line(" ".join([title, card.question, code]))
 
 
 def verbs(kind: AskKind) -> tuple[str, str]:

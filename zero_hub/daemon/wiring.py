@@ -222,7 +222,7 @@ def build(
     )
 
     # Operations
-    board = Board(clock, config, tasks, activity, mailbox, inbox, follows)
+    board = Board(clock, config, tasks, activity, mailbox, inbox, follows, ownerships, poller)
     approved = ApprovedCommands(
         store, jobs, secrets, tasks, inbox, answers, providers, launches, runs, environments
     )

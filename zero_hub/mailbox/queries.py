@@ -55,6 +55,11 @@ class MailboxQueries:
         )
         return self._select(where, topic, *authors)
 
+    def holders(self, topic: str) -> list[str]:
+        """The tasks for which a stranger's text on a topic is held."""
+        query = "SELECT DISTINCT task FROM mailbox WHERE fate = 'held' AND peer = ?"
+        return [task for (task,) in self._store.execute(query, topic)]
+
     def newest(self, task: str | None, limit: int) -> list[Message]:
         """Those of one task, or of all, newest first."""
         if task is None:

@@ -1,21 +1,28 @@
 """One row for each task, as `zero tasks`, `zero board` and the window show it."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import msgspec
 
 from zero_hub.api import Permission
-from zero_hub.api.agents import AskKind
 from zero_hub.asks.inbox import Inbox
+from zero_hub.board.pull_view import PullView
+from zero_hub.board.row_text import Group
+from zero_hub.cli.caller import BaseCaller
 from zero_hub.clock import Clock
 from zero_hub.config.file import Config
 from zero_hub.follows.model import Follows
+from zero_hub.follows.ownership import Ownerships
+from zero_hub.follows.poller import Poller
 from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.mailbox.messages import Fate
+from zero_hub.operations.survey import Survey
 from zero_hub.tasks.activity import Activity
+from zero_hub.tasks.groups import Surroundings, group_of
 from zero_hub.tasks.model import IssueRow, Task
 from zero_hub.tasks.repository import Tasks
-from zero_hub.tasks.state import State, reason, state_of
+from zero_hub.tasks.state import State, state_of
 
 
 class BoardRow(msgspec.Struct, frozen=True, rename="camel"):
@@ -45,6 +52,13 @@ class BoardRow(msgspec.Struct, frozen=True, rename="camel"):
     ended_at: float | None
     profile: str
     worktree: str | None
+    group: Group
+    reason: str
+    """Why it is in that group, in one line."""
+    pull: PullView | None
+    """Its own pull request. Of several, the newest that is open."""
+    unread: bool
+    """Whether a turn has ended since the person last saw it."""
 
 
 @dataclass
@@ -56,10 +70,12 @@ class Board:
     mailbox: Mailbox
     inbox: Inbox
     follows: Follows
+    ownerships: Ownerships
+    poller: Poller
 
     def __post_init__(self) -> None:
-        self._at_rest: dict[str, tuple[Task, BoardRow]] = self.tasks.memo()
-        """The rows of tasks with nothing going on, which change only with the task's record."""
+        self._known: dict[str, tuple[Task, object, BoardRow]] = self.tasks.memo()
+        """Each task's last row, with what that was made from."""
 
     def row(self, task_id: str) -> BoardRow:
         return self.rows([self.tasks[task_id]])[0]
@@ -68,74 +84,77 @@ class Board:
         """That of a task in the transaction that makes it, when no cache knows its mail yet."""
         task, waiting = self.tasks[task_id], self.mailbox.with_fate(task_id, Fate.QUEUED)
         state = state_of(task, mail=any(message.due is not None for message in waiting))
-        return msgspec.structs.replace(self._row(task, [], len(waiting)), state=state)
+        around = self._survey().around(task)._replace(state=state)
+        return _row(task, around, [], len(waiting))
 
     def rows(self, tasks: list[Task]) -> list[BoardRow]:
-        asks: dict[str | None, list[str]] = {}
-        for ask in self.inbox.open_asks():
-            if ask.card.kind is not AskKind.HELD:
-                asks.setdefault(ask.task, []).append(ask.id)
-        activity = self.activity
-        lively = {*asks, *self.mailbox.due, *activity.in_turn, *activity.in_own_turn}
-        lively.update(activity.in_background, self.follows.work)
-        rows = []
+        survey, rows = self._survey(), []
         for task in tasks:
             queued = self.mailbox.queued(task.id)
-            if queued or task.id in lively:
-                rows.append(self._row(task, asks.get(task.id, []), queued))
-                continue
-            known = self._at_rest.get(task.id)
-            if known is None or known[0] is not task:
-                known = self._at_rest[task.id] = (task, self._row(task, [], 0))
-            rows.append(known[1])
+            asks = survey.asks.get(task.id, [])
+            # The row of a task with nothing going on changes only with its record.
+            facts = (survey.around(task), asks, queued) if survey.involves(task) else queued
+            known = self._known.get(task.id)
+            if known is None or known[0] is not task or known[1] != facts:
+                row = _row(task, survey.around(task), asks, queued)
+                known = self._known[task.id] = (task, facts, row)
+            rows.append(known[2])
         return rows
 
-    def _row(self, task: Task, asks: list[str], queued: int) -> BoardRow:
-        due = self.mailbox.due.get(task.id)
-        state = state_of(
-            task,
-            busy=self.activity.busy(task.id),
-            mail=due is not None and due <= self.clock.now() + self.config.core.wake.settle_seconds,
-            asking=bool(asks),
-            awaiting=task.id in self.follows.work,
-            stuck=self._is_stuck(task.id, asks),
-        )
-        note = task.note
-        return BoardRow(
-            task.id,
-            task.label,
-            state,
-            self._detail(task, state, asks),
-            task.lead,
-            task.provider,
-            task.model,
-            task.permission,
-            task.session,
-            task.folder,
-            task.where or task.folder,
-            task.workspace,
-            task.ticket,
-            note.text if note else "",
-            note.needs if note else "",
-            task.issues,
-            task.attrs,
-            asks,
-            queued,
-            task.archived_at is not None,
-            task.cost,
-            task.created,
-            task.ended_at,
-            task.profile.name,
-            task.worktree,
+    def mark_seen(self, task: Task) -> None:
+        """The person has been shown the task as it was in `task`, or has stopped it themselves."""
+        now = self.tasks.get(task.id)
+        if now and now.ended_at == task.ended_at and now.seen_as != Group.STALLED:
+            self.tasks.update(task.id, seen_as=self.row(task.id).group.value)
+
+    def mark_seen_when_printed(self, caller: BaseCaller, shown: list[Task]) -> None:
+        """What an agent reads, the person has not seen."""
+        if not caller.name:
+            caller.on_printed += [partial(self.mark_seen, task) for task in shown]
+
+    def _survey(self) -> Survey:
+        return Survey(
+            self.clock.now(),
+            self.config.core.wake.settle_seconds,
+            self.tasks,
+            self.activity,
+            self.mailbox,
+            self.inbox,
+            self.follows,
+            self.ownerships,
+            self.poller,
         )
 
-    def _is_stuck(self, task: str, asks: list[str]) -> bool:
-        stalled = self.activity.stalled.get(task)
-        blocked = any(ask in self.inbox.waiting for ask in asks)
-        return self.activity.talking(task) and (blocked or bool(stalled and stalled.needs_person))
 
-    def _detail(self, task: Task, state: State, asks: list[str]) -> str:
-        if state is State.NEEDS_YOU and asks:
-            return f"{asks[0]}: {self.inbox.get(asks[0]).card.question}"
-        stalled = self.activity.stalled.get(task.id)
-        return stalled.reason if stalled else reason(task, state)
+def _row(task: Task, around: Surroundings, asks: list[str], queued: int) -> BoardRow:
+    note = task.note
+    return BoardRow(
+        task.id,
+        task.label,
+        around.state,
+        around.detail,
+        task.lead,
+        task.provider,
+        task.model,
+        task.permission,
+        task.session,
+        task.folder,
+        task.where or task.folder,
+        task.workspace,
+        task.ticket,
+        note.text if note else "",
+        note.needs if note else "",
+        task.issues,
+        task.attrs,
+        asks,
+        queued,
+        task.archived_at is not None,
+        task.cost,
+        task.created,
+        task.ended_at,
+        task.profile.name,
+        task.worktree,
+        *group_of(task, around),
+        msgspec.convert(around.pull, PullView | None, from_attributes=True),
+        task.ended_at is not None and not task.seen_as,
+    )

@@ -110,6 +110,13 @@ class Task(Fact, frozen=True):
     ending: str = ""
     """The word of the last turn's ending line."""
     ended_at: float | None = None
+    last_sentence: str = ""
+    continued: int = 0
+    """How many turns in a row the hub has started because the last ended `[zero: working]`."""
+    seen_as: str = ""
+    """The group that it was in when the person saw it. Empty if they have not since its turn."""
+    stall_untold: bool = False
+    """Whether the person is still to be notified, should it stall before its next turn."""
     person_wrote_at: float = 0
     sent_back: bool = False
     """Whether the worker has just been asked to add its ending line."""

@@ -16,6 +16,11 @@ class Tasks(Records[Task]):
     def __init__(self, store: Store, changes: Changes) -> None:
         super().__init__(store, "tasks", Task, changes.fire)
         self._memos: list[dict[str, Any]] = []
+        self.worker_ids: dict[str, set[str]] = {}
+        """By lead."""
+        for task in self.all():
+            if task.lead:
+                self.worker_ids.setdefault(task.lead, set()).add(task.id)
         while orphans := [t for t in self.all() if t.lead is not None and t.lead not in self]:
             for task in orphans:
                 self.set_aside(task.id, f"its lead {task.lead} cannot be loaded")
@@ -79,3 +84,12 @@ class Tasks(Records[Task]):
     def is_or_leads(self, lead: str, task: Task) -> bool:
         """Whether `task` is `lead` itself or works for it at any depth."""
         return task.id == lead or any(above.id == lead for above in self.leads(task))
+
+    def _hold(self, key: str, record: Task | None) -> None:
+        if (before := self.get(key)) and before.lead:
+            self.worker_ids[before.lead].discard(key)
+            if not self.worker_ids[before.lead]:
+                del self.worker_ids[before.lead]
+        if record and record.lead:
+            self.worker_ids.setdefault(record.lead, set()).add(key)
+        super()._hold(key, record)

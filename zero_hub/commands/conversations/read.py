@@ -10,6 +10,7 @@ from zero_hub.agents.one_shot import OneShotRunner
 from zero_hub.agents.processes import left_running
 from zero_hub.api import Argument, Caller, Effect, InvalidInput, Option, Result, columns, command
 from zero_hub.asks.inbox import Inbox
+from zero_hub.cli.caller import BaseCaller
 from zero_hub.cli.parameter_markers import OptionAlias
 from zero_hub.cli.streams import StreamedResult
 from zero_hub.commands.options.task_names import this_task
@@ -54,8 +55,9 @@ async def show(
 
 @command("read", Effect.READ)
 async def read(
-    caller: Caller,
+    caller: BaseCaller,
     tasks: Tasks,
+    board: Board,
     transcript: Transcript,
     task: TaskOrThis = None,
     limit: Annotated[int, Option(min=1, max=1000, help="How many of the last messages.")] = 20,
@@ -68,6 +70,7 @@ async def read(
     end = transcript.find([found.id], before)[1] if before else None
     entries = transcript.last(found.id, limit + 1, before=end)
     shown = entries[-limit:]
+    board.mark_seen_when_printed(caller, [] if before else [found])
     messages = [
         {"id": e.name, "at": e.at, "kind": e.kind, "text": e.text, "data": e.data} for e in shown
     ]

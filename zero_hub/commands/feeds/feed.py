@@ -68,6 +68,7 @@ async def conversation(
     mailbox: Mailbox,
     events: Events,
     reports: WorkerReports,
+    board: Board,
     task: TaskName,
     before: Annotated[
         int | None, Option(min=0, max=1 << 62, help="Print the page before this entry, and end.")
@@ -85,6 +86,7 @@ async def conversation(
         if feed.task in tasks:
             with contextlib.suppress(ZeroError):
                 reports.report_seen(None, tasks[feed.task])
+                board.mark_seen(tasks[feed.task])
 
 
 @command("feed folder", hidden=True)

@@ -86,6 +86,7 @@ def result(
     if not earlier:
         reader = caller.inside.id if caller.inside else None
         caller.on_printed.append(lambda: reports.report_seen(reader, found))
+    board.mark_seen_when_printed(caller, [found])
     return Result(
         {"id": found.id, "state": row.state, "text": text},
         text,

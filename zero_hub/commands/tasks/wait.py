@@ -85,6 +85,7 @@ async def wait(
     ended = {row.id for row in rows() if stopped(row) and not activity.talking(row.id)}
     ends = [(row, transcript.result(row.id) if row.id in ended else None) for row in rows()]
     caller.on_printed += [partial(reports.report_seen, me, tasks[each]) for each in ended]
+    board.mark_seen_when_printed(caller, [tasks[each] for each in ended])
     data = [
         {"id": r.id, "label": r.label, "state": r.state, "detail": r.detail, "text": text}
         | {"archived": r.archived, "retrying": tasks[r.id].retrying}

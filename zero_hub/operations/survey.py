@@ -1,0 +1,145 @@
+"""Gathers what surrounds each task at one moment: its cards, follows, pull request and team."""
+
+from dataclasses import dataclass
+
+from zero_hub.api import PullStatus
+from zero_hub.api.agents import AskKind
+from zero_hub.asks.inbox import Inbox
+from zero_hub.asks.view import headline
+from zero_hub.board.row_text import Group
+from zero_hub.follows.model import Follows
+from zero_hub.follows.ownership import Ownerships
+from zero_hub.follows.poller import Poller
+from zero_hub.mailbox.mailbox import Mailbox
+from zero_hub.tasks.activity import Activity
+from zero_hub.tasks.groups import Surroundings, group_of, long_wait
+from zero_hub.tasks.model import Task
+from zero_hub.tasks.repository import Tasks
+from zero_hub.tasks.state import State, reason, state_of
+
+_WILL_REPORT = (Group.NEEDS_YOU, Group.READY, Group.WORKING, Group.WAITING)
+
+
+@dataclass
+class Survey:
+    now: float
+    settle_seconds: float
+    tasks: Tasks
+    activity: Activity
+    mailbox: Mailbox
+    inbox: Inbox
+    follows: Follows
+    ownerships: Ownerships
+    poller: Poller
+
+    def __post_init__(self) -> None:
+        self.asks: dict[str, list[str]] = {}
+        self._held: dict[str, str] = {}
+        self._alone: dict[str, Surroundings] = {}
+        held_topics = {}
+        for ask in self.inbox.open_asks():
+            if ask.card.kind is AskKind.HELD:
+                held_topics[ask.about[0]] = ask.id
+            elif ask.task:
+                self.asks.setdefault(ask.task, []).append(ask.id)
+        for topic, card in held_topics.items():
+            # Agents read the board too, so the line leaves out the stranger's name.
+            line = f"{card}: A stranger's text on {topic} waits for you."
+            self._held.update(dict.fromkeys(self.mailbox.holders(topic), line))
+        self._missed = {ask.task: ask for ask in self.inbox.missed()}
+        self._involved = {*self.asks, *self._held, *self._missed, *self.mailbox.due}
+        self._involved.update(self.activity.in_turn, self.activity.in_own_turn)
+        self._involved.update(self.activity.in_background, self.tasks.worker_ids)
+
+    def involves(self, task: Task) -> bool:
+        """Whether anything but the task's own record has a bearing on its row."""
+        key = task.id
+        return bool(
+            task.lead
+            or key in self._involved
+            or self.follows.of_task(key)
+            or self.ownerships.of_task(key)
+        )
+
+    def around(self, task: Task) -> Surroundings:
+        around = self._without_lead(task)
+        return around._replace(led=True) if self._is_led(task) else around
+
+    def _is_led(self, task: Task) -> bool:
+        """A lead that has stalled counts until it is seen, so that the team shows once."""
+        if task.lead is None:
+            return False
+        lead = self.tasks[task.lead]
+        return group_of(lead, self.around(lead))[0] not in (Group.IDLE, Group.DONE)
+
+    def _without_lead(self, task: Task) -> Surroundings:
+        """A lead waits for workers by these facts, so the two never seem to wait for each other."""
+        if task.id not in self._alone:
+            self._alone[task.id] = self._gather(task)
+        return self._alone[task.id]
+
+    def _gather(self, task: Task) -> Surroundings:
+        asks = self.asks.get(task.id, [])
+        state = self._state(task, asks)
+        ask = self.inbox.get(asks[0]) if asks else None
+        stalled = self.activity.stalled.get(task.id)
+        detail = stalled.reason if stalled else reason(task, state)
+        missed = self._missed.get(task.id)
+        if missed and (missed.closed or 0) <= task.person_wrote_at:
+            missed = None
+        pull_topic, pull = self._pull(task.id)
+        follows = self.follows.of_task(task.id)
+        troubles = (
+            f"Cannot read {follow.topic}: {health.trouble}"
+            for follow in follows
+            if follow.told and (health := self.poller.health(follow.topic)).failures
+        )
+        others = [follow.topic for follow in follows if follow.topic != pull_topic]
+        return Surroundings(
+            state,
+            f"{ask.id}: {ask.card.question}" if ask and state is State.NEEDS_YOU else detail,
+            card=f"{ask.id}: {headline(ask.card)}" if ask else self._held.get(task.id, ""),
+            missed=f"{missed.id} was missed: {headline(missed.card)}" if missed else "",
+            trouble=next(troubles, ""),
+            waker=others[0] if others else self._waker(task),
+            pull=pull,
+            hears_pull=len(others) < len(follows),
+            pull_wait=long_wait(pull, self.now),
+        )
+
+    def _state(self, task: Task, asks: list[str]) -> State:
+        due = self.mailbox.due.get(task.id)
+        stalled = self.activity.stalled.get(task.id)
+        blocked = any(ask in self.inbox.waiting for ask in asks)
+        stuck = blocked or bool(stalled and stalled.needs_person)
+        return state_of(
+            task,
+            busy=self.activity.busy(task.id),
+            mail=due is not None and due <= self.now + self.settle_seconds,
+            asking=bool(asks),
+            awaiting=task.id in self.follows.work,
+            stuck=stuck and self.activity.talking(task.id),
+        )
+
+    def _waker(self, task: Task) -> str:
+        if task.id in self.mailbox.due:
+            return "a message that is due later"
+        for worker in map(self.tasks.__getitem__, sorted(self.tasks.worker_ids.get(task.id, ()))):
+            if worker.archived_at is None and self._will_report(worker):
+                return f"its worker {worker.label}"
+        return ""
+
+    def _will_report(self, worker: Task) -> bool:
+        """A worker that has failed or is blocked has made its report, and now needs its lead."""
+        around = self._without_lead(worker)
+        needs_lead = around.state in (State.FAILED, State.BLOCKED) and not worker.retrying
+        return not needs_lead and group_of(worker, around)[0] in _WILL_REPORT
+
+    def _pull(self, task: str) -> tuple[str, PullStatus | None]:
+        """The task's newest open pull request, or else its newest, with its topic."""
+        found = [
+            (each.topic, pull)
+            for each in reversed(self.ownerships.of_task(task))
+            if (pull := self.ownerships.pull(each))
+        ]
+        return min(found, key=lambda each: each[1].state != "open", default=("", None))
