@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from zero_hub.host.registry import Plugins
 from zero_hub.host.secrets import secrets_in
 from zero_hub.host.shell_environment import read_login_shell
 from zero_hub.store.database import Store
@@ -86,6 +87,9 @@ def test_with_no_local_shell_it_is_the_login_shells(hub):
     Path(hub.env["HOME"], ".profile").write_text("export FROM_PROFILE=1 SLACK_TOKEN=xoxb-made-up\n")
     restart_with(hub, SHELL="/bin/sh", ONLY_A="1")
     task = hub.ok("spawn", "x", env={"ZERO_MCP": "1", "ONLY_HERE": "1"})
+    by_plugin = hub.inside(lambda it: it[Plugins].all[0].context)
+    other = hub._await(by_plugin.call("spawn", "y", "--cwd", str(hub.folder)))["id"]
+    assert "FROM_PROFILE" in env_of(hub, other)
     names = {"FROM_PROFILE", "ONLY_A", "ONLY_HERE", "SLACK_TOKEN"}
     assert names & env_of(hub, task).keys() == {"FROM_PROFILE"}
 
@@ -119,6 +123,14 @@ def test_a_profile_that_ends_in_exec(hub, ending, has_path, problem):
     findings = hub.zero("--json", "doctor").stdout
     assert problem in findings
     assert ("login shell" in findings) == bool(problem)
+
+
+def test_the_socket_that_a_profile_is_told_of_cannot_exist(hub):
+    """A profile may run tmux all the same, which would replace a file at that path."""
+    Path(hub.env["HOME"], ".profile").write_text('export SOCKET="${TMUX%%,*}"\n')
+    socket = Path(read_login_shell(hub.env | {"SHELL": "/bin/sh"}).env["SOCKET"])
+    with pytest.raises(NotADirectoryError):
+        socket.stat()
 
 
 def test_secrets_are_known_by_their_names():

@@ -1,6 +1,7 @@
 import socket
 import subprocess
 import sys
+from subprocess import PIPE
 
 import psutil
 import pytest
@@ -38,7 +39,7 @@ def test_a_tmux_server_that_an_agent_started_is_left_running_and_listed(hub):
 
     def tmux(*argv):
         command = [program, "-S", "socket", *argv]
-        return subprocess.run(command, cwd=hub.folder, env=hub.env, capture_output=True, text=True)
+        return subprocess.run(command, cwd=hub.folder, env=hub.env, stdout=PIPE, text=True)
 
     try:
         task, sleeper = agent_runs(hub, f"{program} -S socket new -d -s agent 'sleep 600'")
@@ -74,6 +75,7 @@ def test_a_server_is_left_only_while_something_else_is_connected(hub, connected)
             browser.recv(1)
         hub.ok("archive", task)
         assert (alive(server.pid), alive(sleeper)) == (connected, False)
+    assert (f"(pid {server.pid})" in hub.zero("delete", task, "--confirm").stderr) == connected
     if connected:
         server.kill()
 

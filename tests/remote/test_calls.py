@@ -101,7 +101,7 @@ def test_a_tool_call_reads_a_file_here_only_if_the_person_agrees(desk, laptop, v
 
 
 def test_a_conversation_from_outside_the_roots_is_not_brought_in(desk, laptop, monkeypatch):
-    async def find(*_):
+    async def find(*_, env):
         return SimpleNamespace(conversation=SimpleNamespace(folder=desk.root))
 
     monkeypatch.setattr(SessionMigrator, "find", find)

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import json  # unlike msgspec it keeps the surrogates that stand for bytes that are not UTF-8
 from collections.abc import Mapping
+from functools import lru_cache
 from pathlib import Path
 
 from zero_hub.api import Caller, ZeroError
@@ -32,6 +33,8 @@ class TaskEnvironments:
         self._tasks = tasks
         self._login, self._login_until = LoginShell(None), 0.0
         self._reading_login = asyncio.Lock()
+        # Most tasks come from a few shells.
+        self._parse = lru_cache(32)(lambda content: secrets.for_agents(json.loads(content)))
         # A watched command outlives the hub, and may print a key before its task's next turn.
         for task in tasks.unarchived():
             with contextlib.suppress(ZeroError):
@@ -41,7 +44,7 @@ class TaskEnvironments:
         """A task that has none kept, as after a restore, has the hub's."""
         path = self._path(task)
         try:
-            return self._secrets.for_agents(json.loads(path.read_bytes()))
+            return self._parse(path.read_bytes())
         except FileNotFoundError:
             return self._secrets.open_env
         except (OSError, ValueError, AttributeError):

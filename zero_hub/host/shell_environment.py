@@ -45,8 +45,9 @@ def read_login_shell(given: Mapping[str, str]) -> LoginShell:
     shell = given.get("SHELL") or "/bin/sh"
     start = {name: given[name] for name in _LOGIN if name in given}
     start |= {"PATH": "/usr/local/bin:/usr/bin:/bin", "SHELL": shell, "ZERO_READING_PROFILE": "1"}
-    # Most profiles that start a multiplexer do not do so inside one.
-    start |= dict.fromkeys(PANE_VARIABLES, "/dev/null,0,0")
+    # Most profiles that start a multiplexer do not do so inside one. tmux replaces whatever is at
+    # the path in TMUX with a socket, so this one is below a file, where nothing can be.
+    start |= dict.fromkeys(PANE_VARIABLES, f"{__file__}/none,0,0")
     if env := _variables([shell, "-l", "-i"], start):
         return LoginShell(env)
     if env := _variables([shell, "-l"], start):

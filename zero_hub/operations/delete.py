@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from zero_hub.agents.environments import TaskEnvironments
 from zero_hub.agents.launches import LaunchBuilder
-from zero_hub.agents.processes import ProcessGroups
+from zero_hub.agents.processes import ProcessGroups, left_running
 from zero_hub.asks.inbox import Inbox
 from zero_hub.follows.archived_follows import ArchivedFollows
 from zero_hub.follows.events import Events
@@ -17,7 +17,7 @@ from zero_hub.operations.archive import Archiver
 from zero_hub.operations.workers import Workers
 from zero_hub.store.database import Store
 from zero_hub.tasks.activity import Activity
-from zero_hub.tasks.model import Task
+from zero_hub.tasks.model import LeftProcess, Task
 from zero_hub.tasks.repository import Tasks
 from zero_hub.transcripts.transcript import Transcript
 from zero_hub.turns.scheduler import TurnScheduler
@@ -42,10 +42,11 @@ class TaskDeleter:
     launches: LaunchBuilder
     environments: TaskEnvironments
 
-    async def delete(self, task: Task) -> list[Task]:
-        """Gives its workers, which stay as tasks of their own."""
+    async def delete(self, task: Task) -> tuple[list[Task], list[LeftProcess]]:
+        """Gives its workers, which stay as tasks of their own, and the programs left running."""
         tasks = self.tasks
         freed: list[Task] = []
+        left: list[LeftProcess] = []
         # While its agent stops, it may be sent a message or start a worker.
         while task.id in tasks:
             for worker in tasks.workers(task.id):
@@ -56,11 +57,12 @@ class TaskDeleter:
             elif self.activity.busy(task.id):
                 await self.turns.cut(task.id)
             else:
+                left = left_running(tasks[task.id])
                 self._forget(task.id)
         self.environments.forget(task.id)
         await self.runs.end(*self.runs.of_task(task.id))
         await asyncio.to_thread(shutil.rmtree, self.launches.scratch(task.id), ignore_errors=True)
-        return freed
+        return freed, left
 
     def _forget(self, task: str) -> None:
         with self.store.transaction():

@@ -69,10 +69,12 @@ async def delete(
             code="confirm_needed",
         )
     running = [one_line(each.topic) for each in follows.of_task(found.id) if each.work]
-    freed = [worker.id for worker in await deleter.delete(found)]
+    workers, left = await deleter.delete(found)
+    freed = [worker.id for worker in workers]
+    running += [f"`{each.command}` (pid {each.pid})" for each in left]
     warnings = [f"Its workers are now tasks of their own: {', '.join(freed)}."] if freed else []
     if running:
-        warnings.append(f"What it started goes on running, unwatched: {', '.join(running)}.")
+        warnings.append(f"What it started goes on running: {', '.join(running)}.")
     made = worktrees.get(found.worktree or "")
     if made and not worktrees.tasks_in(made) and (why := await worktrees.tidy(made)):
         warnings.append(f"Its worktree {made.id} stays, at {made.path}: {why}.")
