@@ -30,6 +30,19 @@ class Worktree(msgspec.Struct, frozen=True, omit_defaults=True):
     workspace: str | None = None
     used: bool = False
     """Set in the transaction that gives it a task. Without that, it is a failed call's."""
+    base_ref: str = ""
+    """The ref that it is based on, such as `refs/remotes/origin/main`, or empty if there is none.
+
+    For a pull request this is the branch that it merges into, and `base` is where the two part.
+    """
+    made_branch: bool = True
+    """Whether Zero made its branch. Any other is the person's, and is never deleted."""
+    pull: str | None = None
+    """The topic of the pull request that it was made from."""
+    untrusted: bool = False
+    """It has a stranger's commits, and the person has not agreed to run them."""
+    copied: tuple[str, ...] = ()
+    """The files and folders that Zero copied in or that the set-up made, relative to `path`."""
 
 
 class Worktrees(Records[Worktree]):
