@@ -68,6 +68,16 @@ def _remove_worktree(s: Stage, o: StandIns) -> Call:
     return Call({"worktree": shown["worktree"]}, direct=remove)
 
 
+def _diff(s: Stage, o: StandIns) -> Call:
+    shown = s.hub.data("spawn", "--worktree", "fresh")
+
+    def diff() -> None:
+        git(shown["folder"], "status", "--porcelain")
+        git(shown["folder"], "diff", "HEAD")
+
+    return Call({"task": shown["id"]}, direct=diff)
+
+
 def _backup(s: Stage, o: StandIns) -> Call:
     folder = s.hub.folder / s.name()
 
@@ -193,6 +203,7 @@ GROUPS: dict[str, dict[str, Case]] = {
         "hub uninstall": _uninstall,
         "spawn (--worktree)": _worktree,
         "worktrees remove": _remove_worktree,
+        "diff": _diff,
         "hub backup": _backup,
         "watch (a command)": lambda s, o: Call(
             {"session": s.task, "command": ["true"]}, program="import subprocess"

@@ -20,6 +20,8 @@ class BaseCaller(Caller):
         self.interactive = wire.STDIN_IS_TERMINAL in flags
         self.terminal = wire.STDERR_IS_TERMINAL in flags
         self.colour = self.terminal and not env.get("NO_COLOR") and env.get("TERM") != "dumb"
+        self.pages = wire.CAN_PAGE in flags
+        """Whether its standard output is a terminal, on which it can run a pager."""
         self.confined = wire.CONFINED in flags
         """Whether it is an MCP tool call, which runs outside its agent's sandbox."""
         self.effect = Effect.ADMINISTER

@@ -91,6 +91,7 @@ from zero_hub.turns.own_events import OwnEventFilter
 from zero_hub.turns.own_topics import OwnTopicFinder
 from zero_hub.turns.prompt_builder import PromptBuilder
 from zero_hub.turns.scheduler import TurnScheduler
+from zero_hub.turns.task_changes import TaskChanges
 from zero_hub.turns.task_doings import TaskDoings
 from zero_hub.workspaces.named_folders import Workspaces
 from zero_hub.workspaces.worktrees import Worktrees
@@ -200,6 +201,7 @@ def build(
     )
     prompts = PromptBuilder(mailbox, events)
     forks = ForkHistory(tasks, activity, transcript, providers, one_shot)
+    task_changes = TaskChanges(jobs, tasks, worktrees, launches, ownerships)
     scheduler = TurnScheduler(
         store,
         clock,
@@ -217,6 +219,7 @@ def build(
         own_events,
         prompts,
         forks,
+        task_changes,
         lifecycle,
         backlog,
     )
@@ -301,7 +304,7 @@ def build(
         *(topics, follows, events, held, poller, follow_manager, print_follows),
         *(ownerships, authors, own_topics),
         *(providers, environments, launches, runs, selector, one_shot, reports, agents),
-        *(prompts, forks, scheduler),
+        *(prompts, forks, task_changes, scheduler),
         *(board, approved, asks, replier, factory, placer, attachments, spawner, workers),
         *(migrator, pauser, archiver, deleter, clients, roots, remote_port),
     )
@@ -347,6 +350,7 @@ def build(
     inbox.opened.add(notifications.ask_opened)
     outcomes.turn_ended.add(notifications.turn_ended)
     outcomes.turn_ended.add(own_topics.turn_ended)
+    outcomes.turn_ended.add(task_changes.turn_ended)
     transcript.call_ended.add(own_topics.call_ended)
     activity.needs_person.add(notifications.needs_person)
 

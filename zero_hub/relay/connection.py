@@ -196,6 +196,8 @@ def _exchange_frames(
             terminal.write(1, payload)
         elif kind == wire.STDERR:
             terminal.write(2, payload)
+        elif kind == wire.PAGE:
+            terminal.page(payload)
         elif kind == wire.EXIT:
             return int(payload)
         elif kind == wire.RESUME:

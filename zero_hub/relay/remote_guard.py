@@ -13,7 +13,7 @@ _FILES_THERE = ("spawn", "fork", "send", "queue")  # their `--file` is in the ta
 
 
 class GuardedTerminal(Terminal):
-    """Hides the caller's folder and every variable but an agent's name, and starts no program.
+    """Hides the caller's folder and every variable but an agent's name, and starts only a pager.
 
     `argv` is what the caller typed. Arguments that a hub sends for resuming unlock no file.
     """
@@ -51,6 +51,12 @@ class GuardedTerminal(Terminal):
 
     def write(self, stream: int, data: bytes) -> None:
         self._terminal.write(stream, data)
+
+    def page(self, data: bytes) -> None:
+        if self._command == "diff" and wire.CAN_PAGE in self.flags():
+            self._terminal.page(data)
+        else:
+            self.write(1, data)
 
     def read(self, path: str, count: int) -> bytes:
         if path not in self._named | self._json_files:

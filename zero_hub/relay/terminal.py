@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
 RUN_MARKER = "ZERO_RUN"
 """Set for an agent's processes, so that the hub can find and end them all."""
+_NO_SUCH_PROGRAM = 127
 
 
 class Terminal:
@@ -32,7 +33,8 @@ class Terminal:
 
     def flags(self) -> str:
         names = (wire.STDIN_IS_TERMINAL, wire.STDOUT_IS_TERMINAL, wire.STDERR_IS_TERMINAL)
-        return "".join([name for stream, name in enumerate(names) if os.isatty(stream)])
+        flags = "".join([name for stream, name in enumerate(names) if os.isatty(stream)])
+        return flags + wire.CAN_PAGE if wire.STDOUT_IS_TERMINAL in flags else flags
 
     def write(self, stream: int, data: bytes) -> None:
         left = memoryview(data)
@@ -43,6 +45,21 @@ class Terminal:
                 import select
 
                 select.select([], [stream], [])
+
+    def page(self, data: bytes) -> None:
+        """Show output in the person's pager, which has Ctrl-C to itself meanwhile."""
+        import signal
+        import subprocess
+
+        pager = self.env.get("GIT_PAGER", self.env.get("PAGER", "less"))
+        if pager and self.env.get("TERM") != "dumb":
+            usual = signal.signal(signal.SIGINT, lambda number, frame: None)
+            env = {"LESS": "FRX", **self.env}
+            paged = subprocess.run(pager, shell=True, input=data, env=env, check=False)
+            signal.signal(signal.SIGINT, usual)
+            if paged.returncode != _NO_SUCH_PROGRAM:
+                return
+        self.write(1, data)
 
     def read(self, path: str, count: int) -> bytes:
         with open(0, "rb", closefd=False) if path == "-" else open(path, "rb") as file:

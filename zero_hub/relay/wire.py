@@ -22,6 +22,7 @@ FAILED = b"F"  # the cause
 TAKEN = b"T"  # sent before anything is done, so a call that never got it can safely go again
 STDOUT = b"O"
 STDERR = b"E"
+PAGE = b"G"  # standard output for a pager, only to a client with the flag CAN_PAGE
 RESUME = b"W"  # the arguments to go on with if the connection drops
 LOCAL = b"L"  # this command runs on the caller's side
 EXIT = b"X"  # the exit code
@@ -36,6 +37,7 @@ LAUNCH = b"S"  # arguments
 STDIN_IS_TERMINAL = "i"
 STDOUT_IS_TERMINAL = "o"
 STDERR_IS_TERMINAL = "e"
+CAN_PAGE = "p"
 CONFINED = "c"  # a tool call: the agent may be in a sandbox, and the client is not
 
 

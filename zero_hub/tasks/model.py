@@ -68,6 +68,11 @@ class LeftProcess(Fact, frozen=True):
     command: str
 
 
+class LineCounts(Fact, frozen=True):
+    additions: int
+    deletions: int
+
+
 class Fork(Fact, frozen=True):
     """Where a task branched off another."""
 
@@ -137,6 +142,8 @@ class Task(Fact, frozen=True):
     terminal: bool = False
     """Whether its agent runs in its own interface, for `zero attach`."""
     left_running: tuple[LeftProcess, ...] = ()
+    lines: LineCounts | None = None
+    """The size of `zero diff` when its last turn ended. None if there was nothing in it."""
 
     @property
     def held(self) -> bool:

@@ -25,6 +25,7 @@ from zero_hub.transcripts.transcript import EntryKind, Transcript
 from zero_hub.turns.fork_history import ForkHistory
 from zero_hub.turns.own_events import OwnEventFilter
 from zero_hub.turns.prompt_builder import PromptBuilder
+from zero_hub.turns.task_changes import TaskChanges
 
 log = logging.getLogger(__name__)
 _INTERRUPT_SECONDS = 5
@@ -57,6 +58,7 @@ class TurnScheduler:
     own_events: OwnEventFilter
     prompts: PromptBuilder
     forks: ForkHistory
+    task_changes: TaskChanges
     lifecycle: Lifecycle
     backlog: WriteBacklog
     _turns: dict[str, _Turn] = field(default_factory=dict)
@@ -167,6 +169,7 @@ class TurnScheduler:
     async def _run_agent(self, task: str, prompt: Prompt, turn: _Turn) -> Outcome:
         try:
             prompt = await self.forks.preface(task, prompt)
+            await self.task_changes.turn_begins(self.tasks[task])
             session, agent = await self.agents.ready(task)
             turn.handed_over = True
             outcome = await session.plugin.run(lambda: agent.turn(prompt))

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from zero_hub.api import GIT_LOCATION_VARIABLES, InvalidInput, ZeroError, one_line
@@ -28,30 +28,39 @@ class Checkout:
 class Git:
     env: Mapping[str, str]
     only_checkouts: bool = False
+    variables: Mapping[str, str] = field(default_factory=dict)
+    """Added to `env`. Unlike those there, these may say where git's files are."""
 
     async def __call__(self, folder: str | Path, *argv: str) -> str:
+        return (await self.raw(folder, *argv)).decode(errors="replace").removesuffix("\n")
+
+    async def raw(
+        self, folder: str | Path, *argv: str, stdin: bytes | None = None, allow: int = 0
+    ) -> bytes:
+        """The output as it is. The exit code `allow` is no failure."""
         env = {k: v for k, v in self.env.items() if k not in GIT_LOCATION_VARIABLES}
+        env.update(self.variables)
         no_bare = ("-c", "safe.bareRepository=explicit") if self.only_checkouts else ()
         try:
             process = await asyncio.create_subprocess_exec(
                 *("git", *_NO_HOOKS, *no_bare, "-C", str(folder), *argv),
                 env={**env, "GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0"},
-                stdin=asyncio.subprocess.DEVNULL,
+                stdin=asyncio.subprocess.PIPE if stdin else asyncio.subprocess.DEVNULL,
                 stdout=asyncio.subprocess.PIPE,
                 stderr=asyncio.subprocess.PIPE,
             )
         except OSError as error:
             raise ZeroError(f"Cannot run git: {error.strerror}.", "Install it.") from None
         try:
-            output, errors = await process.communicate()
+            output, errors = await process.communicate(stdin)
         except asyncio.CancelledError:
             process.terminate()  # git then removes what it had half made
             await process.wait()
             raise
-        if process.returncode:
+        if process.returncode not in (0, allow):
             why = one_line(errors.decode(errors="replace"), 400).rstrip(".")
             raise GitFailed(f"`git {argv[0]}` failed in {folder}: {why}.")
-        return output.decode(errors="replace").removesuffix("\n")
+        return output
 
     async def checkouts(self, folder: Path) -> list[Checkout]:
         """Every worktree of the repository that a folder is in, the main one first."""

@@ -1,0 +1,249 @@
+"""What a task has changed in its checkout, from snapshots that are taken around its turns."""
+
+import asyncio
+import contextlib
+import logging
+from collections.abc import AsyncIterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from zero_hub import limits
+from zero_hub.agents.launches import LaunchBuilder
+from zero_hub.api import InvalidInput, NotFound, PullStatus, ZeroError, one_line
+from zero_hub.background import BackgroundJobs
+from zero_hub.files import replace_file
+from zero_hub.follows.ownership import Ownerships
+from zero_hub.tasks.model import LineCounts, Task
+from zero_hub.tasks.repository import Tasks
+from zero_hub.workspaces import patches
+from zero_hub.workspaces.diff_base import USUAL_UPSTREAMS, fork_point, pull_start
+from zero_hub.workspaces.git import GitFailed
+from zero_hub.workspaces.snapshots import CheckoutReader, in_repository, read_checkout
+from zero_hub.workspaces.worktrees import Worktrees
+
+log = logging.getLogger(__name__)
+_BRANCH_AND_UPSTREAM = "--format=%(if)%(HEAD)%(then)%(refname) %(upstream)%(end)"
+
+
+class FilesSnapshot(msgspec.Struct, frozen=True):
+    tree: str
+    base: str
+    """The newest commit under it that is not the task's."""
+
+
+class TurnSnapshots(msgspec.Struct, frozen=True):
+    folder: str
+    first: FilesSnapshot | None = None
+    before: FilesSnapshot | None = None
+    after: FilesSnapshot | None = None
+    """None while the turn that began with `before` goes on."""
+    upstreams: tuple[str, ...] = ()
+    """The branch that the person had checked out when the task began, and its upstream."""
+
+
+class TaskCommit(msgspec.Struct, frozen=True):
+    id: str
+    at: int
+    author: str
+    subject: str
+
+
+@dataclass
+class Comparison:
+    """Two states of a checkout. With no `new`, the second is its files as they are now."""
+
+    read: CheckoutReader
+    base: str
+    old: str = ""
+    new: str = ""
+    warnings: list[str] = field(default_factory=list)
+
+    async def diff(self, *options: str) -> bytes:
+        read, shared = self.read, ("-M", "--ignore-submodules=dirty", *options, self.old)
+        if self.new:
+            return await read.git.raw(read.top, "diff-tree", "-r", *shared, self.new, "--")
+        return await read.git.raw(read.top, "diff-index", "--cached", *shared, "--")
+
+    async def commits(self) -> list[TaskCommit]:
+        """The task's own, newest first."""
+        if self.read.head in ("", self.base):
+            return []
+        span = f"{self.base}..{self.read.head}" if self.base else self.read.head
+        listed = await self.read("log", "-z", "--format=%H%n%at%n%an%n%s", span, "--")
+        rows = (entry.split("\n", 3) for entry in listed.split("\0") if entry)
+        return [TaskCommit(commit, int(at or 0), who, what) for commit, at, who, what in rows]
+
+    async def since(self, snapshot: FilesSnapshot, base: str) -> None:
+        """Start at a snapshot, with whatever has come in from others on the way to `base`."""
+        self.old = snapshot.tree
+        if snapshot.base and base != snapshot.base:
+            try:
+                self.old = await self.read.carry(snapshot.tree, snapshot.base, base)
+            except GitFailed as error:
+                self.warnings.append(
+                    f"This includes what a rebase or merge brought in. Leaving that out takes "
+                    f"git 2.38 or later. {error.message}"
+                )
+
+
+@dataclass
+class TaskChanges:
+    jobs: BackgroundJobs
+    tasks: Tasks
+    worktrees: Worktrees
+    launches: LaunchBuilder
+    ownerships: Ownerships
+
+    def __post_init__(self) -> None:
+        self._locks: dict[str, asyncio.Lock] = self.tasks.memo()
+
+    def own_pull(self, task: Task) -> PullStatus | None:
+        """The newest that is open, or else the newest."""
+        pulls = filter(None, map(self.ownerships.pull, reversed(self.ownerships.of_task(task.id))))
+        return min(pulls, key=lambda pull: pull.state != "open", default=None)
+
+    @contextlib.asynccontextmanager
+    async def compare(
+        self, task: Task, *, turn: bool = False, commit: str | None = None
+    ) -> AsyncIterator[Comparison]:
+        """All that the task changed, or what its last turn or one of its commits did."""
+        known = self._load(task)
+        async with read_checkout(self.worktrees.git, task.folder, self._objects(task)) as read:
+            live = commit is None and not (turn and known and known.after)
+            base, _ = await asyncio.gather(
+                self._base(read, task, known), read.stage() if live else asyncio.sleep(0)
+            )
+            found = Comparison(read, base)
+            if commit is not None:
+                await _one_commit(found, task, commit)
+            elif turn:
+                await _last_turn(found, task, known)
+            else:
+                await self._everything(found, task, known)
+            if read.left_out:
+                found.warnings.append(
+                    f"Left out, as too large, unreadable or a repository of its own "
+                    f"({len(read.left_out):,}): {one_line(', '.join(read.left_out[:5]), 300)}"
+                )
+            yield found
+
+    async def turn_begins(self, task: Task) -> None:
+        await self._record(task, ended=False)
+
+    def turn_ended(self, task: Task) -> None:
+        self.jobs.start(self._record(task, ended=True))
+
+    async def _record(self, task: Task, *, ended: bool) -> None:
+        """A failure here costs only `--turn`, so it never stops a turn."""
+        if not in_repository(task.folder):
+            return
+        async with self._locks.setdefault(task.id, asyncio.Lock()):
+            earlier = self._load(task)
+            known = replace(earlier or TurnSnapshots(task.folder), before=None, after=None)
+            try:
+                async with asyncio.timeout(limits.SNAPSHOT_SECONDS):
+                    known = await (self._after if ended else self._before)(task, earlier)
+            except (ZeroError, OSError) as error:
+                log.warning("cannot take a snapshot of the files of %s: %r", task.id, error)
+            if task.id in self.tasks:
+                with contextlib.suppress(OSError):
+                    replace_file(self._file(task), msgspec.json.encode(known))
+
+    async def _before(self, task: Task, earlier: TurnSnapshots | None) -> TurnSnapshots:
+        git, worktree = self.worktrees.git, self.worktrees.get(task.worktree or "")
+        async with read_checkout(git, task.folder, self._objects(task), keep=True) as read:
+            await read.stage()
+            tree, known = await read.tree(), earlier
+            if known is None:
+                main = worktree.repository if worktree else task.folder
+                refs = await git(main, "for-each-ref", _BRANCH_AND_UPSTREAM, "refs/heads")
+                first = FilesSnapshot(tree, read.head) if task.ended_at is None else None
+                known = TurnSnapshots(task.folder, first, upstreams=tuple(refs.split()))
+            before = FilesSnapshot(tree, await self._base(read, task, known))
+            return replace(known, before=before, after=None)
+
+    async def _after(self, task: Task, earlier: TurnSnapshots | None) -> TurnSnapshots:
+        git, known = self.worktrees.git, earlier or TurnSnapshots(task.folder)
+        async with read_checkout(git, task.folder, self._objects(task), keep=True) as read:
+            await read.stage()
+            after = FilesSnapshot(await read.tree(), await self._base(read, task, known))
+            found = Comparison(read, after.base)
+            await self._everything(found, task, known)
+            files = patches.parse(await found.diff(*patches.LISTING))
+        lines = LineCounts(sum(f.additions for f in files), sum(f.deletions for f in files))
+        if task.id in self.tasks:
+            self.tasks.update(task.id, lines=lines if files else None)
+        # A turn that the agent began by itself has no snapshot but that of the last one's end.
+        return replace(known, before=known.after or known.before, after=after)
+
+    async def _base(self, read: CheckoutReader, task: Task, known: TurnSnapshots | None) -> str:
+        worktree, pull = self.worktrees.get(task.worktree or ""), self.own_pull(task)
+        if worktree:
+            start = worktree.base
+        elif known and known.first:
+            start = known.first.base
+        elif read.head:
+            start = await read("rev-list", "-1", f"--before=@{task.created:.0f} +0000", read.head)
+        else:
+            return ""
+        named = [worktree.base_ref] if worktree and worktree.base_ref else []
+        target = [f"refs/remotes/*/{pull.base_branch}"] if pull and pull.base_branch else []
+        if worktree and worktree.pull:
+            if pull and target and not worktree.base_ref.endswith(f"/{pull.base_branch}"):
+                start, named = await pull_start(read, start, target), []  # it was retargeted
+            return await fork_point(read, start, [*named, *target])
+        usual = (*USUAL_UPSTREAMS, *(known.upstreams if known else ()))
+        return await fork_point(read, start, [*named, *target, *usual])
+
+    async def _everything(self, found: Comparison, task: Task, known: TurnSnapshots | None) -> None:
+        """In the person's checkout, what was uncommitted when the task began is not its work."""
+        if task.worktree in self.worktrees:
+            found.old = found.base
+        elif known and known.first:
+            await found.since(known.first, found.base)
+        elif known is None and task.ended_at is None and task.session is None and found.base:
+            found.old = await found.read.tree()  # it has had no turn
+        else:
+            found.old = found.base or await found.read.empty_tree()
+            found.warnings.append(
+                "There is no snapshot of the folder from before the task began, so this "
+                "includes anything that was uncommitted then."
+            )
+
+    def _load(self, task: Task) -> TurnSnapshots | None:
+        try:
+            known = msgspec.json.decode(self._file(task).read_bytes(), type=TurnSnapshots)
+        except (OSError, msgspec.DecodeError):
+            return None
+        return known if known.folder == task.folder else None
+
+    def _file(self, task: Task) -> Path:
+        return self.launches.scratch(task.id) / "snapshots.json"
+
+    def _objects(self, task: Task) -> Path:
+        return self.launches.scratch(task.id) / "objects"
+
+
+async def _last_turn(found: Comparison, task: Task, known: TurnSnapshots | None) -> None:
+    if not (known and known.before):
+        raise InvalidInput(
+            f"There is no snapshot from before a turn of {task.name}.",
+            "Without --turn, this shows all that it changed.",
+            code="no_turn",
+        )
+    await found.since(known.before, known.after.base if known.after else found.base)
+    found.new = known.after.tree if known.after else ""
+
+
+async def _one_commit(found: Comparison, task: Task, typed: str) -> None:
+    ids = [each.id for each in await found.commits() if typed and each.id.startswith(typed)]
+    if len(ids) != 1:
+        raise NotFound(
+            f"{one_line(typed, 60)!r} does not name one commit of {task.name}.",
+            f"`zero diff {task.id} --stat` lists them.",
+        )
+    read, found.new = found.read, ids[0]
+    found.old = await read.git.commit(read.top, f"{ids[0]}^") or await read.empty_tree()

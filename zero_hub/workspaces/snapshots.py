@@ -1,0 +1,167 @@
+"""Reads a checkout's files into trees, with an index and an object folder that are not its own."""
+
+import asyncio
+import contextlib
+import json
+import os
+import shutil
+import tempfile
+from collections.abc import AsyncIterator, Iterable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from zero_hub import limits
+from zero_hub.api import InvalidInput
+from zero_hub.workspaces.git import Git, GitFailed
+
+_SETTINGS = {
+    "core.splitIndex": "false",  # a split index is partly written into the repository
+    "core.safecrlf": "false",
+    "core.quotePath": "false",
+    "diff.suppressBlankEmpty": "false",
+    "log.showSignature": "false",
+    "safe.bareRepository": "explicit",
+}
+_PROGRAMS = r"^(filter\..*\.(clean|smudge|process)|merge\..*\.driver|lfs\.extension\..*)$"
+_LFS = ("git-lfs clean -- %f", "git-lfs smudge -- %f", "git-lfs filter-process")
+_BLOCK_BYTES = 4096
+
+
+@dataclass
+class CheckoutReader:
+    """Git in a checkout. It changes nothing there, and runs none of the repository's programs."""
+
+    git: Git
+    top: Path
+    head: str
+    """Empty before the first commit."""
+    branch: str
+    """The full name of the ref."""
+    left_out: list[str] = field(default_factory=list)
+    """What `stage` could not take."""
+
+    async def __call__(self, *argv: str) -> str:
+        return await self.git(self.top, *argv)
+
+    async def stage(self) -> None:
+        """Bring our index up to date with the files.
+
+        `git add` would run git in each submodule, with the filters that are set there.
+        """
+        listed = await self.git.raw(self.top, "ls-files", "-zt", "-mo", "--exclude-standard")
+        tags = {entry[2:]: entry[:1] for entry in listed.split(b"\0") if entry}
+        new = [path for path, tag in tags.items() if tag == b"?"]
+        skipped = await asyncio.to_thread(_not_takeable, self.top, new) if new else set()
+        self.left_out = sorted(path.decode(errors="replace") for path in skipped)
+        # Where a link has taken a folder's place, adding the link removes what was in the folder.
+        tracked = [path for path, tag in tags.items() if tag != b"?"]
+        paths = [path for path in tracked if b"?" not in map(tags.get, _folders(path))]
+        paths += [path for path in new if path not in skipped]
+        if paths:
+            update = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
+            await self.git.raw(self.top, *update, stdin=b"\0".join(paths) + b"\0")
+
+    async def tree(self) -> str:
+        """What `stage` found, as a tree."""
+        return await self("write-tree", "--missing-ok")
+
+    async def empty_tree(self) -> str:
+        return await self("hash-object", "-t", "tree", os.devnull)
+
+    async def carry(self, tree: str, old: str, new: str) -> str:
+        """The tree with the changes from commit `old` to commit `new`. Conflicts are marked."""
+        who = ("-c", "user.name=zero", "-c", "user.email=zero@localhost")
+        ours, theirs = [
+            await self(*who, "commit-tree", "--no-gpg-sign", "-m", "-", "-p", old, each)
+            for each in (tree, f"{new}^{{tree}}")
+        ]
+        merge = ("merge-tree", "--write-tree", ours, theirs)
+        return (await self.git.raw(self.top, *merge, allow=1)).split()[0].decode()
+
+
+def in_repository(folder: str) -> bool:
+    return any(os.path.lexists(each / ".git") for each in (Path(folder), *Path(folder).parents))
+
+
+@contextlib.asynccontextmanager
+async def read_checkout(
+    git: Git, folder: str, kept: Path, *, keep: bool = False
+) -> AsyncIterator[CheckoutReader]:
+    """The objects in the folder `kept` can be read too. With `keep`, new ones are put there."""
+    if not os.path.isdir(folder):
+        raise InvalidInput(f"The folder {folder} no longer exists.", code="no_folder")
+    if not in_repository(folder):
+        raise InvalidInput(
+            f"{folder} is not in a git repository, so its changes are not known.",
+            "Run `git init` there.",
+            code="not_a_repository",
+        )
+    git = replace(git, only_checkouts=True)
+    (top, index, objects, head, branch), programs = await asyncio.gather(
+        _locate(git, folder), git.raw(folder, "config", "-z", "--get-regexp", _PROGRAMS, allow=1)
+    )
+    settings = _SETTINGS | _turned_off(os.fsdecode(programs))
+    kept.mkdir(0o700, parents=True, exist_ok=True)
+    scratch = tempfile.mkdtemp(prefix="reading-", dir=kept.parent)
+    try:
+        with contextlib.suppress(FileNotFoundError):
+            shutil.copy2(index, f"{scratch}/index")  # git tells fresh edits by the index's time
+        others = (json.dumps(str(each), ensure_ascii=False) for each in (objects, kept))
+        variables = {
+            "GIT_INDEX_FILE": f"{scratch}/index",
+            "GIT_OBJECT_DIRECTORY": str(kept) if keep else scratch,
+            "GIT_ALTERNATE_OBJECT_DIRECTORIES": ":".join(others),
+            "GIT_ALLOW_PROTOCOL": "none",  # a partial clone would fetch what it lacks
+            "GIT_CONFIG_COUNT": str(len(settings)),
+        }
+        for number, (key, value) in enumerate(settings.items()):
+            variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+        yield CheckoutReader(replace(git, variables=variables), Path(top), head, branch)
+    finally:
+        await asyncio.to_thread(shutil.rmtree, scratch, ignore_errors=True)
+
+
+async def _locate(git: Git, folder: str) -> tuple[str, str, str, str, str]:
+    """The checkout's root, index, objects, commit and branch."""
+    places = ("rev-parse", "--show-toplevel", "--git-path", "index", "--git-path", "objects")
+    try:
+        found = await git(folder, *places, "HEAD", "--symbolic-full-name", "HEAD", "--")
+    except GitFailed:
+        found = await git(folder, *places) + "\n\n"
+    top, index, objects, head, branch = found.split("\n")[:5]
+    return top, os.path.join(folder, index), os.path.join(folder, objects), head, branch
+
+
+def _turned_off(listed: str) -> dict[str, str]:
+    """Settings that undo those which name programs. Git LFS stays, unless it has extensions."""
+    programs = dict(entry.partition("\n")[::2] for entry in listed.split("\0") if entry)
+    extended = any(key.startswith("lfs.") for key in programs)
+    settings = {}
+    for key, program in programs.items():
+        if key.startswith("merge."):
+            settings[key] = "false"
+        elif key.startswith("filter.") and (extended or program not in _LFS):
+            settings |= {key: "", f"{key.rpartition('.')[0]}.required": "false"}
+    return settings
+
+
+def _folders(path: bytes) -> Iterable[bytes]:
+    while path := path.rpartition(b"/")[0]:
+        yield path
+
+
+def _not_takeable(top: Path, new: list[bytes]) -> set[bytes]:
+    """Repositories, files that cannot be read, and the largest files if there is too much."""
+    skipped, sizes = set(), []
+    for path in new:
+        file = os.path.join(bytes(top), path)
+        with contextlib.suppress(FileNotFoundError):
+            sizes.append((max(os.lstat(file).st_size, _BLOCK_BYTES), path))
+            if path.endswith(b"/") or not (os.path.islink(file) or os.access(file, os.R_OK)):
+                skipped.add(path)
+    room = limits.DIFF_NEW_BYTES
+    for size, path in sorted(sizes):
+        room -= size
+        if room < 0:
+            skipped.add(path)
+    return skipped
