@@ -24,7 +24,7 @@ LAYERS = [
     "turns",
     "agents",
     "follows | remote",
-    "transcripts",
+    "transcripts | budgets",
     "mailbox",
     "workspaces",
     "tasks",

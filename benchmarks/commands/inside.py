@@ -63,6 +63,7 @@ CASES: dict[str, Callable[[Stage], Call]] = {
     "board (--watch)": lambda s: Call({"watch": True}, streams=True),
     "why (of every task)": lambda s: call(),
     "result": lambda s: call(task=s.worker),
+    "cost": lambda s: call(),
     "wait": lambda s: call(ids=[s.worker]),
     "plan": lambda s: call(task=s.planner),
     "why": lambda s: call(what=s.task),

@@ -2,7 +2,9 @@
 
 import contextlib
 import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from zero_hub import limits
@@ -12,10 +14,22 @@ from zero_hub.agents.processes import ProcessGroups
 from zero_hub.agents.profile_selection import ProfileSelector
 from zero_hub.agents.session import AgentSession
 from zero_hub.api import Permission, ZeroError, one_line, quote
-from zero_hub.api.agents import Answer, AskState, Card, Ending, Outcome, Prompt
+from zero_hub.api.agents import (
+    Answer,
+    AskState,
+    Card,
+    Ending,
+    Outcome,
+    Prompt,
+    Report,
+    Spent,
+    Usage,
+)
 from zero_hub.api.agents.ending_line import split_ending
+from zero_hub.budgets.caps import Budgets
 from zero_hub.host.plugin_loop import PluginLoop
 from zero_hub.mailbox.messages import DELIVERY_PREFIX
+from zero_hub.store.backlog import WriteBacklog
 from zero_hub.store.records import new_id
 from zero_hub.tasks.model import Task
 from zero_hub.transcripts.markdown_export import excerpt
@@ -33,9 +47,13 @@ class OneShotRunner:
     runs: ProcessGroups
     selector: ProfileSelector
     environments: TaskEnvironments
+    budgets: Budgets
+    backlog: WriteBacklog
 
     async def run(self, name: str, task: Task, material: str) -> str:
         """The answer of the task's provider, or of the one that the profile's model names."""
+        if self.budgets.left(task) <= 0:
+            raise ZeroError(f"The budget is used up, so no model was asked for a {name}.")
         resolved = self.selector.finder(None).usable(name)
         env = self.environments.of(task.id)
         choice = self.selector.choose_provider(resolved, None, task.provider, env)
@@ -67,9 +85,10 @@ class OneShotRunner:
                 profile=profile,
             )
             run = self.runs.begin(task.id)
-            host = AgentSession(
-                launch, plugin, run, self.hub, self.runs, _ignore_report, _refused, 0
-            )
+            charge = self._charger(task.id, chosen.name)
+            host = AgentSession(launch, plugin, run, self.hub, self.runs, charge, _refused, 0)
+            host.reports_each_call = chosen.reports_cost(terminal=False) == "call"
+            host.allowance = self.budgets.left(task)
             prompt = Prompt(new_id(DELIVERY_PREFIX, length=12), quote(material))
             try:
                 agent = host.agent = await plugin.run(
@@ -92,9 +111,19 @@ class OneShotRunner:
         text = excerpt(self.transcript, source, through, limits.ERRAND_CHARACTERS)
         return await self.run(name, task, text)
 
+    def _charger(self, task: str, provider: str) -> Callable[[AgentSession, Report], None]:
+        """Takes a run's reports, of which only its cost matters."""
+        totals = Usage()
 
-def _ignore_report(session: AgentSession, report: object) -> None:
-    return
+        def charge(session: AgentSession, report: Report) -> None:
+            nonlocal totals
+            if isinstance(report, Usage):
+                now = Usage(report.cost or totals.cost, report.tokens or totals.tokens)
+                report, totals = now.since(totals), now
+            if isinstance(report, Spent):
+                self.backlog.add(partial(self.budgets.charge, task, provider, report))
+
+        return charge
 
 
 async def _refused(card: Card) -> Answer:

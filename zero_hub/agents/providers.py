@@ -6,10 +6,9 @@ import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-import msgspec
-
 from zero_hub.api import InvalidInput, NotFound, ZeroError, one_line
-from zero_hub.api.agents import Limit, Model, Program, Provider
+from zero_hub.api.agents import Model, Program, Provider
+from zero_hub.budgets.reserve import UsageWindows
 from zero_hub.clock import Clock
 from zero_hub.config.file import Config
 from zero_hub.config.schema import ProviderSettings
@@ -32,16 +31,13 @@ class ResolvedProvider:
     program: Program
     settings: ProviderSettings
 
+    def reports_cost(self, *, terminal: bool) -> str:
+        silent = terminal and not self.provider.reports_cost_in_terminal
+        return "never" if silent else self.provider.reports_cost
+
     def within(self, env: Mapping[str, str]) -> "ResolvedProvider":
         """As it runs in that environment, which its own `env` setting goes on top of."""
         return replace(self, program=Program(self.program.command, {**env, **_env(self.settings)}))
-
-
-class UsageWindows(msgspec.Struct, frozen=True):
-    """A provider's usage limits, as its CLI last reported them."""
-
-    at: float
-    limits: tuple[Limit, ...]
 
 
 class Providers:

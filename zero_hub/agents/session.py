@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import math
 from asyncio.subprocess import Process
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -9,7 +10,8 @@ from typing import get_args
 
 from zero_hub.agents import processes
 from zero_hub.agents.tmux import Tmux
-from zero_hub.api.agents import Agent, Answer, Card, Host, Launch, Report, Screen
+from zero_hub.api import ZeroError
+from zero_hub.api.agents import Agent, Answer, Card, Host, Launch, Report, Screen, Spent
 from zero_hub.host.plugin import Plugin, PluginFault
 from zero_hub.host.plugin_loop import PluginLoop
 
@@ -28,7 +30,15 @@ class AgentSession(Host):
     on_ask: Callable[[Card], Awaitable[Answer]]
     idle_since: float
     agent: Agent | None = None
+    reports_each_call: bool = False
+    """Whether its provider reports the cost of each model call."""
+    allowance: float = math.inf
+    """The dollars that it may still spend. The hub renews it whenever a cap or a cost changes."""
     _keepers: set[asyncio.Task[None]] = field(default_factory=set)
+
+    @property
+    def capped(self) -> bool:
+        return self.allowance < math.inf
 
     async def spawn(self, argv: Sequence[str], env: Mapping[str, str] | None = None) -> Process:
         whole = {**self.launch.program.env, **(env or {})}
@@ -56,16 +66,35 @@ class AgentSession(Host):
             self.plugin.record_fault(f"reported {type(report).__name__}, which is not a Report")
             return
         with contextlib.suppress(PluginFault):
-            self.on_report(self, self.plugin.checked(report, kind, f"a {kind.__name__} report"))
+            report = self.plugin.checked(report, kind, f"a {kind.__name__} report")
+            if isinstance(report, Spent):
+                self._count(report.cost)
+            self.on_report(self, report)
 
     async def ask(self, card: Card) -> Answer:
         card = self.plugin.checked(card, Card, "a Card")
         return await self.hub.run(lambda: self.on_ask(card))
 
+    def _count(self, cost: float) -> None:
+        """Interrupt from here: by the time that the hub had stored it, another call would begin."""
+        before = self.allowance
+        self.allowance = round(before - cost, 9)
+        if self.allowance <= 0 < before and self.reports_each_call and (agent := self.agent):
+            with contextlib.suppress(RuntimeError):  # reported from a thread with no loop
+                self._keep(asyncio.get_running_loop().create_task(_interrupt(agent)))
+
+    def _keep(self, job: asyncio.Task[None]) -> None:
+        self._keepers.add(job)
+        job.add_done_callback(self._keepers.discard)
+
     async def _adopt(self, process: Process) -> None:
-        self._keepers.add(keeper := asyncio.create_task(_wait_for_exit(process)))
-        keeper.add_done_callback(self._keepers.discard)
+        self._keep(asyncio.create_task(_wait_for_exit(process)))
         await self.hub.run(lambda: self.runs.started(self.run, process.pid))
+
+
+async def _interrupt(agent: Agent) -> None:
+    with contextlib.suppress(ZeroError):  # the hub ends an agent that does not stop
+        await agent.interrupt()
 
 
 async def _wait_for_exit(process: Process) -> None:

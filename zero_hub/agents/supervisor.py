@@ -8,7 +8,7 @@ from weakref import WeakValueDictionary
 
 from zero_hub.agents.launches import LaunchBuilder
 from zero_hub.agents.processes import ProcessGroups
-from zero_hub.agents.providers import Providers, UsageWindows
+from zero_hub.agents.providers import Providers
 from zero_hub.agents.session import AgentSession
 from zero_hub.agents.turn_outcomes import OutcomeRecorder
 from zero_hub.api import ToolCall, ZeroError, one_line
@@ -22,11 +22,14 @@ from zero_hub.api.agents import (
     Report,
     Said,
     SessionId,
+    Spent,
     Stalled,
     Typed,
     Usage,
 )
 from zero_hub.background import BackgroundJobs
+from zero_hub.budgets.caps import Budgets
+from zero_hub.budgets.reserve import UsageWindows
 from zero_hub.clock import Changes, Clock
 from zero_hub.config.file import Config
 from zero_hub.host.plugin_loop import PluginLoop
@@ -60,6 +63,7 @@ class AgentSupervisor:
     sender: MessageSender
     store: Store
     backlog: WriteBacklog
+    budgets: Budgets
     live: dict[str, AgentSession] = field(default_factory=dict)
     _starting: WeakValueDictionary[str, asyncio.Lock] = field(default_factory=WeakValueDictionary)
     _closing: dict[str, asyncio.Task[None]] = field(default_factory=dict)
@@ -94,6 +98,8 @@ class AgentSupervisor:
         started = self.live[task_id] = AgentSession(
             launch, chosen.plugin, run, self.hub, self.runs, self._reported, ask, self.clock.now()
         )
+        started.reports_each_call = chosen.reports_cost(terminal=launch.terminal) == "call"
+        started.allowance = self.budgets.left(self.tasks[task_id])
         started.agent = await chosen.plugin.run(
             lambda: chosen.provider.start(launch, started, chosen.plugin.context), _START_SECONDS
         )
@@ -172,6 +178,8 @@ class AgentSupervisor:
                 session.launch = replace(session.launch, permission=permission)
             case Asked(card=card):
                 self.answers.leave(task, card)
+            case Spent():
+                self.budgets.charge(task, self.tasks[task].provider, report)
             case Usage():
                 self._record_usage(task, report)
             case _ if self.live.get(task) is session:
@@ -179,7 +187,7 @@ class AgentSupervisor:
 
     def _record_usage(self, task_id: str, usage: Usage) -> None:
         task = self.tasks[task_id]
-        self.tasks.update(task_id, cost=usage.cost or task.cost, tokens=usage.tokens or task.tokens)
+        self.budgets.charge_totals(task, usage)
         if usage.limits:
             self.providers.accounts.put(task.provider, UsageWindows(self.clock.now(), usage.limits))
 

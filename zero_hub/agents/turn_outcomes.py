@@ -9,6 +9,7 @@ from zero_hub.agents.titles import TitleGenerator
 from zero_hub.agents.worker_reports import WorkerReports
 from zero_hub.api import one_line
 from zero_hub.api.agents import Ending, Outcome, split_ending
+from zero_hub.budgets.caps import Budgets
 from zero_hub.clock import Clock
 from zero_hub.config.file import Config
 from zero_hub.listeners import Listeners
@@ -22,6 +23,7 @@ from zero_hub.transcripts.transcript import EntryKind, Transcript
 
 RETRY_SECONDS = (30, 120, 600, 1800, 3600)
 _AFTER_RESET_SECONDS = 5
+_CUT_BY_BUDGET = "A budget ran out in your last turn, and there is room again. Go on from there."
 _OWN_TURN_FAILED = "Your last turn failed before its end. Check what you have done, then go on."
 
 
@@ -35,6 +37,7 @@ class OutcomeRecorder:
     transcript: Transcript
     reports: WorkerReports
     titles: TitleGenerator
+    budgets: Budgets
     turn_ended: Listeners[[Task]] = field(default_factory=Listeners)
 
     def record(
@@ -61,6 +64,11 @@ class OutcomeRecorder:
             task = self.tasks[task_id]
             task = self._failed(task, outcome) if failed else self._answered(task, outcome)
             task = msgspec.structs.replace(task, seen_as="", stall_untold=True)
+            cut = outcome.ending is Ending.INTERRUPTED and handed_over and not task.held
+            if cut and self.budgets.left(task) <= 0:
+                self.mailbox.put(
+                    task_id, MessageKind.HUB, _CUT_BY_BUDGET, peer="hub", subject="budget"
+                )
             self.tasks.put(task_id, task)
             self.reports.turn_ended(task, outcome.ending, delivery)
             if outcome.ending is Ending.COMPLETED:

@@ -81,7 +81,7 @@ def answer_to(
     if card.kind in GO_AHEADS:
         if not (yes or always) and text.casefold() in ("yes", "y", "no", "n"):
             return Answer(AskState.ANSWERED if text[0] in "yY" else AskState.DECLINED)
-        if yes or always:
+        if yes or always or (text and card.kind is AskKind.BUDGET):
             return Answer(AskState.ANSWERED, text, always=always)
         if not text or card.kind in (AskKind.HELD, AskKind.BREAKER):
             raise InvalidInput("This card needs --yes or --no.")

@@ -56,6 +56,12 @@ class Inbox:
         where = "json_extract(data, '$.task') = ? AND json_extract(data, '$.card.kind') = ?"
         return next(iter(self._select(where, task, kind, tail="DESC LIMIT 1")), None)
 
+    def last_declined(self, about: tuple[str, ...]) -> Ask | None:
+        """The newest declined ask whose `about` begins with these."""
+        same = [f"json_extract(data, '$.about[{place}]') = ?" for place in range(len(about))]
+        where = " AND ".join(["state = 'declined'", *same])
+        return next(iter(self._select(where, *about, tail="DESC LIMIT 1")), None)
+
     def get(self, typed: str) -> Ask:
         if ask := self._open.get(typed):
             return ask

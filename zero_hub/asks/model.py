@@ -12,6 +12,7 @@ GO_AHEADS = (
     AskKind.DONE,
     AskKind.HELD,
     AskKind.BREAKER,
+    AskKind.BUDGET,
 )
 """The kinds that are answered with yes or no. The rest are questions."""
 

@@ -15,6 +15,7 @@ _YES_AND_NO = {
     AskKind.PERMISSION: ("Allow", "Deny"),
     AskKind.HELD: ("Release", "Discard"),
     AskKind.BREAKER: ("Go on", "Leave it stopped"),
+    AskKind.BUDGET: ("Raise it", "Leave it paused"),
 }
 
 
@@ -121,7 +122,9 @@ def _ways(ask: Ask, always: str) -> str:
         ways = [("--yes", yes), ("--no", no)]
         if always:
             ways.append(("--always", f"{yes}, and allow {always}"))
-        if card.kind not in (AskKind.HELD, AskKind.BREAKER):
+        if card.kind is AskKind.BUDGET:
+            ways.append(("USD", "Raise it to this amount"))
+        elif card.kind not in (AskKind.HELD, AskKind.BREAKER):
             ways.append(('"words"', "Suggest something else"))
     else:
         words = ' ["words"]' if any(map(wants_words, card.options)) else ""

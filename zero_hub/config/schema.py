@@ -8,6 +8,7 @@ from zero_hub.api import Settings
 from zero_hub.config import key_bindings
 
 Minutes = Annotated[float, Meta(gt=0, le=5_000_000)]
+Dollars = Annotated[float, Meta(gt=0, le=1_000_000_000)]
 
 
 class ProviderSettings(Settings, frozen=True):
@@ -33,6 +34,12 @@ class TaskSettings(Settings, frozen=True):
     resume_after_limit: bool = True
     keep_awake: bool = True
     auto_title: bool = False
+
+
+class BudgetSettings(Settings, frozen=True):
+    task: Dollars | None = None
+    day: Dollars | None = None
+    reserve_percent: Annotated[float, Meta(ge=0, lt=100)] = 10
 
 
 class HubSettings(Settings, frozen=True):
@@ -79,6 +86,7 @@ class CoreSettings(Settings, frozen=True):
     wake: WakeSettings = WakeSettings()
     asks: AskSettings = AskSettings()
     tasks: TaskSettings = TaskSettings()
+    budget: BudgetSettings = BudgetSettings()
     hub: HubSettings = HubSettings()
     remote: RemoteSettings = RemoteSettings()
     window: WindowSettings = WindowSettings()

@@ -19,6 +19,9 @@ from zero_hub.agents.turn_outcomes import OutcomeRecorder
 from zero_hub.agents.worker_reports import WorkerReports
 from zero_hub.asks.inbox import Inbox
 from zero_hub.background import BackgroundJobs
+from zero_hub.budgets.caps import Budgets
+from zero_hub.budgets.cards import BudgetCards
+from zero_hub.budgets.ledger import Ledger
 from zero_hub.clock import Changes, Clock
 from zero_hub.commands.sections import build_catalog
 from zero_hub.config.file import Config
@@ -86,6 +89,7 @@ from zero_hub.tasks.activity import Activity
 from zero_hub.tasks.repository import Tasks
 from zero_hub.tasks.status_updates import StatusUpdates
 from zero_hub.transcripts.transcript import Transcript
+from zero_hub.turns.budget_enforcer import BudgetEnforcer
 from zero_hub.turns.fork_history import ForkHistory
 from zero_hub.turns.own_events import OwnEventFilter
 from zero_hub.turns.own_topics import OwnTopicFinder
@@ -167,13 +171,20 @@ def build(
     # Agents
     providers = Providers(store, clock, config, plugins, secrets)
     environments = TaskEnvironments(home, clock, secrets, tasks)
+    ledger = Ledger(store, clock)
+    budgets = Budgets(store, clock, changes, config, tasks, mailbox, ledger, providers.accounts)
+    budget_cards = BudgetCards(tasks, inbox, budgets)
     launches = LaunchBuilder(home, catalog, plugins, environments)
     runs = ProcessGroups(store, tasks, secrets)
     selector = ProfileSelector(config, secrets, providers)
-    one_shot = OneShotRunner(hub_loop, transcript, launches, runs, selector, environments)
+    one_shot = OneShotRunner(
+        hub_loop, transcript, launches, runs, selector, environments, budgets, backlog
+    )
     titles = TitleGenerator(config, jobs, tasks, transcript, one_shot)
     reports = WorkerReports(store, clock, config, tasks, mailbox, transcript)
-    outcomes = OutcomeRecorder(store, clock, config, tasks, mailbox, transcript, reports, titles)
+    outcomes = OutcomeRecorder(
+        store, clock, config, tasks, mailbox, transcript, reports, titles, budgets
+    )
     agents = AgentSupervisor(
         clock,
         changes,
@@ -191,6 +202,7 @@ def build(
         sender,
         store,
         backlog,
+        budgets,
     )
 
     # Turns
@@ -222,21 +234,38 @@ def build(
         task_changes,
         lifecycle,
         backlog,
+        budgets,
+    )
+    enforcer = BudgetEnforcer(
+        changes, jobs, tasks, activity, mailbox, budgets, budget_cards, agents, scheduler, backlog
     )
 
     # Operations
-    board = Board(clock, config, tasks, activity, mailbox, inbox, follows, ownerships, poller)
+    board = Board(
+        clock, config, tasks, activity, mailbox, inbox, follows, ownerships, poller, budgets
+    )
     approved = ApprovedCommands(
         store, jobs, secrets, tasks, inbox, answers, providers, launches, runs, environments
     )
     asks = AskOperations(
-        store, clock, changes, tasks, inbox, answers, breaker, sender, status, held, approved
+        store,
+        clock,
+        changes,
+        tasks,
+        inbox,
+        answers,
+        breaker,
+        sender,
+        status,
+        held,
+        approved,
+        budget_cards,
     )
     replier = Replier(
         store, clock, events, mailbox, breaker, poller, own_events, follows, ownerships
     )
     factory = TaskFactory(
-        clock, config, secrets, tasks, providers, selector, worktrees, environments
+        clock, config, secrets, tasks, providers, selector, worktrees, environments, budgets
     )
     placer = Placer(tasks, workspaces, worktrees)
     attachments = AttachmentBuilder(
@@ -307,6 +336,7 @@ def build(
         *(prompts, forks, task_changes, scheduler),
         *(board, approved, asks, replier, factory, placer, attachments, spawner, workers),
         *(migrator, pauser, archiver, deleter, clients, roots, remote_port),
+        *(ledger, budgets),
     )
     guard = ToolCallGuard(answers, providers)
     for_callers = CallerServices(hub_loop, tasks, mailbox, rights, secrets, roots)
@@ -393,6 +423,7 @@ def build(
         [
             ClockSteps(store, clock, config, tasks, mailbox, inbox).run,
             scheduler.run,
+            enforcer.run,
             poller.run,
             follow_manager.end_lingering,
             own_topics.recover,

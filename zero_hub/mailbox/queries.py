@@ -91,6 +91,16 @@ class MailboxQueries:
         )
         return [peer for (peer,) in rows]
 
+    def person_is_asking(self, task: str) -> bool:
+        """Whether a message or an answer of the person's is waiting to start the next turn."""
+        row = self._store.execute(
+            "SELECT 1 FROM mailbox WHERE task = ? AND fate IN ('queued', 'frozen') "
+            "AND due IS NOT NULL AND (kind = 'person' OR kind IN ('answer', 'script') "
+            "AND subject IN ('answered', 'declined')) LIMIT 1",
+            task,
+        )
+        return row.fetchone() is not None
+
     def senders(self, delivery: str) -> list[tuple[MessageKind, str]]:
         rows = self._store.execute(
             "SELECT DISTINCT kind, peer FROM mailbox WHERE delivery = ?", delivery

@@ -8,6 +8,7 @@ from zero_hub.api.agents import Answer, AskKind, AskState, Card
 from zero_hub.asks import cards
 from zero_hub.asks.inbox import Inbox
 from zero_hub.asks.model import Ask
+from zero_hub.budgets.cards import BudgetCards
 from zero_hub.clock import Changes, Clock
 from zero_hub.follows.held_text import HeldText
 from zero_hub.mailbox.ask_answers import AskAnswers
@@ -32,6 +33,7 @@ class AskOperations:
     status: StatusUpdates
     held: HeldText
     approved: ApprovedCommands
+    budget_cards: BudgetCards
 
     def open(
         self,
@@ -70,6 +72,8 @@ class AskOperations:
             match ask.card.kind, ask.state:
                 case AskKind.HELD, _:
                     self.held.settle(ask)
+                case AskKind.BUDGET, _:
+                    self.budget_cards.settle(ask, answer)
                 case AskKind.RUN, AskState.ANSWERED:
                     self.approved.start(ask)
                 case AskKind.BREAKER, AskState.ANSWERED if ask.task:

@@ -9,6 +9,7 @@ from zero_hub.api import Permission
 from zero_hub.asks.inbox import Inbox
 from zero_hub.board.pull_view import PullView
 from zero_hub.board.row_text import Group
+from zero_hub.budgets.caps import Budgets
 from zero_hub.cli.caller import BaseCaller
 from zero_hub.clock import Clock
 from zero_hub.config.file import Config
@@ -72,6 +73,7 @@ class Board:
     follows: Follows
     ownerships: Ownerships
     poller: Poller
+    budgets: Budgets
 
     def __post_init__(self) -> None:
         self._known: dict[str, tuple[Task, object, BoardRow]] = self.tasks.memo()

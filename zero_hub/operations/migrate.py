@@ -68,7 +68,8 @@ class SessionMigrator:
         typed = (each.text for each in conversation.history if isinstance(each, Typed))
         title = conversation.title or next(typed, "")
         task = await self.factory.draft(replace(request, text=title, provider=found.provider))
-        return msgspec.structs.replace(task, session=conversation.id, lead=None)
+        sponsors = (task.lead,) if task.lead else ()
+        return msgspec.structs.replace(task, session=conversation.id, lead=None, sponsors=sponsors)
 
     def add(self, task: Task, conversation: Outside) -> None:
         history = conversation.history

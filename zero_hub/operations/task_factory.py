@@ -14,12 +14,13 @@ from zero_hub.agents.providers import Providers, ResolvedProvider
 from zero_hub.agents.tmux import find_tmux
 from zero_hub.api import InvalidInput, NotAllowed, Permission, one_line
 from zero_hub.api.agents import Profile
+from zero_hub.budgets.caps import Budgets
 from zero_hub.clock import Clock
 from zero_hub.config.file import Config
 from zero_hub.host.secrets import Secrets
 from zero_hub.mailbox.sender import UNNAMED, check_line, check_text, label_from
 from zero_hub.store.records import new_id
-from zero_hub.tasks.model import Task
+from zero_hub.tasks.model import Budget, Task
 from zero_hub.tasks.repository import TASK_PREFIX, Tasks
 from zero_hub.workspaces.worktrees import Worktrees
 
@@ -48,6 +49,8 @@ class SpawnRequest:
     """Whether the lead asked through a tool call, which runs outside its sandbox."""
     shell: Mapping[str, str] | None = None
     """The variables of the local shell that asked, if one did."""
+    budget: Budget | None = None
+    """A cap for the task with its workers."""
 
 
 @dataclass
@@ -60,6 +63,7 @@ class TaskFactory:
     selector: ProfileSelector
     worktrees: Worktrees
     environments: TaskEnvironments
+    budgets: Budgets
 
     async def draft(self, request: SpawnRequest, warnings: list[str] | None = None) -> Task:
         """The task that a request would make, not yet stored. It adds to `warnings`.
@@ -92,9 +96,11 @@ class TaskFactory:
             lead=lead.id if lead else None,
             workspace=request.workspace,
             terminal=request.terminal,
+            budget=request.budget or (request.source.budget if request.source else None),
             ticket=one_line(self.secrets.redact(request.ticket), limits.LABEL_CHARACTERS),
         )
-        lacking = await self.check_provider(chosen, task)
+        loose = self.check_budget(chosen, task, lead, asked=request.budget)
+        lacking = [*await self.check_provider(chosen, task), *loose]
         if request.effort:
             await self.providers.require_effort(chosen, task.model, request.effort)
         if warnings is not None:
@@ -120,6 +126,42 @@ class TaskFactory:
         if task.terminal:
             await _check_terminal(chosen)
         return lacking
+
+    def check_budget(
+        self, chosen: ResolvedProvider, task: Task, by_task: Task | None, *, asked: Budget | None
+    ) -> list[str]:
+        """Refuse a cap that cannot hold, and a task's way round one. Gives warnings."""
+        if asked == "none":
+            self.budgets.check_change(task, asked, by_task)
+        reports = self._cost_reports(chosen, task)
+        if reports == "call" or not self.budgets.caps(task):
+            return []
+        if reports == "turn":
+            return [
+                f"{chosen.name} reports its cost only when a turn ends, so the budget holds "
+                "between turns, and one turn may pass it."
+            ]
+        silent = f"{chosen.name} reports no cost{' in a terminal' if task.terminal else ''}"
+        if asked not in (None, "none"):
+            raise InvalidInput(
+                f"The provider {silent}, so a budget cannot hold.",
+                "Leave out --budget, or use another provider.",
+                code="unenforceable",
+            )
+        if by_task and self._cost_reports(self.providers.get(by_task.provider), by_task) != "never":
+            raise NotAllowed(
+                f"The provider {silent}, so the task would be outside the budget.",
+                "Use another provider.",
+            )
+        return [f"The provider {silent}, so no budget counts what this task spends."]
+
+    def _cost_reports(self, chosen: ResolvedProvider, task: Task) -> str:
+        """A provider that does not say whether it reports costs is judged by what it has done."""
+        if chosen.provider.reports_cost == "never" and self.budgets.ledger.has_cost_from(
+            chosen.name
+        ):
+            return "turn"
+        return chosen.reports_cost(terminal=task.terminal)
 
     def leaves_sandbox(self, lead: Task, worker: Task) -> bool:
         """Whether the worker could reach what its lead's sandbox keeps the lead from."""

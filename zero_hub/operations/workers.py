@@ -22,7 +22,7 @@ class Workers:
         if worker.lead != lead.id:
             self.check_adoption(lead, worker, by_task=by_task)
             news = f"You are now a worker of {lead.name}. End every turn with a `[zero: …]` line."
-            self._assign(worker, lead.id, news)
+            self._assign(worker, lead.id, news, by_task)
 
     def needs_consent(self, task: Task, worker: Task) -> bool:
         """Whether adopting would give a task a say over one that is the person's."""
@@ -52,10 +52,15 @@ class Workers:
             raise InvalidInput(f"Task {worker.id} is not a worker.")
         with self.store.transaction():
             self.tasks.update(worker.id, started_by=worker.started_by if by_task else None)
-            self._assign(worker, None, "You are no longer a worker, but a task of your own.")
+            self._assign(
+                worker, None, "You are no longer a worker, but a task of your own.", by_task
+            )
 
-    def _assign(self, worker: Task, lead: str | None, news: str) -> None:
+    def _assign(self, worker: Task, lead: str | None, news: str, by_task: Task | None) -> None:
+        # Only the person can move a task out from under a budget.
+        payers = self.tasks.payers(worker)[1:] if by_task else []
         with self.store.transaction():
+            self.tasks.update(worker.id, sponsors=tuple(each.id for each in payers))
             self.tasks.update(worker.id, lead=lead, sent_back=False, report_read_at=None)
             self.mailbox.put(
                 worker.id, MessageKind.HUB, news, delay=None, peer="hub", subject="lead"

@@ -9,6 +9,9 @@ import msgspec
 from zero_hub.api import Permission, TaskInfo
 from zero_hub.api.agents import Profile
 
+Budget = float | Literal["none"]
+"""A cap in US dollars, or `none` for no cap, not even the default one."""
+
 
 class Fact(msgspec.Struct, frozen=True, omit_defaults=True):
     pass
@@ -134,6 +137,15 @@ class Task(Fact, frozen=True):
     allowances: tuple[AllowedPrefix, ...] = ()
     cost: float | None = None
     tokens: int | None = None
+    cost_estimated: bool = False
+    reported_cost: float | None = None
+    reported_tokens: int | None = None
+    """The totals of its provider's last `Usage`, which unlike `cost` and `tokens` may fall."""
+    budget: Budget | None = None
+    workers_cost: float = 0
+    """What the tasks that it pays for have spent, which counts towards its budget."""
+    sponsors: tuple[str, ...] = ()
+    """Its former leads. A task took it from them, so their budgets still cover it."""
     profile: Profile = Profile()
     worktree: str | None = None
     fork: Fork | None = None

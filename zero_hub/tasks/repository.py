@@ -81,6 +81,17 @@ class Tasks(Records[Task]):
             task = self[task.lead]
             yield task
 
+    def payers(self, task: Task) -> list[Task]:
+        """The task, and then every task whose budget covers it."""
+        found, unseen = {task.id: task}, [task]
+        while unseen:
+            each = unseen.pop()
+            for key in filter(None, [each.lead, *each.sponsors]):
+                if key in self and key not in found:
+                    found[key] = self[key]
+                    unseen.append(self[key])
+        return list(found.values())
+
     def is_or_leads(self, lead: str, task: Task) -> bool:
         """Whether `task` is `lead` itself or works for it at any depth."""
         return task.id == lead or any(above.id == lead for above in self.leads(task))

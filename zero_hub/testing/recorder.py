@@ -45,6 +45,7 @@ class Recorder(Provider):
 
     name = "recorder"
     command = ("true",)
+    reports_cost = "call"
 
     def __init__(self) -> None:
         self.script: Callable[[Turn], str | Outcome] = lambda turn: "ok\n[zero: waiting]"

@@ -12,6 +12,7 @@ from zero_hub.agents.turn_outcomes import OutcomeRecorder
 from zero_hub.api import InvalidInput, ZeroError
 from zero_hub.api.agents import Ending, Outcome, Prompt
 from zero_hub.background import BackgroundJobs
+from zero_hub.budgets.caps import Budgets
 from zero_hub.clock import Changes, Clock
 from zero_hub.config.file import Config
 from zero_hub.lifecycle import Lifecycle
@@ -61,6 +62,7 @@ class TurnScheduler:
     task_changes: TaskChanges
     lifecycle: Lifecycle
     backlog: WriteBacklog
+    budgets: Budgets
     _turns: dict[str, _Turn] = field(default_factory=dict)
 
     async def run(self) -> None:
@@ -87,8 +89,10 @@ class TurnScheduler:
             if task is None or task.held or self.activity.talking(task_id):
                 continue
             retry_at = task.failure.retry_at if task.failure else due
-            if retry_at is not None:
-                starts.append((max(due, retry_at), task_id))
+            hold = self.budgets.hold(task)
+            free_at = hold.until if hold else due
+            if retry_at is not None and free_at is not None:
+                starts.append((max(due, retry_at, free_at), task_id))
         return starts
 
     async def cut(self, task: str) -> None:
@@ -137,7 +141,7 @@ class TurnScheduler:
 
     async def _deliver(self, task: str, turn: _Turn) -> None:
         await self.own_events.screen(task)
-        if turn.interrupted or self.tasks[task].held:
+        if turn.interrupted or self.tasks[task].held or self.budgets.hold(self.tasks[task]):
             return None
         with self.store.transaction():
             self.breaker.count(task)

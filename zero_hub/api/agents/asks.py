@@ -27,6 +27,8 @@ class AskKind(StrEnum):
     """Asked by the hub: whether to release text from an untrusted author."""
     BREAKER = "breaker"
     """Asked by the hub: whether to resume something that it stopped as a loop."""
+    BUDGET = "budget"
+    """Asked by the hub: whether to raise a budget that is used up."""
 
 
 class AskState(StrEnum):

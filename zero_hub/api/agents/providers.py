@@ -5,6 +5,7 @@ from asyncio.subprocess import Process
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from zero_hub.api.agents.asks import Answer, Card
 from zero_hub.api.agents.launch import Launch, Program, Prompt
@@ -45,6 +46,11 @@ class Outside:
 
 class Host(ABC):
     """The hub, as one running agent sees it."""
+
+    @property
+    def capped(self) -> bool:
+        """Whether a budget covers the task, so that each `Spent` is needed before the next call."""
+        return False
 
     @abstractmethod
     async def spawn(self, argv: Sequence[str], env: Mapping[str, str] | None = None) -> Process:
@@ -118,6 +124,10 @@ class Provider(ABC):
     """Whether it honours `Launch.terminal`."""
     reports_calls: bool = True
     """Whether it reports each `ToolCall`. If not, sources attribute changes to whole turns."""
+    reports_cost: Literal["call", "turn", "never"] = "never"
+    """After what it reports dollars, which decides how closely a budget can hold."""
+    reports_cost_in_terminal: bool = True
+    """Whether it also does so under `Launch.terminal`."""
 
     @abstractmethod
     async def start(self, launch: Launch, host: Host, ctx: Context) -> Agent:

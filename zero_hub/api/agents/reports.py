@@ -1,5 +1,6 @@
 """What a provider tells the hub: how a turn ended, and what happens on the way."""
 
+import math
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -80,13 +81,45 @@ class Limit:
 
 
 @dataclass(frozen=True, slots=True)
+class Spent:
+    """What model calls have cost since the last `Spent`, those of subagents included.
+
+    Report it after each call, so that a budget holds within a turn. When it uses up the budget,
+    the hub calls `Agent.interrupt` at once.
+    """
+
+    cost: float = 0
+    """In US dollars."""
+    tokens: int = 0
+    estimated: bool = False
+    """Whether the cost was worked out from tokens, and not given by the CLI."""
+
+    def __post_init__(self) -> None:
+        if not (0 <= self.cost < math.inf and 0 <= self.tokens < 2**53):
+            raise ValueError("a cost and its tokens must be finite and not negative")
+
+
+@dataclass(frozen=True, slots=True)
 class Usage:
-    """The conversation's totals so far and the account's limits. Give whichever are known."""
+    """The conversation's totals so far and the account's limits. Give whichever are known.
+
+    Give costs and tokens either here or in `Spent`, since both are charged.
+    """
 
     cost: float | None = None
     """In US dollars."""
     tokens: int | None = None
     limits: tuple[Limit, ...] = ()
+
+    def since(self, before: "Usage") -> Spent:
+        """What the totals have grown by. One that has fallen has started again from zero."""
+
+        def growth(now: float | None, then: float | None) -> float:
+            now, then = max(now or 0, 0), max(then or 0, 0)
+            return now if now < then - 1e-9 else max(now - then, 0)
+
+        cost = round(growth(self.cost, before.cost), 9)
+        return Spent(cost, int(growth(self.tokens, before.tokens)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -125,6 +158,7 @@ Report = (
     | Background
     | OwnTurn
     | Usage
+    | Spent
     | Stalled
     | Asked
     | Granted

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Annotated
 
 from zero_hub.api import Option
+from zero_hub.budgets.amounts import parse_budget
 from zero_hub.cli.parameter_markers import OptionGroup
 from zero_hub.operations.task_factory import SpawnRequest
 
@@ -19,6 +20,12 @@ class AgentOptions(OptionGroup):
     model: Annotated[str | None, Option(help="The model, as the provider names it.")] = None
     effort: Annotated[str | None, Option(help="The reasoning effort, such as low or high.")] = None
     label: Annotated[str | None, Option(help="The task's name.")] = None
+    budget: Annotated[
+        str | None, Option(metavar="USD", help="The most that it and its workers may spend.")
+    ] = None
 
     def applied(self, request: SpawnRequest) -> SpawnRequest:
-        return replace(request, **{k: v for k, v in vars(self).items() if v is not None})
+        given = {name: value for name, value in vars(self).items() if value is not None}
+        if self.budget is not None:
+            given["budget"] = parse_budget(self.budget)
+        return replace(request, **given)

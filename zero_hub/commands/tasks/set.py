@@ -7,6 +7,8 @@ import msgspec
 from zero_hub.agents.environments import TaskEnvironments
 from zero_hub.agents.providers import Providers
 from zero_hub.api import Effect, InvalidInput, Option, Result, command
+from zero_hub.budgets.amounts import parse_budget
+from zero_hub.budgets.caps import Budgets
 from zero_hub.cli.caller import BaseCaller
 from zero_hub.commands.options.permissions import PermissionOptions
 from zero_hub.commands.options.placement import PlaceOptions, WorktreeName, choose_place
@@ -37,6 +39,7 @@ async def set_(
     store: Store,
     spawner: Spawner,
     board: Board,
+    budgets: Budgets,
     permission_options: PermissionOptions,
     task: TaskName,
     model: Annotated[str | None, Option(help='The model; "" for the provider\'s own.')] = None,
@@ -45,8 +48,12 @@ async def set_(
         str | None, Option(metavar="NAME", help="Only before the first message.")
     ] = None,
     worktree: WorktreeName = None,
+    budget: Annotated[
+        str | None,
+        Option(metavar="USD", help="The most that it and its workers may spend, or none."),
+    ] = None,
 ) -> Result:
-    """Change a task's model or permissions, from its next turn.
+    """Change a task's model or permissions, from its next turn, or its budget at once.
 
     Its provider and its worktree can be changed until its first message; after that, fork it.
     """
@@ -55,7 +62,9 @@ async def set_(
     found = await this_task(caller, tasks, task)
     changes: dict[str, object] = {}
     warnings: list[str] = []
-    if not (level or provider) and model is None and effort is None and worktree is None:
+    cap = None if budget is None else parse_budget(budget)
+    from_next_turn = level or provider or (model, effort, worktree) != (None, None, None)
+    if not (from_next_turn or cap):
         raise InvalidInput("Nothing to change.", "See `zero help set`.")
     chosen = providers.get(provider or found.provider, environments.of(found.id))
     moving = chosen.name != found.provider or worktree is not None
@@ -89,6 +98,13 @@ async def set_(
     if effort:
         kept = found.model if chosen.name == found.provider else None
         await providers.require_effort(chosen, kept if model is None else model, effort)
+    if cap or chosen.name != found.provider:
+        me, now = own_task(caller, tasks), tasks.find(found.id)
+        if cap:
+            budgets.check_change(now, cap, me)
+            changes["budget"] = cap
+        changed = msgspec.structs.replace(now, budget=cap or now.budget)
+        warnings += factory.check_budget(chosen, changed, me, asked=changed.budget)
     if worktree is None:
         check_unstarted(tasks.find(found.id))
         tasks.update(found.id, **changes)
@@ -101,6 +117,6 @@ async def set_(
                 factory.settle(tasks.update(found.id, **changes), spot.folder)
         if left := worktrees.get(found.worktree or ""):
             await worktrees.tidy(left)
-    if activity.busy(found.id):
+    if from_next_turn and activity.busy(found.id):
         warnings.append("It is working, and goes on as it was until its next turn.")
     return Result(board.row(found.id), f"Updated {found.name}.", warnings=warnings)

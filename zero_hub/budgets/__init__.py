@@ -1,0 +1,1 @@
+"""What agents cost, and the caps and the reserve that hold their turns."""
