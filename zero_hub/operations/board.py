@@ -125,6 +125,7 @@ class Board:
             self.follows,
             self.ownerships,
             self.poller,
+            self.budgets,
         )
 
 

@@ -7,6 +7,7 @@ from zero_hub.api.agents import AskKind
 from zero_hub.asks.inbox import Inbox
 from zero_hub.asks.view import headline
 from zero_hub.board.row_text import Group
+from zero_hub.budgets.caps import BudgetHold, Budgets
 from zero_hub.follows.model import Follows
 from zero_hub.follows.ownership import Ownerships
 from zero_hub.follows.poller import Poller
@@ -31,13 +32,17 @@ class Survey:
     follows: Follows
     ownerships: Ownerships
     poller: Poller
+    budgets: Budgets
 
     def __post_init__(self) -> None:
         self.asks: dict[str, list[str]] = {}
         self._held: dict[str, str] = {}
         self._alone: dict[str, Surroundings] = {}
+        self._budget_cards: dict[str, str] = {}
         held_topics = {}
         for ask in self.inbox.open_asks():
+            if ask.card.kind is AskKind.BUDGET:
+                self._budget_cards[ask.about[0]] = f"{ask.id}: {headline(ask.card)}"
             if ask.card.kind is AskKind.HELD:
                 held_topics[ask.about[0]] = ask.id
             elif ask.task:
@@ -95,7 +100,7 @@ class Survey:
             if follow.told and (health := self.poller.health(follow.topic)).failures
         )
         others = [follow.topic for follow in follows if follow.topic != pull_topic]
-        return Surroundings(
+        around = Surroundings(
             state,
             f"{ask.id}: {ask.card.question}" if ask and state is State.NEEDS_YOU else detail,
             card=f"{ask.id}: {headline(ask.card)}" if ask else self._held.get(task.id, ""),
@@ -106,6 +111,21 @@ class Survey:
             hears_pull=len(others) < len(follows),
             pull_wait=long_wait(pull, self.now),
         )
+        waits = task.id in self.mailbox.due and not (task.held or self.activity.talking(task.id))
+        hold = self.budgets.hold(task) if waits else None
+        return self._on_hold(task, around, hold) if hold else around
+
+    def _on_hold(self, task: Task, around: Surroundings, hold: BudgetHold) -> Surroundings:
+        """Only the person can lift a task's cap, and a team shows that once, on its lead."""
+        around = around._replace(detail=hold.reason, delay=hold.reason)
+        if hold.cap is None:
+            return around._replace(state=State.NEEDS_YOU if task.id in self.asks else State.WAITING)
+        card = self._budget_cards.get(hold.cap.key)
+        if card and hold.cap.daily:
+            around = around._replace(card=around.card or card)
+        elif not (card or hold.cap.daily):
+            around = around._replace(card=around.card or hold.reason)
+        return around._replace(state=State.PAUSED)
 
     def _state(self, task: Task, asks: list[str]) -> State:
         due = self.mailbox.due.get(task.id)
