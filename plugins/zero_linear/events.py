@@ -72,6 +72,7 @@ def _comment_event(issue: LinearIssue, comment: LinearComment) -> Event:
         trusted=author.trusted,
         subject=f"comment/{comment.id}",
         maybe_own=author.own,
+        cause="" if comment.bot_actor else "human",
         ref=msgspec.json.encode(LinearRef(issue.id, comment.thread, posted)).decode(),
     )
 

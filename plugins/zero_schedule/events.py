@@ -39,7 +39,13 @@ def poll(schedule: Schedule, now: float) -> Batch:
         )
     # Repeats share a subject, so that a task that was busy or paused hears only of the last.
     key = f"{schedule.due!r}/{schedule.rewinds}" if schedule.rewinds else repr(schedule.due)
-    event = Event(key, f"Scheduled: {schedule.text}", " ".join(notes), subject="due")
+    event = Event(
+        key,
+        f"Scheduled: {schedule.text}",
+        " ".join(notes),
+        subject="due",
+        cause="task" if schedule.self_wake else "outside",
+    )
     if following is None:
         return Batch([event], done=True)
     return _next_batch(replace(schedule, due=following, set_at=now), [event])

@@ -2,16 +2,23 @@
 
 from datetime import datetime, tzinfo
 
+from msgspec.structs import replace
+
 from zero_hub.api import Caller, Context, NotFound, Result, columns, format_duration, one_line
 from zero_schedule import timezones
 from zero_schedule.model import Schedule, decode, encode
 from zero_schedule.options import ScheduleOptions, build_schedule
+
+_SHORT_SECONDS = 600
 
 
 async def add(caller: Caller, ctx: Context, asked: ScheduleOptions, session: str | None) -> Result:
     now, zone = ctx.now(), _caller_zone(caller)
     schedule = build_schedule(asked, now, caller.env.get("TZ"))
     task = await caller.task(session)
+    own = caller.inside is not None and caller.inside.id == task.id
+    if own and not schedule.repeats and round(schedule.due - now) < _SHORT_SECONDS:
+        schedule = replace(schedule, self_wake=True)
     repeats = schedule.repeats and f", then {schedule.repeats}"
     result = Result(
         _as_json(task.id, schedule, zone),

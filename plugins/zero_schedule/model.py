@@ -19,6 +19,8 @@ class Schedule(msgspec.Struct, frozen=True, omit_defaults=True):
     """When `due` was worked out, or 0 if the person gave it as a time on the clock."""
     rewinds: int = 0
     """How often the clock has been set back, after which the same times come again."""
+    self_wake: bool = False
+    """Whether it is a short one-off that a task set for itself, which may be part of a loop."""
 
     @property
     def topic(self) -> str:

@@ -61,6 +61,7 @@ class EventBuilder:
             subject=message.ts,
             patience=NEVER if message.by_bot and key != message.ts else 0,
             maybe_own=author.own,
+            cause="" if message.by_bot else "human",
             ref=f"{thread.topic} {message.ts}",
             shared=f"{self.place.channel}/{message.ts}",
         )

@@ -79,7 +79,11 @@ def _report(
         news.append(_quiet_report(name, still, live))
         watch = replace(watch, said_quiet=True)
     return Batch(
-        [Event(str(n), *each) for n, each in enumerate(news, watch.events)],
+        # Each watch ends once, so only a task that keeps starting new ones has a run of endings.
+        [
+            Event(str(n), *each, cause="task" if done else "")
+            for n, each in enumerate(news, watch.events)
+        ],
         encode(replace(watch, events=watch.events + len(news))),
         wait=0 if scan.behind else None,
         done=done,

@@ -129,7 +129,8 @@ def test_expiry(hub):
     ids = {ask["kind"]: ask["id"] for ask in hub.data("list")["asks"]}
     hub.advance(46)
     assert approval.result(30).code == 3
-    assert "expired" in hub.fails("answer", ids["approval"], "--yes")
+    assert "It had expired" in hub.ok("answer", ids["approval"], "--yes")
+    assert hub.zero("wait", ids["approval"]).code == 3
     assert not question.done()
     hub.advance(3600)
     assert question.result(30).code == 3
@@ -144,9 +145,8 @@ def test_an_answer_racing_an_expiry_has_one_outcome(hub):
         ask = hub.ok("approve", "Ship?", "--async", "--ttl", "30")
         waiting, answering = hub.begin("wait", ask), hub.begin("answer", ask, "--yes")
         hub.advance(1800)
-        state = {0: "answered", 1: "expired"}[answering.result(30).code]
-        assert waiting.result(30).code == {"answered": 0, "expired": 3}[state]
-        assert hub.data("status", ask)["state"] == state
+        late = "It had expired" in answering.result(30).stdout
+        assert waiting.result(30).code == hub.zero("wait", ask).code == (3 if late else 0)
 
 
 def test_an_outside_agent_hears_with_its_next_call(hub):

@@ -33,7 +33,8 @@ def test_a_rejected_or_expired_command_is_not_run(hub):
     ask = hub.ok("run", "touch ran", "--why", "x", "--async")
     hub.advance(3601)
     assert hub.zero("wait", ask).code == 3
-    hub.fails("answer", ask, "--yes")
+    hub.ok("answer", ask, "--yes")
+    assert "nothing was run" in hub.zero("wait", ask).stdout
     assert not (hub.folder / "ran").exists()
     assert "--why" in hub.fails("run", "ls")
     assert "cannot show" in hub.fails("run", "rm x\rls", "--why", "x")

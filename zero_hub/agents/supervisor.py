@@ -203,6 +203,9 @@ class AgentSupervisor:
                 activity.mark(activity.in_own_turn, task, outcome is None)
                 if outcome:
                     self.outcomes.record(task, outcome)
+                elif not (session.launch.terminal or self.sender.breaker.count_round(task)):
+                    self.answers.tell_of_lost_work(task, "Zero stopped a possible loop")
+                    self.store.after_commit(partial(self.retire, task))
             case Exited():
                 if self.runs[session.run].unfinished:
                     self.answers.tell_of_lost_work(task, "Your agent's process ended")

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import msgspec
 
+from zero_hub.agents.continuation import Continuation
 from zero_hub.agents.titles import TitleGenerator
 from zero_hub.agents.worker_reports import WorkerReports
 from zero_hub.api import one_line
@@ -38,6 +39,7 @@ class OutcomeRecorder:
     reports: WorkerReports
     titles: TitleGenerator
     budgets: Budgets
+    continuation: Continuation
     turn_ended: Listeners[[Task]] = field(default_factory=Listeners)
 
     def record(
@@ -70,7 +72,8 @@ class OutcomeRecorder:
                     task_id, MessageKind.HUB, _CUT_BY_BUDGET, peer="hub", subject="budget"
                 )
             self.tasks.put(task_id, task)
-            self.reports.turn_ended(task, outcome.ending, delivery)
+            going_on = self.continuation.turn_ended(task, outcome.ending, delivery)
+            self.reports.turn_ended(task, outcome.ending, delivery, going_on=going_on)
             if outcome.ending is Ending.COMPLETED:
                 self.titles.turn_completed(task)
                 if task.fork:

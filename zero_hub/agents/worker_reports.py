@@ -38,7 +38,9 @@ class WorkerReports:
     mailbox: Mailbox
     transcript: Transcript
 
-    def turn_ended(self, task: Task, ending: Ending, delivery: Delivery | None) -> None:
+    def turn_ended(
+        self, task: Task, ending: Ending, delivery: Delivery | None, *, going_on: bool
+    ) -> None:
         """Mark the reports that the turn had as read, and report to the task's own lead."""
         heard = self.mailbox.senders(delivery.id) if delivery else []
         for kind, peer in heard:
@@ -54,6 +56,8 @@ class WorkerReports:
         self.tasks.update(
             task.id, sent_back=task.sent_back and bool(task.failure), report_read_at=None
         )
+        if going_on:
+            return
         text = self.transcript.result(task.id) or ""
         if task.failure:
             final = task.failure.retry_at is None

@@ -4,6 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Collection, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from zero_hub.api.commands import Caller
 from zero_hub.api.context import Context
@@ -13,6 +14,9 @@ from zero_hub.api.tool_calls import Doings
 
 NEVER = math.inf
 """An event with this `patience` wakes nobody. It is delivered with the next wake-up."""
+
+
+Cause = Literal["", "human", "task", "outside"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +49,11 @@ class Event:
     """When a digest cannot hold everything, higher goes first. Plain talk is 0, noise is below."""
     keep_whole: bool = False
     """Whether a part of `body` would mislead, as of a suggested change. A digest never cuts it."""
+    cause: Cause = ""
+    """What set it off, for the loop limit. `human`: a person's own words, which start the count
+    again. `task`: the follower, as with its own short timer, which counts. `outside`: never counts,
+    as with a repeating schedule. If empty, it counts on a topic that is the follower's own or its
+    work, or where it has just posted."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -52,19 +52,24 @@ class Ask(msgspec.Struct, frozen=True, omit_defaults=True):
 
     @property
     def missed(self) -> bool:
-        """An expired question, which can still be answered."""
-        return self.state is AskState.EXPIRED and self.replies and self.card.kind not in GO_AHEADS
+        """Whether it has expired and can still be answered."""
+        return self.state is AskState.EXPIRED and (self.replies or self.fleeting)
+
+    @property
+    def lapsed(self) -> bool:
+        """Whether it is a go-ahead that expired. That was a no, and a late yes is only words."""
+        return self.card.kind in GO_AHEADS and (self.late or self.state is AskState.EXPIRED)
 
     @property
     def settled(self) -> bool:
         """Whether there is nothing more to wait for, an approved command's end included."""
-        if self.card.kind is AskKind.RUN and self.state is AskState.ANSWERED:
+        if self.card.kind is AskKind.RUN and self.state is AskState.ANSWERED and not self.late:
             return self.ran is not None and self.ran.exit_code is not None
         return self.answer is not None
 
     @property
     def detailed_state(self) -> str:
-        """The state, with a missed question and a running command told apart."""
+        """The state, with a missed ask and a running command told apart."""
         if self.missed:
             return "missed"
         return "running" if self.answer and not self.settled else self.state

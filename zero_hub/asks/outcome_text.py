@@ -6,12 +6,16 @@ from zero_hub.asks.model import GO_AHEADS, Ask
 
 _EXIT_CODES = {AskState.DECLINED: 2, AskState.EXPIRED: 3, AskState.WITHDRAWN: 3}
 ALLOWED_EARLIER = "Allowed earlier."
+_NO_UNTIL_NOW = "It had expired, and was a no until now. Check that it still makes sense."
+_NOTHING_DONE = (
+    "It had expired, so nothing was run or allowed. If you still need it, try it or ask again."
+)
 
 
 def exit_code(ask: Ask) -> int:
     if ask.ran and ask.ran.exit_code is not None:
         return ask.ran.exit_code
-    return _EXIT_CODES.get(ask.state, 0)
+    return _EXIT_CODES.get(AskState.EXPIRED if ask.lapsed else ask.state, 0)
 
 
 def outcome(ask: Ask) -> str:
@@ -22,15 +26,18 @@ def outcome(ask: Ask) -> str:
     if ask.ran:
         return ask.ran.output
     if answer.state is AskState.EXPIRED:
-        if ask.missed and not (ask.task or ask.agent):  # there is nobody to send a message to
+        if ask.lapsed or not ask.missed:
+            return "Expired with no answer. Take it as a no."
+        if not (ask.task or ask.agent):  # there is nobody to send a message to
             return f"Expired with no answer. `zero status {ask.id}` shows one that comes later."
-        if ask.missed:
-            return "Expired with no answer. If your person answers later, you get a message."
-        return "Expired with no answer. Take it as a no."
+        return "Expired with no answer. If your person answers later, you get a message."
     if answer.state is AskState.WITHDRAWN:
         return f"Withdrawn. {answer.text}".strip()
     if answer.state is AskState.DECLINED:
         return f"No. {answer.text}".strip()
+    if ask.lapsed:
+        note = _NO_UNTIL_NOW if ask.card.kind is AskKind.APPROVAL else _NOTHING_DONE
+        return f"Yes. {answer.text}".strip() + f"\n{note}"
     if ask.card.kind in GO_AHEADS:
         return f"Yes. {answer.text}".strip()
     if ask.card.kind is AskKind.QUESTIONS:
@@ -49,7 +56,9 @@ def remark(ask: Ask) -> str:
 
 def heading(ask: Ask) -> str:
     """The line above the outcome, when it arrives as a message."""
-    what = one_line(ask.card.code if ask.card.kind is AskKind.RUN else ask.card.question, 200)
+    card = ask.card
+    command = card.code if card.kind in (AskKind.RUN, AskKind.PERMISSION) else ""
+    what = one_line(command or card.question, 200)
     if ask.ran:
         return f"Your command in ask {ask.id} ({what}) ended with exit code {ask.ran.exit_code}"
     if ask.state in (AskState.EXPIRED, AskState.WITHDRAWN):

@@ -61,7 +61,7 @@ def view(ask: Ask, *, for_agent: bool = False) -> AskView:
         ask.about[0] if card.kind is AskKind.RUN else None,
         card.options,
         card.parts,
-        card.always,
+        "" if ask.lapsed else card.always,
         ask.created,
         ask.expires,
         ask.answer,
@@ -117,7 +117,10 @@ def _end(ask: Ask) -> str:
 
 def _ways(ask: Ask, always: str) -> str:
     card = ask.card
-    if card.kind in GO_AHEADS:
+    if ask.lapsed:
+        ways = [("--yes", "Tell the agent that you agree. Nothing runs"), ("--no", "Dismiss")]
+        ways.append(('"words"', "Suggest something else"))
+    elif card.kind in GO_AHEADS:
         yes, no = verbs(card.kind)
         ways = [("--yes", yes), ("--no", no)]
         if always:

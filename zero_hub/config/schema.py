@@ -21,6 +21,7 @@ class ProviderSettings(Settings, frozen=True):
 
 class WakeSettings(Settings, frozen=True):
     settle_seconds: Annotated[float, Meta(ge=0, le=3600)] = 2
+    max_rounds: Annotated[int, Meta(ge=1)] = 20
 
 
 class AskSettings(Settings, frozen=True):
@@ -31,6 +32,7 @@ class TaskSettings(Settings, frozen=True):
     archive_done_minutes: Minutes | Literal["never"] = 60
     max_running: Annotated[int, Meta(ge=1)] = 16
     idle_minutes: Minutes = 10
+    continue_turns: Annotated[int, Meta(ge=0)] = 5
     resume_after_limit: bool = True
     keep_awake: bool = True
     auto_title: bool = False

@@ -1,4 +1,4 @@
-"""Tells the notifiers of a new ask, and of a task that needs the person."""
+"""Tells the notifiers of a new ask, and of a task that needs the person or has stalled."""
 
 import contextlib
 from dataclasses import dataclass
@@ -6,13 +6,19 @@ from dataclasses import dataclass
 from zero_hub.api import Notice, Notifier, ZeroError, one_line
 from zero_hub.asks.model import Ask
 from zero_hub.background import BackgroundJobs
+from zero_hub.board.row_text import Group
+from zero_hub.clock import Clock, Signal
 from zero_hub.host.plugin import Plugin
 from zero_hub.host.registry import Plugins
+from zero_hub.operations.board import Board
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.repository import Tasks
 from zero_hub.tasks.state import State, reason, state_of
 
 _NOTIFY_SECONDS = 30
+_STALL_ROUND_SECONDS = 60
+_TIME_TO_LOOK_SECONDS = 1
+"""A person who is waiting for the answer sees it within this time, and needs no notice."""
 _HEADLINES = {
     State.NEEDS_YOU: "needs you",
     State.OVER_TO_YOU: "is over to you",
@@ -23,17 +29,21 @@ _HEADLINES = {
 
 @dataclass
 class Notifications:
+    clock: Clock
     jobs: BackgroundJobs
     plugins: Plugins
     tasks: Tasks
+    board: Board
 
     def __post_init__(self) -> None:
         self._told: dict[str, State] = self.tasks.memo()
+        self._turn_ended = Signal(self.clock)
 
     def ask_opened(self, ask: Ask) -> None:
         self._send(Notice(ask.id, f"{ask.agent or 'An agent'} asks", ask.card.question))
 
     def turn_ended(self, task: Task) -> None:
+        self._turn_ended.fire()
         state = state_of(task)
         if task.retrying:
             return
@@ -46,6 +56,19 @@ class Notifications:
 
     def needs_person(self, task: str, why: str) -> None:
         self._send(Notice(task, f"{self.tasks[task].label} {_HEADLINES[State.NEEDS_YOU]}", why))
+
+    async def tell_of_stalls(self) -> None:
+        """Once for each stall. A task can also stall later, as when its lead is archived."""
+        while True:
+            await self._turn_ended.wait(self.clock.now() + _STALL_ROUND_SECONDS)
+            await self.clock.sleep_until(self.clock.now() + _TIME_TO_LOOK_SECONDS)
+            untold = [task for task in self.tasks.unarchived() if task.stall_untold]
+            for row in self.board.rows(untold):
+                if row.group is Group.STALLED:
+                    self._send(Notice(row.id, f"{row.label} has stalled", row.reason))
+                    self.tasks.update_in_memory(row.id, stall_untold=False)
+                    with contextlib.suppress(ZeroError):  # the disk is full
+                        self.tasks.flush([row.id])
 
     def _send(self, notice: Notice) -> None:
         for plugin in self.plugins.all:

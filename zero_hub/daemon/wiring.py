@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from zero_hub.agents.continuation import Continuation
 from zero_hub.agents.environments import TaskEnvironments
 from zero_hub.agents.launches import LaunchBuilder
 from zero_hub.agents.one_shot import OneShotRunner
@@ -133,7 +134,7 @@ def build(
     workspaces = Workspaces(store)
     worktrees = Worktrees(store, home, secrets, tasks)
     mailbox = Mailbox(store, clock, changes)
-    breaker = LoopBreaker(store, clock, tasks, mailbox, inbox)
+    breaker = LoopBreaker(store, clock, config, tasks, mailbox, inbox)
     answers = AskAnswers(tasks, activity, mailbox, inbox)
     rights = Rights(answers)
     sender = MessageSender(
@@ -182,8 +183,9 @@ def build(
     )
     titles = TitleGenerator(config, jobs, tasks, transcript, one_shot)
     reports = WorkerReports(store, clock, config, tasks, mailbox, transcript)
+    continuation = Continuation(config, tasks, activity, mailbox, follows)
     outcomes = OutcomeRecorder(
-        store, clock, config, tasks, mailbox, transcript, reports, titles, budgets
+        store, clock, config, tasks, mailbox, transcript, reports, titles, budgets, continuation
     )
     agents = AgentSupervisor(
         clock,
@@ -242,7 +244,17 @@ def build(
 
     # Operations
     board = Board(
-        clock, config, tasks, activity, mailbox, inbox, follows, ownerships, poller, budgets
+        clock,
+        config,
+        tasks,
+        activity,
+        mailbox,
+        inbox,
+        follows,
+        ownerships,
+        poller,
+        budgets,
+        breaker,
     )
     approved = ApprovedCommands(
         store, jobs, secrets, tasks, inbox, answers, providers, launches, runs, environments
@@ -376,7 +388,7 @@ def build(
     }
 
     # Listeners: see `Listeners` for what one may do
-    notifications = Notifications(jobs, plugins, tasks)
+    notifications = Notifications(clock, jobs, plugins, tasks, board)
     inbox.opened.add(notifications.ask_opened)
     outcomes.turn_ended.add(notifications.turn_ended)
     outcomes.turn_ended.add(own_topics.turn_ended)
@@ -428,6 +440,7 @@ def build(
             follow_manager.end_lingering,
             own_topics.recover,
             asks.expire,
+            notifications.tell_of_stalls,
             agents.stop_idle,
             housekeeping.tidy_tasks,
             housekeeping.prune_store,

@@ -4,11 +4,13 @@ import asyncio
 import inspect
 from collections.abc import Callable
 from dataclasses import replace
+from typing import get_args
 
 import msgspec
 
 from zero_hub import limits
 from zero_hub.api import Batch, Context, Event, PullStatus, Source, one_line, plain, shorten
+from zero_hub.api.sources import Cause
 
 
 async def read(
@@ -73,6 +75,8 @@ def _cleaned(event: Event, redact: Callable[[str], str]) -> Event:
         raise TypeError(f"a batch held {type(event).__name__}, not an Event")
     if not isinstance(event.key, str) or not event.key:
         raise TypeError("an event's key must be text that is not empty")
+    if event.cause not in get_args(Cause):
+        raise ValueError(f"an event's cause must be one of {get_args(Cause)}, not {event.cause!r}")
     text, body = redact(plain(event.text)).strip(), redact(plain(event.body)).rstrip()
     line = one_line(text, 300)
     if "\n" in text or len(text) > 300:
@@ -91,4 +95,5 @@ def _cleaned(event: Event, redact: Callable[[str], str]) -> Event:
         str(event.shared),
         int(event.priority),
         bool(event.keep_whole),
+        event.cause,
     )

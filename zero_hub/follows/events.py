@@ -119,6 +119,10 @@ class Events:
     def forget_posts(self, task: str) -> None:
         self._store.execute("DELETE FROM posts WHERE task = ?", task)
 
-    def was_posted(self, task: str, stored: StoredEvent) -> bool:
+    def was_posted(self, task: str | None, stored: StoredEvent) -> bool:
+        """Whether it is a reply of that task's, or with None, of any task's."""
+        if task is None:
+            found = "SELECT 1 FROM posts WHERE topic = ? AND key = ?"
+            return bool(self._store.execute(found, stored.topic, stored.event.key).fetchone())
         found = "SELECT 1 FROM posts WHERE task = ? AND topic = ? AND key = ?"
         return bool(self._store.execute(found, task, stored.topic, stored.event.key).fetchone())

@@ -165,7 +165,8 @@ class EventRouter:
             self.held.review(topic)
 
     def _listeners(self, topic: str) -> list[Follow]:
-        lingering = [Follow(each.task, topic, 0) for each in self.ownerships.lingering(topic)]
+        owners = self.ownerships.lingering(topic)
+        lingering = [Follow(each.task, topic, 0, own=True) for each in owners]
         return [*self.follows.of_topic(topic), *lingering]
 
     def tell(self, topic: str, cause: str, trouble: str) -> None:
@@ -194,7 +195,7 @@ class EventRouter:
     def _fan_out(self, topic: Topic, events: Sequence[Event], *, unfiltered: bool) -> None:
         now = self.clock.now()
         followers = [
-            (f.task, None if unfiltered else self._filter(f), self.breaker.fate(f.task, topic.id))
+            (f, None if unfiltered else self._filter(f), self.breaker.fate(f.task, topic.id))
             for f in self._listeners(topic.id)
         ]
         rows: list[RoutedEvent] = []
@@ -211,7 +212,8 @@ class EventRouter:
                 replaced = self.mailbox.replace(topic.id, event.subject)
             due = self._due(event, now)
             had = self.events.had_elsewhere(topic, event) if event.shared else ()
-            for task, wanted, fate in followers:
+            for follow, wanted, fate in followers:
+                task = follow.task
                 if wanted and not wanted(event):
                     fate = Fate.FILTERED
                 elif task in had:
@@ -223,9 +225,9 @@ class EventRouter:
                 screen = event.maybe_own and fate is not Fate.FILTERED
                 if fate is Fate.QUEUED and when is not None:
                     woken.add(task)
-                rows.append(
-                    RoutedEvent(task, fate, when, topic.id, event.subject or None, number, screen)
-                )
+                subject = event.subject or None
+                cause = event.cause or ("task" if follow.own or follow.work else "")
+                rows.append(RoutedEvent(task, fate, when, topic.id, subject, number, screen, cause))
         self.mailbox.put_events(rows)
         self.ownerships.bring_back(woken, topic.id)
         for author in sorted(strangers):

@@ -43,7 +43,7 @@ class AskAnswers:
         ask = self._inbox.reclaim(task, card, about)
         if ask is None or not ask.settled:
             return ask
-        answered = ask.state in (AskState.ANSWERED, AskState.DECLINED)
+        answered = ask.state in (AskState.ANSWERED, AskState.DECLINED) and not ask.lapsed
         return ask if answered and self._mailbox.from_peer(task, ask.id, Fate.QUEUED) else None
 
     def reminder(self, task: str) -> str:
@@ -62,14 +62,13 @@ class AskAnswers:
             card, task=task, agent=self._tasks[task].label, replies=question, fleeting=True
         )
         ask = await self.wait(ask, task)
-        self.seen(ask)
-        assert ask.answer
-        return ask.answer
+        if not (ask.lapsed and ask.late):
+            self.seen(ask)
+        return _in_time(ask)
 
     async def prompt_for_outsider(self, agent: str, card: Card) -> Answer:
         ask = await self.wait(self._inbox.open(card, agent=agent, fleeting=True), None)
-        assert ask.answer
-        return ask.answer
+        return _in_time(ask)
 
     def leave(self, task: str, card: Card) -> None:
         """Ask for a task's agent, which does not wait."""
@@ -85,12 +84,14 @@ class AskAnswers:
 
     def tell_of_lost_work(self, task: str, why: str) -> None:
         text = f"{why}, which ended what you had running. Check what finished; restart the rest."
-        self._mailbox.put(task, MessageKind.HUB, text, peer="hub", subject="lost work")
+        self._mailbox.put(
+            task, MessageKind.HUB, text, peer="hub", subject="lost work", cause="task"
+        )
 
     def tell(self, ask: Ask) -> None:
         """Queue the end of an ask for whoever asked."""
         owner = ask.task or (ask.agent and outside_mailbox(ask.agent))
-        if ask.replies and owner:
+        if (ask.replies or ask.late) and owner:
             self._mailbox.replace(ask.id, AskState.EXPIRED)
             self._mailbox.put(
                 owner,
@@ -100,8 +101,15 @@ class AskAnswers:
                 delay=_WAITER_SECONDS if ask.id in self._inbox.waiting else 0,
                 peer=ask.id,
                 subject=ask.state,
+                cause="task" if ask.ran or ask.state is AskState.EXPIRED else "",
             )
             if remark := outcome_text.remark(ask):
                 self._mailbox.put(
                     owner, MessageKind.HUB, remark, delay=None, peer=ask.id, subject=_REMARK
                 )
+
+
+def _in_time(ask: Ask) -> Answer:
+    """A late yes can come before the waiting call has looked, and must not reach it as a yes."""
+    assert ask.answer
+    return Answer(AskState.EXPIRED) if ask.lapsed else ask.answer

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import msgspec
 
 from zero_hub import limits
+from zero_hub.api.sources import Cause
 from zero_hub.clock import Changes, Clock
 from zero_hub.mailbox.messages import (
     DELIVERED_WHOLE,
@@ -33,6 +34,7 @@ class RoutedEvent(NamedTuple):
     subject: str | None
     event: int
     unscreened: bool
+    cause: Cause = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,6 +69,7 @@ class Mailbox(MailboxQueries):
         subject: str | None = None,
         fate: Fate = Fate.QUEUED,
         enclosed: Attachments | None = None,
+        cause: Cause = "",
     ) -> int:
         """Add a message that starts a turn after `delay` seconds, or with None never does."""
         now = self._clock.now()
@@ -77,9 +80,9 @@ class Mailbox(MailboxQueries):
             self._touch([task])
             row = self._store.execute(
                 "INSERT INTO mailbox "
-                "(task, kind, fate, at, due, title, text, peer, subject, enclosed) "
-                "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                *(task, kind, fate, now, due, title, text, peer, subject, _cell(enclosed)),
+                "(task, kind, fate, at, due, title, text, peer, subject, enclosed, cause) "
+                "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                *(task, kind, fate, now, due, title, text, peer, subject, _cell(enclosed), cause),
             )
         return row.lastrowid or 0
 
@@ -88,8 +91,9 @@ class Mailbox(MailboxQueries):
         with self._store.transaction():
             self._touch(row.task for row in rows)
             self._store.execute_many(
-                "INSERT INTO mailbox (task, fate, due, peer, subject, event, unscreened, kind, at) "
-                "VALUES (?, ?, ?, ?, ?, ?, ?, 'event', ?)",
+                "INSERT INTO mailbox "
+                "(task, fate, due, peer, subject, event, unscreened, cause, kind, at) "
+                "VALUES (?, ?, ?, ?, ?, ?, ?, ?, 'event', ?)",
                 [(*row, now) for row in rows],
             )
 

@@ -5,6 +5,8 @@ from enum import StrEnum
 
 import msgspec
 
+from zero_hub.api.sources import Cause
+
 MESSAGE_PREFIX = "m_"
 EVENT_PREFIX = "e_"
 DELIVERY_PREFIX = "d_"
@@ -100,6 +102,7 @@ class Message:
     """How many turns it has been handed to."""
     place: int | None = None
     """Where it was moved to in the queue. Otherwise its id is its place."""
+    cause: Cause = ""
     enclosed: Attachments | None = None
 
     @property

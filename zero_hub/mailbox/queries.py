@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 
+from zero_hub.api.sources import Cause
 from zero_hub.clock import Clock
 from zero_hub.mailbox.messages import WAITING, Attachments, Fate, Message, MessageKind
 from zero_hub.store.database import Store
@@ -100,6 +101,16 @@ class MailboxQueries:
             task,
         )
         return row.fetchone() is not None
+
+    def waking_causes(self, task: str) -> list[tuple[Cause, MessageKind, str]]:
+        """The causes, kinds and peers of the messages that would start the next turn."""
+        rows = self._store.execute(
+            "SELECT DISTINCT cause, kind, peer FROM mailbox WHERE task = ? AND fate = 'queued' "
+            "AND (due <= ? OR cause = 'human') AND tries = 0",
+            task,
+            self._clock.now(),
+        )
+        return [(cause, MessageKind(kind), peer) for cause, kind, peer in rows]
 
     def senders(self, delivery: str) -> list[tuple[MessageKind, str]]:
         rows = self._store.execute(

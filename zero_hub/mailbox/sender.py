@@ -108,6 +108,7 @@ class MessageSender:
                 text,
                 title=title,
                 peer=sender.id,
+                cause="outside" if leads else "",
                 fate=fate if start is Start.DRAFT else self.breaker.fate(task.id, sender.id),
             )
 
@@ -128,6 +129,7 @@ class MessageSender:
                 delay=self.config.core.wake.settle_seconds,
                 peer=other.id if other else "",
                 fate=self.breaker.fate(task.id, other.id if other else ""),
+                cause="task" if sender and not other else "",
             )
 
     def typed_directly(self, task_id: str) -> None:
@@ -165,6 +167,8 @@ class MessageSender:
             return
         if start is Start.NOW:
             self.resume(task_id)
+        if person:
+            self.breaker.heard_human(task_id)
         task = self.tasks[task_id]
         note = task.note and msgspec.structs.replace(
             task.note, waiting=False, needs="" if person else task.note.needs
@@ -175,6 +179,7 @@ class MessageSender:
             note=note,
             mark=None,
             ending="",
+            continued=0,
             sent_back=False,
             report_read_at=None,
             person_wrote_at=wrote_at,

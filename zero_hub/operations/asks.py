@@ -8,6 +8,7 @@ from zero_hub.api.agents import Answer, AskKind, AskState, Card
 from zero_hub.asks import cards
 from zero_hub.asks.inbox import Inbox
 from zero_hub.asks.model import Ask
+from zero_hub.asks.outcome_text import ALLOWED_EARLIER
 from zero_hub.budgets.cards import BudgetCards
 from zero_hub.clock import Changes, Clock
 from zero_hub.follows.held_text import HeldText
@@ -63,12 +64,17 @@ class AskOperations:
         self._expire_due()
         with self.store.transaction():
             ask = self.inbox.close(ask_id, answer)
-            if ask.state is AskState.WITHDRAWN:
+            dismissed = ask.lapsed and answer == Answer(AskState.DECLINED)  # it was a no already
+            if dismissed or ask.state is AskState.WITHDRAWN:
                 return ask
             if ask.settled:
                 self.answers.tell(ask)
+            if ask.task and ask.card.kind is not AskKind.BREAKER and answer.text != ALLOWED_EARLIER:
+                self.breaker.heard_human(ask.task)
             if ask.late and ask.task:  # a late answer counts as a message from the person
                 self.sender.unarchive(self.tasks[ask.task])
+            if ask.lapsed:
+                return ask
             match ask.card.kind, ask.state:
                 case AskKind.HELD, _:
                     self.held.settle(ask)

@@ -1,11 +1,12 @@
 """One row for each task, as `zero tasks`, `zero board` and the window show it."""
 
+import contextlib
 from dataclasses import dataclass
 from functools import partial
 
 import msgspec
 
-from zero_hub.api import Permission
+from zero_hub.api import Permission, ZeroError
 from zero_hub.asks.inbox import Inbox
 from zero_hub.board.pull_view import PullView
 from zero_hub.board.row_text import Group
@@ -16,6 +17,7 @@ from zero_hub.config.file import Config
 from zero_hub.follows.model import Follows
 from zero_hub.follows.ownership import Ownerships
 from zero_hub.follows.poller import Poller
+from zero_hub.mailbox.loop_breaker import LoopBreaker
 from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.mailbox.messages import Fate
 from zero_hub.operations.survey import Survey
@@ -74,6 +76,7 @@ class Board:
     ownerships: Ownerships
     poller: Poller
     budgets: Budgets
+    breaker: LoopBreaker
 
     def __post_init__(self) -> None:
         self._known: dict[str, tuple[Task, object, BoardRow]] = self.tasks.memo()
@@ -104,10 +107,11 @@ class Board:
         return rows
 
     def mark_seen(self, task: Task) -> None:
-        """The person has been shown the task as it was in `task`, or has stopped it themselves."""
+        """The person has been shown the task as it was in `task`."""
         now = self.tasks.get(task.id)
         if now and now.ended_at == task.ended_at and now.seen_as != Group.STALLED:
-            self.tasks.update(task.id, seen_as=self.row(task.id).group.value)
+            with contextlib.suppress(ZeroError):  # with a full disk it stays unread
+                self.tasks.update(task.id, seen_as=self.row(task.id).group.value)
 
     def mark_seen_when_printed(self, caller: BaseCaller, shown: list[Task]) -> None:
         """What an agent reads, the person has not seen."""
@@ -126,6 +130,7 @@ class Board:
             self.ownerships,
             self.poller,
             self.budgets,
+            self.breaker,
         )
 
 

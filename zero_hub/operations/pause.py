@@ -39,16 +39,16 @@ class Pauser:
     turns: TurnScheduler
     backlog: WriteBacklog
 
-    async def interrupt(self, task: Task) -> bool:
+    async def interrupt(self, task: Task, *, by_person: bool = False) -> bool:
         """End the task's turn and hold its queue. Says whether it was working."""
-        self._hold([task], interrupted=True)
+        self._hold([task], interrupted=True, held_by_person=by_person)
         busy = self.activity.busy(task.id)
         await asyncio.shield(self.jobs.start(self.turns.cut(task.id)))
         return busy
 
-    def pause(self, chosen: Iterable[Task]) -> list[Task]:
+    def pause(self, chosen: Iterable[Task], *, by_person: bool = False) -> list[Task]:
         team = [task for task in self.tasks.unarchived_teams(chosen) if task.paused_at is None]
-        self._hold(team, paused_at=self.clock.now())
+        self._hold(team, paused_at=self.clock.now(), held_by_person=by_person)
         for task in team:
             if self.activity.talking(task.id):
                 self.jobs.start(self._ask_to_finish(task.id))

@@ -11,6 +11,7 @@ from zero_hub.budgets.caps import BudgetHold, Budgets
 from zero_hub.follows.model import Follows
 from zero_hub.follows.ownership import Ownerships
 from zero_hub.follows.poller import Poller
+from zero_hub.mailbox.loop_breaker import LoopBreaker
 from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.tasks.activity import Activity
 from zero_hub.tasks.groups import Surroundings, group_of, long_wait
@@ -33,6 +34,7 @@ class Survey:
     ownerships: Ownerships
     poller: Poller
     budgets: Budgets
+    breaker: LoopBreaker
 
     def __post_init__(self) -> None:
         self.asks: dict[str, list[str]] = {}
@@ -93,7 +95,11 @@ class Survey:
         if missed and (missed.closed or 0) <= task.person_wrote_at:
             missed = None
         pull_topic, pull = self._pull(task.id)
-        follows = self.follows.of_task(task.id)
+        follows = [
+            follow
+            for follow in self.follows.of_task(task.id)
+            if not self.breaker.tripped(task.id, follow.topic)
+        ]
         troubles = (
             f"Cannot read {follow.topic}: {health.trouble}"
             for follow in follows

@@ -104,10 +104,12 @@ def _at_rest(task: Task, around: Surroundings) -> tuple[Group, str]:
     unattended = pull and (pull.waits_for == "author" or not around.hears_pull)
     if _is_finished(task, around) and not (pull and around.hears_pull):
         return Group.DONE, said
-    if task.paused_at is not None:
-        return _stopped(task, f"Paused. `zero resume {task.id}` lets it go on.")
-    if task.interrupted:
-        return _stopped(task, around.detail)
+    if task.held:
+        paused = task.paused_at is not None
+        why = f"Paused. `zero unpause {task.id}` lets it go on." if paused else around.detail
+        return (Group.IDLE, why) if task.held_by_person else _stopped(task, why)
+    if task.rounds.stopped:
+        return _stopped(task, f"Stopped after {task.rounds.count} rounds that it set off itself.")
     if task.ending == "working" and not around.led and task.continued:
         return _stopped(task, f"Not finished after {task.continued + 1} turns in a row. {said}")
     if around.waker:
@@ -117,7 +119,7 @@ def _at_rest(task: Task, around: Surroundings) -> tuple[Group, str]:
     if around.led:
         return Group.WAITING, said or "Waits for its lead."
     if pull and around.hears_pull and pull.blockers:
-        return _stopped(task, f"#{pull.number} is left with: {pull.blockers[0].text}. {said}")
+        return _stopped(task, f"#{pull.number} is blocked: {pull.blockers[0].text}. {said}")
     if task.ended_at is None:
         return Group.IDLE, around.detail
     return _stopped(task, said or "Its turn ended, and nothing is left to wake it.")

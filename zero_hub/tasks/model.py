@@ -76,6 +76,14 @@ class LineCounts(Fact, frozen=True):
     deletions: int
 
 
+class Rounds(Fact, frozen=True):
+    """The turns that a task has set off itself since a human's last word."""
+
+    count: int = 0
+    cost_before: float = 0
+    stopped: bool = False
+
+
 class Fork(Fact, frozen=True):
     """Where a task branched off another."""
 
@@ -121,6 +129,9 @@ class Task(Fact, frozen=True):
     last_sentence: str = ""
     continued: int = 0
     """How many turns in a row the hub has started because the last ended `[zero: working]`."""
+    rounds: Rounds = Rounds()
+    held_by_person: bool = False
+    """Whether its last pause or interrupt was the person's own, and so is no news to them."""
     seen_as: str = ""
     """The group that it was in when the person saw it. Empty if they have not since its turn."""
     stall_untold: bool = False

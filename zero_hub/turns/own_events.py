@@ -61,8 +61,12 @@ class OwnEventFilter:
                 self.mailbox.screened(messages)
                 for peer in {message.peer for message, own in judged if own is not False}:
                     self.breaker.posted(task, peer)
-                own = [m for m, own in judged if own and m.fate is not Fate.REPLACED]
-                self.mailbox.settle(own, Fate.OWN)
+                for message, own in judged:
+                    # Tasks post under the person's name, and may be answering one another.
+                    if own is None or self.events.was_posted(None, stored[message.event or 0]):
+                        self.mailbox.revise(message, cause="task")
+                own_posts = [m for m, own in judged if own and m.fate is not Fate.REPLACED]
+                self.mailbox.settle(own_posts, Fate.OWN)
 
     async def _caused(
         self, task: str, stored: StoredEvent, doings: Doings | None, seconds_left: dict[str, float]

@@ -51,6 +51,7 @@ def comment_event(comment: ForgeComment, item: SeenItem, author: AuthorTrust) ->
         ),
         priority=priority,
         keep_whole=has_suggestion(body),
+        cause="" if comment.bot else "human",
     )
     is_finding = comment.kind != "comment" and not comment.is_reply
     return _waiting_for_bots(event, comment) if comment.bot and not is_finding else event

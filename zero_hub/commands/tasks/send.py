@@ -125,7 +125,7 @@ async def say(
 async def interrupt(caller: Caller, tasks: Tasks, pauser: Pauser, task: TaskName) -> Result:
     """End a task's turn now. Its queue waits for the next send or resume."""
     found = await this_task(caller, tasks, task)
-    working = await pauser.interrupt(found)
+    working = await pauser.interrupt(found, by_person=not caller.name)
     return Result(
         {"id": found.id, "interrupted": working},
         f"{'Interrupted' if working else 'Nothing was running in'} {found.id}. "

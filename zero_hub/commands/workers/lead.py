@@ -121,7 +121,8 @@ async def close(
 @command("pause", Effect.WRITE)
 async def pause(caller: Caller, tasks: Tasks, pauser: Pauser, names: Several = None) -> Result:
     """Hold tasks and their workers. One that is working gets five minutes to finish up."""
-    return changed("paused", pauser.pause(await tasks_in_charge(caller, tasks, names)))
+    chosen = await tasks_in_charge(caller, tasks, names)
+    return changed("paused", pauser.pause(chosen, by_person=not caller.name))
 
 
 @command("unpause", Effect.WRITE)

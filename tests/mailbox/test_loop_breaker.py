@@ -1,0 +1,129 @@
+"""Rounds that a task sets off itself end, by any route and at any pace."""
+
+import pytest
+
+from tests.support.mishaps import RED, Forge, at_rest, run
+from zero_hub.api.agents import Ending, Outcome, OwnTurn
+from zero_hub.tasks.repository import Tasks
+from zero_hub.testing import wait_for
+
+ROUTES = {
+    "notify": lambda task: ["notify", task, "Again"],
+    "send": lambda task: ["send", task, "Again"],
+    "watch": lambda task: ["watch", "--", "false"],
+    "timer": lambda task: ["schedule", "Again", "--in", "9m"],
+    "ask": lambda task: ["ask", "Again?", "--async", "--ttl", "1"],
+}
+
+
+@pytest.fixture
+def forge():
+    return Forge()
+
+
+@pytest.fixture
+def hub(start_hub, forge):
+    hub = start_hub({"feed": forge})
+    hub.configure(wake={"max_rounds": 3, "settle_seconds": 0})
+    return hub
+
+
+@pytest.fixture
+def task(hub):
+    return run(hub, "[zero: waiting]", "--label", "cache")
+
+
+def cards(hub):
+    return [ask for ask in hub.data("list")["asks"] if ask["kind"] == "breaker"]
+
+
+def turns(hub, task):
+    at_rest(hub, task)
+    return len(hub.agent.turns(task))
+
+
+def post(hub, forge, task, count, **fields):
+    for _ in range(count):
+        hub.advance(420)
+        forge.post(f"event {hub.now()}", topic="feed:3", **fields)
+        hub.poll()
+        at_rest(hub, task)
+
+
+@pytest.mark.parametrize("route", ROUTES)
+def test_every_route_trips_it(hub, route):
+    def again(turn):
+        hub.ok(*ROUTES[route](turn.task), task=turn.task)
+        return "[zero: waiting]"
+
+    hub.agent.script = again
+    task = hub.ok("spawn", "Go")
+    wait_for(lambda: hub.advance(200) or cards(hub))
+    assert (turns(hub, task), hub.row(task)["group"]) == (4, "needs-you")
+
+
+def test_slow_red_checks_trip_it_and_the_card_names_the_task_rounds_and_cost(hub, forge, task):
+    forge.open(hub, task, 3, RED)
+    hub.inside(lambda parts: parts[Tasks].update(task, cost=1.0))
+    post(hub, forge, task, 3)
+    hub.inside(lambda parts: parts[Tasks].update(task, cost=2.55))
+    hub.restart()
+    post(hub, forge, task, 2)
+    (card,) = cards(hub)
+    assert card["question"] == "Let cache go on?"
+    assert card["title"] == "Stopped after 3 rounds that it set off itself, which cost $1.55"
+    assert turns(hub, task) == 4
+    hub.ok("answer", card["id"], "--yes")
+    assert hub.agent.turn(task, 5).text.count("> event") == 2
+
+
+def test_a_humans_word_starts_the_count_again_and_lifts_a_stop(hub, forge, task):
+    forge.open(hub, task, 3, RED)
+    post(hub, forge, task, 3)
+    post(hub, forge, task, 1, cause="human")
+    post(hub, forge, task, 3)
+    hub.ok("send", task, "Keep at it")
+    at_rest(hub, task)
+    post(hub, forge, task, 3)
+    assert (cards(hub), turns(hub, task)) == ([], 12)
+    post(hub, forge, task, 1)
+    assert len(cards(hub)) == 1
+    post(hub, forge, task, 1, cause="human")
+    assert (cards(hub), hub.agent.turn(task, 13).text.count("> event")) == ([], 2)
+
+
+def test_a_no_leaves_it_stopped_and_in_view(hub, forge, task):
+    forge.open(hub, task, 3, RED)
+    post(hub, forge, task, 4)
+    hub.ok("answer", cards(hub)[0]["id"], "--no")
+    post(hub, forge, task, 1)
+    assert (cards(hub), turns(hub, task), hub.row(task)["group"]) == ([], 4, "stalled")
+
+
+def test_a_healthy_night_goes_on(hub, forge, task):
+    hub.ok("follow", "feed:3", task=task)
+    post(hub, forge, task, 4)
+    for _ in range(4):
+        had = turns(hub, task)
+        hub.ok("spawn", "Help", task=task)
+        hub.agent.turn(task, had + 1)
+    for when in (["--in", "10m"],) * 4 + (["--every", "5m"],) + ([],) * 3:
+        had = turns(hub, task)
+        if when:
+            hub.ok("schedule", "Look", *when, task=task)
+        hub.advance(601)
+        hub.agent.turn(task, had + 1)
+    assert cards(hub) == []
+
+
+def test_turns_that_the_agent_starts_by_itself_count_and_it_is_stopped(hub, task):
+    host = hub.agent.turn(task, 1).host
+    for _ in range(3):
+        host.report(OwnTurn())
+        host.report(OwnTurn(Outcome(Ending.COMPLETED, "[zero: waiting]")))
+    host.report(OwnTurn())
+    (card,) = wait_for(lambda: cards(hub))
+    assert turns(hub, task) == 1
+    hub.ok("answer", card["id"], "--yes")
+    assert "Zero stopped a possible loop" in hub.agent.turn(task, 2).text
+    assert hub.agent.started == 2
