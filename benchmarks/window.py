@@ -74,7 +74,7 @@ class Screen:
 
 
 @contextmanager
-def _on_a_terminal(argv: Sequence[str], env: Mapping[str, str]) -> Iterator[Screen]:
+def on_a_terminal(argv: Sequence[str], env: Mapping[str, str]) -> Iterator[Screen]:
     ours, theirs = os.openpty()
     fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 42, 140, 0, 0))
     streams = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
@@ -109,11 +109,11 @@ def _first_paint(env: Mapping[str, str]) -> None:
     for _ in range(7):
         for name, argv in [("empty", [sys.executable, "-c", _EMPTY]), ("window", [ZERO])]:
             start = time.perf_counter()
-            with _on_a_terminal(argv, env) as screen:
+            with on_a_terminal(argv, env) as screen:
                 screen.wait_for("Settings")
                 times[name].append(time.perf_counter() - start)
         start = time.perf_counter()
-        with _on_a_terminal([ZERO], env) as screen:
+        with on_a_terminal([ZERO], env) as screen:
             screen.wait_for(f"Task number {_TASKS - 1}")
             times["tasks"].append(time.perf_counter() - start)
     empty, window, filled = map(statistics.median, times.values())
@@ -135,7 +135,7 @@ def run() -> None:
         _fill(hub)
         env = hub.env | {"TERM": "xterm-256color", "COLORTERM": "truecolor"}
         _first_paint(env)
-        with _on_a_terminal([ZERO], env) as screen:
+        with on_a_terminal([ZERO], env) as screen:
             screen.wait_for(f"Task number {_TASKS - 1}")
             screen.rest(1)
             oldest = hub.data("tasks")["tasks"][0]["id"]

@@ -32,7 +32,7 @@ ACTIONS: dict[str, dict[str, tuple[str, str]]] = {
         "open": ("enter", "Open, fold or unfold"),
         "back": ("escape", "Back"),
         "yank": ("c", "Copy the message or code"),
-        "edit": ("e", "Edit the queued message or setting"),
+        "edit": ("e", "Edit the queued message, setting or file"),
         "remove": ("d, delete", "Delete, unfollow or reset"),
     },
     "Inbox": {
@@ -45,9 +45,21 @@ ACTIONS: dict[str, dict[str, tuple[str, str]]] = {
     },
     "Tasks": {
         "close_task": ("ctrl+w, delete", "Close the task (outside the composer)"),
+        "changes": ("ctrl+l", "Look at the task's changes"),
         "details": ("ctrl+t", "Show or hide the details"),
         "move_up": ("shift+up, K", "Move a queued message up"),
         "move_down": ("shift+down, J", "Move a queued message down"),
+    },
+    "Changes": {
+        "next_file": ("n", "Next file"),
+        "previous_file": ("p", "Previous file"),
+        "next_hunk": ("}", "Next hunk"),
+        "previous_hunk": ("{", "Previous hunk"),
+        "select_lines": ("v", "Begin or drop a range of lines"),
+        "send_comments": ("S", "Send the comments as one message"),
+        "open_pull": ("o", "Open the pull request"),
+        "open_shell": ("!", "Open a shell in the task's folder"),
+        "reload": ("r", "Read the changes again"),
     },
     "Other pages": {
         "release": ("r", "Release a held event"),

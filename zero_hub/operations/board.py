@@ -23,7 +23,7 @@ from zero_hub.mailbox.messages import Fate
 from zero_hub.operations.survey import Survey
 from zero_hub.tasks.activity import Activity
 from zero_hub.tasks.groups import Surroundings, group_of
-from zero_hub.tasks.model import IssueRow, Task
+from zero_hub.tasks.model import IssueRow, LineCounts, Task
 from zero_hub.tasks.repository import Tasks
 from zero_hub.tasks.state import State, state_of
 
@@ -62,6 +62,8 @@ class BoardRow(msgspec.Struct, frozen=True, rename="camel"):
     """Its own pull request. Of several, the newest that is open."""
     unread: bool
     """Whether a turn has ended since the person last saw it."""
+    lines: LineCounts | None
+    """The lines that it has added and deleted, as of its last turn's end."""
 
 
 @dataclass
@@ -165,4 +167,5 @@ def _row(task: Task, around: Surroundings, asks: list[str], queued: int) -> Boar
         *group_of(task, around),
         msgspec.convert(around.pull, PullView | None, from_attributes=True),
         task.ended_at is not None and not task.seen_as,
+        task.lines,
     )

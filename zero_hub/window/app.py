@@ -146,7 +146,8 @@ class WindowApp(BaseWindow):
             "inbox": len(board.asks),
             "following": sum(bool(f.trouble or f.stopped) for f in board.follows.values()),
         }
-        self._tabs.show([fixed("tabs", bars.Tabs(self.page, counts, self.keymap))])
+        tab = "tasks" if self.page == "changes" else self.page
+        self._tabs.show([fixed("tabs", bars.Tabs(tab, counts, self.keymap))])
         nodes = focused.ancestors_with_self if focused else []
         hints = [hint for node in nodes if isinstance(node, InWindow) for hint in node.hints()]
         hints += [("new_task", "new"), ("switch_task", "switch"), ("help", "keys")]
@@ -210,6 +211,12 @@ class WindowApp(BaseWindow):
         else:
             self.say("No task needs you.")
 
+    async def do_changes(self) -> None:
+        if self.page == "changes" and self.task_page.shown:
+            self.turn_page("tasks")
+        elif self.page == "tasks" and self.task_page.shown:
+            await self.show_page("changes")
+
     def do_details(self) -> None:
         if self.page == "tasks":
             self.task_page.toggle_details()
@@ -239,9 +246,11 @@ class WindowApp(BaseWindow):
             await self.do_quit()
 
     def _make_page(self, name: str) -> BasePage:
+        from zero_hub.window.changes.page import ChangesPage
         from zero_hub.window.pages import following, integrations, plugin_page, settings
 
         own: dict[str, Callable[[], BasePage]] = {
+            "changes": lambda: ChangesPage(lambda: self.task_page.shown),
             "following": following.FollowingPage,
             "integrations": integrations.IntegrationsPage,
             "settings": settings.SettingsPage,

@@ -9,9 +9,22 @@ import msgspec
 from zero_hub.files import replace_file
 
 
+class LineComment(msgspec.Struct, frozen=True):
+    path: str
+    where: str
+    """The path and range, as the agent is told them."""
+    hunk: str
+    last_line: str
+    number: int
+    """That of `last_line` in the new file. The two find the comment's place in a later diff."""
+    text: str = ""
+    id: str = ""
+
+
 class MessageDraft(msgspec.Struct, frozen=True):
     text: str = ""
     files: tuple[str, ...] = ()
+    comments: tuple[LineComment, ...] = ()
 
 
 class DraftStore:

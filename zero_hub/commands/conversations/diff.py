@@ -83,6 +83,7 @@ async def diff(
         "deletions": sum(each.deletions for each in files),
         "files": files,
         "commits": commits,
+        "warnings": warnings,
     }
     listed = [] if turn or commit else [f"{each.id[:10]} {each.subject}" for each in commits]
     parts = ("\n".join(listed), table.decode(errors="replace") or "No changes.")

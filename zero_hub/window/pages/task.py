@@ -48,7 +48,7 @@ class TaskPage(BasePage):
     def hints(self) -> Hints:
         if self._editing:
             return [("back", "cancel")]
-        return [("details", "details")]
+        return [("changes", "changes"), ("details", "details")]
 
     @property
     def in_turn(self) -> bool:

@@ -1,0 +1,1 @@
+"""The Changes pane: a task's diff, and the comments that the person writes on it."""
