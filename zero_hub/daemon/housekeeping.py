@@ -9,6 +9,7 @@ from zero_hub.backups.backup import back_up_daily
 from zero_hub.clock import Clock
 from zero_hub.config.file import Config
 from zero_hub.follows.model import Topics
+from zero_hub.follows.print_follows import PrintFollows
 from zero_hub.operations.archive import Archiver
 from zero_hub.operations.pause import Pauser
 from zero_hub.relay.home import Home
@@ -32,6 +33,7 @@ class Housekeeping:
     topics: Topics
     pauser: Pauser
     archiver: Archiver
+    print_follows: PrintFollows
 
     async def tidy_tasks(self) -> None:
         while True:
@@ -54,6 +56,7 @@ class Housekeeping:
         await self.clock.sleep_until(self.clock.now() + _FIRST_PRUNE_SECONDS)
         while True:
             now = self.clock.now()
+            self.print_follows.forget_absent_agents()
             epochs = [topic.epoch for topic in self.topics.all()]
             epochs += self.archiver.archived_follows.epochs()
             await prune(self.store, now - self.config.core.hub.keep_days * _DAY, epochs)

@@ -342,7 +342,7 @@ def build(
         *(home, clock, changes, config, secrets, catalog, plugins, store, lifecycle),
         *(inbox, tasks, activity, status, workspaces, worktrees, transcript),
         *(mailbox, breaker, answers, rights, sender, queue),
-        *(topics, follows, events, held, poller, follow_manager, print_follows),
+        *(topics, follows, events, held, poller, follow_manager, print_follows, own_events),
         *(ownerships, authors, own_topics),
         *(providers, environments, launches, runs, selector, one_shot, reports, agents),
         *(prompts, forks, task_changes, scheduler),
@@ -397,7 +397,7 @@ def build(
     activity.needs_person.add(notifications.needs_person)
 
     plugin_services = PluginServices(plugins, config, changes, jobs)
-    housekeeping = Housekeeping(home, store, clock, config, topics, pauser, archiver)
+    housekeeping = Housekeeping(home, store, clock, config, topics, pauser, archiver, print_follows)
     socket_server = SocketServer(home, dispatcher, lifecycle)
     restart = RestartPolicy(
         home, clock, changes, config, secrets, lifecycle, activity, inbox, scheduler

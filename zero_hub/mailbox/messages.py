@@ -28,6 +28,7 @@ class MessageKind(StrEnum):
     EVENT = "event"
 
 
+FROM_TOPICS = (MessageKind.EVENT, MessageKind.NOTICE)
 DELIVERED_WHOLE = (
     MessageKind.PERSON,
     MessageKind.LEAD,

@@ -47,7 +47,7 @@ class PromptBuilder:
         if all(message.kind is MessageKind.PERSON for message in messages) and not quoting:
             parts = [repeat, *map(_words, messages)]
             return Prompt(delivery.id, "\n\n".join(filter(None, parts)), typed=True, images=images)
-        parts = [repeat, self.digest(messages, delivery.id), self._held(delivery.task), _FOOTER]
+        parts = [repeat, self.digest(messages, delivery.id), self.held(delivery.task), _FOOTER]
         return Prompt(delivery.id, "\n\n".join(filter(None, parts)), images=images)
 
     def digest(self, messages: Sequence[Message], delivery: str) -> str:
@@ -69,7 +69,7 @@ class PromptBuilder:
         stored = self.events.get(message.event for message in messages if message.event)
         return [event_item(stored[m.event]) if m.event else _item(m) for m in messages]
 
-    def _held(self, task: str) -> str:
+    def held(self, task: str) -> str:
         """Keeps a task from taking silence for consent. It names no author, who chose that name."""
         held = self.mailbox.with_fate(task, Fate.HELD)
         if not held:

@@ -10,7 +10,7 @@ from zero_hub.clock import Changes
 from zero_hub.commands.feeds.board import GAP_SECONDS
 from zero_hub.follows.events import Events
 from zero_hub.mailbox.mailbox import Mailbox
-from zero_hub.mailbox.messages import Fate, Message, MessageKind
+from zero_hub.mailbox.messages import FROM_TOPICS, Fate, Message, MessageKind
 from zero_hub.transcripts.transcript import EntryKind, Transcript, TranscriptEntry
 
 _PAGE = 60
@@ -91,7 +91,7 @@ class ConversationFeed:
             title, text = message.title, message.text
             if message.event:
                 title, text = events[message.event].event.text, events[message.event].event.body
-            followed = message.kind in (MessageKind.EVENT, MessageKind.NOTICE)
+            followed = message.kind in FROM_TOPICS
             lines.append(
                 {
                     "id": message.name,

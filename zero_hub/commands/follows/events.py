@@ -20,9 +20,11 @@ from zero_hub.api import (
 from zero_hub.api.agents import Answer, AskKind, AskState
 from zero_hub.asks.inbox import ASK_PREFIX, Inbox
 from zero_hub.clock import Clock
+from zero_hub.commands.options.task_names import OutsideAgent, outside_agent
 from zero_hub.follows.events import Events, StoredEvent
 from zero_hub.follows.held_text import HeldText
 from zero_hub.host.secrets import Secrets
+from zero_hub.mailbox.ask_answers import outside_mailbox
 from zero_hub.mailbox.loop_breaker import LoopBreaker
 from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.mailbox.messages import (
@@ -139,7 +141,7 @@ def release(
     return Result({"id": event, "released": True}, f"Released {event}.")
 
 
-@command("reply", Effect.POST, tool=True)
+@command("reply", Effect.POST, tool=True, tool_omits=["--agent"])
 async def reply(
     caller: Caller,
     secrets: Secrets,
@@ -147,6 +149,7 @@ async def reply(
     event: EventId,
     text: Annotated[str, Argument()],
     resolve: Annotated[bool, Option("--resolve", help="Also mark its thread as resolved.")] = False,
+    agent: OutsideAgent = "",
     session: SessionOption = None,
 ) -> Result:
     """Answer an event where it came from. The reply does not wake the task that made it."""
@@ -154,10 +157,12 @@ async def reply(
         check_text(text, limits.EVENT_BODY_CHARACTERS, "reply")
     if secrets.redact(text) != text:
         raise InvalidInput("The reply has a token, key or password in it.", "Leave that out.")
+    outsider = outside_agent(caller, agent, session)
     me = await caller.task(session) if session else caller.inside
     task = me.id if me else None
     stored = await replier.find(event, task)
-    posted = await replier.reply(stored, text, task, resolve=resolve)
+    author = outside_mailbox(outsider) if outsider else task
+    posted = await replier.reply(stored, text, author, resolve=resolve)
     name = stored.name if stored.id else None
     said = " ".join(filter(None, ["Replied.", posted.note, posted.url]))
     return Result({"id": name, "url": posted.url, "note": posted.note}, said)

@@ -18,30 +18,34 @@ from zero_hub.api import (
     counted,
     format_duration,
     one_line,
-    quote,
 )
+from zero_hub.cli.caller import BaseCaller
 from zero_hub.clock import Clock
-from zero_hub.follows.manager import FollowManager, OpenedTopic
+from zero_hub.commands.follows.print_digests import DigestPrinter, present
+from zero_hub.commands.options.task_names import OutsideAgent, outside_agent
+from zero_hub.follows.manager import FollowManager
 from zero_hub.follows.model import Filters, Follow, Follows
 from zero_hub.follows.ownership import Ownerships
 from zero_hub.follows.poller import Poller
 from zero_hub.follows.print_follows import PrintFollows
+from zero_hub.mailbox.ask_answers import outside_mailbox
 from zero_hub.mailbox.loop_breaker import LoopBreaker
 from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.mailbox.sender import check_text
 from zero_hub.store.database import Store
-from zero_hub.turns.digest import render
+from zero_hub.turns.own_events import OwnEventFilter
 from zero_hub.turns.prompt_builder import PromptBuilder
 
 
-@command("follow", Effect.WRITE, tool=True, tool_omits=["--print", "--once"])
+@command("follow", Effect.WRITE, tool=True, tool_omits=["--print", "--once", "--agent"])
 async def follow(
-    caller: Caller,
+    caller: BaseCaller,
     store: Store,
     mailbox: Mailbox,
     follow_manager: FollowManager,
     print_follows: PrintFollows,
     prompts: PromptBuilder,
+    own_events: OwnEventFilter,
     targets: Annotated[
         list[str] | None,
         Argument(metavar="URL", help="A link or a topic. Default: this branch's pull request."),
@@ -56,11 +60,16 @@ async def follow(
     once: Annotated[
         bool, Option("--once", help="With --print, exit after the first digest.")
     ] = False,
+    agent: OutsideAgent = "",
     session: SessionOption = None,
 ) -> Result:
-    """Have the task hear of changes between its turns, and print how things stand now."""
-    if (once and not here) or (here and session):
-        raise InvalidInput("--once needs --print, and --print takes no --session.")
+    """Have the task hear of changes between its turns, and print how things stand now.
+
+    Under an agent's name, --print keeps what comes between two runs, and a run with no URL goes on
+    with what that name follows.
+    """
+    if ((once or agent) and not here) or (here and session):
+        raise InvalidInput("--once and --agent need --print, and --print takes no --session.")
     phrases = tuple(p.strip() for each in about or () for p in each.split(",") if p.strip())
     if about and not phrases:
         raise InvalidInput("--about has no words.")
@@ -75,36 +84,31 @@ async def follow(
             code="no_task",
         )
     task = None if here else await caller.task(session)
-    openings = await follow_manager.open_all(targets or [""], caller)
+    name = outside_agent(caller, agent) if here else ""
+    goes_on = name and print_follows.has_more(outside_mailbox(name))
+    openings = await follow_manager.open_all(targets or ([] if goes_on else [""]), caller)
     filters = Filters(mine, phrases)
-    present = "\n\n".join(map(_present, openings))
     if task is None:
-        with print_follows.reader(openings, filters) as reader:
-            advice = follow_manager.advice(caller, openings, lasting=False)
-            past = render(prompts.items(print_follows.past(reader)), None)[0]
-            await caller.tell("\n".join(filter(None, [present, past, *advice])))
-            while batch := await print_follows.next_batch(reader):
-                text = prompts.digest(batch[1], batch[0])
-                digest = Result({"digest": text, "ids": [m.name for m in batch[1]]}, f"{text}\n")
-                if once:
-                    return digest
-                await caller.emit(digest)
-        return Result({"digest": None, "ids": []})
+        printer = DigestPrinter(caller, print_follows, prompts, own_events, once)
+        if name:
+            return await printer.for_agent(name, openings, filters)
+        return await printer.for_this_call(openings, filters)
+    said = present(openings)
     queued = mailbox.queued(task.id)
     with store.transaction():
         for opening in openings:
             follow_manager.add(task.id, opening, filters)
     if (still_open := mailbox.queued(task.id) - queued) > 0:
-        present += f"\n\nStill open, for the task's next turn: {counted(still_open, 'event')}."
+        said += f"\n\nStill open, for the task's next turn: {counted(still_open, 'event')}."
     topics = [{"topic": o.topic.id, "state": o.topic.state, "over": o.over} for o in openings]
     return Result(
         {"task": task.id, "topics": topics},
-        present,
+        said,
         warnings=follow_manager.advice(caller, openings),
     )
 
 
-@command("unfollow", Effect.WRITE, tool=True)
+@command("unfollow", Effect.WRITE, tool=True, tool_omits=["--agent"])
 async def unfollow(
     caller: Caller,
     follows: Follows,
@@ -112,25 +116,28 @@ async def unfollow(
     follow_manager: FollowManager,
     targets: Annotated[list[str] | None, Argument(metavar="TOPIC")] = None,
     everything: Annotated[bool, Option("--all", help="End all of the task's follows.")] = False,
+    agent: OutsideAgent = "",
     session: SessionOption = None,
 ) -> Result:
     """Stop following. What has already arrived is still delivered."""
-    task = await caller.task(session)
+    name = outside_agent(caller, agent, session)
+    owner = outside_mailbox(name) if name else (await caller.task(session)).id
     if everything == bool(targets):
         raise InvalidInput("Name what to unfollow, or give --all.", "`zero following` lists it.")
-    followed = {each.topic: each for each in follows.of_task(task.id)}
-    lingering = {each.topic: each for each in ownerships.of_task(task.id) if each.lingers_until}
+    followed = {each.topic: each for each in follows.of_task(owner)}
+    lingering = {each.topic: each for each in ownerships.of_task(owner) if each.lingers_until}
     known = [*followed, *lingering]
     topics = known if everything else []
     for target in targets or ():
         topic = target if target in known else (await follow_manager.resolve(target, caller))[1]
         if topic not in known:
-            raise NotFound(f"Task {task.id} does not follow {topic}.", "See `zero following`.")
+            who = name or f"Task {owner}"
+            raise NotFound(f"{who} does not follow {topic}.", "See `zero following`.")
         topics.append(topic)
     follow_manager.end([followed[topic] for topic in topics if topic in followed])
     follow_manager.stop_lingering([lingering[topic] for topic in topics if topic in lingering])
     return Result(
-        {"task": task.id, "topics": topics}, f"Unfollowed {', '.join(topics) or 'nothing'}."
+        {"task": owner, "topics": topics}, f"Unfollowed {', '.join(topics) or 'nothing'}."
     )
 
 
@@ -201,11 +208,3 @@ def _lines(row: FollowRow, now: float, *, named: bool) -> str:
     if row.stopped:
         lines.append("Stopped by the breaker. `zero why` lists what is kept, for `zero release`.")
     return "\n  ".join(lines)
-
-
-def _present(opening: OpenedTopic) -> str:
-    topic = opening.topic
-    head = f"Following {topic.id}."
-    if opening.over:
-        head = f"{topic.id} is over, so there is nothing to follow."
-    return f"{head}\n{quote(topic.state)}" if topic.state else head

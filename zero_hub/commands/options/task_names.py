@@ -2,7 +2,8 @@
 
 from typing import Annotated
 
-from zero_hub.api import Argument, Caller, NotAllowed, Result
+from zero_hub import limits
+from zero_hub.api import Argument, Caller, InvalidInput, NotAllowed, Option, Result, one_line
 from zero_hub.cli.caller import BaseCaller
 from zero_hub.cli.parameter_markers import OptionAlias
 from zero_hub.tasks.model import Task
@@ -44,3 +45,17 @@ def changed(verb: str, tasks: list[Task]) -> Result:
     ids = [task.id for task in tasks]
     said = f"{verb.capitalize()} {', '.join(ids)}." if ids else f"No task needed to be {verb}."
     return Result({verb: ids}, said)
+
+
+OutsideAgent = Annotated[
+    str, Option(metavar="NAME", help="The name of an agent that is no task. Default: ZERO_AGENT.")
+]
+
+
+def outside_agent(caller: Caller, given: str, session: str | None = None) -> str:
+    """The name that the call is made under, or nothing if it is made for a task or the person."""
+    if not (caller.inside or session):
+        return one_line(given or caller.name, limits.LABEL_CHARACTERS)
+    if given:
+        raise InvalidInput("--agent is for an agent that is not a task.", "Leave it out.")
+    return ""

@@ -29,7 +29,7 @@ from zero_hub.host.secrets import Secrets
 from zero_hub.lifecycle import Lifecycle
 from zero_hub.mailbox.ask_answers import outside_mailbox
 from zero_hub.mailbox.mailbox import Mailbox
-from zero_hub.mailbox.messages import Fate
+from zero_hub.mailbox.messages import FROM_TOPICS, Fate
 from zero_hub.mailbox.rights import Rights
 from zero_hub.operations.pause import FINISH_UP
 from zero_hub.relay import wire
@@ -185,7 +185,8 @@ class Dispatcher:
         if caller.agent:
             for action in caller.on_printed:  # an answer that is about to be printed is no news
                 action()
-            waiting = self.mailbox.with_fate(outside_mailbox(caller.agent), Fate.QUEUED)
+            queued = self.mailbox.with_fate(outside_mailbox(caller.agent), Fate.QUEUED)
+            waiting = [message for message in queued if message.kind not in FROM_TOPICS]
             for message in waiting:
                 await caller.tell(f"[zero] {message.title}:\n{message.text}")
             self.mailbox.settle(waiting, Fate.DELIVERED)
