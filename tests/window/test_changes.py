@@ -57,6 +57,7 @@ def test_comments_survive_a_restart_follow_their_lines_and_go_as_one_message(hub
     person.leave()
     (folder / "src/a.py").write_text(f"first = 0\n{NEW}")
     person = look(sit, task, size=(124, 50))
+    assert person.window.pages["changes"].diff.cursor == "src/a.py"
     rows = person.see("Why?", "Use 10").splitlines()
     assert "'[b]ten'" in rows[next(n for n, r in enumerate(rows) if "a.py:10-11" in r) - 1]
     hub.stop()

@@ -10,10 +10,10 @@ from tests.support import tools
 from tests.support.git import commit, git, repository
 from zero_hub import limits
 from zero_hub.api import PullStatus
-from zero_hub.tasks.repository import Tasks
 from zero_hub.testing import wait_for
 from zero_hub.testing.scratch import ZERO
 from zero_hub.turns.task_changes import TaskChanges
+from zero_hub.workspaces import snapshots
 from zero_hub.workspaces.worktrees import Worktrees
 
 
@@ -125,9 +125,36 @@ def test_what_came_from_upstream_is_not_the_tasks(hub, main, how):
     assert changed(hub, task, "--turn") == {"second": (1, 0)}
     assert "Add theirs" not in hub.ok("diff", task, "--stat")
     git(main, "merge", git(folder, "rev-parse", "HEAD"))  # its work is still its own once merged
+    hub.restart()
     assert changed(hub, task) == {"first": (1, 0), "second": (1, 0)}
-    lines = hub.inside(lambda s: s[Tasks][task].lines)
-    assert (lines.additions, lines.deletions) == (2, 0)
+    assert hub.row(task)["lines"] == {"additions": 2, "deletions": 0}
+
+
+@pytest.mark.parametrize("where", [("--worktree", "fresh"), ()])
+@pytest.mark.parametrize("how", [("rebase",), ("merge", "--no-edit"), ("checkout", "-b", "new")])
+def test_the_persons_unpushed_commit_is_never_the_tasks(hub, main, where, how):
+    git(hub.root, "clone", main, mine := hub.root / "mine")
+    commit(mine, "unpushed")
+    row = hub.data("spawn", *where, cwd=mine)
+    task, folder = row["id"], Path(row["folder"])
+    turn(hub, task, lambda: commit(folder, "first", "1\n"))
+    commit(main, "theirs")
+    git(mine, "fetch")
+    turn(hub, task, lambda: (git(folder, *how, "origin/trunk"), commit(folder, "second", "2\n")))
+    assert list(changed(hub, task)) == (["second"] if "checkout" in how else ["first", "second"])
+    assert not {"unpushed", "theirs"} & changed(hub, task, "--turn").keys()
+    assert "unpushed" not in hub.ok("diff", task, "--stat")
+
+
+def test_the_snapshots_of_earlier_turns_do_not_pile_up(hub, main, monkeypatch):
+    monkeypatch.setattr(snapshots, "_PRUNE_BYTES", 0)
+    monkeypatch.setattr(snapshots, "_IN_USE_SECONDS", -60)
+    (main / "log").write_text("mine\n")
+    task = hub.data("spawn")["id"]
+    for count in range(1, 5):
+        turn(hub, task, lambda count=count: (main / "log").write_text("line\n" * count))
+    assert len(list((hub.home / "data/tasks" / task).glob("objects/*/*"))) == 6
+    assert (changed(hub, task), changed(hub, task, "--turn")) == ({"log": (4, 1)}, {"log": (1, 0)})
 
 
 def test_a_turn_is_shown_while_it_runs_and_after_a_restart_without_later_edits(hub, main):
@@ -161,6 +188,7 @@ def test_in_the_persons_checkout_their_own_edits_and_pulls_are_left_out(hub, mai
     git(mine, "push", "origin", "HEAD:other")
     git(main, "merge", "other")
     git(mine, "fetch")
+    hub.restart()
     assert changed(hub, task) == {"notes": (1, 0), "work": (1, 0)}
 
 

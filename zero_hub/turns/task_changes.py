@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import logging
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -19,7 +19,7 @@ from zero_hub.follows.ownership import Ownerships
 from zero_hub.tasks.model import LineCounts, Task
 from zero_hub.tasks.repository import Tasks
 from zero_hub.workspaces import patches
-from zero_hub.workspaces.diff_base import USUAL_UPSTREAMS, fork_point, pull_start
+from zero_hub.workspaces.diff_base import USUAL_UPSTREAMS, BaseCommits, base_commits, pull_start
 from zero_hub.workspaces.git import GitFailed
 from zero_hub.workspaces.snapshots import CheckoutReader, in_repository, read_checkout
 from zero_hub.workspaces.worktrees import Worktrees
@@ -30,8 +30,7 @@ _BRANCH_AND_UPSTREAM = "--format=%(if)%(HEAD)%(then)%(refname) %(upstream)%(end)
 
 class FilesSnapshot(msgspec.Struct, frozen=True):
     tree: str
-    base: str
-    """The newest commit under it that is not the task's."""
+    base: BaseCommits
 
 
 class TurnSnapshots(msgspec.Struct, frozen=True):
@@ -56,7 +55,7 @@ class Comparison:
     """Two states of a checkout. With no `new`, the second is its files as they are now."""
 
     read: CheckoutReader
-    base: str
+    base: BaseCommits
     old: str = ""
     new: str = ""
     warnings: list[str] = field(default_factory=list)
@@ -69,24 +68,35 @@ class Comparison:
 
     async def commits(self) -> list[TaskCommit]:
         """The task's own, newest first."""
-        if self.read.head in ("", self.base):
+        if self.read.head in ("", *self.base):
             return []
-        span = f"{self.base}..{self.read.head}" if self.base else self.read.head
-        listed = await self.read("log", "-z", "--format=%H%n%at%n%an%n%s", span, "--")
+        span = (self.read.head, "--not", *self.base)
+        listed = await self.read("log", "-z", "--format=%H%n%at%n%an%n%s", *span, "--")
         rows = (entry.split("\n", 3) for entry in listed.split("\0") if entry)
         return [TaskCommit(commit, int(at or 0), who, what) for commit, at, who, what in rows]
 
-    async def since(self, snapshot: FilesSnapshot, base: str) -> None:
+    async def since(self, snapshot: FilesSnapshot, base: BaseCommits) -> None:
         """Start at a snapshot, with whatever has come in from others on the way to `base`."""
         self.old = snapshot.tree
-        if snapshot.base and base != snapshot.base:
-            try:
-                self.old = await self.read.carry(snapshot.tree, snapshot.base, base)
-            except GitFailed as error:
-                self.warnings.append(
-                    f"This includes what a rebase or merge brought in. Leaving that out takes "
-                    f"git 2.38 or later. {error.message}"
-                )
+        if snapshot.base and base and base != snapshot.base:
+            with self._needs_merge_tree():
+                old, new = await self.read.merged(snapshot.base), await self.read.merged(base)
+                self.old = await self.read.carry(snapshot.tree, old, new)
+
+    async def since_base(self) -> None:
+        self.old = self.base[0] if self.base else await self.read.empty_tree()
+        with self._needs_merge_tree():
+            self.old = await self.read.merged([self.old, *self.base[1:]])
+
+    @contextlib.contextmanager
+    def _needs_merge_tree(self) -> Iterator[None]:
+        try:
+            yield
+        except GitFailed as error:
+            self.warnings.append(
+                "This may include what a rebase or merge brought in. Leaving that out takes "
+                f"git 2.38 or later. {error.message}"
+            )
 
 
 @dataclass
@@ -99,6 +109,8 @@ class TaskChanges:
 
     def __post_init__(self) -> None:
         self._locks: dict[str, asyncio.Lock] = self.tasks.memo()
+        self._bases: dict[str, tuple[tuple[str, ...], BaseCommits]] = self.tasks.memo()
+        """Each task's last base, which holds until its head moves."""
 
     def own_pull(self, task: Task) -> PullStatus | None:
         """The newest that is open, or else the newest."""
@@ -160,7 +172,8 @@ class TaskChanges:
             if known is None:
                 main = worktree.repository if worktree else task.folder
                 refs = await git(main, "for-each-ref", _BRANCH_AND_UPSTREAM, "refs/heads")
-                first = FilesSnapshot(tree, read.head) if task.ended_at is None else None
+                head = (read.head,) if read.head else ()
+                first = FilesSnapshot(tree, head) if task.ended_at is None else None
                 known = TurnSnapshots(task.folder, first, upstreams=tuple(refs.split()))
             before = FilesSnapshot(tree, await self._base(read, task, known))
             return replace(known, before=before, after=None)
@@ -173,41 +186,50 @@ class TaskChanges:
             found = Comparison(read, after.base)
             await self._everything(found, task, known)
             files = patches.parse(await found.diff(*patches.LISTING))
+            # A turn that the agent began by itself has no snapshot but that of the last one's end.
+            known = replace(known, before=known.after or known.before, after=after)
+            trees = [each.tree for each in (known.first, known.before, after) if each]
+            await read.prune(self._objects(task), trees)
         lines = LineCounts(sum(f.additions for f in files), sum(f.deletions for f in files))
         if task.id in self.tasks:
             self.tasks.update(task.id, lines=lines if files else None)
-        # A turn that the agent began by itself has no snapshot but that of the last one's end.
-        return replace(known, before=known.after or known.before, after=after)
+        return known
 
-    async def _base(self, read: CheckoutReader, task: Task, known: TurnSnapshots | None) -> str:
+    async def _base(
+        self, read: CheckoutReader, task: Task, known: TurnSnapshots | None
+    ) -> BaseCommits:
         worktree, pull = self.worktrees.get(task.worktree or ""), self.own_pull(task)
         if worktree:
             start = worktree.base
         elif known and known.first:
-            start = known.first.base
+            start = "".join(known.first.base)
         elif read.head:
             start = await read("rev-list", "-1", f"--before=@{task.created:.0f} +0000", read.head)
         else:
-            return ""
-        named = [worktree.base_ref] if worktree and worktree.base_ref else []
+            return ()
+        upstreams = [worktree.base_ref] if worktree and worktree.base_ref else []
         target = [f"refs/remotes/*/{pull.base_branch}"] if pull and pull.base_branch else []
-        if worktree and worktree.pull:
-            if pull and target and not worktree.base_ref.endswith(f"/{pull.base_branch}"):
-                start, named = await pull_start(read, start, target), []  # it was retargeted
-            return await fork_point(read, start, [*named, *target])
-        usual = (*USUAL_UPSTREAMS, *(known.upstreams if known else ()))
-        return await fork_point(read, start, [*named, *target, *usual])
+        if not (worktree and worktree.pull):
+            upstreams += [*USUAL_UPSTREAMS, *(known.upstreams if known else ())]
+        elif pull and target and not worktree.base_ref.endswith(f"/{pull.base_branch}"):
+            start, upstreams = await pull_start(read, start, target), []  # it was retargeted
+        question = (read.head, start, *upstreams, *target)
+        asked, base = self._bases.get(task.id, ((), ()))
+        if asked != question:
+            base = await base_commits(read, start, [*upstreams, *target])
+            self._bases[task.id] = question, base
+        return base
 
     async def _everything(self, found: Comparison, task: Task, known: TurnSnapshots | None) -> None:
         """In the person's checkout, what was uncommitted when the task began is not its work."""
         if task.worktree in self.worktrees:
-            found.old = found.base
+            await found.since_base()
         elif known and known.first:
             await found.since(known.first, found.base)
         elif known is None and task.ended_at is None and task.session is None and found.base:
             found.old = await found.read.tree()  # it has had no turn
         else:
-            found.old = found.base or await found.read.empty_tree()
+            await found.since_base()
             found.warnings.append(
                 "There is no snapshot of the folder from before the task began, so this "
                 "includes anything that was uncommitted then."

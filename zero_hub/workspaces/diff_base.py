@@ -6,6 +6,9 @@ from collections.abc import Sequence
 
 from zero_hub.workspaces.snapshots import CheckoutReader
 
+BaseCommits = tuple[str, ...]
+"""The newest commits under HEAD that are not the task's. A merge can make it more than one."""
+
 USUAL_UPSTREAMS = (
     *(f"refs/remotes/*/{name}" for name in ("HEAD", "main", "master")),
     *("refs/heads/main", "refs/heads/master"),
@@ -18,27 +21,33 @@ _MADE_HERE = re.compile(
 )
 
 
-async def fork_point(read: CheckoutReader, start: str, upstreams: Sequence[str]) -> str:
-    """The newest commit under HEAD that is not the task's. `upstreams` are refs or patterns.
+async def base_commits(read: CheckoutReader, start: str, upstreams: Sequence[str]) -> BaseCommits:
+    """Work out the base of a task that began at `start`. `upstreams` are refs or patterns.
 
     A commit that was made in the checkout stays the task's after an upstream has taken it.
     """
     if not start or read.head in ("", start):
-        return start
+        return (start,) if start else ()
     others = [f"--glob={ref}" if "*" in ref else ref for ref in upstreams if ref != read.branch]
     since = ("rev-list", "--ignore-missing", "--topo-order", "--parents", read.head, "--not", start)
     every, unshared = map(_parents, await asyncio.gather(read(*since), read(*since, *others, "--")))
-    own = set(unshared)
-    if len(own) < len(every):
-        made = set(_MADE_HERE.findall(await read("log", "-g", "--format=%H %gs", "HEAD", "--")))
-        for commit, parents in reversed(every.items()):
-            if commit in made or not own.isdisjoint(parents):
-                own.add(commit)
-    below = [parent for parents in every.values() for parent in parents if parent not in every]
-    brought = [commit for commit in every if commit not in own]
-    if brought or not every:
-        return brought[0] if brought else read.head
-    return start if start in below or not below else below[0]
+    made = set(unshared)
+    if len(made) < len(every):
+        made.update(_MADE_HERE.findall(await read("log", "-g", "--format=%H %gs", "HEAD", "--")))
+    if not any(start in parents for parents in every.values()):
+        # A rebase has copied the commits under `start` that the upstream did not have.
+        made -= set(re.findall(r"- (\w+)", await read("cherry", start, read.head)))
+    own: dict[str, list[str]] = {}
+    for commit, parents in reversed(every.items()):
+        if commit in made or any(parent in own for parent in parents):
+            own[commit] = parents
+    if not own:
+        return (read.head,)
+    under = list({p: None for parents in reversed(own.values()) for p in parents if p not in own})
+    if len(under) > 1:
+        newest = (await read("merge-base", "--independent", *under)).split()
+        under = [commit for commit in under if commit in newest]
+    return tuple(under) or (start,)
 
 
 async def pull_start(read: CheckoutReader, start: str, bases: Sequence[str]) -> str:

@@ -6,7 +6,8 @@ import json
 import os
 import shutil
 import tempfile
-from collections.abc import AsyncIterator, Iterable
+import time
+from collections.abc import AsyncIterator, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -25,6 +26,9 @@ _SETTINGS = {
 _PROGRAMS = r"^(filter\..*\.(clean|smudge|process)|merge\..*\.driver|lfs\.extension\..*)$"
 _LFS = ("git-lfs clean -- %f", "git-lfs smudge -- %f", "git-lfs filter-process")
 _BLOCK_BYTES = 4096
+_PRUNE_BYTES = 10 << 20
+_IN_USE_SECONDS = 300
+"""Git touches an object that it would have written, so an older one is in no diff under way."""
 
 
 @dataclass
@@ -68,15 +72,35 @@ class CheckoutReader:
     async def empty_tree(self) -> str:
         return await self("hash-object", "-t", "tree", os.devnull)
 
+    async def merged(self, commits: Sequence[str]) -> str:
+        """A commit that has the changes of them all. Conflicts are marked in its files."""
+        merged, *others = commits
+        for other in others:
+            both = await self.git.raw(
+                self.top, "merge-tree", "--write-tree", merged, other, allow=1
+            )
+            if not both:
+                raise GitFailed(f"`git merge-tree` cannot merge {merged[:10]} and {other[:10]}.")
+            merged = await self._commit(both.split()[0].decode(), merged, other)
+        return merged
+
     async def carry(self, tree: str, old: str, new: str) -> str:
-        """The tree with the changes from commit `old` to commit `new`. Conflicts are marked."""
+        """The tree with the changes from commit `old` to commit `new`."""
+        return await self.merged([await self._commit(t, old) for t in (tree, f"{new}^{{tree}}")])
+
+    async def prune(self, kept: Path, trees: Sequence[str]) -> None:
+        """Remove the old objects in `kept` that the trees do not need, once they are many."""
+        old = await asyncio.to_thread(_old_objects, kept)
+        if sum(old.values()) > _PRUNE_BYTES:
+            listing = ("rev-list", "--objects", "--no-object-names", "--missing=allow-any")
+            needed = set((await self(*listing, *trees)).split())
+            unused = [file for file in old if file.parent.name + file.name not in needed]
+            await asyncio.to_thread(_remove, unused)
+
+    async def _commit(self, tree: str, *parents: str) -> str:
         who = ("-c", "user.name=zero", "-c", "user.email=zero@localhost")
-        ours, theirs = [
-            await self(*who, "commit-tree", "--no-gpg-sign", "-m", "-", "-p", old, each)
-            for each in (tree, f"{new}^{{tree}}")
-        ]
-        merge = ("merge-tree", "--write-tree", ours, theirs)
-        return (await self.git.raw(self.top, *merge, allow=1)).split()[0].decode()
+        links = (word for parent in parents for word in ("-p", parent))
+        return await self(*who, "commit-tree", "--no-gpg-sign", "-m", "-", *links, tree)
 
 
 def in_repository(folder: str) -> bool:
@@ -118,7 +142,7 @@ async def read_checkout(
             variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
         yield CheckoutReader(replace(git, variables=variables), Path(top), head, branch)
     finally:
-        await asyncio.to_thread(shutil.rmtree, scratch, ignore_errors=True)
+        asyncio.get_running_loop().run_in_executor(None, shutil.rmtree, scratch, True)
 
 
 async def _locate(git: Git, folder: str) -> tuple[str, str, str, str, str]:
@@ -143,6 +167,17 @@ def _turned_off(listed: str) -> dict[str, str]:
         elif key.startswith("filter.") and (extended or program not in _LFS):
             settings |= {key: "", f"{key.rpartition('.')[0]}.required": "false"}
     return settings
+
+
+def _old_objects(kept: Path) -> dict[Path, int]:
+    """Each with the room that it takes."""
+    found, newest = {file: file.stat() for file in kept.glob("??/*")}, time.time() - _IN_USE_SECONDS
+    return {f: max(s.st_size, _BLOCK_BYTES) for f, s in found.items() if s.st_mtime < newest}
+
+
+def _remove(files: list[Path]) -> None:
+    for file in files:
+        file.unlink(missing_ok=True)
 
 
 def _folders(path: bytes) -> Iterable[bytes]:

@@ -76,7 +76,7 @@ async def diff(
     data = {
         "task": found.id,
         "root": compared.read.top,
-        "base": compared.base or None,
+        "base": next(iter(compared.base), None),
         "head": compared.read.head or None,
         "pull": pull and pull.url,
         "additions": sum(each.additions for each in files),

@@ -28,6 +28,12 @@ from zero_hub.window.widgets.message_box import MessageBox, MessageTarget
 
 _ALL, _TURN = "all", "turn"
 _SCOPES = {_ALL: "All changes", _TURN: "Last turn"}
+_UNREAD = DiffData()
+
+
+class CommentBox(MessageBox):
+    def hints(self) -> Hints:
+        return [(action, "keep" if action == "send" else said) for action, said in super().hints()]
 
 
 class ChangesPage(BasePage):
@@ -41,9 +47,9 @@ class ChangesPage(BasePage):
         self.diff = DiffList()
         self.files.moved = self.diff.put_at_top
         self.diff.moved = self._cursor_moved
-        self.box = MessageBox()
+        self.box = CommentBox()
         self.box.display = False
-        self.data = DiffData()
+        self.data = _UNREAD
         self._about = TaskData("", "")
         self._loaded: object = None
         """What the diff was last filled from."""
@@ -82,7 +88,7 @@ class ChangesPage(BasePage):
         if task and task.id != self._about.id:
             self._about, self.box.display = task, False
             self.scopes.point(_ALL)
-            self._show(DiffData(), [Text("Reading the changes…", "dim")])
+            self._show(_UNREAD, [Text("Reading the changes…", "dim")])
         self.screen.set_focus(self.box.composer if self.box.display else self.diff)
         self.do_reload()
 
@@ -219,7 +225,7 @@ class ChangesPage(BasePage):
                 for f in self.data.files
             ]
         )
-        self.diff.place(comments)
+        self.diff.place(() if self.data is _UNREAD else comments)
         self._cursor_moved("")
 
     def _cursor_moved(self, key: str) -> None:
