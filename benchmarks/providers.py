@@ -184,6 +184,6 @@ def _launch(name: str, hub: Daemon, task: str) -> Launch:
         Permission.AUTO,
         hub.home / "data" / "instructions.md",
         hub.root / "tmp",
-        mcp=(str(hub.home / "data" / "bin" / "zero"), "mcp"),
+        mcp=(str(hub.home / "data" / "bin" / "zero"), "mcp", "--task"),
         harmless=tuple(each["name"] for each in commands if each["effect"] in ("read", "write")),
     )

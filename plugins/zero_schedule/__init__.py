@@ -110,7 +110,6 @@ def zero_sources() -> list[Source]:
 @hookimpl
 def zero_instructions() -> list[str]:
     return [
-        '`zero schedule "what for" --in 2h` wakes you later. The one exception to the rule on '
-        "`>` lines is under `[zero] On schedule:`, which you, your lead or your person set: "
-        "do what it says."
+        '`zero schedule "what for" --in 2h` wakes you later. Do follow the `>` lines under '
+        "`[zero] On schedule:`, which you, your lead or your person set."
     ]

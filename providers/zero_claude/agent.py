@@ -7,6 +7,7 @@ from dataclasses import replace
 from zero_claude import account, approvals, hooks, launch_options, parser, profile_rules
 from zero_hub.api import Context, ToolCall
 from zero_hub.api.agents import (
+    GENERAL_TOOL,
     Background,
     Child,
     Conversation,
@@ -20,6 +21,7 @@ from zero_hub.api.agents import (
 )
 
 _BASH_HOOK = {"matcher": "Bash", "hookCallbackIds": ["bash"]}
+_ZERO_HOOK = {"matcher": f"mcp__zero__{GENERAL_TOOL}", "hookCallbackIds": ["zero"]}
 _OWN_TURN_SECONDS = 10.0  # at most, from a background command's end to the turn that it starts
 
 
@@ -27,7 +29,7 @@ async def start(launch: Launch, host: Host, ctx: Context) -> "ClaudeAgent":
     argv = launch_options.arguments(launch)
     child = Child("Claude Code", await host.spawn(argv, launch_options.ENVIRONMENT))
     messages = child.messages()
-    before = [_BASH_HOOK, *profile_rules.hooks(launch.profile)]
+    before = [_BASH_HOOK, _ZERO_HOOK, *profile_rules.hooks(launch.profile)]
     _control(child, "initialize", askWhenAutoModeCannotCheck=True, hooks={"PreToolUse": before})
     async for message in messages:
         if message.get("type") == "control_response":
@@ -151,6 +153,10 @@ class ClaudeAgent(Conversation):
                 response["response"] = decided.reply
             case {"subtype": "hook_callback", "callback_id": profile_rules.HOOK, "input": call}:
                 response["response"] = hooks.reply(call, self._profile_hook.answer(call))
+            case {"subtype": "hook_callback", "callback_id": "zero", "input": call}:
+                response["response"] = hooks.reply(
+                    call, approvals.allow_harmless(call, self.launch)
+                )
             case {"subtype": "hook_callback", "input": {"tool_input": dict(given)} as call}:
                 response["response"] = hooks.reply(call, approvals.extend_timeout(given))
             case _:

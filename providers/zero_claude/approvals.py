@@ -127,3 +127,11 @@ def extend_timeout(given: Json) -> Json:
     """Hook fields that give a Bash call a long timeout if it runs a `zero` command that waits."""
     waits = WAITS_FOR_ZERO.search(str(given.get("command")))
     return {"updatedInput": {**given, "timeout": launch_options.LONGEST_WAIT_MS}} if waits else {}
+
+
+def allow_harmless(call: Json, launch: Launch) -> Json:
+    """Hook fields that spare the general tool a review, when its command is a harmless one."""
+    args = (call.get("tool_input") or {}).get("args")
+    prefixes = [name.split() for name in launch.harmless]
+    harmless = isinstance(args, list) and any(args[: len(each)] == each for each in prefixes)
+    return {"permissionDecision": "allow"} if harmless else {}

@@ -9,10 +9,7 @@ INITIALIZE = {
     "clientInfo": {"name": "zero_hub", "title": "Zero Hub", "version": "1"},
     "capabilities": {"experimentalApi": True},  # for plan mode, and to stop background commands
 }
-_USE_TOOLS = (
-    "\nPrefer the `zero_` tools to the `zero` command: your sandbox may block the command, and "
-    "your shell does not wait for an answer.\n"
-)
+_USE_TOOLS = "\nPrefer the `zero_` tools: your sandbox may block the command.\n"
 
 
 class _Policy(NamedTuple):

@@ -267,3 +267,64 @@ def test_it_stays_a_relay(hub):
     assert "zero_hub.client.mcp" in imported
     assert not {"typer", "asyncio", "msgspec", "zero_hub.api"} & imported
     assert "MCP server" in hub.ok("help", "mcp")
+
+
+def general(wire, *args):
+    return wire.call("zero_command", args=list(args))
+
+
+def test_a_task_gets_seven_tools_and_the_general_one_reaches_the_rest(hub):
+    task = hub.spawn()
+    with Wire(hub, task, "--task") as wire:
+        assert "instructions" not in wire.request("initialize")["result"]
+        listed = [each["name"] for each in wire.request("tools/list")["result"]["tools"]]
+        seven = "ask run note issue done blocked command"
+        assert sorted(listed) == sorted(f"zero_{name}" for name in seven.split())
+        assert wire.call("zero_note", text="Here", waiting=True) == (False, "Noted.")
+        assert not general(wire, "pad", "write", "plan", "--", "--computer=x")[0]
+        assert "--computer=x" in general(wire, "zero", "pad", "read", "plan")[1]
+        assert json.loads(general(wire, "pad", "list", "--json")[1])["ok"]
+        assert general(wire, "probe", "run") == (False, "ran")
+        for args in (["help", "pad"], ["pad"], ["pad", "--help"], []):
+            assert "pad read" in general(wire, *args)[1]
+        assert "--resolve" in general(wire, "reply", "--help")[1]
+
+
+def test_the_general_tool_can_do_no_more_than_a_commands_own_tool(hub):
+    made = hub.folder / "made"
+    with Wire(hub, hub.spawn("Go", "--permissions", "unrestricted"), "--task") as wire:
+        for args, why in [
+            (["probe", "admin"], "`zero probe admin` is not a tool"),
+            (["plugin", "new", "made"], "is not a tool"),
+            (["nonsense"], "The tools are: spawn, send"),
+            (["watch", "--", "touch", str(made)], "takes no COMMAND"),
+            (["probe", "start", "touch", str(made)], "in your shell"),
+            (["probe", "read", "x", "--forever"], "takes no --forever"),
+            (["probe", "read", "x", '--input-json={"forever": true}'], "takes no --input-json"),
+            (["spawn", "Go", "--pool"], "takes no --pool"),
+            (["pad", "list", "--computer=other"], "takes no --computer"),
+            (["pad", {"a": 1}], "takes text"),
+        ]:
+            failed, text = general(wire, *args)
+            assert (failed, why in text) == (True, True), text
+        assert "list of words" in wire.call("zero_command", args="pad list")[1]
+    assert not made.exists()
+
+
+def test_the_hub_asks_about_each_risky_command_of_the_general_tool(hub):
+    with Wire(hub, hub.spawn("Go", "--permissions", "accept-edits"), "--task") as wire:
+        assert not general(wire, "pad", "write", "plan", "Unasked")[0]
+        for args, how, failed in [
+            (["spawn", "One"], "--no", True),
+            (["spawn", "Two"], "--always", False),
+            (["watch", "--file=log", "--alert=x"], "--yes", False),
+            (["probe", "run"], "--yes", False),
+        ]:
+            key = wire.begin("zero_command", args=args)
+            card = hub.next_ask()
+            assert card["code"] == " ".join(["zero", *args])
+            hub.ok("answer", card["id"], how)
+            assert wire.finish(key)[0] is failed
+        assert not general(wire, "spawn", "Three")[0]
+    assert len(hub.data("tasks")["tasks"]) == 3
+    assert len(hub.data("list", "--all")["asks"]) == 4

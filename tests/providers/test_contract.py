@@ -7,7 +7,7 @@ import time
 import pytest
 from PIL import Image
 
-from tests.support.steps import Hold, Mcp, Question, Refuse, Shell, Tool, UsageLimit, Write
+from tests.support.steps import Hold, Mcp, Question, Refuse, Shell, Tool, UsageLimit, Write, zero
 from zero_hub.testing import wait_for
 from zero_hub.transcripts.transcript import Transcript
 
@@ -79,7 +79,7 @@ def test_prompts_become_asks(cli, hub, model, talk):
     assert [call["failed"] for call in talk.entries("tool")] == [False, False]
 
     risky = ["zero spawn 'more'", "zero note hi > noted", "zero note hi; touch sneaked"]
-    model.script(*map(run, risky), Mcp("zero_spawn", {"text": "more"}), "ok")
+    model.script(*map(run, risky), zero("spawn", "more"), "ok")
     talk.send()
     for command in risky:
         card = talk.answer(f"Not {len(command)}, please")

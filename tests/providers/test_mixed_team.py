@@ -4,7 +4,7 @@ import re
 
 from tests.support import clis
 from tests.support.github_standin import FullStandIn
-from tests.support.steps import Mcp, Question, Shell
+from tests.support.steps import Mcp, Question, Shell, zero
 from zero_hub.testing import wait_for
 
 
@@ -21,7 +21,7 @@ def test_a_claude_code_lead_hears_from_a_codex_and_an_opencode_worker(start_hub,
         )
         # Codex is in its sandbox, where only the tools reach the hub.
         model.script(
-            Mcp("zero_follow", {"targets": [pull.url]}),
+            zero("follow", pull.url),
             "Following it.\n[zero: waiting]",
             Mcp("zero_done", {"text": "Reviewed"}),
             lambda request: f"Bob wrote: {re.search('Ship it, .*', request.text)[0]}\n[zero: done]",

@@ -6,8 +6,10 @@ import threading
 
 
 class Wire:
-    def __init__(self, scratch, task=None, **how):
-        self.process = scratch.popen("mcp", env={"ZERO_TASK": task} if task else {}, **how)
+    def __init__(self, scratch, task=None, *options, **how):
+        self.process = scratch.popen(
+            "mcp", *options, env={"ZERO_TASK": task} if task else {}, **how
+        )
         self._lines = queue.Queue()
         self._reader = threading.Thread(
             target=lambda: [*map(self._lines.put, self.process.stdout)], daemon=True

@@ -29,6 +29,11 @@ class Mcp:
     arguments: dict = field(default_factory=dict)
 
 
+def zero(*args):
+    """Run a command through the general tool: `zero("pad", "list")`."""
+    return Mcp("zero_command", {"args": list(args)})
+
+
 @dataclass
 class Question:
     """Ask with the CLI's own question tool."""

@@ -82,7 +82,7 @@ class LaunchBuilder:
             terminal=task.terminal,
             model=task.model or chosen.settings.model,
             effort=task.effort or chosen.settings.effort,
-            mcp=(str(self.zero), "mcp") if self._catalog.is_local(["mcp"]) else (),
+            mcp=(str(self.zero), "mcp", "--task") if self._catalog.is_local(["mcp"]) else (),
             harmless=self._harmless,
         )
 

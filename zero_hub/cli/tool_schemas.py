@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+from collections.abc import Container
 from typing import Any
 
 from zero_hub.api import Effect
@@ -10,28 +11,37 @@ from zero_hub.cli.manifest import Parameter, describe
 from zero_hub.host.plugin import PluginFault
 
 
-def tools(catalog: Catalog) -> list[dict[str, Any]]:
-    """Describe the tools. Local commands are left out, as they would run outside the sandbox."""
+def is_tool(entry: CatalogEntry) -> bool:
+    """Local commands are left out, as they would run outside the sandbox."""
+    return entry.command.tool and entry.command.effect is not Effect.ADMINISTER and not entry.local
+
+
+def offered(entry: CatalogEntry) -> list[Parameter]:
+    """The arguments and options that a command has as a tool."""
+    about, omits = describe(entry), (*entry.command.tool_omits, *entry.parser.quotes.tool_omits)
+    return [p for p in (*about.arguments, *about.options) if p.name not in omits]
+
+
+def tools(catalog: Catalog, only: Container[str] | None = None) -> list[dict[str, Any]]:
+    """Describe the tools, or `only` those of some commands."""
     found = []
     for entry in catalog.entries(local=False):
-        if entry.command.tool and entry.command.effect is not Effect.ADMINISTER:
+        if is_tool(entry) and (only is None or entry.command.name in only):
             with contextlib.suppress(PluginFault):
                 found.append({"command": entry.command.name, "tool": _tool(entry)})
     return found
 
 
 def _tool(entry: CatalogEntry) -> dict[str, Any]:
-    about, command = describe(entry), entry.command
-    omits = (*command.tool_omits, *entry.parser.quotes.tool_omits)
-    offered = [p for p in (*about.arguments, *about.options) if p.name not in omits]
-    lacks = [f"This tool takes no {p.metavar}." for p in about.arguments if p not in offered]
+    about, command, taken = describe(entry), entry.command, offered(entry)
+    lacks = [f"This tool takes no {p.metavar}." for p in about.arguments if p not in taken]
     return {
         "name": f"zero_{_name(command.name)}",
         "description": " ".join([*about.help.split(), *lacks]),
         "inputSchema": {
             "type": "object",
-            "properties": {_name(p.name): _schema(p) for p in offered},
-            "required": [_name(p.name) for p in offered if p.required],
+            "properties": {_name(p.name): _schema(p) for p in taken},
+            "required": [_name(p.name) for p in taken if p.required],
             "additionalProperties": False,
         },
         "annotations": {"readOnlyHint": command.effect is Effect.READ},

@@ -16,7 +16,8 @@ def main() -> None:
     argv = sys.argv[1:]
     try:
         try:
-            code = _serve_mcp(terminal) if argv == ["mcp"] else run(argv, terminal)
+            serves = argv in (["mcp"], ["mcp", "--task"])
+            code = _serve_mcp(terminal, "--task" in argv) if serves else run(argv, terminal)
         except RelayError as failure:
             code = failure.report(argv, terminal)
     except KeyboardInterrupt:
@@ -48,10 +49,10 @@ def run(argv: list[str], terminal: Terminal) -> int:
     return local.run(argv, terminal)
 
 
-def _serve_mcp(terminal: Terminal) -> int:
+def _serve_mcp(terminal: Terminal, for_task: bool) -> int:
     from zero_hub.client.mcp import serve
 
-    return serve(terminal)
+    return serve(terminal, for_task)
 
 
 def _die_of(name: str) -> None:

@@ -30,9 +30,11 @@ Id = str | int
 
 
 class McpServer:
-    def __init__(self, terminal: Terminal) -> None:
+    def __init__(self, terminal: Terminal, for_task: bool = False) -> None:
         self._terminal = terminal
-        self._toolbox = Toolbox(terminal.env, terminal.folder())
+        self._toolbox = Toolbox(terminal.env, terminal.folder(), for_task)
+        # A task has Zero's own instructions, which say as much.
+        self._instructions = {} if for_task else {"instructions": _INSTRUCTIONS}
         self._calls: dict[Id, tuple[ToolTerminal, threading.Thread]] = {}
         self._writing = threading.Lock()
 
@@ -81,7 +83,7 @@ class McpServer:
             "protocolVersion": asked if asked in REVISIONS else REVISIONS[0],
             "capabilities": {"tools": {}},
             "serverInfo": {"name": "zero", "title": "Zero Hub", "version": __version__},
-            "instructions": _INSTRUCTIONS,
+            **self._instructions,
         }
 
     def _cancel(self, key: object) -> None:
@@ -132,6 +134,6 @@ def _object(parent: dict[str, Any], name: str) -> dict[str, Any]:
     return found if isinstance(found, dict) else {}
 
 
-def serve(terminal: Terminal) -> int:
+def serve(terminal: Terminal, for_task: bool) -> int:
     with open(0, "rb", closefd=False) as lines:
-        return McpServer(terminal).serve(lines)
+        return McpServer(terminal, for_task).serve(lines)

@@ -65,8 +65,9 @@ class ToolTerminal(Terminal):
 
 
 class Toolbox:
-    def __init__(self, env: Mapping[str, str], folder: str) -> None:
-        self._env = {**env, "ZERO_MCP": "1"}
+    def __init__(self, env: Mapping[str, str], folder: str, for_task: bool) -> None:
+        self._env = {**env, "ZERO_MCP": "task" if for_task else "1"}
+        self._for_task = for_task
         self._folder = folder
         self._tools: dict[str, Any] = {}
 
@@ -79,17 +80,15 @@ class Toolbox:
         return ToolTerminal(self._env, self._folder)
 
     def describe(self, caller: ToolTerminal) -> list[Any]:
-        envelope = json.loads(caller.run(["tools", "--json"])[1])
-        if not envelope["ok"]:
-            raise connection.RelayError(envelope["error"]["code"], envelope["error"]["message"])
-        self._tools = {each["tool"]["name"]: each for each in envelope["data"]["tools"]}
+        listed = _ask_hub(caller, task=self._for_task)["tools"]
+        self._tools = {each["tool"]["name"]: each for each in listed}
         return [each["tool"] for each in self._tools.values()]
 
     def call(self, name: object, arguments: object, caller: ToolTerminal) -> dict[str, Any]:
         try:
             if str(name) not in self._tools:
                 self.describe(caller)
-            code, output, errors = caller.run(self._argv(str(name), arguments))
+            code, output, errors = caller.run(self._argv(str(name), arguments, caller))
         except connection.RelayError as failure:
             code, output, errors = 1, "", str(failure)
         # Exit codes tell a refusal or an expiry from a yes, so they must not be lost.
@@ -97,7 +96,7 @@ class Toolbox:
         text = "\n".join(filter(None, [errors, output, status])) or "Done."
         return {"content": [{"type": "text", "text": text}], "isError": code != 0}
 
-    def _argv(self, name: str, arguments: object) -> list[str]:
+    def _argv(self, name: str, arguments: object, caller: ToolTerminal) -> list[str]:
         found = self._tools.get(name)
         if found is None:
             raise UnknownTool(f"There is no tool {name[:60]!r}.")
@@ -109,4 +108,16 @@ class Toolbox:
             raise connection.RelayError(
                 "usage", f"{name} has no `{unknown[:60]}`. It takes: {', '.join(known)}."
             )
-        return [*found["command"].split(), f"--input-json={json.dumps(arguments)}"]
+        if found["command"]:
+            return [*found["command"].split(), f"--input-json={json.dumps(arguments)}"]
+        if not isinstance(words := arguments.get("args"), list):
+            raise connection.RelayError("usage", '`args` is a list of words, like ["pad", "list"].')
+        return list(_ask_hub(caller, call=words or ["help"])["argv"])
+
+
+def _ask_hub(caller: ToolTerminal, **options: object) -> Any:
+    """The data of `zero tools`, which knows what the tools are and what each may be given."""
+    envelope = json.loads(caller.run(["tools", "--json", f"--input-json={json.dumps(options)}"])[1])
+    if not envelope["ok"]:
+        raise connection.RelayError(envelope["error"]["code"], envelope["error"]["message"])
+    return envelope["data"]

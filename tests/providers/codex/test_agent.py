@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from tests.support.steps import Hold, Mcp, Shell, Tool, Write
+from tests.support.steps import Hold, Mcp, Shell, Tool, Write, zero
 from zero_codex import approvals, parser
 from zero_hub.testing import wait_for
 
@@ -23,7 +23,7 @@ def test_auto_works_in_the_sandbox_and_a_reviewer_judges_the_rest(hub, model, ta
 
 def test_unrestricted_has_no_sandbox_and_never_asks(hub, model, talk):
     model.install(hub, "codex")
-    model.script(Shell("zero note free"), Mcp("zero_spawn", {"text": "Hi", "provider": "recorder"}))
+    model.script(Shell("zero note free"), zero("spawn", "Hi", "--provider", "recorder"))
     assert talk.begin("--permissions", "unrestricted").rest()["note"] == "free"
     assert len(hub.data("tasks")["tasks"]) == 2
     assert (hub.data("list", "--all")["asks"], model.asides) == ([], [])

@@ -13,7 +13,7 @@ from zero_hub.api.agents.approval_cards import (
 from zero_hub.api.agents.asks import Answer, AskKind, AskState, Card, Part
 from zero_hub.api.agents.conversation import HISTORY_LOST, Conversation
 from zero_hub.api.agents.ending_line import split_ending
-from zero_hub.api.agents.launch import Launch, Program, Prompt
+from zero_hub.api.agents.launch import GENERAL_TOOL, Launch, Program, Prompt
 from zero_hub.api.agents.process_output import communicate
 from zero_hub.api.agents.processes import (
     Child,
@@ -48,6 +48,7 @@ from zero_hub.api.agents.server_entry import ServerEntry
 from zero_hub.api.agents.shell import LONGEST_WAIT_SECONDS, WAITS_FOR_ZERO, calls_zero
 
 __all__ = [
+    "GENERAL_TOOL",
     "HISTORY_LOST",
     "LONGEST_WAIT_SECONDS",
     "ONLY_PLAN",

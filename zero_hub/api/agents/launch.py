@@ -8,6 +8,9 @@ from pathlib import Path
 from zero_hub.api.agents.profiles import Action, Profile, Tool, strictest
 from zero_hub.api.rights import Permission
 
+GENERAL_TOOL = "zero_command"
+"""The MCP tool with which a task runs any command that is a tool. Its `args` are the words."""
+
 
 @dataclass(frozen=True, slots=True)
 class Program:
@@ -66,8 +69,13 @@ class Launch:
 
     @property
     def harmless_tools(self) -> tuple[str, ...]:
-        """The names of the MCP tools for the `harmless` subcommands."""
-        return tuple("_".join(["zero", *name.replace("-", " ").split()]) for name in self.harmless)
+        """The names of the MCP tools to approve in advance.
+
+        `GENERAL_TOOL` is one, since the hub asks about a command that is not harmless. At `auto`
+        the hub does not ask, so the CLI's own reviewer must see that tool's calls.
+        """
+        named = ["_".join(["zero", *name.replace("-", " ").split()]) for name in self.harmless]
+        return (*named, *([] if self.permission is Permission.AUTO else [GENERAL_TOOL]))
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,11 +1,13 @@
 """Commands about the commands."""
 
+import shlex
 from typing import Annotated
 
-from zero_hub.api import Argument, Effect, Result, columns, command
+from zero_hub.api import Argument, Effect, Option, Result, columns, command
 from zero_hub.cli import help as pages
 from zero_hub.cli.catalog import Catalog
 from zero_hub.cli.manifest import COMMON_OPTIONS, describe
+from zero_hub.cli.task_tools import general_call, task_tools
 from zero_hub.cli.tool_schemas import tools
 
 
@@ -29,7 +31,16 @@ def commands(catalog: Catalog) -> Result:
 
 
 @command("tools", Effect.READ, hidden=True)
-def list_tools(catalog: Catalog) -> Result:
+def list_tools(
+    catalog: Catalog,
+    task: Annotated[bool, Option("--task", help="The few that a task gets.")] = False,
+    call: Annotated[
+        list[str] | None, Option(help="A word of a call of the general tool, to check that call.")
+    ] = None,
+) -> Result:
     """Describe the commands that are MCP tools, for `zero mcp`."""
-    found = tools(catalog)
+    if call:
+        argv = general_call(catalog, call)
+        return Result({"argv": argv}, shlex.join(argv))
+    found = task_tools(catalog) if task else tools(catalog)
     return Result({"tools": found}, "\n".join(each["tool"]["name"] for each in found))

@@ -7,8 +7,8 @@ from zero_hub.api import Command, Effect, InvalidInput, Result, command, hookimp
 def mcp() -> Result:
     """Run Zero's MCP server on standard input and output.
 
-    Tasks get it by themselves, and `zero setup` adds it to the agents that you start. Its tools
-    are `zero` commands, for agents whose sandbox keeps `zero` from the hub.
+    Its tools are `zero` commands, for agents whose sandbox keeps `zero` from the hub. `zero setup`
+    adds it to the agents that you start. Tasks get it by themselves, with a shorter list.
     """
     raise InvalidInput("`zero mcp` takes no options: its output is the protocol.")
 

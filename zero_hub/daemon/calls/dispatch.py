@@ -155,7 +155,7 @@ class Dispatcher:
             task = self.tasks[caller.inside.id]
             await self.rights.check(task, entry.command.effect, line)
             if caller.confined:
-                await self.guard.check_task(task, entry.command, line)
+                await self.guard.check_task(caller, task, entry.command, line)
         elif caller.confined:
             await self.guard.check_outsider(caller, entry.command, line)
         for name, kind in entry.parser.services.items():

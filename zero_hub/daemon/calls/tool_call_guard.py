@@ -19,14 +19,20 @@ class ToolCallGuard:
     _allowed: set[tuple[str, str]] = field(default_factory=set)
     """Who may use which command unasked, so that a browser is not a card for every click."""
 
-    async def check_task(self, task: Task, command: Command, line: str) -> None:
-        """Below `auto` the person has been asked already, and above it there is no sandbox."""
-        at_stake = command.effect is Effect.RUN and task.permission is Permission.AUTO
-        if at_stake and self.providers.get(task.provider).provider.sandboxed:
-            key = (task.id, command.name)
-            if key not in self._allowed:
-                card = _card("Let this task use this outside its sandbox?", command, line, True)
-                self._take_answer(key, await self.answers.prompt(task.id, card))
+    async def check_task(self, caller: BaseCaller, task: Task, command: Command, line: str) -> None:
+        """Ask the person where neither the agent's CLI nor the check on rights has done so."""
+        question = ""
+        if Permission.AUTO.exceeds(task.permission):
+            # A CLI cannot tell the general tool's commands apart, so it lets them all through.
+            unchecked = command.effect in (Effect.READ, Effect.WRITE) and not command.harmless
+            if unchecked and caller.env.get("ZERO_MCP") == "task":
+                question = "Let this task do this?"
+        elif task.permission is Permission.AUTO and command.effect is Effect.RUN:
+            sandboxed = self.providers.get(task.provider).provider.sandboxed
+            question = "Let this task use this outside its sandbox?" if sandboxed else ""
+        if question and (key := (task.id, command.name)) not in self._allowed:
+            card = _card(question, command, line, True)
+            self._take_answer(key, await self.answers.prompt(task.id, card))
 
     async def check_outsider(self, caller: BaseCaller, command: Command, line: str) -> None:
         """The hub would otherwise take an agent that is not a task for the person.
