@@ -4,7 +4,18 @@ from collections.abc import Sequence
 
 from zero_claude import hooks
 from zero_hub.api import Command, Context, Service, hookimpl
-from zero_hub.api.agents import Agent, Host, Launch, Model, Outside, Profile, Program, Provider
+from zero_hub.api.agents import (
+    Agent,
+    FolderPrograms,
+    Host,
+    Launch,
+    Model,
+    Outside,
+    Profile,
+    Program,
+    Project,
+    Provider,
+)
 
 _MARKETPLACE = "marketplace"
 
@@ -37,6 +48,11 @@ class Claude(Provider):
         from zero_claude.account import check
 
         return await check(program)
+
+    def folder_programs(self, project: Project, program: Program) -> FolderPrograms:
+        from zero_claude.trust import folder_programs
+
+        return folder_programs(project, program)
 
     async def models(self, program: Program, ctx: Context) -> Sequence[Model]:
         from zero_claude.account import models

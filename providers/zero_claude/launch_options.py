@@ -4,7 +4,7 @@ import hashlib
 import json
 from pathlib import Path
 
-from zero_claude import profile_rules
+from zero_claude import profile_rules, trust
 from zero_hub.api import Permission
 from zero_hub.api.agents import LONGEST_WAIT_SECONDS, Launch
 
@@ -34,10 +34,10 @@ def in_terminal(launch: Launch) -> list[str]:
     return [*launch.program.command, f"--plugin-dir={PLUGIN}", *_options(launch)]
 
 
-def _has_old_instructions(launch: Launch) -> bool:
+def _has_old_instructions(launch: Launch, instructions: Path) -> bool:
     """Claude Code keeps a session's first system prompt, unless it is told not to."""
     first = launch.scratch / "claude-instructions"
-    current = hashlib.sha256(launch.instructions.read_bytes()).hexdigest()
+    current = hashlib.sha256(instructions.read_bytes()).hexdigest()
     if launch.session is None:
         first.write_text(current)
     return not first.exists() or first.read_text() != current
@@ -47,12 +47,13 @@ def _options(launch: Launch) -> list[str]:
     allowed = [f"Bash(zero {name} *)" for name in launch.harmless]
     allowed += [f"mcp__zero__{tool}" for tool in launch.harmless_tools]
     # The installed plugin would give every tool a second time.
-    settings = {"enabledPlugins": {"zero@zero-hub": False}}
+    settings = {"enabledPlugins": {"zero@zero-hub": False}, **trust.settings(launch)}
+    instructions = trust.instructions(launch)
     server = launch.mcp and {"command": launch.mcp[0], "args": launch.mcp[1:], "alwaysLoad": True}
     options = {
         "--permission-mode": MODES[launch.permission],
-        "--append-system-prompt-file": str(launch.instructions),
-        "--system-prompt-snapshot": "off" if _has_old_instructions(launch) else None,
+        "--append-system-prompt-file": str(instructions),
+        "--system-prompt-snapshot": "off" if _has_old_instructions(launch, instructions) else None,
         "--settings": json.dumps(settings),
         "--allowedTools": ",".join(allowed),
         "--disallowedTools": ",".join([*_TIMERS, *profile_rules.denied(launch.profile)]),
@@ -62,5 +63,5 @@ def _options(launch: Launch) -> list[str]:
         "--resume": launch.session or launch.fork,
     }
     given = [f"{name}={value}" for name, value in options.items() if value]
-    given += profile_rules.arguments(launch)
+    given += profile_rules.arguments(launch) + trust.arguments(launch)
     return given + (["--fork-session"] if launch.fork and not launch.session else [])

@@ -5,12 +5,14 @@ from collections.abc import Sequence
 from zero_hub.api import Context, hookimpl
 from zero_hub.api.agents import (
     Agent,
+    FolderPrograms,
     Host,
     Launch,
     Model,
     Outside,
     Profile,
     Program,
+    Project,
     Provider,
     ServerEntry,
 )
@@ -43,6 +45,11 @@ class Codex(Provider):
         from zero_codex.account import check
 
         return await check(program)
+
+    def folder_programs(self, project: Project, program: Program) -> FolderPrograms:
+        from zero_codex.trust import folder_programs
+
+        return folder_programs(project, program)
 
     async def models(self, program: Program, ctx: Context) -> Sequence[Model]:
         from zero_codex.account import models

@@ -1,6 +1,6 @@
 """One `codex app-server` process: its turns, notifications and background commands."""
 
-from zero_codex import account, approvals, parser
+from zero_codex import account, approvals, launch_options, parser
 from zero_codex.thread import CodexThread
 from zero_hub.api import Context, Permission
 from zero_hub.api.agents import (
@@ -23,7 +23,7 @@ from zero_hub.api.agents import (
 
 
 async def start(launch: Launch, host: Host, ctx: Context) -> "CodexAgent":
-    child = Child("Codex", await host.spawn([*launch.program.command, "app-server"]))
+    child = Child("Codex", await host.spawn(launch_options.app_server(launch)))
     return await CodexAgent(launch, host, ctx, child).open()
 
 

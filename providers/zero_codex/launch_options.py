@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from zero_codex import trust
 from zero_hub.api import Permission
 from zero_hub.api.agents import LONGEST_WAIT_SECONDS, Json, Launch
 
@@ -28,6 +29,10 @@ _POLICIES = {
     Permission.AUTO: _Policy("workspace-write", "on-request", "auto_review"),
     Permission.UNRESTRICTED: _Policy("danger-full-access", "never"),
 }
+
+
+def app_server(launch: Launch) -> list[str]:
+    return [*launch.program.command, *trust.arguments(launch), "app-server"]
 
 
 def thread(launch: Launch) -> Json:

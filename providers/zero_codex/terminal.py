@@ -12,6 +12,7 @@ from collections.abc import AsyncIterator
 from websockets.asyncio.client import ClientConnection, unix_connect
 from websockets.exceptions import ConnectionClosed
 
+from zero_codex import launch_options
 from zero_codex.agent import CodexAgent
 from zero_hub.api import Context, ZeroError
 from zero_hub.api.agents import Child, Host, Json, Launch
@@ -67,7 +68,7 @@ async def start(launch: Launch, host: Host, ctx: Context) -> CodexAgent:
     socket_dir = tempfile.mkdtemp(prefix="zero-")  # the task's own folder is too deep for a socket
     path, codex = os.path.join(socket_dir, "codex"), launch.program.command
     try:
-        process = await host.spawn([*codex, "app-server", f"--listen=unix://{path}"])
+        process = await host.spawn([*launch_options.app_server(launch), f"--listen=unix://{path}"])
         child = _SocketChild(process, socket_dir)
         await child.connect(path)
         agent = await CodexAgent(launch, host, ctx, child).open()

@@ -32,6 +32,7 @@ class CodexThread:
             profile_rules.apply_profile(settings, launch, own["config"].get("mcp_servers") or ())
             only_new["dynamicTools"] = tool_specs(launch.profile)
         opened = await self._reopen(settings)
+        del settings["cwd"]  # it is the process's, and given one, Codex writes that it is trusted
         opened = opened or await self._rpc.call("thread/start", settings | only_new)
         self.id = opened["thread"]["id"]
         self._model, self._effort = opened["model"], opened.get("reasoningEffort")

@@ -5,12 +5,14 @@ from collections.abc import Sequence
 from zero_hub.api import Context, hookimpl
 from zero_hub.api.agents import (
     Agent,
+    FolderPrograms,
     Host,
     Launch,
     Model,
     Outside,
     Profile,
     Program,
+    Project,
     Provider,
     ServerEntry,
 )
@@ -37,6 +39,11 @@ class OpenCode(Provider):
         from zero_opencode.account import check
 
         return await check(program)
+
+    def folder_programs(self, project: Project, program: Program) -> FolderPrograms:
+        from zero_opencode.trust import folder_programs
+
+        return folder_programs(project, program)
 
     async def models(self, program: Program, ctx: Context) -> Sequence[Model]:
         from zero_opencode.account import models

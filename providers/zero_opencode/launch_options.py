@@ -5,7 +5,7 @@ from pathlib import Path
 
 from zero_hub.api import InvalidInput, Permission
 from zero_hub.api.agents import LONGEST_WAIT_SECONDS, WAITS_FOR_ZERO, Json, Launch
-from zero_opencode import profile_rules, shell_redirects
+from zero_opencode import profile_rules, shell_redirects, trust
 
 SERVE = ("serve", "--hostname", "127.0.0.1", "--port", "0")
 _PLUGIN = Path(__file__).with_name("zero.js")
@@ -28,7 +28,11 @@ def config(launch: Launch) -> Json:
     """OpenCode merges this over the person's settings."""
     given = _own_config(launch)
     added: Json = {
-        "instructions": [*given.get("instructions", ()), str(launch.instructions)],
+        "instructions": [
+            *given.get("instructions", ()),
+            *trust.instructions(launch),
+            str(launch.instructions),
+        ],
         "plugin": [*given.get("plugin", ()), _PLUGIN.as_uri()],
     }
     if launch.mcp:
@@ -45,11 +49,13 @@ def environment(launch: Launch) -> dict[str, str]:
         "waits": WAITS_FOR_ZERO.pattern,
         "waitMs": LONGEST_WAIT_SECONDS * 1000,
         "redirects": {"mark": shell_redirects.MARK, "noFile": shell_redirects.NO_FILE.pattern},
+        "folderDenials": trust.denials(launch),
         "lent": list(npm_env),
         "profile": profile_rules.for_plugin(launch),
     }
     return {
         **npm_env,
+        **trust.environment(launch),
         "OPENCODE_CONFIG_CONTENT": json.dumps(config(launch)),
         "ZERO_OPENCODE": json.dumps(for_plugin),
     }

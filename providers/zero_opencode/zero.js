@@ -22,6 +22,15 @@ function deny(rules, denied) {
   return Object.fromEntries([...kept, ...denied.map((name) => [name, "deny"])])
 }
 
+// An untrusted folder's settings are not loaded, but what they forbid still holds.
+function keepDenials(config, denials) {
+  const spelled = (rule) => (typeof rule === "string" ? { "*": rule } : rule)
+  for (const [name, patterns] of Object.entries(denials)) {
+    const { [name]: own, ...others } = spelled(config.permission) ?? {}
+    config.permission = { ...others, [name]: deny(own, Object.keys(patterns)) }
+  }
+}
+
 function applyProfile(config, { denied, ownServersOnly, tuning, options }) {
   if (denied.length) {
     config.permission = deny(config.permission, denied)
@@ -59,10 +68,11 @@ function askHub(tool, args, output) {
 }
 
 export const Zero = async () => {
-  const { gated, waits, waitMs, redirects, lent, profile } = JSON.parse(process.env.ZERO_OPENCODE)
+  const { gated, waits, waitMs, redirects, lent, profile, folderDenials } = JSON.parse(process.env.ZERO_OPENCODE)
   for (const name of lent) delete process.env[name]
   return {
     config: async (config) => {
+      keepDenials(config, folderDenials)
       applyProfile(config, profile)
       if (!gated.length) return
       const own = gate(config.permission, gated)

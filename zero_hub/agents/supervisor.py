@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from weakref import WeakValueDictionary
 
+from zero_hub.agents.folder_trust import FolderTrust
 from zero_hub.agents.launches import LaunchBuilder
 from zero_hub.agents.processes import ProcessGroups
 from zero_hub.agents.providers import Providers
@@ -58,6 +59,7 @@ class AgentSupervisor:
     answers: AskAnswers
     providers: Providers
     launches: LaunchBuilder
+    trust: FolderTrust
     runs: ProcessGroups
     outcomes: OutcomeRecorder
     sender: MessageSender
@@ -86,7 +88,8 @@ class AgentSupervisor:
 
     async def _ready(self, task_id: str) -> tuple[AgentSession, Agent]:
         chosen = self.providers.get(self.tasks[task_id].provider)
-        launch = self.launches.of(self.tasks[task_id], chosen)
+        trusted = await self.trust.decide(self.launches.of(self.tasks[task_id], chosen), chosen)
+        launch = replace(self.launches.of(self.tasks[task_id], chosen), trusted=trusted)
         session = self.live.get(task_id)
         if session and session.agent and replace(session.launch, session=launch.session) == launch:
             return session, session.agent

@@ -83,7 +83,7 @@ def answer_to(
             return Answer(AskState.ANSWERED if text[0] in "yY" else AskState.DECLINED)
         if yes or always or (text and card.kind is AskKind.BUDGET):
             return Answer(AskState.ANSWERED, text, always=always)
-        if not text or card.kind in (AskKind.HELD, AskKind.BREAKER):
+        if not text or card.kind in (AskKind.TRUST, AskKind.HELD, AskKind.BREAKER):
             raise InvalidInput("This card needs --yes or --no.")
         return Answer(AskState.DECLINED, text)
     if card.parts:

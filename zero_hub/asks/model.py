@@ -10,6 +10,7 @@ GO_AHEADS = (
     AskKind.PERMISSION,
     AskKind.PLAN,
     AskKind.DONE,
+    AskKind.TRUST,
     AskKind.HELD,
     AskKind.BREAKER,
     AskKind.BUDGET,

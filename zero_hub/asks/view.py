@@ -13,6 +13,7 @@ from zero_hub.asks.model import GO_AHEADS, Ask
 _YES_AND_NO = {
     AskKind.RUN: ("Run", "Reject"),
     AskKind.PERMISSION: ("Allow", "Deny"),
+    AskKind.TRUST: ("Trust", "Do not trust"),
     AskKind.HELD: ("Release", "Discard"),
     AskKind.BREAKER: ("Go on", "Leave it stopped"),
     AskKind.BUDGET: ("Raise it", "Leave it paused"),
@@ -127,7 +128,7 @@ def _ways(ask: Ask, always: str) -> str:
             ways.append(("--always", f"{yes}, and allow {always}"))
         if card.kind is AskKind.BUDGET:
             ways.append(("USD", "Raise it to this amount"))
-        elif card.kind not in (AskKind.HELD, AskKind.BREAKER):
+        elif card.kind not in (AskKind.TRUST, AskKind.HELD, AskKind.BREAKER):
             ways.append(('"words"', "Suggest something else"))
     else:
         words = ' ["words"]' if any(map(wants_words, card.options)) else ""

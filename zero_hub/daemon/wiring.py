@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from zero_hub.agents.continuation import Continuation
 from zero_hub.agents.environments import TaskEnvironments
+from zero_hub.agents.folder_trust import FolderAnswers, FolderTrust
 from zero_hub.agents.launches import LaunchBuilder
 from zero_hub.agents.one_shot import OneShotRunner
 from zero_hub.agents.processes import ProcessGroups
@@ -187,6 +188,8 @@ def build(
     outcomes = OutcomeRecorder(
         store, clock, config, tasks, mailbox, transcript, reports, titles, budgets, continuation
     )
+    folder_answers = FolderAnswers(store)
+    trust = FolderTrust(clock, changes, inbox, activity, workspaces, worktrees, folder_answers)
     agents = AgentSupervisor(
         clock,
         changes,
@@ -199,6 +202,7 @@ def build(
         answers,
         providers,
         launches,
+        trust,
         runs,
         outcomes,
         sender,
@@ -270,6 +274,7 @@ def build(
         sender,
         status,
         held,
+        folder_answers,
         approved,
         budget_cards,
     )
@@ -343,7 +348,7 @@ def build(
         *(inbox, tasks, activity, status, workspaces, worktrees, transcript),
         *(mailbox, breaker, answers, rights, sender, queue),
         *(topics, follows, events, held, poller, follow_manager, print_follows, own_events),
-        *(ownerships, authors, own_topics),
+        *(ownerships, authors, folder_answers, own_topics),
         *(providers, environments, launches, runs, selector, one_shot, reports, agents),
         *(prompts, forks, task_changes, scheduler),
         *(board, approved, asks, replier, factory, placer, attachments, spawner, workers),

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from zero_hub import limits
+from zero_hub.agents.folder_trust import FolderAnswers
 from zero_hub.api import InvalidInput, one_line
 from zero_hub.api.agents import Answer, AskKind, AskState, Card
 from zero_hub.asks import cards
@@ -33,6 +34,7 @@ class AskOperations:
     sender: MessageSender
     status: StatusUpdates
     held: HeldText
+    folders: FolderAnswers
     approved: ApprovedCommands
     budget_cards: BudgetCards
 
@@ -76,6 +78,8 @@ class AskOperations:
             if ask.lapsed:
                 return ask
             match ask.card.kind, ask.state:
+                case AskKind.TRUST, _:
+                    self.folders.settle(ask)
                 case AskKind.HELD, _:
                     self.held.settle(ask)
                 case AskKind.BUDGET, _:

@@ -13,6 +13,7 @@ from zero_hub.api.agents.approval_cards import (
 from zero_hub.api.agents.asks import Answer, AskKind, AskState, Card, Part
 from zero_hub.api.agents.conversation import HISTORY_LOST, Conversation
 from zero_hub.api.agents.ending_line import split_ending
+from zero_hub.api.agents.folder_programs import FolderPrograms, Project, active_prompts, folder_text
 from zero_hub.api.agents.launch import GENERAL_TOOL, Launch, Program, Prompt
 from zero_hub.api.agents.process_output import communicate
 from zero_hub.api.agents.processes import (
@@ -65,6 +66,7 @@ __all__ = [
     "Conversation",
     "Ending",
     "Exited",
+    "FolderPrograms",
     "Granted",
     "Host",
     "Json",
@@ -77,6 +79,7 @@ __all__ = [
     "Part",
     "Profile",
     "Program",
+    "Project",
     "Prompt",
     "Provider",
     "Report",
@@ -90,11 +93,13 @@ __all__ = [
     "Tool",
     "Typed",
     "Usage",
+    "active_prompts",
     "calls_zero",
     "communicate",
     "describe_exit",
     "encoded_image",
     "fold_path",
+    "folder_text",
     "json_object",
     "options_card",
     "output_of",

@@ -70,7 +70,8 @@ def words_for_no(answer: Answer) -> str:
         return f"Your person said no{f': {answer.text}' if answer.text else '.'}"
     return (
         "Your person did not answer in time, which is not a yes. "
-        "Go on without it, or end your turn and say what you need."
+        "It stays on their list as missed, and a late answer wakes you. Do not work around it: "
+        "do what else you can, then end with `[zero: waiting]`."
     )
 
 

@@ -25,6 +25,8 @@ class AskKind(StrEnum):
     """Whether to close a task, from `zero done --ask`."""
     HELD = "held"
     """Asked by the hub: whether to release text from an untrusted author."""
+    TRUST = "trust"
+    """Asked by the hub: whether a folder's own programs may load."""
     BREAKER = "breaker"
     """Asked by the hub: whether to resume something that it stopped as a loop."""
     BUDGET = "budget"

@@ -59,6 +59,8 @@ class Launch:
     """If `session` is None, start from a copy of this session and leave the original unchanged."""
     terminal: bool = False
     """Whether to run the CLI's own interface, with `Host.open_screen`."""
+    trusted: bool | None = None
+    """Whether to load what `Provider.folder_programs` found. None if it found nothing."""
 
     def verdict(self, tool: Tool, subjects: Sequence[str]) -> Action:
         """The profile's verdict on a call with these paths, this command or this name."""

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from zero_hub.api.agents.asks import Answer, Card
+from zero_hub.api.agents.folder_programs import FolderPrograms, Project
 from zero_hub.api.agents.launch import Launch, Program, Prompt
 from zero_hub.api.agents.profiles import Profile
 from zero_hub.api.agents.reports import Outcome, Report, Said, Typed
@@ -140,6 +141,10 @@ class Provider(ABC):
     def refusal(self, profile: Profile) -> str:
         """Return why the CLI cannot enforce a profile's rules, or an empty string if it can."""
         return "it has no way to deny a tool"
+
+    def folder_programs(self, project: Project, program: Program) -> FolderPrograms:
+        """What the CLI would run or allow from a task's folder. It is asked before each turn."""
+        return FolderPrograms()
 
     async def models(self, program: Program, ctx: Context) -> Sequence[Model]:
         """The models on offer."""

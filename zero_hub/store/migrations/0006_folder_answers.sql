@@ -1,0 +1,1 @@
+CREATE TABLE folder_answers (id TEXT PRIMARY KEY, data TEXT NOT NULL);
