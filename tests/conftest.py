@@ -4,6 +4,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.support.model import ScriptedModel
+from zero_hub.api.agents import Provider
 
 settings.register_profile(
     "seeded",
@@ -34,6 +35,7 @@ def signed_in(monkeypatch):
 
     for provider in ("zero_claude.Claude", "zero_codex.Codex", "zero_opencode.OpenCode"):
         monkeypatch.setattr(f"{provider}.check", check)
+    monkeypatch.setattr("zero_claude.Claude.permission_note", Provider.permission_note)
 
 
 @pytest.fixture

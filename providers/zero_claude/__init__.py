@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from zero_claude import hooks
-from zero_hub.api import Command, Context, Service, hookimpl
+from zero_hub.api import Command, Context, Permission, Service, hookimpl
 from zero_hub.api.agents import (
     Agent,
     FolderPrograms,
@@ -31,6 +31,9 @@ class Claude(Provider):
     terminal = True
 
     async def start(self, launch: Launch, host: Host, ctx: Context) -> Agent:
+        from zero_claude.account import version
+
+        await version(launch.program)
         if launch.terminal:
             from zero_claude.terminal_agent import TerminalAgent
 
@@ -53,6 +56,13 @@ class Claude(Provider):
         from zero_claude.trust import folder_programs
 
         return folder_programs(project, program)
+
+    async def permission_note(
+        self, program: Program, permission: Permission, model: str | None, ctx: Context
+    ) -> str:
+        from zero_claude.account import auto_note
+
+        return await auto_note(program, model) if permission is Permission.AUTO else ""
 
     async def models(self, program: Program, ctx: Context) -> Sequence[Model]:
         from zero_claude.account import models

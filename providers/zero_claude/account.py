@@ -1,13 +1,19 @@
 """Asks Claude Code for its version, sign-in and models, outside any task."""
 
-import asyncio
-
 import msgspec
 
+from zero_claude import sign_in
 from zero_claude.launch_options import PROTOCOL
 from zero_claude.parser import SIGN_IN
 from zero_hub.api import InvalidInput, ZeroError
-from zero_hub.api.agents import Child, Json, Model, Program, output_of, run_briefly
+from zero_hub.api.agents import Child, Json, Model, Program, output_of, require_version, run_briefly
+
+LOWEST = "2.1.248"
+"""Before it, `@file` in other people's text sent that file to the model."""
+_NO_AUTO = (
+    "Claude Code has no auto mode with this model or these settings, so it asks before each edit "
+    "and command. Choose another model, or `--permissions accept-edits`."
+)
 
 
 class _Status(msgspec.Struct, rename="camel"):
@@ -16,28 +22,56 @@ class _Status(msgspec.Struct, rename="camel"):
 
 
 async def check(program: Program) -> str:
-    version, said = await asyncio.gather(
-        output_of(program, "--version"), output_of(program, "auth", "status", check=False)
-    )
-    name = f"Claude Code {version.partition(' ')[0]}"
+    name = f"Claude Code {await version(program)}"
+    unset = sign_in.without_declined_key(program)
+    program = Program(program.command, {**program.env, **unset})
+    declined = "; the ANTHROPIC_API_KEY that you declined is not used" if unset else ""
+    if sign_in.is_stored(program):
+        return f"{name}, signed in; {sign_in.payer(program)}{declined}"
+    said = await output_of(program, "auth", "status", check=False)  # there is no token to lose
     try:
         status = msgspec.json.decode(said, type=_Status)
     except msgspec.DecodeError:
         return f"{name}, which does not say whether it is signed in"
     if not status.logged_in:
-        raise ZeroError(f"{name} is signed out.", SIGN_IN, code="signed_out")
-    return f"{name}, signed in ({status.auth_method.replace('_', ' ')})"
+        raise ZeroError(f"{name} is signed out{declined}.", SIGN_IN, code="signed_out")
+    return f"{name}, signed in ({status.auth_method.replace('_', ' ')}){declined}"
+
+
+async def version(program: Program) -> str:
+    """Its version, unless that is too old."""
+    found = (await output_of(program, "--version")).partition(" ")[0]
+    require_version("Claude Code", found, LOWEST, "Run `claude update`.")
+    return found
 
 
 async def models(program: Program) -> list[Model]:
-    quiet = ("--strict-mcp-config", "--settings", '{"disableAllHooks":true}')
-    async with run_briefly(program, *PROTOCOL, *quiet) as process:
+    return models_in(await _initialize(program))
+
+
+async def auto_note(program: Program, model: str | None) -> str:
+    chosen = [f"--model={model}"] if model else []
+    reply = await _initialize(program, "--permission-mode=auto", *chosen)
+    return auto_note_in(reply)
+
+
+def auto_note_in(reply: Json) -> str:
+    """What to say of a Claude Code that was asked for auto mode, from its reply to `initialize`."""
+    mode = reply["response"].get("response", {}).get("current_permission_mode", "auto")
+    return "" if mode == "auto" else _NO_AUTO
+
+
+async def _initialize(program: Program, *options: str) -> Json:
+    quiet = ["--strict-mcp-config", "--settings", '{"disableAllHooks":true}']
+    if sign_in.is_stored(program):
+        quiet.append("--bare")  # which never reads that sign-in
+    async with run_briefly(program, *PROTOCOL, *quiet, *options) as process:
         child = Child("Claude Code", process)
         request = {"subtype": "initialize"}
         child.send({"type": "control_request", "request_id": "1", "request": request})
         async for message in child.messages():
             if message.get("type") == "control_response":
-                return models_in(message)
+                return message
         raise ZeroError(await child.ending())
 
 

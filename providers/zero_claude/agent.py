@@ -4,20 +4,24 @@ import asyncio
 import uuid
 from dataclasses import replace
 
-from zero_claude import account, approvals, hooks, launch_options, parser, profile_rules
-from zero_hub.api import Context, ToolCall
+from zero_claude import account, approvals, hooks, launch_options, parser, profile_rules, sign_in
+from zero_hub.api import Context, Permission, ToolCall
 from zero_hub.api.agents import (
     GENERAL_TOOL,
     Background,
+    Cause,
     Child,
     Conversation,
     Host,
     Json,
     Launch,
+    Outcome,
+    PermissionNote,
     Prompt,
     Said,
     SessionId,
     encoded_image,
+    hook_blocked,
 )
 
 _BASH_HOOK = {"matcher": "Bash", "hookCallbackIds": ["bash"]}
@@ -26,18 +30,23 @@ _OWN_TURN_SECONDS = 10.0  # at most, from a background command's end to the turn
 
 
 async def start(launch: Launch, host: Host, ctx: Context) -> "ClaudeAgent":
-    argv = launch_options.arguments(launch)
-    child = Child("Claude Code", await host.spawn(argv, launch_options.ENVIRONMENT))
+    if launch.effort and sign_in.is_stored(launch.program):  # a refusal below would kill it
+        account.check_effort(launch.effort, await account.models(launch.program))
+    argv = await launch_options.supported(launch_options.arguments(launch), launch.program)
+    env = launch_options.ENVIRONMENT | sign_in.without_declined_key(launch.program)
+    child = Child("Claude Code", await host.spawn(argv, env))
     messages = child.messages()
     before = [_BASH_HOOK, _ZERO_HOOK, *profile_rules.hooks(launch.profile)]
     _control(child, "initialize", askWhenAutoModeCannotCheck=True, hooks={"PreToolUse": before})
     async for message in messages:
         if message.get("type") == "control_response":
             account.check_effort(launch.effort, account.models_in(message))
+            auto = launch.permission is Permission.AUTO
+            host.report(PermissionNote(account.auto_note_in(message) if auto else ""))
             agent = ClaudeAgent(launch, host, ctx, child)
             agent.listen(messages)
             return agent
-        if message.get("startup_failure_reason") == "resume_target_not_found" and launch.session:
+        if launch.session and parser.cannot_resume(message):
             agent = await start(replace(launch, session=None, fork=None), host, ctx)
             agent.history_lost = True
             return agent
@@ -57,6 +66,9 @@ class ClaudeAgent(Conversation):
         """Whether it is in a turn, whoever started it."""
         self._said = ""
         self._error = ""
+        self._blocked = ""
+        """What a hook said when it stopped this turn."""
+        self._compacted = False
         self._resets_at: float | None = None
 
     async def begin(self, prompt: Prompt, preface: str) -> None:
@@ -68,6 +80,18 @@ class ClaudeAgent(Conversation):
         ]
         content += [{"type": "text", "text": text} for text in (preface, prompt.text) if text]
         self._say(content, uuid=self._prompt, priority="later", client_composed=not prompt.typed)
+
+    async def turn(self, prompt: Prompt) -> Outcome:
+        self._compacted = False
+        outcome = await super().turn(prompt)
+        # Once Claude Code has compacted around a message, a resume brings it back from a rewind.
+        if outcome.cause is not Cause.REFUSED or self._compacted:
+            return outcome
+        key = str(uuid.uuid4())
+        request = {"subtype": "rewind_conversation", "target_message_uuid": self._prompt}
+        message = {"type": "control_request", "request_id": key, "request": request}
+        reply = await self.exchange(key, message)
+        return replace(outcome, taken=not (reply.get("response") or {}).get("rewound"))
 
     async def steer(self, text: str) -> None:
         if self._busy:
@@ -99,6 +123,8 @@ class ClaudeAgent(Conversation):
                 self.host.report(parser.limits(info))
             case {"type": "control_request", "request_id": key, "request": request}:
                 self.attend(key, self._answer(key, request))
+            case {"type": "control_response", "response": {"request_id": key} as reply}:
+                self.replied(key, reply)
             case {"type": "control_cancel_request", "request_id": key}:
                 self.withdraw(key)
 
@@ -108,6 +134,10 @@ class ClaudeAgent(Conversation):
                 self._profile_hook.calls, self._busy = 0, True
                 self._note_session(message)
                 self.began()
+            case {"subtype": "informational", "prevent_continuation": True, "content": said}:
+                self._blocked = said.partition("\n\nOriginal prompt:")[0].strip()
+            case {"subtype": "compact_boundary"}:
+                self._compacted = True
             case {"subtype": "api_retry"}:
                 self.stall(parser.describe_retry(message))
             case {"subtype": "background_tasks_changed", "tasks": tasks}:
@@ -135,8 +165,11 @@ class ClaudeAgent(Conversation):
         self._busy = False
         answered = result.get("user_message_uuids")
         ours = self._prompt in answered if answered else not result.get("origin")
-        self.end(parser.outcome(result, self._error, self._resets_at), own=not ours)
-        self._error = ""
+        outcome = parser.outcome(result, self._error, self._resets_at)
+        if self._blocked and not result.get("num_turns"):
+            outcome = hook_blocked("Claude Code", self._blocked)
+        self.end(outcome, own=not ours)
+        self._error = self._blocked = ""
         self._note_session(result)
         self._report_background()
         self.host.report(parser.usage(result))

@@ -6,12 +6,13 @@ from pathlib import Path
 
 from zero_claude import profile_rules, trust
 from zero_hub.api import Permission
-from zero_hub.api.agents import LONGEST_WAIT_SECONDS, Launch
+from zero_hub.api.agents import LONGEST_WAIT_SECONDS, Launch, Program, output_of
 
 PROTOCOL = ("-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose")
 PLUGIN = Path(__file__).with_name("plugin")
 LONGEST_WAIT_MS = LONGEST_WAIT_SECONDS * 1000
 ENVIRONMENT = {"BASH_MAX_TIMEOUT_MS": str(LONGEST_WAIT_MS)}  # the default timeout stays
+_FRESH_PROMPT = "--system-prompt-snapshot=off"
 
 MODES = {
     Permission.PLAN: "plan",
@@ -32,6 +33,13 @@ def arguments(launch: Launch) -> list[str]:
 def in_terminal(launch: Launch) -> list[str]:
     """The command line for a terminal agent. It loads our plugin, so needs no `zero setup`."""
     return [*launch.program.command, f"--plugin-dir={PLUGIN}", *_options(launch)]
+
+
+async def supported(argv: list[str], program: Program) -> list[str]:
+    """The oldest versions keep no first system prompt, and refuse the option against that."""
+    if _FRESH_PROMPT in argv and "--system-prompt-snapshot" not in await output_of(program, "-h"):
+        return [each for each in argv if each != _FRESH_PROMPT]
+    return argv
 
 
 def _has_old_instructions(launch: Launch, instructions: Path) -> bool:

@@ -4,9 +4,19 @@ import json
 from dataclasses import replace
 
 from zero_hub.api import InvalidInput, ToolCall, ZeroError
-from zero_hub.api.agents import Ending, Json, Limit, Outcome, Usage
+from zero_hub.api.agents import (
+    Cause,
+    Ending,
+    Json,
+    Limit,
+    Outcome,
+    Usage,
+    input_refused,
+    model_failure,
+)
 
 SIGN_IN = "Run `claude auth login`."
+_REFUSALS = ("prompt_too_long", "image_error", "blocking_limit")
 _WINDOWS = {"five_hour": "5h", "seven_day": "7d"}
 _TOKENS = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
 
@@ -48,6 +58,13 @@ def describe_retry(message: Json) -> str:
     return f"Claude Code {cause}; retry {message.get('attempt')} of {message.get('max_retries')}"
 
 
+def cannot_resume(message: Json) -> bool:
+    """Whether Claude Code is exiting because it cannot load the conversation."""
+    errors = str(message.get("errors"))
+    said = "No conversation found" in errors or "Failed to resume" in errors
+    return said or str(message.get("startup_failure_reason")).startswith("resume_")
+
+
 def exit_error(ending: str, task: str) -> ZeroError:
     """The error for an exit with this description. An `InvalidInput` is not retried."""
     if "cannot be used with root" not in ending:
@@ -68,7 +85,12 @@ def outcome(result: Json, error: str, resets_at: float | None) -> Outcome:
     text = text or " ".join(map(str, result.get("errors") or ())) or str(result.get("subtype"))
     status = result.get("api_error_status")
     if error == "authentication_failed" or status == 401:
-        return Outcome(Ending.FAILED, f"Claude Code is signed out. {SIGN_IN} ({text})", retry=False)
+        text = f"Claude Code is signed out. {SIGN_IN} ({text})"
+        return Outcome(Ending.FAILED, text, retry=False, cause=Cause.SIGNED_OUT)
+    if result.get("terminal_reason") in _REFUSALS or result.get("stop_reason") == "refusal":
+        return input_refused("Claude Code", text)
+    if known := model_failure("Claude Code", text, 402 if error == "billing_error" else status):
+        return known
     if error == "rate_limit" or status == 429:
         what = "has reached its usage limit" if resets_at else "is rate-limited"
         text = f"Claude Code {what}. ({text})"
@@ -77,5 +99,4 @@ def outcome(result: Json, error: str, resets_at: float | None) -> Outcome:
         return Outcome(Ending.FAILED, f"{text} `zero models` lists the models.", retry=False)
     if result.get("api_error") == "connection_failed":
         return Outcome(Ending.FAILED, f"Claude Code cannot reach its model. ({text})", outage=True)
-    retry, down = error != "billing_error", (status or 0) >= 500
-    return Outcome(Ending.FAILED, f"Claude Code failed: {text}", retry, outage=down)
+    return Outcome(Ending.FAILED, f"Claude Code failed: {text}", outage=(status or 0) >= 500)

@@ -53,7 +53,9 @@ class TerminalAgent(Agent):
     async def start(self) -> None:
         # The hooks do nothing without the mark, so they leave the person's own Claude Code alone.
         env = launch_options.ENVIRONMENT | {"ZERO_TERMINAL": "1"}
-        self._screen = await self._host.open_screen(launch_options.in_terminal(self._launch), env)
+        argv = launch_options.in_terminal(self._launch)
+        argv = await launch_options.supported(argv, self._launch.program)
+        self._screen = await self._host.open_screen(argv, env)
         self._input = TerminalInput(self._screen)
         self._jobs = [asyncio.create_task(job) for job in (self._tracker.run(), self._await_exit())]
 

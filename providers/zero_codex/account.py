@@ -7,7 +7,9 @@ from collections.abc import AsyncIterator
 from zero_codex.launch_options import INITIALIZE
 from zero_codex.parser import SIGN_IN
 from zero_hub.api import JsonRpcClient, ZeroError
-from zero_hub.api.agents import Child, Model, Program, run_briefly
+from zero_hub.api.agents import Child, Model, Program, require_version, run_briefly
+
+LOWEST = "0.170.0"
 
 
 async def check(program: Program) -> str:
@@ -35,10 +37,12 @@ async def models(program: Program) -> list[Model]:
 
 
 async def initialize(rpc: JsonRpcClient) -> str:
-    """Shake hands with an app server, and return Codex's version."""
+    """Shake hands with an app server, and return Codex's version unless that is too old."""
     hello = await rpc.call("initialize", INITIALIZE)
     rpc.notify("initialized")
-    return str(hello.get("userAgent", "")).partition("/")[2].partition(" ")[0]
+    version = str(hello.get("userAgent", "")).partition("/")[2].partition(" ")[0]
+    require_version("Codex", version, LOWEST, "Run `npm install -g @openai/codex`.")
+    return version
 
 
 @contextlib.asynccontextmanager

@@ -1,12 +1,17 @@
 """One `codex app-server` process: its turns, notifications and background commands."""
 
-from zero_codex import account, approvals, launch_options, parser
+import asyncio
+from dataclasses import replace
+
+from zero_codex import account, approvals, failed_reviews, launch_options, parser
+from zero_codex.subagents import Subagents
 from zero_codex.thread import CodexThread
 from zero_hub.api import Context, Permission
 from zero_hub.api.agents import (
     WAITS_FOR_ZERO,
     Asked,
     Background,
+    Cause,
     Child,
     Conversation,
     Ending,
@@ -19,6 +24,7 @@ from zero_hub.api.agents import (
     Said,
     SessionId,
     Usage,
+    hook_blocked,
 )
 
 
@@ -33,6 +39,11 @@ class CodexAgent(Conversation):
     def __init__(self, launch: Launch, host: Host, ctx: Context, child: Child) -> None:
         super().__init__(launch, host, ctx, child)
         self.thread = CodexThread(launch, self.json_rpc)
+        self._subagents = Subagents(self.json_rpc)
+        self._reviews = failed_reviews.FailedReviews(self.thread, self.json_rpc, host)
+        self._review_keys: set[tuple[str, str]] = set()
+        self._blocked = ""
+        """What a hook said when it kept this turn's prompt from the model."""
         self._items: dict[str, Json] = {}
         """The items that have started and not ended."""
         self._background: set[str] = set()
@@ -50,19 +61,26 @@ class CodexAgent(Conversation):
         self.listen(self.child.messages())
         await account.initialize(self.json_rpc)
         await self.thread.open()
-        self.history_lost = bool(self.launch.session) and not self.thread.resumed
+        self.history_lost = bool(self.launch.session) and not self.thread.has_history
         return self
 
     async def begin(self, prompt: Prompt, preface: str) -> None:
         text = prompt.text if prompt.typed else await self.thread.escape_mentions(prompt.text)
         await self.thread.start_turn(self.launch.permission, [preface, text], prompt.images)
 
+    async def compact(self) -> bool:
+        await self.thread.compact()
+        return True
+
     async def steer(self, text: str) -> None:
         await self.thread.steer(text)
 
     async def stop(self) -> None:
         self._late_results.clear()
+        for key in self._review_keys:
+            self.withdraw(key)
         await self.thread.stop()
+        await self._subagents.stop()
 
     def handle(self, message: Json) -> None:
         self.json_rpc.dispatch(message, self._on_request, self._on_notification)
@@ -93,14 +111,31 @@ class CodexAgent(Conversation):
                 self._on_start(params["turn"])
             case "turn/completed" if ours:
                 self._on_end(params["turn"])
+            case "turn/started":
+                self._subagents.running[params["threadId"]] = params["turn"]["id"]
+                self._report_background()
+            case "turn/completed":
+                if result := self._subagents.ended(params["threadId"], params["turn"]):
+                    self._on_late_result(result, "")
+                elif not self.thread.turn:
+                    self._report_background()
+            case "hook/completed" if ours:
+                self._blocked = parser.blocking_reason(params["run"]) or self._blocked
+            case "item/autoApprovalReview/completed" if failed_reviews.has_failed(params["review"]):
+                self._review_keys.add(key := failed_reviews.subject(params["action"]))
+                self.withdraw(key)
+                self.attend(key, self._ask_in_place_of_reviewer(params))
 
     def _on_start(self, turn: Json) -> None:
         self.thread.turn, self._answer, self._plan = turn["id"], "", ""
+        self._blocked = ""
         self.host.report(SessionId(self.thread.id))
         self.began()
 
     def _on_item(self, item: Json, *, ended: bool, ours: bool) -> None:
         key, kind = item["id"], item["type"]
+        if ours and kind != "userMessage":
+            self._blocked = ""  # the model has had the prompt, so the hook stopped only a steer
         if kind != "userMessage":
             self.stall("")
         elif ours and ended:
@@ -149,7 +184,13 @@ class CodexAgent(Conversation):
         self._mark_background()
         unheard, self._last_step, self._this_step = self._last_step + self._this_step, [], []
         if turn["status"] == "failed":
-            self._finish(parser.failure(turn.get("error") or {}, self._limits, self.ctx.now()))
+            failure = parser.failure(turn.get("error") or {}, self._limits, self.ctx.now())
+            if failure.cause is Cause.REFUSED:
+                self.attend(object(), self._drop(turn["id"], failure))
+            else:
+                self._finish(failure)
+        elif self._blocked and not self._answer:
+            self._finish(hook_blocked("Codex", self._blocked))
         elif turn["status"] == "interrupted":
             self._finish(Outcome(Ending.INTERRUPTED, self._answer))
         elif self._plan and self.launch.permission is Permission.PLAN:
@@ -158,8 +199,24 @@ class CodexAgent(Conversation):
             self._late_results += [] if self.interrupted else unheard
             self._finish(Outcome(Ending.COMPLETED, self._answer))
 
+    async def _drop(self, turn: str, refusal: Outcome) -> None:
+        self._finish(replace(refusal, taken=not await self.thread.drop(turn)))
+
+    async def _ask_in_place_of_reviewer(self, failed: Json) -> None:
+        try:
+            await self._steer_or_queue(await self._reviews.ask(failed))
+        except asyncio.CancelledError:
+            self._report_background()
+            raise
+
+    def _report_background(self) -> None:
+        waits = self._background, self._late_results, self._subagents.running, self._reviews.asking
+        self.host.report(Background(any(waits)))
+
     def _finish(self, outcome: Outcome) -> None:
-        self.host.report(Background(bool(self._background or self._late_results)))
+        if not self._late_results:
+            self._reviews.reset()
+        self._report_background()
         self.end(outcome)
         self._send_late_results()
 
@@ -168,11 +225,14 @@ class CodexAgent(Conversation):
             self._late_results.clear()
             self.attend(object(), self.begin(Prompt("", result), ""))
         else:
-            self.host.report(Background(bool(self._background)))
+            self._report_background()
 
     async def _serve(self, key: int | str, method: str, params: Json) -> None:
+        if self._reviews.use_approval(params):
+            return self.json_rpc.respond(key, {"decision": "accept"})
+        self.withdraw(failed_reviews.subject(params))  # this request's card takes the place of that
         item = self._items.get(params.get("itemId", ""), {})
         reply = await approvals.reply(method, params, item, self.launch, self.host)
         if reply and reply.words and params.get("threadId") == self.thread.id:
             await self.steer(f"[zero] {reply.words}")
-        self.json_rpc.respond(key, reply.result if reply else None)
+        return self.json_rpc.respond(key, reply.result if reply else None)

@@ -69,8 +69,10 @@ def thread(launch: Launch) -> Json:
     }
 
 
-def instructions(launch: Launch) -> str:
-    return launch.instructions.read_text("utf-8") + (_USE_TOOLS if launch.mcp else "")
+def instructions(launch: Launch, own: str | None) -> str:
+    """Ours take the place of the person's `developer_instructions`, so they include those."""
+    ours = launch.instructions.read_text("utf-8") + (_USE_TOOLS if launch.mcp else "")
+    return f"{own}\n\n{ours}" if own else ours
 
 
 def mode(permission: Permission, model: str, effort: str | None) -> Json:

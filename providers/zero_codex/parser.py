@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from pathlib import PurePath
 
 from zero_hub.api import ToolCall, format_duration, quote
-from zero_hub.api.agents import Ending, Json, Limit, Outcome
+from zero_hub.api.agents import Cause, Ending, Json, Limit, Outcome, input_refused, model_failure
 
 SIGN_IN = "Run `codex login`."
 _SIGNED_OUT, _LIMITED, _UNREACHABLE = "is signed out", "is rate-limited", "cannot reach its model"
 _DOWN = ("serverOverloaded", "internalServerError")
-_UNKNOWN_RESET_SECONDS = 1800
-_PERMANENT = ("contextWindowExceeded", "badRequest", "modelNotFound")
+_PERMANENT = ("badRequest", "modelNotFound")
+_REFUSALS = ("contextWindowExceeded", "cyberPolicy", "bioPolicy", "inferenceHookDenied")
 
 
 def unwrap_shell(command: str) -> str:
@@ -91,16 +91,31 @@ def describe_error(error: Json) -> str:
 
 def failure(error: Json, known: Sequence[Limit], now: float) -> Outcome:
     kind, status = _kind(error)
-    what = describe_error(error)
-    remedy = f" {SIGN_IN}" if what == _SIGNED_OUT else ""
-    text = f"Codex {what}.{remedy} ({error.get('message')})"
+    what, message = describe_error(error), str(error.get("message"))
+    if what == _SIGNED_OUT:
+        text = f"Codex {what}. {SIGN_IN} ({message})"
+        return Outcome(Ending.FAILED, text, retry=False, cause=Cause.SIGNED_OUT)
+    if kind in _REFUSALS:
+        return input_refused("Codex", message)
+    status = 402 if kind.endswith("SpendLimitExceeded") else status
+    resets = [limit.resets_at for limit in known if limit.used >= 1 and limit.resets_at]
+    text = f"Codex {what}. ({message})"
+    if kind == "usageLimitExceeded" and resets:
+        return Outcome(Ending.FAILED, text, resets_at=max(resets))
+    if lasting := model_failure("Codex", message, status):
+        return lasting
     if kind == "usageLimitExceeded":
-        resets = [limit.resets_at for limit in known if limit.used >= 1 and limit.resets_at]
-        resets_at = max(resets, default=now + _UNKNOWN_RESET_SECONDS)
-        return Outcome(Ending.FAILED, text, resets_at=resets_at)
-    permanent = what == _SIGNED_OUT or kind in _PERMANENT or kind.endswith("SpendLimitExceeded")
+        # With a reset that is not in the future, the hub names no time and tries as for an outage.
+        return Outcome(Ending.FAILED, text, resets_at=now, outage=True)
     outage = what in (_LIMITED, _UNREACHABLE) or kind in _DOWN or (status or 0) >= 500
-    return Outcome(Ending.FAILED, text, retry=not permanent, outage=outage)
+    return Outcome(Ending.FAILED, text, retry=kind not in _PERMANENT, outage=outage)
+
+
+def blocking_reason(hook: Json) -> str:
+    """Why a hook kept a prompt from the model. Empty if it did not."""
+    if hook["eventName"] != "userPromptSubmit" or hook["status"] not in ("blocked", "stopped"):
+        return ""
+    return " ".join(entry["text"] for entry in hook["entries"]) or "It gave no reason."
 
 
 def late_result(call: ToolCall, code: int | None) -> str:

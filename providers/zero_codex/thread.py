@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from zero_codex import launch_options, profile_rules, skill_mentions
-from zero_hub.api import JsonRpcClient, Permission, ZeroError
+from zero_hub.api import JsonRpcClient, JsonRpcError, Permission, ZeroError
 from zero_hub.api.agents import Json, Launch
 
 
@@ -15,6 +15,9 @@ class CodexThread:
         self.id = ""
         self.turn: str | None = None
         """The id of Codex's running turn. One hub turn may take several, as with a plan."""
+        self.has_history = False
+        """Whether it goes on from the launch's thread, or from a copy of that."""
+        self.reviewer = launch_options.thread(launch)["approvalsReviewer"]
         self._launch = launch
         self._rpc = rpc
         self._model = ""
@@ -23,22 +26,27 @@ class CodexThread:
     async def open(self) -> None:
         """Resume the launch's thread, or fork one, or start one. A lost one gets a new id."""
         launch = self._launch
-        settings, instructions = launch_options.thread(launch), launch_options.instructions(launch)
-        only_new: Json = {"developerInstructions": instructions}
+        own = await self._rpc.call("config/read", {"cwd": str(launch.folder)})
+        instructions = launch_options.instructions(
+            launch, own["config"].get("developer_instructions")
+        )
+        # Compacting drops the instructions from the history, and puts back those given here.
+        settings = launch_options.thread(launch) | {"developerInstructions": instructions}
+        only_new: Json = {}
         if launch.profile.layers:
             from zero_codex.file_tools import tool_specs
 
-            own = await self._rpc.call("config/read", {"cwd": str(launch.folder)})
             profile_rules.apply_profile(settings, launch, own["config"].get("mcp_servers") or ())
             only_new["dynamicTools"] = tool_specs(launch.profile)
         opened = await self._reopen(settings)
         del settings["cwd"]  # it is the process's, and given one, Codex writes that it is trusted
+        self.has_history = bool(opened and launch.session)
         opened = opened or await self._rpc.call("thread/start", settings | only_new)
         self.id = opened["thread"]["id"]
         self._model, self._effort = opened["model"], opened.get("reasoningEffort")
-        # A thread keeps its first instructions, so a migrated one has none of ours.
+        # Until then a thread keeps its first instructions, so a migrated one has none of ours.
         given = launch.scratch / "codex-instructions"
-        if self.resumed and not (given.exists() and given.read_text("utf-8") == instructions):
+        if self.has_history and not (given.exists() and given.read_text("utf-8") == instructions):
             await self.inject(instructions)
         given.write_text(instructions, "utf-8")
 
@@ -51,7 +59,20 @@ class CodexThread:
     ) -> None:
         given = [*_input(texts), *({"type": "localImage", "path": str(path)} for path in images)]
         mode = launch_options.mode(permission, self._model, self._effort)
-        await self._request("turn/start", mode | {"input": given})
+        await self._request(
+            "turn/start", mode | {"input": given, "approvalsReviewer": self.reviewer}
+        )
+
+    async def compact(self) -> None:
+        await self._request("thread/compact/start", {})
+
+    async def drop(self, turn: str) -> bool:
+        """Take a turn and all after it out of the history. Return whether that worked."""
+        try:
+            await self._request("thread/revert", {"beforeTurnId": turn})
+        except ZeroError:
+            return False
+        return True
 
     async def steer(self, text: str) -> bool:
         """Add a message to the running turn. Return False if the turn has ended."""
@@ -94,9 +115,13 @@ class CodexThread:
             return await self._rpc.call("thread/fork", settings) if fork else None
         try:
             return await self._rpc.call("thread/resume", settings)
-        except ZeroError as error:
-            if "no rollout found" not in error.message:
-                raise
+        except JsonRpcError as error:
+            if "is archived" in error.message:
+                with contextlib.suppress(JsonRpcError):
+                    await self._rpc.call("thread/unarchive", {"threadId": session})
+                    return await self._rpc.call("thread/resume", settings)
+        with contextlib.suppress(JsonRpcError):  # one that another Codex has open can be copied
+            return await self._rpc.call("thread/fork", settings)
         return None
 
 

@@ -52,6 +52,7 @@ class Exec(Provider):
     name = "exec"
     permissions = (Permission.UNRESTRICTED,)
     reports_calls = False
+    takes_long_text = True
 
     async def start(self, launch: Launch, host: Host, ctx: Context) -> Agent:
         return ExecAgent(launch, host)

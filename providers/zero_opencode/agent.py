@@ -3,9 +3,11 @@
 import asyncio
 import contextlib
 import time
+from dataclasses import replace
 
 from zero_hub.api import Context, NotFound, Permission, ZeroError
 from zero_hub.api.agents import (
+    Cause,
     Conversation,
     Ending,
     Host,
@@ -18,7 +20,7 @@ from zero_hub.api.agents import (
     Usage,
     encoded_image,
 )
-from zero_opencode import approvals, launch_options, parser, profile_rules
+from zero_opencode import account, approvals, launch_options, parser, profile_rules, session_edits
 from zero_opencode.server import OpenCodeServer
 
 
@@ -52,6 +54,7 @@ class OpenCodeAgent(Conversation):
             await server.call("GET", "/config")  # this says what is wrong with its settings
             raise ZeroError(await self.child.ending())
         self.listen(events)
+        account.require_supported((await server.call("GET", "/global/health"))["version"])
         await self._require_plugin()
         self._session = self._session or await self._new_session()
         if self.launch.terminal:  # its interface is one more client of the server
@@ -63,6 +66,8 @@ class OpenCodeAgent(Conversation):
         marks = {profile_rules.MARK: "the task's profile"} if self.launch.profile.layers else {}
         if launch_options.is_gated(self.launch.permission):
             marks[launch_options.MCP_TOOLS] = f"`{self.launch.permission}`"
+        elif self.launch.permission is Permission.AUTO:
+            marks[profile_rules.MARK] = "`auto`"
         config = await self._server.call("GET", "/config") if marks else {}
         for mark, enforced in marks.items():
             if mark not in (config.get("permission") or ()):
@@ -73,7 +78,7 @@ class OpenCodeAgent(Conversation):
 
     async def _find_session(self) -> None:
         if self.launch.session:
-            with contextlib.suppress(NotFound):
+            with contextlib.suppress(ZeroError):  # it is gone, or cannot be read
                 session = await self._server.call("GET", f"/session/{self.launch.session}")
                 self._session, self._totals = session["id"], parser.add_usage(self._totals, session)
             self.history_lost = not self._session
@@ -85,6 +90,20 @@ class OpenCodeAgent(Conversation):
         else:  # a title saves the model call that would make one up
             made = await call("POST", "/session", {"title": f"Zero task {self.launch.task}"})
         return str(made["id"])
+
+    async def turn(self, prompt: Prompt) -> Outcome:
+        began = time.time()  # by OpenCode's clock
+        outcome = await super().turn(prompt)
+        if outcome.cause is not Cause.REFUSED:
+            return outcome
+        dropped = await session_edits.drop_since(self._server, self._session, began)
+        return replace(outcome, taken=not dropped)
+
+    async def compact(self) -> bool:
+        model = launch_options.prompt(self.launch).get("model")
+        if not await session_edits.compact(self._server, self._session, model):
+            self.end(Outcome(Ending.COMPLETED))
+        return True
 
     async def begin(self, prompt: Prompt, preface: str) -> None:
         parts = [{"type": "text", "text": text} for text in (preface, prompt.text) if text]
@@ -186,10 +205,13 @@ class OpenCodeAgent(Conversation):
 
     async def _permit(self, request: Json) -> None:
         given = self._inputs.get((request.get("tool") or {}).get("callID", ""), {})
+        approved = given.get("command") == self._server.guard.approved_command
+        if approved and request["permission"] == "external_directory":  # one card is enough
+            return await self._reply("permission", request["id"], {"reply": "once"})
         reply = await approvals.permit(request, given, self.launch, self.host)
         if reply["reply"] == "once" and reply.get("message"):  # it forwards only a rejection's text
             await self.steer(reply["message"])
-        await self._reply("permission", request["id"], reply)
+        return await self._reply("permission", request["id"], reply)
 
     async def _question(self, request: Json) -> None:
         reply = await approvals.answers(request["questions"], self.host)

@@ -7,7 +7,7 @@ from zero_hub.api import InvalidInput, Permission
 from zero_hub.api.agents import LONGEST_WAIT_SECONDS, WAITS_FOR_ZERO, Json, Launch
 from zero_opencode import profile_rules, shell_redirects, trust
 
-SERVE = ("serve", "--hostname", "127.0.0.1", "--port", "0")
+SERVE = ("serve", "--hostname", "127.0.0.1")
 _PLUGIN = Path(__file__).with_name("zero.js")
 MCP_TOOLS = "*_*"
 _GATED = ("bash", "edit", "webfetch", "websearch", MCP_TOOLS)
@@ -46,6 +46,7 @@ def environment(launch: Launch) -> dict[str, str]:
     npm_env = {k: v for k, v in _NPM_FAIL_FAST.items() if k not in launch.program.env}
     for_plugin = {
         "gated": _GATED if is_gated(launch.permission) else (),
+        "guardsCommands": launch.permission is Permission.AUTO,
         "waits": WAITS_FOR_ZERO.pattern,
         "waitMs": LONGEST_WAIT_SECONDS * 1000,
         "redirects": {"mark": shell_redirects.MARK, "noFile": shell_redirects.NO_FILE.pattern},

@@ -4,7 +4,7 @@ import json
 import re
 
 from zero_hub.api import ToolCall
-from zero_hub.api.agents import Ending, Json, Outcome, Usage
+from zero_hub.api.agents import Cause, Ending, Json, Outcome, Usage, input_refused, model_failure
 from zero_opencode import shell_redirects
 
 SIGN_IN = "Run `opencode auth login`."
@@ -43,6 +43,8 @@ def describe_retry(status: Json) -> str:
 
 def usage_limit(status: Json, now: float) -> Outcome | None:
     """A retry that is far off is a limit's reset, which is not worth keeping a process for."""
+    if no_credit := model_failure("OpenCode", status["message"], 429):  # it would retry for ever
+        return no_credit
     resets_at = status.get("next", 0) / 1000
     if resets_at - now < _LONGEST_RETRY_SECONDS:
         return None
@@ -54,7 +56,12 @@ def failure(error: Json) -> Outcome:
     data = error.get("data") or {}
     text, status = data.get("message") or error.get("name", ""), data.get("statusCode")
     if error.get("name") == "ProviderAuthError" or status == 401:
-        return Outcome(Ending.FAILED, f"OpenCode is signed out. {SIGN_IN} ({text})", retry=False)
+        text = f"OpenCode is signed out. {SIGN_IN} ({text})"
+        return Outcome(Ending.FAILED, text, retry=False, cause=Cause.SIGNED_OUT)
+    if error.get("name") in ("ContextOverflowError", "ContentFilterError"):
+        return input_refused("OpenCode", text)
+    if lasting := model_failure("OpenCode", text, status):
+        return lasting
     if "Model not found" in text:
         text = f"{text.splitlines()[0]} `zero models opencode` lists the models."
         return Outcome(Ending.FAILED, text, retry=False)

@@ -11,6 +11,7 @@ import os
 import re
 from collections.abc import Sequence
 
+from zero_hub.api import Permission
 from zero_hub.api.agents import (
     Action,
     AskState,
@@ -22,6 +23,7 @@ from zero_hub.api.agents import (
     permission_card,
     words_for_no,
 )
+from zero_opencode import destructive_commands
 
 MARK = "zero_profile"
 """A permission that the plugin adds, which shows that it has loaded."""
@@ -48,7 +50,7 @@ def for_plugin(launch: Launch) -> Json:
     tuning = {name: getattr(profile, name) for name in ("temperature", "top_p", "steps")}
     return {
         "judged": bool(profile.layers),
-        "denied": [*denied, MARK] if profile.layers else [],
+        "denied": [*denied, MARK] if profile.layers or launch.permission is Permission.AUTO else [],
         "ownServersOnly": profile.always(Tool.OTHER) is Action.DENY,
         "tuning": {name: value for name, value in tuning.items() if value is not None},
         "options": profile.options,
@@ -59,6 +61,8 @@ class ProfileGuard:
     """Reads the rest of the server's output, and answers the plugin's questions in it."""
 
     def __init__(self, child: Child, launch: Launch, host: Host) -> None:
+        self.approved_command = ""
+        """The last destructive command that the person approved in this turn."""
         self._child = child
         self._launch = launch
         self._host = host
@@ -67,6 +71,7 @@ class ProfileGuard:
 
     def withdraw(self) -> None:
         """Withdraw the open cards, since their turn has ended."""
+        self.approved_command = ""
         for task in self._judging:
             task.cancel()
 
@@ -104,10 +109,25 @@ class ProfileGuard:
         tool = _KINDS.get(name, Tool.OTHER)
         subjects = _subjects(tool, name, {k: v for k, v in given.items() if isinstance(v, str)})
         verdict = self._launch.verdict(tool, subjects)
+        if tool is Tool.BASH and verdict is Action.ALLOW:
+            return await self._objection_to_command(given)
         if verdict is Action.ASK:
             answer = await self._host.ask(permission_card(f"Use {name}?", "\n".join(subjects)))
             return "" if answer.state is AskState.ANSWERED else words_for_no(answer)
         return self._launch.profile.denial if verdict is Action.DENY else ""
+
+    async def _objection_to_command(self, given: Json) -> str:
+        """At `auto`, nothing else stands between OpenCode and a destructive command."""
+        launch, command = self._launch, str(given.get("command"))
+        if launch.permission is not Permission.AUTO:
+            return ""
+        if not (why := await destructive_commands.reason(command, given.get("workdir"), launch)):
+            return ""
+        answer = await self._host.ask(permission_card("Run this command?", command, why=why))
+        if answer.state is not AskState.ANSWERED:
+            return words_for_no(answer)
+        self.approved_command = command
+        return ""
 
 
 def _subjects(tool: Tool, name: str, given: dict[str, str]) -> Sequence[str]:

@@ -3,6 +3,7 @@
 import contextlib
 import re
 import secrets
+import socket
 from collections.abc import AsyncIterator
 from typing import Any
 
@@ -14,6 +15,12 @@ from zero_opencode import launch_options
 from zero_opencode.profile_rules import ProfileGuard
 
 _LISTENING = re.compile(rb"listening on (http://127\.0\.0\.1:\d+)")
+
+
+def _free_port() -> int:
+    """Left to choose, OpenCode takes 4096, which the person's own server needs."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return int(probe.getsockname()[1])
 
 
 class OpenCodeServer:
@@ -38,7 +45,7 @@ class OpenCodeServer:
     async def start(cls, launch: Launch, host: Host) -> "OpenCodeServer":
         password = secrets.token_urlsafe()
         sign_in = {"OPENCODE_SERVER_USERNAME": "opencode", "OPENCODE_SERVER_PASSWORD": password}
-        argv = [*launch.program.command, *launch_options.SERVE]
+        argv = [*launch.program.command, *launch_options.SERVE, "--port", str(_free_port())]
         process = await host.spawn(argv, launch_options.environment(launch) | sign_in)
         child = Child("OpenCode", process)
         async for line in child.lines():

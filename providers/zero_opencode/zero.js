@@ -68,7 +68,8 @@ function askHub(tool, args, output) {
 }
 
 export const Zero = async () => {
-  const { gated, waits, waitMs, redirects, lent, profile, folderDenials } = JSON.parse(process.env.ZERO_OPENCODE)
+  const { gated, waits, waitMs, redirects, lent, profile, folderDenials, guardsCommands } =
+    JSON.parse(process.env.ZERO_OPENCODE)
   for (const name of lent) delete process.env[name]
   return {
     config: async (config) => {
@@ -93,7 +94,8 @@ export const Zero = async () => {
       }
     },
     "tool.execute.before": async (input, output) => {
-      const objection = profile.judged && (await askHub(input.tool, output.args))
+      const judged = profile.judged || (guardsCommands && input.tool === "bash")
+      const objection = judged && (await askHub(input.tool, output.args))
       if (objection) throw new Error(objection)
       if (input.tool !== "bash") return
       const { command } = output.args

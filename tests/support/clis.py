@@ -1,6 +1,7 @@
 """Points the real agent CLIs at a scripted model: a scratch HOME, a dummy key, no telemetry."""
 
 import json
+import subprocess
 
 from tests.support import tools
 
@@ -46,6 +47,20 @@ def environment(name, home, url, **options):
     (home / "tmp").mkdir(parents=True, exist_ok=True)
     base = {"PATH": tools.SEARCHED, "HOME": str(home), "TMPDIR": str(home / "tmp")}
     return {**base, "LANG": "C.UTF-8", **set_up(name, home, url, **options)}
+
+
+def ask_codex(home, url, method, params):
+    """Make one request of a Codex of its own, as the person's would. It rewrites the settings."""
+    hello = {"clientInfo": {"name": "test", "version": "1"}}
+    argv, env = [path("codex"), "app-server"], environment("codex", home, url)
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen(argv, cwd=home, env=env, **pipes) as codex:
+        for key, (name, given) in enumerate([("initialize", hello), (method, params)]):
+            request = {"id": key, "method": name, "params": given}
+            print(json.dumps(request), file=codex.stdin, flush=True)
+            reply = next(m for m in map(json.loads, codex.stdout) if m.get("id") == key)
+        codex.kill()
+    return reply["result"]
 
 
 def set_up(name, home, url, *, allow=(), subscription=False, codex_model="mock-model"):

@@ -32,6 +32,7 @@ class Request:
     body: dict = field(repr=False)
     at: float
     """When it began to arrive, by `time.perf_counter`."""
+    headers: object = field(default=None, repr=False)
 
     @property
     def cli(self):
@@ -74,6 +75,8 @@ class ScriptedModel:
         self.asides = []
         self.default = "ok\n[zero: waiting]"
         """The step for a request that no script covers."""
+        self.aside = None
+        """Gives the step for a request that a CLI makes for its own ends; None for the usual."""
         self.limits = None
         """`(used, resets_at)` of the five-hour window, to send with each answer."""
         self._scripts = []
@@ -123,7 +126,7 @@ class ScriptedModel:
     def step_for(self, request):
         if aside := request.dialect.aside(request.body):
             self.asides.append(request)
-            return aside
+            return (self.aside and self.aside(request)) or aside
         with self._lock:
             self.requests.append(request)
             fitting = (
@@ -150,9 +153,11 @@ class _Handler(BaseHTTPRequestHandler):
         if dialect is None:
             return self._answer(404, {}, {})
         body = json.loads(raw)
-        match step := model.step_for(Request(dialect, body, at)):
-            case Refuse(status, message, headers):
-                return self._answer(status, dialect.error(status, message), headers)
+        match step := model.step_for(Request(dialect, body, at, self.headers)):
+            case Refuse(status, message, headers, code):
+                error = dialect.error(status, message)
+                error["error"] = ({"type": code, "code": code} if code else {}) | error["error"]
+                return self._answer(status, error, headers)
             case UsageLimit(resets_at):
                 error = dialect.error(429, "The usage limit is reached", resets_at)
                 return self._answer(429, error, dialect.limits(1.0, resets_at))

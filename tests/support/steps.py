@@ -53,11 +53,12 @@ class Tool:
 
 @dataclass
 class Refuse:
-    """Answer with an HTTP error."""
+    """Answer with an HTTP error. `code` is its type and code in OpenAI's APIs."""
 
     status: int
     message: str = "Refused by the script"
     headers: dict = field(default_factory=dict)
+    code: str = ""
 
 
 @dataclass

@@ -5,8 +5,9 @@ import shlex
 import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
-from zero_hub.api import InvalidInput, NotFound, ZeroError, one_line
+from zero_hub.api import InvalidInput, NotFound, Permission, ZeroError, one_line
 from zero_hub.api.agents import Model, Program, Provider
 from zero_hub.budgets.reserve import UsageWindows
 from zero_hub.clock import Clock
@@ -50,6 +51,7 @@ class Providers:
         self._plugins = plugins
         self._secrets = secrets
         self._passed: dict[str, list[tuple[Program, float]]] = {}
+        self._lacks_nothing: dict[tuple[str, Permission, str | None], float] = {}
         self._listed: dict[str, tuple[Program, Sequence[Model]]] = {}
         for settings in config.core.providers.values():
             secrets.conceal_variables(_env(settings))
@@ -119,6 +121,23 @@ class Providers:
         left = [until - now for program, until in passed if program == chosen.program]
         if not any(0 <= seconds <= _CHECK_LASTS_SECONDS for seconds in left):
             await self.check(chosen, folder)
+
+    async def permission_note(
+        self, chosen: ResolvedProvider, permission: Permission, model: str | None
+    ) -> str:
+        """How an agent would fall short of that level. A recent "not at all" stands."""
+        model, program = model or chosen.settings.model, chosen.program
+        key = (chosen.name, permission, model)
+        if self._lacks_nothing.get(key, 0) > self._clock.now():
+            return ""
+        ask = partial(chosen.provider.permission_note, program, permission, model)
+        try:
+            note = await chosen.plugin.run(lambda: ask(chosen.plugin.context), _CHECK_SECONDS)
+        except ZeroError:
+            return ""  # the task's first turn will say what is wrong
+        if not note:
+            self._lacks_nothing[key] = self._clock.now() + _CHECK_LASTS_SECONDS
+        return one_line(chosen.plugin.checked(note, str, "a note on permissions"))
 
     async def models(self, chosen: ResolvedProvider) -> Sequence[Model]:
         offered = await chosen.plugin.run(

@@ -20,6 +20,7 @@ from zero_hub.api.agents import (
     Exited,
     Granted,
     OwnTurn,
+    PermissionNote,
     Report,
     Said,
     SessionId,
@@ -90,7 +91,7 @@ class AgentSupervisor:
         chosen = self.providers.get(self.tasks[task_id].provider)
         trusted = await self.trust.decide(self.launches.of(self.tasks[task_id], chosen), chosen)
         launch = replace(self.launches.of(self.tasks[task_id], chosen), trusted=trusted)
-        session = self.live.get(task_id)
+        session = None if self.tasks[task_id].begins_afresh else self.live.get(task_id)
         if session and session.agent and replace(session.launch, session=launch.session) == launch:
             return session, session.agent
         if task_id in self.activity.in_background:
@@ -179,6 +180,10 @@ class AgentSupervisor:
             case Granted(permission=permission):
                 self.tasks.update(task, permission=permission)
                 session.launch = replace(session.launch, permission=permission)
+            case PermissionNote(text=text) if text != self.tasks[task].permission_note:
+                self.tasks.update(task, permission_note=one_line(text))
+                if text:
+                    self.transcript.add(task, EntryKind.NOTICE, text)
             case Asked(card=card):
                 self.answers.leave(task, card)
             case Spent():

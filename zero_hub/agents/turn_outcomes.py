@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 import msgspec
 
 from zero_hub.agents.continuation import Continuation
+from zero_hub.agents.failure_cards import FailureCards
 from zero_hub.agents.titles import TitleGenerator
 from zero_hub.agents.worker_reports import WorkerReports
 from zero_hub.api import one_line
-from zero_hub.api.agents import Ending, Outcome, split_ending
+from zero_hub.api.agents import Cause, Ending, Outcome, split_ending
 from zero_hub.budgets.caps import Budgets
 from zero_hub.clock import Clock
 from zero_hub.config.file import Config
@@ -26,6 +27,11 @@ RETRY_SECONDS = (30, 120, 600, 1800, 3600)
 _AFTER_RESET_SECONDS = 5
 _CUT_BY_BUDGET = "A budget ran out in your last turn, and there is room again. Go on from there."
 _OWN_TURN_FAILED = "Your last turn failed before its end. Check what you have done, then go on."
+_REFUSED = (
+    "[zero] The model refused the input of your last turn, so that turn is gone from this "
+    "conversation and its messages are set aside. What it did to files stands. Do not read that "
+    "input, or any long output, whole. {why}"
+)
 
 
 @dataclass
@@ -40,6 +46,7 @@ class OutcomeRecorder:
     titles: TitleGenerator
     budgets: Budgets
     continuation: Continuation
+    cards: FailureCards
     turn_ended: Listeners[[Task]] = field(default_factory=Listeners)
 
     def record(
@@ -55,6 +62,7 @@ class OutcomeRecorder:
             failed = outcome.ending is Ending.FAILED
             if delivery:
                 fate = Fate.QUEUED if failed or not handed_over else Fate.DELIVERED
+                fate = Fate.DRAFT if failed and outcome.cause is Cause.REFUSED else fate
                 self.mailbox.finish(delivery, fate, handed_over=handed_over)
             elif failed:  # with nothing in the mailbox, no retry would start a turn
                 self.mailbox.put(
@@ -74,6 +82,7 @@ class OutcomeRecorder:
             self.tasks.put(task_id, task)
             going_on = self.continuation.turn_ended(task, outcome.ending, delivery)
             self.reports.turn_ended(task, outcome.ending, delivery, going_on=going_on)
+            self.cards.turn_ended(task)
             if outcome.ending is Ending.COMPLETED:
                 self.titles.turn_completed(task)
                 if task.fork:
@@ -100,10 +109,16 @@ class OutcomeRecorder:
             text += time.strftime(" It resets at %H:%M on %a %d %b.", resets)
         self.transcript.add(task.id, EntryKind.NOTICE, f"The turn failed. {text}")
         tries = task.failure.tries + 1 if task.failure else 1
-        failure = TurnFailure(text, tries, self._retry_at(outcome, tries, now))
+        failure = TurnFailure(text, tries, self._retry_at(outcome, tries, now), outcome.cause)
+        if outcome.cause is Cause.REFUSED:
+            # After two refusals in a row, it is the conversation itself that the model refuses.
+            session = None if outcome.taken or task.refusal else task.session
+            task = msgspec.structs.replace(task, session=session, refusal=_REFUSED.format(why=text))
         return msgspec.structs.replace(task, failure=failure, ended_at=now)
 
     def _retry_at(self, outcome: Outcome, tries: int, now: float) -> float | None:
+        if outcome.cause:
+            return None
         if outcome.resets_at is not None:
             if not self.config.core.tasks.resume_after_limit:
                 return None
@@ -131,6 +146,7 @@ class OutcomeRecorder:
         return msgspec.structs.replace(
             task,
             failure=None,
+            refusal="",
             ending=ending,
             mark=mark,
             note=note,

@@ -8,7 +8,7 @@ from dataclasses import replace
 from zero_hub import limits
 from zero_hub.api import InvalidInput, one_line, plain
 from zero_hub.api.agents import Answer, AskKind, AskState, Card
-from zero_hub.asks.model import GO_AHEADS
+from zero_hub.asks.model import GO_AHEADS, WORDLESS
 
 _CHOICES = re.compile(
     r"(?<![^\s:,;])\(?(?:a\)\s.*\s\(?b\)|1\)\s.*\s\(?2\))(?!\S)", re.IGNORECASE | re.DOTALL
@@ -83,7 +83,7 @@ def answer_to(
             return Answer(AskState.ANSWERED if text[0] in "yY" else AskState.DECLINED)
         if yes or always or (text and card.kind is AskKind.BUDGET):
             return Answer(AskState.ANSWERED, text, always=always)
-        if not text or card.kind in (AskKind.TRUST, AskKind.HELD, AskKind.BREAKER):
+        if not text or card.kind in WORDLESS:
             raise InvalidInput("This card needs --yes or --no.")
         return Answer(AskState.DECLINED, text)
     if card.parts:

@@ -14,8 +14,11 @@ GO_AHEADS = (
     AskKind.HELD,
     AskKind.BREAKER,
     AskKind.BUDGET,
+    AskKind.FAILURE,
 )
 """The kinds that are answered with yes or no. The rest are questions."""
+WORDLESS = (AskKind.TRUST, AskKind.HELD, AskKind.BREAKER, AskKind.FAILURE)
+"""The hub's own cards, which have no agent to read other words."""
 
 
 class CommandResult(msgspec.Struct, frozen=True, omit_defaults=True):

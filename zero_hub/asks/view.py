@@ -8,13 +8,14 @@ from zero_hub.api import format_duration, one_line
 from zero_hub.api.agents import Answer, AskKind, AskState, Card, Part
 from zero_hub.asks import outcome_text
 from zero_hub.asks.cards import wants_words
-from zero_hub.asks.model import GO_AHEADS, Ask
+from zero_hub.asks.model import GO_AHEADS, WORDLESS, Ask
 
 _YES_AND_NO = {
     AskKind.RUN: ("Run", "Reject"),
     AskKind.PERMISSION: ("Allow", "Deny"),
     AskKind.TRUST: ("Trust", "Do not trust"),
     AskKind.HELD: ("Release", "Discard"),
+    AskKind.FAILURE: ("Go on", "Leave it"),
     AskKind.BREAKER: ("Go on", "Leave it stopped"),
     AskKind.BUDGET: ("Raise it", "Leave it paused"),
 }
@@ -128,7 +129,7 @@ def _ways(ask: Ask, always: str) -> str:
             ways.append(("--always", f"{yes}, and allow {always}"))
         if card.kind is AskKind.BUDGET:
             ways.append(("USD", "Raise it to this amount"))
-        elif card.kind not in (AskKind.TRUST, AskKind.HELD, AskKind.BREAKER):
+        elif card.kind not in WORDLESS:
             ways.append(('"words"', "Suggest something else"))
     else:
         words = ' ["words"]' if any(map(wants_words, card.options)) else ""

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from zero_hub.agents.continuation import Continuation
 from zero_hub.agents.environments import TaskEnvironments
+from zero_hub.agents.failure_cards import FailureCards
 from zero_hub.agents.folder_trust import FolderAnswers, FolderTrust
 from zero_hub.agents.launches import LaunchBuilder
 from zero_hub.agents.one_shot import OneShotRunner
@@ -185,8 +186,10 @@ def build(
     titles = TitleGenerator(config, jobs, tasks, transcript, one_shot)
     reports = WorkerReports(store, clock, config, tasks, mailbox, transcript)
     continuation = Continuation(config, tasks, activity, mailbox, follows)
+    failure_cards = FailureCards(tasks, mailbox, inbox)
     outcomes = OutcomeRecorder(
-        store, clock, config, tasks, mailbox, transcript, reports, titles, budgets, continuation
+        *(store, clock, config, tasks, mailbox, transcript, reports, titles),
+        *(budgets, continuation, failure_cards),
     )
     folder_answers = FolderAnswers(store)
     trust = FolderTrust(clock, changes, inbox, activity, workspaces, worktrees, folder_answers)
@@ -277,6 +280,7 @@ def build(
         folder_answers,
         approved,
         budget_cards,
+        failure_cards,
     )
     replier = Replier(
         store, clock, events, mailbox, breaker, poller, own_events, follows, ownerships
@@ -353,7 +357,7 @@ def build(
         *(prompts, forks, task_changes, scheduler),
         *(board, approved, asks, replier, factory, placer, attachments, spawner, workers),
         *(migrator, pauser, archiver, deleter, clients, roots, remote_port),
-        *(ledger, budgets),
+        *(ledger, budgets, failure_cards),
     )
     guard = ToolCallGuard(answers, providers)
     for_callers = CallerServices(hub_loop, tasks, mailbox, rights, secrets, roots)

@@ -201,7 +201,7 @@ class Mailbox(MailboxQueries):
             )
 
     def finish(self, delivery: Delivery, fate: Fate, *, handed_over: bool = True) -> None:
-        """End a delivery: as `DELIVERED`, or as `QUEUED` to go again under a new id."""
+        """End a delivery: as `DELIVERED`, as a `DRAFT`, or as `QUEUED` to go under a new id."""
         with self._store.transaction():
             self._touch([delivery.task])
             self._store.execute(

@@ -118,6 +118,10 @@ class MailboxQueries:
         )
         return [(MessageKind(kind), peer) for kind, peer in rows]
 
+    def was_delivered(self, delivery: str) -> bool:
+        query = "SELECT 1 FROM mailbox WHERE delivery = ? AND fate = 'delivered' LIMIT 1"
+        return self._store.execute(query, delivery).fetchone() is not None
+
     def queued_non_events(self, task: str) -> int:
         """How many of the queued messages are not events."""
         query = "SELECT count(*) FROM mailbox WHERE task = ? AND fate = 'queued' AND event IS NULL"

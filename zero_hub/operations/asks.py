@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from zero_hub import limits
+from zero_hub.agents.failure_cards import FailureCards
 from zero_hub.agents.folder_trust import FolderAnswers
 from zero_hub.api import InvalidInput, one_line
 from zero_hub.api.agents import Answer, AskKind, AskState, Card
@@ -37,6 +38,7 @@ class AskOperations:
     folders: FolderAnswers
     approved: ApprovedCommands
     budget_cards: BudgetCards
+    failures: FailureCards
 
     def open(
         self,
@@ -88,6 +90,8 @@ class AskOperations:
                     self.approved.start(ask)
                 case AskKind.BREAKER, AskState.ANSWERED if ask.task:
                     self.breaker.lift(ask.task, ask.about[0])
+                case AskKind.FAILURE, AskState.ANSWERED:
+                    self.failures.go_on(ask)
                 case AskKind.DONE, AskState.ANSWERED if ask.task:
                     self.status.mark(ask.task, "done", ask.card.body)
             return ask

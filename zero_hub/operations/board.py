@@ -64,6 +64,8 @@ class BoardRow(msgspec.Struct, frozen=True, rename="camel"):
     """Whether a turn has ended since the person last saw it."""
     lines: LineCounts | None
     """The lines that it has added and deleted, as of its last turn's end."""
+    permission_note: str
+    """How its agent falls short of `permission`."""
 
 
 @dataclass
@@ -168,4 +170,5 @@ def _row(task: Task, around: Surroundings, asks: list[str], queued: int) -> Boar
         msgspec.convert(around.pull, PullView | None, from_attributes=True),
         task.ended_at is not None and not task.seen_as,
         task.lines,
+        task.permission_note,
     )

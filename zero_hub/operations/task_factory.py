@@ -125,7 +125,8 @@ class TaskFactory:
         await self.providers.require(chosen, task.folder)
         if task.terminal:
             await _check_terminal(chosen)
-        return lacking
+        note = await self.providers.permission_note(chosen, task.permission, task.model)
+        return [*lacking, note] if note else lacking
 
     def check_budget(
         self, chosen: ResolvedProvider, task: Task, by_task: Task | None, *, asked: Budget | None

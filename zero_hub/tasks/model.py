@@ -7,7 +7,7 @@ from typing import Literal
 import msgspec
 
 from zero_hub.api import Permission, TaskInfo
-from zero_hub.api.agents import Profile
+from zero_hub.api.agents import Cause, Profile
 
 Budget = float | Literal["none"]
 """A cap in US dollars, or `none` for no cap, not even the default one."""
@@ -23,6 +23,7 @@ class TurnFailure(Fact, frozen=True):
     text: str
     tries: int = 1
     retry_at: float | None = None
+    cause: Cause | None = None
 
 
 class Note(Fact, frozen=True):
@@ -167,11 +168,25 @@ class Task(Fact, frozen=True):
     left_running: tuple[LeftProcess, ...] = ()
     lines: LineCounts | None = None
     """The size of `zero diff` when its last turn ended. None if there was nothing in it."""
+    refusal: str = ""
+    """What its agent is told of input that the model refused, until a turn completes."""
+    permission_note: str = ""
+    """How its agent falls short of `permission`."""
 
     @property
     def held(self) -> bool:
         """Whether its mailbox waits for someone to let it go on."""
         return self.interrupted or self.paused_at is not None or self.archived_at is not None
+
+    @property
+    def failure_holds_mail(self) -> bool:
+        """Refused input has been set aside, so it keeps nothing else from going."""
+        return self.failure is not None and self.failure.cause is not Cause.REFUSED
+
+    @property
+    def begins_afresh(self) -> bool:
+        """Whether its conversation was given up, since refused input could not be taken out."""
+        return bool(self.refusal) and self.session is None
 
     @property
     def retrying(self) -> bool:

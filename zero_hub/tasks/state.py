@@ -36,7 +36,7 @@ def state_of(
         return State.PAUSED
     if stuck:
         return State.NEEDS_YOU
-    if busy or (mail and not task.held and not task.failure):
+    if busy or (mail and not task.held and not task.failure_holds_mail):
         return State.WORKING
     if task.failure:
         return State.FAILED
@@ -64,6 +64,8 @@ def reason(task: Task, state: State) -> str:
         then = (
             "It will be tried again." if task.retrying else f"`zero resume {task.id}` tries again."
         )
+        if not task.failure_holds_mail:
+            then = f"It is set aside in `zero queue list {task.id}`, and later messages go through."
         return f"{task.failure.text} {then}"
     if state in (State.DONE, State.BLOCKED) and task.mark:
         return task.mark.text
@@ -75,7 +77,8 @@ def reason(task: Task, state: State) -> str:
         return "Interrupted. Its queue waits for the next send or resume."
     if task.note:
         return task.note.needs or task.note.text
-    return "It has had no message yet." if state is State.WAITING and _is_new(task) else ""
+    is_new = state is State.WAITING and _is_new(task)
+    return "It has had no message yet." if is_new else task.permission_note
 
 
 def _is_new(task: Task) -> bool:

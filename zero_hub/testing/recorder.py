@@ -46,6 +46,7 @@ class Recorder(Provider):
     name = "recorder"
     command = ("true",)
     reports_cost = "call"
+    takes_long_text = True
 
     def __init__(self) -> None:
         self.script: Callable[[Turn], str | Outcome] = lambda turn: "ok\n[zero: waiting]"

@@ -26,6 +26,8 @@ from zero_hub.transcripts.transcript import EntryKind, Transcript
 from zero_hub.turns.fork_history import ForkHistory
 from zero_hub.turns.own_events import OwnEventFilter
 from zero_hub.turns.prompt_builder import PromptBuilder
+from zero_hub.turns.prompt_size import long_text_as_file
+from zero_hub.turns.recap import with_recap
 from zero_hub.turns.task_changes import TaskChanges
 
 log = logging.getLogger(__name__)
@@ -88,7 +90,7 @@ class TurnScheduler:
             task = self.tasks.get(task_id)
             if task is None or task.held or self.activity.talking(task_id):
                 continue
-            retry_at = task.failure.retry_at if task.failure else due
+            retry_at = task.failure.retry_at if task.failure and task.failure_holds_mail else due
             hold = self.budgets.hold(task)
             free_at = hold.until if hold else due
             if retry_at is not None and free_at is not None:
@@ -172,9 +174,12 @@ class TurnScheduler:
 
     async def _run_agent(self, task: str, prompt: Prompt, turn: _Turn) -> Outcome:
         try:
+            if not self.providers.get(self.tasks[task].provider).provider.takes_long_text:
+                prompt = await long_text_as_file(self.tasks[task], prompt)
             prompt = await self.forks.preface(task, prompt)
             await self.task_changes.turn_begins(self.tasks[task])
             session, agent = await self.agents.ready(task)
+            prompt = with_recap(self.tasks[task], agent, prompt, self.transcript, self.mailbox)
             turn.handed_over = True
             outcome = await session.plugin.run(lambda: agent.turn(prompt))
             if not isinstance(outcome, Outcome):

@@ -89,7 +89,7 @@ def test_which_edits_stay_in_the_folder(tmp_path, path, moved, stays):
 
 def test_a_usage_limit_with_no_known_reset_is_tried_again_later():
     outcome = parser.failure({"message": "x", "codexErrorInfo": "usageLimitExceeded"}, (), 1000)
-    assert outcome.resets_at == 2800
+    assert (outcome.resets_at, outcome.outage) == (1000, True)  # so the hub names no time
 
 
 def test_only_the_person_calls_up_a_skill(hub, model, talk):

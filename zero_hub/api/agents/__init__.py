@@ -13,6 +13,7 @@ from zero_hub.api.agents.approval_cards import (
 from zero_hub.api.agents.asks import Answer, AskKind, AskState, Card, Part
 from zero_hub.api.agents.conversation import HISTORY_LOST, Conversation
 from zero_hub.api.agents.ending_line import split_ending
+from zero_hub.api.agents.failures import hook_blocked, input_refused, model_failure, require_version
 from zero_hub.api.agents.folder_programs import FolderPrograms, Project, active_prompts, folder_text
 from zero_hub.api.agents.launch import GENERAL_TOOL, Launch, Program, Prompt
 from zero_hub.api.agents.process_output import communicate
@@ -30,12 +31,14 @@ from zero_hub.api.agents.providers import Agent, Host, Model, Outside, Provider
 from zero_hub.api.agents.reports import (
     Asked,
     Background,
+    Cause,
     Ending,
     Exited,
     Granted,
     Limit,
     Outcome,
     OwnTurn,
+    PermissionNote,
     Report,
     Said,
     SessionId,
@@ -62,6 +65,7 @@ __all__ = [
     "Asked",
     "Background",
     "Card",
+    "Cause",
     "Child",
     "Conversation",
     "Ending",
@@ -77,6 +81,7 @@ __all__ = [
     "Outside",
     "OwnTurn",
     "Part",
+    "PermissionNote",
     "Profile",
     "Program",
     "Project",
@@ -100,13 +105,17 @@ __all__ = [
     "encoded_image",
     "fold_path",
     "folder_text",
+    "hook_blocked",
+    "input_refused",
     "json_object",
+    "model_failure",
     "options_card",
     "output_of",
     "permission_card",
     "picks",
     "plan_card",
     "questions_card",
+    "require_version",
     "run_briefly",
     "split_ending",
     "words_for_no",

@@ -31,6 +31,8 @@ class AskKind(StrEnum):
     """Asked by the hub: whether to resume something that it stopped as a loop."""
     BUDGET = "budget"
     """Asked by the hub: whether to raise a budget that is used up."""
+    FAILURE = "failure"
+    """Asked by the hub: whether to go on after a failure that only the person can mend."""
 
 
 class AskState(StrEnum):

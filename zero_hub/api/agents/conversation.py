@@ -1,6 +1,7 @@
 """The part of an `Agent` that is the same for every CLI that stays running between turns."""
 
 import asyncio
+import re
 from abc import abstractmethod
 from collections.abc import AsyncIterator, Coroutine, Hashable, Mapping, Sequence
 from dataclasses import replace
@@ -18,6 +19,7 @@ from zero_hub.api.json_rpc import JsonRpcClient
 from zero_hub.api.rights import Permission
 
 _REVIEW = object()
+_COMPACT = re.compile(r"/compact(?:\s+|$)")
 HISTORY_LOST = (
     "[zero] Your earlier conversation could not be resumed, so this is a new one. "
     "`zero read` prints what was said in it."
@@ -64,6 +66,10 @@ class Conversation(Agent):
     async def stop(self) -> None:
         """Ask the CLI to stop its turn, if it has one, and its commands in the background."""
 
+    async def compact(self) -> bool:
+        """Begin a turn that compacts the conversation. With False, `/compact` goes to `begin`."""
+        return False
+
     @property
     def in_turn(self) -> bool:
         """Whether a turn that the hub began is running."""
@@ -78,6 +84,13 @@ class Conversation(Agent):
         if self._exit_reason:
             raise ZeroError(self._exit_reason)
         self.interrupted = False
+        if prompt.typed and (command := _COMPACT.match(prompt.text)):
+            self._turn = asyncio.get_running_loop().create_future()
+            if await self.compact():
+                outcome = await self._turn
+                prompt = replace(prompt, text=prompt.text[command.end() :])
+                if outcome.ending is not Ending.COMPLETED or not prompt.text:
+                    return outcome
         self._turn = asyncio.get_running_loop().create_future()
         preface, self.history_lost = HISTORY_LOST if self.history_lost else "", False
         await self.begin(prompt, preface)

@@ -129,6 +129,8 @@ class Provider(ABC):
     """After what it reports dollars, which decides how closely a budget can hold."""
     reports_cost_in_terminal: bool = True
     """Whether it also does so under `Launch.terminal`."""
+    takes_long_text: bool = False
+    """Whether it gets any prompt whole. If not, one over 100,000 characters goes as a file."""
 
     @abstractmethod
     async def start(self, launch: Launch, host: Host, ctx: Context) -> Agent:
@@ -137,6 +139,12 @@ class Provider(ABC):
     async def check(self, program: Program, ctx: Context) -> str:
         """Give the CLI's version and sign-in in a line. Raise a `ZeroError` if it cannot work."""
         return "ready"
+
+    async def permission_note(
+        self, program: Program, permission: Permission, model: str | None, ctx: Context
+    ) -> str:
+        """Say how an agent would fall short of that level, if it would. `zero spawn` shows it."""
+        return ""
 
     def refusal(self, profile: Profile) -> str:
         """Return why the CLI cannot enforce a profile's rules, or an empty string if it can."""

@@ -17,6 +17,18 @@ class Ending(StrEnum):
     FAILED = "failed"
 
 
+class Cause(StrEnum):
+    """A failure that trying again cannot mend. The person gets a card for it."""
+
+    SIGNED_OUT = "signed-out"
+    NO_CREDIT = "no-credit"
+    BLOCKED = "blocked"
+    """One of the person's hooks kept the prompt from the model. Its messages stay queued."""
+    REFUSED = "refused"
+    """The model refused the input for its content or size, so its messages are set aside. Take
+    the turn out of the conversation and give `taken=False`, or the hub begins a new one."""
+
+
 @dataclass(frozen=True, slots=True)
 class Outcome:
     """The end of a turn. `text` is the last answer; after a failure, the cause and the remedy."""
@@ -31,6 +43,7 @@ class Outcome:
     """False if the turn ended before the agent had its prompt, which then stays in the mailbox."""
     outage: bool = False
     """True if the model was unreachable, down or rate-limiting. The hub retries without limit."""
+    cause: Cause | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -146,6 +159,13 @@ class Granted:
 
 
 @dataclass(frozen=True, slots=True)
+class PermissionNote:
+    """How the running agent falls short of the task's permission level. Empty if it does not."""
+
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
 class Exited:
     """The agent's process has gone. The hub closes the `Agent`, and starts another when needed."""
 
@@ -162,6 +182,7 @@ Report = (
     | Stalled
     | Asked
     | Granted
+    | PermissionNote
     | Exited
 )
 """What a provider tells the hub as it happens. Report a `ToolCall` at its start and its end."""

@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from typing import Annotated
 
 from zero_hub.agents.environments import TaskEnvironments, local_shell
+from zero_hub.agents.failure_cards import FailureCards
 from zero_hub.agents.providers import Providers
 from zero_hub.api import (
     Argument,
     Caller,
     Effect,
+    InvalidInput,
     NotAllowed,
     NotFound,
     Option,
@@ -18,9 +20,17 @@ from zero_hub.api import (
 )
 from zero_hub.asks.inbox import Inbox
 from zero_hub.cli.caller import BaseCaller
+from zero_hub.cli.parameter_markers import OptionAlias
 from zero_hub.commands.options.content import SELDOM_NEEDED, ContentOptions
 from zero_hub.commands.options.permissions import PermissionOptions
-from zero_hub.commands.options.task_names import TaskName, own_task, recipient, this_task
+from zero_hub.commands.options.task_names import (
+    TaskName,
+    changed,
+    own_task,
+    recipient,
+    tasks_in_charge,
+    this_task,
+)
 from zero_hub.host.secrets import Secrets
 from zero_hub.mailbox.ask_answers import outside_mailbox
 from zero_hub.mailbox.mailbox import Mailbox
@@ -140,13 +150,27 @@ async def resume(
     sender: MessageSender,
     mailbox: Mailbox,
     environments: TaskEnvironments,
-    task: TaskName,
+    failures: FailureCards,
+    task: Annotated[
+        str | None, Argument(metavar="TASK", help="A task's id or name."), OptionAlias("--session")
+    ] = None,
     keep_env: Annotated[bool, Option("--keep-env", help="Leave its environment as it is.")] = False,
+    signed_in: Annotated[
+        bool, Option("--signed-in", help="Resume every task that waits for a sign-in or credit.")
+    ] = False,
 ) -> Result:
     """Let a task's queue go on after an interrupt or a failure.
 
     From the person, it also gives the task this shell's environment.
     """
+    if signed_in == bool(task):
+        raise InvalidInput("Name one task, or give --signed-in.")
+    if signed_in:
+        mine = {each.id for each in await tasks_in_charge(caller, tasks, None)}
+        waiting = [each for each in failures.waiting_for_account() if each.id in mine]
+        for each in waiting:
+            tasks.update(each.id, failure=None)
+        return changed("resumed", waiting)
     found = await this_task(caller, tasks, task)
     shell = None if keep_env or caller.name else local_shell(caller)
     refreshed = bool(shell and await environments.refresh(found, shell))
@@ -170,7 +194,7 @@ def _receipt(
         why = "it is paused, until `zero unpause`"
     elif task.failure and task.failure.retry_at and not task.interrupted:
         why = "its last turn failed, and this goes with the next try"
-    elif task.interrupted or task.failure:
+    elif task.interrupted or task.failure_holds_mail:
         why = f"it {'failed' if task.failure else 'was interrupted'}; `zero resume` lets it go on"
     elif activity.talking(task.id):
         why = f"it is in a turn, which `zero interrupt {task.id}` would end"
