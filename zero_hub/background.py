@@ -8,6 +8,7 @@ from typing import Any
 
 log = logging.getLogger(__name__)
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.5, 60.0
+_CANCEL_AGAIN_SECONDS = 3.0
 
 
 class BackgroundJobs:
@@ -44,7 +45,8 @@ class BackgroundJobs:
         while self._running:
             for job in self._running:
                 job.cancel()
-            await asyncio.wait(self._running)
+            # A job may swallow its cancellation, as when its clean-up raises another error.
+            await asyncio.wait(self._running, timeout=_CANCEL_AGAIN_SECONDS)
 
     def _ended(self, job: asyncio.Task[None]) -> None:
         self._running.discard(job)

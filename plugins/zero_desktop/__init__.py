@@ -1,6 +1,7 @@
 """Desktop notifications, through `osascript` on macOS and `notify-send` elsewhere."""
 
 import asyncio
+import contextlib
 import html
 import shutil
 from asyncio.subprocess import DEVNULL
@@ -25,7 +26,8 @@ class Desktop(Notifier):
             try:
                 await process.wait()
             except asyncio.CancelledError:
-                process.kill()
+                with contextlib.suppress(ProcessLookupError):
+                    process.kill()
                 raise
 
 

@@ -3,6 +3,7 @@ import json
 import re
 
 import psutil
+import pytest
 
 from tests.support.census import census
 from tests.support.feed import Feed
@@ -44,6 +45,7 @@ def comings_and_goings(hub, feed, lead, day):
     hub.ok("delete", worker, "--confirm")
 
 
+@pytest.mark.slow
 def test_a_month_leaves_the_hub_flat_and_loses_nothing_that_matters(start_hub, monkeypatch):
     monkeypatch.setattr(pruning, "KEYS_KEPT", 100)
     feed = Feed()
@@ -88,7 +90,8 @@ def test_a_month_leaves_the_hub_flat_and_loses_nothing_that_matters(start_hub, m
     with contextlib.suppress(AssertionError):
         wait_for(lambda: not leaks(), 10)
     assert not leaks(), leaks()
-    assert events[-1] <= events[14] * 1.1
+    # A day's count may be taken before or after that day's pruning.
+    assert min(events[-5:]) <= min(events[10:15]) * 1.1
     assert "My own words" in hub.ok("transcript", busy)
     hub.news(busy)
     feed.post("20-0")

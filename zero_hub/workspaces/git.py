@@ -1,6 +1,7 @@
 """The little that the hub asks of git."""
 
 import asyncio
+import contextlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -54,7 +55,8 @@ class Git:
         try:
             output, errors = await process.communicate(stdin)
         except asyncio.CancelledError:
-            process.terminate()  # git then removes what it had half made
+            with contextlib.suppress(ProcessLookupError):
+                process.terminate()  # git then removes what it had half made
             await process.wait()
             raise
         if process.returncode not in (0, allow):
