@@ -71,7 +71,7 @@ async def diff(
         output, commits = await asyncio.gather(
             compared.diff(*patches.LISTING, *([] if stat else ["--patch"])), compared.commits()
         )
-        table = b"" if caller.json else await compared.diff("--stat=100", "--compact-summary")
+        table = b"" if caller.json else await compared.diff("--stat=80", "--compact-summary")
     files, pull = await asyncio.to_thread(patches.parse, output), changes.own_pull(found)
     data = {
         "task": found.id,
