@@ -45,11 +45,15 @@ def folder_programs(project: Project, program: Program) -> FolderPrograms:
 def _read(path: Path) -> Json | None:
     """None where we cannot tell what OpenCode would make of the file."""
     try:
-        given = jsonc.load(folder_text(path))
+        given = jsonc.load(text := folder_text(path))
     except (ValueError, RecursionError):
         return None
-    # OpenCode fills in variables and files before it parses, so a key could become any other.
-    return given if isinstance(given, dict) and not any(map(_SUBSTITUTES.search, given)) else None
+    if not isinstance(given, dict):
+        return None
+    # OpenCode fills in variables and files first, which could change a key or end a comment.
+    in_values = _SUBSTITUTES.findall(str(list(given.values())))
+    hidden = len(_SUBSTITUTES.findall(text)) != len(in_values) or (in_values and "\\u" in text)
+    return None if hidden else given
 
 
 def _is_active(given: Json) -> bool:
