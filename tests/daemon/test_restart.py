@@ -2,6 +2,7 @@
 
 import pytest
 
+from zero_hub.api.agents import FolderPrograms
 from zero_hub.lifecycle import Lifecycle
 from zero_hub.testing import wait_for
 
@@ -82,3 +83,16 @@ def test_a_section_of_a_plugin_that_is_not_installed_is_a_warning(hub):
     assert [each["level"] for each in findings if "jenkins" in each["text"]] == ["note"]
     hub.ok("config", "set", "wake.settle_seconds", "1")
     assert "no such setting" in hub.fails("config", "set", "bamboo.url", "x")
+
+
+def test_a_task_that_waits_for_a_folders_trust_holds_up_no_restart(hub):
+    hub.agent.folder_programs = lambda *_: FolderPrograms(("plugin.js",), unavoidable=True)
+    task = hub.ok("spawn", "Go")
+    card = hub.next_ask()["id"]
+    hub.ok("hub", "restart")
+    wait_for(lambda: hub.data("hub", "status")["restartWaitsFor"] == [task])
+    hub.advance(61)
+    wait_for(lambda: gone(hub))
+    hub.restart()
+    hub.ok("answer", card, "--yes")
+    assert hub.agent.turn(task, 1).launch.trusted

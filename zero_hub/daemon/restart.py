@@ -65,6 +65,7 @@ class RestartPolicy:
         """The tasks whose turns wait for the person, themselves or through a worker."""
         activity, inbox = self.activity, self.inbox
         blocked = {ask.task for ask in inbox.open_asks() if ask.id in inbox.waiting}
+        blocked |= {task for task, stalled in activity.stalled.items() if stalled.needs_person}
         talking = activity.in_turn | activity.in_own_turn
         return {task for task in talking if blocked & {task, *activity.awaited_by([task])}}
 
