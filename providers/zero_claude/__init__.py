@@ -29,6 +29,8 @@ class Claude(Provider):
     forks = True
     forks_elsewhere = True
     terminal = True
+    reports_cost = "call"
+    reports_cost_in_terminal = False
 
     async def start(self, launch: Launch, host: Host, ctx: Context) -> Agent:
         from zero_claude.account import version

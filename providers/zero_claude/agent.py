@@ -1,10 +1,11 @@
 """One Claude Code process, and the turns that it runs."""
 
 import asyncio
+import time
 import uuid
 from dataclasses import replace
 
-from zero_claude import account, approvals, hooks, launch_options, parser, profile_rules, sign_in
+from zero_claude import account, approvals, costs, hooks, launch_options, parser, profile_rules, sign_in
 from zero_hub.api import Context, Permission, ToolCall
 from zero_hub.api.agents import (
     GENERAL_TOOL,
@@ -20,12 +21,16 @@ from zero_hub.api.agents import (
     Prompt,
     Said,
     SessionId,
+    Usage,
     encoded_image,
     hook_blocked,
 )
 
 _BASH_HOOK = {"matcher": "Bash", "hookCallbackIds": ["bash"]}
 _ZERO_HOOK = {"matcher": f"mcp__zero__{GENERAL_TOOL}", "hookCallbackIds": ["zero"]}
+_STEP_HOOK = {"hookCallbackIds": ["step"]}
+# On a subscription, asking for the cost also asks Anthropic for the limits, so it is done sparingly.
+_UNCAPPED_COST_SECONDS = 30.0
 _OWN_TURN_SECONDS = 10.0  # at most, from a background command's end to the turn that it starts
 
 
@@ -37,7 +42,8 @@ async def start(launch: Launch, host: Host, ctx: Context) -> "ClaudeAgent":
     child = Child("Claude Code", await host.spawn(argv, env))
     messages = child.messages()
     before = [_BASH_HOOK, _ZERO_HOOK, *profile_rules.hooks(launch.profile)]
-    _control(child, "initialize", askWhenAutoModeCannotCheck=True, hooks={"PreToolUse": before})
+    callbacks = {"PreToolUse": before, "PostToolBatch": [_STEP_HOOK]}
+    _control(child, "initialize", askWhenAutoModeCannotCheck=True, hooks=callbacks)
     async for message in messages:
         if message.get("type") == "control_response":
             account.check_effort(launch.effort, account.models_in(message))
@@ -45,6 +51,8 @@ async def start(launch: Launch, host: Host, ctx: Context) -> "ClaudeAgent":
             host.report(PermissionNote(account.auto_note_in(message) if auto else ""))
             agent = ClaudeAgent(launch, host, ctx, child)
             agent.listen(messages)
+            if launch.session or launch.fork:
+                await agent.skip_past_cost()
             return agent
         if launch.session and parser.cannot_resume(message):
             agent = await start(replace(launch, session=None, fork=None), host, ctx)
@@ -70,6 +78,11 @@ class ClaudeAgent(Conversation):
         """What a hook said when it stopped this turn."""
         self._compacted = False
         self._resets_at: float | None = None
+        self._meter = costs.CostMeter(Usage())
+        self._next_cost_read = 0.0
+
+    async def skip_past_cost(self) -> None:
+        self._meter = costs.CostMeter(await self._totals())
 
     async def begin(self, prompt: Prompt, preface: str) -> None:
         # Claude Code drops a uuid that it has seen, even if that turn was cut, so each is new.
@@ -108,6 +121,10 @@ class ClaudeAgent(Conversation):
                 if not message.get("parent_tool_use_id"):
                     self.stall("")
                     self.host.report(Said(text, partial=True))
+            case {"type": "stream_event", "event": {"type": "message_stop"}}:
+                self._read_cost_soon()
+            case {"type": "control_response", "response": {"request_id": key} as reply}:
+                self.replied(key, reply)
             case {"type": "assistant"}:
                 self._on_assistant(message)
             case {"type": "user", "message": {"content": list(blocks)}}:
@@ -131,6 +148,8 @@ class ClaudeAgent(Conversation):
     def _on_system(self, message: Json) -> None:
         match message:
             case {"subtype": "init"}:  # every turn begins with one
+                if self._session and message.get("session_id") not in (None, self._session):
+                    self._meter = costs.CostMeter(Usage())  # `/clear` starts the totals again
                 self._profile_hook.calls, self._busy = 0, True
                 self._note_session(message)
                 self.began()
@@ -153,6 +172,8 @@ class ClaudeAgent(Conversation):
         is_own = not message.get("parent_tool_use_id")
         if is_own:
             self._error = message.get("error") or ""
+        else:  # a subagent's calls are not streamed
+            self._read_cost_soon()
         for block in message["message"]["content"]:
             if block["type"] == "tool_use":
                 self._calls[block["id"]] = call = parser.tool_call(block)
@@ -163,6 +184,8 @@ class ClaudeAgent(Conversation):
 
     def _on_result(self, result: Json) -> None:
         self._busy = False
+        if (totals := costs.totals_in_result(result)).tokens:
+            self.host.report(self._meter.count(totals, is_final=True))
         answered = result.get("user_message_uuids")
         ours = self._prompt in answered if answered else not result.get("origin")
         outcome = parser.outcome(result, self._error, self._resets_at)
@@ -172,7 +195,6 @@ class ClaudeAgent(Conversation):
         self._error = self._blocked = ""
         self._note_session(result)
         self._report_background()
-        self.host.report(parser.usage(result))
 
     async def _answer(self, key: str, request: Json) -> None:
         response: Json = {"subtype": "success", "request_id": key}
@@ -184,6 +206,10 @@ class ClaudeAgent(Conversation):
                 if decided.granted:
                     self.grant(decided.granted)
                 response["response"] = decided.reply
+            case {"subtype": "hook_callback", "callback_id": "step"}:
+                if self.host.capped:  # the next model call waits for this reply
+                    await self._read_cost()
+                response["response"] = {}
             case {"subtype": "hook_callback", "callback_id": profile_rules.HOOK, "input": call}:
                 response["response"] = hooks.reply(call, self._profile_hook.answer(call))
             case {"subtype": "hook_callback", "callback_id": "zero", "input": call}:
@@ -195,6 +221,21 @@ class ClaudeAgent(Conversation):
             case _:
                 response |= {"subtype": "error", "error": "Zero Hub does not know this request."}
         self.child.send({"type": "control_response", "response": response})
+
+    async def _totals(self) -> Usage | None:
+        key = str(uuid.uuid4())
+        request = {"type": "control_request", "request_id": key, "request": costs.USAGE_REQUEST}
+        return costs.totals_in_reply(await self.exchange(key, request))
+
+    async def _read_cost(self) -> None:
+        if totals := await self._totals():
+            self.host.report(self._meter.count(totals, is_final=False))
+            await asyncio.sleep(0)  # so that an interrupt which this causes is sent first
+
+    def _read_cost_soon(self) -> None:
+        if self.host.capped or time.monotonic() >= self._next_cost_read:
+            self._next_cost_read = time.monotonic() + _UNCAPPED_COST_SECONDS
+            self.attend(object(), self._read_cost())
 
     def _note_session(self, message: Json) -> None:
         if (session := message.get("session_id")) and session != self._session:

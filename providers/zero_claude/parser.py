@@ -18,7 +18,6 @@ from zero_hub.api.agents import (
 SIGN_IN = "Run `claude auth login`."
 _REFUSALS = ("prompt_too_long", "image_error", "blocking_limit")
 _WINDOWS = {"five_hour": "5h", "seven_day": "7d"}
-_TOKENS = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
 
 
 def tool_call(block: Json) -> ToolCall:
@@ -33,12 +32,6 @@ def with_result(call: ToolCall, result: Json) -> ToolCall:
     if not isinstance(output, str):
         output = "\n".join(part.get("text") or f"[{part.get('type')}]" for part in output)
     return replace(call, output=output, failed=bool(result.get("is_error")))
-
-
-def usage(result: Json) -> Usage:
-    used = (result.get("modelUsage") or {}).values()
-    tokens = sum(each.get(kind) or 0 for each in used for kind in _TOKENS)
-    return Usage(result.get("total_cost_usd"), tokens)
 
 
 def limits(info: Json) -> Usage:

@@ -24,6 +24,7 @@ class Codex(Provider):
     install = "Install it with `npm install -g @openai/codex`."
     sandboxed = True
     terminal = True
+    reports_cost = "call"
     vendors = ("openai",)
     forks = True
     forks_elsewhere = True

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 from zero_codex import account, approvals, failed_reviews, launch_options, parser
 from zero_codex.subagents import Subagents
+from zero_codex.costs import CostMeter
 from zero_codex.thread import CodexThread
-from zero_hub.api import Context, Permission
+from zero_hub.api import Context, Permission, ZeroError
 from zero_hub.api.agents import (
     WAITS_FOR_ZERO,
     Asked,
@@ -56,11 +57,13 @@ class CodexAgent(Conversation):
         self._answer = ""
         self._plan = ""
         self._limits: tuple[Limit, ...] = ()
+        self._meter = CostMeter(ctx)
 
     async def open(self) -> "CodexAgent":
         self.listen(self.child.messages())
         await account.initialize(self.json_rpc)
         await self.thread.open()
+        await self._price(self.thread.id, self.thread.model)
         self.history_lost = bool(self.launch.session) and not self.thread.has_history
         return self
 
@@ -100,10 +103,8 @@ class CodexAgent(Conversation):
                 self.host.report(Usage(limits=self._limits))
             case "item/agentMessage/delta" if ours:
                 self.host.report(Said(params["delta"], partial=True))
-            case "thread/tokenUsage/updated" if ours:
-                self._mark_background()  # a step has ended: the model's tool calls have returned
-                self._last_step, self._this_step = self._this_step, []
-                self.host.report(Usage(tokens=params["tokenUsage"]["total"]["totalTokens"]))
+            case "thread/tokenUsage/updated":
+                self._on_step_end(params["threadId"], params["tokenUsage"])
             case "error" if ours and params.get("willRetry"):
                 error = params["error"]
                 self.stall(f"Codex {parser.describe_error(error)}: {error['message']}")
@@ -125,6 +126,21 @@ class CodexAgent(Conversation):
                 self._review_keys.add(key := failed_reviews.subject(params["action"]))
                 self.withdraw(key)
                 self.attend(key, self._ask_in_place_of_reviewer(params))
+
+    async def _price(self, thread: str, model: str) -> None:
+        try:
+            await self._meter.use_model(thread, model)
+        except ZeroError as error:
+            if self.host.capped:
+                raise
+            self.ctx.log.warning("cannot price %s: %s", model, error)
+
+    def _on_step_end(self, thread: str, usage: Json) -> None:
+        if ours := thread == self.thread.id:
+            self._mark_background()  # the model's tool calls have returned
+            self._last_step, self._this_step = self._this_step, []
+        in_turn = bool(self.thread.turn) if ours else thread in self._subagents.running
+        self.host.report(self._meter.count(thread, usage, in_turn=in_turn))
 
     def _on_start(self, turn: Json) -> None:
         self.thread.turn, self._answer, self._plan = turn["id"], "", ""
@@ -154,6 +170,9 @@ class CodexAgent(Conversation):
             self.host.report(Said(item["text"]))
             self._answer = item["text"]
             self._plan = item["text"] if kind == "plan" else self._plan
+        if ended and item.get("tool") == "spawnAgent" and item.get("model"):
+            for thread in item["receiverThreadIds"]:
+                self.attend(object(), self._price(thread, item["model"]))
         if ended and ours and item.get("questions"):
             self.host.report(Asked(approvals.nonblocking_card(item["questions"])))
 

@@ -20,7 +20,7 @@ class CodexThread:
         self.reviewer = launch_options.thread(launch)["approvalsReviewer"]
         self._launch = launch
         self._rpc = rpc
-        self._model = ""
+        self.model = ""
         self._effort: str | None = None
 
     async def open(self) -> None:
@@ -43,7 +43,7 @@ class CodexThread:
         self.has_history = bool(opened and launch.session)
         opened = opened or await self._rpc.call("thread/start", settings | only_new)
         self.id = opened["thread"]["id"]
-        self._model, self._effort = opened["model"], opened.get("reasoningEffort")
+        self.model, self._effort = opened["model"], opened.get("reasoningEffort")
         # Until then a thread keeps its first instructions, so a migrated one has none of ours.
         given = launch.scratch / "codex-instructions"
         if self.has_history and not (given.exists() and given.read_text("utf-8") == instructions):
@@ -58,7 +58,7 @@ class CodexThread:
         self, permission: Permission, texts: Sequence[str], images: Sequence[Path]
     ) -> None:
         given = [*_input(texts), *({"type": "localImage", "path": str(path)} for path in images)]
-        mode = launch_options.mode(permission, self._model, self._effort)
+        mode = launch_options.mode(permission, self.model, self._effort)
         await self._request(
             "turn/start", mode | {"input": given, "approvalsReviewer": self.reviewer}
         )
@@ -87,6 +87,9 @@ class CodexThread:
         with contextlib.suppress(ZeroError):  # the turn has ended
             if self.turn:
                 await self._request("turn/interrupt", {"turnId": self.turn})
+        for thread, turn in list(self.subagent_turns.items()):
+            with contextlib.suppress(ZeroError):
+                await self._rpc.call("turn/interrupt", {"threadId": thread, "turnId": turn})
         await self._request("thread/backgroundTerminals/clean", {})
 
     async def inject(self, text: str) -> None:

@@ -23,6 +23,7 @@ class OpenCode(Provider):
     command = ("opencode",)
     install = "Install it with `npm install -g opencode-ai`."
     terminal = True
+    reports_cost = "call"
     tuning = ("temperature", "top_p", "steps", "options")
     vendors = ("*",)
     forks = True

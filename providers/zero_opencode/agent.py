@@ -17,7 +17,6 @@ from zero_hub.api.agents import (
     Prompt,
     Said,
     SessionId,
-    Usage,
     encoded_image,
 )
 from zero_opencode import account, approvals, launch_options, parser, profile_rules, session_edits
@@ -44,7 +43,8 @@ class OpenCodeAgent(Conversation):
         self._summary = ""
         """The message in which OpenCode last compacted the conversation."""
         self._answer = ""
-        self._totals = Usage()
+        self._answered = False
+        """Whether the turn's last model call has ended, so that an interrupt cuts nothing."""
         self._failure: Outcome | None = None
 
     async def open(self) -> None:
@@ -80,7 +80,7 @@ class OpenCodeAgent(Conversation):
         if self.launch.session:
             with contextlib.suppress(ZeroError):  # it is gone, or cannot be read
                 session = await self._server.call("GET", f"/session/{self.launch.session}")
-                self._session, self._totals = session["id"], parser.add_usage(self._totals, session)
+                self._session = session["id"]
             self.history_lost = not self._session
 
     async def _new_session(self) -> str:
@@ -167,11 +167,12 @@ class OpenCodeAgent(Conversation):
                 self._streaming.add(part["id"])
             case {"type": "text", "text": text} if ours and not {"time", "synthetic"} & part.keys():
                 self.prompted(text)
-            case {"type": "step-finish"} if part["sessionID"] == self._session:
-                self._totals = parser.add_usage(self._totals, part)
-                self.host.report(self._totals)
+            case {"type": "step-finish"} if self._busy:  # a fork's history is replayed before that
+                self._answered = ours and part.get("reason") == "stop"
+                self.host.report(parser.spent_in(part))
             case {"type": "step-start"} if ours:
                 self.stall("")
+                self._answered = False
                 self._failure = None  # it has recovered, as by compacting
 
     def _on_status(self, status: Json) -> None:
@@ -182,6 +183,7 @@ class OpenCodeAgent(Conversation):
             return
         if not self._busy:
             self._busy, self._answer, self._failure = True, "", None
+            self._answered = False
             self.host.report(SessionId(self._session))
             self.began()
         if status["type"] == "retry":
@@ -194,7 +196,7 @@ class OpenCodeAgent(Conversation):
         self.withdraw_all()  # an abort drops its prompts without a word
         self._server.guard.withdraw()
         plan = parser.plan_in(self._answer) if self.launch.permission is Permission.PLAN else ""
-        if self.interrupted:
+        if self.interrupted and (plan or not self._answered):
             self.end(Outcome(Ending.INTERRUPTED, self._answer))
         elif self._failure:
             self.end(self._failure)

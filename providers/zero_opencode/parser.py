@@ -4,7 +4,7 @@ import json
 import re
 
 from zero_hub.api import ToolCall
-from zero_hub.api.agents import Cause, Ending, Json, Outcome, Usage, input_refused, model_failure
+from zero_hub.api.agents import Cause, Ending, Json, Outcome, Spent, input_refused, model_failure
 from zero_opencode import shell_redirects
 
 SIGN_IN = "Run `opencode auth login`."
@@ -23,12 +23,11 @@ def tool_call(part: Json) -> ToolCall:
     return ToolCall(part["id"], part["tool"], given, output.get(state["status"]), failed)
 
 
-def add_usage(totals: Usage, spent: Json) -> Usage:
-    """Add what a step cost, or a whole session."""
-    tokens = spent.get("tokens") or {}
+def spent_in(step: Json) -> Spent:
+    tokens = step.get("tokens") or {}
     counts = [tokens.get(kind, 0) for kind in ("input", "output", "reasoning")]
     count = sum(counts) + sum(tokens.get("cache", {}).values())
-    return Usage((totals.cost or 0) + spent.get("cost", 0), (totals.tokens or 0) + count)
+    return Spent(step.get("cost") or 0, int(count))
 
 
 def plan_in(answer: str) -> str:

@@ -66,7 +66,7 @@ def test_a_cap_covers_workers_and_their_spending_outlasts_them(hub, spender):
     lead = spender.spawn("--budget", "3")
     first, second = (spender.spawn("--budget", "100", task=lead) for _ in range(2))
     spender.spend(first, 2)
-    hub.ok("delete", first)
+    hub.ok("delete", first, "--confirm")
     assert not spender.is_held(second)
     spender.spend(second, 1)
     assert spender.is_held(second)

@@ -21,7 +21,7 @@ def test_cost_is_shown_by_day_task_and_provider(hub, spender):
     assert hub.ok("cost") == "Nothing was spent in the last 7d."
     old = spender.spawn("--label", "old")
     spender.spend(old, 4)
-    hub.ok("delete", old)
+    hub.ok("delete", old, "--confirm")
     hub.advance(2 * DAY)
     new = spender.spawn("--label", "new", "--budget", "5")
     spender.report(new, Spent(1, 900, estimated=True))

@@ -1,0 +1,78 @@
+"""Costs and caps with the real CLIs."""
+
+import pytest
+
+from tests.support.spending import CALL_COST, subagent_call
+from tests.support.steps import Hold, Shell
+from zero_hub.testing import wait_for
+
+pytestmark = pytest.mark.slow
+
+
+def spent(hub):
+    return hub.data("cost")["total"]["cost"]
+
+
+def test_a_cap_holds_within_a_turn_and_the_task_goes_on_when_it_is_raised(hub, model, talk, cli):
+    price = CALL_COST[cli]
+    model.default = Shell("true")
+    talk.begin("--budget", f"{price * 3.5:.6f}")
+    card = hub.next_ask()
+    wait_for(lambda: not talk.processes())
+    assert (card["kind"], len(model.requests)) == ("budget", 4)
+    assert spent(hub) == pytest.approx(price * 4)
+
+    model.default = "Finished"
+    hub.ok("answer", card["id"], "--yes")
+    assert talk.result() == "Finished"
+    assert "A budget ran out" in model.request(5).new
+    assert "quince" in model.request(5).text
+    assert spent(hub) == pytest.approx(price * 5)
+    assert hub.data("cost")["total"]["estimated"] == (cli == "codex")
+
+
+def test_a_cap_stops_a_subagent(hub, model, talk, cli):
+    price = CALL_COST[cli]
+    model.script(subagent_call(cli), Shell("sleep 60"), when="quince")
+    model.default = Shell("true")
+    talk.begin("--budget", f"{price * 5.5:.6f}")
+    hub.next_ask()
+    wait_for(lambda: not talk.processes())
+    # Codex's own agent goes on beside its subagent, and so may be in a call of its own.
+    assert 6 <= len(model.requests) <= (7 if cli == "codex" else 6)
+    assert spent(hub) >= price * 6 - 1e-9
+
+
+def test_each_call_is_charged_once_through_subagents_kills_and_forks(hub, model, talk, cli):
+    price = CALL_COST[cli]
+    model.script(subagent_call(cli), when="quince")
+    talk.begin("--budget", "5").result()
+    wait_for(lambda: len(model.requests) >= 3 and not talk.rest()["queued"])
+    wait_for(lambda: spent(hub) == pytest.approx(price * len(model.requests)))
+    model.script(Shell("true"), cut := Hold())
+    talk.send()
+    cut.wait()
+    wait_for(lambda: spent(hub) == pytest.approx(price * (len(model.requests) - 1)))
+    talk.processes()[0].kill()
+    assert talk.rest()["state"] == "failed"
+    talk.send().result()
+    assert hub.row(talk.task)["cost"] == pytest.approx(price * (len(model.requests) - 1))
+    fork = hub.ok("fork", talk.task, "Go on", "--beside")
+    hub.ok("wait", fork)
+    assert hub.row(fork)["cost"] == pytest.approx(price)
+
+
+def test_an_answer_that_reaches_the_cap_is_kept_and_so_is_a_titles_cost(hub, model, talk, cli):
+    price = CALL_COST[cli]
+    hub.configure(tasks={"auto_title": True})
+    model.script("First", "A title", "Last")
+    talk.begin("--budget", f"{price * 2.5:.6f}").result()
+    wait_for(lambda: hub.row(talk.task)["label"] == "A title")
+    assert talk.send().result() == "Last"
+    assert spent(hub) == pytest.approx(price * 3)
+    assert hub.data("list")["asks"] == []
+
+
+def test_claude_code_in_a_terminal_cannot_have_a_budget(hub, model):
+    model.install(hub, "claude")
+    assert "no cost in a terminal" in hub.fails("spawn", "Go", "--terminal", "--budget", "1")
