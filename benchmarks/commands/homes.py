@@ -16,6 +16,8 @@ from zero_hub.testing import Daemon
 TASKS = 1000
 EVENTS = 1_000_000
 ASKS = 10_000
+COSTS = 250_000
+"""Two agents have worked day and night for three months."""
 OLDEST = "t_000000"
 """A lead. Like every task, it has had 1,000 events in 100 turns, and has asked 10 questions."""
 
@@ -69,6 +71,12 @@ def large_home(root: Path) -> Daemon:
             "INSERT INTO transcript (task, at, kind, text) "
             "SELECT task, at, iif(id % 10, 'said', 'wake-up'), 'A comment, and its answer.' "
             "FROM mailbox WHERE id % 5 = 0"
+        )
+        store.execute(
+            "WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n WHERE i < ?) "
+            "INSERT INTO costs SELECT ? - i / 2, printf('t_%06d', i / 200 % 500 * 2 + i % 2), "
+            "'quiet', 0.04, 30000, 0 FROM n",
+            *(COSTS - 1, int(now // 60)),
         )
     store.close()
     return hub

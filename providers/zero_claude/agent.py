@@ -5,7 +5,16 @@ import time
 import uuid
 from dataclasses import replace
 
-from zero_claude import account, approvals, costs, hooks, launch_options, parser, profile_rules, sign_in
+from zero_claude import (
+    account,
+    approvals,
+    costs,
+    hooks,
+    launch_options,
+    parser,
+    profile_rules,
+    sign_in,
+)
 from zero_hub.api import Context, Permission, ToolCall
 from zero_hub.api.agents import (
     GENERAL_TOOL,
@@ -29,7 +38,7 @@ from zero_hub.api.agents import (
 _BASH_HOOK = {"matcher": "Bash", "hookCallbackIds": ["bash"]}
 _ZERO_HOOK = {"matcher": f"mcp__zero__{GENERAL_TOOL}", "hookCallbackIds": ["zero"]}
 _STEP_HOOK = {"hookCallbackIds": ["step"]}
-# On a subscription, asking for the cost also asks Anthropic for the limits, so it is done sparingly.
+# On a subscription, asking for the cost also fetches the limits, so it is done sparingly.
 _UNCAPPED_COST_SECONDS = 30.0
 _OWN_TURN_SECONDS = 10.0  # at most, from a background command's end to the turn that it starts
 

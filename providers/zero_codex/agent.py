@@ -4,8 +4,8 @@ import asyncio
 from dataclasses import replace
 
 from zero_codex import account, approvals, failed_reviews, launch_options, parser
-from zero_codex.subagents import Subagents
 from zero_codex.costs import CostMeter
+from zero_codex.subagents import Subagents
 from zero_codex.thread import CodexThread
 from zero_hub.api import Context, Permission, ZeroError
 from zero_hub.api.agents import (
@@ -55,6 +55,8 @@ class CodexAgent(Conversation):
         self._last_step: list[str] = []
         """The results that came in those steps of a turn. Codex tells the next step of them."""
         self._answer = ""
+        self._answered = False
+        """Whether the turn's last item is its final answer, so that an interrupt cuts nothing."""
         self._plan = ""
         self._limits: tuple[Limit, ...] = ()
         self._meter = CostMeter(ctx)
@@ -82,8 +84,8 @@ class CodexAgent(Conversation):
         self._late_results.clear()
         for key in self._review_keys:
             self.withdraw(key)
-        await self.thread.stop()
-        await self._subagents.stop()
+        await asyncio.gather(self.thread.stop(), self._subagents.stop())
+        await self._subagents.stop()  # any that it started while it was being stopped
 
     def handle(self, message: Json) -> None:
         self.json_rpc.dispatch(message, self._on_request, self._on_notification)
@@ -152,6 +154,8 @@ class CodexAgent(Conversation):
         key, kind = item["id"], item["type"]
         if ours and kind != "userMessage":
             self._blocked = ""  # the model has had the prompt, so the hook stopped only a steer
+        if ours:
+            self._answered = ended and kind == "agentMessage" and item.get("phase") != "commentary"
         if kind != "userMessage":
             self.stall("")
         elif ours and ended:
@@ -210,7 +214,7 @@ class CodexAgent(Conversation):
                 self._finish(failure)
         elif self._blocked and not self._answer:
             self._finish(hook_blocked("Codex", self._blocked))
-        elif turn["status"] == "interrupted":
+        elif turn["status"] == "interrupted" and not (self._answered and self.host.allowance <= 0):
             self._finish(Outcome(Ending.INTERRUPTED, self._answer))
         elif self._plan and self.launch.permission is Permission.PLAN:
             self.review(self._plan)

@@ -1,5 +1,6 @@
 """Codex's subagents: threads of their own, which may outlast the turn that started them."""
 
+import asyncio
 import contextlib
 
 from zero_hub.api import JsonRpcClient, JsonRpcError, quote
@@ -24,7 +25,10 @@ class Subagents:
         return f"[zero] Your subagent {thread} has finished:\n{quote(said[-_ANSWER_CHARACTERS:])}"
 
     async def stop(self) -> None:
-        for thread, turn in list(self.running.items()):
-            with contextlib.suppress(JsonRpcError):  # its turn has ended
-                await self._rpc.call("turn/interrupt", {"threadId": thread, "turnId": turn})
-                await self._rpc.call("thread/backgroundTerminals/clean", {"threadId": thread})
+        """All at once, since each could begin another model call while it waited its turn."""
+        await asyncio.gather(*(self._stop(*each) for each in self.running.items()))
+
+    async def _stop(self, thread: str, turn: str) -> None:
+        with contextlib.suppress(JsonRpcError):  # its turn has ended
+            await self._rpc.call("turn/interrupt", {"threadId": thread, "turnId": turn})
+            await self._rpc.call("thread/backgroundTerminals/clean", {"threadId": thread})

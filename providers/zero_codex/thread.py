@@ -87,9 +87,6 @@ class CodexThread:
         with contextlib.suppress(ZeroError):  # the turn has ended
             if self.turn:
                 await self._request("turn/interrupt", {"turnId": self.turn})
-        for thread, turn in list(self.subagent_turns.items()):
-            with contextlib.suppress(ZeroError):
-                await self._rpc.call("turn/interrupt", {"threadId": thread, "turnId": turn})
         await self._request("thread/backgroundTerminals/clean", {})
 
     async def inject(self, text: str) -> None:

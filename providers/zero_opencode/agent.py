@@ -43,6 +43,10 @@ class OpenCodeAgent(Conversation):
         self._summary = ""
         """The message in which OpenCode last compacted the conversation."""
         self._answer = ""
+        self._counted: set[str] = set()
+        """The model calls whose cost has been reported."""
+        self._started_ms = time.time() * 1000
+        server.guard.before_model_call = self._check_budget
         self._answered = False
         """Whether the turn's last model call has ended, so that an interrupt cuts nothing."""
         self._failure: Outcome | None = None
@@ -169,11 +173,29 @@ class OpenCodeAgent(Conversation):
                 self.prompted(text)
             case {"type": "step-finish"} if self._busy:  # a fork's history is replayed before that
                 self._answered = ours and part.get("reason") == "stop"
-                self.host.report(parser.spent_in(part))
+                self._count(part)
             case {"type": "step-start"} if ours:
                 self.stall("")
                 self._answered = False
                 self._failure = None  # it has recovered, as by compacting
+
+    def _count(self, step: Json) -> None:
+        if step["id"] not in self._counted:
+            self._counted.add(step["id"])
+            self.host.report(parser.spent_in(step))
+
+    async def _check_budget(self, session: str) -> str:
+        """The event with the last call's cost may still be on its way, so this asks for it."""
+        if self.host.capped:
+            for message in await self._server.call("GET", f"/session/{session}/message?limit=3"):
+                is_new = message["info"]["time"]["created"] >= self._started_ms
+                for part in message["parts"]:
+                    if is_new and part["type"] == "step-finish":
+                        self._count(part)
+        if self.host.allowance > 0:
+            return ""
+        self.interrupted, self._answered = True, False
+        return "The budget is used up."
 
     def _on_status(self, status: Json) -> None:
         if status["type"] == "idle":
@@ -196,7 +218,8 @@ class OpenCodeAgent(Conversation):
         self.withdraw_all()  # an abort drops its prompts without a word
         self._server.guard.withdraw()
         plan = parser.plan_in(self._answer) if self.launch.permission is Permission.PLAN else ""
-        if self.interrupted and (plan or not self._answered):
+        finished_at_cap = self._answered and self.host.allowance <= 0 and not plan
+        if self.interrupted and not finished_at_cap:
             self.end(Outcome(Ending.INTERRUPTED, self._answer))
         elif self._failure:
             self.end(self._failure)

@@ -9,7 +9,7 @@ import asyncio
 import json
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 
 from zero_hub.api import Permission
 from zero_hub.api.agents import (
@@ -63,6 +63,8 @@ class ProfileGuard:
     def __init__(self, child: Child, launch: Launch, host: Host) -> None:
         self.approved_command = ""
         """The last destructive command that the person approved in this turn."""
+        self.before_model_call: Callable[[str], Awaitable[str]] | None = None
+        """Given a session, it gives the reason to stop that, if there is one."""
         self._child = child
         self._launch = launch
         self._host = host
@@ -86,7 +88,11 @@ class ProfileGuard:
     async def _answer(self, call: Json) -> None:
         answer, given = "The call was not judged.", call.get("args") or {}
         try:
-            if "output" in call:
+            if "session" in call:
+                answer = (
+                    await self.before_model_call(call["session"]) if self.before_model_call else ""
+                )
+            elif "output" in call:
                 answer = self._readable(call["output"], given.get("path") or ".")
             else:
                 answer = await self._denial(call["tool"], given)

@@ -54,7 +54,8 @@ let answers
 
 // Before a call, the hub answers with what the profile has against it, or "" if it may go on.
 // Given a call's output, it answers with as much of that as the model may see.
-function askHub(tool, args, output) {
+// Given a session, it answers with why that may make no more model calls, or "".
+function askHub(question) {
   answers ??= createInterface({ input: process.stdin }).on("line", (line) => {
     const { id, answer } = JSON.parse(line)
     waiting.get(id)?.(answer)
@@ -63,7 +64,7 @@ function askHub(tool, args, output) {
   const id = crypto.randomUUID()
   return new Promise((resolve) => {
     waiting.set(id, resolve)
-    process.stdout.write(`\nzero-profile ${JSON.stringify({ id, tool, args, output })}\n`)
+    process.stdout.write(`\nzero-profile ${JSON.stringify({ id, ...question })}\n`)
   })
 }
 
@@ -88,14 +89,19 @@ export const Zero = async () => {
     "shell.env": async (_, output) => {
       output.env.OPENCODE_SERVER_PASSWORD = ""
     },
+    // An abort would come too late to keep the next model call within the budget.
+    "chat.params": async (input) => {
+      const objection = await askHub({ session: input.sessionID })
+      if (objection) throw new Error(objection)
+    },
     "tool.execute.after": async (input, output) => {
       if (profile.judged && input.tool === "grep") {
-        output.output = await askHub(input.tool, input.args, output.output)
+        output.output = await askHub({ tool: input.tool, args: input.args, output: output.output })
       }
     },
     "tool.execute.before": async (input, output) => {
       const judged = profile.judged || (guardsCommands && input.tool === "bash")
-      const objection = judged && (await askHub(input.tool, output.args))
+      const objection = judged && (await askHub({ tool: input.tool, args: output.args }))
       if (objection) throw new Error(objection)
       if (input.tool !== "bash") return
       const { command } = output.args

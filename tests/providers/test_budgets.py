@@ -9,6 +9,11 @@ from zero_hub.testing import wait_for
 pytestmark = pytest.mark.slow
 
 
+def subagents_allowed(cli):
+    """The scripted model gives no verdict for Claude Code's `auto`, which would then ask."""
+    return ("--permissions", "approval-required") if cli == "claude" else ()
+
+
 def spent(hub):
     return hub.data("cost")["total"]["cost"]
 
@@ -33,20 +38,20 @@ def test_a_cap_holds_within_a_turn_and_the_task_goes_on_when_it_is_raised(hub, m
 
 def test_a_cap_stops_a_subagent(hub, model, talk, cli):
     price = CALL_COST[cli]
-    model.script(subagent_call(cli), Shell("sleep 60"), when="quince")
+    model.script(subagent_call(cli))
     model.default = Shell("true")
-    talk.begin("--budget", f"{price * 5.5:.6f}")
+    talk.begin(*subagents_allowed(cli), "--budget", f"{price * 5.5:.6f}")
     hub.next_ask()
     wait_for(lambda: not talk.processes())
-    # Codex's own agent goes on beside its subagent, and so may be in a call of its own.
-    assert 6 <= len(model.requests) <= (7 if cli == "codex" else 6)
+    # Two agents are running, and only Claude Code reports the parent's call before its tool ends.
+    assert 6 <= len(model.requests) <= (6 if cli == "claude" else 7)
     assert spent(hub) >= price * 6 - 1e-9
 
 
 def test_each_call_is_charged_once_through_subagents_kills_and_forks(hub, model, talk, cli):
     price = CALL_COST[cli]
-    model.script(subagent_call(cli), when="quince")
-    talk.begin("--budget", "5").result()
+    model.script(subagent_call(cli))
+    talk.begin(*subagents_allowed(cli), "--budget", "5").result()
     wait_for(lambda: len(model.requests) >= 3 and not talk.rest()["queued"])
     wait_for(lambda: spent(hub) == pytest.approx(price * len(model.requests)))
     model.script(Shell("true"), cut := Hold())
@@ -65,9 +70,10 @@ def test_each_call_is_charged_once_through_subagents_kills_and_forks(hub, model,
 def test_an_answer_that_reaches_the_cap_is_kept_and_so_is_a_titles_cost(hub, model, talk, cli):
     price = CALL_COST[cli]
     hub.configure(tasks={"auto_title": True})
-    model.script("First", "A title", "Last")
+    model.script("First")
     talk.begin("--budget", f"{price * 2.5:.6f}").result()
-    wait_for(lambda: hub.row(talk.task)["label"] == "A title")
+    wait_for(lambda: spent(hub) == pytest.approx(price * 2))
+    model.script("Last")
     assert talk.send().result() == "Last"
     assert spent(hub) == pytest.approx(price * 3)
     assert hub.data("list")["asks"] == []

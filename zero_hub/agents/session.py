@@ -33,12 +33,8 @@ class AgentSession(Host):
     reports_each_call: bool = False
     """Whether its provider reports the cost of each model call."""
     allowance: float = math.inf
-    """The dollars that it may still spend. The hub renews it whenever a cap or a cost changes."""
+    """The hub renews it whenever a cap or a cost changes."""
     _keepers: set[asyncio.Task[None]] = field(default_factory=set)
-
-    @property
-    def capped(self) -> bool:
-        return self.allowance < math.inf
 
     async def spawn(self, argv: Sequence[str], env: Mapping[str, str] | None = None) -> Process:
         whole = {**self.launch.program.env, **(env or {})}

@@ -1,5 +1,6 @@
 """Providers run an agent's CLI. The hub decides when a turn starts and what it says."""
 
+import math
 from abc import ABC, abstractmethod
 from asyncio.subprocess import Process
 from collections.abc import Mapping, Sequence
@@ -48,10 +49,13 @@ class Outside:
 class Host(ABC):
     """The hub, as one running agent sees it."""
 
+    allowance: float = math.inf
+    """The dollars that the agent may still spend, less each `Spent` as soon as it is reported."""
+
     @property
     def capped(self) -> bool:
         """Whether a budget covers the task, so that each `Spent` is needed before the next call."""
-        return False
+        return self.allowance < math.inf
 
     @abstractmethod
     async def spawn(self, argv: Sequence[str], env: Mapping[str, str] | None = None) -> Process:
