@@ -33,7 +33,7 @@ def test_cost_is_shown_by_day_task_and_provider(hub, spender):
     assert f"recorder ~$5.00 {'█' * 16}" in lines
     assert [day["cost"] for day in hub.data("cost")["days"]] == [4, 1]
     assert [task["id"] for task in hub.data("cost", "--since", "8h")["tasks"]] == [new]
-    assert hub.data("cost", "--since", "99999d")["total"]["cost"] == 5
+    assert hub.data("cost", "--since", "999d")["total"]["cost"] == 5
 
 
 def test_a_title_is_charged_to_its_task(hub, spender):
