@@ -64,6 +64,7 @@ CASES: dict[str, Callable[[Stage], Call]] = {
     "why (of every task)": lambda s: call(),
     "result": lambda s: call(task=s.worker),
     "cost": lambda s: call(),
+    "summary": lambda s: call(),
     "wait": lambda s: call(ids=[s.worker]),
     "plan": lambda s: call(task=s.planner),
     "why": lambda s: call(what=s.task),

@@ -1,4 +1,8 @@
-"""Tasks with pull requests of their own, and a record of the notices that a hub sends."""
+"""Tasks with mishaps and pull requests, and ways to see what the person is shown of them."""
+
+import contextlib
+import os
+import termios
 
 from tests.support.feed import Feed
 from zero_hub.api import (
@@ -11,6 +15,7 @@ from zero_hub.api import (
     ToolCall,
     hookimpl,
 )
+from zero_hub.api.agents import Spent
 from zero_hub.testing import wait_for
 
 RED = {
@@ -92,3 +97,64 @@ def run(hub, answer, *argv, **how):
     task = hub.ok("spawn", "Work", *argv, **how)
     at_rest(hub, task)
     return task
+
+
+def trial_night(hub, forge):
+    """Ten tasks, each with a mishap or none, as they stand eight hours later. Gives ids by name."""
+    plays = {}
+    hub.agent.script = lambda turn: plays[hub.row(turn.task)["label"]](turn)
+
+    def start(name, answer, *command):
+        def play(turn):
+            turn.host.report(Spent(0.31))
+            if command and (name == "poller" or len(hub.agent.turns(turn.task)) == 1):
+                hub.ok(*(word or turn.task for word in command), task=turn.task)
+            return answer
+
+        plays[name] = play
+        task = hub.ok("spawn", "Work", "--label", name)
+        at_rest(hub, task)
+        return task
+
+    waiting = "\n[zero: waiting]"
+    tasks = {
+        "importer": start("importer", "Next is the orders table.\n[zero: working]"),
+        "schema": start("schema", "I found two ways. Shall I drop the old column?"),
+        "deploy": start("deploy", "The staging database is down.\n[zero: blocked]"),
+        "docs": start("docs", "The guide is rewritten.\n[zero: done]"),
+        "flaky-test": start("flaky-test", f"I will wait for CI.{waiting}"),
+        "cleanup": start(
+            "cleanup",
+            f"I could not run it.{waiting}",
+            "run",
+            "rm -r build",
+            "--why=Stale",
+            "--async",
+        ),
+        "poller": start("poller", f"Not yet.{waiting}", "notify", "", "Look again"),
+    }
+    for number, name, standing in [(3, "cache-ttl", RED), (4, "retry", READY), (5, "typo", READY)]:
+        tasks[name] = start(name, f"Pushed a fix.{waiting}")
+        forge.open(hub, tasks[name], number, standing)
+    hub.advance(7 * 3600)
+    plays["typo"] = lambda turn: "It is merged.\n[zero: done]"
+    forge.post("merged", topic="feed:5")
+    forge.set(hub, 5, MERGED | {"title": "Fix a typo in the README"})
+    hub.agent.turn(tasks["cleanup"], 2)
+    for task in tasks.values():
+        at_rest(hub, task)
+    hub.advance(3000)
+    return tasks
+
+
+def on_terminal(hub, width, *argv, env=None):
+    """What the real `zero` prints on a terminal of that width."""
+    ours, theirs = os.openpty()
+    termios.tcsetwinsize(theirs, (24, width))
+    printed = b""
+    with hub.popen(*argv, stdout=theirs, stderr=theirs, env=env), open(ours, "rb", 0) as screen:
+        os.close(theirs)
+        with contextlib.suppress(OSError):  # how Linux says that the other end has closed
+            while more := screen.read(1 << 16):
+                printed += more
+    return printed.decode().replace("\r\n", "\n")

@@ -72,11 +72,12 @@ def view(ask: Ask, *, for_agent: bool = False) -> AskView:
     )
 
 
-def headline(card: Card) -> str:
+def headline(card: Card | AskView) -> str:
     """What a card asks, in a line, with the command if it is about one."""
     code = card.code if card.kind in (AskKind.RUN, AskKind.PERMISSION) else ""
-    title = f"{card.title.rstrip('.:')}:" if card.title not in ("", card.question) else ""
-    return one_line(" ".join([title, card.question, code]))
+    title = f"{card.title.rstrip('.:')}." if card.title not in ("", card.question) else ""
+    questions = dict.fromkeys([card.question, *(part.question for part in card.parts)])
+    return one_line(" ".join([title, *questions, code]))
 
 
 def verbs(kind: AskKind) -> tuple[str, str]:

@@ -23,6 +23,8 @@ class Group(StrEnum):
     DONE = "done"
 
 
+PRESSING = (Group.NEEDS_YOU, Group.READY, Group.STALLED)
+"""The groups in which the next move is the person's."""
 HEADINGS: dict[Group, Span] = {
     Group.NEEDS_YOU: ("Needs you", "red"),
     Group.READY: ("Ready to merge", "green"),

@@ -22,6 +22,9 @@ class BaseCaller(Caller):
         self.colour = self.terminal and not env.get("NO_COLOR") and env.get("TERM") != "dumb"
         self.pages = wire.CAN_PAGE in flags
         """Whether its standard output is a terminal, on which it can run a pager."""
+        digits = "".join(filter(str.isdecimal, flags))[:4]
+        self.width = max(int(digits or 0) or 80, 20) if wire.STDOUT_IS_TERMINAL in flags else 0
+        """The columns of its standard output, or 0 if that is not a terminal."""
         self.confined = wire.CONFINED in flags
         """Whether it is an MCP tool call, which runs outside its agent's sandbox."""
         self.effect = Effect.ADMINISTER

@@ -1,7 +1,7 @@
-"""A result that is too long to hold in memory."""
+"""Results that are sent in their own way: one too long to hold in memory, and one in colour."""
 
 import asyncio
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from zero_hub.api import Result, plain
@@ -36,3 +36,21 @@ class StreamedResult(Result):
             before = b""
             await asyncio.sleep(0)  # a reader that keeps up must not starve other calls
         return CallOutput(before + after)
+
+
+@dataclass(frozen=True, slots=True)
+class _ColouredResult(StreamedResult):
+    def whole(self) -> Result:
+        return Result(self.data, self.text)
+
+    async def send_to(self, caller: BaseCaller) -> CallOutput:
+        return CallOutput(f"{self.text}\n".encode())
+
+
+def styled_result(
+    caller: BaseCaller, data: dict[str, object], text: Callable[[bool], str]
+) -> Result:
+    """`text` is told whether to use colour. Escapes are then kept, so it must hold no others."""
+    if caller.width and caller.colour and not caller.json:
+        return _ColouredResult(data, text(True))
+    return Result(data, lambda: text(False))

@@ -11,7 +11,7 @@ from zero_hub.relay.local_commands import CLIENT_GROUP
 
 # Each heading has a package, and in it the modules that declare its commands, in the help's order.
 _SECTIONS = {
-    "Tasks": ("tasks", "spawn send set wait board cost migrate terminals"),
+    "Tasks": ("tasks", "spawn send set wait board summary cost migrate terminals"),
     "Conversations": ("conversations", "read diff archive queue"),
     "Following": ("follows", "follow events trusted"),
     "The inbox": ("inbox", "ask answer"),

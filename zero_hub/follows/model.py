@@ -1,5 +1,7 @@
 """Topics and follows as they are stored."""
 
+from collections.abc import Collection
+
 import msgspec
 
 from zero_hub.api import PullStatus
@@ -67,6 +69,9 @@ class Follows(Records[Follow]):
 
     def of_task(self, task: str) -> list[Follow]:
         return list(self._by_task.get(task, {}).values())
+
+    def followers(self) -> Collection[str]:
+        return self._by_task.keys()
 
     def of_topic(self, topic: str) -> list[Follow]:
         return list(self._by_topic.get(topic, {}).values())

@@ -1,6 +1,6 @@
 """Which topics are a task's own, such as the pull request that it opened."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 import msgspec
 
@@ -22,6 +22,8 @@ class Ownership(msgspec.Struct, frozen=True, omit_defaults=True):
     """How the topic stood when the hub stopped reading it."""
     lingers_until: float = 0
     """If set, the follow is over, yet the topic's events still come to the task until then."""
+    ended: float = 0
+    """When the hub learnt that the topic was over, as by a merge."""
 
 
 class Ownerships(Records[Ownership]):
@@ -44,6 +46,9 @@ class Ownerships(Records[Ownership]):
     def of_task(self, task: str) -> list[Ownership]:
         """Oldest first."""
         return list(self._by_task.get(task, {}).values())
+
+    def owners(self) -> Collection[str]:
+        return self._by_task.keys()
 
     def pull(self, ownership: Ownership) -> PullStatus | None:
         """How the pull request stands, or how it last stood if it is no longer read."""

@@ -135,12 +135,12 @@ class EventRouter:
     def finish(self, topic: str, linger: float) -> None:
         """End the follows of a topic that is over. Those whose own it is go on to linger."""
         follows = self.follows.of_topic(topic)
-        if linger:
-            until = self.clock.now() + linger
-            for follow in follows:
-                if follow.own:
-                    self.ownerships.save(Ownership(follow.task, topic, lingers_until=until))
-        else:
+        now = self.clock.now()
+        for follow in follows:
+            if follow.own:
+                until = now + linger if linger else 0
+                self.ownerships.save(Ownership(follow.task, topic, lingers_until=until, ended=now))
+        if not linger:
             self.stop_lingering(self.ownerships.lingering(topic))
         self.end(follows)
 

@@ -83,8 +83,10 @@ class Board:
     breaker: LoopBreaker
 
     def __post_init__(self) -> None:
-        self._known: dict[str, tuple[Task, object, BoardRow]] = self.tasks.memo()
-        """Each task's last row, with what that was made from."""
+        self._at_rest: dict[str, BoardRow] = self.tasks.team_memo()
+        """The rows of teams with nothing going on, which change only with their records."""
+        self._lively: dict[str, tuple[tuple[object, ...], BoardRow]] = self.tasks.memo()
+        """Each other task's last row, with what that was made from."""
 
     def row(self, task_id: str) -> BoardRow:
         return self.rows([self.tasks[task_id]])[0]
@@ -98,16 +100,20 @@ class Board:
 
     def rows(self, tasks: list[Task]) -> list[BoardRow]:
         survey, rows = self._survey(), []
+        lively = survey.lively()
         for task in tasks:
             queued = self.mailbox.queued(task.id)
-            asks = survey.asks.get(task.id, [])
-            # The row of a task with nothing going on changes only with its record.
-            facts = (survey.around(task), asks, queued) if survey.involves(task) else queued
-            known = self._known.get(task.id)
-            if known is None or known[0] is not task or known[1] != facts:
-                row = _row(task, survey.around(task), asks, queued)
-                known = self._known[task.id] = (task, facts, row)
-            rows.append(known[2])
+            if task.id in lively:
+                facts = (task, survey.around(task), survey.asks.get(task.id, []), queued)
+                known = self._lively.get(task.id)
+                if known is None or known[0] != facts:
+                    known = self._lively[task.id] = (facts, _row(*facts))
+                rows.append(known[1])
+                continue
+            row = self._at_rest.get(task.id)
+            if row is None or row.queued != queued:
+                row = self._at_rest[task.id] = _row(task, survey.around(task), [], queued)
+            rows.append(row)
         return rows
 
     def mark_seen(self, task: Task) -> None:
@@ -136,6 +142,14 @@ class Board:
             self.budgets,
             self.breaker,
         )
+
+
+def by_group(rows: list[BoardRow]) -> dict[Group, list[BoardRow]]:
+    """Every group, the most pressing first, each with its newest task first."""
+    groups: dict[Group, list[BoardRow]] = {group: [] for group in Group}
+    for row in reversed(rows):
+        groups[row.group].append(row)
+    return groups
 
 
 def _row(task: Task, around: Surroundings, asks: list[str], queued: int) -> BoardRow:

@@ -53,20 +53,15 @@ class Survey:
             # Agents read the board too, so the line leaves out the stranger's name.
             line = f"{card}: A stranger's text on {topic} waits for you."
             self._held.update(dict.fromkeys(self.mailbox.holders(topic), line))
-        self._missed = {ask.task: ask for ask in self.inbox.missed()}
-        self._involved = {*self.asks, *self._held, *self._missed, *self.mailbox.due}
-        self._involved.update(self.activity.in_turn, self.activity.in_own_turn)
-        self._involved.update(self.activity.in_background, self.tasks.worker_ids)
+        self._missed = {ask.task: ask for ask in self.inbox.missed() if ask.task}
 
-    def involves(self, task: Task) -> bool:
-        """Whether anything but the task's own record has a bearing on its row."""
-        key = task.id
-        return bool(
-            task.lead
-            or key in self._involved
-            or self.follows.of_task(key)
-            or self.ownerships.of_task(key)
-        )
+    def lively(self) -> set[str]:
+        """The tasks whose rows depend on more than their team's records."""
+        activity = self.activity
+        found = {*self.asks, *self._held, *self._missed, *self.mailbox.due, *activity.stalled}
+        found.update(activity.in_turn, activity.in_own_turn, activity.in_background)
+        found.update(self.follows.followers(), self.ownerships.owners())
+        return self.tasks.whole_teams(found)
 
     def around(self, task: Task) -> Surroundings:
         around = self._without_lead(task)

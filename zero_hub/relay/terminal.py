@@ -34,7 +34,9 @@ class Terminal:
     def flags(self) -> str:
         names = (wire.STDIN_IS_TERMINAL, wire.STDOUT_IS_TERMINAL, wire.STDERR_IS_TERMINAL)
         flags = "".join([name for stream, name in enumerate(names) if os.isatty(stream)])
-        return flags + wire.CAN_PAGE if wire.STDOUT_IS_TERMINAL in flags else flags
+        if wire.STDOUT_IS_TERMINAL not in flags:
+            return flags
+        return f"{flags}{wire.CAN_PAGE}{os.get_terminal_size(1).columns}"
 
     def write(self, stream: int, data: bytes) -> None:
         left = memoryview(data)

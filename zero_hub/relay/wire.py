@@ -37,7 +37,7 @@ LAUNCH = b"S"  # arguments
 STDIN_IS_TERMINAL = "i"
 STDOUT_IS_TERMINAL = "o"
 STDERR_IS_TERMINAL = "e"
-CAN_PAGE = "p"
+CAN_PAGE = "p"  # followed by the terminal's width, in digits
 CONFINED = "c"  # a tool call: the agent may be in a sandbox, and the client is not
 
 

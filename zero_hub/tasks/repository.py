@@ -16,6 +16,7 @@ class Tasks(Records[Task]):
     def __init__(self, store: Store, changes: Changes) -> None:
         super().__init__(store, "tasks", Task, changes.fire)
         self._memos: list[dict[str, Any]] = []
+        self._team_memos: list[dict[str, Any]] = []
         self.worker_ids: dict[str, set[str]] = {}
         """By lead."""
         for task in self.all():
@@ -29,6 +30,24 @@ class Tasks(Records[Task]):
         """A new dictionary by task id, from which a task's entry goes when it is deleted."""
         self._memos.append({})
         return self._memos[-1]
+
+    def team_memo(self) -> dict[str, Any]:
+        """Like `memo`, but an entry goes whenever the task or any other of its team changes."""
+        self._team_memos.append({})
+        return self._team_memos[-1]
+
+    def whole_teams(self, ids: Iterable[str]) -> set[str]:
+        """These ids, with those of every task that is linked to one by leading."""
+        found = set(ids)
+        unvisited = list(found)
+        while unvisited:
+            key = unvisited.pop()
+            task = self.get(key)
+            for other in (task and task.lead, *self.worker_ids.get(key, ())):
+                if other and other not in found:
+                    found.add(other)
+                    unvisited.append(other)
+        return found
 
     def remove(self, key: str) -> None:
         super().remove(key)
@@ -97,6 +116,9 @@ class Tasks(Records[Task]):
         return task.id == lead or any(above.id == lead for above in self.leads(task))
 
     def _hold(self, key: str, record: Task | None) -> None:
+        for changed in self.whole_teams([key, record.lead] if record and record.lead else [key]):
+            for memo in self._team_memos:
+                memo.pop(changed, None)
         if (before := self.get(key)) and before.lead:
             self.worker_ids[before.lead].discard(key)
             if not self.worker_ids[before.lead]:

@@ -1,6 +1,7 @@
 """A conversation as Markdown, a page at a time, so that its length costs no memory."""
 
 import re
+import time
 from collections.abc import Iterator
 
 from zero_hub.api import one_line, quote, shorten
@@ -28,8 +29,10 @@ def markdown(transcript: Transcript, task: Task, through: int | None = None) -> 
         yield "".join(f"\n{section(entry)}\n" for entry in page)
 
 
-def section(entry: TranscriptEntry) -> str:
+def section(entry: TranscriptEntry, *, timed: bool = False) -> str:
     heading = f"## {_HEADINGS[entry.kind]} ({entry.name})"
+    if timed and entry.at:
+        heading += time.strftime(" %a %d %b %H:%M:%S", time.localtime(entry.at))
     if entry.kind is EntryKind.TOOL:
         call = entry.data
         name = one_line(entry.text) + (" (failed)" if call.get("failed") else "")

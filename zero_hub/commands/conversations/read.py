@@ -10,6 +10,8 @@ from zero_hub.agents.one_shot import OneShotRunner
 from zero_hub.agents.processes import left_running
 from zero_hub.api import Argument, Caller, Effect, InvalidInput, Option, Result, columns, command
 from zero_hub.asks.inbox import Inbox
+from zero_hub.board.pull_view import PullView
+from zero_hub.board.row_text import pull_spans
 from zero_hub.cli.caller import BaseCaller
 from zero_hub.cli.parameter_markers import OptionAlias
 from zero_hub.cli.streams import StreamedResult
@@ -40,7 +42,8 @@ async def show(
 ) -> Result:
     """Print all that is known of a task."""
     found = await this_task(caller, tasks, task)
-    data = msgspec.to_builtins(board.row(found.id)) | {
+    row = board.row(found.id)
+    data = msgspec.to_builtins(row) | {
         "effort": found.effort,
         "tokens": found.tokens,
         "forkOf": found.fork and found.fork.source,
@@ -50,7 +53,7 @@ async def show(
         "following": [follow.topic for follow in follows.of_task(found.id)],
         "leftRunning": [{"pid": p.pid, "command": p.command} for p in left_running(found)],
     }
-    return Result(data, lambda: _details(data, found.issues))
+    return Result(data, lambda: _details(data, found.issues, row.pull))
 
 
 @command("read", Effect.READ)
@@ -65,7 +68,7 @@ async def read(
         str | None, Option(metavar="ID", help="Only those before this message.")
     ] = None,
 ) -> Result:
-    """Print the end of a task's conversation, with each message's id."""
+    """Print the end of a task's conversation, with each message's id and time."""
     found = await this_task(caller, tasks, task)
     end = transcript.find([found.id], before)[1] if before else None
     entries = transcript.last(found.id, limit + 1, before=end)
@@ -76,7 +79,7 @@ async def read(
     ]
     return Result(
         {"task": found.id, "messages": messages, "more": len(entries) > limit},
-        lambda: "\n\n".join(map(section, shown)) or "No messages yet.",
+        lambda: "\n\n".join(section(each, timed=True) for each in shown) or "No messages yet.",
     )
 
 
@@ -115,7 +118,7 @@ async def plan(
     return Result(found, found.text)
 
 
-def _details(data: dict[str, object], issues: Sequence[IssueRow]) -> str:
+def _details(data: dict[str, object], issues: Sequence[IssueRow], pull: PullView | None) -> str:
     def cell(name: str, value: object) -> str:
         if name in ("created", "endedAt") and isinstance(value, float):
             return datetime.fromtimestamp(value).astimezone().isoformat(" ", "seconds")
@@ -126,5 +129,7 @@ def _details(data: dict[str, object], issues: Sequence[IssueRow]) -> str:
         return "yes" if value is True else " ".join(str(value).split())
 
     shown = {**data, "where": data["where"] != data["folder"] and data["where"]}
+    shown["pull"] = pull and f"{''.join(text for text, _ in pull_spans(pull))}  {pull.url}"
+    shown["reason"] = data["reason"] != data["detail"] and data["reason"]
     shown["issues"] = [f"{each.ticket} ({each.state}) {each.text}" for each in issues]
     return columns((name, cell(name, value)) for name, value in shown.items() if value)

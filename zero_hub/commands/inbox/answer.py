@@ -1,5 +1,6 @@
 """Reading and answering asks."""
 
+from textwrap import TextWrapper
 from typing import Annotated
 
 from zero_hub import limits
@@ -12,13 +13,13 @@ from zero_hub.api import (
     Result,
     columns,
     command,
-    one_line,
+    shorten,
 )
 from zero_hub.asks.cards import answer_to
 from zero_hub.asks.inbox import Inbox
-from zero_hub.asks.model import Ask
 from zero_hub.asks.script_answers import Verdict, picks_on, verdict_on
-from zero_hub.asks.view import card_text, view
+from zero_hub.asks.view import card_text, headline, view
+from zero_hub.cli.caller import BaseCaller
 from zero_hub.clock import Clock
 from zero_hub.host.secrets import Secrets
 from zero_hub.mailbox.sender import check_text
@@ -29,18 +30,32 @@ AskId = Annotated[str, Argument(metavar="ID")]
 
 @command("list", Effect.READ)
 def list_(
-    caller: Caller,
+    caller: BaseCaller,
     inbox: Inbox,
     everything: Annotated[bool, Option("--all", help="List every ask that is kept.")] = False,
 ) -> Result:
-    """List the open asks, and the questions that were missed: id, state, kind, agent and title."""
+    """List the open asks, and those that were missed: id, state, kind, agent and what it asks."""
     asks = inbox.everything() if everything else [*inbox.open_asks(), *inbox.missed()]
-    rows = ((a.id, a.detailed_state, a.card.kind, a.agent or "-", _headline(a)) for a in asks)
     head, for_agent = ("ID", "STATE", "KIND", "AGENT", "TITLE"), bool(caller.name)
-    return Result(
-        {"asks": [view(ask, for_agent=for_agent) for ask in asks]},
-        lambda: columns([head, *rows]) if asks else "No open asks.",
-    )
+    views = [view(ask, for_agent=for_agent) for ask in asks]
+
+    def text() -> str:
+        rows = [
+            (ask.id, ask.detailed_state, shown.kind, ask.agent or "-", headline(shown))
+            for ask, shown in zip(asks, views, strict=True)
+        ]
+        table = columns([head, *rows])
+        if not caller.width or max(map(len, table.split("\n"))) <= caller.width:
+            return table
+        # What a card asks matters most, so on a narrow terminal it gets lines of its own.
+        heads = columns(row[:-1] for row in rows).split("\n")
+        wrapper = TextWrapper(caller.width, initial_indent="    ", subsequent_indent="    ")
+        return "\n".join(
+            f"{shorten(line, caller.width)}\n{wrapper.fill(row[-1])}"
+            for line, row in zip(heads, rows, strict=True)
+        )
+
+    return Result({"asks": views}, text if asks else "No open asks.")
 
 
 @command("status", Effect.READ)
@@ -96,9 +111,3 @@ async def answer(
     closed = asks.close(ask_id, given)
     late = " It had expired, so the answer goes as a message." if closed.late else ""
     return Result(view(closed), f"{closed.state.capitalize()} {closed.id}.{late}")
-
-
-def _headline(ask: Ask) -> str:
-    card = ask.card
-    code = card.code if card.kind in ("run", "permission") else ""
-    return one_line(" ".join([card.title or card.question, code]), 100)

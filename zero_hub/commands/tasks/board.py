@@ -5,12 +5,14 @@ from typing import Annotated
 
 from zero_hub.agents.worker_reports import WorkerReports
 from zero_hub.api import Caller, Effect, Option, Result, ZeroError, columns, command
+from zero_hub.board.row_text import HEADINGS
 from zero_hub.cli.caller import BaseCaller
 from zero_hub.cli.output import encode
+from zero_hub.cli.streams import styled_result
 from zero_hub.clock import Changes
 from zero_hub.commands.options.placement import WorkspaceName
 from zero_hub.commands.options.task_names import TaskName
-from zero_hub.operations.board import Board, BoardRow
+from zero_hub.operations.board import Board, BoardRow, by_group
 from zero_hub.tasks.repository import Tasks
 from zero_hub.tasks.state import State
 from zero_hub.transcripts.transcript import Transcript
@@ -21,22 +23,36 @@ _WATCH_GAP_SECONDS = 0.02  # so that a busy hub does not spend its time on a wat
 
 @command("tasks", Effect.READ)
 def list_(
-    caller: Caller,
+    caller: BaseCaller,
     workspaces: Workspaces,
     tasks: Tasks,
     board: Board,
     archived: Annotated[bool, Option("--all", help="Include the ones that were put away.")] = False,
     workspace: WorkspaceName = None,
 ) -> Result:
-    """List the tasks: id, state, lead, ticket, session, name and folder."""
+    """Show the tasks in groups, the most pressing first.
+
+    Piped, it lists their id, state, lead, ticket, session, name and folder.
+    """
     listed = [task for task in tasks.all() if archived or task.archived_at is None]
     if workspace is not None:
         place = workspaces.named(workspace, caller)
         listed = [task for task in listed if place.holds(task)]
     rows = board.rows(listed)
-    return Result(
-        {"tasks": rows}, lambda: table(rows) or 'No tasks. Start one with `zero spawn "…"`.'
-    )
+
+    def text(colour: bool) -> str:
+        if not (rows and caller.width):
+            return table(rows) or 'No tasks. Start one with `zero spawn "…"`.'
+        from zero_hub.board.layout import as_text, section_lines
+
+        sections = [
+            section_lines(HEADINGS[group], members, board.clock.now(), caller.width)
+            for group, members in by_group(rows).items()
+            if members
+        ]
+        return as_text(sections, colour=colour)
+
+    return styled_result(caller, {"tasks": rows}, text)
 
 
 @command("board", Effect.READ)
