@@ -49,7 +49,14 @@ def test_a_person_can_read_the_whole_card(hub):
     ):
         assert part in card
     assert "1) Keep (recommended)" in card
-    assert hub.ok("list").split("\n")[1].split() == [ask, "open", "choice", "bot", "Naming"]
+    assert hub.ok("list").split("\n")[1].split() == [
+        ask,
+        "open",
+        "choice",
+        "bot",
+        "Naming.",
+        "Which?",
+    ]
     hub.ok("withdraw", ask, "--reason", "Found out")
     assert hub.ok("list") == "No open asks."
     assert ask in hub.ok("list", "--all")

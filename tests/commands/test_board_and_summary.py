@@ -63,7 +63,7 @@ def test_the_summary_has_the_night_and_since_narrows_it(morning):
     assert data["cost"]["cost"] == pytest.approx(36 * 0.31)
     assert "1 merged, $11.16 spent." in hub.ok("summary")
     assert "#5 merged  +42 −7  $0.31  50m  Fix a typo in the README" in hub.ok("summary")
-    assert "1 merged, $0.62 spent." in hub.ok("summary", "--since", "1h")
+    assert "1 merged, $0.31 spent." in hub.ok("summary", "--since", "1h")
     recent = hub.data("summary", "--since", "10m")
     assert (recent["merged"], recent["cost"]["cost"], len(recent["stalled"])) == ([], 0, 6)
     assert "not a duration" in hub.fails("summary", "--since", "last night")

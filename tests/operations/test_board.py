@@ -51,6 +51,28 @@ def test_a_stall_notifies_once(hub, notices):
     assert notices.sent == [("first has stalled", "Which one?"), ("second has stalled", "And now?")]
 
 
+def test_an_answer_to_a_person_who_is_at_the_window_sends_no_notice(hub, notices):
+    with hub.popen("feed", "conversation", chat := hub.ok("spawn")) as window:
+        window.stdout.readline()
+        hub.agent.script = lambda turn: "Hello."
+        hub.ok("send", chat, "Hi")
+        at_rest(hub, chat)
+        run(hub, "Which one?", "--label", "away")
+        wait_for(lambda: hub.advance(1) or notices.sent)
+        window.terminate()
+    assert notices.sent == [("away has stalled", "Which one?")]
+    wait_for(lambda: hub.row(chat)["group"] == "idle")
+
+
+def test_red_checks_from_before_its_turn_ended_do_not_make_a_stall(hub, forge):
+    task = run(hub, "Pushed a fix.\n[zero: waiting]")
+    forge.open(hub, task, 3, RED)
+    hub.ok("send", task, "Fix it")
+    assert place(hub, task) == ("waiting", "Pushed a fix.")
+    hub.poll()
+    assert place(hub, task)[0] == "stalled"
+
+
 def test_a_task_that_was_seen_while_it_waited_still_stalls_when_its_timer_goes(hub):
     task = run(hub, "Later.\n[zero: waiting]")
     timer = hub.data("schedule", "Look again", "--in", "2h", task=task)["id"]

@@ -10,7 +10,7 @@ from zero_hub.board.row_text import Group
 from zero_hub.clock import Clock, Signal
 from zero_hub.host.plugin import Plugin
 from zero_hub.host.registry import Plugins
-from zero_hub.operations.board import Board
+from zero_hub.operations.board import Board, BoardRow
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.repository import Tasks
 from zero_hub.tasks.state import State, reason, state_of
@@ -19,6 +19,10 @@ _NOTIFY_SECONDS = 30
 _STALL_ROUND_SECONDS = 60
 _TIME_TO_LOOK_SECONDS = 1
 """A person who is waiting for the answer sees it within this time, and needs no notice."""
+_FORGE_LAG_SECONDS = 60
+"""A forge may not yet show what a turn pushed."""
+_PRESENT_SECONDS = 120
+"""A person who wrote this lately, with the conversation on their screen, is taken to be there."""
 _HEADLINES = {
     State.NEEDS_YOU: "needs you",
     State.OVER_TO_YOU: "is over to you",
@@ -63,12 +67,20 @@ class Notifications:
             await self._turn_ended.wait(self.clock.now() + _STALL_ROUND_SECONDS)
             await self.clock.sleep_until(self.clock.now() + _TIME_TO_LOOK_SECONDS)
             untold = [task for task in self.tasks.unarchived() if task.stall_untold]
-            for row in self.board.rows(untold):
+            for task, row in zip(untold, self.board.rows(untold), strict=True):
                 if row.group is Group.STALLED:
-                    self._send(Notice(row.id, f"{row.label} has stalled", row.reason))
-                    self.tasks.update_in_memory(row.id, stall_untold=False)
-                    with contextlib.suppress(ZeroError):  # the disk is full
-                        self.tasks.flush([row.id])
+                    self._stalled(task, row)
+
+    def _stalled(self, task: Task, row: BoardRow) -> None:
+        now = self.clock.now()
+        if row.pull and abs(now - (task.ended_at or 0)) < _FORGE_LAG_SECONDS:
+            return
+        on_screen = task.terminal or self.board.activity.watched[task.id]
+        if not (on_screen and now - task.person_wrote_at < _PRESENT_SECONDS):
+            self._send(Notice(task.id, f"{task.label} has stalled", row.reason))
+        self.tasks.update_in_memory(task.id, stall_untold=False)
+        with contextlib.suppress(ZeroError):  # the disk is full
+            self.tasks.flush([task.id])
 
     def _send(self, notice: Notice) -> None:
         for plugin in self.plugins.all:

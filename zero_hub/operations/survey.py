@@ -101,6 +101,7 @@ class Survey:
             if follow.told and (health := self.poller.health(follow.topic)).failures
         )
         others = [follow.topic for follow in follows if follow.topic != pull_topic]
+        hears_pull = len(others) < len(follows)
         around = Surroundings(
             state,
             f"{ask.id}: {ask.card.question}" if ask and state is State.NEEDS_YOU else detail,
@@ -109,7 +110,9 @@ class Survey:
             trouble=next(troubles, ""),
             waker=others[0] if others else self._waker(task),
             pull=pull,
-            hears_pull=len(others) < len(follows),
+            hears_pull=hears_pull,
+            pull_stale=hears_pull
+            and (self.poller.health(pull_topic).last_read or 0) < (task.ended_at or 0),
             pull_wait=long_wait(pull, self.now),
         )
         waits = task.id in self.mailbox.due and not (task.held or self.activity.talking(task.id))

@@ -17,6 +17,8 @@ class Activity:
         self.stalled: dict[str, Stalled] = {}
         self.needs_person: Listeners[[str, str]] = Listeners()
         """Called with a task and the reason, when it stalls on what only the person can end."""
+        self.watched: Counter[str] = Counter()
+        """How many windows have each task's conversation open."""
         self._parked: Counter[str] = Counter()
         self._waits: list[tuple[str | None, Collection[str]]] = []
         self._changes = changes

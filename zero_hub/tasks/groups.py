@@ -43,6 +43,8 @@ class Surroundings(NamedTuple):
     pull: PullStatus | None = None
     hears_pull: bool = False
     """Whether it follows that pull request."""
+    pull_stale: bool = False
+    """Whether that was last read before the turn ended, and so may lack a push."""
     pull_wait: str = ""
     """How long that has waited, once it is too long."""
     led: bool = False
@@ -101,7 +103,6 @@ def _at_rest(task: Task, around: Surroundings) -> tuple[Group, str]:
             return Group.READY, f"#{pull.number} is ready to merge{age}."
         if around.pull_wait:
             return Group.STALLED, f"#{pull.number} has waited {around.pull_wait} for {_whom(pull)}."
-    unattended = pull and (pull.waits_for == "author" or not around.hears_pull)
     if _is_finished(task, around) and not (pull and around.hears_pull):
         return Group.DONE, said
     if task.held:
@@ -114,7 +115,7 @@ def _at_rest(task: Task, around: Surroundings) -> tuple[Group, str]:
         return _stopped(task, f"Not finished after {task.continued + 1} turns in a row. {said}")
     if around.waker:
         return Group.WAITING, said or f"Waits for {around.waker}."
-    if pull and not unattended:
+    if pull and around.hears_pull and (pull.waits_for != "author" or around.pull_stale):
         return Group.WAITING, said or f"#{pull.number} waits for {_whom(pull)}."
     if around.led:
         return Group.WAITING, said or "Waits for its lead."

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import os
+from collections import Counter
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -80,9 +81,11 @@ async def conversation(
     feed = ConversationFeed(tasks.find(task).id, changes, transcript, mailbox, events)
     if before is not None:
         return Result(feed.page(0, before))
+    board.activity.watched[feed.task] += 1
     try:
         return await feed.run(caller)
     finally:  # only now, so that a window left open overnight has not put its task away
+        board.activity.watched -= Counter([feed.task])
         if feed.task in tasks:
             with contextlib.suppress(ZeroError):
                 reports.report_seen(None, tasks[feed.task])
