@@ -5,6 +5,7 @@ import pytest
 from tests.support.mishaps import IN_REVIEW, MERGED, READY, RED, Forge, Notices, at_rest, run
 from zero_hub.api import Trouble
 from zero_hub.api.agents import Ending, Outcome
+from zero_hub.tasks.activity import Activity
 from zero_hub.testing import wait_for
 
 
@@ -52,14 +53,17 @@ def test_a_stall_notifies_once(hub, notices):
 
 
 def test_an_answer_to_a_person_who_is_at_the_window_sends_no_notice(hub, notices):
-    with hub.popen("feed", "conversation", chat := hub.ok("spawn")) as window:
-        window.stdout.readline()
-        hub.agent.script = lambda turn: "Hello."
-        hub.ok("send", chat, "Hi")
-        at_rest(hub, chat)
-        run(hub, "Which one?", "--label", "away")
-        wait_for(lambda: hub.advance(1) or notices.sent)
-        window.terminate()
+    chat = hub.ok("spawn")
+    with hub.popen("feed", "conversation", chat) as window:
+        try:
+            wait_for(lambda: hub.inside(lambda parts: parts[Activity].watched[chat]))
+            hub.agent.script = lambda turn: "Hello."
+            hub.ok("send", chat, "Hi")
+            at_rest(hub, chat)
+            run(hub, "Which one?", "--label", "away")
+            wait_for(lambda: hub.advance(1) or notices.sent)
+        finally:
+            window.terminate()
     assert notices.sent == [("away has stalled", "Which one?")]
     wait_for(lambda: hub.row(chat)["group"] == "idle")
 
