@@ -28,7 +28,7 @@ from zero_hub.api.pulls import (
     WaitsFor,
 )
 from zero_hub.api.rights import Effect, Permission
-from zero_hub.api.sources import NEVER, Batch, Event, OwnTopic, Posted, Source
+from zero_hub.api.sources import NEVER, Batch, Event, MergeResult, OwnTopic, Posted, Source
 from zero_hub.api.text import (
     columns,
     format_duration,
@@ -62,6 +62,7 @@ __all__ = [
     "InvalidInput",
     "JsonRpcClient",
     "JsonRpcError",
+    "MergeResult",
     "NotAllowed",
     "NotFound",
     "Notice",

@@ -130,6 +130,19 @@ class Posted:
     """A sentence for whoever replied, such as that there was no thread to resolve."""
 
 
+@dataclass(frozen=True, slots=True)
+class MergeResult:
+    """What came of `Source.merge`."""
+
+    state: Literal["merged", "queued", "refused"]
+    method: str = ""
+    """How it was merged, such as `squash`. Empty if it had been merged already."""
+    reason: str = ""
+    """Why it was refused, in a sentence. The forge's own words reach a task as quoted data."""
+    author_can_mend: bool = False
+    """Whether work on the branch would end the refusal, as with a conflict. The task is told."""
+
+
 class Source(ABC):
     """Reads changes. Only `claim` and `poll` are needed; the rest is for sources that do more."""
 
@@ -192,6 +205,17 @@ class Source(ABC):
     ) -> Posted:
         """Answer an event where it came from, and with `resolve` mark its thread as settled."""
         raise InvalidInput(f"Events from {topic} cannot be replied to.")
+
+    async def merge(self, topic: str, commit: str, ctx: Context) -> MergeResult:
+        """Merge a pull request whose head is `commit`, or add it to the merge queue if it has one.
+
+        Pin the commit in the forge's own call, so that a later push is never merged. Use a method
+        that the repository allows, its default first. Never override a protection: the forge may
+        let an admin's token through, so read its verdict afresh, and refuse if a rule is unmet.
+        The hub calls again after a crash, so if `commit` is already merged or queued, say so and
+        write nothing. Return a refusal, and raise `TryLater` if the forge is down or undecided.
+        """
+        raise InvalidInput(f"{topic} cannot be merged from Zero.", "Merge it on its own site.")
 
     async def made_by(self, event: Event, doings: Doings, ctx: Context) -> bool | None:
         """Return True if the task caused a `maybe_own` event, which then does not wake it.
