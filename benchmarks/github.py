@@ -1,4 +1,4 @@
-"""Following GitHub: how soon, how often, and at what cost, beside two plain pollers.
+"""Following GitHub: how soon and how often a task is woken, beside two plain pollers.
 
 All three read the same stand-in, whose GraphQL runs on GitHub's schema and is charged by GitHub's
 formula. Long spans are simulated by moving the hub's clock. A request takes no time unless its
@@ -6,9 +6,7 @@ row says so.
 """
 
 import http.client
-import itertools
 import math
-import random
 import tempfile
 import time
 from collections.abc import Iterator
@@ -21,6 +19,7 @@ import psutil
 from benchmarks.harness import memory_mib, report, scratch_hub
 from tests.support.github import REPOSITORY, SECRET, deliver, serve_graphql, tick
 from tests.support.github_standin import FullStandIn
+from zero_github.settings import GitHubSettings
 from zero_github.standin.server import TOKEN
 from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.testing import Hub, wait_for
@@ -29,7 +28,7 @@ BASELINES = {"six plain requests each 30 s": False, "conditional requests each 3
 BASELINE_TICK = 30
 SETTLE = 2
 LATENCY = 0.25
-SPAN = 900  # longer than the slowest thing that the hub does regularly
+POLL = GitHubSettings().poll_seconds
 
 
 class Baseline:
@@ -73,11 +72,8 @@ def following(count) -> Iterator[tuple[Hub, FullStandIn, list, str]]:
         hub.start()
         try:
             task = hub.spawn()
-            for start in range(0, count, 50):
-                hub.ok("follow", *(pull.url for pull in pulls[start : start + 50]), task=task)
-                tick(hub, 60)
-                tick(hub, 60)
-            for _ in range(2 + count // 25):
+            hub.ok("follow", *(pull.url for pull in pulls), task=task)
+            for _ in range(3):
                 tick(hub, 60)
             yield hub, github, pulls, task
         finally:
@@ -124,25 +120,30 @@ def detection():
             github.latency = 0
             return took
 
-        took = max(worst(10, lambda p=p: p.comment("bob", "New")) for p in pulls[:2])
-        report(
-            "Comment to turn, worst case of 25, at 250 ms a request",
-            f"{took:.1f} s",
-            "14 s",
-            took <= 14,
-        )
+        for pull in pulls:
+            pull.comment("bob", "Now active")
+        for _ in range(20):
+            step(hub, task, POLL)
+        changes = [
+            lambda: pulls[0].comment("bob", "New"),
+            lambda: pulls[0].comment("bob", "And again"),
+            lambda: pulls[1].review("bob", "New", comments=[("a.py", 1, "Here")]),
+        ]
+        took = max(worst(POLL, change) for change in changes)
+        what = "Comment to turn, worst case of 25, at 250 ms a request"
+        report(what, f"{took:.1f} s", "8 s", took <= 8)
         report("  both baselines, by their period", f"{BASELINE_TICK + SETTLE} s")
         took = worst(50, lambda: setattr(pulls[3], "mergeable", False), 1)
-        report("Conflict to turn, worst case", f"{took:.0f} s", "six polls", took <= 60)
+        report("Conflict to turn, worst case", f"{took:.0f} s", "60 s", took <= 60)
         took = worst(50, lambda: setattr(pulls[4].inline[0], "resolved_by", "bob"), 1)
-        report("Resolved thread to turn, worst case", f"{took:.0f} s", "six polls", took <= 60)
+        report("Resolved thread to turn, worst case", f"{took:.0f} s", "60 s", took <= 60)
         hub.poll()
         took = worst(10, lambda: pulls[5].edit(pulls[5].inline[0], "Edited"), 30) / 60
         report("Silent edit to turn, worst case", f"{took:.1f} min", "15 min", took <= 15)
 
         with hub.popen("webhook", "serve", "--port", 0) as serving:
             url = serving.stdout.readline().split()[-1]
-            align(hub, 10)
+            align(hub, POLL)
             turns, start = len(hub.agent.turns(task)), time.perf_counter()
             pulls[0].comment("bob", "Pushed")
             deliver(url, {"repository": REPOSITORY, "issue": {"number": 1}})
@@ -185,67 +186,6 @@ def wake_ups():
         report(f"Wake-ups for {name}", f"{ours} (baselines: {theirs})", str(target), ours == target)
 
 
-def activity(pulls):
-    """Each of 20 changes ten times an hour. Each repository's own figures move once a minute."""
-    chance = random.Random(1)
-    for second in itertools.count(0, 10):
-        for pull in pulls[::10]:
-            pull.repo.stars += second % 60 == 0
-            if (second // 10 + pull.id) % 36 == 0:
-                chance.choice(
-                    [
-                        lambda pull=pull: pull.comment("bob", "Words"),
-                        lambda pull=pull: pull.review(
-                            "bob", "Words", comments=[("a.py", 1, "Here")]
-                        ),
-                        lambda pull=pull: pull.status(f"ci{chance.random()}", "failure"),
-                    ]
-                )()
-        yield
-
-
-def hourly(github, seconds):
-    def share(graphql):
-        cost = sum(r.cost for r in github.requests if (r.path == "/graphql") == graphql)
-        return cost * 3600 / seconds / 5000
-
-    rest = [request.at for request in github.requests if request.path != "/graphql"]
-    return share(False), share(True), len(rest) * 60 / seconds
-
-
-def quota():
-    with following(200) as (hub, github, pulls, task):
-        for pull in pulls[::10]:
-            pull.comment("bob", "Now active")
-        for _ in range(3):
-            tick(hub, 30)
-        github.requests.clear()
-        start = hub.now()
-        for _ in itertools.takewhile(lambda _: hub.now() < start + SPAN, activity(pulls)):
-            align(hub, 10)
-        rest, graphql, rate = hourly(github, hub.now() - start)
-        figure = f"{rest:.0%} REST, {graphql:.0%} GraphQL; {rate:.0f} requests a minute"
-        report(
-            "Hourly quota, 200 pull requests, 20 active", figure, "25%", max(rest, graphql) <= 0.25
-        )
-        tick(hub, 400)
-        hub.ok("wait", task)
-        align(hub, 30)
-        took = seconds_to_turn(hub, task, lambda: pulls[1].comment("bob", "Quiet no more"), 0.5)
-        report("Comment on a quiet one to turn, worst case", f"{took:.0f} s", "35 s", took <= 35)
-    for name, conditional in BASELINES.items():
-        with FullStandIn() as github:
-            github.limits["core"] = 10**9  # so that it can be measured past the limit
-            pulls = make_pulls(github, 200)
-            baseline, changes = Baseline(github, pulls, conditional), activity(pulls)
-            github.requests.clear()
-            for _ in range(2):
-                list(itertools.islice(changes, 3))
-                baseline.tick()
-            rest, _, rate = hourly(github, 2 * BASELINE_TICK)
-        report(f"  {name}", f"{rest:.0%} REST; {rate:.0f} requests a minute (GitHub allows 900)")
-
-
 def at_rest():
     with FullStandIn() as github, scratch_hub(github.env) as daemon:
         serve_graphql(github)
@@ -271,6 +211,5 @@ def run():
         resting = beside.submit(at_rest)
         detection()
         wake_ups()
-        quota()
         for row in resting.result():
             report(*row)

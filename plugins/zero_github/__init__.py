@@ -93,7 +93,7 @@ class GitHub(Source):
 
             self._started = PollScheduler(ctx)
         # The hub paces its retries by this.
-        self.interval = ctx.settings(GitHubSettings).poll_seconds
+        self.interval = ctx.settings(GitHubSettings).usual_seconds
         return self._started
 
 

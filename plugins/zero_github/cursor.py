@@ -37,6 +37,8 @@ class GitHubCursor(ForgeCursor, omit_defaults=True):
     etag: str = ""
     probe: str = ""
     """The GraphQL fingerprint that this cursor is known to be up to date with."""
+    preloaded: bool = False
+    """Whether it has been read only by GraphQL, so that it has no ETags and a sweep is charged."""
     listed: str = ""
     """The item's stamp when its comments and reviews were last read in full."""
     pages: dict[str, list[SeenPage]] = {}

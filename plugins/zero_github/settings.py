@@ -31,7 +31,8 @@ class WebhookSettings(Settings, frozen=True):
 
 
 class GitHubSettings(Settings, frozen=True):
-    poll_seconds: Annotated[float, msgspec.Meta(ge=0.01, le=86400)] = 10
+    poll_seconds: Annotated[float, msgspec.Meta(ge=0.01, le=86400)] = 4
+    """The shortest time between looks, which is kept up while there is quota to spare."""
     hosts: dict[str, HostSettings | None] = msgspec.field(
         default_factory=lambda: {DOT_COM: HostSettings("https://api.github.com")}
     )
@@ -40,6 +41,11 @@ class GitHubSettings(Settings, frozen=True):
     mute: tuple[str, ...] = ()
     """Logins whose comments, reviews and reactions make no events."""
     webhook: WebhookSettings = WebhookSettings()
+
+    @property
+    def usual_seconds(self) -> float:
+        """The time between looks otherwise. Under a second means a local server, with no quota."""
+        return self.poll_seconds if self.poll_seconds < 1 else max(self.poll_seconds, 10)
 
     def api_url(self, host: str) -> str | None:
         """The root of a host's REST API, or None if no token may go to that host."""

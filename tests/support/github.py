@@ -17,6 +17,7 @@ import msgspec
 
 from tests.support.tools import package
 from zero_github.standin import FakePull, rest_json
+from zero_github.standin.state import ACTIONS, FakeRun
 from zero_hub.follows.poller import Poller
 from zero_hub.testing import wait_for
 
@@ -82,7 +83,7 @@ def serve_graphql(github):
         root = _Root(github, viewer, broken)
         result = graphql.execute_sync(schema(), document, root, None, sent.get("variables"))
         nodes = len(sent.get("variables", {}).get("ids", [0]))
-        return result.formatted, max(round(nodes * _requests(document.definitions[0]) / 100), 1)
+        return result.formatted, points(document, nodes)
 
     github.graphql = answer
     return broken
@@ -151,16 +152,24 @@ def _parsed(query):
     return document, graphql.validate(schema(), document)
 
 
-def _requests(node):
-    """GitHub's count: one for each connection, times the page sizes of those around it."""
-    arguments = getattr(node, "arguments", None) or ()
-    size = next((int(a.value.value) for a in arguments if a.name.value in ("first", "last")), 0)
-    inner = node.selection_set.selections if getattr(node, "selection_set", None) else ()
-    kinds = Counter()
-    for each in inner:  # a node is of one type, so only the dearest fragment counts
-        kinds[getattr(each, "type_condition", None)] += _requests(each)
-    within = kinds.pop(None, 0) + max(kinds.values(), default=0)
-    return 1 + size * within if size else within
+def points(document, nodes=1):
+    """GitHub's formula: the requests for all connections, over 100, rounded, and at least one.
+
+    A connection takes one request for each item of those around it, with every page full. The docs
+    do not say that fragments on different types exclude each other, so all of them count.
+    """
+    query, *rest = document.definitions
+    fragments = {each.name.value: each for each in rest}
+
+    def requests(node):
+        if isinstance(node, graphql.FragmentSpreadNode):
+            node = fragments[node.name.value]
+        arguments = getattr(node, "arguments", None) or ()
+        size = next((int(a.value.value) for a in arguments if a.name.value in ("first", "last")), 0)
+        within = sum(map(requests, node.selection_set.selections)) if node.selection_set else 0
+        return 1 + size * within if size else within
+
+    return max(int(nodes * requests(query) / 100 + 0.5), 1)
 
 
 def _connection(nodes, **more):
@@ -184,25 +193,86 @@ def _actor(login):
     return login and {"__typename": kind, "login": login.removesuffix("[bot]")}
 
 
+def _authored(rest):
+    """What GraphQL calls the fields of a REST answer that all texts have."""
+    return {
+        "author": _actor(rest["user"] and rest["user"]["login"]),
+        "authorAssociation": rest["author_association"],
+        "body": rest["body"],
+        "url": rest["html_url"],
+        "fullDatabaseId": str(rest["id"]),
+        "updatedAt": rest.get("updated_at"),
+    }
+
+
 def _review(pull, review):
-    can_push = review.author in pull.repo.members | pull.repo.private_members
-    author = _actor(review.author)
-    return {"state": review.state, "author": author, "authorCanPushToRepository": can_push}
+    rest = rest_json.review(pull, review)
+    return _authored(rest) | {
+        "state": review.state,
+        "submittedAt": rest.get("submitted_at"),
+        "commit": {"oid": review.commit},
+        "authorCanPushToRepository": review.author in pull.repo.members | pull.repo.private_members,
+    }
+
+
+def _inline(pull, comment):
+    rest = rest_json.comment(pull, comment)
+    return _authored(rest) | {
+        "diffHunk": rest["diff_hunk"],
+        "originalCommit": {"oid": rest["original_commit_id"]},
+        "pullRequestReview": {"fullDatabaseId": str(comment.review.id)},
+    }
+
+
+def _suite(pull, suite):
+    run = rest_json.workflow_run(pull.repo, suite)
+    workflow = {"databaseId": run["workflow_id"], "name": run["name"]}
+    about = {"databaseId": run["id"], "event": run["event"], "url": run["html_url"]}
+    return {
+        "databaseId": suite.id,
+        "app": {"slug": suite.app},
+        "status": run["status"].upper(),
+        "conclusion": run["conclusion"] and run["conclusion"].upper(),
+        "updatedAt": rest_json.moment(pull.created),
+        "workflowRun": about | {"workflow": workflow} if suite.app == ACTIONS else None,
+    }
 
 
 def _suites(pull):
-    suites = [suite for suite in pull.repo.suites if suite.sha == pull.head]
-    runs = [rest_json.workflow_run(pull.repo, suite) for suite in suites]
-    return _connection(
-        [
-            {
-                "status": run["status"].upper(),
-                "conclusion": run["conclusion"] and run["conclusion"].upper(),
-                "updatedAt": rest_json.moment(pull.created),
-            }
-            for run in runs
-        ]
-    )
+    return _connection([_suite(pull, each) for each in pull.repo.suites if each.sha == pull.head])
+
+
+def _repository(rest, writes):
+    return {
+        "nameWithOwner": rest["full_name"],
+        "isPrivate": rest["private"],
+        "url": rest["clone_url"].removesuffix(".git"),
+        "viewerPermission": "WRITE" if writes else "READ",
+    }
+
+
+def _context(pull, each):
+    at = rest_json.moment(each.at)
+    if not isinstance(each, FakeRun):
+        return {
+            "__typename": "StatusContext",
+            "id": str(each.id),
+            "createdAt": at,
+            "context": each.context,
+            "state": each.state.upper(),
+            "description": each.description or None,
+            "targetUrl": each.url or f"https://ci.example.com/{each.id}",
+        }
+    return {
+        "__typename": "CheckRun",
+        "id": str(each.id),
+        "completedAt": at,
+        "databaseId": each.id,
+        "name": each.name,
+        "conclusion": each.conclusion and each.conclusion.upper(),
+        "url": lambda info: rest_json.check_run(pull.repo, each)["html_url"],
+        "checkSuite": lambda info: _suite(pull, each.suite),
+    }
 
 
 def _protection(rules):
@@ -248,10 +318,22 @@ class _Root:
             "updatedAt": rest_json.moment(item.updated),
             "editor": _actor(item.editor),
             "state": item.state.upper(),
-            "comments": _connection(item.comments),
+            "comments": _connection([_authored(rest_json.comment(item, c)) for c in item.comments]),
             "repository": {"pullRequests": lambda info, first, **_: self._merged(item.repo, first)},
         }
         return node | self._pull(item) if isinstance(item, FakePull) else node
+
+    def repository(self, info, owner, name, followRenames):
+        def pull(info, number):
+            found = (
+                node
+                for node, item in self._items.items()
+                if item.number == number and isinstance(item, FakePull)
+                if item.repo.name.lower() == f"{owner}/{name}".lower()
+            )
+            return self.node(info, next(found, f"{owner}/{name}#{number}"))
+
+        return {"pullRequest": pull}
 
     def resolveReviewThread(self, info, input):
         pulls = (item for item in self._items.values() if isinstance(item, FakePull))
@@ -278,35 +360,53 @@ class _Root:
                 "originalStartLine": root.start,
                 "diffSide": root.side,
                 "subjectType": "FILE" if root.whole_file else "LINE",
-                "comments": _connection([{"fullDatabaseId": str(root.id), "url": pull.link(root)}]),
+                "comments": lambda info, first, root=root: _connection(
+                    [
+                        _inline(pull, c)
+                        for c in pull.inline
+                        if root.id in (c.id, c.root) and seen(c.review)
+                    ]
+                )(info, first),
             }
             for root in pull.inline
             if not root.root and seen(root.review)
         ]
-        return {
+        rest = rest_json.pull(pull)
+        thumbs = [{"databaseId": each[0]} for each in pull.reactions if each[2] == "+1"]
+        return _authored(rest) | {
             "__typename": "PullRequest",
+            "id": rest["node_id"],
+            "title": pull.title,
+            "createdAt": rest["created_at"],
+            "additions": rest["additions"],
+            "deletions": rest["deletions"],
+            "headRefName": pull.branch,
+            "baseRefOid": rest["base"]["sha"],
+            "labels": _connection(rest["labels"]),
+            "assignees": _connection(rest["assignees"]),
+            "reviewRequests": _connection(
+                [{"requestedReviewer": _actor(each)} for each in pull.requested]
+            ),
             "state": "MERGED" if pull.merged_by else pull.state.upper(),
             "isDraft": pull.draft,
             "headRefOid": pull.head,
             "baseRefName": pull.base,
             "mergeable": {True: "MERGEABLE", False: "CONFLICTING", None: "UNKNOWN"}[pull.mergeable],
             "reviews": _connection([_review(pull, each) for each in filter(seen, pull.reviews)]),
-            "reactions": lambda info, content: {
-                "totalCount": sum(each[2] == "+1" for each in pull.reactions)
-            },
+            "reactions": lambda info, **_: {"totalCount": len(thumbs), "nodes": thumbs},
             "mergedAt": pull.merged_at and rest_json.moment(pull.merged_at),
             "mergedBy": _actor(pull.merged_by),
             "reviewThreads": _connection(threads),
             "statusCheckRollup": lambda info: self._rollup(pull),
             "totalCommentsCount": len(pull.comments) + len(pull.inline),
             "commits": lambda info, last: {"nodes": [{"commit": {"checkSuites": _suites(pull)}}]},
-            **self._merge_facts(pull),
+            **self._merge_facts(pull, rest),
         }
 
-    def _merge_facts(self, pull):
+    def _merge_facts(self, pull, rest):
         writes = self._viewer in pull.repo.members
         owns_head = self._viewer == pull.author if pull.fork else writes
-        stances = [{**_review(pull, each), "commit": {"oid": each.commit}} for each in pull.stances]
+        stances = [_review(pull, each) for each in pull.stances]
         timeline = {
             "REMOVED_FROM_MERGE_QUEUE_EVENT": [
                 {
@@ -329,8 +429,8 @@ class _Root:
             "isInMergeQueue": pull.queue_commit is not None,
             "autoMergeRequest": {"enabledAt": None} if pull.auto_merge else None,
             "maintainerCanModify": pull.maintainer_can_modify,
-            "headRepository": {"viewerPermission": "WRITE" if owns_head else "READ"},
-            "baseRepository": {"viewerPermission": "WRITE" if writes else "READ"},
+            "headRepository": _repository(rest["head"]["repo"], owns_head),
+            "baseRepository": _repository(rest["base"]["repo"], writes),
             "latestOpinionatedReviews": lambda info, **_: {"nodes": stances},
             "baseRef": _protection(pull.repo.rules),
             "timelineItems": lambda info, last, itemTypes: {
@@ -345,14 +445,7 @@ class _Root:
         statuses = [status for status in pull.repo.statuses if status.sha == pull.head]
         ends = [(run.conclusion or run.status).upper() for run in runs]
         states = [status.state.upper() for status in statuses]
-        contexts = [
-            {"__typename": kind, "id": str(each.id), when: rest_json.moment(each.at)}
-            for kind, when, group in [
-                ("CheckRun", "completedAt", runs),
-                ("StatusContext", "createdAt", statuses),
-            ]
-            for each in group
-        ]
+        contexts = [_context(pull, each) for each in (*runs, *statuses)]
         every = {*ends, *states}
         waiting = "PENDING" if every & {"IN_PROGRESS", "PENDING"} else "SUCCESS"
         rollup = {

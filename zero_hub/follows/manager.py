@@ -39,6 +39,7 @@ from zero_hub.store.records import new_id
 from zero_hub.tasks.repository import Tasks
 
 _CLAIM_SECONDS = 5
+_OPENED_AT_ONCE = 100
 
 
 @dataclass(frozen=True)
@@ -111,7 +112,13 @@ class FollowManager:
         """One opening for each topic. The first failure ends the other reads, which cost quota."""
         targets = list(dict.fromkeys(targets))
         _check_count(len(targets))
-        reads = [asyncio.create_task(self.open(target, caller)) for target in targets]
+        slots = asyncio.Semaphore(_OPENED_AT_ONCE)
+
+        async def open_one(target: str) -> OpenedTopic:
+            async with slots:  # A source's time limit must not run while a target only queues.
+                return await self.open(target, caller)
+
+        reads = [asyncio.create_task(open_one(target)) for target in targets]
         try:
             return list({each.topic.id: each for each in await asyncio.gather(*reads)}.values())
         finally:

@@ -2,8 +2,9 @@
 
 import asyncio
 import contextlib
+import copy
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Generic, TypeVar
@@ -88,6 +89,13 @@ class GitHubApi:
         self._refusals = TokenRefusals()
         self._viewer: str | None = None
         self._in_flight = asyncio.Semaphore(_MOST_IN_FLIGHT)
+        self._answers: Mapping[str, Any] = {}
+
+    def with_answers(self, answers: Mapping[str, Any]) -> "GitHubApi":
+        """A client for one read, which asks nothing that is answered here, by path or by query."""
+        twin = copy.copy(self)
+        twin._answers = answers
+        return twin
 
     async def sign_in(self) -> None:
         """Load the current token. A new one starts with fresh rate limits."""
@@ -155,6 +163,8 @@ class GitHubApi:
     async def rest(
         self, path: str, etag: str = "", *, stream: Callable[[bytes], object] | None = None
     ) -> Response:
+        if (answer := self._answers.get(path.partition("?")[0])) is not None:
+            return Response(200, {}, msgspec.json.encode(answer), self.url + path)
         async with self._in_flight:
             now, hourly = self._ctx.now(), self.quota.rest
             if hourly.under(RESERVE, now):
@@ -170,6 +180,8 @@ class GitHubApi:
 
     async def graphql(self, query: str, **variables: object) -> tuple[Any, list[Any]]:
         """The data and the errors, of which GitHub may send both."""
+        if query in self._answers:
+            return self._answers[query], []
         self._raise_if_paused()
         url, sent = (
             f"{self.url.removesuffix('/v3')}/graphql",
@@ -245,6 +257,8 @@ class GitHubApi:
             self._refusals.note(now)
             raise self.failure(401, "")
         hourly.note(response.headers)
+        if response.status != 304:
+            hourly.charged.append(now)
         if response.status < 500:
             self._refusals = TokenRefusals()
         if response.status < 300 or response.status == 304:

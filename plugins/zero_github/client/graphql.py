@@ -1,6 +1,7 @@
 """GraphQL queries: a cheap probe of many topics for changes, and review threads (not in REST)."""
 
 import contextlib
+import copy
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -12,33 +13,38 @@ from zero_github.cursor import GitHubCursor
 from zero_hub.api import Context, TryLater, ZeroError
 from zero_hub.api.forges import DiffPlace, ReviewThread, digest
 
+# One connection for each of 100 nodes is one point.
+_GLANCE_SIZE = 100
+_PULL_GLANCE = """url updatedAt totalCommentsCount state isDraft headRefOid baseRefName
+  reviewDecision isInMergeQueue autoMergeRequest { enabledAt }
+  statusCheckRollup { state contexts(last: 1) {
+    checkRunCountsByState { state count } statusContextCountsByState { state count }
+    nodes { ... on CheckRun { id completedAt } ... on StatusContext { id createdAt } } } }"""
+_ISSUE_PROBE = "... on Issue { url updatedAt issueState: state }"
+GLANCE = f"""query Glance($ids: [ID!]!) {{ nodes(ids: $ids) {{
+  ... on PullRequest {{ {_PULL_GLANCE} }} {_ISSUE_PROBE} }} }}"""
 # Four connections for each of 37 nodes is 148, which GitHub rounds to one point.
-_PROBE_SIZE = 37
+PROBE_SIZE = 37
 # The rollup omits a run that has no jobs, and the jobs of some runs. Their suites are listed.
-PROBE = """query Probe($ids: [ID!]!) { nodes(ids: $ids) {
-  ... on PullRequest { url updatedAt state isDraft headRefOid baseRefName reviewDecision
-    isInMergeQueue autoMergeRequest { enabledAt }
-    totalCommentsCount reviews(last: 1) { totalCount nodes { state } }
-    commits(last: 1) { nodes { commit { checkSuites(last: 50) {
-      totalCount nodes { status conclusion updatedAt } } } } }
-    statusCheckRollup { state contexts(last: 1) {
-      checkRunCountsByState { state count } statusContextCountsByState { state count }
-      nodes { ... on CheckRun { id completedAt } ... on StatusContext { id createdAt } } } } }
-  ... on Issue { url updatedAt issueState: state comments(last: 1) { totalCount } } } }"""
+PROBE_FIELDS = f"""{_PULL_GLANCE} reviews(last: 1) {{ totalCount nodes {{ state }} }}
+  commits(last: 1) {{ nodes {{ commit {{ checkSuites(last: 50) {{ totalCount
+    nodes {{ databaseId status conclusion updatedAt workflowRun {{ databaseId }} }} }} }} }} }}"""
+PROBE = f"""query Probe($ids: [ID!]!) {{ nodes(ids: $ids) {{
+  ... on PullRequest {{ {PROBE_FIELDS} }} {_ISSUE_PROBE} }} }}"""
 # GitHub works out `mergeable` when it is asked, which takes time, and gives up after ten seconds.
-_SLOW_SIZE = 20
+_SLOW_SIZE = 25
 SLOW = """query Slow($ids: [ID!]!) { nodes(ids: $ids) { ... on PullRequest { mergeable
   mergeStateStatus isInMergeQueue autoMergeRequest { enabledAt }
   removed: timelineItems(last: 1, itemTypes: [REMOVED_FROM_MERGE_QUEUE_EVENT]) {
     nodes { ... on RemovedFromMergeQueueEvent { id } } }
   reactions(content: THUMBS_UP) { totalCount }
   reviewThreads(first: 100) { totalCount nodes { id isResolved } } } } }"""
-THREADS = """query Threads($id: ID!, $after: String) { node(id: $id) { ... on PullRequest {
-  reviewThreads(first: 100, after: $after) { pageInfo { hasNextPage endCursor }
-    nodes { id isResolved path line startLine originalLine originalStartLine diffSide startDiffSide
-      subjectType resolvedBy { login }
-      comments(first: 1) { nodes { fullDatabaseId url } } } } } } }"""
-MERGE = """query Merge($id: ID!) { node(id: $id) { ... on PullRequest {
+THREAD_FIELDS = """id isResolved path line startLine originalLine originalStartLine diffSide
+  startDiffSide subjectType resolvedBy { login }"""
+THREADS = f"""query Threads($id: ID!, $after: String) {{ node(id: $id) {{ ... on PullRequest {{
+  reviewThreads(first: 100, after: $after) {{ pageInfo {{ hasNextPage endCursor }} nodes {{
+    {THREAD_FIELDS} comments(first: 1) {{ nodes {{ fullDatabaseId url }} }} }} }} }} }} }}"""
+MERGE_FIELDS = """reviewThreads(last: 100) { nodes { id isResolved } }
   state headRefOid mergeStateStatus reviewDecision isInMergeQueue autoMergeRequest { enabledAt }
   maintainerCanModify headRepository { viewerPermission } baseRepository { viewerPermission }
   latestOpinionatedReviews(first: 100, writersOnly: true) {
@@ -53,7 +59,8 @@ MERGE = """query Merge($id: ID!) { node(id: $id) { ... on PullRequest {
   removed: timelineItems(last: 1, itemTypes: [REMOVED_FROM_MERGE_QUEUE_EVENT]) { nodes {
     ... on RemovedFromMergeQueueEvent { id reason actor { login } beforeCommit { oid } } } }
   disabled: timelineItems(last: 1, itemTypes: [AUTO_MERGE_DISABLED_EVENT]) {
-    nodes { ... on AutoMergeDisabledEvent { reason } } } } } }"""
+    nodes { ... on AutoMergeDisabledEvent { reason } } }"""
+MERGE = f"query Merge($id: ID!) {{ node(id: $id) {{ ... on PullRequest {{ {MERGE_FIELDS} }} }} }}"
 _UNFINISHED = ("IN_PROGRESS", "PENDING", "QUEUED", "REQUESTED", "WAITING")
 _AFTER_REFUSAL = 600
 _AFTER_FAILURE = 60
@@ -66,6 +73,11 @@ class GraphQLClient:
         self._paused_until: dict[str, float] = {}
         """By query, so that a slow one that times out does not stop the quick one."""
         self._sizes: dict[str, BatchSize] = {}
+
+    def through(self, api: GitHubApi) -> "GraphQLClient":
+        twin = copy.copy(self)
+        twin._api = api
+        return twin
 
     def cut_size(self) -> int:
         """The smallest batch, if a timeout has cut one."""
@@ -80,13 +92,17 @@ class GraphQLClient:
             and not self._api.quota.graphql.under(LOW, now)
         )
 
-    async def fingerprints(self, nodes: Sequence[str]) -> dict[str, str]:
-        """A hash for each node that came back without errors. It changes when the node does."""
-        found = await self._nodes(PROBE, nodes, _PROBE_SIZE)
-        return {
-            node: f"{digest(msgspec.json.encode(data).decode())} {_unfinished(data)}"
-            for node, data in found.items()
-        }
+    async def fingerprints(self, nodes: Sequence[str], quiet: Mapping[str, str]) -> dict[str, str]:
+        """One for each node that came back without errors. It changes when the node does.
+
+        The `quiet` ones come with their last fingerprints, which stand if a glance shows no change.
+        """
+        found = {}
+        if quiet and len(nodes) > PROBE_SIZE:
+            glances = await self._nodes(GLANCE, list(quiet), _GLANCE_SIZE)
+            found = {n: quiet[n] for n, data in glances.items() if _glance(data) in quiet[n]}
+        probed = await self._nodes(PROBE, [n for n in nodes if n not in found], PROBE_SIZE)
+        return found | {node: fingerprint(data) for node, data in probed.items()}
 
     async def merge_facts(self, node: str) -> Any:
         """The answer to `MERGE`, or None if there is no whole one."""
@@ -146,10 +162,21 @@ class GraphQLClient:
         except ZeroError as error:
             refused = isinstance(error, ApiRefusal) and error.status != 401
             wait = _AFTER_REFUSAL if refused else _AFTER_FAILURE
-            for each in (PROBE, SLOW, THREADS, MERGE) if refused else (query,):
+            for each in (GLANCE, PROBE, SLOW, THREADS, MERGE) if refused else (query,):
                 self._paused_until[each] = self._ctx.now() + wait
             self._ctx.log.debug("GraphQL is set aside for %d s: %s", wait, error.message)
             raise
+
+
+def fingerprint(node: Any) -> str:
+    """A digest of all, the count of pending checks, the glance's digest, and the merge part."""
+    merge = _digest_without(node, "updatedAt", "totalCommentsCount")
+    return f"{_digest_without(node)} {_unfinished(node)} {_glance(node)} {merge}"
+
+
+def merge_part(fingerprint: str) -> str:
+    """The part of a fingerprint that a plain comment or an edit leaves as it is."""
+    return fingerprint.rpartition(" ")[2]
 
 
 def omits_a_check(fingerprint: str, cursor: GitHubCursor) -> bool:
@@ -164,6 +191,15 @@ def merge_signs(node: Any) -> str:
     removed = [each["id"] for each in node["removed"]["nodes"] if each]
     flags = (node["isInMergeQueue"], bool(node["autoMergeRequest"]))
     return digest(f"{node['mergeStateStatus']} {flags} {removed}")
+
+
+def _glance(node: Any) -> str:
+    return _digest_without(node, "reviews", "commits")
+
+
+def _digest_without(node: Any, *names: str) -> str:
+    kept = {name: value for name, value in node.items() if name not in names}
+    return digest(msgspec.json.encode(kept, order="sorted").decode())
 
 
 def _unfinished(node: Any) -> int:

@@ -1,9 +1,10 @@
 """The clients for each GitHub host that the settings list."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from zero_github.client.api import GitHubApi
 from zero_github.client.graphql import GraphQLClient
+from zero_github.client.preload import Preloaded, Preloader
 from zero_github.settings import GitHubSettings
 from zero_github.trust import TrustRules
 from zero_hub.api import Context, Trouble
@@ -16,12 +17,21 @@ class GitHubHost:
     graphql: GraphQLClient
     trust: TrustRules
     texts: CommentTexts
+    preloader: Preloader
+
+    def answering_from(self, preloaded: Preloaded | None) -> "GitHubHost":
+        if preloaded is None:
+            return self
+        api = self.api.with_answers(preloaded.answers)
+        return replace(self, api=api, graphql=self.graphql.through(api))
 
 
 class GitHubHosts:
     def __init__(self, ctx: Context) -> None:
         self._ctx = ctx
         self._hosts: dict[str, GitHubHost] = {}
+        self.resolving = 0
+        """How many targets are being looked up."""
 
     def listed(self, name: str) -> bool:
         return self._ctx.settings(GitHubSettings).api_url(name) is not None
@@ -34,7 +44,11 @@ class GitHubHosts:
         if name not in self._hosts or self._hosts[name].api.url != url:
             api, ctx = GitHubApi(name, url, self._ctx), self._ctx
             self._hosts[name] = GitHubHost(
-                api, GraphQLClient(api, ctx), TrustRules(api, ctx), CommentTexts(ctx)
+                api,
+                GraphQLClient(api, ctx),
+                TrustRules(api, ctx),
+                CommentTexts(ctx),
+                Preloader(api, ctx),
             )
         host = self._hosts[name]
         await host.api.sign_in()

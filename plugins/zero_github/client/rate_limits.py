@@ -1,16 +1,23 @@
 """Tracks GitHub's rate limits, and works out how often a topic may be read."""
 
+import bisect
 import math
 from collections import deque
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 
 LOW = 0.2
 """Under this share of a quota, reads slow down: the agents' own `gh` draws on the same one."""
 RESERVE = 0.05
 """This share is left to the agents altogether."""
+SHARE = 0.25
+"""What the hub means to use of each quota. Speed and sweeps get only what is spare within it."""
 MANY_TOPICS = 25
+_QUIET_POLLS = 3
+_MOST_QUIET_POLLS = 16
+"""With the read and the settle time, a quiet topic is then heard within three minutes."""
+_QUIET_TOPICS_A_POLL = 66
 LONGEST_WAIT = 3600
 """No limit of GitHub's lasts longer, whatever a header says."""
 _SMALLEST_BATCH = 5
@@ -33,6 +40,13 @@ class Quota:
     limit: int = 0
     remaining: int = 0
     reset: float = 0
+    charged: deque[float] = field(default_factory=lambda: deque(maxlen=4000))
+    """When the hub's own requests were charged. Nearly all its queries cost one point."""
+
+    def has_spare(self, share: float, seconds: float, now: float) -> bool:
+        """Whether over that span the hub has spent at a rate under that share of the quota."""
+        spent = len(self.charged) - bisect.bisect(self.charged, now - seconds)
+        return not self.limit or spent < share * self.limit * seconds / 3600
 
     def note(self, headers: Mapping[str, str]) -> None:
         said = [headers.get(f"x-ratelimit-{name}", "") for name in ("limit", "remaining", "reset")]
@@ -115,7 +129,9 @@ def poll_interval(
     poll: float, topics: int, rest: Quota, now: float, *, quiet: bool, probed: bool, token: bool
 ) -> float:
     """Seconds to a topic's next read: a multiple of `poll`, so that reads fall due together."""
-    wait = poll * 3 if quiet and topics > MANY_TOPICS else poll
+    wait = poll
+    if quiet and topics > MANY_TOPICS:
+        wait *= min(max(topics // _QUIET_TOPICS_A_POLL, _QUIET_POLLS), _MOST_QUIET_POLLS)
     if not token and rest.limit:
         # With no token even a 304 is charged. One request in four is kept for what changed.
         wait = max(wait, 3600 * topics * (_REQUESTS_IN_A_READ + 1) / (rest.limit * (1 - LOW)))

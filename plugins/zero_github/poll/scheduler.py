@@ -7,9 +7,9 @@ from collections.abc import AsyncIterator, Mapping
 from dataclasses import dataclass
 
 from zero_github.client.api import RateLimited
-from zero_github.client.graphql import THREADS, omits_a_check
+from zero_github.client.graphql import PROBE_SIZE, THREADS, merge_part, omits_a_check
 from zero_github.client.hosts import GitHubHost, GitHubHosts
-from zero_github.client.rate_limits import LOW, Urgency, poll_interval
+from zero_github.client.rate_limits import LOW, SHARE, Urgency, poll_interval
 from zero_github.cursor import GitHubCursor, load
 from zero_github.poll import other_commits
 from zero_github.poll.topic_reader import Depth, TopicReader, first_cursor
@@ -28,6 +28,9 @@ _SETTLE_POLLS = 0.75
 _FEW_TOPICS = 10
 _MOST_RECHECKS = 16
 """Reads that expect no change: about as many as finish before the next poll."""
+_RECHECK_SECONDS = 1.5
+_MOST_FAST_TOPICS = 100
+"""With more, the quiet ones take the GraphQL points that speed would cost."""
 
 
 @dataclass(slots=True)
@@ -39,6 +42,9 @@ class _Watch:
     """False for a read that a push or a person asked for."""
     probe: str = ""
     read_at_probe: str = ""
+    merge_read_at: str = ""
+    """The merge part of the probe at the last whole read."""
+    quiet: bool = False
     swept: float = 0
     slow_round: float = -1
     wait: float = 0
@@ -53,6 +59,7 @@ class PollScheduler:
         self._ctx = ctx
         self._watches: dict[str, _Watch] = {}
         self._topics: Counter[str] = Counter()
+        self._active: Counter[str] = Counter()
         self._slow: dict[str, asyncio.Task[None]] = {}
         self._read_slots = asyncio.Semaphore(4)
         self._recheck_slot = asyncio.Semaphore(1)
@@ -62,6 +69,7 @@ class PollScheduler:
         followed = {follow.topic for follow in await self._ctx.follows()}
         self._watches = {topic: self._watch(topic) for topic in followed | cursors.keys()}
         self._topics = Counter(watch.target.host for watch in self._watches.values())
+        self._active = Counter(w.target.host for w in self._watches.values() if not w.quiet)
         by_host: dict[str, dict[str, GitHubCursor]] = {}
         for topic, cursor in cursors.items():
             watch = self._watches[topic]
@@ -84,11 +92,19 @@ class PollScheduler:
         async with self._read_slot(recheck=recheck):
             first, depth = cursor is None, depth or Depth.FULL
             await self._throttle(host, Urgency.SCHEDULED if scheduled else Urgency.ASKED, first)
-            cursor = cursor or await first_cursor(host, watch.target)
+            target, preloaded = watch.target, None
+            if first and target.whole:
+                preloaded = host.preloader.take(target.repo, target.number)
+            host = host.answering_from(preloaded)
+            cursor = cursor or await first_cursor(host, target)
             now, settle = self._ctx.now(), _SETTLE_POLLS * self._poll_seconds
             reader = TopicReader(host, watch.target, cursor, depth, now, settle, first)
-            reader.probe_moved = bool(probe) and not recheck
+            reader.merge_moved = merge_part(probe) != watch.merge_read_at if probe else None
             await reader.run()
+        cursor.preloaded = bool(preloaded) or (cursor.preloaded and depth is Depth.CHECKS)
+        if preloaded:  # It came in one answer with all the rest, so it needs no second read.
+            probe = cursor.probe = preloaded.fingerprint
+            cursor.thumbs = preloaded.thumbs
         return self._to_batch(reader, watch, probe, scheduled=scheduled)
 
     @contextlib.asynccontextmanager
@@ -137,6 +153,7 @@ class PollScheduler:
         complete = not failure and not cursor.unmatched
         if news.events and not reader.first:
             cursor.serial, cursor.changed, cursor.probe = cursor.serial + 1, now, ""
+        watch.merge_read_at = merge_part(probe) if complete and not reader.merge_unread else ""
         if probe:
             # REST may lag behind GraphQL, so a fingerprint is believed after a second read.
             sure = complete and probe in (watch.read_at_probe, cursor.probe)
@@ -165,7 +182,7 @@ class PollScheduler:
 
     @property
     def _poll_seconds(self) -> float:
-        return self._ctx.settings(GitHubSettings).poll_seconds
+        return self._ctx.settings(GitHubSettings).usual_seconds
 
     def _watch(self, topic: str) -> _Watch:
         if topic not in self._watches:
@@ -174,20 +191,22 @@ class PollScheduler:
 
     async def _probe(self, name: str, due: dict[str, GitHubCursor]) -> None:
         host, now = await self.hosts.get(name), self._ctx.now()
-        found = await host.graphql.fingerprints([cursor.item.node for cursor in due.values()])
-        slow = {}
+        slow, quiet = {}, {}
         idle = name not in self._slow or self._slow[name].done()
         for topic, cursor in due.items():
             watch = self._watch(topic)
-            watch.probe = found.get(cursor.item.node, "")
-            slow_round = now // (_SLOW_EVERY * (watch.wait or self._poll_seconds))
+            slow_round = now // (_SLOW_EVERY * max(watch.wait, self._poll_seconds))
             wanted = cursor.item.head and not watch.target.comment and cursor.item.state != "merged"
             if idle and wanted and slow_round != watch.slow_round:
                 slow[topic], watch.slow_round = cursor, slow_round
+            elif watch.quiet and cursor.probe:  # A slow round also finds what a glance misses.
+                quiet[cursor.item.node] = cursor.probe
+        found = await host.graphql.fingerprints([c.item.node for c in due.values()], quiet)
+        for topic, cursor in due.items():
+            self._watch(topic).probe = found.get(cursor.item.node, "")
         if slow:
             # GitHub may take seconds over this, and the other news does not wait for it.
             self._slow[name] = asyncio.create_task(self._ask_slowly(host, slow))
-            await asyncio.wait([self._slow[name]], timeout=0.5)
 
     async def _ask_slowly(self, host: GitHubHost, cursors: dict[str, GitHubCursor]) -> None:
         for topic in await host.graphql.out_of_date(cursors):
@@ -201,7 +220,11 @@ class PollScheduler:
         spare = self._has_room(host, Urgency.SWEEP) and not api.quota.rest.under(LOW, now)
         stale = abs(now - watch.swept) >= _SWEEP_SECONDS * (1 if api.token else 4)
         retry = bool(cursor.gaps) and not 0 < watch.retry_gaps - now <= _SWEEP_SECONDS
-        idle = spare and self._rechecks < _MOST_RECHECKS
+        idle = spare and self._rechecks < min(
+            max(watch.wait // _RECHECK_SECONDS, 2), _MOST_RECHECKS
+        )
+        if cursor.preloaded and not api.quota.rest.has_spare(SHARE * 0.6, 600, now):
+            stale = False
         due = _is_due(watch.target, cursor, now) or (
             spare and probe and omits_a_check(probe, cursor)
         )
@@ -223,17 +246,25 @@ class PollScheduler:
         self, host: GitHubHost, watch: _Watch, cursor: GitHubCursor, *, probed: bool
     ) -> float:
         api, now = host.api, self._ctx.now()
-        running = not forges.checks_ended(cursor)
+        watch.quiet = forges.checks_ended(cursor) and now > cursor.changed + _ACTIVE_SECONDS
         watch.wait = poll_interval(
             self._poll_seconds,
             max(self._topics[api.host], 1),
             api.quota.rest,
             now,
-            quiet=not running and now > cursor.changed + _ACTIVE_SECONDS,
+            quiet=watch.quiet,
             probed=probed,
             token=bool(api.token),
         )
+        if probed and watch.wait == self._poll_seconds and self._can_hurry(host):
+            watch.wait = self._ctx.settings(GitHubSettings).poll_seconds
         return watch.wait
+
+    def _can_hurry(self, host: GitHubHost) -> bool:
+        """Spare quota buys speed, where one query covers all the active topics."""
+        name, quota, now = host.api.host, host.api.quota.graphql, self._ctx.now()
+        few = self._active[name] <= PROBE_SIZE and self._topics[name] <= _MOST_FAST_TOPICS
+        return few and quota.has_spare(SHARE * 0.98, 3600, now) and not quota.under(0.5, now)
 
     def _detail(self, host: GitHubHost, cursor: GitHubCursor) -> str:
         api, now = host.api, self._ctx.now()

@@ -99,8 +99,10 @@ class TopicReader:
     settle: float
     """How long checks must stay ended to be believed, as a job is listed only once it starts."""
     first: bool = False
-    probe_moved: bool = False
-    """Whether the probe showed a change, which may be one that REST does not show."""
+    merge_moved: bool | None = None
+    """Whether the probe showed a change to what decides a merge. None if there was no probe."""
+    merge_unread: bool = False
+    """Whether those facts were asked for in vain."""
     news: EventChanges = field(default_factory=EventChanges)
     open_events: list[Event] = field(default_factory=list)
     failures: dict[str, ZeroError] = field(default_factory=dict)
@@ -231,10 +233,11 @@ class TopicReader:
 
     async def _merge(self, reader: CheckReader, *, checks_moved: bool) -> EventChanges:
         cursor, item = self.cursor, self.cursor.item
-        asks = checks_moved or self._pull or self.probe_moved or self.depth is Depth.FULL
-        node = None
-        if item.state == "open" and asks:
-            node = await self.host.graphql.merge_facts(item.node)
+        moved = self._pull if self.merge_moved is None else self.merge_moved
+        if not (moved or checks_moved or self.depth is Depth.FULL):
+            return EventChanges()
+        node = await self.host.graphql.merge_facts(item.node) if item.state == "open" else None
+        self.merge_unread = not node or node["headRefOid"] != item.head
         if node and node["state"] != "OPEN":  # REST will show it next, and the rest is then moot.
             return EventChanges()
         if node and node["headRefOid"] == item.head:
@@ -242,6 +245,8 @@ class TopicReader:
             if not cursor.signs:  # The first answer may show a removal from long ago.
                 cursor.merge = structs.replace(cursor.merge, queue_exit=found.queue_exit)
             cursor.signs = merge_signs(node)
+            if cursor.threads is not None:  # A new thread may block the merge.
+                cursor.threads = dict.fromkeys(merge.open_threads(node), 0) | cursor.threads
         elif self._pull:
             found = merge.from_rest(self._pull, cursor.merge)
             cursor.signs = cursor.signs and _UNREAD

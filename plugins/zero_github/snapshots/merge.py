@@ -54,6 +54,10 @@ def from_graphql(node: Any) -> MergeSnapshot:
     )
 
 
+def open_threads(node: Any) -> list[str]:
+    return [each["id"] for each in _nodes(node["reviewThreads"]) if not each["isResolved"]]
+
+
 def _rules(branch: Any) -> MergeRules:
     """Classic protection and rulesets both apply."""
     classic = branch.get("refUpdateRule") or {}

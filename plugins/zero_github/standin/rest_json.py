@@ -144,7 +144,7 @@ def workflow_run(repo: state.FakeRepo, suite: state.FakeSuite) -> Json:
     return {
         "id": suite.id,
         "name": suite.workflow,
-        "workflow_id": zlib.crc32(suite.workflow.encode()),
+        "workflow_id": zlib.crc32(suite.workflow.encode()) >> 1,
         "check_suite_id": suite.id,
         "event": "pull_request",
         "path": f".github/workflows/{suite.workflow.lower()}.yml",

@@ -1,5 +1,6 @@
 """Finds the one topic for a target, asking git and GitHub where its text does not say."""
 
+import asyncio
 import contextlib
 import itertools
 from dataclasses import replace
@@ -8,8 +9,10 @@ from urllib.parse import urlencode
 
 from zero_github import git_and_gh
 from zero_github.client.api import ApiRefusal, GitHubApi
-from zero_github.client.hosts import GitHubHosts, unlisted_host_error
+from zero_github.client.hosts import GitHubHost, GitHubHosts, unlisted_host_error
 from zero_github.client.models import InlineComment, ListedPull, RestComment, RestIssue, RestPull
+from zero_github.client.preload import Preloaded
+from zero_github.client.rate_limits import MANY_TOPICS
 from zero_github.cursor import load
 from zero_github.poll.topic_reader import fetch_item
 from zero_github.snapshots.item import location
@@ -18,6 +21,8 @@ from zero_github.targets.parse import Target, parse, parse_topic
 from zero_hub.api import Caller, Context, NotFound, ZeroError
 
 _GIVE_LINK = "Give its link, like https://github.com/OWNER/REPO/pull/12."
+_COUNT_SECONDS = 0.02
+"""Long enough for the other targets of one command to come in."""
 
 
 async def resolve(typed: str, caller: Caller, hosts: GitHubHosts, ctx: Context) -> str:
@@ -27,11 +32,13 @@ async def resolve(typed: str, caller: Caller, hosts: GitHubHosts, ctx: Context) 
     followed = {follow.topic: follow.cursor for follow in await ctx.follows()}
     if target.topic in followed:
         return target.topic
-    api = (await hosts.get(target.host)).api
+    host = await hosts.get(target.host)
+    api = host.api
     if not api.token and target.whole and not followed:
         return target.topic  # with 60 requests an hour, none is spent on a possible rename
     try:
-        found, _ = await fetch_item(api, target)
+        host = host.answering_from(await _preload(target, host, hosts, len(followed)))
+        found, _ = await fetch_item(host.api, target)
     except ZeroError as error:
         if target.whole or isinstance(error, ApiRefusal):
             return target.topic  # the first read says why
@@ -39,10 +46,25 @@ async def resolve(typed: str, caller: Caller, hosts: GitHubHosts, ctx: Context) 
     repo, number = location(found, target.repo, target.number)
     target = await _thread(api, replace(target, repo=repo, number=number), found)
     for topic, cursor in followed.items():  # it may be followed under an earlier name
-        same = replace(parse_topic(topic), repo=repo, number=number) == target
-        if same and cursor and load(cursor).item.node == found.node_id:
+        same = cursor and found.node_id in cursor and load(cursor).item.node == found.node_id
+        if same and replace(parse_topic(topic), repo=repo, number=number) == target:
             return topic
     return target.topic
+
+
+async def _preload(
+    target: Target, host: GitHubHost, hosts: GitHubHosts, followed: int
+) -> Preloaded | None:
+    """With few topics the first read is by REST, whose ETags make the later ones free."""
+    hosts.resolving += 1
+    try:
+        await asyncio.sleep(_COUNT_SECONDS)
+        many = followed + hosts.resolving > MANY_TOPICS
+        if many and target.whole and host.graphql.is_available():
+            return await host.preloader.load(target.repo, target.number)
+        return None
+    finally:
+        hosts.resolving -= 1
 
 
 async def _thread(api: GitHubApi, target: Target, found: RestIssue) -> Target:

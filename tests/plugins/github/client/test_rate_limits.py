@@ -52,7 +52,8 @@ def test_sixty_quiet_pull_requests_for_an_hour_then_a_rate_limit(with_graphql, h
     hub.ok("follow", *(pull.url for pull in pulls), task=pr.task)
     github.requests.clear()
     assert pr.after(10, 3590) == []
-    assert sum(request.cost for request in rest(github)) == 0
+    # They began without ETags, so the first sweep of each is charged.
+    assert sum(request.cost for request in rest(github)) <= 60 * 6
     assert max(row["nextRead"] for row in hub.data("following")["follows"]) <= hub.now() + 30
 
     reset = int(github.spend("core", 0)["x-ratelimit-reset"])
