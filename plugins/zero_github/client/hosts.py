@@ -30,8 +30,6 @@ class GitHubHosts:
     def __init__(self, ctx: Context) -> None:
         self._ctx = ctx
         self._hosts: dict[str, GitHubHost] = {}
-        self.resolving = 0
-        """How many targets are being looked up."""
 
     def listed(self, name: str) -> bool:
         return self._ctx.settings(GitHubSettings).api_url(name) is not None

@@ -10,7 +10,7 @@ from typing import Any
 
 from zero_github.client import as_rest, graphql
 from zero_github.client.api import AnswerTimeout, GitHubApi
-from zero_github.client.rate_limits import BatchSize
+from zero_github.client.rate_limits import MANY_TOPICS, BatchSize
 from zero_hub.api import Context, ZeroError
 
 _BATCH_SIZE = 20
@@ -56,12 +56,20 @@ class Preloader:
         self._ctx = ctx
         self._size = BatchSize(_BATCH_SIZE)
         self._one_query = asyncio.Lock()
+        self._asked: dict[tuple[str, int], float] = {}
         self._wanted: list[tuple[str, int]] = []
         self._loaded: dict[tuple[str, int], Preloaded] = {}
 
-    async def load(self, repo: str, number: int) -> Preloaded | None:
-        """Calls that come together share a query. None for all but an open pull request."""
+    async def load(self, repo: str, number: int, followed: int) -> Preloaded | None:
+        """Calls that come together share a query. None for all but an open pull request.
+
+        None too while there are few topics, as the ETags of a read by REST make later ones free.
+        """
         now, key = self._ctx.now(), (repo, number)
+        self._asked = {k: at for k, at in self._asked.items() if now - at < _FRESH_SECONDS}
+        self._asked[key] = now
+        if max(followed + 1, len(self._asked)) <= MANY_TOPICS:
+            return None
         self._loaded = {k: v for k, v in self._loaded.items() if now - v.at < _FRESH_SECONDS}
         self._wanted.append(key)
         try:

@@ -1,6 +1,5 @@
 """Finds the one topic for a target, asking git and GitHub where its text does not say."""
 
-import asyncio
 import contextlib
 import itertools
 from dataclasses import replace
@@ -9,10 +8,8 @@ from urllib.parse import urlencode
 
 from zero_github import git_and_gh
 from zero_github.client.api import ApiRefusal, GitHubApi
-from zero_github.client.hosts import GitHubHost, GitHubHosts, unlisted_host_error
+from zero_github.client.hosts import GitHubHosts, unlisted_host_error
 from zero_github.client.models import InlineComment, ListedPull, RestComment, RestIssue, RestPull
-from zero_github.client.preload import Preloaded
-from zero_github.client.rate_limits import MANY_TOPICS
 from zero_github.cursor import load
 from zero_github.poll.topic_reader import fetch_item
 from zero_github.snapshots.item import location
@@ -21,8 +18,6 @@ from zero_github.targets.parse import Target, parse, parse_topic
 from zero_hub.api import Caller, Context, NotFound, ZeroError
 
 _GIVE_LINK = "Give its link, like https://github.com/OWNER/REPO/pull/12."
-_COUNT_SECONDS = 0.02
-"""Long enough for the other targets of one command to come in."""
 
 
 async def resolve(typed: str, caller: Caller, hosts: GitHubHosts, ctx: Context) -> str:
@@ -37,7 +32,9 @@ async def resolve(typed: str, caller: Caller, hosts: GitHubHosts, ctx: Context) 
     if not api.token and target.whole and not followed:
         return target.topic  # with 60 requests an hour, none is spent on a possible rename
     try:
-        host = host.answering_from(await _preload(target, host, hosts, len(followed)))
+        if target.whole and host.graphql.is_available():
+            preloaded = await host.preloader.load(target.repo, target.number, len(followed))
+            host = host.answering_from(preloaded)
         found, _ = await fetch_item(host.api, target)
     except ZeroError as error:
         if target.whole or isinstance(error, ApiRefusal):
@@ -50,21 +47,6 @@ async def resolve(typed: str, caller: Caller, hosts: GitHubHosts, ctx: Context) 
         if same and replace(parse_topic(topic), repo=repo, number=number) == target:
             return topic
     return target.topic
-
-
-async def _preload(
-    target: Target, host: GitHubHost, hosts: GitHubHosts, followed: int
-) -> Preloaded | None:
-    """With few topics the first read is by REST, whose ETags make the later ones free."""
-    hosts.resolving += 1
-    try:
-        await asyncio.sleep(_COUNT_SECONDS)
-        many = followed + hosts.resolving > MANY_TOPICS
-        if many and target.whole and host.graphql.is_available():
-            return await host.preloader.load(target.repo, target.number)
-        return None
-    finally:
-        hosts.resolving -= 1
 
 
 async def _thread(api: GitHubApi, target: Target, found: RestIssue) -> Target:

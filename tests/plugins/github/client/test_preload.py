@@ -3,6 +3,7 @@ import msgspec
 
 from tests.support.github import points, tick
 from zero_github.client import graphql as queries
+from zero_github.client.rate_limits import MANY_TOPICS
 from zero_github.cursor import load
 from zero_hub.follows.poller import Poller
 
@@ -28,7 +29,9 @@ def known(hub, pull):
 
 def follow_many(hub, github, *pulls):
     task = hub.spawn()
-    links = [pull.url for pull in (*pulls, *(github.pull() for _ in range(40)))]
+    hub.ok("follow", *(github.pull("acme/other").url for _ in range(MANY_TOPICS)), task=task)
+    github.requests.clear()
+    links = [pull.url for pull in (*pulls, *(github.pull() for _ in range(20)))]
     hub.ok("follow", *links, task=task)
     hub.ok("wait", task)
     return task, "".join(turn.text for turn in hub.agent.turns(task))
@@ -43,17 +46,16 @@ def test_many_follows_start_without_rest_and_know_the_same(with_graphql, hub, gi
     hub.ok("follow", pull.url, task=first)
     by_rest = known(hub, pull)
     hub.ok("unfollow", pull.url, task=first)
-    github.requests.clear()
 
     task, printed = follow_many(hub, github, pull)
     assert rest_paths(github) == []
-    assert sum(request.cost for request in github.requests) <= 14
+    assert sum(request.cost for request in github.requests) <= 21
     assert known(hub, pull) == by_rest
     assert all(words in printed for words in ("Why?", "a.py:3", "Because", "outdated"))
     assert "Done with" not in printed
 
     tick(hub, 30)
-    assert rest_paths(github) == []
+    assert not [path for path in rest_paths(github) if path.startswith("/repos/acme/app/")]
     hub.ok("wait", task)
     pull.comment("bob", "Something new")
     tick(hub, 30)
