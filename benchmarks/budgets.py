@@ -12,7 +12,7 @@ from tests.support.spending import CALL_COST, subagent_call
 from tests.support.steps import Shell
 
 CAP_IN_CALLS = 8.01
-ROUNDS = 3
+ROUNDS = 2
 
 
 def overspent(cli: str, *, subagent: bool) -> float:

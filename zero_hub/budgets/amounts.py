@@ -8,7 +8,7 @@ from zero_hub.api import InvalidInput, one_line
 _AMOUNT = re.compile(r"\$?(\d{1,3}(?:,\d{3})+|\d{0,9})(\.\d{0,9})?", re.ASCII)
 
 
-def dollars(amount: float) -> str:
+def exact_dollars(amount: float) -> str:
     """`$1.55`, with more places where cents would hide the amount."""
     if 0 < amount < 0.1 and round(amount, 5) != round(amount, 2):
         return f"${amount:.5f}".rstrip("0")

@@ -10,7 +10,7 @@ import msgspec
 
 from zero_hub.api import NotAllowed
 from zero_hub.api.agents import Spent, Usage
-from zero_hub.budgets.amounts import dollars
+from zero_hub.budgets.amounts import exact_dollars
 from zero_hub.budgets.ledger import Ledger, day_of, start_of
 from zero_hub.budgets.reserve import UsageWindows, window_in_reserve
 from zero_hub.clock import Changes, Clock
@@ -152,7 +152,7 @@ class Budgets:
         self._raised_days.put(day, RaisedDayCap(limit))
 
     def _describe(self, cap: Cap, task: Task) -> str:
-        used = f"budget of {dollars(cap.limit)} is used up ({dollars(cap.spent)} spent)"
+        used = f"budget of {exact_dollars(cap.limit)} is used up ({exact_dollars(cap.spent)} spent)"
         if cap.daily:
             return f"Today's {used}. It goes on at midnight, or when you raise `budget.day`."
         whose = "Its" if cap.key == task.id else f"{self.tasks[cap.key].label}'s"

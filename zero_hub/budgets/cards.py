@@ -6,7 +6,7 @@ from zero_hub.api import InvalidInput
 from zero_hub.api.agents import Answer, AskKind, AskState, Card
 from zero_hub.asks.inbox import Inbox
 from zero_hub.asks.model import Ask
-from zero_hub.budgets.amounts import dollars, parse_dollars
+from zero_hub.budgets.amounts import exact_dollars, parse_dollars
 from zero_hub.budgets.caps import Budgets, Cap
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.repository import Tasks
@@ -38,9 +38,9 @@ class BudgetCards:
         paused = "It is paused with its workers" if owner else "All tasks are paused until midnight"
         card = Card(
             AskKind.BUDGET,
-            f"Raise {whose} from {dollars(cap.limit)} to {dollars(raised)}?",
+            f"Raise {whose} from {exact_dollars(cap.limit)} to {exact_dollars(raised)}?",
             title="A budget is used up",
-            body=f"{dollars(cap.spent)} is spent. {paused}, and every message is kept. "
+            body=f"{exact_dollars(cap.spent)} is spent. {paused}, and every message is kept. "
             "For another limit, answer with the amount.",
         )
         task = owner.id if owner else None
@@ -66,7 +66,7 @@ class BudgetCards:
         limit = parse_dollars(answer.text) if answer.text else float(ask.about[2])
         if answer.text and limit <= cap.spent:
             raise InvalidInput(
-                f"{dollars(cap.spent)} is spent already, so {dollars(limit)} would allow no more.",
+                f"{exact_dollars(cap.spent)} is spent already, so {exact_dollars(limit)} would allow no more.",
                 "Give the new limit in all, or --no to leave it paused.",
             )
         if cap.daily:

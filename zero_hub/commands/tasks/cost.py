@@ -5,7 +5,7 @@ from dataclasses import asdict
 from typing import Annotated
 
 from zero_hub.api import Effect, Option, Result, columns, command, one_line, parse_duration
-from zero_hub.budgets.amounts import dollars
+from zero_hub.budgets.amounts import exact_dollars
 from zero_hub.budgets.caps import Budgets, Cap
 from zero_hub.budgets.ledger import Ledger, Total
 from zero_hub.clock import Clock
@@ -91,11 +91,11 @@ def _bar(amount: float, most: float) -> str:
 
 
 def _amount(total: Total) -> str:
-    return f"~{dollars(total.cost)}" if total.estimated else dollars(total.cost)
+    return f"~{exact_dollars(total.cost)}" if total.estimated else exact_dollars(total.cost)
 
 
 def _cap_note(cap: Cap | None) -> str:
-    return f"{dollars(cap.spent)} of {dollars(cap.limit)}" if cap else ""
+    return f"{exact_dollars(cap.spent)} of {exact_dollars(cap.limit)}" if cap else ""
 
 
 def _cap_data(cap: Cap | None) -> dict[str, float] | None:
