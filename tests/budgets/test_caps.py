@@ -20,6 +20,8 @@ def test_a_turn_is_cut_at_the_cap_and_goes_on_with_its_mail_after_a_yes(hub, spe
     assert (row["state"], row["group"], row["queued"]) == ("paused", "needs-you", 2)
     assert row["detail"].startswith("Its budget of $2.00 is used up ($2.25 spent).")
 
+    assert ": its budget of $2.00 is used up" in hub.ok("notify", task, "Built")
+    assert "is used up" in hub.zero("resume", task).stderr
     hub.agent.release()
     hub.restart()
     hub.advance(30 * DAY)
@@ -52,7 +54,7 @@ def test_after_a_no_the_card_comes_back_only_when_the_person_writes(hub, spender
     assert spender.is_held(task)
     hub.ok("answer", spender.card()["id"], "--no")
     hub.restart()
-    hub.ok("notify", "Built", "--session", task)
+    hub.ok("notify", task, "Built")
     assert spender.cards() == []
     assert "zero set" in hub.row(task)["reason"]
     assert spender.is_held(task)

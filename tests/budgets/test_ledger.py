@@ -26,6 +26,7 @@ def test_cost_is_shown_by_day_task_and_provider(hub, spender):
     new = spender.spawn("--label", "new", "--budget", "5")
     spender.report(new, Spent(1, 900, estimated=True))
     wait_for(lambda: hub.row(new)["cost"])
+    assert (hub.row(new)["costEstimated"], hub.row(new)["budget"]) == (True, 5)
     lines = [" ".join(line.split()) for line in hub.ok("cost").split("\n")]
     assert lines[0] == "~$5.00 in the last 7d, for 1,000 tokens."
     assert f"{old} (deleted) $4.00 {'█' * 16}" in lines

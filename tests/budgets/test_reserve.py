@@ -7,7 +7,7 @@ from zero_hub.testing import wait_for
 def use(hub, spender, task, used):
     spender.report(task, Usage(limits=(Limit("5h", used, hub.now() + 3600), Limit("7d", 0.2))))
     wait_for(lambda: "5h" in str(hub.data("usage")))
-    hub.ok("notify", "The build ended", "--session", task)
+    hub.ok("notify", task, "The build ended")
     hub.advance(5)
 
 

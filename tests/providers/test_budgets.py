@@ -82,3 +82,16 @@ def test_an_answer_that_reaches_the_cap_is_kept_and_so_is_a_titles_cost(hub, mod
 def test_claude_code_in_a_terminal_cannot_have_a_budget(hub, model):
     model.install(hub, "claude")
     assert "no cost in a terminal" in hub.fails("spawn", "Go", "--terminal", "--budget", "1")
+
+
+@pytest.mark.parametrize("name", ["claude", "codex"])
+def test_a_nearly_used_window_is_kept_for_the_person(hub, model, talk, name):
+    model.install(hub, name, subscription=True)
+    model.limits = (0.95, hub.now() + 3600)
+    talk.begin().result()
+    wait_for(lambda: hub.data("usage")["limits"])
+    assert "5h window has 5% left" in hub.ok("notify", talk.task, "The build ended")
+    hub.advance(60)
+    assert (talk.rest()["state"], len(model.requests)) == ("waiting", 1)
+    talk.send("Look now").result()
+    assert "The build ended" in model.heard("Look now").new

@@ -76,6 +76,7 @@ class OutcomeRecorder:
             task = msgspec.structs.replace(task, seen_as="", stall_untold=True)
             cut = outcome.ending is Ending.INTERRUPTED and handed_over and not task.held
             if cut and self.budgets.left(task) <= 0:
+                self.transcript.add(task_id, EntryKind.NOTICE, "A budget is used up.")
                 self.mailbox.put(
                     task_id, MessageKind.HUB, _CUT_BY_BUDGET, peer="hub", subject="budget"
                 )

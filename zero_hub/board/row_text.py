@@ -46,6 +46,8 @@ class RowFacts(Protocol):
     @property
     def cost(self) -> float | None: ...
     @property
+    def cost_estimated(self) -> bool: ...
+    @property
     def created(self) -> float: ...
     @property
     def ended_at(self) -> float | None: ...
@@ -69,7 +71,7 @@ def cells(row: RowFacts, now: float) -> RowCells:
         [(row.label, "bold")],
         pull_spans(pull) if pull else [],
         [(f"+{pull.additions}", "green"), (f" −{pull.deletions}", "red")] if pull and sized else [],
-        [(dollars(row.cost), "")] if row.cost else [],
+        [(f"{'~' if row.cost_estimated else ''}{dollars(row.cost)}", "")] if row.cost else [],
         [(age(now - (row.ended_at or row.created)), "dim")],
         [(row.reason, "")] if row.reason else [],
     )

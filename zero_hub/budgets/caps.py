@@ -129,7 +129,7 @@ class Budgets:
                 return BudgetHold(self._describe(cap, task), cap.lifts_at, cap)
         windows, percent = self.accounts.get(task.provider), self.config.core.budget.reserve_percent
         low = windows and window_in_reserve(windows, percent, self.clock.now())
-        if not low or task.id not in self.mailbox.due or self.mailbox.person_is_asking(task.id):
+        if not low or self.mailbox.person_is_asking(task.id):
             return None
         window, resets_at = low
         return BudgetHold(
@@ -155,5 +155,5 @@ class Budgets:
         used = f"budget of {exact_dollars(cap.limit)} is used up ({exact_dollars(cap.spent)} spent)"
         if cap.daily:
             return f"Today's {used}. It goes on at midnight, or when you raise `budget.day`."
-        whose = "Its" if cap.key == task.id else f"{self.tasks[cap.key].label}'s"
+        whose = "Its" if cap.key == task.id else f"The {self.tasks[cap.key].label} team's"
         return f"{whose} {used}. `zero set {cap.key} --budget USD` raises it."

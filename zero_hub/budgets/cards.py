@@ -66,7 +66,7 @@ class BudgetCards:
         limit = parse_dollars(answer.text) if answer.text else float(ask.about[2])
         if answer.text and limit <= cap.spent:
             raise InvalidInput(
-                f"{exact_dollars(cap.spent)} is spent already, so {exact_dollars(limit)} would allow no more.",
+                f"{exact_dollars(cap.spent)} is spent already, so that would allow no more.",
                 "Give the new limit in all, or --no to leave it paused.",
             )
         if cap.daily:

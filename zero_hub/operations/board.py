@@ -23,7 +23,7 @@ from zero_hub.mailbox.messages import Fate
 from zero_hub.operations.survey import Survey
 from zero_hub.tasks.activity import Activity
 from zero_hub.tasks.groups import Surroundings, group_of
-from zero_hub.tasks.model import IssueRow, LineCounts, Task
+from zero_hub.tasks.model import Budget, IssueRow, LineCounts, Task
 from zero_hub.tasks.repository import Tasks
 from zero_hub.tasks.state import State, state_of
 
@@ -64,6 +64,10 @@ class BoardRow(msgspec.Struct, frozen=True, rename="camel"):
     """Whether a turn has ended since the person last saw it."""
     lines: LineCounts | None
     """The lines that it has added and deleted, as of its last turn's end."""
+    cost_estimated: bool
+    """Whether any of its cost was worked out from tokens."""
+    budget: Budget | None
+    """The cap that was put on it, apart from the default one and its leads'."""
     permission_note: str
     """How its agent falls short of `permission`."""
 
@@ -184,5 +188,7 @@ def _row(task: Task, around: Surroundings, asks: list[str], queued: int) -> Boar
         msgspec.convert(around.pull, PullView | None, from_attributes=True),
         task.ended_at is not None and not task.seen_as,
         task.lines,
+        task.cost_estimated,
+        task.budget,
         task.permission_note,
     )

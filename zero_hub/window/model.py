@@ -31,6 +31,7 @@ class TaskData(HubData, frozen=True):
     attrs: dict[str, str] = {}
     asks: tuple[str, ...] = ()
     queued: int = 0
+    cost_estimated: bool = False
     archived: bool = False
     cost: float | None = None
     created: float = 0

@@ -19,6 +19,7 @@ from zero_hub.api import (
     one_line,
 )
 from zero_hub.asks.inbox import Inbox
+from zero_hub.budgets.caps import Budgets
 from zero_hub.cli.caller import BaseCaller
 from zero_hub.cli.parameter_markers import OptionAlias
 from zero_hub.commands.options.content import SELDOM_NEEDED, ContentOptions
@@ -55,6 +56,7 @@ async def send(
     tasks: Tasks,
     sender: MessageSender,
     activity: Activity,
+    budgets: Budgets,
     attachments: AttachmentBuilder,
     providers: Providers,
     contents: ContentOptions,
@@ -73,7 +75,7 @@ async def send(
         found = tasks.find(found.id)
         found = tasks.update(found.id, permission=level or found.permission)
         message = sender.send(found, words, me, enclosed)
-        return caller.keep(_receipt(tasks[found.id], message, activity, mailbox, warnings))
+        return caller.keep(_receipt(tasks[found.id], message, activity, mailbox, budgets, warnings))
 
 
 @command("notify", Effect.WRITE)
@@ -84,6 +86,7 @@ async def notify(
     tasks: Tasks,
     sender: MessageSender,
     activity: Activity,
+    budgets: Budgets,
     task: TaskName,
     text: Text,
 ) -> Result:
@@ -91,7 +94,7 @@ async def notify(
     found = await recipient(caller, tasks, task)
     with store.transaction():
         message = sender.notify(found, text, own_task(caller, tasks))
-        return caller.keep(_receipt(tasks[found.id], message, activity, mailbox))
+        return caller.keep(_receipt(tasks[found.id], message, activity, mailbox, budgets))
 
 
 @command("say", Effect.WRITE)
@@ -101,6 +104,7 @@ async def say(
     tasks: Tasks,
     sender: MessageSender,
     activity: Activity,
+    budgets: Budgets,
     mailbox: Mailbox,
     inbox: Inbox,
     secrets: Secrets,
@@ -128,7 +132,7 @@ async def say(
             return caller.keep(Result(data, said))
     with store.transaction():
         message = sender.send(found, text, own_task(caller, tasks))
-        return caller.keep(_receipt(tasks[found.id], message, activity, mailbox))
+        return caller.keep(_receipt(tasks[found.id], message, activity, mailbox, budgets))
 
 
 @command("interrupt", Effect.WRITE)
@@ -151,6 +155,7 @@ async def resume(
     mailbox: Mailbox,
     environments: TaskEnvironments,
     failures: FailureCards,
+    budgets: Budgets,
     task: Annotated[
         str | None, Argument(metavar="TASK", help="A task's id or name."), OptionAlias("--session")
     ] = None,
@@ -176,22 +181,30 @@ async def resume(
     refreshed = bool(shell and await environments.refresh(found, shell))
     sender.unarchive(found)
     sender.resume(found.id)
-    queued = mailbox.queued(found.id)
+    queued, hold = mailbox.queued(found.id), budgets.hold(found)
+    warnings = ["It has this shell's environment from its next turn."] if refreshed else []
     return Result(
         {"id": found.id, "queued": queued, "environmentChanged": refreshed},
         f"Resumed {found.id}, with {queued} queued.",
-        warnings=["It has this shell's environment from its next turn."] if refreshed else [],
+        warnings=[*warnings, hold.reason] if hold else warnings,
     )
 
 
 def _receipt(
-    task: Task, message: int, activity: Activity, mailbox: Mailbox, warnings: Sequence[str] = ()
+    task: Task,
+    message: int,
+    activity: Activity,
+    mailbox: Mailbox,
+    budgets: Budgets,
+    warnings: Sequence[str] = (),
 ) -> Result:
     why = ""
     if (sent := mailbox.get(message)) and sent.fate is Fate.STOPPED:
         why = "the breaker has stopped your messages to it, until the person lets them go on"
     elif task.paused_at is not None:
         why = "it is paused, until `zero unpause`"
+    elif hold := budgets.hold(task):
+        why = hold.reason[0].lower() + hold.reason[1:].removesuffix(".")
     elif task.failure and task.failure.retry_at and not task.interrupted:
         why = "its last turn failed, and this goes with the next try"
     elif task.interrupted or task.failure_holds_mail:

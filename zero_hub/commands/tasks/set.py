@@ -117,6 +117,8 @@ async def set_(
                 factory.settle(tasks.update(found.id, **changes), spot.folder)
         if left := worktrees.get(found.worktree or ""):
             await worktrees.tidy(left)
+    if cap and (hold := budgets.hold(tasks[found.id])) and hold.cap:
+        warnings.append(hold.reason)
     if from_next_turn and activity.busy(found.id):
         warnings.append("It is working, and goes on as it was until its next turn.")
     return Result(board.row(found.id), f"Updated {found.name}.", warnings=warnings)
