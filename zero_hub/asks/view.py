@@ -80,9 +80,11 @@ def headline(card: Card | AskView) -> str:
     return one_line(" ".join([title, *questions, code]))
 
 
-def verbs(kind: AskKind) -> tuple[str, str]:
+def verbs(ask: Ask) -> tuple[str, str]:
     """What yes and no are called on a card that asks for a go-ahead."""
-    return _YES_AND_NO.get(kind, ("Yes", "No"))
+    if ask.lapsed:
+        return "Tell it yes", "Dismiss"
+    return _YES_AND_NO.get(ask.card.kind, ("Yes", "No"))
 
 
 def card_text(ask: Ask, now: float, *, for_agent: bool = False) -> str:
@@ -99,6 +101,7 @@ def card_text(ask: Ask, now: float, *, for_agent: bool = False) -> str:
         shown.folder and f"In {shown.folder}",
         _numbered(shown.options),
         *questions,
+        "It expired, which was a no. A yes now runs nothing." if ask.lapsed and ask.missed else "",
         _ways(ask, shown.always) if ask.answer is None or ask.missed else _end(ask),
     ]
     return "\n\n".join(filter(None, sections))
@@ -120,11 +123,8 @@ def _end(ask: Ask) -> str:
 
 def _ways(ask: Ask, always: str) -> str:
     card = ask.card
-    if ask.lapsed:
-        ways = [("--yes", "Tell the agent that you agree. Nothing runs"), ("--no", "Dismiss")]
-        ways.append(('"words"', "Suggest something else"))
-    elif card.kind in GO_AHEADS:
-        yes, no = verbs(card.kind)
+    if card.kind in GO_AHEADS:
+        yes, no = verbs(ask)
         ways = [("--yes", yes), ("--no", no)]
         if always:
             ways.append(("--always", f"{yes}, and allow {always}"))

@@ -67,21 +67,14 @@ class LoopBreaker:
         self._set(task, peer, msgspec.structs.replace(self._get(task, peer), posted=True))
 
     def count(self, task: str) -> None:
-        """Count the wake-up that is about to happen, or stop whoever has caused too many."""
+        """Count the wake-up that is about to happen, or stop whatever has caused too many."""
         now = self._clock.now()
+        answering = {p for p in self._mailbox.waking_peers(task) if self._get(task, p).posted}
+
+        def is_own(cause: Cause, kind: MessageKind, peer: str) -> bool:
+            return cause == "task" or (not cause and kind in _FROM_PEERS and peer in answering)
+
         with self._store.transaction():
-            answering = {p for p in self._mailbox.waking_peers(task) if self._get(task, p).posted}
-            for peer in answering:
-                exchange = self._get(task, peer)
-                recent = tuple(at for at in exchange.wake_ups if abs(now - at) < WINDOW_SECONDS)
-                if len(recent) >= WAKE_UPS:
-                    self._trip(task, peer)
-                else:
-                    self._set(task, peer, Exchange(wake_ups=(*recent, now)))
-
-            def is_own(cause: Cause, kind: MessageKind, peer: str) -> bool:
-                return cause == "task" or (not cause and kind in _FROM_PEERS and peer in answering)
-
             waking = self._mailbox.waking_causes(task)
             if any(cause == "human" or kind is MessageKind.PERSON for cause, kind, _ in waking):
                 self.heard_human(task)
@@ -89,6 +82,15 @@ class LoopBreaker:
                 queued = self._mailbox.with_fate(task, Fate.QUEUED)
                 own = [m for m in queued if is_own(m.cause, m.kind, m.peer)]
                 self._mailbox.settle(own, Fate.STOPPED)
+                # Their posts stay unanswered, so that what else comes from there is stopped too.
+                answering -= {message.peer for message in own}
+            for peer in answering:
+                exchange = self._get(task, peer)
+                recent = tuple(at for at in exchange.wake_ups if abs(now - at) < WINDOW_SECONDS)
+                if len(recent) >= WAKE_UPS:
+                    self._trip(task, peer)
+                else:
+                    self._set(task, peer, Exchange(wake_ups=(*recent, now)))
 
     def count_round(self, task_id: str) -> bool:
         """Count a turn that the task has set off itself, and say whether it may have it."""

@@ -7,7 +7,7 @@ wake it, or has been seen by the person after it stopped.
 import re
 from typing import NamedTuple
 
-from zero_hub.api import PullStatus, format_duration, one_line
+from zero_hub.api import PullStatus, counted, format_duration, one_line
 from zero_hub.board.row_text import Group
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.state import State
@@ -108,9 +108,12 @@ def _at_rest(task: Task, around: Surroundings) -> tuple[Group, str]:
     if task.held:
         paused = task.paused_at is not None
         why = f"Paused. `zero unpause {task.id}` lets it go on." if paused else around.detail
-        return (Group.IDLE, why) if task.held_by_person else _stopped(task, why)
+        if task.held_by_person:
+            return Group.IDLE, why
+        return (Group.WAITING, why) if around.led else _stopped(task, why)
     if task.rounds.stopped:
-        return _stopped(task, f"Stopped after {task.rounds.count} rounds that it set off itself.")
+        rounds = counted(task.rounds.count, "round")
+        return _stopped(task, f"Stopped as a loop after {rounds}. A message lets it go on.")
     if task.ending == "working" and not around.led and task.continued:
         return _stopped(task, f"Not finished after {task.continued + 1} turns in a row. {said}")
     if around.waker:

@@ -85,6 +85,6 @@ def differences(old: Mapping[str, object], new: Mapping[str, object]) -> dict[st
 def _card(ask: Ask) -> dict[str, object]:
     return {
         **msgspec.to_builtins(view(ask)),
-        "verbs": verbs(ask.card.kind) if ask.card.kind in GO_AHEADS else (),
+        "verbs": verbs(ask) if ask.card.kind in GO_AHEADS else (),
         "wordy": list(filter(wants_words, ask.card.options)),
     }
