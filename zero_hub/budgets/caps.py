@@ -4,14 +4,13 @@ import math
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import timedelta
 
 import msgspec
 
 from zero_hub.api import NotAllowed
 from zero_hub.api.agents import Spent, Usage
 from zero_hub.budgets.amounts import exact_dollars
-from zero_hub.budgets.ledger import Ledger, day_of, start_of
+from zero_hub.budgets.ledger import Ledger, day_of, end_of
 from zero_hub.budgets.reserve import UsageWindows, window_in_reserve
 from zero_hub.clock import Changes, Clock
 from zero_hub.config.file import Config
@@ -110,7 +109,7 @@ class Budgets:
             return None
         today = day_of(self.clock.now())
         raised = self._raised_days.get(str(today), RaisedDayCap(0))
-        midnight = start_of(today + timedelta(days=1))
+        midnight = end_of(today)
         return Cap(str(today), max(limit, raised.limit), self.ledger.today().cost, midnight)
 
     def caps(self, task: Task) -> list[Cap]:

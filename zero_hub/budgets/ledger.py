@@ -1,12 +1,14 @@
 """What each task spent with each provider, minute by minute. Nothing is ever taken out."""
 
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, time
-from typing import Any
+from datetime import UTC, date, datetime, time, timedelta
 
 from zero_hub.api.agents import Spent
 from zero_hub.clock import Clock
 from zero_hub.store.database import Store
+
+_SUMS = "total(cost), total(tokens), max(estimated)"
+_FAR_FUTURE = 2.0**50
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,6 +19,10 @@ class Total:
     estimated: bool = False
     """Whether any of the cost was worked out from tokens."""
 
+    def __add__(self, other: "Total") -> "Total":
+        cost = round(self.cost + other.cost, 9)
+        return Total(cost, self.tokens + other.tokens, self.estimated or other.estimated)
+
 
 def day_of(at: float) -> date:
     """By this computer's time zone."""
@@ -25,6 +31,10 @@ def day_of(at: float) -> date:
 
 def start_of(day: date) -> float:
     return datetime.combine(day, time()).timestamp()
+
+
+def end_of(day: date) -> float:
+    return start_of(day + timedelta(days=1))
 
 
 class Ledger:
@@ -46,48 +56,51 @@ class Ledger:
             self._day_totals.clear()
             self._store.on_rollback(self._day_totals.clear)
 
-    def total(self, since: float = 0) -> Total:
-        return self._grouped("NULL", since).get(None, Total())
+    def total(self, since: float = 0, before: float = _FAR_FUTURE) -> Total:
+        query = f"SELECT {_SUMS} FROM costs WHERE minute >= ? AND minute < ?"
+        return _total(*self._store.execute(query, _minute(since), _minute(before)).fetchone())
 
     def today(self) -> Total:
         day = day_of(self._clock.now())
         if day not in self._day_totals:
             self._day_totals.clear()
-            self._day_totals[day] = self.by_day(start_of(day)).get(day, Total())
+            self._day_totals[day] = self.total(start_of(day), end_of(day))
         return self._day_totals[day]
 
     def by_task(self, since: float = 0) -> dict[str, Total]:
         """Each task's own cost, dearest first. Deleted tasks are among them."""
-        return self._grouped("task", since)
+        return self.by_task_and_provider(since)[0]
 
-    def by_provider(self, since: float = 0) -> dict[str, Total]:
-        return self._grouped("provider", since)
+    def by_task_and_provider(self, since: float = 0) -> tuple[dict[str, Total], dict[str, Total]]:
+        """Both from one pass over the rows."""
+        query = f"SELECT task, provider, {_SUMS} FROM costs WHERE minute >= ? GROUP BY 1, 2"
+        tasks: dict[str, Total] = {}
+        providers: dict[str, Total] = {}
+        for task, provider, *sums in self._store.execute(query, _minute(since)):
+            tasks[task] = tasks.get(task, Total()) + _total(*sums)
+            providers[provider] = providers.get(provider, Total()) + _total(*sums)
+        return _dearest_first(tasks), _dearest_first(providers)
 
     def by_day(self, since: float = 0) -> dict[date, Total]:
         """The days on which anything was spent, oldest first."""
         days: dict[date, Total] = {}
-        # Every time zone's midnight falls on a quarter of an hour.
-        for quarter, more in sorted(self._grouped("minute / 15", since).items()):
-            day = day_of(quarter * 15 * 60)
-            so_far = days.get(day, Total())
-            days[day] = Total(
-                round(so_far.cost + more.cost, 9),
-                so_far.tokens + more.tokens,
-                so_far.estimated or more.estimated,
-            )
+        following = "SELECT min(minute) * 60 FROM costs WHERE minute >= ?"
+        while (first := self._store.execute(following, _minute(since)).fetchone()[0]) is not None:
+            since = end_of(day := day_of(first))
+            days[day] = self.total(first, since)
         return days
 
     def has_cost_from(self, provider: str) -> bool:
         query = "SELECT 1 FROM costs WHERE provider = ? AND cost > 0 LIMIT 1"
         return self._store.execute(query, provider).fetchone() is not None
 
-    def _grouped(self, key: str, since: float) -> dict[Any, Total]:
-        rows = self._store.execute(
-            f"SELECT {key}, round(sum(cost), 9), total(tokens), max(estimated) FROM costs "
-            "WHERE minute >= ? GROUP BY 1 ORDER BY 2 DESC, 3 DESC",
-            _minute(since),
-        )
-        return {name: Total(cost, int(tokens), bool(guess)) for name, cost, tokens, guess in rows}
+
+def _total(cost: float, tokens: float, estimated: int | None) -> Total:
+    return Total(round(cost, 9), int(tokens), bool(estimated))
+
+
+def _dearest_first(totals: dict[str, Total]) -> dict[str, Total]:
+    return dict(sorted(totals.items(), key=lambda each: (-each[1].cost, -each[1].tokens)))
 
 
 def _minute(at: float) -> int:

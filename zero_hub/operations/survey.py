@@ -117,7 +117,10 @@ class Survey:
         )
         waits = task.id in self.mailbox.due and not (task.held or self.activity.talking(task.id))
         hold = self.budgets.hold(task) if waits else None
-        return self._on_hold(task, around, hold) if hold else around
+        # A failure, such as a usage limit, says more than the reserve does.
+        return (
+            self._on_hold(task, around, hold) if hold and (hold.cap or not task.failure) else around
+        )
 
     def _on_hold(self, task: Task, around: Surroundings, hold: BudgetHold) -> Surroundings:
         """Only the person can lift a task's cap, and a team shows that once, on its lead."""

@@ -26,8 +26,8 @@ def cost(
 ) -> Result:
     """Show what was spent, by day, task and provider."""
     start = clock.now() - parse_duration(since)
-    total, days = ledger.total(start), ledger.by_day(start)
-    by_task, providers = ledger.by_task(start), ledger.by_provider(start)
+    by_task, providers = ledger.by_task_and_provider(start)
+    total, days = sum(providers.values(), Total()), ledger.by_day(start)
     labels = {key: tasks[key].label for key in by_task if key in tasks}
     caps = {key: budgets.own_cap(tasks[key]) for key in labels}
     day_cap = budgets.day_cap()
