@@ -96,7 +96,7 @@ def test_a_turn_that_cannot_end_well_fails_with_the_usual_backoff(hub, monkeypat
         if fault == "outcome":
             patch.setattr(hub.agent, "script", lambda turn: Outcome(Ending.COMPLETED, None))
         elif fault == "recording":
-            patch.setattr(WorkerReports, "turn_ended", lambda *_: 1 / 0)
+            patch.setattr(WorkerReports, "turn_ended", lambda *_, **__: 1 / 0)
         else:
             patch.setattr(PromptBuilder, "compose", lambda *_: 1 / 0)
         task = hub.ok("spawn", "the work")
