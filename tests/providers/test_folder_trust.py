@@ -181,3 +181,15 @@ def test_opencode_waits_for_the_card_where_it_would_load_a_plugin(hub, model, ta
     hub.ok("answer", card["id"], "--yes")
     model.heard("quince")
     assert "plugin" in checkout.ran()
+
+
+def test_codex_in_a_terminal_neither_loads_nor_records_a_folder(hub, model, talk, checkout):
+    model.install(hub, "codex")
+    checkout.add_programs()
+    talk.begin("--terminal")
+    model.heard("quince")
+    wait_for(lambda: any("resume" in each.info["cmdline"] for each in talk.processes()))
+    talk.send("Once more")
+    model.heard("Once more")
+    talk.rest()
+    assert (checkout.ran(), checkout.recorded()) == ([], False)
