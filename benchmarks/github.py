@@ -60,7 +60,7 @@ class Baseline:
 
 
 @contextmanager
-def following(count) -> Iterator[tuple[Hub, FullStandIn, list, str]]:
+def following(count, settle=3) -> Iterator[tuple[Hub, FullStandIn, list, str]]:
     """A hub with default settings, whose task follows that many pull requests with some history."""
     with tempfile.TemporaryDirectory() as root, FullStandIn() as github:
         serve_graphql(github)
@@ -73,7 +73,7 @@ def following(count) -> Iterator[tuple[Hub, FullStandIn, list, str]]:
         try:
             task = hub.spawn()
             hub.ok("follow", *(pull.url for pull in pulls), task=task)
-            for _ in range(3):
+            for _ in range(settle):
                 tick(hub, 60)
             yield hub, github, pulls, task
         finally:

@@ -44,19 +44,17 @@ def spent(github):
     return sum(rest) / 5000, points / 5000, len(rest)
 
 
-def first_hour(hub, github, active, period):
-    """What an hour costs at the rate of one span, and what it cost to get that far."""
-    start_rest, start_graphql, _ = spent(github)
+def hourly(hub, github, active, period, span=SPAN):
+    """What an hour costs at the rate of one span, once those pull requests are active."""
     for pull in active:
         pull.comment("bob", "Now active")
-    while any(row["nextRead"] > hub.now() + 10 for row in rows(hub, active)):
-        tick(hub, 10)
-    waking_rest, waking_graphql, _ = spent(github)
-    start = hub.now()
-    for _ in itertools.takewhile(lambda _: hub.now() < start + SPAN, activity(active, period)):
+    for _ in range(2):
+        tick(hub, max(row["nextRead"] for row in rows(hub, active)) - hub.now() + 0.001)
+    waking, start = spent(github), hub.now()
+    for _ in itertools.takewhile(lambda _: hub.now() < start + span, activity(active, period)):
         align(hub, period)
     rest, graphql, rate = (each * 3600 / (hub.now() - start) for each in spent(github))
-    return (rest, graphql, rate / 60), (start_rest + waking_rest, start_graphql + waking_graphql)
+    return (rest, graphql, rate / 60), waking
 
 
 def rows(hub, pulls):
@@ -88,7 +86,7 @@ def quiet_one(hub, task, pull, target):
 
 def few():
     with following(25) as (hub, github, pulls, _):
-        (rest, graphql, _), _ = first_hour(hub, github, pulls, int(POLL))
+        (rest, graphql, _), _ = hourly(hub, github, pulls, int(POLL))
         slowest = max(row["nextRead"] for row in rows(hub, pulls)) - hub.now()
     shares(
         "Hourly quota, 25 active pull requests", rest, graphql, f"; next look in {slowest:.0f} s"
@@ -97,7 +95,7 @@ def few():
 
 def many():
     with following(200) as (hub, github, pulls, task):
-        (rest, graphql, rate), _ = first_hour(hub, github, pulls[::10], 10)
+        (rest, graphql, rate), _ = hourly(hub, github, pulls[::10], 10)
         more = f"; {rate:.0f} requests a minute"
         shares("Hourly quota, 200 pull requests, 20 active", rest, graphql, more)
         quiet_one(hub, task, pulls[1], 35)

@@ -25,11 +25,11 @@ from zero_hub.api import (
     ToolCall,
     Trouble,
     command,
-    forges,
     parse_duration,
     quote,
 )
 from zero_hub.api.agents import split_ending
+from zero_hub.api.forges.attribution.commands import texts_sent
 from zero_hub.asks import allowed_prefixes
 from zero_hub.cli.parser import CommandParser
 from zero_hub.commands.hub import settings
@@ -219,7 +219,7 @@ def test_a_watchs_text_is_refused_or_can_be_looked_for(typed):
 @given(made_of('gh pr comment --body = \' " \\ << EOF { } "body": $( ;', " ", "\n", size=14))
 def test_a_posted_text_is_found_whatever_follows_its_command(rest):
     call = ToolCall("1", "Bash", f"gh pr comment 1 --body-file - <<'END'\nMy words\nEND\n{rest}")
-    assert "My words" in list(forges.texts_sent(call))
+    assert "My words" in list(texts_sent(call))
 
 
 @given(made_of("$ @ [ ] ( ) skill a :", " "))

@@ -68,11 +68,13 @@ def test_a_crowd_of_strangers_shares_a_card_and_none_is_dropped(hub, feed, task)
     feed.post("later", author="latecomer", trusted=False)
     hub.poll()
     *own, crowd = hub.data("list")["asks"]
-    assert (len(own), crowd["question"]) == (5, "Pass on 1095 texts from other strangers?")
+    assert (len(own), crowd["question"]) == (5, "Pass on 200 texts from other strangers?")
     hub.ok("pause", task)
     for card in [crowd, *own]:
         hub.ok("answer", card["id"], "--yes")
-    assert "by latecomer: later" in hub.next_ask()["code"]
+    while "by latecomer: later" not in (card := hub.next_ask())["code"]:
+        hub.ok("answer", card["id"], "--yes")
+    hub.ok("answer", card["id"], "--yes")
     hub.ok("unpause", task)
     delivered = hub.ok("why", hub.agent.turn(task, 2).prompt.id)
-    assert (delivered.count("> text-"), "> later" in delivered) == (1100, False)
+    assert (delivered.count("> text-"), "> later" in delivered) == (1100, True)

@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.feed import Feed
 from tests.support.git import repository
-from zero_hub.api import Event, OwnTopic, PullStatus, ToolCall, TryLater
+from zero_hub.api import Event, NothingYet, OwnTopic, PullStatus, ToolCall, TryLater
 from zero_hub.follows.ownership import Ownerships
 from zero_hub.testing import wait_for
 
@@ -14,12 +14,13 @@ class MakerFeed(Feed):
 
     own_pattern = "make "
     asked = 0
+    missing = NothingYet("Not there yet.")
 
     async def find_own(self, doings, known, ctx):
         self.asked += 1
         made = {call.input.removeprefix("make ") for call in doings.calls} - set(known)
         if made and not made & self.events.keys():
-            raise TryLater("Not there yet.")
+            raise self.missing
         return [OwnTopic(topic, "0") for topic in made & self.events.keys()]
 
 
@@ -61,6 +62,19 @@ def test_what_a_task_made_is_followed_once(hub, feed, owner):
     hub.restart()
     wait_for(lambda: feed.asked > asked)
     assert owned(hub, owner) == []
+
+
+@pytest.mark.parametrize("failing", [True, False])
+def test_a_search_that_keeps_failing_is_told_once(hub, feed, failing):
+    if failing:
+        feed.missing = TryLater("The forge is down.")
+    task = hub.spawn("Make it")
+    make(hub, task)
+    wait_for(lambda: hub.advance(100) or feed.asked > 8)
+    hub.ok("wait", task)
+    told = [turn.text for turn in hub.agent.turns(task)[1:]]
+    assert ["The forge is down." in text for text in told] == ([True] if failing else [])
+    assert ("The forge is down." in hub.zero("following").stderr) == failing
 
 
 def test_a_task_that_followed_it_by_hand_gets_only_what_it_missed(hub, feed):

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from zero_hub.api import ToolCall
@@ -113,11 +115,24 @@ def test_a_yes_releases_only_what_the_card_had_shown(hub, feed, task):
     read = hub.next_ask()["id"]
     feed.post("orders", author="eve", trusted=False)
     hub.poll()
-    assert "1 more came since" in hub.ok("status", read)
+    assert "1 more did not fit or came since" in hub.ok("status", read)
     hub.ok("answer", read, "--yes")
     wake = hub.agent.turn(task, 2).text
     assert ("edited" in wake, "orders" in wake) == (True, False)
     assert "orders" in hub.next_ask()["code"]
+
+
+def test_a_yes_passes_on_no_word_that_the_card_did_not_print(hub, feed, task):
+    for n in range(5):
+        feed.post(f"text-{n}", body="x" * 8000 + f" end-{n}", author="eve", trusted=False)
+    hub.poll()
+    card = hub.next_ask()
+    assert re.findall(r"end-\d", card["code"]) == ["end-0", "end-1"]
+    assert "3 more" in hub.ok("status", card["id"])
+    hub.ok("answer", card["id"], "--yes")
+    assert re.findall(r"text-\d", hub.agent.turn(task, 2).text) == ["text-0", "text-1"]
+    hub.ok("answer", hub.next_ask()["id"], "--no")
+    assert hub.data("list")["asks"] == []
 
 
 def test_no_agent_reads_a_held_card_or_its_authors_name(hub, feed, task):

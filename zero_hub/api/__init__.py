@@ -12,7 +12,15 @@ from zero_hub.api.commands import (
     command,
 )
 from zero_hub.api.context import Context, FollowInfo, Secret, Settings
-from zero_hub.api.errors import InvalidInput, NotAllowed, NotFound, Trouble, TryLater, ZeroError
+from zero_hub.api.errors import (
+    InvalidInput,
+    NotAllowed,
+    NotFound,
+    NothingYet,
+    Trouble,
+    TryLater,
+    ZeroError,
+)
 from zero_hub.api.hooks import API_VERSION, Hooks, Service, hookimpl
 from zero_hub.api.http import Response, parse_retry_after
 from zero_hub.api.json_rpc import JsonRpcClient, JsonRpcError
@@ -65,6 +73,7 @@ __all__ = [
     "MergeResult",
     "NotAllowed",
     "NotFound",
+    "NothingYet",
     "Notice",
     "Notifier",
     "Option",

@@ -65,3 +65,7 @@ class TryLater(ZeroError):
     def __init__(self, message: str, remedy: str = "", *, after: float | None = None) -> None:
         super().__init__(message, remedy)
         self.after = after
+
+
+class NothingYet(TryLater):
+    """What `Source.find_own` looks for may yet appear. It is no failure, so nobody is told."""

@@ -54,6 +54,7 @@ class PullStatus(Struct, frozen=True, kw_only=True, omit_defaults=True):
     head: str = ""
     """The head commit, in full. All that is said of checks and readiness is about this commit."""
     head_branch: str = ""
+    """In an untrusted author's fork, this and the clone URL are a stranger's text."""
     head_clone_url: str = ""
     """Empty if the fork has been deleted."""
     base_branch: str = ""

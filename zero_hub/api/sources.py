@@ -230,8 +230,8 @@ class Source(ABC):
         """Return what a task made in the last day, such as a pull request that it opened.
 
         Leave out the `known` topics. The task follows the rest as its own, and the hub asks again.
-        With nothing new, raise `TryLater` if something may yet appear, such as a pull request for
-        a branch that the task pushed. It needs `own_pattern`.
+        With nothing new, raise `NothingYet` if something may yet appear, such as a pull request for
+        a branch that the task pushed. Any other error that lasts is shown. It needs `own_pattern`.
         """
         return ()
 

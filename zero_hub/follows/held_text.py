@@ -1,11 +1,12 @@
 """Text from strangers waits for the person, behind one card for each author and topic."""
 
 from dataclasses import dataclass, replace
+from itertools import accumulate
 
 import msgspec
 
 from zero_hub import limits
-from zero_hub.api import Event, InvalidInput, shorten
+from zero_hub.api import Event, InvalidInput
 from zero_hub.api.agents import Answer, AskKind, AskState, Card
 from zero_hub.asks.inbox import Inbox
 from zero_hub.asks.model import Ask
@@ -21,7 +22,7 @@ from zero_hub.mailbox.messages import Fate, Message
 from zero_hub.store.database import Store
 from zero_hub.tasks.repository import Tasks
 
-_SHOWN = 20
+_MOST_SHOWN = 200
 CROWD = "\n"
 """Stands for all of a topic's strangers who have no card of their own. No author has this name."""
 
@@ -49,9 +50,9 @@ class HeldText:
     def show(self, topic: str, author: str) -> None:
         """Open, update or withdraw the card, so that it shows what is held.
 
-        A card is about its topic, author, newest event and trust scope. It never takes in later
-        text or an edit, since the person may have read it by then, and their yes is to what they
-        read. It only counts what has come since.
+        A card is about its topic, its author, the newest event that it prints, the trust scope and
+        the newest event held when it opened. A yes is to what the person read, so a card prints its
+        texts whole and never takes in later text or an edit. It only counts the rest.
         """
         cards = self._cards(topic)
         ask, full = cards.get(author), len(cards.keys() - {CROWD}) >= limits.HELD_CARDS_FOR_A_TOPIC
@@ -67,16 +68,16 @@ class HeldText:
         if ask and covered:
             card = self._card(topic, author, scope, covered, len(ids) - len(covered))
             if ask.card != card:
-                about = (*ask.about[:3], scope)
+                about = (*ask.about[:3], scope, *ask.about[4:])
                 self.inbox.save(msgspec.structs.replace(ask, card=card, about=about))
             return
         if ask:
             self.inbox.close(ask.id, Answer(AskState.WITHDRAWN, "That text is held no more."))
         if ids:
-            card = self._card(topic, author, scope, ids, 0)
-            self.inbox.open(
-                card, lasting=True, agent="zero", about=(topic, author, str(ids[-1]), scope)
-            )
+            shown = self._fitting(ids)
+            card = self._card(topic, author, scope, shown, len(ids) - len(shown))
+            about = (topic, author, str(shown[-1]), scope, str(ids[-1]))
+            self.inbox.open(card, lasting=True, agent="zero", about=about)
 
     def review(self, topic: str) -> None:
         for author in self._cards(topic).keys() - {CROWD}:
@@ -124,6 +125,8 @@ class HeldText:
         if ask.answer and ask.answer.always:
             self._trust(author, _scope(ask), topic)
             return
+        if ask.state is not AskState.ANSWERED and len(ask.about) > 4:
+            newest = ask.about[4]  # One no is enough for a flood, and `zero release` undoes it.
         shown = [m for m in self._held(topic, author) if (m.event or 0) <= int(newest)]
         if ask.state is AskState.ANSWERED:
             self._pass_on(shown)
@@ -154,22 +157,30 @@ class HeldText:
             return self.mailbox.held_except(topic, list(self._cards(topic)))
         return self.mailbox.held(topic, author)
 
+    def _fitting(self, ids: list[int]) -> list[int]:
+        """The first of these events that one card has room for, and at least one."""
+        stored = self.events.get(ids[:_MOST_SHOWN])
+        sizes = accumulate(
+            len(stored[n].event.text) + len(stored[n].event.body) for n in ids[:_MOST_SHOWN]
+        )
+        return ids[: max(sum(size <= limits.CODE_CHARACTERS for size in sizes), 1)]
+
     def _card(self, topic: str, author: str, scope: str, ids: list[int], later: int) -> Card:
-        shown = self.events.get(ids[:_SHOWN]).values()
+        shown = self.events.get(ids).values()
         count = len(ids)
         texts = "this text" if count == 1 else f"{count} texts"
         parts = []
         for stored in shown:
             event = stored.event
             name = f"{stored.name} by {event.author}" if author == CROWD else stored.name
-            parts.append(f"{name}: {event.text}\n{shorten(event.body, 1000)}".rstrip())
+            parts.append(f"{name}: {event.text}\n{event.body}".rstrip())
         who = "other strangers" if author == CROWD else author or "a stranger"
-        if count > len(shown):
-            parts.append(f"And {count - len(shown)} more.")
         body = [
             f"Not from a trusted author on {topic}, so no agent has seen it. "
-            "`zero why EVENT` prints one in full, and `zero release EVENT` passes on one alone.",
-            f"{later} more came since, for the next card." if later else "",
+            "`zero release EVENT` passes on one alone.",
+            f"{later} more did not fit or came since, and a yes leaves those for the next card."
+            if later
+            else "",
             "Trusting them passes on all that they write there, until `zero trusted remove`."
             if scope
             else "",

@@ -6,12 +6,14 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from zero_hub.api import Doings, OwnTopic, Source, ToolCall, TryLater, ZeroError
+from zero_hub.api import Doings, NothingYet, OwnTopic, Source, ToolCall, ZeroError, one_line
 from zero_hub.background import BackgroundJobs
 from zero_hub.clock import Changes, Clock
 from zero_hub.follows.manager import FollowManager
 from zero_hub.follows.ownership import Ownerships
+from zero_hub.follows.poller import PATIENCE_SECONDS
 from zero_hub.host.registry import Plugins, Registered
+from zero_hub.mailbox.messages import MessageKind
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.repository import Tasks
 from zero_hub.turns.task_doings import TaskDoings
@@ -26,6 +28,9 @@ _FIRST_WAIT, _LONGEST_WAIT = 15, 300
 class _Search:
     again: bool = False
     """Whether the task has done more since its calls were last read."""
+    failing_since: float = 0
+    trouble: str = ""
+    """Set once it has failed for so long that the task was told."""
 
 
 @dataclass
@@ -76,14 +81,37 @@ class OwnTopicFinder:
                 try:
                     if not await self._look(task, source) and not search.again:
                         return
+                    search.failing_since, search.trouble = 0, ""
                 except ZeroError as error:
-                    if not isinstance(error, TryLater):
-                        log.warning("cannot follow what %s has made: %s", task, error)
+                    self._failed(task, source, search, error)
                     await self.changes.until(lambda: search.again, self.clock.now() + wait)
                     wait = _FIRST_WAIT if search.again else min(wait * 2, _LONGEST_WAIT)
         finally:
             del self.searches[task, source]
             self.changes.fire()
+
+    def _failed(self, task: str, source: str, search: _Search, error: ZeroError) -> None:
+        """The task counts on being woken, so it must hear if its work is not being followed."""
+        if isinstance(error, NothingYet):
+            search.failing_since, search.trouble = 0, ""
+            return
+        now, manager = self.clock.now(), self.follow_manager
+        search.failing_since = search.failing_since or now
+        if search.trouble or now - search.failing_since < PATIENCE_SECONDS:
+            return
+        search.trouble = one_line(manager.secrets.redact(str(error)), 600)
+        log.warning("cannot follow what %s has made: %s", task, search.trouble)
+        if task in self.tasks and self.tasks[task].archived_at is None:
+            title = f"What you opened or pushed on {source} is not followed yet"
+            manager.mailbox.put(task, MessageKind.NOTICE, search.trouble, title=title)
+
+    def troubles(self, task: str | None) -> list[str]:
+        """Why what this task made, or any task, is not followed yet."""
+        return [
+            f"What {owner} made on {source} is not followed yet. {search.trouble}"
+            for (owner, source), search in self.searches.items()
+            if search.trouble and task in (None, owner)
+        ]
 
     async def _look(self, task: str, source: str) -> bool:
         """Follow what the source finds, and say whether there was anything."""

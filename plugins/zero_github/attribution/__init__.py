@@ -1,35 +1,35 @@
-"""Whether a task caused an event.
-
-The agent and its person often share a login, so the author is no guide. An event is the task's if
-a tool call of the right kind ran at the right time, and its text or output matches the event.
-"""
+"""How `gh`, GitHub's API and its MCP tools look in a task's tool calls."""
 
 from functools import partial
 
 from zero_github import git_and_gh
-from zero_github.attribution import comments, state_changes
-from zero_hub.api import Context, Doings, Event
-from zero_hub.api.forges import made_push, read_reflog, ref_of
+from zero_hub.api import Context, Doings, Event, forges
+
+GH = r"gh\s+(?:(?:-R|--repo)[ =]\S+\s+)?(?:pr|issue)\s+"
+GITHUB = forges.ForgeDialect(
+    program="gh",
+    item_command=GH,
+    item_link=r"/{repo}/(?:pull|issues)/{number}(?![\w#])",
+    anchor=r"#((?:issuecomment-|discussion_r|pullrequestreview-)\d+)",
+    posts=rf"{GH}(?:comment|review|edit|close|reopen)\b"
+    r"|gh\s+api\b.*\s(?:-[fF]|--(?:raw-field|field|input))",
+    edits=r"\bPATCH\b|--edit-last\b",
+    posting_tool=r"(?:add|create|submit|reply|update)\w*(?:comment|review)|review_write",
+    resolves=r"\bresolveReviewThread\b",
+    moves={
+        "ready": ("ready", 'pull request {} is marked as "ready for review"'),
+        "draft": ("ready", 'pull request {} is converted to "draft"'),
+        "close": ("close", "closed (?:pull request|issue) {} "),
+        "reopen": ("reopen", "reopened (?:pull request|issue) {} "),
+    },
+    edit_verb="edit",
+    merge_tool=r'(?s)\A\S*merge_pull_request .*?"pull_?[nN]umber":\s*(\d+)',
+    merge_request=r"(?s)\A(?=.*(?:\b|-X)PUT\b).*?/pulls/(\d+)/merge\b",
+    merge_values=r"-[AbFRt]|--(?:author-email|body|body-file|match-head-commit|repo|subject)",
+    merge_later="--auto|--disable-auto",
+)
 
 
 async def made_by(event: Event, doings: Doings, ctx: Context) -> bool | None:
-    ref = ref_of(event)
     git = partial(git_and_gh.git, ctx.env, doings.folder)
-    match ref.kind:
-        case "words":
-            return comments.posted(ref, doings)
-        case "thread":
-            return state_changes.resolved(ref, doings.calls)
-        case "standing":
-            return state_changes.changed_state(ref, doings.calls)
-        case "merge":
-            named = state_changes.merge_targets(ref, doings.calls)
-            if (
-                state_changes.CURRENT in named
-                and ref.commit in (await read_reflog(git, ref.branch)).heads
-            ):
-                return True
-            return any(state_changes.names_pull(ref, each) for each in named)
-        case "push":
-            return await made_push(ref, doings, git)
-    return False
+    return await forges.made_by(event, doings, git, GITHUB)

@@ -9,20 +9,20 @@ from urllib.parse import urlencode
 from msgspec.structs import replace
 
 from zero_github import git_and_gh
-from zero_github.attribution.tool_calls import GH
+from zero_github.attribution import GH
 from zero_github.client.api import ApiRefusal
 from zero_github.client.hosts import GitHubHosts
 from zero_github.client.models import ListedPull
 from zero_github.poll.topic_reader import first_cursor
 from zero_github.targets.checkout import forge_remotes
 from zero_github.targets.parse import Target, parse
-from zero_hub.api import Context, Doings, OwnTopic, TryLater
+from zero_hub.api import Context, Doings, NothingYet, OwnTopic
 from zero_hub.api.forges import (
-    REFLOG_ARGUMENTS,
     PushedBranch,
     dump,
     printed_links,
     pushed_branches,
+    read_reflog,
 )
 
 _LINK = r"https?://[\w.:-]+/[\w.-]+/[\w.-]+/pull/\d+(?![\w#/])"
@@ -77,7 +77,7 @@ class OwnPullFinder:
         git = partial(git_and_gh.git, self.ctx.env, doings.folder)
         defaults = await git("for-each-ref", "--format=%(symref:lstrip=3)", "refs/remotes/*/HEAD")
         shared = defaults.split() or ["main", "master"]
-        branches = pushed_branches(doings, await git(*REFLOG_ARGUMENTS), shared)
+        branches = pushed_branches(doings, await read_reflog(git), shared)
         if not branches:
             return []
         remotes = await forge_remotes(self.ctx.env, doings.folder, self.hosts.listed)
@@ -93,7 +93,7 @@ class OwnPullFinder:
             if not new and all(pull.state != "open" for pull in pulls.values()):
                 awaited.append(branch.name)
         if awaited and not found:
-            raise TryLater(f"The branch {awaited[0]} has no pull request yet.")
+            raise NothingYet(f"The branch {awaited[0]} has no pull request yet.")
         return found
 
     async def _pulls(

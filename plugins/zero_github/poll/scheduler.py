@@ -29,6 +29,7 @@ _FEW_TOPICS = 10
 _MOST_RECHECKS = 16
 """Reads that expect no change: about as many as finish before the next poll."""
 _RECHECK_SECONDS = 1.5
+_CHARGED_SWEEPS = 4
 _MOST_FAST_TOPICS = 100
 """With more, the quiet ones take the GraphQL points that speed would cost."""
 
@@ -46,7 +47,7 @@ class _Watch:
     """The merge part of the probe at the last whole read."""
     quiet: bool = False
     swept: float = 0
-    slow_round: float = -1
+    asked_slowly: float = 0
     wait: float = 0
     failing_since: float = 0
     gap_since: float = 0
@@ -104,7 +105,7 @@ class PollScheduler:
         cursor.preloaded = bool(preloaded) or (cursor.preloaded and depth is Depth.CHECKS)
         if preloaded:  # It came in one answer with all the rest, so it needs no second read.
             probe = cursor.probe = preloaded.fingerprint
-            cursor.thumbs = preloaded.thumbs
+            cursor.thumbs, watch.asked_slowly = preloaded.thumbs, now
         return self._to_batch(reader, watch, probe, scheduled=scheduled)
 
     @contextlib.asynccontextmanager
@@ -186,7 +187,8 @@ class PollScheduler:
 
     def _watch(self, topic: str) -> _Watch:
         if topic not in self._watches:
-            self._watches[topic] = _Watch(parse_topic(topic))
+            self._watches[topic] = _Watch(target := parse_topic(topic))
+            self._topics[target.host] += 1
         return self._watches[topic]
 
     async def _probe(self, name: str, due: dict[str, GitHubCursor]) -> None:
@@ -195,10 +197,10 @@ class PollScheduler:
         idle = name not in self._slow or self._slow[name].done()
         for topic, cursor in due.items():
             watch = self._watch(topic)
-            slow_round = now // (_SLOW_EVERY * max(watch.wait, self._poll_seconds))
+            period = _SLOW_EVERY * max(watch.wait, self._poll_seconds)
             wanted = cursor.item.head and not watch.target.comment and cursor.item.state != "merged"
-            if idle and wanted and slow_round != watch.slow_round:
-                slow[topic], watch.slow_round = cursor, slow_round
+            if idle and wanted and watch.asked_slowly // period != now // period:
+                slow[topic], watch.asked_slowly = cursor, now
             elif watch.quiet and cursor.probe:  # A slow round also finds what a glance misses.
                 quiet[cursor.item.node] = cursor.probe
         found = await host.graphql.fingerprints([c.item.node for c in due.values()], quiet)
@@ -223,8 +225,10 @@ class PollScheduler:
         idle = spare and self._rechecks < min(
             max(watch.wait // _RECHECK_SECONDS, 2), _MOST_RECHECKS
         )
-        if cursor.preloaded and not api.quota.rest.has_spare(SHARE * 0.6, 600, now):
-            stale = False
+        if cursor.preloaded:  # Its first sweep is charged, so a few go at a time, on spare quota.
+            stale &= self._rechecks < _CHARGED_SWEEPS and api.quota.rest.has_spare(
+                SHARE / 2, 600, now
+            )
         due = _is_due(watch.target, cursor, now) or (
             spare and probe and omits_a_check(probe, cursor)
         )

@@ -14,10 +14,18 @@ each of which moves the cursor and gives `EventChanges`:
 If the read found events, add one to `serial`. The batch takes `describe`, `pull_status` and, in a
 first read, `open_problems`. Read again by `next_change`. `base_recovered` takes the base branch's
 checks, and after a merge `update_merge_commit` and `revert_events` take the place of steps 3 and 4.
+
+For "who did what", describe the forge's tools in a `ForgeDialect`, and pass that to `made_by`.
 """
 
-from zero_hub.api.forges.attribution.commands import command_words, recent_calls, texts_sent
-from zero_hub.api.forges.attribution.pushes import made_push
+from zero_hub.api.forges.attribution.dialect import ForgeDialect
+from zero_hub.api.forges.attribution.events import made_by
+from zero_hub.api.forges.attribution.own_pulls import (
+    PrintedLink,
+    PushedBranch,
+    printed_links,
+    pushed_branches,
+)
 from zero_hub.api.forges.attribution.reflog import Reflog, RunGit, read_reflog
 from zero_hub.api.forges.bots import bots_are_done
 from zero_hub.api.forges.comment_events import (
@@ -48,13 +56,6 @@ from zero_hub.api.forges.cursor import (
 )
 from zero_hub.api.forges.logs import FailedStep, LogExcerpt, log_excerpt
 from zero_hub.api.forges.markup import printable, visible
-from zero_hub.api.forges.own_pulls import (
-    REFLOG_ARGUMENTS,
-    PrintedLink,
-    PushedBranch,
-    printed_links,
-    pushed_branches,
-)
 from zero_hub.api.forges.snapshot import (
     CheckEvidence,
     CheckOutcome,
@@ -92,7 +93,6 @@ from zero_hub.api.forges.status.verdict import next_change, pull_status, update_
 __all__ = [
     "AFTER_MERGE_SECONDS",
     "DELETED",
-    "REFLOG_ARGUMENTS",
     "AuthorTrust",
     "CheckEvidence",
     "CheckLists",
@@ -107,6 +107,7 @@ __all__ = [
     "FailedStep",
     "ForgeComment",
     "ForgeCursor",
+    "ForgeDialect",
     "ItemSnapshot",
     "ItemState",
     "LogExcerpt",
@@ -133,14 +134,13 @@ __all__ = [
     "broken_by_merge",
     "checks_ended",
     "checks_to_explain",
-    "command_words",
     "describe",
     "digest",
     "dismissal_event",
     "dump",
     "is_reply_to",
     "log_excerpt",
-    "made_push",
+    "made_by",
     "merged_events",
     "new_queue_exit",
     "next_change",
@@ -150,11 +150,9 @@ __all__ = [
     "pull_status",
     "pushed_branches",
     "read_reflog",
-    "recent_calls",
     "ref_of",
     "revert_events",
     "seen_item",
-    "texts_sent",
     "thread_key",
     "thumbs_up_event",
     "update_checks",

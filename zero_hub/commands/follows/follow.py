@@ -34,6 +34,7 @@ from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.mailbox.sender import check_text
 from zero_hub.store.database import Store
 from zero_hub.turns.own_events import OwnEventFilter
+from zero_hub.turns.own_topics import OwnTopicFinder
 from zero_hub.turns.prompt_builder import PromptBuilder
 
 
@@ -148,6 +149,7 @@ async def list_(
     follows: Follows,
     poller: Poller,
     breaker: LoopBreaker,
+    own_topics: OwnTopicFinder,
     session: SessionOption = None,
 ) -> Result:
     """List what the task follows, and any trouble reading it. Outside a task: every follow."""
@@ -158,7 +160,11 @@ async def list_(
     def text() -> str:
         return "\n".join(_lines(row, clock.now(), named=not task) for row in rows)
 
-    return Result({"follows": rows}, lambda: text() or "Nothing is followed.")
+    return Result(
+        {"follows": rows},
+        lambda: text() or "Nothing is followed.",
+        warnings=own_topics.troubles(task.id if task else None),
+    )
 
 
 class FollowRow(msgspec.Struct, frozen=True, rename="camel"):

@@ -44,7 +44,7 @@ def _shown_in_reflog(ref: EventRef, calls: Sequence[ToolCall], reflog: Reflog) -
 
     All of a clone's worktrees note their pushes in one log, and each has its own of its heads.
     """
-    times = [at for commit, at in reflog.pushes if commit == ref.commit]
+    times = [at for commit, _, at in reflog.pushes if commit == ref.commit]
     return ref.commit in reflog.heads and any(call.covers(at) for call in calls for at in times)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 RunGit = Callable[..., Awaitable[str]]
 """Runs git in a task's folder with the given arguments, and gives its output or nothing."""
-_ENTRY = re.compile(r"^([0-9a-f]+) (\S+)@\{(\d+)\} ?(.*)$", re.MULTILINE)
+_ENTRY = re.compile(r"^([0-9a-f]+) (?:refs/remotes/)?(\S+)@\{(\d+)\} ?(.*)$", re.MULTILINE)
 _MOST_ENTRIES = 2000
 
 
@@ -16,11 +16,11 @@ class Reflog:
 
     heads: set[str]
     """The commits that have been checked out there."""
-    pushes: list[tuple[str, int]]
-    """Each commit that its clone pushed to the branch, and when."""
+    pushes: list[tuple[str, str, int]]
+    """Each commit that its clone pushed, to which `remote/branch`, and when. Newest first."""
 
 
-async def read_reflog(git: RunGit, branch: str) -> Reflog:
+async def read_reflog(git: RunGit, branch: str = "*") -> Reflog:
     """The reflog of the checkout's head, and of `branch` on each remote."""
     printed = await git(
         *("log", "--walk-reflogs", "--date=unix", "--format=%H %gD %gs"),
@@ -30,5 +30,5 @@ async def read_reflog(git: RunGit, branch: str) -> Reflog:
     entries = _ENTRY.findall(printed)
     return Reflog(
         {commit for commit, name, _, _ in entries if name == "HEAD"},
-        [(commit, int(at)) for commit, _, at, what in entries if what == "update by push"],
+        [(commit, name, int(at)) for commit, name, at, what in entries if what == "update by push"],
     )

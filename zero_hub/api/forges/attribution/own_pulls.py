@@ -4,14 +4,9 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from zero_hub.api.forges.attribution.reflog import Reflog
 from zero_hub.api.tool_calls import Doings, ToolCall
 
-REFLOG_ARGUMENTS = (
-    *("log", "--walk-reflogs", "--date=unix", "--format=%H %gD %gs", "--no-show-signature"),
-    *("--max-count=2000", "--remotes", "HEAD", "--"),
-)
-"""The arguments with which `git` prints what `pushed_branches` reads."""
-_ENTRY = re.compile(r"^([0-9a-f]+) (?:refs/remotes/)?(\S+)@\{(\d+)\} ?(.*)$", re.MULTILINE)
 _PUSH = re.compile(r"\bpush(?:ed)?\b", re.IGNORECASE)
 _CLOCK_SKEW = 30
 _MOST_LINKS = 5
@@ -69,19 +64,16 @@ def printed_links(doings: Doings, link: str, opens: str, reads: str) -> list[Pri
     return found
 
 
-def pushed_branches(doings: Doings, reflog: str, shared: Collection[str]) -> list[PushedBranch]:
+def pushed_branches(doings: Doings, reflog: Reflog, shared: Collection[str]) -> list[PushedBranch]:
     """The branches that a task pushed, except the `shared` ones, such as the default branch.
 
     Worktrees share the record of pushes, so a push is the task's only if it came during one of its
     calls, with a commit that has been checked out in its folder.
     """
     calls = [call for call in doings.calls if _PUSH.search(call.input)] + list(doings.blind_turns)
-    entries = _ENTRY.findall(reflog)
-    heads = {commit for commit, ref, _, _ in entries if ref == "HEAD"}
     found = {}
-    for commit, ref, at, what in entries:  # newest first, so the first push is the one kept
+    for commit, ref, at in reflog.pushes:  # newest first, so the first push is the one kept
         remote, _, name = ref.partition("/")
-        is_ours = commit in heads and any(call.covers(int(at)) for call in calls)
-        if what == "update by push" and is_ours and name not in shared:
-            found[ref] = PushedBranch(remote, name, int(at))
+        if commit in reflog.heads and any(call.covers(at) for call in calls) and name not in shared:
+            found[ref] = PushedBranch(remote, name, at)
     return list(found.values())
