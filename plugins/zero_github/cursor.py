@@ -43,7 +43,8 @@ class GitHubCursor(ForgeCursor, omit_defaults=True):
     """The item's stamp when its comments and reviews were last read in full."""
     pages: dict[str, list[SeenPage]] = {}
     unmatched: list[int] = []
-    """Inline comments that were put off once, as their review was not listed yet."""
+    """Inline comments that were put off once, as their review was not listed yet, or reviews
+    that were, as their commit was not the head yet."""
     texts_kept: bool = False
     """False in a cursor of version 0.1.0, whose comments are fetched once more for their texts."""
     thumbs: list[int] = []

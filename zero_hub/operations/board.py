@@ -6,7 +6,7 @@ from functools import partial
 
 import msgspec
 
-from zero_hub.api import Permission, ZeroError
+from zero_hub.api import Permission, PullStatus, ZeroError
 from zero_hub.asks.inbox import Inbox
 from zero_hub.board.pull_view import PullView
 from zero_hub.board.row_text import Group
@@ -185,10 +185,16 @@ def _row(task: Task, around: Surroundings, asks: list[str], queued: int) -> Boar
         task.profile.name,
         task.worktree,
         *group_of(task, around),
-        msgspec.convert(around.pull, PullView | None, from_attributes=True),
+        _pull_view(around.pull) if around.pull else None,
         task.ended_at is not None and not task.seen_as,
         task.lines,
         task.cost_estimated,
         task.budget,
         task.permission_note,
     )
+
+
+def _pull_view(pull: PullStatus) -> PullView:
+    """Agents read the board too, so it leaves out a branch name that a stranger chose."""
+    view = msgspec.convert(pull, PullView, from_attributes=True)
+    return msgspec.structs.replace(view, head_branch="") if pull.fork and not pull.trusted else view

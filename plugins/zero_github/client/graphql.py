@@ -222,8 +222,15 @@ def _differs(node: Any, cursor: GitHubCursor) -> bool:
     threads = node.get("reviewThreads") or {"totalCount": 0, "nodes": []}
     if cursor.threads is None or threads["totalCount"] > len(threads["nodes"]):
         return True
-    known = cursor.threads
-    return any(each["isResolved"] != known.get(each["id"], 0) % 2 for each in threads["nodes"])
+    return has_flipped(node, cursor.threads)
+
+
+def has_flipped(node: Any, known: Mapping[str, int]) -> bool:
+    """Whether the answer to `SLOW` or `MERGE` shows a thread resolved, reopened or deleted."""
+    nodes = (node.get("reviewThreads") or {}).get("nodes") or ()
+    resolved = {each["id"]: each["isResolved"] for each in nodes if each}
+    deleted = len(nodes) < 100 and not known.keys() <= resolved.keys()
+    return deleted or any(now != known.get(thread, 0) % 2 for thread, now in resolved.items())
 
 
 def _thread(node: Any) -> ReviewThread:

@@ -91,6 +91,9 @@ class CommentReader:
         reviews, comments = self._typed(listed.sent), self._typed(ready)
         wanted = [*reviews, *comments] if self.target.whole else comments
         changed = [] if self.first else self.conversation.changed(wanted)
+        if early := await self._ahead_of_the_item(changed):
+            cursor.unmatched = early  # The next read finds the push, and then tells of these.
+            return EventChanges()
         others = comments
         if inline.unchanged and any(each.is_reply for each in changed):
             # What it answers may be on a page that has not changed.
@@ -201,6 +204,15 @@ class CommentReader:
             else:
                 ready.append(comment)
         return ready, drafts, unmatched
+
+    async def _ahead_of_the_item(self, changed: Iterable[ForgeComment]) -> list[int]:
+        """Approvals that came with a push since the item was read, and would seem to be old."""
+        head = self.cursor.item.head
+        others = [c.id for c in changed if c.state == "APPROVED" and c.commit not in ("", head)]
+        if not others:
+            return []
+        pull = await self.host.api.get(self._path("pulls", "").rstrip("/"), models.ListedPull)
+        return others if pull.head.sha != head else []
 
     async def _trust(
         self, told: Sequence[ForgeComment], others: Sequence[ForgeComment]

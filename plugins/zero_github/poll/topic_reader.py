@@ -15,7 +15,7 @@ from typing import TypeVar
 from msgspec import structs
 
 from zero_github.client.api import ApiRefusal, GitHubApi, decode
-from zero_github.client.graphql import merge_signs
+from zero_github.client.graphql import has_flipped, merge_signs
 from zero_github.client.hosts import GitHubHost
 from zero_github.client.models import Comparison, IssueEvent, RestIssue, RestPull
 from zero_github.cursor import GitHubChecks, GitHubCursor
@@ -108,6 +108,8 @@ class TopicReader:
     failures: dict[str, ZeroError] = field(default_factory=dict)
     """Temporary errors and refused tokens, by part. Any other error is recorded as a gap."""
     _last: EventChanges = field(default_factory=EventChanges)
+    _threads_flipped: bool = False
+    """Whether the merge facts show a thread resolved or reopened, which the verdict must know."""
     _pull: RestPull | None = None
     """The pull request, if this read found it changed."""
 
@@ -137,6 +139,8 @@ class TopicReader:
             cursor.listed = "" if self.failures else cursor.item.stamp
         if is_pull and not target.comment and self.depth is Depth.FULL and not was_merged:
             self.news.events += await conversation.threads() + await conversation.thumbs_up()
+        elif self._threads_flipped:
+            self.news.events += await conversation.threads()
         if is_pull and target.whole:
             await self._other_commits(was_merged)
             self.news.add(forges.update_verdict(cursor, self.now, complete=not self.failures))
@@ -247,6 +251,7 @@ class TopicReader:
             cursor.signs = merge_signs(node)
             if cursor.threads is not None:  # A new thread may block the merge.
                 cursor.threads = dict.fromkeys(merge.open_threads(node), 0) | cursor.threads
+                self._threads_flipped = has_flipped(node, cursor.threads)
         elif self._pull:
             found = merge.from_rest(self._pull, cursor.merge)
             cursor.signs = cursor.signs and _UNREAD

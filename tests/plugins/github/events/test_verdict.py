@@ -320,3 +320,25 @@ def test_without_graphql_githubs_own_state_still_blocks(follow, pull, github):
     assert "Ready to merge" in pr.one()
     pull.change(requested=["bob"], draft=True)
     assert re.search(r"No longer ready to merge at \w+: it is a draft", pr.one())
+
+
+def test_an_approval_that_comes_with_a_push_is_not_called_old(pr, pull, github):
+    def push_and_approve():
+        pull.push()
+        pull.review("bob", "", state="APPROVED")
+
+    github.just_before("/pulls/1/reviews", push_and_approve)
+    told = "".join(pr.news() + pr.news())
+    assert ("bob approved" in told, "older" in told) == (True, False)
+
+
+def test_the_verdict_counts_threads_as_they_are_now(with_graphql, follow, pull):
+    pull.repo.rules.approvals, pull.repo.rules.resolved_threads = 0, True
+    pull.check("tests", "success")
+    pr = follow(pull)
+    pr.after(10, 10)
+    thread = pull.comment_on("bob", "a.py", 1, "Why?")
+    assert "1 thread must be resolved" in "".join(pr.after(4))
+    thread.resolved_by = "bob"
+    pull.review("bob", "", state="APPROVED")
+    assert "Ready to merge" in "".join(pr.after(4))
