@@ -125,6 +125,9 @@ CASES: dict[str, Callable[[Stage], Call]] = {
     "label": lambda s: call(name=s.name(), session=s.task),
     # The hub
     "workspaces add": lambda s: call(folder=s.new_folder()),
+    "workspaces set": lambda s: call(
+        workspace=s.hub.ok("workspaces", "add", s.new_folder()), setup="true"
+    ),
     "workspaces remove": lambda s: call(workspace=s.hub.ok("workspaces", "add", s.new_folder())),
     "config get": lambda s: call(key="wake"),
     "config set": _set,

@@ -15,6 +15,7 @@ from zero_hub.files import replace_file
 from zero_hub.host.registry import Plugins
 from zero_hub.relay.home import Home
 from zero_hub.tasks.model import Task
+from zero_hub.workspaces.worktrees import Worktrees
 
 _TEMPLATE = Path(__file__).with_name("instructions.md")
 _USE_TOOLS = "Your profile limits your shell, so use the `zero_` tools in place of the command."
@@ -33,8 +34,14 @@ def _common_instructions(plugins: Plugins) -> str:
 
 class LaunchBuilder:
     def __init__(
-        self, home: Home, catalog: Catalog, plugins: Plugins, environments: TaskEnvironments
+        self,
+        home: Home,
+        catalog: Catalog,
+        plugins: Plugins,
+        environments: TaskEnvironments,
+        worktrees: Worktrees,
     ) -> None:
+        self._worktrees = worktrees
         self._environments = environments
         self._home = home
         self._catalog = catalog
@@ -47,6 +54,7 @@ class LaunchBuilder:
         replace_file(self._common, _common_instructions(plugins).encode())
 
     def environment(self, base: Mapping[str, str], task: str | None) -> dict[str, str]:
+        base = self._worktrees.variables(task, base)
         path = f"{self.zero.parent}:{base.get('PATH', '/usr/bin:/bin')}"
         identity = {"ZERO_TASK": task} if task else {}
         return {**base, "PATH": path, "ZERO_HOME": self._home.root, **identity}

@@ -12,6 +12,7 @@ from zero_hub.agents.processes import ProcessGroups
 from zero_hub.agents.providers import Providers
 from zero_hub.agents.session import AgentSession
 from zero_hub.agents.turn_outcomes import OutcomeRecorder
+from zero_hub.agents.worktree_setup import WorktreeSetup
 from zero_hub.api import ToolCall, ZeroError, one_line
 from zero_hub.api.agents import (
     Agent,
@@ -67,6 +68,7 @@ class AgentSupervisor:
     store: Store
     backlog: WriteBacklog
     budgets: Budgets
+    setup: WorktreeSetup
     live: dict[str, AgentSession] = field(default_factory=dict)
     _starting: WeakValueDictionary[str, asyncio.Lock] = field(default_factory=WeakValueDictionary)
     _closing: dict[str, asyncio.Task[None]] = field(default_factory=dict)
@@ -89,7 +91,11 @@ class AgentSupervisor:
 
     async def _ready(self, task_id: str) -> tuple[AgentSession, Agent]:
         chosen = self.providers.get(self.tasks[task_id].provider)
-        trusted = await self.trust.decide(self.launches.of(self.tasks[task_id], chosen), chosen)
+        while True:  # while it waits for trust, the person may agree to a stranger's worktree
+            await self.setup.finish(self.tasks[task_id])
+            trusted = await self.trust.decide(self.launches.of(self.tasks[task_id], chosen), chosen)
+            if not self.setup.is_due(self.tasks[task_id]):
+                break
         launch = replace(self.launches.of(self.tasks[task_id], chosen), trusted=trusted)
         session = None if self.tasks[task_id].begins_afresh else self.live.get(task_id)
         if session and session.agent and replace(session.launch, session=launch.session) == launch:

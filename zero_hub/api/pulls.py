@@ -53,6 +53,8 @@ class PullStatus(Struct, frozen=True, kw_only=True, omit_defaults=True):
     draft: bool = False
     head: str = ""
     """The head commit, in full. All that is said of checks and readiness is about this commit."""
+    head_ref: str = ""
+    """The ref in the base repository that has the head, such as `refs/pull/12/head`."""
     head_branch: str = ""
     """In an untrusted author's fork, this and the clone URL are a stranger's text."""
     head_clone_url: str = ""

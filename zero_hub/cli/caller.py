@@ -1,5 +1,6 @@
 """What every kind of `Caller` has in common."""
 
+import copy
 import os
 from abc import abstractmethod
 from collections.abc import Awaitable, Callable, Mapping, Sequence
@@ -55,6 +56,12 @@ class BaseCaller(Caller):
         if self.on_keep:
             self.on_keep(result, then)
         return result
+
+    def in_folder(self, folder: Path) -> "BaseCaller":
+        """The same caller, as if it had called from there."""
+        moved = copy.copy(self)
+        moved._folder = str(folder)
+        return moved
 
     async def identify(self) -> None:
         """Find out which task is calling, before anything is read in its name."""

@@ -16,7 +16,7 @@ _SECTIONS = {
     "Following": ("follows", "follow events trusted"),
     "The inbox": ("inbox", "ask answer"),
     "Where a task stands": ("status", "note_done_blocked table_attr_label"),
-    "Leading": ("workers", "lead workspaces worktrees"),
+    "Leading": ("workers", "lead workspaces loops worktrees"),
     "Profiles": ("profiles", "list_debug_create"),
     "Other computers": ("computers", "listen"),
     "The hub": (

@@ -20,6 +20,8 @@ from zero_hub.agents.supervisor import AgentSupervisor
 from zero_hub.agents.titles import TitleGenerator
 from zero_hub.agents.turn_outcomes import OutcomeRecorder
 from zero_hub.agents.worker_reports import WorkerReports
+from zero_hub.agents.worktree_setup import WorktreeSetup
+from zero_hub.agents.worktree_trust import WorktreeTrust
 from zero_hub.asks.inbox import Inbox
 from zero_hub.background import BackgroundJobs
 from zero_hub.budgets.caps import Budgets
@@ -177,7 +179,7 @@ def build(
     ledger = Ledger(store, clock)
     budgets = Budgets(store, clock, changes, config, tasks, mailbox, ledger, providers.accounts)
     budget_cards = BudgetCards(tasks, inbox, budgets)
-    launches = LaunchBuilder(home, catalog, plugins, environments)
+    launches = LaunchBuilder(home, catalog, plugins, environments, worktrees)
     runs = ProcessGroups(store, tasks, secrets)
     selector = ProfileSelector(config, secrets, providers)
     one_shot = OneShotRunner(
@@ -193,6 +195,11 @@ def build(
     )
     folder_answers = FolderAnswers(store)
     trust = FolderTrust(clock, changes, inbox, activity, workspaces, worktrees, folder_answers)
+    worktree_trust = WorktreeTrust(store, tasks, worktrees, providers, inbox, mailbox)
+    setup = WorktreeSetup(
+        *(clock, secrets, tasks, activity, workspaces, worktrees, mailbox, environments),
+        *(launches, runs, worktree_trust),
+    )
     agents = AgentSupervisor(
         clock,
         changes,
@@ -212,6 +219,7 @@ def build(
         store,
         backlog,
         budgets,
+        setup,
     )
 
     # Turns
@@ -281,12 +289,14 @@ def build(
         approved,
         budget_cards,
         failure_cards,
+        worktree_trust,
     )
     replier = Replier(
         store, clock, events, mailbox, breaker, poller, own_events, follows, ownerships
     )
     factory = TaskFactory(
-        clock, config, secrets, tasks, providers, selector, worktrees, environments, budgets
+        *(clock, config, secrets, tasks, providers, selector, worktrees, environments, budgets),
+        worktree_trust,
     )
     placer = Placer(tasks, workspaces, worktrees)
     attachments = AttachmentBuilder(
@@ -299,7 +309,7 @@ def build(
         lambda argv, like: dispatcher.evaluate(argv, like),
     )
     spawner = Spawner(
-        store, tasks, launches, factory, sender, placer, rights, mailbox, follow_manager
+        store, tasks, launches, factory, sender, placer, rights, mailbox, follow_manager, setup
     )
     workers = Workers(store, tasks, mailbox, factory)
     migrator = SessionMigrator(store, tasks, providers, factory, transcript)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from zero_hub import limits
 from zero_hub.agents.failure_cards import FailureCards
 from zero_hub.agents.folder_trust import FolderAnswers
+from zero_hub.agents.worktree_trust import WorktreeTrust
 from zero_hub.api import InvalidInput, one_line
 from zero_hub.api.agents import Answer, AskKind, AskState, Card
 from zero_hub.asks import cards
@@ -39,6 +40,7 @@ class AskOperations:
     approved: ApprovedCommands
     budget_cards: BudgetCards
     failures: FailureCards
+    worktree_trust: WorktreeTrust
 
     def open(
         self,
@@ -80,6 +82,8 @@ class AskOperations:
             if ask.lapsed:
                 return ask
             match ask.card.kind, ask.state:
+                case AskKind.TRUST, _ if ask.task:
+                    self.worktree_trust.settle(ask)
                 case AskKind.TRUST, _:
                     self.folders.settle(ask)
                 case AskKind.HELD, _:

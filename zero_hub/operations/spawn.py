@@ -3,11 +3,12 @@
 import contextlib
 import shutil
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import msgspec
 
 from zero_hub.agents.launches import LaunchBuilder
+from zero_hub.agents.worktree_setup import WorktreeSetup
 from zero_hub.api import Effect, shorten
 from zero_hub.api.agents import Tool
 from zero_hub.follows.manager import FollowManager, OpenedTopic
@@ -24,6 +25,10 @@ from zero_hub.tasks.repository import Tasks
 
 Attach = Callable[[Task], Awaitable[tuple[Attachments | None, list[str]]]]
 """Gives what goes with a new task's first message, and warnings."""
+_TAKE_OVER = (
+    "Take over the pull request {url}: answer what is open on it, fix what fails, and push. "
+    "If nothing is open, wait for news."
+)
 
 
 @dataclass
@@ -32,6 +37,7 @@ class PreparedTask:
 
     task: Task
     warnings: list[str]
+    """There may be more once it is stored."""
     storing: contextlib.AbstractContextManager[None]
     """The transaction that stores it with its first message, for the caller to add to."""
 
@@ -47,6 +53,7 @@ class Spawner:
     rights: Rights
     mailbox: Mailbox
     follow_manager: FollowManager
+    setup: WorktreeSetup
 
     async def check_sandbox(self, starter: Task | None, task: Task, *, confined: bool) -> None:
         """A task needs the right to run programs to start one outside its own sandbox."""
@@ -54,18 +61,23 @@ class Spawner:
             what = f"A task with {task.provider} in {task.folder}, outside this task's sandbox"
             await self.rights.check(starter, Effect.RUN, what, confined)
 
-    def follow(self, task: Task, topics: Sequence[OpenedTopic], *, wake: bool) -> None:
+    def follow(
+        self, task: Task, topics: Sequence[OpenedTopic], *, wake: bool, own: bool = False
+    ) -> None:
         """Have a task that is being stored follow these, and tell it how each stands."""
+        title = "This is yours, and your folder is on its branch" if own else "You follow this"
         for opened in topics:
+            if self.follow_manager.follows.one(task.id, opened.topic.id):
+                continue
             self.mailbox.put(
                 task.id,
                 MessageKind.NOTICE,
                 opened.topic.state,
-                title="It is over, so you do not follow it" if opened.over else "You follow this",
+                title="It is over, so you do not follow it" if opened.over else title,
                 peer=opened.topic.id,
                 delay=0 if wake else None,
             )
-            self.follow_manager.add(task.id, opened, Filters(), wake=wake)
+            self.follow_manager.add(task.id, opened, Filters(), own=own, wake=wake)
 
     @contextlib.asynccontextmanager
     async def start(
@@ -76,6 +88,10 @@ class Spawner:
         attach: Attach | None = None,
     ) -> AsyncIterator[PreparedTask]:
         """Unless the block stores the task, its worktree and its files go again."""
+        request = self._with_defaults(request)
+        if wanted.pull and (pull := wanted.pull.topic.pull) and not (words or "").strip():
+            words = _TAKE_OVER.format(url=pull.url)
+            request = replace(request, text=f"#{pull.number} {pull.title}".strip())
         if words is not None or attach:
             words = check_text((words or "").strip(), what="task")
         if lead := request.lead:
@@ -86,12 +102,15 @@ class Spawner:
         async with contextlib.AsyncExitStack() as stack:
             stack.callback(self.factory.discard, draft)
             await self.check_sandbox(request.lead, draft, confined=request.confined)
-            spot = await stack.enter_async_context(self.placer.enter(wanted))
+            env = self.factory.environments.of(draft.id)
+            spot = await stack.enter_async_context(self.placer.enter(wanted, draft.label, env))
             task = msgspec.structs.replace(draft, folder=str(spot.folder))
             try:
                 enclosed, more = await attach(task) if attach else (None, [])
                 if not words:
                     more.append(f'It has no message yet. Give it one: `zero send {task.id} "…"`.')
+
+                warnings += [*spot.warnings, *more, *self._other_owners(wanted.pull)]
 
                 @contextlib.contextmanager
                 def storing() -> Iterator[None]:
@@ -101,9 +120,33 @@ class Spawner:
                             self.sender.send(
                                 task, words, request.lead, enclosed, origin=request.origin
                             )
+                        for note in spot.notes:
+                            self.mailbox.put(task.id, MessageKind.HUB, note, delay=None)
+                        if wanted.pull:
+                            self.follow(task, [wanted.pull], wake=True, own=True)
+                        warnings.extend(self.setup.describe(self.tasks[task.id]))
                         yield
 
-                yield PreparedTask(task, [*warnings, *spot.warnings, *more], storing())
+                yield PreparedTask(task, warnings, storing())
             finally:
                 if task.id not in self.tasks:
                     shutil.rmtree(self.launches.scratch(task.id), ignore_errors=True)
+
+    def _with_defaults(self, request: SpawnRequest) -> SpawnRequest:
+        """A worker takes after its lead, and a fork after its source, not after the workspace."""
+        workspace = self.placer.workspaces.get(request.workspace or "")
+        if workspace is None or request.lead or request.source:
+            return request
+        usual = workspace.defaults
+        if not request.profile and request.provider in (None, usual.provider):
+            request = replace(request, provider=usual.provider, model=request.model or usual.model)
+        permission = request.permission or usual.permissions
+        return replace(request, permission=permission, budget=request.budget or usual.budget)
+
+    def _other_owners(self, pull: OpenedTopic | None) -> list[str]:
+        follows = self.follow_manager.follows.of_topic(pull.topic.id) if pull else []
+        return [
+            f"{self.tasks[each.task].name} also works on this pull request, so both will answer it."
+            for each in follows
+            if each.own and each.task in self.tasks
+        ]

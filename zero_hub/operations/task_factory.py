@@ -12,6 +12,7 @@ from zero_hub.agents.environments import TaskEnvironments
 from zero_hub.agents.profile_selection import ProfileSelector, ProviderChoice, limit_to_lead
 from zero_hub.agents.providers import Providers, ResolvedProvider
 from zero_hub.agents.tmux import find_tmux
+from zero_hub.agents.worktree_trust import WorktreeTrust
 from zero_hub.api import InvalidInput, NotAllowed, Permission, one_line
 from zero_hub.api.agents import Profile
 from zero_hub.budgets.caps import Budgets
@@ -64,6 +65,7 @@ class TaskFactory:
     worktrees: Worktrees
     environments: TaskEnvironments
     budgets: Budgets
+    trust: WorktreeTrust
 
     async def draft(self, request: SpawnRequest, warnings: list[str] | None = None) -> Task:
         """The task that a request would make, not yet stored. It adds to `warnings`.
@@ -187,7 +189,7 @@ class TaskFactory:
     def settle(self, task: Task, folder: Path) -> None:
         """Give a task its folder, and with it any worktree that this is in."""
         worktree = self.worktrees.join(check_folder(folder))
-        self.tasks.update(task.id, folder=str(folder), worktree=worktree)
+        self.trust.admit(self.tasks.update(task.id, folder=str(folder), worktree=worktree))
 
     def chosen_permission(self, task: Task) -> Permission | None:
         """The level that was chosen for it, or None if its provider offers only one."""
@@ -195,7 +197,7 @@ class TaskFactory:
             forced = len(self.providers.get(task.provider).provider.permissions) == 1
         except InvalidInput:
             forced = task.permission is Permission.UNRESTRICTED
-        return None if forced else task.permission
+        return None if forced else task.permission_once_trusted or task.permission
 
     def _choose_agent(
         self, request: SpawnRequest, env: Mapping[str, str]

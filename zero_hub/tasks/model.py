@@ -160,6 +160,10 @@ class Task(Fact, frozen=True):
     """Its former leads. A task took it from them, so their budgets still cover it."""
     profile: Profile = Profile()
     worktree: str | None = None
+    permission_once_trusted: Permission | None = None
+    """The level that it gets in place of `plan`, when the person agrees to a stranger's code."""
+    awaits_trust: bool = False
+    """Whether it takes no turn until they agree."""
     fork: Fork | None = None
     stopgap_label: str = ""
     """The label that the hub made up, until a title has had its chance to replace it."""
@@ -176,7 +180,8 @@ class Task(Fact, frozen=True):
     @property
     def held(self) -> bool:
         """Whether its mailbox waits for someone to let it go on."""
-        return self.interrupted or self.paused_at is not None or self.archived_at is not None
+        stopped = self.interrupted or self.awaits_trust
+        return stopped or self.paused_at is not None or self.archived_at is not None
 
     @property
     def failure_holds_mail(self) -> bool:

@@ -2,6 +2,8 @@
 
 import asyncio
 import contextlib
+import os
+import signal
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -10,6 +12,13 @@ from zero_hub.api import GIT_LOCATION_VARIABLES, InvalidInput, ZeroError, one_li
 
 # A hook may be one of the repository's own files, and those never set a command to run.
 _NO_HOOKS = ("-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false")
+FULL_DISK_REMEDY = "Free some space. `zero worktrees` lists the worktrees."
+_REMEDIES = {
+    "No space left": FULL_DISK_REMEDY,
+    "quota exceeded": FULL_DISK_REMEDY,
+    "File exists": "Another git has locked the repository. Wait for it, or if none is running, "
+    "remove the .lock file.",
+}
 
 
 class GitFailed(ZeroError):
@@ -35,6 +44,14 @@ class Git:
     async def __call__(self, folder: str | Path, *argv: str) -> str:
         return (await self.raw(folder, *argv)).decode(errors="replace").removesuffix("\n")
 
+    async def in_english(self, folder: str | Path, *argv: str) -> str:
+        """For output or errors that are read for their words."""
+        return await replace(self, variables={**self.variables, "LANGUAGE": "en"})(folder, *argv)
+
+    async def paths(self, folder: str | Path, command: str, *argv: str) -> list[str]:
+        """The names that a command lists, whatever characters they have."""
+        return os.fsdecode(await self.raw(folder, command, "-z", *argv)).split("\0")[:-1]
+
     async def raw(
         self, folder: str | Path, *argv: str, stdin: bytes | None = None, allow: int = 0
     ) -> bytes:
@@ -49,19 +66,22 @@ class Git:
                 stdin=asyncio.subprocess.PIPE if stdin else asyncio.subprocess.DEVNULL,
                 stdout=asyncio.subprocess.PIPE,
                 stderr=asyncio.subprocess.PIPE,
+                start_new_session=True,  # so that ssh asks no terminal, and ends with git
             )
         except OSError as error:
             raise ZeroError(f"Cannot run git: {error.strerror}.", "Install it.") from None
         try:
             output, errors = await process.communicate(stdin)
         except asyncio.CancelledError:
-            with contextlib.suppress(ProcessLookupError):
-                process.terminate()  # git then removes what it had half made
+            with contextlib.suppress(OSError):  # git then removes what it had half made
+                os.killpg(process.pid, signal.SIGTERM)
             await process.wait()
             raise
         if process.returncode not in (0, allow):
-            why = one_line(errors.decode(errors="replace"), 400).rstrip(".")
-            raise GitFailed(f"`git {argv[0]}` failed in {folder}: {why}.")
+            said = errors.decode(errors="replace")
+            remedy = next((remedy for sign, remedy in _REMEDIES.items() if sign in said), "")
+            why = one_line(said, 400).rstrip(".")
+            raise GitFailed(f"`git {argv[0]}` failed in {folder}: {why}.", remedy)
         return output
 
     async def checkouts(self, folder: Path) -> list[Checkout]:
@@ -110,6 +130,11 @@ class Git:
             return await self(folder, "rev-parse", "--quiet", "--verify", f"{name}^{{commit}}")
         except GitFailed:
             return None
+
+    async def hooks_path(self, folder: Path) -> str:
+        """The person's `core.hooksPath`. The last value is the one that these calls pass."""
+        values = (await self(folder, "config", "--get-all", "core.hooksPath")).split("\n")
+        return values[-2] if len(values) > 1 else ""
 
     async def changes(self, folder: str | Path, *, ignored: bool = False) -> list[str]:
         """The lines of a short status, whatever the person's settings would hide."""

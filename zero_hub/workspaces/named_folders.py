@@ -5,16 +5,32 @@ from pathlib import Path
 
 import msgspec
 
-from zero_hub.api import Caller, InvalidInput, NotFound, one_line
+from zero_hub.api import Caller, InvalidInput, NotFound, Permission, one_line
 from zero_hub.store.database import Store
 from zero_hub.store.records import Records, new_id
-from zero_hub.tasks.model import Task
+from zero_hub.tasks.model import Budget, Task
+
+
+class TaskDefaults(msgspec.Struct, frozen=True):
+    """What a workspace's new tasks get, unless they are given something else or have a lead."""
+
+    worktree: str | None = None
+    """`fresh` or `main`."""
+    base: str | None = None
+    """A new worktree from this, in place of `worktree`."""
+    provider: str | None = None
+    model: str | None = None
+    permissions: Permission | None = None
+    budget: Budget | None = None
 
 
 class Workspace(msgspec.Struct, frozen=True):
     id: str
     name: str
     path: str
+    setup: str = ""
+    """A shell command to run in each new worktree, before the first turn there."""
+    defaults: TaskDefaults = TaskDefaults()
 
     def holds(self, task: Task) -> bool:
         """A task from before the workspace was named counts by its folder."""

@@ -3,10 +3,12 @@
 import asyncio
 import contextlib
 import os
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Mapping
 from pathlib import Path
+from typing import TypeVar
 
 import msgspec
+from msgspec.structs import replace
 
 from zero_hub.api import InvalidInput, NotFound, ZeroError, one_line
 from zero_hub.host.secrets import Secrets
@@ -15,8 +17,23 @@ from zero_hub.store.database import Store
 from zero_hub.store.records import Records, new_id
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.repository import Tasks
-from zero_hub.workspaces import unsaved_work
-from zero_hub.workspaces.git import Git
+from zero_hub.workspaces import (
+    branch_names,
+    included_files,
+    submodules_and_lfs,
+    unsaved_work,
+    worktree_config,
+    worktree_variables,
+)
+from zero_hub.workspaces.git import Git, GitFailed
+from zero_hub.workspaces.included_files import Selection
+from zero_hub.workspaces.pull_checkout import pull_start
+from zero_hub.workspaces.remotes import Fetcher
+from zero_hub.workspaces.start_points import StartFinder, StartPoint, WorktreeRequest
+from zero_hub.workspaces.worktree_config import NO_HOOKS
+
+A = TypeVar("A")
+B = TypeVar("B")
 
 
 class Worktree(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -43,6 +60,17 @@ class Worktree(msgspec.Struct, frozen=True, omit_defaults=True):
     """It has a stranger's commits, and the person has not agreed to run them."""
     copied: tuple[str, ...] = ()
     """The files and folders that Zero copied in or that the set-up made, relative to `path`."""
+    head: str = ""
+    """The commit that was checked out, which is the one that the person is asked to trust."""
+    source: str = ""
+    """The checkout that it was made from, whose ignored files it gets."""
+    port: int = 0
+    """The first of its own ports."""
+    incomplete: bool = False
+    """Set while its files are being written."""
+    needs_files: bool = False
+    """Whether its copies, submodules and LFS files are still to come."""
+    needs_setup: bool = False
 
 
 class Worktrees(Records[Worktree]):
@@ -53,6 +81,7 @@ class Worktrees(Records[Worktree]):
         self._tasks = tasks
         self._one_at_a_time = asyncio.Lock()  # git can trip over a worktree that is half made
         self._going: str | None = None
+        self._fetcher = Fetcher()
 
     @property
     def git(self) -> Git:
@@ -69,7 +98,10 @@ class Worktrees(Records[Worktree]):
         made = self.containing(folder)
         if made and made.id == self._going:
             raise InvalidInput(f"The worktree {made.id} is being removed.", "Choose another.")
-        return self.update(made.id, used=True).id if made else None
+        if made is None:
+            return None
+        port = made.port or worktree_variables.choose_port(made.id, {w.port for w in self.all()})
+        return self.update(made.id, used=True, port=port).id
 
     async def existing(self, typed: str, folder: Path, path: Path) -> Path:
         """A checkout of `folder`'s repository: `main`, or one by its id, branch or `path`."""
@@ -89,29 +121,170 @@ class Worktrees(Records[Worktree]):
             details={"candidates": ids},
         )
 
+    def variables(self, task: str | None, env: Mapping[str, str]) -> Mapping[str, str]:
+        """A task's variables, as they are to be in its worktree if it has one."""
+        found = self._tasks.get(task or "")
+        made = self.get(found.worktree or "") if found else None
+        if made is None:
+            return env
+        originals = {made.repository, made.source or made.repository}
+        env = worktree_variables.moved(env, list(originals), made.path, untrusted=made.untrusted)
+        return {**env, "ZERO_PORT": str(made.port)} if made.port else env
+
     @contextlib.asynccontextmanager
-    async def fresh(self, folder: Path, workspace: str | None) -> AsyncIterator[Worktree]:
-        """A new one at `folder`'s commit. It goes again unless the block gives it a task."""
-        key = new_id("wt_", self)
+    async def fresh(
+        self,
+        folder: Path,
+        workspace: str | None,
+        wanted: WorktreeRequest,
+        env: Mapping[str, str] | None = None,
+    ) -> AsyncIterator[tuple[Worktree, list[str]]]:
+        """A new one that is ready but for its set-up, with notes for the person and the agent.
+
+        It goes again unless the block gives it a task. Git fetches with the variables `env`.
+        """
+        key, git = new_id("wt_", self), Git(env) if env else self.git
         try:
             async with self._one_at_a_time:
-                await self.git.refuse_embedded(folder)
-                main = (await self.git.checkouts(folder))[0].path
-                base = await self.git.commit(folder, "HEAD")
-                if base is None:
-                    raise InvalidInput(f"{main} has no commit to start a worktree at.", "Make one.")
-                path = os.path.realpath(self._folder / f"{main.name}-{key}")
-                made = self.put(key, Worktree(key, path, f"zero/{key}", str(main), base, workspace))
-                await self.git(folder, "worktree", "add", "--quiet", "-b", made.branch, path, base)
-            yield made
+                checkouts, _ = await _both(git.checkouts(folder), git.refuse_embedded(folder))
+            finder = StartFinder(git, self._fetcher, folder, checkouts)
+            finding = (
+                pull_start(finder, wanted.pull, wanted.branch)
+                if wanted.pull
+                else finder.find(wanted)
+            )
+            start, source = await _both(finding, git.top(folder))
+            made = Worktree(
+                key,
+                os.path.realpath(self._folder / f"{finder.main.name}-{key}"),
+                start.branch,
+                str(finder.main),
+                start.base or start.commit,
+                workspace,
+                base_ref=start.base_ref,
+                made_branch=start.made_branch,
+                pull=wanted.topic,
+                untrusted=await self._is_strangers(finder.main, wanted, start),
+                head=start.commit,
+                source=str(source),
+                incomplete=True,
+                needs_files=True,
+                needs_setup=True,
+            )
+            made = await self._add(git, made, folder, wanted, start)
+            notes = [*start.notes, *await self._check_out(git, made, start)]
+            yield self.update(key, incomplete=False), list(map(self._secrets.redact, notes))
         finally:
             if key in self and not self[key].used:
-                await asyncio.shield(self.tidy(self[key], ignored_too=True))
+                await asyncio.shield(self._discard(self[key]))
+
+    async def fill_once_trusted(self, worktree: Worktree, env: Mapping[str, str]) -> list[str]:
+        """Give it what it was denied as a stranger's, and give notes."""
+        git = Git(env)
+        await worktree_config.allow_hooks(git, worktree.path)
+        chosen = await included_files.select(git, _source(worktree))
+        async with self.noting_new_files(worktree.id):
+            notes = await self._fill(git, worktree, chosen)
+        self.update(worktree.id, needs_files=False)
+        return list(map(self._secrets.redact, notes))
+
+    @contextlib.asynccontextmanager
+    async def noting_new_files(self, key: str) -> AsyncIterator[None]:
+        """Add what the block makes to `copied`, even if it then fails."""
+        before = await self._untracked(self[key])
+        try:
+            yield
+        finally:
+            new = await self._untracked(self[key]) - before
+            self.update(key, copied=tuple(sorted(new.union(self[key].copied))))
 
     async def recover(self) -> None:
         """Remove those that the last hub made and never got to use."""
         for worktree in [each for each in self.all() if not each.used]:
-            await self.tidy(worktree, ignored_too=True)
+            await self._discard(worktree)
+
+    async def _is_strangers(self, main: Path, wanted: WorktreeRequest, start: StartPoint) -> bool:
+        """A fork of a task in a stranger's code has that code too."""
+        if wanted.pull:
+            return not wanted.pull.trusted
+        if start.base_ref.startswith("refs/remotes/"):
+            return False
+        for other in self.all():
+            if other.untrusted and other.repository == str(main):
+                with contextlib.suppress(GitFailed):
+                    await self.git(main, "merge-base", "--is-ancestor", other.head, start.commit)
+                    return True
+        return False
+
+    async def _add(
+        self, git: Git, made: Worktree, folder: Path, wanted: WorktreeRequest, start: StartPoint
+    ) -> Worktree:
+        """Record it and have git register it, with its branch and settings and no files yet."""
+        async with self._one_at_a_time:
+            branches = await branch_names.local_branches(git, folder)
+            if not made.branch:
+                name = branch_names.slug(wanted.label) if wanted.base else ""
+                made = replace(
+                    made, branch=branch_names.free_name(f"zero/{name or made.id}", branches)
+                )
+            elif made.made_branch and (other := branch_names.clash(made.branch, branches)):
+                raise InvalidInput(
+                    f"{made.repository} already has a branch {other}.",
+                    "Name another with --branch.",
+                )
+            self.put(made.id, made)
+            # Only a branch that is at this commit or behind it is ever reset.
+            branch = ("-b" if made.made_branch else "-B", made.branch, "--no-track")
+            await git(
+                folder, "worktree", "add", "--quiet", "--no-checkout", *branch, made.path, made.head
+            )
+            for name, value in start.tracking.items():
+                await git(folder, "config", "--", f"branch.{made.branch}.{name}", value)
+            if settings := {**start.settings, **(NO_HOOKS if made.untrusted else {})}:
+                await worktree_config.write(git, made.id, made.path, settings)
+        return made
+
+    async def _check_out(self, git: Git, made: Worktree, start: StartPoint) -> list[str]:
+        for ref, commit in start.own_refs.items():
+            await git(made.path, "update-ref", ref, commit)
+        # A stranger's .lfsconfig could name any server.
+        lfs = "GIT_LFS_SKIP_SMUDGE" if made.untrusted else "GIT_LFS_SKIP_DOWNLOAD_ERRORS"
+        reset = Git(git.env, variables={lfs: "1"})(
+            made.path, "reset", "--quiet", "--hard", "--no-recurse-submodules"
+        )
+        if made.untrusted:
+            await reset
+            return []
+        _, chosen = await _both(reset, included_files.select(git, _source(made)))
+        notes = await self._fill(git, made, chosen)
+        copied = tuple(sorted(await self._untracked(made))) if chosen.files else ()
+        self.update(made.id, needs_files=False, copied=copied)
+        return notes
+
+    async def _fill(self, git: Git, made: Worktree, chosen: Selection) -> list[str]:
+        path = Path(made.path)
+        missing, uncopied = await _both(
+            submodules_and_lfs.fill_in(git, path),
+            included_files.copy(git, chosen, _source(made), path),
+        )
+        return [*missing, *uncopied]
+
+    async def _untracked(self, worktree: Worktree) -> set[str]:
+        names = await self.git.paths(worktree.path, "ls-files", "--others", "--directory")
+        return {os.fsencode(name).decode(errors="replace").rstrip("/") for name in names}
+
+    async def _discard(self, worktree: Worktree) -> None:
+        """Remove one that never had a task. After a crash, someone may have worked in it."""
+        with contextlib.suppress(ZeroError):
+            git, path = self.git, worktree.path
+            if worktree.incomplete or (
+                await git.commit(path, "HEAD") == worktree.head
+                and not await unsaved_work.in_files(git, path, ignored_too=True)
+            ):
+                async with self._one_at_a_time:
+                    await self._erase(worktree, force=True)
+                return
+        await self.tidy(worktree, ignored_too=True)
 
     async def tidy(self, worktree: Worktree, *, ignored_too: bool = False) -> str:
         """Remove it with its branch, unless that could lose work. Gives why it was kept."""
@@ -137,16 +310,36 @@ class Worktrees(Records[Worktree]):
         )
 
     async def _remove(self, worktree: Worktree) -> str:
-        git, main = self.git, worktree.repository
-        listed = Path(worktree.path) in [each.path for each in await git.checkouts(Path(main))]
+        has_submodules = os.path.exists(Path(worktree.path, ".gitmodules"))
+        if has_submodules and (name := await submodules_and_lfs.unpushed(self.git, worktree.path)):
+            return f"its submodule {one_line(name, 100)} has commits that are not pushed"
         if not self.tasks_in(worktree) and (why := await unsaved_work.in_programs(worktree.path)):
             return self._secrets.redact(why)
         if users := self.tasks_in(worktree):  # checked last, and from here on none can join
             return f"it is the folder of {', '.join(task.id for task in users[:10])}"
         self._going = worktree.id
-        if listed:
-            await git(main, "worktree", "remove", worktree.path)
-        if await git.commit(main, f"refs/heads/{worktree.branch}"):
-            await git(main, "branch", "--quiet", "-D", worktree.branch)
-        self.remove(worktree.id)
+        await self._erase(worktree, force=has_submodules)  # git removes those only by force
         return ""
+
+    async def _erase(self, worktree: Worktree, *, force: bool) -> None:
+        git, main = self.git, worktree.repository
+        if Path(worktree.path) in [each.path for each in await git.checkouts(Path(main))]:
+            await git(main, "worktree", "remove", *(["--force"] if force else []), worktree.path)
+        if worktree.made_branch and await git.commit(main, f"refs/heads/{worktree.branch}"):
+            await git(main, "branch", "--quiet", "-D", worktree.branch)
+        await worktree_config.forget(git, worktree.id, main)
+        self.remove(worktree.id)
+
+
+def _source(worktree: Worktree) -> Path:
+    return Path(worktree.source if os.path.isdir(worktree.source) else worktree.repository)
+
+
+async def _both(first: Awaitable[A], second: Awaitable[B]) -> tuple[A, B]:
+    """Run them side by side. Both have ended by the time that a failure is raised."""
+    one, other = await asyncio.gather(first, second, return_exceptions=True)
+    if isinstance(one, BaseException):
+        raise one
+    if isinstance(other, BaseException):
+        raise other
+    return one, other

@@ -64,7 +64,7 @@ def item_snapshot(
         draft=pull is not None and pull.draft,
         conflicts=None if pull is None or pull.mergeable is None else not pull.mergeable,
         landed=landed,
-        pull=_details(pull, author, landing) if pull else None,
+        pull=_details(pull, number, author, landing) if pull else None,
     )
 
 
@@ -93,13 +93,14 @@ def aliases(item: SeenItem, target: Target) -> list[str]:
     return [Target(target.host, item.repo, item.number).topic, *commit]
 
 
-def _details(pull: RestPull, author: AuthorTrust, landing: str | None) -> PullDetails:
+def _details(pull: RestPull, number: int, author: AuthorTrust, landing: str | None) -> PullDetails:
     head, base = pull.head.repo, pull.base.repo
     fork = not (head and base and head.full_name == base.full_name)
     people = [user.login for user in pull.requested_reviewers or ()]
     merged_at = pull.merged_at or pull.closed_at
     return PullDetails(
         head_branch=pull.head.ref,
+        head_ref=f"refs/pull/{number}/head",
         head_clone_url=head.clone_url if head else "",
         base_clone_url=base.clone_url if base else "",
         fork=fork,

@@ -16,6 +16,8 @@ class PullDetails(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """What only a pull request has, apart from what decides whether it can be merged."""
 
     head_branch: str
+    head_ref: str = ""
+    """The ref in the base repository that has the head, such as `refs/pull/12/head`."""
     head_clone_url: str = ""
     base_clone_url: str = ""
     fork: bool = False

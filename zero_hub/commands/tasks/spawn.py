@@ -12,7 +12,12 @@ from zero_hub.cli.caller import BaseCaller
 from zero_hub.commands.options.agent import AgentOptions
 from zero_hub.commands.options.content import SELDOM_NEEDED, ContentOptions, TextFile
 from zero_hub.commands.options.permissions import PermissionOptions
-from zero_hub.commands.options.placement import PlaceOptions, WorktreeName, choose_place
+from zero_hub.commands.options.placement import (
+    PlaceOptions,
+    WorktreeName,
+    choose_place,
+    choose_pull,
+)
 from zero_hub.commands.options.task_names import TaskName, own_task
 from zero_hub.follows.manager import FollowManager
 from zero_hub.operations.attachments import AttachmentBuilder
@@ -70,7 +75,10 @@ async def spawn(
     task has this folder, this shell's environment and `auto` permissions.
     """
     lead, level = own_task(caller, tasks), permission_options.level()
-    spot = await choose_place(caller, placer, place, lead)
+    if place.pr:
+        spot = await choose_pull(caller, placer, follow_manager, place, lead)
+    else:
+        spot = await choose_place(caller, placer, place, lead)
     parts = [read_loop(home, spot.folder, loop) if loop else None, text]
     if brief:
         parts.append(await caller.read_text(brief, limits.MESSAGE_CHARACTERS))
@@ -93,7 +101,7 @@ async def spawn(
         task = ready.task
         openings = await follow_manager.open_all(follow or (), caller)
         with ready.storing:
-            spawner.follow(task, openings, wake=bool(words))
+            spawner.follow(task, openings, wake=bool(words or place.pr))
             warnings = [*ready.warnings, *follow_manager.advice(caller, openings)]
             if terminal and not lead:
                 warnings.append(f"`zero attach {task.id}` shows it.")

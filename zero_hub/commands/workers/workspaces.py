@@ -1,24 +1,82 @@
-"""Workspaces and loops."""
+"""Workspaces."""
 
 import os
-from pathlib import Path
+from dataclasses import dataclass
 from typing import Annotated
 
+from msgspec.structs import asdict, replace
+
 from zero_hub import limits
-from zero_hub.api import Argument, Caller, Effect, Option, Result, columns, command
-from zero_hub.commands.project import caller_project
-from zero_hub.mailbox.sender import check_line
-from zero_hub.operations.task_factory import check_folder
-from zero_hub.relay.home import Home
-from zero_hub.workspaces.loop_prompts import find_loops, read_loop
-from zero_hub.workspaces.named_folders import Workspaces
+from zero_hub.api import (
+    Argument,
+    Caller,
+    Effect,
+    InvalidInput,
+    Option,
+    Permission,
+    Result,
+    columns,
+    command,
+    one_line,
+)
+from zero_hub.budgets.amounts import parse_budget
+from zero_hub.cli.parameter_markers import OptionGroup
+from zero_hub.mailbox.sender import check_line, check_text
+from zero_hub.operations.task_factory import check_folder, check_names
+from zero_hub.store.database import Store
+from zero_hub.workspaces.named_folders import Workspace, Workspaces
+
+WorkspaceArgument = Annotated[str, Argument(help="Its id, name or folder.")]
+
+
+@dataclass(frozen=True)
+class WorkspaceOptions(OptionGroup):
+    setup: Annotated[
+        str | None, Option(metavar="COMMAND", help="Run this in each new worktree first.")
+    ] = None
+    base: Annotated[
+        str | None, Option(metavar="REF", help="New tasks get a worktree from this, or `default`.")
+    ] = None
+    worktree: Annotated[str | None, Option(metavar="fresh|main", help="Or they work here.")] = None
+    provider: Annotated[str | None, Option(metavar="NAME", help="Their provider.")] = None
+    model: Annotated[str | None, Option(help="Their model.")] = None
+    permissions: Annotated[str | None, Option(metavar="LEVEL", help="Their permissions.")] = None
+    budget: Annotated[str | None, Option(metavar="USD", help="The budget of each.")] = None
+
+    def applied(self, workspace: Workspace) -> Workspace:
+        """An empty value clears a setting."""
+        check_names(base=self.base, provider=self.provider, model=self.model)
+        if self.base and self.worktree:
+            raise InvalidInput(
+                "--base makes a new worktree, so it replaces --worktree.", "Give one."
+            )
+        for name, choices in (("worktree", ["fresh", "main"]), ("permissions", list(Permission))):
+            if getattr(self, name) not in (None, "", *choices):
+                raise InvalidInput(f"--{name} must be one of {', '.join(choices)}.")
+        given = {name: value or None for name, value in vars(self).items() if value is not None}
+        if self.base or self.worktree:
+            given = {"base": None, "worktree": None, **given}
+        setup = given.pop("setup", workspace.setup)
+        defaults = replace(workspace.defaults, **given)
+        if self.permissions:
+            defaults = replace(defaults, permissions=Permission(self.permissions))
+        if self.budget:
+            defaults = replace(defaults, budget=parse_budget(self.budget))
+        setup = check_text(setup, limits.CODE_CHARACTERS, "set-up command") if setup else ""
+        return replace(workspace, setup=setup, defaults=defaults)
+
+
+def _settings(workspace: Workspace) -> str:
+    given = {**asdict(workspace.defaults), "setup": workspace.setup}
+    return one_line(", ".join(f"{name}: {value}" for name, value in given.items() if value))
 
 
 @command("workspaces", Effect.READ)
 def list_(workspaces: Workspaces) -> Result:
-    """List the workspaces: id, name and folder."""
-    rows = [(each.id, each.name, each.path) for each in workspaces.all()]
-    table = columns([("ID", "NAME", "FOLDER"), *rows])
+    """List the workspaces: id, name, folder and any settings."""
+    rows = [(each.id, each.name, each.path, _settings(each)) for each in workspaces.all()]
+    heading = "SETTINGS" if any(row[-1] for row in rows) else ""
+    table = columns([("ID", "NAME", "FOLDER", heading), *rows])
     none = "No workspaces. Add one with `zero workspaces add FOLDER`."
     return Result({"workspaces": workspaces.all()}, table if rows else none)
 
@@ -26,42 +84,39 @@ def list_(workspaces: Workspaces) -> Result:
 @command("workspaces add")
 def add(
     caller: Caller,
+    store: Store,
     workspaces: Workspaces,
+    settings: WorkspaceOptions,
     folder: Annotated[str, Argument(help="Default: this folder.")] = ".",
     name: Annotated[str | None, Option(help="Default: the folder's name.")] = None,
 ) -> Result:
     """Name a project folder, and print the workspace's id."""
     path = check_folder(caller.path(folder))
     label = check_line(name or os.path.basename(path), limits.LABEL_CHARACTERS, "name")
-    workspace = workspaces.add(label, path)
-    return Result(workspace, workspace.id)
+    with store.transaction():
+        workspace = settings.applied(workspaces.add(label, path))
+        return Result(workspaces.put(workspace.id, workspace), workspace.id)
+
+
+@command("workspaces set")
+def set_(
+    caller: Caller, workspaces: Workspaces, settings: WorkspaceOptions, workspace: WorkspaceArgument
+) -> Result:
+    """Change a workspace's set-up command or its defaults for new tasks. "" clears one."""
+    if settings == WorkspaceOptions():
+        raise InvalidInput("Nothing to change.", "See `zero help workspaces set`.")
+    changed = settings.applied(workspaces.named(workspace, caller))
+    workspaces.put(changed.id, changed)
+    return Result(changed, f"{changed.name} has {_settings(changed) or 'no settings'}.")
 
 
 @command("workspaces remove")
 def remove(
     caller: Caller,
     workspaces: Workspaces,
-    workspace: Annotated[str, Argument(help="Its id, name or folder.")],
+    workspace: WorkspaceArgument,
 ) -> Result:
     """Forget a workspace. Its folder and tasks stay."""
     found = workspaces.find(workspace, str(caller.path(workspace)))
     workspaces.remove(found.id)
     return Result(found, f"Removed the workspace {found.name}.")
-
-
-@command("loops", Effect.READ)
-def loops(caller: Caller, home: Home) -> Result:
-    """List the loops: prompts to reuse, from your home and this project."""
-    found = find_loops(home, caller_project(caller) or Path("/"))
-    return Result(
-        {"loops": [{"name": name, "path": path} for name, path in found.items()]},
-        columns((name, str(path)) for name, path in found.items())
-        or f"No loops. Write one as NAME.md in {home.root}/loops or a project's .zero/loops.",
-    )
-
-
-@command("loop", Effect.READ)
-def loop(caller: Caller, home: Home, name: Annotated[str, Argument()]) -> Result:
-    """Print a loop's words."""
-    text = read_loop(home, caller_project(caller) or Path("/"), name)
-    return Result({"name": name, "text": text}, text)

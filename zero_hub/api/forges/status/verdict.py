@@ -90,6 +90,7 @@ def pull_status(cursor: ForgeCursor) -> PullStatus | None:
         state=item.state,
         draft=item.draft,
         head=item.head,
+        head_ref=pull.head_ref,
         head_branch=pull.head_branch,
         head_clone_url=pull.head_clone_url,
         base_branch=item.base,
