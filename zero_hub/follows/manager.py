@@ -129,7 +129,7 @@ class FollowManager:
         """Read a topic up to now, so that a new follow starts from now. Nothing is stored."""
         source, topic_id = await self.resolve(target, caller)
         try:
-            return await self._open(source, topic_id, None)
+            return await self.open_topic(source, topic_id)
         except ZeroError as error:
             lacking = self.secrets.lacking(caller.env, self.plugins.sources[source].plugin.secrets)
             raise ZeroError(
@@ -137,6 +137,10 @@ class FollowManager:
                 " ".join([error.remedy, *lacking]),
                 code=error.code,
             ) from None
+
+    async def open_topic(self, source: str, topic_id: str) -> OpenedTopic:
+        """Like `open`, for the hub itself, which knows the topic."""
+        return await self._open(source, topic_id, None)
 
     async def _open(self, source: str, topic_id: str, start: str | None) -> OpenedTopic:
         """With the cursor `start`, the past is all since then, and not only what is open."""

@@ -1,0 +1,164 @@
+import shutil
+
+import pytest
+
+from tests.support.forge import started
+from tests.support.git import commit, git
+from zero_hub.api import Event
+from zero_hub.follows.manager import FollowManager
+from zero_hub.operations.placement import Placer
+from zero_hub.operations.spawn import Spawner
+from zero_hub.operations.task_factory import SpawnRequest
+from zero_hub.workspaces.worktrees import Worktrees
+
+
+def pushes_reach(forge, folder, home, branch="fix"):
+    """A plain push does, and so does one with a lease after the commit is rewritten."""
+    commit(folder, "more")
+    forge.git(folder, "push")
+    assert git(home, "rev-parse", f"refs/heads/{branch}") == git(folder, "rev-parse", "HEAD")
+    git(folder, "commit", "--amend", "-m", "Reworded")
+    forge.git(folder, "push", "--force-with-lease")
+    forge.git(folder, "pull", "--ff-only")
+    return git(home, "rev-parse", f"refs/heads/{branch}") == git(folder, "rev-parse", "HEAD")
+
+
+def test_it_is_checked_out_followed_as_the_task_s_own_and_handed_over(hub, forge, feed):
+    parted = git(hub.folder, "rev-parse", "HEAD")
+    home = forge.open_pull("fix/ünï#1")
+    forge.push("later")
+    feed.lists_open_events = True
+    feed.extra["open_events"] = [Event("c1", "bob asked for a test")]
+    task, folder, warnings = started(hub, "--pr", "feed:a")
+    assert (git(folder, "branch", "--show-current"), warnings) == ("fix/ünï#1", "")
+    told = hub.agent.turn(task, 1).text
+    assert "Take over the pull request https://forge.test/acme/app/pull/7" in told
+    assert "bob asked for a test" in told
+    row = hub.data("tasks")["tasks"][0]
+    assert (row["label"], row["pull"]["number"]) == ("#7 Fix it", 7)
+    made = hub.inside(lambda s: s[Worktrees].containing(folder))
+    assert (made.base, made.base_ref, made.pull) == (parted, "refs/remotes/origin/trunk", "feed:a")
+    assert pushes_reach(forge, folder, home, "fix/ünï#1")
+    assert git(hub.folder, "branch", "--show-current") == "trunk"
+    assert f"{task} (#7 Fix it) also works on" in started(hub, "--pr", "feed:a")[2]
+
+
+def test_a_branch_that_is_checked_out_gets_another_that_pushes_to_it(hub, forge):
+    home = forge.open_pull()
+    forge.git(hub.folder, "fetch")
+    git(hub.folder, "checkout", "fix")
+    git(hub.folder, "config", "push.default", "current")
+    git(hub.folder, "config", "remote.pushDefault", "elsewhere")
+    _, folder, warnings = started(hub, "--pr", "feed:a")
+    assert f"checked out in {hub.folder}, so the worktree is on pr-7" in warnings
+    assert pushes_reach(forge, folder, home)
+    assert git(hub.folder, "config", "push.default") == "current"
+    assert git(hub.folder, "rev-parse", "HEAD") == forge.head
+
+
+def test_the_person_s_branch_is_used_only_if_it_has_nothing_of_its_own(hub, forge):
+    forge.open_pull()
+    git(hub.folder, "checkout", "-b", "fix")
+    commit(hub.folder, "unpushed")
+    git(hub.folder, "checkout", "trunk")
+    assert "has commits that the pull request lacks" in started(hub, "--pr", "feed:a")[2]
+    git(hub.folder, "branch", "--force", "fix", "trunk")
+    _, folder, _ = started(hub, "--pr", "feed:a")
+    made = hub.inside(lambda s: s[Worktrees].containing(folder))
+    assert (made.branch, made.made_branch, made.head) == ("fix", False, forge.head)
+
+
+@pytest.mark.parametrize(("branch", "local"), [("fix", "fix"), ("trunk", "pr-7")])
+def test_a_push_reaches_a_fork_and_adds_no_remote(hub, forge, branch, local):
+    git(hub.folder, "remote", "set-url", "origin", "git@forge.test:acme/app.git")
+    home, trunk = forge.open_pull(branch, fork=True), git(forge.bare, "rev-parse", "trunk")
+    _, folder, _ = started(hub, "--pr", "feed:a")
+    assert git(folder, "branch", "--show-current") == local
+    assert git(folder, "config", "remote.pr-7-fork.url") == "git@forge.test:bob/app.git"
+    assert pushes_reach(forge, folder, home, branch)
+    assert (git(hub.folder, "remote"), git(forge.bare, "rev-parse", "trunk")) == ("origin", trunk)
+
+
+def test_a_clone_of_the_fork_alone_will_do(hub, forge):
+    home = forge.open_pull(fork=True)
+    git(hub.folder, "remote", "set-url", "origin", "https://forge.test/bob/app")
+    assert pushes_reach(forge, started(hub, "--pr", "feed:a", "--branch", "mine")[1], home)
+
+
+def test_where_pushing_is_not_allowed_both_are_told_and_a_push_goes_nowhere(hub, forge):
+    forge.open_pull(fork=True, can_push=False)
+    git(hub.folder, "config", "push.default", "current")
+    task, folder, warnings = started(hub, "--pr", "feed:a")
+    assert "may not push" in warnings
+    assert "may not push" in hub.agent.turn(task, 1).text
+    assert forge.run(folder, "push").returncode
+    forge.git(folder, "pull")
+
+
+def test_a_shallow_clone_of_one_branch(hub, forge):
+    parted = forge.push("before")
+    home = forge.open_pull()
+    forge.push("after")
+    shutil.rmtree(hub.folder)
+    forge.git(hub.root, "clone", "--depth=1", f"file://{forge.bare}", hub.folder)
+    git(hub.folder, "remote", "set-url", "origin", forge.url)
+    _, folder, _ = started(hub, "--pr", "feed:a")
+    assert hub.inside(lambda s: s[Worktrees].containing(folder)).base == parted
+    assert pushes_reach(forge, folder, home)
+
+
+def test_outside_its_checkout_the_workspace_is_found(hub, forge):
+    forge.open_pull()
+    assert "zero workspaces add" in hub.fails("spawn", "--pr", "feed:a", cwd=hub.root)
+    assert "which repository 7 is in" in hub.fails("spawn", "--pr", "7", cwd=hub.root)
+    hub.ok("workspaces", "add", forge.seed)
+    workspace = hub.ok("workspaces", "add")
+    assert hub.data("spawn", "--pr", "feed:a", cwd=forge.seed)["workspace"] == workspace
+    assert "has no git remote" in hub.fails("spawn", "--pr", "feed:a", "--workspace", "seed")
+    forge.git(hub.root, "clone", forge.url, "second")
+    hub.ok("workspaces", "add", hub.root / "second")
+    assert "Name one with --workspace" in hub.fails("spawn", "--pr", "feed:a", cwd=hub.root)
+
+
+def test_the_hub_itself_can_start_one(hub, forge):
+    forge.open_pull()
+    hub.ok("workspaces", "add")
+
+    async def start(services):
+        opened = await services[FollowManager].open_topic("feed", "feed:a")
+        spot = await services[Placer].for_pull(opened, None)
+        request = SpawnRequest("Review", spot.folder, workspace=spot.workspace, origin="a rule")
+        async with services[Spawner].start(request, spot, "Review") as ready:
+            with ready.storing:
+                return ready.task
+
+    task = hub._await(start(hub.inside(lambda services: services)))
+    assert git(hub.agent.turn(task.id, 1).launch.folder, "rev-parse", "HEAD") == forge.head
+
+
+def test_bad_input_names_its_cause_and_leaves_nothing(hub, forge):
+    before = forge.traces()
+
+    def refusal(*more):
+        said = hub.fails("spawn", "--pr", "feed:a", *more)
+        assert forge.traces() == before
+        return said
+
+    assert "not a pull request" in refusal()
+    for fields, cause in [
+        ({"state": "merged"}, "already merged"),
+        ({"state": "closed"}, "Reopen it"),
+        ({"head_clone_url": ""}, "has been deleted"),
+        ({"head_branch": "gone"}, "origin has no gone"),
+        ({"head_branch": "a:refs/heads/trunk"}, "allows no branch"),
+    ]:
+        forge.open_pull(**fields)
+        assert cause in refusal()
+    forge.open_pull(fork=True)
+    assert "no missing" in refusal("Go", "--file", "missing")
+    assert "base of its own" in refusal("--base", "trunk")
+    (hub.folder / ".git/config.lock").touch()
+    assert "remove the .lock file" in refusal()
+    forge.bare.rename(hub.root / "away")
+    assert "Check the network" in refusal()
+    assert hub.data("tasks")["tasks"] == []
