@@ -58,9 +58,10 @@ def test_no_copy_goes_through_a_link_or_where_it_could_be_committed(hub, forge):
     assert "does not ignore were not copied: .env" in warnings
 
 
-def test_a_list_in_utf_16_is_named(hub, forge):
-    (hub.folder / ".worktreeinclude").write_text(".env\n", "utf-16")
-    assert "save it as UTF-8" in started(hub, "--base", "default")[2]
+def test_a_list_that_git_would_misread_is_named(hub, forge):
+    for content in (".env\n".encode("utf-16"), b"# Keys\r.env\r"):
+        (hub.folder / ".worktreeinclude").write_bytes(content)
+        assert "Save it as UTF-8" in started(hub, "--base", "default")[2]
 
 
 def test_a_full_disk_leaves_nothing(hub, forge, monkeypatch):

@@ -135,7 +135,13 @@ def test_a_provider_that_cannot_plan_waits(hub, forge, strangers):
     assert row(hub, task)["state"] == "waiting"
     hub.ok("resume", task)
     wait_for(lambda: hub.data("list")["asks"])
+    hub.ok("archive", task)
+    hub.ok("send", task, "Back")
+    wait_for(lambda: hub.data("list")["asks"])
+    ask = card(hub)
+    hub.ok("spawn", "--beside", task)
     assert not (folder / "ran").exists()
-    hub.ok("answer", card(hub)["id"], "--yes")
+    hub.ok("answer", ask["id"], "--yes")
+    assert hub.data("list")["asks"] == []
     wait_for((folder / "ran").exists)
     assert (folder / "made").exists()

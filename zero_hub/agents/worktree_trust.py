@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from zero_hub.agents.providers import Providers
 from zero_hub.api import InvalidInput, Permission
-from zero_hub.api.agents import AskKind, AskState, Card
+from zero_hub.api.agents import Answer, AskKind, AskState, Card
 from zero_hub.asks.inbox import Inbox
 from zero_hub.asks.model import Ask
 from zero_hub.mailbox.mailbox import Mailbox
@@ -22,7 +22,10 @@ _READ_ONLY = (
 
 @dataclass
 class WorktreeTrust:
-    """Its card's `about` is its worktree and the commit."""
+    """Its card's `about` is the worktree and the commit.
+
+    Each task has a card, since a card goes when its task is archived. One answer settles them all.
+    """
 
     store: Store
     tasks: Tasks
@@ -34,6 +37,8 @@ class WorktreeTrust:
     def admit(self, task: Task) -> None:
         """Restrict a task if its worktree is untrusted, and else lift any restriction."""
         worktree = self.worktrees.get(task.worktree or "")
+        if (ask := self._card(task)) and ask.about[0] != task.worktree:
+            self.inbox.close(ask.id, Answer(AskState.WITHDRAWN, "The task has moved."))
         if not (worktree and worktree.untrusted):
             self._release(task)
             return
@@ -44,7 +49,7 @@ class WorktreeTrust:
             self._tell(task, _READ_ONLY, delay=None)
         else:
             self.tasks.update(task.id, awaits_trust=True)
-        if not self._card(worktree):
+        if not self._card(task):
             about = (worktree.id, worktree.head)
             self.inbox.open(_card(worktree), lasting=True, task=task.id, agent="zero", about=about)
 
@@ -66,7 +71,7 @@ class WorktreeTrust:
     def describe(self, task: Task) -> list[str]:
         """A warning for whoever has just put a task in an untrusted worktree."""
         worktree = self.worktrees.get(task.worktree or "")
-        if not (worktree and worktree.untrusted and (ask := self._card(worktree))):
+        if not (worktree and worktree.untrusted and (ask := self._card(task))):
             return []
         until = "waits" if task.awaits_trust else "only plans"
         return [
@@ -77,6 +82,7 @@ class WorktreeTrust:
     def settle(self, ask: Ask) -> None:
         """Carry out the answer. After a no, a task that waits asks again at its next message."""
         key, commit = ask.about
+        self.inbox.withdraw_where(lambda other: other.about == ask.about, "It has been answered.")
         if key not in self.worktrees or self.worktrees[key].head != commit:
             return
         agreed = ask.state is AskState.ANSWERED
@@ -109,9 +115,9 @@ class WorktreeTrust:
         offered = self.providers.get(task.provider).provider.permissions
         return Permission.PLAN in offered and not task.terminal
 
-    def _card(self, worktree: Worktree) -> Ask | None:
+    def _card(self, task: Task) -> Ask | None:
         cards = (ask for ask in self.inbox.open_asks() if ask.card.kind is AskKind.TRUST)
-        return next((ask for ask in cards if ask.about == (worktree.id, worktree.head)), None)
+        return next((ask for ask in cards if ask.task == task.id), None)
 
     def _tell(self, task: Task, text: str, delay: float | None) -> None:
         self.mailbox.put(task.id, MessageKind.HUB, text, delay=delay, peer="hub", subject="trust")

@@ -67,7 +67,8 @@ class Archiver:
         team = self.tasks.unarchived_teams(chosen)
         with self.store.transaction():
             for task in team:
-                self.tasks.update(task.id, archived_at=self.clock.now())
+                # A card of trust goes now, and is raised again if the task is to take a turn.
+                self.tasks.update(task.id, archived_at=self.clock.now(), awaits_trust=False)
                 self.archived_follows.put_aside(task.id)
             ids = {task.id for task in team}
             self.inbox.withdraw_where(lambda ask: ask.task in ids, "Its task was put away.")

@@ -5,6 +5,7 @@ import contextlib
 import errno
 import fcntl
 import os
+import re
 import shutil
 import stat
 import sys
@@ -56,7 +57,8 @@ async def copy(git: Git, chosen: Selection, source: Path, target: Path) -> list[
         await asyncio.wait([work])
         raise
     if hooks_are_new and hooks.is_dir() and not os.path.lexists(hooks / ".gitignore"):
-        (hooks / ".gitignore").write_text("*\n")
+        with contextlib.suppress(OSError):  # the hooks are then taken out again, with a note
+            (hooks / ".gitignore").write_text("*\n")
     seen = await git.paths(target, "ls-files", "--others", "--exclude-standard")
     exposed = sorted(copier.copied.intersection(seen))
     for name in exposed:
@@ -75,8 +77,9 @@ async def _listed(git: Git, source: Path) -> Selection:
     named = await git.raw(
         source, "ls-files", "-z", "--others", "--ignored", f"--exclude-from={listing}"
     )
-    if b"\0" in listing.read_bytes():
-        return Selection(notes=[f"Nothing was copied for {listing}: save it as UTF-8."])
+    if re.search(rb"\0|\r[^\n]", listing.read_bytes()):  # git finds no patterns in such a file
+        remedy = "Save it as UTF-8, with LF or CRLF at the ends of lines."
+        return Selection(notes=[f"Nothing was copied, since git cannot read {listing}. {remedy}"])
     # The prefix keeps a name that starts with a colon from being read as a pathspec's magic.
     asked = b"".join(b"./%s\0" % name for name in named.split(b"\0") if name)
     ignored = asked and await git.raw(

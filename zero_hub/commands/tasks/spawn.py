@@ -100,9 +100,10 @@ async def spawn(
     async with spawner.start(choices.applied(request), spot, words, attach) as ready:
         task = ready.task
         openings = await follow_manager.open_all(follow or (), caller)
+        followed = [*openings, spot.pull] if spot.pull else openings
         with ready.storing:
             spawner.follow(task, openings, wake=bool(words or place.pr))
-            warnings = [*ready.warnings, *follow_manager.advice(caller, openings)]
+            warnings = [*ready.warnings, *follow_manager.advice(caller, followed)]
             if terminal and not lead:
                 warnings.append(f"`zero attach {task.id}` shows it.")
             return caller.keep(Result(board.new_row(task.id), task.id, warnings=warnings))
