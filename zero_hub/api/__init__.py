@@ -36,7 +36,7 @@ from zero_hub.api.pulls import (
     WaitsFor,
 )
 from zero_hub.api.rights import Effect, Permission
-from zero_hub.api.sources import NEVER, Batch, Event, MergeResult, OwnTopic, Posted, Source
+from zero_hub.api.sources import NEVER, Batch, Event, Item, MergeResult, OwnTopic, Posted, Source
 from zero_hub.api.text import (
     columns,
     format_duration,
@@ -68,6 +68,7 @@ __all__ = [
     "FollowInfo",
     "Hooks",
     "InvalidInput",
+    "Item",
     "JsonRpcClient",
     "JsonRpcError",
     "MergeResult",

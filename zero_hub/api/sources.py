@@ -20,6 +20,44 @@ Cause = Literal["", "human", "task", "outside"]
 
 
 @dataclass(frozen=True, slots=True)
+class Item:
+    """The thing that an event is about, such as an issue that a search has just found.
+
+    A rule starts one task for each item, ever, and later events about it go to that task. All of
+    its text is quoted as data. The event's own `author` and `trusted` are those of whoever set it
+    off, such as by adding the label: an event that is not trusted starts nothing by itself.
+    """
+
+    id: str
+    """The same whenever this thing is reported, on any topic of the source. For what can happen
+    anew, name the occasion too: a red branch has the commit at which it turned red."""
+    title: str = ""
+    """A line for lists and for the task's label."""
+    text: str = ""
+    """What the task needs to start, such as the issue's description."""
+    url: str = ""
+    """Where a person can see it."""
+    topic: str = ""
+    """The topic of this source that the task follows for news of it, if there is one."""
+    cursor: str | None = None
+    """A cursor from which `poll` of `topic` gives all that has happened since `text` was read.
+    Without one, the task gets that topic's `open_events`, and what happens once it has started."""
+    author: str = ""
+    """Who wrote `title` and `text`, as the service names them."""
+    trusted: bool = True
+    """False if that author, or anyone who has edited the text, is not trusted. The task then has
+    the rights of one in a stranger's code until the person agrees."""
+    vouched: bool = False
+    """For text that is not trusted: whether `title` and `text` are known to be as they stood when
+    a trusted person set the event off. If not, they are held until the person releases them."""
+    is_pull: bool = False
+    """Whether `topic` is a pull request. The task then starts on its branch."""
+    matches: bool = True
+    """False if it has stopped matching, as when the label is removed, the issue is closed or the
+    branch is green again. It leaves a rule's queue, and a task that is on it gets the event."""
+
+
+@dataclass(frozen=True, slots=True)
 class Event:
     """One change on a topic. All of its text is quoted as data when it reaches an agent."""
 
@@ -54,6 +92,10 @@ class Event:
     again. `task`: the follower, as with its own short timer, which counts. `outside`: never counts,
     as with a repeating schedule. If empty, it counts on a topic that is the follower's own or its
     work, or where it has just posted."""
+    item: Item | None = None
+    """What it is about, for rules. Without one, a rule starts a task for each event. A task that
+    follows the topic gets only the event, so `trusted` must cover all of `text` and `body`: keep a
+    stranger's title in the item."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,6 +146,11 @@ class Batch:
     """
     pull: PullStatus | None = None
     """How the topic stands, if it is a pull request. None keeps the last."""
+    matching: Sequence[Event] = ()
+    """For a topic that lists things: an event with an `item` for each that matches already, oldest
+    first. Give it in a read that has no cursor. `zero rule add` shows these, and starts them only
+    with `--backlog`. Raise `InvalidInput` if there are too many to list, or the search is refused.
+    """
 
 
 @dataclass(frozen=True, slots=True)

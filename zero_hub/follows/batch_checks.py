@@ -9,7 +9,7 @@ from typing import get_args
 import msgspec
 
 from zero_hub import limits
-from zero_hub.api import Batch, Context, Event, PullStatus, Source, one_line, plain, shorten
+from zero_hub.api import Batch, Context, Event, Item, PullStatus, Source, one_line, plain, shorten
 from zero_hub.api.sources import Cause
 
 
@@ -34,6 +34,7 @@ async def read(
         batch,
         events=[_cleaned(event, redact) for event in batch.events],
         open_events=[_cleaned(e, redact) for e in batch.open_events[: limits.EVENTS_IN_A_BATCH]],
+        matching=[_cleaned(e, redact) for e in batch.matching[: limits.EVENTS_IN_A_BATCH]],
         linger=max(0.0, float(batch.linger)),
         trust_scope=batch.trust_scope and one_line(batch.trust_scope, 300),
         state=batch.state and shorten(plain(redact(batch.state)), limits.EVENT_BODY_CHARACTERS),
@@ -96,4 +97,29 @@ def _cleaned(event: Event, redact: Callable[[str], str]) -> Event:
         int(event.priority),
         bool(event.keep_whole),
         event.cause,
+        None if event.item is None else _cleaned_item(event.item, redact),
+    )
+
+
+def _cleaned_item(item: Item, redact: Callable[[str], str]) -> Item:
+    if not isinstance(item, Item):
+        raise TypeError(f"an event's item must be an Item, not {type(item).__name__}")
+    if not isinstance(item.id, str) or not item.id:
+        raise TypeError("an item's id must be text that is not empty")
+    if not isinstance(item.cursor, str | None):
+        raise TypeError(f"a cursor must be text, not {type(item.cursor).__name__}")
+    if item.is_pull and not item.topic:
+        raise ValueError("an item that is a pull request must have a topic")
+    return Item(
+        item.id,
+        one_line(redact(plain(item.title)), 300),
+        shorten(redact(plain(item.text)).rstrip(), limits.EVENT_BODY_CHARACTERS),
+        one_line(redact(item.url), 500),
+        str(item.topic),
+        item.cursor,
+        one_line(item.author, 80),
+        bool(item.trusted),
+        bool(item.vouched),
+        bool(item.is_pull),
+        bool(item.matches),
     )
