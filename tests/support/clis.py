@@ -33,6 +33,15 @@ apps = false
 api_key_model_discovery = false
 """
 
+_GEMINI = {
+    "security": {"auth": {"selectedType": "gemini-api-key"}},
+    "model": {"name": "gemini-2.5-flash"},
+    "telemetry": {"enabled": False},
+    "privacy": {"usageStatisticsEnabled": False},
+    "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False, "maxAttempts": 1},
+    "tools": {"useRipgrep": False},
+}
+
 
 def path(name):
     """The pinned CLI. For Codex it is the binary itself, since npm's wrapper needs Node."""
@@ -86,6 +95,13 @@ def set_up(name, home, url, *, allow=(), subscription=False, codex_model="mock-m
         model = f'model = "{codex_model}"' if codex_model else ""
         _write(home / ".codex/config.toml", _CODEX.format(model=model, url=url))
         return {"MOCK_KEY": "dummy"}
+    if name == "gemini":
+        _write(home / ".gemini/settings.json", json.dumps(_GEMINI))
+        return {
+            "GEMINI_API_KEY": "dummy",
+            "GOOGLE_GEMINI_BASE_URL": url,
+            "GEMINI_CLI_NO_RELAUNCH": "true",  # else it starts twice, to raise Node's heap limit
+        }
     settings = home / ".config/opencode"
     _write(settings / "opencode.json", json.dumps(_opencode(url)))
     # As after a first start. Else each one tries an npm install, under a lock that may outlive it.

@@ -1,4 +1,4 @@
-"""The three model APIs that the agent CLIs speak: how each asks, and how a step is answered.
+"""The four model APIs that the agent CLIs speak: how each asks, and how a step is answered.
 
 `aside` answers the requests that a CLI makes for its own ends, which take no step of a script.
 """
@@ -217,8 +217,49 @@ class Chat:
         return "".join(f"data: {json.dumps(head | c)}\n\n" for c in chunks) + "data: [DONE]\n\n"
 
 
+class GenerateContent:
+    """Google's Gemini API, for Gemini CLI."""
+
+    cli = "gemini"
+    history = "contents"
+
+    def effort(self, body):
+        return None
+
+    def aside(self, body):
+        return None if any(t.get("functionDeclarations") for t in body.get("tools", ())) else "{}"
+
+    def tool(self, step):
+        match step:
+            case Shell(command):
+                return Tool("run_shell_command", {"command": command})
+            case Write(path, content):
+                return Tool("write_file", {"file_path": str(path), "content": content})
+            case Mcp(name, arguments):
+                return Tool(f"mcp_zero_{name}", arguments)
+        return step
+
+    def limits(self, used, resets_at):
+        return {}
+
+    def error(self, status, message, resets_at=None):
+        return {"error": {"code": status, "message": message}}
+
+    def stream(self, step, body):
+        if isinstance(step, str):
+            parts = [{"text": half} for half in _halves(step)]
+        else:
+            parts = [{"functionCall": {"name": step.name, "args": step.input}}]
+        chunks = [{"candidates": [{"content": {"role": "model", "parts": [p]}}]} for p in parts]
+        chunks[-1]["candidates"][0]["finishReason"] = "STOP"
+        usage = {"promptTokenCount": 100, "candidatesTokenCount": 7, "totalTokenCount": 107}
+        chunks[-1]["usageMetadata"] = usage
+        return "".join(f"data: {json.dumps(chunk)}\n\n" for chunk in chunks)
+
+
 DIALECTS = {
     "/v1/messages": Messages(),
     "/v1/responses": Responses(),
     "/v1/chat/completions": Chat(),
+    "streamGenerateContent": GenerateContent(),
 }

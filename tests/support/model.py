@@ -1,4 +1,4 @@
-"""A scripted model on loopback, for the real Claude Code, Codex and OpenCode.
+"""A scripted model on loopback, for the real Claude Code, Codex, OpenCode and Gemini CLI.
 
     def test_it(hub, model):                # or `daemon`
         model.install(hub, "claude")        # the first CLI named is the default provider
@@ -50,7 +50,8 @@ class Request:
         own = [
             place
             for place, entry in enumerate(history, 1)
-            if entry.get("role") == "assistant" or entry.get("type", "").endswith("_call")
+            if entry.get("role") in ("assistant", "model")
+            or entry.get("type", "").endswith("_call")
         ]
         return _strings(history[max(own, default=0) :])
 
@@ -149,10 +150,12 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         at, model = time.perf_counter(), self.server.model
         raw = self.rfile.read(int(self.headers.get("content-length", 0)))
-        dialect = DIALECTS.get(self.path.partition("?")[0])
+        # Google's API has the model in the path, before a colon and the method.
+        named, _, method = self.path.partition("?")[0].rpartition(":")
+        dialect = DIALECTS.get(method)
         if dialect is None:
             return self._answer(404, {}, {})
-        body = json.loads(raw)
+        body = json.loads(raw) | ({"model": named.rpartition("/")[2]} if named else {})
         match step := model.step_for(Request(dialect, body, at, self.headers)):
             case Refuse(status, message, headers, code):
                 error = dialect.error(status, message)
