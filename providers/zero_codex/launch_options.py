@@ -10,7 +10,7 @@ INITIALIZE = {
     "clientInfo": {"name": "zero_hub", "title": "Zero Hub", "version": "1"},
     "capabilities": {"experimentalApi": True},  # for plan mode, and to stop background commands
 }
-_USE_TOOLS = "\nPrefer the `zero_` tools: your sandbox may block the command.\n"
+_USE_TOOLS = "\nPrefer the `zero_` tools.\n"
 
 
 class _Policy(NamedTuple):

@@ -13,7 +13,10 @@ pytestmark = pytest.mark.slow
 def test_little_is_added_to_a_request(cli, hub, model):
     as_task, directly = tokens.first_requests(cli, hub, model)
     assert ("task of Zero Hub" in as_task.text, "Zero Hub" in directly.text) == (True, False)
-    assert tokens.size(as_task) - tokens.size(directly) <= tokens.TARGET
+    # Codex names the folder five more times, and a test's folder has an unusually long path.
+    paths = as_task.text.count(str(hub.root)) - directly.text.count(str(hub.root))
+    excess = max(paths, 0) * (len(str(hub.root)) - len("/home/someone/src"))
+    assert tokens.size(as_task) - tokens.size(directly) - excess <= tokens.TARGET
 
 
 def parts(request):

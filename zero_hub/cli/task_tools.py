@@ -8,7 +8,7 @@ from zero_hub.cli.catalog import Catalog
 from zero_hub.cli.manifest import describe
 from zero_hub.cli.tool_schemas import is_tool, offered, tools
 
-# The instructions explain these, and the general tool has the options that are left out.
+# The instructions explain most of these, and the general tool has the options that are left out.
 _SHOWN = {
     "ask": ("question", "option", "body", "async"),
     "run": ("line", "why", "async"),
@@ -17,10 +17,10 @@ _SHOWN = {
     "done": ("text", "confirm"),
     "blocked": ("text", "confirm"),
 }
+_UNEXPLAINED = {"issue": "Show where a ticket that you lead stands"}
 _GENERAL = {
     "name": GENERAL_TOOL,
-    "description": 'Run any other `zero` command, as in ["reply","e_12","Fixed","--resolve"] or '
-    '["help","pad"].',
+    "description": 'Any other `zero` command, like ["reply","e_12","Fixed"]',
     "inputSchema": {
         "type": "object",
         "properties": {"args": {"type": "array", "items": {"type": "string"}}},
@@ -43,7 +43,7 @@ def _brief(command: str, tool: dict[str, Any]) -> dict[str, Any]:
         if name in _SHOWN[command]
     }
     schema = {"type": "object", "properties": properties, "required": whole["required"]}
-    about = tool["description"].partition(". ")[0]
+    about = _UNEXPLAINED.get(command, f"`zero {command}`")
     brief = {"name": tool["name"], "description": about, "inputSchema": schema}
     return {"command": command, "tool": brief}
 
