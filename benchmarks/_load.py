@@ -2,8 +2,23 @@
 
 import asyncio
 import time
+from collections.abc import Collection
 
-from zero_hub.api import Batch, Context, Effect, Event, Result, Source, command, hookimpl
+from zero_hub.api import (
+    Batch,
+    Context,
+    Doings,
+    Effect,
+    Event,
+    MergeResult,
+    OwnTopic,
+    PullStatus,
+    Result,
+    Source,
+    ToolCall,
+    command,
+    hookimpl,
+)
 from zero_hub.api.agents import Agent, Ending, Host, Launch, Outcome, Prompt, Provider, Said
 
 BATCH = 5000
@@ -40,6 +55,27 @@ class Local(Source):
         return Batch([Event("1", "A comment", author=topic, trusted=False)], "1", wait=3600)
 
 
+class Forge(Source):
+    """`pull:NAME` is a pull request that is always ready, which a call of that name opens."""
+
+    name = "forge"
+    own_pattern = "^pull:"
+
+    def claim(self, target: str) -> str | None:
+        return target if target.startswith("pull:") else None
+
+    async def poll(self, topic: str, cursor: str | None, ctx: Context) -> Batch:
+        return Batch(cursor="0", pull=PullStatus(url=topic, number=1, head="a" * 40, ready=True))
+
+    async def find_own(
+        self, doings: Doings, known: Collection[str], ctx: Context
+    ) -> list[OwnTopic]:
+        return [OwnTopic(call.name, "0") for call in doings.calls if call.name not in known]
+
+    async def merge(self, topic: str, commit: str, ctx: Context) -> MergeResult:
+        return MergeResult("merged", "squash")
+
+
 class Timed(Agent):
     """`busy` starts a turn that keeps talking. Any other prompt is the time when it was sent."""
 
@@ -50,6 +86,8 @@ class Timed(Agent):
         while prompt.text == "busy":
             self.host.report(Said("Still working on it."))
             await asyncio.sleep(0.5)
+        if prompt.text.startswith("pull:"):
+            self.host.report(ToolCall("1", prompt.text, "", "Opened."))
         if prompt.text[0].isdigit():
             delays.append(time.time() - float(prompt.text))
         return Outcome(Ending.COMPLETED, "ok")
@@ -68,7 +106,7 @@ class Timing(Provider):
 
 @hookimpl
 def zero_sources() -> list[object]:
-    return [Flood(), Local()]
+    return [Flood(), Local(), Forge()]
 
 
 @hookimpl

@@ -81,6 +81,7 @@ CASES: dict[str, Callable[[Stage], Call]] = {
     "interrupt": lambda s: call(task=s.new_worker()),
     "resume": lambda s: call(task=s.new_task("interrupt")),
     "set": lambda s: call(task=s.new_worker(), model=s.name()),
+    "merge": lambda s: call(task=s.ready_to_merge()),
     "archive": lambda s: call(names=[s.new_worker()]),
     "unarchive": lambda s: call(names=[s.new_task("archive")]),
     "delete": lambda s: call(task=s.new_task(), confirm=True),

@@ -58,6 +58,12 @@ class Stage:
     def new_ask(self) -> str:
         return self.hub.ok("ask", "Which?", "--async", task=self.task)
 
+    def ready_to_merge(self) -> str:
+        """A new task whose own pull request is ready."""
+        task = self.hub.ok("spawn", f"pull:{self.name()}", "--provider=timed")
+        wait_for(lambda: self.hub.data("show", task)["group"] == "ready")
+        return task
+
     def new_item(self, *then: str) -> str:
         """A new Later item, after `zero later THEN... ITEM`."""
         item = self.hub.data("later", "save", "An idea", "--asked")["id"]

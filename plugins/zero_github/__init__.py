@@ -15,6 +15,7 @@ from zero_hub.api import (
     Context,
     Doings,
     Event,
+    MergeResult,
     OwnTopic,
     Posted,
     Secret,
@@ -68,6 +69,11 @@ class GitHub(Source):
         from zero_github.reply.post import reply
 
         return await reply(topic, event, text, self._scheduler(ctx).hosts, ctx, resolve=resolve)
+
+    async def merge(self, topic: str, commit: str, ctx: Context) -> MergeResult:
+        from zero_github.merge import merge
+
+        return await merge(topic, commit, self._scheduler(ctx).hosts, ctx)
 
     async def find_event(self, link: str, ctx: Context) -> tuple[str, Event] | None:
         from zero_github.reply.link import find_event

@@ -71,7 +71,7 @@ def test_what_its_own_permissions_would_prompt_for_becomes_an_ask(start_hub):
     hub.poll()
     assert refused(hub, planner, "reply", "e_1", "hi")
     for argv, shown in [
-        (["reply", "e_1", "hi there"], "zero reply e_1 'hi there'"),
+        (["reply", "e_1", "hi there"], "hi there"),
         (["spawn", "--brief", "/etc/passwd"], "/etc/passwd"),
         (["spawn", "x", "--cwd", "/usr"], "/usr"),
     ]:

@@ -275,12 +275,14 @@ def _context(pull, each):
     }
 
 
-def _protection(rules):
+def _protection(repo):
+    rules = repo.rules
     if not rules.ruleset:
         classic = {
             "requiredStatusCheckContexts": rules.checks,
             "requiredApprovingReviewCount": rules.approvals,
             "requiresConversationResolution": rules.resolved_threads,
+            "requiresLinearHistory": repo.linear,
         }
         return {"refUpdateRule": classic, "rules": _connection([])}
     checks = {
@@ -291,8 +293,11 @@ def _protection(rules):
         "__typename": "PullRequestParameters",
         "requiredApprovingReviewCount": rules.approvals,
         "requiredReviewThreadResolution": rules.resolved_threads,
+        "allowedMergeMethods": repo.ruleset_methods and list(map(str.upper, repo.ruleset_methods)),
     }
-    return {"rules": _connection([{"parameters": each} for each in (checks, reviews, None)])}
+    other = "REQUIRED_LINEAR_HISTORY" if repo.linear else "DELETION"
+    kinds = {"REQUIRED_STATUS_CHECKS": checks, "PULL_REQUEST": reviews, other: None}
+    return {"rules": _connection([{"type": k, "parameters": each} for k, each in kinds.items()])}
 
 
 class _Root:
@@ -340,6 +345,12 @@ class _Root:
         (root,) = (c for p in pulls for c in p.inline if f"PRRT_{c.id}" == input["threadId"])
         root.resolved_by = self._viewer
         return {"thread": {"id": input["threadId"]}}
+
+    def enqueuePullRequest(self, info, input):
+        pull = self._items[input["pullRequestId"]]
+        if input.get("expectedHeadOid", pull.head) != pull.head:
+            raise graphql.GraphQLError("Head branch was modified. Review and try the merge again.")
+        return {"mergeQueueEntry": {"id": pull.enqueue()}}
 
     def _merged(self, repo, most):
         return {"nodes": [self._pull(pull) for pull in repo.pulls[::-1] if pull.merged_by][:most]}
@@ -430,9 +441,16 @@ class _Root:
             "autoMergeRequest": {"enabledAt": None} if pull.auto_merge else None,
             "maintainerCanModify": pull.maintainer_can_modify,
             "headRepository": _repository(rest["head"]["repo"], owns_head),
-            "baseRepository": _repository(rest["base"]["repo"], writes),
+            "baseRepository": {
+                **_repository(rest["base"]["repo"], writes),
+                "viewerDefaultMergeMethod": pull.repo.methods[0].upper(),
+                "mergeCommitAllowed": "merge" in pull.repo.methods,
+                "squashMergeAllowed": "squash" in pull.repo.methods,
+                "rebaseMergeAllowed": "rebase" in pull.repo.methods,
+            },
+            "isMergeQueueEnabled": pull.repo.merge_queue,
             "latestOpinionatedReviews": lambda info, **_: {"nodes": stances},
-            "baseRef": _protection(pull.repo.rules),
+            "baseRef": _protection(pull.repo),
             "timelineItems": lambda info, last, itemTypes: {
                 "nodes": timeline[itemTypes[0]][-last:]
             },

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from zero_hub.agents.environments import TaskEnvironments
 from zero_hub.agents.providers import ResolvedProvider
+from zero_hub.api import Permission
 from zero_hub.api.agents import Action, Launch, Tool
 from zero_hub.cli.catalog import Catalog
 from zero_hub.files import replace_file
@@ -91,8 +92,17 @@ class LaunchBuilder:
             model=task.model or chosen.settings.model,
             effort=task.effort or chosen.settings.effort,
             mcp=(str(self.zero), "mcp", "--task") if self._catalog.is_local(["mcp"]) else (),
-            harmless=self._harmless,
+            harmless=self._harmless + self._asked_by_the_hub(task),
         )
+
+    def _asked_by_the_hub(self, task: Task) -> tuple[str, ...]:
+        """Below `auto` these get a card from the hub, so the CLI's prompt would be a second one."""
+        return self._checking_rights if Permission.AUTO.exceeds(task.permission) else ()
+
+    @cached_property
+    def _checking_rights(self) -> tuple[str, ...]:
+        own = (each.command for each in self._catalog.entries(local=False) if not each.plugin)
+        return tuple(each.name for each in own if each.checks_rights)
 
     @cached_property
     def _harmless(self) -> tuple[str, ...]:

@@ -186,6 +186,8 @@ class Command:
     stands_in_for: str = ""
     resumable: bool = False
     quote_option: QuoteOption | None = None
+    checks_rights: bool = False
+    """For the hub's own commands: it holds a task to `effect` itself, with a card of its own."""
 
 
 def command(

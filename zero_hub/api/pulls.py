@@ -4,8 +4,13 @@ from typing import Literal
 
 from msgspec import Struct
 
-BlockerKind = Literal["draft", "conflict", "behind", "checks", "review", "threads", "other"]
-"""What sort of thing keeps a pull request from being merged."""
+BlockerKind = Literal[
+    "draft", "conflict", "behind", "checks", "review", "threads", "ejected", "other"
+]
+"""What sort of thing keeps a pull request from being merged.
+
+`ejected`: the merge queue removed this commit. If that is all, `zero merge` may queue it again.
+"""
 WaitsFor = Literal["", "author", "checks", "reviewers", "maintainer", "queue"]
 """Who must act next. A pull request that is ready waits for a maintainer to merge it."""
 

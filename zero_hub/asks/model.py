@@ -15,6 +15,7 @@ GO_AHEADS = (
     AskKind.BREAKER,
     AskKind.BUDGET,
     AskKind.FAILURE,
+    AskKind.MERGE,
 )
 """The kinds that are answered with yes or no. The rest are questions."""
 WORDLESS = (AskKind.TRUST, AskKind.HELD, AskKind.BREAKER, AskKind.FAILURE)

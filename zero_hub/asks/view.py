@@ -17,6 +17,7 @@ _YES_AND_NO = {
     AskKind.HELD: ("Release", "Discard"),
     AskKind.FAILURE: ("Go on", "Leave it"),
     AskKind.BREAKER: ("Go on", "Leave it stopped"),
+    AskKind.MERGE: ("Merge", "Leave it open"),
     AskKind.BUDGET: ("Raise it", "Leave it paused"),
 }
 

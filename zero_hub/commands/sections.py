@@ -12,7 +12,7 @@ from zero_hub.relay.local_commands import CLIENT_GROUP
 # Each heading has a package, and in it the modules that declare its commands, in the help's order.
 _SECTIONS = {
     "Tasks": ("tasks", "spawn send set wait board summary cost migrate terminals"),
-    "Conversations": ("conversations", "read diff archive queue"),
+    "Conversations": ("conversations", "read diff merge archive queue"),
     "Following": ("follows", "follow events trusted"),
     "The inbox": ("inbox", "ask answer"),
     "Where a task stands": ("status", "note_done_blocked table_attr_label"),

@@ -77,6 +77,7 @@ from zero_hub.operations.asks import AskOperations
 from zero_hub.operations.attachments import AttachmentBuilder
 from zero_hub.operations.board import Board
 from zero_hub.operations.delete import TaskDeleter
+from zero_hub.operations.merge import Merger, Merges
 from zero_hub.operations.migrate import SessionMigrator
 from zero_hub.operations.pause import Pauser
 from zero_hub.operations.placement import Placer
@@ -140,7 +141,7 @@ def build(
     mailbox = Mailbox(store, clock, changes)
     breaker = LoopBreaker(store, clock, config, tasks, mailbox, inbox)
     answers = AskAnswers(tasks, activity, mailbox, inbox)
-    rights = Rights(answers)
+    rights = Rights(answers, tasks)
     sender = MessageSender(
         store,
         clock,
@@ -155,7 +156,7 @@ def build(
     transcript = Transcript(store, clock, secrets)
 
     # Follows
-    topics, follows, events = Topics(store), Follows(store, changes), Events(store)
+    topics, follows, events = Topics(store, changes), Follows(store, changes), Events(store)
     ownerships, authors = Ownerships(store, changes, topics, tasks, sender), TrustedAuthors(store)
     held = HeldText(
         store, config, mailbox, breaker, inbox, events, clock, tasks, topics, ownerships, authors
@@ -274,6 +275,10 @@ def build(
     approved = ApprovedCommands(
         store, jobs, secrets, tasks, inbox, answers, providers, launches, runs, environments
     )
+    merger = Merger(
+        *(store, clock, changes, jobs, secrets, tasks, inbox, mailbox),
+        *(topics, follows, ownerships, poller, Merges(store, changes)),
+    )
     asks = AskOperations(
         store,
         clock,
@@ -290,6 +295,7 @@ def build(
         budget_cards,
         failure_cards,
         worktree_trust,
+        merger,
     )
     replier = Replier(
         store, clock, events, mailbox, breaker, poller, own_events, follows, ownerships
@@ -367,7 +373,7 @@ def build(
         *(prompts, forks, task_changes, scheduler),
         *(board, approved, asks, replier, factory, placer, attachments, spawner, workers),
         *(migrator, pauser, archiver, deleter, clients, roots, remote_port),
-        *(ledger, budgets, failure_cards),
+        *(ledger, budgets, failure_cards, merger),
     )
     guard = ToolCallGuard(answers, providers)
     for_callers = CallerServices(hub_loop, tasks, mailbox, rights, secrets, roots)
@@ -459,6 +465,7 @@ def build(
             follow_manager.end_lingering,
             own_topics.recover,
             asks.expire,
+            merger.run,
             notifications.tell_of_stalls,
             agents.stop_idle,
             housekeeping.tidy_tasks,

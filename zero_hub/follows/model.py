@@ -44,8 +44,17 @@ class Follow(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 class Topics(Records[Topic]):
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, changes: Changes) -> None:
         super().__init__(store, "topics", Topic)
+        self._changes = changes
+
+    def put(self, key: str, record: Topic) -> Topic:
+        """A cursor moves at most reads, so only a pull request's status counts as a change."""
+        before = self.get(key)
+        super().put(key, record)
+        if record.pull != (before.pull if before else None):
+            self._store.after_commit(self._changes.fire)
+        return record
 
 
 class Follows(Records[Follow]):

@@ -1,20 +1,23 @@
 """The one check on what a task may have the hub do."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from zero_hub.api import Effect, NotAllowed, Permission
-from zero_hub.api.agents import Action, Answer, AskKind, AskState, Card, Tool
+from zero_hub.api import Command, Effect, Event, NotAllowed, Permission, one_line, shorten
+from zero_hub.api.agents import Action, Answer, AskKind, AskState, Card, Tool, permission_card
 from zero_hub.api.agents.profiles import strictest
 from zero_hub.mailbox.ask_answers import AskAnswers
 from zero_hub.tasks.model import Task
+from zero_hub.tasks.repository import Tasks
 
 _DOING = {Effect.POST: "post outside", Effect.RUN: "run a program", Effect.READ: "read this file"}
+_QUOTED_CHARACTERS = 1000
 
 
 @dataclass
 class Rights:
     answers: AskAnswers
+    tasks: Tasks
 
     async def check(self, task: Task, effect: Effect, what: str, confined: bool = False) -> None:
         """Return if the task may, asking the person where its permissions call for that."""
@@ -25,16 +28,21 @@ class Rights:
             )
         if effect in (Effect.READ, Effect.WRITE):
             return
-        if task.permission is Permission.PLAN:
-            raise NotAllowed(
-                f"A task with `plan` permissions may not {_DOING[effect]}.",
-                "Put it in your plan, or ask your person with `zero ask`.",
-            )
-        profile, verdict = task.profile, _on_running(task)
-        if effect is Effect.POST and verdict is not Action.ALLOW:
-            verdict = profile.on(Tool.OTHER) if verdict is Action.DENY else verdict
-        if not await self.use(task, verdict, _DOING[effect], what):
+        if not await self.use(task, _verdict(task, effect), _DOING[effect], what):
             await self.confirm(task, effect, what, confined)
+
+    async def reply(self, task: Task, event: Event, text: str, *, resolve: bool) -> None:
+        """Like `check` for a post, with one card that shows what is being answered."""
+        verdict = _verdict(task, Effect.POST)
+        if verdict is Action.DENY:
+            await self.use(task, verdict, _DOING[Effect.POST], text)
+        if task.may_reply or (
+            verdict is Action.ALLOW and not Permission.AUTO.exceeds(task.permission)
+        ):
+            return
+        card = _reply_card(event, text, resolve)
+        if require_approval(await self.answers.prompt(task.id, card)).always:
+            self.tasks.update(task.id, may_reply=True)
 
     async def use(self, task: Task, verdict: Action, doing: str, what: str) -> bool:
         """Hold a task to its profile's verdict. Says whether the person was asked, and agreed."""
@@ -79,6 +87,35 @@ class Rights:
         """Ask the person about a tool call from an agent that is not a task."""
         card = Card(AskKind.PERMISSION, f"Let this agent {doing}?", code=what)
         require_approval(await self.answers.prompt_for_outsider(agent, card))
+
+
+def checks_rights(declared: Command) -> Command:
+    """Mark a command that calls `Rights` itself, once it knows what its card should show."""
+    return replace(declared, checks_rights=True)
+
+
+def _verdict(task: Task, effect: Effect) -> Action:
+    """What its profile says of posting or running. A task that only plans may do neither."""
+    if task.permission is Permission.PLAN:
+        raise NotAllowed(
+            f"A task with `plan` permissions may not {_DOING[effect]}.",
+            "Put it in your plan, or ask your person with `zero ask`.",
+        )
+    verdict = _on_running(task)
+    posts_without_a_shell = effect is Effect.POST and verdict is Action.DENY
+    return task.profile.on(Tool.OTHER) if posts_without_a_shell else verdict
+
+
+def _reply_card(event: Event, text: str, resolve: bool) -> Card:
+    question = "Post this reply, and resolve the thread?" if resolve else "Post this reply?"
+    heading = one_line(": ".join(filter(None, [event.author, event.text])), 200)
+    quoted = [f"> {line}" for line in shorten(event.body, _QUOTED_CHARACTERS).splitlines()]
+    return permission_card(
+        question if text.strip() else "Resolve this thread?",
+        text,
+        why="\n".join([f"In answer to {heading}", *quoted, event.url]),
+        always="every `zero reply` of this task's",
+    )
 
 
 def _on_running(task: Task) -> Action:

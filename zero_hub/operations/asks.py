@@ -19,6 +19,7 @@ from zero_hub.mailbox.ask_answers import AskAnswers
 from zero_hub.mailbox.loop_breaker import LoopBreaker
 from zero_hub.mailbox.sender import MessageSender
 from zero_hub.operations.approved_commands import ApprovedCommands
+from zero_hub.operations.merge import Merger
 from zero_hub.store.database import Store
 from zero_hub.tasks.repository import Tasks
 from zero_hub.tasks.status_updates import StatusUpdates
@@ -41,6 +42,7 @@ class AskOperations:
     budget_cards: BudgetCards
     failures: FailureCards
     worktree_trust: WorktreeTrust
+    merger: Merger
 
     def open(
         self,
@@ -90,6 +92,8 @@ class AskOperations:
                     self.held.settle(ask)
                 case AskKind.BUDGET, _:
                     self.budget_cards.settle(ask, answer)
+                case AskKind.MERGE, _:
+                    self.merger.settle(ask, answer)
                 case AskKind.RUN, AskState.ANSWERED:
                     self.approved.start(ask)
                 case AskKind.BREAKER, AskState.ANSWERED if ask.task:

@@ -47,7 +47,7 @@ class Survey:
                 self._budget_cards[ask.about[0]] = f"{ask.id}: {headline(ask.card)}"
             if ask.card.kind is AskKind.HELD:
                 held_topics[ask.about[0]] = ask.id
-            elif ask.task:
+            elif ask.task and ask.card.kind is not AskKind.MERGE:  # its group is `ready`
                 self.asks.setdefault(ask.task, []).append(ask.id)
         for topic, card in held_topics.items():
             # Agents read the board too, so the line leaves out the stranger's name.

@@ -147,6 +147,8 @@ class Task(Fact, frozen=True):
     paused_at: float | None = None
     archived_at: float | None = None
     allowances: tuple[AllowedPrefix, ...] = ()
+    may_reply: bool = False
+    """Whether the person has allowed every `zero reply` of its."""
     cost: float | None = None
     tokens: int | None = None
     cost_estimated: bool = False

@@ -87,15 +87,19 @@ async def _write(
     if wait := api.quota.blocked_for(ctx.now()):
         remedy = f"Try again in {format_duration(wait)}. {if_failed}"
         raise ZeroError(f"{api.host} asked for a pause (a rate limit).", remedy)
-    # The rest stays, for the certificates that it may name.
-    env = {k: v for k, v in ctx.env.items() if not k.endswith("_TOKEN") and api.token not in v}
-    outcome = await run_writer(writer.WriteRequest(api.url, api.token, write), env, if_failed)
+    request = writer.WriteRequest(api.url, api.token, write)
+    outcome = await run_writer(request, writer_env(api, ctx), if_failed)
     if isinstance(outcome, writer.Declined):
         cause = api.failure(outcome.status, outcome.said, outcome.retry_after)
         raise ZeroError(f"GitHub did not take it. {cause.message}", if_failed)
     if isinstance(outcome, writer.Unanswered):
         raise ZeroError(f"No answer from {api.host}: {outcome.why}.", if_failed)
     return outcome
+
+
+def writer_env(api: GitHubApi, ctx: Context) -> dict[str, str]:
+    """All but the tokens stays, for the certificates that it may name."""
+    return {k: v for k, v in ctx.env.items() if not k.endswith("_TOKEN") and api.token not in v}
 
 
 async def run_writer(

@@ -27,10 +27,25 @@ class ResolveThread(Struct, tag=True):
     thread: str
 
 
+class MergePull(Struct, tag=True):
+    repo: str
+    number: int
+    commit: str
+    method: str
+
+
+class Enqueue(Struct, tag=True):
+    pull: str
+    commit: str
+
+
+Write = PostComment | ResolveThread | MergePull | Enqueue
+
+
 class WriteRequest(Struct):
     api_url: str
     token: str
-    write: PostComment | ResolveThread
+    write: Write
 
 
 class Written(Struct, tag=True):
@@ -77,7 +92,19 @@ def perform(order: WriteRequest) -> WriteResult:
         return Unanswered(type(error).__name__)
 
 
-def _write(github: "Github", write: PostComment | ResolveThread) -> WriteResult:
+def _write(github: "Github", write: Write) -> WriteResult:
+    if isinstance(write, MergePull):
+        path = f"/repos/{write.repo}/pulls/{write.number}/merge"
+        pinned = {"sha": write.commit, "merge_method": write.method}
+        _, data = github.requester.requestJsonAndCheck("PUT", path, input=pinned)
+        merged = isinstance(data, dict) and data.get("merged") is True
+        return Written() if merged else Unanswered("what came back is not a merge")
+    if isinstance(write, Enqueue):
+        pinned = {"pullRequestId": write.pull, "expectedHeadOid": write.commit}
+        _, data = github.requester.graphql_named_mutation(
+            "enqueuePullRequest", pinned, "mergeQueueEntry { id }"
+        )
+        return Written() if data else Unanswered("what came back is not a queue's entry")
     if isinstance(write, ResolveThread):
         given = {"threadId": write.thread}
         _, data = github.requester.graphql_named_mutation(

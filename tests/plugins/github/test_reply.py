@@ -4,6 +4,8 @@ import re
 
 import pytest
 
+from zero_hub.testing import wait_for
+
 pytestmark = pytest.mark.usefixtures("described", "with_graphql")
 
 
@@ -39,3 +41,30 @@ def test_a_link_to_no_comment_of_that_pull_request_posts_nothing(hub, pr, pull, 
         refusal = hub.fails("reply", f"{pull.url}#issuecomment-{number}", "Answer", task=pr.task)
         assert f"acme/app#1 has no comment {number}" in refusal
     assert pull.comments == []
+
+
+def test_below_auto_a_reply_takes_one_card_which_can_allow_the_rest(hub, pull):
+    task = hub.spawn("Go", "--permissions", "accept-edits", "--follow", pull.url)
+    link = pull.link(pull.comment("bob", "Why a list?"))
+    hub.poll()
+    assert "reply" in hub.agent.turn(task, 1).launch.harmless  # so its CLI does not ask too
+    assert (
+        "reply" not in hub.agent.turn(hub.spawn("Go", "--permissions", "auto"), 1).launch.harmless
+    )
+
+    def answered(*answer):
+        call = hub.begin("reply", link, "It keeps the order.", task=task)
+        (card,) = wait_for(lambda: hub.data("list")["asks"])
+        assert (card["question"], card["code"]) == ("Post this reply?", "It keeps the order.")
+        assert "bob" in card["body"]
+        assert "> Why a list?" in card["body"]
+        hub.ok("answer", card["id"], *answer)
+        return call.result().code, len(pull.comments)
+
+    assert answered("--no") == (1, 1)
+    assert answered("--always") == (0, 2)
+    hub.restart()
+    hub.ok("reply", link, "And it is short.", task=task)
+    assert len(pull.comments) == 3
+    hub.ok("set", task, "--permissions", "plan")
+    assert "may not post" in hub.fails("reply", link, "More.", task=task)

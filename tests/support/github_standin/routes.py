@@ -5,7 +5,7 @@ from functools import partial
 from tests.support.github_standin.state import FakeStatus
 from zero_github.standin import rest_json, routes
 from zero_github.standin.rest_json import Json
-from zero_github.standin.routes import RestCall, Served, first_or_404
+from zero_github.standin.routes import Denied, RestCall, Served, first_or_404
 from zero_github.standin.state import FakeCommit, FakePull, FakeReview
 
 TEST_ROUTES = []
@@ -102,6 +102,23 @@ def _review(call: RestCall, number: str, review: str) -> Served:
     return Served(
         rest_json.review(pull, first_or_404(r for r in pull.reviews if str(r.id) == review))
     )
+
+
+@route("PUT", "/pulls/{pull_number}/merge")
+def _merge(call: RestCall, number: str) -> Served:
+    pull, method = call.pull(number), call.sent.get("merge_method", "merge")
+    if call.sent.get("sha", pull.head) != pull.head:
+        raise Denied(409, "Head branch was modified. Review and try the merge again.")
+    if pull.state != "open" or not pull.mergeable:
+        raise Denied(405, "Pull Request is not mergeable")
+    if method not in call.repo.methods:
+        raise Denied(405, f"{method.capitalize()} merges are not allowed on this repository.")
+    unmet = call.repo.merge_queue or pull.merge_state in ("blocked", "behind")
+    if unmet and call.viewer not in call.repo.admins:
+        raise Denied(405, "Repository rule violations found")
+    pull.merge(call.viewer)
+    pull.merge_method = method
+    return Served({"sha": pull.merge_commit, "merged": True, "message": "Merged"})
 
 
 @route("GET", "/pulls")

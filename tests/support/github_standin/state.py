@@ -28,6 +28,13 @@ class FakeStatus:
 class FullRepo(FakeRepo):
     old_names: list[str] = field(default_factory=list)
     statuses: list[FakeStatus] = field(default_factory=list)
+    methods: tuple[str, ...] = ("merge", "squash", "rebase")
+    """The merge methods that its settings allow, the default first."""
+    ruleset_methods: tuple[str, ...] | None = None
+    linear: bool = False
+    merge_queue: bool = False
+    admins: set[str] = field(default_factory=set)
+    """Their merges get past the rules."""
 
     def results(self, sha):
         return super().results(sha) | {s.context: s.state for s in self.statuses if s.sha == sha}
@@ -74,6 +81,7 @@ class FullPull(FakePull, FullIssue):
     reactions: list[tuple[int, str, str, float]] = field(default_factory=list)
     """Each has an id, a login, its content and its time."""
 
+    merge_method: str | None = None
     queue_commit: str | None = None
     removals: list[tuple[str, str]] = field(default_factory=list)
     """From the merge queue, each with its reason and the queue's commit."""

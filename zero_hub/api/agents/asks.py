@@ -33,6 +33,8 @@ class AskKind(StrEnum):
     """Asked by the hub: whether to raise a budget that is used up."""
     FAILURE = "failure"
     """Asked by the hub: whether to go on after a failure that only the person can mend."""
+    MERGE = "merge"
+    """Asked by the hub: whether to merge a task's pull request at one commit."""
 
 
 class AskState(StrEnum):

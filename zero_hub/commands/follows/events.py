@@ -20,7 +20,7 @@ from zero_hub.api import (
 from zero_hub.api.agents import Answer, AskKind, AskState
 from zero_hub.asks.inbox import ASK_PREFIX, Inbox
 from zero_hub.clock import Clock
-from zero_hub.commands.options.task_names import OutsideAgent, outside_agent
+from zero_hub.commands.options.task_names import OutsideAgent, outside_agent, own_task
 from zero_hub.follows.events import Events, StoredEvent
 from zero_hub.follows.held_text import HeldText
 from zero_hub.host.secrets import Secrets
@@ -35,9 +35,11 @@ from zero_hub.mailbox.messages import (
     Message,
     parse_id,
 )
+from zero_hub.mailbox.rights import Rights, checks_rights
 from zero_hub.mailbox.sender import check_text
 from zero_hub.operations.asks import AskOperations
 from zero_hub.operations.reply import Replier
+from zero_hub.tasks.repository import Tasks
 from zero_hub.turns.digest import render
 from zero_hub.turns.prompt_builder import PromptBuilder, event_item
 
@@ -141,11 +143,14 @@ def release(
     return Result({"id": event, "released": True}, f"Released {event}.")
 
 
+@checks_rights
 @command("reply", Effect.POST, tool=True, tool_omits=["--agent"])
 async def reply(
     caller: Caller,
     secrets: Secrets,
     replier: Replier,
+    rights: Rights,
+    tasks: Tasks,
     event: EventId,
     text: Annotated[str, Argument()],
     resolve: Annotated[bool, Option("--resolve", help="Also mark its thread as resolved.")] = False,
@@ -161,6 +166,8 @@ async def reply(
     me = await caller.task(session) if session else caller.inside
     task = me.id if me else None
     stored = await replier.find(event, task)
+    if asker := own_task(caller, tasks):
+        await rights.reply(asker, stored.event, text, resolve=resolve)
     author = outside_mailbox(outsider) if outsider else task
     posted = await replier.reply(stored, text, author, resolve=resolve)
     name = stored.name if stored.id else None

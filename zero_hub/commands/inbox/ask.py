@@ -216,7 +216,13 @@ async def withdraw(
     me = caller.inside
     if me and not (found.replies and found.task and tasks.is_or_leads(me.id, tasks[found.task])):
         raise NotAllowed(f"Ask {found.id} is not this task's.", "Only the person can close it.")
-    if found.card.kind in (AskKind.TRUST, AskKind.HELD, AskKind.BREAKER, AskKind.BUDGET):
+    if found.card.kind in (
+        AskKind.TRUST,
+        AskKind.HELD,
+        AskKind.BREAKER,
+        AskKind.BUDGET,
+        AskKind.MERGE,
+    ):
         raise InvalidInput("This card cannot be withdrawn.", f"Use `zero answer {found.id}`.")
     if await approved.stop(found):
         return Result(view(found), f"Stopped the command of {found.id}.")

@@ -153,7 +153,8 @@ class Dispatcher:
     ) -> Result:
         if caller.inside:
             task = self.tasks[caller.inside.id]
-            await self.rights.check(task, entry.command.effect, line)
+            if entry.plugin or not entry.command.checks_rights:
+                await self.rights.check(task, entry.command.effect, line)
             if caller.confined:
                 await self.guard.check_task(caller, task, entry.command, line)
         elif caller.confined:

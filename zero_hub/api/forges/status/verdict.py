@@ -156,7 +156,7 @@ def _blockers(cursor: ForgeCursor, now: float) -> Iterator[Blocker]:
     if item.conflict == item.head:
         yield Blocker("conflict", f"it conflicts with {item.base}")
     if cursor.ejected == item.head and merge.queue_exit:
-        yield Blocker("other", f"the merge queue removed it ({merge.queue_exit.reason})")
+        yield Blocker("ejected", f"the merge queue removed it ({merge.queue_exit.reason})")
     causes = [*_check_blockers(cursor, now), *_review_blockers(cursor)]
     yield from causes
     if merge.state == "behind":

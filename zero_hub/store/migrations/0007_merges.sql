@@ -1,0 +1,1 @@
+CREATE TABLE merges (id TEXT PRIMARY KEY, data TEXT NOT NULL);
