@@ -128,17 +128,19 @@ def test_a_worktree_inherits_trust_unless_it_has_a_strangers_commits(
         hub.ok("workspaces", "add", hub.folder)
     else:
         checkout.trust_in(cli)
-    talk.begin("--worktree", "fresh").rest()
+    talk.begin("--worktree", "fresh", "--permissions", "plan").rest()
     wait_for(lambda: "server" in checkout.ran())
 
     worktree = hub.row(talk.task)["worktree"]
     hub.inside(lambda services: services[Worktrees].update(worktree, untrusted=True))
     hub.restart()
     checkout.forget()
-    model.script("ok", "ok")
-    assert talk.send().result() == "ok"
-    assert talk.begin("--cwd", hub.row(talk.task)["folder"]).result() == "ok"
-    assert (checkout.ran(), cards(hub)) == ([], [])
+    model.script("Resumed", "Begun")
+    assert talk.send().result() == "Resumed"
+    talk.begin("--cwd", hub.row(talk.task)["folder"])
+    wait_for(lambda: "Begun" in talk.entries("said"), 90)
+    assert checkout.ran() == []
+    assert [card["title"] for card in cards(hub)] == ["A stranger's pull request"]
 
 
 def test_a_plain_folder_raises_no_card_and_is_not_recorded(cli, hub, model, talk, checkout):
