@@ -162,3 +162,42 @@ def test_bad_input_names_its_cause_and_leaves_nothing(hub, forge):
     forge.bare.rename(hub.root / "away")
     assert "Check the network" in refusal()
     assert hub.data("tasks")["tasks"] == []
+
+
+@pytest.mark.parametrize("layout", ["odd name", "bare", "submodule", "partial", "detached"])
+def test_repositories_as_people_have_them(hub, forge, layout):
+    home, folder = forge.open_pull(fork=True), hub.root / "my [app] é*"
+    match layout:
+        case "bare":
+            forge.git(hub.root, "clone", "--bare", forge.url, "app.git")
+            git(hub.root / "app.git", "worktree", "add", folder, "trunk")
+        case "submodule":
+            forge.git(hub.folder, "submodule", "add", forge.url, "inner")
+            folder = hub.folder / "inner"
+        case "partial":
+            git(forge.bare, "config", "uploadpack.allowFilter", "true")
+            forge.git(hub.root, "clone", "--no-local", "--filter=blob:none", forge.url, folder)
+        case _:
+            forge.git(hub.root, "clone", "--origin", "my/forge", forge.url, folder)
+            git(folder, "tag", "trunk")
+            git(folder, "checkout", "--detach" if layout == "detached" else "-q")
+    newest = forge.push("later")
+    for option, expected in [("--base=default", newest), ("--worktree=fresh", "HEAD")]:
+        _, made, _ = started(hub, "Go", option, cwd=folder)
+        assert git(made, "rev-parse", "HEAD") == git(folder, "rev-parse", expected)
+    _, made, _ = started(hub, "--pr", "feed:a", cwd=folder)
+    assert (made / "fix.py").exists()
+    assert pushes_reach(forge, made, home)
+
+
+def test_one_that_a_crash_left_half_made_goes_at_the_next_start(hub, forge):
+    forge.open_pull(fork=True)
+    before = forge.traces()
+    task, folder, _ = started(hub, "--pr", "feed:a")
+    hub.ok("wait", task)
+    (folder / "README").unlink()
+    hub.ok("delete", task, "--confirm")
+    [left] = hub.data("worktrees")["worktrees"]
+    hub.inside(lambda s: s[Worktrees].update(left["id"], used=False, incomplete=True))
+    hub.restart()
+    assert forge.traces() == before

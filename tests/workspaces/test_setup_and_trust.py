@@ -1,4 +1,5 @@
 import re
+from pathlib import Path
 
 import pytest
 
@@ -124,7 +125,8 @@ def test_no_fork_neighbour_or_new_level_gets_round_it(hub, forge, strangers):
         made = hub.data(*argv, "Go")
         launch = hub.agent.turn(made["id"], 1).launch
         assert (launch.permission, given(forge, launch.folder)) == (Permission.PLAN, [])
-    assert hub.data("spawn", "--base", "trunk")["permission"] == "auto"
+    own = hub.data("spawn", "--base", "trunk", cwd=launch.folder)
+    assert (own["permission"], Path(own["folder"], ".env").exists()) == ("auto", True)
 
 
 def test_a_provider_that_cannot_plan_waits(hub, forge, strangers):

@@ -154,6 +154,8 @@ class Worktrees(Records[Worktree]):
                 else finder.find(wanted)
             )
             start, source = await _both(finding, git.top(folder))
+            if (around := self.containing(source)) and around.needs_files:
+                source = _source(around)  # a stranger's worktree has none of the person's files
             made = Worktree(
                 key,
                 os.path.realpath(self._folder / f"{finder.main.name}-{key}"),
