@@ -3,12 +3,12 @@
 from benchmarks.github import following
 from benchmarks.github_quota import hourly, quiet_one, shares
 
-SPAN = 800  # the quiet ones' whole cycle: five looks, of which one is thorough
+SPAN = 1600  # the quiet ones' whole cycle: ten looks, of which one is thorough
 
 
 def run():
     with following(1000, settle=0) as (hub, github, pulls, task):
-        (rest, graphql, _), start = hourly(hub, github, pulls[::50], 10, SPAN)
+        (rest, graphql, _), start = hourly(hub, github, pulls[::50], 20, SPAN)
         shares("Starting 1,000 follows, and their first two looks", *start[:2])
         shares("  an hour of following them, 20 active", rest, graphql)
         shares("  both together, as in the first hour", rest + start[0], graphql + start[1])

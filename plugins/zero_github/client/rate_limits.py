@@ -18,8 +18,8 @@ _QUIET_POLLS = 3
 _MOST_QUIET_POLLS = 16
 """With the read and the settle time, a quiet topic is then heard within three minutes."""
 _QUIET_TOPICS_A_POLL = 60
-_CROWD = 500
-"""With more topics, the quiet ones need some of the points that the active ones would take."""
+CROWD = 500
+"""With more topics, active ones and the slow query go at half speed, to keep to `SHARE`."""
 LONGEST_WAIT = 3600
 """No limit of GitHub's lasts longer, whatever a header says."""
 _SMALLEST_BATCH = 5
@@ -134,7 +134,7 @@ def poll_interval(
     wait = poll
     if quiet and topics > MANY_TOPICS:
         wait *= min(max(topics // _QUIET_TOPICS_A_POLL, _QUIET_POLLS), _MOST_QUIET_POLLS)
-    elif topics > _CROWD:
+    elif topics > CROWD:
         wait *= 2
     if not token and rest.limit:
         # With no token even a 304 is charged. One request in four is kept for what changed.

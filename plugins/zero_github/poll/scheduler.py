@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from zero_github.client.api import RateLimited
 from zero_github.client.graphql import PROBE_SIZE, THREADS, merge_part, omits_a_check
 from zero_github.client.hosts import GitHubHost, GitHubHosts
-from zero_github.client.rate_limits import LOW, SHARE, Urgency, poll_interval
+from zero_github.client.rate_limits import CROWD, LOW, SHARE, Urgency, poll_interval
 from zero_github.cursor import GitHubCursor, load
 from zero_github.poll import other_commits
 from zero_github.poll.topic_reader import Depth, TopicReader, first_cursor
@@ -198,6 +198,7 @@ class PollScheduler:
         for topic, cursor in due.items():
             watch = self._watch(topic)
             period = _SLOW_EVERY * max(watch.wait, self._poll_seconds)
+            period *= 2 if watch.quiet and self._topics[name] > CROWD else 1
             wanted = cursor.item.head and not watch.target.comment and cursor.item.state != "merged"
             if idle and wanted and watch.asked_slowly // period != now // period:
                 slow[topic], watch.asked_slowly = cursor, now
