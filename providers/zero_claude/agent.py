@@ -163,7 +163,7 @@ class ClaudeAgent(Conversation):
                 self._note_session(message)
                 self.began()
             case {"subtype": "informational", "prevent_continuation": True, "content": said}:
-                self._blocked = said.partition("\n\nOriginal prompt:")[0].strip()
+                self._blocked = parser.hook_words(said)
             case {"subtype": "compact_boundary"}:
                 self._compacted = True
             case {"subtype": "api_retry"}:

@@ -51,6 +51,11 @@ def describe_retry(message: Json) -> str:
     return f"Claude Code {cause}; retry {message.get('attempt')} of {message.get('max_retries')}"
 
 
+def hook_words(notice: str) -> str:
+    """Claude Code's notice of a hook that stopped a turn, without the prompt that it repeats."""
+    return notice.partition("\n\nOriginal prompt:")[0].strip()
+
+
 def cannot_resume(message: Json) -> bool:
     """Whether Claude Code is exiting because it cannot load the conversation."""
     errors = str(message.get("errors"))

@@ -36,7 +36,7 @@ class TerminalAgent(Agent):
     def __init__(self, launch: Launch, host: Host) -> None:
         lost = launch.session and not history.transcript_of(launch.session, launch.program)
         self._launch = replace(launch, session=None) if lost else launch
-        self._preface = HISTORY_LOST if lost else ""
+        self.history_lost = bool(lost)
         self._host = host
         self._stalls = stalls.StallReporter(host, launch.task)
         self._tracker = TurnTracker(host, history.settings_folder(launch.program), self._stalls)
@@ -73,7 +73,7 @@ class TerminalAgent(Agent):
             if self._interrupted:
                 return Outcome(Ending.INTERRUPTED, taken=False)
             return replace(self._exited or _NOT_TAKEN, taken=False)
-        self._preface = ""
+        self.history_lost = False
         if self._interrupted:
             await self.interrupt()
         return await end
@@ -172,7 +172,7 @@ class TerminalAgent(Agent):
         return stalls.DRAFT_LEFT if is_left else stalls.DRAFT
 
     async def _send_prompt(self, prompt: Prompt) -> None:
-        text = terminal_text.to_paste(prompt, self._preface)
+        text = terminal_text.to_paste(prompt, HISTORY_LOST if self.history_lost else "")
         await self._input.write(terminal_text.lead_in(prompt), text, prompt.images)
         mark = f"[zero {prompt.id}]"
         await self._input.submit(mark, lambda: bool(self._pending and not self._exited))

@@ -21,6 +21,7 @@ from zero_hub.api.agents import (
     OwnTurn,
     Said,
     Typed,
+    hook_blocked,
     split_ending,
 )
 
@@ -170,6 +171,9 @@ def _failure(row: Json) -> Outcome | None:
             result = {"is_error": True, "result": text, "api_error_status": status}
             resets_at = (row.get("quotaLimits") or {}).get("resetsAt")
             return parser.outcome(result, str(row.get("error") or ""), resets_at)
+        case {"type": "system", "preventContinuation": True, "content": str(notice)}:
+            if notice.startswith(("UserPromptSubmit", "Operation stopped by hook")):
+                return hook_blocked("Claude Code", parser.hook_words(notice))
     return None
 
 

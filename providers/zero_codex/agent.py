@@ -21,12 +21,15 @@ from zero_hub.api.agents import (
     Launch,
     Limit,
     Outcome,
+    PermissionNote,
     Prompt,
     Said,
     SessionId,
     Usage,
     hook_blocked,
 )
+
+_NO_REVIEWER = "Codex's settings allow no reviewer, so it asks whenever it leaves its sandbox."
 
 
 async def start(launch: Launch, host: Host, ctx: Context) -> "CodexAgent":
@@ -67,6 +70,8 @@ class CodexAgent(Conversation):
         await self.thread.open()
         await self._price(self.thread.id, self.thread.model)
         self.history_lost = bool(self.launch.session) and not self.thread.has_history
+        unjudged = self.launch.permission is Permission.AUTO and self.thread.reviewer == "user"
+        self.host.report(PermissionNote(_NO_REVIEWER if unjudged else ""))
         return self
 
     async def begin(self, prompt: Prompt, preface: str) -> None:

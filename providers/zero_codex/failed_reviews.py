@@ -29,13 +29,12 @@ class FailedReviews:
         """How many cards are open."""
         self._approved: set[tuple[str, str]] = set()
         self._thread = thread
-        self._usual = thread.reviewer
         self._rpc = rpc
         self._host = host
 
     async def ask(self, failed: Json) -> str:
         """Ask the person, and give what to tell the model."""
-        action, self._thread.reviewer = failed["action"], "user"
+        action, self._thread.asks_person = failed["action"], True
         command = parser.unwrap_shell(subject(action)[0])
         why = f"Codex's reviewer gave no verdict. {failed['review'].get('rationale') or ''}"
         question = "Run this command?" if command else "Allow this?"
@@ -51,7 +50,6 @@ class FailedReviews:
         words = words_for_no(answer)
         if answer.state is AskState.ANSWERED:
             self._approved.add(subject(action))
-            self._thread.reviewer = "user"
             words = f"{words_for_yes(answer) or 'Your person said yes.'} Make the same call again."
         return f"[zero] The reviewer could not judge this call. {words}\n{quote(card.code)}"
 
@@ -67,4 +65,4 @@ class FailedReviews:
         """Give the reviewer its job back, unless the person is still being asked."""
         if not self.asking:
             self._approved.clear()
-            self._thread.reviewer = self._usual
+            self._thread.asks_person = False

@@ -17,7 +17,10 @@ class CodexThread:
         """The id of Codex's running turn. One hub turn may take several, as with a plan."""
         self.has_history = False
         """Whether it goes on from the launch's thread, or from a copy of that."""
-        self.reviewer = launch_options.thread(launch)["approvalsReviewer"]
+        self.reviewer = ""
+        """Who judges requests for approval, as Codex opened the thread."""
+        self.asks_person = False
+        """Whether new turns put those requests to the person all the same."""
         self._launch = launch
         self._rpc = rpc
         self.model = ""
@@ -42,7 +45,7 @@ class CodexThread:
         del settings["cwd"]  # it is the process's, and given one, Codex writes that it is trusted
         self.has_history = bool(opened and launch.session)
         opened = opened or await self._rpc.call("thread/start", settings | only_new)
-        self.id = opened["thread"]["id"]
+        self.id, self.reviewer = opened["thread"]["id"], opened["approvalsReviewer"]
         self.model, self._effort = opened["model"], opened.get("reasoningEffort")
         # Until then a thread keeps its first instructions, so a migrated one has none of ours.
         given = launch.scratch / "codex-instructions"
@@ -59,9 +62,8 @@ class CodexThread:
     ) -> None:
         given = [*_input(texts), *({"type": "localImage", "path": str(path)} for path in images)]
         mode = launch_options.mode(permission, self.model, self._effort)
-        await self._request(
-            "turn/start", mode | {"input": given, "approvalsReviewer": self.reviewer}
-        )
+        reviewer = "user" if self.asks_person else self.reviewer
+        await self._request("turn/start", mode | {"input": given, "approvalsReviewer": reviewer})
 
     async def compact(self) -> None:
         await self._request("thread/compact/start", {})

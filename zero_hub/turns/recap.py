@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from zero_hub import limits
 from zero_hub.api import quote
-from zero_hub.api.agents import HISTORY_LOST, Agent, Conversation, Prompt
+from zero_hub.api.agents import HISTORY_LOST, Agent, Prompt
 from zero_hub.api.text import shorten
 from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.tasks.model import Task
@@ -19,7 +19,7 @@ def with_recap(
     task: Task, agent: Agent, prompt: Prompt, transcript: Transcript, mailbox: Mailbox
 ) -> Prompt:
     """Put before the prompt any word of a refusal, and the history if the agent has lost it."""
-    lost = isinstance(agent, Conversation) and agent.history_lost  # which says so itself
+    lost = agent.history_lost  # then the agent itself says so
     history = _history(task.id, transcript, mailbox) if lost or task.begins_afresh else ""
     if history:
         said = f"[zero] What was said, less tool calls:\n{history}"

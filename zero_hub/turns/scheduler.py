@@ -178,8 +178,9 @@ class TurnScheduler:
                 prompt = await long_text_as_file(self.tasks[task], prompt)
             prompt = await self.forks.preface(task, prompt)
             await self.task_changes.turn_begins(self.tasks[task])
+            before = self.tasks[task]  # an agent may report its new session as it starts
             session, agent = await self.agents.ready(task)
-            prompt = with_recap(self.tasks[task], agent, prompt, self.transcript, self.mailbox)
+            prompt = with_recap(before, agent, prompt, self.transcript, self.mailbox)
             turn.handed_over = True
             outcome = await session.plugin.run(lambda: agent.turn(prompt))
             if not isinstance(outcome, Outcome):

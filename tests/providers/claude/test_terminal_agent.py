@@ -263,3 +263,22 @@ def test_no_mention_survives_in_other_peoples_text(text):
     assert not any(
         w[0] == "@" and w[1:] for w in terminal_text.to_paste(Prompt("d", text), "").split()
     )
+
+
+@pytest.mark.slow
+def test_a_blocked_or_refused_message_is_not_delivered(hub, model, talk):
+    gate = hub.root / "closed"
+    hook = {"type": "command", "command": f"! test -e {gate} || {{ echo Not now >&2; exit 2; }}"}
+    path = Path(hub.env["HOME"], ".claude/settings.json")
+    hooks = {"hooks": {"UserPromptSubmit": [{"hooks": [hook]}]}}
+    path.write_text(json.dumps(json.loads(path.read_text()) | hooks))
+    model.default = lambda r: Refuse(413) if "poison" in r.text else "Fine\n[zero: waiting]"
+    talk.begin(*ASKING).rest()
+    gate.touch()
+    row = talk.send("This is poison").rest()
+    assert ("Not now" in row["detail"], row["queued"]) == (True, 1)
+    gate.unlink()
+    talk.answer("--yes")
+    assert "refused the input" in talk.rest()["detail"]
+    assert talk.send("And now?").result() == "Fine"
+    assert "> Your person: Remember the word quince" in model.requests[-1].new

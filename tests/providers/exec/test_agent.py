@@ -29,3 +29,9 @@ def test_an_interrupt_ends_its_children(hub, talk):
     hub.ok("interrupt", talk.task)
     assert talk.processes() == []
     assert talk.entries("notice") == ["Interrupted."]
+
+
+def test_it_gets_a_long_text_whole(hub, talk):
+    use(hub, "wc -c")
+    talk.task = hub.ok("spawn", "x" * 150_000)
+    assert talk.result() == "150001"

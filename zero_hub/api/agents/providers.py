@@ -87,6 +87,9 @@ class Host(ABC):
 class Agent(ABC):
     """One task's conversation, while it is loaded."""
 
+    history_lost: bool = False
+    """Set it until the next turn if it could not be resumed. That prompt then has the history."""
+
     @abstractmethod
     async def turn(self, prompt: Prompt) -> Outcome:
         """Run one turn to its end. The hub never runs two at once."""
