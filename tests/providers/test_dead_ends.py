@@ -136,7 +136,8 @@ def test_a_wake_up_that_a_hook_blocks_is_kept_and_shown(cli, hub, model, talk):
         hooks
     )
     if cli == "codex":
-        (listed,) = clis.ask_codex(home, model.url, "hooks/list", {})["data"][0]["hooks"]
+        with clis.other_codex(home, model.url, "hooks/list", {}) as answer:
+            (listed,) = answer["data"][0]["hooks"]
         with (home / ".codex/config.toml").open("a") as config:
             config.write(f'[hooks.state."{listed["key"]}"]\n')
             config.write(f'trusted_hash = "{listed["currentHash"]}"\n')

@@ -1,5 +1,6 @@
 """Points the real agent CLIs at a scripted model: a scratch HOME, a dummy key, no telemetry."""
 
+import contextlib
 import json
 import subprocess
 
@@ -58,8 +59,9 @@ def environment(name, home, url, **options):
     return {**base, "LANG": "C.UTF-8", **set_up(name, home, url, **options)}
 
 
-def ask_codex(home, url, method, params):
-    """Make one request of a Codex of its own, as the person's would. It rewrites the settings."""
+@contextlib.contextmanager
+def other_codex(home, url, method, params):
+    """The person's own Codex, open for the block. Gives its answer to one request."""
     hello = {"clientInfo": {"name": "test", "version": "1"}}
     argv, env = [path("codex"), "app-server"], environment("codex", home, url)
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
@@ -68,8 +70,10 @@ def ask_codex(home, url, method, params):
             request = {"id": key, "method": name, "params": given}
             print(json.dumps(request), file=codex.stdin, flush=True)
             reply = next(m for m in map(json.loads, codex.stdout) if m.get("id") == key)
-        codex.kill()
-    return reply["result"]
+        try:
+            yield reply["result"]
+        finally:
+            codex.kill()
 
 
 def set_up(name, home, url, *, allow=(), subscription=False, codex_model="mock-model"):

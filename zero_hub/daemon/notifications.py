@@ -49,7 +49,7 @@ class Notifications:
     def turn_ended(self, task: Task) -> None:
         self._turn_ended.fire()
         state = state_of(task)
-        if task.retrying:
+        if task.retrying or (task.failure and task.failure.cause):  # that one has a card
             return
         # A worker's trouble goes to its lead.
         news = self._told.get(task.id) != state and (task.lead is None or state is State.NEEDS_YOU)

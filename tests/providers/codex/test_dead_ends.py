@@ -9,14 +9,16 @@ from zero_hub.testing import wait_for
 pytestmark = pytest.mark.slow
 
 
-def test_an_archived_thread_is_resumed(hub, model, talk):
+@pytest.mark.parametrize(("method", "same"), [("thread/archive", True), ("thread/resume", False)])
+def test_a_thread_that_is_archived_or_open_elsewhere_goes_on(hub, model, talk, method, same):
     model.install(hub, "codex")
     session = talk.begin().rest()["session"]
     hub.restart()
-    clis.ask_codex(Path(hub.env["HOME"]), model.url, "thread/archive", {"threadId": session})
-    talk.send().result()
-    assert hub.row(talk.task)["session"] == session
+    with clis.other_codex(Path(hub.env["HOME"]), model.url, method, {"threadId": session}):
+        talk.send().result()
+    assert (hub.row(talk.task)["session"] == session) is same
     assert "quince" in model.request(2).text
+    assert "could not be resumed" not in model.request(2).text
 
 
 def test_a_subagent_that_outlasts_its_turn_is_tracked_heard_and_stopped(hub, model, talk):
