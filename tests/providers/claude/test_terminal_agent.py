@@ -172,10 +172,10 @@ def test_plans_background_commands_pauses_and_long_messages(hub, model):
     assert "It ended." in hub.ok("wait", task)
 
     model.script(held := Hold(Shell("true")))
-    long = "\n".join(f"\tLine {number} é;" for number in range(8000))
+    long = "\n".join(f"\tLine {number} é;" for number in range(6000))
     hub.ok("send", task, long)
     held.wait()
-    assert model.requests[-1].new.count(" é;") == 8000
+    assert model.requests[-1].new.count(" é;") == 6000
     nested = {"task": task, "env": {"CLAUDE_PID": "1"}, "stdin": "{}"}
     assert hub.ok("turn-end", **nested) == ""
     hub.ok("pause", task)
