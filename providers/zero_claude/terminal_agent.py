@@ -131,9 +131,11 @@ class TerminalAgent(Agent):
 
     def _is_typed(self, text: str) -> bool:
         """Note a prompt, and say whether it is the person's."""
-        if self._pending and f"[zero {self._pending[0]}]" in text:
+        if self._pending and (mark := f"[zero {self._pending[0]}]") in text:
             end, self._pending = self._pending[1], None
-            self._tracker.begin(lambda outcome: None if end.done() else end.set_result(outcome))
+            self._tracker.begin(
+                lambda outcome: None if end.done() else end.set_result(outcome), mark
+            )
             return False
         typed = "" if text.startswith("[zero") else history.typed_text(text)
         self._tracker.prompted(typed)

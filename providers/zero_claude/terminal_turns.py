@@ -33,6 +33,8 @@ _QUIET_SECONDS = 10.0  # once it has been idle this long, no more rows or turns 
 @dataclass
 class TerminalTurn:
     finish: Callable[[Outcome], None]
+    mark: str = ""
+    """What the hub's prompt begins with."""
     attended: bool = False
     """Whether the person has typed in it."""
     began: float = field(default_factory=time.time)
@@ -61,6 +63,8 @@ class TurnTracker:
         self._settings = settings
         self._tail: history.TranscriptTail | None = None
         self._reader = history.TranscriptReader()
+        self._blocked = ""
+        """The last notice that a hook blocked a prompt. It may come before our own hook does."""
         self._background = False
         self._last_busy = 0.0
         self._turn_began = asyncio.Event()
@@ -80,10 +84,10 @@ class TurnTracker:
         except (OSError, ValueError, LookupError, TypeError):
             return ""
 
-    def begin(self, finish: Callable[[Outcome], None]) -> None:
+    def begin(self, finish: Callable[[Outcome], None], mark: str = "") -> None:
         """A turn of the hub's has begun."""
         self.end()
-        self.turn, self._last_busy = TerminalTurn(finish), time.monotonic()
+        self.turn, self._last_busy = TerminalTurn(finish, mark), time.monotonic()
         self._turn_began.set()
 
     def prompted(self, typed: str) -> None:
@@ -140,7 +144,9 @@ class TurnTracker:
         is_known = turn.answer is not None or turn.failure or turn.escaped
         patience = _LAST_ROWS_SECONDS if is_known else _QUIET_SECONDS
         idle = self._idle_for(status in ("idle", "shell"))
-        if idle > patience or (turn.recorded and status != "busy"):
+        if turn.mark and turn.mark in self._blocked:
+            self.end(hook_blocked("Claude Code", parser.hook_words(self._blocked)))
+        elif idle > patience or (turn.recorded and status != "busy"):
             self.end()
         else:
             at_dialog = not self.cards and self.status(self.answered) == "waiting"
@@ -154,6 +160,8 @@ class TurnTracker:
     def _read(self) -> None:
         for row in self._tail.rows() if self._tail else ():
             said = ""
+            if row.get("type") == "system" and row.get("preventContinuation"):
+                self._blocked = str(row.get("content"))
             for entry in self._reader.entries(row):
                 if not isinstance(entry, Typed):  # the prompt hook has already reported those
                     self._host.report(entry)
