@@ -25,8 +25,9 @@ from zero_hub.api.hooks import API_VERSION, Hooks, Service, hookimpl
 from zero_hub.api.http import Response, parse_retry_after
 from zero_hub.api.json_rpc import JsonRpcClient, JsonRpcError
 from zero_hub.api.network import connection_remedy, new_tls_context, proxy_for
-from zero_hub.api.notifiers import Notice, Notifier
+from zero_hub.api.notifiers import Button, Channel, Notice, Notifier
 from zero_hub.api.pages import PageAction, PageDetail, PageRow, WindowPage
+from zero_hub.api.phone import Pairing, Phone
 from zero_hub.api.pulls import (
     Blocker,
     BlockerKind,
@@ -58,7 +59,9 @@ __all__ = [
     "Batch",
     "Blocker",
     "BlockerKind",
+    "Button",
     "Caller",
+    "Channel",
     "CheckSummary",
     "Command",
     "Context",
@@ -82,7 +85,9 @@ __all__ = [
     "PageAction",
     "PageDetail",
     "PageRow",
+    "Pairing",
     "Permission",
+    "Phone",
     "Posted",
     "PullStatus",
     "QuoteOption",

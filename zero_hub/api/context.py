@@ -12,6 +12,7 @@ import msgspec
 
 from zero_hub.api.commands import Caller, Result
 from zero_hub.api.http import Response
+from zero_hub.api.phone import Phone
 
 
 class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -38,6 +39,8 @@ class Context(ABC):
     """Writes to the hub's log, under the plugin's name."""
     env: Mapping[str, str]
     """The hub's environment without its tokens. Give it to any program that the plugin runs."""
+    phone: Phone
+    """Pairing, and the person's answers, for a notifier."""
 
     @property
     @abstractmethod
