@@ -234,7 +234,7 @@ def test_permissions_plans_and_done(hub, sit):
     task = hub.ok("spawn", "Work")
     person = sit()
     person.open_task(task)
-    person.see("◆ Edit this file?", "F2 answer")
+    person.see("─ Permission ─", "shift+tab answer")
     person.press("f2")
     person.see("│ →   x = 1", "[a] Always allow Edit in this folder", "[n] Deny")
     person.answer("n")
@@ -259,7 +259,7 @@ def test_held_text_is_shown_as_it_is_and_what_comes_later_has_the_next_card(hub,
     before = person.window.inbox.answer_guard.keys.armed_at
     shop.events.append(Event("2", "Another", "and now the trap", "eve", trusted=False))
     hub.poll()
-    assert "and now the trap" not in person.see("1 more came since")
+    assert "and now the trap" not in person.see("1 more did not fit or came since")
     assert person.window.inbox.answer_guard.keys.armed_at > before
     person.answer("y")
     person.until(lambda: len(hub.agent.turns(task)) == 2)

@@ -34,7 +34,7 @@ def test_what_is_typed_while_a_task_starts_is_for_that_task(hub, sit, gate):
     old = hub.spawn("Old")
     person = sit()
     person.open_task(old)
-    person.type_ahead("ctrl+n", *"plan", "enter", *"Fix ita", "backspace")
+    person.type_ahead("ctrl+n", *["tab"] * 4, "right", "enter", *"Fix ita", "backspace")
     person.see("Starting…")
     person.paste(" now")
     person.type_ahead("enter", *"and then")
@@ -61,7 +61,8 @@ def test_words_for_a_task_that_does_not_come_are_copied(hub, sit, gate, end):
         person.click("Zero")
     gate.opened.set()
     person.until(lambda: person.window.clipboard and not person.window.workers)
-    assert (person.window.task_page.shown.id, person.typed) == (old, "")
+    page = person.window.task_page
+    assert (page.shown.id, page.message_box.composer.text) == (old, "")
     assert (person.window.clipboard, len(hub.agent.turns(old))) == ("Fix it", 1)
 
 

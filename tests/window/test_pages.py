@@ -15,7 +15,7 @@ def test_following_and_integrations(hub, shop, sit):
     person.press("f6")
     person.see("✓ 1 follow", "90 requests left", "An order", "delivered", "held", "50% used")
     person.press("f5", "enter")
-    person.see("shop:1", "✓ healthy", "Mind the shop", "An order")
+    person.see("shop:1", "Mind the shop", "An order")
     person.click("An order")
     person.see("Two hats")
     person.press("up", "r")
@@ -24,7 +24,7 @@ def test_following_and_integrations(hub, shop, sit):
     person.until(lambda: "A stranger" in hub.agent.turns(task)[-1].text)
     shop.broken = True
     hub.poll()
-    person.see("✗ trouble", "The key is wrong. Make another.", "Following 1")
+    person.see("✗ cannot be read", "The key is wrong. Make another.", "Following 1")
     person.press("d", "y")
     person.see("Nothing is followed.")
     assert hub.data("following")["follows"] == []

@@ -100,8 +100,8 @@ def test_any_text_in_any_field_is_drawn_with_no_control_character(given, kind, w
     ]
     pictures = [
         *(draw(ask, odd, Text()) for draw in (cards.row, cards.card)),
-        tasks.row(task, 3, False),
-        tasks.details(task, odd, (FollowData("t", odd, odd, trouble=odd),)),
+        tasks.row(task, 3, True, 0),
+        tasks.details(task, odd, odd, odd, (FollowData("t", odd, odd, trouble=odd),)),
         *(transcript.entry(each, unfolded, False) for each in said for unfolded in (False, True)),
     ]
     drawn = "".join(row for picture in pictures for row in rows(picture, width))

@@ -23,14 +23,11 @@ def test_the_sidebar_puts_what_needs_the_person_first(hub, sit):
     urgent, lead = hub.spawn("Old but urgent"), hub.spawn("The lead")
     worker = hub.spawn("Its worker", task=lead)
     hub.ok("wait", lead)
-    hub.ok("note", "reading logs", task=lead)
+    hub.ok("schedule", "look again", "--in", "2h", task=lead)
     hub.ok("issue", "ENG-7", "working", "the cart", task=lead)
     person = sit()
-    assert person.window.sidebar.rows.keys() == [lead, worker, urgent]
     hub.ok("note", "ready", "--needs", "merge it", task=urgent)
-    person.see(
-        "FOR YOU", "over to you · merge it", "└ ◔ Its worker", "reading logs", "ENG-7 the cart"
-    )
+    person.see("Needs you 1", "merge it", "└ ◔ Its worker", "ENG-7 the cart")
     assert person.window.sidebar.rows.keys() == [urgent, lead, worker]
     person.press("ctrl+g")
     assert person.window.task_page.shown.id == urgent
@@ -47,6 +44,7 @@ def test_switching_and_closing_by_key_and_click(hub, sit):
     hub.agent.hold()
     hub.ok("send", apple, "a long job")
     person.see("1/3 working")
+    still(person)
     person.click("✕", after="Apple")
     person.until(lambda: apple not in person.window.board.tasks)
     assert (hub.row(apple)["archived"], page.shown.id) == (True, plum)
@@ -95,10 +93,8 @@ def test_a_new_task_gets_the_profile_the_provider_and_the_launch_folder(hub, sit
     person.click("[+]")
     person.see("builder", "planner", "zother", "long-project ─")
     person.click("zother")
-    person.press("enter")
-    person.see("Nothing has been said yet.", "Started in …")
-    person.press(*"Fix the parser", "enter")
-    person.see("— waiting")
+    person.press("shift+tab", "shift+tab", "shift+tab", *"Fix the parser", "enter")
+    person.see("— waiting", "Started in …")
     (row,) = tasks(hub)
     made = (row["provider"], row["profile"], row["folder"], row["label"])
     assert made == ("zother", "builder", str(project), "Fix the parser")
@@ -165,7 +161,7 @@ def test_the_conversation_streams_folds_and_shows_what_woke_it(hub, sit):
         return "So **far** so good, with List<T>.\n[zero: waiting]"
 
     hub.agent.script = script
-    person = sit()
+    person = sit(size=(160, 32))
     person.open_task(task)
     hub.ok("notify", task, "the build is out")
     person.see("Wake-up", "From a script: the build is out", "… Bash make test", "So far so")

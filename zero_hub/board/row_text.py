@@ -34,6 +34,15 @@ HEADINGS: dict[Group, Span] = {
     Group.IDLE: ("Idle", "dim"),
     Group.DONE: ("Done", "dim"),
 }
+SUMMARY_HEADINGS: dict[str, Span] = {
+    "needsYou": HEADINGS[Group.NEEDS_YOU],
+    "ready": HEADINGS[Group.READY],
+    "stalled": HEADINGS[Group.STALLED],
+    "merged": ("Merged", "magenta"),
+    "done": HEADINGS[Group.DONE],
+    "going": ("Still going", "cyan"),
+}
+"""By the names of the lists in `zero summary --json`."""
 
 
 class RowFacts(Protocol):

@@ -15,6 +15,7 @@ ACTIONS: dict[str, dict[str, tuple[str, str]]] = {
         "following": ("f5", "Following"),
         "integrations": ("f6", "Integrations"),
         "settings": ("f7, super+comma", "Settings"),
+        "summary": ("f12", "Summary: what happened, and what needs you"),
         "next_page": ("]", "Next page"),
         "previous_page": ("[", "Previous page"),
         "resume": ("ctrl+r", "Resume the task, or start a stopped hub"),

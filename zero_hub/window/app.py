@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from functools import cached_property, partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from textual import events
@@ -10,6 +11,7 @@ from textual.app import ComposeResult
 from textual.containers import Container
 from textual.dom import DOMNode
 
+from zero_hub.relay.home import Home
 from zero_hub.window import terminal_title
 from zero_hub.window.base_window import BaseWindow
 from zero_hub.window.board import URGENT, BoardState
@@ -19,6 +21,7 @@ from zero_hub.window.model import TaskData
 from zero_hub.window.pages.base import BasePage
 from zero_hub.window.pages.inbox import InboxPage
 from zero_hub.window.pages.task import TaskPage
+from zero_hub.window.presence import Presence
 from zero_hub.window.widgets import bars
 from zero_hub.window.widgets.base import InWindow
 from zero_hub.window.widgets.block_list import BlockList
@@ -37,7 +40,7 @@ class WindowApp(BaseWindow):
         self.computers = ComputerSwitcher(self, self._switch_hub)
         self.sidebar = Sidebar(self._tasks_closed)
         self.task_page = TaskPage(self.sidebar.rows)
-        self.inbox = InboxPage(self.task_page.send)
+        self.inbox = InboxPage(self.task_page.send, BlockList("card", "pane"))
         self.pages: dict[str, BasePage] = {"inbox": self.inbox, "tasks": self.task_page}
         self.page = "inbox"
         self._body = Container(self.sidebar, self.inbox, id="body")
@@ -46,6 +49,9 @@ class WindowApp(BaseWindow):
         self._feed: HubFeed | None = None
         self._finishing = asyncio.Lock()
         self._opening = connection.env.get("ZERO_OPEN_TASK")
+        self._presence = Presence(Path(Home.of(dict(connection.env)).data, "window-used"))
+        self._untouched = True
+        """Until the first key or click, or the first news, the window may choose its page."""
 
     @cached_property
     def task_pickers(self) -> "TaskPickers":
@@ -55,7 +61,8 @@ class WindowApp(BaseWindow):
 
     @property
     def handlers(self) -> dict[str, object]:
-        return {name: partial(self.show_page, name) for name in bars.page_names(self.keymap)}
+        names = [*bars.page_names(self.keymap), "summary"]
+        return {name: partial(self.show_page, name) for name in names}
 
     def compose(self) -> ComposeResult:
         yield from (self._tabs, self._body, self._status_line)
@@ -68,6 +75,9 @@ class WindowApp(BaseWindow):
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.InputEvent):
             await self._finish()
+        if isinstance(event, events.Key | events.Paste | events.MouseDown):
+            self._untouched = False
+            self._presence.note()
         await super().on_event(event)
 
     async def _finish(self) -> None:
@@ -103,6 +113,11 @@ class WindowApp(BaseWindow):
         self.choose_task(key)
         self.turn_page("tasks", enter=write)
 
+    def open_task(self, task: TaskData) -> None:
+        self.task_page.turn_to(task)
+        self.sidebar.rows.point(task.id)
+        self.turn_page("tasks")
+
     def choose_task(self, key: str | None) -> None:
         self.task_page.turn_to(self.board.tasks.get(key or ""))
         self.sidebar.rows.point(key)
@@ -119,7 +134,9 @@ class WindowApp(BaseWindow):
     def turn_page(self, name: str, *, enter: bool = True) -> None:
         if name != self.page:
             self.reload_drafts()
+            self.pages[self.page].leave()
         self.page = name
+        self._mark_reading()
         for key, page in self.pages.items():
             page.display = key == name
         self.sidebar.display = self.pages[name].with_sidebar
@@ -132,7 +149,7 @@ class WindowApp(BaseWindow):
         self._publish()
 
     def redraw(self, *, tasks: bool = True) -> None:
-        if tasks:
+        if not self._mark_reading() and tasks:
             self.sidebar.update()
         self.pages[self.page].update()
         self.redraw_bars()
@@ -163,6 +180,7 @@ class WindowApp(BaseWindow):
 
     def keys_missed(self, at: float) -> None:
         self.inbox.answer_guard.disturb(at)
+        self.task_page.ask_panel.answer_guard.disturb(at)
 
     def around_focus(self) -> list[DOMNode]:
         """With nothing focused, the page still gets the keys."""
@@ -204,7 +222,7 @@ class WindowApp(BaseWindow):
         self.sidebar.close_task(task or self.sidebar.rows.cursor, clicked=True)
 
     def do_next_urgent(self) -> None:
-        keys = [task.id for task in self.board.by_urgency() if task.state in URGENT]
+        keys = [task.id for task in self.board.by_urgency() if task.group in URGENT]
         here = self.sidebar.rows.cursor if self.page == "tasks" else None
         if keys:
             self.show_task(keys[(keys.index(here) + 1) % len(keys) if here in keys else 0])
@@ -247,10 +265,11 @@ class WindowApp(BaseWindow):
 
     def _make_page(self, name: str) -> BasePage:
         from zero_hub.window.changes.page import ChangesPage
-        from zero_hub.window.pages import following, integrations, plugin_page, settings
+        from zero_hub.window.pages import following, integrations, plugin_page, settings, summary
 
         own: dict[str, Callable[[], BasePage]] = {
             "changes": lambda: ChangesPage(lambda: self.task_page.shown),
+            "summary": lambda: summary.SummaryPage(self._presence.away_since),
             "following": following.FollowingPage,
             "integrations": integrations.IntegrationsPage,
             "settings": settings.SettingsPage,
@@ -290,7 +309,19 @@ class WindowApp(BaseWindow):
             self.show_task(self._opening, write=False)
         elif first and self.page == "tasks" and self.task_page.shown is None:
             self.show_task(next(iter(self.sidebar.rows.keys()), None))
-        self._opening = None
+        elif self._untouched and self._presence.away_since and self.board.tasks:
+            self.work(self.show_page("summary"), keys_wait=True)
+        if self._untouched:
+            self._presence.note()
+        self._opening, self._untouched = None, False
+
+    def _mark_reading(self) -> bool:
+        """Tell the sidebar which conversation is in view, and say whether that changed it."""
+        shown = self.task_page.shown if self.page == "tasks" else None
+        if changed := self.sidebar.reading != (reading := shown.id if shown else None):
+            self.sidebar.reading = reading
+            self.sidebar.update()
+        return changed
 
     def _lost(self, error: HubError) -> None:
         why = "It has stopped. The window connects again as soon as it is back."
@@ -301,6 +332,7 @@ class WindowApp(BaseWindow):
             self.redraw()
 
     def _tick(self) -> None:
+        self.sidebar.tick()
         self.pages[self.page].tick()
         self.computers.survey()
 

@@ -9,6 +9,7 @@ from textual.screen import Screen
 from zero_hub.window.board import BoardState
 from zero_hub.window.connection import HubConnection, HubError
 from zero_hub.window.key_dispatch import KeyDispatcher
+from zero_hub.window.model import TaskData
 from zero_hub.window.terminal_app import TerminalApp
 
 
@@ -58,8 +59,19 @@ class BaseWindow(TerminalApp):
         if said:
             self.say(said)
 
+    def from_home(self, path: str) -> str:
+        """A path as a shell shows it, with ~ for this machine's home folder."""
+        home = "" if self.connection.computer else self.connection.env.get("HOME", "").rstrip("/")
+        return f"~{path.removeprefix(home)}" if home and f"{path}/".startswith(f"{home}/") else path
+
     def show_task(self, key: str | None, *, write: bool = True) -> None:
         """Open a task's page. With `write`, its composer takes the focus."""
+
+    def open_task(self, task: TaskData) -> None:
+        """Open the page of a task that may have been closed."""
+
+    def turn_page(self, name: str, *, enter: bool = True) -> None:
+        """Show a page that has been shown before."""
 
     def start_elsewhere(self, path: str) -> None:
         """Start a new task in a folder that the person picks, beginning at `path`."""

@@ -6,11 +6,12 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from zero_hub.window.model import AskData, FollowData, PageData, Preferences, TaskData
+from zero_hub.board.row_text import Group
+from zero_hub.window.model import AskData, CostData, FollowData, PageData, Preferences, TaskData
 
 T = TypeVar("T")
-URGENT = ("needs-you", "failed", "over-to-you", "blocked")
-_RANKS = {state: rank for rank, state in enumerate([*URGENT, "working"])}
+URGENT = (Group.NEEDS_YOU, Group.READY, Group.STALLED)
+_RANKS = {group: rank for rank, group in enumerate(Group)}
 
 
 class BoardState:
@@ -21,6 +22,7 @@ class BoardState:
         self.follows: dict[str, FollowData] = {}
         self.turns: dict[str, str] = {}
         """The tasks whose turns are `running`, or were `interrupted`."""
+        self.today = CostData()
         self.preferences = Preferences()
         self.pages: list[PageData] = []
         self.problem = ""
@@ -43,6 +45,8 @@ class BoardState:
         _merge(self.asks, update.get("asks", {}), AskData)
         _merge(self.follows, update.get("follows", {}), FollowData)
         _merge(self.turns, update.get("turns", {}), str)
+        if "cost" in update:
+            self.today = msgspec.convert(update["cost"]["today"], CostData)
         settings = update.get("settings", {})
         self.problem = settings.get("problem", self.problem)
         if "pages" in settings:
@@ -51,7 +55,7 @@ class BoardState:
             self.preferences = msgspec.convert(settings["window"], Preferences)
 
     def name(self, task: str | None) -> str:
-        return self.tasks[task].label if task in self.tasks else task or ""
+        return self.tasks[task].label if task in self.tasks else outside_name(task or "")
 
     def asker(self, ask: AskData) -> str:
         return self.name(ask.task) or ask.agent or "a terminal"
@@ -69,34 +73,33 @@ class BoardState:
         return list(dict.fromkeys(map(self.asker, asks)))
 
     def by_urgency(self) -> list[TaskData]:
-        return sorted(self.tasks.values(), key=lambda task: (rank(task), -task.created))
+        return sorted(self.tasks.values(), key=lambda task: (_RANKS[task.group], -task.created))
 
-    def teams(self) -> list[list[tuple[int, TaskData]]]:
-        """Each lead and then its workers, with their depths.
+    def groups(self) -> dict[Group, list[tuple[int, TaskData]]]:
+        """The tasks of each group, newest first, with their depths.
 
-        Teams that need the person come first, the most urgent on top. The rest are newest first
-        whatever their states, so that rows stay still while agents work.
+        A worker stands under its lead if both are in the same group.
         """
         workers: dict[str | None, list[TaskData]] = {}
         for task in self.tasks.values():
-            workers.setdefault(task.lead if task.lead in self.tasks else None, []).append(task)
+            lead = self.tasks.get(task.lead or "")
+            under = lead.id if lead and lead.group is task.group else None
+            workers.setdefault(under, []).append(task)
 
         def team(task: TaskData, depth: int) -> Iterator[tuple[int, TaskData]]:
             yield depth, task
             for worker in workers.get(task.id, ()):
                 yield from team(worker, depth + 1)
 
-        teams = [list(team(lead, 0)) for lead in workers.get(None, ())]
-        return sorted(teams, key=lambda each: (urgency(each), -each[0][1].created))
+        groups: dict[Group, list[tuple[int, TaskData]]] = {group: [] for group in Group}
+        for lead in sorted(workers.get(None, ()), key=lambda task: -task.created):
+            groups[lead.group] += team(lead, 0)
+        return {group: rows for group, rows in groups.items() if rows}
 
 
-def rank(task: TaskData) -> int:
-    return _RANKS.get(task.state, len(_RANKS))
-
-
-def urgency(team: list[tuple[int, TaskData]]) -> int:
-    """The rank of its most urgent task, or `len(URGENT)` if none is."""
-    return min(len(URGENT), *(rank(task) for _, task in team))
+def outside_name(follower: str) -> str:
+    """The name of an agent that is no task, from the key that its follows have."""
+    return follower.removeprefix("agent:")
 
 
 def _merge(held: dict[str, T], changes: Mapping[str, Any], kind: type[T]) -> None:

@@ -1,6 +1,11 @@
 """What the hub reports, as far as the window uses it."""
 
+import re
+
 import msgspec
+
+from zero_hub.board.pull_view import PullView
+from zero_hub.board.row_text import Group
 
 
 class HubData(msgspec.Struct, frozen=True, rename="camel"):
@@ -35,11 +40,16 @@ class TaskData(HubData, frozen=True):
     archived: bool = False
     cost: float | None = None
     created: float = 0
+    ended_at: float | None = None
+    group: Group = Group.IDLE
+    reason: str = ""
+    pull: PullView | None = None
+    unread: bool = False
 
     @property
     def why(self) -> str:
-        """The reason for its state, or its note, without the id that scripts are given."""
-        return self.detail.removeprefix(f"{self.asks[0]}: ") if self.asks else self.detail
+        """The reason for its group, without the ask's id that scripts are given."""
+        return re.sub(r"^a_\w{8}: ", "", self.reason)
 
 
 class QuestionData(HubData, frozen=True):
@@ -72,7 +82,7 @@ class AskData(HubData, frozen=True):
 
     @property
     def from_hub(self) -> bool:
-        return self.kind in ("held", "breaker")
+        return self.kind in ("held", "breaker", "budget")
 
     @property
     def from_outside(self) -> bool:
@@ -90,6 +100,13 @@ class FollowData(HubData, frozen=True):
     detail: str = ""
     trouble: str = ""
     stopped: bool = False
+    pull: PullView | None = None
+
+
+class CostData(HubData, frozen=True):
+    cost: float = 0
+    estimated: bool = False
+    cap: float | None = None
 
 
 class Preferences(HubData, frozen=True):
@@ -154,6 +171,26 @@ class FolderData(HubData, frozen=True):
 class ProfileData(HubData, frozen=True):
     name: str
     description: str = ""
+
+
+class SpawnDefaults(HubData, frozen=True):
+    """What a folder's workspace has set for new tasks."""
+
+    worktree: str | None = None
+    base: str | None = None
+    provider: str | None = None
+    model: str | None = None
+    permissions: str | None = None
+    budget: float | str | None = None
+
+
+class SpawnChoices(HubData, frozen=True):
+    providers: tuple[str, ...]
+    profiles: tuple[ProfileData, ...]
+    permissions: tuple[str, ...] = ()
+    checkout: str = ""
+    """The top of the git checkout that the folder is in, if it is in one with a commit."""
+    defaults: SpawnDefaults = SpawnDefaults()
 
 
 class ActionData(HubData, frozen=True):

@@ -39,6 +39,7 @@ def real_gh(github):
     with tempfile.TemporaryDirectory() as home:
         env = {"PATH": tools.SEARCHED, "HOME": home, "GH_CONFIG_DIR": home, "GH_TOKEN": TOKEN}
         env |= {"GH_NO_UPDATE_NOTIFIER": "1", "GH_TELEMETRY": "false", "DO_NOT_TRACK": "1"}
+        run.env = env
         Path(home, "config.yml").write_text(f'version: "1"\nhttp_unix_socket: {home}/socket\n')
         with socketserver.ThreadingUnixStreamServer(f"{home}/socket", _UnixHandler) as server:
             server.answer = answer

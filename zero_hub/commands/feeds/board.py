@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import NoReturn
 
 import msgspec
@@ -11,6 +11,7 @@ from zero_hub.api import Caller, Result
 from zero_hub.asks.cards import wants_words
 from zero_hub.asks.model import GO_AHEADS, Ask
 from zero_hub.asks.view import verbs, view
+from zero_hub.budgets.ledger import Ledger
 from zero_hub.clock import Changes
 from zero_hub.commands.follows.follow import follow_row
 from zero_hub.follows.model import Follows
@@ -29,6 +30,7 @@ class BoardFeed:
     poller: Poller
     breaker: LoopBreaker
     changes: Changes
+    ledger: Ledger
     pages: list[dict[str, object]]
     _shown: dict[str, Mapping[str, object]] = field(default_factory=dict)
 
@@ -61,6 +63,7 @@ class BoardFeed:
                 f"{follow.task} {follow.topic}": follow_row(follow, self.poller, self.breaker)
                 for follow in self.follows.all()
             },
+            "cost": {"today": asdict(self.ledger.today()) | {"cap": config.core.budget.day}},
             "settings": {
                 "window": config.core.window,
                 "problem": str(config.problem or ""),

@@ -17,10 +17,12 @@ from zero_hub.api import (
     InvalidInput,
     NotAllowed,
     Option,
+    Permission,
     Result,
     ZeroError,
     command,
 )
+from zero_hub.budgets.ledger import Ledger
 from zero_hub.clock import Changes
 from zero_hub.commands.feeds.overview import integration, recent_events
 from zero_hub.commands.feeds.pages import describe
@@ -41,6 +43,7 @@ from zero_hub.relay.folder_listing import list_folder
 from zero_hub.remote.roots import Roots
 from zero_hub.tasks.repository import Tasks
 from zero_hub.transcripts.transcript import Transcript
+from zero_hub.workspaces.named_folders import TaskDefaults
 
 
 @command("feed board", hidden=True)
@@ -51,13 +54,14 @@ async def board(
     poller: Poller,
     breaker: LoopBreaker,
     changes: Changes,
+    ledger: Ledger,
     plugins: Plugins,
 ) -> Result:
     """Print the tasks, asks, follows and window settings, then what changes in them."""
     from zero_hub.commands.feeds.board import BoardFeed
 
     pages = [describe(each.value) for each in plugins.pages.values()]
-    return await BoardFeed(board, follows, poller, breaker, changes, pages).run(caller)
+    return await BoardFeed(board, follows, poller, breaker, changes, ledger, pages).run(caller)
 
 
 @command("feed conversation", hidden=True)
@@ -92,6 +96,16 @@ async def conversation(
                 board.mark_seen(tasks[feed.task])
 
 
+@command("feed branch", hidden=True)
+async def branch(tasks: Tasks, placer: Placer, task: TaskName) -> Result:
+    """Print the branch that a task's folder is on, if it is on one."""
+    folder = tasks.find(task).folder
+    try:
+        return Result({"branch": await placer.worktrees.git(folder, "branch", "--show-current")})
+    except ZeroError:
+        return Result({"branch": ""})
+
+
 @command("feed folder", hidden=True)
 async def folder(
     caller: Caller,
@@ -114,7 +128,7 @@ async def folder(
 
 
 @command("feed agents", hidden=True)
-def agents(
+async def agents(
     caller: Caller,
     config: Config,
     providers: Providers,
@@ -122,7 +136,7 @@ def agents(
     placer: Placer,
     path: Annotated[str, Argument()],
 ) -> Result:
-    """List the providers and the profiles that a task in a folder can have, the defaults first."""
+    """List what a new task in a folder can be given, the defaults first."""
     from zero_hub.commands.profiles.views import listing
 
     place = Path(os.path.realpath(os.path.expanduser(path)))
@@ -132,9 +146,20 @@ def agents(
         place = Path("/")  # only the profiles that apply everywhere
     finder = selector.finder(Path(check_folder(place)))
     rows = sorted(listing(finder, everything=False)[0], key=lambda row: not row.default)
-    names = list(dict.fromkeys([config.core.default_provider, *providers.names()]))
+    workspace = None
+    with contextlib.suppress(InvalidInput):  # in several workspaces, which `spawn` will say
+        workspace = placer.workspaces.get((await placer.choose(place)).workspace or "")
+    defaults = workspace.defaults if workspace else TaskDefaults()
+    names = list(
+        dict.fromkeys([defaults.provider or config.core.default_provider, *providers.names()])
+    )
     profiles = [{"name": row.id, "description": row.description} for row in rows]
-    return Result({"providers": names, "profiles": profiles})
+    checkout = ""
+    with contextlib.suppress(ZeroError):
+        found = await placer.worktrees.git(place, "rev-parse", "--show-toplevel", "HEAD^{commit}")
+        checkout = found.rpartition("\n")[0]
+    offered = {"providers": names, "profiles": profiles, "permissions": list(Permission)}
+    return Result(offered | {"checkout": checkout, "defaults": defaults})
 
 
 @command("feed events", hidden=True)

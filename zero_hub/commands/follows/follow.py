@@ -19,6 +19,7 @@ from zero_hub.api import (
     format_duration,
     one_line,
 )
+from zero_hub.board.pull_view import PullView
 from zero_hub.cli.caller import BaseCaller
 from zero_hub.clock import Clock
 from zero_hub.commands.follows.print_digests import DigestPrinter, present
@@ -179,14 +180,15 @@ class FollowRow(msgspec.Struct, frozen=True, rename="camel"):
     trouble: str
     stopped: bool
     own: bool
+    pull: PullView | None
 
 
 def follow_row(follow: Follow, poller: Poller, breaker: LoopBreaker) -> FollowRow:
-    health = poller.health(follow.topic)
+    health, topic = poller.health(follow.topic), poller.topics[follow.topic]
     return FollowRow(
         follow.task,
         follow.topic,
-        poller.topics[follow.topic].source,
+        topic.source,
         follow.filters.mine,
         follow.filters.about,
         health.last_read,
@@ -195,6 +197,7 @@ def follow_row(follow: Follow, poller: Poller, breaker: LoopBreaker) -> FollowRo
         health.trouble,
         breaker.tripped(follow.task, follow.topic),
         follow.own,
+        msgspec.convert(topic.pull, PullView | None, from_attributes=True),
     )
 
 

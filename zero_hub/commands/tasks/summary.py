@@ -8,21 +8,13 @@ import msgspec
 
 from zero_hub.api import Effect, Option, Result, command, counted, parse_duration
 from zero_hub.board.pull_view import PullView
-from zero_hub.board.row_text import HEADINGS, Group, Span, dollars
+from zero_hub.board.row_text import SUMMARY_HEADINGS, Group, Span, dollars
 from zero_hub.budgets.ledger import Ledger, Total
 from zero_hub.cli.caller import BaseCaller
 from zero_hub.cli.streams import styled_result
 from zero_hub.operations.board import Board, BoardRow, by_group
 
 _PIPED_WIDTH = 400
-_HEADINGS: dict[str, Span] = {
-    "needsYou": HEADINGS[Group.NEEDS_YOU],
-    "ready": HEADINGS[Group.READY],
-    "stalled": HEADINGS[Group.STALLED],
-    "merged": ("Merged", "magenta"),
-    "done": HEADINGS[Group.DONE],
-    "going": ("Still going", "cyan"),
-}
 
 
 @command("summary", Effect.READ)
@@ -60,7 +52,9 @@ def summary(
 
         width = caller.width or _PIPED_WIDTH
         sections = [
-            section_lines(_HEADINGS[name], rows, now, width) for name, rows in data.items() if rows
+            section_lines(SUMMARY_HEADINGS[name], rows, now, width)
+            for name, rows in data.items()
+            if rows
         ]
         began = time.strftime(
             "%a %H:%M" if now - start < 6 * 86400 else "%d %b", time.localtime(max(start, 0))

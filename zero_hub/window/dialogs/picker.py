@@ -14,7 +14,7 @@ from textual.screen import ModalScreen
 from textual.widget import Widget
 
 from zero_hub.window.keymap import perform, typed
-from zero_hub.window.render.primitives import SplitRow, line, on_click
+from zero_hub.window.render.primitives import SplitRow, line
 from zero_hub.window.sanitize import sanitize
 from zero_hub.window.widgets.base import InWindow
 from zero_hub.window.widgets.block_list import BlockList
@@ -63,14 +63,9 @@ class Dialog(InWindow, ModalScreen[None]):
 
 
 class Picker(Dialog):
-    """`then` has the key of the chosen item before the next key press is looked at.
+    """`then` has the key of the chosen item before the next key press is looked at."""
 
-    With `tabs`, a second choice is made beside the list, with Tab or the arrows.
-    """
-
-    def __init__(
-        self, title: str, verb: str, then: Callable[[str], object], tabs_name: str = ""
-    ) -> None:
+    def __init__(self, title: str, verb: str, then: Callable[[str], object]) -> None:
         self.rows = BlockList("choices", "rows", focusable=False)
         self.rows.clicked = self.pick
         self._head = BlockList("typed", "bar fit", focusable=False)
@@ -78,17 +73,13 @@ class Picker(Dialog):
         self.typed = ""
         self.notice = ""
         """Why it has opened, if the person did not ask for it."""
-        self.tabs: Sequence[str] = ()
-        self.tab = ""
-        self._tabs_name = tabs_name
         self._verb = verb
         self._then = then
         self._items: Sequence[PickerItem] | None = None
 
     def on_mount(self) -> None:
         key = self.window.keymap.label
-        tabs = f"{key('next_pane')} {self._tabs_name.lower()} · " if self._tabs_name else ""
-        self.box.border_subtitle = Text(f"{key('open')} {self._verb} · {tabs}{key('back')} cancel")
+        self.box.border_subtitle = Text(f"{key('open')} {self._verb} · {key('back')} cancel")
         self.narrow(keep=True)
 
     def fill(self, items: Sequence[PickerItem]) -> None:
@@ -104,15 +95,6 @@ class Picker(Dialog):
             self.rows.point(found[0].key if found else None)
         hint = ("" if self.typed else "type to narrow", "dim")
         head = [line(("› ", "blue"), self.typed, (" ", "reverse"), hint), Text()]
-        if self.tabs:
-            tabs = [
-                Text.assemble(
-                    (f" {tab} ", on_click("tab", tab)),
-                    style="reverse blue" if tab == self.tab else "",
-                )
-                for tab in self.tabs
-            ]
-            head[:0] = [line((f"{self._tabs_name}  ", "dim"), *tabs), Text()]
         if self.notice:
             head[:0] = [line(row, style="yellow") for row in self.notice.splitlines()] + [Text()]
         self._head.show([fixed(str(place), row) for place, row in enumerate(head)])
@@ -133,8 +115,6 @@ class Picker(Dialog):
         elif event.key in ("backspace", "ctrl+u"):
             self.typed = self.typed[:-1] if event.key == "backspace" else ""
             self.narrow()
-        elif event.key in ("left", "right"):
-            self._next_tab(1 if event.key == "right" else -1)
         else:
             return await perform([self.rows], self.window.keymap.actions(event))
         return True
@@ -146,20 +126,6 @@ class Picker(Dialog):
     def do_open(self) -> None:
         if self.rows.cursor:
             self.pick(self.rows.cursor)
-
-    def do_tab(self, tab: str) -> None:
-        self.tab = tab
-        self.narrow(keep=True)
-
-    def do_next_pane(self) -> None:
-        self._next_tab(1)
-
-    def do_previous_pane(self) -> None:
-        self._next_tab(-1)
-
-    def _next_tab(self, by: int) -> None:
-        if self.tabs:
-            self.do_tab(self.tabs[(self.tabs.index(self.tab) + by) % len(self.tabs)])
 
 
 def _row(item: PickerItem) -> RenderableType:

@@ -15,11 +15,11 @@ from rich.text import Text
 from zero_hub.window.base_window import BaseWindow
 from zero_hub.window.connection import HubError
 from zero_hub.window.dialogs.file_browser import pick_folder
-from zero_hub.window.dialogs.picker import Dialog, Picker, PickerItem
-from zero_hub.window.model import ProfileData, TaskData
-from zero_hub.window.render.primitives import line, path_end, state_icon
-from zero_hub.window.widgets.block_list import BlockList
-from zero_hub.window.widgets.blocks import fixed
+from zero_hub.window.dialogs.new_task import NewTaskDialog
+from zero_hub.window.dialogs.picker import Picker, PickerItem
+from zero_hub.window.model import SpawnChoices, TaskData
+from zero_hub.window.render.primitives import line, path_end
+from zero_hub.window.render.tasks import icon
 
 _CLOSED_LISTED = 200
 
@@ -36,11 +36,11 @@ class TaskPickers:
         elif problem := _problem_with(window.folder):
             self.elsewhere("", f"{problem}\nNo task was started. Pick a folder.")
         else:
-            self._choose_agent(window.folder)
+            self._open_form(window.folder)
 
     def elsewhere(self, start: str, why: str = "") -> None:
         """Start a new task in a folder that the person picks."""
-        pick_folder(self.window, start, self._choose_agent, why)
+        pick_folder(self.window, start, self._open_form, why)
 
     def switch(self) -> None:
         window, closed = self.window, dict[str, TaskData]()
@@ -63,45 +63,28 @@ class TaskPickers:
         if window.board.connected:
             window.work(add_closed(), keys_wait=True)
 
-    def _choose_agent(self, folder: str) -> None:
-        def start(profile: str) -> None:
-            # The first is left unsaid, so that a profile whose model names a provider gets that.
-            provider = [] if picker.tab == picker.tabs[0] else [f"--provider={picker.tab}"]
-            self._start(f"--cwd={folder}", f"--profile={profile}", *provider)
+    def _open_form(self, folder: str) -> None:
+        window = self.window
 
-        picker = Picker(f"New task in {path_end(folder)}", "start", start, "Provider")
-        self.window.open(picker)
-        self.window.work(self._offer_agents(picker, folder), keys_wait=True)
-
-    async def _offer_agents(self, picker: Picker, folder: str) -> None:
-        try:
-            offered = await self.window.connection.call("feed", "agents", "--", folder)
-        except HubError:
-            picker.close()
-            raise
-        picker.tabs, picker.tab = offered["providers"], offered["providers"][0]
-        picker.fill(
-            [
-                PickerItem(each.name, line(each.name, (f"  {each.description}", "dim")), Text())
-                for each in msgspec.convert(offered["profiles"], list[ProfileData])
-            ]
-        )
-
-    def _start(self, *flags: str) -> None:
-        waiting = _waiting("Starting… What you type now is kept for it.")
-
-        async def spawn() -> None:
-            try:
-                task = msgspec.convert(await self.window.connection.call("spawn", *flags), TaskData)
-                awaited = waiting.is_open
-            finally:
-                waiting.close()
-            if awaited:  # or the person has gone on, and may be writing to another task
+        async def start(argv: list[str]) -> None:
+            data = await window.connection.call("spawn", f"--cwd={folder}", *argv)
+            task = msgspec.convert(data, TaskData)
+            if form.is_open:  # or the person has gone on, and may be writing to another task
+                form.close()
                 self.show(task)
-            self.window.say(f"Started in {path_end(task.folder)}")
+            window.say(f"Started in {path_end(window.from_home(task.folder))}")
 
-        self.window.open(waiting)
-        self.window.work(spawn(), keys_wait=True)
+        async def offer() -> None:
+            try:
+                offered = await window.connection.call("feed", "agents", "--", folder)
+            except HubError:
+                form.close()
+                raise
+            form.offer(msgspec.convert(offered, SpawnChoices))
+
+        form = NewTaskDialog(window.from_home(folder), start)
+        window.open(form)
+        window.work(offer(), keys_wait=True)
 
     async def _closed(self) -> list[TaskData]:
         rows = (await self.window.connection.call("tasks", "--all"))["tasks"]
@@ -123,14 +106,8 @@ def _problem_with(folder: str) -> str:
 
 
 def _item(task: TaskData) -> PickerItem:
-    state = "closed" if task.archived else task.state.replace("-", " ")
-    mark = Text("·", "dim") if task.archived else state_icon(task.state)
+    state = "closed" if task.archived else task.group.replace("-", " ")
+    mark = Text("·", "dim") if task.archived else icon(task)
     return PickerItem(
         task.id, line(mark, " ", task.label, (f"  {task.ticket}", "dim")), Text(state, "dim")
     )
-
-
-def _waiting(words: str) -> Dialog:
-    said = BlockList("waiting", "bar", focusable=False)
-    said.show([fixed("waiting", Text(words))])
-    return Dialog("New task", said, classes="short")

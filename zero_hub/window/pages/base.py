@@ -12,6 +12,9 @@ class BasePage(InWindow, Widget):
     def enter(self) -> None:
         """It has come into view: take the focus."""
 
+    def leave(self) -> None:
+        """It has gone out of view."""
+
     def update(self) -> None:
         """It is in view, and the board has changed."""
 

@@ -1,16 +1,17 @@
-"""The Following page: what each task follows, and whether it can be read."""
+"""The Following page: what each task follows, how that stands, and any trouble reading it."""
 
 from functools import partial
 
 from rich.console import Group, RenderableType
 from rich.text import Text
 
+from zero_hub.window.board import outside_name
 from zero_hub.window.dialogs.prompts import confirm
 from zero_hub.window.model import FollowData
 from zero_hub.window.pages.recent_events import EventListPage
 from zero_hub.window.render import empty_states
 from zero_hub.window.render.primitives import SplitRow, facts, line, short_duration
-from zero_hub.window.render.tasks import health
+from zero_hub.window.render.tasks import health, pull_details, standing
 from zero_hub.window.widgets.base import Hints
 from zero_hub.window.widgets.blocks import ListBlock, fixed
 
@@ -38,10 +39,14 @@ class FollowingPage(EventListPage):
         about = facts(
             ("Topic", follow.topic),
             ("Task", board.name(follow.task)),
+            ("Stands", pull_details(follow.pull) if follow.pull else None),
             ("Health", health(follow)),
             ("", Text(follow.trouble, "red")),
             ("", "The breaker stopped it. Its card is in the inbox." if follow.stopped else ""),
-            ("Read", f"{short_duration(now - follow.last_read)} ago" if follow.last_read else ""),
+            (
+                "Read",
+                f"{short_duration(now - follow.last_read)} ago" if follow.last_read else "not yet",
+            ),
             ("Next", f"in {short_duration(follow.next_read - now)}" if follow.next_read else ""),
             ("Only", ", ".join(only)),
             ("Status", follow.detail),
@@ -65,11 +70,16 @@ class FollowingPage(EventListPage):
     def do_remove(self) -> None:
         if self.chosen:
             follow = self.window.board.follows[self.chosen]
-            argv = ("unfollow", f"--session={follow.task}", "--", follow.topic)
+            agent = outside_name(follow.task)
+            whose = f"--session={follow.task}" if agent == follow.task else f"--agent={agent}"
+            argv = ("unfollow", whose, "--", follow.topic)
             confirm(
                 self.window, "Unfollow?", follow.topic, partial(self.act, *argv, said="Unfollowed.")
             )
 
 
 def _row(follow: FollowData, task: str) -> RenderableType:
-    return Group(SplitRow(Text(follow.topic), health(follow)), line((f"  {task}", "dim")))
+    return Group(
+        SplitRow(Text(follow.topic), health(follow)),
+        SplitRow(line((f"  {task}", "dim")), standing(follow)),
+    )

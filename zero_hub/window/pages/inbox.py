@@ -30,13 +30,15 @@ class InboxPage(BasePage):
 
     with_sidebar = True
 
-    def __init__(self, send: Callable[[TaskData, MessageDraft], Awaitable[None]]) -> None:
+    def __init__(
+        self, send: Callable[[TaskData, MessageDraft], Awaitable[None]], card: BlockList
+    ) -> None:
         super().__init__()
         self._send = send
         self.rows = BlockList("asks", "rows fit pane")
         self.rows.border_title = "Inbox"
         self.rows.moved = self.choose
-        self.card = BlockList("card", "pane")
+        self.card = card
         self.card.clicked = self._clicked
         self.message_box = MessageBox()
         self.answer_guard = AnswerGuard(self, self._draw_card)
@@ -45,6 +47,14 @@ class InboxPage(BasePage):
         self._forms: dict[str, QuestionForm] = {}
         self._writing: AnswerChoice | None = None
         self._answering: set[str] = set()
+
+    @property
+    def home(self) -> BlockList:
+        """What has the focus while no box does."""
+        return self.rows
+
+    def listed(self) -> list[AskData]:
+        return [ask for ask in self.window.board.asks.values() if ask.id not in self._answering]
 
     def compose(self) -> ComposeResult:
         yield from (self.rows, self.card)
@@ -57,7 +67,7 @@ class InboxPage(BasePage):
         if self.ask is None or self.message_box.composer.has_keys:
             return [("back", "back")] if self.ask else []
         verbs = [*zip(("yes", "no"), map(str.lower, self.ask.verbs), strict=False)]
-        message = [("message", "message")] if _reachable(self.ask) else []
+        message = [("message", "message")] if self._reachable(self.ask) else []
         return [
             *verbs,
             *message,
@@ -74,11 +84,11 @@ class InboxPage(BasePage):
             self._turn_to(None)
         self.answer_guard.disturb()
         self.update()
-        self.screen.set_focus(self.rows)
+        self.screen.set_focus(self.home)
 
     def update(self) -> None:
         board = self.window.board
-        asks = [ask for ask in board.asks.values() if ask.id not in self._answering]
+        asks = self.listed()
         self._answering &= board.asks.keys()
         shown = self.ask.id if self.ask else None
         self._forms = {k: form for k, form in self._forms.items() if k in board.asks or k == shown}
@@ -153,11 +163,11 @@ class InboxPage(BasePage):
         if form and not self.message_box.composer.has_keys and form.back():
             self.answer_guard.disturb()
         self._writing = None
-        self.screen.set_focus(self.rows)
+        self.screen.set_focus(self.home)
         self.update()
 
     def do_message(self) -> None:
-        if self.ask and (self._writing or _reachable(self.ask)):
+        if self.ask and (self._writing or self._reachable(self.ask)):
             self.message_box.display = True
             self.screen.set_focus(self.message_box.composer)
 
@@ -181,7 +191,7 @@ class InboxPage(BasePage):
     def _keep_as_a_message(self, gone: AskData) -> None:
         """Move an answer to an ask that has gone into the message box."""
         composer = self.message_box.composer
-        if (words := composer.text) and _reachable(gone):
+        if (words := composer.text) and self._reachable(gone):
             self.message_box.discard()
             self._writing = None
             self.message_box.set_target(self._target(gone))
@@ -218,9 +228,11 @@ class InboxPage(BasePage):
             self.message_box.set_target(self._target(ask))
         focused = composer.has_keys
         wanted = focused or composer.text or self.app.size.height >= _ROOMY_ROWS
-        self.message_box.display = bool(ask and (self._writing or (_reachable(ask) and wanted)))
+        self.message_box.display = bool(
+            ask and (self._writing or (self._reachable(ask) and wanted))
+        )
         if focused and not self.message_box.display:
-            self.screen.set_focus(self.rows)
+            self.screen.set_focus(self.home)
 
     def _target(self, ask: AskData) -> MessageTarget:
         if choice := self._writing:
@@ -229,13 +241,13 @@ class InboxPage(BasePage):
             return MessageTarget(key, choice.label, answer, once=True)
         board = self.window.board
         hint = f"A message ({self.window.keymap.label('message')}) leaves the ask open."
-        if task := board.tasks.get(ask.task or ""):
+        if self._reachable(ask) and (task := board.tasks.get(ask.task or "")):
             send = partial(self._send, task)
             return MessageTarget(
                 f"task {task.id}", f"Message {task.label}", send, task.folder, hint
             )
         return MessageTarget(
-            f"agent {ask.agent}",
+            f"agent {ask.agent}" if self._reachable(ask) else "nobody",
             f"Message {ask.agent}",
             lambda draft: self.window.run_command(
                 "say", "--", ask.task or ask.agent, draft.text, said="Sent."
@@ -286,7 +298,7 @@ class InboxPage(BasePage):
             await self._answer(ask, choice, flags, *([draft.text] if not ask.parts else []))
             self._move_on(ask)
         if self.display:
-            self.screen.set_focus(self.rows)
+            self.screen.set_focus(self.home)
 
     def _flags(self, ask: AskData, choice: AnswerChoice, words: str) -> tuple[str, ...] | None:
         """None while the card has more questions."""
@@ -321,6 +333,6 @@ class InboxPage(BasePage):
         to = "" if ask.from_hub else f" to {self.window.board.asker(ask)}"
         self.window.say(f"Sent {said}{to}.")
 
-
-def _reachable(ask: AskData) -> bool:
-    return bool(ask.task or (ask.agent and not ask.from_hub))
+    def _reachable(self, ask: AskData) -> bool:
+        """Whether a message can be written here to whoever asked."""
+        return bool(ask.task or (ask.agent and not ask.from_hub))

@@ -1,5 +1,6 @@
 """The Tasks page, which shows one task: its conversation, queue, composer and details."""
 
+import contextlib
 from functools import partial
 
 from rich.text import Text
@@ -9,6 +10,7 @@ from textual.containers import Container
 from zero_hub.window.connection import HubError
 from zero_hub.window.drafts import MessageDraft
 from zero_hub.window.model import MessageData, TaskData
+from zero_hub.window.pages.ask_panel import AskPanel
 from zero_hub.window.pages.base import BasePage
 from zero_hub.window.render import empty_states, tasks
 from zero_hub.window.render.primitives import SplitRow, line, on_click, state_words
@@ -20,6 +22,8 @@ from zero_hub.window.widgets.message_box import MessageBox, MessageTarget
 from zero_hub.window.widgets.message_queue import QueueList
 
 _PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
+_ROOMY_COLUMNS = 150
+"""From this width of the window, the details leave the conversation room enough."""
 
 
 class TaskPage(BasePage):
@@ -34,21 +38,31 @@ class TaskPage(BasePage):
         self.queue = QueueList()
         self.queue.edit = self._edit
         self.message_box = MessageBox()
+        self.ask_panel = AskPanel(self.send, self.message_box.composer)
         self.details = BlockList("details", "pane")
         self.details.border_title = "Details"
         self._banner = BlockList("banner", "bar fit", focusable=False)
         self._edits: dict[str, MessageData] = {}
         """For each task, the queued message that its box is editing."""
+        self._branch = ""
+        self._branch_for: object = None
+        """The task and its last turn's end, as they were when the branch was read."""
 
     def compose(self) -> ComposeResult:
         with Container(id="talk"):
-            yield from (self.conversation, self._banner, self.queue, self.message_box)
+            yield from (self.conversation, self._banner, self.queue, self.ask_panel)
+            yield self.message_box
         yield self.details
 
     def hints(self) -> Hints:
         if self._editing:
             return [("back", "cancel")]
-        return [("changes", "changes"), ("details", "details")]
+        answers = self.ask_panel.display and self.message_box.composer.has_keys
+        return [
+            *([("previous_pane", "answer")] if answers else []),
+            ("changes", "changes"),
+            ("details", "details"),
+        ]
 
     @property
     def in_turn(self) -> bool:
@@ -62,14 +76,24 @@ class TaskPage(BasePage):
         if (task and task.id) != (self.shown and self.shown.id):
             self.queue.task_id = task.id if task else ""
             self.shown = task
-            self.conversation.turn_to(task.id if task else None)
+            self._branch = ""
+            self.conversation.turn_to(task)
+
+    def on_resize(self) -> None:
+        self.set_class(self.app.size.width >= _ROOMY_COLUMNS, "roomy")
+
+    def leave(self) -> None:
+        self.conversation.stop_reading()
 
     def enter(self) -> None:
+        self.ask_panel.answer_guard.disturb()
         self.update()
         self.screen.set_focus(self.message_box.composer if self._writable() else self._task_list)
 
     def update(self) -> None:
         self.set_class(self.shown is None, "empty")
+        self.conversation.read()
+        self.ask_panel.show_for(self.shown.id if self.shown else "")
         if self.shown:
             self._draw(self.shown)
         else:
@@ -115,13 +139,30 @@ class TaskPage(BasePage):
         task = self.shown = board.tasks.get(task.id, task)
         closed = task.id not in board.tasks
         self.conversation.border_title = Text(task.label)
-        self.conversation.border_subtitle = Text("closed") if closed else state_words(task.state)
+        if self._branch_for != (task.id, task.ended_at):
+            self._branch_for = (task.id, task.ended_at)
+            self.window.work(self._read_branch(task.id))
+        branch = self._branch or (task.pull.head_branch if task.pull else "")
+        state = Text("closed") if closed else state_words(task.state)
+        where = [
+            branch if len(branch) < 30 else f"{branch[:28]}…",
+            task.pull and f"#{task.pull.number}",
+        ]
+        self.conversation.border_subtitle = line(*(f"{each} · " for each in where if each), state)
         self.conversation.set_working(task.state == "working" and not closed)
         follows = tuple(each for each in board.follows.values() if each.task == task.id)
-        about = partial(tasks.details, task, board.name(task.lead), follows)
+        folder = self.window.from_home(task.where)
+        about = partial(tasks.details, task, board.name(task.lead), branch, folder, follows)
         self.details.show([ListBlock("details", about, selectable=False)])
         self._banner.show(self._call_to_act(task, closed))
         self.message_box.set_target(self._target(task))
+
+    async def _read_branch(self, task: str) -> None:
+        with contextlib.suppress(HubError):  # the status line already says that the hub is gone
+            branch = (await self.window.connection.call("feed", "branch", task))["branch"]
+            if self.shown and self.shown.id == task and branch != self._branch:
+                self._branch = branch
+                self._draw(self.shown)
 
     def _writable(self) -> bool:
         return self.shown is not None and not self._details_cover()
@@ -140,9 +181,9 @@ class TaskPage(BasePage):
                 fixed("banner", line("This task is closed. A message brings it back.", style="dim"))
             ]
         if task.asks:
-            return banner(Text(f"◆ {task.why}", "bold yellow"), "inbox", "answer")
+            return []
         if task.state in ("failed", "paused"):
-            return banner(line(state_words(task.state), " ", task.why), "resume", "resume")
+            return banner(line(state_words(task.state), " ", task.detail), "resume", "resume")
         if self.window.board.turns.get(task.id) == "interrupted":
             return banner(Text("Interrupted. The queue is held.", "yellow"), "resume", "resume")
         return []

@@ -24,6 +24,7 @@ _KINDS = {
     "done": ("done?", "green"),
     "held": ("held text", "magenta"),
     "breaker": ("loop", "red"),
+    "budget": ("budget", "red"),
 }
 _SOON_SECONDS = 300
 

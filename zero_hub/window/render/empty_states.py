@@ -39,11 +39,12 @@ def nothing_open(board: BoardState, keymap: Keymap, computer: str) -> Renderable
             ("zero doctor", "Check your agents' CLIs"),
         )
     states = [task.state for task in board.tasks.values()]
-    urgent = any(state in URGENT for state in states)
+    urgent = any(task.group in URGENT for task in board.tasks.values())
     return advice(
         "No open asks.",
         f"{counted(len(states), 'task')}, {states.count('working')} working.",
         (key("next_urgent") if urgent else "", "Go to a task that needs you"),
+        (key("summary"), "See the summary"),
         (key("switch_task"), "Open a task"),
         (key("new_task"), "Start a task"),
     )

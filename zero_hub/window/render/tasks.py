@@ -1,17 +1,20 @@
 """A task, as a row of the sidebar and in full."""
 
-from rich.console import Group, RenderableType
+from dataclasses import dataclass
+
+from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
 from rich.text import Text
 
-from zero_hub.window.board import URGENT
+from zero_hub.board.pull_view import PullView
+from zero_hub.board.row_text import UNREAD, Span, cells, dollars, pull_spans
 from zero_hub.window.model import FollowData, TaskData
 from zero_hub.window.render.primitives import (
-    STATES,
     SplitRow,
     facts,
     hanging,
     heading,
     line,
+    link,
     linked,
     on_click,
     state_icon,
@@ -21,19 +24,47 @@ from zero_hub.window.render.primitives import (
 _ISSUES_SHOWN = 6
 
 
-def row(task: TaskData, depth: int, narrow: bool) -> RenderableType:
-    indent = "  " * depth
-    urgent = task.state in URGENT
+@dataclass
+class _PullRow:
+    """How a pull request stands matters more than its size, which is shown if there is room."""
+
+    standing: Text
+    size: Text
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        fits = self.standing.cell_len + self.size.cell_len < options.max_width
+        yield SplitRow(self.standing, self.size if fits else Text())
+
+
+def spaced(*parts: list[Span]) -> Text:
+    """The cells that are not empty, in one row."""
+    return line(Text("  ").join(Text.assemble(*part) for part in parts if part))
+
+
+def group_heading(name: Span, count: int, gap: bool) -> RenderableType:
+    said = line((name[0], f"bold {name[1]}"), (f" {count}", "dim"))
+    return Group(Text(), said) if gap else said
+
+
+def height(task: TaskData) -> int:
+    return 2 + (task.pull is not None) + min(len(task.issues), _ISSUES_SHOWN + 1)
+
+
+def row(task: TaskData, depth: int, unread: bool, now: float) -> RenderableType:
+    """The board's row, folded to the sidebar's width."""
+    indent, parts = "  " * depth, cells(task, now)
     branch = (indent[2:] + ("└ " if depth else ""), "dim")
-    name = line(branch, state_icon(task.state), " ", (task.label, "bold" if urgent else ""))
-    close = line((f"+{task.queued} " if task.queued else "", "cyan"), ("✕", "dim"))
+    name = line(branch, icon(task), " ", (task.label, "bold" if unread else ""))
+    queued = (f"+{task.queued} " if task.queued else "", "cyan")
+    close = line(queued, line(UNREAD, " ") if unread else "", ("✕", "dim"))
     close.stylize(on_click("close_clicked", task.id), -1)
-    state = (task.state.replace("-", " "), STATES.get(task.state, STATES["replied"])[1])
-    echoes = any(task.why.startswith(f"{issue.ticket} ") for issue in task.issues[:_ISSUES_SHOWN])
+    echoes = any(task.why.startswith(f"{each.ticket} ") for each in task.issues[:_ISSUES_SHOWN])
     why = task.why if task.why and not echoes else task.ticket
-    # With no room for both, the sign tells the state.
-    said = [(why, "dim")] if narrow and why else [state, (f" · {why}" if why else "", "dim")]
-    rows: list[RenderableType] = [SplitRow(name, close), line(indent, "  ", *said)]
+    rows: list[RenderableType] = [SplitRow(name, close)]
+    if task.pull:
+        rows.append(_PullRow(line(indent, "  ", *parts.pull), spaced(parts.size)))
+    said = line(indent, "  ", (why or task.state.replace("-", " "), "dim"))
+    rows.append(SplitRow(said, line(*parts.cost, " " if parts.cost else "", *parts.age)))
     for issue in task.issues[:_ISSUES_SHOWN]:
         text = (f" {issue.text}", "dim")
         rows.append(line(indent, "  ", state_icon(issue.state), " ", issue.ticket, text))
@@ -43,14 +74,31 @@ def row(task: TaskData, depth: int, narrow: bool) -> RenderableType:
 
 
 def health(follow: FollowData) -> Text:
+    """Nothing while it can be read: a green mark would be taken for its pull request's."""
     if follow.stopped:
         return Text("■ stopped", "red")
-    if follow.trouble:
-        return Text("✗ trouble", "red")
-    return Text("✓ healthy", "green") if follow.last_read else Text("○ not read yet", "dim")
+    return Text("✗ cannot be read", "red") if follow.trouble else Text()
 
 
-def details(task: TaskData, lead: str, follows: tuple[FollowData, ...]) -> RenderableType:
+def standing(follow: FollowData) -> Text:
+    return Text.assemble(*pull_spans(follow.pull)) if follow.pull else Text()
+
+
+def pull_details(pull: PullView) -> RenderableType:
+    size = line((f"+{pull.additions}", "green"), (f" −{pull.deletions}", "red"))
+    blockers = [hanging(Text("• ", "dim"), Text(blocker.text)) for blocker in pull.blockers]
+    return Group(
+        *([Text(pull.title)] if pull.title else []),
+        Text.assemble(*pull_spans(pull), (" · ready to merge" if pull.ready else "", "green")),
+        *blockers,
+        line(size, (f" into {pull.base_branch}", "dim")),
+        line((pull.url.partition("://")[2], link(pull.url))),
+    )
+
+
+def details(
+    task: TaskData, lead: str, branch: str, where: str, follows: tuple[FollowData, ...]
+) -> RenderableType:
     about = facts(
         ("State", state_words(task.state)),
         ("", task.why),
@@ -60,8 +108,9 @@ def details(task: TaskData, lead: str, follows: tuple[FollowData, ...]) -> Rende
         ("Agent", " · ".join(filter(None, [task.provider, task.profile]))),
         ("Model", task.model),
         ("Rights", task.permission),
-        ("Where", task.where),
-        ("Cost", None if task.cost is None else f"${task.cost:,.2f}"),
+        ("Branch", branch),
+        ("Where", where),
+        ("Cost", None if task.cost is None else dollars(task.cost)),
         ("Id", task.id),
     )
     issues = [
@@ -69,14 +118,25 @@ def details(task: TaskData, lead: str, follows: tuple[FollowData, ...]) -> Rende
         for issue in task.issues
     ]
     sections: dict[str, list[RenderableType]] = {
+        "Pull request": [pull_details(task.pull)] if task.pull else [],
         "Attributes": [facts(*task.attrs.items())] if task.attrs else [],
         "Issues": [*issues],
-        "Following": list(map(_follow, follows)),
+        "Following": [_follow(each) for each in follows if health(each) or not _is_own(each, task)],
     }
     parts = [Group(Text(), heading(name), *rows) for name, rows in sections.items() if rows]
     return Group(about, *parts)
 
 
 def _follow(follow: FollowData) -> RenderableType:
-    why = [Text(follow.trouble, "red")] if follow.trouble else []
-    return Group(linked(follow.topic), hanging(Text("  "), Group(health(follow), *why)))
+    notes = [standing(follow), health(follow), Text(follow.trouble, "red")]
+    return Group(linked(follow.topic), *(hanging(Text("  "), note) for note in notes if note))
+
+
+def _is_own(follow: FollowData, task: TaskData) -> bool:
+    return bool(follow.pull and task.pull and follow.pull.url == task.pull.url)
+
+
+def icon(task: TaskData) -> Text:
+    if task.group == "needs-you" and task.state in ("waiting", "replied"):
+        return state_icon("needs-you")
+    return state_icon("done" if task.group in ("ready", "done") else task.state)

@@ -8,11 +8,11 @@ from rich.table import Table as Grid
 from rich.text import Text
 
 from zero_hub.plurals import counted
-from zero_hub.window.model import EntryData, MessageData, TableData, ToolCallData
+from zero_hub.window.model import EntryData, MessageData, TableData
+from zero_hub.window.render import tool_calls
 from zero_hub.window.render.primitives import (
     STATES,
     SplitRow,
-    VerbatimCode,
     barred,
     hanging,
     line,
@@ -34,8 +34,9 @@ def render_markdown(text: str) -> RenderableType:
     return Markdown(text)
 
 
-def entry(shown: EntryData, unfolded: bool, gap: bool) -> RenderableType:
-    return Group(*([_GAP] if gap else []), _body(shown, unfolded))
+def entry(shown: EntryData, unfolded: bool, gap: bool, folder: str = "") -> RenderableType:
+    body = tool_calls.call(shown.call, folder, unfolded) if shown.call else _body(shown, unfolded)
+    return Group(*([_GAP] if gap else []), body)
 
 
 def draft(text: str, working: bool) -> RenderableType:
@@ -58,8 +59,6 @@ def message_line(message: MessageData) -> Text:
 
 
 def _body(shown: EntryData, unfolded: bool) -> RenderableType:
-    if shown.call:
-        return _call(shown.call, unfolded)
     if shown.table:
         return _table(shown.table, unfolded)
     if shown.kind == "wake-up":
@@ -72,15 +71,6 @@ def _body(shown: EntryData, unfolded: bool) -> RenderableType:
         ending = [line((f"— {shown.ending}", "dim"))] if shown.ending else []
         return Group(*[render_markdown(text)] if text else [], *rest, *ending)
     return hanging(Text("! ", "bold yellow"), Group(linked(text, "yellow"), *rest))
-
-
-def _call(call: ToolCallData, unfolded: bool) -> RenderableType:
-    mark = ("…", "blue") if call.output is None else ("✗", "red") if call.failed else ("✓", "green")
-    head = line(("▾ " if unfolded else "▸ ", "dim"), mark, " ", (call.name, "cyan"), " ")
-    if not unfolded:
-        return head.append(line(call.input[:300], style="dim"))
-    output = [VerbatimCode(call.output.rstrip("\n"), "dim")] if call.output else []
-    return Group(head, hanging(Text("  "), Group(VerbatimCode(call.input), *output)))
 
 
 def _from_person(shown: EntryData, text: str, rest: list[Text]) -> RenderableType:

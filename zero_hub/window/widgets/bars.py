@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from rich.console import Console, ConsoleOptions, RenderResult
 from rich.text import Text
 
+from zero_hub.board.row_text import dollars
 from zero_hub.window.board import BoardState
 from zero_hub.window.keymap import Keymap
 from zero_hub.window.render.primitives import SplitRow, line, on_click
@@ -63,13 +64,18 @@ class StatusLine:
 
 
 def connection_status(board: BoardState, computer: str, keymap: Keymap) -> Text:
-    """The connection, and a dot for each outside agent that has an open ask."""
+    """The connection, the day's cost, and a dot for each outside agent that has an open ask."""
     if not board.connected:
         if not board.trouble:
             return Text("○ connecting…", "dim")
         start = f" · {keymap.label('resume')} starts the hub" if not computer else ""
         return line(("✗ reconnecting…", "bold red"), (start, "dim"))
     text = line(("● ", "green"), (computer or "connected", "dim"))
+    if (today := board.today).cost or today.cap:
+        cap = f" of {dollars(today.cap)}" if today.cap else ""
+        spent = f"  {'~' if today.estimated else ''}{dollars(today.cost)}{cap} today"
+        over = today.cap and today.cost >= today.cap
+        text.append(Text.assemble((spent, on_click("summary")), style="red" if over else ""))
     if board.problem:
         text.append(Text.assemble(("  ! settings", on_click("settings")), style="red"))
     for name in board.outside_agents():

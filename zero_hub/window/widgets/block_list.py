@@ -234,8 +234,8 @@ class BlockList(InWindow, Widget):
         if hidden != bool(self.border_subtitle):
             self.border_subtitle = Text(self.more_below, "bold") if hidden else None
 
-    def _strips(self, block: ListBlock) -> list[Strip]:
-        width = max(self.size.width - 2, 4)
+    def _strips(self, block: ListBlock, outer_width: int = 0) -> list[Strip]:
+        width = max((outer_width or self.size.width) - 2, 4)
         made_of = (width, block.recipe)
         known = self._drawn.get(block.key)
         if known is None or known[0] != made_of:
@@ -248,3 +248,17 @@ class BlockList(InWindow, Widget):
             rows = console.render_lines(block.draw(), options)
             known = self._drawn[block.key] = (made_of, [Strip(row, width) for row in rows])
         return known[1]
+
+
+class FittedList(BlockList):
+    """As tall as its few blocks, up to half of the window."""
+
+    def show(self, blocks: Sequence[ListBlock], *, afresh: bool = False) -> None:
+        before = self.blocks
+        super().show(blocks, afresh=afresh)
+        if self.blocks is not before:
+            self.refresh(layout=True)
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        rows = sum(len(self._strips(block, width)) for block in self.blocks)
+        return min(rows, viewport.height // 2 - 1)

@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from zero_hub.window.connection import HubFeed
-from zero_hub.window.model import ConversationChunk, EntryData, MessageData
+from zero_hub.window.model import ConversationChunk, EntryData, MessageData, TaskData
 from zero_hub.window.render import empty_states, transcript
 from zero_hub.window.widgets.base import Hints
 from zero_hub.window.widgets.block_list import BlockList
@@ -34,23 +34,31 @@ class ConversationList(BlockList):
         self._task_id: str | None = None
         self._feed: HubFeed | None = None
         self._more = self._fetching = self._working = False
-        self._draft = ""
+        self._draft = self._folder = ""
         self._unfolded: set[str] = set()
         self._settled: list[ListBlock] = []
 
     def hints(self) -> Hints:
         return [("open", "fold"), ("yank", "copy"), ("back", "back")]
 
-    def turn_to(self, task: str | None) -> None:
-        if self._feed:
-            self._feed.close()
-        self._task_id, self.entries, self.loaded, self._draft = task, {}, False, ""
+    def turn_to(self, task: TaskData | None) -> None:
+        self.stop_reading()
+        self._task_id, self._folder = (task.id, task.folder) if task else (None, "")
+        self.entries, self.loaded, self._draft = {}, False, ""
         self._more, self._settled, self._unfolded = False, [], set()
-        self._feed = None
-        if task:
-            self._feed = HubFeed(self.window.connection, ["feed", "conversation", task], self._got)
         self.show([], afresh=True)
         self.queue_changed(())
+
+    def read(self) -> None:
+        if self._task_id and not self._feed:
+            argv = ["feed", "conversation", self._task_id]
+            self._feed = HubFeed(self.window.connection, argv, self._got)
+
+    def stop_reading(self) -> None:
+        """The hub takes all that it has sent until now as seen by the person."""
+        if self._feed:
+            self._feed.close()
+        self._feed = None
 
     def set_working(self, working: bool) -> None:
         if working != self._working:
@@ -58,8 +66,7 @@ class ConversationList(BlockList):
             self._show()
 
     def on_unmount(self) -> None:
-        if self._feed:
-            self._feed.close()
+        self.stop_reading()
 
     def do_open(self) -> None:
         if self.cursor:
@@ -134,7 +141,9 @@ class ConversationList(BlockList):
             for each in run:
                 unfolded = str(each.id) in self._unfolded
                 blocks.append(
-                    ListBlock(str(each.id), partial(transcript.entry, each, unfolded, gap))
+                    ListBlock(
+                        str(each.id), partial(transcript.entry, each, unfolded, gap, self._folder)
+                    )
                 )
                 gap = not calls
         return blocks

@@ -1,24 +1,22 @@
 """The sidebar, which lists the tasks with their workers."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
-from rich.console import Group
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.widget import Widget
 
+from zero_hub.board.row_text import HEADINGS
 from zero_hub.plurals import counted
-from zero_hub.window.board import URGENT, BoardState, urgency
+from zero_hub.window.board import BoardState
 from zero_hub.window.input_guard import InputGuard
 from zero_hub.window.render import tasks
-from zero_hub.window.render.primitives import SplitRow, heading, line, on_click
+from zero_hub.window.render.primitives import SplitRow, line, on_click
 from zero_hub.window.widgets.base import Hints, InWindow
 from zero_hub.window.widgets.block_list import BlockList
 from zero_hub.window.widgets.blocks import ListBlock, fixed
-
-_ROOMY_COLUMNS = 110
 
 
 class Sidebar(InWindow, Widget):
@@ -31,8 +29,11 @@ class Sidebar(InWindow, Widget):
         self.rows.moved = lambda task: self.window.show_task(task, write=False)
         self.rows.clicked = lambda task: self.window.show_task(task)
         self._head = BlockList("tasks-head", "bar", focusable=False)
-        self._shape: list[tuple[str, int]] = []
+        self._shape: Sequence[object] = []
+        self._minute = 0.0
         self.guard = InputGuard()
+        self.reading: str | None = None
+        """The task whose conversation is in view, which so has nothing unread."""
 
     def compose(self) -> ComposeResult:
         yield from (self._head, self.rows)
@@ -42,16 +43,16 @@ class Sidebar(InWindow, Widget):
 
     def update(self) -> None:
         board = self.window.board
-        teams, narrow = board.teams(), self.app.size.width < _ROOMY_COLUMNS
-        urgent = sum(urgency(team) < len(URGENT) for team in teams)
-        blocks = [fixed("urgent", heading("For you"))] if urgent else []
-        for place, team in enumerate(teams):
-            if urgent and place == urgent:
-                blocks.append(fixed("others", Group(Text(), heading("Others"))))
-            blocks += [
-                ListBlock(task.id, partial(tasks.row, task, depth, narrow)) for depth, task in team
-            ]
-        shape = [(task.id, len(task.issues)) for team in teams for _, task in team]
+        minute = self._minute = board.now() // 60 * 60
+        blocks: list[ListBlock] = []
+        shape = []
+        for group, rows in board.groups().items():
+            heading = partial(tasks.group_heading, HEADINGS[group], len(rows), bool(blocks))
+            blocks.append(ListBlock(f"group {group}", heading, selectable=False))
+            for depth, task in rows:
+                unread = task.unread and task.id != self.reading
+                blocks.append(ListBlock(task.id, partial(tasks.row, task, depth, unread, minute)))
+                shape.append((task.id, group, tasks.height(task)))
         if self._shape and shape != self._shape:
             self.guard.disturb(time.monotonic())
         self._shape = shape
@@ -61,8 +62,10 @@ class Sidebar(InWindow, Widget):
         summary = f"{working}/{len(shape)} working" if working else counted(len(shape), "task")
         self._head.show([fixed("head", SplitRow(Text(summary, "dim"), buttons))])
 
-    def on_resize(self) -> None:
-        self.update()
+    def tick(self) -> None:
+        """The rows' ages change once a minute."""
+        if self.window.board.now() >= self._minute + 60:
+            self.update()
 
     def do_open(self) -> None:
         if task := self.rows.cursor or next(iter(self.rows.keys()), None):
