@@ -18,6 +18,7 @@ from zero_hub.api.agents import (
     Said,
     SessionId,
     encoded_image,
+    proposed_plan,
 )
 from zero_opencode import account, approvals, launch_options, parser, profile_rules, session_edits
 from zero_opencode.server import OpenCodeServer
@@ -217,7 +218,7 @@ class OpenCodeAgent(Conversation):
     def _on_end(self) -> None:
         self.withdraw_all()  # an abort drops its prompts without a word
         self._server.guard.withdraw()
-        plan = parser.plan_in(self._answer) if self.launch.permission is Permission.PLAN else ""
+        plan = proposed_plan(self._answer) if self.launch.permission is Permission.PLAN else ""
         finished_at_cap = self._answered and self.host.allowance <= 0 and not plan
         if self.interrupted and not finished_at_cap:
             self.end(Outcome(Ending.INTERRUPTED, self._answer))

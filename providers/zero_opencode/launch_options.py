@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from zero_hub.api import InvalidInput, Permission
-from zero_hub.api.agents import LONGEST_WAIT_SECONDS, WAITS_FOR_ZERO, Json, Launch
+from zero_hub.api.agents import LONGEST_WAIT_SECONDS, PROPOSE_PLAN, WAITS_FOR_ZERO, Json, Launch
 from zero_opencode import profile_rules, shell_redirects, trust
 
 SERVE = ("serve", "--hostname", "127.0.0.1")
@@ -13,10 +13,6 @@ MCP_TOOLS = "*_*"
 _GATED = ("bash", "edit", "webfetch", "websearch", MCP_TOOLS)
 # With any plugin, OpenCode waits for an npm install. Offline, npm's retries take minutes.
 _NPM_FAIL_FAST = {"npm_config_fetch_retries": "0", "npm_config_fetch_timeout": "20000"}
-_PLANNING = (
-    "When your plan is ready for your person to review, end your answer with it, between "
-    "<proposed_plan> and </proposed_plan>, each on a line of its own."
-)
 
 
 def is_gated(permission: Permission) -> bool:
@@ -74,7 +70,7 @@ def prompt(launch: Launch) -> Json:
             )
         chosen["model"] = {"providerID": provider, "modelID": model}
     if launch.permission is Permission.PLAN:
-        chosen |= {"agent": "plan", "system": _PLANNING}
+        chosen |= {"agent": "plan", "system": PROPOSE_PLAN}
     return chosen
 
 

@@ -10,7 +10,6 @@ from zero_opencode import shell_redirects
 SIGN_IN = "Run `opencode auth login`."
 _OTHER = "got an error from its model"
 _LONGEST_RETRY_SECONDS = 300
-_PLAN = re.compile(r"^<proposed_plan>\s*^(.*)^</proposed_plan>", re.MULTILINE | re.DOTALL)
 
 
 def tool_call(part: Json) -> ToolCall:
@@ -28,11 +27,6 @@ def spent_in(step: Json) -> Spent:
     counts = [tokens.get(kind, 0) for kind in ("input", "output", "reasoning")]
     count = sum(counts) + sum(tokens.get("cache", {}).values())
     return Spent(step.get("cost") or 0, int(count))
-
-
-def plan_in(answer: str) -> str:
-    found = _PLAN.search(answer)
-    return found[1].strip() if found else ""
 
 
 def describe_retry(status: Json) -> str:

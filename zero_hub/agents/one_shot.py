@@ -62,7 +62,7 @@ class OneShotRunner:
         own = chosen.name == task.provider
         if not own:  # the task's own provider gets this text in any case
             await self.selector.require(chosen, profile)
-        offered = chosen.provider.permissions
+        offered = chosen.capabilities.permissions
         asking = Permission.APPROVAL_REQUIRED
         # Always the same empty folder, since some CLIs keep a history for each that they have seen.
         folder = self.launches.scratch("errands")

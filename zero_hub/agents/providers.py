@@ -7,8 +7,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
+import msgspec
+
 from zero_hub.api import InvalidInput, NotFound, Permission, ZeroError, one_line
-from zero_hub.api.agents import Model, Program, Provider
+from zero_hub.api.agents import Capabilities, Model, Program, Provider
 from zero_hub.budgets.reserve import UsageWindows
 from zero_hub.clock import Clock
 from zero_hub.config.file import Config
@@ -24,6 +26,13 @@ _LIST_SECONDS = 60
 _CHECK_LASTS_SECONDS = 3600
 
 
+class Negotiated(msgspec.Struct, frozen=True):
+    """What a provider's command offered when it was last checked."""
+
+    command: tuple[str, ...]
+    capabilities: Capabilities
+
+
 @dataclass(frozen=True)
 class ResolvedProvider:
     name: str
@@ -31,6 +40,11 @@ class ResolvedProvider:
     provider: Provider
     program: Program
     settings: ProviderSettings
+    capabilities: Capabilities
+
+    @property
+    def negotiates(self) -> bool:
+        return type(self.provider).negotiate is not Provider.negotiate
 
     def reports_cost(self, *, terminal: bool) -> str:
         silent = terminal and not self.provider.reports_cost_in_terminal
@@ -46,6 +60,7 @@ class Providers:
         self, store: Store, clock: Clock, config: Config, plugins: Plugins, secrets: Secrets
     ) -> None:
         self.accounts = Records(store, "accounts", UsageWindows)
+        self._negotiated = Records(store, "negotiated", Negotiated)
         self._clock = clock
         self._config = config
         self._plugins = plugins
@@ -87,7 +102,8 @@ class Providers:
             )
         self._secrets.conceal_variables(_env(settings))
         program = Program(tuple(map(os.path.expanduser, words)), {})
-        chosen = ResolvedProvider(name, given.plugin, given.value, program, settings)
+        offered = self._capabilities(name, given.value, program)
+        chosen = ResolvedProvider(name, given.plugin, given.value, program, settings, offered)
         return chosen.within(env or self._secrets.open_env)
 
     async def check(self, chosen: ResolvedProvider, folder: str = "/") -> str:
@@ -111,6 +127,12 @@ class Providers:
             lambda: chosen.provider.check(program, chosen.plugin.context), _CHECK_SECONDS
         )
         said = chosen.plugin.checked(said, str, "a check's answer")
+        if chosen.negotiates:
+            offered = await chosen.plugin.run(
+                lambda: chosen.provider.negotiate(program, chosen.plugin.context), _CHECK_SECONDS
+            )
+            offered = chosen.plugin.checked(offered, Capabilities, "a Capabilities")
+            self._negotiated.put(chosen.name, Negotiated(program.command, offered))
         until = self._clock.now() + _CHECK_LASTS_SECONDS
         self._passed.setdefault(chosen.name, []).append((program, until))
         return said
@@ -121,6 +143,13 @@ class Providers:
         left = [until - now for program, until in passed if program == chosen.program]
         if not any(0 <= seconds <= _CHECK_LASTS_SECONDS for seconds in left):
             await self.check(chosen, folder)
+
+    async def negotiate(self, chosen: ResolvedProvider, folder: str) -> ResolvedProvider:
+        """The same provider with present capabilities, which some know only from their agent."""
+        if chosen.negotiates:
+            await self.require(chosen, folder)
+        offered = self._capabilities(chosen.name, chosen.provider, chosen.program)
+        return replace(chosen, capabilities=offered)
 
     async def permission_note(
         self, chosen: ResolvedProvider, permission: Permission, model: str | None
@@ -168,6 +197,12 @@ class Providers:
 
     def invalidate_check(self, name: str) -> None:
         self._passed.pop(name, None)
+
+    def _capabilities(self, name: str, provider: Provider, program: Program) -> Capabilities:
+        found = self._negotiated.get(name)
+        if found and found.command == program.command:
+            return found.capabilities
+        return Capabilities(provider.permissions, provider.forks)
 
 
 def _env(settings: ProviderSettings) -> dict[str, str]:

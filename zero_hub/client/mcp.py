@@ -35,6 +35,9 @@ class McpServer:
         self._toolbox = Toolbox(terminal.env, terminal.folder(), for_task)
         # A task has Zero's own instructions, which say as much.
         self._instructions = {} if for_task else {"instructions": _INSTRUCTIONS}
+        if for_task and (path := terminal.env.get("ZERO_MCP_INSTRUCTIONS")):
+            with open(path, encoding="utf-8") as file:  # its CLI has no other place for them
+                self._instructions = {"instructions": file.read()}
         self._calls: dict[Id, tuple[ToolTerminal, threading.Thread]] = {}
         self._writing = threading.Lock()
 

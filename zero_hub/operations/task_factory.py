@@ -78,7 +78,7 @@ class TaskFactory:
         lead, folder = request.lead, check_folder(request.folder)
         env = await self.environments.choose(request.shell, lead or request.source)
         choice, profile, effort = self._choose_agent(replace(request, folder=Path(folder)), env)
-        chosen = choice.chosen
+        chosen = await self.providers.negotiate(choice.chosen, folder)
         usual = self.chosen_permission(request.source) if request.source else None
         permission = fit_permission(chosen, request.permission, lead, usual)
         label = label_from(self.secrets.redact(request.text[:2000])) or UNNAMED
@@ -194,7 +194,7 @@ class TaskFactory:
     def chosen_permission(self, task: Task) -> Permission | None:
         """The level that was chosen for it, or None if its provider offers only one."""
         try:
-            forced = len(self.providers.get(task.provider).provider.permissions) == 1
+            forced = len(self.providers.get(task.provider).capabilities.permissions) == 1
         except InvalidInput:
             forced = task.permission is Permission.UNRESTRICTED
         return None if forced else task.permission_once_trusted or task.permission
@@ -272,7 +272,7 @@ def fit_permission(
     usual: Permission | None = None,
 ) -> Permission:
     """What was `asked` for, else the `usual` as far as the lead has it, else the lead's."""
-    offered = chosen.provider.permissions
+    offered = chosen.capabilities.permissions
     if usual and lead and usual.exceeds(lead.permission):
         usual = None
     wanted = asked or usual or (lead.permission if lead else Permission.AUTO)

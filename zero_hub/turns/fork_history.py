@@ -69,11 +69,11 @@ class ForkHistory:
     def _can_resume(self, task: Task, source_id: str, through: int) -> bool:
         if self.transcript.end(source_id) != through or self.activity.busy(source_id):
             return False
-        source, provider = self.tasks[source_id], self.providers.get(task.provider).provider
+        source, chosen = self.tasks[source_id], self.providers.get(task.provider)
         # A session keeps the instructions and the tools that it began with.
         alike = (task.provider, task.profile) == (source.provider, source.profile)
-        reachable = provider.forks_elsewhere or task.folder == source.folder
-        return alike and provider.forks and reachable
+        reachable = chosen.provider.forks_elsewhere or task.folder == source.folder
+        return alike and chosen.capabilities.forks and reachable
 
     async def _history(self, task: Task, fork: Fork) -> str:
         whole, before = markdown_export.tail(

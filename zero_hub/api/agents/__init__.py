@@ -2,10 +2,12 @@
 
 from zero_hub.api.agents.approval_cards import (
     ONLY_PLAN,
+    PROPOSE_PLAN,
     options_card,
     permission_card,
     picks,
     plan_card,
+    proposed_plan,
     questions_card,
     words_for_no,
     words_for_yes,
@@ -27,7 +29,7 @@ from zero_hub.api.agents.processes import (
     run_briefly,
 )
 from zero_hub.api.agents.profiles import Action, Profile, Rule, Tool, fold_path
-from zero_hub.api.agents.providers import Agent, Host, Model, Outside, Provider
+from zero_hub.api.agents.providers import Agent, Capabilities, Host, Model, Outside, Provider
 from zero_hub.api.agents.reports import (
     Asked,
     Background,
@@ -56,6 +58,7 @@ __all__ = [
     "HISTORY_LOST",
     "LONGEST_WAIT_SECONDS",
     "ONLY_PLAN",
+    "PROPOSE_PLAN",
     "WAITS_FOR_ZERO",
     "Action",
     "Agent",
@@ -64,6 +67,7 @@ __all__ = [
     "AskState",
     "Asked",
     "Background",
+    "Capabilities",
     "Card",
     "Cause",
     "Child",
@@ -114,6 +118,7 @@ __all__ = [
     "permission_card",
     "picks",
     "plan_card",
+    "proposed_plan",
     "questions_card",
     "require_version",
     "run_briefly",

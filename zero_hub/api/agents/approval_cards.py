@@ -1,6 +1,7 @@
 """Builds inbox cards from a CLI's permission prompts, and text for the model from answers."""
 
 import json
+import re
 import unicodedata
 from collections.abc import Sequence
 
@@ -11,6 +12,12 @@ from zero_hub.api.text import one_line, plain
 
 ONLY_PLAN = "This task may only plan. Propose the change in your plan."
 """What to tell a model whose edit is refused under `plan` permissions."""
+PROPOSE_PLAN = (
+    "When your plan is ready for your person to review, end your answer with it, between "
+    "<proposed_plan> and </proposed_plan>, each on a line of its own."
+)
+"""What to tell a model under `plan` permissions, if its CLI has no way to hand over a plan."""
+_PLAN = re.compile(r"^<proposed_plan>\s*^(.*)^</proposed_plan>", re.MULTILINE | re.DOTALL)
 _UNSHOWABLE = ("Cc", "Cf", "Cs", "Zl", "Zp")
 
 
@@ -28,6 +35,12 @@ def plan_card(plan: str, then: Permission) -> Card:
     """A plan to review. `then` is the level that approving it leads to."""
     body = f"It then goes on with `{then}` permissions."
     return Card(AskKind.PLAN, "Go ahead with this plan?", body=body, code=plain(plan).strip())
+
+
+def proposed_plan(answer: str) -> str:
+    """The plan in an answer that follows `PROPOSE_PLAN`. Empty if it has none."""
+    found = _PLAN.search(answer)
+    return found[1].strip() if found else ""
 
 
 def questions_card(parts: Sequence[Part], detail: str = "") -> Card:

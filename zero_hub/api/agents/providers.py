@@ -46,6 +46,14 @@ class Outside:
     open_in: str = ""
 
 
+@dataclass(frozen=True, slots=True)
+class Capabilities:
+    """What one agent turned out to offer. Each overrides the `Provider` attribute of its name."""
+
+    permissions: tuple[Permission, ...]
+    forks: bool = False
+
+
 class Host(ABC):
     """The hub, as one running agent sees it."""
 
@@ -146,6 +154,10 @@ class Provider(ABC):
     async def check(self, program: Program, ctx: Context) -> str:
         """Give the CLI's version and sign-in in a line. Raise a `ZeroError` if it cannot work."""
         return "ready"
+
+    async def negotiate(self, program: Program, ctx: Context) -> Capabilities:
+        """Override this if capabilities differ from one command to another. It follows `check`."""
+        return Capabilities(self.permissions, self.forks)
 
     async def permission_note(
         self, program: Program, permission: Permission, model: str | None, ctx: Context

@@ -87,6 +87,7 @@ async def set_(
     if chosen.name != found.provider:
         moved = msgspec.structs.replace(found, provider=chosen.name)
         await spawner.check_sandbox(own_task(caller, tasks), moved, confined=caller.confined)
+        chosen = await providers.negotiate(chosen, found.folder)
         warnings += await factory.check_provider(chosen, found)
         fork = found.fork and msgspec.structs.replace(found.fork, session=None)
         changes |= {"provider": chosen.name, "model": None, "effort": None, "fork": fork}

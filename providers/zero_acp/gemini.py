@@ -1,0 +1,58 @@
+"""Where Gemini CLI says more than the protocol, or says it in its own way."""
+
+from collections.abc import Mapping
+
+from zero_acp import trust
+from zero_acp.agent import AcpAgent
+from zero_acp.session import Offer
+from zero_hub.api.agents import Ending, Json, Launch, Outcome, Said, require_version
+
+LOWEST = "0.72.0"
+_MODE_UPDATE = "[MODE_UPDATE] "
+
+
+class GeminiAgent(AcpAgent):
+    arguments = ("--acp",)
+    sign_in = "Run `gemini` and sign in, or set GEMINI_API_KEY."
+
+    @classmethod
+    def environment(cls, launch: Launch) -> Mapping[str, str]:
+        """The variable holds for this process only, and Gemini records nothing of it."""
+        return {trust.GEMINI_TRUST: "true" if trust.gemini_may_load(launch) else "false"}
+
+    @classmethod
+    def accept(cls, offer: Offer) -> Offer:
+        require_version(
+            offer.name, offer.version, LOWEST, "Run `npm install -g @google/gemini-cli`."
+        )
+        return offer
+
+    def shows_server_instructions(self) -> bool:
+        return trust.gemini_may_load(self.launch)
+
+    def normalized(self, call: Json) -> Json:
+        if mcp := call.get("_meta", {}).get("gemini-cli", {}).get("mcp"):
+            return call | {"name": f"mcp__{mcp['server_name']}__{mcp['tool_name']}"}
+        if call.get("kind") == "execute":
+            call = call | {"rawInput": {"command": call.get("title")}}
+        # A call's id begins with its tool's name.
+        return call | {"name": call["toolCallId"].partition("__")[0]}
+
+    async def compact(self) -> bool:
+        text = "Gemini CLI compacts by itself, and has no command for it over ACP."
+        self.host.report(Said(text))
+        self.end(Outcome(Ending.COMPLETED, text))
+        return True
+
+    def on_update(self, update: Json) -> None:
+        kind, content = update["sessionUpdate"], update.get("content")
+        text = content.get("text", "") if isinstance(content, dict) else ""
+        if kind == "agent_thought_chunk" and text.startswith("[Retry "):
+            self.stall(f"Gemini CLI cannot reach its model: {text}")
+        elif kind == "agent_message_chunk" and text.startswith(_MODE_UPDATE):
+            mode = text.removeprefix(_MODE_UPDATE)
+            super().on_update({"sessionUpdate": "current_mode_update", "currentModeId": mode})
+        else:
+            if update.get("_meta", {}).get("reset"):  # it begins its answer again
+                self.draft = ""
+            super().on_update(update)

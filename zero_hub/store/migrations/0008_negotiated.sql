@@ -1,0 +1,1 @@
+CREATE TABLE negotiated (id TEXT PRIMARY KEY, data TEXT NOT NULL);
