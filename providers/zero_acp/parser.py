@@ -7,9 +7,10 @@ from dataclasses import replace
 
 from zero_acp.session import AUTH_REQUIRED
 from zero_hub.api import ToolCall
-from zero_hub.api.agents import Cause, Ending, Json, Outcome, model_failure
+from zero_hub.api.agents import Cause, Ending, Json, Outcome, input_refused, model_failure
 
 _SIGNED_OUT = re.compile(r"api.?key (?:is )?(?:not valid|invalid)|unauthorized", re.IGNORECASE)
+_REFUSED = re.compile(r"ContextOverflowError|ContentFilterError|input token count .*exceeds")
 _LIMITED = re.compile(r"rate.?limit|too many requests", re.IGNORECASE)
 _UNREACHABLE = re.compile(r"connect|fetch failed|network|overloaded", re.IGNORECASE)
 
@@ -69,6 +70,8 @@ def failure(name: str, error: Json, sign_in: str) -> Outcome:
     if code in (AUTH_REQUIRED, 401) or _SIGNED_OUT.search(text):
         text = f"{name} is signed out. {sign_in} ({text})"
         return Outcome(Ending.FAILED, text, retry=False, cause=Cause.SIGNED_OUT)
+    if _REFUSED.search(text):
+        return input_refused(name, text)
     if lasting := model_failure(name, text, status):
         return lasting
     if status == 429 or _LIMITED.search(text):

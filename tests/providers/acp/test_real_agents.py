@@ -119,7 +119,7 @@ def test_geminis_requests_become_cards(agent, hub, model, talk):
     model.script(Shell("zero note hi"), Mcp("zero_note", {"text": "x"}), zero("pad", "list"), "ok")
     assert talk.begin("--permissions", "approval-required").result() == "ok"
     assert [call["failed"] for call in talk.entries("tool")] == [False] * 3
-    assert hub.row(talk.task)["tokens"] == 4 * 107
+    assert hub.data("show", talk.task)["tokens"] == 4 * 107
 
     model.script(Shell("zero note hi; touch sneaked"))
     card = talk.send().answer("Not that, please")
