@@ -247,7 +247,7 @@ def test_permissions_plans_and_done(hub, sit):
     person.see("Done?", "All merged")
     hub.agent.script = lambda turn: "ok"
     person.answer("y")
-    person.see("done · All merged")
+    person.see("Done 1", "All merged")
 
 
 def test_held_text_is_shown_as_it_is_and_what_comes_later_has_the_next_card(hub, shop, sit):

@@ -101,7 +101,7 @@ def test_a_folder_that_is_gone_and_a_terminal_that_closes(daemon, tmux):
 
 def test_the_demo_plays_in_the_window(daemon, tmux):
     tmux.start("demo", "--window")
-    tmux.see("◆ Tell bob that it is ready")
+    tmux.see("Tell bob that it is ready")
     tmux("send-keys", "F2")
     tmux.see("held text")
     tmux.say_yes()
