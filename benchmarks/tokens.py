@@ -9,14 +9,19 @@ import json
 import subprocess
 
 from benchmarks.harness import report, scratch_hub
-from tests.support import clis, tools
+from tests.support import tools
 from tests.support.model import Request, ScriptedModel
 from zero_hub.testing import Daemon
 
 TARGET = 8000
 _PROMPT = "Hello"
-_DIRECTLY = {"claude": "-p", "codex": "exec", "opencode": "run"}
-_COUNTED = ("system", "instructions", "tools", "messages", "input")
+_DIRECTLY = {
+    "claude": ["-p"],
+    "codex": ["exec"],
+    "opencode": ["run"],
+    "gemini": ["--skip-trust", "--yolo", "-p"],  # or it would offer no tool that asks
+}
+_COUNTED = ("system", "instructions", "tools", "messages", "input", "systemInstruction", "contents")
 
 
 def size(request: Request) -> int:
@@ -31,7 +36,7 @@ def first_requests(name: str, hub: Daemon, model: ScriptedModel) -> tuple[Reques
     as_task = model.request(1)
     settings = hub.settings["providers"][name]
     subprocess.run(
-        [*settings["command"], _DIRECTLY[name], _PROMPT],
+        [*settings["command"], *_DIRECTLY[name], _PROMPT],
         cwd=hub.folder,
         env={**hub.env, **settings["env"]},
         stdin=subprocess.DEVNULL,
@@ -43,7 +48,7 @@ def first_requests(name: str, hub: Daemon, model: ScriptedModel) -> tuple[Reques
 
 
 def run() -> None:
-    for name in clis.NAMES:
+    for name in _DIRECTLY:
         what = f"{name}: bytes added to each request"
         if not (tools.BIN / name).exists():
             report(what, "skipped; run `make tools`")

@@ -20,20 +20,22 @@ if TYPE_CHECKING:
     from zero_acp.agent import AcpAgent
     from zero_acp.session import Offer
 
+_OFFERS_KEPT = 8
+
 
 class Acp(Provider):
     name = "acp"
     permissions: tuple[Permission, ...] = (Permission.UNRESTRICTED,)
 
     def __init__(self) -> None:
-        self._offers: dict[tuple[str, ...], Offer] = {}
-        """What each command offered when it was last checked."""
+        self._offers: list[tuple[Program, Offer]] = []
+        """What the latest checks found, newest first, since asking an agent takes seconds."""
 
     async def start(self, launch: Launch, host: Host, ctx: Context) -> Agent:
         return await self._agent().start(launch, host, ctx)
 
     async def check(self, program: Program, ctx: Context) -> str:
-        self._offers.pop(program.command, None)
+        self._offers = [each for each in self._offers if each[0] != program]
         return (await self._offer(program, ctx)).summary()
 
     async def negotiate(self, program: Program, ctx: Context) -> Capabilities:
@@ -58,9 +60,12 @@ class Acp(Provider):
         return AcpAgent
 
     async def _offer(self, program: Program, ctx: Context) -> "Offer":
-        if program.command not in self._offers:
-            self._offers[program.command] = await self._agent().probe(program, ctx)
-        return self._offers[program.command]
+        for checked, offer in self._offers:
+            if checked == program:
+                return offer
+        offer = await self._agent().probe(program, ctx)
+        self._offers = [(program, offer), *self._offers][:_OFFERS_KEPT]
+        return offer
 
 
 class Gemini(Acp):

@@ -64,7 +64,7 @@ def reply(options: Sequence[Json], allowed: bool) -> Json:
 def _is_allowed(call: Json, launch: Launch) -> bool:
     kind = call.get("kind", "other")
     if launch.permission is Permission.UNRESTRICTED:
-        return True
+        return not launch.profile.layers  # only a run for a title or a summary has rules
     if kind in _EDITS:
         paths = parser.paths_of(call)
         may_edit = launch.permission in (Permission.ACCEPT_EDITS, Permission.AUTO)

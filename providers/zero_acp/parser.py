@@ -9,7 +9,10 @@ from zero_acp.session import AUTH_REQUIRED
 from zero_hub.api import ToolCall
 from zero_hub.api.agents import Cause, Ending, Json, Outcome, input_refused, model_failure
 
-_SIGNED_OUT = re.compile(r"api.?key (?:is )?(?:not valid|invalid)|unauthorized", re.IGNORECASE)
+_SIGNED_OUT = re.compile(
+    r"(?:invalid|incorrect).{,3}api.?key|api.?key (?:is )?(?:not valid|invalid)|unauthorized",
+    re.IGNORECASE,
+)
 _REFUSED = re.compile(r"ContextOverflowError|ContentFilterError|input token count .*exceeds")
 _LIMITED = re.compile(r"rate.?limit|too many requests", re.IGNORECASE)
 _UNREACHABLE = re.compile(r"connect|fetch failed|network|overloaded", re.IGNORECASE)

@@ -39,7 +39,7 @@ def test_doctor_and_models(hub, model):
     (default,) = [m for m in listed.values() if m["provider"] == "codex" and m["default"]]
     assert "high" in default["efforts"]
     assert default["id"] in hub.ok("models", "codex")
-    assert "There is no provider 'gemini'" in hub.fails("models", "gemini")
+    assert "There is no provider 'nobody'" in hub.fails("models", "nobody")
     for name in clis.NAMES:
         refusal = hub.fails("spawn", "Hi", "--provider", name, "--effort", "hihg")
         assert f"{name} has no effort 'hihg'. It has low, medium, high" in " ".join(refusal.split())

@@ -71,7 +71,7 @@ class OneShotRunner:
             Path(scratch, "prompt.md").write_text(profile.prompt, encoding="utf-8")
             launch = replace(
                 self.launches.of(task, chosen),
-                folder=folder if len(offered) > 1 else Path(task.folder),
+                folder=folder if len(offered) > 1 or chosen.negotiates else Path(task.folder),
                 permission=asking if asking in offered else offered[0],
                 instructions=Path(scratch, "prompt.md"),
                 scratch=Path(scratch),

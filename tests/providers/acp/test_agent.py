@@ -233,6 +233,15 @@ def test_a_program_that_is_no_agent_of_this_protocol_is_refused(hub, bot):
     assert "exited with code 2: No such flag" in hub.fails("spawn", "Go")
 
 
+def test_a_title_is_asked_for_outside_the_folder_and_may_run_nothing(hub, bot, talk):
+    hub.configure(tasks={"auto_title": True})
+    bot.plan(turns={ZEROS: ["ok"], "quince": [run("make")]})
+    talk.begin().rest()
+    (answer,) = wait_for(lambda: [each["result"] for each in bot.messages() if "result" in each])
+    assert answer["outcome"]["optionId"] == "id-reject_once"
+    assert bot.got("session/new")[-1]["cwd"] != str(hub.folder)
+
+
 def test_a_task_waits_for_trust_in_a_folder_with_programs(hub, bot, talk):
     (hub.folder / ".mcp.json").write_text("{}")
     talk.begin()
