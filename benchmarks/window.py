@@ -148,6 +148,8 @@ def run() -> None:
                 hub.ok("withdraw", hub.next_ask()["id"])
             _latency("A new ask, from the call to the screen", asks)
 
+            hub.ok("archive", oldest)  # its asks have put it in a group above the others
+            screen.rest(1)
             screen.time(lambda: screen.press("]"), "Alpha")
             moves = itertools.islice(itertools.cycle([("j", "Omega"), ("k", "Alpha")]), 2 * _ROUNDS)
             switches = [screen.time(lambda k=key: screen.press(k), words) for key, words in moves]
