@@ -20,6 +20,7 @@ LAYERS = [
     "client",
     "daemon | window",
     "commands",
+    "rules",
     "operations",
     "turns",
     "agents",

@@ -51,6 +51,16 @@ def _blocked(s: Stage) -> Call:
     return call(text="An outage", confirm=token, session=task)
 
 
+def _add_rule(s: Stage) -> Call:
+    values = {"name": s.name(), "text": "Work", "on": "quiet:rules"}
+    return Call(values, undo=lambda: s.hub.zero("rule", "remove", values["name"]))
+
+
+def _of_a_rule(s: Stage) -> Call:
+    s.hub.ok("rule", "add", name := s.name(), "Work", "--on=quiet:rules")
+    return Call({"name": name}, undo=lambda: s.hub.zero("rule", "remove", name))
+
+
 def _made(s: Stage, *argv: object) -> str:
     return s.hub.data(*argv, task=s.task)["id"]
 
@@ -124,6 +134,10 @@ CASES: dict[str, Callable[[Stage], Call]] = {
     "table": lambda s: call(title="T", column=["A"], row=["1"], session=s.task),
     "attr": lambda s: call(name="A", value=s.name(), session=s.task),
     "label": lambda s: call(name=s.name(), session=s.task),
+    # Rules
+    "rule add": _add_rule,
+    "rule list": lambda s: call(),
+    **dict.fromkeys(["rule show", "rule pause", "rule resume", "rule remove"], _of_a_rule),
     # The hub
     "workspaces add": lambda s: call(folder=s.new_folder()),
     "workspaces set": lambda s: call(

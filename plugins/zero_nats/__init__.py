@@ -13,6 +13,7 @@ from zero_hub.api import (
     Command,
     Context,
     Effect,
+    ItemClaims,
     Option,
     Permission,
     Result,
@@ -113,6 +114,20 @@ class PoolJobSource(Source):
         return await status.poll(ctx, topic, cursor)
 
 
+class PoolItemClaims(ItemClaims):
+    async def holder(self, pool: str, key: str, ctx: Context) -> str | None:
+        _require_team(ctx)
+        from zero_nats import claims
+
+        return await claims.other_holder(ctx, pool, key, take=False)
+
+    async def take(self, pool: str, key: str, ctx: Context) -> str | None:
+        _require_team(ctx)
+        from zero_nats import claims
+
+        return await claims.other_holder(ctx, pool, key, take=True)
+
+
 async def serve(ctx: Context) -> None:
     if not ctx.settings(NatsSettings).urls:
         return
@@ -147,6 +162,11 @@ def zero_commands() -> list[Command]:
 @hookimpl
 def zero_sources() -> list[Source]:
     return [PoolJobSource()]
+
+
+@hookimpl
+def zero_item_claims() -> list[ItemClaims]:
+    return [PoolItemClaims()]
 
 
 @hookimpl

@@ -50,6 +50,7 @@ class NatsConnection:
         self._queues = f"zero.{settings.team}.pool"
         self._stream = f"zero_{settings.team}_pools"
         self._bucket = f"zero_{settings.team}_jobs"
+        self._items_bucket = f"zero_{settings.team}_items"
         self._replicas = settings.replicas
         self._jetstream = client.jetstream()
         self._jobs: KeyValue | None = None
@@ -68,16 +69,19 @@ class NatsConnection:
                     retention=RetentionPolicy.WORK_QUEUE,
                     num_replicas=self._replicas,
                 )
-            try:
-                self._jobs = await self._jetstream.key_value(self._bucket)
-            except errors.BucketNotFoundError:
-                self._jobs = await self._create(
-                    self._jetstream.create_key_value,
-                    bucket=self._bucket,
-                    ttl=KEPT_DAYS * 86400,
-                    replicas=self._replicas,
-                )
+            self._jobs = await self._key_value(self._bucket, KEPT_DAYS * 86400)
         return self._jobs
+
+    async def items(self) -> KeyValue:
+        """The bucket of who has each item of a rule. An item has one task ever, so none expires."""
+        return await self._key_value(self._items_bucket, None)
+
+    async def _key_value(self, bucket: str, ttl: float | None) -> KeyValue:
+        try:
+            return await self._jetstream.key_value(bucket)
+        except errors.BucketNotFoundError:
+            create = self._jetstream.create_key_value
+            return await self._create(create, bucket=bucket, ttl=ttl, replicas=self._replicas)
 
     async def _create(self, create: Callable[..., Awaitable[T]], **config: object) -> T:
         """Create a stream or a bucket, with a size if the account requires one."""

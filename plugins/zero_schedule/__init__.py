@@ -1,5 +1,6 @@
 """Schedules: a task is woken at a time, after a while, or again and again."""
 
+from dataclasses import replace
 from typing import Annotated
 
 from zero_hub.api import (
@@ -97,6 +98,23 @@ class ScheduleSource(Source):
         return events.poll(model.decode(cursor), ctx.now())
 
 
+class CronSource(Source):
+    """The topics `cron:FIELDS` and `cron:TZ=ZONE FIELDS`, which `zero rule add --cron` follows."""
+
+    name = "cron"
+
+    def claim(self, target: str) -> str | None:
+        fields = " ".join(target.removeprefix("cron:").split())
+        return f"cron:{fields}" if target.startswith("cron:") else None
+
+    async def poll(self, topic: str, cursor: str | None, ctx: Context) -> Batch:
+        from zero_schedule import events, model, options
+
+        schedule = model.decode(cursor) if cursor else options.from_topic(topic, ctx.now())
+        batch = events.poll(schedule, ctx.now())
+        return replace(batch, state=f"Next {batch.detail.rpartition(': ')[0]}.")
+
+
 @hookimpl
 def zero_commands() -> list[Command]:
     return [schedule, list_, cancel, remind]
@@ -104,7 +122,7 @@ def zero_commands() -> list[Command]:
 
 @hookimpl
 def zero_sources() -> list[Source]:
-    return [ScheduleSource()]
+    return [ScheduleSource(), CronSource()]
 
 
 @hookimpl

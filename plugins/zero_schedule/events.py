@@ -33,10 +33,9 @@ def poll(schedule: Schedule, now: float) -> Batch:
             notes.append(f"It also stands for {counted(missed, noun)}.")
         following = next(times_after(schedule, now), None)
     if following is not None:
-        notes.append(
-            f"It repeats {schedule.repeats}, next {show(following, zone)}. "
-            f"`zero schedule cancel {schedule.id}` ends it."
-        )
+        notes.append(f"It repeats {schedule.repeats}, next {show(following, zone)}.")
+        if schedule.id:
+            notes.append(f"`zero schedule cancel {schedule.id}` ends it.")
     # Repeats share a subject, so that a task that was busy or paused hears only of the last.
     key = f"{schedule.due!r}/{schedule.rewinds}" if schedule.rewinds else repr(schedule.due)
     event = Event(

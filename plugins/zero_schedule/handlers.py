@@ -4,7 +4,16 @@ from datetime import datetime, tzinfo
 
 from msgspec.structs import replace
 
-from zero_hub.api import Caller, Context, NotFound, Result, columns, format_duration, one_line
+from zero_hub.api import (
+    Caller,
+    Context,
+    FollowInfo,
+    NotFound,
+    Result,
+    columns,
+    format_duration,
+    one_line,
+)
 from zero_schedule import timezones
 from zero_schedule.model import Schedule, decode, encode
 from zero_schedule.options import ScheduleOptions, build_schedule
@@ -31,7 +40,7 @@ async def add(caller: Caller, ctx: Context, asked: ScheduleOptions, session: str
 async def list_schedules(caller: Caller, ctx: Context, session: str | None) -> Result:
     task = (await caller.task(session)).id if session or caller.inside else None
     now, zone = ctx.now(), _caller_zone(caller)
-    found = [(follow.task, decode(follow.cursor)) for follow in await ctx.follows(task)]
+    found = [(follow.task, decode(follow.cursor)) for follow in await _follows(ctx, task)]
     found.sort(key=lambda each: each[1].due)
     rows = []
     for owner, each in found:
@@ -42,7 +51,7 @@ async def list_schedules(caller: Caller, ctx: Context, session: str | None) -> R
 
 
 async def cancel(caller: Caller, ctx: Context, typed: str, session: str | None) -> Result:
-    for follow in await ctx.follows((await caller.task(session)).id if session else None):
+    for follow in await _follows(ctx, (await caller.task(session)).id if session else None):
         schedule = decode(follow.cursor)
         if typed.strip() in (schedule.id, schedule.topic):
             await caller.task(follow.task)
@@ -53,6 +62,11 @@ async def cancel(caller: Caller, ctx: Context, typed: str, session: str | None) 
         f"There is no schedule {one_line(typed, 60)!r}.",
         "It may have fired already: see `zero schedule list`.",
     )
+
+
+async def _follows(ctx: Context, task: str | None) -> list[FollowInfo]:
+    """Not those of `cron:` topics, which end with their rule or with `zero unfollow`."""
+    return [each for each in await ctx.follows(task) if each.topic.startswith("schedule:")]
 
 
 def _caller_zone(caller: Caller) -> tzinfo:

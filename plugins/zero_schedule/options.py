@@ -44,6 +44,16 @@ def build_schedule(asked: ScheduleOptions, now: float, zone: str | None) -> Sche
     return _from_first_repeat(schedule, now + 0.01) if starts_by_itself else schedule
 
 
+def from_topic(topic: str, now: float) -> Schedule:
+    """The schedule of a `cron:` topic. It has no id, since it ends only with its follows."""
+    fields, zone = topic.removeprefix("cron:"), None
+    if fields.startswith("TZ="):
+        zone, _, fields = fields.removeprefix("TZ=").partition(" ")
+    return replace(
+        build_schedule(ScheduleOptions(topic, cron=fields), now, zone), id="", text=fields
+    )
+
+
 def _check(asked: ScheduleOptions) -> None:
     if not asked.text.strip():
         raise InvalidInput("The text is empty.", "Say what the task is to be woken for.")

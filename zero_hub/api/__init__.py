@@ -23,6 +23,7 @@ from zero_hub.api.errors import (
 )
 from zero_hub.api.hooks import API_VERSION, Hooks, Service, hookimpl
 from zero_hub.api.http import Response, parse_retry_after
+from zero_hub.api.item_claims import ItemClaims
 from zero_hub.api.json_rpc import JsonRpcClient, JsonRpcError
 from zero_hub.api.network import connection_remedy, new_tls_context, proxy_for
 from zero_hub.api.notifiers import Button, Channel, Notice, Notifier
@@ -72,6 +73,7 @@ __all__ = [
     "Hooks",
     "InvalidInput",
     "Item",
+    "ItemClaims",
     "JsonRpcClient",
     "JsonRpcError",
     "MergeResult",

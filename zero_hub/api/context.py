@@ -13,6 +13,7 @@ import msgspec
 from zero_hub.api.commands import Caller, Result
 from zero_hub.api.http import Response
 from zero_hub.api.phone import Phone
+from zero_hub.api.rights import Permission
 
 
 class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -145,7 +146,28 @@ class Context(ABC):
 
     @abstractmethod
     async def call(self, *argv: str) -> Any:
-        """Run `zero ARGV... --json` with the person's rights and return its data, or raise."""
+        """Run `zero ARGV... --json` with the person's rights and return its data, or raise.
+
+        The words of a `spawn` or `fork` reach the agent as an instruction from this plugin, in
+        which no `@file` or `/command` is expanded. For text from outside, use `spawn`.
+        """
+
+    @abstractmethod
+    async def spawn(
+        self,
+        instruction: str,
+        *,
+        folder: Path,
+        quoted: Mapping[str, str] | None = None,
+        label: str | None = None,
+        permissions: Permission | None = None,
+        options: Sequence[str] = (),
+    ) -> str:
+        """Start a task, and return its id. Only `instruction` is given to it as an order.
+
+        `quoted` has texts from outside, each under a title in your own words, and the agent gets
+        them as data. `options` are more of `zero spawn`'s, such as `--idempotency-key=KEY`.
+        """
 
 
 @dataclass(frozen=True, slots=True)

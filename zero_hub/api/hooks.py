@@ -8,6 +8,7 @@ import pluggy
 from zero_hub.api.agents.providers import Provider
 from zero_hub.api.commands import Command
 from zero_hub.api.context import Context, Secret, Settings
+from zero_hub.api.item_claims import ItemClaims
 from zero_hub.api.notifiers import Notifier
 from zero_hub.api.pages import WindowPage
 from zero_hub.api.sources import Source
@@ -49,6 +50,10 @@ class Hooks(Protocol):
     @_hookspec
     def zero_pages(self) -> Sequence[WindowPage]:
         """Pages of the window."""
+
+    @_hookspec
+    def zero_item_claims(self) -> Sequence[ItemClaims]:
+        """A way for hubs to share a rule's items. The first that any plugin gives is used."""
 
     @_hookspec
     def zero_services(self) -> Sequence[Service]:

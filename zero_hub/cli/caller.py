@@ -34,6 +34,10 @@ class BaseCaller(Caller):
         """The command being run, with whatever `--input-json` added."""
         self.agent = env.get("ZERO_AGENT", "")
         """The name of an agent that is not a task."""
+        self.origin = ""
+        """The plugin that is calling, whose words are not the person's own."""
+        self.quoted: Mapping[str, str] = {}
+        """That plugin's texts from outside, by title, for a new task's first message."""
         self.on_printed: list[Callable[[], object]] = []
         """What to do once the caller has been sent the command's result."""
         self.before_task_access: Callable[[], Awaitable[object]] | None = None

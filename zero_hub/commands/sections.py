@@ -14,6 +14,7 @@ _SECTIONS = {
     "Tasks": ("tasks", "spawn send set wait board summary cost migrate terminals"),
     "Conversations": ("conversations", "read diff merge archive queue"),
     "Following": ("follows", "follow events trusted"),
+    "Rules": ("rules", "add show control"),
     "The inbox": ("inbox", "ask answer"),
     "Where a task stands": ("status", "note_done_blocked table_attr_label"),
     "Leading": ("workers", "lead workspaces loops worktrees"),

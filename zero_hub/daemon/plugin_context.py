@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from zero_hub.api import Caller, Context, FollowInfo, Response, Result, ZeroError
+from zero_hub.api import Caller, Context, FollowInfo, Permission, Response, Result, ZeroError
 from zero_hub.api.context import S
 from zero_hub.cli.caller import BaseCaller
 from zero_hub.clock import Clock
@@ -164,7 +164,29 @@ class PluginContext(Context):
         return await self._hub.run(listed)
 
     async def call(self, *argv: str) -> Any:
-        return await self._hub.run(lambda: self._parts.dispatcher.evaluate(list(argv)))
+        return await self._call(argv, {})
+
+    async def spawn(
+        self,
+        instruction: str,
+        *,
+        folder: Path,
+        quoted: Mapping[str, str] | None = None,
+        label: str | None = None,
+        permissions: Permission | None = None,
+        options: Sequence[str] = (),
+    ) -> str:
+        given = {"cwd": folder, "label": label, "permissions": permissions}
+        named = [f"--{name}={value}" for name, value in given.items() if value is not None]
+        texts = self._plugin.checked(dict(quoted or {}), dict[str, str], "quoted text")
+        row = await self._call(["spawn", *named, *options, "--", instruction], texts)
+        return str(row["id"])
+
+    async def _call(self, argv: Sequence[str], quoted: Mapping[str, str]) -> Any:
+        dispatcher, name = self._parts.dispatcher, self._plugin.name
+        return await self._hub.run(
+            lambda: dispatcher.evaluate(list(argv), plugin=name, quoted=quoted)
+        )
 
     async def close(self) -> None:
         with contextlib.suppress(ZeroError):

@@ -89,6 +89,14 @@ from zero_hub.relay.home import Home
 from zero_hub.remote.clients import Clients
 from zero_hub.remote.port import Port, RemotePort
 from zero_hub.remote.roots import Roots
+from zero_hub.rules.capacity import RuleCapacity
+from zero_hub.rules.circles import CircleFinder
+from zero_hub.rules.files import RuleFiles
+from zero_hub.rules.intake import RuleIntake
+from zero_hub.rules.model import RuleRecords
+from zero_hub.rules.registry import RuleRegistry
+from zero_hub.rules.runner import RuleRunner
+from zero_hub.rules.starter import RuleStarter
 from zero_hub.store.backlog import WriteBacklog
 from zero_hub.store.database import Store
 from zero_hub.tasks.activity import Activity
@@ -355,6 +363,27 @@ def build(
         environments,
     )
 
+    # Rules
+    rule_records = RuleRecords(store, changes)
+    rules = RuleRegistry(
+        *(store, clock, changes, RuleFiles(home), rule_records, mailbox, follow_manager),
+        *(environments, workspaces, lambda folder: dispatcher.caller_in(folder)),
+    )
+    capacity = RuleCapacity(clock, config, rule_records, tasks, activity, mailbox, budgets, board)
+    circles = CircleFinder(rule_records, tasks, activity, ownerships, own_events)
+    intake = RuleIntake(
+        *(store, clock, rule_records, tasks, topics, events, mailbox, breaker, sender, held),
+        *(circles, capacity, rules),
+    )
+    rule_starter = RuleStarter(
+        *(home, store, clock, plugins, rule_records, rules, intake, events, mailbox),
+        *(follow_manager, placer, spawner),
+    )
+    rule_runner = RuleRunner(
+        *(store, clock, changes, config, jobs, secrets, inbox, mailbox, poller),
+        *(rule_records, rules, intake, capacity, rule_starter),
+    )
+
     # Calls, from this computer and from others
     async def open_port(host: str, port: int, tls: "SSLContext | None") -> Port:
         from zero_hub.daemon.calls.websocket_server import WebPort
@@ -373,6 +402,7 @@ def build(
         *(prompts, forks, task_changes, scheduler),
         *(board, approved, asks, replier, factory, placer, attachments, spawner, workers),
         *(migrator, pauser, archiver, deleter, clients, roots, remote_port),
+        *(rules, rule_starter, rule_runner),
         *(ledger, budgets, failure_cards, merger),
     )
     guard = ToolCallGuard(answers, providers)
@@ -465,6 +495,7 @@ def build(
             follow_manager.end_lingering,
             own_topics.recover,
             asks.expire,
+            rule_runner.run,
             merger.run,
             notifications.tell_of_stalls,
             agents.stop_idle,

@@ -3,7 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from zero_hub.api import Event, NotFound, one_line
+import msgspec
+
+from zero_hub.api import Event, Item, NotFound, one_line
 from zero_hub.follows.model import Topic
 from zero_hub.mailbox.messages import EVENT_PREFIX, parse_id
 from zero_hub.store.database import Store
@@ -33,11 +35,12 @@ class Events:
         """Store an event and give its number, or None if its key has been seen."""
         row = self._store.execute(
             "INSERT OR IGNORE INTO events (epoch, key, topic, source, at, "
-            "text, body, author, url, ref, trusted, shared, priority, keep_whole) "
-            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "text, body, author, url, ref, trusted, shared, priority, keep_whole, item) "
+            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             *(topic.epoch, event.key, topic.id, topic.source, at),
             *(event.text, event.body, event.author, event.url, event.ref, event.trusted),
             *(event.shared or None, event.priority, event.keep_whole),
+            event.item and msgspec.json.encode(event.item).decode(),
         )
         return row.lastrowid if row.rowcount else None
 
@@ -90,18 +93,20 @@ class Events:
 
     def get(self, ids: Iterable[int]) -> dict[int, StoredEvent]:
         rows = self._store.execute(
-            "SELECT id, topic, source, at, trusted, ref, priority, keep_whole, "
+            "SELECT id, topic, source, at, trusted, ref, priority, keep_whole, shared, item, "
             "key, text, body, author, url FROM events WHERE id IN (SELECT value FROM json_each(?))",
             str(list(ids)),
         )
         found = {}
-        for number, topic, source, at, trusted, ref, priority, whole, *words in rows:
+        for number, topic, source, at, trusted, ref, priority, whole, shared, item, *words in rows:
             event = replace(
                 Event(*words),
                 trusted=bool(trusted),
                 ref=ref,
                 priority=priority,
                 keep_whole=bool(whole),
+                shared=shared or "",
+                item=item and msgspec.json.decode(item, type=Item),
             )
             found[number] = StoredEvent(number, topic, source, at, event)
         return found

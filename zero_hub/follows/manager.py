@@ -138,12 +138,11 @@ class FollowManager:
                 code=error.code,
             ) from None
 
-    async def open_topic(self, source: str, topic_id: str) -> OpenedTopic:
-        """Like `open`, for the hub itself, which knows the topic."""
-        return await self._open(source, topic_id, None)
+    async def open_topic(self, source: str, topic_id: str, start: str | None = None) -> OpenedTopic:
+        """Like `open`, for the hub itself, which knows the topic.
 
-    async def _open(self, source: str, topic_id: str, start: str | None) -> OpenedTopic:
-        """With the cursor `start`, the past is all since then, and not only what is open."""
+        With the cursor `start`, the past is all since then, and not only what is open.
+        """
         await self.poller.read_now(topic_id)
         newest = self.events.newest()
         known = self.topics.get(topic_id)
@@ -158,7 +157,7 @@ class FollowManager:
 
     async def adopt(self, task: str, source: str, own: OwnTopic) -> None:
         """Have a task follow what it made as its own, with all that has happened there since."""
-        opening = await self._open(source, own.topic, own.cursor)
+        opening = await self.open_topic(source, own.topic, own.cursor)
         first, before = opening.first or Batch(), self.follows.one(task, own.topic)
         if task not in self.tasks:
             return

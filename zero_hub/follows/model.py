@@ -9,6 +9,9 @@ from zero_hub.clock import Changes
 from zero_hub.store.database import Store
 from zero_hub.store.records import Records
 
+RULE_PREFIX = "rule:"
+"""A rule follows under its name with this before it, in place of a task's id."""
+
 
 class Topic(msgspec.Struct, frozen=True, omit_defaults=True):
     id: str

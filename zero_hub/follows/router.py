@@ -12,7 +12,7 @@ from zero_hub.config.file import Config
 from zero_hub.follows.events import Events
 from zero_hub.follows.filters import matcher
 from zero_hub.follows.held_text import HeldText
-from zero_hub.follows.model import Follow, Follows, Topic, Topics
+from zero_hub.follows.model import RULE_PREFIX, Follow, Follows, Topic, Topics
 from zero_hub.follows.ownership import Ownership, Ownerships
 from zero_hub.mailbox.loop_breaker import LoopBreaker
 from zero_hub.mailbox.mailbox import Mailbox, RoutedEvent
@@ -214,7 +214,9 @@ class EventRouter:
             had = self.events.had_elsewhere(topic, event) if event.shared else ()
             for follow, wanted, fate in followers:
                 task = follow.task
-                if wanted and not wanted(event):
+                if event.item and not event.item.matches and task.startswith(RULE_PREFIX):
+                    pass  # It starts nothing, and must reach the queue whoever caused it.
+                elif wanted and not wanted(event):
                     fate = Fate.FILTERED
                 elif task in had:
                     fate = Fate.REPEATED

@@ -17,6 +17,7 @@ from zero_hub.api import (
     API_VERSION,
     Command,
     Hooks,
+    ItemClaims,
     Notifier,
     Secret,
     Settings,
@@ -41,6 +42,7 @@ _HOOK_ITEM_TYPES: dict[str, Any] = {
     "services": Callable,
     "secrets": Secret,
     "pages": WindowPage,
+    "item_claims": ItemClaims,
     "instructions": str,
 }
 

@@ -12,6 +12,7 @@ import msgspec
 from zero_hub.api import (
     Command,
     Context,
+    ItemClaims,
     Notifier,
     Secret,
     Service,
@@ -52,6 +53,7 @@ class Plugin:
     secrets: list[Secret] = field(default_factory=list)
     instructions: list[str] = field(default_factory=list)
     pages: list[WindowPage] = field(default_factory=list)
+    item_claims: list[ItemClaims] = field(default_factory=list)
     settings: type[Settings] | None = None
     find_context: Callable[["Plugin"], Context] | None = None
     """None in a process that loads plugins only to describe their commands."""

@@ -58,6 +58,14 @@ class Fate(StrEnum):
     DISCARDED = "discarded"
     SEEN = "seen"
     """A command had already shown it to the task."""
+    PENDING = "pending"
+    """In a rule's queue. This and the rest are fates in a rule's mailbox."""
+    STARTED = "started"
+    """It started the task that its title names."""
+    PASSED_ON = "passed-on"
+    """It went to its item's task, which its title names."""
+    SKIPPED = "skipped"
+    """It started nothing, and its title says why."""
 
 
 WAITING = (Fate.QUEUED, Fate.DRAFT)

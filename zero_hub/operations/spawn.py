@@ -2,19 +2,20 @@
 
 import contextlib
 import shutil
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import msgspec
 
+from zero_hub import limits
 from zero_hub.agents.launches import LaunchBuilder
 from zero_hub.agents.worktree_setup import WorktreeSetup
-from zero_hub.api import Effect, shorten
+from zero_hub.api import Effect, one_line, plain, shorten
 from zero_hub.api.agents import Tool
 from zero_hub.follows.manager import FollowManager, OpenedTopic
 from zero_hub.follows.model import Filters
 from zero_hub.mailbox.mailbox import Mailbox
-from zero_hub.mailbox.messages import Attachments, MessageKind
+from zero_hub.mailbox.messages import Attachments, MessageKind, Quote
 from zero_hub.mailbox.rights import Rights
 from zero_hub.mailbox.sender import MessageSender, check_text
 from zero_hub.operations.placement import Placement, Placer
@@ -86,9 +87,13 @@ class Spawner:
         wanted: Placement,
         words: str | None,
         attach: Attach | None = None,
+        quoted: Mapping[str, str] | None = None,
     ) -> AsyncIterator[PreparedTask]:
-        """Unless the block stores the task, its worktree and its files go again."""
-        request = self._with_defaults(request)
+        """Unless the block stores the task, its worktree and its files go again.
+
+        `quoted` has outside texts by title, which go with `words` as data.
+        """
+        request = self.with_defaults(request)
         if wanted.pull and (pull := wanted.pull.topic.pull) and not (words or "").strip():
             words = _TAKE_OVER.format(url=pull.url)
             request = replace(request, text=f"#{pull.number} {pull.title}".strip())
@@ -107,6 +112,7 @@ class Spawner:
             task = msgspec.structs.replace(draft, folder=str(spot.folder))
             try:
                 enclosed, more = await attach(task) if attach else (None, [])
+                enclosed = self._with_quotes(enclosed, quoted) if quoted else enclosed
                 if not words:
                     more.append(f'It has no message yet. Give it one: `zero send {task.id} "…"`.')
 
@@ -132,7 +138,7 @@ class Spawner:
                 if task.id not in self.tasks:
                     shutil.rmtree(self.launches.scratch(task.id), ignore_errors=True)
 
-    def _with_defaults(self, request: SpawnRequest) -> SpawnRequest:
+    def with_defaults(self, request: SpawnRequest) -> SpawnRequest:
         """A worker takes after its lead, and a fork after its source, not after the workspace."""
         workspace = self.placer.workspaces.get(request.workspace or "")
         if workspace is None or request.lead or request.source:
@@ -142,6 +148,15 @@ class Spawner:
             request = replace(request, provider=usual.provider, model=request.model or usual.model)
         permission = request.permission or usual.permissions
         return replace(request, permission=permission, budget=request.budget or usual.budget)
+
+    def _with_quotes(self, enclosed: Attachments | None, quoted: Mapping[str, str]) -> Attachments:
+        redact, limit = self.factory.secrets.redact, limits.EVENT_BODY_CHARACTERS
+        more = [
+            Quote(one_line(redact(title)), shorten(redact(plain(text)), limit))
+            for title, text in quoted.items()
+        ]
+        enclosed = enclosed or Attachments()
+        return msgspec.structs.replace(enclosed, quotes=(*enclosed.quotes, *more))
 
     def _other_owners(self, pull: OpenedTopic | None) -> list[str]:
         follows = self.follow_manager.follows.of_topic(pull.topic.id) if pull else []

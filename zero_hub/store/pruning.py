@@ -16,12 +16,13 @@ _ORPHAN = "NOT EXISTS (SELECT 1 FROM mailbox WHERE event = events.id)"
 _STEPS = {
     "mailbox": [
         f"""DELETE FROM mailbox WHERE {_RANGE} AND kind IN ('event', 'notice')
-        AND fate IN ('delivered', 'replaced', 'own', 'filtered', 'repeated', 'discarded', 'seen')"""
+        AND fate IN ('delivered', 'replaced', 'own', 'filtered', 'repeated', 'discarded', 'seen',
+        'started', 'passed-on', 'skipped')"""
     ],
     "events": [
         f"""DELETE FROM events WHERE {_RANGE} AND {_ORPHAN} AND id < coalesce(
         (SELECT value FROM json_each(:floors) WHERE key = events.epoch), id + 1)""",
-        f"""UPDATE events SET text = '', body = '', author = '', url = '', ref = ''
+        f"""UPDATE events SET text = '', body = '', author = '', url = '', ref = '', item = NULL
         WHERE {_RANGE} AND text != '' AND {_ORPHAN}""",
     ],
 }

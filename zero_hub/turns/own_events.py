@@ -68,6 +68,14 @@ class OwnEventFilter:
                 own_posts = [m for m, own in judged if own and m.fate is not Fate.REPLACED]
                 self.mailbox.settle(own_posts, Fate.OWN)
 
+    async def who_caused(self, stored: StoredEvent, tasks: list[str]) -> dict[str, bool]:
+        """Those of the tasks that may have caused an event, each with whether that is sure."""
+        if replies := [ended for ended, whose in self._replies.items() if whose in tasks]:
+            await asyncio.wait(replies, timeout=_REPLY_SECONDS)
+        seconds_left = defaultdict[str, float](lambda: _JUDGE_SECONDS)
+        judged = {t: await self._caused(t, stored, self.doings.of(t), seconds_left) for t in tasks}
+        return {task: bool(own) for task, own in judged.items() if own is not False}
+
     async def _caused(
         self, task: str, stored: StoredEvent, doings: Doings | None, seconds_left: dict[str, float]
     ) -> bool | None:

@@ -32,6 +32,8 @@ class WorktreeRequest:
     pull: PullStatus | None = None
     topic: str | None = None
     """The pull request's."""
+    stranger_text: str = ""
+    """Where the stranger's text is that its task starts on. It is then held as their code is."""
 
 
 @dataclass(frozen=True)

@@ -58,6 +58,8 @@ class Worktree(msgspec.Struct, frozen=True, omit_defaults=True):
     """The topic of the pull request that it was made from."""
     untrusted: bool = False
     """It has a stranger's commits, and the person has not agreed to run them."""
+    stranger_text: str = ""
+    """If set, its code is trusted, and `untrusted` is for this text that its task started on."""
     copied: tuple[str, ...] = ()
     """The files and folders that Zero copied in or that the set-up made, relative to `path`."""
     head: str = ""
@@ -156,6 +158,10 @@ class Worktrees(Records[Worktree]):
             start, source = await _both(finding, git.top(folder))
             if (around := self.containing(source)) and around.needs_files:
                 source = _source(around)  # a stranger's worktree has none of the person's files
+            strangers_code = await self._is_strangers(finder.main, wanted, start)
+            parent = self.containing(folder)  # a fork has its source's text too
+            text = parent.stranger_text if parent and parent.untrusted else ""
+            text = "" if strangers_code else wanted.stranger_text or text
             made = Worktree(
                 key,
                 os.path.realpath(self._folder / f"{finder.main.name}-{key}"),
@@ -166,7 +172,8 @@ class Worktrees(Records[Worktree]):
                 base_ref=start.base_ref,
                 made_branch=start.made_branch,
                 pull=wanted.topic,
-                untrusted=await self._is_strangers(finder.main, wanted, start),
+                untrusted=strangers_code or bool(text),
+                stranger_text=text,
                 head=start.commit,
                 source=str(source),
                 incomplete=True,
@@ -212,7 +219,7 @@ class Worktrees(Records[Worktree]):
         if start.base_ref.startswith("refs/remotes/"):
             return False
         for other in self.all():
-            if other.untrusted and other.repository == str(main):
+            if other.untrusted and not other.stranger_text and other.repository == str(main):
                 with contextlib.suppress(GitFailed):
                     await self.git(main, "merge-base", "--is-ancestor", other.head, start.commit)
                     return True

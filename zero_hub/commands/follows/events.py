@@ -23,6 +23,7 @@ from zero_hub.clock import Clock
 from zero_hub.commands.options.task_names import OutsideAgent, outside_agent, own_task
 from zero_hub.follows.events import Events, StoredEvent
 from zero_hub.follows.held_text import HeldText
+from zero_hub.follows.model import RULE_PREFIX
 from zero_hub.host.secrets import Secrets
 from zero_hub.mailbox.ask_answers import outside_mailbox
 from zero_hub.mailbox.loop_breaker import LoopBreaker
@@ -39,6 +40,7 @@ from zero_hub.mailbox.rights import Rights, checks_rights
 from zero_hub.mailbox.sender import check_text
 from zero_hub.operations.asks import AskOperations
 from zero_hub.operations.reply import Replier
+from zero_hub.rules.registry import RuleRegistry
 from zero_hub.tasks.repository import Tasks
 from zero_hub.turns.digest import render
 from zero_hub.turns.prompt_builder import PromptBuilder, event_item
@@ -56,6 +58,10 @@ _FATES = {
     Fate.REPEATED: "not delivered: the task has it from another of its follows",
     Fate.DISCARDED: "not delivered: it was discarded",
     Fate.SEEN: "not delivered: a command had already shown it",
+    Fate.PENDING: "waits for its turn: `zero rule list` says why",
+    Fate.STARTED: "started {title}",
+    Fate.PASSED_ON: "started nothing: it went to {title}, which has its item",
+    Fate.SKIPPED: "started nothing: {title}",
 }
 _READABLE = (Fate.QUEUED, Fate.FROZEN, Fate.DELIVERED, Fate.OWN)
 _HIDDEN = "A stranger's text, which the person has not released."
@@ -71,10 +77,12 @@ async def why(
     mailbox: Mailbox,
     events: Events,
     prompts: PromptBuilder,
+    rules: RuleRegistry,
     what: Annotated[
         str | None,
         Argument(
-            metavar="ID", help="A task, event, message or delivery. Default: this task, or all."
+            metavar="ID",
+            help="A task, event, message, delivery or rule:NAME. Default: this task, or all.",
         ),
     ] = None,
     limit: Annotated[int, Option(min=1, max=100_000, help="How many messages to list.")] = 30,
@@ -93,7 +101,11 @@ async def why(
         return _in_full(typed, render(prompts.items([one]), None)[0], [one])
     if typed.startswith(DELIVERY_PREFIX) and (found := mailbox.in_delivery(typed)):
         return _in_full(typed, render(prompts.items(found), None)[0], found[:1])
-    task = (await caller.task(typed or None)).id if typed or caller.inside else None
+    task = typed if typed.startswith(RULE_PREFIX) else None
+    if task:
+        rules.find(task.removeprefix(RULE_PREFIX))
+    elif typed or caller.inside:
+        task = (await caller.task(typed or None)).id
     found = mailbox.newest(task, limit)
     known = events.get(message.event for message in found if message.event)
     rows = []
@@ -102,7 +114,8 @@ async def why(
         if message.event:
             readable = _may_read(caller, known[message.event], [message])
             text = known[message.event].event.text if readable else _HIDDEN
-        rows.append((message, one_line(text, 100)))
+        note = f" ({message.title})" if message.event and message.title else ""
+        rows.append((message, one_line(text, 100) + note))
     table = [
         (m.name, f"{format_duration(clock.now() - m.at)} ago", m.task, m.kind, m.fate, text)
         for m, text in rows
@@ -180,8 +193,13 @@ def _may_read(caller: Caller, stored: StoredEvent, fates: list[Message]) -> bool
     return stored.event.trusted or person or any(message.fate in _READABLE for message in fates)
 
 
+def _explained(message: Message) -> str:
+    return _FATES[message.fate].format(title=message.title)
+
+
 def _fate(message: Message) -> dict[str, object]:
     return {
+        "why": _explained(message),
         "task": message.task,
         "kind": message.kind,
         "fate": message.fate,
@@ -192,7 +210,7 @@ def _fate(message: Message) -> dict[str, object]:
 
 def _in_full(name: str, text: str, fates: list[Message]) -> Result:
     lines = [
-        f"{m.task}: {_FATES[m.fate]}" + (f" ({m.delivery})" if m.delivery else "") for m in fates
+        f"{m.task}: {_explained(m)}" + (f" ({m.delivery})" if m.delivery else "") for m in fates
     ]
     ends = "\n".join(lines) or "It was there before anyone followed."
     return Result({"id": name, "text": text, "fates": list(map(_fate, fates))}, f"{text}\n\n{ends}")

@@ -4,7 +4,6 @@ from typing import Annotated
 
 import msgspec
 
-from zero_hub import limits
 from zero_hub.api import (
     Argument,
     Caller,
@@ -24,6 +23,7 @@ from zero_hub.cli.caller import BaseCaller
 from zero_hub.clock import Clock
 from zero_hub.commands.follows.print_digests import DigestPrinter, present
 from zero_hub.commands.options.task_names import OutsideAgent, outside_agent
+from zero_hub.follows.filters import parse_phrases
 from zero_hub.follows.manager import FollowManager
 from zero_hub.follows.model import Filters, Follow, Follows
 from zero_hub.follows.ownership import Ownerships
@@ -32,7 +32,6 @@ from zero_hub.follows.print_follows import PrintFollows
 from zero_hub.mailbox.ask_answers import outside_mailbox
 from zero_hub.mailbox.loop_breaker import LoopBreaker
 from zero_hub.mailbox.mailbox import Mailbox
-from zero_hub.mailbox.sender import check_text
 from zero_hub.store.database import Store
 from zero_hub.turns.own_events import OwnEventFilter
 from zero_hub.turns.own_topics import OwnTopicFinder
@@ -72,13 +71,7 @@ async def follow(
     """
     if ((once or agent) and not here) or (here and session):
         raise InvalidInput("--once and --agent need --print, and --print takes no --session.")
-    phrases = tuple(p.strip() for each in about or () for p in each.split(",") if p.strip())
-    if about and not phrases:
-        raise InvalidInput("--about has no words.")
-    if len(phrases) > limits.PHRASES:
-        raise InvalidInput(f"--about takes {limits.PHRASES} phrases at most.", "Give fewer.")
-    for phrase in phrases:
-        check_text(phrase, limits.LABEL_CHARACTERS, "phrase")
+    phrases = parse_phrases(about)
     if not (here or session or caller.inside):
         raise InvalidInput(
             "This is not inside a task.",

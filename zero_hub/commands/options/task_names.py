@@ -1,5 +1,6 @@
 """Which tasks a caller means, and which it may act on."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
 from zero_hub import limits
@@ -41,10 +42,11 @@ async def tasks_in_charge(caller: Caller, tasks: Tasks, names: list[str] | None)
     return chosen
 
 
-def changed(verb: str, tasks: list[Task]) -> Result:
+def changed(verb: str, tasks: list[Task], rules: Sequence[str] = ()) -> Result:
     ids = [task.id for task in tasks]
-    said = f"{verb.capitalize()} {', '.join(ids)}." if ids else f"No task needed to be {verb}."
-    return Result({verb: ids}, said)
+    names = ", ".join([*ids, *(f"the rule {name}" for name in rules)])
+    said = f"{verb.capitalize()} {names}." if names else f"No task needed to be {verb}."
+    return Result({verb: ids, "rules": rules} if rules else {verb: ids}, said)
 
 
 OutsideAgent = Annotated[

@@ -92,12 +92,13 @@ async def spawn(
         ticket=ticket,
         workspace=spot.workspace,
         terminal=terminal,
-        origin=origin,
+        origin=origin or caller.origin,
         shell=local_shell(caller),
         confined=caller.confined,
     )
     attach = partial(attachments.prepare, caller, enclosed) if enclosed else None
-    async with spawner.start(choices.applied(request), spot, words, attach) as ready:
+    request = choices.applied(request)
+    async with spawner.start(request, spot, words, attach, caller.quoted) as ready:
         task = ready.task
         openings = await follow_manager.open_all(follow or (), caller)
         followed = [*openings, spot.pull] if spot.pull else openings
@@ -152,6 +153,7 @@ async def fork(
         ticket=source.ticket,
         workspace=spot.workspace,
         source=source,
+        origin=caller.origin,
         confined=caller.confined,
     )
     attach = partial(attachments.prepare, caller, enclosed) if enclosed else None

@@ -32,6 +32,7 @@ from zero_hub.operations.migrate import SessionMigrator
 from zero_hub.operations.pause import Pauser
 from zero_hub.operations.task_factory import SpawnRequest, TaskFactory
 from zero_hub.operations.workers import Workers
+from zero_hub.rules.registry import RuleRegistry
 from zero_hub.store.database import Store
 from zero_hub.tasks.repository import Tasks
 
@@ -119,16 +120,24 @@ async def close(
 
 
 @command("pause", Effect.WRITE)
-async def pause(caller: Caller, tasks: Tasks, pauser: Pauser, names: Several = None) -> Result:
-    """Hold tasks and their workers. One that is working gets five minutes to finish up."""
-    chosen = await tasks_in_charge(caller, tasks, names)
-    return changed("paused", pauser.pause(chosen, by_person=not caller.name))
+async def pause(
+    caller: Caller, tasks: Tasks, pauser: Pauser, rules: RuleRegistry, names: Several = None
+) -> Result:
+    """Hold tasks and their workers. One that is working gets five minutes to finish up.
+
+    The person's pause of all tasks holds the rules too.
+    """
+    paused = pauser.pause(await tasks_in_charge(caller, tasks, names), by_person=not caller.name)
+    return changed("paused", paused, [] if names or caller.inside else rules.pause_all(True))
 
 
 @command("unpause", Effect.WRITE)
-async def unpause(caller: Caller, tasks: Tasks, pauser: Pauser, names: Several = None) -> Result:
+async def unpause(
+    caller: Caller, tasks: Tasks, pauser: Pauser, rules: RuleRegistry, names: Several = None
+) -> Result:
     """Take tasks off hold. Those with messages waiting go on."""
     me = own_task(caller, tasks)
     if me and me.paused_at is not None:
         raise NotAllowed("This task is paused itself.", "Finish up and end your turn.")
-    return changed("unpaused", pauser.unpause(await tasks_in_charge(caller, tasks, names)))
+    unpaused = pauser.unpause(await tasks_in_charge(caller, tasks, names))
+    return changed("unpaused", unpaused, [] if names or me else rules.pause_all(False))

@@ -2,9 +2,10 @@
 
 import asyncio
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -86,15 +87,27 @@ class Dispatcher:
             if lifecycle.on_demand:
                 self.changes.fire()
 
-    async def evaluate(self, argv: list[str], like: Caller | None = None) -> Any:
+    async def evaluate(
+        self,
+        argv: list[str],
+        like: Caller | None = None,
+        *,
+        plugin: str = "",
+        quoted: Mapping[str, str] | None = None,
+    ) -> Any:
         """Run a command and give its data: as the agent that `like` is, else as the person."""
         env = {"ZERO_AGENT": like.name} if like and like.name else {}
         if like and like.inside:
             env = {"ZERO_TASK": like.inside.id}
         caller = self._caller(Call(argv, env, "/"), None)
+        caller.origin, caller.quoted = plugin and f"the plugin {plugin}", quoted or {}
         result = await runner.evaluate(self.catalog, argv, caller, self._invoke)
         result = result.whole() if isinstance(result, StreamedResult) else result
         return msgspec.json.decode(encode(result.data))
+
+    def caller_in(self, folder: Path) -> Caller:
+        """The person, as if they had called from there with no terminal."""
+        return self._caller(Call([], {}, str(folder)), None)
 
     def _caller(self, call: Call, channel: CallChannel | None) -> HubCaller:
         async def find_task() -> TaskInfo | None:

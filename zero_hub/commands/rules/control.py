@@ -1,0 +1,54 @@
+"""Pausing, resuming and removing a rule."""
+
+from zero_hub.agents.environments import local_shell
+from zero_hub.api import InvalidInput, Result, command, counted
+from zero_hub.cli.caller import BaseCaller
+from zero_hub.commands.rules.add import Backlog, RuleName, describe_matching
+from zero_hub.rules.model import mailbox_of
+from zero_hub.rules.registry import RuleRegistry
+from zero_hub.rules.runner import RuleRunner
+
+
+@command("rule pause")
+def pause(registry: RuleRegistry, name: RuleName) -> Result:
+    """Have a rule start no tasks. Its events queue up meanwhile, and its tasks go on."""
+    registry.records.states.update(registry.find(name).name, paused="rule")
+    return Result({"name": name, "paused": True}, f"Paused the rule {name}.")
+
+
+@command("rule resume")
+async def resume(
+    caller: BaseCaller,
+    registry: RuleRegistry,
+    runner: RuleRunner,
+    name: RuleName,
+    backlog: Backlog = False,
+) -> Result:
+    """Let a rule go on, with this shell's environment, and try again whatever has failed."""
+    runner.refresh()
+    registry.find(name)
+    if (rule := registry.rule(name)) is None:
+        raise InvalidInput(registry.problem(name))
+    await registry.connect(name, rule)
+    target = await registry.open(rule, caller.in_folder(registry.folder(rule))) if backlog else None
+    if shell := local_shell(caller):
+        registry.environments.save(mailbox_of(name), await registry.environments.choose(shell))
+    matching, listed = list[dict[str, str]](), ""
+    with registry.store.transaction():
+        registry.records.states.update(registry.find(name).name, paused="")
+        registry.retry(name)
+        if target:
+            matching, listed = describe_matching(caller, runner, name, rule, target, backlog=True)
+            registry.give_backlog(name, target)
+    data = {"name": name, "paused": False, "matching": matching}
+    return Result(data, f"The rule {name} goes on.\n{listed}".strip())
+
+
+@command("rule remove")
+def remove(registry: RuleRegistry, runner: RuleRunner, name: RuleName) -> Result:
+    """Delete a rule, with its file and its queue. Its tasks stay."""
+    registry.find(name)
+    dropped = len(registry.records.queue.of_rule(name))
+    runner.remove(name)
+    queue = f", and {counted(dropped, 'item')} that waited" if dropped else ""
+    return Result({"name": name, "dropped": dropped}, f"Removed the rule {name}{queue}.")

@@ -1,0 +1,1 @@
+"""Rules: an event starts a task. A rule is a follow with no task, and has a mailbox as one does."""

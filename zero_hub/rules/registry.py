@@ -1,0 +1,205 @@
+"""Which rules there are. Keeps each one's follow in step with its file."""
+
+import contextlib
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import msgspec
+
+from zero_hub import limits
+from zero_hub.agents.environments import TaskEnvironments
+from zero_hub.api import Caller, Event, InvalidInput, NotFound, ZeroError, one_line
+from zero_hub.clock import Changes, Clock
+from zero_hub.follows.manager import FollowManager, OpenedTopic
+from zero_hub.follows.model import Follow
+from zero_hub.mailbox.mailbox import Mailbox
+from zero_hub.rules.files import Rule, RuleFiles, check_name
+from zero_hub.rules.model import RuleRecords, RuleState, mailbox_of
+from zero_hub.store.database import Store
+from zero_hub.workspaces.named_folders import Workspaces
+
+_RETRY_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class RuleTarget:
+    """A rule's topic, read up to now."""
+
+    opened: OpenedTopic
+    matching: Sequence[Event]
+
+
+@dataclass
+class RuleRegistry:
+    store: Store
+    clock: Clock
+    changes: Changes
+    files: RuleFiles
+    records: RuleRecords
+    mailbox: Mailbox
+    follow_manager: FollowManager
+    environments: TaskEnvironments
+    workspaces: Workspaces
+    caller_in: Callable[[Path], Caller]
+    """Stands in for the person, for a rule that they wrote by hand."""
+    _read: dict[str, Rule | ZeroError] = field(default_factory=dict)
+    _unopened: dict[str, tuple[str, float]] = field(default_factory=dict)
+    """Why a rule's target could not be opened, and when to try again."""
+
+    def sync(self) -> None:
+        """Take in what has changed in the files."""
+        before, self._read = self._read, self.files.read_all()
+        for name, rule in self._read.items():
+            if name not in self.records.states:
+                self.records.states.put(name, RuleState(name))
+            elif isinstance(rule, Rule) and before.get(name, rule) != rule:
+                self.retry(name)
+        if _comparable(before) != _comparable(self._read):
+            self.changes.fire()
+
+    def find(self, name: str) -> RuleState:
+        self.sync()
+        if name not in self.records.states:
+            raise NotFound(f"There is no rule {one_line(name, 60)!r}.", "See `zero rule list`.")
+        return self.records.states[name]
+
+    def rule(self, name: str) -> Rule | None:
+        """None if its file is wrong or gone. It then starts nothing, and its events are kept."""
+        found = self._read.get(name)
+        return found if isinstance(found, Rule) else None
+
+    def follow(self, name: str) -> Follow | None:
+        return next(iter(self.follow_manager.follows.of_task(mailbox_of(name))), None)
+
+    def problem(self, name: str) -> str:
+        """What is wrong with its file or its target."""
+        found, follow = self._read.get(name), self.follow(name)
+        if found is None:
+            path = self.files.path(name)
+            return f"Its file {path} is gone. Put it back, or run `zero rule remove {name}`."
+        if isinstance(found, ZeroError):
+            return str(found)
+        if name in self._unopened:
+            return self._unopened[name][0]
+        if follow is None and self.records.states[name].target == found.target:
+            return f"{found.target} is over, so nothing more will come of it."
+        if follow and follow.told:
+            trouble = self.follow_manager.poller.health(follow.topic).trouble or follow.told
+            return f"Cannot read {follow.topic}: {trouble}"
+        return ""
+
+    def folder(self, rule: Rule) -> Path:
+        if rule.folder:
+            return Path(rule.folder).expanduser()
+        return Path(self.workspaces.find(rule.workspace).path)
+
+    def makes_worktrees(self, rule: Rule) -> bool:
+        """By default it does so wherever it can: in a git repository."""
+        if rule.worktree or rule.base:
+            return rule.worktree != "main"
+        with contextlib.suppress(NotFound):  # a missing workspace is reported when a task starts
+            folder = self.folder(rule)
+            return any((each / ".git").exists() for each in (folder, *folder.parents))
+        return True
+
+    def check_free(self, name: str) -> None:
+        check_name(name)
+        self.sync()
+        if name in self.records.states:
+            raise InvalidInput(
+                f"There is already a rule {name!r}.",
+                f"Edit {self.files.path(name)}, or choose another name.",
+            )
+        if len(self.records.states) >= limits.RULES:
+            raise InvalidInput(f"There are {limits.RULES} rules, the limit.", "Remove one.")
+
+    async def open(self, rule: Rule, caller: Caller) -> RuleTarget:
+        opened = await self.follow_manager.open(rule.target, caller)
+        topic = opened.topic
+        first = opened.first or await self.follow_manager.poller.fetch(topic.source, topic.id, None)
+        if first.done:
+            raise InvalidInput(f"{topic.id} is over, so nothing more will come of it.")
+        return RuleTarget(replace(opened, past=()), first.matching or first.open_events)
+
+    def add(self, name: str, rule: Rule, target: RuleTarget, env: Mapping[str, str]) -> None:
+        """Call this in a transaction. The file goes again if that fails."""
+        self.check_free(name)
+        self.environments.save(mailbox_of(name), env)
+        self.files.write(name, rule)
+        self.store.on_rollback(lambda: self.files.remove(name))
+        self.sync()
+        self._follow(name, rule, target)
+
+    def give_backlog(self, name: str, target: RuleTarget) -> None:
+        if follow := self.follow(name):
+            self.follow_manager.router.give_past(follow, target.matching, wake=True)
+
+    async def connect(self, name: str, rule: Rule) -> None:
+        """Follow what the rule's file says, if it does not yet."""
+        state, follow = self.records.states[name], self.follow(name)
+        if state.target == rule.target:
+            self._unopened.pop(name, None)
+            if follow and follow.filters != rule.filters:
+                changed = msgspec.structs.replace(follow, filters=rule.filters)
+                self.follow_manager.follows.save(changed)
+            return
+        if name in self._unopened and self._unopened[name][1] > self.clock.now():
+            return
+        try:
+            target = await self.open(rule, self.caller_in(self.folder(rule)))
+            if not state.target:
+                self.environments.save(mailbox_of(name), await self.environments.choose(None))
+            if self.rule(name) == rule:
+                self._follow(name, rule, target)
+        except ZeroError as error:
+            self._unopened[name] = str(error), self.clock.now() + _RETRY_SECONDS
+
+    def retry(self, name: str) -> None:
+        """Have whatever failed tried again now, in its first order."""
+        self._unopened.pop(name, None)
+        with self.store.transaction():
+            if not self.follow(name):
+                self.records.states.update(name, target="")
+            for item in self.records.queue.of_rule(name):
+                self.records.queue.save(
+                    msgspec.structs.replace(item, failure="", tries=0, failed_at=0)
+                )
+        self.changes.fire()
+
+    def pause_all(self, paused: bool) -> list[str]:
+        """Gives the rules that changed. One that was paused by name stays so."""
+        self.sync()
+        old, new = ("", "all") if paused else ("all", "")
+        names = [state.name for state in self.records.states.all() if state.paused == old]
+        with self.store.transaction():
+            for name in names:
+                self.records.states.update(name, paused=new)
+        return names
+
+    def remove(self, name: str) -> None:
+        """Its tasks stay, and so does the record of which items have had one."""
+        key = mailbox_of(name)
+        self.files.remove(name)
+        self._read.pop(name, None)
+        self._unopened.pop(name, None)
+        with self.store.transaction():
+            self.follow_manager.forget(key)
+            self.mailbox.forget(key)
+            for item in self.records.queue.of_rule(name):
+                self.records.queue.drop(item)
+            self.records.states.remove(name)
+        self.environments.forget(key)
+
+    def _follow(self, name: str, rule: Rule, target: RuleTarget) -> None:
+        old = self.follow(name)
+        with self.store.transaction():
+            self.follow_manager.add(mailbox_of(name), target.opened, rule.filters)
+            if old and old.topic != target.opened.topic.id:
+                self.follow_manager.end([old])
+            self.records.states.update(name, target=rule.target)
+        self._unopened.pop(name, None)
+
+
+def _comparable(read: dict[str, Rule | ZeroError]) -> dict[str, Rule | str]:
+    return {name: each if isinstance(each, Rule) else str(each) for name, each in read.items()}

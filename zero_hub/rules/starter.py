@@ -1,0 +1,188 @@
+"""Starts the task for an item of a rule's queue."""
+
+from dataclasses import dataclass, replace
+
+import msgspec
+
+from zero_hub.api import ItemClaims, Permission, Trouble, ZeroError, one_line
+from zero_hub.clock import Clock
+from zero_hub.follows.events import Events, StoredEvent
+from zero_hub.follows.manager import FollowManager, OpenedTopic
+from zero_hub.host.plugin import Plugin
+from zero_hub.host.registry import Plugins
+from zero_hub.mailbox.mailbox import Mailbox, RoutedEvent
+from zero_hub.mailbox.messages import Fate
+from zero_hub.operations.placement import MAIN, Placement, Placer
+from zero_hub.operations.spawn import Spawner
+from zero_hub.operations.task_factory import SpawnRequest, check_folder
+from zero_hub.relay.home import Home
+from zero_hub.rules.files import Rule
+from zero_hub.rules.intake import RuleIntake
+from zero_hub.rules.model import QueuedItem, RuleRecords, StartedItem, mailbox_of
+from zero_hub.rules.registry import RuleRegistry
+from zero_hub.store.database import Store
+from zero_hub.workspaces.loop_prompts import read_loop
+from zero_hub.workspaces.start_points import DEFAULT_BRANCH, WorktreeRequest
+
+_POOL_SECONDS = 30
+_SURELY_FITS = 2000
+"""A digest does not cut an event of this size, so an item that is in one need not be repeated."""
+
+
+@dataclass
+class RuleStarter:
+    home: Home
+    store: Store
+    clock: Clock
+    plugins: Plugins
+    records: RuleRecords
+    registry: RuleRegistry
+    intake: RuleIntake
+    events: Events
+    mailbox: Mailbox
+    follow_manager: FollowManager
+    placer: Placer
+    spawner: Spawner
+
+    async def check(self, name: str, rule: Rule, env: dict[str, str]) -> list[str]:
+        """Refuse a rule whose tasks could not start. Gives warnings."""
+        spot, warnings = await self._place(rule), list[str]()
+        if spot.fresh:
+            await self.placer.worktrees.git.checkouts(spot.folder)
+        request = self._request(name, rule, spot, self._prompt(rule), env)
+        factory = self.spawner.factory
+        factory.discard(await factory.draft(self.spawner.with_defaults(request), warnings))
+        await self._holder(rule, f"{name}\n", take=False)
+        return warnings
+
+    async def start(self, name: str, rule: Rule, queued: QueuedItem) -> None:
+        """The task, its item's record and the end of the wait commit together, or not at all."""
+        messages = filter(None, map(self.mailbox.get, queued.messages))
+        found = self.events.get(message.event or 0 for message in messages)
+        events = [found[number] for number in sorted(found)]
+        newest = events[-1]
+        item, url = newest.event.item, (newest.event.item or newest.event).url
+        shared_key = f"{name}\n{queued.key if item else _event_key(newest)}"
+        record = StartedItem(name, queued.key, queued.chain, self.clock.now(), url=url)
+        if holder := await self._holder(rule, shared_key, take=False):
+            return self._leave_to(holder, queued, record)
+        opened = None
+        if item and item.topic:
+            opened = await self.follow_manager.open_topic(newest.source, item.topic, item.cursor)
+            pull = opened.topic.pull
+            if opened.over or (pull and pull.state != "open"):
+                return self.intake.leave_queue(queued, Fate.SKIPPED, "it was over by its turn")
+        spot = await self._place(rule, opened if item and item.is_pull else None)
+        stranger = not self._is_trusted(newest)
+        if stranger and spot.fresh:
+            spot = replace(spot, fresh=replace(spot.fresh, stranger_text=url or newest.topic))
+        elif stranger and item:
+            raise Trouble(
+                "Its text is a stranger's, and without a new worktree nothing restricts its task.",
+                "Take `worktree: main` out of the rule.",
+            )
+        words, env = self._prompt(rule), self.registry.environments.of(mailbox_of(name))
+        request = self._request(name, rule, spot, words, env)
+        if item and not rule.label:  # other agents read a label, so it is never a stranger's
+            shown = item.title if item.trusted and newest.event.trusted else ""
+            request = replace(request, label=one_line(f"{name}: {shown or item.id}", 80))
+
+        async with self.spawner.start(
+            request, spot, words, None, _quoted(newest, stranger)
+        ) as ready:
+            # Only now, so that a hub which cannot start the task leaves the item to the others.
+            if holder := await self._holder(rule, shared_key, take=True):
+                return self._leave_to(holder, queued, record)
+            if self.registry.rule(name) != rule or self.records.states[name].paused:
+                return None
+            task, now = ready.task.id, self.clock.now()
+            with ready.storing:
+                self.mailbox.put_events(
+                    [
+                        RoutedEvent(task, Fate.QUEUED, now, e.topic, None, e.id, False)
+                        for e in events
+                    ]
+                )
+                self.spawner.follow(ready.task, [opened] if opened else [], wake=True)
+                self.records.started.save(
+                    StartedItem(name, queued.key, queued.chain, now, task, url)
+                )
+                self.intake.leave_queue(queued, Fate.STARTED, task)
+        return None
+
+    def _prompt(self, rule: Rule) -> str:
+        loop = read_loop(self.home, self.registry.folder(rule), rule.loop) if rule.loop else ""
+        return "\n\n".join(filter(None, [loop, rule.prompt.strip()]))
+
+    def _request(
+        self, name: str, rule: Rule, spot: Placement, words: str, env: dict[str, str]
+    ) -> SpawnRequest:
+        return SpawnRequest(
+            words,
+            spot.folder,
+            label=rule.label or one_line(f"{name}: {words}", 50),
+            provider=rule.provider,
+            model=rule.model,
+            effort=rule.effort,
+            permission=rule.permissions,
+            workspace=spot.workspace,
+            profile=rule.profile,
+            origin=f"your person's rule {name}",
+            shell=env,
+            budget=rule.cap,
+        )
+
+    async def _place(self, rule: Rule, pull: OpenedTopic | None = None) -> Placement:
+        folder = self.registry.folder(rule)
+        check_folder(folder)
+        workspace = self.placer.workspaces.find(rule.workspace) if rule.workspace else None
+        if pull:
+            spot = await self.placer.for_pull(pull, folder, workspace)
+            # A task that only reads, as for a review, does not take the pull request over.
+            return replace(spot, pull=None) if rule.permissions is Permission.PLAN else spot
+        if not self.registry.makes_worktrees(rule):
+            return await self.placer.choose(folder, workspace, rule.worktree and MAIN)
+        base = rule.base or (workspace and workspace.defaults.base) or DEFAULT_BRANCH
+        return await self.placer.choose(folder, workspace, WorktreeRequest(base))
+
+    def _is_trusted(self, stored: StoredEvent) -> bool:
+        item, topic = stored.event.item, self.follow_manager.topics.get(stored.topic)
+        authors, scope = self.follow_manager.held.authors, topic.trust_scope if topic else ""
+        written = item or stored.event
+        return written.trusted or authors.covers(written.author, scope)
+
+    async def _holder(self, rule: Rule, key: str, *, take: bool) -> str:
+        """The other computer of the rule's pool that has an item, if one does."""
+        if not rule.pool:
+            return ""
+        for plugin in self.plugins.all:
+            for claims in plugin.item_claims:
+                return await self._ask_pool(plugin, claims, rule.pool, key, take)
+        raise ZeroError("No plugin gives pools.", "See `zero plugin list`.")
+
+    async def _ask_pool(
+        self, plugin: Plugin, claims: ItemClaims, pool: str, key: str, take: bool
+    ) -> str:
+        ask = claims.take if take else claims.holder
+        holder = await plugin.run(lambda: ask(pool, key, plugin.context), _POOL_SECONDS)
+        return one_line(holder or "", 80)
+
+    def _leave_to(self, holder: str, queued: QueuedItem, record: StartedItem) -> None:
+        with self.store.transaction():
+            self.records.started.save(msgspec.structs.replace(record, elsewhere=holder))
+            self.intake.leave_queue(queued, Fate.SKIPPED, f"{holder} has its item")
+
+
+def _event_key(stored: StoredEvent) -> str:
+    """The same on every hub. A stored copy's key has more after its first line."""
+    return f"{stored.topic} {stored.event.key.splitlines()[0]}"
+
+
+def _quoted(stored: StoredEvent, stranger: bool) -> dict[str, str]:
+    if (item := stored.event.item) is None:
+        return {}
+    body = stored.event.body
+    text = "" if item.text in body and len(body) <= _SURELY_FITS else item.text
+    head = "\n".join(filter(None, [item.title, item.url, item.author and f"By {item.author}"]))
+    title = "What it is about, in a stranger's words" if stranger else "What it is about"
+    return {title: f"{head or item.id}\n\n{text}".strip()}
