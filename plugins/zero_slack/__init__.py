@@ -73,7 +73,7 @@ class Slack(Source):
         return await self._service.poll(topic, cursor, ctx)
 
     async def listen(self, ctx: Context) -> None:
-        await self._service.socket.run(ctx)
+        await self._service.listen(ctx)
 
     async def reply(
         self, topic: str, event: Event, text: str, ctx: Context, *, resolve: bool = False

@@ -43,6 +43,7 @@ class SlackMessage(msgspec.Struct, frozen=True):
     user: str | None = None
     username: str | None = None
     bot_id: str | None = None
+    app_id: str | None = None
     bot_profile: BotProfile | None = None
     team: str | None = None
     thread_ts: str | None = None

@@ -6,8 +6,9 @@ from zero_hub.api import Batch, Caller, Context, Event, InvalidInput, Posted, Tr
 from zero_slack import private_channels, reply
 from zero_slack.links import ChatRef, TypedTarget
 from zero_slack.poller import SlackPoller
+from zero_slack.pushes import hint_at_pushes
 from zero_slack.settings import SlackSettings
-from zero_slack.socket_mode import SocketMode
+from zero_slack.socket_mode import shared_socket
 from zero_slack.tokens import refuse_if_rotating
 
 
@@ -20,7 +21,6 @@ def stored_token(ctx: Context) -> str:
 
 class SlackService:
     def __init__(self) -> None:
-        self.socket = SocketMode(self._note_reply)
         self._current: tuple[object, SlackPoller] | None = None
         self._pushed: dict[str, dict[str, str]] = {}
         """By followed channel's topic: the threads that pushes named, and the time of the first."""
@@ -47,7 +47,11 @@ class SlackService:
         except BaseException:
             self._pushed.setdefault(topic, {}).update(pushed)
             raise
-        return replace(batch, detail="; ".join(filter(None, [batch.detail, self.socket.status])))
+        details = [batch.detail, shared_socket(ctx).status]
+        return replace(batch, detail="; ".join(filter(None, details)))
+
+    async def listen(self, ctx: Context) -> None:
+        await hint_at_pushes(ctx, self._note_reply)
 
     async def reply(self, event: Event, text: str, ctx: Context, *, resolve: bool) -> Posted:
         if resolve:

@@ -1,4 +1,6 @@
-"""Socket Mode. A push only says which topics to read now, so a lost one loses nothing.
+"""Socket Mode: one connection, whose frames go to every part of the plugin that listens.
+
+Slack gives each event to only one of an app's connections, so follows and cards must share one.
 
 This speaks the protocol over `websockets`. slack_sdk's own client spins a core until its pings
 time out when a connection ends with no close frame, which would slow the whole hub, and its
@@ -6,13 +8,14 @@ asynchronous clients need aiohttp.
 """
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import msgspec
 
 from zero_hub.api import Context, Trouble, TryLater, ZeroError, new_tls_context, proxy_for
-from zero_slack.links import ChatRef, is_ts
 from zero_slack.web_api import SILENT, WebApi
 
 _TOKEN_CHECK_SECONDS = 2
@@ -21,43 +24,46 @@ _LONGEST_PAUSE = 300
 _STEADY_SECONDS = 60
 
 
-class _PushedMessage(msgspec.Struct):
-    ts: str = ""
-    thread_ts: str | None = None
-
-
-class _PushedEvent(_PushedMessage):
-    """For an edit or a deletion, `ts` is when that happened, and the message is inside."""
-
-    type: str = ""
-    channel: object = None
-    message: _PushedMessage | None = None
-    previous_message: _PushedMessage | None = None
-
-
-class _Payload(msgspec.Struct):
-    event: _PushedEvent | None = None
-
-
-class _Frame(msgspec.Struct):
+class Frame(msgspec.Struct):
     type: str = ""
     envelope_id: str = ""
     reason: str = ""
-    payload: _Payload | None = None
+    payload: dict[str, Any] = {}
+
+
+Frames = asyncio.Queue[Frame | ZeroError]
+"""A `hello` starts each connection, and an error says why there is none."""
 
 
 class SocketMode:
-    """`on_reply` is told of a new, edited or deleted reply before its topics are hinted at."""
-
-    def __init__(self, on_reply: Callable[[ChatRef, str], None]) -> None:
+    def __init__(self) -> None:
         self.status = ""
         """The connection's state, as `zero following` shows it."""
-        self._on_reply = on_reply
+        self._listeners: list[Frames] = []
+        self._state: Frame | ZeroError | None = None
+        self._task: asyncio.Task[None] | None = None
 
-    async def run(self, ctx: Context) -> None:
+    @contextmanager
+    def frames(self, ctx: Context) -> Iterator[Frames]:
+        """Stay connected while anyone listens. A latecomer first hears how the connection is."""
+        queue = Frames()
+        self._listeners.append(queue)
+        if self._task is None or self._task.done():
+            self._state, self._task = None, asyncio.create_task(self._run(ctx))
+        if self._state:
+            queue.put_nowait(self._state)
+        try:
+            yield queue
+        finally:
+            self._listeners.remove(queue)
+            if not self._listeners:
+                self._task.cancel()
+                self._task = None
+
+    async def _run(self, ctx: Context) -> None:
         """Stay connected with whichever app-level token there is."""
         while True:
-            self.status, token = "", ctx.secret("slack-app")
+            self.status, self._state, token = "", None, ctx.secret("slack-app")
             async with asyncio.TaskGroup() as group:
                 connecting = token and group.create_task(self._keep_connected(token, ctx))
                 while ctx.secret("slack-app") == token:
@@ -71,11 +77,13 @@ class SocketMode:
             began, asked = ctx.now(), 0.0
             try:
                 await self._connection(token, ctx)
-                self.status = "Socket Mode is reconnecting"
+                self.status, self._state = "Socket Mode is reconnecting", None
             except ZeroError as error:
                 if self.status != (status := f"Socket Mode is down: {error.message}"):
                     ctx.log.warning("%s %s", status, error.remedy)
                 self.status, asked = status, getattr(error, "after", None) or 0
+                self._state = error
+                self._pass_on(error)
             if ctx.now() - began > _STEADY_SECONDS:
                 pause = _FIRST_PAUSE
             await asyncio.sleep(max(pause, asked))
@@ -86,7 +94,8 @@ class SocketMode:
         from websockets.asyncio.client import connect
         from websockets.exceptions import InvalidURI, WebSocketException
 
-        url = (await WebApi(token, ctx, "slack-app").call("apps.connections.open")).data["url"]
+        opened = await WebApi(token, ctx, "slack-app").call("apps.connections.open")
+        url = str(opened.data.get("url"))
         tls, proxy = new_tls_context(), proxy_for(url)
         options: dict[str, Any] = {"ssl": tls if url.startswith("wss:") else None, "proxy": proxy}
         if proxy and proxy.startswith("https:"):
@@ -102,28 +111,28 @@ class SocketMode:
                         raise Trouble("It is off in the app's settings.", "Turn it on there.")
                     if frame.type == "disconnect":
                         return
-                    await self._handle(frame, ctx)
+                    if frame.type == "hello":
+                        self.status, self._state = "Socket Mode is on", frame
+                    self._pass_on(frame)
         except (OSError, WebSocketException) as error:
             said = "a bad address" if isinstance(error, InvalidURI) else error  # it has a ticket
             raise TryLater(f"Its connection failed: {said}.", "Polling goes on.") from None
 
-    async def _handle(self, frame: _Frame, ctx: Context) -> None:
-        event = frame.payload and frame.payload.event
-        if frame.type == "hello":
-            self.status = "Socket Mode is on"
-            for follow in await ctx.follows():  # for what came while there was no connection
-                ctx.hint(follow.topic)
-        elif event and event.type == "message" and is_ts(event.ts):
-            message = event.message or event.previous_message or event
-            thread = ChatRef(str(event.channel), message.thread_ts or message.ts)
-            if thread.root != message.ts:
-                self._on_reply(thread, event.ts)
-            ctx.hint(thread.topic)
-            ctx.hint(ChatRef(thread.channel).topic)
+    def _pass_on(self, news: Frame | ZeroError) -> None:
+        for queue in self._listeners:
+            queue.put_nowait(news)
 
 
-def _decoded(raw: str | bytes) -> _Frame:
+_BY_HUB = WeakKeyDictionary[Context, SocketMode]()
+
+
+def shared_socket(ctx: Context) -> SocketMode:
+    """The source and the channel come from separate hooks, and have only `ctx` in common."""
+    return _BY_HUB.setdefault(ctx, SocketMode())
+
+
+def _decoded(raw: str | bytes) -> Frame:
     try:
-        return msgspec.json.decode(raw, type=_Frame)
+        return msgspec.json.decode(raw, type=Frame)
     except msgspec.DecodeError:
-        return _Frame()
+        return Frame()
