@@ -1,0 +1,117 @@
+"""Long polls for taps and typed messages, and passes them to the hub."""
+
+import asyncio
+
+import msgspec
+
+from zero_hub.api import Context, InvalidInput, TryLater, ZeroError, shorten
+from zero_telegram.bot_api import BotApi
+from zero_telegram.outgoing import message_key, send_reply
+
+_POLL_SECONDS = 25  # `ctx.request` waits 30 for an answer
+_TOAST_LENGTH = 100  # Telegram takes 200, and may count an emoji as two
+_LONGEST_REPLY_WAIT = 30
+_ONLY_TEXT = "That was not passed on. Zero takes only text that you type."
+
+
+class _User(msgspec.Struct):
+    id: int
+
+
+class _Chat(msgspec.Struct):
+    id: int
+    type: str
+
+
+class _Message(msgspec.Struct):
+    message_id: int
+    chat: _Chat
+    sender: _User | None = msgspec.field(name="from", default=None)
+    text: str = ""
+    reply_to_message: "_Message | None" = None
+    forward_origin: object = None
+    via_bot: object = None
+
+
+class _Tap(msgspec.Struct):
+    id: str
+    sender: _User = msgspec.field(name="from")
+    message: _Message | None = None
+    data: str = ""
+
+
+class _Update(msgspec.Struct):
+    update_id: int
+    message: _Message | None = None
+    callback_query: _Tap | None = None
+
+
+async def listen(ctx: Context) -> None:
+    """The cursor is the bot's id and the offset that Telegram has yet to be told.
+
+    Asking for an offset discards what came before it, so each update is acted on first. An offset
+    is sent only until Telegram has it, since after a quiet week the ids start again at random.
+    """
+    pairing = await ctx.phone.pairing()
+    cursor, wait = pairing.cursor if pairing else "", 0
+    while True:
+        bot = BotApi(ctx)
+        read_by, _, offset = cursor.partition(":")
+        found = await bot.call(
+            "getUpdates",
+            offset=int(offset) if read_by == bot.id else None,
+            timeout=wait,
+            allowed_updates=["message", "callback_query"],
+        )
+        for update in msgspec.convert(found, list[_Update]):
+            if update.callback_query:
+                await _take_tap(update.callback_query, bot, ctx)
+            elif update.message:
+                await _take_message(update.message, bot, ctx)
+            cursor = f"{bot.id}:{update.update_id + 1}"
+            await ctx.phone.save_cursor(cursor)
+        if not found:
+            cursor = ""
+            await ctx.phone.save_cursor(cursor)
+        wait = _POLL_SECONDS
+
+
+async def _take_tap(tap: _Tap, bot: BotApi, ctx: Context) -> None:
+    if not (line := await ctx.phone.tapped(str(tap.sender.id), tap.data)):
+        return
+    try:
+        toast = shorten(line, _TOAST_LENGTH)
+        await bot.call("answerCallbackQuery", callback_query_id=tap.id, text=toast)
+    except (InvalidInput, TryLater):  # a tap that waited for the hub is too old for a toast
+        await _reply(line, tap.sender.id, tap.message, bot, ctx)
+
+
+async def _take_message(message: _Message, bot: BotApi, ctx: Context) -> None:
+    if message.chat.type != "private" or not message.sender:
+        return
+    sender, chat, parent = str(message.sender.id), message.chat.id, message.reply_to_message
+    if message.text and not (message.forward_origin or message.via_bot):
+        answer = await ctx.phone.received(
+            sender,
+            message.text,
+            key=message_key(bot, chat, message.message_id),
+            reply_to=message_key(bot, chat, parent.message_id) if parent else "",
+        )
+    else:
+        pairing = await ctx.phone.pairing()
+        answer = _ONLY_TEXT if pairing and pairing.address == sender else ""
+    if answer:
+        await _reply(answer, chat, message, bot, ctx)
+
+
+async def _reply(text: str, chat: int, to: _Message | None, bot: BotApi, ctx: Context) -> None:
+    """The hub has acted by now, so a reply that fails must not hold up the updates behind it."""
+    message = to.message_id if to else None
+    try:
+        try:
+            await send_reply(bot, chat, text, message)
+        except TryLater as error:
+            await asyncio.sleep(min(error.after or 1, _LONGEST_REPLY_WAIT))
+            await send_reply(bot, chat, text, message)
+    except ZeroError as error:
+        ctx.log.warning("A reply was not sent. %s", error)
