@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from zero_github.client.api import GitHubApi
+from zero_github.client.api import ApiRefusal, GitHubApi
 from zero_github.client.hosts import GitHubHosts
 from zero_github.client.models import RestPull
 from zero_github.poll.topic_reader import fetch_item
@@ -38,19 +38,49 @@ async def merge(topic: str, commit: str, hosts: GitHubHosts, ctx: Context) -> Me
     found, _ = await fetch_item(api, target)  # a write does not follow a rename
     if not isinstance(found, RestPull):
         raise InvalidInput(f"{topic} is not a pull request.")
-    data, errors = await api.graphql(MAY_MERGE, id=found.node_id)
-    pull = data.get("node")
-    # Rules that cannot be read only narrow the methods, and GitHub's own state still blocks.
-    if not pull or any("baseRef" not in (error.get("path") or ()) for error in errors):
-        raise TryLater(f"{api.host} did not say whether it may be merged.")
+    repo, number = location(found, target.repo, target.number)
+    pull = await _read(api, repo, found)
     if settled := _without_writing(pull, commit):
         return settled
     if pull["isMergeQueueEnabled"]:
         return await _write(api, ctx, writer.Enqueue(found.node_id, commit), MergeResult("queued"))
     if not (method := _method(pull)):
         return _refusal("The repository and its rules allow no merge method in common.")
-    write = writer.MergePull(*location(found, target.repo, target.number), commit, method)
+    write = writer.MergePull(repo, number, commit, method)
     return await _write(api, ctx, write, MergeResult("merged", method))
+
+
+async def _read(api: GitHubApi, repo: str, found: RestPull) -> Any:
+    """The answer to `MAY_MERGE`."""
+    try:
+        data, errors = await api.graphql(MAY_MERGE, id=found.node_id)
+    except ApiRefusal as refusal:
+        if refusal.status != 404:
+            raise
+        return _from_rest(found, await api.get(f"/repos/{repo}", dict[str, Any]))
+    # Rules that cannot be read only narrow the methods, and GitHub's own state still blocks.
+    if not data.get("node") or any("baseRef" not in (e.get("path") or ()) for e in errors):
+        raise TryLater(f"{api.host} did not say whether it may be merged.")
+    return data["node"]
+
+
+def _from_rest(pull: RestPull, settings: dict[str, Any]) -> Any:
+    """For a server with no GraphQL, and so no merge queue."""
+    allowed = {
+        "squashMergeAllowed": settings.get("allow_squash_merge", True),
+        "mergeCommitAllowed": settings.get("allow_merge_commit", True),
+        "rebaseMergeAllowed": settings.get("allow_rebase_merge", True),
+    }
+    return {
+        "state": "MERGED" if pull.merged else pull.state.upper(),
+        "isDraft": pull.draft,
+        "headRefOid": pull.head.sha,
+        "baseRefName": pull.base.ref,
+        "mergeStateStatus": pull.mergeable_state.upper(),
+        "baseRepository": {"viewerPermission": "", "viewerDefaultMergeMethod": "", **allowed},
+        **dict.fromkeys(["reviewDecision", "latestOpinionatedReviews", "baseRef"]),
+        **dict.fromkeys(["isInMergeQueue", "isMergeQueueEnabled"], False),
+    }
 
 
 def _without_writing(pull: Any, commit: str) -> MergeResult | None:

@@ -79,6 +79,7 @@ from zero_hub.operations.board import Board
 from zero_hub.operations.delete import TaskDeleter
 from zero_hub.operations.merge import Merger, Merges
 from zero_hub.operations.migrate import SessionMigrator
+from zero_hub.operations.moved_projects import MovedProjects
 from zero_hub.operations.pause import Pauser
 from zero_hub.operations.placement import Placer
 from zero_hub.operations.reply import Replier
@@ -105,6 +106,7 @@ from zero_hub.tasks.status_updates import StatusUpdates
 from zero_hub.transcripts.transcript import Transcript
 from zero_hub.turns.budget_enforcer import BudgetEnforcer
 from zero_hub.turns.fork_history import ForkHistory
+from zero_hub.turns.missing_folders import MissingFolders
 from zero_hub.turns.own_events import OwnEventFilter
 from zero_hub.turns.own_topics import OwnTopicFinder
 from zero_hub.turns.prompt_builder import PromptBuilder
@@ -112,6 +114,7 @@ from zero_hub.turns.scheduler import TurnScheduler
 from zero_hub.turns.task_changes import TaskChanges
 from zero_hub.turns.task_doings import TaskDoings
 from zero_hub.workspaces.named_folders import Workspaces
+from zero_hub.workspaces.removal import WorktreeRemover
 from zero_hub.workspaces.worktrees import Worktrees
 
 if TYPE_CHECKING:
@@ -146,6 +149,7 @@ def build(
     status = StatusUpdates(clock, tasks)
     workspaces = Workspaces(store)
     worktrees = Worktrees(store, home, secrets, tasks)
+    remover = WorktreeRemover(worktrees, secrets)
     mailbox = Mailbox(store, clock, changes)
     breaker = LoopBreaker(store, clock, config, tasks, mailbox, inbox)
     answers = AskAnswers(tasks, activity, mailbox, inbox)
@@ -240,6 +244,9 @@ def build(
     prompts = PromptBuilder(mailbox, events)
     forks = ForkHistory(tasks, activity, transcript, providers, one_shot)
     task_changes = TaskChanges(jobs, tasks, worktrees, launches, ownerships)
+    missing_folders = MissingFolders(
+        tasks, workspaces, worktrees, remover, ownerships, environments, mailbox, agents
+    )
     scheduler = TurnScheduler(
         store,
         clock,
@@ -258,6 +265,7 @@ def build(
         prompts,
         forks,
         task_changes,
+        missing_folders,
         lifecycle,
         backlog,
         budgets,
@@ -312,7 +320,8 @@ def build(
         *(clock, config, secrets, tasks, providers, selector, worktrees, environments, budgets),
         worktree_trust,
     )
-    placer = Placer(tasks, workspaces, worktrees)
+    placer = Placer(tasks, workspaces, worktrees, missing_folders)
+    moved_projects = MovedProjects(store, tasks, workspaces, worktrees)
     attachments = AttachmentBuilder(
         tasks,
         workspaces,
@@ -320,6 +329,7 @@ def build(
         inbox,
         transcript,
         launches,
+        missing_folders,
         lambda argv, like: dispatcher.evaluate(argv, like),
     )
     spawner = Spawner(
@@ -343,6 +353,9 @@ def build(
         archived_follows,
         poller,
         pauser,
+        ownerships,
+        worktrees,
+        remover,
     )
     deleter = TaskDeleter(
         store,
@@ -399,6 +412,7 @@ def build(
         *(topics, follows, events, held, poller, follow_manager, print_follows, own_events),
         *(ownerships, authors, folder_answers, own_topics),
         *(providers, environments, launches, runs, selector, one_shot, reports, agents),
+        *(remover, missing_folders, moved_projects),
         *(prompts, forks, task_changes, scheduler),
         *(board, approved, asks, replier, factory, placer, attachments, spawner, workers),
         *(migrator, pauser, archiver, deleter, clients, roots, remote_port),
@@ -497,6 +511,7 @@ def build(
             asks.expire,
             rule_runner.run,
             merger.run,
+            archiver.clear_up,
             notifications.tell_of_stalls,
             agents.stop_idle,
             housekeeping.tidy_tasks,

@@ -55,6 +55,10 @@ class Ownerships(Records[Ownership]):
         topic = self._topics.get(ownership.topic)
         return (topic.pull if topic else None) or ownership.last_pull
 
+    def pulls_of(self, tasks: Iterable[str]) -> list[PullStatus]:
+        """The tasks' own pull requests, oldest first for each."""
+        return [pull for task in tasks for each in self.of_task(task) if (pull := self.pull(each))]
+
     def lingering(self, topic: str | None = None) -> list[Ownership]:
         return [each for each in self._lingering.values() if topic in (None, each.topic)]
 

@@ -1,6 +1,7 @@
 """Archiving tasks: on request, and by itself some time after they are done."""
 
 import asyncio
+import logging
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
@@ -14,6 +15,7 @@ from zero_hub.clock import Clock
 from zero_hub.config.file import Config
 from zero_hub.follows.archived_follows import ArchivedFollows
 from zero_hub.follows.model import Follows
+from zero_hub.follows.ownership import Ownerships
 from zero_hub.follows.poller import Poller
 from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.operations.pause import Pauser
@@ -22,6 +24,10 @@ from zero_hub.tasks.activity import Activity
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.repository import Tasks
 from zero_hub.tasks.state import State, state_of
+from zero_hub.workspaces.removal import Removal, WorktreeRemover
+from zero_hub.workspaces.worktrees import Worktree, Worktrees
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -48,6 +54,9 @@ class Archiver:
     archived_follows: ArchivedFollows
     poller: Poller
     pauser: Pauser
+    ownerships: Ownerships
+    worktrees: Worktrees
+    remover: WorktreeRemover
 
     def would_end(self, chosen: Iterable[Task]) -> list[EndedByArchive]:
         found = []
@@ -69,6 +78,7 @@ class Archiver:
             for task in team:
                 # A card of trust goes now, and is raised again if the task is to take a turn.
                 self.tasks.update(task.id, archived_at=self.clock.now(), awaits_trust=False)
+                self.remover.note_merged(task.worktree, self.ownerships.pulls_of([task.id]))
                 self.archived_follows.put_aside(task.id)
             ids = {task.id for task in team}
             self.inbox.withdraw_where(lambda ask: ask.task in ids, "Its task was put away.")
@@ -77,17 +87,52 @@ class Archiver:
         )
         return team
 
+    async def remove_merged_worktrees(self, tasks: Iterable[Task] | None = None) -> list[Removal]:
+        """Those of the tasks. By default all, as a crash may have come after an archiving."""
+        keys = list(self.worktrees) if tasks is None else [task.worktree or "" for task in tasks]
+        removals = []
+        for key in dict.fromkeys(keys):
+            if (worktree := self.worktrees.get(key)) and self._is_spent(worktree):
+                removals.append(await asyncio.shield(self.remover.remove(worktree)))
+        return removals
+
+    def _is_spent(self, worktree: Worktree) -> bool:
+        if worktree.removed or not worktree.merged:
+            return False
+        tasks = self.worktrees.tasks_in(worktree)
+        pulls = self.ownerships.pulls_of(task.id for task in tasks)
+        archived = all(task.archived_at is not None for task in tasks)
+        return archived and all(pull.state != "open" for pull in pulls)
+
     async def archive_finished(self) -> None:
         now = self.clock.now()
+        for task in self.tasks.unarchived():
+            if task.report_read_at is None and task.lead is None and self._ended_by_merge(task):
+                self.tasks.update(task.id, report_read_at=now)  # the merge is its report
         if finished := [t for t in self.tasks.all() if t.report_read_at and self._is_due(t, now)]:
-            await self.archive(finished)
+            self.jobs.start(self.clear_up(await self.archive(finished)))
+
+    async def clear_up(self, tasks: Iterable[Task] | None = None) -> None:
+        for removal in await self.remove_merged_worktrees(tasks):
+            log.info("%s", removal)
+
+    def _ended_by_merge(self, task: Task) -> bool:
+        """Whether it has said that it is done, and the person has not written since its merge."""
+        if not (task.mark or task.ending == "done"):
+            return False
+        state = state_of(task)
+        if state is not State.DONE and (state is not State.REPLIED or task.ending != "done"):
+            return False
+        owned = [(each, self.ownerships.pull(each)) for each in self.ownerships.of_task(task.id)]
+        merges = [each.ended for each, pull in owned if pull and pull.state == "merged"]
+        return bool(merges) and task.person_wrote_at <= max(merges)
 
     def _is_due(self, task: Task, now: float) -> bool:
         minutes = self.config.core.tasks.archive_done_minutes
         if minutes == "never" or task.archived_at is not None:
             return False
         if task.lead is None:
-            finished = state_of(task) is State.DONE
+            finished = state_of(task) is State.DONE or self._ended_by_merge(task)
         else:
             marked = task.mark and task.mark.kind == "done" and not task.mark.token
             finished = bool(marked or task.ending == "done") and not task.failure

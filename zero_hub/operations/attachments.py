@@ -15,6 +15,7 @@ from zero_hub.tasks.model import Task
 from zero_hub.tasks.repository import Tasks
 from zero_hub.transcripts import markdown_export
 from zero_hub.transcripts.transcript import Transcript
+from zero_hub.turns.missing_folders import MissingFolders
 from zero_hub.workspaces import context_files
 from zero_hub.workspaces.named_folders import Workspaces
 from zero_hub.workspaces.worktrees import Worktrees
@@ -40,6 +41,7 @@ class AttachmentBuilder:
     inbox: Inbox
     transcript: Transcript
     launches: LaunchBuilder
+    missing_folders: MissingFolders
     evaluate: Callable[[list[str], Caller], Awaitable[Any]]
 
     async def prepare(
@@ -50,6 +52,8 @@ class AttachmentBuilder:
             return None, []
         from zero_hub.transcripts import images, plans
 
+        if task.id in self.tasks:
+            task = await self.missing_folders.restore(task)
         folder, warnings = Path(task.folder), list[str]()
         root = self._root(task)
         files = [context_files.inside(root, each, [root, folder]) for each in given.files]

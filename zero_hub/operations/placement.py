@@ -11,6 +11,7 @@ from zero_hub.follows.manager import OpenedTopic
 from zero_hub.operations.task_factory import check_folder
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.repository import Tasks
+from zero_hub.turns.missing_folders import MissingFolders
 from zero_hub.workspaces.git import GitFailed
 from zero_hub.workspaces.named_folders import Workspace, Workspaces
 from zero_hub.workspaces.pull_checkout import check_pull, has_remote_for
@@ -40,6 +41,7 @@ class Placer:
     tasks: Tasks
     workspaces: Workspaces
     worktrees: Worktrees
+    missing_folders: MissingFolders
 
     async def choose(
         self,
@@ -52,6 +54,8 @@ class Placer:
         `worktree` is one of its checkouts, or `FRESH`, or a request for a new one, such as
         `WorktreeRequest(base=DEFAULT_BRANCH)`.
         """
+        if isinstance(start, Task):
+            start = await self.missing_folders.restore(start)
         beside = start if isinstance(start, Task) else None
         folder = Path(check_folder(Path(start.folder) if isinstance(start, Task) else start))
         made = self.worktrees.containing(folder)

@@ -24,6 +24,7 @@ from zero_hub.tasks.activity import Activity
 from zero_hub.tasks.repository import Tasks
 from zero_hub.transcripts.transcript import EntryKind, Transcript
 from zero_hub.turns.fork_history import ForkHistory
+from zero_hub.turns.missing_folders import MissingFolders
 from zero_hub.turns.own_events import OwnEventFilter
 from zero_hub.turns.prompt_builder import PromptBuilder
 from zero_hub.turns.prompt_size import long_text_as_file
@@ -62,6 +63,7 @@ class TurnScheduler:
     prompts: PromptBuilder
     forks: ForkHistory
     task_changes: TaskChanges
+    folders: MissingFolders
     lifecycle: Lifecycle
     backlog: WriteBacklog
     budgets: Budgets
@@ -143,6 +145,9 @@ class TurnScheduler:
 
     async def _deliver(self, task: str, turn: _Turn) -> None:
         await self.own_events.screen(task)
+        # Done first, so that its note is in this prompt. A failure comes again in the turn.
+        with contextlib.suppress(ZeroError):
+            await self.folders.leave_merged_branch(await self.folders.restore(self.tasks[task]))
         if turn.interrupted or self.tasks[task].held or self.budgets.hold(self.tasks[task]):
             return None
         with self.store.transaction():
@@ -174,6 +179,7 @@ class TurnScheduler:
 
     async def _run_agent(self, task: str, prompt: Prompt, turn: _Turn) -> Outcome:
         try:
+            await self.folders.restore(self.tasks[task])
             if not self.providers.get(self.tasks[task].provider).provider.takes_long_text:
                 prompt = await long_text_as_file(self.tasks[task], prompt)
             prompt = await self.forks.preface(task, prompt)

@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import re
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from weakref import WeakValueDictionary
@@ -85,6 +85,11 @@ async def remotes_of(git: Git, folder: Path) -> list[Remote]:
     rewritten = dict(re.findall(r"^(\S+)\t(.+) \(fetch\)", listed, re.MULTILINE))
     found = [Remote(name, url, rewritten.get(name, url)) for name, url in pairs]
     return sorted(found, key=lambda each: (each.name != "upstream", each.name != "origin"))
+
+
+def remote_for(clone_url: str, remotes: Sequence[Remote]) -> Remote | None:
+    """The one at that address, or else the one that work is usually merged into."""
+    return next((each for each in remotes if each.is_at(clone_url)), next(iter(remotes), None))
 
 
 def _split(url: str) -> tuple[str, str]:

@@ -3,14 +3,15 @@
 import asyncio
 import contextlib
 import os
-from collections.abc import AsyncIterator, Awaitable, Mapping
+import time
+from collections.abc import AsyncIterator, Awaitable, Iterator, Mapping
 from pathlib import Path
 from typing import TypeVar
 
 import msgspec
 from msgspec.structs import replace
 
-from zero_hub.api import InvalidInput, NotFound, ZeroError, one_line
+from zero_hub.api import InvalidInput, NotFound, PullStatus, ZeroError, one_line
 from zero_hub.host.secrets import Secrets
 from zero_hub.relay.home import Home
 from zero_hub.store.database import Store
@@ -21,7 +22,7 @@ from zero_hub.workspaces import (
     branch_names,
     included_files,
     submodules_and_lfs,
-    unsaved_work,
+    unsaved_files,
     worktree_config,
     worktree_variables,
 )
@@ -73,6 +74,22 @@ class Worktree(msgspec.Struct, frozen=True, omit_defaults=True):
     needs_files: bool = False
     """Whether its copies, submodules and LFS files are still to come."""
     needs_setup: bool = False
+    fetched: str = ""
+    """The commit that came from its pull request, which the forge therefore has."""
+    copied_at: float = 0
+    """When `copied` was last added to, by the clock that files have."""
+    merged: tuple[PullStatus, ...] = ()
+    """The merged pull requests of its tasks."""
+    merges_moved_past: int = 0
+    """How many of those there were when it was last put on the fetched base."""
+    removed: bool = False
+    """It has gone with its branch. Its tasks remain, and it is made again if one comes back."""
+    saved: str = ""
+    """The ref that got its unsaved work when it was removed by force."""
+
+    @property
+    def source_checkout(self) -> Path:
+        return Path(self.source if os.path.isdir(self.source) else self.repository)
 
 
 class Worktrees(Records[Worktree]):
@@ -81,9 +98,9 @@ class Worktrees(Records[Worktree]):
         self._folder = Path(home.root, "worktrees")
         self._secrets = secrets
         self._tasks = tasks
-        self._one_at_a_time = asyncio.Lock()  # git can trip over a worktree that is half made
+        self.one_at_a_time = asyncio.Lock()  # git can trip over a worktree that is half made
         self._going: str | None = None
-        self._fetcher = Fetcher()
+        self.fetcher = Fetcher()
 
     @property
     def git(self) -> Git:
@@ -107,7 +124,7 @@ class Worktrees(Records[Worktree]):
 
     async def existing(self, typed: str, folder: Path, path: Path) -> Path:
         """A checkout of `folder`'s repository: `main`, or one by its id, branch or `path`."""
-        async with self._one_at_a_time:
+        async with self.one_at_a_time:
             main, *others = await self.git.checkouts(folder)
         if typed == "main":
             return await self.git.top(main.path)
@@ -147,9 +164,9 @@ class Worktrees(Records[Worktree]):
         """
         key, git = new_id("wt_", self), Git(env) if env else self.git
         try:
-            async with self._one_at_a_time:
+            async with self.one_at_a_time:
                 checkouts, _ = await _both(git.checkouts(folder), git.refuse_embedded(folder))
-            finder = StartFinder(git, self._fetcher, folder, checkouts)
+            finder = StartFinder(git, self.fetcher, folder, checkouts)
             finding = (
                 pull_start(finder, wanted.pull, wanted.branch)
                 if wanted.pull
@@ -157,7 +174,7 @@ class Worktrees(Records[Worktree]):
             )
             start, source = await _both(finding, git.top(folder))
             if (around := self.containing(source)) and around.needs_files:
-                source = _source(around)  # a stranger's worktree has none of the person's files
+                source = around.source_checkout  # a stranger's has none of the person's files
             strangers_code = await self._is_strangers(finder.main, wanted, start)
             parent = self.containing(folder)  # a fork has its source's text too
             text = parent.stranger_text if parent and parent.untrusted else ""
@@ -175,6 +192,7 @@ class Worktrees(Records[Worktree]):
                 untrusted=strangers_code or bool(text),
                 stranger_text=text,
                 head=start.commit,
+                fetched=start.commit if wanted.pull else "",
                 source=str(source),
                 incomplete=True,
                 needs_files=True,
@@ -187,11 +205,51 @@ class Worktrees(Records[Worktree]):
             if key in self and not self[key].used:
                 await asyncio.shield(self._discard(self[key]))
 
+    async def remake(
+        self, git: Git, was: Worktree, start: StartPoint, pull: PullStatus | None
+    ) -> list[str]:
+        """Make one again under its id, ready but for its set-up. `pull` is what `start` is from."""
+        reused = not start.made_branch and start.branch == was.branch
+        # Without a `base` of its own, the start is the base branch, which has no stranger's code.
+        strangers = not pull.trusted if pull else was.untrusted and bool(start.base)
+        made = replace(
+            was,
+            path=os.path.realpath(self._folder / Path(was.path).name),
+            branch=start.branch,
+            made_branch=start.made_branch,
+            base=start.base or start.commit,
+            base_ref=start.base_ref,
+            pull=was.pull if start.base else None,
+            head=start.commit,
+            fetched=start.commit if pull else was.fetched,
+            untrusted=strangers or (was.untrusted and bool(was.stranger_text)),
+            copied=(),
+            removed=False,
+            incomplete=True,
+            needs_files=True,
+            needs_setup=True,
+        )
+        try:
+            made = await self._add(git, made, Path(was.repository), WorktreeRequest(), start)
+            notes = await self._check_out(git, made, start)
+        except BaseException:
+            await asyncio.shield(self._undo_remake(was))
+            raise
+        ours = was.made_branch if reused and not was.removed else made.made_branch
+        self.update(was.id, incomplete=False, made_branch=ours, saved="")
+        return [self._secrets.redact(note) for note in (*start.notes, *notes)]
+
+    async def _undo_remake(self, was: Worktree) -> None:
+        async with self.one_at_a_time:
+            if self[was.id].incomplete:
+                await self.erase(self[was.id])
+                self.put(was.id, was)
+
     async def fill_once_trusted(self, worktree: Worktree, env: Mapping[str, str]) -> list[str]:
         """Give it what it was denied as a stranger's, and give notes."""
         git = Git(env)
         await worktree_config.allow_hooks(git, worktree.path)
-        chosen = await included_files.select(git, _source(worktree))
+        chosen = await included_files.select(git, worktree.source_checkout)
         async with self.noting_new_files(worktree.id):
             notes = await self._fill(git, worktree, chosen)
         self.update(worktree.id, needs_files=False)
@@ -205,7 +263,8 @@ class Worktrees(Records[Worktree]):
             yield
         finally:
             new = await self._untracked(self[key]) - before
-            self.update(key, copied=tuple(sorted(new.union(self[key].copied))))
+            copied = tuple(sorted(new.union(self[key].copied)))
+            self.update(key, copied=copied, copied_at=time.time())
 
     async def recover(self) -> None:
         """Remove those that the last hub made and never got to use."""
@@ -229,7 +288,7 @@ class Worktrees(Records[Worktree]):
         self, git: Git, made: Worktree, folder: Path, wanted: WorktreeRequest, start: StartPoint
     ) -> Worktree:
         """Record it and have git register it, with its branch and settings and no files yet."""
-        async with self._one_at_a_time:
+        async with self.one_at_a_time:
             branches = await branch_names.local_branches(git, folder)
             if not made.branch:
                 name = branch_names.slug(wanted.label) if wanted.base else ""
@@ -264,17 +323,17 @@ class Worktrees(Records[Worktree]):
         if made.untrusted:
             await reset
             return []
-        _, chosen = await _both(reset, included_files.select(git, _source(made)))
+        _, chosen = await _both(reset, included_files.select(git, made.source_checkout))
         notes = await self._fill(git, made, chosen)
         copied = tuple(sorted(await self._untracked(made))) if chosen.files else ()
-        self.update(made.id, needs_files=False, copied=copied)
+        self.update(made.id, needs_files=False, copied=copied, copied_at=time.time())
         return notes
 
     async def _fill(self, git: Git, made: Worktree, chosen: Selection) -> list[str]:
         path = Path(made.path)
         missing, uncopied = await _both(
             submodules_and_lfs.fill_in(git, path),
-            included_files.copy(git, chosen, _source(made), path),
+            included_files.copy(git, chosen, made.source_checkout, path),
         )
         return [*missing, *uncopied]
 
@@ -285,63 +344,36 @@ class Worktrees(Records[Worktree]):
     async def _discard(self, worktree: Worktree) -> None:
         """Remove one that never had a task. After a crash, someone may have worked in it."""
         with contextlib.suppress(ZeroError):
-            git, path = self.git, worktree.path
-            if worktree.incomplete or (
-                await git.commit(path, "HEAD") == worktree.head
-                and not await unsaved_work.in_files(git, path, ignored_too=True)
-            ):
-                async with self._one_at_a_time:
-                    await self._erase(worktree, force=True)
-                return
-        await self.tidy(worktree, ignored_too=True)
+            if worktree.incomplete or await self._is_untouched(worktree):
+                async with self.one_at_a_time:
+                    await self.erase(worktree)
+                    self.remove(worktree.id)
 
-    async def tidy(self, worktree: Worktree, *, ignored_too: bool = False) -> str:
-        """Remove it with its branch, unless that could lose work. Gives why it was kept."""
-        if not (os.path.exists(worktree.path) or os.path.exists(worktree.repository)):
-            self.remove(worktree.id)
-            return ""
-        async with self._one_at_a_time:
-            if worktree.id not in self:  # another call has just removed it
-                return ""
-            try:
-                return await self._work_in(worktree, ignored_too) or await self._remove(worktree)
-            except ZeroError as error:
-                return error.message.rstrip(".")
-            finally:
-                self._going = None
+    async def _is_untouched(self, worktree: Worktree) -> bool:
+        files = await unsaved_files.find(self.git, worktree.path, unsaved_files.ProvidedFiles())
+        at_start = await self.git.commit(worktree.path, "HEAD") == (worktree.head or worktree.base)
+        return at_start and not (files.changed or files.overlooked or files.checkouts)
 
-    async def _work_in(self, worktree: Worktree, ignored_too: bool) -> str:
-        git, path = self.git, worktree.path
-        if why := await unsaved_work.in_files(git, path, ignored_too=ignored_too):
-            return why
-        return await unsaved_work.in_commits(
-            git, worktree.repository, path, worktree.branch, worktree.base
-        )
+    @contextlib.contextmanager
+    def leaving(self, key: str) -> Iterator[None]:
+        """No task can join it during the block."""
+        self._going = key
+        try:
+            yield
+        finally:
+            self._going = None
 
-    async def _remove(self, worktree: Worktree) -> str:
-        has_submodules = os.path.exists(Path(worktree.path, ".gitmodules"))
-        if has_submodules and (name := await submodules_and_lfs.unpushed(self.git, worktree.path)):
-            return f"its submodule {one_line(name, 100)} has commits that are not pushed"
-        if not self.tasks_in(worktree) and (why := await unsaved_work.in_programs(worktree.path)):
-            return self._secrets.redact(why)
-        if users := self.tasks_in(worktree):  # checked last, and from here on none can join
-            return f"it is the folder of {', '.join(task.id for task in users[:10])}"
-        self._going = worktree.id
-        await self._erase(worktree, force=has_submodules)  # git removes those only by force
-        return ""
+    def is_leaving(self, key: str) -> bool:
+        return key == self._going
 
-    async def _erase(self, worktree: Worktree, *, force: bool) -> None:
+    async def erase(self, worktree: Worktree) -> None:
+        """Delete its folder whatever is in it, and any branch that Zero made. Hold the lock."""
         git, main = self.git, worktree.repository
         if Path(worktree.path) in [each.path for each in await git.checkouts(Path(main))]:
-            await git(main, "worktree", "remove", *(["--force"] if force else []), worktree.path)
+            await git(main, "worktree", "remove", "--force", worktree.path)
         if worktree.made_branch and await git.commit(main, f"refs/heads/{worktree.branch}"):
             await git(main, "branch", "--quiet", "-D", worktree.branch)
         await worktree_config.forget(git, worktree.id, main)
-        self.remove(worktree.id)
-
-
-def _source(worktree: Worktree) -> Path:
-    return Path(worktree.source if os.path.isdir(worktree.source) else worktree.repository)
 
 
 async def _both(first: Awaitable[A], second: Awaitable[B]) -> tuple[A, B]:

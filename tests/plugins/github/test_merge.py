@@ -1,14 +1,18 @@
 """The "Merge it?" card and `zero merge`, against the stand-in."""
 
 import json
+import os
+import signal
 
 import pytest
 
 from tests.plugins.github.conftest import Followed
+from tests.support.forge import LocalForge
 from tests.support.github import tick
 from zero_hub.api import ToolCall
 from zero_hub.operations.merge import Merger
 from zero_hub.testing import wait_for
+from zero_hub.testing.daemon import running
 
 pytestmark = pytest.mark.usefixtures("described", "with_graphql")
 
@@ -188,3 +192,41 @@ def test_a_merge_whose_answer_was_lost_is_not_made_again(hub, github, own, pull,
     assert "was merged into main" in "".join(own.after(10, 10))
     wait_for(lambda: not hub.inside(lambda services: services[Merger].merges.all()))
     assert (len(merge_calls(github)), cards(hub)) == (1, [])
+
+
+def test_it_merges_on_a_server_with_no_graphql(hub, github, own, pull, card):
+    github.graphql = None
+    assert "(squash)" in hub.ok("merge", own.task)
+    assert merge_calls(github) == [{"sha": pull.head, "merge_method": "squash"}]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("moment", ["before", "during"])
+def test_a_kill_after_the_yes_loses_nothing_and_merges_once(daemon, github, moment):
+    daemon.env |= github.env
+    daemon.configure(github={**github.settings, "poll_seconds": 0.2})
+    daemon.add_agent("echo", "cat")
+    forge, pull = LocalForge(daemon, host="github.com"), github.pull()
+    forge.push("base", "main")
+    forge.push("work", "topic")
+    pull.check("tests", "success")
+    pull.review("bob", "", "APPROVED")
+    task = daemon.ok("spawn", "--pr", pull.url)
+    card, pid, answer = only_card(daemon), daemon.pid, github.graphql
+
+    def die_before_the_write(viewer, sent):
+        if "MayMerge" in sent["query"]:
+            github.graphql = answer
+            os.kill(pid, signal.SIGKILL)
+        return answer(viewer, sent)
+
+    if moment == "before":
+        github.graphql = die_before_the_write
+    else:
+        github.just_before("/merge$", lambda: os.kill(pid, signal.SIGKILL))
+    daemon.zero("answer", card["id"], "--yes")
+    wait_for(lambda: not running(pid))
+    daemon.ok("hub", "start")
+    wait_for(lambda: "was merged into main" in daemon.ok("transcript", task))
+    assert "Removed" in daemon.ok("archive", task)
+    assert (len(merge_calls(github)), cards(daemon)) == (1, [])

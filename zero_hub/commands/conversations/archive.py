@@ -13,6 +13,7 @@ from zero_hub.operations.archive import Archiver, EndedByArchive
 from zero_hub.operations.delete import TaskDeleter
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.repository import Tasks
+from zero_hub.workspaces.removal import WorktreeRemover
 from zero_hub.workspaces.worktrees import Worktrees
 
 Names = Annotated[list[str], Argument(metavar="TASK"), OptionAlias("--session")]
@@ -21,7 +22,10 @@ _MOST_LISTED = 20
 
 async def archive_and_report(verb: str, archiver: Archiver, chosen: Sequence[Task]) -> Result:
     ended = archiver.would_end(chosen)
-    result = changed(verb, await archiver.archive(chosen))
+    team = await archiver.archive(chosen)
+    removals = await archiver.remove_merged_worktrees(team)
+    data = [{"id": each.worktree.id, "keptFor": each.kept_for or None} for each in removals]
+    result = _extended(changed(verb, team), "worktrees", data, list(map(str, removals)))
     lines = [_describe(each) for each in ended]
     if any(each.kind == "follow" for each in ended):
         return _extended(result, "ended", ended, lines, "`zero unarchive` brings follows back.")
@@ -57,6 +61,7 @@ async def delete(
     follows: Follows,
     deleter: TaskDeleter,
     worktrees: Worktrees,
+    remover: WorktreeRemover,
     task: TaskName,
     confirm: Annotated[bool, Option("--confirm", help="Required: it cannot be undone.")] = False,
 ) -> Result:
@@ -76,8 +81,11 @@ async def delete(
     if running:
         warnings.append(f"What it started goes on running: {', '.join(running)}.")
     made = worktrees.get(found.worktree or "")
-    if made and not worktrees.tasks_in(made) and (why := await worktrees.tidy(made)):
-        warnings.append(f"Its worktree {made.id} stays, at {made.path}: {why}.")
+    if made and not worktrees.tasks_in(made):
+        removals = [await remover.remove(made)]
+    else:
+        removals = await deleter.archiver.remove_merged_worktrees([found])
+    warnings += [str(each) for each in removals if each.kept_for]
     return Result({"deleted": found.id, "detached": freed}, f"Deleted {found.name}.", 0, warnings)
 
 

@@ -26,6 +26,8 @@ from zero_hub.remote.port import RemotePort
 from zero_hub.store import health as store_health
 from zero_hub.store.database import Store
 from zero_hub.tasks.repository import Tasks
+from zero_hub.turns.missing_folders import MissingFolders
+from zero_hub.workspaces.named_folders import Workspaces
 
 _LEAST_FREE_BYTES = 200 << 20
 
@@ -53,6 +55,8 @@ async def doctor(
     poller: Poller,
     remote_port: RemotePort,
     lifecycle: Lifecycle,
+    workspaces: Workspaces,
+    missing_folders: MissingFolders,
 ) -> Result:
     """Check the settings, store, profiles, plugins, agent CLIs and follows, with remedies."""
     from zero_hub.commands.profiles.views import listing
@@ -78,6 +82,7 @@ async def doctor(
             *(_provider(providers, name, env, name == default) for name in names)
         ),
         *(Finding("problem", "store", text) for text in store.bad_rows),
+        *_gone_folders(tasks, workspaces, missing_folders),
         *(Finding("problem", "profile", fault) for fault in faults),
         *(
             Finding("problem" if p.broken else "note", f"plugin {p.name}", health(p))
@@ -103,6 +108,18 @@ async def doctor(
         columns((f.level, f.subject, one_line(f.text, 600)) for f in found),
         exit_code=0 if healthy else 1,
     )
+
+
+def _gone_folders(tasks: Tasks, workspaces: Workspaces, missing: MissingFolders) -> list[Finding]:
+    gone = {each.id: each for each in workspaces.all() if not os.path.isdir(each.path)}
+    texts = [
+        f"The folder of the workspace {each.name}, {each.path}, has gone. "
+        f"`zero workspaces set {each.id} --folder FOLDER` says where it is now."
+        for each in gone.values()
+    ]
+    others = (task for task in tasks.unarchived() if task.workspace not in gone)
+    texts += [str(problem) for task in others if (problem := missing.problem(task))]
+    return [Finding("problem", "folder", text) for text in texts]
 
 
 def _store(home: Home) -> list[Finding]:

@@ -15,13 +15,15 @@ from zero_hub.commands.options.placement import PlaceOptions, WorktreeName, choo
 from zero_hub.commands.options.task_names import TaskName, own_task, this_task
 from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.operations.board import Board
+from zero_hub.operations.moved_projects import MovedProjects
 from zero_hub.operations.placement import Placer
 from zero_hub.operations.spawn import Spawner
-from zero_hub.operations.task_factory import TaskFactory, check_names, fit_permission
+from zero_hub.operations.task_factory import TaskFactory, check_folder, check_names, fit_permission
 from zero_hub.store.database import Store
 from zero_hub.tasks.activity import Activity
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.repository import Tasks
+from zero_hub.workspaces.removal import WorktreeRemover
 from zero_hub.workspaces.worktrees import Worktrees
 
 
@@ -34,6 +36,8 @@ async def set_(
     providers: Providers,
     environments: TaskEnvironments,
     worktrees: Worktrees,
+    remover: WorktreeRemover,
+    moved_projects: MovedProjects,
     factory: TaskFactory,
     placer: Placer,
     store: Store,
@@ -48,6 +52,10 @@ async def set_(
         str | None, Option(metavar="NAME", help="Only before the first message.")
     ] = None,
     worktree: WorktreeName = None,
+    cwd: Annotated[
+        str | None,
+        Option(metavar="FOLDER", help="Where its folder or repository is, after a move."),
+    ] = None,
     budget: Annotated[
         str | None,
         Option(metavar="USD", help="The most that it and its workers may spend, or none."),
@@ -64,7 +72,7 @@ async def set_(
     warnings: list[str] = []
     cap = None if budget is None else parse_budget(budget)
     from_next_turn = level or provider or (model, effort, worktree) != (None, None, None)
-    if not (from_next_turn or cap):
+    if not (from_next_turn or cap or cwd):
         raise InvalidInput("Nothing to change.", "See `zero help set`.")
     chosen = providers.get(provider or found.provider, environments.of(found.id))
     moving = chosen.name != found.provider or worktree is not None
@@ -106,6 +114,10 @@ async def set_(
             changes["budget"] = cap
         changed = msgspec.structs.replace(now, budget=cap or now.budget)
         warnings += factory.check_budget(chosen, changed, me, asked=changed.budget)
+    if cwd:
+        await caller.require(Effect.ADMINISTER, "Moving a task")
+        await moved_projects.move_task(tasks.find(found.id), check_folder(caller.path(cwd)))
+        found = tasks.find(found.id)
     if worktree is None:
         check_unstarted(tasks.find(found.id))
         tasks.update(found.id, **changes)
@@ -116,8 +128,8 @@ async def set_(
             with store.transaction():
                 check_unstarted(tasks.find(found.id))
                 factory.settle(tasks.update(found.id, **changes), spot.folder)
-        if left := worktrees.get(found.worktree or ""):
-            await worktrees.tidy(left)
+        if (left := worktrees.get(found.worktree or "")) and not worktrees.tasks_in(left):
+            await remover.remove(left)
     if cap and (hold := budgets.hold(tasks[found.id])) and hold.cap:
         warnings.append(hold.reason)
     if from_next_turn and activity.busy(found.id):

@@ -22,6 +22,7 @@ from zero_hub.api import (
 from zero_hub.budgets.amounts import parse_budget
 from zero_hub.cli.parameter_markers import OptionGroup
 from zero_hub.mailbox.sender import check_line, check_text
+from zero_hub.operations.moved_projects import MovedProjects
 from zero_hub.operations.task_factory import check_folder, check_names
 from zero_hub.store.database import Store
 from zero_hub.workspaces.named_folders import Workspace, Workspaces
@@ -82,8 +83,9 @@ def list_(workspaces: Workspaces) -> Result:
 
 
 @command("workspaces add")
-def add(
+async def add(
     caller: Caller,
+    moved_projects: MovedProjects,
     store: Store,
     workspaces: Workspaces,
     settings: WorkspaceOptions,
@@ -93,21 +95,35 @@ def add(
     """Name a project folder, and print the workspace's id."""
     path = check_folder(caller.path(folder))
     label = check_line(name or os.path.basename(path), limits.LABEL_CHARACTERS, "name")
+    for other in workspaces.all():
+        if other.name == label and not os.path.isdir(other.path):
+            await moved_projects.move_workspace(other, path)
     with store.transaction():
         workspace = settings.applied(workspaces.add(label, path))
         return Result(workspaces.put(workspace.id, workspace), workspace.id)
 
 
 @command("workspaces set")
-def set_(
-    caller: Caller, workspaces: Workspaces, settings: WorkspaceOptions, workspace: WorkspaceArgument
+async def set_(
+    caller: Caller,
+    workspaces: Workspaces,
+    moved_projects: MovedProjects,
+    settings: WorkspaceOptions,
+    workspace: WorkspaceArgument,
+    folder: Annotated[
+        str | None, Option(help="Where it is after a move. Its tasks and worktrees follow.")
+    ] = None,
 ) -> Result:
     """Change a workspace's set-up command or its defaults for new tasks. "" clears one."""
-    if settings == WorkspaceOptions():
+    if settings == WorkspaceOptions() and not folder:
         raise InvalidInput("Nothing to change.", "See `zero help workspaces set`.")
     changed = settings.applied(workspaces.named(workspace, caller))
+    if folder:
+        moved = await moved_projects.move_workspace(changed, check_folder(caller.path(folder)))
+        changed = settings.applied(moved)
     workspaces.put(changed.id, changed)
-    return Result(changed, f"{changed.name} has {_settings(changed) or 'no settings'}.")
+    where = f" is at {changed.path}, and" if folder else ""
+    return Result(changed, f"{changed.name}{where} has {_settings(changed) or 'no settings'}.")
 
 
 @command("workspaces remove")
