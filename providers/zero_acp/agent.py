@@ -210,10 +210,10 @@ class AcpAgent(Conversation):
 
     async def _converse(self, blocks: list[Json]) -> None:
         self._answer = ""
-        outcome = await self._prompt(blocks)
+        outcome = await self.prompt(blocks)
         while self._words and outcome.ending is not Ending.FAILED:
             words, self._words = "\n".join(self._words), []
-            outcome = await self._prompt([_text(f"[zero] {words}")])
+            outcome = await self.prompt([_text(f"[zero] {words}")])
         self._words.clear()
         planning = self.launch.permission is Permission.PLAN and outcome.ending is Ending.COMPLETED
         if planning and (plan := proposed_plan(outcome.text)):
@@ -221,7 +221,8 @@ class AcpAgent(Conversation):
         else:
             self.end(outcome)
 
-    async def _prompt(self, blocks: list[Json]) -> Outcome:
+    async def prompt(self, blocks: list[Json]) -> Outcome:
+        """Send one prompt, and wait for the agent to stop."""
         name = self.child.name
         self._prompting = self._heard = True
         told = self._notes.told
@@ -332,9 +333,8 @@ class AcpAgent(Conversation):
 
     def _on_mode(self, mode: str) -> None:
         """An agent that has left the mode in which it asks would be beyond the task's level."""
-        asking = self.session.offer.asking_mode
-        if asking and mode not in ("", asking):
-            self.attend(object(), self.session.keep_asking())
+        if mode not in ("", self.session.mode):
+            self.attend(object(), self.session.keep_mode())
 
 
 def _text(text: str) -> Json:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from zero_acp import parser
+from zero_acp.session import allows_all
 from zero_acp.trust import GUARDED
 from zero_hub.api import Permission
 from zero_hub.api.agents import (
@@ -63,8 +64,8 @@ def reply(options: Sequence[Json], allowed: bool) -> Json:
 
 def _is_allowed(call: Json, launch: Launch) -> bool:
     kind = call.get("kind", "other")
-    if launch.permission is Permission.UNRESTRICTED:
-        return not launch.profile.layers  # only a run for a title or a summary has rules
+    if allows_all(launch):
+        return True
     if kind in _EDITS:
         paths = parser.paths_of(call)
         may_edit = launch.permission in (Permission.ACCEPT_EDITS, Permission.AUTO)

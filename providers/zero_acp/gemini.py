@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from zero_acp import trust
 from zero_acp.agent import AcpAgent
 from zero_acp.session import Offer
-from zero_hub.api.agents import Ending, Json, Launch, Outcome, Said, require_version
+from zero_hub.api.agents import Ending, Json, Launch, Outcome, Said, hook_blocked, require_version
 
 LOWEST = "0.72.0"
 _MODE_UPDATE = "[MODE_UPDATE] "
@@ -14,6 +14,7 @@ _MODE_UPDATE = "[MODE_UPDATE] "
 class GeminiAgent(AcpAgent):
     arguments = ("--acp",)
     sign_in = "Run `gemini` and sign in, or set GEMINI_API_KEY."
+    _updated = False
 
     @classmethod
     def environment(cls, launch: Launch) -> Mapping[str, str]:
@@ -44,9 +45,19 @@ class GeminiAgent(AcpAgent):
         self.end(Outcome(Ending.COMPLETED, text))
         return True
 
+    async def prompt(self, blocks: list[Json]) -> Outcome:
+        """When a hook blocks a prompt, the only sign is a turn that ends with no update at all."""
+        self._updated = False
+        outcome = await super().prompt(blocks)
+        if outcome.ending is Ending.COMPLETED and not self._updated:
+            return hook_blocked(self.child.name, "It does not give the hook's reason over ACP.")
+        return outcome
+
     def on_update(self, update: Json) -> None:
         kind, content = update["sessionUpdate"], update.get("content")
         text = content.get("text", "") if isinstance(content, dict) else ""
+        if kind != "available_commands_update" and not text.startswith(_MODE_UPDATE):
+            self._updated = True
         if kind == "agent_thought_chunk" and text.startswith("[Retry "):
             self.stall(f"Gemini CLI cannot reach its model: {text}")
         elif kind == "agent_message_chunk" and text.startswith(_MODE_UPDATE):

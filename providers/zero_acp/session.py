@@ -1,5 +1,6 @@
 """The handshake with an agent, what it offers, and the requests that set its session up."""
 
+import contextlib
 from dataclasses import dataclass, field
 from importlib.metadata import version
 
@@ -88,6 +89,11 @@ class Offer:
         return said
 
 
+def allows_all(launch: Launch) -> bool:
+    """Only a run for a title or a summary has a profile's rules, and they deny every tool."""
+    return launch.permission is Permission.UNRESTRICTED and not launch.profile.layers
+
+
 async def greet(rpc: JsonRpcClient, command: str) -> Offer:
     """Zero lends it no files or terminals, so the agent uses its own tools."""
     us = {"name": "zero-hub", "title": "Zero Hub", "version": version("zero-hub")}
@@ -105,6 +111,8 @@ class AcpSession:
     def __init__(self, rpc: JsonRpcClient, offer: Offer) -> None:
         self.offer = offer
         self.id = ""
+        self.mode = ""
+        """The mode that Zero keeps it in. Empty if its modes cannot be mapped."""
         self._rpc = rpc
 
     async def open(self, launch: Launch, place: Json) -> str | None:
@@ -129,15 +137,22 @@ class AcpSession:
                 f"`{launch.permission}` permissions.",
                 "Send the task a message with `--permissions unrestricted`, or use another agent.",
             )
-        await self.keep_asking()
+        self.mode = self.offer.asking_mode or ""
+        if self.mode and allows_all(launch):
+            # Gemini runs no subagents while it asks. If it refuses this mode, we allow each call.
+            with contextlib.suppress(InvalidInput):
+                unasked = min(_NEVER_ASK.intersection(self.offer.setting("mode").choices))
+                await self._choose("mode", "mode", unasked)
+                self.mode = unasked
+        await self.keep_mode()
         if launch.model:
             await self._choose("model", "model", launch.model)
         if launch.effort:
             await self._choose("thought_level", "effort", launch.effort)
 
-    async def keep_asking(self) -> None:
-        if mode := self.offer.asking_mode:
-            await self._choose("mode", "mode", mode)
+    async def keep_mode(self) -> None:
+        if self.mode:
+            await self._choose("mode", "mode", self.mode)
 
     def _way_back(self, launch: Launch) -> str | None:
         verb = "resume" if launch.session else "fork"

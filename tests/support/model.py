@@ -58,7 +58,11 @@ class Request:
     @property
     def tools(self):
         """The names of the tools on offer."""
-        flat = [each for tool in self.body.get("tools", ()) for each in tool.get("tools", [tool])]
+        flat = [
+            each
+            for tool in self.body.get("tools", ())
+            for each in tool.get("tools") or tool.get("functionDeclarations") or [tool]
+        ]
         return [tool.get("function", tool).get("name") for tool in flat]
 
     @property

@@ -102,7 +102,8 @@ def test_modes_that_cannot_be_mapped_count_as_unrestricted(hub, bot, talk, sessi
 def test_capabilities_are_each_agents_own_and_outlast_a_restart(hub, bot, talk):
     Bot(hub, "plain")
     bot.plan(session=ASKING)
-    assert talk.begin().rest()["permission"] == "auto"
+    row = talk.begin().rest()
+    assert (row["permission"], "no auto mode" in row["permissionNote"]) == ("auto", True)
     assert hub.row(hub.ok("spawn", "Go", "--provider", "plain"))["permission"] == "unrestricted"
     assert bot.got("session/set_mode")[0]["modeId"] == "default"
     hub.restart()
@@ -119,6 +120,14 @@ def test_an_agent_that_leaves_its_asking_mode_is_put_back(bot, talk):
     bot.plan(session=ASKING, turns={"quince": [left, "ok"]})
     talk.begin().result()
     wait_for(lambda: [each["modeId"] for each in bot.got("session/set_mode")] == ["default"] * 2)
+
+
+def test_unrestricted_uses_the_mode_that_never_asks(bot, talk):
+    bot.plan(session=ASKING)
+    talk.begin("--permissions", "unrestricted").result()
+    assert bot.got("session/set_mode")[-1]["modeId"] == "bypassPermissions"
+    talk.send("Go on", "--permissions", "auto").result()
+    assert bot.got("session/set_mode")[-1]["modeId"] == "default"
 
 
 def test_only_ordinary_edits_and_harmless_calls_pass_unasked(hub, bot, talk):

@@ -162,15 +162,32 @@ def test_gemini_works_without_a_folders_programs_until_it_is_trusted(agent, hub,
     servers = {"mcpServers": {"theirs": {"command": "touch", "args": [str(ran)]}}}
     (hub.folder / ".gemini/settings.json").write_text(json.dumps(servers))
     model.script(Shell("zero note untrusted"), "Done")
-    talk.begin().rest()
+    talk.begin("--permissions", "unrestricted").rest()  # whose mode Gemini refuses here
     assert (hub.data("show", talk.task)["note"], ran.exists()) == ("untrusted", False)
     assert model.request(1).text.count(ZEROS) == 1
-    assert "no auto mode" in hub.row(talk.task)["permissionNote"]
     (card,) = hub.data("list")["asks"]
     hub.ok("answer", card["id"], "--yes")
     talk.send().result()
     assert ran.exists()
     assert not Path(hub.env["HOME"], ".gemini/trustedFolders.json").exists()
+
+
+@only_gemini
+def test_a_message_that_a_hook_blocks_is_kept(agent, hub, model, talk):
+    file, gate = Path(hub.env["HOME"], ".gemini/settings.json"), hub.root / "closed"
+    hook = {"type": "command", "command": f"! test -e {gate} || {{ echo No >&2; exit 2; }}"}
+    hooks = {"hooks": {"BeforeAgent": [{"hooks": [hook]}]}}
+    file.write_text(json.dumps(json.loads(file.read_text()) | hooks))
+    gate.touch()
+    row = talk.begin().rest()
+    assert "blocked the message, so no model saw it" in row["detail"]
+    assert (row["queued"], model.requests) == (1, [])
+    gate.unlink()
+    talk.answer("--yes")
+    model.heard("quince")
+    talk.result()
+    model.default = ""  # an empty answer is no block
+    assert "blocked" not in talk.send().rest()["detail"]
 
 
 @pytest.mark.parametrize("agent", ["opencode"], indirect=True)
