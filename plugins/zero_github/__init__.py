@@ -1,4 +1,4 @@
-"""Follows pull requests, issues and comment threads on GitHub.
+"""Follows pull requests, issues, comment threads, searches and branches on GitHub.
 
 This module only declares things. The rest is imported when the first GitHub topic is read.
 """
@@ -27,7 +27,9 @@ from zero_hub.api import (
 
 if TYPE_CHECKING:
     from zero_github.attribution.own_pulls import OwnPullFinder
+    from zero_github.lists.poller import ListPoller
     from zero_github.poll.scheduler import PollScheduler
+    from zero_github.targets.lists import BranchTarget, SearchTarget
 
 
 class GitHub(Source):
@@ -42,15 +44,18 @@ class GitHub(Source):
     def __init__(self) -> None:
         self._started: PollScheduler | None = None
         self._finder: OwnPullFinder | None = None
+        self._lists: ListPoller | None = None
 
     def claim(self, target: str) -> str | None:
         from zero_github.targets.parse import parse
 
-        return found.topic if (found := parse(target)) else None
+        return found.topic if (found := parse(target) or self._list(target)) else None
 
     async def resolve(self, target: str, caller: Caller, ctx: Context) -> str | None:
         from zero_github.targets.parse import needs_checkout
 
+        if listing := self._list(target):
+            return listing.checked_topic()
         if not (self.claim(target) or needs_checkout(target)):
             return None
         from zero_github.targets.resolve import resolve
@@ -58,9 +63,20 @@ class GitHub(Source):
         return await resolve(target, caller, self._scheduler(ctx).hosts, ctx)
 
     async def prepare(self, cursors: Mapping[str, str | None], ctx: Context) -> None:
-        await self._scheduler(ctx).prepare(cursors)
+        from zero_github.targets.parse import parse
+
+        items = {topic: cursor for topic, cursor in cursors.items() if parse(topic)}
+        await self._scheduler(ctx).prepare(items)
 
     async def poll(self, topic: str, cursor: str | None, ctx: Context) -> Batch:
+        from zero_github.targets.lists import parse_list
+
+        # A host that has left the settings is refused by the read, which says so.
+        if listing := parse_list(topic, lambda host: True):
+            from zero_github.lists.poller import ListPoller
+
+            self._lists = self._lists or ListPoller(self._scheduler(ctx).hosts, ctx)
+            return await self._lists.poll(listing, cursor)
         return await self._scheduler(ctx).poll(topic, cursor)
 
     async def reply(
@@ -92,6 +108,11 @@ class GitHub(Source):
 
         self._finder = self._finder or OwnPullFinder(self._scheduler(ctx).hosts, ctx)
         return await self._finder.find(doings, known)
+
+    def _list(self, target: str) -> "SearchTarget | BranchTarget | None":
+        from zero_github.targets.lists import parse_list
+
+        return parse_list(target, lambda host: bool(self.settings(GitHubSettings).api_url(host)))
 
     def _scheduler(self, ctx: Context) -> "PollScheduler":
         if self._started is None:

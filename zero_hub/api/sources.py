@@ -4,10 +4,10 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypeVar
 
 from zero_hub.api.commands import Caller
-from zero_hub.api.context import Context
+from zero_hub.api.context import Context, Settings
 from zero_hub.api.errors import InvalidInput, ZeroError
 from zero_hub.api.pulls import PullStatus
 from zero_hub.api.tool_calls import Doings
@@ -15,7 +15,7 @@ from zero_hub.api.tool_calls import Doings
 NEVER = math.inf
 """An event with this `patience` wakes nobody. It is delivered with the next wake-up."""
 
-
+S = TypeVar("S", bound=Settings)
 Cause = Literal["", "human", "task", "outside"]
 
 
@@ -209,6 +209,11 @@ class Source(ABC):
     own_pattern: str = ""
     """A regular expression. `find_own` is asked only after a call whose name, input or output
     matches it, so that tasks which have nothing to do with this source never start it."""
+
+    def settings(self, kind: type[S]) -> S:
+        """The plugin's settings, for `claim` to know a self-hosted link. With no hub, defaults."""
+        read = vars(self).get("_zero_settings")  # The hub puts it there.
+        return read(kind) if read else kind()
 
     @abstractmethod
     def claim(self, target: str) -> str | None:

@@ -28,6 +28,7 @@ class Plugins:
         self.pages: dict[str, Registered[WindowPage]] = {}
         for plugin in plugins:
             for source in plugin.sources:
+                vars(source)["_zero_settings"] = lambda kind, of=plugin: of.context.settings(kind)
                 _register(
                     self.sources, "source", source.name or plugin.name, Registered(plugin, source)
                 )

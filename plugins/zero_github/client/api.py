@@ -166,7 +166,8 @@ class GitHubApi:
         if (answer := self._answers.get(path.partition("?")[0])) is not None:
             return Response(200, {}, msgspec.json.encode(answer), self.url + path)
         async with self._in_flight:
-            now, hourly = self._ctx.now(), self.quota.rest
+            now = self._ctx.now()
+            hourly = self.quota.search if path.startswith("/search/") else self.quota.rest
             if hourly.under(RESERVE, now):
                 raise self._quota_error(hourly)
             self._raise_if_paused()
@@ -277,7 +278,7 @@ class GitHubApi:
             raise self._quota_error(hourly)
         said = ""
         with contextlib.suppress(TryLater):
-            said = decode(response, ErrorBody).message
+            said = decode(response, ErrorBody).reasons
         raise self.failure(response.status, said, retry_after)
 
     def _token_error(self) -> Trouble | TryLater:
@@ -314,7 +315,8 @@ class GitHubApi:
         more = "" if self.token else f" A token has a far larger one: {self.how_to_sign_in}."
         state = "nearly used up" if hourly.remaining else "used up"
         remedy = f"Reading goes on when it resets, and nothing is lost.{more}"
-        return RateLimited(f"The hourly rate limit on {self.host} is {state}.", remedy, after=wait)
+        kind = "search" if hourly is self.quota.search else "hourly"
+        return RateLimited(f"The {kind} rate limit on {self.host} is {state}.", remedy, after=wait)
 
 
 class _GraphQLBody(msgspec.Struct):

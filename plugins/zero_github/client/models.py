@@ -238,8 +238,19 @@ class JobList(Struct):
         return iter(self.jobs)
 
 
+class ErrorDetail(Struct):
+    message: str = ""
+
+
 class ErrorBody(Struct):
     message: str
+    errors: list[ErrorDetail | str] = []
+
+    @property
+    def reasons(self) -> str:
+        """For a search that is refused, `message` is only "Validation Failed"."""
+        details = (each if isinstance(each, str) else each.message for each in self.errors)
+        return ": ".join(filter(None, [self.message, *details]))
 
 
 class Signature(Struct):

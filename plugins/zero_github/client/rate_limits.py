@@ -85,6 +85,8 @@ class RateLimits:
     def __init__(self) -> None:
         self.rest = Quota()
         self.graphql = Quota()
+        self.search = Quota()
+        """Unlike the others, it is for a minute."""
         self._blocked_at = self._blocked_until = 0.0
         self._strikes = 0
         self._sent: deque[float] = deque(maxlen=1000)

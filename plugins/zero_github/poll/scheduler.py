@@ -15,7 +15,7 @@ from zero_github.poll import other_commits
 from zero_github.poll.topic_reader import Depth, TopicReader, first_cursor
 from zero_github.settings import GitHubSettings
 from zero_github.snapshots.item import aliases, names
-from zero_github.targets.parse import Target, parse_topic
+from zero_github.targets.parse import Target, parse, parse_topic
 from zero_hub.api import Batch, Context, TryLater, ZeroError, forges
 
 _ACTIVE_SECONDS = 900
@@ -67,7 +67,7 @@ class PollScheduler:
         self._rechecks = 0
 
     async def prepare(self, cursors: Mapping[str, str | None]) -> None:
-        followed = {follow.topic for follow in await self._ctx.follows()}
+        followed = {follow.topic for follow in await self._ctx.follows() if parse(follow.topic)}
         self._watches = {topic: self._watch(topic) for topic in followed | cursors.keys()}
         self._topics = Counter(watch.target.host for watch in self._watches.values())
         self._active = Counter(w.target.host for w in self._watches.values() if not w.quiet)

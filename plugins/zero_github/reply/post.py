@@ -14,7 +14,7 @@ from zero_github.poll.topic_reader import fetch_item
 from zero_github.reply import writer
 from zero_github.snapshots.comments import comment_key
 from zero_github.snapshots.item import location
-from zero_github.targets.parse import parse_topic
+from zero_github.targets.parse import parse, parse_topic
 from zero_hub.api import Context, Event, InvalidInput, Posted, ZeroError, format_duration, proxy_for
 from zero_hub.api.agents import Program, communicate, describe_exit, run_briefly
 from zero_hub.api.forges import ReviewThread, ref_of, thread_key
@@ -25,6 +25,8 @@ _LONGEST_COMMENT = 65_536
 async def reply(
     topic: str, event: Event, text: str, hosts: GitHubHosts, ctx: Context, *, resolve: bool
 ) -> Posted:
+    if not (topic := event.item.topic if event.item else topic):
+        raise InvalidInput("A branch cannot be replied to.", "Open a pull request or an issue.")
     target, ref = parse_topic(topic), ref_of(event)
     host = await hosts.get(target.host)
     api = host.api
@@ -38,7 +40,8 @@ async def reply(
     cursors = {
         follow.topic: follow.cursor
         for follow in await ctx.follows()
-        if replace(parse_topic(follow.topic), inline=target.inline, comment=target.comment)
+        # It may also show as a mention on a search.
+        if replace(parse(follow.topic) or target, inline=target.inline, comment=target.comment)
         == target
     }
     stored = cursors.get(topic)

@@ -24,7 +24,7 @@ async def resolve(typed: str, caller: Caller, hosts: GitHubHosts, ctx: Context) 
     target = parse(typed) or await _in_checkout(typed, caller, hosts, ctx)
     if not hosts.listed(target.host):
         raise NotFound(*unlisted_host_error(target.host), code="unknown_target")
-    followed = {follow.topic: follow.cursor for follow in await ctx.follows()}
+    followed = {each.topic: each.cursor for each in await ctx.follows() if parse(each.topic)}
     if target.topic in followed:
         return target.topic
     host = await hosts.get(target.host)

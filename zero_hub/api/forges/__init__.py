@@ -15,6 +15,9 @@ If the read found events, add one to `serial`. The batch takes `describe`, `pull
 first read, `open_problems`. Read again by `next_change`. `base_recovered` takes the base branch's
 checks, and after a merge `update_merge_commit` and `revert_events` take the place of steps 3 and 4.
 
+For rules, a search gives its ids to `SearchResults`, and then a `ListedItem` for each of `to_read`.
+A branch gives its commits' checks to `BranchHealth`.
+
 For "who did what", describe the forge's tools in a `ForgeDialect`, and pass that to `made_by`.
 """
 
@@ -54,6 +57,16 @@ from zero_hub.api.forges.cursor import (
     dump,
     ref_of,
 )
+from zero_hub.api.forges.lists.branch import BranchHealth
+from zero_hub.api.forges.lists.items import (
+    ANYONE,
+    ActionKind,
+    ItemAction,
+    ListedItem,
+    SearchCondition,
+    TextVersion,
+)
+from zero_hub.api.forges.lists.search import SearchCursor, SearchResults, check_match_count
 from zero_hub.api.forges.logs import FailedStep, LogExcerpt, log_excerpt
 from zero_hub.api.forges.markup import printable, visible
 from zero_hub.api.forges.snapshot import (
@@ -92,8 +105,11 @@ from zero_hub.api.forges.status.verdict import next_change, pull_status, update_
 
 __all__ = [
     "AFTER_MERGE_SECONDS",
+    "ANYONE",
     "DELETED",
+    "ActionKind",
     "AuthorTrust",
+    "BranchHealth",
     "CheckEvidence",
     "CheckLists",
     "CheckOutcome",
@@ -108,8 +124,10 @@ __all__ = [
     "ForgeComment",
     "ForgeCursor",
     "ForgeDialect",
+    "ItemAction",
     "ItemSnapshot",
     "ItemState",
+    "ListedItem",
     "LogExcerpt",
     "MergeRules",
     "MergeSnapshot",
@@ -123,15 +141,20 @@ __all__ = [
     "ReviewStance",
     "ReviewThread",
     "RunGit",
+    "SearchCondition",
+    "SearchCursor",
+    "SearchResults",
     "SeenCheck",
     "SeenChecks",
     "SeenConversation",
     "SeenItem",
     "SeenReview",
     "SeenVerdict",
+    "TextVersion",
     "base_recovered",
     "bots_are_done",
     "broken_by_merge",
+    "check_match_count",
     "checks_ended",
     "checks_to_explain",
     "describe",

@@ -71,7 +71,7 @@ class SeenCheck(Struct, frozen=True, array_like=True):
 class EventRef(Struct, frozen=True, omit_defaults=True):
     """What an event carries for `zero reply`, and for telling whether the task caused it."""
 
-    kind: Literal["words", "push", "merge", "thread", "standing", "other"] = "other"
+    kind: Literal["words", "push", "merge", "thread", "standing", "listed", "other"] = "other"
     id: str = ""
     """A comment's anchor in its link, a thread's node, or `owner/repo#12`."""
     root: int = 0

@@ -6,6 +6,7 @@ a tool call of the right kind ran at the right time, and its text or output matc
 
 from zero_hub.api.forges.attribution import comments, state_changes
 from zero_hub.api.forges.attribution.dialect import ForgeDialect
+from zero_hub.api.forges.attribution.listed import made_it_match
 from zero_hub.api.forges.attribution.pushes import made_push
 from zero_hub.api.forges.attribution.reflog import RunGit, read_reflog
 from zero_hub.api.forges.cursor import ref_of
@@ -29,6 +30,8 @@ async def made_by(event: Event, doings: Doings, git: RunGit, forge: ForgeDialect
             if current and ref.commit in (await read_reflog(git, ref.branch)).heads:
                 return True
             return any(state_changes.names_pull(ref, each, forge) for each in named)
+        case "listed":
+            return made_it_match(ref, doings, forge)
         case "push":
             return await made_push(ref, doings, git)
     return False

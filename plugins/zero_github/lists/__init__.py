@@ -1,0 +1,1 @@
+"""Reads the targets that list things: a search, and a branch."""

@@ -1,0 +1,154 @@
+"""One read of a search."""
+
+from dataclasses import dataclass
+from urllib.parse import urlencode
+
+import msgspec
+from msgspec import Struct
+
+from zero_github.client.api import ApiRefusal, GitHubApi, decode
+from zero_github.client.hosts import GitHubHost
+from zero_github.lists.details import DetailReader
+from zero_github.targets.lists import SearchTarget
+from zero_hub.api import Batch, InvalidInput, Trouble, TryLater, counted, forges
+from zero_hub.api.forges import ActionKind, SearchCondition, SearchCursor
+
+PAGE_SIZE = 100
+_ACTIONS: dict[str, ActionKind] = {
+    "label": "label",
+    "assignee": "assign",
+    "review-requested": "review",
+    "user-review-requested": "review",
+    "team-review-requested": "review",
+    "mentions": "mention",
+}
+_LIST_FILTERS = {"assignee": "assignee", "author": "creator", "mentions": "mentioned"}
+
+
+class GitHubSearchCursor(SearchCursor, omit_defaults=True):
+    etag: str = ""
+    """Of the repository's list, if that has one page and all of it has been taken in."""
+    uses_search: bool = False
+    """Whether the repository's list has proved too long."""
+
+
+class SearchHit(Struct):
+    node_id: str
+    updated_at: str
+    comments: int
+    pull_request: msgspec.Raw = msgspec.Raw()
+
+
+class SearchPage(Struct):
+    total_count: int
+    incomplete_results: bool
+    items: list[SearchHit]
+
+
+@dataclass
+class SearchReader:
+    host: GitHubHost
+    target: SearchTarget
+    now: float
+    searches: int = 0
+    """How many requests this read made to the search API, which has a small limit of its own."""
+
+    async def read(self, stored: str | None) -> Batch:
+        api, first = self.host.api, stored is None
+        if not api.token:
+            raise Trouble("A search needs a token.", f"Give one with {api.how_to_sign_in}.")
+        cursor = GitHubSearchCursor(int(self.now))
+        if stored:
+            cursor = msgspec.json.decode(stored, type=GitHubSearchCursor)
+        hits, whole = await self._list(cursor), True
+        if hits is None and cursor.etag:
+            return Batch()
+        if hits is None:
+            hits, whole = await self._search(api)
+        if first and not whole:  # What it missed would later pass for new.
+            raise TryLater(f"{api.host} gave up on the search.", "Try again, or narrow it.")
+        details = DetailReader(self.host, self.target)
+        stamps = {hit.node_id: f"{hit.updated_at} {hit.comments}" for hit in hits}
+        results = forges.SearchResults(cursor, await self._conditions(), stamps, details.trust)
+        events = await results.arrivals(await details.read(results.to_read()), first=first)
+        events += results.departures(certain=not self.searches) if whole else []
+        if results.to_read():  # GraphQL may lag behind the list.
+            cursor.etag = ""
+        return Batch(
+            [] if first else events,
+            msgspec.json.encode(cursor).decode(),
+            f"{counted(len(cursor.matches), 'item')} matching.",
+            matching=events if first else (),
+            trust_scope=f"{api.host}/{self.target.repo}" if self.target.repo else None,
+        )
+
+    async def _list(self, cursor: GitHubSearchCursor) -> list[SearchHit] | None:
+        """A repository's own list never lags, and is free while it is unchanged.
+
+        None if it is unchanged, or with no `cursor.etag` if it cannot answer this search.
+        """
+        target, known = self.target, cursor.etag
+        cursor.etag = ""
+        if cursor.uses_search or (filters := await self._list_filters()) is None:
+            return None
+        query = urlencode({**filters, "direction": "asc", "per_page": PAGE_SIZE})
+        response = await self.host.api.rest(f"/repos/{target.repo}/issues?{query}", known)
+        if response.status == 304:
+            cursor.etag = known
+            return None
+        hits = decode(response, list[SearchHit])
+        if len(hits) >= PAGE_SIZE:
+            cursor.uses_search = True
+            return None
+        cursor.etag = response.headers.get("etag", "")
+        return [h for h in hits if ("is:issue" if h.pull_request else "is:pr") not in target.terms]
+
+    async def _list_filters(self) -> dict[str, str] | None:
+        target, filters = self.target, dict[str, str]()
+        if not target.repo or "is:open" not in target.terms:
+            return None
+        for term in target.terms:
+            name, _, value = term.partition(":")
+            if "," in value or "/" in value:
+                return None
+            if name == "label":
+                filters["labels"] = ",".join(each[0] for each in target.values("label"))
+            elif name in _LIST_FILTERS and _LIST_FILTERS[name] not in filters:
+                filters[_LIST_FILTERS[name]] = await self._login(value)
+            elif term not in ("is:open", "is:issue", "is:pr"):
+                return None
+        return filters
+
+    async def _search(self, api: GitHubApi) -> tuple[list[SearchHit], bool]:
+        """The results, and whether they are all there."""
+        target, hits = self.target, list[SearchHit]()
+        words = " ".join([f"repo:{target.repo}", *target.terms] if target.repo else target.terms)
+        asked = {"q": words, "sort": "created", "order": "asc", "per_page": PAGE_SIZE}
+        asked |= {"advanced_search": "true"} if target.has_operators else {}
+        while True:
+            self.searches += 1
+            path = f"/search/issues?{urlencode({**asked, 'page': self.searches})}"
+            try:
+                page = await api.get(path, SearchPage)
+            except ApiRefusal as refusal:
+                if refusal.status != 422:
+                    raise
+                raise InvalidInput(refusal.message, "Try the search on GitHub's site.") from None
+            forges.check_match_count(page.total_count)
+            hits += page.items
+            if page.incomplete_results or self.searches * PAGE_SIZE >= page.total_count:
+                return hits, not page.incomplete_results
+
+    async def _conditions(self) -> list[SearchCondition]:
+        return [
+            SearchCondition(kind, tuple([await self._login(value) for value in any_of]))
+            for qualifier, kind in _ACTIONS.items()
+            for any_of in self.target.values(qualifier)
+        ]
+
+    async def _login(self, value: str) -> str:
+        if value != "@me":
+            return value.removeprefix("@")
+        if not (viewer := await self.host.api.viewer()):
+            raise InvalidInput("The token is an app's, so @me is nobody.", "Give a login.")
+        return viewer
