@@ -180,7 +180,8 @@ def test_a_yes_outlasts_an_outage_and_a_restart(hub, github, own, pull, card):
     assert (reply["data"]["state"], pull.merged_by) == ("pending", None)
     hub.restart()
     hub.advance(10)
-    wait_for(lambda: pull.merged_by)
+    wait_for(lambda: hub.data("show", own.task)["pull"]["state"] == "merged")
+    assert "already merged" in hub.ok("merge", own.task)  # which waits for the write to end
 
 
 def test_a_merge_whose_answer_was_lost_is_not_made_again(hub, github, own, pull, card):
