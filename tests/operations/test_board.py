@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.mishaps import IN_REVIEW, MERGED, READY, RED, Forge, Notices, at_rest, run
-from zero_hub.api import Trouble
+from zero_hub.api import Blocker, Trouble
 from zero_hub.api.agents import Ending, Outcome
 from zero_hub.tasks.activity import Activity
 from zero_hub.testing import wait_for
@@ -193,3 +193,12 @@ def test_a_task_whose_own_work_is_running_is_not_continued(hub):
     row = wait_for(lambda: (row := hub.row(task))["endedAt"] and row)
     hub.ok("watch", "stop", hub.data("watch", "list", task=task)["watches"][0]["id"], task=task)
     assert (row["group"], row["queued"]) == ("working", 0)
+
+
+def test_a_pushed_fix_waits_for_its_checks_though_the_change_request_stands(hub, forge):
+    task = run(hub, "Pushed a fix.\n[zero: waiting]")
+    blockers = (Blocker("checks", "1 check pending", "checks"), RED["blockers"][1])
+    forge.open(hub, task, 3, {"blockers": blockers, "waits_for": "author"})
+    assert place(hub, task) == ("waiting", "Pushed a fix.")
+    forge.set(hub, 3, {"blockers": blockers[1:], "waits_for": "author"})
+    assert place(hub, task) == ("stalled", "#3 is blocked: changes requested by bob. Pushed a fix.")

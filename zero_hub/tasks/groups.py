@@ -118,7 +118,7 @@ def _at_rest(task: Task, around: Surroundings) -> tuple[Group, str]:
         return _stopped(task, f"Not finished after {task.continued + 1} turns in a row. {said}")
     if around.waker:
         return Group.WAITING, said or f"Waits for {around.waker}."
-    if pull and around.hears_pull and (pull.waits_for != "author" or around.pull_stale):
+    if pull and around.hears_pull and (_waits_for_others(pull) or around.pull_stale):
         return Group.WAITING, said or f"#{pull.number} waits for {_whom(pull)}."
     if around.led:
         return Group.WAITING, said or "Waits for its lead."
@@ -127,6 +127,11 @@ def _at_rest(task: Task, around: Surroundings) -> tuple[Group, str]:
     if task.ended_at is None:
         return Group.IDLE, around.detail
     return _stopped(task, said or "Its turn ended, and nothing is left to wake it.")
+
+
+def _waits_for_others(pull: PullStatus) -> bool:
+    """A change request stands after its fix is pushed, while the checks have yet to answer."""
+    return pull.waits_for != "author" or any(each.waits_for == "checks" for each in pull.blockers)
 
 
 def _stopped(task: Task, why: str) -> tuple[Group, str]:
