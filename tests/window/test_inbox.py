@@ -5,9 +5,11 @@ import pytest
 from textual.events import Key
 
 from zero_hub.api import Event
-from zero_hub.api.agents import AskKind, AskState, Card, Part, permission_card, plan_card
+from zero_hub.api.agents import AskKind, AskState, Card, Part, Spent, permission_card, plan_card
+from zero_hub.asks.inbox import Inbox
 from zero_hub.window import input_guard
 from zero_hub.window.input_guard import PAUSE_SECONDS, InputGuard
+from zero_hub.window.pages.answer_choices import choices
 
 
 def ask(hub, *argv, **how):
@@ -282,3 +284,24 @@ def test_the_guard_waits_for_a_quiet_keyboard():
     guard = InputGuard()
     guard.disturb(10)
     assert [guard.allows(at) for at in (10.1, 10.5, 11.0, 11.7)] == [False, False, False, True]
+
+
+@pytest.mark.parametrize(("kind", "ways"), [("merge", 3), ("trust", 2), ("failure", 2)])
+def test_a_card_of_the_hubs_has_its_name_and_only_the_answers_that_it_takes(hub, sit, kind, ways):
+    task, card = hub.spawn("Tidy up"), Card(AskKind(kind), "Well?")
+    about = ("topic", "commit")
+    hub.inside(lambda parts: parts[Inbox].open(card, lasting=True, task=task, about=about))
+    person = sit()
+    person.see(f"─ {kind.capitalize()} ─", "About Tidy up", "[y] ")
+    assert len(choices(person.window.inbox.ask, None)) == ways
+
+
+def test_a_budget_is_raised_to_an_amount_that_is_typed(hub, sit):
+    hub.agent.script = lambda turn: turn.host.report(Spent(1.5)) or "[zero: working]"
+    task = hub.ok("spawn", "Tidy up", "--budget=1")
+    person = sit()
+    person.see("[o] Raise it to another amount…")
+    hub.agent.script = lambda turn: "Finished."
+    person.answer("o")
+    person.press("7", "enter")
+    person.until(lambda: hub.row(task)["budget"] == 7)

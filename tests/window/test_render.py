@@ -117,3 +117,10 @@ def test_what_is_huge_is_folded_and_counted():
     assert "84 more columns" in table
     long = EntryData(1, "said", "word " * 200_000)
     assert rows(transcript.entry(long, False, False), 80)[-1] == "▸ 992,000 more characters"
+
+
+def test_details_mark_a_cost_that_is_an_estimate():
+    for estimated in (False, True):
+        task = TaskData("t", "cache", cost=1.55, cost_estimated=estimated)
+        drawn = "".join(rows(tasks.details(task, "", "", "", ()), 60))
+        assert ("$1.55" in drawn, "$1.55, estimated" in drawn) == (True, estimated)

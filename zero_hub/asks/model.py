@@ -19,7 +19,9 @@ GO_AHEADS = (
 )
 """The kinds that are answered with yes or no. The rest are questions."""
 WORDLESS = (AskKind.TRUST, AskKind.HELD, AskKind.BREAKER, AskKind.FAILURE)
-"""The hub's own cards, which have no agent to read other words."""
+"""The cards that have no agent to read other words."""
+FROM_HUB = (*WORDLESS, AskKind.BUDGET, AskKind.MERGE)
+"""The kinds that the hub itself raises."""
 
 
 class CommandResult(msgspec.Struct, frozen=True, omit_defaults=True):

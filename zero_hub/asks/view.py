@@ -88,6 +88,13 @@ def verbs(ask: Ask) -> tuple[str, str]:
     return _YES_AND_NO.get(ask.card.kind, ("Yes", "No"))
 
 
+def words_meaning(card: Card) -> str:
+    """What an answer in words does on a card that asks for a go-ahead, if it takes one."""
+    if card.kind is AskKind.BUDGET:
+        return "Raise it to another amount"
+    return "" if card.kind in WORDLESS else "Suggest something else"
+
+
 def card_text(ask: Ask, now: float, *, for_agent: bool = False) -> str:
     """The whole card, with how to answer it or how it was answered."""
     shown = view(ask, for_agent=for_agent)
@@ -129,10 +136,8 @@ def _ways(ask: Ask, always: str) -> str:
         ways = [("--yes", yes), ("--no", no)]
         if always:
             ways.append(("--always", f"{yes}, and allow {always}"))
-        if card.kind is AskKind.BUDGET:
-            ways.append(("USD", "Raise it to this amount"))
-        elif card.kind not in WORDLESS:
-            ways.append(('"words"', "Suggest something else"))
+        if meaning := words_meaning(card):
+            ways.append(("USD" if card.kind is AskKind.BUDGET else '"words"', meaning))
     else:
         words = ' ["words"]' if any(map(wants_words, card.options)) else ""
         ways = [(f"--option N{words}", "Pick one")] if card.options else []

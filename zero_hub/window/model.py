@@ -73,16 +73,15 @@ class AskData(HubData, frozen=True):
     always: str = ""
     verbs: tuple[str, ...] = ()
     """What yes and no are called, on a card that asks for a go-ahead."""
+    words_meaning: str = ""
+    """What an answer in words does on such a card. Empty if it takes none."""
+    from_hub: bool = False
     task: str | None = None
     agent: str = ""
     ticket: str = ""
     missed: bool = False
     created: float = 0
     expires: float | None = None
-
-    @property
-    def from_hub(self) -> bool:
-        return self.kind in ("held", "breaker", "budget")
 
     @property
     def from_outside(self) -> bool:

@@ -9,8 +9,8 @@ import msgspec
 
 from zero_hub.api import Caller, Result
 from zero_hub.asks.cards import wants_words
-from zero_hub.asks.model import GO_AHEADS, Ask
-from zero_hub.asks.view import verbs, view
+from zero_hub.asks.model import FROM_HUB, GO_AHEADS, Ask
+from zero_hub.asks.view import verbs, view, words_meaning
 from zero_hub.budgets.ledger import Ledger
 from zero_hub.clock import Changes
 from zero_hub.commands.follows.follow import follow_row
@@ -89,5 +89,7 @@ def _card(ask: Ask) -> dict[str, object]:
     return {
         **msgspec.to_builtins(view(ask)),
         "verbs": verbs(ask) if ask.card.kind in GO_AHEADS else (),
+        "wordsMeaning": words_meaning(ask.card),
+        "fromHub": ask.card.kind in FROM_HUB,
         "wordy": list(filter(wants_words, ask.card.options)),
     }

@@ -22,7 +22,7 @@ from zero_hub.api.agents import Action, Answer, AskKind, AskState, Card
 from zero_hub.api.agents.shell import simple_words
 from zero_hub.asks import allowed_prefixes, outcome_text
 from zero_hub.asks.inbox import Inbox
-from zero_hub.asks.model import Ask
+from zero_hub.asks.model import FROM_HUB, Ask
 from zero_hub.asks.view import view
 from zero_hub.cli.caller import BaseCaller
 from zero_hub.commands.options.task_names import own_task
@@ -216,13 +216,7 @@ async def withdraw(
     me = caller.inside
     if me and not (found.replies and found.task and tasks.is_or_leads(me.id, tasks[found.task])):
         raise NotAllowed(f"Ask {found.id} is not this task's.", "Only the person can close it.")
-    if found.card.kind in (
-        AskKind.TRUST,
-        AskKind.HELD,
-        AskKind.BREAKER,
-        AskKind.BUDGET,
-        AskKind.MERGE,
-    ):
+    if found.card.kind in FROM_HUB:
         raise InvalidInput("This card cannot be withdrawn.", f"Use `zero answer {found.id}`.")
     if await approved.stop(found):
         return Result(view(found), f"Stopped the command of {found.id}.")

@@ -37,6 +37,7 @@ def choices(ask: AskData, form: "QuestionForm | None") -> list[AnswerChoice]:
     if ask.verbs:
         yes, no = ask.verbs
         always = "Always allow" if ask.kind == "permission" else f"{yes}, and allow"
+        words_flag = "--yes" if ask.kind == "budget" else "--no"
         return [
             AnswerChoice("yes", yes, ("--yes",)),
             *(
@@ -46,8 +47,8 @@ def choices(ask: AskData, form: "QuestionForm | None") -> list[AnswerChoice]:
             ),
             AnswerChoice("no", no, ("--no",)),
             *(
-                [AnswerChoice("own_words", "Suggest something else…", ("--no",), words=True)]
-                if not ask.from_hub
+                [AnswerChoice("own_words", f"{ask.words_meaning}…", (words_flag,), words=True)]
+                if ask.words_meaning
                 else []
             ),
         ]

@@ -16,21 +16,23 @@ from zero_hub.window.render.primitives import (
 )
 from zero_hub.window.render.transcript import render_markdown
 
-_KINDS = {
-    "run": ("command", "yellow"),
-    "permission": ("permission", "yellow"),
-    "approval": ("go-ahead", "yellow"),
-    "plan": ("plan", "cyan"),
-    "done": ("done?", "green"),
-    "held": ("held text", "magenta"),
-    "breaker": ("loop", "red"),
-    "budget": ("budget", "red"),
+_NAMES = {
+    "choice": "question",
+    "questions": "question",
+    "run": "command",
+    "approval": "go-ahead",
+    "done": "done?",
+    "held": "held text",
+    "breaker": "loop",
 }
+"""Any other kind goes by its own name."""
+_COLORS = {"plan": "cyan", "done": "green", "merge": "green", "held": "magenta", "trust": "magenta"}
 _SOON_SECONDS = 300
 
 
 def kind(ask: AskData) -> Text:
-    return Text(*_KINDS.get(ask.kind, ("question", "blue")))
+    usual = "red" if ask.from_hub else "yellow" if ask.verbs else "blue"
+    return Text(_NAMES.get(ask.kind, ask.kind), _COLORS.get(ask.kind, usual))
 
 
 def time_left(ask: AskData, now: float) -> Text:
@@ -49,7 +51,7 @@ def row(ask: AskData, asker: str, left: Text) -> RenderableType:
     what = kind(ask)
     what.align("left", 11)
     headline = ask.code[:200] if ask.kind == "run" and not ask.title else ask.question
-    return SplitRow(line(what, headline, (f"  {asker}" if ask.kind != "held" else "", "dim")), left)
+    return SplitRow(line(what, headline, ("" if _about_nobody(ask) else f"  {asker}", "dim")), left)
 
 
 def card(ask: AskData, asker: str, left: Text) -> RenderableType:
@@ -59,7 +61,7 @@ def card(ask: AskData, asker: str, left: Text) -> RenderableType:
         (" (outside Zero)" if ask.from_outside else "", "dim"),
         (f" · {ask.ticket}" if ask.ticket else "", "dim"),
     )
-    rows: list[RenderableType] = [] if ask.kind == "held" else [SplitRow(origin, left), Text()]
+    rows: list[RenderableType] = [] if _about_nobody(ask) else [SplitRow(origin, left), Text()]
     rows += [Text(ask.title, kind(ask).style)] if ask.title and ask.kind != "held" else []
     rows.append(Text(ask.question, "bold"))
     if ask.body:
@@ -75,6 +77,10 @@ def card(ask: AskData, asker: str, left: Text) -> RenderableType:
     if ask.missed:
         rows += [Text(), Text("This expired. An answer now goes to the agent as a message.", "dim")]
     return Group(*rows, Text())
+
+
+def _about_nobody(ask: AskData) -> bool:
+    return ask.from_hub and not ask.task
 
 
 def part_question(question: str, number: int, count: int) -> RenderableType:

@@ -99,6 +99,7 @@ def pull_details(pull: PullView) -> RenderableType:
 def details(
     task: TaskData, lead: str, branch: str, where: str, follows: tuple[FollowData, ...]
 ) -> RenderableType:
+    estimated = ", estimated" if task.cost_estimated else ""
     about = facts(
         ("State", state_words(task.state)),
         ("", task.why),
@@ -110,7 +111,7 @@ def details(
         ("Rights", task.permission),
         ("Branch", branch),
         ("Where", where),
-        ("Cost", None if task.cost is None else dollars(task.cost)),
+        ("Cost", None if task.cost is None else f"{dollars(task.cost)}{estimated}"),
         ("Id", task.id),
     )
     issues = [
