@@ -9,7 +9,9 @@ from zero_hub.api import (
     Caller,
     Command,
     Context,
+    Doings,
     Effect,
+    Event,
     InvalidInput,
     Option,
     Result,
@@ -106,6 +108,12 @@ class WatchSource(Source):
             job = command_watch.WatchedCommand(ctx.folder / watch.id)
             return command_watch.poll(watch, job, ctx.now())
         return file_watch.poll(watch, self._open.setdefault(topic, rotation.OpenFiles()), ctx.now())
+
+    async def made_by(self, event: Event, doings: Doings, ctx: Context) -> bool | None:
+        """An alert is always delivered. One that the task may have set off counts as a round."""
+        from zero_watch import file_watch
+
+        return None if file_watch.may_have_written(event, doings) else False
 
     async def listen(self, ctx: Context) -> None:
         """Let go of the files of watches that have ended, however they did."""

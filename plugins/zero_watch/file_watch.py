@@ -1,10 +1,13 @@
 """Polls a watched file, and makes the events for --alert, --until and --quiet."""
 
+import re
 from collections.abc import Iterator
+from pathlib import PurePath
 
+import msgspec
 from msgspec.structs import replace
 
-from zero_hub.api import Batch, Event, Trouble, counted, format_duration, one_line
+from zero_hub.api import Batch, Doings, Event, Trouble, counted, format_duration, one_line
 from zero_watch.matcher import LogBlock, excerpt
 from zero_watch.model import FileWatch, PendingAlerts, encode
 from zero_watch.rotation import OpenFiles, OpenLog, locate, open_log
@@ -13,8 +16,18 @@ from zero_watch.scanner import LogScan
 ALERT_SECONDS = 60
 _RETIRED_SECONDS = 300
 """A writer goes on with a rotated file until it reopens its log, so that is read for a while."""
+_ECHO_SECONDS = 10
+"""How long after a tool call a program may still be logging what that did."""
 LogNews = tuple[str, str]
 """An event's text and body."""
+
+
+class AlertRef(msgspec.Struct, frozen=True):
+    """An alert's `ref`, which says where and when its lines came."""
+
+    file_name: str
+    previous_alert: float
+    first_line: float
 
 
 def poll(watch: FileWatch, files: OpenFiles, now: float) -> Batch:
@@ -39,6 +52,17 @@ def poll(watch: FileWatch, files: OpenFiles, now: float) -> Batch:
         raise Trouble(
             f"Cannot read {watch.path}: {error.strerror}.", "The watch goes on when it can be read."
         ) from None
+
+
+def may_have_written(event: Event, doings: Doings) -> bool:
+    """Whether the lines came while the task acted, or it has just sent output to that file."""
+    ref = msgspec.json.decode(event.ref, type=AlertRef)
+    redirect = re.compile(rf"(>|\btee\b)[^|;&\n]{{0,500}}{re.escape(ref.file_name)}")
+    return doings.unseen_at(ref.first_line) or any(
+        call.at <= ref.first_line <= max(call.at, call.ended) + _ECHO_SECONDS
+        or (call.at >= ref.previous_alert and redirect.search(call.input))
+        for call in doings.calls
+    )
 
 
 def samples(held: PendingAlerts) -> str:
@@ -67,7 +91,10 @@ def _report(
         text = f"{name} was moved or replaced while the hub was not running"
         body = "The old file is not beside it, so its last lines were not read."
         news.append((text, body))
+    refs: dict[int, str] = {}
     if watch.held.count and (done or not 0 <= now - watch.alerted_at < ALERT_SECONDS):
+        ref = AlertRef(PurePath(watch.path).name, watch.alerted_at, watch.held.since)
+        refs[watch.events + len(news)] = msgspec.json.encode(ref).decode()
         news.append((f"{alert_count(watch.held)} in {name}", samples(watch.held)))
         watch = replace(watch, held=PendingAlerts(), alerted_at=now)
     still = now - watch.grew_at
@@ -81,7 +108,13 @@ def _report(
     return Batch(
         # Each watch ends once, so only a task that keeps starting new ones has a run of endings.
         [
-            Event(str(n), *each, cause="task" if done else "")
+            Event(
+                str(n),
+                *each,
+                cause="task" if done else "",
+                maybe_own=n in refs,
+                ref=refs.get(n, ""),
+            )
             for n, each in enumerate(news, watch.events)
         ],
         encode(replace(watch, events=watch.events + len(news))),

@@ -35,6 +35,8 @@ class PendingAlerts(msgspec.Struct, frozen=True, omit_defaults=True):
     count: int = 0
     first: tuple[str, ...] = ()
     last: tuple[str, ...] = ()
+    since: float = 0
+    """When the first was read."""
 
 
 class FileWatch(msgspec.Struct, frozen=True, omit_defaults=True, tag="file"):

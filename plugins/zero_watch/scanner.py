@@ -97,5 +97,6 @@ class LogScan:
                 self.held.count + len(alerts),
                 self.held.first + first,
                 (self.held.last + last)[-SAMPLES:],
+                self.held.since or self._now,
             )
         return bool(alerts)

@@ -3,9 +3,11 @@
 import pytest
 
 from tests.support.mishaps import RED, Forge, at_rest, run
+from zero_hub.api import ToolCall
 from zero_hub.api.agents import Ending, Outcome, OwnTurn
 from zero_hub.tasks.repository import Tasks
 from zero_hub.testing import wait_for
+from zero_hub.transcripts.transcript import Transcript
 
 ROUTES = {
     "notify": lambda task: ["notify", task, "Again"],
@@ -127,3 +129,25 @@ def test_turns_that_the_agent_starts_by_itself_count_and_it_is_stopped(hub, task
     hub.ok("answer", card["id"], "--yes")
     assert "Zero stopped a possible loop" in hub.agent.turn(task, 2).text
     assert hub.agent.started == 2
+
+
+@pytest.mark.parametrize(
+    ("command", "later", "trips"),
+    [("make", 0, True), ("(sleep 400; make >> app.log) &", 400, True), ("cat app.log", 400, False)],
+)
+def test_alerts_count_if_the_task_may_have_written_them(hub, task, command, later, trips):
+    def calls(parts):
+        return parts[Transcript].recent_calls(task)
+
+    hub.ok("watch", "--file=app.log", "--alert=ERROR", task=task)
+    for number in range(1, 5):
+        hub.advance(600)
+        host = hub.agent.turn(task, number).host
+        host.report(ToolCall(str(number), "Bash", command, "ok"))
+        wait_for(lambda n=number: len(hub.inside(calls)) == n)
+        hub.advance(later)
+        with (hub.folder / "app.log").open("a") as log:
+            log.write("ERROR\n")
+        hub.poll()
+        at_rest(hub, task)
+    assert (len(cards(hub)), turns(hub, task)) == ((1, 4) if trips else (0, 5))
