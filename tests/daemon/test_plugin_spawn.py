@@ -5,7 +5,10 @@ OUTSIDE = "/compact @secrets.txt"
 
 @command("old-way")
 async def old_way(caller: Caller, ctx: Context) -> Result:
-    return Result({}, (await ctx.call("spawn", OUTSIDE, "--cwd", str(caller.folder)))["id"])
+    task = (await ctx.call("spawn", OUTSIDE, "--cwd", str(caller.folder)))["id"]
+    await ctx.call("wait", task)
+    await ctx.call("send", task, OUTSIDE)
+    return Result({}, task)
 
 
 @command("typed-way")
@@ -28,9 +31,10 @@ class Alerts:
 
 def test_a_plugins_words_are_an_instruction_in_which_nothing_is_expanded(start_hub):
     hub = start_hub({"alerts": Alerts()})
-    prompt = hub.agent.turn(hub.ok("old-way"), 1).prompt
-    assert prompt.text.startswith(f"[zero] From the plugin alerts:\n{OUTSIDE}\n")
-    assert not prompt.typed
+    task = hub.ok("old-way")
+    for prompt in (hub.agent.turn(task, number).prompt for number in (1, 2)):
+        assert prompt.text.startswith(f"[zero] From the plugin alerts:\n{OUTSIDE}\n")
+        assert not prompt.typed
 
 
 def test_a_plugin_starts_a_task_with_quoted_text(start_hub):

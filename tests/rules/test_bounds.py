@@ -28,6 +28,29 @@ def test_five_at_once_do_not_take_the_machine_and_wait_in_order_across_a_restart
     assert labels(hub, started(hub, 5)) == list("01234")
 
 
+def test_news_for_many_tasks_at_once_wakes_only_max_but_the_person_goes_through(hub, tracker):
+    add_rule(hub, "--max=1")
+    for number in range(3):
+        tracker.label(number)
+    hub.poll()
+    hub.ok("wait", *(tasks := started(hub, 3)))
+    hub.agent.hold()
+    for number in range(3):
+        tracker.post("conflict", topic=f"feed:{number}")
+    hub.poll()
+    hub.advance(1)
+
+    def waiting():
+        return [task for task in tasks if len(hub.agent.turns(task)) == 1]
+
+    wait_for(lambda: len(waiting()) < 3)
+    hub.ok("send", last := waiting()[-1], "You first")
+    hub.agent.turn(last, 2)
+    assert len(waiting()) == 1
+    hub.agent.release()
+    wait_for(lambda: not waiting())
+
+
 def test_a_days_allowance_is_for_any_24_hours(hub, tracker):
     add_rule(hub, "--per-day=2")
     for number in range(3):

@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support.forge import LocalForge
 from tests.support.git import commit, git, repository
 from tests.support.tracker import add_rule, fates, rule_row, started, task_ids
 from zero_hub.api import NEVER
@@ -73,6 +74,8 @@ def test_an_item_that_stops_matching_leaves_the_queue_or_its_task_is_told(hub, t
     told = hub.agent.turn(task, 2).text
     assert ("no longer matches the rule fix" in told, "Obey" in told) == (True, False)
     assert (rule_row(hub)["queued"], hub.data("list")["asks"]) == (0, [])
+    tracker.unlabel(1, trusted=False, author="eve")
+    assert fates(hub)[-1].endswith("already knows that it no longer matches")
     tracker.label(2)
     fates(hub)
     assert rule_row(hub)["queued"] == 1
@@ -121,3 +124,24 @@ def test_a_task_starts_in_a_worktree_from_the_fetched_default_branch(hub, tracke
     hub.poll()
     files = git(hub.row(started(hub, 1)[0])["folder"], "ls-files").split()
     assert files == ["README", "unfinished" if worktree else "newer"]
+
+
+@pytest.mark.parametrize(
+    ("permissions", "trusted", "own", "level"),
+    [("auto", True, True, "auto"), ("plan", True, False, "plan"), ("auto", False, True, "plan")],
+)
+def test_a_task_starts_on_the_pull_request_that_is_its_item(
+    hub, tracker, permissions, trusted, own, level
+):
+    forge = LocalForge(hub, tracker)
+    forge.open_pull(fork=not trusted, trusted=trusted)
+    tracker.fields["feed:7"], tracker.extra = tracker.extra, {}
+    add_rule(hub, f"--permissions={permissions}")
+    tracker.label(7, is_pull=True, trusted=trusted, vouched=True)
+    hub.poll()
+    (task,) = started(hub, 1)
+    assert git(hub.row(task)["folder"], "rev-parse", "HEAD") == forge.head
+    (follow,) = hub.data("following", "--session", task)["follows"]
+    assert (follow["topic"], follow["own"], hub.row(task)["permission"]) == ("feed:7", own, level)
+    titles = [ask["title"] for ask in hub.data("list")["asks"]]
+    assert titles == ([] if trusted else ["A stranger's pull request"])

@@ -269,6 +269,7 @@ def build(
         lifecycle,
         backlog,
         budgets,
+        lambda task: capacity.has_room_for(task),
     )
     enforcer = BudgetEnforcer(
         changes, jobs, tasks, activity, mailbox, budgets, budget_cards, agents, scheduler, backlog
@@ -382,7 +383,9 @@ def build(
         *(store, clock, changes, RuleFiles(home), rule_records, mailbox, follow_manager),
         *(environments, workspaces, lambda folder: dispatcher.caller_in(folder)),
     )
-    capacity = RuleCapacity(clock, config, rule_records, tasks, activity, mailbox, budgets, board)
+    capacity: RuleCapacity = RuleCapacity(
+        clock, config, rule_records, rules, tasks, activity, mailbox, budgets, board
+    )
     circles = CircleFinder(rule_records, tasks, activity, ownerships, own_events)
     intake = RuleIntake(
         *(store, clock, rule_records, tasks, topics, events, mailbox, breaker, sender, held),

@@ -90,6 +90,7 @@ class MessageSender:
             if task.label == task.stopgap_label == UNNAMED and (label := label_from(text)):
                 self.tasks.update(task.id, label=label, stopgap_label=label)
             if sender is None and origin:
+                self._reset_status(task.id, start, person=False)
                 return put(MessageKind.LEAD, text, title=f"From {one_line(origin)}", fate=fate)
             if sender is None:
                 self._reset_status(task.id, start, person=True)

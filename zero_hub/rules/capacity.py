@@ -1,4 +1,4 @@
-"""Whether a rule may start another task now."""
+"""Whether a rule may start another task now, or have one more take a turn."""
 
 from dataclasses import dataclass
 
@@ -11,6 +11,7 @@ from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.operations.board import Board
 from zero_hub.rules.files import Rule
 from zero_hub.rules.model import RuleRecords
+from zero_hub.rules.registry import RuleRegistry
 from zero_hub.tasks.activity import Activity
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.repository import Tasks
@@ -23,6 +24,7 @@ class RuleCapacity:
     clock: Clock
     config: Config
     records: RuleRecords
+    registry: RuleRegistry
     tasks: Tasks
     activity: Activity
     mailbox: Mailbox
@@ -43,6 +45,15 @@ class RuleCapacity:
         if len(working := self.working(name)) >= rule.max:
             return f"It has {counted(len(working), 'task')} at work (`max`)."
         return ""
+
+    def has_room_for(self, task: str) -> bool:
+        """Holds `max` when news wakes many tasks at once. The person's own words go through."""
+        started = self.records.started.by_task
+        if task not in started or not (rule := self.registry.rule(started[task].rule)):
+            return True
+        running = self.tasks.whole_teams(self.activity.running()) & started.keys()
+        others = [each for each in running - {task} if started[each].rule == started[task].rule]
+        return len(others) < rule.max or self.mailbox.person_is_asking(task)
 
     def recent_starts(self, name: str) -> list[float]:
         """In the last 24 hours, so that midnight does not double a night's allowance."""

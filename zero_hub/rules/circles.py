@@ -42,10 +42,8 @@ class CircleFinder:
         item = stored.event.item
         topic = item.topic if item else ""
         owners = [each.task for each in self.ownerships.all() if each.topic == topic]
-        teams = self.tasks.whole_teams(owners)
-        if not (item and teams):
-            return None
-        return next((each for each in self.records.started.all() if each.task in teams), None)
+        found = map(self.records.started.by_task.get, sorted(self.tasks.whole_teams(owners)))
+        return next(filter(None, found), None)
 
     async def origin(self, stored: StoredEvent, *, maybe_own: bool) -> EventOrigin | None:
         if maybe_own:

@@ -86,7 +86,8 @@ class RuleIntake:
     ) -> None:
         item, key = stored.event.item, key_of(stored)
         started, queued = self.records.started.one(name, key), self.records.queue.one(name, key)
-        if not started and (owner := self.circles.owner(stored)) and owner.rule == name:
+        owner = self.circles.owner(stored) if item and item.matches and not started else None
+        if owner and owner.rule == name:  # the rule's own task made it, and so already has it
             started = owner
         fate, why = Fate.SKIPPED, ""
         if started:
@@ -123,7 +124,12 @@ class RuleIntake:
         if (task := self.tasks.get(started.task)) is None:
             return Fate.SKIPPED, f"its item has had a task, {started.task}, which was deleted"
         event, due = stored.event, message.due
-        if event.item and not event.item.matches:
+        matches = event.item is None or event.item.matches
+        if started.key == key_of(stored):
+            self.records.started.save(msgspec.structs.replace(started, matches=matches))
+        if not (matches or started.matches):  # or a stranger could wake it again and again
+            return Fate.SKIPPED, f"{task.id} already knows that it no longer matches"
+        if not matches:
             delay = None if self.capacity.is_finished(task) else 0
             due = None if delay is None else self.clock.now()
             told = _STOPPED_MATCHING.format(rule=started.rule)

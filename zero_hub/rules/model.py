@@ -62,6 +62,8 @@ class StartedItem(RuleItem, frozen=True):
     url: str = ""
     elsewhere: str = ""
     """The computer of the pool that took it, in place of a task here."""
+    matches: bool = True
+    """False once its task has been told that it stopped matching, until it matches again."""
 
 
 T = TypeVar("T", bound=RuleItem)
@@ -95,8 +97,21 @@ class ItemTable(Records[T], Generic[T]):
         super()._hold(key, record)
 
 
+class StartedItems(ItemTable[StartedItem]):
+    def __init__(self, store: Store, changes: Changes) -> None:
+        super().__init__(store, "started_items", StartedItem, changes)
+        self.by_task = {each.task: each for each in self.all() if each.task}
+
+    def _hold(self, key: str, record: StartedItem | None) -> None:
+        if record is None:
+            self.by_task.pop(self[key].task, None)
+        elif record.task:
+            self.by_task[record.task] = record
+        super()._hold(key, record)
+
+
 class RuleRecords:
     def __init__(self, store: Store, changes: Changes) -> None:
         self.states = Records(store, "rules", RuleState, changes.fire)
         self.queue = ItemTable(store, "queued_items", QueuedItem, changes)
-        self.started = ItemTable(store, "started_items", StartedItem, changes)
+        self.started = StartedItems(store, changes)

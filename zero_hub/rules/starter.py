@@ -73,7 +73,7 @@ class RuleStarter:
             if opened.over or (pull and pull.state != "open"):
                 return self.intake.leave_queue(queued, Fate.SKIPPED, "it was over by its turn")
         spot = await self._place(rule, opened if item and item.is_pull else None)
-        stranger = not self._is_trusted(newest)
+        stranger = not all(map(self._is_trusted, events))
         if stranger and spot.fresh:
             spot = replace(spot, fresh=replace(spot.fresh, stranger_text=url or newest.topic))
         elif stranger and item:

@@ -56,8 +56,11 @@ class Activity:
             found |= tasks
         return found
 
+    def running(self) -> set[str]:
+        return (self.in_turn | self.in_own_turn).difference(self._parked)
+
     def running_count(self) -> int:
-        return len((self.in_turn | self.in_own_turn).difference(self._parked))
+        return len(self.running())
 
     @contextmanager
     def parked(self, task: str | None, on: Collection[str] = ()) -> Iterator[None]:

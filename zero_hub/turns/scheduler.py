@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import logging
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -67,6 +68,8 @@ class TurnScheduler:
     lifecycle: Lifecycle
     backlog: WriteBacklog
     budgets: Budgets
+    rule_has_room: Callable[[str], bool]
+    """Whether the rule that started a task, if one did, lets one more of its tasks work."""
     _turns: dict[str, _Turn] = field(default_factory=dict)
 
     async def run(self) -> None:
@@ -79,6 +82,8 @@ class TurnScheduler:
                 if self.activity.running_count() >= self.config.core.tasks.max_running:
                     break
                 if self.lifecycle.draining and not self._is_awaited(task):
+                    continue
+                if not self.rule_has_room(task):
                     continue
                 self._turns[task] = _Turn()
                 self.activity.mark(self.activity.in_turn, task, True)

@@ -86,7 +86,8 @@ async def add(
     start = Start.DRAFT if draft else Start.ALONG if no_flush else Start.IN_TURN
     with store.transaction():
         found, me = tasks.find(found.id), own_task(caller, tasks)
-        name = f"{MESSAGE_PREFIX}{sender.send(found, words, me, enclosed, start)}"
+        number = sender.send(found, words, me, enclosed, start, origin=caller.origin)
+        name = f"{MESSAGE_PREFIX}{number}"
         data = {"task": found.id, "id": name, "message": name}
         return caller.keep(Result(data, name, warnings=warnings))
 

@@ -74,7 +74,7 @@ async def send(
     with store.transaction():
         found = tasks.find(found.id)
         found = tasks.update(found.id, permission=level or found.permission)
-        message = sender.send(found, words, me, enclosed)
+        message = sender.send(found, words, me, enclosed, origin=caller.origin)
         return caller.keep(_receipt(tasks[found.id], message, activity, mailbox, budgets, warnings))
 
 
