@@ -96,7 +96,14 @@ def test_every_page_fits_a_small_light_terminal(hub, sit):
     task = hub.spawn("Small")
     person = sit(size=(80, 24))
     assert not person.window.current_theme.dark
-    for words in ["─ Small ─", "Nothing is saved", "Nothing is followed", "SERVICES", "GENERAL"]:
+    for words in [
+        "─ Small ─",
+        "Nothing is saved",
+        "no rules",
+        "Nothing is followed",
+        "SERVICES",
+        "GENERAL",
+    ]:
         person.press("]")
         person.see(words, "F2 Inbox", "F7 Settings", "F1 keys")
     person.open_task(task)

@@ -13,6 +13,8 @@ from zero_hub.window.render.primitives import SplitRow, line, on_click
 from zero_hub.window.widgets.base import Hints
 
 _DOTS = ("magenta", "cyan", "yellow", "blue", "green")
+_TAB_LAYOUTS = ((True, True, " "), (False, True, " "), (False, True, ""), (False, False, " "))
+"""Widest first: whether it has the name and the keys, and what follows each tab."""
 
 
 def page_names(keymap: Keymap) -> list[str]:
@@ -26,21 +28,23 @@ class Tabs:
     keymap: Keymap
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        for brand, keys in [(True, True), (False, True), (False, False)]:
+        for brand, keys, gap in _TAB_LAYOUTS:
             row = line(
                 ("Zero  " if brand else "", "bold blue"),
-                *(self._tab(p, keys) for p in page_names(self.keymap)),
+                *(self._tab(p, keys, gap) for p in page_names(self.keymap)),
             )
             if row.cell_len <= options.max_width:
                 break
         yield row
 
-    def _tab(self, page: str, with_key: bool) -> Text:
+    def _tab(self, page: str, with_key: bool, gap: str) -> Text:
         here, count = page == self.page, self.counts.get(page)
+        key = self.keymap.label(page) if with_key else ""
         tab = line(
-            (f" {self.keymap.label(page)}" if with_key else "", "" if here else "dim"),
-            f" {page.capitalize()} ",
-            (f"{count} " if count else "", "" if here else "bold yellow"),
+            (f" {key}" if key else "", "" if here else "dim"),
+            f" {page.capitalize()}",
+            (f" {count}" if count else "", "" if here else "bold yellow"),
+            gap,
             style="bold reverse blue" if here else "",
         )
         tab.stylize(on_click(page))
