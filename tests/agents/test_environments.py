@@ -1,9 +1,11 @@
 import json
+import shutil
 import stat
 from pathlib import Path
 
 import pytest
 
+from tests.support.git import repository
 from zero_hub.host.registry import Plugins
 from zero_hub.host.secrets import secrets_in
 from zero_hub.host.shell_environment import read_login_shell
@@ -159,3 +161,21 @@ def test_every_secret_that_an_agent_is_handed_is_blanked_and_refused(hub):
 
 def test_commits_reach_the_disk_on_macos(hub):
     assert hub.inside(lambda it: it[Store].execute("PRAGMA fullfsync").fetchone()[0]) == 1
+
+
+def test_a_crash_during_a_spawn_leaves_no_keys_behind(daemon):
+    crash = daemon.root / "git"
+    real = shutil.which("git")
+    crash.write_text(
+        f'#!/bin/sh\ncase "$*" in *"worktree add"*) kill -9 $PPID;; *) exec {real} "$@";; esac\n'
+    )
+    crash.chmod(0o755)
+    daemon.env["PATH"] = f"{daemon.root}:{daemon.env['PATH']}"
+    daemon.add_agent("quick", "echo ok")
+    repository(daemon.folder)
+    task = daemon.ok("spawn", env=PROJECT_B)
+    daemon.fails("spawn", "--worktree", "fresh", env=PROJECT_B)
+    folder = daemon.home / "env"
+    assert len(list(folder.iterdir())) == 2
+    daemon.ok("hub", "start")
+    assert [file.name for file in folder.iterdir()] == [f"{task}.json"]

@@ -4,6 +4,7 @@ import asyncio
 import json
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 
@@ -18,9 +19,11 @@ from zero_hub.api.agents import (
     Granted,
     Limit,
     Outcome,
+    Outside,
     OwnTurn,
     Said,
     SessionId,
+    Typed,
     Usage,
 )
 from zero_hub.store import backlog
@@ -61,6 +64,21 @@ def test_wrong_reports_are_left_out_and_named_and_the_hub_starts_again(hub):
     assert "the answer" in hub.ok("read", task)
     assert (stored(hub, task).session, stored(hub, task).cost) == (f"session-{task}", None)
     assert hub.inside(lambda services: services[Store].bad_rows) == []
+
+
+def test_a_wrong_conversation_or_refusal_is_the_plugins_fault_and_makes_no_task(hub):
+    sound = Outside("a-session-id", hub.folder, "A title", [Typed("Hello"), Said("Hi")])
+    changes = [{"id": 42}, {"folder": None}, {"title": None}, {"history": None}]
+    changes += [{"history": [entry]} for entry in ("Hi", Said(7), ToolCall("1", "Bash", ["ls"]))]
+    for wrong in ["a-session-id", *(replace(sound, **change) for change in changes)]:
+        hub.agent.outside = lambda *_, wrong=wrong: wrong
+        assert "gave a conversation" in hub.fails("migrate", sound.id, "--provider", "recorder")
+    hub.agent.refusal = lambda profile: None
+    assert "gave a refusal" in hub.fails("spawn", "Plan", "--profile", "planner")
+    assert hub.data("tasks")["tasks"] == []
+
+    hub.agent.outside = lambda *_: sound
+    assert "Hello" in hub.ok("transcript", hub.ok("migrate", sound.id, "--provider", "recorder"))
 
 
 def test_rows_that_cannot_be_loaded_are_set_aside_and_named(start_hub):

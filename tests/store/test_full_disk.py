@@ -8,6 +8,9 @@ from contextlib import closing
 import psutil
 import pytest
 
+from zero_hub.agents.supervisor import AgentSupervisor
+from zero_hub.api.agents import Background
+from zero_hub.store.database import Store
 from zero_hub.testing import wait_for
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs prlimit")
@@ -76,3 +79,28 @@ def test_a_watched_commands_exit_is_recorded_when_there_is_room(hub):
     assert len(hub.agent.turns(task)) == 1
     set_full(runner.pid, False)
     assert "failed with exit code 7" in hub.agent.turn(task, 2).text
+
+
+@pytest.mark.parametrize("command", ["pause", "interrupt"])
+def test_a_hold_outlasts_a_hub_that_never_had_room_for_it(daemon, task, command):
+    daemon.ok(command, task)
+    daemon.ok("hub", "stop")
+    assert {"pause": "paused", "interrupt": "interrupted"}[command] in daemon.ok("show", task).lower()
+    assert (daemon.folder / "heard").read_text().count("first") == 1
+
+    (daemon.folder / "finish").touch()
+    daemon.ok("unpause" if command == "pause" else "resume", task)
+    daemon.ok("hub", "stop")
+    daemon.ok("send", task, "second")
+    wait_for(lambda: "second" in (daemon.folder / "heard").read_text())
+
+
+def test_a_stop_ends_an_agent_that_cannot_be_told_of_its_lost_work(hub):
+    hub.agent.script = lambda turn: turn.host.report(Background(True)) or "ok"
+    task = hub.ok("spawn", "Build")
+    wait_for(lambda: hub.zero("result", task).stdout.strip() == "ok")
+    agents = hub.inside(lambda services: services[AgentSupervisor])
+    hub.inside(lambda services: services[Store].execute("PRAGMA query_only = ON"))
+    assert task in agents.live
+    hub.stop()
+    assert not agents.live

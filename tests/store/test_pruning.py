@@ -49,7 +49,9 @@ def comings_and_goings(hub, feed, lead, day):
 def test_a_month_leaves_the_hub_flat_and_loses_nothing_that_matters(start_hub, monkeypatch):
     monkeypatch.setattr(pruning, "KEYS_KEPT", 100)
     feed = Feed()
-    hub = start_hub({"feed": feed}, hub={"keep_days": 7}, wake={"settle_seconds": 0})
+    # Nobody speaks to the lead all month, and what the breaker keeps back is never pruned.
+    wake = {"settle_seconds": 0, "max_rounds": 100}
+    hub = start_hub({"feed": feed}, hub={"keep_days": 7}, wake=wake)
 
     def work(turn):
         turn.host.report(ToolCall(turn.prompt.id, "Bash", "make", "done"))

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from zero_hub.testing import Hub
+from zero_hub.store.database import Store
+from zero_hub.testing import Hub, wait_for
 
 HOMES = sorted(Path(__file__).with_name("released").iterdir())
 
@@ -38,5 +39,20 @@ def test_it_opens_whole(tmp_path, released):
         hub.ok("unpause")
         text = hub.agent.turn(lead["id"], 1).text
         assert text.index("Queued words") < text.index("Ada") < text.index("> A member's words")
+
+        hub.ok("answer", asks["Pass on this text from eve?"]["id"], "--yes")
+        wait_for(lambda: "> A stranger's words" in hub.ok("transcript", "lead"))
+        hub.ok("unarchive", "worker")
+        hub.ok("send", "worker", "Go on")
+        assert hub.agent.turn(worker["id"], 1).launch.session == f"session-{worker['id']}"
+        hub.ok("pad", "edit", "notes", "Some", "More")
+        hub.ok("later", "save", "A second idea")
+
+        hub.restart()
+        assert hub.inside(lambda services: services[Store].bad_rows) == []
+        assert hub.ok("pad", "read", "notes") == "More notes"
+        assert "A second idea" in hub.ok("later", "list", "idea")
+        hub.advance(366 * 86400)
+        wait_for(lambda: "Scheduled: Check the deploy" in hub.ok("transcript", "lead"))
     finally:
         hub.stop()

@@ -35,6 +35,10 @@ class TaskEnvironments:
         self._reading_login = asyncio.Lock()
         # Most tasks come from a few shells.
         self._parse = lru_cache(32)(lambda content: secrets.for_agents(json.loads(content)))
+        for draft in list(self._folder.glob("*.draft")):  # the last hub died during a spawn
+            self.settle(draft.stem)
+        for partial_write in list(self._folder.glob(".*.new")):
+            partial_write.unlink()
         # A watched command outlives the hub, and may print a key before its task's next turn.
         for task in tasks.unarchived():
             with contextlib.suppress(ZeroError):
@@ -91,8 +95,17 @@ class TaskEnvironments:
                 self.save(each.id, new)
         return True
 
+    def settle(self, task: str) -> None:
+        """Keep what was saved for a draft if that has become a task, and else remove it."""
+        draft = self._folder / f"{task}.draft"
+        with contextlib.suppress(FileNotFoundError):
+            if task in self._tasks:
+                draft.replace(self._folder / f"{task}.json")
+            else:
+                draft.unlink()
+
     def forget(self, task: str) -> None:
-        self._path(task).unlink(missing_ok=True)
+        (self._folder / f"{task}.json").unlink(missing_ok=True)
 
     def _readable(self, task: str) -> dict[str, str] | None:
         with contextlib.suppress(ZeroError):
@@ -100,4 +113,5 @@ class TaskEnvironments:
         return None
 
     def _path(self, task: str) -> Path:
-        return self._folder / f"{task}.json"
+        draft = self._folder / f"{task}.draft"
+        return draft if task not in self._tasks or draft.exists() else draft.with_suffix(".json")

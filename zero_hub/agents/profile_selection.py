@@ -63,7 +63,8 @@ class ProfileSelector:
         """Why the provider cannot enforce the profile, if it cannot."""
         if not profile.layers:
             return ""
-        return await chosen.plugin.run(lambda: chosen.provider.refusal(profile), _JUDGE_SECONDS)
+        reason = await chosen.plugin.run(lambda: chosen.provider.refusal(profile), _JUDGE_SECONDS)
+        return chosen.plugin.checked(reason, str, "a refusal")
 
     async def require(self, chosen: ResolvedProvider, profile: Profile) -> list[str]:
         """Refuse a provider that cannot enforce the profile. Warn of settings that it lacks."""

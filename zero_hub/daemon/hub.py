@@ -60,6 +60,7 @@ class RunningHub:
         await self.jobs.stop()
         with contextlib.suppress(ZeroError):  # with a full disk, the next start tidies up
             self.recovery.tell_of_lost_work()
+        with contextlib.suppress(ZeroError):
             await self.agents.stop_all()
             await self.runs.end(*self.runs)
         await self.jobs.stop()

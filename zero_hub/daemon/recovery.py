@@ -7,6 +7,7 @@ from zero_hub.daemon.relocation import Relocation
 from zero_hub.follows.print_follows import PrintFollows
 from zero_hub.mailbox.ask_answers import AskAnswers
 from zero_hub.operations.approved_commands import ApprovedCommands
+from zero_hub.operations.pause import Pauser
 from zero_hub.transcripts.transcript import Transcript
 from zero_hub.workspaces.worktrees import Worktrees
 
@@ -20,9 +21,11 @@ class Recovery:
     print_follows: PrintFollows
     worktrees: Worktrees
     relocation: Relocation
+    pauser: Pauser
 
     async def run(self) -> None:
         """End the last hub's orphans. Its cut turns are still frozen, and so go again."""
+        self.pauser.recover()
         self.tell_of_lost_work()
         for task in {run.task for run in self.runs.all() if run.task}:
             self.transcript.agent_gone(task)

@@ -338,7 +338,7 @@ def build(
     )
     workers = Workers(store, tasks, mailbox, factory)
     migrator = SessionMigrator(store, tasks, providers, factory, transcript)
-    pauser = Pauser(store, clock, jobs, tasks, activity, mailbox, agents, scheduler, backlog)
+    pauser = Pauser(home, store, clock, jobs, tasks, activity, mailbox, agents, scheduler, backlog)
     archiver = Archiver(
         store,
         clock,
@@ -488,7 +488,7 @@ def build(
         remote_port,
         socket_server,
         plugin_services,
-        Recovery(runs, transcript, answers, approved, print_follows, worktrees, relocation),
+        Recovery(runs, transcript, answers, approved, print_follows, worktrees, relocation, pauser),
         ExitPolicy(
             clock,
             changes,

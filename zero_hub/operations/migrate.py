@@ -1,14 +1,16 @@
 """Makes a task of a conversation that began outside Zero."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import msgspec
 
 from zero_hub.agents.providers import Providers
 from zero_hub.api import InvalidInput, NotFound, ToolCall, ZeroError, one_line
 from zero_hub.api.agents import Outside, Said, Typed
+from zero_hub.host.plugin import Plugin
 from zero_hub.operations.task_factory import SpawnRequest, TaskFactory
 from zero_hub.store.database import Store
 from zero_hub.tasks.model import Task
@@ -93,10 +95,11 @@ class SessionMigrator:
         chosen = self.providers.get(name, env)
         if not chosen.program.installed:
             return None
-        return await chosen.plugin.run(
+        found = await chosen.plugin.run(
             lambda: chosen.provider.outside(session, chosen.program, chosen.plugin.context),
             _READ_SECONDS,
         )
+        return None if found is None else _checked(chosen.plugin, found)
 
     def _refuse_a_second(self, session: str) -> None:
         for task in self.tasks.all():
@@ -105,3 +108,17 @@ class SessionMigrator:
                     f"That conversation is already the task {task.name}.",
                     f"Write to it with `zero send {task.id}`.",
                 )
+
+
+def _checked(plugin: Plugin, found: object) -> Outside:
+    """Part by part, since `Plugin.checked` takes neither a path nor a choice of dataclasses."""
+    what = "a conversation"
+    if not (isinstance(found, Outside) and isinstance(found.history, Sequence)):
+        raise plugin.record_fault(f"gave {what} that is not an Outside with a list as its history")
+    if not all(isinstance(entry, Typed | Said | ToolCall) for entry in found.history):
+        raise plugin.record_fault(f"gave {what} with an entry that is no Typed, Said or ToolCall")
+    folder = str(found.folder) if isinstance(found.folder, Path) else found.folder
+    texts = (found.id, folder, found.title, found.open_in)
+    session, folder, title, open_in = plugin.checked(texts, tuple[str, ...], what)
+    history = [plugin.checked(entry, type(entry), what) for entry in found.history]
+    return Outside(session, Path(folder), title, history, open_in)

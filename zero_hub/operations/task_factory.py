@@ -112,8 +112,7 @@ class TaskFactory:
 
     def discard(self, draft: Task) -> None:
         """Remove what was kept for a draft, unless it has been added."""
-        if draft.id not in self.tasks:
-            self.environments.forget(draft.id)
+        self.environments.settle(draft.id)
 
     async def check_provider(self, chosen: ResolvedProvider, task: Task) -> list[str]:
         """Refuse one that cannot run the task as it is meant to. Gives warnings."""

@@ -60,8 +60,8 @@ class WriteBacklog:
                 )
         self._append(_Write(work))
 
-    def attempt(self, work: Callable[[], object]) -> None:
-        """Write it now, or else when there is room."""
+    def attempt(self, work: Callable[[], object]) -> bool:
+        """Write it now, or else when there is room. Says whether it is written."""
         try:
             with self._store.transaction():
                 work()
@@ -69,6 +69,8 @@ class WriteBacklog:
             if not is_unwritable(error):
                 raise
             self.add(work)
+            return False
+        return True
 
     async def write(self, work: Callable[[], object]) -> None:
         """Wait until it is written, after all that came before, and raise any error of its own."""
