@@ -22,6 +22,7 @@ from zero_hub.api import (
     parse_retry_after,
     proxy_for,
 )
+from zero_hub.api.transports import sync_transport
 from zero_slack.errors import Throttled, refusal
 from zero_slack.rate_limits import Limiter
 from zero_slack.settings import SlackSettings
@@ -45,15 +46,8 @@ class WebResponse:
 
 @functools.cache
 def _http(proxy: str | None) -> httpx.Client:
-    tls = new_tls_context()
-    to_proxy = tls if proxy and proxy.startswith("https:") else None
-    return httpx.Client(
-        verify=tls,
-        proxy=httpx.Proxy(proxy, ssl_context=to_proxy) if proxy else None,
-        trust_env=False,
-        timeout=_TIMEOUT_SECONDS,
-        limits=httpx.Limits(keepalive_expiry=40),
-    )
+    transport = sync_transport(proxy, new_tls_context())
+    return httpx.Client(transport=transport, trust_env=False, timeout=_TIMEOUT_SECONDS)
 
 
 class _WebClient(WebClient):

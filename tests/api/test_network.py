@@ -79,7 +79,7 @@ def test_the_schemes_variable_comes_first_and_a_bad_one_is_named_without_its_val
     assert "hunter2" not in str(raised.value)
 
 
-@pytest.mark.parametrize("scheme", ["socks5://", ""])
+@pytest.mark.parametrize("scheme", ["socks4://", "socks4a://", "socks5://", ""])
 def test_every_client_goes_through_the_proxy(monkeypatch, start_hub, scheme):
     with closing(Proxy()) as proxy, closing(Service()) as service, closing(Slack()) as slack:
         variables = {"ALL_PROXY": scheme + proxy.address, "NO_PROXY": "fd00::/8,[::1]"}
@@ -94,6 +94,13 @@ def test_every_client_goes_through_the_proxy(monkeypatch, start_hub, scheme):
         [socket] = wait_for(lambda: slack.sockets)
         assert {urlsplit(slack.url).port, socket.local_address[1]} <= set(proxy.ports)
         hub.stop()
+
+
+def test_a_socks4_proxys_refusal_is_named(monkeypatch):
+    with closing(Proxy()) as proxy, closing(Service()) as service:
+        monkeypatch.setenv("ALL_PROXY", f"socks4://eve@{proxy.address}")
+        with pytest.raises(ZeroError, match="SOCKS4 proxy refused"):
+            asyncio.run(post_to(service.url))
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="elsewhere the store is not OpenSSL's")

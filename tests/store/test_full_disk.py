@@ -85,7 +85,9 @@ def test_a_watched_commands_exit_is_recorded_when_there_is_room(hub):
 def test_a_hold_outlasts_a_hub_that_never_had_room_for_it(daemon, task, command):
     daemon.ok(command, task)
     daemon.ok("hub", "stop")
-    assert {"pause": "paused", "interrupt": "interrupted"}[command] in daemon.ok("show", task).lower()
+    assert {"pause": "paused", "interrupt": "interrupted"}[command] in daemon.ok(
+        "show", task
+    ).lower()
     assert (daemon.folder / "heard").read_text().count("first") == 1
 
     (daemon.folder / "finish").touch()

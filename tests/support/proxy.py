@@ -1,4 +1,4 @@
-"""A proxy on loopback that speaks SOCKS5 and HTTP, and only ever connects to loopback."""
+"""A proxy on loopback that speaks SOCKS4, SOCKS5 and HTTP, and only ever connects to loopback."""
 
 import select
 import socket
@@ -20,6 +20,9 @@ class Proxy:
                     client.sendall(b"\5\0")
                     port = int.from_bytes(client.recv(300)[-2:])
                     client.sendall(b"\5\0\0\1" + bytes(6))
+                elif first[0] == 4:
+                    port = int.from_bytes(first[2:4])
+                    client.sendall((b"\0[" if first[8:].startswith(b"eve") else b"\0Z") + bytes(6))
                 elif first.startswith(b"CONNECT"):
                     port = int(first.split()[1].rpartition(b":")[2])
                     client.sendall(b"HTTP/1.1 200 OK\r\n\r\n")

@@ -9,7 +9,7 @@ from zero_hub.api.errors import Trouble
 if TYPE_CHECKING:
     from ssl import SSLContext
 
-_PROXY_PORTS = {"http": 1080, "https": 443, "socks5": 1080, "socks5h": 1080}  # curl's defaults
+_PROXY_KINDS = ("http", "https", "socks4", "socks4a", "socks5", "socks5h")
 
 
 def new_tls_context() -> "SSLContext":
@@ -48,14 +48,15 @@ def proxy_for(url: str) -> str | None:
     try:
         proxy = urlsplit(given if "://" in given else f"http://{given}")
         kind, port = proxy.scheme, proxy.port
-        if kind not in _PROXY_PORTS or not proxy.hostname:
+        if kind not in _PROXY_KINDS or not proxy.hostname:
             raise ValueError
     except ValueError:
         raise Trouble(  # its value may hold a password
             f"{name.upper()}_PROXY does not name a proxy that Zero Hub can use.",
-            "Give an http://, https://, socks5:// or socks5h:// address, and restart the hub.",
+            "Give an http://, https://, socks4:// or socks5:// address, and restart the hub.",
         ) from None
-    place = proxy.netloc if port else f"{proxy.netloc.rstrip(':')}:{_PROXY_PORTS[kind]}"
+    usual_port = 443 if kind == "https" else 1080  # as in curl
+    place = proxy.netloc if port else f"{proxy.netloc.rstrip(':')}:{usual_port}"
     return f"{kind}://{place}"
 
 

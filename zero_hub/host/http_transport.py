@@ -5,6 +5,7 @@ import functools
 import httpx
 
 from zero_hub.api import new_tls_context, proxy_for
+from zero_hub.api.transports import async_transport
 
 _shared_tls = functools.cache(new_tls_context)  # each one holds all the authorities in memory
 
@@ -16,13 +17,7 @@ class ProxyAwareTransport(httpx.AsyncBaseTransport):
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
         proxy = proxy_for(str(request.url))
         if proxy not in self._routes:
-            tls = _shared_tls()
-            to_proxy = tls if proxy and proxy.startswith("https:") else None
-            self._routes[proxy] = httpx.AsyncHTTPTransport(
-                verify=tls,
-                limits=httpx.Limits(keepalive_expiry=40),
-                proxy=httpx.Proxy(proxy, ssl_context=to_proxy) if proxy else None,
-            )
+            self._routes[proxy] = async_transport(proxy, _shared_tls())
         return await self._routes[proxy].handle_async_request(request)
 
     async def aclose(self) -> None:
