@@ -1,8 +1,11 @@
 """A restart keeps nobody waiting for long, and never leaves the person without a hub."""
 
+import sys
+
 import pytest
 
 from zero_hub.api.agents import FolderPrograms
+from zero_hub.daemon import version_check
 from zero_hub.lifecycle import Lifecycle
 from zero_hub.testing import wait_for
 
@@ -96,3 +99,13 @@ def test_a_task_that_waits_for_a_folders_trust_holds_up_no_restart(hub):
     hub.restart()
     hub.ok("answer", card, "--yes")
     assert hub.agent.turn(task, 1).launch.trusted
+
+
+def test_a_command_whose_module_moved_in_an_upgrade_says_so(hub, monkeypatch):
+    hub.agent.hold()
+    task = hub.ok("spawn", "A long turn")
+    hub.agent.turn(task, 1)
+    monkeypatch.setitem(sys.modules, "zero_hub.transcripts.markdown_export", None)
+    assert "This is a bug" in hub.zero("transcript", task).stderr
+    monkeypatch.setattr(version_check, "_AT_START", None)
+    assert "was upgraded" in hub.fails("transcript", task)

@@ -105,7 +105,7 @@ class Spawner:
         warnings: list[str] = []
         draft = await self.factory.draft(request, warnings)
         async with contextlib.AsyncExitStack() as stack:
-            stack.callback(self.factory.discard, draft)
+            stack.callback(self.factory.end_draft, draft)
             await self.check_sandbox(request.lead, draft, confined=request.confined)
             env = self.factory.environments.of(draft.id)
             spot = await stack.enter_async_context(self.placer.enter(wanted, draft.label, env))

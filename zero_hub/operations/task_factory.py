@@ -70,7 +70,7 @@ class TaskFactory:
     async def draft(self, request: SpawnRequest, warnings: list[str] | None = None) -> Task:
         """The task that a request would make, not yet stored. It adds to `warnings`.
 
-        Its environment is kept from here on, so `discard` a draft that is not added.
+        Its environment is kept from here on, so call `end_draft` whether or not it is added.
         """
         if self.config.problem and request.lead is None:
             raise self.config.problem
@@ -110,8 +110,8 @@ class TaskFactory:
         self.environments.save(task.id, env)
         return task
 
-    def discard(self, draft: Task) -> None:
-        """Remove what was kept for a draft, unless it has been added."""
+    def end_draft(self, draft: Task) -> None:
+        """What was kept for a draft becomes the task's if it has been added, and else goes."""
         self.environments.settle(draft.id)
 
     async def check_provider(self, chosen: ResolvedProvider, task: Task) -> list[str]:

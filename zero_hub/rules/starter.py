@@ -51,7 +51,7 @@ class RuleStarter:
             await self.placer.worktrees.git.checkouts(spot.folder)
         request = self._request(name, rule, spot, self._prompt(rule), env)
         factory = self.spawner.factory
-        factory.discard(await factory.draft(self.spawner.with_defaults(request), warnings))
+        factory.end_draft(await factory.draft(self.spawner.with_defaults(request), warnings))
         await self._holder(rule, f"{name}\n", take=False)
         return warnings
 

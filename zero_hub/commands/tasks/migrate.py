@@ -67,4 +67,4 @@ async def migrate(
             migrator.add(task, found.conversation)
             return caller.keep(Result(board.new_row(task.id), task.id))
     finally:
-        factory.discard(task)
+        factory.end_draft(task)

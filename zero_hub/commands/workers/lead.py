@@ -88,7 +88,7 @@ async def adopt(
                 migrator.add(worker, found.conversation)
             workers.adopt(tasks.find(lead.id), tasks.find(worker.id), by_task=me)
     finally:
-        factory.discard(worker)
+        factory.end_draft(worker)
     return Result({"id": worker.id, "lead": lead.id}, f"{worker.name} now works for {lead.name}.")
 
 

@@ -1,8 +1,9 @@
 """Takes a call to its command: who is calling, whether they may, and what the command needs."""
 
 import asyncio
+import contextlib
 import shlex
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -25,7 +26,7 @@ from zero_hub.daemon.calls.identity import identify
 from zero_hub.daemon.calls.remote_caller import RemoteCaller
 from zero_hub.daemon.calls.services import Services
 from zero_hub.daemon.calls.tool_call_guard import ToolCallGuard
-from zero_hub.daemon.version_check import outdated_by
+from zero_hub.daemon.version_check import naming_an_upgrade, outdated_by
 from zero_hub.host.secrets import Secrets
 from zero_hub.lifecycle import Lifecycle
 from zero_hub.mailbox.ask_answers import outside_mailbox
@@ -72,9 +73,13 @@ class Dispatcher:
             if self.config.refresh():
                 self.changes.fire()
             caller = self._caller(call, channel)
-            explain = partial(naming_damage, self.for_commands[Home])
             output = await runner.run(
-                self.catalog, call.argv, caller, self._invoke, self.secrets.redact, explain=explain
+                self.catalog,
+                call.argv,
+                caller,
+                self._invoke,
+                self.secrets.redact,
+                explain=self._explain,
             )
             await channel.finish(output.stdout, output.stderr, output.code)
             for action in caller.on_printed:
@@ -108,6 +113,11 @@ class Dispatcher:
     def caller_in(self, folder: Path) -> Caller:
         """The person, as if they had called from there with no terminal."""
         return self._caller(Call([], {}, str(folder)), None)
+
+    @contextlib.contextmanager
+    def _explain(self) -> Iterator[None]:
+        with naming_damage(self.for_commands[Home]), naming_an_upgrade():
+            yield
 
     def _caller(self, call: Call, channel: CallChannel | None) -> HubCaller:
         async def find_task() -> TaskInfo | None:
