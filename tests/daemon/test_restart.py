@@ -105,7 +105,7 @@ def test_a_command_whose_module_moved_in_an_upgrade_says_so(hub, monkeypatch):
     hub.agent.hold()
     task = hub.ok("spawn", "A long turn")
     hub.agent.turn(task, 1)
-    monkeypatch.setitem(sys.modules, "zero_hub.transcripts.markdown_export", None)
-    assert "This is a bug" in hub.zero("transcript", task).stderr
+    monkeypatch.setitem(sys.modules, "zero_hub.commands.profiles.views", None)
+    assert "This is a bug" in hub.zero("agent", "list").stderr
     monkeypatch.setattr(version_check, "_AT_START", None)
-    assert "was upgraded" in hub.fails("transcript", task)
+    assert "was upgraded" in hub.fails("agent", "list")

@@ -35,7 +35,10 @@ def connection_remedy(error: Exception) -> str:
 
 
 def proxy_for(url: str) -> str | None:
-    """The URL of the proxy for an address, from the variables as curl reads them. Else None."""
+    """The URL of the proxy for an address, from the variables as curl reads them. Else None.
+
+    `zero_hub.api.transports` makes httpx transports that take it, even for SOCKS4.
+    """
     from urllib.request import getproxies
 
     target, variables = urlsplit(url), getproxies()
