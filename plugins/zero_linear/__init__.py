@@ -23,6 +23,7 @@ from zero_hub.api import (
 )
 from zero_linear.links import parse
 from zero_linear.settings import LinearSettings
+from zero_linear.team_targets import parse_team
 
 _GUIDE = (
     "In Linear, open Settings, then Security & access, and make a personal API key. It needs "
@@ -37,6 +38,8 @@ class Linear(Source):
     example = "linear:ENG-123"
 
     def claim(self, target: str) -> str | None:
+        if team := parse_team(target):
+            return team.topic
         found = parse(target, bare=False)
         return f"linear:{found[0]}" if found else None
 
@@ -46,7 +49,7 @@ class Linear(Source):
             from zero_linear.source import resolve
 
             return await resolve(*found, ctx)
-        return None
+        return self.claim(target)
 
     async def poll(self, topic: str, cursor: str | None, ctx: Context) -> Batch:
         from zero_linear.source import poll

@@ -40,6 +40,44 @@ query Issue(
     }
   }
 }"""
+TEAM = """
+query Team($team: String!, $name: String!, $user: UserFilter!) {
+  team: teams(first: 1, filter: {key: {eq: $team}}) { nodes { id } }
+  label: issueLabels(first: 1, filter: {name: {eqIgnoreCase: $name}}) { nodes { id } }
+  state: workflowStates(
+    first: 1, filter: {name: {eqIgnoreCase: $name}, team: {key: {eq: $team}}}
+  ) { nodes { id } }
+  assignee: users(first: 1, filter: $user) { nodes { id } }
+}"""
+TEAM_ISSUES = """
+query TeamIssues($filter: IssueFilter!, $first: Int!, $after: String) {
+  issues(filter: $filter, first: $first, after: $after) {
+    nodes { id }
+    pageInfo { hasNextPage endCursor }
+  }
+}"""
+TRIGGERS = """
+query Triggers($ids: [ID!]!) {
+  issues(filter: {id: {in: $ids}}, first: 10) {
+    nodes {
+      id identifier title url description createdAt
+      creator { name guest isMe }
+      externalUserCreator { name }
+      asksExternalUserRequester { name }
+      botActor { name userDisplayName }
+      history(first: 50) {
+        nodes {
+          id createdAt
+          actor { name guest isMe }
+          botActor { name userDisplayName }
+          addedLabels { name }
+          toState { name }
+          toAssignee { name }
+        }
+      }
+    }
+  }
+}"""
 COMMENT = """
 mutation Comment($issue: String!, $thread: String, $body: String!) {
   commentCreate(input: {issueId: $issue, parentId: $thread, body: $body}) { comment { id url } }

@@ -56,7 +56,7 @@ class LinearAuthor:
     own: bool = False
 
 
-def _author(
+def author_of(
     user: LinearUser | None, outsider: NamedNode | None, bot: BotActor | None
 ) -> LinearAuthor:
     """Members and the workspace's own bots are trusted. Anyone a bot posts for is not."""
@@ -86,7 +86,7 @@ class LinearComment(_Object, frozen=True):
 
     @property
     def author(self) -> LinearAuthor:
-        return _author(self.user, self.external_user, self.bot_actor)
+        return author_of(self.user, self.external_user, self.bot_actor)
 
     @property
     def key(self) -> str:
@@ -139,7 +139,7 @@ class LinearIssue(_Object, frozen=True):
     @property
     def author(self) -> LinearAuthor:
         outsider = self.external_user_creator or self.asks_external_user_requester
-        return _author(self.creator, outsider, self.bot_actor)
+        return author_of(self.creator, outsider, self.bot_actor)
 
     @property
     def link(self) -> str:

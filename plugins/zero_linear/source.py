@@ -1,5 +1,6 @@
 """The source's work: resolves a target, polls an issue and posts replies."""
 
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import msgspec
@@ -21,6 +22,7 @@ from zero_linear.graphql import COMMENT, RESOLVE, execute
 from zero_linear.issues import EPOCH, fetch
 from zero_linear.settings import LinearSettings
 from zero_linear.show_issue import summary
+from zero_linear.team_targets import parse_team
 
 
 async def resolve(key: str, workspace: str, ctx: Context) -> str:
@@ -33,32 +35,44 @@ async def resolve(key: str, workspace: str, ctx: Context) -> str:
             return f"linear:{key}"
         raise
     # It may be followed under the identifier that it had before a move.
-    same = (follow.topic for follow in follows if issue.id in (follow.cursor or ""))
+    issues = (follow for follow in follows if not parse_team(follow.topic))
+    same = (follow.topic for follow in issues if issue.id in (follow.cursor or ""))
     return next(same, f"linear:{issue.identifier}")
 
 
 async def poll(topic: str, stored: str | None, ctx: Context) -> Batch:
+    if team := parse_team(topic):
+        from zero_linear.team_issues import read_team  # It brings in the forge toolkit.
+
+        batch = await read_team(team, stored, ctx)
+    else:
+        batch = await _read_issue(topic, stored, ctx)
+    settings = ctx.settings(LinearSettings)
+    topics = {topic, *(follow.topic for follow in await ctx.follows())}
+    shared = 3600 * len(topics) / settings.requests_per_hour
+    slowed = f"read every {format_duration(shared)} to share Linear's rate limit"
+    facts = [batch.detail, slowed if shared > settings.poll_seconds else ""]
+    wait = max(settings.poll_seconds, shared)
+    return replace(batch, wait=wait, detail="; ".join(filter(None, facts)))
+
+
+async def _read_issue(topic: str, stored: str | None, ctx: Context) -> Batch:
     before = msgspec.json.decode(stored, type=LinearCursor) if stored else None
     key, since = (before.id, before.since) if before else (topic.removeprefix("linear:"), EPOCH)
     issue = await fetch(key, ctx, since)
     events, cursor = advance(before, issue)
-    settings = ctx.settings(LinearSettings)
-    topics = {topic, *(follow.topic for follow in await ctx.follows())}
-    shared = 3600 * len(topics) / settings.requests_per_hour
-    slowed = f"; read every {format_duration(shared)} to share Linear's rate limit"
     return Batch(
         events,
         msgspec.json.encode(cursor).decode(),
         summary(issue),
         names=[issue.identifier],
-        wait=max(settings.poll_seconds, shared),
         done=bool(issue.ending),
-        detail=issue.state.name + (slowed if shared > settings.poll_seconds else ""),
+        detail=issue.state.name,
     )
 
 
 async def reply(event: Event, text: str, ctx: Context, *, resolve: bool) -> Posted:
-    ref = msgspec.json.decode(event.ref, type=LinearRef)
+    ref = LinearRef(event.item.id) if event.item else msgspec.json.decode(event.ref, type=LinearRef)
     variables = {"issue": ref.issue, "thread": ref.thread or None, "body": text}
     if resolve and not ref.thread:
         raise InvalidInput("Only a comment's thread can be resolved.", "Leave out --resolve.")
@@ -76,10 +90,14 @@ async def reply(event: Event, text: str, ctx: Context, *, resolve: bool) -> Post
             unsure = "The reply may have been posted; look before you send it again."
             raise ZeroError(error.message, unsure) from None
         comment = made["commentCreate"]["comment"]
-        posted = Posted([comment["id"]], comment["url"])
+        posted = Posted([comment["id"]], comment["url"], [event.item.topic] if event.item else [])
     return posted
 
 
 def made_by(event: Event, doings: Doings) -> bool | None:
+    if event.item:
+        from zero_linear.team_issues import made_it_match
+
+        return made_it_match(event, doings)
     at = msgspec.json.decode(event.ref, type=LinearRef).posted
     return bool(at) and doings.posted(event.body, at, event.key)

@@ -32,7 +32,7 @@ display_information: {name: Zero Hub}
 oauth_config:
   scopes:
     user: [channels:history, channels:read, groups:history, groups:read, users:read, chat:write,
-      files:read]
+      files:read, search:read]
 settings:
   token_rotation_enabled: false
   socket_mode_enabled: true
@@ -57,14 +57,18 @@ class Slack(Source):
         return SlackService()
 
     def claim(self, target: str) -> str | None:
-        from zero_slack.links import ChatRef, parse
+        from zero_slack.links import MENTIONS, ChatRef, parse
 
+        if target == MENTIONS:
+            return target
         place = parse(target)
         return place.topic if isinstance(place, ChatRef) else None
 
     async def resolve(self, target: str, caller: Caller, ctx: Context) -> str | None:
-        from zero_slack.links import parse
+        from zero_slack.links import MENTIONS, parse
 
+        if target == MENTIONS:
+            return await self._service.resolve_mentions(caller, ctx)
         found = parse(target)
         return await self._service.resolve(found, caller, ctx) if found else None
 

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 from urllib.parse import parse_qsl, unquote, urlsplit
 
+MENTIONS = "slack:@me"
 _ID = r"(?P<channel>[CGD][A-Z0-9]{2,20})"
 _TS = r"[0-9]{10}\.[0-9]{6}"
 _TOPIC = re.compile(rf"slack:{_ID}(?:/(?P<root>{_TS}))?")

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from zero_hub.api import Event, InvalidInput, Posted, TryLater
 from zero_slack.errors import Throttled
-from zero_slack.links import ChatRef
+from zero_slack.links import MENTIONS, ChatRef
 from zero_slack.poller import SlackPoller
 
 REPLY_CHARACTERS = 4000  # Slack's advised limit, past which it may split or cut a message
@@ -36,4 +36,6 @@ async def reply(poller: SlackPoller, event: Event, text: str) -> Posted:
         unsure = "The reply may have been posted; look before you send it again."
         raise TryLater(error.message, unsure) from None
     ts = answer.data["ts"]
-    return Posted([ts], thread.permalink(site, ts), [thread.topic, ChatRef(thread.channel).topic])
+    return Posted(
+        [ts], thread.permalink(site, ts), [thread.topic, ChatRef(thread.channel).topic, MENTIONS]
+    )

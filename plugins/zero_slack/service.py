@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from zero_hub.api import Batch, Caller, Context, Event, InvalidInput, Posted, Trouble
-from zero_slack import private_channels, reply
-from zero_slack.links import ChatRef, TypedTarget
+from zero_slack import mentions, private_channels, reply
+from zero_slack.links import MENTIONS, ChatRef, TypedTarget
 from zero_slack.poller import SlackPoller
 from zero_slack.pushes import hint_at_pushes
 from zero_slack.settings import SlackSettings
@@ -22,6 +22,7 @@ def stored_token(ctx: Context) -> str:
 class SlackService:
     def __init__(self) -> None:
         self._current: tuple[object, SlackPoller] | None = None
+        self._mentions: mentions.MentionReader | None = None
         self._pushed: dict[str, dict[str, str]] = {}
         """By followed channel's topic: the threads that pushes named, and the time of the first."""
 
@@ -37,7 +38,15 @@ class SlackService:
         await private_channels.check_access(target, place, poller, caller, ctx)
         return place.topic
 
+    async def resolve_mentions(self, caller: Caller, ctx: Context) -> str:
+        await mentions.check_access(caller, ctx)
+        return MENTIONS
+
     async def poll(self, topic: str, cursor: str | None, ctx: Context) -> Batch:
+        if topic == MENTIONS:
+            if self._mentions is None or self._mentions.poller is not self._poller(ctx):
+                self._mentions = mentions.MentionReader(self._poller(ctx), ctx)
+            return await self._mentions.poll(cursor)
         poller, place = self._poller(ctx), ChatRef.of(topic)
         followed = {follow.topic for follow in await ctx.follows()}
         self._pushed = {each: self._pushed.get(each, {}) for each in {*followed, topic}}

@@ -12,6 +12,7 @@ _OPTIONAL = {
     "groups:read": "finding private channels by name",
     "chat:write": "`zero reply`",
     "files:read": "`zero slack file`",
+    "search:read": "your mentions, `slack:@me`",
 }
 
 

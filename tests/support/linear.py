@@ -72,6 +72,8 @@ class Linear(Answering):
         self.failure = None
         self.comments = []
         self.resolved = []
+        self.more = {}
+        """Further fields of a query's root."""
         self.page_sizes = []
         self.issue = {
             "id": str(uuid.UUID(int=1)),
@@ -112,6 +114,7 @@ class Linear(Answering):
             "issue": self._issue,
             "commentCreate": self._create,
             "commentResolve": self._resolve,
+            **self.more,
         }
         result = graphql.graphql_sync(
             self.schema, asked["query"], root, variable_values=asked["variables"]

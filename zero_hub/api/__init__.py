@@ -49,6 +49,7 @@ from zero_hub.api.text import (
     shorten,
 )
 from zero_hub.api.tool_calls import Doings, ToolCall
+from zero_hub.api.webhooks import WebhookRefusal, WebhookRequest, serve_webhook
 from zero_hub.git_variables import GIT_LOCATION_VARIABLES
 from zero_hub.plurals import counted
 
@@ -106,6 +107,8 @@ __all__ = [
     "Trouble",
     "TryLater",
     "WaitsFor",
+    "WebhookRefusal",
+    "WebhookRequest",
     "WindowPage",
     "ZeroError",
     "columns",
@@ -121,5 +124,6 @@ __all__ = [
     "plain",
     "proxy_for",
     "quote",
+    "serve_webhook",
     "shorten",
 ]

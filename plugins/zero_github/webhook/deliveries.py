@@ -1,7 +1,5 @@
-"""Checks a webhook delivery's signature, and finds the topics that it is about."""
+"""Finds the topics that a webhook's delivery is about."""
 
-import hashlib
-import hmac
 from urllib.parse import parse_qs, urlsplit
 
 import msgspec
@@ -34,11 +32,6 @@ class WebhookDelivery(Struct):
     check_suite: _CheckRef | None = None
     workflow_run: _CheckRef | None = None
     sha: str = ""
-
-
-def is_signed(body: bytes, signature: str, secret: str) -> bool:
-    expected = "sha256=" + hmac.new(secret.encode(), body, hashlib.sha256).hexdigest()
-    return hmac.compare_digest(expected.encode(), signature.encode(errors="replace"))
 
 
 def read(body: bytes) -> WebhookDelivery | None:

@@ -7,8 +7,9 @@ import pytest
 
 from tests.support.github import REPOSITORY, SECRET, deliver
 from tests.support.ports import listens, reserved_port
-from zero_github.webhook.deliveries import is_signed, read, topics
+from zero_github.webhook.deliveries import read, topics
 from zero_github.webhook.listener import LARGEST_DELIVERY
+from zero_hub.api import WebhookRequest
 from zero_hub.testing import wait_for
 
 
@@ -78,4 +79,5 @@ def test_a_topic_that_only_another_hub_follows_is_hinted_at():
 
 def test_the_signature_in_githubs_documentation():
     signature = "sha256=757107ea0eb2509fc211221cce984b8a37570b6d7586c22c46f4379c8b043e17"
-    assert is_signed(b"Hello, World!", signature, "It's a Secret to Everybody")
+    request = WebhookRequest("/", {"signature": signature}, b"Hello, World!")
+    assert request.is_signed("signature", "It's a Secret to Everybody")
