@@ -126,6 +126,20 @@ def test_a_pause_holds_and_loses_nothing(hub, tracker, pause, resume):
     started(hub, 1)
 
 
+def test_a_pause_of_everything_holds_a_task_that_comes_back_from_the_archive(hub, tracker):
+    add_rule(hub)
+    tracker.label(1)
+    hub.poll()
+    (task,) = started(hub, 1)
+    for argv in (["wait", task], ["archive", task], ["pause"]):
+        hub.ok(*argv)
+    tracker.label(1)
+    fates(hub)
+    assert hub.row(task)["state"] == "paused"
+    hub.ok("unpause")
+    assert "#1 was labelled" in hub.agent.turn(task, 2).text
+
+
 def test_unpausing_everything_leaves_a_rule_that_was_paused_by_name(hub):
     add_rule(hub)
     for argv in (["rule", "pause", "fix"], ["pause"], ["unpause"]):

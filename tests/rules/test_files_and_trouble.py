@@ -44,6 +44,7 @@ def test_a_file_as_windows_saves_it(hub, tracker, encoding):
         ("on: feed:a\nper-day: 3\n", "line 2: `per-day`: there is no such setting (did you mean"),
         ("on: [feed:a\n", "not valid YAML"),
         ("on: feed:a\nprompt: x\n", "no place to work"),
+        ("on: nowhere\nprompt: x\nfolder: /\n", "No source can follow 'nowhere'"),
         (None, "is gone"),
     ],
 )
@@ -53,12 +54,13 @@ def test_a_wrong_file_raises_a_card_and_loses_no_event(hub, tracker, broken, tol
     path.unlink()
     if broken:
         write(hub, broken)
-    assert told in rule_row(hub)["reason"]
+    wait_for(lambda: told in rule_row(hub)["reason"])
     assert told in wait_for(lambda: told in hub.next_ask()["body"] and hub.next_ask())["body"]
     tracker.label(1)
     hub.poll()
     hub.restart()
-    assert (rule_row(hub)["health"], task_ids(hub)) == ("failing", [])
+    wait_for(lambda: rule_row(hub)["health"] == "failing")
+    assert task_ids(hub) == []
     write(hub, good)
     hub.ok("rule", "list")
     started(hub, 1)

@@ -26,7 +26,7 @@ def test_a_source_with_no_items_gets_a_task_for_each_event_which_can_answer_it(h
 
 
 def test_a_task_gets_its_items_text_and_follows_it_from_when_that_was_read(hub, tracker):
-    add_rule(hub)
+    add_rule(hub, "--follow=feed:news", "--ticket=OPS-1")
     tracker.label(7)
     tracker.post("c1", "A comment from before the start", topic="feed:7")
     hub.poll()
@@ -34,7 +34,9 @@ def test_a_task_gets_its_items_text_and_follows_it_from_when_that_was_read(hub, 
     text = hub.agent.turn(task, 1).text
     assert "> Issue 7\n> https://feed.test/7\n> By ana\n>\n> The text of 7." in text
     assert "> A comment from before the start" in text
-    assert hub.row(task)["label"] == "fix: Issue 7"
+    assert (hub.row(task)["label"], hub.row(task)["ticket"]) == ("fix: Issue 7", "OPS-1")
+    follows = hub.data("following", "--session", task)["follows"]
+    assert [each["topic"] for each in follows] == ["feed:7", "feed:news"]
     hub.ok("wait", task)
     tracker.post("c2", "A later comment", topic="feed:7")
     assert "A later comment" in hub.news(task)[0]

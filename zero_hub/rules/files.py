@@ -43,6 +43,9 @@ class Rule(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_field
     permissions: Permission | None = None
     budget: float | str | None = None
     label: str = ""
+    ticket: str = ""
+    terminal: bool = False
+    follow: list[str] = []
     pool: str = ""
 
     @property

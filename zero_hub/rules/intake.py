@@ -20,6 +20,7 @@ from zero_hub.rules.files import Rule
 from zero_hub.rules.model import QueuedItem, RuleRecords, StartedItem, key_of, mailbox_of
 from zero_hub.rules.registry import RuleRegistry
 from zero_hub.store.database import Store
+from zero_hub.tasks.model import Task
 from zero_hub.tasks.repository import Tasks
 
 _EVENTS_IN_A_COMMIT = 50
@@ -146,9 +147,16 @@ class RuleIntake:
             fate, cause = self.breaker.fate(task.id, stored.topic), message.cause or "task"
             row = RoutedEvent(task.id, fate, due, stored.topic, None, stored.id, maybe_own, cause)
             self.mailbox.put_events([row])
-            if due is not None and fate is Fate.QUEUED:
-                self.sender.unarchive(task)
+            if due is not None and fate is Fate.QUEUED and task.archived_at is not None:
+                self._bring_back(started.rule, task)
         return Fate.PASSED_ON, task.id
+
+    def _bring_back(self, name: str, task: Task) -> None:
+        """A pause of everything passed over the archive, and must hold what comes out of it."""
+        self.sender.unarchive(task)
+        if self.records.states[name].paused == "all":
+            for each in self.tasks.team(task):
+                self.tasks.update(each.id, paused_at=self.clock.now(), held_by_person=True)
 
     def _hold_text(self, rule: Rule, message: Message, stored: StoredEvent, item: Item) -> str:
         """Hold a stranger's item as an event of theirs, if it must be, and give that one's name.

@@ -72,6 +72,10 @@ class RuleRegistry:
     def follow(self, name: str) -> Follow | None:
         return next(iter(self.follow_manager.follows.of_task(mailbox_of(name))), None)
 
+    def follows_old_target(self, name: str, rule: Rule) -> bool:
+        """Its new prompt is not for that target's events, so nothing starts meanwhile."""
+        return bool(self.follow(name)) and self.records.states[name].target != rule.target
+
     def problem(self, name: str) -> str:
         """What is wrong with its file or its target."""
         found, follow = self._read.get(name), self.follow(name)

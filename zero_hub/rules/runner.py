@@ -90,6 +90,7 @@ class RuleRunner:
         await self._retry_if_agreed(name)
         if rule := self.registry.rule(name):
             await self.registry.connect(name, rule)
+        if rule and not self.registry.follows_old_target(name, rule):
             key = mailbox_of(name)
             if self.mailbox.queued(key) and self.mailbox.due.get(key, 0) <= self.clock.now():
                 await self.intake.take(name, rule)

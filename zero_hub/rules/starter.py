@@ -52,6 +52,7 @@ class RuleStarter:
         request = self._request(name, rule, spot, self._prompt(rule), env)
         factory = self.spawner.factory
         factory.end_draft(await factory.draft(self.spawner.with_defaults(request), warnings))
+        await self._also_followed(rule)
         await self._holder(rule, f"{name}\n", take=False)
         return warnings
 
@@ -90,6 +91,7 @@ class RuleStarter:
         async with self.spawner.start(
             request, spot, words, None, _quoted(newest, stranger)
         ) as ready:
+            followed = [*([opened] if opened else []), *await self._also_followed(rule)]
             # Only now, so that a hub which cannot start the task leaves the item to the others.
             if holder := await self._holder(rule, shared_key, take=True):
                 return self._leave_to(holder, queued, record)
@@ -103,12 +105,16 @@ class RuleStarter:
                         for e in events
                     ]
                 )
-                self.spawner.follow(ready.task, [opened] if opened else [], wake=True)
+                self.spawner.follow(ready.task, followed, wake=True)
                 self.records.started.save(
                     StartedItem(name, queued.key, queued.chain, now, task, url)
                 )
                 self.intake.leave_queue(queued, Fate.STARTED, task)
         return None
+
+    async def _also_followed(self, rule: Rule) -> list[OpenedTopic]:
+        caller = self.registry.caller_in(self.registry.folder(rule))
+        return await self.follow_manager.open_all(rule.follow, caller)
 
     def _prompt(self, rule: Rule) -> str:
         loop = read_loop(self.home, self.registry.folder(rule), rule.loop) if rule.loop else ""
@@ -128,6 +134,8 @@ class RuleStarter:
             workspace=spot.workspace,
             profile=rule.profile,
             origin=f"your person's rule {name}",
+            ticket=rule.ticket,
+            terminal=rule.terminal,
             shell=env,
             budget=rule.cap,
         )

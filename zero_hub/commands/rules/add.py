@@ -38,6 +38,13 @@ class RuleOptions(OptionGroup):
     max: Annotated[int, Option(min=1, max=limits.TASKS_IN_USE, help="Tasks at work at once.")] = 2
     per_day: Annotated[int, Option(min=1, max=1_000_000, help="Tasks started in 24 hours.")] = 10
     loop: Annotated[str, Option(metavar="NAME", help="Start with this loop's words.")] = ""
+    follow: Annotated[
+        list[str] | None, Option(metavar="URL", help="Have each task follow this too.")
+    ] = None
+    ticket: Annotated[str, Option(metavar="ID", help="The ticket that its tasks are about.")] = ""
+    terminal: Annotated[
+        bool, Option("--terminal", help="Run the agent's own interface, for `zero attach`.")
+    ] = False
     pool: Annotated[
         str, Option(metavar="NAME", help="Share items with this pool's hubs that have the rule.")
     ] = ""
@@ -101,6 +108,9 @@ async def add(
         permissions=permission_options.level(),
         budget=None if agent.budget is None else parse_budget(agent.budget),
         label=agent.label or "",
+        ticket=given.ticket,
+        terminal=given.terminal,
+        follow=given.follow or [],
         pool=given.pool,
     )
     rule.check()

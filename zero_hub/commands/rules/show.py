@@ -107,6 +107,8 @@ def _row(runner: RuleRunner, name: str) -> RuleRow:
     read = runner.poller.health(follow.topic) if follow else None
     problem = runner.problem(name) or (read.trouble if read else "")
     waits = capacity.wait_reason(name, rule) if rule and (queued or state.paused) else ""
+    if rule and state.target != rule.target:
+        waits = waits or "Its target is being opened."
     if rule and rule.cron and not waits and (unfinished := capacity.unfinished(name)):
         waits = f"It skips its times while {unfinished}."
     started = [each.task for each in runner.records.started.of_rule(name) if each.task]
