@@ -143,3 +143,17 @@ def test_bad_input_is_refused_and_leaves_nothing(hub, tracker, monkeypatch):
     assert [path.name for path in (hub.home / "rules").iterdir()] == ["taken.yaml"]
     assert "There is no rule 'fix'" in hub.fails("rule", "show", "fix")
     assert fates(hub, "taken") == []
+
+
+def test_tasks_have_the_environment_that_the_rule_was_added_in_after_a_restart(hub, tracker):
+    hub.configure(providers={"sh": {"type": "exec", "command": ["sh", "-c", "echo $PROJECT"]}})
+    hub.ok(
+        "rule", "add", "fix", "Fix this", "--on=feed:a", "--provider=sh", env={"PROJECT": "shop"}
+    )
+    hub.restart()
+    tracker.label(1)
+    hub.poll()
+    hub.ok("wait", task := started(hub, 1)[0])
+    assert hub.ok("result", task) == "shop"
+    hub.ok("rule", "remove", "fix")
+    assert [path.stem for path in (hub.home / "env").iterdir()] == [task]

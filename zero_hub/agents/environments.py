@@ -14,7 +14,7 @@ from zero_hub.host.secrets import Secrets
 from zero_hub.host.shell_environment import LoginShell, read_login_shell, without_marks
 from zero_hub.relay.home import Home
 from zero_hub.tasks.model import Task
-from zero_hub.tasks.repository import Tasks
+from zero_hub.tasks.repository import TASK_PREFIX, Tasks
 
 _LOGIN_LASTS_SECONDS = 60
 
@@ -113,5 +113,7 @@ class TaskEnvironments:
         return None
 
     def _path(self, task: str) -> Path:
+        """A rule has an environment too, and is never a draft."""
         draft = self._folder / f"{task}.draft"
-        return draft if task not in self._tasks or draft.exists() else draft.with_suffix(".json")
+        unstored = task.startswith(TASK_PREFIX) and task not in self._tasks
+        return draft if unstored or draft.exists() else draft.with_suffix(".json")
