@@ -17,6 +17,12 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_itemcollected(item):
+    """Only real agent CLIs talk to the scripted model, so a test that has it is slow."""
+    if "model" in item.fixturenames:
+        item.add_marker(pytest.mark.slow)
+
+
 @pytest.fixture(autouse=True, scope="session")
 def _no_proxies():
     """A hub on a thread shares this process's variables, and HTTP libraries read these."""

@@ -31,11 +31,15 @@ class Rights:
         if not await self.use(task, _verdict(task, effect), _DOING[effect], what):
             await self.confirm(task, effect, what, confined)
 
+    async def refuse_denied_post(self, task: Task) -> None:
+        """Refuse a task that may never post, before anything is looked up for it."""
+        if _verdict(task, Effect.POST) is Action.DENY:
+            await self.use(task, Action.DENY, _DOING[Effect.POST], "")
+
     async def reply(self, task: Task, event: Event, text: str, *, resolve: bool) -> None:
         """Like `check` for a post, with one card that shows what is being answered."""
+        await self.refuse_denied_post(task)
         verdict = _verdict(task, Effect.POST)
-        if verdict is Action.DENY:
-            await self.use(task, verdict, _DOING[Effect.POST], text)
         if task.may_reply or (
             verdict is Action.ALLOW and not Permission.AUTO.exceeds(task.permission)
         ):

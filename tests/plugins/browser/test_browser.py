@@ -19,6 +19,8 @@ from zero_browser.settings import BrowserSettings
 from zero_hub.testing import wait_for
 from zero_hub.testing.daemon import running
 
+pytestmark = pytest.mark.slow
+
 PAGE = b"""<title>Start</title><body style="background: #00f">
 <button onclick="document.title = 'Clicked'">Go</button>"""
 

@@ -178,8 +178,10 @@ async def reply(
     outsider = outside_agent(caller, agent, session)
     me = await caller.task(session) if session else caller.inside
     task = me.id if me else None
-    stored = await replier.find(event, task)
     if asker := own_task(caller, tasks):
+        await rights.refuse_denied_post(asker)
+    stored = await replier.find(event, task)
+    if asker:
         await rights.reply(asker, stored.event, text, resolve=resolve)
     author = outside_mailbox(outsider) if outsider else task
     posted = await replier.reply(stored, text, author, resolve=resolve)
