@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import html
 import shutil
 from asyncio.subprocess import DEVNULL
 
@@ -36,6 +35,8 @@ def command_for(notice: Notice, path: str | None) -> list[str]:
     if program := shutil.which("osascript", path=path):
         return [program, "-e", _SCRIPT, title, notice.text]
     if program := shutil.which("notify-send", path=path):
+        import html  # its table of entities is large
+
         # notify-send undoes backslash escapes in the body, and the desktop reads it as markup.
         body = html.escape(notice.text, quote=False).replace("\\", "\\\\")
         return [program, "--app-name=Zero Hub", "--", title, body]

@@ -8,14 +8,14 @@ service manager, whose environment is not the person's.
 import os
 import sys
 
-from zero_hub.daemon.environment import hub_environment
+from zero_hub.daemon.environment import HUB_ARGUMENTS, hub_environment
 
 
 def main() -> None:
     if "--settled" not in sys.argv:
         # A new process, since `ps` would go on showing the environment that this one started with.
         env = hub_environment(os.environ, service="--service" in sys.argv)
-        argv = [sys.executable, "-P", "-m", "zero_hub.daemon", "--settled", *sys.argv[1:]]
+        argv = [sys.executable, *HUB_ARGUMENTS, *sys.argv[1:]]
         os.execve(sys.executable, argv, env)
     from zero_hub.daemon.process import run
 

@@ -1,8 +1,11 @@
-"""Whose environment the hub keeps."""
+"""How the hub's Python is started, and whose environment it keeps."""
 
 from collections.abc import Mapping
 
 from zero_hub.host.shell_environment import read_login_shell, without_marks
+
+HUB_ARGUMENTS = ("-P", "-X", "no_debug_ranges", "-m", "zero_hub.daemon", "--settled")
+"""For Python. The option saves the memory of each instruction's columns; tracebacks keep lines."""
 
 
 def hub_environment(given: Mapping[str, str], *, service: bool = False) -> dict[str, str]:

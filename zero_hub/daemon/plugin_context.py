@@ -23,7 +23,7 @@ from zero_hub.host.plugin_loop import PluginLoop
 from zero_hub.host.secrets import Secrets
 from zero_hub.relay.home import Home
 from zero_hub.store.database import Store
-from zero_hub.store.sqlite_file import open_database
+from zero_hub.store.sqlite_file import migrate_in_child, open_database
 from zero_hub.tasks.repository import Tasks
 
 if TYPE_CHECKING:
@@ -84,7 +84,9 @@ class PluginContext(Context):
     def database(self, migrations: Sequence[str]) -> sqlite3.Connection:
         if self._database is None:
             scripts = {f"{place:04}": script for place, script in enumerate(migrations, 1)}
-            self._database = open_database(self.folder / plugin_receipts.DATABASE, scripts)
+            path = self.folder / plugin_receipts.DATABASE
+            migrate_in_child(path, scripts)
+            self._database = open_database(path, scripts)
             self._database.isolation_level = "IMMEDIATE"
         return self._database
 

@@ -19,6 +19,7 @@ from zero_hub import __version__
 from zero_hub.api import ZeroError
 from zero_hub.clock import Clock
 from zero_hub.daemon import wiring
+from zero_hub.daemon.environment import HUB_ARGUMENTS
 from zero_hub.daemon.store_startup import prepare_store
 from zero_hub.files import inode
 from zero_hub.host.loader import available
@@ -122,5 +123,5 @@ async def _serve(home: Home, locks: list[int], *, on_demand: bool) -> NoReturn:
     await hub.answer_last_calls()
     if python := lifecycle.successor:
         flags = ["--on-demand"] if lifecycle.on_demand else []
-        os.execv(python, [python, "-P", "-m", "zero_hub.daemon", "--settled", *flags])
+        os.execv(python, [python, *HUB_ARGUMENTS, *flags])
     os._exit(0)  # a plugin's thread may never end, and must not hold the process

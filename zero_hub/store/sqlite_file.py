@@ -1,8 +1,11 @@
 """Opens a SQLite file, and brings it up to date."""
 
+import json
 import sqlite3
+import subprocess
+import sys
 from collections.abc import Mapping
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +31,17 @@ def open_database(path: Path, scripts: Mapping[str, str]) -> sqlite3.Connection:
             code="store_unusable",
         ) from error
     return connection
+
+
+def migrate_in_child(path: Path, scripts: Mapping[str, str]) -> None:
+    """Keep the library out of a running hub, which has threads and so cannot fork.
+
+    Whatever fails here fails again in `open_database`, which reports it.
+    """
+    with suppress(ZeroError, sqlite3.Error, OSError):
+        if "sqlite_utils" not in sys.modules and is_behind(path, scripts):
+            argv = [sys.executable, "-P", "-m", __name__, str(path)]
+            subprocess.run(argv, input=json.dumps(scripts).encode(), capture_output=True)
 
 
 def is_behind(path: Path, scripts: Mapping[str, str]) -> bool:
@@ -59,3 +73,7 @@ def _migrate(connection: sqlite3.Connection, scripts: Mapping[str, str]) -> None
     migrations.apply(
         sqlite_utils.Database(connection, execute_plugins=False, recursive_triggers=False)
     )
+
+
+if __name__ == "__main__":
+    open_database(Path(sys.argv[1]), json.load(sys.stdin)).close()
