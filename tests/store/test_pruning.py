@@ -80,9 +80,10 @@ def test_a_month_leaves_the_hub_flat_and_loses_nothing_that_matters(start_hub, m
             feed.post(f"{day}-{number}", body="words " * 200)
         hub.news(busy)
         hub.advance(DAY)
-        old = f"SELECT count(*) FROM events WHERE text != '' AND at < {hub.now() - 8 * DAY}"
+        old = f"SELECT count(*) FROM events WHERE text != '' AND at < {hub.now() - 7 * DAY}"
         wait_for(lambda old=old: count(hub, old) <= 2)
-        events.append(count(hub, "SELECT count(*) FROM events"))
+        # The schedule adds a key a day, and is still far from having `KEYS_KEPT` of them.
+        events.append(count(hub, "SELECT count(*) FROM events WHERE source != 'schedule'"))
         if day == 9:
             early = held()
 
@@ -92,8 +93,7 @@ def test_a_month_leaves_the_hub_flat_and_loses_nothing_that_matters(start_hub, m
     with contextlib.suppress(AssertionError):
         wait_for(lambda: not leaks(), 10)
     assert not leaks(), leaks()
-    # A day's count may be taken before or after that day's pruning.
-    assert min(events[-5:]) <= min(events[10:15]) * 1.1
+    assert min(events[-5:]) <= max(events[10:15])
     assert "My own words" in hub.ok("transcript", busy)
     hub.news(busy)
     feed.post("20-0")

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 ActionKind = Literal["open", "reopen", "label", "assign", "review", "state", "mention"]
+"""What someone can do to an item that brings it into a list."""
 ANYONE = "*"
 """In a condition it stands for any value. In an action, for a team that may hold anyone."""
 
@@ -37,6 +38,7 @@ class SearchCondition:
     """Any of these will do."""
 
     def is_met_by(self, action: ItemAction) -> bool:
+        """Whether the action is of this kind, and names one of the values."""
         wanted = {value.casefold() for value in self.values}
         named = ANYONE in (*wanted, action.value) or action.value.casefold() in wanted
         return action.kind == self.kind and named
