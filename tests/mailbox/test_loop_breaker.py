@@ -151,3 +151,38 @@ def test_alerts_count_if_the_task_may_have_written_them(hub, task, command, late
         hub.poll()
         at_rest(hub, task)
     assert (len(cards(hub)), turns(hub, task)) == ((1, 4) if trips else (0, 5))
+
+
+def orders(hub, task, *, on):
+    """Give the task a worker, and have it send that an order in each turn that has `on` in it."""
+    hub.agent.script = lambda turn: "[zero: done]"
+    worker = hub.ok("spawn", "Help", "--label=helper", task=task)
+    hub.agent.turn(task, 2)
+    at_rest(hub, task)
+
+    def play(turn):
+        if turn.task == task and any(words in turn.text for words in on):
+            hub.ok("send", worker, "Once more", task=task)
+        return "[zero: done]"
+
+    hub.agent.script = play
+    return worker
+
+
+def test_an_endless_exchange_of_orders_and_reports_trips_it_on_the_worker(hub, task):
+    worker = orders(hub, task, on=("Go on", "Your worker"))
+    hub.ok("send", task, "Go on")
+    (card,) = wait_for(lambda: cards(hub))
+    assert (card["question"], turns(hub, worker)) == ("Let helper go on?", 5)
+    hub.ok("send", task, "Go on")
+    hub.agent.turn(worker, 6)
+
+
+def test_orders_that_a_repeating_schedule_sets_off_do_not_count(hub, task):
+    worker = orders(hub, task, on=("Look",))
+    hub.ok("schedule", "Look", "--every", "1h", task=task)
+    for number in range(1, 6):
+        hub.advance(3601)
+        hub.agent.turn(task, 2 + 2 * number)
+        at_rest(hub, task)
+    assert (cards(hub), turns(hub, worker)) == ([], 6)

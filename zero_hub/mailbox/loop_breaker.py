@@ -66,6 +66,17 @@ class LoopBreaker:
     def posted(self, task: str, peer: str) -> None:
         self._set(task, peer, msgspec.structs.replace(self._get(task, peer), posted=True))
 
+    def cause_of_order(self, lead: str) -> Cause:
+        """What set off a lead's message to a worker, which is what woke the lead.
+
+        A report is no round for the lead, so an endless exchange is counted on the worker.
+        """
+        workers = self._tasks.worker_ids.get(lead, ())
+        turn = [m for m in self._mailbox.with_fate(lead, Fate.FROZEN) if m.due is not None]
+        if any(m.kind is MessageKind.PERSON or m.cause == "human" for m in turn):
+            return "human"
+        return "task" if any(m.peer in workers or m.cause == "task" for m in turn) else "outside"
+
     def count(self, task: str) -> None:
         """Count the wake-up that is about to happen, or stop whatever has caused too many."""
         now = self._clock.now()

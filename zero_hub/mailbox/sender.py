@@ -109,7 +109,7 @@ class MessageSender:
                 text,
                 title=title,
                 peer=sender.id,
-                cause="outside" if leads else "",
+                cause=self.breaker.cause_of_order(sender.id) if leads else "",
                 fate=fate if start is Start.DRAFT else self.breaker.fate(task.id, sender.id),
             )
 
