@@ -21,6 +21,7 @@ LAYERS = [
     "daemon | window",
     "commands",
     "rules",
+    "notifications",
     "operations",
     "turns",
     "agents",

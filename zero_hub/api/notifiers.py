@@ -79,6 +79,8 @@ class Channel(Notifier):
     """The most buttons on one message."""
     takes_text: bool = True
     """Whether the person can type a reply to a message."""
+    confirms_taps: bool = True
+    """If False, `Phone.tapped` returns nothing for a tap that worked, as `settled` shows that."""
 
     @abstractmethod
     async def listen(self, ctx: Context) -> None:

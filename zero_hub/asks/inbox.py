@@ -24,6 +24,7 @@ _decode = msgspec.json.Decoder(Ask).decode
 class Inbox:
     def __init__(self, store: Store, clock: Clock, changes: Changes, config: Config) -> None:
         self.opened: Listeners[[Ask]] = Listeners()
+        self.closed: Listeners[[Ask]] = Listeners()
         self.waiting: Counter[str] = Counter()
         """How many calls are blocked on each ask."""
         self.stopping = False
@@ -167,7 +168,10 @@ class Inbox:
 
     def _closed(self, ask: Ask, answer: Answer) -> Ask:
         now = self._clock.now()
-        return self.save(msgspec.structs.replace(ask, answer=answer, closed=now, late=ask.missed))
+        ask = msgspec.structs.replace(ask, answer=answer, closed=now, late=ask.missed)
+        with self._store.transaction():
+            self._store.after_commit(partial(self.closed.announce, ask))
+            return self.save(ask)
 
     def _hold(self, ask_id: str, ask: Ask | None) -> None:
         self._missed = None

@@ -16,6 +16,7 @@ _SECTIONS = {
     "Following": ("follows", "follow events trusted"),
     "Rules": ("rules", "add show control"),
     "The inbox": ("inbox", "ask answer"),
+    "Your phone": ("phone", "channels"),
     "Where a task stands": ("status", "note_done_blocked table_attr_label"),
     "Leading": ("workers", "lead workspaces loops worktrees"),
     "Profiles": ("profiles", "list_debug_create"),

@@ -1,5 +1,6 @@
 """The hub's own settings. Plugins add a section each."""
 
+import re
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta
@@ -49,6 +50,18 @@ class HubSettings(Settings, frozen=True):
     keep_days: Annotated[float, Meta(ge=1)] = 14
 
 
+class PhoneSettings(Settings, frozen=True):
+    quiet_hours: str | None = None
+    summary_at: str | None = None
+
+    def __post_init__(self) -> None:
+        time = r" *([01]?[0-9]|2[0-3]):[0-5][0-9] *"
+        if self.quiet_hours is not None and not re.fullmatch(f"{time}-{time}", self.quiet_hours):
+            raise ValueError("`quiet_hours` must be two times of day, like 22:00-07:00")
+        if self.summary_at is not None and not re.fullmatch(time, self.summary_at):
+            raise ValueError("`summary_at` must be a time of day, like 07:30")
+
+
 class WindowSettings(Settings, frozen=True):
     theme: Literal["auto", "dark", "light", "terminal"] = "auto"
     keys: dict[str, str] = {}
@@ -89,6 +102,7 @@ class CoreSettings(Settings, frozen=True):
     asks: AskSettings = AskSettings()
     tasks: TaskSettings = TaskSettings()
     budget: BudgetSettings = BudgetSettings()
+    phone: PhoneSettings = PhoneSettings()
     hub: HubSettings = HubSettings()
     remote: RemoteSettings = RemoteSettings()
     window: WindowSettings = WindowSettings()

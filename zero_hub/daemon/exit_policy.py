@@ -11,6 +11,7 @@ from zero_hub.daemon.plugin_services import PluginServices
 from zero_hub.daemon.restart import RestartPolicy
 from zero_hub.follows.model import Topics
 from zero_hub.lifecycle import Lifecycle
+from zero_hub.notifications.pairings import Pairings
 from zero_hub.tasks.activity import Activity
 from zero_hub.turns.own_topics import OwnTopicFinder
 from zero_hub.turns.scheduler import TurnScheduler
@@ -30,6 +31,7 @@ class ExitPolicy:
     runs: ProcessGroups
     scheduler: TurnScheduler
     plugin_services: PluginServices
+    pairings: Pairings
     own_topics: OwnTopicFinder
     restart: RestartPolicy
 
@@ -65,4 +67,5 @@ class ExitPolicy:
             or self.lifecycle.calls
             or self.config.core.remote.listen
             or self.plugin_services.busy
+            or self.pairings.in_use()
         )

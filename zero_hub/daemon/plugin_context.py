@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from zero_hub.api import Caller, Context, FollowInfo, Permission, Response, Result, ZeroError
+from zero_hub.api import Caller, Context, FollowInfo, Permission, Phone, Response, Result, ZeroError
 from zero_hub.api.context import S
 from zero_hub.cli.caller import BaseCaller
 from zero_hub.clock import Clock
@@ -47,9 +47,10 @@ class ContextServices:
 
 
 class PluginContext(Context):
-    def __init__(self, plugin: Plugin, parts: ContextServices) -> None:
+    def __init__(self, plugin: Plugin, parts: ContextServices, phone: Phone) -> None:
         self.log = logging.getLogger(f"zero_hub.plugin.{plugin.name}")
         self.env = parts.secrets.open_env
+        self.phone = phone
         self._plugin = plugin
         self._parts = parts
         self._hub = parts.hub

@@ -42,8 +42,8 @@ from zero_hub.daemon.home_watch import HomeWatch
 from zero_hub.daemon.housekeeping import Housekeeping
 from zero_hub.daemon.hub import RunningHub
 from zero_hub.daemon.keep_awake import keep_awake
-from zero_hub.daemon.notifications import Notifications
 from zero_hub.daemon.plugin_context import ContextServices, PluginContext
+from zero_hub.daemon.plugin_phone import PluginPhone
 from zero_hub.daemon.plugin_services import PluginServices
 from zero_hub.daemon.poll_hints import Hints
 from zero_hub.daemon.recovery import Recovery
@@ -71,6 +71,15 @@ from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.mailbox.queue_editor import QueueEditor
 from zero_hub.mailbox.rights import Rights
 from zero_hub.mailbox.sender import MessageSender
+from zero_hub.notifications.channels import Channels
+from zero_hub.notifications.delivery import Delivery
+from zero_hub.notifications.notices import NoticeBuilder
+from zero_hub.notifications.outbox import Outbox
+from zero_hub.notifications.pairings import Pairings
+from zero_hub.notifications.replies import PhoneReplies
+from zero_hub.notifications.reports import Reports
+from zero_hub.notifications.routes import Routes
+from zero_hub.notifications.task_news import TaskNews
 from zero_hub.operations.approved_commands import ApprovedCommands
 from zero_hub.operations.archive import Archiver
 from zero_hub.operations.asks import AskOperations
@@ -400,6 +409,21 @@ def build(
         *(rule_records, rules, intake, capacity, rule_starter),
     )
 
+    # Notifications
+    routes = Routes(loaded)
+    pairings = Pairings(store, clock, changes, secrets, routes)
+    outbox = Outbox(store, clock, secrets, inbox, routes, pairings)
+    notices = NoticeBuilder(secrets, inbox, pairings)
+    delivery = Delivery(clock, config, jobs, inbox, routes, outbox, notices)
+    channels = Channels(clock, jobs, routes, pairings, outbox)
+    task_news = TaskNews(clock, outbox, tasks, board)
+    phone_reports = Reports(
+        clock, config, secrets, pairings, outbox, lambda argv: dispatcher.evaluate(argv)
+    )
+    phone_replies = PhoneReplies(
+        store, secrets, tasks, asks, sender, pairings, outbox, notices, channels, phone_reports
+    )
+
     # Calls, from this computer and from others
     async def open_port(host: str, port: int, tls: "SSLContext | None") -> Port:
         from zero_hub.daemon.calls.websocket_server import WebPort
@@ -416,6 +440,7 @@ def build(
         *(ownerships, authors, folder_answers, own_topics),
         *(providers, environments, launches, runs, selector, one_shot, reports, agents),
         *(remover, missing_folders, moved_projects),
+        *(channels, delivery),
         *(prompts, forks, task_changes, scheduler),
         *(board, approved, asks, replier, factory, placer, attachments, spawner, workers),
         *(migrator, pauser, archiver, deleter, clients, roots, remote_port),
@@ -456,17 +481,18 @@ def build(
         dispatcher,
     )
     contexts: dict[Plugin, PluginContext] = {
-        each: PluginContext(each, for_plugins) for each in loaded
+        each: PluginContext(each, for_plugins, PluginPhone(each, hub_loop, phone_replies))
+        for each in loaded
     }
 
     # Listeners: see `Listeners` for what one may do
-    notifications = Notifications(clock, jobs, plugins, tasks, board)
-    inbox.opened.add(notifications.ask_opened)
-    outcomes.turn_ended.add(notifications.turn_ended)
+    inbox.opened.add(outbox.ask_opened)
+    inbox.closed.add(outbox.ask_closed)
+    outcomes.turn_ended.add(task_news.turn_ended)
     outcomes.turn_ended.add(own_topics.turn_ended)
     outcomes.turn_ended.add(task_changes.turn_ended)
     transcript.call_ended.add(own_topics.call_ended)
-    activity.needs_person.add(notifications.needs_person)
+    activity.needs_person.add(task_news.needs_person)
 
     plugin_services = PluginServices(plugins, config, changes, jobs)
     housekeeping = Housekeeping(home, store, clock, config, topics, pauser, archiver, print_follows)
@@ -500,6 +526,7 @@ def build(
             runs,
             scheduler,
             plugin_services,
+            pairings,
             own_topics,
             restart,
         ),
@@ -515,7 +542,10 @@ def build(
             rule_runner.run,
             merger.run,
             archiver.clear_up,
-            notifications.tell_of_stalls,
+            task_news.tell_of_stalls,
+            delivery.run,
+            channels.run,
+            phone_reports.send_summaries,
             agents.stop_idle,
             housekeeping.tidy_tasks,
             housekeeping.prune_store,

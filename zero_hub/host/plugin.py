@@ -44,6 +44,8 @@ class Plugin:
     """Why it failed to load. A broken plugin registers nothing."""
     fault: str = ""
     """The last thing that it did wrong while running."""
+    trouble: str = ""
+    """Why its notifier is failing now."""
     built_in: bool = False
     sources: list[Source] = field(default_factory=list)
     providers: list[Provider] = field(default_factory=list)

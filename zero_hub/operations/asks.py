@@ -69,7 +69,7 @@ class AskOperations:
 
     def close(self, ask_id: str, answer: Answer) -> Ask:
         """Answer, decline or withdraw an ask. The answer and its effects commit together."""
-        self._expire_due()
+        self.expire_due()
         with self.store.transaction():
             ask = self.inbox.close(ask_id, answer)
             dismissed = ask.lapsed and answer == Answer(AskState.DECLINED)  # it was a no already
@@ -106,10 +106,10 @@ class AskOperations:
 
     async def expire(self) -> None:
         while True:
-            self._expire_due()
+            self.expire_due()
             await self.changes.wait(self.inbox.next_expiry())
 
-    def _expire_due(self) -> None:
+    def expire_due(self) -> None:
         first = self.inbox.next_expiry()
         if first is not None and first <= self.clock.now():
             with self.store.transaction():

@@ -21,6 +21,8 @@ from zero_hub.follows.poller import Poller
 from zero_hub.host.registry import Plugins
 from zero_hub.host.secrets import Secrets
 from zero_hub.lifecycle import Lifecycle
+from zero_hub.notifications.channels import Channels
+from zero_hub.notifications.routes import Route
 from zero_hub.relay.home import Home
 from zero_hub.remote.port import RemotePort
 from zero_hub.store import health as store_health
@@ -57,6 +59,7 @@ async def doctor(
     lifecycle: Lifecycle,
     workspaces: Workspaces,
     missing_folders: MissingFolders,
+    channels: Channels,
 ) -> Result:
     """Check the settings, store, profiles, plugins, agent CLIs and follows, with remedies."""
     from zero_hub.commands.profiles.views import listing
@@ -68,6 +71,7 @@ async def doctor(
     tokens = [given.value for given in plugins.secrets.values()]
     login = await environments.login_shell(fresh=True)
     env = await environments.choose(local_shell(caller), own_task(caller, tasks))
+    paired = channels.pairings.paired()
     found = [
         Finding("ok", "hub", f"version {__version__}, pid {os.getpid()}, in {home.root}"),
         Finding("problem", "settings", str(config.problem))
@@ -79,7 +83,8 @@ async def doctor(
         if free > _LEAST_FREE_BYTES
         else Finding("problem", "disk", f"Only {free >> 20} MiB are free. Make room."),
         *await asyncio.gather(
-            *(_provider(providers, name, env, name == default) for name in names)
+            *(_provider(providers, name, env, name == default) for name in names),
+            *(_channel(channels, route) for route in paired),
         ),
         *(Finding("problem", "store", text) for text in store.bad_rows),
         *_gone_folders(tasks, workspaces, missing_folders),
@@ -87,7 +92,7 @@ async def doctor(
         *(
             Finding("problem" if p.broken else "note", f"plugin {p.name}", health(p))
             for p in plugins.all
-            if p.broken or p.fault
+            if p.broken or p.fault or (p.trouble and all(r.plugin is not p for r in paired))
         ),
         *(Finding("note", "token", text) for text in secrets.lacking(caller.env, tokens)),
         *(
@@ -133,6 +138,14 @@ def _store(home: Home) -> list[Finding]:
     newest = store_health.backups(home)[-1:]
     backup = f"The newest backup is {newest[0]}" if newest else "There is no backup yet"
     return problems or [Finding("ok", "store", f"{size / (1 << 20):,.1f} MiB. {backup}.")]
+
+
+async def _channel(channels: Channels, route: Route) -> Finding:
+    try:
+        text = await channels.check(route)
+    except ZeroError as error:
+        return Finding("problem", f"phone {route.name}", route.plugin.context.redact(str(error)))
+    return Finding("ok", f"phone {route.name}", route.plugin.context.redact(text))
 
 
 async def _provider(

@@ -18,7 +18,7 @@ def list_(plugins: Plugins) -> Result:
             "name": plugin.name,
             "version": plugin.version,
             "gives": _provided(plugin),
-            "ok": not (plugin.broken or plugin.fault),
+            "ok": not (plugin.broken or plugin.fault or plugin.trouble),
             "health": health(plugin),
         }
         for plugin in plugins.all
@@ -30,6 +30,8 @@ def list_(plugins: Plugins) -> Result:
 def health(plugin: Plugin) -> str:
     if plugin.broken:
         return f"set aside: {plugin.broken}"
+    if plugin.trouble:
+        return f"failing: {plugin.trouble}"
     return f"last fault: {plugin.fault}" if plugin.fault else "ok"
 
 

@@ -27,6 +27,7 @@ from zero_hub.follows.model import Topics
 from zero_hub.follows.poller import Poller
 from zero_hub.host.registry import Plugins
 from zero_hub.host.secrets import Secrets
+from zero_hub.host.token_prompt import ask_for_token
 from zero_hub.mailbox.sender import check_text
 
 Key = Annotated[str, Argument(help="A setting, such as wake.settle_seconds.")]
@@ -110,15 +111,7 @@ async def auth(
         secrets.store(name, None)
         return Result({"name": name, "stored": False}, f"Forgot the {name} token.")
     plugin, secret = plugins.secrets[name].plugin, plugins.secrets[name].value
-    if secret.guide:
-        await caller.tell(secret.guide)
-    token = (await caller.prompt(f"Token for {name}: ", secret=True)).strip("\ufeff \t'\"")
-    if not token or not (token.isascii() and token.isprintable()):
-        raise InvalidInput("That is not a token.", "Paste it alone, on one line.")
-    secrets.conceal(token)
-    check = secret.check
-    found = await plugin.run(lambda: check(token, plugin.context), 60) if check else ""
-    secrets.store(name, token)
+    found = await ask_for_token(caller, secrets, plugin, secret)
     for topic in topics.all():
         if (health := poller.health(topic.id)).trouble:
             if (source := plugins.sources.get(topic.source)) and source.plugin is plugin:

@@ -1,21 +1,17 @@
-"""Tells the notifiers of a new ask, and of a task that needs the person or has stalled."""
+"""Tells the person of a task that needs them, or has stalled, failed or finished."""
 
 import contextlib
 from dataclasses import dataclass
 
-from zero_hub.api import Notice, Notifier, ZeroError, one_line
-from zero_hub.asks.model import Ask
-from zero_hub.background import BackgroundJobs
+from zero_hub.api import ZeroError, one_line
 from zero_hub.board.row_text import Group
 from zero_hub.clock import Clock, Signal
-from zero_hub.host.plugin import Plugin
-from zero_hub.host.registry import Plugins
+from zero_hub.notifications.outbox import Outbox
 from zero_hub.operations.board import Board, BoardRow
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.repository import Tasks
 from zero_hub.tasks.state import State, reason, state_of
 
-_NOTIFY_SECONDS = 30
 _STALL_ROUND_SECONDS = 60
 _TIME_TO_LOOK_SECONDS = 1
 """A person who is waiting for the answer sees it within this time, and needs no notice."""
@@ -28,23 +24,20 @@ _HEADLINES = {
     State.OVER_TO_YOU: "is over to you",
     State.BLOCKED: "is blocked",
     State.FAILED: "failed",
+    State.DONE: "is done",
 }
 
 
 @dataclass
-class Notifications:
+class TaskNews:
     clock: Clock
-    jobs: BackgroundJobs
-    plugins: Plugins
+    outbox: Outbox
     tasks: Tasks
     board: Board
 
     def __post_init__(self) -> None:
         self._told: dict[str, State] = self.tasks.memo()
         self._turn_ended = Signal(self.clock)
-
-    def ask_opened(self, ask: Ask) -> None:
-        self._send(Notice(ask.id, f"{ask.agent or 'An agent'} asks", ask.card.question))
 
     def turn_ended(self, task: Task) -> None:
         self._turn_ended.fire()
@@ -56,10 +49,11 @@ class Notifications:
         self._told[task.id] = state
         if news and state in _HEADLINES:
             title = f"{task.label} {_HEADLINES[state]}"
-            self._send(Notice(task.id, title, one_line(reason(task, state))))
+            why = one_line(reason(task, state))
+            self.outbox.add_news(task.id, title, why, phone_only=state is State.DONE)
 
     def needs_person(self, task: str, why: str) -> None:
-        self._send(Notice(task, f"{self.tasks[task].label} {_HEADLINES[State.NEEDS_YOU]}", why))
+        self.outbox.add_news(task, f"{self.tasks[task].label} {_HEADLINES[State.NEEDS_YOU]}", why)
 
     async def tell_of_stalls(self) -> None:
         """Once for each stall. A task can also stall later, as when its lead is archived."""
@@ -77,17 +71,8 @@ class Notifications:
             return
         on_screen = task.terminal or self.board.activity.watched[task.id]
         if not (on_screen and now - task.person_wrote_at < _PRESENT_SECONDS):
-            self._send(Notice(task.id, f"{task.label} has stalled", row.reason))
+            self.outbox.add_news(task.id, f"{task.label} has stalled", row.reason)
+            self.outbox.save()
         self.tasks.update_in_memory(task.id, stall_untold=False)
         with contextlib.suppress(ZeroError):  # the disk is full
             self.tasks.flush([task.id])
-
-    def _send(self, notice: Notice) -> None:
-        for plugin in self.plugins.all:
-            for notifier in plugin.notifiers:
-                self.jobs.start(_notify(plugin, notifier, notice))
-
-
-async def _notify(plugin: Plugin, notifier: Notifier, notice: Notice) -> None:
-    with contextlib.suppress(ZeroError):  # the plugin's fault has been recorded
-        await plugin.run(lambda: notifier.notify(notice, plugin.context), _NOTIFY_SECONDS)

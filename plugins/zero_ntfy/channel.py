@@ -1,0 +1,109 @@
+"""Publishes cards, and reads the taps."""
+
+import asyncio
+import contextlib
+
+import msgspec
+
+from zero_hub.api import Channel, Context, Notice, Trouble, TryLater, ZeroError
+from zero_ntfy.topic import Topic
+
+_STREAM_SECONDS = 25
+"""ntfy's keep-alives come too seldom for the hub's HTTP client, so each stream ends before then."""
+_QUIETLY, _NORMALLY, _URGENTLY = 2, 3, 4
+
+
+class StreamEvent(msgspec.Struct):
+    id: str
+    event: str
+    message: str = ""
+
+
+class NtfyChannel(Channel):
+    readers = (
+        "Whoever runs the ntfy server can read your cards. Unless that server asks for a "
+        "password, so can anyone who learns the topic, and they can answer them: keep it secret."
+    )
+    text_limit = 2500  # with its buttons, a card then fits the 4 KB that a phone's push carries
+    button_limit = 3
+    takes_text = False
+    confirms_taps = False
+
+    async def notify(self, notice: Notice, ctx: Context) -> None:
+        await _publish(notice, ctx, _URGENTLY if notice.card else _NORMALLY)
+
+    async def settled(self, notice: Notice, ctx: Context) -> None:
+        await _publish(notice, ctx, _QUIETLY)
+
+    async def listen(self, ctx: Context) -> None:
+        while True:
+            await _read_one_stream(ctx)
+
+    async def check(self, ctx: Context) -> str:
+        topic = await _paired_topic(ctx)
+        await topic.check()
+        pairing = await ctx.phone.pairing()
+        if pairing and pairing.options.get("private") and not await topic.is_private():
+            raise Trouble(
+                f"{topic.server} now lets anyone who knows the topic read your cards.",
+                "Close it again, or run `zero phone ntfy`.",
+            )
+        return topic.server
+
+
+async def _paired_topic(ctx: Context) -> Topic:
+    pairing = await ctx.phone.pairing()
+    if pairing is None:
+        raise TryLater("ntfy has been turned off.")
+    return Topic(ctx, pairing.options["url"], pairing.address, bool(pairing.options.get("token")))
+
+
+async def _publish(notice: Notice, ctx: Context, priority: int) -> None:
+    """A message replaces the earlier one with its `sequence_id`, buttons and all."""
+    topic = await _paired_topic(ctx)
+    actions = [
+        {"action": "http", "label": button.label, "url": topic.replies_url, "body": button.value}
+        for button in notice.buttons
+    ]
+    await topic.publish(
+        # An iPhone replaces nothing, and its banner has no room for the end of the text.
+        title=notice.outcome or notice.title,
+        message=notice.text,
+        sequence_id=notice.key,
+        priority=priority,
+        actions=actions,
+    )
+
+
+async def _read_one_stream(ctx: Context) -> None:
+    topic, pairing = await _paired_topic(ctx), await ctx.phone.pairing()
+    cursor = (pairing and pairing.cursor) or "all"
+    lines = asyncio.StreamReader()
+    reading = asyncio.create_task(
+        asyncio.wait_for(topic.read_replies(cursor, lines.feed_data), _STREAM_SECONDS)
+    )
+    reading.add_done_callback(lambda _: lines.feed_eof())
+    opened = False
+    try:
+        while (line := await lines.readline()).endswith(b"\n"):
+            opened, event = True, _event_in(line, topic)
+            if event.event == "message":
+                cursor = event.id
+                if said := await ctx.phone.tapped(topic.name, event.message):
+                    with contextlib.suppress(ZeroError):  # the card itself shows how it stands
+                        await topic.publish(title="Zero", message=said)
+            await ctx.phone.save_cursor(cursor)
+        await reading
+    except TimeoutError:
+        if opened:
+            return
+    finally:
+        reading.cancel()
+    raise TryLater(f"{topic.server} {'closed the connection' if opened else 'does not answer'}.")
+
+
+def _event_in(line: bytes, topic: Topic) -> StreamEvent:
+    try:
+        return msgspec.json.decode(line, type=StreamEvent)
+    except msgspec.DecodeError:
+        raise TryLater(f"{topic.server} answered with something other than events.") from None

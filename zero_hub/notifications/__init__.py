@@ -1,0 +1,1 @@
+"""Notices to the person, and their answers from a phone."""
