@@ -7,7 +7,7 @@ from benchmarks.commands.stage import Stage
 
 _BARE = (
     "tasks,board,list,workspaces,loops,usage,worktrees,folders,agent list,plugin list,config,auth,"
-    "help,commands,later list,pad list,hub start,hub status,hub clients,trusted"
+    "help,commands,later list,pad list,hub start,hub status,hub clients,trusted,phone,phone off"
 ).split(",")
 _OF_A_TASK = ["show", "read", "transcript", "queue list"]
 _OF_THIS_TASK = ["following", "workers", "schedule list", "watch list"]

@@ -41,6 +41,11 @@ def _programs(o: StandIns, **values: object) -> Call:
     return Call(values, direct=o.run_programs_again)
 
 
+def _phone(s: Stage, o: StandIns, **values: object) -> Call:
+    s.hub.ok("phone", "ntfy", "--url", o.ntfy.url)
+    return Call(values, direct=o.post_to_ntfy, undo=lambda: s.hub.ok("phone", "off"))
+
+
 def _uninstall(s: Stage, o: StandIns) -> Call:
     s.hub.ok("hub", "install")
     return _programs(o)
@@ -215,6 +220,8 @@ GROUPS: dict[str, dict[str, Case]] = {
         "webhook serve": lambda s, o: Call({"port": 0}, streams=True),
         "linear show": lambda s, o: Call({"issue": "ENG-1"}, direct=o.ask_linear),
         "slack file": lambda s, o: Call({"file": o.slack.share("a.png", b"a")}, direct=o.ask_slack),
+        "phone ntfy": lambda s, o: _phone(s, o, url=o.ntfy.url),
+        "phone test": _phone,
         "browser": lambda s, o: Call({"tool": "snapshot"}),
         "browser tools": lambda s, o: Call(),
         "pool spawn": lambda s, o: Call({"text": "Work", "pool": "ci"}, direct=o.ask_nats),

@@ -1,4 +1,4 @@
-"""What is outside the hub: stand-ins that answer at once, a real git and a real nats-server."""
+"""What is outside the hub: stand-ins that answer at once, and a real git, nats-server and ntfy."""
 
 import json
 import shlex
@@ -13,6 +13,7 @@ from tests.support.git import repository
 from tests.support.github_standin import FullStandIn
 from tests.support.linear import KEY, Linear
 from tests.support.nats_server import NatsServer, join
+from tests.support.ntfy import NtfyServer
 from tests.support.slack import TOKEN as SLACK_TOKEN
 from tests.support.slack import Slack
 from zero_github.standin.server import TOKEN
@@ -41,6 +42,7 @@ class StandIns(ExitStack):
         self.github = self.enter_context(FullStandIn())
         self.linear = self.enter_context(closing(Linear()))
         self.slack = self.enter_context(closing(Slack()))
+        self.ntfy = self.enter_context(closing(NtfyServer(root / "ntfy")))
         self.nats = NatsServer(root / "nats")
         self.callback(self.nats.kill)
         self.nats.start()
@@ -99,6 +101,9 @@ class StandIns(ExitStack):
     def ask_slack(self) -> None:
         for method, body in [("files.info", b"file=F1"), ("F1", None)]:
             _fetch(self.slack.url + method, f"Bearer {SLACK_TOKEN}", body)
+
+    def post_to_ntfy(self) -> None:
+        _fetch(f"{self.ntfy.url}/direct", "", b"A test card")
 
     def ask_nats(self) -> None:
         self.nats.client(lambda connection: connection.jetstream().account_info())

@@ -3,9 +3,9 @@
 import asyncio
 import contextlib
 import shutil
-from asyncio.subprocess import DEVNULL
+from asyncio.subprocess import DEVNULL, PIPE
 
-from zero_hub.api import Context, Notice, Notifier, Settings, hookimpl
+from zero_hub.api import Context, Notice, Notifier, Settings, Trouble, hookimpl, one_line
 
 # The words go in as arguments, so that nothing in them is read as AppleScript.
 _SCRIPT = "on run argv\ndisplay notification (item 2 of argv) with title (item 1 of argv)\nend run"
@@ -20,14 +20,20 @@ class Desktop(Notifier):
         argv = command_for(notice, ctx.env.get("PATH"))
         if argv and ctx.settings(DesktopSettings).enabled:
             process = await asyncio.create_subprocess_exec(
-                *argv, env=ctx.env, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL
+                *argv, env=ctx.env, stdin=DEVNULL, stdout=DEVNULL, stderr=PIPE
             )
             try:
-                await process.wait()
+                _, said = await process.communicate()
             except asyncio.CancelledError:
                 with contextlib.suppress(ProcessLookupError):
                     process.kill()
                 raise
+            if process.returncode:
+                why = one_line(said.decode(errors="replace")) or f"exit code {process.returncode}"
+                raise Trouble(
+                    f"{argv[0]} failed: {why.rstrip('.')}.",
+                    "With no desktop here, run `zero config set desktop.enabled false`.",
+                )
 
 
 def command_for(notice: Notice, path: str | None) -> list[str]:

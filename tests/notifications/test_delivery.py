@@ -30,7 +30,7 @@ def test_a_released_notifier_gets_the_command_and_is_retried(start_hub):
 
     flaky = Flaky()
     hub = start_hub({"flaky": flaky})
-    hub.ok("run", "--async", "--agent", "bot", "rm -r build")
+    hub.ok("run", "--why", "To try", "--async", "--agent", "bot", "rm -r build")
     assert wait_for(lambda: hub.advance(1) or flaky.sent) == [
         ("bot asks", "Allow this command? rm -r build")
     ]

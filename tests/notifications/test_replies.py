@@ -17,7 +17,7 @@ def state(hub, ask):
 
 
 def test_a_tap_runs_the_command_once_and_the_card_shows_it(hub, pager):
-    running = hub.begin("run", "--agent", "bot", "echo ran >> log; echo done")
+    running = hub.begin("run", "--why", "To try", "--agent", "bot", "echo ran >> log; echo done")
     card = pager.notice("echo ran >> log")
     assert card.card.kind is AskKind.RUN
     assert f"In {hub.folder}" in card.text

@@ -11,6 +11,7 @@ With it installed, pytest has these fixtures:
 from zero_hub.testing.contracts import check_provider, check_source
 from zero_hub.testing.daemon import Daemon
 from zero_hub.testing.hub import Hub
+from zero_hub.testing.notifier_contract import check_notifier
 from zero_hub.testing.recorder import Recorder, Turn
 from zero_hub.testing.scratch import Scratch, wait_for
 from zero_hub.testing.website import Website
@@ -22,6 +23,7 @@ __all__ = [
     "Scratch",
     "Turn",
     "Website",
+    "check_notifier",
     "check_provider",
     "check_source",
     "wait_for",

@@ -1,4 +1,4 @@
-"""A web server on loopback, for a source to read."""
+"""A web server on loopback, for a source to read or a notifier to post to."""
 
 import hashlib
 import json
@@ -9,10 +9,14 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
 class Website:
-    """It sends ETags and honours them. `statuses` has the status of each answer so far."""
+    """It sends ETags and honours them. `statuses` has the status of each answer so far.
+
+    A path that it serves also takes a POST, and `posted` has the body of each.
+    """
 
     def __init__(self) -> None:
         self.statuses: list[int] = []
+        self.posted: list[str] = []
         self._pages: dict[str, object] = {}
         self._down = False
         site = self
@@ -25,6 +29,12 @@ class Website:
                 self.send_header("ETag", tag)
                 self.end_headers()
                 self.wfile.write(body)
+
+            def do_POST(self) -> None:
+                body = self.rfile.read(int(self.headers["Content-Length"] or 0))
+                if site._answer(self.path, None)[0] == 200:
+                    site.posted.append(body.decode())
+                self.do_GET()
 
             def log_message(self, format: str, *args: object) -> None:
                 return

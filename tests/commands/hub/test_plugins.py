@@ -24,7 +24,7 @@ def python(scratch, folder, *argv):
     assert ran.returncode == 0, ran.stdout + ran.stderr
 
 
-@pytest.mark.parametrize("kind", ["source", "provider"])
+@pytest.mark.parametrize("kind", ["source", "provider", "notifier"])
 def test_a_new_plugin_passes_its_checks_as_it_stands(daemon, kind):
     daemon.ok("plugin", "new", "my-tracker", "--kind", kind)
     folder = daemon.folder / "my-tracker"

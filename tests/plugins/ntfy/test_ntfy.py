@@ -1,9 +1,9 @@
-from contextlib import closing
+from contextlib import closing, contextmanager
 
 import pytest
 
 from tests.support.ntfy import NtfyServer
-from zero_hub.testing import wait_for
+from zero_hub.testing import check_notifier, wait_for
 
 pytestmark = pytest.mark.slow
 
@@ -26,6 +26,21 @@ def trouble(hub):
     return next(row["trouble"] for row in hub.data("phone")["channels"] if row["name"] == "ntfy")
 
 
+def test_the_contract(hub, server):
+    topic = set_up(hub, server)
+
+    @contextmanager
+    def outage():
+        server.close()
+        yield
+        server.start()
+
+    def tap(label):
+        server.tap(server.message(topic, label), label)
+
+    check_notifier(hub, "ntfy", lambda: str(server.messages(topic)), outage, tap)
+
+
 def test_a_tap_answers_once_and_the_card_is_replaced(hub, server):
     topic = set_up(hub, server)
     options = [word for name in "ABCD" for word in ("--option", name)]
@@ -44,7 +59,7 @@ def test_a_tap_answers_once_and_the_card_is_replaced(hub, server):
 
 def test_a_command_has_a_yes_only_for_one_who_opts_in(hub, server):
     topic = set_up(hub, server)
-    hub.ok("run", "--async", "--agent", "bot", "touch made")
+    hub.ok("run", "--why", "To try", "--async", "--agent", "bot", "touch made")
     assert labels(server.message(topic, "touch made")) == ["Reject"]
     assert set_up(hub, server, "--allow-commands") == topic
     wait_for(lambda: "Run" in labels(server.message(topic, "touch made")))
@@ -109,7 +124,7 @@ def test_a_private_server_takes_a_token_that_no_button_carries(hub, tmp_path):
         assert "write-only" in hub.fails(*argv, stdin=server.token)
         server.administer("access", "everyone", "zero-*-replies", "write-only")
         topic = set_up(hub, server)
-        hub.ok("run", "--async", "--agent", "bot", "touch made")
+        hub.ok("run", "--why", "To try", "--async", "--agent", "bot", "touch made")
         card = server.message(topic, "touch made")
         assert server.token not in str(card)
         server.tap(card, "Run")

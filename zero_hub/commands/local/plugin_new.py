@@ -29,7 +29,9 @@ _TEMPLATES = Path(__file__).with_name("templates")
 def new(
     caller: Caller,
     name: Annotated[str, Argument(help="Lower-case letters, digits, - and _.")],
-    kind: Annotated[Literal["source", "provider"], Option(help="What it gives.")] = "source",
+    kind: Annotated[
+        Literal["source", "provider", "notifier"], Option(help="What it gives.")
+    ] = "source",
 ) -> Result:
     """Write ./NAME: a small working plugin, with a test and a README."""
     if not re.fullmatch(r"[a-z][a-z0-9]{0,19}([-_][a-z0-9]{1,12}){0,2}", name):
