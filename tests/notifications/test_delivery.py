@@ -133,10 +133,14 @@ def test_a_stall_a_failure_and_an_end_are_told(hub, pager):
 
     hub.agent.script = finish
     hub.spawn("Ship")
-    assert pager.notice("Ship is done").text == "Shipped"
-    hub.agent.script = lambda turn: Outcome(Ending.FAILED, "It broke.")
-    hub.ok("spawn", "Build")
-    wait_for(lambda: hub.advance(61) or [n for n in pager.sent if "Build" in n.title + n.text])
-    assert "It broke." in pager.notice("Build failed").text
     run(hub, "Which one?", "--label", "Pick")
-    wait_for(lambda: hub.advance(61) or [n for n in pager.sent if n.title == "Pick has stalled"])
+    wait_for(lambda: hub.advance(1) or pager.sent[1:])
+    assert {(notice.title, notice.text) for notice in pager.sent} == {
+        ("Ship is done", "Shipped"),
+        ("Pick has stalled", "Which one?"),
+    }
+    run(hub, Outcome(Ending.FAILED, "It broke."), "--label", "Build")
+    failed = pager.notice("Build failed")
+    assert "It broke." in failed.text
+    pager.type("Try again", on=failed)
+    assert wait_for(lambda: pager.sent[3:])[0].title == "Build failed"

@@ -542,7 +542,7 @@ def build(
             rule_runner.run,
             merger.run,
             archiver.clear_up,
-            task_news.tell_of_stalls,
+            task_news.tell_of_stalls_and_ends,
             delivery.run,
             channels.run,
             phone_reports.send_summaries,

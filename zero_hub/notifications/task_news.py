@@ -24,7 +24,6 @@ _HEADLINES = {
     State.OVER_TO_YOU: "is over to you",
     State.BLOCKED: "is blocked",
     State.FAILED: "failed",
-    State.DONE: "is done",
 }
 
 
@@ -36,7 +35,7 @@ class TaskNews:
     board: Board
 
     def __post_init__(self) -> None:
-        self._told: dict[str, State] = self.tasks.memo()
+        self._told: dict[str, tuple[State, float]] = self.tasks.memo()
         self._turn_ended = Signal(self.clock)
 
     def turn_ended(self, task: Task) -> None:
@@ -44,19 +43,20 @@ class TaskNews:
         state = state_of(task)
         if task.retrying or (task.failure and task.failure.cause):  # that one has a card
             return
+        # A second failure is news if the person has tried to mend the first.
+        told = state, task.person_wrote_at if state is State.FAILED else 0
         # A worker's trouble goes to its lead.
-        news = self._told.get(task.id) != state and (task.lead is None or state is State.NEEDS_YOU)
-        self._told[task.id] = state
+        news = self._told.get(task.id) != told and (task.lead is None or state is State.NEEDS_YOU)
+        self._told[task.id] = told
         if news and state in _HEADLINES:
             title = f"{task.label} {_HEADLINES[state]}"
-            why = one_line(reason(task, state))
-            self.outbox.add_news(task.id, title, why, phone_only=state is State.DONE)
+            self.outbox.add_news(task.id, title, one_line(reason(task, state)))
 
     def needs_person(self, task: str, why: str) -> None:
         self.outbox.add_news(task, f"{self.tasks[task].label} {_HEADLINES[State.NEEDS_YOU]}", why)
 
-    async def tell_of_stalls(self) -> None:
-        """Once for each stall. A task can also stall later, as when its lead is archived."""
+    async def tell_of_stalls_and_ends(self) -> None:
+        """Once for each. A task can also stall later, as when its lead is archived."""
         while True:
             await self._turn_ended.wait(self.clock.now() + _STALL_ROUND_SECONDS)
             await self.clock.sleep_until(self.clock.now() + _TIME_TO_LOOK_SECONDS)
@@ -64,6 +64,10 @@ class TaskNews:
             for task, row in zip(untold, self.board.rows(untold), strict=True):
                 if row.group is Group.STALLED:
                     self._stalled(task, row)
+                elif row.group is Group.DONE and task.lead is None:
+                    title = f"{task.label} is done"
+                    self.outbox.add_news(task.id, title, row.reason, phone_only=True)
+                    self._mark_told(task)
 
     def _stalled(self, task: Task, row: BoardRow) -> None:
         now = self.clock.now()
@@ -72,7 +76,10 @@ class TaskNews:
         on_screen = task.terminal or self.board.activity.watched[task.id]
         if not (on_screen and now - task.person_wrote_at < _PRESENT_SECONDS):
             self.outbox.add_news(task.id, f"{task.label} has stalled", row.reason)
-            self.outbox.save()
+        self._mark_told(task)
+
+    def _mark_told(self, task: Task) -> None:
+        self.outbox.save()
         self.tasks.update_in_memory(task.id, stall_untold=False)
         with contextlib.suppress(ZeroError):  # the disk is full
             self.tasks.flush([task.id])
