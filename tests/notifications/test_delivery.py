@@ -140,7 +140,8 @@ def test_a_stall_a_failure_and_an_end_are_told(hub, pager):
         ("Pick has stalled", "Which one?"),
     }
     run(hub, Outcome(Ending.FAILED, "It broke."), "--label", "Build")
-    failed = pager.notice("Build failed")
+    failed = wait_for(lambda: hub.advance(600) or pager.sent[2:])[0]
+    assert failed.title == "Build failed"
     assert "It broke." in failed.text
     pager.type("Try again", on=failed)
-    assert wait_for(lambda: pager.sent[3:])[0].title == "Build failed"
+    assert wait_for(lambda: hub.advance(600) or pager.sent[3:])[0].title == "Build failed"
