@@ -129,8 +129,10 @@ class Delivery:
         if rest := len(waiting) - len(lines):
             lines.append(f"And {rest:,} more. `zero list` and `zero board` show them all.")
         for entry in waiting:
-            stage = Stage.GATHERED if entry.ask in open_asks else Stage.FINISHED
-            self.outbox.change(entry.id, stage=stage, text="")
+            if entry.ask in open_asks:
+                self.outbox.change(entry.id, stage=Stage.GATHERED)
+            else:
+                self.outbox.finish(entry.id)
         flood = self.outbox.add(route, NoticeKind.FLOOD, title, "\n".join(lines))
         self.outbox.change(flood.id, lists_cards=cards > 0)
         return self.outbox[flood.id]
@@ -172,7 +174,7 @@ class Delivery:
             self.outbox.change(entry.id, faults=faults)
             if isinstance(error, InvalidInput) or faults >= _MOST_FAULTS:
                 log.warning("notifier %s never took %r: %s", route.name, entry.title, error)
-                self.outbox.change(entry.id, stage=Stage.FINISHED, text="")
+                self.outbox.finish(entry.id)
             return
         route.worked(route.sending)
         if is_new:
@@ -181,4 +183,4 @@ class Delivery:
         if entry.kind in (NoticeKind.CARD, NoticeKind.TEST) and not notice.outcome:
             self.outbox.change(entry.id, stage=Stage.SHOWN)
         else:
-            self.outbox.change(entry.id, stage=Stage.FINISHED, text="")
+            self.outbox.finish(entry.id)

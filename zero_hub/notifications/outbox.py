@@ -131,6 +131,10 @@ class Outbox(Records[OutboxEntry]):
             self.update_in_memory(key, **changes)
             self._touch(key)
 
+    def finish(self, key: str) -> None:
+        """Only what a reply needs is kept, so that a deleted task leaves no words here."""
+        self.change(key, stage=Stage.FINISHED, title="", text="")
+
     def drop(self, entries: list[OutboxEntry]) -> None:
         for entry in entries:
             self._hold(entry.id, None)

@@ -33,8 +33,12 @@ def check_notifier(
         return next((e.stage for e in entries if (e.route, e.ask) == (plugin, ask)), None)
 
     def soon(found: Callable[[], object], promise: str) -> None:
+        def look() -> object:
+            hub.advance(1)  # so that a retry is not waited for
+            return found()
+
         try:
-            wait_for(lambda: found() or hub.advance(2), _SECONDS)
+            wait_for(look, _SECONDS)
         except AssertionError:
             raise AssertionError(f"The contract is broken: {promise}. {trouble()}") from None
 
