@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.phone import ME, labels
 from zero_hub.api import InvalidInput
-from zero_hub.api.agents import AskKind, Card, Part
+from zero_hub.api.agents import AskKind, Card, Part, Spent
 from zero_hub.asks.inbox import Inbox
 from zero_hub.asks.model import GO_AHEADS
 from zero_hub.testing import wait_for
@@ -40,6 +40,19 @@ def test_every_go_ahead_comes_whole_with_a_yes_and_a_no(hub, pager, kind):
     card = pager.notice("Go?")
     assert card.text.startswith("A title\nGo?\nBecause.\n\n│ one\n│ two")
     assert len(card.buttons) == 2
+
+
+def test_a_budget_is_raised_by_a_typed_amount_and_a_wrong_one_leaves_it_open(hub, pager):
+    hub.agent.hold()
+    task = hub.ok("spawn", "Work", "--budget", "2")
+    host = hub.agent.turn(task, 1).host
+    host.report(Spent(2.5))
+    card = pager.notice("A budget is used up")
+    hub.agent.release()
+    assert labels(card) == ["Raise it", "Leave it paused"]
+    assert "$2.50 is spent already" in pager.type("1", on=card)
+    assert pager.type("9", on=card) == "Answered: Raise it. 9"
+    assert "A budget ran out" in hub.agent.turn(task, 2).text
 
 
 def test_only_the_paired_person_and_the_card_s_own_value_answer(hub, pager):

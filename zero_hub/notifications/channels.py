@@ -62,9 +62,15 @@ class Channels:
         self, route: Route, caller: Caller, credentials: Credentials, steps: str, link: str
     ) -> Result:
         self._stop(route)
-        if credentials.address != self.pairings.address(route.name):
+        before = self.pairings.get(route.name)
+        if before and before.address == credentials.address:
+            self.pairings.amend(route.name, credentials)
+            if before.allow_commands != credentials.allow_commands:
+                self._send_cards_again(route)
+            test = self.test(route)
+        else:
             self.pairings.record(route.name, cursor="")
-        test = self.turn_on(route, credentials)
+            test = self.turn_on(route, credentials)
         data = _described(route, steps, link) | {"paired": True}
         if caller.json:
             return Result(data)
@@ -112,6 +118,11 @@ class Channels:
         if route.trouble:
             raise ZeroError(route.trouble)
         return str(found)
+
+    def _send_cards_again(self, route: Route) -> None:
+        for entry in self.outbox.of(route):
+            if entry.ask and entry.stage is Stage.SHOWN:
+                self.outbox.change(entry.id, stage=Stage.WAITING, wanted=True)
 
     def _stop(self, route: Route) -> None:
         if job := self._listeners.pop(route, None):

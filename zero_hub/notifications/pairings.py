@@ -88,6 +88,10 @@ class Pairings:
         self.record(name, seen=(), summary_at=self._clock.now())
         self._save(name, replace(credentials, signing_key=token_hex(32)))
 
+    def amend(self, name: str, credentials: Credentials) -> None:
+        """Change a pairing's options. The buttons that are on the phone stay good."""
+        self._save(name, replace(credentials, signing_key=self._held[name].signing_key))
+
     def revoke(self, name: str) -> None:
         self._save(name, None)
         self.progress.remove(name)

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from zero_hub import limits
-from zero_hub.api import InvalidInput, one_line, plain
+from zero_hub.api import InvalidInput, ZeroError, one_line, plain
 from zero_hub.api.agents import Answer, AskState, Card
 from zero_hub.asks.cards import answer_to
 from zero_hub.asks.model import GO_AHEADS, Ask
@@ -52,8 +52,8 @@ class PhoneReplies:
             return "" if paired.anonymous else "Nothing changed: that button is no longer good."
         try:
             done = self._press(route, *button)
-        except InvalidInput as error:
-            return self._fitted(route, error.message)
+        except ZeroError as error:
+            return self._refusal(route, error)
         return self._fitted(route, done) if route.channel.confirms_taps else ""
 
     async def received(self, route: Route, sender: str, text: str, key: str, reply_to: str) -> str:
@@ -76,9 +76,10 @@ class PhoneReplies:
             with self.store.transaction():
                 self.pairings.remember(name, key)
                 return self._fitted(route, self._reply(route, text, reply_to))
-        except InvalidInput as error:
+        except ZeroError as error:
+            refusal = self._refusal(route, error)
             self.pairings.remember(name, key)
-            return self._fitted(route, error.message)
+            return refusal
 
     def open_receipts(self, route: Route) -> list[str]:
         sent = [each for each in self.outbox.of(route) if each.receipt and (each.ask or each.task)]
@@ -159,6 +160,12 @@ class PhoneReplies:
     def _words(self, text: str) -> str:
         text = text.strip()
         return text and self.secrets.redact(check_text(text, limits.MESSAGE_CHARACTERS, "answer"))
+
+    def _refusal(self, route: Route, error: ZeroError) -> str:
+        """On a full disk the channel reads the answer again. Any other error would recur."""
+        if error.code == "store_unwritable":
+            raise error
+        return self._fitted(route, error.message)
 
     def _fitted(self, route: Route, text: str) -> str:
         assert route.channel

@@ -4,6 +4,8 @@ import pytest
 
 from tests.support.ntfy import NtfyServer
 from zero_hub.testing import check_notifier, wait_for
+from zero_ntfy import channel
+from zero_ntfy.topic import Topic
 
 pytestmark = pytest.mark.slow
 
@@ -63,8 +65,25 @@ def test_a_command_has_a_yes_only_for_one_who_opts_in(hub, server):
     assert labels(server.message(topic, "touch made")) == ["Reject"]
     assert set_up(hub, server, "--allow-commands") == topic
     wait_for(lambda: "Run" in labels(server.message(topic, "touch made")))
-    server.tap(server.message(topic, "touch made"), "Run")
+    card = server.message(topic, "touch made")
+    set_up(hub, server)
+    server.tap(card, "Run")
+    assert "A yes would run a command" in server.message(topic, "Nothing changed")["message"]
+    set_up(hub, server, "--allow-commands")
+    server.tap(card, "Run")
     wait_for((hub.folder / "made").exists)
+
+
+def test_a_quiet_stream_is_renewed_with_no_trouble(hub, server, monkeypatch, caplog):
+    streams, read = [], Topic.read_replies
+    monkeypatch.setattr(channel, "_STREAM_SECONDS", 0.5)
+    monkeypatch.setattr(Topic, "read_replies", lambda *args: streams.append(args[1]) or read(*args))
+    topic = set_up(hub, server)
+    server.tap(server.message(topic, "cards will come here"), "It works")
+    server.message(topic, "Your tap reached the hub.")
+    wait_for(lambda: sum(since != "all" for since in streams) > 1)
+    assert len(server.messages(topic)) == 2
+    assert "is failing" not in caplog.text
 
 
 def test_a_tap_while_the_hub_is_down_counts_when_it_is_back(hub, server):
