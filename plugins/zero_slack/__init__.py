@@ -1,4 +1,4 @@
-"""Follows Slack channels and threads. slack_sdk is imported when a target is Slack's."""
+"""Follows Slack channels and threads, and sends cards. slack_sdk is imported on first use."""
 
 from functools import cached_property
 from typing import TYPE_CHECKING, Annotated
@@ -12,6 +12,7 @@ from zero_hub.api import (
     Doings,
     Effect,
     Event,
+    Notifier,
     Posted,
     Result,
     Secret,
@@ -20,30 +21,23 @@ from zero_hub.api import (
     command,
     hookimpl,
 )
+from zero_slack.manifest import FOR_FOLLOWS
+from zero_slack.phone import BOT_TOKEN, SlackChannel, set_up
 from zero_slack.settings import SlackSettings
 
 if TYPE_CHECKING:
     from zero_slack.service import SlackService
 
-GUIDE = """\
+GUIDE = f"""\
 1. At https://api.slack.com/apps choose Create New App, then From a manifest, and paste this:
 
-display_information: {name: Zero Hub}
-oauth_config:
-  scopes:
-    user: [channels:history, channels:read, groups:history, groups:read, users:read, chat:write,
-      files:read, search:read]
-settings:
-  token_rotation_enabled: false
-  socket_mode_enabled: true
-  event_subscriptions:
-    user_events: [message.channels, message.groups]
+{FOR_FOLLOWS}
 
 2. Install the app to your workspace.
 3. Copy the User OAuth Token (xoxp-…) from OAuth & Permissions."""
 APP_GUIDE = """\
-This token is optional: it turns on Socket Mode, which brings messages at once. In your Slack app,
-under Basic Information, generate an App-Level Token (xapp-…) with the scope connections:write."""
+This token turns on Socket Mode, which brings messages and taps at once. In your Slack app, under
+Basic Information, generate an App-Level Token (xapp-…) with the scope connections:write."""
 
 
 class Slack(Source):
@@ -120,7 +114,12 @@ def zero_sources() -> list[Source]:
 
 @hookimpl
 def zero_commands() -> list[Command]:
-    return [file]
+    return [file, set_up]
+
+
+@hookimpl
+def zero_notifiers() -> list[Notifier]:
+    return [SlackChannel()]
 
 
 @hookimpl
@@ -128,6 +127,7 @@ def zero_secrets() -> list[Secret]:
     return [
         Secret("slack", ["SLACK_TOKEN"], GUIDE, _check),
         Secret("slack-app", ["SLACK_APP_TOKEN"], APP_GUIDE, _check_app),
+        BOT_TOKEN,
     ]
 
 

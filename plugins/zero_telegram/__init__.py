@@ -58,10 +58,11 @@ async def set_up(caller: Caller, ctx: Context) -> Result:
     await bot.call(
         "setMyCommands", commands=[{"command": c, "description": d} for c, d in menu.items()]
     )
+    link = f"https://t.me/{name}?start="
     return await ctx.phone.pair(
         caller,
-        lambda code: f"Open the link on your phone and tap Start, or send {code} to @{name}.",
-        lambda code: f"https://t.me/{name}?start={code}",
+        lambda code: f"Open {link}{code} and tap Start, or send {code} to @{name}.",
+        lambda code: link + code,
     )
 
 

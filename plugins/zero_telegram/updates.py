@@ -9,6 +9,7 @@ from zero_telegram.bot_api import BotApi
 from zero_telegram.outgoing import message_key, send_reply
 
 _POLL_SECONDS = 25  # `ctx.request` waits 30 for an answer
+_PAGE = 100  # the most updates in one answer
 _TOAST_LENGTH = 100  # Telegram takes 200, and may count an emoji as two
 _LONGEST_REPLY_WAIT = 30
 _ONLY_TEXT = "That was not passed on. Zero takes only text that you type."
@@ -47,33 +48,32 @@ class _Update(msgspec.Struct):
 
 
 async def listen(ctx: Context) -> None:
-    """The cursor is the bot's id and the offset that Telegram has yet to be told.
+    """The cursor is the bot's id, and that of the last update that was acted on.
 
-    Asking for an offset discards what came before it, so each update is acted on first. An offset
-    is sent only until Telegram has it, since after a quiet week the ids start again at random.
+    Asking for an offset discards what came before it, and after a quiet week the ids start again
+    at random. So an offset is sent only to confirm the updates that have just been read, and the
+    cursor tells which of those that come again after a restart are to be skipped.
     """
     pairing = await ctx.phone.pairing()
-    cursor, wait = pairing.cursor if pairing else "", 0
+    cursor, bot, offset, wait = pairing.cursor if pairing else "", BotApi(ctx), None, 0
+    read_by, _, last = cursor.partition(":")
+    taken = range(int(last), int(last) - _PAGE, -1) if read_by == bot.id else range(0)
     while True:
-        bot = BotApi(ctx)
-        read_by, _, offset = cursor.partition(":")
         found = await bot.call(
-            "getUpdates",
-            offset=int(offset) if read_by == bot.id else None,
-            timeout=wait,
-            allowed_updates=["message", "callback_query"],
+            "getUpdates", offset=offset, timeout=wait, allowed_updates=["message", "callback_query"]
         )
+        if not wait:
+            await ctx.phone.save_cursor(cursor)  # this clears the trouble that ended the last try
+        offset, wait = None, _POLL_SECONDS
         for update in msgspec.convert(found, list[_Update]):
+            offset = update.update_id + 1
+            if update.update_id in taken:
+                continue
             if update.callback_query:
                 await _take_tap(update.callback_query, bot, ctx)
             elif update.message:
                 await _take_message(update.message, bot, ctx)
-            cursor = f"{bot.id}:{update.update_id + 1}"
-            await ctx.phone.save_cursor(cursor)
-        if not found:
-            cursor = ""
-            await ctx.phone.save_cursor(cursor)
-        wait = _POLL_SECONDS
+            await ctx.phone.save_cursor(f"{bot.id}:{update.update_id}")
 
 
 async def _take_tap(tap: _Tap, bot: BotApi, ctx: Context) -> None:

@@ -83,7 +83,7 @@ class Telegram(Answering):
         return {button["text"]: button["callback_data"] for row in rows for button in row}
 
     def find(self, words):
-        return next((message for message in self.sent[::-1] if words in message["text"]), None)
+        return next((message for message in self.sent[::-1] if words in message["shown"]), None)
 
     def answer(self, path, headers, body):
         bot, _, method = path[1:].partition("/")
@@ -170,7 +170,7 @@ class Telegram(Answering):
             for found in _SELF_LINKING.finditer(text)
             if not any(start <= _units(text[: found.start()]) < end for start, end in code)
         ]
-        return shown | {"links": links, "link_preview_options": link_preview_options or {}}
+        return shown | {"shown": text, "links": links, "link_preview_options": link_preview_options or {}}
 
     def _user(self, user):
         return {"id": user, "is_bot": user not in (ALICE, MALLORY), "first_name": "Someone"}

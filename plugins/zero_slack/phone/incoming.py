@@ -119,9 +119,13 @@ class Incoming:
         if not (since := pairing.cursor or min(cards, default="")):
             return
         web, oldest = bot_api(self._ctx), min([since, *cards])
-        channel = (await web.call("conversations.open", users=pairing.address)).data["channel"][
-            "id"
-        ]
+        try:
+            opened = await web.call("conversations.open", users=pairing.address)
+        except SlackRefusal as error:
+            if error.reason == "user_not_found":  # the token is another workspace's, soon to pair
+                return
+            raise
+        channel = opened.data["channel"]["id"]
         history = HistoryReader(web)
         # The history holds no replies, but says which threads have new ones.
         found = await history.after(
