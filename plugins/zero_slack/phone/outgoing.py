@@ -4,12 +4,13 @@ import html
 import json
 from collections.abc import Sequence
 
-from zero_hub.api import Button, Context, InvalidInput, Notice, one_line
+from zero_hub.api import Button, Context, InvalidInput, Notice, Trouble, one_line
 from zero_slack.errors import SlackRefusal
 from zero_slack.phone.bot import bot_api
 from zero_slack.web_api import WebApi
 
 _BAD_MESSAGE = {"invalid_blocks", "invalid_blocks_format", "msg_blocks_too_long", "msg_too_long"}
+_NO_WAY_TO_WRITE = {"channel_not_found", "messages_tab_disabled"}
 _BEYOND_EDITING = {"cant_update_message", "channel_not_found", "message_not_found"}
 _NO_PREVIEWS = {"mrkdwn": "false", "unfurl_links": "false", "unfurl_media": "false"}
 
@@ -23,6 +24,11 @@ async def send_notice(notice: Notice, ctx: Context) -> str:
     except SlackRefusal as error:
         if error.reason in _BAD_MESSAGE:
             raise InvalidInput(error.message) from None
+        if error.reason in _NO_WAY_TO_WRITE:
+            raise Trouble(
+                f"The Slack bot cannot write to you ({error.reason}).",
+                "Turn on the Messages tab in the app's App Home, and run `zero phone slack` again.",
+            ) from None
         raise
     return f"{sent.data['channel']} {sent.data['ts']}"
 

@@ -140,3 +140,16 @@ def test_a_rate_limit_is_waited_out(hub, slack):
     hub.advance(32)
     wait_for(lambda: slack.find("Which host?"))
     assert slack.count("chat.postMessage") == tries + 1
+
+
+def test_a_card_waits_until_the_bot_can_write(hub, slack):
+    def refuse_posts(method, params):
+        if method == "chat.postMessage":
+            raise Refusal("messages_tab_disabled")
+
+    slack.before_call = refuse_posts
+    hub.ok("ask", "Which port?", "--async")
+    wait_for(lambda: "Turn on the Messages tab" in hub.zero("doctor").stdout)
+    slack.before_call = lambda method, params: None
+    hub.advance(60)
+    wait_for(lambda: slack.find("Which port?"))
