@@ -46,6 +46,11 @@ def _phone(s: Stage, o: StandIns, **values: object) -> Call:
     return Call(values, direct=o.post_to_ntfy, undo=lambda: s.hub.ok("phone", "off"))
 
 
+def _pairing(s: Stage, direct: Callable[[], object]) -> Call:
+    """It waits for the person, so it is timed to the code that it prints."""
+    return Call(streams=True, direct=direct, undo=lambda: s.hub.ok("phone", "off"))
+
+
 def _uninstall(s: Stage, o: StandIns) -> Call:
     s.hub.ok("hub", "install")
     return _programs(o)
@@ -221,6 +226,8 @@ GROUPS: dict[str, dict[str, Case]] = {
         "linear show": lambda s, o: Call({"issue": "ENG-1"}, direct=o.ask_linear),
         "slack file": lambda s, o: Call({"file": o.slack.share("a.png", b"a")}, direct=o.ask_slack),
         "phone ntfy": lambda s, o: _phone(s, o, url=o.ntfy.url),
+        "phone slack": lambda s, o: _pairing(s, o.check_slack_bot),
+        "phone telegram": lambda s, o: _pairing(s, o.check_telegram_bot),
         "phone test": _phone,
         "browser": lambda s, o: Call({"tool": "snapshot"}),
         "browser tools": lambda s, o: Call(),

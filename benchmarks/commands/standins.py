@@ -9,13 +9,15 @@ import uuid
 from contextlib import ExitStack, closing
 from pathlib import Path
 
+from tests.support.chats import TOKENS
 from tests.support.git import repository
 from tests.support.github_standin import FullStandIn
 from tests.support.linear import KEY, Linear
 from tests.support.nats_server import NatsServer, join
 from tests.support.ntfy import NtfyServer
 from tests.support.slack import TOKEN as SLACK_TOKEN
-from tests.support.slack import Slack
+from tests.support.slack_bot import SlackWithBot
+from tests.support.telegram import Telegram
 from zero_github.standin.server import TOKEN
 from zero_hub.testing import Daemon
 
@@ -41,7 +43,8 @@ class StandIns(ExitStack):
         super().__init__()
         self.github = self.enter_context(FullStandIn())
         self.linear = self.enter_context(closing(Linear()))
-        self.slack = self.enter_context(closing(Slack()))
+        self.slack = self.enter_context(closing(SlackWithBot()))
+        self.telegram = self.enter_context(closing(Telegram()))
         self.ntfy = self.enter_context(closing(NtfyServer(root / "ntfy")))
         self.nats = NatsServer(root / "nats")
         self.callback(self.nats.kill)
@@ -58,12 +61,14 @@ class StandIns(ExitStack):
     def prepare(self, hub: Daemon) -> None:
         """Before the hub's start, so that it can reach none but these."""
         hub.env |= {**self.github.env, "LINEAR_API_KEY": KEY, "SLACK_TOKEN": SLACK_TOKEN}
+        hub.env |= TOKENS
         hub.env["PATH"] = f"{self._bin}:{hub.env['PATH']}"
         absent = {"command": [str(self._bin / "absent")]}
         hub.configure(
             github=self.github.settings,
             linear={"api_url": self.linear.url},
             slack={"api_url": self.slack.url},
+            telegram={"api_url": self.telegram.url},
             browser={"command": [sys.executable, "-c", _BROWSER], "executable": "true"},
             providers={"codex": absent, "opencode": absent},
         )
@@ -101,6 +106,19 @@ class StandIns(ExitStack):
     def ask_slack(self) -> None:
         for method, body in [("files.info", b"file=F1"), ("F1", None)]:
             _fetch(self.slack.url + method, f"Bearer {SLACK_TOKEN}", body)
+
+    def check_slack_bot(self) -> None:
+        bot, app = (
+            f"Bearer {TOKENS[name]}" for name in ("ZERO_SLACK_BOT_TOKEN", "SLACK_APP_TOKEN")
+        )
+        _fetch(self.slack.url + "auth.test", bot, b"")
+        _fetch(self.slack.url + "bots.info", bot, b"bot=BZERO")
+        _fetch(self.slack.url + "apps.connections.open", app, b"")
+
+    def check_telegram_bot(self) -> None:
+        calls = {"getMe": b"{}", "getWebhookInfo": b"{}", "setMyCommands": b'{"commands": []}'}
+        for method, body in calls.items():
+            _fetch(f"{self.telegram.url}/bot{self.telegram.token}/{method}", "", body)
 
     def post_to_ntfy(self) -> None:
         _fetch(f"{self.ntfy.url}/direct", "", b"A test card")

@@ -1,17 +1,22 @@
 """What Telegram and Slack must both do, each against its stand-in."""
 
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pytest
 
 from tests.support import slack_bot, telegram
 from tests.support.chats import TOKENS, ask, new_code, pair, sent_card, state
+from tests.support.slack import Refusal
 from zero_hub.api.agents import AskKind, Card, Part, Spent
 from zero_hub.asks.inbox import Inbox
-from zero_hub.testing import wait_for
+from zero_hub.testing import check_notifier, wait_for
 
 SERVICES = {"telegram": telegram.Telegram, "slack": slack_bot.SlackWithBot}
+OUTAGES = {
+    "telegram": telegram.BotRefusal(502, "Bad Gateway"),
+    "slack": Refusal("fatal_error", 503),
+}
 
 
 @pytest.fixture(params=SERVICES)
@@ -52,6 +57,26 @@ def caught_up(chat):
     before = len(chat.sent)
     chat.type("hello")
     wait_for(lambda: any("Reply to a card" in each["shown"] for each in chat.sent[before:]))
+
+
+def test_it_keeps_the_contract(hub, name, chat):
+    @contextmanager
+    def outage():
+        def fail(method, params):
+            if method in ("sendMessage", "chat.postMessage"):
+                raise OUTAGES[name]
+
+        chat.before_call = fail
+        yield
+        chat.before_call = lambda method, params: None
+
+    def tap(label):
+        if name == "slack":  # it drops a tap that comes before the hub has reconnected
+            wait_for(lambda: chat.sockets[1:])
+        card = chat.find(label)
+        chat.tap(card, chat.buttons(card)[label])
+
+    check_notifier(hub, name, lambda: str(chat.sent), outage, tap)
 
 
 def test_an_unused_channel_calls_nobody(unpaired, chat):

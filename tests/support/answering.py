@@ -2,6 +2,7 @@
 
 import json
 import threading
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
@@ -18,8 +19,9 @@ class Answering:
                 usual = {"Content-Type": "application/json", "Content-Length": len(sent)}
                 for name, value in (usual | headers).items():
                     self.send_header(name, str(value))
-                self.end_headers()
-                self.wfile.write(sent)
+                with suppress(ConnectionError):  # the client may have given up a long poll
+                    self.end_headers()
+                    self.wfile.write(sent)
 
             do_GET = do_POST
 

@@ -170,7 +170,11 @@ class Telegram(Answering):
             for found in _SELF_LINKING.finditer(text)
             if not any(start <= _units(text[: found.start()]) < end for start, end in code)
         ]
-        return shown | {"shown": text, "links": links, "link_preview_options": link_preview_options or {}}
+        return shown | {
+            "shown": text,
+            "links": links,
+            "link_preview_options": link_preview_options or {},
+        }
 
     def _user(self, user):
         return {"id": user, "is_bot": user not in (ALICE, MALLORY), "first_name": "Someone"}

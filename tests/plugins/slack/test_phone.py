@@ -49,7 +49,9 @@ def test_tokens_that_cannot_carry_cards_are_refused(unpaired, slack):
 
 def test_an_agents_text_stays_text(hub, slack):
     words = "<!here> <@UBOB> *Hi* <https://example.com|bank> :smile:"
-    _, card = ask(hub, slack, words, ":x: <!here>", "b", task=hub.spawn("Wait", "--label", "<!here>"))
+    _, card = ask(
+        hub, slack, words, ":x: <!here>", "b", task=hub.spawn("Wait", "--label", "<!here>")
+    )
     text, actions = card["blocks"]
     assert {each["type"] for part in text["elements"] for each in part["elements"]} == {"text"}
     label = {"type": "plain_text", "text": ":x: <!here>", "emoji": False}
