@@ -64,6 +64,7 @@ def test_a_merged_task_is_archived_unseen_and_comes_back_at_the_base(hub, forge,
     wait_for(lambda: hub.advance(1800) or hub.data("show", task)["archived"])
     wait_for(lambda: not hub.data("worktrees")["worktrees"])
     assert leftovers(hub) == ([], [])
+    assert "merged, and https://forge.test/acme/app/pull/7 shows it" in hub.fails("diff", task)
     newest = forge.push("later")
     turn = turn_after(hub, task)
     assert "from the latest origin/trunk, since https://forge.test/acme/app/pull/7" in turn.text
@@ -265,6 +266,7 @@ def test_a_moved_project_is_noticed_and_repaired(hub, forge, how):
     assert "still there" in hub.fails("set", task, "--cwd", hub.folder)
     old.rename(new)
     assert f"{old}, has gone" in hub.zero("doctor").stdout
+    assert "--folder FOLDER" in hub.fails("diff", task)
     hub.ok("send", plain, "Again")
     wait_for(lambda: "--folder FOLDER" in hub.data("show", plain)["reason"])
     assert "is not the repository" in hub.fails("set", task, "--cwd", hub.folder)

@@ -1,6 +1,7 @@
 """`zero diff`: what a task has changed."""
 
 import asyncio
+import os
 import re
 from dataclasses import dataclass
 from typing import Annotated
@@ -13,7 +14,9 @@ from zero_hub.commands.conversations.read import TaskOrThis
 from zero_hub.commands.options.task_names import this_task
 from zero_hub.relay import wire
 from zero_hub.relay.call_output import CallOutput
+from zero_hub.tasks.model import Task
 from zero_hub.tasks.repository import Tasks
+from zero_hub.turns.missing_folders import MissingFolders
 from zero_hub.turns.task_changes import TaskChanges
 from zero_hub.workspaces import patches
 
@@ -47,6 +50,7 @@ async def diff(
     caller: BaseCaller,
     tasks: Tasks,
     changes: TaskChanges,
+    missing: MissingFolders,
     task: TaskOrThis = None,
     stat: Annotated[bool, Option("--stat", help="List the files and commits only.")] = False,
     turn: Annotated[bool, Option("--turn", help="Only its current or last turn.")] = False,
@@ -61,6 +65,8 @@ async def diff(
     found = await this_task(caller, tasks, task)
     if caller.inside and not tasks.is_or_leads(caller.inside.id, found):
         await caller.readable(found.folder)
+    if found.worktree:
+        _check_worktree(found, changes, missing)
     async with changes.compare(found, turn=turn, commit=commit) as compared:
         warnings = compared.warnings
         if not (stat or caller.json):
@@ -88,6 +94,20 @@ async def diff(
     listed = [] if turn or commit else [f"{each.id[:10]} {each.subject}" for each in commits]
     parts = ("\n".join(listed), table.decode(errors="replace") or "No changes.")
     return Result(data, "\n\n".join(filter(None, parts)), warnings=warnings)
+
+
+def _check_worktree(task: Task, changes: TaskChanges, missing: MissingFolders) -> None:
+    if problem := missing.problem(task):
+        raise problem
+    if not os.path.isdir(task.folder):
+        pull = changes.own_pull(task)
+        raise InvalidInput(
+            f"The worktree of {task.name} has gone.",
+            f"Its work is merged, and {pull.url} shows it."
+            if pull and pull.state == "merged"
+            else f"`zero send {task.id} TEXT` makes it again.",
+            code="no_folder",
+        )
 
 
 def _for_terminal(patch: bytes, colour: bool) -> bytes:
