@@ -112,12 +112,13 @@ def _verdict(task: Task, effect: Effect) -> Action:
 
 def _reply_card(event: Event, text: str, resolve: bool) -> Card:
     question = "Post this reply, and resolve the thread?" if resolve else "Post this reply?"
-    heading = one_line(": ".join(filter(None, [event.author, event.text])), 200)
+    names_author = not event.author or event.text.startswith(f"{event.author} ")
+    heading = one_line(event.text if names_author else f"{event.author}: {event.text}", 200)
     quoted = [f"> {line}" for line in shorten(event.body, _QUOTED_CHARACTERS).splitlines()]
     return permission_card(
         question if text.strip() else "Resolve this thread?",
         text,
-        why="\n".join([f"In answer to {heading}", *quoted, event.url]),
+        why="\n".join([f"It answers this: {heading}", *quoted, event.url]),
         always="every `zero reply` of this task's",
     )
 

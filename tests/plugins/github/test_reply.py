@@ -56,7 +56,7 @@ def test_below_auto_a_reply_takes_one_card_which_can_allow_the_rest(hub, pull):
         call = hub.begin("reply", link, "It keeps the order.", task=task)
         (card,) = wait_for(lambda: hub.data("list")["asks"])
         assert (card["question"], card["code"]) == ("Post this reply?", "It keeps the order.")
-        assert "bob" in card["body"]
+        assert card["body"].startswith("It answers this: bob commented\n")
         assert "> Why a list?" in card["body"]
         hub.ok("answer", card["id"], *answer)
         return call.result().code, len(pull.comments)
