@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.forge import started
 from tests.support.git import commit, git
+from tests.support.mishaps import on_terminal
 from zero_hub.api import Event
 from zero_hub.follows.manager import FollowManager
 from zero_hub.operations.placement import Placer
@@ -36,6 +37,7 @@ def test_it_is_checked_out_followed_as_the_task_s_own_and_handed_over(hub, forge
     assert "bob asked for a test" in told
     row = hub.data("tasks")["tasks"][0]
     assert (row["label"], row["pull"]["number"]) == ("#7 Fix it", 7)
+    assert f"{task}  Fix it  #7" in on_terminal(hub, 120, "tasks", env={"NO_COLOR": "1"})
     made = hub.inside(lambda s: s[Worktrees].containing(folder))
     assert (made.base, made.base_ref, made.pull) == (parted, "refs/remotes/origin/trunk", "feed:a")
     assert pushes_reach(forge, folder, home, "fix/ünï#1")
@@ -201,3 +203,7 @@ def test_one_that_a_crash_left_half_made_goes_at_the_next_start(hub, forge):
     hub.inside(lambda s: s[Worktrees].update(left["id"], used=False, incomplete=True))
     hub.restart()
     assert forge.traces() == before
+
+
+def test_a_word_is_no_pull_request(hub, forge):
+    assert "takes a pull request's link or number, not 'fix'" in hub.fails("spawn", "--pr", "fix")

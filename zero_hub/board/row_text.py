@@ -76,8 +76,10 @@ class RowCells(NamedTuple):
 def cells(row: RowFacts, now: float) -> RowCells:
     pull = row.pull
     sized = pull and (pull.additions or pull.deletions)
+    # The label of a task that took over a pull request starts with the number that follows it here.
+    label = row.label.removeprefix(f"#{pull.number} ") if pull else row.label
     return RowCells(
-        [(row.label, "bold")],
+        [(label, "bold")],
         pull_spans(pull) if pull else [],
         [(f"+{pull.additions}", "green"), (f" −{pull.deletions}", "red")] if pull and sized else [],
         [(f"{'~' if row.cost_estimated else ''}{dollars(row.cost)}", "")] if row.cost else [],

@@ -96,7 +96,7 @@ class Spawner:
         request = self.with_defaults(request)
         if wanted.pull and (pull := wanted.pull.topic.pull) and not (words or "").strip():
             words = _TAKE_OVER.format(url=pull.url)
-            request = replace(request, text=f"#{pull.number} {pull.title}".strip())
+            request = replace(request, text=f"#{pull.number} {pull.title or 'Pull request'}")
         if words is not None or attach:
             words = check_text((words or "").strip(), what="task")
         if lead := request.lead:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
-from zero_hub.api import Caller, Effect, InvalidInput, NotAllowed, Option
+from zero_hub.api import Caller, Effect, InvalidInput, NotAllowed, Option, one_line
 from zero_hub.cli.caller import BaseCaller
 from zero_hub.cli.parameter_markers import OptionGroup
 from zero_hub.follows.manager import FollowManager
@@ -88,6 +88,11 @@ async def choose_pull(
             start = folder = Path(workspace.path)
         check_roots(caller, placer, folder)
         target, asking = f"#{target.lstrip('#')}", caller.in_folder(folder)
+    elif not re.search("[:#/]", target):
+        raise InvalidInput(
+            f"--pr takes a pull request's link or number, not {one_line(target, 100)!r}.",
+            "`--branch` or `--base` starts a task from a branch.",
+        )
     opened = await follows.open(target, asking)
     spot = await placer.for_pull(opened, start, workspace, given.branch)
     return await _allowed(caller, placer, spot)

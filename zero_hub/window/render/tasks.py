@@ -54,7 +54,8 @@ def row(task: TaskData, depth: int, unread: bool, now: float) -> RenderableType:
     """The board's row, folded to the sidebar's width."""
     indent, parts = "  " * depth, cells(task, now)
     branch = (indent[2:] + ("└ " if depth else ""), "dim")
-    name = line(branch, icon(task), " ", (task.label, "bold" if unread else ""))
+    ((label, _),) = parts.label
+    name = line(branch, icon(task), " ", (label, "bold" if unread else ""))
     queued = (f"+{task.queued} " if task.queued else "", "cyan")
     close = line(queued, line(UNREAD, " ") if unread else "", ("✕", "dim"))
     close.stylize(on_click("close_clicked", task.id), -1)
