@@ -37,7 +37,8 @@ def commands_page() -> str:
             lines = [f"| `{term}` | {text} |" for term, text in (map(_cell, row) for row in rows)]
             parts += [f"### zero {about.name}", f"`{help.usage(about)}` · effect: {about.effect}"]
             parts.append(about.help)
-            parts += ["\n".join(["| | |", "|---|---|", *lines])] * bool(lines)
+            if lines:
+                parts.append("\n".join(["| | |", "|---|---|", *lines]))
     return "\n\n".join(parts) + "\n"
 
 
@@ -105,14 +106,20 @@ def documented(body: list[ast.stmt]) -> list[tuple[str, ast.stmt, str]]:
 
 
 def _heading(node: ast.stmt) -> str:
+    if isinstance(node, ast.FunctionDef) and node.returns and _is_property(node):
+        return f"{node.name}: {ast.unparse(node.returns)}"
     lines = [line for line in ast.unparse(node).split("\n") if not line.startswith("@")]
     return lines[0].removesuffix(":").replace("(self, ", "(").replace("(self)", "()")
+
+
+def _is_property(node: ast.FunctionDef) -> bool:
+    return any(ast.unparse(each).endswith("property") for each in node.decorator_list)
 
 
 def _members(node: ast.stmt) -> str:
     members = documented(node.body) if isinstance(node, ast.ClassDef) else []
     return "\n".join(
-        f"- `{_heading(member)}`" + f": {' '.join(doc.split())}" * bool(doc)
+        f"- `{_heading(member)}`" + (f": {' '.join(doc.split())}" if doc else "")
         for _, member, doc in members
     )
 

@@ -37,10 +37,32 @@ def test_every_public_method_has_a_doc(package):
     ]
 
 
+def test_a_property_is_documented_as_an_attribute():
+    assert "- `folder: Path`: A private folder" in generate.api_page()
+    providers = generate.provider_page()
+    assert "- `in_turn: bool`: " in providers
+    assert "- `def folder(variable: str, usual: str) -> Path`: " in providers
+
+
 def test_links_between_pages_lead_somewhere():
     for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]:
-        for link in re.findall(r"\]\((?!https?:)([^)#\s]+)", page.read_text()):
-            assert (page.parent / link).exists(), f"{page.name} links to {link}"
+        for link, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)", page.read_text()):
+            target = page.parent / link if link else page
+            assert target.exists(), f"{page.name} links to {link}"
+            assert not anchor or anchor in anchors(target), f"{page.name} links to {link}#{anchor}"
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.+)", page.read_text(), re.M)
+    return {re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings}
+
+
+def test_the_architecture_names_every_package_and_only_files_that_exist():
+    text = (ROOT / "docs/architecture.md").read_text()
+    packages = {path.parent.name for path in ROOT.glob("zero_hub/*/__init__.py")}
+    assert set(re.findall(r"^  (\w+)/", text, re.M)) == packages
+    for path in re.findall(r"`([\w./]+(?:\.py|/))`", text):
+        assert (ROOT / path).exists() or (ROOT / "zero_hub" / path).exists(), path
 
 
 def test_the_tutorial_works_as_written(daemon):
