@@ -61,7 +61,7 @@ def markdown(issue: LinearIssue, title: str, *, readable: bool) -> str:
         "Attachments": readable and " ".join(each.url for each in issue.attachments.nodes),
     }
     withheld = (
-        "A guest or an outsider opened this issue, so its words are left out. Your person can "
+        "A guest or an outsider opened this issue, so its text is left out. Your person can "
         f"pass them on with `zero send TASK --linear {issue.identifier}`."
     )
     comments = issue.comments.nodes

@@ -110,7 +110,7 @@ def archive(
     name: Name,
     undo: Annotated[bool, Option("--undo", help="Bring it back.")] = False,
 ) -> Result:
-    """Put a scratchpad away, out of lists and searches."""
+    """Archive a scratchpad, which hides it from lists and searches."""
     return _handlers(caller, ctx).archive(name, archived=not undo)
 
 

@@ -42,7 +42,7 @@ async def schedule(
     ] = None,
     session: SessionOption = None,
 ) -> Result:
-    """Wake the task later with "Scheduled:" and the words, and print the time as it was understood.
+    """Wake the task later with "Scheduled:" and the message, and print the time that it means.
 
     Times are on your clock unless they name a zone. Schedules stay when the hub restarts.
     """

@@ -69,7 +69,7 @@ def test_input_json_inline_from_a_file_and_from_standard_input(hub):
 
 def test_every_command_is_described_and_has_help(hub):
     described = {each["name"]: each for each in hub.data("commands")["commands"]}
-    overview = hub.ok("help")
+    overview = hub.ok("help", "--all")
     for name, each in described.items():
         assert each["summary"], name
         assert f"  {name} " in overview
@@ -81,6 +81,15 @@ def test_every_command_is_described_and_has_help(hub):
     assert described["answer"]["effect"] == "administer"
     assert hub.ok("spawn", "--help") == hub.ok("help", "spawn")
     assert "hub status" in hub.ok("hub")
+
+
+def test_help_leads_with_a_dozen_real_commands_and_names_the_rest(hub):
+    names = {each["name"] for each in hub.data("commands")["commands"]}
+    _, _, everyday, rest, _ = hub.ok("help").split("\n\n")
+    leading = {line.split("  ")[1] for line in everyday.splitlines()[1:]}
+    assert len(leading) == 12
+    assert leading <= names
+    assert {name.split()[0] for name in names} <= set(rest.replace(",", "").split())
 
 
 def test_a_slip_is_named_with_what_was_probably_meant(hub):

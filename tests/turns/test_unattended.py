@@ -107,7 +107,7 @@ def test_a_held_task_cannot_get_round_that_with_a_new_worker(hub, lead):
     hub.ok("unpause", lead)
     hub.agent.turn(worker, 1)
     hub.ok("archive", lead)
-    assert "put away" in hub.fails("spawn", "w", task=lead)
+    assert "is archived" in hub.fails("spawn", "w", task=lead)
 
 
 @pytest.mark.parametrize("how", ["archive", "delete --confirm"])

@@ -99,7 +99,7 @@ def answer_to(
             "This card has options.", "Pick one with --option, or use your own words."
         )
     if not (text or yes):
-        raise InvalidInput("The answer is empty.", "Give words, --option N, or --no to decline.")
+        raise InvalidInput("The answer is empty.", "Give text, --option N, or --no to decline.")
     return Answer(AskState.ANSWERED, f"Yes. {text}".strip() if yes else text)
 
 

@@ -8,19 +8,40 @@ from zero_hub.cli.manifest import COMMON_OPTIONS, CommandDescription, Parameter,
 
 _WIDTH = 100
 _LONGEST_TERM = 28
+_EVERYDAY = {
+    "spawn": "Start a task, or with --pr take over a pull request",
+    "rule add": "Start a task for each new issue, mention or other event, or at set times",
+    "follow": "Wake a task when a pull request, issue or thread changes",
+    "summary": "Say what needs you, what merged, and what it cost",
+    "tasks": "Show the tasks, the most pressing first",
+    "list": "List the questions that wait for you",
+    "answer": "Answer one of them",
+    "send": "Send a task a message",
+    "read": "Print the end of a task's conversation",
+    "diff": "Show what a task has changed",
+    "merge": "Merge a task's pull request if it is ready",
+    "doctor": "Check the set-up, and say how to fix what is wrong",
+}
 
 
-def overview(catalog: Catalog) -> str:
+def overview(catalog: Catalog, *, in_full: bool = False) -> str:
+    """The everyday commands, then all of them: by name, or in full with what each does."""
     sections: dict[str, list[CatalogEntry]] = {}
     for entry in catalog.entries():
         if not entry.command.hidden:
             sections.setdefault(entry.section, []).append(entry)
+    if in_full:
+        listed = [f"{title}\n{_listing(entries)}" for title, entries in sections.items()]
+    else:
+        rows = [(title, _first_words(entries)) for title, entries in sections.items()]
+        listed = ["All commands\n" + _terms(rows)]
     return "\n\n".join(
         [
             "Zero Hub runs coding agents as tasks, and wakes them when what they follow changes.",
-            "Usage: zero COMMAND [ARGUMENTS] [--json]",
-            *(f"{title}\n{_listing(entries)}" for title, entries in sections.items()),
-            "`zero help COMMAND` has a command's options.",
+            "Usage: zero COMMAND [ARGUMENTS] [--json]. With no command, it opens the window.",
+            "Everyday commands\n" + _terms(list(_EVERYDAY.items())),
+            *listed,
+            "`zero help COMMAND` explains one. `zero help --all` says what every command does.",
         ]
     )
 
@@ -66,6 +87,10 @@ def term(option: Parameter) -> str:
 def explain(option: Parameter) -> str:
     default = f" Default: {option.default}." if option.default and option.metavar else ""
     return option.help + (" May be repeated." if option.repeated else "") + default
+
+
+def _first_words(entries: Iterable[CatalogEntry]) -> str:
+    return ", ".join(dict.fromkeys(entry.command.name.split()[0] for entry in entries))
 
 
 def _listing(entries: Iterable[CatalogEntry]) -> str:

@@ -199,7 +199,7 @@ class FollowManager:
             return
         if task in self.tasks and self.tasks[task].archived_at is not None:
             raise InvalidInput(
-                f"Task {task} is put away, so nothing would wake it.",
+                f"Task {task} is archived, so nothing would wake it.",
                 f"Run `zero unarchive {task}`.",
             )
         before = self.follows.one(task, topic.id)

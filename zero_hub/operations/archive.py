@@ -81,7 +81,7 @@ class Archiver:
                 self.remover.note_merged(task.worktree, self.ownerships.pulls_of([task.id]))
                 self.archived_follows.put_aside(task.id)
             ids = {task.id for task in team}
-            self.inbox.withdraw_where(lambda ask: ask.task in ids, "Its task was put away.")
+            self.inbox.withdraw_where(lambda ask: ask.task in ids, "Its task was archived.")
         await asyncio.shield(
             asyncio.gather(*(self.jobs.start(self._end_processes(t.id)) for t in team))
         )

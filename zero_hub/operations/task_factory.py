@@ -175,12 +175,12 @@ class TaskFactory:
         if len(self.tasks.unarchived()) >= limits.TASKS_IN_USE:
             raise InvalidInput(
                 f"There are {limits.TASKS_IN_USE:,} tasks, which is the limit.",
-                "Put finished ones away with `zero archive`.",
+                "Archive finished ones with `zero archive`.",
             )
         if task.lead:
             lead = self.tasks.find(task.lead)
             if lead.archived_at is not None:
-                raise InvalidInput(f"Task {lead.id} has been put away, so it starts no workers.")
+                raise InvalidInput(f"Task {lead.id} is archived, so it starts no workers.")
             self.check_room(lead, 1)
             task = replace_fields(task, paused_at=lead.paused_at, started_by=lead.id)
         self.settle(self.tasks.put(task.id, task), Path(task.folder))
@@ -240,7 +240,7 @@ class TaskFactory:
         if len(active) >= limits.WORKERS_FOR_A_LEAD:
             raise InvalidInput(
                 f"Task {lead.id} has {len(active)} workers, which is the limit.",
-                "Put finished ones away with `zero close`.",
+                "Archive finished ones with `zero close`.",
             )
 
 

@@ -52,7 +52,7 @@ class Computer:
         self.name = name or self.url
         if not (self.secure or is_loopback(self.host)):
             raise _invalid(
-                f"{self.url} would carry the token and your words unencrypted. "
+                f"{self.url} would carry the token and your messages unencrypted. "
                 "Use wss://; ws:// is only for this machine's own addresses."
             )
         self.secret, mark, self.fingerprint = self.token.partition(_PIN_MARK)

@@ -116,7 +116,7 @@ class RemotePort:
         if wanted.plain and (wanted.certificate or not is_loopback(wanted.host)):
             raise InvalidInput(
                 "Plain ws:// is only for a loopback address, and takes no certificate.",
-                "Leave out --plain, so that tokens and words are encrypted.",
+                "Leave out --plain, so that tokens and messages are encrypted.",
             )
         if wanted.key and not wanted.certificate:
             raise InvalidInput("A key needs its certificate.", "Give --certificate too.")

@@ -34,7 +34,7 @@ async def archive_and_report(verb: str, archiver: Archiver, chosen: Sequence[Tas
 
 @command("archive", Effect.WRITE)
 async def archive(caller: Caller, tasks: Tasks, archiver: Archiver, names: Names) -> Result:
-    """Put tasks away, with their workers, and list the turns, follows and asks that this ends."""
+    """Archive tasks, with their workers, and list the turns, follows and asks that this ends."""
     chosen = await tasks_in_charge(caller, tasks, names)
     return await archive_and_report("archived", archiver, chosen)
 
@@ -70,7 +70,7 @@ async def delete(
     if not confirm:
         raise InvalidInput(
             f"Deleting {found.name} cannot be undone.",
-            "Add --confirm, or put it away with `zero archive`.",
+            "Add --confirm, or keep it with `zero archive`.",
             code="confirm_needed",
         )
     running = [one_line(each.topic) for each in follows.of_task(found.id) if each.work]

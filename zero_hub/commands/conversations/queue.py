@@ -115,7 +115,9 @@ async def update(
         raise InvalidInput("--draft and --ready conflict.", "Give one.")
     found = await recipient(caller, tasks, task)
     if _own(caller, queue, found, message).kind not in _WRITTEN:
-        raise InvalidInput(f"{message} is not someone's words.", "It can be moved or deleted.")
+        raise InvalidInput(
+            f"{message} is not a message that someone wrote.", "It can be moved or deleted."
+        )
     words = await contents.words(caller, text)
     if words is None and not (draft or ready or contents.attachments or no_flush):
         raise InvalidInput("Nothing to change.", "Give text, context, --draft or --ready.")

@@ -88,7 +88,7 @@ async def conversation(
     board.activity.watched[feed.task] += 1
     try:
         return await feed.run(caller)
-    finally:  # only now, so that a window left open overnight has not put its task away
+    finally:  # only now, so that a window left open overnight has not archived its task
         board.activity.watched -= Counter([feed.task])
         if feed.task in tasks:
             with contextlib.suppress(ZeroError):

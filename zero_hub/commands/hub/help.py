@@ -13,10 +13,12 @@ from zero_hub.cli.tool_schemas import tools
 
 @command("help", Effect.READ)
 def show_help(
-    catalog: Catalog, words: Annotated[list[str] | None, Argument(metavar="COMMAND")] = None
+    catalog: Catalog,
+    words: Annotated[list[str] | None, Argument(metavar="COMMAND")] = None,
+    in_full: Annotated[bool, Option("--all", help="Say what every command does.")] = False,
 ) -> Result:
     """List the commands, or explain one."""
-    text = pages.page(catalog, words or [])
+    text = pages.page(catalog, words) if words else pages.overview(catalog, in_full=in_full)
     return Result({"help": text}, text)
 
 

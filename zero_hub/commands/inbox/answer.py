@@ -73,7 +73,7 @@ async def answer(
     secrets: Secrets,
     ask_id: AskId,
     text: Annotated[
-        str, Argument(help="Your own words. Alone on a go-ahead, they suggest something else.")
+        str, Argument(help="Your answer. Alone on a go-ahead, it suggests something else.")
     ] = "",
     option: Annotated[int | None, Option(help="Pick this option, counting from 1.")] = None,
     yes: Annotated[bool, Option("--yes", help="Agree.")] = False,
@@ -82,7 +82,7 @@ async def answer(
         bool, Option("--always", help="Agree, and allow what the card offers.")
     ] = False,
     outcome: Annotated[Verdict | None, Option(help="What becomes of a plan.")] = None,
-    feedback: Annotated[str, Option(help="Words to go with the answer.")] = "",
+    feedback: Annotated[str, Option(help="A message to go with the answer.")] = "",
     answers_json: Annotated[
         str | None,
         Option(

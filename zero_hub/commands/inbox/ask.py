@@ -114,7 +114,7 @@ async def ask(
     option: Annotated[
         list[str] | None,
         Option(
-            help="A choice; the recommended one first. One that ends in … takes the person's words."
+            help="A choice; the recommended one first. One that ends in … takes a typed answer."
         ),
     ] = None,
     body: Body = "",

@@ -37,7 +37,7 @@ class RuleOptions(OptionGroup):
     ] = None
     max: Annotated[int, Option(min=1, max=limits.TASKS_IN_USE, help="Tasks at work at once.")] = 2
     per_day: Annotated[int, Option(min=1, max=1_000_000, help="Tasks started in 24 hours.")] = 10
-    loop: Annotated[str, Option(metavar="NAME", help="Start with this loop's words.")] = ""
+    loop: Annotated[str, Option(metavar="NAME", help="Start with this loop's prompt.")] = ""
     follow: Annotated[
         list[str] | None, Option(metavar="URL", help="Have each task follow this too.")
     ] = None

@@ -27,7 +27,7 @@ def list_(
     workspaces: Workspaces,
     tasks: Tasks,
     board: Board,
-    archived: Annotated[bool, Option("--all", help="Include the ones that were put away.")] = False,
+    archived: Annotated[bool, Option("--all", help="Include the archived ones.")] = False,
     workspace: WorkspaceName = None,
 ) -> Result:
     """Show the tasks in groups, the most pressing first.

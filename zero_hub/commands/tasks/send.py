@@ -90,7 +90,7 @@ async def notify(
     task: TaskName,
     text: Text,
 ) -> Result:
-    """Give a task a script's words. A burst of them is one wake-up."""
+    """Give a task a script's message. A burst of them is one wake-up."""
     found = await recipient(caller, tasks, task)
     with store.transaction():
         message = sender.notify(found, text, own_task(caller, tasks))
@@ -111,7 +111,7 @@ async def say(
     agent: Annotated[str, Argument(help="A task, or the name that an outside agent asks under.")],
     text: Text,
 ) -> Result:
-    """Send your words to an agent. One outside Zero gets them with its next `zero` call."""
+    """Send your message to an agent. One outside Zero gets them with its next `zero` call."""
     try:
         found = await recipient(caller, tasks, agent)
     except NotFound:

@@ -58,7 +58,7 @@ async def spawn(
     text: FirstMessage = None,
     brief: TextFile = None,
     loop: Annotated[
-        str | None, Option(metavar="NAME", help="Start with this loop's words.")
+        str | None, Option(metavar="NAME", help="Start with this loop's prompt.")
     ] = None,
     follow: Annotated[
         list[str] | None, Option(metavar="URL", help="Follow this from the start.")

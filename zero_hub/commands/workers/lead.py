@@ -108,7 +108,7 @@ async def close(
     reports: WorkerReports,
     names: Annotated[list[str], Argument(metavar="WORKER")],
 ) -> Result:
-    """Put workers away. A `zero send` brings one back."""
+    """Archive workers. A `zero send` brings one back."""
     chosen = await tasks_in_charge(caller, tasks, names)
     for worker in chosen:
         if worker.lead is None:

@@ -22,6 +22,6 @@ def loops(caller: Caller, home: Home) -> Result:
 
 @command("loop", Effect.READ)
 def loop(caller: Caller, home: Home, name: Annotated[str, Argument()]) -> Result:
-    """Print a loop's words."""
+    """Print a loop's prompt."""
     text = read_loop(home, caller_project(caller) or Path("/"), name)
     return Result({"name": name, "text": text}, text)

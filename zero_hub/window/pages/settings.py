@@ -19,10 +19,10 @@ from zero_hub.window.widgets.blocks import ListBlock, fixed
 _ABOUT = {
     "default_provider": "The agent that a task gets unless it names another.",
     "default_agent": "The profile that a task gets unless it names another.",
-    "wake.settle_seconds": "How long a burst of events is gathered for. Your words never wait.",
+    "wake.settle_seconds": "How long a burst of events is gathered for. Your messages never wait.",
     "wake.max_rounds": "How often a task may wake itself with no word from a human.",
     "asks.expiry_minutes": "How long an ask waits for you, unless it sets its own time.",
-    "tasks.archive_done_minutes": "When a task that is done is put away: minutes, or never.",
+    "tasks.archive_done_minutes": "When a task that is done is archived: minutes, or never.",
     "tasks.max_running": "How many turns may run at once.",
     "tasks.idle_minutes": "When an idle agent's process is stopped. A message starts it again.",
     "tasks.resume_after_limit": "Whether a task goes on by itself after a usage limit.",

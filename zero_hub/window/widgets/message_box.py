@@ -122,7 +122,7 @@ class MessageBox(InWindow, Widget):
             self.discard()
             self.window.work(self._send(target, draft), keys_wait=target.once)
         elif draft.files:
-            self.window.say("Add a few words to send the attachment with.")
+            self.window.say("Add a message to send the attachment with.")
 
     def do_browse_files(self) -> None:
         if refusal := self._add_file(""):

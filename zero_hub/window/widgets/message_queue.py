@@ -36,7 +36,7 @@ class QueueList(BlockList):
         if message and message.kind == "person":
             self.edit(message)
         elif message:
-            self.window.say("Only your own words can be edited. This can be moved or deleted.")
+            self.window.say("Only your own messages can be edited. This can be moved or deleted.")
 
     def do_open(self) -> None:
         self.do_edit()
