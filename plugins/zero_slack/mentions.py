@@ -6,7 +6,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 import msgspec
 
-from zero_hub.api import Batch, Caller, Context, Event, Item, NotAllowed, TryLater, one_line
+from zero_hub.api import Batch, Caller, Context, Event, Item, NotAllowed, TryLater
 from zero_slack.channel_reader import ChannelReader
 from zero_slack.cursor import MessageDiff, SeenWindow, SlackCursor
 from zero_slack.errors import SlackRefusal, Throttled
@@ -165,7 +165,7 @@ class MentionReader:
         (event,) = await builder.events(MessageDiff([message]), 0)
         item = Item(
             thread.topic,
-            one_line(event.body, 80),
+            event.body.partition("\n")[0][:80],
             event.body,
             event.url,
             thread.topic,

@@ -1,9 +1,11 @@
+import re
 from contextlib import closing
 
 import pytest
 
 from tests.support.lists import TopicReads
 from tests.support.slack import Refusal, Slack
+from zero_hub.testing import wait_for
 
 ME = "slack:@me"
 
@@ -90,3 +92,17 @@ def test_a_task_needs_its_persons_word_and_the_token_a_scope(hub, slack, task):
     hub.ok("follow", ME, "--session", task)
     slack.post("<@UALICE> look", channel="DBOB")
     assert "@alice look" in hub.news(task)[0]
+
+
+def test_a_rule_starts_one_task_for_a_thread_which_answers_there(hub, slack):
+    hub.ok("rule", "add", "helper", "Answer in the thread", "--on", ME)
+    root = slack.post("<@UALICE> why is it slow?")
+    hub.poll()
+    (row,) = wait_for(lambda: hub.data("tasks")["tasks"])
+    first = hub.agent.turn(row["id"], 1).text
+    hub.ok("reply", re.findall(r"\[(e_\d+)\]", first)[-1], "A cache", task=row["id"])
+    slack.post("<@UALICE> which cache?", thread=root)
+    hub.poll()
+    assert hub.agent.turn(row["id"], 2).text.count("which cache?") == 1
+    assert slack._replies("CREVIEWS", root)[0]["text"] == "A cache"
+    assert len(hub.data("tasks")["tasks"]) == 1

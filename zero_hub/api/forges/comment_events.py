@@ -49,6 +49,7 @@ def comment_event(comment: ForgeComment, item: SeenItem, author: AuthorTrust) ->
         ref=dump(
             EventRef("words", comment.anchor, comment.root, comment.at, words, ours=author.ours)
         ),
+        shared=comment.url if "@" in body else "",  # A search may report it as a mention.
         priority=priority,
         keep_whole=has_suggestion(body),
         cause="" if comment.bot else "human",
