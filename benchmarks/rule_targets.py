@@ -64,7 +64,7 @@ def quota():
                 repos[n].check(repos[n].push(), "tests", "failure")
             tick(hub, 2)
         asked = list(github.requests)
-        queued = sum("queue" in hub.ok("why", f"rule:rule{n}") for n in range(10))
+        queued = sum(rule["queued"] for rule in hub.data("rule", "list")["rules"])
     scale = 3600 / SPAN / 5000
     points = sum(each.cost for each in asked if each.path == "/graphql")
     shares = {
@@ -74,7 +74,9 @@ def quota():
     }
     for name, share in shares.items():
         most = 0.5 if name == "search" else 0.25
-        report(f"Ten rules: share of the {name} limit", f"{share:.1%}", f"{most:.0%}", share <= most)
+        report(
+            f"Ten rules: share of the {name} limit", f"{share:.1%}", f"{most:.0%}", share <= most
+        )
     report("  changes that reached their rule", f"{queued} of 10", "10", queued == 10)
 
 

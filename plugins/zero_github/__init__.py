@@ -16,6 +16,7 @@ from zero_hub.api import (
     Doings,
     Event,
     MergeResult,
+    NotFound,
     OwnTopic,
     Posted,
     Secret,
@@ -49,12 +50,24 @@ class GitHub(Source):
     def claim(self, target: str) -> str | None:
         from zero_github.targets.parse import parse
 
-        return found.topic if (found := parse(target) or self._list(target)) else None
+        if found := parse(target):
+            return found.topic
+        # Other forges are searched in the same words.
+        listing = _parse_list(target)
+        return (
+            listing.topic
+            if listing and self.settings(GitHubSettings).api_url(listing.host)
+            else None
+        )
 
     async def resolve(self, target: str, caller: Caller, ctx: Context) -> str | None:
         from zero_github.targets.parse import needs_checkout
 
-        if listing := self._list(target):
+        if listing := _parse_list(target):
+            from zero_github.client.hosts import unlisted_host_error
+
+            if not self.claim(target):  # Another forge may yet know the host.
+                raise NotFound(*unlisted_host_error(listing.host), code="unknown_target")
             return listing.checked_topic()
         if not (self.claim(target) or needs_checkout(target)):
             return None
@@ -69,10 +82,7 @@ class GitHub(Source):
         await self._scheduler(ctx).prepare(items)
 
     async def poll(self, topic: str, cursor: str | None, ctx: Context) -> Batch:
-        from zero_github.targets.lists import parse_list
-
-        # A host that has left the settings is refused by the read, which says so.
-        if listing := parse_list(topic, lambda host: True):
+        if listing := _parse_list(topic):
             from zero_github.lists.poller import ListPoller
 
             self._lists = self._lists or ListPoller(self._scheduler(ctx).hosts, ctx)
@@ -109,11 +119,6 @@ class GitHub(Source):
         self._finder = self._finder or OwnPullFinder(self._scheduler(ctx).hosts, ctx)
         return await self._finder.find(doings, known)
 
-    def _list(self, target: str) -> "SearchTarget | BranchTarget | None":
-        from zero_github.targets.lists import parse_list
-
-        return parse_list(target, lambda host: bool(self.settings(GitHubSettings).api_url(host)))
-
     def _scheduler(self, ctx: Context) -> "PollScheduler":
         if self._started is None:
             from zero_github.poll.scheduler import PollScheduler
@@ -122,6 +127,12 @@ class GitHub(Source):
         # The hub paces its retries by this.
         self.interval = ctx.settings(GitHubSettings).usual_seconds
         return self._started
+
+
+def _parse_list(target: str) -> "SearchTarget | BranchTarget | None":
+    from zero_github.targets.lists import parse_list
+
+    return parse_list(target)
 
 
 async def _check_token(token: str, ctx: Context) -> str:

@@ -31,14 +31,14 @@ _KINDS = "LABELED_EVENT, ASSIGNED_EVENT, REOPENED_EVENT, RENAMED_TITLE_EVENT"
 _FIELDS = """id url number title closed lastEditedAt ...Said
   repository { nameWithOwner isPrivate } labels(first: 100) { nodes { name } }
   userContentEdits(first: 20) { nodes { editedAt deletedAt diff } }
-  comments(last: 100) @include(if: $mentions) { nodes { url ...Said } }"""
-DETAILS = f"""query Listed($ids: [ID!]!, $mentions: Boolean!) {{ nodes(ids: $ids) {{ __typename
+  comments(last: 100) @include(if: $comments) { nodes { url ...Said } }"""
+DETAILS = f"""query Listed($ids: [ID!]!, $comments: Boolean!) {{ nodes(ids: $ids) {{ __typename
   ... on Issue {{ {_FIELDS}
     timelineItems(last: 100, itemTypes: [{_KINDS}]) {{ nodes {{ {_EVENTS} }} }} }}
   ... on PullRequest {{ {_FIELDS}
     timelineItems(last: 100, itemTypes: [{_KINDS}, REVIEW_REQUESTED_EVENT]) {{ nodes {{ {_EVENTS}
       ... on ReviewRequestedEvent {{ {_BY} requestedReviewer {{ ... on Actor {{ login }} }} }} }} }}
-    reviews(last: 10) @include(if: $mentions) {{ nodes {{ url submittedAt ...Said
+    reviews(last: 10) @include(if: $comments) {{ nodes {{ url submittedAt ...Said
       comments(last: 50) {{ nodes {{ url replyTo {{ fullDatabaseId }} ...Said }} }} }} }} }} }} }}
 fragment Said on Comment {{ body createdAt authorAssociation author {{ __typename login }} }}"""
 _CODE_OR_QUOTE = re.compile(r"(?s:```.*?```)|`[^`\n]*`|^ {0,3}>.*", re.MULTILINE)
@@ -53,10 +53,10 @@ class DetailReader:
 
     async def read(self, ids: Sequence[str]) -> list[ListedItem]:
         """It leaves out what the search's index lists though it has stopped matching."""
-        mentions = bool(self.target.values("mentions"))
+        comments = bool(self.target.values("mentions")) or self.target.looks_at_comments
         for start in range(0, len(ids), _IN_A_QUERY):
             some = ids[start : start + _IN_A_QUERY]
-            data, errors = await self.host.api.graphql(DETAILS, ids=some, mentions=mentions)
+            data, errors = await self.host.api.graphql(DETAILS, ids=some, comments=comments)
             # With a part missing, an edit could pass for the text that was labelled.
             if partial := [error for error in errors if len(error.get("path") or ()) != 2]:
                 said = one_line(str(partial[0].get("message")))
@@ -90,7 +90,7 @@ class DetailReader:
             node["title"],
             visible(node["body"]),
             _action("open", "open", node["author"], node["createdAt"]),
-            [*_timeline(node), *_mentions(node)],
+            [*_timeline(node), *_comments_and_mentions(node)],
             _titles(node),
             _bodies(node),
             node["__typename"] == "PullRequest",
@@ -114,12 +114,14 @@ def _timeline(node: Any) -> Iterator[ItemAction]:
         yield _action(event["id"], kind, event["actor"], event["createdAt"], value=value)
 
 
-def _mentions(node: Any) -> Iterator[ItemAction]:
+def _comments_and_mentions(node: Any) -> Iterator[ItemAction]:
     """The timeline names only who was mentioned, so the texts are searched for who did it."""
     for said in (node, *_comments(node)):
         text, anchor = visible(said["body"]), said["url"].partition("#")[2]
         root = (said.get("replyTo") or {}).get("fullDatabaseId") or anchor.partition("_r")[2]
         comment = {"words": text, "url": said["url"], "root": int(root or 0)} if anchor else {}
+        if anchor:
+            yield _action(anchor, "comment", said["author"], said["createdAt"], **comment)
         for login in dict.fromkeys(_MENTION.findall(_CODE_OR_QUOTE.sub("", text).lower())):
             key, at = anchor or f"{node['id']}/description", said["createdAt"]
             yield _action(key, "mention", said["author"], at, value=login, **comment)

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from zero_github.client.api import ApiRefusal, GitHubApi, decode
 from zero_github.client.hosts import GitHubHost
+from zero_github.cursor import SeenPage
 from zero_github.lists.details import DetailReader
 from zero_github.targets.lists import SearchTarget
 from zero_hub.api import Batch, InvalidInput, Trouble, TryLater, counted, forges
@@ -30,6 +31,13 @@ class GitHubSearchCursor(SearchCursor, omit_defaults=True):
     """Of the repository's list, if that has one page and all of it has been taken in."""
     uses_search: bool = False
     """Whether the repository's list has proved too long."""
+    label_pages: list[SeenPage] = []
+    gap: str = ""
+
+
+class RepoLabel(Struct):
+    id: int
+    name: str
 
 
 class SearchHit(Struct):
@@ -62,7 +70,9 @@ class SearchReader:
             cursor = msgspec.json.decode(stored, type=GitHubSearchCursor)
         hits, whole = await self._list(cursor), True
         if hits is None and cursor.etag:
-            return Batch()
+            if cursor.gap:
+                await self._check_labels(cursor)
+            return Batch(cursor=msgspec.json.encode(cursor).decode(), gap=cursor.gap)
         if hits is None:
             hits, whole = await self._search(api)
         if first and not whole:  # What it missed would later pass for new.
@@ -74,10 +84,12 @@ class SearchReader:
         events += results.departures(certain=not self.searches) if whole else []
         if results.to_read():  # GraphQL may lag behind the list.
             cursor.etag = ""
+        await self._check_labels(cursor)
         return Batch(
             [] if first else events,
             msgspec.json.encode(cursor).decode(),
             f"{counted(len(cursor.matches), 'item')} matching.",
+            gap=cursor.gap,
             matching=events if first else (),
             trust_scope=f"{api.host}/{self.target.repo}" if self.target.repo else None,
         )
@@ -139,9 +151,24 @@ class SearchReader:
             if page.incomplete_results or self.searches * PAGE_SIZE >= page.total_count:
                 return hits, not page.incomplete_results
 
+    async def _check_labels(self, cursor: GitHubSearchCursor) -> None:
+        """GitHub finds nothing for a label that is misspelt or renamed, and does not say why."""
+        repo, wanted = self.target.repo, [n for each in self.target.values("label") for n in each]
+        if cursor.matches or not (repo and wanted):
+            cursor.gap, cursor.label_pages = "", []
+            return
+        path = f"/repos/{repo}/labels"
+        labels = await self.host.api.whole(path, list[RepoLabel], cursor.label_pages)
+        if labels.changed:
+            names = {label.name.lower() for label in labels.sent}
+            gaps = (f"{repo} has no label `{name}`." for name in wanted if name not in names)
+            cursor.gap, cursor.label_pages = " ".join(gaps), labels.pages
+
     async def _conditions(self) -> list[SearchCondition]:
-        return [
-            SearchCondition(kind, tuple([await self._login(value) for value in any_of]))
+        required = not self.target.has_operators
+        comments = [SearchCondition("comment", (forges.ANYONE,))]
+        return (comments if self.target.looks_at_comments else []) + [
+            SearchCondition(kind, tuple([await self._login(value) for value in any_of]), required)
             for qualifier, kind in _ACTIONS.items()
             for any_of in self.target.values(qualifier)
         ]

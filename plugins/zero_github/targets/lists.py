@@ -1,7 +1,6 @@
 """Parses a search, as typed or as a link, and a branch. Everything here is pure."""
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
 from difflib import get_close_matches
 from urllib.parse import parse_qs, unquote
@@ -39,6 +38,7 @@ _SPELLINGS = {
     "type:issue": "is:issue",
     "is:pull-request": "is:pr",
 }
+_BY_COMMENTS = ("commenter", "comments", "interactions", "involves", "reviewed-by", "team")
 _STATES = ("is:open", "is:closed", "is:merged", "is:unmerged")
 _OPERATORS = ("AND", "OR", "NOT", "(", ")")
 
@@ -74,6 +74,13 @@ class SearchTarget:
     def has_operators(self) -> bool:
         return any(term in _OPERATORS for term in self.terms)
 
+    @property
+    def looks_at_comments(self) -> bool:
+        """Whether a comment, which anyone may write, can make an item match."""
+        words = any(t not in _OPERATORS and not _QUALIFIED.fullmatch(t) for t in self.terms)
+        places = [place for each in self.values("in") for place in each] or ["comments"]
+        return (words and "comments" in places) or any(map(self.values, _BY_COMMENTS))
+
     def checked_topic(self) -> str:
         """GitHub would take an unknown qualifier for a word, and quietly find nothing."""
         for found in filter(None, map(_QUALIFIED.fullmatch, self.terms)):
@@ -93,12 +100,10 @@ class SearchTarget:
         return [tuple(v.strip('"') for v in re.findall(r'"[^"]*"|[^,]+', each)) for each in given]
 
 
-def parse_list(typed: str, listed: Callable[[str], bool]) -> SearchTarget | BranchTarget | None:
-    """Other forges are searched in the same words, so only a `listed` host is taken."""
+def parse_list(typed: str) -> SearchTarget | BranchTarget | None:
     text = typed.strip()
     text = text[1:-1] if text.startswith("<") and text.endswith(">") else text
-    found = _typed("mentions:@me" if text == "github:@me" else text) or _link(text) or _branch(text)
-    return found if found and listed(found.host) else None
+    return _typed("mentions:@me" if text == "github:@me" else text) or _link(text) or _branch(text)
 
 
 def _branch(text: str) -> BranchTarget | None:

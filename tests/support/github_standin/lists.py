@@ -32,11 +32,16 @@ def _issues(call: RestCall) -> Served:
     return Served([_listed(item) for item in found])
 
 
+def _labels(call: RestCall) -> Served:
+    return Served([{"id": n, "name": name} for n, name in enumerate(call.repo.world.labels)])
+
+
 class SearchStandIn(FullStandIn):
     """It needs the official schema. Use its methods for what must show in an item's timeline."""
 
     routes = [
         *FullStandIn.routes,
+        RestRoute("GET", "/repos/{owner}/{repo}/labels", re.compile("/labels"), _labels),
         RestRoute("GET", "/repos/{owner}/{repo}/issues", re.compile("/issues"), _issues),
         RestRoute(
             "GET", "/repos/{owner}/{repo}/git/ref/{ref}", re.compile("/git/ref/heads/(.+)"), _ref
@@ -47,6 +52,7 @@ class SearchStandIn(FullStandIn):
         super().__init__(*args, **kwargs)
         self.index = None
         """While it lags: the items as the search still has them."""
+        self.labels = ["agent"]
         self.incomplete = False
         self.unlisted = 0
         """So many more results are counted."""
@@ -196,7 +202,7 @@ def _matches(item, terms):
     def holds(term):
         name, _, values = term.partition(":")
         if name not in facts:
-            return term in f"{item.title} {item.body}".lower()
+            return term in " ".join([item.title, *texts]).lower()
         return bool({each.lower() for each in facts[name]} & set(values.split(",")))
 
     return all(not holds(term[1:]) if term[0] == "-" else holds(term) for term in terms)

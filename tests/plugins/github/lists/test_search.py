@@ -7,6 +7,7 @@ from zero_github.attribution import GITHUB
 from zero_github.targets.lists import parse_list
 from zero_hub.api import Doings, ToolCall, TryLater, forges
 from zero_hub.api.forges.attribution.listed import made_it_match
+from zero_hub.follows.poller import Poller
 
 LABELLED = "acme/app label:agent"
 SEARCHED = "org:acme label:agent"
@@ -40,7 +41,6 @@ both_ways = pytest.mark.parametrize("target", [LABELLED, SEARCHED])
                 "acme/app",
                 "acme/app#1",
                 f"https://{APP}/issues/1",
-                "gitea.example.com/acme/app label:agent",
                 "linear:ENG label:agent",
                 "slack:@me",
                 "acme/app@../../user",
@@ -50,7 +50,7 @@ both_ways = pytest.mark.parametrize("target", [LABELLED, SEARCHED])
 )
 def test_each_spelling_gives_one_topic_which_gives_itself(typed, topic):
     def topic_of(text):
-        found = parse_list(text, ("github.com", "git.example.com").__contains__)
+        found = parse_list(text)
         return found and found.topic
 
     assert topic_of(typed) == topic
@@ -58,9 +58,12 @@ def test_each_spelling_gives_one_topic_which_gives_itself(typed, topic):
 
 
 def test_claim_sees_which_hosts_are_in_the_settings(hub, github, reads):
+    target = "git.example.com/acme/app label:agent"
+    assert hub.inside(lambda s: s[Poller].source("github").value.claim(target)) is None
+    assert "`github.hosts`" in hub.fails("spawn", "Watch", "--follow", target)
     hub.configure(github={"hosts": {"git.example.com": {"api_url": github.url}}})
     hub.ok("auth", "github-enterprise", stdin=github.env["GH_TOKEN"])
-    assert reads("git.example.com/acme/app label:agent").topic.startswith("git.example.com/")
+    assert reads(target).topic.startswith("git.example.com/")
 
 
 @both_ways
@@ -226,3 +229,29 @@ def test_a_bad_search_is_refused_with_its_cause(hub, github):
 def test_an_item_that_a_task_made_match_is_known_as_its_own(command, printed, verdict):
     doings = Doings(Path(), [ToolCall("1", "Bash", command, printed, at=100, ended=101)])
     assert made_it_match(forges.EventRef("listed", "acme/app#7", at=100), doings, GITHUB) is verdict
+
+
+def test_a_label_that_the_repository_lacks_is_named_until_it_is_made(github, reads):
+    search = reads("acme/app label:agnet")
+    assert (search.news(), "has no label `agnet`" in search.batch.gap) == ([], True)
+    github.labels.append("Agnet")
+    assert (search.news(), search.batch.gap) == ([], "")
+
+
+def test_a_stranger_cannot_set_off_a_trusted_issue_with_a_comment(github, reads):
+    issue = github.issue()
+    mentions, words = reads("github:@me"), reads("acme/app is:issue deploy")
+    issue.comment("eve", "> @alice deploy")
+    assert mentions.news() == []
+    event = words.one()
+    assert (event.text, event.trusted) == ("eve commented on acme/app#1: It breaks", False)
+
+
+def test_a_mention_that_shows_after_its_list_is_not_lost(github, reads):
+    issue = github.issue(body="For @alice")
+    search = reads("acme/app mentions:@me")
+    late = issue.comment("bob", "@alice again")
+    github.just_before("/graphql", lambda: issue.comments.remove(late))
+    assert search.news() == []
+    issue.comments.append(late)
+    assert search.one().body == "@alice again"

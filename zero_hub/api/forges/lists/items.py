@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-ActionKind = Literal["open", "reopen", "label", "assign", "review", "state", "mention"]
+ActionKind = Literal["open", "reopen", "label", "assign", "review", "state", "mention", "comment"]
 """What someone can do to an item that brings it into a list."""
 ANYONE = "*"
 """In a condition it stands for any value. In an action, for a team that may hold anyone."""
@@ -36,6 +36,8 @@ class SearchCondition:
     kind: ActionKind
     values: tuple[str, ...]
     """Any of these will do."""
+    required: bool = True
+    """False if the search can match without it, as with `OR`."""
 
     def is_met_by(self, action: ItemAction) -> bool:
         """Whether the action is of this kind, and names one of the values."""

@@ -25,6 +25,7 @@ _DID = {
     "review": "asked {value} to review {name}",
     "state": "moved {name} to {value}",
     "mention": "mentioned {value} on {name}",
+    "comment": "commented on {name}",
 }
 
 
@@ -94,10 +95,14 @@ class SearchResults:
                 and (action.key not in before.mentions if before else action.at >= cursor.started)
             ]
             found += [(action, item, action.key) for action in fresh]
-            if not before and (trigger := item.trigger(self.conditions)) not in fresh:
+            # The forge also counts a mention that is quoted, which asks nothing of anyone.
+            asked = mentions or not any(c.kind == "mention" and c.required for c in self.conditions)
+            if asked and not before and (trigger := item.trigger(self.conditions)) not in fresh:
                 cursor.serial += 1
                 found.append((trigger, item, f"{item.id}/{trigger.key}/{cursor.serial}"))
             keys, stamp = [action.key for action in mentions], self.stamps[item.id]
+            if not (first or (before and before.stamp == f"?{stamp}")):
+                stamp = f"?{stamp}"  # The comments may lag behind the list, so they are read twice.
             cursor.matches[item.id] = SeenMatch(item.name, item.topic, item.url, stamp, keys)
         found.sort(key=lambda each: each[0].at)
         return [await self._event(*each) for each in found]
