@@ -1,7 +1,9 @@
+import asyncio
 import json
 import os
 import shutil
 import subprocess
+import threading
 from pathlib import Path
 
 import pytest
@@ -32,6 +34,7 @@ def turn(hub, task, work):
     hub.agent.script = lambda turn: (work(), "ok\n[zero: waiting]")[1]
     hub.ok("send", task, "Go")
     hub.ok("wait", task)
+    hub.ok("diff", task, "--stat")  # by now the last turn's snapshot of its end has been replaced
     kept = hub.home / "data/tasks" / task / "snapshots.json"
     wait_for(lambda: kept.exists() and json.loads(kept.read_text())["after"])
 
@@ -292,3 +295,26 @@ def test_on_a_terminal_it_is_coloured_paged_and_harmless(hub, main):
     finally:
         os.close(ours)
         os.close(theirs)
+
+
+def test_a_later_turn_starts_before_its_snapshot_is_stored_and_a_diff_waits(hub, main, monkeypatch):
+    task, folder = fresh(hub)
+    turn(hub, task, lambda: (folder / "first").write_text("1\n"))
+    worked, asked, tree = threading.Event(), threading.Event(), snapshots.CheckoutReader.tree
+    compare = TaskChanges.compare
+
+    async def late_tree(read):
+        await asyncio.to_thread(asked.wait, 30)
+        return await tree(read)
+
+    def work(turn):
+        (folder / "second").write_text("2\n")
+        worked.set()
+        return "ok\n[zero: waiting]"
+
+    monkeypatch.setattr(snapshots.CheckoutReader, "tree", late_tree)
+    monkeypatch.setattr(TaskChanges, "compare", lambda *a, **k: (asked.set(), compare(*a, **k))[1])
+    hub.agent.script = work
+    hub.ok("send", task, "Go")
+    assert worked.wait(8)
+    assert changed(hub, task, "--turn") == {"second": (1, 0)}

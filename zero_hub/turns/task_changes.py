@@ -3,8 +3,9 @@
 import asyncio
 import contextlib
 import logging
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -109,6 +110,8 @@ class TaskChanges:
 
     def __post_init__(self) -> None:
         self._locks: dict[str, asyncio.Lock] = self.tasks.memo()
+        self._beginnings: dict[str, asyncio.Task[None]] = self.tasks.memo()
+        """The job that takes the snapshot before each task's latest turn."""
         self._bases: dict[str, tuple[tuple[str, ...], BaseCommits]] = self.tasks.memo()
         """Each task's last base, which holds until its head moves."""
 
@@ -122,6 +125,8 @@ class TaskChanges:
         self, task: Task, *, turn: bool = False, commit: str | None = None
     ) -> AsyncIterator[Comparison]:
         """All that the task changed, or what its last turn or one of its commits did."""
+        if (beginning := self._beginnings.get(task.id)) and not beginning.done():
+            await asyncio.wait([beginning])
         known = self._load(task)
         async with read_checkout(self.worktrees.git, task.folder, self._objects(task)) as read:
             live = commit is None and not (turn and known and known.after)
@@ -143,12 +148,20 @@ class TaskChanges:
             yield found
 
     async def turn_begins(self, task: Task) -> None:
-        await self._record(task, ended=False)
+        """Return once the files are read. Storing the snapshot need not delay the agent."""
+        if in_repository(task.folder):
+            files_read = asyncio.Event()
+            job = self.jobs.start(self._record(task, partial(self._before, files_read)))
+            job.add_done_callback(lambda _: files_read.set())
+            self._beginnings[task.id] = job
+            await files_read.wait()
 
     def turn_ended(self, task: Task) -> None:
-        self.jobs.start(self._record(task, ended=True))
+        self.jobs.start(self._record(task, self._after))
 
-    async def _record(self, task: Task, *, ended: bool) -> None:
+    async def _record(
+        self, task: Task, take: Callable[[Task, TurnSnapshots | None], Awaitable[TurnSnapshots]]
+    ) -> None:
         """A failure here costs only `--turn`, so it never stops a turn."""
         if not in_repository(task.folder):
             return
@@ -157,26 +170,30 @@ class TaskChanges:
             known = replace(earlier or TurnSnapshots(task.folder), before=None, after=None)
             try:
                 async with asyncio.timeout(limits.SNAPSHOT_SECONDS):
-                    known = await (self._after if ended else self._before)(task, earlier)
+                    known = await take(task, earlier)
             except (ZeroError, OSError) as error:
                 log.warning("cannot take a snapshot of the files of %s: %r", task.id, error)
             if task.id in self.tasks:
                 with contextlib.suppress(OSError):
                     replace_file(self._file(task), msgspec.json.encode(known))
 
-    async def _before(self, task: Task, earlier: TurnSnapshots | None) -> TurnSnapshots:
+    async def _before(
+        self, files_read: asyncio.Event, task: Task, earlier: TurnSnapshots | None
+    ) -> TurnSnapshots:
         git, worktree = self.worktrees.git, self.worktrees.get(task.worktree or "")
         async with read_checkout(git, task.folder, self._objects(task), keep=True) as read:
             await read.stage()
-            tree, known = await read.tree(), earlier
-            if known is None:
-                main = worktree.repository if worktree else task.folder
-                refs = await git(main, "for-each-ref", _BRANCH_AND_UPSTREAM, "refs/heads")
-                head = (read.head,) if read.head else ()
-                first = FilesSnapshot(tree, head) if task.ended_at is None else None
-                known = TurnSnapshots(task.folder, first, upstreams=tuple(refs.split()))
-            before = FilesSnapshot(tree, await self._base(read, task, known))
-            return replace(known, before=before, after=None)
+            if earlier:
+                base = await self._base(read, task, earlier)
+                files_read.set()
+                return replace(earlier, before=FilesSnapshot(await read.tree(), base), after=None)
+            # The first cannot be taken again after a crash, so the turn waits until it is stored.
+            tree, main = await read.tree(), worktree.repository if worktree else task.folder
+            refs = await git(main, "for-each-ref", _BRANCH_AND_UPSTREAM, "refs/heads")
+            head = (read.head,) if read.head else ()
+            first = FilesSnapshot(tree, head) if task.ended_at is None else None
+            known = TurnSnapshots(task.folder, first, upstreams=tuple(refs.split()))
+            return replace(known, before=FilesSnapshot(tree, await self._base(read, task, known)))
 
     async def _after(self, task: Task, earlier: TurnSnapshots | None) -> TurnSnapshots:
         git, known = self.worktrees.git, earlier or TurnSnapshots(task.folder)
