@@ -58,10 +58,10 @@ def escaped(name: object) -> str:
 
 def columns(rows: Iterable[Sequence[str]]) -> str:
     """Lay out rows of equal length in aligned columns, with each row on one line."""
-    table = [list(map(escaped, row)) for row in rows]
+    table = [row if "".join(row).isprintable() else list(map(escaped, row)) for row in rows]
     # A very long cell only pushes its own row out, since padding every row to it multiplies it.
     widths = [
-        max((len(cell) for cell in column if len(cell) <= _WIDEST_COLUMN), default=0)
+        max((width for width in set(map(len, column)) if width <= _WIDEST_COLUMN), default=0)
         for column in zip(*table, strict=True)
     ]
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in table)

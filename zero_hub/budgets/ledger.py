@@ -1,7 +1,8 @@
 """What each task spent with each provider, minute by minute. Nothing is ever taken out."""
 
-from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
+
+import msgspec
 
 from zero_hub.api.agents import Spent
 from zero_hub.clock import Clock
@@ -11,8 +12,7 @@ _SUMS = "total(cost), total(tokens), max(estimated)"
 _FAR_FUTURE = 2.0**50
 
 
-@dataclass(frozen=True, slots=True)
-class Total:
+class Total(msgspec.Struct, frozen=True):
     cost: float = 0
     """In US dollars."""
     tokens: int = 0
@@ -77,8 +77,9 @@ class Ledger:
         tasks: dict[str, Total] = {}
         providers: dict[str, Total] = {}
         for task, provider, *sums in self._store.execute(query, _minute(since)):
-            tasks[task] = tasks.get(task, Total()) + _total(*sums)
-            providers[provider] = providers.get(provider, Total()) + _total(*sums)
+            total = _total(*sums)
+            tasks[task] = tasks[task] + total if task in tasks else total
+            providers[provider] = providers.get(provider, Total()) + total
         return _dearest_first(tasks), _dearest_first(providers)
 
     def by_day(self, since: float = 0) -> dict[date, Total]:

@@ -2,10 +2,11 @@
 
 import asyncio
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import NoReturn
 
 import msgspec
+from msgspec.structs import asdict
 
 from zero_hub.api import Caller, Result
 from zero_hub.asks.cards import wants_words

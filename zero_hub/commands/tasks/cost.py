@@ -1,8 +1,9 @@
 """What the tasks have cost."""
 
 from collections.abc import Mapping
-from dataclasses import asdict
 from typing import Annotated
+
+from msgspec.structs import asdict
 
 from zero_hub.api import Effect, Option, Result, columns, command, one_line, parse_duration
 from zero_hub.budgets.amounts import exact_dollars

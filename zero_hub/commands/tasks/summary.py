@@ -1,10 +1,10 @@
 """`zero summary`: where things stand after an absence."""
 
 import time
-from dataclasses import asdict
 from typing import Annotated
 
 import msgspec
+from msgspec.structs import asdict
 
 from zero_hub.api import Effect, Option, Result, command, counted, parse_duration
 from zero_hub.board.pull_view import PullView
