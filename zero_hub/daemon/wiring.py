@@ -179,8 +179,9 @@ def build(
     # Follows
     topics, follows, events = Topics(store, changes), Follows(store, changes), Events(store)
     ownerships, authors = Ownerships(store, changes, topics, tasks, sender), TrustedAuthors(store)
-    held = HeldText(
-        store, config, mailbox, breaker, inbox, events, clock, tasks, topics, ownerships, authors
+    held: HeldText = HeldText(
+        *(store, config, mailbox, breaker, inbox, events, clock, tasks, topics, ownerships),
+        *(authors, lambda name, stored: intake.effect_of_release(name, stored)),
     )
     router = EventRouter(
         store, clock, config, topics, follows, events, mailbox, breaker, held, ownerships
@@ -390,13 +391,13 @@ def build(
     rule_records = RuleRecords(store, changes)
     rules = RuleRegistry(
         *(store, clock, changes, RuleFiles(home), rule_records, mailbox, follow_manager),
-        *(environments, workspaces, lambda folder: dispatcher.caller_in(folder)),
+        *(environments, workspaces, tasks, activity, lambda folder: dispatcher.caller_in(folder)),
     )
     capacity: RuleCapacity = RuleCapacity(
-        clock, config, rule_records, rules, tasks, activity, mailbox, budgets, board
+        clock, config, rule_records, tasks, activity, mailbox, budgets, board
     )
     circles = CircleFinder(rule_records, tasks, activity, ownerships, own_events)
-    intake = RuleIntake(
+    intake: RuleIntake = RuleIntake(
         *(store, clock, rule_records, tasks, topics, events, mailbox, breaker, sender, held),
         *(circles, capacity, rules),
     )

@@ -1,5 +1,6 @@
 """Text from strangers waits for the person, behind one card for each author and topic."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import accumulate
 
@@ -40,6 +41,8 @@ class HeldText:
     topics: Topics
     ownerships: Ownerships
     authors: TrustedAuthors
+    effect_of_release: Callable[[str, StoredEvent], str]
+    """Says what an event sets off in a mailbox, where that is more than a turn."""
 
     def vetted(self, topic: Topic, event: Event) -> Event:
         """The event, marked as trusted if the person has trusted its author there."""
@@ -175,7 +178,14 @@ class HeldText:
             name = f"{stored.name} by {event.author}" if author == CROWD else stored.name
             parts.append(f"{name}: {event.text}\n{event.body}".rstrip())
         who = "other strangers" if author == CROWD else author or "a stranger"
+        effects = {
+            self.effect_of_release(message.task, stored)
+            for stored in shown
+            for message in self.mailbox.of_event(stored.id)
+            if message.fate is Fate.HELD
+        }
         body = [
+            *sorted(effects),
             f"Not from a trusted author on {topic}, so no agent has seen it. "
             "`zero release EVENT` passes on one alone.",
             f"{later} more did not fit or came since, and a yes leaves those for the next card."

@@ -11,7 +11,6 @@ from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.operations.board import Board
 from zero_hub.rules.files import Rule
 from zero_hub.rules.model import RuleRecords
-from zero_hub.rules.registry import RuleRegistry
 from zero_hub.tasks.activity import Activity
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.repository import Tasks
@@ -24,7 +23,6 @@ class RuleCapacity:
     clock: Clock
     config: Config
     records: RuleRecords
-    registry: RuleRegistry
     tasks: Tasks
     activity: Activity
     mailbox: Mailbox
@@ -49,7 +47,8 @@ class RuleCapacity:
     def has_room_for(self, task: str) -> bool:
         """Holds `max` when news wakes many tasks at once. The person's own words go through."""
         started = self.records.started.by_task
-        if task not in started or not (rule := self.registry.rule(started[task].rule)):
+        state = self.records.states.get(started[task].rule) if task in started else None
+        if not (state and (rule := state.agreed)):
             return True
         running = self.tasks.whole_teams(self.activity.running()) & started.keys()
         others = [each for each in running - {task} if started[each].rule == started[task].rule]

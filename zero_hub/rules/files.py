@@ -63,6 +63,15 @@ class Rule(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_field
     def cap(self) -> Budget | None:
         return None if self.budget is None else parse_budget(str(self.budget))
 
+    def as_yaml(self) -> str:
+        from ruamel.yaml.scalarstring import LiteralScalarString
+
+        fields, text = msgspec.to_builtins(self), io.BytesIO()
+        if "\n" in self.prompt and self.prompt.replace("\n", "").isprintable():
+            fields["prompt"] = LiteralScalarString(self.prompt)
+        yaml().dump(fields, text)
+        return text.getvalue().decode()
+
     def check(self) -> None:
         """Refuse what no field shows to be wrong by itself."""
         if bool(self.on.strip()) == bool(self.cron.strip()):
@@ -110,19 +119,24 @@ class RuleFiles:
                 found[path.stem] = self._read(path)
         return found
 
-    def write(self, name: str, rule: Rule) -> None:
-        from ruamel.yaml.scalarstring import LiteralScalarString
+    def changed_at(self, name: str) -> float:
+        """Unlike the time of modification, this is not carried over by a copy."""
+        try:
+            return max(self.path(name).stat().st_ctime, self.path(name).lstat().st_ctime)
+        except OSError:
+            return 0
 
-        fields, text = msgspec.to_builtins(rule), io.BytesIO()
-        if "\n" in rule.prompt and rule.prompt.replace("\n", "").isprintable():
-            fields["prompt"] = LiteralScalarString(rule.prompt)
-        yaml().dump(fields, text)
-        _check_size("The rule", text.getvalue())
+    def write(self, name: str, rule: Rule) -> Rule:
+        """Gives the rule as the file will be read."""
+        source = rule.as_yaml().encode()
+        _check_size("The rule", source)
+        written = _parse(self.path(name), source)
         try:
             self.folder.mkdir(exist_ok=True)
-            replace_file(self.path(name), text.getvalue())
+            replace_file(self.path(name), source)
         except OSError as error:
             raise ZeroError(f"Cannot write {self.path(name)}: {error.strerror}.") from None
+        return written
 
     def remove(self, name: str) -> None:
         for path in self.paths(name):

@@ -9,7 +9,7 @@ from zero_hub.api import Item
 from zero_hub.clock import Clock
 from zero_hub.follows.events import Events, StoredEvent
 from zero_hub.follows.held_text import HeldText
-from zero_hub.follows.model import Topic, Topics
+from zero_hub.follows.model import RULE_PREFIX, Topic, Topics
 from zero_hub.mailbox.loop_breaker import LoopBreaker
 from zero_hub.mailbox.mailbox import Mailbox, RoutedEvent
 from zero_hub.mailbox.messages import Fate, Message, MessageKind
@@ -75,6 +75,23 @@ class RuleIntake:
             self.records.queue.drop(queued)
             for message in filter(None, map(self.mailbox.get, queued.messages)):
                 self.mailbox.revise(message, fate=fate, title=why)
+
+    def effect_of_release(self, mailbox: str, stored: StoredEvent) -> str:
+        """What a yes to a stranger's event starts, for its card. Empty if it starts nothing."""
+        name = mailbox.removeprefix(RULE_PREFIX)
+        state = self.records.states.get(name) if name != mailbox else None
+        if not (state and state.agreed) or self.records.started.one(name, key_of(stored)):
+            return ""
+        rights = (
+            "which only reads and plans until you agree to more"
+            if self._restricts(state.agreed, stored.event.item)
+            else "with all of its permissions"
+        )
+        return f"A yes starts a task of the rule {name}, {rights}."
+
+    def _restricts(self, rule: Rule, item: Item | None) -> bool:
+        """Only a worktree of its own holds a task to reading."""
+        return bool(item and item.is_pull) or self.registry.makes_worktrees(rule)
 
     def _decide(
         self,
@@ -169,13 +186,12 @@ class RuleIntake:
         was_read = not event.trusted and all(
             part in f"{event.text}\n{event.body}" for part in (item.title, item.text)
         )
-        restricted = item.is_pull or self.registry.makes_worktrees(rule)
+        restricted = self._restricts(rule, item)
         if restricted and (item.vouched or was_read):
             return ""
-        text = f"{item.url or item.id} would start a task of the {message.task.replace(':', ' ')}"
         copy = replace(
             event,
-            text=text if restricted else f"{text}, with all of its permissions",
+            text=f"The text of {item.url or item.id}",
             body="\n\n".join(filter(None, [event.text, event.body, item.title, item.text])),
             author=item.author,
             trusted=False,

@@ -1,6 +1,7 @@
 """Which rules there are. Keeps each one's follow in step with its file."""
 
 import contextlib
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -14,9 +15,12 @@ from zero_hub.clock import Changes, Clock
 from zero_hub.follows.manager import FollowManager, OpenedTopic
 from zero_hub.follows.model import Follow
 from zero_hub.mailbox.mailbox import Mailbox
+from zero_hub.mailbox.messages import Fate
 from zero_hub.rules.files import Rule, RuleFiles, check_name
 from zero_hub.rules.model import RuleRecords, RuleState, mailbox_of
 from zero_hub.store.database import Store
+from zero_hub.tasks.activity import Activity
+from zero_hub.tasks.repository import Tasks
 from zero_hub.workspaces.named_folders import Workspaces
 
 _RETRY_SECONDS = 60
@@ -41,11 +45,14 @@ class RuleRegistry:
     follow_manager: FollowManager
     environments: TaskEnvironments
     workspaces: Workspaces
+    tasks: Tasks
+    activity: Activity
     caller_in: Callable[[Path], Caller]
     """Stands in for the person, for a rule that they wrote by hand."""
     _read: dict[str, Rule | ZeroError] = field(default_factory=dict)
     _unopened: dict[str, tuple[str, float]] = field(default_factory=dict)
     """Why a rule's target could not be opened, and when to try again."""
+    _synced_at: float = math.inf
 
     def sync(self) -> None:
         """Take in what has changed in the files."""
@@ -53,10 +60,21 @@ class RuleRegistry:
         for name, rule in self._read.items():
             if name not in self.records.states:
                 self.records.states.put(name, RuleState(name))
-            elif isinstance(rule, Rule) and before.get(name, rule) != rule:
-                self.retry(name)
+            if isinstance(rule, Rule):
+                self._take_in(self.records.states[name], rule)
+        self._synced_at = self.clock.now()
         if _comparable(before) != _comparable(self._read):
             self.changes.fire()
+
+    def agree(self, name: str, rule: Rule) -> None:
+        with self.store.transaction():
+            self.records.states.update(name, agreed=rule, proposed=None)
+            self.retry(name)
+
+    def proposal(self, name: str) -> Rule | None:
+        """What its file says, if the person has yet to agree to that."""
+        proposed = self.records.states[name].proposed
+        return proposed if proposed == self._read.get(name) else None
 
     def find(self, name: str) -> RuleState:
         self.sync()
@@ -65,9 +83,9 @@ class RuleRegistry:
         return self.records.states[name]
 
     def rule(self, name: str) -> Rule | None:
-        """None if its file is wrong or gone. It then starts nothing, and its events are kept."""
-        found = self._read.get(name)
-        return found if isinstance(found, Rule) else None
+        """None if its file is wrong, gone or not agreed to. Its events are then kept for later."""
+        state = self.records.states.get(name)
+        return state.agreed if state and state.agreed == self._read.get(name) else None
 
     def follow(self, name: str) -> Follow | None:
         return next(iter(self.follow_manager.follows.of_task(mailbox_of(name))), None)
@@ -84,6 +102,11 @@ class RuleRegistry:
             return f"Its file {path} is gone. Put it back, or run `zero rule remove {name}`."
         if isinstance(found, ZeroError):
             return str(found)
+        if self.proposal(name):
+            return (
+                f"{self.files.path(name)} was written while a task was at work, so it waits for "
+                f"your yes on a card. After a no, `zero rule resume {name}` asks again."
+            )
         if name in self._unopened:
             return self._unopened[name][0]
         if follow is None and self.records.states[name].target == found.target:
@@ -130,8 +153,9 @@ class RuleRegistry:
         """Call this in a transaction. The file goes again if that fails."""
         self.check_free(name)
         self.environments.save(mailbox_of(name), env)
-        self.files.write(name, rule)
+        written = self.files.write(name, rule)
         self.store.on_rollback(lambda: self.files.remove(name))
+        self.records.states.put(name, RuleState(name, agreed=written))
         self.sync()
         self._follow(name, rule, target)
 
@@ -194,6 +218,26 @@ class RuleRegistry:
                 self.records.queue.drop(item)
             self.records.states.remove(name)
         self.environments.forget(key)
+
+    def _take_in(self, state: RuleState, rule: Rule) -> None:
+        """Only the person changes a rule, and a file does not say who wrote it."""
+        if rule == state.agreed:
+            if state.proposed:
+                self.records.states.update(state.name, proposed=None)
+        elif not (state.proposed or self._task_may_have_written(state.name)):
+            self.agree(state.name, rule)
+        elif rule != state.proposed:
+            self.records.states.update(state.name, proposed=rule)
+
+    def _task_may_have_written(self, name: str) -> bool:
+        """A turn that the hub's end cut short has no end, but its messages are still there."""
+        since = min(self.files.changed_at(name), self._synced_at)
+        return self.activity.anyone_busy() or any(
+            (task.ended_at or 0) >= since
+            or self.mailbox.with_fate(task.id, Fate.FROZEN)
+            or (self._synced_at == math.inf and task.id in self.mailbox.due)
+            for task in self.tasks.all()
+        )
 
     def _follow(self, name: str, rule: Rule, target: RuleTarget) -> None:
         old = self.follow(name)

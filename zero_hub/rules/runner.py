@@ -1,6 +1,8 @@
 """Keeps each rule going: takes in its events, starts what may start, and raises its card."""
 
 import asyncio
+import difflib
+import hashlib
 import logging
 import math
 import re
@@ -21,7 +23,7 @@ from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.rules.capacity import RuleCapacity
 from zero_hub.rules.files import Rule
 from zero_hub.rules.intake import RuleIntake
-from zero_hub.rules.model import QueuedItem, RuleRecords, mailbox_of
+from zero_hub.rules.model import QueuedItem, RuleRecords, RuleState, mailbox_of
 from zero_hub.rules.registry import RuleRegistry
 from zero_hub.rules.starter import RuleStarter
 from zero_hub.store.database import Store
@@ -148,6 +150,9 @@ class RuleRunner:
     async def _retry_if_agreed(self, name: str) -> None:
         card = self.records.states[name].card
         if card and (state := self.inbox.get(card).state) is not AskState.OPEN:
+            shown, proposal = self.records.states[name].problem, self.registry.proposal(name)
+            if state is AskState.ANSWERED and proposal and shown == _fingerprint(proposal):
+                self.registry.agree(name, proposal)
             if state is AskState.ANSWERED:
                 if follow := self.registry.follow(name):
                     await self.poller.read_now(follow.topic)
@@ -158,20 +163,42 @@ class RuleRunner:
     def _review_card(self, name: str) -> None:
         """A problem in which only figures have changed, such as a time, keeps its card."""
         problem, state = self.problem(name), self.records.states[name]
-        kind = re.sub(r"\d+", "", problem)
+        proposal = self.registry.proposal(name)
+        kind = _fingerprint(proposal) if proposal else re.sub(r"\d+", "", problem)
         if kind == state.problem:
             return
         with self.store.transaction():
             self._withdraw_card(name)
             card = ""
             if problem:
-                words = Card(
-                    AskKind.FAILURE,
-                    f"The rule {name} has a problem. Try again now?",
-                    body=f"{problem}\nNothing is dropped, and the hub goes on trying by itself.",
-                )
+                words = self._change_card(state, proposal) if proposal else _card(name, problem)
                 card = self.inbox.open(words, lasting=True, agent="zero", about=("rule", name)).id
             self.records.states.update(name, card=card, problem=kind)
 
+    def _change_card(self, state: RuleState, proposal: Rule) -> Card:
+        """It has every line that is new, since a yes is to what the person read."""
+        old = state.agreed.as_yaml().splitlines() if state.agreed else []
+        changes = [*difflib.unified_diff(old, proposal.as_yaml().splitlines(), lineterm="")][2:]
+        lines = (line for line in changes if not line.startswith("@@"))
+        return Card(
+            AskKind.FAILURE,
+            f"Did you {'change' if old else 'write'} the rule {state.name}?",
+            body=f"{self.registry.files.path(state.name)} was written while a task was at work, "
+            "so it may be an agent's doing. The rule starts nothing until you agree.",
+            code=self.secrets.redact("\n".join(lines)),
+        )
+
     def _withdraw_card(self, name: str) -> None:
         self.inbox.withdraw_where(lambda ask: ask.about == ("rule", name), "That has passed.")
+
+
+def _card(name: str, problem: str) -> Card:
+    return Card(
+        AskKind.FAILURE,
+        f"The rule {name} has a problem. Try again now?",
+        body=f"{problem}\nNothing is dropped, and the hub goes on trying by itself.",
+    )
+
+
+def _fingerprint(rule: Rule) -> str:
+    return hashlib.sha256(msgspec.json.encode(rule)).hexdigest()

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import msgspec
 
-from zero_hub.api import ItemClaims, Permission, Trouble, ZeroError, one_line
+from zero_hub.api import Event, Item, ItemClaims, Permission, Trouble, ZeroError, one_line
 from zero_hub.clock import Clock
 from zero_hub.follows.events import Events, StoredEvent
 from zero_hub.follows.manager import FollowManager, OpenedTopic
@@ -74,10 +74,11 @@ class RuleStarter:
             if opened.over or (pull and pull.state != "open"):
                 return self.intake.leave_queue(queued, Fate.SKIPPED, "it was over by its turn")
         spot = await self._place(rule, opened if item and item.is_pull else None)
-        stranger = not all(map(self._is_trusted, events))
+        strangers_item = not all(self._is_trusted(e, e.event.item) for e in events)
+        stranger = strangers_item or not all(self._is_trusted(e, e.event) for e in events)
         if stranger and spot.fresh:
             spot = replace(spot, fresh=replace(spot.fresh, stranger_text=url or newest.topic))
-        elif stranger and item:
+        elif strangers_item:
             raise Trouble(
                 "Its text is a stranger's, and without a new worktree nothing restricts its task.",
                 "Take `worktree: main` out of the rule.",
@@ -89,7 +90,7 @@ class RuleStarter:
             request = replace(request, label=one_line(f"{name}: {shown or item.id}", 80))
 
         async with self.spawner.start(
-            request, spot, words, None, _quoted(newest, stranger)
+            request, spot, words, None, _quoted(newest, strangers_item)
         ) as ready:
             followed = [*([opened] if opened else []), *await self._also_followed(rule)]
             # Only now, so that a hub which cannot start the task leaves the item to the others.
@@ -153,11 +154,10 @@ class RuleStarter:
         base = rule.base or (workspace and workspace.defaults.base) or DEFAULT_BRANCH
         return await self.placer.choose(folder, workspace, WorktreeRequest(base))
 
-    def _is_trusted(self, stored: StoredEvent) -> bool:
-        item, topic = stored.event.item, self.follow_manager.topics.get(stored.topic)
+    def _is_trusted(self, stored: StoredEvent, written: Event | Item | None) -> bool:
+        topic = self.follow_manager.topics.get(stored.topic)
         authors, scope = self.follow_manager.held.authors, topic.trust_scope if topic else ""
-        written = item or stored.event
-        return written.trusted or authors.covers(written.author, scope)
+        return not written or written.trusted or authors.covers(written.author, scope)
 
     async def _holder(self, rule: Rule, key: str, *, take: bool) -> str:
         """The other computer of the rule's pool that has an item, if one does."""

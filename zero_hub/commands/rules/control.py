@@ -28,6 +28,8 @@ async def resume(
     runner.refresh()
     registry.find(name)
     if (rule := registry.rule(name)) is None:
+        if registry.proposal(name):
+            registry.records.states.update(name, problem="")  # so that its card comes again
         raise InvalidInput(registry.problem(name))
     await registry.connect(name, rule)
     target = await registry.open(rule, caller.in_folder(registry.folder(rule))) if backlog else None
