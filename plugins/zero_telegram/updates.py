@@ -1,18 +1,14 @@
 """Long polls for taps and typed messages, and passes them to the hub."""
 
-import asyncio
-
 import msgspec
 
-from zero_hub.api import Context, InvalidInput, TryLater, ZeroError, shorten
+from zero_hub.api import Context, InvalidInput, TryLater, shorten
 from zero_telegram.bot_api import BotApi
 from zero_telegram.outgoing import message_key, send_reply
 
 _POLL_SECONDS = 25  # `ctx.request` waits 30 for an answer
 _PAGE = 100  # the most updates in one answer
 _TOAST_LENGTH = 100  # Telegram takes 200, and may count an emoji as two
-_LONGEST_REPLY_WAIT = 30
-_ONLY_TEXT = "That was not passed on. Zero takes only text that you type."
 
 
 class _User(msgspec.Struct):
@@ -83,35 +79,19 @@ async def _take_tap(tap: _Tap, bot: BotApi, ctx: Context) -> None:
         toast = shorten(line, _TOAST_LENGTH)
         await bot.call("answerCallbackQuery", callback_query_id=tap.id, text=toast)
     except (InvalidInput, TryLater):  # a tap that waited for the hub is too old for a toast
-        await _reply(line, tap.sender.id, tap.message, bot, ctx)
+        card = tap.message.message_id if tap.message else None
+        await ctx.phone.send_back(lambda: send_reply(bot, tap.sender.id, line, card))
 
 
 async def _take_message(message: _Message, bot: BotApi, ctx: Context) -> None:
     if message.chat.type != "private" or not message.sender:
         return
     sender, chat, parent = str(message.sender.id), message.chat.id, message.reply_to_message
-    if message.text and not (message.forward_origin or message.via_bot):
-        answer = await ctx.phone.received(
-            sender,
-            message.text,
-            key=message_key(bot, chat, message.message_id),
-            reply_to=message_key(bot, chat, parent.message_id) if parent else "",
-        )
-    else:
-        pairing = await ctx.phone.pairing()
-        answer = _ONLY_TEXT if pairing and pairing.address == sender else ""
+    answer = await ctx.phone.received(
+        sender,
+        "" if message.forward_origin or message.via_bot else message.text,
+        key=message_key(bot, chat, message.message_id),
+        reply_to=message_key(bot, chat, parent.message_id) if parent else "",
+    )
     if answer:
-        await _reply(answer, chat, message, bot, ctx)
-
-
-async def _reply(text: str, chat: int, to: _Message | None, bot: BotApi, ctx: Context) -> None:
-    """The hub has acted by now, so a reply that fails must not hold up the updates behind it."""
-    message = to.message_id if to else None
-    try:
-        try:
-            await send_reply(bot, chat, text, message)
-        except TryLater as error:
-            await asyncio.sleep(min(error.after or 1, _LONGEST_REPLY_WAIT))
-            await send_reply(bot, chat, text, message)
-    except ZeroError as error:
-        ctx.log.warning("A reply was not sent. %s", error)
+        await ctx.phone.send_back(lambda: send_reply(bot, chat, answer, message.message_id))

@@ -1,5 +1,8 @@
 """What Telegram and Slack must both do, each against its stand-in."""
 
+import re
+import subprocess
+import sys
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -85,6 +88,13 @@ def test_an_unused_channel_calls_nobody(unpaired, chat):
     assert chat.calls == []
 
 
+def test_an_unused_channel_loads_only_its_declarations():
+    script = "import sys, zero_slack, zero_telegram; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True, env={}).split()
+    on_first_use = {"httpx", "slack_sdk", "websockets", "zero_telegram.bot_api"}
+    assert not on_first_use & set(loaded)
+
+
 def test_the_set_up_says_who_can_read_and_ends_with_a_test_card(unpaired, name, chat):
     guide = unpaired.data("phone", name)
     assert f"{name.title()} can read the cards" in guide["readers"]
@@ -152,6 +162,17 @@ def test_a_reply_answers_a_card_and_then_writes_to_its_task(hub, chat):
     chat.type("Also add a test", reply_to=card)
     wait_for(lambda: heard(hub, task, "Also add a test") and chat.find("Sent to"))
     assert state(hub, ask_id) == "answered"
+
+
+def test_news_of_a_task_comes_and_a_reply_to_it_writes_to_the_task(hub, chat):
+    task = hub.spawn()
+    done = ["done", "The shed is painted"]
+    token = re.search(r"--confirm (\w+)", hub.fails(*done, task=task))[1]
+    hub.ok(*done, "--confirm", token, task=task)
+    news = sent_card(hub, chat, "The shed is painted")
+    assert not chat.buttons(news)
+    chat.type("Now the fence", reply_to=news)
+    wait_for(lambda: heard(hub, task, "Now the fence"))
 
 
 def test_board_and_summary(hub, chat):

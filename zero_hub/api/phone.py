@@ -1,7 +1,7 @@
 """What the hub does for a notifier that takes answers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 
 from zero_hub.api.commands import Caller, Result
@@ -88,6 +88,14 @@ class Phone(ABC):
         It may be a pairing code, `/board` or `/summary` (the `/` is optional), an answer to a
         card, or a message to a task. `reply_to` is the receipt of the message that it replies to.
         `key` is the service's id of this message: a repeat is ignored, and so is a stranger.
+        For a picture, a forwarded message or anything else that was not typed, `text` is empty.
+        """
+
+    @abstractmethod
+    async def send_back(self, send: Callable[[], Awaitable[object]]) -> None:
+        """Call `send` to show what `tapped` or `received` returned, and once more on `TryLater`.
+
+        The hub has acted by then, so a failure is only logged, and holds up no later answer.
         """
 
     @abstractmethod

@@ -1,15 +1,18 @@
 """A plugin's `ctx.phone`, which moves each call to the hub's loop."""
 
-from collections.abc import Callable, Mapping
+import asyncio
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 
-from zero_hub.api import Caller, InvalidInput, Pairing, Phone, Result
+from zero_hub.api import Caller, InvalidInput, Pairing, Phone, Result, TryLater, ZeroError
 from zero_hub.host.plugin import Plugin
 from zero_hub.host.plugin_loop import PluginLoop
 from zero_hub.host.token_prompt import ask_for_token
 from zero_hub.notifications.pairings import Credentials
 from zero_hub.notifications.replies import PhoneReplies
 from zero_hub.notifications.routes import Route
+
+_LONGEST_REPLY_WAIT = 30
 
 
 @dataclass
@@ -95,6 +98,16 @@ class PluginPhone(Phone):
         return await self._hub.run(
             lambda: self._replies.received(route, sender, text, key, reply_to)
         )
+
+    async def send_back(self, send: Callable[[], Awaitable[object]]) -> None:
+        try:
+            try:
+                await send()
+            except TryLater as error:
+                await asyncio.sleep(min(error.after or 1, _LONGEST_REPLY_WAIT))
+                await send()
+        except ZeroError as error:
+            self._plugin.context.log.warning("A reply was not sent. %s", error)
 
     async def answer(
         self,

@@ -126,6 +126,8 @@ class PhoneReplies:
         return f"Sending {len(gathered[:BURST])} of {len(gathered):,}."
 
     def _reply(self, route: Route, text: str, reply_to: str) -> str:
+        if not text.strip():
+            return "That was not passed on. Zero takes only text that you type."
         entries = reversed(self.outbox.of(route))
         entry = next((each for each in entries if reply_to and each.receipt == reply_to), None)
         if entry is None or not (entry.ask or entry.task):

@@ -5,7 +5,8 @@ from zero_slack.manifest import WITH_BOT
 
 _GUIDE = f"""\
 1. At https://api.slack.com/apps choose Create New App, then From a manifest, and paste the text
-   below. If this hub has an app already, paste it under that app's App Manifest instead.
+   below. If this hub has an app already, paste it under that app's App Manifest instead, and
+   keep any scopes that you added.
 
 {WITH_BOT}
 

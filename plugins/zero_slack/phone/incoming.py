@@ -4,9 +4,7 @@ Slack never sends a tap again, but typed messages stay in the history. The curso
 the last one that was taken, and each new connection starts by reading what came after it.
 """
 
-import asyncio
 import re
-from collections.abc import Awaitable, Callable
 from functools import partial
 
 import msgspec
@@ -21,9 +19,7 @@ from zero_slack.phone.bot import bot_api, stored
 from zero_slack.phone.outgoing import send_reply, send_tap_result
 from zero_slack.socket_mode import Frame, shared_socket
 
-_LONGEST_REPLY_WAIT = 30
 _TYPED_SUBTYPES = (None, "thread_broadcast", "file_share")
-_ONLY_TEXT = "That was not passed on. Zero takes only text that you type."
 _LINKED_BY_SLACK = re.compile(r"<(?:https?://|mailto:)([^<>|]+)\|\1>")  # a typed `setup.py`, say
 
 
@@ -84,32 +80,31 @@ class Incoming:
                 await self._take_message(message.channel, message)
 
     async def _take_tap(self, tap: _Tap) -> None:
+        phone = self._ctx.phone
         for action in tap.actions:
-            if line := await self._ctx.phone.tapped(tap.user.id, action.value):
-                web = bot_api(self._ctx)
-                await self._reply(partial(send_tap_result, web, tap.channel.id, tap.user.id, line))
+            if line := await phone.tapped(tap.user.id, action.value):
+                web, where = bot_api(self._ctx), tap.channel.id
+                await phone.send_back(partial(send_tap_result, web, where, tap.user.id, line))
 
     async def _take_command(self, slash: _SlashCommand) -> None:
         """It can be typed in any channel, so the answer goes to the direct message."""
         phone = self._ctx.phone
         if answer := await phone.received(slash.user_id, slash.command, key=slash.trigger_id):
-            await self._reply(partial(send_reply, bot_api(self._ctx), slash.user_id, answer))
+            await phone.send_back(partial(send_reply, bot_api(self._ctx), slash.user_id, answer))
 
     async def _take_message(self, channel: str, message: SlackMessage) -> None:
         phone, sender, thread = self._ctx.phone, message.user or "", message.thread_ts
         thread = None if thread == message.ts else thread
-        if message.text and not message.files:
-            text = readable(_LINKED_BY_SLACK.sub(r"\1", message.text), {})
-            parent = f"{channel} {thread}" if thread else ""
-            answer = await phone.received(
-                sender, text, key=f"{channel} {message.ts}", reply_to=parent
-            )
-        else:
-            pairing = await phone.pairing()
-            answer = _ONLY_TEXT if pairing and pairing.address == sender else ""
+        typed = "" if message.files else _LINKED_BY_SLACK.sub(r"\1", message.text or "")
+        answer = await phone.received(
+            sender,
+            readable(typed, {}),
+            key=f"{channel} {message.ts}",
+            reply_to=f"{channel} {thread}" if thread else "",
+        )
         await self._save(message.ts)
         if answer:
-            await self._reply(partial(send_reply, bot_api(self._ctx), channel, answer, thread))
+            await phone.send_back(partial(send_reply, bot_api(self._ctx), channel, answer, thread))
 
     async def _catch_up(self) -> None:
         pairing = await self._ctx.phone.pairing()
@@ -152,17 +147,6 @@ class Incoming:
     async def _save(self, ts: str) -> None:
         pairing = await self._ctx.phone.pairing()
         await self._ctx.phone.save_cursor(max(ts, pairing.cursor if pairing else ""))
-
-    async def _reply(self, send: Callable[[], Awaitable[None]]) -> None:
-        """The hub has acted by now, so a reply that fails must not lose the taps behind it."""
-        try:
-            try:
-                await send()
-            except TryLater as error:
-                await asyncio.sleep(min(error.after or 1, _LONGEST_REPLY_WAIT))
-                await send()
-        except ZeroError as error:
-            self._ctx.log.warning("A reply was not sent. %s", error)
 
 
 def _is_typed(message: SlackMessage) -> bool:
