@@ -78,5 +78,9 @@ def large_home(root: Path) -> Daemon:
             "'quiet', 0.04, 30000, 0 FROM n",
             *(COSTS - 1, int(now // 60)),
         )
+        store.execute(
+            "INSERT INTO hourly_costs SELECT minute / 60 * 60, task, provider, sum(cost), "
+            "sum(tokens), 0 FROM costs GROUP BY 1, 2, 3"
+        )
     store.close()
     return hub

@@ -1,9 +1,13 @@
 import contextlib
 import json
 import sqlite3
+from itertools import product
+from types import SimpleNamespace
 
 from zero_hub.api.agents import Spent, Usage
+from zero_hub.budgets.ledger import Ledger, Total
 from zero_hub.relay.home import Home
+from zero_hub.store.database import Store
 from zero_hub.testing import wait_for
 
 DAY = 86400
@@ -55,7 +59,7 @@ def test_the_totals_of_an_older_store_carry_over(hub, spender):
         for task, cost in [(lead, 1.5), (worker, 2), (deepest, 2)]:
             old = json.dumps({"cost": cost, "tokens": 1000})
             store.execute("UPDATE tasks SET data = json_patch(data, ?) WHERE id = ?", [old, task])
-        store.executescript("DROP TABLE costs; DROP TABLE raised_days;")
+        store.executescript("DROP TABLE costs; DROP TABLE hourly_costs; DROP TABLE raised_days;")
         store.execute("DELETE FROM _sqlite_migrations WHERE name LIKE '%costs%'")
     hub.start()
     assert hub.data("cost")["total"] == {"cost": 5.5, "tokens": 3000, "estimated": False}
@@ -65,3 +69,15 @@ def test_the_totals_of_an_older_store_carry_over(hub, spender):
     wait_for(lambda: hub.row(lead)["cost"] == 1.75)
     shown = {task["id"]: task for task in hub.data("cost")["tasks"]}
     assert shown[lead]["budget"] == {"limit": 9, "spent": 5.75}
+
+
+def test_a_span_counts_each_of_its_minutes_once_wherever_the_hours_fall(tmp_path):
+    minutes = [0, 1, 59, 60, 60, 61, 90, 119, 120, 121, 179, 180, 200]
+    with contextlib.closing(Store(tmp_path / "hub.db")) as store:
+        ledger = Ledger(store, SimpleNamespace(now=(minute * 60 for minute in minutes).__next__))
+        for place in range(len(minutes)):
+            ledger.add("t_1", "claude", Spent(2**place, 1))
+        for start, end in product([*minutes, 30, 240], repeat=2):
+            inside = [2**place for place, minute in enumerate(minutes) if start <= minute < end]
+            assert ledger.total(start * 60, end * 60) == Total(sum(inside), len(inside))
+        assert ledger.by_task(90 * 60) == {"t_1": ledger.total(90 * 60)}

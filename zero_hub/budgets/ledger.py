@@ -9,6 +9,12 @@ from zero_hub.clock import Clock
 from zero_hub.store.database import Store
 
 _SUMS = "total(cost), total(tokens), max(estimated)"
+_ROWS = """(
+    SELECT * FROM costs WHERE minute >= ? AND minute < ?
+    UNION ALL SELECT * FROM hourly_costs WHERE minute >= ? AND minute < ?
+    UNION ALL SELECT * FROM costs WHERE minute >= ? AND minute < ?
+)"""
+"""The rows of a `_span`: its whole hours, and the minutes on each side of them."""
 _FAR_FUTURE = 2.0**50
 
 
@@ -45,20 +51,22 @@ class Ledger:
         """Today's total, which the scheduler asks for at every change."""
 
     def add(self, task: str, provider: str, spent: Spent) -> None:
+        minute = _minute(self._clock.now())
         with self._store.transaction():
-            self._store.execute(
-                "INSERT INTO costs VALUES (?, ?, ?, ?, ?, ?) "
-                "ON CONFLICT (minute, task, provider) DO UPDATE SET cost = cost + excluded.cost, "
-                "tokens = tokens + excluded.tokens, estimated = max(estimated, excluded.estimated)",
-                *(_minute(self._clock.now()), task, provider),
-                *(spent.cost, spent.tokens, spent.estimated),
-            )
+            for table, first in (("costs", minute), ("hourly_costs", minute // 60 * 60)):
+                self._store.execute(
+                    f"INSERT INTO {table} VALUES (?, ?, ?, ?, ?, ?) "
+                    "ON CONFLICT (minute, task, provider) DO UPDATE SET "
+                    "cost = cost + excluded.cost, tokens = tokens + excluded.tokens, "
+                    "estimated = max(estimated, excluded.estimated)",
+                    *(first, task, provider, spent.cost, spent.tokens, spent.estimated),
+                )
             self._day_totals.clear()
             self._store.on_rollback(self._day_totals.clear)
 
     def total(self, since: float = 0, before: float = _FAR_FUTURE) -> Total:
-        query = f"SELECT {_SUMS} FROM costs WHERE minute >= ? AND minute < ?"
-        return _total(*self._store.execute(query, _minute(since), _minute(before)).fetchone())
+        query = f"SELECT {_SUMS} FROM {_ROWS}"
+        return _total(*self._store.execute(query, *_span(since, before)).fetchone())
 
     def today(self) -> Total:
         day = day_of(self._clock.now())
@@ -73,10 +81,10 @@ class Ledger:
 
     def by_task_and_provider(self, since: float = 0) -> tuple[dict[str, Total], dict[str, Total]]:
         """Both from one pass over the rows."""
-        query = f"SELECT task, provider, {_SUMS} FROM costs WHERE minute >= ? GROUP BY 1, 2"
+        query = f"SELECT task, provider, {_SUMS} FROM {_ROWS} GROUP BY 1, 2"
         tasks: dict[str, Total] = {}
         providers: dict[str, Total] = {}
-        for task, provider, *sums in self._store.execute(query, _minute(since)):
+        for task, provider, *sums in self._store.execute(query, *_span(since, _FAR_FUTURE)):
             total = _total(*sums)
             tasks[task] = tasks[task] + total if task in tasks else total
             providers[provider] = providers.get(provider, Total()) + total
@@ -92,7 +100,7 @@ class Ledger:
         return days
 
     def has_cost_from(self, provider: str) -> bool:
-        query = "SELECT 1 FROM costs WHERE provider = ? AND cost > 0 LIMIT 1"
+        query = "SELECT 1 FROM hourly_costs WHERE provider = ? AND cost > 0 LIMIT 1"
         return self._store.execute(query, provider).fetchone() is not None
 
 
@@ -102,6 +110,14 @@ def _total(cost: float, tokens: float, estimated: int | None) -> Total:
 
 def _dearest_first(totals: dict[str, Total]) -> dict[str, Total]:
     return dict(sorted(totals.items(), key=lambda each: (-each[1].cost, -each[1].tokens)))
+
+
+def _span(since: float, before: float) -> tuple[int, ...]:
+    """The bounds of the three parts of `_ROWS`, in minutes."""
+    start, end = _minute(since), _minute(before)
+    hours_start = min((start + 59) // 60 * 60, end)
+    hours_end = max(end // 60 * 60, hours_start)
+    return start, hours_start, hours_start, hours_end, hours_end, end
 
 
 def _minute(at: float) -> int:
