@@ -63,9 +63,7 @@ def auto_note_in(reply: Json) -> str:
 
 async def _initialize(program: Program, *options: str) -> Json:
     quiet = ["--strict-mcp-config", "--settings", '{"disableAllHooks":true}']
-    if sign_in.is_stored(program):
-        quiet.append("--bare")  # which never reads that sign-in
-    async with run_briefly(program, *PROTOCOL, *quiet, *options) as process:
+    async with run_briefly(sign_in.hidden_from(program), *PROTOCOL, *quiet, *options) as process:
         child = Child("Claude Code", process)
         request = {"subtype": "initialize"}
         child.send({"type": "control_request", "request_id": "1", "request": request})

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from zero_claude import parser
+from zero_claude import parser, sign_in
 from zero_hub.api import ToolCall
 from zero_hub.api.agents import Json, Outside, Program, Said, Typed, json_object, output_of
 
@@ -106,7 +106,7 @@ async def outside(session: str, program: Program) -> Outside | None:
     if not _SESSION_ID.fullmatch(session):
         return None
     # Check open sessions first, because their transcripts may be unfinished or missing.
-    for live in json.loads(await output_of(program, "agents", "--json")):
+    for live in json.loads(await output_of(sign_in.hidden_from(program), "agents", "--json")):
         if live.get("sessionId") == session:
             return Outside(session, Path(), open_in=f"Claude Code (pid {live.get('pid')})")
     path = transcript_of(session, program)

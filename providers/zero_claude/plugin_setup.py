@@ -5,6 +5,7 @@ import shutil
 from importlib.metadata import version
 from pathlib import Path
 
+from zero_claude import sign_in
 from zero_claude.launch_options import PLUGIN
 from zero_hub.api.agents import Json, Program, output_of
 
@@ -18,19 +19,19 @@ async def install(program: Program, server: Program, place: Path) -> str:
     write(place)
     entry = {"command": server.command[0], "args": server.command[1:], "env": dict(server.env)}
     _save(place / "zero/.mcp.json", {"mcpServers": {"zero": entry}})
-    await output_of(program, "plugin", "marketplace", "add", str(place))
-    await output_of(program, "plugin", "install", _ID)
+    await _plugin(program, "marketplace", "add", str(place))
+    await _plugin(program, "install", _ID)
     return f"installed the plugin {_ID}, which a new session loads"
 
 
 async def uninstall(program: Program) -> str:
     if not program.installed:
         return "skipped: Claude Code is not installed"
-    listed = json.loads(await output_of(program, "plugin", "marketplace", "list", "--json"))
+    listed = json.loads(await _plugin(program, "marketplace", "list", "--json"))
     if not any(each.get("name") == _MARKETPLACE for each in listed):
         return "nothing to remove"
-    await output_of(program, "plugin", "uninstall", _ID, check=False)  # they may have done so
-    await output_of(program, "plugin", "marketplace", "remove", _MARKETPLACE)
+    await _plugin(program, "uninstall", _ID, check=False)  # they may have done so
+    await _plugin(program, "marketplace", "remove", _MARKETPLACE)
     return f"removed the plugin {_ID}"
 
 
@@ -48,6 +49,10 @@ def write(place: Path) -> None:
         "plugins": [listing],
     }
     _save(place / ".claude-plugin/marketplace.json", marketplace)
+
+
+async def _plugin(program: Program, *arguments: str, check: bool = True) -> str:
+    return await output_of(sign_in.hidden_from(program), "plugin", *arguments, check=check)
 
 
 def _save(path: Path, content: Json) -> None:

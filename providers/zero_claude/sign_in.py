@@ -23,27 +23,33 @@ _AHEAD_OF_A_SUBSCRIPTION = (
 
 def without_declined_key(program: Program) -> dict[str, str]:
     """Variables to add. Outside a terminal, Claude Code uses even a key that was declined."""
-    declined = (_state(program).get("customApiKeyResponses") or {}).get("rejected") or ()
+    declined = (saved_state(program).get("customApiKeyResponses") or {}).get("rejected") or ()
     return {_KEY: ""} if program.env.get(_KEY, "").strip()[-_KEY_END:] in declined else {}
 
 
 def is_stored(program: Program) -> bool:
     """Whether it has a sign-in that it may renew. On macOS the token itself is in the keychain."""
     token = _read(program, ".credentials.json").get("claudeAiOauth")
-    return bool(token or _state(program).get("oauthAccount"))
+    return bool(token or saved_state(program).get("oauthAccount"))
+
+
+def hidden_from(program: Program) -> Program:
+    """Claude Code for a brief run. With `--bare` it does not use the stored sign-in."""
+    return Program((*program.command, "--bare"), program.env) if is_stored(program) else program
 
 
 def payer(program: Program) -> str:
     """Who pays when there is a stored sign-in."""
     settings = _read(program, "settings.json")
     given = {**program.env, **(settings.get("env") or {}), **settings}
-    email = (_state(program).get("oauthAccount") or {}).get("emailAddress")
+    email = (saved_state(program).get("oauthAccount") or {}).get("emailAddress")
     account = f"your Claude account ({email})" if email else "your Claude account"
     ahead = next((n for n in _AHEAD_OF_A_SUBSCRIPTION if given.get(n, "") not in ("", "0")), "")
     return f"{ahead} pays, ahead of {account}" if ahead else f"{account} pays"
 
 
-def _state(program: Program) -> Json:
+def saved_state(program: Program) -> Json:
+    """What Claude Code remembers of the person's account and choices."""
     return _object_in(program.folder("CLAUDE_CONFIG_DIR", "") / ".claude.json")
 
 

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from zero_claude.sign_in import saved_state
 from zero_hub.api.agents import (
     FolderPrograms,
     Json,
@@ -42,11 +43,7 @@ def _is_active(path: Path) -> bool:
 
 def _is_recorded(project: Project, program: Program) -> bool:
     """A trusted parent folder covers only what is in no repository."""
-    try:
-        record = (program.folder("CLAUDE_CONFIG_DIR", "") / ".claude.json").read_bytes()
-    except OSError:
-        return False
-    projects = (json_object(record) or {}).get("projects") or {}
+    projects = saved_state(program).get("projects") or {}
     covering = [project.main] if project.is_repository else project.folder.parents
     entries = (projects.get(str(each)) or {} for each in (project.folder, *covering))
     return any(entry.get("hasTrustDialogAccepted") is True for entry in entries)

@@ -70,9 +70,12 @@ def test_no_brief_run_can_renew_a_subscribers_token(hub, model):
     hub.configure(providers={"claude": {"command": logged}})
     assert "signed in" in finding(hub)
     assert "sonnet" in hub.ok("models", "claude")
+    assert "installed the plugin" in hub.ok("setup")
+    assert "removed the plugin" in hub.ok("setup", "--remove")
+    hub.fails("migrate", "00000000-0000-4000-8000-000000000000")
     hub.spawn("Hi", "--effort", "low")
     brief = [run for run in log.read_text().splitlines() if "--permission-prompt-tool" not in run]
-    assert brief
+    assert any("agents --json" in run for run in brief)
     assert [run for run in brief if run != "--version" and "--bare" not in run] == []
 
 
