@@ -37,6 +37,29 @@ def test_a_conversation_that_is_refused_twice_begins_afresh_without_the_refused(
     assert turns[4].prompt.text == "First try"
 
 
+def test_small_messages_beside_a_refused_log_go_again(hub):
+    def script(turn):
+        turns.append(turn.prompt.text)
+        return DROPPED if "a line of the log" in turn.prompt.text else "Noted\n[zero: waiting]"
+
+    turns, hub.agent.script = [], script
+    task = hub.spawn("Mend the parser")
+    hub.ok("pause", task)
+    hub.ok("wait", task)
+    before = len(turns)
+    for text in ("Use tabs", "a line of the log\n" * 1000, "Then push"):
+        hub.ok("send", task, text)
+    hub.ok("unpause", task)
+    wait_for(lambda: len(turns) == before + 2)
+    refused, again = turns[before:]
+    assert ("Use tabs" in refused, "a line of the log" in refused) == (True, True)
+    assert ("Use tabs" in again, "Then push" in again, "a line of" in again) == (True, True, False)
+    assert rest(hub, task)["queued"] == 0
+    (draft,) = hub.data("queue", "list", task)["queue"]
+    assert draft["text"].startswith("a line of the log")
+    assert "refused a message" in hub.next_ask()["question"]
+
+
 def test_resuming_after_a_sign_in_leaves_other_failures_alone(hub):
     failures = {
         "out": Outcome(Ending.FAILED, "Signed out.", cause=Cause.SIGNED_OUT),

@@ -16,7 +16,7 @@ from zero_hub.clock import Clock
 from zero_hub.config.file import Config
 from zero_hub.listeners import Listeners
 from zero_hub.mailbox.mailbox import Delivery, Mailbox
-from zero_hub.mailbox.messages import Fate, MessageKind
+from zero_hub.mailbox.messages import Fate, Message, MessageKind
 from zero_hub.store.database import Store
 from zero_hub.tasks.groups import last_sentence
 from zero_hub.tasks.model import Task, TurnFailure
@@ -25,12 +25,13 @@ from zero_hub.transcripts.transcript import EntryKind, Transcript
 
 RETRY_SECONDS = (30, 120, 600, 1800, 3600)
 _AFTER_RESET_SECONDS = 5
+_BULKY_CHARACTERS = 10_000
 _CUT_BY_BUDGET = "A budget ran out in your last turn, and there is room again. Go on from there."
 _OWN_TURN_FAILED = "Your last turn failed before its end. Check what you have done, then go on."
 _REFUSED = (
     "[zero] The model refused the input of your last turn, so that turn is gone from this "
-    "conversation and its messages are set aside. What it did to files stands. Do not read that "
-    "input, or any long output, whole. {why}"
+    "conversation and its messages are set aside, except any that follow. What it did to files "
+    "stands. Do not read that input, or any long output, whole. {why}"
 )
 
 
@@ -62,8 +63,11 @@ class OutcomeRecorder:
             failed = outcome.ending is Ending.FAILED
             if delivery:
                 fate = Fate.QUEUED if failed or not handed_over else Fate.DELIVERED
-                fate = Fate.DRAFT if failed and outcome.cause is Cause.REFUSED else fate
+                refused = failed and outcome.cause is Cause.REFUSED
+                batch = self.mailbox.with_fate(task_id, Fate.FROZEN) if refused else []
                 self.mailbox.finish(delivery, fate, handed_over=handed_over)
+                if batch:  # with nothing bulky to blame, it may have been any of them
+                    self.mailbox.settle(list(filter(_is_bulky, batch)) or batch, Fate.DRAFT)
             elif failed:  # with nothing in the mailbox, no retry would start a turn
                 self.mailbox.put(
                     task_id, MessageKind.HUB, _OWN_TURN_FAILED, peer="hub", subject="failed"
@@ -154,3 +158,10 @@ class OutcomeRecorder:
             ended_at=self.clock.now(),
             last_sentence=last_sentence(self.transcript.result(task.id) or ""),
         )
+
+
+def _is_bulky(message: Message) -> bool:
+    """Whether it has an image or a long text, which is what a model most often refuses."""
+    enclosed = message.enclosed
+    quoted = sum(len(each.text) for each in enclosed.quotes) if enclosed else 0
+    return bool(enclosed and enclosed.images) or len(message.text) + quoted > _BULKY_CHARACTERS
