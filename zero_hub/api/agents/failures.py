@@ -7,9 +7,11 @@ from zero_hub.api.errors import InvalidInput
 
 _NO_CREDIT = re.compile(
     r"insufficient[_ ](?:quota|balance|credits|funds)|exceeded your current quota"
-    r"|plan and billing details|credit balance is too low|out of credits",
+    r"|plan and billing details|credit balance is too low|out of credits|credits are depleted",
     re.IGNORECASE,
 )
+# Google words its limits for a minute as OpenAI words the end of credit, but links to this page.
+_ONLY_A_RATE_LIMIT = "gemini-api/docs/rate-limits"
 _CONTENT = re.compile(
     r"(?:prompt|input|message|string) (?:is )?too (?:long|large)|context[_ ](?:length|window)"
     r"|(?:content|usage)[_ ](?:filter|polic|management)|invalid[_ ](?:prompt|image)"
@@ -20,7 +22,7 @@ _CONTENT = re.compile(
 
 def model_failure(name: str, message: str, status: int | None = None) -> Outcome | None:
     """The outcome if a model's error says that credit has run out, or that it refuses the input."""
-    if status == 402 or _NO_CREDIT.search(message):
+    if status == 402 or (_NO_CREDIT.search(message) and _ONLY_A_RATE_LIMIT not in message):
         text = f"{name} has no credit. ({message})"
         return Outcome(Ending.FAILED, text, retry=False, cause=Cause.NO_CREDIT)
     if status == 413 or (status in (None, 400, 422) and _CONTENT.search(message)):
