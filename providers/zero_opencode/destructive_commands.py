@@ -18,6 +18,7 @@ _SHELLS = {"sh", "bash", "zsh", "dash"}
 _WRAPPERS = {"env", "command", "exec", "nohup", "time", "nice", "timeout", "xargs", "eval"}
 _KEYWORDS = {"if", "then", "elif", "else", "while", "until", "do", "!", "{"}
 _BEFORE_THE_PROGRAM = re.compile(r"\w+=.*|-.*|[\d.]+[smh]?", re.DOTALL)
+_GIVES_A_SCRIPT = re.compile(r"-[a-z]*c[a-z]*")
 _HERE_DOCUMENT = re.compile(r"""(<<-?\s*['"]?(\w+)['"]?[^\n]*\n).*?^\s*\2$""", re.DOTALL | re.M)
 _QUOTED_OR_COMMENT = re.compile(r"""('[^']*'|"(?:\\.|[^"\\])*"|\\.)|(?<!\S)#[^\n]*""", re.DOTALL)
 _SEPARATORS = ";&|()`\n"
@@ -57,14 +58,17 @@ def _commands(text: str) -> Iterator[list[str]]:
         if not words:
             if given:
                 yield ["export", *given]
-        elif os.path.basename(words[0]) in _SHELLS and len(words) > 2:
-            yield from _commands(words[2])
+        elif os.path.basename(words[0]) in _SHELLS:
+            for option, script in itertools.pairwise(words):
+                if _GIVES_A_SCRIPT.fullmatch(option):
+                    yield from _commands(script)
         else:
             yield words
 
 
 def _comes_before_the_program(word: str) -> bool:
-    return word in _WRAPPERS or word in _KEYWORDS or bool(_BEFORE_THE_PROGRAM.fullmatch(word))
+    wraps = os.path.basename(word) in _WRAPPERS
+    return wraps or word in _KEYWORDS or bool(_BEFORE_THE_PROGRAM.fullmatch(word))
 
 
 def _assignments(words: list[str], env: dict[str, str]) -> dict[str, str]:

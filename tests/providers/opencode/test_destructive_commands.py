@@ -15,6 +15,8 @@ ASK = [
     "ls\n# it's time\nsudo true",
     "echo $(sudo id)",
     "bash -lc 'timeout 5 sudo true'",
+    "bash -eo pipefail -c 'rm -rf ../other'",
+    "/usr/bin/env sudo true",
     "rm -rf ../other",
     "rm -rf ~/notes",
     'rm -rf "$HOME"',
