@@ -8,14 +8,15 @@ from benchmarks import tokens
 from tests.support.steps import zero
 
 pytestmark = pytest.mark.slow
+LONG_PATH = 80
 
 
 def test_little_is_added_to_a_request(cli, hub, model):
     as_task, directly = tokens.first_requests(cli, hub, model)
     assert ("task of Zero Hub" in as_task.text, "Zero Hub" in directly.text) == (True, False)
-    # Codex names the folder five more times, and a test's folder has an unusually long path.
+    # Codex names the folder several more times, so count it at the length of a worktree's path.
     paths = as_task.text.count(str(hub.root)) - directly.text.count(str(hub.root))
-    excess = max(paths, 0) * (len(str(hub.root)) - len("/home/someone/src"))
+    excess = max(paths, 0) * (len(str(hub.folder)) - LONG_PATH)
     assert tokens.size(as_task) - tokens.size(directly) - excess <= tokens.TARGET
 
 
