@@ -7,6 +7,7 @@ import pytest
 
 from tests.support import clis
 from tests.support.github_standin import FullStandIn
+from tests.support.provider_cases import provider_cases
 from tests.support.steps import Shell
 from zero_hub.testing import check_provider, check_source
 
@@ -71,4 +72,5 @@ def test_the_agent_clis(start_hub, model, name):
 
     hub = start_hub()
     model.install(hub, name, allow=["Bash(./contract.sh)"])
-    check_provider(hub, name, prepared, lambda line: prepared(Shell(line)))
+    cases = provider_cases(name, hub, model)
+    check_provider(hub, name, prepared, lambda line: prepared(Shell(line)), **cases)

@@ -2,14 +2,14 @@
 
 import asyncio
 import subprocess
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 import pytest
 
 from tests.support.feed import Feed
 from zero_exec import Exec, ExecAgent
 from zero_hub.api import Batch, Event, TryLater, hookimpl
-from zero_hub.api.agents import Ending, Outcome
+from zero_hub.api.agents import Cause, Ending, Outcome
 from zero_hub.testing import check_provider, check_source
 
 
@@ -148,7 +148,7 @@ class Leaking(ExecAgent):
         return Outcome(Ending.INTERRUPTED)
 
 
-def check_agent(start_hub, agent):
+def check_agent(start_hub, agent, **more):
     class Mine(Exec):
         name, command = "mine", ("sh",)
 
@@ -159,7 +159,21 @@ def check_agent(start_hub, agent):
         def zero_providers(self):
             return [self]
 
-    check_provider(start_hub({"mine": Mine()}), "mine", lambda words: f"echo {words}", str)
+    check_provider(start_hub({"mine": Mine()}), "mine", lambda words: f"echo {words}", str, **more)
+
+
+@pytest.mark.parametrize(
+    ("more", "promise"),
+    [
+        ({"failures": {Cause.NO_CREDIT: nullcontext}}, "has the cause NO_CREDIT"),
+        ({"sent": lambda: "Go on"}, "instructions outlast a resume"),
+        ({"plant": lambda argv: subprocess.run(argv, check=True)}, "do not run until"),
+        ({"plant": lambda argv: None}, "names a folder's programs"),
+    ],
+)
+def test_the_optional_checks_find_their_faults(start_hub, more, promise):
+    with pytest.raises(AssertionError, match=promise):
+        check_agent(start_hub, ExecAgent, **more)
 
 
 def test_exec_passes(start_hub):

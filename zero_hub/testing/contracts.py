@@ -2,21 +2,24 @@
 
 import asyncio
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, suppress
 from typing import Any
 
 import psutil
 
 from zero_hub.agents.supervisor import AgentSupervisor
+from zero_hub.api.agents import Cause
 from zero_hub.follows.model import Topics
 from zero_hub.host.registry import Plugins
+from zero_hub.tasks.repository import Tasks
 from zero_hub.testing.daemon import running
 from zero_hub.testing.hub import Hub
 from zero_hub.testing.scratch import wait_for
 from zero_hub.transcripts.transcript import EntryKind, Transcript
 
 _INTERRUPT_SECONDS = 30.0
+_INSTRUCTIONS = "You run as a task of Zero Hub"
 _FOREIGN = ("", "hello", "other:thing", "https://example.test/a/page", "/tmp/a file", "%")
 
 
@@ -95,12 +98,25 @@ def check_source(
 
 
 def check_provider(
-    hub: Hub, provider: str, say: Callable[[str], str], run: Callable[[str], str]
+    hub: Hub,
+    provider: str,
+    say: Callable[[str], str],
+    run: Callable[[str], str],
+    *,
+    failures: Mapping[Cause, Callable[[], AbstractContextManager[object]]] | None = None,
+    sent: Callable[[], str] | None = None,
+    forget: Callable[[], object] | None = None,
+    plant: Callable[[list[str]], object] | None = None,
 ) -> None:
     """Raise `AssertionError` unless a provider keeps its contract.
 
     Each function prepares the agent's next turn and returns the prompt for it. After `say` the
     agent answers with the given words; after `run` it runs the given shell command and waits.
+
+    The rest each add checks, so give all that apply to your CLI. Inside each of `failures`, turns
+    fail for that cause. `sent` returns all the text of the model's latest request. `forget` deletes
+    the CLI's stored conversations. `plant` writes files in `hub.folder` that would have the CLI run
+    the given command as it starts.
     """
 
     def answered(words: str) -> bool:
@@ -138,6 +154,58 @@ def check_provider(
     hub.start()
     hub.ok("send", task, say("second-answer"))
     _hold(answered("second-answer"), "a task goes on after a restart")
+    if sent:
+        _hold(_INSTRUCTIONS in sent(), "Zero's instructions outlast a resume")
+
+    for cause, failing in (failures or {}).items():
+        message = f"message-{secrets.token_hex(4)}"
+        with failing():
+            hub.ok("send", task, message)
+            hub.zero("wait", task)
+        _check_failure(hub, task, cause)
+        hub.ok("send", task, say(f"after-{cause}"))
+        _hold(answered(f"after-{cause}"), f"a task goes on after {cause.name}")
+        if sent and cause is Cause.REFUSED:
+            _hold(message not in sent(), "refused input is never sent again")
+        elif sent:
+            _hold(message in sent(), f"a message that met {cause.name} still reaches the model")
+
+    if forget:
+        hub.stop()
+        forget()
+        hub.start()
+        hub.ok("send", task, say("third-answer"))
+        _hold(answered("third-answer"), "a conversation that cannot be resumed begins afresh")
+        _hold(not sent or "first-answer" in sent(), "set history_lost, so that it has its history")
+    if plant:
+        _check_trust(hub, provider, say, plant)
+
+
+def _check_failure(hub: Hub, task: str, cause: Cause) -> None:
+    """The turn must have failed for `cause`. The person then says to go on."""
+    failure = hub.inside(lambda services: services[Tasks][task].failure)
+    _hold(failure and failure.cause is cause, f"the outcome has the cause {cause.name}")
+    hub.ok("answer", hub.next_ask()["id"], "--yes")
+    hub.zero("wait", task)
+
+
+def _check_trust(
+    hub: Hub, provider: str, say: Callable[[str], str], plant: Callable[[list[str]], object]
+) -> None:
+    mark = hub.root / "folder-program-ran"
+    plant(["touch", str(mark)])
+    task = hub.ok("spawn", say("untrusted-answer"), "--provider", provider)
+    hub.zero("wait", task)
+    _hold(not mark.exists(), "a folder's programs do not run until the person trusts it")
+    cards = [ask for ask in hub.data("list")["asks"] if ask["kind"] == "trust"]
+    _hold(cards, "folder_programs names a folder's programs")
+    hub.ok("answer", cards[0]["id"], "--yes")
+    hub.zero("wait", task)
+    hub.ok("send", task, say("trusted-answer"))
+    hub.zero("wait", task)
+    with suppress(AssertionError):
+        wait_for(mark.exists, 10)
+    _hold(mark.exists(), "a trusted folder's programs run")
 
 
 def _hold(kept: object, promise: str) -> None:

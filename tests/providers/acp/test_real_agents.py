@@ -9,6 +9,7 @@ from PIL import Image
 
 from tests.providers.test_dead_ends import REFUSALS, ZEROS
 from tests.support import clis, tools
+from tests.support.provider_cases import provider_cases
 from tests.support.spending import CALL_COST
 from tests.support.steps import Hold, Mcp, Refuse, Shell, Write, zero
 from zero_hub.testing import check_provider, wait_for
@@ -41,7 +42,7 @@ def test_the_contract(agent, hub, model):
             hub.ok("set", hub.data("tasks")["tasks"][0]["id"], "--permissions", "unrestricted")
         return "Run it"
 
-    check_provider(hub, agent, say, run)
+    check_provider(hub, agent, say, run, **provider_cases(agent, hub, model))
 
 
 def test_a_conversation_is_resumed_and_its_replay_is_not_stored(agent, hub, model, talk):
