@@ -127,6 +127,12 @@ class PoolItemClaims(ItemClaims):
 
         return await claims.other_holder(ctx, pool, key, take=True)
 
+    async def take_over(self, pool: str, key: str, holder: str, ctx: Context) -> str | None:
+        _require_team(ctx)
+        from zero_nats import claims
+
+        return await claims.other_holder(ctx, pool, key, take=True, instead_of=holder)
+
 
 async def serve(ctx: Context) -> None:
     if not ctx.settings(NatsSettings).urls:

@@ -18,7 +18,9 @@ class ItemClaim(msgspec.Struct, frozen=True):
     computer: str
 
 
-async def other_holder(ctx: Context, pool: str, item: str, *, take: bool) -> str | None:
+async def other_holder(
+    ctx: Context, pool: str, item: str, *, take: bool, instead_of: str = ""
+) -> str | None:
     if not is_name(pool):
         raise InvalidInput(
             f"{pool!r} is no pool's name.", "Use up to 40 letters, digits and dashes."
@@ -26,23 +28,26 @@ async def other_holder(ctx: Context, pool: str, item: str, *, take: bool) -> str
     key, hub = f"{pool}.{hashlib.sha256(item.encode()).hexdigest()}", _hub_id(ctx)
     async with connected(ctx) as server:
         bucket = await server.items()
-        if take:
+        claim, revision = await _read(bucket, key)
+        if take and (claim is None or claim.computer == instead_of):
             try:
-                await bucket.create(key, msgspec.json.encode(ItemClaim(hub, server.computer)))
+                mine = msgspec.json.encode(ItemClaim(hub, server.computer))
+                await bucket.update(key, mine, revision)
                 return None
             except errors.KeyWrongLastSequenceError:
-                pass
-        claim = await _read(bucket, key)
+                claim, _ = await _read(bucket, key)
     if claim is None and take:
         raise TryLater("The NATS cluster has not settled who has an item.")
     return claim.computer if claim and claim.hub != hub else None
 
 
-async def _read(bucket: KeyValue, key: str) -> ItemClaim | None:
+async def _read(bucket: KeyValue, key: str) -> tuple[ItemClaim | None, int]:
+    """Also gives its revision, so that of two hubs which write over it only one does."""
     try:
-        return msgspec.json.decode((await bucket.get(key)).value or b"", type=ItemClaim)
-    except errors.KeyNotFoundError:
-        return None
+        entry = await bucket.get(key)
+    except errors.KeyNotFoundError as missing:  # one that was deleted by hand has a revision
+        return None, missing.entry.revision if missing.entry else 0
+    return msgspec.json.decode(entry.value or b"", type=ItemClaim), entry.revision or 0
 
 
 def _hub_id(ctx: Context) -> str:

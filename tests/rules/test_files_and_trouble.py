@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support.git import commit, repository
 from tests.support.tracker import add_rule, fates, rule_row, started, task_ids
 from zero_hub import limits
 from zero_hub.api import InvalidInput, Trouble
@@ -143,6 +144,19 @@ def test_bad_input_is_refused_and_leaves_nothing(hub, tracker, monkeypatch):
     assert [path.name for path in (hub.home / "rules").iterdir()] == ["taken.yaml"]
     assert "There is no rule 'fix'" in hub.fails("rule", "show", "fix")
     assert fates(hub, "taken") == []
+
+
+def test_each_task_gets_the_rules_brief_and_files(hub, tracker):
+    commit(repository(hub.folder), "STYLE.md")
+    (hub.folder / "brief.md").write_text("Keep it small.")
+    adding = "rule", "add", "fix", "Fix", "--on=feed:a"
+    assert "There is no gone.md" in hub.fails(*adding, "--file=gone.md")
+    add_rule(hub, "--brief=brief.md", "--file=STYLE.md")
+    tracker.label(1)
+    hub.poll()
+    turn = hub.agent.turn(task := started(hub, 1)[0], 1)
+    assert "Fix this\n\nKeep it small." in turn.text
+    assert f"{hub.row(task)['folder']}/STYLE.md" in turn.text
 
 
 def test_tasks_have_the_environment_that_the_rule_was_added_in_after_a_restart(hub, tracker):

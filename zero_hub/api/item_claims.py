@@ -17,7 +17,11 @@ class ItemClaims(ABC):
 
     @abstractmethod
     async def take(self, pool: str, key: str, ctx: Context) -> str | None:
-        """Like `holder`, but an item that nobody has becomes this hub's, atomically and for good.
+        """Like `holder`, but an item that nobody has becomes this hub's, atomically.
 
         After a crash the hub asks again, and must get the same answer.
         """
+
+    @abstractmethod
+    async def take_over(self, pool: str, key: str, holder: str, ctx: Context) -> str | None:
+        """Like `take`, but also if the computer `holder` has it. Only the person asks for this."""

@@ -403,7 +403,7 @@ def build(
     )
     rule_starter = RuleStarter(
         *(home, store, clock, plugins, rule_records, rules, intake, events, mailbox),
-        *(follow_manager, placer, spawner),
+        *(follow_manager, placer, spawner, attachments),
     )
     rule_runner = RuleRunner(
         *(store, clock, changes, config, jobs, secrets, inbox, mailbox, poller),

@@ -46,6 +46,7 @@ class Rule(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_field
     ticket: str = ""
     terminal: bool = False
     follow: list[str] = []
+    file: list[str] = []
     pool: str = ""
 
     @property

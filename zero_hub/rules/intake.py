@@ -138,6 +138,8 @@ class RuleIntake:
     ) -> tuple[Fate, str]:
         """Give an event to the task that its item has, bringing that back if need be."""
         if started.elsewhere:
+            matches = stored.event.item is None or stored.event.item.matches
+            self.records.started.save(msgspec.structs.replace(started, matches=matches))
             return Fate.SKIPPED, f"{started.elsewhere} has its item"
         if (task := self.tasks.get(started.task)) is None:
             return Fate.SKIPPED, f"its item has had a task, {started.task}, which was deleted"

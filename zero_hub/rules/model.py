@@ -67,6 +67,8 @@ class StartedItem(RuleItem, frozen=True):
     url: str = ""
     elsewhere: str = ""
     """The computer of the pool that took it, in place of a task here."""
+    messages: tuple[int, ...] = ()
+    """The events of one that is elsewhere, from which it can still start here."""
     matches: bool = True
     """False once its task has been told that it stopped matching, until it matches again."""
 

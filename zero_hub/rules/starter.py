@@ -1,10 +1,21 @@
 """Starts the task for an item of a rule's queue."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import msgspec
 
-from zero_hub.api import Event, Item, ItemClaims, Permission, Trouble, ZeroError, one_line
+from zero_hub.api import (
+    Event,
+    InvalidInput,
+    Item,
+    ItemClaims,
+    Permission,
+    Trouble,
+    ZeroError,
+    one_line,
+)
 from zero_hub.clock import Clock
 from zero_hub.follows.events import Events, StoredEvent
 from zero_hub.follows.manager import FollowManager, OpenedTopic
@@ -12,13 +23,14 @@ from zero_hub.host.plugin import Plugin
 from zero_hub.host.registry import Plugins
 from zero_hub.mailbox.mailbox import Mailbox, RoutedEvent
 from zero_hub.mailbox.messages import Fate
+from zero_hub.operations.attachments import AttachmentBuilder, AttachmentRequest
 from zero_hub.operations.placement import MAIN, Placement, Placer
-from zero_hub.operations.spawn import Spawner
+from zero_hub.operations.spawn import Attach, Spawner
 from zero_hub.operations.task_factory import SpawnRequest, check_folder
 from zero_hub.relay.home import Home
 from zero_hub.rules.files import Rule
 from zero_hub.rules.intake import RuleIntake
-from zero_hub.rules.model import QueuedItem, RuleRecords, StartedItem, mailbox_of
+from zero_hub.rules.model import QueuedItem, RuleRecords, StartedItem, key_of, mailbox_of
 from zero_hub.rules.registry import RuleRegistry
 from zero_hub.store.database import Store
 from zero_hub.workspaces.loop_prompts import read_loop
@@ -43,6 +55,7 @@ class RuleStarter:
     follow_manager: FollowManager
     placer: Placer
     spawner: Spawner
+    attachments: AttachmentBuilder
 
     async def check(self, name: str, rule: Rule, env: dict[str, str]) -> list[str]:
         """Refuse a rule whose tasks could not start. Gives warnings."""
@@ -51,19 +64,20 @@ class RuleStarter:
             await self.placer.worktrees.git.checkouts(spot.folder)
         request = self._request(name, rule, spot, self._prompt(rule), env)
         factory = self.spawner.factory
-        factory.end_draft(await factory.draft(self.spawner.with_defaults(request), warnings))
+        draft = await factory.draft(self.spawner.with_defaults(request), warnings)
+        factory.end_draft(draft)
+        if attach := self._attach(rule):
+            await attach(draft)
         await self._also_followed(rule)
         await self._holder(rule, f"{name}\n", take=False)
         return warnings
 
     async def start(self, name: str, rule: Rule, queued: QueuedItem) -> None:
         """The task, its item's record and the end of the wait commit together, or not at all."""
-        messages = filter(None, map(self.mailbox.get, queued.messages))
-        found = self.events.get(message.event or 0 for message in messages)
-        events = [found[number] for number in sorted(found)]
+        events = self.events_of(queued.messages)
         newest = events[-1]
         item, url = newest.event.item, (newest.event.item or newest.event).url
-        shared_key = f"{name}\n{queued.key if item else _event_key(newest)}"
+        shared_key = _shared_key(name, newest)
         record = StartedItem(name, queued.key, queued.chain, self.clock.now(), url=url)
         if holder := await self._holder(rule, shared_key, take=False):
             return self._leave_to(holder, queued, record)
@@ -90,7 +104,7 @@ class RuleStarter:
             request = replace(request, label=one_line(f"{name}: {shown or item.id}", 80))
 
         async with self.spawner.start(
-            request, spot, words, None, _quoted(newest, strangers_item)
+            request, spot, words, self._attach(rule), _quoted(newest, strangers_item)
         ) as ready:
             followed = [*([opened] if opened else []), *await self._also_followed(rule)]
             # Only now, so that a hub which cannot start the task leaves the item to the others.
@@ -113,9 +127,52 @@ class RuleStarter:
                 self.intake.leave_queue(queued, Fate.STARTED, task)
         return None
 
+    async def take_over(self, name: str, rule: Rule, typed: str) -> None:
+        """Queue an item that another computer has. Only the person can know that it is gone."""
+        for started in self.left_to_others(name):
+            events = self.events_of(started.messages)
+            if any(typed in (each.name, started.url) for each in events):
+                break
+        else:
+            raise InvalidInput(
+                f"No other computer has {one_line(typed, 80)!r}.", f"See `zero rule show {name}`."
+            )
+        key, (plugin, claims) = _shared_key(name, events[-1]), self._pool()
+        holder = await plugin.run(
+            lambda: claims.take_over(rule.pool, key, started.elsewhere, plugin.context),
+            _POOL_SECONDS,
+        )
+        if holder := one_line(holder or "", 80):
+            self.records.started.save(msgspec.structs.replace(started, elsewhere=holder))
+            raise InvalidInput(f"{holder} has already taken {typed} from {started.elsewhere}.")
+        if started not in self.left_to_others(name):  # as after a second call at the same time
+            return
+        with self.store.transaction():
+            self.records.started.drop(started)
+            self.records.queue.save(QueuedItem(name, started.key, started.chain, started.messages))
+            for message in filter(None, map(self.mailbox.get, started.messages)):
+                self.mailbox.revise(message, fate=Fate.PENDING, title="")
+
+    def left_to_others(self, name: str) -> list[StartedItem]:
+        """What other computers of the pool have, and still matches. Oldest first."""
+        return [s for s in self.records.started.of_rule(name) if s.elsewhere and s.matches]
+
+    def events_of(self, messages: Sequence[int]) -> list[StoredEvent]:
+        """Oldest first."""
+        kept = filter(None, map(self.mailbox.get, messages))
+        found = self.events.get(message.event or 0 for message in kept)
+        return [found[number] for number in sorted(found)]
+
     async def _also_followed(self, rule: Rule) -> list[OpenedTopic]:
         caller = self.registry.caller_in(self.registry.folder(rule))
         return await self.follow_manager.open_all(rule.follow, caller)
+
+    def _attach(self, rule: Rule) -> Attach | None:
+        if not rule.file:
+            return None
+        caller = self.registry.caller_in(self.registry.folder(rule))
+        wanted = AttachmentRequest((), rule.file, (), (), (), None)
+        return partial(self.attachments.prepare, caller, wanted)
 
     def _prompt(self, rule: Rule) -> str:
         loop = read_loop(self.home, self.registry.folder(rule), rule.loop) if rule.loop else ""
@@ -163,27 +220,29 @@ class RuleStarter:
         """The other computer of the rule's pool that has an item, if one does."""
         if not rule.pool:
             return ""
+        plugin, claims = self._pool()
+        ask = claims.take if take else claims.holder
+        holder = await plugin.run(lambda: ask(rule.pool, key, plugin.context), _POOL_SECONDS)
+        return one_line(holder or "", 80)
+
+    def _pool(self) -> tuple[Plugin, ItemClaims]:
         for plugin in self.plugins.all:
             for claims in plugin.item_claims:
-                return await self._ask_pool(plugin, claims, rule.pool, key, take)
+                return plugin, claims
         raise ZeroError("No plugin gives pools.", "See `zero plugin list`.")
-
-    async def _ask_pool(
-        self, plugin: Plugin, claims: ItemClaims, pool: str, key: str, take: bool
-    ) -> str:
-        ask = claims.take if take else claims.holder
-        holder = await plugin.run(lambda: ask(pool, key, plugin.context), _POOL_SECONDS)
-        return one_line(holder or "", 80)
 
     def _leave_to(self, holder: str, queued: QueuedItem, record: StartedItem) -> None:
         with self.store.transaction():
-            self.records.started.save(msgspec.structs.replace(record, elsewhere=holder))
+            left = msgspec.structs.replace(record, elsewhere=holder, messages=queued.messages)
+            self.records.started.save(left)
             self.intake.leave_queue(queued, Fate.SKIPPED, f"{holder} has its item")
 
 
-def _event_key(stored: StoredEvent) -> str:
+def _shared_key(name: str, stored: StoredEvent) -> str:
     """The same on every hub. A stored copy's key has more after its first line."""
-    return f"{stored.topic} {stored.event.key.splitlines()[0]}"
+    if stored.event.item:
+        return f"{name}\n{key_of(stored)}"
+    return f"{name}\n{stored.topic} {stored.event.key.splitlines()[0]}"
 
 
 def _quoted(stored: StoredEvent, stranger: bool) -> dict[str, str]:

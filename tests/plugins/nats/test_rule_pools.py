@@ -1,5 +1,5 @@
 from tests.support.nats_server import join
-from tests.support.tracker import Tracker, add_rule, fates, rule_row, task_ids
+from tests.support.tracker import Tracker, add_rule, fates, rule_row, started, task_ids
 from zero_hub.testing import wait_for
 
 
@@ -20,6 +20,33 @@ def test_hubs_with_the_same_rule_start_one_task_for_an_item_between_them(start_h
     assert labels == ["fix: Fix this", *(f"fix: Issue {number}" for number in range(6))]
     skipped = [why for hub in hubs for why in fates(hub) if "nothing" in why]
     assert skipped == ["started nothing: laptop has its item"] * 7
+
+
+def test_the_person_takes_an_item_from_a_hub_that_is_gone_and_one_hub_gets_it(start_hub, server):
+    tracker = Tracker()
+    gone, first, second = hubs = [start_hub({"feed": tracker}) for _ in range(3)]
+    for hub, computer in zip(hubs, ["lost", "first", "second"], strict=True):
+        join(hub, server, computer)
+        add_rule(hub, "--pool=build")
+    for hub in (first, second):
+        hub.ok("rule", "pause", "fix")
+    tracker.label(1)
+    tracker.label(2)
+    gone.poll()
+    started(gone, 2)
+    gone.stop()
+    for hub in (first, second):
+        hub.ok("rule", "resume", "fix")
+        wait_for(lambda hub=hub: fates(hub) == ["started nothing: lost has its item"] * 2)
+    tracker.unlabel(2)
+    fates(first)
+    (left,) = first.data("rule", "show", "fix")["elsewhere"]
+    assert (left["computer"], left["title"]) == ("lost", "Issue 1")
+    assert "No other computer has 'e_2'" in first.fails("rule", "resume", "fix", "--take=e_2")
+    first.ok("rule", "resume", "fix", "--take", left["event"])
+    assert "The text of 1." in first.agent.turn(started(first, 1)[0], 1).text
+    assert "first has already taken" in second.fails("rule", "resume", "fix", "--take", left["url"])
+    assert task_ids(second) == []
 
 
 def test_with_the_server_down_an_item_waits(start_hub, server):

@@ -11,7 +11,7 @@ from zero_hub.budgets.amounts import parse_budget
 from zero_hub.cli.caller import BaseCaller
 from zero_hub.cli.parameter_markers import OptionGroup
 from zero_hub.commands.options.agent import AgentOptions
-from zero_hub.commands.options.content import TextFile
+from zero_hub.commands.options.content import Many
 from zero_hub.commands.options.permissions import PermissionOptions
 from zero_hub.commands.options.placement import WorkspaceName, check_roots
 from zero_hub.follows.filters import matcher, parse_phrases
@@ -41,6 +41,7 @@ class RuleOptions(OptionGroup):
     follow: Annotated[
         list[str] | None, Option(metavar="URL", help="Have each task follow this too.")
     ] = None
+    file: Annotated[Many, Option(metavar="PATH", help="Point each task to this file.")] = None
     ticket: Annotated[str, Option(metavar="ID", help="The ticket that its tasks are about.")] = ""
     terminal: Annotated[
         bool, Option("--terminal", help="Run the agent's own interface, for `zero attach`.")
@@ -71,7 +72,10 @@ async def add(
     permission_options: PermissionOptions,
     name: RuleName,
     text: Annotated[str, Argument(help="What each task is to do.")] = "",
-    prompt_file: TextFile = None,
+    prompt_file: Annotated[
+        str | None,
+        Option("--brief", "--prompt-file", metavar="FILE", help="Add this file's text, or -."),
+    ] = None,
     backlog: Backlog = False,
 ) -> Result:
     """Start a task for each new item or event of a target, or at set times.
@@ -111,6 +115,7 @@ async def add(
         ticket=given.ticket,
         terminal=given.terminal,
         follow=given.follow or [],
+        file=given.file or [],
         pool=given.pool,
     )
     rule.check()

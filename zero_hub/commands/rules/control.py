@@ -1,7 +1,9 @@
 """Pausing, resuming and removing a rule."""
 
+from typing import Annotated
+
 from zero_hub.agents.environments import local_shell
-from zero_hub.api import InvalidInput, Result, command, counted
+from zero_hub.api import InvalidInput, Option, Result, command, counted
 from zero_hub.cli.caller import BaseCaller
 from zero_hub.commands.rules.add import Backlog, RuleName, describe_matching
 from zero_hub.rules.model import mailbox_of
@@ -23,6 +25,10 @@ async def resume(
     runner: RuleRunner,
     name: RuleName,
     backlog: Backlog = False,
+    take: Annotated[
+        list[str] | None,
+        Option(metavar="EVENT|LINK", help="Start this here, though another computer has it."),
+    ] = None,
 ) -> Result:
     """Let a rule go on, with this shell's environment, and try again whatever has failed."""
     runner.refresh()
@@ -32,6 +38,8 @@ async def resume(
             registry.records.states.update(name, problem="")  # so that its card comes again
         raise InvalidInput(registry.problem(name))
     await registry.connect(name, rule)
+    for item in take or ():
+        await runner.starter.take_over(name, rule, item)
     target = await registry.open(rule, caller.in_folder(registry.folder(rule))) if backlog else None
     if shell := local_shell(caller):
         registry.environments.save(mailbox_of(name), await registry.environments.choose(shell))

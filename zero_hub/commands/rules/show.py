@@ -47,6 +47,13 @@ class WaitingItem(msgspec.Struct, frozen=True):
     failure: str
 
 
+class ItemElsewhere(msgspec.Struct, frozen=True):
+    event: str
+    title: str
+    url: str
+    computer: str
+
+
 @command("rule list", Effect.READ)
 def list_(runner: RuleRunner) -> Result:
     """List the rules, with each one's health, tasks, queue and cost."""
@@ -76,10 +83,15 @@ def show(caller: BaseCaller, runner: RuleRunner, name: RuleName) -> Result:
             event = runner.intake.events.get([message.event])[message.event].event
             url = (event.item or event).url
             queue.append(WaitingItem(message.name, title_of(event, caller), url, item.failure))
+    elsewhere = [
+        ItemElsewhere(stored.name, title_of(stored.event, caller), each.url, each.elsewhere)
+        for each in runner.starter.left_to_others(name)[::-1][:_SHOWN]
+        for stored in runner.starter.events_of(each.messages[-1:])
+    ]
     read = row.last_read and f"{format_duration(runner.clock.now() - row.last_read)} ago"
     facts = [
         ("On", row.target),
-        ("Health", f"{row.health}. {row.reason}".strip()),
+        ("Health", f"{row.health}. {row.reason}" if row.reason else row.health),
         ("Last read", read or "not yet"),
         ("Prompt", one_line(rule.prompt) if rule else ""),
         ("Loop", rule.loop if rule else ""),
@@ -96,8 +108,12 @@ def show(caller: BaseCaller, runner: RuleRunner, name: RuleName) -> Result:
     if queue:
         lines = columns([(each.event, each.title, each.url) for each in queue])
         parts.append(f"Queue ({row.queued:,}):\n{lines}")
+    if elsewhere:
+        lines = columns([(each.event, each.computer, each.title, each.url) for each in elsewhere])
+        take = f"If one is gone for good: `zero rule resume {name} --take EVENT`."
+        parts.append(f"With other computers, newest first:\n{lines}\n{take}")
     parts.append(f"`zero why {mailbox_of(name)}` shows what became of each event.")
-    data = {"rule": row, "definition": rule, "tasks": tasks, "queue": queue}
+    data = {"rule": row, "definition": rule, "tasks": tasks, "queue": queue, "elsewhere": elsewhere}
     return Result(data, "\n\n".join(parts))
 
 
