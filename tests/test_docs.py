@@ -52,6 +52,11 @@ def test_links_between_pages_lead_somewhere():
             assert not anchor or anchor in anchors(target), f"{page.name} links to {link}#{anchor}"
 
 
+def test_the_readme_lists_every_page():
+    manual = (ROOT / "README.md").read_text().partition("## The manual")[2]
+    assert not [page.name for page in ROOT.glob("docs/*.md") if f"(docs/{page.name})" not in manual]
+
+
 def anchors(page):
     headings = re.findall(r"^#+ (.+)", page.read_text(), re.M)
     return {re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings}
