@@ -52,6 +52,16 @@ def path(name):
     return tools.program(name)
 
 
+def oldest(name):
+    """The lowest version of a CLI that Zero runs."""
+    package, binary = {
+        "claude": ("claude-code-oldest", "bin/claude.exe"),
+        "codex": ("codex-oldest", "node_modules/@openai/codex-*/vendor/*/*/codex"),
+        "opencode": ("opencode-oldest", "bin/opencode.exe"),
+    }[name]
+    return str(next(tools.package(package).glob(binary)))
+
+
 def environment(name, home, url, **options):
     """The whole environment for running a CLI without a hub."""
     (home / "tmp").mkdir(parents=True, exist_ok=True)

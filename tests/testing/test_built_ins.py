@@ -1,6 +1,8 @@
 """The built-ins keep the contracts too. Slack and Linear are checked among their own tests."""
 
+import subprocess
 from contextlib import contextmanager
+from importlib import import_module
 from itertools import count
 
 import pytest
@@ -64,13 +66,19 @@ def test_a_schedule(hub):
     )
 
 
+@pytest.mark.parametrize("version", ["newest", "lowest"])
 @pytest.mark.parametrize("name", clis.NAMES)
-def test_the_agent_clis(start_hub, model, name):
+def test_the_agent_clis(start_hub, model, name, version):
     def prepared(step):
         model.script(step)
         return "Go on"
 
     hub = start_hub()
     model.install(hub, name, allow=["Bash(./contract.sh)"])
+    if version == "lowest":
+        hub.configure(providers={name: {"command": [clis.oldest(name)]}})
+        env = hub.env | hub.settings["providers"][name]["env"]
+        said = subprocess.check_output([clis.oldest(name), "--version"], env=env, text=True)
+        assert import_module(f"zero_{name}.account").LOWEST in said
     cases = provider_cases(name, hub, model)
     check_provider(hub, name, prepared, lambda line: prepared(Shell(line)), **cases)

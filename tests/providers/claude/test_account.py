@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import clis, tools
+from tests.support import clis
 from zero_claude.account import LOWEST
 
 pytestmark = pytest.mark.slow
@@ -30,8 +30,7 @@ def subscribe(hub, **state):
 
 def test_the_lowest_version_leaves_a_file_in_quoted_text_unread(hub, model, talk):
     model.install(hub, "claude")
-    oldest = tools.package("claude-code-oldest") / "bin/claude.exe"
-    hub.configure(providers={"claude": {"command": [str(oldest)]}})
+    hub.configure(providers={"claude": {"command": [clis.oldest("claude")]}})
     assert finding(hub).startswith(f"Claude Code {LOWEST}, ")
     Path(hub.env["HOME"], "private.txt").write_text("marmalade")
     talk.begin().result()
