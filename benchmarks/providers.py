@@ -8,11 +8,15 @@ interval; one that holds the target gives no verdict. Needs `make tools`.
 
 import json
 import operator
+import os
+import shutil
 import statistics
 import subprocess
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import httpx
@@ -20,6 +24,7 @@ import psutil
 
 from benchmarks.harness import report, scratch_hub
 from tests.support import clis, tools
+from tests.support.git import git
 from tests.support.model import ScriptedModel
 from zero_claude import launch_options as claude
 from zero_codex import launch_options as codex
@@ -29,6 +34,7 @@ from zero_hub.testing import Daemon, wait_for
 from zero_opencode import launch_options as opencode
 
 ROUNDS = 30
+_FILES = 2_000
 _OUTLIERS = 9  # of 30 differences, the middle 12 hold their true median 96 times in 100
 TARGET_MS = 20
 
@@ -166,11 +172,30 @@ def _measure(name: str, hub: Daemon, model: ScriptedModel) -> None:
     try:
         direct.turn("Hello")
         compare("warm", lambda: time.sleep(0.15))  # the last turn's tidying ends
+        with _edited_repository(hub.folder):
+            by_hub("The first snapshot takes longer than the rest.")
+            compare("warm, in a repository", lambda: time.sleep(0.15))
         hub.configure(tasks={"idle_minutes": 0.001})
         by_hub("From now on the agent is stopped after each turn.")
         compare("resumed", until_stopped)
     finally:
         direct.stop()
+
+
+@contextmanager
+def _edited_repository(folder: Path) -> Iterator[None]:
+    """For a while the folder is a repository, so each turn waits for a snapshot of its files."""
+    source = folder / "src"
+    source.mkdir()
+    for number in range(_FILES):
+        (file := source / f"{number}.py").write_text(f"number = {number}\n")
+        os.utime(file, (1e9, 1e9))  # git reads again any file that is as new as the index
+    for argv in (["init"], ["add", "src"], ["commit", "-m", "Start"]):
+        git(folder, *argv)
+    (source / "0.py").write_text("edited = True\n")
+    yield
+    shutil.rmtree(folder / ".git")
+    shutil.rmtree(source)
 
 
 def _launch(name: str, hub: Daemon, task: str) -> Launch:
