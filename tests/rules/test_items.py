@@ -63,6 +63,23 @@ def test_an_item_has_one_task_ever(hub, tracker):
     assert task_ids(hub) == []
 
 
+def test_a_task_that_is_done_is_archived_only_once_its_item_no_longer_matches(hub, tracker):
+    add_rule(hub)
+    tracker.label(1)
+    tracker.label(2)
+    hub.poll()
+    kept, over = started(hub, 2)
+    for task in (kept, over):
+        hub.ok("wait", task)
+        token = hub.fails("done", "Fixed", task=task).split()[-1]
+        hub.ok("done", "Fixed", "--confirm", token, task=task)
+        hub.ok("result", task)
+    tracker.unlabel(2)
+    fates(hub)
+    wait_for(lambda: hub.advance(3601) or hub.row(over)["archived"])
+    assert not hub.row(kept)["archived"]
+
+
 def test_an_item_that_stops_matching_leaves_the_queue_or_its_task_is_told(hub, tracker):
     add_rule(hub, "--per-day=1", "--about=text")
     tracker.label(1)

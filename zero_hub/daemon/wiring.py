@@ -349,6 +349,7 @@ def build(
     workers = Workers(store, tasks, mailbox, factory)
     migrator = SessionMigrator(store, tasks, providers, factory, transcript)
     pauser = Pauser(home, store, clock, jobs, tasks, activity, mailbox, agents, scheduler, backlog)
+    rule_records = RuleRecords(store, changes)
     archiver = Archiver(
         store,
         clock,
@@ -367,6 +368,7 @@ def build(
         ownerships,
         worktrees,
         remover,
+        rule_records.started.is_over,
     )
     deleter = TaskDeleter(
         store,
@@ -388,7 +390,6 @@ def build(
     )
 
     # Rules
-    rule_records = RuleRecords(store, changes)
     rules = RuleRegistry(
         *(store, clock, changes, RuleFiles(home), rule_records, mailbox, follow_manager),
         *(environments, workspaces, tasks, activity, lambda folder: dispatcher.caller_in(folder)),

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -14,7 +14,7 @@ from zero_hub.background import BackgroundJobs
 from zero_hub.clock import Clock
 from zero_hub.config.file import Config
 from zero_hub.follows.archived_follows import ArchivedFollows
-from zero_hub.follows.model import Follows
+from zero_hub.follows.model import Follow, Follows
 from zero_hub.follows.ownership import Ownerships
 from zero_hub.follows.poller import Poller
 from zero_hub.mailbox.mailbox import Mailbox
@@ -57,6 +57,8 @@ class Archiver:
     ownerships: Ownerships
     worktrees: Worktrees
     remover: WorktreeRemover
+    is_over: Callable[[Follow, bool], bool]
+    """Whether a follow is of a rule's item that is dealt with, given if its task has merged."""
 
     def would_end(self, chosen: Iterable[Task]) -> list[EndedByArchive]:
         found = []
@@ -138,12 +140,12 @@ class Archiver:
             finished = bool(marked or task.ending == "done") and not task.failure
         if not finished or (task.report_read_at or now) + minutes * 60 > now:
             return False
-        asking = {ask.task for ask in self.inbox.open_asks()}
+        asking, merged = {ask.task for ask in self.inbox.open_asks()}, self._ended_by_merge(task)
         return not any(
             self.activity.busy(each.id)
             or each.id in self.mailbox.due
             or each.id in asking
-            or self.follows.of_task(each.id)
+            or not all(self.is_over(follow, merged) for follow in self.follows.of_task(each.id))
             for each in self.tasks.team(task)
         )
 

@@ -7,7 +7,7 @@ import msgspec
 from zero_hub.api import Item
 from zero_hub.clock import Changes
 from zero_hub.follows.events import StoredEvent
-from zero_hub.follows.model import RULE_PREFIX
+from zero_hub.follows.model import RULE_PREFIX, Follow
 from zero_hub.rules.files import Rule
 from zero_hub.store.database import Store
 from zero_hub.store.records import Records
@@ -65,6 +65,8 @@ class StartedItem(RuleItem, frozen=True):
     at: float
     task: str = ""
     url: str = ""
+    topic: str = ""
+    """The item's own topic, which its task follows."""
     elsewhere: str = ""
     """The computer of the pool that took it, in place of a task here."""
     messages: tuple[int, ...] = ()
@@ -108,6 +110,11 @@ class StartedItems(ItemTable[StartedItem]):
     def __init__(self, store: Store, changes: Changes) -> None:
         super().__init__(store, "started_items", StartedItem, changes)
         self.by_task = {each.task: each for each in self.all() if each.task}
+
+    def is_over(self, follow: Follow, merged: bool) -> bool:
+        """A closed issue is still followed, which must not keep its task from the archive."""
+        item = self.by_task.get(follow.task)
+        return bool(item and item.topic == follow.topic and (merged or not item.matches))
 
     def _hold(self, key: str, record: StartedItem | None) -> None:
         if record is None:

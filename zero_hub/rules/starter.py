@@ -121,8 +121,9 @@ class RuleStarter:
                     ]
                 )
                 self.spawner.follow(ready.task, followed, wake=True)
+                topic = opened.topic.id if opened else ""
                 self.records.started.save(
-                    StartedItem(name, queued.key, queued.chain, now, task, url)
+                    msgspec.structs.replace(record, at=now, task=task, topic=topic)
                 )
                 self.intake.leave_queue(queued, Fate.STARTED, task)
         return None

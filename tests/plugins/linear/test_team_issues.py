@@ -5,6 +5,7 @@ import pytest
 
 from tests.support.linear import ALICE, BOB, GUEST, KEY, Linear
 from tests.support.lists import TopicReads
+from tests.support.tracker import started
 from zero_linear.team_targets import parse_team
 
 TODO, DONE = {"name": "Todo", "type": "unstarted"}, {"name": "Done", "type": "completed"}
@@ -127,3 +128,13 @@ def test_a_wrong_name_and_a_flood_are_refused(hub, linear):
         "linear:ENG": "more than 1,000 items",
     }.items():
         assert said in hub.fails("follow", target, "--session", task)
+
+
+def test_a_rule_starts_a_task_on_a_labelled_issue(hub, linear):
+    hub.ok("rule", "add", "fix", "Fix this", "--on", "linear:ENG label:agent")
+    label(linear)
+    hub.poll()
+    (task,) = started(hub, 1)
+    assert "> It **drops** the last line." in hub.agent.turn(task, 1).text
+    follows = hub.data("following", "--session", task)["follows"]
+    assert [each["topic"] for each in follows] == ["linear:ENG-1"]
