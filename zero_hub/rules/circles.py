@@ -46,7 +46,7 @@ class CircleFinder:
         return next(filter(None, found), None)
 
     async def origin(self, stored: StoredEvent, *, maybe_own: bool) -> EventOrigin | None:
-        if maybe_own:
+        if maybe_own or await self.own_events.is_reply(stored):
             recent = {
                 task: started
                 for started in self.records.started.all()

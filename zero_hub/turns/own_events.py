@@ -68,6 +68,12 @@ class OwnEventFilter:
                 own_posts = [m for m, own in judged if own and m.fate is not Fate.REPLACED]
                 self.mailbox.settle(own_posts, Fate.OWN)
 
+    async def is_reply(self, stored: StoredEvent) -> bool:
+        """Whether `zero reply` posted it, which the hub knows even if the source does not say."""
+        if self._replies:
+            await asyncio.wait(list(self._replies), timeout=_REPLY_SECONDS)
+        return self.events.was_posted(None, stored)
+
     async def who_caused(self, stored: StoredEvent, tasks: list[str]) -> dict[str, bool]:
         """Those of the tasks that may have caused an event, each with whether that is sure."""
         if replies := [ended for ended, whose in self._replies.items() if whose in tasks]:
