@@ -9,6 +9,7 @@ import pytest
 from docs import generate
 from zero_hub import api, testing
 from zero_hub.api import agents, forges
+from zero_hub.testing import wait_for
 
 ROOT = Path(__file__).parents[1]
 
@@ -71,10 +72,10 @@ def test_the_architecture_names_every_package_and_only_files_that_exist():
 
 
 def test_the_tutorial_works_as_written(daemon):
-    source, more, lines, _page, test = re.findall(
+    source, more, lines, _page, service, notifier, test = re.findall(
         r"```python\n(.*?)```", (ROOT / "docs/plugins.md").read_text(), re.S
     )
-    (daemon.folder / "releases.py").write_text(source + more + lines)
+    (daemon.folder / "releases.py").write_text(source + more + lines + service + notifier)
     (daemon.folder / "test_releases.py").write_text(test)
     pytest_run = [sys.executable, "-m", "pytest", "-q", "-p", "no:hypothesispytest"]
     subprocess.run(pytest_run, cwd=daemon.folder, env=daemon.env, check=True)
@@ -83,6 +84,10 @@ def test_the_tutorial_works_as_written(daemon):
     daemon.ok("auth", "releases", stdin="a-long-token")
     assert daemon.data("releases", "status") == {"channel": "beta", "signedIn": True}
     assert "- `zero follow release:URL` wakes" in (daemon.home / "data/instructions.md").read_text()
+    wait_for(lambda: "0 open" in daemon.zero("pad", "read", "open-tasks").stdout)
+    daemon.ok("ask", "Ship it?", "--async")
+    log = daemon.home / "data/plugins/releases/notices.log"
+    wait_for(lambda: log.exists() and "Ship it?" in log.read_text())
 
 
 def test_the_feed_example_is_short():

@@ -148,7 +148,7 @@ class Context(ABC):
     async def call(self, *argv: str) -> Any:
         """Run `zero ARGV... --json` with the person's rights and return its data, or raise.
 
-        The words of a `spawn` or `send` reach the agent as an instruction from this plugin, in
+        The text of a `spawn` or `send` reaches the agent as an instruction from this plugin, in
         which no `@file` or `/command` is expanded. For text from outside, use `spawn`.
         """
 

@@ -137,11 +137,11 @@ def _ways(ask: Ask, always: str) -> str:
         if always:
             ways.append(("--always", f"{yes}, and allow {always}"))
         if meaning := words_meaning(card):
-            ways.append(("USD" if card.kind is AskKind.BUDGET else '"words"', meaning))
+            ways.append(("USD" if card.kind is AskKind.BUDGET else '"text"', meaning))
     else:
-        words = ' ["words"]' if any(map(wants_words, card.options)) else ""
+        words = ' ["text"]' if any(map(wants_words, card.options)) else ""
         ways = [(f"--option N{words}", "Pick one")] if card.options else []
         own = "Something else, in your own words" if card.options else "Answer in your own words"
-        ways += [('"words"', own), ("--no", "Decline")]
+        ways += [('"text"', own), ("--no", "Decline")]
     width = max(len(how) for how, _ in ways)
     return "\n".join(f"zero answer {ask.id} {how:<{width}}  # {what}" for how, what in ways)
