@@ -53,7 +53,8 @@ def general_call(catalog: Catalog, args: list[str]) -> list[str]:
     args = args[1:] if args[:1] == ["zero"] else args
     entry, rest = catalog.find(args)
     if not args or args[0] == "help" or (entry is None and catalog.under(args[0])):
-        return ["help", "--", *(word for word in args if word != "help" and word[:1] != "-")]
+        named = [word for word in args if word != "help" and word[:1] != "-"]
+        return ["help", "--all", "--", *named]
     if entry is None or not is_tool(entry):
         names = ", ".join(each.command.name for each in catalog.entries() if is_tool(each))
         raise InvalidInput(
