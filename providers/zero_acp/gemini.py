@@ -1,14 +1,29 @@
 """Where Gemini CLI says more than the protocol, or says it in its own way."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from zero_acp import trust
 from zero_acp.agent import AcpAgent
 from zero_acp.session import Offer
-from zero_hub.api.agents import Ending, Json, Launch, Outcome, Said, hook_blocked, require_version
+from zero_hub.api.agents import (
+    Ending,
+    Json,
+    Launch,
+    Outcome,
+    Prompt,
+    Said,
+    hook_blocked,
+    require_version,
+)
 
 LOWEST = "0.72.0"
 _MODE_UPDATE = "[MODE_UPDATE] "
+_HANDED_OVER = ".context/files/"
+_USE_THE_SHELL = (
+    f"[zero] Git ignores {_HANDED_OVER}, so read_file and grep_search do not see what is there. "
+    "Use `grep` and `sed -n` in the shell."
+)
 
 
 class GeminiAgent(AcpAgent):
@@ -38,6 +53,11 @@ class GeminiAgent(AcpAgent):
             call = call | {"rawInput": {"command": call.get("title")}}
         # A call's id begins with its tool's name.
         return call | {"name": call["toolCallId"].partition("__")[0]}
+
+    async def begin(self, prompt: Prompt, preface: str) -> None:
+        if _HANDED_OVER in prompt.text:
+            prompt = replace(prompt, text=f"{prompt.text}\n\n{_USE_THE_SHELL}")
+        await super().begin(prompt, preface)
 
     async def compact(self) -> bool:
         text = "Gemini CLI compacts by itself, and has no command for it over ACP."

@@ -143,6 +143,16 @@ def test_geminis_requests_become_cards(agent, hub, model, talk):
 
 
 @only_gemini
+def test_gemini_is_told_a_way_to_read_a_long_text_that_needs_no_card(agent, hub, model, talk):
+    (hub.folder / "big.log").write_text("".join(f"line {n} of the log\n" for n in range(40_000)))
+    model.script(Shell("grep -r 'line 20000 ' .context/files"), "Found")
+    talk.task = hub.ok("spawn", "--brief", "big.log")
+    assert talk.result() == "Found"
+    assert "Use `grep` and `sed -n` in the shell" in model.request(1).new
+    assert ["line 20000 of" in each.new for each in model.requests] == [False, True]
+
+
+@only_gemini
 def test_a_plan_leads_to_edits_in_the_folder(agent, hub, model, talk):
     model.script(Write(hub.folder / "early.txt", "x\n"))
     model.default = "<proposed_plan>\n1. Paint it\n</proposed_plan>"
