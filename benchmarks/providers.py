@@ -86,7 +86,7 @@ class Codex(Direct):
             self.start([*self.launch.program.command, "app-server"], {})
             self.call("initialize", codex.INITIALIZE)
             old = self.launch.session and {"threadId": self.launch.session, "excludeTurns": True}
-            new = {"developerInstructions": codex.instructions(self.launch)}
+            new = {"developerInstructions": codex.instructions(self.launch, None)}
             method = "thread/resume" if old else "thread/start"
             opened = self.call(method, codex.thread(self.launch) | (old or new))
             self.launch = replace(self.launch, session=opened["thread"]["id"])
