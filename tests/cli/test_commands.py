@@ -101,6 +101,7 @@ def test_a_slip_is_named_with_what_was_probably_meant(hub):
         "ask": "zero: QUESTION is missing.",
         "reply e_1": "zero: TEXT is missing.",
         "spawn fix the bug": "'the' is one argument too many. Put quotes around",
+        "phone fax": "There is no command `phone fax`. It has: test, off, ntfy, slack, telegram.",
         "spawn x --lable=y": "There is no option --lable. Did you mean --label?",
         "spawn x --project app": "There is no option --project. See",
         "spawn x --permissions all": "'--permissions': 'all' is not one of 'plan',",

@@ -86,6 +86,8 @@ async def evaluate(catalog: Catalog, argv: list[str], caller: BaseCaller, invoke
             break
     if words.help:
         return _help(catalog, entry.command.name.split())
+    if words.positionals and not parser.arguments and catalog.under(entry.command.name):
+        raise catalog.unknown([entry.command.name, *words.positionals])
     if values:
         parser.add(words, values)
     if entry.command.effect is not Effect.READ:  # a read can always be repeated
