@@ -8,7 +8,7 @@ import time
 import urllib.request
 from contextlib import closing
 
-from benchmarks.harness import memory_mib, report, report_delays, scratch_hub
+from benchmarks.harness import report, report_delays, scratch_hub
 from tests.support.ntfy import NtfyServer
 
 ROUNDS = 40
@@ -18,8 +18,6 @@ _DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 def run() -> None:
     with scratch_hub() as hub, closing(NtfyServer(hub.root / "ntfy")) as server:
         hub.configure(desktop={"enabled": False})
-        pid = hub.data("hub", "start")["pid"]
-        before = memory_mib(pid)
         topic = hub.data("phone", "ntfy", "--url", server.url)["topic"]
         server.message(topic, "cards will come here")
         out, back, direct = [], [], []
@@ -41,4 +39,3 @@ def run() -> None:
         report_delays("`zero ask` to a subscriber of the topic", out, 1000)
         report_delays("A tap to the blocked `zero ask`'s answer", back, 1000)
         report("A post straight to ntfy", f"median {sorted(direct)[ROUNDS // 2] * 1000:.1f} ms")
-        report("The hub's memory, off and on", f"{before:.1f} and {memory_mib(pid):.1f} MiB")
