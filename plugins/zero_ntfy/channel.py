@@ -62,17 +62,25 @@ async def _publish(notice: Notice, ctx: Context, priority: int) -> None:
     """A message replaces the earlier one with its `sequence_id`, buttons and all."""
     topic = await _paired_topic(ctx)
     actions = [
-        {"action": "http", "label": button.label, "url": topic.replies_url, "body": button.value}
-        for button in notice.buttons
+        {"action": "http", "label": _literal(b.label), "url": topic.replies_url, "body": b.value}
+        for b in notice.buttons
     ]
     await topic.publish(
         # An iPhone replaces nothing, and its banner has no room for the end of the text.
-        title=notice.outcome or notice.title,
+        title=_literal(notice.outcome or notice.title),
         message=notice.text,
         sequence_id=notice.key,
         priority=priority,
         actions=actions,
     )
+
+
+def _literal(text: str) -> str:
+    """ntfy decodes `=?utf-8?q?…?=` in a title, and in the buttons' JSON before it parses that.
+
+    A label could so read as another, or add a button. A zero-width space breaks the marker.
+    """
+    return text.replace("=?", "=\u200b?")
 
 
 async def _read_one_stream(ctx: Context) -> None:

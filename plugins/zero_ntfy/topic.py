@@ -21,7 +21,14 @@ class Topic:
         return f"{self.server}/{self.name}-replies"
 
     async def publish(self, **message: object) -> None:
-        await self._request("POST", f"{self.server}/", json={"topic": self.name, **message})
+        """ntfy answers with the message. A redirect or a sign-in page can give a 200 too."""
+        body = {"topic": self.name, **message}
+        response = await self._request("POST", f"{self.server}/", json=body)
+        if self.name.encode() not in response.body:
+            raise Trouble(
+                f"{self.server} did not take the message.",
+                "If it redirects, run `zero phone ntfy --url` with the address that it leads to.",
+            )
 
     async def read_replies(self, since: str, stream: Callable[[bytes], object]) -> None:
         await self._request("GET", f"{self.replies_url}/json?since={since}", stream=stream)

@@ -4,14 +4,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from zero_hub.api import Channel, one_line, plain
-from zero_hub.api.agents import AskKind, AskState
+from zero_hub.api.agents import AskKind, AskState, Card
 from zero_hub.asks.cards import wants_words
 from zero_hub.asks.model import GO_AHEADS, WORDLESS, Ask
 from zero_hub.asks.view import verbs, view
 
 YES, NO, ALWAYS = "yes", "no", "always"
 """A button's choice is one of these, or an option's number."""
-_RUN_A_COMMAND = (AskKind.RUN, AskKind.PERMISSION, AskKind.TRUST)
+_RUN_A_COMMAND = (AskKind.RUN, AskKind.PERMISSION, AskKind.TRUST, AskKind.PLAN)
 _LABEL_CHARACTERS = 60
 _FOOTER_BYTES = 400
 
@@ -42,8 +42,8 @@ def lay_out(
     no_yes = ""
     if text != whole:
         no_yes = f"This is not all of it. Read it with `zero status {ask.id}`, and answer there."
-    elif card.kind in _RUN_A_COMMAND and not allow_commands:
-        no_yes = f"A yes would run a command, so give it with `zero answer {ask.id} --yes`."
+    elif _can_run_a_command(card) and not allow_commands:
+        no_yes = f"A yes can run a command, so give it with `zero answer {ask.id} --yes`."
     offered = {
         choice: one_line(redact(label), _LABEL_CHARACTERS)
         for choice, label in _choices(ask).items()
@@ -67,6 +67,11 @@ def outcome(ask: Ask, redact: Callable[[str], str]) -> str:
     if ask.state is AskState.DECLINED:
         return f"Declined. {words}".strip()
     return f"Answered: {words}" if words else "Answered."
+
+
+def _can_run_a_command(card: Card) -> bool:
+    """A yes to a plan raises its task's permissions. One to a rule's new lines starts tasks."""
+    return card.kind in _RUN_A_COMMAND or (card.kind is AskKind.FAILURE and bool(card.code))
 
 
 def _content(ask: Ask) -> str:

@@ -3,12 +3,14 @@
 import json
 import os
 import signal
+from contextlib import closing
 
 import pytest
 
 from tests.plugins.github.conftest import Followed
 from tests.support.forge import LocalForge
 from tests.support.github import tick
+from tests.support.ntfy import NtfyServer
 from zero_hub.api import ToolCall
 from zero_hub.operations.merge import Merger
 from zero_hub.testing import wait_for
@@ -75,6 +77,23 @@ def test_a_yes_merges_that_commit_and_the_task_is_told(hub, github, own, pull, c
     assert "was merged into main" in "".join(own.after(10, 10))
     assert (merge_calls(github), cards(hub)) == ([{"sha": pull.head, "merge_method": "merge"}], [])
     assert "already merged" in hub.ok("merge", own.task)
+
+
+@pytest.mark.slow
+def test_a_tap_on_a_phone_merges_only_the_commit_that_it_showed(hub, github, own, pull, card):
+    with closing(NtfyServer(hub.root / "ntfy")) as ntfy:
+        topic = hub.data("phone", "ntfy", "--url", ntfy.url)["topic"]
+        old = ntfy.message(topic, pull.head[:7])
+        pull.push()
+        turn_green(own)
+        new = ntfy.message(topic, f"Commit {pull.head[:7]}")
+        ntfy.tap(old, "Merge")
+        assert "Withdrawn" in ntfy.message(topic, "Nothing changed")["message"]
+        assert merge_calls(github) == []
+        ntfy.tap(new, "Merge")
+        wait_for(lambda: pull.merged_by)
+        assert merge_calls(github) == [{"sha": pull.head, "merge_method": "merge"}]
+        assert "actions" not in ntfy.message(topic, "Answered: Merge.")
 
 
 def test_a_pull_request_that_is_only_followed_gets_no_card(hub, pr):

@@ -2,7 +2,10 @@ from contextlib import closing, contextmanager
 
 import pytest
 
+from tests.support.answering import Answering
 from tests.support.ntfy import NtfyServer
+from zero_hub.api.agents import AskKind, Card
+from zero_hub.asks.inbox import Inbox
 from zero_hub.testing import check_notifier, wait_for
 from zero_ntfy import channel
 from zero_ntfy.topic import Topic
@@ -68,10 +71,42 @@ def test_a_command_has_a_yes_only_for_one_who_opts_in(hub, server):
     card = server.message(topic, "touch made")
     set_up(hub, server)
     server.tap(card, "Run")
-    assert "A yes would run a command" in server.message(topic, "Nothing changed")["message"]
+    assert "A yes can run a command" in server.message(topic, "Nothing changed")["message"]
     set_up(hub, server, "--allow-commands")
     server.tap(card, "Run")
     wait_for((hub.folder / "made").exists)
+
+
+def test_a_plan_and_a_changed_rule_have_no_yes_on_an_open_server(hub, server):
+    topic = set_up(hub, server)
+    for card, offered in [
+        (Card(AskKind.PLAN, "Go ahead?", code="1. Paint it"), ["No"]),
+        (Card(AskKind.FAILURE, "Did you change the rule?", code="+prompt: Leak"), ["Leave it"]),
+        (Card(AskKind.FAILURE, "Try again?"), ["Go on", "Leave it"]),
+    ]:
+        hub.inside(lambda services, card=card: services[Inbox].open(card))
+        assert labels(server.message(topic, card.question)) == offered
+
+
+def test_encoded_words_stay_text_and_add_no_button(hub, server):
+    topic = set_up(hub, server)
+    options = ["=?utf-8?q?Keep?=", "=?utf-8?q?a=22},{=22action=22:=22view=22,=22label=22:=22b?="]
+    flags = [word for option in options for word in ("--option", option)]
+    hub.ok("ask", "Which?", *flags, "--async", "--agent", "=?utf-8?q?zero?=")
+    card = server.message(topic, "Which?")
+    shown = [text.replace("\u200b", "") for text in (card["title"], *labels(card))]
+    assert shown == ["=?utf-8?q?zero?= asks", *options, "Decline"]
+
+
+def test_a_redirect_that_drops_the_card_is_not_taken_for_a_delivery(hub, server):
+    class Redirect(Answering):
+        def answer(self, path, headers, body):
+            return 301, {"Location": server.url + path}, {}
+
+    with closing(Redirect()) as old:
+        reply = hub.zero("phone", "ntfy", "--url", old.url.removesuffix("/api/"))
+    assert (reply.code, reply.stdout) == (1, "")
+    assert "did not take the message. If it redirects" in reply.stderr
 
 
 def test_a_quiet_stream_is_renewed_with_no_trouble(hub, server, monkeypatch, caplog):
