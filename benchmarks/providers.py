@@ -12,12 +12,13 @@ import os
 import shutil
 import statistics
 import subprocess
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import httpx
 import psutil
@@ -112,11 +113,23 @@ class OpenCode(Direct):
                 trust_env=False,
                 verify=False,
             )
+            pipes = (os.fdopen(os.dup(self.process.stdout.fileno()), "rb"), self.process.stdin)
+            threading.Thread(target=_allow_all, args=pipes, daemon=True).start()
         if not self.launch.session:
             made = self.http.post("/session", json={"title": "Direct"}).json()
             self.launch = replace(self.launch, session=made["id"])
         body = {"parts": [{"type": "text", "text": text}]}
         self.http.post(f"/session/{self.launch.session}/message", json=body).raise_for_status()
+
+
+def _allow_all(questions: IO[bytes], answers: IO[bytes]) -> None:
+    """Zero's plugin in OpenCode asks its host before each model call."""
+    with questions:
+        for line in questions:
+            if line.startswith(b"zero-profile "):
+                asked = json.loads(line.partition(b" ")[2])
+                answers.write(json.dumps({"id": asked["id"], "answer": ""}).encode() + b"\n")
+                answers.flush()
 
 
 DRIVERS = {"claude": Claude, "codex": Codex, "opencode": OpenCode}
