@@ -14,7 +14,7 @@ _MOST_CHARACTERS = 1 << 16
 
 
 @dataclass(frozen=True, repr=False)
-class Credentials:
+class NatsCredentials:
     seed: str | None = None
     jwt: str | None = None
 
@@ -25,9 +25,9 @@ class Credentials:
         return RawCredentials(text) if self.jwt else None
 
 
-def read(path: str | None) -> Credentials:
+def read(path: str | None) -> NatsCredentials:
     if path is None:
-        return Credentials()
+        return NatsCredentials()
     remedy = "`nats.credentials` names a user's .creds file, or a file with a user's NKey seed."
     try:
         with Path(path).expanduser().open(encoding="utf-8-sig", errors="replace") as file:
@@ -37,4 +37,4 @@ def read(path: str | None) -> Credentials:
     seed, jwt = _SEED.search(text), _JWT.search(text)
     if seed is None:
         raise Trouble(f"{path} has no user's seed.", remedy)
-    return Credentials(seed[0], jwt[0] if jwt else None)
+    return NatsCredentials(seed[0], jwt[0] if jwt else None)

@@ -30,7 +30,7 @@ class _Message(msgspec.Struct):
     via_bot: object = None
 
 
-class _Tap(msgspec.Struct):
+class _CallbackQuery(msgspec.Struct):
     id: str
     sender: _User = msgspec.field(name="from")
     message: _Message | None = None
@@ -40,7 +40,7 @@ class _Tap(msgspec.Struct):
 class _Update(msgspec.Struct):
     update_id: int
     message: _Message | None = None
-    callback_query: _Tap | None = None
+    callback_query: _CallbackQuery | None = None
 
 
 async def listen(ctx: Context) -> None:
@@ -72,7 +72,7 @@ async def listen(ctx: Context) -> None:
             await ctx.phone.save_cursor(f"{bot.id}:{update.update_id}")
 
 
-async def _take_tap(tap: _Tap, bot: BotApi, ctx: Context) -> None:
+async def _take_tap(tap: _CallbackQuery, bot: BotApi, ctx: Context) -> None:
     if not (line := await ctx.phone.tapped(str(tap.sender.id), tap.data)):
         return
     try:

@@ -87,11 +87,11 @@ class ClaudeAgent(Conversation):
         """What a hook said when it stopped this turn."""
         self._compacted = False
         self._resets_at: float | None = None
-        self._meter = costs.CostMeter(Usage())
+        self._meter = costs.ClaudeCostMeter(Usage())
         self._next_cost_read = 0.0
 
     async def skip_past_cost(self) -> None:
-        self._meter = costs.CostMeter(await self._totals())
+        self._meter = costs.ClaudeCostMeter(await self._totals())
 
     async def begin(self, prompt: Prompt, preface: str) -> None:
         # Claude Code drops a uuid that it has seen, even if that turn was cut, so each is new.
@@ -158,7 +158,7 @@ class ClaudeAgent(Conversation):
         match message:
             case {"subtype": "init"}:  # every turn begins with one
                 if self._session and message.get("session_id") not in (None, self._session):
-                    self._meter = costs.CostMeter(Usage())  # `/clear` starts the totals again
+                    self._meter = costs.ClaudeCostMeter(Usage())  # `/clear` starts the totals again
                 self._profile_hook.calls, self._busy = 0, True
                 self._note_session(message)
                 self.began()

@@ -23,7 +23,7 @@ def _totals(cost: float | None, by_model: Json | None) -> Usage:
     return Usage(cost, sum(each.get(kind) or 0 for each in used for kind in _TOKENS))
 
 
-class CostMeter:
+class ClaudeCostMeter:
     """A resumed or forked process starts from the totals last saved, which a kill leaves behind."""
 
     def __init__(self, start: Usage | None) -> None:

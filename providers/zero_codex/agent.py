@@ -4,7 +4,7 @@ import asyncio
 from dataclasses import replace
 
 from zero_codex import account, approvals, failed_reviews, launch_options, parser
-from zero_codex.costs import CostMeter
+from zero_codex.costs import CodexCostMeter
 from zero_codex.subagents import Subagents
 from zero_codex.thread import CodexThread
 from zero_hub.api import Context, Permission, ZeroError
@@ -62,7 +62,7 @@ class CodexAgent(Conversation):
         """Whether the turn's last item is its final answer, so that an interrupt cuts nothing."""
         self._plan = ""
         self._limits: tuple[Limit, ...] = ()
-        self._meter = CostMeter(ctx)
+        self._meter = CodexCostMeter(ctx)
 
     async def open(self) -> "CodexAgent":
         self.listen(self.child.messages())

@@ -52,7 +52,7 @@ def _rate(steps: Steps, prompt_size: int) -> float:
     return next((rate for above, rate in reversed(steps) if prompt_size > above), steps[0][1])
 
 
-class CostMeter:
+class CodexCostMeter:
     """Follows the token totals of a thread and of its subagents' threads."""
 
     def __init__(self, ctx: Context) -> None:

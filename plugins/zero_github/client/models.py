@@ -279,7 +279,7 @@ class RestCommit(Struct):
     parents: list[RestParent] = []
 
 
-class Comparison(Struct):
+class CommitComparison(Struct):
     status: str
     total_commits: int
     commits: list[RestCommit]

@@ -17,7 +17,7 @@ from msgspec import structs
 from zero_github.client.api import ApiRefusal, GitHubApi, decode
 from zero_github.client.graphql import has_flipped, merge_signs
 from zero_github.client.hosts import GitHubHost
-from zero_github.client.models import Comparison, IssueEvent, RestIssue, RestPull
+from zero_github.client.models import CommitComparison, IssueEvent, RestIssue, RestPull
 from zero_github.cursor import GitHubChecks, GitHubCursor
 from zero_github.poll import other_commits
 from zero_github.poll.checks import CheckReader
@@ -193,7 +193,7 @@ class TopicReader:
     async def _compare(self, before: str, after: str) -> PushSnapshot | None:
         with contextlib.suppress(ZeroError):
             path = f"/repos/{self.cursor.item.repo}/compare/{before}...{after}"
-            return push_snapshot(await self.host.api.get(path, Comparison))
+            return push_snapshot(await self.host.api.get(path, CommitComparison))
         return None
 
     async def _checks(self) -> EventChanges:

@@ -2,7 +2,7 @@
 
 import re
 
-from zero_github.client.models import Comparison, IssueEvent, RestCommit, RestIssue, RestPull
+from zero_github.client.models import CommitComparison, IssueEvent, RestCommit, RestIssue, RestPull
 from zero_github.targets.parse import Target, commit_name
 from zero_hub.api.forges import (
     AuthorTrust,
@@ -68,7 +68,7 @@ def item_snapshot(
     )
 
 
-def push_snapshot(compared: Comparison) -> PushSnapshot:
+def push_snapshot(compared: CommitComparison) -> PushSnapshot:
     commits = tuple(map(commit_snapshot, compared.commits))
     return PushSnapshot(compared.status != "ahead", compared.total_commits, commits)
 

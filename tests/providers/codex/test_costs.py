@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from zero_codex.costs import CostMeter
+from zero_codex.costs import CodexCostMeter
 
 
 def tokens(given, cached, output):
@@ -12,7 +12,7 @@ def tokens(given, cached, output):
 
 
 def meter_for(model, folder):
-    meter = CostMeter(SimpleNamespace(folder=folder))
+    meter = CodexCostMeter(SimpleNamespace(folder=folder))
     asyncio.run(meter.use_model("thread", model))
     return meter
 

@@ -50,7 +50,7 @@ def departures(ours, theirs, path):
         (models.Annotation, "check-annotation"),
         (models.RestCommit, "commit"),
         (models.RestJob, "job"),
-        (models.Comparison, "commit-comparison"),
+        (models.CommitComparison, "commit-comparison"),
         (models.RestRole, "repository-collaborator-permission"),
         (models.RestRepository, "full-repository"),
     ],
