@@ -96,13 +96,13 @@ async def file(
 
 
 async def _check(token: str, ctx: Context) -> str:
-    from zero_slack.tokens import check_token
+    from zero_slack.client.tokens import check_token
 
     return await check_token(token, ctx)
 
 
 async def _check_app(token: str, ctx: Context) -> str:
-    from zero_slack.tokens import check_app_token
+    from zero_slack.client.tokens import check_app_token
 
     return await check_app_token(token, ctx)
 

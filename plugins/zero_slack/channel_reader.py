@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
+from zero_slack.client.errors import SlackRefusal, Throttled
 from zero_slack.cursor import MessageDiff, SeenThread, SeenWindow, SlackCursor, just_before
-from zero_slack.errors import SlackRefusal, Throttled
 from zero_slack.history import HistoryReader
 from zero_slack.links import ChatRef
 from zero_slack.messages import SlackMessage

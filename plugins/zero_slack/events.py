@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from zero_hub.api import NEVER, Event, shorten
-from zero_slack.block_text import file_links
 from zero_slack.cursor import MessageDiff
 from zero_slack.links import ChatRef
-from zero_slack.markup import mentions, readable
 from zero_slack.messages import SlackMessage
+from zero_slack.text.block_text import file_links
+from zero_slack.text.markup import mentions, readable
 from zero_slack.users_and_channels import SlackDirectory
 
 _MENTIONS_NAMED = 20

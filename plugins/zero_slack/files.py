@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from zero_hub.api import Caller, Context, InvalidInput, NotAllowed, Result, Trouble, one_line
+from zero_slack.client.web_api import WebApi
 from zero_slack.links import ChatRef
 from zero_slack.service import stored_token
-from zero_slack.web_api import WebApi
 
 FILE_BYTES = 25 << 20
 _KEPT_SECONDS = 86400

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 import msgspec
 
 from zero_hub.api import TryLater
-from zero_slack.errors import Throttled
+from zero_slack.client.errors import Throttled
+from zero_slack.client.web_api import WebApi
 from zero_slack.links import ChatRef
 from zero_slack.messages import SlackMessage
-from zero_slack.web_api import WebApi
 
 HISTORY = "conversations.history"
 REPLIES = "conversations.replies"

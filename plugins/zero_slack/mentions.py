@@ -8,13 +8,13 @@ import msgspec
 
 from zero_hub.api import Batch, Caller, Context, Event, Item, NotAllowed, TryLater
 from zero_slack.channel_reader import ChannelReader
+from zero_slack.client.errors import SlackRefusal, Throttled
+from zero_slack.client.rate_limits import polling_interval
 from zero_slack.cursor import MessageDiff, SeenWindow, SlackCursor
-from zero_slack.errors import SlackRefusal, Throttled
 from zero_slack.events import EventBuilder
 from zero_slack.links import MENTIONS, ChatRef
 from zero_slack.messages import SlackMessage
 from zero_slack.poller import SlackPoller
-from zero_slack.rate_limits import polling_interval
 from zero_slack.settings import SlackSettings
 
 _OVERLAP_SECONDS = 86400

@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from zero_slack.block_text import flatten
+from zero_slack.text.block_text import flatten
 
 # Any other subtype is Slack's own bookkeeping: a join, a new topic, a pin, a deleted parent.
 _CONTENT_SUBTYPES = {

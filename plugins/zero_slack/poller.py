@@ -7,15 +7,15 @@ from msgspec.structs import replace
 
 from zero_hub.api import Batch, Context, format_duration
 from zero_slack.channel_reader import MOST_MESSAGES, ChannelReader
+from zero_slack.client.errors import Throttled
+from zero_slack.client.rate_limits import polling_interval
+from zero_slack.client.web_api import WebApi
 from zero_slack.cursor import MessageDiff, SeenWindow, SlackCursor
-from zero_slack.errors import Throttled
 from zero_slack.events import EventBuilder
 from zero_slack.history import REPLIES, HistoryReader
 from zero_slack.links import ChatRef
-from zero_slack.rate_limits import polling_interval
 from zero_slack.settings import SlackSettings
 from zero_slack.users_and_channels import SlackDirectory
-from zero_slack.web_api import WebApi
 
 SETTLE_SECONDS = 300
 """A bot's edits wake a task once it has left the message alone for this long."""

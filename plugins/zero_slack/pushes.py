@@ -5,8 +5,8 @@ from collections.abc import Callable
 import msgspec
 
 from zero_hub.api import Context, ZeroError
+from zero_slack.client.socket_mode import shared_socket
 from zero_slack.links import ChatRef, is_ts
-from zero_slack.socket_mode import shared_socket
 
 
 class _PushedMessage(msgspec.Struct):

@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from zero_hub.api import Event, InvalidInput, Posted, TryLater
-from zero_slack.errors import Throttled
+from zero_slack.client.errors import Throttled
 from zero_slack.links import MENTIONS, ChatRef
 from zero_slack.poller import SlackPoller
 
@@ -11,7 +11,7 @@ REPLY_CHARACTERS = 4000  # Slack's advised limit, past which it may split or cut
 
 
 async def reply(poller: SlackPoller, event: Event, text: str) -> Posted:
-    from zero_slack.mrkdwn import to_mrkdwn  # its parser is slow to import
+    from zero_slack.text.mrkdwn import to_mrkdwn  # its parser is slow to import
 
     thread = ChatRef.of(event.ref.partition(" ")[0])
     if "@" in text:

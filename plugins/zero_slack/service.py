@@ -4,12 +4,12 @@ from dataclasses import replace
 
 from zero_hub.api import Batch, Caller, Context, Event, InvalidInput, Posted, Trouble
 from zero_slack import mentions, private_channels, reply
+from zero_slack.client.socket_mode import shared_socket
+from zero_slack.client.tokens import refuse_if_rotating
 from zero_slack.links import MENTIONS, ChatRef, TypedTarget
 from zero_slack.poller import SlackPoller
 from zero_slack.pushes import hint_at_pushes
 from zero_slack.settings import SlackSettings
-from zero_slack.socket_mode import shared_socket
-from zero_slack.tokens import refuse_if_rotating
 
 
 def stored_token(ctx: Context) -> str:

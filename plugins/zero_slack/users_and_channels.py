@@ -7,9 +7,9 @@ from typing import Any
 import msgspec
 
 from zero_hub.api import Context, NotFound, TryLater, ZeroError, one_line
-from zero_slack.errors import SlackRefusal, Throttled
+from zero_slack.client.errors import SlackRefusal, Throttled
+from zero_slack.client.web_api import WebApi
 from zero_slack.messages import SlackMessage
-from zero_slack.web_api import WebApi
 
 _FRESH_SECONDS = 600
 _KINDS = ("public_channel", "private_channel")

@@ -8,7 +8,7 @@ from zero_hub.api.agents import Ending, Outcome
 from zero_hub.asks.inbox import Inbox
 from zero_hub.tasks.repository import Tasks
 from zero_hub.testing import wait_for
-from zero_slack.rate_limits import Limiter
+from zero_slack.client.rate_limits import Limiter
 
 HOUR, DAY = 3600, 86400
 MONTH = 30 * DAY

@@ -9,7 +9,7 @@ from zero_hub.clock import Clock
 from zero_hub.config.file import Config
 from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.operations.board import Board
-from zero_hub.rules.files import Rule
+from zero_hub.rules.files import RuleDefinition
 from zero_hub.rules.model import RuleRecords
 from zero_hub.tasks.activity import Activity
 from zero_hub.tasks.model import Task
@@ -29,7 +29,7 @@ class RuleCapacity:
     budgets: Budgets
     board: Board
 
-    def wait_reason(self, name: str, rule: Rule) -> str:
+    def wait_reason(self, name: str, rule: RuleDefinition) -> str:
         """Why it may start nothing now. Empty if it may."""
         if paused := self.records.states[name].paused:
             undo = "zero unpause" if paused == "all" else f"zero rule resume {name}"

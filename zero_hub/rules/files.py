@@ -21,7 +21,7 @@ from zero_hub.tasks.model import Budget
 _SUFFIXES = (".yaml", ".yml")
 
 
-class Rule(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+class RuleDefinition(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """The fields are named after the options of `zero rule add`."""
 
     on: str = ""
@@ -102,7 +102,7 @@ def check_name(name: str) -> None:
 class RuleFiles:
     def __init__(self, home: Home) -> None:
         self.folder = Path(home.root, "rules")
-        self._parsed: dict[Path, tuple[bytes, Rule | ZeroError]] = {}
+        self._parsed: dict[Path, tuple[bytes, RuleDefinition | ZeroError]] = {}
 
     def paths(self, name: str) -> list[Path]:
         return [path for end in _SUFFIXES if (path := self.folder / f"{name}{end}").exists()]
@@ -110,9 +110,9 @@ class RuleFiles:
     def path(self, name: str) -> Path:
         return next(iter(self.paths(name)), self.folder / f"{name}{_SUFFIXES[0]}")
 
-    def read_all(self) -> dict[str, Rule | ZeroError]:
+    def read_all(self) -> dict[str, RuleDefinition | ZeroError]:
         """Each rule by name, or what is wrong with its file."""
-        found: dict[str, Rule | ZeroError] = {}
+        found: dict[str, RuleDefinition | ZeroError] = {}
         for path in sorted(self.folder.glob("[!.]*")):
             if path.suffix in _SUFFIXES and path.stem in found:
                 found[path.stem] = InvalidInput(f"{path} has a twin in .yaml.", "Keep one.")
@@ -127,7 +127,7 @@ class RuleFiles:
         except OSError:
             return 0
 
-    def write(self, name: str, rule: Rule) -> Rule:
+    def write(self, name: str, rule: RuleDefinition) -> RuleDefinition:
         """Gives the rule as the file will be read."""
         source = rule.as_yaml().encode()
         _check_size("The rule", source)
@@ -146,7 +146,7 @@ class RuleFiles:
             except OSError as error:
                 raise ZeroError(f"Cannot delete {path}: {error.strerror}.") from None
 
-    def _read(self, path: Path) -> Rule | ZeroError:
+    def _read(self, path: Path) -> RuleDefinition | ZeroError:
         try:
             with path.open("rb") as file:
                 source = file.read(limits.CONFIG_BYTES + 1)
@@ -160,10 +160,10 @@ class RuleFiles:
         return self._parsed[path][1]
 
 
-def _parse(path: Path, source: bytes) -> Rule:
+def _parse(path: Path, source: bytes) -> RuleDefinition:
     _check_size(str(path), source)
     document = YamlDocument(str(path), source)
-    rule = document.convert(document.root, Rule)
+    rule = document.convert(document.root, RuleDefinition)
     try:
         check_name(path.stem)
         rule.check()

@@ -16,7 +16,7 @@ from zero_hub.mailbox.messages import Fate, Message, MessageKind
 from zero_hub.mailbox.sender import MessageSender
 from zero_hub.rules.capacity import RuleCapacity
 from zero_hub.rules.circles import CircleFinder, EventOrigin
-from zero_hub.rules.files import Rule
+from zero_hub.rules.files import RuleDefinition
 from zero_hub.rules.model import QueuedItem, RuleRecords, StartedItem, key_of, mailbox_of
 from zero_hub.rules.registry import RuleRegistry
 from zero_hub.store.database import Store
@@ -46,7 +46,7 @@ class RuleIntake:
     capacity: RuleCapacity
     registry: RuleRegistry
 
-    async def take(self, name: str, rule: Rule) -> None:
+    async def take(self, name: str, rule: RuleDefinition) -> None:
         key = mailbox_of(name)
         messages = self.mailbox.with_fate(key, Fate.QUEUED)
         maybe_own = {message.id for message in self.mailbox.unscreened(key)}
@@ -89,14 +89,14 @@ class RuleIntake:
         )
         return f"A yes starts a task of the rule {name}, {rights}."
 
-    def _restricts(self, rule: Rule, item: Item | None) -> bool:
+    def _restricts(self, rule: RuleDefinition, item: Item | None) -> bool:
         """Only a worktree of its own holds a task to reading."""
         return bool(item and item.is_pull) or self.registry.makes_worktrees(rule)
 
     def _decide(
         self,
         name: str,
-        rule: Rule,
+        rule: RuleDefinition,
         message: Message,
         stored: StoredEvent,
         origin: EventOrigin | None,
@@ -177,7 +177,9 @@ class RuleIntake:
             for each in self.tasks.team(task):
                 self.tasks.update(each.id, paused_at=self.clock.now(), held_by_person=True)
 
-    def _hold_text(self, rule: Rule, message: Message, stored: StoredEvent, item: Item) -> str:
+    def _hold_text(
+        self, rule: RuleDefinition, message: Message, stored: StoredEvent, item: Item
+    ) -> str:
         """Hold a stranger's item as an event of theirs, if it must be, and give that one's name.
 
         Without a worktree nothing can restrict its task, so the person is asked first.

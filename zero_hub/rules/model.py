@@ -8,7 +8,7 @@ from zero_hub.api import Item
 from zero_hub.clock import Changes
 from zero_hub.follows.events import StoredEvent
 from zero_hub.follows.model import RULE_PREFIX, Follow
-from zero_hub.rules.files import Rule
+from zero_hub.rules.files import RuleDefinition
 from zero_hub.store.database import Store
 from zero_hub.store.records import Records
 
@@ -37,9 +37,9 @@ class RuleState(msgspec.Struct, frozen=True, omit_defaults=True):
     card: str = ""
     problem: str = ""
     """What that card was raised for. One problem gets one card, even if it is declined."""
-    agreed: Rule | None = None
+    agreed: RuleDefinition | None = None
     """The rule as it was last known to be the person's."""
-    proposed: Rule | None = None
+    proposed: RuleDefinition | None = None
     """What its file says instead, if a task may have written that. It waits for a card."""
 
 

@@ -16,7 +16,7 @@ from zero_hub.follows.manager import FollowManager, OpenedTopic
 from zero_hub.follows.model import Follow
 from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.mailbox.messages import Fate
-from zero_hub.rules.files import Rule, RuleFiles, check_name
+from zero_hub.rules.files import RuleDefinition, RuleFiles, check_name
 from zero_hub.rules.model import RuleRecords, RuleState, mailbox_of
 from zero_hub.store.database import Store
 from zero_hub.tasks.activity import Activity
@@ -49,7 +49,7 @@ class RuleRegistry:
     activity: Activity
     caller_in: Callable[[Path], Caller]
     """Stands in for the person, for a rule that they wrote by hand."""
-    _read: dict[str, Rule | ZeroError] = field(default_factory=dict)
+    _read: dict[str, RuleDefinition | ZeroError] = field(default_factory=dict)
     _unopened: dict[str, tuple[str, float]] = field(default_factory=dict)
     """Why a rule's target could not be opened, and when to try again."""
     _synced_at: float = math.inf
@@ -60,18 +60,18 @@ class RuleRegistry:
         for name, rule in self._read.items():
             if name not in self.records.states:
                 self.records.states.put(name, RuleState(name))
-            if isinstance(rule, Rule):
+            if isinstance(rule, RuleDefinition):
                 self._take_in(self.records.states[name], rule)
         self._synced_at = self.clock.now()
         if _comparable(before) != _comparable(self._read):
             self.changes.fire()
 
-    def agree(self, name: str, rule: Rule) -> None:
+    def agree(self, name: str, rule: RuleDefinition) -> None:
         with self.store.transaction():
             self.records.states.update(name, agreed=rule, proposed=None)
             self.retry(name)
 
-    def proposal(self, name: str) -> Rule | None:
+    def proposal(self, name: str) -> RuleDefinition | None:
         """What its file says, if the person has yet to agree to that."""
         proposed = self.records.states[name].proposed
         return proposed if proposed == self._read.get(name) else None
@@ -82,7 +82,7 @@ class RuleRegistry:
             raise NotFound(f"There is no rule {one_line(name, 60)!r}.", "See `zero rule list`.")
         return self.records.states[name]
 
-    def rule(self, name: str) -> Rule | None:
+    def rule(self, name: str) -> RuleDefinition | None:
         """None if its file is wrong, gone or not agreed to. Its events are then kept for later."""
         state = self.records.states.get(name)
         return state.agreed if state and state.agreed == self._read.get(name) else None
@@ -90,7 +90,7 @@ class RuleRegistry:
     def follow(self, name: str) -> Follow | None:
         return next(iter(self.follow_manager.follows.of_task(mailbox_of(name))), None)
 
-    def follows_old_target(self, name: str, rule: Rule) -> bool:
+    def follows_old_target(self, name: str, rule: RuleDefinition) -> bool:
         """Its new prompt is not for that target's events, so nothing starts meanwhile."""
         return bool(self.follow(name)) and self.records.states[name].target != rule.target
 
@@ -116,12 +116,12 @@ class RuleRegistry:
             return f"Cannot read {follow.topic}: {trouble}"
         return ""
 
-    def folder(self, rule: Rule) -> Path:
+    def folder(self, rule: RuleDefinition) -> Path:
         if rule.folder:
             return Path(rule.folder).expanduser()
         return Path(self.workspaces.find(rule.workspace).path)
 
-    def makes_worktrees(self, rule: Rule) -> bool:
+    def makes_worktrees(self, rule: RuleDefinition) -> bool:
         """By default it does so wherever it can: in a git repository."""
         if rule.worktree or rule.base:
             return rule.worktree != "main"
@@ -141,7 +141,7 @@ class RuleRegistry:
         if len(self.records.states) >= limits.RULES:
             raise InvalidInput(f"There are {limits.RULES} rules, the limit.", "Remove one.")
 
-    async def open(self, rule: Rule, caller: Caller) -> RuleTarget:
+    async def open(self, rule: RuleDefinition, caller: Caller) -> RuleTarget:
         opened = await self.follow_manager.open(rule.target, caller)
         topic = opened.topic
         first = opened.first or await self.follow_manager.poller.fetch(topic.source, topic.id, None)
@@ -149,7 +149,9 @@ class RuleRegistry:
             raise InvalidInput(f"{topic.id} is over, so nothing more will come of it.")
         return RuleTarget(replace(opened, past=()), first.matching or first.open_events)
 
-    def add(self, name: str, rule: Rule, target: RuleTarget, env: Mapping[str, str]) -> None:
+    def add(
+        self, name: str, rule: RuleDefinition, target: RuleTarget, env: Mapping[str, str]
+    ) -> None:
         """Call this in a transaction. The file goes again if that fails."""
         self.check_free(name)
         self.environments.save(mailbox_of(name), env)
@@ -163,7 +165,7 @@ class RuleRegistry:
         if follow := self.follow(name):
             self.follow_manager.router.give_past(follow, target.matching, wake=True)
 
-    async def connect(self, name: str, rule: Rule) -> None:
+    async def connect(self, name: str, rule: RuleDefinition) -> None:
         """Follow what the rule's file says, if it does not yet."""
         state, follow = self.records.states[name], self.follow(name)
         if state.target == rule.target:
@@ -219,7 +221,7 @@ class RuleRegistry:
             self.records.states.remove(name)
         self.environments.forget(key)
 
-    def _take_in(self, state: RuleState, rule: Rule) -> None:
+    def _take_in(self, state: RuleState, rule: RuleDefinition) -> None:
         """Only the person changes a rule, and a file does not say who wrote it."""
         if rule == state.agreed:
             if state.proposed:
@@ -239,7 +241,7 @@ class RuleRegistry:
             for task in self.tasks.all()
         )
 
-    def _follow(self, name: str, rule: Rule, target: RuleTarget) -> None:
+    def _follow(self, name: str, rule: RuleDefinition, target: RuleTarget) -> None:
         old = self.follow(name)
         with self.store.transaction():
             self.follow_manager.add(mailbox_of(name), target.opened, rule.filters)
@@ -249,5 +251,7 @@ class RuleRegistry:
         self._unopened.pop(name, None)
 
 
-def _comparable(read: dict[str, Rule | ZeroError]) -> dict[str, Rule | str]:
-    return {name: each if isinstance(each, Rule) else str(each) for name, each in read.items()}
+def _comparable(read: dict[str, RuleDefinition | ZeroError]) -> dict[str, RuleDefinition | str]:
+    return {
+        name: each if isinstance(each, RuleDefinition) else str(each) for name, each in read.items()
+    }

@@ -21,7 +21,7 @@ from zero_hub.follows.poller import Poller
 from zero_hub.host.secrets import Secrets
 from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.rules.capacity import RuleCapacity
-from zero_hub.rules.files import Rule
+from zero_hub.rules.files import RuleDefinition
 from zero_hub.rules.intake import RuleIntake
 from zero_hub.rules.model import QueuedItem, RuleRecords, RuleState, mailbox_of
 from zero_hub.rules.registry import RuleRegistry
@@ -100,7 +100,7 @@ class RuleRunner:
                 await asyncio.sleep(0)
         self._review_card(name)
 
-    async def _start_next(self, name: str, rule: Rule) -> bool:
+    async def _start_next(self, name: str, rule: RuleDefinition) -> bool:
         """Says whether the queue has moved."""
         item = self._next(name)
         if (
@@ -175,7 +175,7 @@ class RuleRunner:
                 card = self.inbox.open(words, lasting=True, agent="zero", about=("rule", name)).id
             self.records.states.update(name, card=card, problem=kind)
 
-    def _change_card(self, state: RuleState, proposal: Rule) -> Card:
+    def _change_card(self, state: RuleState, proposal: RuleDefinition) -> Card:
         """It has every line that is new, since a yes is to what the person read."""
         old = state.agreed.as_yaml().splitlines() if state.agreed else []
         changes = [*difflib.unified_diff(old, proposal.as_yaml().splitlines(), lineterm="")][2:]
@@ -200,5 +200,5 @@ def _card(name: str, problem: str) -> Card:
     )
 
 
-def _fingerprint(rule: Rule) -> str:
+def _fingerprint(rule: RuleDefinition) -> str:
     return hashlib.sha256(msgspec.json.encode(rule)).hexdigest()

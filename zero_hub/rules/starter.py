@@ -28,7 +28,7 @@ from zero_hub.operations.placement import MAIN, Placement, Placer
 from zero_hub.operations.spawn import Attach, Spawner
 from zero_hub.operations.task_factory import SpawnRequest, check_folder
 from zero_hub.relay.home import Home
-from zero_hub.rules.files import Rule
+from zero_hub.rules.files import RuleDefinition
 from zero_hub.rules.intake import RuleIntake
 from zero_hub.rules.model import QueuedItem, RuleRecords, StartedItem, key_of, mailbox_of
 from zero_hub.rules.registry import RuleRegistry
@@ -57,7 +57,7 @@ class RuleStarter:
     spawner: Spawner
     attachments: AttachmentBuilder
 
-    async def check(self, name: str, rule: Rule, env: dict[str, str]) -> list[str]:
+    async def check(self, name: str, rule: RuleDefinition, env: dict[str, str]) -> list[str]:
         """Refuse a rule whose tasks could not start. Gives warnings."""
         spot, warnings = await self._place(rule), list[str]()
         if spot.fresh:
@@ -72,7 +72,7 @@ class RuleStarter:
         await self._holder(rule, f"{name}\n", take=False)
         return warnings
 
-    async def start(self, name: str, rule: Rule, queued: QueuedItem) -> None:
+    async def start(self, name: str, rule: RuleDefinition, queued: QueuedItem) -> None:
         """The task, its item's record and the end of the wait commit together, or not at all."""
         events = self.events_of(queued.messages)
         newest = events[-1]
@@ -128,7 +128,7 @@ class RuleStarter:
                 self.intake.leave_queue(queued, Fate.STARTED, task)
         return None
 
-    async def take_over(self, name: str, rule: Rule, typed: str) -> None:
+    async def take_over(self, name: str, rule: RuleDefinition, typed: str) -> None:
         """Queue an item that another computer has. Only the person can know that it is gone."""
         for started in self.left_to_others(name):
             events = self.events_of(started.messages)
@@ -164,23 +164,23 @@ class RuleStarter:
         found = self.events.get(message.event or 0 for message in kept)
         return [found[number] for number in sorted(found)]
 
-    async def _also_followed(self, rule: Rule) -> list[OpenedTopic]:
+    async def _also_followed(self, rule: RuleDefinition) -> list[OpenedTopic]:
         caller = self.registry.caller_in(self.registry.folder(rule))
         return await self.follow_manager.open_all(rule.follow, caller)
 
-    def _attach(self, rule: Rule) -> Attach | None:
+    def _attach(self, rule: RuleDefinition) -> Attach | None:
         if not rule.file:
             return None
         caller = self.registry.caller_in(self.registry.folder(rule))
         wanted = AttachmentRequest((), rule.file, (), (), (), None)
         return partial(self.attachments.prepare, caller, wanted)
 
-    def _prompt(self, rule: Rule) -> str:
+    def _prompt(self, rule: RuleDefinition) -> str:
         loop = read_loop(self.home, self.registry.folder(rule), rule.loop) if rule.loop else ""
         return "\n\n".join(filter(None, [loop, rule.prompt.strip()]))
 
     def _request(
-        self, name: str, rule: Rule, spot: Placement, words: str, env: dict[str, str]
+        self, name: str, rule: RuleDefinition, spot: Placement, words: str, env: dict[str, str]
     ) -> SpawnRequest:
         return SpawnRequest(
             words,
@@ -199,7 +199,7 @@ class RuleStarter:
             budget=rule.cap,
         )
 
-    async def _place(self, rule: Rule, pull: OpenedTopic | None = None) -> Placement:
+    async def _place(self, rule: RuleDefinition, pull: OpenedTopic | None = None) -> Placement:
         folder = self.registry.folder(rule)
         check_folder(folder)
         workspace = self.placer.workspaces.find(rule.workspace) if rule.workspace else None
@@ -217,7 +217,7 @@ class RuleStarter:
         authors, scope = self.follow_manager.held.authors, topic.trust_scope if topic else ""
         return not written or written.trusted or authors.covers(written.author, scope)
 
-    async def _holder(self, rule: Rule, key: str, *, take: bool) -> str:
+    async def _holder(self, rule: RuleDefinition, key: str, *, take: bool) -> str:
         """The other computer of the rule's pool that has an item, if one does."""
         if not rule.pool:
             return ""

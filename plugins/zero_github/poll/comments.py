@@ -19,7 +19,7 @@ from zero_hub.api import Event, ZeroError
 from zero_hub.api.forges import (
     DELETED,
     AuthorTrust,
-    Conversation,
+    ConversationUpdate,
     EventChanges,
     ForgeComment,
     ReviewThread,
@@ -57,11 +57,11 @@ class CommentReader:
             cursor.texts_kept = True
 
     @cached_property
-    def conversation(self) -> Conversation:
+    def conversation(self) -> ConversationUpdate:
         cursor = self.cursor
         old_text = partial(self.host.texts.get, cursor.item.node)
         muted = self.host.trust.muted
-        return Conversation(cursor, cursor.item, cursor.serial, self.now, old_text, muted)
+        return ConversationUpdate(cursor, cursor.item, cursor.serial, self.now, old_text, muted)
 
     async def comments(self) -> EventChanges:
         cursor = self.cursor

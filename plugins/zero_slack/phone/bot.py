@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass
 
 from zero_hub.api import Context, InvalidInput, Trouble
+from zero_slack.client.tokens import check_app_token, refuse_if_rotating
+from zero_slack.client.web_api import WebApi
 from zero_slack.manifest import BOT_SCOPES
-from zero_slack.tokens import check_app_token, refuse_if_rotating
-from zero_slack.web_api import WebApi
 
 
 @dataclass(frozen=True)

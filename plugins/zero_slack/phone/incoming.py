@@ -10,14 +10,14 @@ from functools import partial
 import msgspec
 
 from zero_hub.api import Context, Trouble, TryLater, ZeroError
-from zero_slack.errors import SlackRefusal
+from zero_slack.client.errors import SlackRefusal
+from zero_slack.client.socket_mode import Frame, shared_socket
 from zero_slack.history import HistoryReader
 from zero_slack.links import ChatRef
-from zero_slack.markup import readable
 from zero_slack.messages import SlackMessage
 from zero_slack.phone.bot import bot_api, stored
 from zero_slack.phone.outgoing import send_reply, send_tap_result
-from zero_slack.socket_mode import Frame, shared_socket
+from zero_slack.text.markup import readable
 
 _TYPED_SUBTYPES = (None, "thread_broadcast", "file_share")
 _LINKED_BY_SLACK = re.compile(r"<(?:https?://|mailto:)([^<>|]+)\|\1>")  # a typed `setup.py`, say

@@ -5,9 +5,9 @@ import json
 from collections.abc import Sequence
 
 from zero_hub.api import Button, Context, InvalidInput, Notice, Trouble, one_line
-from zero_slack.errors import SlackRefusal
+from zero_slack.client.errors import SlackRefusal
+from zero_slack.client.web_api import WebApi
 from zero_slack.phone.bot import bot_api
-from zero_slack.web_api import WebApi
 
 _BAD_MESSAGE = {"invalid_blocks", "invalid_blocks_format", "msg_blocks_too_long", "msg_too_long"}
 _NO_WAY_TO_WRITE = {"channel_not_found", "messages_tab_disabled"}

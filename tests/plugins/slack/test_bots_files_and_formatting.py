@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.slack import TOKEN
-from zero_slack.mrkdwn import to_mrkdwn
+from zero_slack.text.mrkdwn import to_mrkdwn
 
 
 def test_in_a_shared_channel_a_bot_that_names_no_workspace_is_held(hub, slack, task):

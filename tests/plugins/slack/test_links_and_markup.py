@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from zero_slack.links import ChannelName, ChatRef, mentioned, parse
-from zero_slack.markup import readable
 from zero_slack.messages import SlackMessage
+from zero_slack.text.markup import readable
 from zero_slack.users_and_channels import TokenIdentity, is_trusted
 
 TS, ROOT = "1700000009.000200", "1700000000.000100"

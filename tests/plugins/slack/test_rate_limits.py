@@ -5,7 +5,7 @@ import pytest
 
 from tests.support.clocks import stop_the_clock
 from tests.support.slack import Refusal
-from zero_slack.rate_limits import Limiter, polling_interval
+from zero_slack.client.rate_limits import Limiter, polling_interval
 
 
 @pytest.fixture

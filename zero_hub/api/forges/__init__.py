@@ -6,7 +6,7 @@ A plugin's cursor is a subclass of `ForgeCursor`, begun with `seen_item`. One re
 each of which moves the cursor and gives `EventChanges`:
 
 1. `update_item`, with an `ItemSnapshot`. When the head is new, start new `SeenChecks` for it.
-2. `Conversation`, with the comments, reviews and threads.
+2. `ConversationUpdate`, with the comments, reviews and threads.
 3. `update_merge`, with a `MergeSnapshot`.
 4. `update_checks`, with the head's checks and the evidence for `checks_to_explain`.
 5. `update_verdict`, and then `merged_events` if this read found it merged.
@@ -45,7 +45,7 @@ from zero_hub.api.forges.comments import (
     SeenConversation,
     is_reply_to,
 )
-from zero_hub.api.forges.conversation import Conversation
+from zero_hub.api.forges.conversation import ConversationUpdate
 from zero_hub.api.forges.cursor import (
     DELETED,
     EventChanges,
@@ -116,7 +116,7 @@ __all__ = [
     "CheckSnapshot",
     "CommentTexts",
     "CommitSnapshot",
-    "Conversation",
+    "ConversationUpdate",
     "DiffPlace",
     "EventChanges",
     "EventRef",

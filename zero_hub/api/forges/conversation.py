@@ -14,7 +14,7 @@ _STANCES = ("APPROVED", "CHANGES_REQUESTED", "DISMISSED")
 
 
 @dataclass
-class Conversation:
+class ConversationUpdate:
     """One read's view of a pull request's or an issue's conversation. It makes no requests.
 
     Take `changed` of the comments that were read, find out about their `authors`, and then make

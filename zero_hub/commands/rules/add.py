@@ -16,7 +16,7 @@ from zero_hub.commands.options.permissions import PermissionOptions
 from zero_hub.commands.options.placement import WorkspaceName, check_roots
 from zero_hub.follows.filters import matcher, parse_phrases
 from zero_hub.host.secrets import Secrets
-from zero_hub.rules.files import Rule
+from zero_hub.rules.files import RuleDefinition
 from zero_hub.rules.model import item_key
 from zero_hub.rules.registry import RuleRegistry, RuleTarget
 from zero_hub.rules.runner import RuleRunner
@@ -92,7 +92,7 @@ async def add(
     spot = await starter.placer.choose(folder, workspace)
     check_roots(caller, starter.placer, spot.folder)
     workspace = registry.workspaces.get(spot.workspace or "")
-    rule = Rule(
+    rule = RuleDefinition(
         on=given.on.strip(),
         cron=given.cron.strip(),
         timezone=caller.env.get("TZ", "") if given.cron else "",
@@ -141,7 +141,7 @@ def describe_matching(
     caller: BaseCaller,
     runner: RuleRunner,
     name: str,
-    rule: Rule,
+    rule: RuleDefinition,
     target: RuleTarget,
     *,
     backlog: bool,

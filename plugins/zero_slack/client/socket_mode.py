@@ -16,7 +16,7 @@ from weakref import WeakKeyDictionary
 import msgspec
 
 from zero_hub.api import Context, Trouble, TryLater, ZeroError, new_tls_context, proxy_for
-from zero_slack.web_api import SILENT, WebApi
+from zero_slack.client.web_api import SILENT, WebApi
 
 _TOKEN_CHECK_SECONDS = 2
 _FIRST_PAUSE = 0.25

@@ -23,8 +23,8 @@ from zero_hub.api import (
     proxy_for,
 )
 from zero_hub.api.transports import sync_transport
-from zero_slack.errors import Throttled, refusal
-from zero_slack.rate_limits import Limiter
+from zero_slack.client.errors import Throttled, refusal
+from zero_slack.client.rate_limits import Limiter
 from zero_slack.settings import SlackSettings
 
 _TIMEOUT_SECONDS = 15

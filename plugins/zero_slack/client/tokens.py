@@ -3,8 +3,8 @@
 import msgspec
 
 from zero_hub.api import Context, InvalidInput, Trouble
+from zero_slack.client.web_api import WebApi
 from zero_slack.users_and_channels import TokenIdentity
-from zero_slack.web_api import WebApi
 
 _NEEDED = ("channels:history", "channels:read", "users:read")
 _OPTIONAL = {

@@ -1,0 +1,1 @@
+"""Reaching Slack: the Web API, Socket Mode, tokens and limits."""

@@ -1,0 +1,1 @@
+"""Between Slack's markup and blocks, and plain text or Markdown."""
