@@ -38,7 +38,7 @@ _SPELLINGS = {
     "type:issue": "is:issue",
     "is:pull-request": "is:pr",
 }
-_BY_COMMENTS = ("commenter", "comments", "interactions", "involves", "reviewed-by", "team")
+_BY_COMMENTS = ("commenter", "comments", "involves", "reviewed-by", "team")
 _STATES = ("is:open", "is:closed", "is:merged", "is:unmerged")
 _OPERATORS = ("AND", "OR", "NOT", "(", ")")
 
@@ -89,6 +89,11 @@ class SearchTarget:
                 raise InvalidInput(
                     f"GitHub's search has no qualifier `{found[2]}:`.",
                     f"Did you mean `{near[0]}:`?" if near else "Put it in quotes to search for it.",
+                )
+            if found[2] in ("reactions", "interactions"):
+                raise InvalidInput(
+                    f"With `{found[2]}:`, any stranger's reaction could make an item match.",
+                    "Search by a label or an assignee.",
                 )
         if self.topic.count('"') % 2:
             raise InvalidInput("The search has a quote that is not closed.", "Close it.")

@@ -209,6 +209,7 @@ def test_a_bad_search_is_refused_with_its_cause(hub, github):
 
     task = hub.spawn()
     assert "Did you mean `label:`?" in refusal("acme/app lable:agent")
+    assert "any stranger's reaction" in refusal("acme/app reactions:>3")
     assert "not closed" in refusal('acme/app label:"agent')
     assert "cannot be searched" in refusal("acme/gone is:pr review-requested:@me")
     assert "cannot be seen (HTTP 404)" in refusal("acme/gone label:agent")
