@@ -87,7 +87,7 @@ def test_no_job_or_pool_name_can_widen_a_nats_subject(typed):
 def test_nats_credentials_are_found_among_other_text(tmp_path_factory, encoding, end, noise):
     file, seed, jwt = tmp_path_factory.getbasetemp() / "creds", "SU" + "A" * 56, "eyJa.b-c.d"
     file.write_bytes(end.join([jwt, noise, seed, noise]).encode(encoding))
-    assert credentials.read(str(file)) == credentials.Credentials(seed, jwt)
+    assert credentials.read(str(file)) == credentials.NatsCredentials(seed, jwt)
     file.write_bytes(noise.encode(encoding))
     with pytest.raises(Trouble):
         credentials.read(str(file))
