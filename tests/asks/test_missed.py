@@ -39,7 +39,7 @@ def test_a_missed_permission_stays_in_view_and_a_late_yes_is_a_message(hub, task
     row = hub.row(task)
     assert row["group"] == "needs-you"
     assert row["reason"] == f"{missed} was missed: Allow Bash? rm -r build"
-    assert f"zero answer {missed} --yes    # Tell it yes" in hub.ok("status", missed)
+    assert f"zero answer {missed} --yes   # Tell it yes" in hub.ok("status", missed)
     hub.ok("answer", missed, "--yes")
     told = hub.agent.turn(task, 2).text
     assert f"late answer to ask {missed} (rm -r build):\nYes.\nIt had expired, so nothing" in told

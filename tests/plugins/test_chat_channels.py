@@ -99,6 +99,8 @@ def test_the_set_up_says_who_can_read_and_ends_with_a_test_card(unpaired, name, 
     guide = unpaired.data("phone", name)
     assert f"{name.title()} can read the cards" in guide["readers"]
     assert guide["code"] in guide["steps"]
+    if name == "slack":  # or `pair` could take this socket for the one that replaces it
+        wait_for(lambda: chat.connections == 1)
     pair(unpaired, chat)
     card = chat.find("Test card")
     chat.tap(card, chat.buttons(card)["It works"])

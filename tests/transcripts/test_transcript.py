@@ -191,7 +191,7 @@ def test_archive_and_unarchive_take_the_workers_along(hub):
     lead = hub.spawn()
     worker = hub.spawn(task=lead)
     assert "not to itself" in hub.fails("archive", lead, task=lead)
-    assert hub.data("archive", lead) == {"archived": [lead, worker], "ended": []}
+    assert hub.data("archive", lead) == {"archived": [lead, worker], "ended": [], "worktrees": []}
     assert hub.data("tasks")["tasks"] == []
     assert hub.data("unarchive", lead) == {"unarchived": [lead, worker], "following": []}
     assert len(hub.data("tasks")["tasks"]) == 2
