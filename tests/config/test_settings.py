@@ -124,3 +124,17 @@ def test_auth_checks_a_token_then_stores_it_privately(start_hub):
 
 def test_an_emoji_as_json_writes_it(tmp_path):
     assert read(tmp_path, '{"default_provider": "\\ud83d\\ude00"}').core.default_provider == "😀"
+
+
+def test_a_file_that_is_caught_in_the_middle_of_a_save_does_not_become_the_earlier_settings(
+    tmp_path,
+):
+    path = tmp_path / "config.yaml"
+    path.write_text("wake: {settle_seconds: 7}\n")
+    config = Config(path, {})
+    path.write_text("")
+    config.refresh()
+    path.write_text("wake: [\n")
+    config.refresh()
+    assert config.problem
+    assert config.core.wake.settle_seconds == 7

@@ -4,6 +4,7 @@ import difflib
 import io
 import os
 import re
+import time
 from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
@@ -51,6 +52,9 @@ class Config:
         try:
             status = os.stat(self.path)
             stamp = (status.st_mtime_ns, status.st_size, status.st_ino)
+            # Saving a file empties it first. If what follows has a typo, these would stay in force.
+            if self.stamp and not status.st_size and abs(time.time() - status.st_mtime) < 1:
+                return False
         except OSError:
             stamp = None
         if stamp == self.stamp:
