@@ -25,7 +25,8 @@ def test_the_set_up_runs_once_before_the_first_turn_and_shows_its_progress(hub, 
     hub.ok("workspaces", "add", "--setup", setup)
     task, folder, warnings = started(hub, "Go", "--base", "default")
     other = hub.ok("spawn", "Go", "--beside", task)
-    wait_for(lambda: row(hub, task)["reason"] == "Setting up its worktree: Installing")
+    progress = {"Setting up its worktree: Installing"}
+    wait_for(lambda: {row(hub, each)["reason"] for each in (task, other)} == progress)
     assert (row(hub, task)["state"], hub.agent.turns(task), hub.agent.turns(other)) == (
         ("working", [], [])
     )

@@ -47,15 +47,17 @@ class WorktreeSetup:
     runs: processes.ProcessGroups
     trust: WorktreeTrust
     _turns: WeakValueDictionary[str, asyncio.Lock] = field(default_factory=WeakValueDictionary)
+    _waiting: set[str] = field(default_factory=set)
 
-    def log(self, task: str) -> Path:
-        return self.launches.scratch(task) / "setup.log"
+    def log(self, worktree: Worktree) -> Path:
+        """It is with the first task's files, as any task there may be the one to run the set-up."""
+        return self.launches.scratch(self.worktrees.tasks_in(worktree)[0].id) / "setup.log"
 
     def describe(self, task: Task) -> list[str]:
         """What whoever has just started the task should know is still to come."""
         worktree = self.worktrees.get(task.worktree or "")
         if worktree and self.is_due(task) and self._of(worktree):
-            return [f"The set-up runs before its first turn. Its log is {self.log(task.id)}."]
+            return [f"The set-up runs before its first turn. Its log is {self.log(worktree)}."]
         return self.trust.describe(task)
 
     def is_due(self, task: Task) -> bool:
@@ -68,6 +70,7 @@ class WorktreeSetup:
         if not (key := task.worktree) or not self.is_due(task):
             return
         self.activity.stall(task.id, "Setting up its worktree.")
+        self._waiting.add(task.id)
         try:
             async with self._turns.setdefault(key, asyncio.Lock()):
                 if self.worktrees[key].needs_files and self.is_due(task):
@@ -79,6 +82,7 @@ class WorktreeSetup:
                             await self._run(task, self.worktrees[key], workspace)
                     self.worktrees.update(key, needs_setup=False)
         finally:
+            self._waiting.discard(task.id)
             self.activity.stall(task.id, "")
 
     def _of(self, worktree: Worktree) -> Workspace | None:
@@ -98,7 +102,7 @@ class WorktreeSetup:
     async def _run(self, task: Task, worktree: Worktree, workspace: Workspace) -> None:
         env = self.launches.environment(self.environments.of(task.id), task.id)
         env["ZERO_CHECKOUT"] = worktree.repository
-        folder, log = Path(worktree.path), self.log(task.id)
+        folder, log = Path(worktree.path), self.log(worktree)
         with contextlib.suppress(ValueError):  # a workspace may be one folder of a repository
             folder /= Path(workspace.path).relative_to(worktree.repository)
         log.parent.mkdir(parents=True, exist_ok=True)
@@ -110,7 +114,7 @@ class WorktreeSetup:
             with self.runs.starting():
                 process = await processes.spawn(run, argv, str(folder), env)
                 self.runs.started(run, process.pid)
-            code = await self._watch(task, process, log)
+            code = await self._watch(worktree, process, log)
         finally:
             if code != 0:
                 await asyncio.shield(self.runs.end(run))
@@ -127,14 +131,17 @@ class WorktreeSetup:
             code="setup_failed",
         )
 
-    async def _watch(self, task: Task, process: Process, log: Path) -> int | None:
+    async def _watch(self, worktree: Worktree, process: Process, log: Path) -> int | None:
         """The exit code, or None if it takes too long."""
         deadline = self.clock.now() + limits.SETUP_MINUTES * 60
         while self.clock.now() < deadline:
             with contextlib.suppress(TimeoutError):
                 return await asyncio.wait_for(process.wait(), _PROGRESS_SECONDS)
             if lines := self._last_lines(log):
-                self.activity.stall(task.id, f"Setting up its worktree: {one_line(lines[-1], 120)}")
+                progress = f"Setting up its worktree: {one_line(lines[-1], 120)}"
+                for task in self.worktrees.tasks_in(worktree):
+                    if task.id in self._waiting:
+                        self.activity.stall(task.id, progress)
         return None
 
     def _last_lines(self, log: Path) -> list[str]:
