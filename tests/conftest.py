@@ -3,6 +3,7 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support.gitea import Gitea
 from tests.support.model import ScriptedModel
 from zero_hub.api.agents import Provider
 
@@ -18,8 +19,8 @@ settings.load_profile("seeded")
 
 
 def pytest_itemcollected(item):
-    """Only real agent CLIs talk to the scripted model, so a test that has it is slow."""
-    if "model" in item.fixturenames:
+    """A test is slow if it has the real Gitea, or the scripted model, which real CLIs talk to."""
+    if {"model", "gitea"} & set(item.fixturenames):
         item.add_marker(pytest.mark.slow)
 
 
@@ -50,3 +51,11 @@ def model(signed_in):
     scripted = ScriptedModel()
     yield scripted
     scripted.close()
+
+
+@pytest.fixture(scope="session")
+def gitea(tmp_path_factory):
+    """The real Gitea. `tests/support/gitea.py` shows its use."""
+    server = Gitea(tmp_path_factory.mktemp("gitea"))
+    yield server
+    server.close()
