@@ -37,7 +37,8 @@ from zero_hub.clock import Changes, Clock
 from zero_hub.config.file import Config
 from zero_hub.host.plugin_loop import PluginLoop
 from zero_hub.mailbox.ask_answers import AskAnswers
-from zero_hub.mailbox.sender import MessageSender
+from zero_hub.mailbox.loop_breaker import LoopBreaker
+from zero_hub.mailbox.status_reset import StatusReset
 from zero_hub.store.backlog import WriteBacklog
 from zero_hub.store.database import Store
 from zero_hub.tasks.activity import Activity
@@ -64,7 +65,8 @@ class AgentSupervisor:
     trust: FolderTrust
     runs: ProcessGroups
     outcomes: OutcomeRecorder
-    sender: MessageSender
+    reset: StatusReset
+    breaker: LoopBreaker
     store: Store
     backlog: WriteBacklog
     budgets: Budgets
@@ -180,7 +182,9 @@ class AgentSupervisor:
                 self.transcript.said(task, report.text, partial=report.partial)
             case Typed(text=text):
                 self.transcript.add(task, EntryKind.PERSON, text)
-                self.sender.typed_directly(task)
+                # What the person types in an agent's own terminal counts as a send.
+                self.reset.resume(task)
+                self.reset.new_orders(task, person=True)
             case ToolCall():
                 self.transcript.called(task, report)
             case Granted(permission=permission):
@@ -217,7 +221,7 @@ class AgentSupervisor:
                 activity.mark(activity.in_own_turn, task, outcome is None)
                 if outcome:
                     self.outcomes.record(task, outcome)
-                elif not (session.launch.terminal or self.sender.breaker.count_round(task)):
+                elif not (session.launch.terminal or self.breaker.count_round(task)):
                     self.answers.tell_of_lost_work(task, "Zero stopped a possible loop")
                     self.store.after_commit(partial(self.retire, task))
             case Exited():

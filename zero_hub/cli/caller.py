@@ -5,6 +5,7 @@ import os
 from abc import abstractmethod
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from zero_hub.api import Caller, Effect, InvalidInput, Result, TaskInfo, ZeroError, plain
 from zero_hub.cli.output import render
@@ -77,6 +78,10 @@ class BaseCaller(Caller):
         if self.before_task_access:
             await self.before_task_access()
             self.before_task_access = None
+
+    async def evaluate(self, argv: list[str]) -> Any:
+        """Run another command with this caller's rights, and give its `--json` data."""
+        raise InvalidInput(f"`zero {argv[0]}` cannot be run from here.")
 
     @abstractmethod
     async def send(self, kind: bytes, payload: bytes) -> None:

@@ -124,7 +124,7 @@ class PluginPhone(Phone):
         await self._hub.run(lambda: self._replies.write(task, text))
 
     async def board(self) -> str:
-        return await self._hub.run(self._replies.reports.board)
+        return await self._hub.run(self._replies.reports.tasks)
 
     async def summary(self) -> str:
         return await self._hub.run(self._replies.reports.summary)

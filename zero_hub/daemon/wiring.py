@@ -1,7 +1,11 @@
-"""Builds the services, each after those that it needs, and connects their listeners."""
+"""Builds the services layer by layer, lowest first, and connects their listeners.
+
+A command may name any service that a layer keeps as an attribute. Long lists of arguments are
+written as `*(a, b)`, which mypy checks as usual and the formatter leaves on one line.
+"""
 
 import asyncio
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -51,6 +55,7 @@ from zero_hub.daemon.relocation import Relocation
 from zero_hub.daemon.restart import RestartPolicy
 from zero_hub.follows.archived_follows import ArchivedFollows
 from zero_hub.follows.events import Events
+from zero_hub.follows.held_cards import HeldCards
 from zero_hub.follows.held_text import HeldText
 from zero_hub.follows.manager import FollowManager
 from zero_hub.follows.model import Follows, Topics
@@ -58,7 +63,9 @@ from zero_hub.follows.ownership import Ownerships
 from zero_hub.follows.poller import Poller
 from zero_hub.follows.print_follows import PrintFollows
 from zero_hub.follows.router import EventRouter
+from zero_hub.follows.rule_records import RuleRecords
 from zero_hub.follows.trusted_authors import TrustedAuthors
+from zero_hub.follows.unarchive import Unarchiver
 from zero_hub.host.loader import PluginCandidate, load_all
 from zero_hub.host.plugin import Plugin
 from zero_hub.host.plugin_loop import PluginLoop
@@ -68,9 +75,8 @@ from zero_hub.lifecycle import Lifecycle
 from zero_hub.mailbox.ask_answers import AskAnswers
 from zero_hub.mailbox.loop_breaker import LoopBreaker
 from zero_hub.mailbox.mailbox import Mailbox
-from zero_hub.mailbox.queue_editor import QueueEditor
 from zero_hub.mailbox.rights import Rights
-from zero_hub.mailbox.sender import MessageSender
+from zero_hub.mailbox.status_reset import StatusReset
 from zero_hub.notifications.channels import Channels
 from zero_hub.notifications.delivery import Delivery
 from zero_hub.notifications.notices import NoticeBuilder
@@ -91,7 +97,9 @@ from zero_hub.operations.migrate import SessionMigrator
 from zero_hub.operations.moved_projects import MovedProjects
 from zero_hub.operations.pause import Pauser
 from zero_hub.operations.placement import Placer
+from zero_hub.operations.queue_editor import QueueEditor
 from zero_hub.operations.reply import Replier
+from zero_hub.operations.send import MessageSender
 from zero_hub.operations.spawn import Spawner
 from zero_hub.operations.task_factory import TaskFactory
 from zero_hub.operations.workers import Workers
@@ -103,7 +111,6 @@ from zero_hub.rules.capacity import RuleCapacity
 from zero_hub.rules.circles import CircleFinder
 from zero_hub.rules.files import RuleFiles
 from zero_hub.rules.intake import RuleIntake
-from zero_hub.rules.model import RuleRecords
 from zero_hub.rules.registry import RuleRegistry
 from zero_hub.rules.runner import RuleRunner
 from zero_hub.rules.starter import RuleStarter
@@ -130,434 +137,387 @@ if TYPE_CHECKING:
     from ssl import SSLContext
 
 
+class CoreLayer:
+    def __init__(
+        self, home: Home, env: Mapping[str, str], clock: Clock, loaded: list[Plugin]
+    ) -> None:
+        self.home, self.clock = home, clock
+        self.plugins = Plugins(loaded)
+        self.config = load_config(home, loaded)
+        declared = {name: secret.value for name, secret in self.plugins.secrets.items()}
+        self.secrets = Secrets(Path(home.data, "tokens.json"), declared, env)
+        self.catalog = build_catalog(loaded)
+        self.store = Store(Path(home.store))
+        self.jobs = BackgroundJobs()
+        self.hub_loop = PluginLoop("hub", asyncio.get_running_loop())
+        self.changes = Changes(clock)
+        self.backlog = WriteBacklog(self.store, clock, self.changes)
+        self.lifecycle = Lifecycle(self.changes, clock.now())
+
+
+class TaskLayer:
+    """Tasks, with their cards, folders, mailboxes and transcripts."""
+
+    def __init__(self, core: CoreLayer) -> None:
+        store, clock, changes, config = core.store, core.clock, core.changes, core.config
+        self.inbox = Inbox(store, clock, changes, config)
+        self.tasks = Tasks(store, changes)
+        self.activity = Activity(changes)
+        self.status = StatusUpdates(clock, self.tasks)
+        self.workspaces = Workspaces(store)
+        self.worktrees = Worktrees(store, core.home, core.secrets, self.tasks)
+        self.remover = WorktreeRemover(self.worktrees, core.secrets)
+        self.mailbox = Mailbox(store, clock, changes)
+        self.breaker = LoopBreaker(store, clock, config, self.tasks, self.mailbox, self.inbox)
+        self.answers = AskAnswers(self.tasks, self.activity, self.mailbox, self.inbox)
+        self.rights = Rights(self.answers, self.tasks)
+        self.reset = StatusReset(clock, self.tasks, self.breaker)
+        self.transcript = Transcript(store, clock, core.secrets)
+
+
+class FollowLayer:
+    def __init__(self, core: CoreLayer, task: TaskLayer) -> None:
+        store, clock, changes, config = core.store, core.clock, core.changes, core.config
+        tasks, mailbox, inbox = task.tasks, task.mailbox, task.inbox
+        self.topics = topics = Topics(store, changes)
+        self.follows = follows = Follows(store, changes)
+        self.events = events = Events(store)
+        self.ownerships = Ownerships(store, changes, topics)
+        self.authors = TrustedAuthors(store)
+        self.rules = RuleRecords(store, changes)
+        self.cards = HeldCards(mailbox, inbox, events, tasks, topics, self.rules, task.workspaces)
+        self.archived = ArchivedFollows(store, topics, follows, mailbox, self.cards)
+        self.unarchiver = Unarchiver(store, clock, tasks, self.ownerships, self.archived)
+        self.held = HeldText(
+            *(store, config, mailbox, task.breaker, inbox, clock, topics, self.authors),
+            *(self.cards, self.unarchiver),
+        )
+        router = EventRouter(
+            *(store, clock, config, topics, follows, events, mailbox, task.breaker, self.cards),
+            *(self.authors, self.ownerships, self.unarchiver),
+        )
+        self.poller = Poller(clock, core.jobs, core.plugins, core.secrets, topics, router)
+        self.manager = FollowManager(
+            *(core.home, store, clock, core.jobs, core.plugins, core.secrets, tasks, topics),
+            *(follows, events, router, self.poller, changes, mailbox, self.cards, self.authors),
+            self.ownerships,
+        )
+        self.print_follows = PrintFollows(
+            store, clock, changes, mailbox, follows, self.manager, self.cards
+        )
+        self.archived.restored.add(self.poller.wake)
+
+
+class AgentLayer:
+    def __init__(self, core: CoreLayer, task: TaskLayer, follow: FollowLayer) -> None:
+        store, clock, changes, config = core.store, core.clock, core.changes, core.config
+        secrets, tasks, activity, mailbox = core.secrets, task.tasks, task.activity, task.mailbox
+        inbox, worktrees, transcript = task.inbox, task.worktrees, task.transcript
+        self.providers = Providers(store, clock, config, core.plugins, secrets)
+        self.environments = TaskEnvironments(core.home, clock, secrets, tasks)
+        self.ledger = Ledger(store, clock)
+        self.budgets = Budgets(
+            store, clock, changes, config, tasks, mailbox, self.ledger, self.providers.accounts
+        )
+        self.budget_cards = BudgetCards(tasks, inbox, self.budgets)
+        self.launches = LaunchBuilder(
+            core.home, core.catalog, core.plugins, self.environments, worktrees
+        )
+        self.runs = ProcessGroups(store, tasks, secrets)
+        self.selector = ProfileSelector(config, secrets, self.providers)
+        self.one_shot = OneShotRunner(
+            *(core.hub_loop, transcript, self.launches, self.runs, self.selector),
+            *(self.environments, self.budgets, core.backlog),
+        )
+        titles = TitleGenerator(config, core.jobs, tasks, transcript, self.one_shot)
+        self.reports = WorkerReports(store, clock, config, tasks, mailbox, transcript)
+        continuation = Continuation(config, tasks, activity, mailbox, follow.follows)
+        self.failure_cards = FailureCards(tasks, mailbox, inbox)
+        self.outcomes = OutcomeRecorder(
+            *(store, clock, config, tasks, mailbox, transcript, self.reports, titles),
+            *(self.budgets, continuation, self.failure_cards),
+        )
+        self.folder_answers = FolderAnswers(store)
+        trust = FolderTrust(
+            clock, changes, inbox, activity, task.workspaces, worktrees, self.folder_answers
+        )
+        self.worktree_trust = WorktreeTrust(store, tasks, worktrees, self.providers, inbox, mailbox)
+        self.setup = WorktreeSetup(
+            *(clock, secrets, tasks, activity, task.workspaces, worktrees, mailbox),
+            *(self.environments, self.launches, self.runs, self.worktree_trust),
+        )
+        self.supervisor = AgentSupervisor(
+            *(clock, changes, config, core.hub_loop, core.jobs, tasks, activity, transcript),
+            *(task.answers, self.providers, self.launches, trust, self.runs, self.outcomes),
+            *(task.reset, task.breaker, store, core.backlog, self.budgets, self.setup),
+        )
+
+
+class TurnLayer:
+    def __init__(
+        self, core: CoreLayer, task: TaskLayer, follow: FollowLayer, agent: AgentLayer
+    ) -> None:
+        store, clock, changes, jobs = core.store, core.clock, core.changes, core.jobs
+        tasks, activity, mailbox = task.tasks, task.activity, task.mailbox
+        transcript, ownerships = task.transcript, follow.ownerships
+        doings = TaskDoings(tasks, agent.providers, transcript)
+        self.own_events = OwnEventFilter(
+            store, core.plugins, mailbox, task.breaker, follow.events, doings
+        )
+        self.own_topics = OwnTopicFinder(
+            clock, changes, jobs, core.plugins, tasks, doings, ownerships, follow.manager
+        )
+        self.prompts = PromptBuilder(mailbox, follow.events)
+        self.forks = ForkHistory(tasks, activity, transcript, agent.providers, agent.one_shot)
+        self.task_changes = TaskChanges(jobs, tasks, task.worktrees, agent.launches, ownerships)
+        self.missing_folders = MissingFolders(
+            *(tasks, task.workspaces, task.worktrees, task.remover, ownerships),
+            *(agent.environments, mailbox, agent.supervisor),
+        )
+        self.scheduler = TurnScheduler(
+            *(store, clock, changes, core.config, jobs, tasks, activity, mailbox, task.breaker),
+            *(transcript, agent.providers, agent.supervisor, agent.outcomes, self.own_events),
+            *(self.prompts, self.forks, self.task_changes, self.missing_folders, core.lifecycle),
+            *(core.backlog, agent.budgets, follow.rules),
+        )
+        self.enforcer = BudgetEnforcer(
+            *(changes, jobs, tasks, activity, mailbox, agent.budgets, agent.budget_cards),
+            *(agent.supervisor, self.scheduler, core.backlog),
+        )
+        agent.outcomes.turn_ended.add(self.own_topics.turn_ended)
+        agent.outcomes.turn_ended.add(self.task_changes.turn_ended)
+        transcript.call_ended.add(self.own_topics.call_ended)
+
+
+class OperationLayer:
+    def __init__(
+        self,
+        core: CoreLayer,
+        task: TaskLayer,
+        follow: FollowLayer,
+        agent: AgentLayer,
+        turn: TurnLayer,
+    ) -> None:
+        store, clock, changes, config = core.store, core.clock, core.changes, core.config
+        jobs, secrets, tasks, activity = core.jobs, core.secrets, task.tasks, task.activity
+        mailbox, breaker, inbox, worktrees = task.mailbox, task.breaker, task.inbox, task.worktrees
+        follows, ownerships, poller = follow.follows, follow.ownerships, follow.poller
+        self.sender = MessageSender(
+            store, config, secrets, tasks, mailbox, breaker, task.reset, follow.unarchiver
+        )
+        self.queue = QueueEditor(store, mailbox, task.reset, follow.unarchiver)
+        self.board = Board(
+            *(clock, config, tasks, activity, mailbox, inbox, follows, ownerships, poller),
+            *(agent.budgets, breaker),
+        )
+        self.approved = ApprovedCommands(
+            *(store, jobs, secrets, tasks, inbox, task.answers, agent.providers, agent.launches),
+            *(agent.runs, agent.environments),
+        )
+        self.merger = Merger(
+            *(store, clock, changes, jobs, secrets, tasks, inbox, mailbox, follow.topics),
+            *(follows, ownerships, poller, Merges(store, changes)),
+        )
+        self.asks = AskOperations(
+            *(store, clock, changes, tasks, inbox, task.answers, breaker, follow.unarchiver),
+            *(task.status, follow.held, agent.folder_answers, self.approved, agent.budget_cards),
+            *(agent.failure_cards, agent.worktree_trust, self.merger),
+        )
+        self.replier = Replier(
+            *(store, clock, follow.events, mailbox, breaker, poller, turn.own_events, follows),
+            ownerships,
+        )
+        self.factory = TaskFactory(
+            *(clock, config, secrets, tasks, agent.providers, agent.selector, worktrees),
+            *(agent.environments, agent.budgets, agent.worktree_trust),
+        )
+        self.placer = Placer(tasks, task.workspaces, worktrees, turn.missing_folders)
+        self.moved_projects = MovedProjects(store, tasks, task.workspaces, worktrees)
+        self.attachments = AttachmentBuilder(
+            *(tasks, task.workspaces, worktrees, inbox, task.transcript, agent.launches),
+            turn.missing_folders,
+        )
+        self.spawner = Spawner(
+            *(store, tasks, agent.launches, self.factory, self.sender, self.placer, task.rights),
+            *(mailbox, follow.manager, agent.setup),
+        )
+        self.workers = Workers(store, tasks, mailbox, self.factory)
+        self.migrator = SessionMigrator(
+            store, tasks, agent.providers, self.factory, task.transcript
+        )
+        self.pauser = Pauser(
+            *(core.home, store, clock, jobs, tasks, activity, mailbox, agent.supervisor),
+            *(turn.scheduler, core.backlog),
+        )
+        self.archiver = Archiver(
+            *(store, clock, config, jobs, tasks, activity, mailbox, inbox, agent.supervisor),
+            *(agent.runs, follows, follow.manager, follow.archived, poller, self.pauser),
+            *(ownerships, worktrees, task.remover, follow.rules),
+        )
+        self.deleter = TaskDeleter(
+            *(store, tasks, activity, mailbox, inbox, breaker, agent.runs, turn.scheduler),
+            *(task.transcript, follow.events, follow.manager, follow.archived, self.archiver),
+            *(self.workers, agent.launches, agent.environments),
+        )
+
+
+class RuleLayer:
+    def __init__(
+        self,
+        core: CoreLayer,
+        task: TaskLayer,
+        follow: FollowLayer,
+        agent: AgentLayer,
+        turn: TurnLayer,
+        operation: OperationLayer,
+    ) -> None:
+        store, clock, changes, config = core.store, core.clock, core.changes, core.config
+        tasks, activity, mailbox, records = task.tasks, task.activity, task.mailbox, follow.rules
+        self.registry = RuleRegistry(
+            *(store, clock, changes, RuleFiles(core.home), records, mailbox, follow.manager),
+            *(agent.environments, task.workspaces, tasks, activity),
+        )
+        capacity = RuleCapacity(
+            clock, config, records, tasks, activity, mailbox, agent.budgets, operation.board
+        )
+        circles = CircleFinder(records, tasks, activity, follow.ownerships, turn.own_events)
+        intake = RuleIntake(
+            *(store, clock, records, tasks, follow.topics, follow.events, mailbox, task.breaker),
+            *(follow.unarchiver, follow.cards, follow.authors, circles, capacity, task.workspaces),
+        )
+        self.starter = RuleStarter(
+            *(core.home, store, clock, core.plugins, records, self.registry, intake, follow.events),
+            *(mailbox, follow.manager, operation.placer, operation.spawner, operation.attachments),
+        )
+        self.runner = RuleRunner(
+            *(store, clock, changes, config, core.jobs, core.secrets, task.inbox, mailbox),
+            *(follow.poller, records, self.registry, intake, capacity, self.starter),
+        )
+
+
+class NotificationLayer:
+    def __init__(
+        self, core: CoreLayer, task: TaskLayer, agent: AgentLayer, operation: OperationLayer
+    ) -> None:
+        store, clock, config, secrets = core.store, core.clock, core.config, core.secrets
+        inbox, board, routes = task.inbox, operation.board, Routes(core.plugins.all)
+        self.pairings = pairings = Pairings(store, clock, core.changes, secrets, routes)
+        outbox = Outbox(store, clock, secrets, inbox, routes, pairings)
+        notices = NoticeBuilder(secrets, inbox, pairings)
+        self.delivery = Delivery(clock, config, core.jobs, inbox, routes, outbox, notices)
+        self.channels = Channels(clock, core.jobs, routes, pairings, outbox)
+        self.task_news = TaskNews(clock, outbox, task.tasks, board)
+        self.reports = Reports(clock, config, secrets, pairings, outbox, board, agent.ledger)
+        self.replies = PhoneReplies(
+            *(store, secrets, task.tasks, operation.asks, operation.sender, pairings, outbox),
+            *(notices, self.channels, self.reports),
+        )
+        inbox.opened.add(outbox.ask_opened)
+        inbox.closed.add(outbox.ask_closed)
+        agent.outcomes.turn_ended.add(self.task_news.turn_ended)
+        task.activity.needs_person.add(self.task_news.needs_person)
+
+
+class CallLayer:
+    """The ways in to the commands, from this computer and from others."""
+
+    def __init__(
+        self, core: CoreLayer, task: TaskLayer, agent: AgentLayer, layers: Iterable[object]
+    ) -> None:
+        store, clock, changes, config = core.store, core.clock, core.changes, core.config
+        secrets, tasks, mailbox, rights = core.secrets, task.tasks, task.mailbox, task.rights
+        self.clients = Clients(store, clock)
+        roots = Roots(config, secrets, task.workspaces)
+        self.remote_port = RemotePort(core.home, clock, changes, config, self._open_port)
+        below = [service for layer in layers for service in vars(layer).values()]
+        self.services = Services(*below, self.clients, roots, self.remote_port)
+        self.dispatcher = Dispatcher(
+            *(store, clock, changes, config, secrets, core.catalog, core.lifecycle, tasks, mailbox),
+            *(agent.runs, rights, ToolCallGuard(task.answers, agent.providers)),
+            *(CallerServices(core.hub_loop, tasks, mailbox, rights, secrets, roots), self.services),
+        )
+        self.socket_server = SocketServer(core.home, self.dispatcher, core.lifecycle)
+
+    async def _open_port(self, host: str, port: int, tls: "SSLContext | None") -> Port:
+        from zero_hub.daemon.calls.websocket_server import WebPort
+
+        lifecycle = self.dispatcher.lifecycle
+        return await WebPort(self.dispatcher, self.clients, lifecycle).open(host, port, tls)
+
+
 def build(
     home: Home, env: Mapping[str, str], clock: Clock, candidates: Iterable[PluginCandidate]
 ) -> tuple[RunningHub, Services]:
-    """Plugins and commands call back into the hub, and a message to an archived task brings back
-    its follows. So a few arguments below are functions that refer to what is built later."""
+    # Plugins are loaded first, and their contexts, through which they call the hub, come last.
+    contexts: dict[Plugin, PluginContext] = {}
     loaded = [
-        replace(plugin, find_context=lambda plugin: contexts[plugin])
+        replace(plugin, find_context=contexts.__getitem__)
         for plugin in load_all(candidates, CoreSettings.__struct_fields__)
     ]
-    plugins = Plugins(loaded)
-    config = load_config(home, loaded)
-    declared = {name: secret.value for name, secret in plugins.secrets.items()}
-    secrets = Secrets(Path(home.data, "tokens.json"), declared, env)
-    catalog = build_catalog(loaded)
-    store = Store(Path(home.store))
-    jobs = BackgroundJobs()
-    hub_loop = PluginLoop("hub", asyncio.get_running_loop())
-    changes = Changes(clock)
-    backlog = WriteBacklog(store, clock, changes)
-    lifecycle = Lifecycle(changes, clock.now())
+    core = CoreLayer(home, env, clock, loaded)
+    task = TaskLayer(core)
+    follow = FollowLayer(core, task)
+    agent = AgentLayer(core, task, follow)
+    turn = TurnLayer(core, task, follow, agent)
+    operation = OperationLayer(core, task, follow, agent, turn)
+    rule = RuleLayer(core, task, follow, agent, turn, operation)
+    phone = NotificationLayer(core, task, agent, operation)
+    call = CallLayer(core, task, agent, (core, task, follow, agent, turn, operation, rule, phone))
 
-    # Tasks, workspaces, mailboxes and transcripts
-    inbox = Inbox(store, clock, changes, config)
-    tasks = Tasks(store, changes)
-    activity = Activity(changes)
-    status = StatusUpdates(clock, tasks)
-    workspaces = Workspaces(store)
-    worktrees = Worktrees(store, home, secrets, tasks)
-    remover = WorktreeRemover(worktrees, secrets)
-    mailbox = Mailbox(store, clock, changes)
-    breaker = LoopBreaker(store, clock, config, tasks, mailbox, inbox)
-    answers = AskAnswers(tasks, activity, mailbox, inbox)
-    rights = Rights(answers, tasks)
-    sender = MessageSender(
-        store,
-        clock,
-        config,
-        secrets,
-        tasks,
-        mailbox,
-        breaker,
-        lambda task: archived_follows.restore(task),
-    )
-    queue = QueueEditor(store, mailbox, sender)
-    transcript = Transcript(store, clock, secrets)
-
-    # Follows
-    topics, follows, events = Topics(store, changes), Follows(store, changes), Events(store)
-    ownerships, authors = Ownerships(store, changes, topics, tasks, sender), TrustedAuthors(store)
-    held: HeldText = HeldText(
-        *(store, config, mailbox, breaker, inbox, events, clock, tasks, topics, ownerships),
-        *(authors, lambda name, stored: intake.effect_of_release(name, stored)),
-    )
-    router = EventRouter(
-        store, clock, config, topics, follows, events, mailbox, breaker, held, ownerships
-    )
-    poller = Poller(clock, jobs, plugins, secrets, topics, router)
-    follow_manager = FollowManager(
-        *(home, store, clock, jobs, plugins, secrets, tasks, topics, follows, events, router),
-        *(poller, changes, mailbox, held, ownerships),
-    )
-    archived_follows: ArchivedFollows = ArchivedFollows(
-        store, topics, follows, mailbox, poller, follow_manager
-    )
-    print_follows = PrintFollows(store, clock, changes, mailbox, follows, follow_manager, held)
-
-    # Agents
-    providers = Providers(store, clock, config, plugins, secrets)
-    environments = TaskEnvironments(home, clock, secrets, tasks)
-    ledger = Ledger(store, clock)
-    budgets = Budgets(store, clock, changes, config, tasks, mailbox, ledger, providers.accounts)
-    budget_cards = BudgetCards(tasks, inbox, budgets)
-    launches = LaunchBuilder(home, catalog, plugins, environments, worktrees)
-    runs = ProcessGroups(store, tasks, secrets)
-    selector = ProfileSelector(config, secrets, providers)
-    one_shot = OneShotRunner(
-        hub_loop, transcript, launches, runs, selector, environments, budgets, backlog
-    )
-    titles = TitleGenerator(config, jobs, tasks, transcript, one_shot)
-    reports = WorkerReports(store, clock, config, tasks, mailbox, transcript)
-    continuation = Continuation(config, tasks, activity, mailbox, follows)
-    failure_cards = FailureCards(tasks, mailbox, inbox)
-    outcomes = OutcomeRecorder(
-        *(store, clock, config, tasks, mailbox, transcript, reports, titles),
-        *(budgets, continuation, failure_cards),
-    )
-    folder_answers = FolderAnswers(store)
-    trust = FolderTrust(clock, changes, inbox, activity, workspaces, worktrees, folder_answers)
-    worktree_trust = WorktreeTrust(store, tasks, worktrees, providers, inbox, mailbox)
-    setup = WorktreeSetup(
-        *(clock, secrets, tasks, activity, workspaces, worktrees, mailbox, environments),
-        *(launches, runs, worktree_trust),
-    )
-    agents = AgentSupervisor(
-        clock,
-        changes,
-        config,
-        hub_loop,
-        jobs,
-        tasks,
-        activity,
-        transcript,
-        answers,
-        providers,
-        launches,
-        trust,
-        runs,
-        outcomes,
-        sender,
-        store,
-        backlog,
-        budgets,
-        setup,
-    )
-
-    # Turns
-    doings = TaskDoings(tasks, providers, transcript)
-    own_events = OwnEventFilter(store, plugins, mailbox, breaker, events, doings)
-    own_topics = OwnTopicFinder(
-        clock, changes, jobs, plugins, tasks, doings, ownerships, follow_manager
-    )
-    prompts = PromptBuilder(mailbox, events)
-    forks = ForkHistory(tasks, activity, transcript, providers, one_shot)
-    task_changes = TaskChanges(jobs, tasks, worktrees, launches, ownerships)
-    missing_folders = MissingFolders(
-        tasks, workspaces, worktrees, remover, ownerships, environments, mailbox, agents
-    )
-    scheduler = TurnScheduler(
-        store,
-        clock,
-        changes,
-        config,
-        jobs,
-        tasks,
-        activity,
-        mailbox,
-        breaker,
-        transcript,
-        providers,
-        agents,
-        outcomes,
-        own_events,
-        prompts,
-        forks,
-        task_changes,
-        missing_folders,
-        lifecycle,
-        backlog,
-        budgets,
-        lambda task: capacity.has_room_for(task),
-    )
-    enforcer = BudgetEnforcer(
-        changes, jobs, tasks, activity, mailbox, budgets, budget_cards, agents, scheduler, backlog
-    )
-
-    # Operations
-    board = Board(
-        clock,
-        config,
-        tasks,
-        activity,
-        mailbox,
-        inbox,
-        follows,
-        ownerships,
-        poller,
-        budgets,
-        breaker,
-    )
-    approved = ApprovedCommands(
-        store, jobs, secrets, tasks, inbox, answers, providers, launches, runs, environments
-    )
-    merger = Merger(
-        *(store, clock, changes, jobs, secrets, tasks, inbox, mailbox),
-        *(topics, follows, ownerships, poller, Merges(store, changes)),
-    )
-    asks = AskOperations(
-        store,
-        clock,
-        changes,
-        tasks,
-        inbox,
-        answers,
-        breaker,
-        sender,
-        status,
-        held,
-        folder_answers,
-        approved,
-        budget_cards,
-        failure_cards,
-        worktree_trust,
-        merger,
-    )
-    replier = Replier(
-        store, clock, events, mailbox, breaker, poller, own_events, follows, ownerships
-    )
-    factory = TaskFactory(
-        *(clock, config, secrets, tasks, providers, selector, worktrees, environments, budgets),
-        worktree_trust,
-    )
-    placer = Placer(tasks, workspaces, worktrees, missing_folders)
-    moved_projects = MovedProjects(store, tasks, workspaces, worktrees)
-    attachments = AttachmentBuilder(
-        tasks,
-        workspaces,
-        worktrees,
-        inbox,
-        transcript,
-        launches,
-        missing_folders,
-        lambda argv, like: dispatcher.evaluate(argv, like),
-    )
-    spawner = Spawner(
-        store, tasks, launches, factory, sender, placer, rights, mailbox, follow_manager, setup
-    )
-    workers = Workers(store, tasks, mailbox, factory)
-    migrator = SessionMigrator(store, tasks, providers, factory, transcript)
-    pauser = Pauser(home, store, clock, jobs, tasks, activity, mailbox, agents, scheduler, backlog)
-    rule_records = RuleRecords(store, changes)
-    archiver = Archiver(
-        store,
-        clock,
-        config,
-        jobs,
-        tasks,
-        activity,
-        mailbox,
-        inbox,
-        agents,
-        runs,
-        follows,
-        archived_follows,
-        poller,
-        pauser,
-        ownerships,
-        worktrees,
-        remover,
-        rule_records.started.is_over,
-    )
-    deleter = TaskDeleter(
-        store,
-        tasks,
-        activity,
-        mailbox,
-        inbox,
-        breaker,
-        runs,
-        scheduler,
-        transcript,
-        events,
-        follow_manager,
-        archived_follows,
-        archiver,
-        workers,
-        launches,
-        environments,
-    )
-
-    # Rules
-    rules = RuleRegistry(
-        *(store, clock, changes, RuleFiles(home), rule_records, mailbox, follow_manager),
-        *(environments, workspaces, tasks, activity, lambda folder: dispatcher.caller_in(folder)),
-    )
-    capacity: RuleCapacity = RuleCapacity(
-        clock, config, rule_records, tasks, activity, mailbox, budgets, board
-    )
-    circles = CircleFinder(rule_records, tasks, activity, ownerships, own_events)
-    intake: RuleIntake = RuleIntake(
-        *(store, clock, rule_records, tasks, topics, events, mailbox, breaker, sender, held),
-        *(circles, capacity, rules),
-    )
-    rule_starter = RuleStarter(
-        *(home, store, clock, plugins, rule_records, rules, intake, events, mailbox),
-        *(follow_manager, placer, spawner, attachments),
-    )
-    rule_runner = RuleRunner(
-        *(store, clock, changes, config, jobs, secrets, inbox, mailbox, poller),
-        *(rule_records, rules, intake, capacity, rule_starter),
-    )
-
-    # Notifications
-    routes = Routes(loaded)
-    pairings = Pairings(store, clock, changes, secrets, routes)
-    outbox = Outbox(store, clock, secrets, inbox, routes, pairings)
-    notices = NoticeBuilder(secrets, inbox, pairings)
-    delivery = Delivery(clock, config, jobs, inbox, routes, outbox, notices)
-    channels = Channels(clock, jobs, routes, pairings, outbox)
-    task_news = TaskNews(clock, outbox, tasks, board)
-    phone_reports = Reports(
-        clock, config, secrets, pairings, outbox, lambda argv: dispatcher.evaluate(argv)
-    )
-    phone_replies = PhoneReplies(
-        store, secrets, tasks, asks, sender, pairings, outbox, notices, channels, phone_reports
-    )
-
-    # Calls, from this computer and from others
-    async def open_port(host: str, port: int, tls: "SSLContext | None") -> Port:
-        from zero_hub.daemon.calls.websocket_server import WebPort
-
-        return await WebPort(dispatcher, clients, lifecycle).open(host, port, tls)
-
-    clients, roots = Clients(store, clock), Roots(config, secrets, workspaces)
-    remote_port = RemotePort(home, clock, changes, config, open_port)
-    services = Services(
-        *(home, clock, changes, config, secrets, catalog, plugins, store, lifecycle),
-        *(inbox, tasks, activity, status, workspaces, worktrees, transcript),
-        *(mailbox, breaker, answers, rights, sender, queue),
-        *(topics, follows, events, held, poller, follow_manager, print_follows, own_events),
-        *(ownerships, authors, folder_answers, own_topics),
-        *(providers, environments, launches, runs, selector, one_shot, reports, agents),
-        *(remover, missing_folders, moved_projects),
-        *(channels, delivery),
-        *(prompts, forks, task_changes, scheduler),
-        *(board, approved, asks, replier, factory, placer, attachments, spawner, workers),
-        *(migrator, pauser, archiver, deleter, clients, roots, remote_port),
-        *(rules, rule_starter, rule_runner),
-        *(ledger, budgets, failure_cards, merger),
-    )
-    guard = ToolCallGuard(answers, providers)
-    for_callers = CallerServices(hub_loop, tasks, mailbox, rights, secrets, roots)
-    dispatcher: Dispatcher = Dispatcher(
-        store,
-        clock,
-        changes,
-        config,
-        secrets,
-        catalog,
-        lifecycle,
-        tasks,
-        mailbox,
-        runs,
-        rights,
-        guard,
-        for_callers,
-        services,
-    )
-    hints = Hints(hub_loop, topics, poller)
+    store, changes, config, secrets = core.store, core.changes, core.config, core.secrets
+    lifecycle, tasks, activity, inbox = core.lifecycle, task.tasks, task.activity, task.inbox
+    topics, pauser, archiver = follow.topics, operation.pauser, operation.archiver
     for_plugins = ContextServices(
-        home,
-        clock,
-        config,
-        secrets,
-        store,
-        hub_loop,
-        tasks,
-        topics,
-        follows,
-        follow_manager,
-        hints,
-        dispatcher,
+        *(home, clock, config, secrets, store, core.hub_loop, tasks, topics, follow.follows),
+        *(follow.manager, Hints(core.hub_loop, topics, follow.poller), call.dispatcher),
     )
-    contexts: dict[Plugin, PluginContext] = {
-        each: PluginContext(each, for_plugins, PluginPhone(each, hub_loop, phone_replies))
-        for each in loaded
-    }
-
-    # Listeners: see `Listeners` for what one may do
-    inbox.opened.add(outbox.ask_opened)
-    inbox.closed.add(outbox.ask_closed)
-    outcomes.turn_ended.add(task_news.turn_ended)
-    outcomes.turn_ended.add(own_topics.turn_ended)
-    outcomes.turn_ended.add(task_changes.turn_ended)
-    transcript.call_ended.add(own_topics.call_ended)
-    activity.needs_person.add(task_news.needs_person)
-
-    plugin_services = PluginServices(plugins, config, changes, jobs)
-    housekeeping = Housekeeping(home, store, clock, config, topics, pauser, archiver, print_follows)
-    socket_server = SocketServer(home, dispatcher, lifecycle)
+    for each in loaded:
+        replies = PluginPhone(each, core.hub_loop, phone.replies)
+        contexts[each] = PluginContext(each, for_plugins, replies)
+    plugin_services = PluginServices(core.plugins, config, changes, core.jobs)
+    housekeeping = Housekeeping(
+        home, store, clock, config, topics, pauser, archiver, follow.print_follows
+    )
+    recovery = Recovery(
+        *(agent.runs, task.transcript, task.answers, operation.approved, follow.print_follows),
+        *(task.worktrees, Relocation(home, store, clock, tasks, task.worktrees), pauser),
+    )
     restart = RestartPolicy(
-        home, clock, changes, config, secrets, lifecycle, activity, inbox, scheduler
+        home, clock, changes, config, secrets, lifecycle, activity, inbox, turn.scheduler
     )
-    relocation = Relocation(home, store, clock, tasks, worktrees)
+    exit_policy = ExitPolicy(
+        *(clock, changes, config, lifecycle, activity, inbox, topics, agent.runs, turn.scheduler),
+        *(plugin_services, phone.pairings, turn.own_topics, restart),
+    )
+    loops: list[Callable[[], Awaitable[None]]] = [
+        ClockSteps(store, clock, config, tasks, task.mailbox, inbox).run,
+        turn.scheduler.run,
+        turn.enforcer.run,
+        follow.poller.run,
+        follow.manager.end_lingering,
+        turn.own_topics.recover,
+        operation.asks.expire,
+        rule.runner.run,
+        operation.merger.run,
+        archiver.clear_up,
+        phone.task_news.tell_of_stalls_and_ends,
+        phone.delivery.run,
+        phone.channels.run,
+        phone.reports.send_summaries,
+        agent.supervisor.stop_idle,
+        housekeeping.tidy_tasks,
+        housekeeping.prune_store,
+        housekeeping.back_up_daily,
+        HomeWatch(home, call.socket_server, lifecycle).run,
+        call.remote_port.run,
+        partial(keep_awake, changes, clock, config, activity, secrets.open_env),
+    ]
     hub = RunningHub(
-        store,
-        jobs,
-        secrets,
-        lifecycle,
-        plugins,
-        inbox,
-        runs,
-        agents,
-        clients,
-        remote_port,
-        socket_server,
-        plugin_services,
-        Recovery(runs, transcript, answers, approved, print_follows, worktrees, relocation, pauser),
-        ExitPolicy(
-            clock,
-            changes,
-            config,
-            lifecycle,
-            activity,
-            inbox,
-            topics,
-            runs,
-            scheduler,
-            plugin_services,
-            pairings,
-            own_topics,
-            restart,
-        ),
-        list(contexts.values()),
-        [
-            ClockSteps(store, clock, config, tasks, mailbox, inbox).run,
-            scheduler.run,
-            enforcer.run,
-            poller.run,
-            follow_manager.end_lingering,
-            own_topics.recover,
-            asks.expire,
-            rule_runner.run,
-            merger.run,
-            archiver.clear_up,
-            task_news.tell_of_stalls_and_ends,
-            delivery.run,
-            channels.run,
-            phone_reports.send_summaries,
-            agents.stop_idle,
-            housekeeping.tidy_tasks,
-            housekeeping.prune_store,
-            housekeeping.back_up_daily,
-            HomeWatch(home, socket_server, lifecycle).run,
-            remote_port.run,
-            partial(keep_awake, changes, clock, config, activity, secrets.open_env),
-        ],
+        *(store, core.jobs, secrets, lifecycle, core.plugins, inbox, agent.runs, agent.supervisor),
+        *(call.clients, call.remote_port, call.socket_server, plugin_services, recovery),
+        *(exit_policy, list(contexts.values()), loops),
     )
-    return hub, services
+    return hub, call.services
 
 
 def load_config(home: Home, loaded: Sequence[Plugin]) -> Config:

@@ -1,12 +1,12 @@
 """The follows of archived tasks, kept with their cursors so that any source can go on later."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import msgspec
 
-from zero_hub.follows.manager import FollowManager
+from zero_hub.follows.held_cards import HeldCards
 from zero_hub.follows.model import Follow, Follows, Topic, Topics
-from zero_hub.follows.poller import Poller
+from zero_hub.listeners import Listeners
 from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.mailbox.messages import MessageKind
 from zero_hub.store.database import Store
@@ -27,11 +27,11 @@ class ArchivedFollows:
     topics: Topics
     follows: Follows
     mailbox: Mailbox
-    poller: Poller
-    manager: FollowManager
+    held: HeldCards
+    restored: Listeners[[]] = field(default_factory=Listeners)
 
-    def put_aside(self, task: str) -> None:
-        """End a task's follows, and keep what `restore` needs."""
+    def keep(self, task: str) -> None:
+        """Store what `restore` needs, before a task's follows are ended."""
         with self.store.transaction():
             for follow in self.follows.of_task(task):
                 shared = len(self.follows.of_topic(follow.topic)) > 1
@@ -40,7 +40,6 @@ class ArchivedFollows:
                     "INSERT OR REPLACE INTO archived_follows VALUES (?, ?, ?, ?)",
                     *(task, follow.topic, kept.topic.epoch, msgspec.json.encode(kept).decode()),
                 )
-            self.manager.end_all(task)
 
     def restore(self, task: str) -> None:
         """A topic that nobody follows goes on from its cursor, and so gives what was missed."""
@@ -50,12 +49,12 @@ class ArchivedFollows:
                 kept = msgspec.json.decode(data, type=ArchivedFollow)
                 topic = self.topics.get(kept.topic.id) or self.topics.put(kept.topic.id, kept.topic)
                 self.follows.save(kept.follow)
-                self.manager.held.reopen(task, topic.id)
+                self.held.reopen(task, topic.id)
                 if kept.shared or topic != kept.topic:
                     self.mailbox.put(
                         task, MessageKind.NOTICE, topic.state, title=_GAP, peer=topic.id, delay=None
                     )
-                self.store.after_commit(self.poller.wake)
+                self.store.after_commit(self.restored.announce)
             self.forget(task)
 
     def forget(self, task: str) -> None:

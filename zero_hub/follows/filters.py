@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 
 from zero_hub import limits
 from zero_hub.api import Event, InvalidInput
-from zero_hub.mailbox.sender import check_text
+from zero_hub.mailbox.text_checks import check_text
 
 # Thai, Japanese and Chinese put no spaces between words, so a word may end at any of their letters.
 _LETTER = r"[^\W\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]"

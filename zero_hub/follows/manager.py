@@ -23,11 +23,12 @@ from zero_hub.api import (
 from zero_hub.background import BackgroundJobs
 from zero_hub.clock import Changes, Clock
 from zero_hub.follows.events import Events
-from zero_hub.follows.held_text import HeldText
+from zero_hub.follows.held_cards import HeldCards
 from zero_hub.follows.model import Filters, Follow, Follows, Topic, Topics
 from zero_hub.follows.ownership import Ownership, Ownerships
 from zero_hub.follows.poller import Poller
 from zero_hub.follows.router import EventRouter, advanced
+from zero_hub.follows.trusted_authors import TrustedAuthors
 from zero_hub.host.plugin import PluginFault
 from zero_hub.host.registry import Plugins
 from zero_hub.host.secrets import Secrets
@@ -74,7 +75,8 @@ class FollowManager:
     poller: Poller
     changes: Changes
     mailbox: Mailbox
-    held: HeldText
+    held: HeldCards
+    authors: TrustedAuthors
     ownerships: Ownerships
 
     async def resolve(self, target: str, caller: Caller) -> tuple[str, str]:
@@ -214,7 +216,7 @@ class FollowManager:
                 self.topics.put(topic.id, topic)
             if new and opening.first:
                 for event in (*opening.first.events, *opening.past):
-                    self.events.add(topic, self.held.vetted(topic, event), now)
+                    self.events.add(topic, self.authors.vetted(topic, event), now)
                 self.poller.succeeded(topic.id, opening.first)
             # The command's own output shows any trouble that there is now.
             told = before.told if before else opening.first.gap if opening.first else ""

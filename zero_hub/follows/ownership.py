@@ -7,10 +7,8 @@ import msgspec
 from zero_hub.api import PullStatus
 from zero_hub.clock import Changes
 from zero_hub.follows.model import Topics
-from zero_hub.mailbox.sender import MessageSender
 from zero_hub.store.database import Store
 from zero_hub.store.records import Records
-from zero_hub.tasks.repository import Tasks
 
 
 class Ownership(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -27,11 +25,9 @@ class Ownership(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 class Ownerships(Records[Ownership]):
-    def __init__(
-        self, store: Store, changes: Changes, topics: Topics, tasks: Tasks, sender: MessageSender
-    ) -> None:
+    def __init__(self, store: Store, changes: Changes, topics: Topics) -> None:
         super().__init__(store, "ownerships", Ownership, changes.fire)
-        self._topics, self._tasks, self._sender = topics, tasks, sender
+        self._topics = topics
         self._by_task: dict[str, dict[str, Ownership]] = {}
         self._lingering: dict[str, Ownership] = {}
         for key, each in self.items():
@@ -67,12 +63,6 @@ class Ownerships(Records[Ownership]):
         if pull := self._topics[topic].pull:
             for key in [key for key, each in self.items() if each.topic == topic]:
                 self.update(key, last_pull=pull)
-
-    def bring_back(self, tasks: Iterable[str], topic: str) -> None:
-        """Take those of the tasks that linger on a topic out of the archive, to hear its news."""
-        for task in tasks:
-            if f"{task} {topic}" in self._lingering:
-                self._sender.unarchive(self._tasks[task])
 
     def forget(self, task: str) -> None:
         for key in list(self._by_task.get(task, {})):

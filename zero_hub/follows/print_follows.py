@@ -8,7 +8,7 @@ import msgspec
 
 from zero_hub import limits
 from zero_hub.clock import Changes, Clock
-from zero_hub.follows.held_text import HeldText
+from zero_hub.follows.held_cards import HeldCards
 from zero_hub.follows.manager import FollowManager, OpenedTopic
 from zero_hub.follows.model import Filters, Follows
 from zero_hub.mailbox.ask_answers import outside_mailbox
@@ -34,7 +34,7 @@ class PrintFollows:
     mailbox: Mailbox
     follows: Follows
     follow_manager: FollowManager
-    held: HeldText
+    held: HeldCards
     listening: set[str] = field(default_factory=set)
     """The named readers for which a call is waiting."""
 

@@ -11,9 +11,11 @@ from zero_hub.clock import Clock
 from zero_hub.config.file import Config
 from zero_hub.follows.events import Events
 from zero_hub.follows.filters import matcher
-from zero_hub.follows.held_text import HeldText
+from zero_hub.follows.held_cards import HeldCards
 from zero_hub.follows.model import RULE_PREFIX, Follow, Follows, Topic, Topics
 from zero_hub.follows.ownership import Ownership, Ownerships
+from zero_hub.follows.trusted_authors import TrustedAuthors
+from zero_hub.follows.unarchive import Unarchiver
 from zero_hub.mailbox.loop_breaker import LoopBreaker
 from zero_hub.mailbox.mailbox import Mailbox, RoutedEvent
 from zero_hub.mailbox.messages import Fate, MessageKind
@@ -36,8 +38,10 @@ class EventRouter:
     events: Events
     mailbox: Mailbox
     breaker: LoopBreaker
-    held: HeldText
+    held: HeldCards
+    authors: TrustedAuthors
     ownerships: Ownerships
+    unarchiver: Unarchiver
 
     def __post_init__(self) -> None:
         for key, follow in list(self.follows.items()):
@@ -100,7 +104,7 @@ class EventRouter:
         }
         past = []
         for given in {each.subject or each.key: each for each in events}.values():
-            event = self.held.vetted(topic, given)
+            event = self.authors.vetted(topic, given)
             number = self.events.same_as(topic, event)
             copies = self.mailbox.of_event(number) if number else []
             if event.subject in waiting or any(copy.task == follow.task for copy in copies):
@@ -201,7 +205,7 @@ class EventRouter:
         rows: list[RoutedEvent] = []
         strangers, woken = set(), set()
         for given in events:
-            event = self.held.vetted(topic, given)
+            event = self.authors.vetted(topic, given)
             number = self.events.add(topic, event, now)
             if number is None:
                 continue
@@ -231,7 +235,7 @@ class EventRouter:
                 cause = event.cause or ("task" if follow.own or follow.work else "")
                 rows.append(RoutedEvent(task, fate, when, topic.id, subject, number, screen, cause))
         self.mailbox.put_events(rows)
-        self.ownerships.bring_back(woken, topic.id)
+        self.unarchiver.unarchive_lingering(woken, topic.id)
         for author in sorted(strangers):
             self.held.show(topic.id, author)
 

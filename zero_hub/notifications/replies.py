@@ -9,7 +9,7 @@ from zero_hub.api.agents import Answer, AskState, Card
 from zero_hub.asks.cards import answer_to
 from zero_hub.asks.model import GO_AHEADS, Ask
 from zero_hub.host.secrets import Secrets
-from zero_hub.mailbox.sender import MessageSender, check_text
+from zero_hub.mailbox.text_checks import check_text
 from zero_hub.notifications.card_layout import ALWAYS, NO, YES, fit, outcome
 from zero_hub.notifications.channels import Channels
 from zero_hub.notifications.delivery import BURST
@@ -19,6 +19,7 @@ from zero_hub.notifications.pairings import Credentials, Pairings
 from zero_hub.notifications.reports import Reports
 from zero_hub.notifications.routes import Route
 from zero_hub.operations.asks import AskOperations
+from zero_hub.operations.send import MessageSender
 from zero_hub.store.database import Store
 from zero_hub.tasks.repository import Tasks
 
@@ -69,9 +70,9 @@ class PhoneReplies:
             return ""
         word = text.strip().lower()
         word = word if reply_to else f"/{word.removeprefix('/')}"
-        if report := {"/board": self.reports.board, "/summary": self.reports.summary}.get(word):
+        if report := {"/board": self.reports.tasks, "/summary": self.reports.summary}.get(word):
             self.pairings.remember(name, key)
-            return self._fitted(route, await report())
+            return self._fitted(route, report())
         try:
             with self.store.transaction():
                 self.pairings.remember(name, key)

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -14,9 +14,11 @@ from zero_hub.background import BackgroundJobs
 from zero_hub.clock import Clock
 from zero_hub.config.file import Config
 from zero_hub.follows.archived_follows import ArchivedFollows
-from zero_hub.follows.model import Follow, Follows
+from zero_hub.follows.manager import FollowManager
+from zero_hub.follows.model import Follows
 from zero_hub.follows.ownership import Ownerships
 from zero_hub.follows.poller import Poller
+from zero_hub.follows.rule_records import RuleRecords
 from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.operations.pause import Pauser
 from zero_hub.store.database import Store
@@ -51,14 +53,14 @@ class Archiver:
     agents: AgentSupervisor
     runs: ProcessGroups
     follows: Follows
+    follow_manager: FollowManager
     archived_follows: ArchivedFollows
     poller: Poller
     pauser: Pauser
     ownerships: Ownerships
     worktrees: Worktrees
     remover: WorktreeRemover
-    is_over: Callable[[Follow, bool], bool]
-    """Whether a follow is of a rule's item that is dealt with, given if its task has merged."""
+    rules: RuleRecords
 
     def would_end(self, chosen: Iterable[Task]) -> list[EndedByArchive]:
         found = []
@@ -81,7 +83,8 @@ class Archiver:
                 # A card of trust goes now, and is raised again if the task is to take a turn.
                 self.tasks.update(task.id, archived_at=self.clock.now(), awaits_trust=False)
                 self.remover.note_merged(task.worktree, self.ownerships.pulls_of([task.id]))
-                self.archived_follows.put_aside(task.id)
+                self.archived_follows.keep(task.id)
+                self.follow_manager.end_all(task.id)
             ids = {task.id for task in team}
             self.inbox.withdraw_where(lambda ask: ask.task in ids, "Its task was archived.")
         await asyncio.shield(
@@ -141,11 +144,12 @@ class Archiver:
         if not finished or (task.report_read_at or now) + minutes * 60 > now:
             return False
         asking, merged = {ask.task for ask in self.inbox.open_asks()}, self._ended_by_merge(task)
+        is_over = self.rules.started.is_over
         return not any(
             self.activity.busy(each.id)
             or each.id in self.mailbox.due
             or each.id in asking
-            or not all(self.is_over(follow, merged) for follow in self.follows.of_task(each.id))
+            or not all(is_over(follow, merged) for follow in self.follows.of_task(each.id))
             for each in self.tasks.team(task)
         )
 

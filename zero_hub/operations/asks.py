@@ -15,9 +15,9 @@ from zero_hub.asks.outcome_text import ALLOWED_EARLIER
 from zero_hub.budgets.cards import BudgetCards
 from zero_hub.clock import Changes, Clock
 from zero_hub.follows.held_text import HeldText
+from zero_hub.follows.unarchive import Unarchiver
 from zero_hub.mailbox.ask_answers import AskAnswers
 from zero_hub.mailbox.loop_breaker import LoopBreaker
-from zero_hub.mailbox.sender import MessageSender
 from zero_hub.operations.approved_commands import ApprovedCommands
 from zero_hub.operations.merge import Merger
 from zero_hub.store.database import Store
@@ -34,7 +34,7 @@ class AskOperations:
     inbox: Inbox
     answers: AskAnswers
     breaker: LoopBreaker
-    sender: MessageSender
+    unarchiver: Unarchiver
     status: StatusUpdates
     held: HeldText
     folders: FolderAnswers
@@ -80,7 +80,7 @@ class AskOperations:
             if ask.task and ask.card.kind is not AskKind.BREAKER and answer.text != ALLOWED_EARLIER:
                 self.breaker.heard_human(ask.task)
             if ask.late and ask.task:  # a late answer counts as a message from the person
-                self.sender.unarchive(self.tasks[ask.task])
+                self.unarchiver.unarchive(self.tasks[ask.task])
             if ask.lapsed:
                 return ask
             match ask.card.kind, ask.state:

@@ -1,14 +1,14 @@
 """Gathers what goes with a message: pictures, files, quotes, transcripts and plans."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from zero_hub import limits
 from zero_hub.agents.launches import LaunchBuilder
-from zero_hub.api import Caller, one_line, shorten
+from zero_hub.api import one_line, shorten
 from zero_hub.asks.inbox import Inbox
+from zero_hub.cli.caller import BaseCaller
 from zero_hub.cli.quote_options import QuoteRequest
 from zero_hub.mailbox.messages import Attachments, Quote
 from zero_hub.tasks.model import Task
@@ -42,10 +42,9 @@ class AttachmentBuilder:
     transcript: Transcript
     launches: LaunchBuilder
     missing_folders: MissingFolders
-    evaluate: Callable[[list[str], Caller], Awaitable[Any]]
 
     async def prepare(
-        self, caller: Caller, given: AttachmentRequest | None, task: Task
+        self, caller: BaseCaller, given: AttachmentRequest | None, task: Task
     ) -> tuple[Attachments | None, list[str]]:
         """What goes with a message to `task`, and warnings. Files are written last."""
         if given is None:
@@ -96,8 +95,8 @@ class AttachmentBuilder:
         owner, end = self.transcript.find([s.id for s in sources], through) if through else ("", 0)
         return [end if each.id == owner else self.transcript.end(each.id) for each in sources]
 
-    async def _quote(self, caller: Caller, request: QuoteRequest, warnings: list[str]) -> Quote:
-        found = await self.evaluate(request.argv, caller)
+    async def _quote(self, caller: BaseCaller, request: QuoteRequest, warnings: list[str]) -> Quote:
+        found = await caller.evaluate(request.argv)
         warnings += found.get("omissions", ())
         name, text = one_line(found["id"], 60), self.transcript.clean(found["text"])
         if len(text) > limits.DIGEST_CHARACTERS:

@@ -17,8 +17,9 @@ from zero_hub.follows.model import Filters
 from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.mailbox.messages import Attachments, MessageKind, Quote
 from zero_hub.mailbox.rights import Rights
-from zero_hub.mailbox.sender import MessageSender, check_text
+from zero_hub.mailbox.text_checks import check_text
 from zero_hub.operations.placement import Placement, Placer
+from zero_hub.operations.send import MessageSender
 from zero_hub.operations.task_factory import SpawnRequest, TaskFactory
 from zero_hub.store.database import Store
 from zero_hub.tasks.model import Task

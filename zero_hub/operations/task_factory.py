@@ -19,7 +19,7 @@ from zero_hub.budgets.caps import Budgets
 from zero_hub.clock import Clock
 from zero_hub.config.file import Config
 from zero_hub.host.secrets import Secrets
-from zero_hub.mailbox.sender import UNNAMED, check_line, check_text, label_from
+from zero_hub.mailbox.text_checks import UNNAMED, check_line, check_text, label_from
 from zero_hub.store.records import new_id
 from zero_hub.tasks.model import Budget, Task
 from zero_hub.tasks.repository import TASK_PREFIX, Tasks

@@ -1,4 +1,4 @@
-"""Whether a rule may start another task now, or have one more take a turn."""
+"""Whether a rule may start another task now."""
 
 from dataclasses import dataclass
 
@@ -7,10 +7,10 @@ from zero_hub.board.row_text import Group
 from zero_hub.budgets.caps import Budgets
 from zero_hub.clock import Clock
 from zero_hub.config.file import Config
+from zero_hub.follows.rule_definition import RuleDefinition
+from zero_hub.follows.rule_records import RuleRecords
 from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.operations.board import Board
-from zero_hub.rules.files import RuleDefinition
-from zero_hub.rules.model import RuleRecords
 from zero_hub.tasks.activity import Activity
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.repository import Tasks
@@ -43,16 +43,6 @@ class RuleCapacity:
         if len(working := self.working(name)) >= rule.max:
             return f"It has {counted(len(working), 'task')} at work (`max`)."
         return ""
-
-    def has_room_for(self, task: str) -> bool:
-        """Holds `max` when news wakes many tasks at once. The person's own words go through."""
-        started = self.records.started.by_task
-        state = self.records.states.get(started[task].rule) if task in started else None
-        if not (state and (rule := state.agreed)):
-            return True
-        running = self.tasks.whole_teams(self.activity.running()) & started.keys()
-        others = [each for each in running - {task} if started[each].rule == started[task].rule]
-        return len(others) < rule.max or self.mailbox.person_is_asking(task)
 
     def recent_starts(self, name: str) -> list[float]:
         """In the last 24 hours, so that midnight does not double a night's allowance."""

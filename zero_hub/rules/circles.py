@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from zero_hub.follows.events import StoredEvent
 from zero_hub.follows.ownership import Ownerships
-from zero_hub.rules.model import RuleRecords, StartedItem
+from zero_hub.follows.rule_records import RuleRecords, StartedItem
 from zero_hub.tasks.activity import Activity
 from zero_hub.tasks.repository import Tasks
 from zero_hub.turns.own_events import OwnEventFilter

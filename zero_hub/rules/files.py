@@ -1,93 +1,16 @@
 """Rules as the person wrote them: one YAML file for each, in the home's `rules` folder."""
 
-import io
 import re
 from pathlib import Path
-from typing import Annotated, Literal
-
-import msgspec
-from msgspec import Meta
 
 from zero_hub import limits
-from zero_hub.api import InvalidInput, Permission, ZeroError, one_line
-from zero_hub.budgets.amounts import parse_budget
-from zero_hub.config.documents import YamlDocument, yaml
+from zero_hub.api import InvalidInput, ZeroError, one_line
+from zero_hub.config.documents import YamlDocument
 from zero_hub.files import replace_file
-from zero_hub.follows.filters import parse_phrases
-from zero_hub.follows.model import Filters
+from zero_hub.follows.rule_definition import RuleDefinition
 from zero_hub.relay.home import Home
-from zero_hub.tasks.model import Budget
 
 _SUFFIXES = (".yaml", ".yml")
-
-
-class RuleDefinition(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
-    """The fields are named after the options of `zero rule add`."""
-
-    on: str = ""
-    cron: str = ""
-    timezone: str = ""
-    about: str | list[str] = []
-    prompt: str = ""
-    loop: str = ""
-    max: Annotated[int, Meta(ge=1)] = 2
-    per_day: Annotated[int, Meta(ge=1)] = 10
-    workspace: str = ""
-    folder: str = ""
-    worktree: Literal["fresh", "main"] | None = None
-    base: str = ""
-    profile: str | None = None
-    provider: str | None = None
-    model: str | None = None
-    effort: str | None = None
-    permissions: Permission | None = None
-    budget: float | str | None = None
-    label: str = ""
-    ticket: str = ""
-    terminal: bool = False
-    follow: list[str] = []
-    file: list[str] = []
-    pool: str = ""
-
-    @property
-    def target(self) -> str:
-        """Whichever source claims `cron:` keeps the time."""
-        zone = f"TZ={self.timezone} " if self.timezone else ""
-        return f"cron:{zone}{self.cron}" if self.cron else self.on
-
-    @property
-    def filters(self) -> Filters:
-        typed = [self.about] if isinstance(self.about, str) else self.about
-        return Filters(about=parse_phrases(typed))
-
-    @property
-    def cap(self) -> Budget | None:
-        return None if self.budget is None else parse_budget(str(self.budget))
-
-    def as_yaml(self) -> str:
-        from ruamel.yaml.scalarstring import LiteralScalarString
-
-        fields, text = msgspec.to_builtins(self), io.BytesIO()
-        if "\n" in self.prompt and self.prompt.replace("\n", "").isprintable():
-            fields["prompt"] = LiteralScalarString(self.prompt)
-        yaml().dump(fields, text)
-        return text.getvalue().decode()
-
-    def check(self) -> None:
-        """Refuse what no field shows to be wrong by itself."""
-        if bool(self.on.strip()) == bool(self.cron.strip()):
-            raise InvalidInput("A rule needs one of `on` and `cron`.", "Give exactly one.")
-        if not (self.prompt.strip() or self.loop):
-            raise InvalidInput("The rule has no prompt.", "Say what to do, or name a loop.")
-        if not (self.workspace or self.folder):
-            raise InvalidInput("The rule has no place to work.", "Give a `workspace` or `folder`.")
-        if self.folder and not self.folder.startswith(("/", "~/")):
-            raise InvalidInput(f"The folder {self.folder} is relative.", "Give its whole path.")
-        if self.base and self.worktree == "main":
-            raise InvalidInput("`base` makes a new worktree, and `main` does not.", "Give one.")
-        if self.cron and self.about:
-            raise InvalidInput("`about` chooses among events, and `cron` has none.", "Give one.")
-        _ = self.filters, self.cap
 
 
 def check_name(name: str) -> None:

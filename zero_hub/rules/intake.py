@@ -8,20 +8,21 @@ import msgspec
 from zero_hub.api import Item
 from zero_hub.clock import Clock
 from zero_hub.follows.events import Events, StoredEvent
-from zero_hub.follows.held_text import HeldText
-from zero_hub.follows.model import RULE_PREFIX, Topic, Topics
+from zero_hub.follows.held_cards import HeldCards
+from zero_hub.follows.model import Topic, Topics
+from zero_hub.follows.rule_definition import RuleDefinition
+from zero_hub.follows.rule_records import QueuedItem, RuleRecords, StartedItem, key_of, mailbox_of
+from zero_hub.follows.trusted_authors import TrustedAuthors
+from zero_hub.follows.unarchive import Unarchiver
 from zero_hub.mailbox.loop_breaker import LoopBreaker
 from zero_hub.mailbox.mailbox import Mailbox, RoutedEvent
 from zero_hub.mailbox.messages import Fate, Message, MessageKind
-from zero_hub.mailbox.sender import MessageSender
 from zero_hub.rules.capacity import RuleCapacity
 from zero_hub.rules.circles import CircleFinder, EventOrigin
-from zero_hub.rules.files import RuleDefinition
-from zero_hub.rules.model import QueuedItem, RuleRecords, StartedItem, key_of, mailbox_of
-from zero_hub.rules.registry import RuleRegistry
 from zero_hub.store.database import Store
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.repository import Tasks
+from zero_hub.workspaces.named_folders import Workspaces
 
 _EVENTS_IN_A_COMMIT = 50
 _STOPPED_MATCHING = (
@@ -40,11 +41,12 @@ class RuleIntake:
     events: Events
     mailbox: Mailbox
     breaker: LoopBreaker
-    sender: MessageSender
-    held: HeldText
+    unarchiver: Unarchiver
+    held: HeldCards
+    authors: TrustedAuthors
     circles: CircleFinder
     capacity: RuleCapacity
-    registry: RuleRegistry
+    workspaces: Workspaces
 
     async def take(self, name: str, rule: RuleDefinition) -> None:
         key = mailbox_of(name)
@@ -75,23 +77,6 @@ class RuleIntake:
             self.records.queue.drop(queued)
             for message in filter(None, map(self.mailbox.get, queued.messages)):
                 self.mailbox.revise(message, fate=fate, title=why)
-
-    def effect_of_release(self, mailbox: str, stored: StoredEvent) -> str:
-        """What a yes to a stranger's event starts, for its card. Empty if it starts nothing."""
-        name = mailbox.removeprefix(RULE_PREFIX)
-        state = self.records.states.get(name) if name != mailbox else None
-        if not (state and state.agreed) or self.records.started.one(name, key_of(stored)):
-            return ""
-        rights = (
-            "which only reads and plans until you agree to more"
-            if self._restricts(state.agreed, stored.event.item)
-            else "with all of its permissions"
-        )
-        return f"A yes starts a task of the rule {name}, {rights}."
-
-    def _restricts(self, rule: RuleDefinition, item: Item | None) -> bool:
-        """Only a worktree of its own holds a task to reading."""
-        return bool(item and item.is_pull) or self.registry.makes_worktrees(rule)
 
     def _decide(
         self,
@@ -172,7 +157,7 @@ class RuleIntake:
 
     def _bring_back(self, name: str, task: Task) -> None:
         """A pause of everything passed over the archive, and must hold what comes out of it."""
-        self.sender.unarchive(task)
+        self.unarchiver.unarchive(task)
         if self.records.states[name].paused == "all":
             for each in self.tasks.team(task):
                 self.tasks.update(each.id, paused_at=self.clock.now(), held_by_person=True)
@@ -185,12 +170,12 @@ class RuleIntake:
         Without a worktree nothing can restrict its task, so the person is asked first.
         """
         topic, event = self._topic(stored), stored.event
-        if item.trusted or self.held.authors.covers(item.author, topic.trust_scope):
+        if item.trusted or self.authors.covers(item.author, topic.trust_scope):
             return ""
         was_read = not event.trusted and all(
             part in f"{event.text}\n{event.body}" for part in (item.title, item.text)
         )
-        restricted = self._restricts(rule, item)
+        restricted = rule.can_restrict(item, self.workspaces)
         if restricted and (item.vouched or was_read):
             return ""
         copy = replace(

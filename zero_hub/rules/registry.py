@@ -1,8 +1,7 @@
 """Which rules there are. Keeps each one's follow in step with its file."""
 
-import contextlib
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -14,10 +13,12 @@ from zero_hub.api import Caller, Event, InvalidInput, NotFound, ZeroError, one_l
 from zero_hub.clock import Changes, Clock
 from zero_hub.follows.manager import FollowManager, OpenedTopic
 from zero_hub.follows.model import Follow
+from zero_hub.follows.rule_definition import RuleDefinition
+from zero_hub.follows.rule_records import RuleRecords, RuleState, mailbox_of
 from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.mailbox.messages import Fate
-from zero_hub.rules.files import RuleDefinition, RuleFiles, check_name
-from zero_hub.rules.model import RuleRecords, RuleState, mailbox_of
+from zero_hub.rules.caller import RuleCaller
+from zero_hub.rules.files import RuleFiles, check_name
 from zero_hub.store.database import Store
 from zero_hub.tasks.activity import Activity
 from zero_hub.tasks.repository import Tasks
@@ -47,8 +48,6 @@ class RuleRegistry:
     workspaces: Workspaces
     tasks: Tasks
     activity: Activity
-    caller_in: Callable[[Path], Caller]
-    """Stands in for the person, for a rule that they wrote by hand."""
     _read: dict[str, RuleDefinition | ZeroError] = field(default_factory=dict)
     _unopened: dict[str, tuple[str, float]] = field(default_factory=dict)
     """Why a rule's target could not be opened, and when to try again."""
@@ -117,18 +116,7 @@ class RuleRegistry:
         return ""
 
     def folder(self, rule: RuleDefinition) -> Path:
-        if rule.folder:
-            return Path(rule.folder).expanduser()
-        return Path(self.workspaces.find(rule.workspace).path)
-
-    def makes_worktrees(self, rule: RuleDefinition) -> bool:
-        """By default it does so wherever it can: in a git repository."""
-        if rule.worktree or rule.base:
-            return rule.worktree != "main"
-        with contextlib.suppress(NotFound):  # a missing workspace is reported when a task starts
-            folder = self.folder(rule)
-            return any((each / ".git").exists() for each in (folder, *folder.parents))
-        return True
+        return rule.start_folder(self.workspaces)
 
     def check_free(self, name: str) -> None:
         check_name(name)
@@ -177,7 +165,7 @@ class RuleRegistry:
         if name in self._unopened and self._unopened[name][1] > self.clock.now():
             return
         try:
-            target = await self.open(rule, self.caller_in(self.folder(rule)))
+            target = await self.open(rule, RuleCaller(self.folder(rule)))
             if not state.target:
                 self.environments.save(mailbox_of(name), await self.environments.choose(None))
             if self.rule(name) == rule:

@@ -18,12 +18,12 @@ from zero_hub.background import BackgroundJobs
 from zero_hub.clock import Changes, Clock
 from zero_hub.config.file import Config
 from zero_hub.follows.poller import Poller
+from zero_hub.follows.rule_definition import RuleDefinition
+from zero_hub.follows.rule_records import QueuedItem, RuleRecords, RuleState, mailbox_of
 from zero_hub.host.secrets import Secrets
 from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.rules.capacity import RuleCapacity
-from zero_hub.rules.files import RuleDefinition
 from zero_hub.rules.intake import RuleIntake
-from zero_hub.rules.model import QueuedItem, RuleRecords, RuleState, mailbox_of
 from zero_hub.rules.registry import RuleRegistry
 from zero_hub.rules.starter import RuleStarter
 from zero_hub.store.database import Store

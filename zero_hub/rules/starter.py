@@ -19,6 +19,8 @@ from zero_hub.api import (
 from zero_hub.clock import Clock
 from zero_hub.follows.events import Events, StoredEvent
 from zero_hub.follows.manager import FollowManager, OpenedTopic
+from zero_hub.follows.rule_definition import RuleDefinition
+from zero_hub.follows.rule_records import QueuedItem, RuleRecords, StartedItem, key_of, mailbox_of
 from zero_hub.host.plugin import Plugin
 from zero_hub.host.registry import Plugins
 from zero_hub.mailbox.mailbox import Mailbox, RoutedEvent
@@ -28,9 +30,8 @@ from zero_hub.operations.placement import MAIN, Placement, Placer
 from zero_hub.operations.spawn import Attach, Spawner
 from zero_hub.operations.task_factory import SpawnRequest, check_folder
 from zero_hub.relay.home import Home
-from zero_hub.rules.files import RuleDefinition
+from zero_hub.rules.caller import RuleCaller
 from zero_hub.rules.intake import RuleIntake
-from zero_hub.rules.model import QueuedItem, RuleRecords, StartedItem, key_of, mailbox_of
 from zero_hub.rules.registry import RuleRegistry
 from zero_hub.store.database import Store
 from zero_hub.workspaces.loop_prompts import read_loop
@@ -165,13 +166,13 @@ class RuleStarter:
         return [found[number] for number in sorted(found)]
 
     async def _also_followed(self, rule: RuleDefinition) -> list[OpenedTopic]:
-        caller = self.registry.caller_in(self.registry.folder(rule))
+        caller = RuleCaller(self.registry.folder(rule))
         return await self.follow_manager.open_all(rule.follow, caller)
 
     def _attach(self, rule: RuleDefinition) -> Attach | None:
         if not rule.file:
             return None
-        caller = self.registry.caller_in(self.registry.folder(rule))
+        caller = RuleCaller(self.registry.folder(rule))
         wanted = AttachmentRequest((), rule.file, (), (), (), None)
         return partial(self.attachments.prepare, caller, wanted)
 
@@ -207,14 +208,14 @@ class RuleStarter:
             spot = await self.placer.for_pull(pull, folder, workspace)
             # A task that only reads, as for a review, does not take the pull request over.
             return replace(spot, pull=None) if rule.permissions is Permission.PLAN else spot
-        if not self.registry.makes_worktrees(rule):
+        if not rule.makes_worktrees(self.placer.workspaces):
             return await self.placer.choose(folder, workspace, rule.worktree and MAIN)
         base = rule.base or (workspace and workspace.defaults.base) or DEFAULT_BRANCH
         return await self.placer.choose(folder, workspace, WorktreeRequest(base))
 
     def _is_trusted(self, stored: StoredEvent, written: Event | Item | None) -> bool:
         topic = self.follow_manager.topics.get(stored.topic)
-        authors, scope = self.follow_manager.held.authors, topic.trust_scope if topic else ""
+        authors, scope = self.follow_manager.authors, topic.trust_scope if topic else ""
         return not written or written.trusted or authors.covers(written.author, scope)
 
     async def _holder(self, rule: RuleDefinition, key: str, *, take: bool) -> str:

@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import logging
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -16,6 +15,7 @@ from zero_hub.background import BackgroundJobs
 from zero_hub.budgets.caps import Budgets
 from zero_hub.clock import Changes, Clock
 from zero_hub.config.file import Config
+from zero_hub.follows.rule_records import RuleRecords
 from zero_hub.lifecycle import Lifecycle
 from zero_hub.mailbox.loop_breaker import LoopBreaker
 from zero_hub.mailbox.mailbox import Delivery, Mailbox
@@ -68,8 +68,7 @@ class TurnScheduler:
     lifecycle: Lifecycle
     backlog: WriteBacklog
     budgets: Budgets
-    rule_has_room: Callable[[str], bool]
-    """Whether the rule that started a task, if one did, lets one more of its tasks work."""
+    rules: RuleRecords
     _turns: dict[str, _Turn] = field(default_factory=dict)
 
     async def run(self) -> None:
@@ -83,7 +82,7 @@ class TurnScheduler:
                     break
                 if self.lifecycle.draining and not self._is_awaited(task):
                     continue
-                if not self.rule_has_room(task):
+                if not self._rule_has_room(task):
                     continue
                 self._turns[task] = _Turn()
                 self.activity.mark(self.activity.in_turn, task, True)
@@ -127,6 +126,16 @@ class TurnScheduler:
                 turn.conversation.cancel()
             await self.agents.stop(task)
             await self.changes.until(quiet)
+
+    def _rule_has_room(self, task: str) -> bool:
+        """Holds a rule's `max` when news wakes many of its tasks. The person's words go through."""
+        started = self.rules.started.by_task
+        state = self.rules.states.get(started[task].rule) if task in started else None
+        if not (state and (rule := state.agreed)):
+            return True
+        running = self.tasks.whole_teams(self.activity.running()) & started.keys()
+        others = [each for each in running - {task} if started[each].rule == started[task].rule]
+        return len(others) < rule.max or self.mailbox.person_is_asking(task)
 
     def _is_awaited(self, task: str) -> bool:
         return task in self.activity.awaited_by(self.activity.in_turn | self.activity.in_own_turn)

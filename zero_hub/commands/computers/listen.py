@@ -23,7 +23,7 @@ from zero_hub.api import (
 from zero_hub.cli.caller import BaseCaller
 from zero_hub.clock import Clock
 from zero_hub.config.file import Config
-from zero_hub.mailbox.sender import check_line
+from zero_hub.mailbox.text_checks import check_line
 from zero_hub.operations.task_factory import check_folder
 from zero_hub.remote.clients import Clients
 from zero_hub.remote.port import RemotePort

@@ -8,7 +8,7 @@ from zero_hub.api import Argument, Caller, Effect, InvalidInput, Option, Result,
 from zero_hub.cli.parameter_markers import OptionAlias
 from zero_hub.commands.options.task_names import TaskName, changed, tasks_in_charge
 from zero_hub.follows.model import Follows
-from zero_hub.mailbox.sender import MessageSender
+from zero_hub.follows.unarchive import Unarchiver
 from zero_hub.operations.archive import Archiver, EndedByArchive
 from zero_hub.operations.delete import TaskDeleter
 from zero_hub.tasks.model import Task
@@ -41,13 +41,13 @@ async def archive(caller: Caller, tasks: Tasks, archiver: Archiver, names: Names
 
 @command("unarchive", Effect.WRITE)
 async def unarchive(
-    caller: Caller, tasks: Tasks, follows: Follows, sender: MessageSender, names: Names
+    caller: Caller, tasks: Tasks, follows: Follows, unarchiver: Unarchiver, names: Names
 ) -> Result:
     """Bring tasks back, with their workers, follows and schedules. Waiting messages go on."""
     chosen = await tasks_in_charge(caller, tasks, names)
     away = [task for task in tasks.all() if task.archived_at is not None]
     for task in chosen:
-        sender.unarchive(task)
+        unarchiver.unarchive(task)
     back = [task for task in away if tasks[task.id].archived_at is None]
     again = [follow for task in back for follow in follows.of_task(task.id)]
     data = [{"task": each.task, "topic": each.topic} for each in again]

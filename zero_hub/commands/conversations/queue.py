@@ -25,9 +25,10 @@ from zero_hub.host.secrets import Secrets
 from zero_hub.mailbox.loop_breaker import LoopBreaker
 from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.mailbox.messages import MESSAGE_PREFIX, Attachments, Fate, Message, MessageKind
-from zero_hub.mailbox.queue_editor import QueueEditor
-from zero_hub.mailbox.sender import MessageSender, Start, check_text
+from zero_hub.mailbox.text_checks import check_text
 from zero_hub.operations.attachments import AttachmentBuilder
+from zero_hub.operations.queue_editor import QueueEditor
+from zero_hub.operations.send import MessageSender, Start
 from zero_hub.plurals import counted
 from zero_hub.store.database import Store
 from zero_hub.tasks.model import Task

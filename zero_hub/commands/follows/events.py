@@ -37,7 +37,7 @@ from zero_hub.mailbox.messages import (
     parse_id,
 )
 from zero_hub.mailbox.rights import Rights, checks_rights
-from zero_hub.mailbox.sender import check_text
+from zero_hub.mailbox.text_checks import check_text
 from zero_hub.operations.asks import AskOperations
 from zero_hub.operations.reply import Replier
 from zero_hub.rules.registry import RuleRegistry

@@ -28,7 +28,7 @@ from zero_hub.follows.poller import Poller
 from zero_hub.host.registry import Plugins
 from zero_hub.host.secrets import Secrets
 from zero_hub.host.token_prompt import ask_for_token
-from zero_hub.mailbox.sender import check_text
+from zero_hub.mailbox.text_checks import check_text
 
 Key = Annotated[str, Argument(help="A setting, such as wake.settle_seconds.")]
 

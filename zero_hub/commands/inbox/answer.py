@@ -22,7 +22,7 @@ from zero_hub.asks.view import card_text, headline, view
 from zero_hub.cli.caller import BaseCaller
 from zero_hub.clock import Clock
 from zero_hub.host.secrets import Secrets
-from zero_hub.mailbox.sender import check_text
+from zero_hub.mailbox.text_checks import check_text
 from zero_hub.operations.asks import AskOperations
 
 AskId = Annotated[str, Argument(metavar="ID")]

@@ -28,7 +28,7 @@ from zero_hub.cli.caller import BaseCaller
 from zero_hub.commands.options.task_names import own_task
 from zero_hub.mailbox.ask_answers import AskAnswers
 from zero_hub.mailbox.rights import Rights
-from zero_hub.mailbox.sender import check_text
+from zero_hub.mailbox.text_checks import check_text
 from zero_hub.operations.approved_commands import ApprovedCommands
 from zero_hub.operations.asks import AskOperations
 from zero_hub.operations.task_factory import check_folder

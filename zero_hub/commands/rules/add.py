@@ -15,9 +15,9 @@ from zero_hub.commands.options.content import Many
 from zero_hub.commands.options.permissions import PermissionOptions
 from zero_hub.commands.options.placement import WorkspaceName, check_roots
 from zero_hub.follows.filters import matcher, parse_phrases
+from zero_hub.follows.rule_definition import RuleDefinition
+from zero_hub.follows.rule_records import item_key
 from zero_hub.host.secrets import Secrets
-from zero_hub.rules.files import RuleDefinition
-from zero_hub.rules.model import item_key
 from zero_hub.rules.registry import RuleRegistry, RuleTarget
 from zero_hub.rules.runner import RuleRunner
 from zero_hub.rules.starter import RuleStarter

@@ -6,7 +6,7 @@ from zero_hub.agents.environments import local_shell
 from zero_hub.api import InvalidInput, Option, Result, command, counted
 from zero_hub.cli.caller import BaseCaller
 from zero_hub.commands.rules.add import Backlog, RuleName, describe_matching
-from zero_hub.rules.model import mailbox_of
+from zero_hub.follows.rule_records import mailbox_of
 from zero_hub.rules.registry import RuleRegistry
 from zero_hub.rules.runner import RuleRunner
 

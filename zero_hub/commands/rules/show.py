@@ -9,8 +9,8 @@ from zero_hub.board.row_text import Group
 from zero_hub.budgets.amounts import exact_dollars
 from zero_hub.cli.caller import BaseCaller
 from zero_hub.commands.rules.add import RuleName, title_of
+from zero_hub.follows.rule_records import mailbox_of
 from zero_hub.mailbox.messages import Fate
-from zero_hub.rules.model import mailbox_of
 from zero_hub.rules.runner import RuleRunner
 
 _SHOWN = 20

@@ -18,7 +18,7 @@ from zero_hub.api.agents import AskKind, Card
 from zero_hub.cli.caller import BaseCaller
 from zero_hub.commands.inbox.ask import finish_ask, open_ask
 from zero_hub.commands.options.task_names import this_task
-from zero_hub.mailbox.sender import check_line
+from zero_hub.mailbox.text_checks import check_line
 from zero_hub.operations.asks import AskOperations
 from zero_hub.tasks.model import IssueState, Note
 from zero_hub.tasks.repository import Tasks

@@ -20,7 +20,7 @@ from zero_hub.api import (
 )
 from zero_hub.cli.caller import BaseCaller
 from zero_hub.commands.options.task_names import this_task
-from zero_hub.mailbox.sender import check_line
+from zero_hub.mailbox.text_checks import check_line
 from zero_hub.plurals import counted
 from zero_hub.store.database import Store
 from zero_hub.tasks.repository import Tasks

@@ -32,13 +32,16 @@ from zero_hub.commands.options.task_names import (
     tasks_in_charge,
     this_task,
 )
+from zero_hub.follows.unarchive import Unarchiver
 from zero_hub.host.secrets import Secrets
 from zero_hub.mailbox.ask_answers import outside_mailbox
 from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.mailbox.messages import MESSAGE_PREFIX, Fate, MessageKind
-from zero_hub.mailbox.sender import MessageSender, check_text
+from zero_hub.mailbox.status_reset import StatusReset
+from zero_hub.mailbox.text_checks import check_text
 from zero_hub.operations.attachments import AttachmentBuilder
 from zero_hub.operations.pause import Pauser
+from zero_hub.operations.send import MessageSender
 from zero_hub.operations.task_factory import fit_permission
 from zero_hub.store.database import Store
 from zero_hub.tasks.activity import Activity
@@ -151,7 +154,8 @@ async def interrupt(caller: Caller, tasks: Tasks, pauser: Pauser, task: TaskName
 async def resume(
     caller: Caller,
     tasks: Tasks,
-    sender: MessageSender,
+    reset: StatusReset,
+    unarchiver: Unarchiver,
     mailbox: Mailbox,
     environments: TaskEnvironments,
     failures: FailureCards,
@@ -179,8 +183,8 @@ async def resume(
     found = await this_task(caller, tasks, task)
     shell = None if keep_env or caller.name else local_shell(caller)
     refreshed = bool(shell and await environments.refresh(found, shell))
-    sender.unarchive(found)
-    sender.resume(found.id)
+    unarchiver.unarchive(found)
+    reset.resume(found.id)
     queued, hold = mailbox.queued(found.id), budgets.hold(found)
     warnings = ["It has this shell's environment from its next turn."] if refreshed else []
     return Result(

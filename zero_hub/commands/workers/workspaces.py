@@ -21,7 +21,7 @@ from zero_hub.api import (
 )
 from zero_hub.budgets.amounts import parse_budget
 from zero_hub.cli.parameter_markers import OptionGroup
-from zero_hub.mailbox.sender import check_line, check_text
+from zero_hub.mailbox.text_checks import check_line, check_text
 from zero_hub.operations.moved_projects import MovedProjects
 from zero_hub.operations.task_factory import check_folder, check_names
 from zero_hub.store.database import Store

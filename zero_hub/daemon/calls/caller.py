@@ -3,11 +3,12 @@
 import os
 import shlex
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from zero_hub.api import Effect, InvalidInput, NotAllowed, TaskInfo
+from zero_hub.api import Caller, Effect, InvalidInput, NotAllowed, TaskInfo
 from zero_hub.cli.caller import BaseCaller
 from zero_hub.daemon.calls.channel import Call, CallChannel
 from zero_hub.host.plugin_loop import PluginLoop
@@ -34,12 +35,22 @@ class CallerServices:
 class HubCaller(BaseCaller):
     """Plugins call it from their own loops, so whatever touches the hub moves to the hub's."""
 
-    def __init__(self, call: Call, channel: CallChannel | None, parts: CallerServices) -> None:
+    def __init__(
+        self,
+        call: Call,
+        channel: CallChannel | None,
+        parts: CallerServices,
+        evaluate: Callable[[list[str], Caller], Awaitable[Any]],
+    ) -> None:
         super().__init__(call.env, call.folder, call.flags)
         self.call = call
         self._channel = channel
+        self._evaluate = evaluate
         self._parts = parts
         self._hub, self._tasks, self._rights = parts.hub, parts.tasks, parts.rights
+
+    async def evaluate(self, argv: list[str]) -> Any:
+        return await self._evaluate(argv, self)
 
     async def send(self, kind: bytes, payload: bytes) -> None:
         if channel := self._channel:

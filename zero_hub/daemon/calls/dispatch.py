@@ -6,7 +6,6 @@ import shlex
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -110,10 +109,6 @@ class Dispatcher:
         result = result.whole() if isinstance(result, StreamedResult) else result
         return msgspec.json.decode(encode(result.data))
 
-    def caller_in(self, folder: Path) -> Caller:
-        """The person, as if they had called from there with no terminal."""
-        return self._caller(Call([], {}, str(folder)), None)
-
     @contextlib.contextmanager
     def _explain(self) -> Iterator[None]:
         with naming_damage(self.for_commands[Home]), naming_an_upgrade():
@@ -124,7 +119,8 @@ class Dispatcher:
             task = await identify(call.pid, call.env, self.tasks, self.runs)
             return task.info() if task else None
 
-        caller = (RemoteCaller if call.client else HubCaller)(call, channel, self.for_callers)
+        kind = RemoteCaller if call.client else HubCaller
+        caller = kind(call, channel, self.for_callers, self.evaluate)
         caller.find_task = find_task
         return caller
 

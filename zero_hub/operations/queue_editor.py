@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from zero_hub.api import InvalidInput, NotFound, one_line
+from zero_hub.follows.unarchive import Unarchiver
 from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.mailbox.messages import EVENT_PREFIX, MESSAGE_PREFIX, WAITING, Fate, Message, parse_id
-from zero_hub.mailbox.sender import MessageSender
+from zero_hub.mailbox.status_reset import StatusReset
 from zero_hub.store.database import Store
 from zero_hub.tasks.model import Task
 
@@ -15,7 +16,8 @@ from zero_hub.tasks.model import Task
 class QueueEditor:
     store: Store
     mailbox: Mailbox
-    sender: MessageSender
+    reset: StatusReset
+    unarchiver: Unarchiver
 
     def find(self, task: Task, typed: str) -> Message:
         """A message that is still waiting, by its id or its event's."""
@@ -48,6 +50,6 @@ class QueueEditor:
             ready = [*self.mailbox.with_fate(task.id, Fate.QUEUED), *drafts]
             self.mailbox.release(ready, 0)
             if ready:
-                self.sender.unarchive(task)
-                self.sender.resume(task.id)
+                self.unarchiver.unarchive(task)
+                self.reset.resume(task.id)
         return len(ready)

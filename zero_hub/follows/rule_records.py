@@ -8,7 +8,7 @@ from zero_hub.api import Item
 from zero_hub.clock import Changes
 from zero_hub.follows.events import StoredEvent
 from zero_hub.follows.model import RULE_PREFIX, Follow
-from zero_hub.rules.files import RuleDefinition
+from zero_hub.follows.rule_definition import RuleDefinition
 from zero_hub.store.database import Store
 from zero_hub.store.records import Records
 

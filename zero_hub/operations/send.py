@@ -1,43 +1,22 @@
 """Sends a task a message from the person, another task or a script."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import partial
 
-import msgspec
-
 from zero_hub import limits
 from zero_hub.api import InvalidInput, one_line
-from zero_hub.clock import Clock
 from zero_hub.config.file import Config
+from zero_hub.follows.unarchive import Unarchiver
 from zero_hub.host.secrets import Secrets
 from zero_hub.mailbox.loop_breaker import LoopBreaker
 from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.mailbox.messages import Attachments, Fate, MessageKind
+from zero_hub.mailbox.status_reset import StatusReset
+from zero_hub.mailbox.text_checks import UNNAMED, check_text, label_from
 from zero_hub.store.database import Store
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.repository import Tasks
-
-UNNAMED = "New task"
-
-
-def check_text(text: str, limit: int = limits.MESSAGE_CHARACTERS, what: str = "message") -> str:
-    if not text.strip():
-        raise InvalidInput(f"The {what} is empty.", "Give some text.")
-    if len(text) > limit:
-        raise InvalidInput(
-            f"The {what} has {len(text):,} characters, and the limit is {limit:,}.", "Shorten it."
-        )
-    return text
-
-
-def check_line(text: str, limit: int, what: str) -> str:
-    return one_line(check_text(text, limit, what), limit)
-
-
-def label_from(text: str) -> str:
-    return one_line(text.strip()[:500].partition("\n")[0], 50)
 
 
 class Start(Enum):
@@ -55,13 +34,13 @@ class Start(Enum):
 @dataclass
 class MessageSender:
     store: Store
-    clock: Clock
     config: Config
     secrets: Secrets
     tasks: Tasks
     mailbox: Mailbox
     breaker: LoopBreaker
-    restore_follows: Callable[[str], None]
+    reset: StatusReset
+    unarchiver: Unarchiver
 
     def __post_init__(self) -> None:
         self._room: dict[str, int] = self.tasks.memo()
@@ -86,7 +65,7 @@ class MessageSender:
         put = partial(self.mailbox.put, task.id, delay=0 if wakes else None, enclosed=enclosed)
         with self.store.transaction():
             if wakes:
-                self.unarchive(task)
+                self.unarchiver.unarchive(task)
             if task.label == task.stopgap_label == UNNAMED and (label := label_from(text)):
                 self.tasks.update(task.id, label=label, stopgap_label=label)
             if sender is None and origin:
@@ -119,7 +98,7 @@ class MessageSender:
         self._check_room(task)
         other = sender if sender and sender.id != task.id else None
         with self.store.transaction():
-            self.unarchive(task)
+            self.unarchiver.unarchive(task)
             if other:
                 self.breaker.posted(other.id, task.id)
             return self.mailbox.put(
@@ -132,23 +111,6 @@ class MessageSender:
                 fate=self.breaker.fate(task.id, other.id if other else ""),
                 cause="task" if sender and not other else "",
             )
-
-    def typed_directly(self, task_id: str) -> None:
-        """What the person types in an agent's own terminal counts as a send."""
-        self._reset_status(task_id, Start.NOW, person=True)
-
-    def resume(self, task_id: str) -> None:
-        """Let the queue go on after an interrupt or a failure."""
-        self.tasks.update(task_id, interrupted=False, failure=None)
-
-    def unarchive(self, task: Task) -> None:
-        """Take a task out of the archive, with its workers and the leads that it reports to."""
-        if task.archived_at is not None:
-            with self.store.transaction():
-                for each in [*self.tasks.team(task), *self.tasks.leads(task)]:
-                    read_at = each.report_read_at and self.clock.now()
-                    self.tasks.update(each.id, archived_at=None, report_read_at=read_at)
-                    self.restore_follows(each.id)
 
     def _check_room(self, task: Task) -> None:
         """Counting takes time, so it is done again only when the room last found is used up."""
@@ -163,25 +125,7 @@ class MessageSender:
             )
 
     def _reset_status(self, task_id: str, start: Start, *, person: bool) -> None:
-        """New orders outdate what the task last said about where it stands."""
-        if start is Start.DRAFT:
-            return
         if start is Start.NOW:
-            self.resume(task_id)
-        if person:
-            self.breaker.heard_human(task_id)
-        task = self.tasks[task_id]
-        note = task.note and msgspec.structs.replace(
-            task.note, waiting=False, needs="" if person else task.note.needs
-        )
-        wrote_at = self.clock.now() if person else task.person_wrote_at
-        self.tasks.update(
-            task_id,
-            note=note,
-            mark=None,
-            ending="",
-            continued=0,
-            sent_back=False,
-            report_read_at=None,
-            person_wrote_at=wrote_at,
-        )
+            self.reset.resume(task_id)
+        if start is not Start.DRAFT:
+            self.reset.new_orders(task_id, person=person)
