@@ -1,7 +1,4 @@
-"""A home that a released version wrote must open, whole, in every later one.
-
-Each folder of `released/` is a `zero hub backup`. Never change one; a new format adds one.
-"""
+"""A backup that 0.1.0 made is itself a home, and opens whole. Never change `released/`."""
 
 import shutil
 from pathlib import Path
