@@ -14,6 +14,7 @@ from typer.exceptions import TyperException
 
 from zero_hub.api import Command, InvalidInput, one_line
 from zero_hub.cli.parameter_markers import OptionAlias, OptionGroup
+from zero_hub.cli.plain_values import convert_plain_values
 from zero_hub.cli.quote_options import QuoteOptions, QuoteRequests
 
 _OPTION = re.compile(r"(--[A-Za-z][\w-]*)(=.*)?", re.DOTALL)
@@ -71,6 +72,9 @@ class CommandParser:
         self._command = typer.main.get_command(app)
         self.arguments = [p for p in self._command.params if isinstance(p, TyperArgument)]
         self.options = [p for p in self._command.params if isinstance(p, TyperOption)]
+        for param in self._command.params:
+            if isinstance(param, TyperArgument | TyperOption):
+                convert_plain_values(param)
         taken = {name for p in self.options for name in p.opts}
         self.aliases = {
             name: mark.option
