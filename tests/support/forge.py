@@ -22,14 +22,14 @@ insteadOf = git@{host}:
 
 
 class LocalForge:
-    """`seed` is the checkout of whoever else works on `acme/app`."""
+    """`seed` is the checkout of whoever else works on the repository."""
 
-    def __init__(self, hub, feed=None, host="forge.test"):
+    def __init__(self, hub, feed=None, host="forge.test", name="acme/app"):
         self.hub, self.feed, self.host, self.root = hub, feed, host, hub.root / "forge"
         settings = _SETTINGS.format(root=self.root, host=host)
         Path(hub.env["HOME"], ".gitconfig").write_text(settings)
-        self.seed, self.bare = hub.root / "seed", self.root / "acme/app.git"
-        self.url = f"https://{host}/acme/app.git"
+        self.seed, self.bare = hub.root / "seed", self.root / f"{name}.git"
+        self.url = f"https://{host}/{name}.git"
         self.seed.mkdir()
         git(repository(self.seed), "clone", "--bare", ".", self.bare)
         self.git(hub.folder, "clone", self.url, ".")
