@@ -6,7 +6,7 @@ import contextlib
 import msgspec
 
 from zero_hub.api import Channel, Context, Notice, Trouble, TryLater, ZeroError
-from zero_ntfy.topic import Topic
+from zero_ntfy.topic import NtfyTopic
 
 _STREAM_SECONDS = 25
 """ntfy's keep-alives come too seldom for the hub's HTTP client, so each stream ends before then."""
@@ -51,11 +51,13 @@ class NtfyChannel(Channel):
         return topic.server
 
 
-async def _paired_topic(ctx: Context) -> Topic:
+async def _paired_topic(ctx: Context) -> NtfyTopic:
     pairing = await ctx.phone.pairing()
     if pairing is None:
         raise TryLater("ntfy has been turned off.")
-    return Topic(ctx, pairing.options["url"], pairing.address, bool(pairing.options.get("token")))
+    return NtfyTopic(
+        ctx, pairing.options["url"], pairing.address, bool(pairing.options.get("token"))
+    )
 
 
 async def _publish(notice: Notice, ctx: Context, priority: int) -> None:
@@ -110,7 +112,7 @@ async def _read_one_stream(ctx: Context) -> None:
     raise TryLater(f"{topic.server} {'closed the connection' if opened else 'does not answer'}.")
 
 
-def _event_in(line: bytes, topic: Topic) -> StreamEvent:
+def _event_in(line: bytes, topic: NtfyTopic) -> StreamEvent:
     try:
         return msgspec.json.decode(line, type=StreamEvent)
     except msgspec.DecodeError:

@@ -7,7 +7,7 @@ from typing import Annotated
 from urllib.parse import urlsplit
 
 from zero_hub.api import Caller, Context, InvalidInput, Option, Result, command
-from zero_ntfy.topic import TOKEN, Topic
+from zero_ntfy.topic import TOKEN, NtfyTopic
 
 _PUBLIC_SERVER = "https://ntfy.sh"
 
@@ -36,7 +36,7 @@ async def phone_ntfy(
     server = _checked(url) if url is not None else last or _PUBLIC_SERVER
     name = before.address if before and server == last else _new_topic()
     ctx.conceal(name)
-    topic = Topic(ctx, server, name)
+    topic = NtfyTopic(ctx, server, name)
     private = await topic.is_private()
     if private:
         await ctx.phone.need_token(caller, TOKEN)
@@ -85,7 +85,7 @@ def _checked(url: str) -> str:
     return parts.geturl().rstrip("/")
 
 
-def _steps(topic: Topic, allow_commands: bool) -> str:
+def _steps(topic: NtfyTopic, allow_commands: bool) -> str:
     steps = (
         "1. Install the ntfy app on your phone.\n"
         "2. Subscribe to this topic. On Android, the QR code does that.\n"

@@ -10,7 +10,7 @@ _DAILY_LIMIT = 42908
 
 
 @dataclass(frozen=True)
-class Topic:
+class NtfyTopic:
     ctx: Context
     server: str
     name: str

@@ -22,7 +22,7 @@ from zero_hub.api import (
     hookimpl,
 )
 from zero_slack.manifest import FOR_FOLLOWS
-from zero_slack.phone import BOT_TOKEN, SlackChannel, set_up
+from zero_slack.phone import BOT_TOKEN, SlackPhone, set_up
 from zero_slack.settings import SlackSettings
 
 if TYPE_CHECKING:
@@ -119,7 +119,7 @@ def zero_commands() -> list[Command]:
 
 @hookimpl
 def zero_notifiers() -> list[Notifier]:
-    return [SlackChannel()]
+    return [SlackPhone()]
 
 
 @hookimpl

@@ -78,7 +78,7 @@ from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.mailbox.rights import Rights
 from zero_hub.mailbox.status_reset import StatusReset
 from zero_hub.notifications.channels import Channels
-from zero_hub.notifications.delivery import Delivery
+from zero_hub.notifications.delivery import NoticeSender
 from zero_hub.notifications.notices import NoticeBuilder
 from zero_hub.notifications.outbox import Outbox
 from zero_hub.notifications.pairings import Pairings
@@ -404,7 +404,7 @@ class NotificationLayer:
         self.pairings = pairings = Pairings(store, clock, core.changes, secrets, routes)
         outbox = Outbox(store, clock, secrets, inbox, routes, pairings)
         notices = NoticeBuilder(secrets, inbox, pairings)
-        self.delivery = Delivery(clock, config, core.jobs, inbox, routes, outbox, notices)
+        self.delivery = NoticeSender(clock, config, core.jobs, inbox, routes, outbox, notices)
         self.channels = Channels(clock, core.jobs, routes, pairings, outbox)
         self.task_news = TaskNews(clock, outbox, task.tasks, board)
         self.reports = Reports(clock, config, secrets, pairings, outbox, board, agent.ledger)

@@ -28,7 +28,7 @@ _KEPT_FOR_REPLIES = 200
 
 
 @dataclass
-class Delivery:
+class NoticeSender:
     clock: Clock
     config: Config
     jobs: BackgroundJobs

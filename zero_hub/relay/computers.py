@@ -61,7 +61,7 @@ class Computer:
             raise _invalid("That is not a whole token. Give the one that `zero hub pair` printed.")
 
 
-class Pairings:
+class PairedComputers:
     """The paired computers, in a file that only its owner can read."""
 
     def __init__(self, home: Home) -> None:
@@ -126,7 +126,7 @@ def chosen(env: dict[str, str], *, token_typed: bool = False) -> Computer | None
     if url and token:
         return Computer(name, url, token)
     if name and name != LOCAL:
-        paired = Pairings(Home.of(env)).find(name)
+        paired = PairedComputers(Home.of(env)).find(name)
         return Computer(name, url, paired.token) if url else paired
     if url:
         raise _invalid("An address needs a token. Set ZERO_TOKEN, or give --token.")

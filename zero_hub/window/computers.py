@@ -11,7 +11,7 @@ from rich.text import Text
 
 from zero_hub.plurals import counted
 from zero_hub.relay import computers
-from zero_hub.relay.computers import COMPUTER, LOCAL, TOKEN, URL, Computer, Pairings
+from zero_hub.relay.computers import COMPUTER, LOCAL, TOKEN, URL, Computer, PairedComputers
 from zero_hub.relay.connection import RelayError
 from zero_hub.relay.home import Home
 from zero_hub.window.base_window import BaseWindow
@@ -95,7 +95,7 @@ class ComputerSwitcher:
     def _read(self) -> None:
         env = dict(self._first.env)
         first = {self._first.computer: computers.chosen(env)} if env.get(URL) else {}
-        self._known = {LOCAL: None, **Pairings(Home.of(env)).read(), **first}
+        self._known = {LOCAL: None, **PairedComputers(Home.of(env)).read(), **first}
 
     def _connection(self, name: str) -> HubConnection:
         if name == self._first.computer:

@@ -8,7 +8,7 @@ from zero_hub.api.agents import AskKind, Card
 from zero_hub.asks.inbox import Inbox
 from zero_hub.testing import check_notifier, wait_for
 from zero_ntfy import channel
-from zero_ntfy.topic import Topic
+from zero_ntfy.topic import NtfyTopic
 
 pytestmark = pytest.mark.slow
 
@@ -110,9 +110,11 @@ def test_a_redirect_that_drops_the_card_is_not_taken_for_a_delivery(hub, server)
 
 
 def test_a_quiet_stream_is_renewed_with_no_trouble(hub, server, monkeypatch, caplog):
-    streams, read = [], Topic.read_replies
+    streams, read = [], NtfyTopic.read_replies
     monkeypatch.setattr(channel, "_STREAM_SECONDS", 0.5)
-    monkeypatch.setattr(Topic, "read_replies", lambda *args: streams.append(args[1]) or read(*args))
+    monkeypatch.setattr(
+        NtfyTopic, "read_replies", lambda *args: streams.append(args[1]) or read(*args)
+    )
     topic = set_up(hub, server)
     server.tap(server.message(topic, "cards will come here"), "It works")
     server.message(topic, "Your tap reached the hub.")

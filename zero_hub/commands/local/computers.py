@@ -23,7 +23,7 @@ from zero_hub.api import (
 from zero_hub.cli.output import ERRORS
 from zero_hub.files import replace_file
 from zero_hub.relay import computer_status, connection, remote
-from zero_hub.relay.computers import LOCAL, TOKEN, URL, Computer, Pairings
+from zero_hub.relay.computers import LOCAL, TOKEN, URL, Computer, PairedComputers
 from zero_hub.relay.home import Home
 
 Name = Annotated[str, Argument(help="Your name for it, as --computer will take it.")]
@@ -62,7 +62,7 @@ async def list_(caller: Caller) -> Result:
     """List this computer and the paired ones, with how many asks wait on each."""
     env = dict(caller.env)
     with _as_person(caller) as home:
-        paired = [None, *Pairings(home).read().values()]
+        paired = [None, *PairedComputers(home).read().values()]
     found = await asyncio.gather(
         *(asyncio.to_thread(computer_status.check, each, env) for each in paired)
     )
@@ -80,7 +80,7 @@ async def list_(caller: Caller) -> Result:
 def remove(caller: Caller, name: Name) -> Result:
     """Forget a computer and its token."""
     with _as_person(caller) as home, _editing(home) as known:
-        del known[Pairings(home).find(name).name]
+        del known[PairedComputers(home).find(name).name]
     return Result(
         {"name": name, "removed": True},
         f"Forgot {name}. To end the token too, run `zero hub revoke` there.",
@@ -100,7 +100,7 @@ def _as_person(caller: Caller) -> Iterator[Home]:
 
 @contextmanager
 def _editing(home: Home) -> Iterator[dict[str, Computer]]:
-    pairings = Pairings(home)
+    pairings = PairedComputers(home)
     home.create()
     with open(f"{home.run}/computers.lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)

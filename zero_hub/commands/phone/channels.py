@@ -14,7 +14,7 @@ from zero_hub.api import (
     one_line,
 )
 from zero_hub.notifications.channels import Channels
-from zero_hub.notifications.delivery import Delivery
+from zero_hub.notifications.delivery import NoticeSender
 from zero_hub.notifications.outbox import Stage
 from zero_hub.notifications.routes import Route
 
@@ -22,7 +22,7 @@ ChannelName = Annotated[str | None, Argument(metavar="CHANNEL", help="Default: a
 
 
 @command("phone", Effect.READ)
-def phone(channels: Channels, delivery: Delivery) -> Result:
+def phone(channels: Channels, delivery: NoticeSender) -> Result:
     """List the channels that can bring cards to your phone, and their health."""
     rows, table = [], []
     for route in channels.routes.channels():
