@@ -17,8 +17,9 @@ from pathlib import Path
 import psutil
 
 from benchmarks.harness import memory_mib, report, scratch_hub
-from tests.support.github import REPOSITORY, SECRET, deliver, serve_graphql, tick
+from tests.support.github import REPOSITORY, SECRET, deliver, tick
 from tests.support.github_standin import FullStandIn
+from tests.support.github_standin.graphql_api import serve_graphql
 from zero_github.settings import GitHubSettings
 from zero_github.standin.server import TOKEN
 from zero_hub.mailbox.mailbox import Mailbox

@@ -3,8 +3,10 @@ from dataclasses import dataclass
 import pytest
 
 from tests.support.clocks import stop_the_clock
-from tests.support.github import check_rest, serve_graphql, tick
+from tests.support.github import tick
 from tests.support.github_standin import FullIssue, FullStandIn
+from tests.support.github_standin.graphql_api import serve_graphql
+from tests.support.github_standin.openapi import check_rest
 from zero_hub.api import ToolCall
 from zero_hub.testing import Hub
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import graphql
 
 from tests.support import tools
-from tests.support.github import schema
+from tests.support.github_standin.graphql_api import schema
 from zero_github.standin import rest_json
 from zero_github.standin.routes import Served
 from zero_github.standin.server import TOKEN, _Handler

@@ -7,8 +7,8 @@ from urllib.parse import parse_qsl
 
 import graphql
 
-from tests.support import github as described
 from tests.support.github_standin import FullStandIn
+from tests.support.github_standin import graphql_api as described
 from zero_github.standin import rest_json
 from zero_github.standin.rest_json import moment
 from zero_github.standin.routes import Denied, RestCall, RestRoute, Served

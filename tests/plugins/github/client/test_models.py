@@ -4,7 +4,8 @@ import graphql
 import msgspec
 import pytest
 
-from tests.support.github import component, rest_faults, schema
+from tests.support.github_standin.graphql_api import schema
+from tests.support.github_standin.openapi import component, rest_faults
 from zero_github.client import models
 from zero_github.client.graphql import MERGE, PROBE, SLOW, THREADS
 from zero_github.trust import MAINTAINERS

@@ -1,7 +1,8 @@
 import graphql
 import msgspec
 
-from tests.support.github import points, tick
+from tests.support.github import tick
+from tests.support.github_standin.graphql_api import points
 from zero_github.client import graphql as queries
 from zero_github.client.rate_limits import MANY_TOPICS
 from zero_github.cursor import load
