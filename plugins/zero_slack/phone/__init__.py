@@ -14,7 +14,7 @@ _GUIDE = f"""\
 3. Copy the Bot User OAuth Token (xoxb-…) from OAuth & Permissions."""
 
 
-class SlackChannel(Channel):
+class SlackPhone(Channel):
     readers = (
         "Slack can read the cards. So can your workspace's owners, through exports, and anyone "
         "who is signed in to your account or has the app's tokens."
