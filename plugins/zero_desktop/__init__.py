@@ -4,6 +4,9 @@ import asyncio
 import contextlib
 import shutil
 from asyncio.subprocess import DEVNULL, PIPE
+from typing import Annotated
+
+from msgspec import Meta
 
 from zero_hub.api import Context, Notice, Notifier, Settings, Trouble, hookimpl, one_line
 
@@ -12,7 +15,7 @@ _SCRIPT = "on run argv\ndisplay notification (item 2 of argv) with title (item 1
 
 
 class DesktopSettings(Settings, frozen=True):
-    enabled: bool = True
+    enabled: Annotated[bool, Meta(description="Whether the desktop shows notifications.")] = True
 
 
 class Desktop(Notifier):

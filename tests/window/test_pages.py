@@ -55,6 +55,12 @@ def test_later_keeps_suggestions(hub, sit):
     person.see("Nothing is saved for later.")
 
 
+def test_a_plugin_describes_its_own_setting(hub, sit):
+    hub.ok("config", "set", "desktop.enabled", "false")
+    about = hub.data("config")["descriptions"]["desktop.enabled"]
+    assert about == "Whether the desktop shows notifications."
+
+
 def test_settings_are_changed_and_a_wrong_value_is_explained(hub, sit):
     hub.configure(providers={"bot": {"type": "recorder", "env": {"KEY": "hunter2"}}})
     person = sit()

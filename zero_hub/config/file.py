@@ -1,6 +1,7 @@
 """The settings in force, kept in step with the file."""
 
 import difflib
+import functools
 import io
 import os
 import re
@@ -77,6 +78,17 @@ class Config:
         """Every setting in force, defaults included."""
         core: dict[str, Any] = msgspec.to_builtins(self.core)
         return core | {name: msgspec.to_builtins(each) for name, each in self.sections.items()}
+
+    @functools.cached_property
+    def descriptions(self) -> dict[str, str]:
+        """What plugins say of their settings, by each one's whole name."""
+        return {
+            f"{section}.{field.encode_name}": meta.description
+            for section, kind in self._kinds.items()
+            for field in msgspec.structs.fields(kind)
+            for meta in getattr(field.type, "__metadata__", ())
+            if isinstance(meta, msgspec.Meta) and meta.description
+        }
 
     def change(self, path: list[str], value: object) -> None:
         """Set one key, or remove it with None. Comments stay, and a wrong value changes nothing."""

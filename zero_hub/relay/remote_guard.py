@@ -4,12 +4,16 @@ import json
 from collections.abc import Callable
 
 from zero_hub.relay import wire
+from zero_hub.relay.home import Home
+from zero_hub.relay.plugin_packages import add_to_path
 from zero_hub.relay.terminal import Terminal
 
 _JSON_OPTION = "--input-json"
 _AGENT = "ZERO_AGENT"
 _PIPED_TO = ("auth", "table")  # these take standard input with no `-` to say so
 _FILES_THERE = ("spawn", "fork", "send", "queue")  # their `--file` is in the task's workspace
+_PATHS_THERE = "zero_hub.hub_paths"
+"""The entry points that name the commands whose words are all meant for the hub's computer."""
 
 
 class GuardedTerminal(Terminal):
@@ -59,7 +63,7 @@ class GuardedTerminal(Terminal):
             self.write(1, data)
 
     def read(self, path: str, count: int) -> bytes:
-        if path not in self._named | self._json_files:
+        if not (path in self._json_files or (path in self._named and self._names_files_here())):
             raise OSError("another computer may read only the files that your command names")
         if path.startswith("~/") and "HOME" in self._terminal.env:
             found = self._terminal.env["HOME"] + path[1:]
@@ -81,6 +85,12 @@ class GuardedTerminal(Terminal):
             raise OSError("another computer may not do that on this one")
         return super().answer(kind, fields)
 
+    def _names_files_here(self) -> bool:
+        from importlib.metadata import entry_points  # slow, and most calls read no file
+
+        add_to_path(Home.of(self._terminal.env))
+        return self._command not in entry_points(group=_PATHS_THERE).names
+
     def _name_values(self, text: str) -> None:
         try:
             values = json.loads(text)
@@ -93,5 +103,5 @@ class GuardedTerminal(Terminal):
 
     def _name(self, option: str, value: str) -> None:
         """A path that is meant for the hub's computer may well exist on this one too."""
-        if not (self._command == "watch" or (option == "--file" and self._command in _FILES_THERE)):
+        if not (option == "--file" and self._command in _FILES_THERE):
             self._named.add(value.removeprefix("@") if option.lower().endswith("json") else value)

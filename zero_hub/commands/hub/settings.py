@@ -39,9 +39,8 @@ def show(config: Config) -> Result:
     if config.problem:
         raise config.problem
     settings = config.everything()
-    return Result(
-        {"path": config.path, "settings": settings}, f"# {config.path}\n{_text(settings)}"
-    )
+    data = {"path": config.path, "settings": settings, "descriptions": config.descriptions}
+    return Result(data, f"# {config.path}\n{_text(settings)}")
 
 
 @command("config get")

@@ -34,7 +34,6 @@ _ABOUT = {
     "budget.reserve_percent": "The share of a usage window that is kept for your own messages.",
     "hub.idle_minutes": "When a hub that a command started exits, with nothing to do.",
     "hub.keep_days": "How long old events are kept. Conversations stay whole.",
-    "desktop.enabled": "Whether the desktop shows notifications.",
     "window.theme": "auto, dark, light, or terminal for the terminal's own colours.",
     **{
         f"window.keys.{action}": f"{group}: {about}. Give keys with commas between them."
@@ -48,6 +47,7 @@ class SettingsPage(ListPage):
     def __init__(self) -> None:
         super().__init__("Settings")
         self._values: dict[str, object] = {}
+        self._about = _ABOUT
         self._path = ""
 
     def hints(self) -> Hints:
@@ -56,6 +56,7 @@ class SettingsPage(ListPage):
     async def fetch(self) -> None:
         data = await self.window.connection.call("config")
         settings, self._path = data["settings"], data["path"]
+        self._about = _ABOUT | data["descriptions"]
         window = settings.pop("window")
         settings["window"] = window | {"keys": DEFAULTS | window["keys"]}
         self._values = dict(sorted(flattened(settings), key=lambda pair: "." in pair[0]))
@@ -77,7 +78,7 @@ class SettingsPage(ListPage):
     def detail(self, key: str) -> list[ListBlock]:
         label = self.window.keymap.label
         steps = (label("edit"), "Change it, at once"), (label("remove"), "Back to its default")
-        about = empty_states.advice(key, _ABOUT.get(key, ""), *steps)
+        about = empty_states.advice(key, self._about.get(key, ""), *steps)
         value = VerbatimCode(_shown(key, self._values[key]), "cyan")
         return [fixed("about", Group(about, Text(), value, Text(), facts(("File", self._path))))]
 
@@ -87,7 +88,9 @@ class SettingsPage(ListPage):
     def do_edit(self) -> None:
         if key := self.chosen:
             value = "" if _private(key) else _shown(key, self._values[key])
-            self.window.open(ValueDialog(key, _ABOUT.get(key, ""), value, partial(self._set, key)))
+            self.window.open(
+                ValueDialog(key, self._about.get(key, ""), value, partial(self._set, key))
+            )
 
     def do_remove(self) -> None:
         if key := self.chosen:
