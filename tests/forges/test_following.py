@@ -37,7 +37,7 @@ def test_comments_reviews_and_threads_each_arrive_once(agent, pull):
     agent.hears("bob requested changes", "Rename it first")
     pull.approve()
     agent.hears("bob approved")
-    assert agent.hears_up_to_now(pull).count("[e_") == 1
+    assert re.findall("> (?:bob|alice|The thread) ", agent.hears_up_to_now(pull)) == ["> bob "]
 
 
 def test_an_issue_from_a_comment_to_its_close(hub, forge):

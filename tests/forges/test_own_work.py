@@ -70,7 +70,7 @@ def test_a_reply_goes_where_the_comment_is_and_wakes_nobody(hub, forge, agent, p
     assert pull.thread(7) == [(COLLEAGUE, "Should this expire?"), (PERSON, "After an hour")]
     assert pull.is_resolved(7) == forge.can_resolve
     assert forge.can_resolve or re.search("(not|nothing was|cannot) resolve", printed)
-    assert agent.hears_up_to_now(pull).count("[e_") == 1
+    assert not re.search("alice|was resolved", agent.hears_up_to_now(pull))
 
 
 def test_a_yes_merges_only_the_commit_on_the_card(hub, owner):
