@@ -87,6 +87,26 @@ def test_set_keeps_comments_and_refuses_wrong_values(hub):
         assert path.read_text() == "# env: {}\nasks:\n  expiry_minutes: 5\n"
 
 
+@pytest.mark.parametrize("heading", ["", "# Mine\n", "---\n", "# Mine\n\n---\n# More\n"])
+@pytest.mark.parametrize(("step", "dash"), [(2, 0), (2, 2), (4, 0), (4, 2), (4, 4)])
+def test_set_keeps_the_layout(tmp_path, heading, step, dash):
+    text = (
+        "{}wake:\n>settle_seconds: 5    # quick\n\n># Enough\n>max_rounds: 9\n"
+        "remote:\n>roots:\n><- /a   # work\n><- '/b'\n"
+    )
+    text = text.format(heading).replace(">", " " * step).replace("<", " " * dash)
+    config = read(tmp_path, text.encode())
+    config.change(["wake", "settle_seconds"], 7)
+    assert config.path.read_text() == text.replace("5", "7")
+    assert (config.core.wake.settle_seconds, config.problem) == (7, None)
+
+
+def test_set_leaves_a_block_of_text_as_it_reads(tmp_path):
+    config = read(tmp_path, b"agent:\n    a:\n        prompt: |\n\n            Text\n")
+    config.change(["wake", "max_rounds"], 3)
+    assert config.core.agent == {"a": {"prompt": "\nText\n"}}
+
+
 def test_a_file_broken_overnight_does_not_stop_the_tasks(hub):
     task = hub.spawn()
     (hub.home / "config.yaml").write_text("wake: [")

@@ -8,7 +8,7 @@ import re
 import time
 from collections.abc import Collection, Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
@@ -18,6 +18,9 @@ from zero_hub.config import key_bindings
 from zero_hub.config.documents import YamlDocument, yaml
 from zero_hub.config.schema import CoreSettings
 from zero_hub.files import replace_file
+
+if TYPE_CHECKING:
+    from ruamel.yaml import YAML
 
 
 class Config:
@@ -63,7 +66,8 @@ class Config:
         self.stamp = stamp
         try:
             document = self._read()
-            self.core, self.sections = self._interpret(document)
+            if document is not self.document:
+                self.core, self.sections = self._interpret(document)
             self.document, self.problem = document, None
         except ZeroError as problem:
             self.problem = problem
@@ -95,7 +99,11 @@ class Config:
         document = self._read()
         source, unclaimed = self._parsed[0], self._unclaimed(document)
         try:
-            self._write(_edited(document, source, path, value), unclaimed)
+            changed = _edited(document, source, path, value, _indenting_like(source))
+            # Before a block of text that starts with a space, ruamel says 2 whatever it indents by.
+            if re.search(rb"[|>]2", changed):
+                changed = _edited(YamlDocument(document.name, source), source, path, value, yaml())
+            self._write(changed, unclaimed)
         except BaseException:
             document.root = YamlDocument(document.name, source).root
             raise
@@ -107,10 +115,11 @@ class Config:
         checked = YamlDocument(f"Not changed: {self.path}", changed)
         for name in set(self._unclaimed(checked)) - set(unclaimed_before):
             raise checked.unknown([name], self._known())
-        self._interpret(checked)
+        settings = self._interpret(checked)
         replace_file(self.path, changed)
         checked.name = str(self.path)
-        self._parsed = changed, checked
+        self._parsed, self.document = (changed, checked), checked
+        self.core, self.sections = settings
 
     def _read(self) -> YamlDocument:
         """Parsing is most of a change's time, so the same text is never parsed twice."""
@@ -157,12 +166,16 @@ class Config:
         return core, {name: document.convert((), kind, name) for name, kind in self._kinds.items()}
 
 
-def _edited(document: YamlDocument, source: bytes, path: list[str], value: object) -> bytes:
+def _edited(
+    document: YamlDocument, source: bytes, path: list[str], value: object, writer: "YAML"
+) -> bytes:
     """Change the document in place, and give its new text."""
     node = document.root
-    comments = b""
-    if not node:  # with no setting to hang on, the parser drops them
-        comments = b"".join(re.findall(rb"#.*\n", source + b"\n"))
+    # The parser drops a `---` with the comments above it, and all comments if there is no setting.
+    start = re.match(rb"(?:[ \t]*(?:#.*|\r)?\n)*+---\r?\n", source)
+    heading = start[0] if start else b""
+    if not node:
+        heading = b"".join(re.findall(rb"#.*\n", source + b"\n"))
         node = document.root = {}
     for key in path[:-1]:
         if not isinstance(node.get(key), dict):
@@ -173,5 +186,14 @@ def _edited(document: YamlDocument, source: bytes, path: list[str], value: objec
     else:
         node[path[-1]] = value
     text = io.BytesIO()
-    yaml().dump(document.root, text)
-    return comments + text.getvalue()
+    writer.dump(document.root, text)
+    return heading + text.getvalue()
+
+
+def _indenting_like(source: bytes) -> "YAML":
+    """A writer that indents as the file's first section and its first list do."""
+    section = re.search(rb"(?m)^( {2,8})[^\s#-]", source)
+    items = re.search(rb"(?m)^( *+)[^\s#-].*:\r?\n\1( {0,6})- ", source)
+    dash, writer = len(items[2]) if items else 0, yaml()
+    writer.indent(mapping=len(section[1]) if section else 2, sequence=dash + 2, offset=dash)
+    return writer
