@@ -16,8 +16,9 @@ def test_the_usual_path_imports_next_to_nothing(hub):
     script = (
         "import sys; before = set(sys.modules); sys.argv[1:] = ['tasks']\n"
         "from zero_hub.client import main\n"
-        "try: main()\n"
-        "finally: print(*(m for m in set(sys.modules) - before if 'zero_hub' not in m))"
+        "import os\n"
+        "os._exit = lambda _: print(*(m for m in set(sys.modules) - before if 'zero_' not in m))\n"
+        "main()"
     )
     ran = subprocess.run(
         [sys.executable, "-c", script], env=hub.env, capture_output=True, text=True, check=True

@@ -14,9 +14,9 @@ from zero_hub.relay.terminal import Terminal
 def main() -> None:
     terminal = Terminal()
     argv = sys.argv[1:]
+    serves = argv in (["mcp"], ["mcp", "--task"])
     try:
         try:
-            serves = argv in (["mcp"], ["mcp", "--task"])
             code = _serve_mcp(terminal, "--task" in argv) if serves else run(argv, terminal)
         except RelayError as failure:
             code = failure.report(argv, terminal)
@@ -25,7 +25,7 @@ def main() -> None:
     except BrokenPipeError:
         _die_of("SIGPIPE")
     else:
-        if "websocket" in sys.modules and "asyncio" not in sys.modules:
+        if not serves and "asyncio" not in sys.modules:
             os._exit(code)  # only relayed, so nothing is buffered, and tidying up would be slow
         if "ssl" in sys.modules:  # a last collection would go through all that was imported
             import gc

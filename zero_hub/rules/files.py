@@ -60,6 +60,7 @@ class RuleFiles:
             replace_file(self.path(name), source)
         except OSError as error:
             raise ZeroError(f"Cannot write {self.path(name)}: {error.strerror}.") from None
+        self._parsed[self.path(name)] = source, written
         return written
 
     def remove(self, name: str) -> None:
