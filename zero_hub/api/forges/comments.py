@@ -24,6 +24,7 @@ class DiffPlace:
     """Where on the diff a comment is."""
 
     path: str
+    """Empty for a thread that is on no file, as on a merge request's overview."""
     line: int | None = None
     """The last line that it is about. None for a comment on the whole file."""
     start: int | None = None

@@ -43,6 +43,18 @@ class SeenItem(Struct, frozen=True, omit_defaults=True):
     pull: PullDetails | None = None
     """None for an issue, and in a cursor of version 0.1.0 until the item is read again."""
 
+    @property
+    def reference(self) -> str:
+        """Such as `#12`, or `!12` for a merge request."""
+        return f"{self.pull.sign if self.pull else '#'}{self.number}"
+
+    @property
+    def noun(self) -> str:
+        """What its forge calls it."""
+        if not self.head:
+            return "issue"
+        return "merge request" if self.reference[0] == "!" else "pull request"
+
 
 class SeenReview(Struct, frozen=True, array_like=True):
     """A review's state, a digest of its text, and its author."""

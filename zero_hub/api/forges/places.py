@@ -12,6 +12,8 @@ _MOST_HUNK_LINES = 40
 
 def describe_place(place: DiffPlace, commit: str = "", *, foreign: bool) -> str:
     """Such as `a.py:1-9`. The name of a stranger's file is left out if it could be a sentence."""
+    if not place.path:
+        return "the overview"
     plain_name = not foreign or re.fullmatch(r"[\w./-]{1,100}", place.path, re.ASCII)
     where = shorten(printable(place.path), 150) if plain_name else "a file"
     notes = []

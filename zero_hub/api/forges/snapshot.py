@@ -31,6 +31,8 @@ class PullDetails(Struct, frozen=True, kw_only=True, omit_defaults=True):
     merge_commit: str = ""
     """The commit that put it on the base branch, once it is merged."""
     merged_at: float = 0
+    sign: Literal["#", "!"] = "#"
+    """What goes before its number. With `!` it is called a merge request, as on GitLab."""
 
 
 class ItemSnapshot(Struct, frozen=True, kw_only=True):

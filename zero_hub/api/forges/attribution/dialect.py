@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from zero_hub.api.tool_calls import ToolCall
 
@@ -26,10 +26,11 @@ class ForgeDialect:
     posting_tool: str
     """A part of the name of an MCP tool that posts, in lower case."""
     resolves: str
-    """A part of a call that resolves the thread whose id it holds."""
+    """A part of a call that resolves the thread whose id it holds. If it has a group, that is
+    the start of the thread's id, or the id of its first comment."""
     moves: Mapping[str, tuple[str, str]]
     """For ready, draft, close and reopen: the verb, and what it prints if it made the change.
-    There `{}` stands for `owner/repo#12`."""
+    There `{}` stands for `owner/repo#12`, and `{link}` for the end of its link."""
     edit_verb: str
     """The verb that changes labels, assignees or the base, and prints only the item's link."""
     merge_tool: str
@@ -40,6 +41,12 @@ class ForgeDialect:
     """The options of the CLI's `merge` that take a value."""
     merge_later: str
     """Those with which it may not merge at once."""
+    not_merged: str = "already merged"
+    """What `merge` prints if it did not."""
+    options: Mapping[str, str] = field(default_factory=dict)
+    """The name that `gh` has for each option of `edit_verb`, where they differ."""
+    merge_request_link: str = ""
+    """As `item_link`, for `group/repo!12`."""
 
     def requests(self, call: ToolCall) -> list[str]:
         """Each to the end of the simple command, or to a quoted line break inside it."""
@@ -48,6 +55,15 @@ class ForgeDialect:
 
     def links_to(self, item: str, text: str) -> bool:
         """Whether the text has the link of `owner/repo#12`."""
-        repo, _, number = item.partition("#")
-        link = self.item_link.format(repo=re.escape(repo), number=number)
-        return re.search(link, text, re.IGNORECASE) is not None
+        return re.search(self.link_of(item), text, re.IGNORECASE) is not None
+
+    def link_of(self, item: str) -> str:
+        """The expression for the end of its link."""
+        repo, sign, number = split_name(item)
+        link = self.merge_request_link if sign == "!" else self.item_link
+        return link.format(repo=re.escape(repo), number=number)
+
+
+def split_name(item: str) -> tuple[str, str, str]:
+    """The three parts of `owner/repo#12` or `group/repo!12`."""
+    return item.partition("!" if "!" in item else "#")

@@ -7,7 +7,7 @@ from zero_hub.api.forges.attribution.dialect import ForgeDialect
 from zero_hub.api.forges.cursor import EventRef
 from zero_hub.api.tool_calls import Doings
 
-_WRITING_TOOL = re.compile(r"(?:create|update)_(?:issue|pull_request)|issue_write")
+_WRITING_TOOL = re.compile(r"(?:create|update)_(?:issue|pull_request|merge_request)|issue_write")
 
 
 def made_it_match(ref: EventRef, doings: Doings, forge: ForgeDialect) -> bool | None:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from zero_hub.api.forges.attribution.commands import command_words, recent_calls
-from zero_hub.api.forges.attribution.dialect import ForgeDialect
+from zero_hub.api.forges.attribution.dialect import ForgeDialect, split_name
 from zero_hub.api.forges.cursor import EventRef
 from zero_hub.api.forges.markup import printable
 from zero_hub.api.tool_calls import ToolCall
@@ -16,9 +16,11 @@ CURRENT = ""
 
 def resolved(ref: EventRef, calls: Sequence[ToolCall], forge: ForgeDialect) -> bool:
     return any(
-        re.search(forge.resolves, call.input) and ref.id in call.input
+        ref.id.startswith(named) or named == str(ref.root) if named else ref.id in call.input
         for call in recent_calls(ref, calls)
         if not call.failed
+        for found in re.finditer(forge.resolves, call.input)
+        for named in found.groups() or [""]
     )
 
 
@@ -37,15 +39,15 @@ def merge_targets(ref: EventRef, calls: Sequence[ToolCall], forge: ForgeDialect)
         target
         for call in calls
         if call.covers(ref.at) and not call.failed
-        if "already merged" not in (call.output or "")
+        if not re.search(forge.not_merged, call.output or "")
         for target in _merging(call, forge)
     }
 
 
 def names_pull(ref: EventRef, target: str, forge: ForgeDialect) -> bool:
-    number = ref.id.partition("#")[2]
+    _, sign, number = split_name(ref.id)
     linked = forge.links_to(ref.id, target.partition("#")[0])
-    return linked or target in (number, f"#{number}", ref.branch)
+    return linked or target in (number, sign + number, ref.branch)
 
 
 def _merging(call: ToolCall, forge: ForgeDialect) -> Iterator[str]:
@@ -61,21 +63,25 @@ def _merging(call: ToolCall, forge: ForgeDialect) -> Iterator[str]:
 
 
 def _made(ref: EventRef, move: str, call: ToolCall, forge: ForgeDialect) -> bool:
-    repo, _, number = ref.id.partition("#")
+    repo, sign, number = split_name(ref.id)
     output = printable(call.output or "")
     verb, printed = forge.moves.get(move, (forge.edit_verb, ""))
     commands = [each for each in forge.requests(call) if re.match(forge.item_command + verb, each)]
     if printed:  # An older CLI may leave the repository out.
-        printed = printed.format(f"(?:{re.escape(repo)})?#{number}")
+        printed = printed.format(
+            f"(?:{re.escape(repo)})?{sign}{number}", link=forge.link_of(ref.id)
+        )
         return bool(commands and re.search(printed, output, re.IGNORECASE))
     if not forge.links_to(ref.id, output):
         return False
     # With several in one call, the link does not tell which options went with it.
-    return len(commands) == 1 and not call.failed and move.lower() in _options(commands[0], ref)
+    alone = len(commands) == 1 and not call.failed
+    return alone and move.lower() in _options(commands[0], ref, forge)
 
 
-def _options(command: str, ref: EventRef) -> Iterator[str]:
+def _options(command: str, ref: EventRef, forge: ForgeDialect) -> Iterator[str]:
     """Each long option with each of its values, in lower case."""
     for option, values in itertools.pairwise(command_words(command.lower())):
         for value in values.split(","):
-            yield f"{option} {ref.viewer if value == '@me' else value}"
+            named = ref.viewer if value == "@me" else value.removeprefix("+")
+            yield f"{forge.options.get(option, option)} {named}"

@@ -81,16 +81,17 @@ def update_item(
 def merged_events(found: ItemSnapshot, viewer: str) -> EventChanges:
     """The event for a merge, which goes after all others of its read."""
     how = "closed by a bot or a commit that landed it on" if found.landed else "merged into"
+    item = seen_item(found)
     ref = EventRef(
         "merge",
-        f"{found.repo}#{found.number}",
+        item.repo + item.reference,
         at=found.pull.merged_at if found.pull else 0,
         branch=found.pull.head_branch if found.pull else "",
         commit=found.head,
     )
     event = Event(
         "merged",
-        f"The pull request was {how} {printable(found.base)}. This follow has ended.",
+        f"The {item.noun} was {how} {printable(found.base)}. This follow has ended.",
         author=found.closed_by,
         url=found.url,
         maybe_own=bool(viewer) and found.closed_by.lower() == viewer,
@@ -116,14 +117,14 @@ def _state_events(
     """Events for a change of repository, base, draft, labels, assignees, reviewers and state."""
 
     def event(subject: str, text: str, *moves: str, patience: float = 0) -> Event:
-        name, at = f"{new.repo}#{new.number}", found.updated
+        name, at = new.repo + new.reference, found.updated
         ref = EventRef("standing", name, at=at, since=cursor.turned, moves=moves, viewer=viewer)
         fact = item_event(new, cursor.serial, subject, text, patience)
         return replace(fact, maybe_own=bool(moves), ref=dump(ref))
 
-    old, noun = cursor.item, "pull request" if new.head else "issue"
+    old, noun = cursor.item, new.noun
     if (old.repo, old.number) != (new.repo, new.number):
-        yield event("home", f"It has moved to {new.repo}#{new.number}", patience=NEVER)
+        yield event("home", f"It has moved to {new.repo}{new.reference}", patience=NEVER)
     if old.base != new.base:
         text = f"The base branch changed from {old.base} to {new.base}"
         yield event("base", text, f"--base {new.base}")

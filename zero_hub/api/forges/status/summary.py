@@ -19,8 +19,8 @@ def describe(cursor: ForgeCursor, *, whole: bool = True) -> str:
     """
     item = cursor.item
     title = f": {item.title}" if item.trusted else ". Its title is a stranger's text."
-    kind = "Draft pull request" if item.draft else "Pull request" if item.head else "Issue"
-    lines = [f"{kind} #{item.number} by {item.author}, {item.state}{title}", item.url]
+    kind = f"Draft {item.noun}" if item.draft else item.noun.capitalize()
+    lines = [f"{kind} {item.reference} by {item.author}, {item.state}{title}", item.url]
     if not whole:
         return "\n".join(["One comment thread of this:", *lines])
     if item.head:
