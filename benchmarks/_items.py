@@ -18,7 +18,12 @@ class Labels(Source):
     async def poll(self, topic: str, cursor: str | None, ctx: Context) -> Batch:
         lines = Path(topic.removeprefix("labels:")).read_text().split("\n")[:-1]
         events = [
-            Event(str(place), "Labelled", item=Item(number, f"Item {number}", f"Work on {number}."))
+            Event(
+                str(place),
+                "Labelled",
+                cause="human",
+                item=Item(number, f"Item {number}", f"Work on {number}."),
+            )
             for place, number in list(enumerate(lines))[int(cursor or 0) :]
         ]
         return Batch(events, str(len(lines)))

@@ -1,10 +1,13 @@
 """Rounds that a task sets off itself end, by any route and at any pace."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from tests.support.mishaps import RED, Forge, at_rest, run
 from zero_hub.api import ToolCall
 from zero_hub.api.agents import Ending, Outcome, OwnTurn
+from zero_hub.follows.print_follows import PrintFollows
 from zero_hub.tasks.repository import Tasks
 from zero_hub.testing import wait_for
 from zero_hub.transcripts.transcript import Transcript
@@ -105,9 +108,10 @@ def test_a_no_leaves_it_stopped_and_in_view(hub, forge, task):
 def test_a_healthy_night_goes_on(hub, forge, task):
     hub.ok("follow", "feed:3", task=task)
     post(hub, forge, task, 4)
-    for _ in range(4):
+    hub.agent.script = lambda turn: "[zero: waiting]" if turn.task == task else "[zero: done]"
+    for worker in [hub.ok("spawn", task=task) for _ in range(4)]:
         had = turns(hub, task)
-        hub.ok("spawn", "Help", task=task)
+        hub.ok("send", worker, "Help")
         hub.agent.turn(task, had + 1)
     for when in (["--in", "10m"],) * 4 + (["--every", "5m"],) + ([],) * 3:
         had = turns(hub, task)
@@ -169,13 +173,56 @@ def orders(hub, task, *, on):
     return worker
 
 
-def test_an_endless_exchange_of_orders_and_reports_trips_it_on_the_worker(hub, task):
+def test_an_endless_exchange_of_orders_and_reports_trips_it(hub, task):
     worker = orders(hub, task, on=("Go on", "Your worker"))
     hub.ok("send", task, "Go on")
     (card,) = wait_for(lambda: cards(hub))
-    assert (card["question"], turns(hub, worker)) == ("Let helper go on?", 5)
+    assert (card["question"], turns(hub, worker)) == ("Let cache go on?", 5)
     hub.ok("send", task, "Go on")
     hub.agent.turn(worker, 6)
+
+
+def test_a_lead_that_starts_a_new_worker_at_every_report_trips_it(hub, task):
+    workers = []
+
+    def play(turn):
+        if turn.task == task:
+            workers.append(hub.ok("spawn", "Help", task=task))
+        return "[zero: done]"
+
+    hub.agent.script = play
+    hub.ok("send", task, "Go on")
+    (card,) = wait_for(lambda: cards(hub))
+    assert (card["title"], len(workers)) == ("Stopped after 3 rounds that it set off itself", 4)
+    hub.ok("answer", card["id"], "--yes")
+    wait_for(lambda: len(workers) > 5 and cards(hub))
+
+
+def test_a_ring_of_tasks_trips_it(hub, task):
+    ring = [task, hub.spawn(), hub.spawn()]
+    after = dict(zip(ring, [*ring[1:], task], strict=True))
+    hub.agent.script = lambda turn: hub.ok("send", after[turn.task], "Yours", task=turn.task)
+    hub.ok("send", task, "Go on")
+    wait_for(lambda: cards(hub))
+    assert sum(turns(hub, each) for each in ring) == 3 + 8
+
+
+def test_a_named_session_trips_it_though_its_posts_are_under_the_persons_name(hub, forge):
+    def listen():
+        return hub.ok("follow", "--print", "--once", "--agent=cache", "feed:3")
+
+    with ThreadPoolExecutor() as pool:
+        for number in range(4):
+            heard = pool.submit(listen)
+            wait_for(lambda: hub.inside(lambda parts: parts[PrintFollows].listening))
+            fields = {"maybe_own": True, "cause": "human"} if number % 2 else {}
+            forge.post(f"event {number}", topic="feed:3", **fields)
+            hub.poll()
+            if number == 3:
+                (card,) = wait_for(lambda: cards(hub))
+                assert (card["question"], heard.done()) == ("Let cache go on?", False)
+                hub.ok("answer", card["id"], "--yes")
+            assert f"event {number}" in heard.result()
 
 
 def test_orders_that_a_repeating_schedule_sets_off_do_not_count(hub, task):

@@ -85,6 +85,7 @@ class WorkerReports:
             delay=self.config.core.wake.settle_seconds if wakes else None,
             peer=task.id,
             subject=_REPORT,
+            hops=task.rounds.hops + 1,
         )
 
     def report_seen(self, reader: str | None, task: Task) -> None:

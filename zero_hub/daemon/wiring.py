@@ -203,7 +203,7 @@ class FollowLayer:
             self.ownerships,
         )
         self.print_follows = PrintFollows(
-            store, clock, changes, mailbox, follows, self.manager, self.cards
+            store, clock, changes, mailbox, follows, self.manager, self.cards, task.breaker
         )
         self.archived.restored.add(self.poller.wake)
 

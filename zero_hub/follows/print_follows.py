@@ -11,7 +11,8 @@ from zero_hub.clock import Changes, Clock
 from zero_hub.follows.held_cards import HeldCards
 from zero_hub.follows.manager import FollowManager, OpenedTopic
 from zero_hub.follows.model import Filters, Follows
-from zero_hub.mailbox.ask_answers import outside_mailbox
+from zero_hub.mailbox.ask_answers import OUTSIDE_PREFIX
+from zero_hub.mailbox.loop_breaker import LoopBreaker
 from zero_hub.mailbox.mailbox import Delivery, Mailbox
 from zero_hub.mailbox.messages import FROM_TOPICS, Fate, Message
 from zero_hub.store.database import Store
@@ -35,6 +36,7 @@ class PrintFollows:
     follows: Follows
     follow_manager: FollowManager
     held: HeldCards
+    breaker: LoopBreaker
     listening: set[str] = field(default_factory=set)
     """The named readers for which a call is waiting."""
 
@@ -80,6 +82,8 @@ class PrintFollows:
             due = self.mailbox.due.get(reader)
             if due is not None and due <= self.clock.now():
                 await screen(reader)
+                if reader in self.listening:
+                    self.breaker.count(reader)
                 if delivery := self.mailbox.freeze(reader):
                     return delivery
             elif not self.has_more(reader):
@@ -101,7 +105,7 @@ class PrintFollows:
     def forget_absent_agents(self) -> None:
         """Nothing tells the hub that a session was closed, so its follows lapse."""
         oldest = self.clock.now() - limits.ABSENT_AGENT_DAYS * _DAY
-        named = [each for each in self.follows.all() if each.task.startswith(outside_mailbox(""))]
+        named = [each for each in self.follows.all() if each.task.startswith(OUTSIDE_PREFIX)]
         for reader in {each.task for each in named}:
             if reader in self.listening:
                 self._renew(reader)
@@ -117,7 +121,8 @@ class PrintFollows:
         """What was printed stays, for `zero why`."""
         with self.store.transaction():
             self.follow_manager.end(self.follows.of_task(reader))
-            for fate in (Fate.QUEUED, Fate.FROZEN):
+            for fate in (Fate.QUEUED, Fate.FROZEN, Fate.STOPPED):
                 unread = [m for m in self.mailbox.with_fate(reader, fate) if m.kind in FROM_TOPICS]
                 self.mailbox.settle(unread, Fate.DISCARDED)
             self.held.discard(reader)
+            self.breaker.forget(reader)

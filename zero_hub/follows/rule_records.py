@@ -41,6 +41,10 @@ class RuleState(msgspec.Struct, frozen=True, omit_defaults=True):
     """The rule as it was last known to be the person's."""
     proposed: RuleDefinition | None = None
     """What its file says instead, if a task may have written that. It waits for a card."""
+    rounds: int = 0
+    """How often in a row a task of its was followed by an event that nobody can trace."""
+    round_at: float = 0
+    """When that count last changed."""
 
 
 class RuleItem(msgspec.Struct, frozen=True, omit_defaults=True):

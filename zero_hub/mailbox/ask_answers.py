@@ -10,6 +10,7 @@ from zero_hub.mailbox.messages import Fate, MessageKind
 from zero_hub.tasks.activity import Activity
 from zero_hub.tasks.repository import Tasks
 
+OUTSIDE_PREFIX = "agent:"
 _WAITER_SECONDS = 1.0  # for a blocked call to take the answer before it starts a turn
 _REMINDERS = 5
 _REMARK = "remark"
@@ -18,7 +19,7 @@ _QUESTIONS = (AskKind.QUESTION, AskKind.CHOICE, AskKind.QUESTIONS)
 
 def outside_mailbox(agent: str) -> str:
     """The key of the mailbox of an agent that is not a task."""
-    return f"agent:{agent}"
+    return f"{OUTSIDE_PREFIX}{agent}"
 
 
 class AskAnswers:

@@ -70,6 +70,7 @@ class Mailbox(MailboxQueries):
         fate: Fate = Fate.QUEUED,
         enclosed: Attachments | None = None,
         cause: Cause = "",
+        hops: int = 0,
     ) -> int:
         """Add a message that starts a turn after `delay` seconds, or with None never does."""
         now = self._clock.now()
@@ -80,9 +81,10 @@ class Mailbox(MailboxQueries):
             self._touch([task])
             row = self._store.execute(
                 "INSERT INTO mailbox "
-                "(task, kind, fate, at, due, title, text, peer, subject, enclosed, cause) "
-                "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                *(task, kind, fate, now, due, title, text, peer, subject, _cell(enclosed), cause),
+                "(task, kind, fate, at, due, title, text, peer, subject, enclosed, cause, hops) "
+                "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                *(task, kind, fate, now, due, title, text, peer, subject, _cell(enclosed)),
+                *(cause, hops),
             )
         return row.lastrowid or 0
 
@@ -132,7 +134,7 @@ class Mailbox(MailboxQueries):
             self.settle(messages, Fate.QUEUED)
             due = self._clock.now() + delay
             self._store.execute_many(
-                "UPDATE mailbox SET due = ? WHERE id = ?", [(due, m.id) for m in messages]
+                "UPDATE mailbox SET due = ?, hops = 0 WHERE id = ?", [(due, m.id) for m in messages]
             )
 
     def revise(self, message: Message, **changes: object) -> None:

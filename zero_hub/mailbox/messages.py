@@ -112,6 +112,8 @@ class Message:
     place: int | None = None
     """Where it was moved to in the queue. Otherwise its id is its place."""
     cause: Cause = ""
+    hops: int = 0
+    """How many messages between tasks led up to it, one after another, with itself."""
     enclosed: Attachments | None = None
 
     @property

@@ -102,15 +102,15 @@ class MailboxQueries:
         )
         return row.fetchone() is not None
 
-    def waking_causes(self, task: str) -> list[tuple[Cause, MessageKind, str]]:
-        """The causes, kinds and peers of the messages that would start the next turn."""
+    def waking_causes(self, task: str) -> list[tuple[Cause, MessageKind, str, int]]:
+        """The causes, kinds, peers and hops of the messages that would start the next turn."""
         rows = self._store.execute(
-            "SELECT DISTINCT cause, kind, peer FROM mailbox WHERE task = ? AND fate = 'queued' "
-            "AND (due <= ? OR cause = 'human') AND tries = 0",
+            "SELECT DISTINCT cause, kind, peer, hops FROM mailbox "
+            "WHERE task = ? AND fate = 'queued' AND (due <= ? OR cause = 'human') AND tries = 0",
             task,
             self._clock.now(),
         )
-        return [(cause, MessageKind(kind), peer) for cause, kind, peer in rows]
+        return [(cause, MessageKind(kind), peer, hops) for cause, kind, peer, hops in rows]
 
     def senders(self, delivery: str) -> list[tuple[MessageKind, str]]:
         rows = self._store.execute(

@@ -96,8 +96,8 @@ class AskOperations:
                     self.merger.settle(ask, answer)
                 case AskKind.RUN, AskState.ANSWERED:
                     self.approved.start(ask)
-                case AskKind.BREAKER, AskState.ANSWERED if ask.task:
-                    self.breaker.lift(ask.task, ask.about[0])
+                case AskKind.BREAKER, AskState.ANSWERED:
+                    self.breaker.agree(ask)
                 case AskKind.FAILURE, AskState.ANSWERED:
                     self.failures.go_on(ask)
                 case AskKind.DONE, AskState.ANSWERED if ask.task:

@@ -89,6 +89,7 @@ class MessageSender:
                 title=title,
                 peer=sender.id,
                 cause=self.breaker.cause_of_order(sender.id) if leads else "",
+                hops=self.tasks[sender.id].rounds.hops + 1,
                 fate=fate if start is Start.DRAFT else self.breaker.fate(task.id, sender.id),
             )
 
@@ -110,6 +111,7 @@ class MessageSender:
                 peer=other.id if other else "",
                 fate=self.breaker.fate(task.id, other.id if other else ""),
                 cause="task" if sender and not other else "",
+                hops=self.tasks[other.id].rounds.hops + 1 if other else 0,
             )
 
     def _check_room(self, task: Task) -> None:

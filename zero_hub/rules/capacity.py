@@ -34,6 +34,8 @@ class RuleCapacity:
         if paused := self.records.states[name].paused:
             undo = "zero unpause" if paused == "all" else f"zero rule resume {name}"
             return f"Paused. `{undo}` lets it go on."
+        if circle := self.possible_circle(name):
+            return circle
         if (cap := self.budgets.day_cap()) and cap.left <= 0:
             return "Today's budget is used up."
         if len(starts := self.recent_starts(name)) >= rule.per_day:
@@ -43,6 +45,16 @@ class RuleCapacity:
         if len(working := self.working(name)) >= rule.max:
             return f"It has {counted(len(working), 'task')} at work (`max`)."
         return ""
+
+    def possible_circle(self, name: str) -> str:
+        """Why it waits for the person, if it does."""
+        if self.records.states[name].rounds <= (most := self.config.core.wake.max_rounds):
+            return ""
+        return (
+            f"Its own tasks may be setting it off: {counted(most, 'time')} in a row an event "
+            "followed a task, with no word from a human. It starts no more until your yes, or "
+            f"`zero rule resume {name}`."
+        )
 
     def recent_starts(self, name: str) -> list[float]:
         """In the last 24 hours, so that midnight does not double a night's allowance."""

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from zero_hub.api import Source
+from zero_hub.api.sources import Cause
 from zero_hub.follows.events import StoredEvent
 from zero_hub.follows.ownership import Ownerships
 from zero_hub.follows.rule_records import RuleRecords, StartedItem
@@ -52,8 +54,7 @@ class CircleFinder:
                 for started in self.records.started.all()
                 if started.task in self.tasks
                 for task in self.tasks.whole_teams([started.task])
-                if self.activity.busy(task)
-                or (self.tasks[task].ended_at or 0) > stored.at - _RECENT_SECONDS
+                if self._was_at_work(task, stored)
             }
             verdicts = await self.own_events.who_caused(stored, list(recent))
             suspects = [EventOrigin(recent[task], sure) for task, sure in verdicts.items()]
@@ -61,3 +62,23 @@ class CircleFinder:
                 return max(suspects, key=lambda each: (each.sure, len(each.chain)))
         owner = self.owner(stored)
         return EventOrigin(owner, sure=True) if owner else None
+
+    def count_round(self, name: str, stored: StoredEvent, cause: Cause) -> None:
+        """Count an event that is to start a task, if its source cannot say who caused it.
+
+        It may be anyone's, so it is never skipped. However many follow one start are one round.
+        """
+        given, state = self.own_events.plugins.sources.get(stored.source), self.records.states[name]
+        if not given or type(given.value).made_by is not Source.made_by or cause == "outside":
+            return
+        started = [each for each in self.records.started.of_rule(name) if each.task in self.tasks]
+        steered = any(self.tasks[each.task].person_wrote_at > state.round_at for each in started)
+        follows_work = any(self._was_at_work(each.task, stored) for each in reversed(started))
+        if cause == "human" or steered or not follows_work:
+            self.records.states.update(name, rounds=0, round_at=stored.at)
+        elif state.round_at <= started[-1].at <= stored.at:
+            self.records.states.update(name, rounds=state.rounds + 1, round_at=stored.at)
+
+    def _was_at_work(self, task: str, stored: StoredEvent) -> bool:
+        last = self.tasks[task].ended_at or self.tasks[task].created
+        return self.activity.busy(task) or last > stored.at - _RECENT_SECONDS

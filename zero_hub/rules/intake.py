@@ -113,6 +113,7 @@ class RuleIntake:
             why = f"its item's text is a stranger's, and waits for you as {copy}"
         else:
             fate = Fate.PENDING
+            self.circles.count_round(name, stored, message.cause)
             queued = queued or QueuedItem(name, key, origin.chain if origin else (), ())
             messages = (*queued.messages, message.id)
             self.records.queue.save(msgspec.structs.replace(queued, messages=messages))

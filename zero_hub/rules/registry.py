@@ -177,6 +177,7 @@ class RuleRegistry:
         """Have whatever failed tried again now, in its first order."""
         self._unopened.pop(name, None)
         with self.store.transaction():
+            self.records.states.update(name, rounds=0)
             if not self.follow(name):
                 self.records.states.update(name, target="")
             for item in self.records.queue.of_rule(name):

@@ -77,7 +77,8 @@ class RuleRunner:
 
     def problem(self, name: str) -> str:
         failures = (i.failure for i in self.records.queue.of_rule(name) if i.tries >= _TRIES)
-        return self.secrets.redact(self.registry.problem(name) or next(failures, ""))
+        found = self.registry.problem(name) or self.capacity.possible_circle(name)
+        return self.secrets.redact(found or next(failures, ""))
 
     async def _serve(self, name: str) -> None:
         while name in self.records.states:
@@ -196,7 +197,7 @@ def _card(name: str, problem: str) -> Card:
     return Card(
         AskKind.FAILURE,
         f"The rule {name} has a problem. Try again now?",
-        body=f"{problem}\nNothing is dropped, and the hub goes on trying by itself.",
+        body=f"{problem}\nNothing is dropped, and this card goes when the problem does.",
     )
 
 

@@ -83,6 +83,8 @@ class Rounds(Fact, frozen=True):
     count: int = 0
     cost_before: float = 0
     stopped: bool = False
+    hops: int = 0
+    """How many messages between tasks led up to its latest turn, one after another."""
 
 
 class Fork(Fact, frozen=True):

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from zero_hub.api import Doings, ZeroError
 from zero_hub.follows.events import Events, StoredEvent
 from zero_hub.host.registry import Plugins
+from zero_hub.mailbox.ask_answers import OUTSIDE_PREFIX
 from zero_hub.mailbox.loop_breaker import LoopBreaker
 from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.mailbox.messages import Fate
@@ -88,6 +89,8 @@ class OwnEventFilter:
         """Each source has one allowance of time for all of its events."""
         if self.events.was_posted(task, stored):
             return True
+        if task.startswith(OUTSIDE_PREFIX):  # The hub sees none of a named session's tool calls.
+            return None
         given, began = self.plugins.sources.get(stored.source), time.monotonic()
         if not (doings and given and seconds_left[stored.source] > 0):
             return False

@@ -142,8 +142,8 @@ def release(
         ask = inbox.get(event)
         if ask.card.kind not in (AskKind.HELD, AskKind.BREAKER):
             raise InvalidInput(f"Ask {ask.id} holds nothing back.", "Use `zero answer`.")
-        if ask.card.kind is AskKind.BREAKER and ask.task:
-            breaker.lift(ask.task, ask.about[0])
+        if ask.card.kind is AskKind.BREAKER:
+            breaker.agree(ask)
         else:
             asks.close(ask.id, Answer(AskState.ANSWERED))
     elif key := parse_id(event, MESSAGE_PREFIX):
