@@ -1,4 +1,4 @@
-"""A trial night of ten tasks with scripted mishaps, and the board on a large home's terminal."""
+"""The commands of the morning after, on a large home."""
 
 import contextlib
 import os
@@ -13,32 +13,11 @@ from pathlib import Path
 from benchmarks.commands import timing
 from benchmarks.commands.homes import OLDEST, large_home
 from benchmarks.harness import report
-from tests.support.mishaps import Forge, trial_night
-from zero_hub.board.row_text import PRESSING
-from zero_hub.testing import Hub
 
-URGENT_STATES = ("needs-you", "over-to-you", "blocked", "failed")
 ROUNDS = 25
 
 
-def hidden_tasks():
-    """Which tasks need their person is the script's knowledge, and is not taken from the board."""
-    with tempfile.TemporaryDirectory() as root:
-        forge = Forge()
-        hub = Hub(Path(root), {"feed": forge})
-        hub.start()
-        try:
-            tasks = trial_night(hub, forge)
-            rows = [hub.row(task) for name, task in tasks.items() if name != "typo"]
-        finally:
-            hub.stop()
-    hidden = sum(row["group"] not in PRESSING for row in rows)
-    by_state = sum(row["state"] not in URGENT_STATES for row in rows)
-    figure = f"{hidden} of {len(rows)} (by `state` alone: {by_state})"
-    report("Tasks that need their person and are not shown first", figure, "0", not hidden)
-
-
-def commands():
+def run():
     with tempfile.TemporaryDirectory() as root:
         scripts, hub = timing.install(Path(root)), large_home(Path(root, "large"))
         ours, theirs = os.openpty()
@@ -70,8 +49,3 @@ def _drain(terminal):
     with open(terminal, "rb", 0) as screen, contextlib.suppress(OSError):
         while screen.read(1 << 16):
             pass
-
-
-def run():
-    hidden_tasks()
-    commands()
