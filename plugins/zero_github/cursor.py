@@ -54,12 +54,9 @@ class GitHubCursor(ForgeCursor, omit_defaults=True):
     checks: GitHubChecks = msgspec.field(default_factory=GitHubChecks)
     signs: str = ""
     """A digest of what the slow query shows of `merge`."""
-    looked: float = 0
-    """When the base branch or the merge commit was last read."""
     base_pages: dict[str, list[SeenPage]] = {}
     base_etag: str = ""
     base_tip: str = ""
-    gaps: dict[str, str] = {}
 
 
 def load(text: str) -> GitHubCursor:

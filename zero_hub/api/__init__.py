@@ -21,6 +21,8 @@ from zero_hub.api.errors import (
     TryLater,
     ZeroError,
 )
+from zero_hub.api.forge_settings import ForgeHostSettings, ForgeSettings, ForgeWebhookSettings
+from zero_hub.api.forge_source import ForgeSource
 from zero_hub.api.hooks import API_VERSION, Hooks, Service, hookimpl
 from zero_hub.api.http import Response, parse_retry_after
 from zero_hub.api.item_claims import ItemClaims
@@ -71,6 +73,10 @@ __all__ = [
     "Effect",
     "Event",
     "FollowInfo",
+    "ForgeHostSettings",
+    "ForgeSettings",
+    "ForgeSource",
+    "ForgeWebhookSettings",
     "Hooks",
     "InvalidInput",
     "Item",

@@ -1,24 +1,10 @@
 """What every forge's plugin shares. A plugin reads a pull request; this says what it means.
 
-Nothing here reaches the network. Import it where a topic is read, so that `zero` starts without it.
+A plugin subclasses `zero_hub.api.ForgeSource`, and gives it a `Forge`: plain reads and writes that
+return the types below. Import this only in the module that has the `Forge`, so that a hub which
+never uses the forge starts without it.
 
-A plugin's cursor is a subclass of `ForgeCursor`, begun with `seen_item`. One read is these steps,
-each of which moves the cursor and gives `EventChanges`:
-
-1. `update_item`, with an `ItemSnapshot`. When the head is new, start new `SeenChecks` for it.
-2. `ConversationUpdate`, with the comments, reviews and threads.
-3. `update_merge`, with a `MergeSnapshot`.
-4. `update_checks`, with the head's checks and the evidence for `checks_to_explain`.
-5. `update_verdict`, and then `merged_events` if this read found it merged.
-
-If the read found events, add one to `serial`. The batch takes `describe`, `pull_status` and, in a
-first read, `open_problems`. Read again by `next_change`. `base_recovered` takes the base branch's
-checks, and after a merge `update_merge_commit` and `revert_events` take the place of steps 3 and 4.
-
-For rules, a search gives its ids to `SearchResults`, and then a `ListedItem` for each of `to_read`.
-A branch gives its commits' checks to `BranchHealth`.
-
-For "who did what", describe the forge's tools in a `ForgeDialect`, and pass that to `made_by`.
+The rest is what that source is built from, for a plugin that reads in a way of its own.
 """
 
 from zero_hub.api.forges.attribution.dialect import ForgeDialect
@@ -31,6 +17,14 @@ from zero_hub.api.forges.attribution.own_pulls import (
 )
 from zero_hub.api.forges.attribution.reflog import Reflog, RunGit, read_reflog
 from zero_hub.api.forges.bots import bots_are_done
+from zero_hub.api.forges.client import (
+    AnswerTimeout,
+    ApiRefusal,
+    ForgeClient,
+    RateLimited,
+    RatePause,
+    TokenDoubted,
+)
 from zero_hub.api.forges.comment_events import (
     dismissal_event,
     thread_key,
@@ -57,6 +51,18 @@ from zero_hub.api.forges.cursor import (
     dump,
     ref_of,
 )
+from zero_hub.api.forges.driver.merge import merge_refusal
+from zero_hub.api.forges.forge import (
+    BranchPull,
+    Forge,
+    ForgeConversation,
+    ItemChange,
+    ItemHistory,
+    NotSupported,
+    PostedComment,
+    SearchMatch,
+    WebhookHint,
+)
 from zero_hub.api.forges.lists.branch import BranchHealth
 from zero_hub.api.forges.lists.items import (
     ANYONE,
@@ -66,7 +72,12 @@ from zero_hub.api.forges.lists.items import (
     SearchCondition,
     TextVersion,
 )
-from zero_hub.api.forges.lists.search import SearchCursor, SearchResults, check_match_count
+from zero_hub.api.forges.lists.search import (
+    MOST_MATCHES,
+    SearchCursor,
+    SearchResults,
+    check_match_count,
+)
 from zero_hub.api.forges.logs import FailedStep, LogExcerpt, log_excerpt
 from zero_hub.api.forges.markup import printable, visible
 from zero_hub.api.forges.snapshot import (
@@ -102,14 +113,23 @@ from zero_hub.api.forges.status.item_events import merged_events, seen_item, upd
 from zero_hub.api.forges.status.merge_events import new_queue_exit, update_merge
 from zero_hub.api.forges.status.summary import describe, open_problems
 from zero_hub.api.forges.status.verdict import next_change, pull_status, update_verdict
+from zero_hub.api.forges.targets.checkout import program_output
+from zero_hub.api.forges.targets.items import ItemTarget, commit_name
+from zero_hub.api.forges.targets.links import ForgeLinks
+from zero_hub.api.forges.targets.lists import BranchTarget, SearchTarget
 
 __all__ = [
     "AFTER_MERGE_SECONDS",
     "ANYONE",
     "DELETED",
+    "MOST_MATCHES",
     "ActionKind",
+    "AnswerTimeout",
+    "ApiRefusal",
     "AuthorTrust",
     "BranchHealth",
+    "BranchPull",
+    "BranchTarget",
     "CheckEvidence",
     "CheckLists",
     "CheckOutcome",
@@ -121,29 +141,42 @@ __all__ = [
     "EventChanges",
     "EventRef",
     "FailedStep",
+    "Forge",
+    "ForgeClient",
     "ForgeComment",
+    "ForgeConversation",
     "ForgeCursor",
     "ForgeDialect",
+    "ForgeLinks",
     "ItemAction",
+    "ItemChange",
+    "ItemHistory",
     "ItemSnapshot",
     "ItemState",
+    "ItemTarget",
     "ListedItem",
     "LogExcerpt",
     "MergeRules",
     "MergeSnapshot",
     "MergeState",
+    "NotSupported",
+    "PostedComment",
     "PrintedLink",
     "PullDetails",
     "PushSnapshot",
     "PushedBranch",
     "QueueExit",
+    "RateLimited",
+    "RatePause",
     "Reflog",
     "ReviewStance",
     "ReviewThread",
     "RunGit",
     "SearchCondition",
     "SearchCursor",
+    "SearchMatch",
     "SearchResults",
+    "SearchTarget",
     "SeenCheck",
     "SeenChecks",
     "SeenConversation",
@@ -151,12 +184,15 @@ __all__ = [
     "SeenReview",
     "SeenVerdict",
     "TextVersion",
+    "TokenDoubted",
+    "WebhookHint",
     "base_recovered",
     "bots_are_done",
     "broken_by_merge",
     "check_match_count",
     "checks_ended",
     "checks_to_explain",
+    "commit_name",
     "describe",
     "digest",
     "dismissal_event",
@@ -164,12 +200,14 @@ __all__ = [
     "is_reply_to",
     "log_excerpt",
     "made_by",
+    "merge_refusal",
     "merged_events",
     "new_queue_exit",
     "next_change",
     "open_problems",
     "printable",
     "printed_links",
+    "program_output",
     "pull_status",
     "pushed_branches",
     "read_reflog",

@@ -47,9 +47,12 @@ class ItemSnapshot(Struct, frozen=True, kw_only=True):
     title: str
     body: str
     author: str
-    trusted: bool
+    trusted: bool = False
     ours: bool = False
     """Whether the author is the token's own user."""
+    by_bot: bool = False
+    """Whether the author is a bot."""
+    created: float = 0
     updated: float
     stamp: str
     """Changes when a comment or a review has probably come."""
@@ -78,6 +81,8 @@ class CommitSnapshot(Struct, frozen=True):
     made: float = 0
     """When it was made, or 0 if it has been amended or rebased since."""
     url: str = ""
+    parent: str = ""
+    """Its first parent."""
 
 
 class PushSnapshot(Struct, frozen=True):
@@ -165,6 +170,8 @@ class MergeSnapshot(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """Whether the forge says that an approval is missing."""
     can_push: bool | None = None
     """Replaces `PullDetails.can_push`, where it is better known."""
+    can_merge: bool | None = None
+    """False if the token's user may not merge it, whatever its state."""
     queued: bool = False
     queue_exit: QueueExit | None = None
     """The latest one."""

@@ -47,6 +47,10 @@ class ForgeDialect:
     """The name that `gh` has for each option of `edit_verb`, where they differ."""
     merge_request_link: str = ""
     """As `item_link`, for `group/repo!12`."""
+    pull_link: str = ""
+    """A whole link to a pull request, with no anchor after it."""
+    opens: str = ""
+    """A part of the name and input of a call that opens a pull request."""
 
     def requests(self, call: ToolCall) -> list[str]:
         """Each to the end of the simple command, or to a quoted line break inside it."""

@@ -1,11 +1,14 @@
 """Says when a branch turns red, and when it is green again. One red spell is one item."""
 
 from collections.abc import Mapping, Sequence
+from typing import ClassVar
 
 from msgspec import Struct
 
 from zero_hub.api.forges.snapshot import CheckEvidence, CheckSnapshot
-from zero_hub.api.sources import NEVER, Event, Item
+from zero_hub.api.forges.targets.items import commit_name
+from zero_hub.api.forges.targets.lists import BranchTarget
+from zero_hub.api.sources import NEVER, Batch, Event, Item
 from zero_hub.api.text import shorten
 
 _FORGET_SECONDS = 86400
@@ -27,6 +30,8 @@ class BranchResult(Struct, array_like=True):
 class BranchHealth(Struct, omit_defaults=True):
     """Keep it in the cursor. Call `note` for each commit whose checks changed, then `events`."""
 
+    MOST_COMMITS: ClassVar[int] = 5
+    """On a busy branch the head's checks never end, so this many commits are still read."""
     results: dict[str, BranchResult] = {}
     red_since: str = ""
     """The commit at which it turned red."""
@@ -102,6 +107,26 @@ class BranchHealth(Struct, omit_defaults=True):
                 Event(f"green/{self.serial}", f"{name} is green again", url=url, item=item)
             )
         return events
+
+    def batch(
+        self,
+        target: BranchTarget,
+        events: Sequence[Event],
+        cursor: str,
+        commits: Sequence[str],
+        *,
+        first: bool,
+    ) -> Batch:
+        """The result of a read. `commits` are those whose checks are still read."""
+        failing = ", ".join(self.failing)
+        return Batch(
+            () if first else events,
+            cursor,
+            f"It is red. Failing: {failing}." if failing else "No check is failing.",
+            withdraw=() if failing else ["again"],
+            aliases=[commit_name(target.host, target.repo, sha) for sha in commits],
+            matching=events[:1] if first else (),
+        )
 
 
 _PASSED = BranchResult(0, False, "", 0, False)

@@ -1,5 +1,6 @@
 """An issue or a pull request that a search found: who made it match, and what it said then."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -8,6 +9,8 @@ ActionKind = Literal["open", "reopen", "label", "assign", "review", "state", "me
 """What someone can do to an item that brings it into a list."""
 ANYONE = "*"
 """In a condition it stands for any value. In an action, for a team that may hold anyone."""
+_CODE_OR_QUOTE = re.compile(r"(?s:```.*?```)|`[^`\n]*`|^ {0,3}>.*", re.MULTILINE)
+_MENTION = re.compile(r"(?<![\w/@.-])@([a-z0-9](?:\.?[\w-])*+)(?!/)", re.IGNORECASE | re.ASCII)
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,6 +86,11 @@ class ListedItem:
         """The title and the description as they stood then, if the forge can show both."""
         title, body = _version_at(self.titles, moment), _version_at(self.bodies, moment)
         return None if title is None or body is None else (title, body)
+
+
+def mentioned_in(text: str) -> list[str]:
+    """The logins that a text mentions outside code and quotes, in lower case."""
+    return list(dict.fromkeys(_MENTION.findall(_CODE_OR_QUOTE.sub("", text).lower())))
 
 
 def _version_at(versions: Sequence[TextVersion], moment: float) -> str | None:

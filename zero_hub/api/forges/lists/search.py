@@ -6,17 +6,33 @@ A search's index may lag by hours, so the cursor keeps the ids that were seen, a
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-import msgspec
 from msgspec import Struct
 
 from zero_hub.api.errors import InvalidInput
 from zero_hub.api.forges.comments import AuthorTrust
-from zero_hub.api.forges.cursor import EventRef, digest
-from zero_hub.api.forges.lists.items import ANYONE, ItemAction, ListedItem, SearchCondition
-from zero_hub.api.sources import Event, Item
+from zero_hub.api.forges.cursor import EventRef, digest, dump
+from zero_hub.api.forges.lists.items import (
+    ANYONE,
+    ActionKind,
+    ItemAction,
+    ListedItem,
+    SearchCondition,
+)
+from zero_hub.api.forges.targets.lists import SearchTarget
+from zero_hub.api.sources import Batch, Event, Item
 from zero_hub.api.text import one_line
+from zero_hub.plurals import counted
 
 MOST_MATCHES = 1000
+"""A search with more results is refused, so stop paging past it."""
+_ACTIONS: dict[str, ActionKind] = {
+    "label": "label",
+    "assignee": "assign",
+    "review-requested": "review",
+    "user-review-requested": "review",
+    "team-review-requested": "review",
+    "mentions": "mention",
+}
 _DID = {
     "open": "opened {name}",
     "reopen": "reopened {name}",
@@ -56,6 +72,20 @@ def check_match_count(count: int) -> None:
             f"The search matches more than {MOST_MATCHES:,} items, which is too many to follow.",
             "Narrow it, such as with a label.",
         )
+
+
+def search_conditions(target: SearchTarget, viewer: str) -> list[SearchCondition]:
+    """The parts of a search that someone's action fulfils. `viewer` is the login for `@me`."""
+    comments = [SearchCondition("comment", (ANYONE,))] if target.looks_at_comments else []
+    return comments + [
+        SearchCondition(
+            kind,
+            tuple(viewer if value == "@me" else value.removeprefix("@") for value in any_of),
+            not target.has_operators,
+        )
+        for qualifier, kind in _ACTIONS.items()
+        for any_of in target.values(qualifier)
+    ]
 
 
 @dataclass
@@ -124,6 +154,19 @@ class SearchResults:
             seen.missed = id not in self.stamps
         return events
 
+    def batch(self, target: SearchTarget, events: list[Event], gap: str, *, first: bool) -> Batch:
+        """The result of a read, given its arrivals and departures."""
+        repo = f"{target.host}/{target.repo}" if target.repo else None
+        return Batch(
+            [] if first else events,
+            dump(self.cursor),
+            f"{counted(len(self.cursor.matches), 'item')} matching.",
+            gap=gap,
+            aliases=[repo] if repo else None,
+            matching=events if first else (),
+            trust_scope=repo,
+        )
+
     async def _event(self, action: ItemAction, listed: ListedItem, key: str) -> Event:
         actor, author = await self.trust(listed, action), await self.trust(listed, listed.opening)
         # A bot that labels whatever comes in has vouched for nothing.
@@ -149,7 +192,7 @@ class SearchResults:
             action.url or listed.url,
             trusted=actor.trusted,
             maybe_own=actor.ours,
-            ref=msgspec.json.encode(ref).decode(),
+            ref=dump(ref),
             shared=action.url if action.words else "",
             cause="" if action.bot or actor.ours else "human",
             item=Item(

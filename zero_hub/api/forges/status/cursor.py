@@ -53,3 +53,9 @@ class ForgeCursor(SeenConversation, omit_defaults=True):
     ejected: str = ""
     """The head that the merge queue last refused."""
     verdict: SeenVerdict | None = None
+    looked: float = 0
+    """When the base branch or the merge commit was last read."""
+    gaps: dict[str, str] = {}
+    """Why a part cannot be read, by the part's name."""
+    conflict_since: float = 0
+    """When the forge first showed a conflict that is not believed yet."""

@@ -1,0 +1,1 @@
+"""What `ForgeSource` does with a `Forge`: the order of a read, pacing, trust and writes."""

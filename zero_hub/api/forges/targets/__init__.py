@@ -1,0 +1,1 @@
+"""What a user can type to name something on a forge."""
