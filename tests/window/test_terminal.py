@@ -99,13 +99,18 @@ def test_a_folder_that_is_gone_and_a_terminal_that_closes(daemon, tmux):
     wait_for(lambda: not running(pid))
 
 
-def test_the_demo_plays_in_the_window(daemon, tmux):
+@pytest.mark.slow
+def test_the_demo_opens_the_window_on_the_morning_after(daemon, tmux):
     tmux.start("demo", "--window")
-    tmux.see("Tell bob that it is ready")
+    for part in ("Needs you 1", "Keep a copy of the column's data?", "is ready to", "Merged 1"):
+        tmux.see(part)
     tmux("send-keys", "F2")
-    tmux.see("held text")
+    tmux.see("[1] Yes, in a new table")
+    wait_for(lambda: re.search(r"\[1m[^ ]*\[1\]", tmux("capture-pane", "-pe")))
+    tmux("send-keys", "1")
+    tmux.see("Ready to merge 2")
     tmux.say_yes()
-    tmux.see("It is merged, so my work is done.")
+    tmux.see("Done 2")
     tmux("send-keys", "C-q")
     tmux.see("exit 0")
     assert list((daemon.root / "tmp").iterdir()) == []

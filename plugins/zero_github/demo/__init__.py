@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import shutil
 import textwrap
 import time
 from typing import TYPE_CHECKING, Annotated
@@ -12,20 +13,21 @@ if TYPE_CHECKING:
     from zero_github.demo.scenario import DemoStep
 
 _OPENING = """\
-Real: the hub, the `zero` command, the GitHub plugin, and every message that the agent gets.
-Stand-ins: GitHub (a local server) and the agent (a short script). No account or network is used.
+Real: the hub, git, the `zero` commands, and every line behind a │.
+Stand-ins: GitHub (a local server) and the agent (a script). No account or network is used.
 """
+_READING_SECONDS = 0.6
 
 
 @command("demo", Effect.READ)
 async def demo(
     caller: Caller,
     window: Annotated[
-        bool, Option("--window", help="Play it in the window, with an ask to answer.")
+        bool, Option("--window", help="Open the window on the morning after, with cards to answer.")
     ] = False,
 ) -> Result:
-    """See a pull request wake a task, with no account, token or agent. Nothing is left behind."""
-    from zero_github.demo.scenario import play
+    """Watch an issue go from a label to a merge, with no account. Nothing is left behind."""
+    from zero_github.demo.scenario import UPLOADS, play
     from zero_github.demo.scratch_hub import scratch_hub
 
     if window:
@@ -35,19 +37,22 @@ async def demo(
         if not caller.json:
             await caller.emit(Result({}, text))
 
-    start = time.monotonic()
+    start = shown = time.monotonic()
     await show(f"{_OPENING}\n")
     steps = []
-    async with scratch_hub() as hub:
+    width = max(shutil.get_terminal_size().columns, 40) if caller.terminal else 1000
+    async with scratch_hub(caller.env.get("PATH")) as hub:
         async for step in play(hub):
+            if caller.terminal:
+                await asyncio.sleep(shown + _READING_SECONDS - time.monotonic())
             steps.append(step)
-            await show(f"{_printed(step)}\n")
-            await asyncio.sleep(0.8 * caller.terminal)  # time to read it
-    wake_ups = sum(step.who == "hub" for step in steps)
+            await show(f"{_printed(step, width)}\n")
+            shown = time.monotonic()
+        wake_ups = len(hub.turns(UPLOADS[0])) - 1
     return Result(
         {"wakeUps": wake_ups, "beats": steps},
         f"Done in {time.monotonic() - start:.0f} s: {wake_ups} wake-ups, and nothing left behind.\n"
-        'With a real one: zero spawn "Look after this pull request" --follow URL',
+        "Next, `zero demo --window` shows the morning after a night with four issues.",
     )
 
 
@@ -58,14 +63,16 @@ async def _in_the_window(caller: Caller) -> Result:
     # This runs on the caller's side, so the process's streams are the caller's.
     if caller.json or not all(map(os.isatty, (0, 1, 2))) or caller.env.get("TERM") == "dumb":
         raise InvalidInput("--window needs a terminal, and no --json.", "Use `zero demo` alone.")
-    async with scratch_hub() as hub:
+    await caller.emit(Result({}, f"{_OPENING}Playing a night with four issues, in a few seconds…"))
+    async with scratch_hub(caller.env.get("PATH")) as hub:
         await tour(hub, caller.env)
-    return Result({}, f"{_OPENING}Nothing is left behind. `zero` opens the window on your own hub.")
+    return Result({}, "Nothing is left behind. `zero` opens the window on your own hub.")
 
 
-def _printed(step: "DemoStep") -> str:
-    detail = textwrap.indent(step.detail, " " * 8 + "│ ", lambda line: True)
-    return "\n".join(filter(None, [f"{step.who:<8}{step.what}", detail])) + "\n"
+def _printed(step: "DemoStep", width: int) -> str:
+    wrapper = textwrap.TextWrapper(width - 10, break_long_words=False, break_on_hyphens=False)
+    detail = [part for line in step.detail.splitlines() for part in wrapper.wrap(line) or [""]]
+    return "\n        │ ".join([f"{step.who:<8}{step.what}", *detail]) + "\n"
 
 
 @hookimpl

@@ -67,8 +67,8 @@ def pull(item: state.FakePull) -> Json:
         "auto_merge": {"merge_method": "squash"} if item.auto_merge else None,
         "maintainer_can_modify": item.maintainer_can_modify,
         "requested_reviewers": [user(login) for login in item.requested],
-        "additions": 42,
-        "deletions": 7,
+        "additions": item.additions,
+        "deletions": item.deletions,
         "review_comments": sum(1 for c in item.inline if c.review and c.review.at is not None),
     }
 
@@ -86,7 +86,7 @@ def comment(item: state.FakeIssue, said: state.FakeComment) -> Json:
     lines = range(said.start or said.line, said.line + 1)
     sign = "-" if said.side == "LEFT" else "+"
     hunk = [f"@@ -{lines[0]},0 +{lines[0]},{len(lines)} @@"]
-    hunk += [f"{sign}line {n} of {said.path}" for n in lines]
+    hunk += [sign + (said.code or f"line {n} of {said.path}") for n in lines]
     return {
         **shape,
         "pull_request_review_id": said.review.id,

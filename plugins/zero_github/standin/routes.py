@@ -72,6 +72,16 @@ def route(
     return lambda answer: table.append(RestRoute(method, template, pattern, answer))
 
 
+@route("GET", "")
+def _repository(call: RestCall) -> Served:
+    return Served(rest_json.repository(call.repo))
+
+
+@route("GET", "/issues/{issue_number}")
+def _issue(call: RestCall, number: str) -> Served:
+    return Served(rest_json.issue(call.issue(number)))
+
+
 @route("GET", "/collaborators/{username}/permission")
 def _role(call: RestCall, login: str) -> Served:
     writers = call.repo.members | call.repo.private_members

@@ -90,6 +90,8 @@ class FakeComment:
     side: str = "RIGHT"
     outdated: bool = False
     whole_file: bool = False
+    code: str = ""
+    """The text of its lines, where that matters."""
 
 
 @dataclass
@@ -215,6 +217,8 @@ class FakePull(FakeIssue):
     auto_merge: bool = False
     requested: Sequence[str] = ()
     maintainer_can_modify: bool = False
+    additions: int = 42
+    deletions: int = 7
     reviews: list[FakeReview] = field(default_factory=list)
     inline: list[FakeComment] = field(default_factory=list)
 

@@ -5,24 +5,31 @@ import sys
 import psutil
 import pytest
 
-from tests.support.github_standin import FullStandIn
 from zero_github.demo import scenario, scratch_hub
 from zero_hub.api import ZeroError
 
 
-def test_the_demo_runs_and_leaves_nothing_behind(daemon):
+@pytest.mark.slow
+def test_the_demo_goes_from_the_label_to_the_merge_and_leaves_nothing_behind(daemon):
     before = sorted(daemon.root.rglob("*"))
-    with daemon.popen("demo", env={"GH_TOKEN": "the-persons-own"}) as demo:
+    theirs = {"GH_TOKEN": "the-persons-own", "GIT_DIR": str(daemon.root / "their.git")}
+    with daemon.popen("demo", env=theirs) as demo:
         printed, errors = demo.communicate()
     assert (demo.returncode, errors) == (0, "")
-    for part in (
-        "Stand-ins:",
+    story = (
+        "│ Added the rule fix",
+        "│ > bob added the label agent",
         "assert 6 == 5",
-        "bob requested changes",
-        "was merged",
-        "2 wake-ups",
-    ):
-        assert part in printed
+        "│ > bob requested changes",
+        "│ Should a failed upload raise an error?",
+        "│ Merge it?",
+        "was merged into main",
+        "removes its worktree",
+        "1 merged",
+    )
+    places = [printed.index(part) for part in story]
+    assert places == sorted(places)
+    assert str(daemon.root) not in printed
     assert sorted(daemon.root.rglob("*")) == before
     folders = [process.info["cwd"] or "" for process in psutil.process_iter(["cwd"])]
     assert [folder for folder in folders if folder.startswith(str(daemon.root))] == []
@@ -36,18 +43,21 @@ def test_a_demo_that_is_killed_clears_up(daemon):
     assert list((daemon.root / "tmp").iterdir()) == []
 
 
-def test_the_demo_fails_if_the_task_is_not_woken(monkeypatch):
-    monkeypatch.setattr(scratch_hub, "StandIn", FullStandIn)
+def test_the_demo_fails_if_no_task_starts(monkeypatch):
+    monkeypatch.setattr(scratch_hub, "_PATIENCE_SECONDS", 0.2)
 
     async def play():
-        async with scratch_hub.scratch_hub() as scene:
-            async for beat in scenario.play(scene):
-                if beat.who == "agent":
-                    scene.github.fail()
-                    monkeypatch.setattr(scratch_hub, "_PATIENCE_SECONDS", 0.2)
+        async with scratch_hub.scratch_hub(None) as hub:
+            issue = scenario.label(hub, *scenario.UPLOADS)  # and there is no rule
+            await anext(scenario.fix_uploads(hub, issue))
 
-    with pytest.raises(ZeroError, match="turn 2 never began"):
+    with pytest.raises(ZeroError, match="waited in vain for the agent to be told 'Try five"):
         asyncio.run(play())
+
+
+def test_the_demo_says_that_it_needs_git(daemon):
+    with daemon.popen("demo", env={"PATH": str(daemon.folder)}) as demo:
+        assert "The demo needs git" in demo.communicate()[1]
 
 
 def test_the_hub_loads_neither_the_demo_nor_pygithub():

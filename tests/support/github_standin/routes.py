@@ -12,16 +12,6 @@ TEST_ROUTES = []
 route = partial(routes.route, table=TEST_ROUTES)
 
 
-@route("GET", "")
-def _repository(call: RestCall) -> Served:
-    return Served(rest_json.repository(call.repo))
-
-
-@route("GET", "/issues/{issue_number}")
-def _issue(call: RestCall, number: str) -> Served:
-    return Served(rest_json.issue(call.issue(number)))
-
-
 @route("GET", "/actions/runs/{run_id}/jobs")
 def _jobs(call: RestCall, suite: str) -> Served:
     jobs = [rest_json.job(run) for run in call.repo.runs if str(run.suite.id) == suite]
