@@ -1,7 +1,5 @@
 """Topics and follows as they are stored."""
 
-from collections.abc import Collection
-
 import msgspec
 
 from zero_hub.api import PullStatus
@@ -63,12 +61,10 @@ class Topics(Records[Topic]):
 class Follows(Records[Follow]):
     def __init__(self, store: Store, changes: Changes) -> None:
         super().__init__(store, "follows", Follow, changes.fire)
-        self._by_task: dict[str, dict[str, Follow]] = {}
-        self._by_topic: dict[str, dict[str, Follow]] = {}
-        self.work: dict[str, dict[str, Follow]] = {}
+        self.by_task = self.index(lambda each: each.task)
+        self._by_topic = self.index(lambda each: each.topic)
+        self.work = self.index(lambda each: each.task if each.work else None)
         """By task, the follows that are work of its own."""
-        for key, follow in self.items():
-            self._index(key, follow, follow)
 
     def one(self, task: str, topic: str) -> Follow | None:
         return self.get(f"{task} {topic}")
@@ -80,25 +76,7 @@ class Follows(Records[Follow]):
         self.remove(f"{follow.task} {follow.topic}")
 
     def of_task(self, task: str) -> list[Follow]:
-        return list(self._by_task.get(task, {}).values())
-
-    def followers(self) -> Collection[str]:
-        return self._by_task.keys()
+        return list(self.by_task.get(task, {}).values())
 
     def of_topic(self, topic: str) -> list[Follow]:
         return list(self._by_topic.get(topic, {}).values())
-
-    def _hold(self, key: str, record: Follow | None) -> None:
-        self._index(key, record or self[key], record)
-        super()._hold(key, record)
-
-    def _index(self, key: str, follow: Follow, now: Follow | None) -> None:
-        for index, name, wanted in (
-            (self._by_task, follow.task, True),
-            (self._by_topic, follow.topic, True),
-            (self.work, follow.task, follow.work),
-        ):
-            if now and wanted:
-                index.setdefault(name, {})[key] = now
-            elif index.get(name, {}).pop(key, None) and not index[name]:
-                del index[name]

@@ -1,6 +1,6 @@
 """Which topics are a task's own, such as the pull request that it opened."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 
 import msgspec
 
@@ -28,10 +28,9 @@ class Ownerships(Records[Ownership]):
     def __init__(self, store: Store, changes: Changes, topics: Topics) -> None:
         super().__init__(store, "ownerships", Ownership, changes.fire)
         self._topics = topics
-        self._by_task: dict[str, dict[str, Ownership]] = {}
-        self._lingering: dict[str, Ownership] = {}
-        for key, each in self.items():
-            self._index(key, each, each)
+        self.by_task = self.index(lambda each: each.task)
+        self.by_topic = self.index(lambda each: each.topic)
+        self._lingering = self.index(lambda each: each.topic if each.lingers_until else None)
 
     def one(self, task: str, topic: str) -> Ownership | None:
         return self.get(f"{task} {topic}")
@@ -41,43 +40,35 @@ class Ownerships(Records[Ownership]):
 
     def of_task(self, task: str) -> list[Ownership]:
         """Oldest first."""
-        return list(self._by_task.get(task, {}).values())
-
-    def owners(self) -> Collection[str]:
-        return self._by_task.keys()
+        return list(self.by_task.get(task, {}).values())
 
     def pull(self, ownership: Ownership) -> PullStatus | None:
         """How the pull request stands, or how it last stood if it is no longer read."""
         topic = self._topics.get(ownership.topic)
         return (topic.pull if topic else None) or ownership.last_pull
 
+    def with_pulls(self, task: str) -> list[tuple[Ownership, PullStatus]]:
+        """Those of a task's that are pull requests, oldest first."""
+        return [(each, pull) for each in self.of_task(task) if (pull := self.pull(each))]
+
     def pulls_of(self, tasks: Iterable[str]) -> list[PullStatus]:
-        """The tasks' own pull requests, oldest first for each."""
-        return [pull for task in tasks for each in self.of_task(task) if (pull := self.pull(each))]
+        return [pull for task in tasks for _, pull in self.with_pulls(task)]
+
+    def main_pull(self, task: str) -> tuple[str, PullStatus | None]:
+        """The task's newest open pull request, or else its newest, with its topic."""
+        found = [(each.topic, pull) for each, pull in reversed(self.with_pulls(task))]
+        return min(found, key=lambda each: each[1].state != "open", default=("", None))
 
     def lingering(self, topic: str | None = None) -> list[Ownership]:
-        return [each for each in self._lingering.values() if topic in (None, each.topic)]
+        topics = self._lingering if topic is None else [topic]
+        return [each for key in topics for each in self._lingering.get(key, {}).values()]
 
     def keep_last_pull(self, topic: str) -> None:
         """Call this before a topic is removed."""
         if pull := self._topics[topic].pull:
-            for key in [key for key, each in self.items() if each.topic == topic]:
+            for key in list(self.by_topic.get(topic, {})):
                 self.update(key, last_pull=pull)
 
     def forget(self, task: str) -> None:
-        for key in list(self._by_task.get(task, {})):
+        for key in list(self.by_task.get(task, {})):
             self.remove(key)
-
-    def _hold(self, key: str, record: Ownership | None) -> None:
-        self._index(key, record or self[key], record)
-        super()._hold(key, record)
-
-    def _index(self, key: str, known: Ownership, now: Ownership | None) -> None:
-        if now:
-            self._by_task.setdefault(known.task, {})[key] = now
-        elif self._by_task[known.task].pop(key) and not self._by_task[known.task]:
-            del self._by_task[known.task]
-        if now and now.lingers_until:
-            self._lingering[key] = now
-        else:
-            self._lingering.pop(key, None)

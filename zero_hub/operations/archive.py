@@ -128,8 +128,8 @@ class Archiver:
         state = state_of(task)
         if state is not State.DONE and (state is not State.REPLIED or task.ending != "done"):
             return False
-        owned = [(each, self.ownerships.pull(each)) for each in self.ownerships.of_task(task.id)]
-        merges = [each.ended for each, pull in owned if pull and pull.state == "merged"]
+        owned = self.ownerships.with_pulls(task.id)
+        merges = [each.ended for each, pull in owned if pull.state == "merged"]
         return bool(merges) and task.person_wrote_at <= max(merges)
 
     def _is_due(self, task: Task, now: float) -> bool:

@@ -97,8 +97,8 @@ class Merger:
 
     def own_pull(self, task: Task, number: int | None) -> tuple[str, PullStatus]:
         """The topic and the status of the task's one open pull request, or of that number."""
-        owned = [(o.topic, self.ownerships.pull(o)) for o in self.ownerships.of_task(task.id)]
-        pulls = [(topic, pull) for topic, pull in owned if pull and number in (None, pull.number)]
+        owned = self.ownerships.with_pulls(task.id)
+        pulls = [(each.topic, pull) for each, pull in owned if number in (None, pull.number)]
         if not pulls:
             raise InvalidInput(
                 f"{task.name} has no pull request{f' #{number}' if number else ''} of its own.",

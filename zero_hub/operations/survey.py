@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from zero_hub.api import PullStatus
 from zero_hub.api.agents import AskKind
 from zero_hub.asks.inbox import Inbox
 from zero_hub.asks.view import headline
@@ -60,7 +59,7 @@ class Survey:
         activity = self.activity
         found = {*self.asks, *self._held, *self._missed, *self.mailbox.due, *activity.stalled}
         found.update(activity.in_turn, activity.in_own_turn, activity.in_background)
-        found.update(self.follows.followers(), self.ownerships.owners())
+        found.update(self.follows.by_task, self.ownerships.by_task)
         return self.tasks.whole_teams(found)
 
     def around(self, task: Task) -> Surroundings:
@@ -89,7 +88,7 @@ class Survey:
         missed = self._missed.get(task.id)
         if missed and (missed.closed or 0) <= task.person_wrote_at:
             missed = None
-        pull_topic, pull = self._pull(task.id)
+        pull_topic, pull = self.ownerships.main_pull(task.id)
         follows = [
             follow
             for follow in self.follows.of_task(task.id)
@@ -151,7 +150,7 @@ class Survey:
     def _waker(self, task: Task) -> str:
         if task.id in self.mailbox.due:
             return "a message that is due later"
-        for worker in map(self.tasks.__getitem__, sorted(self.tasks.worker_ids.get(task.id, ()))):
+        for worker in self.tasks.workers(task.id):
             if worker.archived_at is None and self._will_report(worker):
                 return f"its worker {worker.label}"
         return ""
@@ -161,12 +160,3 @@ class Survey:
         around = self._without_lead(worker)
         needs_lead = around.state in (State.FAILED, State.BLOCKED) and not worker.retrying
         return not needs_lead and group_of(worker, around)[0] in _WILL_REPORT
-
-    def _pull(self, task: str) -> tuple[str, PullStatus | None]:
-        """The task's newest open pull request, or else its newest, with its topic."""
-        found = [
-            (each.topic, pull)
-            for each in reversed(self.ownerships.of_task(task))
-            if (pull := self.ownerships.pull(each))
-        ]
-        return min(found, key=lambda each: each[1].state != "open", default=("", None))

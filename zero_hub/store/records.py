@@ -33,6 +33,7 @@ class Records(Mapping[str, T], Generic[T]):
         self._changed = changed
         self._decoder = msgspec.json.Decoder(kind)
         self._records: dict[str, T] = {}
+        self._indexes: list[tuple[Callable[[T], str | None], dict[str, dict[str, T]]]] = []
         for key, data in store.execute(f"SELECT id, data FROM {table} ORDER BY rowid"):
             try:
                 self._records[key] = self._decoder.decode(data)
@@ -53,6 +54,15 @@ class Records(Mapping[str, T], Generic[T]):
 
     def all(self) -> list[T]:
         return list(self._records.values())
+
+    def index(self, group_of: Callable[[T], str | None]) -> Mapping[str, Mapping[str, T]]:
+        """The records by group and then by id, kept up to date. One with no group is left out."""
+        groups: dict[str, dict[str, T]] = {}
+        for key, record in self._records.items():
+            if group := group_of(record):
+                groups.setdefault(group, {})[key] = record
+        self._indexes.append((group_of, groups))
+        return groups
 
     def put(self, key: str, record: T) -> T:
         if self._records.get(key) != record:
@@ -122,6 +132,15 @@ class Records(Mapping[str, T], Generic[T]):
                 self._store.after_commit(self._changed)
 
     def _hold(self, key: str, record: T | None) -> None:
+        before = self._records.get(key)
+        for group_of, groups in self._indexes:
+            old, new = (group_of(each) if each else None for each in (before, record))
+            if old and old != new:
+                del groups[old][key]
+                if not groups[old]:
+                    del groups[old]
+            if record and new:
+                groups.setdefault(new, {})[key] = record
         if record is None:
             del self._records[key]
         else:

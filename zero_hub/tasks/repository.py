@@ -17,11 +17,8 @@ class Tasks(Records[Task]):
         super().__init__(store, "tasks", Task, changes.fire)
         self._memos: list[dict[str, Any]] = []
         self._team_memos: list[dict[str, Any]] = []
-        self.worker_ids: dict[str, set[str]] = {}
+        self.worker_ids = self.index(lambda task: task.lead)
         """By lead."""
-        for task in self.all():
-            if task.lead:
-                self.worker_ids.setdefault(task.lead, set()).add(task.id)
         while orphans := [t for t in self.all() if t.lead is not None and t.lead not in self]:
             for task in orphans:
                 self.set_aside(task.id, f"its lead {task.lead} cannot be loaded")
@@ -79,7 +76,7 @@ class Tasks(Records[Task]):
         return [task for task in self.all() if task.archived_at is None]
 
     def workers(self, lead: str) -> list[Task]:
-        return [task for task in self.all() if task.lead == lead]
+        return sorted(self.worker_ids.get(lead, {}).values(), key=lambda task: task.created)
 
     def team(self, task: Task) -> list[Task]:
         """The task, its workers, theirs and so on."""
@@ -119,10 +116,4 @@ class Tasks(Records[Task]):
         for changed in self.whole_teams([key, record.lead] if record and record.lead else [key]):
             for memo in self._team_memos:
                 memo.pop(changed, None)
-        if (before := self.get(key)) and before.lead:
-            self.worker_ids[before.lead].discard(key)
-            if not self.worker_ids[before.lead]:
-                del self.worker_ids[before.lead]
-        if record and record.lead:
-            self.worker_ids.setdefault(record.lead, set()).add(key)
         super()._hold(key, record)

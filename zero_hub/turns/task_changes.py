@@ -116,9 +116,7 @@ class TaskChanges:
         """Each task's last base, which holds until its head moves."""
 
     def own_pull(self, task: Task) -> PullStatus | None:
-        """The newest that is open, or else the newest."""
-        pulls = filter(None, map(self.ownerships.pull, reversed(self.ownerships.of_task(task.id))))
-        return min(pulls, key=lambda pull: pull.state != "open", default=None)
+        return self.ownerships.main_pull(task.id)[1]
 
     @contextlib.asynccontextmanager
     async def compare(
