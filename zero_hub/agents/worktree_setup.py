@@ -55,13 +55,13 @@ class WorktreeSetup:
 
     def describe(self, task: Task) -> list[str]:
         """What whoever has just started the task should know is still to come."""
-        worktree = self.worktrees.get(task.worktree or "")
+        worktree = self.worktrees.of(task)
         if worktree and self.is_due(task) and self._of(worktree):
             return [f"The set-up runs before its first turn. Its log is {self.log(worktree)}."]
         return self.trust.describe(task)
 
     def is_due(self, task: Task) -> bool:
-        worktree = self.worktrees.get(task.worktree or "")
+        worktree = self.worktrees.of(task)
         return worktree is not None and worktree.needs_setup and not worktree.untrusted
 
     async def finish(self, task: Task) -> None:

@@ -39,8 +39,8 @@ class Inbox:
         self._abandoned = {ask.id: ask for ask in self._open.values() if ask.task and ask.replies}
         """The asks that a turn may have been cut off from, and so may make again."""
 
-    def open_asks(self) -> list[Ask]:
-        return list(self._open.values())
+    def open_asks(self, kind: AskKind | None = None) -> list[Ask]:
+        return [ask for ask in self._open.values() if kind in (None, ask.card.kind)]
 
     def missed(self) -> list[Ask]:
         if self._missed is None:

@@ -26,7 +26,7 @@ class BudgetCards:
     def offer(self, cap: Cap, waiting: Task) -> None:
         """Open the cap's card. After a no, it comes again only when the person writes again."""
         about = _about(cap)
-        if any(ask.about[:2] == about for ask in self._open()):
+        if any(ask.about[:2] == about for ask in self.inbox.open_asks(AskKind.BUDGET)):
             return
         if about not in self._asked_at and (refused := self.inbox.last_declined(about)):
             self._asked_at[about] = refused.closed or 0
@@ -78,9 +78,6 @@ class BudgetCards:
         if ask.task is None:
             return self.budgets.day_cap()
         return self.budgets.own_cap(self.tasks[ask.task]) if ask.task in self.tasks else None
-
-    def _open(self) -> list[Ask]:
-        return [ask for ask in self.inbox.open_asks() if ask.card.kind is AskKind.BUDGET]
 
 
 def _about(cap: Cap) -> tuple[str, ...]:

@@ -48,12 +48,12 @@ class RestartPolicy:
         if lifecycle.obstacle or not lifecycle.urgent:
             self._since = None
             self._hold(False)
-            lifecycle.awaited = activity.in_turn | activity.in_own_turn | activity.in_background
+            lifecycle.awaited = activity.all_talking() | activity.in_background
             return not (lifecycle.obstacle or lifecycle.awaited or self.inbox.unsettled())
         self._since = self._since or self.clock.now()
         waited, asking = abs(self.clock.now() - self._since), self._asking()
         # A command in the background may never end, so the restart does not wait for one.
-        lifecycle.awaited = activity.in_turn | activity.in_own_turn
+        lifecycle.awaited = activity.all_talking()
         if waited >= _ASK_SECONDS:
             lifecycle.awaited -= asking
         if not (lifecycle.awaited or self.inbox.unsettled()):
@@ -66,7 +66,7 @@ class RestartPolicy:
         activity, inbox = self.activity, self.inbox
         blocked = {ask.task for ask in inbox.open_asks() if ask.id in inbox.waiting}
         blocked |= {task for task, stalled in activity.stalled.items() if stalled.needs_person}
-        talking = activity.in_turn | activity.in_own_turn
+        talking = activity.all_talking()
         return {task for task in talking if blocked & {task, *activity.awaited_by([task])}}
 
     def _hold(self, hold: bool) -> None:

@@ -94,7 +94,7 @@ class HeldCards:
 
     def _cards(self, topic: str) -> dict[str, Ask]:
         """A topic's open cards, by author."""
-        held = (ask for ask in self.inbox.open_asks() if ask.card.kind is AskKind.HELD)
+        held = self.inbox.open_asks(AskKind.HELD)
         return {ask.about[1]: ask for ask in held if ask.about[0] == topic}
 
     def held(self, topic: str, author: str) -> list[Message]:

@@ -65,7 +65,7 @@ class HeldText:
     def _trust(self, author: str, scope: str, topic: str) -> None:
         """Trust an author in a scope, and pass on all that is held of theirs in it."""
         self.authors.save(TrustedAuthor(author, scope, self.clock.now()))
-        cards = (ask for ask in self.inbox.open_asks() if ask.card.kind is AskKind.HELD)
+        cards = self.inbox.open_asks(AskKind.HELD)
         topics = {topic, *(ask.about[0] for ask in cards if scope_of(ask) == scope)}
         for each in topics | {each.id for each in self.topics.all() if each.trust_scope == scope}:
             if held := self.mailbox.held(each, author):

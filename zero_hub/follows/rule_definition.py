@@ -14,6 +14,7 @@ from zero_hub.config.documents import yaml
 from zero_hub.follows.filters import parse_phrases
 from zero_hub.follows.model import Filters
 from zero_hub.tasks.model import Budget
+from zero_hub.workspaces.git import in_repository
 from zero_hub.workspaces.named_folders import Workspaces
 
 
@@ -70,8 +71,7 @@ class RuleDefinition(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unk
         if self.worktree or self.base:
             return self.worktree != "main"
         with contextlib.suppress(NotFound):  # a missing workspace is reported when a task starts
-            folder = self.start_folder(workspaces)
-            return any((each / ".git").exists() for each in (folder, *folder.parents))
+            return in_repository(self.start_folder(workspaces))
         return True
 
     def can_restrict(self, item: Item | None, workspaces: Workspaces) -> bool:

@@ -20,6 +20,7 @@ from zero_hub.notifications.reports import Reports
 from zero_hub.notifications.routes import Route
 from zero_hub.operations.asks import AskOperations
 from zero_hub.operations.send import MessageSender
+from zero_hub.store.backlog import is_unwritable
 from zero_hub.store.database import Store
 from zero_hub.tasks.repository import Tasks
 
@@ -166,7 +167,7 @@ class PhoneReplies:
 
     def _refusal(self, route: Route, error: ZeroError) -> str:
         """On a full disk the channel reads the answer again. Any other error would recur."""
-        if error.code == "store_unwritable":
+        if is_unwritable(error):
             raise error
         return self._fitted(route, error.message)
 

@@ -7,24 +7,13 @@ from functools import partial
 import msgspec
 
 from zero_hub.api import Permission, PullStatus, ZeroError
-from zero_hub.asks.inbox import Inbox
 from zero_hub.board.pull_view import PullView
 from zero_hub.board.row_text import Group
-from zero_hub.budgets.caps import Budgets
 from zero_hub.cli.caller import BaseCaller
-from zero_hub.clock import Clock
-from zero_hub.config.file import Config
-from zero_hub.follows.model import Follows
-from zero_hub.follows.ownership import Ownerships
-from zero_hub.follows.poller import Poller
-from zero_hub.mailbox.loop_breaker import LoopBreaker
-from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.mailbox.messages import Fate
-from zero_hub.operations.survey import Survey
-from zero_hub.tasks.activity import Activity
+from zero_hub.operations.survey import BoardSources, Survey
 from zero_hub.tasks.groups import Surroundings, group_of
 from zero_hub.tasks.model import Budget, IssueRow, LineCounts, Task
-from zero_hub.tasks.repository import Tasks
 from zero_hub.tasks.state import State, state_of
 
 
@@ -73,19 +62,7 @@ class BoardRow(msgspec.Struct, frozen=True, rename="camel"):
 
 
 @dataclass
-class Board:
-    clock: Clock
-    config: Config
-    tasks: Tasks
-    activity: Activity
-    mailbox: Mailbox
-    inbox: Inbox
-    follows: Follows
-    ownerships: Ownerships
-    poller: Poller
-    budgets: Budgets
-    breaker: LoopBreaker
-
+class Board(BoardSources):
     def __post_init__(self) -> None:
         self._at_rest: dict[str, BoardRow] = self.tasks.team_memo()
         """The rows of teams with nothing going on, which change only with their records."""
@@ -99,11 +76,11 @@ class Board:
         """That of a task in the transaction that makes it, when no cache knows its mail yet."""
         task, waiting = self.tasks[task_id], self.mailbox.with_fate(task_id, Fate.QUEUED)
         state = state_of(task, mail=any(message.due is not None for message in waiting))
-        around = self._survey().around(task)._replace(state=state)
+        around = Survey(self).around(task)._replace(state=state)
         return _row(task, around, [], len(waiting))
 
     def rows(self, tasks: list[Task]) -> list[BoardRow]:
-        survey, rows = self._survey(), []
+        survey, rows = Survey(self), []
         lively = survey.lively()
         for task in tasks:
             queued = self.mailbox.queued(task.id)
@@ -131,21 +108,6 @@ class Board:
         """What an agent reads, the person has not seen."""
         if not caller.name:
             caller.on_printed += [partial(self.mark_seen, task) for task in shown]
-
-    def _survey(self) -> Survey:
-        return Survey(
-            self.clock.now(),
-            self.config.core.wake.settle_seconds,
-            self.tasks,
-            self.activity,
-            self.mailbox,
-            self.inbox,
-            self.follows,
-            self.ownerships,
-            self.poller,
-            self.budgets,
-            self.breaker,
-        )
 
 
 def by_group(rows: list[BoardRow]) -> dict[Group, list[BoardRow]]:

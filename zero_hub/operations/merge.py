@@ -204,7 +204,7 @@ class Merger:
         self.merges.put(topic, Merge(topic, source, task, pull.head, pull.base_branch, state))
 
     def _card(self, topic: str) -> Ask | None:
-        cards = (ask for ask in self.inbox.open_asks() if ask.card.kind is AskKind.MERGE)
+        cards = self.inbox.open_asks(AskKind.MERGE)
         return next((ask for ask in cards if ask.about[0] == topic), None)
 
     def _pull(self, task: str, topic: str) -> PullStatus | None:

@@ -22,7 +22,7 @@ class MovedProjects:
 
     async def move_task(self, task: Task, folder: str) -> None:
         """For one in a worktree, `folder` is the repository, and all that were in it go along."""
-        worktree = self.worktrees.get(task.worktree or "")
+        worktree = self.worktrees.of(task)
         _require_gone(worktree.repository if worktree else task.folder)
         if worktree:
             await self._move(worktree.repository, str(await self.worktrees.git.top(Path(folder))))

@@ -7,6 +7,8 @@ from zero_hub.asks.inbox import Inbox
 from zero_hub.asks.view import headline
 from zero_hub.board.row_text import Group
 from zero_hub.budgets.caps import BudgetHold, Budgets
+from zero_hub.clock import Clock
+from zero_hub.config.file import Config
 from zero_hub.follows.model import Follows
 from zero_hub.follows.ownership import Ownerships
 from zero_hub.follows.poller import Poller
@@ -22,9 +24,9 @@ _WILL_REPORT = (Group.NEEDS_YOU, Group.READY, Group.WORKING, Group.WAITING)
 
 
 @dataclass
-class Survey:
-    now: float
-    settle_seconds: float
+class BoardSources:
+    clock: Clock
+    config: Config
     tasks: Tasks
     activity: Activity
     mailbox: Mailbox
@@ -35,13 +37,16 @@ class Survey:
     budgets: Budgets
     breaker: LoopBreaker
 
-    def __post_init__(self) -> None:
+
+class Survey:
+    def __init__(self, sources: BoardSources) -> None:
+        self._of, self.now = sources, sources.clock.now()
         self.asks: dict[str, list[str]] = {}
         self._held: dict[str, str] = {}
         self._alone: dict[str, Surroundings] = {}
         self._budget_cards: dict[str, str] = {}
         held_topics = {}
-        for ask in self.inbox.open_asks():
+        for ask in self._of.inbox.open_asks():
             if ask.card.kind is AskKind.BUDGET:
                 self._budget_cards[ask.about[0]] = f"{ask.id}: {headline(ask.card)}"
             if ask.card.kind is AskKind.HELD:
@@ -51,16 +56,16 @@ class Survey:
         for topic, card in held_topics.items():
             # Agents read the board too, so the line leaves out the stranger's name.
             line = f"{card}: A stranger's text on {topic} waits for you."
-            self._held.update(dict.fromkeys(self.mailbox.holders(topic), line))
-        self._missed = {ask.task: ask for ask in self.inbox.missed() if ask.task}
+            self._held.update(dict.fromkeys(self._of.mailbox.holders(topic), line))
+        self._missed = {ask.task: ask for ask in self._of.inbox.missed() if ask.task}
 
     def lively(self) -> set[str]:
         """The tasks whose rows depend on more than their team's records."""
-        activity = self.activity
-        found = {*self.asks, *self._held, *self._missed, *self.mailbox.due, *activity.stalled}
+        activity = self._of.activity
+        found = {*self.asks, *self._held, *self._missed, *self._of.mailbox.due, *activity.stalled}
         found.update(activity.in_turn, activity.in_own_turn, activity.in_background)
-        found.update(self.follows.by_task, self.ownerships.by_task)
-        return self.tasks.whole_teams(found)
+        found.update(self._of.follows.by_task, self._of.ownerships.by_task)
+        return self._of.tasks.whole_teams(found)
 
     def around(self, task: Task) -> Surroundings:
         around = self._without_lead(task)
@@ -70,7 +75,7 @@ class Survey:
         """A lead that has stalled counts until it is seen, so that the team shows once."""
         if task.lead is None:
             return False
-        lead = self.tasks[task.lead]
+        lead = self._of.tasks[task.lead]
         return group_of(lead, self.around(lead))[0] not in (Group.IDLE, Group.DONE)
 
     def _without_lead(self, task: Task) -> Surroundings:
@@ -82,22 +87,22 @@ class Survey:
     def _gather(self, task: Task) -> Surroundings:
         asks = self.asks.get(task.id, [])
         state = self._state(task, asks)
-        ask = self.inbox.get(asks[0]) if asks else None
-        stalled = self.activity.stalled.get(task.id)
+        ask = self._of.inbox.get(asks[0]) if asks else None
+        stalled = self._of.activity.stalled.get(task.id)
         detail = stalled.reason if stalled else reason(task, state)
         missed = self._missed.get(task.id)
         if missed and (missed.closed or 0) <= task.person_wrote_at:
             missed = None
-        pull_topic, pull = self.ownerships.main_pull(task.id)
+        pull_topic, pull = self._of.ownerships.main_pull(task.id)
         follows = [
             follow
-            for follow in self.follows.of_task(task.id)
-            if not self.breaker.tripped(task.id, follow.topic)
+            for follow in self._of.follows.of_task(task.id)
+            if not self._of.breaker.tripped(task.id, follow.topic)
         ]
         troubles = (
             f"Cannot read {follow.topic}: {health.trouble}"
             for follow in follows
-            if follow.told and (health := self.poller.health(follow.topic)).failures
+            if follow.told and (health := self._of.poller.health(follow.topic)).failures
         )
         others = [follow.topic for follow in follows if follow.topic != pull_topic]
         hears_pull = len(others) < len(follows)
@@ -111,11 +116,13 @@ class Survey:
             pull=pull,
             hears_pull=hears_pull,
             pull_stale=hears_pull
-            and (self.poller.health(pull_topic).last_read or 0) < (task.ended_at or 0),
+            and (self._of.poller.health(pull_topic).last_read or 0) < (task.ended_at or 0),
             pull_wait=long_wait(pull, self.now),
         )
-        waits = task.id in self.mailbox.due and not (task.held or self.activity.talking(task.id))
-        hold = self.budgets.hold(task) if waits else None
+        waits = task.id in self._of.mailbox.due and not (
+            task.held or self._of.activity.talking(task.id)
+        )
+        hold = self._of.budgets.hold(task) if waits else None
         # A failure, such as a usage limit, says more than the reserve does.
         return (
             self._on_hold(task, around, hold) if hold and (hold.cap or not task.failure) else around
@@ -134,23 +141,23 @@ class Survey:
         return around._replace(state=State.PAUSED)
 
     def _state(self, task: Task, asks: list[str]) -> State:
-        due = self.mailbox.due.get(task.id)
-        stalled = self.activity.stalled.get(task.id)
-        blocked = any(ask in self.inbox.waiting for ask in asks)
+        due = self._of.mailbox.due.get(task.id)
+        stalled = self._of.activity.stalled.get(task.id)
+        blocked = any(ask in self._of.inbox.waiting for ask in asks)
         stuck = blocked or bool(stalled and stalled.needs_person)
         return state_of(
             task,
-            busy=self.activity.busy(task.id),
-            mail=due is not None and due <= self.now + self.settle_seconds,
+            busy=self._of.activity.busy(task.id),
+            mail=due is not None and due <= self.now + self._of.config.core.wake.settle_seconds,
             asking=bool(asks),
-            awaiting=task.id in self.follows.work,
-            stuck=stuck and self.activity.talking(task.id),
+            awaiting=task.id in self._of.follows.work,
+            stuck=stuck and self._of.activity.talking(task.id),
         )
 
     def _waker(self, task: Task) -> str:
-        if task.id in self.mailbox.due:
+        if task.id in self._of.mailbox.due:
             return "a message that is due later"
-        for worker in self.tasks.workers(task.id):
+        for worker in self._of.tasks.workers(task.id):
             if worker.archived_at is None and self._will_report(worker):
                 return f"its worker {worker.label}"
         return ""

@@ -43,11 +43,11 @@ class Activity:
     def busy(self, task: str) -> bool:
         return self.talking(task) or task in self.in_background
 
-    def anyone_talking(self) -> bool:
-        return bool(self.in_turn or self.in_own_turn)
+    def all_talking(self) -> set[str]:
+        return self.in_turn | self.in_own_turn
 
     def anyone_busy(self) -> bool:
-        return self.anyone_talking() or bool(self.in_background)
+        return bool(self.in_turn or self.in_own_turn or self.in_background)
 
     def awaited_by(self, tasks: Collection[str]) -> set[str]:
         """The tasks that these are waiting for, and those that they wait for in turn."""
@@ -57,10 +57,7 @@ class Activity:
         return found
 
     def running(self) -> set[str]:
-        return (self.in_turn | self.in_own_turn).difference(self._parked)
-
-    def running_count(self) -> int:
-        return len(self.running())
+        return self.all_talking().difference(self._parked)
 
     @contextmanager
     def parked(self, task: str | None, on: Collection[str] = ()) -> Iterator[None]:

@@ -50,7 +50,7 @@ class MissingFolders:
 
     def problem(self, task: Task) -> InvalidInput | None:
         """What has gone that only the person can find again."""
-        worktree = self.worktrees.get(task.worktree or "")
+        worktree = self.worktrees.of(task)
         needed = worktree.repository if worktree else task.folder
         if os.path.isdir(needed):
             return None
@@ -91,7 +91,7 @@ class MissingFolders:
 
     async def leave_merged_branch(self, task: Task) -> None:
         """Before its first turn after the one that told of its merge, move to the fetched base."""
-        worktree = self.worktrees.get(task.worktree or "")
+        worktree = self.worktrees.of(task)
         if worktree is None or worktree.untrusted:
             return
         sharing = self.worktrees.tasks_in(worktree)

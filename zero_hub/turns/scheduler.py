@@ -78,7 +78,7 @@ class TurnScheduler:
                 if start > self.clock.now():
                     later = start
                     break
-                if self.activity.running_count() >= self.config.core.tasks.max_running:
+                if len(self.activity.running()) >= self.config.core.tasks.max_running:
                     break
                 if self.lifecycle.draining and not self._is_awaited(task):
                     continue
@@ -138,7 +138,7 @@ class TurnScheduler:
         return len(others) < rule.max or self.mailbox.person_is_asking(task)
 
     def _is_awaited(self, task: str) -> bool:
-        return task in self.activity.awaited_by(self.activity.in_turn | self.activity.in_own_turn)
+        return task in self.activity.awaited_by(self.activity.all_talking())
 
     async def _take(self, task: str) -> None:
         turn = self._turns[task]

@@ -21,8 +21,8 @@ from zero_hub.tasks.model import LineCounts, Task
 from zero_hub.tasks.repository import Tasks
 from zero_hub.workspaces import patches
 from zero_hub.workspaces.diff_base import USUAL_UPSTREAMS, BaseCommits, base_commits, pull_start
-from zero_hub.workspaces.git import GitFailed
-from zero_hub.workspaces.snapshots import CheckoutReader, in_repository, read_checkout
+from zero_hub.workspaces.git import GitFailed, in_repository
+from zero_hub.workspaces.snapshots import CheckoutReader, read_checkout
 from zero_hub.workspaces.worktrees import Worktrees
 
 log = logging.getLogger(__name__)
@@ -178,7 +178,7 @@ class TaskChanges:
     async def _before(
         self, files_read: asyncio.Event, task: Task, earlier: TurnSnapshots | None
     ) -> TurnSnapshots:
-        git, worktree = self.worktrees.git, self.worktrees.get(task.worktree or "")
+        git, worktree = self.worktrees.git, self.worktrees.of(task)
         async with read_checkout(git, task.folder, self._objects(task), keep=True) as read:
             await read.stage()
             if earlier:
@@ -213,7 +213,7 @@ class TaskChanges:
     async def _base(
         self, read: CheckoutReader, task: Task, known: TurnSnapshots | None
     ) -> BaseCommits:
-        worktree, pull = self.worktrees.get(task.worktree or ""), self.own_pull(task)
+        worktree, pull = self.worktrees.of(task), self.own_pull(task)
         if worktree:
             start = worktree.base
         elif known and known.first:

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import os
 import signal
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -131,6 +131,17 @@ class Git:
         except GitFailed:
             return None
 
+    async def commit_tree(
+        self, folder: str | Path, tree: str, parents: Sequence[str], message: str = "-"
+    ) -> str:
+        who = ("-c", "user.name=Zero Hub", "-c", "user.email=zero@localhost")
+        links = [word for parent in dict.fromkeys(parents) for word in ("-p", parent)]
+        return await self(folder, *who, "commit-tree", "--no-gpg-sign", *links, "-m", message, tree)
+
+    async def update_index(self, folder: str | Path, paths: Iterable[bytes]) -> None:
+        update = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
+        await self.raw(folder, *update, stdin=b"".join(path + b"\0" for path in paths))
+
     async def hooks_path(self, folder: Path) -> str:
         """The person's `core.hooksPath`. The last value is the one that these calls pass."""
         values = (await self(folder, "config", "--get-all", "core.hooksPath")).split("\n")
@@ -141,3 +152,7 @@ class Git:
         shown = ["--untracked-files=normal", "--ignore-submodules=none"]
         shown += ["--ignored=matching"] if ignored else []
         return (await self(folder, "status", "--porcelain", *shown)).splitlines()
+
+
+def in_repository(folder: str | Path) -> bool:
+    return any(os.path.lexists(each / ".git") for each in (Path(folder), *Path(folder).parents))

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from zero_hub import limits
 from zero_hub.api import InvalidInput
-from zero_hub.workspaces.git import Git, GitFailed
+from zero_hub.workspaces.git import Git, GitFailed, in_repository
 
 _SETTINGS = {
     "core.splitIndex": "false",  # a split index is partly written into the repository
@@ -62,8 +62,7 @@ class CheckoutReader:
         paths = [path for path in tracked if b"?" not in map(tags.get, _folders(path))]
         paths += [path for path in new if path not in skipped]
         if paths:
-            update = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
-            await self.git.raw(self.top, *update, stdin=b"\0".join(paths) + b"\0")
+            await self.git.update_index(self.top, paths)
 
     async def tree(self) -> str:
         """What `stage` found, as a tree."""
@@ -81,12 +80,13 @@ class CheckoutReader:
             )
             if not both:
                 raise GitFailed(f"`git merge-tree` cannot merge {merged[:10]} and {other[:10]}.")
-            merged = await self._commit(both.split()[0].decode(), merged, other)
+            merged = await self.git.commit_tree(self.top, both.split()[0].decode(), [merged, other])
         return merged
 
     async def carry(self, tree: str, old: str, new: str) -> str:
         """The tree with the changes from commit `old` to commit `new`."""
-        return await self.merged([await self._commit(t, old) for t in (tree, f"{new}^{{tree}}")])
+        trees = (tree, f"{new}^{{tree}}")
+        return await self.merged([await self.git.commit_tree(self.top, t, [old]) for t in trees])
 
     async def prune(self, kept: Path, trees: Sequence[str]) -> None:
         """Remove the old objects in `kept` that the trees do not need, once they are many."""
@@ -96,15 +96,6 @@ class CheckoutReader:
             needed = set((await self(*listing, *trees)).split())
             unused = [file for file in old if file.parent.name + file.name not in needed]
             await asyncio.to_thread(_remove, unused)
-
-    async def _commit(self, tree: str, *parents: str) -> str:
-        who = ("-c", "user.name=zero", "-c", "user.email=zero@localhost")
-        links = (word for parent in parents for word in ("-p", parent))
-        return await self(*who, "commit-tree", "--no-gpg-sign", "-m", "-", *links, tree)
-
-
-def in_repository(folder: str) -> bool:
-    return any(os.path.lexists(each / ".git") for each in (Path(folder), *Path(folder).parents))
 
 
 @contextlib.asynccontextmanager

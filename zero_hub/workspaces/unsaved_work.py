@@ -20,7 +20,6 @@ _LEFT_A_DETACHED_HEAD = re.compile(r"^checkout: moving from ([0-9a-f]{40,64}) to
 _NAMED = 3
 _MOST_CANDIDATES = 50
 _MOST_PATHS = 200
-_AS_ZERO = ("-c", "user.name=Zero Hub", "-c", "user.email=zero@localhost")
 
 
 @dataclass(frozen=True)
@@ -94,11 +93,11 @@ async def save(git: Git, worktree: Worktree, work: UnsavedWork) -> str:
         with contextlib.suppress(GitFailed):  # an index with conflicts has no tree
             staged = await git(path, "write-tree")
             if work.files.changed and tips:
-                parents.append(await _commit(git, main, staged, tips[:1], "Staged changes"))
+                parents.append(await git.commit_tree(main, staged, tips[:1], "Staged changes"))
         tree = await _tree_of_files(git, path, work.files, tips[:1])
     else:
         tree = f"{parents[0]}^{{tree}}"
-    commit = await _commit(git, main, tree, parents, f"Unsaved work of {worktree.branch}")
+    commit = await git.commit_tree(main, tree, parents, f"Unsaved work of {worktree.branch}")
     ref = f"refs/zero/saved/{worktree.id}-{commit[:7]}"
     await git(main, "update-ref", ref, commit)
     return ref
@@ -197,15 +196,8 @@ async def _left_behind(git: Git, path: str) -> list[str]:
 
 async def _tree_of_files(git: Git, path: str, files: UnsavedFiles, head: list[str]) -> str:
     names = (*files.changed, *files.overlooked, *files.ignored)
-    listed = b"".join(os.fsencode(name) + b"\0" for name in names)
     with tempfile.TemporaryDirectory() as scratch:
         apart = replace(git, variables={"GIT_INDEX_FILE": f"{scratch}/index"})
         await apart(path, "read-tree", *(head or ["--empty"]))
-        update = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
-        await apart.raw(path, *update, stdin=listed)
+        await apart.update_index(path, map(os.fsencode, names))
         return await apart(path, "write-tree")
-
-
-async def _commit(git: Git, main: str, tree: str, parents: Sequence[str], message: str) -> str:
-    flags = [word for parent in dict.fromkeys(parents) for word in ("-p", parent)]
-    return await git(main, *_AS_ZERO, "commit-tree", "--no-gpg-sign", *flags, "-m", message, tree)

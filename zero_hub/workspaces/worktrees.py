@@ -106,6 +106,9 @@ class Worktrees(Records[Worktree]):
     def git(self) -> Git:
         return Git(self._secrets.open_env)
 
+    def of(self, task: Task) -> Worktree | None:
+        return self.get(task.worktree or "")
+
     def containing(self, folder: str | Path) -> Worktree | None:
         return next((each for each in self.all() if Path(folder).is_relative_to(each.path)), None)
 
@@ -143,7 +146,7 @@ class Worktrees(Records[Worktree]):
     def variables(self, task: str | None, env: Mapping[str, str]) -> Mapping[str, str]:
         """A task's variables, as they are to be in its worktree if it has one."""
         found = self._tasks.get(task or "")
-        made = self.get(found.worktree or "") if found else None
+        made = self.of(found) if found else None
         if made is None:
             return env
         originals = {made.repository, made.source or made.repository}

@@ -80,7 +80,7 @@ async def delete(
     warnings = [f"Its workers are now tasks of their own: {', '.join(freed)}."] if freed else []
     if running:
         warnings.append(f"What it started goes on running: {', '.join(running)}.")
-    made = worktrees.get(found.worktree or "")
+    made = worktrees.of(found)
     if made and not worktrees.tasks_in(made):
         removals = [await remover.remove(made)]
     else:

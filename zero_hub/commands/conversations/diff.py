@@ -10,8 +10,7 @@ from zero_hub.api import Effect, InvalidInput, Option, Result, command
 from zero_hub.cli.caller import BaseCaller
 from zero_hub.cli.output import render
 from zero_hub.cli.streams import StreamedResult
-from zero_hub.commands.conversations.read import TaskOrThis
-from zero_hub.commands.options.task_names import this_task
+from zero_hub.commands.options.task_names import TaskOrThis, this_task
 from zero_hub.relay import wire
 from zero_hub.relay.call_output import CallOutput
 from zero_hub.tasks.model import Task

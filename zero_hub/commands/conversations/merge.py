@@ -2,10 +2,9 @@
 
 from typing import Annotated
 
-from zero_hub.api import Argument, Effect, Option, Result, TryLater, ZeroError, command
+from zero_hub.api import Effect, Option, Result, TryLater, ZeroError, command
 from zero_hub.cli.caller import BaseCaller
-from zero_hub.cli.parameter_markers import OptionAlias
-from zero_hub.commands.options.task_names import this_task
+from zero_hub.commands.options.task_names import TaskOrThis, this_task
 from zero_hub.operations.merge import Merger
 from zero_hub.tasks.repository import Tasks
 
@@ -15,11 +14,7 @@ async def merge(
     caller: BaseCaller,
     tasks: Tasks,
     merger: Merger,
-    task: Annotated[
-        str | None,
-        Argument(metavar="TASK", help="A task's id or name. Default: this task."),
-        OptionAlias("--session"),
-    ] = None,
+    task: TaskOrThis = None,
     pr: Annotated[
         int | None, Option(metavar="NUMBER", help="Which one, if it has several open.")
     ] = None,

@@ -16,9 +16,14 @@ from zero_hub.api import (
 )
 from zero_hub.cli.caller import BaseCaller
 from zero_hub.cli.parameter_markers import OptionAlias
-from zero_hub.commands.conversations.read import TaskOrThis
 from zero_hub.commands.options.content import ContentOptions
-from zero_hub.commands.options.task_names import TaskName, own_task, recipient, this_task
+from zero_hub.commands.options.task_names import (
+    TaskName,
+    TaskOrThis,
+    own_task,
+    recipient,
+    this_task,
+)
 from zero_hub.commands.tasks import send
 from zero_hub.follows.events import Events
 from zero_hub.host.secrets import Secrets

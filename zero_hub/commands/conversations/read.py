@@ -8,14 +8,13 @@ import msgspec
 
 from zero_hub.agents.one_shot import OneShotRunner
 from zero_hub.agents.processes import left_running
-from zero_hub.api import Argument, Caller, Effect, InvalidInput, Option, Result, columns, command
+from zero_hub.api import Caller, Effect, InvalidInput, Option, Result, columns, command
 from zero_hub.asks.inbox import Inbox
 from zero_hub.board.pull_view import PullView
 from zero_hub.board.row_text import pull_spans
 from zero_hub.cli.caller import BaseCaller
-from zero_hub.cli.parameter_markers import OptionAlias
 from zero_hub.cli.streams import StreamedResult
-from zero_hub.commands.options.task_names import this_task
+from zero_hub.commands.options.task_names import TaskOrThis, this_task
 from zero_hub.follows.model import Follows
 from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.operations.board import Board
@@ -23,12 +22,6 @@ from zero_hub.tasks.model import IssueRow
 from zero_hub.tasks.repository import Tasks
 from zero_hub.transcripts.markdown_export import markdown, section
 from zero_hub.transcripts.transcript import Transcript
-
-TaskOrThis = Annotated[
-    str | None,
-    Argument(metavar="TASK", help="A task's id or name. Default: this task."),
-    OptionAlias("--session"),
-]
 
 
 @command("show", Effect.READ)

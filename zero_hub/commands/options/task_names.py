@@ -13,6 +13,11 @@ from zero_hub.tasks.repository import Tasks
 TaskName = Annotated[
     str, Argument(metavar="TASK", help="A task's id or name."), OptionAlias("--session")
 ]
+TaskOrThis = Annotated[
+    str | None,
+    Argument(metavar="TASK", help="A task's id or name. Default: this task."),
+    OptionAlias("--session"),
+]
 
 
 def own_task(caller: Caller, tasks: Tasks) -> Task | None:

@@ -61,7 +61,13 @@ def list_(runner: RuleRunner) -> Result:
     rows = [_row(runner, name) for name in sorted(runner.records.states)]
     head = ("RULE", "HEALTH", "AT WORK", "TASKS", "QUEUE", "COST", "ON")
     table = [
-        (r.name, r.health, *map(str, (r.working, r.tasks, r.queued)), _cost(r), r.target)
+        (
+            r.name,
+            r.health,
+            *map(str, (r.working, r.tasks, r.queued)),
+            exact_dollars(r.cost),
+            r.target,
+        )
         for r in rows
     ]
     reasons = [f"{row.name}: {row.reason}" for row in rows if row.reason]
@@ -98,7 +104,7 @@ def show(caller: BaseCaller, runner: RuleRunner, name: RuleName) -> Result:
         ("At work", f"{row.working} of {rule.max}" if rule else ""),
         ("In 24 hours", f"{row.started_today:,} of {rule.per_day:,}" if rule else ""),
         ("Held", f"{row.held:,}, which `zero list` shows" if row.held else ""),
-        ("Cost", _cost(row)),
+        ("Cost", exact_dollars(row.cost)),
         ("File", row.file),
     ]
     parts = [columns([fact for fact in facts if fact[1]])]
@@ -147,7 +153,3 @@ def _row(runner: RuleRunner, name: str) -> RuleRow:
         round(cost, 9),
         str(runner.registry.files.path(name)),
     )
-
-
-def _cost(row: RuleRow) -> str:
-    return exact_dollars(row.cost)

@@ -128,7 +128,7 @@ async def set_(
             with store.transaction():
                 check_unstarted(tasks.find(found.id))
                 factory.settle(tasks.update(found.id, **changes), spot.folder)
-        if (left := worktrees.get(found.worktree or "")) and not worktrees.tasks_in(left):
+        if (left := worktrees.of(found)) and not worktrees.tasks_in(left):
             await remover.remove(left)
     if cap and (hold := budgets.hold(tasks[found.id])) and hold.cap:
         warnings.append(hold.reason)
