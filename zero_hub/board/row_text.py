@@ -78,12 +78,13 @@ def cells(row: RowFacts, now: float) -> RowCells:
     sized = pull and (pull.additions or pull.deletions)
     # The label of a task that took over a pull request starts with the number that follows it here.
     label = row.label.removeprefix(f"#{pull.number} ") if pull else row.label
+    age = now - (row.ended_at or row.created)
     return RowCells(
         [(label, "bold")],
         pull_spans(pull) if pull else [],
-        [(f"+{pull.additions}", "green"), (f" −{pull.deletions}", "red")] if pull and sized else [],
+        size_spans(pull.additions, pull.deletions) if pull and sized else [],
         [(f"{'~' if row.cost_estimated else ''}{dollars(row.cost)}", "")] if row.cost else [],
-        [(age(now - (row.ended_at or row.created)), "dim")],
+        [(short_duration(age) if age >= 60 else "now", "dim")],
         [(row.reason, "")] if row.reason else [],
     )
 
@@ -100,12 +101,16 @@ def dollars(cost: float) -> str:
     return "<$0.01" if 0 < cost < 0.005 else f"${cost:,.2f}"
 
 
-def age(seconds: float) -> str:
+def short_duration(seconds: float) -> str:
     """A length of time in its largest unit."""
     for unit, size in (("d", 86400), ("h", 3600), ("m", 60)):
         if seconds >= size:
             return f"{int(seconds // size)}{unit}"
-    return "now"
+    return f"{max(int(seconds), 0)}s"
+
+
+def size_spans(additions: int, deletions: int) -> list[Span]:
+    return [(f"+{additions}", "green"), (f" −{deletions}", "red")]
 
 
 def _standing(pull: PullView) -> list[Span]:

@@ -11,10 +11,11 @@ from textual.app import ComposeResult
 from textual.containers import Container
 from textual.dom import DOMNode
 
+from zero_hub.board.row_text import PRESSING
 from zero_hub.relay.home import Home
 from zero_hub.window import terminal_title
 from zero_hub.window.base_window import BaseWindow
-from zero_hub.window.board import URGENT, BoardState
+from zero_hub.window.board import BoardState
 from zero_hub.window.computers import ComputerSwitcher
 from zero_hub.window.connection import HubConnection, HubError, HubFeed
 from zero_hub.window.model import TaskData
@@ -222,7 +223,7 @@ class WindowApp(BaseWindow):
         self.sidebar.close_task(task or self.sidebar.rows.cursor, clicked=True)
 
     def do_next_urgent(self) -> None:
-        keys = [task.id for task in self.board.by_urgency() if task.group in URGENT]
+        keys = [task.id for task in self.board.by_urgency() if task.group in PRESSING]
         here = self.sidebar.rows.cursor if self.page == "tasks" else None
         if keys:
             self.show_task(keys[(keys.index(here) + 1) % len(keys) if here in keys else 0])

@@ -10,7 +10,6 @@ from zero_hub.board.row_text import Group
 from zero_hub.window.model import AskData, CostData, FollowData, PageData, Preferences, TaskData
 
 T = TypeVar("T")
-URGENT = (Group.NEEDS_YOU, Group.READY, Group.STALLED)
 _RANKS = {group: rank for rank, group in enumerate(Group)}
 
 

@@ -5,12 +5,13 @@ from functools import partial
 from rich.console import Group, RenderableType
 from rich.text import Text
 
+from zero_hub.board.row_text import short_duration
 from zero_hub.window.board import outside_name
 from zero_hub.window.dialogs.prompts import confirm
 from zero_hub.window.model import FollowData
 from zero_hub.window.pages.recent_events import EventListPage
 from zero_hub.window.render import empty_states
-from zero_hub.window.render.primitives import SplitRow, facts, line, short_duration
+from zero_hub.window.render.primitives import SplitRow, facts, line
 from zero_hub.window.render.tasks import health, pull_details, standing
 from zero_hub.window.widgets.base import Hints
 from zero_hub.window.widgets.blocks import ListBlock, fixed

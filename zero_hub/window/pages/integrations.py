@@ -6,12 +6,13 @@ import msgspec
 from rich.console import Group, RenderableType
 from rich.text import Text
 
+from zero_hub.board.row_text import short_duration
 from zero_hub.plurals import counted
 from zero_hub.window.model import FollowData, HubData
 from zero_hub.window.pages.recent_events import EventListPage
-from zero_hub.window.render.primitives import SplitRow, facts, heading, line, short_duration
+from zero_hub.window.render.primitives import SplitRow, facts, line
 from zero_hub.window.render.tasks import health
-from zero_hub.window.widgets.blocks import ListBlock, fixed
+from zero_hub.window.widgets.blocks import ListBlock, fixed, section
 
 _GAUGE_CELLS = 12
 
@@ -49,11 +50,10 @@ class IntegrationsPage(EventListPage):
 
     def listed(self) -> list[ListBlock]:
         blocks: list[ListBlock] = []
-        for section in ("Services", "Agents", "Other plugins"):
-            if found := [each for each in self._all.values() if each.section == section]:
+        for name in ("Services", "Agents", "Other plugins"):
+            if found := [each for each in self._all.values() if each.section == name]:
                 found.sort(key=lambda each: (not self._follows(each), each.name))
-                title = Group(*([Text()] if blocks else []), heading(section))
-                blocks.append(fixed(f" {section}", title))
+                blocks.append(section(name, gap=bool(blocks)))
                 blocks += [
                     ListBlock(e.name, partial(SplitRow, Text(e.name), self._summary(e)))
                     for e in found
@@ -78,7 +78,7 @@ class IntegrationsPage(EventListPage):
         )
         blocks = [fixed("about", about)]
         if follows:
-            blocks.append(fixed("follows", Group(Text(), heading("Following"))))
+            blocks.append(section("Following"))
             blocks += [ListBlock(f"topic {f.topic}", partial(_topic, f), False) for f in follows]
         events = [each for each in self.recent_events if each.source in shown.sources]
         return blocks + self.events(events) if shown.sources else blocks

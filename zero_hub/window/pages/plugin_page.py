@@ -8,15 +8,16 @@ import msgspec
 from rich.console import Group, RenderableType
 from rich.text import Text
 
+from zero_hub.board.row_text import short_duration
 from zero_hub.window.connection import HubError
 from zero_hub.window.dialogs.prompts import confirm
 from zero_hub.window.model import ActionData, DetailData, PageData, RowData
 from zero_hub.window.pages.list_page import ListPage
 from zero_hub.window.render import empty_states
-from zero_hub.window.render.primitives import SplitRow, facts, heading, line, short_duration
+from zero_hub.window.render.primitives import SplitRow, facts, line
 from zero_hub.window.render.transcript import render_markdown
 from zero_hub.window.widgets.base import Hints
-from zero_hub.window.widgets.blocks import ListBlock, fixed
+from zero_hub.window.widgets.blocks import ListBlock, section
 
 
 class PluginPage(ListPage):
@@ -47,10 +48,9 @@ class PluginPage(ListPage):
     def listed(self) -> list[ListBlock]:
         blocks: list[ListBlock] = []
         now = self.window.board.now()
-        for section, rows in groupby(self._items.values(), lambda row: row.section):
-            if section:
-                gap = [Text()] if blocks else []
-                blocks.append(fixed(f"section {section}", Group(*gap, heading(section))))
+        for name, rows in groupby(self._items.values(), lambda row: row.section):
+            if name:
+                blocks.append(section(name, gap=bool(blocks)))
             blocks += [ListBlock(row.id, partial(_row, row, _when(row, now))) for row in rows]
         return blocks
 

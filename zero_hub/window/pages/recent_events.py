@@ -7,19 +7,13 @@ import msgspec
 from rich.console import Group, RenderableType
 from rich.text import Text
 
+from zero_hub.board.row_text import short_duration
 from zero_hub.window.dialogs.prompts import confirm
 from zero_hub.window.model import HubData
 from zero_hub.window.pages.list_page import ListPage
-from zero_hub.window.render.primitives import (
-    SplitRow,
-    barred,
-    heading,
-    line,
-    linked,
-    short_duration,
-)
+from zero_hub.window.render.primitives import SplitRow, barred, line, linked
 from zero_hub.window.widgets.base import Hints
-from zero_hub.window.widgets.blocks import ListBlock, fixed
+from zero_hub.window.widgets.blocks import ListBlock, fixed, section
 
 _FATES = {
     "delivered": ("delivered", "green"),
@@ -77,8 +71,7 @@ class EventListPage(ListPage):
             )
             for each in shown
         ]
-        title = fixed("events", Group(Text(), heading("Recent events")))
-        return [title, *(blocks or [fixed("quiet", Text("None yet.", "dim"))])]
+        return [section("Recent events"), *(blocks or [fixed("quiet", Text("None yet.", "dim"))])]
 
     def do_open(self) -> None:
         if not self.full.has_keys:

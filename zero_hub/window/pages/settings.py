@@ -12,9 +12,9 @@ from zero_hub.config.key_bindings import ACTIONS, DEFAULTS
 from zero_hub.window.dialogs.prompts import ValueDialog, confirm
 from zero_hub.window.pages.list_page import ListPage
 from zero_hub.window.render import empty_states
-from zero_hub.window.render.primitives import SplitRow, VerbatimCode, facts, heading
+from zero_hub.window.render.primitives import SplitRow, VerbatimCode, facts
 from zero_hub.window.widgets.base import Hints
-from zero_hub.window.widgets.blocks import ListBlock, fixed
+from zero_hub.window.widgets.blocks import ListBlock, fixed, section
 
 _ABOUT = {
     "default_provider": "The agent that a task gets unless it names another.",
@@ -56,21 +56,18 @@ class SettingsPage(ListPage):
     async def fetch(self) -> None:
         data = await self.window.connection.call("config")
         settings, self._path = data["settings"], data["path"]
-        self._about = _ABOUT | data["descriptions"]
+        self._about = _ABOUT | data.get("descriptions", {})  # another computer may run 0.1.0
         window = settings.pop("window")
         settings["window"] = window | {"keys": DEFAULTS | window["keys"]}
         self._values = dict(sorted(flattened(settings), key=lambda pair: "." in pair[0]))
 
     def listed(self) -> list[ListBlock]:
         blocks: list[ListBlock] = []
-        section = None
+        last = None
         for key, value in self._values.items():
             first, _, rest = key.partition(".")
-            if (name := first if rest else "General") != section:
-                section = name
-                blocks.append(
-                    fixed(f" {name}", Group(*([Text()] if blocks else []), heading(name)))
-                )
+            if (name := first if rest else "General") != last:
+                blocks.append(section(last := name, gap=bool(blocks)))
             shown = Text(words, "cyan") if (words := _shown(key, value)) else Text("not set", "dim")
             blocks.append(ListBlock(key, partial(SplitRow, Text(rest or first), shown)))
         return blocks

@@ -3,17 +3,10 @@
 from rich.console import Group, RenderableType
 from rich.text import Text
 
+from zero_hub.board.row_text import short_duration
 from zero_hub.plurals import counted
 from zero_hub.window.model import AskData
-from zero_hub.window.render.primitives import (
-    SplitRow,
-    VerbatimCode,
-    barred,
-    hanging,
-    line,
-    linked,
-    short_duration,
-)
+from zero_hub.window.render.primitives import SplitRow, VerbatimCode, barred, hanging, line, linked
 from zero_hub.window.render.transcript import render_markdown
 
 _NAMES = {

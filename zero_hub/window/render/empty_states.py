@@ -3,8 +3,9 @@
 from rich.console import Group, RenderableType
 from rich.text import Text
 
+from zero_hub.board.row_text import PRESSING
 from zero_hub.plurals import counted
-from zero_hub.window.board import URGENT, BoardState
+from zero_hub.window.board import BoardState
 from zero_hub.window.keymap import Keymap
 from zero_hub.window.render.primitives import hanging
 
@@ -39,7 +40,7 @@ def nothing_open(board: BoardState, keymap: Keymap, computer: str) -> Renderable
             ("zero doctor", "Check your agents' CLIs"),
         )
     states = [task.state for task in board.tasks.values()]
-    urgent = any(task.group in URGENT for task in board.tasks.values())
+    urgent = any(task.group in PRESSING for task in board.tasks.values())
     return advice(
         "No open asks.",
         f"{counted(len(states), 'task')}, {states.count('working')} working.",

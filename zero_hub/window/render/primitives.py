@@ -77,14 +77,6 @@ def heading(words: str) -> Text:
     return line((words.upper(), "bold dim"))
 
 
-def short_duration(seconds: float) -> str:
-    """A length of time in its largest unit."""
-    for unit, size in (("d", 86400), ("h", 3600), ("m", 60)):
-        if seconds >= size:
-            return f"{int(seconds // size)}{unit}"
-    return f"{max(int(seconds), 0)}s"
-
-
 def path_end(path: str) -> str:
     """As much as fits in a title. The end of a path is what tells it from others."""
     return path if len(path) <= _PATH_CHARACTERS else f"…{path[1 - _PATH_CHARACTERS :]}"

@@ -6,7 +6,7 @@ from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderR
 from rich.text import Text
 
 from zero_hub.board.pull_view import PullView
-from zero_hub.board.row_text import UNREAD, Span, cells, dollars, pull_spans
+from zero_hub.board.row_text import UNREAD, Span, cells, dollars, pull_spans, size_spans
 from zero_hub.window.model import FollowData, TaskData
 from zero_hub.window.render.primitives import (
     SplitRow,
@@ -86,7 +86,7 @@ def standing(follow: FollowData) -> Text:
 
 
 def pull_details(pull: PullView) -> RenderableType:
-    size = line((f"+{pull.additions}", "green"), (f" −{pull.deletions}", "red"))
+    size = line(*size_spans(pull.additions, pull.deletions))
     blockers = [hanging(Text("• ", "dim"), Text(blocker.text)) for blocker in pull.blockers]
     return Group(
         *([Text(pull.title)] if pull.title else []),

@@ -75,7 +75,7 @@ class Sidebar(InWindow, Widget):
         self.close_task(self.rows.cursor, clicked=False)
 
     def close_task(self, task: str | None, *, clicked: bool) -> None:
-        """A closed task can be brought back, but its follows and asks cannot, so this asks."""
+        """Closing ends its turn, its asks and its follows, so this asks first if it has any."""
         from zero_hub.window.dialogs.prompts import confirm
 
         window, board = self.window, self.window.board
