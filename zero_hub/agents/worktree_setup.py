@@ -23,6 +23,7 @@ from zero_hub.tasks.activity import Activity
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.repository import Tasks
 from zero_hub.workspaces.named_folders import Workspace, Workspaces
+from zero_hub.workspaces.worktree_maker import WorktreeMaker
 from zero_hub.workspaces.worktrees import Worktree, Worktrees
 
 # The output goes to a file, so that a server which the command leaves running holds no pipe open.
@@ -41,6 +42,7 @@ class WorktreeSetup:
     activity: Activity
     workspaces: Workspaces
     worktrees: Worktrees
+    maker: WorktreeMaker
     mailbox: Mailbox
     environments: TaskEnvironments
     launches: LaunchBuilder
@@ -78,7 +80,7 @@ class WorktreeSetup:
                 self.trust.check(self.tasks[task.id])
                 if self.is_due(task):
                     if workspace := self._of(self.worktrees[key]):
-                        async with self.worktrees.noting_new_files(key):
+                        async with self.maker.noting_new_files(key):
                             await self._run(task, self.worktrees[key], workspace)
                     self.worktrees.update(key, needs_setup=False)
         finally:
@@ -96,7 +98,7 @@ class WorktreeSetup:
         if head and head != worktree.head:
             self.worktrees.update(worktree.id, untrusted=True, head=head)
             return
-        for note in await self.worktrees.fill_once_trusted(worktree, self.environments.of(task.id)):
+        for note in await self.maker.fill_once_trusted(worktree, self.environments.of(task.id)):
             self.mailbox.put(task.id, MessageKind.HUB, note, delay=None)
 
     async def _run(self, task: Task, worktree: Worktree, workspace: Workspace) -> None:

@@ -11,7 +11,7 @@ from zero_hub.relay.local_commands import CLIENT_GROUP
 
 # Each heading has a package, and in it the modules that declare its commands, in the help's order.
 _SECTIONS = {
-    "Tasks": ("tasks", "spawn send set wait board summary cost migrate terminals"),
+    "Tasks": ("tasks", "spawn send interrupt_resume set wait board summary cost migrate terminals"),
     "Conversations": ("conversations", "read diff merge archive queue"),
     "Following": ("follows", "follow events trusted"),
     "Rules": ("rules", "add show control"),

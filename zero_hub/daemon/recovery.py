@@ -9,7 +9,7 @@ from zero_hub.mailbox.ask_answers import AskAnswers
 from zero_hub.operations.approved_commands import ApprovedCommands
 from zero_hub.operations.pause import Pauser
 from zero_hub.transcripts.transcript import Transcript
-from zero_hub.workspaces.worktrees import Worktrees
+from zero_hub.workspaces.worktree_maker import WorktreeMaker
 
 
 @dataclass
@@ -19,7 +19,7 @@ class Recovery:
     answers: AskAnswers
     approved: ApprovedCommands
     print_follows: PrintFollows
-    worktrees: Worktrees
+    maker: WorktreeMaker
     relocation: Relocation
     pauser: Pauser
 
@@ -34,7 +34,7 @@ class Recovery:
         self.approved.recover()
         self.print_follows.recover()
         await self.relocation.run()
-        await self.worktrees.recover()
+        await self.maker.recover()
 
     def tell_of_lost_work(self) -> None:
         for run in self.runs.all():

@@ -122,6 +122,7 @@ from zero_hub.tasks.status_updates import StatusUpdates
 from zero_hub.transcripts.transcript import Transcript
 from zero_hub.turns.budget_enforcer import BudgetEnforcer
 from zero_hub.turns.fork_history import ForkHistory
+from zero_hub.turns.merged_branches import MergedBranches
 from zero_hub.turns.missing_folders import MissingFolders
 from zero_hub.turns.own_events import OwnEventFilter
 from zero_hub.turns.own_topics import OwnTopicFinder
@@ -131,6 +132,7 @@ from zero_hub.turns.task_changes import TaskChanges
 from zero_hub.turns.task_doings import TaskDoings
 from zero_hub.workspaces.named_folders import Workspaces
 from zero_hub.workspaces.removal import WorktreeRemover
+from zero_hub.workspaces.worktree_maker import WorktreeMaker
 from zero_hub.workspaces.worktrees import Worktrees
 
 if TYPE_CHECKING:
@@ -166,6 +168,7 @@ class TaskLayer:
         self.status = StatusUpdates(clock, self.tasks)
         self.workspaces = Workspaces(store)
         self.worktrees = Worktrees(store, core.home, core.secrets, self.tasks)
+        self.maker = WorktreeMaker(self.worktrees, core.secrets)
         self.remover = WorktreeRemover(self.worktrees, core.secrets)
         self.mailbox = Mailbox(store, clock, changes)
         self.breaker = LoopBreaker(store, clock, config, self.tasks, self.mailbox, self.inbox)
@@ -243,7 +246,7 @@ class AgentLayer:
         )
         self.worktree_trust = WorktreeTrust(store, tasks, worktrees, self.providers, inbox, mailbox)
         self.setup = WorktreeSetup(
-            *(clock, secrets, tasks, activity, task.workspaces, worktrees, mailbox),
+            *(clock, secrets, tasks, activity, task.workspaces, worktrees, task.maker, mailbox),
             *(self.environments, self.launches, self.runs, self.worktree_trust),
         )
         self.supervisor = AgentSupervisor(
@@ -271,14 +274,17 @@ class TurnLayer:
         self.forks = ForkHistory(tasks, activity, transcript, agent.providers, agent.one_shot)
         self.task_changes = TaskChanges(jobs, tasks, task.worktrees, agent.launches, ownerships)
         self.missing_folders = MissingFolders(
-            *(tasks, task.workspaces, task.worktrees, task.remover, ownerships),
+            *(tasks, task.workspaces, task.worktrees, task.maker, task.remover, ownerships),
             *(agent.environments, mailbox, agent.supervisor),
+        )
+        merged_branches = MergedBranches(
+            task.worktrees, task.remover, ownerships, agent.environments, mailbox, activity
         )
         self.scheduler = TurnScheduler(
             *(store, clock, changes, core.config, jobs, tasks, activity, mailbox, task.breaker),
             *(transcript, agent.providers, agent.supervisor, agent.outcomes, self.own_events),
-            *(self.prompts, self.forks, self.task_changes, self.missing_folders, core.lifecycle),
-            *(core.backlog, agent.budgets, follow.rules),
+            *(self.prompts, self.forks, self.task_changes, self.missing_folders, merged_branches),
+            *(core.lifecycle, core.backlog, agent.budgets, follow.rules),
         )
         self.enforcer = BudgetEnforcer(
             *(changes, jobs, tasks, activity, mailbox, agent.budgets, agent.budget_cards),
@@ -331,7 +337,7 @@ class OperationLayer:
             *(clock, config, secrets, tasks, agent.providers, agent.selector, worktrees),
             *(agent.environments, agent.budgets, agent.worktree_trust),
         )
-        self.placer = Placer(tasks, task.workspaces, worktrees, turn.missing_folders)
+        self.placer = Placer(tasks, task.workspaces, worktrees, task.maker, turn.missing_folders)
         self.moved_projects = MovedProjects(store, tasks, task.workspaces, worktrees)
         self.attachments = AttachmentBuilder(
             *(tasks, task.workspaces, worktrees, inbox, task.transcript, agent.launches),
@@ -480,7 +486,7 @@ def build(
     )
     recovery = Recovery(
         *(agent.runs, task.transcript, task.answers, operation.approved, follow.print_follows),
-        *(task.worktrees, Relocation(home, store, clock, tasks, task.worktrees), pauser),
+        *(task.maker, Relocation(home, store, clock, tasks, task.worktrees), pauser),
     )
     restart = RestartPolicy(
         home, clock, changes, config, secrets, lifecycle, activity, inbox, turn.scheduler

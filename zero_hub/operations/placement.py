@@ -17,6 +17,7 @@ from zero_hub.workspaces.named_folders import Workspace, Workspaces
 from zero_hub.workspaces.pull_checkout import check_pull, has_remote_for
 from zero_hub.workspaces.remotes import remotes_of
 from zero_hub.workspaces.start_points import WorktreeRequest
+from zero_hub.workspaces.worktree_maker import WorktreeMaker
 from zero_hub.workspaces.worktrees import Worktrees
 
 FRESH = "fresh"
@@ -41,6 +42,7 @@ class Placer:
     tasks: Tasks
     workspaces: Workspaces
     worktrees: Worktrees
+    maker: WorktreeMaker
     missing_folders: MissingFolders
 
     async def choose(
@@ -113,7 +115,7 @@ class Placer:
         wanted = replace(spot.fresh, label=label)
         left_behind = asyncio.create_task(self._left_behind(spot.folder, wanted))
         try:
-            making = self.worktrees.fresh(spot.folder, spot.workspace, wanted, env)
+            making = self.maker.fresh(spot.folder, spot.workspace, wanted, env)
             async with making as (made, notes):
                 folder = await self._same_place(spot.folder, Path(made.path))
                 warnings = [*await left_behind, *notes]

@@ -1,4 +1,4 @@
-"""Gives a task a folder to go on in, when its own has gone or its pull request has merged.
+"""Gives a task a folder to go on in, when its own has gone.
 
 A worktree is made again at the same path, since an agent's CLI finds its conversation by that.
 """
@@ -12,24 +12,23 @@ from weakref import WeakValueDictionary
 
 from zero_hub.agents.environments import TaskEnvironments
 from zero_hub.agents.supervisor import AgentSupervisor
-from zero_hub.api import InvalidInput, NotFound, PullStatus, ZeroError
+from zero_hub.api import InvalidInput, PullStatus, ZeroError
 from zero_hub.follows.ownership import Ownerships
 from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.mailbox.messages import MessageKind
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.repository import Tasks
-from zero_hub.workspaces import branch_names, unsaved_work
+from zero_hub.turns.merged_branches import at_base, short_ref, since_merged
+from zero_hub.workspaces import branch_names
 from zero_hub.workspaces.git import Git
 from zero_hub.workspaces.named_folders import Workspaces
 from zero_hub.workspaces.pull_checkout import pull_start
-from zero_hub.workspaces.remotes import remote_for, remotes_of
 from zero_hub.workspaces.removal import WorktreeRemover
 from zero_hub.workspaces.start_points import (
-    DEFAULT_BRANCH,
     StartFinder,
     StartPoint,
-    WorktreeRequest,
 )
+from zero_hub.workspaces.worktree_maker import WorktreeMaker
 from zero_hub.workspaces.worktrees import Worktree, Worktrees
 
 _ITS_BRANCH = "its branch"
@@ -41,6 +40,7 @@ class MissingFolders:
     tasks: Tasks
     workspaces: Workspaces
     worktrees: Worktrees
+    maker: WorktreeMaker
     remover: WorktreeRemover
     ownerships: Ownerships
     environments: TaskEnvironments
@@ -89,68 +89,12 @@ class MissingFolders:
                 await self._move_in(task, was, f"Your folder has gone, so you are in {was.path}.")
         return self.tasks[task.id]
 
-    async def leave_merged_branch(self, task: Task) -> None:
-        """Before its first turn after the one that told of its merge, move to the fetched base."""
-        worktree = self.worktrees.of(task)
-        if worktree is None or worktree.untrusted:
-            return
-        sharing = self.worktrees.tasks_in(worktree)
-        pulls = self.ownerships.pulls_of(each.id for each in sharing)
-        merged = {pull.url for pull in pulls if pull.state == "merged"}
-        if len(merged) <= worktree.merges_moved_past or any(pull.state == "open" for pull in pulls):
-            return
-        ended = max((each.ended for each in self.ownerships.of_task(task.id)), default=0)
-        others_busy = any(
-            self.agents.activity.busy(each.id) for each in sharing if each.id != task.id
-        )
-        if others_busy or not 0 < ended < (task.ended_at or 0):
-            return
-        self.remover.note_merged(worktree.id, pulls)
-        note = await self._switch_to_base(self.worktrees[worktree.id], task)
-        self.worktrees.update(worktree.id, merges_moved_past=len(merged))
-        for each in sharing:
-            self._tell(each, note)
-
-    async def _switch_to_base(self, was: Worktree, task: Task) -> str:
-        git, main = Git(self.environments.of(task.id)), Path(was.repository)
-        finder = StartFinder(git, self.worktrees.fetcher, main, await git.checkouts(main))
-        start = await _at_base(finder, was)
-        work = await unsaved_work.find(git, was, [start.commit])
-        if reasons := work.reasons(ignored_too=True):
-            return (
-                f"Start any new work from {_since_merged(start, was)}. "
-                f"Your folder is as it was: {'; '.join(reasons)}."
-            )
-        async with self.worktrees.one_at_a_time:
-            taken = await branch_names.local_branches(git, main)
-            branch = branch_names.free_name(f"zero/{was.id}", taken)
-            switch = ("switch", "--quiet", "--no-track", "--no-overwrite-ignore", "--create")
-            await git(was.path, *switch, branch, start.commit)
-            self.worktrees.update(
-                was.id,
-                branch=branch,
-                made_branch=True,
-                base=start.commit,
-                base_ref=start.base_ref,
-                head=start.commit,
-                pull=None,
-                needs_files=True,
-                needs_setup=True,
-            )
-            if was.made_branch:
-                await git.raw(main, "branch", "--quiet", "-D", was.branch, allow=1)
-        moved = f"Your folder is now on the new branch {branch}, from {_since_merged(start, was)}."
-        return self.remover.secrets.redact(" ".join([moved, *start.notes]))
-
-    def _tell(self, task: Task, note: str) -> None:
-        self.mailbox.put(task.id, MessageKind.HUB, note, delay=None, peer="hub", subject="folder")
-
     async def _move_in(self, task: Task, was: Worktree, note: str) -> None:
         root = Path(self.worktrees[was.id].path)
         folder = root / os.path.relpath(task.folder, was.path)
         self.tasks.update(task.id, folder=str(folder if folder.is_dir() else root))
         self.worktrees.join(str(root))
-        self._tell(task, note)
+        self.mailbox.put(task.id, MessageKind.HUB, note, delay=None, peer="hub", subject="folder")
         await self.agents.stop(task.id)  # its process is in the folder that has gone
 
     async def _remake(self, was: Worktree, git: Git) -> str:
@@ -170,7 +114,7 @@ class MissingFolders:
             return f"Your worktree had gone, and has been checked out again. {_LOST}"
         finder = StartFinder(git, worktrees.fetcher, main, await git.checkouts(main))
         start, origin = await self._start(finder, was, pull)
-        notes = await worktrees.remake(git, was, start, None if origin == _ITS_BRANCH else pull)
+        notes = await self.maker.remake(git, was, start, None if origin == _ITS_BRANCH else pull)
         if not start.base:
             worktrees.update(was.id, merges_moved_past=len(was.merged))
         if was.saved:
@@ -196,10 +140,10 @@ class MissingFolders:
             return replace(start, branch=branch, made_branch=held), _ITS_BRANCH
         if pull:
             return await pull_start(finder, pull, None), pull.url
-        start = await _at_base(finder, was)
+        start = await at_base(finder, was)
         if was.merged:
-            return start, _since_merged(start, was)
-        return start, f"{_short(start.base_ref)}, without your earlier commits"
+            return start, since_merged(start, was)
+        return start, f"{short_ref(start.base_ref)}, without your earlier commits"
 
     async def _check_out_again(self, was: Worktree, git: Git) -> bool:
         """Until it prunes, git keeps a lost worktree's head, index and settings. Use those."""
@@ -223,24 +167,3 @@ class MissingFolders:
         finally:
             await asyncio.to_thread(shutil.rmtree, draft, ignore_errors=True)
         return True
-
-
-async def _at_base(finder: StartFinder, worktree: Worktree) -> StartPoint:
-    """Where its last pull request was merged into, or else its own base, fetched."""
-    base = worktree.base_ref
-    if worktree.merged:
-        last = worktree.merged[-1]
-        remote = remote_for(last.base_clone_url, await remotes_of(finder.git, finder.main))
-        base = f"{remote.name}/{last.base_branch}" if remote else last.base_branch
-    try:
-        return await finder.find(WorktreeRequest(base or DEFAULT_BRANCH))
-    except NotFound:
-        return await finder.find(WorktreeRequest(DEFAULT_BRANCH))
-
-
-def _since_merged(start: StartPoint, worktree: Worktree) -> str:
-    return f"the latest {_short(start.base_ref)}, since {worktree.merged[-1].url} is merged"
-
-
-def _short(ref: str) -> str:
-    return ref.removeprefix("refs/remotes/").removeprefix("refs/heads/")

@@ -25,6 +25,7 @@ from zero_hub.tasks.activity import Activity
 from zero_hub.tasks.repository import Tasks
 from zero_hub.transcripts.transcript import EntryKind, Transcript
 from zero_hub.turns.fork_history import ForkHistory
+from zero_hub.turns.merged_branches import MergedBranches
 from zero_hub.turns.missing_folders import MissingFolders
 from zero_hub.turns.own_events import OwnEventFilter
 from zero_hub.turns.prompt_builder import PromptBuilder
@@ -65,6 +66,7 @@ class TurnScheduler:
     forks: ForkHistory
     task_changes: TaskChanges
     folders: MissingFolders
+    merged_branches: MergedBranches
     lifecycle: Lifecycle
     backlog: WriteBacklog
     budgets: Budgets
@@ -161,7 +163,7 @@ class TurnScheduler:
         await self.own_events.screen(task)
         # Done first, so that its note is in this prompt. A failure comes again in the turn.
         with contextlib.suppress(ZeroError):
-            await self.folders.leave_merged_branch(await self.folders.restore(self.tasks[task]))
+            await self.merged_branches.leave(await self.folders.restore(self.tasks[task]))
         if turn.interrupted or self.tasks[task].held or self.budgets.hold(self.tasks[task]):
             return None
         with self.store.transaction():

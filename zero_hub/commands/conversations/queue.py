@@ -24,7 +24,7 @@ from zero_hub.commands.options.task_names import (
     recipient,
     this_task,
 )
-from zero_hub.commands.tasks import send
+from zero_hub.commands.tasks import interrupt_resume
 from zero_hub.follows.events import Events
 from zero_hub.host.secrets import Secrets
 from zero_hub.mailbox.loop_breaker import LoopBreaker
@@ -50,7 +50,7 @@ NoFlush = Annotated[
     bool, Option("--no-flush", help="Start no turn: it goes with the next, or on `queue flush`.")
 ]
 
-resume_queue = command("queue resume", Effect.WRITE)(send.resume.handler)
+resume_queue = command("queue resume", Effect.WRITE)(interrupt_resume.resume.handler)
 
 
 @command("queue list", Effect.READ)

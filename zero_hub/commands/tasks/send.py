@@ -1,19 +1,14 @@
-"""Sending a task a message, interrupting it and resuming it."""
+"""Sending a task a message."""
 
 from collections.abc import Sequence
 from typing import Annotated
 
-from zero_hub.agents.environments import TaskEnvironments, local_shell
-from zero_hub.agents.failure_cards import FailureCards
 from zero_hub.agents.providers import Providers
 from zero_hub.api import (
     Argument,
-    Caller,
     Effect,
-    InvalidInput,
     NotAllowed,
     NotFound,
-    Option,
     Result,
     command,
     one_line,
@@ -21,26 +16,19 @@ from zero_hub.api import (
 from zero_hub.asks.inbox import Inbox
 from zero_hub.budgets.caps import Budgets
 from zero_hub.cli.caller import BaseCaller
-from zero_hub.cli.parameter_markers import OptionAlias
 from zero_hub.commands.options.content import SELDOM_NEEDED, ContentOptions
 from zero_hub.commands.options.permissions import PermissionOptions
 from zero_hub.commands.options.task_names import (
     TaskName,
-    changed,
     own_task,
     recipient,
-    tasks_in_charge,
-    this_task,
 )
-from zero_hub.follows.unarchive import Unarchiver
 from zero_hub.host.secrets import Secrets
 from zero_hub.mailbox.ask_answers import outside_mailbox
 from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.mailbox.messages import MESSAGE_PREFIX, Fate, MessageKind
-from zero_hub.mailbox.status_reset import StatusReset
 from zero_hub.mailbox.text_checks import check_text
 from zero_hub.operations.attachments import AttachmentBuilder
-from zero_hub.operations.pause import Pauser
 from zero_hub.operations.send import MessageSender
 from zero_hub.operations.task_factory import fit_permission
 from zero_hub.store.database import Store
@@ -136,62 +124,6 @@ async def say(
     with store.transaction():
         message = sender.send(found, text, own_task(caller, tasks))
         return caller.keep(_receipt(tasks[found.id], message, activity, mailbox, budgets))
-
-
-@command("interrupt", Effect.WRITE)
-async def interrupt(caller: Caller, tasks: Tasks, pauser: Pauser, task: TaskName) -> Result:
-    """End a task's turn now. Its queue waits for the next send or resume."""
-    found = await this_task(caller, tasks, task)
-    working = await pauser.interrupt(found, by_person=not caller.name)
-    return Result(
-        {"id": found.id, "interrupted": working},
-        f"{'Interrupted' if working else 'Nothing was running in'} {found.id}. "
-        "Its queue waits for the next `zero send` or `zero resume`.",
-    )
-
-
-@command("resume", Effect.WRITE)
-async def resume(
-    caller: Caller,
-    tasks: Tasks,
-    reset: StatusReset,
-    unarchiver: Unarchiver,
-    mailbox: Mailbox,
-    environments: TaskEnvironments,
-    failures: FailureCards,
-    budgets: Budgets,
-    task: Annotated[
-        str | None, Argument(metavar="TASK", help="A task's id or name."), OptionAlias("--session")
-    ] = None,
-    keep_env: Annotated[bool, Option("--keep-env", help="Leave its environment as it is.")] = False,
-    signed_in: Annotated[
-        bool, Option("--signed-in", help="Resume every task that waits for a sign-in or credit.")
-    ] = False,
-) -> Result:
-    """Let a task's queue go on after an interrupt or a failure.
-
-    From the person, it also gives the task this shell's environment.
-    """
-    if signed_in == bool(task):
-        raise InvalidInput("Name one task, or give --signed-in.")
-    if signed_in:
-        mine = {each.id for each in await tasks_in_charge(caller, tasks, None)}
-        waiting = [each for each in failures.waiting_for_account() if each.id in mine]
-        for each in waiting:
-            tasks.update(each.id, failure=None)
-        return changed("resumed", waiting)
-    found = await this_task(caller, tasks, task)
-    shell = None if keep_env or caller.name else local_shell(caller)
-    refreshed = bool(shell and await environments.refresh(found, shell))
-    unarchiver.unarchive(found)
-    reset.resume(found.id)
-    queued, hold = mailbox.queued(found.id), budgets.hold(found)
-    warnings = ["It has this shell's environment from its next turn."] if refreshed else []
-    return Result(
-        {"id": found.id, "queued": queued, "environmentChanged": refreshed},
-        f"Resumed {found.id}, with {queued} queued.",
-        warnings=[*warnings, hold.reason] if hold else warnings,
-    )
 
 
 def _receipt(
