@@ -28,6 +28,9 @@ class LinearRef(msgspec.Struct, frozen=True, omit_defaults=True):
     thread: str = ""
     posted: float = 0
     """When a comment was made, unless this is an edit of it."""
+    moved: float = 0
+    """When the key's own user changed the state."""
+    identifier: str = ""
 
 
 class LinearCursor(msgspec.Struct, frozen=True):

@@ -78,6 +78,10 @@ query Triggers($ids: [ID!]!) {
     }
   }
 }"""
+LAST_MOVES = """
+query LastMoves($id: String!) {
+  issue(id: $id) { history(first: 50) { nodes { createdAt actor { isMe } toState { name } } } }
+}"""
 COMMENT = """
 mutation Comment($issue: String!, $thread: String, $body: String!) {
   commentCreate(input: {issueId: $issue, parentId: $thread, body: $body}) { comment { id url } }

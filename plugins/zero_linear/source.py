@@ -1,5 +1,6 @@
 """The source's work: resolves a target, polls an issue and posts replies."""
 
+import re
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -18,8 +19,8 @@ from zero_hub.api import (
     format_duration,
 )
 from zero_linear.events import LinearCursor, LinearRef, advance
-from zero_linear.graphql import COMMENT, RESOLVE, execute
-from zero_linear.issues import EPOCH, fetch
+from zero_linear.graphql import COMMENT, LAST_MOVES, RESOLVE, execute
+from zero_linear.issues import EPOCH, LinearIssue, fetch
 from zero_linear.settings import LinearSettings
 from zero_linear.show_issue import summary
 from zero_linear.team_targets import parse_team
@@ -61,6 +62,7 @@ async def _read_issue(topic: str, stored: str | None, ctx: Context) -> Batch:
     key, since = (before.id, before.since) if before else (topic.removeprefix("linear:"), EPOCH)
     issue = await fetch(key, ctx, since)
     events, cursor = advance(before, issue)
+    events = [await _traced(e, issue, ctx) if e.subject == "state" else e for e in events]
     return Batch(
         events,
         msgspec.json.encode(cursor).decode(),
@@ -69,6 +71,18 @@ async def _read_issue(topic: str, stored: str | None, ctx: Context) -> Batch:
         done=bool(issue.ending),
         detail=issue.state.name,
     )
+
+
+async def _traced(event: Event, issue: LinearIssue, ctx: Context) -> Event:
+    """Mark a change of state that the key's own user made, since that may have been a task."""
+    data = await execute(LAST_MOVES, {"id": issue.id}, ctx)
+    moves = [each for each in data["issue"]["history"]["nodes"] if each["toState"]]
+    last = max(moves, key=lambda each: each["createdAt"], default=None)
+    if not (last and last["toState"]["name"] == issue.state.name and last["actor"]):
+        return event
+    at = datetime.fromisoformat(last["createdAt"]).timestamp()
+    ref = LinearRef(issue.id, moved=at, identifier=issue.identifier)
+    return replace(event, maybe_own=last["actor"]["isMe"], ref=msgspec.json.encode(ref).decode())
 
 
 async def reply(event: Event, text: str, ctx: Context, *, resolve: bool) -> Posted:
@@ -96,8 +110,24 @@ async def reply(event: Event, text: str, ctx: Context, *, resolve: bool) -> Post
 
 def made_by(event: Event, doings: Doings) -> bool | None:
     if event.item:
-        from zero_linear.team_issues import made_it_match
+        from zero_hub.api.forges import ref_of
 
-        return made_it_match(event, doings)
-    at = msgspec.json.decode(event.ref, type=LinearRef).posted
-    return bool(at) and doings.posted(event.body, at, event.key)
+        listed = ref_of(event)
+        return _changed_it(doings, listed.at, listed.id)
+    ref = msgspec.json.decode(event.ref, type=LinearRef)
+    if ref.moved:
+        return _changed_it(doings, ref.moved, ref.identifier, ref.issue)
+    return bool(ref.posted) and doings.posted(event.body, ref.posted, event.key)
+
+
+def _changed_it(doings: Doings, at: float, *names: str) -> bool | None:
+    """Whether a tool call that was running at that moment named the issue."""
+    calls = [call for call in doings.calls if call.covers(at) and not call.failed]
+    named = re.compile(rf"\b({'|'.join(map(re.escape, names))})\b")
+    used = [
+        call for call in calls if re.search("linear|issue", f"{call.name} {call.input}".lower())
+    ]
+    if any(named.search(f"{call.input} {call.output}") for call in used):
+        return True
+    unsure = used or any(named.search(call.output or "") for call in calls)
+    return None if unsure or doings.unseen_at(at) else False

@@ -1,13 +1,12 @@
 """Reads a team's issues that match, and who made each one match."""
 
-import re
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import Any
 
 import msgspec
 
-from zero_hub.api import Batch, Context, Doings, Event, NotFound, counted, forges, one_line
+from zero_hub.api import Batch, Context, NotFound, counted, forges, one_line
 from zero_hub.api.forges import ActionKind, AuthorTrust, ItemAction, ListedItem, SearchCondition
 from zero_linear.graphql import TEAM, TEAM_ISSUES, TRIGGERS, execute
 from zero_linear.issues import BotActor, LinearAuthor, LinearUser, NamedNode, author_of
@@ -48,16 +47,6 @@ async def read_team(target: TeamTarget, stored: str | None, ctx: Context) -> Bat
         f"{counted(len(cursor.matches), 'issue')} matching.",
         matching=() if stored else events,
     )
-
-
-def made_it_match(event: Event, doings: Doings) -> bool | None:
-    """Whether a tool call that was running at that moment printed the issue's identifier."""
-    ref = forges.ref_of(event)
-    calls = [call for call in doings.calls if call.covers(ref.at) and not call.failed]
-    if any(re.search(rf"\b{re.escape(ref.id)}\b", call.output or "") for call in calls):
-        return True
-    used = any("linear" in f"{call.name} {call.input}".lower() for call in calls)
-    return None if used or doings.unseen_at(ref.at) else False
 
 
 async def _check_names(target: TeamTarget, ctx: Context) -> None:

@@ -90,6 +90,7 @@ class Linear(Answering):
             "children": {"nodes": [{"identifier": "ENG-2", "state": {"name": "Done"}}]},
             "attachments": {"nodes": [{"url": "https://git.example/pull/7"}]},
             "comments": self._comments,
+            "history": {"nodes": []},
         }
 
     def stamp(self, ago=0):

@@ -1,10 +1,13 @@
 """The hub's tokens, and keeping them and the agents' secrets out of everything else."""
 
+import base64
+import json
 import os
 import re
 from collections.abc import Iterable, Mapping
 from importlib.metadata import entry_points
 from pathlib import Path
+from urllib.parse import quote, quote_plus, unquote
 
 import msgspec
 
@@ -18,6 +21,7 @@ _SECRET_NAME = re.compile("(KEY|TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE)S?(?![A-
 _ABOUT_A_SECRET = re.compile(
     r"_(FILE|PATH|DIR|NAME|TYPE)$|^GIT_CONFIG_KEY_|MAX_\w*TOKENS$", re.IGNORECASE
 )
+_LINE_BREAK = re.compile(r"\r\n|\n|\\n")
 _PASSWORD_IN_URL = re.compile(r"://[^/:@\s]*:([^/@\s]+)@")
 # Blanking what a development database is given would garble every message that has the word.
 _STOCK_VALUES = frozenset(("postgres", "password", "changeme", "development", "disabled"))
@@ -30,8 +34,23 @@ def secrets_in(env: Mapping[str, str]) -> list[str]:
         is_named_so = _SECRET_NAME.search(name) and not _ABOUT_A_SECRET.search(name)
         if is_named_so and not (value.startswith("/") and os.path.exists(value)):
             found.append(value)
-        found += _PASSWORD_IN_URL.findall(value)
+        for password in _PASSWORD_IN_URL.findall(value):
+            found += dict.fromkeys([password, unquote(password)])
     return [value for value in found if value.lower() not in _STOCK_VALUES]
+
+
+def _spellings(token: str) -> set[str]:
+    """A token as it is, and as addresses, JSON, hex and base64 write it."""
+    raw = token.encode(errors="surrogateescape")
+    escaped = {json.dumps(token, ensure_ascii=only)[1:-1] for only in (True, False)}
+    found = {token, quote(raw), quote(raw, safe=""), quote_plus(raw), raw.hex(), *escaped}
+    found |= {each.replace("/", "\\/") for each in escaped}
+    # Base64 depends on how many bytes come first, and a character at each end on the neighbours.
+    for before, mixed in enumerate((0, 2, 3)):
+        end = (before + len(raw)) * 4 // 3
+        for encode in (base64.b64encode, base64.urlsafe_b64encode):
+            found.add(encode(bytes(before) + raw).decode()[mixed:end])
+    return found
 
 
 class Secrets:
@@ -91,11 +110,16 @@ class Secrets:
     def conceal(self, token: str) -> None:
         token = token.strip()
         if len(token) >= _SHORTEST_TOKEN and token not in self._tokens:
-            self._tokens = tuple(sorted([*self._tokens, token], key=len, reverse=True))
+            self._tokens = tuple(sorted({*self._tokens, *_spellings(token)}, key=len, reverse=True))
 
     def redact(self, text: str) -> str:
+        joined = _LINE_BREAK.sub("", text)  # Tools wrap base64 and hex.
+        wraps = len(joined) < len(text)
         for token in self._tokens:
             text = text.replace(token, "[token]")
+            if wraps and token in joined:
+                broken = f"(?:{_LINE_BREAK.pattern})?".join(map(re.escape, token))
+                text = re.sub(broken, "[token]", text)
         return _PAIRING.sub("[token]", text)
 
     def _read(self) -> dict[str, str]:

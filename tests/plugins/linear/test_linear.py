@@ -43,7 +43,7 @@ def test_every_query_fits_linears_published_types_and_a_wrong_one_does_not():
 
     texts = [text for text in vars(zero_linear.graphql).values() if isinstance(text, str)]
     queries = [text for text in texts if text.split()[0] in ("query", "mutation")]
-    assert [errors(query) for query in queries] == [[]] * 7
+    assert [errors(query) for query in queries] == [[]] * 8
     for right, wrong in [("isMe", "isMine"), ("gt:", "after:"), ("DateTimeOrDuration", "String")]:
         assert errors(zero_linear.graphql.ISSUE.replace(right, wrong))
 

@@ -6,6 +6,9 @@ import pytest
 from tests.support.linear import ALICE, BOB, GUEST, KEY, Linear
 from tests.support.lists import TopicReads
 from tests.support.tracker import started
+from zero_hub.api import ToolCall
+from zero_hub.testing import wait_for
+from zero_hub.transcripts.transcript import Transcript
 from zero_linear.team_targets import parse_team
 
 TODO, DONE = {"name": "Todo", "type": "unstarted"}, {"name": "Done", "type": "completed"}
@@ -138,3 +141,29 @@ def test_a_rule_starts_a_task_on_a_labelled_issue(hub, linear):
     assert "> It **drops** the last line." in hub.agent.turn(task, 1).text
     follows = hub.data("following", "--session", task)["follows"]
     assert [each["topic"] for each in follows] == ["linear:ENG-1"]
+
+
+def test_a_tasks_own_change_of_state_does_not_wake_it(hub, linear):
+    linear.now = hub.now
+    task = hub.spawn("Work", "--follow", "ENG-1")
+
+    def move(by, name):
+        change(linear, by, {"toState": {"name": name}}, state={"name": name})
+
+    def script(turn):
+        turn.host.report(ToolCall("1", "save_issue", '{"id": "ENG-1", "state": "In Review"}'))
+        wait_for(lambda: hub.inside(lambda parts: parts[Transcript].recent_calls(task)))
+        move(ALICE, "In Review")
+        turn.host.report(ToolCall("1", "save_issue", '{"id": "ENG-1", "state": "In Review"}', "ok"))
+        return "[zero: waiting]"
+
+    usual, hub.agent.script = hub.agent.script, script
+    hub.ok("send", task, "Move it")
+    hub.ok("wait", task)
+    hub.agent.script = usual
+    assert hub.news(task) == []
+    move(BOB, "Todo")
+    assert "moved from In Review to Todo" in hub.news(task)[0]
+    hub.advance(60)
+    move(ALICE, "In Review")
+    assert "moved from Todo to In Review" in hub.news(task)[0]
