@@ -54,26 +54,35 @@ class OpenCodeAgent(Conversation):
 
     async def open(self) -> None:
         server, events = self._server, self._server.events()
-        first, _ = await asyncio.gather(anext(events, None), self._find_session())
+        first, _, health, config = await asyncio.gather(
+            anext(events, None),
+            self._find_session(),
+            server.call("GET", "/global/health"),
+            server.call("GET", "/config"),  # this fails with what is wrong with its settings
+        )
         if first is None:
-            await server.call("GET", "/config")  # this says what is wrong with its settings
             raise ZeroError(await self.child.ending())
         self.listen(events)
-        account.require_supported((await server.call("GET", "/global/health"))["version"])
-        await self._require_plugin()
+        account.require_supported(health["version"])
+        self._require_plugin(config)
+        self._mcp_start = asyncio.create_task(self._start_mcp_servers())
         self._session = self._session or await self._new_session()
         if self.launch.terminal:  # its interface is one more client of the server
             attach = ("attach", server.url, "--session", self._session)
             await self.show([*self.launch.program.command, *attach], server.sign_in)
 
-    async def _require_plugin(self) -> None:
+    async def _start_mcp_servers(self) -> None:
+        """Asking for their status starts them, so they get ready while it prepares the prompt."""
+        with contextlib.suppress(ZeroError):
+            await self._server.call("GET", "/mcp")
+
+    def _require_plugin(self, config: Json) -> None:
         """Check that our plugin has loaded, by the marks that it adds to the permissions."""
         marks = {profile_rules.MARK: "the task's profile"} if self.launch.profile.layers else {}
         if launch_options.is_gated(self.launch.permission):
             marks[launch_options.MCP_TOOLS] = f"`{self.launch.permission}`"
         elif self.launch.permission is Permission.AUTO:
             marks[profile_rules.MARK] = "`auto`"
-        config = await self._server.call("GET", "/config") if marks else {}
         for mark, enforced in marks.items():
             if mark not in (config.get("permission") or ()):
                 raise ZeroError(

@@ -5,6 +5,7 @@ import re
 import secrets
 import socket
 from collections.abc import AsyncIterator
+from dataclasses import dataclass
 from typing import Any
 
 import httpx
@@ -23,23 +24,24 @@ def _free_port() -> int:
         return int(probe.getsockname()[1])
 
 
+def _client(password: str) -> httpx.AsyncClient:
+    return httpx.AsyncClient(
+        auth=("opencode", password),
+        timeout=None,
+        trust_env=False,
+        verify=False,  # only to skip loading certificates: there is no TLS here
+        # It may close an idle connection as we use it again. And so there is nothing to close.
+        limits=httpx.Limits(max_keepalive_connections=0),
+    )
+
+
+@dataclass(repr=False)  # it has the password
 class OpenCodeServer:
-    def __init__(
-        self, child: Child, url: str, sign_in: dict[str, str], guard: ProfileGuard
-    ) -> None:
-        self.child = child
-        self.url = url
-        self.sign_in = sign_in
-        self.guard = guard
-        self._http = httpx.AsyncClient(
-            base_url=url,
-            auth=("opencode", sign_in["OPENCODE_SERVER_PASSWORD"]),
-            timeout=None,
-            trust_env=False,
-            verify=False,  # only to skip loading certificates: there is no TLS here
-            # It may close an idle connection as we use it again. And so there is nothing to close.
-            limits=httpx.Limits(max_keepalive_connections=0),
-        )
+    child: Child
+    url: str
+    sign_in: dict[str, str]
+    guard: ProfileGuard
+    _http: httpx.AsyncClient
 
     @classmethod
     async def start(cls, launch: Launch, host: Host) -> "OpenCodeServer":
@@ -47,10 +49,11 @@ class OpenCodeServer:
         sign_in = {"OPENCODE_SERVER_USERNAME": "opencode", "OPENCODE_SERVER_PASSWORD": password}
         argv = [*launch.program.command, *launch_options.SERVE, "--port", str(_free_port())]
         process = await host.spawn(argv, launch_options.environment(launch) | sign_in)
-        child = Child("OpenCode", process)
+        child, http = Child("OpenCode", process), _client(password)  # made while it starts
         async for line in child.lines():
             if listening := _LISTENING.search(line):
-                return cls(child, listening[1].decode(), sign_in, ProfileGuard(child, launch, host))
+                http.base_url = url = listening[1].decode()
+                return cls(child, url, sign_in, ProfileGuard(child, launch, host), http)
         raise ZeroError(await child.ending())
 
     async def call(self, method: str, path: str, body: Json | None = None) -> Any:
