@@ -39,7 +39,8 @@ class Doings:
     calls: Sequence[ToolCall] = ()
     """Its recent tool calls, oldest first."""
     blind_turns: Sequence[ToolCall] = ()
-    """If the provider reports no calls: one call per recent turn, with its answer as `output`."""
+    """If the provider reports no calls: one call per recent turn, with its answer as `output`.
+    For any provider, a failed one is a time for which its agent outlived a crashed hub."""
 
     def unseen_at(self, moment: float) -> bool:
         """Whether `moment` is in one of `blind_turns`, when the task could have done anything."""

@@ -485,8 +485,9 @@ def build(
         home, store, clock, config, topics, pauser, archiver, follow.print_follows
     )
     recovery = Recovery(
-        *(agent.runs, task.transcript, task.answers, operation.approved, follow.print_follows),
-        *(task.maker, Relocation(home, store, clock, tasks, task.worktrees), pauser),
+        *(agent.runs, task.transcript, task.mailbox, task.answers, operation.approved),
+        *(follow.print_follows, task.maker),
+        *(Relocation(home, store, clock, tasks, task.worktrees), pauser),
     )
     restart = RestartPolicy(
         home, clock, changes, config, secrets, lifecycle, activity, inbox, turn.scheduler

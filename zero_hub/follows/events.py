@@ -121,6 +121,15 @@ class Events:
     def note_post(self, task: str, topic: str, key: str, at: float) -> None:
         self._store.execute("REPLACE INTO posts VALUES (?, ?, ?, ?)", task, topic, key, at)
 
+    def post_time(self, task: str, topic: str, key: str) -> float | None:
+        found = "SELECT max(at) FROM posts WHERE task = ? AND topic = ? AND key = ?"
+        at: float | None = self._store.execute(found, task, topic, key).fetchone()[0]
+        return at
+
+    def since(self, topic: str, at: float) -> list[StoredEvent]:
+        later = "SELECT id FROM events WHERE topic = ? AND at >= ?"
+        return list(self.get(n for (n,) in self._store.execute(later, topic, at)).values())
+
     def forget_posts(self, task: str) -> None:
         self._store.execute("DELETE FROM posts WHERE task = ?", task)
 

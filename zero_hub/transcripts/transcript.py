@@ -24,6 +24,9 @@ _RECENT_ENTRIES = 40
 _NO_END = 1 << 62
 _RECENT_CALLS = 500
 _CUT = "The agent stopped before this ended."
+_UNSEEN = "The hub stopped during this turn. What the agent did next is not shown."
+_UNSEEN_SECONDS = 900
+"""For how long an agent that the hub has lost sight of is taken to have gone on."""
 
 
 class EntryKind(StrEnum):
@@ -109,13 +112,28 @@ class Transcript:
             self._store.after_commit(self.changes.fire)
             self._store.execute(
                 "UPDATE transcript "
-                "SET data = json_set(data, '$.output', ?, '$.failed', json('true')) "
+                "SET data = json_set(data, '$.output', ?, '$.failed', json('true'), "
+                "'$.ended', min(?, at + ?)) "
                 "WHERE json_extract(data, '$.output') IS NULL AND id IN (SELECT id FROM transcript "
                 "WHERE task = ? AND kind = 'tool' ORDER BY id DESC LIMIT ?)",
-                _CUT,
-                task,
-                _RECENT_CALLS,
+                *(_CUT, self._clock.now(), _UNSEEN_SECONDS, task, _RECENT_CALLS),
             )
+
+    def note_unseen(self, task: str) -> None:
+        """Record that its agent outlived the hub, and so may have made calls that nobody heard."""
+        for entry in self.last(task, 1):
+            self.add(task, EntryKind.NOTICE, _UNSEEN, {"since": entry.at})
+
+    def unseen_spans(self, task: str) -> list[ToolCall]:
+        """Each as one failed call with no name."""
+        notices = self.last(task, _RECENT_ENTRIES, EntryKind.NOTICE)
+        spans = (
+            (each, each.data["since"]) for each in notices if each.text == _UNSEEN and each.data
+        )
+        return [
+            ToolCall(each.name, "", "", "", True, since, min(each.at, since + _UNSEEN_SECONDS))
+            for each, since in spans
+        ]
 
     def turn_ended(self, task: str) -> None:
         if draft := self.drafts.get(task):

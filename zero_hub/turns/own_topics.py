@@ -13,7 +13,7 @@ from zero_hub.follows.manager import FollowManager
 from zero_hub.follows.ownership import Ownerships
 from zero_hub.follows.poller import PATIENCE_SECONDS
 from zero_hub.host.registry import Plugins, Registered
-from zero_hub.mailbox.messages import MessageKind
+from zero_hub.mailbox.messages import Fate, MessageKind
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.repository import Tasks
 from zero_hub.turns.task_doings import TaskDoings
@@ -51,7 +51,9 @@ class OwnTopicFinder:
     async def recover(self) -> None:
         recent = self.clock.now() - _SEARCH_SECONDS
         for task in self.tasks.all():
-            if (task.ended_at or task.created) > recent and (doings := self._recent(task.id)):
+            was_cut = self.follow_manager.mailbox.with_fate(task.id, Fate.FROZEN)
+            active = was_cut or (task.ended_at or task.created) > recent
+            if active and (doings := self._recent(task.id)):
                 self._start(task.id, [*doings.calls, *doings.blind_turns])
                 await asyncio.sleep(0)
 
@@ -146,8 +148,10 @@ async def _ask(given: Registered[Source], doings: Doings, known: set[str]) -> li
 
 
 def _matching(source: Source, calls: Sequence[ToolCall]) -> bool:
+    """What an agent did while the hub was down has no text, and may have been anything."""
     return bool(source.own_pattern) and any(
-        re.search(source.own_pattern, f"{call.name}\n{call.input}\n{call.output}")
+        (call.failed and not call.name)
+        or re.search(source.own_pattern, f"{call.name}\n{call.input}\n{call.output}")
         for call in calls
         if call.output is not None
     )

@@ -20,11 +20,12 @@ class TaskDoings:
     def of(self, task_id: str) -> Doings | None:
         if (task := self.tasks.get(task_id)) is None:
             return None
+        unseen = self.transcript.unseen_spans(task.id)
         if self.is_blind(task):
             turns = self.transcript.recent_turns(task.id, task.ended_at or 0)
-            return Doings(Path(task.folder), blind_turns=turns)
+            return Doings(Path(task.folder), blind_turns=[*unseen, *turns])
         calls = self.transcript.recent_calls(task.id)
-        return Doings(Path(task.folder), calls) if calls else None
+        return Doings(Path(task.folder), calls, unseen) if calls or unseen else None
 
     def is_blind(self, task: Task) -> bool:
         """Whether its provider reports no tool calls."""
