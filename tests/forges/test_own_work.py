@@ -76,7 +76,7 @@ def test_a_reply_goes_where_the_comment_is_and_wakes_nobody(hub, forge, agent, p
 def test_a_yes_merges_only_the_commit_on_the_card(hub, owner):
     pull = owner.pull
     old = merge_card(hub, pull)
-    assert (old["kind"], old["question"]) == ("merge", "Merge it?")
+    assert (old["kind"], old["question"], old["expires"]) == ("merge", "Merge it?", None)
     assert f"Commit {pull.head[:7]} into main" in old["body"]
     assert "Checks: 1 passed\nApproved by: bob" in old["body"]
     pull.push()
@@ -86,7 +86,9 @@ def test_a_yes_merges_only_the_commit_on_the_card(hub, owner):
     card = merge_card(hub, pull)
     assert f"Commit {pull.head[:7]} into main" in card["body"]
     assert hub.data("merge", task=owner.task)["ask"] == card["id"], "a task only raises the card"
+    assert hub.data("show", owner.task)["group"] == "ready"
     hub.restart()
+    hub.advance(3 * 86400)
     assert not pull.merged
     hub.ok("answer", card["id"], "--yes")
     owner.hears("was merged into main")

@@ -12,8 +12,9 @@ from tests.forges.adapters.interface import (
 )
 from tests.support.forge import LocalForge
 from tests.support.git import git
-from tests.support.github import REPOSITORY, check_rest, deliver
+from tests.support.github import REPOSITORY, deliver
 from tests.support.github_standin.lists import SearchStandIn
+from tests.support.github_standin.openapi import check_rest
 from zero_github.standin.server import TOKEN
 
 

@@ -28,6 +28,8 @@ class ForgeAdapter(ABC):
     branch_target: str
     can_resolve = True
     """Whether its API can resolve a thread."""
+    has_hunks = True
+    """Whether a comment on the diff comes with the lines that it is about."""
 
     @abstractmethod
     def attach(self, hub):

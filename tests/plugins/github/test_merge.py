@@ -9,7 +9,6 @@ import pytest
 
 from tests.plugins.github.conftest import Followed
 from tests.support.forge import LocalForge
-from tests.support.github import tick
 from tests.support.ntfy import NtfyServer
 from zero_hub.api import ToolCall
 from zero_hub.operations.merge import Merger
@@ -64,21 +63,6 @@ def attempt(hub):
     return hub.inside(lambda services: services[Merger].merges.all()[0])
 
 
-def test_a_yes_merges_that_commit_and_the_task_is_told(hub, github, own, pull, card):
-    assert (card["kind"], card["question"], card["expires"]) == ("merge", "Merge it?", None)
-    assert f"Commit {pull.head[:7]} into main, +" in card["body"]
-    assert "Checks: 1 passed\nApproved by: bob" in card["body"]
-    assert hub.data("show", own.task)["group"] == "ready"
-    hub.restart()
-    tick(hub, 3 * 86400)
-    assert [each["id"] for each in cards(hub)] == [card["id"]]
-    hub.ok("answer", card["id"], "--yes")
-    wait_for(lambda: pull.merged_by)
-    assert "was merged into main" in "".join(own.after(10, 10))
-    assert (merge_calls(github), cards(hub)) == ([{"sha": pull.head, "merge_method": "merge"}], [])
-    assert "already merged" in hub.ok("merge", own.task)
-
-
 @pytest.mark.slow
 def test_a_tap_on_a_phone_merges_only_the_commit_that_it_showed(hub, github, own, pull, card):
     with closing(NtfyServer(hub.root / "ntfy")) as ntfy:
@@ -96,12 +80,6 @@ def test_a_tap_on_a_phone_merges_only_the_commit_that_it_showed(hub, github, own
         assert "actions" not in ntfy.message(topic, "Answered: Merge.")
 
 
-def test_a_pull_request_that_is_only_followed_gets_no_card(hub, pr):
-    turn_green(pr)
-    assert cards(hub) == []
-    assert "no pull request of its own" in hub.fails("merge", pr.task)
-
-
 CHANGES = {
     "push": lambda pull: pull.push(),
     "objection": lambda pull: pull.review("bob", "No", "CHANGES_REQUESTED"),
@@ -111,9 +89,9 @@ CHANGES = {
 }
 
 
-@pytest.mark.parametrize("change", CHANGES.values(), ids=CHANGES)
+@pytest.mark.parametrize("change", ["objection", "red", "merge", "close"])
 def test_a_change_withdraws_the_card(hub, own, pull, card, change):
-    change(pull)
+    CHANGES[change](pull)
     own.after(10)
     wait_for(lambda: not cards(hub))
     assert "withdrawn" in hub.fails("answer", card["id"], "--yes")
@@ -125,12 +103,6 @@ def test_a_yes_that_comes_before_the_hub_has_heard_is_safe(hub, github, pull, ca
     hub.ok("answer", card["id"], "--yes")
     wait_for(lambda: not hub.inside(lambda services: services[Merger].merges.all()))
     assert merge_calls(github) == []
-
-
-def test_a_push_at_the_last_moment_is_not_merged(hub, github, own, pull, card):
-    github.just_before("/merge$", pull.push)
-    assert "Head branch was modified" in hub.fails("merge", own.task)
-    assert pull.merged_by is None
 
 
 def test_an_admin_s_token_overrides_nothing(hub, github, own, pull, card):

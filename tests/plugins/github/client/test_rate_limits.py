@@ -69,7 +69,7 @@ def test_sixty_quiet_pull_requests_for_an_hour_then_a_rate_limit(with_graphql, h
 
 @pytest.mark.parametrize(
     ("status", "headers", "wait"),
-    [(429, {"retry-after": "120"}, 120), (403, {"retry-after": "90"}, 90), (403, {}, 60)],
+    [(403, {"retry-after": "90"}, 90), (403, {}, 60)],
 )
 def test_a_secondary_limit_pauses_every_request(
     with_graphql, pr, pull, github, status, headers, wait

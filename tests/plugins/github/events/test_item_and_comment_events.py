@@ -26,25 +26,6 @@ def test_following_starts_from_now_and_gives_the_present_state(follow, pull, wit
     assert pr.news() == []
 
 
-def test_every_kind_of_comment_arrives_once(pr, pull):
-    pull.comment("bob", "A comment")
-    pull.review("bob", "A review")
-    inline = pull.comment_on("bob", "src/a.py", 7, "An inline comment")
-    pull.reply("alice", inline, "A reply")
-    pull.review("bob", "", "APPROVED")
-    text = pr.one()
-    assert re.findall(r"> (\w+ [^·\n]+) · ", text) == [
-        "bob commented",
-        "bob reviewed",
-        "bob approved",
-        "bob commented on src/a.py:7",
-        "alice replied on src/a.py:7",
-    ]
-    assert "An inline comment\n> ```diff\n> @@ -7,0 +7,1 @@\n> +line 7 of src/a.py" in text
-    assert pull.link(inline) in text
-    assert pr.news() == []
-
-
 def test_a_review_with_thirty_comments_and_a_failed_check_is_one_wake_up(pr, pull):
     comments = [("a.py", n, f"Point {n}. " + "More words. " * 5) for n in range(1, 31)]
     pull.review("bob", "Lots", "CHANGES_REQUESTED", comments)

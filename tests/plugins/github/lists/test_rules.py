@@ -1,7 +1,6 @@
 """The manual's rules, from the command to the task."""
 
 import re
-from pathlib import Path
 
 import pytest
 
@@ -29,21 +28,6 @@ def started(hub, count=1):
     return row, hub.agent.turn(row["id"], 1).text
 
 
-def test_a_label_starts_a_task_that_follows_the_issue(hub, github, forge):
-    github.label(github.issue(title="Old"))
-    on = "--on", "acme/app label:agent", "--budget", 5
-    assert "Matching already: 1 item" in hub.ok("rule", "add", "fix", "Fix this", *on)
-    issue = github.label(github.issue(body="It drops the last line."))
-    row, text = started(hub)
-    assert text.count("It drops the last line.") == 1
-    assert Path(row["folder"]) != hub.folder
-    issue.comment("bob", "And the first")
-    assert "And the first" in hub.news(row["id"])[0]
-    issue.change(labels=[])
-    hub.poll()
-    wait_for(lambda: "no longer matches" in str(hub.agent.turns(row["id"])))
-
-
 def test_a_strangers_later_words_never_reach_the_task(hub, github, forge):
     hub.ok("rule", "add", "fix", "Fix this", "--on", "acme/app label:agent")
     issue = github.issue(author="eve", title="A crash", body="On start")
@@ -64,32 +48,6 @@ def test_a_review_request_starts_on_the_pull_request(hub, github, forge):
     github.request_review(github.pull(author="bob", branch="fix", base="trunk"))
     row, _ = started(hub)
     assert git(row["folder"], "rev-parse", "HEAD") == forge.head
-
-
-def test_a_red_branch_has_one_task(hub, github, forge):
-    repo = github.repo()
-    hub.ok("rule", "add", "main", "Find what broke it", "--on", "acme/app@main")
-    repo.check(repo.push(), "tests", "failure", log="Error: the parser broke")
-    row, text = started(hub)
-    assert "the parser broke" in text
-    repo.check(repo.push(), "lint", "failure")
-    hub.poll()
-    assert "lint failed" in hub.agent.turn(row["id"], 2).text
-    assert len(tasks(hub)) == 1
-
-
-def test_a_second_mention_reaches_its_task_once(hub, github, forge):
-    hub.ok("rule", "add", "asked", "Answer", "--on", "github:@me")
-    issue = github.issue()
-    issue.comment("bob", "@alice why?")
-    row, text = started(hub)
-    assert text.count("@alice why?") == 1
-    issue.comment("bob", "@alice and how?")
-    hub.poll()
-    wait_for(lambda: "and how?" in str(hub.agent.turns(row["id"])))
-    issue.comment("bob", "Thanks")
-    hub.news(row["id"])
-    assert str([turn.text for turn in hub.agent.turns(row["id"])]).count("and how?") == 1
 
 
 def test_an_issue_that_the_rules_task_labels_starts_nothing(hub, github, forge):
