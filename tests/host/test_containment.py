@@ -10,6 +10,7 @@ from tests.support.feed import Feed
 from zero_hub.api import Batch, Effect, Event, Result, Source, command, hookimpl
 from zero_hub.api.agents import Provider
 from zero_hub.daemon.calls import dispatch
+from zero_hub.testing import wait_for
 
 
 @pytest.fixture
@@ -78,6 +79,60 @@ def test_a_bad_poll(start_hub, stuck, act, named):
     stuck.set()
     bad.act = lambda: Batch([Event("k", "mended")])
     assert "mended" in hub.news(victim)[0]
+    assert health(hub) == "ok"
+
+
+def test_a_fault_is_logged_once_with_its_traceback_and_stands_while_its_topic_fails(
+    start_hub, caplog
+):
+    broken = set()
+
+    class Partly(Bad):
+        async def poll(self, topic, cursor, ctx):
+            return {}[topic] if topic in broken else Batch()
+
+    hub = start_hub({"bad": Partly()})
+    task = hub.spawn("x", "--follow", "bad:a", "--follow", "bad:b")
+    broken.add("bad:a")
+    for _ in range(3):
+        hub.poll()
+        assert health(hub) == "last fault: failed with KeyError: 'bad:a'"
+    assert caplog.text.count("return {}[topic] if topic in broken") == 1
+    hub.ok("unfollow", "bad:a", task=task)
+    wait_for(lambda: health(hub) == "ok")
+
+
+def test_a_command_and_a_service_each_recover_by_themselves(start_hub, monkeypatch, caplog):
+    monkeypatch.setattr("zero_hub.host.plugin._RECOVERED_SECONDS", 0.01)
+    monkeypatch.setattr("zero_hub.background._LONGEST_PAUSE", 0.5)
+    mended = {}
+
+    async def service(ctx):
+        mended["service"]
+        await never()
+
+    class Plugin:
+        @hookimpl
+        def zero_services(self):
+            return [service]
+
+        @hookimpl
+        def zero_commands(self):
+            fine = command("fine", Effect.READ)(lambda: Result({}))
+            return [fine, command("shaky", Effect.READ)(lambda: Result(mended["command"]))]
+
+    hub = start_hub({"bad": Plugin()})
+    wait_for(lambda: "KeyError: 'service'" in health(hub))
+    assert 'mended["service"]' in caplog.text
+    mended["service"] = True
+    wait_for(lambda: health(hub) == "ok")
+    hub.fails("shaky")
+    assert 'Result(mended["command"])' in caplog.text
+    hub.ok("fine")
+    assert "KeyError: 'command'" in health(hub)
+    mended["command"] = {}
+    hub.ok("shaky")
+    assert health(hub) == "ok"
 
 
 def test_a_poll_may_be_a_plain_function(start_hub):

@@ -36,7 +36,7 @@ class CatalogEntry:
             if self.plugin is None:
                 raise
             raise self.plugin.record_fault(
-                f"declares `{self.command.name}` wrongly: {error}"
+                f"declares `{self.command.name}` wrongly: {error}", error
             ) from error
 
     async def call(self, values: dict[str, Any]) -> Result:

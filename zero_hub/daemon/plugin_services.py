@@ -50,4 +50,4 @@ class PluginServices:
 
 
 async def _serve(plugin: Plugin, service: Service) -> None:
-    await plugin.run(lambda: service(plugin.context))
+    await plugin.run(lambda: service(plugin.context), job=repr(service))

@@ -106,6 +106,7 @@ class Poller:
                     given.value, topic, cursor, given.plugin.context, self.secrets.redact
                 ),
                 given.value.timeout,
+                job=self.topics[topic].epoch if topic in self.topics else "",
             )
 
     def succeeded(self, topic: str, batch: Batch) -> None:
@@ -132,7 +133,10 @@ class Poller:
             due: dict[str, list[str]] = {}
             later = math.inf
             topics = self.topics.all()
-            self._health = {topic.epoch: self.health(topic.id) for topic in topics}
+            known, self._health = self._health, {t.epoch: self.health(t.id) for t in topics}
+            for ended in known.keys() - self._health.keys():
+                for plugin in self.plugins.all:
+                    plugin.faults.pop(ended, None)
             for topic in topics:
                 health = self._health[topic.epoch]
                 at = health.not_before if health.hinted else health.next_read

@@ -4,6 +4,7 @@ import asyncio
 import errno
 import logging
 from collections.abc import Awaitable, Callable
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any, TypeVar, overload
 
@@ -28,6 +29,10 @@ from zero_hub.host.plugin_loop import PluginLoop
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)
+_RECOVERED_SECONDS = 10
+"""Work with no end, such as a service, has recovered once it has run for this long."""
+_job: ContextVar[str] = ContextVar("job", default="")
+"""The job that this task last gave a plugin, which a wrong result is then put down to."""
 
 
 class PluginFault(ZeroError):
@@ -36,14 +41,21 @@ class PluginFault(ZeroError):
     code = "plugin_fault"
 
 
+@dataclass(frozen=True, eq=False)
+class Fault:
+    """One time that a plugin went wrong. The same mistake again is another `Fault`."""
+
+    what: str
+
+
 @dataclass(eq=False)
 class Plugin:
     name: str
     version: str = ""
     broken: str = ""
     """Why it failed to load. A broken plugin registers nothing."""
-    fault: str = ""
-    """The last thing that it did wrong while running."""
+    faults: dict[str, "Fault"] = field(default_factory=dict)
+    """What it did wrong in each job that has not gone well since, the newest last."""
     trouble: str = ""
     """Why its notifier is failing now."""
     built_in: bool = False
@@ -69,12 +81,45 @@ class Plugin:
         assert self.find_context, "only a hub gives a plugin its context"
         return self.find_context(self)
 
+    @property
+    def fault(self) -> str:
+        """The newest thing that it did wrong, and has not done right since."""
+        return next((each.what for each in reversed([*self.faults.values()])), "")
+
     @overload
-    async def run(self, work: Callable[[], Awaitable[T]], timeout: float | None = None) -> T: ...
+    async def run(
+        self, work: Callable[[], Awaitable[T]], timeout: float | None = None, job: str = ""
+    ) -> T: ...
     @overload
-    async def run(self, work: Callable[[], T], timeout: float | None = None) -> T: ...
-    async def run(self, work: Callable[[], object], timeout: float | None = None) -> object:
-        """Run the plugin's code on its loop. Whatever goes wrong comes out as a `ZeroError`."""
+    async def run(
+        self, work: Callable[[], T], timeout: float | None = None, job: str = ""
+    ) -> T: ...
+    async def run(
+        self, work: Callable[[], object], timeout: float | None = None, job: str = ""
+    ) -> object:
+        """Run the plugin's code on its loop. Whatever goes wrong comes out as a `ZeroError`.
+
+        A fault stands until the same `job` goes well. By default a job is one place that calls.
+        """
+        _job.set(job := job or getattr(work, "__qualname__", "a call"))
+        if not (earlier := self.faults.get(job)):
+            return await self._guarded(work, timeout)
+
+        def recovered() -> None:
+            if self.faults.get(job) is earlier:
+                self.faults.pop(job, None)
+
+        loop = asyncio.get_running_loop()
+        timer = None if timeout else loop.call_later(_RECOVERED_SECONDS, recovered)
+        try:
+            result = await self._guarded(work, timeout)
+        finally:
+            if timer:
+                timer.cancel()
+        recovered()
+        return result
+
+    async def _guarded(self, work: Callable[[], object], timeout: float | None) -> object:
         limit = asyncio.timeout(timeout)
         try:
             async with limit:
@@ -116,9 +161,11 @@ class Plugin:
 
     def record_fault(self, what: str, error: BaseException | None = None) -> PluginFault:
         what = one_line(what, 300).rstrip(".")
-        if what != self.fault:
+        if all(each.what != what for each in [*self.faults.values()]):
             log.error("plugin %s %s", self.name, what, exc_info=error)
-        self.fault = what
+        job = _job.get() or what  # One made while it was being registered belongs to no job.
+        self.faults.pop(job, None)
+        self.faults[job] = Fault(what)
         return PluginFault(f"The plugin {self.name} {what}.", "See `zero hub logs`.")
 
 

@@ -183,7 +183,7 @@ class Dispatcher:
         if entry.plugin:
             # A command may take any time, but a plugin that has blocked its loop never starts it.
             await entry.plugin.run(lambda: None, _STUCK_SECONDS)
-            return await entry.plugin.run(lambda: _settled(entry, values))
+            return await entry.plugin.run(lambda: _settled(entry, values), job=entry.command.name)
         return await entry.call(values)
 
     def _service(self, entry: CatalogEntry, kind: type) -> object:
