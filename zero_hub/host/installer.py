@@ -22,18 +22,29 @@ from zero_hub.relay.plugin_packages import import_folders, packages_folder
 _PIP_SECONDS = 900
 
 
-def install_file(home: Home, name: str, content: bytes) -> list[str]:
+def install_file(home: Home, path: Path, content: bytes | None) -> list[str]:
+    """With no `content` it makes a link to the file, in place of a copy."""
+    name, installed = path.name, files_folder(home) / path.name
     if not re.fullmatch(r"[^\W_][\w-]*\.py", name):
         raise InvalidInput(
             f"{one_line(name, 60)!r} cannot name a plugin.",
             "Give the file a name like my_tracker.py, or install the folder of its package.",
         )
     files_folder(home).mkdir(exist_ok=True)
-    replace_file(files_folder(home) / name, content)
-    return [Path(name).stem]
+    if content is None:
+        if installed.resolve() != path.resolve():
+            installed.unlink(missing_ok=True)
+            installed.symlink_to(path)
+    else:
+        if installed.is_symlink():  # or the copy would be written over the author's own file
+            installed.unlink()
+        replace_file(installed, content)
+    return [path.stem]
 
 
-async def install_package(home: Home, requirement: str, env: Mapping[str, str]) -> list[str]:
+async def install_package(
+    home: Home, requirement: str, env: Mapping[str, str], *, editable: bool = False
+) -> list[str]:
     """Install into a folder of its own, and give the names of its plugins.
 
     It goes in under a hidden name, so that a failure leaves what was there before.
@@ -45,7 +56,8 @@ async def install_package(home: Home, requirement: str, env: Mapping[str, str]) 
         # Else pip would replace one of the hub's own packages to suit the plugin.
         own = distributions(path=[entry for entry in sys.path if not entry.startswith(str(root))])
         pins.write_text("\n".join({d.name: f"{d.name}=={d.version}" for d in own}.values()))
-        await _pip(["--prefix", str(prefix), "-c", str(pins), "--", requirement], env)
+        wanted = ["--editable" if editable else "--", requirement]
+        await _pip(["--prefix", str(prefix), "-c", str(pins), *wanted], env)
         asked = [
             dist for dist in _distributions_in(prefix) if dist.read_text("REQUESTED") is not None
         ]

@@ -5,6 +5,7 @@ pipx and uv, and outlast an upgrade.
 """
 
 import glob
+import site
 import sys
 
 from zero_hub.relay.home import Home
@@ -27,4 +28,4 @@ def add_to_path(home: Home) -> None:
     """Append the packages to `sys.path`, so that they never hide the hub's own."""
     for folder in import_folders(f"{glob.escape(packages_folder(home))}/*"):
         if folder not in sys.path:
-            sys.path.append(folder)
+            site.addsitedir(folder)  # It reads the `.pth` file that an editable install leaves.

@@ -66,6 +66,27 @@ def test_install_update_and_uninstall_lose_nothing(daemon, website):
     assert "was installed with" in daemon.fails("plugin", "uninstall", "exec")
 
 
+@pytest.mark.parametrize("what", ["./mine", "mine.py"])
+def test_an_editable_install_runs_the_code_where_it_is(daemon, what, monkeypatch):
+    monkeypatch.setattr(
+        sys, "path", [*sys.path]
+    )  # The client runs in this process, and adds to it.
+    daemon.ok("plugin", "new", "mine")
+    code = daemon.folder / "mine/zero_mine/__init__.py"
+    with (daemon.folder / "mine/pyproject.toml").open("a") as file:
+        file.write('[tool.hatch.build]\ndev-mode-dirs = ["."]\n')  # or hatchling needs a download
+    if what == "mine.py":
+        code = code.rename(daemon.folder / what)
+    assert daemon.ok("plugin", "install", "-e", what, env=OFFLINE) == "Installed mine."
+    code.write_text(edited := code.read_text() + "\nraise ValueError('an edit')\n")
+    daemon.ok("hub", "restart")
+    wait_for(lambda: "set aside: ValueError: an edit" in daemon.zero("plugin", "list").stdout)
+    daemon.ok("plugin", "uninstall", "mine")
+    assert "mine" not in daemon.ok("plugin", "list")
+    assert code.read_text() == edited
+    assert "needs a file or folder" in daemon.fails("plugin", "install", "-e", "zero-feed")
+
+
 def test_an_install_waits_for_running_turns_and_a_broken_one_says_so(daemon):
     daemon.add_agent("gated", "touch began; while [ ! -e open ]; do sleep 0.05; done; cat")
     task = daemon.ok("spawn", "once")

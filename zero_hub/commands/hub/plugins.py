@@ -2,7 +2,17 @@
 
 from typing import Annotated
 
-from zero_hub.api import Argument, Caller, Effect, InvalidInput, Result, ZeroError, columns, command
+from zero_hub.api import (
+    Argument,
+    Caller,
+    Effect,
+    InvalidInput,
+    Option,
+    Result,
+    ZeroError,
+    columns,
+    command,
+)
 from zero_hub.host.plugin import Plugin
 from zero_hub.host.registry import Plugins
 from zero_hub.lifecycle import Lifecycle
@@ -56,16 +66,26 @@ async def install(
     what: Annotated[
         str, Argument(metavar="PATH|NAME", help="A .py file, a folder, or whatever pip takes.")
     ],
+    editable: Annotated[
+        bool,
+        Option(
+            "--editable",
+            "-e",
+            help="Link to the file or folder. `zero hub restart` then loads your edits.",
+        ),
+    ] = False,
 ) -> Result:
     """Install or update a plugin. It runs with all of your rights: install only what you trust."""
     from zero_hub.host import installer
 
     path = caller.path(what)
+    if editable and (caller.remote or not path.exists()):
+        raise InvalidInput(f"--editable needs a file or folder on the hub's computer, not {path}.")
     if what.endswith(".py"):
-        names = installer.install_file(home, path.name, await caller.read(what))
+        names = installer.install_file(home, path, None if editable else await caller.read(what))
     elif path.exists() or not what.startswith((".", "/", "~")):
         names = await installer.install_package(
-            home, str(path) if path.exists() else what, caller.env
+            home, str(path) if path.exists() else what, caller.env, editable=editable
         )
     else:
         raise InvalidInput(f"There is no file or folder {path}.")

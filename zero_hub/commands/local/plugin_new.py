@@ -70,7 +70,7 @@ def new(
     return Result(
         {"path": folder, "plugin": plugin, "files": list(files)},
         f"Wrote {name}/. The plugin is {name}/{module}/__init__.py.\n"
-        f"Try it with `zero plugin install ./{name}`; its README has the rest.",
+        f"Try it with `zero plugin install -e ./{name}`; its README has the rest.",
     )
 
 
