@@ -155,3 +155,25 @@ def test_a_new_plugin_is_checked_like_any_write(hub):
     hub.ok("plugin", "new", "--help", task=planner)
     hub.ok("plugin", "new", "mine", task=hub.spawn("Work", "--permissions", "accept-edits"))
     assert (hub.folder / "mine").exists()
+
+
+def test_an_adoption_that_waits_on_its_card_goes_on_after_a_restart(hub, weak):
+    other = hub.spawn("other", "--permissions", "plan")
+    adopting = hub.begin("adopt", other, task=weak)
+    card = hub.next_ask()
+    hub.restart()
+    hub.ok("answer", card["id"], "--yes")
+    assert (adopting.result(30).code, hub.row(other)["lead"]) == (0, weak)
+
+
+def test_a_yes_to_any_call_that_a_restart_cut_off_lets_it_through_once(hub, weak):
+    cut = hub.begin("spawn", "--cwd", hub.root, task=weak)
+    card = hub.next_ask()
+    hub.restart()
+    assert cut.result(30).code != 0
+    hub.ok("answer", card["id"], "--yes")
+    assert "Run it again" in hub.agent.turn(weak, 2).text
+    hub.ok("spawn", "--cwd", hub.root, task=weak)
+    again = hub.begin("spawn", "--cwd", hub.root, task=weak)
+    hub.ok("answer", hub.next_ask()["id"], "--no")
+    assert again.result(30).code != 0

@@ -7,6 +7,7 @@ from zero_hub.asks.model import GO_AHEADS, Ask
 _EXIT_CODES = {AskState.DECLINED: 2, AskState.EXPIRED: 3, AskState.WITHDRAWN: 3}
 ALLOWED_EARLIER = "Allowed earlier."
 _NO_UNTIL_NOW = "It had expired, and was a no until now. Check that it still makes sense."
+_IF_CUT_OFF = "If a restart cut your command off, nothing was done. Run it again."
 _NOTHING_DONE = (
     "It had expired, so nothing was run or allowed. If you still need it, try it or ask again."
 )
@@ -38,6 +39,8 @@ def outcome(ask: Ask) -> str:
     if ask.lapsed:
         note = _NO_UNTIL_NOW if ask.card.kind is AskKind.APPROVAL else _NOTHING_DONE
         return f"Yes. {answer.text}".strip() + f"\n{note}"
+    if ask.card.kind is AskKind.PERMISSION:
+        return f"Yes. {answer.text}".strip() + f"\n{_IF_CUT_OFF}"
     if ask.card.kind in GO_AHEADS:
         return f"Yes. {answer.text}".strip()
     if ask.card.kind is AskKind.QUESTIONS:

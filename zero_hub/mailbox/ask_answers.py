@@ -45,22 +45,30 @@ class AskAnswers:
         if ask is None or not ask.settled:
             return ask
         answered = ask.state in (AskState.ANSWERED, AskState.DECLINED) and not ask.lapsed
-        return ask if answered and self._mailbox.from_peer(task, ask.id, Fate.QUEUED) else None
+        # Word of a yes to a permission does not use it up. Only the call does.
+        unused = card.kind is AskKind.PERMISSION or self._mailbox.from_peer(
+            task, ask.id, Fate.QUEUED
+        )
+        return ask if answered and unused else None
 
     def reminder(self, task: str) -> str:
         """For a repeated turn, which may not remember its asks, or may word them differently."""
         asks = [ask for ask in self._inbox.open_asks() if ask.task == task and ask.replies]
         return "\n".join(
-            f'[zero] Your ask "{one_line(ask.card.question)}" is still open. Do not ask again: '
-            f"`zero wait {ask.id}` gives its answer."
+            f'[zero] Your ask "{one_line(ask.card.question)}" is still open. '
+            + (
+                "The same command waits for its answer again."
+                if ask.card.kind is AskKind.PERMISSION
+                else f"Do not ask again: `zero wait {ask.id}` gives its answer."
+            )
             for ask in asks[-_REMINDERS:]
         )
 
-    async def prompt(self, task: str, card: Card) -> Answer:
-        """Ask for a task's agent, or for the hub. Only a question outlasts a restart."""
-        question = card.kind in _QUESTIONS
+    async def prompt(self, task: str, card: Card, *, by_hub: bool = False) -> Answer:
+        """Ask for a task's agent, or for the hub. Only an agent's own prompt dies with it."""
+        outlasts = by_hub or card.kind in _QUESTIONS
         ask = self.asked_before(task, card) or self._inbox.open(
-            card, task=task, agent=self._tasks[task].label, replies=question, fleeting=True
+            card, task=task, agent=self._tasks[task].label, replies=outlasts, fleeting=True
         )
         ask = await self.wait(ask, task)
         if not (ask.lapsed and ask.late):

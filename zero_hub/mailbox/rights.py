@@ -45,7 +45,7 @@ class Rights:
         ):
             return
         card = _reply_card(event, text, resolve)
-        if require_approval(await self.answers.prompt(task.id, card)).always:
+        if require_approval(await self.answers.prompt(task.id, card, by_hub=True)).always:
             self.tasks.update(task.id, may_reply=True)
 
     async def use(self, task: Task, verdict: Action, doing: str, what: str) -> bool:
@@ -57,7 +57,7 @@ class Rights:
             )
         if verdict is Action.ASK:
             card = Card(AskKind.PERMISSION, f"Let this task {doing}?", code=what)
-            require_approval(await self.answers.prompt(task.id, card))
+            require_approval(await self.answers.prompt(task.id, card, by_hub=True))
         return verdict is Action.ASK
 
     async def launch(self, task: Task, what: str) -> None:

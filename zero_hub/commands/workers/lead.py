@@ -82,6 +82,7 @@ async def adopt(
             if not found:  # the person is not asked about what would be refused
                 workers.check_adoption(lead, worker, by_task=me)
             what = f"{worker.name}, in {worker.folder}, would work for {lead.name}."
+            await caller.resume_with(["adopt", f"--session={lead.id}", "--", task])
             await rights.use(me, Action.ASK, "take over a task that it did not start", what)
         with store.transaction():
             if found:
