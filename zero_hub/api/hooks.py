@@ -53,7 +53,7 @@ class Hooks(Protocol):
 
     @_hookspec
     def zero_item_claims(self) -> Sequence[ItemClaims]:
-        """A way for hubs to share a rule's items. The first that any plugin gives is used."""
+        """A way for hubs to share a rule's items. One that you install takes the place of NATS."""
 
     @_hookspec
     def zero_services(self) -> Sequence[Service]:

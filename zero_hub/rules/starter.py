@@ -228,7 +228,8 @@ class RuleStarter:
         return one_line(holder or "", 80)
 
     def _pool(self) -> tuple[Plugin, ItemClaims]:
-        for plugin in self.plugins.all:
+        # The built-in one is always there, so one that the person installed has to come first.
+        for plugin in sorted(self.plugins.all, key=lambda each: each.built_in):
             for claims in plugin.item_claims:
                 return plugin, claims
         raise ZeroError("No plugin gives pools.", "See `zero plugin list`.")
