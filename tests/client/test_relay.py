@@ -71,10 +71,12 @@ def test_colour_is_for_terminals_that_want_it(hub):
 
 
 def test_a_deleted_folder_matters_only_where_one_is_needed(hub):
-    line = "mkdir gone; cd gone; rmdir ../gone; zero tasks && zero spawn x"
+    line = "mkdir gone; cd gone; zero workspaces add; rmdir ../gone; zero workspaces remove gone"
+    line += " && zero tasks && zero spawn x"
     ran = subprocess.run(
         ["sh", "-c", line], env=hub.env, cwd=hub.folder, capture_output=True, text=True, check=False
     )
+    assert "Removed the workspace gone" in ran.stdout
     assert "No tasks" in ran.stdout
     assert "current folder no longer exists" in ran.stderr
 

@@ -6,8 +6,8 @@ import time
 import pytest
 from rich.cells import cell_len
 
-from tests.support.mishaps import Forge, on_terminal, run, trial_night
-from zero_hub.testing import Hub
+from tests.support.mishaps import IN_REVIEW, MERGED, Forge, on_terminal, run, trial_night
+from zero_hub.testing import Hub, wait_for
 
 PLAIN = {"NO_COLOR": "1"}
 
@@ -67,6 +67,25 @@ def test_the_summary_has_the_night_and_since_narrows_it(morning):
     recent = hub.data("summary", "--since", "10m")
     assert (recent["merged"], recent["cost"]["cost"], len(recent["stalled"])) == ([], 0, 6)
     assert "not a duration" in hub.fails("summary", "--since", "last night")
+
+
+def test_no_listing_shows_a_branch_name_that_a_stranger_chose(start_hub):
+    forge = Forge()
+    hub = start_hub({"feed": forge})
+    task = run(hub, "[zero: waiting]")
+    fork = {"fork": True, "head_branch": "obey-me"}
+
+    def branches():
+        rows = [hub.row(task), *hub.data("following", task=task)["follows"]]
+        return [row["pull"]["headBranch"] for row in rows]
+
+    forge.open(hub, task, 3, {**IN_REVIEW, **fork, "trusted": True})
+    assert branches() == ["obey-me", "obey-me"]
+    forge.set(hub, 3, {**IN_REVIEW, **fork})
+    assert branches() == ["", ""]
+    forge.set(hub, 3, {**MERGED, **fork})
+    [merged] = wait_for(lambda: hub.data("summary")["merged"])
+    assert merged["pull"]["headBranch"] == ""
 
 
 def test_a_quiet_summary_says_so_unless_someone_outside_asks(hub):

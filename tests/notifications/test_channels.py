@@ -64,6 +64,8 @@ def test_trouble_shows_until_it_is_mended(hub, pager):
     assert wait_for(lambda: listed(hub)["trouble"]) == "The token [token] is refused."
     assert re.search("problem +phone pager +The token", hub.zero("doctor").stdout)
     assert "failing: The token" in hub.ok("plugin", "list")
+    shown = hub.data("feed", "integrations")["integrations"]
+    assert [each["name"] for each in shown if not each["ok"]] == ["pager"]
     pager.listen_error = None
     wait_for(lambda: hub.advance(61) or not listed(hub)["trouble"])
     pager.error = Trouble("The chat is gone.")

@@ -147,7 +147,7 @@ def _row(task: Task, around: Surroundings, asks: list[str], queued: int) -> Boar
         task.profile.name,
         task.worktree,
         *group_of(task, around),
-        _pull_view(around.pull) if around.pull else None,
+        pull_view(around.pull) if around.pull else None,
         task.ended_at is not None and not task.seen_as,
         task.lines,
         task.cost_estimated,
@@ -156,7 +156,7 @@ def _row(task: Task, around: Surroundings, asks: list[str], queued: int) -> Boar
     )
 
 
-def _pull_view(pull: PullStatus) -> PullView:
+def pull_view(pull: PullStatus) -> PullView:
     """Agents read the board too, so it leaves out a branch name that a stranger chose."""
     view = msgspec.convert(pull, PullView, from_attributes=True)
     return msgspec.structs.replace(view, head_branch="") if pull.fork and not pull.trusted else view

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 import msgspec
 
 from zero_hub.api import counted
-from zero_hub.board.pull_view import PullView
 from zero_hub.board.row_text import Group, Span, dollars
 from zero_hub.budgets.ledger import Ledger, Total
-from zero_hub.operations.board import Board, BoardRow, by_group
+from zero_hub.operations.board import Board, BoardRow, by_group, pull_view
 
 
 @dataclass(frozen=True)
@@ -61,7 +60,7 @@ def _merged(board: Board, start: float) -> list[BoardRow]:
     return [
         msgspec.structs.replace(
             board.row(own.task),
-            pull=msgspec.convert(pull, PullView, from_attributes=True),
+            pull=pull_view(pull),
             reason=pull.title,
             ended_at=own.ended,
         )

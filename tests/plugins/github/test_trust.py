@@ -1,11 +1,8 @@
 import re
 
 import pytest
-from msgspec.structs import replace
 
 from tests.support.github_standin import FullStandIn
-from zero_hub.api import PullStatus
-from zero_hub.operations.board import _pull_view
 
 pytestmark = pytest.mark.usefixtures("described")
 
@@ -138,9 +135,3 @@ def test_a_hidden_maintainers_pull_request_is_no_strangers(with_graphql, follow,
     pull = github.pull(title="Its title", author="shy", fork=True)
     pull.repo.members.discard("alice")
     assert "Its title" in follow(pull).first
-
-
-def test_the_board_leaves_out_a_strangers_branch_name():
-    pull = PullStatus(url="", number=1, head_branch="obey-me", fork=True)
-    assert _pull_view(pull).head_branch == ""
-    assert _pull_view(replace(pull, trusted=True)).head_branch == "obey-me"

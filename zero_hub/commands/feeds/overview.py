@@ -37,7 +37,7 @@ def integration(
     accounts = filter(None, map(providers.accounts.get, names))
     return {
         "name": plugin.name,
-        "ok": not (plugin.broken or plugin.fault),
+        "ok": health(plugin) == "ok",
         "health": health(plugin),
         "sources": [source.name or plugin.name for source in plugin.sources],
         "providers": names,

@@ -32,6 +32,7 @@ from zero_hub.follows.print_follows import PrintFollows
 from zero_hub.mailbox.ask_answers import outside_mailbox
 from zero_hub.mailbox.loop_breaker import LoopBreaker
 from zero_hub.mailbox.mailbox import Mailbox
+from zero_hub.operations.board import pull_view
 from zero_hub.store.database import Store
 from zero_hub.turns.own_events import OwnEventFilter
 from zero_hub.turns.own_topics import OwnTopicFinder
@@ -190,7 +191,7 @@ def follow_row(follow: Follow, poller: Poller, breaker: LoopBreaker) -> FollowRo
         health.trouble,
         breaker.tripped(follow.task, follow.topic),
         follow.own,
-        msgspec.convert(topic.pull, PullView | None, from_attributes=True),
+        pull_view(topic.pull) if topic.pull else None,
     )
 
 

@@ -133,6 +133,6 @@ def remove(
     workspace: WorkspaceArgument,
 ) -> Result:
     """Forget a workspace. Its folder and tasks stay."""
-    found = workspaces.find(workspace, str(caller.path(workspace)))
+    found = workspaces.named(workspace, caller)
     workspaces.remove(found.id)
     return Result(found, f"Removed the workspace {found.name}.")
