@@ -6,12 +6,11 @@ from zero_hub.api.agents import Ending
 from zero_hub.config.file import Config
 from zero_hub.follows.model import Follows
 from zero_hub.mailbox.mailbox import Delivery, Mailbox
-from zero_hub.mailbox.messages import MessageKind
 from zero_hub.tasks.activity import Activity
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.repository import Tasks
 
-_PEER, _SUBJECT = "hub", "continue"
+_SUBJECT = "continue"
 _GO_ON = "You ended with `[zero: working]`, so go on with your next step."
 _LAST_TIME = " This is the last turn that you get this way."
 
@@ -28,7 +27,7 @@ class Continuation:
         """Queue the next turn if the task is to have one, and say whether it is."""
         if ending is Ending.FAILED:  # the same messages go again
             return False
-        self.mailbox.replace(_PEER, _SUBJECT, task.id)
+        self.mailbox.take_back(task.id, _SUBJECT)
         pausing = ending is Ending.COMPLETED and task.ending == "working"
         if not pausing or (task.mark and not task.mark.token) or self._has_work_running(task):
             self.tasks.update(task.id, continued=0)
@@ -40,7 +39,7 @@ class Continuation:
             return False
         self.tasks.update(task.id, continued=so_far + 1)
         text = _GO_ON + (_LAST_TIME if left == 1 else "")
-        self.mailbox.put(task.id, MessageKind.HUB, text, peer=_PEER, subject=_SUBJECT, cause="task")
+        self.mailbox.tell(task.id, text, _SUBJECT, cause="task")
         return True
 
     def _has_work_running(self, task: Task) -> bool:

@@ -16,7 +16,7 @@ from zero_hub.clock import Clock
 from zero_hub.config.file import Config
 from zero_hub.listeners import Listeners
 from zero_hub.mailbox.mailbox import Delivery, Mailbox
-from zero_hub.mailbox.messages import Fate, Message, MessageKind
+from zero_hub.mailbox.messages import Fate, Message
 from zero_hub.store.database import Store
 from zero_hub.tasks.groups import last_sentence
 from zero_hub.tasks.model import Task, TurnFailure
@@ -69,11 +69,9 @@ class OutcomeRecorder:
                 if batch:  # with nothing bulky to blame, it may have been any of them
                     self.mailbox.settle(list(filter(_is_bulky, batch)) or batch, Fate.DRAFT)
             elif failed:  # with nothing in the mailbox, no retry would start a turn
-                self.mailbox.put(
-                    task_id, MessageKind.HUB, _OWN_TURN_FAILED, peer="hub", subject="failed"
-                )
+                self.mailbox.tell(task_id, _OWN_TURN_FAILED, "failed")
             else:  # it has gone on by itself
-                self.mailbox.replace("hub", "failed", task_id)
+                self.mailbox.take_back(task_id, "failed")
             self.transcript.turn_ended(task_id)
             task = self.tasks[task_id]
             task = self._failed(task, outcome) if failed else self._answered(task, outcome)
@@ -81,9 +79,7 @@ class OutcomeRecorder:
             cut = outcome.ending is Ending.INTERRUPTED and handed_over and not task.held
             if cut and self.budgets.left(task) <= 0:
                 self.transcript.add(task_id, EntryKind.NOTICE, "A budget is used up.")
-                self.mailbox.put(
-                    task_id, MessageKind.HUB, _CUT_BY_BUDGET, peer="hub", subject="budget"
-                )
+                self.mailbox.tell(task_id, _CUT_BY_BUDGET, "budget")
             self.tasks.put(task_id, task)
             going_on = self.continuation.turn_ended(task, outcome.ending, delivery)
             self.reports.turn_ended(task, outcome.ending, delivery, going_on=going_on)

@@ -13,7 +13,7 @@ from zero_hub.relay.local_commands import CLIENT_GROUP
 _SECTIONS = {
     "Tasks": ("tasks", "spawn send interrupt_resume set wait board summary cost migrate terminals"),
     "Conversations": ("conversations", "read diff merge archive queue"),
-    "Following": ("follows", "follow events trusted"),
+    "Following": ("follows", "follow why release reply trusted"),
     "Rules": ("rules", "add show control"),
     "The inbox": ("inbox", "ask answer"),
     "Your phone": ("phone", "channels"),

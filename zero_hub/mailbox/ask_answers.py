@@ -1,5 +1,7 @@
 """Delivers an ask's answer to whoever asked: to the waiting call, or else as a message."""
 
+from dataclasses import dataclass
+
 from zero_hub.api import one_line
 from zero_hub.api.agents import Answer, AskKind, AskState, Card
 from zero_hub.asks import outcome_text
@@ -22,38 +24,38 @@ def outside_mailbox(agent: str) -> str:
     return f"{OUTSIDE_PREFIX}{agent}"
 
 
+@dataclass
 class AskAnswers:
     """An answer is always stored as a message, which is struck out once a call has printed it."""
 
-    def __init__(self, tasks: Tasks, activity: Activity, mailbox: Mailbox, inbox: Inbox) -> None:
-        self._tasks = tasks
-        self._activity = activity
-        self._mailbox = mailbox
-        self._inbox = inbox
+    tasks: Tasks
+    activity: Activity
+    mailbox: Mailbox
+    inbox: Inbox
 
     async def wait(self, ask: Ask, waiter: str | None, deadline: float | None = None) -> Ask:
-        with self._activity.parked(waiter):
-            return await self._inbox.wait(ask.id, deadline)
+        with self.activity.parked(waiter):
+            return await self.inbox.wait(ask.id, deadline)
 
     def seen(self, ask: Ask) -> None:
-        self._mailbox.replace(ask.id, ask.state, fate=Fate.SEEN)
-        self._mailbox.replace(ask.id, _REMARK, fate=Fate.SEEN)
+        self.mailbox.replace(ask.id, ask.state, fate=Fate.SEEN)
+        self.mailbox.replace(ask.id, _REMARK, fate=Fate.SEEN)
 
     def asked_before(self, task: str, card: Card, about: tuple[str, ...] = ()) -> Ask | None:
         """The ask that a repeated turn is making again, unless the task has had its answer."""
-        ask = self._inbox.reclaim(task, card, about)
+        ask = self.inbox.reclaim(task, card, about)
         if ask is None or not ask.settled:
             return ask
         answered = ask.state in (AskState.ANSWERED, AskState.DECLINED) and not ask.lapsed
         # Word of a yes to a permission does not use it up. Only the call does.
-        unused = card.kind is AskKind.PERMISSION or self._mailbox.from_peer(
+        unused = card.kind is AskKind.PERMISSION or self.mailbox.from_peer(
             task, ask.id, Fate.QUEUED
         )
         return ask if answered and unused else None
 
     def reminder(self, task: str) -> str:
         """For a repeated turn, which may not remember its asks, or may word them differently."""
-        asks = [ask for ask in self._inbox.open_asks() if ask.task == task and ask.replies]
+        asks = [ask for ask in self.inbox.open_asks() if ask.task == task and ask.replies]
         return "\n".join(
             f'[zero] Your ask "{one_line(ask.card.question)}" is still open. '
             + (
@@ -67,8 +69,8 @@ class AskAnswers:
     async def prompt(self, task: str, card: Card, *, by_hub: bool = False) -> Answer:
         """Ask for a task's agent, or for the hub. Only an agent's own prompt dies with it."""
         outlasts = by_hub or card.kind in _QUESTIONS
-        ask = self.asked_before(task, card) or self._inbox.open(
-            card, task=task, agent=self._tasks[task].label, replies=outlasts, fleeting=True
+        ask = self.asked_before(task, card) or self.inbox.open(
+            card, task=task, agent=self.tasks[task].label, replies=outlasts, fleeting=True
         )
         ask = await self.wait(ask, task)
         if not (ask.lapsed and ask.late):
@@ -76,44 +78,42 @@ class AskAnswers:
         return _in_time(ask)
 
     async def prompt_for_outsider(self, agent: str, card: Card) -> Answer:
-        ask = await self.wait(self._inbox.open(card, agent=agent, fleeting=True), None)
+        ask = await self.wait(self.inbox.open(card, agent=agent, fleeting=True), None)
         return _in_time(ask)
 
     def leave(self, task: str, card: Card) -> None:
         """Ask for a task's agent, which does not wait."""
         if not self.asked_before(task, card):
-            self._inbox.open(card, task=task, agent=self._tasks[task].label, replies=True)
+            self.inbox.open(card, task=task, agent=self.tasks[task].label, replies=True)
 
     def drop_prompts(self, task: str | None = None) -> None:
         """Withdraw the permission prompts of an agent that has gone, or of all."""
-        self._inbox.withdraw_where(
+        self.inbox.withdraw_where(
             lambda ask: ask.fleeting and not ask.replies and task in (None, ask.task),
             "The agent stopped.",
         )
 
     def tell_of_lost_work(self, task: str, why: str) -> None:
         text = f"{why}, which ended what you had running. Check what finished; restart the rest."
-        self._mailbox.put(
-            task, MessageKind.HUB, text, peer="hub", subject="lost work", cause="task"
-        )
+        self.mailbox.tell(task, text, "lost work", cause="task")
 
     def tell(self, ask: Ask) -> None:
         """Queue the end of an ask for whoever asked."""
         owner = ask.task or (ask.agent and outside_mailbox(ask.agent))
         if (ask.replies or ask.late) and owner:
-            self._mailbox.replace(ask.id, AskState.EXPIRED)
-            self._mailbox.put(
+            self.mailbox.replace(ask.id, AskState.EXPIRED)
+            self.mailbox.put(
                 owner,
                 MessageKind.SCRIPT if ask.ran else MessageKind.ANSWER,
                 outcome_text.outcome(ask),
                 title=outcome_text.heading(ask),
-                delay=_WAITER_SECONDS if ask.id in self._inbox.waiting else 0,
+                delay=_WAITER_SECONDS if ask.id in self.inbox.waiting else 0,
                 peer=ask.id,
                 subject=ask.state,
                 cause="task" if ask.ran or ask.state is AskState.EXPIRED else "",
             )
             if remark := outcome_text.remark(ask):
-                self._mailbox.put(
+                self.mailbox.put(
                     owner, MessageKind.HUB, remark, delay=None, peer=ask.id, subject=_REMARK
                 )
 

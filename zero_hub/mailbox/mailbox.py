@@ -23,6 +23,8 @@ from zero_hub.store.database import Store
 from zero_hub.store.records import new_id
 from zero_hub.tasks.model import Task
 
+_HUB_PEER = "hub"
+
 
 class RoutedEvent(NamedTuple):
     """An event on its way to one task."""
@@ -87,6 +89,18 @@ class Mailbox(MailboxQueries):
                 *(cause, hops),
             )
         return row.lastrowid or 0
+
+    def tell(
+        self, task: str, text: str, subject: str, *, delay: float | None = 0, cause: Cause = ""
+    ) -> None:
+        """Add a note from the hub, in place of its undelivered one on the subject."""
+        self.put(
+            task, MessageKind.HUB, text, delay=delay, peer=_HUB_PEER, subject=subject, cause=cause
+        )
+
+    def take_back(self, task: str, subject: str) -> None:
+        """Take out the hub's undelivered note on a subject."""
+        self.replace(_HUB_PEER, subject, task)
 
     def put_events(self, rows: Sequence[RoutedEvent]) -> None:
         now = self._clock.now()

@@ -12,7 +12,6 @@ from zero_hub.api import ZeroError
 from zero_hub.background import BackgroundJobs
 from zero_hub.clock import Clock
 from zero_hub.mailbox.mailbox import Mailbox
-from zero_hub.mailbox.messages import MessageKind
 from zero_hub.relay.home import Home
 from zero_hub.store.backlog import WriteBacklog
 from zero_hub.store.database import Store
@@ -109,7 +108,7 @@ class Pauser:
                     mark.touch()
 
     def _tell_of_cut(self, task: str) -> None:
-        self.mailbox.put(task, MessageKind.HUB, _CUT_BY_PAUSE, peer="hub", subject="pause")
+        self.mailbox.tell(task, _CUT_BY_PAUSE, "pause")
 
     async def _ask_to_finish(self, task: str) -> None:
         session = self.agents.live.get(task)

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from zero_hub.api import InvalidInput, NotAllowed
 from zero_hub.mailbox.mailbox import Mailbox
-from zero_hub.mailbox.messages import MessageKind
 from zero_hub.operations.task_factory import TaskFactory
 from zero_hub.store.database import Store
 from zero_hub.tasks.model import Task
@@ -62,6 +61,4 @@ class Workers:
         with self.store.transaction():
             self.tasks.update(worker.id, sponsors=tuple(each.id for each in payers))
             self.tasks.update(worker.id, lead=lead, sent_back=False, report_read_at=None)
-            self.mailbox.put(
-                worker.id, MessageKind.HUB, news, delay=None, peer="hub", subject="lead"
-            )
+            self.mailbox.tell(worker.id, news, "lead", delay=None)

@@ -7,7 +7,6 @@ from zero_hub.agents.environments import TaskEnvironments
 from zero_hub.api import NotFound
 from zero_hub.follows.ownership import Ownerships
 from zero_hub.mailbox.mailbox import Mailbox
-from zero_hub.mailbox.messages import MessageKind
 from zero_hub.tasks.activity import Activity
 from zero_hub.tasks.model import Task
 from zero_hub.workspaces import branch_names, unsaved_work
@@ -50,9 +49,7 @@ class MergedBranches:
         note = await self._switch_to_base(self.worktrees[worktree.id], task)
         self.worktrees.update(worktree.id, merges_moved_past=len(merged))
         for each in sharing:
-            self.mailbox.put(
-                each.id, MessageKind.HUB, note, delay=None, peer="hub", subject="folder"
-            )
+            self.mailbox.tell(each.id, note, "folder", delay=None)
 
     async def _switch_to_base(self, was: Worktree, task: Task) -> str:
         git, main = Git(self.environments.of(task.id)), Path(was.repository)

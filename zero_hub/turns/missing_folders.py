@@ -15,7 +15,6 @@ from zero_hub.agents.supervisor import AgentSupervisor
 from zero_hub.api import InvalidInput, PullStatus, ZeroError
 from zero_hub.follows.ownership import Ownerships
 from zero_hub.mailbox.mailbox import Mailbox
-from zero_hub.mailbox.messages import MessageKind
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.repository import Tasks
 from zero_hub.turns.merged_branches import at_base, short_ref, since_merged
@@ -94,7 +93,7 @@ class MissingFolders:
         folder = root / os.path.relpath(task.folder, was.path)
         self.tasks.update(task.id, folder=str(folder if folder.is_dir() else root))
         self.worktrees.join(str(root))
-        self.mailbox.put(task.id, MessageKind.HUB, note, delay=None, peer="hub", subject="folder")
+        self.mailbox.tell(task.id, note, "folder", delay=None)
         await self.agents.stop(task.id)  # its process is in the folder that has gone
 
     async def _remake(self, was: Worktree, git: Git) -> str:

@@ -21,7 +21,7 @@ from zero_hub.tasks.model import LineCounts, Task
 from zero_hub.tasks.repository import Tasks
 from zero_hub.turns.comparison import Comparison, FilesSnapshot
 from zero_hub.workspaces import patches
-from zero_hub.workspaces.diff_base import USUAL_UPSTREAMS, BaseCommits, base_commits, pull_start
+from zero_hub.workspaces.diff_base import USUAL_UPSTREAMS, BaseCommits, base_commits, fork_point
 from zero_hub.workspaces.git import in_repository
 from zero_hub.workspaces.snapshots import CheckoutReader, read_checkout
 from zero_hub.workspaces.worktrees import Worktrees
@@ -167,7 +167,7 @@ class TaskChanges:
         if not (worktree and worktree.pull):
             upstreams += [*USUAL_UPSTREAMS, *(known.upstreams if known else ())]
         elif pull and target and not worktree.base_ref.endswith(f"/{pull.base_branch}"):
-            start, upstreams = await pull_start(read, start, target), []  # it was retargeted
+            start, upstreams = await fork_point(read, start, target), []  # it was retargeted
         question = (read.head, start, *upstreams, *target)
         asked, base = self._bases.get(task.id, ((), ()))
         if asked != question:

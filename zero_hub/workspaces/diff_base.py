@@ -50,7 +50,7 @@ async def base_commits(read: CheckoutReader, start: str, upstreams: Sequence[str
     return tuple(under) or (start,)
 
 
-async def pull_start(read: CheckoutReader, start: str, bases: Sequence[str]) -> str:
+async def fork_point(read: CheckoutReader, start: str, bases: Sequence[str]) -> str:
     """Where a pull request that has the commit `start` left the branch that it is for."""
     tips = (await read("for-each-ref", "--format=%(objectname)", *bases)).split()
     found = await read.git.raw(read.top, "merge-base", start, *tips, allow=1) if tips else b""

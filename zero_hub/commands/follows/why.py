@@ -1,32 +1,22 @@
-"""What became of an event, and acting on one."""
+"""`zero why`: what became of an event or a message."""
 
 from typing import Annotated
 
-from zero_hub import limits
 from zero_hub.api import (
     Argument,
     Caller,
     Effect,
-    InvalidInput,
     NotFound,
     Option,
     Result,
-    SessionOption,
     columns,
     command,
     format_duration,
     one_line,
 )
-from zero_hub.api.agents import Answer, AskKind, AskState
-from zero_hub.asks.inbox import ASK_PREFIX, Inbox
 from zero_hub.clock import Clock
-from zero_hub.commands.options.task_names import OutsideAgent, outside_agent, own_task
 from zero_hub.follows.events import Events, StoredEvent
-from zero_hub.follows.held_text import HeldText
 from zero_hub.follows.model import RULE_PREFIX
-from zero_hub.host.secrets import Secrets
-from zero_hub.mailbox.ask_answers import outside_mailbox
-from zero_hub.mailbox.loop_breaker import LoopBreaker
 from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.mailbox.messages import (
     DELIVERY_PREFIX,
@@ -36,12 +26,7 @@ from zero_hub.mailbox.messages import (
     Message,
     parse_id,
 )
-from zero_hub.mailbox.rights import Rights, checks_rights
-from zero_hub.mailbox.text_checks import check_text
-from zero_hub.operations.asks import AskOperations
-from zero_hub.operations.reply import Replier
 from zero_hub.rules.registry import RuleRegistry
-from zero_hub.tasks.repository import Tasks
 from zero_hub.turns.digest import render
 from zero_hub.turns.prompt_builder import PromptBuilder, event_item
 
@@ -65,9 +50,6 @@ _FATES = {
 }
 _READABLE = (Fate.QUEUED, Fate.FROZEN, Fate.DELIVERED, Fate.OWN)
 _HIDDEN = "A stranger's text, which the person has not released."
-EventId = Annotated[
-    str, Argument(metavar="EVENT", help="An event's id, such as e_12, or a comment's link.")
-]
 
 
 @command("why", Effect.READ, tool=True)
@@ -123,71 +105,6 @@ async def why(
     data = [{"id": m.name, "topic": m.peer, "text": t, **_fate(m)} for m, t in rows]
     head = ("ID", "WHEN", "TASK", "KIND", "FATE", "WHAT")
     return Result({"messages": data}, columns([head, *table]) if rows else "Nothing yet.")
-
-
-@command("release")
-def release(
-    events: Events,
-    held: HeldText,
-    inbox: Inbox,
-    asks: AskOperations,
-    mailbox: Mailbox,
-    breaker: LoopBreaker,
-    event: Annotated[
-        str, Argument(metavar="ID", help="An event or message, or the card about it.")
-    ],
-) -> Result:
-    """Pass held text on to the agents, or lift the breaker that stopped it."""
-    if event.startswith(ASK_PREFIX):
-        ask = inbox.get(event)
-        if ask.card.kind not in (AskKind.HELD, AskKind.BREAKER):
-            raise InvalidInput(f"Ask {ask.id} holds nothing back.", "Use `zero answer`.")
-        if ask.card.kind is AskKind.BREAKER:
-            breaker.agree(ask)
-        else:
-            asks.close(ask.id, Answer(AskState.ANSWERED))
-    elif key := parse_id(event, MESSAGE_PREFIX):
-        stopped = mailbox.get(key)
-        if not stopped or stopped.fate is not Fate.STOPPED:
-            raise InvalidInput(f"Message {event} is not held.", f"See `zero why {event}`.")
-        breaker.lift(stopped.task, stopped.peer)
-    else:
-        held.release(events.find(event))
-    return Result({"id": event, "released": True}, f"Released {event}.")
-
-
-@checks_rights
-@command("reply", Effect.POST, tool=True, tool_omits=["--agent"])
-async def reply(
-    caller: Caller,
-    secrets: Secrets,
-    replier: Replier,
-    rights: Rights,
-    tasks: Tasks,
-    event: EventId,
-    text: Annotated[str, Argument()],
-    resolve: Annotated[bool, Option("--resolve", help="Also mark its thread as resolved.")] = False,
-    agent: OutsideAgent = "",
-    session: SessionOption = None,
-) -> Result:
-    """Answer an event where it came from. The reply does not wake the task that made it."""
-    if text.strip() or not resolve:
-        check_text(text, limits.EVENT_BODY_CHARACTERS, "reply")
-    if secrets.redact(text) != text:
-        raise InvalidInput("The reply has a token, key or password in it.", "Leave that out.")
-    outsider = outside_agent(caller, agent, session)
-    me = await caller.task(session) if session else caller.inside
-    task = me.id if me else None
-    if asker := own_task(caller, tasks):
-        await rights.refuse_denied_post(asker)
-    stored = await replier.find(event, task)
-    if asker:
-        await rights.reply(asker, stored.event, text, resolve=resolve)
-    author = outside_mailbox(outsider) if outsider else task
-    posted = await replier.reply(stored, text, author, resolve=resolve)
-    name = stored.name if stored.id else None
-    said = " ".join(filter(None, ["Replied.", posted.note, posted.url]))
-    return Result({"id": name, "url": posted.url, "note": posted.note}, said)
 
 
 def _may_read(caller: Caller, stored: StoredEvent, fates: list[Message]) -> bool:
