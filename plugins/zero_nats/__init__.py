@@ -83,7 +83,7 @@ async def show(
 
 @command("pool cancel", Effect.WRITE)
 async def cancel(caller: Caller, ctx: Context, job: JobId) -> Result:
-    """Take back a job that no machine has taken, or give up one whose machine is silent."""
+    """Cancel a job that no machine has taken, or give up one whose machine is silent."""
     _require_team(ctx)
     from zero_nats import producer
 

@@ -145,7 +145,7 @@ def _days(words: list[str], today: date) -> Iterator[date]:
     else:
         day = _date(" ".join(words[weekday is not None :]), today)
         if weekday not in (None, day.weekday()):
-            raise _BadTime(f"is at odds with itself: {day} is a {day:%A}", "Mend one of the two.")
+            raise _BadTime(f"is at odds with itself: {day} is a {day:%A}", "Fix one of the two.")
         yield day
 
 

@@ -139,7 +139,7 @@ def _compiled(typed: str) -> "regex.Pattern[str] | None":
     except (regex.error, ValueError, OverflowError, RecursionError) as error:
         raise InvalidInput(
             f"{one_line(typed, 60)} is not a usable pattern: {error}.",
-            "Mend it, or leave out the slashes to look for plain text.",
+            "Fix it, or leave out the slashes to look for plain text.",
         ) from None
 
 

@@ -59,7 +59,7 @@ def test_it_stays_until_a_successor_can_start(daemon):
     task = daemon.ok("spawn", "First")
     config = daemon.home / "config.yaml"
     config.write_text("waek: {settle_seconds: 1}\n")
-    assert "once its settings are mended" in daemon.ok("hub", "restart")
+    assert "once its settings are fixed" in daemon.ok("hub", "restart")
     assert "`waek`" in wait_for(lambda: daemon.data("hub", "status")["restartProblem"])
     daemon.ok("send", task, "Still served")
     daemon.ok("wait", task)

@@ -43,5 +43,5 @@ def _edit(entry: ServerEntry, path: Path, wish: Literal["add", "keep", "remove"]
         path.chmod(mode)
     except (OSError, ValueError, RecursionError) as error:
         why = getattr(error, "strerror", None) or error
-        raise ZeroError(f"Cannot edit {path}: {why}.", "It is unchanged: mend it.") from None
+        raise ZeroError(f"Cannot edit {path}: {why}.", "It is unchanged: fix it.") from None
     return f"added the server `zero` to {path}" if wish == "add" else f"took `zero` out of {path}"

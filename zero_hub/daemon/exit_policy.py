@@ -50,7 +50,7 @@ class ExitPolicy:
             until = max(needed_at, lifecycle.last_call) + self.config.core.hub.idle_minutes * 60
             if not was_needed and until <= clock.now():
                 return log.info("nothing to do")
-            if lifecycle.successor:  # its bounds pass, and settings are mended, unannounced
+            if lifecycle.successor:  # its bounds pass, and settings are fixed, unannounced
                 await self.changes.wait(clock.now() + 1)
             elif not lifecycle.stopping:
                 await self.changes.wait(None if was_needed else until)

@@ -254,7 +254,7 @@ class Merger:
         if pull is None or self._outdated(merge):  # the task has had the event that says why
             return
         if refusal.author_can_mend:
-            title = f"Your person agreed to merge {merge.commit[:7]}, but it was refused. Mend this"
+            title = f"Your person agreed to merge {merge.commit[:7]}, but it was refused. Fix this"
             self.mailbox.put(
                 merge.task, MessageKind.NOTICE, refusal.reason, title=title, peer=merge.topic
             )

@@ -54,7 +54,7 @@ class RemoteChannel(HubChannel):
             raise RelayError(
                 "certificate_untrusted",
                 f"The certificate of {_named(computer)} is not trusted: {error.verify_message}. "
-                "Nothing was sent. Mend it, or get a token from `zero hub pair --pin` there.",
+                "Nothing was sent. Fix it, or get a token from `zero hub pair --pin` there.",
                 NOT_AUTHORISED,
             ) from None
         except (OSError, ValueError, IndexError, websocket.WebSocketException) as error:

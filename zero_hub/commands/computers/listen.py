@@ -96,7 +96,7 @@ def pair(
         bool, Option("--pin", help="Pin your own certificate too, if no authority vouches for it.")
     ] = False,
 ) -> Result:
-    """Make a token for one other computer, and print it this once. It gives all of your rights."""
+    """Pair another computer: make its token, and print it once. It gives all of your rights."""
     from zero_hub.relay.computers import pinned
 
     only_here(caller)
@@ -134,7 +134,7 @@ def list_clients(clock: Clock, clients: Clients) -> Result:
 
 @command("hub revoke")
 def revoke(clients: Clients, name: ClientName) -> Result:
-    """End a computer's token, and its calls in progress."""
+    """Revoke a computer's token, and end its calls in progress."""
     clients.revoke(name)
     return Result({"name": name, "revoked": True}, f"{name} can no longer use this hub.")
 

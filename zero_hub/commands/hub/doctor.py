@@ -61,7 +61,7 @@ async def doctor(
     missing_folders: MissingFolders,
     channels: Channels,
 ) -> Result:
-    """Check the settings, store, profiles, plugins, agent CLIs and follows, with remedies."""
+    """Check the settings, store, profiles, plugins, agent CLIs and follows, and suggest fixes."""
     from zero_hub.commands.profiles.views import listing
 
     _, faults = listing(selector.finder(caller_project(caller)), everything=True)

@@ -68,7 +68,7 @@ async def backup(
         str | None, Argument(help="A new folder. Default: one in the home's backups/.")
     ] = None,
 ) -> Result:
-    """Copy the store, settings and plugins' data, without secrets, while the hub runs.
+    """Back up the store, settings and plugins' data, without secrets, while the hub runs.
 
     No hub runs in the copy. `zero hub restore` brings it back.
     """

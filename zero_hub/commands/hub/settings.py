@@ -79,7 +79,7 @@ def set_(
 
 @command("config unset")
 def unset(caller: Caller, config: Config, changes: Changes, key: Key) -> Result:
-    """Put one setting back to its default."""
+    """Reset one setting to its default."""
     if not config.problem:  # else the key may be the wrong one that is being taken out
         _value(config, key)
     config.change(_changeable(key, config, caller), None)

@@ -29,10 +29,10 @@ async def stop(lifecycle: Lifecycle) -> Result:
 
 @command("hub restart")
 def restart(lifecycle: Lifecycle, config: Config) -> Result:
-    """Start the hub afresh once the running turns have ended, if a new one can start."""
+    """Restart the hub once the running turns have ended, if a new one can start."""
     lifecycle.request_restart()
     if config.problem:
-        return Result({"restarting": True}, "The hub restarts once its settings are mended.")
+        return Result({"restarting": True}, "The hub restarts once its settings are fixed.")
     return Result({"restarting": True}, lifecycle.restart_status())
 
 
@@ -40,7 +40,7 @@ def restart(lifecycle: Lifecycle, config: Config) -> Result:
 def status(
     home: Home, clock: Clock, lifecycle: Lifecycle, agents: AgentSupervisor, topics: Topics
 ) -> Result:
-    """Say whether the hub is running, and what it has in hand. This never starts it."""
+    """Say whether the hub is running, and what it is doing. This never starts it."""
     uptime, restarting = clock.now() - lifecycle.started, lifecycle.successor is not None
     return Result(
         {

@@ -73,7 +73,7 @@ async def answer(
     secrets: Secrets,
     ask_id: AskId,
     text: Annotated[
-        str, Argument(help="Your answer. Alone on a go-ahead, it suggests something else.")
+        str, Argument(help="Your answer. Alone on an approval, it suggests something else.")
     ] = "",
     option: Annotated[int | None, Option(help="Pick this option, counting from 1.")] = None,
     yes: Annotated[bool, Option("--yes", help="Agree.")] = False,

@@ -151,7 +151,7 @@ async def approve(
     ticket: Ticket = "",
     ttl: Ttl = None,
 ) -> Result:
-    """Ask for the person's go-ahead. Only exit code 0 is a yes."""
+    """Ask for the person's approval. Only exit code 0 is a yes."""
     card = Card(AskKind.APPROVAL, what, body=body, code=code)
     opened = open_ask(caller, asks, card, agent, ticket, ttl, later=later)
     return await finish_ask(caller, asks, opened, later=later)
@@ -211,7 +211,7 @@ async def withdraw(
     ask_id: Annotated[str, Argument(metavar="ID")],
     reason: Annotated[str, Option(help="Why it is no longer needed.")] = "",
 ) -> Result:
-    """Take an ask out of the inbox, or stop the command that it is running."""
+    """Cancel an ask, or stop the command that it is running."""
     found = inbox.get(ask_id)
     me = caller.inside
     if me and not (found.replies and found.task and tasks.is_or_leads(me.id, tasks[found.task])):

@@ -46,7 +46,7 @@ def restore_backup(
                 os.close(lock)
     except (OSError, sqlite3.Error) as error:
         raise ZeroError(
-            f"Cannot restore {source.root}: {one_line(str(error))}.", "Mend that, and run it again."
+            f"Cannot restore {source.root}: {one_line(str(error))}.", "Fix that, and run it again."
         ) from None
     lacks = f"Backups hold no secrets, so set these again: {', '.join(missing)}."
     return Result(

@@ -52,7 +52,7 @@ async def debug(
     name: Annotated[str, Argument()],
     workspace: WorkspaceName = None,
 ) -> Result:
-    """Show a profile's values, where each came from, and what each provider can honour."""
+    """Show a profile's values, where each came from, and what each provider can enforce."""
     from zero_hub.commands.profiles.views import explain
 
     finder = selector.finder(_project(caller, workspaces, workspace))

@@ -13,7 +13,7 @@ from zero_hub.rules.runner import RuleRunner
 
 @command("rule pause")
 def pause(registry: RuleRegistry, name: RuleName) -> Result:
-    """Have a rule start no tasks. Its events queue up meanwhile, and its tasks go on."""
+    """Pause a rule. It starts no tasks and its events queue up, but its tasks go on."""
     registry.records.states.update(registry.find(name).name, paused="rule")
     return Result({"name": name, "paused": True}, f"Paused the rule {name}.")
 
@@ -30,7 +30,7 @@ async def resume(
         Option(metavar="EVENT|LINK", help="Start this here, though another computer has it."),
     ] = None,
 ) -> Result:
-    """Let a rule go on, with this shell's environment, and try again whatever has failed."""
+    """Resume a rule, with this shell's environment, and retry whatever has failed."""
     runner.refresh()
     registry.find(name)
     if (rule := registry.rule(name)) is None:

@@ -58,7 +58,7 @@ async def resume(
         bool, Option("--signed-in", help="Resume every task that waits for a sign-in or credit.")
     ] = False,
 ) -> Result:
-    """Let a task's queue go on after an interrupt or a failure.
+    """Resume a task after an interrupt or a failure.
 
     From the person, it also gives the task this shell's environment.
     """

@@ -40,7 +40,7 @@ async def migrate(
         str | None, Option(metavar="FOLDER", help="Default: the folder that it was in.")
     ] = None,
 ) -> Result:
-    """Bring a Claude Code, Codex or OpenCode conversation in as a task, and print its id.
+    """Import a Claude Code, Codex or OpenCode session as a task, and print its id.
 
     It keeps its history, and waits for a `zero send`. One that is still open elsewhere is refused.
     """

@@ -124,7 +124,7 @@ async def close(
 async def pause(
     caller: Caller, tasks: Tasks, pauser: Pauser, rules: RuleRegistry, names: Several = None
 ) -> Result:
-    """Hold tasks and their workers. One that is working gets five minutes to finish up.
+    """Pause tasks and their workers. One that is working gets five minutes to finish up.
 
     The person's pause of all tasks holds the rules too.
     """
@@ -136,7 +136,7 @@ async def pause(
 async def unpause(
     caller: Caller, tasks: Tasks, pauser: Pauser, rules: RuleRegistry, names: Several = None
 ) -> Result:
-    """Take tasks off hold. Those with messages waiting go on."""
+    """Unpause tasks. Those with messages waiting go on."""
     me = own_task(caller, tasks)
     if me and me.paused_at is not None:
         raise NotAllowed("This task is paused itself.", "Finish up and end your turn.")
