@@ -187,22 +187,23 @@ def _members(
 
     from zero_hub.host.process_info import UNREADABLE, variables_of
 
-    parents: dict[psutil.Process, int] = {}
-    children: dict[int, list[psutil.Process]] = {}
-    found = []
-    for pid in psutil.pids():
+    everyone, found = [], []
+    for pid in sorted(set(psutil.pids()) - {os.getpid()}):
         with contextlib.suppress(*UNREADABLE):
-            process = psutil.Process(pid)
-            if pid == os.getpid() or process.status() == psutil.STATUS_ZOMBIE:
-                continue
-            parents[process] = process.ppid()
-            children.setdefault(parents[process], []).append(process)
+            everyone.append(process := psutil.Process(pid))
             if (
                 process in known
                 or os.getsid(pid) in leaders
                 or (markers and variables_of(process).get(RUN_MARKER) in markers)
             ):
                 found.append(process)
+    parents: dict[psutil.Process, int] = {}
+    children: dict[int, list[psutil.Process]] = {}
+    for process in everyone if found else ():  # this is the slower half
+        with contextlib.suppress(*UNREADABLE):
+            if process.status() != psutil.STATUS_ZOMBIE:
+                parents[process] = process.ppid()
+                children.setdefault(parents[process], []).append(process)
     for process in found:
         found += children.pop(process.pid, [])
-    return {process: parents[process] for process in found}
+    return {process: parents[process] for process in found if process in parents}
