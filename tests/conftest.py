@@ -1,4 +1,8 @@
+import functools
+import gc
 import os
+import sys
+from importlib.metadata import entry_points
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -16,6 +20,11 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+gc.set_threshold(100_000)  # at the usual 700, collecting takes a seventh of the tests' CPU time
+
+
+def pytest_collection_finish():
+    gc.freeze()  # the tests and the libraries stay, so no collection need walk them
 
 
 def pytest_itemcollected(item):
@@ -30,6 +39,22 @@ def _no_proxies():
     with pytest.MonkeyPatch.context() as patch:
         for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
             patch.delenv(name)
+        yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _entry_points_read_once():
+    """Each hub would read those of every installed package, twice. A test that adds a package
+    also adds its folder to the path.
+    """
+    read = functools.cache(lambda path: entry_points())
+
+    def select(group):
+        return read(tuple(sys.path)).select(group=group)
+
+    with pytest.MonkeyPatch.context() as patch:
+        for module in ("loader", "secrets"):
+            patch.setattr(f"zero_hub.host.{module}.entry_points", select)
         yield
 
 

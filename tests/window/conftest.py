@@ -1,5 +1,4 @@
 import asyncio
-import gc
 import time
 
 import pytest
@@ -161,9 +160,6 @@ def sit(hub, monkeypatch):
         person.until(lambda: person.window.board.connected or person.window.board.trouble)
         return person
 
-    usual = gc.get_threshold()
-    gc.set_threshold(100_000)  # painting makes so many objects that collecting slows every test
     yield sit_down
-    gc.set_threshold(*usual)
     for person in people:
         person.leave()

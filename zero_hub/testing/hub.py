@@ -2,6 +2,8 @@
 
 import asyncio
 import functools
+import os
+import tempfile
 import threading
 from collections.abc import Callable, Coroutine, Mapping
 from concurrent.futures import Future
@@ -11,16 +13,26 @@ from typing import Any, TypeVar
 from zero_hub.clock import Clock
 from zero_hub.daemon import wiring
 from zero_hub.daemon.calls.services import Services
+from zero_hub.files import replace_file
 from zero_hub.follows.model import Topics
 from zero_hub.follows.poller import Poller
 from zero_hub.host import loader
 from zero_hub.lifecycle import Lifecycle
 from zero_hub.relay.home import Home
+from zero_hub.store.database import Store
 from zero_hub.testing.recorder import Recorder
 from zero_hub.testing.scratch import Scratch
 
 T = TypeVar("T")
 _installed = functools.cache(loader.installed)
+
+
+@functools.cache
+def _new_store() -> bytes:
+    """Migrating an empty store is a third of a hub's start, so it is done once for all."""
+    with tempfile.TemporaryDirectory() as folder:
+        Store(path := Path(folder, "store")).close()
+        return path.read_bytes()
 
 
 class Hub(Scratch):
@@ -114,6 +126,8 @@ class Hub(Scratch):
         try:
             home = Home(str(self.home))
             home.create()
+            if not os.path.lexists(home.store):
+                replace_file(Path(home.store), _new_store())
             own = [
                 loader.PluginCandidate(n, "test", functools.partial(self.plugins.get, n))
                 for n in self.plugins
