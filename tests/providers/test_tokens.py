@@ -8,7 +8,7 @@ from benchmarks import tokens
 from tests.support.steps import zero
 
 pytestmark = pytest.mark.slow
-LONG_PATH = 80
+LONG_PATH = 120
 
 
 def test_little_is_added_to_a_request(cli, hub, model):

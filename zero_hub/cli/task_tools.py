@@ -17,7 +17,7 @@ _SHOWN = {
     "done": ("text", "confirm"),
     "blocked": ("text", "confirm"),
 }
-_UNEXPLAINED = {"issue": "Show where a ticket that you lead stands"}
+_UNEXPLAINED = {"issue": "Say where your ticket stands"}
 _GENERAL = {
     "name": GENERAL_TOOL,
     "description": 'Any other `zero` command, like ["reply","e_12","Fixed"]',
@@ -43,7 +43,7 @@ def _brief(command: str, tool: dict[str, Any]) -> dict[str, Any]:
         if name in _SHOWN[command]
     }
     schema = {"type": "object", "properties": properties, "required": whole["required"]}
-    about = _UNEXPLAINED.get(command, f"`zero {command}`")
+    about = _UNEXPLAINED.get(command, f"zero {command}")
     brief = {"name": tool["name"], "description": about, "inputSchema": schema}
     return {"command": command, "tool": brief}
 
