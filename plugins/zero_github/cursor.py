@@ -47,6 +47,8 @@ class GitHubCursor(ForgeCursor, omit_defaults=True):
     that were, as their commit was not the head yet."""
     texts_kept: bool = False
     """False in a cursor of version 0.1.0, whose comments are fetched once more for their texts."""
+    outsiders: list[str] = []
+    """The logins that have written on it and may be strangers', whose words an app may repeat."""
     thumbs: list[int] = []
     """The ids of the 👍 reactions on it."""
     started: float = 0

@@ -1,13 +1,20 @@
 """Decides whether an author is trusted, or their text must be held."""
 
 import contextlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
 from typing import Any
 from urllib.parse import quote
 
 from zero_github.client.api import ApiRefusal, GitHubApi
-from zero_github.client.models import AuthoredText, RestIssue, RestRepository, RestRole
+from zero_github.client.models import (
+    AuthoredText,
+    RestIssue,
+    RestPull,
+    RestRepository,
+    RestRole,
+    RestUser,
+)
 from zero_github.settings import GitHubSettings
 from zero_hub.api import Context, ZeroError
 from zero_hub.api.forges import AuthorTrust, SeenItem
@@ -42,20 +49,37 @@ class TrustRules:
         return self._ctx.settings(GitHubSettings).mute
 
     async def authors(
-        self, texts: Sequence[AuthoredText], item: SeenItem
+        self, texts: Sequence[AuthoredText], item: SeenItem, outsiders: Collection[str] = ()
     ) -> dict[str, AuthorTrust]:
-        """The trust of each text's author. Before any is held, signs of a maintainer are sought."""
-        trusted = [await self.is_trusted(text, item.repo, item.private) for text in texts]
-        if self._api.token and not all(trusted):
-            await self._find_maintainers(item.repo, item.node)
-        return {text.login: await self.author(text, item.repo, item.private) for text in texts}
+        """The trust of each text's author. Before any is held, signs of a maintainer are sought.
 
-    async def author(self, text: AuthoredText, repo: str, private: bool | None) -> AuthorTrust:
-        trusted = await self.is_trusted(text, repo, private)
+        `outsiders` are those who have written on the item and may be strangers.
+        """
+        repo, private = item.repo, item.private
+        others = [AuthoredText(user=RestUser(login)) for login in outsiders]
+        others = others if any(map(_is_app, texts)) else []
+        trusted = [await self.is_trusted(text, repo, private) for text in (*texts, *others)]
+        if self._api.token and not all(trusted):
+            await self._find_maintainers(repo, item.node)
+        exposed = not item.trusted
+        for other in others:
+            exposed = exposed or not await self.is_trusted(other, repo, private)
+        return {t.login: await self.author(t, repo, private, exposed=exposed) for t in texts}
+
+    async def author(
+        self, text: AuthoredText, repo: str, private: bool | None, *, exposed: bool = False
+    ) -> AuthorTrust:
+        trusted = await self.is_trusted(text, repo, private, exposed=exposed)
         return AuthorTrust(trusted, trusted and text.login.lower() == await self._api.viewer())
 
-    async def is_trusted(self, text: AuthoredText, repo: str, private: bool | None) -> bool:
-        """Tests that need no request come first. `private` is None if it is not known yet."""
+    async def is_trusted(
+        self, text: AuthoredText, repo: str, private: bool | None, *, exposed: bool = False
+    ) -> bool:
+        """Tests that need no request come first. `private` is None if it is not known yet.
+
+        An app that is `exposed` to a stranger's words may repeat them. So may any issue of its.
+        """
+        exposed = exposed or (isinstance(text, RestIssue) and not isinstance(text, RestPull))
         listed = self._ctx.settings(GitHubSettings).trusted
         user = text.user
         if abs(self._ctx.now() - self._since) > _REMEMBER_SECONDS:
@@ -64,7 +88,7 @@ class TrustRules:
         if private or text.author_association in _TRUSTED_ASSOCIATIONS:
             return True
         if user and (
-            user.type == "Bot"
+            (_is_app(text) and not exposed)
             or (repo, user.login.lower()) in self._maintainers
             or user.login.lower() in (login.lower().lstrip("@") for login in listed)
             or user.login.lower() == await self._api.viewer()
@@ -74,6 +98,8 @@ class TrustRules:
             return False
         if private is None and await self._ask(f"/repos/{repo}"):
             return True
+        if _is_app(text):  # It has no role to ask for.
+            return False
         if isinstance(text, RestIssue) and repo not in self._searched:
             await self._find_maintainers(repo, text.node_id)
             return await self.is_trusted(text, repo, private)
@@ -107,6 +133,14 @@ class TrustRules:
                 yes = False
             self._answers[path] = yes
         return yes
+
+
+def may_be_stranger(text: AuthoredText) -> bool:
+    return not (_is_app(text) or text.author_association in _TRUSTED_ASSOCIATIONS)
+
+
+def _is_app(text: AuthoredText) -> bool:
+    return text.user is not None and text.user.type == "Bot"
 
 
 def _writers(node: Any, now: float) -> Iterator[Any]:

@@ -72,7 +72,10 @@ class DetailReader:
         association = next((each["authorAssociation"] for each in texts), "NONE")
         user = RestUser(action.actor, "Bot" if action.bot else "User")
         said, repo = AuthoredText(user=user, author_association=association), node["repository"]
-        return await self.host.trust.author(said, repo["nameWithOwner"].lower(), repo["isPrivate"])
+        name, private = repo["nameWithOwner"].lower(), repo["isPrivate"]
+        # An app's label has no words. Its comments and its issues may hold anyone's.
+        exposed = bool(action.words) or (action is item.opening and not item.is_pull)
+        return await self.host.trust.author(said, name, private, exposed=exposed)
 
     def _still_matches(self, node: Any) -> bool:
         labels, target = _labels(node), self.target

@@ -15,6 +15,7 @@ from zero_github.client.hosts import GitHubHost
 from zero_github.cursor import GitHubCursor
 from zero_github.snapshots.comments import comment_key, description_of, from_rest
 from zero_github.targets.parse import Target
+from zero_github.trust import may_be_stranger
 from zero_hub.api import Event, ZeroError
 from zero_hub.api.forges import (
     DELETED,
@@ -151,7 +152,11 @@ class CommentReader:
         for event in events:
             if event.subject == description.anchor:
                 description = await self._with_editor(description)
-                told += self.conversation.description_edit(event, description, old_mark)
+                trusted = event.trusted and not await self._may_be_relayed(description)
+                edit = dataclasses.replace(event, trusted=trusted)
+                if event.trusted and not trusted:
+                    edit = dataclasses.replace(edit, author=f"{description.author}[bot]")
+                told += self.conversation.description_edit(edit, description, old_mark)
             else:
                 told.append(event)
         return told
@@ -178,6 +183,9 @@ class CommentReader:
 
     def _typed(self, sent: Sequence[models.RestComment | models.RestReview]) -> list[ForgeComment]:
         self._by_author |= {each.login: each for each in sent}
+        if not self.cursor.item.private:
+            outsiders = {each.login for each in sent if may_be_stranger(each)}
+            self.cursor.outsiders = sorted(outsiders.union(self.cursor.outsiders))
         return [from_rest(each) for each in sent]
 
     def _record(self, comments: Sequence[ForgeComment]) -> None:
@@ -218,7 +226,14 @@ class CommentReader:
         self, told: Sequence[ForgeComment], others: Sequence[ForgeComment]
     ) -> dict[str, AuthorTrust]:
         texts = [self._by_author[login] for login in self.conversation.authors(told, others)]
-        return await self.host.trust.authors(texts, self.cursor.item)
+        return await self.host.trust.authors(texts, self.cursor.item, self.cursor.outsiders)
+
+    async def _may_be_relayed(self, description: ForgeComment) -> bool:
+        if not description.bot:
+            return False
+        app = models.AuthoredText(user=models.RestUser(f"{description.author}[bot]", "Bot"))
+        trust = await self.host.trust.authors([app], self.cursor.item, self.cursor.outsiders)
+        return not trust[app.login].trusted
 
     async def _with_editor(self, description: ForgeComment) -> ForgeComment:
         """Review bots write their summaries into it, and only GraphQL says who edited."""

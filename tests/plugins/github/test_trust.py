@@ -15,9 +15,12 @@ def test_who_is_trusted(hub, pr, pull):
     hub.configure(github={"trusted": ["Friend"]})
     hub.ok("following")
     pull.repo.private_members.add("shy")
-    for login in ("bob", "shy", "friend", "lint[bot]", "mallory", None):
+    for login in ("bob", "shy", "friend", "lint[bot]"):
         pull.comment(login, f"From {login}")
     assert re.findall(r"From (\S+)", pr.one()) == ["bob", "shy", "friend", "lint[bot]"]
+    for login in ("mallory", None):
+        pull.comment(login, f"From {login}")
+    assert pr.wake_ups() == []
     assert len(cards(hub)) == 2
 
 
