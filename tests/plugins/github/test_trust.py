@@ -20,6 +20,7 @@ def test_who_is_trusted(hub, pr, pull):
     assert re.findall(r"From (\S+)", pr.one()) == ["bob", "shy", "friend", "lint[bot]"]
     for login in ("mallory", None):
         pull.comment(login, f"From {login}")
+    hub.poll()
     assert pr.wake_ups() == []
     assert len(cards(hub)) == 2
 
