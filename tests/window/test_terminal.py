@@ -111,6 +111,8 @@ def test_the_demo_opens_the_window_on_the_morning_after(daemon, tmux):
     tmux.see("Ready to merge 2")
     tmux.say_yes()
     tmux.see("Done 2")
+    tmux("send-keys", "C-n", "Anything else", "Enter")
+    tmux.see("I am only a script")
     tmux("send-keys", "C-q")
     tmux.see("exit 0")
     assert list((daemon.root / "tmp").iterdir()) == []

@@ -33,13 +33,16 @@ _call_ids = itertools.count()
 
 def answer(prompts: list[str]) -> str:
     issue, prompt, first = prompts[0], prompts[-1], len(prompts) == 1
-    number, title = re.findall(r"app#(\d+)", issue)[0], next(t for t in _WORK if t in issue)
+    title = next((each for each in _WORK if each in issue), None)
+    if not (title and prompt.startswith("[zero]")):  # The person typed it in the window.
+        return "I am only a script, so I cannot do that. A real agent would."
     subject, file, text = _WORK[title]
     answered = "answer to ask" in prompt
     if first and file == "drop.sql":
         return _ask("Keep a copy of the column's data?", "Yes, in a new table", "No")
-    if first or (answered and file == "drop.sql"):
+    if first or (answered and not Path(file).exists()):
         _push(file, text, subject)
+        number = re.findall(r"app#(\d+)", issue)[0]
         return f"I opened {_open_pull(subject, number)}\n[zero: waiting]"
     if "tests failed" in prompt:
         _push(file, text.replace("6", "5"), "Give up after five tries")
@@ -50,8 +53,6 @@ def answer(prompts: list[str]) -> str:
         return f"I answered bob with `zero reply`. {asked}"
     if answered:
         return "Then the code stays as it is.\n[zero: waiting]"
-    if "[zero]" not in prompt:
-        return "I am only a script, so I cannot do that. A real agent would."
     if any("was merged" in each for each in prompts):
         return "It is merged, so my work is done.\n[zero: done]"
     return "There is nothing to fix, so I will wait.\n[zero: waiting]"
