@@ -17,8 +17,8 @@ _SECTIONS = {
     "Rules": ("rules", "add show control"),
     "The inbox": ("inbox", "ask answer"),
     "Your phone": ("phone", "channels"),
-    "Where a task stands": ("status", "note_done_blocked table_attr_label"),
-    "Leading": ("workers", "lead workspaces loops worktrees"),
+    "Task status": ("status", "note_done_blocked table_attr_label"),
+    "Workers and workspaces": ("workers", "lead workspaces loops worktrees"),
     "Profiles": ("profiles", "list_debug_create"),
     "Other computers": ("computers", "listen"),
     "The hub": (

@@ -65,7 +65,7 @@ async def follow(
     agent: OutsideAgent = "",
     session: SessionOption = None,
 ) -> Result:
-    """Have the task hear of changes between its turns, and print how things stand now.
+    """Wake the task when a pull request, issue or thread changes, and print its state now.
 
     Under an agent's name, --print keeps what comes between two runs, and a run with no URL goes on
     with what that name follows.

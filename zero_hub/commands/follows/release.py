@@ -34,7 +34,7 @@ def release(
         str, Argument(metavar="ID", help="An event or message, or the card about it.")
     ],
 ) -> Result:
-    """Pass held text on to the agents, or lift the breaker that stopped it."""
+    """Deliver a stranger's text that is held, or what the loop breaker stopped."""
     if event.startswith(ASK_PREFIX):
         ask = inbox.get(event)
         if ask.card.kind not in (AskKind.HELD, AskKind.BREAKER):

@@ -40,7 +40,7 @@ async def reply(
     agent: OutsideAgent = "",
     session: SessionOption = None,
 ) -> Result:
-    """Answer an event where it came from. The reply does not wake the task that made it."""
+    """Reply to a comment or message where it was posted. Its own reply does not wake a task."""
     if text.strip() or not resolve:
         check_text(text, limits.EVENT_BODY_CHARACTERS, "reply")
     if secrets.redact(text) != text:
