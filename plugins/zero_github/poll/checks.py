@@ -98,12 +98,14 @@ class CheckReader:
         return [check for checks in lists.values() for check in checks or ()]
 
     async def evidence(
-        self, checks: Sequence[CheckSnapshot], base: str = ""
+        self, checks: Sequence[CheckSnapshot], base: str = "", head: str = ""
     ) -> dict[str, CheckEvidence]:
         """By check key. What cannot be read in time is left out."""
         logs: dict[str, str] = {}
         remarks: dict[str, list[str]] = {}
+        failed = {check.identity for check in checks if check.outcome == "failed"}
         on_base: set[str] = set()
+        was_on_base: set[str] = set()
 
         async def read_log(check: CheckSnapshot) -> None:
             with contextlib.suppress(ZeroError):
@@ -125,9 +127,12 @@ class CheckReader:
 
         async def read_base() -> None:
             with contextlib.suppress(ZeroError):
-                if base and any(check.outcome == "failed" for check in checks):
+                if base and failed:
                     found = await self.every(base, branch=True)
                     on_base.update(each.identity for each in found if each.outcome == "failed")
+                    if failed - on_base:
+                        found = await self._of_base_then(base, head)
+                        was_on_base.update(c.identity for c in found if c.outcome == "failed")
 
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(_EVIDENCE_SECONDS):
@@ -137,9 +142,20 @@ class CheckReader:
                 logs.get(check.key, ""),
                 check.identity in on_base,
                 "\n".join(remarks.get(check.key, ())),
+                was_on_base=check.identity in was_on_base,
             )
             for check in checks
         }
+
+    async def _of_base_then(self, base: str, head: str) -> list[CheckSnapshot]:
+        """Checks run on a merge with the base as it was, which may have been mended since."""
+        path = f"/repos/{self.repo}/commits"
+        signed = (await self.api.get(f"{path}/{head}", models.RestCommit)).commit.committer
+        if not (signed and signed.date):
+            return []
+        query = f"sha={quote(base)}&until={signed.date:%Y-%m-%dT%H:%M:%SZ}&per_page=1"
+        newest = await self.api.get(f"{path}?{query}", list[models.RestCommit])
+        return await self.every(newest[0].sha) if newest else []
 
     async def _job(self, check: CheckSnapshot) -> int:
         kind, _, number = check.ref.partition(" ")

@@ -227,8 +227,9 @@ class TopicReader:
         if self.failures.keys() & {"check runs", "statuses"} and not fresh:
             state.pages = pages  # With only some checks read, "all passed" could be false.
             return news
-        evidence = await reader.evidence(fresh, item.base) if item.state != "merged" else {}
-        if any(each.on_base for each in evidence.values()):
+        merged = item.state == "merged"
+        evidence = {} if merged else await reader.evidence(fresh, item.base, item.head)
+        if any(each.on_base or each.was_on_base for each in evidence.values()):
             cursor.base_pages = {}
         news.add(forges.update_checks(cursor, lists, evidence, self.now, self.settle))
         if self.first:

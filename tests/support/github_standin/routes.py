@@ -64,8 +64,10 @@ def _annotations(call: RestCall, number: str) -> Served:
 @route("GET", "/commits")
 def _commits(call: RestCall) -> Served:
     found, sha = [], call.sha(call.query["sha"])
-    while sha and rest_json.moment(call.repo.commits[sha].committed) >= call.query["since"]:
-        found.append(_commit_json(sha, call.repo.commits[sha]))
+    while sha:
+        at = rest_json.moment(call.repo.commits[sha].committed)
+        if call.query.get("since", at) <= at <= call.query.get("until", at):
+            found.append(_commit_json(sha, call.repo.commits[sha]))
         sha = call.repo.commits[sha].parent
     return Served(found)
 

@@ -129,6 +129,8 @@ class CheckEvidence(Struct, frozen=True):
     """Whether it also fails on the base branch."""
     findings: str = ""
     """Its remarks, one to a line, such as the reason why it was stopped."""
+    was_on_base: bool = False
+    """Whether it failed on the base branch as that stood when the commit was made."""
 
 
 class MergeRules(Struct, frozen=True, omit_defaults=True):

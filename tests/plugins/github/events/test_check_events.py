@@ -197,3 +197,15 @@ def test_a_status_that_is_only_posted_again_is_no_news(pr, pull):
     assert "failed again" in post("failure", 2)[0]
     assert post("pending", 2) == []
     assert "failed again" in post("failure", 2)[0]
+
+
+def test_a_base_that_was_mended_while_the_checks_ran_is_still_named(pr, pull):
+    repo = pull.repo
+    repo.check(repo.main, "tests", "failure")
+    pull.check("tests")
+    assert pr.after(600) == []
+    repo.check(repo.push("Mend the tests"), "tests", "success")
+    pull.check("tests", "failure")
+    text = "".join(pr.after(10, 70))
+    assert "It also failed on main when this commit was made" in text
+    assert "The base is green again: CI / tests now passes on main" in text

@@ -57,7 +57,7 @@ def update_checks(
     patience = _LONGEST_WAIT if any(seen.failures for seen in before.values()) else 0
     for check in fresh:
         found = evidence.get(check.key, CheckEvidence())
-        if found.on_base:
+        if found.on_base or found.was_on_base:
             state.seen[check.key] = structs.replace(state.seen[check.key], on_base=check.identity)
         news.events += _check_events(cursor, check, found, patience)
     result = check_results.result(cursor, now)
@@ -193,6 +193,8 @@ def _check_events(
     sentences = [f"failed on {sha} ({check.note})" if check.note else f"failed on {sha}"]
     if evidence.on_base:
         sentences.append(f"It also fails on {item.base}")
+    elif evidence.was_on_base:
+        sentences.append(f"It also failed on {item.base} when this commit was made")
     if not is_required(seen, cursor):
         sentences.append("It is not required")
     return explained(blank, item, check, evidence, ". ".join(sentences))
