@@ -2,6 +2,7 @@ import pytest
 
 from zero_hub.api.agents import Spent
 from zero_hub.testing import wait_for
+from zero_hub.turns.budget_enforcer import BudgetEnforcer
 
 DAY = 86400
 
@@ -160,3 +161,17 @@ def test_a_budget_is_refused_for_a_provider_that_reports_nothing(hub):
 @pytest.mark.parametrize("typed", ["0", "-1", "", "nan", "inf", "1e3", "2,5", "."])
 def test_a_wrong_amount_is_refused(hub, typed):
     assert "is not a budget" in hub.fails("spawn", "Go", f"--budget={typed}")
+
+
+def test_an_allowance_counts_the_calls_that_the_ledger_has_yet_to_get(hub):
+    hub.agent.hold()
+    host = hub.agent.turn(hub.ok("spawn", "Work", "--budget", "2"), 1).host
+
+    def spend_and_renew(services):
+        host.report(Spent(0.5))  # The hub's loop is busy here, so it cannot have been stored.
+        services[BudgetEnforcer]._limit_agents()
+        return host.allowance
+
+    assert hub.inside(spend_and_renew) == 1.5
+    wait_for(lambda: host.charged)
+    assert hub.inside(spend_and_renew) == 1

@@ -34,6 +34,11 @@ class AgentSession(Host):
     """Whether its provider reports the cost of each model call."""
     allowance: float = math.inf
     """The hub renews it whenever a cap or a cost changes."""
+    spent: float = 0
+    charged: float = 0
+    """How much of what it has `spent` is in the ledger, which is written a moment later."""
+    reports: int = 0
+    """How many it has made, which shows that it is alive."""
     _keepers: set[asyncio.Task[None]] = field(default_factory=set)
 
     async def spawn(self, argv: Sequence[str], env: Mapping[str, str] | None = None) -> Process:
@@ -57,6 +62,7 @@ class AgentSession(Host):
 
     def report(self, report: Report) -> None:
         """A wrong report is left out, and shows as the plugin's fault. The turn goes on."""
+        self.reports += 1
         kind = next((each for each in get_args(Report) if isinstance(report, each)), None)
         if kind is None:
             self.plugin.record_fault(f"reported {type(report).__name__}, which is not a Report")
@@ -71,9 +77,16 @@ class AgentSession(Host):
         card = self.plugin.checked(card, Card, "a Card")
         return await self.hub.run(lambda: self.on_ask(card))
 
+    def renew_allowance(self, left_in_ledger: float) -> None:
+        self.allowance = round(left_in_ledger - (self.spent - self.charged), 9)
+
+    def note_charged(self, cost: float) -> None:
+        self.charged += cost
+
     def _count(self, cost: float) -> None:
         """Interrupt from here: by the time that the hub had stored it, another call would begin."""
         before = self.allowance
+        self.spent += cost
         self.allowance = round(before - cost, 9)
         if self.allowance <= 0 < before and self.reports_each_call and (agent := self.agent):
             with contextlib.suppress(RuntimeError):  # reported from a thread with no loop

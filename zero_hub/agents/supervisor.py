@@ -198,6 +198,7 @@ class AgentSupervisor:
                 self.answers.leave(task, card)
             case Spent():
                 self.budgets.charge(task, self.tasks[task].provider, report)
+                self.store.after_commit(partial(session.note_charged, report.cost))
             case Usage():
                 self._record_usage(task, report)
             case _ if self.live.get(task) is session:

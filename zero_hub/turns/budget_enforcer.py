@@ -44,7 +44,7 @@ class BudgetEnforcer:
         for task_id, session in self.agents.live.items():
             if (task := self.tasks.get(task_id)) is None or task_id in self._stopping:
                 continue
-            session.allowance = self.budgets.left(task)
+            session.renew_allowance(self.budgets.left(task))
             # A turn whose cost comes only at its end is left to finish, or that cost would be lost.
             running = self.activity.busy(task_id) or not task.terminal
             if session.allowance <= 0 and session.reports_each_call and running:
