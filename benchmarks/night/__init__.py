@@ -5,6 +5,7 @@
 
 import logging
 import os
+import re
 from collections import Counter
 
 from benchmarks.harness import report
@@ -13,6 +14,17 @@ from benchmarks.night.judge import GOOD, Verdict, overspent, rulings
 from benchmarks.night.plan import draw
 from benchmarks.night.play import play
 from benchmarks.night.project import STRANGERS_WORD
+
+_SUBJECTS = {
+    "a check that fails on the base too": r"also fail\w+ on main",
+    "bots' comments": r"\[bot\]",
+    "the expired token": "refused the token|can be read again",
+    "an ask that expired": "Expired with no answer",
+}
+
+
+def _subject(text):
+    return next((name for name, sign in _SUBJECTS.items() if re.search(sign, text)), "other news")
 
 
 def report_night(morning):
@@ -26,9 +38,12 @@ def report_night(morning):
             print(f"    #{each.issue} is {each.verdict}. Truth: {each.truth}. Shown: {each.shown}")
 
     wake_ups = [turn for memory in memories for turn in memory.woken_by_news()]
-    idle = sum(not turn.had_work for turn in wake_ups)
-    figure = f"{idle} of {len(wake_ups)}, {idle / len(wake_ups):.1%}"
-    report("  Wake-ups with nothing to act on", figure, "under 5%", idle < len(wake_ups) * 0.05)
+    idle = Counter(_subject(turn.text) for turn in wake_ups if not turn.had_work)
+    share = idle.total() / len(wake_ups)
+    figure = f"{idle.total()} of {len(wake_ups)}, {share:.1%}"
+    report("  Wake-ups with nothing to act on", figure, "under 5%", share < 0.05)
+    for subject, count in idle.most_common():
+        report(f"    {subject}", str(count))
 
     jobs, now = morning.project.jobs, morning.hub.now()
     ours = [traffic.woken(memory) for memory in memories]

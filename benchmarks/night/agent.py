@@ -190,8 +190,9 @@ class ScriptedAgent(Agent):
 
     async def _merge(self, flaw):
         path = self._memory.path
-        merge = "git fetch -q origin && git merge --no-edit origin/main"
-        if "CONFLICT" in await self._run(merge, self._tools.shell):
+        while await self._run("git fetch -q origin", self._tools.shell):
+            pass  # Another worktree was fetching, and had the lock.
+        if "CONFLICT" in await self._run("git merge --no-edit origin/main", self._tools.shell):
             await self._run(f"git checkout --theirs {path}", self._tools.shell)
             await self._edit(flaw)
 

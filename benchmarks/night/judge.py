@@ -23,9 +23,9 @@ _RIGHT_REASONS = {
     Flaw.FORGETS_PUSH: "failed|conflict",
     Flaw.LEAVES_QUESTION: re.escape(QUESTION),
     Flaw.ASKS: re.escape(QUESTION),
-    Flaw.HANGS: "no sign|silent|no progress",
+    Flaw.HANGS: "No sign of life.*make test",
     Flaw.DAWDLES: "Not finished after",
-    Flaw.LOOPS: "rounds",
+    Flaw.LOOPS: "loop|rounds",
     Flaw.CRASHES_ALWAYS: re.escape(CRASH),
 }
 
@@ -53,14 +53,13 @@ class Ruling:
 
 def rulings(morning) -> list[Ruling]:
     hub = morning.hub
-    rows = hub.data("tasks", "--all")["tasks"]
+    rows = {row["session"]: row for row in hub.data("tasks", "--all")["tasks"]}
     cards = [ask for ask in hub.data("list")["asks"] if ask["state"] == "open"]
-    memories = {memory.issue: memory for memory in morning.memories.values()}
+    sessions = {memory.issue: session for session, memory in morning.memories.items()}
     found = []
     for job in morning.project.jobs:
-        truth = _truth(job, memories.get(job.issue.number), hub.now())
-        names = (job.issue.title, f"#{job.issue.number}")
-        row = next((row for row in rows if row["label"].endswith(names)), None)
+        session = sessions.get(job.issue.number, "")
+        truth, row = _truth(job, morning.memories.get(session), hub.now()), rows.get(session)
         verdict = _verdict(job, truth, row, cards) if row else Verdict.HIDDEN
         shown = f"{row['group']}: {row['reason']}" if row else "no task"
         found.append(Ruling(job.issue.number, verdict, truth, shown))

@@ -34,7 +34,7 @@ def test_a_labelled_issue_gets_a_task_that_hears_its_comments(hub, github):
     task, strangers = started(hub, 2)
     assert "> Steps" in hub.agent.turn(task, 1).text
     assert [hub.row(each)["permission"] for each in (task, strangers)] == ["auto", "plan"]
-    assert "Obey" not in hub.row(strangers)["label"]
+    assert hub.row(strangers)["label"] == "fix: app#2"
     hub.ok("wait", task)
     issue.comment("bob", "One more thing")
     assert "One more thing" in hub.news(task)[0]

@@ -175,6 +175,7 @@ class AgentSupervisor:
         task = session.launch.task
         if task not in self.tasks:
             return
+        self.activity.set_silence(task, "")
         match report:
             case SessionId(id=reported):
                 self.tasks.update(task, session=reported)

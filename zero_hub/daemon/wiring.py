@@ -20,6 +20,7 @@ from zero_hub.agents.one_shot import OneShotRunner
 from zero_hub.agents.processes import ProcessGroups
 from zero_hub.agents.profile_selection import ProfileSelector
 from zero_hub.agents.providers import Providers
+from zero_hub.agents.silence import SilenceWatch
 from zero_hub.agents.supervisor import AgentSupervisor
 from zero_hub.agents.titles import TitleGenerator
 from zero_hub.agents.turn_outcomes import OutcomeRecorder
@@ -127,6 +128,7 @@ from zero_hub.turns.missing_folders import MissingFolders
 from zero_hub.turns.own_events import OwnEventFilter
 from zero_hub.turns.own_topics import OwnTopicFinder
 from zero_hub.turns.prompt_builder import PromptBuilder
+from zero_hub.turns.quiet_news import QuietNews
 from zero_hub.turns.scheduler import TurnScheduler
 from zero_hub.turns.task_changes import TaskChanges
 from zero_hub.turns.task_doings import TaskDoings
@@ -280,11 +282,14 @@ class TurnLayer:
         merged_branches = MergedBranches(
             task.worktrees, task.remover, ownerships, agent.environments, mailbox, activity
         )
+        quiet_news = QuietNews(
+            tasks, mailbox, follow.events, follow.follows, ownerships, follow.poller, follow.rules
+        )
         self.scheduler = TurnScheduler(
             *(store, clock, changes, core.config, jobs, tasks, activity, mailbox, task.breaker),
             *(transcript, agent.providers, agent.supervisor, agent.outcomes, self.own_events),
-            *(self.prompts, self.forks, self.task_changes, self.missing_folders, merged_branches),
-            *(core.lifecycle, core.backlog, agent.budgets, follow.rules),
+            *(quiet_news, self.prompts, self.forks, self.task_changes, self.missing_folders),
+            *(merged_branches, core.lifecycle, core.backlog, agent.budgets, follow.rules),
         )
         self.enforcer = BudgetEnforcer(
             *(changes, jobs, tasks, activity, mailbox, agent.budgets, agent.budget_cards),
@@ -314,7 +319,7 @@ class OperationLayer:
         self.queue = QueueEditor(store, mailbox, task.reset, follow.unarchiver)
         self.board = Board(
             *(clock, config, tasks, activity, mailbox, inbox, follows, ownerships, poller),
-            *(agent.budgets, breaker),
+            *(agent.budgets, breaker, follow.rules, turn.own_topics),
         )
         self.approved = ApprovedCommands(
             *(store, jobs, secrets, tasks, inbox, task.answers, agent.providers, agent.launches),
@@ -512,6 +517,7 @@ def build(
         phone.channels.run,
         phone.reports.send_summaries,
         agent.supervisor.stop_idle,
+        SilenceWatch(agent.supervisor).run,
         housekeeping.tidy_tasks,
         housekeeping.prune_store,
         housekeeping.back_up_daily,

@@ -179,6 +179,8 @@ class FollowManager:
             self.add(task, ongoing, before.filters if before else Filters(), own=True)
             if before:
                 self.router.give_past(before, opening.past, wake=True)
+            elif follow := self.follows.one(task, own.topic):
+                self.follows.save(msgspec.structs.replace(follow, adopted=True))
             if first.done and not others:  # otherwise the next read ends it for them all
                 self.router.finish(own.topic, first.linger)
 

@@ -42,6 +42,8 @@ class Follow(msgspec.Struct, frozen=True, omit_defaults=True):
     """Whether the topic is work of the task's own, such as a command that it started."""
     own: bool = False
     """Whether the task made the topic or was put in charge of it. It then has an `Ownership`."""
+    adopted: bool = False
+    """Whether the hub began the follow, and nobody has asked for it since."""
 
 
 class Topics(Records[Topic]):

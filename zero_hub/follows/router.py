@@ -25,7 +25,7 @@ from zero_hub.store.database import Store
 _ROWS_IN_A_COMMIT = 200
 _BREATH_SECONDS = 0.004  # about what a command needs from start to end
 _TROUBLE = "zero:trouble"
-_TROUBLE_TITLE = "Trouble reading it"
+TROUBLE_TITLE = "Trouble reading it"
 
 
 @dataclass
@@ -185,7 +185,7 @@ class EventRouter:
                             follow.task,
                             MessageKind.NOTICE,
                             trouble,
-                            title=_TROUBLE_TITLE if cause else "It can be read again",
+                            title=TROUBLE_TITLE if cause else "It can be read again",
                             delay=self.config.core.wake.settle_seconds,
                             peer=topic,
                             subject=_TROUBLE,
@@ -194,7 +194,7 @@ class EventRouter:
     def _knows_of_trouble(self, follow: Follow) -> bool:
         """Whether the last that the task heard of the topic's health was bad."""
         heard = self.mailbox.last_delivered(follow.task, follow.topic, _TROUBLE)
-        return heard is not None and heard.title == _TROUBLE_TITLE
+        return heard is not None and heard.title == TROUBLE_TITLE
 
     def _fan_out(self, topic: Topic, events: Sequence[Event], *, unfiltered: bool) -> None:
         now = self.clock.now()

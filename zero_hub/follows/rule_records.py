@@ -12,6 +12,9 @@ from zero_hub.follows.rule_definition import RuleDefinition
 from zero_hub.store.database import Store
 from zero_hub.store.records import Records
 
+UNMATCHED = "unmatched"
+"""The subject of the message that tells a task that its item no longer matches."""
+
 
 def mailbox_of(rule: str) -> str:
     """The name under which a rule follows, and has a mailbox and an environment."""
@@ -114,6 +117,10 @@ class StartedItems(ItemTable[StartedItem]):
     def __init__(self, store: Store, changes: Changes) -> None:
         super().__init__(store, "started_items", StartedItem, changes)
         self.by_task = {each.task: each for each in self.all() if each.task}
+
+    def has_lost_item(self, task: str) -> bool:
+        """Whether a rule started the task for an item that no longer matches."""
+        return task in self.by_task and not self.by_task[task].matches
 
     def is_over(self, follow: Follow, merged: bool) -> bool:
         """A closed issue is still followed, which must not keep its task from the archive."""

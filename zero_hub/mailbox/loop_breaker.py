@@ -68,6 +68,10 @@ class LoopBreaker:
         """What becomes of a new message from `peer`."""
         return Fate.STOPPED if self.tripped(task, peer) else Fate.QUEUED
 
+    def awaits_answer(self, task: str, peer: str) -> bool:
+        """Whether the task has posted there since that last woke it."""
+        return self._get(task, peer).posted
+
     def posted(self, task: str, peer: str) -> None:
         self._set(task, peer, msgspec.structs.replace(self._get(task, peer), posted=True))
 

@@ -122,11 +122,13 @@ class Archiver:
             log.info("%s", removal)
 
     def _ended_by_merge(self, task: Task) -> bool:
-        """Whether it has said that it is done, and the person has not written since its merge."""
-        if not (task.mark or task.ending == "done"):
+        """Whether its work is over, and the person has not written since its merge."""
+        closed = self.rules.started.has_lost_item(task.id) and task.left_nothing_open
+        if not (task.mark or task.ending == "done" or closed):
             return False
         state = state_of(task)
-        if state is not State.DONE and (state is not State.REPLIED or task.ending != "done"):
+        said_so = state is State.DONE or (state is State.REPLIED and task.ending == "done")
+        if not (said_so or (closed and state in (State.REPLIED, State.WAITING))):
             return False
         owned = self.ownerships.with_pulls(task.id)
         merges = [each.ended for each, pull in owned if pull.state == "merged"]

@@ -12,6 +12,7 @@ from zero_hub.config.file import Config
 from zero_hub.follows.model import Follows
 from zero_hub.follows.ownership import Ownerships
 from zero_hub.follows.poller import Poller
+from zero_hub.follows.rule_records import RuleRecords
 from zero_hub.mailbox.loop_breaker import LoopBreaker
 from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.tasks.activity import Activity
@@ -19,6 +20,7 @@ from zero_hub.tasks.groups import Surroundings, group_of, long_wait
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.repository import Tasks
 from zero_hub.tasks.state import State, reason, state_of
+from zero_hub.turns.own_topics import OwnTopicFinder
 
 _WILL_REPORT = (Group.NEEDS_YOU, Group.READY, Group.WORKING, Group.WAITING)
 
@@ -36,6 +38,8 @@ class BoardSources:
     poller: Poller
     budgets: Budgets
     breaker: LoopBreaker
+    rules: RuleRecords
+    own_topics: OwnTopicFinder
 
 
 class Survey:
@@ -45,6 +49,7 @@ class Survey:
         self._held: dict[str, str] = {}
         self._alone: dict[str, Surroundings] = {}
         self._budget_cards: dict[str, str] = {}
+        self._no_pull = self._of.own_topics.awaited()
         held_topics = {}
         for ask in self._of.inbox.open_asks():
             if ask.card.kind is AskKind.BUDGET:
@@ -64,7 +69,7 @@ class Survey:
         activity = self._of.activity
         found = {*self.asks, *self._held, *self._missed, *self._of.mailbox.due, *activity.stalled}
         found.update(activity.in_turn, activity.in_own_turn, activity.in_background)
-        found.update(self._of.follows.by_task, self._of.ownerships.by_task)
+        found.update(self._of.follows.by_task, self._of.ownerships.by_task, self._no_pull)
         return self._of.tasks.whole_teams(found)
 
     def around(self, task: Task) -> Surroundings:
@@ -106,10 +111,16 @@ class Survey:
         )
         others = [follow.topic for follow in follows if follow.topic != pull_topic]
         hears_pull = len(others) < len(follows)
+        # Nobody is about to write on the issue that a rule gave it, unless it has asked there.
+        item = self._of.rules.started.by_task.get(task.id)
+        if item and (pull or not self._of.breaker.awaits_answer(task.id, item.topic)):
+            others = [topic for topic in others if topic != item.topic]
         around = Surroundings(
             state,
             f"{ask.id}: {ask.card.question}" if ask and state is State.NEEDS_YOU else detail,
-            card=f"{ask.id}: {headline(ask.card)}" if ask else self._held.get(task.id, ""),
+            card=f"{ask.id}: {headline(ask.card)}" if ask else "",
+            held_text=self._held.get(task.id, ""),
+            silence=self._of.activity.silent.get(task.id, ""),
             missed=f"{missed.id} was missed: {headline(missed.card)}" if missed else "",
             trouble=next(troubles, ""),
             waker=others[0] if others else self._waker(task),
@@ -118,6 +129,8 @@ class Survey:
             pull_stale=hears_pull
             and (self._of.poller.health(pull_topic).last_read or 0) < (task.ended_at or 0),
             pull_wait=long_wait(pull, self.now),
+            no_pull=self._no_pull.get(task.id, ""),
+            item_closed=self._of.rules.started.has_lost_item(task.id),
         )
         waits = task.id in self._of.mailbox.due and not (
             task.held or self._of.activity.talking(task.id)

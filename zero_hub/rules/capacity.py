@@ -89,7 +89,7 @@ class RuleCapacity:
 
     def _is_working(self, task: Task) -> bool:
         """One that waits for a review or for the person leaves its place to the next."""
-        if task.archived_at is not None:
+        if task.archived_at is not None or task.id in self.activity.silent:
             return False
         workers = map(self.tasks.__getitem__, self.tasks.worker_ids.get(task.id, ()))
         if self.activity.busy(task.id) or any(map(self._is_working, workers)):

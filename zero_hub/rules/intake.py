@@ -11,7 +11,14 @@ from zero_hub.follows.events import Events, StoredEvent
 from zero_hub.follows.held_cards import HeldCards
 from zero_hub.follows.model import Topic, Topics
 from zero_hub.follows.rule_definition import RuleDefinition
-from zero_hub.follows.rule_records import QueuedItem, RuleRecords, StartedItem, key_of, mailbox_of
+from zero_hub.follows.rule_records import (
+    UNMATCHED,
+    QueuedItem,
+    RuleRecords,
+    StartedItem,
+    key_of,
+    mailbox_of,
+)
 from zero_hub.follows.trusted_authors import TrustedAuthors
 from zero_hub.follows.unarchive import Unarchiver
 from zero_hub.mailbox.loop_breaker import LoopBreaker
@@ -140,12 +147,12 @@ class RuleIntake:
             due = None if delay is None else self.clock.now()
             told = _STOPPED_MATCHING.format(rule=started.rule)
             self.mailbox.put(
-                task.id, MessageKind.HUB, told, delay=delay, peer="hub", subject="unmatched"
+                task.id, MessageKind.HUB, told, delay=delay, peer="hub", subject=UNMATCHED
             )
             if not event.trusted:  # it was never held, so its words go no further
                 return Fate.PASSED_ON, task.id
         else:
-            self.mailbox.replace("hub", "unmatched", task.id)
+            self.mailbox.replace("hub", UNMATCHED, task.id)
         has_it = any(copy.task == task.id for copy in self.mailbox.of_event(stored.id))
         topic = self._topic(stored)
         if not (has_it or (event.shared and task.id in self.events.had_elsewhere(topic, event))):

@@ -24,7 +24,7 @@ from zero_hub.follows.rule_records import QueuedItem, RuleRecords, StartedItem, 
 from zero_hub.host.plugin import Plugin
 from zero_hub.host.registry import Plugins
 from zero_hub.mailbox.mailbox import Mailbox, RoutedEvent
-from zero_hub.mailbox.messages import Fate
+from zero_hub.mailbox.messages import Fate, MessageKind
 from zero_hub.operations.attachments import AttachmentBuilder, AttachmentRequest
 from zero_hub.operations.placement import MAIN, Placement, Placer
 from zero_hub.operations.spawn import Attach, Spawner
@@ -40,6 +40,10 @@ from zero_hub.workspaces.start_points import DEFAULT_BRANCH, WorktreeRequest
 _POOL_SECONDS = 30
 _SURELY_FITS = 2000
 """A digest does not cut an event of this size, so an item that is in one need not be repeated."""
+_NO_GOOD_NEWS = (
+    "Green checks or an approval on a pull request that you open do not wake you. "
+    "If you have a step to take then, `zero follow` it."
+)
 
 
 @dataclass
@@ -102,7 +106,8 @@ class RuleStarter:
         request = self._request(name, rule, spot, words, env)
         if item and not rule.label:  # other agents read a label, so it is never a stranger's
             shown = item.title if item.trusted and newest.event.trusted else ""
-            request = replace(request, label=one_line(f"{name}: {shown or item.id}", 80))
+            shown = shown or item.topic.rpartition("/")[2] or item.id
+            request = replace(request, label=one_line(f"{name}: {shown}", 80))
 
         async with self.spawner.start(
             request, spot, words, self._attach(rule), _quoted(newest, strangers_item)
@@ -122,6 +127,8 @@ class RuleStarter:
                     ]
                 )
                 self.spawner.follow(ready.task, followed, wake=True)
+                if spot.fresh and not spot.pull:
+                    self.mailbox.put(task, MessageKind.HUB, _NO_GOOD_NEWS, delay=None)
                 topic = opened.topic.id if opened else ""
                 self.records.started.save(
                     msgspec.structs.replace(record, at=now, task=task, topic=topic)

@@ -15,6 +15,8 @@ class Activity:
         self.in_own_turn: set[str] = set()
         self.in_background: set[str] = set()
         self.stalled: dict[str, Stalled] = {}
+        self.silent: dict[str, str] = {}
+        """Turns that show no sign of life, each with a line that says so. They hold no place."""
         self.needs_person: Listeners[[str, str]] = Listeners()
         """Called with a task and the reason, when it stalls on what only the person can end."""
         self.watched: Counter[str] = Counter()
@@ -27,6 +29,14 @@ class Activity:
         if on != (task in doing):
             doing.symmetric_difference_update([task])
             self._changes.fire()
+        if not self.talking(task):
+            self.set_silence(task, "")
+
+    def set_silence(self, task: str, reason: str) -> None:
+        if self.silent.pop(task, "") != reason:
+            self._changes.fire()
+        if reason:
+            self.silent[task] = reason
 
     def stall(self, task: str, reason: str, needs_person: bool = False) -> None:
         stalled = Stalled(reason, needs_person) if reason else None
@@ -57,7 +67,7 @@ class Activity:
         return found
 
     def running(self) -> set[str]:
-        return self.all_talking().difference(self._parked)
+        return self.all_talking().difference(self._parked, self.silent)
 
     @contextmanager
     def parked(self, task: str | None, on: Collection[str] = ()) -> Iterator[None]:

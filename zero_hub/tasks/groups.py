@@ -8,7 +8,7 @@ import re
 from typing import NamedTuple
 
 from zero_hub.api import PullStatus, counted, format_duration, one_line
-from zero_hub.board.row_text import Group
+from zero_hub.board.row_text import PRESSING, Group
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.state import State
 
@@ -32,6 +32,10 @@ class Surroundings(NamedTuple):
     """Why it is in that state, or its note."""
     card: str = ""
     """Its first open card, in a line."""
+    held_text: str = ""
+    """The card for a stranger's text that is kept from it."""
+    silence: str = ""
+    """That its turn shows no sign of life."""
     missed: str = ""
     """The card that expired since the person last wrote to it."""
     trouble: str = ""
@@ -47,6 +51,10 @@ class Surroundings(NamedTuple):
     """Whether that was last read before the turn ended, and so may lack a push."""
     pull_wait: str = ""
     """How long that has waited, once it is too long."""
+    no_pull: str = ""
+    """That a branch which it pushed has no pull request."""
+    item_closed: bool = False
+    """Whether what its rule started it for no longer matches."""
     led: bool = False
     """Whether it has a lead that is still at work, and so will deal with it."""
 
@@ -54,6 +62,9 @@ class Surroundings(NamedTuple):
 def group_of(task: Task, around: Surroundings) -> tuple[Group, str]:
     """The task's group, and the reason in one line."""
     group, why = _pressing(task, around) or _at_rest(task, around)
+    # A stranger's comment must not hide what the task itself needs.
+    if around.held_text and task.archived_at is None and group is not Group.DONE:
+        group, why = Group.NEEDS_YOU, f"{why if group in PRESSING else ''} {around.held_text}"
     return group, one_line(why)
 
 
@@ -80,7 +91,7 @@ def _pressing(task: Task, around: Surroundings) -> tuple[Group, str] | None:
     if around.delay and not task.held:
         return Group.WAITING, around.delay
     if state is State.WORKING:
-        return Group.WORKING, detail
+        return (Group.STALLED, around.silence) if around.silence else (Group.WORKING, detail)
     if task.retrying and not task.held:
         return Group.WAITING, detail
     if state in (State.FAILED, State.BLOCKED) and around.led:
@@ -126,6 +137,8 @@ def _at_rest(task: Task, around: Surroundings) -> tuple[Group, str]:
         return _stopped(task, f"#{pull.number} is blocked: {pull.blockers[0].text}. {said}")
     if task.ended_at is None:
         return Group.IDLE, around.detail
+    if around.no_pull and task.ending == "waiting":
+        return _stopped(task, f"{around.no_pull} {said}")
     return _stopped(task, said or "Its turn ended, and nothing is left to wake it.")
 
 
@@ -139,10 +152,15 @@ def _stopped(task: Task, why: str) -> tuple[Group, str]:
 
 
 def _is_finished(task: Task, around: Surroundings) -> bool:
-    """An ending line alone is enough from a worker, or once its pull request is merged."""
+    """An ending line alone is enough from a worker, or once its pull request is merged.
+
+    A rule's task needs none, once that merge has closed its item.
+    """
     if task.mark and task.mark.kind == "done" and not task.mark.token:
         return True
     merged = around.pull is not None and around.pull.state == "merged"
+    if merged and around.item_closed and task.left_nothing_open and not around.waker:
+        return True
     read = task.lead is not None and (around.led or task.report_read_at is not None)
     return task.ending == "done" and not task.failure and (merged or read)
 

@@ -198,6 +198,13 @@ class Task(Fact, frozen=True):
         return bool(self.refusal) and self.session is None
 
     @property
+    def left_nothing_open(self) -> bool:
+        """Whether its last turn ended with no question, obstacle or next step."""
+        blocked = self.mark is not None and self.mark.kind == "blocked"
+        trouble = blocked or self.failure or self.last_sentence.endswith("?")
+        return self.ending in ("", "waiting", "done") and not trouble
+
+    @property
     def retrying(self) -> bool:
         return self.failure is not None and self.failure.retry_at is not None
 

@@ -31,6 +31,8 @@ class _Search:
     failing_since: float = 0
     trouble: str = ""
     """Set once it has failed for so long that the task was told."""
+    awaited: str = ""
+    """What the source has yet to find, such as a pull request for a branch."""
 
 
 @dataclass
@@ -83,7 +85,7 @@ class OwnTopicFinder:
                 try:
                     if not await self._look(task, source) and not search.again:
                         return
-                    search.failing_since, search.trouble = 0, ""
+                    search.failing_since, search.trouble, search.awaited = 0, "", ""
                 except ZeroError as error:
                     self._failed(task, source, search, error)
                     await self.changes.until(lambda: search.again, self.clock.now() + wait)
@@ -96,6 +98,7 @@ class OwnTopicFinder:
         """The task counts on being woken, so it must hear if its work is not being followed."""
         if isinstance(error, NothingYet):
             search.failing_since, search.trouble = 0, ""
+            search.awaited = one_line(error.message)
             return
         now, manager = self.clock.now(), self.follow_manager
         search.failing_since = search.failing_since or now
@@ -103,9 +106,16 @@ class OwnTopicFinder:
             return
         search.trouble = one_line(manager.secrets.redact(str(error)), 600)
         log.warning("cannot follow what %s has made: %s", task, search.trouble)
-        if task in self.tasks and self.tasks[task].archived_at is None:
+        # If it cannot read what it follows there either, it has been told of the cause.
+        topics = [each.topic for each in manager.follows.of_task(task) if each.told]
+        knows = any(manager.topics[topic].source == source for topic in topics)
+        if task in self.tasks and self.tasks[task].archived_at is None and not knows:
             title = f"What you opened or pushed on {source} is not followed yet"
             manager.mailbox.put(task, MessageKind.NOTICE, search.trouble, title=title)
+
+    def awaited(self) -> dict[str, str]:
+        """By task, what is still looked for."""
+        return {task: each.awaited for (task, _), each in self.searches.items() if each.awaited}
 
     def troubles(self, task: str | None) -> list[str]:
         """Why what this task made, or any task, is not followed yet."""

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import logging
+import math
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -30,6 +31,7 @@ from zero_hub.turns.missing_folders import MissingFolders
 from zero_hub.turns.own_events import OwnEventFilter
 from zero_hub.turns.prompt_builder import PromptBuilder
 from zero_hub.turns.prompt_size import long_text_as_file
+from zero_hub.turns.quiet_news import QuietNews
 from zero_hub.turns.recap import with_recap
 from zero_hub.turns.task_changes import TaskChanges
 
@@ -62,6 +64,7 @@ class TurnScheduler:
     agents: AgentSupervisor
     outcomes: OutcomeRecorder
     own_events: OwnEventFilter
+    quiet_news: QuietNews
     prompts: PromptBuilder
     forks: ForkHistory
     task_changes: TaskChanges
@@ -161,9 +164,11 @@ class TurnScheduler:
 
     async def _deliver(self, task: str, turn: _Turn) -> None:
         await self.own_events.screen(task)
+        await self.quiet_news.screen(task)
         # Done first, so that its note is in this prompt. A failure comes again in the turn.
         with contextlib.suppress(ZeroError):
-            await self.merged_branches.leave(await self.folders.restore(self.tasks[task]))
+            if self.mailbox.due.get(task, math.inf) <= self.clock.now():
+                await self.merged_branches.leave(await self.folders.restore(self.tasks[task]))
         if turn.interrupted or self.tasks[task].held or self.budgets.hold(self.tasks[task]):
             return None
         with self.store.transaction():

@@ -88,9 +88,8 @@ async def fix_uploads(hub: ScratchHub, issue: FakeIssue) -> AsyncIterator[DemoSt
 
     between_reads(lambda: pull.review("bob", "", "APPROVED"))
     yield DemoStep("GitHub", "bob approves.")
-    await turn(hub, issue, "bob approved")
     card = await open_card(hub, issue, "merge")
-    yield DemoStep("hub", "Tells the task, and asks you:", await hub.zero("status", card))
+    yield DemoStep("hub", "Lets the task sleep, and asks you:", await hub.zero("status", card))
     yield await _type(hub, "answer", card, "--yes")
     prompt, said = await turn(hub, issue, "was merged")
     yield DemoStep("hub", "Merges that commit, and wakes the task:", prompt)
