@@ -9,6 +9,7 @@ import itertools
 import pytest
 
 from tests.forges.adapters.github import GitHubAdapter
+from tests.forges.adapters.gitlab import GitLabAdapter
 from tests.forges.adapters.interface import COLLEAGUE
 from zero_hub.api import ToolCall
 from zero_hub.follows.poller import Poller
@@ -16,6 +17,7 @@ from zero_hub.testing import wait_for
 
 ADAPTERS = [
     pytest.param(GitHubAdapter, id="github"),
+    pytest.param(GitLabAdapter, id="gitlab"),
 ]
 
 

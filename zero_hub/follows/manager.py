@@ -93,7 +93,9 @@ class FollowManager:
                 faults += f" {fault}"
                 continue
             except NotFound as error:  # a later source may know it
-                missing = missing or error
+                # One that knows the target and finds nothing there has the better reason.
+                if not missing or missing.code == "unknown_target" != error.code:
+                    missing = error
                 continue
             if topic:
                 for rival in list(sources)[list(sources).index(name) + 1 :]:

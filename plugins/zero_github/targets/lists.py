@@ -124,7 +124,8 @@ def _typed(text: str) -> SearchTarget | None:
     host, repo = (place["host"], place["repo"]) if place else (None, None)
     terms = _TERM.findall("".join(rest) if host or repo else text)
     names = [each[2].lower() for each in map(_QUALIFIED.fullmatch, terms) if each]
-    if not names or not (host or repo or names[0] in QUALIFIERS):
+    elsewhere = not place and re.match(rf"(?:https?://)?{_HOST}/", first, _FLAGS)  # as on GitLab
+    if elsewhere or not names or not (host or repo or names[0] in QUALIFIERS):
         return None
     return _search(host or DOT_COM, repo or "", terms)
 

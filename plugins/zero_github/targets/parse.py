@@ -14,7 +14,7 @@ _LINK = re.compile(
     re.ASCII,
 )
 _SHORT = re.compile(rf"(?:{_HOST}/)?{_REPO}#{_NUMBER}(?:/(?P<fragment>[\w-]+))?", re.ASCII)
-_IN_CHECKOUT = re.compile(rf"#{_NUMBER}|", re.ASCII)
+_IN_CHECKOUT = re.compile(rf"[#!]{_NUMBER}|", re.ASCII)
 _REMOTE = re.compile(
     rf"(?:(?P<scheme>[a-z+]+)://)?(?:[^@/]+@)?{_HOST}[:/]{_REPO}(?:\.git)?/?", re.ASCII
 )

@@ -23,6 +23,7 @@ PATH = "acme/tools/app"
 class GitLabAdapter(ForgeAdapter):
     name, host, token = "gitlab", "gitlab.com", TOKEN
     label_target = f"gitlab.com/{PATH} label:agent"
+    has_hunks = False
     mention_target = "gitlab:@me"
     branch_target = f"gitlab.com/{PATH}@main"
 
@@ -163,7 +164,7 @@ class GitLabPull(GitLabIssue, PullAdapter):
         self.comment(COLLEAGUE, text)
         said = {
             "object_kind": "note",
-            "project": {"web_url": self._item.project.url},
+            "project": {"web_url": self._item.project.url, "path_with_namespace": PATH},
             "object_attributes": {"note": "Only in the delivery"},
             "merge_request": {"iid": self.number},
         }

@@ -63,7 +63,6 @@ def test_each_route_and_each_field_is_in_gitlabs_own_client(busy):
         "pipelines/%d": pipeline.id,
         "jobs/%d": pipeline.jobs[0].id,
         "commits/%s": request.head,
-        "branches/%s": "main",
     }
     query = f"?username=bob&from=main&to={request.head}"
     for method, template, *_ in ROUTES:

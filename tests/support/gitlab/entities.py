@@ -10,7 +10,6 @@ def moment(seconds):
 
 
 def user(lab, login):
-    """A note's author has no `bot` field. Only `/users/ID` tells."""
     if login is None:
         return None
     return {

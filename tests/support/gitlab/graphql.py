@@ -60,7 +60,7 @@ def _complexity(node):
     total = 0
     for field in node.selection_set.selections if node.selection_set else ():
         cost = 1 + (field.name.value in _DEARER) + _complexity(field)
-        given = {each.name.value: each.value for each in field.arguments}
+        given = {each.name.value: each.value for each in field.arguments or ()}
         if "iids" in given:
             cost += cost * 0.05 * min(int(given["first"].value) if "first" in given else 100, 100)
         total += int(cost)

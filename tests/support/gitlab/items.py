@@ -158,7 +158,7 @@ class FakeMergeRequest(FakeIssue):
         self.head = self.source.branches.get(branch) or self.source.commit(branch, title)
         super().__init__(project, project.merge_requests, title, author, **more)
         self.head_pipeline = self.merge_commit = self.merged_by = self.merged_at = None
-        self.approvers, self.reviewers = [], {}
+        self.approvers, self.reviewers, self.versions = [], {}, [(self.head, self.created)]
         self.conflicts = self.behind = self.auto_merge = self.on_train = False
         self.squash = self.allow_collaboration = self.unchecked = False
         self.blocker = None
@@ -181,6 +181,7 @@ class FakeMergeRequest(FakeIssue):
     def pushed(self, sha):
         """`head_pipeline` stays that of the old head until the new one has a pipeline."""
         self.head, self.updated = sha, self.lab.now()
+        self.versions.append((sha, self.updated))
         self.system_note(self.author, f"added 1 commit\n\n<ul><li>{sha[:8]}</li></ul>")
         self.project.publish_head(self)
         for note in self.threads:

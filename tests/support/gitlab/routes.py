@@ -76,13 +76,6 @@ def _(call):
     return [entities.user(call.lab, call.given["username"])]
 
 
-@route("GET", "users/%d")
-def _(call, number):
-    call.signed_in()
-    login = one((name for name, n in call.lab.users.items() if n == int(number)), "User")
-    return entities.user(call.lab, login) | {"bot": login in call.lab.bots}
-
-
 @route("GET", "todos")
 def _(call):
     wanted = (call.signed_in(), call.given.get("state", "pending"))
@@ -122,8 +115,17 @@ def _(call, number):
 
 @route("GET", f"{PROJECT}/labels")
 def _(call):
-    part = call.given.get("search", "").lower()
-    return [{"name": name} for name in sorted(call.project.labels) if part in name.lower()]
+    return [{"name": name} for name in sorted(call.project.labels)]
+
+
+def _in_group(call, group):
+    inside = [it for it in call.lab.visible(call.viewer) if it.path.startswith(f"{group}/")]
+    return one(inside, "Group") and inside
+
+
+@route("GET", "groups/%s/labels")
+def _(call, group):
+    return [{"name": name} for it in _in_group(call, group) for name in sorted(it.labels)]
 
 
 def _search(call, projects, kind):
@@ -132,23 +134,26 @@ def _search(call, projects, kind):
     if not call.project and given.get("scope", "created_by_me") == "created_by_me":
         given = {"author_username": call.signed_in(), **given}
     tests = {
+        "iids": lambda it, value: str(it.iid) in value.split(","),
+        "updated_after": lambda it, value: it.updated >= datetime.fromisoformat(value).timestamp(),
         "state": lambda it, value: value in ("all", it.state),
         "labels": lambda it, value: set(value.split(",")) <= set(it.labels),
-        "not[labels]": lambda it, value: not set(value.split(",")) <= set(it.labels),
         "author_username": lambda it, value: it.author == value,
         "assignee_username": lambda it, value: value in it.assignees,
         "reviewer_username": lambda it, value: value in getattr(it, "reviewers", [value]),
         "source_branch": lambda it, value: it.branch == value,
-        "target_branch": lambda it, value: it.base == value,
-        "wip": lambda it, value: it.draft == (value == "yes"),
-        "search": lambda it, value: value.lower() in f"{it.title} {it.body}".lower(),
+        "search": lambda it, value: value.lower().strip('"') in f"{it.title} {it.body}".lower(),
     }
-    found = [it for project in projects for it in getattr(project, kind)]
-    return [
-        entities.item(it)
-        for it in sorted(found, key=lambda it: -it.id)
+    found = [
+        it
+        for project in projects
+        for it in getattr(project, kind)
         if all(test(it, given[name]) for name, test in tests.items() if name in given)
     ]
+    listed = [entities.item(it) for it in sorted(found, key=lambda it: -it.id)]
+    for it in found if call.is_true("with_merge_status_recheck") else ():
+        it.unchecked = False
+    return listed
 
 
 def _lists(kind):
@@ -162,9 +167,8 @@ def _lists(kind):
 
     @route("GET", f"groups/%s/{kind}")
     def _(call, group):
-        inside = [p for p in call.lab.visible(call.viewer) if p.path.startswith(f"{group}/")]
         call.given.setdefault("scope", "all")
-        return one(inside, "Group") and _search(call, inside, kind)
+        return _search(call, _in_group(call, group), kind)
 
 
 _lists("issues")
@@ -257,7 +261,7 @@ def _(call, discussion):
     _post(call, first.reply)
 
 
-@route("PUT", f"{REQUEST}/discussions/%s")
+@route("PUT", f"{ITEM}/discussions/%s")
 def _(call, discussion):
     first, viewer = _thread(call, discussion), call.signed_in()
     may = call.project.members.get(viewer, 0) >= DEVELOPER or viewer == call.item.author
@@ -292,6 +296,12 @@ def _(call):
     counts = {"approvals_required": needed, "approvals_left": max(needed - len(given), 0)}
     found = {"approved_by": [{"user": entities.user(call.lab, each)} for each in given]}
     return found | (counts if call.project.premium else {})
+
+
+@route("GET", f"{REQUEST}/versions")
+def _(call):
+    versions = reversed(call.item.versions)
+    return [{"head_commit_sha": sha, "created_at": entities.moment(at)} for sha, at in versions]
 
 
 @route("GET", f"{REQUEST}/reviewers")
@@ -425,22 +435,13 @@ def _(call, name):
 
 @route("GET", f"{PROJECT}/repository/commits")
 def _(call):
-    start = _commit(call, call.given.get("ref_name", call.project.default_branch))
-    found = call.project.history(start.sha)
-    if call.is_true("first_parent"):
-        found = [start]
-        while found[-1].parents:
-            found.append(call.project.commits[found[-1].parents[0]])
-    since = datetime.fromisoformat(call.given.get("since", "1970-01-02T00:00:00Z")).timestamp()
-    return [entities.commit(call.project, it) for it in found if it.at >= since]
-
-
-@route("GET", f"{PROJECT}/repository/branches/%s")
-def _(call, name):
-    one((each for each in call.project.branches if each == name), "Branch")
-    may = call.project.members.get(call.viewer, 0) >= DEVELOPER
-    tip = entities.commit(call.project, _commit(call, name))
-    return {"name": name, "commit": tip, "can_push": may}
+    """An unknown branch is no error."""
+    project, name = call.project, call.given.get("ref_name", call.project.default_branch)
+    sha = project.branches.get(name, name)
+    return [
+        entities.commit(project, it)
+        for it in (project.history(sha) if sha in project.commits else ())
+    ]
 
 
 @route("GET", f"{PROJECT}/repository/compare")

@@ -53,7 +53,7 @@ class GitLabStandIn(Answering):
         self.web = f"{scheme}://{self.host}"
         self.ids, self.lock = itertools.count(1000), threading.RLock()
         self.projects, self.todos, self.requests = [], [], []
-        self.users, self.bots, self.tokens = {}, set(), {TOKEN: "alice"}
+        self.users, self.tokens = {}, {TOKEN: "alice"}
         self.env = {"GITLAB_TOKEN": TOKEN}
         self.per_minute, self.has_graphql, self.traces_elsewhere = None, True, False
         self.broken = {}
@@ -120,6 +120,9 @@ class GitLabStandIn(Answering):
                 reply = raised
         if reply.status == 200 and isinstance(reply.body, list):
             self._page(request, reply)
+        if self.per_minute:
+            left = max(self.per_minute - self._used(request), 0)
+            reply.headers |= {"ratelimit-limit": self.per_minute, "ratelimit-remaining": left}
         request.body = reply.body
         if (request.method, reply.status) == ("GET", 200) and not isinstance(reply.body, bytes):
             etag = f'W/"{hashlib.sha256(json.dumps(reply.body).encode()).hexdigest()[:32]}"'
@@ -156,12 +159,12 @@ class GitLabStandIn(Answering):
         for pattern, status in self.broken.items():
             if re.search(pattern, request.path):
                 raise refuse(status, f"{status} Broken")
-        if self.per_minute is None:
-            return
-        minute = request.at // 60
-        if sum(each.at // 60 == minute for each in self.requests) > self.per_minute:
-            wait = {"retry-after": int(60 - request.at % 60) + 1, "ratelimit-remaining": 0}
+        if self.per_minute and self._used(request) > self.per_minute:
+            wait = {"retry-after": int(60 - request.at % 60) + 1}
             raise GitLabAnswer(429, b"Retry later\n", wait | {"content-type": "text/plain"})
+
+    def _used(self, request):
+        return sum(each.at // 60 == request.at // 60 for each in self.requests)
 
     def _page(self, request, reply):
         """The links name the public host, whatever address the request came to."""

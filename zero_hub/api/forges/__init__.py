@@ -71,6 +71,7 @@ from zero_hub.api.forges.lists.items import (
     ListedItem,
     SearchCondition,
     TextVersion,
+    mentioned_in,
 )
 from zero_hub.api.forges.lists.search import (
     MOST_MATCHES,
@@ -79,7 +80,7 @@ from zero_hub.api.forges.lists.search import (
     check_match_count,
 )
 from zero_hub.api.forges.logs import FailedStep, LogExcerpt, log_excerpt
-from zero_hub.api.forges.markup import printable, visible
+from zero_hub.api.forges.markup import outside_code, printable, visible
 from zero_hub.api.forges.snapshot import (
     CheckEvidence,
     CheckOutcome,
@@ -200,11 +201,13 @@ __all__ = [
     "is_reply_to",
     "log_excerpt",
     "made_by",
+    "mentioned_in",
     "merge_refusal",
     "merged_events",
     "new_queue_exit",
     "next_change",
     "open_problems",
+    "outside_code",
     "printable",
     "printed_links",
     "program_output",

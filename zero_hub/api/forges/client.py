@@ -3,7 +3,8 @@
 import asyncio
 import contextlib
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, ClassVar, TypeVar
@@ -100,6 +101,26 @@ class RatePause:
         """Note that a request went through."""
         if not self.blocked_for(now):
             self._strikes = 0
+
+
+@dataclass
+class RequestCount:
+    """How many requests were made inside `counted_requests`."""
+
+    made: int = 0
+
+
+_COUNT = ContextVar[RequestCount | None]("requests", default=None)
+
+
+@contextlib.contextmanager
+def counted_requests() -> Iterator[RequestCount]:
+    """Count those of this task, and of the tasks that it starts."""
+    token = _COUNT.set(count := RequestCount())
+    try:
+        yield count
+    finally:
+        _COUNT.reset(token)
 
 
 class ForgeClient:
@@ -241,6 +262,8 @@ class ForgeClient:
         read: bool = True,
     ) -> Response:
         """Send a request in bounded time. A read's first 401 is tried again at once."""
+        if count := _COUNT.get():
+            count.made += 1
         sent = {**self.headers(), **(headers or {})}
         send = partial(self.ctx.request, method, url, headers=sent, json=json)
         try:

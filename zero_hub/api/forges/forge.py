@@ -129,6 +129,10 @@ class Forge(ABC, Generic[Snapshot]):
     def __init__(self, api: ForgeClient) -> None:
         self.api = api
 
+    def allowance(self) -> float:
+        """`requests_a_minute`. Override it where that depends on what the host says."""
+        return self.requests_a_minute
+
     @abstractmethod
     async def item(self, target: ItemTarget) -> Snapshot:
         """A pull request or an issue, under its present name. The driver sets `trusted`."""
@@ -171,6 +175,14 @@ class Forge(ABC, Generic[Snapshot]):
     @abstractmethod
     async def commits(self, repo: str, ref: str, count: int) -> Sequence[CommitSnapshot]:
         """The last `count` commits of a branch or a commit, newest first."""
+
+    async def stamps(self, targets: Sequence[ItemTarget]) -> Mapping[ItemTarget, str]:
+        """The `ItemSnapshot.stamp` of many items, where a few requests can give them all.
+
+        A stamp must move with the item, its conversation, its conflicts and the state of its checks
+        as a whole. For an item that is left out, `changes` is asked.
+        """
+        return {}
 
     @abstractmethod
     async def changes(self, repo: str, since: float) -> Sequence[ItemChange]:

@@ -165,6 +165,8 @@ class MergeSnapshot(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """All else that decides whether the head can be merged."""
 
     state: MergeState = "unknown"
+    reason: str = ""
+    """Why it is `blocked`, if the forge says. It is told where nothing else explains that."""
     rules: MergeRules = MergeRules()
     stances: tuple[ReviewStance, ...] | None = None
     """None if the forge cannot say. The cursor's reviews are then used."""

@@ -81,14 +81,15 @@ async def choose_pull(
     """The place for `--pr`. Outside a checkout, a number means the only workspace's."""
     start, workspace = _start(caller, placer, given, near)
     target, asking = (given.pr or "").strip(), caller
-    if re.fullmatch(r"#?[0-9]+", target):
+    if re.fullmatch(r"[#!]?[0-9]+", target):
         folder = Path(start.folder) if isinstance(start, Task) else start
         if not (workspace or given.cwd or await placer.worktrees.git.commit(folder, "HEAD")):
             workspace = _only_workspace(placer, target)
             start = folder = Path(workspace.path)
         check_roots(caller, placer, folder)
-        target, asking = f"#{target.lstrip('#')}", caller.in_folder(folder)
-    elif not re.search("[:#/]", target):
+        # On GitLab `#12` is an issue. `!12` is a pull request on any forge.
+        target, asking = f"!{target.lstrip('#!')}", caller.in_folder(folder)
+    elif not re.search("[:#!/]", target):
         raise InvalidInput(
             f"--pr takes a pull request's link or number, not {one_line(target, 100)!r}.",
             "`--branch` or `--base` starts a task from a branch.",

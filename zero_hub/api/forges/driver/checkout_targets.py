@@ -28,9 +28,10 @@ async def target_in_checkout(typed: str, folder: Path, hosts: ForgeHosts) -> Ite
     if typed:
         sign = links.pull_sign if typed[0] == "!" else "#"
         return ItemTarget(*remotes[order[0]], int(typed[1:]), sign)
+    noun = "merge request" if links.pull_sign == "!" else "pull request"
     branch = await git("symbolic-ref", "--quiet", "--short", "HEAD")
     if not branch:
-        raise NotFound("No branch is checked out, so it has no pull request.", _GIVE_LINK)
+        raise NotFound(f"No branch is checked out, so it has no {noun}.", _GIVE_LINK)
     tracked = await git("config", f"branch.{branch}.merge")
     if tracked.startswith(links.pull_ref) and (number := tracked.split("/")[2]).isdecimal():
         # That is how a forge's CLI leaves a fork's pull request that it has checked out.
@@ -48,6 +49,6 @@ async def target_in_checkout(typed: str, folder: Path, hosts: ForgeHosts) -> Ite
     if closed:
         return closed
     raise NotFound(
-        f"The branch {branch} has no pull request in {places[0][1]}.",
+        f"The branch {branch} has no {noun} in {places[0][1]}.",
         f"Open one with `{links.create_command}`, or give its link.",
     )

@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from zero_hub.api.errors import InvalidInput
+from zero_hub.api.forges.client import counted_requests
 from zero_hub.api.forges.comments import AuthorTrust, ForgeComment
 from zero_hub.api.forges.cursor import dump
 from zero_hub.api.forges.driver.hosts import ForgeHost, ForgeHosts
@@ -29,7 +30,6 @@ from zero_hub.api.forges.targets.lists import BranchTarget, SearchTarget
 from zero_hub.api.sources import Batch
 
 _BRANCH_POLLS = 4
-_MATCHES_IN_A_REQUEST = 50
 _LABELS_POLLS = 15
 
 
@@ -52,12 +52,13 @@ class PlainListPoller:
         followed = {follow.topic for follow in await self.hosts.ctx.follows()}
         self._costs = {topic: cost for topic, cost in self._costs.items() if topic in followed}
         if isinstance(target, BranchTarget):
-            batch, polls = await self._branch(host, target, stored), _BRANCH_POLLS
-            self._costs[target.topic] = 2 / polls
+            with counted_requests() as count:
+                batch, polls = await self._branch(host, target, stored), _BRANCH_POLLS
+            self._costs[target.topic] = count.made / polls
         else:
             batch, polls = await self._search(host, target, stored), 1
         requests = sum(n for topic, n in self._costs.items() if topic.startswith(target.host))
-        wait = paced(host, self.hosts.settings().poll_seconds, round(requests), polls)
+        wait = paced(host, self.hosts.settings().poll_seconds, requests, polls)
         return replace(batch, wait=wait, detail=describe_quota(host))
 
     async def _branch(self, host: ForgeHost, target: BranchTarget, stored: str | None) -> Batch:
@@ -89,9 +90,10 @@ class PlainListPoller:
         if stored:
             cursor = msgspec.json.decode(stored, type=SearchCursor)
         asked = _as_viewer(target, await host.api.viewer())
-        matches = {each.node: each for each in await host.forge.search(asked)}
+        with counted_requests() as count:
+            matches = {each.node: each for each in await host.forge.search(asked)}
         check_match_count(len(matches))
-        self._costs[target.topic] = 1 + len(matches) // _MATCHES_IN_A_REQUEST
+        self._costs[target.topic] = count.made
 
         async def trust(item: ListedItem, action: ItemAction) -> AuthorTrust:
             return await host.trust.author(action.actor, matches[item.id].target.repo, None)

@@ -44,6 +44,7 @@ def result_without_merging(
     required = {name.lower() for name in facts.rules.checks}
     needed = {c.outcome for c in checks if not required or c.context.lower() in required}
     objected = any(not each.approves for each in facts.stances or ())
+    reason = f": {facts.reason}" if facts.reason else ""
     obstacles = [
         (found.draft, "It is a draft.", True),
         (found.conflicts, f"It conflicts with {base}.", True),
@@ -51,7 +52,7 @@ def result_without_merging(
         (objected, "A reviewer has requested changes.", True),
         (needed - set(GOOD), "Not all of its checks have passed.", "failed" in needed),
         (facts.review_required, "It needs an approval.", False),
-        (facts.state == "blocked", f"A rule of {base} is not met.", False),
+        (facts.state == "blocked", f"A rule of {base} is not met{reason}.", False),
     ]
     refusals = (merge_refusal(why, mendable=mends) for holds, why, mends in obstacles if holds)
     return next(refusals, None)

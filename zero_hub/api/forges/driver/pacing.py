@@ -10,12 +10,12 @@ _LOW_QUOTA = 0.2
 _SLOWER = 6
 
 
-def paced(host: ForgeHost, poll: float, requests: int, polls: int = 1) -> float:
+def paced(host: ForgeHost, poll: float, requests: float, polls: int = 1) -> float:
     """The seconds between rounds of so many requests: a multiple of `poll`, and `polls` at least.
 
     Polls under a second mean a local server, whose allowance grows to match.
     """
-    seconds = requests * _KINDS_OF_LOOK * 60 / host.forge.requests_a_minute
+    seconds = requests * _KINDS_OF_LOOK * 60 / host.forge.allowance()
     needed = math.ceil(round(seconds / (poll if poll >= 1 else 4), 6))
     return poll * max(polls, needed) * (_SLOWER if _is_low(host) else 1)
 

@@ -181,12 +181,16 @@ class TopicRead(ABC, Generic[Cursor]):
                 self.news.add(await self.read_merge_commit(pull.merge_commit))
 
 
-def is_due(target: ItemTarget, cursor: ForgeCursor, now: float) -> bool:
-    """Whether a topic may have news that only time brings, and that no change would show."""
+def is_due(target: ItemTarget, cursor: ForgeCursor, now: float, look_seconds: float = 0) -> bool:
+    """Whether a topic may have news that only time brings, and that no change would show.
+
+    `look_seconds` stretches the time between looks at other commits than its head.
+    """
     if bots_are_done(cursor, now, checks_ended=checks_ended(cursor)):
         return True
     at = next_change(cursor)
-    return target.whole and (_other_commits_are_due(cursor, now) or (at is not None and at <= now))
+    look = _other_commits_are_due(cursor, now) and now >= cursor.looked + look_seconds
+    return target.whole and (look or (at is not None and at <= now))
 
 
 def describe_gaps(cursor: ForgeCursor) -> str:
@@ -221,11 +225,14 @@ async def gather_evidence(
     }
 
 
-def _other_commits_are_due(cursor: ForgeCursor, now: float) -> bool:
+def watches_other_commits(cursor: ForgeCursor) -> bool:
     """Nothing on the pull request shows a change to these, so they are read by the clock."""
     red_base = cursor.item.state == "open" and any(c.on_base for c in cursor.checks.seen.values())
-    merged = cursor.item.state == "merged"
-    return (red_base or merged) and now >= cursor.looked + _LOOK_SECONDS
+    return red_base or cursor.item.state == "merged"
+
+
+def _other_commits_are_due(cursor: ForgeCursor, now: float) -> bool:
+    return watches_other_commits(cursor) and now >= cursor.looked + _LOOK_SECONDS
 
 
 def _wait_asked(failure: ZeroError) -> float:

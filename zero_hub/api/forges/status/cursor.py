@@ -57,5 +57,7 @@ class ForgeCursor(SeenConversation, omit_defaults=True):
     """When the base branch or the merge commit was last read."""
     gaps: dict[str, str] = {}
     """Why a part cannot be read, by the part's name."""
+    read_stamp: str = ""
+    """The item's stamp at the last read, unless a part of that failed."""
     conflict_since: float = 0
     """When the forge first showed a conflict that is not believed yet."""

@@ -166,7 +166,7 @@ def _blockers(cursor: ForgeCursor, now: float) -> Iterator[Blocker]:
     elif not causes and item.conflict != item.head:
         if merge.state == "blocked":
             text = f"a rule of {item.base} is not met, and the forge does not say which"
-            yield Blocker("other", text, "maintainer")
+            yield Blocker("other", merge.reason or text, "maintainer")
         elif merge.state == "unknown":
             yield Blocker("other", "the forge is still working out whether it can merge", "checks")
 

@@ -1,0 +1,67 @@
+"""Requests to one GitLab server: where its token comes from, and answers that are worth keeping."""
+
+from collections.abc import Awaitable, Callable
+from typing import Any, TypeVar
+from urllib.parse import quote
+
+from zero_gitlab.models import GitLabProject
+from zero_hub.api import Context, TryLater, forges
+
+T = TypeVar("T")
+_GLAB_VARIABLES = ("GITLAB_TOKEN", "GITLAB_ACCESS_TOKEN", "OAUTH_TOKEN", "CI_JOB_TOKEN")
+_ASK_GLAB_SECONDS = 60
+_PROJECT_SECONDS = 3600
+_MOST_KEPT = 2000
+
+
+def project_path(project: str | int) -> str:
+    """A project's whole path is one segment of the API's."""
+    return f"/projects/{quote(str(project), safe='')}"
+
+
+class GitLabClient(forges.ForgeClient):
+    def __init__(self, name: str, host: str, url: str, web_url: str, ctx: Context) -> None:
+        super().__init__(name, host, url, web_url, ctx)
+        self._kept: dict[str, tuple[float, Any]] = {}
+
+    async def find_token(self) -> str:
+        return await super().find_token() or await self.keep("glab", _ASK_GLAB_SECONDS, self._glab)
+
+    async def keep(self, key: str, seconds: float, read: Callable[[], Awaitable[T]]) -> T:
+        """What `read` gives, asked anew only once it is that old."""
+        now = self.ctx.now()
+        if key not in self._kept or abs(now - self._kept[key][0]) >= seconds:
+            value = await read()
+            if len(self._kept) >= _MOST_KEPT:
+                self._kept.clear()
+            self._kept[key] = now, value
+        kept: T = self._kept[key][1]
+        return kept
+
+    async def project(self, name: str | int) -> GitLabProject:
+        path = project_path(name)
+        return await self.keep(path, _PROJECT_SECONDS, lambda: self.get(path, GitLabProject))
+
+    async def graphql(self, query: str) -> dict[str, Any]:
+        """Empty if the server does not take the query."""
+        self.raise_if_paused()
+        url = f"{self.url.removesuffix('/v4')}/graphql"
+        try:
+            answer = self.checked(await self.exchange("POST", url, json={"query": query}))
+        except forges.ApiRefusal as refusal:
+            if refusal.status == 401:
+                raise
+            return {}
+        found = self.decode(answer, dict[str, Any])
+        if found.get("errors") and found.get("data"):
+            raise TryLater(f"{self.host} gave only a part of an answer.", "It is asked again.")
+        return found.get("data") or {}
+
+    async def _glab(self) -> str:
+        """`glab` would hand out a token from its environment for any host."""
+        env = {name: value for name, value in self.ctx.env.items() if name not in _GLAB_VARIABLES}
+        env |= {"GLAB_CHECK_UPDATE": "false", "GLAB_SEND_TELEMETRY": "false"}
+        argv = ["glab", "config", "get", "token", "--host", self.host]
+        token = await forges.program_output(env, *argv)
+        self.ctx.conceal(token)
+        return token or self.token  # A locked keyring must not hide a private project.
