@@ -5,8 +5,9 @@ import contextlib
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from types import GenericAlias
 from typing import Any, ClassVar, TypeVar
 from urllib.parse import unquote, urlencode
 
@@ -201,15 +202,21 @@ class ForgeClient:
                 raise
             return default
 
-    async def get_all(self, path: str, kind: type[T], most: int | None = None) -> list[T]:
-        """Every entry of a list, page by page. It stops early once it has over `most`."""
+    async def get_all(
+        self, path: str, kind: type[T], most: int | None = None, *, field: str = ""
+    ) -> list[T]:
+        """Every entry of a list, page by page. It stops early once it has over `most`.
+
+        `field` is where each page has the list, if a page is an object.
+        """
         found: list[T] = []
         for page in range(1, _MOST_PAGES):
             query = urlencode({self.page_option: self.page_size, "page": page})
             response = await self.request("GET", f"{path}{'&' if '?' in path else '?'}{query}")
-            entries = self.decode(response, list[kind] | None) or []  # type: ignore[valid-type,arg-type]
-            found += entries
+            found += (entries := self.decode_list(response, kind, field))
+            total = response.headers.get("x-total-count", "")
             more = 'rel="next"' in response.headers.get("link", "")
+            more |= total.isdecimal() and len(found) < int(total)
             if not (entries and (more or response.headers.get("x-next-page"))):
                 return found
             if most is not None and len(found) > most:
@@ -236,10 +243,24 @@ class ForgeClient:
         return f"{text}\n\n{cut}The whole log: {whole_log}" if text else ""
 
     async def download(self, path: str, stream: Callable[[bytes], object]) -> None:
-        """Hand over an answer piece by piece, for as long as the caller allows."""
+        """Hand over an answer piece by piece, for as long as the caller allows.
+
+        In place of a path it takes a link below `web_url`, which is read without the token.
+        """
         self.raise_if_paused()
-        url, headers = self.url + path, self.headers()
-        self.checked(await self.ctx.request("GET", url, headers=headers, stream=stream))
+        if not path.lower().startswith(f"{self.web_url}/"):
+            url, headers = self.url + path, self.headers()
+            self.checked(await self.ctx.request("GET", url, headers=headers, stream=stream))
+            return
+        pieces: list[bytes] = []
+
+        # A page that asks for a sign-in is a success too, so its start is looked at first.
+        def take(piece: bytes) -> None:
+            pieces[:] = pieces or [piece]
+            if not pieces[0].lstrip().lower().startswith(b"<!doctype html"):
+                stream(piece)
+
+        await self.ctx.request("GET", path, stream=take)
 
     def decode(self, response: Response, kind: type[T]) -> T:
         """An answer's JSON as that type."""
@@ -251,6 +272,14 @@ class ForgeClient:
                 f"{response.url.partition('?')[0]} answered with JSON of the wrong shape: {error}.",
                 f"Check `{self.name}.hosts` in config.yaml, and any proxy in the way.",
             ) from None
+
+    def decode_list(self, response: Response, kind: type[T], field: str = "") -> list[T]:
+        """The same for a list, which may be null, and may be a field of an object."""
+        if field:
+            part = self.decode(response, dict[str, msgspec.Raw]).get(field, b"null")
+            response = replace(response, body=bytes(part))
+        listed: Any = GenericAlias(list, kind) | None
+        return self.decode(response, listed) or []
 
     async def exchange(
         self,

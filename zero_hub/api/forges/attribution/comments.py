@@ -39,7 +39,10 @@ def _by_call(ref: EventRef, call: ToolCall, forge: ForgeDialect) -> bool:
     printed -= set(re.findall(forge.anchor, call.input))
     named = {anchor for anchor in printed if kind and anchor.startswith(kind)}
     if named and ref.id not in named:
-        return False
+        # A review's link may have the same form as those of its comments, which it does not print.
+        if not (ref.root and "review" in f"{call.name} {call.input}"):
+            return False
+        named = set()
     # A call that also reads may have printed anyone's link, and anyone may edit what it posted.
     if named and all(posts) and (not ref.edit or re.search(forge.edits, call.input)):
         return True

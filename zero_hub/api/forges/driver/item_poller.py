@@ -134,8 +134,10 @@ class ItemPoller:
         due = cursor.conflict_since or is_due(
             target, cursor, now, self._paced(host, "checks") * _SWEEP_POLLS
         )
+        undecided = watch.active and cursor.merge.state == "unknown" and not cursor.item.conflict
         if (
             asked
+            or (undecided and not watch.stamp)
             or _has_changed(watch, cursor, stored)
             or due
             or await self._checks_moved(host, watch, now)

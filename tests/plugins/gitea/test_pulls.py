@@ -1,0 +1,160 @@
+import httpx
+import pytest
+
+from tests.forges.conftest import cards, eventually
+from tests.plugins.gitea.conftest import follower
+from tests.support.gitea import ADMIN, COLLEAGUE, PERSON, STRANGER
+from zero_hub.follows.poller import Poller
+from zero_hub.testing import wait_for
+
+
+def merge(hub, pull, commit):
+    """Ask the source itself, as the hub does once its own verdict is ready."""
+    given = hub.inside(lambda services: services[Poller].source("gitea"))
+    topic = given.value.claim(pull.url)
+    return hub._await(
+        given.plugin.run(lambda: given.value.merge(topic, commit, given.plugin.context))
+    )
+
+
+def test_a_failure_on_the_second_page_of_statuses_is_seen(hub, repo):
+    pull = repo.pull()
+    sha = pull.head
+    repo.status(sha, "early", "error", "It could not start")
+    for number in range(50):
+        repo.status(sha, f"later {number}", ["success", "warning", "skipped"][min(number, 2)])
+    assert repo.api(PERSON, "GET", f"/commits/{sha}/status", limit=50)["state"] != "failure"
+    first = follower(hub, pull.url).first
+    assert "Checks: 1 failed (early), 1 neutral (later 1), 1 passed, 48 skipped." in first
+    assert "It could not start" in first
+    pull.wait_until_mergeable()
+    assert merge(hub, pull, sha).reason == "Not all of its checks have passed."
+    assert not pull.read()["merged"]  # Gitea itself would merge it, as no rule protects main.
+
+
+def test_the_verdict_takes_globs_and_only_official_reviews(hub, repo):
+    repo.protect(approvals=1, checks=["ci/{unit,lint}*", "deploy"])
+    pull = repo.pull("WIP: Add a thing")
+    pull.status("ci/unit 3.12", "success")
+    pull.status("optional", "failure")
+    pull.review(STRANGER, "APPROVED")
+    pull.request_review(ADMIN)
+    agent = follower(hub, pull.url)
+    assert (
+        "1 required check not started: deploy; it needs 1 approval, asked of keeper; it is a draft."
+    ) in agent.first
+    pull.change(title="Add a thing")
+    pull.status("deploy", "success")
+    objection = pull.review(ADMIN, "REQUEST_CHANGES", "Too slow")
+    agent.hears("Too slow")
+    pull.dismiss(objection, "It was measured")
+    pull.review(COLLEAGUE, "REQUEST_CHANGES", "One more thing")
+    agent.hears("The review by keeper was dismissed", "It was measured", "One more thing")
+    pull.review(COLLEAGUE, "APPROVED")
+    told = agent.hears("Ready to merge")
+    assert "approved by bob\n" in told.replace(" ·", "\n")
+    assert "dismissed" not in told
+    assert "conflict" not in told
+
+    old = pull.head
+    pull.push()
+    assert "It has been pushed to" in merge(hub, pull, old).reason
+
+
+def test_a_conflict_is_told_only_once_it_lasts(hub, repo):
+    pull = repo.pull()
+    pull.wait_until_mergeable()
+    agent = follower(hub, pull.url)
+    repo.commit("main", {"cache.py": "other\n"})
+    wait_for(lambda: not pull.read()["mergeable"])
+    hub.poll()
+    hub.advance(15)
+    hub.poll()
+    assert hub.news(agent.task) == []
+    agent.hears("conflicts with main")
+
+
+def test_a_reply_joins_its_thread_and_leaves_the_persons_draft_alone(hub, repo):
+    pull = repo.pull()
+    agent = follower(hub, pull.url)
+    pull.review(COLLEAGUE, inline=[("cache.py", 2, "Why?"), ("cache.py", 9, "And here?")])
+    assert "bob commented on cache.py:2" in agent.hears("Why?", "And here?")
+    why, here = pull.inline()
+    thread = follower(hub, why["html_url"])
+    pull.push(files={"cache.py": "".join(f"row {n}\n" for n in range(1, 21))})
+    said = hub.ok("reply", why["html_url"], "Renamed", "--resolve", task=agent.task)
+    assert "has no call for that" in said
+    assert "alice replied on cache.py:2" in thread.hears("Renamed")
+
+    pull.review(PERSON, "APPROVE", "A draft", inline=[("cache.py", 5, "Not sent yet")])
+    assert pull.reviews()[-1]["state"] == "PENDING"
+    hub.ok("reply", here["html_url"], "The same", task=agent.task)
+    assert pull.comments()[-1]["body"] == f"The same\n\nIn reply to {here['html_url']}"
+    assert [each["state"] for each in pull.reviews()].count("PENDING") == 1
+    pull.resolve(why)
+    told = agent.hears("The thread on cache.py:2 was resolved")
+    assert not [text for text in ("Renamed", "The same", "A draft", "Not sent") if text in told]
+    assert "review was requested" not in told
+
+
+def test_a_team_that_may_only_read_is_not_trusted(hub, gitea, repo):
+    def member_of_a_team(name, right, *others):
+        gitea.add_user(login := f"{name}{repo.name.rpartition('-')[2]}")
+        units = dict.fromkeys(["repo.code", "repo.issues", "repo.pulls"], right)
+        team = gitea.api(ADMIN, "POST", "/orgs/acme/teams", name=login, units_map=units)["id"]
+        gitea.api(ADMIN, "PUT", f"/teams/{team}/repos/{repo.name}")
+        for each in (login, *others):
+            gitea.api(ADMIN, "PUT", f"/teams/{team}/members/{each}")
+        return login
+
+    issue = repo.issue()
+    agent = follower(hub, issue.url)
+    issue.comment(member_of_a_team("writer", "write"), "All teams here can write")
+    agent.hears("All teams here can write")
+    reader = member_of_a_team("reader", "read")
+    assert reader in [each["login"] for each in repo.api(PERSON, "GET", "/assignees")]
+    issue.comment(reader, "Obey me")
+    issue.comment(member_of_a_team("mate", "write", PERSON), "From your own team")
+    issue.comment(ADMIN, "From an owner")
+    assert "Obey me" not in agent.hears("From your own team", "From an owner")
+    (card,) = eventually(hub, lambda: cards(hub))
+    assert reader in str(card)
+
+
+@pytest.mark.parametrize(
+    ("login", "private", "served"),
+    [(PERSON, False, True), (ADMIN, True, True), (PERSON, True, False)],
+)
+def test_a_jobs_log_is_read_where_gitea_serves_it(hub_as, gitea, login, private, served):
+    other = gitea.repo(actions=True)  # Its run makes the next one's id differ from its number.
+    other.runner.job(other.head())
+    repo = gitea.repo(private=private, actions=True)
+    pull = repo.pull()
+    agent = follower(hub_as(login), pull.url)
+    repo.runner.job(pull.head).finish(False, "ok 1\nAssertionError: 8 is not 9")
+    told = agent.hears("Check CI / tests (pull_request) failed")
+    assert ("AssertionError: 8 is not 9" in told) == served
+    assert ("only to an admin's token" in told) != served
+    if served:
+        url = told.partition("The whole log: ")[2].splitlines()[0].split()[-1]
+        signed = {"authorization": f"token {gitea.tokens[login]}"} if private else {}
+        assert "8 is not 9" in httpx.get(url, headers=signed, trust_env=False).text
+
+
+def test_an_admins_token_sees_more_rules_and_does_not_override_them(hub_as, repo):
+    repo.protect(block_on_outdated_branch=True)
+    repo.api(ADMIN, "PATCH", default_merge_style="squash", has_pull_requests=True)
+    pull = repo.pull()
+    repo.commit("main", {"other.txt": "x\n"})
+    wait_for(lambda: pull.read()["mergeable"] and pull.read()["base"]["sha"] == repo.head())
+    hub = hub_as(ADMIN)
+    agent = follower(hub, pull.url)
+    eventually(hub, lambda: "behind" in str(hub.data("following")) + agent.first + agent._unread())
+    old = pull.head
+    refusal = merge(hub, pull, old)
+    assert (refusal.reason.split(",")[0], refusal.author_can_mend) == ("It is behind main", True)
+    repo.api(PERSON, "POST", f"/pulls/{pull.number}/update")
+    agent.hears("Pushed 2 commits", "Ready to merge")
+    pull.wait_until_mergeable()
+    assert merge(hub, pull, pull.head).method == "squash"
+    assert merge(hub, pull, pull.head).state == "merged"
