@@ -2,7 +2,6 @@
 
 import time
 
-from zero_hub.clock import Clock
 from zero_hub.follows.poller import Poller
 from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.tasks.activity import Activity
@@ -12,20 +11,12 @@ _SETTLE_SECONDS = 2
 _NOT_ON_THE_CLOCK = {"TurnScheduler._take", "HomeWatch.run", "_serve"}
 
 
-class _StillClock(Clock):
-    def __init__(self, start):
-        super().__init__()
-        self._offset = start
-
-    def now(self):
-        return self._offset
-
-
 class SteppedHub(Hub):
     def __init__(self, root):
         super().__init__(root, env={"GIT_CONFIG_NOSYSTEM": "1"})
         self.dusk = time.time() // 3600 * 3600 + 3600
-        self._clock = _StillClock(self.dusk)
+        self._clock.now = lambda: self._clock._offset
+        self.move_to(0)
         self.configure(wake={"settle_seconds": _SETTLE_SECONDS}, desktop={"enabled": False})
 
     @property
