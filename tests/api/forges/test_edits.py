@@ -1,6 +1,6 @@
 import pytest
 
-from zero_hub.api.forges.edits import describe_edit, marks_addressed
+from zero_hub.api.forges.edits import describe_edit, marks_addressed, only_restamps
 
 NUMBERS = " ".join(map(str, range(60)))
 
@@ -50,3 +50,20 @@ def test_a_mark_of_addressed(new, only_marked):
 
 def test_taking_the_mark_away_is_news():
     assert not marks_addressed("It leaks.\n✅ Addressed in commit 2d692cf", "It leaks.")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "same"),
+    [
+        ("Ready: [1a2b3c4](https://a.example/1)", "Ready: [5d6e7f8](https://a.example/2)", True),
+        ("| Ready | Jan 3, 2027 9:05am |", "| Ready | Jan 4, 2027 11:40pm |", True),
+        ("Built at 2027-01-03T09:05:00Z", "Built at 2027-01-04T10:00:00Z", True),
+        ("Building 1a2b3c4", "Ready 1a2b3c4", False),
+        ("Coverage is 91% at 1a2b3c4", "Coverage is 60% at 5d6e7f8", False),
+        ("The bundle has 1200000 bytes", "The bundle has 9900000 bytes", False),
+        ("See a.py:10:15", "See a.py:12:15", False),
+        ("The build of 1a2b3c4 failed", "The build of 5d6e7f8 failed", False),
+    ],
+)
+def test_only_restamps(old, new, same):
+    assert only_restamps(old, new) is same

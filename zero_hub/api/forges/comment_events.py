@@ -8,7 +8,7 @@ from msgspec import structs
 from zero_hub.api.forges.bots import BOTS_SUBJECT, LONGEST_WAIT, fold_bot_text
 from zero_hub.api.forges.comments import AuthorTrust, ForgeComment, ReviewThread
 from zero_hub.api.forges.cursor import EventRef, SeenItem, digest, dump, ref_of
-from zero_hub.api.forges.edits import describe_edit, marks_addressed
+from zero_hub.api.forges.edits import describe_edit, marks_addressed, only_restamps
 from zero_hub.api.forges.markup import has_suggestion
 from zero_hub.api.forges.places import describe_place
 from zero_hub.api.sources import NEVER, Event
@@ -84,7 +84,12 @@ def edit_event(event: Event, comment: ForgeComment, old: str | None, serial: int
             edit = replace(edit, body=f"{change}\nIt now reads:\n{event.body}")
         else:  # the change alone cannot take the place of a text that is still to be delivered
             edit = replace(edit, body=change, subject=f"{comment.anchor}/{serial}")
-    return _waiting_for_bots(edit, comment) if comment.bot else edit
+    if not comment.bot:
+        return edit
+    edit = _waiting_for_bots(edit, comment)
+    if before and only_restamps(before, event.body):
+        return replace(edit, body=event.body, patience=NEVER)
+    return edit
 
 
 def quote_answered(answered: Sequence[tuple[ForgeComment, AuthorTrust]]) -> list[str]:

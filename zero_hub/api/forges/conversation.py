@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from zero_hub.api.forges import comment_events
-from zero_hub.api.forges.bots import BOTS_SUBJECT, bots_are_done
+from zero_hub.api.forges.bots import BOTS_SUBJECT, LONGEST_WAIT, bots_are_done
 from zero_hub.api.forges.comments import AuthorTrust, ForgeComment, ReviewThread, SeenConversation
 from zero_hub.api.forges.cursor import DELETED, EventChanges, SeenItem, SeenReview
 from zero_hub.api.forges.places import show_hunk
@@ -166,7 +166,7 @@ class ConversationUpdate:
         return _bare(login) in map(_bare, self.muted)
 
     def _noting_bots(self, events: list[Event]) -> list[Event]:
-        if any(event.subject.startswith(f"{BOTS_SUBJECT}/") for event in events):
+        if any(event.patience == LONGEST_WAIT for event in events):
             self.seen.bots_wrote = self.now
         return events
 

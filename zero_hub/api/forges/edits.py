@@ -14,6 +14,13 @@ _ADDRESSED = re.compile(
     r"[^\w\n?]*+$",
     re.IGNORECASE | re.MULTILINE,
 )
+_STAMP = re.compile(
+    r"https?://[^\s()<>]+|\b(?!\d+\b)[0-9a-f]{7,40}\b|\b\d{4}-\d\d-\d\d(?:T[\d:.]+)?"
+    r"|(?<![\w:])\d?\d:\d\d(?::\d\d)?(?: ?[ap]m)?"
+    r"|\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]* \d\d?, \d{4}",
+    re.IGNORECASE,
+)
+_BAD_NEWS = re.compile(r"fail|error|warning|❌|⚠|🔴", re.IGNORECASE)
 
 _Change = tuple[int, int, int, int]
 """A span of the old text, and the span of the new one that took its place."""
@@ -42,6 +49,12 @@ def marks_addressed(old: str, new: str) -> bool:
     more = len(_ADDRESSED.findall(new)) >= len(_ADDRESSED.findall(old))
     marked = bool(_ADDRESSED.search(new)) or (new.startswith("~~") and new.endswith("~~"))
     return marked and more and rest(old) == rest(new) and not _code_changed(old, new)
+
+
+def only_restamps(old: str, new: str) -> bool:
+    """Whether an edit changes only commits, links and times, in a text that tells of no fault."""
+    rest = _STAMP.sub("", new)
+    return rest.split() == _STAMP.sub("", old).split() and not _BAD_NEWS.search(rest)
 
 
 def _code_changed(old: str, new: str) -> bool:

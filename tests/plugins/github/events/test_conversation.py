@@ -139,6 +139,18 @@ def test_bots_that_never_stop_are_heard_after_ten_minutes(pr, pull):
     assert re.findall(r"Step \d", text) == ["Step 6"]
 
 
+def test_a_bots_edit_that_only_names_a_new_commit_goes_with_the_next_wake_up(pr, pull):
+    comment = pull.comment("preview[bot]", "The preview of 1a2b3c4 is ready")
+    assert pr.news() == []
+    pull.edit(comment, "The preview of 2b3c4d5 is ready")
+    (text,) = pr.after(10, 130, 10)
+    assert "2b3c4d5" in text
+    pull.edit(comment, "The preview of 3c4d5e6 is ready")
+    assert pr.after(10, 130, 700) == []
+    pull.comment("bob", "Have a look")
+    assert "The preview of 3c4d5e6 is ready" in pr.one()
+
+
 def test_a_bots_deleted_comment_wakes_nobody(pr, pull):
     comment = pull.comment("helper[bot]", "Working")
     assert pr.news() == []
