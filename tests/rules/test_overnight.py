@@ -132,6 +132,33 @@ def test_green_checks_wake_it_if_the_next_step_is_its_own(hub, github, change):
     assert "All checks passed" in turns_after(hub, task, 400)[before]
 
 
+def test_a_check_that_fails_on_the_base_too_wakes_it_once_that_is_mended(hub, github):
+    _, task, pull = start_with_pull(hub, github)
+    repo = pull.repo
+    repo.check(repo.main, "tests", "failure")
+    pull.check("tests", "failure", log="Error: no such module")
+    assert turns_after(hub, task, 400) == []
+    why = "#2 is blocked: 1 check failed: CI / tests, as on main. Pushed."
+    assert shown(hub, task) == ("stalled", why)
+
+    repo.check(repo.push(), "tests", "success")
+    wait_for(lambda: turns_after(hub, task, 60))
+    (text,) = turns_after(hub, task)
+    assert all(part in text for part in ("no such module", "The base is green again"))
+
+
+@pytest.mark.parametrize("news", ["lint", "comment"])
+def test_a_red_base_hides_neither_its_own_failure_nor_a_comment(hub, github, news):
+    _, task, pull = start_with_pull(hub, github)
+    pull.repo.check(pull.repo.main, "tests", "failure")
+    pull.check("tests", "failure")
+    if news == "lint":
+        pull.check("lint", "failure", log="Error: this one is yours")
+    else:
+        pull.comment("bob", "Main is broken, and this one is yours")
+    assert "this one is yours" in "".join(turns_after(hub, task, 400))
+
+
 def test_a_merge_that_closes_the_issue_is_one_turn_and_the_end_of_the_task(hub, github):
     issue, task, pull = start_with_pull(hub, github, answer="Good.")
     pull.merge()

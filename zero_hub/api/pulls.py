@@ -35,6 +35,8 @@ class CheckSummary(Struct, frozen=True, omit_defaults=True):
     skipped: int = 0
     failing: tuple[str, ...] = ()
     """The names of the failed ones. Empty if the code is a stranger's, who chose the names."""
+    failed_on_base: int = 0
+    """How many of the failed ones fail on the base branch too."""
 
 
 class ReviewSummary(Struct, frozen=True, omit_defaults=True):

@@ -41,8 +41,8 @@ _POOL_SECONDS = 30
 _SURELY_FITS = 2000
 """A digest does not cut an event of this size, so an item that is in one need not be repeated."""
 _NO_GOOD_NEWS = (
-    "Green checks or an approval on a pull request that you open do not wake you. "
-    "If you have a step to take then, `zero follow` it."
+    "On a pull request that you open, green checks, an approval and checks that fail on the base "
+    "too do not wake you. If you have a step to take then, `zero follow` it."
 )
 
 

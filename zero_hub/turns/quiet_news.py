@@ -39,7 +39,7 @@ class QuietNews:
         merged = {pull.state for pull in self.ownerships.pulls_of([task])} == {"merged"}
         for message in self._waking(task):
             closed = merged and self._is_about_item(message, item)
-            if closed or self._is_good_news(message) or self._has_card(message, item):
+            if closed or self._is_for_others(message, item) or self._has_card(message, item):
                 self.mailbox.revise(message, due=None)
 
     def _waking(self, task: str) -> list[Message]:
@@ -55,14 +55,19 @@ class QuietNews:
         is_own = self.ownerships.one(item.task, item.topic) is not None
         return message.peer == item.topic and not (event.body or is_own)
 
-    def _is_good_news(self, message: Message) -> bool:
-        """A bare fact, such as green checks, about a pull request that is in others' hands."""
+    def _is_for_others(self, message: Message, item: StartedItem) -> bool:
+        """A fact, such as green checks, about a pull request that is in others' hands."""
         follow = self.follows.one(message.task, message.peer)
         if not (message.event and follow and follow.adopted):
             return False
         pull = self.poller.topics[follow.topic].pull
-        has_words = self.events.get([message.event])[message.event].event.body
-        return pull is not None and _needs_nothing(pull) and not has_words
+        event = self.events.get([message.event])[message.event].event
+        if pull is None:
+            return False
+        # A red branch is an item with no topic, and its task is there to mend the base.
+        if item.topic and _waits_for_base(pull):
+            return not (event.body and event.author)
+        return _needs_nothing(pull) and not event.body
 
     def _has_card(self, message: Message, item: StartedItem) -> bool:
         """Trouble that its rule has too. A task that worked meanwhile may have met it, so hears."""
@@ -75,6 +80,12 @@ class QuietNews:
             and ended < health.failing_since
             for follow in self.follows.of_task(mailbox_of(item.rule))
         )
+
+
+def _waits_for_base(pull: PullStatus) -> bool:
+    """All that fails does so on the base too. The task is woken when that is mended."""
+    waits = all(each.kind == "checks" or each.waits_for == "reviewers" for each in pull.blockers)
+    return pull.state == "open" and waits and 0 < pull.checks.failed == pull.checks.failed_on_base
 
 
 def _needs_nothing(pull: PullStatus) -> bool:

@@ -108,6 +108,7 @@ def pull_status(cursor: ForgeCursor) -> PullStatus | None:
             outcomes["running"] + outcomes["waiting"],
             outcomes["skipped"],
             () if item.foreign else failing,
+            sum(each.outcome == "failed" and bool(each.on_base) for each in checks),
         ),
         reviews=ReviewSummary(
             tuple(each.author for each in stances(cursor) if each.approves),
@@ -187,6 +188,8 @@ def _check_blockers(cursor: ForgeCursor, now: float) -> Iterator[Blocker]:
     for outcome, word, who in kinds:
         if checks := [each for each in required if each.outcome == outcome]:
             text = f"{counted(len(checks), 'check')} {word}: {name_checks(checks, named=named)}"
+            if outcome == "failed" and all(each.on_base for each in checks):
+                text += f", as on {cursor.item.base}"
             yield Blocker("checks", text, who)
     if missing := check_results.not_started(cursor):
         text = f"{counted(len(missing), 'required check')} not started: {', '.join(missing)}"
