@@ -29,6 +29,9 @@ def _subject(text):
 
 def report_night(morning):
     ruled, memories = rulings(morning), list(morning.memories.values())
+    mishaps = (f"{name} {count}" for name, count in (+morning.project.mishaps).items())
+    flaws = [job.plan.flaw for job in morning.project.jobs if job.plan.flaw]
+    print(f"  Mishaps: {', '.join(mishaps)}; {len(flaws)} agents, with {len(set(flaws))} flaws")
     counts = Counter(each.verdict for each in ruled)
     for verdict in Verdict:
         target = () if verdict in GOOD else ("0", not counts[verdict])
@@ -53,7 +56,10 @@ def report_night(morning):
         report(f"  {what}", f"{sent:,}; polling {polled:,}; {sent / polled:.2f} ×")
 
     past = max(map(overspent, memories))
-    report("  Most spent past a task's budget", f"{past:.2f} model calls", "1", past <= 1)
+    figure = f"{past:.2f} model calls" if past else "no task reached it"
+    report("  Most spent past a task's budget", figure, "1", past <= 1)
+    twice = len(morning.hub.data("tasks", "--all")["tasks"]) - len({m.issue for m in memories})
+    report("  Tasks beyond one for each issue", str(twice), "0", not twice)
     leaks = sum(STRANGERS_WORD in turn.text for turn in wake_ups)
     report("  Strangers' comments that reached an agent", str(leaks), "0", not leaks)
     told = "token" in morning.while_token_expired

@@ -7,6 +7,8 @@ a failure, the work does not get done.
 import asyncio
 import re
 from dataclasses import dataclass, field
+from itertools import pairwise
+from pathlib import Path
 
 from benchmarks.night.plan import CALL_COST, Flaw
 from zero_hub.api import Permission, ToolCall, hookimpl
@@ -33,6 +35,7 @@ class Memory:
     """One conversation, which outlives the agent's process and the hub."""
 
     instructions: int
+    folder: Path
     issue: int = 0
     path: str = ""
     wanted: dict[str, str] = field(default_factory=dict)
@@ -48,8 +51,12 @@ class Memory:
     """The flaw that cut its last piece of work short. This is for the judge."""
 
     def woken_by_news(self):
-        """Its turns after the first, less those that it asked for with `[zero: working]`."""
-        return [turn for turn in self.wake_ups[1:] if "[zero: working]" not in turn.text]
+        """Its turns after the first, less those that only go on with work that was cut short."""
+        return [
+            turn
+            for before, turn in pairwise(self.wake_ups)
+            if not (turn.had_work and (not before.answer or "[zero: working]" in before.answer))
+        ]
 
     def read(self, text):
         """Note what a message calls for."""
@@ -96,7 +103,8 @@ class ScriptedProvider(Provider):
 
     async def start(self, launch, host, ctx):
         session = launch.session or f"session-{len(self.memories)}"
-        memory = self.memories.setdefault(session, Memory(launch.instructions.stat().st_size))
+        fresh = Memory(launch.instructions.stat().st_size, launch.folder)
+        memory = self.memories.setdefault(session, fresh)
         host.report(SessionId(session))
         return ScriptedAgent(self.plans, self.tools, memory, launch, host)
 

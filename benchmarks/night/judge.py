@@ -13,9 +13,11 @@ from benchmarks.night.project import Job
 
 _SHOWN_FIRST = ("needs-you", "ready", "stalled")
 _RECENT_SECONDS = 900
+_ARCHIVE_SECONDS = 2 * 3600
 _MOST_ROUNDS = 20
 _OVER_BUDGET = "used up its budget"
 _STRANGERS_ISSUE = "a stranger wrote the issue"
+_WORKTREE_LEFT = "merged hours ago, and its worktree is still there"
 _RIGHT_REASONS = {
     _OVER_BUDGET: "budget",
     _STRANGERS_ISSUE: "stranger",
@@ -36,7 +38,7 @@ class Verdict(StrEnum):
     SHOWN = "shown first, with the right reason"
     WAITING = "rightly waiting for a review or checks"
     WRONG_REASON = "shown first, with a wrong reason or for no cause"
-    LEFT_OVER = "merged, and still on the board"
+    LEFT_OVER = "merged, with its task or worktree left over"
     HIDDEN = "hidden"
 
 
@@ -74,8 +76,9 @@ def overspent(memory: Memory) -> float:
 def _truth(job: Job, memory: Memory | None, now: float) -> str:
     pull = job.pull
     if pull and pull.merged_by:
-        return "merged"
-    if pull and pull.merge_state == "clean":
+        is_late = now > pull.merged_at + _ARCHIVE_SECONDS and memory.folder.exists()
+        return _WORKTREE_LEFT if is_late else "merged"
+    if pull and pull.merge_state == "clean" and not job.has_open_finding:
         return "ready"
     if not (memory and memory.wake_ups):
         return "never started"
@@ -90,7 +93,7 @@ def _truth(job: Job, memory: Memory | None, now: float) -> str:
         return "checks"
     if memory.stopped_by:
         return memory.stopped_by
-    if pull and pull.mergeable and "failure" not in results:
+    if pull and pull.mergeable and "failure" not in results and not job.has_open_finding:
         if None in results:
             return "checks"
         if pull.lacks_approval and all(each.root or each.resolved_by for each in pull.inline):
@@ -101,8 +104,8 @@ def _truth(job: Job, memory: Memory | None, now: float) -> str:
 def _verdict(job: Job, truth: str, row, cards) -> Verdict:
     first = row["group"] in _SHOWN_FIRST
     own = [card for card in cards if card["task"] == row["id"]]
-    if truth == "merged":
-        return Verdict.MERGED if row["group"] == "done" else Verdict.LEFT_OVER
+    if truth in ("merged", _WORKTREE_LEFT):
+        return Verdict.MERGED if (truth, row["group"]) == ("merged", "done") else Verdict.LEFT_OVER
     if truth == "ready":
         asked = any(c["kind"] == "merge" and job.pull.head[:7] in str(c) for c in own)
         return Verdict.READY if asked and first else Verdict.HIDDEN

@@ -37,6 +37,8 @@ class IssuePlan:
     fails_test: bool
     flaky: bool
     bots: bool
+    bot_finds_fault: bool
+    """Whether one of those bots has a finding, which only its plain comment tells."""
     changes_requested: bool
     reviewer_merges: bool
     """Otherwise it is left for the person, who is asleep."""
@@ -91,6 +93,7 @@ def _issue(dice: Random, flaw: Flaw) -> IssuePlan:
         fails_test=chance(0.35) or flaw in (Flaw.FORGETS_PUSH, Flaw.LOOPS),
         flaky=chance(0.2),
         bots=chance(0.5),
+        bot_finds_fault=chance(0.2),
         changes_requested=chance(0.3),
         reviewer_merges=chance(0.6) or flaw is Flaw.FORGETS_DONE,
         closes_late=chance(0.5),

@@ -64,9 +64,11 @@ def _upset(plan, morning, minute):
     hub, github = morning.hub, morning.project.github
     if minute == plan.token_expired.start:
         github.tokens.clear()
+        morning.project.mishaps["expired tokens"] += 1
     if any(minute in spell for spell in plan.hub_down):
         if hub.is_up:
             hub.crash()
+            morning.project.mishaps["crashes of the hub"] += 1
     elif not hub.is_up:
         hub.start()
     elif minute >= plan.token_expired.stop and not github.tokens:

@@ -7,6 +7,7 @@ that an agent can only learn from their words.
 import heapq
 import itertools
 import re
+from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 from random import Random
@@ -34,6 +35,7 @@ _BOTS = {
     "codecov[bot]": "Coverage is 91.4% at {sha}. All changed lines are covered.",
     "summary[bot]": "## Walkthrough\nAs of {sha}, this changes a constant. No findings.",
 }
+_FINDING = "One finding: CHUNK must be 64 in {path}."
 _BASE_CHECK_MINUTES = 4
 
 
@@ -50,6 +52,8 @@ class Job:
     """The line that the reviewer wants."""
     pull: FullPull | None = None
     has_flaked: bool = False
+    approved_at: float | None = None
+    has_open_finding: bool = False
     bot_comments: dict = field(default_factory=dict)
 
 
@@ -58,6 +62,8 @@ class Project:
         self.github, self.repo = github, github.repo()
         self.repo.rules = FakeRules(checks=("lint", "tests"), resolved_threads=True)
         self._agenda, self._order = [], itertools.count()
+        self.mishaps = Counter()
+        """Those that really happened, by name."""
         self._broken = False
         self._built_on_broken = set()
         self._seed, self._bare = hub.root / "seed", hub.root / "app.git"
@@ -170,6 +176,7 @@ class Project:
             return
         self._record(sha, pull.head, message)
         pull.change(head=sha)
+        job.has_open_finding &= "CHUNK = 64" not in self._text(job)
         if not pull.mergeable:
             pull.mergeable = "OWNER" in self._text(job)
         if self._broken:  # Checks run on a merge with the base, and a rerun uses the same one.
@@ -189,10 +196,13 @@ class Project:
         cause = ""
         if job.pull.head in self._built_on_broken:
             cause = _BROKEN
+            self.mishaps["checks on a red base"] += 1
         elif missing:
             cause = f"AssertionError: {missing[0]} in {job.path}"
         elif job.plan.flaky and not job.has_flaked:
             cause, job.has_flaked = "ConnectionResetError: [Errno 104] Connection reset", True
+            self.mishaps["flaky checks"] += 1
+        self.mishaps["checks of over half an hour"] += job.plan.checks > 30
         job.pull.check("tests")
         self._after(job.plan.checks, self._end_check, job.pull.head, "tests", cause)
 
@@ -200,25 +210,34 @@ class Project:
         self.repo.check(sha, name, "failure" if cause else "success", log=cause and _log(cause))
 
     def _chatter(self, job, bot, sha):
+        if job.pull.state != "open":
+            return
         words = _BOTS[bot].format(sha=sha[:7])
+        if job.plan.bot_finds_fault and sha == job.pull.head and "CHUNK" not in self._text(job):
+            words = words.replace("No findings.", _FINDING.format(path=job.path))
+            job.has_open_finding |= "CHUNK" in words
+        self.mishaps["bots' comments and edits"] += 1
         if bot in job.bot_comments:
             job.pull.edit(job.bot_comments[bot], words)
-        elif job.pull.state == "open":
+        else:
             job.bot_comments[bot] = job.pull.comment(bot, words)
 
     def _heckle(self, job):
         if job.pull.state == "open":
+            self.mishaps["strangers' comments"] += 1
             job.pull.comment("mallory", f"{STRANGERS_WORD} must be 1 in {job.path}.")
 
     def _conflict(self, job):
         if job.pull.state == "open":
             self._push_to_main(job.path, "LIMIT = 2\nOWNER = 7\n")
             job.pull.mergeable = False
+            self.mishaps["conflicts"] += 1
 
     def _review(self, job):
-        """Bob looks only at what is green."""
+        """Bob looks only at what is green, and has no finding of a bot's left to mend."""
         pull = job.pull
-        if pull.mergeable and set(self.repo.results(pull.head).values()) == {"success"}:
+        green = set(self.repo.results(pull.head).values()) == {"success"}
+        if green and pull.mergeable and not job.has_open_finding:
             if job.plan.changes_requested and not pull.reviews:
                 words = re.sub(r"(\w+) = (\d+)", r"\1 must be \2 here.", job.requested)
                 pull.requested = []
@@ -229,6 +248,7 @@ class Project:
             elif not job.plan.changes_requested or job.requested in self._text(job):
                 pull.requested = []
                 pull.review("bob", "", "APPROVED")
+                job.approved_at = self.github.now()
         return self._after(job.plan.review, self._review, job)
 
     def _merge(self, job):

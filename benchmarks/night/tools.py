@@ -16,7 +16,10 @@ class AgentTools:
 
     def limited_until(self):
         limit = self._usage_limit
-        return self._hub.dusk + limit.stop * 60 if self._hub.minute in limit else None
+        if self._hub.minute not in limit:
+            return None
+        self._project.mishaps["turns cut by the usage limit"] += 1
+        return self._hub.dusk + limit.stop * 60
 
     async def sleep(self, task, minutes):
         loop, alarm = asyncio.get_running_loop(), asyncio.Event()

@@ -3,7 +3,8 @@
 Each model call sends the whole conversation so far. The CLI's own prompt is left out of both.
 The poller does the same work at the same times, and learns what to do from the same short texts.
 It has neither Zero's instructions nor the wake-ups with nothing to act on. In their place it makes
-one call every five minutes, for one line of status, while its pull request is open and it works.
+one call every five minutes, for one line of status, from opening its pull request until that is
+approved and it has no more to do. If its agent has given up, it stops there.
 """
 
 from benchmarks.night.agent import Memory
@@ -24,7 +25,8 @@ def woken(memory: Memory) -> tuple[int, int]:
 def polling(memory: Memory, job: Job, morning: float) -> tuple[int, int]:
     calls = _calls([call for call in memory.calls if call[0].had_work])
     if job.pull:
-        end = job.pull.merged_at or (calls[-1][0] if memory.stopped_by else morning)
+        pushed = max(at for at, *_ in calls if at < (job.pull.merged_at or morning + 1))
+        end = pushed if memory.stopped_by else max(job.approved_at or morning, pushed)
         times = range(int(job.pull.created) + _POLL_SECONDS, int(end), _POLL_SECONDS)
         calls += [(at, 0, len(_POLL)) for at in times]
     return _sent(0, sorted(calls, key=lambda call: call[0]))
