@@ -14,7 +14,8 @@ from hypothesis import strategies as st
 
 import zero_linear
 from zero_codex import skill_mentions
-from zero_github.targets.parse import parse_remote
+from zero_github.settings import GitHubSettings
+from zero_github.targets.parse import LINKS
 from zero_hub.api import (
     Argument,
     Effect,
@@ -69,7 +70,8 @@ def test_a_linear_target_gives_nothing_or_a_key_that_gives_itself(noise):
     st.from_regex(r"[a-z][a-z0-9-]{0,5}/[a-z][a-z0-9_-]{0,5}", fullmatch=True),
 )
 def test_a_git_remote_gives_its_host_and_repository(form, host, repository):
-    assert parse_remote(form.format(host, repository)) == (host, repository)
+    settings = GitHubSettings(hosts={host: None})
+    assert LINKS.remote(form.format(host, repository), settings) == (host, repository)
 
 
 @given(made_of("p_ a 0 0123456789abcdef . * > / - _ é ٣", " ", "\n", size=4))

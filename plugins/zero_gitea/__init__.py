@@ -20,7 +20,7 @@ class GiteaSource(ForgeSource):
     name = "gitea"
     settings_type = GiteaSettings
     link_pattern = r"\A(?!.*github).*/pulls/\d"
-    own_pattern = r"/pulls/\d|\bgit\b.{0,200}\spush\b|\b[Pp]ushed\b"
+    own_pattern = rf"/pulls/\d|{ForgeSource.own_pattern}"
 
     def forge(self) -> "type[GiteaForge]":
         from zero_gitea.forge import GiteaForge

@@ -82,6 +82,7 @@ def pull_snapshot(pull: models.GiteaPull, reviews: Sequence[models.GiteaReview])
         deletions=pull.deletions,
         requested=tuple(name for name, state in last.items() if state == "REQUEST_REVIEW"),
         checks_url=pull.html_url,
+        merge_base=pull.merge_base,
         merge_commit=pull.merge_commit_sha or "",
         merged_at=pull.merged_at.timestamp() if pull.merged_at else 0,
     )

@@ -6,7 +6,8 @@ This module only declares things. The rest is imported when the first GitHub top
 from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING
 
-from zero_github.settings import WEBHOOK_SECRET, GitHubSettings
+from zero_github.settings import GitHubSettings
+from zero_github.targets import QUALIFIERS, may_claim
 from zero_github.webhook.serve import serve, serve_if_set
 from zero_hub.api import (
     Batch,
@@ -15,6 +16,7 @@ from zero_hub.api import (
     Context,
     Doings,
     Event,
+    ForgeSource,
     MergeResult,
     NotFound,
     OwnTopic,
@@ -27,10 +29,9 @@ from zero_hub.api import (
 )
 
 if TYPE_CHECKING:
-    from zero_github.attribution.own_pulls import OwnPullFinder
     from zero_github.lists.poller import ListPoller
     from zero_github.poll.scheduler import PollScheduler
-    from zero_github.targets.lists import BranchTarget, SearchTarget
+    from zero_hub.api.forges import BranchTarget, OwnPullFinder, SearchTarget
 
 
 class GitHub(Source):
@@ -39,7 +40,7 @@ class GitHub(Source):
     timeout = 240
     concurrency = 32  # most polls make no request, and `Polling` queues those that do
     lists_open_events = True
-    own_pattern = r"/pull/\d|\bgit\b.{0,200}\spush\b|\b[Pp]ushed\b"
+    own_pattern = rf"/pull/\d|{ForgeSource.own_pattern}"
     example = "https://github.com/OWNER/REPO/pull/12"
 
     def __init__(self) -> None:
@@ -48,6 +49,8 @@ class GitHub(Source):
         self._lists: ListPoller | None = None
 
     def claim(self, target: str) -> str | None:
+        if not may_claim(target):
+            return None
         from zero_github.targets.parse import parse
 
         if found := parse(target):
@@ -61,6 +64,8 @@ class GitHub(Source):
         )
 
     async def resolve(self, target: str, caller: Caller, ctx: Context) -> str | None:
+        if not may_claim(target):
+            return None
         from zero_github.targets.parse import needs_checkout
 
         if listing := _parse_list(target):
@@ -68,7 +73,8 @@ class GitHub(Source):
 
             if not self.claim(target):  # Another forge may yet know the host.
                 raise NotFound(*unlisted_host_error(listing.host), code="unknown_target")
-            return listing.checked_topic()
+            listing.check("GitHub", QUALIFIERS)
+            return listing.topic
         if not (self.claim(target) or needs_checkout(target)):
             return None
         from zero_github.targets.resolve import resolve
@@ -114,9 +120,10 @@ class GitHub(Source):
     async def find_own(
         self, doings: Doings, known: Collection[str], ctx: Context
     ) -> list[OwnTopic]:
-        from zero_github.attribution.own_pulls import OwnPullFinder
+        from zero_github.targets.lookup import GitHubLookup
+        from zero_hub.api.forges import OwnPullFinder
 
-        self._finder = self._finder or OwnPullFinder(self._scheduler(ctx).hosts, ctx)
+        self._finder = self._finder or OwnPullFinder(GitHubLookup(self._scheduler(ctx).hosts, ctx))
         return await self._finder.find(doings, known)
 
     def _scheduler(self, ctx: Context) -> "PollScheduler":
@@ -180,7 +187,7 @@ def zero_secrets() -> list[Secret]:
             agents_need_it=True,
         ),
         Secret(
-            WEBHOOK_SECRET,
+            "github-webhook",
             ("GITHUB_WEBHOOK_SECRET",),
             "Make one up, such as with `openssl rand -hex 20`, and give GitHub's webhook the same.",
         ),

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from zero_github.client.api import ApiRefusal, GitHubApi
+from zero_github.client.api import GitHubApi
 from zero_github.client.hosts import GitHubHosts
 from zero_github.client.models import RestPull
 from zero_github.poll.topic_reader import fetch_item
@@ -10,7 +10,8 @@ from zero_github.reply import writer
 from zero_github.reply.post import run_writer, writer_env
 from zero_github.snapshots.item import location
 from zero_github.targets.parse import parse_topic
-from zero_hub.api import Context, InvalidInput, MergeResult, TryLater, ZeroError, one_line
+from zero_hub.api import Context, InvalidInput, MergeResult, TryLater, one_line
+from zero_hub.api.forges import ApiRefusal, merge_refusal
 
 MAY_MERGE = """query MayMerge($id: ID!) { node(id: $id) { ... on PullRequest {
   state isDraft headRefOid baseRefName mergeStateStatus reviewDecision
@@ -33,8 +34,7 @@ _MENDABLE = ("conflict", "not mergeable", "out of date", "be rebased", "conversa
 async def merge(topic: str, commit: str, hosts: GitHubHosts, ctx: Context) -> MergeResult:
     target = parse_topic(topic)
     api = (await hosts.get(target.host)).api
-    if not api.token:
-        raise ZeroError("Merging needs a token.", f"Give one with {api.how_to_sign_in}.")
+    api.require_token("Merging")
     found, _ = await fetch_item(api, target)  # a write does not follow a rename
     if not isinstance(found, RestPull):
         raise InvalidInput(f"{topic} is not a pull request.")
@@ -45,7 +45,7 @@ async def merge(topic: str, commit: str, hosts: GitHubHosts, ctx: Context) -> Me
     if pull["isMergeQueueEnabled"]:
         return await _write(api, ctx, writer.Enqueue(found.node_id, commit), MergeResult("queued"))
     if not (method := _method(pull)):
-        return _refusal("The repository and its rules allow no merge method in common.")
+        return merge_refusal("The repository and its rules allow no merge method in common.")
     write = writer.MergePull(repo, number, commit, method)
     return await _write(api, ctx, write, MergeResult("merged", method))
 
@@ -89,13 +89,15 @@ def _without_writing(pull: Any, commit: str) -> MergeResult | None:
     reviews = (pull["latestOpinionatedReviews"] or {}).get("nodes") or ()
     stances = {pull["reviewDecision"], *(each["state"] for each in reviews if each)}
     if pull["headRefOid"] != commit:
-        return _refusal(f"It has been pushed to, and is now at {pull['headRefOid'][:7]}.")
+        return merge_refusal(f"It has been pushed to, and is now at {pull['headRefOid'][:7]}.")
     if pull["state"] != "OPEN":
-        return MergeResult("merged") if pull["state"] == "MERGED" else _refusal("It is closed.")
+        return (
+            MergeResult("merged") if pull["state"] == "MERGED" else merge_refusal("It is closed.")
+        )
     if pull["isInMergeQueue"]:
         return MergeResult("queued")
     if pull["baseRepository"]["viewerPermission"] in ("READ", "TRIAGE"):
-        return _refusal("The token's user may not merge there. Ask a maintainer.")
+        return merge_refusal("The token's user may not merge there. Ask a maintainer.")
     if state == "UNKNOWN":
         raise TryLater("GitHub is still working out whether it can be merged.")
     obstacles = [
@@ -106,7 +108,9 @@ def _without_writing(pull: Any, commit: str) -> MergeResult | None:
         ("REVIEW_REQUIRED" in stances, "It needs an approval.", False),
         (state not in ("CLEAN", "HAS_HOOKS", "UNSTABLE"), f"A rule of {base} is not met.", False),
     ]
-    return next((_refusal(why, mendable) for holds, why, mendable in obstacles if holds), None)
+    return next(
+        (merge_refusal(why, mendable=mendable) for holds, why, mendable in obstacles if holds), None
+    )
 
 
 def _method(pull: Any) -> str:
@@ -137,8 +141,6 @@ async def _write(
         raise TryLater("Its base moved while it was being merged.")
     if outcome.status not in (400, 405, 409, 422):
         raise api.failure(outcome.status, outcome.said, outcome.retry_after)
-    return _refusal(f"GitHub says: {said}", any(word in said.lower() for word in _MENDABLE))
-
-
-def _refusal(reason: str, mendable: bool = False) -> MergeResult:
-    return MergeResult("refused", reason=reason, author_can_mend=mendable)
+    return merge_refusal(
+        f"GitHub says: {said}", mendable=any(word in said.lower() for word in _MENDABLE)
+    )

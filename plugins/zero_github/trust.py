@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any
 from urllib.parse import quote
 
-from zero_github.client.api import ApiRefusal, GitHubApi
+from zero_github.client.api import GitHubApi
 from zero_github.client.models import (
     AuthoredText,
     RestIssue,
@@ -17,7 +17,7 @@ from zero_github.client.models import (
 )
 from zero_github.settings import GitHubSettings
 from zero_hub.api import Context, ZeroError
-from zero_hub.api.forges import AuthorTrust, SeenItem
+from zero_hub.api.forges import ApiRefusal, AuthorTrust, SeenItem
 
 _TRUSTED_ASSOCIATIONS = ("OWNER", "MEMBER", "COLLABORATOR")
 _REMEMBER_SECONDS = 3600

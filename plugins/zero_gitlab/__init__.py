@@ -29,7 +29,7 @@ class GitLabSource(ForgeSource):
     name = "gitlab"
     settings_type = GitLabSettings
     link_pattern = r"/-/(?:merge_requests|issues|work_items)/\d"
-    own_pattern = r"/merge_requests/\d|\bgit\b.{0,200}\spush\b|\b[Pp]ushed\b"
+    own_pattern = rf"/merge_requests/\d|{ForgeSource.own_pattern}"
     example = "https://gitlab.com/GROUP/PROJECT/-/merge_requests/12"
 
     def forge(self) -> "type[GitLabForge]":

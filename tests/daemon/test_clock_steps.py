@@ -5,6 +5,7 @@ import pytest
 from tests.support.feed import Feed
 from zero_github.client.rate_limits import RateLimits, Urgency
 from zero_hub.api.agents import Ending, Outcome
+from zero_hub.api.forges import RatePause
 from zero_hub.asks.inbox import Inbox
 from zero_hub.tasks.repository import Tasks
 from zero_hub.testing import wait_for
@@ -97,11 +98,11 @@ def test_an_hour_back_neither_repeats_a_time_of_day_nor_delays_a_reminder(hub):
 
 
 def test_rate_limits_do_not_wait_for_the_clock_to_come_round():
-    github, slack, now = RateLimits(), Limiter(60), 10 * MONTH
+    github, pause, slack, now = RateLimits(), RatePause(), Limiter(60), 10 * MONTH
     for _ in range(1000):
         github.sent(now)
-    github.block(30, now)
+    pause.block(30, now)
     slack.take("topic", now)
     slack.refused("topic", now, 30)
     assert github.has_room(Urgency.SCHEDULED, now - HOUR, 10)
-    assert github.blocked_for(now - HOUR) == slack.take("topic", now - HOUR) == 30
+    assert pause.blocked_for(now - HOUR) == slack.take("topic", now - HOUR) == 30

@@ -27,6 +27,8 @@ class ForgeSource(Source):
     link_pattern: str = ""
     """A regular expression for a part of a link that marks it as this forge's, such as `/-/`.
     If its host is not listed, the error then says how to list it."""
+    own_pattern = r"\bgit\b.{0,200}\spush\b|\b[Pp]ushed\b"
+    """It matches a push. A subclass adds its pull requests' links."""
     interval: float = 4
     timeout: float = 240
     concurrency = 32  # Most polls make no request, and the driver queues those that do.
@@ -36,12 +38,6 @@ class ForgeSource(Source):
     @abstractmethod
     def forge(self) -> "type[Forge[Any]]":
         """Import the plugin's `Forge` here, and return the class."""
-
-    def new_driver(self, ctx: Context) -> "ForgeDriver":
-        """Override it only to read in a way of the plugin's own, as GitHub's does."""
-        from zero_hub.api.forges.driver.forge_driver import ForgeDriver
-
-        return ForgeDriver(self.forge(), self.settings_type, ctx)
 
     def may_claim(self, target: str) -> bool:
         """A quick look that imports nothing, since every target is offered to every source."""
@@ -72,7 +68,7 @@ class ForgeSource(Source):
         if (settings := ctx.settings(self.settings_type).webhook).port is not None:
             from zero_hub.api.forges.driver.webhooks import serve_forever
 
-            await serve_forever(self.forge(), ctx, settings.address, settings.port, settings.hosts)
+            await serve_forever(self.forge(), ctx, settings)
 
     def claim(self, target: str) -> str | None:
         """Takes links, topics, searches and branches on the hosts that the settings know."""
@@ -123,6 +119,8 @@ class ForgeSource(Source):
         return bool(ctx.settings(self.settings_type).hosts)
 
     def _started(self, ctx: Context) -> "ForgeDriver":
-        self._driver = self._driver or self.new_driver(ctx)
+        from zero_hub.api.forges.driver.forge_driver import ForgeDriver
+
+        self._driver = self._driver or ForgeDriver(self.forge(), self.settings_type, ctx)
         self.interval = self._driver.interval  # The hub paces its retries by this.
         return self._driver

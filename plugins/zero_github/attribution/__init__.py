@@ -2,10 +2,10 @@
 
 from functools import partial
 
-from zero_github import git_and_gh
 from zero_hub.api import Context, Doings, Event, forges
 
 GH = r"gh\s+(?:(?:-R|--repo)[ =]\S+\s+)?(?:pr|issue)\s+"
+_SENDS = r"(?:POST|\s(?:-[dfF]|--data|--json|--field|--raw-field|--input)\b)"
 GITHUB = forges.ForgeDialect(
     program="gh",
     item_command=GH,
@@ -27,9 +27,12 @@ GITHUB = forges.ForgeDialect(
     merge_request=r"(?s)\A(?=.*(?:\b|-X)PUT\b).*?/pulls/(\d+)/merge\b",
     merge_values=r"-[AbFRt]|--(?:author-email|body|body-file|match-head-commit|repo|subject)",
     merge_later="--auto|--disable-auto",
+    pull_link=r"https?://[\w.:-]+/[\w.-]+/[\w.-]+/pull/\d+(?![\w#/])",
+    opens=rf"{GH}(?:create|new)\b|(?i:create[_-]?pull[_-]?request)(?![_-]?(?i:review))"
+    rf"|(?s:\A(?=.*{_SENDS}).*/pulls(?![\w/?]))",
 )
 
 
 async def made_by(event: Event, doings: Doings, ctx: Context) -> bool | None:
-    git = partial(git_and_gh.git, ctx.env, doings.folder)
+    git = partial(forges.run_git, ctx.env, doings.folder)
     return await forges.made_by(event, doings, git, GITHUB)

@@ -1,20 +1,18 @@
 """Requests to one GitHub host, with its token, rate limits, ETags, paging and error messages."""
 
-import asyncio
 import contextlib
 import copy
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, Generic, TypeVar
 from urllib.parse import urlsplit
 
 import msgspec
 
 from zero_github.client.models import ErrorBody, ListEntry, RestUser
-from zero_github.client.rate_limits import LONGEST_WAIT, RESERVE, Quota, RateLimits
-from zero_github.client.tokens import TokenFinder, TokenRefusals
+from zero_github.client.rate_limits import RESERVE, Quota, RateLimits
+from zero_github.client.tokens import TokenFinder
 from zero_github.cursor import SeenPage
 from zero_github.settings import DOT_COM, GitHubSettings
 from zero_hub.api import (
@@ -22,42 +20,18 @@ from zero_hub.api import (
     Response,
     Trouble,
     TryLater,
-    format_duration,
     one_line,
-    parse_retry_after,
 )
+from zero_hub.api.forges import AnswerTimeout, ApiRefusal, ForgeClient, RateLimited, TokenDoubted
 
 T = TypeVar("T")
 E = TypeVar("E", bound=ListEntry)
 _PAGE_SIZE = 100
-_MOST_IN_FLIGHT = 6  # GitHub counts a crowd of requests against its secondary limit
 _NEXT = re.compile(r'<([^>]*)>\s*;\s*rel="next"')
 _SSO_LINK = re.compile(r"required; *url=(https://[^\s;]+)")
 _QUERY_TOO_HEAVY = re.compile(r"timeout|timed out|in time|RESOURCE_LIMITS_EXCEEDED", re.IGNORECASE)
 _ANONYMOUS_LIMIT = "60"
-ANSWER_SECONDS = 20
-"""For a whole answer, however it drips. GitHub itself gives up after ten."""
 _REMEDY = "Reading goes on by itself, and nothing is lost."
-
-
-class ApiRefusal(Trouble):
-    """GitHub answered with an error that a retry will not cure."""
-
-    def __init__(self, status: int, message: str, remedy: str) -> None:
-        super().__init__(message, remedy)
-        self.status = status
-
-
-class RateLimited(TryLater):
-    """A rate limit was hit, so no other request is worth trying either."""
-
-
-class TokenDoubted(TryLater):
-    """The token was refused, but not yet for long enough to wake anybody."""
-
-
-class AnswerTimeout(TryLater):
-    """GitHub or the hub gave up on a request, so a smaller one may work."""
 
 
 @dataclass(frozen=True)
@@ -78,17 +52,11 @@ class PagedList(Generic[E]):
         return {n for n in set(ids) - sent if not any(low <= n <= high for low, high in spans)}
 
 
-class GitHubApi:
+class GitHubApi(ForgeClient):
     def __init__(self, host: str, url: str, ctx: Context) -> None:
-        self.host = host
-        self.url = url
+        super().__init__("github", host, url, f"https://{host}", ctx)
         self.quota = RateLimits()
-        self.token = ""
-        self._ctx = ctx
         self._tokens = TokenFinder(host, ctx)
-        self._refusals = TokenRefusals()
-        self._viewer: str | None = None
-        self._in_flight = asyncio.Semaphore(_MOST_IN_FLIGHT)
         self._answers: Mapping[str, Any] = {}
 
     def with_answers(self, answers: Mapping[str, Any]) -> "GitHubApi":
@@ -101,27 +69,28 @@ class GitHubApi:
         """Load the current token. A new one starts with fresh rate limits."""
         token = await self._tokens.get()
         if token != self.token:
-            self.token, self.quota, self._viewer = token, RateLimits(), None
-            self._refusals = TokenRefusals()
+            self.use_token(token)
+            self.quota = RateLimits()
+
+    def headers(self) -> dict[str, str]:
+        return {"accept": "application/vnd.github+json", **super().headers()}
 
     @property
     def how_to_sign_in(self) -> str:
         where = "" if self.host == DOT_COM else f" --hostname {self.host}"
         return f"`gh auth login{where}` or `zero auth {self._tokens.secret}`"
 
-    async def viewer(self) -> str:
-        """The token's login, in lower case. An app's token has none."""
-        if self._viewer is None and self.token:
-            try:
-                self._viewer = (await self.get("/user", RestUser)).login.lower()
-            except ApiRefusal as refusal:
-                if refusal.status == 401:
-                    raise
-                self._viewer = ""
-        return self._viewer or ""
+    @property
+    def how_to_renew(self) -> str:
+        if self._tokens.from_gh:
+            return f"Give the hub a new one with {self.how_to_sign_in}."
+        return super().how_to_renew.replace("auth github", f"auth {self._tokens.secret}")
 
     async def get(self, path: str, kind: type[T]) -> T:
-        return decode(await self.rest(path), kind)
+        return self.decode(await self.rest(path), kind)
+
+    async def download(self, path: str, stream: Callable[[bytes], object]) -> None:
+        await self.rest(path, stream=stream)
 
     async def pages(
         self, path: str, kind: type[Iterable[E]], known: Sequence[SeenPage] = ()
@@ -144,7 +113,7 @@ class GitHubApi:
                 pages.append(SeenPage(before.etag, after or before.next, before.ids))
                 unchanged.append(before)
             else:
-                entries = list(decode(response, kind))
+                entries = list(self.decode(response, kind))
                 sent += entries
                 ids = [each.id for each in entries]
                 # A 304 for a last page that is full would hide that another now follows.
@@ -166,35 +135,36 @@ class GitHubApi:
         if (answer := self._answers.get(path.partition("?")[0])) is not None:
             return Response(200, {}, msgspec.json.encode(answer), self.url + path)
         async with self._in_flight:
-            now = self._ctx.now()
+            now = self.ctx.now()
             hourly = self.quota.search if path.startswith("/search/") else self.quota.rest
             if hourly.under(RESERVE, now):
                 raise self._quota_error(hourly)
-            self._raise_if_paused()
+            self.raise_if_paused()
             self.quota.sent(now)
             if stream:  # a download takes as long as its caller allows
-                send = self._ctx.request(
-                    "GET", self.url + path, headers=_headers(self.token), stream=stream
+                send = self.ctx.request(
+                    "GET", self.url + path, headers=self.headers(), stream=stream
                 )
                 return self._checked(await send, hourly)
-            return await self._send(self.url + path, hourly, etag)
+            known = {"if-none-match": etag} if etag else {}
+            return self._checked(await self.exchange("GET", self.url + path, known), hourly)
 
     async def graphql(self, query: str, **variables: object) -> tuple[Any, list[Any]]:
         """The data and the errors, of which GitHub may send both."""
         if query in self._answers:
             return self._answers[query], []
-        self._raise_if_paused()
+        self.raise_if_paused()
         url, sent = (
             f"{self.url.removesuffix('/v3')}/graphql",
             {"query": query, "variables": variables},
         )
-        response = await self._send(url, self.quota.graphql, query=sent)
-        answer = decode(response, _GraphQLBody)
+        response = self._checked(await self.exchange("POST", url, json=sent), self.quota.graphql)
+        answer = self.decode(response, _GraphQLBody)
         errors = answer.errors or []
         if any(str(error.get("type")).startswith("RATE_LIMIT") for error in errors):
-            if self.quota.graphql.under(RESERVE, self._ctx.now()):
+            if self.quota.graphql.under(RESERVE, self.ctx.now()):
                 raise self._quota_error(self.quota.graphql)
-            raise self._slow_down(response.headers.get("retry-after", ""))
+            raise self.failure(429, "", response.headers.get("retry-after", ""))
         if any(_QUERY_TOO_HEAVY.search(f"{e.get('type')} {e.get('message')}") for e in errors):
             raise AnswerTimeout(f"{self.host} gave up on a GraphQL query.", _REMEDY)
         if answer.data is None:
@@ -203,67 +173,22 @@ class GitHubApi:
         return answer.data, errors
 
     def failure(self, status: int, said: str, retry_after: str = "") -> Trouble | TryLater:
-        """The error, with its remedy, for an HTTP status that is not success."""
-        if status == 429 or (status == 403 and (retry_after or "rate limit" in said.lower())):
-            return self._slow_down(retry_after)
-        if status >= 500 or status == 408:
-            asked = parse_retry_after(retry_after)
-            kind = AnswerTimeout if status in (408, 502, 504) else TryLater
-            after = asked and min(asked, LONGEST_WAIT)
-            return kind(f"{self.host} is failing (HTTP {status}).", _REMEDY, after=after)
-        sign_in = self.how_to_sign_in
         if status == 401:
             self._tokens.refused()
-            return self._token_error()
-        if status == 404:
-            remedy = "Check the link, and that the token may read the repository."
-            if not self.token:
-                remedy = f"Check the link. A private repository needs a token: {sign_in}."
-            return ApiRefusal(status, "It does not exist, or cannot be seen (HTTP 404).", remedy)
-        if status == 410:
-            return ApiRefusal(status, "It was deleted (HTTP 410).", "End it with `zero unfollow`.")
-        return ApiRefusal(
-            status,
-            f"{self.host} refused (HTTP {status}): {one_line(said).rstrip('.') or 'no reason'}.",
-            f"Check the token's permissions, or give another with {sign_in}.",
-        )
-
-    async def _send(
-        self, url: str, hourly: Quota, etag: str = "", query: object = None
-    ) -> Response:
-        """Make a read. The first 401 of a token that worked is tried again at once."""
-        token = self.token
-        headers = _headers(token) | ({"if-none-match": etag} if etag else {})
-        send = partial(
-            self._ctx.request, "POST" if query else "GET", url, headers=headers, json=query
-        )
-        try:
-            async with asyncio.timeout(ANSWER_SECONDS):
-                response = await send()
-                if response.status == 401 and token and not self._refusals.count:
-                    self._refusals.note(self._ctx.now())
-                    response = await send()
-        except TimeoutError:
-            raise AnswerTimeout(
-                f"{self.host} did not finish an answer in {ANSWER_SECONDS:g} seconds.",
-                f"Check the network and any proxy. {_REMEDY}",
-            ) from None
-        return self._checked(response, hourly)
+        return super().failure(status, said, retry_after)
 
     def _checked(self, response: Response, hourly: Quota) -> Response:
-        now = self._ctx.now()
+        now = self.ctx.now()
         # A bad token draws on the anonymous quota, and gets a 403 once that is spent.
         anonymous = response.headers.get("x-ratelimit-limit") == _ANONYMOUS_LIMIT
         if response.status == 401 or (response.status in (403, 429) and anonymous and self.token):
-            self._refusals.note(now)
+            self.note_status(401)
             raise self.failure(401, "")
         hourly.note(response.headers)
         if response.status != 304:
             hourly.charged.append(now)
-        if response.status < 500:
-            self._refusals = TokenRefusals()
+        self.note_status(response.status)
         if response.status < 300 or response.status == 304:
-            self.quota.passed(now)
             return response
         if link := _SSO_LINK.match(response.headers.get("x-github-sso", "")):
             # The link differs each time, and a new message would wake the tasks again.
@@ -278,40 +203,11 @@ class GitHubApi:
             raise self._quota_error(hourly)
         said = ""
         with contextlib.suppress(TryLater):
-            said = decode(response, ErrorBody).reasons
+            said = self.decode(response, ErrorBody).reasons
         raise self.failure(response.status, said, retry_after)
 
-    def _token_error(self) -> Trouble | TryLater:
-        sign_in = self.how_to_sign_in
-        if not self.token:
-            return ApiRefusal(401, f"{self.host} needs a token (HTTP 401).", f"Use {sign_in}.")
-        problem = f"{self.host} refused the token (HTTP 401)."
-        remedy = f"It has expired or was revoked. Give the hub a new one with {sign_in}."
-        if not self._tokens.from_gh:
-            remedy = (
-                "It has expired or was revoked. Store a new one with "
-                f"`zero auth {self._tokens.secret}`, or if it is in the hub's environment, "
-                "start the hub again with a new one."
-            )
-        if self._refusals.lasting:
-            return ApiRefusal(401, problem, remedy)
-        return TokenDoubted(problem, f"If this lasts: {remedy}")
-
-    def _raise_if_paused(self) -> None:
-        if self._refusals.too_soon(self._ctx.now()):
-            raise self._token_error()
-        if wait := self.quota.blocked_for(self._ctx.now()):
-            raise self._pause_error(wait)
-
-    def _slow_down(self, retry_after: str) -> RateLimited:
-        return self._pause_error(self.quota.block(parse_retry_after(retry_after), self._ctx.now()))
-
-    def _pause_error(self, wait: float) -> RateLimited:
-        remedy = f"Reading goes on in {format_duration(wait)}, and nothing is lost."
-        return RateLimited(f"{self.host} asked for a pause (a rate limit).", remedy, after=wait)
-
     def _quota_error(self, hourly: Quota) -> RateLimited:
-        wait = hourly.until_reset(self._ctx.now())
+        wait = hourly.until_reset(self.ctx.now())
         more = "" if self.token else f" A token has a far larger one: {self.how_to_sign_in}."
         state = "nearly used up" if hourly.remaining else "used up"
         remedy = f"Reading goes on when it resets, and nothing is lost.{more}"
@@ -322,17 +218,6 @@ class GitHubApi:
 class _GraphQLBody(msgspec.Struct):
     data: dict[str, Any] | None = None
     errors: list[dict[str, Any]] | None = None
-
-
-def decode(response: Response, kind: type[T]) -> T:
-    try:
-        return msgspec.json.decode(response.body, type=kind)
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        response.json()  # raises the better message, if it is not JSON at all
-        raise TryLater(
-            f"{response.url.partition('?')[0]} answered with JSON of the wrong shape: {error}.",
-            "Check `github.hosts` in config.yaml, and any proxy in the way.",
-        ) from None
 
 
 async def check_token(token: str, ctx: Context) -> str:
@@ -350,8 +235,3 @@ async def check_token(token: str, ctx: Context) -> str:
         ):  # an app's token is good, and belongs to no user
             return ""
         raise Trouble(refusal.message, "Check that it is whole and has not expired.") from None
-
-
-def _headers(token: str) -> dict[str, str]:
-    signed = {"authorization": f"Bearer {token}"} if token else {}
-    return {"accept": "application/vnd.github+json", **signed}

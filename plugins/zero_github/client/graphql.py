@@ -7,11 +7,11 @@ from typing import Any
 
 import msgspec
 
-from zero_github.client.api import AnswerTimeout, ApiRefusal, GitHubApi
+from zero_github.client.api import GitHubApi
 from zero_github.client.rate_limits import LOW, BatchSize
 from zero_github.cursor import GitHubCursor
 from zero_hub.api import Context, TryLater, ZeroError
-from zero_hub.api.forges import DiffPlace, ReviewThread, digest
+from zero_hub.api.forges import AnswerTimeout, ApiRefusal, DiffPlace, ReviewThread, digest
 
 # One connection for each of 100 nodes is one point.
 _GLANCE_SIZE = 100

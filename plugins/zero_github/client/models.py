@@ -94,6 +94,7 @@ class ListedPull(Struct):
     number: int
     state: str
     head: RestBranch
+    created_at: datetime
 
 
 class RestComment(AuthoredText, kw_only=True):

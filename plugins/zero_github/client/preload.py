@@ -9,9 +9,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from zero_github.client import as_rest, graphql
-from zero_github.client.api import AnswerTimeout, GitHubApi
+from zero_github.client.api import GitHubApi
 from zero_github.client.rate_limits import MANY_TOPICS, BatchSize
 from zero_hub.api import Context, ZeroError
+from zero_hub.api.forges import AnswerTimeout
 
 _BATCH_SIZE = 20
 _GATHER_SECONDS = 0.02

@@ -80,15 +80,13 @@ class BatchSize:
 
 
 class RateLimits:
-    """The hourly quotas and secondary limits of one token on one host."""
+    """The hourly quotas of one token on one host, and its requests in the last minute."""
 
     def __init__(self) -> None:
         self.rest = Quota()
         self.graphql = Quota()
         self.search = Quota()
         """Unlike the others, it is for a minute."""
-        self._blocked_at = self._blocked_until = 0.0
-        self._strikes = 0
         self._sent: deque[float] = deque(maxlen=1000)
 
     def sent(self, now: float) -> None:
@@ -96,28 +94,6 @@ class RateLimits:
 
     def has_room(self, urgency: Urgency, now: float, poll: float) -> bool:
         return len(self._sent) < urgency or abs(now - self._sent[-urgency]) >= _minute(poll)
-
-    def blocked_for(self, now: float) -> float:
-        if now < self._blocked_at:  # the clock was set back
-            self._blocked_until -= self._blocked_at - now
-            self._blocked_at = now
-        return max(self._blocked_until - now, 0)
-
-    def block(self, retry_after: float | None, now: float) -> float:
-        """Obey a secondary limit: for as long as GitHub says, else a minute and doubling."""
-        wait = (
-            60 * 2 ** min(self._strikes, 4)
-            if retry_after is None
-            else min(retry_after, LONGEST_WAIT)
-        )
-        if not self.blocked_for(now):
-            self._strikes += 1
-        self._blocked_at, self._blocked_until = now, max(self._blocked_until, now + wait)
-        return wait
-
-    def passed(self, now: float) -> None:
-        if not self.blocked_for(now):
-            self._strikes = 0
 
     def summary(self, now: float) -> str:
         quotas = {"REST": self.rest, "GraphQL": self.graphql}

@@ -6,17 +6,13 @@ from urllib.parse import quote
 import msgspec
 from msgspec import Struct
 
-from zero_github.client.api import GitHubApi, decode
+from zero_github.client.api import GitHubApi
 from zero_github.client.models import RestParent
 from zero_github.cursor import GitHubChecks
 from zero_github.poll.checks import CheckReader
-from zero_github.targets.lists import BranchTarget
-from zero_github.targets.parse import commit_name
 from zero_hub.api import Batch
-from zero_hub.api.forges import BranchHealth, CheckSnapshot
+from zero_hub.api.forges import BranchHealth, BranchTarget, CheckSnapshot, dump
 
-_MOST_COMMITS = 5
-"""On a busy branch the head's checks never end, so a few earlier commits are still read."""
 _ABOUT_THE_CODE = ("push", "schedule", "workflow_dispatch", "merge_group", "pull_request")
 """Runs for other events, such as a stranger's comment, are also listed on the default branch."""
 
@@ -56,20 +52,13 @@ async def read_branch(
             checks = _about_the_code(checks, state)
             failures += [(state.sha, each) for each in health.note(commit.number, checks, now)]
             commit.ended = bool(checks) and all(each.outcome != "running" for each in checks)
-    cursor.commits = [c for c in cursor.commits if c is head or not c.ended][-_MOST_COMMITS:]
+    cursor.commits = [c for c in cursor.commits if c is head or not c.ended][-health.MOST_COMMITS :]
     new = [check for _, check in failures if check.name not in failed_before]
     evidence = await CheckReader(api, target.repo, head.checks.denied).evidence(new)
     url = f"https://{target.host}/{target.repo}/commits/{quote(target.branch)}"
     events = health.events(target.topic, url, failures, evidence, failed_before)
-    failing = ", ".join(health.failing)
-    return Batch(
-        events if stored else (),
-        msgspec.json.encode(cursor).decode(),
-        f"It is red. Failing: {failing}." if failing else "No check is failing.",
-        withdraw=() if failing else ["again"],
-        aliases=[commit_name(target.host, target.repo, c.checks.sha) for c in cursor.commits],
-        matching=() if stored else events[:1],
-    )
+    commits = [commit.checks.sha for commit in cursor.commits]
+    return health.batch(target, events, dump(cursor), commits, first=not stored)
 
 
 async def _read_head(api: GitHubApi, target: BranchTarget, cursor: BranchCursor) -> None:
@@ -77,7 +66,7 @@ async def _read_head(api: GitHubApi, target: BranchTarget, cursor: BranchCursor)
     response = await api.rest(path, cursor.etag)
     if response.status == 304:
         return
-    cursor.etag, sha = response.headers.get("etag", ""), decode(response, GitRef).object.sha
+    cursor.etag, sha = response.headers.get("etag", ""), api.decode(response, GitRef).object.sha
     last = cursor.commits[-1] if cursor.commits else WatchedCommit(0, GitHubChecks())
     if last.checks.sha != sha:
         checks = GitHubChecks(sha, denied=last.checks.denied)

@@ -1,7 +1,6 @@
 """Asks who labelled, assigned or mentioned on the items that a search found, and what they said."""
 
 import math
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -9,16 +8,17 @@ from typing import Any
 
 from zero_github.client.hosts import GitHubHost
 from zero_github.client.models import AuthoredText, RestUser
-from zero_github.targets.lists import SearchTarget
-from zero_github.targets.parse import Target
 from zero_hub.api import TryLater, one_line
 from zero_hub.api.forges import (
     ANYONE,
     ActionKind,
     AuthorTrust,
     ItemAction,
+    ItemTarget,
     ListedItem,
+    SearchTarget,
     TextVersion,
+    mentioned_in,
     visible,
 )
 
@@ -41,8 +41,6 @@ DETAILS = f"""query Listed($ids: [ID!]!, $comments: Boolean!) {{ nodes(ids: $ids
     reviews(last: 10) @include(if: $comments) {{ nodes {{ url submittedAt ...Said
       comments(last: 50) {{ nodes {{ url replyTo {{ fullDatabaseId }} ...Said }} }} }} }} }} }} }}
 fragment Said on Comment {{ body createdAt authorAssociation author {{ __typename login }} }}"""
-_CODE_OR_QUOTE = re.compile(r"(?s:```.*?```)|`[^`\n]*`|^ {0,3}>.*", re.MULTILINE)
-_MENTION = re.compile(r"(?<![\w/@.-])@([a-z0-9][\w-]*)(?![\w/-])", re.IGNORECASE | re.ASCII)
 
 
 @dataclass
@@ -88,7 +86,7 @@ class DetailReader:
         return ListedItem(
             node["id"],
             f"{repo}#{number}",
-            Target(self.target.host, repo, number).topic,
+            ItemTarget(self.target.host, repo, number).topic,
             node["url"],
             node["title"],
             visible(node["body"]),
@@ -125,7 +123,7 @@ def _comments_and_mentions(node: Any) -> Iterator[ItemAction]:
         comment = {"words": text, "url": said["url"], "root": int(root or 0)} if anchor else {}
         if anchor:
             yield _action(anchor, "comment", said["author"], said["createdAt"], **comment)
-        for login in dict.fromkeys(_MENTION.findall(_CODE_OR_QUOTE.sub("", text).lower())):
+        for login in mentioned_in(text):
             key, at = anchor or f"{node['id']}/description", said["createdAt"]
             yield _action(key, "mention", said["author"], at, value=login, **comment)
 

@@ -8,8 +8,8 @@ from zero_github.client.rate_limits import LOW
 from zero_github.lists.branch import read_branch
 from zero_github.lists.search import SearchReader
 from zero_github.settings import GitHubSettings
-from zero_github.targets.lists import BranchTarget, SearchTarget
 from zero_hub.api import Batch, Context
+from zero_hub.api.forges import BranchTarget, SearchTarget
 
 _SEARCHES_A_POLL = 2.5
 """That is 15 a minute, and leaves the other half of GitHub's limit to the agents."""

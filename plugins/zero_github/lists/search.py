@@ -1,28 +1,19 @@
 """One read of a search."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from urllib.parse import urlencode
 
 import msgspec
 from msgspec import Struct
 
-from zero_github.client.api import ApiRefusal, GitHubApi, decode
+from zero_github.client.api import GitHubApi
 from zero_github.client.hosts import GitHubHost
 from zero_github.cursor import SeenPage
 from zero_github.lists.details import DetailReader
-from zero_github.targets.lists import SearchTarget
-from zero_hub.api import Batch, InvalidInput, Trouble, TryLater, counted, forges
-from zero_hub.api.forges import ActionKind, SearchCondition, SearchCursor
+from zero_hub.api import Batch, InvalidInput, TryLater, forges
+from zero_hub.api.forges import ApiRefusal, SearchCondition, SearchCursor, SearchTarget
 
 PAGE_SIZE = 100
-_ACTIONS: dict[str, ActionKind] = {
-    "label": "label",
-    "assignee": "assign",
-    "review-requested": "review",
-    "user-review-requested": "review",
-    "team-review-requested": "review",
-    "mentions": "mention",
-}
 _LIST_FILTERS = {"assignee": "assignee", "author": "creator", "mentions": "mentioned"}
 
 
@@ -63,8 +54,7 @@ class SearchReader:
 
     async def read(self, stored: str | None) -> Batch:
         api, first = self.host.api, stored is None
-        if not api.token:
-            raise Trouble("A search needs a token.", f"Give one with {api.how_to_sign_in}.")
+        api.require_token("A search")
         cursor = GitHubSearchCursor(int(self.now))
         if stored:
             cursor = msgspec.json.decode(stored, type=GitHubSearchCursor)
@@ -85,14 +75,9 @@ class SearchReader:
         if results.to_read():  # GraphQL may lag behind the list.
             cursor.etag = ""
         await self._check_labels(cursor)
-        return Batch(
-            [] if first else events,
-            msgspec.json.encode(cursor).decode(),
-            f"{counted(len(cursor.matches), 'item')} matching.",
-            gap=cursor.gap,
-            matching=events if first else (),
-            trust_scope=f"{api.host}/{self.target.repo}" if self.target.repo else None,
-        )
+        batch = results.batch(self.target, events, cursor.gap, first=first)
+        # A busy repository's webhooks would use up the search API's small limit.
+        return replace(batch, aliases=[]) if self.searches else batch
 
     async def _list(self, cursor: GitHubSearchCursor) -> list[SearchHit] | None:
         """A repository's own list never lags, and is free while it is unchanged.
@@ -108,7 +93,7 @@ class SearchReader:
         if response.status == 304:
             cursor.etag = known
             return None
-        hits = decode(response, list[SearchHit])
+        hits = self.host.api.decode(response, list[SearchHit])
         if len(hits) >= PAGE_SIZE:
             cursor.uses_search = True
             return None
@@ -153,25 +138,19 @@ class SearchReader:
 
     async def _check_labels(self, cursor: GitHubSearchCursor) -> None:
         """GitHub finds nothing for a label that is misspelt or renamed, and does not say why."""
-        repo, wanted = self.target.repo, [n for each in self.target.values("label") for n in each]
-        if cursor.matches or not (repo and wanted):
+        repo = self.target.repo
+        if cursor.matches or not (repo and self.target.values("label")):
             cursor.gap, cursor.label_pages = "", []
             return
         path = f"/repos/{repo}/labels"
         labels = await self.host.api.whole(path, list[RepoLabel], cursor.label_pages)
         if labels.changed:
-            names = {label.name.lower() for label in labels.sent}
-            gaps = (f"{repo} has no label `{name}`." for name in wanted if name not in names)
-            cursor.gap, cursor.label_pages = " ".join(gaps), labels.pages
+            cursor.gap = self.target.missing_labels(label.name for label in labels.sent)
+            cursor.label_pages = labels.pages
 
     async def _conditions(self) -> list[SearchCondition]:
-        required = not self.target.has_operators
-        comments = [SearchCondition("comment", (forges.ANYONE,))]
-        return (comments if self.target.looks_at_comments else []) + [
-            SearchCondition(kind, tuple([await self._login(value) for value in any_of]), required)
-            for qualifier, kind in _ACTIONS.items()
-            for any_of in self.target.values(qualifier)
-        ]
+        names_me = any("@me" in term for term in self.target.terms)
+        return forges.search_conditions(self.target, await self._login("@me") if names_me else "")
 
     async def _login(self, value: str) -> str:
         if value != "@me":

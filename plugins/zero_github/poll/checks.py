@@ -1,23 +1,22 @@
 """Reads a commit's check runs, workflow runs and statuses, and the evidence for each failure."""
 
-import asyncio
 import contextlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from urllib.parse import quote
 
 from zero_github.client import models
-from zero_github.client.api import ApiRefusal, GitHubApi
+from zero_github.client.api import GitHubApi
 from zero_github.cursor import GitHubChecks, SeenWorkflow
 from zero_github.poll.logs import read_job_log
 from zero_github.settings import DOT_COM
 from zero_github.snapshots import checks as snapshots
 from zero_github.snapshots.checks import ACTIONS, RUN, STATUS
 from zero_hub.api import ZeroError
-from zero_hub.api.forges import CheckEvidence, CheckSnapshot
+from zero_hub.api.forges import ApiRefusal, CheckEvidence, CheckSnapshot, gather_evidence
 
 _EXPLAINED_IN_A_READ = 10
-_EVIDENCE_SECONDS = 20
 
 
 @dataclass(frozen=True)
@@ -101,51 +100,22 @@ class CheckReader:
         self, checks: Sequence[CheckSnapshot], base: str = "", head: str = ""
     ) -> dict[str, CheckEvidence]:
         """By check key. What cannot be read in time is left out."""
-        logs: dict[str, str] = {}
-        remarks: dict[str, list[str]] = {}
-        failed = {check.identity for check in checks if check.outcome == "failed"}
-        on_base: set[str] = set()
-        was_on_base: set[str] = set()
+        if not base:
+            return await gather_evidence(checks, self._explain)
+        now, then = partial(self.every, base, branch=True), partial(self._of_base_then, base, head)
+        return await gather_evidence(checks, self._explain, now, then)
 
-        async def read_log(check: CheckSnapshot) -> None:
+    async def _explain(self, check: CheckSnapshot) -> CheckEvidence:
+        log, remarks = "", list[str]()
+        with contextlib.suppress(ZeroError):  # Logs need a token.
+            if check.outcome == "failed" and self.api.token and (job := await self._job(check)):
+                log = await read_job_log(self.api, self.repo, job)
+        # A failed job's annotations repeat its log, unless it was stopped from outside.
+        if check.findings and (check.note or not log):
             with contextlib.suppress(ZeroError):
-                if self.api.token and (job := await self._job(check)):  # Logs need a token.
-                    logs[check.key] = await read_job_log(self.api, self.repo, job)
-
-        async def read_annotations(check: CheckSnapshot) -> None:
-            with contextlib.suppress(ZeroError):
-                if check.findings:
-                    found = await self._annotations(int(check.ref.split()[1]))
-                    remarks[check.key] = snapshots.annotation_lines(found)
-
-        async def explain(check: CheckSnapshot) -> None:
-            if check.outcome == "failed":
-                await read_log(check)
-            # A failed job's annotations repeat its log, unless it was stopped from outside.
-            if check.note or not logs.get(check.key):
-                await read_annotations(check)
-
-        async def read_base() -> None:
-            with contextlib.suppress(ZeroError):
-                if base and failed:
-                    found = await self.every(base, branch=True)
-                    on_base.update(each.identity for each in found if each.outcome == "failed")
-                    if failed - on_base:
-                        found = await self._of_base_then(base, head)
-                        was_on_base.update(c.identity for c in found if c.outcome == "failed")
-
-        with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(_EVIDENCE_SECONDS):
-                await asyncio.gather(read_base(), *map(explain, checks[:_EXPLAINED_IN_A_READ]))
-        return {
-            check.key: CheckEvidence(
-                logs.get(check.key, ""),
-                check.identity in on_base,
-                "\n".join(remarks.get(check.key, ())),
-                was_on_base=check.identity in was_on_base,
-            )
-            for check in checks
-        }
+                found = await self._annotations(int(check.ref.split()[1]))
+                remarks = snapshots.annotation_lines(found)
+        return CheckEvidence(log, findings="\n".join(remarks))
 
     async def _of_base_then(self, base: str, head: str) -> list[CheckSnapshot]:
         """Checks run on a merge with the base as it was, which may have been mended since."""

@@ -9,22 +9,23 @@ from functools import cached_property, partial
 from msgspec.structs import replace
 
 from zero_github.client import models
-from zero_github.client.api import ApiRefusal, E, PagedList
+from zero_github.client.api import E, PagedList
 from zero_github.client.graphql import THREADS
 from zero_github.client.hosts import GitHubHost
 from zero_github.cursor import GitHubCursor
 from zero_github.snapshots.comments import comment_key, description_of, from_rest
-from zero_github.targets.parse import Target
+from zero_github.targets.parse import comment_id, inline_id
 from zero_github.trust import may_be_stranger
 from zero_hub.api import Event, ZeroError
 from zero_hub.api.forges import (
     DELETED,
+    ApiRefusal,
     AuthorTrust,
     ConversationUpdate,
     EventChanges,
     ForgeComment,
+    ItemTarget,
     ReviewThread,
-    checks_ended,
     dismissal_event,
     is_reply_to,
     thumbs_up_event,
@@ -39,7 +40,7 @@ _LISTS = ("comments", "reviews", "inline")
 @dataclass
 class CommentReader:
     host: GitHubHost
-    target: Target
+    target: ItemTarget
     cursor: GitHubCursor
     now: float
     first: bool
@@ -71,8 +72,8 @@ class CommentReader:
         listing = await self.host.api.pages(path, list[models.RestComment], known)
         comments = self._typed(listing.sent)
         changed = [] if self.first else self.conversation.changed(comments)
-        if self.target.comment and changed:
-            changed = await self._in_thread(changed, self.target.comment)
+        if comment_id(self.target) and changed:
+            changed = await self._in_thread(changed, comment_id(self.target))
         trust = await self._trust(changed, ())
         gone = await self._deleted(listing, cursor.comments, inline=False)
         events = self.conversation.events(changed, (), trust)
@@ -118,7 +119,7 @@ class CommentReader:
         elif self.host.graphql.is_available(THREADS):
             with contextlib.suppress(ZeroError):  # the slow query asks for another try
                 self._threads = await self.host.graphql.threads(cursor.item.node)
-                return self.conversation.thread_events(self._threads, self.target.inline)
+                return self.conversation.thread_events(self._threads, inline_id(self.target))
         return []
 
     async def thumbs_up(self) -> list[Event]:
@@ -166,9 +167,6 @@ class CommentReader:
         still_open = self.conversation.still_open(self._on_diff, self._threads)
         return self.conversation.open_events(still_open, await self._trust(still_open, ()))
 
-    def finish(self) -> EventChanges:
-        return self.conversation.finish(checks_ended=checks_ended(self.cursor))
-
     def refetch_last_pages(self) -> None:
         """Have the next read get these in full, as a 304 would hide that another page follows.
 
@@ -202,7 +200,7 @@ class CommentReader:
         ready, drafts, unmatched = [], False, []
         for comment in comments:
             wrapper = comment.pull_request_review_id
-            if self.target.inline not in (0, comment.root):
+            if inline_id(self.target) not in (0, comment.root):
                 continue
             was_seen = self.first or comment.id in cursor.unmatched or comment.id in cursor.inline
             if wrapper and states.get(wrapper) == "PENDING":

@@ -9,10 +9,8 @@ from msgspec import Struct
 from zero_github.client.api import GitHubApi
 from zero_github.settings import DOT_COM
 from zero_hub.api import ZeroError
-from zero_hub.api.forges import FailedStep, LogExcerpt, printable
+from zero_hub.api.forges import FailedStep
 
-LOG_SECONDS = 15
-"""A log that takes longer gives the excerpt of what has come."""
 _STEPS_SECONDS = 3
 
 
@@ -30,17 +28,10 @@ class _JobSteps(Struct):
 async def read_job_log(api: GitHubApi, repo: str, job: int) -> str:
     """The excerpt, and a command that prints the whole log. Empty if the job has no log."""
     path = f"/repos/{repo}/actions/jobs/{job}"
-    excerpt, whole = LogExcerpt(await _failed_step(api, path)), False
-    with contextlib.suppress(TimeoutError, ZeroError):
-        async with asyncio.timeout(LOG_SECONDS):
-            await api.rest(f"{path}/logs", stream=excerpt.feed)
-            whole = True
-    if not (text := printable(excerpt.finish())):
-        return ""
     # `gh run view --log` refuses until the job's whole run has ended.
     where = "" if api.host == DOT_COM else f" --hostname {api.host}"
-    cut = "" if whole else "Only the start of the log could be read. "
-    return f"{text}\n\n{cut}The whole log: gh api{where} {path[1:]}/logs"
+    whole = f"gh api{where} {path[1:]}/logs"
+    return await api.read_log(f"{path}/logs", whole, await _failed_step(api, path))
 
 
 async def _failed_step(api: GitHubApi, path: str) -> FailedStep | None:

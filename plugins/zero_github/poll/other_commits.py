@@ -4,24 +4,15 @@ import contextlib
 import time
 from urllib.parse import quote
 
-from zero_github.client.api import ApiRefusal, decode
 from zero_github.client.models import RestCommit
 from zero_github.cursor import GitHubChecks, GitHubCursor
 from zero_github.poll.checks import CheckReader
 from zero_github.snapshots.item import commit_snapshot
 from zero_hub.api import forges
-from zero_hub.api.forges import CheckSnapshot, EventChanges, PullDetails
+from zero_hub.api.forges import ApiRefusal, CheckSnapshot, EventChanges, PullDetails
 
-_LOOK_SECONDS = 60
 _PAGE_SIZE = 100
 _MOST_PAGES = 10
-
-
-def are_due(cursor: GitHubCursor, now: float) -> bool:
-    """Nothing on the pull request shows a change to these, so they are read by the clock."""
-    red_base = cursor.item.state == "open" and any(c.on_base for c in cursor.checks.seen.values())
-    merged = cursor.item.state == "merged"
-    return (red_base or merged) and now >= cursor.looked + _LOOK_SECONDS
 
 
 async def read_base(reader: CheckReader, cursor: GitHubCursor) -> EventChanges:
@@ -61,7 +52,7 @@ async def read_reverts(
     response = await reader.api.rest(path, cursor.base_etag)
     if response.status == 304:
         return EventChanges()
-    commits = decode(response, list[RestCommit])
+    commits = reader.api.decode(response, list[RestCommit])
     for page in range(1, _MOST_PAGES):
         if len(commits) < page * _PAGE_SIZE or any(c.sha == cursor.base_tip for c in commits):
             break

@@ -6,22 +6,19 @@ from collections import Counter
 from collections.abc import AsyncIterator, Mapping
 from dataclasses import dataclass
 
-from zero_github.client.api import RateLimited
 from zero_github.client.graphql import PROBE_SIZE, THREADS, merge_part, omits_a_check
 from zero_github.client.hosts import GitHubHost, GitHubHosts
 from zero_github.client.rate_limits import CROWD, LOW, SHARE, Urgency, poll_interval
 from zero_github.cursor import GitHubCursor, load
-from zero_github.poll import other_commits
 from zero_github.poll.topic_reader import Depth, TopicReader, first_cursor
 from zero_github.settings import GitHubSettings
-from zero_github.snapshots.item import aliases, names
-from zero_github.targets.parse import Target, parse, parse_topic
-from zero_hub.api import Batch, Context, TryLater, ZeroError, forges
+from zero_github.targets.parse import LINKS, comment_id, parse, parse_topic
+from zero_hub.api import Batch, Context, forges
+from zero_hub.api.forges import ItemTarget, RateLimited
 
 _ACTIVE_SECONDS = 900
 _SWEEP_SECONDS = 780
 """A silent edit must arrive within 15 minutes, and a sweep may have to queue for two."""
-_PATIENCE_SECONDS = 240
 _SLOW_EVERY = 5
 _SETTLE_POLLS = 0.75
 """How long ended checks settle. Under one poll, since reads may come slightly early."""
@@ -38,7 +35,7 @@ _MOST_FAST_TOPICS = 100
 class _Watch:
     """A topic's scheduling state, which is kept in memory only."""
 
-    target: Target
+    target: ItemTarget
     scheduled: bool = False
     """False for a read that a push or a person asked for."""
     probe: str = ""
@@ -88,7 +85,9 @@ class PollScheduler:
         depth = self._depth(host, watch, cursor, probe) if cursor and scheduled else Depth.FULL
         if cursor and depth is None:
             wait = self._pace(host, watch, cursor, probed=True)
-            return Batch(wait=wait, gap=_gap(cursor), detail=self._detail(host, cursor))
+            return Batch(
+                wait=wait, gap=forges.describe_gaps(cursor), detail=self._detail(host, cursor)
+            )
         recheck = bool(cursor and probe and probe in (cursor.probe, watch.read_at_probe))
         async with self._read_slot(recheck=recheck):
             first, depth = cursor is None, depth or Depth.FULL
@@ -99,9 +98,17 @@ class PollScheduler:
             host = host.answering_from(preloaded)
             cursor = cursor or await first_cursor(host, target)
             now, settle = self._ctx.now(), _SETTLE_POLLS * self._poll_seconds
-            reader = TopicReader(host, watch.target, cursor, depth, now, settle, first)
+            reader = TopicReader(
+                host=host,
+                target=target,
+                cursor=cursor,
+                depth=depth,
+                now=now,
+                settle=settle,
+                first=first,
+            )
             reader.merge_moved = merge_part(probe) != watch.merge_read_at if probe else None
-            await reader.run()
+            await reader.run(asked=depth is Depth.FULL)
         cursor.preloaded = bool(preloaded) or (cursor.preloaded and depth is Depth.CHECKS)
         if preloaded:  # It came in one answer with all the rest, so it needs no second read.
             probe = cursor.probe = preloaded.fingerprint
@@ -132,16 +139,10 @@ class PollScheduler:
         self, reader: TopicReader, watch: _Watch, probe: str, *, scheduled: bool
     ) -> Batch:
         host, cursor, news, now = reader.host, reader.cursor, reader.news, reader.now
-        failure = max(reader.failures.values(), key=_wait_asked, default=None)
-        gap = _gap(cursor)
-        if failure:
+        if reader.failures:
             watch.swept, watch.read_at_probe = 0, ""
             watch.failing_since = watch.failing_since or now
-            lasting = now - watch.failing_since >= _PATIENCE_SECONDS and not _wait_asked(failure)
-            if reader.first or not (news.events or lasting):
-                raise failure
-            # From here on the hub does not back off, so the parts that work stay current.
-            gap += " A part of it keeps failing, and the rest is read." if lasting else ""
+            reader.raise_failure(watch.failing_since)
         else:
             watch.failing_since = 0
             watch.swept = watch.swept if reader.depth in (Depth.LIGHT, Depth.CHECKS) else now
@@ -151,9 +152,9 @@ class PollScheduler:
             # Each refusal is charged, so the tries grow further apart.
             watch.gap_since = watch.gap_since or now
             watch.retry_gaps = now + min(max(now - watch.gap_since, 30), _SWEEP_SECONDS)
-        complete = not failure and not cursor.unmatched
+        complete = not reader.failures and not cursor.unmatched
         if news.events and not reader.first:
-            cursor.serial, cursor.changed, cursor.probe = cursor.serial + 1, now, ""
+            cursor.probe = ""
         watch.merge_read_at = merge_part(probe) if complete and not reader.merge_unread else ""
         if probe:
             # REST may lag behind GraphQL, so a fingerprint is believed after a second read.
@@ -161,25 +162,9 @@ class PollScheduler:
             cursor.probe, watch.read_at_probe = probe if sure else "", probe if complete else ""
         elif not complete:
             cursor.probe = ""
-        done = complete and cursor.item.state == "merged"
         probed = bool(probe) or (not scheduled and host.graphql.is_available())
-        return Batch(
-            [] if reader.first else news.events,
-            forges.dump(cursor),
-            forges.describe(cursor, whole=watch.target.whole),
-            names(cursor.item, watch.target),
-            news.withdraw,
-            self._pace(host, watch, cursor, probed=probed),
-            done=done,
-            gap=gap,
-            detail=self._detail(host, cursor) + (f"; {failure.message}" if failure else ""),
-            hurry=news.hurry,
-            open_events=reader.open_events,
-            trust_scope=f"{watch.target.host}/{cursor.item.repo}",
-            aliases=aliases(cursor.item, watch.target),
-            linger=forges.AFTER_MERGE_SECONDS if done and watch.target.whole else 0,
-            pull=forges.pull_status(cursor),
-        )
+        wait, detail = self._pace(host, watch, cursor, probed=probed), self._detail(host, cursor)
+        return reader.batch(LINKS, wait, detail, watch.failing_since, whole=complete)
 
     @property
     def _poll_seconds(self) -> float:
@@ -199,7 +184,9 @@ class PollScheduler:
             watch = self._watch(topic)
             period = _SLOW_EVERY * max(watch.wait, self._poll_seconds)
             period *= 2 if watch.quiet and self._topics[name] > CROWD else 1
-            wanted = cursor.item.head and not watch.target.comment and cursor.item.state != "merged"
+            wanted = (
+                cursor.item.head and not comment_id(watch.target) and cursor.item.state != "merged"
+            )
             if idle and wanted and watch.asked_slowly // period != now // period:
                 slow[topic], watch.asked_slowly = cursor, now
             elif watch.quiet and cursor.probe:  # A slow round also finds what a glance misses.
@@ -230,7 +217,7 @@ class PollScheduler:
             stale &= self._rechecks < _CHARGED_SWEEPS and api.quota.rest.has_spare(
                 SHARE / 2, 600, now
             )
-        due = _is_due(watch.target, cursor, now) or (
+        due = forges.is_due(watch.target, cursor, now) or (
             spare and probe and omits_a_check(probe, cursor)
         )
         if probe and probe == cursor.probe:
@@ -286,19 +273,3 @@ class PollScheduler:
             else "",
         ]
         return "; ".join(filter(None, facts))
-
-
-def _is_due(target: Target, cursor: GitHubCursor, now: float) -> bool:
-    """Whether there may be news that no change of the probe would show."""
-    if forges.bots_are_done(cursor, now, checks_ended=forges.checks_ended(cursor)):
-        return True
-    at = forges.next_change(cursor)
-    return target.whole and (other_commits.are_due(cursor, now) or (at is not None and at <= now))
-
-
-def _wait_asked(failure: ZeroError) -> float:
-    return (failure.after or 0) if isinstance(failure, TryLater) else 0
-
-
-def _gap(cursor: GitHubCursor) -> str:
-    return " ".join(gap for _, gap in sorted(cursor.gaps.items()))

@@ -1,20 +1,14 @@
-"""One read of one topic, by conditional REST.
-
-Each part updates its own fields of the cursor, and only once it is read whole. So a part that
-fails neither holds up the others nor skips anything.
-"""
+"""One read of one topic, by conditional REST."""
 
 import asyncio
 import contextlib
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import Enum, auto
-from functools import partial
-from typing import TypeVar
+from functools import cached_property, partial
 
 from msgspec import structs
 
-from zero_github.client.api import ApiRefusal, GitHubApi, decode
+from zero_github.client.api import GitHubApi
 from zero_github.client.graphql import has_flipped, merge_signs
 from zero_github.client.hosts import GitHubHost
 from zero_github.client.models import CommitComparison, IssueEvent, RestIssue, RestPull
@@ -26,11 +20,10 @@ from zero_github.snapshots import merge
 from zero_github.snapshots.checks import RUN, STATUS
 from zero_github.snapshots.comments import description_of
 from zero_github.snapshots.item import is_private, item_snapshot, location, push_snapshot
-from zero_github.targets.parse import Target
-from zero_hub.api import Event, Response, Trouble, TryLater, ZeroError, forges
-from zero_hub.api.forges import EventChanges, ItemSnapshot, PushSnapshot
+from zero_github.targets.parse import comment_id, inline_id
+from zero_hub.api import Event, Response, ZeroError, forges
+from zero_hub.api.forges import ApiRefusal, EventChanges, ItemSnapshot, ItemTarget, PushSnapshot
 
-T = TypeVar("T")
 _UNREAD = "unread"
 """As a cursor's `signs` it matches no digest, so that the slow query asks for another read."""
 _NO_CHECK_RUNS = (
@@ -51,22 +44,22 @@ class Depth(Enum):
     """Also the review threads, and what the token was refused before."""
 
 
-async def fetch_item(api: GitHubApi, target: Target) -> tuple[RestIssue, Response]:
+async def fetch_item(api: GitHubApi, target: ItemTarget) -> tuple[RestIssue, Response]:
     """Pull requests and issues share their numbers, and a link may give the wrong kind."""
     try:
         response = await api.rest(f"/repos/{target.repo}/pulls/{target.number}")
-        return decode(response, RestPull), response
+        return api.decode(response, RestPull), response
     except ApiRefusal as refusal:
         if refusal.status not in (403, 404):
             raise
         response = await api.rest(f"/repos/{target.repo}/issues/{target.number}")
-        issue = decode(response, RestIssue)
+        issue = api.decode(response, RestIssue)
         if issue.html_url.rpartition("/")[0].endswith("/pull"):
             raise
         return issue, response
 
 
-async def first_cursor(host: GitHubHost, target: Target) -> GitHubCursor:
+async def first_cursor(host: GitHubHost, target: ItemTarget) -> GitHubCursor:
     found, response = await fetch_item(host.api, target)
     item = forges.seen_item(await _snapshot(host, target, found))
     cursor = GitHubCursor(item, changed=found.updated_at.timestamp())
@@ -76,7 +69,7 @@ async def first_cursor(host: GitHubHost, target: Target) -> GitHubCursor:
     return cursor
 
 
-async def _snapshot(host: GitHubHost, target: Target, found: RestIssue) -> ItemSnapshot:
+async def _snapshot(host: GitHubHost, target: ItemTarget, found: RestIssue) -> ItemSnapshot:
     repo, number = location(found, target.repo, target.number)
     author = await host.trust.author(found, repo, is_private(found))
     host.texts.keep(found.node_id, [description_of(found)])
@@ -89,46 +82,45 @@ async def _snapshot(host: GitHubHost, target: Target, found: RestIssue) -> ItemS
     return item_snapshot(found, target, author, closing)
 
 
-@dataclass
-class TopicReader:
+@dataclass(kw_only=True)
+class TopicReader(forges.TopicRead[GitHubCursor]):
     host: GitHubHost
-    target: Target
-    cursor: GitHubCursor
     depth: Depth
-    now: float
-    settle: float
-    """How long checks must stay ended to be believed, as a job is listed only once it starts."""
-    first: bool = False
     merge_moved: bool | None = None
     """Whether the probe showed a change to what decides a merge. None if there was no probe."""
     merge_unread: bool = False
     """Whether those facts were asked for in vain."""
-    news: EventChanges = field(default_factory=EventChanges)
-    open_events: list[Event] = field(default_factory=list)
-    failures: dict[str, ZeroError] = field(default_factory=dict)
-    """Temporary errors and refused tokens, by part. Any other error is recorded as a gap."""
-    _last: EventChanges = field(default_factory=EventChanges)
     _threads_flipped: bool = False
     """Whether the merge facts show a thread resolved or reopened, which the verdict must know."""
     _pull: RestPull | None = None
     """The pull request, if this read found it changed."""
 
-    async def run(self) -> None:
+    def __post_init__(self) -> None:
+        self.retry_gaps = self.depth in (Depth.SWEEP, Depth.FULL)  # Each refusal is charged.
+
+    @cached_property
+    def _comments(self) -> CommentReader:
+        return CommentReader(self.host, self.target, self.cursor, self.now, self.first)
+
+    @property
+    def conversation(self) -> forges.ConversationUpdate:
+        return self._comments.conversation
+
+    async def read_parts(self, was_merged: bool) -> None:
         cursor, target = self.cursor, self.target
-        was_merged = cursor.item.state == "merged"
         if not self.first and self.depth not in (Depth.SWEEP, Depth.CHECKS):
             await self._item()
         is_pull = bool(cursor.item.head)
         moved = cursor.listed != cursor.item.stamp or (cursor.item.state == "merged") != was_merged
         lists = self.depth not in (Depth.LIGHT, Depth.CHECKS) or moved or bool(cursor.unmatched)
-        conversation = CommentReader(self.host, target, cursor, self.now, self.first)
+        conversation = self._comments
         if moved:
             conversation.refetch_last_pages()
         parts = []
-        if lists and not target.inline:
-            parts.append(self._part("comments", conversation.comments))
-        if lists and is_pull and not target.comment:
-            parts.append(self._part("reviews", conversation.reviews))
+        if lists and not inline_id(target):
+            parts.append(self.part("comments", conversation.comments))
+        if lists and is_pull and not comment_id(target):
+            parts.append(self.part("reviews", conversation.reviews))
         if is_pull and target.whole and (self.first or cursor.item.state != "merged"):
             parts.append(self._checks())
         for news in await asyncio.gather(*parts):
@@ -137,37 +129,25 @@ class TopicReader:
             conversation.refetch_last_pages()
         if lists:
             cursor.listed = "" if self.failures else cursor.item.stamp
-        if is_pull and not target.comment and self.depth is Depth.FULL and not was_merged:
+        if is_pull and not comment_id(target) and self.depth is Depth.FULL and not was_merged:
             self.news.events += await conversation.threads() + await conversation.thumbs_up()
         elif self._threads_flipped:
             self.news.events += await conversation.threads()
-        if is_pull and target.whole:
-            await self._other_commits(was_merged)
-            self.news.add(forges.update_verdict(cursor, self.now, complete=not self.failures))
-        if self.first:
-            self.open_events += forges.open_problems(cursor, self.news.events)
-            self.open_events += await conversation.open_events()
-        self.news.add(conversation.finish())
-        self.news.add(self._last)
-        if was_merged:  # What could wait, such as a bot's release note, brings no task back.
-            self.news.events = [each for each in self.news.events if not each.patience]
 
-    async def _part(self, name: str, read: Callable[[], Awaitable[T]]) -> T | None:
-        if name in self.cursor.gaps and self.depth not in (Depth.SWEEP, Depth.FULL):
-            return None  # each refusal is charged
-        try:
-            found = await read()
-        except TryLater as failure:
-            self.failures[name] = failure
-        except Trouble as trouble:
-            if isinstance(trouble, ApiRefusal) and trouble.status == 401:
-                self.failures[name] = trouble
-            else:
-                self.cursor.gaps[name] = f"Its {name} cannot be read. {trouble}"
-        else:
-            self.cursor.gaps.pop(name, None)
-            return found
-        return None
+    async def read_base(self) -> EventChanges:
+        return await other_commits.read_base(self._check_reader(), self.cursor)
+
+    async def read_reverts(self, pull: forges.PullDetails) -> EventChanges:
+        return await other_commits.read_reverts(self._check_reader(), self.cursor, pull)
+
+    async def read_merge_commit(self, sha: str) -> EventChanges:
+        return await other_commits.read_merge_commit(self._check_reader(), self.cursor, sha)
+
+    async def open_comments(self) -> list[Event]:
+        return await self._comments.open_events()
+
+    def _check_reader(self) -> CheckReader:
+        return CheckReader(self.host.api, self.cursor.item.repo, self.cursor.checks.denied)
 
     async def _item(self) -> None:
         cursor, api, old = self.cursor, self.host.api, self.cursor.item
@@ -176,7 +156,7 @@ class TopicReader:
         response = await api.rest(path, "" if old.head and not old.pull else cursor.etag)
         if response.status == 304:
             return
-        found = decode(response, RestPull if old.head else RestIssue)
+        found = api.decode(response, RestPull if old.head else RestIssue)
         new, viewer = await _snapshot(self.host, self.target, found), await api.viewer()
         pushed = self.target.whole and new.head != old.head
         push = await self._compare(old.head, new.head) if pushed else None
@@ -186,7 +166,7 @@ class TopicReader:
             news.events = await reader.with_description(news.events, found, old.body)
             self.news.add(news)
         if new.state == "merged" and old.state != "merged":
-            self._last = forges.merged_events(new, viewer)
+            self.last = forges.merged_events(new, viewer)
         cursor.etag = response.headers.get("etag", "")
         self._pull = found if isinstance(found, RestPull) else None
 
@@ -208,13 +188,13 @@ class TopicReader:
         state = cursor.checks
         if not state.moved:  # Version 0.1.0 stored too little of each check.
             state.pages = {}
-        pages, retry = dict(state.pages), self.depth in (Depth.SWEEP, Depth.FULL)
+        pages, retry = dict(state.pages), self.retry_gaps
         light = self.depth is Depth.LIGHT and bool(state.told or not api.token) and not state.ended
         runs, statuses = await asyncio.gather(
-            self._part(
+            self.part(
                 "check runs", partial(reader.runs, item.head, state, retry=retry, light=light)
             ),
-            self._part("statuses", partial(reader.statuses, item.head, state)),
+            self.part("statuses", partial(reader.statuses, item.head, state)),
         )
         cursor.gaps.pop("checks", None)
         if state.denied:
@@ -265,21 +245,3 @@ class TopicReader:
                     each for each in await reader.every(left.commit) if each.outcome == "failed"
                 ]
         return forges.update_merge(cursor, found, failed, await reader.evidence(failed))
-
-    async def _other_commits(self, was_merged: bool) -> None:
-        cursor, pull = self.cursor, self.cursor.item.pull
-        asked = self.depth is Depth.FULL and was_merged
-        if self.first or not pull or not (asked or other_commits.are_due(cursor, self.now)):
-            return
-        where = (CheckReader(self.host.api, cursor.item.repo, cursor.checks.denied), cursor)
-        reads: list[Callable[[], Awaitable[EventChanges]]] = []
-        if cursor.item.state == "open":
-            reads.append(partial(other_commits.read_base, *where))
-        elif was_merged:
-            reads.append(partial(other_commits.read_reverts, *where, pull))
-            if pull.merge_commit:
-                reads.append(partial(other_commits.read_merge_commit, *where, pull.merge_commit))
-        cursor.looked = self.now
-        for read in reads:
-            with contextlib.suppress(ZeroError):  # The next look tries again.
-                self.news.add(await read())

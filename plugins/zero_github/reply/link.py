@@ -1,15 +1,13 @@
 """Finds the comment that a link names, so that one with no event can be answered."""
 
 import re
-from dataclasses import replace
 
-from zero_github.client.api import ApiRefusal
 from zero_github.client.hosts import GitHubHosts
 from zero_github.client.models import InlineComment, RestComment, RestReview
 from zero_github.snapshots.comments import from_rest
 from zero_github.targets.parse import parse
 from zero_hub.api import Event, NotFound
-from zero_hub.api.forges import EventRef, dump
+from zero_hub.api.forges import ApiRefusal, EventRef, dump
 
 _ANCHOR = re.compile(r"#(issuecomment-|pullrequestreview-|(?:discussion_)?r)(\d{1,18})\b", re.I)
 
@@ -39,4 +37,4 @@ async def find_event(link: str, hosts: GitHubHosts) -> tuple[str, Event] | None:
         raise missing
     ref = dump(EventRef("words", comment.anchor, comment.root))
     event = Event(comment.anchor, "A comment", url=comment.url, ref=ref)
-    return replace(target, inline=0, comment=0).topic, event
+    return target.whole_item.topic, event

@@ -14,7 +14,7 @@ from zero_github.poll.topic_reader import fetch_item
 from zero_github.reply import writer
 from zero_github.snapshots.comments import comment_key
 from zero_github.snapshots.item import location
-from zero_github.targets.parse import parse, parse_topic
+from zero_github.targets.parse import comment_id, parse, parse_topic
 from zero_hub.api import Context, Event, InvalidInput, Posted, ZeroError, format_duration, proxy_for
 from zero_hub.api.agents import Program, communicate, describe_exit, run_briefly
 from zero_hub.api.forges import ReviewThread, ref_of, thread_key
@@ -30,8 +30,7 @@ async def reply(
     target, ref = parse_topic(topic), ref_of(event)
     host = await hosts.get(target.host)
     api = host.api
-    if not api.token:
-        raise ZeroError("Replying needs a token.", f"Give one with {api.how_to_sign_in}.")
+    api.require_token("Replying")
     if len(text) > _LONGEST_COMMENT:
         raise InvalidInput(f"GitHub takes {_LONGEST_COMMENT:,} characters at most.", "Shorten it.")
     if resolve and not (ref.root or text.strip()):
@@ -41,8 +40,7 @@ async def reply(
         follow.topic: follow.cursor
         for follow in await ctx.follows()
         # It may also show as a mention on a search.
-        if replace(parse(follow.topic) or target, inline=target.inline, comment=target.comment)
-        == target
+        if (parse(follow.topic) or target).whole_item == target.whole_item
     }
     stored = cursors.get(topic)
     cursor = load(stored) if stored else None
@@ -62,10 +60,9 @@ async def reply(
 
     keys, url = [], event.url
     if text.strip():
-        if target.comment:
+        if comment_id(target):
             # An issue's comments are flat: it is the link that puts this one in the thread.
-            anchor = comment_key(target.comment, inline=False)
-            text += f"\n\nIn reply to {event.url.partition('#')[0]}#{anchor}"
+            text += f"\n\nIn reply to {event.url.partition('#')[0]}#{target.anchor}"
         post = writer.PostComment(repo, number, text, ref.root)
         posted = await _write(api, ctx, post, "Look at the page before you try again.")
         keys, url = [comment_key(posted.id, inline=bool(ref.root))], posted.url
@@ -87,7 +84,7 @@ async def reply(
 async def _write(
     api: GitHubApi, ctx: Context, write: writer.PostComment | writer.ResolveThread, if_failed: str
 ) -> writer.Written:
-    if wait := api.quota.blocked_for(ctx.now()):
+    if wait := api.pause.blocked_for(ctx.now()):
         remedy = f"Try again in {format_duration(wait)}. {if_failed}"
         raise ZeroError(f"{api.host} asked for a pause (a rate limit).", remedy)
     request = writer.WriteRequest(api.url, api.token, write)

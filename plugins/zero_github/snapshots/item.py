@@ -3,15 +3,14 @@
 import re
 
 from zero_github.client.models import CommitComparison, IssueEvent, RestCommit, RestIssue, RestPull
-from zero_github.targets.parse import Target, commit_name
 from zero_hub.api.forges import (
     AuthorTrust,
     CommitSnapshot,
     ItemSnapshot,
     ItemState,
+    ItemTarget,
     PullDetails,
     PushSnapshot,
-    SeenItem,
 )
 
 _LOCATION = re.compile(r"/([\w.-]+/[\w.-]+)/(?:pull|issues)/(\d+)$", re.ASCII)
@@ -28,7 +27,7 @@ def is_private(found: RestIssue) -> bool | None:
 
 
 def item_snapshot(
-    found: RestIssue, target: Target, author: AuthorTrust, closing: IssueEvent | None
+    found: RestIssue, target: ItemTarget, author: AuthorTrust, closing: IssueEvent | None
 ) -> ItemSnapshot:
     """`closing` is the event that closed a pull request which GitHub does not call merged."""
     pull = found if isinstance(found, RestPull) else None
@@ -76,21 +75,6 @@ def push_snapshot(compared: CommitComparison) -> PushSnapshot:
 def commit_snapshot(found: RestCommit) -> CommitSnapshot:
     made = found.commit.made.timestamp() if found.commit.made else 0
     return CommitSnapshot(found.sha, found.commit.message, made, found.html_url)
-
-
-def names(item: SeenItem, target: Target) -> list[str]:
-    """The names that a message elsewhere may use for it, including those from before a move."""
-    kinds = ("pull", "issues") if item.head else ("issues",)
-    homes = dict.fromkeys([(item.repo, item.number), (target.repo, target.number)])
-    links = [f"{repo}/{kind}/{number}" for repo, number in homes for kind in kinds]
-    return [*links, *(f"{repo.partition('/')[2]}#{number}" for repo, number in homes)]
-
-
-def aliases(item: SeenItem, target: Target) -> list[str]:
-    """The names that a webhook uses for it: its current repository and number, and its commit."""
-    sha = (item.pull and item.pull.merge_commit) or item.head
-    commit = [commit_name(target.host, item.repo, sha)] if sha and target.whole else []
-    return [Target(target.host, item.repo, item.number).topic, *commit]
 
 
 def _details(pull: RestPull, number: int, author: AuthorTrust, landing: str | None) -> PullDetails:

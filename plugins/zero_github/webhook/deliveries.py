@@ -1,11 +1,11 @@
-"""Finds the topics that a webhook's delivery is about."""
-
-from urllib.parse import parse_qs, urlsplit
+"""Checks the signature, and finds what a webhook's delivery is about."""
 
 import msgspec
 from msgspec import Struct
 
-from zero_github.targets.parse import Target, commit_name
+from zero_github.targets.parse import LINKS
+from zero_hub.api import WebhookRequest
+from zero_hub.api.forges import WebhookHint
 
 
 class _ItemRef(Struct):
@@ -34,25 +34,20 @@ class WebhookDelivery(Struct):
     sha: str = ""
 
 
-def read(body: bytes) -> WebhookDelivery | None:
-    """A webhook sends JSON, or by GitHub's default a form with the JSON in one field."""
-    if body.startswith(b"payload="):
-        body = parse_qs(body.decode(errors="replace")).get("payload", [""])[0].encode()
-    try:
-        return msgspec.json.decode(body, type=WebhookDelivery)
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-        return None
+class GitHubWebhooks:
+    title = "GitHub"
+    links = LINKS
 
+    def is_signed(self, request: WebhookRequest, secret: str) -> bool:
+        return request.is_signed("x-hub-signature-256", secret)
 
-def topics(delivery: WebhookDelivery) -> set[str]:
-    """The topics to hint at, even those not followed here, as another hub may follow them."""
-    if delivery.repository is None:
-        return set()
-    repo = delivery.repository.full_name.lower()
-    host = urlsplit(delivery.repository.html_url).netloc.lower()
-    check = delivery.check_run or delivery.check_suite or delivery.workflow_run or _CheckRef()
-    named = [delivery.pull_request, delivery.issue, *(check.pull_requests or ())]
-    found = {Target(host, repo, each.number).topic for each in named if each}
-    # A status, or a check on a fork's pull request, names only its commit.
-    sha = check.head_sha or delivery.sha
-    return found or ({commit_name(host, repo, sha)} if sha else set())
+    def webhook_hint(self, payload: bytes) -> WebhookHint | None:
+        sent = msgspec.json.decode(payload, type=WebhookDelivery)
+        if (repo := sent.repository) is None:
+            return None
+        check = sent.check_run or sent.check_suite or sent.workflow_run or _CheckRef()
+        named = [sent.pull_request, sent.issue, *(check.pull_requests or ())]
+        items = [f"#{each.number}" for each in named if each]
+        # A status, or a check on a fork's pull request, names only its commit.
+        commit = "" if items else check.head_sha or sent.sha
+        return WebhookHint(repo.html_url, repo.full_name, items, commit)

@@ -18,10 +18,11 @@ async def serve(
     ] = None,
 ) -> None:
     """Take GitHub's webhooks until stopped, so that a change is read at once."""
-    from zero_github.webhook.listener import listen
+    from zero_github.webhook.deliveries import GitHubWebhooks
+    from zero_hub.api.forges import serve_deliveries
 
     names = [*(host or ()), *ctx.settings(GitHubSettings).webhook.hosts]
-    async with listen(ctx, address, port, names) as bound:
+    async with serve_deliveries(GitHubWebhooks(), ctx, address, port, names) as bound:
         again = ["--port", str(bound), "--address", address, *(f"--host={n}" for n in host or ())]
         await caller.resume_with(["webhook", "serve", *again, *(["--json"] if caller.json else [])])
         url = f"http://{f'[{address}]' if ':' in address else address}:{bound}/"
@@ -32,7 +33,7 @@ async def serve(
 async def serve_if_set(ctx: Context) -> None:
     settings = ctx.settings(GitHubSettings).webhook
     if settings.port is not None:
-        from zero_github.webhook.listener import listen
+        from zero_github.webhook.deliveries import GitHubWebhooks
+        from zero_hub.api.forges import serve_forever
 
-        async with listen(ctx, settings.address, settings.port, settings.hosts):
-            await asyncio.Event().wait()
+        await serve_forever(GitHubWebhooks(), ctx, settings)

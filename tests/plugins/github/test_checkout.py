@@ -59,7 +59,7 @@ def test_a_remote_is_matched_as_written_and_as_rewritten(hub, github, git, remot
 
 def test_an_alias_of_another_host_is_not_github(hub, git):
     git("remote", "add", "origin", "git@other:acme/app.git")
-    assert "not a checkout with a remote on GitHub" in hub.fails("follow", task=hub.spawn())
+    assert "is on other, which the settings do not list" in hub.fails("follow", task=hub.spawn())
 
 
 @pytest.mark.parametrize("options", [(), ("--set-upstream",)])

@@ -1,5 +1,5 @@
 from tests.support.ci_logs import EXIT, at, outputs, stamped, step
-from zero_github.poll import logs
+from zero_hub.api.forges import client
 
 (GO,) = (each for each in outputs("tuning") if each.name == "go")
 
@@ -36,7 +36,7 @@ def test_a_log_is_read_though_its_jobs_steps_cannot_be(pr, pull, github):
 
 
 def test_a_download_that_stalls_gives_what_came(pr, pull, github, monkeypatch):
-    monkeypatch.setattr(logs, "LOG_SECONDS", 1)
+    monkeypatch.setattr(client, "LOG_SECONDS", 1)
     github.fail("/logs$", 200, b"FAILED test_it\n", headers={"content-length": "9999"})
     pull.check("tests", "failure")
     text = pr.one()

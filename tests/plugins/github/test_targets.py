@@ -6,8 +6,9 @@ from hypothesis import strategies as st
 
 from tests.support import git as repositories
 from tests.support.github_standin import FullStandIn
+from zero_github.settings import GitHubSettings
 from zero_github.standin.server import TOKEN
-from zero_github.targets.parse import parse, parse_remote
+from zero_github.targets.parse import LINKS, parse
 from zero_hub.api import Batch, Source, hookimpl
 
 
@@ -98,7 +99,7 @@ def test_a_topic_gives_itself(noise, core):
     ],
 )
 def test_remotes(url):
-    assert parse_remote(url) == ("github.com", "acme/app")
+    assert LINKS.remote(url, GitHubSettings()) == ("github.com", "acme/app")
 
 
 def test_in_a_checkout(hub, github):

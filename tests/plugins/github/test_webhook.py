@@ -7,9 +7,9 @@ import pytest
 
 from tests.support.github import REPOSITORY, SECRET, deliver
 from tests.support.ports import listens, reserved_port
-from zero_github.webhook.deliveries import read, topics
-from zero_github.webhook.listener import LARGEST_DELIVERY
+from zero_github.webhook.deliveries import GitHubWebhooks
 from zero_hub.api import WebhookRequest
+from zero_hub.api.forges.driver.webhooks import LARGEST_DELIVERY, hinted_names
 from zero_hub.testing import wait_for
 
 
@@ -74,7 +74,8 @@ def test_the_setting_listens_from_the_hubs_start(start_hub):
 
 def test_a_topic_that_only_another_hub_follows_is_hinted_at():
     said = {"repository": REPOSITORY, "check_run": {"pull_requests": [{"number": 7}]}}
-    assert topics(read(json.dumps(said).encode())) == {"github.com/acme/app#7"}
+    hint = GitHubWebhooks().webhook_hint(json.dumps(said).encode())
+    assert hinted_names(hint) == {"github.com/acme/app#7", "github.com/acme/app"}
 
 
 def test_the_signature_in_githubs_documentation():

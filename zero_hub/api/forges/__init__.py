@@ -24,6 +24,7 @@ from zero_hub.api.forges.client import (
     RateLimited,
     RatePause,
     TokenDoubted,
+    if_visible,
 )
 from zero_hub.api.forges.comment_events import (
     dismissal_event,
@@ -51,7 +52,12 @@ from zero_hub.api.forges.cursor import (
     dump,
     ref_of,
 )
+from zero_hub.api.forges.driver.checkout_targets import target_in_checkout
 from zero_hub.api.forges.driver.merge import merge_refusal
+from zero_hub.api.forges.driver.own_pulls import OwnPullFinder
+from zero_hub.api.forges.driver.pull_lookup import PullLookup
+from zero_hub.api.forges.driver.topic_read import TopicRead, describe_gaps, gather_evidence, is_due
+from zero_hub.api.forges.driver.webhooks import WebhookFormat, serve_deliveries, serve_forever
 from zero_hub.api.forges.forge import (
     BranchPull,
     Forge,
@@ -78,6 +84,7 @@ from zero_hub.api.forges.lists.search import (
     SearchCursor,
     SearchResults,
     check_match_count,
+    search_conditions,
 )
 from zero_hub.api.forges.logs import FailedStep, LogExcerpt, log_excerpt
 from zero_hub.api.forges.markup import outside_code, printable, visible
@@ -114,10 +121,10 @@ from zero_hub.api.forges.status.item_events import merged_events, seen_item, upd
 from zero_hub.api.forges.status.merge_events import new_queue_exit, update_merge
 from zero_hub.api.forges.status.summary import describe, open_problems
 from zero_hub.api.forges.status.verdict import next_change, pull_status, update_verdict
-from zero_hub.api.forges.targets.checkout import program_output
+from zero_hub.api.forges.targets.checkout import program_output, run_git
 from zero_hub.api.forges.targets.items import ItemTarget, commit_name
 from zero_hub.api.forges.targets.links import ForgeLinks
-from zero_hub.api.forges.targets.lists import BranchTarget, SearchTarget
+from zero_hub.api.forges.targets.lists import BranchTarget, SearchTarget, new_search
 
 __all__ = [
     "AFTER_MERGE_SECONDS",
@@ -161,9 +168,11 @@ __all__ = [
     "MergeSnapshot",
     "MergeState",
     "NotSupported",
+    "OwnPullFinder",
     "PostedComment",
     "PrintedLink",
     "PullDetails",
+    "PullLookup",
     "PushSnapshot",
     "PushedBranch",
     "QueueExit",
@@ -186,6 +195,8 @@ __all__ = [
     "SeenVerdict",
     "TextVersion",
     "TokenDoubted",
+    "TopicRead",
+    "WebhookFormat",
     "WebhookHint",
     "base_recovered",
     "bots_are_done",
@@ -195,9 +206,13 @@ __all__ = [
     "checks_to_explain",
     "commit_name",
     "describe",
+    "describe_gaps",
     "digest",
     "dismissal_event",
     "dump",
+    "gather_evidence",
+    "if_visible",
+    "is_due",
     "is_reply_to",
     "log_excerpt",
     "made_by",
@@ -205,6 +220,7 @@ __all__ = [
     "merge_refusal",
     "merged_events",
     "new_queue_exit",
+    "new_search",
     "next_change",
     "open_problems",
     "outside_code",
@@ -216,7 +232,12 @@ __all__ = [
     "read_reflog",
     "ref_of",
     "revert_events",
+    "run_git",
+    "search_conditions",
     "seen_item",
+    "serve_deliveries",
+    "serve_forever",
+    "target_in_checkout",
     "thread_key",
     "thumbs_up_event",
     "update_checks",

@@ -55,6 +55,16 @@ class AnswerTimeout(TryLater):
     """The forge or the hub gave up on a request, so a smaller one may work."""
 
 
+@contextlib.contextmanager
+def if_visible() -> Iterator[None]:
+    """Leave the block quietly if what it reads does not exist, or may not be seen."""
+    try:
+        yield
+    except ApiRefusal as refusal:
+        if refusal.status not in (403, 404):
+            raise
+
+
 @dataclass
 class TokenRefusals:
     """The 401s since a token last worked. A forge gives one now and then for a good token."""
@@ -182,6 +192,11 @@ class ForgeClient:
             "start the hub again with a new one."
         )
 
+    def require_token(self, doing: str) -> None:
+        """Raise unless there is a token. `doing` starts the message, as in `Merging`."""
+        if not self.token:
+            raise Trouble(f"{doing} needs a token.", f"Give one with {self.how_to_sign_in}.")
+
     async def viewer(self) -> str:
         """The token's login, in lower case. Empty if it has none, or may not ask."""
         if self._viewer is None and self.token:
@@ -195,12 +210,9 @@ class ForgeClient:
 
     async def get_or(self, path: str, kind: type[T], default: T) -> T:
         """The same, with `default` for what does not exist or may not be seen."""
-        try:
+        with if_visible():
             return await self.get(path, kind)
-        except ApiRefusal as refusal:
-            if refusal.status not in (403, 404):
-                raise
-            return default
+        return default
 
     async def get_all(
         self, path: str, kind: type[T], most: int | None = None, *, field: str = ""

@@ -28,6 +28,8 @@ class PullDetails(Struct, frozen=True, kw_only=True, omit_defaults=True):
     requested: tuple[str, ...] = ()
     """The people and teams whose review is awaited."""
     checks_url: str = ""
+    merge_base: str = ""
+    """The last commit of the base branch that the head has."""
     merge_commit: str = ""
     """The commit that put it on the base branch, once it is merged."""
     merged_at: float = 0

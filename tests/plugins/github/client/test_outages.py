@@ -3,9 +3,9 @@ import re
 import pytest
 
 from tests.support.clocks import stop_the_clock
-from zero_github.client import api
 from zero_github.client.rate_limits import BatchSize
 from zero_github.standin.server import TOKEN
+from zero_hub.api.forges import client
 
 BAD = {"message": "Bad credentials"}
 
@@ -74,7 +74,7 @@ def test_an_answer_that_drips_is_given_up_and_shown(pr, pull, github, monkeypatc
     github.drip("/pulls/1$")
     pull.comment("bob", "Kept")
     with monkeypatch.context() as patch:
-        patch.setattr(api, "ANSWER_SECONDS", 0.5)
+        patch.setattr(client, "ANSWER_SECONDS", 0.5)
         pr.news()
     assert "did not finish an answer in 0.5 seconds" in pr.row["trouble"]
     github.clear_faults()

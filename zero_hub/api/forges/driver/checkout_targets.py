@@ -1,28 +1,24 @@
 """Finds what `#12`, `!12` or nothing at all means in a git checkout."""
 
 import itertools
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 
 from zero_hub.api.errors import NotFound
-from zero_hub.api.forges.driver.hosts import ForgeHosts
-from zero_hub.api.forges.targets.checkout import forge_remotes, pushed_names, run_git
+from zero_hub.api.forges.driver.pull_lookup import PullLookup
+from zero_hub.api.forges.targets.checkout import any_remote, forge_remotes, pushed_names, run_git
 from zero_hub.api.forges.targets.items import ItemTarget
 
 _GIVE_LINK = "Give its link."
 
 
-async def target_in_checkout(typed: str, folder: Path, hosts: ForgeHosts) -> ItemTarget:
-    env, links = hosts.ctx.env, hosts.kind.links
+async def target_in_checkout(typed: str, folder: Path, lookup: PullLookup) -> ItemTarget:
+    """The item with that number, or for no text the branch's pull request."""
+    env, links = lookup.ctx.env, lookup.links
     git = partial(run_git, env, folder)
-    remotes = await forge_remotes(env, folder, partial(links.remote, settings=hosts.settings()))
-    if not remotes:
-        raise NotFound(
-            f"Say what to follow: {folder} is not a checkout with a remote on a forge that the "
-            "settings list.",
-            "Give a link, like https://github.com/OWNER/REPO/pull/12.",
-            code="unknown_target",
-        )
+    if not (remotes := await lookup.remotes(folder)):
+        raise await _no_forge(env, folder)
     # A fork's pull requests are in the repository that it was forked from.
     order = sorted(remotes, key=lambda name: (name != "upstream", name != "origin"))
     if typed:
@@ -40,8 +36,7 @@ async def target_in_checkout(typed: str, folder: Path, hosts: ForgeHosts) -> Ite
     names = await pushed_names(env, folder, branch)
     closed: ItemTarget | None = None
     for name, (host, repo), (head_host, head) in itertools.product(names, places, places[::-1]):
-        forge = (await hosts.get(host)).forge
-        if head_host == host and (pulls := await forge.branch_pulls(repo, head, name)):
+        if head_host == host and (pulls := await lookup.branch_pulls(host, repo, head, name)):
             best = max(pulls, key=lambda pull: (pull.is_open, pull.number))
             if best.is_open:
                 return ItemTarget(host, repo, best.number, links.pull_sign)
@@ -51,4 +46,21 @@ async def target_in_checkout(typed: str, folder: Path, hosts: ForgeHosts) -> Ite
     raise NotFound(
         f"The branch {branch} has no {noun} in {places[0][1]}.",
         f"Open one with `{links.create_command}`, or give its link.",
+    )
+
+
+async def _no_forge(env: Mapping[str, str], folder: Path) -> NotFound:
+    """Every forge is asked in turn and the first one's error is shown, so it speaks for all."""
+    remotes = await forge_remotes(env, folder, any_remote)
+    if not (place := remotes.get("origin") or next(iter(remotes.values()), None)):
+        return NotFound(
+            f"Say what to follow: {folder} is not a checkout with a remote on a forge.",
+            "Give a link, like https://github.com/OWNER/REPO/pull/12.",
+            code="unknown_target",
+        )
+    return NotFound(
+        f"The remote of {folder} is on {place[0]}, which the settings do not list as a forge.",
+        f"List it with `zero config set 'gitea.hosts.\"{place[0]}\"' '{{}}'`, or the same with "
+        "`gitlab` or `github`. Or give a link.",
+        code="unknown_target",
     )

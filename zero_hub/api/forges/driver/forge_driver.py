@@ -1,8 +1,8 @@
 """What `ForgeSource` starts when its forge is first used."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 from urllib.parse import parse_qs, unquote, urlsplit
@@ -21,8 +21,9 @@ from zero_hub.api.forges.driver.item_poller import ItemPoller, new_cursor
 from zero_hub.api.forges.driver.list_poller import PlainListPoller
 from zero_hub.api.forges.driver.merge import merge_pull
 from zero_hub.api.forges.driver.own_pulls import OwnPullFinder
+from zero_hub.api.forges.driver.pull_lookup import PullLookup
 from zero_hub.api.forges.driver.reply import ReplyPoster, missing_comment
-from zero_hub.api.forges.forge import Forge
+from zero_hub.api.forges.forge import BranchPull, Forge
 from zero_hub.api.forges.snapshot import ItemSnapshot
 from zero_hub.api.forges.status.cursor import ForgeCursor
 from zero_hub.api.forges.targets.checkout import run_git
@@ -32,15 +33,33 @@ from zero_hub.api.sources import Batch, Event, MergeResult, Posted
 from zero_hub.api.tool_calls import Doings
 
 
-class ForgeDriver:
-    """Answers for `ForgeSource`. Only a plugin that reads in a way of its own needs a subclass."""
+@dataclass
+class _PlainLookup(PullLookup):
+    hosts: ForgeHosts
 
-    hosts_type: type[ForgeHosts] = ForgeHosts
-    """The class of `hosts`."""
+    async def has_token(self, host: str) -> bool:
+        return bool((await self.hosts.get(host)).api.token)
+
+    async def opened_at(self, target: ItemTarget) -> float:
+        found: ItemSnapshot = await (await self.hosts.get(target.host)).forge.item(target)
+        return found.pull.created if found.pull else 0
+
+    async def branch_pulls(
+        self, host: str, repo: str, head_repo: str, branch: str
+    ) -> Sequence[BranchPull]:
+        return await (await self.hosts.get(host)).forge.branch_pulls(repo, head_repo, branch)
+
+    async def first_cursor(self, target: ItemTarget) -> ForgeCursor:
+        return new_cursor(await (await self.hosts.get(target.host)).item(target))
+
+
+class ForgeDriver:
+    """Answers for `ForgeSource`."""
 
     def __init__(self, kind: type[Forge[Any]], settings: type[ForgeSettings], ctx: Context) -> None:
-        self.hosts = self.hosts_type(kind, settings, ctx)
-        self.own_pulls = OwnPullFinder(self.hosts, self.first_cursor)
+        self.hosts = ForgeHosts(kind, settings, ctx)
+        self._lookup = _PlainLookup(ctx, settings, kind.links, kind.dialect, self.hosts)
+        self.own_pulls = OwnPullFinder(self._lookup)
         self._links = kind.links
         self._ctx = ctx
         self._items = ItemPoller(self.hosts)
@@ -56,7 +75,7 @@ class ForgeDriver:
         """The one topic for a target, asking git and the forge where its text does not say."""
         target: ItemTarget | SearchTarget | BranchTarget | None
         if re.fullmatch(r"(?:[#!]0*[1-9]\d{0,9})?", typed, re.ASCII):
-            target = await target_in_checkout(typed, caller.folder, self.hosts)
+            target = await target_in_checkout(typed, caller.folder, self._lookup)
         else:
             target = self.hosts.parse(typed) or self._listing(typed) or await self._pasted(typed)
         if target is None:
@@ -80,29 +99,10 @@ class ForgeDriver:
     async def poll(self, topic: str, cursor: str | None) -> Batch:
         """See `Source.poll`."""
         if target := self.hosts.parse(topic):
-            return await self.poll_item(target, cursor)
+            return await self._items.poll(target, cursor)
         if listing := self._listing(topic):
-            return await self.poll_list(listing, cursor)
+            return await self._lists.poll(listing, cursor)
         raise Trouble(*self.hosts.unlisted(topic.partition("/")[0]))
-
-    async def poll_item(self, target: ItemTarget, cursor: str | None) -> Batch:
-        """Read a pull request, an issue or a thread."""
-        return await self._items.poll(target, cursor)
-
-    async def poll_list(self, target: SearchTarget | BranchTarget, cursor: str | None) -> Batch:
-        """Read a search or a branch."""
-        return await self._lists.poll(target, cursor)
-
-    async def first_cursor(self, target: ItemTarget) -> ForgeCursor:
-        """A cursor that has seen only the item itself."""
-        return new_cursor(await (await self.hosts.get(target.host)).item(target))
-
-    async def locate(
-        self, host: ForgeHost, target: ItemTarget, follows: int
-    ) -> ItemSnapshot | None:
-        """A new target's item, in case it has moved. None if that is not worth a request."""
-        found: ItemSnapshot = await host.forge.item(target)
-        return found
 
     async def reply(self, topic: str, event: Event, text: str, *, resolve: bool) -> Posted:
         """See `Source.reply`."""
@@ -146,13 +146,11 @@ class ForgeDriver:
             return target.topic
         host = await self.hosts.get(target.host)
         try:
-            found = await self.locate(host, target, len(followed))
+            found: ItemSnapshot = await host.forge.item(target)
         except ZeroError as error:
             if target.whole or isinstance(error, ApiRefusal):
                 return target.topic  # The first read says why.
             raise  # That read might work, and follow a reply as if it began a thread.
-        if found is None:
-            return target.topic
         target = await _with_thread(
             host, replace(target, repo=found.repo, number=found.number), found
         )

@@ -38,11 +38,6 @@ class ForgeHost:
         self.texts.keep(found.node, [description_of(found)])
         return structs.replace(found, trusted=author.trusted, ours=author.ours)
 
-    def require_token(self, doing: str) -> None:
-        """Raise unless there is a token. `doing` starts the message, as in `Merging`."""
-        if not self.api.token:
-            raise Trouble(f"{doing} needs a token.", f"Give one with {self.api.how_to_sign_in}.")
-
 
 @dataclass
 class ForgeHosts:
@@ -73,15 +68,12 @@ class ForgeHosts:
         if (url := settings.api_url(name)) is None:
             raise Trouble(*self.unlisted(name))
         if name not in self._hosts or self._hosts[name].api.url != url:
-            self._hosts[name] = self.new_host(self._client(name))
+            forge = self.kind(self._client(name))
+            trust = TrustCache(forge, self.settings)
+            self._hosts[name] = ForgeHost(forge, trust, CommentTexts(self.ctx))
         api = self._hosts[name].api
         api.use_token(await api.find_token() if name in settings.listed_hosts else "")
         return self._hosts[name]
-
-    def new_host(self, api: ForgeClient) -> ForgeHost:
-        """What is kept for a host."""
-        forge = self.kind(api)
-        return ForgeHost(forge, TrustCache(forge, self.settings), CommentTexts(self.ctx))
 
     def unlisted(self, name: str) -> tuple[str, str]:
         """The message and the remedy for a host that the settings lack."""

@@ -85,7 +85,7 @@ class PlainListPoller:
         return health.batch(target, events, dump(cursor), commits, first=stored is None)
 
     async def _search(self, host: ForgeHost, target: SearchTarget, stored: str | None) -> Batch:
-        host.require_token("A search")
+        host.api.require_token("A search")
         cursor = SearchCursor(int(self.hosts.ctx.now()))
         if stored:
             cursor = msgspec.json.decode(stored, type=SearchCursor)

@@ -12,7 +12,7 @@ from zero_hub.api.text import one_line
 
 
 async def merge_pull(host: ForgeHost, target: ItemTarget, commit: str) -> MergeResult:
-    host.require_token("Merging")
+    host.api.require_token("Merging")
     forge = host.forge
     found: ItemSnapshot = await forge.item(target)  # A write does not follow a rename.
     if not found.head:

@@ -183,7 +183,7 @@ class PlainRead(TopicRead[ForgeCursor]):
             await self.part("rules", self._merge_facts)
         lists = self._as_lists(self.checks or ())
         fresh = checks_to_explain(cursor.checks.seen, lists) if item.state != "merged" else []
-        evidence = await log_evidence(forge, item.repo, fresh, item.base)
+        evidence = await log_evidence(forge, item.repo, fresh, self.found)
         self.news.add(update_checks(cursor, lists, evidence, self.now, self.settle))
         if self.first:
             cursor.checks.ended = 0
@@ -205,15 +205,17 @@ class PlainRead(TopicRead[ForgeCursor]):
 
 
 async def log_evidence(
-    forge: Forge[Any], repo: str, checks: Sequence[CheckSnapshot], base: str = ""
+    forge: Forge[Any], repo: str, checks: Sequence[CheckSnapshot], item: ItemSnapshot | None = None
 ) -> dict[str, CheckEvidence]:
-    """The logs of failed checks, and with `base` whether each fails on that branch too."""
+    """The logs of failed checks, and with a pull request whether each fails on its base too."""
 
     async def explain(check: CheckSnapshot) -> CheckEvidence:
         return CheckEvidence(await forge.job_log(repo, check) if check.outcome == "failed" else "")
 
-    on_base = partial(_branch_checks, forge, repo, base) if base else None
-    return await gather_evidence(checks, explain, on_base)
+    now = partial(_branch_checks, forge, repo, item.base) if item else None
+    start = item.pull.merge_base if item and item.pull else ""
+    then = partial(forge.checks, repo, start) if start else None
+    return await gather_evidence(checks, explain, now, then)
 
 
 async def _branch_checks(forge: Forge[Any], repo: str, branch: str) -> Sequence[CheckSnapshot]:

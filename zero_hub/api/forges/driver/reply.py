@@ -34,7 +34,7 @@ class ReplyPoster:
             raise InvalidInput("A branch cannot be replied to.", "Open a pull request or an issue.")
         host = await self.hosts.get(target.host)
         forge = host.forge
-        host.require_token("Replying")
+        host.api.require_token("Replying")
         if len(text) > forge.longest_comment:
             limit = f"{forge.title} takes {forge.longest_comment:,} characters at most."
             raise InvalidInput(limit, "Shorten it.")

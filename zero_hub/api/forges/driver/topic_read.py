@@ -11,6 +11,8 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
+from msgspec import structs
+
 from zero_hub.api.errors import Trouble, TryLater, ZeroError
 from zero_hub.api.forges.bots import bots_are_done
 from zero_hub.api.forges.client import ApiRefusal
@@ -28,6 +30,7 @@ from zero_hub.api.sources import Batch, Event
 
 T = TypeVar("T")
 Cursor = TypeVar("Cursor", bound=ForgeCursor)
+_ReadChecks = Callable[[], Awaitable[Sequence[CheckSnapshot]]]
 _LOOK_SECONDS = 60
 _PATIENCE_SECONDS = 240
 _EXPLAINED_IN_A_READ = 10
@@ -117,6 +120,12 @@ class TopicRead(ABC, Generic[Cursor]):
             return found
         return None
 
+    def raise_failure(self, failing_since: float) -> None:
+        """Raise a part's failure, unless there is news or it has lasted."""
+        goes_on = self.news.events or self._has_lasted(failing_since)
+        if self._failure and (self.first or not goes_on):
+            raise self._failure
+
     def batch(
         self,
         links: ForgeLinks,
@@ -126,18 +135,16 @@ class TopicRead(ABC, Generic[Cursor]):
         *,
         whole: bool = True,
     ) -> Batch:
-        """The result. A part's failure is raised, unless there is news or it has lasted.
+        """The result, unless `raise_failure` raises.
 
         `whole` is False if something was put off to the next read.
         """
+        self.raise_failure(failing_since)
         cursor, target, gap = self.cursor, self.target, describe_gaps(self.cursor)
-        item, failure = cursor.item, max(self.failures.values(), key=_wait_asked, default=None)
-        if failure:
-            lasting = self.now - failing_since >= _PATIENCE_SECONDS and not _wait_asked(failure)
-            if self.first or not (self.news.events or lasting):
-                raise failure
+        item, failure = cursor.item, self._failure
+        if self._has_lasted(failing_since):
             # From here on the hub does not back off, so the parts that work stay current.
-            gap += " A part of it keeps failing, and the rest is read." if lasting else ""
+            gap += " A part of it keeps failing, and the rest is read."
         done = whole and not failure and item.state == "merged"
         aliases = [ItemTarget(target.host, item.repo, item.number, target.sign).topic]
         if (sha := (item.pull and item.pull.merge_commit) or item.head) and target.whole:
@@ -159,6 +166,14 @@ class TopicRead(ABC, Generic[Cursor]):
             linger=AFTER_MERGE_SECONDS if done and target.whole else 0,
             pull=pull_status(cursor),
         )
+
+    @property
+    def _failure(self) -> ZeroError | None:
+        return max(self.failures.values(), key=_wait_asked, default=None)
+
+    def _has_lasted(self, failing_since: float) -> bool:
+        failure, lasted = self._failure, self.now - failing_since >= _PATIENCE_SECONDS
+        return failure is not None and lasted and not _wait_asked(failure)
 
     def _names(self, links: ForgeLinks) -> list[str]:
         """The names that a message elsewhere may use for it, including those from before a move."""
@@ -201,11 +216,16 @@ def describe_gaps(cursor: ForgeCursor) -> str:
 async def gather_evidence(
     checks: Sequence[CheckSnapshot],
     explain: Callable[[CheckSnapshot], Awaitable[CheckEvidence]],
-    base_checks: Callable[[], Awaitable[Sequence[CheckSnapshot]]] | None = None,
+    base_checks: _ReadChecks | None = None,
+    earlier_base_checks: _ReadChecks | None = None,
 ) -> dict[str, CheckEvidence]:
-    """The evidence for checks, by their keys. What cannot be read in time is left out."""
+    """The evidence for checks, by their keys. What cannot be read in time is left out.
+
+    The last two read the base branch as it is now, and as it was when the commit was made.
+    """
     found = {check.key: CheckEvidence() for check in checks}
-    on_base: set[str] = set()
+    failed = {check.identity for check in checks if check.outcome == "failed"}
+    on_base, was_on_base = set[str](), set[str]()
 
     async def read(check: CheckSnapshot) -> None:
         with contextlib.suppress(ZeroError):
@@ -213,14 +233,17 @@ async def gather_evidence(
 
     async def read_base() -> None:
         with contextlib.suppress(ZeroError):
-            if base_checks and any(check.outcome == "failed" for check in checks):
-                on_base.update([c.identity for c in await base_checks() if c.outcome == "failed"])
+            for failing, reader in ((on_base, base_checks), (was_on_base, earlier_base_checks)):
+                if reader and failed - on_base:
+                    failing.update([c.identity for c in await reader() if c.outcome == "failed"])
 
     with contextlib.suppress(TimeoutError):
         async with asyncio.timeout(_EVIDENCE_SECONDS):
             await asyncio.gather(read_base(), *map(read, checks[:_EXPLAINED_IN_A_READ]))
     return {
-        c.key: CheckEvidence(found[c.key].log, c.identity in on_base, found[c.key].findings)
+        c.key: structs.replace(
+            found[c.key], on_base=c.identity in on_base, was_on_base=c.identity in was_on_base
+        )
         for c in checks
     }
 

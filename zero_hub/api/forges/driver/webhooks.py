@@ -3,22 +3,42 @@
 import asyncio
 from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager
-from typing import Any
+from typing import Protocol
 from urllib.parse import parse_qs, urlsplit
 
 import msgspec
 
 from zero_hub.api.context import Context
 from zero_hub.api.errors import ZeroError
-from zero_hub.api.forges.forge import Forge, WebhookHint
+from zero_hub.api.forge_settings import ForgeWebhookSettings
+from zero_hub.api.forges.forge import WebhookHint
 from zero_hub.api.forges.targets.items import commit_name
+from zero_hub.api.forges.targets.links import ForgeLinks
 from zero_hub.api.webhooks import WebhookRefusal, WebhookRequest, serve_webhook
 
 LARGEST_DELIVERY = 5 << 20
 
 
+class WebhookFormat(Protocol):
+    """The part of a `Forge` class that reads its webhooks."""
+
+    @property
+    def title(self) -> str:
+        """As `Forge.title`."""
+
+    @property
+    def links(self) -> ForgeLinks:
+        """As `Forge.links`."""
+
+    def is_signed(self, request: WebhookRequest, secret: str) -> bool:
+        """As `Forge.is_signed`."""
+
+    def webhook_hint(self, payload: bytes) -> WebhookHint | None:
+        """As `Forge.webhook_hint`."""
+
+
 def serve_deliveries(
-    forge: type[Forge[Any]], ctx: Context, address: str, port: int, names: Sequence[str]
+    forge: WebhookFormat, ctx: Context, address: str, port: int, names: Sequence[str]
 ) -> AbstractAsyncContextManager[int]:
     """Listen inside the `async with`, which gives the port. `names` are such as a tunnel's."""
     secret, title = f"{forge.links.name}-webhook", forge.title
@@ -45,10 +65,9 @@ def serve_deliveries(
     return serve_webhook(take, address, port, names, LARGEST_DELIVERY)
 
 
-async def serve_forever(
-    forge: type[Forge[Any]], ctx: Context, address: str, port: int, names: Sequence[str]
-) -> None:
-    async with serve_deliveries(forge, ctx, address, port, names):
+async def serve_forever(forge: WebhookFormat, ctx: Context, where: ForgeWebhookSettings) -> None:
+    """Listen where the settings say, until cancelled."""
+    async with serve_deliveries(forge, ctx, where.address, where.port or 0, where.hosts):
         await asyncio.Event().wait()
 
 

@@ -16,6 +16,7 @@ _SSH_REMOTE = re.compile(
     r"(?:(?P<scheme>(?:git\+)?ssh)://)?(?:[^@/]+@)?(?P<host>[A-Za-z0-9][\w.-]*)"
     r"(?(scheme)(?::\d+)?/|:(?!//)/?)(?P<path>.+)"
 )
+_WEB_REMOTE = re.compile(r"https?://(?:[^/]+@)?(?P<host>[\w.:-]+)/(?P<path>.+)")
 _PUSHES_READ = 200
 _ParseRemote = Callable[[str], tuple[str, str] | None]
 _SECONDS = 15
@@ -55,6 +56,14 @@ async def forge_remotes(
         if name not in found and (place := parse(url) or parse(await _without_alias(env, url))):
             found[name] = place
     return found
+
+
+def any_remote(url: str) -> tuple[str, str] | None:
+    """The host and the path of a remote on any server, for `forge_remotes`."""
+    found = _WEB_REMOTE.fullmatch(url) or _SSH_REMOTE.fullmatch(url)
+    if not found:
+        return None
+    return found["host"].lower(), found["path"].lower().strip("/").removesuffix(".git")
 
 
 async def pushed_names(env: Mapping[str, str], folder: Path, branch: str) -> list[str]:
