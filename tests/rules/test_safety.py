@@ -28,7 +28,7 @@ def test_a_strangers_title_gives_no_orders_and_its_task_is_held_to_plan(hub, tra
     hub.ok("wait", task)
     row = hub.row(task)
     secret = Path(row["folder"], ".env")
-    assert (row["label"], row["permission"], secret.exists()) == ("fix: #1", "plan", False)
+    assert (row["label"], row["permission"], secret.exists()) == ("fix: feed:1", "plan", False)
     assert hub.row(hub.spawn("Mine", "--worktree=fresh"))["permission"] == "auto"
     card = hub.next_ask()
     assert hub.row(hub.ok("fork", task))["permission"] == "plan"
@@ -71,7 +71,7 @@ def test_with_no_worktree_to_hold_it_in_the_person_is_asked_first(hub, tracker):
     assert ("with all of its permissions" in card["body"], task_ids(hub)) == (True, [])
     hub.ok("answer", card["id"], "--yes")
     row = hub.row(started(hub, 1)[0])
-    assert (row["label"], row["permission"]) == ("fix: #1", "auto")
+    assert (row["label"], row["permission"]) == ("fix: feed:1", "auto")
 
 
 def test_a_stranger_sets_nothing_off(hub, tracker):
