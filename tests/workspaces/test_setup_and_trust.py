@@ -1,7 +1,9 @@
 import re
+import subprocess
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 from tests.support.forge import started
 from tests.support.git import git
@@ -113,6 +115,44 @@ def test_a_yes_does_not_cover_another_commit(hub, forge, strangers):
     wait_for(lambda: hub.data("list")["asks"])
     assert git(folder, "rev-parse", "HEAD")[:12] in card(hub)["question"]
     assert (given(forge, folder), len(hub.agent.turns(task))) == ([], 1)
+
+
+@pytest.mark.parametrize("in_a_turn", [False, True])
+def test_nor_a_later_push_unless_the_task_made_it(hub, forge, strangers, in_a_turn):
+    def pushed_from(folder):
+        forge.git(folder, "commit", "--allow-empty", "-m", "More")
+        head = git(folder, "rev-parse", "HEAD")
+        forge.git(folder, "push", "--force", forge.root / "bob/app.git", "HEAD:origin/trunk")
+        forge.feed.extra = {"pull": replace(forge.feed.extra["pull"], head=head)}
+        hub.poll()
+        return head
+
+    def level_in_a_turn(words):
+        hub.ok("send", task, words)
+        turns = wait_for(lambda: [turn for turn in hub.agent.turns(task) if words in turn.text])
+        return turns[0].launch.permission
+
+    task, folder, _ = started(hub, "--pr", "feed:a")
+    hub.ok("wait", task)
+    hub.ok("answer", card(hub)["id"], "--yes")
+    hub.agent.turn(task, 2)
+    pushed_from(folder)
+    assert level_in_a_turn("After its own push") is Permission.AUTO
+    hub.ok("wait", task)
+    if in_a_turn:
+        hub.agent.hold()
+        level_in_a_turn("Work on")
+    head = pushed_from(forge.seed)
+    assert level_in_a_turn("Pull that") is Permission.PLAN
+    hub.agent.release()
+    hub.restart()
+    ask = card(hub)
+    assert head[:12] in ask["question"]
+    subprocess.run(ask["code"], shell=True, check=True, env=hub.env, capture_output=True)
+    hub.ok("answer", ask["id"], "--yes")
+    hub.ok("wait", task)
+    assert level_in_a_turn("After the yes") is Permission.AUTO
+    assert hub.data("list")["asks"] == []
 
 
 def test_no_fork_neighbour_or_new_level_gets_round_it(hub, forge, strangers):

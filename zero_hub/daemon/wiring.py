@@ -123,6 +123,7 @@ from zero_hub.tasks.status_updates import StatusUpdates
 from zero_hub.transcripts.transcript import Transcript
 from zero_hub.turns.budget_enforcer import BudgetEnforcer
 from zero_hub.turns.fork_history import ForkHistory
+from zero_hub.turns.later_pushes import LaterPushes
 from zero_hub.turns.merged_branches import MergedBranches
 from zero_hub.turns.missing_folders import MissingFolders
 from zero_hub.turns.own_events import OwnEventFilter
@@ -285,10 +286,12 @@ class TurnLayer:
         quiet_news = QuietNews(
             tasks, mailbox, follow.events, follow.follows, ownerships, follow.poller, follow.rules
         )
+        pushes = LaterPushes(follow.topics, task.worktrees, agent.worktree_trust)
         self.scheduler = TurnScheduler(
             *(store, clock, changes, core.config, jobs, tasks, activity, mailbox, task.breaker),
             *(transcript, agent.providers, agent.supervisor, agent.outcomes, self.own_events),
             *(quiet_news, self.prompts, self.forks, self.task_changes, self.missing_folders),
+            pushes,
             *(merged_branches, core.lifecycle, core.backlog, agent.budgets, follow.rules),
         )
         self.enforcer = BudgetEnforcer(
@@ -505,6 +508,7 @@ def build(
         ClockSteps(store, clock, config, tasks, task.mailbox, inbox).run,
         turn.scheduler.run,
         turn.enforcer.run,
+        turn.scheduler.stop_at_strangers_pushes,
         follow.poller.run,
         follow.manager.end_lingering,
         turn.own_topics.recover,

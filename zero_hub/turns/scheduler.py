@@ -26,6 +26,7 @@ from zero_hub.tasks.activity import Activity
 from zero_hub.tasks.repository import Tasks
 from zero_hub.transcripts.transcript import EntryKind, Transcript
 from zero_hub.turns.fork_history import ForkHistory
+from zero_hub.turns.later_pushes import LaterPushes
 from zero_hub.turns.merged_branches import MergedBranches
 from zero_hub.turns.missing_folders import MissingFolders
 from zero_hub.turns.own_events import OwnEventFilter
@@ -69,6 +70,7 @@ class TurnScheduler:
     forks: ForkHistory
     task_changes: TaskChanges
     folders: MissingFolders
+    pushes: LaterPushes
     merged_branches: MergedBranches
     lifecycle: Lifecycle
     backlog: WriteBacklog
@@ -93,6 +95,21 @@ class TurnScheduler:
                 self.activity.mark(self.activity.in_turn, task, True)
                 self.jobs.start(self._take(task))
             await self.changes.wait(later)
+
+    async def stop_at_strangers_pushes(self) -> None:
+        """An agent that is at work could pull the new commit with the rights that it began with."""
+        while True:
+            seen = self.changes.count
+            for task in filter(None, map(self.tasks.get, list(self.agents.live))):
+                with contextlib.suppress(ZeroError):  # The disk is full, so it is tried again.
+                    await self.pushes.review(task)
+                session, now = self.agents.live.get(task.id), self.tasks.get(task.id)
+                if session and now and self.pushes.outranks(session.launch.permission, now):
+                    await self.cut(task.id)
+                    if self.agents.live.get(task.id) is session:
+                        await self.agents.stop(task.id)
+            if self.changes.count == seen:
+                await self.changes.wait(None)
 
     def upcoming(self) -> list[tuple[float, str]]:
         """When each task that is free to start a turn will do so."""
@@ -169,6 +186,7 @@ class TurnScheduler:
         with contextlib.suppress(ZeroError):
             if self.mailbox.due.get(task, math.inf) <= self.clock.now():
                 await self.merged_branches.leave(await self.folders.restore(self.tasks[task]))
+        await self.pushes.review(self.tasks[task])
         if turn.interrupted or self.tasks[task].held or self.budgets.hold(self.tasks[task]):
             return None
         with self.store.transaction():

@@ -111,6 +111,7 @@ class WorktreeMaker:
             base_ref=start.base_ref,
             pull=was.pull if start.base else None,
             head=start.commit,
+            pushed="",
             fetched=start.commit if pull else was.fetched,
             untrusted=strangers or (was.untrusted and bool(was.stranger_text)),
             copied=(),

@@ -51,6 +51,10 @@ class Worktree(msgspec.Struct, frozen=True, omit_defaults=True):
     """The files and folders that Zero copied in or that the set-up made, relative to `path`."""
     head: str = ""
     """The commit that was checked out, which is the one that the person is asked to trust."""
+    pushed: str = ""
+    """A commit that its stranger pushed later. If set, the person is asked about this one."""
+    agreed: tuple[str, ...] = ()
+    """The heads of its pull request that the person agreed to, or that its tasks made."""
     source: str = ""
     """The checkout that it was made from, whose ignored files it gets."""
     port: int = 0
@@ -72,6 +76,10 @@ class Worktree(msgspec.Struct, frozen=True, omit_defaults=True):
     """It has gone with its branch. Its tasks remain, and it is made again if one comes back."""
     saved: str = ""
     """The ref that got its unsaved work when it was removed by force."""
+
+    @property
+    def commit_to_trust(self) -> str:
+        return self.pushed or self.head
 
     @property
     def source_checkout(self) -> Path:
