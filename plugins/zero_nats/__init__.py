@@ -14,6 +14,7 @@ from zero_hub.api import (
     Context,
     Effect,
     ItemClaims,
+    ItemProgress,
     Option,
     Permission,
     Result,
@@ -126,6 +127,18 @@ class PoolItemClaims(ItemClaims):
         from zero_nats import claims
 
         return await claims.other_holder(ctx, pool, key, take=True)
+
+    async def report(self, pool: str, key: str, ctx: Context, *, finished: bool) -> None:
+        _require_team(ctx)
+        from zero_nats import claims
+
+        await claims.report(ctx, pool, key, finished=finished)
+
+    async def progress(self, pool: str, key: str, ctx: Context) -> ItemProgress:
+        _require_team(ctx)
+        from zero_nats import claims
+
+        return await claims.progress(ctx, pool, key)
 
     async def take_over(self, pool: str, key: str, holder: str, ctx: Context) -> str | None:
         _require_team(ctx)

@@ -25,7 +25,7 @@ from zero_hub.api.forge_settings import ForgeHostSettings, ForgeSettings, ForgeW
 from zero_hub.api.forge_source import ForgeSource
 from zero_hub.api.hooks import API_VERSION, Hooks, Service, hookimpl
 from zero_hub.api.http import Response, parse_retry_after
-from zero_hub.api.item_claims import ItemClaims
+from zero_hub.api.item_claims import ItemClaims, ItemProgress
 from zero_hub.api.json_rpc import JsonRpcClient, JsonRpcError
 from zero_hub.api.network import connection_remedy, new_tls_context, proxy_for
 from zero_hub.api.notifiers import Button, Channel, Notice, Notifier
@@ -81,6 +81,7 @@ __all__ = [
     "InvalidInput",
     "Item",
     "ItemClaims",
+    "ItemProgress",
     "JsonRpcClient",
     "JsonRpcError",
     "MergeResult",

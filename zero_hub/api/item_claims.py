@@ -1,8 +1,12 @@
 """How several hubs that have the same rule start one task for an item between them."""
 
 from abc import ABC, abstractmethod
+from typing import Literal
 
 from zero_hub.api.context import Context
+
+ItemProgress = Literal["working", "silent", "finished"]
+"""How an item is going on the hub that has it. `silent`: its reports have stopped too soon."""
 
 
 class ItemClaims(ABC):
@@ -25,3 +29,11 @@ class ItemClaims(ABC):
     @abstractmethod
     async def take_over(self, pool: str, key: str, holder: str, ctx: Context) -> str | None:
         """Like `take`, but also if the computer `holder` has it. Only the person asks for this."""
+
+    async def report(self, pool: str, key: str, ctx: Context, *, finished: bool) -> None:
+        """Say that this hub still has an item: each minute, and once when its task is finished."""
+        return
+
+    async def progress(self, pool: str, key: str, ctx: Context) -> ItemProgress:
+        """What the reports say of another computer's item. By default, none is ever silent."""
+        return "working"

@@ -112,6 +112,7 @@ from zero_hub.rules.capacity import RuleCapacity
 from zero_hub.rules.circles import CircleFinder
 from zero_hub.rules.files import RuleFiles
 from zero_hub.rules.intake import RuleIntake
+from zero_hub.rules.pools import RulePools
 from zero_hub.rules.registry import RuleRegistry
 from zero_hub.rules.runner import RuleRunner
 from zero_hub.rules.starter import RuleStarter
@@ -399,8 +400,9 @@ class RuleLayer:
             *(store, clock, records, tasks, follow.topics, follow.events, mailbox, task.breaker),
             *(follow.unarchiver, follow.cards, follow.authors, circles, capacity, task.workspaces),
         )
+        pools = RulePools(core.plugins, records, capacity)
         self.starter = RuleStarter(
-            *(core.home, store, clock, core.plugins, records, self.registry, intake, follow.events),
+            *(core.home, store, clock, pools, records, self.registry, intake, follow.events),
             *(mailbox, follow.manager, operation.placer, operation.spawner, operation.attachments),
         )
         self.runner = RuleRunner(

@@ -4,7 +4,7 @@ from typing import Generic, Literal, TypeVar
 
 import msgspec
 
-from zero_hub.api import Item
+from zero_hub.api import Item, ItemProgress
 from zero_hub.clock import Changes
 from zero_hub.follows.events import StoredEvent
 from zero_hub.follows.model import RULE_PREFIX, Follow
@@ -78,6 +78,10 @@ class StartedItem(RuleItem, frozen=True):
     """The computer of the pool that took it, in place of a task here."""
     messages: tuple[int, ...] = ()
     """The events of one that is elsewhere, from which it can still start here."""
+    pool_key: str = ""
+    """Its name among the hubs of its pool, if it has one."""
+    progress: ItemProgress | Literal["doubtful"] = "working"
+    """What this hub last told the pool or heard from it. One silence alone is `doubtful`."""
     matches: bool = True
     """False once its task has been told that it stopped matching, until it matches again."""
 

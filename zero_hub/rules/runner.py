@@ -1,6 +1,7 @@
 """Keeps each rule going: takes in its events, starts what may start, and raises its card."""
 
 import asyncio
+import contextlib
 import difflib
 import hashlib
 import logging
@@ -37,6 +38,7 @@ _STEP_ASIDE_SECONDS = 600
 _TRIES = 3
 """After this many failures that should have passed, an item has a card and lets others by."""
 _STALE_SECONDS = 300
+_REPORT_SECONDS = 60
 
 
 @dataclass
@@ -56,6 +58,7 @@ class RuleRunner:
     capacity: RuleCapacity
     starter: RuleStarter
     _running: dict[str, asyncio.Task[None]] = field(default_factory=dict)
+    _reported: dict[str, float] = field(default_factory=dict)
 
     async def run(self) -> None:
         while True:
@@ -78,7 +81,7 @@ class RuleRunner:
     def problem(self, name: str) -> str:
         failures = (i.failure for i in self.records.queue.of_rule(name) if i.tries >= _TRIES)
         found = self.registry.problem(name) or self.capacity.possible_circle(name)
-        return self.secrets.redact(found or next(failures, ""))
+        return self.secrets.redact(found or next(failures, "") or self.starter.pools.problem(name))
 
     async def _serve(self, name: str) -> None:
         while name in self.records.states:
@@ -99,7 +102,15 @@ class RuleRunner:
                 await self.intake.take(name, rule)
             while await self._start_next(name, rule):
                 await asyncio.sleep(0)
+        await self._report_to_pool(name)
         self._review_card(name)
+
+    async def _report_to_pool(self, name: str) -> None:
+        rule, now = self.records.states[name].agreed, self.clock.now()
+        if rule and rule.pool and abs(now - self._reported.get(name, 0)) >= _REPORT_SECONDS:
+            self._reported[name] = now
+            with contextlib.suppress(ZeroError):  # With the server down, nothing can be told.
+                await self.starter.pools.exchange_reports(name, rule.pool)
 
     async def _start_next(self, name: str, rule: RuleDefinition) -> bool:
         """Says whether the queue has moved."""

@@ -10,10 +10,8 @@ from zero_hub.api import (
     Event,
     InvalidInput,
     Item,
-    ItemClaims,
     Permission,
     Trouble,
-    ZeroError,
     one_line,
 )
 from zero_hub.clock import Clock
@@ -21,8 +19,6 @@ from zero_hub.follows.events import Events, StoredEvent
 from zero_hub.follows.manager import FollowManager, OpenedTopic
 from zero_hub.follows.rule_definition import RuleDefinition
 from zero_hub.follows.rule_records import QueuedItem, RuleRecords, StartedItem, key_of, mailbox_of
-from zero_hub.host.plugin import Plugin
-from zero_hub.host.registry import Plugins
 from zero_hub.mailbox.mailbox import Mailbox, RoutedEvent
 from zero_hub.mailbox.messages import Fate, MessageKind
 from zero_hub.operations.attachments import AttachmentBuilder, AttachmentRequest
@@ -32,12 +28,12 @@ from zero_hub.operations.task_factory import SpawnRequest, check_folder
 from zero_hub.relay.home import Home
 from zero_hub.rules.caller import RuleCaller
 from zero_hub.rules.intake import RuleIntake
+from zero_hub.rules.pools import RulePools
 from zero_hub.rules.registry import RuleRegistry
 from zero_hub.store.database import Store
 from zero_hub.workspaces.loop_prompts import read_loop
 from zero_hub.workspaces.start_points import DEFAULT_BRANCH, WorktreeRequest
 
-_POOL_SECONDS = 30
 _SURELY_FITS = 2000
 """A digest does not cut an event of this size, so an item that is in one need not be repeated."""
 _NO_GOOD_NEWS = (
@@ -51,7 +47,7 @@ class RuleStarter:
     home: Home
     store: Store
     clock: Clock
-    plugins: Plugins
+    pools: RulePools
     records: RuleRecords
     registry: RuleRegistry
     intake: RuleIntake
@@ -74,7 +70,7 @@ class RuleStarter:
         if attach := self._attach(rule):
             await attach(draft)
         await self._also_followed(rule)
-        await self._holder(rule, f"{name}\n", take=False)
+        await self.pools.holder(rule.pool, f"{name}\n", take=False)
         return warnings
 
     async def start(self, name: str, rule: RuleDefinition, queued: QueuedItem) -> None:
@@ -83,8 +79,15 @@ class RuleStarter:
         newest = events[-1]
         item, url = newest.event.item, (newest.event.item or newest.event).url
         shared_key = _shared_key(name, newest)
-        record = StartedItem(name, queued.key, queued.chain, self.clock.now(), url=url)
-        if holder := await self._holder(rule, shared_key, take=False):
+        record = StartedItem(
+            name,
+            queued.key,
+            queued.chain,
+            self.clock.now(),
+            url=url,
+            pool_key=shared_key if rule.pool else "",
+        )
+        if holder := await self.pools.holder(rule.pool, shared_key, take=False):
             return self._leave_to(holder, queued, record)
         opened = None
         if item and item.topic:
@@ -114,7 +117,7 @@ class RuleStarter:
         ) as ready:
             followed = [*([opened] if opened else []), *await self._also_followed(rule)]
             # Only now, so that a hub which cannot start the task leaves the item to the others.
-            if holder := await self._holder(rule, shared_key, take=True):
+            if holder := await self.pools.holder(rule.pool, shared_key, take=True):
                 return self._leave_to(holder, queued, record)
             if self.registry.rule(name) != rule or self.records.states[name].paused:
                 return None
@@ -138,7 +141,7 @@ class RuleStarter:
 
     async def take_over(self, name: str, rule: RuleDefinition, typed: str) -> None:
         """Queue an item that another computer has. Only the person can know that it is gone."""
-        for started in self.left_to_others(name):
+        for started in self.pools.left_to_others(name):
             events = self.events_of(started.messages)
             if any(typed in (each.name, started.url) for each in events):
                 break
@@ -146,25 +149,18 @@ class RuleStarter:
             raise InvalidInput(
                 f"No other computer has {one_line(typed, 80)!r}.", f"See `zero rule show {name}`."
             )
-        key, (plugin, claims) = _shared_key(name, events[-1]), self._pool()
-        holder = await plugin.run(
-            lambda: claims.take_over(rule.pool, key, started.elsewhere, plugin.context),
-            _POOL_SECONDS,
-        )
-        if holder := one_line(holder or "", 80):
-            self.records.started.save(msgspec.structs.replace(started, elsewhere=holder))
+        if holder := await self.pools.take_over(rule.pool, started):
+            self.records.started.save(
+                msgspec.structs.replace(started, elsewhere=holder, progress="working")
+            )
             raise InvalidInput(f"{holder} has already taken {typed} from {started.elsewhere}.")
-        if started not in self.left_to_others(name):  # as after a second call at the same time
+        if started not in self.pools.left_to_others(name):  # as after two calls at once
             return
         with self.store.transaction():
             self.records.started.drop(started)
             self.records.queue.save(QueuedItem(name, started.key, started.chain, started.messages))
             for message in filter(None, map(self.mailbox.get, started.messages)):
                 self.mailbox.revise(message, fate=Fate.PENDING, title="")
-
-    def left_to_others(self, name: str) -> list[StartedItem]:
-        """What other computers of the pool have, and still matches. Oldest first."""
-        return [s for s in self.records.started.of_rule(name) if s.elsewhere and s.matches]
 
     def events_of(self, messages: Sequence[int]) -> list[StoredEvent]:
         """Oldest first."""
@@ -224,22 +220,6 @@ class RuleStarter:
         topic = self.follow_manager.topics.get(stored.topic)
         authors, scope = self.follow_manager.authors, topic.trust_scope if topic else ""
         return not written or written.trusted or authors.covers(written.author, scope)
-
-    async def _holder(self, rule: RuleDefinition, key: str, *, take: bool) -> str:
-        """The other computer of the rule's pool that has an item, if one does."""
-        if not rule.pool:
-            return ""
-        plugin, claims = self._pool()
-        ask = claims.take if take else claims.holder
-        holder = await plugin.run(lambda: ask(rule.pool, key, plugin.context), _POOL_SECONDS)
-        return one_line(holder or "", 80)
-
-    def _pool(self) -> tuple[Plugin, ItemClaims]:
-        # The built-in one is always there, so one that the person installed has to come first.
-        for plugin in sorted(self.plugins.all, key=lambda each: each.built_in):
-            for claims in plugin.item_claims:
-                return plugin, claims
-        raise ZeroError("No plugin gives pools.", "See `zero plugin list`.")
 
     def _leave_to(self, holder: str, queued: QueuedItem, record: StartedItem) -> None:
         with self.store.transaction():

@@ -1,5 +1,6 @@
 from tests.support.nats_server import join
 from tests.support.tracker import Tracker, add_rule, fates, rule_row, started, task_ids
+from zero_hub.rules.runner import RuleRunner
 from zero_hub.testing import wait_for
 
 
@@ -47,6 +48,36 @@ def test_the_person_takes_an_item_from_a_hub_that_is_gone_and_one_hub_gets_it(st
     assert "The text of 1." in first.agent.turn(started(first, 1)[0], 1).text
     assert "first has already taken" in second.fails("rule", "resume", "fix", "--take", left["url"])
     assert task_ids(second) == []
+
+
+def test_a_card_tells_of_a_silent_hub_that_has_an_unfinished_item(start_hub, server):
+    def progress(hub):
+        return hub.inside(
+            lambda s: [i.progress for i in s[RuleRunner].records.started.of_rule("fix")]
+        )
+
+    tracker = Tracker()
+    gone, other = hubs = [start_hub({"feed": tracker}) for _ in range(2)]
+    for hub, computer in zip(hubs, ["lost", "other"], strict=True):
+        join(hub, server, computer)
+        add_rule(hub, "--pool=build")
+    other.ok("rule", "pause", "fix")
+    tracker.label(1)
+    tracker.label(2)
+    gone.poll()
+    gone.ok("archive", started(gone, 2)[0])
+    wait_for(lambda: gone.advance(60) or progress(gone) == ["finished", "working"])
+    gone.stop()
+    other.ok("rule", "resume", "fix")
+    (card,) = wait_for(lambda: other.advance(120) or other.data("list")["asks"])
+    assert "from lost, with 1 item unfinished" in card["body"]
+    assert [each["silent"] for each in other.data("rule", "show", "fix")["elsewhere"]] == [
+        True,
+        False,
+    ]
+    gone.advance(other.now() - gone.now() + 86400)
+    gone.start()
+    wait_for(lambda: other.advance(60) or not other.data("list")["asks"])
 
 
 def test_with_the_server_down_an_item_waits(start_hub, server):

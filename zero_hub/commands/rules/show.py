@@ -52,6 +52,7 @@ class ItemElsewhere(msgspec.Struct, frozen=True):
     title: str
     url: str
     computer: str
+    silent: bool
 
 
 @command("rule list", Effect.READ)
@@ -90,8 +91,14 @@ def show(caller: BaseCaller, runner: RuleRunner, name: RuleName) -> Result:
             url = (event.item or event).url
             queue.append(WaitingItem(message.name, title_of(event, caller), url, item.failure))
     elsewhere = [
-        ItemElsewhere(stored.name, title_of(stored.event, caller), each.url, each.elsewhere)
-        for each in runner.starter.left_to_others(name)[::-1][:_SHOWN]
+        ItemElsewhere(
+            stored.name,
+            title_of(stored.event, caller),
+            each.url,
+            each.elsewhere,
+            each.progress == "silent",
+        )
+        for each in runner.starter.pools.left_to_others(name)[::-1][:_SHOWN]
         for stored in runner.starter.events_of(each.messages[-1:])
     ]
     read = row.last_read and f"{format_duration(runner.clock.now() - row.last_read)} ago"
@@ -115,7 +122,12 @@ def show(caller: BaseCaller, runner: RuleRunner, name: RuleName) -> Result:
         lines = columns([(each.event, each.title, each.url) for each in queue])
         parts.append(f"Queue ({row.queued:,}):\n{lines}")
     if elsewhere:
-        lines = columns([(each.event, each.computer, each.title, each.url) for each in elsewhere])
+        lines = columns(
+            [
+                (e.event, f"{e.computer} (silent)" if e.silent else e.computer, e.title, e.url)
+                for e in elsewhere
+            ]
+        )
         take = f"If one is gone for good: `zero rule resume {name} --take EVENT`."
         parts.append(f"With other computers, newest first:\n{lines}\n{take}")
     parts.append(f"`zero why {mailbox_of(name)}` shows what became of each event.")
