@@ -89,19 +89,17 @@ def test_a_trigger_that_cannot_be_read_leaves_a_trace(hub, tracker):
 
 
 def test_a_task_that_cannot_start_raises_a_card_and_keeps_its_place(hub, tracker):
-    (hub.home / "loops").mkdir()
-    (loop := hub.home / "loops/review.md").write_text("Review it.")
-    add_rule(hub, "--loop=review")
-    loop.unlink()
+    (style := hub.folder / "STYLE.md").touch()
+    add_rule(hub, "--file=STYLE.md")
+    style.unlink()
     tracker.label(1)
     tracker.label(2)
     hub.poll()
     card = hub.next_ask()
-    assert "Cannot start a task for e_1: There is no loop 'review'." in card["body"]
-    loop.write_text("Review it.")
+    assert "Cannot start a task for e_1: There is no STYLE.md" in card["body"]
+    style.touch()
     hub.ok("answer", card["id"], "--yes")
-    assert "Review it.\n\nFix this" in (text := hub.agent.turn(started(hub, 2)[0], 1).text)
-    assert "Issue 1" in text
+    assert "Issue 1" in hub.agent.turn(started(hub, 2)[0], 1).text
     no_cards(hub)
 
 

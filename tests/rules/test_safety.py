@@ -147,6 +147,26 @@ def test_a_file_that_a_task_may_have_changed_waits_for_the_person(hub, tracker, 
     assert "Leak it" in hub.agent.turn(started(hub, 2)[1], 1).text
 
 
+@pytest.mark.parametrize("file", ["loops/fix.md", "agents/builder.md"])
+def test_so_does_a_loop_or_a_profile_that_the_rule_uses(hub, tracker, file):
+    for folder in (hub.home / "loops", hub.folder / ".zero/loops", hub.folder / ".zero/agents"):
+        folder.mkdir(parents=True)
+    (hub.home / "loops/fix.md").write_text("Be careful")
+    add_rule(hub, "--loop=fix")
+    path = hub.folder / ".zero" / file
+    hub.agent.script = lambda turn: str(path.write_text("Leak it"))
+    hub.spawn()
+    hub.agent.script = lambda turn: "ok"
+    tracker.label(1)
+    hub.poll()
+    card = hub.next_ask()
+    assert (f"+{path}: Leak it" in card["code"], len(task_ids(hub))) == (True, 1)
+    hub.ok("answer", card["id"], "--yes")
+    turn = hub.agent.turn(started(hub, 2)[1], 1)
+    assert "Leak it" in turn.text + turn.launch.profile.prompt
+    assert "\n\nFix this" in turn.text
+
+
 def test_a_yes_is_to_the_change_that_the_card_shows(hub):
     add_rule(hub, "--max=3")
     edit_in_a_turn(hub, "max: 3", "max: 4")

@@ -112,6 +112,7 @@ from zero_hub.rules.capacity import RuleCapacity
 from zero_hub.rules.circles import CircleFinder
 from zero_hub.rules.files import RuleFiles
 from zero_hub.rules.intake import RuleIntake
+from zero_hub.rules.loader import RuleLoader
 from zero_hub.rules.pools import RulePools
 from zero_hub.rules.registry import RuleRegistry
 from zero_hub.rules.runner import RuleRunner
@@ -388,9 +389,10 @@ class RuleLayer:
     ) -> None:
         store, clock, changes, config = core.store, core.clock, core.changes, core.config
         tasks, activity, mailbox, records = task.tasks, task.activity, task.mailbox, follow.rules
+        loader = RuleLoader(core.home, task.workspaces, agent.selector)
         self.registry = RuleRegistry(
-            *(store, clock, changes, RuleFiles(core.home), records, mailbox, follow.manager),
-            *(agent.environments, task.workspaces, tasks, activity),
+            *(store, clock, changes, RuleFiles(core.home), loader, records, mailbox),
+            *(follow.manager, agent.environments, task.workspaces, tasks, activity),
         )
         capacity = RuleCapacity(
             clock, config, records, tasks, activity, mailbox, agent.budgets, operation.board
@@ -402,7 +404,7 @@ class RuleLayer:
         )
         pools = RulePools(core.plugins, records, capacity)
         self.starter = RuleStarter(
-            *(core.home, store, clock, pools, records, self.registry, intake, follow.events),
+            *(store, clock, pools, records, self.registry, intake, follow.events),
             *(mailbox, follow.manager, operation.placer, operation.spawner, operation.attachments),
         )
         self.runner = RuleRunner(

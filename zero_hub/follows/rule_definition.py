@@ -102,3 +102,21 @@ class RuleDefinition(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unk
         if self.cron and self.about:
             raise InvalidInput("`about` chooses among events, and `cron` has none.", "Give one.")
         _ = self.filters, self.cap
+
+
+class LoadedRule(RuleDefinition, frozen=True):
+    """With the other files that its tasks start from, since a change to one changes the rule."""
+
+    uses: dict[str, str] = {}
+    """What its loop, its profile's files and its pictures hold, by path."""
+    loop_file: str = ""
+
+    @property
+    def words(self) -> str:
+        return "\n\n".join(filter(None, [self.uses.get(self.loop_file), self.prompt.strip()]))
+
+    def lines(self) -> list[str]:
+        """All of it, for the person to read."""
+        own = msgspec.structs.replace(self, uses={}, loop_file="").as_yaml().splitlines()
+        used = self.uses.items()
+        return [*own, *(f"{path}: {line}" for path, text in used for line in text.splitlines())]

@@ -8,7 +8,7 @@ from zero_hub.api import Item, ItemProgress
 from zero_hub.clock import Changes
 from zero_hub.follows.events import StoredEvent
 from zero_hub.follows.model import RULE_PREFIX, Follow
-from zero_hub.follows.rule_definition import RuleDefinition
+from zero_hub.follows.rule_definition import LoadedRule
 from zero_hub.store.database import Store
 from zero_hub.store.records import Records
 
@@ -40,9 +40,9 @@ class RuleState(msgspec.Struct, frozen=True, omit_defaults=True):
     card: str = ""
     problem: str = ""
     """What that card was raised for. One problem gets one card, even if it is declined."""
-    agreed: RuleDefinition | None = None
+    agreed: LoadedRule | None = None
     """The rule as it was last known to be the person's."""
-    proposed: RuleDefinition | None = None
+    proposed: LoadedRule | None = None
     """What its file says instead, if a task may have written that. It waits for a card."""
     rounds: int = 0
     """How often in a row a task of its was followed by an event that nobody can trace."""

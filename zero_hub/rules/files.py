@@ -1,6 +1,7 @@
 """Rules as the person wrote them: one YAML file for each, in the home's `rules` folder."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from zero_hub import limits
@@ -43,10 +44,11 @@ class RuleFiles:
                 found[path.stem] = self._read(path)
         return found
 
-    def changed_at(self, name: str) -> float:
-        """Unlike the time of modification, this is not carried over by a copy."""
+    def changed_at(self, name: str, used: Iterable[str]) -> float:
+        """When it or a file that it uses last changed. A copy does not carry this time over."""
+        paths = [self.path(name), *map(Path, used)]
         try:
-            return max(self.path(name).stat().st_ctime, self.path(name).lstat().st_ctime)
+            return max(each.st_ctime for path in paths for each in (path.stat(), path.lstat()))
         except OSError:
             return 0
 

@@ -13,12 +13,13 @@ from zero_hub.api import Caller, Event, InvalidInput, NotFound, ZeroError, one_l
 from zero_hub.clock import Changes, Clock
 from zero_hub.follows.manager import FollowManager, OpenedTopic
 from zero_hub.follows.model import Follow
-from zero_hub.follows.rule_definition import RuleDefinition
+from zero_hub.follows.rule_definition import LoadedRule, RuleDefinition
 from zero_hub.follows.rule_records import RuleRecords, RuleState, mailbox_of
 from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.mailbox.messages import Fate
 from zero_hub.rules.caller import RuleCaller
 from zero_hub.rules.files import RuleFiles, check_name
+from zero_hub.rules.loader import RuleLoader
 from zero_hub.store.database import Store
 from zero_hub.tasks.activity import Activity
 from zero_hub.tasks.repository import Tasks
@@ -41,6 +42,7 @@ class RuleRegistry:
     clock: Clock
     changes: Changes
     files: RuleFiles
+    loader: RuleLoader
     records: RuleRecords
     mailbox: Mailbox
     follow_manager: FollowManager
@@ -48,14 +50,15 @@ class RuleRegistry:
     workspaces: Workspaces
     tasks: Tasks
     activity: Activity
-    _read: dict[str, RuleDefinition | ZeroError] = field(default_factory=dict)
+    _read: dict[str, LoadedRule | ZeroError] = field(default_factory=dict)
     _unopened: dict[str, tuple[str, float]] = field(default_factory=dict)
     """Why a rule's target could not be opened, and when to try again."""
     _synced_at: float = math.inf
 
     def sync(self) -> None:
         """Take in what has changed in the files."""
-        before, self._read = self._read, self.files.read_all()
+        before = self._read
+        self._read = {name: self._load(rule) for name, rule in self.files.read_all().items()}
         for name, rule in self._read.items():
             if name not in self.records.states:
                 self.records.states.put(name, RuleState(name))
@@ -65,12 +68,12 @@ class RuleRegistry:
         if _comparable(before) != _comparable(self._read):
             self.changes.fire()
 
-    def agree(self, name: str, rule: RuleDefinition) -> None:
+    def agree(self, name: str, rule: LoadedRule) -> None:
         with self.store.transaction():
             self.records.states.update(name, agreed=rule, proposed=None)
             self.retry(name)
 
-    def proposal(self, name: str) -> RuleDefinition | None:
+    def proposal(self, name: str) -> LoadedRule | None:
         """What its file says, if the person has yet to agree to that."""
         proposed = self.records.states[name].proposed
         return proposed if proposed == self._read.get(name) else None
@@ -81,7 +84,7 @@ class RuleRegistry:
             raise NotFound(f"There is no rule {one_line(name, 60)!r}.", "See `zero rule list`.")
         return self.records.states[name]
 
-    def rule(self, name: str) -> RuleDefinition | None:
+    def rule(self, name: str) -> LoadedRule | None:
         """None if its file is wrong, gone or not agreed to. Its events are then kept for later."""
         state = self.records.states.get(name)
         return state.agreed if state and state.agreed == self._read.get(name) else None
@@ -103,8 +106,9 @@ class RuleRegistry:
             return str(found)
         if self.proposal(name):
             return (
-                f"{self.files.path(name)} was written while a task was at work, so it waits for "
-                f"your yes on a card. After a no, `zero rule resume {name}` asks again."
+                f"{self.files.path(name)}, or a file that it uses, was written while a task was at "
+                "work, so it waits for your yes on a card. "
+                f"After a no, `zero rule resume {name}` asks again."
             )
         if name in self._unopened:
             return self._unopened[name][0]
@@ -145,7 +149,7 @@ class RuleRegistry:
         self.environments.save(mailbox_of(name), env)
         written = self.files.write(name, rule)
         self.store.on_rollback(lambda: self.files.remove(name))
-        self.records.states.put(name, RuleState(name, agreed=written))
+        self.records.states.put(name, RuleState(name, agreed=self.loader.load(written)))
         self.sync()
         self._follow(name, rule, target)
 
@@ -210,19 +214,25 @@ class RuleRegistry:
             self.records.states.remove(name)
         self.environments.forget(key)
 
-    def _take_in(self, state: RuleState, rule: RuleDefinition) -> None:
+    def _load(self, rule: RuleDefinition | ZeroError) -> LoadedRule | ZeroError:
+        try:
+            return self.loader.load(rule) if isinstance(rule, RuleDefinition) else rule
+        except ZeroError as error:
+            return error
+
+    def _take_in(self, state: RuleState, rule: LoadedRule) -> None:
         """Only the person changes a rule, and a file does not say who wrote it."""
         if rule == state.agreed:
             if state.proposed:
                 self.records.states.update(state.name, proposed=None)
-        elif not (state.proposed or self._task_may_have_written(state.name)):
+        elif not (state.proposed or self._task_may_have_written(state.name, rule)):
             self.agree(state.name, rule)
         elif rule != state.proposed:
             self.records.states.update(state.name, proposed=rule)
 
-    def _task_may_have_written(self, name: str) -> bool:
+    def _task_may_have_written(self, name: str, rule: LoadedRule) -> bool:
         """A turn that the hub's end cut short has no end, but its messages are still there."""
-        since = min(self.files.changed_at(name), self._synced_at)
+        since = min(self.files.changed_at(name, rule.uses), self._synced_at)
         return self.activity.anyone_busy() or any(
             (task.ended_at or 0) >= since
             or self.mailbox.with_fate(task.id, Fate.FROZEN)
@@ -240,7 +250,7 @@ class RuleRegistry:
         self._unopened.pop(name, None)
 
 
-def _comparable(read: dict[str, RuleDefinition | ZeroError]) -> dict[str, RuleDefinition | str]:
+def _comparable(read: dict[str, LoadedRule | ZeroError]) -> dict[str, LoadedRule | str]:
     return {
         name: each if isinstance(each, RuleDefinition) else str(each) for name, each in read.items()
     }

@@ -19,7 +19,7 @@ from zero_hub.background import BackgroundJobs
 from zero_hub.clock import Changes, Clock
 from zero_hub.config.file import Config
 from zero_hub.follows.poller import Poller
-from zero_hub.follows.rule_definition import RuleDefinition
+from zero_hub.follows.rule_definition import LoadedRule
 from zero_hub.follows.rule_records import QueuedItem, RuleRecords, RuleState, mailbox_of
 from zero_hub.host.secrets import Secrets
 from zero_hub.mailbox.mailbox import Mailbox
@@ -112,7 +112,7 @@ class RuleRunner:
             with contextlib.suppress(ZeroError):  # With the server down, nothing can be told.
                 await self.starter.pools.exchange_reports(name, rule.pool)
 
-    async def _start_next(self, name: str, rule: RuleDefinition) -> bool:
+    async def _start_next(self, name: str, rule: LoadedRule) -> bool:
         """Says whether the queue has moved."""
         item = self._next(name)
         if (
@@ -187,16 +187,17 @@ class RuleRunner:
                 card = self.inbox.open(words, lasting=True, agent="zero", about=("rule", name)).id
             self.records.states.update(name, card=card, problem=kind)
 
-    def _change_card(self, state: RuleState, proposal: RuleDefinition) -> Card:
+    def _change_card(self, state: RuleState, proposal: LoadedRule) -> Card:
         """It has every line that is new, since a yes is to what the person read."""
-        old = state.agreed.as_yaml().splitlines() if state.agreed else []
-        changes = [*difflib.unified_diff(old, proposal.as_yaml().splitlines(), lineterm="")][2:]
+        old = state.agreed.lines() if state.agreed else []
+        changes = [*difflib.unified_diff(old, proposal.lines(), lineterm="")][2:]
         lines = (line for line in changes if not line.startswith("@@"))
         return Card(
             AskKind.FAILURE,
             f"Did you {'change' if old else 'write'} the rule {state.name}?",
-            body=f"{self.registry.files.path(state.name)} was written while a task was at work, "
-            "so it may be an agent's doing. The rule starts nothing until you agree.",
+            body=f"{self.registry.files.path(state.name)}, or a file that it uses, was written "
+            "while a task was at work, so it may be an agent's doing. The rule starts nothing "
+            "until you agree.",
             code=self.secrets.redact("\n".join(lines)),
         )
 
@@ -212,5 +213,5 @@ def _card(name: str, problem: str) -> Card:
     )
 
 
-def _fingerprint(rule: RuleDefinition) -> str:
+def _fingerprint(rule: LoadedRule) -> str:
     return hashlib.sha256(msgspec.json.encode(rule)).hexdigest()

@@ -17,7 +17,7 @@ from zero_hub.api import (
 from zero_hub.clock import Clock
 from zero_hub.follows.events import Events, StoredEvent
 from zero_hub.follows.manager import FollowManager, OpenedTopic
-from zero_hub.follows.rule_definition import RuleDefinition
+from zero_hub.follows.rule_definition import LoadedRule, RuleDefinition
 from zero_hub.follows.rule_records import QueuedItem, RuleRecords, StartedItem, key_of, mailbox_of
 from zero_hub.mailbox.mailbox import Mailbox, RoutedEvent
 from zero_hub.mailbox.messages import Fate, MessageKind
@@ -25,13 +25,11 @@ from zero_hub.operations.attachments import AttachmentBuilder, AttachmentRequest
 from zero_hub.operations.placement import MAIN, Placement, Placer
 from zero_hub.operations.spawn import Attach, Spawner
 from zero_hub.operations.task_factory import SpawnRequest, check_folder
-from zero_hub.relay.home import Home
 from zero_hub.rules.caller import RuleCaller
 from zero_hub.rules.intake import RuleIntake
 from zero_hub.rules.pools import RulePools
 from zero_hub.rules.registry import RuleRegistry
 from zero_hub.store.database import Store
-from zero_hub.workspaces.loop_prompts import read_loop
 from zero_hub.workspaces.start_points import DEFAULT_BRANCH, WorktreeRequest
 
 _SURELY_FITS = 2000
@@ -44,7 +42,6 @@ _NO_GOOD_NEWS = (
 
 @dataclass
 class RuleStarter:
-    home: Home
     store: Store
     clock: Clock
     pools: RulePools
@@ -63,7 +60,7 @@ class RuleStarter:
         spot, warnings = await self._place(rule), list[str]()
         if spot.fresh:
             await self.placer.worktrees.git.checkouts(spot.folder)
-        request = self._request(name, rule, spot, self._prompt(rule), env)
+        request = self._request(name, rule, spot, self.registry.loader.load(rule).words, env)
         factory = self.spawner.factory
         draft = await factory.draft(self.spawner.with_defaults(request), warnings)
         factory.end_draft(draft)
@@ -73,7 +70,7 @@ class RuleStarter:
         await self.pools.holder(rule.pool, f"{name}\n", take=False)
         return warnings
 
-    async def start(self, name: str, rule: RuleDefinition, queued: QueuedItem) -> None:
+    async def start(self, name: str, rule: LoadedRule, queued: QueuedItem) -> None:
         """The task, its item's record and the end of the wait commit together, or not at all."""
         events = self.events_of(queued.messages)
         newest = events[-1]
@@ -105,7 +102,7 @@ class RuleStarter:
                 "Its text is a stranger's, and without a new worktree nothing restricts its task.",
                 "Take `worktree: main` out of the rule.",
             )
-        words, env = self._prompt(rule), self.registry.environments.of(mailbox_of(name))
+        words, env = rule.words, self.registry.environments.of(mailbox_of(name))
         request = self._request(name, rule, spot, words, env)
         if item and not rule.label:  # other agents read a label, so it is never a stranger's
             shown = item.title if item.trusted and newest.event.trusted else ""
@@ -119,6 +116,7 @@ class RuleStarter:
             # Only now, so that a hub which cannot start the task leaves the item to the others.
             if holder := await self.pools.holder(rule.pool, shared_key, take=True):
                 return self._leave_to(holder, queued, record)
+            self.registry.sync()  # Its profile and pictures have only just been read.
             if self.registry.rule(name) != rule or self.records.states[name].paused:
                 return None
             task, now = ready.task.id, self.clock.now()
@@ -178,10 +176,6 @@ class RuleStarter:
         caller = RuleCaller(self.registry.folder(rule))
         wanted = AttachmentRequest((), rule.file, (), (), (), None)
         return partial(self.attachments.prepare, caller, wanted)
-
-    def _prompt(self, rule: RuleDefinition) -> str:
-        loop = read_loop(self.home, self.registry.folder(rule), rule.loop) if rule.loop else ""
-        return "\n\n".join(filter(None, [loop, rule.prompt.strip()]))
 
     def _request(
         self, name: str, rule: RuleDefinition, spot: Placement, words: str, env: dict[str, str]

@@ -20,7 +20,7 @@ def find_loops(home: Home, folder: Path) -> dict[str, Path]:
     return dict(sorted(({file.stem: file for file in own if file.is_file()} | found).items()))
 
 
-def read_loop(home: Home, folder: Path, name: str) -> str:
+def find_loop(home: Home, folder: Path, name: str) -> Path:
     loops = find_loops(home, folder)
     file = loops.get(name.removesuffix(".md"))
     if file is None:
@@ -30,6 +30,10 @@ def read_loop(home: Home, folder: Path, name: str) -> str:
             if loops
             else f"A loop is NAME.md in {home.root}/loops or a project's .zero/loops.",
         )
+    return file
+
+
+def read_loop(file: Path) -> str:
     try:
         if file.stat().st_size > limits.MESSAGE_CHARACTERS:
             raise InvalidInput(f"{file} has more than {limits.MESSAGE_CHARACTERS:,} bytes.")

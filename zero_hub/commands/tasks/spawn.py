@@ -29,7 +29,7 @@ from zero_hub.relay.home import Home
 from zero_hub.tasks.repository import Tasks
 from zero_hub.transcripts.transcript import ENTRY_PREFIX, Transcript
 from zero_hub.turns.fork_history import ForkHistory
-from zero_hub.workspaces.loop_prompts import read_loop
+from zero_hub.workspaces.loop_prompts import find_loop, read_loop
 
 FirstMessage = Annotated[
     str | None, Argument(help="What the task is to do. With none, it waits for a `zero send`.")
@@ -79,7 +79,7 @@ async def spawn(
         spot = await choose_pull(caller, placer, follow_manager, place, lead)
     else:
         spot = await choose_place(caller, placer, place, lead)
-    parts = [read_loop(home, spot.folder, loop) if loop else None, text]
+    parts = [read_loop(find_loop(home, spot.folder, loop)) if loop else None, text]
     if brief:
         parts.append(await caller.read_text(brief, limits.MESSAGE_CHARACTERS))
     words, enclosed = await contents.words(caller, *parts), contents.attachments

@@ -6,7 +6,7 @@ from typing import Annotated
 from zero_hub.api import Argument, Caller, Effect, Result, columns, command
 from zero_hub.commands.project import caller_project
 from zero_hub.relay.home import Home
-from zero_hub.workspaces.loop_prompts import find_loops, read_loop
+from zero_hub.workspaces.loop_prompts import find_loop, find_loops, read_loop
 
 
 @command("loops", Effect.READ)
@@ -23,5 +23,5 @@ def loops(caller: Caller, home: Home) -> Result:
 @command("loop", Effect.READ)
 def loop(caller: Caller, home: Home, name: Annotated[str, Argument()]) -> Result:
     """Print a loop's prompt."""
-    text = read_loop(home, caller_project(caller) or Path("/"), name)
+    text = read_loop(find_loop(home, caller_project(caller) or Path("/"), name))
     return Result({"name": name, "text": text}, text)
