@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.git import commit, repository
+from tests.support.git import commit, git, repository
 from tests.support.tracker import add_rule, fates, rule_row, started, task_ids
 from zero_hub import limits
 from zero_hub.api import InvalidInput, Trouble
@@ -132,6 +132,12 @@ def test_bad_input_is_refused_and_leaves_nothing(hub, tracker, monkeypatch):
         ([*on, "--provider=gone"], "gone"),
         ([*on, "--budget=lots"], "is not a budget"),
         ([*on, "--worktree=fresh"], "needs a git repository"),
+        ([*on, "--pr=7"], "would take over one pull request"),
+        ([*on, "--beside=t_1"], "outlasts a task's folder"),
+        ([*on, "--worktree=wt_1"], "outlasts a task's folder"),
+        ([*on, "--linear=ENG-1"], "would go out of date"),
+        ([*on, "--attach=gone.png"], "Cannot read"),
+        ([*on, "--transcript=gone"], "gone"),
         ([*on, "--pool=build"], "in no team"),
     ]:
         assert told in hub.fails("rule", "add", *argv), argv
@@ -155,6 +161,25 @@ def test_each_task_gets_the_rules_brief_and_files(hub, tracker):
     turn = hub.agent.turn(task := started(hub, 1)[0], 1)
     assert "Fix this\n\nKeep it small." in turn.text
     assert f"{hub.row(task)['folder']}/STYLE.md" in turn.text
+
+
+def test_each_task_gets_the_rules_picture_transcript_and_plan_on_a_branch_of_its_own(hub, tracker):
+    repository(hub.folder)
+    (hub.folder / "a.png").write_bytes(b"\x89PNG\r\n\x1a\n")
+    hub.agent.script = lambda turn: "<proposed_plan>Step one</proposed_plan>"
+    earlier = hub.spawn("Think", "--permissions=plan")
+    assert "no branch named" in hub.fails("rule", "add", "x", "Fix", "--on=feed:a", "--branch=a b")
+    add_rule(hub, "--attach=a.png", "--transcript", earlier, "--plan", earlier, "--branch=bot/fix")
+    assert not (hub.folder / ".context").exists()
+    tracker.label(1)
+    tracker.label(2)
+    hub.poll()
+    turns = [hub.agent.turn(task, 1) for task in started(hub, 3)[1:]]
+    branches = {git(turn.launch.folder, "branch", "--show-current") for turn in turns}
+    assert [name.startswith("bot/fix-") for name in branches] == [True, True]
+    assert len(turns[0].prompt.images) == 1
+    assert f"transcript-{earlier}" in turns[0].text
+    assert f"plan-{earlier}" in turns[0].text
 
 
 def test_tasks_have_the_environment_that_the_rule_was_added_in_after_a_restart(hub, tracker):

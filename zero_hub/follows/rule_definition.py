@@ -33,6 +33,7 @@ class RuleDefinition(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unk
     folder: str = ""
     worktree: Literal["fresh", "main"] | None = None
     base: str = ""
+    branch: str = ""
     profile: str | None = None
     provider: str | None = None
     model: str | None = None
@@ -44,6 +45,10 @@ class RuleDefinition(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unk
     terminal: bool = False
     follow: list[str] = []
     file: list[str] = []
+    attach: list[str] = []
+    transcript: list[str] = []
+    through_message: str | None = None
+    plan: list[str] = []
     pool: str = ""
 
     @property
@@ -68,7 +73,7 @@ class RuleDefinition(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unk
 
     def makes_worktrees(self, workspaces: Workspaces) -> bool:
         """By default it does so wherever it can: in a git repository."""
-        if self.worktree or self.base:
+        if self.worktree or self.base or self.branch:
             return self.worktree != "main"
         with contextlib.suppress(NotFound):  # a missing workspace is reported when a task starts
             return in_repository(self.start_folder(workspaces))
@@ -97,8 +102,9 @@ class RuleDefinition(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unk
             raise InvalidInput("The rule has no place to work.", "Give a `workspace` or `folder`.")
         if self.folder and not self.folder.startswith(("/", "~/")):
             raise InvalidInput(f"The folder {self.folder} is relative.", "Give its whole path.")
-        if self.base and self.worktree == "main":
-            raise InvalidInput("`base` makes a new worktree, and `main` does not.", "Give one.")
+        if (self.base or self.branch) and self.worktree == "main":
+            key = "base" if self.base else "branch"
+            raise InvalidInput(f"`{key}` makes a new worktree, and `main` does not.", "Give one.")
         if self.cron and self.about:
             raise InvalidInput("`about` chooses among events, and `cron` has none.", "Give one.")
         _ = self.filters, self.cap

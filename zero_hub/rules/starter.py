@@ -1,5 +1,6 @@
 """Starts the task for an item of a rule's queue."""
 
+import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -30,6 +31,9 @@ from zero_hub.rules.intake import RuleIntake
 from zero_hub.rules.pools import RulePools
 from zero_hub.rules.registry import RuleRegistry
 from zero_hub.store.database import Store
+from zero_hub.store.records import new_id
+from zero_hub.tasks.model import Task
+from zero_hub.workspaces import branch_names
 from zero_hub.workspaces.start_points import DEFAULT_BRANCH, WorktreeRequest
 
 _SURELY_FITS = 2000
@@ -60,12 +64,13 @@ class RuleStarter:
         spot, warnings = await self._place(rule), list[str]()
         if spot.fresh:
             await self.placer.worktrees.git.checkouts(spot.folder)
+        if rule.branch:
+            await branch_names.check_name(self.placer.worktrees.git, spot.folder, rule.branch)
         request = self._request(name, rule, spot, self.registry.loader.load(rule).words, env)
         factory = self.spawner.factory
         draft = await factory.draft(self.spawner.with_defaults(request), warnings)
         factory.end_draft(draft)
-        if attach := self._attach(rule):
-            await attach(draft)
+        await self._check_attachments(rule, draft)
         await self._also_followed(rule)
         await self.pools.holder(rule.pool, f"{name}\n", take=False)
         return warnings
@@ -171,11 +176,23 @@ class RuleStarter:
         return await self.follow_manager.open_all(rule.follow, caller)
 
     def _attach(self, rule: RuleDefinition) -> Attach | None:
-        if not rule.file:
-            return None
+        lists = (rule.attach, rule.file, (), rule.transcript, rule.plan)
+        wanted = AttachmentRequest(*lists, rule.through_message)
         caller = RuleCaller(self.registry.folder(rule))
-        wanted = AttachmentRequest((), rule.file, (), (), (), None)
-        return partial(self.attachments.prepare, caller, wanted)
+        return partial(self.attachments.prepare, caller, wanted) if any(lists) else None
+
+    async def _check_attachments(self, rule: RuleDefinition, draft: Task) -> None:
+        """What would be written for a task goes to the draft's own folder, and then away."""
+        pointers = RuleDefinition(folder=draft.folder, file=rule.file)
+        scratch = self.spawner.launches.scratch(draft.id)
+        try:
+            if attach := self._attach(pointers):
+                await attach(draft)
+            if attach := self._attach(msgspec.structs.replace(rule, file=[])):
+                scratch.mkdir(parents=True)
+                await attach(msgspec.structs.replace(draft, folder=str(scratch)))
+        finally:
+            shutil.rmtree(scratch, ignore_errors=True)
 
     def _request(
         self, name: str, rule: RuleDefinition, spot: Placement, words: str, env: dict[str, str]
@@ -201,14 +218,15 @@ class RuleStarter:
         folder = self.registry.folder(rule)
         check_folder(folder)
         workspace = self.placer.workspaces.find(rule.workspace) if rule.workspace else None
+        branch = new_id(f"{rule.branch}-") if rule.branch else None  # No two tasks can share one.
         if pull:
-            spot = await self.placer.for_pull(pull, folder, workspace)
+            spot = await self.placer.for_pull(pull, folder, workspace, branch)
             # A task that only reads, as for a review, does not take the pull request over.
             return replace(spot, pull=None) if rule.permissions is Permission.PLAN else spot
         if not rule.makes_worktrees(self.placer.workspaces):
             return await self.placer.choose(folder, workspace, rule.worktree and MAIN)
         base = rule.base or (workspace and workspace.defaults.base) or DEFAULT_BRANCH
-        return await self.placer.choose(folder, workspace, WorktreeRequest(base))
+        return await self.placer.choose(folder, workspace, WorktreeRequest(base, branch))
 
     def _is_trusted(self, stored: StoredEvent, written: Event | Item | None) -> bool:
         topic = self.follow_manager.topics.get(stored.topic)

@@ -6,14 +6,15 @@ from typing import Annotated, Literal
 
 from zero_hub import limits
 from zero_hub.agents.environments import local_shell
-from zero_hub.api import Argument, Event, Option, Result, command, counted, one_line
+from zero_hub.api import Argument, Event, InvalidInput, Option, Result, command, counted, one_line
 from zero_hub.budgets.amounts import parse_budget
 from zero_hub.cli.caller import BaseCaller
 from zero_hub.cli.parameter_markers import OptionGroup
 from zero_hub.commands.options.agent import AgentOptions
-from zero_hub.commands.options.content import Many
+from zero_hub.commands.options.content import ContentOptions
 from zero_hub.commands.options.permissions import PermissionOptions
-from zero_hub.commands.options.placement import WorkspaceName, check_roots
+from zero_hub.commands.options.placement import PlaceOptions, check_roots
+from zero_hub.commands.options.start import StartOptions
 from zero_hub.follows.filters import matcher, parse_phrases
 from zero_hub.follows.rule_definition import RuleDefinition
 from zero_hub.follows.rule_records import item_key
@@ -26,6 +27,7 @@ from zero_hub.store.database import Store
 RuleName = Annotated[str, Argument(metavar="NAME", help="The rule's name.")]
 Backlog = Annotated[bool, Option("--backlog", help="Also start on what matches already.")]
 _LISTED = 10
+_WORKTREES: dict[str, Literal["fresh", "main"]] = {"fresh": "fresh", "main": "main"}
 
 
 @dataclass(frozen=True)
@@ -37,25 +39,8 @@ class RuleOptions(OptionGroup):
     ] = None
     max: Annotated[int, Option(min=1, max=limits.TASKS_IN_USE, help="Tasks at work at once.")] = 2
     per_day: Annotated[int, Option(min=1, max=1_000_000, help="Tasks started in 24 hours.")] = 10
-    loop: Annotated[str, Option(metavar="NAME", help="Start with this loop's prompt.")] = ""
-    follow: Annotated[
-        list[str] | None, Option(metavar="URL", help="Have each task follow this too.")
-    ] = None
-    file: Annotated[Many, Option(metavar="PATH", help="Point each task to this file.")] = None
-    ticket: Annotated[str, Option(metavar="ID", help="The ticket that its tasks are about.")] = ""
-    terminal: Annotated[
-        bool, Option("--terminal", help="Run the agent's own interface, for `zero attach`.")
-    ] = False
     pool: Annotated[
         str, Option(metavar="NAME", help="Share items with this pool's hubs that have the rule.")
-    ] = ""
-    cwd: Annotated[str | None, Option(metavar="FOLDER", help="Default: this one.")] = None
-    workspace: WorkspaceName = None
-    worktree: Annotated[
-        Literal["fresh", "main"] | None, Option(help="Default: fresh, in a git repository.")
-    ] = None
-    base: Annotated[
-        str, Option(metavar="REF", help="Where worktrees start. Default: the default branch.")
     ] = ""
 
 
@@ -70,25 +55,25 @@ async def add(
     given: RuleOptions,
     agent: AgentOptions,
     permission_options: PermissionOptions,
+    place: PlaceOptions,
+    contents: ContentOptions,
+    start: StartOptions,
     name: RuleName,
     text: Annotated[str, Argument(help="What each task is to do.")] = "",
-    prompt_file: Annotated[
-        str | None,
-        Option("--brief", "--prompt-file", metavar="FILE", help="Add this file's text, or -."),
-    ] = None,
     backlog: Backlog = False,
 ) -> Result:
     """Start a task for each new item or event of a target, or at set times.
 
     Its tasks have this folder's repository and this shell's environment. The rule is kept as a
-    file in the home's `rules` folder, which you may edit.
+    file in the home's `rules` folder, which you may edit. The options of `zero spawn` hold for each
+    task, but for --pr, --beside and quotes such as --linear. --branch begins each branch's name.
     """
     registry.check_free(name)
-    if prompt_file is not None:
-        text = f"{text}\n\n{await caller.read_text(prompt_file, limits.MESSAGE_CHARACTERS)}"
-    workspace = registry.workspaces.named(given.workspace, caller) if given.workspace else None
+    _refuse_unfitting(place, contents)
+    text = await contents.words(caller, text, await start.brief_text(caller)) or ""
+    workspace = registry.workspaces.named(place.workspace, caller) if place.workspace else None
     usual = Path(workspace.path) if workspace else None
-    folder = caller.path(given.cwd) if given.cwd else usual or caller.folder
+    folder = caller.path(place.cwd) if place.cwd else usual or caller.folder
     spot = await starter.placer.choose(folder, workspace)
     check_roots(caller, starter.placer, spot.folder)
     workspace = registry.workspaces.get(spot.workspace or "")
@@ -98,13 +83,14 @@ async def add(
         timezone=caller.env.get("TZ", "") if given.cron else "",
         about=list(parse_phrases(given.about)),
         prompt=secrets.redact(text.strip()),
-        loop=given.loop,
+        loop=start.loop or "",
         max=given.max,
         per_day=given.per_day,
         workspace=workspace.name if workspace else "",
         folder="" if workspace and spot.folder == Path(workspace.path) else str(spot.folder),
-        worktree=given.worktree,
-        base=given.base,
+        worktree=_WORKTREES.get(place.worktree or ""),
+        base=place.base or "",
+        branch=place.branch or "",
         profile=agent.profile,
         provider=agent.provider,
         model=agent.model,
@@ -112,10 +98,14 @@ async def add(
         permissions=permission_options.level(),
         budget=None if agent.budget is None else parse_budget(agent.budget),
         label=agent.label or "",
-        ticket=given.ticket,
-        terminal=given.terminal,
-        follow=given.follow or [],
-        file=given.file or [],
+        ticket=start.ticket,
+        terminal=start.terminal,
+        follow=start.follow or [],
+        file=contents.file or [],
+        attach=[str(caller.path(each)) for each in contents.attach or ()],
+        transcript=[registry.tasks.find(each).id for each in contents.transcript or ()],
+        through_message=contents.through_message,
+        plan=[registry.tasks.find(each).id for each in contents.plan or ()],
         pool=given.pool,
     )
     rule.check()
@@ -135,6 +125,24 @@ async def add(
         state = topic.state if rule.cron else ""
         said = [f"Added the rule {name}, on {topic.id}, as {path}.", state, listed]
         return caller.keep(Result(data, "\n".join(filter(None, said)), warnings=warnings))
+
+
+def _refuse_unfitting(place: PlaceOptions, contents: ContentOptions) -> None:
+    if place.pr:
+        raise InvalidInput(
+            "With --pr, all of the rule's tasks would take over one pull request.",
+            "Give --on a search with `is:pr`, and each starts on its own.",
+        )
+    if place.beside or (place.worktree and place.worktree not in _WORKTREES):
+        raise InvalidInput(
+            "A rule outlasts a task's folder, so it takes no --beside and no worktree's id.",
+            "Give --worktree fresh or main, or a lasting folder with --cwd.",
+        )
+    if contents.quotes:
+        raise InvalidInput(
+            f"A rule cannot quote one {contents.quotes[0].noun}, whose text would go out of date.",
+            "Have its tasks follow that, with --follow.",
+        )
 
 
 def describe_matching(

@@ -5,12 +5,11 @@ from typing import Annotated
 
 import msgspec
 
-from zero_hub import limits
 from zero_hub.agents.environments import local_shell
 from zero_hub.api import Argument, Effect, InvalidInput, Option, Result, command
 from zero_hub.cli.caller import BaseCaller
 from zero_hub.commands.options.agent import AgentOptions
-from zero_hub.commands.options.content import SELDOM_NEEDED, ContentOptions, TextFile
+from zero_hub.commands.options.content import SELDOM_NEEDED, ContentOptions
 from zero_hub.commands.options.permissions import PermissionOptions
 from zero_hub.commands.options.placement import (
     PlaceOptions,
@@ -18,6 +17,7 @@ from zero_hub.commands.options.placement import (
     choose_place,
     choose_pull,
 )
+from zero_hub.commands.options.start import StartOptions
 from zero_hub.commands.options.task_names import TaskName, own_task
 from zero_hub.follows.manager import FollowManager
 from zero_hub.operations.attachments import AttachmentBuilder
@@ -55,18 +55,8 @@ async def spawn(
     permission_options: PermissionOptions,
     place: PlaceOptions,
     contents: ContentOptions,
+    start: StartOptions,
     text: FirstMessage = None,
-    brief: TextFile = None,
-    loop: Annotated[
-        str | None, Option(metavar="NAME", help="Start with this loop's prompt.")
-    ] = None,
-    follow: Annotated[
-        list[str] | None, Option(metavar="URL", help="Follow this from the start.")
-    ] = None,
-    ticket: Annotated[str, Option(metavar="ID", help="The ticket that it is about.")] = "",
-    terminal: Annotated[
-        bool, Option("--terminal", help="Run the agent's own interface, for `zero attach`.")
-    ] = False,
     origin: Annotated[str, Option(hidden=True)] = "",
 ) -> Result:
     """Start a task, or inside a task a worker of it, and print its id.
@@ -79,19 +69,18 @@ async def spawn(
         spot = await choose_pull(caller, placer, follow_manager, place, lead)
     else:
         spot = await choose_place(caller, placer, place, lead)
-    parts = [read_loop(find_loop(home, spot.folder, loop)) if loop else None, text]
-    if brief:
-        parts.append(await caller.read_text(brief, limits.MESSAGE_CHARACTERS))
-    words, enclosed = await contents.words(caller, *parts), contents.attachments
+    loop = read_loop(find_loop(home, spot.folder, start.loop)) if start.loop else None
+    words = await contents.words(caller, loop, text, await start.brief_text(caller))
+    enclosed = contents.attachments
     about = (text or "").strip() or words or ""
     request = SpawnRequest(
         about,
         spot.folder,
         lead,
         permission=level,
-        ticket=ticket,
+        ticket=start.ticket,
         workspace=spot.workspace,
-        terminal=terminal,
+        terminal=start.terminal,
         origin=origin or caller.origin,
         shell=local_shell(caller),
         confined=caller.confined,
@@ -100,12 +89,12 @@ async def spawn(
     request = choices.applied(request)
     async with spawner.start(request, spot, words, attach, caller.quoted) as ready:
         task = ready.task
-        openings = await follow_manager.open_all(follow or (), caller)
+        openings = await follow_manager.open_all(start.follow or (), caller)
         followed = [*openings, spot.pull] if spot.pull else openings
         with ready.storing:
             spawner.follow(task, openings, wake=bool(words or place.pr))
             warnings = [*ready.warnings, *follow_manager.advice(caller, followed)]
-            if terminal and not lead:
+            if start.terminal and not lead:
                 warnings.append(f"`zero attach {task.id}` shows it.")
             return caller.keep(Result(board.new_row(task.id), task.id, warnings=warnings))
 
