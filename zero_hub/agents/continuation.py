@@ -29,7 +29,7 @@ class Continuation:
             return False
         self.mailbox.take_back(task.id, _SUBJECT)
         pausing = ending is Ending.COMPLETED and task.ending == "working"
-        if not pausing or (task.mark and not task.mark.token) or self._has_work_running(task):
+        if not pausing or task.marked or self._has_work_running(task):
             self.tasks.update(task.id, continued=0)
             return False
         heard = self.mailbox.in_delivery(delivery.id) if delivery and task.continued else []

@@ -66,7 +66,7 @@ class WorkerReports:
         elif ending is Ending.INTERRUPTED:
             how, wakes = "was interrupted", False
         else:
-            mark = task.mark if task.mark and not task.mark.token else None
+            mark = task.mark if task.marked else None
             how = _HOW[mark.kind if mark else task.ending]
             text = f"{mark.text}\n\n{text}".strip() if mark else text
             # A worker that handles an event and goes back to waiting has no news for its lead.

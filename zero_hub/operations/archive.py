@@ -141,8 +141,7 @@ class Archiver:
         if task.lead is None:
             finished = state_of(task) is State.DONE or self._ended_by_merge(task)
         else:
-            marked = task.mark and task.mark.kind == "done" and not task.mark.token
-            finished = bool(marked or task.ending == "done") and not task.failure
+            finished = "done" in (task.marked, task.ending) and not task.failure
         if not finished or (task.report_read_at or now) + minutes * 60 > now:
             return False
         asking, merged = {ask.task for ask in self.inbox.open_asks()}, self._ended_by_merge(task)

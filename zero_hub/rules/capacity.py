@@ -91,7 +91,7 @@ class RuleCapacity:
         """One that waits for a review or for the person leaves its place to the next."""
         if task.archived_at is not None or task.id in self.activity.silent:
             return False
-        workers = map(self.tasks.__getitem__, self.tasks.worker_ids.get(task.id, ()))
+        workers = self.tasks.workers(task.id)
         if self.activity.busy(task.id) or any(map(self._is_working, workers)):
             return True
         if task.interrupted or task.awaits_trust:

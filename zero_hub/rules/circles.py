@@ -43,7 +43,7 @@ class CircleFinder:
         """The rule's task that made the event's item, such as by opening that pull request."""
         item = stored.event.item
         topic = item.topic if item else ""
-        owners = [each.task for each in self.ownerships.all() if each.topic == topic]
+        owners = [each.task for each in self.ownerships.by_topic.get(topic, {}).values()]
         found = map(self.records.started.by_task.get, sorted(self.tasks.whole_teams(owners)))
         return next(filter(None, found), None)
 

@@ -23,7 +23,7 @@ from zero_hub.follows.trusted_authors import TrustedAuthors
 from zero_hub.follows.unarchive import Unarchiver
 from zero_hub.mailbox.loop_breaker import LoopBreaker
 from zero_hub.mailbox.mailbox import Mailbox, RoutedEvent
-from zero_hub.mailbox.messages import Fate, Message, MessageKind
+from zero_hub.mailbox.messages import Fate, Message
 from zero_hub.rules.capacity import RuleCapacity
 from zero_hub.rules.circles import CircleFinder, EventOrigin
 from zero_hub.store.database import Store
@@ -146,13 +146,11 @@ class RuleIntake:
             delay = None if self.capacity.is_finished(task) else 0
             due = None if delay is None else self.clock.now()
             told = _STOPPED_MATCHING.format(rule=started.rule)
-            self.mailbox.put(
-                task.id, MessageKind.HUB, told, delay=delay, peer="hub", subject=UNMATCHED
-            )
+            self.mailbox.tell(task.id, told, UNMATCHED, delay=delay)
             if not event.trusted:  # it was never held, so its words go no further
                 return Fate.PASSED_ON, task.id
         else:
-            self.mailbox.replace("hub", UNMATCHED, task.id)
+            self.mailbox.take_back(task.id, UNMATCHED)
         has_it = any(copy.task == task.id for copy in self.mailbox.of_event(stored.id))
         topic = self._topic(stored)
         if not (has_it or (event.shared and task.id in self.events.had_elsewhere(topic, event))):

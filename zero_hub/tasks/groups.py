@@ -156,7 +156,7 @@ def _is_finished(task: Task, around: Surroundings) -> bool:
 
     A rule's task needs none, once that merge has closed its item.
     """
-    if task.mark and task.mark.kind == "done" and not task.mark.token:
+    if task.marked == "done":
         return True
     merged = around.pull is not None and around.pull.state == "merged"
     if merged and around.item_closed and task.left_nothing_open and not around.waker:

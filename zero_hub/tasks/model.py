@@ -198,6 +198,11 @@ class Task(Fact, frozen=True):
         return bool(self.refusal) and self.session is None
 
     @property
+    def marked(self) -> Literal["done", "blocked"] | None:
+        """What it has marked itself as, once that is confirmed."""
+        return self.mark.kind if self.mark and not self.mark.token else None
+
+    @property
     def left_nothing_open(self) -> bool:
         """Whether its last turn ended with no question, obstacle or next step."""
         blocked = self.mark is not None and self.mark.kind == "blocked"

@@ -17,7 +17,7 @@ class Tasks(Records[Task]):
         super().__init__(store, "tasks", Task, changes.fire)
         self._memos: list[dict[str, Any]] = []
         self._team_memos: list[dict[str, Any]] = []
-        self.worker_ids = self.index(lambda task: task.lead)
+        self._by_lead = self.index(lambda task: task.lead)
         """By lead."""
         while orphans := [t for t in self.all() if t.lead is not None and t.lead not in self]:
             for task in orphans:
@@ -40,7 +40,7 @@ class Tasks(Records[Task]):
         while unvisited:
             key = unvisited.pop()
             task = self.get(key)
-            for other in (task and task.lead, *self.worker_ids.get(key, ())):
+            for other in (task and task.lead, *self._by_lead.get(key, ())):
                 if other and other not in found:
                     found.add(other)
                     unvisited.append(other)
@@ -76,7 +76,7 @@ class Tasks(Records[Task]):
         return [task for task in self.all() if task.archived_at is None]
 
     def workers(self, lead: str) -> list[Task]:
-        return sorted(self.worker_ids.get(lead, {}).values(), key=lambda task: task.created)
+        return sorted(self._by_lead.get(lead, {}).values(), key=lambda task: task.created)
 
     def team(self, task: Task) -> list[Task]:
         """The task, its workers, theirs and so on."""

@@ -43,19 +43,18 @@ def state_of(
     rows = task.issues and {row.state for row in task.issues if row.at > task.person_wrote_at}
     if asking or IssueState.YOU in rows:
         return State.NEEDS_YOU
-    note, mark = task.note, task.mark
-    confirmed = mark.kind if mark and not mark.token else None
-    if confirmed == "blocked":
+    note = task.note
+    if task.marked == "blocked":
         return State.BLOCKED
     if (note and note.needs) or IssueState.OVER in rows:
         return State.OVER_TO_YOU
-    if confirmed == "done":
+    if task.marked == "done":
         return State.DONE
     if awaiting and not task.held and task.ending not in ("done", "blocked"):
         return State.WORKING
     if task.ending in ("waiting", "blocked") or (note and note.waiting) or _is_new(task):
         return State.WAITING
-    return State.WAITING if mark and mark.kind == "blocked" else State.REPLIED
+    return State.WAITING if task.mark and task.mark.kind == "blocked" else State.REPLIED
 
 
 def reason(task: Task, state: State) -> str:
