@@ -2,6 +2,7 @@ import pytest
 
 from tests.support.feed import Feed
 from tests.support.git import repository
+from tests.support.mishaps import run
 from zero_hub.api import Event, NothingYet, OwnTopic, PullStatus, ToolCall, TryLater
 from zero_hub.follows.ownership import Ownerships
 from zero_hub.testing import wait_for
@@ -75,6 +76,17 @@ def test_a_search_that_keeps_failing_is_told_once(hub, feed, failing):
     told = [turn.text for turn in hub.agent.turns(task)[1:]]
     assert ["The forge is down." in text for text in told] == ([True] if failing else [])
     assert ("The forge is down." in hub.zero("following").stderr) == failing
+
+
+def test_a_task_has_not_stalled_until_the_source_says_that_it_made_nothing(hub, feed):
+    task = run(hub, "Made.\n[zero: waiting]")
+    for _ in range(2):
+        feed.missing = TryLater("The forge is slow.")
+        make(hub, task)
+        wait_for(lambda: hub.row(task)["group"] == "waiting")
+        feed.missing = NothingYet("Not there yet.")
+        wait_for(lambda: hub.advance(15) or hub.row(task)["group"] == "stalled")
+        assert hub.row(task)["reason"] == "Not there yet. Made."
 
 
 def test_a_task_that_followed_it_by_hand_gets_only_what_it_missed(hub, feed):

@@ -50,6 +50,7 @@ class Survey:
         self._alone: dict[str, Surroundings] = {}
         self._budget_cards: dict[str, str] = {}
         self._no_pull = self._of.own_topics.awaited()
+        self._may_have_pull = self._of.own_topics.unanswered()
         held_topics = {}
         for ask in self._of.inbox.open_asks():
             if ask.card.kind is AskKind.BUDGET:
@@ -70,7 +71,7 @@ class Survey:
         found = {*self.asks, *self._held, *self._missed, *self._of.mailbox.due, *activity.stalled}
         found.update(activity.in_turn, activity.in_own_turn, activity.in_background)
         found.update(self._of.follows.by_task, self._of.ownerships.by_task, self._no_pull)
-        return self._of.tasks.whole_teams(found)
+        return self._of.tasks.whole_teams(found | self._may_have_pull)
 
     def around(self, task: Task) -> Surroundings:
         around = self._without_lead(task)
@@ -173,7 +174,7 @@ class Survey:
         for worker in self._of.tasks.workers(task.id):
             if worker.archived_at is None and self._will_report(worker):
                 return f"its worker {worker.label}"
-        return ""
+        return "news of what it opened or pushed" if task.id in self._may_have_pull else ""
 
     def _will_report(self, worker: Task) -> bool:
         """A worker that has failed or is blocked has made its report, and now needs its lead."""

@@ -71,7 +71,7 @@ class OwnTopicFinder:
             if not _matching(given.value, calls):
                 continue
             if search := self.searches.get((task, name)):
-                search.again = True
+                search.again, search.awaited = True, ""
                 self.changes.fire()
             else:
                 self.searches[task, name] = search = _Search()
@@ -98,7 +98,8 @@ class OwnTopicFinder:
         """The task counts on being woken, so it must hear if its work is not being followed."""
         if isinstance(error, NothingYet):
             search.failing_since, search.trouble = 0, ""
-            search.awaited = one_line(error.message)
+            search.awaited = "" if search.again else one_line(error.message)
+            self.changes.fire()
             return
         now, manager = self.clock.now(), self.follow_manager
         search.failing_since = search.failing_since or now
@@ -116,6 +117,11 @@ class OwnTopicFinder:
     def awaited(self) -> dict[str, str]:
         """By task, what is still looked for."""
         return {task: each.awaited for (task, _), each in self.searches.items() if each.awaited}
+
+    def unanswered(self) -> set[str]:
+        """The tasks that may have made something, of which the source has yet to say."""
+        searches = self.searches.items()
+        return {task for (task, _), each in searches if not (each.awaited or each.trouble)}
 
     def troubles(self, task: str | None) -> list[str]:
         """Why what this task made, or any task, is not followed yet."""
