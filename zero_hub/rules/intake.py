@@ -33,8 +33,8 @@ from zero_hub.workspaces.named_folders import Workspaces
 
 _EVENTS_IN_A_COMMIT = 50
 _STOPPED_MATCHING = (
-    "What you were started for no longer matches the rule {rule}. Check whether your work is "
-    "still wanted before you go on."
+    "What you were started for no longer matches the rule {rule}. Unless your work is merged, "
+    "check whether it is still wanted before you go on."
 )
 
 

@@ -24,6 +24,7 @@ _HELD = (
 )
 _CUT = (
     "[zero] This is a repeat of delivery {id}: the hub stopped during the turn that had it. "
+    "A tool call that was refused after that was not refused by your person. "
     "Check what you have done already, then go on."
 )
 _FAILED = (
