@@ -236,10 +236,12 @@ class GiteaForge(forges.Forge[GiteaSnapshot]):
             if refusal.status not in (405, 409, 422):
                 raise
             said = one_line(refusal.said, 400)
+            # Just after a push, it says to try again before it looks at the pinned commit.
+            now = await self.api.get(f"/repos/{item.repo}/pulls/{item.number}", models.GiteaPull)
+            if now.head.sha != item.head:
+                return merge_refusal("It has been pushed to.")
             if "try again later" in said.lower():
                 raise TryLater("Gitea is still working out whether it can be merged.") from None
-            if "head out of date" in said:
-                return merge_refusal("It has been pushed to.")
             mendable = not said or any(word in said.lower() for word in _MENDABLE)
             return merge_refusal(f"Gitea says: {said or 'it conflicts'}", mendable=mendable)
         return MergeResult("merged", item.merge_method)

@@ -8,6 +8,7 @@ import itertools
 
 import pytest
 
+from tests.forges.adapters.gitea import GiteaAdapter
 from tests.forges.adapters.github import GitHubAdapter
 from tests.forges.adapters.gitlab import GitLabAdapter
 from tests.forges.adapters.interface import COLLEAGUE
@@ -18,6 +19,7 @@ from zero_hub.testing import wait_for
 ADAPTERS = [
     pytest.param(GitHubAdapter, id="github"),
     pytest.param(GitLabAdapter, id="gitlab"),
+    pytest.param(GiteaAdapter, id="gitea", marks=pytest.mark.slow),
 ]
 
 

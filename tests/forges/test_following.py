@@ -55,7 +55,7 @@ def test_an_issue_from_a_comment_to_its_close(hub, forge):
 
 def test_from_a_failed_check_to_the_merge(hub, agent, pull):
     pull.finish_job(False, LOG)
-    failure = agent.hears(f"tests failed on {pull.head[:7]}")
+    failure = agent.hears("tests", f" failed on {pull.head[:7]}")
     assert "> FAILED test_total - assert 8 == 9\n" in failure
     assert len(failure) < 4000
     assert not re.search(r"\x1b|\d\d:\d\d:\d\d", failure)
