@@ -132,6 +132,16 @@ def test_green_checks_wake_it_if_the_next_step_is_its_own(hub, github, change):
     assert "All checks passed" in turns_after(hub, task, 400)[before]
 
 
+def test_a_bots_all_clear_waits_for_the_next_wake_up_and_its_finding_does_not(hub, github):
+    _, task, pull = start_with_pull(hub, github)
+    pull.check("tests", "success")
+    pull.comment("scan[bot]", "Quality Gate passed")
+    assert turns_after(hub, task, 700) == []
+    pull.comment("review[bot]", "The lock is never released")
+    (text,) = turns_after(hub, task, 700)
+    assert all(part in text for part in ("Quality Gate passed", "never released"))
+
+
 def test_a_check_that_fails_on_the_base_too_wakes_it_once_that_is_mended(hub, github):
     _, task, pull = start_with_pull(hub, github)
     repo = pull.repo

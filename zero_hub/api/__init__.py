@@ -40,7 +40,17 @@ from zero_hub.api.pulls import (
     WaitsFor,
 )
 from zero_hub.api.rights import Effect, Permission
-from zero_hub.api.sources import NEVER, Batch, Event, Item, MergeResult, OwnTopic, Posted, Source
+from zero_hub.api.sources import (
+    ALL_CLEAR,
+    NEVER,
+    Batch,
+    Event,
+    Item,
+    MergeResult,
+    OwnTopic,
+    Posted,
+    Source,
+)
 from zero_hub.api.text import (
     columns,
     format_duration,
@@ -56,6 +66,7 @@ from zero_hub.git_variables import GIT_LOCATION_VARIABLES
 from zero_hub.plurals import counted
 
 __all__ = [
+    "ALL_CLEAR",
     "API_VERSION",
     "GIT_LOCATION_VARIABLES",
     "NEVER",

@@ -14,6 +14,8 @@ from zero_hub.api.tool_calls import Doings
 
 NEVER = math.inf
 """An event with this `patience` wakes nobody. It is delivered with the next wake-up."""
+ALL_CLEAR = -2
+"""An event of this `priority` only says that all is well. A rule's task may sleep through it."""
 
 S = TypeVar("S", bound=Settings)
 Cause = Literal["", "human", "task", "outside"]

@@ -39,8 +39,8 @@ from zero_hub.workspaces.start_points import DEFAULT_BRANCH, WorktreeRequest
 _SURELY_FITS = 2000
 """A digest does not cut an event of this size, so an item that is in one need not be repeated."""
 _NO_GOOD_NEWS = (
-    "On a pull request that you open, green checks, an approval and checks that fail on the base "
-    "too do not wake you. If you have a step to take then, `zero follow` it."
+    "On a pull request that you open, green checks, an approval, a bot's all-clear and checks "
+    "that fail on the base too do not wake you. If you have a step to take then, `zero follow` it."
 )
 
 

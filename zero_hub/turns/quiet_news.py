@@ -5,7 +5,7 @@ Nothing is dropped: such news goes along with the task's next wake-up.
 
 from dataclasses import dataclass
 
-from zero_hub.api import PullStatus
+from zero_hub.api import ALL_CLEAR, PullStatus
 from zero_hub.follows.events import Events
 from zero_hub.follows.model import Follows
 from zero_hub.follows.ownership import Ownerships
@@ -64,6 +64,8 @@ class QuietNews:
         event = self.events.get([message.event])[message.event].event
         if pull is None:
             return False
+        if event.priority == ALL_CLEAR and not pull.draft:
+            return True
         # A red branch is an item with no topic, and its task is there to mend the base.
         if item.topic and _waits_for_base(pull):
             return not (event.body and event.author)

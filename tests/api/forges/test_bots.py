@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from zero_hub.api.forges.bots import fold_bot_text
+from zero_hub.api.forges.bots import fold_bot_text, is_all_clear
 
 
 def details(title, content):
@@ -60,3 +60,25 @@ def test_buttons_go(written, shown):
 )
 def test_broken_markup_loses_no_words(pieces):
     assert fold_bot_text("".join(pieces * 30)).count("word") == pieces.count("word") * 30
+
+
+@pytest.mark.parametrize(
+    ("text", "clear"),
+    [
+        ("[Report](https://a.example/?x=1)\nAll modified and coverable lines are covered", True),
+        ("| Name | Status |\n| shop | ![Ready](https://a.example/r.svg) [Ready](x) |", True),
+        ("| shop | ✅ Ready |\n| docs | ❌ Failed |", False),
+        ("✅ Deploy Preview for *shop* ready!", True),
+        ("The preview of 1a2b3c4 is not ready", False),
+        ("**Quality Gate passed**\n0 New issues", True),
+        ("**Quality Gate passed**\n3 New issues", False),
+        ("**Quality Gate passed**\n10 New issues", False),
+        ("No actionable comments were generated.", True),
+        ("No bugs in the parser, but the lock is never released.", False),
+        ("No issues. Consider a test for the empty list.", False),
+        ("No changeset found", False),
+        ("The lock is never released.", False),
+    ],
+)
+def test_is_all_clear(text, clear):
+    assert is_all_clear(fold_bot_text(text)) is clear

@@ -9,6 +9,7 @@ from zero_hub.api.forges.markup import outside_code
 BOTS_SUBJECT = "bots"
 """The events that wait for the bots to be quiet have subjects below this."""
 LONGEST_WAIT = 600
+BAD_NEWS = re.compile(r"fail|error|warning|❌|⚠|🔴|:x:", re.IGNORECASE)
 _QUIET_SECONDS = 120
 _SHORT_SECTION = 600
 _DEEPEST = 20
@@ -37,6 +38,24 @@ _IMAGE = re.compile(
 _LAYOUT = re.compile(
     r"</?(?:picture|source|div|p|blockquote|su[bp]|b|strong|em)(?: [^<>]*)?>|&nbsp;", re.IGNORECASE
 )
+_LINK = re.compile(r"https?://[^\s()<>]+")
+_ALL_CLEAR = re.compile(
+    r"\b(?:no|0) (?:new |actionable )?(?:findings|issues|bugs|comments)\b"
+    r"|\ball [\w ]{0,30}lines are covered|quality gate passed"
+    r"|\bpreview(?= (?:of|for) \S+ (?:is )?ready| is ready)|\| (?:✅ )?ready\b",
+    re.IGNORECASE,
+)
+_CALLS_FOR_WORK = re.compile(
+    r"\b(?:must|should|could|need|please|consider|suggest|recommend|but|however|except|though"
+    r"|fix|bug|finding|issue|nit|minor|vulnerab)|\?|```",
+    re.IGNORECASE,
+)
+
+
+def is_all_clear(text: str) -> bool:
+    """Whether a bot's text says that all is well, with no word that may call for work."""
+    rest, found = _ALL_CLEAR.subn("", words := _LINK.sub("", text))
+    return bool(found) and not (BAD_NEWS.search(words) or _CALLS_FOR_WORK.search(rest))
 
 
 def bots_are_done(seen: SeenConversation, now: float, *, checks_ended: bool) -> bool:

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 from msgspec import structs
 
-from zero_hub.api.forges.bots import BOTS_SUBJECT, LONGEST_WAIT, fold_bot_text
+from zero_hub.api.forges.bots import BOTS_SUBJECT, LONGEST_WAIT, fold_bot_text, is_all_clear
 from zero_hub.api.forges.comments import AuthorTrust, ForgeComment, ReviewThread
 from zero_hub.api.forges.cursor import EventRef, SeenItem, digest, dump, ref_of
 from zero_hub.api.forges.edits import describe_edit, marks_addressed, only_restamps
 from zero_hub.api.forges.markup import has_suggestion
 from zero_hub.api.forges.places import describe_place
-from zero_hub.api.sources import NEVER, Event
+from zero_hub.api.sources import ALL_CLEAR, NEVER, Event
 from zero_hub.api.text import quote, shorten
 
 VERDICTS = {"APPROVED": "approved", "CHANGES_REQUESTED": "requested changes"}
@@ -141,4 +141,5 @@ def thread_event(thread: ReviewThread, flips: int, item: SeenItem, now: float) -
 
 def _waiting_for_bots(event: Event, comment: ForgeComment) -> Event:
     subject = f"{BOTS_SUBJECT}/{comment.anchor}"
-    return replace(event, subject=subject, patience=LONGEST_WAIT, priority=-1)
+    priority = ALL_CLEAR if not comment.place and is_all_clear(readable(comment)) else -1
+    return replace(event, subject=subject, patience=LONGEST_WAIT, priority=priority)

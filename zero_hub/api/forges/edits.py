@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 
+from zero_hub.api.forges.bots import BAD_NEWS
 from zero_hub.api.forges.markup import code_in, fenced
 
 _CONTEXT_WORDS = 6
@@ -20,7 +21,6 @@ _STAMP = re.compile(
     r"|\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]* \d\d?, \d{4}",
     re.IGNORECASE,
 )
-_BAD_NEWS = re.compile(r"fail|error|warning|❌|⚠|🔴", re.IGNORECASE)
 
 _Change = tuple[int, int, int, int]
 """A span of the old text, and the span of the new one that took its place."""
@@ -54,7 +54,7 @@ def marks_addressed(old: str, new: str) -> bool:
 def only_restamps(old: str, new: str) -> bool:
     """Whether an edit changes only commits, links and times, in a text that tells of no fault."""
     rest = _STAMP.sub("", new)
-    return rest.split() == _STAMP.sub("", old).split() and not _BAD_NEWS.search(rest)
+    return rest.split() == _STAMP.sub("", old).split() and not BAD_NEWS.search(rest)
 
 
 def _code_changed(old: str, new: str) -> bool:
