@@ -104,6 +104,14 @@ def test_wide_letters_fit_and_a_long_group_says_what_is_left_out(hub):
     assert lines[-1] == "  and 1 more: `zero tasks | less` lists all"
 
 
+def test_the_reason_of_every_stalled_task_can_be_read(hub):
+    for number in range(21):
+        run(hub, f"Shall I do step {number}?")
+    for shown in (hub.ok("summary"), on_terminal(hub, 80, "tasks", env=PLAIN)):
+        assert shown.rstrip().endswith("and 1 more: `zero summary --all` lists all")
+    assert hub.ok("summary", "--all").count("Shall I do step") == 21
+
+
 def test_list_has_the_question_beside_the_title_and_read_has_times(hub):
     hub.ok("ask", "Which database?", "--title", "Storage", "--async")
     assert hub.ok("list").endswith("Storage. Which database?")

@@ -30,9 +30,14 @@ class ListedRow(RowFacts, Protocol):
     def unread(self) -> bool: ...
 
 
-def section_lines(heading: Span, rows: Sequence[ListedRow], now: float, width: int) -> list[Line]:
-    """The first rows, in aligned columns if those leave room for the reasons."""
-    shown = [(row, cells(row, now)) for row in rows[:ROWS_SHOWN]]
+def section_lines(
+    heading: Span, rows: Sequence[ListedRow], now: float, width: int, rest_in: str
+) -> list[Line]:
+    """Rows, in aligned columns if those leave room for the reasons.
+
+    With `rest_in`, the command that lists them all, only the first are shown.
+    """
+    shown = [(row, cells(row, now)) for row in (rows[:ROWS_SHOWN] if rest_in else rows)]
     label_cells = min(_LABEL_CELLS, width // 4)
     table: list[list[Line]] = [
         [[(row.id, "dim")], _cut(c.label, label_cells), _cut(c.pull, _PULL_CELLS), *c[2:5]]
@@ -52,7 +57,7 @@ def section_lines(heading: Span, rows: Sequence[ListedRow], now: float, width: i
                 line += [pad, *cell, _GAP] if place in _RIGHT_ALIGNED else [*cell, pad, _GAP]
         lines += _with_reason(line, row, width - _total(given), width)
     if more := len(rows) - len(shown):
-        lines.append(_cut([(f"  and {more:,} more: `zero tasks | less` lists all", "dim")], width))
+        lines.append(_cut([(f"  and {more:,} more: `{rest_in}` lists all", "dim")], width))
     return lines
 
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from zero_hub.agents.worker_reports import WorkerReports
 from zero_hub.api import Caller, Effect, Option, Result, ZeroError, columns, command
-from zero_hub.board.row_text import HEADINGS
+from zero_hub.board.row_text import HEADINGS, PRESSING
 from zero_hub.cli.caller import BaseCaller
 from zero_hub.cli.output import encode
 from zero_hub.cli.streams import styled_result
@@ -45,8 +45,10 @@ def list_(
             return table(rows) or 'No tasks. Start one with `zero spawn "…"`.'
         from zero_hub.board.layout import as_text, section_lines
 
+        rest_in = dict.fromkeys(PRESSING, "zero summary --all")  # Piped rows have no reasons.
+        now, piped = board.clock.now(), "zero tasks | less"
         sections = [
-            section_lines(HEADINGS[group], members, board.clock.now(), caller.width)
+            section_lines(HEADINGS[group], members, now, caller.width, rest_in.get(group, piped))
             for group, members in by_group(rows).items()
             if members
         ]

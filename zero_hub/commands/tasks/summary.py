@@ -22,6 +22,7 @@ def summary(
     board: Board,
     ledger: Ledger,
     since: Annotated[str, Option(metavar="TIME", help="How far back, such as 90m or 2d.")] = "8h",
+    every: Annotated[bool, Option("--all", help="List every task of a long section.")] = False,
 ) -> Result:
     """Say what needs you and why, what is ready, what merged, what goes on, and the cost.
 
@@ -36,7 +37,9 @@ def summary(
 
         width = caller.width or _PIPED_WIDTH
         sections = [
-            section_lines(SUMMARY_HEADINGS[name], rows, now, width)
+            section_lines(
+                SUMMARY_HEADINGS[name], rows, now, width, "" if every else "zero summary --all"
+            )
             for name, rows in found.sections.items()
             if rows
         ]
