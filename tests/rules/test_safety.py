@@ -32,7 +32,7 @@ def test_a_strangers_title_gives_no_orders_and_its_task_is_held_to_plan(hub, tra
     assert hub.row(hub.spawn("Mine", "--worktree=fresh"))["permission"] == "auto"
     card = hub.next_ask()
     assert hub.row(hub.ok("fork", task))["permission"] == "plan"
-    assert (card["question"], card["expires"]) == ("Let this task act on a stranger's text?", None)
+    assert (card["question"], card["expires"]) == (f"Let {row['label']} act on it?", None)
     hub.ok("answer", card["id"], "--yes")
     assert "`unrestricted` permissions" in hub.agent.turn(task, 2).text
     assert secret.exists()

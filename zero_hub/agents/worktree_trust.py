@@ -68,7 +68,8 @@ class WorktreeTrust:
         else:
             self.tasks.update(task.id, awaits_trust=True)
         if not self._card(task):
-            self.inbox.open(_card(worktree), lasting=True, task=task.id, agent="zero", about=about)
+            card = _card(worktree, task.label)
+            self.inbox.open(card, lasting=True, task=task.id, agent="zero", about=about)
 
     def ask_again(self, key: str, pushed: str) -> None:
         """A yes was to one commit, and the pull request now has another."""
@@ -150,11 +151,11 @@ class WorktreeTrust:
         )
 
 
-def _card(worktree: Worktree) -> Card:
+def _card(worktree: Worktree, label: str) -> Card:
     if worktree.stranger_text:
         return Card(
             AskKind.TRUST,
-            "Let this task act on a stranger's text?",
+            f"Let {label} act on it?",
             title="A stranger's text",
             body=f"A rule started it on {worktree.stranger_text}, whose author is not trusted. A "
             f"yes copies your ignored files, such as .env, to {worktree.path}, runs the set-up "

@@ -140,7 +140,7 @@ class HeldCards:
         return Card(
             AskKind.HELD,
             f"Pass on {texts} from {who}?",
-            title="Held text",
+            title=f"Held text on {topic}",
             body="\n\n".join(filter(None, body)),
             code="\n\n".join(parts),
             always=f"all text from {author} in {scope}" if scope else "",

@@ -210,9 +210,10 @@ class LoopBreaker:
         queued = self._mailbox.from_peer(task, peer, Fate.QUEUED)
         self._mailbox.settle([m for m in queued if m.kind is not MessageKind.REPORT], Fate.STOPPED)
         other = f"{self._tasks[peer].label} ({peer})" if peer in self._tasks else one_line(peer)
+        label = self._tasks[task].label if task in self._tasks else "this task"
         card = Card(
             AskKind.BREAKER,
-            f"Let {other} go on waking this task?",
+            f"Let {other} go on waking {label}?",
             title="A possible loop was stopped",
             body=f"It woke the task {WAKE_UPS} times within an hour, each time after the task had "
             "posted there. What has come since is kept, and a yes delivers it.",
