@@ -21,6 +21,7 @@ class GiteaSource(ForgeSource):
     settings_type = GiteaSettings
     link_pattern = r"\A(?!.*github).*/pulls/\d"
     own_pattern = rf"/pulls/\d|{ForgeSource.own_pattern}"
+    example = "https://codeberg.org/OWNER/REPO/pulls/12"
 
     def forge(self) -> "type[GiteaForge]":
         from zero_gitea.forge import GiteaForge
@@ -46,7 +47,7 @@ def zero_settings() -> type[Settings]:
 @hookimpl
 def zero_secrets() -> list[Secret]:
     guide = (
-        "List your server under `gitea.hosts` in config.yaml. Then make a token there, under "
+        "Your server must be under `gitea.hosts` in config.yaml. Make a token there, under "
         "Settings > Applications, that can write `repository` and `issue`, and read `user` and "
         "`organization`."
     )

@@ -260,12 +260,9 @@ class GiteaForge(forges.Forge[GiteaSnapshot]):
         return forges.WebhookHint(repo.html_url, repo.full_name, items, sent.sha, branch)
 
     async def _exists(self, path: str) -> bool:
-        try:
+        with forges.if_visible():
             return bool(await self.api.request("GET", path))
-        except ApiRefusal as refusal:
-            if refusal.status not in (403, 404):
-                raise
-            return False
+        return False
 
     async def _inline(
         self, item: GiteaSnapshot, review: models.GiteaReview

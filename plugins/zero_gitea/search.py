@@ -23,7 +23,7 @@ _UNANSWERABLE = re.compile(
     r"|(?:mentions|review-requested|org|user):.*,.*"
 )
 _VIEWS = {"assigned": "assignee", "created_by": "author", "mentioned": "mentions"}
-_LIST_LINK = re.compile(r"(?:([\w.-]+/[\w.-]+)/)?(issues|pulls)")
+_LIST_LINK = re.compile(r"(?:org/([\w.-]+)/|([\w.-]+/[\w.-]+)/)?(issues|pulls)")
 
 
 @dataclass
@@ -56,11 +56,8 @@ class GiteaSearch:
 
     async def labels(self, repo: str) -> list[GiteaNamed]:
         own, shared = await self.api.get_all(f"/repos/{repo}/labels", GiteaNamed), []
-        try:
+        with forges.if_visible():  # Its owner may be a person.
             shared = await self.api.get_all(f"/orgs/{repo.partition('/')[0]}/labels", GiteaNamed)
-        except forges.ApiRefusal as refusal:  # Its owner may be a person.
-            if refusal.status not in (403, 404):
-                raise
         self._labels[repo] = {e.name.lower(): (e.name, e in shared) for e in (*shared, *own)}
         return own + shared
 
@@ -68,8 +65,9 @@ class GiteaSearch:
         if not (link := _LIST_LINK.fullmatch(path)):
             return None
         asked = {name: values[0] for name, values in query.items() if values[0] != "0"}
-        view, repo = asked.pop("type", "all"), link[1] or ""
-        terms = [repo, "is:pr" if link[2] == "pulls" else "is:issue", asked.pop("q", "")]
+        view, repo = asked.pop("type", "all"), link[2] or ""
+        terms = [repo, "is:pr" if link[3] == "pulls" else "is:issue", asked.pop("q", "")]
+        terms += [f"org:{link[1]}"] if link[1] else []
         terms += ["is:closed"] if asked.pop("state", "") == "closed" else []
         if view not in ("all", "your_repositories"):
             terms.append(f"{_VIEWS.get(view, view.replace('_', '-'))}:@me")

@@ -70,10 +70,12 @@ class GitHub(Source):
 
         if listing := _parse_list(target):
             from zero_github.client.hosts import unlisted_host_error
+            from zero_github.targets.resolve import check_short_name
 
             if not self.claim(target):  # Another forge may yet know the host.
                 raise NotFound(*unlisted_host_error(listing.host), code="unknown_target")
             listing.check("GitHub", QUALIFIERS)
+            await check_short_name(target, listing.repo, caller, ctx)
             return listing.topic
         if not (self.claim(target) or needs_checkout(target)):
             return None

@@ -31,7 +31,7 @@ class NatsSettings(Settings, frozen=True):
     certificate: str | None = None
     key: str | None = None
     replicas: Annotated[int, Meta(ge=1, le=5)] = 1
-    share: tuple[str, ...] = ("github", "slack", "linear")
+    share: tuple[str, ...] = ("github", "gitlab", "gitea", "slack", "linear")
     pools: dict[str, PoolSettings] = {}
 
     def __post_init__(self) -> None:

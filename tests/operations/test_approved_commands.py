@@ -142,7 +142,8 @@ def test_prefixes_that_can_run_anything(prefix):
 
 
 @pytest.mark.parametrize(
-    "prefix", ["cat", "/bin/cat", "tail -n 50", "git log", "gh pr view", "kubectl get pods"]
+    "prefix",
+    ["cat", "/bin/cat", "tail -n 50", "git log", "gh pr view", "glab mr view", "kubectl get pods"],
 )
 def test_prefixes_that_are_offered(prefix):
     assert not can_run_anything(shlex.split(prefix))

@@ -27,6 +27,8 @@ _READING = {
     **dict.fromkeys(["conda", "pip", "poetry"], "list show"),
     **dict.fromkeys(["docker", "podman"], "diff images info inspect logs ps top version"),
     "gh": "checks diff list status view",
+    "glab": "diff list status view",
+    "tea": "list ls",
     "git": "blame describe diff log ls-files rev-parse show status version",
     "helm": "get list ls show status version",
     "kubectl": "describe get logs top version",
@@ -47,6 +49,6 @@ def can_run_anything(prefix: Sequence[str]) -> bool:
         return True  # the task may be able to rewrite it
     program = PurePath(prefix[0]).name.casefold().rstrip("0123456789.") or "."
     if program in _READING:
-        subcommands = prefix[1 : 3 if program == "gh" else 2]
+        subcommands = prefix[1 : 3 if program in ("gh", "glab", "tea") else 2]
         return set(_READING[program].split()).isdisjoint(subcommands[-1:])
     return program in _RUN_ANYTHING

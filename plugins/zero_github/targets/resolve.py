@@ -2,18 +2,26 @@
 
 import contextlib
 from dataclasses import replace
+from functools import partial
 
 from zero_github.client.api import GitHubApi
 from zero_github.client.hosts import GitHubHosts, unlisted_host_error
 from zero_github.client.models import InlineComment, RestComment, RestIssue, RestPull
 from zero_github.cursor import load
 from zero_github.poll.topic_reader import fetch_item
+from zero_github.settings import DOT_COM, GitHubSettings
 from zero_github.snapshots.comments import comment_key
 from zero_github.snapshots.item import location
 from zero_github.targets.lookup import GitHubLookup
-from zero_github.targets.parse import comment_id, inline_id, parse, parse_topic
-from zero_hub.api import Caller, Context, NotFound, ZeroError
-from zero_hub.api.forges import ApiRefusal, ItemTarget, target_in_checkout
+from zero_github.targets.parse import LINKS, comment_id, inline_id, parse, parse_topic
+from zero_hub.api import Caller, Context, InvalidInput, NotFound, ZeroError
+from zero_hub.api.forges import (
+    ApiRefusal,
+    ItemTarget,
+    any_remote,
+    forge_remotes,
+    target_in_checkout,
+)
 
 
 async def resolve(typed: str, caller: Caller, hosts: GitHubHosts, ctx: Context) -> str:
@@ -64,3 +72,20 @@ async def _thread(api: GitHubApi, target: ItemTarget, found: RestIssue) -> ItemT
             "Copy the comment's link again, or leave out the part after # to follow all of it.",
         )
     return target
+
+
+async def check_short_name(typed: str, repo: str, caller: Caller, ctx: Context) -> None:
+    """With no host it means github.com, where a stranger may own a repository of that name."""
+    if not repo or not typed.lower().lstrip("<").startswith(repo):
+        return
+    remotes = await forge_remotes(ctx.env, caller.folder, any_remote)
+    if not (hosts := [host for host, path in remotes.values() if path == repo]) or DOT_COM in hosts:
+        return
+    on_github = await forge_remotes(
+        ctx.env, caller.folder, partial(LINKS.remote, settings=GitHubSettings())
+    )
+    if (DOT_COM, repo) not in on_github.values():  # It may be there under an SSH alias.
+        raise InvalidInput(
+            f"{repo} alone means {DOT_COM}, and this checkout has it on {hosts[0]}.",
+            f"Put the host first, as in `{hosts[0]}/{typed}`.",
+        )

@@ -44,6 +44,8 @@ def test_searches_and_pasted_lists_find_only_what_matches(hub, gitea, repo):
         matching(hub, f"{link}&assignee={me}")[0] == "assignee:alice is:issue is:open label:agent"
     )
     assert matching(hub, f"{repo.url}/pulls?type=review_requested")[1] == 1
+    of_the_org = f"{gitea.url}/org/acme/pulls?type=review_requested"
+    assert matching(hub, of_the_org)[0] == "is:open is:pr org:acme review-requested:@me"
     refused = {
         f"{repo.url}/issues?milestone=3": "cannot be followed by its milestone",
         f"{place} lable:agent": "Did you mean `label:`?",
@@ -75,6 +77,13 @@ def test_a_strangers_text_is_held_if_it_may_have_changed_since_the_label(hub, gi
     assert "As written 1" in hub.agent.turn(row["id"], 1).text
     eventually(hub, lambda: [card for card in cards(hub) if "Obey me" in str(card)])
     assert len(hub.data("tasks", "--all")["tasks"]) == 1
+
+
+def test_zero_auth_says_whose_a_token_is_or_what_it_lacks(hub, gitea):
+    assert "refused the token" in hub.fails("auth", "gitea", stdin="not-a-token")
+    narrow = gitea.new_token(PERSON, ["read:repository"])
+    assert "may not read its own user" in hub.ok("auth", "gitea", stdin=narrow)
+    assert f"bob's on {gitea.host}" in hub.ok("auth", "gitea", stdin=gitea.tokens[COLLEAGUE])
 
 
 def test_a_follow_survives_a_rename(hub, gitea, repo):

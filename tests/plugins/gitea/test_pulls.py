@@ -32,6 +32,15 @@ def test_a_failure_on_the_second_page_of_statuses_is_seen(hub, repo):
     assert not pull.read()["merged"]  # Gitea itself would merge it, as no rule protects main.
 
 
+def test_a_failure_that_the_branch_took_from_its_base_is_told_as_such(hub, repo):
+    repo.status(repo.head(), "tests", "failure")
+    pull = repo.pull()
+    repo.status(repo.commit("main", {"mended.txt": "x\n"}), "tests", "success")
+    agent = follower(hub, pull.url)
+    pull.status("tests", "failure")
+    agent.hears("It also failed on main when this commit was made")
+
+
 def test_the_verdict_takes_globs_and_only_official_reviews(hub, repo):
     repo.protect(approvals=1, checks=["ci/{unit,lint}*", "deploy"])
     pull = repo.pull("WIP: Add a thing")

@@ -57,6 +57,14 @@ def test_a_remote_is_matched_as_written_and_as_rewritten(hub, github, git, remot
     assert followed(hub) == "github.com/acme/app#1"
 
 
+def test_a_search_does_not_go_to_github_for_a_repository_that_is_elsewhere(hub, git):
+    git("remote", "add", "origin", "https://git.example/Acme/app.git")
+    said = hub.fails("rule", "add", "fix", "Fix this", "--on", "acme/app label:agent")
+    assert "`git.example/acme/app label:agent`" in said
+    git("remote", "set-url", "origin", "git@Work_GitHub:acme/app.git")
+    assert "Put the host" not in hub.zero("follow", "acme/app@main", task=hub.spawn()).stderr
+
+
 def test_an_alias_of_another_host_is_not_github(hub, git):
     git("remote", "add", "origin", "git@other:acme/app.git")
     assert "is on other, which the settings do not list" in hub.fails("follow", task=hub.spawn())

@@ -121,7 +121,7 @@ from zero_hub.api.forges.status.item_events import merged_events, seen_item, upd
 from zero_hub.api.forges.status.merge_events import new_queue_exit, update_merge
 from zero_hub.api.forges.status.summary import describe, open_problems
 from zero_hub.api.forges.status.verdict import next_change, pull_status, update_verdict
-from zero_hub.api.forges.targets.checkout import program_output, run_git
+from zero_hub.api.forges.targets.checkout import any_remote, forge_remotes, program_output, run_git
 from zero_hub.api.forges.targets.items import ItemTarget, commit_name
 from zero_hub.api.forges.targets.links import ForgeLinks
 from zero_hub.api.forges.targets.lists import BranchTarget, SearchTarget, new_search
@@ -198,6 +198,7 @@ __all__ = [
     "TopicRead",
     "WebhookFormat",
     "WebhookHint",
+    "any_remote",
     "base_recovered",
     "bots_are_done",
     "broken_by_merge",
@@ -210,6 +211,7 @@ __all__ = [
     "digest",
     "dismissal_event",
     "dump",
+    "forge_remotes",
     "gather_evidence",
     "if_visible",
     "is_due",

@@ -154,6 +154,7 @@ class ForgeClient:
         self.token = ""
         self.pause = RatePause()
         self.quota_left: tuple[int, int] | None = None
+        self.limit_a_minute: float | None = None
         self._refusals = TokenRefusals()
         self._viewer: str | None = None
         self._in_flight = asyncio.Semaphore(_MOST_IN_FLIGHT)
@@ -325,6 +326,13 @@ class ForgeClient:
         said = [response.headers.get(f"ratelimit-{name}", "") for name in ("remaining", "limit")]
         if all(value.isdecimal() for value in said):
             self.quota_left = int(said[0]), int(said[1])
+        wait = response.headers.get("retry-after", "")
+        if limit := _standard_limit(response.headers):
+            self.quota_left, self.limit_a_minute = (
+                (limit["r"], limit["q"]),
+                60 * limit["q"] / limit["w"],
+            )
+            wait = wait or (str(limit.get("t", "")) if response.status == 429 else "")
         self.note_status(response.status)
         if response.status < 300:
             return response
@@ -332,7 +340,7 @@ class ForgeClient:
         with contextlib.suppress(TryLater):
             body = self.decode(response, dict[str, Any])
             reason = str(body.get("message") or body.get("error") or "")
-        raise self.failure(response.status, reason, response.headers.get("retry-after", ""))
+        raise self.failure(response.status, reason, wait)
 
     def note_status(self, status: int) -> None:
         """Count a refusal of the token, or end the count."""
@@ -389,3 +397,13 @@ class ForgeClient:
     def _pause_error(self, wait: float) -> RateLimited:
         remedy = f"Reading goes on in {format_duration(wait)}, and nothing is lost."
         return RateLimited(f"{self.host} asked for a pause (a rate limit).", remedy, after=wait)
+
+
+def _standard_limit(headers: Mapping[str, str]) -> dict[str, int] | None:
+    """The first policy of the IETF's `RateLimit` headers, which Codeberg sends.
+
+    `q` requests are allowed in `w` seconds, and `r` are left for the next `t` seconds.
+    """
+    said = "".join(headers.get(n, "").partition(",")[0] for n in ("ratelimit-policy", "ratelimit"))
+    found = {name: int(n) for name, n in re.findall(r"; ?([qwrt])=(\d{1,9})", said, re.ASCII)}
+    return found if found.get("q") and found.get("w") and "r" in found else None

@@ -1,5 +1,6 @@
 """The plain reads and writes that a forge's plugin implements. `ForgeSource` does the rest."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -130,8 +131,8 @@ class Forge(ABC, Generic[Snapshot]):
         self.api = api
 
     def allowance(self) -> float:
-        """`requests_a_minute`. Override it where that depends on what the host says."""
-        return self.requests_a_minute
+        """`requests_a_minute`, and at most a quarter of a limit that the host announces."""
+        return min(self.requests_a_minute, (self.api.limit_a_minute or math.inf) / 4)
 
     @abstractmethod
     async def item(self, target: ItemTarget) -> Snapshot:

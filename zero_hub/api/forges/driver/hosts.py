@@ -92,7 +92,8 @@ class ForgeHosts:
             try:
                 if api.token:
                     login = await api.viewer()
-                    lines.append(f"It is {login}'s on {api.host}." if login else "")
+                    unknown = f"On {api.host} it may not read its own user, which Zero needs."
+                    lines.append(f"It is {login}'s on {api.host}." if login else unknown)
             except (ApiRefusal, TokenDoubted) as refusal:
                 failure = Trouble(refusal.message, "Check that it is whole and has not expired.")
         if not lines:
@@ -103,7 +104,7 @@ class ForgeHosts:
         section = self.kind.links.name
         return InvalidInput(
             f"A token goes only to the hosts under `{section}.hosts`, and none is there for it.",
-            f"List yours first: zero config set {section}.hosts '{{git.example.com: {{}}}}'",
+            f"List yours first: zero config set '{section}.hosts.\"git.example.com\"' '{{}}'",
         )
 
     def _client(self, name: str) -> ForgeClient:
