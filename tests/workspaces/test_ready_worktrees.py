@@ -1,6 +1,8 @@
 import errno
 import os
 import shutil
+import subprocess
+import venv
 from pathlib import Path
 
 import pytest
@@ -162,6 +164,28 @@ def test_each_has_ports_of_its_own_and_no_path_into_the_original(hub, forge):
     hub.restart()
     hub.ok("send", task, "Again")
     assert hub.agent.turn(task, 2).launch.program.env["ZERO_PORT"] == env["ZERO_PORT"]
+
+
+@pytest.mark.parametrize("style", ["path", "finder"])
+def test_an_editable_install_outside_the_checkout_runs_the_worktrees_code(tmp_path, style):
+    main, tree, outside = (tmp_path / name for name in ("app", "tree", "env"))
+    for folder in (main, tree):
+        write(folder, "src/app/__init__.py")
+        (folder / "src/app/__init__.py").write_text("print(__file__)")
+    venv.create(outside, symlinks=True)
+    (site,) = outside.glob("lib/*/site-packages")
+    (site / "other.pth").write_text(f"{tmp_path}\nimport os\n")
+    if style == "path":
+        (site / "app.pth").write_text(f"{main}/src\n")
+    else:
+        mapping = {"app": f"{main}/src/app"}
+        (site / "__editable___app_1_finder.py").write_text(f"MAPPING: dict[str, str] = {mapping}\n")
+    shell = {"VIRTUAL_ENV": str(outside)}
+    env = moved(shell, [str(main)], str(tree), untrusted=False)
+    assert env["PYTHONPATH"] == f"{tree}/src"
+    ran = subprocess.check_output([outside / "bin/python", "-c", "import app"], env=env, cwd="/")
+    assert ran.decode() == f"{tree}/src/app/__init__.py\n"
+    assert moved(shell, [str(main)], str(tree), untrusted=True) == shell
 
 
 def test_a_home_that_is_a_repository_and_a_stranger_s_programs(tmp_path):

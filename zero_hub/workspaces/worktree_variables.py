@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Collection, Mapping, Sequence
 
 from zero_hub import limits
+from zero_hub.workspaces.editable_installs import editable_folders
 
 _PORTS = range(20000, 30000, limits.PORTS_FOR_A_WORKTREE)  # below those that systems hand out
 # These say where code is found or built, so they move even if the worktree has no such folder yet.
@@ -47,6 +48,12 @@ def moved(
                 return None if name.endswith(_CODE_PLACES + _ENVIRONMENTS) else entry
         return entry
 
+    # An environment outside the checkout stays, so the worktree's code must come before its links.
+    active = env.get("VIRTUAL_ENV") or env.get("CONDA_PREFIX")
+    folders = editable_folders(active) if active and move("VIRTUAL_ENV", active) == active else []
+    linked = (each for each in folders if move("PYTHONPATH", each) != each)
+    if search_path := os.pathsep.join(filter(None, [env.get("PYTHONPATH"), *linked])):
+        env = {**env, "PYTHONPATH": search_path}
     result = {}
     for name, value in env.items():
         entries = [move(name, entry) for entry in value.split(os.pathsep)]
