@@ -21,6 +21,7 @@ from zero_hub.api.agents import (
     proposed_plan,
 )
 from zero_opencode import account, approvals, launch_options, parser, profile_rules, session_edits
+from zero_opencode.costs import OpenCodeCostMeter
 from zero_opencode.server import OpenCodeServer
 
 
@@ -44,8 +45,7 @@ class OpenCodeAgent(Conversation):
         self._summary = ""
         """The message in which OpenCode last compacted the conversation."""
         self._answer = ""
-        self._counted: set[str] = set()
-        """The model calls whose cost has been reported."""
+        self._costs = OpenCodeCostMeter(host, ctx)
         self._started_ms = time.time() * 1000
         server.guard.before_model_call = self._check_budget
         self._answered = False
@@ -65,6 +65,7 @@ class OpenCodeAgent(Conversation):
         self.listen(events)
         account.require_supported(health["version"])
         self._require_plugin(config)
+        self._costs.config = config
         self._mcp_start = asyncio.create_task(self._start_mcp_servers())
         self._session = self._session or await self._new_session()
         if self.launch.terminal:  # its interface is one more client of the server
@@ -108,6 +109,7 @@ class OpenCodeAgent(Conversation):
     async def turn(self, prompt: Prompt) -> Outcome:
         began = time.time()  # by OpenCode's clock
         outcome = await super().turn(prompt)
+        await self._costs.estimate()
         if outcome.cause is not Cause.REFUSED:
             return outcome
         dropped = await session_edits.drop_since(self._server, self._session, began)
@@ -147,8 +149,10 @@ class OpenCodeAgent(Conversation):
                 self.host.report(Said(event["delta"], partial=True))
             case "message.part.updated":
                 self._on_part(event["part"])
-            case "message.updated" if event["info"].get("summary") is True:
-                self._summary = event["info"]["id"]
+            case "message.updated":
+                self._costs.note_message(event["info"])
+                if event["info"].get("summary") is True:
+                    self._summary = event["info"]["id"]
             case "permission.asked":
                 self.attend(event["id"], self._permit(event))
             case "question.asked":
@@ -183,25 +187,22 @@ class OpenCodeAgent(Conversation):
                 self.prompted(text)
             case {"type": "step-finish"} if self._busy:  # a fork's history is replayed before that
                 self._answered = ours and part.get("reason") == "stop"
-                self._count(part)
+                self._costs.count(part)
             case {"type": "step-start"} if ours:
                 self.stall("")
                 self._answered = False
                 self._failure = None  # it has recovered, as by compacting
-
-    def _count(self, step: Json) -> None:
-        if step["id"] not in self._counted:
-            self._counted.add(step["id"])
-            self.host.report(parser.spent_in(step))
 
     async def _check_budget(self, session: str) -> str:
         """The event with the last call's cost may still be on its way, so this asks for it."""
         if self.host.capped:
             for message in await self._server.call("GET", f"/session/{session}/message?limit=3"):
                 is_new = message["info"]["time"]["created"] >= self._started_ms
+                self._costs.note_message(message["info"])
                 for part in message["parts"]:
                     if is_new and part["type"] == "step-finish":
-                        self._count(part)
+                        self._costs.count(part)
+        await self._costs.estimate()
         if self.host.allowance > 0:
             return ""
         self.interrupted, self._answered = True, False

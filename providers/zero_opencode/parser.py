@@ -1,10 +1,10 @@
-"""Parses OpenCode's events into tool calls, usage, plans and failures."""
+"""Parses OpenCode's events into tool calls, plans and failures."""
 
 import json
 import re
 
 from zero_hub.api import ToolCall
-from zero_hub.api.agents import Cause, Ending, Json, Outcome, Spent, input_refused, model_failure
+from zero_hub.api.agents import Cause, Ending, Json, Outcome, input_refused, model_failure
 from zero_opencode import shell_redirects
 
 SIGN_IN = "Run `opencode auth login`."
@@ -20,13 +20,6 @@ def tool_call(part: Json) -> ToolCall:
     output = {"completed": state.get("output") or "", "error": state.get("error") or ""}
     failed = state["status"] == "error" or bool((state.get("metadata") or {}).get("exit"))
     return ToolCall(part["id"], part["tool"], given, output.get(state["status"]), failed)
-
-
-def spent_in(step: Json) -> Spent:
-    tokens = step.get("tokens") or {}
-    counts = [tokens.get(kind, 0) for kind in ("input", "output", "reasoning")]
-    count = sum(counts) + sum(tokens.get("cache", {}).values())
-    return Spent(step.get("cost") or 0, int(count))
 
 
 def describe_retry(status: Json) -> str:

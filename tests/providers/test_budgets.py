@@ -1,5 +1,7 @@
 """Costs and caps with the real CLIs."""
 
+import json
+
 import pytest
 
 from tests.support.spending import CALL_COST, subagent_call
@@ -77,6 +79,21 @@ def test_an_answer_that_reaches_the_cap_is_kept_and_so_is_a_titles_cost(hub, mod
     assert talk.send().result() == "Last"
     assert spent(hub) == pytest.approx(price * 3)
     assert hub.data("list")["asks"] == []
+
+
+def test_a_cap_holds_where_opencode_has_no_price_for_the_model(hub, model, talk):
+    model.install(hub, "opencode")
+    models = {"gateway": {"id": "claude-sonnet-4-5", "tool_call": True}}
+    settings = json.dumps({"provider": {"mock": {"models": models}}})
+    (hub.folder / "opencode.json").write_text(settings)
+    hub.ok("workspaces", "add")
+    price = (100 * 3 + 7 * 15) / 1e6
+    model.default = Shell("true")
+    talk.begin("--model", "mock/gateway", "--budget", f"{price * 1.5:.6f}")
+    card = hub.next_ask()
+    wait_for(lambda: not talk.processes())
+    assert (card["kind"], len(model.requests)) == ("budget", 2)
+    assert (spent(hub), hub.data("cost")["total"]["estimated"]) == (pytest.approx(price * 2), True)
 
 
 def test_claude_code_in_a_terminal_cannot_have_a_budget(hub, model):

@@ -18,6 +18,7 @@ from zero_hub.api.agents.ending_line import split_ending
 from zero_hub.api.agents.failures import hook_blocked, input_refused, model_failure, require_version
 from zero_hub.api.agents.folder_programs import FolderPrograms, Project, active_prompts, folder_text
 from zero_hub.api.agents.launch import GENERAL_TOOL, Launch, Program, Prompt
+from zero_hub.api.agents.prices import Prices, list_prices
 from zero_hub.api.agents.process_output import communicate
 from zero_hub.api.agents.processes import (
     Child,
@@ -86,6 +87,7 @@ __all__ = [
     "OwnTurn",
     "Part",
     "PermissionNote",
+    "Prices",
     "Profile",
     "Program",
     "Project",
@@ -112,6 +114,7 @@ __all__ = [
     "hook_blocked",
     "input_refused",
     "json_object",
+    "list_prices",
     "model_failure",
     "options_card",
     "output_of",
