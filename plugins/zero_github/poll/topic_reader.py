@@ -209,7 +209,7 @@ class TopicReader(forges.TopicRead[GitHubCursor]):
             return news
         merged = item.state == "merged"
         evidence = {} if merged else await reader.evidence(fresh, item.base, item.head)
-        if any(each.on_base or each.was_on_base for each in evidence.values()):
+        if any(e.on_base or e.was_on_base or e.runs_on_base for e in evidence.values()):
             cursor.base_pages = {}
         news.add(forges.update_checks(cursor, lists, evidence, self.now, self.settle))
         if self.first:

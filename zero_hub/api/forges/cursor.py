@@ -78,6 +78,8 @@ class SeenCheck(Struct, frozen=True, array_like=True):
     may_stall: bool = False
     on_base: str = ""
     """Its identity, while it is known to fail on the base branch too."""
+    awaits_base: str = ""
+    """Its identity, if it failed while it was running on the base branch, until that ends."""
 
 
 class EventRef(Struct, frozen=True, omit_defaults=True):

@@ -133,6 +133,8 @@ class CheckEvidence(Struct, frozen=True):
     """Its remarks, one to a line, such as the reason why it was stopped."""
     was_on_base: bool = False
     """Whether it failed on the base branch as that stood when the commit was made."""
+    runs_on_base: bool = False
+    """Whether it has yet to end on the base branch, where it may fail too."""
 
 
 class MergeRules(Struct, frozen=True, omit_defaults=True):

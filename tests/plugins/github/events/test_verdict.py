@@ -196,6 +196,21 @@ def test_the_base_is_green_again(pr, pull, github):
     assert pr.after(60) == [each for each in github.requests if "main" in each.path] == []
 
 
+@pytest.mark.parametrize("on_base", ["failure", "success"])
+def test_a_check_may_fail_before_it_has_ended_on_the_base(pr, pull, github, on_base):
+    repo = pull.repo
+    repo.check(repo.main, "tests")
+    pull.check("tests", "failure")
+    assert "on main" not in pr.after(10)[0]
+    repo.check(repo.main, "tests", on_base)
+    assert pr.after(60, 60) == []
+    repo.check(repo.push(), "tests", "success")
+    told = ["The base is green again" in text for text in pr.after(60, 60)]
+    assert told == [True] * (on_base == "failure")
+    github.requests.clear()
+    assert pr.after(60) == [each for each in github.requests if "main" in each.path] == []
+
+
 def test_the_merge_queue(follow, pull):
     pull.check("tests", "success")
     pull.review("bob", "", "APPROVED")

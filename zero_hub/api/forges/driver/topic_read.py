@@ -225,7 +225,7 @@ async def gather_evidence(
     """
     found = {check.key: CheckEvidence() for check in checks}
     failed = {check.identity for check in checks if check.outcome == "failed"}
-    on_base, was_on_base = set[str](), set[str]()
+    on_base, was_on_base, running = set[str](), set[str](), set[str]()
 
     async def read(check: CheckSnapshot) -> None:
         with contextlib.suppress(ZeroError):
@@ -235,14 +235,19 @@ async def gather_evidence(
         with contextlib.suppress(ZeroError):
             for failing, reader in ((on_base, base_checks), (was_on_base, earlier_base_checks)):
                 if reader and failed - on_base:
-                    failing.update([c.identity for c in await reader() if c.outcome == "failed"])
+                    base = await reader()
+                    failing.update(c.identity for c in base if c.outcome == "failed")
+                    running.update(c.identity for c in base if c.outcome == "running")
 
     with contextlib.suppress(TimeoutError):
         async with asyncio.timeout(_EVIDENCE_SECONDS):
             await asyncio.gather(read_base(), *map(read, checks[:_EXPLAINED_IN_A_READ]))
     return {
         c.key: structs.replace(
-            found[c.key], on_base=c.identity in on_base, was_on_base=c.identity in was_on_base
+            found[c.key],
+            on_base=c.identity in on_base,
+            was_on_base=c.identity in was_on_base,
+            runs_on_base=c.identity in running & failed,
         )
         for c in checks
     }
@@ -250,7 +255,8 @@ async def gather_evidence(
 
 def watches_other_commits(cursor: ForgeCursor) -> bool:
     """Nothing on the pull request shows a change to these, so they are read by the clock."""
-    red_base = cursor.item.state == "open" and any(c.on_base for c in cursor.checks.seen.values())
+    checks = cursor.checks.seen.values()
+    red_base = cursor.item.state == "open" and any(c.on_base or c.awaits_base for c in checks)
     return red_base or cursor.item.state == "merged"
 
 

@@ -59,6 +59,10 @@ def update_checks(
         found = evidence.get(check.key, CheckEvidence())
         if found.on_base or found.was_on_base:
             state.seen[check.key] = structs.replace(state.seen[check.key], on_base=check.identity)
+        elif found.runs_on_base:
+            state.seen[check.key] = structs.replace(
+                state.seen[check.key], awaits_base=check.identity
+            )
         news.events += _check_events(cursor, check, found, patience)
     result = check_results.result(cursor, now)
     for key, was in before.items():
@@ -79,6 +83,11 @@ def update_checks(
 def base_recovered(cursor: ForgeCursor, base: Sequence[CheckSnapshot]) -> EventChanges:
     """Given the base branch's checks, tell of those that failed there too and now pass."""
     seen, item = cursor.checks.seen, cursor.item
+    ended = {check.identity: check.outcome for check in base if check.outcome != "running"}
+    for key, check in seen.items():
+        if check.awaits_base in ended:
+            on_base = check.awaits_base if ended[check.awaits_base] == "failed" else ""
+            seen[key] = structs.replace(check, on_base=on_base, awaits_base="")
     passing = {check.identity for check in base if check.outcome == "passed"}
     mended = [key for key, check in seen.items() if check.on_base in passing]
     if not mended:
@@ -123,6 +132,7 @@ def advance(
             check.rerun,
             check.may_stall,
             "" if good else before.on_base,
+            "" if good else before.awaits_base,
         )
     return now, fresh
 
