@@ -72,6 +72,10 @@ def turns_after(hub, task, seconds=10):
     return [turn.text for turn in hub.agent.turns(task)[1:]]
 
 
+def following(hub, task):
+    return hub.data("following", task=task)["follows"]
+
+
 def shown(hub, task):
     return hub.row(task)["group"], hub.row(task)["reason"]
 
@@ -202,6 +206,20 @@ def test_an_expired_token_is_one_card_and_wakes_nobody(hub, github):
     github.tokens = tokens
     wait_for(lambda: turns_after(hub, task, 30) or shown(hub, task) == ("waiting", "Pushed."))
     assert turns_after(hub, task) == []
+
+
+def test_a_task_that_worked_while_the_token_was_expired_is_woken_when_it_is_renewed(hub, github):
+    _, task, _ = start_with_pull(hub, github)
+    hub.agent.hold()
+    hub.ok("send", task, "Push it")
+    hub.agent.turn(task, 2)
+    tokens, github.tokens = github.tokens, {}
+    wait_for(lambda: hub.advance(30) or all(each["trouble"] for each in following(hub, task)))
+    hub.next_ask()
+    hub.agent.release()
+    assert len(turns_after(hub, task, 30)) == 1
+    github.tokens = tokens
+    wait_for(lambda: "can be read again" in "".join(turns_after(hub, task, 30)))
 
 
 def test_a_hung_turn_is_shown_and_leaves_its_place_but_sleep_is_no_hang(hub, github, notices):

@@ -39,8 +39,13 @@ class QuietNews:
         merged = {pull.state for pull in self.ownerships.pulls_of([task])} == {"merged"}
         for message in self._waking(task):
             closed = merged and self._is_about_item(message, item)
-            if closed or self._is_for_others(message, item) or self._has_card(message, item):
+            if closed or self._is_for_others(message, item):
                 self.mailbox.revise(message, due=None)
+            elif (since := self._carded_since(message, item)) is not None:
+                # A task that worked meanwhile may have a step to try again. Without its subject
+                # the notice is not cancelled by the recovery, which then wakes the task.
+                worked = (self.tasks[task].ended_at or since) >= since
+                self.mailbox.revise(message, due=None, subject=None if worked else message.subject)
 
     def _waking(self, task: str) -> list[Message]:
         return [m for m in self.mailbox.with_fate(task, Fate.QUEUED) if m.due is not None]
@@ -71,17 +76,17 @@ class QuietNews:
             return not (event.body and event.author)
         return _needs_nothing(pull) and not event.body
 
-    def _has_card(self, message: Message, item: StartedItem) -> bool:
-        """Trouble that its rule has too. A task that worked meanwhile may have met it, so hears."""
-        topics, ended = self.poller.topics, self.tasks[item.task].ended_at
-        if message.title != TROUBLE_TITLE or message.peer not in topics or ended is None:
-            return False
-        return any(
-            topics[follow.topic].source == topics[message.peer].source
-            and (health := self.poller.health(follow.topic)).failures > 0
-            and ended < health.failing_since
+    def _carded_since(self, message: Message, item: StartedItem) -> float | None:
+        """When it began, if this tells of trouble that the task's rule has too, and so a card."""
+        topics = self.poller.topics
+        if message.title != TROUBLE_TITLE or message.peer not in topics:
+            return None
+        healths = [
+            self.poller.health(follow.topic)
             for follow in self.follows.of_task(mailbox_of(item.rule))
-        )
+            if topics[follow.topic].source == topics[message.peer].source
+        ]
+        return min((each.failing_since for each in healths if each.failures), default=None)
 
 
 def _waits_for_base(pull: PullStatus) -> bool:
