@@ -1,5 +1,10 @@
+import io
 import re
+from concurrent.futures import ThreadPoolExecutor
 
+import segno
+
+from tests.support.mishaps import on_terminal
 from tests.support.phone import ME
 from zero_hub.api import Trouble
 from zero_hub.notifications.channels import Channels
@@ -26,6 +31,16 @@ def test_the_set_up_waits_for_the_code_and_ends_with_a_test_card(start_hub, page
     assert pager.ending(test).buttons == ()
     assert pager.notice("Asked before?")
     assert pager.type(code, sender="stranger") == ""
+
+
+def test_a_terminal_gets_the_link_as_a_qr_code(start_hub, pager):
+    hub, drawn = start_hub({"pager": pager}), io.StringIO()
+    with ThreadPoolExecutor() as pool:
+        shown = pool.submit(on_terminal, hub, 80, "phone", "pager")
+        code = wait_for(lambda: hub.inside(lambda s: s[Channels].pairings.get("pager"))).code
+        pager.type(code)
+    segno.make_qr(f"pager:{code}", error="l").terminal(drawn, border=2, compact=True)
+    assert drawn.getvalue().strip() in shown.result()
 
 
 def test_a_code_expires_and_the_earlier_pairing_stays(hub, pager):
