@@ -194,7 +194,7 @@ class FollowLayer:
         self.authors = TrustedAuthors(store)
         self.rules = RuleRecords(store, changes)
         self.cards = HeldCards(mailbox, inbox, events, tasks, topics, self.rules, task.workspaces)
-        self.archived = ArchivedFollows(store, topics, follows, mailbox, self.cards)
+        self.archived = ArchivedFollows(store, topics, follows, mailbox, self.cards, self.events)
         self.unarchiver = Unarchiver(store, clock, tasks, self.ownerships, self.archived)
         self.held = HeldText(
             *(store, config, mailbox, task.breaker, inbox, clock, topics, self.authors),

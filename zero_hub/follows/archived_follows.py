@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 import msgspec
 
+from zero_hub.follows.events import Events
 from zero_hub.follows.held_cards import HeldCards
 from zero_hub.follows.model import Follow, Follows, Topic, Topics
 from zero_hub.listeners import Listeners
@@ -17,8 +18,8 @@ _GAP = "You follow this again. You may not hear of what changed while you were a
 class ArchivedFollow(msgspec.Struct, frozen=True, omit_defaults=True):
     follow: Follow
     topic: Topic
-    shared: bool = False
-    """Whether the topic went on being read for another task."""
+    newest_event: int | None = None
+    """The hub's newest when it was archived. Later ones were read for other tasks."""
 
 
 @dataclass
@@ -28,21 +29,23 @@ class ArchivedFollows:
     follows: Follows
     mailbox: Mailbox
     held: HeldCards
+    events: Events
     restored: Listeners[[]] = field(default_factory=Listeners)
+    behind: Listeners[[Follow, int]] = field(default_factory=Listeners)
+    """Hears of each follow that is to get its topic's stored events after this number."""
 
     def keep(self, task: str) -> None:
         """Store what `restore` needs, before a task's follows are ended."""
         with self.store.transaction():
             for follow in self.follows.of_task(task):
-                shared = len(self.follows.of_topic(follow.topic)) > 1
-                kept = ArchivedFollow(follow, self.topics[follow.topic], shared)
+                kept = ArchivedFollow(follow, self.topics[follow.topic], self.events.newest())
                 self.store.execute(
                     "INSERT OR REPLACE INTO archived_follows VALUES (?, ?, ?, ?)",
                     *(task, follow.topic, kept.topic.epoch, msgspec.json.encode(kept).decode()),
                 )
 
     def restore(self, task: str) -> None:
-        """A topic that nobody follows goes on from its cursor, and so gives what was missed."""
+        """What was missed comes from the store if others read it, and else from the cursor."""
         rows = "SELECT data FROM archived_follows WHERE task = ? ORDER BY rowid"
         with self.store.transaction():
             for (data,) in self.store.execute(rows, task).fetchall():
@@ -50,12 +53,21 @@ class ArchivedFollows:
                 topic = self.topics.get(kept.topic.id) or self.topics.put(kept.topic.id, kept.topic)
                 self.follows.save(kept.follow)
                 self.held.reopen(task, topic.id)
-                if kept.shared or topic != kept.topic:
+                if kept.newest_event is not None:
+                    self.behind.announce(kept.follow, kept.newest_event)
+                if self._has_gap(kept, topic):
                     self.mailbox.put(
                         task, MessageKind.NOTICE, topic.state, title=_GAP, peer=topic.id, delay=None
                     )
                 self.store.after_commit(self.restored.announce)
             self.forget(task)
+
+    def _has_gap(self, kept: ArchivedFollow, topic: Topic) -> bool:
+        """As when another task began it afresh, or what others heard has been pruned."""
+        if kept.newest_event is None or topic.epoch != kept.topic.epoch:
+            return True
+        missed = self.events.after(topic, kept.newest_event)
+        return not all(self.mailbox.of_event(each.id) for each in missed)
 
     def forget(self, task: str) -> None:
         self.store.execute("DELETE FROM archived_follows WHERE task = ?", task)

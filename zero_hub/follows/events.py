@@ -12,6 +12,7 @@ from zero_hub.store.database import Store
 from zero_hub.store.records import new_id
 
 _COPY = "\ncopy "
+_FEW = 1000
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,8 +73,12 @@ class Events:
         return self._store.execute("SELECT max(id) FROM events").fetchone()[0] or 0
 
     def after(self, topic: Topic, number: int) -> list[StoredEvent]:
-        later = "SELECT id FROM events WHERE id > ? AND +epoch = ?"
-        found = self.get(n for (n,) in self._store.execute(later, number, topic.epoch))
+        """Without the copies, which were for one follower."""
+        # The + keeps SQLite from a column's index: a few new events are quicker to find by id.
+        few = self.newest() - number < _FEW
+        where = "id > ? AND +epoch = ?" if few else "+id > ? AND epoch = ?"
+        later = f"SELECT id FROM events WHERE {where} AND NOT instr(key, ?)"
+        found = self.get(n for (n,) in self._store.execute(later, number, topic.epoch, _COPY))
         return [found[n] for n in sorted(found)]
 
     def numbers(self, topic: Topic, events: Iterable[Event]) -> set[int]:

@@ -44,6 +44,7 @@ class EventRouter:
     unarchiver: Unarchiver
 
     def __post_init__(self) -> None:
+        self.unarchiver.archived_follows.behind.add(self.catch_up)
         for key, follow in list(self.follows.items()):
             if follow.topic not in self.topics:
                 self.follows.set_aside(key, "its topic cannot be loaded")
@@ -83,12 +84,12 @@ class EventRouter:
                         self.finish(topic.id, batch.linger)
 
     def catch_up(self, follow: Follow, after: int) -> None:
-        """Give a new follower the events that others got while its command was still running."""
+        """Give a follower what others got while its command ran, or while it was archived."""
         due = self.clock.now() + self.config.core.wake.settle_seconds
         missed = []
         for stored in self.events.after(self.topics[follow.topic], after):
             copies = self.mailbox.of_event(stored.id)
-            if copies and not any(copy.fate is Fate.REPLACED for copy in copies):
+            if copies and not any(c.fate is Fate.REPLACED or c.task == follow.task for c in copies):
                 like = copies[0]
                 event = replace(stored.event, subject=like.subject or "")
                 missed.append((stored.id, event, None if like.due is None else max(like.due, due)))
