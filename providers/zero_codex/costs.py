@@ -25,8 +25,7 @@ class CodexCostMeter:
         self._totals: dict[str, Counter[str]] = {}
 
     async def use_model(self, thread: str, model: str) -> None:
-        prices = await list_prices(model, self._ctx) or await list_prices(_PRICED_LIKE, self._ctx)
-        if prices:
+        if prices := await list_prices(model, self._ctx, or_like=_PRICED_LIKE):
             self._prices[thread] = prices
 
     def count(self, thread: str, usage: Json, *, in_turn: bool) -> Spent:

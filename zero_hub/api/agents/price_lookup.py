@@ -32,5 +32,5 @@ def _rates(found: ModelPrice) -> dict[str, list[tuple[int, float]]]:
 
 
 if __name__ == "__main__":
-    known = _list_price(sys.argv[1])
+    known = next(filter(None, map(_list_price, filter(None, sys.argv[1:]))), None)
     json.dump(_rates(known) if known else None, sys.stdout)

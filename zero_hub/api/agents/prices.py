@@ -30,18 +30,18 @@ class Prices(msgspec.Struct, frozen=True):
         return (total + read * rate(self.cache_read) + written * rate(self.cache_write)) / 1_000_000
 
 
-async def list_prices(model: str, ctx: Context) -> Prices | None:
-    """Look them up offline in `genai-prices`. None if it does not know the model."""
+async def list_prices(model: str, ctx: Context, *, or_like: str = "") -> Prices | None:
+    """Look them up offline in `genai-prices`. An unknown model has those of `or_like`, or None."""
     from importlib.metadata import version
 
-    key = hashlib.sha256(f"{version('genai-prices')} {model}".encode()).hexdigest()[:16]
+    key = hashlib.sha256(f"{version('genai-prices')} {model} {or_like}".encode()).hexdigest()[:16]
     saved, decoder = ctx.folder / f"prices-{key}.json", msgspec.json.Decoder(Prices | None)
     found: Prices | None
     try:
         found = decoder.decode(saved.read_bytes())
     except (OSError, msgspec.DecodeError):
         script = str(Path(__file__).with_name("price_lookup.py"))
-        printed = await output_of(Program((sys.executable, "-P", script), {}), model)
+        printed = await output_of(Program((sys.executable, "-P", script), {}), model, or_like)
         with contextlib.suppress(OSError):
             saved.write_text(printed, "utf-8")
         found = decoder.decode(printed)
