@@ -14,6 +14,7 @@ from zero_github.client.models import (
     RestRepository,
     RestRole,
     RestUser,
+    nodes_of,
 )
 from zero_github.settings import GitHubSettings
 from zero_hub.api import Context, ZeroError
@@ -145,16 +146,11 @@ def _is_app(text: AuthoredText) -> bool:
 
 def _writers(node: Any, now: float) -> Iterator[Any]:
     """Reviewers who can push, and those who merged lately unless a review shows they cannot."""
-    merged = _nodes((node.get("repository") or {}).get("pullRequests"))
-    reviews = [review for pull in (node, *merged) for review in _nodes(pull.get("reviews"))]
+    merged = nodes_of((node.get("repository") or {}).get("pullRequests"))
+    reviews = [review for pull in (node, *merged) for review in nodes_of(pull.get("reviews"))]
     yield from (review["author"] for review in reviews if review["authorCanPushToRepository"])
     reviewers = [review["author"] for review in reviews]
     for pull in merged:
         at = datetime.fromisoformat(pull["mergedAt"]).timestamp() if pull["mergedAt"] else 0
         if now < at + _MERGER_SECONDS and pull["mergedBy"] not in reviewers:
             yield pull["mergedBy"]
-
-
-def _nodes(connection: Any) -> list[Any]:
-    """GitHub gives null for any part that it fails to read."""
-    return list(filter(None, (connection or {}).get("nodes") or ()))

@@ -130,6 +130,8 @@ def test_anything_more_than_a_simple_command_asks_again(line):
         "X=1",
         "npm run",
         "gh api",
+        "glab",
+        "tea api",
         "yarn status",
         "go list",
         "./check",

@@ -6,7 +6,7 @@ since GitHub adds to them.
 
 from collections.abc import Iterator
 from datetime import datetime
-from typing import Protocol
+from typing import Any, Protocol
 
 from msgspec import Struct
 
@@ -289,3 +289,8 @@ class CommitComparison(Struct):
 class RestRole(Struct):
     permission: str
     role_name: str = ""
+
+
+def nodes_of(connection: Any) -> list[Any]:
+    """The entries of a GraphQL list. GitHub gives null for any part that it fails to read."""
+    return list(filter(None, (connection or {}).get("nodes") or ()))

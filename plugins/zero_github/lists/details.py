@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Any
 
 from zero_github.client.hosts import GitHubHost
-from zero_github.client.models import AuthoredText, RestUser
+from zero_github.client.models import AuthoredText, RestUser, nodes_of
 from zero_hub.api import TryLater, one_line
 from zero_hub.api.forges import (
     ANYONE,
@@ -99,7 +99,7 @@ class DetailReader:
 
 
 def _timeline(node: Any) -> Iterator[ItemAction]:
-    for event in _nodes(node["timelineItems"]):
+    for event in nodes_of(node["timelineItems"]):
         kind: ActionKind
         match event["__typename"]:
             case "LabeledEvent" if event["label"]["name"].lower() in _labels(node):
@@ -129,7 +129,7 @@ def _comments_and_mentions(node: Any) -> Iterator[ItemAction]:
 
 
 def _titles(node: Any) -> list[TextVersion]:
-    renames = [each for each in _nodes(node["timelineItems"]) if "previousTitle" in each]
+    renames = [each for each in nodes_of(node["timelineItems"]) if "previousTitle" in each]
     times = [-math.inf, *(_time(each["createdAt"]) for each in renames)]
     titles = [*(each["previousTitle"] for each in renames), node["title"]]
     if len(node["timelineItems"]["nodes"]) == 100:  # An earlier rename may have been cut off.
@@ -140,7 +140,7 @@ def _titles(node: Any) -> list[TextVersion]:
 def _bodies(node: Any) -> list[TextVersion]:
     if not node["lastEditedAt"]:
         return [TextVersion(-math.inf, visible(node["body"]))]
-    edits = _nodes(node["userContentEdits"])[::-1]  # GitHub lists the newest first.
+    edits = nodes_of(node["userContentEdits"])[::-1]  # GitHub lists the newest first.
     # The schema calls `diff` a summary. It is believed to be the whole text if the last one is.
     whole = bool(edits) and edits[-1]["diff"] == node["body"]
     earlier = [
@@ -156,13 +156,13 @@ def _action(key: str, kind: ActionKind, actor: Any, at: str, **more: Any) -> Ite
 
 
 def _comments(node: Any) -> list[Any]:
-    reviews = [review for review in _nodes(node.get("reviews")) if review["submittedAt"]]
-    inline = [comment for review in reviews for comment in _nodes(review["comments"])]
-    return [*_nodes(node.get("comments")), *reviews, *inline]
+    reviews = [review for review in nodes_of(node.get("reviews")) if review["submittedAt"]]
+    inline = [comment for review in reviews for comment in nodes_of(review["comments"])]
+    return [*nodes_of(node.get("comments")), *reviews, *inline]
 
 
 def _labels(node: Any) -> set[str]:
-    return {label["name"].lower() for label in _nodes(node["labels"])}
+    return {label["name"].lower() for label in nodes_of(node["labels"])}
 
 
 def _login(actor: Any) -> str:
@@ -170,10 +170,6 @@ def _login(actor: Any) -> str:
     if not actor:
         return "ghost"
     return f"{actor['login']}[bot]" if actor["__typename"] == "Bot" else str(actor["login"])
-
-
-def _nodes(connection: Any) -> list[Any]:
-    return list(filter(None, (connection or {}).get("nodes") or ()))
 
 
 def _time(text: str) -> float:

@@ -4,7 +4,7 @@ from typing import Any
 
 from msgspec import structs
 
-from zero_github.client.models import RestPull
+from zero_github.client.models import RestPull, nodes_of
 from zero_hub.api import one_line
 from zero_hub.api.forges import MergeRules, MergeSnapshot, MergeState, QueueExit, ReviewStance
 
@@ -42,7 +42,7 @@ def from_graphql(node: Any) -> MergeSnapshot:
         rules=_rules(node["baseRef"] or {}),
         stances=tuple(
             ReviewStance(_login(each["author"]), each["state"] == "APPROVED", _oid(each["commit"]))
-            for each in _nodes(node["latestOpinionatedReviews"])
+            for each in nodes_of(node["latestOpinionatedReviews"])
             if each["state"] in ("APPROVED", "CHANGES_REQUESTED")
         ),
         review_required=node["reviewDecision"] == "REVIEW_REQUIRED",
@@ -55,13 +55,13 @@ def from_graphql(node: Any) -> MergeSnapshot:
 
 
 def open_threads(node: Any) -> list[str]:
-    return [each["id"] for each in _nodes(node["reviewThreads"]) if not each["isResolved"]]
+    return [each["id"] for each in nodes_of(node["reviewThreads"]) if not each["isResolved"]]
 
 
 def _rules(branch: Any) -> MergeRules:
     """Classic protection and rulesets both apply."""
     classic = branch.get("refUpdateRule") or {}
-    rules = [each["parameters"] or {} for each in _nodes(branch.get("rules"))]
+    rules = [each["parameters"] or {} for each in nodes_of(branch.get("rules"))]
     checks = [name for name in classic.get("requiredStatusCheckContexts") or () if name]
     checks += [each["context"] for rule in rules for each in rule.get("requiredStatusChecks", ())]
     return MergeRules(
@@ -81,12 +81,8 @@ def _queue_exit(event: Any) -> QueueExit | None:
     return QueueExit(event["id"], reason, by, commit, manual=reason == "manual")
 
 
-def _nodes(connection: Any) -> list[Any]:
-    return [each for each in (connection or {}).get("nodes") or () if each]
-
-
 def _last(connection: Any) -> Any:
-    return next(reversed(_nodes(connection)), {})
+    return next(reversed(nodes_of(connection)), {})
 
 
 def _login(actor: Any) -> str:
