@@ -90,6 +90,14 @@ source_modules = {plugins}
 forbidden_modules = {private}
 allow_indirect_imports = true
 
+# Plugins' threads import it late. One that began inside could meet another halfway, and fail.
+[[tool.importlinter.contracts]]
+name = "The forge toolkit is imported whole"
+type = "protected"
+protected_modules = ["zero_hub.api.forges.**"]
+allowed_importers = ["zero_hub.api.forges", "zero_hub.api.forges.**"]
+as_packages = false
+
 [[tool.importlinter.contracts]]
 name = "The hub imports no plugin"
 type = "forbidden"

@@ -12,8 +12,7 @@ from zero_hub.api.sources import Batch, Event, MergeResult, OwnTopic, Posted, So
 from zero_hub.api.tool_calls import Doings
 
 if TYPE_CHECKING:
-    from zero_hub.api.forges.driver.forge_driver import ForgeDriver
-    from zero_hub.api.forges.forge import Forge
+    from zero_hub.api.forges import Forge, ForgeDriver
 
 
 class ForgeSource(Source):
@@ -66,7 +65,7 @@ class ForgeSource(Source):
     async def serve_webhooks(self, ctx: Context) -> None:
         """For `zero_services`: take webhooks, if the settings give a port for them."""
         if (settings := ctx.settings(self.settings_type).webhook).port is not None:
-            from zero_hub.api.forges.driver.webhooks import serve_forever
+            from zero_hub.api.forges import serve_forever
 
             await serve_forever(self.forge(), ctx, settings)
 
@@ -119,7 +118,7 @@ class ForgeSource(Source):
         return bool(ctx.settings(self.settings_type).hosts)
 
     def _started(self, ctx: Context) -> "ForgeDriver":
-        from zero_hub.api.forges.driver.forge_driver import ForgeDriver
+        from zero_hub.api.forges import ForgeDriver
 
         self._driver = self._driver or ForgeDriver(self.forge(), self.settings_type, ctx)
         self.interval = self._driver.interval  # The hub paces its retries by this.

@@ -53,6 +53,7 @@ from zero_hub.api.forges.cursor import (
     ref_of,
 )
 from zero_hub.api.forges.driver.checkout_targets import target_in_checkout
+from zero_hub.api.forges.driver.forge_driver import ForgeDriver as ForgeDriver
 from zero_hub.api.forges.driver.merge import merge_refusal
 from zero_hub.api.forges.driver.own_pulls import OwnPullFinder
 from zero_hub.api.forges.driver.pull_lookup import PullLookup
