@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
@@ -50,6 +50,9 @@ class Inbox:
     def everything(self) -> list[Ask]:
         return self._select("1")
 
+    def with_ids(self, ids: Iterable[str]) -> list[Ask]:
+        return [ask for each in ids for ask in self._select("id = ?", each)]
+
     def has_asked(self, agent: str) -> bool:
         return bool(self._select("json_extract(data, '$.agent') = ?", agent, tail="LIMIT 1"))
 
@@ -80,6 +83,9 @@ class Inbox:
         with self._store.transaction():
             self._store.after_commit(partial(self._announce, ask))
             return self.save(ask)
+
+    def abandon(self, asks: Iterable[Ask]) -> None:
+        self._abandoned |= {ask.id: ask for ask in asks}
 
     def reclaim(self, task: str, card: Card, about: tuple[str, ...]) -> Ask | None:
         """The same ask as it now stands, if the task made it before and was cut off from it."""

@@ -16,6 +16,7 @@ OUTSIDE_PREFIX = "agent:"
 _WAITER_SECONDS = 1.0  # for a blocked call to take the answer before it starts a turn
 _REMINDERS = 5
 _REMARK = "remark"
+_ANSWERED = (AskState.ANSWERED, AskState.DECLINED)
 _QUESTIONS = (AskKind.QUESTION, AskKind.CHOICE, AskKind.QUESTIONS)
 
 
@@ -46,18 +47,26 @@ class AskAnswers:
         ask = self.inbox.reclaim(task, card, about)
         if ask is None or not ask.settled:
             return ask
-        answered = ask.state in (AskState.ANSWERED, AskState.DECLINED) and not ask.lapsed
+        answered = ask.state in _ANSWERED and not ask.lapsed
         # Word of a yes to a permission does not use it up. Only the call does.
         unused = card.kind is AskKind.PERMISSION or self.mailbox.from_peer(
             task, ask.id, Fate.QUEUED
         )
         return ask if answered and unused else None
 
-    def reminder(self, task: str) -> str:
-        """For a repeated turn, which may not remember its asks, or may word them differently."""
-        asks = [ask for ask in self.inbox.open_asks() if ask.task == task and ask.replies]
+    def before_repeat(self, task: str) -> str:
+        """Let a repeated turn take up the asks whose answers it has not had, and list them for it.
+
+        It may not remember them, or may word them differently.
+        """
+        queued = self.mailbox.with_fate(task, Fate.QUEUED)
+        ended = dict.fromkeys(m.peer for m in queued if m.subject in _ANSWERED)
+        found = [*self.inbox.open_asks(), *self.inbox.with_ids(ended)]
+        asks = [ask for ask in found if ask.task == task and ask.replies]
+        self.inbox.abandon(asks)
         return "\n".join(
-            f'[zero] Your ask "{one_line(ask.card.question)}" is still open. '
+            f'[zero] Your ask "{one_line(ask.card.question)}" '
+            f"{'has been answered' if ask.answer else 'is still open'}. "
             + (
                 "The same command waits for its answer again."
                 if ask.card.kind is AskKind.PERMISSION

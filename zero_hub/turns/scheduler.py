@@ -195,7 +195,7 @@ class TurnScheduler:
             if delivery is None:
                 return None
             prompt = self.prompts.compose(delivery)
-            if delivery.resumed and (reminder := self.agents.answers.reminder(task)):
+            if delivery.resumed and (reminder := self.agents.answers.before_repeat(task)):
                 prompt = replace(prompt, text=f"{prompt.text}\n\n{reminder}")
             kind = EntryKind.PERSON if prompt.typed else EntryKind.WAKE_UP
             self.transcript.add(task, kind, prompt.text, {"delivery": delivery.id})
