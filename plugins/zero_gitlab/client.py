@@ -1,10 +1,12 @@
 """Requests to one GitLab server: where its token comes from, and answers that are worth keeping."""
 
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import Any, TypeVar
 from urllib.parse import quote
 
 from zero_gitlab.models import GitLabProject
+from zero_gitlab.settings import DOT_COM
 from zero_hub.api import Context, TryLater, forges
 
 T = TypeVar("T")
@@ -26,6 +28,13 @@ class GitLabClient(forges.ForgeClient):
 
     async def find_token(self) -> str:
         return await super().find_token() or await self.keep("glab", _ASK_GLAB_SECONDS, self._glab)
+
+    def token_in(self, secret: str) -> str:
+        """gitlab.com is listed by default, and must not get a token that is another server's."""
+        token, env = super().token_in(secret), self.ctx.env
+        meant = env.get("GITLAB_HOST", "").rpartition("//")[2].partition("/")[0].lower()
+        elsewhere = self.host == DOT_COM and meant not in ("", DOT_COM)
+        return "" if elsewhere and token == env.get("GITLAB_TOKEN") else token
 
     async def keep(self, key: str, seconds: float, read: Callable[[], Awaitable[T]]) -> T:
         """What `read` gives, asked anew only once it is that old."""
@@ -58,10 +67,14 @@ class GitLabClient(forges.ForgeClient):
         return found.get("data") or {}
 
     async def _glab(self) -> str:
-        """`glab` would hand out a token from its environment for any host."""
+        """`glab` would hand out a token from its environment for any host.
+
+        One from a sign-in by browser ends in two hours, which would be found out at night.
+        """
         env = {name: value for name, value in self.ctx.env.items() if name not in _GLAB_VARIABLES}
         env |= {"GLAB_CHECK_UPDATE": "false", "GLAB_SEND_TELEMETRY": "false"}
-        argv = ["glab", "config", "get", "token", "--host", self.host]
-        token = await forges.program_output(env, *argv)
-        self.ctx.conceal(token)
+        ask = partial(forges.program_output, env, "glab", "config", "get", "--host", self.host)
+        self.ctx.conceal(token := await ask("token"))
+        if token and await ask("is_oauth2") == "true":
+            return ""
         return token or self.token  # A locked keyring must not hide a private project.

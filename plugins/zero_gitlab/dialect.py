@@ -5,7 +5,7 @@ from zero_hub.api import forges
 LINKS = forges.ForgeLinks(
     name="gitlab",
     pull_paths=("-/merge_requests", "merge_requests"),
-    issue_paths=("-/issues", "-/work_items"),
+    issue_paths=("-/issues", "-/work_items", "issues"),
     branch_paths=("-/commits", "-/tree"),
     anchors={"note_": "note_"},
     create_command="glab mr create",

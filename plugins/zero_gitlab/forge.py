@@ -1,6 +1,5 @@
 """GitLab's reads and writes, for the toolkit's driver."""
 
-import contextlib
 import hmac
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
@@ -28,6 +27,10 @@ class GitLabForge(forges.Forge[GitLabSnapshot]):
     lag_seconds = stamps.THROTTLE_SECONDS
     api: GitLabClient
 
+    def __init__(self, api: forges.ForgeClient) -> None:
+        super().__init__(api)
+        self._undecided: set[ItemTarget] = set()
+
     def allowance(self) -> float:
         """Under a quarter of the lowest hourly limit that gitlab.com pairs with a minute's."""
         if self.api.quota_left is None and self.api.host != DOT_COM:
@@ -35,7 +38,7 @@ class GitLabForge(forges.Forge[GitLabSnapshot]):
         return 60 if self.api.quota_left and 1000 <= self.api.quota_left[1] <= 2000 else 20
 
     async def stamps(self, targets: Sequence[ItemTarget]) -> Mapping[ItemTarget, str]:
-        return await stamps.read_stamps(self.api, targets)
+        return await stamps.read_stamps(self.api, targets, self._undecided)
 
     async def changes(self, repo: str, since: float) -> list[forges.ItemChange]:
         query = urlencode({"updated_after": datetime.fromtimestamp(since, UTC).isoformat()})
@@ -49,14 +52,15 @@ class GitLabForge(forges.Forge[GitLabSnapshot]):
         """The stamp is read first, so that any change during the read moves it."""
         api, path = self.api, _path(target.repo, target.sign, target.number)
         node = await stamps.read_one(api, target.whole_item)
-        stamp = stamps.stamp_of(node, api.ctx.now()) if node else ""
-        found, reviewers, fork_url = await api.get(path, GitLabItem), [], ""
+        began, found, reviewers, fork_url = api.ctx.now(), await api.get(path, GitLabItem), [], ""
+        (self._undecided.add if found.undecided else self._undecided.discard)(target.whole_item)
+        stamp = stamps.stamp_of(node, began, found.undecided) if node else ""
         if found.source_branch and not found.sha:
             raise TryLater("GitLab has not finished preparing the merge request.")
         if found.reviewers:
             reviewers = await api.get_all(f"{path}/reviewers", models.GitLabReviewer)
         if found.source_project_id and found.source_project_id != found.project_id:
-            with contextlib.suppress(forges.ApiRefusal):  # A fork may be private.
+            with forges.if_visible():  # A fork may be private.
                 fork_url = (await api.project(found.source_project_id)).http_url_to_repo
         size = node.get("diffStatsSummary") or {}
         return items.item_snapshot(found, stamp, reviewers, size, fork_url)

@@ -14,12 +14,8 @@ from zero_gitlab.models import (
 from zero_hub.api import forges, one_line
 from zero_hub.api.forges import ForgeComment, MergeState, ReviewStance
 
-_ASK_AGAIN = ("unchecked", "checking", "preparing", "approvals_syncing")
-_STATES: dict[str, MergeState] = {
-    "mergeable": "clear",
-    "need_rebase": "behind",
-    **dict.fromkeys(_ASK_AGAIN, "unknown"),
-}
+_STATES: dict[str, MergeState] = {"mergeable": "clear", "need_rebase": "behind"}
+_DRAFT = re.compile(r"\A(?:\s*(?:\[draft\]|\(draft\)|draft:))+\s*", re.IGNORECASE)
 _REASONS = {
     "ci_must_pass": "the project requires a pipeline that has passed",
     "commits_status": "its branch has no commits, or is gone",
@@ -68,6 +64,7 @@ def item_snapshot(
         # A fast-forward makes no commit of its own.
         merge_commit=(item.merge_commit_sha or item.squash_commit_sha or head) if merged else "",
         merged_at=item.merged_at.timestamp() if item.merged_at else 0,
+        merge_base=(item.diff_refs and item.diff_refs.base_sha) or "",
         sign="!",
     )
     return GitLabSnapshot(
@@ -78,7 +75,7 @@ def item_snapshot(
         repo=item.repo,
         number=item.iid,
         state="merged" if merged else "closed" if item.state == "closed" else "open",
-        title=item.title,
+        title=_DRAFT.sub("", item.title) if item.draft else item.title,  # Or ready is an edit too.
         body=item.description or "",
         author=author.username,
         by_bot=author.is_bot,
@@ -125,7 +122,7 @@ def merge_snapshot(
     queued = auto and bool(train) and not _LEFT.match(train[-1].body)
     stops = [note for note in system if re.match(r"(?:aborted|canceled) .*automatic", note.body)]
     return forges.MergeSnapshot(
-        state=_STATES.get(status, "blocked"),
+        state="unknown" if raw.undecided else _STATES.get(status, "blocked"),
         reason=_REASONS.get(status, f"GitLab says `{one_line(status, 60)}`"),
         rules=forges.MergeRules(
             approvals=missing and missing + len(approvers),
@@ -149,7 +146,7 @@ def commit_snapshot(commit: GitLabCommit) -> forges.CommitSnapshot:
 
 def _conflicts(item: GitLabItem) -> bool | None:
     """`has_conflicts` is also true of a branch with no commits."""
-    if item.detailed_merge_status in _ASK_AGAIN:
+    if item.undecided:
         return None
     empty = item.diff_refs is not None and item.diff_refs.base_sha == item.sha
     return item.has_conflicts and not (empty or item.detailed_merge_status == "commits_status")

@@ -20,7 +20,6 @@ class GitLabUser(Struct, frozen=True):
 
 class GitLabProject(Struct):
     id: int
-    path_with_namespace: str
     http_url_to_repo: str = ""
     default_branch: str | None = None
     visibility: str = "public"
@@ -95,6 +94,7 @@ class GitLabItem(Struct):
     draft: bool = False
     reviewers: list[GitLabUser] | None = None
     allow_collaboration: bool | None = None
+    merge_status: str = ""
     detailed_merge_status: str = "unchecked"
     has_conflicts: bool = False
     blocking_discussions_resolved: bool = True
@@ -113,15 +113,24 @@ class GitLabItem(Struct):
         return re.split("[#!]", self.references.full)[0].lower()
 
     @property
+    def undecided(self) -> bool:
+        """Whether GitLab has yet to work out if it can be merged."""
+        waiting = ("unchecked", "checking", "preparing", "approvals_syncing")
+        stale = self.merge_status == "cannot_be_merged_recheck"
+        return bool(self.source_branch) and (stale or self.detailed_merge_status in waiting)
+
+    @property
     def node(self) -> str:
         """Issues and merge requests have ids of their own, which may be the same."""
         return f"{'MergeRequest' if self.source_branch else 'Issue'}/{self.id}/"
 
 
 class _LineEnd(Struct):
+    """Older versions kept the numbers of a note that came by the API as text."""
+
     type: str | None = None
-    old_line: int | None = None
-    new_line: int | None = None
+    old_line: int | str | None = None
+    new_line: int | str | None = None
 
 
 class _LineRange(Struct):

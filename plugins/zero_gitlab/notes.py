@@ -23,6 +23,7 @@ from zero_hub.api.forges import ActionKind, DiffPlace, ForgeComment, ItemAction,
 _APPROVED = "approved this merge request"
 _REVIEWS = {_APPROVED: "APPROVED", "requested changes": "CHANGES_REQUESTED"}
 _PUSHED = re.compile(r"added \d+ commit")
+_DESCRIBED = r"changed the description|marked the (?:checklist item|task) "
 _COMMAND = r"(?=/\w+(?:\s|$))"
 _ASKS: dict[ActionKind, str] = {"assign": "assigned to", "review": "requested review from"}
 
@@ -83,16 +84,19 @@ def conversation(
 def history(
     item: GitLabSnapshot, events: Sequence[ResourceEvent], system: Sequence[GitLabNote]
 ) -> forges.ItemHistory:
-    """The API keeps no earlier text, so a text is known only from its last edit on."""
+    """The API keeps no earlier text, so a text is known only from its last edit on.
+
+    An edit that also ticks a box in the description leaves only the note about the box.
+    """
 
     def since(edit: str) -> float:
-        times = (note.updated_at.timestamp() for note in system if edit in note.body)
+        times = (note.updated_at.timestamp() for note in system if re.search(edit, note.body))
         return max(times, default=-math.inf)
 
     return forges.ItemHistory(
         list(_actions(item, events, system)),
         [TextVersion(since("changed title from"), item.title)],
-        [TextVersion(since("changed the description"), forges.visible(item.body))],
+        [TextVersion(since(_DESCRIBED), forges.visible(item.body))],
     )
 
 
@@ -119,10 +123,11 @@ def _place(discussion: GitLabDiscussion) -> DiffPlace:
         return DiffPlace("")
     start = at.line_range and at.line_range.start
     start_removed = bool(start and start.type == "old")
+    first = str((start.old_line if start_removed else start.new_line) if start else "")
     return DiffPlace(
         at.new_path or at.old_path or "",
         at.new_line or at.old_line,
-        (start.old_line if start_removed else start.new_line) if start else None,
+        int(first) if first.isdecimal() else None,
         removed=not at.new_line and bool(at.old_line),
         start_removed=start_removed,
         outdated=any(n.system and n.body.startswith("changed this ") for n in discussion.notes),

@@ -56,7 +56,7 @@ async def pipeline_checks(api: GitLabClient, pipeline: GitLabPipeline) -> list[C
     names = {each.name for each in checks}
     checks += [
         _check("s", each, pipeline, ())
-        for each in await api.get_all(path, GitLabJob)
+        for each in await _listed(api, path)
         if each.id not in ids and each.name not in names and each.pipeline_id in (None, pipeline.id)
     ]
     return checks + _unexplained(pipeline, checks, "pipeline")
@@ -67,21 +67,23 @@ async def _jobs(
 ) -> tuple[list[CheckSnapshot], set[int]]:
     """The checks, and the ids of the pipeline's own jobs and bridges."""
     path = f"{project_path(pipeline.project_id)}/pipelines/{pipeline.id}"
-    jobs = await api.get_all(f"{path}/jobs", GitLabJob)
-    bridges = await api.get_all(f"{path}/bridges", GitLabJob)
+    jobs, bridges = await _listed(api, f"{path}/jobs"), await _listed(api, f"{path}/bridges")
     checks = [_check("j", each, pipeline, parents) for each in reversed(jobs)]
     for bridge in bridges:
         own, child, below = _check("b", bridge, pipeline, parents), bridge.downstream_pipeline, []
         if child and len(parents) < _DEEPEST and not bridge.allow_failure:
-            try:
-                below = (await _jobs(api, child, (*parents, bridge.name)))[0]
-            except forges.ApiRefusal as refusal:  # It may be in a project that is closed to us.
-                if refusal.status not in (403, 404):
-                    raise
+            below = (await _jobs(api, child, (*parents, bridge.name)))[0]
             below += _unexplained(child, below, own.name)
         told = below and own.outcome in ("passed", *(each.outcome for each in below))
         checks += below if told else [*below, own]
     return checks, {each.id for each in (*jobs, *bridges)}
+
+
+async def _listed(api: GitLabClient, path: str) -> list[GitLabJob]:
+    """A private fork's pipeline, or another project's, may show no more than its status."""
+    with forges.if_visible():
+        return await api.get_all(path, GitLabJob)
+    return []
 
 
 def _check(

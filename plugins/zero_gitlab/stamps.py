@@ -2,7 +2,7 @@
 
 import contextlib
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import Any
 from urllib.parse import urlencode
@@ -14,14 +14,16 @@ from zero_hub.api.forges import ItemTarget
 THROTTLE_SECONDS = 65
 """A note moves `updated_at` only if that is over a minute old."""
 _FIELDS = {
-    "#": "iid updatedAt userNotesCount",
+    # GitLab counts all of a query's `userNotesCount` as if they were of one kind.
+    "#": "iid updatedAt userDiscussionsCount",
     "!": "iid updatedAt userNotesCount resolvedDiscussionsCount diffHeadSha conflicts "
-    "mergeStatusEnum headPipeline { id updatedAt } approvedBy { nodes { id } }",
+    "shouldBeRebased mergeStatusEnum headPipeline { id updatedAt } approvedBy { nodes { id } }",
 }
 _SIZE = "diffStatsSummary { additions deletions }"
 _IN_A_LIST = 100
 _LIST_COMPLEXITY = 22
 _MOST_COMPLEXITY = 250
+_CHECKED = ("CAN_BE_MERGED", "CANNOT_BE_MERGED")
 _UNCHECKED = ("UNCHECKED", "CANNOT_BE_MERGED_RECHECK")
 
 
@@ -33,7 +35,10 @@ async def read_one(api: GitLabClient, target: ItemTarget) -> Mapping[str, Any]:
     return {}
 
 
-async def read_stamps(api: GitLabClient, targets: Sequence[ItemTarget]) -> dict[ItemTarget, str]:
+async def read_stamps(
+    api: GitLabClient, targets: Sequence[ItemTarget], undecided: Collection[ItemTarget]
+) -> dict[ItemTarget, str]:
+    """Each move of the base starts a check for conflicts, whose end is news only if awaited."""
     nodes: dict[ItemTarget, Mapping[str, Any]] = {}
     for lists in _queries(targets):
         nodes |= await _ask(api, lists)
@@ -43,17 +48,16 @@ async def read_stamps(api: GitLabClient, targets: Sequence[ItemTarget]) -> dict[
         query = urlencode({"iids": ",".join(str(each.number) for each in some)})
         path = f"{project_path(some[0].repo)}/merge_requests?{query}"
         await api.request("GET", f"{path}&with_merge_status_recheck=true&per_page={_IN_A_LIST}")
-    return {target: stamp_of(node, api.ctx.now()) for target, node in nodes.items()}
+    checking = (each for each in undecided if each in nodes)
+    waiting = {each for each in checking if nodes[each]["mergeStatusEnum"] not in _CHECKED}
+    return {each: stamp_of(node, api.ctx.now(), each in waiting) for each, node in nodes.items()}
 
 
-def stamp_of(node: Mapping[str, Any], now: float) -> str:
-    """It changes once more when the throttle ends, so that what that hid is read.
-
-    From then on a check for conflicts is no news, as each move of the base starts one.
-    """
+def stamp_of(node: Mapping[str, Any], now: float, waiting: bool) -> str:
+    """It changes once more when the throttle ends, so that what that hid is read."""
     settled = now > datetime.fromisoformat(node["updatedAt"]).timestamp() + THROTTLE_SECONDS
-    left_out = ("diffStatsSummary", "mergeStatusEnum" if settled else "")
-    return forges.digest(repr([settled, *(v for k, v in node.items() if k not in left_out)]))
+    signs = [v for k, v in node.items() if k not in ("diffStatsSummary", "mergeStatusEnum")]
+    return forges.digest(repr([settled, waiting, *signs]))
 
 
 def _lists(targets: Iterable[ItemTarget]) -> Iterator[list[ItemTarget]]:

@@ -86,7 +86,7 @@ def listed_merge_request(it):
         "squash_on_merge": it.squash or it.project.squash_option == "always",
         "merge_when_pipeline_succeeds": it.auto_merge,
         "detailed_merge_status": it.merge_status,
-        "has_conflicts": it.has_conflicts and not it.unchecked,
+        "has_conflicts": it.known_conflicts,
         "blocking_discussions_resolved": not (it.project.needs_resolved_threads and it.unresolved),
     }
 

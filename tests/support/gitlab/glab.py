@@ -10,13 +10,13 @@ from tests.support.gitlab.server import TOKEN
 class RealGlab:
     """It has an environment of its own, and its API host is the stand-in's address."""
 
-    def __init__(self, lab, home):
+    def __init__(self, lab, home, more=""):
         config = Path(home, ".config", "glab-cli", "config.yml")
         config.parent.mkdir(parents=True, exist_ok=True)
         config.write_text(
             f"host: {lab.host}\ncheck_update: false\ntelemetry: false\nno_prompt: true\n"
             f"hosts:\n  {lab.host}:\n    token: {TOKEN}\n    api_protocol: http\n"
-            f"    api_host: {lab.url.removeprefix('http://')}\n"
+            f"    api_host: {lab.url.removeprefix('http://')}\n    {more}\n"
         )
         config.chmod(0o600)
         self.env = {

@@ -16,10 +16,10 @@ type Project {
 }
 type MergeRequestConnection { nodes: [MergeRequest] }
 type IssueConnection { nodes: [Issue] }
-type Issue { iid: String!  updatedAt: Time!  userNotesCount: Int! }
+type Issue { iid: String!  updatedAt: Time!  userNotesCount: Int!  userDiscussionsCount: Int! }
 type MergeRequest {
   iid: String!  updatedAt: Time!  userNotesCount: Int  resolvedDiscussionsCount: Int
-  diffHeadSha: String  conflicts: Boolean!  mergeStatusEnum: MergeStatus
+  diffHeadSha: String  conflicts: Boolean!  shouldBeRebased: Boolean!  mergeStatusEnum: MergeStatus
   headPipeline: Pipeline  approvedBy: UserCoreConnection  diffStatsSummary: DiffStatsSummary
 }
 enum MergeStatus { UNCHECKED CHECKING CAN_BE_MERGED CANNOT_BE_MERGED CANNOT_BE_MERGED_RECHECK }
@@ -28,7 +28,7 @@ type UserCoreConnection { nodes: [UserCore] }
 type UserCore { id: ID! }
 type DiffStatsSummary { additions: Int!  deletions: Int! }
 """
-_DEARER = {"userNotesCount", "diffHeadSha", "diffStatsSummary"}
+_DEARER = {"userNotesCount", "diffHeadSha", "diffStatsSummary", "shouldBeRebased"}
 
 
 def answer(lab, viewer, query, variables):
@@ -40,14 +40,17 @@ def answer(lab, viewer, query, variables):
         return {"errors": [{"message": said}]}
 
     def project(info, fullPath):
+        """Unlike the REST API, it does not know a project's earlier paths."""
         found = lab.find(fullPath, viewer)
-        return found and {
+        if not found or found.path.lower() != fullPath.lower():
+            return None
+        return {
             "mergeRequests": _connection(found.merge_requests, _merge_request),
             "issues": _connection(found.issues, _issue),
         }
 
-    root = {"project": project}
-    return graphql.graphql_sync(_schema(), query, root, variable_values=variables).formatted
+    given = {"variable_values": variables, "context_value": {}}
+    return graphql.graphql_sync(_schema(), query, {"project": project}, **given).formatted
 
 
 @cache
@@ -75,8 +78,17 @@ def _connection(items, shown):
 
 
 def _issue(it):
-    notes = sum(not note.system for note in it.notes)
-    return {"iid": str(it.iid), "updatedAt": moment(it.updated), "userNotesCount": notes}
+    def count_notes(info):
+        """One batch counts them for the whole query, and takes all for the same kind of item."""
+        same = info.context.setdefault("counted", it.sign) == it.sign
+        return sum(not note.system for note in it.notes) if same else 0
+
+    return {
+        "iid": str(it.iid),
+        "updatedAt": moment(it.updated),
+        "userNotesCount": count_notes,
+        "userDiscussionsCount": len({note.discussion for note in it.notes if not note.system}),
+    }
 
 
 def _merge_request(it):
@@ -85,8 +97,9 @@ def _merge_request(it):
     return _issue(it) | {
         "resolvedDiscussionsCount": resolvable - len(it.unresolved),
         "diffHeadSha": it.head,
-        "conflicts": it.has_conflicts and not it.unchecked,
-        "mergeStatusEnum": "UNCHECKED" if it.unchecked else checked,
+        "conflicts": it.known_conflicts,
+        "shouldBeRebased": it.behind and it.project.merge_method != "merge",
+        "mergeStatusEnum": "CHECKING" if it.checking else "UNCHECKED" if it.unchecked else checked,
         "headPipeline": pipeline
         and {
             "id": f"gid://gitlab/Ci::Pipeline/{pipeline.id}",

@@ -119,10 +119,16 @@ class FakeIssue:
 
     def edit(self, by, title=None, body=None):
         if title is not None:
-            self.system_note(by, f"changed title from **{self.title}** to **{title}**")
+            old, new = (f'<code class="idiff">{each}</code>' for each in (self.title, title))
+            self.system_note(by, f"<p>changed title from {old} to {new}</p>")
             self.title = title
         if body is not None:
-            self.system_note(by, "changed the description")
+            # If it ticks a box, GitLab notes only that, whatever else has changed.
+            boxes = re.findall(r"^- \[x\] (.+)", body, re.MULTILINE)
+            ticked = [each for each in boxes if f"- [ ] {each}" in self.body]
+            notes = [f"marked the checklist item **{each}** as completed" for each in ticked]
+            for note in notes or ["changed the description"]:
+                self.system_note(by, note)
             self.body = body
         self.updated = self.lab.now()
 
@@ -161,6 +167,8 @@ class FakeMergeRequest(FakeIssue):
         self.approvers, self.reviewers, self.versions = [], {}, [(self.head, self.created)]
         self.conflicts = self.behind = self.auto_merge = self.on_train = False
         self.squash = self.allow_collaboration = self.unchecked = False
+        self.checking = False
+        """Whether the check for conflicts has started and is taking its time."""
         self.blocker = None
         """Any other value for `detailed_merge_status`."""
         project.publish_head(self)
@@ -271,12 +279,16 @@ class FakeMergeRequest(FakeIssue):
         return self.state == "opened" and (self.conflicts or self.project.conflicts(self))
 
     @property
+    def known_conflicts(self):
+        return self.has_conflicts and not (self.unchecked or self.checking)
+
+    @property
     def merge_status(self):
         """It names one blocker, with CI last, and that only if the project requires it."""
         rules, pipeline = self.project, self.current_pipeline
         ci = pipeline.status if pipeline else None
         blockers = {
-            "checking": self.unchecked,
+            "checking": self.unchecked or self.checking,
             "not_open": self.state != "opened",
             "draft_status": self.draft,
             "discussions_not_resolved": rules.needs_resolved_threads and self.unresolved,

@@ -145,12 +145,22 @@ class GitLabStandIn(Answering):
                 request.template, values = template, [unquote(each) for each in found.groups()]
                 call = GitLabCall(self, viewer, dict(request.given))
                 if template.startswith("projects/"):
-                    call.project = one(filter(None, [self.find(values.pop(0), viewer)]), "Project")
+                    call.project = self._project_for(request, values.pop(0), viewer)
                 if kind := re.search(r"/(issues|merge_requests)/%d", template):
                     iid = int(values.pop(0))
                     call.item = one(it for it in getattr(call.project, kind[1]) if it.iid == iid)
                 return answer(call, *values)
         raise GitLabAnswer(404, {"error": "404 Not Found"})
+
+    def _project_for(self, request, name, viewer):
+        """Under an earlier path, a read is redirected and a write is refused."""
+        found = one(filter(None, [self.find(name, viewer)]), "Project")
+        if name.lower() in (str(found.id), found.path.lower()):
+            return found
+        if request.method != "GET":
+            raise refuse(405, "Non GET methods are not allowed for moved projects")
+        path = re.sub(r"/projects/[^/?]+", f"/projects/{found.id}", request.path, count=1)
+        raise GitLabAnswer(301, headers={"location": self.url + path})
 
     def _admit(self, request):
         for cue in [cue for cue in self._cues if re.search(cue[0], request.path)]:
