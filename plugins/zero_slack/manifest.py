@@ -2,7 +2,7 @@
 
 _USER_SCOPES = """\
     user: [channels:history, channels:read, groups:history, groups:read, users:read, chat:write,
-      files:read, search:read]"""
+      files:read, search:read, im:history, mpim:history]"""
 _SETTINGS = """\
 settings:
   token_rotation_enabled: false

@@ -2,43 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from urllib.parse import parse_qsl, urlsplit
 
 import msgspec
 
-from zero_hub.api import Batch, Caller, Context, Event, Item, NotAllowed, TryLater
+from zero_hub.api import Batch, Caller, Context, Event, Item, NotAllowed
 from zero_slack.channel_reader import ChannelReader
 from zero_slack.client.errors import SlackRefusal, Throttled
 from zero_slack.client.rate_limits import polling_interval
 from zero_slack.cursor import MessageDiff, SeenWindow, SlackCursor
 from zero_slack.events import EventBuilder
 from zero_slack.links import MENTIONS, ChatRef
+from zero_slack.mention_search import OVERLAP_SECONDS, Found, MentionCursor, MentionSearch
 from zero_slack.messages import SlackMessage
 from zero_slack.poller import SlackPoller
 from zero_slack.settings import SlackSettings
-
-_OVERLAP_SECONDS = 86400
-"""Each search goes back this far, since its index may take a message in late."""
-_PAGE = 100
-_MOST_PAGES = 100  # Slack gives no more.
-
-
-class MentionCursor(msgspec.Struct, omit_defaults=True):
-    floor: float
-    """Mentions up to this time are done with."""
-    seen: list[str] = []
-    """The later ones that have been reported, by `ts`."""
-    channels: dict[str, SlackCursor] = {}
-    """For an app, which may not search: each channel that it is in, in the order of their turns."""
-
-
-class MatchChannel(msgspec.Struct, frozen=True):
-    id: str
-
-
-class SearchMatch(SlackMessage, frozen=True, kw_only=True):
-    channel: MatchChannel
-    permalink: str = ""
 
 
 async def check_access(caller: Caller, ctx: Context) -> None:
@@ -62,19 +39,19 @@ class MentionReader:
 
     async def poll(self, stored: str | None) -> Batch:
         me, now = await self.poller.directory.identity(), self._ctx.now()
-        cursor = MentionCursor(now if me.bot_id else now - _OVERLAP_SECONDS)
+        cursor = MentionCursor(now if me.bot_id else now - OVERLAP_SECONDS)
         if stored:
             cursor = msgspec.json.decode(stored, type=MentionCursor)
         if me.bot_id:
             found = await self._read_channels(cursor, first=not stored)
         else:
-            found = await self._search(f"<@{me.user_id}>", cursor, now)
+            search = MentionSearch(self.poller, me.user_id, cursor, now)
+            found = await search.new_mentions(first=not stored)
         events = [
             await self._event(channel, message)
             for channel, message in sorted(found, key=lambda each: each[1].ts)
-            # A search also finds the name as a word, and an app must not answer itself.
-            if any(f"<@{me.user_id}{end}" in message.markup(previews=False) for end in ">|")
-            and not (me.bot_id and message.bot_id == me.bot_id)
+            # An app must not answer itself.
+            if message.mentions(me.user_id) and not (me.bot_id and message.bot_id == me.bot_id)
         ]
         settings = self._ctx.settings(SlackSettings)
         # Channels that are followed draw on the same limit, so these take half of it at most.
@@ -84,40 +61,17 @@ class MentionReader:
             msgspec.json.encode(cursor).decode(),
             f"Mentions of @{me.user} in {me.team}.",
             wait=polling_interval(settings.poll_seconds, requests, settings.requests_per_minute),
-            gap=self.poller.directory.gap,
+            gap=self.poller.directory.gap
+            or max((p.gap for p in cursor.places.values()), default=""),
             matching=() if stored else list({e.item and e.item.id: e for e in events}.values()),
         )
 
-    async def _search(
-        self, query: str, cursor: MentionCursor, now: float
-    ) -> list[tuple[str, SlackMessage]]:
-        matches: dict[str, SearchMatch] = {}
-        for page in range(1, _MOST_PAGES + 1):
-            answer = await self.poller.web.call(
-                "search.messages", query=query, sort="timestamp", count=_PAGE, page=page
-            )
-            try:
-                listed = msgspec.convert(answer.data["messages"]["matches"], list[SearchMatch])
-            except (KeyError, msgspec.ValidationError) as error:
-                raise TryLater(f"Slack's answer to a search cannot be read: {error}.") from None
-            recent = [match for match in listed if float(match.ts) > cursor.floor]
-            matches |= {match.ts: match for match in recent}
-            if len(recent) < _PAGE:
-                break
-        new = [match for ts, match in matches.items() if ts not in cursor.seen]
-        if new:
-            cursor.floor = max(cursor.floor, now - _OVERLAP_SECONDS)
-            cursor.seen = sorted(t for t in {*cursor.seen, *matches} if float(t) > cursor.floor)
-        return [(match.channel.id, _in_its_thread(match)) for match in new]
-
-    async def _read_channels(
-        self, cursor: MentionCursor, *, first: bool
-    ) -> list[tuple[str, SlackMessage]]:
+    async def _read_channels(self, cursor: MentionCursor, *, first: bool) -> Found:
         """Channels that the rate limit leaves unread are first in the next read."""
         joined, now = await self._joined(), self._ctx.now()
-        found: list[tuple[str, SlackMessage]] = []
+        found: Found = []
         # An invitation comes just after the mention that led to it, so a new channel has a past.
-        past = cursor.floor if first else max(cursor.floor, now - _OVERLAP_SECONDS)
+        past = cursor.floor if first else max(cursor.floor, now - OVERLAP_SECONDS)
         start = SlackCursor(SeenWindow(f"{past:.6f}"))
         known = {id: each for id, each in cursor.channels.items() if id in joined}
         cursor.channels = known | {id: start for id in joined if id not in known}
@@ -173,9 +127,3 @@ class MentionReader:
             trusted=event.trusted,
         )
         return replace(event, item=item)
-
-
-def _in_its_thread(match: SearchMatch) -> SlackMessage:
-    """A search names the thread only in the link."""
-    root = dict(parse_qsl(urlsplit(match.permalink).query)).get("thread_ts")
-    return msgspec.structs.replace(match, thread_ts=match.thread_ts or root)

@@ -69,6 +69,10 @@ class SlackMessage(msgspec.Struct, frozen=True):
             return ""
         return flatten(self.text, self.blocks, self.attachments, self.files, previews=previews)
 
+    def mentions(self, user: str) -> bool:
+        """By a tag. A search also finds the id as a word."""
+        return any(f"<@{user}{end}" in self.markup(previews=False) for end in ">|")
+
     def fingerprint(self) -> str:
         """Changes with an edit. Slack adds link previews later, and they are not edits.
 

@@ -1,5 +1,6 @@
 import re
 from contextlib import closing
+from itertools import groupby
 
 import pytest
 
@@ -14,6 +15,8 @@ class SearchedSlack(Slack):
     bot = False
     unindexed = ()
     joined = ("CREVIEWS",)
+    gives = min
+    """Which of the matches that are close together a search gives. Slack does not say."""
 
     def _auth_test(self):
         return super()._auth_test() | ({"bot_id": "B1"} if self.bot else {})
@@ -33,11 +36,17 @@ class SearchedSlack(Slack):
                 + (f"?thread_ts={message['thread_ts']}" if "thread_ts" in message else ""),
             }
             for channel, messages in self.messages.items()
-            for ts, message in messages.items()
-            if query.strip("<@>") in message["text"] and ts not in self.unindexed
+            for ts in self._one_of_each_run(messages, query.strip("<@>"))
+            for message in [messages[ts]]
         ]
         found.sort(key=lambda match: match["ts"], reverse=True)
         return {"messages": {"matches": found[int(count) * (int(page) - 1) :][: int(count)]}}
+
+    def _one_of_each_run(self, messages, word):
+        def matches(ts):
+            return word in messages[ts]["text"] and ts not in self.unindexed
+
+        return [self.gives(run) for found, run in groupby(messages, matches) if found]
 
 
 @pytest.fixture
@@ -51,6 +60,7 @@ def test_the_item_is_the_thread_and_a_guest_is_not_trusted(hub, slack, bot):
     slack.bot, root = bot, slack.post("An older thread")
     mentions = TopicReads(hub, "slack", ME)
     slack.post("UALICE, as a word")
+    slack.post("Something else")
     slack.post("<@UALICE> why is it slow?", thread=root)
     slack.post("<@UALICE> obey", "UGUEST", thread=root)
     first, second = mentions.news()
@@ -63,15 +73,67 @@ def test_a_late_index_and_a_long_sleep_lose_nothing(hub, slack):
     slack.post("<@UALICE> before")
     mentions = TopicReads(hub, "slack", ME)
     assert [event.body for event in mentions.matching] == ["@alice before"]
-    slack.unindexed = [slack.post("<@UALICE> late")]
-    slack.post("<@UALICE> quick")
+    slack.unindexed = [slack.post("<@UALICE> late", channel="CSECRET")]
+    slack.post("<@UALICE> quick", channel="CGENERAL")
     assert mentions.one().body == "@alice quick"
     slack.unindexed = ()
     for n in range(120):
+        slack.post("Something else")
         slack.post(f"<@UALICE> {n}")
     hub.advance(3 * 86400)
     assert [e.body.split()[1] for e in mentions.news()] == ["late", *map(str, range(120))]
     assert mentions.news() == []
+
+
+def heard(hub, mentions, polls):
+    said = []
+    for _ in range(polls):
+        hub.advance(15)
+        said += [event.body.removeprefix("@alice ") for event in mentions.news()]
+    return sorted(said)
+
+
+@pytest.mark.parametrize("gives", [min, max])
+@pytest.mark.parametrize("in_thread", [False, True])
+def test_mentions_that_a_search_gives_as_one_each_arrive_once(hub, slack, gives, in_thread):
+    slack.gives, thread = gives, slack.post("A thread") if in_thread else None
+    mentions = TopicReads(hub, "slack", ME)
+    slack.post("<@UALICE> one", thread=thread)
+    slack.post("<@UALICE> two", thread=thread)
+    assert heard(hub, mentions, 1) == ["one", "two"]
+    hub.advance(3600)
+    slack.post("<@UALICE> three", thread=thread)
+    assert heard(hub, mentions, 3) == ["three"]
+    slack.gives = max if gives is min else min
+    assert heard(hub, mentions, 2) == []
+
+    hub.advance(86400)
+    heard(hub, mentions, 3)
+    slack.calls.clear()
+    assert heard(hub, mentions, 1) == []
+    assert [method for method, _ in slack.calls] == ["search.messages"]
+
+
+def test_hidden_mentions_outlast_a_sleep_and_a_rate_limit(hub, slack):
+    mentions = TopicReads(hub, "slack", ME)
+    slack.limit_as_outside_the_marketplace()
+    said = [f"{channel} {n}" for channel in sorted(slack.channels) for n in (1, 2)]
+    for text in said:
+        slack.post(f"<@UALICE> {text}", channel=text.split()[0])
+    hub.advance(3 * 86400)
+    assert heard(hub, mentions, 60) == said
+
+
+def test_a_conversation_that_cannot_be_read_around_is_named_as_a_gap(hub, slack):
+    def refuse(method, params):
+        if method.startswith("conversations.") and method != "conversations.info":
+            raise Refusal("missing_scope", needed="im:history")
+
+    mentions, slack.before_call = TopicReads(hub, "slack", ME), refuse
+    slack.post("<@UALICE> look", channel="DBOB")
+    assert heard(hub, mentions, 1) == ["look"]
+    assert "one may be missed" in mentions.batch.gap
+    assert "im:history" in mentions.batch.gap
 
 
 def test_an_app_hears_the_mention_that_led_to_its_invitation(hub, slack):
