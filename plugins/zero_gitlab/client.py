@@ -25,6 +25,7 @@ class GitLabClient(forges.ForgeClient):
     def __init__(self, name: str, host: str, url: str, web_url: str, ctx: Context) -> None:
         super().__init__(name, host, url, web_url, ctx)
         self._kept: dict[str, tuple[float, Any]] = {}
+        self._of_glab = ""
 
     async def find_token(self) -> str:
         return await super().find_token() or await self.keep("glab", _ASK_GLAB_SECONDS, self._glab)
@@ -75,6 +76,6 @@ class GitLabClient(forges.ForgeClient):
         env |= {"GLAB_CHECK_UPDATE": "false", "GLAB_SEND_TELEMETRY": "false"}
         ask = partial(forges.program_output, env, "glab", "config", "get", "--host", self.host)
         self.ctx.conceal(token := await ask("token"))
-        if token and await ask("is_oauth2") == "true":
-            return ""
-        return token or self.token  # A locked keyring must not hide a private project.
+        if token:  # A locked keyring gives none, and must not hide a private project.
+            self._of_glab = "" if await ask("is_oauth2") == "true" else token
+        return self._of_glab

@@ -94,7 +94,6 @@ class GitLabItem(Struct):
     draft: bool = False
     reviewers: list[GitLabUser] | None = None
     allow_collaboration: bool | None = None
-    merge_status: str = ""
     detailed_merge_status: str = "unchecked"
     has_conflicts: bool = False
     blocking_discussions_resolved: bool = True
@@ -116,8 +115,7 @@ class GitLabItem(Struct):
     def undecided(self) -> bool:
         """Whether GitLab has yet to work out if it can be merged."""
         waiting = ("unchecked", "checking", "preparing", "approvals_syncing")
-        stale = self.merge_status == "cannot_be_merged_recheck"
-        return bool(self.source_branch) and (stale or self.detailed_merge_status in waiting)
+        return bool(self.source_branch) and self.detailed_merge_status in waiting
 
     @property
     def node(self) -> str:

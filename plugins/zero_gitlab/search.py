@@ -35,7 +35,7 @@ _LABELS_SECONDS = 300
 
 async def search(api: GitLabClient, target: SearchTarget) -> list[GitLabItem]:
     """GitLab ignores a filter that it does not know, so each result is checked here."""
-    if unknown := {v for vs in target.values("is") for v in vs} - {*_STATES, "issue", "pr", "mr"}:
+    if unknown := {v for vs in target.values("is") for v in vs} - {*_STATES, "issue", "pr"}:
         hint = "Use is:open, is:closed, is:merged, is:issue or is:mr."
         raise InvalidInput(f"GitLab's search has no `is:{min(unknown)}`.", hint)
     read = _mentions if target.values("mentions") else _listed
@@ -132,7 +132,7 @@ async def _mentions(api: GitLabClient, target: SearchTarget) -> list[GitLabItem]
 def _kinds(target: SearchTarget) -> list[str]:
     if "is:issue" in target.terms:
         return ["issues"]
-    named = {"is:pr", "is:mr", "is:merged"}.intersection(target.terms)
+    named = {"is:pr", "is:merged"}.intersection(target.terms)
     if named or any(map(target.values, _OF_MERGE_REQUESTS)):
         return ["merge_requests"]
     return ["issues", "merge_requests"]
@@ -145,7 +145,7 @@ def _matches(target: SearchTarget, item: GitLabItem) -> bool:
     parts, text = item.repo.split("/"), f"{item.title}\n{item.description}".lower()
     state = {"opened": "open", "locked": "open"}.get(item.state, item.state)
     has = {
-        "is": [state, *(("pr", "mr") if item.source_branch else ("issue",))],
+        "is": [state, "pr" if item.source_branch else "issue"],
         "label": item.labels,
         "author": logins([item.author]),
         "assignee": logins(item.assignees),

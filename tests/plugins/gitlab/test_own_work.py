@@ -7,8 +7,10 @@ import pytest
 
 from tests.forges.conftest import Listener, eventually
 from tests.plugins.gitlab.conftest import Follower
-from tests.support.git import commit
+from tests.support.forge import started
+from tests.support.git import commit, git
 from tests.support.gitlab.glab import RealGlab
+from zero_hub.api import ToolCall
 
 
 @pytest.fixture
@@ -78,3 +80,37 @@ def test_marking_it_ready_is_no_edit_of_its_title(hub, mr):
     agent = Follower(hub, mr.url)
     mr.set_draft(False)
     assert "edited" not in agent.hears("Marked as ready")
+
+
+@pytest.mark.parametrize(
+    ("tool", "given"),
+    [
+        ("Bash", "curl -d 'body=By the task' https://gitlab.com/api/v4/projects/1/issues/1/notes"),
+        ("Bash", "glab api projects/1/merge_requests/1/notes -f body='By the task'"),
+        ("mcp__gitlab__create_merge_request_note", '{"body": "By the task"}'),
+    ],
+)
+def test_its_comment_by_the_api_or_an_mcp_tool(hub, mr, tool, given):
+    def post(turn):
+        hub.agent.script = idle
+        turn.host.report(ToolCall("1", tool, ""))
+        turn.host.report(ToolCall("1", tool, given, f'{{"id": {mr.comment("alice", words).id}}}'))
+        return "ok"
+
+    agent, words = Follower(hub, mr.url), "By the task"
+    idle, hub.agent.script = hub.agent.script, post
+    hub.ok("send", agent.task, "Go")
+    hub.ok("wait", agent.task)
+    assert words not in agent.hears_up_to_now(mr)
+
+
+def test_a_forks_merge_request_is_taken_over_and_pushed_to(hub, clone, project):
+    fork, bare = project.fork("bob"), clone.root / "bob/app.git"
+    git(clone.seed, "clone", "--bare", clone.bare, bare)
+    fork.serve_from(bare)
+    mr = project.merge_request(author="bob", branch="theirs", source=fork)
+    mr.allow_collaboration = True
+    _, folder, _ = started(hub, "--pr", "!1")
+    commit(folder, "more.py")
+    clone.git(folder, "push")
+    assert mr.head == git(folder, "rev-parse", "HEAD")

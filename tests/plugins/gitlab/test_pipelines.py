@@ -15,6 +15,14 @@ def test_a_failed_job_comes_with_its_cause_and_the_token_stays_away_from_the_sto
     agent.hears("All checks passed", "Ready to merge")
 
 
+def test_a_failure_is_traced_to_the_commit_that_it_started_from(hub, project, mr):
+    project.pipeline().job("tests", "failed")
+    project.commit()
+    project.pipeline().job("tests", "success")
+    mr.pipeline().job("tests", "failed")
+    assert "also failed on main when" in status(hub, mr.url)
+
+
 def test_a_red_pipeline_blocks_though_gitlab_calls_it_mergeable(hub, mr):
     pipeline = mr.pipeline()
     for number in range(120):

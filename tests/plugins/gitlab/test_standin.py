@@ -12,6 +12,7 @@ from tests.support import tools
 from tests.support.gitlab import TOKEN, GitLabStandIn
 from tests.support.gitlab.glab import RealGlab
 from tests.support.gitlab.routes import ROUTES
+from zero_gitlab import models
 
 
 @pytest.fixture(scope="module")
@@ -75,6 +76,14 @@ def test_each_route_and_each_field_is_in_gitlabs_own_client(busy):
             fields = {key for keys, _ in leaves(answer) for key in keys if isinstance(key, str)}
             assert fields, template
             assert fields <= known, template
+
+
+def test_each_field_that_the_plugin_reads_is_in_gitlabs_own_client():
+    """Most have a default, so a wrong name would pass unnoticed."""
+    known = set(re.findall(rb'json:"(\w+)', Path(tools.program("glab")).read_bytes()))
+    read = {f for each in vars(models).values() for f in getattr(each, "__struct_fields__", ())}
+    of_webhooks = {"object_kind", "object_attributes"}
+    assert {field for field in read if field.encode() not in known} <= of_webhooks
 
 
 @pytest.mark.slow

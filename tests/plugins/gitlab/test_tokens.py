@@ -18,6 +18,9 @@ def test_zero_auth_checks_the_token_and_doctor_shows_when_it_ends(hub_with, lab,
     assert "refused the token" in hub.zero("doctor").stdout
     hub.ok("auth", "gitlab", stdin="glpat-the-new-one")
     agent.hears("Meanwhile")
+    hub.ok("auth", "gitlab", "--remove")
+    hub.advance(120)
+    agent.hears("needs a token")
 
 
 def test_each_server_gets_its_own_token(hub_with, lab, project):

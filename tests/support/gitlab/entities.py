@@ -92,11 +92,12 @@ def listed_merge_request(it):
 
 
 def merge_request(it, viewer):
-    base, head = it.project.branches[it.base], it.head_pipeline
+    start, head, ours = it.project.branches[it.base], it.head_pipeline, it.project.history(it.head)
+    base = next(each.sha for each in it.project.history(start) if each in ours)
     return listed_merge_request(it) | {
         "head_pipeline": head and pipeline(head) | {"yaml_errors": head.yaml_errors},
         "pipeline": head and pipeline(head),
-        "diff_refs": {"base_sha": base, "start_sha": base, "head_sha": it.head},
+        "diff_refs": {"base_sha": base, "start_sha": start, "head_sha": it.head},
         "user": {"can_merge": it.project.members.get(viewer, 0) >= it.project.mergers},
     }
 
