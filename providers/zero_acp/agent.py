@@ -10,7 +10,7 @@ from typing import Self
 from zero_acp import approvals, parser
 from zero_acp.session import AcpSession, Offer, greet
 from zero_acp.session_notes import SessionNotes
-from zero_hub.api import Context, JsonRpcClient, JsonRpcError, Permission, ZeroError
+from zero_hub.api import Context, JsonRpcError, Permission, ZeroError
 from zero_hub.api.agents import (
     PROPOSE_PLAN,
     Cause,
@@ -79,27 +79,22 @@ class AcpAgent(Conversation):
         (folder := ctx.folder / "empty").mkdir(exist_ok=True)
         async with run_briefly(program, *cls.arguments) as process:
             child = Child(os.path.basename(program.command[0]), process)
-            rpc = JsonRpcClient(child.name, child.send)
-
-            async def read() -> None:
-                async for message in child.messages():
-                    rpc.dispatch(message)
-                rpc.close(ZeroError(await child.ending()))
-
-            reading = asyncio.create_task(read())
-            try:
-                async with asyncio.timeout(_HELLO_SECONDS):
-                    offer = cls.accept(await greet(rpc, child.name))
-                    place = {"cwd": str(folder), "mcpServers": []}
-                    offer.session = await rpc.call("session/new", place)
-            except JsonRpcError as error:
-                raise ZeroError(parser.failure(child.name, error.error, cls.sign_in).text) from None
-            except TimeoutError:
-                hint = "Its command must start it as an ACP agent, such as with `acp` or `--acp`."
-                raise ZeroError(f"{child.name} did not answer over ACP.", hint) from None
-            finally:
-                await child.finish(cls.seconds_to_exit)  # it may be saving a renewed token
-                reading.cancel()
+            with child.json_rpc() as rpc:
+                try:
+                    async with asyncio.timeout(_HELLO_SECONDS):
+                        offer = cls.accept(await greet(rpc, child.name))
+                        place = {"cwd": str(folder), "mcpServers": []}
+                        offer.session = await rpc.call("session/new", place)
+                except JsonRpcError as error:
+                    failure = parser.failure(child.name, error.error, cls.sign_in)
+                    raise ZeroError(failure.text) from None
+                except TimeoutError:
+                    hint = (
+                        "Its command must start it as an ACP agent, such as with `acp` or `--acp`."
+                    )
+                    raise ZeroError(f"{child.name} did not answer over ACP.", hint) from None
+                finally:
+                    await child.finish(cls.seconds_to_exit)  # it may be saving a new token
         return offer
 
     @classmethod

@@ -7,7 +7,14 @@ from dataclasses import replace
 
 from zero_acp.session import AUTH_REQUIRED
 from zero_hub.api import ToolCall
-from zero_hub.api.agents import Cause, Ending, Json, Outcome, input_refused, model_failure
+from zero_hub.api.agents import (
+    Ending,
+    Json,
+    Outcome,
+    input_refused,
+    model_failure,
+    signed_out,
+)
 
 _SIGNED_OUT = re.compile(
     r"(?:invalid|incorrect).{,3}api.?key|api.?key (?:is )?(?:not valid|invalid)|unauthorized",
@@ -71,8 +78,7 @@ def failure(name: str, error: Json, sign_in: str) -> Outcome:
     text = f"{error.get('message')}{f' {json.dumps(data)}' if data else ''}"
     status = code if isinstance(code, int) and 400 <= code < 600 else None
     if code in (AUTH_REQUIRED, 401) or _SIGNED_OUT.search(text):
-        text = f"{name} is signed out. {sign_in} ({text})"
-        return Outcome(Ending.FAILED, text, retry=False, cause=Cause.SIGNED_OUT)
+        return signed_out(name, sign_in, text)
     if _REFUSED.search(text):
         return input_refused(name, text)
     if lasting := model_failure(name, text, status):

@@ -1,5 +1,7 @@
 """Asks Claude Code for its version, sign-in and models, outside any task."""
 
+import uuid
+
 import msgspec
 
 from zero_claude import sign_in
@@ -65,12 +67,16 @@ async def _initialize(program: Program, *options: str) -> Json:
     quiet = ["--strict-mcp-config", "--settings", '{"disableAllHooks":true}']
     async with run_briefly(sign_in.hidden_from(program), *PROTOCOL, *quiet, *options) as process:
         child = Child("Claude Code", process)
-        request = {"subtype": "initialize"}
-        child.send({"type": "control_request", "request_id": "1", "request": request})
+        child.send(control_request("initialize"))
         async for message in child.messages():
             if message.get("type") == "control_response":
                 return message
         raise ZeroError(await child.ending())
+
+
+def control_request(subtype: str, **fields: object) -> Json:
+    request = {"subtype": subtype, **fields}
+    return {"type": "control_request", "request_id": str(uuid.uuid4()), "request": request}
 
 
 def models_in(reply: Json) -> list[Model]:

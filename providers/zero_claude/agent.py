@@ -15,6 +15,7 @@ from zero_claude import (
     profile_rules,
     sign_in,
 )
+from zero_claude.account import control_request
 from zero_hub.api import Context, Permission, ToolCall
 from zero_hub.api.agents import (
     GENERAL_TOOL,
@@ -52,7 +53,7 @@ async def start(launch: Launch, host: Host, ctx: Context) -> "ClaudeAgent":
     messages = child.messages()
     before = [_BASH_HOOK, _ZERO_HOOK, *profile_rules.hooks(launch.profile)]
     callbacks = {"PreToolUse": before, "PostToolBatch": [_STEP_HOOK]}
-    _control(child, "initialize", askWhenAutoModeCannotCheck=True, hooks=callbacks)
+    child.send(control_request("initialize", askWhenAutoModeCannotCheck=True, hooks=callbacks))
     async for message in messages:
         if message.get("type") == "control_response":
             account.check_effort(launch.effort, account.models_in(message))
@@ -109,10 +110,7 @@ class ClaudeAgent(Conversation):
         # Once Claude Code has compacted around a message, a resume brings it back from a rewind.
         if outcome.cause is not Cause.REFUSED or self._compacted:
             return outcome
-        key = str(uuid.uuid4())
-        request = {"subtype": "rewind_conversation", "target_message_uuid": self._prompt}
-        message = {"type": "control_request", "request_id": key, "request": request}
-        reply = await self.exchange(key, message)
+        reply = await self._ask("rewind_conversation", target_message_uuid=self._prompt)
         return replace(outcome, taken=not (reply.get("response") or {}).get("rewound"))
 
     async def steer(self, text: str) -> None:
@@ -121,8 +119,8 @@ class ClaudeAgent(Conversation):
 
     async def stop(self) -> None:
         for task in self._background:
-            _control(self.child, "stop_task", task_id=task)
-        _control(self.child, "interrupt")
+            self.child.send(control_request("stop_task", task_id=task))
+        self.child.send(control_request("interrupt"))
 
     def handle(self, message: Json) -> None:
         match message:
@@ -149,8 +147,6 @@ class ClaudeAgent(Conversation):
                 self.host.report(parser.limits(info))
             case {"type": "control_request", "request_id": key, "request": request}:
                 self.attend(key, self._answer(key, request))
-            case {"type": "control_response", "response": {"request_id": key} as reply}:
-                self.replied(key, reply)
             case {"type": "control_cancel_request", "request_id": key}:
                 self.withdraw(key)
 
@@ -231,10 +227,12 @@ class ClaudeAgent(Conversation):
                 response |= {"subtype": "error", "error": "Zero Hub does not know this request."}
         self.child.send({"type": "control_response", "response": response})
 
+    async def _ask(self, subtype: str, **fields: object) -> Json:
+        request = control_request(subtype, **fields)
+        return await self.exchange(request["request_id"], request)
+
     async def _totals(self) -> Usage | None:
-        key = str(uuid.uuid4())
-        request = {"type": "control_request", "request_id": key, "request": costs.USAGE_REQUEST}
-        return costs.totals_in_reply(await self.exchange(key, request))
+        return costs.totals_in_reply(await self._ask("get_usage", skip_behaviors=True))
 
     async def _read_cost(self) -> None:
         if totals := await self._totals():
@@ -256,8 +254,3 @@ class ClaudeAgent(Conversation):
 
     def _say(self, content: list[Json], **more: object) -> None:
         self.child.send({"type": "user", "message": {"role": "user", "content": content}, **more})
-
-
-def _control(child: Child, subtype: str, **fields: object) -> None:
-    request = {"subtype": subtype, **fields}
-    child.send({"type": "control_request", "request_id": str(uuid.uuid4()), "request": request})

@@ -3,7 +3,6 @@
 from zero_hub.api.agents import Json, Spent, Usage
 
 _TOKENS = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
-USAGE_REQUEST = {"subtype": "get_usage", "skip_behaviors": True}
 
 
 def totals_in_result(result: Json) -> Usage:
@@ -11,7 +10,7 @@ def totals_in_result(result: Json) -> Usage:
 
 
 def totals_in_reply(reply: Json) -> Usage | None:
-    """Those in the answer to `USAGE_REQUEST`, or None if it was refused."""
+    """Those in the answer to `get_usage`, or None if it was refused."""
     match reply:
         case {"response": {"session": {"total_cost_usd": int() | float() as cost} as session}}:
             return _totals(cost, session.get("model_usage"))

@@ -16,12 +16,8 @@ _SESSION_ID = re.compile(r"[0-9a-fA-F-]{36}")
 _PASTE_MARK = re.compile(r'\n*</?pasted_content id="\w+">\n*')
 
 
-def settings_folder(program: Program) -> Path:
-    return program.folder("CLAUDE_CONFIG_DIR", ".claude")
-
-
 def transcript_of(session: str, program: Program) -> Path | None:
-    return next(settings_folder(program).glob(f"projects/*/{session}.jsonl"), None)
+    return next(sign_in.settings_folder(program).glob(f"projects/*/{session}.jsonl"), None)
 
 
 def rows_in(lines: Iterable[bytes]) -> Iterator[Json]:

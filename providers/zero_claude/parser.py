@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from zero_hub.api import InvalidInput, ToolCall, ZeroError
 from zero_hub.api.agents import (
-    Cause,
     Ending,
     Json,
     Limit,
@@ -13,6 +12,7 @@ from zero_hub.api.agents import (
     Usage,
     input_refused,
     model_failure,
+    signed_out,
 )
 
 SIGN_IN = "Run `claude auth login`."
@@ -83,8 +83,7 @@ def outcome(result: Json, error: str, resets_at: float | None) -> Outcome:
     text = text or " ".join(map(str, result.get("errors") or ())) or str(result.get("subtype"))
     status = result.get("api_error_status")
     if error == "authentication_failed" or status == 401:
-        text = f"Claude Code is signed out. {SIGN_IN} ({text})"
-        return Outcome(Ending.FAILED, text, retry=False, cause=Cause.SIGNED_OUT)
+        return signed_out("Claude Code", SIGN_IN, text)
     if result.get("terminal_reason") in _REFUSALS or result.get("stop_reason") == "refusal":
         return input_refused("Claude Code", text)
     if known := model_failure("Claude Code", text, 402 if error == "billing_error" else status):

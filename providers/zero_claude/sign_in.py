@@ -48,13 +48,17 @@ def payer(program: Program) -> str:
     return f"{ahead} pays, ahead of {account}" if ahead else f"{account} pays"
 
 
+def settings_folder(program: Program) -> Path:
+    return program.folder("CLAUDE_CONFIG_DIR", ".claude")
+
+
 def saved_state(program: Program) -> Json:
     """What Claude Code remembers of the person's account and choices."""
     return _object_in(program.folder("CLAUDE_CONFIG_DIR", "") / ".claude.json")
 
 
 def _read(program: Program, name: str) -> Json:
-    return _object_in(program.folder("CLAUDE_CONFIG_DIR", ".claude") / name)
+    return _object_in(settings_folder(program) / name)
 
 
 def _object_in(path: Path) -> Json:

@@ -5,7 +5,16 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from zero_claude import approvals, history, hooks, launch_options, parser, stalls, terminal_text
+from zero_claude import (
+    approvals,
+    history,
+    hooks,
+    launch_options,
+    parser,
+    sign_in,
+    stalls,
+    terminal_text,
+)
 from zero_claude.terminal_input import TerminalInput
 from zero_claude.terminal_turns import POLL_SECONDS, TurnTracker
 from zero_hub.api import InvalidInput
@@ -39,7 +48,7 @@ class TerminalAgent(Agent):
         self.history_lost = bool(lost)
         self._host = host
         self._stalls = stalls.StallReporter(host, launch.task)
-        self._tracker = TurnTracker(host, history.settings_folder(launch.program), self._stalls)
+        self._tracker = TurnTracker(host, sign_in.settings_folder(launch.program), self._stalls)
         self._last_draft = "", 0.0
         """The person's unsent text, and when it last changed."""
         self._pending: tuple[str, asyncio.Future[Outcome]] | None = None

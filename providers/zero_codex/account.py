@@ -1,6 +1,5 @@
 """Asks Codex for its version, sign-in and models, outside any task."""
 
-import asyncio
 import contextlib
 from collections.abc import AsyncIterator
 
@@ -49,16 +48,5 @@ async def initialize(rpc: JsonRpcClient) -> str:
 async def app_server(program: Program) -> AsyncIterator[tuple[str, JsonRpcClient]]:
     """Run an app server outside any task. Yields Codex's version and a client."""
     async with run_briefly(program, "app-server") as process:
-        child = Child("Codex", process)
-        rpc = JsonRpcClient(child.name, child.send)
-
-        async def read() -> None:
-            async for message in child.messages():
-                rpc.dispatch(message)
-            rpc.close(ZeroError(await child.ending()))
-
-        reader = asyncio.create_task(read())
-        try:
+        with Child("Codex", process).json_rpc() as rpc:
             yield await initialize(rpc), rpc
-        finally:
-            reader.cancel()

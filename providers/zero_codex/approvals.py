@@ -101,8 +101,8 @@ async def _on_edit(changes: Sequence[Json], why: str, launch: Launch, host: Host
 
 
 def is_harmless(params: Json, harmless: Sequence[str]) -> bool:
-    more = params.get("networkApprovalContext") or params.get("additionalPermissions")
-    return not more and calls_zero(parser.unwrap_shell(params.get("command") or ""), harmless)
+    command = parser.unwrap_shell(params.get("command") or "")
+    return not parser.asks_for_more(params) and calls_zero(command, harmless)
 
 
 def edits_unasked(launch: Launch, changes: Sequence[Json]) -> bool:

@@ -55,8 +55,8 @@ class FailedReviews:
 
     def use_approval(self, request: Json) -> bool:
         """Whether the person has just approved this very command. That holds once."""
-        more = request.get("networkApprovalContext") or request.get("additionalPermissions")
-        if more or not request.get("command") or subject(request) not in self._approved:
+        approved = request.get("command") and subject(request) in self._approved
+        if not approved or parser.asks_for_more(request):
             return False
         self._approved.remove(subject(request))
         return True

@@ -6,7 +6,15 @@ from collections.abc import Sequence
 from pathlib import PurePath
 
 from zero_hub.api import ToolCall, format_duration, quote
-from zero_hub.api.agents import Cause, Ending, Json, Limit, Outcome, input_refused, model_failure
+from zero_hub.api.agents import (
+    Ending,
+    Json,
+    Limit,
+    Outcome,
+    input_refused,
+    model_failure,
+    signed_out,
+)
 
 SIGN_IN = "Run `codex login`."
 _SIGNED_OUT, _LIMITED, _UNREACHABLE = "is signed out", "is rate-limited", "cannot reach its model"
@@ -25,6 +33,11 @@ def unwrap_shell(command: str) -> str:
         case [shell, "-lc" | "-c", inner] if PurePath(shell).name in ("bash", "zsh", "sh"):
             return inner
     return command
+
+
+def asks_for_more(request: Json) -> bool:
+    """Whether a request for a command's approval also asks for the network or other access."""
+    return bool(request.get("networkApprovalContext") or request.get("additionalPermissions"))
 
 
 def format_patch(changes: Sequence[Json]) -> str:
@@ -93,8 +106,7 @@ def failure(error: Json, known: Sequence[Limit], now: float) -> Outcome:
     kind, status = _kind(error)
     what, message = describe_error(error), str(error.get("message"))
     if what == _SIGNED_OUT:
-        text = f"Codex {what}. {SIGN_IN} ({message})"
-        return Outcome(Ending.FAILED, text, retry=False, cause=Cause.SIGNED_OUT)
+        return signed_out("Codex", SIGN_IN, message)
     if kind in _REFUSALS:
         return input_refused("Codex", message)
     status = 402 if kind.endswith("SpendLimitExceeded") else status

@@ -4,7 +4,7 @@ import json
 import re
 
 from zero_hub.api import ToolCall
-from zero_hub.api.agents import Cause, Ending, Json, Outcome, input_refused, model_failure
+from zero_hub.api.agents import Ending, Json, Outcome, input_refused, model_failure, signed_out
 from zero_opencode import shell_redirects
 
 SIGN_IN = "Run `opencode auth login`."
@@ -42,8 +42,7 @@ def failure(error: Json) -> Outcome:
     data = error.get("data") or {}
     text, status = data.get("message") or error.get("name", ""), data.get("statusCode")
     if error.get("name") == "ProviderAuthError" or status == 401:
-        text = f"OpenCode is signed out. {SIGN_IN} ({text})"
-        return Outcome(Ending.FAILED, text, retry=False, cause=Cause.SIGNED_OUT)
+        return signed_out("OpenCode", SIGN_IN, text)
     if error.get("name") in ("ContextOverflowError", "ContentFilterError"):
         return input_refused("OpenCode", text)
     if lasting := model_failure("OpenCode", text, status):

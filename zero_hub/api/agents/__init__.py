@@ -15,7 +15,13 @@ from zero_hub.api.agents.approval_cards import (
 from zero_hub.api.agents.asks import Answer, AskKind, AskState, Card, Part
 from zero_hub.api.agents.conversation import HISTORY_LOST, Conversation
 from zero_hub.api.agents.ending_line import split_ending
-from zero_hub.api.agents.failures import hook_blocked, input_refused, model_failure, require_version
+from zero_hub.api.agents.failures import (
+    hook_blocked,
+    input_refused,
+    model_failure,
+    require_version,
+    signed_out,
+)
 from zero_hub.api.agents.folder_programs import FolderPrograms, Project, active_prompts, folder_text
 from zero_hub.api.agents.launch import GENERAL_TOOL, Launch, Program, Prompt
 from zero_hub.api.agents.prices import Prices, list_prices
@@ -125,6 +131,7 @@ __all__ = [
     "questions_card",
     "require_version",
     "run_briefly",
+    "signed_out",
     "split_ending",
     "words_for_no",
     "words_for_yes",

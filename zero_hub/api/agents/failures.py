@@ -30,6 +30,12 @@ def model_failure(name: str, message: str, status: int | None = None) -> Outcome
     return None
 
 
+def signed_out(name: str, sign_in: str, message: str) -> Outcome:
+    """The outcome if the model refuses the CLI's sign-in. `sign_in` is a sentence on how to."""
+    text = f"{name} is signed out. {sign_in} ({message})"
+    return Outcome(Ending.FAILED, text, retry=False, cause=Cause.SIGNED_OUT)
+
+
 def input_refused(name: str, message: str) -> Outcome:
     """The outcome for input that the model will never take, such as one that is too long."""
     text = f"{name}'s model refused the input. ({message})"

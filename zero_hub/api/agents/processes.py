@@ -6,13 +6,14 @@ import json  # unlike msgspec it takes lone surrogates, which JavaScript leaves 
 import os
 import signal
 from asyncio.subprocess import PIPE, Process
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator
 from pathlib import Path
 from typing import Any
 
 from zero_hub.api.agents.launch import Program
 from zero_hub.api.agents.process_output import communicate
 from zero_hub.api.errors import ZeroError
+from zero_hub.api.json_rpc import JsonRpcClient
 from zero_hub.api.text import one_line
 
 Json = dict[str, Any]
@@ -95,6 +96,22 @@ class Child:
         async for line in self.lines():
             if (message := json_object(line)) is not None:
                 yield message
+
+    @contextlib.contextmanager
+    def json_rpc(self) -> Iterator[JsonRpcClient]:
+        """A client that reads its `messages` during the block, for calls outside a task."""
+        rpc = JsonRpcClient(self.name, self.send)
+
+        async def read() -> None:
+            async for message in self.messages():
+                rpc.dispatch(message)
+            rpc.close(ZeroError(await self.ending()))
+
+        reading = asyncio.create_task(read())
+        try:
+            yield rpc
+        finally:
+            reading.cancel()
 
     async def ending(self) -> str:
         """Describe how the CLI exited, in a sentence. Call it once the output has ended."""
