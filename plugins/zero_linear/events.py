@@ -32,6 +32,9 @@ class LinearRef(msgspec.Struct, frozen=True, omit_defaults=True):
     """When the key's own user changed the state."""
     identifier: str = ""
 
+    def dump(self) -> str:
+        return msgspec.json.encode(self).decode()
+
 
 class LinearCursor(msgspec.Struct, frozen=True):
     id: str
@@ -76,7 +79,7 @@ def _comment_event(issue: LinearIssue, comment: LinearComment) -> Event:
         subject=f"comment/{comment.id}",
         maybe_own=author.own,
         cause="" if comment.bot_actor else "human",
-        ref=msgspec.json.encode(LinearRef(issue.id, comment.thread, posted)).decode(),
+        ref=LinearRef(issue.id, comment.thread, posted).dump(),
     )
 
 
@@ -96,7 +99,7 @@ def _change_events(issue: LinearIssue, before: LinearCursor, new: IssueFacts) ->
             url=issue.link,
             subject=subject,
             patience=patience,
-            ref=msgspec.json.encode(LinearRef(issue.id)).decode(),
+            ref=LinearRef(issue.id).dump(),
         )
         for subject, was, now, text, patience in possible
         if was != now

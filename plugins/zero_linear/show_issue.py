@@ -62,7 +62,7 @@ def markdown(issue: LinearIssue, title: str, *, readable: bool) -> str:
     }
     withheld = (
         "A guest or an outsider opened this issue, so its text is left out. Your person can "
-        f"pass them on with `zero send TASK --linear {issue.identifier}`."
+        f"pass it on with `zero send TASK --linear {issue.identifier}`."
     )
     comments = issue.comments.nodes
     threads = list(dict.fromkeys(comment.thread for comment in comments))

@@ -82,7 +82,7 @@ async def _traced(event: Event, issue: LinearIssue, ctx: Context) -> Event:
         return event
     at = datetime.fromisoformat(last["createdAt"]).timestamp()
     ref = LinearRef(issue.id, moved=at, identifier=issue.identifier)
-    return replace(event, maybe_own=last["actor"]["isMe"], ref=msgspec.json.encode(ref).decode())
+    return replace(event, maybe_own=last["actor"]["isMe"], ref=ref.dump())
 
 
 async def reply(event: Event, text: str, ctx: Context, *, resolve: bool) -> Posted:

@@ -49,7 +49,7 @@ class MatchChannel(msgspec.Struct, frozen=True):
     id: str
 
 
-class SearchMatch(SlackMessage, frozen=True, kw_only=True):
+class FoundMessage(SlackMessage, frozen=True, kw_only=True):
     channel: MatchChannel
     permalink: str = ""
 
@@ -94,7 +94,7 @@ class MentionSearch:
                 "search.messages", query=query, sort="timestamp", count=_PAGE, page=page
             )
             try:
-                listed = msgspec.convert(answer.data["messages"]["matches"], list[SearchMatch])
+                listed = msgspec.convert(answer.data["messages"]["matches"], list[FoundMessage])
             except (KeyError, msgspec.ValidationError) as error:
                 raise TryLater(f"Slack's answer to a search cannot be read: {error}.") from None
             recent = [match for match in listed if float(match.ts) > self._cursor.floor]
@@ -123,7 +123,7 @@ class MentionSearch:
         return [(where.channel, message) for message in later]
 
 
-def _in_its_thread(match: SearchMatch) -> SlackMessage:
+def _in_its_thread(match: FoundMessage) -> SlackMessage:
     """A search names the thread only in the link."""
     root = dict(parse_qsl(urlsplit(match.permalink).query)).get("thread_ts")
     return msgspec.structs.replace(match, thread_ts=match.thread_ts or root)

@@ -7,7 +7,7 @@ import msgspec
 
 from zero_hub.api import Batch, Caller, Context, Event, Item, NotAllowed
 from zero_slack.channel_reader import ChannelReader
-from zero_slack.client.errors import SlackRefusal, Throttled
+from zero_slack.client.errors import UNSEEN_CHANNEL, SlackRefusal, Throttled
 from zero_slack.client.rate_limits import polling_interval
 from zero_slack.cursor import MessageDiff, SeenWindow, SlackCursor
 from zero_slack.events import EventBuilder
@@ -87,7 +87,7 @@ class MentionReader:
             except Throttled:
                 break
             except SlackRefusal as refusal:
-                if refusal.reason not in ("channel_not_found", "not_in_channel"):
+                if refusal.reason not in UNSEEN_CHANNEL:
                     raise
                 continue
             finally:

@@ -7,13 +7,13 @@ from typing import Any
 import msgspec
 
 from zero_hub.api import Context, NotFound, TryLater, ZeroError, one_line
-from zero_slack.client.errors import SlackRefusal, Throttled
+from zero_slack.client.errors import UNSEEN_CHANNEL, SlackRefusal, Throttled
 from zero_slack.client.web_api import WebApi
 from zero_slack.messages import SlackMessage
 
 _FRESH_SECONDS = 600
 _KINDS = ("public_channel", "private_channel")
-_UNKNOWN = ("user_not_found", "user_not_visible", "channel_not_found", "not_in_channel")
+_UNKNOWN = ("user_not_found", "user_not_visible", *UNSEEN_CHANNEL)
 
 
 class TokenIdentity(msgspec.Struct, frozen=True):

@@ -19,6 +19,7 @@ _TEMPORARY = {
     "service_unavailable",
     "team_added_to_org",
 }
+UNSEEN_CHANNEL = ("channel_not_found", "not_in_channel")
 _KNOWN = {
     "channel_not_found": (
         "Slack has no such conversation that the token can see.",

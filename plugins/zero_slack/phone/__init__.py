@@ -32,9 +32,9 @@ class SlackPhone(Channel):
         await show_outcome(notice, ctx)
 
     async def listen(self, ctx: Context) -> None:
-        from zero_slack.phone.incoming import Incoming
+        from zero_slack.phone.incoming import SlackListener
 
-        await Incoming(ctx).listen()
+        await SlackListener(ctx).listen()
 
     async def check(self, ctx: Context) -> str:
         from zero_slack.phone.bot import checked_bot

@@ -20,14 +20,14 @@ class SlackBot:
         return f"The bot is @{self.name}, in {self.team}."
 
 
-def stored(ctx: Context, name: str) -> str:
+def required_token(ctx: Context, name: str) -> str:
     if not (token := ctx.secret(name)):
         raise Trouble(f"There is no {name} token.", "Run `zero phone slack`.")
     return token
 
 
 def bot_api(ctx: Context) -> WebApi:
-    return WebApi(stored(ctx, "slack-bot"), ctx, "slack-bot")
+    return WebApi(required_token(ctx, "slack-bot"), ctx, "slack-bot")
 
 
 async def identify(token: str, ctx: Context) -> SlackBot:
@@ -51,7 +51,10 @@ async def identify(token: str, ctx: Context) -> SlackBot:
 
 async def checked_bot(ctx: Context) -> SlackBot:
     """Try both tokens. With those of two apps, cards would go out and no tap would come back."""
-    bot, app_token = await identify(stored(ctx, "slack-bot"), ctx), stored(ctx, "slack-app")
+    bot, app_token = (
+        await identify(required_token(ctx, "slack-bot"), ctx),
+        required_token(ctx, "slack-app"),
+    )
     await check_app_token(app_token, ctx)
     named = re.match(r"xapp-\d+-(A[A-Z0-9]+)-", app_token)
     if named and named[1] != bot.app_id:

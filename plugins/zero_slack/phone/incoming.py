@@ -10,12 +10,12 @@ from functools import partial
 import msgspec
 
 from zero_hub.api import Context, Trouble, TryLater, ZeroError
-from zero_slack.client.errors import SlackRefusal
+from zero_slack.client.errors import UNSEEN_CHANNEL, SlackRefusal
 from zero_slack.client.socket_mode import Frame, shared_socket
 from zero_slack.history import HistoryReader
 from zero_slack.links import ChatRef
 from zero_slack.messages import SlackMessage
-from zero_slack.phone.bot import bot_api, stored
+from zero_slack.phone.bot import bot_api, required_token
 from zero_slack.phone.outgoing import send_reply, send_tap_result
 from zero_slack.text.markup import readable
 
@@ -47,13 +47,13 @@ class _DirectMessage(SlackMessage, frozen=True):
     channel: str = ""
 
 
-class Incoming:
+class SlackListener:
     def __init__(self, ctx: Context) -> None:
         self._ctx = ctx
         self._with_bot: dict[str, bool] = {}
 
     async def listen(self) -> None:
-        stored(self._ctx, "slack-app")
+        required_token(self._ctx, "slack-app")
         with shared_socket(self._ctx).frames(self._ctx) as frames:
             while True:
                 frame = await frames.get()
@@ -139,7 +139,7 @@ class Incoming:
                 await bot_api(self._ctx).call("conversations.history", channel=channel, limit=1)
                 self._with_bot[channel] = True
             except SlackRefusal as error:
-                if error.reason not in ("channel_not_found", "not_in_channel"):
+                if error.reason not in UNSEEN_CHANNEL:
                     raise
                 self._with_bot[channel] = False
         return self._with_bot[channel]
