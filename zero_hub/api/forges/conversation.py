@@ -44,7 +44,7 @@ class ConversationUpdate:
     def still_open(
         self, comments: Sequence[ForgeComment], threads: Sequence[ReviewThread] | None
     ) -> list[ForgeComment]:
-        """Standing change requests, and the comments of unresolved threads, thread by thread.
+        """Open change requests, and the comments of unresolved threads, thread by thread.
 
         If `threads` cannot be read, those that are not outdated count as unresolved.
         """

@@ -12,7 +12,7 @@ from zero_hub.window.model import FollowData
 from zero_hub.window.pages.recent_events import EventListPage
 from zero_hub.window.render import empty_states
 from zero_hub.window.render.primitives import SplitRow, facts, line
-from zero_hub.window.render.tasks import health, pull_details, standing
+from zero_hub.window.render.tasks import health, pull_details, pull_summary
 from zero_hub.window.widgets.base import Hints
 from zero_hub.window.widgets.blocks import ListBlock, fixed
 
@@ -82,5 +82,5 @@ class FollowingPage(EventListPage):
 def _row(follow: FollowData, task: str) -> RenderableType:
     return Group(
         SplitRow(Text(follow.topic), health(follow)),
-        SplitRow(line((f"  {task}", "dim")), standing(follow)),
+        SplitRow(line((f"  {task}", "dim")), pull_summary(follow)),
     )

@@ -222,7 +222,7 @@ class InboxPage(BasePage):
             )
 
     def _serve_box(self) -> None:
-        """In a short window the card needs the rows, so an idle box is put away."""
+        """In a short window the card needs the rows, so an idle box is hidden."""
         ask, composer = self.ask, self.message_box.composer
         if ask:
             self.message_box.set_target(self._target(ask))

@@ -26,14 +26,14 @@ _ISSUES_SHOWN = 6
 
 @dataclass
 class _PullRow:
-    """How a pull request stands matters more than its size, which is shown if there is room."""
+    """A pull request's status matters more than its size, which is shown if there is room."""
 
-    standing: Text
+    status: Text
     size: Text
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        fits = self.standing.cell_len + self.size.cell_len < options.max_width
-        yield SplitRow(self.standing, self.size if fits else Text())
+        fits = self.status.cell_len + self.size.cell_len < options.max_width
+        yield SplitRow(self.status, self.size if fits else Text())
 
 
 def spaced(*parts: list[Span]) -> Text:
@@ -81,7 +81,7 @@ def health(follow: FollowData) -> Text:
     return Text("✗ cannot be read", "red") if follow.trouble else Text()
 
 
-def standing(follow: FollowData) -> Text:
+def pull_summary(follow: FollowData) -> Text:
     return Text.assemble(*pull_spans(follow.pull)) if follow.pull else Text()
 
 
@@ -130,7 +130,7 @@ def details(
 
 
 def _follow(follow: FollowData) -> RenderableType:
-    notes = [standing(follow), health(follow), Text(follow.trouble, "red")]
+    notes = [pull_summary(follow), health(follow), Text(follow.trouble, "red")]
     return Group(linked(follow.topic), *(hanging(Text("  "), note) for note in notes if note))
 
 
