@@ -67,9 +67,10 @@ def label_to_turn(hub, answered, search, look, label):
 
 def quiet_polls(hub, answered, links):
     """On a moved clock, once nothing has happened to them for a quarter of an hour."""
+    hub.advance(1200)
     hub.ok("follow", *links, task=hub.spawn())
-    for seconds in (600, 600, POLL, POLL):
-        tick(hub, seconds)
+    for _ in range(5):  # Each is read once more after its first poll.
+        tick(hub, POLL)
     counts = []
     for _ in range(int(QUIET_SPAN / POLL)):
         answered.clear()
