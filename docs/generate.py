@@ -62,7 +62,7 @@ def provider_page() -> str:
 
 def forge_page() -> str:
     intro = (
-        "Every name of `zero_hub.api.forges`, which the plugin of a forge such as GitHub uses "
+        "Every name of `zero_hub.api.forges`, which the plugin of a forge such as Gitea uses "
         "beside the [plugin API](plugin-api.md)."
     )
     return _reference("Forge API", intro, forges)
