@@ -1,7 +1,6 @@
 """Charges what agents spend to the caps that cover them, and says whose turns are held."""
 
 import math
-import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -11,7 +10,7 @@ from zero_hub.api import NotAllowed
 from zero_hub.api.agents import Spent, Usage
 from zero_hub.budgets.amounts import exact_dollars
 from zero_hub.budgets.ledger import Ledger, day_of, end_of
-from zero_hub.budgets.reserve import UsageWindows, window_in_reserve
+from zero_hub.budgets.reserve import UsageWindows, reserve_hold
 from zero_hub.clock import Changes, Clock
 from zero_hub.config.file import Config
 from zero_hub.mailbox.mailbox import Mailbox
@@ -127,16 +126,8 @@ class Budgets:
             if cap.left <= 0:
                 return BudgetHold(self._describe(cap, task), cap.lifts_at, cap)
         windows, percent = self.accounts.get(task.provider), self.config.core.budget.reserve_percent
-        low = windows and window_in_reserve(windows, percent, self.clock.now())
-        if not low or self.mailbox.person_is_asking(task.id):
-            return None
-        window, resets_at = low
-        return BudgetHold(
-            f"Waits until {time.strftime('%H:%M on %a', time.localtime(resets_at))}: "
-            f"{task.provider}'s {window.name} window has {max(1 - window.used, 0):.0%} left, "
-            "which is kept for you. Your own messages go through.",
-            resets_at,
-        )
+        held = windows and reserve_hold(task, windows, percent, self.clock.now(), self.mailbox)
+        return BudgetHold(*held) if held else None
 
     def check_change(self, task: Task, budget: Budget, by_task: Task | None) -> None:
         """A task may add a cap or lower one. Only the person may raise or remove one."""

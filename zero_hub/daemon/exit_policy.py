@@ -13,7 +13,7 @@ from zero_hub.follows.model import Topics
 from zero_hub.lifecycle import Lifecycle
 from zero_hub.notifications.pairings import Pairings
 from zero_hub.tasks.activity import Activity
-from zero_hub.turns.own_topics import OwnTopicFinder
+from zero_hub.turns.auto_follow import OwnTopicFinder
 from zero_hub.turns.scheduler import TurnScheduler
 
 log = logging.getLogger(__name__)

@@ -57,7 +57,7 @@ from zero_hub.daemon.restart import RestartPolicy
 from zero_hub.follows.archived_follows import ArchivedFollows
 from zero_hub.follows.events import Events
 from zero_hub.follows.held_cards import HeldCards
-from zero_hub.follows.held_text import HeldText
+from zero_hub.follows.held_release import HeldText
 from zero_hub.follows.manager import FollowManager
 from zero_hub.follows.model import Follows, Topics
 from zero_hub.follows.ownership import Ownerships
@@ -123,13 +123,13 @@ from zero_hub.tasks.activity import Activity
 from zero_hub.tasks.repository import Tasks
 from zero_hub.tasks.status_updates import StatusUpdates
 from zero_hub.transcripts.transcript import Transcript
+from zero_hub.turns.auto_follow import OwnTopicFinder
 from zero_hub.turns.budget_enforcer import BudgetEnforcer
 from zero_hub.turns.fork_history import ForkHistory
 from zero_hub.turns.later_pushes import LaterPushes
 from zero_hub.turns.merged_branches import MergedBranches
 from zero_hub.turns.missing_folders import MissingFolders
 from zero_hub.turns.own_events import OwnEventFilter
-from zero_hub.turns.own_topics import OwnTopicFinder
 from zero_hub.turns.prompt_builder import PromptBuilder
 from zero_hub.turns.quiet_news import QuietNews
 from zero_hub.turns.scheduler import TurnScheduler

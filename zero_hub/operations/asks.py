@@ -14,7 +14,7 @@ from zero_hub.asks.model import Ask
 from zero_hub.asks.outcome_text import ALLOWED_EARLIER
 from zero_hub.budgets.cards import BudgetCards
 from zero_hub.clock import Changes, Clock
-from zero_hub.follows.held_text import HeldText
+from zero_hub.follows.held_release import HeldText
 from zero_hub.follows.unarchive import Unarchiver
 from zero_hub.mailbox.ask_answers import AskAnswers
 from zero_hub.mailbox.loop_breaker import LoopBreaker

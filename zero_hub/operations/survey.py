@@ -20,7 +20,7 @@ from zero_hub.tasks.groups import Surroundings, group_of, long_wait
 from zero_hub.tasks.model import Task
 from zero_hub.tasks.repository import Tasks
 from zero_hub.tasks.state import State, reason, state_of
-from zero_hub.turns.own_topics import OwnTopicFinder
+from zero_hub.turns.auto_follow import OwnTopicFinder
 
 _WILL_REPORT = (Group.NEEDS_YOU, Group.READY, Group.WORKING, Group.WAITING)
 

@@ -9,7 +9,7 @@ The rest is what that source is built from, for a plugin that reads in a way of 
 
 from zero_hub.api.forges.attribution.dialect import ForgeDialect
 from zero_hub.api.forges.attribution.events import made_by
-from zero_hub.api.forges.attribution.own_pulls import (
+from zero_hub.api.forges.attribution.links_and_branches import (
     PrintedLink,
     PushedBranch,
     printed_links,

@@ -34,8 +34,8 @@ from zero_hub.mailbox.loop_breaker import LoopBreaker
 from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.operations.board import pull_view
 from zero_hub.store.database import Store
+from zero_hub.turns.auto_follow import OwnTopicFinder
 from zero_hub.turns.own_events import OwnEventFilter
-from zero_hub.turns.own_topics import OwnTopicFinder
 from zero_hub.turns.prompt_builder import PromptBuilder
 
 

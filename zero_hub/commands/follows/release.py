@@ -11,7 +11,7 @@ from zero_hub.api import (
 from zero_hub.api.agents import Answer, AskKind, AskState
 from zero_hub.asks.inbox import ASK_PREFIX, Inbox
 from zero_hub.follows.events import Events
-from zero_hub.follows.held_text import HeldText
+from zero_hub.follows.held_release import HeldText
 from zero_hub.mailbox.loop_breaker import LoopBreaker
 from zero_hub.mailbox.mailbox import Mailbox
 from zero_hub.mailbox.messages import (

@@ -9,7 +9,7 @@ from tests.support.git import git
 from tests.support.github_standin.gh import real_gh
 from zero_hub.api import ToolCall
 from zero_hub.testing import wait_for
-from zero_hub.turns.own_topics import OwnTopicFinder
+from zero_hub.turns.auto_follow import OwnTopicFinder
 
 API = "https://api.github.com/repos/acme/app/pulls"
 

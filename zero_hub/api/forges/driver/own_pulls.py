@@ -7,7 +7,11 @@ from functools import partial
 from msgspec import structs
 
 from zero_hub.api.errors import NothingYet
-from zero_hub.api.forges.attribution.own_pulls import PushedBranch, printed_links, pushed_branches
+from zero_hub.api.forges.attribution.links_and_branches import (
+    PushedBranch,
+    printed_links,
+    pushed_branches,
+)
 from zero_hub.api.forges.attribution.reflog import read_reflog
 from zero_hub.api.forges.client import if_visible
 from zero_hub.api.forges.cursor import dump
