@@ -5,9 +5,6 @@ from collections import Counter
 from zero_hub.api import Context
 from zero_hub.api.agents import Json, Prices, Spent, list_prices
 
-# A model with no known price is most often a new one, and a budget must still hold for it.
-_PRICED_LIKE = "gpt-5.5"
-
 
 def cost_of(tokens: Counter[str], prompt_size: int, prices: Prices) -> float:
     """Codex counts cached tokens within the input, and reasoning within the output."""
@@ -25,7 +22,7 @@ class CodexCostMeter:
         self._totals: dict[str, Counter[str]] = {}
 
     async def use_model(self, thread: str, model: str) -> None:
-        if prices := await list_prices(model, self._ctx, or_like=_PRICED_LIKE):
+        if prices := await list_prices(model, self._ctx, guess=True):
             self._prices[thread] = prices
 
     def count(self, thread: str, usage: Json, *, in_turn: bool) -> Spent:

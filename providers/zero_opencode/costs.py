@@ -2,8 +2,9 @@
 
 import asyncio
 import contextlib
+from urllib.parse import urlsplit
 
-from zero_hub.api import Context, ZeroError
+from zero_hub.api import LOOPBACK_HOSTS, Context, ZeroError
 from zero_hub.api.agents import Host, Json, Spent, list_prices
 
 
@@ -14,10 +15,10 @@ class OpenCodeCostMeter:
         self._host, self._ctx = host, ctx
         self.config: Json = {}
         """OpenCode's settings. A model that has a `cost` there may really be free."""
-        self._models: dict[str, str] = {}
-        """By message, the model to estimate its calls by."""
+        self._models: dict[str, tuple[str, bool]] = {}
+        """By message, the model to estimate its calls by, and whether a gateway serves it."""
         self._counted: set[str] = set()
-        self._unpriced: list[tuple[str, Json]] = []
+        self._unpriced: list[tuple[str, bool, Json]] = []
         self._estimating = asyncio.Lock()
 
     def note_message(self, info: Json) -> None:
@@ -25,7 +26,9 @@ class OpenCodeCostMeter:
         model = info.get("modelID")
         settings = (provider.get("models") or {}).get(model) or {}
         if model and "cost" not in settings:
-            self._models[info["id"]] = settings.get("id") or model
+            host = urlsplit((provider.get("options") or {}).get("baseURL") or "").hostname
+            remote = host not in (None, *LOOPBACK_HOSTS)
+            self._models[info["id"]] = (settings.get("id") or model, remote)
 
     def count(self, step: Json) -> None:
         if step["id"] in self._counted:
@@ -34,16 +37,16 @@ class OpenCodeCostMeter:
         tokens = step.get("tokens") or {}
         self._host.report(Spent(step.get("cost") or 0, sum(_counts(tokens))))
         if not step.get("cost") and (model := self._models.get(step["messageID"])):
-            self._unpriced.append((model, tokens))
+            self._unpriced.append((*model, tokens))
 
     async def estimate(self) -> None:
         """Charge the calls that came with no cost."""
         async with self._estimating:
             while self._unpriced:
-                model, tokens = self._unpriced[0]
+                model, remote, tokens = self._unpriced[0]
                 uncached, read, written, out = _counts(tokens)
                 with contextlib.suppress(ZeroError):
-                    if prices := await list_prices(model, self._ctx):
+                    if prices := await list_prices(model, self._ctx, guess=remote):
                         size = uncached + read + written
                         cost = prices.cost(
                             size, uncached=uncached, read=read, written=written, out=out

@@ -61,7 +61,7 @@ from zero_hub.api.text import (
     shorten,
 )
 from zero_hub.api.tool_calls import Doings, ToolCall
-from zero_hub.api.webhooks import WebhookRefusal, WebhookRequest, serve_webhook
+from zero_hub.api.webhooks import LOOPBACK_HOSTS, WebhookRefusal, WebhookRequest, serve_webhook
 from zero_hub.git_variables import GIT_LOCATION_VARIABLES
 from zero_hub.plurals import counted
 
@@ -69,6 +69,7 @@ __all__ = [
     "ALL_CLEAR",
     "API_VERSION",
     "GIT_LOCATION_VARIABLES",
+    "LOOPBACK_HOSTS",
     "NEVER",
     "Argument",
     "Batch",

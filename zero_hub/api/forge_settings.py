@@ -6,8 +6,7 @@ from urllib.parse import urlsplit
 import msgspec
 
 from zero_hub.api.context import Settings
-
-_LOOPBACK = ("localhost", "127.0.0.1", "::1")
+from zero_hub.api.webhooks import LOOPBACK_HOSTS
 
 
 class ForgeHostSettings(Settings, frozen=True):
@@ -18,7 +17,7 @@ class ForgeHostSettings(Settings, frozen=True):
 
     def __post_init__(self) -> None:
         url = urlsplit(self.api_url)
-        private = url.scheme == "https" or (url.scheme == "http" and url.hostname in _LOOPBACK)
+        private = url.scheme == "https" or (url.scheme == "http" and url.hostname in LOOPBACK_HOSTS)
         if self.api_url and not (private and url.hostname):
             raise ValueError("api_url must start with https://, as a token is sent there")
 
@@ -69,7 +68,7 @@ class ForgeSettings(Settings, frozen=True):
 
     def usual_api_url(self, host: str) -> str:
         """The root of the API on a host whose entry does not give it."""
-        local = host.partition(":")[0] in _LOOPBACK
+        local = host.partition(":")[0] in LOOPBACK_HOSTS
         return f"{'http' if local else 'https'}://{host}{self.api_path}"
 
     def web_url(self, host: str) -> str:

@@ -11,7 +11,8 @@ from http import HTTPStatus
 
 from zero_hub.api.errors import ZeroError
 
-_LOOPBACK = ("localhost", "127.0.0.1", "::1")
+LOOPBACK_HOSTS = ("localhost", "127.0.0.1", "::1")
+"""The names by which an address means this machine."""
 _MOST_CONNECTIONS = 32
 _SECONDS = 10  # as long as GitHub waits for an answer
 _log = logging.getLogger(__name__)
@@ -60,7 +61,7 @@ async def serve_webhook(
     500. Posts from web pages, of more than `limit` bytes, or for a host that is not loopback,
     `address` or one of `hosts` (such as a tunnel's name), are refused before they reach it.
     """
-    listener = _Listener(take, {name.lower() for name in (*_LOOPBACK, address, *hosts)}, limit)
+    listener = _Listener(take, {name.lower() for name in (*LOOPBACK_HOSTS, address, *hosts)}, limit)
     try:
         server = await asyncio.start_server(listener.serve, address, port)
     except (OSError, UnicodeError) as error:

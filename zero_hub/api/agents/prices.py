@@ -11,6 +11,9 @@ from zero_hub.api.agents.launch import Program
 from zero_hub.api.agents.processes import output_of
 from zero_hub.api.context import Context
 
+# A model with no known price is most often a new one, and a budget must still hold for it.
+_PRICED_LIKE = "gpt-5.5"
+
 
 class Prices(msgspec.Struct, frozen=True):
     """Dollars for a million tokens, each after the size of prompt above which it applies."""
@@ -30,10 +33,11 @@ class Prices(msgspec.Struct, frozen=True):
         return (total + read * rate(self.cache_read) + written * rate(self.cache_write)) / 1_000_000
 
 
-async def list_prices(model: str, ctx: Context, *, or_like: str = "") -> Prices | None:
-    """Look them up offline in `genai-prices`. An unknown model has those of `or_like`, or None."""
+async def list_prices(model: str, ctx: Context, *, guess: bool = False) -> Prices | None:
+    """Look them up offline in `genai-prices`. An unknown model has None, or a `guess`."""
     from importlib.metadata import version
 
+    or_like = _PRICED_LIKE if guess else ""
     key = hashlib.sha256(f"{version('genai-prices')} {model} {or_like}".encode()).hexdigest()[:16]
     saved, decoder = ctx.folder / f"prices-{key}.json", msgspec.json.Decoder(Prices | None)
     found: Prices | None
