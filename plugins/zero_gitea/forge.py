@@ -90,7 +90,7 @@ class GiteaForge(forges.Forge[GiteaSnapshot]):
             failed = (each for each in job.steps or () if each.conclusion == "failure")
             steps = (forges.FailedStep(s.name, s.started_at, s.completed_at) for s in failed)
             path = f"/repos/{repo}/actions/jobs/{job.id}/logs"
-            whole = f'curl -H "Authorization: token $GITEA_TOKEN" {self.api.url}{path}'
+            whole = await self._way_to_log(repo, check, path)
             return await self.api.read_log(path, whole, next(steps, None))
         url = f"{check.url}/logs"
         return await self.api.read_log(url, f"curl {url}") or (
@@ -275,6 +275,15 @@ class GiteaForge(forges.Forge[GiteaSnapshot]):
         """It comes whole if no page is asked for. Its pages would have a wrong total."""
         answer = await self.api.request("GET", _path(item, "issues", "timeline"))
         return self.api.decode_list(answer, models.GiteaTimelineEvent)
+
+    async def _way_to_log(self, repo: str, check: CheckSnapshot, path: str) -> str:
+        """An agent has the token only if a variable holds it. A stored one is the hub's alone."""
+        for name, value in self.api.ctx.env.items():
+            if self.api.token and value.strip() == self.api.token:
+                return f'curl -H "Authorization: token ${name}" {self.api.url}{path}'
+        if await self.is_private(repo):
+            return f"{check.url}, for someone who is signed in"
+        return f"curl {check.url}/logs"
 
     async def _job(self, repo: str, check: CheckSnapshot) -> models.GiteaJob | None:
         """Later versions have the run's id in the link, where this one has its number."""

@@ -1,4 +1,5 @@
-import httpx
+import subprocess
+
 import pytest
 
 from tests.forges.conftest import cards, eventually
@@ -131,23 +132,33 @@ def test_a_team_that_may_only_read_is_not_trusted(hub, gitea, repo):
 
 
 @pytest.mark.parametrize(
-    ("login", "private", "served"),
-    [(PERSON, False, True), (ADMIN, True, True), (PERSON, True, False)],
+    ("login", "variable", "private", "served"),
+    [
+        (PERSON, None, False, True),
+        (ADMIN, "FORGEJO_TOKEN", True, True),
+        (ADMIN, None, True, True),
+        (PERSON, "GITEA_TOKEN", True, False),
+    ],
 )
-def test_a_jobs_log_is_read_where_gitea_serves_it(hub_as, gitea, login, private, served):
+def test_a_jobs_log_is_read_where_gitea_serves_it(hub_as, gitea, login, variable, private, served):
     other = gitea.repo(actions=True)  # Its run makes the next one's id differ from its number.
     other.runner.job(other.head())
     repo = gitea.repo(private=private, actions=True)
     pull = repo.pull()
-    agent = follower(hub_as(login), pull.url)
+    env = {"GITEA_TOKEN": "", **({variable: gitea.tokens[login]} if variable else {})}
+    hub = hub_as(login, env)
+    if not variable:
+        hub.ok("auth", "gitea", stdin=gitea.tokens[login])
+    agent = follower(hub, pull.url)
     repo.runner.job(pull.head).finish(False, "ok 1\nAssertionError: 8 is not 9")
     told = agent.hears("Check CI / tests (pull_request) failed")
     assert ("AssertionError: 8 is not 9" in told) == served
     assert ("only to an admin's token" in told) != served
-    if served:
-        url = told.partition("The whole log: ")[2].splitlines()[0].split()[-1]
-        signed = {"authorization": f"token {gitea.tokens[login]}"} if private else {}
-        assert "8 is not 9" in httpx.get(url, headers=signed, trust_env=False).text
+    way = told.partition("The whole log: ")[2].partition("\n")[0]
+    if private and not variable:
+        assert way.endswith("/jobs/0, for someone who is signed in")
+    elif served:
+        assert b"8 is not 9" in subprocess.check_output(["sh", "-c", way], env=hub.env)
 
 
 def test_an_admins_token_sees_more_rules_and_does_not_override_them(hub_as, repo):
