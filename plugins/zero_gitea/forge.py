@@ -49,7 +49,7 @@ class GiteaForge(forges.Forge[GiteaSnapshot]):
                 raise
             return snapshots.item_snapshot(issue, issue.repository)
         reviews = await self.api.get_all(f"{root}/pulls/{number}/reviews", models.GiteaReview)
-        return snapshots.pull_snapshot(pull, reviews)
+        return snapshots.pull_snapshot(pull, reviews, signed_in=bool(self.api.token))
 
     async def conversation(self, item: GiteaSnapshot) -> forges.ForgeConversation:
         reviews = snapshots.submitted(item.reviews)

@@ -63,19 +63,24 @@ def item_snapshot(found: models.GiteaItem, repo: models.GiteaRepository) -> Gite
     )
 
 
-def pull_snapshot(pull: models.GiteaPull, reviews: Sequence[models.GiteaReview]) -> GiteaSnapshot:
+def pull_snapshot(
+    pull: models.GiteaPull, reviews: Sequence[models.GiteaReview], *, signed_in: bool
+) -> GiteaSnapshot:
     head, base = pull.head.repo, pull.base.repo
     item, behind = item_snapshot(pull, base), pull.merge_base != pull.base.sha
     draft = pull.draft or pull.title.upper().startswith(("WIP:", "[WIP]"))
     # `requested_reviewers` also lists everyone who has reviewed.
     last = {each.team.name if each.team else each.login: each.state for each in reviews}
     may_push = [bool(each and each.permissions and each.permissions.push) for each in (head, base)]
+    fork = head is None or head.id != base.id
+    if not signed_in:  # Those are then a visitor's rights, and git has a sign-in of its own.
+        may_push = [not fork, True]
     details = forges.PullDetails(
         head_branch=pull.head.label,
         head_ref=f"refs/pull/{pull.number}/head",
         head_clone_url=head.clone_url if head else "",
         base_clone_url=base.clone_url,
-        fork=head is None or head.id != base.id,
+        fork=fork,
         can_push=may_push[0] or (may_push[1] and pull.allow_maintainer_edit and head is not None),
         created=item.created,
         additions=pull.additions,

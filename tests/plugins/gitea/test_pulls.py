@@ -161,6 +161,15 @@ def test_a_jobs_log_is_read_where_gitea_serves_it(hub_as, gitea, login, variable
         assert b"8 is not 9" in subprocess.check_output(["sh", "-c", way], env=hub.env)
 
 
+def test_having_no_token_does_not_forbid_a_push(hub_as, repo):
+    hub = hub_as(PERSON, {"GITEA_TOKEN": ""})
+    repo.clone(hub.folder)
+    own, forked = repo.pull(), repo.pull(author=STRANGER)
+    forked.repo.api(STRANGER, "PATCH", f"/pulls/{forked.number}", allow_maintainer_edit=False)
+    replies = [hub.zero("spawn", "--pr", each.url) for each in (own, forked)]
+    assert [(r.code, "may not push" in r.stderr) for r in replies] == [(0, False), (0, True)]
+
+
 def test_an_admins_token_sees_more_rules_and_does_not_override_them(hub_as, repo):
     repo.protect(block_on_outdated_branch=True)
     repo.api(ADMIN, "PATCH", default_merge_style="squash", has_pull_requests=True)
