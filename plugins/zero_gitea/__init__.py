@@ -49,6 +49,7 @@ def zero_secrets() -> list[Secret]:
     guide = (
         "Your server must be under `gitea.hosts` in config.yaml. Make a token there, under "
         "Settings > Applications, that can write `repository` and `issue`, and read `user` and "
-        "`organization`."
+        "`organization`. Agents do not get a stored token: for them to open pull requests, export "
+        "`GITEA_TOKEN` or sign `tea` in."
     )
     return GiteaSource().secrets(("GITEA_TOKEN", "FORGEJO_TOKEN"), guide)
