@@ -186,3 +186,22 @@ def commit(project, it):
         "committed_date": moment(it.at),
         "web_url": f"{project.url}/-/commit/{it.sha}",
     }
+
+
+def todo(it):
+    """A group's work item, such as an epic, is an issue with no project."""
+    home, target = it.item.project, item(it.item)
+    place = {"project": {"id": home.id, "path_with_namespace": home.path}}
+    if it.in_group:
+        place, target = {"group": {"id": 1}}, target | {"project_id": None}
+    return place | {
+        "id": it.id,
+        "action_name": it.action,
+        "state": it.state,
+        "author": user(home.lab, it.author),
+        "target_type": "MergeRequest" if it.item.sign == "!" else it.issue_type,
+        "target": target,
+        "target_url": (it.note or it.item).url,
+        "body": it.note.body if it.note else it.item.title,
+        "created_at": moment(it.at),
+    }

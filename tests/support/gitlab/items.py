@@ -28,6 +28,8 @@ class FakeNote:
     position: dict | None = None
     resolved_by: str | None = None
     internal: bool = False
+    unreadable: bool = False
+    """As is a mention from a project that the viewer may not see."""
 
     @property
     def url(self):
@@ -51,6 +53,10 @@ class FakeNote:
     def edit(self, body):
         self.body, self.updated = body, self.item.lab.now()
         self.item.touch()
+
+    def react(self):
+        """Anyone's emoji moves its `updated_at`."""
+        self.updated = self.item.lab.now()
 
     def delete(self):
         self.item.notes.remove(self)

@@ -80,18 +80,7 @@ def _(call):
 def _(call):
     wanted = (call.signed_in(), call.given.get("state", "pending"))
     return [
-        {
-            "id": todo.id,
-            "action_name": todo.action,
-            "state": todo.state,
-            "author": entities.user(call.lab, todo.author),
-            "project": {"id": todo.item.project.id, "path_with_namespace": todo.item.project.path},
-            "target_type": "MergeRequest" if todo.item.sign == "!" else "Issue",
-            "target": entities.item(todo.item),
-            "target_url": (todo.note or todo.item).url,
-            "body": todo.note.body if todo.note else todo.item.title,
-            "created_at": entities.moment(todo.at),
-        }
+        entities.todo(todo)
         for todo in reversed(call.lab.todos)
         if (todo.login, todo.state) == wanted
         if call.given.get("action") in (None, todo.action)
@@ -222,8 +211,9 @@ def _(call):
 
 @route("GET", f"{ITEM}/discussions")
 def _(call):
+    """What the viewer may not read is taken out after paging."""
     call.signed_in()
-    return [entities.discussion(first) for first in call.item.threads]
+    return [None if each.unreadable else entities.discussion(each) for each in call.item.threads]
 
 
 @route("GET", f"{ITEM}/notes")
@@ -352,7 +342,7 @@ def _(call):
     """Child pipelines are left out."""
     return [
         entities.pipeline(it)
-        for it in reversed(call.project.pipelines)
+        for it in call.project.pipelines[:: 1 if call.given.get("sort") == "asc" else -1]
         if it.source != "parent_pipeline"
         if all(call.given.get(name) in (None, getattr(it, name)) for name in ("sha", "ref"))
     ]

@@ -28,6 +28,9 @@ class FakeTodo:
     note: Any
     at: float
     state: str = "pending"
+    issue_type: str = "Issue"
+    """Some versions say `WorkItem` for what was written on a work item's page."""
+    in_group: bool = False
 
 
 @dataclass
@@ -181,6 +184,7 @@ class GitLabStandIn(Answering):
         size = min(int(request.given.get("per_page", 20)), 100)
         page, total = int(request.given.get("page", 1)), len(reply.body)
         reply.body, more = reply.body[(page - 1) * size : page * size], page * size < total
+        reply.body = [each for each in reply.body if each is not None]
         reply.headers |= {"x-page": page, "x-per-page": size, "x-total": total}
         reply.headers["x-next-page"] = page + 1 if more else ""
         if more:
