@@ -54,9 +54,9 @@ def test_where_a_comment_on_the_diff_is(hub, lab, mr):
     assert ("removed" in places[2], "outdated" in places[4]) == (True, True)
 
 
-def test_every_page_of_discussions_is_read(hub, mr):
+def test_every_page_of_discussions_is_read_even_after_an_empty_one(hub, mr):
     for _ in range(110):
-        mr.system_note("bob", "mentioned in issue #1")
+        mr.system_note("bob", "mentioned in issue secret/app#1").unreadable = True
     agent = Follower(hub, mr.url)
     mr.comment("bob", "On the second page")
     agent.hears("On the second page")

@@ -229,8 +229,9 @@ class ForgeClient:
             found += (entries := self.decode_list(response, kind, field))
             total = response.headers.get("x-total-count", "")
             more = 'rel="next"' in response.headers.get("link", "")
-            more |= total.isdecimal() and len(found) < int(total)
-            if not (entries and (more or response.headers.get("x-next-page"))):
+            more |= bool(entries) and total.isdecimal() and len(found) < int(total)
+            # A page may be empty and not the last, if what may not be seen is taken out of it.
+            if not (more or response.headers.get("x-next-page")):
                 return found
             if most is not None and len(found) > most:
                 return found
