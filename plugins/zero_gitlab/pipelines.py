@@ -42,8 +42,12 @@ async def head_pipeline(api: GitLabClient, item: GitLabSnapshot) -> GitLabPipeli
 
 
 async def commit_pipeline(api: GitLabClient, repo: str, sha: str) -> GitLabPipeline | None:
-    """A commit may also have pipelines for a tag, a schedule or a branch that starts from it."""
-    found = await api.get(f"{project_path(repo)}/pipelines?sha={sha}", list[GitLabPipeline])
+    """A commit may also have pipelines for a tag, a schedule or a branch that starts from it.
+
+    Schedules add to them without end, so only the earliest are read.
+    """
+    path = f"{project_path(repo)}/pipelines?sha={sha}&sort=asc&per_page=100"
+    found = await api.get(path, list[GitLabPipeline])
     main = (await api.project(repo)).default_branch if len(found) > 1 else ""
     return max(found, key=lambda p: (p.source != "schedule", p.ref == main, p.id), default=None)
 

@@ -1,7 +1,6 @@
 import pytest
 
 from tests.plugins.gitlab.conftest import Follower, status
-from tests.support.gitlab.ci import FakePipeline
 
 
 def test_a_failed_job_comes_with_its_cause_and_the_token_stays_away_from_the_storage(hub, lab, mr):
@@ -79,10 +78,12 @@ def test_the_old_heads_pipeline_says_nothing_of_a_new_head(hub, mr, merged_resul
     assert "no check has reported yet" in status(hub, mr.url)
 
 
-def test_a_branch_is_judged_by_its_push_and_not_by_a_schedule(hub, project):
+def test_a_branch_is_judged_by_its_push_and_not_by_a_schedule(hub, lab, project):
     agent = Follower(hub, f"{project.url}/-/commits/main?ref_type=heads")
-    sha = project.commit()
-    project.pipeline().job("tests", "failed", "Error: the parser broke")
-    FakePipeline(project, sha, "main", "schedule").job("nightly", "failed")
+    with lab.lock:
+        project.commit()
+        project.pipeline().job("tests", "failed", "Error: the parser broke")
+        for _ in range(110):
+            project.pipeline(source="schedule").job("nightly", "failed")
     assert "nightly" not in agent.hears("the parser broke")
     assert "404" in hub.fails("spawn", "Watch", "--follow", f"gitlab.com/{project.path}@mian")
