@@ -11,6 +11,7 @@ from zero_hub.api import Context, TryLater, forges
 
 T = TypeVar("T")
 _GLAB_VARIABLES = ("GITLAB_TOKEN", "GITLAB_ACCESS_TOKEN", "OAUTH_TOKEN", "CI_JOB_TOKEN")
+_HOST_VARIABLES = ("GITLAB_HOST", "GITLAB_URI", "GL_HOST")
 _ASK_GLAB_SECONDS = 60
 _PROJECT_SECONDS = 3600
 _MOST_KEPT = 2000
@@ -33,8 +34,9 @@ class GitLabClient(forges.ForgeClient):
     def token_in(self, secret: str) -> str:
         """gitlab.com is listed by default, and must not get a token that is another server's."""
         token, env = super().token_in(secret), self.ctx.env
-        meant = env.get("GITLAB_HOST", "").rpartition("//")[2].partition("/")[0].lower()
-        elsewhere = self.host == DOT_COM and meant not in ("", DOT_COM)
+        named = next(filter(None, map(env.get, _HOST_VARIABLES)), DOT_COM)
+        meant = named.rpartition("//")[2].partition("/")[0].lower()
+        elsewhere = self.host == DOT_COM != meant
         return "" if elsewhere and token == env.get("GITLAB_TOKEN") else token
 
     async def keep(self, key: str, seconds: float, read: Callable[[], Awaitable[T]]) -> T:

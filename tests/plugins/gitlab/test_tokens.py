@@ -37,10 +37,16 @@ def test_each_server_gets_its_own_token(hub_with, lab, project):
 
 
 @pytest.mark.parametrize(
-    ("host", "sent"), [("https://gitlab.company.example/", None), ("https://gitlab.com", TOKEN)]
+    ("env", "sent"),
+    [
+        ({"GITLAB_HOST": "https://gitlab.company.example/"}, None),
+        ({"GITLAB_URI": "https://gitlab.company.example"}, None),
+        ({"GL_HOST": "gitlab.company.example"}, None),
+        ({"GITLAB_HOST": "https://gitlab.com"}, TOKEN),
+    ],
 )
-def test_gitlab_com_gets_no_token_that_is_set_for_another_server(hub_with, lab, mr_url, host, sent):
-    hub = hub_with(lab.env | {"GITLAB_HOST": host})
+def test_gitlab_com_gets_no_token_that_is_set_for_another_server(hub_with, lab, mr_url, env, sent):
+    hub = hub_with(lab.env | env)
     hub.zero("spawn", "Watch", "--follow", mr_url)
     assert {each.token for each in lab.requests} == {sent}
 
