@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from tests.forges.conftest import cards, eventually
@@ -77,3 +79,20 @@ def test_auto_merge_that_is_aborted_comes_with_the_reason(hub, mr):
     agent = Follower(hub, mr.url)
     mr.abort_auto_merge("the target branch was changed")
     agent.hears("Auto-merge was switched off: the target branch was changed")
+
+
+@pytest.mark.parametrize(
+    ("path", "part"), [("/jobs", "checks"), ("/discussions", "comments"), ("/approvals", "rules")]
+)
+def test_it_is_not_ready_while_a_part_is_refused(hub, lab, mr, path, part):
+    agent = Follower(hub, mr.url)
+    assert "Ready to merge" in agent.first
+    with lab.lock:
+        lab.broken[path] = 400
+        mr.push()
+        mr.pipeline().job("tests", "success")
+    verdict = f"eady to merge at {mr.head[:7]}"
+    told = eventually(hub, lambda: re.search(f"(?:R|Not r){verdict}: .*? ·", agent.news()))
+    assert told[0] == f"Not r{verdict}: its {part} cannot be read ·"
+    lab.broken.clear()
+    agent.hears(f"R{verdict}")

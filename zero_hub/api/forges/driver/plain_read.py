@@ -181,6 +181,9 @@ class PlainRead(TopicRead[ForgeCursor]):
             return
         if item.state == "open" and "comments" not in self.failures:
             await self.part("rules", self._merge_facts)
+        if cursor.gaps:  # A forge may call it mergeable with a red check or an objection.
+            reason = f"its {' and '.join(sorted(cursor.gaps))} cannot be read"
+            cursor.merge = structs.replace(cursor.merge, state="blocked", reason=reason)
         lists = self._as_lists(self.checks or ())
         fresh = checks_to_explain(cursor.checks.seen, lists) if item.state != "merged" else []
         evidence = await log_evidence(forge, item.repo, fresh, self.found)
