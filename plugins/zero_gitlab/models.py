@@ -204,6 +204,8 @@ class GitLabTodo(Struct):
     target_type: str
     target: Raw
     """It may also be a commit, a design or an epic."""
+    project: GitLabProject | None = None
+    """None for a group's work item, whose `target_type` may be that of an issue."""
 
 
 class GitLabCommit(Struct):

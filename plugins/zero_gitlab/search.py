@@ -26,7 +26,7 @@ _IN_LINKS = {
     "target_branches": "base",
     "source_branch": "head",
 }
-_ONLY_THE_VIEW = ("sort", "scope", "first_page_size", "page", "page_after", "utf8", "show")
+_ONLY_THE_VIEW = ("sort", "first_page_size", "page", "page_after", "utf8", "show")
 _LIST_LINK = re.compile(
     r"(?:groups/(?P<group>.+)/-|(?P<repo>.+)/-|dashboard)/(?P<kind>issues|work_items|merge_requests)"
 )
@@ -70,7 +70,7 @@ def search_of_link(path: str, query: Mapping[str, list[str]]) -> str | None:
         elif name in _IN_LINKS and not special:
             listed = [",".join(quoted)] if how == "or" else quoted
             terms += [f"{'-' if how == 'not' else ''}{_IN_LINKS[name]}:{each}" for each in listed]
-        elif name not in _ONLY_THE_VIEW:
+        elif name not in _ONLY_THE_VIEW and (name, values) != ("scope", ["all"]):
             raise InvalidInput(
                 f"That list is filtered by `{parameter}={values[0]}`, which cannot be followed.",
                 "Filter by label, author, assignee, reviewer, branch or words.",
@@ -125,7 +125,7 @@ async def _mentions(api: GitLabClient, target: SearchTarget) -> list[GitLabItem]
         for state in ("pending", "done")
         for action in ("mentioned", "directly_addressed")
         for todo in await api.get(f"{path}&state={state}&action={action}", list[GitLabTodo])
-        if todo.target_type in ("Issue", "MergeRequest")
+        if todo.project and todo.target_type in ("Issue", "WorkItem", "MergeRequest")
     ]
 
 

@@ -20,7 +20,7 @@ APP = "gitlab.com/acme/tools/app"
             f'{APP} is:issue is:open label:"a::b"',
         ),
         (
-            f"https://{APP}/-/merge_requests?not[author_username]=bob&draft=no&state=merged",
+            f"https://{APP}/-/merge_requests?scope=all&not[author_username]=bob&draft=no&state=merged",
             f"{APP} -author:bob draft:false is:merged is:pr",
         ),
         (
@@ -44,6 +44,7 @@ def test_a_search_that_would_find_the_wrong_things_is_refused(hub, project):
     for typed, said in {
         f"https://{APP}/-/issues?milestone_title=v1": "milestone_title=v1",
         f"https://{APP}/-/issues?label_name[]=None": "cannot be followed",
+        f"https://{APP}/-/merge_requests?scope=assigned_to_me": "scope=assigned_to_me",
         f"{APP} is:locked": "no `is:locked`",
         f"{APP} mentions:bob": "only your own",
         "gitlab.com label:agent": "all of gitlab.com",
@@ -88,3 +89,13 @@ def test_what_a_stranger_rewrites_after_the_label_is_held(hub, lab, project, clo
     tasks = lambda: hub.data("tasks", "--all")["tasks"]  # noqa: E731
     eventually(hub, lambda: cards(hub) or tasks())
     assert ([each["kind"] for each in cards(hub)], tasks()) == (["held"], [])
+
+
+@pytest.mark.parametrize("issue_type", ["Issue", "WorkItem"])
+def test_a_mention_on_a_work_item_is_heard_beside_one_on_an_epic(hub, lab, project, issue_type):
+    agent = Follower(hub, "gitlab:@me")
+    with lab.lock:
+        project.issue("An epic", body="Ask @alice")
+        project.issue("A task", body="Ask @alice")
+        lab.todos[0].in_group, lab.todos[1].issue_type = True, issue_type
+    assert "An epic" not in agent.hears("A task")
