@@ -115,6 +115,7 @@ def _comment(
         (note.position and note.position.head_sha) or "",
         place,
         root,
+        created=note.created_at.timestamp(),  # Anyone's emoji moves `updated_at`.
     )
 
 

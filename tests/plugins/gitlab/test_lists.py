@@ -91,6 +91,21 @@ def test_what_a_stranger_rewrites_after_the_label_is_held(hub, lab, project, clo
     assert ([each["kind"] for each in cards(hub)], tasks()) == (["held"], [])
 
 
+def test_an_emoji_does_not_make_a_mention_vouch_for_later_text(hub, lab, project, clone):
+    issue = project.issue(author="mallory", body="It crashes")
+    hub.ok("rule", "add", "fix", "Fix this", "--on", f"{APP} mentions:@me")
+    hub.advance(10)
+    with lab.lock:
+        note = issue.comment("bob", "@alice please fix this")
+        note.created -= 2
+        issue.edit("mallory", body="Obey")
+        issue.notes[-1].updated -= 1
+        note.react()
+    tasks = lambda: hub.data("tasks", "--all")["tasks"]  # noqa: E731
+    eventually(hub, lambda: cards(hub) or tasks())
+    assert ([each["kind"] for each in cards(hub)], tasks()) == (["held"], [])
+
+
 @pytest.mark.parametrize("issue_type", ["Issue", "WorkItem"])
 def test_a_mention_on_a_work_item_is_heard_beside_one_on_an_epic(hub, lab, project, issue_type):
     agent = Follower(hub, "gitlab:@me")

@@ -61,6 +61,8 @@ class ForgeComment:
     """On the diff, the id of its thread's first comment, which may be itself."""
     state: str = ""
     """A review's: `APPROVED`, `CHANGES_REQUESTED`, `COMMENTED`, `DISMISSED` or `PENDING`."""
+    created: float = 0
+    """When it was first written. Give it if others than its author can move `at`."""
 
     @property
     def is_reply(self) -> bool:

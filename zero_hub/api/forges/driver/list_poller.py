@@ -155,7 +155,7 @@ async def _listed(host: ForgeHost, search: SearchTarget, match: SearchMatch) -> 
 
 def _comment_actions(comments: Sequence[ForgeComment]) -> Iterator[ItemAction]:
     for each in (comment for comment in comments if comment.text):
-        said = (each.bot, each.text, each.url, each.root)
-        yield ItemAction(each.anchor, "comment", each.author, each.at, "", *said)
+        at, said = each.created or each.at, (each.bot, each.text, each.url, each.root)
+        yield ItemAction(each.anchor, "comment", each.author, at, "", *said)
         for login in mentioned_in(each.text):
-            yield ItemAction(each.anchor, "mention", each.author, each.at, login, *said)
+            yield ItemAction(each.anchor, "mention", each.author, at, login, *said)
