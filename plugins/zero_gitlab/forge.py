@@ -182,7 +182,7 @@ class GitLabForge(forges.Forge[GitLabSnapshot]):
         except forges.ApiRefusal as refusal:
             if refusal.status not in (400, 405, 406, 409, 422):
                 raise
-            if refusal.status == 409:
+            if refusal.said.startswith("SHA does not match"):
                 return forges.merge_refusal("It has been pushed to.")
             return forges.merge_refusal(f"GitLab says: {one_line(refusal.said, 400)}")
         if self.api.decode(answer, GitLabItem).state != "merged":

@@ -74,6 +74,13 @@ def test_a_merge_train_is_joined_and_its_failure_is_not_the_heads(hub, project, 
     assert "Check tests failed on" not in told
 
 
+def test_a_trains_409_need_not_mean_a_push(hub, project, mr):
+    project.premium = project.merge_trains = True
+    owner = ready(hub, mr)
+    mr.auto_merge = True
+    assert "already set to Auto-Merge" in hub.fails("merge", owner.task)
+
+
 def test_auto_merge_that_is_aborted_comes_with_the_reason(hub, mr):
     mr.set_auto_merge()
     agent = Follower(hub, mr.url)

@@ -331,6 +331,8 @@ def _(call):
     if not call.project.merge_trains:
         raise refuse(403, "403 Forbidden")
     _check_merge(call)
+    if call.item.auto_merge:
+        raise refuse(409, "Merge request is already set to Auto-Merge")
     if call.item.merge_status != "mergeable":
         raise refuse(400, "Failed to merge")
     call.item.join_train(call.viewer)
