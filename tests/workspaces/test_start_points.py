@@ -119,6 +119,18 @@ def test_several_at_once_fetch_and_get_branches_of_their_own(hub, forge):
     assert (len(set(made)), {commit for _, commit in made}) == (4, {newest})
 
 
+def test_a_fetch_outlasts_a_worktree_that_git_is_still_adding(hub, forge):
+    git(hub.folder, "worktree", "add", "--detach", hub.root / "other")
+    head, tried = hub.folder / ".git/worktrees/other/HEAD", hub.root / "tried"
+    whole = head.read_text().strip()
+    head.write_text("0" * 40 + "\n")
+    second_time = f"test -e {tried} && echo {whole} > {head}; touch {tried}; git-upload-pack"
+    git(hub.folder, "config", "remote.origin.uploadpack", second_time)
+    newest = forge.push("a")
+    _, folder, warnings = started(hub, "Go", "--base", "origin/trunk")
+    assert (at(folder)[1], warnings) == (newest, "")
+
+
 def test_a_workspace_holds_defaults_that_options_and_leads_override(hub, forge):
     usual = ["--base=default", "--model=small", "--permissions=accept-edits"]
     hub.ok("workspaces", "add", *usual)

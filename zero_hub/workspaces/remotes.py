@@ -57,7 +57,7 @@ class Fetcher:
         turn = self._turns.setdefault(main, asyncio.Lock())
         try:
             async with _reaching(remote, seconds), turn:
-                await git.in_english(main, *_FETCH, *options, "--", remote, refspec)
+                await _fetch(git, main, *options, "--", remote, refspec)
         except FetchFailed as error:
             if "couldn't find remote ref" not in error.message:
                 raise
@@ -65,6 +65,18 @@ class Fetcher:
             raise FetchFailed(
                 f"{remote} has no {wanted}.", "Check that it still exists.", code="unknown_ref"
             ) from None
+
+
+async def _fetch(git: Git, main: Path, *argv: str) -> None:
+    """A fetch checks every worktree's head, and one that git is still adding has none yet."""
+    for pause in (0.1, 0.5, 2, None):
+        try:
+            await git.in_english(main, *_FETCH, *argv)
+            return
+        except GitFailed as error:
+            if pause is None or "bad object worktrees/" not in error.message:
+                raise
+            await asyncio.sleep(pause)
 
 
 async def default_branch(git: Git, main: Path, remote: str) -> str:
