@@ -16,7 +16,7 @@ from tests.support.answering import Answering
 TOKEN = "xoxp-not-a-real-token"
 APP_TOKEN = "xapp-not-a-real-token"
 SCOPES = "channels:history,channels:read,groups:history,groups:read,users:read,chat:write"
-SCOPES += ",files:read,search:read"
+SCOPES += ",files:read,search:read,im:history,mpim:history"
 
 
 class Refusal(Exception):
