@@ -10,7 +10,7 @@ import msgspec
 from zero_hub.api import InvalidInput, MergeResult, PullStatus, TryLater, ZeroError, one_line
 from zero_hub.api.agents import Answer, AskKind, AskState
 from zero_hub.asks.inbox import Inbox
-from zero_hub.asks.merge_card import merge_card
+from zero_hub.asks.merge_wording import merge_card
 from zero_hub.asks.model import Ask
 from zero_hub.background import BackgroundJobs
 from zero_hub.clock import Changes, Clock

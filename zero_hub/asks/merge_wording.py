@@ -1,4 +1,4 @@
-"""The card that asks whether to merge a pull request."""
+"""The words of the card that asks whether to merge a pull request."""
 
 from zero_hub.api import PullStatus, one_line
 from zero_hub.api.agents import AskKind, Card
