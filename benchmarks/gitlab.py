@@ -79,7 +79,7 @@ def detection():
         took = max(change_to_turn(hub, task, answered, "graphql", each) for each in changes)
         report("Comment to turn, worst case of 25 active", f"{took:.1f} s", "8 s", took <= 8)
     with GitLabStandIn() as lab, forge_hub(lab.env, gitlab=lab.settings) as (hub, answered):
-        project = lab.project()
+        lab.per_minute, project = A_MINUTE, lab.project()
         project.labels.add("agent")
         search, label = f"{lab.host}/{project.path} label:agent", project.issue().label
         label_to_turn(hub, answered, search, "issues?", partial(label, "agent"))
