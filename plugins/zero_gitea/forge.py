@@ -49,7 +49,13 @@ class GiteaForge(forges.Forge[GiteaSnapshot]):
                 raise
             return snapshots.item_snapshot(issue, issue.repository)
         reviews = await self.api.get_all(f"{root}/pulls/{number}/reviews", models.GiteaReview)
-        return snapshots.pull_snapshot(pull, reviews, signed_in=bool(self.api.token))
+        found = snapshots.pull_snapshot(pull, reviews, signed_in=bool(self.api.token))
+        if found.pull and found.pull.fork and found.state == "open":
+            # Gitea names a fork's new head before it has copied the commit to this repository.
+            with forges.if_visible():
+                for copied in await self.commits(target.repo, found.pull.head_ref, 1):
+                    return msgspec.structs.replace(found, head=copied.sha)
+        return found
 
     async def conversation(self, item: GiteaSnapshot) -> forges.ForgeConversation:
         reviews = snapshots.submitted(item.reviews)

@@ -4,6 +4,7 @@ import pytest
 
 from tests.forges.conftest import cards, eventually
 from tests.plugins.gitea.conftest import follower
+from tests.support.git import git
 from tests.support.gitea import ADMIN, COLLEAGUE, PERSON, STRANGER
 from zero_hub.follows.poller import Poller
 from zero_hub.testing import wait_for
@@ -168,6 +169,19 @@ def test_having_no_token_does_not_forbid_a_push(hub_as, repo):
     forked.repo.api(STRANGER, "PATCH", f"/pulls/{forked.number}", allow_maintainer_edit=False)
     replies = [hub.zero("spawn", "--pr", each.url) for each in (own, forked)]
     assert [(r.code, "may not push" in r.stderr) for r in replies] == [(0, False), (0, True)]
+    assert "`zero auth gitea` stores one" in replies[0].stderr
+    eventually(hub, lambda: "has no token" in hub.zero("doctor").stdout)
+
+
+def test_a_forks_push_is_told_once_gitea_has_copied_it(hub, repo):
+    pull = repo.pull(author=STRANGER)
+    old, new = pull.head, pull.push()
+    (bare,) = repo.gitea.folder.glob(f"data/*/{repo.name}.git")
+    git(bare, "update-ref", f"refs/pull/{pull.number}/head", old)
+    agent = follower(hub, pull.url)
+    assert (pull.head, f"Head {old[:7]}" in agent.first) == (new, True)
+    git(bare, "update-ref", f"refs/pull/{pull.number}/head", new)
+    assert "Trouble" not in agent.hears("Pushed 1 commit")
 
 
 def test_an_admins_token_sees_more_rules_and_does_not_override_them(hub_as, repo):

@@ -99,7 +99,7 @@ class ForgeDriver:
     async def poll(self, topic: str, cursor: str | None) -> Batch:
         """See `Source.poll`."""
         if target := self.hosts.parse(topic):
-            return await self._items.poll(target, cursor)
+            return await self._noting_no_token(target.host, await self._items.poll(target, cursor))
         if listing := self._listing(topic):
             return await self._lists.poll(listing, cursor)
         raise Trouble(*self.hosts.unlisted(topic.partition("/")[0]))
@@ -122,6 +122,15 @@ class ForgeDriver:
         """See `Source.made_by`."""
         git = partial(run_git, self._ctx.env, doings.folder)
         return await made_by(event, doings, git, self.hosts.kind.dialect)
+
+    async def _noting_no_token(self, host: str, batch: Batch) -> Batch:
+        if host not in self.hosts.settings().hosts or (await self.hosts.get(host)).api.token:
+            return batch
+        gap = (
+            f"The hub has no token for {host}, so it takes every author for a stranger, and "
+            f"cannot reply or merge. `zero auth {self._links.name}` stores one."
+        )
+        return replace(batch, gap=f"{batch.gap} {gap}".strip())
 
     def _listing(self, typed: str) -> SearchTarget | BranchTarget | None:
         return self._links.listing(typed, self.hosts.settings())
