@@ -20,6 +20,7 @@ import pytest
 
 from tests.support.git import git
 from tests.support.gitea import COLLEAGUE, PERSON
+from tests.support.gitea_relay import GiteaRelay
 from tests.support.ntfy import NtfyServer
 from tests.support.steps import Shell
 from zero_hub.testing import wait_for
@@ -31,14 +32,16 @@ STEPS, KILLS = 25, 3
 """About how many steps people and the agent take in a night, and how many a kill follows."""
 FILES = {".gitignore": "/deps\n", "total.py": "def total(prices):\n    return sum(prices[1:])\n"}
 LOG = "test_empty PASSED\n" * 300 + "FAILED test_rounding - assert 0.30000000000000004 == 0.3\n"
+HUB_GONE = "STOP what you are doing|closed its connection"
+"""How Claude Code refuses a call once its hub has been killed."""
 REPLY = "Two places suit every currency that we take. I will ask about the rest."
 
 
 class Agent:
     """The model. It keeps nothing: each step follows from the prompt and the tools' results."""
 
-    def __init__(self, repo):
-        self.api = f"{repo.gitea.url}/api/v1/repos/{repo.name}"
+    def __init__(self, api):
+        self.api = api
 
     def __call__(self, request):
         prompt, results = _turn_so_far(request.body["messages"])
@@ -48,7 +51,7 @@ class Agent:
         try:
             step = next(turn)
             for result in results:
-                if "STOP what you are doing" in result:  # Claude Code, once its hub has gone
+                if re.search(HUB_GONE, result):
                     return "Stopped."
                 step = turn.send(result)
         except StopIteration as ended:
@@ -134,6 +137,12 @@ def ntfy(tmp_path):
         yield server
 
 
+@pytest.fixture
+def api_url(gitea):
+    with closing(GiteaRelay(gitea)) as relay:
+        yield relay.api_url
+
+
 def state_of(checkout):
     return [
         git(checkout, "for-each-ref", "refs/heads", "refs/stash", "refs/zero"),
@@ -144,11 +153,12 @@ def state_of(checkout):
 
 
 @pytest.mark.parametrize("seed", [pytest.param(0, id="unkilled"), *SEEDS])
-def test_the_whole_night(daemon, gitea, model, ntfy, seed):
+def test_the_whole_night(daemon, gitea, api_url, model, ntfy, seed):
     repo = gitea.repo(actions=True, files=FILES)
     repo.protect(approvals=1, checks=["CI / *"])
     repo.label("agent")
-    checkout, token, agent = repo.clone(daemon.folder), gitea.tokens[PERSON], Agent(repo)
+    checkout, token = repo.clone(daemon.folder), gitea.tokens[PERSON]
+    agent = Agent(f"{api_url}/repos/{repo.name}")
     (checkout / "total.py").write_text("The person's unsaved work\n")
     untouched = state_of(checkout)
     netrc = f"machine 127.0.0.1 login {PERSON} password {token}\n"
@@ -156,7 +166,7 @@ def test_the_whole_night(daemon, gitea, model, ntfy, seed):
     allowed = [f"Bash({each} *)" for each in ("cat", "curl", "git", "printf", "zero")]
     model.install(daemon, "claude", allow=allowed)
     daemon.configure(
-        gitea={"hosts": {gitea.host: {}}, "poll_seconds": 0.5},
+        gitea={"hosts": {gitea.host: {"api_url": api_url}}, "poll_seconds": 0.5},
         tasks={"archive_done_minutes": 0.05},
         desktop={"enabled": False},
     )
@@ -214,7 +224,8 @@ def test_the_whole_night(daemon, gitea, model, ntfy, seed):
     assert [each.number for each in repo.pulls()] == [pull.number]
     said = [(each["user"]["login"], each["body"]) for each in pull.inline() + pull.comments()]
     assert said == [(COLLEAGUE, "Why two places?"), (PERSON, REPLY)]
-    assert (pull.read()["merged_by"]["login"], issue.read()["state"]) == (PERSON, "closed")
+    assert pull.read()["merged_by"]["login"] == PERSON
+    until(lambda: issue.read()["state"] == "closed")
     until(lambda: state_of(checkout) == untouched)
     git(checkout, "fetch")
     assert "round(sum(prices), 3)" in git(checkout, "show", "origin/main:total.py")

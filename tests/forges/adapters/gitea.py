@@ -2,9 +2,7 @@
 
 import json
 import shlex
-import threading
 from contextlib import suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 
 from tests.forges.adapters.interface import (
@@ -14,9 +12,8 @@ from tests.forges.adapters.interface import (
     IssueAdapter,
     PullAdapter,
 )
+from tests.support.gitea_relay import GiteaRelay
 from zero_hub.testing import wait_for
-
-_NOT_RELAYED = ("content-length", "transfer-encoding", "connection", "accept-encoding")
 
 
 class GiteaAdapter(ForgeAdapter):
@@ -30,14 +27,10 @@ class GiteaAdapter(ForgeAdapter):
         repo.label("agent")
         self.host, self.token, self.requests = gitea.host, gitea.tokens[PERSON], []
         self._canned, self._before_merge = [], []
-        relay = ThreadingHTTPServer(("127.0.0.1", 0), _Relay)
-        relay.answer = self._answer
-        threading.Thread(target=relay.serve_forever, args=[0.02], daemon=True).start()
-        request.addfinalizer(relay.server_close)
-        request.addfinalizer(relay.shutdown)
+        relay = GiteaRelay(gitea, self._intercept)
+        request.addfinalizer(relay.close)
         self.env = {"GITEA_TOKEN": self.token}
-        api_url = f"http://127.0.0.1:{relay.server_port}/api/v1"
-        self.settings = {"hosts": {self.host: {"api_url": api_url}}}
+        self.settings = {"hosts": {self.host: {"api_url": relay.api_url}}}
         where = f"{self.host}/{repo.name}"
         self.label_target = f"{where} label:agent"
         self.mention_target = f"{where} mentions:@me"
@@ -69,36 +62,13 @@ class GiteaAdapter(ForgeAdapter):
         api = f"{self._gitea.url}/api/v1/repos/{self._repo.name}/pulls"
         return f"curl -sn {api} -d title=Fix -d base=main", json.dumps(pull.item.read())
 
-    def _answer(self, method, path, headers, body):
+    def _intercept(self, method, path, headers):
         self.requests.append(SimpleNamespace(method=method, path=path, headers=headers))
         with suppress(IndexError):
             return self._canned.pop()
         if method == "POST" and path.endswith("/merge") and self._before_merge:
             self._before_merge.pop()()
-        headers = {name: value for name, value in headers.items() if name != "host"}
-        answer = self._gitea.http.request(method, path, headers=headers, content=body)
-        return answer.status_code, answer.headers, answer.content
-
-
-class _Relay(BaseHTTPRequestHandler):
-    disable_nagle_algorithm = True
-
-    def do_GET(self):
-        body = self.rfile.read(int(self.headers.get("content-length", 0)))
-        asked = self.server.answer(self.command, self.path, _relayed(self.headers), body)
-        status, headers, content = asked
-        with suppress(ConnectionError):  # the hub has stopped
-            self.send_response_only(status)
-            for name, value in {**_relayed(headers), "content-length": len(content)}.items():
-                self.send_header(name, value)
-            self.end_headers()
-            self.wfile.write(content)
-
-    do_POST = do_GET
-
-
-def _relayed(headers):
-    return {k.lower(): v for k, v in headers.items() if k.lower() not in _NOT_RELAYED}
+        return None
 
 
 class GiteaIssueAdapter(IssueAdapter):
