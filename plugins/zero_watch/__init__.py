@@ -139,6 +139,6 @@ def zero_sources() -> list[Source]:
 @hookimpl
 def zero_instructions() -> list[str]:
     return [
-        "`zero watch -- COMMAND` runs a long command, and "
+        "`zero watch -- COMMAND` runs a long command; "
         "`zero watch --file LOG --alert TEXT` watches a log."
     ]

@@ -8,15 +8,17 @@ from benchmarks import tokens
 from tests.support.steps import zero
 
 pytestmark = pytest.mark.slow
-LONG_PATH = 120
+LONG_PATH, MACS_TMPDIR = 120, 49
 
 
 def test_little_is_added_to_a_request(cli, hub, model):
     as_task, directly = tokens.first_requests(cli, hub, model)
     assert ("task of Zero Hub" in as_task.text, "Zero Hub" in directly.text) == (True, False)
-    # Codex names the folder several more times, so count it at the length of a worktree's path.
-    paths = as_task.text.count(str(hub.root)) - directly.text.count(str(hub.root))
-    excess = max(paths, 0) * (len(str(hub.folder)) - LONG_PATH)
+    # Codex names these several more times, so count each at the length of a long real one.
+    excess = sum(
+        max(as_task.text.count(path) - directly.text.count(path), 0) * (len(path) - length)
+        for path, length in [(str(hub.folder), LONG_PATH), (hub.env["TMPDIR"], MACS_TMPDIR)]
+    )
     assert tokens.size(as_task) - tokens.size(directly) - excess <= tokens.TARGET
 
 
