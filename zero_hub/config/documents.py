@@ -1,6 +1,7 @@
 """Reads YAML into typed values, and names the line of whatever is wrong."""
 
 import difflib
+import functools
 import re
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -145,10 +146,20 @@ def read_json(name: str, text: str, kind: type[T], example: str) -> T:
         ) from None
 
 
-def yaml() -> "YAML":
+@functools.cache
+def _yaml_class() -> type["YAML"]:
     from ruamel.yaml import YAML
 
-    reader = YAML()
+    class WithoutPlugins(YAML):
+        def official_plug_ins(self) -> list[str]:
+            """Each instance would search the disk for them, for a fifth of `config set`'s work."""
+            return []
+
+    return WithoutPlugins
+
+
+def yaml() -> "YAML":
+    reader = _yaml_class()()
     reader.preserve_quotes = True
     reader.width = 4096
     reader.max_depth = 50
