@@ -28,8 +28,8 @@ def pytest_collection_finish():
 
 
 def pytest_itemcollected(item):
-    """A test is slow if it has the real Gitea, or the scripted model, which real CLIs talk to."""
-    if {"model", "gitea"} & set(item.fixturenames):
+    """A test is slow if it has a real Gitea or NATS, or the model that real CLIs talk to."""
+    if {"model", "gitea", "start_server"} & set(item.fixturenames):
         item.add_marker(pytest.mark.slow)
 
 

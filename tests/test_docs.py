@@ -76,6 +76,7 @@ def test_the_architecture_names_every_package_and_only_files_that_exist():
         assert (ROOT / path).exists() or (ROOT / "zero_hub" / path).exists(), path
 
 
+@pytest.mark.slow
 def test_the_tutorial_works_as_written(daemon):
     source, more, lines, _page, service, notifier, provider, _claims, test = EXAMPLES
     (daemon.folder / "releases.py").write_text(

@@ -9,6 +9,7 @@ from tests.support.tracker import fates, started
 from zero_hub.api import ToolCall
 from zero_hub.testing import wait_for
 
+pytestmark = pytest.mark.slow
 WAITING = "Pushed.\n[zero: waiting]"
 
 

@@ -13,7 +13,7 @@ from zero_hub.api.agents import Background
 from zero_hub.store.database import Store
 from zero_hub.testing import wait_for
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs prlimit")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform != "linux", reason="needs prlimit")]
 
 AGENT = """
 cat >> heard

@@ -16,6 +16,8 @@ from zero_hub.testing import wait_for
 from zero_hub.testing.daemon import running
 from zero_hub.testing.scratch import ZERO
 
+pytestmark = pytest.mark.slow
+
 
 class Tmux:
     def __init__(self, scratch, folder):
@@ -99,7 +101,6 @@ def test_a_folder_that_is_gone_and_a_terminal_that_closes(daemon, tmux):
     wait_for(lambda: not running(pid))
 
 
-@pytest.mark.slow
 def test_the_demo_opens_the_window_on_the_morning_after(daemon, tmux):
     tmux.start("demo", "--window")
     for part in ("Needs you 1", "Keep a copy of the column's data?", "is ready to", "Merged 1"):

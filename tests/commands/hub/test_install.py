@@ -14,6 +14,8 @@ from zero_hub.commands.hub.service_units import unit_for
 from zero_hub.relay.home import Home
 from zero_hub.testing import Hub, wait_for
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.skipif(sys.platform != "linux", reason="systemd is Linux's")
 def test_install_writes_a_unit_that_systemd_accepts(tmp_path):

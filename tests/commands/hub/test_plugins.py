@@ -7,6 +7,7 @@ import pytest
 
 from zero_hub.testing import wait_for
 
+pytestmark = pytest.mark.slow
 ROOT = Path(__file__).parents[3]
 # The build backend is already installed, so pip needs no index.
 OFFLINE = {"PIP_NO_INDEX": "1", "PIP_NO_BUILD_ISOLATION": "0"}

@@ -7,6 +7,7 @@ from tests.support.emulator import emulated
 from tests.support.slack import SCOPES
 from zero_hub.testing import wait_for
 
+pytestmark = pytest.mark.slow
 AGENT = """
 turn=$(cat)
 case $turn in *merged*) zero reply $(echo "$turn" | grep -o 'e_[0-9][0-9]*') 'Not yet';; esac

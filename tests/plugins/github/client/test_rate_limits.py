@@ -46,6 +46,7 @@ def test_a_silent_edit_arrives_within_fifteen_minutes(with_graphql, follow, pull
     assert "After" in pr.after(400, 400)[0]
 
 
+@pytest.mark.slow
 def test_sixty_quiet_pull_requests_for_an_hour_then_a_rate_limit(with_graphql, hub, follow, github):
     pulls = [github.pull() for _ in range(60)]
     pr = follow(pulls[0])
