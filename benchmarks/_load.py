@@ -1,6 +1,7 @@
 """The plugin that benchmarks install. It uses only the public API."""
 
 import asyncio
+import re
 import time
 from collections.abc import Collection
 
@@ -86,8 +87,8 @@ class Timed(Agent):
         while prompt.text == "busy":
             self.host.report(Said("Still working on it."))
             await asyncio.sleep(0.5)
-        if prompt.text.startswith("pull:"):
-            self.host.report(ToolCall("1", prompt.text, "", "Opened."))
+        if pull := re.search(r"(?m)^(?:> )?(pull:\w+)$", prompt.text):
+            self.host.report(ToolCall("1", pull[1], "", "Opened."))
         if prompt.text[0].isdigit():
             delays.append(time.time() - float(prompt.text))
         return Outcome(Ending.COMPLETED, "ok")

@@ -59,8 +59,9 @@ class Stage:
         return self.hub.ok("ask", "Which?", "--async", task=self.task)
 
     def ready_to_merge(self) -> str:
-        """A new task whose own pull request is ready."""
-        task = self.hub.ok("spawn", f"pull:{self.name()}", "--provider=timed")
+        """A new worker whose own pull request is ready."""
+        task = self.hub.ok("spawn", f"pull:{self.name()}", "--provider=timed", task=self.task)
+        self.hub.ok("unpause", task)  # it took its lead's pause
         wait_for(lambda: self.hub.data("show", task)["group"] == "ready")
         return task
 
