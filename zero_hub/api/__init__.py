@@ -24,7 +24,7 @@ from zero_hub.api.errors import (
 from zero_hub.api.forge_settings import ForgeHostSettings, ForgeSettings, ForgeWebhookSettings
 from zero_hub.api.forge_source import ForgeSource
 from zero_hub.api.hooks import API_VERSION, Hooks, Service, hookimpl
-from zero_hub.api.http import Response, parse_retry_after
+from zero_hub.api.http import Response, ResponseCache, parse_retry_after
 from zero_hub.api.item_claims import ItemClaims, ItemProgress
 from zero_hub.api.json_rpc import JsonRpcClient, JsonRpcError
 from zero_hub.api.network import connection_remedy, new_tls_context, proxy_for
@@ -114,6 +114,7 @@ __all__ = [
     "PullStatus",
     "QuoteOption",
     "Response",
+    "ResponseCache",
     "Result",
     "ReviewSummary",
     "Secret",

@@ -1,7 +1,8 @@
 """The answer to an HTTP request, free of any client library's types."""
 
 import time
-from collections.abc import Mapping
+from collections import OrderedDict
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -38,6 +39,31 @@ class Response:
                 f"{self.url.partition('?')[0]} answered with something other than JSON ({kind}).",
                 "Check the address, and any proxy or sign-in page in the way.",
             ) from None
+
+
+class ResponseCache:
+    """Recent answers in memory, for a client that makes conditional requests without `ctx.get`."""
+
+    def __init__(self, most_bytes: int) -> None:
+        self._room = most_bytes
+        self._kept: OrderedDict[Hashable, Response] = OrderedDict()
+
+    def get(self, key: Hashable) -> Response | None:
+        """The answer that was put under this key, unless it has been dropped."""
+        return self._kept.get(key)
+
+    def put(self, key: Hashable, response: Response) -> None:
+        """Keep an answer, and drop the oldest to make room."""
+        if old := self._kept.pop(key, None):
+            self._room += _weight(old)
+        self._kept[key] = response
+        self._room -= _weight(response)
+        while self._room < 0:
+            self._room += _weight(self._kept.popitem(last=False)[1])
+
+
+def _weight(response: Response) -> int:
+    return len(response.body) + 2000  # about what its headers take
 
 
 def parse_retry_after(header: str) -> float | None:

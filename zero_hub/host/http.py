@@ -1,18 +1,23 @@
 """The HTTP client behind a plugin's `ctx.request` and `ctx.get`. Imported on first use."""
 
-from collections import OrderedDict
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 import httpx
 
 from zero_hub import __version__
-from zero_hub.api import Response, Trouble, TryLater, connection_remedy, parse_retry_after
+from zero_hub.api import (
+    Response,
+    ResponseCache,
+    Trouble,
+    TryLater,
+    connection_remedy,
+    parse_retry_after,
+)
 from zero_hub.host.http_transport import ProxyAwareTransport
 
 _MOST_REDIRECTS = 10
 _CACHE_BYTES = 4 << 20
-_CacheKey = tuple[str, tuple[tuple[str, str], ...]]
 
 
 class Http:
@@ -24,8 +29,7 @@ class Http:
             timeout=httpx.Timeout(30, connect=10),
             headers={"user-agent": f"zero-hub/{__version__}"},
         )
-        self._cache: OrderedDict[_CacheKey, Response] = OrderedDict()
-        self._cached_bytes = 0
+        self._cache = ResponseCache(_CACHE_BYTES)
 
     async def request(
         self,
@@ -93,23 +97,11 @@ class Http:
         if response.status >= 300:
             raise Trouble(said, "Check the address, and that you may read it.")
         if "etag" in response.headers or "last-modified" in response.headers:
-            self._remember(key, response)
+            self._cache.put(key, response)
         return response
 
     async def close(self) -> None:
         await self._client.aclose()
-
-    def _remember(self, key: _CacheKey, response: Response) -> None:
-        if old := self._cache.pop(key, None):
-            self._cached_bytes -= _weight(old)
-        self._cache[key] = response
-        self._cached_bytes += _weight(response)
-        while self._cached_bytes > _CACHE_BYTES:
-            self._cached_bytes -= _weight(self._cache.popitem(last=False)[1])
-
-
-def _weight(response: Response) -> int:
-    return len(response.body) + 2000  # about what its headers take
 
 
 def _origin(url: httpx.URL) -> tuple[str, str, int | None]:

@@ -18,6 +18,7 @@ from zero_github.settings import DOT_COM, GitHubSettings
 from zero_hub.api import (
     Context,
     Response,
+    ResponseCache,
     Trouble,
     TryLater,
     one_line,
@@ -27,6 +28,7 @@ from zero_hub.api.forges import AnswerTimeout, ApiRefusal, ForgeClient, RateLimi
 T = TypeVar("T")
 E = TypeVar("E", bound=ListEntry)
 _PAGE_SIZE = 100
+_REMEMBERED_BYTES = 2 << 20
 _NEXT = re.compile(r'<([^>]*)>\s*;\s*rel="next"')
 _SSO_LINK = re.compile(r"required; *url=(https://[^\s;]+)")
 _QUERY_TOO_HEAVY = re.compile(r"timeout|timed out|in time|RESOURCE_LIMITS_EXCEEDED", re.IGNORECASE)
@@ -58,11 +60,18 @@ class GitHubApi(ForgeClient):
         self.quota = RateLimits()
         self._tokens = TokenFinder(host, ctx)
         self._answers: Mapping[str, Any] = {}
+        self._recent, self._remembers = ResponseCache(_REMEMBERED_BYTES), False
 
     def with_answers(self, answers: Mapping[str, Any]) -> "GitHubApi":
         """A client for one read, which asks nothing that is answered here, by path or by query."""
         twin = copy.copy(self)
         twin._answers = answers
+        return twin
+
+    def remembering(self) -> "GitHubApi":
+        """A client for one read of what no cursor has an ETag for, and many topics ask about."""
+        twin = copy.copy(self)
+        twin._remembers = True
         return twin
 
     async def sign_in(self) -> None:
@@ -146,8 +155,15 @@ class GitHubApi(ForgeClient):
                     "GET", self.url + path, headers=self.headers(), stream=stream
                 )
                 return self._checked(await send, hourly)
+            kept = self._recent.get(path) if self._remembers and not etag else None
+            etag = kept.headers["etag"] if kept else etag
             known = {"if-none-match": etag} if etag else {}
-            return self._checked(await self.exchange("GET", self.url + path, known), hourly)
+            response = self._checked(await self.exchange("GET", self.url + path, known), hourly)
+            if kept and response.status == 304:
+                response = kept
+            if self._remembers and response.status == 200 and "etag" in response.headers:
+                self._recent.put(path, response)
+            return response
 
     async def graphql(self, query: str, **variables: object) -> tuple[Any, list[Any]]:
         """The data and the errors, of which GitHub may send both."""

@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from urllib.parse import quote
 
@@ -102,7 +102,9 @@ class CheckReader:
         """By check key. What cannot be read in time is left out."""
         if not base:
             return await gather_evidence(checks, self._explain)
-        now, then = partial(self.every, base, branch=True), partial(self._of_base_then, base, head)
+        shared = replace(self, api=self.api.remembering())
+        now = partial(shared.every, base, branch=True)
+        then = partial(shared._of_base_then, base, head)
         return await gather_evidence(checks, self._explain, now, then)
 
     async def _explain(self, check: CheckSnapshot) -> CheckEvidence:

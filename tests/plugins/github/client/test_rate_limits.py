@@ -23,6 +23,22 @@ def test_a_quiet_pull_request_costs_no_rest_request_with_graphql(with_graphql, p
     )
 
 
+def test_failures_share_what_was_read_of_the_base_until_it_changes(pr, pull, github):
+    def fail(name):
+        github.requests.clear()
+        pull.status(name, "failure")
+        return "".join(pr.after(10, 600)), sum(r.cost for r in rest(github) if of_base(r.path))
+
+    def of_base(path):
+        return any(part in path for part in ("/main/", "sha=main", pull.repo.main))
+
+    assert fail("one")[1] > 0
+    assert fail("two")[1] == 0
+    pull.repo.check(pull.repo.main, "tests", "failure")
+    pull.check("tests", "failure")
+    assert "It also fails on main" in "".join(pr.after(10, 600))
+
+
 def test_without_graphql_it_costs_only_free_answers(pr, github):
     github.requests.clear()
     pr.after(10, 10)
