@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 from functools import partial
 from urllib.parse import quote
 
@@ -122,12 +123,13 @@ class CheckReader:
     async def _of_base_then(self, base: str, head: str) -> list[CheckSnapshot]:
         """Checks run on a merge with the base as it was, which may have been mended since."""
         path = f"/repos/{self.repo}/commits"
-        signed = (await self.api.get(f"{path}/{head}", models.RestCommit)).commit.committer
-        if not (signed and signed.date):
-            return []
-        query = f"sha={quote(base)}&until={signed.date:%Y-%m-%dT%H:%M:%SZ}&per_page=1"
-        newest = await self.api.get(f"{path}?{query}", list[models.RestCommit])
-        return await self.every(newest[0].sha) if newest else []
+        tip = f"{path}?sha={quote(base)}&per_page=1"
+        made = _committed_at(await self.api.get(f"{path}/{head}", models.RestCommit))
+        moved = [_committed_at(each) for each in await self.api.get(tip, list[models.RestCommit])]
+        if not (made and any(at and at > made for at in moved)):
+            return []  # The base has not moved since, and its checks have just been read.
+        then = await self.api.get(f"{tip}&until={made:%Y-%m-%dT%H:%M:%SZ}", list[models.RestCommit])
+        return await self.every(then[0].sha) if then else []
 
     async def _job(self, check: CheckSnapshot) -> int:
         kind, _, number = check.ref.partition(" ")
@@ -150,6 +152,11 @@ class CheckReader:
             with contextlib.suppress(ApiRefusal):
                 state.timeouts[run.id] = snapshots.tell_of_timeout(await self._annotations(run.id))
         state.timeouts = dict.fromkeys((run.id for run in new), False) | state.timeouts
+
+
+def _committed_at(commit: models.RestCommit) -> datetime | None:
+    signed = commit.commit.committer
+    return signed.date if signed else None
 
 
 def _learn_workflows(runs: Sequence[models.CheckRun], state: GitHubChecks) -> None:
