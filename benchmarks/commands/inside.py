@@ -52,7 +52,7 @@ def _blocked(s: Stage) -> Call:
 
 
 def _add_rule(s: Stage) -> Call:
-    values = {"name": s.name(), "text": "Work", "on": "quiet:rules"}
+    values = {"name": s.name(), "text": "Work", "on": "quiet:rules", "workspace": "work"}
     return Call(values, undo=lambda: s.hub.zero("rule", "remove", values["name"]))
 
 

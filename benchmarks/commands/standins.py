@@ -23,7 +23,7 @@ from zero_hub.testing import Daemon
 
 _CLAUDE = """
 case "$*" in
-  --version) echo 2.1.0 ;;
+  --version) echo 2.99.0 ;;
   "auth status") echo '{"loggedIn": true}' ;;
   *--json) echo [] ;;
   *stream-json*) read -r _; echo '{"type": "control_response", "response": {}}' ;;
