@@ -98,3 +98,10 @@ def test_any_bytes_are_a_call_or_a_bad_frame(payload):
     except BadFrame:
         return
     assert "".join(call.argv).encode().count(b"\0") == 0
+
+
+def test_a_remote_call_loads_no_socks_library_and_leaves_it_importable():
+    program = (
+        "import sys, zero_hub.relay.wss; print('python_socks' in sys.modules); import python_socks"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "False\n"

@@ -7,13 +7,19 @@ import contextlib
 import hashlib
 import socket
 import ssl
-
-import websocket
+import sys
 
 from zero_hub import __version__
 from zero_hub.relay import wire
 from zero_hub.relay.computers import Computer
 from zero_hub.relay.connection import INVALID, NOT_AUTHORISED, HubChannel, RelayError
+
+# websocket-client is handed its socket, but would import python_socks, which is slow.
+sys.modules.setdefault("python_socks", None)  # type: ignore[arg-type]
+import websocket  # noqa: E402
+
+if sys.modules["python_socks"] is None:
+    del sys.modules["python_socks"]
 
 CONNECT_SECONDS = 10.0
 SILENT_SECONDS = 3.0 * wire.PING_SECONDS
