@@ -172,5 +172,7 @@ class Plugin:
 def _is_disk_failure(error: Exception) -> bool:
     """A full disk is no fault of the plugin's."""
     if isinstance(error, OSError):
-        return error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        # `tempfile` tests each folder by writing to it, and hides why that failed.
+        no_folder = str(error.strerror).startswith("No usable temporary directory")
+        return no_folder or error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
     return getattr(error, "sqlite_errorname", "").startswith(("SQLITE_FULL", "SQLITE_IOERR"))
