@@ -233,10 +233,15 @@ def test_the_whole_night(daemon, gitea, api_url, model, ntfy, seed):
 
     def phone():
         """What the app shows: a message replaces the last with its sequence id."""
-        shown = {each["sequence_id"]: each["title"] for each in ntfy.messages(topic)}
+        cards = [each for each in ntfy.messages(topic) if "sequence_id" in each]
+        shown = {each["sequence_id"]: each["title"] for each in cards}
         return [title for title in shown.values() if title != "Test card from Zero"]
 
     ended = ["Answered: 3 places", "Answered: Merge.", "fix: The total is too low is done"]
     until(lambda: set(ended) <= set(phone()))
     assert sorted(phone()) == ended
+    # A hub killed just after it takes a tap reads that tap again, and says that it did nothing.
+    remarks = [each["message"] for each in ntfy.messages(topic) if "sequence_id" not in each]
+    assert len(remarks) <= len(killer.kills)
+    assert all(each.startswith("Nothing changed") for each in remarks), remarks
     assert "Traceback" not in (daemon.home / "data/hub.log").read_text()
