@@ -309,5 +309,16 @@ class GiteaPull(GiteaIssue):
         wait_for(lambda: self.read()["mergeable"])
 
     def merge(self, by=COLLEAGUE, method="merge"):
-        self.wait_until_mergeable()
-        self.repo.api(by, "POST", f"{self._pull}/merge", Do=method)
+        """Gitea may start a new look for conflicts after it has called it mergeable."""
+
+        def merged():
+            self.wait_until_mergeable()
+            try:
+                self.repo.api(by, "POST", f"{self._pull}/merge", Do=method)
+            except AssertionError as refusal:
+                if "try again later" not in str(refusal).lower():
+                    raise
+                return False
+            return True
+
+        wait_for(merged)

@@ -1,4 +1,5 @@
 import subprocess
+from contextlib import suppress
 
 import pytest
 
@@ -6,17 +7,23 @@ from tests.forges.conftest import cards, eventually
 from tests.plugins.gitea.conftest import follower
 from tests.support.git import git
 from tests.support.gitea import ADMIN, COLLEAGUE, PERSON, STRANGER
+from zero_hub.api import TryLater
 from zero_hub.follows.poller import Poller
 from zero_hub.testing import wait_for
 
 
 def merge(hub, pull, commit):
-    """Ask the source itself, as the hub does once its own verdict is ready."""
+    """Ask the source itself as the hub does, and again while Gitea is looking for conflicts."""
     given = hub.inside(lambda services: services[Poller].source("gitea"))
     topic = given.value.claim(pull.url)
-    return hub._await(
-        given.plugin.run(lambda: given.value.merge(topic, commit, given.plugin.context))
-    )
+
+    def attempt():
+        with suppress(TryLater):
+            return hub._await(
+                given.plugin.run(lambda: given.value.merge(topic, commit, given.plugin.context))
+            )
+
+    return wait_for(attempt)
 
 
 def test_a_failure_on_the_second_page_of_statuses_is_seen(hub, repo):
@@ -29,7 +36,6 @@ def test_a_failure_on_the_second_page_of_statuses_is_seen(hub, repo):
     first = follower(hub, pull.url).first
     assert "Checks: 1 failed (early), 1 neutral (later 1), 1 passed, 48 skipped." in first
     assert "It could not start" in first
-    pull.wait_until_mergeable()
     assert merge(hub, pull, sha).reason == "Not all of its checks have passed."
     assert not pull.read()["merged"]  # Gitea itself would merge it, as no rule protects main.
 
@@ -198,6 +204,5 @@ def test_an_admins_token_sees_more_rules_and_does_not_override_them(hub_as, repo
     assert (refusal.reason.split(",")[0], refusal.author_can_mend) == ("It is behind main", True)
     repo.api(PERSON, "POST", f"/pulls/{pull.number}/update")
     agent.hears("Pushed 2 commits", "Ready to merge")
-    pull.wait_until_mergeable()
     assert merge(hub, pull, pull.head).method == "squash"
     assert merge(hub, pull, pull.head).state == "merged"
