@@ -77,6 +77,16 @@ def following(hub, task):
     return hub.data("following", task=task)["follows"]
 
 
+def has_lasted(follow):
+    return follow["trouble"] and "If this lasts" not in follow["trouble"]
+
+
+def coming_card(hub):
+    """Move the clock on until there is a card, as each topic meets trouble at its own next read."""
+    wait_for(lambda: hub.advance(30) or hub.data("list")["asks"])
+    return hub.next_ask()
+
+
 def shown(hub, task):
     return hub.row(task)["group"], hub.row(task)["reason"]
 
@@ -202,7 +212,7 @@ def test_an_expired_token_is_one_card_and_wakes_nobody(hub, github):
     _, task, _ = start_with_pull(hub, github)
     tokens, github.tokens = github.tokens, {}
     wait_for(lambda: turns_after(hub, task, 30) or "refused the token" in shown(hub, task)[1])
-    assert "refused the token" in hub.next_ask()["body"]
+    assert "refused the token" in coming_card(hub)["body"]
     assert turns_after(hub, task, 30) == []
     github.tokens = tokens
     wait_for(lambda: turns_after(hub, task, 30) or shown(hub, task) == ("waiting", "Pushed."))
@@ -215,8 +225,8 @@ def test_a_task_that_worked_while_the_token_was_expired_is_woken_when_it_is_rene
     hub.ok("send", task, "Push it")
     hub.agent.turn(task, 2)
     tokens, github.tokens = github.tokens, {}
-    wait_for(lambda: hub.advance(30) or all(each["trouble"] for each in following(hub, task)))
-    hub.next_ask()
+    wait_for(lambda: hub.advance(30) or all(map(has_lasted, following(hub, task))))
+    coming_card(hub)
     hub.agent.release()
     assert len(turns_after(hub, task, 30)) == 1
     github.tokens = tokens
