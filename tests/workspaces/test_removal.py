@@ -111,6 +111,21 @@ def test_what_a_reviewer_pushed_last_does_not_keep_it(hub, forge, taken_over):
     assert leftovers(hub) == ([], [])
 
 
+def test_the_hubs_own_git_does_not_keep_it(hub, forge, taken_over):
+    """The snapshot after a turn may still be under way."""
+    task, folder = taken_over
+    merge(forge)
+    began = hub.root / "began"
+
+    def hold(services):
+        slow = services[Worktrees].git(folder, "-c", f"alias.x=!touch '{began}'; sleep 60", "x")
+        services[Archiver].jobs.start(slow)
+
+    hub.inside(hold)
+    wait_for(began.exists)
+    assert f"Removed {folder}" in hub.ok("archive", task)
+
+
 def test_a_task_that_is_not_merged_keeps_its_worktree_in_the_archive(hub, taken_over):
     task, folder = taken_over
     hub.ok("archive", task)

@@ -23,11 +23,21 @@ def command_of(process: psutil.Process) -> str:
 
 
 def working_in(folder: str) -> list[psutil.Process]:
-    """The processes whose current folder is in this one, newest first."""
+    """The processes whose current folder is in this one, newest first, less the hub's own."""
     found = []
     for pid in psutil.pids():
         with contextlib.suppress(*UNREADABLE):
             process = psutil.Process(pid)
-            if pid != os.getpid() and Path(process.cwd()).is_relative_to(folder):
+            inside = Path(process.cwd()).is_relative_to(folder)
+            if inside and not _is_the_hubs(pid) and process.is_running():
                 found.append((process.create_time(), pid, process))
     return [process for _, _, process in sorted(found, reverse=True)]
+
+
+def _is_the_hubs(pid: int) -> bool:
+    """The hub, or a git that it runs, as for the snapshot after a turn. Each has a session."""
+    with contextlib.suppress(*UNREADABLE):
+        leader = psutil.Process(os.getsid(pid))
+        if leader.ppid() == os.getpid() and leader.name() == "git":
+            return True
+    return pid == os.getpid()
