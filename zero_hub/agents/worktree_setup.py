@@ -111,12 +111,13 @@ class WorktreeSetup:
         log.write_bytes(b"")
         shell = shutil.which("bash", path=env["PATH"]) or "/bin/sh"
         argv = ["/bin/sh", "-c", _LOGGED, shell, workspace.setup, str(log)]
+        deadline = self.clock.now() + limits.SETUP_MINUTES * 60
         run, code = self.runs.begin(task.id), None
         try:
             with self.runs.starting():
                 process = await processes.spawn(run, argv, str(folder), env)
                 self.runs.started(run, process.pid)
-            code = await self._watch(worktree, process, log)
+            code = await self._watch(worktree, process, log, deadline)
         finally:
             if code != 0:
                 await asyncio.shield(self.runs.end(run))
@@ -133,9 +134,10 @@ class WorktreeSetup:
             code="setup_failed",
         )
 
-    async def _watch(self, worktree: Worktree, process: Process, log: Path) -> int | None:
+    async def _watch(
+        self, worktree: Worktree, process: Process, log: Path, deadline: float
+    ) -> int | None:
         """The exit code, or None if it takes too long."""
-        deadline = self.clock.now() + limits.SETUP_MINUTES * 60
         while self.clock.now() < deadline:
             with contextlib.suppress(TimeoutError):
                 return await asyncio.wait_for(process.wait(), _PROGRESS_SECONDS)
