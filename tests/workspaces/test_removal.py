@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from tests.support.forge import started
 from tests.support.git import commit, git
+from zero_hub.agents import processes
 from zero_hub.operations.archive import Archiver
 from zero_hub.testing import wait_for
 from zero_hub.workspaces.worktrees import Worktrees
@@ -124,6 +125,19 @@ def test_the_hubs_own_git_does_not_keep_it(hub, forge, taken_over):
     hub.inside(hold)
     wait_for(began.exists)
     assert f"Removed {folder}" in hub.ok("archive", task)
+
+
+def test_a_git_that_another_task_runs_there_keeps_it(hub, forge, taken_over):
+    task, folder = taken_over
+    merge(forge)
+    began = hub.root / "began"
+    argv = ["git", "-C", str(folder), "-c", f"alias.x=!touch '{began}'; sleep 60", "x"]
+    process = hub._await(processes.spawn("another", argv, str(hub.root), hub.env))
+    try:
+        wait_for(began.exists)
+        assert "it is in use by" in hub.ok("archive", task)
+    finally:
+        hub._await(processes.end_tree(process))
 
 
 def test_a_task_that_is_not_merged_keeps_its_worktree_in_the_archive(hub, taken_over):
