@@ -5,6 +5,7 @@ import functools
 import os
 import tempfile
 import threading
+import time
 from collections.abc import Callable, Coroutine, Mapping
 from concurrent.futures import Future
 from pathlib import Path
@@ -24,6 +25,8 @@ from zero_hub.testing.recorder import Recorder
 from zero_hub.testing.scratch import Scratch
 
 T = TypeVar("T")
+_STEPS_TO_SET_A_TIMER = 10
+"""Rounds of the hub's loop, enough for work that has been woken to reach its next wait."""
 _installed = functools.cache(loader.installed)
 
 
@@ -84,9 +87,17 @@ class Hub(Scratch):
         return self._clock.now()
 
     def advance(self, seconds: float) -> None:
-        """Move the hub's clock forward, as if the machine had slept."""
+        """Move the hub's clock forward, as if the machine had slept.
+
+        Reads under way get up to a second to end first, since the next is timed from their end.
+        """
+
+        async def move() -> None:
+            await self._come_to_rest()
+            self._clock.advance(seconds)
+
         if self._thread:
-            self.inside(lambda services: self._clock.advance(seconds))
+            self._await(move())
         else:
             self._clock.advance(seconds)
 
@@ -118,6 +129,16 @@ class Hub(Scratch):
             return look(self._services)
 
         return self._await(looked())
+
+    async def _come_to_rest(self) -> None:
+        poller, deadline = self._services[Poller], time.monotonic() + 1
+        while True:
+            for _ in range(_STEPS_TO_SET_A_TIMER):
+                await asyncio.sleep(0)
+            reading = any(poller.health(topic).reading for topic in self._services[Topics])
+            if not reading or time.monotonic() > deadline:
+                return
+            await asyncio.sleep(0.002)
 
     def _await(self, work: Coroutine[Any, Any, T]) -> T:
         return asyncio.run_coroutine_threadsafe(work, self._loop).result(60)
