@@ -109,6 +109,15 @@ def test_a_shallow_clone_of_one_branch(hub, forge):
     assert pushes_reach(forge, folder, home)
 
 
+@pytest.mark.parametrize("workspaces", [0, 1])
+def test_a_number_in_a_repository_with_no_commit_is_not_another_ones(hub, forge, workspaces):
+    if workspaces:
+        hub.ok("workspaces", "add")
+    git(hub.root, "init", "new")
+    said = hub.fails("spawn", "--pr", "7", cwd=hub.root / "new")
+    assert f"{hub.root / 'new'} is not a checkout with a remote on a forge" in said
+
+
 def test_outside_its_checkout_the_workspace_is_found(hub, forge):
     forge.open_pull()
     assert "zero workspaces add" in hub.fails("spawn", "--pr", "feed:a", cwd=hub.root)

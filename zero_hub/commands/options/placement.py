@@ -11,6 +11,7 @@ from zero_hub.cli.parameter_markers import OptionGroup
 from zero_hub.follows.manager import FollowManager
 from zero_hub.operations.placement import FRESH, Placement, Placer
 from zero_hub.tasks.model import Task
+from zero_hub.workspaces.git import in_repository
 from zero_hub.workspaces.named_folders import Workspace
 from zero_hub.workspaces.start_points import WorktreeRequest
 
@@ -83,7 +84,8 @@ async def choose_pull(
     target, asking = (given.pr or "").strip(), caller
     if re.fullmatch(r"[#!]?[0-9]+", target):
         folder = Path(start.folder) if isinstance(start, Task) else start
-        if not (workspace or given.cwd or await placer.worktrees.git.commit(folder, "HEAD")):
+        chosen = workspace or given.cwd or in_repository(folder)
+        if not (chosen or await placer.worktrees.git.commit(folder, "HEAD")):  # a bare one
             workspace = _only_workspace(placer, target)
             start = folder = Path(workspace.path)
         check_roots(caller, placer, folder)
