@@ -29,8 +29,6 @@ def cancel():
 
 
 class Bad(Source):
-    timeout = 1
-
     def __init__(self):
         self.act = Batch
 
@@ -70,6 +68,8 @@ def test_a_bad_poll(start_hub, stuck, act, named):
     hub = start_hub({"bad": bad, "feed": feed})
     victim, other = (hub.spawn("x", "--follow", topic) for topic in ("bad:a", "feed:a"))
     bad.act = lambda: act(stuck)
+    if "no answer" in named:
+        bad.timeout = 1
     feed.post("on time")
     hub.advance(60)
     assert "on time" in hub.agent.turn(other, 2).text
@@ -77,7 +77,7 @@ def test_a_bad_poll(start_hub, stuck, act, named):
     assert named in health(hub)
     assert "The plugin bad" in hub.ok("following", task=victim)
     stuck.set()
-    bad.act = lambda: Batch([Event("k", "mended")])
+    bad.act, bad.timeout = lambda: Batch([Event("k", "mended")]), Source.timeout
     assert "mended" in hub.news(victim)[0]
     assert health(hub) == "ok"
 
