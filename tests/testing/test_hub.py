@@ -3,6 +3,7 @@
 import asyncio
 
 from tests.support.feed import Feed
+from tests.support.phone import Pager
 from zero_hub.testing import wait_for
 
 
@@ -36,3 +37,20 @@ def test_a_read_that_hangs_does_not_keep_the_clock_from_moving(start_hub):
     before = hub.now()
     hub.advance(3600)
     assert hub.now() >= before + 3600
+
+
+def test_a_restart_does_not_repeat_a_card_that_the_test_has_seen(start_hub):
+    class SlowPager(Pager):
+        async def notify(self, notice, ctx):
+            receipt = await super().notify(notice, ctx)
+            await asyncio.sleep(0.05)
+            return receipt
+
+    hub = start_hub({"pager": (pager := SlowPager())})
+    pager.pair(hub)
+    hub.ok("ask", "First?", "--async")
+    pager.notice("First?")
+    hub.restart()
+    hub.ok("ask", "Last?", "--async")
+    pager.notice("Last?")
+    assert [notice.text.split("\n")[0] for notice in pager.sent] == ["First?", "Last?"]

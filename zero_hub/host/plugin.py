@@ -71,6 +71,8 @@ class Plugin:
     settings: type[Settings] | None = None
     find_context: Callable[["Plugin"], Context] | None = None
     """None in a process that loads plugins only to describe their commands."""
+    timed_calls: set[asyncio.Timeout] = field(default_factory=set)
+    """The limits of the calls under way that have one, such as a read or a send."""
     loop: PluginLoop = field(init=False)
 
     def __post_init__(self) -> None:
@@ -121,6 +123,8 @@ class Plugin:
 
     async def _guarded(self, work: Callable[[], object], timeout: float | None) -> object:
         limit = asyncio.timeout(timeout)
+        if timeout:
+            self.timed_calls.add(limit)
         try:
             async with limit:
                 return await self.loop.run(work)
@@ -144,6 +148,8 @@ class Plugin:
             raise self.record_fault(
                 f"failed with {type(error).__name__}: {error}", error
             ) from error
+        finally:
+            self.timed_calls.discard(limit)
 
     @overload
     def checked(self, value: object, kind: type[T], what: str) -> T: ...

@@ -11,6 +11,7 @@ from concurrent.futures import Future
 from pathlib import Path
 from typing import Any, TypeVar
 
+from zero_hub.background import BackgroundJobs
 from zero_hub.clock import Clock
 from zero_hub.daemon import wiring
 from zero_hub.daemon.calls.services import Services
@@ -18,6 +19,7 @@ from zero_hub.files import replace_file
 from zero_hub.follows.model import Topics
 from zero_hub.follows.poller import Poller
 from zero_hub.host import loader
+from zero_hub.host.registry import Plugins
 from zero_hub.lifecycle import Lifecycle
 from zero_hub.relay.home import Home
 from zero_hub.store.database import Store
@@ -43,6 +45,7 @@ class Hub(Scratch):
 
     `plugins` holds modules or objects with hooks, by name. A change to it takes effect at the next
     start. `agent` is a `Recorder`. The methods that run `zero` are those of `Scratch`.
+    `advance` and `stop` first give reads and sends that are under way a second to end.
     """
 
     def __init__(
@@ -56,6 +59,7 @@ class Hub(Scratch):
         self.agent = Recorder()
         self.plugins = {"recorder": self.agent, **(plugins or {})}
         self._clock = Clock()
+        self._hung: set[asyncio.Timeout] = set()
         self._thread: threading.Thread | None = None
 
     def start(self) -> None:
@@ -71,9 +75,16 @@ class Hub(Scratch):
 
     def stop(self) -> None:
         """Stop the hub tidily. Its home and its clock are kept."""
+
+        async def stop() -> None:
+            await self._come_to_rest()
+            self._services[Lifecycle].stop()
+
         if self._thread:
             if self._thread.is_alive():
-                self._loop.call_soon_threadsafe(self._services[Lifecycle].stop)
+                self._loop.call_soon_threadsafe(
+                    lambda: self._services[BackgroundJobs].start(stop())
+                )
             self._thread.join(30)
             self._thread = None
 
@@ -87,10 +98,7 @@ class Hub(Scratch):
         return self._clock.now()
 
     def advance(self, seconds: float) -> None:
-        """Move the hub's clock forward, as if the machine had slept.
-
-        Reads under way get up to a second to end first, since the next is timed from their end.
-        """
+        """Move the hub's clock forward, as if the machine had slept."""
 
         async def move() -> None:
             await self._come_to_rest()
@@ -131,13 +139,14 @@ class Hub(Scratch):
         return self._await(looked())
 
     async def _come_to_rest(self) -> None:
-        poller, deadline = self._services[Poller], time.monotonic() + 1
+        """A test sees a read or a send before the hub has stored its result and timed the next."""
+        deadline = time.monotonic() + 1
         while True:
             for _ in range(_STEPS_TO_SET_A_TIMER):
                 await asyncio.sleep(0)
-            reading = any(poller.health(topic).reading for topic in self._services[Topics])
-            if not reading or time.monotonic() > deadline:
-                return
+            calls = [plugin.timed_calls - self._hung for plugin in self._services[Plugins].all]
+            if not any(calls) or time.monotonic() > deadline:
+                return self._hung.update(*calls)
             await asyncio.sleep(0.002)
 
     def _await(self, work: Coroutine[Any, Any, T]) -> T:
