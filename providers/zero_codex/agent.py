@@ -54,6 +54,8 @@ class CodexAgent(Conversation):
         """The commands among them that the model has stopped waiting for."""
         self._late_results: list[str] = []
         """The results of such commands, which the model has yet to hear."""
+        self._steering = 0
+        """How many results are on their way into a turn, which may end before they get there."""
         self._this_step: list[str] = []
         self._last_step: list[str] = []
         """The results that came in those steps of a turn. Codex tells the next step of them."""
@@ -198,8 +200,15 @@ class CodexAgent(Conversation):
             self._this_step.append(result)
 
     async def _steer_or_queue(self, result: str) -> None:
-        if not await self.thread.steer(result):
+        self._steering += 1
+        try:
+            heard = await self.thread.steer(result)
+        finally:
+            self._steering -= 1
+        if not heard:
             self._queue_result(result)
+        elif not self.thread.turn:
+            self._after_turn()
 
     def _queue_result(self, result: str) -> None:
         if not self.interrupted:
@@ -239,12 +248,15 @@ class CodexAgent(Conversation):
 
     def _report_background(self) -> None:
         waits = self._background, self._late_results, self._subagents.running, self._reviews.asking
-        self.host.report(Background(any(waits)))
+        self.host.report(Background(any([*waits, self._steering])))
 
-    def _finish(self, outcome: Outcome) -> None:
-        if not self._late_results:
+    def _after_turn(self) -> None:
+        if not (self._late_results or self._steering):
             self._reviews.reset()
         self._report_background()
+
+    def _finish(self, outcome: Outcome) -> None:
+        self._after_turn()
         self.end(outcome)
         self._send_late_results()
 

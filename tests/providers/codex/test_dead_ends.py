@@ -1,9 +1,11 @@
+import asyncio
 from pathlib import Path
 
 import pytest
 
 from tests.support import clis
 from tests.support.steps import Hold, Refuse, Shell, Tool
+from zero_codex.thread import CodexThread
 from zero_hub.testing import wait_for
 
 pytestmark = pytest.mark.slow
@@ -47,8 +49,21 @@ def test_a_subagent_that_outlasts_its_turn_is_tracked_heard_and_stopped(hub, mod
     assert agent.is_running()  # the subagent stopped when asked
 
 
-@pytest.mark.parametrize("turn_ends_first", [True, False])
-def test_the_person_judges_what_the_reviewer_cannot(hub, model, talk, turn_ends_first):
+@pytest.mark.parametrize(
+    "turn_ends", ["before the yes", "before the steer", "before its receipt", "later"]
+)
+def test_the_person_judges_what_the_reviewer_cannot(hub, model, talk, monkeypatch, turn_ends):
+    steer = CodexThread.steer
+
+    async def slow_steer(thread, text):
+        heard = turn_ends == "before its receipt" and await steer(thread, text)
+        hold.release()
+        while thread.turn:
+            await asyncio.sleep(0.01)
+        return heard or await steer(thread, text)
+
+    if turn_ends != "later":
+        monkeypatch.setattr(CodexThread, "steer", slow_steer)
     model.install(hub, "codex")
     outside = hub.root / "home" / "outside"
     touch = Shell(f"touch {outside}", escalate=True)
@@ -56,15 +71,17 @@ def test_the_person_judges_what_the_reviewer_cannot(hub, model, talk, turn_ends_
     model.script(touch, hold := Hold("It was refused"), touch, "Done")
     talk.begin()
     hold.wait()
-    if turn_ends_first:
+    if turn_ends == "before the yes":
         hold.release()
         wait_for(lambda: hub.zero("result", talk.task).stdout.strip() == "It was refused", 30)
     (card,) = wait_for(lambda: hub.data("list")["asks"], 30)
     assert (card["kind"], card["code"]) == ("permission", touch.command)
     assert "reviewer gave no verdict" in card["body"]
     assert not outside.exists()
+    assert [row["group"] for row in hub.data("board")["tasks"]] == ["needs-you"]
     hub.ok("answer", card["id"], "--yes")
-    hold.release()
+    if turn_ends == "later":
+        hold.release()
     model.heard("Your person said yes. Make the same call again.")
     assert talk.result() == "Done"
     assert outside.exists()
