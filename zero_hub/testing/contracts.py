@@ -86,6 +86,7 @@ def check_source(
     if outage:
         if ends:
             follow()
+        hub.poll()  # A read that began before the outage could see the change.
         before, stood = turns(), cursor()
         with outage():
             third = change()
