@@ -35,5 +35,7 @@ def _ours(module):
 def _entries(value, depth=3):
     if not (depth and isinstance(value, _CONTAINERS)):
         return 0
+    if isinstance(value, deque) and value.maxlen:  # It fills up, and then grows no more.
+        return 0
     inner = list(value.values() if isinstance(value, Mapping) else value)
     return len(inner) + sum(_entries(each, depth - 1) for each in inner)
