@@ -20,33 +20,39 @@ def spent(hub):
     return hub.data("cost")["total"]["cost"]
 
 
+def cut_off(cli, agents=1):
+    """Codex does not wait for the hub, so each agent's next request may leave before it stops."""
+    return agents if cli == "codex" else 0
+
+
 def test_a_cap_holds_within_a_turn_and_the_task_goes_on_when_it_is_raised(hub, model, talk, cli):
     price = CALL_COST[cli]
-    model.default = Shell("true")
+    model.script(*[Shell("true")] * 4)
+    model.default = Hold()
     talk.begin("--budget", f"{price * 3.5:.6f}")
     card = hub.next_ask()
     wait_for(lambda: not talk.processes())
-    assert (card["kind"], len(model.requests)) == ("budget", 4)
+    assert card["kind"] == "budget"
+    assert 4 <= len(model.requests) <= 4 + cut_off(cli)
     assert spent(hub) == pytest.approx(price * 4)
 
     model.default = "Finished"
     hub.ok("answer", card["id"], "--yes")
     assert talk.result() == "Finished"
-    assert "A budget ran out" in model.request(5).new
-    assert "quince" in model.request(5).text
+    assert "quince" in model.heard("A budget ran out").text
     assert spent(hub) == pytest.approx(price * 5)
     assert hub.data("cost")["total"]["estimated"] == (cli == "codex")
 
 
 def test_a_cap_stops_a_subagent(hub, model, talk, cli):
     price = CALL_COST[cli]
-    model.script(subagent_call(cli))
-    model.default = Shell("true")
+    model.script(subagent_call(cli), *[Shell("true")] * 6)
+    model.default = Hold()
     talk.begin(*subagents_allowed(cli), "--budget", f"{price * 5.5:.6f}")
     hub.next_ask()
     wait_for(lambda: not talk.processes())
     # Two agents are running, and only Claude Code reports the parent's call before its tool ends.
-    assert 6 <= len(model.requests) <= (6 if cli == "claude" else 7)
+    assert 6 <= len(model.requests) <= (6 if cli == "claude" else 7) + cut_off(cli, agents=2)
     assert spent(hub) >= price * 6 - 1e-9
 
 
