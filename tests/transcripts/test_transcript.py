@@ -190,6 +190,7 @@ def test_one_question_takes_json_too(hub):
 def test_archive_and_unarchive_take_the_workers_along(hub):
     lead = hub.spawn()
     worker = hub.spawn(task=lead)
+    hub.ok("wait", lead)
     assert "not to itself" in hub.fails("archive", lead, task=lead)
     assert hub.data("archive", lead) == {"archived": [lead, worker], "ended": [], "worktrees": []}
     assert hub.data("tasks")["tasks"] == []
