@@ -86,6 +86,7 @@ def test_a_yes_merges_only_the_commit_on_the_card(hub, owner):
     card = merge_card(hub, pull)
     assert f"Commit {pull.head[:7]} into main" in card["body"]
     assert hub.data("merge", task=owner.task)["ask"] == card["id"], "a task only raises the card"
+    hub.ok("wait", owner.task)
     assert hub.data("show", owner.task)["group"] == "ready"
     hub.restart()
     hub.advance(3 * 86400)

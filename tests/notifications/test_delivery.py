@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from tests.support.mishaps import Notices, run
+from tests.support.mishaps import Notices, at_rest, run
 from tests.support.phone import labels
 from zero_hub.api import InvalidInput, TryLater
 from zero_hub.api.agents import Ending, Outcome
@@ -139,9 +139,14 @@ def test_a_stall_a_failure_and_an_end_are_told(hub, pager):
         ("Ship is done", "Shipped"),
         ("Pick has stalled", "Which one?"),
     }
-    run(hub, Outcome(Ending.FAILED, "It broke."), "--label", "Build")
-    failed = wait_for(lambda: hub.advance(600) or pager.sent[2:])[0]
+    build = run(hub, Outcome(Ending.FAILED, "It broke."), "--label", "Build")
+
+    def skip_to_the_retry():
+        at_rest(hub, build)  # Time that passed in a turn would count as its silence.
+        hub.advance(600)
+
+    failed = wait_for(lambda: skip_to_the_retry() or pager.sent[2:])[0]
     assert failed.title == "Build failed"
     assert "It broke." in failed.text
     pager.type("Try again", on=failed)
-    assert wait_for(lambda: hub.advance(600) or pager.sent[3:])[0].title == "Build failed"
+    assert wait_for(lambda: skip_to_the_retry() or pager.sent[3:])[0].title == "Build failed"
