@@ -22,6 +22,7 @@ def merge_card(hub, pull):
     pull.finish_job(True)
     pull.approve()
     (card,) = eventually(hub, lambda: cards(hub))
+    pull.wait_until_mergeable()
     return card
 
 

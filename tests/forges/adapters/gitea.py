@@ -145,6 +145,9 @@ class GiteaPullAdapter(GiteaIssueAdapter, PullAdapter):
         self.item.repo.commit("main", {"cache.py": "Another cache\n"})
         wait_for(lambda: not self.item.read()["mergeable"])
 
+    def wait_until_mergeable(self):
+        self.item.wait_until_mergeable()
+
     def merge(self):
         self.item.merge()
 

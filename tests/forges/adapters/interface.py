@@ -136,6 +136,9 @@ class PullAdapter(IssueAdapter):
     def conflict(self):
         """Move `main` so that it conflicts."""
 
+    def wait_until_mergeable(self):
+        """A real forge looks for conflicts some time after a push. A stand-in knows at once."""
+
     @abstractmethod
     def merge(self):
         """By the colleague, once it is approved."""
