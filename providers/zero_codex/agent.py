@@ -247,8 +247,9 @@ class CodexAgent(Conversation):
             raise
 
     def _report_background(self) -> None:
-        waits = self._background, self._late_results, self._subagents.running, self._reviews.asking
-        self.host.report(Background(any([*waits, self._steering])))
+        running = self._background or self._subagents.running
+        unheard = self._late_results or self._steering or self._reviews.asking
+        self.host.report(Background(bool(running or unheard)))
 
     def _after_turn(self) -> None:
         if not (self._late_results or self._steering):

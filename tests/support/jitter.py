@@ -1,7 +1,4 @@
-"""A pytest plugin that delays a hub's loops and threads, and the test's calls, at random.
-
-A race that a busy machine loses once in thousands of runs then shows within a few.
-"""
+"""A pytest plugin that delays a hub's loops and threads, and the test's calls, at random."""
 
 import asyncio
 import random

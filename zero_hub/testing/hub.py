@@ -146,7 +146,8 @@ class Hub(Scratch):
                 await asyncio.sleep(0)
             calls = [plugin.timed_calls - self._hung for plugin in self._services[Plugins].all]
             if not any(calls) or time.monotonic() > deadline:
-                return self._hung.update(*calls)
+                self._hung.update(*calls)
+                return
             await asyncio.sleep(0.002)
 
     def _await(self, work: Coroutine[Any, Any, T]) -> T:

@@ -85,7 +85,8 @@ async def choose_pull(
     if re.fullmatch(r"[#!]?[0-9]+", target):
         folder = Path(start.folder) if isinstance(start, Task) else start
         chosen = workspace or given.cwd or in_repository(folder)
-        if not (chosen or await placer.worktrees.git.commit(folder, "HEAD")):  # a bare one
+        # A bare repository has no `.git`, so only git can tell that the folder is one.
+        if not (chosen or await placer.worktrees.git.commit(folder, "HEAD")):
             workspace = _only_workspace(placer, target)
             start = folder = Path(workspace.path)
         check_roots(caller, placer, folder)
