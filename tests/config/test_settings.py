@@ -1,3 +1,5 @@
+import asyncio
+import os
 import stat
 
 import pytest
@@ -146,15 +148,43 @@ def test_an_emoji_as_json_writes_it(tmp_path):
     assert read(tmp_path, '{"default_provider": "\\ud83d\\ude00"}').core.default_provider == "😀"
 
 
-def test_a_file_that_is_caught_in_the_middle_of_a_save_does_not_become_the_earlier_settings(
-    tmp_path,
-):
-    path = tmp_path / "config.yaml"
-    path.write_text("wake: {settle_seconds: 7}\n")
-    config = Config(path, {})
+def empty_with_the_old_time(path):
+    """ext4 shows a truncated file's size before its time."""
     path.write_text("")
-    config.refresh()
-    path.write_text("wake: [\n")
-    config.refresh()
-    assert config.problem
-    assert config.core.wake.settle_seconds == 7
+    os.utime(path, (1, 1))
+
+
+def move_aside(path):
+    path.rename(path.with_suffix(".yaml~"))
+
+
+def write_the_heading(path):
+    path.write_text("# Mine\n")
+
+
+SAVES_BEGUN = [empty_with_the_old_time, move_aside, write_the_heading]
+
+
+@pytest.mark.parametrize("begin", SAVES_BEGUN)
+@pytest.mark.parametrize(("saved", "seconds"), [("wake: [", 5), ("wake: {settle_seconds: 7}", 7)])
+def test_the_middle_of_a_save_never_brings_the_defaults(tmp_path, begin, saved, seconds):
+    config = read(tmp_path, CLEAN)
+
+    async def save_during_a_refresh():
+        begin(config.path)
+        refreshing = asyncio.create_task(config.refresh())
+        await asyncio.sleep(0)
+        assert config.core.wake.settle_seconds == 5
+        config.path.write_text(saved)
+        assert await refreshing
+
+    asyncio.run(save_during_a_refresh())
+    assert config.core.wake.settle_seconds == seconds
+    assert bool(config.problem) == (seconds == 5)
+
+
+@pytest.mark.parametrize("clear", SAVES_BEGUN)
+def test_a_file_that_stays_cleared_gives_the_next_command_the_defaults(hub, clear):
+    hub.ok("config", "set", "wake.max_rounds", "7")
+    clear(hub.home / "config.yaml")
+    assert hub.ok("config", "get", "wake.max_rounds") == "20"

@@ -1,5 +1,6 @@
 """The settings in force, kept in step with the file."""
 
+import asyncio
 import difflib
 import functools
 import io
@@ -21,6 +22,8 @@ from zero_hub.files import replace_file
 
 if TYPE_CHECKING:
     from ruamel.yaml import YAML
+
+_SAVE_SECONDS = 1
 
 
 class Config:
@@ -49,29 +52,21 @@ class Config:
         self._tolerated = tolerated
         self._page_keys = page_keys
         self.stamp: tuple[int, int, int] | None = None
-        self.refresh()
+        self._load()
 
-    def refresh(self) -> bool:
-        """Read the file again if it has changed, and say whether it had."""
-        try:
-            status = os.stat(self.path)
-            stamp = (status.st_mtime_ns, status.st_size, status.st_ino)
-            # Saving a file empties it first. If what follows has a typo, these would stay in force.
-            if self.stamp and not status.st_size and abs(time.time() - status.st_mtime) < 1:
-                return False
-        except OSError:
-            stamp = None
-        if stamp == self.stamp:
-            return False
-        self.stamp = stamp
-        try:
-            document = self._read()
-            if document is not self.document:
-                self.core, self.sections = self._interpret(document)
-            self.document, self.problem = document, None
-        except ZeroError as problem:
-            self.problem = problem
-        return True
+    async def refresh(self) -> bool:
+        """Read the file again if it has changed, and say whether it had.
+
+        Saving a file first empties it or moves it aside, and its times do not show that. Taken at
+        its word, it would lift every cap, for good if what follows has a typo. So a file that has
+        lost all its settings is given a moment to fill.
+        """
+        deadline = time.monotonic() + _SAVE_SECONDS
+        while self._stamp_now() != self.stamp:
+            if self._load(may_clear=time.monotonic() > deadline):
+                return True
+            await asyncio.sleep(0.01)
+        return False
 
     def warnings(self) -> list[str]:
         problem = "no installed plugin has this section, so it is ignored"
@@ -107,7 +102,28 @@ class Config:
         except BaseException:
             document.root = YamlDocument(document.name, source).root
             raise
-        self.refresh()
+        self._load()
+
+    def _stamp_now(self) -> tuple[int, int, int] | None:
+        try:
+            status = os.stat(self.path)
+        except OSError:
+            return None
+        return status.st_mtime_ns, status.st_size, status.st_ino
+
+    def _load(self, *, may_clear: bool = True) -> bool:
+        stamp = self._stamp_now()
+        try:
+            document = self._read()
+            if self.document.root and not (document.root or may_clear):
+                return False
+            if document is not self.document:
+                self.core, self.sections = self._interpret(document)
+            self.document, self.problem = document, None
+        except ZeroError as problem:
+            self.problem = problem
+        self.stamp = stamp
+        return True
 
     def _write(self, changed: bytes, unclaimed_before: list[str]) -> None:
         if len(changed) > limits.CONFIG_BYTES:

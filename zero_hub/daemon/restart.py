@@ -82,7 +82,7 @@ class RestartPolicy:
         """Only the successor can judge the settings, since it may know more of them than we do."""
         lifecycle = self.lifecycle
         while not lifecycle.stopping:
-            if self.config.refresh():
+            if await self.config.refresh():
                 self.changes.fire()
             given = (python, self.config.stamp, installation())
             old = abs(self.clock.now() - self._checked_at) > _RECHECK_SECONDS

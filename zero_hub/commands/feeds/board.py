@@ -38,7 +38,7 @@ class BoardFeed:
     async def run(self, caller: Caller) -> NoReturn:
         clock = self.board.clock
         while True:
-            if self.board.config.refresh():
+            if await self.board.config.refresh():
                 self.changes.fire()
             seen = self.changes.count
             if update := self._update():

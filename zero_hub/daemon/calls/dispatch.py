@@ -69,7 +69,7 @@ class Dispatcher:
         assert current
         lifecycle.calls.add(current)
         try:
-            if self.config.refresh():
+            if await self.config.refresh():
                 self.changes.fire()
             caller = self._caller(call, channel)
             output = await runner.run(
