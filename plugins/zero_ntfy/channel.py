@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+from collections import deque
 
 import msgspec
 
@@ -10,6 +11,8 @@ from zero_ntfy.topic import NtfyTopic
 
 _STREAM_SECONDS = 25
 """ntfy's keep-alives come too seldom for the hub's HTTP client, so each stream ends before then."""
+_REMEMBERED_TAPS = 100
+"""ntfy subscribes and then replays its cache, so a tap made as a stream opens can come twice."""
 _QUIETLY, _NORMALLY, _URGENTLY = 2, 3, 4
 
 
@@ -36,8 +39,9 @@ class NtfyChannel(Channel):
         await _publish(notice, ctx, _QUIETLY)
 
     async def listen(self, ctx: Context) -> None:
+        taken = deque[str](maxlen=_REMEMBERED_TAPS)
         while True:
-            await _read_one_stream(ctx)
+            await _read_one_stream(ctx, taken)
 
     async def check(self, ctx: Context) -> str:
         topic = await _paired_topic(ctx)
@@ -85,7 +89,7 @@ def _literal(text: str) -> str:
     return text.replace("=?", "=\u200b?")
 
 
-async def _read_one_stream(ctx: Context) -> None:
+async def _read_one_stream(ctx: Context, taken: deque[str]) -> None:
     topic, pairing = await _paired_topic(ctx), await ctx.phone.pairing()
     cursor = (pairing and pairing.cursor) or "all"
     lines = asyncio.StreamReader()
@@ -99,9 +103,9 @@ async def _read_one_stream(ctx: Context) -> None:
             opened, event = True, _event_in(line, topic)
             if event.event == "message":
                 cursor = event.id
-                if said := await ctx.phone.tapped(topic.name, event.message):
-                    with contextlib.suppress(ZeroError):  # the card itself shows how it stands
-                        await topic.publish(title="Zero", message=said)
+                if event.id not in taken:
+                    taken.append(event.id)
+                    await _take_tap(event.message, topic, ctx)
             await ctx.phone.save_cursor(cursor)
         await reading
     except TimeoutError:
@@ -110,6 +114,12 @@ async def _read_one_stream(ctx: Context) -> None:
     finally:
         reading.cancel()
     raise TryLater(f"{topic.server} {'closed the connection' if opened else 'does not answer'}.")
+
+
+async def _take_tap(value: str, topic: NtfyTopic, ctx: Context) -> None:
+    if said := await ctx.phone.tapped(topic.name, value):
+        with contextlib.suppress(ZeroError):  # the card itself shows how it stands
+            await topic.publish(title="Zero", message=said)
 
 
 def _event_in(line: bytes, topic: NtfyTopic) -> StreamEvent:

@@ -123,6 +123,21 @@ def test_a_quiet_stream_is_renewed_with_no_trouble(hub, server, monkeypatch, cap
     assert "is failing" not in caplog.text
 
 
+def test_a_tap_that_comes_both_live_and_from_the_cache_counts_once(hub, server, monkeypatch):
+    read = NtfyTopic.read_replies
+    monkeypatch.setattr(
+        NtfyTopic,
+        "read_replies",
+        lambda topic, since, stream: read(topic, since, lambda lines: stream(lines * 2)),
+    )
+    topic = set_up(hub, server)
+    for number in "12":
+        hub.ok("ask", "Which?", "--option", number, "--option", "other", "--async")
+        server.tap(server.message(topic, f"1) {number}"), number)
+        server.message(topic, f"Answered: {number}")
+    assert "Nothing changed" not in str(server.messages(topic))
+
+
 def test_a_tap_while_the_hub_is_down_counts_when_it_is_back(hub, server):
     topic = set_up(hub, server)
     ask = hub.ok("ask", "Which?", "--option", "A", "--option", "B", "--async")
