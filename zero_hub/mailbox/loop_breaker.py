@@ -216,7 +216,7 @@ class LoopBreaker:
             f"Let {other} go on waking {label}?",
             title="A possible loop was stopped",
             body=f"It woke the task {WAKE_UPS} times within an hour, each time after the task had "
-            "posted there. What has come since is kept, and a yes delivers it.",
+            "written there, or may have. What has come since is kept, and a yes delivers it.",
         )
         self._open_card(card, task, peer)
 
