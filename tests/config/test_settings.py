@@ -158,15 +158,15 @@ def move_aside(path):
     path.rename(path.with_suffix(".yaml~"))
 
 
-def write_the_heading(path):
-    path.write_text("# Mine\n")
+def write_another_section(path):
+    path.write_text("budget: {day: 5}\n")
 
 
-SAVES_BEGUN = [empty_with_the_old_time, move_aside, write_the_heading]
+SAVES_BEGUN = [empty_with_the_old_time, move_aside, write_another_section]
 
 
 @pytest.mark.parametrize("begin", SAVES_BEGUN)
-@pytest.mark.parametrize(("saved", "seconds"), [("wake: [", 5), ("wake: {settle_seconds: 7}", 7)])
+@pytest.mark.parametrize(("saved", "seconds"), [("wake: [", 5), (CLEAN.replace("5", "7"), 7)])
 def test_the_middle_of_a_save_never_brings_the_defaults(tmp_path, begin, saved, seconds):
     config = read(tmp_path, CLEAN)
 
@@ -184,7 +184,7 @@ def test_the_middle_of_a_save_never_brings_the_defaults(tmp_path, begin, saved, 
 
 
 @pytest.mark.parametrize("clear", SAVES_BEGUN)
-def test_a_file_that_stays_cleared_gives_the_next_command_the_defaults(hub, clear):
+def test_a_section_that_stays_away_gives_the_next_command_its_defaults(hub, clear):
     hub.ok("config", "set", "wake.max_rounds", "7")
     clear(hub.home / "config.yaml")
     assert hub.ok("config", "get", "wake.max_rounds") == "20"

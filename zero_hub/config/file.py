@@ -57,13 +57,13 @@ class Config:
     async def refresh(self) -> bool:
         """Read the file again if it has changed, and say whether it had.
 
-        Saving a file first empties it or moves it aside, and its times do not show that. Taken at
-        its word, it would lift every cap, for good if what follows has a typo. So a file that has
-        lost all its settings is given a moment to fill.
+        In the middle of a save a file is empty, gone or half written, and its times may not show
+        that. Taken at its word, it would lift the caps, for good if what follows has a typo. So a
+        file that has lost a section is given a moment to fill.
         """
         deadline = time.monotonic() + _SAVE_SECONDS
         while self._stamp_now() != self.stamp:
-            if self._load(may_clear=time.monotonic() > deadline):
+            if self._load(may_shrink=time.monotonic() > deadline):
                 return True
             await asyncio.sleep(0.01)
         return False
@@ -111,11 +111,11 @@ class Config:
             return None
         return status.st_mtime_ns, status.st_size, status.st_ino
 
-    def _load(self, *, may_clear: bool = True) -> bool:
+    def _load(self, *, may_shrink: bool = True) -> bool:
         stamp = self._stamp_now()
         try:
             document = self._read()
-            if self.document.root and not (document.root or may_clear):
+            if not may_shrink and set(self.document.root) - set(document.root):
                 return False
             if document is not self.document:
                 self.core, self.sections = self._interpret(document)
