@@ -7,17 +7,17 @@ from concurrent.futures import ThreadPoolExecutor
 from tests.support.feed import Feed
 from zero_hub.follows import router
 from zero_hub.follows.events import Events
+from zero_hub.follows.manager import FollowManager
 from zero_hub.follows.model import Topics
 from zero_hub.testing import wait_for
 
 
-def test_a_change_while_a_spawn_waits_for_another_topic_reaches_the_new_task(start_hub):
+def test_a_change_while_a_spawn_waits_for_another_topic_reaches_its_task(start_hub, monkeypatch):
     class SlowFeed(Feed):
-        waiting, may_answer = threading.Event(), threading.Event()
+        may_answer = threading.Event()
 
         async def poll(self, topic, cursor, ctx):
             if topic == "feed:slow":
-                self.waiting.set()
                 await asyncio.to_thread(self.may_answer.wait, 30)
             return await super().poll(topic, cursor, ctx)
 
@@ -25,10 +25,16 @@ def test_a_change_while_a_spawn_waits_for_another_topic_reaches_the_new_task(sta
     first = hub.spawn("Watch", "--follow", "feed:a")
     feed.post("before")
     hub.news(first)
+    opened, open_topic = [], FollowManager.open_topic
+
+    async def noted(*given):
+        opened.append(opening := await open_topic(*given))
+        return opening
+
+    monkeypatch.setattr(FollowManager, "open_topic", noted)
     with ThreadPoolExecutor() as pool:
         spawning = pool.submit(hub.spawn, "Both", "--follow", "feed:a", "--follow", "feed:slow")
-        feed.waiting.wait(30)
-        hub.poll()
+        wait_for(lambda: opened)  # A change before this would be in the state, and no event.
         feed.post("meanwhile")
         feed.post("orders", author="eve", trusted=False)
         hub.poll()
