@@ -38,10 +38,14 @@ def forge_hub(env, **settings) -> Iterator[tuple[Hub, list[str]]]:
             hub.stop()
 
 
-def seconds_from_a_miss(answered, look, change, has_arrived):
-    """In real time, for a change made just after the request with `look` in it has missed it."""
+def wait_for_request(answered, look):
     answered.clear()
     wait_for(lambda: any(look in url for url in list(answered)), 120)
+
+
+def seconds_from_a_miss(answered, look, change, has_arrived):
+    """In real time, for a change made just after the request with `look` in it has missed it."""
+    wait_for_request(answered, look)
     change()
     start = time.perf_counter()
     wait_for(has_arrived, 120)
@@ -61,8 +65,7 @@ def label_to_turn(hub, answered, search, look, label):
         return [row for row in hub.data("tasks")["tasks"] if hub.agent.turns(row["id"])]
 
     hub.ok("rule", "add", "fix", "Fix this", "--on", search)
-    answered.clear()  # The first read costs more, so the wait after the next can be short.
-    wait_for(lambda: any(look in url for url in list(answered)), 120)
+    wait_for_request(answered, look)  # The wait after the first poll can be short.
     took = seconds_from_a_miss(answered, look, label, started)
     report("Label to first turn, worst case", f"{took:.1f} s", "15 s", took <= 15)
 
